@@ -1,0 +1,105 @@
+import { z } from 'zod';
+import { shorten, storable } from './text';
+
+/** Faults of the work itself, which another try by the agent might mend. */
+const WORK_FAULTS = [
+  'command_failed',
+  'agent_error',
+  'no_result',
+  'context_too_long',
+  'timeout',
+  'idle_timeout',
+  'out_of_memory',
+  'output_limit',
+  'work_too_large',
+  'work_unreadable',
+] as const;
+
+/** Faults of set-up or infrastructure, which no agent should be paid to fix. */
+const SYSTEM_FAULTS = [
+  'repo_unreachable',
+  'repo_auth',
+  'repo_empty',
+  'branch_missing',
+  'checkout_failed',
+  'secret_missing',
+  'secret_unreadable',
+  'auth',
+  'rate_limit',
+  'quota',
+  'provider_down',
+  'image_missing',
+  'image_unusable',
+  'docker_unavailable',
+  'gateway_unavailable',
+  'container_lost',
+  'interrupted',
+  'terminated',
+  'internal_error',
+] as const;
+
+export const FailureCode = z.enum([...WORK_FAULTS, ...SYSTEM_FAULTS]);
+export type FailureCode = z.infer<typeof FailureCode>;
+
+export const Failure = z.object({ code: FailureCode, message: z.string() }).meta({ id: 'Failure' });
+export type Failure = z.infer<typeof Failure>;
+
+const NEXT_STEP: Record<FailureCode, string> = {
+  command_failed: 'Read the end of its log, correct the script, and restart the task.',
+  agent_error: 'Read the end of its log, then restart the task.',
+  no_result: 'Read the end of its log, then restart the task.',
+  context_too_long: 'Shorten the prompt, split the task, or choose a model with a larger context.',
+  timeout: "Raise the task's limits.timeoutSeconds, or split the task.",
+  idle_timeout: "If it was busy and not stuck, raise the task's limits.idleSeconds.",
+  out_of_memory: "Raise the task's limits.memoryMb.",
+  output_limit: "Make it print less, or raise the task's limits.outputMb.",
+  work_too_large: "Add generated files to .gitignore, or raise the task's limits.bundleMb.",
+  work_unreadable: 'Check its log for what it did to the checkout, then restart the task.',
+  repo_unreachable: "Check the project's repoUrl, and that the worker's machine can reach it.",
+  repo_auth: "Check the project's credential, and that it may read this repository.",
+  repo_empty: 'Push a first commit to it.',
+  branch_missing: "Push it, or correct the project's baseBranch or the task's ref.",
+  checkout_failed: "Check the repository and the engine's free disk space, then restart the task.",
+  secret_missing: 'Store it with `runtree secret set`.',
+  secret_unreadable: 'Restore the secrets key, or store the secret again with `runtree secret set`.',
+  auth: 'Store a valid key with `runtree secret set`, then restart the task.',
+  rate_limit: 'Restart the task later, or run fewer at once.',
+  quota: "Add credit to the key's account, then restart the task.",
+  provider_down: "Check the provider's status and the key's base URL, then restart the task.",
+  image_missing: "Pull or build it on the worker's engine; `runtree up` builds the default image.",
+  image_unusable:
+    "An image needs Node.js 20 or later, git, bash and the agent's CLI. Correct the project's image.",
+  docker_unavailable: 'Start Docker or correct DOCKER_HOST, then restart the task.',
+  gateway_unavailable: 'Run `runtree doctor`, then restart the task.',
+  container_lost: 'Restart the task, and leave containers labelled runtree.run for Runtree to remove.',
+  interrupted: 'Restart the task.',
+  terminated: 'Restart the task. To stop a run, cancel it in Runtree.',
+  internal_error: "Look for this run's id in the worker's log, then restart the task.",
+};
+
+const MAX_CAUSE_LENGTH = 1000;
+
+/** A failure's message is its cause, then what to do next. */
+export function failure(code: FailureCode, cause: string, nextStep = NEXT_STEP[code]): Failure {
+  const sentence = shorten(storable(cause).trim(), MAX_CAUSE_LENGTH).replace(/(?<![.!?…])$/, '.');
+  return { code, message: `${sentence} ${nextStep}` };
+}
+
+export function isWorkFault(code: FailureCode): boolean {
+  return WORK_FAULTS.some((fault) => fault === code);
+}
+
+/** Ends a run. Unlike any other error, it is not retried. */
+export class RunFault extends Error {
+  readonly failure: Failure;
+
+  constructor(
+    code: FailureCode,
+    readonly reason: string,
+    nextStep?: string,
+  ) {
+    const described = failure(code, reason, nextStep);
+    super(described.message);
+    this.failure = described;
+  }
+}

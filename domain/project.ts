@@ -1,0 +1,80 @@
+import { z } from 'zod';
+import { Id, Timestamp } from './common';
+import { ArchivedFilter, PageQuery } from './page';
+import { invalid } from './refusal';
+import { isLoopback, locateRepo, withoutCredentials } from './repo-url';
+import { SecretName } from './secret';
+import { document, KB, line } from './text';
+
+export const RefName = line(250).regex(
+  /^(?![-/.])(?!.*(\.\.|@\{|\/[/.]))[^ ~^:?*[\\]*(?<![/.])$/,
+  'must be a valid git branch or tag name',
+);
+
+const RepoUrl = line(2000)
+  .refine((url) => withoutCredentials(url) === url, {
+    error: 'must not hold a user name or password; store the token as a secret and name it in credential',
+    abort: true,
+  })
+  .refine(
+    (url) => locateRepo(url) !== undefined,
+    'must be https://…, http://…, ssh://…, user@host:path or an absolute path',
+  );
+
+export const GitCredential = z
+  .discriminatedUnion('kind', [
+    z.strictObject({ kind: z.literal('token'), secret: SecretName, username: line(200).optional() }),
+    z.strictObject({
+      kind: z.literal('ssh'),
+      secret: SecretName.describe('The secret that holds the private key'),
+      knownHosts: document(64 * KB)
+        .overwrite((text) => text.replaceAll('\r\n', '\n').trim())
+        .min(1, "must hold the server's host key, as ssh-keyscan prints it"),
+    }),
+  ])
+  .meta({ id: 'GitCredential' });
+export type GitCredential = z.infer<typeof GitCredential>;
+
+export const ProjectSettings = z.strictObject({
+  name: line(100),
+  repoUrl: RepoUrl,
+  baseBranch: RefName.nullable().describe("Default: the remote's HEAD"),
+  credential: GitCredential.nullable(),
+  image: z
+    .string()
+    .regex(/^[a-z0-9](?!.*\.\.)[\w.:/@-]{0,254}$/, 'must be a Docker image name')
+    .nullable(),
+});
+export type ProjectSettings = z.infer<typeof ProjectSettings>;
+
+export const ProjectChanges = ProjectSettings.partial()
+  .extend({ verify: z.boolean().optional().describe('false saves without contacting the repository') })
+  .meta({ id: 'ProjectChanges' });
+export type ProjectChanges = z.infer<typeof ProjectChanges>;
+
+export const ProjectInput = ProjectChanges.required({ name: true, repoUrl: true }).meta({
+  id: 'ProjectInput',
+});
+export type ProjectInput = z.infer<typeof ProjectInput>;
+
+export const Project = z
+  .object({ id: Id, ...ProjectSettings.shape, archivedAt: Timestamp.nullable(), createdAt: Timestamp })
+  .meta({ id: 'Project' });
+export type Project = z.infer<typeof Project>;
+
+export const ProjectQuery = PageQuery.extend({ name: line(100).optional(), archived: ArchivedFilter });
+export type ProjectQuery = z.infer<typeof ProjectQuery>;
+
+export function checkCredentialFits({ repoUrl, credential }: ProjectSettings): void {
+  const { transport, hostname = '' } = locateRepo(repoUrl) ?? {};
+  if (credential?.kind === 'ssh' && transport !== 'ssh') {
+    throw invalid('credential', 'an SSH key needs an ssh://… or user@host:path repoUrl');
+  }
+  if (
+    credential?.kind === 'token' &&
+    transport !== 'https' &&
+    !(transport === 'http' && isLoopback(hostname))
+  ) {
+    throw invalid('credential', 'a token needs an https://… repoUrl, so that it never travels unencrypted');
+  }
+}

@@ -1,0 +1,66 @@
+import { z } from 'zod';
+
+export const FieldError = z.object({ field: z.string(), message: z.string() });
+export type FieldError = z.infer<typeof FieldError>;
+
+/** RFC 9457, with the fields at fault. */
+export const Problem = z
+  .object({
+    type: z.string(),
+    title: z.string(),
+    status: z.int(),
+    detail: z.string(),
+    errors: z.array(FieldError).optional(),
+  })
+  .meta({ id: 'Problem' });
+export type Problem = z.infer<typeof Problem>;
+
+export type RefusalKind =
+  'invalid' | 'unauthenticated' | 'forbidden' | 'not_found' | 'conflict' | 'too_large';
+
+/** A request that Runtree will not carry out. The message is for the person who made it. */
+export class Refusal extends Error {
+  constructor(
+    readonly kind: RefusalKind,
+    message: string,
+    readonly errors?: FieldError[],
+  ) {
+    super(message);
+  }
+}
+
+export function refuseFields(kind: RefusalKind, errors: FieldError[]): Refusal {
+  return new Refusal(kind, errors.map(({ field, message }) => `${field}: ${message}`).join('; '), errors);
+}
+
+export function invalid(field: string, message: string): Refusal {
+  return refuseFields('invalid', [{ field, message }]);
+}
+
+export function notFound(thing: string, id: string): Refusal {
+  return new Refusal('not_found', `There is no ${thing} ${id} in this workspace.`);
+}
+
+export function conflict(message: string): Refusal {
+  return new Refusal('conflict', message);
+}
+
+const MAX_REPORTED_FIELDS = 20;
+
+/** Parses input from outside, or refuses it by naming each field at fault. */
+export function validate<Value>(schema: z.ZodType<Value>, input: unknown, whole = 'body'): Value {
+  const result = schema.safeParse(input, {
+    error: (issue) =>
+      issue.code === 'invalid_type' && issue.input === undefined ? 'is required' : undefined,
+  });
+  if (result.success) return result.data;
+
+  const { issues } = result.error;
+  const errors = issues.flatMap((issue) =>
+    issue.code === 'unrecognized_keys'
+      ? issue.keys.map((key) => ({ field: [...issue.path, key].join('.'), message: 'is not a known field' }))
+      : { field: issue.path.join('.') || whole, message: issue.message },
+  );
+  const tooLarge = issues.some((issue) => issue.code === 'custom' && issue.params?.tooLarge === true);
+  throw refuseFields(tooLarge ? 'too_large' : 'invalid', errors.slice(0, MAX_REPORTED_FIELDS));
+}

@@ -1,0 +1,89 @@
+import { z } from 'zod';
+import { AgentSettings } from './agent';
+import { Id, Timestamp, WebUrl } from './common';
+import { MAX_NOTES_BYTES } from './limits';
+import { anyOf, ArchivedFilter, PageQuery } from './page';
+import { RunStatus } from './status';
+import { document, line } from './text';
+
+export const MAX_TITLE_LENGTH = 200;
+
+export const IssueLink = z
+  .strictObject({
+    url: WebUrl.optional(),
+    number: z.int().positive().optional(),
+    title: line(500).optional(),
+  })
+  .refine((issue) => issue.url !== undefined || issue.number !== undefined, 'must have a url or a number')
+  .meta({ id: 'IssueLink' });
+
+export const TaskDefinition = AgentSettings.extend({
+  title: line(MAX_TITLE_LENGTH),
+  gitWorkflow: z.enum(['none'], 'must be "none": this version does not push branches or open pull requests'),
+  issue: IssueLink.nullable(),
+  notes: document(MAX_NOTES_BYTES).nullable().describe('For people; the agent does not see them'),
+  parentTaskId: Id.nullable(),
+});
+export type TaskDefinition = z.infer<typeof TaskDefinition>;
+
+export const TASK_DEFAULTS: Omit<TaskDefinition, 'title' | 'prompt' | 'agent'> = {
+  model: null,
+  reasoning: null,
+  limits: {},
+  attachmentIds: [],
+  ref: null,
+  snapshotId: null,
+  gitWorkflow: 'none',
+  issue: null,
+  notes: null,
+  parentTaskId: null,
+};
+
+export const TaskChanges = TaskDefinition.partial()
+  .extend({
+    projectId: Id.optional().describe("If given, it must be the task's own: a project never changes"),
+  })
+  .meta({ id: 'TaskChanges' });
+export type TaskChanges = z.infer<typeof TaskChanges>;
+
+export const TaskInput = TaskDefinition.partial()
+  .required({ title: true, prompt: true, agent: true })
+  .extend({ projectId: Id })
+  .meta({ id: 'TaskInput' });
+export type TaskInput = z.infer<typeof TaskInput>;
+
+/** The latest run, as the task list shows it. Null before the first. */
+const LatestRunMirror = z.object({
+  latestRunId: Id.nullable(),
+  attempt: z.int(),
+  status: RunStatus.nullable(),
+  containerId: z.string().nullable(),
+  branch: z.string().nullable(),
+  startedAt: Timestamp.nullable(),
+  finishedAt: Timestamp.nullable(),
+});
+
+export const Task = z
+  .object({
+    id: Id,
+    projectId: Id,
+    ...TaskDefinition.shape,
+    ...LatestRunMirror.shape,
+    archivedAt: Timestamp.nullable(),
+    createdAt: Timestamp,
+  })
+  .meta({ id: 'Task' });
+export type Task = z.infer<typeof Task>;
+
+export const TaskQuery = PageQuery.extend({
+  projectId: Id.optional(),
+  parentTaskId: Id.optional(),
+  status: anyOf(RunStatus),
+  search: line(MAX_TITLE_LENGTH).optional().describe('Text in the title, in any case'),
+  archived: ArchivedFilter,
+});
+export type TaskQuery = z.infer<typeof TaskQuery>;
+
+export function definitionOf(task: Task): TaskDefinition {
+  return TaskDefinition.strip().parse(task);
+}

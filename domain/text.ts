@@ -1,0 +1,47 @@
+import { z } from 'zod';
+
+export const KB = 1024;
+export const MB = 1024 * KB;
+
+/** Postgres stores neither NUL nor half of a surrogate pair. */
+export function storable(text: string): string {
+  return text.toWellFormed().replaceAll('\0', '\uFFFD');
+}
+
+export function shorten(text: string, maxLength: number): string {
+  return text.length > maxLength ? `${text.slice(0, maxLength - 1).toWellFormed()}…` : text;
+}
+
+export function formatBytes(bytes: number): string {
+  if (bytes < KB) return `${bytes} B`;
+  const [size, unit] = bytes < MB ? [bytes / KB, 'KB'] : [bytes / MB, 'MB'];
+  return `${Number(size.toFixed(1))} ${unit}`;
+}
+
+export function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+const Storable = z
+  .string()
+  .refine((text) => storable(text) === text, 'must not contain NUL or half of a surrogate pair');
+
+/** Free text, kept byte for byte. Past its size it is refused as too large (413). */
+export function document(maxBytes: number): z.ZodString {
+  return Storable.refine((text) => new TextEncoder().encode(text).length <= maxBytes, {
+    error: `must be at most ${formatBytes(maxBytes)}`,
+    params: { tooLarge: true },
+  });
+}
+
+/** A name or title: one line, trimmed. */
+export function line(maxLength: number): z.ZodString {
+  return Storable.trim()
+    .min(1, 'must not be empty')
+    .max(maxLength, `must be at most ${maxLength} characters`)
+    .regex(/^\P{Cc}*$/u, 'must be one line, without control characters');
+}

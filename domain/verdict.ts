@@ -1,0 +1,72 @@
+import { z } from 'zod';
+import { type Failure, failure, FailureCode, isWorkFault } from './failure';
+import type { ChangeSummary, RunSpec } from './run';
+import type { ContainerExit, Ending } from './sandbox';
+
+/** The data of a `result` event: the agent's own account of how it ended. */
+export const AgentReport = z.object({ failureCode: FailureCode.nullable(), costUsd: z.number().nullable() });
+export type AgentReport = z.infer<typeof AgentReport>;
+
+export interface Evidence {
+  spec: Pick<RunSpec, 'agent' | 'limits'>;
+  exit: ContainerExit;
+  ending?: Ending;
+  result?: AgentReport & { text: string };
+}
+
+/** Success needs Docker, the runner and the agent to agree. Anything else is a failure with a cause. */
+export function judge(evidence: Evidence): Failure | null {
+  const { spec, exit, ending } = evidence;
+  const { limits } = spec;
+  const reason = exit.breached ?? ending?.reason;
+
+  switch (reason) {
+    case 'timeout':
+      return failure(reason, `The agent was still working after ${limits.timeoutSeconds} s`);
+    case 'idle_timeout':
+      return failure(reason, `The agent printed nothing for ${limits.idleSeconds} s`);
+    case 'output_limit':
+      return failure(reason, `The agent's log grew past ${limits.outputMb} MB`);
+    case 'stopped':
+      return failure('interrupted', 'The container was stopped, by `runtree down` or through Docker');
+    case 'checkout_failed':
+    case 'image_unusable':
+    case 'gateway_unavailable':
+      return failure(reason, ending?.detail ?? 'The sandbox could not be prepared');
+    case 'exited':
+    case undefined: {
+      const fault = reason
+        ? judgeAgent(evidence)
+        : failure(
+            'interrupted',
+            `The container was killed before the agent ended (exit code ${exit.exitCode})`,
+          );
+      // The flag covers any process in the container, and an agent may well recover from losing one.
+      const starved = fault && isMemorySymptom(fault) && (exit.oomKilled || ending?.oomKilled);
+      return starved
+        ? failure('out_of_memory', `The sandbox ran out of its ${limits.memoryMb} MB of memory`)
+        : fault;
+    }
+  }
+}
+
+function isMemorySymptom({ code }: Failure): boolean {
+  return code === 'command_failed' || code === 'no_result' || code === 'interrupted';
+}
+
+function judgeAgent({ spec, exit: { exitCode }, result }: Evidence): Failure | null {
+  if (spec.agent === 'command') {
+    return exitCode === 0 ? null : failure('command_failed', `The command exited with code ${exitCode}`);
+  }
+  if (!result)
+    return failure('no_result', `The agent exited with code ${exitCode}, and no result was reported`);
+  if (result.failureCode) return failure(result.failureCode, `The agent reported: ${result.text}`);
+  return exitCode === 0
+    ? null
+    : failure('agent_error', `The agent answered, but exited with code ${exitCode}`);
+}
+
+export function outcomeOf(fault: Failure | null, changes: ChangeSummary | null): string {
+  if (fault) return isWorkFault(fault.code) ? 'failed' : 'error';
+  return changes?.files ? 'succeeded' : 'unchanged';
+}

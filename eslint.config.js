@@ -1,0 +1,60 @@
+const js = require('@eslint/js');
+const { defineConfig } = require('eslint/config');
+const ts = require('typescript-eslint');
+
+/** The folders that each folder may import from. Everything else of ours is refused. */
+const layers = {
+  domain: [],
+  store: ['domain'],
+  integrations: ['domain'],
+  operations: ['store', 'integrations', 'domain'],
+  api: ['operations', 'domain'],
+  activities: ['operations', 'store', 'integrations', 'images', 'domain'],
+  workflows: ['domain'],
+  images: ['domain'],
+  cli: ['domain'],
+};
+
+function layer(folder, allowed, { files = `${folder}/**/*.ts`, typesFrom = [] } = {}) {
+  const patterns = Object.keys(layers)
+    .filter((other) => other !== folder && !allowed.includes(other))
+    .map((other) => ({
+      regex: `^(\\.\\./)+${other}(/|$)`,
+      allowTypeImports: typesFrom.includes(other),
+      message: `${folder}/ may import only from: ${allowed.join(', ') || 'itself'}.`,
+    }));
+  return { files: [files], rules: { '@typescript-eslint/no-restricted-imports': ['error', { patterns }] } };
+}
+
+module.exports = defineConfig(
+  { ignores: ['dist/', 'store/generated/'] },
+  js.configs.recommended,
+  {
+    files: ['**/*.js'],
+    languageOptions: {
+      sourceType: 'commonjs',
+      globals: { __dirname: 'readonly', process: 'readonly', WebAssembly: 'readonly' },
+    },
+  },
+  { files: ['tests/**/*.ts'], extends: [ts.configs.recommended] },
+  {
+    files: ['**/*.ts'],
+    ignores: ['tests/**'],
+    extends: [ts.configs.strictTypeChecked],
+    languageOptions: { parserOptions: { projectService: true } },
+    rules: {
+      '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
+      '@typescript-eslint/no-confusing-void-expression': 'off',
+      '@typescript-eslint/no-unused-vars': ['error', { ignoreRestSiblings: true }],
+      '@typescript-eslint/restrict-template-expressions': ['error', { allowNumber: true }],
+      '@typescript-eslint/switch-exhaustiveness-check': [
+        'error',
+        { considerDefaultExhaustiveForUnions: true },
+      ],
+    },
+  },
+  Object.entries(layers).map(([folder, allowed]) => layer(folder, allowed)),
+  layer('workflows', layers.workflows, { typesFrom: ['activities'] }),
+  // `up` and `down` run the stack, so they know more than its HTTP API.
+  layer('cli', ['activities', 'store', 'integrations', 'domain'], { files: 'cli/stack/**/*.ts' }),
+);

@@ -1,0 +1,12 @@
+import { messageOf } from './domain/text';
+
+/** Runs a server's main function, and ends the process with it, whatever connections are still open. */
+export function runProcess(main: () => Promise<void>): void {
+  main().then(
+    () => process.exit(0),
+    (error: unknown) => {
+      console.error(messageOf(error));
+      process.exit(1);
+    },
+  );
+}

@@ -1,0 +1,25 @@
+// Bundles the code that runs somewhere other than plain Node: in containers, and in Temporal's isolate.
+const { writeFile } = require('node:fs/promises');
+const { join } = require('node:path');
+const { bundleWorkflowCode, DefaultLogger } = require('@temporalio/worker');
+const { build } = require('esbuild');
+
+const root = join(__dirname, '..');
+
+async function bundle() {
+  await build({
+    absWorkingDir: root,
+    entryPoints: { runner: 'images/runner/main.ts', gateway: 'images/gateway/main.ts' },
+    outdir: 'dist/bundles',
+    bundle: true,
+    platform: 'node',
+    target: 'node20',
+  });
+  const { code } = await bundleWorkflowCode({
+    workflowsPath: join(root, 'dist/workflows/index.js'),
+    logger: new DefaultLogger('WARN'),
+  });
+  await writeFile(join(root, 'dist/bundles/workflows.js'), code);
+}
+
+bundle();

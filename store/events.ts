@@ -1,0 +1,118 @@
+import type { Scope } from '../domain/common';
+import {
+  type EventDraft,
+  type EventType,
+  type RunEvent,
+  typesShownAt,
+  type Verbosity,
+} from '../domain/event';
+import { notFound } from '../domain/refusal';
+import type { RunStatus } from '../domain/status';
+import { MB } from '../domain/text';
+import type { Db } from './database';
+import type { Event as EventRow } from './generated/client';
+
+/** An event, with the place in its source's raw input that it came from. */
+export type PlacedEvent = EventDraft & { position: number };
+
+export interface EventBatch {
+  source: string;
+  /** The position up to which the source has been read. */
+  through: number;
+  events: PlacedEvent[];
+}
+
+/**
+ * Stores the events past the source's cursor and advances it, so any number of readers may offer the same
+ * input. It is one statement: a worker that freezes cannot do so while holding the run's lock.
+ */
+export async function appendEvents(
+  db: Db,
+  runId: string,
+  { source, through, events }: EventBatch,
+): Promise<void> {
+  await db.$executeRaw`
+    WITH run AS (
+      SELECT id, last_seq, coalesce((cursors ->> ${source}::text)::int, 0) AS cursor
+      FROM runs WHERE id = ${runId}::uuid AND finished_at IS NULL FOR NO KEY UPDATE
+    ), stored AS (
+      INSERT INTO events (run_id, seq, at, type, text, data)
+      SELECT run.id, run.last_seq + row_number() OVER (ORDER BY e.place),
+             coalesce(e.at, now()), e.type, e.text, coalesce(e.data, '{}')
+      FROM run, ROWS FROM (
+        json_to_recordset(${JSON.stringify(events)}::json) AS (position int, at timestamptz, type text, text text, data jsonb)
+      ) WITH ORDINALITY AS e (position, at, type, text, data, place)
+      WHERE e.position > run.cursor
+      RETURNING 1
+    )
+    UPDATE runs
+    SET last_seq = run.last_seq + (SELECT count(*) FROM stored),
+        cursors = cursors || jsonb_build_object(${source}::text, ${through}::int)
+    FROM run WHERE runs.id = run.id AND run.cursor < ${through}::int`;
+}
+
+/** Stores the events of one step in a run's life, however often that step is repeated. */
+export async function appendOnce(db: Db, runId: string, step: string, events: EventDraft[]): Promise<void> {
+  await appendEvents(db, runId, {
+    source: step,
+    through: 1,
+    events: events.map((event) => ({ ...event, position: 1 })),
+  });
+}
+
+export async function readCursor(db: Db, runId: string, source: string): Promise<number> {
+  const { cursors } = await db.run.findUniqueOrThrow({ where: { id: runId }, select: { cursors: true } });
+  return (cursors as Record<string, number>)[source] ?? 0;
+}
+
+export async function readLogState(
+  db: Db,
+  { workspaceId }: Scope,
+  id: string,
+): Promise<{ status: RunStatus; lastSeq: number }> {
+  const state = await db.run.findUnique({
+    where: { id, workspaceId },
+    select: { status: true, lastSeq: true },
+  });
+  if (!state) throw notFound('run', id);
+  return state;
+}
+
+const MAX_PAGE_BYTES = 8 * MB;
+
+export interface EventRange {
+  after: number;
+  limit: number;
+  verbosity: Verbosity;
+}
+
+/** A page ends early when its events are large, which keeps the server's memory flat. */
+export async function selectEvents(
+  db: Db,
+  runId: string,
+  { after, limit, verbosity }: EventRange,
+): Promise<{ items: RunEvent[]; more: boolean }> {
+  const rows = await db.$queryRaw<(Omit<EventRow, 'runId'> & { more: boolean })[]>`
+    SELECT seq, at, type, text, data, more FROM (
+      SELECT *, lead(seq) OVER log IS NOT NULL AS more,
+        sum(octet_length(text) + octet_length(data::text))
+          OVER (log ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS before
+      FROM (
+        SELECT * FROM events
+        WHERE run_id = ${runId}::uuid AND seq > ${after} AND type = ANY (${typesShownAt(verbosity)})
+        ORDER BY seq LIMIT ${limit + 1}
+      ) page
+      WINDOW log AS (ORDER BY seq)
+    ) sized
+    WHERE coalesce(before, 0) < ${MAX_PAGE_BYTES} ORDER BY seq LIMIT ${limit}`;
+  return { items: rows.map(toEvent), more: rows.at(-1)?.more ?? false };
+}
+
+export async function findLastEvent(db: Db, runId: string, type: EventType): Promise<RunEvent | null> {
+  const row = await db.event.findFirst({ where: { runId, type }, orderBy: { seq: 'desc' } });
+  return row && toEvent(row);
+}
+
+function toEvent({ seq, at, type, text, data }: Omit<EventRow, 'runId'>): RunEvent {
+  return { seq, at: at.toISOString(), type, text, data } as RunEvent;
+}

@@ -1,0 +1,63 @@
+// Prisma's own `migrate deploy` needs an engine that it downloads. This keeps the same table and lock,
+// so either can follow the other.
+import { hash, randomUUID } from 'node:crypto';
+import { readdir, readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { Client } from 'pg';
+import { PACKAGE_ROOT } from '../settings';
+
+const MIGRATIONS = join(PACKAGE_ROOT, 'prisma/migrations');
+const PRISMA_MIGRATION_LOCK = 72707369;
+
+const CREATE_LEDGER = `
+  CREATE TABLE IF NOT EXISTS _prisma_migrations (
+    id varchar(36) PRIMARY KEY,
+    checksum varchar(64) NOT NULL,
+    finished_at timestamptz,
+    migration_name varchar(255) NOT NULL,
+    logs text,
+    rolled_back_at timestamptz,
+    started_at timestamptz NOT NULL DEFAULT now(),
+    applied_steps_count integer NOT NULL DEFAULT 0
+  )`;
+
+export async function migrate(connectionString: string): Promise<void> {
+  const client = new Client({ connectionString, connectionTimeoutMillis: 10_000 });
+  await client.connect();
+  try {
+    await client.query('SELECT pg_advisory_lock($1)', [PRISMA_MIGRATION_LOCK]);
+    await client.query(CREATE_LEDGER);
+    for (const name of await pendingMigrations(client)) await apply(client, name);
+  } finally {
+    await client.end();
+  }
+}
+
+async function pendingMigrations(client: Client): Promise<string[]> {
+  const entries = await readdir(MIGRATIONS, { withFileTypes: true });
+  const known = entries.filter((entry) => entry.isDirectory()).map((entry) => entry.name);
+  const { rows } = await client.query<{ name: string }>(
+    'SELECT migration_name AS name FROM _prisma_migrations WHERE finished_at IS NOT NULL',
+  );
+  const applied = rows.map((row) => row.name);
+
+  const unknown = applied.find((name) => !known.includes(name));
+  if (unknown) {
+    throw new Error(
+      `The database has migration ${unknown}, from a newer Runtree or another program. Upgrade Runtree, or check DATABASE_URL.`,
+    );
+  }
+  return known.filter((name) => !applied.includes(name)).sort();
+}
+
+async function apply(client: Client, name: string): Promise<void> {
+  const sql = await readFile(join(MIGRATIONS, name, 'migration.sql'), 'utf8');
+  await client.query('BEGIN');
+  await client.query(sql);
+  await client.query(
+    `INSERT INTO _prisma_migrations (id, checksum, migration_name, finished_at, applied_steps_count)
+     VALUES ($1, $2, $3, now(), 1)`,
+    [randomUUID(), hash('sha256', sql), name],
+  );
+  await client.query('COMMIT');
+}

@@ -1,0 +1,75 @@
+import type { Scope } from '../domain/common';
+import type { Page } from '../domain/page';
+import { notFound } from '../domain/refusal';
+import type { Task, TaskDefinition, TaskQuery } from '../domain/task';
+import { type Db, iso, json } from './database';
+import type { Task as TaskRow } from './generated/client';
+import { archivedAt, containing, oneOf, pageArguments, toPage } from './paging';
+
+export async function insertTask(
+  db: Db,
+  { workspaceId }: Scope,
+  projectId: string,
+  definition: TaskDefinition,
+): Promise<Task> {
+  return toTask(
+    await db.task.create({ data: { ...definition, workspaceId, projectId, issue: json(definition.issue) } }),
+  );
+}
+
+export async function updateTask(
+  db: Db,
+  { workspaceId }: Scope,
+  id: string,
+  { issue, ...changes }: Partial<TaskDefinition & { archivedAt: string | null }>,
+): Promise<Task> {
+  const data = { ...changes, ...(issue !== undefined && { issue: json(issue) }) };
+  return toTask(await db.task.update({ where: { id, workspaceId }, data }));
+}
+
+export async function readTask(db: Db, { workspaceId }: Scope, id: string): Promise<Task> {
+  const row = await db.task.findUnique({ where: { id, workspaceId } });
+  if (!row) throw notFound('task', id);
+  return toTask(row);
+}
+
+/** Edits and starts of one task take turns, so each sees the attempt before it. */
+export async function lockTask(tx: Db, scope: Scope, id: string): Promise<Task> {
+  await tx.$executeRaw`
+    SELECT FROM tasks WHERE id = ${id}::uuid AND workspace_id = ${scope.workspaceId}::uuid FOR NO KEY UPDATE`;
+  return readTask(tx, scope, id);
+}
+
+/** The task and those above it. Empty if the project has no such task. */
+export async function selectLineage(db: Db, projectId: string, id: string): Promise<string[]> {
+  const rows = await db.$queryRaw<{ id: string }[]>`
+    WITH RECURSIVE lineage AS (
+      SELECT id, parent_task_id FROM tasks WHERE id = ${id}::uuid AND project_id = ${projectId}::uuid
+      UNION
+      SELECT tasks.id, tasks.parent_task_id FROM tasks JOIN lineage ON tasks.id = lineage.parent_task_id
+    )
+    SELECT id FROM lineage`;
+  return rows.map((row) => row.id);
+}
+
+export async function selectTasks(db: Db, { workspaceId }: Scope, query: TaskQuery): Promise<Page<Task>> {
+  const where = {
+    workspaceId,
+    projectId: query.projectId,
+    parentTaskId: query.parentTaskId,
+    status: oneOf(query.status),
+    title: containing(query.search),
+    archivedAt: archivedAt(query.archived),
+  };
+  return toPage(await db.task.findMany(pageArguments(query, where)), query, toTask);
+}
+
+function toTask({ position, workspaceId, ...row }: TaskRow): Task {
+  return {
+    ...row,
+    startedAt: iso(row.startedAt),
+    finishedAt: iso(row.finishedAt),
+    archivedAt: iso(row.archivedAt),
+    createdAt: row.createdAt.toISOString(),
+  } as Task;
+}
