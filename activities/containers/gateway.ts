@@ -1,0 +1,143 @@
+import { createHmac, hash } from 'node:crypto';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type Docker from 'dockerode';
+import type { Grant } from '../../domain/sandbox';
+import * as layout from '../../images/layout';
+import { PACKAGE_ROOT } from '../../settings';
+import { type Entry, upload } from './archive';
+import {
+  CONFLICT,
+  type Engine,
+  ignore,
+  inspect,
+  labels,
+  NOT_MODIFIED,
+  removeContainer,
+  resourceName,
+} from './engine';
+import { hardened, volume } from './hardening';
+import { DEFAULT_IMAGE, extraAuthorities, requireImage } from './image';
+import { readDiagnostics } from './log';
+
+const VERSION_LABEL = 'runtree.runtime';
+const LIMITS = { memoryMb: 512, cpus: 2, pids: 128, outputMb: 1 };
+const EXTRA_CA = 'extra-ca.pem';
+
+/** The worker's handle on the gateway's container, which also fills the volume that holds the runner. */
+export class Gateway {
+  readonly #files = runtimeFiles();
+  readonly #version = hash('sha256', JSON.stringify([this.#files, DEFAULT_IMAGE])).slice(0, 12);
+  readonly #container: Docker.Container;
+  #upgraded = false;
+  #ensuring?: Promise<void>;
+
+  constructor(
+    private readonly engine: Engine,
+    private readonly secretsKey: Buffer,
+  ) {
+    this.#container = engine.docker.getContainer(resourceName(engine, 'gateway'));
+  }
+
+  /** Derived, so that every attempt of every worker agrees on it without its being stored. */
+  tokenFor(runId: string): string {
+    return `runtree_${runId}_${createHmac('sha256', this.secretsKey).update(`run-token:${runId}`).digest('hex')}`;
+  }
+
+  runtimeMount(access: 'read' | 'write' = 'read'): Docker.MountSettings {
+    return this.#volume(`runtime-${this.#version}`, layout.RUNTIME, access);
+  }
+
+  socketMount(access: 'read' | 'write' = 'read'): Docker.MountSettings {
+    return this.#volume('socket', layout.SOCKET_VOLUME, access);
+  }
+
+  async grant(runId: string, model: Grant['model']): Promise<void> {
+    const grant: Grant = { tokenHash: hash('sha256', this.tokenFor(runId)), model };
+    await upload(this.#container, layout.GATEWAY_STATE, [
+      { path: `${layout.GRANTS}/${runId}`, content: JSON.stringify(grant) },
+    ]);
+  }
+
+  async revoke(runId: string): Promise<void> {
+    const revocation = [
+      { path: `${layout.REVOCATIONS}/${runId}`, content: '' },
+      { path: `${layout.GRANTS}/${runId}`, content: '{}' },
+    ];
+    await this.ensureRunning();
+    await upload(this.#container, layout.GATEWAY_STATE, revocation);
+  }
+
+  async ensureRunning(): Promise<void> {
+    await (this.#ensuring ??= this.#ensure().finally(() => (this.#ensuring = undefined)));
+  }
+
+  async #ensure(): Promise<void> {
+    let found = await inspect(this.#container);
+    // Only once, or workers of two versions would replace each other's gateway for ever.
+    if (found && found.Config.Labels[VERSION_LABEL] !== this.#version && !this.#upgraded) {
+      await requireImage(this.engine.docker, DEFAULT_IMAGE);
+      await removeContainer(this.#container);
+      found = undefined;
+    }
+    if (!found) await this.#create();
+    if (!found || found.State.Status === 'created') await this.#fillVolumes();
+    if (!found?.State.Running) await this.#container.start().catch(ignore(NOT_MODIFIED));
+    this.#upgraded = true;
+    if (found?.State.Restarting)
+      throw new Error(`The gateway keeps exiting: ${await readDiagnostics(this.#container)}`);
+  }
+
+  async #create(): Promise<void> {
+    await requireImage(this.engine.docker, DEFAULT_IMAGE);
+    const plan = hardened({
+      name: this.#container.id,
+      image: DEFAULT_IMAGE,
+      command: ['node', `${layout.RUNTIME}/gateway.js`],
+      labels: { ...labels(this.engine), [VERSION_LABEL]: this.#version },
+      limits: LIMITS,
+      mounts: [
+        this.runtimeMount('write'),
+        this.socketMount('write'),
+        this.#volume('grants', layout.GATEWAY_STATE, 'write'),
+      ],
+    });
+    await this.engine.docker
+      .createContainer({
+        ...plan,
+        Env: this.#files[EXTRA_CA] ? [`NODE_EXTRA_CA_CERTS=${layout.RUNTIME}/${EXTRA_CA}`] : [],
+        // It opens no port. The host's network lets it reach a local model, and needs no bridge.
+        HostConfig: { ...plan.HostConfig, NetworkMode: 'host', RestartPolicy: { Name: 'unless-stopped' } },
+      })
+      .catch(ignore(CONFLICT));
+  }
+
+  async #fillVolumes(): Promise<void> {
+    const folders = (...paths: string[]): Entry[] =>
+      paths.map((path) => ({ path, owner: layout.SANDBOX_UID }));
+    const files = Object.entries(this.#files).map(([name, content]) => ({
+      path: `${layout.RUNTIME}/${name}`,
+      content,
+    }));
+    await upload(this.#container, layout.RUNTIME, files);
+    await upload(this.#container, layout.SOCKET_VOLUME, folders(join(layout.GATEWAY_SOCKET, '..')));
+    await upload(
+      this.#container,
+      layout.GATEWAY_STATE,
+      folders(layout.GRANTS, layout.CLAIMS, layout.REVOCATIONS),
+    );
+  }
+
+  #volume(name: string, target: string, access: 'read' | 'write'): Docker.MountSettings {
+    return volume(resourceName(this.engine, name), target, access, labels(this.engine));
+  }
+}
+
+function runtimeFiles(): Record<string, string> {
+  const bundle = (name: string): string => readFileSync(join(PACKAGE_ROOT, 'dist/bundles', name), 'utf8');
+  return {
+    'runner.js': bundle('runner.js'),
+    'gateway.js': bundle('gateway.js'),
+    [EXTRA_CA]: extraAuthorities(),
+  };
+}

@@ -1,0 +1,89 @@
+import type Docker from 'dockerode';
+import type { Limits } from '../../domain/limits';
+import { RUNTIME, WORK } from '../../images/layout';
+import {
+  CONFLICT,
+  type Engine,
+  ignore,
+  labels,
+  NOT_FOUND,
+  NOT_MODIFIED,
+  removeContainer,
+  resourceName,
+} from './engine';
+import type { Gateway } from './gateway';
+import { hardened, volume } from './hardening';
+import { DEFAULT_IMAGE } from './image';
+
+/** Time for the runner to save the work. If that is not enough, a collector saves it. */
+const STOP_SECONDS = 1;
+const COLLECTOR_MEMORY_MB = 1024;
+const RUNNER = ['node', `${RUNTIME}/runner.js`];
+
+/** A run's container and work volume. Both are named after the run, so any worker finds them again. */
+export class Sandbox {
+  readonly container: Docker.Container;
+  readonly collector: Docker.Container;
+  readonly #volume: Docker.Volume;
+
+  constructor(
+    private readonly engine: Engine,
+    private readonly gateway: Gateway,
+    private readonly runId: string,
+  ) {
+    const name = resourceName(engine, runId);
+    this.container = engine.docker.getContainer(name);
+    this.collector = engine.docker.getContainer(`${name}-collector`);
+    this.#volume = engine.docker.getVolume(name);
+  }
+
+  async create(image: string, limits: Limits): Promise<void> {
+    await this.#create(this.container, { image, command: RUNNER, limits }, [this.gateway.socketMount()]);
+  }
+
+  /** A container for saving the work of a runner that died. It has no way out, not even the gateway. */
+  async createCollector(limits: Limits): Promise<void> {
+    await removeContainer(this.collector);
+    const roomy = { ...limits, memoryMb: Math.max(limits.memoryMb, COLLECTOR_MEMORY_MB) };
+    await this.#create(
+      this.collector,
+      { image: DEFAULT_IMAGE, command: [...RUNNER, 'collect'], limits: roomy },
+      [],
+    );
+  }
+
+  async hasVolume(): Promise<boolean> {
+    return (await this.#volume.inspect().catch(ignore(NOT_FOUND))) !== undefined;
+  }
+
+  async stop(): Promise<void> {
+    await this.container.stop({ t: STOP_SECONDS }).catch(ignore(NOT_MODIFIED, NOT_FOUND));
+  }
+
+  async kill(): Promise<void> {
+    await this.container.kill().catch(ignore(CONFLICT, NOT_FOUND));
+  }
+
+  /** The token dies first, so that a stale worker cannot bring the run back in a new container. */
+  async remove(): Promise<void> {
+    await this.gateway.revoke(this.runId);
+    await Promise.all([removeContainer(this.container), removeContainer(this.collector)]);
+    await this.#volume.remove().catch(ignore(NOT_FOUND));
+  }
+
+  async #create(
+    { id: name }: Docker.Container,
+    plan: { image: string; command: string[]; limits: Limits },
+    moreMounts: Docker.MountSettings[],
+  ): Promise<void> {
+    const runLabels = labels(this.engine, this.runId);
+    const mounts = [
+      volume(this.#volume.name, WORK, 'write', runLabels),
+      this.gateway.runtimeMount(),
+      ...moreMounts,
+    ];
+    await this.engine.docker
+      .createContainer(hardened({ ...plan, name, labels: runLabels, mounts }))
+      .catch(ignore(CONFLICT));
+  }
+}

@@ -1,0 +1,14 @@
+import type { Services } from '../operations/services';
+import type { Engine } from './containers/engine';
+import type { Gateway } from './containers/gateway';
+import { Sandbox } from './containers/sandbox';
+
+/** What a worker has: the shared services, and the Docker engine that it serves. */
+export interface WorkerContext extends Services {
+  engine: Engine;
+  gateway: Gateway;
+}
+
+export function sandboxOf({ engine, gateway }: WorkerContext, runId: string): Sandbox {
+  return new Sandbox(engine, gateway, runId);
+}

@@ -1,0 +1,96 @@
+import type Docker from 'dockerode';
+import { sanitize } from '../domain/event';
+import { RunFault } from '../domain/failure';
+import type { Redact } from '../domain/redaction';
+import type { ContainerExit } from '../domain/sandbox';
+import { MB } from '../domain/text';
+import { workspaceRedactor } from '../operations/secrets';
+import { appendEvents, appendOnce, type PlacedEvent, readCursor } from '../store/events';
+import { loadRun, type ScopedRun } from '../store/runs';
+import { agents } from './agents';
+import { inspect } from './containers/engine';
+import { eventsOfLine } from './containers/frame-events';
+import { readDiagnostics, readLog } from './containers/log';
+import { sandboxOf, type WorkerContext } from './context';
+import { containerLost } from './start-sandbox';
+
+const SOURCE = 'container';
+
+// The runner enforces the limits, but an agent can stop it or write around it. Past these margins the worker acts.
+const TIME_MARGIN_MS = 10_000;
+const OUTPUT_MARGIN_BYTES = MB;
+
+const SETTLE_MS = 1000;
+
+/** Stores a container's log as events until it exits. An abort only stops the reading, never the container. */
+export async function followSandbox(
+  context: WorkerContext,
+  runId: string,
+  signal: AbortSignal,
+): Promise<ContainerExit> {
+  const run = await loadRun(context.db, runId);
+  const redact = await workspaceRedactor(context, run);
+  const sandbox = sandboxOf(context, runId);
+
+  for (;;) {
+    const state = (await inspect(sandbox.container))?.State;
+    if (!state) throw containerLost();
+    const deadline = Date.parse(state.StartedAt) + run.spec.limits.timeoutSeconds * 1000 + TIME_MARGIN_MS;
+
+    // Following can drop the last lines as a container exits, so the last read is always of one that has.
+    if (!state.Running) {
+      const withinLimit = await storeLog(context, run, redact, signal);
+      if (state.ExitCode !== 0) await storeDiagnostics(context, run, redact);
+      const late = Date.parse(state.FinishedAt) >= deadline && state.ExitCode !== 0;
+      const breached = withinLimit ? (late ? 'timeout' : undefined) : 'output_limit';
+      return { exitCode: state.ExitCode, oomKilled: state.OOMKilled, breached };
+    }
+
+    const overdue = AbortSignal.timeout(Math.max(deadline - Date.now(), 0));
+    const withinLimits = await storeLog(context, run, redact, AbortSignal.any([signal, overdue])).catch(
+      (error: unknown) => {
+        if (!overdue.aborted || signal.aborted) throw error;
+        return false;
+      },
+    );
+    if (!withinLimits) await sandbox.kill();
+    await settle(sandbox.container);
+  }
+}
+
+/** Reads from the log's start and stores what lies past the cursor. False if the log is over its limit. */
+async function storeLog(
+  context: WorkerContext,
+  run: ScopedRun,
+  redact: Redact,
+  signal: AbortSignal,
+): Promise<boolean> {
+  const agent = agents[run.spec.agent];
+  const cursor = await readCursor(context.db, run.id, SOURCE);
+  let room = run.spec.limits.outputMb * MB + OUTPUT_MARGIN_BYTES;
+  let position = 0;
+
+  for await (const { lines, bytes } of readLog(sandboxOf(context, run.id).container, signal)) {
+    const events: PlacedEvent[] = [];
+    for (const line of lines) {
+      if (++position <= cursor) continue;
+      for (const event of eventsOfLine(agent, line)) events.push({ ...sanitize(event, redact), position });
+    }
+    if (events.length > 0)
+      await appendEvents(context.db, run.id, { source: SOURCE, through: position, events });
+    if ((room -= bytes) < 0) return false;
+  }
+  return true;
+}
+
+async function storeDiagnostics(context: WorkerContext, run: ScopedRun, redact: Redact): Promise<void> {
+  const text = await readDiagnostics(sandboxOf(context, run.id).container);
+  if (!text) return;
+  await appendOnce(context.db, run.id, 'diagnostics', [sanitize({ type: 'error', text }, redact)]);
+  if (/exec node failed/.test(text)) throw new RunFault('image_unusable', 'The image has no node');
+}
+
+/** Docker ends the log a moment before it reports the exit. */
+async function settle(container: Docker.Container): Promise<void> {
+  await container.wait({ abortSignal: AbortSignal.timeout(SETTLE_MS) }).catch(() => undefined);
+}

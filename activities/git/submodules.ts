@@ -1,0 +1,92 @@
+import { join } from 'node:path/posix';
+import { RunFault } from '../../domain/failure';
+import { locateRepo, submoduleUrl, withoutCredentials } from '../../domain/repo-url';
+import type { Checkout } from '../../domain/sandbox';
+import { git, gitAgrees } from '../../integrations/git/command';
+import type { Remote } from '../../integrations/git/remote';
+import { borrowObjects, hasCommit } from '../../integrations/git/repository';
+import { mirrorWith } from './mirror';
+import type { Source } from './source';
+
+const MAX_SUBMODULES = 200;
+
+interface Link extends Checkout {
+  url?: string;
+}
+
+/**
+ * Makes the commit of every submodule, nested ones too, readable in the source's repository.
+ * `absent` are those that a snapshot left out, or that `.gitmodules` gives no way to fetch.
+ */
+export async function gatherSubmodules(
+  projectId: string,
+  source: Source,
+  signal: AbortSignal,
+): Promise<{ submodules: Checkout[]; absent: string[] }> {
+  const { repo } = source;
+  const parents: (Checkout & { remote?: Remote })[] = [
+    { path: '.', commit: source.commit, remote: source.remote },
+  ];
+  const absent: string[] = [];
+
+  for (const parent of parents) {
+    for (const { url, commit, ...link } of await linksIn(repo, parent.commit)) {
+      const path = join(parent.path, link.path);
+      const remote = parent.remote && url ? submoduleRemote(parent.remote, url, path) : undefined;
+      if (remote)
+        await borrowObjects(repo, await mirrorWith(projectId, remote, commit, signal).catch(naming(path)));
+
+      if (!(await hasCommit(repo, commit))) absent.push(path);
+      else if (parents.push({ path, commit, remote }) > MAX_SUBMODULES) {
+        throw new RunFault('checkout_failed', `The repository has ${MAX_SUBMODULES} submodules or more`);
+      }
+    }
+  }
+  return { submodules: parents.slice(1).map(({ path, commit }) => ({ path, commit })), absent };
+}
+
+/** `.gitmodules` is the repository's own text: it gets neither the credential for another host nor the worker's disk. */
+export function submoduleRemote(parent: Remote, declaredUrl: string, path: string): Remote {
+  const url = submoduleUrl(parent.url, withoutCredentials(declaredUrl));
+  const [from, to] = [locateRepo(parent.url), locateRepo(url)];
+  if (!to || (to.transport === 'file' && from?.transport !== 'file')) {
+    throw new RunFault(
+      'checkout_failed',
+      `The submodule ${path} is at ${url}`,
+      'Give it an HTTP(S) or SSH address in .gitmodules.',
+    );
+  }
+  return { ...parent, url, credential: to.origin === from?.origin ? parent.credential : undefined };
+}
+
+async function linksIn(repo: string, commit: string): Promise<Link[]> {
+  const folders = await git(['ls-tree', '-r', '-d', '-z', commit], { repo });
+  const links = [...folders.matchAll(/(?:^|\0)160000 commit (\w+)\t([^\0]+)/g)];
+  if (links.length === 0) return [];
+  const urls = await declaredUrls(repo, `${commit}:.gitmodules`);
+  return links.map(([, pinned = '', path = '']) => ({ path, commit: pinned, url: urls.get(path) }));
+}
+
+/** By path. A submodule marked `update = none` has asked not to be fetched. */
+async function declaredUrls(repo: string, file: string): Promise<Map<string, string | undefined>> {
+  if (!(await gitAgrees(['cat-file', '-e', file], { repo }))) return new Map();
+  const listing = await git(['config', '--null', '--no-includes', '--list', '--blob', file], { repo });
+  const settings = new Map(listing.split('\0').map((entry) => entry.split('\n') as [string, string]));
+  return new Map(
+    [...settings]
+      .filter(([key]) => key.endsWith('.path') && settings.get(key.replace(/path$/, 'update')) !== 'none')
+      .map(([key, path]) => [path, settings.get(key.replace(/path$/, 'url'))]),
+  );
+}
+
+function naming(path: string): (error: unknown) => never {
+  return (error) => {
+    if (!(error instanceof RunFault)) throw error;
+    const nextStep = 'Make it readable, or give it `update = none` in .gitmodules.';
+    throw new RunFault(
+      error.failure.code,
+      `The submodule ${path} could not be fetched. ${error.reason}`,
+      nextStep,
+    );
+  };
+}

@@ -1,0 +1,56 @@
+import type { RunRef } from '../domain/orchestration';
+import { engineQueue } from '../domain/orchestration';
+import type { ContainerExit } from '../domain/sandbox';
+import type { RunStatus } from '../domain/status';
+import { finishRun, type RunObservation } from '../operations/finish-run';
+import { claimSlot } from '../operations/slots';
+import { collectWork } from './collect-work';
+import { sandboxOf, type WorkerContext } from './context';
+import { followSandbox } from './follow-sandbox';
+import { persistent } from './persist';
+import { startSandbox } from './start-sandbox';
+
+export type { RunObservation };
+
+/** These need only Postgres, so any worker runs them. */
+export interface ControlActivities {
+  claimSlot: (run: RunRef) => Promise<{ taskQueue: string } | 'queued' | 'finished'>;
+  finishRun: (run: RunRef & RunObservation) => Promise<RunStatus>;
+}
+
+/** These run on the task queue of the engine that has the run's container. */
+export interface SandboxActivities {
+  startSandbox: (run: RunRef) => Promise<void>;
+  followSandbox: (run: RunRef) => Promise<ContainerExit>;
+  stopSandbox: (run: RunRef) => Promise<void>;
+  collectWork: (run: RunRef) => Promise<void>;
+  removeSandbox: (run: RunRef) => Promise<void>;
+}
+
+/** A run that has done nothing yet should fail soon. One with work to lose waits out a restart of the engine. */
+const BEFORE_WORK = { dockerSeconds: 3 };
+const WITH_WORK = { dockerSeconds: 20 };
+
+export function controlActivities(context: WorkerContext): ControlActivities {
+  return {
+    claimSlot: persistent(context, {}, async ({ runId }) => {
+      const claim = await claimSlot(context, runId);
+      return typeof claim === 'string' ? claim : { taskQueue: engineQueue(context.installId, claim.engine) };
+    }),
+    finishRun: persistent(context, {}, ({ runId, ...observed }) => finishRun(context, runId, observed)),
+  };
+}
+
+export function sandboxActivities(context: WorkerContext): SandboxActivities {
+  return {
+    startSandbox: persistent(context, BEFORE_WORK, ({ runId }, signal) =>
+      startSandbox(context, runId, signal),
+    ),
+    followSandbox: persistent(context, WITH_WORK, ({ runId }, signal) =>
+      followSandbox(context, runId, signal),
+    ),
+    stopSandbox: persistent(context, WITH_WORK, ({ runId }) => sandboxOf(context, runId).stop()),
+    collectWork: persistent(context, WITH_WORK, ({ runId }, signal) => collectWork(context, runId, signal)),
+    removeSandbox: persistent(context, WITH_WORK, ({ runId }) => sandboxOf(context, runId).remove()),
+  };
+}

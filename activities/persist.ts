@@ -1,0 +1,96 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import { ApplicationFailure, Context } from '@temporalio/activity';
+import { RunFault } from '../domain/failure';
+import { RUN_FAULT, type RunRef } from '../domain/orchestration';
+import { messageOf } from '../domain/text';
+import { databaseAnswers } from '../store/database';
+import { dockerAnswers } from './containers/engine';
+import type { WorkerContext } from './context';
+
+const HEARTBEAT_MS = 400;
+const RETRY_MS = 500;
+/** Errors that no outage explains, in a row, before the run fails. */
+const MAX_UNEXPLAINED = 6;
+/** A try that lasted this long was making progress, and what went wrong before it is forgiven. */
+const PROGRESS_MS = 30_000;
+
+type Step<Input, Result> = (input: Input, signal: AbortSignal) => Promise<Result>;
+
+export interface Patience {
+  /** How long Docker may be away. Absent for steps that do not use it. */
+  dockerSeconds?: number;
+}
+
+/**
+ * Makes an activity of a step that is safe to repeat. Temporal's retries are for dead workers; errors are
+ * retried here, where an outage, which is waited out, can be told from a defect, which must end the run.
+ */
+export function persistent<Input extends RunRef, Result>(
+  context: WorkerContext,
+  patience: Patience,
+  step: Step<Input, Result>,
+): (input: Input) => Promise<Result> {
+  return async (input) => {
+    const activity = Context.current();
+    const heartbeat = setInterval(() => activity.heartbeat(), HEARTBEAT_MS);
+    try {
+      return await retry(context, patience, input.runId, activity.cancellationSignal, (signal) =>
+        step(input, signal),
+      );
+    } catch (error) {
+      activity.cancellationSignal.throwIfAborted();
+      if (!(error instanceof RunFault)) throw error;
+      throw ApplicationFailure.create({
+        type: RUN_FAULT,
+        message: error.failure.code,
+        details: [error.failure],
+        nonRetryable: true,
+      });
+    } finally {
+      clearInterval(heartbeat);
+    }
+  };
+}
+
+async function retry<Result>(
+  { db, engine, log }: WorkerContext,
+  { dockerSeconds }: Patience,
+  runId: string,
+  signal: AbortSignal,
+  attempt: (signal: AbortSignal) => Promise<Result>,
+): Promise<Result> {
+  let unexplained = 0;
+  for (;;) {
+    const began = Date.now();
+    try {
+      return await attempt(signal);
+    } catch (error) {
+      if (error instanceof RunFault || signal.aborted) throw error;
+      log.warn({ runId, err: error }, 'A step of the run failed');
+
+      if (!(await databaseAnswers(db))) {
+        await waitUntil(() => databaseAnswers(db), Infinity, signal);
+      } else if (dockerSeconds !== undefined && !(await dockerAnswers(engine.docker))) {
+        const back = await waitUntil(() => dockerAnswers(engine.docker), dockerSeconds, signal);
+        if (!back)
+          throw new RunFault('docker_unavailable', `The Docker engine does not answer (${messageOf(error)})`);
+      } else {
+        unexplained = Date.now() - began > PROGRESS_MS ? 1 : unexplained + 1;
+        if (unexplained === MAX_UNEXPLAINED) throw new RunFault('internal_error', messageOf(error));
+        await delay(RETRY_MS * (unexplained - 1), undefined, { signal });
+      }
+    }
+  }
+}
+
+async function waitUntil(
+  condition: () => Promise<boolean>,
+  seconds: number,
+  signal: AbortSignal,
+): Promise<boolean> {
+  for (const deadline = Date.now() + seconds * 1000; Date.now() < deadline;) {
+    await delay(RETRY_MS, undefined, { signal });
+    if (await condition()) return true;
+  }
+  return false;
+}

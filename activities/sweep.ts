@@ -1,0 +1,93 @@
+// Finishes what a crash, an outage or an operator left undone. Every worker sweeps; every duty is safe to repeat.
+import { setTimeout as delay } from 'node:timers/promises';
+import { Id } from '../domain/common';
+import { RunFault } from '../domain/failure';
+import { type Check, failed, passed } from '../domain/health';
+import { messageOf } from '../domain/text';
+import { removeAbandonedScratch } from '../integrations/scratch';
+import { runSweeper } from '../operations/sweep-runs';
+import { reportEngine } from '../store/engines';
+import { selectRunStates } from '../store/open-runs';
+import { collectWork } from './collect-work';
+import { dockerAnswers, installFilter, RUN_LABEL } from './containers/engine';
+import { DEFAULT_IMAGE, hasImage } from './containers/image';
+import { sandboxOf, type WorkerContext } from './context';
+import { followSandbox } from './follow-sandbox';
+
+const SWEEP_EVERY_MS = 2000;
+
+export async function sweepUntil(context: WorkerContext, signal: AbortSignal): Promise<void> {
+  const duties: Record<string, () => Promise<void>> = {
+    engine: () => superviseEngine(context),
+    runs: runSweeper(context, (runId) => salvage(context, runId, signal)),
+    sandboxes: () => removeOrphans(context, signal),
+    scratch: () => removeAbandonedScratch(context.settings.home),
+  };
+
+  // Each on its own, so that an outage that stalls one does not hold up the rest.
+  const repeat = async ([name, duty]: [string, () => Promise<void>]): Promise<void> => {
+    let lastError: string | undefined;
+    while (!signal.aborted) {
+      lastError = await duty().then(
+        () => undefined,
+        (error: unknown) => {
+          if (messageOf(error) !== lastError)
+            context.log.warn({ duty: name, err: error }, 'The sweep will try again');
+          return messageOf(error);
+        },
+      );
+      await delay(SWEEP_EVERY_MS, undefined, { signal }).catch(() => undefined);
+    }
+  };
+  await Promise.all(Object.entries(duties).map(repeat));
+}
+
+/** An engine keeps its slots while Docker is down, so that its runs fail with that reason instead of waiting in silence. */
+async function superviseEngine(context: WorkerContext): Promise<void> {
+  const { engine: name, slots } = context.settings;
+  await reportEngine(context.db, { name, slots, checks: await checkEngine(context) });
+}
+
+async function checkEngine({ engine, gateway }: WorkerContext): Promise<Check[]> {
+  if (!(await dockerAnswers(engine.docker)))
+    return [failed('docker', 'does not answer. Start it, or correct DOCKER_HOST.')];
+  const image = (await hasImage(engine.docker, DEFAULT_IMAGE))
+    ? passed('image', DEFAULT_IMAGE)
+    : failed('image', `${DEFAULT_IMAGE} is missing. \`runtree up\` builds it.`);
+  const running = await gateway.ensureRunning().then(
+    () => passed('gateway', 'running'),
+    (error: unknown) => failed('gateway', `does not start: ${messageOf(error)}`),
+  );
+  return [passed('docker', 'answers'), image, running];
+}
+
+async function removeOrphans(context: WorkerContext, signal: AbortSignal): Promise<void> {
+  const { docker } = context.engine;
+  const filters = installFilter(context.engine, RUN_LABEL);
+  const [containers, { Volumes }] = await Promise.all([
+    docker.listContainers({ all: true, filters }),
+    docker.listVolumes({ filters }),
+  ]);
+  const labelled = [...containers, ...Volumes].map(({ Labels }) => Id.safeParse(Labels[RUN_LABEL]).data);
+  const runIds = new Set(labelled.filter((id) => id !== undefined));
+  if (runIds.size === 0) return;
+
+  const runs = new Map((await selectRunStates(context.db, [...runIds])).map((run) => [run.id, run]));
+  for (const runId of runIds) {
+    const run = runs.get(runId);
+    if (!run) await sandboxOf(context, runId).remove();
+    else if (run.finishedAt) await salvage(context, runId, signal);
+  }
+}
+
+/** Does for a sandbox what its workflow no longer can: stops it, keeps its log and work, and removes it. */
+async function salvage(context: WorkerContext, runId: string, signal: AbortSignal): Promise<void> {
+  const sandbox = sandboxOf(context, runId);
+  const nothingToKeep = (error: unknown): void => {
+    if (!(error instanceof RunFault)) throw error;
+  };
+  await sandbox.stop();
+  await followSandbox(context, runId, signal).catch(nothingToKeep);
+  await collectWork(context, runId, signal).catch(nothingToKeep);
+  await sandbox.remove();
+}

@@ -1,0 +1,52 @@
+import { promisify } from 'node:util';
+import express, { type Express, type RequestHandler } from 'express';
+import { MAX_JSON_BODY_BYTES } from '../domain/limits';
+import { invalid, Refusal } from '../domain/refusal';
+import { checkServers } from '../operations/check-health';
+import type { Services } from '../operations/services';
+import { openApiDocument } from './openapi';
+import { problemHandler } from './problems';
+import { requesterOf } from './requester';
+import type { Route } from './route';
+import { API_PREFIX, routes } from './routes';
+
+export function createApp(services: Services): Express {
+  const app = express().disable('x-powered-by').disable('etag');
+  const document = openApiDocument();
+
+  app.use((_request, response, next) => {
+    response.set('X-Content-Type-Options', 'nosniff');
+    next();
+  });
+  app.get('/healthz', (_request, response) => void response.json({ status: 'ok' }));
+  app.get('/readyz', async (_request, response) => {
+    const health = await checkServers(services);
+    response.status(health.checks.every(({ status }) => status === 'ok') ? 200 : 503).json(health);
+  });
+  app.get('/openapi.json', (_request, response) => void response.json(document));
+
+  for (const route of routes) app[route.method](API_PREFIX + route.path, serve(services, route));
+
+  app.use(({ method, path }) => {
+    throw new Refusal('not_found', `There is no route ${method} ${path}. /openapi.json lists them.`);
+  });
+  app.use(problemHandler(services));
+  return app;
+}
+
+function serve(services: Services, { spec, handle }: Route): RequestHandler {
+  // Whatever the Content-Type, since `curl -d` sends one for forms.
+  const type = (): boolean => true;
+  const parse: RequestHandler = spec.upload
+    ? express.raw({ type, limit: spec.upload.maxBytes })
+    : express.json({ type, limit: MAX_JSON_BODY_BYTES });
+
+  return async (request, response) => {
+    // Nobody's body is read before they are known.
+    const actor = await requesterOf(services, request);
+    if (request.is('multipart'))
+      throw invalid('body', 'must be sent as it is, not as a form; with curl, use --data-binary');
+    await promisify(parse)(request, response);
+    await handle(services, actor, request, response);
+  };
+}

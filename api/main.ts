@@ -1,0 +1,25 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { setTimeout as delay } from 'node:timers/promises';
+import { openServices } from '../operations/services';
+import { runProcess } from '../process';
+import { readSettings } from '../settings';
+import { createApp } from './app';
+
+/** Event streams never end by themselves, and their clients resume. */
+const DRAIN_MS = 1000;
+/** Longer than clients and proxies keep an idle connection, so that they close it first. */
+const KEEP_ALIVE_MS = 75_000;
+
+async function serve(): Promise<void> {
+  const services = await openServices('api', readSettings());
+  const { host, port } = services.settings;
+  const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, createApp(services));
+  await once(server.listen(port, host), 'listening');
+  services.log.info({ host, port }, 'Listening');
+
+  await Promise.race([once(process, 'SIGTERM'), once(process, 'SIGINT')]);
+  await Promise.race([once(server.close(), 'close'), delay(DRAIN_MS)]);
+}
+
+runProcess(serve);

@@ -1,0 +1,53 @@
+import { OpenApiGeneratorV31, OpenAPIRegistry, type RouteConfig } from '@asteasolutions/zod-to-openapi';
+import { z } from 'zod';
+import { Id } from '../domain/common';
+import { Problem } from '../domain/refusal';
+import { VERSION } from '../settings';
+import { RunHeaders } from './requester';
+import type { Route } from './route';
+import { API_PREFIX, routes } from './routes';
+
+const BYTES = { type: 'string', format: 'binary' } as const;
+
+export function openApiDocument(): object {
+  const registry = new OpenAPIRegistry();
+  registry.registerComponent('securitySchemes', 'token', { type: 'http', scheme: 'bearer' });
+  for (const route of routes) registry.registerPath(describe(route));
+  return new OpenApiGeneratorV31(registry.definitions).generateDocument({
+    openapi: '3.1.0',
+    info: { title: 'Runtree', version: VERSION },
+    security: [{ token: [] }],
+  });
+}
+
+function describe({ method, path, spec }: Route): RouteConfig {
+  const { summary, query, body, upload, answer, creates, startsRun } = spec;
+  const parameter = /:(\w+)/.exec(path)?.[1];
+  const content =
+    typeof answer === 'string'
+      ? { [answer]: { schema: BYTES } }
+      : answer && { 'application/json': { schema: answer } };
+  return {
+    method,
+    path: API_PREFIX + path.replace(/:(\w+)/, '{$1}'),
+    summary,
+    request: {
+      params: parameter ? z.object({ [parameter]: parameter === 'id' ? Id : z.string() }) : undefined,
+      query,
+      headers: startsRun ? RunHeaders : undefined,
+      body: upload
+        ? {
+            content: { 'application/octet-stream': { schema: BYTES } },
+            description: `At most ${upload.maxBytes} bytes`,
+          }
+        : body && { content: { 'application/json': { schema: body } } },
+    },
+    responses: {
+      [answer ? (creates ? 201 : 200) : 204]: { description: 'Done', content },
+      default: {
+        description: 'Refused or failed',
+        content: { 'application/problem+json': { schema: Problem } },
+      },
+    },
+  };
+}

@@ -1,0 +1,67 @@
+import { STATUS_CODES } from 'node:http';
+import type { ErrorRequestHandler } from 'express';
+import {
+  type FieldError,
+  invalid,
+  type Problem,
+  Refusal,
+  type RefusalKind,
+  refuseFields,
+} from '../domain/refusal';
+import { formatBytes } from '../domain/text';
+import { checkServers } from '../operations/check-health';
+import type { Services } from '../operations/services';
+
+const STATUS: Record<RefusalKind, number> = {
+  invalid: 400,
+  unauthenticated: 401,
+  forbidden: 403,
+  not_found: 404,
+  conflict: 409,
+  too_large: 413,
+};
+
+/** Answers every error as an RFC 9457 problem. */
+export function problemHandler(services: Services): ErrorRequestHandler {
+  return async (error: unknown, request, response, next) => {
+    if (response.headersSent) return next(error);
+
+    const refusal = error instanceof Refusal ? error : refusalOfExpress(error as HttpError);
+    if (!refusal)
+      services.log.error({ err: error, method: request.method, path: request.path }, 'A request failed');
+    const answer = refusal
+      ? problem(STATUS[refusal.kind], refusal.message, refusal.errors)
+      : await serverProblem(services);
+
+    if (answer.status === 401) response.set('WWW-Authenticate', 'Bearer');
+    response.status(answer.status).type('application/problem+json').json(answer);
+  };
+}
+
+interface HttpError extends Error {
+  status?: number;
+  type?: string;
+  limit?: number;
+}
+
+function refusalOfExpress({ status = 500, type, limit = 0, message }: HttpError): Refusal | undefined {
+  if (type === 'entity.too.large') {
+    return refuseFields('too_large', [{ field: 'body', message: `must be at most ${formatBytes(limit)}` }]);
+  }
+  // The parser's own message quotes the body, which may hold a secret.
+  if (type === 'entity.parse.failed') return invalid('body', 'must be a JSON object');
+  return status < 500 ? new Refusal('invalid', message) : undefined;
+}
+
+async function serverProblem(services: Services): Promise<Problem> {
+  const down = (await checkServers(services)).checks.find(
+    ({ name, status }) => name === 'postgres' && status !== 'ok',
+  );
+  return down
+    ? problem(503, `Postgres ${down.detail}`)
+    : problem(500, "Runtree failed unexpectedly. The API's log has the cause.");
+}
+
+function problem(status: number, detail: string, errors?: FieldError[]): Problem {
+  return { type: 'about:blank', title: STATUS_CODES[status] ?? 'Error', status, detail, errors };
+}

@@ -1,0 +1,81 @@
+import type { Request, Response } from 'express';
+import { z } from 'zod';
+import { Id } from '../domain/common';
+import { Refusal, validate } from '../domain/refusal';
+import { Run } from '../domain/run';
+import type { Requester } from '../operations/accept-run';
+import type { Services } from '../operations/services';
+
+export interface RouteSpec<Query = unknown, Body = unknown, Result = unknown> {
+  summary: string;
+  query?: z.ZodObject & z.ZodType<Query>;
+  /** A JSON body. */
+  body?: z.ZodType<Body>;
+  /** A body of plain bytes, instead. */
+  upload?: { maxBytes: number };
+  /** A schema, or the media type of an answer that is not JSON. Without it the answer is 204. */
+  answer?: z.ZodType<Result> | string;
+  creates?: boolean;
+  startsRun?: boolean;
+}
+
+export interface Call<Query, Body> {
+  services: Services;
+  actor: Requester;
+  /** The path's one parameter: an id, or a name where the path says `:name`. */
+  id: string;
+  query: Query;
+  body: Body;
+  bytes: Buffer;
+  request: Request;
+  response: Response;
+}
+
+export interface Route {
+  method: 'get' | 'post' | 'patch' | 'delete';
+  path: string;
+  spec: RouteSpec;
+  handle: (services: Services, actor: Requester, request: Request, response: Response) => Promise<void>;
+}
+
+export const STARTS_RUN = { answer: Run, creates: true, startsRun: true };
+
+const NoQuery = z.strictObject({});
+
+/** Declares a route once, for both Express and the OpenAPI document. */
+export function route<Query = unknown, Body = unknown, Result = unknown>(
+  signature: `${Uppercase<Route['method']>} /${string}`,
+  spec: RouteSpec<Query, Body, Result>,
+  handler: (call: Call<Query, Body>) => Promise<NoInfer<Result>>,
+): Route {
+  const [method, path] = signature.split(' ') as [string, string];
+  return {
+    method: method.toLowerCase() as Route['method'],
+    path,
+    spec,
+    async handle(services, actor, request, response) {
+      const body: unknown = request.body;
+      const result = await handler({
+        services,
+        actor,
+        id: pathParameter(request),
+        query: validate<unknown>(spec.query ?? NoQuery, request.query, 'query') as Query,
+        body: (spec.body && validate(spec.body, body ?? {})) as Body,
+        bytes: Buffer.isBuffer(body) ? body : Buffer.alloc(0),
+        request,
+        response,
+      });
+
+      if (response.headersSent) return;
+      if (!spec.answer) response.status(204).end();
+      else if (typeof spec.answer === 'string') response.type(spec.answer).send(result);
+      else response.status(spec.creates ? 201 : 200).json(result);
+    },
+  };
+}
+
+function pathParameter({ params: { id, name = '' } }: Request): string {
+  if (id === undefined) return validate(z.string().regex(/^[\w-]*$/, 'is not a valid name'), name, 'name');
+  if (!Id.safeParse(id).success) throw new Refusal('not_found', 'The path does not hold a whole id.');
+  return String(id).toLowerCase();
+}

@@ -1,0 +1,53 @@
+import { EventQuery, EventStreamQuery, RunEvent } from '../../domain/event';
+import { pageOf } from '../../domain/page';
+import { ReplayInput, Run, RunQuery } from '../../domain/run';
+import { getDiff, getRun, listRuns } from '../../operations/browse';
+import { cancelRun } from '../../operations/cancel-run';
+import { followEvents, listEvents } from '../../operations/read-events';
+import { replayRun } from '../../operations/replay-run';
+import { lastEventId, sendEventStream } from '../event-stream';
+import { route, STARTS_RUN } from '../route';
+
+export const runRoutes = [
+  route(
+    'GET /runs',
+    { summary: 'List runs', query: RunQuery, answer: pageOf(Run) },
+    ({ services, actor, query }) => listRuns(services, actor, query),
+  ),
+  route('GET /runs/:id', { summary: 'Read a run', answer: Run }, ({ services, actor, id }) =>
+    getRun(services, actor, id),
+  ),
+  route(
+    'GET /runs/:id/events',
+    { summary: "Read a run's log", query: EventQuery, answer: pageOf(RunEvent) },
+    ({ services, actor, id, query }) => listEvents(services, actor, id, query),
+  ),
+  route(
+    'GET /runs/:id/events/stream',
+    {
+      summary: "Follow a run's log; Last-Event-ID resumes it",
+      query: EventStreamQuery,
+      answer: 'text/event-stream',
+    },
+    ({ services, actor, id, query, request, response }) =>
+      sendEventStream(
+        response,
+        followEvents(services, actor, id, { ...query, after: lastEventId(request) ?? query.after }),
+      ),
+  ),
+  route(
+    'GET /runs/:id/diff',
+    { summary: "A finished run's changes, as a patch for git apply", answer: 'text/x-diff' },
+    ({ services, actor, id }) => getDiff(services, actor, id),
+  ),
+  route(
+    'POST /runs/:id/cancel',
+    { summary: 'Cancel a run, keeping its work so far', answer: Run },
+    ({ services, actor, id }) => cancelRun(services, actor, id),
+  ),
+  route(
+    'POST /runs/:id/replay',
+    { summary: 'Repeat a run from its frozen spec', body: ReplayInput, ...STARTS_RUN },
+    ({ services, actor, id, body }) => replayRun(services, actor, id, body),
+  ),
+];

@@ -1,0 +1,64 @@
+import { z } from 'zod';
+import { Health } from '../../domain/health';
+import { MAX_ATTACHMENT_BYTES } from '../../domain/limits';
+import { pageOf, PageQuery } from '../../domain/page';
+import { Secret, SecretInput } from '../../domain/secret';
+import { Attachment, AttachmentName } from '../../domain/upload';
+import {
+  getAttachment,
+  getAttachmentContent,
+  listAttachments,
+  uploadAttachment,
+} from '../../operations/attachments';
+import { checkHealth } from '../../operations/check-health';
+import { listSecrets, removeSecret, setSecret } from '../../operations/secrets';
+import { route } from '../route';
+
+export const workspaceRoutes = [
+  route(
+    'POST /secrets',
+    { summary: 'Store or replace a secret', body: SecretInput, answer: Secret, creates: true },
+    ({ services, actor, body }) => setSecret(services, actor, body),
+  ),
+  route(
+    'GET /secrets',
+    { summary: 'List secrets, without their values', answer: pageOf(Secret) },
+    ({ services, actor }) => listSecrets(services, actor),
+  ),
+  route('DELETE /secrets/:name', { summary: 'Remove a secret' }, ({ services, actor, id }) =>
+    removeSecret(services, actor, id),
+  ),
+
+  route(
+    'POST /attachments',
+    {
+      summary: 'Upload a file for tasks to attach',
+      query: z.strictObject({ name: AttachmentName }),
+      upload: { maxBytes: MAX_ATTACHMENT_BYTES },
+      answer: Attachment,
+      creates: true,
+    },
+    ({ services, actor, query, bytes }) => uploadAttachment(services, actor, query.name, bytes),
+  ),
+  route(
+    'GET /attachments',
+    { summary: 'List attachments', query: PageQuery, answer: pageOf(Attachment) },
+    ({ services, actor, query }) => listAttachments(services, actor, query),
+  ),
+  route(
+    'GET /attachments/:id',
+    { summary: "Read an attachment's name and size", answer: Attachment },
+    ({ services, actor, id }) => getAttachment(services, actor, id),
+  ),
+  route(
+    'GET /attachments/:id/content',
+    { summary: 'Download an attachment', answer: 'application/octet-stream' },
+    ({ services, actor, id }) => getAttachmentContent(services, actor, id),
+  ),
+
+  route(
+    'GET /health',
+    { summary: 'Check everything that a run depends on', answer: Health },
+    ({ services, actor }) => checkHealth(services, actor),
+  ),
+];

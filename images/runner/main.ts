@@ -1,0 +1,56 @@
+// The sandbox's main process. With the argument `collect`, it only saves the work that a dead runner left.
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import type { Ending, Job } from '../../domain/sandbox';
+import { encodeFrame } from '../frames';
+import { JOB_FILE, OUT } from '../layout';
+import { prepareCheckout } from './checkout';
+import { claimRun, forwardGateway } from './gateway-link';
+import { saveWork } from './save-work';
+import { superviseAgent } from './supervise';
+
+/** Until it exists, the checkout is incomplete and nothing in it is anyone's work. */
+const CHECKED_OUT = `${OUT}/checked-out`;
+const EXIT_CLAIM_REFUSED = 75;
+
+function readJob(): Job {
+  return JSON.parse(readFileSync(JOB_FILE, 'utf8')) as Job;
+}
+
+function notify(text: string): void {
+  process.stdout.write(encodeFrame({ kind: 'notice', at: Date.now(), text }));
+}
+
+function end(ending: Ending): never {
+  process.stdout.write(encodeFrame({ kind: 'end', at: Date.now(), ending }));
+  process.exit(ending.reason === 'exited' ? ending.exitCode : 1);
+}
+
+function endAs(reason: Ending['reason']): (error: NodeJS.ErrnoException) => never {
+  return (error) =>
+    error.syscall?.startsWith('spawn') && error.code === 'ENOENT'
+      ? end({ reason: 'image_unusable', detail: `The image has no ${error.path ?? 'such program'}` })
+      : end({ reason, detail: error.message });
+}
+
+async function run(job: Job): Promise<void> {
+  if (!(await claimRun(job.token).catch(endAs('gateway_unavailable')))) {
+    console.error('This run has been started before, or has ended. It is not run again.');
+    process.exit(EXIT_CLAIM_REFUSED);
+  }
+  await Promise.all([forwardGateway(), prepareCheckout(job).catch(endAs('checkout_failed'))]);
+  writeFileSync(CHECKED_OUT, '');
+
+  const ending = await superviseAgent(job).catch(endAs('image_unusable'));
+  // Without a bundle, the worker tries again in a collector and reports why that fails.
+  await saveWork(job, notify).catch(console.error);
+  end(ending);
+}
+
+async function collect(): Promise<void> {
+  if (existsSync(CHECKED_OUT)) await saveWork(readJob(), notify);
+}
+
+(process.argv[2] === 'collect' ? collect() : run(readJob())).catch((error: unknown) => {
+  console.error(error instanceof Error ? error.message : error);
+  process.exit(1);
+});

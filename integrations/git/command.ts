@@ -1,0 +1,86 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { text } from 'node:stream/consumers';
+
+export interface GitOptions {
+  /** A bare repository. Git never runs in a folder that an agent could write. */
+  repo?: string;
+  input?: string | Buffer;
+  env?: Record<string, string>;
+  maxBytes?: number;
+  signal?: AbortSignal;
+}
+
+export class GitError extends Error {}
+export class GitOutputTooLarge extends Error {}
+
+/** How the machine reaches the network. Its git configuration and credentials stay out. */
+const INHERITED = /^(PATH|TMPDIR|GIT_SSL_CA(INFO|PATH)|SSL_CERT_(FILE|DIR)|(https?|no|all)_proxy)$/i;
+
+const ENVIRONMENT = {
+  ...Object.fromEntries(Object.entries(process.env).filter(([name]) => INHERITED.test(name))),
+  LC_ALL: 'C',
+  GIT_CONFIG_GLOBAL: '/dev/null',
+  GIT_CONFIG_NOSYSTEM: '1',
+  GIT_TERMINAL_PROMPT: '0',
+  GIT_NO_REPLACE_OBJECTS: '1',
+  GIT_ALLOW_PROTOCOL: 'none',
+};
+
+export async function gitBytes(args: string[], options: GitOptions = {}): Promise<Buffer> {
+  const { repo, input, env, maxBytes = Infinity, signal } = options;
+  signal?.throwIfAborted();
+  const child = spawn('git', args, {
+    cwd: '/',
+    env: { ...ENVIRONMENT, ...(repo && { GIT_DIR: repo }), ...env },
+    // Its own process group, so that ending it also ends its ssh or HTTP helper.
+    detached: true,
+  });
+  const end = (): void => {
+    if (child.pid && child.exitCode === null && child.signalCode === null)
+      process.kill(-child.pid, 'SIGTERM');
+  };
+  signal?.addEventListener('abort', end);
+  // Git closes its input when it fails, and its exit code tells of that.
+  child.stdin.on('error', () => undefined).end(input);
+
+  try {
+    const [stdout, stderr] = await Promise.all([
+      upTo(maxBytes, child.stdout),
+      text(child.stderr),
+      once(child, 'close'),
+    ]);
+    signal?.throwIfAborted();
+    if (child.exitCode !== 0) throw new GitError(stderr.trim() || `git ${args[0] ?? ''} failed`);
+    return stdout;
+  } finally {
+    signal?.removeEventListener('abort', end);
+    end();
+  }
+}
+
+export async function git(args: string[], options?: GitOptions): Promise<string> {
+  return (await gitBytes(args, options)).toString().trimEnd();
+}
+
+/** For commands that answer a question with their exit code. */
+export async function gitAgrees(args: string[], options?: GitOptions): Promise<boolean> {
+  try {
+    await gitBytes(args, options);
+    return true;
+  } catch (error) {
+    if (error instanceof GitError) return false;
+    throw error;
+  }
+}
+
+async function upTo(maxBytes: number, stream: AsyncIterable<Buffer>): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of stream) {
+    size += chunk.length;
+    if (size > maxBytes) throw new GitOutputTooLarge();
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
+}

@@ -1,0 +1,47 @@
+// Credentials reach git through private files: never a URL, an argument or the environment.
+import { writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { GitCredential } from '../../domain/project';
+import type { RepoLocation } from '../../domain/repo-url';
+
+export type RevealedCredential = GitCredential & { value: string };
+
+/** GitHub asks for this name; GitLab and Gitea take any. */
+const TOKEN_USERNAME = 'x-access-token';
+const STALL_SECONDS = 30;
+
+const SSH =
+  `ssh -F /dev/null -i "$RUNTREE_GIT/key" -o IdentitiesOnly=yes -o IdentityAgent=none -o BatchMode=yes
+  -o StrictHostKeyChecking=yes -o UserKnownHostsFile="\\"$RUNTREE_GIT/known_hosts\\"" -o GlobalKnownHostsFile=/dev/null
+  -o UpdateHostKeys=no -o ConnectTimeout=10 -o ServerAliveInterval=${STALL_SECONDS / 3}`.replace(/\s+/g, ' ');
+
+/** Writes the credential into `folder`, and returns the environment in which git finds it. */
+export async function connectionEnv(
+  folder: string,
+  { transport, origin }: RepoLocation,
+  credential?: RevealedCredential,
+): Promise<Record<string, string>> {
+  const write = (name: string, content: string): Promise<void> =>
+    writeFile(join(folder, name), `${content}\n`, { mode: 0o600 });
+
+  if (credential?.kind === 'ssh') {
+    await write('key', credential.value);
+    await write('known_hosts', credential.knownHosts);
+  }
+  if (credential?.kind === 'token') {
+    await write('token', `username=${credential.username ?? TOKEN_USERNAME}\npassword=${credential.value}`);
+  }
+  return {
+    RUNTREE_GIT: folder,
+    GIT_ALLOW_PROTOCOL: transport === 'http' ? 'http:https' : transport,
+    GIT_SSH_COMMAND: SSH,
+    GIT_HTTP_LOW_SPEED_LIMIT: '1',
+    GIT_HTTP_LOW_SPEED_TIME: String(STALL_SECONDS),
+    // Bound to one origin, so that a redirect elsewhere does not get the token.
+    ...(credential?.kind === 'token' && {
+      GIT_CONFIG_COUNT: '1',
+      GIT_CONFIG_KEY_0: `credential.${origin}.helper`,
+      GIT_CONFIG_VALUE_0: '!cat "$RUNTREE_GIT/token"; :',
+    }),
+  };
+}

@@ -1,0 +1,142 @@
+import { RunFault } from '../../domain/failure';
+import { redactor } from '../../domain/redaction';
+import { locateRepo } from '../../domain/repo-url';
+import { scratchFolder } from '../scratch';
+import { git, GitError, type GitOptions } from './command';
+import { connectionEnv, type RevealedCredential } from './credentials';
+
+export interface Remote {
+  url: string;
+  credential?: RevealedCredential;
+  /** The install's folder, where the credential lies while git runs. */
+  home: string;
+}
+
+export interface RemoteRef {
+  /** The full name, such as `refs/heads/main`. */
+  name: string;
+  commit: string;
+}
+
+const LOOKUP_TIMEOUT_MS = 20_000;
+
+const REFUSED =
+  /authentication failed|could not read (username|password)|permission denied \(|host key verification|returned error: 40[13]|load key/i;
+
+/** Finds a branch or tag on the remote; without a name, the branch that its HEAD names. */
+export async function resolveRef(
+  remote: Remote,
+  name: string | null,
+  signal?: AbortSignal,
+): Promise<RemoteRef> {
+  const candidates = name ? [`refs/heads/${name}`, `refs/tags/${name}^{}`, `refs/tags/${name}`] : ['HEAD'];
+  const listing = await listRemote(remote, ['--symref'], candidates, signal);
+  const commits = new Map(
+    [...listing.matchAll(/^([0-9a-f]+)\t(.+)$/gm)].map(([, commit, ref]) => [ref, commit]),
+  );
+  const head = /^ref: (.+)\tHEAD$/m.exec(listing)?.[1];
+
+  for (const candidate of candidates) {
+    const commit = commits.get(candidate);
+    if (commit)
+      return { name: candidate === 'HEAD' ? (head ?? candidate) : candidate.replace('^{}', ''), commit };
+  }
+
+  const branches = [
+    ...(await listRemote(remote, ['--heads'], [], signal)).matchAll(/\trefs\/heads\/(.+)$/gm),
+  ];
+  if (branches.length === 0) throw new RunFault('repo_empty', `${remote.url} has no commits`);
+  const known = branches.slice(0, 5).map(([, branch]) => branch);
+  const wanted = name ? `branch or tag ${name}` : 'default branch';
+  throw new RunFault(
+    'branch_missing',
+    `${remote.url} has no ${wanted}; its branches include ${known.join(', ')}`,
+  );
+}
+
+async function listRemote(
+  remote: Remote,
+  flags: string[],
+  patterns: string[],
+  signal?: AbortSignal,
+): Promise<string> {
+  const timeout = AbortSignal.timeout(LOOKUP_TIMEOUT_MS);
+  const either = AbortSignal.any(signal ? [signal, timeout] : [timeout]);
+  return contact(remote, ['ls-remote', ...flags, '--', remote.url, ...patterns], { signal: either }).catch(
+    (error: unknown) => {
+      if (!timeout.aborted) throw error;
+      throw new RunFault(
+        'repo_unreachable',
+        `${remote.url} did not answer within ${LOOKUP_TIMEOUT_MS / 1000} s`,
+      );
+    },
+  );
+}
+
+export async function fetchInto(
+  repo: string,
+  remote: Remote,
+  refspecs: string[],
+  signal?: AbortSignal,
+): Promise<void> {
+  const flags = [
+    '--quiet',
+    '--no-tags',
+    '--no-write-fetch-head',
+    '--no-auto-gc',
+    '--no-recurse-submodules',
+    '--update-shallow',
+  ];
+  await contact(remote, ['fetch', ...flags, '--', remote.url, ...refspecs], { repo, signal });
+}
+
+async function contact(
+  { url, credential, home }: Remote,
+  args: string[],
+  options: GitOptions,
+): Promise<string> {
+  const location = locateRepo(url);
+  if (!location) throw new RunFault('repo_unreachable', `${url} is not an HTTP(S) or SSH address`);
+  if (location.transport === 'ssh' && credential?.kind !== 'ssh') {
+    throw new RunFault(
+      'repo_auth',
+      `${url} needs an SSH key and known hosts, and the project has none for it`,
+    );
+  }
+
+  await using folder = await scratchFolder(home);
+  try {
+    return await git(args, { ...options, env: await connectionEnv(folder.path, location, credential) });
+  } catch (error) {
+    if (!(error instanceof GitError)) throw error;
+    const redact = redactor(credential ? [{ name: credential.secret, value: credential.value }] : []);
+    throw explain(url, credential, redact(error.message.replaceAll(`${folder.path}/`, '')));
+  }
+}
+
+function explain(url: string, credential: RevealedCredential | undefined, stderr: string): RunFault {
+  const said = stderr
+    .split(/\r?\n/)
+    .filter(
+      (line) =>
+        /\w/.test(line) && !/^(@|Please make sure|and the repository|fatal: Could not read from)/.test(line),
+    )
+    .map((line) => line.replace(/^fatal: /, ''))
+    .join(' ');
+  if (!REFUSED.test(stderr)) return new RunFault('repo_unreachable', `Could not read ${url}: ${said}`);
+  if (/host key verification/i.test(stderr)) {
+    const nextStep =
+      "Put the server's key, as ssh-keyscan prints it, in the project's credential.knownHosts.";
+    return new RunFault(
+      'repo_auth',
+      `The host key of ${url} is not among the project's known hosts`,
+      nextStep,
+    );
+  }
+  return new RunFault(
+    'repo_auth',
+    credential
+      ? `${url} refused the secret ${credential.secret}: ${said}`
+      : `${url} is private or does not exist, and the project has no credential for it`,
+  );
+}

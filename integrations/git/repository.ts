@@ -1,0 +1,32 @@
+import { appendFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { git, gitAgrees } from './command';
+
+export async function initRepository(repo: string): Promise<void> {
+  await git(['init', '--quiet', '--bare', '--template=', repo]);
+}
+
+/** Lets `repo` read the objects of `lender`, to which it never writes. */
+export async function borrowObjects(repo: string, lender: string): Promise<void> {
+  await appendFile(join(repo, 'objects/info/alternates'), `${lender}/objects\n`);
+}
+
+/** Tells git not to look for the commit's parents. */
+export async function markShallow(repo: string, commit: string): Promise<void> {
+  await appendFile(join(repo, 'shallow'), `${commit}\n`);
+}
+
+/** Whether the repository has the commit with all of its files. */
+export async function hasCommit(repo: string, commit: string): Promise<boolean> {
+  return gitAgrees(['rev-list', '--objects', '--no-walk', '--quiet', `${commit}^{commit}`], { repo });
+}
+
+/** Makes a repository of a pack that holds `commit` without its history. */
+export async function unpackSnapshot(
+  repo: string,
+  { commit, pack }: { commit: string; pack: Buffer },
+): Promise<void> {
+  await initRepository(repo);
+  await git(['index-pack', '--stdin'], { repo, input: pack });
+  await markShallow(repo, commit);
+}

@@ -1,0 +1,76 @@
+import { hash } from 'node:crypto';
+import type { Actor } from '../domain/common';
+import type { Project } from '../domain/project';
+import { conflict } from '../domain/refusal';
+import type { Run, RunSpec } from '../domain/run';
+import type { Task } from '../domain/task';
+import { type Db, lockName } from '../store/database';
+import { appendOnce } from '../store/events';
+import { readProject } from '../store/projects';
+import { findRunByKey, insertRun, type NewRun } from '../store/runs';
+import { refuseIfArchived } from './archive';
+import { deliver } from './deliver';
+import type { Services } from './services';
+
+/** Who asks for a run, and how. */
+export interface Requester extends Actor {
+  channel: string;
+  idempotencyKey?: string;
+}
+
+export type PlannedRun = Omit<NewRun, 'triggerKind' | 'triggerContext'>;
+
+/**
+ * Records a run in one transaction, with whatever `plan` writes, and only then tells Temporal.
+ * `request` says what was asked, so that a repeated key can be told from a reused one.
+ */
+export async function acceptRun(
+  services: Services,
+  requester: Requester,
+  request: unknown,
+  plan: (tx: Db) => Promise<PlannedRun>,
+): Promise<Run> {
+  const { idempotencyKey } = requester;
+  const requestHash = hash('sha256', JSON.stringify(request));
+
+  const run = await services.db.$transaction(async (tx) => {
+    if (idempotencyKey) {
+      await lockName(tx, `request:${requester.workspaceId}:${idempotencyKey}`);
+      const earlier = await findRunByKey(tx, requester, idempotencyKey);
+      if (earlier?.requestHash === requestHash) return earlier.run;
+      if (earlier) throw conflict('This Idempotency-Key was used for a different request. Send a new key.');
+    }
+    const accepted = await insertRun(tx, requester, {
+      ...(await plan(tx)),
+      ...(idempotencyKey && { idempotencyKey, requestHash }),
+      triggerKind: 'manual',
+      triggerContext: { channel: requester.channel, actor: requester.name },
+    });
+    await appendOnce(tx, accepted.id, 'queued', [
+      { type: 'status', text: 'Queued', data: { status: 'queued' } },
+    ]);
+    return accepted;
+  });
+
+  if (run.status === 'queued') await deliver(services, run.id, services.temporal.start(run));
+  return run;
+}
+
+/** The next attempt of a task that the transaction has locked. */
+export async function nextAttempt(
+  tx: Db,
+  actor: Actor,
+  task: Task,
+  specFor: (project: Project) => RunSpec,
+): Promise<PlannedRun> {
+  const project = await readProject(tx, actor, task.projectId);
+  refuseIfArchived('project', project);
+  refuseIfArchived('task', task);
+  return {
+    kind: 'agent',
+    projectId: project.id,
+    taskId: task.id,
+    attempt: task.attempt + 1,
+    spec: specFor(project),
+  };
+}

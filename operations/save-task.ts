@@ -1,0 +1,85 @@
+import { type AgentSettings, checkAgentSettings } from '../domain/agent';
+import { patched, type Scope } from '../domain/common';
+import { invalid, Refusal } from '../domain/refusal';
+import { definitionOf, type Task, TASK_DEFAULTS, type TaskChanges, type TaskInput } from '../domain/task';
+import { readAttachment } from '../store/attachments';
+import { type Db, lockName } from '../store/database';
+import { readProject } from '../store/projects';
+import { projectHasSnapshot } from '../store/snapshots';
+import { insertTask, lockTask, selectLineage, updateTask } from '../store/tasks';
+import { refuseIfArchived } from './archive';
+import type { Services } from './services';
+
+export async function createTask(
+  { db }: Services,
+  scope: Scope,
+  { projectId, ...input }: TaskInput,
+): Promise<Task> {
+  const definition = { ...TASK_DEFAULTS, ...input };
+  refuseIfArchived('project', await readProject(db, scope, projectId).catch(blame('projectId')));
+  await checkRunnable(db, scope, projectId, definition);
+  if (definition.parentTaskId) await readLineage(db, projectId, definition.parentTaskId);
+  return insertTask(db, scope, projectId, definition);
+}
+
+export async function editTask(
+  { db }: Services,
+  scope: Scope,
+  id: string,
+  changes: TaskChanges,
+): Promise<Task> {
+  return db.$transaction(async (tx) => applyChanges(tx, scope, await lockTask(tx, scope, id), changes));
+}
+
+/** Changes a task that the transaction has locked. */
+export async function applyChanges(
+  tx: Db,
+  scope: Scope,
+  task: Task,
+  { projectId, ...changes }: TaskChanges,
+): Promise<Task> {
+  if (projectId !== undefined && projectId !== task.projectId) {
+    throw invalid('projectId', "a task's project never changes; create a task in the other project");
+  }
+  await checkRunnable(tx, scope, task.projectId, patched(definitionOf(task), changes));
+  if (changes.parentTaskId) {
+    // Two moves at once could each be harmless and together close a cycle.
+    await lockName(tx, `subtasks:${task.projectId}`);
+    const lineage = await readLineage(tx, task.projectId, changes.parentTaskId);
+    if (lineage.includes(task.id))
+      throw invalid('parentTaskId', 'would make a cycle: it is this task or one of its subtasks');
+  }
+  return updateTask(tx, scope, task.id, changes);
+}
+
+/** Checks that the settings agree with each other, and that what they refer to exists. */
+export async function checkRunnable(
+  db: Db,
+  scope: Scope,
+  projectId: string,
+  settings: AgentSettings,
+): Promise<void> {
+  checkAgentSettings(settings);
+  if (settings.snapshotId && !(await projectHasSnapshot(db, projectId, settings.snapshotId))) {
+    throw invalid('snapshotId', 'is not a snapshot of this project');
+  }
+  const names = new Set<string>();
+  for (const id of settings.attachmentIds) {
+    const { name } = await readAttachment(db, scope, id).catch(blame('attachmentIds'));
+    if (names.has(name)) throw invalid('attachmentIds', `two attachments are named ${name}; rename one`);
+    names.add(name);
+  }
+}
+
+async function readLineage(db: Db, projectId: string, parentTaskId: string): Promise<string[]> {
+  const lineage = await selectLineage(db, projectId, parentTaskId);
+  if (lineage.length === 0) throw invalid('parentTaskId', 'is not a task of the same project');
+  return lineage;
+}
+
+/** A missing thing that the body refers to is bad input, not a wrong address. */
+function blame(field: string): (error: unknown) => never {
+  return (error) => {
+    throw error instanceof Refusal && error.kind === 'not_found' ? invalid(field, error.message) : error;
+  };
+}

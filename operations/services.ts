@@ -1,0 +1,46 @@
+import { type Logger, pino } from 'pino';
+import { controlQueue } from '../domain/orchestration';
+import { adminToken, secretsKey } from '../home';
+import { Temporal } from '../integrations/temporal';
+import type { Settings } from '../settings';
+import { type Database, openDatabase } from '../store/database';
+import { migrate } from '../store/migrate';
+import { RunChanges } from '../store/run-changes';
+import { insertFirstWorkspace, readInstallId } from '../store/workspaces';
+
+/** What operations work with. The API and the worker each open one set. */
+export interface Services {
+  settings: Settings;
+  installId: string;
+  secretsKey: Buffer;
+  db: Database;
+  runChanges: RunChanges;
+  temporal: Temporal;
+  log: Logger;
+}
+
+export async function openServices(name: string, settings: Settings): Promise<Services> {
+  const { databaseUrl, temporalAddress } = settings;
+  if (!databaseUrl || !temporalAddress) {
+    throw new Error('Set DATABASE_URL and TEMPORAL_ADDRESS, or run `runtree up`, which starts both servers.');
+  }
+
+  await migrate(databaseUrl);
+  const db = openDatabase(databaseUrl);
+  await insertFirstWorkspace(db, adminToken(settings));
+  const installId = await readInstallId(db);
+
+  return {
+    settings,
+    installId,
+    secretsKey: secretsKey(settings),
+    db,
+    runChanges: new RunChanges(databaseUrl),
+    temporal: new Temporal({
+      address: temporalAddress,
+      namespace: settings.temporalNamespace,
+      taskQueue: controlQueue(installId),
+    }),
+    log: pino({ name, level: settings.logLevel }),
+  };
+}

@@ -1,0 +1,64 @@
+import { join } from 'node:path';
+import { NativeConnection, Runtime, Worker, type WorkerOptions } from '@temporalio/worker';
+import { controlActivities, sandboxActivities } from './activities';
+import { connectDocker } from './activities/containers/engine';
+import { Gateway } from './activities/containers/gateway';
+import type { WorkerContext } from './activities/context';
+import { sweepUntil } from './activities/sweep';
+import { controlQueue, engineQueue } from './domain/orchestration';
+import { openServices } from './operations/services';
+import { runProcess } from './process';
+import { PACKAGE_ROOT, readSettings } from './settings';
+
+async function work(): Promise<void> {
+  const services = await openServices('worker', readSettings());
+  const { settings, installId, temporal, log } = services;
+  const engine = { docker: connectDocker(settings.dockerHost), installId };
+  const context: WorkerContext = { ...services, engine, gateway: new Gateway(engine, services.secretsKey) };
+
+  const temporalLog = log.child({ component: 'temporal' });
+  Runtime.install({
+    logger: {
+      log: (level, message, meta) =>
+        temporalLog[level.toLowerCase() as Lowercase<typeof level>](meta, message),
+      trace: (message, meta) => temporalLog.trace(meta, message),
+      debug: (message, meta) => temporalLog.debug(meta, message),
+      info: (message, meta) => temporalLog.info(meta, message),
+      warn: (message, meta) => temporalLog.warn(meta, message),
+      error: (message, meta) => temporalLog.error(meta, message),
+    },
+  });
+
+  await temporal.registerSearchAttributes();
+  const shared = {
+    connection: await NativeConnection.connect({ address: temporal.options.address }),
+    namespace: temporal.options.namespace,
+    // Cancellation arrives in the reply to a heartbeat.
+    maxHeartbeatThrottleInterval: '500ms',
+  } satisfies Partial<WorkerOptions>;
+
+  const workers = await Promise.all([
+    Worker.create({
+      ...shared,
+      taskQueue: controlQueue(installId),
+      workflowBundle: { codePath: join(PACKAGE_ROOT, 'dist/bundles/workflows.js') },
+      activities: controlActivities(context),
+      // How long a workflow's next step waits for a worker that has died.
+      stickyQueueScheduleToStartTimeout: '1s',
+    }),
+    Worker.create({
+      ...shared,
+      taskQueue: engineQueue(installId, settings.engine),
+      activities: sandboxActivities(context),
+      // A run's stop must never wait behind the followers of the others.
+      maxConcurrentActivityTaskExecutions: 3 * settings.slots + 10,
+    }),
+  ]);
+
+  // Temporal's runtime ends the workers on SIGTERM and SIGINT. Containers are left running.
+  const stopped = new AbortController();
+  void sweepUntil(context, stopped.signal);
+  await Promise.all(workers.map((worker) => worker.run())).finally(() => stopped.abort());
+}
+
+runProcess(work);

@@ -1,0 +1,41 @@
+import {
+  ActivityCancellationType,
+  ActivityFailure,
+  type ActivityOptions,
+  ApplicationFailure,
+  proxyActivities,
+} from '@temporalio/workflow';
+import type { ControlActivities, SandboxActivities } from '../activities';
+import type { Failure } from '../domain/failure';
+import { RUN_FAULT } from '../domain/orchestration';
+
+/** Activities handle their own errors, so a retry means that a worker died, and another should take over at once. */
+const OPTIONS: ActivityOptions = {
+  heartbeatTimeout: '4s',
+  startToCloseTimeout: '30 days',
+  retry: { initialInterval: '200ms', maximumInterval: '1s' },
+  cancellationType: ActivityCancellationType.WAIT_CANCELLATION_COMPLETED,
+};
+
+export const control = proxyActivities<ControlActivities>(OPTIONS);
+
+export function sandboxOn(taskQueue: string): SandboxActivities {
+  // The old follower needs no waiting for: it cannot store a line twice.
+  const { followSandbox } = proxyActivities<SandboxActivities>({
+    ...OPTIONS,
+    taskQueue,
+    cancellationType: ActivityCancellationType.TRY_CANCEL,
+  });
+  const { startSandbox, stopSandbox, collectWork, removeSandbox } = proxyActivities<SandboxActivities>({
+    ...OPTIONS,
+    taskQueue,
+  });
+  return { startSandbox, followSandbox, stopSandbox, collectWork, removeSandbox };
+}
+
+/** The failure that an activity ended its run with. Any other error is a defect, and is thrown on. */
+export function failureOf(error: unknown): Failure {
+  const cause = error instanceof ActivityFailure ? error.cause : undefined;
+  if (cause instanceof ApplicationFailure && cause.type === RUN_FAULT) return cause.details?.[0] as Failure;
+  throw error;
+}
