@@ -1,0 +1,105 @@
+import { cpSync, existsSync, mkdirSync, mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { delimiter, join, resolve } from 'node:path';
+import { askGit, git, gitBytes } from './git';
+
+export interface CheckoutSnapshot {
+  commit: string;
+  pack: Buffer;
+  /** Undefined in a repository with no commit yet. */
+  head?: string;
+  /** What differs from HEAD, as `M path`, `A path` or `D path`. */
+  uncommitted: string[];
+}
+
+const IDENTITY = {
+  GIT_AUTHOR_NAME: 'Runtree',
+  GIT_AUTHOR_EMAIL: 'runtree@localhost',
+  GIT_COMMITTER_NAME: 'Runtree',
+  GIT_COMMITTER_EMAIL: 'runtree@localhost',
+};
+
+/** Where new objects and indexes go, so that the checkout gains none. */
+interface Scratch {
+  folder: string;
+  objectFolders: string[];
+  commits: string[];
+}
+
+/** Packs what the user sees: HEAD with the uncommitted, unignored files, and checked-out submodules likewise. */
+export function snapshotCheckout(root: string): CheckoutSnapshot {
+  const scratch: Scratch = {
+    folder: mkdtempSync(join(tmpdir(), 'runtree-')),
+    objectFolders: [],
+    commits: [],
+  };
+  try {
+    mkdirSync(join(scratch.folder, 'objects'));
+    const snapshot = commitWorkingTree(root, scratch);
+    const env = objectsEnv(scratch);
+    const objects = gitBytes(
+      root,
+      ['rev-list', '--objects', '--no-object-names', '--no-walk', ...scratch.commits],
+      { env },
+    );
+    return {
+      ...snapshot,
+      pack: gitBytes(root, ['pack-objects', '--quiet', '--stdout'], { env, input: objects }),
+    };
+  } finally {
+    rmSync(scratch.folder, { recursive: true, force: true });
+  }
+}
+
+function commitWorkingTree(root: string, scratch: Scratch): Omit<CheckoutSnapshot, 'pack'> {
+  const gitPath = (name: string): string => resolve(root, git(root, ['rev-parse', '--git-path', name]));
+  const index = join(scratch.folder, `index-${scratch.objectFolders.push(gitPath('objects'))}`);
+  // Git spots an edit made in the second of the last checkout by the index's own time.
+  if (existsSync(gitPath('index'))) cpSync(gitPath('index'), index, { preserveTimestamps: true });
+  const staged = (...args: string[]): string =>
+    git(
+      root,
+      ['-c', 'core.splitIndex=false', '-c', 'core.safecrlf=false', '-c', 'core.hooksPath=/dev/null', ...args],
+      {
+        env: { ...objectsEnv(scratch), ...IDENTITY, GIT_INDEX_FILE: index },
+      },
+    );
+
+  staged('add', '--all');
+  for (const [, path = ''] of staged('ls-files', '--stage', '-z').matchAll(
+    /(?:^|\0)160000 \w+ 0\t([^\0]+)/g,
+  )) {
+    if (!existsSync(join(root, path, '.git'))) continue;
+    staged(
+      'update-index',
+      '--cacheinfo',
+      `160000,${commitWorkingTree(join(root, path), scratch).commit},${path}`,
+    );
+  }
+
+  const head = askGit(root, ['rev-parse', '--verify', 'HEAD']);
+  const changes = staged(
+    'diff',
+    '--cached',
+    '--name-status',
+    '--no-renames',
+    '--ignore-submodules=none',
+    '-z',
+  );
+  const uncommitted = [...changes.matchAll(/(\w)\0([^\0]+)\0/g)].map(([, ...change]) => change.join(' '));
+  const parent = head ? ['-p', head] : [];
+  const commit =
+    head && uncommitted.length === 0
+      ? head
+      : staged('commit-tree', '--no-gpg-sign', ...parent, '-m', 'Uncommitted changes', staged('write-tree'));
+  scratch.commits.push(commit);
+  return { commit, head, uncommitted };
+}
+
+function objectsEnv({ folder, objectFolders }: Scratch): Record<string, string> {
+  return {
+    GIT_OBJECT_DIRECTORY: join(folder, 'objects'),
+    // Quoted, since a path may hold the delimiter.
+    GIT_ALTERNATE_OBJECT_DIRECTORIES: objectFolders.map((path) => JSON.stringify(path)).join(delimiter),
+  };
+}

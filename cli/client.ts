@@ -1,0 +1,153 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import { EventSourceParserStream } from 'eventsource-parser/stream';
+import type { RunEvent, Verbosity } from '../domain/event';
+import type { Health } from '../domain/health';
+import type { Page } from '../domain/page';
+import type { Project, ProjectChanges, ProjectInput } from '../domain/project';
+import type { Problem } from '../domain/refusal';
+import type { ReplayInput, Run } from '../domain/run';
+import type { Secret, SecretInput } from '../domain/secret';
+import type { Task, TaskChanges, TaskInput } from '../domain/task';
+import type { Attachment, Snapshot } from '../domain/upload';
+
+export type Query = Record<string, string | number | undefined>;
+
+interface Call {
+  query?: Query;
+  body?: object;
+}
+
+/** The API answered, and said no. */
+export class ApiError extends Error {
+  constructor(readonly problem: Problem) {
+    super(problem.detail);
+  }
+}
+
+export class Unreachable extends Error {}
+
+const RECONNECT_MS = 500;
+
+export class RuntreeClient {
+  constructor(
+    readonly url: string,
+    private readonly token: string,
+  ) {}
+
+  health = (): Promise<Health> => this.#json('GET', '/health');
+
+  projects = (query: Query): Promise<Page<Project>> => this.#json('GET', '/projects', { query });
+  project = (id: string): Promise<Project> => this.#json('GET', `/projects/${id}`);
+  createProject = (body: ProjectInput): Promise<Project> => this.#json('POST', '/projects', { body });
+  editProject = (id: string, body: ProjectChanges): Promise<Project> =>
+    this.#json('PATCH', `/projects/${id}`, { body });
+  archiveProject = (id: string, verb: 'archive' | 'unarchive'): Promise<Project> =>
+    this.#json('POST', `/projects/${id}/${verb}`);
+  uploadSnapshot = (projectId: string, commit: string, pack: Buffer): Promise<Snapshot> =>
+    this.#json('POST', `/projects/${projectId}/snapshots`, { query: { commit }, body: pack });
+
+  tasks = (query: Query): Promise<Page<Task>> => this.#json('GET', '/tasks', { query });
+  task = (id: string): Promise<Task> => this.#json('GET', `/tasks/${id}`);
+  createTask = (body: TaskInput): Promise<Task> => this.#json('POST', '/tasks', { body });
+  editTask = (id: string, body: TaskChanges): Promise<Task> => this.#json('PATCH', `/tasks/${id}`, { body });
+  archiveTask = (id: string, verb: 'archive' | 'unarchive'): Promise<Task> =>
+    this.#json('POST', `/tasks/${id}/${verb}`);
+  startRun = (taskId: string): Promise<Run> => this.#json('POST', `/tasks/${taskId}/runs`);
+  restartTask = (id: string, body: TaskChanges): Promise<Run> =>
+    this.#json('POST', `/tasks/${id}/restart`, { body });
+
+  runs = (query: Query): Promise<Page<Run>> => this.#json('GET', '/runs', { query });
+  run = (id: string): Promise<Run> => this.#json('GET', `/runs/${id}`);
+  cancelRun = (id: string): Promise<Run> => this.#json('POST', `/runs/${id}/cancel`);
+  replayRun = (id: string, body: ReplayInput): Promise<Run> =>
+    this.#json('POST', `/runs/${id}/replay`, { body });
+  events = (runId: string, query: Query): Promise<Page<RunEvent>> =>
+    this.#json('GET', `/runs/${runId}/events`, { query });
+
+  secrets = (): Promise<Page<Secret>> => this.#json('GET', '/secrets');
+  setSecret = (body: SecretInput): Promise<Secret> => this.#json('POST', '/secrets', { body });
+  uploadAttachment = (name: string, content: Buffer): Promise<Attachment> =>
+    this.#json('POST', '/attachments', { query: { name }, body: content });
+
+  async removeSecret(name: string): Promise<void> {
+    await this.#send('DELETE', `/secrets/${encodeURIComponent(name)}`);
+  }
+
+  async diff(runId: string): Promise<Buffer> {
+    return Buffer.from(await (await this.#send('GET', `/runs/${runId}/diff`)).arrayBuffer());
+  }
+
+  /** Yields each event once until the run ends, however often the connection breaks. */
+  async *followEvents(
+    runId: string,
+    verbosity: Verbosity,
+  ): AsyncGenerator<RunEvent | 'connected' | 'disconnected'> {
+    for (let after = 0; ; await delay(RECONNECT_MS)) {
+      try {
+        const { body } = await this.#send('GET', `/runs/${runId}/events/stream`, {
+          query: { after, verbosity },
+        });
+        yield 'connected';
+        for await (const message of body
+          ?.pipeThrough(new TextDecoderStream())
+          .pipeThrough(new EventSourceParserStream()) ?? []) {
+          if (message.event === 'end') return;
+          const event = JSON.parse(message.data) as RunEvent;
+          after = event.seq;
+          yield event;
+        }
+      } catch (error) {
+        if (error instanceof ApiError && error.problem.status < 500) throw error;
+      }
+      yield 'disconnected';
+    }
+  }
+
+  async #json<Result>(method: string, path: string, call?: Call): Promise<Result> {
+    return (await (await this.#send(method, path, call)).json()) as Result;
+  }
+
+  async #send(method: string, path: string, { query = {}, body }: Call = {}): Promise<Response> {
+    const url = new URL(`${this.url.replace(/\/+$/, '')}/api/v1${path}`);
+    for (const [name, value] of Object.entries(query))
+      if (value !== undefined) url.searchParams.set(name, String(value));
+
+    const response = await fetch(url, {
+      method,
+      headers: {
+        authorization: `Bearer ${this.token}`,
+        'content-type': Buffer.isBuffer(body) ? 'application/octet-stream' : 'application/json',
+        'runtree-channel': 'cli',
+      },
+      body: Buffer.isBuffer(body) ? body : body && JSON.stringify(body),
+    }).catch((cause: unknown) => {
+      throw new Unreachable(
+        `Runtree does not answer at ${this.url}. Start it with \`runtree up\`, or set RUNTREE_URL.`,
+        { cause },
+      );
+    });
+    if (response.ok) return response;
+
+    if (response.headers.get('content-type')?.includes('problem+json'))
+      throw new ApiError((await response.json()) as Problem);
+    const { status, statusText: title } = response;
+    throw new ApiError({
+      type: 'about:blank',
+      title,
+      status,
+      detail: `${this.url} answered ${status} ${title}. Is it Runtree's address?`,
+    });
+  }
+}
+
+/** Every item of a list, a page at a time. */
+export async function* allPages<Item>(
+  read: (cursor: string | undefined) => Promise<Page<Item>>,
+): AsyncGenerator<Item> {
+  let cursor: string | undefined;
+  do {
+    const page = await read(cursor);
+    yield* page.items;
+    cursor = page.nextCursor ?? undefined;
+  } while (cursor);
+}

@@ -1,0 +1,75 @@
+// The commands for a run's changes: diff and apply.
+import { repoIdentity } from '../../domain/repo-url';
+import { describeChanges, type Run } from '../../domain/run';
+import { applyPatch } from '../checkout/apply';
+import { addressesOf, askGit, checkoutRoot } from '../checkout/git';
+import { findRun } from '../lookup';
+import { inert, type Paint } from '../output';
+import { shortId } from '../render';
+import { openSession, type Program } from '../session';
+
+export function addChangeCommands(program: Program): void {
+  program
+    .command('diff')
+    .description("Print a run's changes as a patch")
+    .argument('<run>')
+    .action(async (id) => {
+      const { client, out } = openSession(program);
+      const run = await findRun(client, id);
+      const patch = await client.diff(run.id);
+      const { baseCommit, commit, changes } = run;
+
+      if (patch.length === 0 && !out.json) out.warn(nothingToShow(run));
+      // A patch is bytes, and a pipe gets them as they are.
+      else if (!out.json && !process.stdout.isTTY) process.stdout.write(patch);
+      else
+        out.result({ runId: run.id, baseCommit, commit, changes, patch: patch.toString() }, (paint) =>
+          colour(patch, paint),
+        );
+    });
+
+  program
+    .command('apply')
+    .description("Bring a run's changes into this checkout: all of them, or none if they clash")
+    .argument('<run>')
+    .option('--force', 'even if the run was on another repository')
+    .action(async (id, { force }) => {
+      const { client, out } = openSession(program);
+      const root = checkoutRoot('Go to the checkout that should get the changes.');
+      const run = await findRun(client, id);
+      const patch = await client.diff(run.id);
+      const report = (applied: boolean, text: string): void =>
+        out.result({ runId: run.id, applied, changes: run.changes }, () => text);
+
+      if (patch.length === 0 || !run.changes) return report(false, nothingToShow(run));
+      if (!force && !belongsTo(run, root)) {
+        throw new Error(
+          `Run ${shortId(run)} was on ${run.spec.repoUrl}, and this is another repository. Add --force to apply it anyway.`,
+        );
+      }
+      if (!applyPatch(root, patch)) return report(false, 'This checkout has those changes already.');
+      const caveat =
+        run.status === 'succeeded' ? '' : ` The run ended as ${run.status}, so they may be unfinished.`;
+      report(true, `Applied to the working tree: ${describeChanges(run.changes)}.${caveat}`);
+    });
+}
+
+function nothingToShow(run: Run): string {
+  return run.changes
+    ? `Run ${shortId(run)} changed nothing.`
+    : `Run ${shortId(run)} ended as ${run.status} and left no changes.`;
+}
+
+function belongsTo({ spec, baseCommit }: Run, root: string): boolean {
+  return (
+    addressesOf(root).some((url) => repoIdentity(url) === repoIdentity(spec.repoUrl)) ||
+    askGit(root, ['cat-file', '-e', baseCommit ?? '']) !== undefined
+  );
+}
+
+function colour(patch: Buffer, paint: Paint): string {
+  return inert(patch.toString().trimEnd())
+    .replace(/^\+.*/gm, (line) => paint.green(line))
+    .replace(/^-.*/gm, (line) => paint.red(line))
+    .replace(/^diff --git.*/gm, (line) => paint.bold(line));
+}

@@ -1,0 +1,109 @@
+// The commands that look at runs, and cancel.
+import { InvalidArgumentError } from '@commander-js/extra-typings';
+import type { RunEvent } from '../../domain/event';
+import { isFinal } from '../../domain/status';
+import { allPages } from '../client';
+import { parseSeconds, verbosityOption } from '../flags';
+import { limitOption, printPage } from '../listing';
+import { findProject, findRun, findRunOrTask, findTask, isRun } from '../lookup';
+import { renderEvent, shortId } from '../render';
+import { openSession, type Program } from '../session';
+import { describeRun, describeTask, RUN_COLUMNS } from '../views';
+import { detachOnInterrupt, exitCodeOf, watchRun } from '../watch';
+
+const LOG_PAGE = 5000;
+
+export function addRunCommands(program: Program): void {
+  program
+    .command('runs')
+    .description('List runs, newest first')
+    .option('--project <name>', 'of this project')
+    .option('--task <task>', 'of this task')
+    .option('--parent <run>', 'below this run, or "none"')
+    .option('--status <list>', 'such as failed,cancelled')
+    .option('--kind <list>', 'such as agent')
+    .option('--trigger <list>', 'such as manual')
+    .option('--since <when>', 'a date, or a duration ago such as 12h', parseMoment)
+    .option('--until <when>', 'likewise', parseMoment)
+    .option('--search <text>', 'in the title')
+    .addOption(limitOption())
+    .option('--cursor <cursor>', 'continue an earlier list')
+    .action(async ({ project, task, parent, trigger, since, until, ...filters }) => {
+      const { client, out } = openSession(program);
+      const page = await client.runs({
+        ...filters,
+        projectId: project && (await findProject(client, project)).id,
+        taskId: task && (await findTask(client, task)).id,
+        parentRunId: parent && parent !== 'none' ? (await findRun(client, parent)).id : parent,
+        triggerKind: trigger,
+        createdAfter: since,
+        createdBefore: until,
+      });
+      printPage(out, page, RUN_COLUMNS, 'No runs.');
+    });
+
+  program
+    .command('show')
+    .description('Show a run, or a task with its attempts')
+    .argument('<id>')
+    .action(async (id) => {
+      const { client, out } = openSession(program);
+      const found = await findRunOrTask(client, id);
+      const project = await client.project(found.projectId);
+      if (isRun(found)) return out.result(found, (paint) => describeRun(found, project, paint));
+      const [runs, subtasks] = await Promise.all([
+        client.runs({ taskId: found.id }),
+        client.tasks({ parentTaskId: found.id }),
+      ]);
+      out.result(found, (paint) => describeTask(found, project, runs.items, subtasks.items, paint));
+    });
+
+  program
+    .command('logs')
+    .description("Print a run's log; with --json, one event a line")
+    .argument('<run>')
+    .option('-f, --follow', 'keep printing until the run ends, and exit with its result')
+    .addOption(verbosityOption())
+    .action(async (id, { follow, verbosity }) => {
+      const { client, out } = openSession(program);
+      const run = await findRun(client, id);
+      const print = (event: RunEvent): void => out.result(event, (paint) => renderEvent(event, paint));
+      if (!follow) {
+        for await (const event of allPages((cursor) =>
+          client.events(run.id, { cursor, verbosity, limit: LOG_PAGE }),
+        ))
+          print(event);
+        return;
+      }
+      detachOnInterrupt(run, out);
+      if (out.json)
+        for await (const event of client.followEvents(run.id, verbosity))
+          if (typeof event !== 'string') print(event);
+      process.exitCode = exitCodeOf(
+        await (out.json ? client.run(run.id) : watchRun(client, run, out, verbosity)),
+      );
+    });
+
+  program
+    .command('cancel')
+    .description('Cancel a run; its work so far is kept')
+    .argument('<run>')
+    .action(async (id) => {
+      const { client, out } = openSession(program);
+      const run = await client.cancelRun((await findRun(client, id)).id);
+      out.result(
+        run,
+        () => `Run ${shortId(run)} ${isFinal(run.status) ? 'is cancelled' : 'is being cancelled'}.`,
+      );
+    });
+}
+
+function parseMoment(text: string): string {
+  // A bare date is midnight where the user is, as a time without a zone is.
+  const date = /^\d{4}-/.test(text)
+    ? new Date(text.replace(/^[\d-]+$/, '$&T00:00'))
+    : new Date(Date.now() - parseSeconds(text) * 1000);
+  if (Number.isNaN(date.getTime()))
+    throw new InvalidArgumentError('Write a date such as 2026-01-31, or a duration such as 12h.');
+  return date.toISOString();
+}

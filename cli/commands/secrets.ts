@@ -1,0 +1,68 @@
+import { MAX_SECRET_BYTES } from '../../domain/limits';
+import { MIN_REDACTED_LENGTH } from '../../domain/redaction';
+import type { Secret } from '../../domain/secret';
+import { askSecretly, readText } from '../input';
+import { type Columns, printPage } from '../listing';
+import { ago } from '../render';
+import { openSession, type Program } from '../session';
+
+const COLUMNS: Columns<Secret> = {
+  NAME: ({ name }) => name,
+  UPDATED: ({ updatedAt }) => ago(updatedAt),
+  'BASE URL': ({ baseUrl }) => baseUrl ?? '-',
+};
+
+export function addSecretCommands(program: Program): void {
+  const secrets = program.command('secret').alias('secrets').description('Store, list and remove secrets');
+
+  secrets
+    .command('list', { isDefault: true })
+    .description('List secrets by name (the default)')
+    .action(async () => {
+      const { client, out } = openSession(program);
+      printPage(
+        out,
+        await client.secrets(),
+        COLUMNS,
+        'No secrets. `runtree secret set ANTHROPIC_API_KEY` stores a model key.',
+      );
+    });
+
+  secrets
+    .command('set')
+    .description('Store a secret, encrypted. The value is asked for, or read from stdin: never an argument')
+    .argument('<name>', 'such as ANTHROPIC_API_KEY')
+    .option('-f, --file <path>', 'read the value from a file')
+    .option('--base-url <url>', "for a model key: where to send it, instead of the provider's own address")
+    // Commander's own complaint could repeat the value.
+    .allowExcessArguments()
+    .action(async (name, { file, baseUrl }, { args }) => {
+      if (args.length > 1 || name.includes('=')) {
+        throw new Error(
+          'An argument shows in the process list and the shell history. Give only the name, and type or pipe the value.',
+        );
+      }
+      const { client, out } = openSession(program);
+      const value =
+        !file && process.stdin.isTTY
+          ? await askSecretly(`Value of ${name}: `)
+          : await readText(file ?? '-', MAX_SECRET_BYTES);
+      const secret = await client.setSecret({ name, value, baseUrl });
+      if (value.trim().length < MIN_REDACTED_LENGTH)
+        out.warn(`Values under ${MIN_REDACTED_LENGTH} characters are not redacted from logs.`);
+      out.result(
+        secret,
+        () => `Stored ${secret.name}${secret.baseUrl ? `, for use at ${secret.baseUrl}` : ''}.`,
+      );
+    });
+
+  secrets
+    .command('remove')
+    .description('Remove a secret')
+    .argument('<name>')
+    .action(async (name) => {
+      const { client, out } = openSession(program);
+      await client.removeSecret(name);
+      out.result({ name, removed: true }, () => `Removed ${name}.`);
+    });
+}

@@ -1,0 +1,67 @@
+import { type Check, failed, passed } from '../../domain/health';
+import { messageOf } from '../../domain/text';
+import { readSettings } from '../../settings';
+import { askGit } from '../checkout/git';
+import { ApiError } from '../client';
+import { inert } from '../output';
+import { table } from '../render';
+import { connect, outputOf, type Program } from '../session';
+import { EXIT } from '../watch';
+
+const CHECK_COLOURS = { ok: 'green', warning: 'yellow', failed: 'red' } as const;
+
+export function addStackCommands(program: Program): void {
+  // Loaded on demand, so that the other commands do not pay for the clients of Docker, Postgres and Temporal.
+  program
+    .command('up')
+    .description('Run Postgres, Temporal, the gateway, the worker and the API on this machine')
+    .action(async () => {
+      const { up } = await import('../stack/up.js');
+      await up(readSettings(), outputOf(program));
+      // An image build or the sample may still be under way.
+      process.exit(0);
+    });
+
+  program
+    .command('down')
+    .description('Stop everything, agents too; the data stays')
+    .action(async () => {
+      const { down } = await import('../stack/down.js');
+      await down(readSettings(), outputOf(program));
+    });
+
+  program
+    .command('doctor')
+    .description('Check each dependency, and name the fix')
+    .action(async () => {
+      const checks = [checkGit(), ...(await checkServer())];
+      outputOf(program).result({ checks }, (paint) =>
+        table(
+          checks.map(({ name, status, detail }) => [
+            paint[CHECK_COLOURS[status]](status),
+            name,
+            inert(detail),
+          ]),
+        ),
+      );
+      if (checks.some(({ status }) => status === 'failed')) process.exitCode = EXIT.failed;
+    });
+}
+
+function checkGit(): Check {
+  const version = askGit('/', ['--version']);
+  return version
+    ? passed('git', version)
+    : failed('git', "is not installed. Install it with the system's package manager.");
+}
+
+async function checkServer(): Promise<Check[]> {
+  try {
+    const client = connect();
+    const { checks } = await client.health();
+    return [passed('api', client.url), ...checks];
+  } catch (error) {
+    const status = error instanceof ApiError ? error.problem.status : undefined;
+    return [failed(status === 401 ? 'token' : status === 503 ? 'postgres' : 'api', messageOf(error))];
+  }
+}

@@ -1,0 +1,52 @@
+import { createReadStream } from 'node:fs';
+import { createInterface } from 'node:readline/promises';
+import { Writable } from 'node:stream';
+import { formatBytes, messageOf } from '../domain/text';
+
+const STDIN = '-';
+
+/** Reads a file, or stdin for `-`, and stops as soon as it is past the limit. */
+export async function readBytes(path: string, maxBytes: number): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  try {
+    for await (const chunk of (path === STDIN
+      ? process.stdin
+      : createReadStream(path)) as AsyncIterable<Buffer>) {
+      chunks.push(chunk);
+      if ((size += chunk.length) > maxBytes) break;
+    }
+  } catch (cause) {
+    throw new Error(`Cannot read ${nameOf(path)}: ${messageOf(cause)}`, { cause });
+  }
+  if (size > maxBytes)
+    throw new Error(`${nameOf(path)} is larger than the limit of ${formatBytes(maxBytes)}.`);
+  return Buffer.concat(chunks);
+}
+
+export async function readText(path: string, maxBytes: number): Promise<string> {
+  const bytes = await readBytes(path, maxBytes);
+  try {
+    return new TextDecoder('utf-8', { fatal: true }).decode(bytes).replace(/\r\n?/g, '\n');
+  } catch (cause) {
+    throw new Error(`${nameOf(path)} is not UTF-8 text. Save it as UTF-8.`, { cause });
+  }
+}
+
+/** Asks on the terminal without showing what is typed. */
+export async function askSecretly(question: string): Promise<string> {
+  const silence = new Writable({ write: (_chunk, _encoding, done) => done() });
+  const terminal = createInterface({ input: process.stdin, output: silence, terminal: true });
+  terminal.on('SIGINT', () => process.kill(process.pid, 'SIGINT'));
+  process.stderr.write(question);
+  try {
+    return await terminal.question('');
+  } finally {
+    terminal.close();
+    process.stderr.write('\n');
+  }
+}
+
+function nameOf(path: string): string {
+  return path === STDIN ? 'Standard input' : path;
+}

@@ -1,0 +1,32 @@
+import { InvalidArgumentError, Option } from '@commander-js/extra-typings';
+import type { Page } from '../domain/page';
+import type { Output, Paint } from './output';
+import { table } from './render';
+
+export type Columns<Item> = Record<string, (item: Item, paint: Paint) => string>;
+
+export function limitOption(): Option<'-n, --limit <count>', undefined, number, number> {
+  const parse = (text: string): number => {
+    if (!/^\d+$/.test(text)) throw new InvalidArgumentError('Write a whole number.');
+    return Number(text);
+  };
+  return new Option('-n, --limit <count>', 'how many to list, at most 200').argParser(parse).default(20);
+}
+
+export function renderList<Item>(items: Item[], columns: Columns<Item>, paint: Paint): string {
+  const header = Object.keys(columns).map((name) => paint.dim(name));
+  return table([header, ...items.map((item) => Object.values(columns).map((cell) => cell(item, paint)))]);
+}
+
+export function printPage<Item>(
+  out: Output,
+  page: Page<Item>,
+  columns: Columns<Item>,
+  whenEmpty: string,
+): void {
+  out.result(page, (paint) => {
+    if (page.items.length === 0) return whenEmpty;
+    const more = page.nextCursor ? paint.dim(`\nThere are more: add --cursor ${page.nextCursor}`) : '';
+    return renderList(page.items, columns, paint) + more;
+  });
+}

@@ -1,0 +1,75 @@
+// Finds things by the start of their id, or a project by its name.
+import type { Project } from '../domain/project';
+import { repoIdentity } from '../domain/repo-url';
+import type { Run } from '../domain/run';
+import type { Task } from '../domain/task';
+import { allPages, type RuntreeClient } from './client';
+
+const ID_PREFIX = /^[0-9a-f][0-9a-f-]{0,35}$/i;
+const SHOWN_CANDIDATES = 5;
+
+export async function findRunOrTask(client: RuntreeClient, idPrefix: string): Promise<Run | Task> {
+  const query = { idPrefix, limit: SHOWN_CANDIDATES };
+  const pages = ID_PREFIX.test(idPrefix)
+    ? await Promise.all([client.runs(query), client.tasks({ ...query, archived: 'any' })])
+    : [];
+  const found = pages.flatMap((page): (Run | Task)[] => page.items);
+  return only(
+    found,
+    idPrefix,
+    'run or task',
+    (item) => `${isRun(item) ? 'run' : 'task'} ${item.id}  ${item.title}`,
+  );
+}
+
+export function isRun(item: Run | Task): item is Run {
+  return 'kind' in item;
+}
+
+/** A task stands for its latest run. */
+export async function findRun(client: RuntreeClient, idPrefix: string): Promise<Run> {
+  const found = await findRunOrTask(client, idPrefix);
+  if (isRun(found)) return found;
+  if (!found.latestRunId)
+    throw new Error(`The task has not run yet. Start it with \`runtree restart ${idPrefix}\`.`);
+  return client.run(found.latestRunId);
+}
+
+/** A run stands for its task. */
+export async function findTask(client: RuntreeClient, idPrefix: string): Promise<Task> {
+  const found = await findRunOrTask(client, idPrefix);
+  if (!isRun(found)) return found;
+  if (!found.taskId) throw new Error(`A ${found.kind} run has no task.`);
+  return client.task(found.taskId);
+}
+
+export async function findProject(client: RuntreeClient, nameOrId: string): Promise<Project> {
+  let { items } = await client.projects({ name: nameOrId, archived: 'any' });
+  if (items.length === 0 && ID_PREFIX.test(nameOrId))
+    ({ items } = await client.projects({ idPrefix: nameOrId, archived: 'any' }));
+  const active = items.filter((project) => !project.archivedAt);
+  return only(
+    active.length > 0 ? active : items,
+    nameOrId,
+    'project',
+    ({ id, repoUrl }) => `${id}  ${repoUrl}`,
+  );
+}
+
+/** Of several projects for one repository, the newest that is not archived. */
+export async function findProjectOf(client: RuntreeClient, repoUrl: string): Promise<Project | undefined> {
+  for await (const project of allPages((cursor) => client.projects({ cursor, limit: 200 }))) {
+    if (repoIdentity(project.repoUrl) === repoIdentity(repoUrl)) return project;
+  }
+  return undefined;
+}
+
+function only<Item>(found: Item[], wanted: string, thing: string, describe: (item: Item) => string): Item {
+  const [first, second] = found;
+  if (!first)
+    throw new Error(`No ${thing} matches "${wanted}". \`runtree ${thing.replace(/ .*/, '')}s\` lists them.`);
+  if (!second) return first;
+  throw new Error(
+    `"${wanted}" is ambiguous. Give more of the id:\n${found.map((item) => `  ${describe(item)}`).join('\n')}`,
+  );
+}

@@ -1,0 +1,53 @@
+#!/usr/bin/env node
+import { Command, CommanderError } from '@commander-js/extra-typings';
+import { messageOf } from '../domain/text';
+import { VERSION } from '../settings';
+import { ApiError } from './client';
+import { addChangeCommands } from './commands/changes';
+import { addProjectCommands } from './commands/projects';
+import { addRunCommands } from './commands/runs';
+import { addSecretCommands } from './commands/secrets';
+import { addStackCommands } from './commands/stack';
+import { addStartCommands } from './commands/start';
+import { addTaskCommands } from './commands/tasks';
+import { outputOf } from './session';
+import { EXIT } from './watch';
+
+const HELP = `
+Start here:
+  runtree secret set ANTHROPIC_API_KEY
+  runtree run "fix the flaky test"     inside a git checkout
+  runtree apply <run>
+
+An id may be cut to any unique start. For a stack on another machine, set RUNTREE_URL and RUNTREE_TOKEN.`;
+
+const program = new Command('runtree')
+  .description('Run coding agents in hardened containers, durably.')
+  .version(VERSION)
+  .option('--json', 'print JSON')
+  .configureHelp({ showGlobalOptions: true })
+  .addHelpText('after', HELP)
+  .exitOverride();
+
+addStartCommands(program);
+addChangeCommands(program);
+addRunCommands(program);
+addTaskCommands(program);
+addProjectCommands(program);
+addSecretCommands(program);
+addStackCommands(program);
+
+// A reader such as `head` may leave early. A stack outlives its reader, and its terminal.
+for (const stream of [process.stdout, process.stderr]) {
+  stream.on('error', () => program.args[0] === 'up' || process.exit());
+}
+
+program.parseAsync().catch((error: unknown) => {
+  // Commander has printed its own message.
+  if (error instanceof CommanderError) process.exit(error.exitCode === 0 ? 0 : EXIT.error);
+  const out = outputOf(program);
+  if (out.json)
+    out.result({ error: error instanceof ApiError ? error.problem : { detail: messageOf(error) } }, () => '');
+  out.warn(`error: ${messageOf(error)}`);
+  process.exit(EXIT.error);
+});

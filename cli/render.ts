@@ -1,0 +1,103 @@
+// How things look in a terminal. Pure: each function returns text.
+import { stripVTControlCharacters } from 'node:util';
+import type { RunEvent } from '../domain/event';
+import { describeChanges, type Run } from '../domain/run';
+import type { RunStatus } from '../domain/status';
+import { shorten } from '../domain/text';
+import { inert, type Paint } from './output';
+
+const STATUS_COLOURS = {
+  queued: 'dim',
+  running: 'cyan',
+  waiting: 'yellow',
+  succeeded: 'green',
+  failed: 'red',
+  cancelled: 'yellow',
+} as const;
+const MAX_TOOL_CALL_LENGTH = 160;
+
+export function shortId({ id }: { id: string }): string {
+  return id.slice(0, 8);
+}
+
+export function paintStatus(status: RunStatus | null, paint: Paint): string {
+  return status ? paint[STATUS_COLOURS[status]](status) : paint.dim('never run');
+}
+
+export function formatDuration(milliseconds: number): string {
+  const seconds = Math.max(milliseconds, 0) / 1000;
+  if (seconds < 59.95) return `${seconds.toFixed(1)}s`;
+  const minutes = Math.floor(Math.round(seconds) / 60);
+  if (minutes < 60) return `${minutes}m ${Math.round(seconds) % 60}s`;
+  return minutes < 48 * 60
+    ? `${Math.floor(minutes / 60)}h ${minutes % 60}m`
+    : `${Math.floor(minutes / 1440)}d`;
+}
+
+export function ago(timestamp: string): string {
+  return `${formatDuration(Date.now() - Date.parse(timestamp)).replace(/\.\d| .*/, '')} ago`;
+}
+
+export function runDuration({ startedAt, finishedAt }: Run): string {
+  return startedAt
+    ? formatDuration((finishedAt ? Date.parse(finishedAt) : Date.now()) - Date.parse(startedAt))
+    : '-';
+}
+
+export function formatCost(costUsd: number | null): string {
+  if (costUsd === null) return 'unknown';
+  return `$${costUsd.toFixed(costUsd > 0 && costUsd < 0.1 ? 4 : 2)}`;
+}
+
+export function renderEvent({ type, text: raw, data }: RunEvent, paint: Paint): string {
+  const text = inert(raw);
+  switch (type) {
+    case 'output':
+    case 'message':
+      return text;
+    case 'result':
+      return `${paint.bold('Result:')} ${text}`;
+    case 'tool_call':
+      return paint.cyan(`> ${shorten(text.replace(/\s+/g, ' '), MAX_TOOL_CALL_LENGTH)}`);
+    case 'tool_result':
+      return (data.isError ? paint.red : paint.dim)(text.replace(/^/gm, '  '));
+    case 'error':
+      return paint.red(`! ${text}`);
+    case 'notice':
+    case 'retry':
+      return paint.yellow(`! ${text}`);
+    default:
+      return paint.dim(`- ${text}`);
+  }
+}
+
+export function renderSummary(run: Run, paint: Paint): string {
+  const facts = [
+    run.changes && describeChanges(run.changes),
+    run.startedAt && runDuration(run),
+    `cost ${formatCost(run.costUsd)}`,
+  ];
+  return [
+    `Run ${shortId(run)} ${paintStatus(run.status, paint)}: ${facts.filter(Boolean).join(', ')}`,
+    ...(run.failure ? [`${paint.red(run.failure.code)}: ${inert(run.failure.message)}`] : []),
+    ...(run.changes?.files
+      ? [paint.dim(`Review: runtree diff ${shortId(run)}   Bring in: runtree apply ${shortId(run)}`)]
+      : []),
+  ].join('\n');
+}
+
+export function table(rows: string[][]): string {
+  const width = (cell = ''): number => stripVTControlCharacters(cell).length;
+  const widths = rows[0]?.map((_, column) => Math.max(...rows.map((row) => width(row[column])))) ?? [];
+  const pad = (cell: string, column: number): string =>
+    cell + ' '.repeat((widths[column] ?? 0) - width(cell));
+  return rows.map((row) => row.map(pad).join('  ').trimEnd()).join('\n');
+}
+
+/** Names and values, leaving out those that have none. */
+export function details(fields: Record<string, string | null | undefined | false>, paint: Paint): string {
+  const present = Object.entries(fields).filter((field): field is [string, string] => Boolean(field[1]));
+  const width = Math.max(...present.map(([name]) => name.length)) + 2;
+  const indent = (value: string): string => value.trimEnd().replaceAll('\n', `\n${' '.repeat(width)}`);
+  return present.map(([name, value]) => paint.dim(name.padEnd(width)) + indent(value)).join('\n');
+}

@@ -1,0 +1,83 @@
+import { spawnSync } from 'node:child_process';
+import { hash } from 'node:crypto';
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { connectDocker, dockerAnswers } from '../../activities/containers/engine';
+import type { Settings } from '../../settings';
+import { PidFile } from './pid-file';
+import { findPrograms, isRoot } from './programs';
+import type { Supervisor } from './supervisor';
+
+export interface ChosenEngine {
+  /** As DOCKER_HOST would name it. */
+  host: string;
+  isPrivate: boolean;
+}
+
+const USUAL_HOST = 'unix:///var/run/docker.sock';
+
+/** The engine named by DOCKER_HOST, else the machine's own, else a private one. */
+export async function provideDocker(settings: Settings, supervisor: Supervisor): Promise<ChosenEngine> {
+  // An install that has a private engine stays on it: its runs in flight are there.
+  if (settings.dockerHost ?? !existsSync(dataRoot(settings))) {
+    const host = settings.dockerHost ?? currentContext() ?? USUAL_HOST;
+    if (await dockerAnswers(connectDocker(host))) return { host, isPrivate: false };
+    if (settings.dockerHost)
+      throw new Error(`No Docker engine answers at ${host}. Start it, or correct DOCKER_HOST.`);
+  }
+  return { host: await startPrivateEngine(settings, supervisor), isPrivate: true };
+}
+
+export async function stopPrivateEngine(home: string): Promise<void> {
+  await new PidFile(home, 'docker').stop('SIGTERM', 30);
+}
+
+function dataRoot({ home }: Settings): string {
+  return join(home, 'docker');
+}
+
+/** Colima, OrbStack and rootless Docker announce their sockets this way. */
+function currentContext(): string | undefined {
+  const asked = spawnSync('docker', ['context', 'inspect', '--format', '{{.Endpoints.docker.Host}}'], {
+    encoding: 'utf8',
+  });
+  return asked.status === 0 && asked.stdout.startsWith('unix://') ? asked.stdout.trim() : undefined;
+}
+
+async function startPrivateEngine(settings: Settings, supervisor: Supervisor): Promise<string> {
+  const [dockerd] = findPrograms(settings, 'dockerd');
+  if (!dockerd || !isRoot()) {
+    throw new Error(
+      'No Docker engine answers, and agents run only in containers. Start Docker, or set DOCKER_HOST.',
+    );
+  }
+
+  // Not under the home, since a socket's path may be at most 108 bytes.
+  const name = `runtree-${hash('sha256', settings.home).slice(0, 12)}`;
+  const runFolder = join('/run', name);
+  const host = `unix://${runFolder}/docker.sock`;
+  const config = {
+    hosts: [host],
+    'data-root': dataRoot(settings),
+    'exec-root': join(runFolder, 'exec'),
+    pidfile: join(runFolder, 'dockerd.pid'),
+    'containerd-namespace': name,
+    'containerd-plugins-namespace': `${name}-plugins`,
+    // Sandboxes have no network, so the host's is left as it is.
+    bridge: 'none',
+    iptables: false,
+    ip6tables: false,
+    'ip-forward': false,
+    'ip-masq': false,
+  };
+  mkdirSync(runFolder, { recursive: true, mode: 0o700 });
+  writeFileSync(join(runFolder, 'daemon.json'), JSON.stringify(config, null, 2));
+
+  await supervisor.keep({
+    name: 'docker',
+    command: [dockerd, '--config-file', join(runFolder, 'daemon.json')],
+    options: { env: { PATH: '/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin' } },
+    isReady: () => dockerAnswers(connectDocker(host)),
+  });
+  return host;
+}

@@ -1,0 +1,52 @@
+import {
+  connectDocker,
+  dockerAnswers,
+  type Engine,
+  ignore,
+  installFilter,
+  NOT_FOUND,
+  NOT_MODIFIED,
+  removeContainer,
+  RUN_LABEL,
+} from '../../activities/containers/engine';
+import { counted } from '../../domain/text';
+import { readStackRecord } from '../../home';
+import type { Settings } from '../../settings';
+import type { Output } from '../output';
+import { stopPrivateEngine } from './docker';
+import { PidFile } from './pid-file';
+import { stopServers } from './supervisor';
+
+const STOP_SECONDS = 10;
+
+export async function down({ home }: Settings, out: Output): Promise<void> {
+  await new PidFile(home, 'up').stop('SIGTERM', 60);
+  await stopServers(home);
+
+  const { dockerHost, installId } = readStackRecord(home);
+  const docker = connectDocker(dockerHost);
+  const interrupted =
+    installId && (await dockerAnswers(docker)) ? await stopContainers({ docker, installId }) : 0;
+  await stopPrivateEngine(home);
+
+  const agents = interrupted
+    ? ` So did ${counted(interrupted, 'agent')}; the next start saves the work so far.`
+    : '';
+  out.result({ interrupted }, () => `Runtree has stopped.${agents}`);
+}
+
+/** Sandboxes are kept, so that the next start can collect their logs and work. Returns how many were running. */
+async function stopContainers(engine: Engine): Promise<number> {
+  const { docker } = engine;
+  const containers = await docker.listContainers({ all: true, filters: installFilter(engine) });
+  const sandboxes = containers.filter(({ Labels, State }) => RUN_LABEL in Labels && State === 'running');
+  const gateways = containers.filter(({ Labels }) => !(RUN_LABEL in Labels));
+
+  await Promise.all(
+    sandboxes.map(({ Id }) =>
+      docker.getContainer(Id).stop({ t: STOP_SECONDS }).catch(ignore(NOT_MODIFIED, NOT_FOUND)),
+    ),
+  );
+  await Promise.all(gateways.map(({ Id }) => removeContainer(docker.getContainer(Id))));
+  return sandboxes.length;
+}

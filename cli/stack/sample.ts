@@ -1,0 +1,56 @@
+import { cp, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { messageOf } from '../../domain/text';
+import { git } from '../../integrations/git/command';
+import { PACKAGE_ROOT } from '../../settings';
+import type { RuntreeClient } from '../client';
+import type { Output } from '../output';
+import { shortId } from '../render';
+import { watchRun } from '../watch';
+
+const SCRIPT = `node --test >/dev/null || echo 'The test fails. Mending sum.js.'
+sed -i 's/a - b/a + b/' sum.js
+node --test >/dev/null && echo 'The test passes.'
+`;
+
+/** On an empty install, shows Runtree at work without a model key. Trouble here does not stop the stack. */
+export async function greet(client: RuntreeClient, home: string, out: Output): Promise<void> {
+  try {
+    if ((await client.projects({ archived: 'any', limit: 1 })).items.length === 0)
+      await runSample(client, home, out);
+  } catch (error) {
+    out.warn(`The sample task did not run: ${messageOf(error)}`);
+  }
+  out.note('Press Ctrl-C to stop.');
+}
+
+async function runSample(client: RuntreeClient, home: string, out: Output): Promise<void> {
+  out.note('Running a sample task, which needs no model key:');
+  const project = await client.createProject({
+    name: 'sample',
+    repoUrl: await makeRepository(join(home, 'sample')),
+  });
+  const task = await client.createTask({
+    projectId: project.id,
+    title: 'Fix the failing test',
+    agent: 'command',
+    prompt: SCRIPT,
+  });
+  const run = await watchRun(client, await client.startRun(task.id), out, 'normal');
+  out.note(`
+Next, in another terminal (\`npm link\` in ${PACKAGE_ROOT} puts runtree on your PATH):
+  runtree diff ${shortId(run)}
+  runtree secret set ANTHROPIC_API_KEY
+  cd your-repository && runtree run "fix the failing test"
+`);
+}
+
+async function makeRepository(folder: string): Promise<string> {
+  await rm(folder, { recursive: true, force: true });
+  await cp(join(PACKAGE_ROOT, 'examples/sample'), folder, { recursive: true });
+  const here = ['-C', folder, '-c', 'user.name=Runtree', '-c', 'user.email=runtree@localhost'];
+  await git([...here, 'init', '--initial-branch=main']);
+  await git([...here, 'add', '.']);
+  await git([...here, 'commit', '--message=Add a sum that subtracts']);
+  return folder;
+}

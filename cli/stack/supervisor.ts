@@ -1,0 +1,98 @@
+import { spawn, type SpawnOptions } from 'node:child_process';
+import { appendFileSync, closeSync, mkdirSync, openSync, readFileSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as delay } from 'node:timers/promises';
+import { PidFile } from './pid-file';
+import { eventually } from './wait';
+
+/** In the order in which they stop. To Postgres, SIGINT means "do not wait for clients". */
+const STOP_SIGNALS = { api: 'SIGTERM', worker: 'SIGTERM', temporal: 'SIGTERM', postgres: 'SIGINT' } as const;
+
+export interface Daemon {
+  name: keyof typeof STOP_SIGNALS | 'docker';
+  command: [string, ...string[]];
+  options?: Pick<SpawnOptions, 'env' | 'uid' | 'gid'>;
+  /** Open files that it inherits, from descriptor 3 on. */
+  inherits?: number[];
+  isReady: () => Promise<boolean>;
+}
+
+const START_SECONDS = 90;
+const WATCH_MS = 200;
+const MAX_BACKOFF_MS = 2000;
+const STEADY_AFTER_MS = 30_000;
+
+/** Stops this install's servers, whoever started them. The private engine is not among them. */
+export async function stopServers(home: string): Promise<void> {
+  for (const [name, signal] of Object.entries(STOP_SIGNALS)) await new PidFile(home, name).stop(signal);
+}
+
+/** Starts processes, and starts them again when they die. */
+export class Supervisor {
+  #watching = true;
+
+  constructor(
+    private readonly home: string,
+    private readonly onRestart: (name: string, log: string) => void,
+  ) {}
+
+  /** Returns once the process is ready. One that is running already is adopted. */
+  async keep(daemon: Daemon): Promise<void> {
+    const pidFile = new PidFile(this.home, daemon.name);
+    const log = this.#logOf(daemon);
+    const logStart = statSync(log, { throwIfNoEntry: false })?.size ?? 0;
+    if (!pidFile.livePid()) this.#spawn(daemon, pidFile);
+
+    const settled = await eventually(
+      async () => !pidFile.livePid() || (await daemon.isReady()),
+      START_SECONDS,
+    );
+    if (!settled || !pidFile.livePid()) {
+      const tail = readFileSync(log).subarray(logStart).toString().trim().split('\n').slice(-10).join('\n');
+      throw new Error(`${daemon.name} did not start. The end of ${log}:\n${tail}`);
+    }
+    void this.#watch(daemon, pidFile);
+  }
+
+  /** From now on nothing is started, and what dies stays dead. */
+  release(): void {
+    this.#watching = false;
+  }
+
+  async #watch(daemon: Daemon, pidFile: PidFile): Promise<void> {
+    let backoffMs = 0;
+    let startedAt = Date.now();
+    while (this.#watching) {
+      if (!pidFile.livePid()) {
+        const crashLooping = backoffMs > 0 && Date.now() - startedAt < STEADY_AFTER_MS;
+        backoffMs = crashLooping ? Math.min(backoffMs * 2, MAX_BACKOFF_MS) : WATCH_MS;
+        this.onRestart(daemon.name, this.#logOf(daemon));
+        this.#spawn(daemon, pidFile);
+        startedAt = Date.now();
+        await delay(backoffMs);
+      }
+      await delay(WATCH_MS);
+    }
+  }
+
+  #spawn(daemon: Daemon, pidFile: PidFile): void {
+    if (!this.#watching) return;
+    const [program, ...args] = daemon.command;
+    mkdirSync(join(this.home, 'logs'), { recursive: true, mode: 0o700 });
+    const log = openSync(this.#logOf(daemon), 'a', 0o600);
+    // Detached, so that Ctrl-C reaches only the supervisor, which stops them in order.
+    const child = spawn(program, args, {
+      ...daemon.options,
+      cwd: '/',
+      detached: true,
+      stdio: ['ignore', log, log, ...(daemon.inherits ?? [])],
+    });
+    closeSync(log);
+    child.on('error', (error) => appendFileSync(this.#logOf(daemon), `${error.message}\n`)).unref();
+    if (child.pid) pidFile.record(child.pid);
+  }
+
+  #logOf({ name }: Daemon): string {
+    return join(this.home, 'logs', `${name}.log`);
+  }
+}

@@ -1,0 +1,95 @@
+import { once } from 'node:events';
+import { adminToken, updateStackRecord } from '../../home';
+import type { Settings } from '../../settings';
+import { RuntreeClient } from '../client';
+import type { Output } from '../output';
+import { provideDocker } from './docker';
+import { provideImage } from './image';
+import { PidFile } from './pid-file';
+import { isFree, LOOPBACK } from './ports';
+import { startPostgres } from './postgres';
+import { greet } from './sample';
+import { prepareDatabase, startApiAndWorker } from './servers';
+import { stopServers, Supervisor } from './supervisor';
+import { startTemporal, temporalAnswers } from './temporal';
+
+const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'];
+
+/** Runs the stack until it is told to stop. Agents, the gateway and a private engine outlive it. */
+export async function up(settings: Settings, out: Output): Promise<void> {
+  const { home } = settings;
+  const self = new PidFile(home, 'up');
+  if (self.livePid()) throw new Error(`Runtree is already running from ${home}. \`runtree down\` stops it.`);
+  self.record(process.pid);
+
+  const supervisor = new Supervisor(home, (name, log) =>
+    out.warn(`${name} stopped, and is being restarted. Its log: ${log}`),
+  );
+  const interrupted = Promise.race(STOP_SIGNALS.map((signal) => once(process, signal)));
+  // npm passes Ctrl-C on, so it arrives twice. The second must not cut the shutdown short.
+  for (const signal of STOP_SIGNALS) process.on(signal, () => undefined);
+
+  try {
+    await Promise.race([start(settings, supervisor, out).then(() => interrupted), interrupted]);
+    out.note(
+      '\nStopping. Agents keep working, and the next start picks them up; `runtree down` stops them too.',
+    );
+  } finally {
+    supervisor.release();
+    await stopServers(home);
+    self.remove();
+  }
+}
+
+async function start(settings: Settings, supervisor: Supervisor, out: Output): Promise<void> {
+  const { home, host, port } = settings;
+  const step = (text: string): void => out.note(`==> ${text}`);
+
+  // Servers outlive a supervisor that was killed, and may be of another version.
+  await stopServers(home);
+  if (!(await isFree(port, host)))
+    throw new Error(`Port ${port} on ${host} is taken. Choose another with RUNTREE_PORT.`);
+
+  const engine = await provideDocker(settings, supervisor);
+  updateStackRecord(home, { dockerHost: engine.host });
+  await provideImage(settings, engine, step);
+
+  step('Starting Postgres and Temporal');
+  const databaseUrl = settings.databaseUrl ?? (await startPostgres(settings, supervisor));
+  const temporal = await provideTemporal(settings, supervisor);
+  const addresses = {
+    url: `http://${host === '0.0.0.0' || host === '::' ? LOOPBACK : host.replace(/.*:.*/, '[$&]')}:${port}`,
+    databaseUrl,
+    temporalAddress: temporal.address,
+    dockerHost: engine.host,
+  };
+  updateStackRecord(home, { ...addresses, installId: await prepareDatabase(databaseUrl) });
+
+  step('Starting the API, the worker and the gateway');
+  const token = adminToken(settings);
+  await startApiAndWorker(settings, supervisor, addresses);
+
+  const shown = { api: addresses.url, temporalWeb: temporal.webUrl ?? null, docker: engine.host, home };
+  out.result(shown, () =>
+    [
+      '\nRuntree is running.',
+      `  API           ${shown.api}  (routes: /openapi.json)`,
+      shown.temporalWeb ? `  Temporal Web  ${shown.temporalWeb}` : `  Temporal      ${temporal.address}`,
+      `  Docker        ${engine.host}${engine.isPrivate ? '  (private)' : ''}`,
+      `  Data and logs ${home}  (the admin's token is in the file \`token\`)\n`,
+    ].join('\n'),
+  );
+  await greet(new RuntreeClient(addresses.url, token), home, out);
+}
+
+async function provideTemporal(
+  settings: Settings,
+  supervisor: Supervisor,
+): Promise<{ address: string; webUrl?: string }> {
+  const { temporalAddress: address, temporalNamespace: namespace } = settings;
+  if (!address) return startTemporal(settings, supervisor);
+  if (await temporalAnswers(address, namespace)) return { address };
+  throw new Error(
+    `Temporal at ${address} does not answer for the namespace ${namespace}. Check TEMPORAL_ADDRESS and TEMPORAL_NAMESPACE.`,
+  );
+}

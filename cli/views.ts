@@ -1,0 +1,98 @@
+// What the lists and `show` print of each thing.
+import type { Project } from '../domain/project';
+import { describeChanges, type Run } from '../domain/run';
+import type { Task } from '../domain/task';
+import { counted, shorten } from '../domain/text';
+import { type Columns, renderList } from './listing';
+import { inert, type Paint } from './output';
+import { ago, details, formatCost, paintStatus, runDuration, shortId } from './render';
+
+const SHOWN_TEXT_LENGTH = 2000;
+
+export const PROJECT_COLUMNS: Columns<Project> = {
+  PROJECT: shortId,
+  NAME: ({ name }) => name,
+  BRANCH: ({ baseBranch }) => baseBranch ?? '(default)',
+  CREDENTIAL: ({ credential }) => credential?.secret ?? '-',
+  REPOSITORY: ({ repoUrl }) => repoUrl,
+};
+
+export const TASK_COLUMNS: Columns<Task> = {
+  TASK: shortId,
+  STATUS: ({ status }, paint) => paintStatus(status, paint),
+  RUNS: ({ attempt }) => String(attempt),
+  AGENT: ({ agent }) => agent,
+  CREATED: ({ createdAt }) => ago(createdAt),
+  TITLE: ({ title }) => title,
+};
+
+export const RUN_COLUMNS: Columns<Run> = {
+  RUN: shortId,
+  STATUS: ({ status, failure }, paint) => paintStatus(status, paint) + (failure ? ` (${failure.code})` : ''),
+  ATTEMPT: ({ attempt }) => String(attempt),
+  CREATED: ({ createdAt }) => ago(createdAt),
+  TIME: runDuration,
+  COST: ({ costUsd }) => (costUsd === null ? '-' : formatCost(costUsd)),
+  TITLE: ({ title }) => title,
+};
+
+export function describeRun(run: Run, project: Project, paint: Paint): string {
+  const { spec, failure } = run;
+  return details(
+    {
+      Run: run.id,
+      Title: run.title,
+      Status: paintStatus(run.status, paint),
+      Failure: failure && `${failure.code}: ${inert(failure.message)}`,
+      Project: project.name,
+      Task: run.taskId && `${run.taskId}, attempt ${run.attempt}`,
+      'Replay of': run.replayOfRunId,
+      Agent: describeAgent(spec),
+      Source:
+        run.baseCommit && `${run.baseCommit} of ${spec.snapshotId ? 'an uploaded checkout' : spec.repoUrl}`,
+      Changes: run.changes && describeChanges(run.changes),
+      Created: `${run.createdAt} (${ago(run.createdAt)})`,
+      Time: run.startedAt && runDuration(run),
+      Cost: run.finishedAt && formatCost(run.costUsd),
+      Prompt: excerpt(spec.prompt),
+      Answer: typeof run.output === 'string' && excerpt(run.output),
+    },
+    paint,
+  );
+}
+
+export function describeTask(
+  task: Task,
+  project: Project,
+  runs: Run[],
+  subtasks: Task[],
+  paint: Paint,
+): string {
+  const fields = {
+    Task: task.id,
+    Title: task.title,
+    Status: paintStatus(task.status, paint),
+    Archived: task.archivedAt,
+    Project: project.name,
+    Parent: task.parentTaskId,
+    Agent: describeAgent(task),
+    Source: task.snapshotId ? 'an uploaded checkout' : task.ref,
+    Issue: task.issue && (task.issue.url ?? `#${String(task.issue.number)}`),
+    Attached: task.attachmentIds.length > 0 && counted(task.attachmentIds.length, 'file'),
+    Notes: task.notes && excerpt(task.notes),
+    Prompt: excerpt(task.prompt),
+  };
+  const lists = [
+    runs.length > 0 && renderList(runs, RUN_COLUMNS, paint),
+    subtasks.length > 0 && `Subtasks\n${renderList(subtasks, TASK_COLUMNS, paint)}`,
+  ];
+  return [details(fields, paint), ...lists].filter(Boolean).join('\n\n');
+}
+
+function describeAgent({ agent, model, reasoning }: Pick<Task, 'agent' | 'model' | 'reasoning'>): string {
+  return [agent, model, reasoning && `${reasoning} reasoning`].filter(Boolean).join(', ');
+}
+
+function excerpt(text: string): string {
+  return inert(shorten(text, SHOWN_TEXT_LENGTH));
+}
