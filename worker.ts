@@ -35,6 +35,9 @@ async function work(): Promise<void> {
     namespace: temporal.options.namespace,
     // Cancellation arrives in the reply to a heartbeat.
     maxHeartbeatThrottleInterval: '500ms',
+    // Each open poll of a frozen worker swallows one task until that task times out.
+    maxConcurrentActivityTaskPolls: 1,
+    maxConcurrentWorkflowTaskPolls: 2,
   } satisfies Partial<WorkerOptions>;
 
   const workers = await Promise.all([

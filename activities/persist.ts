@@ -45,6 +45,7 @@ export function persistent<Input extends RunRef, Result>(
         message: error.failure.code,
         details: [error.failure],
         nonRetryable: true,
+        category: 'BENIGN',
       });
     } finally {
       clearInterval(heartbeat);

@@ -23,6 +23,7 @@ export async function finishRun(
   observed: RunObservation,
 ): Promise<RunStatus> {
   const status = await services.db.$transaction((tx) => recordEnd(tx, runId, observed));
+  services.log.info({ runId, status }, 'Run finished');
   await handOutSlots(services);
   return status;
 }

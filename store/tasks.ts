@@ -1,10 +1,10 @@
 import type { Scope } from '../domain/common';
-import type { Page } from '../domain/page';
+import type { ArchivedFilter, Page } from '../domain/page';
 import { notFound } from '../domain/refusal';
 import type { Task, TaskDefinition, TaskQuery } from '../domain/task';
 import { type Db, iso, json } from './database';
-import type { Task as TaskRow } from './generated/client';
-import { archivedAt, containing, oneOf, pageArguments, toPage } from './paging';
+import type { Prisma, Task as TaskRow } from './generated/client';
+import { containing, oneOf, pageArguments, toPage } from './paging';
 
 export async function insertTask(
   db: Db,
@@ -59,9 +59,15 @@ export async function selectTasks(db: Db, { workspaceId }: Scope, query: TaskQue
     parentTaskId: query.parentTaskId,
     status: oneOf(query.status),
     title: containing(query.search),
-    archivedAt: archivedAt(query.archived),
+    ...archivedWithProject(query.archived),
   };
   return toPage(await db.task.findMany(pageArguments(query, where)), query, toTask);
+}
+
+/** The tasks of an archived project count as archived. */
+function archivedWithProject(filter: ArchivedFilter): Pick<Prisma.TaskWhereInput, 'AND' | 'NOT'> {
+  const active = { archivedAt: null, project: { archivedAt: null } };
+  return { false: { AND: active }, true: { NOT: active }, any: {} }[filter];
 }
 
 function toTask({ position, workspaceId, ...row }: TaskRow): Task {

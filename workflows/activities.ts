@@ -11,7 +11,7 @@ import { RUN_FAULT } from '../domain/orchestration';
 
 /** Activities handle their own errors, so a retry means that a worker died, and another should take over at once. */
 const OPTIONS: ActivityOptions = {
-  heartbeatTimeout: '4s',
+  heartbeatTimeout: '3s',
   startToCloseTimeout: '30 days',
   retry: { initialInterval: '200ms', maximumInterval: '1s' },
   cancellationType: ActivityCancellationType.WAIT_CANCELLATION_COMPLETED,

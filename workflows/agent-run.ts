@@ -36,7 +36,13 @@ export async function agentRun(run: RunRef): Promise<void> {
   });
 
   // So that Temporal Web shows the run's own status.
-  if (status === 'failed') throw ApplicationFailure.nonRetryable('The run failed', 'RunFailed');
+  if (status === 'failed')
+    throw ApplicationFailure.create({
+      type: 'RunFailed',
+      nonRetryable: true,
+      category: 'BENIGN',
+      message: 'The run failed',
+    });
   if (status === 'cancelled' && observed.cancelled) throw new CancelledFailure('The run was cancelled');
 }
 

@@ -5,6 +5,7 @@ import { encodeFrame } from '../frames';
 import { JOB_FILE, OUT } from '../layout';
 import { prepareCheckout } from './checkout';
 import { claimRun, forwardGateway } from './gateway-link';
+import { printFrames } from './print';
 import { saveWork } from './save-work';
 import { superviseAgent } from './supervise';
 
@@ -17,11 +18,11 @@ function readJob(): Job {
 }
 
 function notify(text: string): void {
-  process.stdout.write(encodeFrame({ kind: 'notice', at: Date.now(), text }));
+  printFrames(encodeFrame({ kind: 'notice', at: Date.now(), text }));
 }
 
 function end(ending: Ending): never {
-  process.stdout.write(encodeFrame({ kind: 'end', at: Date.now(), ending }));
+  printFrames(encodeFrame({ kind: 'end', at: Date.now(), ending }));
   process.exit(ending.reason === 'exited' ? ending.exitCode : 1);
 }
 

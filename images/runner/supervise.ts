@@ -8,6 +8,7 @@ import type { Ending, Job } from '../../domain/sandbox';
 import { encodeFrame, MAX_LINE_BYTES } from '../frames';
 import { CHECKOUT, PROMPT_FILE } from '../layout';
 import { type Line, LineSplitter } from '../lines';
+import { printFrames } from './print';
 
 /** Between SIGTERM and SIGKILL. Short, because a cancelled container should be gone within two seconds. */
 const GRACE_MS = 300;
@@ -40,7 +41,7 @@ export async function superviseAgent(job: Job): Promise<Ending> {
       if ((room -= frame.length) < 0) break;
       frames += frame;
     }
-    if (frames) process.stdout.write(frames);
+    if (frames) printFrames(frames);
     if (room < 0) stop('output_limit');
   };
 

@@ -1,0 +1,33 @@
+import { execFileSync } from 'node:child_process';
+import { mkdtempSync, realpathSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { provideDocker } from '../../cli/stack/docker';
+import { provideImage } from '../../cli/stack/image';
+import { Supervisor } from '../../cli/stack/supervisor';
+import { readSettings } from '../../settings';
+
+/** Where a private engine keeps its images between runs of the tests. */
+export function engineSettings() {
+  const settings = readSettings();
+  return { ...settings, home: join(settings.cache, 'test-engine') };
+}
+
+export default async function setUp() {
+  const settings = engineSettings();
+  const supervisor = new Supervisor(settings.home, () => {});
+  const engine = await provideDocker(settings, supervisor);
+  supervisor.release();
+  await provideImage(settings, engine, (text) => console.log(`==> ${text}`));
+
+  const folder = realpathSync(mkdtempSync(join(tmpdir(), 'runtree-test-')));
+  const certificate =
+    'req -x509 -newkey rsa:2048 -nodes -days 2 -subj /CN=localhost -addext subjectAltName=IP:127.0.0.1';
+  execFileSync('openssl', [...certificate.split(' '), '-keyout', 'tls.key', '-out', 'tls.crt'], {
+    cwd: folder,
+    stdio: 'pipe',
+  });
+
+  process.env.TEST_FOLDER = folder;
+  process.env.TEST_DOCKER_HOST = engine.host;
+}

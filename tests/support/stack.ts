@@ -1,0 +1,175 @@
+import { spawn } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import { existsSync, mkdirSync, openSync, readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { Client } from 'pg';
+import { connectDocker } from '../../activities/containers/engine';
+import { PidFile } from '../../cli/stack/pid-file';
+import { freePort } from '../../cli/stack/ports';
+import { readStackRecord, storedAdminToken } from '../../home';
+import { PACKAGE_ROOT } from '../../settings';
+import { openDatabase } from '../../store/database';
+import { insertWorkspace } from '../../store/workspaces';
+import { Api } from './api';
+import { CLI, runtree } from './cli';
+import { until } from './until';
+
+export const docker = () => connectDocker(process.env.TEST_DOCKER_HOST);
+
+/** An install, run by the real `runtree up`. */
+export class Stack {
+  home;
+  settings;
+
+  constructor(name = randomUUID(), settings = {}) {
+    this.home = join(process.env.TEST_FOLDER, 'homes', name);
+    this.settings = settings;
+  }
+
+  /** Built from nothing, so that no setting or credential of the developer's shell gets in. */
+  get env() {
+    const { PATH, HOME, RUNTREE_CACHE, XDG_CACHE_HOME, TEST_DOCKER_HOST, TEST_FOLDER } = process.env;
+    return {
+      PATH,
+      HOME,
+      RUNTREE_CACHE,
+      XDG_CACHE_HOME,
+      RUNTREE_HOME: this.home,
+      DOCKER_HOST: TEST_DOCKER_HOST,
+      GIT_SSL_CAINFO: join(TEST_FOLDER, 'tls.crt'),
+      ...this.settings,
+    };
+  }
+
+  get record() {
+    return readStackRecord(this.home);
+  }
+
+  get admin() {
+    return new Api(this.record.url, storedAdminToken(this.home));
+  }
+
+  /** What the latest `runtree up` has printed. */
+  get printed() {
+    return readFileSync(join(this.home, 'up.out'), 'utf8');
+  }
+
+  get logs() {
+    const folder = join(this.home, 'logs');
+    return readdirSync(folder)
+      .map((name) => readFileSync(join(folder, name), 'utf8'))
+      .join('\n');
+  }
+
+  async up() {
+    mkdirSync(this.home, { recursive: true, mode: 0o700 });
+    this.settings.RUNTREE_PORT ??= String(await freePort());
+    const out = openSync(join(this.home, 'up.out'), 'w');
+    const child = spawn(process.execPath, [CLI, 'up'], {
+      env: this.env,
+      stdio: ['ignore', out, out],
+      detached: true,
+    });
+    child.unref();
+    await until(
+      'the stack to start',
+      () => child.exitCode !== null || this.printed.includes('Press Ctrl-C'),
+      100,
+    );
+    if (child.exitCode !== null) throw new Error(this.printed);
+    return this;
+  }
+
+  pid(name) {
+    return new PidFile(this.home, name).livePid();
+  }
+
+  async signal(name, signal) {
+    const pid = this.pid(name);
+    process.kill(pid, signal);
+    await until(`${name} to end`, () => this.pid(name) !== pid);
+  }
+
+  /** Kills a process, and waits until the supervisor has started another. */
+  async crash(name) {
+    await this.signal(name, 'SIGKILL');
+    await until(`${name} to be restarted`, () => this.pid(name));
+  }
+
+  /** A further worker, as on a second machine that shares the engine. */
+  startWorker() {
+    const { databaseUrl, temporalAddress } = this.record;
+    const env = { ...this.env, DATABASE_URL: databaseUrl, TEMPORAL_ADDRESS: temporalAddress };
+    const child = spawn(process.execPath, [join(PACKAGE_ROOT, 'dist/worker.js')], {
+      env,
+      stdio: ['ignore', 'pipe', 'inherit'],
+    });
+    let log = '';
+    child.stdout.on('data', (chunk) => (log += chunk));
+    return {
+      ready: until('the second worker to poll', () => log.match(/"state":"RUNNING"/g)?.length === 2),
+      async [Symbol.asyncDispose]() {
+        child.kill('SIGKILL');
+        await once(child, 'close');
+      },
+    };
+  }
+
+  async newWorkspace({ isInstallAdmin = true } = {}) {
+    const db = openDatabase(this.record.databaseUrl);
+    const token = randomUUID();
+    await insertWorkspace(db, randomUUID(), { token, isInstallAdmin }).finally(() => db.$disconnect());
+    return new Api(this.record.url, token);
+  }
+
+  async sql(text, values = [], connectionString = this.record.databaseUrl) {
+    const client = new Client({ connectionString });
+    await client.connect();
+    return (await client.query(text, values).finally(() => client.end())).rows;
+  }
+
+  /** Every row of every table, as text. */
+  async dump() {
+    const tables = await this.sql("SELECT tablename FROM pg_tables WHERE schemaname = 'public'");
+    const rows = await this.sql(
+      tables.map(({ tablename }) => `SELECT t::text FROM "${tablename}" t`).join(' UNION ALL '),
+    );
+    return rows.map(({ t }) => t).join('\n');
+  }
+
+  /** The names of this install's containers and volumes that carry the label. */
+  async resources(label = 'runtree.run') {
+    const filters = { label: [`runtree.install=${this.record.installId}`, label] };
+    const containers = await docker().listContainers({ all: true, filters });
+    const { Volumes } = await docker().listVolumes({ filters });
+    return [...containers.map(({ Names }) => Names[0]), ...Volumes.map(({ Name }) => Name)];
+  }
+
+  get gateway() {
+    return docker().getContainer(`runtree-${this.record.installId}-gateway`);
+  }
+
+  cli(args, options = {}) {
+    return runtree(args, { ...options, env: { ...this.env, ...options.env } });
+  }
+
+  async destroy() {
+    if (!existsSync(this.home)) return;
+    await this.cli(['down']);
+    for (const name of await this.resources('runtree.install')) {
+      if (name.startsWith('/')) await docker().getContainer(name.slice(1)).remove({ force: true });
+      else await docker().getVolume(name).remove();
+    }
+  }
+
+  [Symbol.asyncDispose]() {
+    return this.destroy();
+  }
+}
+
+/** The stack that suites share when they break nothing. The first to ask starts it. */
+export async function sharedStack() {
+  const stack = new Stack('shared');
+  return stack.pid('up') ? stack : stack.up();
+}

@@ -1,0 +1,17 @@
+import { Client, Connection } from '@temporalio/client';
+
+export async function temporalOf(stack) {
+  const connection = await Connection.connect({ address: stack.record.temporalAddress });
+  const { workflow } = new Client({ connection });
+  return {
+    workflow,
+    /** The history, with its payloads decoded. */
+    async historyText(runId) {
+      const history = await workflow.getHandle(runId).fetchHistory();
+      return JSON.stringify(history).replace(/"data":"([^"]*)"/g, (_, data) =>
+        Buffer.from(data, 'base64').toString(),
+      );
+    },
+    [Symbol.asyncDispose]: () => connection.close(),
+  };
+}
