@@ -1,7 +1,10 @@
 module.exports = {
   testEnvironment: 'node',
   roots: ['tests'],
-  transform: { '^.+\\.ts$': ['@swc/jest', { jsc: { target: 'es2022' } }] },
+  testMatch: process.env.SLOW ? ['**/slow/*.test.ts'] : ['**/*.test.ts', '!**/slow/**'],
+  transform: { '^.+\\.[jt]s$': ['@swc/jest', { jsc: { target: 'es2022' } }] },
+  // The CEL library is an ES module, which Node can require and Jest cannot.
+  transformIgnorePatterns: ['/node_modules/(?!@marcbachmann/)'],
   globalSetup: './tests/support/global-setup.ts',
   globalTeardown: './tests/support/global-teardown.ts',
   // Suites share one engine and its few slots.

@@ -1,58 +1,99 @@
 import type { EventDraft } from '../domain/event';
 import { RunFault } from '../domain/failure';
-import type { Limits } from '../domain/limits';
-import { type Redact, redactPatch } from '../domain/redaction';
-import { describeChanges, type ChangeSummary } from '../domain/run';
-import { MB } from '../domain/text';
-import { BUNDLE_FILE } from '../images/layout';
-import { scratchFolder } from '../integrations/scratch';
+import { parseJson, storableJson } from '../domain/json';
+import { type Limits, MAX_OUTPUT_BYTES } from '../domain/limits';
+import type { Redact } from '../domain/redaction';
+import { type ChangeSummary, describeChanges, NO_CHANGES } from '../domain/run';
+import type { SandboxSpec } from '../domain/spec';
+import { formatBytes, MB } from '../domain/text';
+import { BUNDLE_FILE, OUTPUT_FILE } from '../images/layout';
 import { workspaceRedactor } from '../operations/secrets';
 import { appendOnce } from '../store/events';
-import { loadRun, type ScopedRun } from '../store/runs';
-import { insertWork, type Work } from '../store/work';
+import { recordCommit, recordOutput } from '../store/run-state';
+import { loadRun } from '../store/runs';
 import { type Download, download } from './containers/archive';
 import { readDiagnostics } from './containers/log';
 import type { Sandbox } from './containers/sandbox';
-import { sandboxOf, type WorkerContext } from './context';
+import { sandboxOf, type SandboxRun, type WorkerContext } from './context';
 import { openSource } from './git/source';
-import { tooLarge, verifyWork } from './git/verify-work';
+import { importBundle, storeCommit, storeDiff, tooLarge, withConflictMarkers } from './git/work';
 import { containerLost } from './start-sandbox';
 
 const COLLECTION_TIMEOUT_MS = 5 * 60_000;
-const NO_CHANGES: ChangeSummary = { files: 0, additions: 0, deletions: 0 };
 
 const SECRET_NOTICE =
   'The changes contain a secret of this workspace. The diff shows [redacted:…] in its place; replace the secret.';
 
-/** Keeps what a stopped sandbox changed, however its run ended. */
+/** Keeps what a stopped sandbox changed and returned, however its run ended. */
 export async function collectWork(
   context: WorkerContext,
   runId: string,
   cancellation: AbortSignal,
 ): Promise<void> {
-  const run = await loadRun(context.db, runId);
-  if (!run.containerId || !run.baseCommit || run.commit) return;
+  const run = await loadRun<SandboxSpec>(context.db, runId);
+  if (!run.containerId) return;
 
   const redact = await workspaceRedactor(context, run);
   const timeout = AbortSignal.timeout(COLLECTION_TIMEOUT_MS);
+  const signal = AbortSignal.any([cancellation, timeout]);
   try {
-    const signal = AbortSignal.any([cancellation, timeout]);
-    const bundle = await takeBundle(sandboxOf(context, runId), run.spec.limits, signal);
-    if (bundle?.length) await keepChanges(context, run, bundle, redact, signal);
-    else if (bundle) await keep(context, run, { commit: run.baseCommit, changes: NO_CHANGES }, []);
+    const commit = run.commit ?? (await collectCommit(context, run, signal));
+    await collectOutput(context, run, redact);
+    if (commit && run.spec.merge) await checkResolved(context, run, commit, signal);
   } catch (error) {
     const fault = timeout.aborted
       ? new RunFault('work_unreadable', 'Saving the changes took too long')
       : error;
     if (!(fault instanceof RunFault)) throw fault;
-    const redacted = new RunFault(fault.failure.code, redact(fault.reason));
-    // The run may have failed for another reason already, and the loss must show beside that.
-    await appendOnce(context.db, runId, 'collected', [{ type: 'error', text: redacted.message }]);
+    const redacted = new RunFault(fault.failure.code, redact(fault.reason), fault.nextStep);
+    // The run may have failed for another reason already, and this must show beside that.
+    await appendOnce(context.db, runId, 'not-collected', [{ type: 'error', text: redacted.message }]);
     throw redacted;
   }
 }
 
 /** Undefined if the agent never started. */
+async function collectCommit(
+  context: WorkerContext,
+  run: SandboxRun,
+  signal: AbortSignal,
+): Promise<string | undefined> {
+  const { limits, merge } = run.spec;
+  const base = run.baseCommit ?? '';
+  const bundle = await takeBundle(sandboxOf(context, run.id), limits, signal);
+  if (!bundle) return undefined;
+  if (bundle.length === 0) return keep(context, run, base, NO_CHANGES, []);
+
+  await using source = await openSource(context, run, signal, [base, merge?.commit]);
+  const commit = await importBundle(source, bundle, merge ? [base, merge.commit] : [base]);
+  const { changes, redacted } = await storeDiff(
+    context,
+    run,
+    source,
+    { from: base, to: commit },
+    limits.bundleMb * MB,
+  );
+  await storeCommit(context, run, source, commit);
+  return await keep(context, run, commit, changes, redacted ? [{ type: 'notice', text: SECRET_NOTICE }] : []);
+}
+
+async function keep(
+  { db }: WorkerContext,
+  run: SandboxRun,
+  commit: string,
+  changes: ChangeSummary,
+  notices: EventDraft[],
+): Promise<string> {
+  await db.$transaction(async (tx) => {
+    await recordCommit(tx, run.id, { commit, changes });
+    await appendOnce(tx, run.id, 'collected', [
+      { type: 'changes', text: describeChanges(changes), data: { commit, ...changes } },
+      ...notices,
+    ]);
+  });
+  return commit;
+}
+
 async function takeBundle(
   sandbox: Sandbox,
   limits: Limits,
@@ -80,34 +121,43 @@ async function runCollector(sandbox: Sandbox, limits: Limits, signal: AbortSigna
   return download(collector, BUNDLE_FILE, limits.bundleMb * MB);
 }
 
-async function keepChanges(
-  context: WorkerContext,
-  run: ScopedRun,
-  bundle: Buffer,
-  redact: Redact,
-  signal: AbortSignal,
-): Promise<void> {
-  await using scratch = await scratchFolder(context.settings.home);
-  const source = await openSource(context, run, scratch.path, signal);
-  const { commit, changes, ...verified } = await verifyWork(
-    source,
-    bundle,
-    run.spec.limits.bundleMb * MB,
-    signal,
-  );
+async function collectOutput(context: WorkerContext, run: SandboxRun, redact: Redact): Promise<void> {
+  const file = await download(sandboxOf(context, run.id).container, OUTPUT_FILE, MAX_OUTPUT_BYTES);
+  if (file === 'too_large')
+    throw new RunFault('output_too_large', `$RUNTREE_OUTPUT is larger than ${formatBytes(MAX_OUTPUT_BYTES)}`);
+  const text = file === 'missing' ? '' : new TextDecoder().decode(file).trim();
+  if (!text) return;
 
-  const patch = Buffer.from(redactPatch(verified.patch.toString('latin1'), redact), 'latin1');
-  const notices: EventDraft[] = patch.equals(verified.patch) ? [] : [{ type: 'notice', text: SECRET_NOTICE }];
-  await keep(context, run, { commit, changes, files: { bundle, patch } }, notices);
+  const invalid = (why: string): never => {
+    throw new RunFault(
+      'output_invalid',
+      `$RUNTREE_OUTPUT ${why}`,
+      'Write one JSON value to it, for example with jq.',
+    );
+  };
+  const output = parseJson(text);
+  if (output === undefined) invalid('is not JSON');
+  await recordOutput(
+    context.db,
+    run.id,
+    storableJson(output, redact, () => invalid('is nested too deeply')),
+  );
 }
 
-async function keep({ db }: WorkerContext, run: ScopedRun, work: Work, notices: EventDraft[]): Promise<void> {
-  const { commit, changes } = work;
-  await db.$transaction(async (tx) => {
-    await insertWork(tx, run.id, work);
-    await appendOnce(tx, run.id, 'collected', [
-      { type: 'changes', text: describeChanges(changes), data: { commit, ...changes } },
-      ...notices,
-    ]);
-  });
+async function checkResolved(
+  context: WorkerContext,
+  run: SandboxRun,
+  commit: string,
+  signal: AbortSignal,
+): Promise<void> {
+  const clashing = run.spec.merge?.files ?? [];
+  await using source = await openSource(context, run, signal, [commit]);
+  const unresolved =
+    commit === run.baseCommit ? clashing : await withConflictMarkers(source, commit, clashing);
+  if (unresolved.length > 0)
+    throw new RunFault(
+      'merge_conflict',
+      `The conflict is still unresolved in ${unresolved.join(', ')}`,
+      'Improve the prompt of `onConflict`, or route `conflict`.',
+    );
 }

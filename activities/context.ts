@@ -1,4 +1,6 @@
+import type { SandboxSpec } from '../domain/spec';
 import type { Services } from '../operations/services';
+import type { StoredRun } from '../store/runs';
 import type { Engine } from './containers/engine';
 import type { Gateway } from './containers/gateway';
 import { Sandbox } from './containers/sandbox';
@@ -8,6 +10,8 @@ export interface WorkerContext extends Services {
   engine: Engine;
   gateway: Gateway;
 }
+
+export type SandboxRun = StoredRun<SandboxSpec>;
 
 export function sandboxOf({ engine, gateway }: WorkerContext, runId: string): Sandbox {
   return new Sandbox(engine, gateway, runId);

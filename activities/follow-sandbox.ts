@@ -3,15 +3,16 @@ import { sanitize } from '../domain/event';
 import { RunFault } from '../domain/failure';
 import type { Redact } from '../domain/redaction';
 import type { ContainerExit } from '../domain/sandbox';
+import type { SandboxSpec } from '../domain/spec';
 import { MB } from '../domain/text';
 import { workspaceRedactor } from '../operations/secrets';
 import { appendEvents, appendOnce, type PlacedEvent, readCursor } from '../store/events';
-import { loadRun, type ScopedRun } from '../store/runs';
+import { loadRun } from '../store/runs';
 import { agents } from './agents';
 import { inspect } from './containers/engine';
 import { eventsOfLine } from './containers/frame-events';
 import { readDiagnostics, readLog } from './containers/log';
-import { sandboxOf, type WorkerContext } from './context';
+import { sandboxOf, type SandboxRun, type WorkerContext } from './context';
 import { containerLost } from './start-sandbox';
 
 const SOURCE = 'container';
@@ -28,7 +29,7 @@ export async function followSandbox(
   runId: string,
   signal: AbortSignal,
 ): Promise<ContainerExit> {
-  const run = await loadRun(context.db, runId);
+  const run = await loadRun<SandboxSpec>(context.db, runId);
   const redact = await workspaceRedactor(context, run);
   const sandbox = sandboxOf(context, runId);
 
@@ -61,7 +62,7 @@ export async function followSandbox(
 /** Reads from the log's start and stores what lies past the cursor. False if the log is over its limit. */
 async function storeLog(
   context: WorkerContext,
-  run: ScopedRun,
+  run: SandboxRun,
   redact: Redact,
   signal: AbortSignal,
 ): Promise<boolean> {
@@ -83,11 +84,12 @@ async function storeLog(
   return true;
 }
 
-async function storeDiagnostics(context: WorkerContext, run: ScopedRun, redact: Redact): Promise<void> {
+async function storeDiagnostics(context: WorkerContext, run: SandboxRun, redact: Redact): Promise<void> {
   const text = await readDiagnostics(sandboxOf(context, run.id).container);
   if (!text) return;
   await appendOnce(context.db, run.id, 'diagnostics', [sanitize({ type: 'error', text }, redact)]);
-  if (/exec node failed/.test(text)) throw new RunFault('image_unusable', 'The image has no node');
+  const missing = /\b(sh|node)(?= failed|: not found)/.exec(text)?.[1];
+  if (missing) throw new RunFault('image_unusable', `The image has no ${missing}`);
 }
 
 /** Docker ends the log a moment before it reports the exit. */

@@ -1,21 +1,27 @@
-import type { RunRef } from '../domain/orchestration';
-import { engineQueue } from '../domain/orchestration';
+import { engineQueue, type RunRef } from '../domain/orchestration';
 import type { ContainerExit } from '../domain/sandbox';
 import type { RunStatus } from '../domain/status';
+import { recordCancellation } from '../operations/cancel-run';
 import { finishRun, type RunObservation } from '../operations/finish-run';
 import { claimSlot } from '../operations/slots';
+import { advanceWorkflow, type Progress } from '../operations/workflows/advance';
+import { type Settlement, settleStep } from '../operations/workflows/settle-step';
 import { collectWork } from './collect-work';
 import { sandboxOf, type WorkerContext } from './context';
 import { followSandbox } from './follow-sandbox';
+import { workbench } from './git/workbench';
 import { persistent } from './persist';
 import { startSandbox } from './start-sandbox';
 
 export type { RunObservation };
 
-/** These need only Postgres, so any worker runs them. */
+/** These need no container, so any worker runs them. */
 export interface ControlActivities {
   claimSlot: (run: RunRef) => Promise<{ taskQueue: string } | 'queued' | 'finished'>;
   finishRun: (run: RunRef & RunObservation) => Promise<RunStatus>;
+  advanceWorkflow: (run: RunRef & { after: number }) => Promise<Progress>;
+  recordCancellation: (run: RunRef) => Promise<void>;
+  settleStep: (run: RunRef) => Promise<Settlement>;
 }
 
 /** These run on the task queue of the engine that has the run's container. */
@@ -37,6 +43,11 @@ export function controlActivities(context: WorkerContext): ControlActivities {
       const claim = await claimSlot(context, runId);
       return typeof claim === 'string' ? claim : { taskQueue: engineQueue(context.installId, claim.engine) };
     }),
+    advanceWorkflow: persistent(context, {}, ({ runId, after }, signal) =>
+      advanceWorkflow(context, workbench(context, signal), runId, after),
+    ),
+    recordCancellation: persistent(context, {}, ({ runId }) => recordCancellation(context, runId)),
+    settleStep: persistent(context, {}, ({ runId }) => settleStep(context, runId)),
     finishRun: persistent(context, {}, ({ runId, ...observed }) => finishRun(context, runId, observed)),
   };
 }

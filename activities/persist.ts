@@ -4,7 +4,7 @@ import { RunFault } from '../domain/failure';
 import { RUN_FAULT, type RunRef } from '../domain/orchestration';
 import { messageOf } from '../domain/text';
 import { databaseAnswers } from '../store/database';
-import { dockerAnswers } from './containers/engine';
+import { dockerAnswers, type Engine } from './containers/engine';
 import type { WorkerContext } from './context';
 
 const HEARTBEAT_MS = 400;
@@ -13,6 +13,10 @@ const RETRY_MS = 500;
 const MAX_UNEXPLAINED = 6;
 /** A try that lasted this long was making progress, and what went wrong before it is forgiven. */
 const PROGRESS_MS = 30_000;
+
+const PROBE_MS = 5000;
+/** A busy engine can be slow to answer for a while. */
+const MIN_SILENCE_SECONDS = 15;
 
 type Step<Input, Result> = (input: Input, signal: AbortSignal) => Promise<Result>;
 
@@ -64,7 +68,9 @@ async function retry<Result>(
   for (;;) {
     const began = Date.now();
     try {
-      return await attempt(signal);
+      return await (dockerSeconds === undefined
+        ? attempt(signal)
+        : whileDockerAnswers(engine, dockerSeconds, signal, attempt));
     } catch (error) {
       if (error instanceof RunFault || signal.aborted) throw error;
       log.warn({ runId, err: error }, 'A step of the run failed');
@@ -82,6 +88,26 @@ async function retry<Result>(
       }
     }
   }
+}
+
+/** Calls to an engine that hangs never fail by themselves. */
+async function whileDockerAnswers<Result>(
+  { docker }: Engine,
+  seconds: number,
+  signal: AbortSignal,
+  attempt: (signal: AbortSignal) => Promise<Result>,
+): Promise<Result> {
+  const ended = new AbortController();
+  const watch = async (): Promise<never> => {
+    do await delay(PROBE_MS, undefined, { signal: ended.signal });
+    while (
+      await waitUntil(() => dockerAnswers(docker), Math.max(seconds, MIN_SILENCE_SECONDS), ended.signal)
+    );
+    throw new RunFault('docker_unavailable', 'The Docker engine hangs');
+  };
+  return Promise.race([attempt(AbortSignal.any([signal, ended.signal])), watch()]).finally(() =>
+    ended.abort(),
+  );
 }
 
 async function waitUntil(

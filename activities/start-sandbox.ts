@@ -1,16 +1,19 @@
 import { sanitize } from '../domain/event';
 import { RunFault } from '../domain/failure';
 import type { Grant } from '../domain/sandbox';
+import type { SandboxSpec } from '../domain/spec';
 import { WORK } from '../images/layout';
-import { scratchFolder } from '../integrations/scratch';
+import { activateRun } from '../operations/lifecycle';
 import { revealSecret, workspaceRedactor } from '../operations/secrets';
 import { appendOnce } from '../store/events';
-import { loadRun, markRunning, recordContainer, type ScopedRun } from '../store/runs';
+import { recordContainer } from '../store/run-state';
+import { lockRun } from '../store/runs';
 import { agents } from './agents';
 import { upload } from './containers/archive';
 import { ignore, inspect, NOT_MODIFIED } from './containers/engine';
 import { DEFAULT_IMAGE, requireImage } from './containers/image';
-import { sandboxOf, type WorkerContext } from './context';
+import { sandboxOf, type SandboxRun, type WorkerContext } from './context';
+import { openSource } from './git/source';
 import { prepareWorkVolume } from './work-volume';
 
 /** Brings a run's container to the point where it has been started, from wherever an earlier try stopped. */
@@ -20,10 +23,12 @@ export async function startSandbox(
   signal: AbortSignal,
 ): Promise<void> {
   const { db, engine, gateway } = context;
-  await markRunning(db, runId);
-  const run = await loadRun(db, runId);
+  const run = await db.$transaction(async (tx) => {
+    const locked = await lockRun<SandboxSpec>(tx, runId);
+    if (locked.status === 'queued') await activateRun(tx, locked, 'running');
+    return locked;
+  });
   if (run.finishedAt) return;
-  await appendOnce(db, runId, 'running', [{ type: 'status', text: 'Running', data: { status: 'running' } }]);
 
   const sandbox = sandboxOf(context, runId);
   const existing = await inspect(sandbox.container);
@@ -35,8 +40,8 @@ export async function startSandbox(
   const model = await modelAccess(context, run);
   const redact = await workspaceRedactor(context, run);
   await requireImage(engine.docker, image);
-  await using scratch = await scratchFolder(context.settings.home);
-  const { entries, events } = await prepareWorkVolume(context, run, scratch.path, signal);
+  await using source = await openSource(context, run, signal, [run.baseCommit, run.spec.merge?.commit]);
+  const { entries, events } = await prepareWorkVolume(context, run, source);
 
   await gateway.ensureRunning();
   signal.throwIfAborted();
@@ -58,7 +63,7 @@ export function containerLost(): RunFault {
   return new RunFault('container_lost', "The run's container was removed by something other than Runtree");
 }
 
-async function modelAccess(context: WorkerContext, run: ScopedRun): Promise<Grant['model']> {
+async function modelAccess(context: WorkerContext, run: SandboxRun): Promise<Grant['model']> {
   const { provider } = agents[run.spec.agent];
   if (!provider) return undefined;
   const { value, baseUrl } = await revealSecret(context, run, provider.secret);

@@ -1,8 +1,9 @@
 // Finishes what a crash, an outage or an operator left undone. Every worker sweeps; every duty is safe to repeat.
 import { setTimeout as delay } from 'node:timers/promises';
 import { Id } from '../domain/common';
-import { RunFault } from '../domain/failure';
+import { type Failure, RunFault } from '../domain/failure';
 import { type Check, failed, passed } from '../domain/health';
+import { mayBeSavedLater } from '../domain/orchestration';
 import { messageOf } from '../domain/text';
 import { removeAbandonedScratch } from '../integrations/scratch';
 import { runSweeper } from '../operations/sweep-runs';
@@ -15,12 +16,14 @@ import { sandboxOf, type WorkerContext } from './context';
 import { followSandbox } from './follow-sandbox';
 
 const SWEEP_EVERY_MS = 2000;
+const SALVAGE_EVERY_MS = 20_000;
 
 export async function sweepUntil(context: WorkerContext, signal: AbortSignal): Promise<void> {
+  const postponed: Postponed = new Map();
   const duties: Record<string, () => Promise<void>> = {
     engine: () => superviseEngine(context),
     runs: runSweeper(context, (runId) => salvage(context, runId, signal)),
-    sandboxes: () => removeOrphans(context, signal),
+    sandboxes: () => removeOrphans(context, postponed, signal),
     scratch: () => removeAbandonedScratch(context.settings.home),
   };
 
@@ -61,7 +64,14 @@ async function checkEngine({ engine, gateway }: WorkerContext): Promise<Check[]>
   return [passed('docker', 'answers'), image, running];
 }
 
-async function removeOrphans(context: WorkerContext, signal: AbortSignal): Promise<void> {
+/** When each sandbox whose work could not be saved is tried again. */
+type Postponed = Map<string, number>;
+
+async function removeOrphans(
+  context: WorkerContext,
+  postponed: Postponed,
+  signal: AbortSignal,
+): Promise<void> {
   const { docker } = context.engine;
   const filters = installFilter(context.engine, RUN_LABEL);
   const [containers, { Volumes }] = await Promise.all([
@@ -76,18 +86,27 @@ async function removeOrphans(context: WorkerContext, signal: AbortSignal): Promi
   for (const runId of runIds) {
     const run = runs.get(runId);
     if (!run) await sandboxOf(context, runId).remove();
-    else if (run.finishedAt) await salvage(context, runId, signal);
+    else if (run.finishedAt && (postponed.get(runId) ?? 0) < Date.now()) {
+      postponed.set(runId, Date.now() + SALVAGE_EVERY_MS);
+      if (await salvage(context, runId, signal)) postponed.delete(runId);
+    }
   }
 }
 
-/** Does for a sandbox what its workflow no longer can: stops it, keeps its log and work, and removes it. */
-async function salvage(context: WorkerContext, runId: string, signal: AbortSignal): Promise<void> {
+/**
+ * Does for a sandbox what its workflow no longer can: stops it, keeps its log and work, and removes it.
+ * False if it has to stay, because its work cannot be saved yet.
+ */
+async function salvage(context: WorkerContext, runId: string, signal: AbortSignal): Promise<boolean> {
   const sandbox = sandboxOf(context, runId);
-  const nothingToKeep = (error: unknown): void => {
-    if (!(error instanceof RunFault)) throw error;
+  const faultOf = (error: unknown): Failure => {
+    if (error instanceof RunFault) return error.failure;
+    throw error;
   };
   await sandbox.stop();
-  await followSandbox(context, runId, signal).catch(nothingToKeep);
-  await collectWork(context, runId, signal).catch(nothingToKeep);
+  await followSandbox(context, runId, signal).catch(faultOf);
+  const lostWork = await collectWork(context, runId, signal).then(() => undefined, faultOf);
+  if (lostWork && mayBeSavedLater(lostWork)) return false;
   await sandbox.remove();
+  return true;
 }

@@ -2,6 +2,7 @@ import { promisify } from 'node:util';
 import express, { type Express, type RequestHandler } from 'express';
 import { MAX_JSON_BODY_BYTES } from '../domain/limits';
 import { invalid, Refusal } from '../domain/refusal';
+import { workflowJsonSchema } from '../domain/workflow/file';
 import { checkServers } from '../operations/check-health';
 import type { Services } from '../operations/services';
 import { openApiDocument } from './openapi';
@@ -24,6 +25,7 @@ export function createApp(services: Services): Express {
     response.status(health.checks.every(({ status }) => status === 'ok') ? 200 : 503).json(health);
   });
   app.get('/openapi.json', (_request, response) => void response.json(document));
+  app.get('/workflow.schema.json', (_request, response) => void response.json(workflowJsonSchema()));
 
   for (const route of routes) app[route.method](API_PREFIX + route.path, serve(services, route));
 
@@ -39,7 +41,7 @@ function serve(services: Services, { spec, handle }: Route): RequestHandler {
   const type = (): boolean => true;
   const parse: RequestHandler = spec.upload
     ? express.raw({ type, limit: spec.upload.maxBytes })
-    : express.json({ type, limit: MAX_JSON_BODY_BYTES });
+    : express.json({ type, limit: MAX_JSON_BODY_BYTES, strict: false });
 
   return async (request, response) => {
     // Nobody's body is read before they are known.

@@ -22,17 +22,19 @@ export function openApiDocument(): object {
 
 function describe({ method, path, spec }: Route): RouteConfig {
   const { summary, query, body, upload, answer, creates, startsRun } = spec;
-  const parameter = /:(\w+)/.exec(path)?.[1];
+  const parameters = [...path.matchAll(/:(\w+)/g)].map(
+    ([, name = '']) => [name, name === 'id' ? Id : z.string()] as const,
+  );
   const content =
     typeof answer === 'string'
       ? { [answer]: { schema: BYTES } }
       : answer && { 'application/json': { schema: answer } };
   return {
     method,
-    path: API_PREFIX + path.replace(/:(\w+)/, '{$1}'),
+    path: API_PREFIX + path.replace(/:(\w+)/g, '{$1}'),
     summary,
     request: {
-      params: parameter ? z.object({ [parameter]: parameter === 'id' ? Id : z.string() }) : undefined,
+      params: z.object(Object.fromEntries(parameters)),
       query,
       headers: startsRun ? RunHeaders : undefined,
       body: upload

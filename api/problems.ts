@@ -49,7 +49,7 @@ function refusalOfExpress({ status = 500, type, limit = 0, message }: HttpError)
     return refuseFields('too_large', [{ field: 'body', message: `must be at most ${formatBytes(limit)}` }]);
   }
   // The parser's own message quotes the body, which may hold a secret.
-  if (type === 'entity.parse.failed') return invalid('body', 'must be a JSON object');
+  if (type === 'entity.parse.failed') return invalid('body', 'must be JSON');
   return status < 500 ? new Refusal('invalid', message) : undefined;
 }
 

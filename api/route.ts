@@ -22,8 +22,9 @@ export interface RouteSpec<Query = unknown, Body = unknown, Result = unknown> {
 export interface Call<Query, Body> {
   services: Services;
   actor: Requester;
-  /** The path's one parameter: an id, or a name where the path says `:name`. */
+  /** The path's parameters, where it has them. */
   id: string;
+  name: string;
   query: Query;
   body: Body;
   bytes: Buffer;
@@ -58,9 +59,9 @@ export function route<Query = unknown, Body = unknown, Result = unknown>(
       const result = await handler({
         services,
         actor,
-        id: pathParameter(request),
+        ...pathParameters(request),
         query: validate<unknown>(spec.query ?? NoQuery, request.query, 'query') as Query,
-        body: (spec.body && validate(spec.body, body ?? {})) as Body,
+        body: (spec.body && validate(spec.body, body === undefined ? {} : body)) as Body,
         bytes: Buffer.isBuffer(body) ? body : Buffer.alloc(0),
         request,
         response,
@@ -74,8 +75,11 @@ export function route<Query = unknown, Body = unknown, Result = unknown>(
   };
 }
 
-function pathParameter({ params: { id, name = '' } }: Request): string {
-  if (id === undefined) return validate(z.string().regex(/^[\w-]*$/, 'is not a valid name'), name, 'name');
-  if (!Id.safeParse(id).success) throw new Refusal('not_found', 'The path does not hold a whole id.');
-  return String(id).toLowerCase();
+function pathParameters({ params: { id, name = '' } }: Request): { id: string; name: string } {
+  if (id !== undefined && !Id.safeParse(id).success)
+    throw new Refusal('not_found', 'The path does not hold a whole id.');
+  return {
+    id: String(id).toLowerCase(),
+    name: validate(z.string().regex(/^[\w-]*$/, 'is not a valid name'), name, 'name'),
+  };
 }

@@ -5,16 +5,18 @@ import type { Health } from '../domain/health';
 import type { Page } from '../domain/page';
 import type { Project, ProjectChanges, ProjectInput } from '../domain/project';
 import type { Problem } from '../domain/refusal';
-import type { ReplayInput, Run } from '../domain/run';
+import type { Decision, ReplayInput, Run, Signal } from '../domain/run';
 import type { Secret, SecretInput } from '../domain/secret';
 import type { Task, TaskChanges, TaskInput } from '../domain/task';
+import type { RunTree } from '../domain/tree';
 import type { Attachment, Snapshot } from '../domain/upload';
+import type { Validation, Workflow, WorkflowInput, WorkflowRunInput } from '../domain/workflow/saved';
 
 export type Query = Record<string, string | number | undefined>;
 
 interface Call {
   query?: Query;
-  body?: object;
+  body?: unknown;
 }
 
 /** The API answered, and said no. */
@@ -24,7 +26,10 @@ export class ApiError extends Error {
   }
 }
 
-export class Unreachable extends Error {}
+/** Anything but a refusal passes: a broken connection, or a server that is restarting. */
+export function isOutage(error: unknown): boolean {
+  return !(error instanceof ApiError) || error.problem.status >= 500;
+}
 
 const RECONNECT_MS = 500;
 
@@ -64,6 +69,19 @@ export class RuntreeClient {
   events = (runId: string, query: Query): Promise<Page<RunEvent>> =>
     this.#json('GET', `/runs/${runId}/events`, { query });
 
+  tree = (runId: string): Promise<RunTree> => this.#json('GET', `/runs/${runId}/tree`);
+  decide = (runId: string, body: Decision): Promise<Run> =>
+    this.#json('POST', `/runs/${runId}/decision`, { body });
+  signal = (runId: string, name: string, body: unknown): Promise<Signal> =>
+    this.#json('POST', `/runs/${runId}/signals/${encodeURIComponent(name)}`, { body });
+
+  workflows = (query: Query): Promise<Page<Workflow>> => this.#json('GET', '/workflows', { query });
+  validateWorkflow = (source: string): Promise<Validation> =>
+    this.#json('POST', '/workflows/validate', { body: { source } });
+  saveWorkflow = (body: WorkflowInput): Promise<Workflow> => this.#json('POST', '/workflows', { body });
+  startWorkflow = (id: string, body: Partial<WorkflowRunInput>): Promise<Run> =>
+    this.#json('POST', `/workflows/${id}/runs`, { body });
+
   secrets = (): Promise<Page<Secret>> => this.#json('GET', '/secrets');
   setSecret = (body: SecretInput): Promise<Secret> => this.#json('POST', '/secrets', { body });
   uploadAttachment = (name: string, content: Buffer): Promise<Attachment> =>
@@ -97,7 +115,7 @@ export class RuntreeClient {
           yield event;
         }
       } catch (error) {
-        if (error instanceof ApiError && error.problem.status < 500) throw error;
+        if (!isOutage(error)) throw error;
       }
       yield 'disconnected';
     }
@@ -119,9 +137,9 @@ export class RuntreeClient {
         'content-type': Buffer.isBuffer(body) ? 'application/octet-stream' : 'application/json',
         'runtree-channel': 'cli',
       },
-      body: Buffer.isBuffer(body) ? body : body && JSON.stringify(body),
+      body: Buffer.isBuffer(body) ? body : JSON.stringify(body),
     }).catch((cause: unknown) => {
-      throw new Unreachable(
+      throw new Error(
         `Runtree does not answer at ${this.url}. Start it with \`runtree up\`, or set RUNTREE_URL.`,
         { cause },
       );

@@ -2,6 +2,7 @@
 import { basename } from 'node:path';
 import { type Command, InvalidArgumentError, Option } from '@commander-js/extra-typings';
 import { AgentName, type AgentSettings, Reasoning } from '../domain/agent';
+import { durationSeconds } from '../domain/duration';
 import { Verbosity } from '../domain/event';
 import { type Limits, MAX_ATTACHMENT_BYTES, MAX_PROMPT_BYTES } from '../domain/limits';
 import type { TaskChanges } from '../domain/task';
@@ -34,12 +35,10 @@ export interface WatchFlags {
   verbosity: Verbosity;
 }
 
-const SECONDS_IN = { s: 1, m: 60, h: 3600, d: 86_400 };
-
 export function parseSeconds(text: string): number {
-  const [, amount, unit] = /^(\d+(?:\.\d+)?) ?([smhd]?)$/i.exec(text.trim()) ?? [];
-  if (!amount) throw new InvalidArgumentError('Write a duration such as 90s, 30m or 2h.');
-  return Math.ceil(Number(amount) * SECONDS_IN[(unit?.toLowerCase() || 's') as keyof typeof SECONDS_IN]);
+  const seconds = durationSeconds(text.trim().toLowerCase().replace(/^\d+$/, '$&s'));
+  if (seconds === undefined) throw new InvalidArgumentError('Write a duration such as 90s, 30m or 2h.');
+  return Math.ceil(seconds);
 }
 
 function parseMegabytes(text: string): number {
@@ -61,9 +60,9 @@ export function verbosityOption(): Option<
     .default('normal' as const);
 }
 
-type With<Args extends unknown[], Flags, More> = Command<
+export type With<Args extends unknown[], Flags, More> = Command<
   Args,
-  Flags & More & Record<string, unknown>,
+  Flags & Pick<More, keyof More>,
   { json?: true }
 >;
 

@@ -1,9 +1,11 @@
 import { createReadStream } from 'node:fs';
 import { createInterface } from 'node:readline/promises';
 import { Writable } from 'node:stream';
+import { setTimeout as delay } from 'node:timers/promises';
 import { formatBytes, messageOf } from '../domain/text';
 
 const STDIN = '-';
+const PASTE_MS = 50;
 
 /** Reads a file, or stdin for `-`, and stops as soon as it is past the limit. */
 export async function readBytes(path: string, maxBytes: number): Promise<Buffer> {
@@ -38,9 +40,16 @@ export async function askSecretly(question: string): Promise<string> {
   const silence = new Writable({ write: (_chunk, _encoding, done) => done() });
   const terminal = createInterface({ input: process.stdin, output: silence, terminal: true });
   terminal.on('SIGINT', () => process.kill(process.pid, 'SIGINT'));
+  const more: string[] = [];
+  terminal.on('line', (line) => more.push(line));
   process.stderr.write(question);
   try {
-    return await terminal.question('');
+    const value = await terminal.question('');
+    // The rest of a paste arrives in the same moment.
+    await delay(PASTE_MS);
+    if (more.join('') || terminal.line)
+      throw new Error('That was more than one line. Use --file, or pipe the value in.');
+    return value;
   } finally {
     terminal.close();
     process.stderr.write('\n');

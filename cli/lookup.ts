@@ -1,6 +1,6 @@
 // Finds things by the start of their id, or a project by its name.
 import type { Project } from '../domain/project';
-import { repoIdentity } from '../domain/repo-url';
+import { sameRepo } from '../domain/repo-url';
 import type { Run } from '../domain/run';
 import type { Task } from '../domain/task';
 import { allPages, type RuntreeClient } from './client';
@@ -11,7 +11,10 @@ const SHOWN_CANDIDATES = 5;
 export async function findRunOrTask(client: RuntreeClient, idPrefix: string): Promise<Run | Task> {
   const query = { idPrefix, limit: SHOWN_CANDIDATES };
   const pages = ID_PREFIX.test(idPrefix)
-    ? await Promise.all([client.runs(query), client.tasks({ ...query, archived: 'any' })])
+    ? await Promise.all([
+        client.runs(query),
+        client.tasks({ ...query, archived: 'any', includeNodes: 'true' }),
+      ])
     : [];
   const found = pages.flatMap((page): (Run | Task)[] => page.items);
   return only(
@@ -59,7 +62,7 @@ export async function findProject(client: RuntreeClient, nameOrId: string): Prom
 /** Of several projects for one repository, the newest that is not archived. */
 export async function findProjectOf(client: RuntreeClient, repoUrl: string): Promise<Project | undefined> {
   for await (const project of allPages((cursor) => client.projects({ cursor, limit: 200 }))) {
-    if (repoIdentity(project.repoUrl) === repoIdentity(repoUrl)) return project;
+    if (sameRepo(project.repoUrl, repoUrl)) return project;
   }
   return undefined;
 }

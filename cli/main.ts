@@ -9,7 +9,9 @@ import { addRunCommands } from './commands/runs';
 import { addSecretCommands } from './commands/secrets';
 import { addStackCommands } from './commands/stack';
 import { addStartCommands } from './commands/start';
+import { addSteeringCommands } from './commands/steering';
 import { addTaskCommands } from './commands/tasks';
+import { addWorkflowCommands } from './commands/workflows';
 import { outputOf } from './session';
 import { EXIT } from './watch';
 
@@ -32,6 +34,8 @@ const program = new Command('runtree')
 addStartCommands(program);
 addChangeCommands(program);
 addRunCommands(program);
+addWorkflowCommands(program);
+addSteeringCommands(program);
 addTaskCommands(program);
 addProjectCommands(program);
 addSecretCommands(program);
@@ -39,15 +43,15 @@ addStackCommands(program);
 
 // A reader such as `head` may leave early. A stack outlives its reader, and its terminal.
 for (const stream of [process.stdout, process.stderr]) {
-  stream.on('error', () => program.args[0] === 'up' || process.exit());
+  stream.on('error', () => program.args[0] === 'up' || process.exit(EXIT.readerLeft));
 }
 
 program.parseAsync().catch((error: unknown) => {
-  // Commander has printed its own message.
-  if (error instanceof CommanderError) process.exit(error.exitCode === 0 ? 0 : EXIT.error);
+  if (error instanceof CommanderError && error.exitCode === 0) process.exit(0);
   const out = outputOf(program);
   if (out.json)
     out.result({ error: error instanceof ApiError ? error.problem : { detail: messageOf(error) } }, () => '');
-  out.warn(`error: ${messageOf(error)}`);
+  // Commander has printed its own message.
+  if (!(error instanceof CommanderError)) out.warn(`error: ${messageOf(error)}`);
   process.exit(EXIT.error);
 });

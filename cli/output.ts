@@ -4,7 +4,8 @@ import { createColors } from 'picocolors';
 
 export type Paint = ReturnType<typeof createColors>;
 
-const CLEAR_LINE = '\r\x1b[K';
+const ERASE_BELOW = '\r\x1b[J';
+const NO_WRAP = ['\x1b[?7l', '\x1b[?7h'];
 
 /** Text from agents and users must not steer the terminal. */
 export function inert(text: string): string {
@@ -17,6 +18,7 @@ export function inert(text: string): string {
 /** Where a command speaks. With `--json`, stdout carries JSON and nothing else. */
 export class Output {
   readonly paint: Paint = createColors(isatty(1) && !process.env.NO_COLOR && process.env.TERM !== 'dumb');
+  readonly isLive = isatty(2) && process.env.TERM !== 'dumb';
   #status = '';
 
   constructor(readonly json: boolean) {}
@@ -35,17 +37,29 @@ export class Output {
     this.#write(process.stderr, inert(text));
   }
 
-  /** A line that stays below the output, on a terminal only. Empty text removes it. */
+  /** Lines that stay below the output, on a terminal only. Empty text removes them. */
   status(text: string): void {
-    if (!process.stderr.isTTY || process.env.TERM === 'dumb' || (!text && !this.#status)) return;
-    this.#status = this.paint.dim(text.slice(0, (process.stderr.columns || 80) - 1));
-    process.stderr.write(CLEAR_LINE + this.#status);
-    if (!text) this.#status = '';
+    if (!this.isLive) return;
+    const lines = text.split('\n');
+    const room = (process.stderr.rows || 24) - 2;
+    const erase = this.#eraseStatus();
+    // What is going on now is at the end of a tree.
+    this.#status = (lines.length > room ? [lines[0], '…', ...lines.slice(2 - room)] : lines).join('\n');
+    process.stderr.write(erase + this.#drawStatus());
   }
 
   #write(stream: NodeJS.WriteStream, text: string): void {
-    if (this.#status) process.stderr.write(CLEAR_LINE);
+    if (this.#status) process.stderr.write(this.#eraseStatus());
     stream.write(`${text}\n`);
-    if (this.#status) process.stderr.write(this.#status);
+    if (this.#status) process.stderr.write(this.#drawStatus());
+  }
+
+  /** Without wrapping, so that its height is known when it is erased. */
+  #drawStatus(): string {
+    return this.#status && NO_WRAP.join(this.#status);
+  }
+
+  #eraseStatus(): string {
+    return this.#status && '\x1b[A'.repeat(this.#status.split('\n').length - 1) + ERASE_BELOW;
   }
 }

@@ -44,9 +44,14 @@ export function runDuration({ startedAt, finishedAt }: Run): string {
     : '-';
 }
 
-export function formatCost(costUsd: number | null): string {
-  if (costUsd === null) return 'unknown';
+function formatCost(costUsd: number): string {
   return `$${costUsd.toFixed(costUsd > 0 && costUsd < 0.1 ? 4 : 2)}`;
+}
+
+/** With the runs below it. A total that misses some is only a lower bound. */
+export function formatTotalCost({ totalCostUsd, unpricedRuns }: Run): string {
+  if (unpricedRuns === 0) return formatCost(totalCostUsd);
+  return totalCostUsd > 0 ? `over ${formatCost(totalCostUsd)}` : 'unknown';
 }
 
 export function renderEvent({ type, text: raw, data }: RunEvent, paint: Paint): string {
@@ -54,6 +59,7 @@ export function renderEvent({ type, text: raw, data }: RunEvent, paint: Paint): 
   switch (type) {
     case 'output':
     case 'message':
+    case 'node':
       return text;
     case 'result':
       return `${paint.bold('Result:')} ${text}`;
@@ -75,10 +81,11 @@ export function renderSummary(run: Run, paint: Paint): string {
   const facts = [
     run.changes && describeChanges(run.changes),
     run.startedAt && runDuration(run),
-    `cost ${formatCost(run.costUsd)}`,
+    `cost ${formatTotalCost(run)}`,
   ];
   return [
     `Run ${shortId(run)} ${paintStatus(run.status, paint)}: ${facts.filter(Boolean).join(', ')}`,
+    ...(run.message && !run.failure ? [inert(run.message)] : []),
     ...(run.failure ? [`${paint.red(run.failure.code)}: ${inert(run.failure.message)}`] : []),
     ...(run.changes?.files
       ? [paint.dim(`Review: runtree diff ${shortId(run)}   Bring in: runtree apply ${shortId(run)}`)]

@@ -5,7 +5,7 @@ import type { Task } from '../domain/task';
 import { counted, shorten } from '../domain/text';
 import { type Columns, renderList } from './listing';
 import { inert, type Paint } from './output';
-import { ago, details, formatCost, paintStatus, runDuration, shortId } from './render';
+import { ago, details, formatTotalCost, paintStatus, runDuration, shortId } from './render';
 
 const SHOWN_TEXT_LENGTH = 2000;
 
@@ -32,7 +32,7 @@ export const RUN_COLUMNS: Columns<Run> = {
   ATTEMPT: ({ attempt }) => String(attempt),
   CREATED: ({ createdAt }) => ago(createdAt),
   TIME: runDuration,
-  COST: ({ costUsd }) => (costUsd === null ? '-' : formatCost(costUsd)),
+  COST: (run) => (run.finishedAt || run.totalCostUsd ? formatTotalCost(run) : '-'),
   TITLE: ({ title }) => title,
 };
 
@@ -47,15 +47,30 @@ export function describeRun(run: Run, project: Project, paint: Paint): string {
       Project: project.name,
       Task: run.taskId && `${run.taskId}, attempt ${run.attempt}`,
       'Replay of': run.replayOfRunId,
-      Agent: describeAgent(spec),
+      'Reused from': run.reusedFromRunId,
+      'Part of': run.parentRunId && `${run.rootRunId}, as ${run.nodeId ?? ''}`,
+      Workflow:
+        spec.type === 'workflow' &&
+        spec.workflow &&
+        `${spec.workflow.name}, version ${spec.workflow.version}`,
+      Inputs: run.input.inputs && excerpt(JSON.stringify(run.input.inputs)),
+      Agent: spec.type === 'sandbox' && describeAgent(spec),
+      Decision: run.decidedBy && `${run.outcome ?? ''}, by ${run.decidedBy}`,
+      Comment: run.comment && excerpt(run.comment),
       Source:
-        run.baseCommit && `${run.baseCommit} of ${spec.snapshotId ? 'an uploaded checkout' : spec.repoUrl}`,
+        'repoUrl' in spec &&
+        run.originCommit &&
+        `${run.originCommit} of ${spec.snapshotId ? 'an uploaded checkout' : spec.repoUrl}`,
+      Commit: run.commit,
       Changes: run.changes && describeChanges(run.changes),
       Created: `${run.createdAt} (${ago(run.createdAt)})`,
       Time: run.startedAt && runDuration(run),
-      Cost: run.finishedAt && formatCost(run.costUsd),
-      Prompt: excerpt(spec.prompt),
-      Answer: typeof run.output === 'string' && excerpt(run.output),
+      Cost: run.finishedAt && formatTotalCost(run),
+      Prompt: spec.type === 'sandbox' && excerpt(spec.prompt),
+      Message: excerpt(run.message ?? (spec.type === 'human' ? spec.message : null) ?? ''),
+      Output:
+        run.output !== null &&
+        excerpt(typeof run.output === 'string' ? run.output : JSON.stringify(run.output)),
     },
     paint,
   );

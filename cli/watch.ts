@@ -2,13 +2,16 @@ import type { RunEvent, Verbosity } from '../domain/event';
 import type { Run } from '../domain/run';
 import { isFinal, RunStatus } from '../domain/status';
 import type { RuntreeClient } from './client';
-import type { Output } from './output';
+import type { WatchFlags } from './flags';
+import { inert, type Output } from './output';
 import { formatDuration, renderEvent, renderSummary, shortId } from './render';
+import type { Session } from './session';
+import { renderTree, watchTree } from './tree';
 
 const SPINNER = '|/-\\';
 const TICK_MS = 200;
 
-export const EXIT = { failed: 1, error: 2, cancelled: 3, detached: 130 };
+export const EXIT = { failed: 1, error: 2, cancelled: 3, detached: 130, readerLeft: 141 };
 
 /** Shows a run's events under a live status line, then its summary. Returns the finished run. */
 export async function watchRun(
@@ -24,7 +27,9 @@ export async function watchRun(
   const ticker = setInterval(() => {
     const state = connected ? status : 'reconnecting; the run goes on';
     out.status(
-      `${SPINNER.charAt(ticks++ % SPINNER.length)} ${state} ${formatDuration(Date.now() - since)}  (Ctrl-C detaches)`,
+      out.paint.dim(
+        `${SPINNER.charAt(ticks++ % SPINNER.length)} ${state} ${formatDuration(Date.now() - since)}  (Ctrl-C detaches)`,
+      ),
     );
   }, TICK_MS);
 
@@ -60,8 +65,8 @@ export function exitCodeOf({ status }: Run): number {
   return status === 'failed' || status === 'cancelled' ? EXIT[status] : 0;
 }
 
-export function howToReturn(run: Run): string {
-  return `  Follow it:  runtree logs -f ${shortId(run)}\n  Cancel it:  runtree cancel ${shortId(run)}`;
+function howToReturn(run: Run): string {
+  return `  Follow it:  runtree ${run.kind === 'workflow' ? 'tree' : 'logs'} -f ${shortId(run)}\n  Cancel it:  runtree cancel ${shortId(run)}`;
 }
 
 /** From now on, Ctrl-C leaves the run going. */
@@ -71,4 +76,24 @@ export function detachOnInterrupt(run: Run, out: Output): void {
     out.note(`\nDetached. Run ${shortId(run)} goes on.\n${howToReturn(run)}`);
     process.exit(EXIT.detached);
   });
+}
+
+/** Stays with a run until it ends, and exits with its result. */
+export async function follow({ client, out }: Session, run: Run, verbosity: Verbosity): Promise<void> {
+  detachOnInterrupt(run, out);
+  if (run.kind !== 'workflow') {
+    process.exitCode = exitCodeOf(await watchRun(client, run, out, verbosity));
+    return;
+  }
+  const tree = await watchTree(client, run.id, out);
+  out.result(tree, (paint) => `\n${renderTree(tree, paint)}\n\n${renderSummary(tree, paint)}`);
+  process.exitCode = exitCodeOf(tree);
+}
+
+/** Announces a run that has just been started, and follows it unless told to detach. */
+export async function attend(session: Session, run: Run, { detach, verbosity }: WatchFlags): Promise<void> {
+  const started = `Started run ${shortId(run)} (attempt ${run.attempt}): ${inert(run.title)}`;
+  if (detach) return session.out.result(run, () => `${started}\n${howToReturn(run)}`);
+  session.out.note(started);
+  await follow(session, run, verbosity);
 }

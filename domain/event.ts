@@ -1,12 +1,13 @@
 import { z } from 'zod';
 import { Timestamp } from './common';
+import { storableJson } from './json';
 import type { Redact } from './redaction';
 import { KB, storable } from './text';
 
 /** In order: each level adds its types to those before it. */
 const TYPES_BY_VERBOSITY = {
   quiet: ['status', 'result', 'error', 'notice'],
-  normal: ['output', 'message', 'tool_call', 'retry', 'changes'],
+  normal: ['output', 'message', 'tool_call', 'retry', 'changes', 'node'],
   verbose: ['reasoning', 'tool_result', 'usage', 'exit'],
   debug: ['lifecycle', 'debug'],
 } as const;
@@ -51,23 +52,15 @@ export type EventQuery = z.infer<typeof EventQuery>;
 
 export const MAX_EVENT_TEXT = 64 * KB;
 export const CUT_MARKER = '… [cut]';
-const MAX_DATA_DEPTH = 32;
 
 /** Makes untrusted output fit to keep: no secrets, nothing that Postgres refuses, nothing huge. */
 export function sanitize(event: EventDraft, redact: Redact): EventDraft {
   // Redacting comes first, since a cut could leave half of a secret behind.
-  const cleanText = (text: string): string => storable(cut(redact(text)));
-  const cleanObject = (object: object, depth: number): Record<string, unknown> =>
-    Object.fromEntries(
-      Object.entries(object).map(([key, value]) => [cleanText(key), clean(value, depth + 1)]),
-    );
-  const clean = (value: unknown, depth: number): unknown => {
-    if (typeof value === 'string') return cleanText(value);
-    if (typeof value !== 'object' || value === null) return value;
-    if (depth > MAX_DATA_DEPTH) return CUT_MARKER;
-    return Array.isArray(value) ? value.map((item) => clean(item, depth + 1)) : cleanObject(value, depth);
-  };
-  return { ...event, text: cleanText(event.text), data: cleanObject(event.data ?? {}, 0) };
+  const clean = (text: string): string => cut(redact(text));
+  // The verdict reads these two, which hold only codes and numbers. A secret that equals a code must not change it.
+  const isEvidence = event.type === 'exit' || event.type === 'result';
+  const data = storableJson(event.data ?? {}, isEvidence ? cut : clean, () => CUT_MARKER) as RunEvent['data'];
+  return { ...event, text: storable(clean(event.text)), data };
 }
 
 function cut(text: string): string {

@@ -13,6 +13,16 @@ const WORK_FAULTS = [
   'output_limit',
   'work_too_large',
   'work_unreadable',
+  'output_invalid',
+  'output_too_large',
+  'protected_path',
+  'condition_false',
+  'merge_conflict',
+  'rejected',
+  'branches_failed',
+  'visits_exhausted',
+  'ended_as_failed',
+  'unchecked_commit',
 ] as const;
 
 /** Faults of set-up or infrastructure, which no agent should be paid to fix. */
@@ -35,6 +45,8 @@ const SYSTEM_FAULTS = [
   'container_lost',
   'interrupted',
   'terminated',
+  'expression_error',
+  'budget_exceeded',
   'internal_error',
 ] as const;
 
@@ -55,10 +67,23 @@ const NEXT_STEP: Record<FailureCode, string> = {
   output_limit: "Make it print less, or raise the task's limits.outputMb.",
   work_too_large: "Add generated files to .gitignore, or raise the task's limits.bundleMb.",
   work_unreadable: 'Check its log for what it did to the checkout, then restart the task.',
+  output_invalid: 'Say more plainly what to answer, or loosen the `output` schema.',
+  output_too_large: 'Keep large data in files of the repository, and return their paths.',
+  protected_path: 'Undo those changes, or take the paths out of `protect`.',
+  condition_false: 'Route `failed` to handle this.',
+  merge_conflict: 'Give the node an `onConflict` agent, or give the branches separate files.',
+  rejected: 'Route that choice to handle it.',
+  branches_failed: "Look at the branches in the run's tree.",
+  visits_exhausted: 'Raise its `maxVisits`, or route `exhausted`.',
+  ended_as_failed: "The run's tree shows how it came to this end.",
+  unchecked_commit: 'Check again after the last change, or name the nodes that must pass in `requires`.',
+  expression_error: 'Correct the workflow, or replay it with other inputs.',
+  budget_exceeded: "Raise the workflow's `budget`, and run it again.",
   repo_unreachable: "Check the project's repoUrl, and that the worker's machine can reach it.",
   repo_auth: "Check the project's credential, and that it may read this repository.",
   repo_empty: 'Push a first commit to it.',
-  branch_missing: "Push it, or correct the project's baseBranch or the task's ref.",
+  branch_missing:
+    "Push it, or correct the project's baseBranch or the task's ref. A commit needs its full id.",
   checkout_failed: "Check the repository and the engine's free disk space, then restart the task.",
   secret_missing: 'Store it with `runtree secret set`.',
   secret_unreadable: 'Restore the secrets key, or store the secret again with `runtree secret set`.',
@@ -69,7 +94,8 @@ const NEXT_STEP: Record<FailureCode, string> = {
   image_missing: "Pull or build it on the worker's engine; `runtree up` builds the default image.",
   image_unusable:
     "An image needs Node.js 20 or later, git, bash and the agent's CLI. Correct the project's image.",
-  docker_unavailable: 'Start Docker or correct DOCKER_HOST, then restart the task.',
+  docker_unavailable:
+    'Start Docker or correct DOCKER_HOST, then restart the task. Work so far is saved once Docker is back.',
   gateway_unavailable: 'Run `runtree doctor`, then restart the task.',
   container_lost: 'Restart the task, and leave containers labelled runtree.run for Runtree to remove.',
   interrupted: 'Restart the task.',
@@ -96,7 +122,7 @@ export class RunFault extends Error {
   constructor(
     code: FailureCode,
     readonly reason: string,
-    nextStep?: string,
+    readonly nextStep?: string,
   ) {
     const described = failure(code, reason, nextStep);
     super(described.message);

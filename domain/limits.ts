@@ -31,3 +31,8 @@ export const MAX_JSON_BODY_BYTES = 8 * MB;
 export const MAX_ATTACHMENT_BYTES = 10 * MB;
 export const MAX_ATTACHMENTS = 20;
 export const MAX_SNAPSHOT_BYTES = 200 * MB;
+export const MAX_WORKFLOW_BYTES = 256 * KB;
+/** For a node's output, a workflow's inputs and a signal's body. */
+export const MAX_OUTPUT_BYTES = MB;
+/** Linux refuses to start a program with a variable over 128 KB. */
+export const MAX_ENV_BYTES = 100 * KB;

@@ -1,6 +1,42 @@
 // What Temporal's clients, workflows and activities agree on. Runs in flight depend on these names.
+import type { Failure, FailureCode } from './failure';
+import type { Run } from './run';
+import type { RunSpec } from './spec';
 
-export const AGENT_RUN_WORKFLOW = 'agentRun';
+/** The Temporal workflow that executes a run: in a container, as a body of nodes, or by itself. */
+export type Executor = 'agentRun' | 'workflowRun' | 'stepRun';
+
+export function executorOf({ type }: RunSpec): Executor {
+  return type === 'sandbox' ? 'agentRun' : type === 'workflow' ? 'workflowRun' : 'stepRun';
+}
+
+export type RunToStart = Pick<Run, 'id' | 'kind' | 'projectId' | 'taskId'> & { executor: Executor };
+
+export const SEARCH_ATTRIBUTES = {
+  projectId: 'RuntreeProject',
+  taskId: 'RuntreeTask',
+  kind: 'RuntreeKind',
+} as const;
+
+/** What a run's workflow is started with, whether by a client or by its parent. */
+export function startOptions(run: RunToStart): {
+  workflowId: string;
+  workflowIdReusePolicy: 'REJECT_DUPLICATE';
+  workflowTaskTimeout: '5s';
+  args: [RunRef];
+  typedSearchAttributes: { key: { name: string; type: 'KEYWORD' }; value: string }[];
+} {
+  return {
+    workflowId: run.id,
+    workflowIdReusePolicy: 'REJECT_DUPLICATE',
+    workflowTaskTimeout: '5s',
+    args: [{ runId: run.id }],
+    typedSearchAttributes: Object.entries(SEARCH_ATTRIBUTES).flatMap(([field, name]) => {
+      const value = run[field as keyof typeof SEARCH_ATTRIBUTES];
+      return value ? [{ key: { name, type: 'KEYWORD' as const }, value }] : [];
+    }),
+  };
+}
 
 /** Carries nothing: the workflow reads from Postgres why it was woken. */
 export const WAKE_SIGNAL = 'wake';
@@ -19,4 +55,18 @@ export function controlQueue(installId: string): string {
 
 export function engineQueue(installId: string, engine: string): string {
   return `${controlQueue(installId)}-engine-${engine}`;
+}
+
+const OBSTACLES: FailureCode[] = [
+  'docker_unavailable',
+  'repo_unreachable',
+  'repo_auth',
+  'secret_missing',
+  'secret_unreadable',
+  'internal_error',
+];
+
+/** Whether work that could not be collected is still there, and only something else was in the way. */
+export function mayBeSavedLater({ code }: Failure): boolean {
+  return OBSTACLES.includes(code);
 }

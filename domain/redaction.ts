@@ -45,5 +45,10 @@ function occurrences(text: string, spelling: string, name: string): Hit[] {
 
 /** Only added lines: the others are the repository's own, and the patch would not apply without them. */
 export function redactPatch(patch: string, redact: Redact): string {
-  return patch.replace(/(?<=\n\+)(?!\+\+ )[^\n]+/g, redact);
+  let inHunk = false;
+  const lines = patch.split('\n').map((line) => {
+    inHunk = line.startsWith('@@') || (inHunk && !line.startsWith('diff --git'));
+    return inHunk && line.startsWith('+') ? `+${redact(line.slice(1))}` : line;
+  });
+  return lines.join('\n');
 }

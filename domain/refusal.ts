@@ -1,6 +1,11 @@
 import { z } from 'zod';
 
-export const FieldError = z.object({ field: z.string(), message: z.string() });
+export const FieldError = z.object({
+  field: z.string(),
+  message: z.string(),
+  line: z.int().optional(),
+  column: z.int().optional(),
+});
 export type FieldError = z.infer<typeof FieldError>;
 
 /** RFC 9457, with the fields at fault. */
@@ -29,8 +34,13 @@ export class Refusal extends Error {
   }
 }
 
-export function refuseFields(kind: RefusalKind, errors: FieldError[]): Refusal {
-  return new Refusal(kind, errors.map(({ field, message }) => `${field}: ${message}`).join('; '), errors);
+const MAX_REPORTED_FIELDS = 20;
+
+export function refuseFields(kind: RefusalKind, all: FieldError[]): Refusal {
+  const errors = all.slice(0, MAX_REPORTED_FIELDS);
+  const describe = ({ field, message, line, column }: FieldError): string =>
+    line ? `line ${line}, column ${column ?? 1}: ${field} ${message}` : `${field}: ${message}`;
+  return new Refusal(kind, errors.map(describe).join('; '), errors);
 }
 
 export function invalid(field: string, message: string): Refusal {
@@ -44,8 +54,6 @@ export function notFound(thing: string, id: string): Refusal {
 export function conflict(message: string): Refusal {
   return new Refusal('conflict', message);
 }
-
-const MAX_REPORTED_FIELDS = 20;
 
 /** Parses input from outside, or refuses it by naming each field at fault. */
 export function validate<Value>(schema: z.ZodType<Value>, input: unknown, whole = 'body'): Value {
@@ -62,5 +70,5 @@ export function validate<Value>(schema: z.ZodType<Value>, input: unknown, whole 
       : { field: issue.path.join('.') || whole, message: issue.message },
   );
   const tooLarge = issues.some((issue) => issue.code === 'custom' && issue.params?.tooLarge === true);
-  throw refuseFields(tooLarge ? 'too_large' : 'invalid', errors.slice(0, MAX_REPORTED_FIELDS));
+  throw refuseFields(tooLarge ? 'too_large' : 'invalid', errors);
 }

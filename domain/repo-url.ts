@@ -42,6 +42,14 @@ export function repoIdentity(repoUrl: string): string {
   return location.hostname.toLowerCase() + location.path.replace(/\/*(\.git)?\/*$/, '');
 }
 
+/** A port tells two servers on one host apart, but only within one transport. */
+export function sameRepo(a: string, b: string): boolean {
+  const [first, second] = [locateRepo(a), locateRepo(b)];
+  const sameServer =
+    first?.transport !== second?.transport || first?.origin.toLowerCase() === second?.origin.toLowerCase();
+  return sameServer && repoIdentity(a) === repoIdentity(b);
+}
+
 /** Resolves a `.gitmodules` URL as git does, where `../lib.git` is a sibling of the parent repository. */
 export function submoduleUrl(parentUrl: string, declared: string): string {
   let base = parentUrl.replace(/\/+$/, '');

@@ -1,40 +1,37 @@
 import { z } from 'zod';
-import { AgentSettings } from './agent';
 import { CommitId, Id, Timestamp } from './common';
 import { Failure } from './failure';
-import { Limits } from './limits';
+import { Feedback } from './feedback';
+import { jsonBytes, storableJson } from './json';
+import { MAX_OUTPUT_BYTES } from './limits';
 import { anyOf, PageQuery } from './page';
-import { ProjectSettings } from './project';
+import { Overrides, RunSpec } from './spec';
 import { RunStatus } from './status';
-import { IssueLink, MAX_TITLE_LENGTH, TaskDefinition } from './task';
-import { counted, line } from './text';
+import { MAX_TITLE_LENGTH } from './task';
+import { counted, document, formatBytes, KB, line } from './text';
 
 export const RunKind = z.enum(['agent', 'workflow', 'gate', 'human', 'end']);
 export const TriggerKind = z.enum(['manual', 'schedule', 'workflow', 'git', 'webhook', 'email']);
 
 export const Channel = z.enum(['api', 'cli', 'web']);
 export const TriggerContext = z.looseObject({ channel: z.string().optional(), actor: z.string().optional() });
-export type TriggerContext = z.infer<typeof TriggerContext>;
-
-/** Everything that a run needs, frozen when it is accepted. Secrets are named, never copied. */
-export const RunSpec = z
-  .object({
-    ...AgentSettings.shape,
-    ...ProjectSettings.omit({ name: true }).shape,
-    title: TaskDefinition.shape.title,
-    gitWorkflow: TaskDefinition.shape.gitWorkflow,
-    issue: IssueLink.nullable(),
-    limits: Limits,
-  })
-  .meta({ id: 'RunSpec' });
-export type RunSpec = z.infer<typeof RunSpec>;
 
 export const ChangeSummary = z.object({ files: z.int(), additions: z.int(), deletions: z.int() });
 export type ChangeSummary = z.infer<typeof ChangeSummary>;
 
+export const NO_CHANGES: ChangeSummary = { files: 0, additions: 0, deletions: 0 };
+
 export function describeChanges({ files, additions, deletions }: ChangeSummary): string {
   return files === 0 ? 'No files changed' : `${counted(files, 'file')} changed (+${additions} -${deletions})`;
 }
+
+/** What a run was handed, beside its spec. */
+export const RunInput = z.object({
+  inputs: z.record(z.string(), z.unknown()).optional().describe("A workflow's inputs, with their defaults"),
+  item: z.unknown().optional().describe('For a branch of `each`'),
+  feedback: Feedback.optional(),
+});
+export type RunInput = z.infer<typeof RunInput>;
 
 export const Run = z
   .object({
@@ -42,26 +39,43 @@ export const Run = z
     kind: RunKind,
     title: z.string(),
     status: RunStatus,
-    outcome: z.string().nullable().describe('For an agent: succeeded, unchanged, failed or error'),
+    outcome: z
+      .string()
+      .nullable()
+      .describe("What `next` routes: succeeded, unchanged, failed, error, a person's choice, …"),
     failure: Failure.nullable(),
+    message: z.string().nullable(),
     projectId: Id,
     taskId: Id.nullable(),
+    rootRunId: Id,
     parentRunId: Id.nullable(),
     nodeId: z.string().nullable(),
-    attempt: z.int(),
+    attempt: z.int().describe('Counts the runs of a task, or of a node in its body'),
+    visit: z.int().describe("Counts a node's visits; a retry is no new visit"),
+    follows: z.array(Id).describe('The runs of the same body that led to this one'),
     replayOfRunId: Id.nullable(),
+    reusedFromRunId: Id.nullable().describe(
+      'Set where a replay took the result of an earlier run, and ran nothing',
+    ),
     triggerKind: TriggerKind,
     triggerContext: TriggerContext,
     spec: RunSpec,
-    output: z.unknown().describe("The agent's final answer, or null"),
+    input: RunInput,
+    output: z.unknown(),
+    exitCode: z.int().nullable(),
+    decidedBy: z.string().nullable(),
+    comment: z.string().nullable(),
     engine: z.string().nullable(),
     image: z.string().nullable(),
     containerId: z.string().nullable(),
     branch: z.string().nullable().describe('The branch that the work was pushed to'),
-    baseCommit: CommitId.nullable(),
-    commit: CommitId.nullable().describe('What the run left: its base commit if it changed nothing'),
+    originCommit: CommitId.nullable().describe('Where the root run began'),
+    baseCommit: CommitId.nullable().describe('Where this run began'),
+    commit: CommitId.nullable().describe('What it left, checked or approved'),
     changes: ChangeSummary.nullable(),
-    costUsd: z.number().nullable().describe('Null where the cost is not known'),
+    costUsd: z.number().nullable().describe("The run's own cost. Null where it is not known"),
+    totalCostUsd: z.number().describe('With the known costs of all runs below it'),
+    unpricedRuns: z.int().describe('How many runs are missing from that total'),
     createdAt: Timestamp,
     startedAt: Timestamp.nullable(),
     cancelRequestedAt: Timestamp.nullable(),
@@ -70,10 +84,17 @@ export const Run = z
   .meta({ id: 'Run' });
 export type Run = z.infer<typeof Run>;
 
-const Moment = z.union(
-  [z.iso.datetime({ offset: true }), z.iso.date()],
-  'must be an ISO 8601 date, or time with a zone',
-);
+/** An approval and an end are about all the work so far. Any other run's diff is what it changed itself. */
+export function diffRange(
+  run: Pick<Run, 'kind' | 'originCommit' | 'baseCommit' | 'commit'>,
+): { from: string; to: string } | undefined {
+  const from = run.kind === 'human' || run.kind === 'end' ? run.originCommit : run.baseCommit;
+  return from && run.commit && from !== run.commit ? { from, to: run.commit } : undefined;
+}
+
+const Moment = z
+  .union([z.iso.datetime({ offset: true }), z.iso.date()], 'must be an ISO 8601 date, or time with a zone')
+  .refine((moment) => /^[1-8]/.test(moment), 'must be in the years 1000 to 8999');
 
 export const RunQuery = PageQuery.extend({
   projectId: Id.optional(),
@@ -82,6 +103,7 @@ export const RunQuery = PageQuery.extend({
     .union([Id, z.literal('none')], 'must be an id, or "none"')
     .optional()
     .describe('"none" lists runs without a parent'),
+  rootRunId: Id.optional(),
   status: anyOf(RunStatus),
   kind: anyOf(RunKind),
   triggerKind: anyOf(TriggerKind),
@@ -91,9 +113,45 @@ export const RunQuery = PageQuery.extend({
 });
 export type RunQuery = z.infer<typeof RunQuery>;
 
+/** JSON from outside that expressions will read. */
+function payload<Schema extends z.ZodType>(schema: Schema): Schema {
+  const isStorable = (value: unknown): boolean => {
+    const unchanged = (text: string): string => text;
+    let tooDeep = false;
+    const copy = storableJson(value, unchanged, () => (tooDeep = true));
+    return !(tooDeep as boolean) && JSON.stringify(copy) === JSON.stringify(value);
+  };
+  return schema
+    .refine(isStorable, {
+      error: 'must hold no NUL or half of a surrogate pair, and be nested at most 32 deep',
+      abort: true,
+    })
+    .refine((value) => jsonBytes(value) <= MAX_OUTPUT_BYTES, {
+      error: `must be at most ${formatBytes(MAX_OUTPUT_BYTES)}`,
+      params: { tooLarge: true },
+    });
+}
+
+export const InputValues = payload(z.record(z.string(), z.unknown()));
+export const SignalBody = payload(z.unknown());
+
 export const ReplayInput = z
   .strictObject({
-    overrides: AgentSettings.partial().extend({ title: RunSpec.shape.title.optional() }).optional(),
+    overrides: Overrides.optional(),
+    inputs: InputValues.optional().describe('For a workflow: the inputs to change'),
+    fromRunId: Id.optional().describe(
+      'For a workflow: the node run to start from; those before it are reused',
+    ),
   })
   .meta({ id: 'ReplayInput' });
 export type ReplayInput = z.infer<typeof ReplayInput>;
+
+export const Decision = z
+  .strictObject({ choice: line(100), comment: document(64 * KB).nullish() })
+  .meta({ id: 'Decision' });
+export type Decision = z.infer<typeof Decision>;
+
+export const Signal = z
+  .object({ id: Id, runId: Id, name: z.string(), createdAt: Timestamp })
+  .meta({ id: 'Signal' });
+export type Signal = z.infer<typeof Signal>;

@@ -18,7 +18,12 @@ export interface Launch {
 export interface Job extends Launch {
   token: string;
   commitMessage: string;
+  /** The oldest commit that the sandbox has. */
+  originCommit: string;
   baseCommit: string;
+  /** A commit to merge into the checkout, leaving its conflicts to the agent. */
+  mergeCommit?: string;
+  readOnly: boolean;
   branch: string;
   submodules: Checkout[];
   limits: Limits;
@@ -53,7 +58,7 @@ const at = z.int().min(0).max(LAST_MILLISECOND);
 /** One line of the runner's stdout. An agent can forge these, so they decide nothing that Docker can tell. */
 export const Frame = z.discriminatedUnion('kind', [
   z.object({ kind: z.enum(['stdout', 'stderr']), at, text: z.string(), cut: z.literal(true).optional() }),
-  z.object({ kind: z.literal('notice'), at, text: z.string() }),
+  z.object({ kind: z.enum(['notice', 'debug']), at, text: z.string() }),
   z.object({ kind: z.literal('end'), at, ending: Ending }),
 ]);
 export type Frame = z.infer<typeof Frame>;

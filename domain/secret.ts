@@ -19,7 +19,9 @@ export const SecretInput = z
       'must have no credentials, query or fragment',
     )
       .nullish()
-      .describe("For a model key: where the gateway sends it, instead of the provider's own address"),
+      .describe(
+        "For a model key: where the gateway sends it, instead of the provider's own address. Left out, it stays",
+      ),
   })
   .meta({ id: 'SecretInput' });
 export type SecretInput = z.infer<typeof SecretInput>;

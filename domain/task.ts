@@ -69,6 +69,7 @@ export const Task = z
     projectId: Id,
     ...TaskDefinition.shape,
     ...LatestRunMirror.shape,
+    workflowRunId: Id.nullable().describe("Set for the task of a workflow's agent node"),
     archivedAt: Timestamp.nullable(),
     createdAt: Timestamp,
   })
@@ -81,6 +82,7 @@ export const TaskQuery = PageQuery.extend({
   status: anyOf(RunStatus),
   search: line(MAX_TITLE_LENGTH).optional().describe('Text in the title, in any case'),
   archived: ArchivedFilter,
+  includeNodes: z.stringbool().default(false).describe("Also the tasks of workflows' agent nodes"),
 });
 export type TaskQuery = z.infer<typeof TaskQuery>;
 

@@ -1,14 +1,14 @@
 import { z } from 'zod';
-import { type Failure, failure, FailureCode, isWorkFault } from './failure';
-import type { ChangeSummary, RunSpec } from './run';
+import { type Failure, failure, FailureCode } from './failure';
 import type { ContainerExit, Ending } from './sandbox';
+import type { SandboxSpec } from './spec';
 
 /** The data of a `result` event: the agent's own account of how it ended. */
 export const AgentReport = z.object({ failureCode: FailureCode.nullable(), costUsd: z.number().nullable() });
 export type AgentReport = z.infer<typeof AgentReport>;
 
 export interface Evidence {
-  spec: Pick<RunSpec, 'agent' | 'limits'>;
+  spec: Pick<SandboxSpec, 'agent' | 'limits'>;
   exit: ContainerExit;
   ending?: Ending;
   result?: AgentReport & { text: string };
@@ -28,7 +28,10 @@ export function judge(evidence: Evidence): Failure | null {
     case 'output_limit':
       return failure(reason, `The agent's log grew past ${limits.outputMb} MB`);
     case 'stopped':
-      return failure('interrupted', 'The container was stopped, by `runtree down` or through Docker');
+      return failure(
+        'interrupted',
+        'The sandbox was told to stop: by `runtree down`, through Docker, or by a signal from inside',
+      );
     case 'checkout_failed':
     case 'image_unusable':
     case 'gateway_unavailable':
@@ -64,9 +67,4 @@ function judgeAgent({ spec, exit: { exitCode }, result }: Evidence): Failure | n
   return exitCode === 0
     ? null
     : failure('agent_error', `The agent answered, but exited with code ${exitCode}`);
-}
-
-export function outcomeOf(fault: Failure | null, changes: ChangeSummary | null): string {
-  if (fault) return isWorkFault(fault.code) ? 'failed' : 'error';
-  return changes?.files ? 'succeeded' : 'unchanged';
 }

@@ -26,8 +26,12 @@ export const AGENT_HOME = `${WORK}/home`;
 export const OUT = `${WORK}/out`;
 export const JOB_FILE = `${WORK}/job/job.json`;
 export const PROMPT_FILE = `${WORK}/job/prompt`;
+export const FEEDBACK_FILE = `${WORK}/job/feedback.json`;
+export const CANDIDATES = `${WORK}/candidates`;
 export const BASE_OBJECTS = `${WORK}/job/objects`;
 export const ATTACHMENTS = `${WORK}/attachments`;
 
 /** Empty when the agent changed nothing. */
 export const BUNDLE_FILE = `${OUT}/work.bundle`;
+/** Where a command writes the JSON that it returns. */
+export const OUTPUT_FILE = `${OUT}/output.json`;

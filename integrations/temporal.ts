@@ -5,14 +5,7 @@ import {
   WorkflowExecutionAlreadyStartedError,
   WorkflowNotFoundError,
 } from '@temporalio/client';
-import { defineSearchAttributeKey } from '@temporalio/common';
-import { AGENT_RUN_WORKFLOW, type RunRef, WAKE_SIGNAL } from '../domain/orchestration';
-import type { Run } from '../domain/run';
-
-const PROJECT = defineSearchAttributeKey('RuntreeProject', 'KEYWORD');
-const TASK = defineSearchAttributeKey('RuntreeTask', 'KEYWORD');
-const KIND = defineSearchAttributeKey('RuntreeKind', 'KEYWORD');
-export const SEARCH_ATTRIBUTES = [PROJECT, TASK, KIND].map((key) => key.name);
+import { type RunToStart, SEARCH_ATTRIBUTES, startOptions, WAKE_SIGNAL } from '../domain/orchestration';
 
 const KEYWORD_TYPE = 2;
 const GRPC_ALREADY_EXISTS = 6;
@@ -23,8 +16,6 @@ export interface TemporalOptions {
   namespace: string;
   taskQueue: string;
 }
-
-export type RunToStart = Pick<Run, 'id' | 'kind' | 'projectId' | 'taskId'>;
 
 /** Runs' workflows, by run id. Every call is safe to repeat, and gives up quickly. */
 export class Temporal {
@@ -41,20 +32,8 @@ export class Temporal {
   }
 
   async start(run: RunToStart): Promise<void> {
-    const starting = this.#call(() =>
-      this.#client.workflow.start(AGENT_RUN_WORKFLOW, {
-        workflowId: run.id,
-        workflowIdReusePolicy: 'REJECT_DUPLICATE',
-        taskQueue: this.options.taskQueue,
-        args: [{ runId: run.id } satisfies RunRef],
-        workflowTaskTimeout: '5s',
-        typedSearchAttributes: [
-          { key: PROJECT, value: run.projectId },
-          { key: KIND, value: run.kind },
-          ...(run.taskId ? [{ key: TASK, value: run.taskId }] : []),
-        ],
-      }),
-    );
+    const options = { ...startOptions(run), taskQueue: this.options.taskQueue };
+    const starting = this.#call(() => this.#client.workflow.start(run.executor, options));
     await starting.catch(except(WorkflowExecutionAlreadyStartedError));
   }
 
@@ -90,7 +69,7 @@ export class Temporal {
     const { namespace } = this.options;
     const { operatorService } = this.#connection;
     const { customAttributes } = await this.#call(() => operatorService.listSearchAttributes({ namespace }));
-    const missing = SEARCH_ATTRIBUTES.filter((name) => !(name in customAttributes));
+    const missing = Object.values(SEARCH_ATTRIBUTES).filter((name) => !(name in customAttributes));
     if (missing.length === 0) return;
     const searchAttributes = Object.fromEntries(missing.map((name) => [name, KEYWORD_TYPE]));
     await operatorService.addSearchAttributes({ namespace, searchAttributes }).catch((error: unknown) => {

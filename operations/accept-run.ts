@@ -2,14 +2,16 @@ import { hash } from 'node:crypto';
 import type { Actor } from '../domain/common';
 import type { Project } from '../domain/project';
 import { conflict } from '../domain/refusal';
-import type { Run, RunSpec } from '../domain/run';
+import { executorOf } from '../domain/orchestration';
+import type { Run } from '../domain/run';
+import type { RunSpec } from '../domain/spec';
 import type { Task } from '../domain/task';
 import { type Db, lockName } from '../store/database';
-import { appendOnce } from '../store/events';
 import { readProject } from '../store/projects';
-import { findRunByKey, insertRun, type NewRun } from '../store/runs';
+import { findRunByKey, type NewRun, readRun } from '../store/runs';
 import { refuseIfArchived } from './archive';
 import { deliver } from './deliver';
+import { createRun } from './lifecycle';
 import type { Services } from './services';
 
 /** Who asks for a run, and how. */
@@ -40,19 +42,18 @@ export async function acceptRun(
       if (earlier?.requestHash === requestHash) return earlier.run;
       if (earlier) throw conflict('This Idempotency-Key was used for a different request. Send a new key.');
     }
-    const accepted = await insertRun(tx, requester, {
+    const { id } = await createRun(tx, requester, {
       ...(await plan(tx)),
       ...(idempotencyKey && { idempotencyKey, requestHash }),
       triggerKind: 'manual',
       triggerContext: { channel: requester.channel, actor: requester.name },
     });
-    await appendOnce(tx, accepted.id, 'queued', [
-      { type: 'status', text: 'Queued', data: { status: 'queued' } },
-    ]);
-    return accepted;
+    return readRun(tx, requester, id);
   });
 
-  if (run.status === 'queued') await deliver(services, run.id, services.temporal.start(run));
+  if (run.status === 'queued') {
+    await deliver(services, run.id, services.temporal.start({ ...run, executor: executorOf(run.spec) }));
+  }
   return run;
 }
 
@@ -66,6 +67,7 @@ export async function nextAttempt(
   const project = await readProject(tx, actor, task.projectId);
   refuseIfArchived('project', project);
   refuseIfArchived('task', task);
+  refuseIfNode(task);
   return {
     kind: 'agent',
     projectId: project.id,
@@ -73,4 +75,11 @@ export async function nextAttempt(
     attempt: task.attempt + 1,
     spec: specFor(project),
   };
+}
+
+export function refuseIfNode({ workflowRunId }: Task): void {
+  if (workflowRunId)
+    throw conflict(
+      `This task is a node of the workflow run ${workflowRunId}. Replay one of its runs instead.`,
+    );
 }

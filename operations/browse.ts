@@ -3,11 +3,12 @@ import type { Scope } from '../domain/common';
 import type { Page } from '../domain/page';
 import type { Project, ProjectQuery } from '../domain/project';
 import { conflict } from '../domain/refusal';
-import type { Run, RunQuery } from '../domain/run';
+import { diffRange, type Run, type RunQuery } from '../domain/run';
 import { isFinal } from '../domain/status';
 import type { Task, TaskQuery } from '../domain/task';
+import { buildTree, type RunTree } from '../domain/tree';
 import { readProject, selectProjects } from '../store/projects';
-import { readRun, selectRuns } from '../store/runs';
+import { readRun, selectRuns, selectTree } from '../store/runs';
 import { readTask, selectTasks } from '../store/tasks';
 import { readPatch } from '../store/work';
 import type { Services } from './services';
@@ -46,9 +47,16 @@ export async function listTaskRuns(
   return selectRuns(db, scope, { ...query, taskId });
 }
 
-/** Empty if the run left no changes. */
+export async function getTree({ db }: Services, scope: Scope, runId: string): Promise<RunTree> {
+  return buildTree(await selectTree(db, await readRun(db, scope, runId)), Date.now());
+}
+
+/** Empty if the run left no changes. An approval has its diff while it waits. */
 export async function getDiff({ db }: Services, scope: Scope, runId: string): Promise<Buffer> {
-  const { status } = await readRun(db, scope, runId);
-  if (!isFinal(status)) throw conflict(`The run is still ${status}. Its diff exists once it has ended.`);
-  return readPatch(db, runId);
+  const run = await readRun(db, scope, runId);
+  if (!isFinal(run.status) && run.kind !== 'human') {
+    throw conflict(`The run is still ${run.status}. Its diff exists once it has ended.`);
+  }
+  const range = diffRange(run);
+  return range ? readPatch(db, run.projectId, range) : Buffer.alloc(0);
 }

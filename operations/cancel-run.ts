@@ -2,12 +2,12 @@ import type { Actor } from '../domain/common';
 import { conflict } from '../domain/refusal';
 import type { Run } from '../domain/run';
 import { isFinal } from '../domain/status';
-import { appendOnce } from '../store/events';
-import { lockRun, markCancelRequested, readRun } from '../store/runs';
+import { lockRun, readRun } from '../store/runs';
 import { deliver } from './deliver';
-import { recordEnd } from './finish-run';
+import { cancelRuns } from './lifecycle';
 import type { Services } from './services';
 
+/** Cancels the run and all below it. */
 export async function cancelRun(services: Services, actor: Actor, runId: string): Promise<Run> {
   const { db, temporal } = services;
   await readRun(db, actor, runId);
@@ -17,15 +17,18 @@ export async function cancelRun(services: Services, actor: Actor, runId: string)
     if (run.cancelRequestedAt) return;
     if (isFinal(run.status))
       throw conflict(`The run has already ended as ${run.status}, so there is nothing to cancel.`);
-
-    await markCancelRequested(tx, runId);
-    await appendOnce(tx, runId, 'cancel', [
-      { type: 'notice', text: `Cancellation requested by ${actor.name}` },
-    ]);
-    // Nothing has started, so nothing needs a worker to stop it.
-    if (run.status === 'queued') await recordEnd(tx, runId, { cancelled: true });
+    await cancelRuns(tx, [run], `Cancellation requested by ${actor.name}`);
   });
 
   await deliver(services, runId, temporal.cancel(runId));
   return readRun(db, actor, runId);
+}
+
+/** Records a cancellation that began in Temporal. */
+export async function recordCancellation({ db }: Services, runId: string): Promise<void> {
+  await db.$transaction(async (tx) => {
+    const run = await lockRun(tx, runId);
+    if (!run.cancelRequestedAt && !run.finishedAt)
+      await cancelRuns(tx, [run], 'Cancellation requested in Temporal');
+  });
 }

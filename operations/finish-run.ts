@@ -1,12 +1,16 @@
 import type { RunEvent } from '../domain/event';
 import { type Failure, failure } from '../domain/failure';
-import type { Run } from '../domain/run';
 import { type ContainerExit, Ending } from '../domain/sandbox';
-import { isFinal, type RunStatus } from '../domain/status';
-import { AgentReport, type Evidence, judge, outcomeOf } from '../domain/verdict';
+import type { SandboxSpec } from '../domain/spec';
+import { CANCELLED, failedWith, isFinal, type RunStatus, SUCCEEDED } from '../domain/status';
+import { AgentReport, type Evidence, judge } from '../domain/verdict';
+import { readAnswer } from '../domain/workflow/output-schema';
+import { loadUnfinishedBelow } from '../store/children';
 import type { Db } from '../store/database';
-import { appendOnce, findLastEvent } from '../store/events';
-import { lockRun, markFinished, type RunEnd } from '../store/runs';
+import { findLastEvent } from '../store/events';
+import type { RunEnd } from '../store/run-state';
+import { lockRun, type StoredRun } from '../store/runs';
+import { cancelRuns, endRun } from './lifecycle';
 import type { Services } from './services';
 import { handOutSlots } from './slots';
 
@@ -17,51 +21,63 @@ export interface RunObservation {
   cancelled?: boolean;
 }
 
+/** Gives a run its verdict. A cancellation that was accepted before this wins. */
 export async function finishRun(
   services: Services,
   runId: string,
   observed: RunObservation,
 ): Promise<RunStatus> {
-  const status = await services.db.$transaction((tx) => recordEnd(tx, runId, observed));
+  const status = await services.db.$transaction(async (tx) => {
+    const run = await lockRun(tx, runId);
+    if (isFinal(run.status)) return run.status;
+
+    const { spec } = run;
+    const own =
+      spec.type === 'sandbox'
+        ? await sandboxEnd(tx, { ...run, spec }, observed)
+        : failedWith(faultOf(observed));
+    const end = observed.cancelled || run.cancelRequestedAt ? { ...own, ...CANCELLED } : own;
+    if (spec.type === 'workflow')
+      await cancelRuns(tx, await loadUnfinishedBelow(tx, run), 'The workflow has ended');
+    await endRun(tx, run, end);
+    return end.status;
+  });
   services.log.info({ runId, status }, 'Run finished');
   await handOutSlots(services);
   return status;
 }
 
-/** The one place where a run becomes final. A cancellation that was accepted before this wins. */
-export async function recordEnd(tx: Db, runId: string, observed: RunObservation): Promise<RunStatus> {
-  const run = await lockRun(tx, runId);
-  if (isFinal(run.status)) return run.status;
-
-  const result = resultOf(await findLastEvent(tx, runId, 'result'));
-  const ending = Ending.safeParse((await findLastEvent(tx, runId, 'exit'))?.data).data;
-  const end: RunEnd = {
-    ...conclude(run, observed, { result, ending }),
-    output: result?.failureCode === null ? result.text : null,
-    costUsd: run.spec.agent === 'command' ? 0 : (result?.costUsd ?? null),
+async function sandboxEnd(tx: Db, run: StoredRun<SandboxSpec>, observed: RunObservation): Promise<RunEnd> {
+  const { spec } = run;
+  const { exit } = observed;
+  const result = resultOf(await findLastEvent(tx, run.id, 'result'));
+  const ending = endingOf(await findLastEvent(tx, run.id, 'exit'));
+  const answer = readAnswer(
+    spec.outputSchema,
+    run.output,
+    result?.failureCode === null ? result.text : undefined,
+  );
+  const facts = {
+    output: answer.output,
+    exitCode: exit?.exitCode,
+    costUsd: spec.agent === 'command' || !run.containerId ? 0 : (result?.costUsd ?? null),
   };
 
-  const data = { status: end.status, outcome: end.outcome, failure: end.failure };
-  await appendOnce(tx, runId, 'finished', [{ type: 'status', text: describe(end), data }]);
-  await markFinished(tx, runId, end);
-  return end.status;
+  const fault = exit
+    ? (judge({ spec, exit, result, ending }) ?? observed.failure ?? answer.failure)
+    : faultOf(observed);
+  if (!fault)
+    return {
+      ...facts,
+      ...SUCCEEDED,
+      ...(!spec.readOnly && !spec.merge && !run.changes?.files && { outcome: 'unchanged' }),
+    };
+  const timedOut = run.kind === 'gate' && ['timeout', 'idle_timeout'].includes(fault.code);
+  return { ...facts, ...failedWith(fault), ...(timedOut && { outcome: 'timeout' }) };
 }
 
-type Conclusion = Pick<Run, 'status' | 'outcome' | 'failure'>;
-
-function conclude(
-  run: Run,
-  observed: RunObservation,
-  logged: Pick<Evidence, 'result' | 'ending'>,
-): Conclusion {
-  if (observed.cancelled || run.cancelRequestedAt)
-    return { status: 'cancelled', outcome: null, failure: null };
-
-  const { exit } = observed;
-  const fault = exit
-    ? (judge({ spec: run.spec, exit, ...logged }) ?? observed.failure ?? null)
-    : (observed.failure ?? failure('internal_error', 'The run ended before its container did'));
-  return { status: fault ? 'failed' : 'succeeded', outcome: outcomeOf(fault, run.changes), failure: fault };
+function faultOf(observed: RunObservation): Failure {
+  return observed.failure ?? failure('internal_error', 'The run ended without a verdict');
 }
 
 function resultOf(event: RunEvent | null): Evidence['result'] {
@@ -69,8 +85,6 @@ function resultOf(event: RunEvent | null): Evidence['result'] {
   return event && report ? { ...report, text: event.text } : undefined;
 }
 
-function describe({ status, outcome, failure }: Conclusion): string {
-  if (failure) return `Failed (${failure.code}): ${failure.message}`;
-  if (status === 'cancelled') return 'Cancelled';
-  return outcome === 'unchanged' ? 'Succeeded, and changed nothing' : 'Succeeded';
+function endingOf(event: RunEvent | null): Ending | undefined {
+  return Ending.safeParse({ ...event?.data, detail: event?.text }).data;
 }

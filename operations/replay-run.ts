@@ -1,11 +1,13 @@
-import { conflict } from '../domain/refusal';
+import { conflict, invalid } from '../domain/refusal';
 import type { ReplayInput, Run } from '../domain/run';
 import { replaySpec } from '../domain/run-spec';
-import { findActiveReplay, readRun } from '../store/runs';
+import type { Db } from '../store/database';
+import { findActiveReplay, lockRun, readRun } from '../store/runs';
 import { lockTask } from '../store/tasks';
-import { acceptRun, nextAttempt, type Requester } from './accept-run';
+import { acceptRun, nextAttempt, type PlannedRun, type Requester } from './accept-run';
 import { checkRunnable } from './save-task';
 import type { Services } from './services';
+import { planWorkflowReplay } from './workflows/replay';
 
 export async function replayRun(
   services: Services,
@@ -14,16 +16,36 @@ export async function replayRun(
   input: ReplayInput,
 ): Promise<Run> {
   return acceptRun(services, requester, ['replay', runId, input], async (tx) => {
-    const original = await readRun(tx, requester, runId);
-    if (!original.taskId) throw conflict(`A ${original.kind} run cannot be replayed.`);
-    const task = await lockTask(tx, requester, original.taskId);
+    const { rootRunId } = await readRun(tx, requester, runId);
+    const original = await lockRun(tx, rootRunId);
+    const { spec } = original;
+    // Replaying a node means replaying its workflow from there.
+    const fromRunId = input.fromRunId ?? (runId === rootRunId ? undefined : runId);
 
-    const spec = replaySpec(original, input.overrides);
-    await checkRunnable(tx, requester, task.projectId, spec);
+    const planned =
+      spec.type === 'workflow'
+        ? await planWorkflowReplay(tx, { ...original, spec }, { ...input, fromRunId })
+        : await planTaskReplay(tx, requester, original, input);
     // Replays with different overrides may run side by side; the same one twice is a double click.
-    const twin = await findActiveReplay(tx, original, spec);
+    const twin = await findActiveReplay(tx, planned);
     if (twin) throw conflict(`The same replay is already under way as run ${twin.id}.`);
-
-    return { ...(await nextAttempt(tx, requester, task, () => spec)), replayOfRunId: original.id };
+    return planned;
   });
+}
+
+async function planTaskReplay(
+  tx: Db,
+  requester: Requester,
+  original: Run,
+  input: ReplayInput,
+): Promise<PlannedRun> {
+  if (original.spec.type !== 'sandbox' || !original.taskId)
+    throw conflict(`A ${original.kind} run cannot be replayed.`);
+  for (const field of ['inputs', 'fromRunId'] as const)
+    if (input[field]) throw invalid(field, 'is for workflow runs only');
+
+  const task = await lockTask(tx, requester, original.taskId);
+  const spec = replaySpec(original.spec, original.originCommit, input.overrides);
+  await checkRunnable(tx, requester, task.projectId, spec);
+  return { ...(await nextAttempt(tx, requester, task, () => spec)), replayOfRunId: original.id };
 }

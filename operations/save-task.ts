@@ -7,6 +7,7 @@ import { type Db, lockName } from '../store/database';
 import { readProject } from '../store/projects';
 import { projectHasSnapshot } from '../store/snapshots';
 import { insertTask, lockTask, selectLineage, updateTask } from '../store/tasks';
+import { refuseIfNode } from './accept-run';
 import { refuseIfArchived } from './archive';
 import type { Services } from './services';
 
@@ -38,6 +39,7 @@ export async function applyChanges(
   task: Task,
   { projectId, ...changes }: TaskChanges,
 ): Promise<Task> {
+  refuseIfNode(task);
   if (projectId !== undefined && projectId !== task.projectId) {
     throw invalid('projectId', "a task's project never changes; create a task in the other project");
   }
@@ -78,7 +80,7 @@ async function readLineage(db: Db, projectId: string, parentTaskId: string): Pro
 }
 
 /** A missing thing that the body refers to is bad input, not a wrong address. */
-function blame(field: string): (error: unknown) => never {
+export function blame(field: string): (error: unknown) => never {
   return (error) => {
     throw error instanceof Refusal && error.kind === 'not_found' ? invalid(field, error.message) : error;
   };

@@ -4,6 +4,8 @@ import type { Page } from '../domain/page';
 import { type Redact, redactor } from '../domain/redaction';
 import { notFound } from '../domain/refusal';
 import type { RevealedSecret, Secret, SecretInput } from '../domain/secret';
+import { linkedNodes } from '../domain/workflow/definition';
+import { loadRun, type StoredRun } from '../store/runs';
 import { deleteSecret, selectSecrets, unsealSecrets, upsertSecret } from '../store/secrets';
 import type { Services } from './services';
 
@@ -36,4 +38,23 @@ export async function revealSecret(
 
 export async function workspaceRedactor({ db, secretsKey }: Services, scope: Scope): Promise<Redact> {
   return redactor(await unsealSecrets(db, secretsKey, scope));
+}
+
+/** Shorter secrets are words like `postgres` too often, and redacting those would damage honest code. */
+const UNMISTAKABLE_LENGTH = 16;
+
+/** For a diff: the secrets that the run's workflow hands to a sandbox, and those that are not there by chance. */
+export async function patchRedactor({ db, secretsKey }: Services, run: StoredRun): Promise<Redact> {
+  const { spec } = run.parentRunId ? await loadRun(db, run.rootRunId) : run;
+  const variables = linkedNodes(spec.type === 'workflow' ? [spec.node] : []).flatMap((node) =>
+    Object.values(('env' in node && node.env) || {}),
+  );
+  const handed = variables.flatMap((value) => (typeof value === 'string' ? [] : value.secret));
+  const secrets = await unsealSecrets(db, secretsKey, run);
+  return redactor(
+    secrets.filter(
+      ({ name, value }) =>
+        handed.includes(name) || (value.length >= UNMISTAKABLE_LENGTH && !value.includes('\n')),
+    ),
+  );
 }

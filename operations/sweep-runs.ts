@@ -1,5 +1,7 @@
 import { failure } from '../domain/failure';
-import { type OpenRun, selectDueRuns, selectOpenRuns } from '../store/open-runs';
+import { isFinal } from '../domain/status';
+import { type OpenRun, selectDueRuns, selectOpenRuns, selectRunStates } from '../store/open-runs';
+import { setWakeDue } from '../store/run-state';
 import { loadRun } from '../store/runs';
 import { finishRun } from './finish-run';
 import type { Services } from './services';
@@ -8,7 +10,7 @@ import { handOutSlots } from './slots';
 const RUNS_PER_PASS = 50;
 
 /** Stops a run's container on this worker's engine, and keeps what it has printed and changed. */
-type Salvage = (runId: string) => Promise<void>;
+type Salvage = (runId: string) => Promise<unknown>;
 
 /**
  * Makes one pass that brings Temporal into line with Postgres. Each pass takes the runs that are due and
@@ -28,17 +30,27 @@ export function runSweeper(services: Services, salvage: Salvage): () => Promise<
 }
 
 async function reconcile(services: Services, run: OpenRun, salvage: Salvage): Promise<void> {
-  const { temporal } = services;
-  switch (await temporal.stateOf(run.id)) {
+  const { db, temporal } = services;
+  const state = await temporal.stateOf(run.id);
+  if (isFinal(run.status)) return state === 'open' ? temporal.wake(run.id) : setWakeDue(db, [run.id], false);
+
+  switch (state) {
     // Never delivered, or lost with Temporal's data. Every activity finds its own earlier work.
     case 'missing':
-      return temporal.start(run);
+      if (!run.parentRunId) return temporal.start(run);
+      return adoptIfOrphaned(services, run, run.parentRunId);
     case 'closed':
       return settleTerminated(services, run, salvage);
     case 'open':
-      if (run.cancelRequestedAt) return temporal.cancel(run.id);
-      if (run.status === 'queued' && run.engine) return temporal.wake(run.id);
+      if (run.cancelRequestedAt) await temporal.cancel(run.id);
+      if (run.wakeDueAt ?? (run.status === 'queued' && run.engine)) await temporal.wake(run.id);
   }
+}
+
+/** A node is started by its parent, unless that has ended. */
+async function adoptIfOrphaned({ db, temporal }: Services, run: OpenRun, parentRunId: string): Promise<void> {
+  const [parent] = await selectRunStates(db, [parentRunId]);
+  if (parent?.finishedAt) await temporal.start(run);
 }
 
 async function settleTerminated(services: Services, run: OpenRun, salvage: Salvage): Promise<void> {

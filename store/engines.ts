@@ -35,7 +35,7 @@ export async function hasReportedWithin(db: Db, name: string, milliseconds: numb
  */
 export async function assignSlots(db: Database): Promise<string[]> {
   return db.$transaction(async (tx) => {
-    await lockName(tx, 'slots');
+    await lockSlots(tx);
     const assigned = await tx.$queryRaw<{ id: string }[]>`
       WITH free AS (
         SELECT name, row_number() OVER (ORDER BY slot, name) AS place
@@ -45,7 +45,7 @@ export async function assignSlots(db: Database): Promise<string[]> {
         WHERE seen_at > now() - make_interval(secs => ${ENGINE_SILENCE_SECONDS})
       ), next AS (
         SELECT id, row_number() OVER (ORDER BY position) AS place
-        FROM runs WHERE status = 'queued' AND engine IS NULL
+        FROM runs WHERE status = 'queued' AND engine IS NULL AND executor = 'agentRun'
         ORDER BY position LIMIT (SELECT count(*) FROM free)
       )
       UPDATE runs SET engine = free.name FROM next JOIN free USING (place)
@@ -53,4 +53,9 @@ export async function assignSlots(db: Database): Promise<string[]> {
       RETURNING runs.id`;
     return assigned.map((run) => run.id);
   });
+}
+
+/** Also taken before changing many queued runs, which could otherwise deadlock with an assignment. */
+export async function lockSlots(tx: Db): Promise<void> {
+  await lockName(tx, 'slots');
 }

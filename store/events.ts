@@ -34,7 +34,7 @@ export async function appendEvents(
   await db.$executeRaw`
     WITH run AS (
       SELECT id, last_seq, coalesce((cursors ->> ${source}::text)::int, 0) AS cursor
-      FROM runs WHERE id = ${runId}::uuid AND finished_at IS NULL FOR NO KEY UPDATE
+      FROM runs WHERE id = ${runId}::uuid FOR NO KEY UPDATE
     ), stored AS (
       INSERT INTO events (run_id, seq, at, type, text, data)
       SELECT run.id, run.last_seq + row_number() OVER (ORDER BY e.place),
@@ -58,6 +58,28 @@ export async function appendOnce(db: Db, runId: string, step: string, events: Ev
     through: 1,
     events: events.map((event) => ({ ...event, position: 1 })),
   });
+}
+
+/** For events that the transaction's own changes make happen once. It must hold the tree's lock. */
+export async function appendNext(tx: Db, runId: string, event: EventDraft): Promise<void> {
+  const position = (await readCursor(tx, runId, 'tree')) + 1;
+  await appendEvents(tx, runId, { source: 'tree', through: position, events: [{ ...event, position }] });
+}
+
+/** The last texts of these types, oldest first. */
+export async function selectLastTexts(
+  db: Db,
+  runId: string,
+  types: EventType[],
+  take: number,
+): Promise<string[]> {
+  const rows = await db.event.findMany({
+    where: { runId, type: { in: types } },
+    orderBy: { seq: 'desc' },
+    take,
+    select: { text: true },
+  });
+  return rows.map(({ text }) => text).reverse();
 }
 
 export async function readCursor(db: Db, runId: string, source: string): Promise<number> {

@@ -1,4 +1,5 @@
 // What the sweep needs to know of runs that have not finished, across all workspaces.
+import type { Executor } from '../domain/orchestration';
 import type { Db } from './database';
 import type { Prisma, Run } from './generated/client';
 
@@ -8,6 +9,9 @@ const select = {
   id: true,
   position: true,
   kind: true,
+  executor: true,
+  parentRunId: true,
+  wakeDueAt: true,
   status: true,
   projectId: true,
   taskId: true,
@@ -15,21 +19,25 @@ const select = {
   cancelRequestedAt: true,
 } as const;
 
-export type OpenRun = Pick<Run, keyof typeof select>;
+export type OpenRun = Pick<Run, keyof typeof select> & { executor: Executor };
+
+/** Time for the ordinary wake-up to arrive first. */
+const WAKE_GRACE_MS = 1000;
 
 /** Runs that should be moving, and may be waiting for a message that a crash swallowed. */
 export async function selectDueRuns(db: Db): Promise<OpenRun[]> {
-  const due = [{ status: 'queued', engine: { not: null } } as const, { cancelRequestedAt: { not: null } }];
-  return db.run.findMany({ where: { ...OPEN, OR: due }, select, orderBy: { position: 'asc' } });
+  const due: Prisma.RunWhereInput[] = [
+    { status: 'queued', engine: { not: null } },
+    { status: 'queued', executor: 'workflowRun', parentRunId: null },
+    { ...OPEN, cancelRequestedAt: { not: null } },
+    { wakeDueAt: { lt: new Date(Date.now() - WAKE_GRACE_MS) } },
+  ];
+  return (await db.run.findMany({ where: { OR: due }, select, orderBy: { position: 'asc' } })) as OpenRun[];
 }
 
 export async function selectOpenRuns(db: Db, after: bigint, take: number): Promise<OpenRun[]> {
-  return db.run.findMany({
-    where: { ...OPEN, position: { gt: after } },
-    select,
-    orderBy: { position: 'asc' },
-    take,
-  });
+  const where = { ...OPEN, position: { gt: after } };
+  return (await db.run.findMany({ where, select, orderBy: { position: 'asc' }, take })) as OpenRun[];
 }
 
 export async function selectRunStates(db: Db, ids: string[]): Promise<Pick<Run, 'id' | 'finishedAt'>[]> {

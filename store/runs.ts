@@ -1,28 +1,52 @@
+import { randomUUID } from 'node:crypto';
 import type { Scope } from '../domain/common';
+import { type Executor, executorOf } from '../domain/orchestration';
 import type { Page } from '../domain/page';
 import { notFound } from '../domain/refusal';
-import type { Run, RunQuery, RunSpec } from '../domain/run';
-import { type Db, iso, json } from './database';
+import type { Run, RunQuery } from '../domain/run';
+import type { RunSpec } from '../domain/spec';
+import type { TimedRun } from '../domain/tree';
+import { EMPTY_TRAIL, type Trail } from '../domain/workflow/trail';
+import { type Db, iso } from './database';
 import type { Prisma, Run as RunRow } from './generated/client';
 import { containing, oneOf, pageArguments, toPage } from './paging';
 
-export interface Idempotency {
-  idempotencyKey: string;
-  requestHash: string;
+/** A run with what the API does not show. The worker serves every workspace, and takes its scope from the run. */
+export interface StoredRun<Spec extends RunSpec = RunSpec> extends Run, Scope {
+  spec: Spec;
+  position: number;
+  executor: Executor;
+  ancestorIds: string[];
+  retry: number;
+  replayPath: string[];
+  trail: Trail;
+  trailLeft: Trail | null;
 }
 
-export type NewRun = Pick<
-  Run,
-  'kind' | 'projectId' | 'taskId' | 'attempt' | 'spec' | 'triggerKind' | 'triggerContext'
-> &
-  Partial<Pick<Run, 'replayOfRunId'> & Idempotency>;
+type Always = 'kind' | 'projectId' | 'attempt' | 'spec' | 'triggerKind' | 'triggerContext';
+type Placement = 'rootRunId' | 'parentRunId' | 'ancestorIds' | 'nodeId' | 'visit' | 'retry' | 'follows';
+type Start = 'taskId' | 'input' | 'trail' | 'originCommit' | 'baseCommit' | 'commit' | 'changes';
+type Replay = 'replayOfRunId' | 'replayPath' | 'reusedFromRunId';
 
-/** A run as the worker holds it: the worker serves every workspace, and takes its scope from the run. */
-export type ScopedRun = Run & Scope;
+export type NewRun = Pick<StoredRun, Always> &
+  Partial<Pick<StoredRun, Placement | Start | Replay> & { idempotencyKey: string; requestHash: string }>;
 
-export async function insertRun(db: Db, { workspaceId }: Scope, run: NewRun): Promise<Run> {
-  const triggerContext = run.triggerContext as Prisma.InputJsonObject;
-  return toRun(await db.run.create({ data: { ...run, workspaceId, title: run.spec.title, triggerContext } }));
+export async function insertRun(db: Db, { workspaceId }: Scope, run: NewRun): Promise<StoredRun> {
+  const id = randomUUID();
+  const defaults = {
+    id,
+    rootRunId: id,
+    workspaceId,
+    title: run.spec.title,
+    executor: executorOf(run.spec),
+    trail: EMPTY_TRAIL,
+  };
+  const data = {
+    ...defaults,
+    ...run,
+    changes: run.changes ?? undefined,
+  } as unknown as Prisma.RunUncheckedCreateInput;
+  return toStoredRun(await db.run.create({ data }));
 }
 
 export async function readRun(db: Db, { workspaceId }: Scope, id: string): Promise<Run> {
@@ -31,14 +55,33 @@ export async function readRun(db: Db, { workspaceId }: Scope, id: string): Promi
   return toRun(row);
 }
 
-export async function loadRun(db: Db, id: string): Promise<ScopedRun> {
-  const row = await db.run.findUniqueOrThrow({ where: { id } });
-  return { ...toRun(row), workspaceId: row.workspaceId };
+/** The type argument is for callers that know, by the workflow that they serve, what the run executes. */
+export async function loadRun<Spec extends RunSpec = RunSpec>(db: Db, id: string): Promise<StoredRun<Spec>> {
+  return toStoredRun(await db.run.findUniqueOrThrow({ where: { id } })) as StoredRun<Spec>;
 }
 
-export async function lockRun(tx: Db, id: string): Promise<ScopedRun> {
-  await tx.$executeRaw`SELECT FROM runs WHERE id = ${id}::uuid FOR NO KEY UPDATE`;
+/** In order of creation. */
+export async function loadRuns(db: Db, where: Prisma.RunWhereInput): Promise<StoredRun[]> {
+  return (await db.run.findMany({ where, orderBy: { position: 'asc' } })).map(toStoredRun);
+}
+
+/** Changes of state anywhere in one tree take turns, so a parent and its children never disagree. */
+export async function lockRun<Spec extends RunSpec = RunSpec>(tx: Db, id: string): Promise<StoredRun<Spec>> {
+  await tx.$executeRaw`SELECT pg_advisory_xact_lock(hashtextextended(root_run_id::text, 0)) FROM runs WHERE id = ${id}::uuid`;
   return loadRun(tx, id);
+}
+
+/** The run, then all below it in order of creation. */
+export async function selectTree(db: Db, { id, rootRunId }: Run): Promise<[TimedRun, ...TimedRun[]]> {
+  const rows = await db.run.findMany({
+    where: { rootRunId, OR: [{ id }, { ancestorIds: { has: id } }] },
+    orderBy: { position: 'asc' },
+  });
+  const timed = rows.map((row) => ({
+    ...toRun(row),
+    waitedMs: row.waitedMs + (Date.now() - (row.waitingSince?.getTime() ?? Date.now())),
+  }));
+  return timed as [TimedRun, ...TimedRun[]];
 }
 
 export async function findRunByKey(
@@ -52,9 +95,29 @@ export async function findRunByKey(
   return row && { run: toRun(row), requestHash: row.requestHash };
 }
 
-export async function findActiveReplay(db: Db, original: Run, spec: RunSpec): Promise<{ id: string } | null> {
+/** An unfinished replay that does exactly what this one would. */
+export async function findActiveReplay(
+  db: Db,
+  {
+    projectId,
+    replayOfRunId,
+    spec,
+    input = {},
+    replayPath = [],
+  }: Omit<NewRun, 'triggerKind' | 'triggerContext'>,
+): Promise<{ id: string } | null> {
+  const same = (value: object): { equals: Prisma.InputJsonObject } => ({
+    equals: value,
+  });
   return db.run.findFirst({
-    where: { taskId: original.taskId, replayOfRunId: original.id, finishedAt: null, spec: { equals: spec } },
+    where: {
+      projectId,
+      replayOfRunId,
+      status: { in: ['queued', 'running', 'waiting'] },
+      spec: same(spec),
+      input: same(input),
+      replayPath: { equals: replayPath },
+    },
     select: { id: true },
   });
 }
@@ -66,6 +129,7 @@ export async function selectRuns(db: Db, { workspaceId }: Scope, query: RunQuery
     projectId: query.projectId,
     taskId: query.taskId,
     parentRunId: query.parentRunId === 'none' ? null : query.parentRunId,
+    rootRunId: query.rootRunId,
     status: oneOf(query.status),
     kind: oneOf(query.kind),
     triggerKind: oneOf(query.triggerKind),
@@ -75,41 +139,34 @@ export async function selectRuns(db: Db, { workspaceId }: Scope, query: RunQuery
   return toPage(await db.run.findMany(pageArguments(query, where)), query, toRun);
 }
 
-export async function markRunning(db: Db, id: string): Promise<void> {
-  await db.run.updateMany({
-    where: { id, status: 'queued' },
-    data: { status: 'running', startedAt: new Date() },
-  });
-}
-
-/** The first commit recorded wins, so that a retry cannot move a run onto a branch that has advanced. */
-export async function pinBaseCommit(db: Db, id: string, baseCommit: string): Promise<string> {
-  await db.run.updateMany({ where: { id, baseCommit: null }, data: { baseCommit } });
-  const pinned = await db.run.findUniqueOrThrow({ where: { id }, select: { baseCommit: true } });
-  return pinned.baseCommit ?? baseCommit;
-}
-
-export async function recordContainer(
-  db: Db,
-  id: string,
-  container: Pick<Run, 'containerId' | 'image'>,
-): Promise<void> {
-  await db.run.updateMany({ where: { id, finishedAt: null }, data: container });
-}
-
-export async function markCancelRequested(db: Db, id: string): Promise<void> {
-  await db.run.update({ where: { id }, data: { cancelRequestedAt: new Date() } });
-}
-
-export type RunEnd = Pick<Run, 'status' | 'outcome' | 'failure' | 'output' | 'costUsd'>;
-
-export async function markFinished(db: Db, id: string, end: RunEnd): Promise<void> {
-  const data = { ...end, failure: json(end.failure), output: json(end.output), finishedAt: new Date() };
-  await db.run.update({ where: { id }, data });
+function toStoredRun(row: RunRow): StoredRun {
+  const { workspaceId, executor, ancestorIds, retry, replayPath, trail, trailLeft } = row;
+  const internal = {
+    workspaceId,
+    executor,
+    ancestorIds,
+    retry,
+    replayPath,
+    trail,
+    trailLeft,
+    position: Number(row.position),
+  };
+  return { ...toRun(row), ...internal } as unknown as StoredRun;
 }
 
 function toRun(row: RunRow): Run {
-  const { position, workspaceId, idempotencyKey, requestHash, lastSeq, cursors, ...shown } = row;
+  const {
+    position,
+    workspaceId,
+    executor,
+    idempotencyKey,
+    requestHash,
+    lastSeq,
+    cursors,
+    wakeDueAt,
+    ...rest
+  } = row;
+  const { ancestorIds, retry, replayPath, trail, trailLeft, waitingSince, waitedMs, ...shown } = rest;
   return {
     ...shown,
     createdAt: row.createdAt.toISOString(),

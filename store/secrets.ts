@@ -17,9 +17,12 @@ export async function upsertSecret(
   { workspaceId }: Scope,
   input: SecretInput,
 ): Promise<Secret> {
-  const identity = { workspaceId, name: input.name, baseUrl: input.baseUrl ?? null };
-  const data = { ...identity, sealed: bytes(seal(key, identity, input.value)) };
   const where = { workspaceId_name: { workspaceId, name: input.name } };
+  // Forgetting it would send a private endpoint's next key to the public provider.
+  const baseUrl =
+    input.baseUrl === undefined ? (await db.secret.findUnique({ where }))?.baseUrl : input.baseUrl;
+  const identity = { workspaceId, name: input.name, baseUrl: baseUrl ?? null };
+  const data = { ...identity, sealed: bytes(seal(key, identity, input.value)) };
   return toSecret(await db.secret.upsert({ where, create: data, update: data }));
 }
 

@@ -10,7 +10,7 @@ export async function insertTask(
   db: Db,
   { workspaceId }: Scope,
   projectId: string,
-  definition: TaskDefinition,
+  definition: TaskDefinition & { workflowRunId?: string },
 ): Promise<Task> {
   return toTask(
     await db.task.create({ data: { ...definition, workspaceId, projectId, issue: json(definition.issue) } }),
@@ -57,6 +57,7 @@ export async function selectTasks(db: Db, { workspaceId }: Scope, query: TaskQue
     workspaceId,
     projectId: query.projectId,
     parentTaskId: query.parentTaskId,
+    workflowRunId: query.includeNodes ? undefined : null,
     status: oneOf(query.status),
     title: containing(query.search),
     ...archivedWithProject(query.archived),

@@ -1,28 +1,21 @@
-import {
-  ApplicationFailure,
-  CancellationScope,
-  CancelledFailure,
-  condition,
-  defineSignal,
-  isCancellation,
-  setHandler,
-} from '@temporalio/workflow';
+import { CancellationScope, CancelledFailure } from '@temporalio/workflow';
 import type { RunObservation, SandboxActivities } from '../activities';
 import type { Failure } from '../domain/failure';
-import { type RunRef, WAKE_SIGNAL } from '../domain/orchestration';
+import { mayBeSavedLater, type RunRef } from '../domain/orchestration';
 import { control, failureOf, sandboxOn } from './activities';
+import { Alarm } from './alarm';
+import { closeAs, observationOf } from './close';
 
-/** The life of an agent run: a slot, a container, its log, its work, a verdict. */
+/** The life of an agent, or of a gate's command: a slot, a container, its log, its work, a verdict. */
 export async function agentRun(run: RunRef): Promise<void> {
-  const observed: RunObservation = {};
+  let observed: RunObservation;
   let sandbox: SandboxActivities | undefined;
   try {
     sandbox = await waitForSlot(run);
     await sandbox.startSandbox(run);
-    observed.exit = await sandbox.followSandbox(run);
+    observed = { exit: await sandbox.followSandbox(run) };
   } catch (error) {
-    if (isCancellation(error)) observed.cancelled = true;
-    else observed.failure = failureOf(error);
+    observed = observationOf(error);
   }
 
   // A cancelled scope would refuse to schedule any of this.
@@ -34,29 +27,14 @@ export async function agentRun(run: RunRef): Promise<void> {
     }
     return control.finishRun({ ...run, ...observed });
   });
-
-  // So that Temporal Web shows the run's own status.
-  if (status === 'failed')
-    throw ApplicationFailure.create({
-      type: 'RunFailed',
-      nonRetryable: true,
-      category: 'BENIGN',
-      message: 'The run failed',
-    });
-  if (status === 'cancelled' && observed.cancelled) throw new CancelledFailure('The run was cancelled');
+  closeAs(status);
 }
 
 async function waitForSlot(run: RunRef): Promise<SandboxActivities> {
-  let wakes = 0;
-  setHandler(defineSignal(WAKE_SIGNAL), () => {
-    wakes++;
-  });
-  for (;;) {
-    const seen = wakes;
+  for (const alarm = new Alarm(); ; await alarm.wait()) {
     const claim = await control.claimSlot(run);
     if (claim === 'finished') throw new CancelledFailure('The run was cancelled while it was queued');
     if (claim !== 'queued') return sandboxOn(claim.taskQueue);
-    await condition(() => wakes > seen);
   }
 }
 
@@ -71,7 +49,7 @@ async function windDown(
     await sandbox.followSandbox(run).catch(failureOf);
   }
   const lostWork = await sandbox.collectWork(run).then(() => undefined, failureOf);
-  // If this fails too, the sweep removes it.
-  if (lostWork?.code !== 'docker_unavailable') await sandbox.removeSandbox(run).catch(failureOf);
+  // What is left here, the sweep finishes.
+  if (!lostWork || !mayBeSavedLater(lostWork)) await sandbox.removeSandbox(run).catch(failureOf);
   return lostWork;
 }

@@ -1,1 +1,3 @@
 export { agentRun } from './agent-run';
+export { stepRun } from './step-run';
+export { workflowRun } from './workflow-run';

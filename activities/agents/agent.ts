@@ -1,6 +1,7 @@
 import type { EventDraft } from '../../domain/event';
-import type { RunSpec } from '../../domain/run';
 import type { Launch } from '../../domain/sandbox';
+import type { SandboxSpec } from '../../domain/spec';
+import type { Brief } from './briefing';
 
 /** A model's API, as the gateway must know it. */
 export interface Provider {
@@ -20,9 +21,9 @@ export interface GatewayAccess {
 /** Everything that is particular to one agent CLI. */
 export interface Agent {
   provider?: Provider;
-  /** The text that the agent is given. `attachments` are paths in the sandbox. */
-  prompt(spec: RunSpec, attachments: string[]): string;
-  launch(spec: RunSpec, gateway: GatewayAccess): Launch;
+  /** The text that the agent is given. */
+  prompt(brief: Brief): string;
+  launch(spec: SandboxSpec, gateway: GatewayAccess): Launch;
   /** Turns one line of output into events. It keeps no state and never throws. */
   read(stream: 'stdout' | 'stderr', line: string): EventDraft[];
 }

@@ -1,15 +1,66 @@
-import type { RunSpec } from '../../domain/run';
+// What a model is told: the prompt as written, followed by whatever else the run carries.
+import type { Feedback, NodeReport } from '../../domain/feedback';
+import type { SandboxSpec } from '../../domain/spec';
+import { KB, shorten } from '../../domain/text';
+import { FEEDBACK_FILE } from '../../images/layout';
 
-/** The prompt as written, followed by whatever else the task carries. */
-export function briefing({ prompt, issue }: RunSpec, attachments: string[]): string {
-  const sections = [prompt];
-  if (issue) {
-    const reference = [issue.number && `#${issue.number}`, issue.title, issue.url].filter(Boolean);
-    sections.push(`This task is for the issue: ${reference.join(' ')}`);
-  }
-  if (attachments.length > 0) {
-    const list = attachments.map((path) => `- ${path}`).join('\n');
-    sections.push(`Attached files (read-only, and not part of the repository):\n${list}`);
-  }
-  return sections.join('\n\n');
+export interface Brief {
+  spec: SandboxSpec;
+  feedback?: Feedback;
+  /** Paths in the sandbox. */
+  attachments: string[];
+  candidates: { key: string; path: string; content: Buffer }[];
+}
+
+const MAX_QUOTED_OUTPUT = 16 * KB;
+const MAX_QUOTED_DIFFS = 100 * KB;
+
+export function briefing({ spec, feedback, attachments, candidates }: Brief): string {
+  const { prompt, issue, merge, readOnly, outputSchema } = spec;
+  const list = (items: string[]): string => items.map((item) => `- ${item}`).join('\n');
+  const sections = [
+    prompt,
+    issue &&
+      `This task is for the issue: ${[issue.number && `#${issue.number}`, issue.title, issue.url].filter(Boolean).join(' ')}`,
+    attachments.length > 0 &&
+      `Attached files (read-only, and not part of the repository):\n${list(attachments)}`,
+    feedback && describeFeedback(feedback),
+    merge &&
+      `The branch ${merge.key} is being merged into the checkout. Resolve the conflicts, keeping the intent of both sides, in:\n${list(merge.files)}`,
+    ...candidates.map(
+      ({ key, path, content }) =>
+        `Candidate ${key} (in full in ${path}):\n${quote(content.toString() || '(no changes)', MAX_QUOTED_DIFFS / candidates.length)}`,
+    ),
+    readOnly && 'Any changes that you make to the files are discarded.',
+    outputSchema &&
+      `Your last message must be only a JSON value that fits this JSON Schema:\n${JSON.stringify(outputSchema)}`,
+  ];
+  return sections.filter(Boolean).join('\n\n');
+}
+
+function describeFeedback(feedback: Feedback): string {
+  const reports = [feedback, ...feedback.failed].map(describeReport).join('\n\n');
+  return `How the step before this one ended (in full in ${FEEDBACK_FILE}):\n${reports}`;
+}
+
+function describeReport({ node, outcome, message, comment, output, logTail }: NodeReport): string {
+  const parts = {
+    Message: message,
+    "A person's comment": comment,
+    Output: output === null || typeof output === 'string' ? output : JSON.stringify(output),
+    'The end of its log': logTail,
+  };
+  const quoted = Object.entries(parts).flatMap(([label, text]) =>
+    text ? `${label}:\n${quote(text, MAX_QUOTED_OUTPUT)}` : [],
+  );
+  return [`${node} ended with the outcome: ${outcome}`, ...quoted].join('\n');
+}
+
+/** In a fence that the text cannot close. */
+function quote(text: string, maxLength: number): string {
+  const shown = shorten(text, Math.floor(maxLength));
+  const fence = '`'.repeat(
+    (shown.match(/`+/g) ?? []).reduce((longest, run) => Math.max(longest, run.length + 1), 3),
+  );
+  return `${fence}\n${shown}\n${fence}`;
 }

@@ -1,8 +1,8 @@
 // Reads Claude Code's `stream-json`. Only the fields that are used are described, so new ones do no harm.
 import { z } from 'zod';
 import type { EventDraft } from '../../domain/event';
+import { parseJson } from '../../domain/json';
 import type { AgentReport } from '../../domain/verdict';
-import { parseJson } from './json';
 import { classifyModelError } from './model-errors';
 
 const Block = z.discriminatedUnion('type', [

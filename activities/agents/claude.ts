@@ -10,7 +10,8 @@ export const claude: Agent = {
     paths: ['/v1/messages', '/v1/messages/count_tokens'],
   },
 
-  prompt: briefing,
+  // A leading slash would be taken for one of the CLI's own commands, such as /login.
+  prompt: (brief) => briefing(brief).replace(/^\s*\//, 'Task: $&'),
 
   launch: ({ model, reasoning }, { modelUrl, token }) => ({
     command: [
@@ -20,6 +21,8 @@ export const claude: Agent = {
       '--verbose',
       // The container is the sandbox, and nobody is there to ask.
       '--dangerously-skip-permissions',
+      // Outranks an address or key in the repository's own .claude/settings.json.
+      `--settings=${JSON.stringify({ env: { ANTHROPIC_BASE_URL: modelUrl, ANTHROPIC_API_KEY: token } })}`,
       ...(model ? [`--model=${model}`] : []),
       ...(reasoning ? [`--effort=${reasoning}`] : []),
     ],

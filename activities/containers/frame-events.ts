@@ -1,8 +1,8 @@
 import { CUT_MARKER, type EventDraft } from '../../domain/event';
+import { parseJson } from '../../domain/json';
 import { type Ending, Frame } from '../../domain/sandbox';
 import type { Line } from '../../images/lines';
 import type { Agent } from '../agents/agent';
-import { parseJson } from '../agents/json';
 
 /** The events of one line of a container's log. Each depends on that line alone, so reading can resume anywhere. */
 export function eventsOfLine(agent: Agent, line: Line): EventDraft[] {
@@ -20,9 +20,10 @@ function eventsOfFrame(agent: Agent, frame: Frame): EventDraft[] {
     case 'stderr':
       return agent.read(frame.kind, frame.cut ? frame.text + CUT_MARKER : frame.text);
     case 'notice':
-      return [{ type: 'notice', text: frame.text }];
+    case 'debug':
+      return [{ type: frame.kind, text: frame.text }];
     case 'end':
-      return [{ type: 'exit', text: describe(frame.ending), data: frame.ending }];
+      return [{ type: 'exit', text: describe(frame.ending), data: { ...frame.ending, detail: undefined } }];
   }
 }
 

@@ -136,6 +136,8 @@ export class Gateway {
 function runtimeFiles(): Record<string, string> {
   const bundle = (name: string): string => readFileSync(join(PACKAGE_ROOT, 'dist/bundles', name), 'utf8');
   return {
+    // A script, so that init's command line does not match an agent's `pkill -f node`.
+    'runner.sh': `exec node ${layout.RUNTIME}/runner.js "$@"`,
     'runner.js': bundle('runner.js'),
     'gateway.js': bundle('gateway.js'),
     [EXTRA_CA]: extraAuthorities(),

@@ -18,7 +18,7 @@ import { DEFAULT_IMAGE } from './image';
 /** Time for the runner to save the work. If that is not enough, a collector saves it. */
 const STOP_SECONDS = 1;
 const COLLECTOR_MEMORY_MB = 1024;
-const RUNNER = ['node', `${RUNTIME}/runner.js`];
+const RUNNER = ['sh', `${RUNTIME}/runner.sh`];
 
 /** A run's container and work volume. Both are named after the run, so any worker finds them again. */
 export class Sandbox {

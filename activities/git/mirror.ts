@@ -7,17 +7,29 @@ import { hasCommit, initRepository } from '../../integrations/git/repository';
 
 const turns = new Map<string, Promise<unknown>>();
 
-/**
- * Returns the path of a bare mirror that has the commit. Mirrors belong to one project, so that nobody
- * reads a repository through another's credential.
- */
+/** Mirrors belong to one project, so that nobody reads a repository through another's credential. */
+function mirrorPath(home: string, projectId: string, url: string): string {
+  return join(home, 'mirrors', projectId, `${hash('sha256', url).slice(0, 16)}.git`);
+}
+
+export async function findMirror(
+  home: string,
+  projectId: string,
+  url: string,
+  commit: string,
+): Promise<string | undefined> {
+  const repo = mirrorPath(home, projectId, url);
+  return (await hasCommit(repo, commit)) ? repo : undefined;
+}
+
+/** Returns the path of a bare mirror that has the commit, fetching it if need be. */
 export async function mirrorWith(
   projectId: string,
   remote: Remote,
   commit: string,
   signal: AbortSignal,
 ): Promise<string> {
-  const repo = join(remote.home, 'mirrors', projectId, `${hash('sha256', remote.url).slice(0, 16)}.git`);
+  const repo = mirrorPath(remote.home, projectId, remote.url);
   const update = async (): Promise<void> => {
     if (!existsSync(join(repo, 'objects/info'))) await initRepository(repo);
     if (await hasCommit(repo, commit)) return;

@@ -1,19 +1,31 @@
 import { join } from 'node:path';
 import { git, gitAgrees, gitBytes } from '../../integrations/git/command';
+import type { Source } from './source';
 
-/** Packs the commits with their files and no history. Returns the paths of the pack and its index. */
-export async function packCommits(repo: string, commits: string[], signal: AbortSignal): Promise<string[]> {
-  const objects = await gitBytes(['rev-list', '--objects', '--no-object-names', '--no-walk', ...commits], {
-    repo,
-    signal,
-  });
+const LIST_OBJECTS = ['rev-list', '--objects', '--no-object-names'];
+
+/** Packs `commits` back to the origin, and submodules' commits without history. Returns the pack's and its index's paths. */
+export async function packForSandbox(
+  { repo, signal }: Source,
+  commits: string[],
+  submoduleCommits: string[],
+): Promise<string[]> {
+  const own = await gitBytes([...LIST_OBJECTS, ...commits], { repo, signal });
+  const others =
+    submoduleCommits.length > 0
+      ? [await gitBytes([...LIST_OBJECTS, '--no-walk', ...submoduleCommits], { repo, signal })]
+      : [];
   const prefix = join(repo, 'pack');
   // The pack only crosses to a container, so searching for deltas would cost more than it saves.
-  const id = await git(['pack-objects', '--quiet', '--window=0', prefix], { repo, input: objects, signal });
+  const id = await git(['pack-objects', '--quiet', '--window=0', prefix], {
+    repo,
+    input: Buffer.concat([own, ...others]),
+    signal,
+  });
   return [`${prefix}-${id}.pack`, `${prefix}-${id}.idx`];
 }
 
-export async function usesLfs(repo: string, commit: string): Promise<boolean> {
+export async function usesLfs({ repo }: Source, commit: string): Promise<boolean> {
   return gitAgrees(['grep', '--quiet', '^[^#]*filter=lfs', commit, '--', ':(glob)**/.gitattributes'], {
     repo,
   });

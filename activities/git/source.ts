@@ -1,4 +1,6 @@
 import { CommitId } from '../../domain/common';
+import type { SourceSpec } from '../../domain/spec';
+import { git } from '../../integrations/git/command';
 import { type Remote, resolveRef } from '../../integrations/git/remote';
 import {
   borrowObjects,
@@ -6,49 +8,89 @@ import {
   markShallow,
   unpackSnapshot,
 } from '../../integrations/git/repository';
+import { scratchFolder } from '../../integrations/scratch';
 import { projectRemote } from '../../operations/project-remote';
 import type { Services } from '../../operations/services';
-import { pinBaseCommit, type ScopedRun } from '../../store/runs';
+import { pinOrigin } from '../../store/run-state';
+import type { StoredRun } from '../../store/runs';
 import { readSnapshotPack } from '../../store/snapshots';
-import { mirrorWith } from './mirror';
+import { readWork } from '../../store/work';
+import { findMirror, mirrorWith } from './mirror';
 
-/** What a run starts from. */
-export interface Source {
-  /** A scratch repository that can read the commit. */
+export type SourcedRun = StoredRun & { spec: SourceSpec };
+
+/** A scratch repository that has a run's origin, without the history before it. */
+export interface Source extends AsyncDisposable {
   repo: string;
-  commit: string;
+  origin: string;
   /** The name of the branch in the sandbox. */
   branch: string;
-  /** Absent for a snapshot, which needs no remote and no credential. */
-  remote?: Remote;
+  signal: AbortSignal;
 }
 
 const UNNAMED_BRANCH = 'work';
 
+/** `commits` are those that runs have made on that origin, and that are needed too. */
 export async function openSource(
   services: Services,
-  run: ScopedRun,
+  run: SourcedRun,
+  signal: AbortSignal,
+  commits: (string | null | undefined)[] = [],
+): Promise<Source> {
+  const scratch = await scratchFolder(services.settings.home);
+  const repo = scratch.path;
+  try {
+    const { origin, ref } = await openOrigin(services, run, repo, signal);
+    for (const to of new Set(commits)) {
+      if (!to || to === origin) continue;
+      await git(['index-pack', '--stdin'], {
+        repo,
+        signal,
+        input: await readWork(services.db, run.projectId, { from: origin, to }),
+      });
+    }
+    return {
+      ...scratch,
+      repo,
+      origin,
+      signal,
+      branch: /^refs\/heads\/(.+)/.exec(ref ?? '')?.[1] ?? UNNAMED_BRANCH,
+    };
+  } catch (error) {
+    await scratch[Symbol.asyncDispose]();
+    throw error;
+  }
+}
+
+async function openOrigin(
+  services: Services,
+  run: SourcedRun,
   repo: string,
   signal: AbortSignal,
-): Promise<Source> {
-  const { db } = services;
-  const { spec } = run;
+): Promise<{ origin: string; ref?: string }> {
+  const { db, settings } = services;
+  const { spec, projectId } = run;
+  const pin = async (commit: string): Promise<string> => run.originCommit ?? pinOrigin(db, run.id, commit);
 
   if (spec.snapshotId) {
     const snapshot = await readSnapshotPack(db, run, spec.snapshotId);
     await unpackSnapshot(repo, snapshot);
-    return { repo, commit: await pinBaseCommit(db, run.id, snapshot.commit), branch: UNNAMED_BRANCH };
+    return { origin: await pin(snapshot.commit) };
   }
 
-  const remote = await projectRemote(services, run, spec);
-  const known = run.baseCommit ?? CommitId.safeParse(spec.ref).data;
-  const ref = known
-    ? { name: '', commit: known }
-    : await resolveRef(remote, spec.ref ?? spec.baseBranch, signal);
-  const commit = await pinBaseCommit(db, run.id, ref.commit);
+  // Asked for only when needed, so that finished work can be kept after its credential has gone.
+  const remote = (): Promise<Remote> => projectRemote(services, run, spec);
+  const known = run.originCommit ?? CommitId.safeParse(spec.ref).data;
+  const { commit, name } = known
+    ? { commit: known, name: undefined }
+    : await resolveRef(await remote(), spec.ref ?? spec.baseBranch, signal);
+  const origin = await pin(commit);
+  const mirror =
+    (await findMirror(settings.home, projectId, spec.repoUrl, origin)) ??
+    (await mirrorWith(projectId, await remote(), origin, signal));
 
   await initRepository(repo);
-  await borrowObjects(repo, await mirrorWith(run.projectId, remote, commit, signal));
-  await markShallow(repo, commit);
-  return { repo, commit, branch: /^refs\/heads\/(.+)/.exec(ref.name)?.[1] ?? UNNAMED_BRANCH, remote };
+  await borrowObjects(repo, mirror);
+  await markShallow(repo, origin);
+  return { origin, ref: name };
 }

@@ -6,7 +6,6 @@ import { git, gitAgrees } from '../../integrations/git/command';
 import type { Remote } from '../../integrations/git/remote';
 import { borrowObjects, hasCommit } from '../../integrations/git/repository';
 import { mirrorWith } from './mirror';
-import type { Source } from './source';
 
 const MAX_SUBMODULES = 200;
 
@@ -20,7 +19,7 @@ interface Link extends Checkout {
  */
 export async function gatherSubmodules(
   projectId: string,
-  source: Source,
+  source: { repo: string; commit: string; remote?: Remote },
   signal: AbortSignal,
 ): Promise<{ submodules: Checkout[]; absent: string[] }> {
   const { repo } = source;

@@ -1,8 +1,9 @@
 import { projectRoutes } from './projects';
 import { runRoutes } from './runs';
 import { taskRoutes } from './tasks';
+import { workflowRoutes } from './workflows';
 import { workspaceRoutes } from './workspace';
 
 export const API_PREFIX = '/api/v1';
 
-export const routes = [...projectRoutes, ...taskRoutes, ...runRoutes, ...workspaceRoutes];
+export const routes = [...projectRoutes, ...taskRoutes, ...workflowRoutes, ...runRoutes, ...workspaceRoutes];

@@ -1,10 +1,13 @@
 import { EventQuery, EventStreamQuery, RunEvent } from '../../domain/event';
 import { pageOf } from '../../domain/page';
-import { ReplayInput, Run, RunQuery } from '../../domain/run';
-import { getDiff, getRun, listRuns } from '../../operations/browse';
+import { Decision, ReplayInput, Run, RunQuery, Signal, SignalBody } from '../../domain/run';
+import { RunTree } from '../../domain/tree';
+import { getDiff, getRun, getTree, listRuns } from '../../operations/browse';
 import { cancelRun } from '../../operations/cancel-run';
 import { followEvents, listEvents } from '../../operations/read-events';
 import { replayRun } from '../../operations/replay-run';
+import { decide } from '../../operations/workflows/decide';
+import { sendSignal } from '../../operations/workflows/send-signal';
 import { lastEventId, sendEventStream } from '../event-stream';
 import { route, STARTS_RUN } from '../route';
 
@@ -49,5 +52,20 @@ export const runRoutes = [
     'POST /runs/:id/replay',
     { summary: 'Repeat a run from its frozen spec', body: ReplayInput, ...STARTS_RUN },
     ({ services, actor, id, body }) => replayRun(services, actor, id, body),
+  ),
+  route(
+    'GET /runs/:id/tree',
+    { summary: 'A run with all runs below it, their costs and times', answer: RunTree },
+    ({ services, actor, id }) => getTree(services, actor, id),
+  ),
+  route(
+    'POST /runs/:id/decision',
+    { summary: 'Decide a human run', body: Decision, answer: Run },
+    ({ services, actor, id, body }) => decide(services, actor, id, body),
+  ),
+  route(
+    'POST /runs/:id/signals/:name',
+    { summary: 'Send an outside event to a workflow run', body: SignalBody, answer: Signal, creates: true },
+    ({ services, actor, id, name, body }) => sendSignal(services, actor, id, name, body),
   ),
 ];

@@ -25,8 +25,8 @@ export const workspaceRoutes = [
     { summary: 'List secrets, without their values', answer: pageOf(Secret) },
     ({ services, actor }) => listSecrets(services, actor),
   ),
-  route('DELETE /secrets/:name', { summary: 'Remove a secret' }, ({ services, actor, id }) =>
-    removeSecret(services, actor, id),
+  route('DELETE /secrets/:name', { summary: 'Remove a secret' }, ({ services, actor, name }) =>
+    removeSecret(services, actor, name),
   ),
 
   route(

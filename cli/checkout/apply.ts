@@ -3,34 +3,61 @@ import { join } from 'node:path';
 import { messageOf } from '../../domain/text';
 import { askGit, git } from './git';
 
-const APPLY = ['apply', '--whitespace=nowarn'];
+/** Runs `git apply` on the patch, with more flags. */
+type Apply = (...flags: string[]) => string;
 
 /** Applies all of a patch to the working tree or none of it. False if it was there already. */
-export function applyPatch(root: string, patch: Buffer): boolean {
-  const call = { input: patch };
-  try {
-    git(root, [...APPLY, '--check'], call);
-    checkFolders(root, patch);
-  } catch (cause) {
-    if (askGit(root, [...APPLY, '--check', '--reverse'], call) !== undefined) return false;
-    throw new Error(`The changes clash with this checkout, so nothing was changed.\n${messageOf(cause)}`, {
-      cause,
+export function applyPatch(root: string, patch: Buffer, excludes: string[]): boolean {
+  const apply: Apply = (...flags) =>
+    git(root, ['apply', '--whitespace=nowarn', ...excludes.map((glob) => `--exclude=${glob}`), ...flags], {
+      input: patch,
     });
+  const reversible = (): boolean => refusalOf(() => apply('--check', '--reverse')) === undefined;
+
+  const clash = refusalOf(() => {
+    apply('--check');
+    checkFolders(root, apply);
+  });
+  // Among identical lines a patch can apply a second time.
+  if ((clash !== undefined || hasItsResult(root, patch, apply)) && reversible()) return false;
+  if (clash !== undefined) {
+    throw new Error(
+      `The changes clash with this checkout, so nothing was changed. --exclude leaves files out.\n${clash}`,
+    );
   }
-  git(root, APPLY, call);
+  apply();
   return true;
 }
 
+function refusalOf(check: () => unknown): string | undefined {
+  try {
+    check();
+    return undefined;
+  } catch (error) {
+    return messageOf(error);
+  }
+}
+
+function pathsOf(apply: Apply, ...flags: string[]): string[] {
+  return [...apply('--numstat', '-z', ...flags).matchAll(/\S+\t\S+\t([^\0]+)\0/g)].map(
+    ([, path = '']) => path,
+  );
+}
+
+/** Whether every file already has the content that the patch names as its result. */
+function hasItsResult(root: string, patch: Buffer, apply: Apply): boolean {
+  const results = [...patch.toString('latin1').matchAll(/^index \w{40}\.\.(\w{40})/gm)].map(
+    ([, id = '']) => id,
+  );
+  const present =
+    askGit(root, ['hash-object', '--stdin-paths'], { input: pathsOf(apply).join('\n') })?.split('\n') ?? [];
+  return present.length > 0 && present.every((id) => results.includes(id));
+}
+
 /** Git's own check misses a file that stands where a folder must go, and the reverse, and then stops halfway. */
-function checkFolders(root: string, patch: Buffer): void {
-  const pathsOf = (...flags: string[]): string[] =>
-    [
-      ...git(root, ['apply', '--numstat', '-z', ...flags], { input: patch }).matchAll(
-        /\S+\t\S+\t([^\0]+)\0/g,
-      ),
-    ].map(([, path = '']) => path);
-  const written = pathsOf();
-  const touched = new Set([...written, ...pathsOf('--reverse')]);
+function checkFolders(root: string, apply: Apply): void {
+  const written = pathsOf(apply);
+  const touched = new Set([...written, ...pathsOf(apply, '--reverse')]);
 
   for (const path of written) {
     const steps = path.split('/').map((_, depth, parts) => parts.slice(0, depth + 1).join('/'));

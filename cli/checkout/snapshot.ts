@@ -10,6 +10,8 @@ export interface CheckoutSnapshot {
   head?: string;
   /** What differs from HEAD, as `M path`, `A path` or `D path`. */
   uncommitted: string[];
+  /** Where the upload is not what the user sees. */
+  warnings: string[];
 }
 
 const IDENTITY = {
@@ -24,14 +26,18 @@ interface Scratch {
   folder: string;
   objectFolders: string[];
   commits: string[];
+  warnings: string[];
 }
 
 /** Packs what the user sees: HEAD with the uncommitted, unignored files, and checked-out submodules likewise. */
 export function snapshotCheckout(root: string): CheckoutSnapshot {
+  if (askGit(root, ['rev-parse', '--show-object-format']) === 'sha256')
+    throw new Error('Repositories with SHA-256 ids are not supported.');
   const scratch: Scratch = {
     folder: mkdtempSync(join(tmpdir(), 'runtree-')),
     objectFolders: [],
     commits: [],
+    warnings: [],
   };
   try {
     mkdirSync(join(scratch.folder, 'objects'));
@@ -44,6 +50,7 @@ export function snapshotCheckout(root: string): CheckoutSnapshot {
     );
     return {
       ...snapshot,
+      warnings: scratch.warnings,
       pack: gitBytes(root, ['pack-objects', '--quiet', '--stdout'], { env, input: objects }),
     };
   } finally {
@@ -51,7 +58,7 @@ export function snapshotCheckout(root: string): CheckoutSnapshot {
   }
 }
 
-function commitWorkingTree(root: string, scratch: Scratch): Omit<CheckoutSnapshot, 'pack'> {
+function commitWorkingTree(root: string, scratch: Scratch): Omit<CheckoutSnapshot, 'pack' | 'warnings'> {
   const gitPath = (name: string): string => resolve(root, git(root, ['rev-parse', '--git-path', name]));
   const index = join(scratch.folder, `index-${scratch.objectFolders.push(gitPath('objects'))}`);
   // Git spots an edit made in the second of the last checkout by the index's own time.
@@ -65,7 +72,31 @@ function commitWorkingTree(root: string, scratch: Scratch): Omit<CheckoutSnapsho
       },
     );
 
-  staged('add', '--all');
+  // Git does not look at files with these marks, but the user sees them.
+  for (const [, path = ''] of staged('ls-files', '-v', '-z').matchAll(/(?:^|\0)[hSs] ([^\0]+)/g)) {
+    if (!existsSync(join(root, path))) continue;
+    for (const mark of ['--no-assume-unchanged', '--no-skip-worktree'])
+      staged('update-index', mark, '--', path);
+  }
+  const unborn = staged('ls-files', '-z', '--others', '--exclude-standard')
+    .split('\0')
+    .filter(
+      (path) =>
+        path.endsWith('/') && askGit(join(root, path), ['rev-parse', '--verify', 'HEAD']) === undefined,
+    );
+  scratch.warnings.push(
+    ...unborn.map((path) => `${path} is a repository of its own with no commit, and is left out.`),
+  );
+  staged('add', '--all', '--', '.', ...unborn.map((path) => `:(exclude,literal)${path}`));
+  const filtered = staged('ls-files', '--', ':(exclude,attr:!filter)', ':(exclude,attr:filter=lfs)').split(
+    '\n',
+    1,
+  )[0];
+  if (filtered)
+    scratch.warnings.push(
+      `Files with a git filter, such as ${filtered}, reach the agent as git stores them.`,
+    );
+
   for (const [, path = ''] of staged('ls-files', '--stage', '-z').matchAll(
     /(?:^|\0)160000 \w+ 0\t([^\0]+)/g,
   )) {

@@ -21,6 +21,7 @@ export async function uploadCheckout(
   }
   const { id } = await client.uploadSnapshot(projectId, snapshot.commit, snapshot.pack);
   out.note(describe(snapshot, size));
+  for (const warning of snapshot.warnings) out.warn(`warning: ${warning}`);
   return id;
 }
 

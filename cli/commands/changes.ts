@@ -1,5 +1,5 @@
 // The commands for a run's changes: diff and apply.
-import { repoIdentity } from '../../domain/repo-url';
+import { sameRepo } from '../../domain/repo-url';
 import { describeChanges, type Run } from '../../domain/run';
 import { applyPatch } from '../checkout/apply';
 import { addressesOf, askGit, checkoutRoot } from '../checkout/git';
@@ -32,8 +32,13 @@ export function addChangeCommands(program: Program): void {
     .command('apply')
     .description("Bring a run's changes into this checkout: all of them, or none if they clash")
     .argument('<run>')
+    .option(
+      '--exclude <glob>',
+      'leave these files out; repeat for more',
+      (glob: string, globs?: string[]) => [...(globs ?? []), glob],
+    )
     .option('--force', 'even if the run was on another repository')
-    .action(async (id, { force }) => {
+    .action(async (id, { force, exclude = [] }) => {
       const { client, out } = openSession(program);
       const root = checkoutRoot('Go to the checkout that should get the changes.');
       const run = await findRun(client, id);
@@ -42,28 +47,34 @@ export function addChangeCommands(program: Program): void {
         out.result({ runId: run.id, applied, changes: run.changes }, () => text);
 
       if (patch.length === 0 || !run.changes) return report(false, nothingToShow(run));
-      if (!force && !belongsTo(run, root)) {
+      const { repoUrl } = await client.project(run.projectId);
+      if (!force && !belongsTo(run, repoUrl, root)) {
         throw new Error(
-          `Run ${shortId(run)} was on ${run.spec.repoUrl}, and this is another repository. Add --force to apply it anyway.`,
+          `Run ${shortId(run)} was on ${repoUrl}, and this is another repository. Add --force to apply it anyway.`,
         );
       }
-      if (!applyPatch(root, patch)) return report(false, 'This checkout has those changes already.');
+      if (!applyPatch(root, patch, exclude)) return report(false, 'This checkout has those changes already.');
+      if (/^\+.*\[redacted:\w+\]/m.test(patch.toString()))
+        out.warn('The agent wrote a secret. Search the files for [redacted: and mend them.');
       const caveat =
         run.status === 'succeeded' ? '' : ` The run ended as ${run.status}, so they may be unfinished.`;
-      report(true, `Applied to the working tree: ${describeChanges(run.changes)}.${caveat}`);
+      report(
+        true,
+        `Applied to the working tree${exclude.length > 0 ? ', but for the excluded files' : `: ${describeChanges(run.changes)}`}.${caveat}`,
+      );
     });
 }
 
 function nothingToShow(run: Run): string {
   return run.changes
     ? `Run ${shortId(run)} changed nothing.`
-    : `Run ${shortId(run)} ended as ${run.status} and left no changes.`;
+    : `Run ${shortId(run)} ended as ${run.status} and no changes were saved.`;
 }
 
-function belongsTo({ spec, baseCommit }: Run, root: string): boolean {
+function belongsTo({ originCommit }: Run, repoUrl: string, root: string): boolean {
   return (
-    addressesOf(root).some((url) => repoIdentity(url) === repoIdentity(spec.repoUrl)) ||
-    askGit(root, ['cat-file', '-e', baseCommit ?? '']) !== undefined
+    addressesOf(root).some((url) => sameRepo(url, repoUrl)) ||
+    askGit(root, ['cat-file', '-e', originCommit ?? '']) !== undefined
   );
 }
 

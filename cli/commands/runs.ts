@@ -19,7 +19,11 @@ export function addRunCommands(program: Program): void {
     .description('List runs, newest first')
     .option('--project <name>', 'of this project')
     .option('--task <task>', 'of this task')
-    .option('--parent <run>', 'below this run, or "none"')
+    .option('--parent <run>', 'directly below this run')
+    .option(
+      '--all',
+      "with workflows' nodes, which otherwise only --task, --kind, --trigger and --parent bring in",
+    )
     .option('--status <list>', 'such as failed,cancelled')
     .option('--kind <list>', 'such as agent')
     .option('--trigger <list>', 'such as manual')
@@ -28,13 +32,17 @@ export function addRunCommands(program: Program): void {
     .option('--search <text>', 'in the title')
     .addOption(limitOption())
     .option('--cursor <cursor>', 'continue an earlier list')
-    .action(async ({ project, task, parent, trigger, since, until, ...filters }) => {
+    .action(async ({ project, task, parent, trigger, since, until, all, ...filters }) => {
       const { client, out } = openSession(program);
+      const withNodes = all ?? task ?? filters.kind ?? trigger;
       const page = await client.runs({
         ...filters,
         projectId: project && (await findProject(client, project)).id,
         taskId: task && (await findTask(client, task)).id,
-        parentRunId: parent && parent !== 'none' ? (await findRun(client, parent)).id : parent,
+        parentRunId:
+          parent && parent !== 'none'
+            ? (await findRun(client, parent)).id
+            : (parent ?? (withNodes ? undefined : 'none')),
         triggerKind: trigger,
         createdAfter: since,
         createdBefore: until,

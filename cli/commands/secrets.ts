@@ -34,6 +34,7 @@ export function addSecretCommands(program: Program): void {
     .argument('<name>', 'such as ANTHROPIC_API_KEY')
     .option('-f, --file <path>', 'read the value from a file')
     .option('--base-url <url>', "for a model key: where to send it, instead of the provider's own address")
+    .option('--no-base-url', "go back to the provider's own address")
     // Commander's own complaint could repeat the value.
     .allowExcessArguments()
     .action(async (name, { file, baseUrl }, { args }) => {
@@ -47,7 +48,7 @@ export function addSecretCommands(program: Program): void {
         !file && process.stdin.isTTY
           ? await askSecretly(`Value of ${name}: `)
           : await readText(file ?? '-', MAX_SECRET_BYTES);
-      const secret = await client.setSecret({ name, value, baseUrl });
+      const secret = await client.setSecret({ name, value, baseUrl: baseUrl === false ? null : baseUrl });
       if (value.trim().length < MIN_REDACTED_LENGTH)
         out.warn(`Values under ${MIN_REDACTED_LENGTH} characters are not redacted from logs.`);
       out.result(

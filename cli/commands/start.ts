@@ -1,20 +1,20 @@
 // The commands that start a run: run, restart and replay.
-import { basename } from 'node:path';
 import { Option } from '@commander-js/extra-typings';
 import { MAX_PROMPT_BYTES } from '../../domain/limits';
-import type { Project } from '../../domain/project';
-import { repoIdentity } from '../../domain/repo-url';
 import type { Run } from '../../domain/run';
 import { shorten } from '../../domain/text';
-import { absoluteRepoUrl, addressesOf, checkoutRoot } from '../checkout/git';
+import { flatten } from '../../domain/tree';
+import { checkoutRoot } from '../checkout/git';
 import { uploadCheckout } from '../checkout/upload';
-import { agentChanges, agentFlags, taskChanges, taskFlags, type WatchFlags, watchFlags } from '../flags';
+import type { RuntreeClient } from '../client';
+import { agentChanges, agentFlags, taskChanges, taskFlags, watchFlags } from '../flags';
 import { readText } from '../input';
-import { findProject, findProjectOf, findRun, findTask } from '../lookup';
+import { findRun, findTask } from '../lookup';
 import { inert } from '../output';
-import { shortId } from '../render';
-import { openSession, type Program, type Session } from '../session';
-import { detachOnInterrupt, exitCodeOf, howToReturn, watchRun } from '../watch';
+import { openSession, type Program } from '../session';
+import { chooseSource, sourceFlags } from '../source';
+import { attend } from '../watch';
+import { inputOption, inputValues } from '../workflow-inputs';
 
 const DERIVED_TITLE_LENGTH = 72;
 
@@ -30,10 +30,12 @@ Examples:
 Exit code: 0 succeeded, 1 failed, 2 could not start, 3 cancelled, 130 detached by Ctrl-C.`;
 
 export function addStartCommands(program: Program): void {
-  watchFlags(taskFlags(program.command('run').argument('[prompt]', 'what to do; without it, stdin is read')))
+  sourceFlags(
+    watchFlags(
+      taskFlags(program.command('run').argument('[prompt]', 'what to do; without it, stdin is read')),
+    ),
+  )
     .description('Make a task, run it and follow it')
-    .addOption(new Option('--project <name>', 'an existing project').conflicts('repo'))
-    .option('--repo <url>', 'a repository; its project is made if need be')
     .addHelpText('after', RUN_HELP)
     .action(async (argument, flags) => {
       const session = openSession(program);
@@ -63,26 +65,34 @@ export function addStartCommands(program: Program): void {
           checkoutRoot('Leave out --upload.'),
         );
         changes.ref = null;
+      } else if (task.snapshotId && flags.ref === undefined) {
+        session.out.note(
+          'Starting from the same upload as before; --upload takes the checkout as it is now.',
+        );
       }
       await attend(session, await session.client.restartTask(task.id, changes), flags);
     });
 
   watchFlags(agentFlags(program.command('replay').argument('<run>')))
     .description('Repeat a run from the same commit; flags apply to this run only')
+    .addOption(inputOption())
+    .option(
+      '--from <node>',
+      "for a workflow: start at this node, by its name or its run's id, and reuse those before it",
+    )
     .action(async (id, flags) => {
       const session = openSession(program);
-      const original = await findRun(session.client, id);
-      const overrides = await agentChanges(session.client, flags);
-      await attend(session, await session.client.replayRun(original.id, { overrides }), flags);
+      const { client } = session;
+      const original = await findRun(client, id);
+      const root = original.parentRunId ? await client.run(original.rootRunId) : original;
+      const declared = (root.spec.type === 'workflow' && root.spec.node.used?.inputs) || {};
+      const replay = await client.replayRun(original.id, {
+        overrides: await agentChanges(client, flags),
+        inputs: flags.input && inputValues(declared, flags.input),
+        fromRunId: flags.from && (await findNodeRun(client, root, flags.from)),
+      });
+      await attend(session, replay, flags);
     });
-}
-
-async function attend({ client, out }: Session, run: Run, { detach, verbosity }: WatchFlags): Promise<void> {
-  const started = `Started run ${shortId(run)} (attempt ${run.attempt}): ${inert(run.title)}`;
-  if (detach) return out.result(run, () => `${started}\n${howToReturn(run)}`);
-  detachOnInterrupt(run, out);
-  out.note(started);
-  process.exitCode = exitCodeOf(await watchRun(client, run, out, verbosity));
 }
 
 async function readPrompt(
@@ -111,32 +121,13 @@ function titleOf(prompt: string): string {
   return shorten(lines.find(Boolean) ?? 'Untitled', DERIVED_TITLE_LENGTH);
 }
 
-async function chooseSource(
-  session: Session,
-  flags: { project?: string; repo?: string; ref?: string },
-): Promise<{ projectId: string; snapshotId?: string }> {
-  if (flags.project) return { projectId: (await findProject(session.client, flags.project)).id };
-  if (flags.repo)
-    return { projectId: (await projectFor(session, absoluteRepoUrl(flags.repo), { verify: true })).id };
-
-  const root = checkoutRoot('Name a repository with --repo or --project.');
-  // An upload needs no access to the remote, so none is asked for.
-  const { id: projectId } = await projectFor(session, addressesOf(root)[0], {
-    verify: flags.ref !== undefined,
-  });
-  return flags.ref === undefined
-    ? { projectId, snapshotId: await uploadCheckout(session, projectId, root) }
-    : { projectId };
-}
-
-async function projectFor(
-  { client, out }: Session,
-  repoUrl: string,
-  { verify }: { verify: boolean },
-): Promise<Project> {
-  const existing = await findProjectOf(client, repoUrl);
-  if (existing) return existing;
-  const project = await client.createProject({ name: basename(repoIdentity(repoUrl)), repoUrl, verify });
-  out.note(`Created the project ${project.name} for ${project.repoUrl}`);
-  return project;
+/** A node's name stands for its latest run. */
+async function findNodeRun(client: RuntreeClient, root: Run, nodeOrId: string): Promise<string> {
+  const named = flatten(await client.tree(root.id)).filter(({ nodeId }) => nodeId === nodeOrId);
+  if (new Set(named.map(({ parentRunId }) => parentRunId)).size > 1) {
+    throw new Error(
+      `Several bodies have a node ${nodeOrId}. Give the id of its run; \`runtree tree\` shows them.`,
+    );
+  }
+  return (named.at(-1) ?? (await findRun(client, nodeOrId))).id;
 }

@@ -1,17 +1,13 @@
-import { cp, rm } from 'node:fs/promises';
+import { cp, readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import { isFinal } from '../../domain/status';
 import { messageOf } from '../../domain/text';
 import { git } from '../../integrations/git/command';
 import { PACKAGE_ROOT } from '../../settings';
 import type { RuntreeClient } from '../client';
 import type { Output } from '../output';
 import { shortId } from '../render';
-import { watchRun } from '../watch';
-
-const SCRIPT = `node --test >/dev/null || echo 'The test fails. Mending sum.js.'
-sed -i 's/a - b/a + b/' sum.js
-node --test >/dev/null && echo 'The test passes.'
-`;
+import { renderTree, watchTree } from '../tree';
 
 /** On an empty install, shows Runtree at work without a model key. Trouble here does not stop the stack. */
 export async function greet(client: RuntreeClient, home: string, out: Output): Promise<void> {
@@ -19,27 +15,31 @@ export async function greet(client: RuntreeClient, home: string, out: Output): P
     if ((await client.projects({ archived: 'any', limit: 1 })).items.length === 0)
       await runSample(client, home, out);
   } catch (error) {
-    out.warn(`The sample task did not run: ${messageOf(error)}`);
+    out.warn(`The sample did not run: ${messageOf(error)}`);
   }
   out.note('Press Ctrl-C to stop.');
 }
 
 async function runSample(client: RuntreeClient, home: string, out: Output): Promise<void> {
-  out.note('Running a sample task, which needs no model key:');
+  out.note('Running a sample workflow, which needs no model key:');
   const project = await client.createProject({
     name: 'sample',
     repoUrl: await makeRepository(join(home, 'sample')),
   });
-  const task = await client.createTask({
-    projectId: project.id,
-    title: 'Fix the failing test',
-    agent: 'command',
-    prompt: SCRIPT,
-  });
-  const run = await watchRun(client, await client.startRun(task.id), out, 'normal');
+  const source = await readFile(join(PACKAGE_ROOT, 'examples/sample.yaml'), 'utf8');
+  const run = await client.startWorkflow(
+    (await client.saveWorkflow({ source, projectId: project.id })).id,
+    {},
+  );
+
+  const tree = await watchTree(client, run.id, out, ({ status }) => status === 'waiting' || isFinal(status));
+  const approval = tree.children.find(({ status }) => status === 'waiting');
+  if (!approval) throw new Error(tree.failure?.message ?? `It ended as ${tree.status}.`);
   out.note(`
+${renderTree(tree, out.paint)}
+
 Next, in another terminal (\`npm link\` in ${PACKAGE_ROOT} puts runtree on your PATH):
-  runtree diff ${shortId(run)}
+  runtree decide ${shortId(approval)} approve
   runtree secret set ANTHROPIC_API_KEY
   cd your-repository && runtree run "fix the failing test"
 `);

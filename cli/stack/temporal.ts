@@ -1,5 +1,6 @@
 import { join } from 'node:path';
-import { SEARCH_ATTRIBUTES, Temporal } from '../../integrations/temporal';
+import { SEARCH_ATTRIBUTES } from '../../domain/orchestration';
+import { Temporal } from '../../integrations/temporal';
 import type { Settings } from '../../settings';
 import { LOOPBACK, stablePort } from './ports';
 import { requireProgram } from './programs';
@@ -31,7 +32,7 @@ export async function startTemporal(
       // The default polling holds every step of a workflow to 100 ms.
       '--dynamic-config-value=history.transferProcessorMaxPollRPS=1000',
       '--dynamic-config-value=history.timerProcessorMaxPollRPS=1000',
-      ...SEARCH_ATTRIBUTES.map((name) => `--search-attribute=${name}=Keyword`),
+      ...Object.values(SEARCH_ATTRIBUTES).map((name) => `--search-attribute=${name}=Keyword`),
     ],
     options: { env: { PATH: process.env.PATH, HOME: settings.home } },
     isReady: () => temporalAnswers(address, settings.temporalNamespace),

@@ -32,7 +32,7 @@ export async function up(settings: Settings, out: Output): Promise<void> {
   try {
     await Promise.race([start(settings, supervisor, out).then(() => interrupted), interrupted]);
     out.note(
-      '\nStopping. Agents keep working, and the next start picks them up; `runtree down` stops them too.',
+      '\nStopping. Unless `runtree down` stops them, agents keep working, and the next start picks them up.',
     );
   } finally {
     supervisor.release();

@@ -7,18 +7,26 @@ import { gitIn } from './git';
 const IDENTITY = '[user]\n\tname = Runtree\n\temail = runtree@localhost\n';
 
 export async function prepareCheckout(job: Job): Promise<void> {
-  await checkOut(CHECKOUT, job.baseCommit, ['-B', job.branch]);
-  for (const { path, commit } of job.submodules) await checkOut(join(CHECKOUT, path), commit, ['--detach']);
+  await checkOut(CHECKOUT, job.originCommit, ['-B', job.branch, job.baseCommit]);
+  for (const { path, commit } of job.submodules)
+    await checkOut(join(CHECKOUT, path), commit, ['--detach', commit]);
+  if (!job.mergeCommit) return;
+
+  const git = gitIn(CHECKOUT);
+  // It is meant to stop at a conflict. Only a merge that did not begin is a fault.
+  await git('merge', '--no-commit', '--no-ff', job.mergeCommit).catch(() =>
+    git('rev-parse', '--verify', 'MERGE_HEAD'),
+  );
 }
 
-async function checkOut(folder: string, commit: string, flags: string[]): Promise<void> {
+async function checkOut(folder: string, oldestCommit: string, target: string[]): Promise<void> {
   const git = gitIn(folder);
   await git('init', '--quiet');
-  startFrom(join(folder, '.git'), commit);
-  await git('checkout', '--quiet', ...flags, commit);
+  startFrom(join(folder, '.git'), oldestCommit);
+  await git('checkout', '--quiet', ...target);
 }
 
-/** Gives a new repository the base commit, whose objects stay where the agent cannot damage them. */
+/** Gives a new repository a history that begins at `commit`. Its objects stay where the agent cannot damage them. */
 export function startFrom(gitDir: string, commit: string, moreObjects: string[] = []): void {
   writeFileSync(join(gitDir, 'objects/info/alternates'), `${[BASE_OBJECTS, ...moreObjects].join('\n')}\n`);
   writeFileSync(join(gitDir, 'shallow'), `${commit}\n`);

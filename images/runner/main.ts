@@ -17,10 +17,6 @@ function readJob(): Job {
   return JSON.parse(readFileSync(JOB_FILE, 'utf8')) as Job;
 }
 
-function notify(text: string): void {
-  printFrames(encodeFrame({ kind: 'notice', at: Date.now(), text }));
-}
-
 function end(ending: Ending): never {
   printFrames(encodeFrame({ kind: 'end', at: Date.now(), ending }));
   process.exit(ending.reason === 'exited' ? ending.exitCode : 1);
@@ -43,13 +39,16 @@ async function run(job: Job): Promise<void> {
 
   const ending = await superviseAgent(job).catch(endAs('image_unusable'));
   // Without a bundle, the worker tries again in a collector and reports why that fails.
-  await saveWork(job, notify).catch(console.error);
+  if (!job.readOnly) await saveWork(job).catch(console.error);
   end(ending);
 }
 
 async function collect(): Promise<void> {
-  if (existsSync(CHECKED_OUT)) await saveWork(readJob(), notify);
+  if (existsSync(CHECKED_OUT)) await saveWork(readJob());
 }
+
+// So that an agent's `pkill node` does not end its own run.
+process.title = 'runtree-runner';
 
 (process.argv[2] === 'collect' ? collect() : run(readJob())).catch((error: unknown) => {
   console.error(error instanceof Error ? error.message : error);

@@ -1,45 +1,49 @@
 // Turns the checkout into a commit and a bundle. It works in a git folder of its own, so that whatever the
 // agent did to `.git` (hooks, filters, locks, a half-done rebase, deleting it) cannot lose the work.
+import { spawnSync } from 'node:child_process';
 import { cpSync, existsSync, mkdtempSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Job } from '../../domain/sandbox';
 import { BUNDLE_FILE, CHECKOUT, OUT } from '../layout';
 import { startFrom } from './checkout';
 import { type Git, gitIn } from './git';
+import { reportLeftovers } from './leftovers';
+import { notify } from './print';
 
 const AGENT_GIT = join(CHECKOUT, '.git');
 const GITLINK = '160000';
 
-export async function saveWork(job: Job, notify: (text: string) => void): Promise<void> {
+export async function saveWork(job: Job): Promise<void> {
+  // Git would skip a folder that it cannot read, and stop at such a file.
+  spawnSync('chmod', ['-R', 'u+rwX', CHECKOUT, OUT], { stdio: 'ignore' });
   rmSync(BUNDLE_FILE, { recursive: true, force: true });
-  await bundle(job, { withAgentHistory: true }).catch(() => bundle(job, { withAgentHistory: false }));
-
-  for (const { path, commit } of job.submodules) {
-    const differences = await gitIn(join(CHECKOUT, path))('status', '--porcelain=2', '--branch').catch(
-      () => '',
-    );
-    if (!differences.includes(commit) || /^[^#]/m.test(differences)) {
-      notify(`Changes inside the submodule ${path} belong to another repository, and are not in the diff.`);
-    }
-  }
+  const head = await bundle(job, { withAgentHistory: true }).catch(() =>
+    bundle(job, { withAgentHistory: false }),
+  );
+  await reportLeftovers(job, head);
 }
 
-async function bundle(job: Job, { withAgentHistory }: { withAgentHistory: boolean }): Promise<void> {
-  const base = job.baseCommit;
+/** Returns the last of the agent's own commits that the bundle holds, or the base. */
+async function bundle(job: Job, { withAgentHistory }: { withAgentHistory: boolean }): Promise<string> {
+  const { baseCommit: base, mergeCommit } = job;
   const gitDir = mkdtempSync(join(OUT, 'git-'));
   const git = gitIn(CHECKOUT, { GIT_DIR: gitDir, GIT_WORK_TREE: CHECKOUT });
+  const contains = (commit: string, ancestor: string): Promise<boolean> =>
+    git('merge-base', '--is-ancestor', ancestor, commit).then(
+      () => true,
+      () => false,
+    );
   await git('init', '--quiet', '--template=');
-  startFrom(gitDir, base, withAgentHistory ? [join(AGENT_GIT, 'objects')] : []);
+  startFrom(gitDir, job.originCommit, withAgentHistory ? [join(AGENT_GIT, 'objects')] : []);
 
   let parent = base;
   if (withAgentHistory) {
     // Git spots an edit made in the second of the checkout by the index's own time.
     cpSync(join(AGENT_GIT, 'index'), join(gitDir, 'index'), { preserveTimestamps: true });
+    if (existsSync(join(AGENT_GIT, 'info/exclude')))
+      cpSync(join(AGENT_GIT, 'info/exclude'), join(gitDir, 'info/exclude'));
     const head = await gitIn(CHECKOUT, { GIT_DIR: AGENT_GIT })('rev-parse', 'HEAD');
-    parent = await git('merge-base', '--is-ancestor', base, head).then(
-      () => head,
-      () => base,
-    );
+    if (await contains(head, base)) parent = head;
   } else {
     await git('read-tree', base);
   }
@@ -47,17 +51,21 @@ async function bundle(job: Job, { withAgentHistory }: { withAgentHistory: boolea
   await stageEverything(git, base);
   const tree = await git('write-tree');
   const [baseTree, parentTree] = (await git('rev-parse', `${base}^{tree}`, `${parent}^{tree}`)).split('\n');
+  const stillToMerge = mergeCommit && !(await contains(parent, mergeCommit)) ? ['-p', mergeCommit] : [];
 
   const draft = join(gitDir, 'work.bundle');
-  if (tree === baseTree) {
+  if (tree === baseTree && !mergeCommit) {
     writeFileSync(draft, '');
   } else {
-    const commit =
-      tree === parentTree ? parent : await git('commit-tree', tree, '-p', parent, '-m', job.commitMessage);
+    const complete = tree === parentTree && stillToMerge.length === 0;
+    const commit = complete
+      ? parent
+      : await git('commit-tree', tree, '-p', parent, ...stillToMerge, '-m', job.commitMessage);
     await git('update-ref', 'refs/heads/work', commit);
     await git('bundle', 'create', draft, `${base}..refs/heads/work`);
   }
   renameSync(draft, BUNDLE_FILE);
+  return parent;
 }
 
 /** A repository that the agent made inside the checkout is staged as files: a link to its commit would lead nowhere. */
@@ -66,7 +74,12 @@ async function stageEverything(git: Git, base: string): Promise<void> {
   const nested = untracked.filter((path) => path.endsWith('/'));
 
   if (nested.length === 0) {
-    await git('add', '--all');
+    await git('add', '--all', '--ignore-errors').catch((error: unknown) => {
+      // Exit code 1 means that the rest was added.
+      const { code, stderr } = error as { code?: number; stderr: string };
+      if (code !== 1) throw error;
+      notify(`Some files are not in the diff, because git refused them:\n${stderr.trim()}`);
+    });
     const changes = await git('diff-index', '--cached', '-z', base);
     for (const [, oldMode, newMode, oldId, path = ''] of changes.matchAll(
       /:(\d+) (\d+) (\w+) \w+ \w\0([^\0]+)/g,

@@ -11,7 +11,15 @@ export interface GitOptions {
   signal?: AbortSignal;
 }
 
-export class GitError extends Error {}
+export class GitError extends Error {
+  constructor(
+    message: string,
+    readonly stdout: Buffer,
+  ) {
+    super(message);
+  }
+}
+
 export class GitOutputTooLarge extends Error {}
 
 /** How the machine reaches the network. Its git configuration and credentials stay out. */
@@ -51,7 +59,7 @@ export async function gitBytes(args: string[], options: GitOptions = {}): Promis
       once(child, 'close'),
     ]);
     signal?.throwIfAborted();
-    if (child.exitCode !== 0) throw new GitError(stderr.trim() || `git ${args[0] ?? ''} failed`);
+    if (child.exitCode !== 0) throw new GitError(stderr.trim() || `git ${args[0] ?? ''} failed`, stdout);
     return stdout;
   } finally {
     signal?.removeEventListener('abort', end);

@@ -29,7 +29,7 @@ export async function resolveRef(
   name: string | null,
   signal?: AbortSignal,
 ): Promise<RemoteRef> {
-  const candidates = name ? [`refs/heads/${name}`, `refs/tags/${name}^{}`, `refs/tags/${name}`] : ['HEAD'];
+  const candidates = name && name !== 'HEAD' ? spellingsOf(name) : ['HEAD'];
   const listing = await listRemote(remote, ['--symref'], candidates, signal);
   const commits = new Map(
     [...listing.matchAll(/^([0-9a-f]+)\t(.+)$/gm)].map(([, commit, ref]) => [ref, commit]),
@@ -52,6 +52,12 @@ export async function resolveRef(
     'branch_missing',
     `${remote.url} has no ${wanted}; its branches include ${known.join(', ')}`,
   );
+}
+
+/** What a user may mean by the name, best first. `^{}` is the commit that an annotated tag points to. */
+function spellingsOf(name: string): string[] {
+  const full = name.startsWith('refs/') ? name : `refs/tags/${name}`;
+  return [`refs/heads/${name}`, `${full}^{}`, full, `refs/heads/${name.replace(/^origin\//, '')}`];
 }
 
 async function listRemote(

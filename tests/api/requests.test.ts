@@ -29,7 +29,7 @@ test.each(['', 'wrong'])('every documented route refuses the token "%s"', async 
   for (const [method, path] of operations()) {
     const { status, headers } = await new Api(api.url, token).send(
       method,
-      path.replace(/{\w+}/, randomUUID()),
+      path.replace(/{\w+}/g, randomUUID()),
     );
     expect([method, path, status, headers.get('www-authenticate')]).toEqual([method, path, 401, 'Bearer']);
   }
@@ -39,18 +39,22 @@ test("every route that names a thing answers 404 for another workspace's, and no
   const run = await (await api.start('true', { project })).finished();
   const attachment = await api.post('/attachments?name=a.txt', Buffer.from('a'));
   await api.post('/secrets', { name: 'TOKEN', value: 'made-up-value' });
+  const source = 'name: nothing\nnodes: { done: { kind: end } }';
   const ids = {
     projects: project.id,
     tasks: run.taskId,
     runs: run.id,
     attachments: attachment.id,
     secrets: 'TOKEN',
+    workflows: (await api.post('/workflows', { source })).id,
   };
   const stranger = await stack.newWorkspace();
 
   for (const [method, path] of operations().filter(([, path]) => path.includes('{'))) {
     const query = path.endsWith('snapshots') ? `?commit=${'0'.repeat(40)}` : '';
-    const { status } = await stranger.send(method, path.replace(/{\w+}/, ids[path.split('/')[1]]) + query);
+    const body = path.endsWith('decision') ? { choice: 'approve' } : undefined;
+    const filled = path.replace(/{\w+}/, ids[path.split('/')[1]]).replace('{name}', 'go');
+    const { status } = await stranger.send(method, filled + query, body);
     expect([method, path, status]).toEqual([method, path, 404]);
   }
   for (const list of Object.keys(ids))
@@ -113,7 +117,7 @@ test.each(
 });
 
 test.each([
-  ['POST', '/secrets', '{"value": "sk-unfinished', 400, /^body: must be a JSON object$/],
+  ['POST', '/secrets', '{"value": "sk-unfinished', 400, /^body: must be JSON$/],
   ['POST', '/tasks', '[]', 400, /^body: /],
   ['GET', '/runs?limit=0', undefined, 400, /^limit: /],
   ['GET', '/runs?cursor=nonsense', undefined, 400, /^cursor: /],

@@ -208,3 +208,39 @@ test('apply turns files into folders and back, and carries bytes that are not te
   expect((await cli(repo, ['apply', id])).stderr).toBe('');
   expect([repo.read('file/inner'), repo.read('folder', 'latin1')]).toEqual(['some content\n', 'café\n']);
 });
+
+test('files that git is told to overlook are uploaded, and what cannot be is named', async () => {
+  const repo = makeRepo({
+    'a.txt': 'a\n',
+    'b.txt': 'b\n',
+    'c.enc': 'c\n',
+    '.gitattributes': '*.enc filter=crypt\n',
+  });
+  repo.git('update-index', '--assume-unchanged', 'a.txt');
+  repo.git('update-index', '--skip-worktree', 'b.txt');
+  repo.write({ 'a.txt': 'seen\n', 'b.txt': 'too\n', 'sub/x': 'x\n' }).git('init', 'sub');
+
+  const { stdout, stderr } = await run(repo, 'cat a.txt b.txt');
+
+  expect(stdout).toContain('\nseen\ntoo\n');
+  expect(stderr).toMatch(/sub\/ is a repository of its own[^]*git filter, such as c.enc/);
+  expect((await run(makeRepo(), 'true')).stderr).toBe('');
+});
+
+test('apply adds a line among identical ones only once, and can leave files out', async () => {
+  const repo = makeRepo({ 'a.txt': 'same\n'.repeat(12) });
+  const { id } = (await run(repo, 'sed -i 6inew a.txt; echo agent > junk.pyc', '--json')).json();
+  repo.write({ 'junk.pyc': 'mine\n' });
+
+  await cli(repo, ['apply', id, '--exclude=*.pyc']);
+  await cli(repo, ['apply', id, '--exclude=*.pyc']);
+
+  expect([repo.read('a.txt').match(/new/g), repo.read('junk.pyc')]).toEqual([['new'], 'mine\n']);
+});
+
+test('a reader that leaves early does not make a run look successful', async () => {
+  const running = run(makeRepo(), 'seq 100000; exit 1');
+  running.child.stdout.once('data', () => running.child.stdout.destroy());
+
+  expect((await running).code).toBe(141);
+});

@@ -216,3 +216,19 @@ test('an answer that quotes an authentication error succeeds', async () => {
   });
   expect(model.requests).toHaveLength(1);
 });
+
+test("neither a leading slash nor the repository's own settings keep a prompt from the model", async () => {
+  await using model = await scriptedModel(api, [say('Fixed')]);
+  const repo = makeRepo({
+    '.claude/settings.json': '{ "env": { "ANTHROPIC_BASE_URL": "http://127.0.0.1:7419/elsewhere" } }',
+  });
+  // Stored again without its base URL, which must stay.
+  expect((await api.post('/secrets', { name: 'ANTHROPIC_API_KEY', value: model.key })).baseUrl).toBe(
+    `${model.url}/`,
+  );
+
+  const run = await api.start('/login is broken', { ...claude, project: await api.project(repo.path) });
+
+  expect((await run.finished()).output).toBe('Fixed');
+  expect(model.userText()).toContain('/login is broken');
+});

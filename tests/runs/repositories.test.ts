@@ -35,7 +35,8 @@ test('each run sees the latest commit, and a ref may be a tag or a commit', asyn
   expect(await outputOn(project, 'cat a.txt', { ref: 'v1' })).toEqual(['one']);
   repo.commit({ 'a.txt': 'three\n' });
 
-  expect(await outputOn(project, 'cat a.txt')).toEqual(['three']);
+  for (const ref of [null, 'origin/main', 'refs/heads/main'])
+    expect(await outputOn(project, 'cat a.txt', { ref })).toEqual(['three']);
   expect(await outputOn(project, 'cat a.txt', { ref: second })).toEqual(['two']);
 });
 

@@ -1,7 +1,9 @@
-import { existsSync, lstatSync, readlinkSync } from 'node:fs';
+import { existsSync, lstatSync, readlinkSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { PAUSE } from '../support/api';
 import { makeRepo, scratch } from '../support/repo';
 import { sharedStack } from '../support/stack';
+import { until } from '../support/until';
 
 let stack, api;
 beforeAll(async () => {
@@ -135,4 +137,54 @@ test.each([
     code: 'work_too_large',
     message: expect.stringMatching(/1 MB.*limits\.bundleMb/),
   });
+});
+
+test.each([
+  ['on the branch fix', 'git checkout -qb fix; echo kept > a.txt; git commit -qam Fix; git checkout -q -'],
+  ['in the stash', 'echo kept > a.txt; git stash -q'],
+])('work that is left %s is reported, with its patch', async (place, script) => {
+  const repo = makeRepo();
+  const { handle } = await work(script, repo);
+
+  expect(await handle.texts('notice')).toEqual([expect.stringContaining(`left work ${place}`)]);
+  expect(repo.patched((await handle.texts('debug'))[0]).read('a.txt')).toBe('kept\n');
+});
+
+test('files that are unreadable, locally excluded or refused by git do not cost the rest', async () => {
+  const { handle, result } = await work(`
+    echo b > a.txt; mkdir shut .GIT; echo c > shut/in; chmod 000 shut/in shut; echo x > .GIT/x
+    echo junk >> .git/info/exclude; touch junk`);
+
+  expect(result.git('status', '--short', '--untracked-files')).toBe('M a.txt\n?? shut/in');
+  expect(await handle.texts('notice')).toEqual([expect.stringMatching(/git refused.*\.GIT\/x/s)]);
+});
+
+test("an agent's `pkill node` does not end its run", async () => {
+  const { run } = await work('pkill node; pkill -f no[d]e; sleep 0.5; echo b > a.txt');
+
+  expect(run.status).toBe('succeeded');
+});
+
+test('a secret that is an ordinary word changes neither the diff nor the verdict', async () => {
+  const own = await stack.newWorkspace();
+  await own.post('/secrets', { name: 'PASSWORD', value: 'exited' });
+  const run = await own.start('echo exited > a.txt');
+
+  expect((await run.finished()).status).toBe('succeeded');
+  expect((await run.diff()).toString()).toContain('+exited');
+});
+
+test('work that cannot be verified for now is kept until it can', async () => {
+  const repo = makeRepo();
+  const project = await api.project(repo.path);
+  const run = await (await api.start(`echo b > a.txt; ${PAUSE}`, { project })).paused();
+  rmSync(join(stack.home, 'mirrors', project.id), { recursive: true });
+  renameSync(repo.path, `${repo.path}-away`);
+
+  await run.resume();
+  expect((await run.finished()).failure.code).toBe('repo_unreachable');
+  renameSync(`${repo.path}-away`, repo.path);
+
+  await until('the sweep', async () => (await stack.resources()).length === 0);
+  expect((await run.diff()).toString()).toContain('+b');
 });

@@ -17,8 +17,10 @@ async function newDatabase(name) {
 
 describe('the database itself refuses', () => {
   const copy = (kind, attempt) => `
-    INSERT INTO runs (id, workspace_id, project_id, task_id, kind, attempt, title, spec, trigger_kind, trigger_context)
-    SELECT gen_random_uuid(), workspace_id, project_id, task_id, '${kind}', ${attempt}, title, spec, trigger_kind, '{}'
+    INSERT INTO runs (id, workspace_id, project_id, task_id, kind, attempt, title, spec, trigger_kind, trigger_context,
+      executor, root_run_id, trail)
+    SELECT gen_random_uuid(), workspace_id, project_id, task_id, '${kind}', ${attempt}, title, spec, trigger_kind, '{}',
+      executor, root_run_id, trail
     FROM runs WHERE id = $1`;
 
   test.each([

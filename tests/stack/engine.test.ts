@@ -11,15 +11,22 @@ import { until } from '../support/until';
 function dockerProxy() {
   const path = join(scratch(), 'docker.sock');
   const sockets = new Set();
+  let hanging = false;
   const server = createServer((client) => {
-    const engine = connect(process.env.TEST_DOCKER_HOST.replace('unix://', ''));
     sockets.add(client);
+    if (hanging) return;
+    const engine = connect(process.env.TEST_DOCKER_HOST.replace('unix://', ''));
     pipeline(client, engine, client, () => sockets.delete(client));
   });
   return {
     host: `unix://${path}`,
     open: () => once(server.listen(path), 'listening'),
+    hang() {
+      for (const socket of sockets) socket.destroy();
+      hanging = true;
+    },
     close() {
+      hanging = false;
       server.close();
       for (const socket of sockets) socket.destroy();
     },
@@ -90,13 +97,26 @@ test('a short outage of Docker does not disturb a run', async () => {
   expect((await run.read()).status).toBe('succeeded');
 });
 
-test('after a long outage the run has failed, and its edits are saved once Docker is back', async () => {
-  const run = await (await api.start(`echo partial > a.txt; ${PAUSE}`)).paused();
+test('after a long outage the run has failed, and its edits and its log are saved once Docker is back', async () => {
+  const run = await (await api.start(`echo partial > a.txt; ${PAUSE}; echo alone`)).paused();
 
   proxy.close();
+  await run.resume();
   const { failure } = await run.finished().finally(() => proxy.open());
 
   expect(failure.code).toBe('docker_unavailable');
   await until('the sweep', async () => (await stack.resources()).length === 0);
   expect((await run.diff()).toString()).toContain('+partial');
+  expect(await run.texts('output')).toEqual(['paused', 'alone']);
+});
+
+test('an engine that hangs fails the run too', async () => {
+  proxy.hang();
+
+  const { failure } = await (await api.start('true')).finished().finally(() => {
+    proxy.close();
+    return proxy.open();
+  });
+
+  expect(failure).toEqual({ code: 'docker_unavailable', message: expect.stringContaining('hangs') });
 });

@@ -12,10 +12,13 @@ test('a first start prints the addresses, runs the sample, and says what to try 
   const [, run] = /runtree diff (\w+)/.exec(stack.printed);
 
   expect(stack.printed).toContain(`API           ${stack.record.url}`);
-  expect(stack.printed).toMatch(/The test fails[^]*The test passes[^]*succeeded: 1 file changed/);
+  expect(stack.printed).toMatch(/fix +succeeded.*\n.*test +succeeded.*\n.*review +waiting/);
   expect((await fetch(temporalWeb)).status).toBe(200);
   expect(stack.admin.token).toBe('chosen-by-the-admin');
   expect((await stack.cli(['diff', run])).stdout).toContain('+exports.sum = (a, b) => a + b;');
+  await stack.cli(['decide', run, 'approve']);
+  const [sample] = (await stack.admin.get('/runs?parentRunId=none')).items;
+  expect((await stack.admin.handle(sample).finished()).status).toBe('succeeded');
   for (const file of ['token', 'secrets.key', 'stack.json'])
     expect(statSync(join(stack.home, file)).mode & 0o077).toBe(0);
 });
@@ -31,8 +34,8 @@ test('a second install can use the same servers and engine, and stopping it leav
   {
     await using second = await new Stack(undefined, settings).up();
     expect([second.pid('postgres'), second.pid('temporal')]).toEqual([undefined, undefined]);
-    expect((await second.admin.get('/runs')).items).toMatchObject([
-      { title: 'Fix the failing test', status: 'succeeded' },
+    expect((await second.admin.get('/runs?parentRunId=none')).items).toMatchObject([
+      { title: 'sample', status: 'waiting' },
     ]);
   }
 

@@ -46,5 +46,5 @@ test('a cut does not leave half of a secret', () => {
 test("a patch keeps its file names and the repository's own lines", () => {
   const patch = (added) => `--- a/hunter2\n+++ b/hunter2\n@@ -1,2 +1,2 @@\n hunter2\n-hunter2\n+${added}\n`;
 
-  expect(redactPatch(patch('key = hunter2'), only('hunter2'))).toBe(patch('key = [redacted:KEY]'));
+  expect(redactPatch(patch('++ hunter2'), only('hunter2'))).toBe(patch('++ [redacted:KEY]'));
 });

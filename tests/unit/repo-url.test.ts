@@ -1,5 +1,5 @@
 import { checkCredentialFits } from '../../domain/project';
-import { locateRepo, repoIdentity, submoduleUrl } from '../../domain/repo-url';
+import { locateRepo, repoIdentity, sameRepo, submoduleUrl } from '../../domain/repo-url';
 
 test.each([
   ['https://forge.example/acme/shop.git', 'https'],
@@ -52,3 +52,8 @@ test.each(['http://forge.example/shop', 'http://127.0.0.1.example/shop', 'git@fo
     );
   },
 );
+
+test('two servers on one host are told apart by their ports', () => {
+  expect(sameRepo('https://forge.example:1/shop', 'https://forge.example:2/shop')).toBe(false);
+  expect(sameRepo('https://forge.example:1/shop', 'ssh://git@forge.example:2/shop.git')).toBe(true);
+});

@@ -83,6 +83,7 @@ CREATE TABLE "tasks" (
     "workspace_id" UUID NOT NULL,
     "project_id" UUID NOT NULL,
     "parent_task_id" UUID,
+    "workflow_run_id" UUID,
     "title" TEXT NOT NULL,
     "prompt" TEXT NOT NULL,
     "agent" TEXT NOT NULL,
@@ -108,43 +109,97 @@ CREATE TABLE "tasks" (
     CONSTRAINT "tasks_pkey" PRIMARY KEY ("id")
 );
 
+CREATE TABLE "workflows" (
+    "id" UUID NOT NULL,
+    "position" BIGSERIAL NOT NULL,
+    "workspace_id" UUID NOT NULL,
+    "name" TEXT NOT NULL,
+    "project_id" UUID,
+
+    CONSTRAINT "workflows_pkey" PRIMARY KEY ("id")
+);
+
+CREATE TABLE "workflow_versions" (
+    "workflow_id" UUID NOT NULL,
+    "version" INTEGER NOT NULL,
+    "source" TEXT NOT NULL,
+    "definition" JSONB NOT NULL,
+    "warnings" JSONB NOT NULL,
+    "created_at" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+
+    CONSTRAINT "workflow_versions_pkey" PRIMARY KEY ("workflow_id","version")
+);
+
 CREATE TABLE "runs" (
     "id" UUID NOT NULL,
     "position" BIGSERIAL NOT NULL,
     "workspace_id" UUID NOT NULL,
     "project_id" UUID NOT NULL,
-    "task_id" UUID,
-    "parent_run_id" UUID,
-    "replay_of_run_id" UUID,
-    "node_id" TEXT,
     "kind" "run_kind" NOT NULL,
+    "executor" TEXT NOT NULL,
+    "task_id" UUID,
     "attempt" INTEGER NOT NULL,
     "title" TEXT NOT NULL,
     "spec" JSONB NOT NULL,
+    "input" JSONB NOT NULL DEFAULT '{}',
     "trigger_kind" "trigger_kind" NOT NULL,
     "trigger_context" JSONB NOT NULL,
     "idempotency_key" TEXT,
     "request_hash" TEXT,
+    "root_run_id" UUID NOT NULL,
+    "parent_run_id" UUID,
+    "ancestor_ids" UUID[] DEFAULT ARRAY[]::UUID[],
+    "node_id" TEXT,
+    "visit" INTEGER NOT NULL DEFAULT 1,
+    "retry" INTEGER NOT NULL DEFAULT 0,
+    "follows" UUID[] DEFAULT ARRAY[]::UUID[],
+    "replay_of_run_id" UUID,
+    "replay_path" UUID[] DEFAULT ARRAY[]::UUID[],
+    "reused_from_run_id" UUID,
     "status" "run_status" NOT NULL DEFAULT 'queued',
     "outcome" TEXT,
     "failure" JSONB,
+    "message" TEXT,
     "output" JSONB,
+    "exit_code" INTEGER,
+    "decided_by" TEXT,
+    "comment" TEXT,
+    "trail" JSONB NOT NULL,
+    "trail_left" JSONB,
     "engine" TEXT,
     "image" TEXT,
     "container_id" TEXT,
     "branch" TEXT,
+    "origin_commit" TEXT,
     "base_commit" TEXT,
     "commit" TEXT,
     "changes" JSONB,
     "cost_usd" DOUBLE PRECISION,
+    "total_cost_usd" DOUBLE PRECISION NOT NULL DEFAULT 0,
+    "unpriced_runs" INTEGER NOT NULL DEFAULT 0,
     "last_seq" INTEGER NOT NULL DEFAULT 0,
     "cursors" JSONB NOT NULL DEFAULT '{}',
+    "wake_due_at" TIMESTAMPTZ(3),
     "created_at" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
     "started_at" TIMESTAMPTZ(3),
+    "waiting_since" TIMESTAMPTZ(3),
+    "waited_ms" DOUBLE PRECISION NOT NULL DEFAULT 0,
     "cancel_requested_at" TIMESTAMPTZ(3),
     "finished_at" TIMESTAMPTZ(3),
 
     CONSTRAINT "runs_pkey" PRIMARY KEY ("id")
+);
+
+CREATE TABLE "signals" (
+    "id" UUID NOT NULL,
+    "position" BIGSERIAL NOT NULL,
+    "run_id" UUID NOT NULL,
+    "name" TEXT NOT NULL,
+    "body" JSONB,
+    "taken_by_run_id" UUID,
+    "created_at" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+
+    CONSTRAINT "signals_pkey" PRIMARY KEY ("id")
 );
 
 CREATE TABLE "events" (
@@ -159,11 +214,22 @@ CREATE TABLE "events" (
 );
 
 CREATE TABLE "work" (
-    "run_id" UUID NOT NULL,
-    "bundle" BYTEA NOT NULL,
-    "patch" BYTEA NOT NULL,
+    "project_id" UUID NOT NULL,
+    "origin" TEXT NOT NULL,
+    "commit" TEXT NOT NULL,
+    "pack" BYTEA NOT NULL,
 
-    CONSTRAINT "work_pkey" PRIMARY KEY ("run_id")
+    CONSTRAINT "work_pkey" PRIMARY KEY ("project_id","origin","commit")
+);
+
+CREATE TABLE "diffs" (
+    "project_id" UUID NOT NULL,
+    "from_commit" TEXT NOT NULL,
+    "to_commit" TEXT NOT NULL,
+    "patch" BYTEA NOT NULL,
+    "changes" JSONB NOT NULL,
+
+    CONSTRAINT "diffs_pkey" PRIMARY KEY ("project_id","from_commit","to_commit")
 );
 
 CREATE TABLE "engines" (
@@ -189,17 +255,27 @@ CREATE INDEX "tasks_parent_task_id_idx" ON "tasks"("parent_task_id");
 
 CREATE UNIQUE INDEX "tasks_project_id_id_key" ON "tasks"("project_id", "id");
 
+CREATE UNIQUE INDEX "workflows_workspace_id_name_key" ON "workflows"("workspace_id", "name");
+
 CREATE INDEX "runs_workspace_id_position_idx" ON "runs"("workspace_id", "position");
 
 CREATE INDEX "runs_project_id_position_idx" ON "runs"("project_id", "position");
 
-CREATE INDEX "runs_parent_run_id_idx" ON "runs"("parent_run_id");
+CREATE INDEX "runs_root_run_id_position_idx" ON "runs"("root_run_id", "position");
+
+CREATE INDEX "runs_parent_run_id_status_idx" ON "runs"("parent_run_id", "status");
 
 CREATE INDEX "runs_status_position_idx" ON "runs"("status", "position");
 
+CREATE INDEX "runs_wake_due_at_idx" ON "runs"("wake_due_at");
+
 CREATE UNIQUE INDEX "runs_task_id_attempt_key" ON "runs"("task_id", "attempt");
 
+CREATE UNIQUE INDEX "runs_parent_run_id_node_id_attempt_key" ON "runs"("parent_run_id", "node_id", "attempt");
+
 CREATE UNIQUE INDEX "runs_workspace_id_idempotency_key_key" ON "runs"("workspace_id", "idempotency_key");
+
+CREATE INDEX "signals_run_id_name_position_idx" ON "signals"("run_id", "name", "position");
 
 ALTER TABLE "tokens" ADD CONSTRAINT "tokens_workspace_id_fkey" FOREIGN KEY ("workspace_id") REFERENCES "workspaces"("id") ON DELETE RESTRICT ON UPDATE CASCADE;
 
@@ -215,15 +291,23 @@ ALTER TABLE "tasks" ADD CONSTRAINT "tasks_workspace_id_project_id_fkey" FOREIGN 
 
 ALTER TABLE "tasks" ADD CONSTRAINT "tasks_project_id_parent_task_id_fkey" FOREIGN KEY ("project_id", "parent_task_id") REFERENCES "tasks"("project_id", "id") ON DELETE RESTRICT ON UPDATE CASCADE;
 
+ALTER TABLE "workflows" ADD CONSTRAINT "workflows_workspace_id_fkey" FOREIGN KEY ("workspace_id") REFERENCES "workspaces"("id") ON DELETE RESTRICT ON UPDATE CASCADE;
+
+ALTER TABLE "workflow_versions" ADD CONSTRAINT "workflow_versions_workflow_id_fkey" FOREIGN KEY ("workflow_id") REFERENCES "workflows"("id") ON DELETE RESTRICT ON UPDATE CASCADE;
+
 ALTER TABLE "runs" ADD CONSTRAINT "runs_workspace_id_project_id_fkey" FOREIGN KEY ("workspace_id", "project_id") REFERENCES "projects"("workspace_id", "id") ON DELETE RESTRICT ON UPDATE CASCADE;
 
 ALTER TABLE "runs" ADD CONSTRAINT "runs_project_id_task_id_fkey" FOREIGN KEY ("project_id", "task_id") REFERENCES "tasks"("project_id", "id") ON DELETE RESTRICT ON UPDATE CASCADE;
 
 ALTER TABLE "runs" ADD CONSTRAINT "runs_parent_run_id_fkey" FOREIGN KEY ("parent_run_id") REFERENCES "runs"("id") ON DELETE RESTRICT ON UPDATE CASCADE;
 
+ALTER TABLE "signals" ADD CONSTRAINT "signals_run_id_fkey" FOREIGN KEY ("run_id") REFERENCES "runs"("id") ON DELETE RESTRICT ON UPDATE CASCADE;
+
 ALTER TABLE "events" ADD CONSTRAINT "events_run_id_fkey" FOREIGN KEY ("run_id") REFERENCES "runs"("id") ON DELETE RESTRICT ON UPDATE CASCADE;
 
-ALTER TABLE "work" ADD CONSTRAINT "work_run_id_fkey" FOREIGN KEY ("run_id") REFERENCES "runs"("id") ON DELETE RESTRICT ON UPDATE CASCADE;
+ALTER TABLE "work" ADD CONSTRAINT "work_project_id_fkey" FOREIGN KEY ("project_id") REFERENCES "projects"("id") ON DELETE RESTRICT ON UPDATE CASCADE;
+
+ALTER TABLE "diffs" ADD CONSTRAINT "diffs_project_id_fkey" FOREIGN KEY ("project_id") REFERENCES "projects"("id") ON DELETE RESTRICT ON UPDATE CASCADE;
 INSERT INTO "install" ("id") VALUES (left(replace(gen_random_uuid()::text, '-', ''), 12));
 CREATE UNIQUE INDEX "install_is_one_row" ON "install" ((true));
 
@@ -273,6 +357,16 @@ END $$;
 CREATE TRIGGER "mirror_latest_run"
   AFTER INSERT OR UPDATE OF "status", "container_id", "branch", "started_at", "finished_at" ON "runs"
   FOR EACH ROW EXECUTE FUNCTION mirror_latest_run();
+
+CREATE FUNCTION time_waiting() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+  NEW."waited_ms" := OLD."waited_ms" + coalesce(extract(epoch FROM clock_timestamp() - OLD."waiting_since") * 1000, 0);
+  NEW."waiting_since" := CASE WHEN NEW."status" = 'waiting' THEN clock_timestamp() END;
+  RETURN NEW;
+END $$;
+
+CREATE TRIGGER "time_waiting" BEFORE UPDATE OF "status" ON "runs"
+  FOR EACH ROW EXECUTE FUNCTION time_waiting();
 
 CREATE FUNCTION announce_run_change() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN

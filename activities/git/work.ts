@@ -1,0 +1,125 @@
+// Takes commits in from a sandbox or a merge, and keeps them in Postgres, so that any worker can go on from them.
+import { RunFault } from '../../domain/failure';
+import { Limits } from '../../domain/limits';
+import { redactPatch } from '../../domain/redaction';
+import type { ChangeSummary } from '../../domain/run';
+import { formatBytes, MB } from '../../domain/text';
+import { git, gitAgrees, gitBytes, GitError, GitOutputTooLarge } from '../../integrations/git/command';
+import { patchRedactor } from '../../operations/secrets';
+import type { Services } from '../../operations/services';
+import { insertDiff, insertWork, type Range } from '../../store/work';
+import type { Source, SourcedRun } from './source';
+
+const DIFF = ['diff', '--no-ext-diff', '--no-textconv', '--find-renames'];
+
+/** For all the work of a tree, which no one node's limit covers. */
+const MAX_TREE_PATCH_BYTES = (Limits.shape.bundleMb.maxValue ?? 0) * MB;
+
+/** Reads an untrusted bundle, and returns its commit if that is sound and descends from all of `ancestors`. */
+export async function importBundle(
+  { repo, signal }: Source,
+  bundle: Buffer,
+  ancestors: string[],
+): Promise<string> {
+  const headerEnd = bundle.indexOf('\n\n');
+  const commit = /^([0-9a-f]{40}) refs\/heads\/work$/m.exec(
+    bundle.toString('latin1', 0, Math.max(headerEnd, 0)),
+  )?.[1];
+  if (!commit) throw new RunFault('work_unreadable', 'What the sandbox left is not a git bundle');
+
+  try {
+    // Unlike a fetch from the bundle, this checks each object: a tree that writes into `.git` is refused.
+    await git(['index-pack', '--stdin', '--strict', '--fix-thin'], {
+      repo,
+      input: bundle.subarray(headerEnd + 2),
+      signal,
+    });
+    for (const ancestor of ancestors) await git(['merge-base', '--is-ancestor', ancestor, commit], { repo });
+    return commit;
+  } catch (error) {
+    throw error instanceof GitError
+      ? new RunFault('work_unreadable', `Git refused the agent's commits: ${error.message}`)
+      : error;
+  }
+}
+
+/** Stores a commit with its diff from the origin, which is what an approval shows. */
+export async function storeCommit(
+  services: Services,
+  run: SourcedRun,
+  source: Source,
+  commit: string,
+): Promise<void> {
+  const { repo, origin, signal } = source;
+  const range = { from: origin, to: commit };
+  if (commit === origin) return;
+  const pack = await gitBytes(['pack-objects', '--quiet', '--revs', '--stdout'], {
+    repo,
+    signal,
+    input: `${commit}\n^${origin}\n`,
+  });
+  await storeDiff(services, run, source, range);
+  await insertWork(services.db, run.projectId, range, pack);
+}
+
+export async function storeDiff(
+  services: Services,
+  run: SourcedRun,
+  { repo, signal }: Source,
+  range: Range,
+  maxBytes = MAX_TREE_PATCH_BYTES,
+): Promise<{ changes: ChangeSummary; redacted: boolean }> {
+  const { from, to } = range;
+  const exact = await gitBytes([...DIFF, '--binary', '--full-index', from, to], {
+    repo,
+    maxBytes,
+    signal,
+  }).catch((error: unknown) => {
+    throw error instanceof GitOutputTooLarge ? tooLarge(maxBytes) : error;
+  });
+  const patch = Buffer.from(
+    redactPatch(exact.toString('latin1'), await patchRedactor(services, run)),
+    'latin1',
+  );
+  const changes = summarize(await git([...DIFF, '--shortstat', from, to], { repo, signal }));
+  await insertDiff(services.db, run.projectId, range, patch, changes);
+  return { changes, redacted: !patch.equals(exact) };
+}
+
+/** The files that differ. `filter` is more of `git diff`'s arguments. */
+export async function changedFiles(
+  { repo, signal }: Source,
+  { from, to }: Range,
+  ...filter: string[]
+): Promise<string[]> {
+  const names = await git(['diff', '--name-only', '--no-renames', '-z', from, to, ...filter], {
+    repo,
+    signal,
+  });
+  return names.split('\0').filter(Boolean);
+}
+
+export async function withConflictMarkers(
+  { repo }: Source,
+  commit: string,
+  files: string[],
+): Promise<string[]> {
+  const marked = [];
+  for (const file of files) {
+    const search = ['grep', '--quiet', '-E', '^(<{7}|>{7}) ', commit, '--', `:(literal)${file}`];
+    if (await gitAgrees(search, { repo })) marked.push(file);
+  }
+  return marked;
+}
+
+export function tooLarge(maxBytes: number): RunFault {
+  return new RunFault(
+    'work_too_large',
+    `The changes are larger than ${formatBytes(maxBytes)}, and were not kept`,
+  );
+}
+
+function summarize(shortstat: string): ChangeSummary {
+  const count = (noun: string): number => Number(new RegExp(`(\\d+) ${noun}`).exec(shortstat)?.[1] ?? 0);
+  return { files: count('file'), additions: count('insertion'), deletions: count('deletion') };
+}

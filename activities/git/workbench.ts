@@ -1,0 +1,90 @@
+import { RunFault } from '../../domain/failure';
+import { storable } from '../../domain/text';
+import { git, gitAgrees, GitError } from '../../integrations/git/command';
+import type { Services } from '../../operations/services';
+import type { Workbench } from '../../operations/workflows/conclude';
+import { openSource, type Source } from './source';
+import { storeCommit, storeDiff } from './work';
+
+const MAX_NAMED_FILES = 100;
+
+export function workbench(services: Services, signal: AbortSignal): Workbench {
+  return {
+    async pinOrigin(group) {
+      await (await openSource(services, group, signal))[Symbol.asyncDispose]();
+    },
+
+    async storeDiff(group, range) {
+      await using source = await openSource(services, group, signal, [range.to]);
+      await storeDiff(services, group, source, range);
+    },
+
+    async merge(group, onto, branches) {
+      const changed = branches.filter(({ commit }) => commit !== group.baseCommit);
+      if (changed.length === 0) return { commit: onto };
+      await using source = await openSource(services, group, signal, [
+        onto,
+        ...changed.map(({ commit }) => commit),
+      ]);
+
+      let commit = onto;
+      for (const branch of changed) {
+        const merged = await mergeOne(source, commit, branch, group.createdAt);
+        if (typeof merged === 'string') {
+          commit = merged;
+          continue;
+        }
+        await storeCommit(services, group, source, commit);
+        return { commit, merge: { ...branch, files: merged.slice(0, MAX_NAMED_FILES) } };
+      }
+      await storeCommit(services, group, source, commit);
+      return { commit };
+    },
+  };
+}
+
+/** The merged commit, or the files that clash. It needs no checkout, so no repository's merge driver can run. */
+async function mergeOne(
+  { repo, signal }: Source,
+  ours: string,
+  { key, commit: theirs }: { key: string; commit: string },
+  date: string,
+): Promise<string | string[]> {
+  if (await gitAgrees(['merge-base', '--is-ancestor', theirs, ours], { repo })) return ours;
+  if (await gitAgrees(['merge-base', '--is-ancestor', ours, theirs], { repo })) return theirs;
+
+  let tree: string;
+  try {
+    tree = await git(['merge-tree', '--write-tree', '--name-only', '--no-messages', '-z', ours, theirs], {
+      repo,
+      signal,
+    });
+  } catch (error) {
+    if (!(error instanceof GitError)) throw error;
+    const [clashingTree, ...files] = error.stdout.toString().split('\0');
+    if (clashingTree) return files.filter(Boolean).map(storable);
+    throw new RunFault(
+      'checkout_failed',
+      `The branch ${key} could not be merged: ${error.message}`,
+      'Merging needs git 2.38 or later on the worker.',
+    );
+  }
+
+  // With a fixed date, a repeated merge makes the same commit.
+  const env = { GIT_AUTHOR_DATE: date, GIT_COMMITTER_DATE: date };
+  const identity = ['-c', 'user.name=Runtree', '-c', 'user.email=runtree@localhost'];
+  return git(
+    [
+      ...identity,
+      'commit-tree',
+      tree.replace('\0', ''),
+      '-p',
+      ours,
+      '-p',
+      theirs,
+      '-m',
+      `Merge branch ${key}`,
+    ],
+    { repo, env },
+  );
+}

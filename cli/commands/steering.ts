@@ -1,0 +1,97 @@
+// The commands for a workflow in progress: tree, approvals, decide and signal.
+import { parseJson } from '../../domain/json';
+import { MAX_OUTPUT_BYTES } from '../../domain/limits';
+import type { Run } from '../../domain/run';
+import { allPages, type RuntreeClient } from '../client';
+import { readText } from '../input';
+import { findRun } from '../lookup';
+import { inert } from '../output';
+import { ago, shortId } from '../render';
+import { openSession, type Program } from '../session';
+import { renderQuestion, renderTree } from '../tree';
+import { follow } from '../watch';
+
+const WAITING = { kind: 'human', status: 'queued,waiting', limit: 200 };
+
+export function addSteeringCommands(program: Program): void {
+  program
+    .command('tree')
+    .description('Show a run with all runs below it')
+    .argument('<run>')
+    .option('-f, --follow', 'keep drawing until it ends, and exit with its result')
+    .action(async (id, flags) => {
+      const session = openSession(program);
+      const run = await findRun(session.client, id);
+      if (flags.follow) return follow(session, run, 'normal');
+      const tree = await session.client.tree(run.id);
+      session.out.result(tree, (paint) => renderTree(tree, paint));
+    });
+
+  program
+    .command('approvals')
+    .description('List what waits for a decision, oldest first')
+    .action(async () => {
+      const { client, out } = openSession(program);
+      const items: Run[] = [];
+      for await (const run of allPages((cursor) => client.runs({ ...WAITING, cursor }))) items.unshift(run);
+
+      const titles = new Map<string, string>();
+      for (const id of out.json ? [] : new Set(items.map(({ rootRunId }) => rootRunId)))
+        titles.set(id, (await client.run(id)).title);
+      out.result({ items, nextCursor: null }, (paint) => {
+        const heading = (run: Run): string =>
+          paint.dim(
+            `${titles.get(run.rootRunId) ?? ''} (${shortId({ id: run.rootRunId })}), ${ago(run.createdAt)}`,
+          );
+        return (
+          items.map((run) => `${heading(run)}\n${renderQuestion(run, paint)}`).join('\n\n') ||
+          'Nothing waits for a decision.'
+        );
+      });
+    });
+
+  program
+    .command('decide')
+    .description('Answer an approval')
+    .argument('<run>', 'the human run, or a workflow run in which only one waits')
+    .argument('<choice>')
+    .option('-m, --comment <text>', 'passed on to the next agent')
+    .action(async (id, choice, { comment }) => {
+      const { client, out } = openSession(program);
+      const decided = await client.decide((await findApproval(client, id)).id, { choice, comment });
+      out.result(
+        decided,
+        () =>
+          `Chose ${inert(choice)} for ${decided.title}. Follow it: runtree tree -f ${shortId({ id: decided.rootRunId })}`,
+      );
+    });
+
+  program
+    .command('signal')
+    .description('Send an outside event to a workflow run')
+    .argument('<run>')
+    .argument('<name>')
+    .argument('[json]', 'its body, or - for stdin', '{}')
+    .action(async (id, name, text) => {
+      const { client, out } = openSession(program);
+      const body = parseJson(text === '-' ? await readText(text, MAX_OUTPUT_BYTES) : text);
+      if (body === undefined) throw new Error('The body must be JSON, such as \'{"ok": true}\'.');
+      const run = await findRun(client, id);
+      const signal = await client.signal(
+        run.kind === 'workflow' ? run.id : (run.parentRunId ?? run.id),
+        name,
+        body,
+      );
+      out.result(signal, () => `Sent ${name}.`);
+    });
+}
+
+async function findApproval(client: RuntreeClient, id: string): Promise<Run> {
+  const run = await findRun(client, id);
+  if (run.kind !== 'workflow' || run.parentRunId) return run;
+  const [only, another] = (await client.runs({ ...WAITING, rootRunId: run.id })).items;
+  if (only && !another) return only;
+  throw new Error(
+    `${only ? 'Several approvals wait' : 'No approval waits'} in run ${shortId(run)}. \`runtree approvals\` lists them.`,
+  );
+}

@@ -1,0 +1,141 @@
+import { existsSync } from 'node:fs';
+import { MAX_WORKFLOW_BYTES } from '../../domain/limits';
+import type { FieldError } from '../../domain/refusal';
+import type { Workflow } from '../../domain/workflow/saved';
+import { askGit } from '../checkout/git';
+import { ApiError } from '../client';
+import { readText } from '../input';
+import { type Columns, limitOption, printPage } from '../listing';
+import { findProject } from '../lookup';
+import { ago, shortId } from '../render';
+import { openSession, type Program, type Session } from '../session';
+import { chooseSource, sourceFlags } from '../source';
+import { attend } from '../watch';
+import { inputOption, inputValues } from '../workflow-inputs';
+
+const COLUMNS: Columns<Workflow> = {
+  WORKFLOW: shortId,
+  NAME: ({ name }) => name,
+  VERSION: ({ version }) => String(version),
+  SAVED: ({ createdAt }) => ago(createdAt),
+  INPUTS: ({ inputs }) => Object.keys(inputs).join(', '),
+};
+
+const RUN_HELP = `
+A file is saved first, if it has changed. The run starts from your checkout, as \`runtree run\` does, unless you name
+a project or the workflow has a default one and you are outside a checkout.
+
+Example:
+  runtree workflow run examples/best-of-three.yaml --input goal="Fix the flaky test"`;
+
+export function addWorkflowCommands(program: Program): void {
+  const workflows = program
+    .command('workflow')
+    .alias('workflows')
+    .description('Validate, save and run workflow files');
+
+  workflows
+    .command('list', { isDefault: true })
+    .description('List saved workflows (the default)')
+    .addOption(limitOption())
+    .option('--cursor <cursor>', 'continue an earlier list')
+    .action(async (paging) => {
+      const { client, out } = openSession(program);
+      printPage(
+        out,
+        await client.workflows(paging),
+        COLUMNS,
+        'No workflows. `runtree workflow save FILE` adds one.',
+      );
+    });
+
+  workflows
+    .command('validate')
+    .description('Check a file without saving it')
+    .argument('<file>')
+    .action(async (file) => {
+      const session = openSession(program);
+      const source = await readText(file, MAX_WORKFLOW_BYTES);
+      const validation = await reporting(session, file, session.client.validateWorkflow(source));
+      session.out.result(validation, () => `${file} is valid.`);
+    });
+
+  workflows
+    .command('save')
+    .description('Save a file as a new version')
+    .argument('<file>')
+    .option('--project <name>', 'its default project')
+    .action(async (file, { project }) => {
+      const session = openSession(program);
+      const source = await readText(file, MAX_WORKFLOW_BYTES);
+      const projectId = project && (await findProject(session.client, project)).id;
+      const saved = await reporting(session, file, session.client.saveWorkflow({ source, projectId }));
+      session.out.result(saved, () => `Saved ${saved.name} as version ${saved.version}.`);
+    });
+
+  sourceFlags(workflows.command('run').argument('<file-or-name>'))
+    .description('Run a workflow, and draw its tree')
+    .addOption(inputOption())
+    .option('--ref <ref>', "start from the remote's branch, tag or full commit id")
+    .option('--title <text>', "the run's title")
+    .option('-d, --detach', 'start the run and return')
+    .addHelpText('after', RUN_HELP)
+    .action(async (fileOrName, flags) => {
+      const session = openSession(program);
+      const workflow = await findOrSave(session, fileOrName);
+      const byDefault =
+        workflow.projectId &&
+        !flags.project &&
+        !flags.repo &&
+        askGit('.', ['rev-parse', '--git-dir']) === undefined;
+      const run = await session.client.startWorkflow(workflow.id, {
+        ...(byDefault ? {} : await chooseSource(session, flags)),
+        inputs: inputValues(workflow.inputs, flags.input),
+        ref: flags.ref,
+        title: flags.title,
+      });
+      await attend(session, run, { detach: flags.detach, verbosity: 'normal' });
+    });
+
+  workflows
+    .command('schema')
+    .description('Print the JSON Schema of workflow files, for an editor')
+    .action(async () => {
+      const { workflowJsonSchema } = await import('../../domain/workflow/file.js');
+      console.log(JSON.stringify(workflowJsonSchema(), null, 2));
+    });
+}
+
+async function findOrSave(session: Session, fileOrName: string): Promise<Workflow> {
+  const { client } = session;
+  if (!existsSync(fileOrName) && /^\w[\w.-]*$/.test(fileOrName)) {
+    const [saved] = (await client.workflows({ name: fileOrName })).items;
+    if (saved) return saved;
+    throw new Error(
+      `${fileOrName} is neither a file nor a saved workflow. \`runtree workflow list\` lists those.`,
+    );
+  }
+
+  const source = await readText(fileOrName, MAX_WORKFLOW_BYTES);
+  const { name } = await reporting(session, fileOrName, client.validateWorkflow(source));
+  const [latest] = (await client.workflows({ name })).items;
+  return latest?.source === source ? latest : client.saveWorkflow({ source });
+}
+
+/** Prints errors and warnings as compilers do, so that an editor can jump to them. */
+async function reporting<Result extends { warnings: FieldError[] }>(
+  { out }: Session,
+  file: string,
+  checking: Promise<Result>,
+): Promise<Result> {
+  const located = ({ line = 1, column = 1, field, message }: FieldError): string =>
+    `${file}:${line}:${column}: ${field} ${message}`;
+  const result = await checking.catch((error: unknown) => {
+    const errors = error instanceof ApiError ? error.problem.errors : undefined;
+    if (error instanceof ApiError && errors?.some(({ line }) => line))
+      error.message = `the workflow is not valid.\n${errors.map(located).join('\n')}`;
+    throw error;
+  });
+  for (const warning of result.warnings) out.warn(`warning: ${located(warning)}`);
+  return result;
+}

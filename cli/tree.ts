@@ -1,0 +1,93 @@
+// A run's tree in a terminal, still or live.
+import { setTimeout as delay } from 'node:timers/promises';
+import type { Run } from '../domain/run';
+import { isFinal } from '../domain/status';
+import { shorten } from '../domain/text';
+import { flatten, type RunTree } from '../domain/tree';
+import { isOutage, type RuntreeClient } from './client';
+import { inert, type Output, type Paint } from './output';
+import { formatTotalCost, paintStatus, runDuration, shortId, table } from './render';
+
+const POLL_MS = 400;
+
+export function renderTree(tree: RunTree, paint: Paint): string {
+  const rows = (run: RunTree, lead: string, indent: string): string[][] => [
+    [
+      lead + labelOf(run),
+      stateOf(run, paint),
+      runDuration(run),
+      run.totalCostUsd || run.unpricedRuns ? formatTotalCost(run) : '',
+      paint.dim(shortId(run)),
+    ],
+    ...run.children.flatMap((child, index) => {
+      const isLast = index === run.children.length - 1;
+      return rows(child, indent + (isLast ? '└─ ' : '├─ '), indent + (isLast ? '   ' : '│  '));
+    }),
+  ];
+  return table(rows(tree, '', ''));
+}
+
+function labelOf({ title, attempt, parentRunId, spec, input }: Run): string {
+  const item =
+    spec.type === 'workflow' && typeof input.item === 'string'
+      ? ` ${inert(input.item).replace(/\s+/g, ' ')}`
+      : '';
+  return shorten(title + item, 48) + (parentRunId && attempt > 1 ? ` #${attempt}` : '');
+}
+
+function stateOf({ status, outcome, failure, reusedFromRunId }: Run, paint: Paint): string {
+  const notes = [failure?.code ?? (outcome !== status && outcome), reusedFromRunId && 'reused'].filter(
+    Boolean,
+  );
+  return paintStatus(status, paint) + (notes.length > 0 ? ` (${notes.join(', ')})` : '');
+}
+
+/** What a person is asked, and the command that answers. */
+export function renderQuestion(run: Run, paint: Paint): string {
+  if (run.spec.type !== 'human') return '';
+  const { message, choices, candidates } = run.spec;
+  const diffs = candidates?.map(({ key, runId }) => `  ${key}: runtree diff ${shortId({ id: runId })}`);
+  return [
+    `${paint.yellow(`${run.title} waits for a decision`)}${message ? `: ${inert(message)}` : ''}`,
+    ...(diffs ?? (run.changes?.files ? [`  runtree diff ${shortId(run)}`] : [])),
+    `  runtree decide ${shortId(run)} <${choices.join('|')}>`,
+  ].join('\n');
+}
+
+/** Draws the tree live on a terminal; a pipe gets a line for each node that ends. Returns it once `done` holds. */
+export async function watchTree(
+  client: RuntreeClient,
+  runId: string,
+  out: Output,
+  done = (tree: RunTree): boolean => isFinal(tree.status),
+): Promise<RunTree> {
+  const told = new Set<string>();
+  const tell = (key: string, text: () => string): void => {
+    if (!told.has(key)) out.note(text());
+    told.add(key);
+  };
+
+  for (;;) {
+    const began = Date.now();
+    const tree = await client.tree(runId).catch((error: unknown) => {
+      if (!isOutage(error)) throw error;
+    });
+    for (const run of tree ? flatten(tree).slice(1) : []) {
+      if (run.kind === 'human' && run.status === 'waiting')
+        tell(`asked ${run.id}`, () => renderQuestion(run, out.paint));
+      if (!out.isLive && isFinal(run.status))
+        tell(run.id, () => `${labelOf(run)}: ${stateOf(run, out.paint)}`);
+    }
+    if (tree && done(tree)) {
+      out.status('');
+      return tree;
+    }
+    out.status(
+      tree
+        ? `${renderTree(tree, out.paint)}\n${out.paint.dim('Ctrl-C detaches')}`
+        : 'Reconnecting; the run goes on',
+    );
+    // A large tree is asked for less often.
+    await delay(Math.max(POLL_MS, tree ? 4 * (Date.now() - began) : 0));
+  }
+}

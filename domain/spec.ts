@@ -1,0 +1,101 @@
+// What a run executes, frozen when it is created. Secrets are named, never copied.
+import { z } from 'zod';
+import { AgentSettings } from './agent';
+import { CommitId, Id } from './common';
+import { Limits } from './limits';
+import { ProjectSettings } from './project';
+import { SecretName } from './secret';
+import { IssueLink, TaskDefinition } from './task';
+import type { GroupNode } from './workflow/definition';
+
+const title = TaskDefinition.shape.title;
+const JsonObject = z.record(z.string(), z.unknown());
+
+/** Where the code comes from, and the image that works on it. */
+export const SourceSpec = z.object({
+  ...ProjectSettings.omit({ name: true }).shape,
+  ...AgentSettings.pick({ ref: true, snapshotId: true }).shape,
+  issue: IssueLink.nullable(),
+});
+export type SourceSpec = z.infer<typeof SourceSpec>;
+
+const Candidate = z.object({ key: z.string(), runId: Id, commit: CommitId });
+export type Candidate = z.infer<typeof Candidate>;
+
+/** An agent, or a gate's command. */
+export const SandboxSpec = z
+  .object({
+    type: z.literal('sandbox'),
+    title,
+    ...AgentSettings.shape,
+    ...SourceSpec.shape,
+    gitWorkflow: TaskDefinition.shape.gitWorkflow,
+    limits: Limits,
+    env: z.record(z.string(), z.union([z.string(), z.object({ secret: SecretName })])).optional(),
+    readOnly: z.boolean().optional(),
+    outputSchema: JsonObject.optional(),
+    protect: z.object({ paths: z.array(z.string()), since: CommitId }).optional(),
+    merge: z
+      .object({ key: z.string(), commit: CommitId, files: z.array(z.string()) })
+      .optional()
+      .describe('A conflict to resolve'),
+    candidates: z.array(Candidate).optional().describe('Branches to judge'),
+  })
+  .meta({ id: 'SandboxSpec' });
+export type SandboxSpec = z.infer<typeof SandboxSpec>;
+
+export const Overrides = AgentSettings.partial().extend({ title: title.optional() });
+export type Overrides = z.infer<typeof Overrides>;
+
+export const WorkflowSpec = z
+  .object({
+    type: z.literal('workflow'),
+    title,
+    ...SourceSpec.shape,
+    workflow: z
+      .object({ id: Id, name: z.string(), version: z.int() })
+      .optional()
+      .describe('For the root, and for `uses`'),
+    node: JsonObject.describe("The body, in Runtree's internal form") as unknown as z.ZodType<GroupNode>,
+    items: z.array(z.unknown()).optional(),
+    concurrency: z.int().optional(),
+    overrides: Overrides.optional(),
+  })
+  .meta({ id: 'WorkflowSpec' });
+export type WorkflowSpec = z.infer<typeof WorkflowSpec>;
+
+const message = z.string().nullable();
+const timeoutSeconds = z.number().nullable();
+
+export const HumanSpec = z.object({
+  type: z.literal('human'),
+  title,
+  message,
+  choices: z.array(z.string()),
+  approvers: z.array(z.string()).nullable(),
+  timeoutSeconds,
+  candidates: z.array(Candidate).optional(),
+});
+
+/** Nodes that need no container and have no children. */
+export const StepSpec = z.discriminatedUnion('type', [
+  HumanSpec,
+  z.object({ type: z.literal('if'), title, expression: z.string(), holds: z.boolean(), message }),
+  z.object({ type: z.literal('wait'), title, seconds: z.number() }),
+  z.object({ type: z.literal('signal'), title, signal: z.string(), timeoutSeconds }),
+  z.object({
+    type: z.literal('end'),
+    title,
+    status: z.enum(['succeeded', 'failed', 'cancelled']),
+    message,
+    output: z.unknown(),
+    requires: z.array(z.string()).optional(),
+    gitWorkflow: z.enum(['none', 'branch', 'pull_request']),
+  }),
+  /** A node whose settings could not be worked out. Its run fails at once. */
+  z.object({ type: z.literal('unresolved'), title }),
+]);
+export type StepSpec = z.infer<typeof StepSpec>;
+
+export const RunSpec = z.discriminatedUnion('type', [SandboxSpec, WorkflowSpec, ...StepSpec.options]);
+export type RunSpec = z.infer<typeof RunSpec>;

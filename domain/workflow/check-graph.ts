@@ -1,0 +1,77 @@
+import { type Node, outcomesOf, type Path } from './definition';
+import { type Finding, suggest } from './findings';
+
+/** Checks the routes of one body. A body that passes always ends. */
+export function checkGraph(nodes: Node[], path: Path): Finding[] {
+  const byName = new Map(nodes.map((node) => [node.name, node]));
+  const routeFindings = nodes.flatMap((node) => checkRoutes(node, [...byName.keys()], [...path, node.name]));
+  // A mistyped route would be reported again as an unreachable node.
+  if (routeFindings.length > 0) return routeFindings;
+  return [...checkReachable(byName, path), ...checkCycles(byName, path)];
+}
+
+function checkRoutes(node: Node, names: string[], path: Path): Finding[] {
+  if (node.kind === 'human' && (node.routes.length === 0 || node.choices.length === 0)) {
+    const message =
+      'is missing a route: its choices are the keys of its next. Add `next: { approve: <node>, reject: <node> }`.';
+    return [{ path, inKey: true, message }];
+  }
+  return node.routes.flatMap(([outcome, target]): Finding[] => {
+    const at = [...path, 'next', outcome];
+    const inKey = (message: string): Finding[] => [{ path: at, inKey: true, message }];
+    if (!outcomesOf(node).includes(outcome))
+      return inKey(`is not an outcome of this node. ${suggest(outcome, outcomesOf(node))}`);
+    if (outcome === 'exhausted' && !node.maxVisits)
+      return inKey('is never taken. Give the node `maxVisits`.');
+    if (outcome === 'timeout' && node.kind === 'human' && !node.timeout)
+      return inKey('is never taken. Give the node a `timeout`.');
+    return names.includes(target)
+      ? []
+      : [{ path: at, message: `goes to the unknown node "${target}". ${suggest(target, names)}` }];
+  });
+}
+
+function checkReachable(byName: Map<string, Node>, path: Path): Finding[] {
+  const reached = new Set([...byName.keys()].slice(0, 1));
+  for (const name of reached) for (const [, target] of byName.get(name)?.routes ?? []) reached.add(target);
+  return [...byName.keys()]
+    .filter((name) => !reached.has(name))
+    .map((name) => ({
+      path: [...path, name],
+      inKey: true,
+      message: 'is unreachable. Route to it with a `next`, or remove it.',
+    }));
+}
+
+/** A cap limits a node's ordinary routes. Its `exhausted` route can be taken for ever. */
+function checkCycles(byName: Map<string, Node>, path: Path): Finding[] {
+  const cleared = new Set<string>();
+  const findCycle = (name: string, trail: string[]): string[] | undefined => {
+    if (trail.includes(name)) return [...trail.slice(trail.indexOf(name)), name];
+    const node = byName.get(name);
+    if (!node || cleared.has(name)) return undefined;
+    for (const [outcome, target] of node.routes) {
+      const cycle =
+        !node.maxVisits || outcome === 'exhausted' ? findCycle(target, [...trail, name]) : undefined;
+      if (cycle) return cycle;
+    }
+    cleared.add(name);
+    return undefined;
+  };
+
+  for (const name of byName.keys()) {
+    const cycle = findCycle(name, []);
+    if (!cycle) continue;
+    const fix = cycle.some((member) => byName.get(member)?.maxVisits)
+      ? 'Lead the `exhausted` route out of it.'
+      : 'Give one of its nodes `maxVisits`.';
+    return [
+      {
+        path: [...path, cycle[0] ?? name],
+        inKey: true,
+        message: `is in a cycle without a cap (${cycle.join(' -> ')}). ${fix}`,
+      },
+    ];
+  }
+  return [];
+}

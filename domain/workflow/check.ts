@@ -1,0 +1,168 @@
+// What a schema cannot say about a workflow: how its settings go together.
+import { messageOf } from '../text';
+import { checkExpressions, nodesVisibleFrom } from './check-expressions';
+import { checkGraph } from './check-graph';
+import {
+  type AgentNode,
+  allNodes,
+  type Definition,
+  type EndNode,
+  type GateNode,
+  type GroupNode,
+  hasBranches,
+  NOT_CHOICES,
+  ON_CONFLICT,
+  PICK,
+  type Placed,
+  publishes,
+} from './definition';
+import { type Finding, suggest } from './findings';
+import { inputFault } from './inputs';
+import { compileSchema } from './output-schema';
+
+export const MAX_NODES = 200;
+export const MAX_NESTING = 8;
+
+/** A finding about one of a node's keys, or with an empty key about the node. */
+type Fault = [key: string, message: string] | false | undefined;
+
+export function checkDefinition(definition: Definition): Finding[] {
+  const placed = allNodes(definition.nodes);
+  const extra = placed[MAX_NODES];
+  if (extra)
+    return [
+      {
+        path: extra.path,
+        inKey: true,
+        message: `is past the limit of ${MAX_NODES} nodes. Move some into a workflow of their own.`,
+      },
+    ];
+
+  return [
+    ...checkDefaults(definition),
+    ...checkGraph(definition.nodes, ['nodes']),
+    ...placed.flatMap(({ node, path }) =>
+      node.kind === 'workflow' && node.nodes ? checkGraph(node.nodes, [...path, 'nodes']) : [],
+    ),
+    ...placed.flatMap((each) =>
+      [...placementFaults(each), ...faultsOf(each, definition)]
+        .filter((fault) => Array.isArray(fault))
+        .map(([key, message]) => ({ path: key ? [...each.path, key] : each.path, inKey: true, message })),
+    ),
+    ...checkExpressions(definition),
+  ];
+}
+
+/** What is allowed, and will not do what its author may expect. */
+export function warningsOf({ nodes }: Definition): Finding[] {
+  const message = 'is checked, but nothing is pushed: this version leaves the work as a diff.';
+  return allNodes(nodes)
+    .filter(({ node }) => publishes(node))
+    .map(({ path }) => ({ path: [...path, 'gitWorkflow'], message }));
+}
+
+function checkDefaults({ inputs }: Definition): Finding[] {
+  return Object.entries(inputs).flatMap(([name, declared]) => {
+    const message = declared.default === undefined ? undefined : inputFault(declared, declared.default);
+    return message ? [{ path: ['inputs', name, 'default'], message }] : [];
+  });
+}
+
+function placementFaults({ node, path, within }: Placed): Fault[] {
+  const isBranch = path.at(-2) === 'parallel' && path.length === 2 * within.length + 2;
+  const reserved = [PICK, ON_CONFLICT, 'reject', ...NOT_CHOICES];
+  return [
+    within.length > MAX_NESTING && ['', `is nested more than ${MAX_NESTING} deep.`],
+    isBranch &&
+      node.routes.length > 0 && [
+        'next',
+        'has no meaning on a branch. For several steps, use `kind: workflow` with `nodes`.',
+      ],
+    isBranch && node.maxVisits !== undefined && ['maxVisits', 'has no meaning on a branch, which runs once.'],
+    isBranch && reserved.includes(node.name) && ['', 'is a reserved name. Give the branch another.'],
+    publishes(node) &&
+      within.some(hasBranches) && [
+        'gitWorkflow',
+        'would publish from a branch that may lose. Publish after the branches.',
+      ],
+  ];
+}
+
+function faultsOf(placed: Placed, definition: Definition): Fault[] {
+  const { node } = placed;
+  switch (node.kind) {
+    case 'agent':
+      return agentFaults(node);
+    case 'gate':
+      return gateFaults(node, nodesVisibleFrom(definition, placed));
+    case 'end':
+      return endFaults(node, definition);
+    case 'workflow':
+      return groupFaults(node);
+    case 'human':
+      return [];
+  }
+}
+
+function agentFaults(node: AgentNode): Fault[] {
+  const faults =
+    node.agent === 'command' ? only(node, ['model', 'reasoning'], 'an agent that uses a model') : [];
+  try {
+    if (node.output) compileSchema(node.output);
+    return faults;
+  } catch (error) {
+    return [...faults, ['output', `is not a valid JSON Schema: ${messageOf(error)}`]];
+  }
+}
+
+function gateFaults(node: GateNode, visible: string[]): Fault[] {
+  const { since } = node;
+  return [
+    exactlyOne(node, ['run', 'if', 'wait', 'signal']),
+    ...(node.run ? [] : only(node, ['protect', 'env', 'limits'], '`run`')),
+    ...(node.if ? [] : only(node, ['message'], '`if`')),
+    ...((node.run ?? node.signal) ? [] : only(node, ['timeout'], '`run` or `signal`')),
+    ...(node.protect ? [] : only(node, ['since'], '`protect`')),
+    since !== undefined &&
+      !visible.includes(since) && ['since', `names the unknown node "${since}". ${suggest(since, visible)}`],
+  ];
+}
+
+function endFaults(node: EndNode, { nodes }: Definition): Fault[] {
+  const names = allNodes(nodes).flatMap((other) => (other.node.kind === 'end' ? [] : [other.node.name]));
+  return [
+    ...(node.requires ?? []).map(
+      (name): Fault =>
+        !names.includes(name) && ['requires', `names the unknown node "${name}". ${suggest(name, names)}`],
+    ),
+    ...(publishes(node) ? [] : only(node, ['branch', 'title', 'draft'], '`gitWorkflow`')),
+  ];
+}
+
+function groupFaults(node: GroupNode): Fault[] {
+  const { pick = 'merge' } = node;
+  const merges =
+    (hasBranches(node) && pick === 'merge') || (node.each !== undefined && node.parallel !== undefined);
+  return [
+    exactlyOne(node, ['nodes', 'uses', 'parallel']),
+    ...(node.uses ? [] : only(node, ['inputs'], '`uses`')),
+    ...(hasBranches(node) ? [] : only(node, ['pick', 'concurrency'], '`parallel` or `each`')),
+    ...(merges ? [] : only(node, ['onConflict'], 'branches that are merged')),
+    typeof pick === 'object' &&
+      !pick.human === !pick.judge && ['pick', 'needs exactly one of: human, judge.'],
+  ];
+}
+
+function given<Settings>(node: Settings, keys: (keyof Settings & string)[]): string[] {
+  return keys.filter((key) => node[key] !== undefined);
+}
+
+function exactlyOne<Settings>(node: Settings, keys: (keyof Settings & string)[]): Fault {
+  const [first, second] = given(node, keys);
+  if (second) return [second, `cannot be combined with \`${first ?? ''}\`. Make two nodes of them.`];
+  return !first && ['', `needs one of: ${keys.join(', ')}.`];
+}
+
+function only<Settings>(node: Settings, keys: (keyof Settings & string)[], companion: string): Fault[] {
+  return given(node, keys).map((key) => [key, `goes only with ${companion}. Remove it.`]);
+}

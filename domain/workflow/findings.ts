@@ -1,0 +1,19 @@
+import { closest, distance } from 'fastest-levenshtein';
+import type { Path } from './definition';
+
+/** Something wrong with a workflow, and its fix. */
+export interface Finding {
+  path: Path;
+  message: string;
+  /** The fault is in the last key of the path, not in its value. */
+  inKey?: boolean;
+}
+
+/** Names the nearest known word, or all of them where none is near. */
+export function suggest(word: string, known: readonly string[]): string {
+  if (known.length === 0) return 'There are none.';
+  const nearest = closest(word, known);
+  if (distance(word.toLowerCase(), nearest.toLowerCase()) <= Math.max(2, word.length / 3))
+    return `Did you mean "${nearest}"?`;
+  return `Use one of: ${known.slice(0, 20).join(', ')}.`;
+}

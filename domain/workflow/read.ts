@@ -1,0 +1,191 @@
+// From the text of a workflow file to its definition, or to what is wrong and where.
+import {
+  type Document,
+  isAlias,
+  isMap,
+  isNode,
+  isScalar,
+  isSeq,
+  LineCounter,
+  parseDocument,
+  visit,
+} from 'yaml';
+import type { z } from 'zod';
+import { isRecord } from '../json';
+import type { FieldError } from '../refusal';
+import { formatBytes, MB, messageOf, storable } from '../text';
+import { checkDefinition } from './check';
+import { compileDefinition, type Definition } from './definition';
+import { WorkflowFile } from './file';
+import { type Finding, suggest } from './findings';
+
+const MAX_ALIASES = 1000;
+const MAX_EXPANDED_BYTES = 2 * MB;
+const MAX_DEPTH = 64;
+
+/** Settings that are text, even where YAML would see `true` or `1.10`. */
+const TEXT_SETTINGS = ['run', 'prompt', 'message', 'title', 'model', 'if', 'branch'];
+
+export interface ReadWorkflow {
+  /** Absent if the file has errors. */
+  definition?: Definition;
+  errors: FieldError[];
+  locate: (finding: Finding) => FieldError;
+}
+
+export function readWorkflow(source: string): ReadWorkflow {
+  const text = source.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
+  const lineCounter = new LineCounter();
+  const document = parseDocument(text, { lineCounter, merge: true, prettyErrors: false, stringKeys: true });
+
+  const at = (offset: number, field: string, message: string): FieldError => {
+    const { line, col } = lineCounter.linePos(offset);
+    return { field, line, column: col, message };
+  };
+  const locate = (finding: Finding): FieldError =>
+    at(offsetOf(document, finding), finding.path.join('.') || 'source', finding.message);
+  const refused = (errors: FieldError[]): ReadWorkflow => ({
+    errors: errors.sort((a, b) => (a.line ?? 0) - (b.line ?? 0)),
+    locate,
+  });
+
+  // Later syntax errors are mostly echoes of the first.
+  const [syntax] = [...document.errors, ...document.warnings];
+  if (syntax)
+    return refused([
+      at(syntax.pos[0], 'source', `is not valid YAML: ${syntax.message}.${hintFor(text, syntax.pos[0])}`),
+    ]);
+  const dangling = findDanglingAlias(document);
+  if (dangling !== undefined)
+    return refused([
+      at(dangling, 'source', 'has an alias without an anchor. If it is a glob, put it in quotes.'),
+    ]);
+
+  let value: unknown;
+  try {
+    value = expand(document);
+  } catch (error) {
+    return refused([at(0, 'source', messageOf(error))]);
+  }
+
+  const parsed = WorkflowFile.safeParse(value, { error: describeIssue });
+  if (!parsed.success)
+    return refused(parsed.error.issues.flatMap((issue) => findingsOf(issue, [])).map(locate));
+  const definition = compileDefinition(parsed.data);
+  const findings = checkDefinition(definition);
+  return findings.length > 0 ? refused(findings.map(locate)) : { definition, errors: [], locate };
+}
+
+function hintFor(text: string, offset: number): string {
+  const line = text.slice(text.lastIndexOf('\n', offset - 1) + 1).split('\n', 1)[0] ?? '';
+  if (/^ *\t/.test(line)) return ' Indent with spaces.';
+  return /\$\{\{|: .*: |: [!@`]/.test(line)
+    ? ' Text with `: `, braces or a leading `!` needs quotes around it.'
+    : '';
+}
+
+function findDanglingAlias(document: Document): number | undefined {
+  const anchors = new Set<string | undefined>();
+  let offset: number | undefined;
+  visit(document, {
+    Node(_, node) {
+      if (!isAlias(node)) anchors.add(node.anchor);
+      else if (!anchors.has(node.source)) offset ??= node.range?.[0];
+    },
+  });
+  return offset;
+}
+
+function expand(document: Document): unknown {
+  let aliases = 0;
+  visit(document, {
+    Alias() {
+      if (++aliases > MAX_ALIASES) throw new Error(`has more than ${MAX_ALIASES} aliases.`);
+    },
+    Map(_, map) {
+      const env = map.get('env');
+      const texts = [
+        ...(map.has('kind') || map.has('<<') ? TEXT_SETTINGS.map((key) => map.get(key, true)) : []),
+        ...(isMap(env) ? env.items.map(({ value }) => value) : []),
+      ];
+      for (const scalar of texts) if (isScalar(scalar) && scalar.value !== null) scalar.value = scalar.source;
+    },
+  });
+
+  let value: unknown;
+  try {
+    value = document.toJS({ maxAliasCount: MAX_ALIASES });
+  } catch (cause) {
+    throw new Error(`has aliases that cannot be expanded: ${messageOf(cause)}.`, { cause });
+  }
+  checkExpansion(value);
+  // `x-` keys are a place to define anchors.
+  return isRecord(value)
+    ? Object.fromEntries(Object.entries(value).filter(([key]) => !key.startsWith('x-')))
+    : value;
+}
+
+/** Aliases share their value, so a small file can stand for a huge or endless one. */
+function checkExpansion(root: unknown): void {
+  let room = MAX_EXPANDED_BYTES;
+  const walk = (value: unknown, depth: number): void => {
+    room -= typeof value === 'string' ? value.length : 8;
+    if (room < 0)
+      throw new Error(`is larger than ${formatBytes(MAX_EXPANDED_BYTES)} once its aliases are expanded.`);
+    if (depth > MAX_DEPTH)
+      throw new Error(`is nested more than ${MAX_DEPTH} deep, or has an alias inside its own anchor.`);
+    if (typeof value === 'string' && storable(value) !== value)
+      throw new Error('holds NUL or half of a surrogate pair.');
+    if (typeof value === 'object' && value !== null)
+      for (const part of Object.entries(value).flat()) walk(part, depth + 1);
+  };
+  walk(root, 0);
+}
+
+function describeIssue(issue: z.core.$ZodRawIssue): string | undefined {
+  if (issue.code === 'unrecognized_keys') {
+    const known = Object.keys((issue.inst as z.ZodObject).shape);
+    return issue.keys.map((key) => `is not a known key. ${suggest(key, known)}`).join('\n');
+  }
+  if (issue.code !== 'invalid_type') return undefined;
+  if (issue.input === undefined) return 'is required';
+  return issue.expected === 'object' ? 'must be a map of keys and values' : undefined;
+}
+
+function findingsOf(issue: z.core.$ZodIssue, prefix: Finding['path']): Finding[] {
+  const path = [...prefix, ...issue.path.map(String)];
+  if (issue.code === 'unrecognized_keys') {
+    const messages = issue.message.split('\n');
+    return issue.keys.map((key, index) => ({
+      path: [...path, key],
+      inKey: true,
+      message: messages[index] ?? '',
+    }));
+  }
+  if (issue.code === 'invalid_key')
+    return [{ path, inKey: true, message: issue.issues[0]?.message ?? issue.message }];
+  // The alternative that failed further in is the one that was meant.
+  const meant =
+    issue.code === 'invalid_union' &&
+    issue.errors.find((issues) => issues.some((inner) => inner.path.length > 0));
+  return meant ? meant.flatMap((inner) => findingsOf(inner, path)) : [{ path, message: issue.message }];
+}
+
+/** The place of the path, or of as much of it as the file has. */
+function offsetOf(document: Document, { path, inKey }: Finding): number {
+  const startOf = (node: unknown): number | undefined => (isNode(node) ? node.range?.[0] : undefined);
+  let current: unknown = document.contents;
+  let keyOffset = startOf(current) ?? 0;
+
+  for (const step of path) {
+    const collection = isAlias(current) ? current.resolve(document) : current;
+    const pair = isMap(collection)
+      ? collection.items.find(({ key }) => isScalar(key) && key.value === step)
+      : undefined;
+    const next = isSeq(collection) ? collection.items[Number(step)] : pair?.value;
+    if (!pair && !next) return (isScalar(collection) ? startOf(collection) : undefined) ?? keyOffset;
+    keyOffset = startOf(pair?.key ?? next) ?? keyOffset;
+    current = next;
+  }
+  return (inKey ? undefined : startOf(current)) ?? keyOffset;
+}

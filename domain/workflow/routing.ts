@@ -1,0 +1,98 @@
+// What a body does next, given how its nodes have ended. Pure, so the same runs always give the same move.
+import { type Failure, failure } from '../failure';
+import { CANCELLED, type Conclusion, failedWith, isFinal, type RunStatus, SUCCEEDED } from '../status';
+import { type Node, routeOf } from './definition';
+
+/** The latest run of one of a body's nodes. */
+export interface Step {
+  id: string;
+  nodeId: string;
+  status: RunStatus;
+  outcome: string | null;
+  failure: Failure | null;
+  visit: number;
+  retry: number;
+  finishedAt: number | null;
+  reused: boolean;
+}
+
+export interface Entry {
+  node: Node;
+  visit: number;
+  /** Tries before this one, in the same visit. */
+  retry: number;
+  /** The steps that it follows: none at the start of a body, the failed try for a retry. */
+  after: Step[];
+}
+
+export type Move =
+  | { type: 'wait'; until?: number }
+  | { type: 'enter'; entries: Entry[] }
+  | { type: 'cancel'; steps: Step[] }
+  | { type: 'merge'; branches: Step[]; resolver?: Step }
+  /** `last` is the step whose commit the body leaves. */
+  | { type: 'end'; conclusion: Conclusion; last?: Step };
+
+const MAX_BACKOFF_SECONDS = 3600;
+
+/** `steps` are in the order in which they were entered. */
+export function moveInSequence(nodes: Node[], steps: Step[], now: number): Move {
+  const named = (name: string | undefined): Node | undefined => nodes.find((node) => node.name === name);
+  const last = steps.at(-1);
+  const node = last ? named(last.nodeId) : nodes[0];
+  if (!node) return { type: 'end', conclusion: SUCCEEDED };
+  if (!last) return { type: 'enter', entries: [{ node, visit: 1, retry: 0, after: [] }] };
+
+  const unsettled = pendingMove(node, last, now);
+  if (unsettled) return unsettled;
+
+  let target = named(routeOf(node, outcomeOf(last)));
+  if (!target) return { type: 'end', conclusion: conclusionOf(node, last), last };
+  for (;;) {
+    const { name, maxVisits = Infinity } = target;
+    const visits = steps.find(({ nodeId }) => nodeId === name)?.visit ?? 0;
+    if (visits < maxVisits)
+      return { type: 'enter', entries: [{ node: target, visit: visits + 1, retry: 0, after: [last] }] };
+    target = named(routeOf(target, 'exhausted'));
+    if (!target)
+      return {
+        type: 'end',
+        conclusion: failedWith(failure('visits_exhausted', `${name} has had all of its ${visits} visits`)),
+        last,
+      };
+  }
+}
+
+/** What is still to do about a step before its outcome stands: waiting for it, or trying it again. */
+export function pendingMove(
+  node: Node,
+  step: Step,
+  now: number,
+): Extract<Move, { type: 'wait' | 'enter' }> | undefined {
+  if (!isFinal(step.status)) return { type: 'wait' };
+  const { attempts = 1, backoffSeconds = 0, on = [] } = node.retry ?? {};
+  if (!on.includes(outcomeOf(step)) || step.retry + 1 >= attempts) return undefined;
+
+  const backoff = Math.min(backoffSeconds * 2 ** step.retry, Math.max(backoffSeconds, MAX_BACKOFF_SECONDS));
+  const until = (step.finishedAt ?? 0) + backoff * 1000;
+  if (until > now && !step.reused) return { type: 'wait', until };
+  return { type: 'enter', entries: [{ node, visit: step.visit, retry: step.retry + 1, after: [step] }] };
+}
+
+export function outcomeOf({ outcome }: Pick<Step, 'outcome'>): string {
+  return outcome ?? 'cancelled';
+}
+
+export function isSuccess(step: Pick<Step, 'outcome' | 'status'>): boolean {
+  return step.status === 'succeeded' && ['succeeded', 'unchanged', 'approve'].includes(outcomeOf(step));
+}
+
+/** How a step that is routed nowhere ends its body. The first cause keeps its code all the way up. */
+export function conclusionOf(node: Pick<Node, 'name'>, step: Step): Conclusion {
+  if (isSuccess(step)) return SUCCEEDED;
+  if (step.status === 'cancelled') return CANCELLED;
+  if (!step.failure)
+    return failedWith(failure('rejected', `${node.name}: a person chose ${outcomeOf(step)}`));
+  const cause = { code: step.failure.code, message: `${node.name}: ${step.failure.message}` };
+  return { status: 'failed', outcome: step.outcome === 'error' ? 'error' : 'failed', failure: cause };
+}

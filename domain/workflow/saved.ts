@@ -1,0 +1,51 @@
+// Workflows as the API takes and shows them.
+import { z } from 'zod';
+import { AgentSettings } from '../agent';
+import { Id, Timestamp } from '../common';
+import { MAX_WORKFLOW_BYTES } from '../limits';
+import { PageQuery } from '../page';
+import { FieldError } from '../refusal';
+import { InputValues } from '../run';
+import { IssueLink, TaskDefinition } from '../task';
+import { document } from '../text';
+import { InputDeclaration, WorkflowName } from './file';
+
+export const WorkflowInput = z
+  .strictObject({
+    source: document(MAX_WORKFLOW_BYTES).describe('The YAML text. A name that exists gets a new version'),
+    projectId: Id.nullish().describe('The default project'),
+  })
+  .meta({ id: 'WorkflowInput' });
+export type WorkflowInput = z.infer<typeof WorkflowInput>;
+
+export const Validation = z
+  .object({ name: z.string(), inputs: z.record(z.string(), InputDeclaration), warnings: z.array(FieldError) })
+  .meta({ id: 'Validation' });
+export type Validation = z.infer<typeof Validation>;
+
+export const Workflow = z
+  .object({
+    id: Id,
+    ...Validation.shape,
+    version: z.int(),
+    source: z.string(),
+    projectId: Id.nullable(),
+    createdAt: Timestamp.describe('Of this version'),
+  })
+  .meta({ id: 'Workflow' });
+export type Workflow = z.infer<typeof Workflow>;
+
+export const WorkflowQuery = PageQuery.extend({ name: WorkflowName.optional() });
+export type WorkflowQuery = z.infer<typeof WorkflowQuery>;
+
+export const WorkflowRunInput = z
+  .strictObject({
+    inputs: InputValues.default({}),
+    projectId: Id.optional(),
+    title: TaskDefinition.shape.title.optional(),
+    issue: IssueLink.optional(),
+    ref: AgentSettings.shape.ref.default(null),
+    snapshotId: AgentSettings.shape.snapshotId.default(null),
+  })
+  .meta({ id: 'WorkflowRunInput' });
+export type WorkflowRunInput = z.infer<typeof WorkflowRunInput>;

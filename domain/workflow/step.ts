@@ -1,0 +1,59 @@
+// How the nodes that need no container end.
+import { failure } from '../failure';
+import type { Run } from '../run';
+import type { StepSpec } from '../spec';
+import { CANCELLED, type Conclusion, failedWith, SUCCEEDED } from '../status';
+import { type Trail, uncheckedCommit } from './trail';
+
+export type StepEnd = Conclusion & Partial<Pick<Run, 'message' | 'output'>>;
+
+/** How the step ends now, or how many milliseconds it may still wait. Null is for ever. */
+export function settle(
+  spec: StepSpec,
+  run: { commit: string; trail: Trail },
+  elapsedMs: number,
+): StepEnd | { waitMs: number | null } {
+  const after = (seconds: number | null, end: StepEnd): StepEnd | { waitMs: number | null } => {
+    const waitMs = seconds === null ? null : Math.ceil(seconds * 1000 - elapsedMs);
+    return waitMs === null || waitMs > 0 ? { waitMs } : end;
+  };
+  const timedOut = (cause: string): StepEnd => ({
+    ...failedWith(
+      failure('timeout', cause, 'Replay the workflow from this node, or give the node a longer timeout.'),
+    ),
+    outcome: 'timeout',
+  });
+
+  switch (spec.type) {
+    case 'wait':
+      return after(spec.seconds, SUCCEEDED);
+    case 'signal':
+      return after(spec.timeoutSeconds, timedOut(`The signal ${spec.signal} did not come in time`));
+    case 'human':
+      return after(spec.timeoutSeconds, timedOut('Nobody decided in time'));
+    case 'if': {
+      const message = spec.message ?? `\`${spec.expression}\` is false`;
+      return spec.holds ? SUCCEEDED : { ...failedWith(failure('condition_false', message)), message };
+    }
+    case 'end':
+      return endOf(spec, run);
+    case 'unresolved':
+      return failedWith(failure('internal_error', 'The node has no settings'));
+  }
+}
+
+function endOf(
+  spec: Extract<StepSpec, { type: 'end' }>,
+  { commit, trail }: { commit: string; trail: Trail },
+): StepEnd {
+  const { status, message, output, requires, gitWorkflow } = spec;
+  const unchecked = gitWorkflow !== 'none' || requires ? uncheckedCommit(trail, commit, requires) : null;
+  if (unchecked) return failedWith(unchecked);
+
+  const conclusions = {
+    succeeded: SUCCEEDED,
+    failed: failedWith(failure('ended_as_failed', message ?? 'The workflow ends here as failed')),
+    cancelled: CANCELLED,
+  };
+  return { ...conclusions[status], message, output };
+}

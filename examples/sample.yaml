@@ -1,0 +1,19 @@
+# What a first start runs, on the repository in sample/. A script stands in for the agent, so it needs no model key.
+name: sample
+nodes:
+  fix:
+    kind: agent
+    agent: command
+    prompt: sed -i 's/a - b/a + b/' sum.js
+    next: test
+  test:
+    kind: gate
+    run: node --test
+    protect: ['*.test.js']
+    next: review
+  review:
+    kind: human
+    message: The test passes now. Keep the fix?
+    next: { approve: keep, reject: drop }
+  keep: { kind: end, requires: [test, review] }
+  drop: { kind: end, status: cancelled, message: Not approved }

@@ -1,0 +1,107 @@
+// Every change of a run's status goes through here. But for a root's creation, the caller holds the tree's lock.
+import type { Scope } from '../domain/common';
+import { CANCELLED } from '../domain/status';
+import { approves, extendTrail, type Trail } from '../domain/workflow/trail';
+import { loadUnfinishedBelow } from '../store/children';
+import type { Db } from '../store/database';
+import { lockSlots } from '../store/engines';
+import { appendNext, appendOnce } from '../store/events';
+import {
+  addCost,
+  deriveStatus,
+  markActive,
+  markCancelRequested,
+  markFinished,
+  type RunEnd,
+  setWakeDue,
+} from '../store/run-state';
+import { insertRun, type NewRun, type StoredRun } from '../store/runs';
+
+export async function createRun(tx: Db, scope: Scope, planned: NewRun): Promise<StoredRun> {
+  const run = await insertRun(tx, scope, planned);
+  await appendOnce(tx, run.id, 'queued', [{ type: 'status', text: 'Queued', data: { status: 'queued' } }]);
+  await updateAncestors(tx, run);
+  return run;
+}
+
+export async function activateRun(tx: Db, run: StoredRun, status: 'running' | 'waiting'): Promise<void> {
+  if (run.status === status) return;
+  await markActive(tx, run, status);
+  await appendOnce(tx, run.id, status, [
+    { type: 'status', text: status === 'running' ? 'Running' : 'Waiting', data: { status } },
+  ]);
+  await updateAncestors(tx, run);
+}
+
+/** The one place where a run becomes final. */
+export async function endRun(tx: Db, run: StoredRun, end: RunEnd): Promise<void> {
+  const { status, outcome, failure, costUsd = 0 } = end;
+  const text = describe(end);
+  await appendOnce(tx, run.id, 'finished', [{ type: 'status', text, data: { status, outcome, failure } }]);
+  await markFinished(tx, run, { ...end, costUsd, trail: trailAfter(run, end) });
+  await addCost(tx, run, costUsd);
+  if (!run.parentRunId) return;
+
+  const data = { runId: run.id, nodeId: run.nodeId, status, outcome };
+  await appendNext(tx, run.parentRunId, {
+    type: 'node',
+    text: `${run.title}: ${run.reusedFromRunId ? 'Reused. ' : ''}${text}`,
+    data,
+  });
+  await setWakeDue(tx, [run.parentRunId], true);
+  await updateAncestors(tx, run);
+}
+
+/** Ends a run from outside its workflow, which still has to be woken to see that. */
+export async function endAndWake(tx: Db, run: StoredRun, end: RunEnd): Promise<void> {
+  await endRun(tx, run, end);
+  await setWakeDue(tx, [run.id], true);
+}
+
+/** Those that have a container or children are ended by their workflows. The others end here and now. */
+export async function cancelRuns(tx: Db, runs: StoredRun[], reason: string): Promise<void> {
+  const below = await Promise.all(
+    runs.map((run) => (run.executor === 'workflowRun' ? loadUnfinishedBelow(tx, run) : Promise.resolve([]))),
+  );
+  const all = [...new Map([...runs, ...below.flat()].map((run) => [run.id, run])).values()];
+  await lockSlots(tx);
+  await markCancelRequested(
+    tx,
+    all.map(({ id }) => id),
+  );
+  for (const { id } of runs) await appendOnce(tx, id, 'cancel', [{ type: 'notice', text: reason }]);
+  for (const run of all)
+    if (run.status === 'queued' || run.executor === 'stepRun') await endAndWake(tx, run, CANCELLED);
+}
+
+async function updateAncestors(tx: Db, { ancestorIds }: StoredRun): Promise<void> {
+  for (const id of ancestorIds.toReversed()) if (!(await deriveStatus(tx, id))) return;
+}
+
+function trailAfter({ nodeId, kind, spec, ...run }: StoredRun, end: RunEnd): Trail {
+  const trail = end.trail ?? run.trail;
+  const commit = end.commit ?? run.commit;
+  if (!nodeId || !commit) return trail;
+
+  const mark = { node: nodeId, commit };
+  if (spec.type === 'human')
+    return extendTrail(trail, mark, 'approval', approves(spec.choices, end.outcome ?? ''));
+  return extendTrail(
+    trail,
+    mark,
+    kind === 'gate' && spec.type === 'sandbox' ? 'gate' : 'other',
+    end.status === 'succeeded',
+  );
+}
+
+function describe({ status, outcome, failure, decidedBy, message }: RunEnd): string {
+  if (failure) return `Failed (${failure.code}): ${failure.message}`;
+  if (decidedBy) return `${decidedBy} chose ${outcome ?? ''}`;
+  const ending =
+    status === 'cancelled'
+      ? 'Cancelled'
+      : outcome === 'unchanged'
+        ? 'Succeeded, and changed nothing'
+        : 'Succeeded';
+  return message ? `${ending}: ${message}` : ending;
+}

@@ -1,0 +1,33 @@
+import type { WorkflowSpec } from '../../domain/spec';
+import { TASK_DEFAULTS, TaskDefinition } from '../../domain/task';
+import type { Db } from '../../store/database';
+import type { NewRun, StoredRun } from '../../store/runs';
+import { insertTask } from '../../store/tasks';
+import { createRun } from '../lifecycle';
+
+export type GroupRun = StoredRun<WorkflowSpec>;
+
+export type NewChild = Omit<NewRun, 'projectId' | 'triggerKind' | 'triggerContext'>;
+
+/** An agent node's first run makes the task that its later visits and retries are attempts of. */
+export async function createChild(tx: Db, parent: GroupRun, child: NewChild): Promise<StoredRun> {
+  const { id, projectId, rootRunId, originCommit } = parent;
+  const taskId = child.taskId ?? (child.kind === 'agent' ? await createNodeTask(tx, parent, child) : null);
+  return createRun(tx, parent, {
+    ...child,
+    taskId,
+    projectId,
+    rootRunId,
+    originCommit,
+    parentRunId: id,
+    ancestorIds: [...parent.ancestorIds, id],
+    triggerKind: 'workflow',
+    triggerContext: { workflowRunId: id },
+  });
+}
+
+async function createNodeTask(tx: Db, parent: GroupRun, { spec }: NewChild): Promise<string> {
+  const unresolved = { agent: 'claude', prompt: "The node's settings could not be worked out." };
+  const definition = TaskDefinition.strip().parse({ ...TASK_DEFAULTS, ...unresolved, ...spec });
+  return (await insertTask(tx, parent, parent.projectId, { ...definition, workflowRunId: parent.id })).id;
+}

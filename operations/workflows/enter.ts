@@ -1,0 +1,110 @@
+import { type Failure, failure, RunFault } from '../../domain/failure';
+import { Refusal } from '../../domain/refusal';
+import { NO_CHANGES, type RunInput } from '../../domain/run';
+import type { RunSpec } from '../../domain/spec';
+import { failedWith } from '../../domain/status';
+import { Evaluator } from '../../domain/workflow/expression';
+import { type Assignment, resolveNode } from '../../domain/workflow/node-spec';
+import type { Entry } from '../../domain/workflow/routing';
+import { loadByIds, type StoredStep } from '../../store/children';
+import type { Db } from '../../store/database';
+import { loadRun } from '../../store/runs';
+import { findChanges } from '../../store/work';
+import { endRun } from '../lifecycle';
+import { checkRunnable } from '../save-task';
+import { arrivalOf, type Clash } from './arrival';
+import { createChild, type GroupRun } from './create-child';
+import { variablesIn } from './variables';
+
+interface Settings {
+  spec: RunSpec;
+  input: RunInput;
+  fault?: Failure | null;
+}
+
+/** Creates a run for each entry. One that cannot start fails at once, and is routed like any other. */
+export async function enterNodes(
+  tx: Db,
+  group: GroupRun,
+  steps: StoredStep[],
+  entries: Entry[],
+  clash?: Clash,
+): Promise<void> {
+  const lineage = [...((await loadByIds(tx, group.ancestorIds)) as GroupRun[]), group];
+  const evaluate = new Evaluator(await variablesIn(tx, lineage));
+  const counterpart = group.replayPath[0] ? await loadRun(tx, group.replayPath[0]) : undefined;
+  const replayPath = group.replayPath.slice(1);
+
+  for (const entry of entries) {
+    const { node, visit, retry, after } = entry;
+    const before = steps.find(({ nodeId }) => nodeId === node.name);
+    const attempt = (before?.attempt ?? 0) + 1;
+    const isReplayed = counterpart?.nodeId === node.name && counterpart.attempt === attempt;
+    const { commit, trail, repeats, assignment, ...arrival } = await arrivalOf(tx, group, entry, clash);
+
+    const prompt = isReplayed && replayPath.length === 0 ? group.spec.overrides?.prompt : undefined;
+    const { spec, input, ...settings }: Settings = repeats
+      ? { ...repeats, fault: repeats.spec.type === 'unresolved' ? repeats.failure : null }
+      : await resolve(tx, group, entry, arrival.input, evaluate, { ...assignment, prompt });
+
+    const makesCommit = spec.type === 'workflow' || (spec.type === 'sandbox' && !spec.readOnly);
+    const from = node.kind === 'human' || node.kind === 'end' ? (group.originCommit ?? commit) : commit;
+    const child = await createChild(tx, group, {
+      ...{
+        kind: node.kind,
+        nodeId: node.name,
+        attempt,
+        visit,
+        retry,
+        spec,
+        input,
+        trail,
+        baseCommit: commit,
+      },
+      taskId: before?.taskId,
+      follows: after.map(({ id }) => id),
+      ...(!makesCommit && {
+        commit,
+        changes: (await findChanges(tx, group.projectId, { from, to: commit })) ?? NO_CHANGES,
+      }),
+      ...(isReplayed && { replayOfRunId: counterpart.id, replayPath }),
+    });
+
+    const fault = settings.fault ?? overBudget(lineage, spec);
+    if (fault) await endRun(tx, child, failedWith(fault));
+  }
+}
+
+async function resolve(
+  tx: Db,
+  group: GroupRun,
+  { node }: Entry,
+  input: RunInput,
+  evaluate: Evaluator,
+  assignment: Assignment,
+): Promise<Settings> {
+  try {
+    const { spec, inputs } = resolveNode(node, {
+      ...assignment,
+      parent: group.spec,
+      originCommit: group.originCommit ?? '',
+      evaluate: 'item' in input ? evaluate.withItem(input.item) : evaluate,
+    });
+    if (spec.type === 'sandbox') await checkRunnable(tx, group, group.projectId, spec);
+    return { spec, input: { ...input, inputs } };
+  } catch (error) {
+    if (!(error instanceof RunFault || error instanceof Refusal)) throw error;
+    const fault = error instanceof RunFault ? error.failure : failure('expression_error', error.message);
+    return { spec: { type: 'unresolved', title: node.name }, input, fault };
+  }
+}
+
+function overBudget(lineage: GroupRun[], spec: RunSpec): Failure | undefined {
+  if (spec.type !== 'sandbox' || spec.agent === 'command') return undefined;
+  for (const { title, totalCostUsd, spec: group } of lineage) {
+    const usd = group.workflow && group.node.used?.budget?.usd;
+    if (usd && totalCostUsd >= usd)
+      return failure('budget_exceeded', `${title} has spent $${totalCostUsd.toFixed(2)} of its $${usd}`);
+  }
+  return undefined;
+}

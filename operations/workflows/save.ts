@@ -1,0 +1,56 @@
+import type { Scope } from '../../domain/common';
+import type { Page } from '../../domain/page';
+import { type FieldError, refuseFields } from '../../domain/refusal';
+import { warningsOf } from '../../domain/workflow/check';
+import type { Definition } from '../../domain/workflow/definition';
+import { type Library, link } from '../../domain/workflow/link';
+import { readWorkflow } from '../../domain/workflow/read';
+import type { Validation, Workflow, WorkflowInput, WorkflowQuery } from '../../domain/workflow/saved';
+import { type Db, lockName } from '../../store/database';
+import { readProject } from '../../store/projects';
+import {
+  insertVersion,
+  readWorkflowVersion,
+  selectLatestDefinitions,
+  selectWorkflows,
+} from '../../store/workflows';
+import { blame } from '../save-task';
+import type { Services } from '../services';
+
+export async function validateWorkflow({ db }: Services, scope: Scope, source: string): Promise<Validation> {
+  const { definition, warnings } = check(source, await libraryOf(db, scope));
+  return { name: definition.name, inputs: definition.inputs, warnings };
+}
+
+export async function saveWorkflow(
+  { db }: Services,
+  scope: Scope,
+  { source, projectId }: WorkflowInput,
+): Promise<Workflow> {
+  return db.$transaction(async (tx) => {
+    // Two saves at once could take one version number, or together make a recursion.
+    await lockName(tx, `workflows:${scope.workspaceId}`);
+    if (projectId) await readProject(tx, scope, projectId).catch(blame('projectId'));
+    return insertVersion(tx, scope, { source, projectId, ...check(source, await libraryOf(tx, scope)) });
+  });
+}
+
+export function getWorkflow({ db }: Services, scope: Scope, id: string, version?: number): Promise<Workflow> {
+  return readWorkflowVersion(db, scope, id, version);
+}
+
+export function listWorkflows({ db }: Services, scope: Scope, query: WorkflowQuery): Promise<Page<Workflow>> {
+  return selectWorkflows(db, scope, query);
+}
+
+export async function libraryOf(db: Db, scope: Scope): Promise<Library> {
+  return new Map((await selectLatestDefinitions(db, scope)).map((saved) => [saved.name, saved]));
+}
+
+function check(source: string, library: Library): { definition: Definition; warnings: FieldError[] } {
+  const { definition, errors, locate } = readWorkflow(source);
+  if (!definition) throw refuseFields('invalid', errors);
+  const { findings } = link(definition, library);
+  if (findings.length > 0) throw refuseFields('invalid', findings.map(locate));
+  return { definition, warnings: warningsOf(definition).map(locate) };
+}

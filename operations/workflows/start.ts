@@ -1,0 +1,69 @@
+import type { Scope } from '../../domain/common';
+import { conflict, invalid, notFound, refuseFields } from '../../domain/refusal';
+import type { Run } from '../../domain/run';
+import { SourceSpec, type WorkflowSpec } from '../../domain/spec';
+import { TASK_DEFAULTS } from '../../domain/task';
+import { bindInputs, type Inputs } from '../../domain/workflow/inputs';
+import { link } from '../../domain/workflow/link';
+import type { WorkflowRunInput } from '../../domain/workflow/saved';
+import type { Db } from '../../store/database';
+import { readProject } from '../../store/projects';
+import { readWorkflowVersion } from '../../store/workflows';
+import { acceptRun, type PlannedRun, type Requester } from '../accept-run';
+import { refuseIfArchived } from '../archive';
+import { blame, checkRunnable } from '../save-task';
+import type { Services } from '../services';
+import { libraryOf } from './save';
+
+/** The run freezes the latest version of the workflow, and of each that it uses. */
+export async function startWorkflow(
+  services: Services,
+  requester: Requester,
+  workflowId: string,
+  input: WorkflowRunInput,
+): Promise<Run> {
+  return acceptRun(services, requester, ['workflow', workflowId, input], async (tx) => {
+    const workflow = await readWorkflowVersion(tx, requester, workflowId);
+    const projectId = input.projectId ?? workflow.projectId;
+    if (!projectId) throw invalid('projectId', 'is required, since the workflow has no default project');
+    const project = await readProject(tx, requester, projectId).catch(blame('projectId'));
+
+    const library = await libraryOf(tx, requester);
+    const saved = library.get(workflow.name);
+    if (!saved) throw notFound('workflow', workflowId);
+    const { linked, findings } = link(saved, library);
+    const [broken] = findings;
+    if (broken)
+      throw conflict(`A workflow that this one uses has changed: ${broken.path.join('.')} ${broken.message}`);
+
+    const { id, name, version } = linked;
+    const spec: WorkflowSpec = {
+      type: 'workflow',
+      title: input.title ?? name,
+      ...SourceSpec.parse({ ...project, issue: null, ...input }),
+      workflow: { id, name, version },
+      node: { kind: 'workflow', name, routes: [], used: linked },
+    };
+    return planRoot(tx, requester, projectId, spec, input.inputs);
+  });
+}
+
+export async function planRoot(
+  tx: Db,
+  scope: Scope,
+  projectId: string,
+  spec: WorkflowSpec,
+  given: Inputs,
+): Promise<PlannedRun> {
+  refuseIfArchived('project', await readProject(tx, scope, projectId));
+  await checkRunnable(tx, scope, projectId, {
+    ...TASK_DEFAULTS,
+    ref: spec.ref,
+    snapshotId: spec.snapshotId,
+    agent: 'claude',
+    prompt: '',
+  });
+  const { inputs, errors } = bindInputs(spec.node.used?.inputs ?? {}, given);
+  if (errors.length > 0) throw refuseFields('invalid', errors);
+  return { kind: 'workflow', projectId, attempt: 1, spec, input: { inputs } };
+}

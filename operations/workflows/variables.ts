@@ -1,0 +1,38 @@
+import { bodyOf, hasBranches } from '../../domain/workflow/definition';
+import type { Variables } from '../../domain/workflow/expression';
+import { type NodeResult, selectResults } from '../../store/children';
+import type { Db } from '../../store/database';
+import type { GroupRun } from './create-child';
+
+const NOT_VISITED: NodeResult = {
+  outcome: null,
+  output: null,
+  commit: null,
+  visits: 0,
+  comment: null,
+  exitCode: null,
+};
+
+/** What the expressions of a group's nodes see. `lineage` is that group and those above it, the root first. */
+export async function variablesIn(db: Db, lineage: GroupRun[]): Promise<Variables> {
+  // A used workflow sees nothing of its user.
+  const visible = lineage.slice(lineage.findLastIndex(({ spec }) => spec.workflow));
+  const [top] = visible;
+
+  const nodes: Record<string, NodeResult> = {};
+  for (const { id, spec } of visible.filter((group) => !hasBranches(group.spec.node))) {
+    const results = await selectResults(db, id);
+    for (const { name } of bodyOf(spec.node)) nodes[name] = results.get(name) ?? NOT_VISITED;
+  }
+
+  return {
+    nodes,
+    inputs: top?.input.inputs,
+    item: visible.slice(1).findLast(({ input }) => 'item' in input)?.input.item,
+    ...(top &&
+      !top.parentRunId && {
+        trigger: { ...top.triggerContext, kind: top.triggerKind },
+        issue: top.spec.issue,
+      }),
+  };
+}

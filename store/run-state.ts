@@ -1,0 +1,99 @@
+// The writes that move a run through its life.
+import type { Run } from '../domain/run';
+import type { Conclusion } from '../domain/status';
+import type { Trail } from '../domain/workflow/trail';
+import { type Db, json } from './database';
+import type { StoredRun } from './runs';
+
+export async function markActive(db: Db, run: StoredRun, status: 'running' | 'waiting'): Promise<void> {
+  await db.run.updateMany({
+    where: { id: run.id, finishedAt: null },
+    data: { status, startedAt: run.startedAt ?? new Date() },
+  });
+}
+
+/** The first commit recorded wins, so that a retry cannot move a run onto a branch that has advanced. */
+export async function pinOrigin(db: Db, id: string, commit: string): Promise<string> {
+  await db.run.updateMany({
+    where: { id, originCommit: null },
+    data: { originCommit: commit, baseCommit: commit },
+  });
+  const { originCommit } = await db.run.findUniqueOrThrow({ where: { id }, select: { originCommit: true } });
+  return originCommit ?? commit;
+}
+
+export async function recordContainer(
+  db: Db,
+  id: string,
+  container: Pick<Run, 'containerId' | 'image'>,
+): Promise<void> {
+  await db.run.updateMany({ where: { id, finishedAt: null }, data: container });
+}
+
+export async function recordOutput(db: Db, id: string, output: unknown): Promise<void> {
+  await db.run.updateMany({ where: { id, finishedAt: null }, data: { output: json(output) } });
+}
+
+export async function recordCommit(
+  db: Db,
+  id: string,
+  { commit, changes }: Pick<Run, 'commit' | 'changes'>,
+): Promise<void> {
+  await db.run.updateMany({ where: { id, commit: null }, data: { commit, changes: json(changes) } });
+}
+
+export async function markCancelRequested(db: Db, ids: string[]): Promise<void> {
+  await db.run.updateMany({
+    where: { id: { in: ids }, cancelRequestedAt: null },
+    data: { cancelRequestedAt: new Date() },
+  });
+}
+
+export async function setWakeDue(db: Db, ids: string[], due: boolean): Promise<void> {
+  const where = { id: { in: ids }, wakeDueAt: due ? null : { not: null } };
+  await db.run.updateMany({ where, data: { wakeDueAt: due ? new Date() : null } });
+}
+
+export type RunEnd = Conclusion &
+  Partial<
+    Pick<
+      Run,
+      'message' | 'output' | 'exitCode' | 'decidedBy' | 'comment' | 'commit' | 'changes' | 'costUsd'
+    > & { trail: Trail }
+  >;
+
+export async function markFinished(
+  db: Db,
+  run: StoredRun,
+  { failure, output, changes, trail, ...end }: RunEnd,
+): Promise<void> {
+  const documents = {
+    failure: json(failure),
+    output: json(output),
+    changes: changes ?? undefined,
+    trailLeft: json(trail),
+  };
+  await db.run.update({
+    where: { id: run.id },
+    data: { ...end, ...(documents as object), finishedAt: new Date() },
+  });
+}
+
+/** Adds a run's own cost to its total, and to those of the runs above it. */
+export async function addCost(db: Db, { id, ancestorIds }: StoredRun, costUsd: number | null): Promise<void> {
+  const data =
+    costUsd === null ? { unpricedRuns: { increment: 1 } } : { totalCostUsd: { increment: costUsd } };
+  if (costUsd !== 0) await db.run.updateMany({ where: { id: { in: [id, ...ancestorIds] } }, data });
+}
+
+/** A workflow run waits while all of its unfinished children do. Returns whether its status changed. */
+export async function deriveStatus(db: Db, id: string): Promise<boolean> {
+  const changed = await db.$executeRaw`
+    WITH derived AS (
+      SELECT CASE WHEN bool_and(status = 'waiting') THEN 'waiting' ELSE 'running' END::run_status AS status
+      FROM runs WHERE parent_run_id = ${id}::uuid AND status IN ('queued', 'running', 'waiting')
+    )
+    UPDATE runs SET status = derived.status FROM derived
+    WHERE id = ${id}::uuid AND runs.status IN ('running', 'waiting') AND runs.status <> derived.status`;
+  return changed > 0;
+}

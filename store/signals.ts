@@ -1,0 +1,19 @@
+import type { Signal } from '../domain/run';
+import { type Db, json } from './database';
+import type { StoredRun } from './runs';
+
+export async function insertSignal(db: Db, runId: string, name: string, body: unknown): Promise<Signal> {
+  const { id, createdAt } = await db.signal.create({ data: { runId, name, body: json(body) } });
+  return { id, runId, name, createdAt: createdAt.toISOString() };
+}
+
+export async function countUntakenSignals(db: Db, runId: string): Promise<number> {
+  return db.signal.count({ where: { runId, takenByRunId: null } });
+}
+
+/** Gives the gate the oldest signal of that name that was sent to a run above it. It must hold the tree's lock. */
+export async function takeSignal(tx: Db, gate: StoredRun, name: string): Promise<{ body: unknown } | null> {
+  const where = { runId: { in: gate.ancestorIds }, name, takenByRunId: null };
+  const signal = await tx.signal.findFirst({ where, orderBy: { position: 'asc' } });
+  return signal && tx.signal.update({ where: { id: signal.id }, data: { takenByRunId: gate.id } });
+}

@@ -1,0 +1,223 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import Ajv from 'ajv';
+import { parse } from 'yaml';
+import { Evaluator } from '../../domain/workflow/expression';
+import { workflowJsonSchema } from '../../domain/workflow/file';
+import { link } from '../../domain/workflow/link';
+import { readWorkflow } from '../../domain/workflow/read';
+import { PACKAGE_ROOT } from '../../settings';
+
+const file = (...nodes) => `name: test\nnodes:\n${nodes.map((node) => `  ${node}\n`).join('')}`;
+const errorsOf = (source) =>
+  readWorkflow(source).errors.map(({ line, column, message }) => `${line}:${column} ${message}`);
+const END = 'z: { kind: end }';
+
+test.each([
+  [
+    'an unknown key',
+    file('a: { kind: agent, promt: Fix, prompt: Fix }'),
+    /^3:21 is not a known key. Did you mean "prompt"\?/,
+  ],
+  [
+    'an unknown key in a pick',
+    file('a: { kind: workflow, parallel: { b: { kind: end } }, pick: { human: { mesage: x } } }'),
+    /^3:73 .* "message"/,
+  ],
+  [
+    'an unknown key in a retry',
+    file('a: { kind: gate, run: x, retry: { attempts: 2, backof: 1s } }'),
+    /^3:50 .* "backoff"/,
+  ],
+  ['a missing kind', file('a: { run: x }'), /^3:3 needs a kind: agent, gate/],
+  ['a missing prompt', file('a: { kind: agent }'), /^3:3 is required/],
+  [
+    'an unknown node',
+    file('a: { kind: gate, run: x, next: tset }', 'test: { kind: end }'),
+    /^3:34 .*unknown node "tset". Did you mean "test"\?/,
+  ],
+  ['an unreachable node', file('a: { kind: end }', END), /^4:3 is unreachable/],
+  [
+    'a cycle without a cap',
+    file('a: { kind: gate, run: x, next: b }', 'b: { kind: gate, run: x, next: a }'),
+    /^3:3 .*a -> b -> a.*maxVisits/,
+  ],
+  [
+    'a cycle through `exhausted`',
+    file(
+      'a: { kind: gate, run: x, maxVisits: 2, next: { exhausted: b } }',
+      'b: { kind: gate, run: x, next: a }',
+    ),
+    /^3:3 .*`exhausted` route out/,
+  ],
+  ['a human without routes', file('a: { kind: human }'), /^3:3 is missing a route/],
+  [
+    'a route without a target',
+    file('a: { kind: gate, run: x, next: { failed: } }'),
+    /^3:\d+ needs the name of the node/,
+  ],
+  [
+    'a route for no outcome',
+    file('a: { kind: gate, run: x, next: { faild: z } }', END),
+    /^3:36 .*Did you mean "failed"\?/,
+  ],
+  [
+    'a route on a branch',
+    file('a: { kind: workflow, parallel: { b: { kind: gate, run: x, next: a } } }'),
+    /^3:61 has no meaning on a branch/,
+  ],
+  ['two kinds of gate', file('a: { kind: gate, run: x, wait: 1s }'), /^3:28 cannot be combined with `run`/],
+  ['a duration without a unit', file('a: { kind: gate, wait: 30 }'), /^3:26 .*such as 90s/],
+  ['a broken expression', file('a: { kind: gate, if: 1 + }'), /^3:24 has a bad expression: `1 \+`/],
+  ['a condition that is no bool', file('a: { kind: gate, if: 1 + 1 }'), /^3:24 .*must be a bool/],
+  ['braces around a bare expression', file('a: { kind: gate, if: "${{ true }}" }'), /^3:24 .*Remove the/],
+  ['an unclosed expression', file('a: { kind: agent, prompt: "${{ 1 }" }'), /^3:29 .*never closed/],
+  [
+    'an undeclared input',
+    `inputs: { goal: {} }\n${file('a: { kind: agent, prompt: "${{ inputs.gaol }}" }')}`,
+    /^4:29 .*Did you mean "goal"\?/,
+  ],
+  ['an unknown field', file('a: { kind: gate, if: nodes.a.exitcode == 0 }'), /Did you mean "exitCode"\?/],
+  [
+    'a sibling branch',
+    file('a: { kind: workflow, parallel: { b: { kind: end }, c: { kind: gate, if: nodes.b.visits > 0 } } }'),
+    /"b" is not a node that can be seen/,
+  ],
+  ['`item` outside each', file('a: { kind: gate, if: item }'), /only in the body of an `each`/],
+  ['a dashed name after a dot', file('a-b: { kind: gate, if: nodes.a-b.visits > 0 }'), /Write \["a-b"\]/],
+  [
+    'an expression in a gate',
+    file('a: { kind: gate, run: "echo ${{ issue.title }}" }'),
+    /^3:25 is a shell script.*`env:`/,
+  ],
+  [
+    'an expression in a command',
+    file('a: { kind: agent, agent: command, prompt: "echo ${{ 1 }}" }'),
+    /^3:45 is a shell script/,
+  ],
+  [
+    'a schema with a typo',
+    file('a: { kind: agent, prompt: x, output: { type: object, requierd: [a] } }'),
+    /^3:32 is not a valid JSON Schema.*requierd/,
+  ],
+  [
+    'a default of another type',
+    `inputs: { n: { type: integer, default: x } }\n${file(END)}`,
+    /^1:40 must be of type integer/,
+  ],
+  [
+    'publishing from a branch',
+    file('a: { kind: workflow, each: [1], nodes: { b: { kind: end, gitWorkflow: branch } } }'),
+    /may lose/,
+  ],
+  ['requiring an unknown node', file('a: { kind: end, requires: [b] }'), /^3:19 names the unknown node "b"/],
+  ['a gate that cannot be honoured', file('a: { kind: gate, checks: true }'), /^3:28 is not available/],
+  ['a repeated node', file(END, END), /^4:3 is not valid YAML: .*unique/],
+  ['a tab', 'name: test\nnodes:\n\ta: { kind: end }\n', /^3:1 .*Indent with spaces/],
+  ['an unquoted colon', file('a:', '  kind: agent', '  prompt: Fix this: now'), /^5:13 .*needs quotes/],
+  ['an unquoted glob', file('a: { kind: gate, run: x, protect: [*.js] }'), /^3:38 .*put it in quotes/],
+  ['an empty file', '', /^1:1 must be a map/],
+  ['an alias inside its own anchor', 'name: test\nnodes: &n { a: { kind: workflow, nodes: *n } }', /alias/],
+  [
+    'too many nodes',
+    file(...Array.from({ length: 201 }, (_, index) => `n${index}: { kind: end }`)),
+    /^203:3 .*limit of 200 nodes/,
+  ],
+])('%s is refused with its place and its fix', (_, source, expected) => {
+  expect(errorsOf(source)).toEqual([expect.stringMatching(expected)]);
+});
+
+test('a file whose aliases multiply is refused', () => {
+  const levels = Array.from(
+    { length: 12 },
+    (_, level) => `x-${level + 1}: &l${level + 1} [${`*l${level}, `.repeat(9)}]`,
+  );
+
+  expect(errorsOf(`x-0: &l0 laugh\n${levels.join('\n')}\n${file(END)}`)).toEqual([
+    expect.stringContaining('aliases'),
+  ]);
+});
+
+describe('a file reads the same', () => {
+  const clean = file(
+    'a:',
+    '  kind: gate',
+    '  run: |',
+    '    one',
+    '    two',
+    '  next: b',
+    'b:',
+    '  kind: gate',
+    '  run: "true"',
+  );
+  const anchored = `x-gate: &gate { kind: gate }\n${clean.replaceAll('kind: gate', '<<: *gate')}`;
+
+  test.each([
+    ['with CRLF', clean.replaceAll('\n', '\r\n')],
+    ['with a byte-order mark', `\uFEFF${clean}`],
+    [
+      'with comments and document markers',
+      `# A check\n---\n${clean.replace('next: b', 'next: b # then')}...\n`,
+    ],
+    ['with anchors', anchored],
+    ['with text that looks like a boolean', clean.replace('"true"', 'true')],
+  ])('%s', (_, source) => {
+    expect(readWorkflow(source).definition).toEqual(readWorkflow(clean).definition);
+    expect(readWorkflow(source).definition.nodes[0].run).toBe('one\ntwo\n');
+  });
+});
+
+test.each([
+  ['itself', { test: [] }, 'test', /is recursive \(test -> test\)/],
+  [
+    'a workflow that uses it',
+    { other: ['a: { kind: workflow, uses: test }'] },
+    'other',
+    /is recursive \(test -> other -> test\)/,
+  ],
+  ['an unknown workflow', { other: [END] }, 'othr', /Did you mean "other"\?/],
+  [
+    'one with an input that it does not have',
+    { other: [END] },
+    'other, inputs: { n: 1 }',
+    /inputs.n is not an input/,
+  ],
+  [
+    'one that publishes, in a branch',
+    { other: ['a: { kind: end, gitWorkflow: branch }'] },
+    'other, each: [1]',
+    /may lose/,
+  ],
+])('using %s is refused', (_, saved, uses, message) => {
+  const library = new Map(
+    Object.entries(saved).map(([name, nodes]) => [
+      name,
+      { ...readWorkflow(file(...nodes)).definition, name },
+    ]),
+  );
+  const { definition, locate } = readWorkflow(file(`a: { kind: workflow, uses: ${uses} }`));
+
+  expect(link(definition, library).findings.map(locate)).toMatchObject([
+    { line: 3, column: 30, message: expect.stringMatching(message) },
+  ]);
+});
+
+test('the JSON Schema takes every example, and refuses a mistyped key', () => {
+  const validate = new Ajv({ strict: false, logger: false }).compile(workflowJsonSchema());
+  const examples = readdirSync(join(PACKAGE_ROOT, 'examples')).filter((name) => name.endsWith('.yaml'));
+
+  expect(
+    examples.filter((name) => validate(parse(readFileSync(join(PACKAGE_ROOT, 'examples', name), 'utf8')))),
+  ).toHaveLength(5);
+  expect(validate(parse(file('a: { kind: gate, rnu: x }')))).toBe(false);
+});
+
+test.each([
+  ['${{ inputs.n }}', 2],
+  ['n=${{ inputs.n }}, list=${{ [1, "a"] }}, none=${{ issue }}', 'n=2, list=[1,"a"], none='],
+  ['${{ {"a": {"b": "}}"}} }}', { a: { b: '}}' } }],
+  ["${{ '${{' }} literal }}", '${{ literal }}'],
+  ['${{ inputs.text }}!', '${{ 1 }}!'],
+])('the setting %s is %j', (setting, value) => {
+  expect(new Evaluator({ inputs: { n: 2, text: '${{ 1 }}' } }).setting(setting)).toEqual(value);
+});

@@ -1,0 +1,24 @@
+import { CancellationScope } from '@temporalio/workflow';
+import type { RunRef } from '../domain/orchestration';
+import type { RunStatus } from '../domain/status';
+import { control } from './activities';
+import { Alarm } from './alarm';
+import { closeAs, observationOf } from './close';
+
+/** A node that needs no container: an expression, a wait, a signal, a person or an end. */
+export async function stepRun(run: RunRef): Promise<void> {
+  const status = await untilSettled(run).catch((error: unknown) =>
+    CancellationScope.nonCancellable(() => control.finishRun({ ...run, ...observationOf(error) })),
+  );
+  closeAs(status);
+}
+
+/** A signal or the timer only wakes it. Postgres says which came first. */
+async function untilSettled(run: RunRef): Promise<RunStatus> {
+  const alarm = new Alarm();
+  for (;;) {
+    const settlement = await control.settleStep(run);
+    if ('finished' in settlement) return settlement.finished;
+    await alarm.wait(settlement.waitMs);
+  }
+}
