@@ -51,6 +51,10 @@ export class PidFile {
   }
 }
 
+export function isAlive(pid: number): boolean {
+  return startOf(pid) !== '';
+}
+
 /** Empty for a process that has ended, even one that nobody has reaped. */
 function startOf(pid: number): string {
   if (process.platform !== 'linux') {

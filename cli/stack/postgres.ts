@@ -13,6 +13,7 @@ import { dirname, join } from 'node:path';
 import { Client } from 'pg';
 import { keptValue } from '../../home';
 import type { Settings } from '../../settings';
+import { isAlive } from './pid-file';
 import { LOOPBACK, stablePort } from './ports';
 import { findPrograms, isRoot, requireProgram } from './programs';
 import type { Supervisor } from './supervisor';
@@ -34,6 +35,8 @@ export async function startPostgres(settings: Settings, supervisor: Supervisor):
   const access = openFolder(folder);
   if (!existsSync(join(folder, 'data'))) createCluster(settings, folder, access, password);
 
+  removeStaleLock(folder);
+
   const port = await stablePort(settings.home, 'postgres');
   const url = `postgresql://${ROLE}:${password}@${LOOPBACK}:${port}/postgres`;
   await supervisor.keep({
@@ -51,6 +54,8 @@ export async function startPostgres(settings: Settings, supervisor: Supervisor):
     ],
     options: access.options,
     inherits: access.inherits,
+    // The backends of a server that was killed take a moment to go.
+    startAttempts: 20,
     isReady: () => succeeds(connectOnce(url)),
   });
   return url;
@@ -96,6 +101,12 @@ function createCluster(
   });
   rmSync(passwordFile);
   renameSync(join(folder, 'new'), join(folder, 'data'));
+}
+
+/** Postgres takes a killed server that nobody has reaped for a live one. Its shared memory still guards the data. */
+function removeStaleLock(folder: string): void {
+  const lock = join(folder, 'data/postmaster.pid');
+  if (existsSync(lock) && !isAlive(parseInt(readFileSync(lock, 'utf8'), 10))) rmSync(lock);
 }
 
 /** A data folder belongs to the major version that made it. */

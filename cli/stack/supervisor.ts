@@ -14,6 +14,7 @@ export interface Daemon {
   options?: Pick<SpawnOptions, 'env' | 'uid' | 'gid'>;
   /** Open files that it inherits, from descriptor 3 on. */
   inherits?: number[];
+  startAttempts?: number;
   isReady: () => Promise<boolean>;
 }
 
@@ -41,17 +42,19 @@ export class Supervisor {
     const pidFile = new PidFile(this.home, daemon.name);
     const log = this.#logOf(daemon);
     const logStart = statSync(log, { throwIfNoEntry: false })?.size ?? 0;
-    if (!pidFile.livePid()) this.#spawn(daemon, pidFile);
 
-    const settled = await eventually(
-      async () => !pidFile.livePid() || (await daemon.isReady()),
-      START_SECONDS,
-    );
-    if (!settled || !pidFile.livePid()) {
-      const tail = readFileSync(log).subarray(logStart).toString().trim().split('\n').slice(-10).join('\n');
-      throw new Error(`${daemon.name} did not start. The end of ${log}:\n${tail}`);
+    for (let attempt = 1; attempt <= (daemon.startAttempts ?? 1); attempt++) {
+      if (!pidFile.livePid()) this.#spawn(daemon, pidFile);
+      const settled = await eventually(
+        async () => !pidFile.livePid() || (await daemon.isReady()),
+        START_SECONDS,
+      );
+      if (!settled) break;
+      if (pidFile.livePid()) return void this.#watch(daemon, pidFile);
+      await delay(WATCH_MS);
     }
-    void this.#watch(daemon, pidFile);
+    const tail = readFileSync(log).subarray(logStart).toString().trim().split('\n').slice(-10).join('\n');
+    throw new Error(`${daemon.name} did not start. The end of ${log}:\n${tail}`);
   }
 
   /** From now on nothing is started, and what dies stays dead. */

@@ -120,7 +120,10 @@ test('a migration is split, run three at a time, and merged with an agent resolv
   ];
   await using model = await scriptedModel(api, ({ prompt }) => {
     if (prompt.includes('Split this migration')) return [say(JSON.stringify({ parts }))];
-    return edits(parts.find((part) => prompt.includes(part)) ?? 'echo works for users and items > app.txt');
+    return edits(
+      parts.find((part) => prompt.includes(`larger migration: ${part}`)) ??
+        'echo works for users and items > app.txt',
+    );
   });
   const run = await example('split-migration', { migration: 'Move to the new schema' });
 

@@ -75,10 +75,13 @@ async function record(version) {
   for (const { id, nodeId } of flatten(await run.tree())) {
     const handle = temporal.workflow.getHandle(id);
     await until('its workflow to close', async () => (await handle.describe()).closeTime);
-    const aboutTheMachine = ['identity', 'stackTrace', 'workerVersion', 'taskQueue'];
-    const history = JSON.parse(historyToJSON(await handle.fetchHistory()), (key, value) =>
-      aboutTheMachine.includes(key) ? undefined : value,
-    );
+    const anonymous = (key, value) =>
+      key === 'taskQueue'
+        ? { name: 'recorded' }
+        : ['identity', 'stackTrace'].includes(key)
+          ? undefined
+          : value;
+    const history = JSON.parse(historyToJSON(await handle.fetchHistory()), anonymous);
     writeFileSync(join(FOLDER, `${version}-${nodeId ?? 'root'}.json`), `${JSON.stringify(history)}\n`);
   }
 }

@@ -95,7 +95,7 @@ describe('a human node', () => {
   });
 
   test('whose rework breaks a test is not asked again until the gate has passed', async () => {
-    const work = `case $(jq -r '.comment // .node // "start"' $RUNTREE_FEEDBACK) in 'Make it bold') echo broken;; test) echo ok mended;; *) echo ok;; esac > a.txt`;
+    const work = `case $(jq -r '.comment // .node // "start"' $RUNTREE_FEEDBACK) in 'Make it bold') echo bad;; test) echo ok mended;; *) echo ok;; esac > a.txt`;
     const run = await startWorkflow(
       api,
       `
