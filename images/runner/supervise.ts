@@ -19,13 +19,13 @@ type Stream = (typeof STREAMS)[number];
 /** Runs the agent within its limits and prints its output. When this returns, no other process is alive. */
 export async function superviseAgent(job: Job): Promise<Ending> {
   let reason: Ending['reason'] | undefined;
+  let kill: NodeJS.Timeout | undefined;
   const stop = (why: Ending['reason']): void => {
     if (reason) return;
     reason = why;
     signalEveryone('SIGTERM');
     kill = setTimeout(() => signalEveryone('SIGKILL'), GRACE_MS);
   };
-  let kill: NodeJS.Timeout | undefined;
   process.on('SIGTERM', () => stop('stopped'));
 
   const { timeoutSeconds, idleSeconds, outputMb } = job.limits;

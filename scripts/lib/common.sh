@@ -17,6 +17,8 @@ conda_client() { command -v micromamba || command -v mamba || command -v conda; 
 conda_install() {
   local prefix=$1
   shift
+  # Conda refuses a folder that an earlier try left behind.
+  rm -rf "$prefix"
   mkdir -p "$(dirname "$prefix")"
   "$(conda_client)" create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "$@" >/dev/null
 }
