@@ -117,7 +117,9 @@ async function checkProtectedPaths(
   commit: string,
 ): Promise<void> {
   if (!protect) return;
-  const patterns = protect.paths.map((path) => `:(glob)${path.replace(/^\.\//, '')}`);
+  // Git takes a plain folder for all that is in it, but not a folder that a glob matches.
+  const globs = protect.paths.map((path) => `:(glob)${path.replace(/^\.\/|\/$/g, '')}`);
+  const patterns = globs.flatMap((glob) => [glob, `${glob}/**`]);
   const files = await changedFiles(source, { from: protect.since, to: commit }, '--', ...patterns);
   if (files.length > 0)
     throw new RunFault('protected_path', `The work changed protected paths: ${files.join(', ')}`);

@@ -35,3 +35,5 @@ export const ATTACHMENTS = `${WORK}/attachments`;
 export const BUNDLE_FILE = `${OUT}/work.bundle`;
 /** Where a command writes the JSON that it returns. */
 export const OUTPUT_FILE = `${OUT}/output.json`;
+/** Until it exists, the checkout is incomplete and nothing in it is anyone's work. */
+export const CHECKED_OUT = `${OUT}/checked-out`;

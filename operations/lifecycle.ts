@@ -1,7 +1,7 @@
 // Every change of a run's status goes through here. But for a root's creation, the caller holds the tree's lock.
 import type { Scope } from '../domain/common';
 import { CANCELLED } from '../domain/status';
-import { approves, extendTrail, type Trail } from '../domain/workflow/trail';
+import { afterHuman, afterNode, type Trail } from '../domain/workflow/trail';
 import { loadUnfinishedBelow } from '../store/children';
 import type { Db } from '../store/database';
 import { lockSlots } from '../store/engines';
@@ -83,15 +83,9 @@ function trailAfter({ nodeId, kind, spec, ...run }: StoredRun, end: RunEnd): Tra
   const commit = end.commit ?? run.commit;
   if (!nodeId || !commit) return trail;
 
-  const mark = { node: nodeId, commit };
-  if (spec.type === 'human')
-    return extendTrail(trail, mark, 'approval', approves(spec.choices, end.outcome ?? ''));
-  return extendTrail(
-    trail,
-    mark,
-    kind === 'gate' && spec.type === 'sandbox' ? 'gate' : 'other',
-    end.status === 'succeeded',
-  );
+  if (spec.type === 'human') return afterHuman(trail, nodeId, commit, spec.choices, end.outcome ?? '');
+  const verdict = { node: nodeId, commit, passed: end.status === 'succeeded' };
+  return afterNode(trail, verdict, { isRunGate: kind === 'gate' && spec.type === 'sandbox' });
 }
 
 function describe({ status, outcome, failure, decidedBy, message }: RunEnd): string {

@@ -12,6 +12,7 @@ export interface Brief {
   candidates: { key: string; path: string; content: Buffer }[];
 }
 
+const MAX_NAMED_CONFLICTS = 100;
 const MAX_QUOTED_OUTPUT = 16 * KB;
 const MAX_QUOTED_DIFFS = 100 * KB;
 
@@ -26,7 +27,7 @@ export function briefing({ spec, feedback, attachments, candidates }: Brief): st
       `Attached files (read-only, and not part of the repository):\n${list(attachments)}`,
     feedback && describeFeedback(feedback),
     merge &&
-      `The branch ${merge.key} is being merged into the checkout. Resolve the conflicts, keeping the intent of both sides, in:\n${list(merge.files)}`,
+      `The branch ${merge.key} is being merged into the checkout. Resolve the conflicts, keeping the intent of both sides, and \`git add\` each. \`git status\` lists them; they begin with:\n${list(merge.files.slice(0, MAX_NAMED_CONFLICTS))}`,
     ...candidates.map(
       ({ key, path, content }) =>
         `Candidate ${key} (in full in ${path}):\n${quote(content.toString() || '(no changes)', MAX_QUOTED_DIFFS / candidates.length)}`,

@@ -4,7 +4,7 @@ import { Limits } from '../../domain/limits';
 import { redactPatch } from '../../domain/redaction';
 import type { ChangeSummary } from '../../domain/run';
 import { formatBytes, MB } from '../../domain/text';
-import { git, gitAgrees, gitBytes, GitError, GitOutputTooLarge } from '../../integrations/git/command';
+import { git, gitBytes, GitError, GitOutputTooLarge } from '../../integrations/git/command';
 import { patchRedactor } from '../../operations/secrets';
 import type { Services } from '../../operations/services';
 import { insertDiff, insertWork, type Range } from '../../store/work';
@@ -104,12 +104,14 @@ export async function withConflictMarkers(
   commit: string,
   files: string[],
 ): Promise<string[]> {
-  const marked = [];
-  for (const file of files) {
-    const search = ['grep', '--quiet', '-E', '^(<{7}|>{7}) ', commit, '--', `:(literal)${file}`];
-    if (await gitAgrees(search, { repo })) marked.push(file);
-  }
-  return marked;
+  const search = ['grep', '--files-with-matches', '-z', '-E', '^(<{7}|>{7}) ', commit];
+  const found = await git(search, { repo }).catch((error: unknown) => {
+    // It fails when it finds nothing.
+    if (error instanceof GitError) return '';
+    throw error;
+  });
+  const marked = new Set(found.split('\0'));
+  return files.filter((file) => marked.has(`${commit}:${file}`));
 }
 
 export function tooLarge(maxBytes: number): RunFault {

@@ -6,8 +6,6 @@ import type { Workbench } from '../../operations/workflows/conclude';
 import { openSource, type Source } from './source';
 import { storeCommit, storeDiff } from './work';
 
-const MAX_NAMED_FILES = 100;
-
 export function workbench(services: Services, signal: AbortSignal): Workbench {
   return {
     async pinOrigin(group) {
@@ -35,7 +33,7 @@ export function workbench(services: Services, signal: AbortSignal): Workbench {
           continue;
         }
         await storeCommit(services, group, source, commit);
-        return { commit, merge: { ...branch, files: merged.slice(0, MAX_NAMED_FILES) } };
+        return { commit, merge: { ...branch, files: merged } };
       }
       await storeCommit(services, group, source, commit);
       return { commit };

@@ -129,5 +129,10 @@ async function findNodeRun(client: RuntreeClient, root: Run, nodeOrId: string): 
       `Several bodies have a node ${nodeOrId}. Give the id of its run; \`runtree tree\` shows them.`,
     );
   }
+  if (named.length === 0 && root.replayOfRunId && !/^[0-9a-f-]+$/.test(nodeOrId)) {
+    throw new Error(
+      `This replay has no run of ${nodeOrId}. For a node inside a reused one, replay ${root.replayOfRunId}.`,
+    );
+  }
   return (named.at(-1) ?? (await findRun(client, nodeOrId))).id;
 }

@@ -63,8 +63,6 @@ async function startPrivateEngine(settings: Settings, supervisor: Supervisor): P
     pidfile: join(runFolder, 'dockerd.pid'),
     'containerd-namespace': name,
     'containerd-plugins-namespace': `${name}-plugins`,
-    // Agents keep working if the engine dies.
-    'live-restore': true,
     // Sandboxes have no network, so the host's is left as it is.
     bridge: 'none',
     iptables: false,

@@ -15,10 +15,12 @@ import {
   PICK,
   type Placed,
   publishes,
+  routeOf,
 } from './definition';
 import { type Finding, suggest } from './findings';
 import { inputFault } from './inputs';
 import { compileSchema } from './output-schema';
+import { isApproval } from './trail';
 
 export const MAX_NODES = 200;
 export const MAX_NESTING = 8;
@@ -55,10 +57,33 @@ export function checkDefinition(definition: Definition): Finding[] {
 
 /** What is allowed, and will not do what its author may expect. */
 export function warningsOf({ nodes }: Definition): Finding[] {
-  const message = 'is checked, but nothing is pushed: this version leaves the work as a diff.';
-  return allNodes(nodes)
-    .filter(({ node }) => publishes(node))
-    .map(({ path }) => ({ path: [...path, 'gitWorkflow'], message }));
+  return allNodes(nodes).flatMap(({ node, path }): Finding[] => {
+    if (publishes(node)) {
+      return [
+        {
+          path: [...path, 'gitWorkflow'],
+          message: 'is checked, but nothing is pushed: this version leaves the work as a diff.',
+        },
+      ];
+    }
+    if (node.kind !== 'workflow') return [];
+    const impossible = {
+      conflict: !merges(node),
+      reject: !(typeof node.pick === 'object' && node.pick.human),
+    };
+    const message =
+      "is never taken: only this node's own merge or pick has that outcome. One from deeper inside arrives as `failed`.";
+    return (['conflict', 'reject'] as const)
+      .filter((outcome) => impossible[outcome] && routeOf(node, outcome))
+      .map((outcome) => ({ path: [...path, 'next', outcome], inKey: true, message }));
+  });
+}
+
+function merges(node: GroupNode): boolean {
+  return (
+    (hasBranches(node) && (node.pick ?? 'merge') === 'merge') ||
+    (node.each !== undefined && node.parallel !== undefined)
+  );
 }
 
 function checkDefaults({ inputs }: Definition): Finding[] {
@@ -129,25 +154,46 @@ function gateFaults(node: GateNode, visible: string[]): Fault[] {
 }
 
 function endFaults(node: EndNode, { nodes }: Definition): Fault[] {
-  const names = allNodes(nodes).flatMap((other) => (other.node.kind === 'end' ? [] : [other.node.name]));
+  const requirable = allNodes(nodes).filter((other) => other.node.kind !== 'end' && !isHelper(other));
   return [
-    ...(node.requires ?? []).map(
-      (name): Fault =>
-        !names.includes(name) && ['requires', `names the unknown node "${name}". ${suggest(name, names)}`],
-    ),
+    ...(node.requires ?? []).map((name): Fault => {
+      const message = requirementFault(name, requirable);
+      return message !== undefined && ['requires', message];
+    }),
     ...(publishes(node) ? [] : only(node, ['branch', 'title', 'draft'], '`gitWorkflow`')),
   ];
 }
 
+/** Verdicts go by name, so a name must mean one check: one node, or its twins in parallel branches. */
+function requirementFault(name: string, requirable: Placed[]): string | undefined {
+  const named = requirable.filter(({ node }) => node.name === name);
+  if (named.length === 0)
+    return `names the unknown node "${name}". ${suggest(
+      name,
+      requirable.map(({ node }) => node.name),
+    )}`;
+  if (named.some(({ node }) => node.kind === 'human' && !node.choices.some(isApproval))) {
+    return `names "${name}", which nobody can approve. Call its approving choice "approve".`;
+  }
+  const areTwins = (a: Placed, b: Placed): boolean =>
+    a.node.kind === b.node.kind &&
+    a.path[a.path.findIndex((step, index) => step !== b.path[index]) - 1] === 'parallel';
+  const ambiguous = named.some((a) => named.some((b) => a !== b && !areTwins(a, b)));
+  return ambiguous ? `names "${name}", and several nodes have that name. Rename all but one.` : undefined;
+}
+
+/** A group's picker or resolver. */
+function isHelper({ path, within }: Placed): boolean {
+  return within.length > 0 && [PICK, ON_CONFLICT].includes(String(path[2 * within.length]));
+}
+
 function groupFaults(node: GroupNode): Fault[] {
-  const { pick = 'merge' } = node;
-  const merges =
-    (hasBranches(node) && pick === 'merge') || (node.each !== undefined && node.parallel !== undefined);
+  const { pick } = node;
   return [
     exactlyOne(node, ['nodes', 'uses', 'parallel']),
     ...(node.uses ? [] : only(node, ['inputs'], '`uses`')),
     ...(hasBranches(node) ? [] : only(node, ['pick', 'concurrency'], '`parallel` or `each`')),
-    ...(merges ? [] : only(node, ['onConflict'], 'branches that are merged')),
+    ...(merges(node) ? [] : only(node, ['onConflict'], 'branches that are merged')),
     typeof pick === 'object' &&
       !pick.human === !pick.judge && ['pick', 'needs exactly one of: human, judge.'],
   ];

@@ -26,10 +26,9 @@ export const Duration = z
 export const Concurrency = z.int().min(1).max(MAX_ITEMS);
 export const Message = document(64 * KB);
 export const Approvers = z.array(line(200)).min(1);
-export const Pattern = line(500).regex(
-  /^(?![/:!])(?!(.*\/)?\.\.(\/|$))/,
-  "must be a path or glob from the repository's root",
-);
+export const Pattern = line(500)
+  .regex(/^[^{}]*$/, 'cannot hold braces. List each pattern by itself')
+  .regex(/^(?![/:!])(?!(.*\/)?\.\.(\/|$))/, "must be a path or glob from the repository's root");
 const Expression = document(10 * KB).regex(/\S/, 'must not be empty');
 
 /** A setting that may instead be worked out when its node starts. */

@@ -18,13 +18,11 @@ import { checkDefinition } from './check';
 import { compileDefinition, type Definition } from './definition';
 import { WorkflowFile } from './file';
 import { type Finding, suggest } from './findings';
+import { keepTextAsWritten } from './yaml-text';
 
 const MAX_ALIASES = 1000;
 const MAX_EXPANDED_BYTES = 2 * MB;
 const MAX_DEPTH = 64;
-
-/** Settings that are text, even where YAML would see `true` or `1.10`. */
-const TEXT_SETTINGS = ['run', 'prompt', 'message', 'title', 'model', 'if', 'branch'];
 
 export interface ReadWorkflow {
   /** Absent if the file has errors. */
@@ -102,15 +100,8 @@ function expand(document: Document): unknown {
     Alias() {
       if (++aliases > MAX_ALIASES) throw new Error(`has more than ${MAX_ALIASES} aliases.`);
     },
-    Map(_, map) {
-      const env = map.get('env');
-      const texts = [
-        ...(map.has('kind') || map.has('<<') ? TEXT_SETTINGS.map((key) => map.get(key, true)) : []),
-        ...(isMap(env) ? env.items.map(({ value }) => value) : []),
-      ];
-      for (const scalar of texts) if (isScalar(scalar) && scalar.value !== null) scalar.value = scalar.source;
-    },
   });
+  keepTextAsWritten(document);
 
   let value: unknown;
   try {
@@ -149,6 +140,7 @@ function describeIssue(issue: z.core.$ZodRawIssue): string | undefined {
   }
   if (issue.code !== 'invalid_type') return undefined;
   if (issue.input === undefined) return 'is required';
+  if (issue.input === null && issue.expected !== 'object') return 'is empty. Give it a value, or remove it.';
   return issue.expected === 'object' ? 'must be a map of keys and values' : undefined;
 }
 

@@ -2,71 +2,89 @@
 // of a branch that lost count for nothing.
 import { type Failure, failure } from '../failure';
 
-interface Mark {
+interface Verdict {
   node: string;
   commit: string;
+  passed: boolean;
 }
 
 export interface Trail {
-  lastGate?: Mark;
-  lastApproval?: Mark;
-  /** The nodes whose latest visit passed. */
-  passed: Mark[];
+  lastGate?: Verdict;
+  lastApproval?: Verdict;
+  /** Of each node's latest visit. */
+  verdicts: Verdict[];
 }
 
-export const EMPTY_TRAIL: Trail = { passed: [] };
+export const EMPTY_TRAIL: Trail = { verdicts: [] };
 
-export type Role = 'gate' | 'approval' | 'other';
-
-export function extendTrail(trail: Trail, mark: Mark, role: Role, passed: boolean): Trail {
-  const others = trail.passed.filter(({ node }) => node !== mark.node);
-  if (!passed) return { ...trail, passed: others };
-  return {
-    lastGate: role === 'gate' ? mark : trail.lastGate,
-    lastApproval: role === 'approval' ? mark : trail.lastApproval,
-    passed: [...others, mark],
-  };
+function record(trail: Trail, verdict: Verdict): Trail {
+  return { ...trail, verdicts: [...trail.verdicts.filter(({ node }) => node !== verdict.node), verdict] };
 }
 
-/** Where a person can say `approve`, only that approves. Elsewhere every choice does that is not plainly a no. */
-export function approves(choices: string[], outcome: string): boolean {
-  return choices.includes('approve')
-    ? outcome === 'approve'
-    : choices.includes(outcome) && !['reject', 'rework'].includes(outcome);
+export function afterNode(trail: Trail, verdict: Verdict, { isRunGate = false } = {}): Trail {
+  return { ...record(trail, verdict), ...(isRunGate && verdict.passed && { lastGate: verdict }) };
 }
 
-/** Branches have no order, so of their verdicts the one that did not see the merged commit counts. */
+export function isApproval(choice: string): boolean {
+  return choice.toLowerCase() === 'approve';
+}
+
+/**
+ * Only `approve` satisfies `requires`. Any choice that might mean yes binds publishing to its commit, and a
+ * timeout blocks it. Both err towards refusing.
+ */
+export function afterHuman(
+  trail: Trail,
+  node: string,
+  commit: string,
+  choices: string[],
+  outcome: string,
+): Trail {
+  const next = record(trail, { node, commit, passed: isApproval(outcome) });
+  const mayMeanYes = choices.some(isApproval)
+    ? isApproval(outcome)
+    : choices.includes(outcome) && !/^(reject|rework)$/i.test(outcome);
+  return mayMeanYes || outcome === 'timeout'
+    ? { ...next, lastApproval: { node, commit, passed: mayMeanYes } }
+    : next;
+}
+
+/** Branches have no order, so of their verdicts one that does not vouch for the merged commit counts. */
 export function mergeTrails(before: Trail, branches: Trail[], commit: string): Trail {
-  const same = (a?: Mark, b?: Mark): boolean => a?.node === b?.node && a?.commit === b?.commit;
-  const merge = (markOf: (trail: Trail) => Mark | undefined): Mark | undefined => {
-    const fresh = branches.map(markOf).filter((mark) => !same(mark, markOf(before)));
-    if (fresh.length === 0) return markOf(before);
-    return fresh.includes(undefined)
-      ? undefined
-      : (fresh.find((mark) => mark?.commit !== commit) ?? fresh[0]);
+  const merge = (verdictOf: (trail: Trail) => Verdict | undefined): Verdict | undefined => {
+    const inherited = verdictOf(before);
+    const isInherited = (verdict?: Verdict): boolean =>
+      verdict?.node === inherited?.node &&
+      verdict?.commit === inherited?.commit &&
+      verdict?.passed === inherited?.passed;
+    const own = branches.map(verdictOf).filter((verdict) => !isInherited(verdict));
+    return own.find((verdict) => objection(verdict, commit)) ?? own[0] ?? inherited;
   };
-  const nodes = new Set(branches.flatMap(({ passed }) => passed.map(({ node }) => node)));
+  const nodes = new Set([before, ...branches].flatMap(({ verdicts }) => verdicts.map(({ node }) => node)));
   return {
     lastGate: merge((trail) => trail.lastGate),
     lastApproval: merge((trail) => trail.lastApproval),
-    passed: [...nodes].flatMap(
-      (name) => merge(({ passed }) => passed.find(({ node }) => node === name)) ?? [],
+    verdicts: [...nodes].flatMap(
+      (name) => merge(({ verdicts }) => verdicts.find(({ node }) => node === name)) ?? [],
     ),
   };
 }
 
 /** Why the commit may not be published, if it may not. */
 export function uncheckedCommit(trail: Trail, commit: string, requires?: string[]): Failure | null {
-  const stale = (mark: Mark): string => `${mark.node} passed on ${mark.commit.slice(0, 8)}`;
-  const reasons = requires
-    ? requires.flatMap((name) => {
-        const mark = trail.passed.find(({ node }) => node === name);
-        return mark?.commit === commit ? [] : [mark ? stale(mark) : `${name} has not passed`];
-      })
-    : [trail.lastGate, trail.lastApproval].flatMap((mark) =>
-        mark && mark.commit !== commit ? [stale(mark)] : [],
-      );
+  const required = requires?.map(
+    (name) => trail.verdicts.find(({ node }) => node === name) ?? { node: name, commit, passed: false },
+  );
+  const reasons = (required ?? [trail.lastGate, trail.lastApproval]).flatMap(
+    (verdict) => objection(verdict, commit) ?? [],
+  );
   return reasons.length > 0
     ? failure('unchecked_commit', `The work is at ${commit.slice(0, 8)}, but ${reasons.join(', and ')}`)
     : null;
+}
+
+function objection(verdict: Verdict | undefined, commit: string): string | undefined {
+  if (!verdict) return undefined;
+  if (!verdict.passed) return `${verdict.node} has not passed`;
+  return verdict.commit === commit ? undefined : `${verdict.node} passed on ${verdict.commit.slice(0, 8)}`;
 }

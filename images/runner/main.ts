@@ -2,15 +2,13 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import type { Ending, Job } from '../../domain/sandbox';
 import { encodeFrame } from '../frames';
-import { JOB_FILE, OUT } from '../layout';
+import { CHECKED_OUT, JOB_FILE } from '../layout';
 import { prepareCheckout } from './checkout';
 import { claimRun, forwardGateway } from './gateway-link';
 import { printFrames } from './print';
 import { saveWork } from './save-work';
 import { superviseAgent } from './supervise';
 
-/** Until it exists, the checkout is incomplete and nothing in it is anyone's work. */
-const CHECKED_OUT = `${OUT}/checked-out`;
 const EXIT_CLAIM_REFUSED = 75;
 
 function readJob(): Job {

@@ -1,10 +1,10 @@
 // Turns the checkout into a commit and a bundle. It works in a git folder of its own, so that whatever the
 // agent did to `.git` (hooks, filters, locks, a half-done rebase, deleting it) cannot lose the work.
 import { spawnSync } from 'node:child_process';
-import { cpSync, existsSync, mkdtempSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, lstatSync, mkdtempSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Job } from '../../domain/sandbox';
-import { BUNDLE_FILE, CHECKOUT, OUT } from '../layout';
+import { BUNDLE_FILE, CHECKED_OUT, CHECKOUT, OUT } from '../layout';
 import { startFrom } from './checkout';
 import { type Git, gitIn } from './git';
 import { reportLeftovers } from './leftovers';
@@ -17,10 +17,28 @@ export async function saveWork(job: Job): Promise<void> {
   // Git would skip a folder that it cannot read, and stop at such a file.
   spawnSync('chmod', ['-R', 'u+rwX', CHECKOUT, OUT], { stdio: 'ignore' });
   rmSync(BUNDLE_FILE, { recursive: true, force: true });
+  const untouched = job.mergeCommit ? await untouchedConflicts() : [];
+  if (untouched.length > 0) {
+    notify(
+      `These conflicts were neither edited nor staged, so the merge is not kept: ${untouched.join(', ')}`,
+    );
+    return writeFileSync(BUNDLE_FILE, '');
+  }
   const head = await bundle(job, { withAgentHistory: true }).catch(() =>
     bundle(job, { withAgentHistory: false }),
   );
   await reportLeftovers(job, head);
+}
+
+/** A binary file or a deletion clashes without markers, and staging it as it lies would silently drop one side. */
+async function untouchedConflicts(): Promise<string[]> {
+  const unmerged = await gitIn(CHECKOUT)('diff-files', '--name-only', '--diff-filter=U', '-z').catch(
+    () => '',
+  );
+  const changedAt = (path: string): number => lstatSync(path, { throwIfNoEntry: false })?.mtimeMs ?? NaN;
+  return unmerged
+    .split('\0')
+    .filter((path) => path && changedAt(join(CHECKOUT, path)) <= changedAt(CHECKED_OUT));
 }
 
 /** Returns the last of the agent's own commits that the bundle holds, or the base. */

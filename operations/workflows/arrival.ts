@@ -37,13 +37,7 @@ export async function arrivalOf(
     after.map(({ id }) => id),
   );
   const [previous] = followed;
-  if (previous && retry > 0)
-    return {
-      commit: previous.baseCommit ?? '',
-      trail: previous.trail,
-      input: previous.input,
-      repeats: previous,
-    };
+  if (previous && retry > 0) return arrivalOfRetry(previous);
   if (previous && !hasBranches(group.spec.node)) {
     return {
       commit: commitLeftBy(previous),
@@ -56,7 +50,7 @@ export async function arrivalOf(
   const start = {
     commit: group.baseCommit ?? '',
     // The names of a used workflow's nodes are its own.
-    trail: workflow ? { ...group.trail, passed: [] } : group.trail,
+    trail: workflow ? { ...group.trail, verdicts: [] } : group.trail,
     input: { feedback: group.input.feedback },
   };
   if (clash) return { ...start, commit: clash.commit, input: {}, assignment: { merge: clash.merge } };
@@ -69,6 +63,15 @@ export async function arrivalOf(
     return { ...start, input: {}, assignment: { candidates } };
   }
   return items ? { ...start, input: { ...start.input, item: items[Number(node.name)] } } : start;
+}
+
+/** A retry runs what the failed try ran. After a reused try it is worked out anew, with the replay's inputs. */
+function arrivalOfRetry(failed: StoredRun): Arrival {
+  const { baseCommit, trail, input, spec, reusedFromRunId } = failed;
+  const arrival = { commit: baseCommit ?? '', trail, input };
+  if (!reusedFromRunId) return { ...arrival, repeats: failed };
+  const candidates = 'candidates' in spec ? spec.candidates : undefined;
+  return { ...arrival, assignment: { candidates, merge: 'merge' in spec ? spec.merge : undefined } };
 }
 
 export function commitLeftBy({ commit, baseCommit }: StoredRun): string {

@@ -128,11 +128,11 @@ function trailOfWinner({ spec, nodeId }: GroupRun, winner: StoredRun): Trail {
   const { pick } = spec.node;
   const trail = trailLeftBy(winner);
   return typeof pick === 'object' && pick.human
-    ? { ...trail, lastApproval: { node: nodeId ?? PICK, commit: commitLeftBy(winner) } }
+    ? { ...trail, lastApproval: { node: nodeId ?? PICK, commit: commitLeftBy(winner), passed: true } }
     : trail;
 }
 
 /** The names of a used workflow's nodes stay inside it. */
 function trailOutOf(group: GroupRun, trail: Trail): Trail {
-  return group.spec.workflow ? { ...trail, passed: group.trail.passed } : trail;
+  return group.spec.workflow ? { ...trail, verdicts: group.trail.verdicts } : trail;
 }

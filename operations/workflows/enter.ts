@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { type Failure, failure, RunFault } from '../../domain/failure';
 import { Refusal } from '../../domain/refusal';
 import { NO_CHANGES, type RunInput } from '../../domain/run';
@@ -39,9 +40,12 @@ export async function enterNodes(
     const { node, visit, retry, after } = entry;
     const before = steps.find(({ nodeId }) => nodeId === node.name);
     const attempt = (before?.attempt ?? 0) + 1;
-    const isReplayed = counterpart?.nodeId === node.name && counterpart.attempt === attempt;
     const { commit, trail, repeats, assignment, ...arrival } = await arrivalOf(tx, group, entry, clash);
 
+    const isReplayed =
+      counterpart?.nodeId === node.name &&
+      counterpart.attempt === attempt &&
+      isDeepStrictEqual(counterpart.input.item, arrival.input.item);
     const prompt = isReplayed && replayPath.length === 0 ? group.spec.overrides?.prompt : undefined;
     const { spec, input, ...settings }: Settings = repeats
       ? { ...repeats, fault: repeats.spec.type === 'unresolved' ? repeats.failure : null }

@@ -66,11 +66,13 @@ export async function reuseEarlierRuns(tx: Db, group: GroupRun): Promise<void> {
   const [targetId] = group.replayPath;
   if (!targetId || !group.replayOfRunId) return;
   const target = await loadRun(tx, targetId);
+  const { spec: before } = await loadRun<WorkflowSpec>(tx, group.replayOfRunId);
+  const sameItems = isDeepStrictEqual(before.items, group.spec.items);
   const taskOfNode = new Map<string | null, string | null>();
   const copyOfRun = new Map<string, string>();
 
   for (const original of await loadChildren(tx, group.replayOfRunId)) {
-    if (!isReusable(group, original, target)) continue;
+    if (!isReusable(group, original, target) || (isHelper(original) && !sameItems)) continue;
     const { kind, spec, input, attempt, visit, retry, baseCommit, commit, trail, reusedFromRunId } = original;
     const copy = await createChild(tx, group, {
       ...{ kind, spec, input, attempt, visit, retry, baseCommit, commit, trail },
@@ -103,7 +105,6 @@ export async function reuseEarlierRuns(tx: Db, group: GroupRun): Promise<void> {
 
 function isReusable({ spec }: GroupRun, run: StoredRun, target: StoredRun): boolean {
   if (!run.finishedAt || run.id === target.id) return false;
-  const isHelper = ({ nodeId }: StoredRun): boolean => nodeId === PICK || nodeId === ON_CONFLICT;
   if (!hasBranches(spec.node)) return run.position < target.position;
 
   // Other inputs may have changed the list.
@@ -116,4 +117,8 @@ function isReusable({ spec }: GroupRun, run: StoredRun, target: StoredRun): bool
     run.status !== 'cancelled' &&
     !(spec.node.pick === 'first' && run.status === 'succeeded')
   );
+}
+
+function isHelper({ nodeId }: StoredRun): boolean {
+  return nodeId === PICK || nodeId === ON_CONFLICT;
 }

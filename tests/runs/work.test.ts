@@ -1,9 +1,7 @@
-import { existsSync, lstatSync, readlinkSync, renameSync, rmSync } from 'node:fs';
+import { existsSync, lstatSync, readlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { PAUSE } from '../support/api';
 import { makeRepo, scratch } from '../support/repo';
 import { sharedStack } from '../support/stack';
-import { until } from '../support/until';
 
 let stack, api;
 beforeAll(async () => {
@@ -172,19 +170,4 @@ test('a secret that is an ordinary word changes neither the diff nor the verdict
 
   expect((await run.finished()).status).toBe('succeeded');
   expect((await run.diff()).toString()).toContain('+exited');
-});
-
-test('work that cannot be verified for now is kept until it can', async () => {
-  const repo = makeRepo();
-  const project = await api.project(repo.path);
-  const run = await (await api.start(`echo b > a.txt; ${PAUSE}`, { project })).paused();
-  rmSync(join(stack.home, 'mirrors', project.id), { recursive: true });
-  renameSync(repo.path, `${repo.path}-away`);
-
-  await run.resume();
-  expect((await run.finished()).failure.code).toBe('repo_unreachable');
-  renameSync(`${repo.path}-away`, repo.path);
-
-  await until('the sweep', async () => (await stack.resources()).length === 0);
-  expect((await run.diff()).toString()).toContain('+b');
 });

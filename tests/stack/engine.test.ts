@@ -1,37 +1,7 @@
-import { once } from 'node:events';
-import { connect, createServer } from 'node:net';
-import { join } from 'node:path';
-import { pipeline } from 'node:stream';
 import { PAUSE } from '../support/api';
-import { scratch } from '../support/repo';
+import { dockerProxy } from '../support/docker-proxy';
 import { Stack } from '../support/stack';
 import { until } from '../support/until';
-
-/** A socket in front of the engine, which the test can take away. */
-function dockerProxy() {
-  const path = join(scratch(), 'docker.sock');
-  const sockets = new Set();
-  let hanging = false;
-  const server = createServer((client) => {
-    sockets.add(client);
-    if (hanging) return;
-    const engine = connect(process.env.TEST_DOCKER_HOST.replace('unix://', ''));
-    pipeline(client, engine, client, () => sockets.delete(client));
-  });
-  return {
-    host: `unix://${path}`,
-    open: () => once(server.listen(path), 'listening'),
-    hang() {
-      for (const socket of sockets) socket.destroy();
-      hanging = true;
-    },
-    close() {
-      hanging = false;
-      server.close();
-      for (const socket of sockets) socket.destroy();
-    },
-  };
-}
 
 let proxy, stack, api;
 beforeAll(async () => {
@@ -95,28 +65,4 @@ test('a short outage of Docker does not disturb a run', async () => {
 
   expect(await run.output()).toEqual(['paused', 'after']);
   expect((await run.read()).status).toBe('succeeded');
-});
-
-test('after a long outage the run has failed, and its edits and its log are saved once Docker is back', async () => {
-  const run = await (await api.start(`echo partial > a.txt; ${PAUSE}; echo alone`)).paused();
-
-  proxy.close();
-  await run.resume();
-  const { failure } = await run.finished().finally(() => proxy.open());
-
-  expect(failure.code).toBe('docker_unavailable');
-  await until('the sweep', async () => (await stack.resources()).length === 0);
-  expect((await run.diff()).toString()).toContain('+partial');
-  expect(await run.texts('output')).toEqual(['paused', 'alone']);
-});
-
-test('an engine that hangs fails the run too', async () => {
-  proxy.hang();
-
-  const { failure } = await (await api.start('true')).finished().finally(() => {
-    proxy.close();
-    return proxy.open();
-  });
-
-  expect(failure).toEqual({ code: 'docker_unavailable', message: expect.stringContaining('hangs') });
 });

@@ -3,7 +3,13 @@ import { fanOf, moveInFan } from '../../domain/workflow/branching';
 import { hasBranches, outcomesOf } from '../../domain/workflow/definition';
 import { readWorkflow } from '../../domain/workflow/read';
 import { moveInSequence } from '../../domain/workflow/routing';
-import { EMPTY_TRAIL, extendTrail, mergeTrails, uncheckedCommit } from '../../domain/workflow/trail';
+import {
+  afterHuman,
+  afterNode,
+  EMPTY_TRAIL,
+  mergeTrails,
+  uncheckedCommit,
+} from '../../domain/workflow/trail';
 
 const maybe = (arbitrary) => fc.option(arbitrary, { nil: undefined, freq: 2 });
 const retry = maybe(fc.constantFrom(1, { attempts: 3, on: ['error', 'failed'] }));
@@ -133,7 +139,8 @@ test('every generated workflow is refused, or ends whatever its nodes do', () =>
 });
 
 describe('the trail', () => {
-  const gate = (trail, node, commit, passed = true) => extendTrail(trail, { node, commit }, 'gate', passed);
+  const gate = (trail, node, commit, passed = true) =>
+    afterNode(trail, { node, commit, passed }, { isRunGate: true });
 
   test('does not forget an earlier pass when the gate fails on a later commit', () => {
     const trail = gate(gate(EMPTY_TRAIL, 'test', 'old'), 'test', 'new', false);
@@ -143,6 +150,33 @@ describe('the trail', () => {
       'unchecked_commit',
     ]);
   });
+
+  test('lets a failure in one merged branch outweigh a pass of the same name in another', () => {
+    const branches = [true, false].map((passed) => gate(EMPTY_TRAIL, 'test', 'same', passed));
+
+    expect(uncheckedCommit(mergeTrails(EMPTY_TRAIL, branches, 'same'), 'same', ['test']).message).toContain(
+      'test has not passed',
+    );
+  });
+
+  test.each([
+    [['approve'], 'approve', [false, false, true]],
+    [['Approve', 'Reject'], 'Reject', [true, false, false]],
+    [['ship', 'no'], 'no', [true, false, true]],
+    [['approve'], 'timeout', [true, true, true]],
+  ])(
+    'with the choices %j, %s is refused by requires, on its commit, on a later one: %j',
+    (choices, outcome, expected) => {
+      const trail = afterHuman(EMPTY_TRAIL, 'review', 'seen', choices, outcome);
+      const refusals = [
+        uncheckedCommit(trail, 'seen', ['review']),
+        uncheckedCommit(trail, 'seen'),
+        uncheckedCommit(trail, 'later'),
+      ];
+
+      expect(refusals.map(Boolean)).toEqual(expected);
+    },
+  );
 
   test('of merged branches is the same in any order', () => {
     const before = gate(EMPTY_TRAIL, 'early', 'base');

@@ -2,6 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import Ajv from 'ajv';
 import { parse } from 'yaml';
+import { warningsOf } from '../../domain/workflow/check';
 import { Evaluator } from '../../domain/workflow/expression';
 import { workflowJsonSchema } from '../../domain/workflow/file';
 import { link } from '../../domain/workflow/link';
@@ -111,6 +112,33 @@ test.each([
     /may lose/,
   ],
   ['requiring an unknown node', file('a: { kind: end, requires: [b] }'), /^3:19 names the unknown node "b"/],
+  [
+    'requiring a name that two nodes have',
+    file(
+      'a: { kind: workflow, nodes: { a: { kind: gate, run: x } }, next: z }',
+      'z: { kind: end, requires: [a] }',
+    ),
+    /several nodes/,
+  ],
+  [
+    'requiring a human who cannot approve',
+    file('a: { kind: human, next: { yes: z } }', 'z: { kind: end, requires: [a] }'),
+    /nobody can approve/,
+  ],
+  [
+    'requiring a pick',
+    file(
+      'a: { kind: workflow, parallel: { b: { kind: end } }, pick: { human: {} }, next: z }',
+      'z: { kind: end, requires: [pick] }',
+    ),
+    /unknown node "pick"/,
+  ],
+  [
+    'braces in a protected path',
+    file('a: { kind: gate, run: x, protect: ["*.{js,ts}"] }'),
+    /cannot hold braces/,
+  ],
+  ['an empty setting', file('a: { kind: end, message: }'), /is empty/],
   ['a gate that cannot be honoured', file('a: { kind: gate, checks: true }'), /^3:28 is not available/],
   ['a repeated node', file(END, END), /^4:3 is not valid YAML: .*unique/],
   ['a tab', 'name: test\nnodes:\n\ta: { kind: end }\n', /^3:1 .*Indent with spaces/],
@@ -220,4 +248,27 @@ test.each([
   ['${{ inputs.text }}!', '${{ 1 }}!'],
 ])('the setting %s is %j', (setting, value) => {
   expect(new Evaluator({ inputs: { n: 2, text: '${{ 1 }}' } }).setting(setting)).toEqual(value);
+});
+
+test('only the text settings of nodes are read as text, through anchors too', () => {
+  const source = `x-base: &base { env: { VERSION: 1.10 } }
+inputs: { env: { type: integer, default: 3 } }
+${file('env:', '  kind: workflow', '  retry: 2', '  each: [{ kind: unit, run: false, env: { n: 1 } }]', '  parallel:', '    a: { <<: *base, kind: gate, run: false }', '    b: { kind: workflow, nodes: { a: { kind: end } } }')}`;
+
+  const [node] = readWorkflow(source).definition.nodes;
+
+  expect(node.each).toEqual([{ kind: 'unit', run: false, env: { n: 1 } }]);
+  expect(node.parallel[0]).toMatchObject({ run: 'false', env: { VERSION: '1.10' } });
+});
+
+test('twins in parallel branches can be required, and a route that cannot be taken gets a warning', () => {
+  const branch = '{ kind: workflow, nodes: { test: { kind: gate, run: x } } }';
+  const { definition } = readWorkflow(
+    file(
+      `a: { kind: workflow, parallel: { b: ${branch}, c: ${branch} }, next: { succeeded: z, reject: z } }`,
+      'z: { kind: end, requires: [test] }',
+    ),
+  );
+
+  expect(warningsOf(definition)).toMatchObject([{ path: ['nodes', 'a', 'next', 'reject'] }]);
 });

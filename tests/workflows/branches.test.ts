@@ -91,6 +91,33 @@ describe('merge', () => {
     });
   });
 
+  test.each([
+    ['a binary clash is left as it lies', String.raw`printf "\0$SIDE" > logo.bin`, 'true', 'fan:conflict'],
+    [
+      'a binary clash is staged',
+      String.raw`printf "\0$SIDE" > logo.bin`,
+      'git add logo.bin',
+      'fan:succeeded',
+    ],
+    [
+      'the last of many clashes keeps its markers',
+      'for n in $(seq 101 205); do echo $SIDE > $n; done',
+      'for n in $(seq 101 204); do echo both > $n; done; git add .',
+      'fan:conflict',
+    ],
+  ])('when %s, it ends accordingly', async (_, work, resolve, expected) => {
+    const run = await startWorkflow(
+      api,
+      `
+      fan:
+        kind: workflow
+        parallel: { one: ${sh(work, 'env: { SIDE: one }')}, two: ${sh(work, 'env: { SIDE: two }')} }
+        onConflict: ${sh(resolve)}`,
+    );
+
+    expect(await run.path()).toEqual([expected]);
+  });
+
   test('is a new commit, which the gates of its branches have not checked', async () => {
     const run = await startWorkflow(
       api,

@@ -132,3 +132,40 @@ test('from a pick, a person chooses again among the same candidates; a double cl
   expect((await replay.finished()).commit).toBe((await run.node('right')).commit);
   expect(await reused(replay)).toEqual(['left', 'right']);
 });
+
+test("from a node's last try, it takes the new inputs", async () => {
+  const run = await startWorkflow(
+    api,
+    `
+    check: { kind: gate, if: inputs.ok, retry: { attempts: 2, backoff: 1ms, on: [failed] } }`,
+    { head: 'inputs: { ok: { type: boolean, default: false } }' },
+  );
+  await run.finished();
+
+  const replay = await run.replay({ fromRunId: (await run.node('check')).id, inputs: { ok: true } });
+
+  expect(await replay.path()).toEqual(['check:failed', 'check:succeeded']);
+});
+
+test('nothing that was made for another item is reused', async () => {
+  const run = await startWorkflow(
+    api,
+    `
+    fan:
+      kind: workflow
+      each: inputs.items
+      nodes:
+        one: { kind: workflow, nodes: { made: { kind: end, output: '\${{ item }}' } }, next: two }
+        two: { kind: end, output: '\${{ nodes.one.output }}' }`,
+    { head: 'inputs: { items: { type: array } }', inputs: { items: ['a', 'b', 'c'] } },
+  );
+  await run.finished();
+
+  const replay = await run.replay({
+    fromRunId: (await run.node('two')).id,
+    inputs: { items: ['a', 'x', 'y'] },
+  });
+
+  expect((await replay.finished()).output.map(({ output }) => output)).toEqual(['a', 'x', 'y']);
+  expect(await reused(replay)).toEqual(['0']);
+});

@@ -173,7 +173,7 @@ describe('protect', () => {
       `
       work: ${sh(script, 'next: more')}
       more: ${sh('echo x >> sum.js', 'next: test')}
-      test: { kind: gate, run: true, protect: ['test/**', package.json] }`,
+      test: { kind: gate, run: true, protect: ['**/deep', package.json] }`,
       { project: await api.project(repo().path) },
     );
 

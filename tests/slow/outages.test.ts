@@ -1,0 +1,58 @@
+import { renameSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { PAUSE } from '../support/api';
+import { dockerProxy } from '../support/docker-proxy';
+import { makeRepo } from '../support/repo';
+import { Stack } from '../support/stack';
+import { until } from '../support/until';
+
+let proxy, stack, api;
+beforeAll(async () => {
+  proxy = dockerProxy();
+  await proxy.open();
+  stack = await new Stack(undefined, { DOCKER_HOST: proxy.host }).up();
+  api = await stack.newWorkspace();
+});
+afterAll(async () => {
+  await stack.destroy();
+  proxy.close();
+});
+
+test('work that cannot be verified for now is kept until it can', async () => {
+  const repo = makeRepo();
+  const project = await api.project(repo.path);
+  const run = await (await api.start(`echo b > a.txt; ${PAUSE}`, { project })).paused();
+  rmSync(join(stack.home, 'mirrors', project.id), { recursive: true });
+  renameSync(repo.path, `${repo.path}-away`);
+
+  await run.resume();
+  expect((await run.finished()).failure.code).toBe('repo_unreachable');
+  renameSync(`${repo.path}-away`, repo.path);
+
+  await until('the sweep', async () => (await stack.resources()).length === 0);
+  expect((await run.diff()).toString()).toContain('+b');
+});
+
+test('after a long outage the run has failed, and its edits and its log are saved once Docker is back', async () => {
+  const run = await (await api.start(`echo partial > a.txt; ${PAUSE}; echo alone`)).paused();
+
+  proxy.close();
+  await run.resume();
+  const { failure } = await run.finished().finally(() => proxy.open());
+
+  expect(failure.code).toBe('docker_unavailable');
+  await until('the sweep', async () => (await stack.resources()).length === 0);
+  expect((await run.diff()).toString()).toContain('+partial');
+  expect(await run.texts('output')).toEqual(['paused', 'alone']);
+});
+
+test('an engine that hangs fails the run too', async () => {
+  proxy.hang();
+
+  const { failure } = await (await api.start('true')).finished().finally(() => {
+    proxy.close();
+    return proxy.open();
+  });
+
+  expect(failure).toEqual({ code: 'docker_unavailable', message: expect.stringContaining('hangs') });
+});

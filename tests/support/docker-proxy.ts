@@ -1,0 +1,31 @@
+import { once } from 'node:events';
+import { connect, createServer } from 'node:net';
+import { join } from 'node:path';
+import { pipeline } from 'node:stream';
+import { scratch } from './repo';
+
+/** A socket in front of the engine, which the test can take away. */
+export function dockerProxy() {
+  const path = join(scratch(), 'docker.sock');
+  const sockets = new Set();
+  let hanging = false;
+  const server = createServer((client) => {
+    sockets.add(client);
+    if (hanging) return;
+    const engine = connect(process.env.TEST_DOCKER_HOST.replace('unix://', ''));
+    pipeline(client, engine, client, () => sockets.delete(client));
+  });
+  return {
+    host: `unix://${path}`,
+    open: () => once(server.listen(path), 'listening'),
+    hang() {
+      for (const socket of sockets) socket.destroy();
+      hanging = true;
+    },
+    close() {
+      hanging = false;
+      server.close();
+      for (const socket of sockets) socket.destroy();
+    },
+  };
+}
