@@ -29,6 +29,7 @@ function layer(folder, allowed, { files = `${folder}/**/*.ts`, typesFrom = [] } 
 module.exports = defineConfig(
   { ignores: ['dist/', 'store/generated/'] },
   js.configs.recommended,
+  { rules: { curly: ['error', 'multi-line'] } },
   {
     files: ['**/*.js'],
     languageOptions: {

@@ -123,8 +123,9 @@ async function runCollector(sandbox: Sandbox, limits: Limits, signal: AbortSigna
 
 async function collectOutput(context: WorkerContext, run: SandboxRun, redact: Redact): Promise<void> {
   const file = await download(sandboxOf(context, run.id).container, OUTPUT_FILE, MAX_OUTPUT_BYTES);
-  if (file === 'too_large')
+  if (file === 'too_large') {
     throw new RunFault('output_too_large', `$RUNTREE_OUTPUT is larger than ${formatBytes(MAX_OUTPUT_BYTES)}`);
+  }
   const text = file === 'missing' ? '' : new TextDecoder().decode(file).trim();
   if (!text) return;
 
@@ -154,10 +155,11 @@ async function checkResolved(
   await using source = await openSource(context, run, signal, [commit]);
   const unresolved =
     commit === run.baseCommit ? clashing : await withConflictMarkers(source, commit, clashing);
-  if (unresolved.length > 0)
+  if (unresolved.length > 0) {
     throw new RunFault(
       'merge_conflict',
       `The conflict is still unresolved in ${unresolved.join(', ')}`,
       'Improve the prompt of `onConflict`, or route `conflict`.',
     );
+  }
 }

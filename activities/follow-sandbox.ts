@@ -77,8 +77,9 @@ async function storeLog(
       if (++position <= cursor) continue;
       for (const event of eventsOfLine(agent, line)) events.push({ ...sanitize(event, redact), position });
     }
-    if (events.length > 0)
+    if (events.length > 0) {
       await appendEvents(context.db, run.id, { source: SOURCE, through: position, events });
+    }
     if ((room -= bytes) < 0) return false;
   }
   return true;

@@ -79,8 +79,9 @@ async function retry<Result>(
         await waitUntil(() => databaseAnswers(db), Infinity, signal);
       } else if (dockerSeconds !== undefined && !(await dockerAnswers(engine.docker))) {
         const back = await waitUntil(() => dockerAnswers(engine.docker), dockerSeconds, signal);
-        if (!back)
+        if (!back) {
           throw new RunFault('docker_unavailable', `The Docker engine does not answer (${messageOf(error)})`);
+        }
       } else {
         unexplained = Date.now() - began > PROGRESS_MS ? 1 : unexplained + 1;
         if (unexplained === MAX_UNEXPLAINED) throw new RunFault('internal_error', messageOf(error));

@@ -34,8 +34,9 @@ export async function sweepUntil(context: WorkerContext, signal: AbortSignal): P
       lastError = await duty().then(
         () => undefined,
         (error: unknown) => {
-          if (messageOf(error) !== lastError)
+          if (messageOf(error) !== lastError) {
             context.log.warn({ duty: name, err: error }, 'The sweep will try again');
+          }
           return messageOf(error);
         },
       );
@@ -52,8 +53,9 @@ async function superviseEngine(context: WorkerContext): Promise<void> {
 }
 
 async function checkEngine({ engine, gateway }: WorkerContext): Promise<Check[]> {
-  if (!(await dockerAnswers(engine.docker)))
+  if (!(await dockerAnswers(engine.docker))) {
     return [failed('docker', 'does not answer. Start it, or correct DOCKER_HOST.')];
+  }
   const image = (await hasImage(engine.docker, DEFAULT_IMAGE))
     ? passed('image', DEFAULT_IMAGE)
     : failed('image', `${DEFAULT_IMAGE} is missing. \`runtree up\` builds it.`);

@@ -121,8 +121,9 @@ async function checkProtectedPaths(
   const globs = protect.paths.map((path) => `:(glob)${path.replace(/^\.\/|\/$/g, '')}`);
   const patterns = globs.flatMap((glob) => [glob, `${glob}/**`]);
   const files = await changedFiles(source, { from: protect.since, to: commit }, '--', ...patterns);
-  if (files.length > 0)
+  if (files.length > 0) {
     throw new RunFault('protected_path', `The work changed protected paths: ${files.join(', ')}`);
+  }
 }
 
 async function environmentOf(

@@ -46,8 +46,9 @@ function serve(services: Services, { spec, handle }: Route): RequestHandler {
   return async (request, response) => {
     // Nobody's body is read before they are known.
     const actor = await requesterOf(services, request);
-    if (request.is('multipart'))
+    if (request.is('multipart')) {
       throw invalid('body', 'must be sent as it is, not as a form; with curl, use --data-binary');
+    }
     await promisify(parse)(request, response);
     await handle(services, actor, request, response);
   };

@@ -27,8 +27,9 @@ export function problemHandler(services: Services): ErrorRequestHandler {
     if (response.headersSent) return next(error);
 
     const refusal = error instanceof Refusal ? error : refusalOfExpress(error as HttpError);
-    if (!refusal)
+    if (!refusal) {
       services.log.error({ err: error, method: request.method, path: request.path }, 'A request failed');
+    }
     const answer = refusal
       ? problem(STATUS[refusal.kind], refusal.message, refusal.errors)
       : await serverProblem(services);

@@ -76,8 +76,9 @@ export function route<Query = unknown, Body = unknown, Result = unknown>(
 }
 
 function pathParameters({ params: { id, name = '' } }: Request): { id: string; name: string } {
-  if (id !== undefined && !Id.safeParse(id).success)
+  if (id !== undefined && !Id.safeParse(id).success) {
     throw new Refusal('not_found', 'The path does not hold a whole id.');
+  }
   return {
     id: String(id).toLowerCase(),
     name: validate(z.string().regex(/^[\w-]*$/, 'is not a valid name'), name, 'name'),

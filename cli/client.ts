@@ -127,8 +127,9 @@ export class RuntreeClient {
 
   async #send(method: string, path: string, { query = {}, body }: Call = {}): Promise<Response> {
     const url = new URL(`${this.url.replace(/\/+$/, '')}/api/v1${path}`);
-    for (const [name, value] of Object.entries(query))
+    for (const [name, value] of Object.entries(query)) {
       if (value !== undefined) url.searchParams.set(name, String(value));
+    }
 
     const response = await fetch(url, {
       method,
@@ -146,8 +147,9 @@ export class RuntreeClient {
     });
     if (response.ok) return response;
 
-    if (response.headers.get('content-type')?.includes('problem+json'))
+    if (response.headers.get('content-type')?.includes('problem+json')) {
       throw new ApiError((await response.json()) as Problem);
+    }
     const { status, statusText: title } = response;
     throw new ApiError({
       type: 'about:blank',

@@ -21,8 +21,9 @@ export async function readBytes(path: string, maxBytes: number): Promise<Buffer>
   } catch (cause) {
     throw new Error(`Cannot read ${nameOf(path)}: ${messageOf(cause)}`, { cause });
   }
-  if (size > maxBytes)
+  if (size > maxBytes) {
     throw new Error(`${nameOf(path)} is larger than the limit of ${formatBytes(maxBytes)}.`);
+  }
   return Buffer.concat(chunks);
 }
 
@@ -47,8 +48,9 @@ export async function askSecretly(question: string): Promise<string> {
     const value = await terminal.question('');
     // The rest of a paste arrives in the same moment.
     await delay(PASTE_MS);
-    if (more.join('') || terminal.line)
+    if (more.join('') || terminal.line) {
       throw new Error('That was more than one line. Use --file, or pipe the value in.');
+    }
     return value;
   } finally {
     terminal.close();

@@ -33,8 +33,9 @@ export function isRun(item: Run | Task): item is Run {
 export async function findRun(client: RuntreeClient, idPrefix: string): Promise<Run> {
   const found = await findRunOrTask(client, idPrefix);
   if (isRun(found)) return found;
-  if (!found.latestRunId)
+  if (!found.latestRunId) {
     throw new Error(`The task has not run yet. Start it with \`runtree restart ${idPrefix}\`.`);
+  }
   return client.run(found.latestRunId);
 }
 
@@ -48,8 +49,9 @@ export async function findTask(client: RuntreeClient, idPrefix: string): Promise
 
 export async function findProject(client: RuntreeClient, nameOrId: string): Promise<Project> {
   let { items } = await client.projects({ name: nameOrId, archived: 'any' });
-  if (items.length === 0 && ID_PREFIX.test(nameOrId))
+  if (items.length === 0 && ID_PREFIX.test(nameOrId)) {
     ({ items } = await client.projects({ idPrefix: nameOrId, archived: 'any' }));
+  }
   const active = items.filter((project) => !project.archivedAt);
   return only(
     active.length > 0 ? active : items,
@@ -69,8 +71,9 @@ export async function findProjectOf(client: RuntreeClient, repoUrl: string): Pro
 
 function only<Item>(found: Item[], wanted: string, thing: string, describe: (item: Item) => string): Item {
   const [first, second] = found;
-  if (!first)
+  if (!first) {
     throw new Error(`No ${thing} matches "${wanted}". \`runtree ${thing.replace(/ .*/, '')}s\` lists them.`);
+  }
   if (!second) return first;
   throw new Error(
     `"${wanted}" is ambiguous. Give more of the id:\n${found.map((item) => `  ${describe(item)}`).join('\n')}`,

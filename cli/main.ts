@@ -49,8 +49,9 @@ for (const stream of [process.stdout, process.stderr]) {
 program.parseAsync().catch((error: unknown) => {
   if (error instanceof CommanderError && error.exitCode === 0) process.exit(0);
   const out = outputOf(program);
-  if (out.json)
+  if (out.json) {
     out.result({ error: error instanceof ApiError ? error.problem : { detail: messageOf(error) } }, () => '');
+  }
   // Commander has printed its own message.
   if (!(error instanceof CommanderError)) out.warn(`error: ${messageOf(error)}`);
   process.exit(EXIT.error);

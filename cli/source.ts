@@ -28,8 +28,9 @@ export async function chooseSource(
   flags: SourceFlags,
 ): Promise<{ projectId: string; snapshotId?: string }> {
   if (flags.project) return { projectId: (await findProject(session.client, flags.project)).id };
-  if (flags.repo)
+  if (flags.repo) {
     return { projectId: (await projectFor(session, absoluteRepoUrl(flags.repo), { verify: true })).id };
+  }
 
   const root = checkoutRoot('Name a repository with --repo or --project.');
   // An upload needs no access to the remote, so none is asked for.

@@ -73,10 +73,12 @@ export async function watchTree(
       if (!isOutage(error)) throw error;
     });
     for (const run of tree ? flatten(tree).slice(1) : []) {
-      if (run.kind === 'human' && run.status === 'waiting')
+      if (run.kind === 'human' && run.status === 'waiting') {
         tell(`asked ${run.id}`, () => renderQuestion(run, out.paint));
-      if (!out.isLive && isFinal(run.status))
+      }
+      if (!out.isLive && isFinal(run.status)) {
         tell(run.id, () => `${labelOf(run)}: ${stateOf(run, out.paint)}`);
+      }
     }
     if (tree && done(tree)) {
       out.status('');

@@ -31,7 +31,8 @@ export function replaySource(
   originCommit: string | null,
   { ref, snapshotId }: Overrides,
 ): Pick<SourceSpec, 'ref' | 'snapshotId'> {
-  if (ref !== undefined || snapshotId !== undefined)
+  if (ref !== undefined || snapshotId !== undefined) {
     return { ref: ref ?? null, snapshotId: snapshotId ?? null };
+  }
   return { ref: spec.snapshotId ? null : (originCommit ?? spec.ref), snapshotId: spec.snapshotId };
 }

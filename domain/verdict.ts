@@ -61,8 +61,9 @@ function judgeAgent({ spec, exit: { exitCode }, result }: Evidence): Failure | n
   if (spec.agent === 'command') {
     return exitCode === 0 ? null : failure('command_failed', `The command exited with code ${exitCode}`);
   }
-  if (!result)
+  if (!result) {
     return failure('no_result', `The agent exited with code ${exitCode}, and no result was reported`);
+  }
   if (result.failureCode) return failure(result.failureCode, `The agent reported: ${result.text}`);
   return exitCode === 0
     ? null

@@ -78,8 +78,9 @@ export async function nextAttempt(
 }
 
 export function refuseIfNode({ workflowRunId }: Task): void {
-  if (workflowRunId)
+  if (workflowRunId) {
     throw conflict(
       `This task is a node of the workflow run ${workflowRunId}. Replay one of its runs instead.`,
     );
+  }
 }

@@ -26,8 +26,9 @@ export async function setProjectArchived(
 }
 
 export function refuseIfArchived(thing: 'task' | 'project', { id, archivedAt }: Task | Project): void {
-  if (archivedAt)
+  if (archivedAt) {
     throw conflict(`The ${thing} is archived. Bring it back with \`runtree ${thing}s unarchive ${id}\`.`);
+  }
 }
 
 function archiving({ archivedAt }: Task | Project, archived: boolean): { archivedAt: string | null } {

@@ -15,8 +15,9 @@ export async function cancelRun(services: Services, actor: Actor, runId: string)
   await db.$transaction(async (tx) => {
     const run = await lockRun(tx, runId);
     if (run.cancelRequestedAt) return;
-    if (isFinal(run.status))
+    if (isFinal(run.status)) {
       throw conflict(`The run has already ended as ${run.status}, so there is nothing to cancel.`);
+    }
     await cancelRuns(tx, [run], `Cancellation requested by ${actor.name}`);
   });
 
@@ -28,7 +29,8 @@ export async function cancelRun(services: Services, actor: Actor, runId: string)
 export async function recordCancellation({ db }: Services, runId: string): Promise<void> {
   await db.$transaction(async (tx) => {
     const run = await lockRun(tx, runId);
-    if (!run.cancelRequestedAt && !run.finishedAt)
+    if (!run.cancelRequestedAt && !run.finishedAt) {
       await cancelRuns(tx, [run], 'Cancellation requested in Temporal');
+    }
   });
 }

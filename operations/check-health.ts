@@ -53,8 +53,9 @@ async function checkEngines({ db }: Services): Promise<Check[]> {
 async function checkSecrets({ db, secretsKey }: Services, scope: Scope): Promise<Check> {
   try {
     const secrets = await unsealSecrets(db, secretsKey, scope);
-    if (secrets.some(({ name }) => name === 'ANTHROPIC_API_KEY'))
+    if (secrets.some(({ name }) => name === 'ANTHROPIC_API_KEY')) {
       return passed('secrets', 'ANTHROPIC_API_KEY is stored');
+    }
     const detail = 'the claude agent has no key. Store one with `runtree secret set ANTHROPIC_API_KEY`.';
     return { name: 'secrets', status: 'warning', detail };
   } catch (error) {

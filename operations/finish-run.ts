@@ -37,8 +37,9 @@ export async function finishRun(
         ? await sandboxEnd(tx, { ...run, spec }, observed)
         : failedWith(faultOf(observed));
     const end = observed.cancelled || run.cancelRequestedAt ? { ...own, ...CANCELLED } : own;
-    if (spec.type === 'workflow')
+    if (spec.type === 'workflow') {
       await cancelRuns(tx, await loadUnfinishedBelow(tx, run), 'The workflow has ended');
+    }
     await endRun(tx, run, end);
     return end.status;
   });
@@ -66,12 +67,13 @@ async function sandboxEnd(tx: Db, run: StoredRun<SandboxSpec>, observed: RunObse
   const fault = exit
     ? (judge({ spec, exit, result, ending }) ?? observed.failure ?? answer.failure)
     : faultOf(observed);
-  if (!fault)
+  if (!fault) {
     return {
       ...facts,
       ...SUCCEEDED,
       ...(!spec.readOnly && !spec.merge && !run.changes?.files && { outcome: 'unchanged' }),
     };
+  }
   const timedOut = run.kind === 'gate' && ['timeout', 'idle_timeout'].includes(fault.code);
   return { ...facts, ...failedWith(fault), ...(timedOut && { outcome: 'timeout' }) };
 }

@@ -70,8 +70,9 @@ export async function cancelRuns(tx: Db, runs: StoredRun[], reason: string): Pro
     all.map(({ id }) => id),
   );
   for (const { id } of runs) await appendOnce(tx, id, 'cancel', [{ type: 'notice', text: reason }]);
-  for (const run of all)
+  for (const run of all) {
     if (run.status === 'queued' || run.executor === 'stepRun') await endAndWake(tx, run, CANCELLED);
+  }
 }
 
 async function updateAncestors(tx: Db, { ancestorIds }: StoredRun): Promise<void> {
@@ -91,11 +92,7 @@ function trailAfter({ nodeId, kind, spec, ...run }: StoredRun, end: RunEnd): Tra
 function describe({ status, outcome, failure, decidedBy, message }: RunEnd): string {
   if (failure) return `Failed (${failure.code}): ${failure.message}`;
   if (decidedBy) return `${decidedBy} chose ${outcome ?? ''}`;
-  const ending =
-    status === 'cancelled'
-      ? 'Cancelled'
-      : outcome === 'unchanged'
-        ? 'Succeeded, and changed nothing'
-        : 'Succeeded';
+  if (outcome === 'unchanged') return 'Succeeded, and changed nothing';
+  const ending = status === 'cancelled' ? 'Cancelled' : 'Succeeded';
   return message ? `${ending}: ${message}` : ending;
 }

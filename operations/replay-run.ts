@@ -39,10 +39,12 @@ async function planTaskReplay(
   original: Run,
   input: ReplayInput,
 ): Promise<PlannedRun> {
-  if (original.spec.type !== 'sandbox' || !original.taskId)
+  if (original.spec.type !== 'sandbox' || !original.taskId) {
     throw conflict(`A ${original.kind} run cannot be replayed.`);
-  for (const field of ['inputs', 'fromRunId'] as const)
+  }
+  for (const field of ['inputs', 'fromRunId'] as const) {
     if (input[field]) throw invalid(field, 'is for workflow runs only');
+  }
 
   const task = await lockTask(tx, requester, original.taskId);
   const spec = replaySpec(original.spec, original.originCommit, input.overrides);

@@ -48,8 +48,9 @@ export async function applyChanges(
     // Two moves at once could each be harmless and together close a cycle.
     await lockName(tx, `subtasks:${task.projectId}`);
     const lineage = await readLineage(tx, task.projectId, changes.parentTaskId);
-    if (lineage.includes(task.id))
+    if (lineage.includes(task.id)) {
       throw invalid('parentTaskId', 'would make a cycle: it is this task or one of its subtasks');
+    }
   }
   return updateTask(tx, scope, task.id, changes);
 }

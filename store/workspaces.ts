@@ -18,8 +18,9 @@ export async function insertWorkspace(
 export async function insertFirstWorkspace(db: Database, token: string): Promise<void> {
   await db.$transaction(async (tx) => {
     await lockName(tx, 'first-workspace');
-    if ((await tx.workspace.count()) === 0)
+    if ((await tx.workspace.count()) === 0) {
       await insertWorkspace(tx, 'default', { token, isInstallAdmin: true });
+    }
   });
 }
 

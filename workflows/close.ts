@@ -22,6 +22,7 @@ export function closeAs(status: RunStatus): void {
       message: 'The run failed',
     });
   }
-  if (status === 'cancelled' && CancellationScope.current().consideredCancelled)
+  if (status === 'cancelled' && CancellationScope.current().consideredCancelled) {
     throw new CancelledFailure('The run was cancelled');
+  }
 }

@@ -84,8 +84,9 @@ export class Gateway {
     if (!found || found.State.Status === 'created') await this.#fillVolumes();
     if (!found?.State.Running) await this.#container.start().catch(ignore(NOT_MODIFIED));
     this.#upgraded = true;
-    if (found?.State.Restarting)
+    if (found?.State.Restarting) {
       throw new Error(`The gateway keeps exiting: ${await readDiagnostics(this.#container)}`);
+    }
   }
 
   async #create(): Promise<void> {

@@ -16,8 +16,9 @@ export async function hasImage(docker: Docker, image: string): Promise<boolean> 
 }
 
 export async function requireImage(docker: Docker, image: string): Promise<void> {
-  if (!(await hasImage(docker, image)))
+  if (!(await hasImage(docker, image))) {
     throw new RunFault('image_missing', `The Docker engine has no image ${image}`);
+  }
 }
 
 /** The certificates that this machine's Node.js was told to trust, as on a network that inspects TLS. */

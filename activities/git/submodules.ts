@@ -32,8 +32,9 @@ export async function gatherSubmodules(
     for (const { url, commit, ...link } of await linksIn(repo, parent.commit)) {
       const path = join(parent.path, link.path);
       const remote = parent.remote && url ? submoduleRemote(parent.remote, url, path) : undefined;
-      if (remote)
+      if (remote) {
         await borrowObjects(repo, await mirrorWith(projectId, remote, commit, signal).catch(naming(path)));
+      }
 
       if (!(await hasCommit(repo, commit))) absent.push(path);
       else if (parents.push({ path, commit, remote }) > MAX_SUBMODULES) {

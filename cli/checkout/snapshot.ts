@@ -31,8 +31,9 @@ interface Scratch {
 
 /** Packs what the user sees: HEAD with the uncommitted, unignored files, and checked-out submodules likewise. */
 export function snapshotCheckout(root: string): CheckoutSnapshot {
-  if (askGit(root, ['rev-parse', '--show-object-format']) === 'sha256')
+  if (askGit(root, ['rev-parse', '--show-object-format']) === 'sha256') {
     throw new Error('Repositories with SHA-256 ids are not supported.');
+  }
   const scratch: Scratch = {
     folder: mkdtempSync(join(tmpdir(), 'runtree-')),
     objectFolders: [],
@@ -75,8 +76,9 @@ function commitWorkingTree(root: string, scratch: Scratch): Omit<CheckoutSnapsho
   // Git does not look at files with these marks, but the user sees them.
   for (const [, path = ''] of staged('ls-files', '-v', '-z').matchAll(/(?:^|\0)[hSs] ([^\0]+)/g)) {
     if (!existsSync(join(root, path))) continue;
-    for (const mark of ['--no-assume-unchanged', '--no-skip-worktree'])
+    for (const mark of ['--no-assume-unchanged', '--no-skip-worktree']) {
       staged('update-index', mark, '--', path);
+    }
   }
   const unborn = staged('ls-files', '-z', '--others', '--exclude-standard')
     .split('\0')
@@ -92,10 +94,11 @@ function commitWorkingTree(root: string, scratch: Scratch): Omit<CheckoutSnapsho
     '\n',
     1,
   )[0];
-  if (filtered)
+  if (filtered) {
     scratch.warnings.push(
       `Files with a git filter, such as ${filtered}, reach the agent as git stores them.`,
     );
+  }
 
   for (const [, path = ''] of staged('ls-files', '--stage', '-z').matchAll(
     /(?:^|\0)160000 \w+ 0\t([^\0]+)/g,

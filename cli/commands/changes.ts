@@ -22,10 +22,11 @@ export function addChangeCommands(program: Program): void {
       if (patch.length === 0 && !out.json) out.warn(nothingToShow(run));
       // A patch is bytes, and a pipe gets them as they are.
       else if (!out.json && !process.stdout.isTTY) process.stdout.write(patch);
-      else
+      else {
         out.result({ runId: run.id, baseCommit, commit, changes, patch: patch.toString() }, (paint) =>
           colour(patch, paint),
         );
+      }
     });
 
   program
@@ -54,8 +55,9 @@ export function addChangeCommands(program: Program): void {
         );
       }
       if (!applyPatch(root, patch, exclude)) return report(false, 'This checkout has those changes already.');
-      if (/^\+.*\[redacted:\w+\]/m.test(patch.toString()))
+      if (/^\+.*\[redacted:\w+\]/m.test(patch.toString())) {
         out.warn('The agent wrote a secret. Search the files for [redacted: and mend them.');
+      }
       const caveat =
         run.status === 'succeeded' ? '' : ` The run ended as ${run.status}, so they may be unfinished.`;
       report(

@@ -115,9 +115,11 @@ async function credentialOf({
   knownHosts,
 }: ProjectFlags): Promise<GitCredential | undefined> {
   if (username && !tokenSecret) throw new Error('--username goes with --token-secret.');
-  if (Boolean(sshKeySecret) !== Boolean(knownHosts))
+  if (Boolean(sshKeySecret) !== Boolean(knownHosts)) {
     throw new Error('SSH needs both --ssh-key-secret and --known-hosts.');
-  if (sshKeySecret && knownHosts)
+  }
+  if (sshKeySecret && knownHosts) {
     return { kind: 'ssh', secret: sshKeySecret, knownHosts: await readText(knownHosts, MAX_SECRET_BYTES) };
+  }
   return tokenSecret ? { kind: 'token', secret: tokenSecret, username } : undefined;
 }

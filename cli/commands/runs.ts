@@ -79,14 +79,17 @@ export function addRunCommands(program: Program): void {
       if (!follow) {
         for await (const event of allPages((cursor) =>
           client.events(run.id, { cursor, verbosity, limit: LOG_PAGE }),
-        ))
+        )) {
           print(event);
+        }
         return;
       }
       detachOnInterrupt(run, out);
-      if (out.json)
-        for await (const event of client.followEvents(run.id, verbosity))
+      if (out.json) {
+        for await (const event of client.followEvents(run.id, verbosity)) {
           if (typeof event !== 'string') print(event);
+        }
+      }
       process.exitCode = exitCodeOf(
         await (out.json ? client.run(run.id) : watchRun(client, run, out, verbosity)),
       );
@@ -111,7 +114,8 @@ function parseMoment(text: string): string {
   const date = /^\d{4}-/.test(text)
     ? new Date(text.replace(/^[\d-]+$/, '$&T00:00'))
     : new Date(Date.now() - parseSeconds(text) * 1000);
-  if (Number.isNaN(date.getTime()))
+  if (Number.isNaN(date.getTime())) {
     throw new InvalidArgumentError('Write a date such as 2026-01-31, or a duration such as 12h.');
+  }
   return date.toISOString();
 }

@@ -49,8 +49,9 @@ export function addSecretCommands(program: Program): void {
           ? await askSecretly(`Value of ${name}: `)
           : await readText(file ?? '-', MAX_SECRET_BYTES);
       const secret = await client.setSecret({ name, value, baseUrl: baseUrl === false ? null : baseUrl });
-      if (value.trim().length < MIN_REDACTED_LENGTH)
+      if (value.trim().length < MIN_REDACTED_LENGTH) {
         out.warn(`Values under ${MIN_REDACTED_LENGTH} characters are not redacted from logs.`);
+      }
       out.result(
         secret,
         () => `Stored ${secret.name}${secret.baseUrl ? `, for use at ${secret.baseUrl}` : ''}.`,

@@ -99,13 +99,15 @@ async function readPrompt(
   argument: string | undefined,
   flags: { prompt?: string; file?: string },
 ): Promise<string> {
-  if (argument !== undefined && (flags.prompt ?? flags.file) !== undefined)
+  if (argument !== undefined && (flags.prompt ?? flags.file) !== undefined) {
     throw new Error('Give the prompt one way only.');
+  }
   const typed = flags.prompt ?? (argument === '-' ? undefined : argument);
   const absent = typed === undefined && !flags.file && !argument && process.stdin.isTTY;
   const prompt = absent ? '' : (typed ?? (await readText(flags.file ?? '-', MAX_PROMPT_BYTES)));
-  if (!prompt.trim())
+  if (!prompt.trim()) {
     throw new Error('The prompt is empty. Give it as an argument, with --file, or on stdin.');
+  }
   return prompt;
 }
 

@@ -36,8 +36,9 @@ export function addSteeringCommands(program: Program): void {
       for await (const run of allPages((cursor) => client.runs({ ...WAITING, cursor }))) items.unshift(run);
 
       const titles = new Map<string, string>();
-      for (const id of out.json ? [] : new Set(items.map(({ rootRunId }) => rootRunId)))
+      for (const id of out.json ? [] : new Set(items.map(({ rootRunId }) => rootRunId))) {
         titles.set(id, (await client.run(id)).title);
+      }
       out.result({ items, nextCursor: null }, (paint) => {
         const heading = (run: Run): string =>
           paint.dim(

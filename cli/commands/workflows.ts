@@ -132,8 +132,9 @@ async function reporting<Result extends { warnings: FieldError[] }>(
     `${file}:${line}:${column}: ${field} ${message}`;
   const result = await checking.catch((error: unknown) => {
     const errors = error instanceof ApiError ? error.problem.errors : undefined;
-    if (error instanceof ApiError && errors?.some(({ line }) => line))
+    if (error instanceof ApiError && errors?.some(({ line }) => line)) {
       error.message = `the workflow is not valid.\n${errors.map(located).join('\n')}`;
+    }
     throw error;
   });
   for (const warning of result.warnings) out.warn(`warning: ${located(warning)}`);

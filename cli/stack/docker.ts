@@ -22,8 +22,9 @@ export async function provideDocker(settings: Settings, supervisor: Supervisor):
   if (settings.dockerHost ?? !existsSync(dataRoot(settings))) {
     const host = settings.dockerHost ?? currentContext() ?? USUAL_HOST;
     if (await dockerAnswers(connectDocker(host))) return { host, isPrivate: false };
-    if (settings.dockerHost)
+    if (settings.dockerHost) {
       throw new Error(`No Docker engine answers at ${host}. Start it, or correct DOCKER_HOST.`);
+    }
   }
   return { host: await startPrivateEngine(settings, supervisor), isPrivate: true };
 }

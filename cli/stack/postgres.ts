@@ -115,8 +115,9 @@ function serverFor(settings: Settings, folder: string): string {
   const server = findPrograms(settings, 'initdb')
     .map((initdb) => join(dirname(initdb), 'postgres'))
     .find((path) => /\) (\d+)/.exec(execFileSync(path, ['--version'], { encoding: 'utf8' }))?.[1] === major);
-  if (!server)
+  if (!server) {
     throw new Error(`The data in ${folder} belongs to Postgres ${major}. Install that version to open it.`);
+  }
   return server;
 }
 

@@ -12,8 +12,9 @@ import { renderTree, watchTree } from '../tree';
 /** On an empty install, shows Runtree at work without a model key. Trouble here does not stop the stack. */
 export async function greet(client: RuntreeClient, home: string, out: Output): Promise<void> {
   try {
-    if ((await client.projects({ archived: 'any', limit: 1 })).items.length === 0)
+    if ((await client.projects({ archived: 'any', limit: 1 })).items.length === 0) {
       await runSample(client, home, out);
+    }
   } catch (error) {
     out.warn(`The sample did not run: ${messageOf(error)}`);
   }

@@ -47,8 +47,9 @@ async function start(settings: Settings, supervisor: Supervisor, out: Output): P
 
   // Servers outlive a supervisor that was killed, and may be of another version.
   await stopServers(home);
-  if (!(await isFree(port, host)))
+  if (!(await isFree(port, host))) {
     throw new Error(`Port ${port} on ${host} is taken. Choose another with RUNTREE_PORT.`);
+  }
 
   const engine = await provideDocker(settings, supervisor);
   updateStackRecord(home, { dockerHost: engine.host });

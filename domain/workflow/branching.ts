@@ -40,8 +40,9 @@ export function moveInFan(fan: Fan, steps: Step[], now: number, winner?: string)
   const unfinished = runBranches(fan, byNode, now);
   if (unfinished) return unfinished;
 
-  if (pick === 'merge' && succeeded.length === ended.length)
+  if (pick === 'merge' && succeeded.length === ended.length) {
     return merge(fan.group, succeeded, byNode.get(ON_CONFLICT), now);
+  }
   const picker = typeof pick === 'object' && (pick.human ?? pick.judge);
   if (!picker || succeeded.length === 0) return { type: 'end', conclusion: conclusionOfFailed(ended) };
   return choose(picker, succeeded, byNode.get(PICK), winner, now);
@@ -113,10 +114,11 @@ function conclusionOfFailed(branches: Step[]): Conclusion {
     .map((step) => conclusionOf({ name: step.nodeId }, step));
   const cause =
     causes.find(({ outcome }) => outcome === 'failed') ?? causes.find(({ outcome }) => outcome === 'error');
-  if (!cause?.failure)
+  if (!cause?.failure) {
     return failedWith(
       failure('branches_failed', causes.length > 0 ? 'A branch was cancelled' : 'There is no branch to pick'),
     );
+  }
   const message = `${causes.length} of ${branches.length} branches did not succeed. ${cause.failure.message}`;
   return { ...cause, failure: { ...cause.failure, message } };
 }

@@ -24,10 +24,12 @@ export function checkExpressions(definition: Definition): Finding[] {
       const at = [...path, key];
       const visible = visibleFrom(definition, placed, key);
       if (isScript(node, key)) return isTemplate(value) ? [{ path: at, message: IN_SCRIPT }] : [];
-      if (typeof value === 'string' && (key === 'if' || key === 'each'))
+      if (typeof value === 'string' && (key === 'if' || key === 'each')) {
         return checkBare(value, key, at, visible);
-      if (key === 'protect' && isTemplate(JSON.stringify(value)))
+      }
+      if (key === 'protect' && isTemplate(JSON.stringify(value))) {
         return [{ path: at, message: 'takes fixed paths, without expressions.' }];
+      }
       const fixed = NOT_TEMPLATES.includes(key) || (key === 'output' && node.kind === 'agent');
       return fixed ? [] : checkTemplates(value, at, visible);
     });
@@ -58,13 +60,15 @@ function visibleFrom(definition: Definition, placed: Placed, key: string): Visib
 }
 
 function checkBare(source: string, key: 'if' | 'each', path: Path, visible: Visible): Finding[] {
-  if (source.trimStart().startsWith('${{'))
+  if (source.trimStart().startsWith('${{')) {
     return [{ path, message: 'is an expression already. Remove the `${{ }}` around it.' }];
+  }
   return reporting(path, () => {
     const type = checkOne(source, visible);
     const wanted = key === 'if' ? 'bool' : 'list';
-    if (type !== 'dyn' && !type.startsWith(wanted))
+    if (type !== 'dyn' && !type.startsWith(wanted)) {
       throw new ExpressionError(`it must be a ${wanted}, and is a ${type}`);
+    }
   });
 }
 
@@ -74,8 +78,9 @@ function checkTemplates(value: unknown, path: Path, visible: Visible): Finding[]
   }
   if (!isTemplate(value)) return [];
   return reporting(path, () => {
-    for (const piece of splitTemplate(value))
+    for (const piece of splitTemplate(value)) {
       if (typeof piece !== 'string') checkOne(piece.expression, visible);
+    }
   });
 }
 
@@ -90,11 +95,13 @@ function checkOne(source: string, visible: Visible): string {
   const { program, type } = compile(source);
   for (const [variable, name, field] of referencesOf(program)) {
     const refuse = (what: string, word: string | undefined, known: string[]): void => {
-      if (word !== undefined && !known.includes(word))
+      if (word !== undefined && !known.includes(word)) {
         throw new ExpressionError(`"${word}" is not ${what}. ${suggest(word, known)}`);
+      }
     };
-    if (variable === 'item' && !visible.item)
+    if (variable === 'item' && !visible.item) {
       throw new ExpressionError('`item` exists only in the body of an `each`');
+    }
     if (variable === 'inputs') refuse('a declared input', name, visible.inputs);
     if (variable === 'nodes') refuse('a node that can be seen from here', name, visible.nodes);
     if (variable === 'nodes') refuse("a field of a node's result", field, RESULT_FIELDS);
@@ -107,8 +114,9 @@ function reporting(path: Path, check: () => void): Finding[] {
     check();
     return [];
   } catch (error) {
-    if (error instanceof ExpressionError)
+    if (error instanceof ExpressionError) {
       return [{ path, message: `has a bad expression: ${error.message}` }];
+    }
     throw error;
   }
 }

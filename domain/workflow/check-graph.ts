@@ -19,12 +19,15 @@ function checkRoutes(node: Node, names: string[], path: Path): Finding[] {
   return node.routes.flatMap(([outcome, target]): Finding[] => {
     const at = [...path, 'next', outcome];
     const inKey = (message: string): Finding[] => [{ path: at, inKey: true, message }];
-    if (!outcomesOf(node).includes(outcome))
+    if (!outcomesOf(node).includes(outcome)) {
       return inKey(`is not an outcome of this node. ${suggest(outcome, outcomesOf(node))}`);
-    if (outcome === 'exhausted' && !node.maxVisits)
+    }
+    if (outcome === 'exhausted' && !node.maxVisits) {
       return inKey('is never taken. Give the node `maxVisits`.');
-    if (outcome === 'timeout' && node.kind === 'human' && !node.timeout)
+    }
+    if (outcome === 'timeout' && node.kind === 'human' && !node.timeout) {
       return inKey('is never taken. Give the node a `timeout`.');
+    }
     return names.includes(target)
       ? []
       : [{ path: at, message: `goes to the unknown node "${target}". ${suggest(target, names)}` }];

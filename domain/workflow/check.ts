@@ -31,7 +31,7 @@ type Fault = [key: string, message: string] | false | undefined;
 export function checkDefinition(definition: Definition): Finding[] {
   const placed = allNodes(definition.nodes);
   const extra = placed[MAX_NODES];
-  if (extra)
+  if (extra) {
     return [
       {
         path: extra.path,
@@ -39,6 +39,7 @@ export function checkDefinition(definition: Definition): Finding[] {
         message: `is past the limit of ${MAX_NODES} nodes. Move some into a workflow of their own.`,
       },
     ];
+  }
 
   return [
     ...checkDefaults(definition),
@@ -167,11 +168,12 @@ function endFaults(node: EndNode, { nodes }: Definition): Fault[] {
 /** Verdicts go by name, so a name must mean one check: one node, or its twins in parallel branches. */
 function requirementFault(name: string, requirable: Placed[]): string | undefined {
   const named = requirable.filter(({ node }) => node.name === name);
-  if (named.length === 0)
+  if (named.length === 0) {
     return `names the unknown node "${name}". ${suggest(
       name,
       requirable.map(({ node }) => node.name),
     )}`;
+  }
   if (named.some(({ node }) => node.kind === 'human' && !node.choices.some(isApproval))) {
     return `names "${name}", which nobody can approve. Call its approving choice "approve".`;
   }

@@ -115,8 +115,9 @@ export class Evaluator {
   /** Fills in every text of a setting. One that is a single expression keeps its value's type. */
   setting(setting: unknown): unknown {
     if (Array.isArray(setting)) return setting.map((part) => this.setting(part));
-    if (isRecord(setting))
+    if (isRecord(setting)) {
       return Object.fromEntries(Object.entries(setting).map(([key, part]) => [key, this.setting(part)]));
+    }
     if (!isTemplate(setting)) return setting;
     const [first, ...rest] = splitTemplate(setting.trim());
     return typeof first === 'object' && rest.length === 0 ? this.value(first.expression) : this.text(setting);

@@ -17,7 +17,8 @@ export function suggest(word: string, known: readonly string[]): string {
     word,
     known.toSorted((a, b) => Number(b[0] === word[0]) - Number(a[0] === word[0])),
   );
-  if (distance(word.toLowerCase(), nearest.toLowerCase()) <= Math.max(2, word.length / 3))
+  if (distance(word.toLowerCase(), nearest.toLowerCase()) <= Math.max(2, word.length / 3)) {
     return `Did you mean "${nearest}"?`;
+  }
   return `Use one of: ${known.slice(0, 20).join(', ')}.`;
 }

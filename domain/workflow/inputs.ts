@@ -17,8 +17,9 @@ const HAS_TYPE: Record<Declaration['type'], (value: unknown) => boolean> = {
 
 export function inputFault(declared: Declaration, value: unknown): string | undefined {
   if (!HAS_TYPE[declared.type](value)) return `must be of type ${declared.type}`;
-  if (declared.enum && !declared.enum.some((allowed) => allowed === value))
+  if (declared.enum && !declared.enum.some((allowed) => allowed === value)) {
     return `must be one of: ${declared.enum.join(', ')}`;
+  }
   return undefined;
 }
 

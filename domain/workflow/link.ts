@@ -33,15 +33,17 @@ export function link<Root extends Definition>(
     });
 
   const linkNode = (node: GroupNode, name: string, users: string[], inBranch: boolean): string[] => {
-    if (users.includes(name))
+    if (users.includes(name)) {
       return [`is recursive (${[...users, name].join(' -> ')}). Use a loop with \`maxVisits\` instead.`];
+    }
     if (users.length > MAX_NESTING) return [`nests workflows more than ${MAX_NESTING} deep.`];
     if (size > MAX_LINKED_NODES) return [`brings the nodes of all used workflows past ${MAX_LINKED_NODES}.`];
     const saved = library.get(name);
-    if (!saved)
+    if (!saved) {
       return [
         `names the unknown workflow "${name}", which must be saved first. ${suggest(name, [...library.keys()])}`,
       ];
+    }
 
     node.used = structuredClone(saved);
     const { errors } = bindInputs(saved.inputs, node.inputs ?? {}, (declared, value) =>

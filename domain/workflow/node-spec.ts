@@ -51,8 +51,9 @@ export function resolveNode(node: Node, context: NodeContext): ResolvedNode {
         return resolveGroup(node, context);
     }
   } catch (error) {
-    if (error instanceof ExpressionError || error instanceof Refusal)
+    if (error instanceof ExpressionError || error instanceof Refusal) {
       throw new RunFault('expression_error', error.message);
+    }
     throw error;
   }
 }
@@ -109,8 +110,9 @@ function sandboxSpec(
 
   const env = Object.entries(node.env ?? {}).map(([name, value]) => {
     const filled = typeof value === 'string' ? evaluate.text(value) : value;
-    if (Buffer.byteLength(typeof filled === 'string' ? filled : '') <= MAX_ENV_BYTES)
+    if (Buffer.byteLength(typeof filled === 'string' ? filled : '') <= MAX_ENV_BYTES) {
       return [name, filled] as const;
+    }
     throw new ExpressionError(
       `env.${name} is larger than the ${formatBytes(MAX_ENV_BYTES)} that a variable holds; read $RUNTREE_FEEDBACK instead`,
     );
@@ -143,12 +145,14 @@ function gateSpec(node: GateNode, context: NodeContext): RunSpec {
       timeoutSeconds: seconds(evaluate, 'timeout', node.timeout),
     };
   }
-  if (node.if === undefined)
+  if (node.if === undefined) {
     return { type: 'wait', title, seconds: seconds(evaluate, 'wait', node.wait) ?? 0 };
+  }
 
   const holds = evaluate.value(node.if);
-  if (typeof holds !== 'boolean')
+  if (typeof holds !== 'boolean') {
     throw new ExpressionError(`\`${node.if}\` must be true or false, and is ${JSON.stringify(holds)}`);
+  }
   return {
     type: 'if',
     title,
@@ -215,10 +219,12 @@ function resolveGroup(node: GroupNode, { parent, evaluate }: NodeContext): Resol
 
 function itemsOf(each: string | unknown[], evaluate: Evaluator): unknown[] {
   const items = typeof each === 'string' ? evaluate.value(each) : evaluate.setting(each);
-  if (!Array.isArray(items))
+  if (!Array.isArray(items)) {
     throw new ExpressionError(`each must be a list, and is ${shorten(JSON.stringify(items), 100)}`);
-  if (items.length > MAX_ITEMS)
+  }
+  if (items.length > MAX_ITEMS) {
     throw new ExpressionError(`each has ${items.length} items, and the limit is ${MAX_ITEMS}`);
+  }
   return withinOutputLimit(items as unknown[], 'The items are');
 }
 

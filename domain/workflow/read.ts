@@ -49,15 +49,17 @@ export function readWorkflow(source: string): ReadWorkflow {
 
   // Later syntax errors are mostly echoes of the first.
   const [syntax] = [...document.errors, ...document.warnings];
-  if (syntax)
+  if (syntax) {
     return refused([
       at(syntax.pos[0], 'source', `is not valid YAML: ${syntax.message}.${hintFor(text, syntax.pos[0])}`),
     ]);
+  }
   const dangling = findDanglingAlias(document);
-  if (dangling !== undefined)
+  if (dangling !== undefined) {
     return refused([
       at(dangling, 'source', 'has an alias without an anchor. If it is a glob, put it in quotes.'),
     ]);
+  }
 
   let value: unknown;
   try {
@@ -67,8 +69,9 @@ export function readWorkflow(source: string): ReadWorkflow {
   }
 
   const parsed = WorkflowFile.safeParse(value, { error: describeIssue });
-  if (!parsed.success)
+  if (!parsed.success) {
     return refused(parsed.error.issues.flatMap((issue) => findingsOf(issue, [])).map(locate));
+  }
   const definition = compileDefinition(parsed.data);
   const findings = checkDefinition(definition);
   return findings.length > 0 ? refused(findings.map(locate)) : { definition, errors: [], locate };
@@ -121,14 +124,18 @@ function checkExpansion(root: unknown): void {
   let room = MAX_EXPANDED_BYTES;
   const walk = (value: unknown, depth: number): void => {
     room -= typeof value === 'string' ? value.length : 8;
-    if (room < 0)
+    if (room < 0) {
       throw new Error(`is larger than ${formatBytes(MAX_EXPANDED_BYTES)} once its aliases are expanded.`);
-    if (depth > MAX_DEPTH)
+    }
+    if (depth > MAX_DEPTH) {
       throw new Error(`is nested more than ${MAX_DEPTH} deep, or has an alias inside its own anchor.`);
-    if (typeof value === 'string' && storable(value) !== value)
+    }
+    if (typeof value === 'string' && storable(value) !== value) {
       throw new Error('holds NUL or half of a surrogate pair.');
-    if (typeof value === 'object' && value !== null)
+    }
+    if (typeof value === 'object' && value !== null) {
       for (const part of Object.entries(value).flat()) walk(part, depth + 1);
+    }
   };
   walk(root, 0);
 }
@@ -154,8 +161,9 @@ function findingsOf(issue: z.core.$ZodIssue, prefix: Finding['path']): Finding[]
       message: messages[index] ?? '',
     }));
   }
-  if (issue.code === 'invalid_key')
+  if (issue.code === 'invalid_key') {
     return [{ path, inKey: true, message: issue.issues[0]?.message ?? issue.message }];
+  }
   // The alternative that failed further in is the one that was meant.
   const meant =
     issue.code === 'invalid_union' &&

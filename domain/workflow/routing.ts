@@ -51,15 +51,17 @@ export function moveInSequence(nodes: Node[], steps: Step[], now: number): Move 
   for (;;) {
     const { name, maxVisits = Infinity } = target;
     const visits = steps.find(({ nodeId }) => nodeId === name)?.visit ?? 0;
-    if (visits < maxVisits)
+    if (visits < maxVisits) {
       return { type: 'enter', entries: [{ node: target, visit: visits + 1, retry: 0, after: [last] }] };
+    }
     target = named(routeOf(target, 'exhausted'));
-    if (!target)
+    if (!target) {
       return {
         type: 'end',
         conclusion: failedWith(failure('visits_exhausted', `${name} has had all of its ${visits} visits`)),
         last,
       };
+    }
   }
 }
 
@@ -91,8 +93,9 @@ export function isSuccess(step: Pick<Step, 'outcome' | 'status'>): boolean {
 export function conclusionOf(node: Pick<Node, 'name'>, step: Step): Conclusion {
   if (isSuccess(step)) return SUCCEEDED;
   if (step.status === 'cancelled') return CANCELLED;
-  if (!step.failure)
+  if (!step.failure) {
     return failedWith(failure('rejected', `${node.name}: a person chose ${outcomeOf(step)}`));
+  }
   const cause = { code: step.failure.code, message: `${node.name}: ${step.failure.message}` };
   return { status: 'failed', outcome: step.outcome === 'error' ? 'error' : 'failed', failure: cause };
 }

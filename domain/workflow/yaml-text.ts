@@ -31,8 +31,9 @@ export function keepTextAsWritten(document: Document): void {
       if (isScalar(text) && text.value !== null) text.value = text.source;
     }
     const helpers = [...settingsOf(node, 'onConflict'), ...settingsOf(node, 'pick').flatMap(valuesOf)];
-    for (const inner of [...settingsOf(node, 'nodes', 'parallel').flatMap(valuesOf), ...helpers])
+    for (const inner of [...settingsOf(node, 'nodes', 'parallel').flatMap(valuesOf), ...helpers]) {
       nodes.add(resolve(inner));
+    }
   }
 }
 

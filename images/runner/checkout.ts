@@ -8,8 +8,9 @@ const IDENTITY = '[user]\n\tname = Runtree\n\temail = runtree@localhost\n';
 
 export async function prepareCheckout(job: Job): Promise<void> {
   await checkOut(CHECKOUT, job.originCommit, ['-B', job.branch, job.baseCommit]);
-  for (const { path, commit } of job.submodules)
+  for (const { path, commit } of job.submodules) {
     await checkOut(join(CHECKOUT, path), commit, ['--detach', commit]);
+  }
   if (!job.mergeCommit) return;
 
   const git = gitIn(CHECKOUT);

@@ -53,8 +53,9 @@ async function patiently<Result>(attempt: () => Promise<Result>): Promise<Result
     try {
       return await attempt();
     } catch (cause) {
-      if (Date.now() > deadline)
+      if (Date.now() > deadline) {
         throw new Error(`The gateway did not answer for ${PATIENCE_MS / 1000} s`, { cause });
+      }
       await delay(RETRY_MS);
     }
   }

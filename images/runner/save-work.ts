@@ -58,8 +58,9 @@ async function bundle(job: Job, { withAgentHistory }: { withAgentHistory: boolea
   if (withAgentHistory) {
     // Git spots an edit made in the second of the checkout by the index's own time.
     cpSync(join(AGENT_GIT, 'index'), join(gitDir, 'index'), { preserveTimestamps: true });
-    if (existsSync(join(AGENT_GIT, 'info/exclude')))
+    if (existsSync(join(AGENT_GIT, 'info/exclude'))) {
       cpSync(join(AGENT_GIT, 'info/exclude'), join(gitDir, 'info/exclude'));
+    }
     const head = await gitIn(CHECKOUT, { GIT_DIR: AGENT_GIT })('rev-parse', 'HEAD');
     if (await contains(head, base)) parent = head;
   } else {

@@ -93,8 +93,9 @@ function pipePath(stream: Stream): string {
 async function readLines(stream: Stream, print: (kind: Stream, lines: Line[]) => void): Promise<void> {
   const fd = openSync(pipePath(stream), constants.O_RDONLY | constants.O_NONBLOCK);
   const splitter = new LineSplitter(MAX_LINE_BYTES);
-  for await (const chunk of new Socket({ fd, writable: false }))
+  for await (const chunk of new Socket({ fd, writable: false })) {
     print(stream, splitter.push(chunk as Buffer));
+  }
   print(stream, splitter.flush());
 }
 

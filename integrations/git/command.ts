@@ -45,8 +45,9 @@ export async function gitBytes(args: string[], options: GitOptions = {}): Promis
     detached: true,
   });
   const end = (): void => {
-    if (child.pid && child.exitCode === null && child.signalCode === null)
+    if (child.pid && child.exitCode === null && child.signalCode === null) {
       process.kill(-child.pid, 'SIGTERM');
+    }
   };
   signal?.addEventListener('abort', end);
   // Git closes its input when it fails, and its exit code tells of that.

@@ -38,8 +38,9 @@ export async function resolveRef(
 
   for (const candidate of candidates) {
     const commit = commits.get(candidate);
-    if (commit)
+    if (commit) {
       return { name: candidate === 'HEAD' ? (head ?? candidate) : candidate.replace('^{}', ''), commit };
+    }
   }
 
   const branches = [

@@ -117,8 +117,9 @@ async function finish(
 
   await db.$transaction(async (tx) => {
     const current = await lockRun(tx, group.id);
-    if (!current.finishedAt)
+    if (!current.finishedAt) {
       await endRun(tx, current, { ...end, commit, changes, ...(current.cancelRequestedAt && CANCELLED) });
+    }
   });
   log.info({ runId: group.id }, 'Run finished');
 }

@@ -20,10 +20,11 @@ export async function decide(
   await db.$transaction(async (tx) => {
     const run = await lockRun(tx, runId);
     const { spec } = run;
-    if (run.kind !== 'human')
+    if (run.kind !== 'human') {
       throw conflict(
         `This is a run of kind ${run.kind}. Decisions go to a human run: \`runtree approvals\` lists them.`,
       );
+    }
     if (run.finishedAt || spec.type !== 'human') throw conflict(whyClosed(run));
     if (spec.approvers && !spec.approvers.includes(actor.name)) {
       throw new Refusal(

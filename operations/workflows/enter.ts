@@ -54,17 +54,15 @@ export async function enterNodes(
     const makesCommit = spec.type === 'workflow' || (spec.type === 'sandbox' && !spec.readOnly);
     const from = node.kind === 'human' || node.kind === 'end' ? (group.originCommit ?? commit) : commit;
     const child = await createChild(tx, group, {
-      ...{
-        kind: node.kind,
-        nodeId: node.name,
-        attempt,
-        visit,
-        retry,
-        spec,
-        input,
-        trail,
-        baseCommit: commit,
-      },
+      kind: node.kind,
+      nodeId: node.name,
+      attempt,
+      visit,
+      retry,
+      spec,
+      input,
+      trail,
+      baseCommit: commit,
       taskId: before?.taskId,
       follows: after.map(({ id }) => id),
       ...(!makesCommit && {
@@ -107,8 +105,9 @@ function overBudget(lineage: GroupRun[], spec: RunSpec): Failure | undefined {
   if (spec.type !== 'sandbox' || spec.agent === 'command') return undefined;
   for (const { title, totalCostUsd, spec: group } of lineage) {
     const usd = group.workflow && group.node.used?.budget?.usd;
-    if (usd && totalCostUsd >= usd)
+    if (usd && totalCostUsd >= usd) {
       return failure('budget_exceeded', `${title} has spent $${totalCostUsd.toFixed(2)} of its $${usd}`);
+    }
   }
   return undefined;
 }

@@ -57,8 +57,9 @@ function checkOverrides(overrides: Overrides, from: StoredRun | undefined): void
     'cannot be command, which would run every prompt as a script',
   );
   refuse('attachmentIds', true, 'cannot be changed for a whole workflow');
-  for (const field of ['ref', 'snapshotId'] as const)
+  for (const field of ['ref', 'snapshotId'] as const) {
     refuse(field, from !== undefined, 'cannot change while earlier nodes are reused');
+  }
 }
 
 /** Copies into a group that has just begun what its counterpart had done before the node to start from. */
@@ -75,7 +76,15 @@ export async function reuseEarlierRuns(tx: Db, group: GroupRun): Promise<void> {
     if (!isReusable(group, original, target) || (isHelper(original) && !sameItems)) continue;
     const { kind, spec, input, attempt, visit, retry, baseCommit, commit, trail, reusedFromRunId } = original;
     const copy = await createChild(tx, group, {
-      ...{ kind, spec, input, attempt, visit, retry, baseCommit, commit, trail },
+      kind,
+      spec,
+      input,
+      attempt,
+      visit,
+      retry,
+      baseCommit,
+      commit,
+      trail,
       nodeId: original.nodeId,
       taskId: taskOfNode.get(original.nodeId),
       follows: original.follows.flatMap((id) => copyOfRun.get(id) ?? []),
@@ -108,8 +117,9 @@ function isReusable({ spec }: GroupRun, run: StoredRun, target: StoredRun): bool
   if (!hasBranches(spec.node)) return run.position < target.position;
 
   // Other inputs may have changed the list.
-  if (spec.items && !isHelper(run) && !isDeepStrictEqual(run.input.item, spec.items[Number(run.nodeId)]))
+  if (spec.items && !isHelper(run) && !isDeepStrictEqual(run.input.item, spec.items[Number(run.nodeId)])) {
     return false;
+  }
   if (isHelper(target) || run.nodeId === target.nodeId) return run.position < target.position;
   // Beside a branch, the others count as earlier, unless their result would make its replay pointless.
   return (

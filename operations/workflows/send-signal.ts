@@ -25,16 +25,19 @@ export async function sendSignal(
 
   const { signal, gateIds } = await db.$transaction(async (tx) => {
     const run = await lockRun(tx, runId);
-    if (run.spec.type !== 'workflow')
+    if (run.spec.type !== 'workflow') {
       throw conflict(`Signals go to a workflow run, and this is a run of kind ${run.kind}.`);
+    }
     const awaited = linkedNodes([run.spec.node]).flatMap(
       (node) => (node.kind === 'gate' && node.signal) || [],
     );
-    if (!awaited.includes(name))
+    if (!awaited.includes(name)) {
       throw invalid('name', `no gate of this workflow waits for "${name}". ${suggest(name, awaited)}`);
+    }
     if (run.finishedAt) throw conflict(`The run has already ended as ${run.status}.`);
-    if ((await countUntakenSignals(tx, runId)) >= MAX_UNTAKEN)
+    if ((await countUntakenSignals(tx, runId)) >= MAX_UNTAKEN) {
       throw conflict(`The run has ${MAX_UNTAKEN} signals that no gate has taken yet.`);
+    }
 
     const gates = (await loadUnfinishedBelow(tx, run)).filter(
       ({ spec }) => spec.type === 'signal' && spec.signal === name,

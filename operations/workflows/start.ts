@@ -33,8 +33,9 @@ export async function startWorkflow(
     if (!saved) throw notFound('workflow', workflowId);
     const { linked, findings } = link(saved, library);
     const [broken] = findings;
-    if (broken)
+    if (broken) {
       throw conflict(`A workflow that this one uses has changed: ${broken.path.join('.')} ${broken.message}`);
+    }
 
     const { id, name, version } = linked;
     const spec: WorkflowSpec = {

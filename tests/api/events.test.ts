@@ -55,7 +55,8 @@ test('each verbosity adds to the one before, in pages and in the stream', async 
   expect(await typesAt('debug')).toContain('lifecycle');
 
   const streamed = [];
-  for await (const { id, data } of await openStream(run, {}, '?verbosity=quiet'))
+  for await (const { id, data } of await openStream(run, {}, '?verbosity=quiet')) {
     if (id) streamed.push(JSON.parse(data));
+  }
   expect(streamed).toEqual(await eventsAt('quiet'));
 });

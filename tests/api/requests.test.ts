@@ -57,8 +57,9 @@ test("every route that names a thing answers 404 for another workspace's, and no
     const { status } = await stranger.send(method, filled + query, body);
     expect([method, path, status]).toEqual([method, path, 404]);
   }
-  for (const list of Object.keys(ids))
+  for (const list of Object.keys(ids)) {
     expect(await stranger.get(`/${list}`)).toEqual({ items: [], nextCursor: null });
+  }
   await expect(stranger.task('true', { project })).rejects.toThrow('400 projectId');
   await expect(stranger.task('true', { attachmentIds: [attachment.id] })).rejects.toThrow(
     '400 attachmentIds',
@@ -151,8 +152,9 @@ test("a local path needs the install's admin", async () => {
   const member = await stack.newWorkspace({ isInstallAdmin: false });
   const { path } = makeRepo();
 
-  for (const url of [path, `file://${path}`])
+  for (const url of [path, `file://${path}`]) {
     await expect(member.project(url)).rejects.toThrow("403 repoUrl: only the install's admin");
+  }
 });
 
 test('a secret can be replaced and removed, but not read or redirected', async () => {

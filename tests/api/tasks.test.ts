@@ -97,8 +97,9 @@ test('runs filter by project, task, status, kind, trigger, parent and time, and 
     'search=%5C': [],
     [`idPrefix=${first.id.slice(0, 11)}`]: [first.title],
   };
-  for (const [query, found] of Object.entries(expected))
+  for (const [query, found] of Object.entries(expected)) {
     expect([query, await titles(`/runs?${query}`)]).toEqual([query, found]);
+  }
   expect(await titles('/tasks?status=failed&search=other')).toEqual([second.title]);
 });
 

@@ -115,8 +115,9 @@ test('private projects are added and run over HTTPS and SSH', async () => {
     `--known-hosts=${files.path}/hosts`,
   ]);
 
-  for (const name of ['web', 'shell'])
+  for (const name of ['web', 'shell']) {
     expect((await run('grep a a.txt', '--project', name)).status).toBe('succeeded');
+  }
   await cli(['projects', 'edit', 'web', '--name=site', '--branch=main']);
   await cli(['projects', 'archive', 'shell']);
   expect(await text('projects')).toMatch(/^PROJECT.*\n\w{8} +site +main +TOKEN +https:\S+\n$/);

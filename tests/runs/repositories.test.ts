@@ -35,8 +35,9 @@ test('each run sees the latest commit, and a ref may be a tag or a commit', asyn
   expect(await outputOn(project, 'cat a.txt', { ref: 'v1' })).toEqual(['one']);
   repo.commit({ 'a.txt': 'three\n' });
 
-  for (const ref of [null, 'origin/main', 'refs/heads/main'])
+  for (const ref of [null, 'origin/main', 'refs/heads/main']) {
     expect(await outputOn(project, 'cat a.txt', { ref })).toEqual(['three']);
+  }
   expect(await outputOn(project, 'cat a.txt', { ref: second })).toEqual(['two']);
 });
 

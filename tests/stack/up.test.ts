@@ -19,8 +19,9 @@ test('a first start prints the addresses, runs the sample, and says what to try 
   await stack.cli(['decide', run, 'approve']);
   const [sample] = (await stack.admin.get('/runs?parentRunId=none')).items;
   expect((await stack.admin.handle(sample).finished()).status).toBe('succeeded');
-  for (const file of ['token', 'secrets.key', 'stack.json'])
+  for (const file of ['token', 'secrets.key', 'stack.json']) {
     expect(statSync(join(stack.home, file)).mode & 0o077).toBe(0);
+  }
 });
 
 test('a second install can use the same servers and engine, and stopping it leaves the first alone', async () => {

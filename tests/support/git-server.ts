@@ -15,8 +15,9 @@ export async function httpGitServer(scheme, { token, onRequest = () => {} }) {
   async function serve(request, response) {
     const given = Buffer.from(request.headers.authorization?.split(' ')[1] ?? '', 'base64').toString();
     onRequest(given);
-    if (token && !given.endsWith(`:${token}`))
+    if (token && !given.endsWith(`:${token}`)) {
       return response.writeHead(401, { 'www-authenticate': 'Basic' }).end();
+    }
 
     const [PATH_INFO, QUERY_STRING] = request.url.split('?');
     const {
@@ -72,9 +73,9 @@ export async function sshGitServer(userKey) {
     client.on('error', () => {});
     client.on('authentication', (attempt) => {
       const known = attempt.method === 'publickey' && attempt.key.data.equals(allowed.getPublicSSH());
-      if (known && (!attempt.signature || allowed.verify(attempt.blob, attempt.signature) === true))
+      if (known && (!attempt.signature || allowed.verify(attempt.blob, attempt.signature) === true)) {
         attempt.accept();
-      else attempt.reject(['publickey']);
+      } else attempt.reject(['publickey']);
     });
     client.on('session', (accept) =>
       accept().on('exec', (open, _reject, { command }) => {

@@ -81,11 +81,13 @@ function play(group, choose, budget) {
       if (active.length > 0) throw new Error('A body ended while one of its nodes ran');
       return move.conclusion ?? { status: 'succeeded', outcome: 'succeeded', failure: null };
     }
-    if (move.type === 'cancel')
+    if (move.type === 'cancel') {
       for (const step of move.steps) finish(step, { status: 'cancelled', outcome: null });
+    }
     for (const { node, visit, retry } of move.entries ?? []) {
-      if (visit > (node.maxVisits ?? Infinity) || retry >= (node.retry?.attempts ?? 1))
+      if (visit > (node.maxVisits ?? Infinity) || retry >= (node.retry?.attempts ?? 1)) {
         throw new Error('A cap was passed');
+      }
       steps.delete(node.name);
       steps.set(node.name, {
         nodeId: node.name,

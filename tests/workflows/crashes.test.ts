@@ -27,8 +27,9 @@ test.each([
   [
     'Temporal loses its data too',
     async () => {
-      for (const suffix of ['', '-wal', '-shm'])
+      for (const suffix of ['', '-wal', '-shm']) {
         await rm(`${stack.home}/temporal.db${suffix}`, { force: true });
+      }
     },
   ],
 ])(

@@ -225,9 +225,10 @@ test.each([
   );
   expect((await work.diff()).toString()).toContain('+partial');
   expect([(await decision(ask, 'approve')).status, await stack.resources()]).toEqual([409, []]);
-  for (const { id } of below)
+  for (const { id } of below) {
     await until(
       'its workflow to close',
       async () => (await temporal.workflow.getHandle(id).describe()).closeTime,
     );
+  }
 });
