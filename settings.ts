@@ -11,6 +11,9 @@ export const VERSION = (
   JSON.parse(readFileSync(join(PACKAGE_ROOT, 'package.json'), 'utf8')) as { version: string }
 ).version;
 
+/** Read apart from the other settings, since the images' names depend on it. */
+export const OPENCLAUDE_VERSION = process.env.RUNTREE_OPENCLAUDE_VERSION ?? '';
+
 const Environment = z.object({
   RUNTREE_HOME: z.string().default(join(homedir(), '.runtree')),
   RUNTREE_CACHE: z.string().optional(),
@@ -33,6 +36,10 @@ const Environment = z.object({
     .default('local'),
   RUNTREE_SLOTS: z.coerce.number('must be a number').int().min(1).max(500).optional(),
   RUNTREE_BASE_IMAGE: z.string().optional(),
+  RUNTREE_OPENCLAUDE_VERSION: z
+    .string()
+    .regex(/^\d+\.\d+\.\d+(-[\w.-]+)?$/, 'must be an exact version, such as 0.29.1')
+    .optional(),
   RUNTREE_LOG_LEVEL: z.enum(['debug', 'info', 'warn', 'error']).default('info'),
   DATABASE_URL: z.url({ protocol: /^postgres(ql)?$/, error: 'must be a postgresql://… URL' }).optional(),
   TEMPORAL_ADDRESS: z.string().optional(),

@@ -1,15 +1,44 @@
+// Runtree's own images: what they are made from, and what they are called.
 import { hash } from 'node:crypto';
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type Docker from 'dockerode';
 import { RunFault } from '../../domain/failure';
-import { PACKAGE_ROOT } from '../../settings';
+import type { OwnImage } from '../../domain/stack';
+import { OPENCLAUDE_VERSION, PACKAGE_ROOT } from '../../settings';
 import { ignore, NOT_FOUND } from './engine';
 
-export const DEFAULT_DOCKERFILE = readFileSync(join(PACKAGE_ROOT, 'images/node/Dockerfile'), 'utf8');
+export interface Recipe {
+  tag: string;
+  /** The build's context, by file name. */
+  files: Record<string, string>;
+  /** The build arguments that change what the image holds. */
+  args: Record<string, string>;
+}
 
 /** Tagged by its recipe, so that installs of different versions can share an engine. */
-export const DEFAULT_IMAGE = `runtree-node:${hash('sha256', DEFAULT_DOCKERFILE).slice(0, 12)}`;
+function recipe(name: OwnImage, args: Recipe['args']): Recipe {
+  const folder = join(PACKAGE_ROOT, 'images', name);
+  const names = readdirSync(folder).filter((file) => !file.startsWith('.'));
+  const files = Object.fromEntries(
+    names.sort().map((file) => [file, readFileSync(join(folder, file), 'utf8')]),
+  );
+  return {
+    tag: `runtree-${name}:${hash('sha256', JSON.stringify([files, args])).slice(0, 12)}`,
+    files,
+    args,
+  };
+}
+
+const node = recipe('node', { OPENCLAUDE_VERSION });
+export const RECIPES: Record<OwnImage, Recipe> = { node, full: recipe('full', { BASE: node.tag }) };
+
+export const DEFAULT_IMAGE = node.tag;
+
+/** The tag that `node` or `full` stands for. Any other name is a tag already. */
+export function imageTag(name: string): string {
+  return name === 'node' || name === 'full' ? RECIPES[name].tag : name;
+}
 
 export async function hasImage(docker: Docker, image: string): Promise<boolean> {
   return (await docker.getImage(image).inspect().catch(ignore(NOT_FOUND))) !== undefined;

@@ -1,24 +1,47 @@
-# The default sandbox: Node.js, git and the agent CLIs. `runtree up` builds it when this file changes.
+# The lean sandbox: Node.js, its package managers, git and the agent CLIs.
 ARG BASE=node:24-bookworm-slim
 FROM ${BASE}
 
 # The building machine's extra authorities, for networks that inspect TLS. Usually empty.
 COPY extra-ca.pem /usr/local/share/ca-certificates/extra-ca.crt
 
+# Debian's profile would reset PATH in login shells, where Codex runs its commands.
 RUN apt-get update \
- && apt-get install --yes --no-install-recommends ca-certificates curl git jq less procps \
+ && apt-get install --yes --no-install-recommends ca-certificates curl git jq less procps ripgrep \
  && update-ca-certificates \
  && rm -rf /var/lib/apt/lists/* \
+ && sed --in-place '/^if .*id -u/,/^export PATH$/d' /etc/profile \
  && (getent passwd 1000 || useradd --uid 1000 agent) \
  && usermod --home /work/home "$(id --user --name 1000)"
-ENV NODE_EXTRA_CA_CERTS=/etc/ssl/certs/ca-certificates.crt
+ENV NODE_EXTRA_CA_CERTS=/etc/ssl/certs/ca-certificates.crt \
+    COPILOT_PKG_CACHE_HOME=/opt/copilot
 
 ARG NPM_REGISTRY
-ARG CLAUDE_CODE_VERSION=2.1.358
-# The package's install script only links its platform's binary into place.
+COPY finish-agents.sh /opt/runtree/
 RUN npm install --global --prefix /usr/local --ignore-scripts ${NPM_REGISTRY:+--registry "$NPM_REGISTRY"} \
-      "@anthropic-ai/claude-code@$CLAUDE_CODE_VERSION" \
- && node /usr/local/lib/node_modules/@anthropic-ai/claude-code/install.cjs \
+      @anthropic-ai/claude-code@2.1.358 \
+      @openai/codex@0.177.3 \
+      @qwen-code/qwen-code@0.24.4 \
+      opencode-ai@1.19.5 \
+      @github/copilot@1.0.102 \
+      @google/gemini-cli@0.72.0 \
+ && bash /opt/runtree/finish-agents.sh \
  && rm -rf /root/.npm
+
+# In a folder of their own, since Corepack claims the commands of the other two, and the base may have a Yarn.
+COPY yarn.sh /opt/runtree/
+RUN npm install --prefix /opt/runtree --ignore-scripts --no-bin-links ${NPM_REGISTRY:+--registry "$NPM_REGISTRY"} \
+      pnpm@10.34.10 yarn@1.22.22 corepack@0.36.0 \
+ && chmod +x /opt/runtree/yarn.sh /opt/runtree/node_modules/pnpm/bin/pnpm.cjs \
+ && ln --symbolic --force /opt/runtree/yarn.sh /usr/local/bin/yarn \
+ && ln --symbolic --force /opt/runtree/node_modules/pnpm/bin/pnpm.cjs /usr/local/bin/pnpm \
+ && rm -rf /root/.npm
+
+# Left out unless asked for: its licence says that it is distributed without its origin's consent.
+ARG OPENCLAUDE_VERSION
+RUN [ -z "$OPENCLAUDE_VERSION" ] || { \
+      npm install --global --prefix /usr/local --ignore-scripts ${NPM_REGISTRY:+--registry "$NPM_REGISTRY"} \
+        "@gitlawb/openclaude@$OPENCLAUDE_VERSION" \
+      && rm -rf /root/.npm; }
 
 USER 1000:1000

@@ -1,0 +1,74 @@
+import { Readable } from 'node:stream';
+import { stripVTControlCharacters } from 'node:util';
+import type Docker from 'dockerode';
+import { pack } from 'tar-stream';
+import { RunFault } from '../../domain/failure';
+import { shorten } from '../../domain/text';
+import { extraAuthorities, type Recipe } from './image';
+import { engineMessages, type Report } from './image-progress';
+import { npmRegistry } from './image-registry';
+
+/** Under this name, `runtree up` imports a base into an engine that is not to pull one. */
+export const IMPORTED_BASE = 'runtree-base';
+
+const LIMIT_MINUTES = 60;
+/** As much of the output as a failure's message has room for. */
+const KEPT_CHARACTERS = 700;
+
+export async function importedBase(docker: Docker): Promise<string | undefined> {
+  const images = await docker.listImages({ filters: { reference: [IMPORTED_BASE] } });
+  return images[0]?.RepoTags?.find((tag) => tag.startsWith(IMPORTED_BASE));
+}
+
+/** Without a `base`, the recipe's own is used. */
+export async function buildImage(
+  docker: Docker,
+  { tag, files, args }: Recipe,
+  base: string | undefined,
+  report: Report,
+): Promise<void> {
+  const context = pack();
+  for (const [name, content] of Object.entries({ ...files, 'extra-ca.pem': extraAuthorities() })) {
+    context.entry({ name }, content);
+  }
+  context.finalize();
+
+  const proxies = Object.entries(process.env).filter(([name]) => /^(https?|no)_proxy$/i.test(name));
+  const buildargs = {
+    ...Object.fromEntries(proxies),
+    NPM_REGISTRY: npmRegistry(),
+    ...(base && { BASE: base }),
+    ...args,
+  };
+  const abortSignal = AbortSignal.timeout(LIMIT_MINUTES * 60_000);
+  const options = { t: tag, buildargs, networkmode: 'host', forcerm: true, abortSignal };
+
+  report(`Building the image ${tag}. This is done once, and takes some minutes.`);
+  let step = '';
+  let output = '';
+  const failed = (cause: string): RunFault =>
+    new RunFault(
+      'image_missing',
+      `The image ${tag} did not build: ${cause}`,
+      step.includes(' : FROM ')
+        ? 'If this engine cannot pull, load a Debian image with Node.js and name it in RUNTREE_BASE_IMAGE.'
+        : "Check the engine's free disk space, and that it reaches the registries of Debian, npm and conda-forge. Then try again.",
+    );
+
+  try {
+    const messages = engineMessages(await docker.buildImage(Readable.from(context), options));
+    for await (const { stream = '', error } of messages) {
+      // A failed command's error repeats the whole command, and its output has the cause.
+      if (error) throw failed(error.startsWith('The command') && output.trim() ? output : error);
+      if (stream.startsWith('Step ')) {
+        [step, output] = [stream, ''];
+        if (/ : (FROM|RUN) /.test(step)) report(shorten(step.replace(/\s+/g, ' '), 100));
+      } else if (!/^( ---> |Removing intermediate)/.test(stream)) {
+        output = (output + stripVTControlCharacters(stream)).slice(-KEPT_CHARACTERS);
+      }
+    }
+  } catch (error) {
+    throw abortSignal.aborted ? failed(`it took more than ${LIMIT_MINUTES} minutes`) : error;
+  }
+  report(`Built the image ${tag}`);
+}
