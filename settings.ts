@@ -36,6 +36,7 @@ const Environment = z.object({
     .default('local'),
   RUNTREE_SLOTS: z.coerce.number('must be a number').int().min(1).max(500).optional(),
   RUNTREE_BASE_IMAGE: z.string().optional(),
+  RUNTREE_PULL_IMAGES: z.stringbool('must be true or false').default(true),
   RUNTREE_OPENCLAUDE_VERSION: z
     .string()
     .regex(/^\d+\.\d+\.\d+(-[\w.-]+)?$/, 'must be an exact version, such as 0.29.1')
@@ -59,6 +60,7 @@ export interface Settings {
   engine: string;
   slots: number;
   baseImage?: string;
+  pullsImages: boolean;
   logLevel: string;
   databaseUrl?: string;
   temporalAddress?: string;
@@ -81,6 +83,7 @@ export function readSettings(environment: NodeJS.ProcessEnv = process.env): Sett
     // Agents mostly wait for their model, so even a small machine can hold several.
     slots: env.RUNTREE_SLOTS ?? Math.min(Math.max(availableParallelism(), 4), 16),
     baseImage: env.RUNTREE_BASE_IMAGE,
+    pullsImages: env.RUNTREE_PULL_IMAGES,
     logLevel: env.RUNTREE_LOG_LEVEL,
     databaseUrl: env.DATABASE_URL,
     temporalAddress: env.TEMPORAL_ADDRESS,

@@ -8,23 +8,15 @@ import { extraAuthorities, type Recipe } from './image';
 import { engineMessages, type Report } from './image-progress';
 import { npmRegistry } from './image-registry';
 
-/** Under this name, `runtree up` imports a base into an engine that is not to pull one. */
-export const IMPORTED_BASE = 'runtree-base';
-
 const LIMIT_MINUTES = 60;
 /** As much of the output as a failure's message has room for. */
 const KEPT_CHARACTERS = 700;
 
-export async function importedBase(docker: Docker): Promise<string | undefined> {
-  const images = await docker.listImages({ filters: { reference: [IMPORTED_BASE] } });
-  return images[0]?.RepoTags?.find((tag) => tag.startsWith(IMPORTED_BASE));
-}
-
-/** Without a `base`, the recipe's own is used. */
+/** `bases` are build arguments that name images, all of which the engine has. */
 export async function buildImage(
   docker: Docker,
   { tag, files, args }: Recipe,
-  base: string | undefined,
+  bases: Record<string, string>,
   report: Report,
 ): Promise<void> {
   const context = pack();
@@ -37,22 +29,19 @@ export async function buildImage(
   const buildargs = {
     ...Object.fromEntries(proxies),
     NPM_REGISTRY: npmRegistry(),
-    ...(base && { BASE: base }),
+    ...bases,
     ...args,
   };
   const abortSignal = AbortSignal.timeout(LIMIT_MINUTES * 60_000);
   const options = { t: tag, buildargs, networkmode: 'host', forcerm: true, abortSignal };
 
   report(`Building the image ${tag}. This is done once, and takes some minutes.`);
-  let step = '';
   let output = '';
   const failed = (cause: string): RunFault =>
     new RunFault(
       'image_missing',
       `The image ${tag} did not build: ${cause}`,
-      step.includes(' : FROM ')
-        ? 'If this engine cannot pull, load a Debian image with Node.js and name it in RUNTREE_BASE_IMAGE.'
-        : "Check the engine's free disk space, and that it reaches the registries of Debian, npm and conda-forge. Then try again.",
+      "Check the engine's free disk space, and that it reaches the registries of Debian, npm and conda-forge. Then try again.",
     );
 
   try {
@@ -61,8 +50,8 @@ export async function buildImage(
       // A failed command's error repeats the whole command, and its output has the cause.
       if (error) throw failed(error.startsWith('The command') && output.trim() ? output : error);
       if (stream.startsWith('Step ')) {
-        [step, output] = [stream, ''];
-        if (/ : (FROM|RUN) /.test(step)) report(shorten(step.replace(/\s+/g, ' '), 100));
+        output = '';
+        if (stream.includes(' : RUN ')) report(shorten(stream.replace(/\s+/g, ' '), 100));
       } else if (!/^( ---> |Removing intermediate)/.test(stream)) {
         output = (output + stripVTControlCharacters(stream)).slice(-KEPT_CHARACTERS);
       }

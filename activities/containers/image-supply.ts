@@ -1,14 +1,16 @@
 import type Docker from 'dockerode';
+import { RunFault } from '../../domain/failure';
 import type { Settings } from '../../settings';
 import { hasImage, RECIPES } from './image';
-import { buildImage, importedBase } from './image-build';
+import { importedBase, importMicromamba, MICROMAMBA_BASE, NODE_BASE } from './image-bases';
+import { buildImage } from './image-build';
 import { type Progress, type Report, SharedWork } from './image-progress';
 import { pullImage } from './image-pull';
 
 /** A worker's context is one. */
 export interface Supplier {
   engine: { docker: Docker };
-  settings: Pick<Settings, 'baseImage'>;
+  settings: Pick<Settings, 'baseImage' | 'pullsImages'>;
 }
 
 /** By tag. A process serves one engine. */
@@ -33,18 +35,43 @@ export async function ensureImage(
 }
 
 async function supply(supplier: Supplier, tag: string, report: Report): Promise<void> {
-  const { docker } = supplier.engine;
+  const { engine, settings } = supplier;
   if (tag === RECIPES.node.tag) {
-    await buildImage(
-      docker,
-      RECIPES.node,
-      supplier.settings.baseImage ?? (await importedBase(docker)),
-      report,
-    );
+    await buildImage(engine.docker, RECIPES.node, { BASE: await nodeBase(supplier, report) }, report);
   } else if (tag === RECIPES.full.tag) {
     await ensureImage(supplier, RECIPES.node.tag, report);
-    await buildImage(docker, RECIPES.full, undefined, report);
+    await buildImage(
+      engine.docker,
+      RECIPES.full,
+      { MICROMAMBA: await micromambaBase(supplier, report) },
+      report,
+    );
+  } else if (settings.pullsImages) {
+    await pullImage(engine.docker, tag, report);
   } else {
-    await pullImage(docker, tag, report);
+    throw new RunFault(
+      'image_missing',
+      `The Docker engine has no image ${tag}, and Runtree pulls none on its private engine or with RUNTREE_PULL_IMAGES=false`,
+      "Pull or build it on the worker's engine yourself.",
+    );
   }
+}
+
+async function nodeBase(supplier: Supplier, report: Report): Promise<string> {
+  const base = supplier.settings.baseImage ?? (await importedBase(supplier.engine.docker)) ?? NODE_BASE;
+  await ensureImage(supplier, base, report).catch((error: unknown) => {
+    const nextStep =
+      'If this engine cannot pull, load a Debian image with Node.js and name it in RUNTREE_BASE_IMAGE.';
+    throw error instanceof RunFault ? new RunFault('image_missing', error.reason, nextStep) : error;
+  });
+  return base;
+}
+
+async function micromambaBase(supplier: Supplier, report: Report): Promise<string> {
+  const { docker } = supplier.engine;
+  if (!supplier.settings.pullsImages && !(await hasImage(docker, MICROMAMBA_BASE))) {
+    return importMicromamba(docker);
+  }
+  await ensureImage(supplier, MICROMAMBA_BASE, report);
+  return MICROMAMBA_BASE;
 }

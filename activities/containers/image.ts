@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import type Docker from 'dockerode';
 import { RunFault } from '../../domain/failure';
 import type { OwnImage } from '../../domain/stack';
+import { GATEWAY_PORT } from '../../images/layout';
 import { OPENCLAUDE_VERSION, PACKAGE_ROOT } from '../../settings';
 import { ignore, NOT_FOUND } from './engine';
 
@@ -31,7 +32,8 @@ function recipe(name: OwnImage, args: Recipe['args']): Recipe {
 }
 
 const node = recipe('node', { OPENCLAUDE_VERSION });
-export const RECIPES: Record<OwnImage, Recipe> = { node, full: recipe('full', { BASE: node.tag }) };
+const full = recipe('full', { BASE: node.tag, PROXY_PORT: String(GATEWAY_PORT) });
+export const RECIPES: Record<OwnImage, Recipe> = { node, full };
 
 export const DEFAULT_IMAGE = node.tag;
 

@@ -6,8 +6,8 @@ import { text } from 'node:stream/consumers';
 import type Docker from 'dockerode';
 import { connectDocker } from '../../activities/containers/engine';
 import { DEFAULT_IMAGE, hasImage } from '../../activities/containers/image';
-import { IMPORTED_BASE } from '../../activities/containers/image-build';
-import { engineMessages, type Report } from '../../activities/containers/image-progress';
+import { IMPORTED_BASE, importImage } from '../../activities/containers/image-bases';
+import type { Report } from '../../activities/containers/image-progress';
 import { ensureImage } from '../../activities/containers/image-supply';
 import { PACKAGE_ROOT, type Settings } from '../../settings';
 import type { ChosenEngine } from './docker';
@@ -18,7 +18,7 @@ export async function provideImage(settings: Settings, engine: ChosenEngine, rep
   if (await hasImage(docker, DEFAULT_IMAGE)) return;
 
   const baseImage = settings.baseImage ?? (engine.isPrivate ? await importBase(docker, report) : undefined);
-  await ensureImage({ engine: { docker }, settings: { baseImage } }, DEFAULT_IMAGE, report);
+  await ensureImage({ engine: { docker }, settings: { ...settings, baseImage } }, DEFAULT_IMAGE, report);
 }
 
 async function importBase(docker: Docker, report: Report): Promise<string> {
@@ -27,13 +27,6 @@ async function importBase(docker: Docker, report: Report): Promise<string> {
   if (maker.exitCode !== 0) throw new Error('The base image could not be made; the reason is above.');
 
   const archive = printed.trim();
-  const [repo, tag] = [IMPORTED_BASE, basename(archive, '.tar')];
-  if (!(await hasImage(docker, `${repo}:${tag}`))) {
-    report('Importing the base image');
-    const response = await docker.importImage(createReadStream(archive), { repo, tag });
-    for await (const { error } of engineMessages(response)) {
-      if (error) throw new Error(`The base image could not be imported: ${error}`);
-    }
-  }
-  return `${repo}:${tag}`;
+  report('Importing the base image');
+  return importImage(docker, IMPORTED_BASE, basename(archive, '.tar'), createReadStream(archive));
 }

@@ -35,6 +35,7 @@ export async function startApiAndWorker(
   const env = {
     ...process.env,
     RUNTREE_HOME: settings.home,
+    RUNTREE_PULL_IMAGES: String(settings.pullsImages),
     DATABASE_URL: addresses.databaseUrl,
     TEMPORAL_ADDRESS: addresses.temporalAddress,
     DOCKER_HOST: addresses.dockerHost,

@@ -68,7 +68,8 @@ async function start(settings: Settings, supervisor: Supervisor, out: Output): P
 
   step('Starting the API, the worker and the gateway');
   const token = adminToken(settings);
-  await startApiAndWorker(settings, supervisor, addresses);
+  const pullsImages = settings.pullsImages && !engine.isPrivate;
+  await startApiAndWorker({ ...settings, pullsImages }, supervisor, addresses);
 
   const shown = { api: addresses.url, temporalWeb: temporal.webUrl ?? null, docker: engine.host, home };
   out.result(shown, () =>

@@ -1,3 +1,46 @@
-# The `node` sandbox, with the toolchains of five more languages.
+# The `node` sandbox, with a C compiler and the toolchains of five more languages.
 ARG BASE
+ARG MICROMAMBA=mambaorg/micromamba:2
+FROM ${MICROMAMBA} AS micromamba
+
 FROM ${BASE}
+USER root
+
+RUN apt-get update \
+ && apt-get install --yes --no-install-recommends build-essential libssl-dev p11-kit pkg-config unzip zlib1g-dev \
+ && rm -rf /var/lib/apt/lists/*
+
+# Toolchains bring their own lists of authorities, which lack the building machine's.
+ENV SSL_CERT_FILE=/etc/ssl/certs/ca-certificates.crt \
+    REQUESTS_CA_BUNDLE=/etc/ssl/certs/ca-certificates.crt
+
+COPY --from=micromamba /bin/micromamba /opt/runtree/
+COPY toolchains.sh /opt/runtree/
+RUN bash /opt/runtree/toolchains.sh
+
+ENV PATH=$PATH:/opt/toolchains/bin:/opt/toolchains/lib/dotnet:/work/home/.local/bin:/work/home/.cargo/bin:/work/home/go/bin:/work/home/.dotnet/tools \
+    PIP_DISABLE_PIP_VERSION_CHECK=1 \
+    CC=gcc \
+    CXX=g++ \
+    CGO_ENABLED=1 \
+    DOTNET_ROOT=/opt/toolchains/lib/dotnet \
+    DOTNET_ROLL_FORWARD=Major \
+    DOTNET_NOLOGO=1 \
+    DOTNET_CLI_TELEMETRY_OPTOUT=1 \
+    DOTNET_CLI_WORKLOAD_UPDATE_NOTIFY_DISABLE=true \
+    NUGET_CERT_REVOCATION_MODE=offline \
+    JAVA_HOME=/opt/toolchains/lib/jvm \
+    MAVEN_OPTS=-Daether.connector.http.useSystemProperties=true \
+    npm_package_config_node_gyp_nodedir=/opt/runtree/node
+
+# Java ignores the variables above and those that name a proxy. MAVEN_OPTS makes Maven heed this file too.
+ARG PROXY_PORT
+RUN trust extract --overwrite --format=java-cacerts --purpose=server-auth "$JAVA_HOME/lib/security/cacerts" \
+ && for scheme in http https; do \
+      printf '%s\n' "$scheme.proxyHost=127.0.0.1" "$scheme.proxyPort=$PROXY_PORT"; \
+    done >> "$JAVA_HOME/conf/net.properties"
+
+# For node-gyp, which would download the headers that Node.js came with.
+RUN ln --symbolic "$(node --print 'path.resolve(process.execPath, "../..")')" /opt/runtree/node
+
+USER 1000:1000

@@ -37,6 +37,7 @@ export class Stack {
       XDG_CACHE_HOME,
       RUNTREE_HOME: this.home,
       DOCKER_HOST: TEST_DOCKER_HOST,
+      RUNTREE_PULL_IMAGES: 'false',
       GIT_SSL_CAINFO: join(TEST_FOLDER, 'tls.crt'),
       ...this.settings,
     };
