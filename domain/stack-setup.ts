@@ -25,18 +25,6 @@ const SOLUTION = /\.slnx?$/;
 const DOTNET_PROJECT = /\.(cs|fs|vb)proj$/;
 const REQUIREMENTS = /^((dev|test)-requirements|requirements([-_](dev|test))?)\.txt$/;
 
-/**
- * Install scripts can write anywhere, and none of that is the agent's work. So tracked files are restored, but
- * for those in conflict, and git is told to ignore what is new.
- */
-const TIDY = String.raw`tidy() {
-  git checkout-index --all --force --index
-  git ls-files -z --others --exclude-standard --directory --no-empty-directory |
-    sed -z 's/[][\\*? ]/\\&/g; s/[\n\r]/?/g; s|^|/|' | tr '\0' '\n' >> .git/info/exclude
-}
-mkdir -p .git/info
-trap tidy EXIT`;
-
 export function setupSteps(files: RepoFile[]): SetupStep[] {
   const tree: Tree = new Map();
   for (const { folder, name } of files) {
@@ -75,7 +63,7 @@ export function setupScript(steps: SetupStep[], { mayLackPrograms = false } = {}
       `echo 'Only ${MAX_STEPS} of ${steps.length} projects were set up. Give the project a setup command.'`,
     );
   }
-  return ['set -e', TIDY, ...lines].join('\n');
+  return ['set -e', ...lines].join('\n');
 }
 
 type Commands = SetupStep['commands'];

@@ -12,7 +12,7 @@ RUN apt-get update \
  && rm -rf /var/lib/apt/lists/* \
  && sed --in-place '/^if .*id -u/,/^export PATH$/d' /etc/profile \
  && (getent passwd 1000 || useradd --uid 1000 agent) \
- && usermod --home /work/home "$(id --user --name 1000)"
+ && usermod --home /work/home --shell /bin/bash "$(id --user --name 1000)"
 ENV NODE_EXTRA_CA_CERTS=/etc/ssl/certs/ca-certificates.crt \
     COPILOT_PKG_CACHE_HOME=/opt/copilot
 
