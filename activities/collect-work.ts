@@ -17,6 +17,8 @@ import type { Sandbox } from './containers/sandbox';
 import { sandboxOf, type SandboxRun, type WorkerContext } from './context';
 import { openSource } from './git/source';
 import { importBundle, storeCommit, storeDiff, tooLarge, withConflictMarkers } from './git/work';
+import { keepConversation } from './keep-conversation';
+import { RunMeter } from './metering';
 import { containerLost } from './start-sandbox';
 
 const COLLECTION_TIMEOUT_MS = 5 * 60_000;
@@ -36,8 +38,11 @@ export async function collectWork(
   const redact = await workspaceRedactor(context, run);
   const timeout = AbortSignal.timeout(COLLECTION_TIMEOUT_MS);
   const signal = AbortSignal.any([cancellation, timeout]);
+  // A call that was cut off as the container ended is charged a moment later.
+  if (run.spec.agent !== 'command') await new RunMeter(context, run, redact).storeJournal();
   try {
     const commit = run.commit ?? (await collectCommit(context, run, signal));
+    await keepConversation(context, run);
     await collectOutput(context, run, redact);
     if (commit && run.spec.merge) await checkResolved(context, run, commit, signal);
   } catch (error) {

@@ -1,5 +1,5 @@
 import type Docker from 'dockerode';
-import { sanitize } from '../domain/event';
+import { type EventDraft, sanitize } from '../domain/event';
 import { RunFault } from '../domain/failure';
 import type { Redact } from '../domain/redaction';
 import type { ContainerExit } from '../domain/sandbox';
@@ -10,9 +10,10 @@ import { appendEvents, appendOnce, type PlacedEvent, readCursor } from '../store
 import { loadRun } from '../store/runs';
 import { agents } from './agents';
 import { inspect } from './containers/engine';
-import { eventsOfLine } from './containers/frame-events';
+import { FrameReader } from './containers/frame-events';
 import { readDiagnostics, readLog } from './containers/log';
 import { sandboxOf, type SandboxRun, type WorkerContext } from './context';
+import { whileMetering } from './metering';
 import { containerLost } from './start-sandbox';
 
 const SOURCE = 'container';
@@ -31,7 +32,11 @@ export async function followSandbox(
 ): Promise<ContainerExit> {
   const run = await loadRun<SandboxSpec>(context.db, runId);
   const redact = await workspaceRedactor(context, run);
-  const sandbox = sandboxOf(context, runId);
+  return whileMetering(context, run, redact, () => followToExit(context, run, redact, signal));
+}
+
+async function followToExit(context: WorkerContext, run: SandboxRun, redact: Redact, signal: AbortSignal): Promise<ContainerExit> {
+  const sandbox = sandboxOf(context, run.id);
 
   for (;;) {
     const state = (await inspect(sandbox.container))?.State;
@@ -40,7 +45,7 @@ export async function followSandbox(
 
     // Following can drop the last lines as a container exits, so the last read is always of one that has.
     if (!state.Running) {
-      const withinLimit = await storeLog(context, run, redact, signal);
+      const withinLimit = await storeLog(context, run, redact, signal, { complete: true });
       if (state.ExitCode !== 0) await storeDiagnostics(context, run, redact);
       const late = Date.parse(state.FinishedAt) >= deadline && state.ExitCode !== 0;
       const breached = withinLimit ? (late ? 'timeout' : undefined) : 'output_limit';
@@ -65,23 +70,26 @@ async function storeLog(
   run: SandboxRun,
   redact: Redact,
   signal: AbortSignal,
+  { complete = false } = {},
 ): Promise<boolean> {
-  const agent = agents[run.spec.agent];
+  const { agent, limits } = run.spec;
+  const reader = new FrameReader(agent === 'command' ? undefined : agents[agent]);
   const cursor = await readCursor(context.db, run.id, SOURCE);
-  let room = run.spec.limits.outputMb * MB + OUTPUT_MARGIN_BYTES;
+  let room = limits.outputMb * MB + OUTPUT_MARGIN_BYTES;
   let position = 0;
 
+  const placed = (events: EventDraft[]): PlacedEvent[] =>
+    position > cursor ? events.map((event) => ({ ...sanitize(event, redact), position })) : [];
+  const store = async (events: PlacedEvent[]): Promise<void> => {
+    if (events.length > 0) await appendEvents(context.db, run.id, { source: SOURCE, through: position, events });
+  };
+
   for await (const { lines, bytes } of readLog(sandboxOf(context, run.id).container, signal)) {
-    const events: PlacedEvent[] = [];
-    for (const line of lines) {
-      if (++position <= cursor) continue;
-      for (const event of eventsOfLine(agent, line)) events.push({ ...sanitize(event, redact), position });
-    }
-    if (events.length > 0) {
-      await appendEvents(context.db, run.id, { source: SOURCE, through: position, events });
-    }
+    await store(lines.flatMap((line) => (++position > cursor || reader.remembers ? placed(reader.read(line)) : [])));
     if ((room -= bytes) < 0) return false;
   }
+  position++;
+  if (complete) await store(placed(reader.end()));
   return true;
 }
 

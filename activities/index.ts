@@ -17,7 +17,7 @@ export type { RunObservation };
 
 /** These need no container, so any worker runs them. */
 export interface ControlActivities {
-  claimSlot: (run: RunRef) => Promise<{ taskQueue: string } | 'queued' | 'finished'>;
+  claimSlot: (run: RunRef) => Promise<{ taskQueue: string } | { waitMs: number } | 'queued' | 'finished'>;
   finishRun: (run: RunRef & RunObservation) => Promise<RunStatus>;
   advanceWorkflow: (run: RunRef & { after: number }) => Promise<Progress>;
   recordCancellation: (run: RunRef) => Promise<void>;
@@ -41,7 +41,8 @@ export function controlActivities(context: WorkerContext): ControlActivities {
   return {
     claimSlot: persistent(context, {}, async ({ runId }) => {
       const claim = await claimSlot(context, runId);
-      return typeof claim === 'string' ? claim : { taskQueue: engineQueue(context.installId, claim.engine) };
+      if (typeof claim === 'string' || 'waitMs' in claim) return claim;
+ return { taskQueue: engineQueue(context.installId, claim.engine) };
     }),
     advanceWorkflow: persistent(context, {}, ({ runId, after }, signal) =>
       advanceWorkflow(context, workbench(context, signal), runId, after),

@@ -1,20 +1,24 @@
-import { sanitize } from '../domain/event';
+import { type EventDraft, sanitize } from '../domain/event';
 import { RunFault } from '../domain/failure';
-import type { Grant } from '../domain/sandbox';
+import type { Redact } from '../domain/redaction';
 import type { SandboxSpec } from '../domain/spec';
 import { WORK } from '../images/layout';
 import { activateRun } from '../operations/lifecycle';
-import { revealSecret, workspaceRedactor } from '../operations/secrets';
-import { appendOnce } from '../store/events';
+import { workspaceRedactor } from '../operations/secrets';
+import { appendNext, appendOnce } from '../store/events';
 import { recordContainer } from '../store/run-state';
 import { lockRun } from '../store/runs';
-import { agents } from './agents';
+import { markUnpriced } from '../store/spending';
 import { upload } from './containers/archive';
 import { ignore, inspect, NOT_MODIFIED } from './containers/engine';
-import { DEFAULT_IMAGE, requireImage } from './containers/image';
+import { chooseImage } from './containers/image-choice';
+import { ensureImage } from './containers/image-supply';
 import { sandboxOf, type SandboxRun, type WorkerContext } from './context';
+import { listFiles } from './git/files';
 import { openSource } from './git/source';
-import { prepareWorkVolume } from './work-volume';
+import { credentialOf, grantFor } from './preparation/access';
+import { startServices } from './preparation/services';
+import { prepareWorkVolume } from './preparation/work-volume';
 
 /** Brings a run's container to the point where it has been started, from wherever an earlier try stopped. */
 export async function startSandbox(
@@ -36,24 +40,26 @@ export async function startSandbox(
   if (existing && existing.State.Status !== 'created') return;
   if (!existing && run.containerId) throw containerLost();
 
-  const image = run.spec.image ?? DEFAULT_IMAGE;
-  const model = await modelAccess(context, run);
+  const credential = await credentialOf(context, run);
   const redact = await workspaceRedactor(context, run);
-  await requireImage(engine.docker, image);
-  await using source = await openSource(context, run, signal, [run.baseCommit, run.spec.merge?.commit]);
-  const { entries, events } = await prepareWorkVolume(context, run, source);
+  const unfinished = run.input.recovery?.commit;
+  await using source = await openSource(context, run, signal, [run.baseCommit, unfinished, run.spec.merge?.commit]);
+  const commit = unfinished ?? run.baseCommit ?? source.origin;
 
+  const { image, reason, setup, hosts } = chooseImage(run.spec.image, await listFiles(source, commit));
+  const { entries, events } = await prepareWorkVolume(context, run, { source, commit, credential, guessedSetup: setup });
+  await supplyImages(context, run, image, redact, signal);
   await gateway.ensureRunning();
+  const loopbackOf = await startServices(context, run, redact, signal);
+  const grant = await grantFor(context, run, credential, hosts);
+
   signal.throwIfAborted();
-  await sandbox.create(image, run.spec.limits);
-  await recordContainer(db, runId, { containerId: (await sandbox.container.inspect()).Id, image });
-  await appendOnce(
-    db,
-    runId,
-    'prepared',
-    events.map((event) => sanitize(event, redact)),
-  );
-  await Promise.all([gateway.grant(runId, model), upload(sandbox.container, WORK, entries)]);
+  await sandbox.create(image, run.spec.limits, loopbackOf);
+  await recordContainer(db, runId, { containerId: (await sandbox.container.inspect()).Id, image, imageReason: reason });
+  if (credential && !grant.model) await db.$transaction(async (tx) => markUnpriced(tx, await lockRun(tx, runId)));
+  const chosen: EventDraft = { type: 'lifecycle', text: `Using the image ${image}: ${reason}`, data: { image } };
+  await appendOnce(db, runId, 'prepared', [chosen, ...events].map((event) => sanitize(event, redact)));
+  await Promise.all([gateway.grant(runId, grant), upload(sandbox.container, WORK, entries)]);
 
   signal.throwIfAborted();
   await sandbox.container.start().catch(ignore(NOT_MODIFIED));
@@ -63,20 +69,10 @@ export function containerLost(): RunFault {
   return new RunFault('container_lost', "The run's container was removed by something other than Runtree");
 }
 
-async function modelAccess(context: WorkerContext, run: SandboxRun): Promise<Grant['model']> {
-  const { provider } = agents[run.spec.agent];
-  if (!provider) return undefined;
-  const { value, baseUrl } = await revealSecret(context, run, provider.secret);
-  if (!/^[!-~]+$/.test(value)) {
-    throw new RunFault(
-      'auth',
-      `The secret ${provider.secret} holds spaces, line breaks or other characters that no key has`,
-    );
+async function supplyImages(context: WorkerContext, run: SandboxRun, image: string, redact: Redact, signal: AbortSignal): Promise<void> {
+  const progress = (text: string): Promise<void> =>
+    appendNext(context.db, run.id, 'image', sanitize({ type: 'output', text, data: { stream: 'image' } }, redact));
+  for (const tag of [image, ...Object.values(run.spec.services).map((service) => service.image)]) {
+    await ensureImage(context, tag, progress, signal);
   }
-  return {
-    baseUrl: baseUrl ?? provider.baseUrl,
-    key: value,
-    keyHeader: provider.keyHeader,
-    paths: provider.paths,
-  };
 }

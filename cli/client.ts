@@ -3,9 +3,10 @@ import { EventSourceParserStream } from 'eventsource-parser/stream';
 import type { RunEvent, Verbosity } from '../domain/event';
 import type { Health } from '../domain/health';
 import type { Page } from '../domain/page';
+import type { Profile, ProfileChanges, ProfileInput } from '../domain/profile';
 import type { Project, ProjectChanges, ProjectInput } from '../domain/project';
 import type { Problem } from '../domain/refusal';
-import type { Decision, ReplayInput, Run, Signal } from '../domain/run';
+import type { Decision, DiffQuery, FollowUpInput, ReplayInput, Run, Signal } from '../domain/run';
 import type { Secret, SecretInput } from '../domain/secret';
 import type { Task, TaskChanges, TaskInput } from '../domain/task';
 import type { RunTree } from '../domain/tree';
@@ -51,6 +52,11 @@ export class RuntreeClient {
   uploadSnapshot = (projectId: string, commit: string, pack: Buffer): Promise<Snapshot> =>
     this.#json('POST', `/projects/${projectId}/snapshots`, { query: { commit }, body: pack });
 
+  profiles = (query: Query): Promise<Page<Profile>> => this.#json('GET', '/profiles', { query });
+  profile = (id: string): Promise<Profile> => this.#json('GET', `/profiles/${id}`);
+  createProfile = (body: Partial<ProfileInput>): Promise<Profile> => this.#json('POST', '/profiles', { body });
+  editProfile = (id: string, body: ProfileChanges): Promise<Profile> => this.#json('PATCH', `/profiles/${id}`, { body });
+
   tasks = (query: Query): Promise<Page<Task>> => this.#json('GET', '/tasks', { query });
   task = (id: string): Promise<Task> => this.#json('GET', `/tasks/${id}`);
   createTask = (body: TaskInput): Promise<Task> => this.#json('POST', '/tasks', { body });
@@ -66,6 +72,7 @@ export class RuntreeClient {
   cancelRun = (id: string): Promise<Run> => this.#json('POST', `/runs/${id}/cancel`);
   replayRun = (id: string, body: ReplayInput): Promise<Run> =>
     this.#json('POST', `/runs/${id}/replay`, { body });
+  followUp = (id: string, body: FollowUpInput): Promise<Run> => this.#json('POST', `/runs/${id}/follow-up`, { body });
   events = (runId: string, query: Query): Promise<Page<RunEvent>> =>
     this.#json('GET', `/runs/${runId}/events`, { query });
 
@@ -91,8 +98,12 @@ export class RuntreeClient {
     await this.#send('DELETE', `/secrets/${encodeURIComponent(name)}`);
   }
 
-  async diff(runId: string): Promise<Buffer> {
-    return Buffer.from(await (await this.#send('GET', `/runs/${runId}/diff`)).arrayBuffer());
+  async removeProfile(id: string): Promise<void> {
+ await this.#send('DELETE', `/profiles/${id}`);
+}
+
+  async diff(runId: string, query?: DiffQuery): Promise<Buffer> {
+    return Buffer.from(await (await this.#send('GET', `/runs/${runId}/diff`, { query })).arrayBuffer());
   }
 
   /** Yields each event once until the run ends, however often the connection breaks. */

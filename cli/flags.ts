@@ -1,27 +1,39 @@
 // The flags that several commands share, and what they mean to the API.
 import { basename } from 'node:path';
-import { type Command, InvalidArgumentError, Option } from '@commander-js/extra-typings';
+import { type Command, Option } from '@commander-js/extra-typings';
 import { AgentName, type AgentSettings, Reasoning } from '../domain/agent';
-import { durationSeconds } from '../domain/duration';
+import type { Budget } from '../domain/budget';
 import { Verbosity } from '../domain/event';
-import { type Limits, MAX_ATTACHMENT_BYTES, MAX_PROMPT_BYTES } from '../domain/limits';
-import type { TaskChanges } from '../domain/task';
+import { MAX_ATTACHMENT_BYTES, MAX_PROMPT_BYTES } from '../domain/limits';
+import type { Overrides } from '../domain/spec';
+import type { Task, TaskChanges } from '../domain/task';
 import type { RuntreeClient } from './client';
 import { readBytes, readText } from './input';
-import { findTask } from './lookup';
+import { findProfile, findTask } from './lookup';
+import { collect, parseMegabytes, parseSeconds, parseTokens, parseUsd } from './parsers';
 
-export interface AgentFlags {
-  prompt?: string;
-  file?: string;
-  title?: string;
+export interface BudgetFlags {
+  budget?: number | false;
+  budgetTokens?: number;
+}
+
+/** What a profile has in common with a task. */
+export interface ModelFlags extends BudgetFlags {
   agent?: AgentName;
   model?: string;
-  reasoning?: NonNullable<AgentSettings['reasoning']>;
-  ref?: string;
-  attach?: string[];
+  reasoning?: Reasoning;
   timeout?: number;
   idleTimeout?: number;
   memory?: number;
+}
+
+export interface AgentFlags extends ModelFlags {
+  prompt?: string;
+  file?: string;
+  title?: string;
+  profile?: string | false;
+  ref?: string;
+  attach?: string[];
 }
 
 export interface TaskFlags extends AgentFlags {
@@ -33,18 +45,6 @@ export interface TaskFlags extends AgentFlags {
 export interface WatchFlags {
   detach?: true;
   verbosity: Verbosity;
-}
-
-export function parseSeconds(text: string): number {
-  const seconds = durationSeconds(text.trim().toLowerCase().replace(/^\d+$/, '$&s'));
-  if (seconds === undefined) throw new InvalidArgumentError('Write a duration such as 90s, 30m or 2h.');
-  return Math.ceil(seconds);
-}
-
-function parseMegabytes(text: string): number {
-  const [, amount, unit] = /^(\d+(?:\.\d+)?) ?([mg]?)b?$/i.exec(text.trim()) ?? [];
-  if (!amount) throw new InvalidArgumentError('Write a size such as 512m or 8g.');
-  return Math.ceil(Number(amount) * (unit?.toLowerCase() === 'g' ? 1024 : 1));
 }
 
 export function verbosityOption(): Option<
@@ -66,33 +66,44 @@ export type With<Args extends unknown[], Flags, More> = Command<
   { json?: true }
 >;
 
-export function agentFlags<Args extends unknown[], Flags extends Record<string, unknown>>(
+export function budgetFlags<Args extends unknown[], Flags extends Record<string, unknown>>(
   command: Command<Args, Flags, { json?: true }>,
-): With<Args, Flags, AgentFlags> {
+): With<Args, Flags, BudgetFlags> {
   return command
-    .addOption(new Option('-p, --prompt <text>', 'the prompt').conflicts('file'))
-    .option('-f, --file <path>', 'read the prompt from a file, or from stdin with -')
-    .option('--title <text>', 'the title (for a new task, the first line of the prompt by default)')
-    .addOption(
-      new Option('--agent <name>', 'command runs the prompt as a bash script').choices(AgentName.options),
-    )
+    .option('--budget <usd>', 'stop a run once it has spent this many dollars', parseUsd)
+    .option('--budget-tokens <count>', 'or this many tokens, such as 2m', parseTokens)
+    .option('--no-budget', 'remove the budget') as never;
+}
+
+export function modelFlags<Args extends unknown[], Flags extends Record<string, unknown>>(
+  command: Command<Args, Flags, { json?: true }>,
+): With<Args, Flags, ModelFlags> {
+  return budgetFlags(command)
+    .addOption(new Option('--agent <name>', 'command runs the prompt as a bash script').choices(AgentName.options))
     .option('--model <name>', 'the model')
     .addOption(new Option('--reasoning <level>', 'how hard the model thinks').choices(Reasoning.options))
-    .option('--ref <ref>', "start from the remote's branch, tag or full commit id")
-    .option(
-      '--attach <path>',
-      'a file for the agent to read; repeat for more',
-      (path: string, paths?: string[]) => [...(paths ?? []), path],
-    )
     .option('--timeout <duration>', 'the wall-clock limit, such as 30m', parseSeconds)
     .option('--idle-timeout <duration>', 'the limit on time without output', parseSeconds)
     .option('--memory <size>', 'the memory limit, such as 8g', parseMegabytes) as never;
+}
+
+export function agentFlags<Args extends unknown[], Flags extends Record<string, unknown>>(
+  command: Command<Args, Flags, { json?: true }>,
+): With<Args, Flags, AgentFlags> {
+  return modelFlags(command)
+    .addOption(new Option('-p, --prompt <text>', 'the prompt').conflicts('file'))
+    .option('-f, --file <path>', 'read the prompt from a file, or from stdin with -')
+    .option('--title <text>', 'the title (for a new task, the first line of the prompt by default)')
+    .option('--profile <name>', "take the agent's settings from this profile")
+    .option('--ref <ref>', "start from the remote's branch, tag or full commit id")
+    .option('--attach <path>', 'a file for the agent to read; repeat for more', collect) as never;
 }
 
 export function taskFlags<Args extends unknown[], Flags extends Record<string, unknown>>(
   command: Command<Args, Flags, { json?: true }>,
 ): With<Args, Flags, TaskFlags> {
   return agentFlags(command)
+    .option('--no-profile', 'remove the profile; name an --agent too')
     .option('--notes <text>', 'notes for people; the agent does not see them')
     .option('--issue <url-or-number>', 'link an issue')
     .option('--no-issue', 'remove the issue link')
@@ -106,44 +117,56 @@ export function watchFlags<Args extends unknown[], Flags extends Record<string, 
   return command.option('-d, --detach', 'start the run and return').addOption(verbosityOption()) as never;
 }
 
-type AgentChanges = Partial<AgentSettings & { title: string }>;
+export function budgetChange({ budget, budgetTokens }: BudgetFlags, current: Budget = {}): Budget | undefined {
+  if (budget === undefined && budgetTokens === undefined) return undefined;
+  const { usd, tokens } = budget === false ? {} : current;
+  return { usd: typeof budget === 'number' ? budget : usd, tokens: budgetTokens ?? tokens };
+}
+
+type Current = Partial<Pick<Task, 'agent' | 'limits' | 'budget'>>;
+type ModelChanges = Partial<Pick<AgentSettings, 'agent' | 'model' | 'reasoning' | 'limits' | 'budget'>>;
 
 /** Only what the flags name. Limits that they leave out keep their `current` values. */
-export async function agentChanges(
-  client: RuntreeClient,
-  flags: AgentFlags,
-  current: Partial<Limits> = {},
-): Promise<AgentChanges> {
-  const { title, agent, model, reasoning, ref } = flags;
+export function modelChanges(flags: ModelFlags, current: Current = {}): ModelChanges {
+  const { agent, model, reasoning } = flags;
   const limits = Object.entries({
     timeoutSeconds: flags.timeout,
     idleSeconds: flags.idleTimeout,
     memoryMb: flags.memory,
   }).filter(([, value]) => value !== undefined);
+  // Another agent has no use for the model that was named before.
+  const replaced = agent && current.agent && agent !== current.agent ? null : undefined;
   return {
-    title,
     agent,
+    model: model ?? replaced,
+    reasoning: reasoning ?? (agent === 'command' ? null : undefined),
+    limits: limits.length > 0 ? { ...current.limits, ...Object.fromEntries(limits) } : undefined,
+    budget: budgetChange(flags, current.budget),
+  };
+}
+
+export async function agentChanges(client: RuntreeClient, flags: AgentFlags, current?: Current): Promise<Overrides> {
+  const { title, profile, ref } = flags;
+  return {
+    ...modelChanges(flags, current),
+    title,
     prompt: flags.file === undefined ? flags.prompt : await readText(flags.file, MAX_PROMPT_BYTES),
-    // A command has no use for the model that the task had before.
-    ...(agent === 'command' ? { model: model ?? null, reasoning: reasoning ?? null } : { model, reasoning }),
+    profileId: profile ? (await findProfile(client, profile)).id : undefined,
     ...(ref !== undefined && { ref, snapshotId: null }),
-    ...(limits.length > 0 && { limits: { ...current, ...Object.fromEntries(limits) } }),
     attachmentIds: flags.attach && (await attach(client, flags.attach)),
   };
 }
 
-export async function taskChanges(
-  client: RuntreeClient,
-  flags: TaskFlags,
-  current?: Partial<Limits>,
-): Promise<TaskChanges> {
-  const { notes, issue, parent } = flags;
+export async function taskChanges(client: RuntreeClient, flags: TaskFlags, current?: Current): Promise<TaskChanges> {
+  const { notes, issue, parent, profile, agent = null, model = null, reasoning = null } = flags;
   return {
     ...(await agentChanges(client, flags, current)),
+    // The task's own settings would outrank the profile's.
+    ...(profile && { agent, model, reasoning }),
+    ...(profile === false && { profileId: null }),
     notes,
     issue: issue === undefined ? undefined : issueLink(issue),
-    parentTaskId:
-      parent === undefined ? undefined : parent === false ? null : (await findTask(client, parent)).id,
+    parentTaskId: parent === undefined ? undefined : parent === false ? null : (await findTask(client, parent)).id,
   };
 }
 

@@ -2,7 +2,9 @@ import { createReadStream } from 'node:fs';
 import { createInterface } from 'node:readline/promises';
 import { Writable } from 'node:stream';
 import { setTimeout as delay } from 'node:timers/promises';
-import { formatBytes, messageOf } from '../domain/text';
+import { parse } from 'yaml';
+import { isRecord } from '../domain/json';
+import { formatBytes, MB, messageOf } from '../domain/text';
 
 const STDIN = '-';
 const PASTE_MS = 50;
@@ -34,6 +36,19 @@ export async function readText(path: string, maxBytes: number): Promise<string> 
   } catch (cause) {
     throw new Error(`${nameOf(path)} is not UTF-8 text. Save it as UTF-8.`, { cause });
   }
+}
+
+/** Reads YAML or JSON. The API checks what it says. */
+export async function readSettingsFile(path: string): Promise<Record<string, unknown>> {
+  const text = await readText(path, MB);
+  let settings: unknown;
+  try {
+    settings = parse(text, { merge: true, logLevel: 'error' });
+  } catch (cause) {
+    throw new Error(`${nameOf(path)} is not valid YAML: ${messageOf(cause)}`, { cause });
+  }
+  if (!isRecord(settings)) throw new Error(`${nameOf(path)} must hold settings, as lines of name: value.`);
+  return settings;
 }
 
 /** Asks on the terminal without showing what is typed. */

@@ -1,4 +1,5 @@
 // Finds things by the start of their id, or a project by its name.
+import type { Profile } from '../domain/profile';
 import type { Project } from '../domain/project';
 import { sameRepo } from '../domain/repo-url';
 import type { Run } from '../domain/run';
@@ -59,6 +60,12 @@ export async function findProject(client: RuntreeClient, nameOrId: string): Prom
     'project',
     ({ id, repoUrl }) => `${id}  ${repoUrl}`,
   );
+}
+
+export async function findProfile(client: RuntreeClient, nameOrId: string): Promise<Profile> {
+  let { items } = await client.profiles({ name: nameOrId });
+  if (items.length === 0 && ID_PREFIX.test(nameOrId)) ({ items } = await client.profiles({ idPrefix: nameOrId }));
+  return only(items, nameOrId, 'profile', ({ id, name }) => `${id}  ${name}`);
 }
 
 /** Of several projects for one repository, the newest that is not archived. */

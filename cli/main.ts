@@ -4,6 +4,7 @@ import { messageOf } from '../domain/text';
 import { VERSION } from '../settings';
 import { ApiError } from './client';
 import { addChangeCommands } from './commands/changes';
+import { addProfileCommands } from './commands/profiles';
 import { addProjectCommands } from './commands/projects';
 import { addRunCommands } from './commands/runs';
 import { addSecretCommands } from './commands/secrets';
@@ -38,6 +39,7 @@ addWorkflowCommands(program);
 addSteeringCommands(program);
 addTaskCommands(program);
 addProjectCommands(program);
+addProfileCommands(program);
 addSecretCommands(program);
 addStackCommands(program);
 

@@ -1,5 +1,6 @@
 // How things look in a terminal. Pure: each function returns text.
 import { stripVTControlCharacters } from 'node:util';
+import { formatUsd } from '../domain/budget';
 import type { RunEvent } from '../domain/event';
 import { describeChanges, type Run } from '../domain/run';
 import type { RunStatus } from '../domain/status';
@@ -44,14 +45,10 @@ export function runDuration({ startedAt, finishedAt }: Run): string {
     : '-';
 }
 
-function formatCost(costUsd: number): string {
-  return `$${costUsd.toFixed(costUsd > 0 && costUsd < 0.1 ? 4 : 2)}`;
-}
-
 /** With the runs below it. A total that misses some is only a lower bound. */
 export function formatTotalCost({ totalCostUsd, unpricedRuns }: Run): string {
-  if (unpricedRuns === 0) return formatCost(totalCostUsd);
-  return totalCostUsd > 0 ? `over ${formatCost(totalCostUsd)}` : 'unknown';
+  if (unpricedRuns === 0) return formatUsd(totalCostUsd);
+  return totalCostUsd > 0 ? `over ${formatUsd(totalCostUsd)}` : 'unpriced';
 }
 
 export function renderEvent({ type, text: raw, data }: RunEvent, paint: Paint): string {

@@ -1,4 +1,6 @@
 // What the lists and `show` print of each thing.
+import { type Budget, describeTokens, formatUsd } from '../domain/budget';
+import type { Profile } from '../domain/profile';
 import type { Project } from '../domain/project';
 import { describeChanges, type Run } from '../domain/run';
 import type { Task } from '../domain/task';
@@ -17,11 +19,19 @@ export const PROJECT_COLUMNS: Columns<Project> = {
   REPOSITORY: ({ repoUrl }) => repoUrl,
 };
 
+export const PROFILE_COLUMNS: Columns<Profile> = {
+  NAME: ({ name }) => name,
+  AGENT: describeAgent,
+  KEY: ({ credential }) => credential ?? '(default)',
+  BUDGET: ({ budget }) => describeBudget(budget) || '-',
+  'ON LIMIT': ({ onLimit }) => onLimit?.action ?? 'fail',
+};
+
 export const TASK_COLUMNS: Columns<Task> = {
   TASK: shortId,
   STATUS: ({ status }, paint) => paintStatus(status, paint),
   RUNS: ({ attempt }) => String(attempt),
-  AGENT: ({ agent }) => agent,
+  AGENT: ({ agent }) => agent ?? '(profile)',
   CREATED: ({ createdAt }) => ago(createdAt),
   TITLE: ({ title }) => title,
 };
@@ -36,6 +46,26 @@ export const RUN_COLUMNS: Columns<Run> = {
   TITLE: ({ title }) => title,
 };
 
+export function describeProject(project: Project, paint: Paint): string {
+  const { setup, monthlyBudgetUsd } = project;
+  return details(
+    {
+      Project: project.id,
+      Name: project.name,
+      Archived: project.archivedAt,
+      Repository: project.repoUrl,
+      Branch: project.baseBranch ?? "the remote's default",
+      Credential: project.credential?.secret,
+      Image: project.image ?? 'by what is in the repository',
+      Setup: setup === null ? 'by the lockfile' : excerpt(setup) || 'none',
+      Services: Object.entries(project.services).map(([name, { image }]) => `${name} (${image})`).join(', '),
+      Hosts: project.allowedHosts.join(', '),
+      'This month': formatUsd(project.spentThisMonthUsd) + (monthlyBudgetUsd ? ` of ${formatUsd(monthlyBudgetUsd)}` : ''),
+    },
+    paint,
+  );
+}
+
 export function describeRun(run: Run, project: Project, paint: Paint): string {
   const { spec, failure } = run;
   return details(
@@ -46,6 +76,8 @@ export function describeRun(run: Run, project: Project, paint: Paint): string {
       Failure: failure && `${failure.code}: ${inert(failure.message)}`,
       Project: project.name,
       Task: run.taskId && `${run.taskId}, attempt ${run.attempt}`,
+      'Follows up': run.followUpOfRunId,
+      'Continued in': run.continuedInRunId,
       'Replay of': run.replayOfRunId,
       'Reused from': run.reusedFromRunId,
       'Part of': run.parentRunId && `${run.rootRunId}, as ${run.nodeId ?? ''}`,
@@ -55,6 +87,8 @@ export function describeRun(run: Run, project: Project, paint: Paint): string {
         `${spec.workflow.name}, version ${spec.workflow.version}`,
       Inputs: run.input.inputs && excerpt(JSON.stringify(run.input.inputs)),
       Agent: spec.type === 'sandbox' && describeAgent(spec),
+      Profile: spec.type === 'sandbox' && spec.profile?.name,
+      Image: run.image && `${run.image}: ${inert(run.imageReason ?? '')}`,
       Decision: run.decidedBy && `${run.outcome ?? ''}, by ${run.decidedBy}`,
       Comment: run.comment && excerpt(run.comment),
       Source:
@@ -65,7 +99,9 @@ export function describeRun(run: Run, project: Project, paint: Paint): string {
       Changes: run.changes && describeChanges(run.changes),
       Created: `${run.createdAt} (${ago(run.createdAt)})`,
       Time: run.startedAt && runDuration(run),
-      Cost: run.finishedAt && formatTotalCost(run),
+      Cost: run.startedAt && formatTotalCost(run),
+      Usage: run.usage.calls > 0 && `${counted(run.usage.calls, 'call')}, ${describeTokens(run.usage)}`,
+      Budget: spec.type === 'sandbox' && describeBudget(spec.budget),
       Prompt: spec.type === 'sandbox' && excerpt(spec.prompt),
       Message: excerpt(run.message ?? (spec.type === 'human' ? spec.message : null) ?? ''),
       Output:
@@ -91,6 +127,8 @@ export function describeTask(
     Project: project.name,
     Parent: task.parentTaskId,
     Agent: describeAgent(task),
+    Profile: task.profileId,
+    Budget: describeBudget(task.budget),
     Source: task.snapshotId ? 'an uploaded checkout' : task.ref,
     Issue: task.issue && (task.issue.url ?? `#${String(task.issue.number)}`),
     Attached: task.attachmentIds.length > 0 && counted(task.attachmentIds.length, 'file'),
@@ -106,6 +144,10 @@ export function describeTask(
 
 function describeAgent({ agent, model, reasoning }: Pick<Task, 'agent' | 'model' | 'reasoning'>): string {
   return [agent, model, reasoning && `${reasoning} reasoning`].filter(Boolean).join(', ');
+}
+
+function describeBudget({ usd, tokens }: Budget): string {
+  return [usd && formatUsd(usd), tokens && `${tokens} tokens`].filter(Boolean).join(' or ');
 }
 
 function excerpt(text: string): string {

@@ -4,31 +4,44 @@ import { isFinal, RunStatus } from '../domain/status';
 import type { RuntreeClient } from './client';
 import type { WatchFlags } from './flags';
 import { inert, type Output } from './output';
-import { formatDuration, renderEvent, renderSummary, shortId } from './render';
+import { formatDuration, formatTotalCost, renderEvent, renderSummary, shortId } from './render';
 import type { Session } from './session';
 import { renderTree, watchTree } from './tree';
 
 const SPINNER = '|/-\\';
 const TICK_MS = 200;
+const COST_EVERY_MS = 1500;
 
 export const EXIT = { failed: 1, error: 2, cancelled: 3, detached: 130, readerLeft: 141 };
 
-/** Shows a run's events under a live status line, then its summary. Returns the finished run. */
-export async function watchRun(
-  client: RuntreeClient,
-  run: Run,
-  out: Output,
-  verbosity: Verbosity,
-): Promise<Run> {
+/** Shows a run, and any attempts that take over from it after a provider's limit. Returns the last, finished. */
+export async function watchAttempts(client: RuntreeClient, run: Run, out: Output, verbosity: Verbosity): Promise<Run> {
+  detachOnInterrupt(run, out);
+  const finished = await watchRun(client, run, out, verbosity);
+  if (finished.continuedInRunId) {
+    out.note(`\n${renderSummary(finished, out.paint)}\n`);
+    return watchAttempts(client, await client.run(finished.continuedInRunId), out, verbosity);
+  }
+  out.result(finished, (paint) => `\n${renderSummary(finished, paint)}`);
+  return finished;
+}
+
+/** Shows a run's events under a live status line. Returns the finished run. */
+async function watchRun(client: RuntreeClient, run: Run, out: Output, verbosity: Verbosity): Promise<Run> {
   let { status } = run;
   let since = Date.parse(run.startedAt ?? run.createdAt);
   let connected = true;
   let ticks = 0;
+  let cost = '';
+  const meter = setInterval(() => {
+    const show = (latest: Run): string => (cost = latest.usage.calls > 0 ? `, cost ${formatTotalCost(latest)}` : '');
+    if (out.isLive) client.run(run.id).then(show, () => undefined);
+  }, COST_EVERY_MS);
   const ticker = setInterval(() => {
     const state = connected ? status : 'reconnecting; the run goes on';
     out.status(
       out.paint.dim(
-        `${SPINNER.charAt(ticks++ % SPINNER.length)} ${state} ${formatDuration(Date.now() - since)}  (Ctrl-C detaches)`,
+        `${SPINNER.charAt(ticks++ % SPINNER.length)} ${state} ${formatDuration(Date.now() - since)}${cost}  (Ctrl-C detaches)`,
       ),
     );
   }, TICK_MS);
@@ -48,12 +61,11 @@ export async function watchRun(
     }
   } finally {
     clearInterval(ticker);
+    clearInterval(meter);
     out.status('');
   }
 
-  const finished = await client.run(run.id);
-  out.result(finished, (paint) => `\n${renderSummary(finished, paint)}`);
-  return finished;
+  return client.run(run.id);
 }
 
 /** An agent's result is usually its last message again, and the summary counts the changes. */
@@ -71,7 +83,7 @@ function howToReturn(run: Run): string {
 
 /** From now on, Ctrl-C leaves the run going. */
 export function detachOnInterrupt(run: Run, out: Output): void {
-  process.once('SIGINT', () => {
+  process.removeAllListeners('SIGINT').once('SIGINT', () => {
     out.status('');
     out.note(`\nDetached. Run ${shortId(run)} goes on.\n${howToReturn(run)}`);
     process.exit(EXIT.detached);
@@ -80,11 +92,11 @@ export function detachOnInterrupt(run: Run, out: Output): void {
 
 /** Stays with a run until it ends, and exits with its result. */
 export async function follow({ client, out }: Session, run: Run, verbosity: Verbosity): Promise<void> {
-  detachOnInterrupt(run, out);
   if (run.kind !== 'workflow') {
-    process.exitCode = exitCodeOf(await watchRun(client, run, out, verbosity));
+    process.exitCode = exitCodeOf(await watchAttempts(client, run, out, verbosity));
     return;
   }
+  detachOnInterrupt(run, out);
   const tree = await watchTree(client, run.id, out);
   out.result(tree, (paint) => `\n${renderTree(tree, paint)}\n\n${renderSummary(tree, paint)}`);
   process.exitCode = exitCodeOf(tree);

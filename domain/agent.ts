@@ -1,25 +1,62 @@
 import { z } from 'zod';
+import { Budget } from './budget';
 import { Id } from './common';
 import { Limits, MAX_ATTACHMENTS, MAX_PROMPT_BYTES } from './limits';
 import { RefName } from './project';
-import { invalid } from './refusal';
+import type { Provider } from './provider';
 import { document } from './text';
 
-export const AgentName = z.enum(['claude', 'command']);
+export const AgentName = z.enum([
+  'claude',
+  'codex',
+  'qwen',
+  'opencode',
+  'copilot',
+  'gemini',
+  'openclaude',
+  'command',
+]);
 export type AgentName = z.infer<typeof AgentName>;
 
 export const Reasoning = z.enum(['low', 'medium', 'high', 'xhigh', 'max']);
+export type Reasoning = z.infer<typeof Reasoning>;
+
+export const ModelName = z.string().regex(/^\w[\w.:/@[\]-]{0,199}$/, 'must be a model name, like claude-sonnet-4-6');
+
+export interface AgentTraits {
+  label: string;
+  /** The first is its default. */
+  providers: Provider[];
+  reasoning: Reasoning[];
+  needsModel?: boolean;
+}
+
+const LEVELS: Reasoning[] = ['low', 'medium', 'high'];
+
+export const AGENTS: Record<AgentName, AgentTraits> = {
+  claude: { label: 'Claude Code', providers: ['anthropic'], reasoning: [...LEVELS, 'xhigh', 'max'] },
+  codex: { label: 'Codex', providers: ['openai'], reasoning: [...LEVELS, 'xhigh'] },
+  qwen: { label: 'Qwen Code', providers: ['openai'], reasoning: LEVELS, needsModel: true },
+  opencode: { label: 'opencode', providers: ['openai', 'anthropic', 'google'], reasoning: LEVELS, needsModel: true },
+  copilot: {
+    label: 'Copilot CLI',
+    providers: ['openai', 'anthropic', 'github'],
+    reasoning: [...LEVELS, 'xhigh'],
+    needsModel: true,
+  },
+  gemini: { label: 'Gemini CLI', providers: ['google'], reasoning: LEVELS },
+  openclaude: { label: 'OpenClaude', providers: ['openai'], reasoning: LEVELS, needsModel: true },
+  command: { label: 'Shell command', providers: [], reasoning: [] },
+};
 
 /** What an agent is asked to do, and with what. A task holds these, a run freezes them, a replay overrides them. */
 export const AgentSettings = z.strictObject({
   prompt: document(MAX_PROMPT_BYTES).regex(/\S/, 'must not be empty'),
   agent: AgentName,
-  model: z
-    .string()
-    .regex(/^\w[\w.:/@[\]-]{0,199}$/, 'must be a model name, like claude-sonnet-4-6')
-    .nullable(),
+  model: ModelName.nullable(),
   reasoning: Reasoning.nullable(),
   limits: Limits.partial(),
+  budget: Budget,
   attachmentIds: z.array(Id).max(MAX_ATTACHMENTS, `must list at most ${MAX_ATTACHMENTS} attachments`),
   ref: RefName.nullable().describe(
     "A branch, tag or full commit id to start from, instead of the project's base",
@@ -27,18 +64,3 @@ export const AgentSettings = z.strictObject({
   snapshotId: Id.nullable().describe('An uploaded checkout to start from, instead of the remote'),
 });
 export type AgentSettings = z.infer<typeof AgentSettings>;
-
-/** A setting that cannot be honoured is refused, never ignored. */
-export function checkAgentSettings(settings: AgentSettings): void {
-  for (const field of ['model', 'reasoning'] as const) {
-    if (settings.agent === 'command' && settings[field] !== null) {
-      throw invalid(field, 'the command agent uses no model; set this to null');
-    }
-  }
-  if (settings.ref !== null && settings.snapshotId !== null) {
-    throw invalid(
-      'ref',
-      'a run starts from a ref or from a snapshot, not both; set ref or snapshotId to null',
-    );
-  }
-}

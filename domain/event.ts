@@ -7,7 +7,7 @@ import { KB, storable } from './text';
 /** In order: each level adds its types to those before it. */
 const TYPES_BY_VERBOSITY = {
   quiet: ['status', 'result', 'error', 'notice'],
-  normal: ['output', 'message', 'tool_call', 'retry', 'changes', 'node'],
+  normal: ['output', 'message', 'tool_call', 'file_change', 'retry', 'changes', 'node'],
   verbose: ['reasoning', 'tool_result', 'usage', 'exit'],
   debug: ['lifecycle', 'debug'],
 } as const;

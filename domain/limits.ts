@@ -6,6 +6,7 @@ const WEEK_SECONDS = 7 * 24 * 3600;
 export const Limits = z.strictObject({
   timeoutSeconds: z.int().min(1).max(WEEK_SECONDS).describe('Wall clock, from the start of the agent'),
   idleSeconds: z.int().min(1).max(WEEK_SECONDS).describe('Time without any output'),
+  retrySeconds: z.int().min(0).max(3600).describe('How long a model that is busy or down is tried again'),
   memoryMb: z.int().min(128).max(1_048_576),
   cpus: z.number().min(0.1).max(256),
   pids: z.int().min(64).max(65_536).describe('Processes and threads'),
@@ -17,6 +18,7 @@ export type Limits = z.infer<typeof Limits>;
 export const DEFAULT_LIMITS: Limits = {
   timeoutSeconds: 2 * 3600,
   idleSeconds: 20 * 60,
+  retrySeconds: 90,
   memoryMb: 4096,
   cpus: 2,
   pids: 1024,
@@ -36,3 +38,4 @@ export const MAX_WORKFLOW_BYTES = 256 * KB;
 export const MAX_OUTPUT_BYTES = MB;
 /** Linux refuses to start a program with a variable over 128 KB. */
 export const MAX_ENV_BYTES = 100 * KB;
+export const MAX_CONVERSATION_BYTES = 50 * MB;

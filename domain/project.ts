@@ -1,5 +1,8 @@
 import { z } from 'zod';
+import { Usd } from './budget';
 import { Id, Timestamp } from './common';
+import { ImageName, Script, Services } from './environment';
+import { HostRule } from './hosts';
 import { ArchivedFilter, PageQuery } from './page';
 import { invalid } from './refusal';
 import { isLoopback, locateRepo, withoutCredentials } from './repo-url';
@@ -40,12 +43,23 @@ export const ProjectSettings = z.strictObject({
   repoUrl: RepoUrl,
   baseBranch: RefName.nullable().describe("Default: the remote's HEAD"),
   credential: GitCredential.nullable(),
-  image: z
-    .string()
-    .regex(/^[a-z0-9](?!.*\.\.)[\w.:/@-]{0,254}$/, 'must be a Docker image name')
-    .nullable(),
+  image: ImageName.nullable().describe('node, full or an image of your own. Default: by what is in the repository'),
+  setup: Script.nullable().describe('A bash script that runs before the work. Default: by the lockfile. Empty: none'),
+  services: Services,
+  allowedHosts: z.array(HostRule).max(200).describe("What a sandbox may reach, beside its stack's package registries"),
+  monthlyBudgetUsd: Usd.nullable().describe('For each calendar month, in UTC'),
 });
 export type ProjectSettings = z.infer<typeof ProjectSettings>;
+
+export const PROJECT_DEFAULTS: Omit<ProjectSettings, 'name' | 'repoUrl'> = {
+  baseBranch: null,
+  credential: null,
+  image: null,
+  setup: null,
+  services: {},
+  allowedHosts: [],
+  monthlyBudgetUsd: null,
+};
 
 export const ProjectChanges = ProjectSettings.partial()
   .extend({ verify: z.boolean().optional().describe('false saves without contacting the repository') })
@@ -58,7 +72,7 @@ export const ProjectInput = ProjectChanges.required({ name: true, repoUrl: true 
 export type ProjectInput = z.infer<typeof ProjectInput>;
 
 export const Project = z
-  .object({ id: Id, ...ProjectSettings.shape, archivedAt: Timestamp.nullable(), createdAt: Timestamp })
+  .object({ id: Id, ...ProjectSettings.shape, spentThisMonthUsd: z.number().describe('On calls that have a price'), archivedAt: Timestamp.nullable(), createdAt: Timestamp })
   .meta({ id: 'Project' });
 export type Project = z.infer<typeof Project>;
 

@@ -1,28 +1,36 @@
+import { checkChoice, chooseAgent, switchProfile } from './agent-choice';
 import { patched } from './common';
-import { DEFAULT_LIMITS } from './limits';
+import { secretsIn, type Variables } from './environment';
+import type { Profile } from './profile';
 import type { Project } from './project';
+import type { FollowUpInput } from './run';
 import { type Overrides, SandboxSpec, type SourceSpec } from './spec';
 import type { TaskDefinition } from './task';
 
-export function freezeSpec(project: Project, task: TaskDefinition): SandboxSpec {
-  return SandboxSpec.parse({
-    ...project,
-    ...task,
-    type: 'sandbox',
-    limits: patched(DEFAULT_LIMITS, task.limits),
-  });
+export function freezeSpec(project: Project, task: TaskDefinition, profile: Profile | null): SandboxSpec {
+  return SandboxSpec.parse({ ...project, ...task, ...chooseAgent(task, profile), type: 'sandbox' });
 }
 
-export function replaySpec(
-  spec: SandboxSpec,
-  originCommit: string | null,
-  overrides: Overrides = {},
-): SandboxSpec {
-  const limits = patched(spec.limits, overrides.limits ?? {});
-  return {
-    ...patched<SandboxSpec>(spec, { ...overrides, limits }),
-    ...replaySource(spec, originCommit, overrides),
-  };
+/** `profile` is the one that the overrides name. */
+export function overridden(spec: SandboxSpec, { profileId, ...overrides }: Overrides, profile: Profile | null): SandboxSpec {
+  const base = profile ? switchProfile(spec, profile) : spec;
+  // One agent's model is seldom another's.
+  const model = overrides.agent && overrides.agent !== base.agent ? null : base.model;
+  return checkChoice(patched<SandboxSpec>({ ...base, model }, { ...overrides, limits: patched(base.limits, overrides.limits ?? {}) }));
+}
+
+/** The same agent, without a node's special duties. The project is as it stands, so that a mended setup counts. */
+export function followUpSpec(previous: SandboxSpec, project: Project, { prompt, budget }: FollowUpInput): SandboxSpec {
+  const { readOnly, outputSchema, protect, merge, candidates, ...spec } = previous;
+  return checkChoice({
+    ...spec,
+    prompt,
+    budget: budget ?? spec.budget,
+    image: project.image,
+    setup: project.setup,
+    services: { ...spec.services, ...project.services },
+    credential: project.repoUrl === spec.repoUrl ? project.credential : spec.credential,
+  });
 }
 
 /** A replay starts from the very commit that its original did, unless an override names another source. */
@@ -35,4 +43,19 @@ export function replaySource(
     return { ref: ref ?? null, snapshotId: snapshotId ?? null };
   }
   return { ref: spec.snapshotId ? null : (originCommit ?? spec.ref), snapshotId: spec.snapshotId };
+}
+
+/** The secrets that enter the run's sandbox as variables or headers. */
+export function secretsHandedTo({ env, profile, services }: SandboxSpec): { secret: string; use: string }[] {
+  const usedBy = (user: string, variables?: Variables): { secret: string; use: string }[] =>
+    secretsIn(variables).map((secret) => ({ secret, use: `for ${user}` }));
+  return [
+    ...Object.entries({ ...profile?.env, ...env }).flatMap(([name, value]) =>
+      typeof value === 'string' ? [] : { secret: value.secret, use: `as $${name}` },
+    ),
+    ...Object.entries(profile?.mcpServers ?? {}).flatMap(([name, server]) =>
+      usedBy(`the MCP server ${name}`, 'url' in server ? server.headers : server.env),
+    ),
+    ...Object.entries(services).flatMap(([name, service]) => usedBy(`the service ${name}`, service.env)),
+  ];
 }

@@ -1,4 +1,6 @@
 import { z } from 'zod';
+import { AgentSettings } from './agent';
+import { Budget, Usage } from './budget';
 import { CommitId, Id, Timestamp } from './common';
 import { Failure } from './failure';
 import { Feedback } from './feedback';
@@ -25,11 +27,21 @@ export function describeChanges({ files, additions, deletions }: ChangeSummary):
   return files === 0 ? 'No files changed' : `${counted(files, 'file')} changed (+${additions} -${deletions})`;
 }
 
+/** Of an attempt that follows a rate limit or an exhausted quota. */
+export const Recovery = z.object({
+  waits: z.int().describe('How often its profile has waited so far'),
+  triedProfileIds: z.array(Id),
+  notBefore: Timestamp.nullable(),
+  commit: CommitId.nullable().describe('The unfinished work that it goes on with'),
+});
+export type Recovery = z.infer<typeof Recovery>;
+
 /** What a run was handed, beside its spec. */
 export const RunInput = z.object({
   inputs: z.record(z.string(), z.unknown()).optional().describe("A workflow's inputs, with their defaults"),
   item: z.unknown().optional().describe('For a branch of `each`'),
   feedback: Feedback.optional(),
+  recovery: Recovery.optional(),
 });
 export type RunInput = z.infer<typeof RunInput>;
 
@@ -53,6 +65,8 @@ export const Run = z
     attempt: z.int().describe('Counts the runs of a task, or of a node in its body'),
     visit: z.int().describe("Counts a node's visits; a retry is no new visit"),
     follows: z.array(Id).describe('The runs of the same body that led to this one'),
+    followUpOfRunId: Id.nullable().describe('The run that this one goes on from, in its conversation if the agent is the same'),
+    continuedInRunId: Id.nullable().describe('The attempt that took over after a rate limit or an exhausted quota'),
     replayOfRunId: Id.nullable(),
     reusedFromRunId: Id.nullable().describe(
       'Set where a replay took the result of an earlier run, and ran nothing',
@@ -67,13 +81,15 @@ export const Run = z
     comment: z.string().nullable(),
     engine: z.string().nullable(),
     image: z.string().nullable(),
+    imageReason: z.string().nullable(),
     containerId: z.string().nullable(),
     branch: z.string().nullable().describe('The branch that the work was pushed to'),
     originCommit: CommitId.nullable().describe('Where the root run began'),
     baseCommit: CommitId.nullable().describe('Where this run began'),
     commit: CommitId.nullable().describe('What it left, checked or approved'),
     changes: ChangeSummary.nullable(),
-    costUsd: z.number().nullable().describe("The run's own cost. Null where it is not known"),
+    usage: Usage.describe("The run's own, as the gateway has counted it so far"),
+    costUsd: z.number().nullable().describe("The run's own cost so far. Null if a call of it has no price"),
     totalCostUsd: z.number().describe('With the known costs of all runs below it'),
     unpricedRuns: z.int().describe('How many runs are missing from that total'),
     createdAt: Timestamp,
@@ -84,11 +100,17 @@ export const Run = z
   .meta({ id: 'Run' });
 export type Run = z.infer<typeof Run>;
 
+export const DiffQuery = z.strictObject({
+  since: z.literal('origin').optional().describe('Also what the runs before it changed, as for a follow-up'),
+});
+export type DiffQuery = z.infer<typeof DiffQuery>;
+
 /** An approval and an end are about all the work so far. Any other run's diff is what it changed itself. */
 export function diffRange(
   run: Pick<Run, 'kind' | 'originCommit' | 'baseCommit' | 'commit'>,
+ { since }: DiffQuery = {},
 ): { from: string; to: string } | undefined {
-  const from = run.kind === 'human' || run.kind === 'end' ? run.originCommit : run.baseCommit;
+  const from = since || run.kind === 'human' || run.kind === 'end' ? run.originCommit : run.baseCommit;
   return from && run.commit && from !== run.commit ? { from, to: run.commit } : undefined;
 }
 
@@ -145,6 +167,11 @@ export const ReplayInput = z
   })
   .meta({ id: 'ReplayInput' });
 export type ReplayInput = z.infer<typeof ReplayInput>;
+
+export const FollowUpInput = AgentSettings.pick({ prompt: true })
+  .extend({ budget: Budget.optional().describe('Default: as the run that it follows') })
+  .meta({ id: 'FollowUpInput' });
+export type FollowUpInput = z.infer<typeof FollowUpInput>;
 
 export const Decision = z
   .strictObject({ choice: line(100), comment: document(64 * KB).nullish() })

@@ -1,4 +1,4 @@
-// What the worker, the runner and the gateway tell each other.
+// What the worker and the runner tell each other.
 import { z } from 'zod';
 import type { Limits } from './limits';
 
@@ -11,16 +11,30 @@ export interface Checkout {
 export interface Launch {
   command: [string, ...string[]];
   env: Record<string, string>;
-  promptOnStdin: boolean;
+  /** Written before it starts, by their paths below the agent's home. */
+  files?: Record<string, string>;
+  stdin?: string;
 }
 
 /** The runner's orders. */
-export interface Job extends Launch {
+export interface Job {
   token: string;
+  env: Record<string, string>;
+  /** An optional setup may fail without ending the run. */
+  setup?: 'required' | 'optional';
+  /** Tried before `launch`, where there is a conversation to continue. */
+  resume?: Launch;
+  launch: Launch;
+  /** Whether its model calls go through the gateway, which may then halt it. */
+  usesGateway: boolean;
+  /** Where the agent keeps its conversations, below its home. */
+  statePaths: string[];
   commitMessage: string;
   /** The oldest commit that the sandbox has. */
   originCommit: string;
   baseCommit: string;
+  /** What is checked out: the base, or unfinished work on top of it. */
+  startCommit: string;
   /** A commit to merge into the checkout, leaving its conflicts to the agent. */
   mergeCommit?: string;
   readOnly: boolean;
@@ -29,11 +43,8 @@ export interface Job extends Launch {
   limits: Limits;
 }
 
-/** What a run's token is good for. */
-export interface Grant {
-  tokenHash: string;
-  model?: { baseUrl: string; key: string; keyHeader: string; paths: string[] };
-}
+export const STARTING_AFRESH =
+  'The earlier conversation could not be continued. The agent starts afresh, with the work and what it was asked before.';
 
 export const Ending = z.object({
   reason: z.enum([
@@ -42,7 +53,9 @@ export const Ending = z.object({
     'idle_timeout',
     'output_limit',
     'stopped',
+    'halted',
     'checkout_failed',
+    'setup_failed',
     'image_unusable',
     'gateway_unavailable',
   ]),
@@ -57,7 +70,7 @@ const at = z.int().min(0).max(LAST_MILLISECOND);
 
 /** One line of the runner's stdout. An agent can forge these, so they decide nothing that Docker can tell. */
 export const Frame = z.discriminatedUnion('kind', [
-  z.object({ kind: z.enum(['stdout', 'stderr']), at, text: z.string(), cut: z.literal(true).optional() }),
+  z.object({ kind: z.enum(['stdout', 'stderr', 'setup']), at, text: z.string(), cut: z.literal(true).optional() }),
   z.object({ kind: z.enum(['notice', 'debug']), at, text: z.string() }),
   z.object({ kind: z.literal('end'), at, ending: Ending }),
 ]);

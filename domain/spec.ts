@@ -2,18 +2,19 @@
 import { z } from 'zod';
 import { AgentSettings } from './agent';
 import { CommitId, Id } from './common';
+import { Variables } from './environment';
 import { Limits } from './limits';
+import { FrozenProfile } from './profile';
 import { ProjectSettings } from './project';
-import { SecretName } from './secret';
 import { IssueLink, TaskDefinition } from './task';
 import type { GroupNode } from './workflow/definition';
 
 const title = TaskDefinition.shape.title;
 const JsonObject = z.record(z.string(), z.unknown());
 
-/** Where the code comes from, and the image that works on it. */
+/** Where the code comes from, and what works on it. What a project allows is not frozen, and is read as it stands. */
 export const SourceSpec = z.object({
-  ...ProjectSettings.omit({ name: true }).shape,
+  ...ProjectSettings.omit({ name: true, allowedHosts: true, monthlyBudgetUsd: true }).shape,
   ...AgentSettings.pick({ ref: true, snapshotId: true }).shape,
   issue: IssueLink.nullable(),
 });
@@ -31,7 +32,8 @@ export const SandboxSpec = z
     ...SourceSpec.shape,
     gitWorkflow: TaskDefinition.shape.gitWorkflow,
     limits: Limits,
-    env: z.record(z.string(), z.union([z.string(), z.object({ secret: SecretName })])).optional(),
+    profile: FrozenProfile.nullable(),
+    env: Variables.optional(),
     readOnly: z.boolean().optional(),
     outputSchema: JsonObject.optional(),
     protect: z.object({ paths: z.array(z.string()), since: CommitId }).optional(),
@@ -44,7 +46,8 @@ export const SandboxSpec = z
   .meta({ id: 'SandboxSpec' });
 export type SandboxSpec = z.infer<typeof SandboxSpec>;
 
-export const Overrides = AgentSettings.partial().extend({ title: title.optional() });
+export const Overrides = AgentSettings.partial().extend({
+ title: title.optional(), profileId: Id.optional().describe("Replaces the agent's settings, before the other overrides apply") });
 export type Overrides = z.infer<typeof Overrides>;
 
 export const WorkflowSpec = z

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { AgentSettings } from './agent';
+import { AgentName, AgentSettings } from './agent';
 import { Id, Timestamp, WebUrl } from './common';
 import { MAX_NOTES_BYTES } from './limits';
 import { anyOf, ArchivedFilter, PageQuery } from './page';
@@ -19,6 +19,8 @@ export const IssueLink = z
 
 export const TaskDefinition = AgentSettings.extend({
   title: line(MAX_TITLE_LENGTH),
+  agent: AgentName.nullable().describe("Null takes the profile's"),
+  profileId: Id.nullable().describe("Its settings apply where the task has none"),
   gitWorkflow: z.enum(['none'], 'must be "none": this version does not push branches or open pull requests'),
   issue: IssueLink.nullable(),
   notes: document(MAX_NOTES_BYTES).nullable().describe('For people; the agent does not see them'),
@@ -26,10 +28,13 @@ export const TaskDefinition = AgentSettings.extend({
 });
 export type TaskDefinition = z.infer<typeof TaskDefinition>;
 
-export const TASK_DEFAULTS: Omit<TaskDefinition, 'title' | 'prompt' | 'agent'> = {
+export const TASK_DEFAULTS: Omit<TaskDefinition, 'title' | 'prompt'> = {
+  agent: null,
+  profileId: null,
   model: null,
   reasoning: null,
   limits: {},
+  budget: {},
   attachmentIds: [],
   ref: null,
   snapshotId: null,
@@ -47,7 +52,7 @@ export const TaskChanges = TaskDefinition.partial()
 export type TaskChanges = z.infer<typeof TaskChanges>;
 
 export const TaskInput = TaskDefinition.partial()
-  .required({ title: true, prompt: true, agent: true })
+  .required({ title: true, prompt: true })
   .extend({ projectId: Id })
   .meta({ id: 'TaskInput' });
 export type TaskInput = z.infer<typeof TaskInput>;
@@ -88,4 +93,9 @@ export type TaskQuery = z.infer<typeof TaskQuery>;
 
 export function definitionOf(task: Task): TaskDefinition {
   return TaskDefinition.strip().parse(task);
+}
+
+/** The task that stands for a run which no task started. */
+export function definitionFrom(spec: object): TaskDefinition {
+  return TaskDefinition.strip().parse({ ...TASK_DEFAULTS, ...spec });
 }

@@ -1,22 +1,29 @@
 import { z } from 'zod';
 import { type Failure, failure, FailureCode } from './failure';
+import type { Halt } from './gateway';
 import type { ContainerExit, Ending } from './sandbox';
 import type { SandboxSpec } from './spec';
 
 /** The data of a `result` event: the agent's own account of how it ended. */
-export const AgentReport = z.object({ failureCode: FailureCode.nullable(), costUsd: z.number().nullable() });
+export const AgentReport = z.object({ failureCode: FailureCode.nullable() });
 export type AgentReport = z.infer<typeof AgentReport>;
 
 export interface Evidence {
   spec: Pick<SandboxSpec, 'agent' | 'limits'>;
   exit: ContainerExit;
   ending?: Ending;
+  /** Why the gateway stopped the run, if it did. */
+  halt?: Halt | null;
   result?: AgentReport & { text: string };
 }
 
-/** Success needs Docker, the runner and the agent to agree. Anything else is a failure with a cause. */
+const INSTALL_OPENCLAUDE =
+  'Its licence keeps it out of the images by default. To include it, set RUNTREE_OPENCLAUDE_VERSION and run `runtree up`.';
+
+/** Success needs Docker, the gateway, the runner and the agent to agree. Anything else is a failure with a cause. */
 export function judge(evidence: Evidence): Failure | null {
-  const { spec, exit, ending } = evidence;
+  const { spec, exit, ending, halt } = evidence;
+  if (halt) return failure(halt.code, halt.cause, halt.nextStep);
   const { limits } = spec;
   const reason = exit.breached ?? ending?.reason;
 
@@ -27,13 +34,18 @@ export function judge(evidence: Evidence): Failure | null {
       return failure(reason, `The agent printed nothing for ${limits.idleSeconds} s`);
     case 'output_limit':
       return failure(reason, `The agent's log grew past ${limits.outputMb} MB`);
+    case 'halted':
+      return failure('interrupted', 'The gateway no longer knew the run');
     case 'stopped':
       return failure(
         'interrupted',
         'The sandbox was told to stop: by `runtree down`, through Docker, or by a signal from inside',
       );
-    case 'checkout_failed':
     case 'image_unusable':
+      return failure(
+ reason, ending?.detail ?? 'The image is unusable', spec.agent === 'openclaude' ? INSTALL_OPENCLAUDE : undefined);
+    case 'checkout_failed':
+    case 'setup_failed':
     case 'gateway_unavailable':
       return failure(reason, ending?.detail ?? 'The sandbox could not be prepared');
     case 'exited':

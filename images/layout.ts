@@ -5,19 +5,28 @@ export const SANDBOX_UID = 1000;
 /** The runner and the gateway, on a read-only volume named after their version. */
 export const RUNTIME = '/runtree/runtime';
 
+/** The certificates that the worker's Node.js was told to trust. */
+export const EXTRA_CA = `${RUNTIME}/extra-ca.pem`;
+
 export const SOCKET_VOLUME = '/runtree/socket';
 export const GATEWAY_SOCKET = `${SOCKET_VOLUME}/gateway/http.sock`;
 
 /** Mounted by the gateway alone. Each folder has one file for each run. */
 export const GATEWAY_STATE = '/runtree/state';
 export const GRANTS = `${GATEWAY_STATE}/grants`;
+export const ALLOWANCES = `${GATEWAY_STATE}/allowances`;
+export const JOURNALS = `${GATEWAY_STATE}/journals`;
 export const CLAIMS = `${GATEWAY_STATE}/claims`;
 export const REVOCATIONS = `${GATEWAY_STATE}/revocations`;
 
-/** The gateway as an agent sees it, on the sandbox's own loopback. */
-export const GATEWAY_PORT = 7419;
-export const MODEL_ROUTE = '/model';
+/** What the runner asks of the gateway's socket. */
 export const CLAIM_ROUTE = '/claim';
+export const STANDING_ROUTE = '/standing';
+
+/** The gateway as an agent sees it, on the sandbox's own loopback: a proxy, and a stand-in for the model. */
+export const GATEWAY_PORT = 7419;
+export const GATEWAY_URL = `http://127.0.0.1:${GATEWAY_PORT}`;
+export const MODEL_ROUTE = '/model';
 
 /** The run's volume. The agent can write to the next three folders, and only read the rest. */
 export const WORK = '/work';
@@ -26,6 +35,9 @@ export const AGENT_HOME = `${WORK}/home`;
 export const OUT = `${WORK}/out`;
 export const JOB_FILE = `${WORK}/job/job.json`;
 export const PROMPT_FILE = `${WORK}/job/prompt`;
+export const SETUP_FILE = `${WORK}/job/setup`;
+export const MCP_SERVERS = `${WORK}/job/mcp`;
+export const EARLIER_CONVERSATION = `${WORK}/job/conversation.tgz`;
 export const FEEDBACK_FILE = `${WORK}/job/feedback.json`;
 export const CANDIDATES = `${WORK}/candidates`;
 export const BASE_OBJECTS = `${WORK}/job/objects`;
@@ -35,5 +47,8 @@ export const ATTACHMENTS = `${WORK}/attachments`;
 export const BUNDLE_FILE = `${OUT}/work.bundle`;
 /** Where a command writes the JSON that it returns. */
 export const OUTPUT_FILE = `${OUT}/output.json`;
-/** Until it exists, the checkout is incomplete and nothing in it is anyone's work. */
+export const CONVERSATION_FILE = `${OUT}/conversation.tgz`;
+/** What the setup made, as patterns for git to ignore. */
+export const SETUP_PRODUCTS = `${OUT}/setup-products`;
+/** Until it exists, the checkout is not set up and nothing in it is anyone's work. */
 export const CHECKED_OUT = `${OUT}/checked-out`;

@@ -3,7 +3,7 @@ import type { Scope } from '../domain/common';
 import type { Page } from '../domain/page';
 import type { Project, ProjectQuery } from '../domain/project';
 import { conflict } from '../domain/refusal';
-import { diffRange, type Run, type RunQuery } from '../domain/run';
+import { type DiffQuery, diffRange, type Run, type RunQuery } from '../domain/run';
 import { isFinal } from '../domain/status';
 import type { Task, TaskQuery } from '../domain/task';
 import { buildTree, type RunTree } from '../domain/tree';
@@ -52,11 +52,11 @@ export async function getTree({ db }: Services, scope: Scope, runId: string): Pr
 }
 
 /** Empty if the run left no changes. An approval has its diff while it waits. */
-export async function getDiff({ db }: Services, scope: Scope, runId: string): Promise<Buffer> {
+export async function getDiff({ db }: Services, scope: Scope, runId: string, query: DiffQuery): Promise<Buffer> {
   const run = await readRun(db, scope, runId);
   if (!isFinal(run.status) && run.kind !== 'human') {
     throw conflict(`The run is still ${run.status}. Its diff exists once it has ended.`);
   }
-  const range = diffRange(run);
+  const range = diffRange(run, query);
   return range ? readPatch(db, run.projectId, range) : Buffer.alloc(0);
 }

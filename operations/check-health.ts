@@ -1,9 +1,11 @@
 import type { Scope } from '../domain/common';
 import { RunFault } from '../domain/failure';
 import { type Check, failed, type Health, passed } from '../domain/health';
+import { DEFAULT_SECRETS } from '../domain/provider';
 import { counted } from '../domain/text';
 import { databaseAnswers } from '../store/database';
 import { selectLiveEngines } from '../store/engines';
+import { loadProfiles } from '../store/profiles';
 import { unsealSecrets } from '../store/secrets';
 import type { Services } from './services';
 
@@ -53,10 +55,11 @@ async function checkEngines({ db }: Services): Promise<Check[]> {
 async function checkSecrets({ db, secretsKey }: Services, scope: Scope): Promise<Check> {
   try {
     const secrets = await unsealSecrets(db, secretsKey, scope);
-    if (secrets.some(({ name }) => name === 'ANTHROPIC_API_KEY')) {
-      return passed('secrets', 'ANTHROPIC_API_KEY is stored');
-    }
-    const detail = 'the claude agent has no key. Store one with `runtree secret set ANTHROPIC_API_KEY`.';
+    const named = (await loadProfiles(db, scope)).map(({ credential }) => credential);
+    const wanted = [...Object.values(DEFAULT_SECRETS).flat(), ...named];
+    const keys = secrets.map(({ name }) => name).filter((name) => wanted.includes(name));
+    if (keys.length > 0) return passed('secrets', `stored: ${keys.sort().join(', ')}`);
+    const detail = 'no agent has a key. Store one with `runtree secret set ANTHROPIC_API_KEY`, for example.';
     return { name: 'secrets', status: 'warning', detail };
   } catch (error) {
     if (error instanceof RunFault) return failed('secrets', error.message);

@@ -9,8 +9,10 @@ import { loadUnfinishedBelow } from '../store/children';
 import type { Db } from '../store/database';
 import { findLastEvent } from '../store/events';
 import type { RunEnd } from '../store/run-state';
-import { lockRun, type StoredRun } from '../store/runs';
+import { loadRun, lockRun, type StoredRun } from '../store/runs';
+import { deliver } from './deliver';
 import { cancelRuns, endRun } from './lifecycle';
+import { recoverRun } from './recover-run';
 import type { Services } from './services';
 import { handOutSlots } from './slots';
 
@@ -27,25 +29,32 @@ export async function finishRun(
   runId: string,
   observed: RunObservation,
 ): Promise<RunStatus> {
-  const status = await services.db.$transaction(async (tx) => {
+  const { db, temporal, log } = services;
+  const { status, continuedInRunId } = await db.$transaction(async (tx): Promise<RunEnd> => {
     const run = await lockRun(tx, runId);
-    if (isFinal(run.status)) return run.status;
+    if (isFinal(run.status)) return run;
 
-    const { spec } = run;
-    const own =
-      spec.type === 'sandbox'
-        ? await sandboxEnd(tx, { ...run, spec }, observed)
-        : failedWith(faultOf(observed));
-    const end = observed.cancelled || run.cancelRequestedAt ? { ...own, ...CANCELLED } : own;
-    if (spec.type === 'workflow') {
+    const end = await endOf(tx, run, observed);
+    if (run.spec.type === 'workflow') {
       await cancelRuns(tx, await loadUnfinishedBelow(tx, run), 'The workflow has ended');
     }
     await endRun(tx, run, end);
-    return end.status;
+    return end;
   });
-  services.log.info({ runId, status }, 'Run finished');
+  log.info({ runId, status }, 'Run finished');
+
+  // A node's next attempt is started by its parent.
+  const next = continuedInRunId ? await loadRun(db, continuedInRunId) : undefined;
+  if (next && !next.parentRunId) await deliver(services, next.id, temporal.start(next));
   await handOutSlots(services);
   return status;
+}
+
+async function endOf(tx: Db, { spec, ...run }: StoredRun, observed: RunObservation): Promise<RunEnd> {
+  const cancelled = observed.cancelled ?? run.cancelRequestedAt;
+  if (spec.type !== 'sandbox') return cancelled ? CANCELLED : failedWith(faultOf(observed));
+  const end = await sandboxEnd(tx, { ...run, spec }, observed);
+  return cancelled ? { ...end, ...CANCELLED } : recoverRun(tx, { ...run, spec }, end);
 }
 
 async function sandboxEnd(tx: Db, run: StoredRun<SandboxSpec>, observed: RunObservation): Promise<RunEnd> {
@@ -58,14 +67,12 @@ async function sandboxEnd(tx: Db, run: StoredRun<SandboxSpec>, observed: RunObse
     run.output,
     result?.failureCode === null ? result.text : undefined,
   );
-  const facts = {
-    output: answer.output,
+  const facts = { output: answer.output,
     exitCode: exit?.exitCode,
-    costUsd: spec.agent === 'command' || !run.containerId ? 0 : (result?.costUsd ?? null),
   };
 
   const fault = exit
-    ? (judge({ spec, exit, result, ending }) ?? observed.failure ?? answer.failure)
+    ? (judge({ spec, exit, result, ending, halt: run.halt }) ?? observed.failure ?? answer.failure)
     : faultOf(observed);
   if (!fault) {
     return {

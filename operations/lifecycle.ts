@@ -7,11 +7,11 @@ import type { Db } from '../store/database';
 import { lockSlots } from '../store/engines';
 import { appendNext, appendOnce } from '../store/events';
 import {
-  addCost,
   deriveStatus,
   markActive,
   markCancelRequested,
   markFinished,
+  markQueued,
   type RunEnd,
   setWakeDue,
 } from '../store/run-state';
@@ -33,17 +33,23 @@ export async function activateRun(tx: Db, run: StoredRun, status: 'running' | 'w
   await updateAncestors(tx, run);
 }
 
+/** For an attempt that has waited out a limit, and now needs a slot. */
+export async function requeueRun(tx: Db, run: StoredRun): Promise<void> {
+  await markQueued(tx, run.id);
+  await appendOnce(tx, run.id, 'requeued', [{ type: 'status', text: 'Queued', data: { status: 'queued' } }]);
+  await updateAncestors(tx, run);
+}
+
 /** The one place where a run becomes final. */
 export async function endRun(tx: Db, run: StoredRun, end: RunEnd): Promise<void> {
-  const { status, outcome, failure, costUsd = 0 } = end;
+  const { status, outcome, failure } = end;
   const text = describe(end);
   await appendOnce(tx, run.id, 'finished', [{ type: 'status', text, data: { status, outcome, failure } }]);
-  await markFinished(tx, run, { ...end, costUsd, trail: trailAfter(run, end) });
-  await addCost(tx, run, costUsd);
+  await markFinished(tx, run, { ...end, trail: trailAfter(run, end) });
   if (!run.parentRunId) return;
 
   const data = { runId: run.id, nodeId: run.nodeId, status, outcome };
-  await appendNext(tx, run.parentRunId, {
+  await appendNext(tx, run.parentRunId, 'tree', {
     type: 'node',
     text: `${run.title}: ${run.reusedFromRunId ? 'Reused. ' : ''}${text}`,
     data,
@@ -71,7 +77,8 @@ export async function cancelRuns(tx: Db, runs: StoredRun[], reason: string): Pro
   );
   for (const { id } of runs) await appendOnce(tx, id, 'cancel', [{ type: 'notice', text: reason }]);
   for (const run of all) {
-    if (run.status === 'queued' || run.executor === 'stepRun') await endAndWake(tx, run, CANCELLED);
+    const isIdle = { stepRun: true, agentRun: run.status !== 'running', workflowRun: run.status === 'queued' };
+    if (isIdle[run.executor]) await endAndWake(tx, run, CANCELLED);
   }
 }
 

@@ -1,11 +1,11 @@
 import { conflict, invalid } from '../domain/refusal';
 import type { ReplayInput, Run } from '../domain/run';
-import { replaySpec } from '../domain/run-spec';
+import { overridden, replaySource } from '../domain/run-spec';
 import type { Db } from '../store/database';
-import { findActiveReplay, lockRun, readRun } from '../store/runs';
+import { findActiveReplay, loadFirstAttempt, lockRun, readRun, type StoredRun } from '../store/runs';
 import { lockTask } from '../store/tasks';
 import { acceptRun, nextAttempt, type PlannedRun, type Requester } from './accept-run';
-import { checkRunnable } from './save-task';
+import { checkReferences, namedProfile } from './save-task';
 import type { Services } from './services';
 import { planWorkflowReplay } from './workflows/replay';
 
@@ -25,7 +25,7 @@ export async function replayRun(
     const planned =
       spec.type === 'workflow'
         ? await planWorkflowReplay(tx, { ...original, spec }, { ...input, fromRunId })
-        : await planTaskReplay(tx, requester, original, input);
+        : await planTaskReplay(tx, requester, await loadFirstAttempt(tx, original), input);
     // Replays with different overrides may run side by side; the same one twice is a double click.
     const twin = await findActiveReplay(tx, planned);
     if (twin) throw conflict(`The same replay is already under way as run ${twin.id}.`);
@@ -36,7 +36,7 @@ export async function replayRun(
 async function planTaskReplay(
   tx: Db,
   requester: Requester,
-  original: Run,
+  original: StoredRun,
   input: ReplayInput,
 ): Promise<PlannedRun> {
   if (original.spec.type !== 'sandbox' || !original.taskId) {
@@ -47,7 +47,18 @@ async function planTaskReplay(
   }
 
   const task = await lockTask(tx, requester, original.taskId);
-  const spec = replaySpec(original.spec, original.originCommit, input.overrides);
-  await checkRunnable(tx, requester, task.projectId, spec);
-  return { ...(await nextAttempt(tx, requester, task, () => spec)), replayOfRunId: original.id };
+  const { overrides = {} } = input;
+  const spec = {
+    ...overridden(original.spec, overrides, await namedProfile(tx, requester, overrides)),
+    ...replaySource(original.spec, original.originCommit, overrides),
+  };
+  await checkReferences(tx, requester, task.projectId, spec);
+
+  const { followUpOfRunId, originCommit, baseCommit } = original;
+  const sameSource = overrides.ref === undefined && overrides.snapshotId === undefined;
+  return {
+    ...(await nextAttempt(tx, requester, task, () => spec)),
+    ...(followUpOfRunId && sameSource && { followUpOfRunId, originCommit, baseCommit }),
+    replayOfRunId: original.id,
+  };
 }

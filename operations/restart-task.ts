@@ -5,7 +5,7 @@ import { isFinal } from '../domain/status';
 import type { TaskChanges } from '../domain/task';
 import { lockTask } from '../store/tasks';
 import { acceptRun, nextAttempt, type Requester } from './accept-run';
-import { applyChanges } from './save-task';
+import { applyChanges, namedProfile } from './save-task';
 import type { Services } from './services';
 
 /** The edit and the start are one transaction: if either is refused, neither happens. */
@@ -23,6 +23,7 @@ export async function restartTask(
       );
     }
     const edited = await applyChanges(tx, requester, task, changes);
-    return nextAttempt(tx, requester, edited, (project) => freezeSpec(project, edited));
+    const profile = await namedProfile(tx, requester, edited);
+    return nextAttempt(tx, requester, edited, (project) => freezeSpec(project, edited, profile));
   });
 }

@@ -1,8 +1,10 @@
 import { type Actor, patched } from '../domain/common';
 import { type FailureCode, RunFault } from '../domain/failure';
+import { opensPrivateAddresses } from '../domain/hosts';
 import {
   checkCredentialFits,
   type Project,
+  PROJECT_DEFAULTS,
   type ProjectChanges,
   type ProjectInput,
   type ProjectSettings,
@@ -26,8 +28,9 @@ export async function createProject(
   actor: Actor,
   { verify = true, ...input }: ProjectInput,
 ): Promise<Project> {
-  const settings = { baseBranch: null, credential: null, image: null, ...input };
+  const settings = { ...PROJECT_DEFAULTS, ...input };
   checkMayUse(actor, settings.repoUrl);
+  checkMayAllow(actor, settings.allowedHosts);
   checkCredentialFits(settings);
   if (verify) await checkRepository(services, actor, settings);
   return insertProject(services.db, actor, settings);
@@ -39,7 +42,9 @@ export async function editProject(
   id: string,
   { verify, ...changes }: ProjectChanges,
 ): Promise<Project> {
-  const settings = patched<ProjectSettings>(await readProject(services.db, actor, id), changes);
+  const before = await readProject(services.db, actor, id);
+  const settings = patched<ProjectSettings>(before, changes);
+  checkMayAllow(actor, settings.allowedHosts.filter((rule) => !before.allowedHosts.includes(rule)));
   if (changes.repoUrl) checkMayUse(actor, changes.repoUrl);
   checkCredentialFits(settings);
 
@@ -59,6 +64,15 @@ function checkMayUse(actor: Actor, repoUrl: string): void {
   if (locateRepo(repoUrl)?.transport === 'file' && !actor.isInstallAdmin) {
     throw refuseFields('forbidden', [
       { field: 'repoUrl', message: "only the install's admin may name a local path" },
+    ]);
+  }
+}
+
+function checkMayAllow(actor: Actor, rules: string[]): void {
+  const rule = rules.find(opensPrivateAddresses);
+  if (rule && !actor.isInstallAdmin) {
+    throw refuseFields('forbidden', [
+      { field: 'allowedHosts', message: `only the install's admin may allow a private address or a range, such as ${rule}` },
     ]);
   }
 }

@@ -1,9 +1,12 @@
-import { type AgentSettings, checkAgentSettings } from '../domain/agent';
+import type { AgentSettings } from '../domain/agent';
+import { chooseAgent } from '../domain/agent-choice';
 import { patched, type Scope } from '../domain/common';
+import type { Profile } from '../domain/profile';
 import { invalid, Refusal } from '../domain/refusal';
-import { definitionOf, type Task, TASK_DEFAULTS, type TaskChanges, type TaskInput } from '../domain/task';
+import { definitionOf, type Task, TASK_DEFAULTS, type TaskChanges, type TaskDefinition, type TaskInput } from '../domain/task';
 import { readAttachment } from '../store/attachments';
 import { type Db, lockName } from '../store/database';
+import { readProfile } from '../store/profiles';
 import { readProject } from '../store/projects';
 import { projectHasSnapshot } from '../store/snapshots';
 import { insertTask, lockTask, selectLineage, updateTask } from '../store/tasks';
@@ -18,7 +21,7 @@ export async function createTask(
 ): Promise<Task> {
   const definition = { ...TASK_DEFAULTS, ...input };
   refuseIfArchived('project', await readProject(db, scope, projectId).catch(blame('projectId')));
-  await checkRunnable(db, scope, projectId, definition);
+  await checkDefinition(db, scope, projectId, definition);
   if (definition.parentTaskId) await readLineage(db, projectId, definition.parentTaskId);
   return insertTask(db, scope, projectId, definition);
 }
@@ -43,7 +46,7 @@ export async function applyChanges(
   if (projectId !== undefined && projectId !== task.projectId) {
     throw invalid('projectId', "a task's project never changes; create a task in the other project");
   }
-  await checkRunnable(tx, scope, task.projectId, patched(definitionOf(task), changes));
+  await checkDefinition(tx, scope, task.projectId, patched(definitionOf(task), changes));
   if (changes.parentTaskId) {
     // Two moves at once could each be harmless and together close a cycle.
     await lockName(tx, `subtasks:${task.projectId}`);
@@ -55,14 +58,26 @@ export async function applyChanges(
   return updateTask(tx, scope, task.id, changes);
 }
 
-/** Checks that the settings agree with each other, and that what they refer to exists. */
-export async function checkRunnable(
+async function checkDefinition(db: Db, scope: Scope, projectId: string, definition: TaskDefinition): Promise<void> {
+  chooseAgent(definition, await namedProfile(db, scope, definition));
+  await checkReferences(db, scope, projectId, definition);
+}
+
+export async function namedProfile(
+  db: Db,
+  scope: Scope,
+  { profileId }: { profileId?: string | null },
+): Promise<Profile | null> {
+  return profileId ? readProfile(db, scope, profileId).catch(blame('profileId')) : null;
+}
+
+/** Checks that what the settings refer to exists. */
+export async function checkReferences(
   db: Db,
   scope: Scope,
   projectId: string,
-  settings: AgentSettings,
+  settings: Pick<AgentSettings, 'snapshotId' | 'attachmentIds'>,
 ): Promise<void> {
-  checkAgentSettings(settings);
   if (settings.snapshotId && !(await projectHasSnapshot(db, projectId, settings.snapshotId))) {
     throw invalid('snapshotId', 'is not a snapshot of this project');
   }

@@ -1,8 +1,10 @@
 import type { Scope } from '../domain/common';
+import { secretsIn, type Variables } from '../domain/environment';
 import { RunFault } from '../domain/failure';
 import type { Page } from '../domain/page';
 import { type Redact, redactor } from '../domain/redaction';
 import { notFound } from '../domain/refusal';
+import { secretsHandedTo } from '../domain/run-spec';
 import type { RevealedSecret, Secret, SecretInput } from '../domain/secret';
 import { linkedNodes } from '../domain/workflow/definition';
 import { loadRun, type StoredRun } from '../store/runs';
@@ -25,15 +27,26 @@ export async function removeSecret({ db }: Services, scope: Scope, name: string)
   if (!(await deleteSecret(db, scope, name))) throw notFound('secret', name);
 }
 
+/** The first of these that is stored. */
 export async function revealSecret(
   { db, secretsKey }: Services,
   scope: Scope,
-  name: string,
+  ...names: [string, ...string[]]
 ): Promise<RevealedSecret> {
-  const [secret] = await unsealSecrets(db, secretsKey, scope, name);
-  if (secret) return secret;
-  const nextStep = `Store it with \`runtree secret set ${name}\`, then try again.`;
-  throw new RunFault('secret_missing', `This workspace has no secret ${name}`, nextStep);
+  for (const name of names) {
+    const [secret] = await unsealSecrets(db, secretsKey, scope, name);
+    if (secret) return secret;
+  }
+  const nextStep = `Store it with \`runtree secret set ${names[0]}\`, then try again.`;
+  throw new RunFault('secret_missing', `This workspace has no secret ${names[0]}`, nextStep);
+}
+
+export async function revealVariables(services: Services, scope: Scope, variables: Variables = {}): Promise<Record<string, string>> {
+  const revealed: Record<string, string> = {};
+  for (const [name, value] of Object.entries(variables)) {
+    revealed[name] = typeof value === 'string' ? value : (await revealSecret(services, scope, value.secret)).value;
+  }
+  return revealed;
 }
 
 export async function workspaceRedactor({ db, secretsKey }: Services, scope: Scope): Promise<Redact> {
@@ -43,13 +56,14 @@ export async function workspaceRedactor({ db, secretsKey }: Services, scope: Sco
 /** Shorter secrets are words like `postgres` too often, and redacting those would damage honest code. */
 const UNMISTAKABLE_LENGTH = 16;
 
-/** For a diff: the secrets that the run's workflow hands to a sandbox, and those that are not there by chance. */
+/** For a diff: the secrets that the run or its workflow hands to a sandbox, and those that are not there by chance. */
 export async function patchRedactor({ db, secretsKey }: Services, run: StoredRun): Promise<Redact> {
   const { spec } = run.parentRunId ? await loadRun(db, run.rootRunId) : run;
-  const variables = linkedNodes(spec.type === 'workflow' ? [spec.node] : []).flatMap((node) =>
-    Object.values(('env' in node && node.env) || {}),
-  );
-  const handed = variables.flatMap((value) => (typeof value === 'string' ? [] : value.secret));
+  const nodes = linkedNodes(spec.type === 'workflow' ? [spec.node] : []);
+  const handed = [
+    ...nodes.flatMap((node) => ('env' in node ? secretsIn(node.env) : [])),
+    ...(run.spec.type === 'sandbox' ? secretsHandedTo(run.spec).map(({ secret }) => secret) : []),
+  ];
   const secrets = await unsealSecrets(db, secretsKey, run);
   return redactor(
     secrets.filter(

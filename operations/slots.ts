@@ -1,6 +1,7 @@
 import { assignSlots } from '../store/engines';
-import { loadRun } from '../store/runs';
+import { loadRun, lockRun } from '../store/runs';
 import { deliver } from './deliver';
+import { requeueRun } from './lifecycle';
 import type { Services } from './services';
 
 /** Gives free slots to queued runs and wakes them, but for one that is awake already. */
@@ -9,11 +10,27 @@ export async function handOutSlots(services: Services, awakeRunId?: string): Pro
   await Promise.all(sleeping.map((runId) => deliver(services, runId, services.temporal.wake(runId))));
 }
 
-export type SlotClaim = { engine: string } | 'queued' | 'finished';
+export type SlotClaim = { engine: string } | { waitMs: number } | 'queued' | 'finished';
 
 export async function claimSlot(services: Services, runId: string): Promise<SlotClaim> {
+  const waitMs = await waitOutLimit(services, runId);
+  if (waitMs > 0) return { waitMs };
   await handOutSlots(services, runId);
   const { engine, finishedAt } = await loadRun(services.db, runId);
   if (finishedAt) return 'finished';
   return engine ? { engine } : 'queued';
+}
+
+/** How long an attempt has yet to wait for a provider's limit to end. Once it has, the attempt joins the queue. */
+async function waitOutLimit({ db }: Services, runId: string): Promise<number> {
+  const { status, input } = await loadRun(db, runId);
+  if (status !== 'waiting') return 0;
+  const waitMs = Date.parse(input.recovery?.notBefore ?? '') - Date.now();
+  if (waitMs > 0) return waitMs;
+
+  await db.$transaction(async (tx) => {
+    const run = await lockRun(tx, runId);
+    if (run.status === 'waiting') await requeueRun(tx, run);
+  });
+  return 0;
 }

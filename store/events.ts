@@ -60,10 +60,10 @@ export async function appendOnce(db: Db, runId: string, step: string, events: Ev
   });
 }
 
-/** For events that the transaction's own changes make happen once. It must hold the tree's lock. */
-export async function appendNext(tx: Db, runId: string, event: EventDraft): Promise<void> {
-  const position = (await readCursor(tx, runId, 'tree')) + 1;
-  await appendEvents(tx, runId, { source: 'tree', through: position, events: [{ ...event, position }] });
+/** For events that happen once by themselves. The source must have one writer, as under the tree's lock. */
+export async function appendNext(db: Db, runId: string, source: string, event: EventDraft): Promise<void> {
+  const position = (await readCursor(db, runId, source)) + 1;
+  await appendEvents(db, runId, { source, through: position, events: [{ ...event, position }] });
 }
 
 /** The last texts of these types, oldest first. */
@@ -133,6 +133,15 @@ export async function selectEvents(
 export async function findLastEvent(db: Db, runId: string, type: EventType): Promise<RunEvent | null> {
   const row = await db.event.findFirst({ where: { runId, type }, orderBy: { seq: 'desc' } });
   return row && toEvent(row);
+}
+
+/** As the run's log last named it. */
+export async function findSessionId(db: Db, runId: string): Promise<string | undefined> {
+  const [row] = await db.$queryRaw<{ id: string }[]>`
+    SELECT data ->> 'sessionId' AS id FROM events
+    WHERE run_id = ${runId}::uuid AND data ->> 'sessionId' ~ '^[[:alnum:]][[:alnum:]_-]{0,99}$'
+    ORDER BY seq DESC LIMIT 1`;
+  return row?.id;
 }
 
 function toEvent({ seq, at, type, text, data }: Omit<EventRow, 'runId'>): RunEvent {

@@ -1,9 +1,10 @@
+import { monthOf } from '../domain/budget';
 import type { Scope } from '../domain/common';
 import type { Page } from '../domain/page';
 import type { Project, ProjectQuery, ProjectSettings } from '../domain/project';
 import { notFound } from '../domain/refusal';
 import { type Db, iso, json } from './database';
-import type { Project as ProjectRow } from './generated/client';
+import type { Prisma, Project as ProjectRow } from './generated/client';
 import { archivedAt, pageArguments, toPage } from './paging';
 
 export async function insertProject(
@@ -12,7 +13,7 @@ export async function insertProject(
   settings: ProjectSettings,
 ): Promise<Project> {
   return toProject(
-    await db.project.create({ data: { ...settings, workspaceId, credential: json(settings.credential) } }),
+    await db.project.create({ data: { ...settings, workspaceId, credential: json(settings.credential) }, include: thisMonth() }),
   );
 }
 
@@ -23,11 +24,11 @@ export async function updateProject(
   { credential, ...changes }: Partial<ProjectSettings & { archivedAt: string | null }>,
 ): Promise<Project> {
   const data = { ...changes, ...(credential !== undefined && { credential: json(credential) }) };
-  return toProject(await db.project.update({ where: { id, workspaceId }, data }));
+  return toProject(await db.project.update({ where: { id, workspaceId }, data, include: thisMonth() }));
 }
 
 export async function readProject(db: Db, { workspaceId }: Scope, id: string): Promise<Project> {
-  const row = await db.project.findUnique({ where: { id, workspaceId } });
+  const row = await db.project.findUnique({ where: { id, workspaceId }, include: thisMonth() });
   if (!row) throw notFound('project', id);
   return toProject(row);
 }
@@ -38,9 +39,14 @@ export async function selectProjects(
   query: ProjectQuery,
 ): Promise<Page<Project>> {
   const where = { workspaceId, name: query.name, archivedAt: archivedAt(query.archived) };
-  return toPage(await db.project.findMany(pageArguments(query, where)), query, toProject);
+  const rows = await db.project.findMany({ ...pageArguments(query, where), include: thisMonth() });
+  return toPage(rows, query, toProject);
 }
 
-function toProject({ position, workspaceId, ...row }: ProjectRow): Project {
-  return { ...row, archivedAt: iso(row.archivedAt), createdAt: row.createdAt.toISOString() } as Project;
+function thisMonth(): { spending: { where: Prisma.SpendingWhereInput } } {
+  return { spending: { where: { month: monthOf(new Date().toISOString()) } } };
+}
+
+function toProject({ position, workspaceId, spending, ...row }: ProjectRow & { spending: { usd: number }[] }): Project {
+  return { ...row, spentThisMonthUsd: spending[0]?.usd ?? 0, archivedAt: iso(row.archivedAt), createdAt: row.createdAt.toISOString() } as Project;
 }

@@ -1,4 +1,5 @@
 // The writes that move a run through its life.
+import type { Halt } from '../domain/gateway';
 import type { Run } from '../domain/run';
 import type { Conclusion } from '../domain/status';
 import type { Trail } from '../domain/workflow/trail';
@@ -10,6 +11,10 @@ export async function markActive(db: Db, run: StoredRun, status: 'running' | 'wa
     where: { id: run.id, finishedAt: null },
     data: { status, startedAt: run.startedAt ?? new Date() },
   });
+}
+
+export async function markQueued(db: Db, id: string): Promise<void> {
+  await db.run.updateMany({ where: { id, status: 'waiting' }, data: { status: 'queued' } });
 }
 
 /** The first commit recorded wins, so that a retry cannot move a run onto a branch that has advanced. */
@@ -25,9 +30,13 @@ export async function pinOrigin(db: Db, id: string, commit: string): Promise<str
 export async function recordContainer(
   db: Db,
   id: string,
-  container: Pick<Run, 'containerId' | 'image'>,
+  container: Pick<Run, 'containerId' | 'image' | 'imageReason'>,
 ): Promise<void> {
   await db.run.updateMany({ where: { id, finishedAt: null }, data: container });
+}
+
+export async function recordHalt(db: Db, id: string, halt: Halt): Promise<void> {
+  await db.run.update({ where: { id }, data: { halt: json(halt) } });
 }
 
 export async function recordOutput(db: Db, id: string, output: unknown): Promise<void> {
@@ -58,7 +67,7 @@ export type RunEnd = Conclusion &
   Partial<
     Pick<
       Run,
-      'message' | 'output' | 'exitCode' | 'decidedBy' | 'comment' | 'commit' | 'changes' | 'costUsd'
+      'message' | 'output' | 'exitCode' | 'decidedBy' | 'comment' | 'commit' | 'changes' | 'continuedInRunId'
     > & { trail: Trail }
   >;
 
@@ -77,13 +86,6 @@ export async function markFinished(
     where: { id: run.id },
     data: { ...end, ...(documents as object), finishedAt: new Date() },
   });
-}
-
-/** Adds a run's own cost to its total, and to those of the runs above it. */
-export async function addCost(db: Db, { id, ancestorIds }: StoredRun, costUsd: number | null): Promise<void> {
-  const data =
-    costUsd === null ? { unpricedRuns: { increment: 1 } } : { totalCostUsd: { increment: costUsd } };
-  if (costUsd !== 0) await db.run.updateMany({ where: { id: { in: [id, ...ancestorIds] } }, data });
 }
 
 /** A workflow run waits while all of its unfinished children do. Returns whether its status changed. */

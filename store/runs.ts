@@ -1,5 +1,7 @@
 import { randomUUID } from 'node:crypto';
+import { NO_USAGE } from '../domain/budget';
 import type { Scope } from '../domain/common';
+import type { Halt } from '../domain/gateway';
 import { type Executor, executorOf } from '../domain/orchestration';
 import type { Page } from '../domain/page';
 import { notFound } from '../domain/refusal';
@@ -21,11 +23,13 @@ export interface StoredRun<Spec extends RunSpec = RunSpec> extends Run, Scope {
   replayPath: string[];
   trail: Trail;
   trailLeft: Trail | null;
+  halt: Halt | null;
+  reservedUsd: number | null;
 }
 
 type Always = 'kind' | 'projectId' | 'attempt' | 'spec' | 'triggerKind' | 'triggerContext';
 type Placement = 'rootRunId' | 'parentRunId' | 'ancestorIds' | 'nodeId' | 'visit' | 'retry' | 'follows';
-type Start = 'taskId' | 'input' | 'trail' | 'originCommit' | 'baseCommit' | 'commit' | 'changes';
+type Start = 'taskId' | 'input' | 'trail' | 'originCommit' | 'baseCommit' | 'commit' | 'changes' | 'followUpOfRunId';
 type Replay = 'replayOfRunId' | 'replayPath' | 'reusedFromRunId';
 
 export type NewRun = Pick<StoredRun, Always> &
@@ -63,6 +67,12 @@ export async function loadRun<Spec extends RunSpec = RunSpec>(db: Db, id: string
 /** In order of creation. */
 export async function loadRuns(db: Db, where: Prisma.RunWhereInput): Promise<StoredRun[]> {
   return (await db.run.findMany({ where, orderBy: { position: 'asc' } })).map(toStoredRun);
+}
+
+/** The attempt that a run took over from, through any number of rate limits. Most runs are their own. */
+export async function loadFirstAttempt(db: Db, run: StoredRun): Promise<StoredRun> {
+  const [before] = run.input.recovery ? await loadRuns(db, { taskId: run.taskId, continuedInRunId: run.id }) : [];
+  return before ? loadFirstAttempt(db, before) : run;
 }
 
 /** Changes of state anywhere in one tree take turns, so a parent and its children never disagree. */
@@ -140,7 +150,7 @@ export async function selectRuns(db: Db, { workspaceId }: Scope, query: RunQuery
 }
 
 function toStoredRun(row: RunRow): StoredRun {
-  const { workspaceId, executor, ancestorIds, retry, replayPath, trail, trailLeft } = row;
+  const { workspaceId, executor, ancestorIds, retry, replayPath, trail, trailLeft, halt, reservedUsd } = row;
   const internal = {
     workspaceId,
     executor,
@@ -149,7 +159,7 @@ function toStoredRun(row: RunRow): StoredRun {
     replayPath,
     trail,
     trailLeft,
-    position: Number(row.position),
+ halt, reservedUsd,   position: Number(row.position),
   };
   return { ...toRun(row), ...internal } as unknown as StoredRun;
 }
@@ -164,11 +174,12 @@ function toRun(row: RunRow): Run {
     lastSeq,
     cursors,
     wakeDueAt,
-    ...rest
+ halt, reservedUsd,   ...rest
   } = row;
   const { ancestorIds, retry, replayPath, trail, trailLeft, waitingSince, waitedMs, ...shown } = rest;
   return {
     ...shown,
+    usage: row.usage ?? NO_USAGE,
     createdAt: row.createdAt.toISOString(),
     startedAt: iso(row.startedAt),
     cancelRequestedAt: iso(row.cancelRequestedAt),

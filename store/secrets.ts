@@ -1,15 +1,9 @@
-import { createCipheriv, createDecipheriv, randomBytes } from 'node:crypto';
 import type { Scope } from '../domain/common';
 import { RunFault } from '../domain/failure';
 import type { RevealedSecret, Secret, SecretInput } from '../domain/secret';
 import { bytes, type Db } from './database';
 import type { Secret as SecretRow } from './generated/client';
-
-// A sealed value is: format version, nonce, authentication tag, ciphertext.
-const VERSION = Buffer.of(1);
-const CIPHER = 'aes-256-gcm';
-const NONCE_END = 13;
-const TAG_END = 29;
+import { type Binding, seal, unseal } from './sealing';
 
 export async function upsertSecret(
   db: Db,
@@ -22,7 +16,7 @@ export async function upsertSecret(
   const baseUrl =
     input.baseUrl === undefined ? (await db.secret.findUnique({ where }))?.baseUrl : input.baseUrl;
   const identity = { workspaceId, name: input.name, baseUrl: baseUrl ?? null };
-  const data = { ...identity, sealed: bytes(seal(key, identity, input.value)) };
+  const data = { ...identity, sealed: bytes(seal(key, bindingOf(identity), Buffer.from(input.value))) };
   return toSecret(await db.secret.upsert({ where, create: data, update: data }));
 }
 
@@ -42,35 +36,18 @@ export async function unsealSecrets(
   name?: string,
 ): Promise<RevealedSecret[]> {
   const rows = await db.secret.findMany({ where: { workspaceId, name } });
-  return rows.map((row) => ({ name: row.name, baseUrl: row.baseUrl, value: unseal(key, row) }));
+  return rows.map((row) => ({ name: row.name, baseUrl: row.baseUrl, value: valueOf(key, row) }));
 }
 
-type Identity = Pick<SecretRow, 'workspaceId' | 'name' | 'baseUrl'>;
-
-/** Sealed with the value, so that write access to the database cannot send a key somewhere else. */
-function binding({ workspaceId, name, baseUrl }: Identity): Buffer {
-  return Buffer.from(JSON.stringify([workspaceId, name, baseUrl]));
+/** With its address, so that nobody can send a key somewhere else. */
+function bindingOf({ workspaceId, name, baseUrl }: Pick<SecretRow, 'workspaceId' | 'name' | 'baseUrl'>): Binding {
+  return [workspaceId, name, baseUrl];
 }
 
-function seal(key: Buffer, identity: Identity, value: string): Buffer {
-  const nonce = randomBytes(NONCE_END - VERSION.length);
-  const cipher = createCipheriv(CIPHER, key, nonce).setAAD(binding(identity));
-  const ciphertext = Buffer.concat([cipher.update(value), cipher.final()]);
-  return Buffer.concat([VERSION, nonce, cipher.getAuthTag(), ciphertext]);
-}
-
-function unseal(key: Buffer, row: SecretRow): string {
-  const decipher = createDecipheriv(CIPHER, key, row.sealed.subarray(VERSION.length, NONCE_END))
-    .setAAD(binding(row))
-    .setAuthTag(row.sealed.subarray(NONCE_END, TAG_END));
-  try {
-    return Buffer.concat([decipher.update(row.sealed.subarray(TAG_END)), decipher.final()]).toString();
-  } catch {
-    throw new RunFault(
-      'secret_unreadable',
-      `The secret ${row.name} does not open with this install's secrets key`,
-    );
-  }
+function valueOf(key: Buffer, row: SecretRow): string {
+  const value = unseal(key, bindingOf(row), row.sealed);
+  if (value) return value.toString();
+  throw new RunFault('secret_unreadable', `The secret ${row.name} does not open with this install's secrets key`);
 }
 
 function toSecret({ name, baseUrl, updatedAt }: SecretRow): Secret {

@@ -31,10 +31,12 @@ export async function agentRun(run: RunRef): Promise<void> {
 }
 
 async function waitForSlot(run: RunRef): Promise<SandboxActivities> {
-  for (const alarm = new Alarm(); ; await alarm.wait()) {
+  for (const alarm = new Alarm(); ; ) {
     const claim = await control.claimSlot(run);
     if (claim === 'finished') throw new CancelledFailure('The run was cancelled while it was queued');
-    if (claim !== 'queued') return sandboxOn(claim.taskQueue);
+    if (claim === 'queued') await alarm.wait();
+    else if ('waitMs' in claim) await alarm.wait(claim.waitMs);
+    else return sandboxOn(claim.taskQueue);
   }
 }
 

@@ -1,29 +1,44 @@
+import type { Reasoning } from '../../domain/agent';
 import type { EventDraft } from '../../domain/event';
+import type { Provider } from '../../domain/provider';
 import type { Launch } from '../../domain/sandbox';
-import type { SandboxSpec } from '../../domain/spec';
-import type { Brief } from './briefing';
 
-/** A model's API, as the gateway must know it. */
-export interface Provider {
-  /** The workspace secret that holds the key. */
-  secret: string;
-  baseUrl: string;
-  keyHeader: string;
-  /** The only routes that a run's token opens. */
-  paths: string[];
+export interface ModelAccess {
+  provider: Provider;
+  /** The gateway, standing in for the provider's origin. A route's version, such as `/v1`, comes after it. */
+  url: string;
+  /** The run's token. For `github` it is the subscription's own. */
+  key: string;
+  /** The real key is a Claude subscription's, which a client presents in another way. */
+  subscription: boolean;
 }
 
-export interface GatewayAccess {
-  modelUrl: string;
-  token: string;
+/** A local server is one program that takes no arguments and sets its own variables. */
+export type McpConnection = { command: string } | { url: string; headers: Record<string, string> };
+
+export interface Assignment {
+  prompt: string;
+  model: string | null;
+  reasoning: Reasoning | null;
+  instructions: string | null;
+  mcpServers: Record<string, McpConnection>;
+  access: ModelAccess;
+  /** A new conversation's id is a UUID, for a CLI that must be given one. */
+  conversation: { id: string; resume: boolean };
+}
+
+/** Reads one process's stdout. The same lines always give the same events, and it never throws. */
+export interface StreamReader {
+  read(line: string): EventDraft[];
+  /** What it has held back, once the process has ended. */
+  end(): EventDraft[];
 }
 
 /** Everything that is particular to one agent CLI. */
 export interface Agent {
-  provider?: Provider;
-  /** The text that the agent is given. */
-  prompt(brief: Brief): string;
-  launch(spec: SandboxSpec, gateway: GatewayAccess): Launch;
-  /** Turns one line of output into events. It keeps no state and never throws. */
-  read(stream: 'stdout' | 'stderr', line: string): EventDraft[];
+  launch(assignment: Assignment): Launch;
+  /** Where it keeps conversations, below its home. */
+  statePaths: string[];
+  /** One of its events must carry the conversation's id as `data.sessionId`, unless the CLI is given the id. */
+  reader(): StreamReader;
 }

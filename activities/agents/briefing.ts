@@ -1,12 +1,15 @@
 // What a model is told: the prompt as written, followed by whatever else the run carries.
 import type { Feedback, NodeReport } from '../../domain/feedback';
+import type { Run, RunInput } from '../../domain/run';
 import type { SandboxSpec } from '../../domain/spec';
 import { KB, shorten } from '../../domain/text';
 import { FEEDBACK_FILE } from '../../images/layout';
 
 export interface Brief {
   spec: SandboxSpec;
-  feedback?: Feedback;
+  input: RunInput;
+  /** The runs that this one goes on from, latest first, where the agent does not remember them. */
+  earlier: (Pick<Run, 'output'> & { spec: SandboxSpec })[];
   /** Paths in the sandbox. */
   attachments: string[];
   candidates: { key: string; path: string; content: Buffer }[];
@@ -16,11 +19,16 @@ const MAX_NAMED_CONFLICTS = 100;
 const MAX_QUOTED_OUTPUT = 16 * KB;
 const MAX_QUOTED_DIFFS = 100 * KB;
 
-export function briefing({ spec, feedback, attachments, candidates }: Brief): string {
+const INTERRUPTED =
+  "An earlier attempt at this was interrupted by the provider's limit. Any work that it did is in the checkout: go on from there.";
+
+export function briefing({ spec, input: { feedback, recovery }, earlier, attachments, candidates }: Brief): string {
   const { prompt, issue, merge, readOnly, outputSchema } = spec;
   const list = (items: string[]): string => items.map((item) => `- ${item}`).join('\n');
   const sections = [
     prompt,
+    recovery && INTERRUPTED,
+    describeEarlier(earlier, prompt),
     issue &&
       `This task is for the issue: ${[issue.number && `#${issue.number}`, issue.title, issue.url].filter(Boolean).join(' ')}`,
     attachments.length > 0 &&
@@ -37,6 +45,16 @@ export function briefing({ spec, feedback, attachments, candidates }: Brief): st
       `Your last message must be only a JSON value that fits this JSON Schema:\n${JSON.stringify(outputSchema)}`,
   ];
   return sections.filter(Boolean).join('\n\n');
+}
+
+function describeEarlier(earlier: Brief['earlier'], prompt: string): string | undefined {
+  const requests = earlier.filter(({ spec }, index) => spec.prompt !== (earlier[index - 1]?.spec.prompt ?? prompt));
+  if (requests.length === 0) return undefined;
+  const exchanges = requests.toReversed().flatMap(({ spec, output }) => [
+    `You were asked:\n${quote(spec.prompt, MAX_QUOTED_OUTPUT)}`,
+    ...(typeof output === 'string' ? [`You answered:\n${quote(output, MAX_QUOTED_OUTPUT)}`] : []),
+  ]);
+  return ['This follows earlier work, which is in the checkout.', ...exchanges].join('\n');
 }
 
 function describeFeedback(feedback: Feedback): string {

@@ -15,6 +15,7 @@ export interface Entry {
   content?: string | Buffer | { hostFile: string };
   /** Root by default, which leaves it read-only to everything in the container. */
   owner?: number;
+  mode?: number;
 }
 
 export async function upload(
@@ -31,8 +32,8 @@ export async function upload(
 
 async function fill(archive: Pack, entries: Entry[]): Promise<void> {
   try {
-    for (const { path, content, owner = 0 } of entries) {
-      const header = { name: path, uid: owner, gid: owner };
+    for (const { path, content, owner = 0, mode } of entries) {
+      const header = { name: path, uid: owner, gid: owner, mode };
       if (content === undefined) {
         archive.entry({ ...header, type: 'directory' }).on('error', noted);
       } else if (typeof content === 'string' || Buffer.isBuffer(content)) {

@@ -2,28 +2,53 @@ import { CUT_MARKER, type EventDraft } from '../../domain/event';
 import { parseJson } from '../../domain/json';
 import { type Ending, Frame } from '../../domain/sandbox';
 import type { Line } from '../../images/lines';
-import type { Agent } from '../agents/agent';
+import type { Agent, StreamReader } from '../agents/agent';
 
-/** The events of one line of a container's log. Each depends on that line alone, so reading can resume anywhere. */
-export function eventsOfLine(agent: Agent, line: Line): EventDraft[] {
-  const raw = line.bytes.toString();
-  const frame = Frame.safeParse(parseJson(raw)).data;
-  if (!frame) return [{ type: 'debug', text: raw }];
+/** Turns a container's log into events. The same lines always give the same events. */
+export class FrameReader {
+  #stream?: StreamReader;
 
-  const at = new Date(frame.at).toISOString();
-  return eventsOfFrame(agent, frame).map((event) => ({ ...event, at }));
-}
+  /** Without an agent, the log is a command's. */
+  constructor(agent: Agent | undefined) {
+    this.#stream = agent?.reader();
+  }
 
-function eventsOfFrame(agent: Agent, frame: Frame): EventDraft[] {
-  switch (frame.kind) {
-    case 'stdout':
-    case 'stderr':
-      return agent.read(frame.kind, frame.cut ? frame.text + CUT_MARKER : frame.text);
-    case 'notice':
-    case 'debug':
-      return [{ type: frame.kind, text: frame.text }];
-    case 'end':
-      return [{ type: 'exit', text: describe(frame.ending), data: { ...frame.ending, detail: undefined } }];
+  /** Whether lines that are stored already must be read again, to make sense of the next. */
+  get remembers(): boolean {
+    return this.#stream !== undefined;
+  }
+
+  read(line: Line): EventDraft[] {
+    const raw = line.bytes.toString();
+    const frame = Frame.safeParse(parseJson(raw)).data;
+    if (!frame) return [{ type: 'debug', text: raw }];
+
+    const at = new Date(frame.at).toISOString();
+    return this.#eventsOf(frame).map((event) => ({ ...event, at }));
+  }
+
+  /** What the agent's reader has held back. */
+  end(): EventDraft[] {
+    const events = this.#stream?.end() ?? [];
+    this.#stream = undefined;
+    return events;
+  }
+
+  #eventsOf(frame: Frame): EventDraft[] {
+    switch (frame.kind) {
+      case 'stdout':
+      case 'stderr':
+      case 'setup': {
+        const text = frame.cut ? frame.text + CUT_MARKER : frame.text;
+        if (frame.kind === 'stdout' && this.#stream) return this.#stream.read(text);
+        return [{ type: 'output', text, data: { stream: frame.kind } }];
+      }
+      case 'notice':
+      case 'debug':
+        return [{ type: frame.kind, text: frame.text }];
+      case 'end':
+        return [...this.end(), { type: 'exit', text: describe(frame.ending), data: { ...frame.ending, detail: undefined } }];
+    }
   }
 }
 

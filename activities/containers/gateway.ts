@@ -2,10 +2,11 @@ import { createHmac, hash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type Docker from 'dockerode';
-import type { Grant } from '../../domain/sandbox';
+import type { Allowance } from '../../domain/allowance';
+import { type Grant, type JournalEntry, parseJournal } from '../../domain/gateway';
 import * as layout from '../../images/layout';
 import { PACKAGE_ROOT } from '../../settings';
-import { type Entry, upload } from './archive';
+import { download, type Entry, upload } from './archive';
 import {
   CONFLICT,
   type Engine,
@@ -21,8 +22,7 @@ import { DEFAULT_IMAGE, extraAuthorities, requireImage } from './image';
 import { readDiagnostics } from './log';
 
 const VERSION_LABEL = 'runtree.runtime';
-const LIMITS = { memoryMb: 512, cpus: 2, pids: 128, outputMb: 1 };
-const EXTRA_CA = 'extra-ca.pem';
+const LIMITS = { memoryMb: 2048, cpus: 2, pids: 128, outputMb: 1 };
 
 /** The worker's handle on the gateway's container, which also fills the volume that holds the runner. */
 export class Gateway {
@@ -52,11 +52,18 @@ export class Gateway {
     return this.#volume('socket', layout.SOCKET_VOLUME, access);
   }
 
-  async grant(runId: string, model: Grant['model']): Promise<void> {
-    const grant: Grant = { tokenHash: hash('sha256', this.tokenFor(runId)), model };
-    await upload(this.#container, layout.GATEWAY_STATE, [
-      { path: `${layout.GRANTS}/${runId}`, content: JSON.stringify(grant) },
-    ]);
+  async grant(runId: string, terms: Omit<Grant, 'tokenHash'>): Promise<void> {
+    const grant: Grant = { ...terms, tokenHash: hash('sha256', this.tokenFor(runId)) };
+    await this.#write(`${layout.GRANTS}/${runId}`, grant);
+  }
+
+  async allow(runId: string, allowance: Allowance | null): Promise<void> {
+    await this.#write(`${layout.ALLOWANCES}/${runId}`, allowance);
+  }
+
+  async readJournal(runId: string): Promise<JournalEntry[]> {
+    const journal = await download(this.#container, `${layout.JOURNALS}/${runId}`, Infinity);
+    return Buffer.isBuffer(journal) ? parseJournal(journal.toString()) : [];
   }
 
   async revoke(runId: string): Promise<void> {
@@ -70,6 +77,10 @@ export class Gateway {
 
   async ensureRunning(): Promise<void> {
     await (this.#ensuring ??= this.#ensure().finally(() => (this.#ensuring = undefined)));
+  }
+
+  async #write(path: string, value: unknown): Promise<void> {
+    await upload(this.#container, layout.GATEWAY_STATE, [{ path, content: JSON.stringify(value) }]);
   }
 
   async #ensure(): Promise<void> {
@@ -106,7 +117,7 @@ export class Gateway {
     await this.engine.docker
       .createContainer({
         ...plan,
-        Env: this.#files[EXTRA_CA] ? [`NODE_EXTRA_CA_CERTS=${layout.RUNTIME}/${EXTRA_CA}`] : [],
+        Env: this.#files[layout.EXTRA_CA] ? [`NODE_EXTRA_CA_CERTS=${layout.EXTRA_CA}`] : [],
         // It opens no port. The host's network lets it reach a local model, and needs no bridge.
         HostConfig: { ...plan.HostConfig, NetworkMode: 'host', RestartPolicy: { Name: 'unless-stopped' } },
       })
@@ -116,16 +127,13 @@ export class Gateway {
   async #fillVolumes(): Promise<void> {
     const folders = (...paths: string[]): Entry[] =>
       paths.map((path) => ({ path, owner: layout.SANDBOX_UID }));
-    const files = Object.entries(this.#files).map(([name, content]) => ({
-      path: `${layout.RUNTIME}/${name}`,
-      content,
-    }));
+    const files = Object.entries(this.#files).map(([path, content]) => ({ path, content }));
     await upload(this.#container, layout.RUNTIME, files);
     await upload(this.#container, layout.SOCKET_VOLUME, folders(join(layout.GATEWAY_SOCKET, '..')));
     await upload(
       this.#container,
       layout.GATEWAY_STATE,
-      folders(layout.GRANTS, layout.CLAIMS, layout.REVOCATIONS),
+      folders(layout.GRANTS, layout.ALLOWANCES, layout.JOURNALS, layout.CLAIMS, layout.REVOCATIONS),
     );
   }
 
@@ -138,9 +146,9 @@ function runtimeFiles(): Record<string, string> {
   const bundle = (name: string): string => readFileSync(join(PACKAGE_ROOT, 'dist/bundles', name), 'utf8');
   return {
     // A script, so that init's command line does not match an agent's `pkill -f node`.
-    'runner.sh': `exec node ${layout.RUNTIME}/runner.js "$@"`,
-    'runner.js': bundle('runner.js'),
-    'gateway.js': bundle('gateway.js'),
-    [EXTRA_CA]: extraAuthorities(),
+    [`${layout.RUNTIME}/runner.sh`]: `exec node ${layout.RUNTIME}/runner.js "$@"`,
+    [`${layout.RUNTIME}/runner.js`]: bundle('runner.js'),
+    [`${layout.RUNTIME}/gateway.js`]: bundle('gateway.js'),
+    [layout.EXTRA_CA]: extraAuthorities(),
   };
 }

@@ -12,6 +12,8 @@ export interface ContainerPlan {
   labels: Record<string, string>;
   limits: Pick<Limits, 'memoryMb' | 'cpus' | 'pids' | 'outputMb'>;
   mounts: Docker.MountSettings[];
+  /** A container whose loopback this one shares. */
+  loopbackOf?: string;
 }
 
 /** Every container that Runtree starts is made from this. */
@@ -22,6 +24,7 @@ export function hardened({
   labels,
   limits,
   mounts,
+  loopbackOf,
 }: ContainerPlan): Docker.ContainerCreateOptions {
   return {
     name,
@@ -34,7 +37,7 @@ export function hardened({
     Labels: labels,
     Healthcheck: { Test: ['NONE'] },
     HostConfig: {
-      NetworkMode: 'none',
+      NetworkMode: loopbackOf ? `container:${loopbackOf}` : 'none',
       CapDrop: ['ALL'],
       SecurityOpt: ['no-new-privileges'],
       ReadonlyRootfs: true,

@@ -27,8 +27,8 @@ export async function* readLog(
 }
 
 /** What init, Node.js or the runner itself said as it failed. The agent's stderr travels in frames instead. */
-export async function readDiagnostics(container: Docker.Container): Promise<string> {
-  const log = await container.logs({ stdout: false, stderr: true, tail: STDERR_TAIL_LINES });
+export async function readDiagnostics(container: Docker.Container, { stdout = false } = {}): Promise<string> {
+  const log = await container.logs({ stdout, stderr: true, tail: STDERR_TAIL_LINES });
   const payloads: Buffer[] = [];
   for await (const batch of unwrap([Buffer.from(log)])) payloads.push(...batch);
   return Buffer.concat(payloads).toString().trim();

@@ -5,11 +5,13 @@ import {
   CONFLICT,
   type Engine,
   ignore,
+  installFilter,
   labels,
   NOT_FOUND,
   NOT_MODIFIED,
   removeContainer,
   resourceName,
+  RUN_LABEL,
 } from './engine';
 import type { Gateway } from './gateway';
 import { hardened, volume } from './hardening';
@@ -37,8 +39,8 @@ export class Sandbox {
     this.#volume = engine.docker.getVolume(name);
   }
 
-  async create(image: string, limits: Limits): Promise<void> {
-    await this.#create(this.container, { image, command: RUNNER, limits }, [this.gateway.socketMount()]);
+  async create(image: string, limits: Limits, loopbackOf?: string): Promise<void> {
+    await this.#create(this.container, { image, command: RUNNER, limits, loopbackOf }, [this.gateway.socketMount()]);
   }
 
   /** A container for saving the work of a runner that died. It has no way out, not even the gateway. */
@@ -67,13 +69,16 @@ export class Sandbox {
   /** The token dies first, so that a stale worker cannot bring the run back in a new container. */
   async remove(): Promise<void> {
     await this.gateway.revoke(this.runId);
-    await Promise.all([removeContainer(this.container), removeContainer(this.collector)]);
+    const { docker } = this.engine;
+    const filters = installFilter(this.engine, `${RUN_LABEL}=${this.runId}`);
+    const containers = await docker.listContainers({ all: true, filters });
+    await Promise.all(containers.map(({ Id }) => removeContainer(docker.getContainer(Id))));
     await this.#volume.remove().catch(ignore(NOT_FOUND));
   }
 
   async #create(
     { id: name }: Docker.Container,
-    plan: { image: string; command: string[]; limits: Limits },
+    plan: { image: string; command: string[]; limits: Limits; loopbackOf?: string },
     moreMounts: Docker.MountSettings[],
   ): Promise<void> {
     const runLabels = labels(this.engine, this.runId);

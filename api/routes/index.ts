@@ -1,3 +1,4 @@
+import { profileRoutes } from './profiles';
 import { projectRoutes } from './projects';
 import { runRoutes } from './runs';
 import { taskRoutes } from './tasks';
@@ -6,4 +7,4 @@ import { workspaceRoutes } from './workspace';
 
 export const API_PREFIX = '/api/v1';
 
-export const routes = [...projectRoutes, ...taskRoutes, ...workflowRoutes, ...runRoutes, ...workspaceRoutes];
+export const routes = [...projectRoutes, ...profileRoutes, ...taskRoutes, ...workflowRoutes, ...runRoutes, ...workspaceRoutes];

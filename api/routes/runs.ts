@@ -1,9 +1,10 @@
 import { EventQuery, EventStreamQuery, RunEvent } from '../../domain/event';
 import { pageOf } from '../../domain/page';
-import { Decision, ReplayInput, Run, RunQuery, Signal, SignalBody } from '../../domain/run';
+import { Decision, DiffQuery, FollowUpInput, ReplayInput, Run, RunQuery, Signal, SignalBody } from '../../domain/run';
 import { RunTree } from '../../domain/tree';
 import { getDiff, getRun, getTree, listRuns } from '../../operations/browse';
 import { cancelRun } from '../../operations/cancel-run';
+import { followUp } from '../../operations/follow-up';
 import { followEvents, listEvents } from '../../operations/read-events';
 import { replayRun } from '../../operations/replay-run';
 import { decide } from '../../operations/workflows/decide';
@@ -40,8 +41,8 @@ export const runRoutes = [
   ),
   route(
     'GET /runs/:id/diff',
-    { summary: "A finished run's changes, as a patch for git apply", answer: 'text/x-diff' },
-    ({ services, actor, id }) => getDiff(services, actor, id),
+    { summary: "A finished run's changes, as a patch for git apply", query: DiffQuery, answer: 'text/x-diff' },
+    ({ services, actor, id, query }) => getDiff(services, actor, id, query),
   ),
   route(
     'POST /runs/:id/cancel',
@@ -52,6 +53,11 @@ export const runRoutes = [
     'POST /runs/:id/replay',
     { summary: 'Repeat a run from its frozen spec', body: ReplayInput, ...STARTS_RUN },
     ({ services, actor, id, body }) => replayRun(services, actor, id, body),
+  ),
+  route(
+    'POST /runs/:id/follow-up',
+    { summary: "Continue a finished agent run's conversation and commit", body: FollowUpInput, ...STARTS_RUN },
+    ({ services, actor, id, body }) => followUp(services, actor, id, body),
   ),
   route(
     'GET /runs/:id/tree',

@@ -1,10 +1,12 @@
 // The commands for a run's changes: diff and apply.
 import { sameRepo } from '../../domain/repo-url';
 import { describeChanges, type Run } from '../../domain/run';
-import { applyPatch } from '../checkout/apply';
+import { applyFirst } from '../checkout/apply';
 import { addressesOf, askGit, checkoutRoot } from '../checkout/git';
+import type { RuntreeClient } from '../client';
 import { findRun } from '../lookup';
 import { inert, type Paint } from '../output';
+import { collect } from '../parsers';
 import { shortId } from '../render';
 import { openSession, type Program } from '../session';
 
@@ -13,11 +15,13 @@ export function addChangeCommands(program: Program): void {
     .command('diff')
     .description("Print a run's changes as a patch")
     .argument('<run>')
-    .action(async (id) => {
+    .option('--all', 'with the changes of the runs before it, as for a follow-up')
+    .action(async (id, { all }) => {
       const { client, out } = openSession(program);
       const run = await findRun(client, id);
-      const patch = await client.diff(run.id);
-      const { baseCommit, commit, changes } = run;
+      const patch = await client.diff(run.id, { since: all && 'origin' });
+      const { commit } = run;
+ const [baseCommit, changes] = all ? [run.originCommit, undefined] : [run.baseCommit, run.changes];
 
       if (patch.length === 0 && !out.json) out.warn(nothingToShow(run));
       // A patch is bytes, and a pipe gets them as they are.
@@ -36,35 +40,45 @@ export function addChangeCommands(program: Program): void {
     .option(
       '--exclude <glob>',
       'leave these files out; repeat for more',
-      (glob: string, globs?: string[]) => [...(globs ?? []), glob],
+      collect,
     )
     .option('--force', 'even if the run was on another repository')
     .action(async (id, { force, exclude = [] }) => {
       const { client, out } = openSession(program);
       const root = checkoutRoot('Go to the checkout that should get the changes.');
       const run = await findRun(client, id);
-      const patch = await client.diff(run.id);
+      const patches = await patchesOf(client, run);
       const report = (applied: boolean, text: string): void =>
         out.result({ runId: run.id, applied, changes: run.changes }, () => text);
 
-      if (patch.length === 0 || !run.changes) return report(false, nothingToShow(run));
+      if (patches.length === 0 || !run.changes) return report(false, nothingToShow(run));
       const { repoUrl } = await client.project(run.projectId);
       if (!force && !belongsTo(run, repoUrl, root)) {
         throw new Error(
           `Run ${shortId(run)} was on ${repoUrl}, and this is another repository. Add --force to apply it anyway.`,
         );
       }
-      if (!applyPatch(root, patch, exclude)) return report(false, 'This checkout has those changes already.');
+      const patch = applyFirst(root, patches, exclude);
+      if (!patch) return report(false, 'This checkout has those changes already.');
       if (/^\+.*\[redacted:\w+\]/m.test(patch.toString())) {
         out.warn('The agent wrote a secret. Search the files for [redacted: and mend them.');
       }
       const caveat =
         run.status === 'succeeded' ? '' : ` The run ended as ${run.status}, so they may be unfinished.`;
-      report(
-        true,
-        `Applied to the working tree${exclude.length > 0 ? ', but for the excluded files' : `: ${describeChanges(run.changes)}`}.${caveat}`,
-      );
+      const withEarlier = isFollowUp(run) && patch === patches[0];
+      const extent = withEarlier ? ', with the work that it followed up' : `: ${describeChanges(run.changes)}`;
+      report(true, `Applied to the working tree${exclude.length > 0 ? ', but for the excluded files' : extent}.${caveat}`);
     });
+}
+
+function isFollowUp({ parentRunId, originCommit, baseCommit }: Run): boolean {
+  return !parentRunId && originCommit !== baseCommit;
+}
+
+/** A checkout may or may not have the work that a follow-up built on, so all of it is tried first. */
+async function patchesOf(client: RuntreeClient, run: Run): Promise<Buffer[]> {
+  const whole = isFollowUp(run) ? [await client.diff(run.id, { since: 'origin' })] : [];
+  return [...whole, await client.diff(run.id)].filter((patch) => patch.length > 0);
 }
 
 function nothingToShow(run: Run): string {

@@ -1,17 +1,18 @@
 import { type Command, Option } from '@commander-js/extra-typings';
+import type { Services } from '../../domain/environment';
 import { MAX_SECRET_BYTES } from '../../domain/limits';
 import type { GitCredential, ProjectChanges } from '../../domain/project';
 import { absoluteRepoUrl } from '../checkout/git';
-import { readText } from '../input';
+import { readSettingsFile, readText } from '../input';
 import { limitOption, printPage } from '../listing';
 import { findProject } from '../lookup';
+import { collect, parseUsd } from '../parsers';
 import { shortId } from '../render';
 import { openSession, type Program } from '../session';
-import { PROJECT_COLUMNS } from '../views';
+import { describeProject, PROJECT_COLUMNS } from '../views';
 
-type ProjectFlags = Partial<
-  Record<'branch' | 'image' | 'tokenSecret' | 'username' | 'sshKeySecret' | 'knownHosts', string>
->;
+type TextFlags = 'branch' | 'image' | 'tokenSecret' | 'username' | 'sshKeySecret' | 'knownHosts' | 'setup' | 'services';
+type ProjectFlags = Partial<Record<TextFlags, string> & { defaultSetup: true; allowHost: string[]; monthlyBudget: number | false }>;
 
 const ADD_HELP = `
 A credential names a secret, so store that first:
@@ -41,6 +42,16 @@ export function addProjectCommands(program: Program): void {
       );
     });
 
+  projects
+    .command('show')
+    .description("Show a project's settings, and what it has spent this month")
+    .argument('<project>')
+    .action(async (nameOrId) => {
+      const { client, out } = openSession(program);
+      const project = await findProject(client, nameOrId);
+      out.result(project, (paint) => describeProject(project, paint));
+    });
+
   projectFlags(projects.command('add').argument('<name>').argument('<url>', 'HTTPS, SSH or a local path'))
     .description('Add a repository, and check that it can be read')
     .addHelpText('after', ADD_HELP)
@@ -58,11 +69,14 @@ export function addProjectCommands(program: Program): void {
     .description('Change a project')
     .option('--name <name>', 'a new name')
     .option('--url <url>', 'a new address')
+    .option('--remove-host <host>', 'no longer allow this host; repeat for more', collect)
     .option('--no-credential', 'remove the credential')
     .action(async (nameOrId, flags) => {
       const { client, out } = openSession(program);
-      const project = await client.editProject((await findProject(client, nameOrId)).id, {
+      const { id, allowedHosts } = await findProject(client, nameOrId);
+      const project = await client.editProject(id, {
         ...(await projectChanges(flags)),
+        allowedHosts: changedHosts(allowedHosts, flags),
         ...(!flags.credential && { credential: null }),
         name: flags.name,
         repoUrl: flags.url && absoluteRepoUrl(flags.url),
@@ -88,7 +102,13 @@ export function addProjectCommands(program: Program): void {
 function projectFlags<Args extends unknown[]>(command: Command<Args>): Command<Args, ProjectFlags> {
   return command
     .option('--branch <name>', "the base branch; empty for the remote's default")
-    .option('--image <name>', "the sandbox's Docker image; empty for the default")
+    .option('--image <name>', 'node, full or an image of your own; empty to choose by the repository')
+    .option('--setup <script>', 'a bash script that runs before the work; empty for none')
+    .addOption(new Option('--default-setup', 'choose the setup by the lockfile').conflicts('setup'))
+    .option('--services <path>', 'a YAML file of services, such as a database; it replaces those before')
+    .option('--allow-host <host>', 'a host that sandboxes may reach; repeat for more', collect)
+    .option('--monthly-budget <usd>', 'stop all agents once they have spent this in a month', parseUsd)
+    .option('--no-monthly-budget', 'remove that budget')
     .addOption(
       new Option('--token-secret <secret>', 'for HTTPS: the secret that holds a token').conflicts(
         'sshKeySecret',
@@ -105,7 +125,20 @@ async function projectChanges(flags: ProjectFlags): Promise<ProjectChanges> {
     baseBranch: emptyAsNull(flags.branch),
     image: emptyAsNull(flags.image),
     credential: await credentialOf(flags),
+    setup: flags.defaultSetup ? null : flags.setup,
+    services: flags.services ? ((await readSettingsFile(flags.services)) as Services) : undefined,
+    allowedHosts: flags.allowHost,
+    monthlyBudgetUsd: flags.monthlyBudget === false ? null : flags.monthlyBudget,
   };
+}
+
+function changedHosts(current: string[], { allowHost = [], removeHost = [] }: Partial<Record<'allowHost' | 'removeHost', string[]>>): string[] | undefined {
+  if (allowHost.length + removeHost.length === 0) return undefined;
+  const hosts = new Set([...current, ...allowHost.map((host) => host.toLowerCase())]);
+  for (const host of removeHost) {
+    if (!hosts.delete(host.toLowerCase())) throw new Error(`${host} is not among the allowed hosts: ${current.join(', ')}`);
+  }
+  return [...hosts];
 }
 
 async function credentialOf({

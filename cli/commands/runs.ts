@@ -3,13 +3,14 @@ import { InvalidArgumentError } from '@commander-js/extra-typings';
 import type { RunEvent } from '../../domain/event';
 import { isFinal } from '../../domain/status';
 import { allPages } from '../client';
-import { parseSeconds, verbosityOption } from '../flags';
+import { verbosityOption } from '../flags';
 import { limitOption, printPage } from '../listing';
 import { findProject, findRun, findRunOrTask, findTask, isRun } from '../lookup';
+import { parseSeconds } from '../parsers';
 import { renderEvent, shortId } from '../render';
 import { openSession, type Program } from '../session';
 import { describeRun, describeTask, RUN_COLUMNS } from '../views';
-import { detachOnInterrupt, exitCodeOf, watchRun } from '../watch';
+import { detachOnInterrupt, exitCodeOf, watchAttempts } from '../watch';
 
 const LOG_PAGE = 5000;
 
@@ -84,15 +85,15 @@ export function addRunCommands(program: Program): void {
         }
         return;
       }
-      detachOnInterrupt(run, out);
-      if (out.json) {
-        for await (const event of client.followEvents(run.id, verbosity)) {
-          if (typeof event !== 'string') print(event);
-        }
+      if (!out.json) {
+        process.exitCode = exitCodeOf(await watchAttempts(client, run, out, verbosity));
+        return;
       }
-      process.exitCode = exitCodeOf(
-        await (out.json ? client.run(run.id) : watchRun(client, run, out, verbosity)),
-      );
+      detachOnInterrupt(run, out);
+      for await (const event of client.followEvents(run.id, verbosity)) {
+        if (typeof event !== 'string') print(event);
+      }
+      process.exitCode = exitCodeOf(await client.run(run.id));
     });
 
   program

@@ -1,4 +1,4 @@
-// The commands that start a run: run, restart and replay.
+// The commands that start a run: run, follow-up, restart and replay.
 import { Option } from '@commander-js/extra-typings';
 import { MAX_PROMPT_BYTES } from '../../domain/limits';
 import type { Run } from '../../domain/run';
@@ -7,7 +7,7 @@ import { flatten } from '../../domain/tree';
 import { checkoutRoot } from '../checkout/git';
 import { uploadCheckout } from '../checkout/upload';
 import type { RuntreeClient } from '../client';
-import { agentChanges, agentFlags, taskChanges, taskFlags, watchFlags } from '../flags';
+import { agentChanges, agentFlags, budgetChange, budgetFlags, taskChanges, taskFlags, watchFlags } from '../flags';
 import { readText } from '../input';
 import { findRun, findTask } from '../lookup';
 import { inert } from '../output';
@@ -46,9 +46,20 @@ export function addStartCommands(program: Program): void {
         ...(await chooseSource(session, flags)),
         prompt,
         title: flags.title ?? titleOf(prompt),
-        agent: flags.agent ?? 'claude',
+        agent: flags.agent ?? (flags.profile ? null : 'claude'),
       });
       await attend(session, await session.client.startRun(task.id), flags);
+    });
+
+  watchFlags(budgetFlags(program.command('follow-up').argument('<run>').argument('[prompt]', 'what to do next; without it, stdin is read')))
+    .description("Continue a finished run's conversation, from the work that it left")
+    .option('-f, --file <path>', 'read the prompt from a file')
+    .action(async (id, argument, flags) => {
+      const session = openSession(program);
+      const prompt = await readPrompt(argument, flags);
+      const previous = await findRun(session.client, id);
+      const budget = budgetChange(flags, previous.spec.type === 'sandbox' ? previous.spec.budget : {});
+      await attend(session, await session.client.followUp(previous.id, { prompt, budget }), flags);
     });
 
   watchFlags(taskFlags(program.command('restart').argument('<task>', 'a task, or one of its runs')))
@@ -57,7 +68,7 @@ export function addStartCommands(program: Program): void {
     .action(async (id, flags) => {
       const session = openSession(program);
       const task = await findTask(session.client, id);
-      const changes = await taskChanges(session.client, flags, task.limits);
+      const changes = await taskChanges(session.client, flags, task);
       if (flags.upload) {
         changes.snapshotId = await uploadCheckout(
           session,

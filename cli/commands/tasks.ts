@@ -33,8 +33,8 @@ export function addTaskCommands(program: Program): void {
     .description('Change a task without running it')
     .action(async (id, flags) => {
       const { client, out } = openSession(program);
-      const { id: taskId, limits } = await findTask(client, id);
-      const task = await client.editTask(taskId, await taskChanges(client, flags, limits));
+      const before = await findTask(client, id);
+      const task = await client.editTask(before.id, await taskChanges(client, flags, before));
       out.result(
         task,
         () => `Saved task ${shortId(task)}. Run it with \`runtree restart ${shortId(task)}\`.`,

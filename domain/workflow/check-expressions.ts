@@ -8,7 +8,7 @@ const RESULT_FIELDS = ['outcome', 'output', 'commit', 'visits', 'comment', 'exit
 /** Settings that are the nodes' structure, or are never filled in. */
 const NOT_TEMPLATES = ['nodes', 'parallel', 'pick', 'onConflict', 'used', 'routes', 'choices', 'if'];
 
-const IN_SCRIPT =
+export const IN_SCRIPT =
   'is a shell script, where an expression could inject commands. Pass the value through `env:` and read it as "$NAME".';
 
 interface Visible {
@@ -27,8 +27,8 @@ export function checkExpressions(definition: Definition): Finding[] {
       if (typeof value === 'string' && (key === 'if' || key === 'each')) {
         return checkBare(value, key, at, visible);
       }
-      if (key === 'protect' && isTemplate(JSON.stringify(value))) {
-        return [{ path: at, message: 'takes fixed paths, without expressions.' }];
+      if ((key === 'protect' || key === 'services') && isTemplate(JSON.stringify(value))) {
+        return [{ path: at, message: `takes fixed ${key === 'protect' ? 'paths' : 'settings'}, without expressions.` }];
       }
       const fixed = NOT_TEMPLATES.includes(key) || (key === 'output' && node.kind === 'agent');
       return fixed ? [] : checkTemplates(value, at, visible);

@@ -118,7 +118,8 @@ function faultsOf(placed: Placed, definition: Definition): Fault[] {
   const { node } = placed;
   switch (node.kind) {
     case 'agent':
-      return agentFaults(node);
+      return [
+ ...(node.agent === 'command' ? only(node, ['model', 'reasoning', 'budget', 'fresh'], 'an agent that uses a model') : []), outputFault(node)];
     case 'gate':
       return gateFaults(node, nodesVisibleFrom(definition, placed));
     case 'end':
@@ -130,14 +131,12 @@ function faultsOf(placed: Placed, definition: Definition): Fault[] {
   }
 }
 
-function agentFaults(node: AgentNode): Fault[] {
-  const faults =
-    node.agent === 'command' ? only(node, ['model', 'reasoning'], 'an agent that uses a model') : [];
+function outputFault({ output }: AgentNode): Fault {
   try {
-    if (node.output) compileSchema(node.output);
-    return faults;
+    if (output) compileSchema(output);
+    return undefined;
   } catch (error) {
-    return [...faults, ['output', `is not a valid JSON Schema: ${messageOf(error)}`]];
+    return ['output', `is not a valid JSON Schema: ${messageOf(error)}`];
   }
 }
 
@@ -145,7 +144,7 @@ function gateFaults(node: GateNode, visible: string[]): Fault[] {
   const { since } = node;
   return [
     exactlyOne(node, ['run', 'if', 'wait', 'signal']),
-    ...(node.run ? [] : only(node, ['protect', 'env', 'limits'], '`run`')),
+    ...(node.run ? [] : only(node, ['protect', 'env', 'limits', 'services'], '`run`')),
     ...(node.if ? [] : only(node, ['message'], '`if`')),
     ...((node.run ?? node.signal) ? [] : only(node, ['timeout'], '`run` or `signal`')),
     ...(node.protect ? [] : only(node, ['since'], '`protect`')),

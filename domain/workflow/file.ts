@@ -1,10 +1,12 @@
 // The shape of a workflow file. Editors get it as a JSON Schema.
 import { z } from 'zod';
 import { AgentName, AgentSettings, Reasoning } from '../agent';
+import { Budget, Usd } from '../budget';
 import { DURATION, durationSeconds } from '../duration';
+import { Services, Variables } from '../environment';
 import { Limits } from '../limits';
+import { ProfileName } from '../profile';
 import { RefName } from '../project';
-import { SecretName } from '../secret';
 import { TaskDefinition } from '../task';
 import { document, KB, line } from '../text';
 
@@ -75,12 +77,8 @@ const flow = {
 };
 
 const sandbox = {
-  env: z
-    .record(
-      SecretName.regex(/^(?!RUNTREE_)/, 'must not start with RUNTREE_'),
-      z.union([Message, z.strictObject({ secret: SecretName })], 'must be text, or { secret: NAME }'),
-    )
-    .optional(),
+  env: Variables.optional(),
+  services: Services.optional().describe("Beside the project's, or in place of those with the same names"),
   timeout: templated(Duration).optional(),
   limits: z
     .strictObject(
@@ -95,11 +93,14 @@ const AgentNode = z.strictObject({
   kind: z.literal('agent'),
   ...flow,
   ...sandbox,
-  agent: templated(AgentName).default('claude'),
+  agent: templated(AgentName).optional().describe("Default: the profile's, or claude"),
+  profile: templated(ProfileName).optional(),
   prompt: AgentSettings.shape.prompt,
   title: TaskDefinition.shape.title.optional(),
   model: templated(AgentSettings.shape.model).optional(),
   reasoning: templated(Reasoning).optional(),
+  budget: z.strictObject({ usd: templated(Usd).optional(), tokens: templated(Budget.shape.tokens).optional() }).optional().describe('For each visit'),
+  fresh: z.boolean().optional().describe('Begins a new conversation at each visit, instead of continuing the last'),
   attachmentIds: templated(AgentSettings.shape.attachmentIds).optional(),
   output: z.record(z.string(), z.unknown()).optional().describe('A JSON Schema for the answer'),
   readOnly: z.boolean().optional().describe('Discards its changes'),
@@ -140,7 +141,7 @@ const EndNode = z.strictObject({
   retry: flow.retry,
 });
 
-const HelperAgent = AgentNode.omit({ next: true, maxVisits: true, output: true, readOnly: true }).extend({
+const HelperAgent = AgentNode.omit({ next: true, maxVisits: true, output: true, readOnly: true, fresh: true }).extend({
   kind: AgentNode.shape.kind.default('agent'),
 });
 const Picker = HumanNode.omit({ next: true, maxVisits: true }).extend({
@@ -214,10 +215,7 @@ export const WorkflowFile = z.strictObject({
   name: WorkflowName,
   description: Message.optional(),
   inputs: z.record(Name, InputDeclaration).default({}),
-  budget: z
-    .strictObject({ usd: z.number().positive() })
-    .optional()
-    .describe('No agent starts once the tree has spent this'),
+  budget: z.strictObject({ usd: Usd }).optional().describe('For all runs of the tree together'),
   nodes: Nodes.describe('The first node is the start'),
 });
 export type WorkflowFile = z.infer<typeof WorkflowFile>;

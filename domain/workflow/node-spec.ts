@@ -1,14 +1,16 @@
 // Works out a node's settings as it is entered.
 import type { z } from 'zod';
-import { AgentSettings, checkAgentSettings } from '../agent';
-import { patched } from '../common';
+import { AgentSettings } from '../agent';
+import { type AgentChoice, chooseAgent } from '../agent-choice';
 import { durationSeconds } from '../duration';
 import { RunFault } from '../failure';
 import { jsonBytes } from '../json';
-import { DEFAULT_LIMITS, Limits, MAX_ENV_BYTES, MAX_OUTPUT_BYTES } from '../limits';
+import { Limits, MAX_ENV_BYTES, MAX_OUTPUT_BYTES } from '../limits';
+import { type Profile, ProfileName } from '../profile';
 import { Refusal, refuseFields, validate } from '../refusal';
+import { overridden } from '../run-spec';
 import { type Candidate, type RunSpec, type SandboxSpec, SourceSpec, type WorkflowSpec } from '../spec';
-import { MAX_TITLE_LENGTH, TASK_DEFAULTS } from '../task';
+import { MAX_TITLE_LENGTH, TASK_DEFAULTS, TaskDefinition } from '../task';
 import { formatBytes, shorten } from '../text';
 import type { AgentNode, EndNode, GateNode, GroupNode, HumanNode, Node } from './definition';
 import { type Evaluator, ExpressionError, isTemplate } from './expression';
@@ -26,6 +28,7 @@ export interface NodeContext extends Assignment {
   parent: WorkflowSpec;
   originCommit: string;
   evaluate: Evaluator;
+  profiles: Profile[];
 }
 
 export interface ResolvedNode {
@@ -58,37 +61,41 @@ export function resolveNode(node: Node, context: NodeContext): ResolvedNode {
   }
 }
 
+const NodeChoice = TaskDefinition.pick({ agent: true, model: true, reasoning: true, budget: true, attachmentIds: true });
+
 function agentSpec(node: AgentNode, context: NodeContext): SandboxSpec {
-  const { evaluate, parent } = context;
-  const { agent, model = null, reasoning = null, attachmentIds = [] } = node;
-  const own = evaluate.setting({ agent, model, reasoning, attachmentIds }) as Partial<AgentSettings>;
-  const { overrides = {} } = parent;
-  const forModels =
-    own.agent === 'command'
-      ? {}
-      : { agent: overrides.agent, model: overrides.model, reasoning: overrides.reasoning };
-  const settings = patched(own, forModels);
-  if (settings.agent === 'command' && isTemplate(node.prompt)) {
+  const { evaluate, parent, profiles, merge, candidates } = context;
+  const { agent = node.profile ? null : 'claude', model = null, reasoning = null, budget = {}, attachmentIds = [] } = node;
+  const own = validate(NodeChoice, evaluate.setting({ agent, model, reasoning, budget, attachmentIds }));
+  const profileName = setting(evaluate, 'profile', ProfileName, node.profile);
+  const profile = profileName ? findProfile(profiles, 'name', profileName) : null;
+  const choice = chooseAgent({ ...own, limits: limitsOf(node, context) }, profile);
+  if (choice.agent === 'command' && isTemplate(node.prompt)) {
     throw new ExpressionError(
       'The agent is `command`, so the prompt is a shell script and may hold no expression',
     );
   }
 
-  const base = sandboxSpec(node, context);
-  const checked = validate(
-    AgentSettings.pick({ agent: true, prompt: true, model: true, reasoning: true, attachmentIds: true }),
-    {
-      ...settings,
-      prompt: context.prompt ?? evaluate.text(node.prompt),
-    },
-  );
-  const { merge, candidates } = context;
-  const role = candidates
-    ? { readOnly: true, outputSchema: verdictSchema(candidates) }
-    : { readOnly: node.readOnly, outputSchema: node.output };
-  const spec = { ...base, ...checked, ...role, merge, candidates };
-  checkAgentSettings(spec);
-  return { ...spec, title: titleOf(node.title && evaluate.text(node.title)) ?? spec.title };
+  const spec: SandboxSpec = {
+    ...sandboxSpec(node, context),
+    ...choice,
+    title: titleOf(node.title && evaluate.text(node.title)) ?? node.name,
+    prompt: validate(AgentSettings.shape.prompt, context.prompt ?? evaluate.text(node.prompt), 'prompt'),
+    attachmentIds: own.attachmentIds,
+    readOnly: candidates ? true : node.readOnly,
+    outputSchema: candidates ? verdictSchema(candidates) : node.output,
+    merge,
+    candidates,
+  };
+  if (spec.agent === 'command') return spec;
+  const { prompt, ...overrides } = parent.overrides ?? {};
+  return overridden(spec, overrides, overrides.profileId ? findProfile(profiles, 'id', overrides.profileId) : null);
+}
+
+function findProfile(profiles: Profile[], key: 'id' | 'name', wanted: string): Profile {
+  const profile = profiles.find((each) => each[key] === wanted);
+  if (!profile) throw new ExpressionError(`There is no profile ${wanted}`);
+  return profile;
 }
 
 function verdictSchema(candidates: Candidate[]): OutputSchema {
@@ -96,18 +103,20 @@ function verdictSchema(candidates: Candidate[]): OutputSchema {
   return { type: 'object', properties, required: ['winner'] };
 }
 
+function limitsOf(node: AgentNode | GateNode, { parent, evaluate }: NodeContext): Partial<Limits> {
+  const timeout = seconds(evaluate, 'timeout', node.timeout);
+  const limits = {
+    ...(evaluate.setting(node.limits ?? {}) as object),
+    ...(timeout !== null && { timeoutSeconds: Math.ceil(timeout) }),
+    ...parent.overrides?.limits,
+  };
+  return validate(Limits.partial(), limits, 'limits');
+}
+
 function sandboxSpec(
   node: AgentNode | GateNode,
   { parent, evaluate }: NodeContext,
-): Omit<SandboxSpec, 'agent' | 'prompt'> {
-  const { model, reasoning, attachmentIds, gitWorkflow } = TASK_DEFAULTS;
-  const timeout = seconds(evaluate, 'timeout', node.timeout);
-  const own = {
-    ...(evaluate.setting(node.limits ?? {}) as object),
-    ...(timeout !== null && { timeoutSeconds: Math.ceil(timeout) }),
-  };
-  const limits = validate(Limits, { ...DEFAULT_LIMITS, ...own, ...parent.overrides?.limits }, 'limits');
-
+): Omit<SandboxSpec, keyof AgentChoice | 'prompt'> {
   const env = Object.entries(node.env ?? {}).map(([name, value]) => {
     const filled = typeof value === 'string' ? evaluate.text(value) : value;
     if (Buffer.byteLength(typeof filled === 'string' ? filled : '') <= MAX_ENV_BYTES) {
@@ -121,11 +130,9 @@ function sandboxSpec(
     type: 'sandbox',
     title: node.name,
     ...SourceSpec.parse(parent),
-    model,
-    reasoning,
-    attachmentIds,
-    gitWorkflow,
-    limits,
+    services: { ...parent.services, ...node.services },
+    attachmentIds: [],
+    gitWorkflow: 'none',
     env: Object.fromEntries(env),
   };
 }
@@ -135,7 +142,8 @@ function gateSpec(node: GateNode, context: NodeContext): RunSpec {
   const title = node.name;
   if (node.run !== undefined) {
     const protect = node.protect && { paths: node.protect, since: protectedSince(node, context) };
-    return { ...sandboxSpec(node, context), agent: 'command', prompt: node.run, readOnly: true, protect };
+    const choice = chooseAgent({ ...TASK_DEFAULTS, agent: 'command', limits: limitsOf(node, context) }, null);
+    return { ...sandboxSpec(node, context), ...choice, prompt: node.run, readOnly: true, protect };
   }
   if (node.signal !== undefined) {
     return {

@@ -2,18 +2,27 @@
 import { hash } from 'node:crypto';
 import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Grant } from '../../domain/sandbox';
-import { CLAIMS, GRANTS, REVOCATIONS } from '../layout';
+import type { Grant } from '../../domain/gateway';
+import { ALLOWANCES, CLAIMS, GRANTS, JOURNALS, REVOCATIONS } from '../layout';
 
 /** Far longer than any worker stays frozen. */
 const REMEMBER_REVOCATIONS_MS = 30 * 24 * 3600_000;
 
-export function findGrant(token: string): { runId: string; grant: Grant } | undefined {
+export interface GrantedRun {
+ runId: string;
+ grant: Grant;
+}
+
+export function findGrant(token: string): GrantedRun | undefined {
   const runId = /^runtree_([0-9a-f-]{36})_/.exec(token)?.[1];
   // A revocation outranks a grant, even one that a stale worker writes after it.
-  if (!runId || existsSync(join(REVOCATIONS, runId)) || !existsSync(join(GRANTS, runId))) return undefined;
+  if (!runId || isRevoked(runId) || !existsSync(join(GRANTS, runId))) return undefined;
   const grant = JSON.parse(readFileSync(join(GRANTS, runId), 'utf8')) as Grant;
   return grant.tokenHash === hash('sha256', token) ? { runId, grant } : undefined;
+}
+
+export function isRevoked(runId: string): boolean {
+  return existsSync(join(REVOCATIONS, runId));
 }
 
 export function claim(runId: string, claimant: string): boolean {
@@ -23,9 +32,9 @@ export function claim(runId: string, claimant: string): boolean {
 }
 
 export function forgetEndedRuns(): void {
-  for (const folder of [GRANTS, CLAIMS]) {
+  for (const folder of [GRANTS, CLAIMS, ALLOWANCES, JOURNALS]) {
     for (const runId of readdirSync(folder)) {
-      if (existsSync(join(REVOCATIONS, runId))) rmSync(join(folder, runId), { force: true });
+      if (isRevoked(runId)) rmSync(join(folder, runId), { force: true });
     }
   }
   for (const runId of readdirSync(REVOCATIONS)) {

@@ -1,41 +1,47 @@
 // The sandboxes' only way out. It needs nothing but its own volume, so it works while the rest is down.
 import { rmSync } from 'node:fs';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
-import { CLAIM_ROUTE, GATEWAY_SOCKET, MODEL_ROUTE } from '../layout';
+import type { Duplex } from 'node:stream';
+import { CLAIM_ROUTE, GATEWAY_SOCKET, STANDING_ROUTE } from '../layout';
+import { accountOf, closeEndedAccounts } from './account';
 import { claim, findGrant, forgetEndedRuns } from './grants';
-import { forwardModelCall, refuse } from './model';
+import { serveLink } from './link';
+import { refuse, UNKNOWN_TOKEN } from './refuse';
 
 const TIDY_EVERY_MS = 60_000;
 
-async function serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
-  const { url = '', headers } = request;
-  const token = String(headers['x-api-key'] ?? headers.authorization?.replace(/^Bearer /, ''));
-  const granted = findGrant(token);
-  if (!granted) return refuse(response, 401, 'This token does not belong to a run in progress.');
-
-  if (url === CLAIM_ROUTE) {
-    response.writeHead(claim(granted.runId, String(headers['x-claimant'])) ? 204 : 409).end();
-    return;
-  }
-
-  const { model } = granted.grant;
-  const [path] = url.split('?');
-  if (!model?.paths.some((allowed) => MODEL_ROUTE + allowed === path)) {
-    return refuse(response, 404, 'The gateway does not offer this route to this run.');
-  }
-  await forwardModelCall(model, url.slice(MODEL_ROUTE.length), request, response);
+function tokenOf({ headers }: IncomingMessage): string {
+  return headers.authorization?.replace(/^Bearer /, '') ?? '';
 }
 
-const server = createServer((request, response) => {
-  serve(request, response).catch((error: unknown) => {
-    if (response.headersSent) response.destroy();
-    else refuse(response, 502, `The gateway could not reach the model: ${String(error)}`);
-  });
+function serveRunner(request: IncomingMessage, response: ServerResponse): void {
+  const run = findGrant(tokenOf(request));
+  if (!run) return refuse(response, 401, UNKNOWN_TOKEN);
+
+  if (request.url === CLAIM_ROUTE) {
+    response.writeHead(claim(run.runId, String(request.headers['x-claimant'])) ? 204 : 409).end();
+  } else if (request.url === STANDING_ROUTE) {
+    response.end(JSON.stringify(accountOf(run.runId).standing()));
+  } else {
+    refuse(response, 404, 'The gateway has no such route.');
+  }
+}
+
+function tidy(): void {
+  closeEndedAccounts();
+  forgetEndedRuns();
+}
+
+const server = createServer(serveRunner).on('upgrade', (request: IncomingMessage, socket: Duplex) => {
+  socket.on('error', () => socket.destroy());
+  socket.write('HTTP/1.1 101 Switching Protocols\r\nconnection: upgrade\r\nupgrade: runtree\r\n\r\n');
+  serveLink(socket, tokenOf(request));
 });
-// Closing an idle connection can cross with the agent's next call.
-server.keepAliveTimeout = 0;
+
+// One run's odd request must not cut the calls of all the others.
+process.on('uncaughtException', console.error);
 
 rmSync(GATEWAY_SOCKET, { force: true });
 server.listen(GATEWAY_SOCKET);
-forgetEndedRuns();
-setInterval(forgetEndedRuns, TIDY_EVERY_MS);
+tidy();
+setInterval(tidy, TIDY_EVERY_MS);

@@ -1,61 +1,76 @@
-import { once } from 'node:events';
-import http, { type IncomingHttpHeaders, type IncomingMessage, type ServerResponse } from 'node:http';
-import https from 'node:https';
+// Takes a model call from an agent.
+import type { IncomingMessage, ServerResponse } from 'node:http';
 import { text } from 'node:stream/consumers';
-import { pipeline } from 'node:stream/promises';
-import type { Grant } from '../../domain/sandbox';
+import { setTimeout as delay } from 'node:timers/promises';
+import type { ModelGrant } from '../../domain/gateway';
+import { isRecord, parseJson } from '../../domain/json';
+import { formatBytes, MB, shorten } from '../../domain/text';
+import { accountOf } from './account';
+import type { GrantedRun } from './grants';
+import { ModelCall } from './model-call';
+import { findRoute } from './model-routes';
+import { refuse } from './refuse';
+import { type Call, forwardable, send, withoutKey } from './upstream';
 
-type Model = NonNullable<Grant['model']>;
+const MAX_CALL_BYTES = 32 * MB;
+const MAX_MODEL_NAME = 200;
+/** For each run. It bounds both the gateway's memory and how far a budget is overshot. */
+const MAX_CALLS_IN_FLIGHT = 10;
+const TURN_POLL_MS = 50;
 
-/** Headers of one hop, and those that carry a credential or would hide one by compression. */
-const NOT_FORWARDED =
-  /^(host|connection|keep-alive|te|upgrade|transfer-encoding|proxy-.*|authorization|x-api-key|(set-)?cookie|accept-encoding)$/;
-
-/** Sends a call on with the real key in place of the run's token, and streams the reply back. */
-export async function forwardModelCall(
-  model: Model,
-  path: string,
+export async function serveModelCall(
+  { runId, grant: { model: grant } }: GrantedRun,
+  url: URL,
   request: IncomingMessage,
   response: ServerResponse,
 ): Promise<void> {
-  const url = new URL(model.baseUrl.replace(/\/+$/, '') + path);
-  const upstream = (url.protocol === 'https:' ? https : http).request(url, {
-    method: request.method,
-    headers: { ...forwardable(request.headers, model), [model.keyHeader]: model.key },
-  });
-  // An agent that hangs up should not be billed for the rest.
-  response.once('close', () => response.writableFinished || upstream.destroy());
-  upstream.on('error', () => response.headersSent && response.destroy());
-  request.pipe(upstream);
+  const route = grant && request.method === 'POST' ? findRoute(grant.provider, url.pathname) : undefined;
+  if (!grant || !route) return refuse(response, 404, 'The gateway does not offer this route to this run.');
 
-  const [reply] = (await once(upstream, 'response')) as [IncomingMessage];
-  const status = reply.statusCode ?? 502;
-  const headers = forwardable(reply.headers, model);
-  if (status < 300) return pipeline(reply, response.writeHead(status, headers));
+  const hangUp = new AbortController();
+  const { signal } = hangUp;
+  response.once('close', () => response.writableFinished || hangUp.abort());
 
-  // Some providers quote the key that they refuse.
-  const body = (await text(reply)).replaceAll(model.key, '[redacted]');
-  response
-    .writeHead(status, { ...headers, 'content-length': Buffer.byteLength(body), ...retryAdvice(status) })
-    .end(body);
+  const account = accountOf(runId);
+  account.modelCalled = true;
+  while (account.callsInFlight >= MAX_CALLS_IN_FLIGHT) await delay(TURN_POLL_MS, undefined, { signal });
+  account.callsInFlight++;
+  try {
+    const body = await readBody(request);
+    if (!body) return refuse(response, 413, `A call may be at most ${formatBytes(MAX_CALL_BYTES)}.`);
+    const call = { path: route.path + url.search, headers: request.headers, body };
+    const { dialect } = route;
+    if (!dialect) return await relayFreeCall(grant, call, response, signal);
+
+    const json = parseJson(body.toString());
+    const model = route.model ?? (isRecord(json) ? json.model : undefined);
+    if (!isRecord(json) || typeof model !== 'string') return refuse(response, 400, 'A call must be JSON that names a model.');
+    const counted = dialect === 'chat' && json.stream ? askingForUsage(json) : body;
+    const metered = { ...call, body: counted, dialect, model: shorten(model, MAX_MODEL_NAME) };
+    await new ModelCall(account, grant, metered, response, signal).serve();
+  } finally {
+    account.callsInFlight--;
+  }
 }
 
-/** In the providers' own error format, which agents know how to report. */
-export function refuse(response: ServerResponse, status: number, message: string): void {
-  response
-    .writeHead(status, { 'content-type': 'application/json', ...retryAdvice(status) })
-    .end(JSON.stringify({ type: 'error', error: { type: 'api_error', message } }));
+/** Undefined past the limit. */
+async function readBody(request: IncomingMessage): Promise<Buffer | undefined> {
+  const chunks: Buffer[] = [];
+  let room = MAX_CALL_BYTES;
+  for await (const chunk of request as AsyncIterable<Buffer>) {
+    if ((room -= chunk.length) >= 0) chunks.push(chunk);
+  }
+  return room < 0 ? undefined : Buffer.concat(chunks);
 }
 
-/** Left alone, Claude Code retries a refused key for minutes. */
-function retryAdvice(status: number): IncomingHttpHeaders {
-  return status === 401 || status === 403 ? { 'x-should-retry': 'false' } : {};
+/** A streamed chat completion has no counts unless they are asked for. */
+function askingForUsage(call: Record<string, unknown>): Buffer {
+  const options = isRecord(call.stream_options) ? call.stream_options : {};
+  return Buffer.from(JSON.stringify({ ...call, stream_options: { ...options, include_usage: true } }));
 }
 
-function forwardable(headers: IncomingHttpHeaders, { key }: Model): IncomingHttpHeaders {
-  return Object.fromEntries(
-    Object.entries(headers).filter(
-      ([name, value]) => !NOT_FORWARDED.test(name) && !String(value).includes(key),
-    ),
-  );
+async function relayFreeCall(grant: ModelGrant, call: Call, response: ServerResponse, signal: AbortSignal): Promise<void> {
+  const reply = await send(grant, call, signal);
+  const body = withoutKey(await text(reply), grant);
+  response.writeHead(reply.statusCode ?? 502, forwardable(reply.headers, grant)).end(body);
 }

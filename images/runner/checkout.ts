@@ -7,7 +7,7 @@ import { gitIn } from './git';
 const IDENTITY = '[user]\n\tname = Runtree\n\temail = runtree@localhost\n';
 
 export async function prepareCheckout(job: Job): Promise<void> {
-  await checkOut(CHECKOUT, job.originCommit, ['-B', job.branch, job.baseCommit]);
+  await checkOut(CHECKOUT, job.originCommit, ['-B', job.branch, job.startCommit]);
   for (const { path, commit } of job.submodules) {
     await checkOut(join(CHECKOUT, path), commit, ['--detach', commit]);
   }

@@ -1,10 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
-import { type IncomingMessage, request } from 'node:http';
-import { connect, createServer, type Socket } from 'node:net';
+import { type ClientRequest, type IncomingMessage, request } from 'node:http';
+import { createServer, type Socket } from 'node:net';
 import { pipeline } from 'node:stream';
+import { json } from 'node:stream/consumers';
 import { setTimeout as delay } from 'node:timers/promises';
-import { CLAIM_ROUTE, GATEWAY_PORT, GATEWAY_SOCKET } from '../layout';
+import type { Standing } from '../../domain/gateway';
+import { CLAIM_ROUTE, GATEWAY_PORT, GATEWAY_SOCKET, STANDING_ROUTE } from '../layout';
 
 /** Long enough for the gateway to be restarted or upgraded. */
 const PATIENCE_MS = 30_000;
@@ -13,38 +15,42 @@ const RETRY_MS = 100;
 /** True for the first runner that asks, and never again. */
 export async function claimRun(token: string): Promise<boolean> {
   // The claimant's name lets it ask again if the answer is lost.
-  const headers = { authorization: `Bearer ${token}`, 'x-claimant': randomUUID() };
+  const headers = { 'x-claimant': randomUUID() };
   return patiently(async () => {
-    const claim = request({
-      socketPath: GATEWAY_SOCKET,
-      method: 'POST',
-      path: CLAIM_ROUTE,
-      headers,
-      agent: false,
-    });
-    const [response] = (await once(claim.end(), 'response')) as [IncomingMessage];
-    const status = response.resume().statusCode ?? 500;
-    if (status >= 500) throw new Error(`status ${status}`);
-    return status === 204;
+    const [response] = (await once(ask(token, CLAIM_ROUTE, headers), 'response')) as [IncomingMessage];
+    return response.resume().statusCode === 204;
   });
 }
 
-/** Agents want a URL, and the sandbox has no network: a loopback port leads to the gateway's socket. */
-export async function forwardGateway(): Promise<void> {
-  const server = createServer({ allowHalfOpen: true, noDelay: true }, (agent) => {
-    agent.on('error', () => agent.destroy());
-    patiently(openSocket).then(
-      (gateway) => pipeline(agent, gateway, agent, () => gateway.destroy()),
-      () => agent.destroy(),
+export async function readStanding(token: string): Promise<Standing> {
+  return patiently(async () => {
+    const [response] = (await once(ask(token, STANDING_ROUTE), 'response')) as [IncomingMessage];
+    const standing = (await json(response)) as Standing;
+    return response.statusCode === 200 ? standing : { halted: true, modelCalled: false };
+  });
+}
+
+/** Programs want a URL, and the sandbox has no network: a loopback port leads to the gateway's socket. */
+export async function forwardGateway(token: string): Promise<void> {
+  const server = createServer({ allowHalfOpen: true, noDelay: true }, (program) => {
+    program.on('error', () => program.destroy());
+    patiently(() => openLink(token)).then(
+      (gateway) => pipeline(program, gateway, program, () => gateway.destroy()),
+      () => program.destroy(),
     );
   });
   await once(server.listen(GATEWAY_PORT, '127.0.0.1'), 'listening');
 }
 
-async function openSocket(): Promise<Socket> {
-  const socket = connect(GATEWAY_SOCKET);
-  await once(socket, 'connect');
+async function openLink(token: string): Promise<Socket> {
+  const asked = ask(token, '/', { connection: 'upgrade', upgrade: 'runtree' });
+  const [, socket] = (await once(asked, 'upgrade')) as [IncomingMessage, Socket];
   return socket;
+}
+
+function ask(token: string, path: string, more: Record<string, string> = {}): ClientRequest {
+  const headers = { authorization: `Bearer ${token}`, ...more };
+  return request({ socketPath: GATEWAY_SOCKET, method: 'POST', path, headers, agent: false }).end();
 }
 
 async function patiently<Result>(attempt: () => Promise<Result>): Promise<Result> {

@@ -3,11 +3,14 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import type { Ending, Job } from '../../domain/sandbox';
 import { encodeFrame } from '../frames';
 import { CHECKED_OUT, JOB_FILE } from '../layout';
+import { runAgent } from './agent';
 import { prepareCheckout } from './checkout';
+import { saveConversation } from './conversation';
 import { claimRun, forwardGateway } from './gateway-link';
 import { printFrames } from './print';
 import { saveWork } from './save-work';
-import { superviseAgent } from './supervise';
+import { setUp } from './setup';
+import { Supervisor } from './supervise';
 
 const EXIT_CLAIM_REFUSED = 75;
 
@@ -32,17 +35,26 @@ async function run(job: Job): Promise<void> {
     console.error('This run has been started before, or has ended. It is not run again.');
     process.exit(EXIT_CLAIM_REFUSED);
   }
-  await Promise.all([forwardGateway(), prepareCheckout(job).catch(endAs('checkout_failed'))]);
+  await Promise.all([forwardGateway(job.token), prepareCheckout(job).catch(endAs('checkout_failed'))]);
+  const supervisor = new Supervisor(job.limits, job.env);
+  const unready = await setUp(job, supervisor).catch(endAs('setup_failed'));
+  if (unready) end(unready);
   writeFileSync(CHECKED_OUT, '');
 
-  const ending = await superviseAgent(job).catch(endAs('image_unusable'));
+  const ending = await runAgent(job, supervisor).catch(endAs('image_unusable'));
   // Without a bundle, the worker tries again in a collector and reports why that fails.
-  if (!job.readOnly) await saveWork(job).catch(console.error);
+  await save(job).catch(console.error);
   end(ending);
 }
 
 async function collect(): Promise<void> {
-  if (existsSync(CHECKED_OUT)) await saveWork(readJob());
+  if (existsSync(CHECKED_OUT)) await save(readJob());
+}
+
+/** The bundle comes last, since the worker takes it to mean that all is saved. */
+async function save(job: Job): Promise<void> {
+  saveConversation(job);
+  if (!job.readOnly) await saveWork(job);
 }
 
 // So that an agent's `pkill node` does not end its own run.

@@ -4,7 +4,7 @@ import { spawnSync } from 'node:child_process';
 import { cpSync, existsSync, lstatSync, mkdtempSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Job } from '../../domain/sandbox';
-import { BUNDLE_FILE, CHECKED_OUT, CHECKOUT, OUT } from '../layout';
+import { BUNDLE_FILE, CHECKED_OUT, CHECKOUT, OUT, SETUP_PRODUCTS } from '../layout';
 import { startFrom } from './checkout';
 import { type Git, gitIn } from './git';
 import { reportLeftovers } from './leftovers';
@@ -53,6 +53,7 @@ async function bundle(job: Job, { withAgentHistory }: { withAgentHistory: boolea
     );
   await git('init', '--quiet', '--template=');
   startFrom(gitDir, job.originCommit, withAgentHistory ? [join(AGENT_GIT, 'objects')] : []);
+  await git('config', 'core.excludesFile', SETUP_PRODUCTS);
 
   let parent = base;
   if (withAgentHistory) {
@@ -64,7 +65,7 @@ async function bundle(job: Job, { withAgentHistory }: { withAgentHistory: boolea
     const head = await gitIn(CHECKOUT, { GIT_DIR: AGENT_GIT })('rev-parse', 'HEAD');
     if (await contains(head, base)) parent = head;
   } else {
-    await git('read-tree', base);
+    await git('read-tree', job.startCommit);
   }
 
   await stageEverything(git, base);

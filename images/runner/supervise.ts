@@ -1,110 +1,78 @@
-import { type ChildProcess, execFileSync, spawn } from 'node:child_process';
-import { once } from 'node:events';
-import { closeSync, constants, existsSync, openSync, readFileSync, rmSync } from 'node:fs';
-import { Socket } from 'node:net';
-import { constants as os } from 'node:os';
+import { existsSync, readFileSync } from 'node:fs';
 import { setTimeout as delay } from 'node:timers/promises';
-import type { Ending, Job } from '../../domain/sandbox';
-import { encodeFrame, MAX_LINE_BYTES } from '../frames';
-import { CHECKOUT, PROMPT_FILE } from '../layout';
-import { type Line, LineSplitter } from '../lines';
+import type { Limits } from '../../domain/limits';
+import type { Ending, Launch } from '../../domain/sandbox';
+import { encodeFrame } from '../frames';
 import { printFrames } from './print';
+import { signalEveryone, startProcess } from './process';
 
 /** Between SIGTERM and SIGKILL. Short, because a cancelled container should be gone within two seconds. */
 const GRACE_MS = 300;
 
-const STREAMS = ['stdout', 'stderr'] as const;
-type Stream = (typeof STREAMS)[number];
-
-/** Runs the agent within its limits and prints its output. When this returns, no other process is alive. */
-export async function superviseAgent(job: Job): Promise<Ending> {
-  let reason: Ending['reason'] | undefined;
-  let kill: NodeJS.Timeout | undefined;
-  const stop = (why: Ending['reason']): void => {
-    if (reason) return;
-    reason = why;
-    signalEveryone('SIGTERM');
-    kill = setTimeout(() => signalEveryone('SIGKILL'), GRACE_MS);
-  };
-  process.on('SIGTERM', () => stop('stopped'));
-
-  const { timeoutSeconds, idleSeconds, outputMb } = job.limits;
-  const wallClock = setTimeout(() => stop('timeout'), (timeoutSeconds - process.uptime()) * 1000);
-  const idle = setTimeout(() => stop('idle_timeout'), idleSeconds * 1000);
-
-  let room = outputMb * 1024 * 1024;
-  const print = (kind: Stream, lines: Line[]): void => {
-    idle.refresh();
-    let frames = '';
-    for (const { bytes, cut } of lines) {
-      const frame = encodeFrame({ kind, at: Date.now(), text: bytes.toString(), ...(cut && { cut }) });
-      if ((room -= frame.length) < 0) break;
-      frames += frame;
-    }
-    if (frames) printFrames(frames);
-    if (room < 0) stop('output_limit');
-  };
-
-  const { agent, drained } = launch(job, print);
-  const [code, signal] = (await once(agent, 'exit')) as [number | null, NodeJS.Signals];
-  clearTimeout(wallClock);
-  clearTimeout(idle);
-  const ranToItsEnd = !reason;
-  reason ??= 'exited';
-
-  // A `tee` gets a moment to finish; a server left in the background must not hold the run open.
-  await Promise.race([drained, delay(GRACE_MS)]);
-  clearTimeout(kill);
-  signalEveryone('SIGKILL');
-  await drained;
-
-  if (ranToItsEnd && room < 0) reason = 'output_limit';
-  return { reason, exitCode: code ?? 128 + os.signals[signal], oomKilled: kernelKilledForMemory() };
+interface Output {
+  /** In place of the stream's name. */
+  kind?: 'setup';
+  print?: (frames: string) => void;
 }
 
-/** The agent writes to real pipes, since `> /dev/stderr` fails on the sockets that Node would give it. */
-function launch(
-  job: Job,
-  print: (kind: Stream, lines: Line[]) => void,
-): { agent: ChildProcess; drained: Promise<unknown> } {
-  execFileSync('mkfifo', STREAMS.map(pipePath));
-  const drained = Promise.all(STREAMS.map((stream) => readLines(stream, print)));
-  const stdio = [
-    openSync(job.promptOnStdin ? PROMPT_FILE : '/dev/null', 'r'),
-    ...STREAMS.map((stream) => openSync(pipePath(stream), 'w')),
-  ];
-  for (const stream of STREAMS) rmSync(pipePath(stream));
+/** Runs programs one after another, within the limits that they share, and prints their output. */
+export class Supervisor {
+  #stoppedFor?: Ending['reason'];
+  #interrupt?: () => void;
+  #room: number;
 
-  const [program, ...args] = job.command;
-  const agent = spawn(program, args, {
-    cwd: CHECKOUT,
-    env: { ...process.env, ...job.env },
-    stdio,
-    detached: true,
-  });
-  for (const descriptor of stdio) closeSync(descriptor);
-  return { agent, drained };
-}
-
-function pipePath(stream: Stream): string {
-  return `/tmp/runtree-${stream}`;
-}
-
-async function readLines(stream: Stream, print: (kind: Stream, lines: Line[]) => void): Promise<void> {
-  const fd = openSync(pipePath(stream), constants.O_RDONLY | constants.O_NONBLOCK);
-  const splitter = new LineSplitter(MAX_LINE_BYTES);
-  for await (const chunk of new Socket({ fd, writable: false })) {
-    print(stream, splitter.push(chunk as Buffer));
+  constructor(
+    private readonly limits: Limits,
+    private readonly env: Record<string, string>,
+  ) {
+    this.#room = limits.outputMb * 1024 * 1024;
+    process.on('SIGTERM', () => this.stop('stopped'));
+    setTimeout(() => this.stop('timeout'), (limits.timeoutSeconds - process.uptime()) * 1000);
   }
-  print(stream, splitter.flush());
-}
 
-/** Reaches every process of the container but init and the runner, whatever session it has moved to. */
-function signalEveryone(signal: NodeJS.Signals): void {
-  try {
-    process.kill(-1, signal);
-  } catch {
-    // None is left.
+  /** Ends the program that is running, and lets no other start. */
+  stop(reason: Ending['reason']): void {
+    if (this.#stoppedFor) return;
+    this.#stoppedFor = reason;
+    this.#interrupt?.();
+  }
+
+  /** When this returns, no other process is alive. */
+  async run(launch: Launch, { kind, print = printFrames }: Output = {}): Promise<Ending> {
+    if (this.#stoppedFor) return { reason: this.#stoppedFor };
+
+    let kill: NodeJS.Timeout | undefined;
+    this.#interrupt = () => {
+      signalEveryone('SIGTERM');
+      kill = setTimeout(() => signalEveryone('SIGKILL'), GRACE_MS);
+    };
+    const idle = setTimeout(() => this.stop('idle_timeout'), this.limits.idleSeconds * 1000);
+
+    const { exited, drained } = startProcess({ ...launch, env: { ...this.env, ...launch.env } }, (stream, lines) => {
+      idle.refresh();
+      let frames = '';
+      for (const { bytes, cut } of lines) {
+        const frame = encodeFrame({ kind: kind ?? stream, at: Date.now(), text: bytes.toString(), ...(cut && { cut }) });
+        if ((this.#room -= frame.length) < 0) break;
+        frames += frame;
+      }
+      if (frames) print(frames);
+      if (this.#room < 0) this.stop('output_limit');
+    });
+
+    const exitCode = await exited;
+    const interruptedFor = this.#stoppedFor as Ending['reason'] | undefined;
+    this.#interrupt = undefined;
+    clearTimeout(idle);
+
+    // A `tee` gets a moment to finish; a server left in the background must not hold the run open.
+    await Promise.race([drained, delay(GRACE_MS)]);
+    clearTimeout(kill);
+    signalEveryone('SIGKILL');
+    await drained;
+
+    const reason = interruptedFor ?? (this.#room < 0 ? 'output_limit' : 'exited');
+    return { reason, exitCode, oomKilled: kernelKilledForMemory() };
   }
 }
 

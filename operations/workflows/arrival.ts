@@ -6,7 +6,7 @@ import type { Entry } from '../../domain/workflow/routing';
 import type { Trail } from '../../domain/workflow/trail';
 import { loadByIds } from '../../store/children';
 import type { Db } from '../../store/database';
-import type { StoredRun } from '../../store/runs';
+import { loadFirstAttempt, type StoredRun } from '../../store/runs';
 import type { GroupRun } from './create-child';
 import { feedbackFrom } from './feedback';
 
@@ -37,7 +37,7 @@ export async function arrivalOf(
     after.map(({ id }) => id),
   );
   const [previous] = followed;
-  if (previous && retry > 0) return arrivalOfRetry(previous);
+  if (previous && retry > 0) return arrivalOfRetry(await loadFirstAttempt(db, previous));
   if (previous && !hasBranches(group.spec.node)) {
     return {
       commit: commitLeftBy(previous),

@@ -1,5 +1,5 @@
 import type { WorkflowSpec } from '../../domain/spec';
-import { TASK_DEFAULTS, TaskDefinition } from '../../domain/task';
+import { definitionFrom } from '../../domain/task';
 import type { Db } from '../../store/database';
 import type { NewRun, StoredRun } from '../../store/runs';
 import { insertTask } from '../../store/tasks';
@@ -28,6 +28,6 @@ export async function createChild(tx: Db, parent: GroupRun, child: NewChild): Pr
 
 async function createNodeTask(tx: Db, parent: GroupRun, { spec }: NewChild): Promise<string> {
   const unresolved = { agent: 'claude', prompt: "The node's settings could not be worked out." };
-  const definition = TaskDefinition.strip().parse({ ...TASK_DEFAULTS, ...unresolved, ...spec });
+  const definition = definitionFrom({ ...unresolved, ...spec });
   return (await insertTask(tx, parent, parent.projectId, { ...definition, workflowRunId: parent.id })).id;
 }

@@ -5,14 +5,15 @@ import { NO_CHANGES, type RunInput } from '../../domain/run';
 import type { RunSpec } from '../../domain/spec';
 import { failedWith } from '../../domain/status';
 import { Evaluator } from '../../domain/workflow/expression';
-import { type Assignment, resolveNode } from '../../domain/workflow/node-spec';
+import { type NodeContext, resolveNode } from '../../domain/workflow/node-spec';
 import type { Entry } from '../../domain/workflow/routing';
 import { loadByIds, type StoredStep } from '../../store/children';
 import type { Db } from '../../store/database';
+import { loadProfiles } from '../../store/profiles';
 import { loadRun } from '../../store/runs';
 import { findChanges } from '../../store/work';
 import { endRun } from '../lifecycle';
-import { checkRunnable } from '../save-task';
+import { checkReferences } from '../save-task';
 import { arrivalOf, type Clash } from './arrival';
 import { createChild, type GroupRun } from './create-child';
 import { variablesIn } from './variables';
@@ -33,6 +34,7 @@ export async function enterNodes(
 ): Promise<void> {
   const lineage = [...((await loadByIds(tx, group.ancestorIds)) as GroupRun[]), group];
   const evaluate = new Evaluator(await variablesIn(tx, lineage));
+  const profiles = await loadProfiles(tx, group);
   const counterpart = group.replayPath[0] ? await loadRun(tx, group.replayPath[0]) : undefined;
   const replayPath = group.replayPath.slice(1);
 
@@ -47,9 +49,9 @@ export async function enterNodes(
       counterpart.attempt === attempt &&
       isDeepStrictEqual(counterpart.input.item, arrival.input.item);
     const prompt = isReplayed && replayPath.length === 0 ? group.spec.overrides?.prompt : undefined;
-    const { spec, input, ...settings }: Settings = repeats
+    const { spec, input, fault }: Settings = repeats
       ? { ...repeats, fault: repeats.spec.type === 'unresolved' ? repeats.failure : null }
-      : await resolve(tx, group, entry, arrival.input, evaluate, { ...assignment, prompt });
+      : await resolve(tx, group, entry, arrival.input, { ...assignment, prompt, evaluate, profiles });
 
     const makesCommit = spec.type === 'workflow' || (spec.type === 'sandbox' && !spec.readOnly);
     const from = node.kind === 'human' || node.kind === 'end' ? (group.originCommit ?? commit) : commit;
@@ -64,6 +66,7 @@ export async function enterNodes(
       trail,
       baseCommit: commit,
       taskId: before?.taskId,
+      followUpOfRunId: repeats ? repeats.followUpOfRunId : conversationToContinue(entry, spec, before),
       follows: after.map(({ id }) => id),
       ...(!makesCommit && {
         commit,
@@ -72,7 +75,6 @@ export async function enterNodes(
       ...(isReplayed && { replayOfRunId: counterpart.id, replayPath }),
     });
 
-    const fault = settings.fault ?? overBudget(lineage, spec);
     if (fault) await endRun(tx, child, failedWith(fault));
   }
 }
@@ -82,17 +84,16 @@ async function resolve(
   group: GroupRun,
   { node }: Entry,
   input: RunInput,
-  evaluate: Evaluator,
-  assignment: Assignment,
+  { evaluate, ...context }: Omit<NodeContext, 'parent' | 'originCommit'>,
 ): Promise<Settings> {
   try {
     const { spec, inputs } = resolveNode(node, {
-      ...assignment,
+      ...context,
       parent: group.spec,
       originCommit: group.originCommit ?? '',
       evaluate: 'item' in input ? evaluate.withItem(input.item) : evaluate,
     });
-    if (spec.type === 'sandbox') await checkRunnable(tx, group, group.projectId, spec);
+    if (spec.type === 'sandbox') await checkReferences(tx, group, group.projectId, spec);
     return { spec, input: { ...input, inputs } };
   } catch (error) {
     if (!(error instanceof RunFault || error instanceof Refusal)) throw error;
@@ -101,13 +102,8 @@ async function resolve(
   }
 }
 
-function overBudget(lineage: GroupRun[], spec: RunSpec): Failure | undefined {
-  if (spec.type !== 'sandbox' || spec.agent === 'command') return undefined;
-  for (const { title, totalCostUsd, spec: group } of lineage) {
-    const usd = group.workflow && group.node.used?.budget?.usd;
-    if (usd && totalCostUsd >= usd) {
-      return failure('budget_exceeded', `${title} has spent $${totalCostUsd.toFixed(2)} of its $${usd}`);
-    }
-  }
-  return undefined;
+/** An agent that a loop comes back to remembers its last visit. */
+function conversationToContinue({ node, visit }: Entry, spec: RunSpec, before?: StoredStep): string | null {
+  const remembers = node.kind === 'agent' && !node.fresh && spec.type === 'sandbox' && spec.agent !== 'command' && !spec.merge;
+  return remembers && before && visit > 1 && before.failure?.code !== 'context_too_long' ? before.id : null;
 }

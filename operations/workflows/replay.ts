@@ -1,5 +1,6 @@
 // A replay from a node copies the results that came before it. Routing then finds its way there by itself.
 import { isDeepStrictEqual } from 'node:util';
+import type { Profile } from '../../domain/profile';
 import { invalid } from '../../domain/refusal';
 import type { ReplayInput } from '../../domain/run';
 import { replaySource } from '../../domain/run-spec';
@@ -8,10 +9,10 @@ import { hasBranches, ON_CONFLICT, PICK } from '../../domain/workflow/definition
 import { loadChildren } from '../../store/children';
 import type { Db } from '../../store/database';
 import { appendOnce } from '../../store/events';
-import { loadRun, readRun, type StoredRun } from '../../store/runs';
+import { loadFirstAttempt, loadRun, readRun, type StoredRun } from '../../store/runs';
 import type { PlannedRun } from '../accept-run';
 import { endRun } from '../lifecycle';
-import { blame } from '../save-task';
+import { blame, namedProfile } from '../save-task';
 import { trailLeftBy } from './arrival';
 import { createChild, type GroupRun } from './create-child';
 import { planRoot } from './start';
@@ -23,7 +24,7 @@ export async function planWorkflowReplay(
 ): Promise<PlannedRun> {
   const from =
     fromRunId && fromRunId !== original.id ? await startingPoint(tx, original, fromRunId) : undefined;
-  checkOverrides(overrides, from);
+  checkOverrides(overrides, await namedProfile(tx, original, overrides), from);
 
   const { title = original.title, ref, snapshotId, ...forAgents } = overrides;
   const spec: WorkflowSpec = {
@@ -43,19 +44,17 @@ export async function planWorkflowReplay(
 async function startingPoint(tx: Db, original: GroupRun, fromRunId: string): Promise<StoredRun> {
   const { rootRunId } = await readRun(tx, original, fromRunId).catch(blame('fromRunId'));
   if (rootRunId !== original.id) throw invalid('fromRunId', 'is not a run of this workflow run');
-  return loadRun(tx, fromRunId);
+  return loadFirstAttempt(tx, await loadRun(tx, fromRunId));
 }
 
-function checkOverrides(overrides: Overrides, from: StoredRun | undefined): void {
+function checkOverrides(overrides: Overrides, profile: Profile | null, from: StoredRun | undefined): void {
   const refuse = (field: keyof Overrides, when: boolean, message: string): void => {
     if (when && overrides[field] !== undefined) throw invalid(`overrides.${field}`, message);
   };
   refuse('prompt', from?.kind !== 'agent', 'needs fromRunId to name the agent node that gets it');
-  refuse(
-    'agent',
-    overrides.agent === 'command',
-    'cannot be command, which would run every prompt as a script',
-  );
+  const asScript = 'cannot be command, which would run every prompt as a script';
+  refuse('agent', overrides.agent === 'command', asScript);
+  refuse('profileId', profile?.agent === 'command', `its agent ${asScript}`);
   refuse('attachmentIds', true, 'cannot be changed for a whole workflow');
   for (const field of ['ref', 'snapshotId'] as const) {
     refuse(field, from !== undefined, 'cannot change while earlier nodes are reused');

@@ -2,11 +2,13 @@ import type { Scope } from '../../domain/common';
 import type { Page } from '../../domain/page';
 import { type FieldError, refuseFields } from '../../domain/refusal';
 import { warningsOf } from '../../domain/workflow/check';
+import { checkAgents } from '../../domain/workflow/check-agents';
 import type { Definition } from '../../domain/workflow/definition';
 import { type Library, link } from '../../domain/workflow/link';
 import { readWorkflow } from '../../domain/workflow/read';
 import type { Validation, Workflow, WorkflowInput, WorkflowQuery } from '../../domain/workflow/saved';
 import { type Db, lockName } from '../../store/database';
+import { loadProfiles } from '../../store/profiles';
 import { readProject } from '../../store/projects';
 import {
   insertVersion,
@@ -18,7 +20,7 @@ import { blame } from '../save-task';
 import type { Services } from '../services';
 
 export async function validateWorkflow({ db }: Services, scope: Scope, source: string): Promise<Validation> {
-  const { definition, warnings } = check(source, await libraryOf(db, scope));
+  const { definition, warnings } = await check(db, scope, source);
   return { name: definition.name, inputs: definition.inputs, warnings };
 }
 
@@ -31,7 +33,7 @@ export async function saveWorkflow(
     // Two saves at once could take one version number, or together make a recursion.
     await lockName(tx, `workflows:${scope.workspaceId}`);
     if (projectId) await readProject(tx, scope, projectId).catch(blame('projectId'));
-    return insertVersion(tx, scope, { source, projectId, ...check(source, await libraryOf(tx, scope)) });
+    return insertVersion(tx, scope, { source, projectId, ...(await check(tx, scope, source)) });
   });
 }
 
@@ -47,10 +49,10 @@ export async function libraryOf(db: Db, scope: Scope): Promise<Library> {
   return new Map((await selectLatestDefinitions(db, scope)).map((saved) => [saved.name, saved]));
 }
 
-function check(source: string, library: Library): { definition: Definition; warnings: FieldError[] } {
+async function check(db: Db, scope: Scope, source: string): Promise<{ definition: Definition; warnings: FieldError[] }> {
   const { definition, errors, locate } = readWorkflow(source);
   if (!definition) throw refuseFields('invalid', errors);
-  const { findings } = link(definition, library);
+  const findings = [...link(definition, await libraryOf(db, scope)).findings, ...checkAgents(definition, await loadProfiles(db, scope))];
   if (findings.length > 0) throw refuseFields('invalid', findings.map(locate));
   return { definition, warnings: warningsOf(definition).map(locate) };
 }

@@ -2,7 +2,6 @@ import type { Scope } from '../../domain/common';
 import { conflict, invalid, notFound, refuseFields } from '../../domain/refusal';
 import type { Run } from '../../domain/run';
 import { SourceSpec, type WorkflowSpec } from '../../domain/spec';
-import { TASK_DEFAULTS } from '../../domain/task';
 import { bindInputs, type Inputs } from '../../domain/workflow/inputs';
 import { link } from '../../domain/workflow/link';
 import type { WorkflowRunInput } from '../../domain/workflow/saved';
@@ -11,7 +10,7 @@ import { readProject } from '../../store/projects';
 import { readWorkflowVersion } from '../../store/workflows';
 import { acceptRun, type PlannedRun, type Requester } from '../accept-run';
 import { refuseIfArchived } from '../archive';
-import { blame, checkRunnable } from '../save-task';
+import { blame, checkReferences } from '../save-task';
 import type { Services } from '../services';
 import { libraryOf } from './save';
 
@@ -57,13 +56,7 @@ export async function planRoot(
   given: Inputs,
 ): Promise<PlannedRun> {
   refuseIfArchived('project', await readProject(tx, scope, projectId));
-  await checkRunnable(tx, scope, projectId, {
-    ...TASK_DEFAULTS,
-    ref: spec.ref,
-    snapshotId: spec.snapshotId,
-    agent: 'claude',
-    prompt: '',
-  });
+  await checkReferences(tx, scope, projectId, { snapshotId: spec.snapshotId, attachmentIds: [] });
   const { inputs, errors } = bindInputs(spec.node.used?.inputs ?? {}, given);
   if (errors.length > 0) throw refuseFields('invalid', errors);
   return { kind: 'workflow', projectId, attempt: 1, spec, input: { inputs } };

@@ -1,0 +1,20 @@
+import { MAX_CONVERSATION_BYTES } from '../domain/limits';
+import { formatBytes } from '../domain/text';
+import { CONVERSATION_FILE } from '../images/layout';
+import { insertConversation } from '../store/conversations';
+import { appendOnce, findSessionId } from '../store/events';
+import { download } from './containers/archive';
+import { sandboxOf, type SandboxRun, type WorkerContext } from './context';
+
+const TOO_LARGE = `The conversation is larger than ${formatBytes(MAX_CONVERSATION_BYTES)}, and was not kept. A follow-up starts afresh.`;
+
+/** Keeps a stopped agent's conversation in Postgres, so that any worker can follow it up. */
+export async function keepConversation(context: WorkerContext, run: SandboxRun): Promise<void> {
+  const { db, secretsKey } = context;
+  const sessionId = run.spec.agent === 'command' ? undefined : await findSessionId(db, run.id);
+  if (!sessionId) return;
+
+  const archive = await download(sandboxOf(context, run.id).container, CONVERSATION_FILE, MAX_CONVERSATION_BYTES);
+  if (archive === 'too_large') await appendOnce(db, run.id, 'conversation', [{ type: 'notice', text: TOO_LARGE }]);
+  else if (archive !== 'missing') await insertConversation(db, secretsKey, run.id, { sessionId, archive });
+}

@@ -1,0 +1,91 @@
+// What a run may reach: its model, and its hosts.
+import { providerOf } from '../../domain/agent-choice';
+import { isUsedUp } from '../../domain/budget';
+import { RunFault } from '../../domain/failure';
+import type { Grant, ModelGrant } from '../../domain/gateway';
+import { destinationOf, opensPrivateAddresses, ruleFor } from '../../domain/hosts';
+import { apiRoot, COPILOT_HOSTS, DEFAULT_SECRETS, isClaudeSubscription, type Provider } from '../../domain/provider';
+import type { RevealedSecret } from '../../domain/secret';
+import { GATEWAY_URL, MODEL_ROUTE } from '../../images/layout';
+import { revealSecret } from '../../operations/secrets';
+import { reserveAllowance, treeBudgetsOver } from '../../operations/share-budgets';
+import { readProject } from '../../store/projects';
+import type { ModelAccess } from '../agents/agent';
+import { npmRegistry } from '../containers/image-registry';
+import type { SandboxRun, WorkerContext } from '../context';
+
+export interface Credential extends RevealedSecret {
+  provider: Provider;
+}
+
+/** Undefined for a command. */
+export async function credentialOf(context: WorkerContext, run: SandboxRun): Promise<Credential | undefined> {
+  const { agent, profile } = run.spec;
+  const provider = providerOf(run.spec);
+  if (!provider) return undefined;
+
+  const secret = await (profile?.credential
+    ? revealSecret(context, run, profile.credential)
+    : revealSecret(context, run, ...DEFAULT_SECRETS[provider]));
+  if (!/^[!-~]+$/.test(secret.value)) {
+    throw new RunFault('auth', `The secret ${secret.name} holds spaces, line breaks or other characters that no key has`);
+  }
+  if (agent !== 'claude' && isClaudeSubscription(secret.value)) {
+    throw new RunFault('auth', `The secret ${secret.name} is a Claude subscription's token, which only claude can use`);
+  }
+  return { ...secret, provider };
+}
+
+/** What the agent is told. Only a Copilot subscription's token enters the sandbox. */
+export function modelAccess({ provider, value }: Credential, token: string): ModelAccess {
+  return {
+    provider,
+    url: GATEWAY_URL + MODEL_ROUTE,
+    key: provider === 'github' ? value : token,
+    subscription: isClaudeSubscription(value),
+  };
+}
+
+/** What the gateway is told. It reserves the run's first allowance. */
+export async function grantFor(
+  context: WorkerContext,
+  run: SandboxRun,
+  credential: Credential | undefined,
+  registries: string[],
+): Promise<Omit<Grant, 'tokenHash'>> {
+  const { allowedHosts } = await readProject(context.db, run, run.projectId);
+  const ownRegistry = new URL(npmRegistry()).host;
+  const mcpUrls = Object.values(run.spec.profile?.mcpServers ?? {}).flatMap((server) => ('url' in server ? server.url : []));
+  return {
+    projectId: run.projectId,
+    model: credential && (await modelGrant(context, run, credential)),
+    hosts: [
+      ...allowedHosts,
+      ...registries,
+      ...mcpUrls.flatMap((url) => destinationOf(url) ?? []).map(ruleFor).filter((rule) => !opensPrivateAddresses(rule)),
+      ...(credential?.provider === 'github' ? COPILOT_HOSTS : []),
+    ],
+    trustedHosts: registries.filter((host) => host === ownRegistry),
+  };
+}
+
+async function modelGrant(context: WorkerContext, run: SandboxRun, credential: Credential): Promise<ModelGrant | undefined> {
+  const { provider, name, value, baseUrl } = credential;
+  if (provider === 'github') return undefined;
+
+  const { allowance, spentUsd } = await reserveAllowance(context, run.id, await treeBudgetsOver(context, run));
+  if (allowance?.final && isUsedUp(spentUsd, allowance.usd)) {
+    throw new RunFault('budget_exceeded', allowance.cause, allowance.nextStep);
+  }
+  const { limits, budget, profile } = run.spec;
+  return {
+    provider,
+    apiRoot: apiRoot(provider, baseUrl),
+    secret: name,
+    key: value,
+    retrySeconds: limits.retrySeconds,
+    prices: profile?.prices ?? {},
+    budget,
+    allowance,
+  };
+}

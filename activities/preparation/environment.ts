@@ -1,0 +1,50 @@
+// The variables and settings that every program in a sandbox finds.
+import { isLoopback } from '../../domain/repo-url';
+import * as layout from '../../images/layout';
+import { revealVariables } from '../../operations/secrets';
+import type { Entry } from '../containers/archive';
+import { extraAuthorities } from '../containers/image';
+import { npmRegistry } from '../containers/image-registry';
+import type { SandboxRun, WorkerContext } from '../context';
+
+/** The sandbox's own loopback, where its services and test servers are. */
+const LOCAL = 'localhost,127.0.0.1,::1';
+
+export function networkVariables(): Record<string, string> {
+  return {
+    HTTP_PROXY: layout.GATEWAY_URL,
+    HTTPS_PROXY: layout.GATEWAY_URL,
+    NO_PROXY: LOCAL,
+    http_proxy: layout.GATEWAY_URL,
+    https_proxy: layout.GATEWAY_URL,
+    no_proxy: LOCAL,
+    NODE_USE_ENV_PROXY: '1',
+    ...(extraAuthorities() && { NODE_EXTRA_CA_CERTS: layout.EXTRA_CA }),
+  };
+}
+
+export async function environmentOf(context: WorkerContext, run: SandboxRun, origin: string): Promise<Record<string, string>> {
+  const { env, profile, candidates } = run.spec;
+  return {
+    ...networkVariables(),
+    ...(await revealVariables(context, run, { ...profile?.env, ...env })),
+    RUNTREE_RUN_ID: run.id,
+    RUNTREE_BASE_COMMIT: origin,
+    RUNTREE_ATTACHMENTS: layout.ATTACHMENTS,
+    RUNTREE_FEEDBACK: layout.FEEDBACK_FILE,
+    RUNTREE_OUTPUT: layout.OUTPUT_FILE,
+    ...(candidates && { RUNTREE_CANDIDATES: layout.CANDIDATES }),
+  };
+}
+
+/** A file and not variables, so that a repository's own `.npmrc` still outranks it. */
+export function npmSettings(): Entry {
+  const registry = npmRegistry();
+  // A registry on the worker's loopback is not on the sandbox's.
+  const throughProxy = isLoopback(new URL(registry).hostname) ? ['noproxy=none.invalid'] : [];
+  return {
+    path: `${layout.AGENT_HOME}/.npmrc`,
+    content: [`registry=${registry}`, 'update-notifier=false', ...throughProxy, ''].join('\n'),
+    owner: layout.SANDBOX_UID,
+  };
+}

@@ -1,0 +1,92 @@
+// How the runner is to start a run's agent or command.
+import { asScript } from '../../domain/environment';
+import type { EventDraft } from '../../domain/event';
+import { type Job, STARTING_AFRESH } from '../../domain/sandbox';
+import * as layout from '../../images/layout';
+import { conversationFor, earlierRuns } from '../../operations/earlier-runs';
+import { revealVariables } from '../../operations/secrets';
+import { agents } from '../agents';
+import type { Assignment } from '../agents/agent';
+import { type Brief, briefing } from '../agents/briefing';
+import type { Entry } from '../containers/archive';
+import type { SandboxRun, WorkerContext } from '../context';
+import { type Credential, modelAccess } from './access';
+import { networkVariables } from './environment';
+
+export interface Launches extends Pick<Job, 'launch' | 'resume' | 'statePaths' | 'usesGateway'> {
+  entries: Entry[];
+  events: EventDraft[];
+}
+
+export async function launchesOf(
+  context: WorkerContext,
+  run: SandboxRun,
+  credential: Credential | undefined,
+  brief: Omit<Brief, 'earlier'>,
+): Promise<Launches> {
+  const { agent: name, model, reasoning, profile } = run.spec;
+  if (name === 'command' || !credential) return scriptLaunch(run.spec.prompt);
+
+  const agent = agents[name];
+  const earlier = await earlierRuns(context, run);
+  const conversation = await conversationFor(context, run, earlier);
+  // A fresh start keeps the id, so that it is known however the run ends.
+  const sessionId = conversation?.sessionId ?? run.id;
+  const { mcpServers, programs } = await mcpServersOf(context, run);
+  const access = modelAccess(credential, context.gateway.tokenFor(run.id));
+  const assignment = (resume: boolean): Assignment => ({
+    ...{ model, reasoning, mcpServers, access },
+    prompt: briefing({ ...brief, earlier: resume ? [] : earlier }),
+    instructions: profile?.instructions ?? null,
+    conversation: { id: sessionId, resume },
+  });
+
+  const isLost = !conversation && earlier.some(({ usage }) => usage.calls > 0);
+  return {
+    launch: agent.launch(assignment(false)),
+    resume: conversation && agent.launch(assignment(true)),
+    statePaths: agent.statePaths,
+    usesGateway: credential.provider !== 'github',
+    entries: [...programs, ...(conversation ? [{ path: layout.EARLIER_CONVERSATION, content: conversation.archive }] : [])],
+    events: [
+      { type: 'lifecycle', text: `${conversation ? 'Continuing the' : 'Beginning a'} conversation`, data: { sessionId } },
+      ...(isLost ? [{ type: 'notice' as const, text: STARTING_AFRESH }] : []),
+    ],
+  };
+}
+
+function scriptLaunch(script: string): Launches {
+  return {
+    launch: { command: ['bash', layout.PROMPT_FILE], env: {} },
+    statePaths: [],
+    usesGateway: false,
+    entries: [{ path: layout.PROMPT_FILE, content: asScript(script) }],
+    events: [],
+  };
+}
+
+/** Each local server gets a script, since agents differ in which variables they pass on and which text they expand. */
+async function mcpServersOf(context: WorkerContext, run: SandboxRun): Promise<Pick<Assignment, 'mcpServers'> & { programs: Entry[] }> {
+  const mcpServers: Assignment['mcpServers'] = {};
+  const programs: Entry[] = [];
+  for (const [name, server] of Object.entries(run.spec.profile?.mcpServers ?? {})) {
+    if ('url' in server) {
+      mcpServers[name] = { url: server.url, headers: await revealVariables(context, run, server.headers) };
+      continue;
+    }
+    const env = { ...networkVariables(), ...(await revealVariables(context, run, server.env)) };
+    const lines = [
+      '#!/bin/bash',
+      ...Object.entries(env).map(([variable, value]) => `export ${variable}=${quoted(value)}`),
+      `exec -- ${[server.command, ...(server.args ?? [])].map(quoted).join(' ')}`,
+    ];
+    const path = `${layout.MCP_SERVERS}/${name}`;
+    programs.push({ path, content: lines.join('\n'), mode: 0o755 });
+    mcpServers[name] = { command: path };
+  }
+  return { mcpServers, programs };
+}
+
+function quoted(word: string): string {
+  return `'${word.replaceAll("'", String.raw`'\''`)}'`;
+}

@@ -1,0 +1,144 @@
+import { basename } from 'node:path';
+import { asScript } from '../../domain/environment';
+import type { EventDraft } from '../../domain/event';
+import { RunFault } from '../../domain/failure';
+import { secretsHandedTo } from '../../domain/run-spec';
+import type { Job } from '../../domain/sandbox';
+import * as layout from '../../images/layout';
+import { projectRemote } from '../../operations/project-remote';
+import { readAttachmentFile } from '../../store/attachments';
+import { readPatch } from '../../store/work';
+import type { Entry } from '../containers/archive';
+import type { SandboxRun, WorkerContext } from '../context';
+import { packForSandbox, usesLfs } from '../git/pack';
+import type { Source } from '../git/source';
+import { gatherSubmodules } from '../git/submodules';
+import { changedFiles } from '../git/work';
+import type { Credential } from './access';
+import { environmentOf, npmSettings } from './environment';
+import { launchesOf } from './launches';
+
+const LFS_NOTICE =
+  'This repository uses Git LFS, which Runtree does not fetch: the agent sees small pointer files in place of ' +
+  'those files. Attach any that it needs to the task.';
+
+export interface Preparation {
+  source: Source;
+  /** What is checked out. */
+  commit: string;
+  credential: Credential | undefined;
+  guessedSetup: string | null;
+}
+
+/** Gathers all that a sandbox starts with, and the events that tell the user of it. */
+export async function prepareWorkVolume(
+  context: WorkerContext,
+  run: SandboxRun,
+  { source, commit, credential, guessedSetup }: Preparation,
+): Promise<{ entries: Entry[]; events: EventDraft[] }> {
+  const { spec, input } = run;
+  await checkProtectedPaths(run, source, commit);
+
+  const remote = spec.snapshotId ? undefined : await projectRemote(context, run, spec);
+  const { submodules, absent } = await gatherSubmodules(run.projectId, { ...source, commit, remote }, source.signal);
+  const packFiles = await packForSandbox(
+    source,
+    spec.merge ? [commit, spec.merge.commit] : [commit],
+    submodules.map((submodule) => submodule.commit),
+  );
+  const attachments = await attachmentsOf(context, run);
+  const candidates = await candidatesOf(context, run, commit);
+  const brief = { spec, input, candidates, attachments: attachments.map(({ path }) => path) };
+  const { entries, events, ...launches } = await launchesOf(context, run, credential, brief);
+
+  const setup = asScript(spec.setup ?? guessedSetup ?? '');
+  // A model can mend what a guess or a half-merged lockfile broke. A command would only fail for the wrong reason.
+  const need = credential && (spec.setup === null || spec.merge) ? 'optional' : 'required';
+  const job: Job = {
+    ...launches,
+    token: context.gateway.tokenFor(run.id),
+    env: await environmentOf(context, run, source.origin),
+    setup: setup.trim() ? need : undefined,
+    commitMessage: spec.merge ? `Merge branch ${spec.merge.key}` : run.title,
+    originCommit: source.origin,
+    baseCommit: run.baseCommit ?? source.origin,
+    startCommit: commit,
+    mergeCommit: spec.merge?.commit,
+    readOnly: spec.readOnly ?? false,
+    branch: source.branch,
+    submodules,
+    limits: spec.limits,
+  };
+
+  const whyEmpty = remote ? '.gitmodules gives no URL to fetch it from' : 'it was not checked out when it was uploaded';
+  const notices = [
+    ...((await usesLfs(source, commit)) ? [LFS_NOTICE] : []),
+    ...absent.map((path) => `The submodule ${path} is empty: ${whyEmpty}.`),
+    ...secretNotices(run, credential),
+  ];
+  return {
+    entries: [
+      ...[layout.CHECKOUT, layout.AGENT_HOME, layout.OUT].map((path) => ({ path, owner: layout.SANDBOX_UID })),
+      { path: layout.JOB_FILE, content: JSON.stringify(job) },
+      { path: layout.SETUP_FILE, content: setup },
+      { path: layout.FEEDBACK_FILE, content: JSON.stringify(input.feedback ?? null) },
+      ...packFiles.map((hostFile) => ({ path: `${layout.BASE_OBJECTS}/pack/${basename(hostFile)}`, content: { hostFile } })),
+      { path: layout.ATTACHMENTS },
+      npmSettings(),
+      ...attachments,
+      ...candidates,
+      ...entries,
+    ],
+    events: [
+      { type: 'lifecycle', text: `Starting from ${commit.slice(0, 12)} of ${remote?.url ?? 'an uploaded checkout'}`, data: { commit } },
+      ...notices.map((text) => ({ type: 'notice' as const, text })),
+      ...events,
+    ],
+  };
+}
+
+function secretNotices({ spec }: SandboxRun, credential: Credential | undefined): string[] {
+  const notices = secretsHandedTo(spec).map(({ secret, use }) => `The sandbox holds the secret ${secret}, ${use}.`);
+  if (credential?.provider !== 'github') return notices;
+  return [
+    ...notices,
+    `The sandbox holds the secret ${credential.name}, since Copilot signs in to GitHub by itself. Its calls bypass the gateway, so they are not metered and no budget stops them.`,
+  ];
+}
+
+/** Judged here, from verified commits, before any code of the work has run. */
+async function checkProtectedPaths(
+  { spec: { protect } }: SandboxRun,
+  source: Source,
+  commit: string,
+): Promise<void> {
+  if (!protect) return;
+  // Git takes a plain folder for all that is in it, but not a folder that a glob matches.
+  const globs = protect.paths.map((path) => `:(glob)${path.replace(/^\.\/|\/$/g, '')}`);
+  const patterns = globs.flatMap((glob) => [glob, `${glob}/**`]);
+  const files = await changedFiles(source, { from: protect.since, to: commit }, '--', ...patterns);
+  if (files.length > 0) {
+    throw new RunFault('protected_path', `The work changed protected paths: ${files.join(', ')}`);
+  }
+}
+
+async function attachmentsOf({ db }: WorkerContext, run: SandboxRun): Promise<Entry[]> {
+  const files = await Promise.all(run.spec.attachmentIds.map((id) => readAttachmentFile(db, run, id)));
+  return files.map(({ name, content }) => ({ path: `${layout.ATTACHMENTS}/${name}`, content }));
+}
+
+async function candidatesOf(
+  { db }: WorkerContext,
+  { spec, projectId }: SandboxRun,
+  from: string,
+): Promise<{ key: string; path: string; content: Buffer }[]> {
+  const candidates = [];
+  for (const { key, commit } of spec.candidates ?? []) {
+    candidates.push({
+      key,
+      path: `${layout.CANDIDATES}/${key}.diff`,
+      content: await readPatch(db, projectId, { from, to: commit }),
+    });
+  }
+  return candidates;
+}

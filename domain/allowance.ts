@@ -1,0 +1,49 @@
+// A budget that runs share is split into allowances, which the gateway can enforce with no worker behind it.
+import { formatUsd, isUsedUp } from './budget';
+
+/** A workflow's budget or a project's monthly one, as one run sees it. */
+export interface SharedBudget {
+  /** Such as "The workflow nightly". */
+  owner: string;
+  nextStep: string;
+  limitUsd: number;
+  spentUsd: number;
+  /** The other agents that are at work under it, and how much of their allowances they have yet to spend. */
+  others: number;
+  reservedUsd: number;
+}
+
+export interface Allowance {
+  /** What the run may spend in all. */
+  usd: number;
+  /** No more can come. Otherwise a run that has spent it waits for more. */
+  final: boolean;
+  /** What to tell the user if this ends the run. */
+  cause: string;
+  nextStep: string;
+}
+
+const TOLERATED_DRIFT = 0.25;
+
+/** An equal share of what is left of the tightest budget, as far as no other run has it reserved. */
+export function allowanceUnder(budgets: SharedBudget[], ownUsd: number): Allowance | null {
+  const allowances = budgets.map(({ owner, nextStep, limitUsd, spentUsd, others, reservedUsd }) => {
+    const left = limitUsd - spentUsd;
+    // Held back a little, so that allowances that have drifted never leave a newcomer with nothing.
+    const share = others === 0 ? left : left / (others + 1) / (1 + TOLERATED_DRIFT);
+    return {
+      usd: ownUsd + Math.max(Math.min(share, left - reservedUsd), 0),
+      final: others === 0 || isUsedUp(spentUsd, limitUsd),
+      cause: `${owner} has reached its budget of ${formatUsd(limitUsd)}`,
+      nextStep,
+    };
+  });
+  return allowances.sort((a, b) => a.usd - b.usd || Number(b.final) - Number(a.final))[0] ?? null;
+}
+
+/** Every call of every run moves the shares a little, which is not worth telling the gateway. */
+export function isNearEnough(granted: Allowance | null, due: Allowance | null, ownUsd: number): boolean {
+  if (!granted || !due) return granted === due;
+  const tolerance = due.final ? 0 : TOLERATED_DRIFT * (due.usd - ownUsd);
+  return granted.final === due.final && isUsedUp(tolerance, Math.abs(granted.usd - due.usd));
+}

@@ -1,0 +1,62 @@
+// What the worker and the gateway tell each other.
+import type { Allowance } from './allowance';
+import type { Budget, Price, Usage } from './budget';
+import type { FailureCode } from './failure';
+import type { HostPolicy } from './hosts';
+import { parseJson } from './json';
+import type { MeteredProvider } from './provider';
+
+/** What a run's token is good for. */
+export interface Grant extends HostPolicy {
+  tokenHash: string;
+  model?: ModelGrant;
+  projectId: string;
+}
+
+export interface ModelGrant {
+  provider: MeteredProvider;
+  apiRoot: string;
+  secret: string;
+  key: string;
+  retrySeconds: number;
+  prices: Record<string, Price>;
+  budget: Budget;
+  /** The first. Later ones come in a file of their own. */
+  allowance: Allowance | null;
+}
+
+export interface MeteredCall {
+  model: string;
+  usage: Usage;
+  costUsd: number | null;
+  /** The provider gave no count, as when a reply is cut off. */
+  estimated: boolean;
+}
+
+/** The gateway's decision that a run cannot go on. */
+export interface Halt {
+  code: FailureCode;
+  cause: string;
+  nextStep?: string;
+  /** When the provider said that its limit ends. */
+  retryAt?: string;
+}
+
+export type JournalNote =
+  | ({ kind: 'call' } & MeteredCall)
+  | { kind: 'retry'; status: number | null; text: string }
+  | { kind: 'refused'; rule: string; text: string }
+  | ({ kind: 'halt' } & Halt);
+
+export type JournalEntry = JournalNote & { at: string };
+
+/** Each entry begins with a newline, so one that a crash cut short spoils no other. */
+export function parseJournal(text: string): JournalEntry[] {
+  return text.split('\n').flatMap((line) => (parseJson(line) as JournalEntry | undefined) ?? []);
+}
+
+/** What the runner asks the gateway, again and again. */
+export interface Standing {
+  halted: boolean;
+  modelCalled: boolean;
+}

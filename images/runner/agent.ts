@@ -1,0 +1,65 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import { type Ending, type Frame, type Job, type Launch, STARTING_AFRESH } from '../../domain/sandbox';
+import { encodeFrame } from '../frames';
+import { discardConversation, restoreConversation } from './conversation';
+import { readStanding } from './gateway-link';
+import { notify, printFrames } from './print';
+import type { Supervisor } from './supervise';
+
+const STANDING_POLL_MS = 250;
+
+/** Continues the agent's conversation where there is one, and otherwise starts it afresh, once. */
+export async function runAgent(job: Job, supervisor: Supervisor): Promise<Ending> {
+  const output = new HeldOutput();
+  if (job.usesGateway) void watchStanding(job, supervisor, output);
+
+  if (job.resume) {
+    const ending = restoreConversation() ? await resume(job, job.resume, supervisor, output) : undefined;
+    if (ending) return ending;
+    discardConversation(job);
+    notify(STARTING_AFRESH);
+  }
+  return supervisor.run(job.launch);
+}
+
+/** Undefined if the agent gave up before it did anything, as it does with a conversation that it cannot read. */
+async function resume({ token, usesGateway }: Job, launch: Launch, supervisor: Supervisor, output: HeldOutput): Promise<Ending | undefined> {
+  if (!usesGateway) return supervisor.run(launch);
+  const ending = await supervisor.run(launch, { print: (frames) => output.print(frames) });
+  const failed = ending.reason === 'exited' && ending.exitCode !== 0;
+  const lost = failed && (await readStanding(token).catch(() => undefined))?.modelCalled === false;
+  if (lost) return void output.demote();
+  output.release();
+  return ending;
+}
+
+async function watchStanding({ token }: Job, supervisor: Supervisor, output: HeldOutput): Promise<void> {
+  for (;;) {
+    await delay(STANDING_POLL_MS);
+    const standing = await readStanding(token).catch(() => undefined);
+    if (standing?.modelCalled) output.release();
+    if (standing?.halted) return supervisor.stop('halted');
+  }
+}
+
+/** Holds output back until it is clear that it counts, so that a failed start does not read as the run's result. */
+class HeldOutput {
+  #held: string | null = '';
+
+  print(frames: string): void {
+    if (this.#held === null) printFrames(frames);
+    else this.#held += frames;
+  }
+
+  release(): void {
+    if (this.#held) printFrames(this.#held);
+    this.#held = null;
+  }
+
+  demote(): void {
+    for (const line of this.#held?.split('\n').filter(Boolean) ?? []) {
+      printFrames(encodeFrame({ ...(JSON.parse(line) as Frame & { text: string }), kind: 'debug' }));
+    }
+    this.#held = null;
+  }
+}

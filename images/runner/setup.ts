@@ -1,0 +1,43 @@
+import { appendFileSync, mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Ending, Job } from '../../domain/sandbox';
+import { CHECKOUT, SETUP_FILE, SETUP_PRODUCTS } from '../layout';
+import { gitIn } from './git';
+import { notify } from './print';
+import type { Supervisor } from './supervise';
+
+const MAX_NAMED_FILES = 10;
+
+/** Runs the project's setup. Returns an ending if the run cannot go on. */
+export async function setUp(job: Job, supervisor: Supervisor): Promise<Ending | undefined> {
+  if (!job.setup) return undefined;
+  const ending = await supervisor.run({ command: ['bash', '-e', SETUP_FILE], env: {} }, { kind: 'setup' });
+  if (ending.reason === 'stopped') return ending;
+  if (ending.reason !== 'exited') {
+    return { reason: 'setup_failed', detail: `The setup was stopped by the run's limits (${ending.reason})` };
+  }
+  if (ending.exitCode !== 0) {
+    const detail = `The setup exited with code ${String(ending.exitCode)}${ending.oomKilled ? ', out of memory' : ''}`;
+    if (job.setup === 'required') return { reason: 'setup_failed', detail };
+    notify(`${detail}. It was guessed from the lockfile, so the agent starts without it.`);
+  }
+  if (!job.readOnly) await setProductsAside(job);
+  return undefined;
+}
+
+/** What a setup installs or builds is not the agent's work, whether or not the repository ignores it. */
+async function setProductsAside({ mergeCommit }: Job): Promise<void> {
+  const list = async (...args: string[]): Promise<string[]> =>
+    (await gitIn(CHECKOUT)('ls-files', '-z', ...args)).split('\0').filter(Boolean);
+  const named = (paths: string[]): string => paths.slice(0, MAX_NAMED_FILES).join(', ') + (paths.length > MAX_NAMED_FILES ? ', …' : '');
+
+  const made = await list('--others', '--exclude-standard', '--directory', '--no-empty-directory');
+  const patterns = made.map((path) => `\n/${path.replace(/[[\\*? ]/g, '\\$&').replace(/[\r\n]/g, '?')}`).join('');
+  writeFileSync(SETUP_PRODUCTS, patterns);
+  mkdirSync(join(CHECKOUT, '.git/info'), { recursive: true });
+  appendFileSync(join(CHECKOUT, '.git/info/exclude'), `${patterns}\n`);
+  if (made.length > 0) notify(`The setup made these, so they stay out of the diff: ${named(made)}`);
+
+  const changed = mergeCommit ? [] : await list('--modified');
+  if (changed.length > 0) notify(`The setup changed these, so the diff includes that: ${named(changed)}`);
+}

@@ -1,0 +1,49 @@
+import { conflict } from '../domain/refusal';
+import type { FollowUpInput, Run } from '../domain/run';
+import { followUpSpec } from '../domain/run-spec';
+import type { SandboxSpec } from '../domain/spec';
+import { definitionFrom, type Task } from '../domain/task';
+import type { Db } from '../store/database';
+import { readProject } from '../store/projects';
+import { loadRuns, lockRun, readRun, type StoredRun } from '../store/runs';
+import { insertTask, lockTask } from '../store/tasks';
+import { acceptRun, nextAttempt, type Requester } from './accept-run';
+import type { Services } from './services';
+
+type FinishedAgentRun = StoredRun<SandboxSpec> & { taskId: string };
+
+/** Starts a run that continues a finished run's conversation, from the commit that it left. */
+export async function followUp(services: Services, requester: Requester, runId: string, input: FollowUpInput): Promise<Run> {
+  return acceptRun(services, requester, ['follow-up', runId, input], async (tx) => {
+    await readRun(tx, requester, runId);
+    const previous = followable(await lockRun(tx, runId));
+    const [twin] = await loadRuns(tx, { projectId: previous.projectId, followUpOfRunId: runId, parentRunId: null, finishedAt: null });
+    if (twin) throw conflict(`A follow-up of this run is already under way as run ${twin.id}.`);
+
+    const spec = followUpSpec(previous.spec, await readProject(tx, requester, previous.projectId), input);
+    return {
+      ...(await nextAttempt(tx, requester, await taskFor(tx, previous, spec), () => spec)),
+      followUpOfRunId: runId,
+      originCommit: previous.originCommit,
+      baseCommit: previous.commit ?? previous.input.recovery?.commit ?? previous.baseCommit,
+    };
+  });
+}
+
+function followable({ spec, taskId, ...run }: StoredRun): FinishedAgentRun {
+  if (run.kind !== 'agent' || !taskId) {
+    throw conflict(`A ${run.kind} run has no conversation. Follow up one of its workflow's agent runs.`);
+  }
+  if (!run.finishedAt) throw conflict(`The run is still ${run.status}. Wait for it, or cancel it.`);
+  if (run.continuedInRunId) throw conflict(`Run ${run.continuedInRunId} took over from this one. Follow that up.`);
+  if (spec.type !== 'sandbox' || !run.originCommit) {
+    throw conflict('The run never began its work, so there is nothing to continue. Restart or replay it.');
+  }
+  return { ...run, spec, taskId };
+}
+
+/** A node's task belongs to its workflow, so a follow-up of it is a task of its own. */
+async function taskFor(tx: Db, previous: FinishedAgentRun, spec: SandboxSpec): Promise<Task> {
+  if (!previous.parentRunId) return lockTask(tx, previous, previous.taskId);
+  return insertTask(tx, previous, previous.projectId, definitionFrom(spec));
+}

@@ -1,0 +1,59 @@
+// What model calls have cost, and what runs have reserved of the budgets that they share.
+import type { SharedBudget } from '../domain/allowance';
+import { addUsage, monthOf } from '../domain/budget';
+import type { MeteredCall } from '../domain/gateway';
+import type { Db } from './database';
+import type { StoredRun } from './runs';
+
+/** Adds calls to a run, to the runs above it, and to its project's month. The caller holds the tree's lock. */
+export async function addCalls(tx: Db, run: StoredRun, calls: (MeteredCall & { at: string })[]): Promise<void> {
+  if (calls.length === 0) return;
+  const { id, ancestorIds, projectId } = run;
+  const usd = calls.reduce((sum, { costUsd }) => sum + (costUsd ?? 0), 0);
+
+  await tx.run.update({
+    where: { id },
+    data: { usage: calls.map(({ usage }) => usage).reduce(addUsage, run.usage), costUsd: { increment: usd } },
+  });
+  await tx.run.updateMany({ where: { id: { in: [id, ...ancestorIds] } }, data: { totalCostUsd: { increment: usd } } });
+  if (calls.some(({ costUsd }) => costUsd === null)) await markUnpriced(tx, run);
+
+  for (const { at, costUsd } of calls) {
+    if (!costUsd) continue;
+    const month = monthOf(at);
+    await tx.spending.upsert({
+      where: { projectId_month: { projectId, month } },
+      create: { projectId, month, usd: costUsd },
+      update: { usd: { increment: costUsd } },
+    });
+  }
+}
+
+/** A cost that is not known must never read as nothing. The caller holds the tree's lock. */
+export async function markUnpriced(tx: Db, { id, ancestorIds, costUsd }: StoredRun): Promise<void> {
+  if (costUsd === null) return;
+  await tx.run.update({ where: { id }, data: { costUsd: null } });
+  await tx.run.updateMany({ where: { id: { in: [id, ...ancestorIds] } }, data: { unpricedRuns: { increment: 1 } } });
+}
+
+/** Of the other agents at work in the run's project, or only of those below `treeId`. */
+export async function selectReservations(
+  db: Db,
+  { id, projectId }: StoredRun,
+  treeId?: string,
+): Promise<Pick<SharedBudget, 'others' | 'reservedUsd'>> {
+  const others = await db.run.findMany({
+    where: { projectId, status: 'running', reservedUsd: { not: null }, id: { not: id }, ancestorIds: treeId ? { has: treeId } : undefined },
+    select: { reservedUsd: true, totalCostUsd: true },
+  });
+  const unspent = others.map(({ reservedUsd, totalCostUsd }) => Math.max((reservedUsd ?? 0) - totalCostUsd, 0));
+  return { others: others.length, reservedUsd: unspent.reduce((sum, usd) => sum + usd, 0) };
+}
+
+export async function readTotalCost(db: Db, id: string): Promise<number> {
+  return (await db.run.findUniqueOrThrow({ where: { id }, select: { totalCostUsd: true } })).totalCostUsd;
+}
+
+export async function setReservation(db: Db, id: string, reservedUsd: number | null): Promise<void> {
+  await db.run.update({ where: { id }, data: { reservedUsd } });
+}
