@@ -1,9 +1,8 @@
-// Reads Claude Code's `stream-json`. Only the fields that are used are described, so new ones do no harm.
+// Reads Claude Code's `stream-json`, which Qwen Code and OpenClaude print too.
 import { z } from 'zod';
 import type { EventDraft } from '../../domain/event';
-import { parseJson } from '../../domain/json';
-import type { AgentReport } from '../../domain/verdict';
-import { classifyModelError } from './model-errors';
+import type { StreamReader } from './agent';
+import { concluded, jsonLines, retry, said, started, ToolCalls, unknown } from './events';
 
 const Block = z.discriminatedUnion('type', [
   z.object({ type: z.literal('text'), text: z.string() }),
@@ -30,7 +29,7 @@ const Turn = z.object({
   message: z.object({ content: z.array(z.unknown()) }),
 });
 
-const tokens = z.number().catch(0);
+const count = z.number().catch(0);
 
 const Result = z.object({
   type: z.literal('result'),
@@ -38,130 +37,82 @@ const Result = z.object({
   is_error: z.boolean(),
   api_error_status: z.number().nullish(),
   result: z.string().nullish(),
+  error: z.object({ message: z.string() }).optional().catch(undefined),
   errors: z.array(z.string()).catch([]),
-  total_cost_usd: z.number().nonnegative().nullable().catch(null),
-  usage: z
-    .object({
-      input_tokens: tokens,
-      output_tokens: tokens,
-      cache_read_input_tokens: tokens,
-      cache_creation_input_tokens: tokens,
-    })
-    .prefault({
-      input_tokens: 0,
-      output_tokens: 0,
-      cache_read_input_tokens: 0,
-      cache_creation_input_tokens: 0,
-    }),
+  usage: z.record(z.string(), count).catch({}),
 });
 
+const system = z.literal('system');
+
 const System = z.discriminatedUnion('subtype', [
-  z.object({
-    type: z.literal('system'),
-    subtype: z.literal('init'),
-    model: z.string(),
-    session_id: z.string(),
-  }),
-  z.object({
-    type: z.literal('system'),
-    subtype: z.literal('api_retry'),
-    attempt: z.number(),
-    max_retries: z.number(),
-    error_status: z.number().nullish(),
-  }),
+  z.object({ type: system, subtype: z.literal('init'), model: z.string(), session_id: z.string() }),
+  z.object({ type: system, subtype: z.enum(['api_retry', 'retry']), error_status: z.number().nullish() }),
 ]);
 
-const StreamLine = z.discriminatedUnion('type', [Turn, Result, System]);
+const Line = z.discriminatedUnion('type', [Turn, Result, System]);
 
-export function readClaudeLine(text: string): EventDraft[] {
-  const line = StreamLine.safeParse(parseJson(text)).data;
-  const unknown: EventDraft = { type: 'debug', text };
-  switch (line?.type) {
-    case 'system':
-      return [readSystem(line)];
-    case 'assistant':
-    case 'user': {
-      const events = line.message.content.map((block) => readBlock(line, Block.safeParse(block).data));
-      const known = events.filter((event) => event !== undefined);
-      return known.length < events.length ? [...known, unknown] : known;
+export interface Dialect {
+  label: string;
+  inputIncludesCached: boolean;
+}
+
+export function claudeStream(dialect: Dialect): StreamReader {
+  const tools = new ToolCalls();
+  return jsonLines(Line, (line, text) => {
+    switch (line.type) {
+      case 'system': {
+        if (line.subtype === 'init') return [started(dialect.label, line.session_id, line.model)];
+        const status = line.error_status;
+        return [retry(`The model's call failed${status ? ` with ${status}` : ''}; trying again`, status)];
+      }
+      case 'assistant':
+      case 'user': {
+        const blocks = line.message.content.map((block) => readBlock(line, block, tools));
+        const events = blocks.flatMap((events) => events ?? []);
+        return blocks.includes(undefined) ? [...events, unknown(text)] : events;
+      }
+      case 'result':
+        return readResult(line, dialect);
     }
-    case 'result':
-      return readResult(line);
-    case undefined:
-      return [unknown];
-  }
+  });
 }
 
-function readSystem(line: z.infer<typeof System>): EventDraft {
-  if (line.subtype === 'init') {
-    return {
-      type: 'lifecycle',
-      text: `Claude Code started on ${line.model}`,
-      data: { model: line.model, sessionId: line.session_id },
-    };
-  }
-  const { attempt, max_retries: maxRetries, error_status: status = null } = line;
-  const cause = status ? `answered ${status}` : 'did not answer';
-  return {
-    type: 'retry',
-    text: `The model ${cause}; retry ${attempt} of ${maxRetries}`,
-    data: { attempt, status },
-  };
-}
-
-function readBlock(
-  turn: z.infer<typeof Turn>,
-  block: z.infer<typeof Block> | undefined,
-): EventDraft | undefined {
+function readBlock(turn: z.infer<typeof Turn>, value: unknown, tools: ToolCalls): EventDraft[] | undefined {
+  const block = Block.safeParse(value).data;
   switch (block?.type) {
     case 'text':
       return turn.type === 'user'
         ? undefined
-        : { type: turn.is_api_error_message ? 'error' : 'message', text: block.text };
+        : said(turn.is_api_error_message ? 'error' : 'message', block.text);
     case 'thinking':
-      return { type: 'reasoning', text: block.thinking };
-    case 'tool_use': {
-      const { id, name, input } = block;
-      const subject = [input.command, input.file_path, input.pattern, input.description].find(
-        (value) => typeof value === 'string',
-      );
-      return { type: 'tool_call', text: subject ? `${name} ${subject}` : name, data: { id, name, input } };
-    }
+      return said('reasoning', block.thinking);
+    case 'tool_use':
+      return [tools.call(block.id, block.name, block.input)];
     case 'tool_result': {
       const { content } = block;
       const text =
         typeof content === 'string'
           ? content
           : content.map((part) => part.text ?? `[${part.type}]`).join('\n');
-      return { type: 'tool_result', text, data: { id: block.tool_use_id, isError: block.is_error ?? false } };
+      return tools.result(block.tool_use_id, text, block.is_error ?? false);
     }
     case undefined:
       return undefined;
   }
 }
 
-function readResult(result: z.infer<typeof Result>): EventDraft[] {
-  const { usage } = result;
-  const cachedTokens = usage.cache_read_input_tokens;
-  const inputTokens = usage.input_tokens + usage.cache_creation_input_tokens + cachedTokens;
-  const outputTokens = usage.output_tokens;
-  const text = result.result ?? (result.errors.join('\n') || result.subtype);
-
-  const flagged = result.is_error || result.subtype !== 'success';
-  // Every flag can say success over an error. An answer that merely quotes one has used tokens.
-  const disguised =
-    inputTokens + outputTokens === 0 && /^(Failed to authenticate|Invalid API key|API Error)/.test(text);
-  const report: AgentReport = {
-    failureCode: flagged || disguised ? classifyModelError(text, result.api_error_status) : null,
-    costUsd: result.total_cost_usd,
-  };
-
-  return [
-    {
-      type: 'usage',
-      text: `${inputTokens} tokens in, ${outputTokens} out`,
-      data: { inputTokens, cachedTokens, outputTokens },
-    },
-    { type: 'result', text, data: report },
-  ];
+function readResult(result: z.infer<typeof Result>, { label, inputIncludesCached }: Dialect): EventDraft[] {
+  const {
+    input_tokens: input = 0,
+    output_tokens: outputTokens = 0,
+    cache_read_input_tokens: cachedTokens = 0,
+    cache_creation_input_tokens: cacheWrites = 0,
+  } = result.usage;
+  const inputTokens = inputIncludesCached ? input : input + cachedTokens + cacheWrites;
+  return concluded(label, {
+    text: result.result ?? result.error?.message ?? (result.errors.join('\n') || result.subtype),
+    failed: result.is_error || result.subtype !== 'success',
+    status: result.api_error_status,
+    tokens: { inputTokens, cachedTokens, outputTokens },
+  });
 }

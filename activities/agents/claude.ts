@@ -1,42 +1,83 @@
-import type { Agent } from './agent';
-import { briefing } from './briefing';
-import { readClaudeLine } from './claude-stream';
+import { AGENTS } from '../../domain/agent';
+import type { Launch } from '../../domain/sandbox';
+import type { Agent, Assignment } from './agent';
+import { claudeStream } from './claude-stream';
+import {
+  describeServers,
+  flag,
+  inHome,
+  INSTRUCTIONS_FILE,
+  Literals,
+  mapValues,
+  MCP_FILE,
+  notACommand,
+  sessionFlag,
+  SETTINGS_FILE,
+} from './settings';
 
 export const claude: Agent = {
-  provider: {
-    secret: 'ANTHROPIC_API_KEY',
-    baseUrl: 'https://api.anthropic.com',
-    keyHeader: 'x-api-key',
-    paths: ['/v1/messages', '/v1/messages/count_tokens'],
+  launch(assignment) {
+    const { url, key, subscription } = assignment.access;
+    const launch = claudeLike('claude', assignment, {
+      ANTHROPIC_BASE_URL: url,
+      ANTHROPIC_API_KEY: subscription ? '' : key,
+      CLAUDE_CODE_OAUTH_TOKEN: subscription ? key : '',
+      ANTHROPIC_AUTH_TOKEN: '',
+      CLAUDE_CODE_USE_BEDROCK: '',
+      CLAUDE_CODE_USE_FOUNDRY: '',
+      CLAUDE_CODE_USE_VERTEX: '',
+    });
+    // Otherwise a resumed conversation keeps the instructions that it began with.
+    launch.command.push('--system-prompt-snapshot=off');
+    return launch;
   },
+  statePaths: ['.claude/projects'],
+  reader: () => claudeStream({ label: AGENTS.claude.label, inputIncludesCached: false }),
+};
 
-  // A leading slash would be taken for one of the CLI's own commands, such as /login.
-  prompt: (brief) => briefing(brief).replace(/^\s*\//, 'Task: $&'),
+/** Claude Code's command line, which OpenClaude shares. `access` holds the variables that lead to the model. */
+export function claudeLike(program: string, assignment: Assignment, access: Record<string, string>): Launch {
+  const { prompt, model, reasoning, instructions, mcpServers, conversation } = assignment;
+  const literals = new Literals();
+  const servers = describeServers(
+    mcpServers,
+    (command) => ({ command }),
+    ({ url, headers }) => ({
+      type: 'http',
+      url: literals.keep(url),
+      headers: mapValues(headers, literals.keep),
+    }),
+  );
+  const env = {
+    ...access,
+    CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
+    DISABLE_AUTOUPDATER: '1',
+    DISABLE_ERROR_REPORTING: '1',
+    DISABLE_TELEMETRY: '1',
+  };
 
-  launch: ({ model, reasoning }, { modelUrl, token }) => ({
+  return {
     command: [
-      'claude',
+      program,
       '--print',
       '--output-format=stream-json',
       '--verbose',
       // The container is the sandbox, and nobody is there to ask.
       '--dangerously-skip-permissions',
-      // Outranks an address or key in the repository's own .claude/settings.json.
-      `--settings=${JSON.stringify({ env: { ANTHROPIC_BASE_URL: modelUrl, ANTHROPIC_API_KEY: token } })}`,
-      ...(model ? [`--model=${model}`] : []),
-      ...(reasoning ? [`--effort=${reasoning}`] : []),
+      `--settings=${inHome(SETTINGS_FILE)}`,
+      `--mcp-config=${inHome(MCP_FILE)}`,
+      sessionFlag(conversation),
+      ...flag('model', model),
+      ...flag('effort', reasoning),
+      ...flag('append-system-prompt-file', instructions && inHome(INSTRUCTIONS_FILE)),
     ],
-    env: {
-      ANTHROPIC_BASE_URL: modelUrl,
-      ANTHROPIC_API_KEY: token,
-      CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
-      DISABLE_AUTOUPDATER: '1',
-      DISABLE_ERROR_REPORTING: '1',
-      DISABLE_TELEMETRY: '1',
+    env: { ...env, ...literals.env },
+    files: {
+      // These outrank the repository's own settings, which in turn outrank the environment.
+      [SETTINGS_FILE]: JSON.stringify({ env, skipWebFetchPreflight: true }),
+      [MCP_FILE]: JSON.stringify({ mcpServers: servers }),
+      ...(instructions && { [INSTRUCTIONS_FILE]: instructions }),
     },
-    promptOnStdin: true,
-  }),
-
-  read: (stream, line) =>
-    stream === 'stdout' ? readClaudeLine(line) : [{ type: 'output', text: line, data: { stream } }],
-};
+    stdin: notACommand(prompt),
+  };
+}

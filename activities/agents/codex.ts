@@ -1,0 +1,52 @@
+import { stringify } from 'smol-toml';
+import type { Agent } from './agent';
+import { codexStream } from './codex-stream';
+import { describeServers, flag } from './settings';
+
+export const codex: Agent = {
+  launch({ prompt, model, reasoning, instructions, mcpServers, access, conversation }) {
+    const config = {
+      model_provider: 'runtree',
+      model_providers: {
+        runtree: {
+          name: 'Runtree',
+          base_url: `${access.url}/v1`,
+          env_key: 'OPENAI_API_KEY',
+          wire_api: 'responses',
+        },
+      },
+      ...(reasoning && { model_reasoning_effort: reasoning }),
+      ...(instructions && { developer_instructions: instructions }),
+      mcp_servers: describeServers(
+        mcpServers,
+        (command) => ({ command, required: true }),
+        ({ url, headers }) => ({ url, http_headers: headers, required: true }),
+      ),
+      // A login shell's profile would reset the image's PATH.
+      allow_login_shell: false,
+      web_search: 'disabled',
+      check_for_update_on_startup: false,
+      analytics: { enabled: false },
+      feedback: { enabled: false },
+      features: { api_key_model_discovery: false, plugins: false, apps: false },
+    };
+
+    return {
+      command: [
+        'codex',
+        'exec',
+        ...(conversation.resume ? ['resume', conversation.id] : []),
+        '--json',
+        // Its own sandbox cannot start inside ours, and it would report success with nothing done.
+        '--dangerously-bypass-approvals-and-sandbox',
+        ...flag('model', model),
+        '-',
+      ],
+      env: { OPENAI_API_KEY: access.key },
+      files: { '.codex/config.toml': stringify(config) },
+      stdin: prompt,
+    };
+  },
+  statePaths: ['.codex/sessions'],
+  reader: codexStream,
+};

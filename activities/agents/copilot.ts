@@ -1,0 +1,66 @@
+import type { Agent, Assignment } from './agent';
+import { copilotStream } from './copilot-stream';
+import {
+  describeServers,
+  flag,
+  inHome,
+  Literals,
+  mapValues,
+  MCP_FILE,
+  needsResponsesApi,
+  sessionFlag,
+} from './settings';
+
+export const copilot: Agent = {
+  launch(assignment) {
+    const { prompt, model, reasoning, instructions, mcpServers, conversation } = assignment;
+    const literals = new Literals();
+    const servers = describeServers(
+      mcpServers,
+      (command) => ({ type: 'local', command, args: [], tools: ['*'] }),
+      ({ url, headers }) => ({
+        type: 'http',
+        url: literals.keep(url),
+        headers: mapValues(headers, literals.keep),
+        tools: ['*'],
+      }),
+    );
+
+    return {
+      command: [
+        'copilot',
+        '--output-format=json',
+        '--allow-all',
+        '--no-ask-user',
+        '--no-auto-update',
+        '--no-remote-export',
+        '--disable-client-telemetry',
+        // They would act on GitHub with the subscription's token.
+        '--disable-builtin-mcps',
+        `--additional-mcp-config=@${inHome(MCP_FILE)}`,
+        sessionFlag(conversation),
+        ...flag('model', model),
+        ...flag('reasoning-effort', reasoning),
+      ],
+      env: { ...modelAccess(assignment), ...literals.env },
+      files: {
+        [MCP_FILE]: JSON.stringify({ mcpServers: servers }),
+        ...(instructions && { '.copilot/copilot-instructions.md': instructions }),
+      },
+      stdin: prompt,
+    };
+  },
+  statePaths: ['.copilot/session-state'],
+  reader: copilotStream,
+};
+
+function modelAccess({ model, access: { provider, url, key } }: Assignment): Record<string, string> {
+  if (provider === 'github') return { COPILOT_GITHUB_TOKEN: key };
+  return {
+    COPILOT_OFFLINE: 'true',
+    COPILOT_PROVIDER_TYPE: provider,
+    COPILOT_PROVIDER_BASE_URL: provider === 'openai' ? `${url}/v1` : url,
+    COPILOT_PROVIDER_API_KEY: key,
+    ...(needsResponsesApi(model) && { COPILOT_PROVIDER_WIRE_API: 'responses' }),
+  };
+}

@@ -1,0 +1,112 @@
+// The events that every agent's stream is turned into.
+import type { z } from 'zod';
+import { describeTokens, type Usage } from '../../domain/budget';
+import type { EventDraft } from '../../domain/event';
+import { isRecord, parseJson } from '../../domain/json';
+import { classifyModelError } from '../../domain/model-errors';
+import type { AgentReport } from '../../domain/verdict';
+import { CHECKOUT } from '../../images/layout';
+import type { StreamReader } from './agent';
+
+export type Tokens = Omit<Usage, 'calls'>;
+
+/** Reads a JSON value a line. A schema describes only the fields that are used, so new ones do no harm. */
+export function jsonLines<Line>(
+  schema: z.ZodType<Line>,
+  read: (line: Line, text: string) => EventDraft[],
+  end: () => EventDraft[] = () => [],
+): StreamReader {
+  return {
+    read(text) {
+      const line = schema.safeParse(parseJson(text));
+      return line.success ? read(line.data, text) : [unknown(text)];
+    },
+    end,
+  };
+}
+
+export function unknown(text: string): EventDraft {
+  return { type: 'debug', text };
+}
+
+export function started(label: string, sessionId: string, model?: string): EventDraft {
+  return {
+    type: 'lifecycle',
+    text: `${label} started${model ? ` on ${model}` : ''}`,
+    data: { sessionId, ...(model && { model }) },
+  };
+}
+
+/** Models send empty text beside their tool calls. */
+export function said(type: 'message' | 'reasoning' | 'error', text: string): EventDraft[] {
+  return text.trim() ? [{ type, text }] : [];
+}
+
+const PATH_FIELDS = ['file_path', 'filePath', 'notebook_path', 'path'];
+const SUBJECT_FIELDS = ['command', 'pattern', ...PATH_FIELDS, 'query', 'url', 'description'];
+
+function firstText(input: Record<string, unknown>, fields: string[]): string | undefined {
+  return fields.map((field) => input[field]).find((value) => typeof value === 'string');
+}
+
+export function toolCall(id: string, name: string, given: unknown): EventDraft {
+  // A few tools take free text, such as a patch.
+  const input = isRecord(given) ? given : given === undefined || given === null ? {} : { input: given };
+  const subject = firstText(input, SUBJECT_FIELDS);
+  return { type: 'tool_call', text: subject ? `${name} ${subject}` : name, data: { id, name, input } };
+}
+
+export function toolResult(id: string, text: string, isError: boolean): EventDraft {
+  return { type: 'tool_result', text, data: { id, isError } };
+}
+
+export function fileChange(file: string, deleted = false): EventDraft {
+  const path = file.startsWith(`${CHECKOUT}/`) ? file.slice(CHECKOUT.length + 1) : file;
+  return { type: 'file_change', text: `${deleted ? 'Deleted' : 'Wrote'} ${path}`, data: { path, deleted } };
+}
+
+const EDITING_TOOL = /^(write|write_file|edit|multiedit|notebook_?edit|replace)$/i;
+
+/** For streams that report no file changes: an editing tool that succeeded has made one. */
+export class ToolCalls {
+  readonly #edits = new Map<string, string>();
+
+  call(id: string, name: string, input: Record<string, unknown>): EventDraft {
+    const path = EDITING_TOOL.test(name) && firstText(input, PATH_FIELDS);
+    if (path) this.#edits.set(id, path);
+    return toolCall(id, name, input);
+  }
+
+  result(id: string, text: string, isError: boolean): EventDraft[] {
+    const path = this.#edits.get(id);
+    this.#edits.delete(id);
+    return [toolResult(id, text, isError), ...(path && !isError ? [fileChange(path)] : [])];
+  }
+}
+
+export function retry(text: string, status: number | null = null): EventDraft {
+  return { type: 'retry', text, data: { status } };
+}
+
+export interface Conclusion {
+  /** The final answer, or the error. */
+  text: string;
+  failed: boolean;
+  status?: number | null | undefined;
+  /** For a follow-up, some CLIs count the whole conversation. What is billed is the gateway's count. */
+  tokens?: Tokens | undefined;
+}
+
+const ERROR_AS_ANSWER = /^\[?(Failed to authenticate|Invalid API key|API Error)/;
+
+export function concluded(label: string, { text, failed, status, tokens }: Conclusion): EventDraft[] {
+  const counted = tokens && tokens.inputTokens + tokens.outputTokens > 0;
+  // Every flag can say success over an error. An answer that merely quotes one has used tokens.
+  const disguised = tokens && !counted && ERROR_AS_ANSWER.test(text);
+  const report: AgentReport = { failureCode: failed || disguised ? classifyModelError(text, status) : null };
+  const result: EventDraft = { type: 'result', text, data: report };
+  if (!counted) return [result];
+
+  const data = { ...tokens, reportedBy: label };
+  return [{ type: 'usage', text: `${label} counts ${describeTokens(tokens)}`, data }, result];
+}

@@ -1,0 +1,19 @@
+// Written from OpenClaude's documentation. Its licence keeps the CLI itself out of the tests.
+import { AGENTS } from '../../domain/agent';
+import type { Agent } from './agent';
+import { claudeLike } from './claude';
+import { claudeStream } from './claude-stream';
+
+export const openclaude: Agent = {
+  launch: (assignment) =>
+    claudeLike('openclaude', assignment, {
+      CLAUDE_CODE_USE_OPENAI: '1',
+      OPENAI_BASE_URL: `${assignment.access.url}/v1`,
+      OPENAI_API_KEY: assignment.access.key,
+      OPENAI_MODEL: assignment.model ?? '',
+      // Its launcher would start it again with a heap larger than the sandbox.
+      OPENCLAUDE_DISABLE_HEAP_RELAUNCH: '1',
+    }),
+  statePaths: ['.openclaude/projects'],
+  reader: () => claudeStream({ label: AGENTS.openclaude.label, inputIncludesCached: false }),
+};

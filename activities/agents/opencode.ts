@@ -1,0 +1,91 @@
+import type { Reasoning } from '../../domain/agent';
+import type { Agent, Assignment } from './agent';
+import { opencodeStream } from './opencode-stream';
+import {
+  describeServers,
+  flag,
+  geminiThinking,
+  inHome,
+  INSTRUCTIONS_FILE,
+  needsResponsesApi,
+} from './settings';
+
+export const opencode: Agent = {
+  launch(assignment) {
+    const { prompt, reasoning, instructions, mcpServers, access, conversation } = assignment;
+    const model = assignment.model ?? '';
+    const { id, npm, version, effort } = apiOf(assignment);
+    const config = {
+      enabled_providers: [id],
+      provider: {
+        [id]: {
+          npm,
+          options: { baseURL: access.url + version, apiKey: access.key },
+          models: {
+            [model]: reasoning ? { reasoning: true, variants: { [reasoning]: effort(reasoning) } } : {},
+          },
+        },
+      },
+      instructions: instructions ? [inHome(INSTRUCTIONS_FILE)] : [],
+      mcp: describeServers(
+        mcpServers,
+        (command) => ({ type: 'local', command: [command] }),
+        ({ url, headers }) => ({ type: 'remote', url, headers, oauth: false }),
+      ),
+      share: 'disabled',
+      // It would copy the checkout at each step, for an undo that nobody is there to use.
+      snapshot: false,
+    };
+
+    return {
+      command: [
+        'opencode',
+        'run',
+        '--format=json',
+        '--thinking',
+        '--auto',
+        // Without a title, it pays a model to write one.
+        '--title=Runtree',
+        `--model=${id}/${model}`,
+        ...flag('variant', reasoning),
+        ...flag('session', conversation.resume ? conversation.id : null),
+      ],
+      env: {
+        // This outranks the repository's settings. The escape hides users' text from its {env:…} and {file:…}.
+        OPENCODE_CONFIG_CONTENT: JSON.stringify(config).replace(/\{(?=env:|file:)/g, '\\u007b'),
+        OPENCODE_DISABLE_AUTOUPDATE: '1',
+        OPENCODE_DISABLE_DEFAULT_PLUGINS: '1',
+        OPENCODE_DISABLE_LSP_DOWNLOAD: '1',
+        OPENCODE_DISABLE_MODELS_FETCH: '1',
+        OPENCODE_DB: inHome('.runtree/opencode/opencode.db'),
+      },
+      files: { '.runtree/opencode/.keep': '', ...(instructions && { [INSTRUCTIONS_FILE]: instructions }) },
+      stdin: prompt,
+    };
+  },
+  statePaths: ['.runtree/opencode'],
+  reader: opencodeStream,
+};
+
+interface Api {
+  /** Under a maker's own id, opencode knows its models' limits. */
+  id: string;
+  npm: string;
+  version: string;
+  effort: (level: Reasoning) => object;
+}
+
+function apiOf({ model, access }: Assignment): Api {
+  switch (access.provider) {
+    case 'anthropic':
+      return { id: 'anthropic', npm: '@ai-sdk/anthropic', version: '/v1', effort: (effort) => ({ effort }) };
+    case 'google': {
+      const effort = (level: Reasoning): object => ({ thinkingConfig: geminiThinking(model, level) });
+      return { id: 'google', npm: '@ai-sdk/google', version: '/v1beta', effort };
+    }
+    default: {
+      const id = needsResponsesApi(model) ? 'openai' : 'openai-compatible';
+      return { id, npm: `@ai-sdk/${id}`, version: '/v1', effort: (reasoningEffort) => ({ reasoningEffort }) };
+    }
+  }
+}

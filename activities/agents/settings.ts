@@ -1,0 +1,67 @@
+// What several CLIs need said in the same way.
+import type { Reasoning } from '../../domain/agent';
+import { AGENT_HOME } from '../../images/layout';
+import type { Assignment, McpConnection } from './agent';
+
+/** The paths, below the home, of files that a CLI is pointed to. */
+export const INSTRUCTIONS_FILE = '.runtree/instructions.md';
+export const MCP_FILE = '.runtree/mcp.json';
+export const SETTINGS_FILE = '.runtree/settings.json';
+
+export function inHome(path: string): string {
+  return `${AGENT_HOME}/${path}`;
+}
+
+/** In one argument, so that no value can be taken for another flag. Empty without a value. */
+export function flag(name: string, value: string | null): string[] {
+  return value ? [`--${name}=${value}`] : [];
+}
+
+export function sessionFlag({ id, resume }: Assignment['conversation']): string {
+  return `--${resume ? 'resume' : 'session-id'}=${id}`;
+}
+
+/** For a CLI that takes a leading slash for one of its own commands, such as /login. */
+export function notACommand(prompt: string): string {
+  return prompt.replace(/^\s*\//, 'Task: $&');
+}
+
+type Remote = Extract<McpConnection, { url: string }>;
+
+export function describeServers(
+  servers: Assignment['mcpServers'],
+  local: (command: string) => object,
+  remote: (server: Remote) => object,
+): Record<string, object> {
+  return mapValues(servers, (server) => ('url' in server ? remote(server) : local(server.command)));
+}
+
+export function mapValues<From, To>(
+  record: Record<string, From>,
+  change: (value: From) => To,
+): Record<string, To> {
+  return Object.fromEntries(Object.entries(record).map(([key, value]) => [key, change(value)]));
+}
+
+/** For a CLI that expands variables in its settings, but not what they hold. It must be given `env`. */
+export class Literals {
+  readonly env: Record<string, string> = {};
+
+  readonly keep = (text: string): string => {
+    if (!text.includes('$')) return text;
+    const name = `RUNTREE_TEXT_${Object.keys(this.env).length}`;
+    this.env[name] = text;
+    return `\${${name}}`;
+  };
+}
+
+/** OpenAI's own reasoning models need its Responses API. Compatible servers are surer to have Chat Completions. */
+export function needsResponsesApi(model: string | null): boolean {
+  return /^(gpt-([5-9]|\d\d(?!-turbo))|o\d|codex-)/.test(model ?? '');
+}
+
+/** Gemini 2 takes a number of tokens where later models take a level. */
+export function geminiThinking(model: string | null, level: Reasoning): object {
+  const budget = level === 'low' ? 1024 : level === 'medium' ? 8192 : 24_576;
+  return model?.startsWith('gemini-2') ? { thinkingBudget: budget } : { thinkingLevel: level };
+}
