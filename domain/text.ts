@@ -12,6 +12,14 @@ export function shorten(text: string, maxLength: number): string {
   return text.length > maxLength ? `${text.slice(0, maxLength - 1).toWellFormed()}…` : text;
 }
 
+/** In a Markdown fence that the text cannot close. */
+export function fenced(text: string): string {
+  const fence = '`'.repeat(
+    (text.match(/`+/g) ?? []).reduce((longest, run) => Math.max(longest, run.length + 1), 3),
+  );
+  return `${fence}\n${text}\n${fence}`;
+}
+
 export function formatBytes(bytes: number): string {
   if (bytes < KB) return `${bytes} B`;
   const [size, unit] = bytes < MB ? [bytes / KB, 'KB'] : [bytes / MB, 'MB'];

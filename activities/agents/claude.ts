@@ -7,8 +7,7 @@ import {
   flag,
   inHome,
   INSTRUCTIONS_FILE,
-  Literals,
-  mapValues,
+  literalUrl,
   MCP_FILE,
   notACommand,
   sessionFlag,
@@ -38,18 +37,20 @@ export const claude: Agent = {
 /** Claude Code's command line, which OpenClaude shares. `access` holds the variables that lead to the model. */
 export function claudeLike(program: string, assignment: Assignment, access: Record<string, string>): Launch {
   const { prompt, model, reasoning, instructions, mcpServers, conversation } = assignment;
-  const literals = new Literals();
+  const files: Record<string, string> = {};
   const servers = describeServers(
     mcpServers,
     (command) => ({ command }),
-    ({ url, headers }) => ({
-      type: 'http',
-      url: literals.keep(url),
-      headers: mapValues(headers, literals.keep),
-    }),
+    ({ url, headers }, name) => {
+      // It would expand variables in `headers`, but takes a helper's output as it is.
+      const file = `.runtree/headers/${name}.json`;
+      files[file] = JSON.stringify(headers);
+      return { type: 'http', url: literalUrl(url), headersHelper: `cat ${inHome(file)}` };
+    },
   );
   const env = {
     ...access,
+    ...(reasoning && { CLAUDE_CODE_EFFORT_LEVEL: reasoning }),
     CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
     DISABLE_AUTOUPDATER: '1',
     DISABLE_ERROR_REPORTING: '1',
@@ -71,10 +72,11 @@ export function claudeLike(program: string, assignment: Assignment, access: Reco
       ...flag('effort', reasoning),
       ...flag('append-system-prompt-file', instructions && inHome(INSTRUCTIONS_FILE)),
     ],
-    env: { ...env, ...literals.env },
+    env,
     files: {
+      ...files,
       // These outrank the repository's own settings, which in turn outrank the environment.
-      [SETTINGS_FILE]: JSON.stringify({ env, skipWebFetchPreflight: true }),
+      [SETTINGS_FILE]: JSON.stringify({ env, apiKeyHelper: '', skipWebFetchPreflight: true }),
       [MCP_FILE]: JSON.stringify({ mcpServers: servers }),
       ...(instructions && { [INSTRUCTIONS_FILE]: instructions }),
     },

@@ -5,6 +5,7 @@ import {
   flag,
   inHome,
   Literals,
+  literalUrl,
   mapValues,
   MCP_FILE,
   needsResponsesApi,
@@ -20,7 +21,7 @@ export const copilot: Agent = {
       (command) => ({ type: 'local', command, args: [], tools: ['*'] }),
       ({ url, headers }) => ({
         type: 'http',
-        url: literals.keep(url),
+        url: literalUrl(url),
         headers: mapValues(headers, literals.keep),
         tools: ['*'],
       }),

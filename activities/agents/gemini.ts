@@ -1,15 +1,15 @@
+import { fenced } from '../../domain/text';
 import type { Agent } from './agent';
 import { geminiStream } from './gemini-stream';
 import {
   describeServers,
   flag,
   geminiThinking,
-  inHome,
   Literals,
+  literalUrl,
   mapValues,
   notACommand,
   sessionFlag,
-  SETTINGS_FILE,
 } from './settings';
 
 export const gemini: Agent = {
@@ -22,13 +22,15 @@ export const gemini: Agent = {
       modelConfig: { generateContentConfig: { thinkingConfig: geminiThinking(model, reasoning) } },
     };
     const settings = {
-      security: { auth: { selectedType: 'gemini-api-key' } },
+      // The repository's settings outrank these, and Runtree's images outrank those with a system file.
+      security: { auth: { selectedType: 'gemini-api-key', enforcedType: 'gemini-api-key' } },
       ...(thinking && { modelConfigs: { customOverrides: [thinking] } }),
       mcpServers: describeServers(
         mcpServers,
         (command) => ({ command }),
-        ({ url, headers }) => ({ httpUrl: literals.keep(url), headers: mapValues(headers, header) }),
+        ({ url, headers }) => ({ httpUrl: literalUrl(url), headers: mapValues(headers, header) }),
       ),
+      ui: { showCompatibilityWarnings: false },
       general: { enableAutoUpdate: false, enableAutoUpdateNotification: false },
       privacy: { usageStatisticsEnabled: false },
       telemetry: { enabled: false },
@@ -46,15 +48,13 @@ export const gemini: Agent = {
       env: {
         GOOGLE_GEMINI_BASE_URL: access.url,
         GEMINI_API_KEY: access.key,
-        // System settings outrank the repository's.
-        GEMINI_CLI_SYSTEM_SETTINGS_PATH: inHome(SETTINGS_FILE),
         // It would start itself again with a heap sized for the whole machine.
         GEMINI_CLI_NO_RELAUNCH: 'true',
         ...literals.env,
       },
       files: {
-        [SETTINGS_FILE]: JSON.stringify(settings),
-        ...(instructions && { '.gemini/GEMINI.md': instructions }),
+        '.gemini/settings.json': JSON.stringify(settings),
+        ...(instructions && { '.gemini/GEMINI.md': withoutImports(instructions) }),
       },
       stdin: notACommand(prompt),
     };
@@ -62,3 +62,8 @@ export const gemini: Agent = {
   statePaths: ['.gemini/tmp/repo/chats'],
   reader: geminiStream,
 };
+
+/** Outside a code block, a word such as @types/node would be replaced by the file of that name. */
+function withoutImports(text: string): string {
+  return /(^|\s)@/.test(text) ? fenced(text) : text;
+}

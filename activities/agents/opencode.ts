@@ -10,6 +10,15 @@ import {
   needsResponsesApi,
 } from './settings';
 
+/** Its own data folder also holds logs and tools' output. */
+const STATE = '.runtree/opencode';
+
+/** Unless it finds these, it downloads its kit for writing plugins at every start. */
+const PLUGIN_KIT_IN_PLACE = {
+  '.config/opencode/node_modules/.keep': '',
+  '.config/opencode/package-lock.json': '{"packages":{"":{"dependencies":{"@opencode-ai/plugin":"*"}}}}',
+};
+
 export const opencode: Agent = {
   launch(assignment) {
     const { prompt, reasoning, instructions, mcpServers, access, conversation } = assignment;
@@ -57,13 +66,17 @@ export const opencode: Agent = {
         OPENCODE_DISABLE_DEFAULT_PLUGINS: '1',
         OPENCODE_DISABLE_LSP_DOWNLOAD: '1',
         OPENCODE_DISABLE_MODELS_FETCH: '1',
-        OPENCODE_DB: inHome('.runtree/opencode/opencode.db'),
+        OPENCODE_DB: inHome(`${STATE}/opencode.db`),
       },
-      files: { '.runtree/opencode/.keep': '', ...(instructions && { [INSTRUCTIONS_FILE]: instructions }) },
+      files: {
+        ...PLUGIN_KIT_IN_PLACE,
+        [`${STATE}/.keep`]: '',
+        ...(instructions && { [INSTRUCTIONS_FILE]: instructions }),
+      },
       stdin: prompt,
     };
   },
-  statePaths: ['.runtree/opencode'],
+  statePaths: [STATE],
   reader: opencodeStream,
 };
 

@@ -31,6 +31,7 @@ export const qwen: Agent = {
     return {
       command: [
         'qwen',
+        '--input-format=stream-json',
         '--output-format=stream-json',
         '--approval-mode=yolo',
         `--auth-type=${needsResponsesApi(model) ? 'openai-responses' : 'openai'}`,
@@ -52,7 +53,8 @@ export const qwen: Agent = {
         [SETTINGS_FILE]: JSON.stringify(settings),
         [MCP_FILE]: JSON.stringify({ mcpServers: servers }),
       },
-      stdin: notACommand(prompt),
+      // In plain text it would act on a leading slash, and rewrite every word that has an @.
+      stdin: `${JSON.stringify({ type: 'user', message: { role: 'user', content: [{ type: 'text', text: notACommand(prompt) }] } })}\n`,
     };
   },
   statePaths: ['.qwen/projects'],

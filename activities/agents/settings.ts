@@ -31,16 +31,21 @@ type Remote = Extract<McpConnection, { url: string }>;
 export function describeServers(
   servers: Assignment['mcpServers'],
   local: (command: string) => object,
-  remote: (server: Remote) => object,
+  remote: (server: Remote, name: string) => object,
 ): Record<string, object> {
-  return mapValues(servers, (server) => ('url' in server ? remote(server) : local(server.command)));
+  return mapValues(servers, (server, name) => ('url' in server ? remote(server, name) : local(server.command)));
 }
 
 export function mapValues<From, To>(
   record: Record<string, From>,
-  change: (value: From) => To,
+  change: (value: From, key: string) => To,
 ): Record<string, To> {
-  return Object.fromEntries(Object.entries(record).map(([key, value]) => [key, change(value)]));
+  return Object.fromEntries(Object.entries(record).map(([key, value]) => [key, change(value, key)]));
+}
+
+/** The same address, for a CLI that expands variables in its settings. */
+export function literalUrl(url: string): string {
+  return url.replaceAll('$', '%24');
 }
 
 /** For a CLI that expands variables in its settings, but not what they hold. It must be given `env`. */
