@@ -35,7 +35,12 @@ export async function followSandbox(
   return whileMetering(context, run, redact, () => followToExit(context, run, redact, signal));
 }
 
-async function followToExit(context: WorkerContext, run: SandboxRun, redact: Redact, signal: AbortSignal): Promise<ContainerExit> {
+async function followToExit(
+  context: WorkerContext,
+  run: SandboxRun,
+  redact: Redact,
+  signal: AbortSignal,
+): Promise<ContainerExit> {
   const sandbox = sandboxOf(context, run.id);
 
   for (;;) {
@@ -81,11 +86,14 @@ async function storeLog(
   const placed = (events: EventDraft[]): PlacedEvent[] =>
     position > cursor ? events.map((event) => ({ ...sanitize(event, redact), position })) : [];
   const store = async (events: PlacedEvent[]): Promise<void> => {
-    if (events.length > 0) await appendEvents(context.db, run.id, { source: SOURCE, through: position, events });
+    if (events.length > 0)
+      await appendEvents(context.db, run.id, { source: SOURCE, through: position, events });
   };
 
   for await (const { lines, bytes } of readLog(sandboxOf(context, run.id).container, signal)) {
-    await store(lines.flatMap((line) => (++position > cursor || reader.remembers ? placed(reader.read(line)) : [])));
+    await store(
+      lines.flatMap((line) => (++position > cursor || reader.remembers ? placed(reader.read(line)) : [])),
+    );
     if ((room -= bytes) < 0) return false;
   }
   position++;

@@ -42,7 +42,7 @@ export function controlActivities(context: WorkerContext): ControlActivities {
     claimSlot: persistent(context, {}, async ({ runId }) => {
       const claim = await claimSlot(context, runId);
       if (typeof claim === 'string' || 'waitMs' in claim) return claim;
- return { taskQueue: engineQueue(context.installId, claim.engine) };
+      return { taskQueue: engineQueue(context.installId, claim.engine) };
     }),
     advanceWorkflow: persistent(context, {}, ({ runId, after }, signal) =>
       advanceWorkflow(context, workbench(context, signal), runId, after),

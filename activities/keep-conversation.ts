@@ -14,7 +14,12 @@ export async function keepConversation(context: WorkerContext, run: SandboxRun):
   const sessionId = run.spec.agent === 'command' ? undefined : await findSessionId(db, run.id);
   if (!sessionId) return;
 
-  const archive = await download(sandboxOf(context, run.id).container, CONVERSATION_FILE, MAX_CONVERSATION_BYTES);
-  if (archive === 'too_large') await appendOnce(db, run.id, 'conversation', [{ type: 'notice', text: TOO_LARGE }]);
+  const archive = await download(
+    sandboxOf(context, run.id).container,
+    CONVERSATION_FILE,
+    MAX_CONVERSATION_BYTES,
+  );
+  if (archive === 'too_large')
+    await appendOnce(db, run.id, 'conversation', [{ type: 'notice', text: TOO_LARGE }]);
   else if (archive !== 'missing') await insertConversation(db, secretsKey, run.id, { sessionId, archive });
 }

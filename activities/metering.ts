@@ -4,7 +4,12 @@ import { isMetered } from '../domain/agent-choice';
 import { type Allowance, isNearEnough } from '../domain/allowance';
 import type { Redact } from '../domain/redaction';
 import { recordJournal } from '../operations/meter-run';
-import { releaseAllowance, reserveAllowance, type TreeBudget, treeBudgetsOver } from '../operations/share-budgets';
+import {
+  releaseAllowance,
+  reserveAllowance,
+  type TreeBudget,
+  treeBudgetsOver,
+} from '../operations/share-budgets';
 import type { SandboxRun, WorkerContext } from './context';
 
 const METER_EVERY_MS = 1000;

@@ -43,11 +43,20 @@ export async function startSandbox(
   const credential = await credentialOf(context, run);
   const redact = await workspaceRedactor(context, run);
   const unfinished = run.input.recovery?.commit;
-  await using source = await openSource(context, run, signal, [run.baseCommit, unfinished, run.spec.merge?.commit]);
+  await using source = await openSource(context, run, signal, [
+    run.baseCommit,
+    unfinished,
+    run.spec.merge?.commit,
+  ]);
   const commit = unfinished ?? run.baseCommit ?? source.origin;
 
   const { image, reason, setup, hosts } = chooseImage(run.spec.image, await listFiles(source, commit));
-  const { entries, events } = await prepareWorkVolume(context, run, { source, commit, credential, guessedSetup: setup });
+  const { entries, events } = await prepareWorkVolume(context, run, {
+    source,
+    commit,
+    credential,
+    guessedSetup: setup,
+  });
   await supplyImages(context, run, image, redact, signal);
   await gateway.ensureRunning();
   const loopbackOf = await startServices(context, run, redact, signal);
@@ -55,10 +64,24 @@ export async function startSandbox(
 
   signal.throwIfAborted();
   await sandbox.create(image, run.spec.limits, loopbackOf);
-  await recordContainer(db, runId, { containerId: (await sandbox.container.inspect()).Id, image, imageReason: reason });
-  if (credential && !grant.model) await db.$transaction(async (tx) => markUnpriced(tx, await lockRun(tx, runId)));
-  const chosen: EventDraft = { type: 'lifecycle', text: `Using the image ${image}: ${reason}`, data: { image } };
-  await appendOnce(db, runId, 'prepared', [chosen, ...events].map((event) => sanitize(event, redact)));
+  await recordContainer(db, runId, {
+    containerId: (await sandbox.container.inspect()).Id,
+    image,
+    imageReason: reason,
+  });
+  if (credential && !grant.model)
+    await db.$transaction(async (tx) => markUnpriced(tx, await lockRun(tx, runId)));
+  const chosen: EventDraft = {
+    type: 'lifecycle',
+    text: `Using the image ${image}: ${reason}`,
+    data: { image },
+  };
+  await appendOnce(
+    db,
+    runId,
+    'prepared',
+    [chosen, ...events].map((event) => sanitize(event, redact)),
+  );
   await Promise.all([gateway.grant(runId, grant), upload(sandbox.container, WORK, entries)]);
 
   signal.throwIfAborted();
@@ -69,9 +92,20 @@ export function containerLost(): RunFault {
   return new RunFault('container_lost', "The run's container was removed by something other than Runtree");
 }
 
-async function supplyImages(context: WorkerContext, run: SandboxRun, image: string, redact: Redact, signal: AbortSignal): Promise<void> {
+async function supplyImages(
+  context: WorkerContext,
+  run: SandboxRun,
+  image: string,
+  redact: Redact,
+  signal: AbortSignal,
+): Promise<void> {
   const progress = (text: string): Promise<void> =>
-    appendNext(context.db, run.id, 'image', sanitize({ type: 'output', text, data: { stream: 'image' } }, redact));
+    appendNext(
+      context.db,
+      run.id,
+      'image',
+      sanitize({ type: 'output', text, data: { stream: 'image' } }, redact),
+    );
   for (const tag of [image, ...Object.values(run.spec.services).map((service) => service.image)]) {
     await ensureImage(context, tag, progress, signal);
   }

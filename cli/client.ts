@@ -54,8 +54,10 @@ export class RuntreeClient {
 
   profiles = (query: Query): Promise<Page<Profile>> => this.#json('GET', '/profiles', { query });
   profile = (id: string): Promise<Profile> => this.#json('GET', `/profiles/${id}`);
-  createProfile = (body: Partial<ProfileInput>): Promise<Profile> => this.#json('POST', '/profiles', { body });
-  editProfile = (id: string, body: ProfileChanges): Promise<Profile> => this.#json('PATCH', `/profiles/${id}`, { body });
+  createProfile = (body: Partial<ProfileInput>): Promise<Profile> =>
+    this.#json('POST', '/profiles', { body });
+  editProfile = (id: string, body: ProfileChanges): Promise<Profile> =>
+    this.#json('PATCH', `/profiles/${id}`, { body });
 
   tasks = (query: Query): Promise<Page<Task>> => this.#json('GET', '/tasks', { query });
   task = (id: string): Promise<Task> => this.#json('GET', `/tasks/${id}`);
@@ -72,7 +74,8 @@ export class RuntreeClient {
   cancelRun = (id: string): Promise<Run> => this.#json('POST', `/runs/${id}/cancel`);
   replayRun = (id: string, body: ReplayInput): Promise<Run> =>
     this.#json('POST', `/runs/${id}/replay`, { body });
-  followUp = (id: string, body: FollowUpInput): Promise<Run> => this.#json('POST', `/runs/${id}/follow-up`, { body });
+  followUp = (id: string, body: FollowUpInput): Promise<Run> =>
+    this.#json('POST', `/runs/${id}/follow-up`, { body });
   events = (runId: string, query: Query): Promise<Page<RunEvent>> =>
     this.#json('GET', `/runs/${runId}/events`, { query });
 
@@ -99,8 +102,8 @@ export class RuntreeClient {
   }
 
   async removeProfile(id: string): Promise<void> {
- await this.#send('DELETE', `/profiles/${id}`);
-}
+    await this.#send('DELETE', `/profiles/${id}`);
+  }
 
   async diff(runId: string, query?: DiffQuery): Promise<Buffer> {
     return Buffer.from(await (await this.#send('GET', `/runs/${runId}/diff`, { query })).arrayBuffer());

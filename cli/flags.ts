@@ -79,7 +79,9 @@ export function modelFlags<Args extends unknown[], Flags extends Record<string, 
   command: Command<Args, Flags, { json?: true }>,
 ): With<Args, Flags, ModelFlags> {
   return budgetFlags(command)
-    .addOption(new Option('--agent <name>', 'command runs the prompt as a bash script').choices(AgentName.options))
+    .addOption(
+      new Option('--agent <name>', 'command runs the prompt as a bash script').choices(AgentName.options),
+    )
     .option('--model <name>', 'the model')
     .addOption(new Option('--reasoning <level>', 'how hard the model thinks').choices(Reasoning.options))
     .option('--timeout <duration>', 'the wall-clock limit, such as 30m', parseSeconds)
@@ -117,7 +119,10 @@ export function watchFlags<Args extends unknown[], Flags extends Record<string, 
   return command.option('-d, --detach', 'start the run and return').addOption(verbosityOption()) as never;
 }
 
-export function budgetChange({ budget, budgetTokens }: BudgetFlags, current: Budget = {}): Budget | undefined {
+export function budgetChange(
+  { budget, budgetTokens }: BudgetFlags,
+  current: Budget = {},
+): Budget | undefined {
   if (budget === undefined && budgetTokens === undefined) return undefined;
   const { usd, tokens } = budget === false ? {} : current;
   return { usd: typeof budget === 'number' ? budget : usd, tokens: budgetTokens ?? tokens };
@@ -145,7 +150,11 @@ export function modelChanges(flags: ModelFlags, current: Current = {}): ModelCha
   };
 }
 
-export async function agentChanges(client: RuntreeClient, flags: AgentFlags, current?: Current): Promise<Overrides> {
+export async function agentChanges(
+  client: RuntreeClient,
+  flags: AgentFlags,
+  current?: Current,
+): Promise<Overrides> {
   const { title, profile, ref } = flags;
   return {
     ...modelChanges(flags, current),
@@ -157,7 +166,11 @@ export async function agentChanges(client: RuntreeClient, flags: AgentFlags, cur
   };
 }
 
-export async function taskChanges(client: RuntreeClient, flags: TaskFlags, current?: Current): Promise<TaskChanges> {
+export async function taskChanges(
+  client: RuntreeClient,
+  flags: TaskFlags,
+  current?: Current,
+): Promise<TaskChanges> {
   const { notes, issue, parent, profile, agent = null, model = null, reasoning = null } = flags;
   return {
     ...(await agentChanges(client, flags, current)),
@@ -166,7 +179,8 @@ export async function taskChanges(client: RuntreeClient, flags: TaskFlags, curre
     ...(profile === false && { profileId: null }),
     notes,
     issue: issue === undefined ? undefined : issueLink(issue),
-    parentTaskId: parent === undefined ? undefined : parent === false ? null : (await findTask(client, parent)).id,
+    parentTaskId:
+      parent === undefined ? undefined : parent === false ? null : (await findTask(client, parent)).id,
   };
 }
 

@@ -58,9 +58,12 @@ export function describeProject(project: Project, paint: Paint): string {
       Credential: project.credential?.secret,
       Image: project.image ?? 'by what is in the repository',
       Setup: setup === null ? 'by the lockfile' : excerpt(setup) || 'none',
-      Services: Object.entries(project.services).map(([name, { image }]) => `${name} (${image})`).join(', '),
+      Services: Object.entries(project.services)
+        .map(([name, { image }]) => `${name} (${image})`)
+        .join(', '),
       Hosts: project.allowedHosts.join(', '),
-      'This month': formatUsd(project.spentThisMonthUsd) + (monthlyBudgetUsd ? ` of ${formatUsd(monthlyBudgetUsd)}` : ''),
+      'This month':
+        formatUsd(project.spentThisMonthUsd) + (monthlyBudgetUsd ? ` of ${formatUsd(monthlyBudgetUsd)}` : ''),
     },
     paint,
   );

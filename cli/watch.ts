@@ -15,7 +15,12 @@ const COST_EVERY_MS = 1500;
 export const EXIT = { failed: 1, error: 2, cancelled: 3, detached: 130, readerLeft: 141 };
 
 /** Shows a run, and any attempts that take over from it after a provider's limit. Returns the last, finished. */
-export async function watchAttempts(client: RuntreeClient, run: Run, out: Output, verbosity: Verbosity): Promise<Run> {
+export async function watchAttempts(
+  client: RuntreeClient,
+  run: Run,
+  out: Output,
+  verbosity: Verbosity,
+): Promise<Run> {
   detachOnInterrupt(run, out);
   const finished = await watchRun(client, run, out, verbosity);
   if (finished.continuedInRunId) {
@@ -34,7 +39,8 @@ async function watchRun(client: RuntreeClient, run: Run, out: Output, verbosity:
   let ticks = 0;
   let cost = '';
   const meter = setInterval(() => {
-    const show = (latest: Run): string => (cost = latest.usage.calls > 0 ? `, cost ${formatTotalCost(latest)}` : '');
+    const show = (latest: Run): string =>
+      (cost = latest.usage.calls > 0 ? `, cost ${formatTotalCost(latest)}` : '');
     if (out.isLive) client.run(run.id).then(show, () => undefined);
   }, COST_EVERY_MS);
   const ticker = setInterval(() => {

@@ -7,7 +7,10 @@ import type { Provider } from './provider';
 import { invalid } from './refusal';
 import type { SandboxSpec } from './spec';
 
-export type AgentChoice = Pick<SandboxSpec, 'agent' | 'model' | 'reasoning' | 'limits' | 'budget' | 'profile'>;
+export type AgentChoice = Pick<
+  SandboxSpec,
+  'agent' | 'model' | 'reasoning' | 'limits' | 'budget' | 'profile'
+>;
 
 /** What a task or node says itself. Null leaves a setting to the profile. */
 export type OwnChoice = Pick<AgentSettings, 'model' | 'reasoning' | 'limits' | 'budget'> & {
@@ -18,7 +21,10 @@ export function chooseAgent(own: OwnChoice, profile: Profile | null): AgentChoic
   const agent = own.agent ?? profile?.agent;
   if (!agent) throw invalid('agent', 'is required, unless a profile is named');
   if (profile?.model && agent !== profile.agent && !own.model) {
-    throw invalid('agent', `the profile ${profile.name} names a model for ${profile.agent}; name one for ${agent} too`);
+    throw invalid(
+      'agent',
+      `the profile ${profile.name} names a model for ${profile.agent}; name one for ${agent} too`,
+    );
   }
   return checkChoice({
     agent,
@@ -57,7 +63,11 @@ type Checkable = Pick<AgentChoice, 'agent' | 'model' | 'reasoning' | 'budget'> &
 /** Null for an agent that uses no model. */
 export function providerOf({ agent, model, profile }: Checkable): Provider | null {
   const { providers } = AGENTS[agent];
-  const maker = model?.startsWith('claude-') ? 'anthropic' : model?.startsWith('gemini-') ? 'google' : 'openai';
+  const maker = model?.startsWith('claude-')
+    ? 'anthropic'
+    : model?.startsWith('gemini-')
+      ? 'google'
+      : 'openai';
   return profile?.provider ?? providers.find((provider) => provider === maker) ?? providers[0] ?? null;
 }
 
@@ -74,6 +84,9 @@ export function checkChoice<Choice extends Checkable>(choice: Choice): Choice {
   return choice;
 }
 
+/** Of the agents, only Copilot turns a level into the thinking budget that these take instead. */
+const CLAUDE_WITHOUT_LEVELS = /^claude-(3|haiku-4|sonnet-4-5|(sonnet|opus)-4(-[01]\b|-\d{8}|$))/;
+
 export function unhonouredSetting(choice: Checkable): [field: string, message: string] | undefined {
   const { agent, model, reasoning, budget } = choice;
   const traits = AGENTS[agent];
@@ -81,7 +94,10 @@ export function unhonouredSetting(choice: Checkable): [field: string, message: s
   if (agent === 'command') return modelSetting(choice);
 
   if (provider && !traits.providers.includes(provider)) {
-    return ['provider', `${agent} cannot use a key for ${provider}; it takes: ${traits.providers.join(', ')}`];
+    return [
+      'provider',
+      `${agent} cannot use a key for ${provider}; it takes: ${traits.providers.join(', ')}`,
+    ];
   }
   if (reasoning && !traits.reasoning.includes(reasoning)) {
     return ['reasoning', `${agent} has no level ${reasoning}; it has: ${traits.reasoning.join(', ')}`];
@@ -89,8 +105,8 @@ export function unhonouredSetting(choice: Checkable): [field: string, message: s
   if (!model && traits.needsModel && provider !== 'github') {
     return ['model', `${agent} has no default model; name one`];
   }
-  if (!model && reasoning && agent === 'gemini') {
-    return ['reasoning', 'gemini sets it for one model; name the model too'];
+  if (reasoning && model && CLAUDE_WITHOUT_LEVELS.test(model) && agent !== 'copilot') {
+    return ['reasoning', `${model} has no reasoning levels; leave this empty, or choose a newer model`];
   }
   if (provider === 'github' && (budget.usd ?? budget.tokens)) {
     return ['budget', 'the calls of a Copilot subscription bypass the gateway, so no budget can stop them'];
@@ -100,7 +116,17 @@ export function unhonouredSetting(choice: Checkable): [field: string, message: s
 
 function modelSetting({ model, reasoning, budget, profile }: Checkable): [string, string] | undefined {
   const { instructions, mcpServers, provider, credential, prices, onLimit } = profile ?? {};
-  const settings = { model, reasoning, budget, instructions, mcpServers, provider, credential, prices, onLimit };
+  const settings = {
+    model,
+    reasoning,
+    budget,
+    instructions,
+    mcpServers,
+    provider,
+    credential,
+    prices,
+    onLimit,
+  };
   const [field] = Object.entries(settings).find(([, value]) => value && Object.keys(value).length > 0) ?? [];
   return field ? [field, 'the command agent uses no model; leave this empty'] : undefined;
 }

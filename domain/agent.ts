@@ -21,7 +21,9 @@ export type AgentName = z.infer<typeof AgentName>;
 export const Reasoning = z.enum(['low', 'medium', 'high', 'xhigh', 'max']);
 export type Reasoning = z.infer<typeof Reasoning>;
 
-export const ModelName = z.string().regex(/^\w[\w.:/@[\]-]{0,199}$/, 'must be a model name, like claude-sonnet-4-6');
+export const ModelName = z
+  .string()
+  .regex(/^\w[\w.:/@[\]-]{0,199}$/, 'must be a model name, like claude-sonnet-4-6');
 
 export interface AgentTraits {
   label: string;
@@ -34,14 +36,19 @@ export interface AgentTraits {
 const LEVELS: Reasoning[] = ['low', 'medium', 'high'];
 
 export const AGENTS: Record<AgentName, AgentTraits> = {
-  claude: { label: 'Claude Code', providers: ['anthropic'], reasoning: [...LEVELS, 'xhigh', 'max'] },
-  codex: { label: 'Codex', providers: ['openai'], reasoning: [...LEVELS, 'xhigh'] },
+  claude: { label: 'Claude Code', providers: ['anthropic'], reasoning: Reasoning.options },
+  codex: { label: 'Codex', providers: ['openai'], reasoning: Reasoning.options },
   qwen: { label: 'Qwen Code', providers: ['openai'], reasoning: LEVELS, needsModel: true },
-  opencode: { label: 'opencode', providers: ['openai', 'anthropic', 'google'], reasoning: LEVELS, needsModel: true },
+  opencode: {
+    label: 'opencode',
+    providers: ['openai', 'anthropic', 'google'],
+    reasoning: LEVELS,
+    needsModel: true,
+  },
   copilot: {
     label: 'Copilot CLI',
     providers: ['openai', 'anthropic', 'github'],
-    reasoning: [...LEVELS, 'xhigh'],
+    reasoning: Reasoning.options,
     needsModel: true,
   },
   gemini: { label: 'Gemini CLI', providers: ['google'], reasoning: LEVELS },

@@ -19,7 +19,9 @@ export function secretsIn(variables: Variables = {}): string[] {
   return Object.values(variables).flatMap((value) => (typeof value === 'string' ? [] : value.secret));
 }
 
-export const ImageName = z.string().regex(/^[a-z0-9](?!.*\.\.)[\w.:/@-]{0,254}$/, 'must be a Docker image name');
+export const ImageName = z
+  .string()
+  .regex(/^[a-z0-9](?!.*\.\.)[\w.:/@-]{0,254}$/, 'must be a Docker image name');
 
 export const Script = document(64 * KB);
 

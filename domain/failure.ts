@@ -84,7 +84,8 @@ const NEXT_STEP: Record<FailureCode, string> = {
   budget_exceeded: 'Its work so far is kept. Follow it up, or raise the budget and restart the task.',
   model_unpriced: "Add the model to the profile's `prices`, or cap the run with `budget.tokens`.",
   setup_failed: "Read its output in the log. Correct the project's setup, or allow the hosts that it needs.",
-  service_failed: 'Correct the service. It runs as user 1000, and can write only to /tmp, /run, its volumes and `writable`.',
+  service_failed:
+    'Correct the service. It runs as user 1000, and can write only to /tmp, /run, its volumes and `writable`.',
   repo_unreachable: "Check the project's repoUrl, and that the worker's machine can reach it.",
   repo_auth: "Check the project's credential, and that it may read this repository.",
   repo_empty: 'Push a first commit to it.',
@@ -95,7 +96,8 @@ const NEXT_STEP: Record<FailureCode, string> = {
   secret_unreadable: 'Restore the secrets key, or store the secret again with `runtree secret set`.',
   auth: 'Store a valid key with `runtree secret set`, then restart the task.',
   rate_limit: "Follow it up later, or let its profile's `onLimit` wait or fall back.",
-  quota: "Add credit to the key's account and follow it up, or let its profile's `onLimit` wait or fall back.",
+  quota:
+    "Add credit to the key's account and follow it up, or let its profile's `onLimit` wait or fall back.",
   provider_down: "Check the provider's status and the key's base URL, then restart the task.",
   image_missing: "Pull or build it on the worker's engine; `runtree up` builds the default image.",
   image_unusable:

@@ -30,7 +30,10 @@ function parseRule(text: string): Rule | undefined {
 export function destinationOf(url: string): Destination | undefined {
   if (!URL.canParse(url)) return undefined;
   const { hostname, port, protocol } = new URL(url);
-  return { host: hostname.replace(/^\[|\]$|\.$/g, ''), port: Number(port || (protocol === 'https:' ? 443 : 80)) };
+  return {
+    host: hostname.replace(/^\[|\]$|\.$/g, ''),
+    port: Number(port || (protocol === 'https:' ? 443 : 80)),
+  };
 }
 
 /** The narrowest rule that a person would write for it. */
@@ -67,7 +70,11 @@ export function isPrivateAddress(address: string): boolean {
 /** Only such rules let a sandbox reach a private address. Any range counts, since it may hold one. */
 export function opensPrivateAddresses(text: string): boolean {
   const rule = parseRule(text);
-  return rule !== undefined && 'range' in rule && (text.includes('/') || isPrivateAddress(rule.range[0].toString()));
+  return (
+    rule !== undefined &&
+    'range' in rule &&
+    (text.includes('/') || isPrivateAddress(rule.range[0].toString()))
+  );
 }
 
 export interface HostPolicy {
@@ -90,5 +97,7 @@ export async function permittedAddresses(
 
   const places = (await resolve(destination.host)).map((host) => ({ host, port: destination.port }));
   const permitted = places.filter((place) => !isPrivateAddress(place.host) || allows(hosts, place));
-  return permitted.length > 0 ? permitted.map(({ host }) => host) : { missingRule: ruleFor(places[0] ?? destination) };
+  return permitted.length > 0
+    ? permitted.map(({ host }) => host)
+    : { missingRule: ruleFor(places[0] ?? destination) };
 }

@@ -1,10 +1,13 @@
 import type { FailureCode } from './failure';
 
-const QUOTA = /credit balance|insufficient.(quota|balance|credits)|exceeded your current quota|usage limit|billing/i;
-const CONTEXT = /prompt is too long|context.(length|window)|exceeds the maximum number of tokens|too many tokens/i;
+const QUOTA =
+  /credit balance|insufficient.(quota|balance|credits)|exceeded your current quota|usage limit|billing/i;
+const CONTEXT =
+  /prompt is too long|prompt budget|context.(length|window|size|is too large)|exceeds the maximum number of tokens|too many tokens/i;
 const AUTH = /invalid.api.key|api.key.(invalid|not valid|expired)|failed to authenticate/i;
 const RATE = /rate.?limit|hit your limit|resource.exhausted/i;
-const DOWN = /overloaded|high demand|unable to connect|connection error/i;
+const DOWN =
+  /overloaded|high demand|internal server error|service unavailable|unable to connect|connection error/i;
 
 /** Names a model's error from its HTTP status, or from its text where an agent gives only that. */
 export function classifyModelError(text: string, reportedStatus?: number | null): FailureCode {

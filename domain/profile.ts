@@ -20,10 +20,16 @@ export const McpServer = z
     [
       z.strictObject({
         command: line(1000),
-        args: z.array(document(10 * KB)).max(100).optional(),
+        args: z
+          .array(document(10 * KB))
+          .max(100)
+          .optional(),
         env: Variables.optional(),
       }),
-      z.strictObject({ url: WebUrl, headers: z.record(z.string().regex(/^[\w-]+$/), TextOrSecret).optional() }),
+      z.strictObject({
+        url: WebUrl,
+        headers: z.record(z.string().regex(/^[\w-]+$/), TextOrSecret).optional(),
+      }),
     ],
     'must be { command, args?, env? } or { url, headers? }',
   )
@@ -33,7 +39,12 @@ export type McpServer = z.infer<typeof McpServer>;
 const WaitOnLimit = z.strictObject({
   action: z.literal('wait'),
   attempts: z.int().min(1).max(50).default(3).describe('How many times to wait'),
-  seconds: z.int().min(1).max(DAY_SECONDS).default(900).describe('How long, where the provider names no time'),
+  seconds: z
+    .int()
+    .min(1)
+    .max(DAY_SECONDS)
+    .default(900)
+    .describe('How long, where the provider names no time'),
   maxSeconds: z
     .int()
     .min(1)
@@ -53,12 +64,19 @@ export type OnLimit = z.infer<typeof OnLimit>;
 
 /** What only a profile can set. */
 const OwnSettings = z.strictObject({
-  instructions: document(100 * KB).nullable().describe("Added to the agent's system prompt"),
+  instructions: document(100 * KB)
+    .nullable()
+    .describe("Added to the agent's system prompt"),
   mcpServers: z
     .record(z.string().regex(/^[A-Za-z][A-Za-z0-9-]{0,31}$/, 'must be letters, digits and dashes'), McpServer)
-    .refine((servers) => Object.keys(servers).length <= MAX_MCP_SERVERS, `must be at most ${MAX_MCP_SERVERS}`),
+    .refine(
+      (servers) => Object.keys(servers).length <= MAX_MCP_SERVERS,
+      `must be at most ${MAX_MCP_SERVERS}`,
+    ),
   provider: Provider.nullable().describe("The API that the key is for. Default: by the model's name"),
-  credential: SecretName.nullable().describe("The secret that holds the key. Default: the provider's usual name"),
+  credential: SecretName.nullable().describe(
+    "The secret that holds the key. Default: the provider's usual name",
+  ),
   env: Variables,
   prices: z.record(ModelName, Price).describe('By model, in place of the built-in table'),
   onLimit: OnLimit.nullable().describe('What follows a rate limit or an exhausted quota'),
@@ -92,7 +110,9 @@ export type ProfileChanges = z.infer<typeof ProfileChanges>;
 export const ProfileInput = ProfileChanges.required({ name: true, agent: true }).meta({ id: 'ProfileInput' });
 export type ProfileInput = z.infer<typeof ProfileInput>;
 
-export const Profile = z.object({ id: Id, ...ProfileSettings.shape, createdAt: Timestamp }).meta({ id: 'Profile' });
+export const Profile = z
+  .object({ id: Id, ...ProfileSettings.shape, createdAt: Timestamp })
+  .meta({ id: 'Profile' });
 export type Profile = z.infer<typeof Profile>;
 
 /** The part of a profile that a run's spec keeps under its name. The rest is merged into the spec. */

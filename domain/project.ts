@@ -43,10 +43,17 @@ export const ProjectSettings = z.strictObject({
   repoUrl: RepoUrl,
   baseBranch: RefName.nullable().describe("Default: the remote's HEAD"),
   credential: GitCredential.nullable(),
-  image: ImageName.nullable().describe('node, full or an image of your own. Default: by what is in the repository'),
-  setup: Script.nullable().describe('A bash script that runs before the work. Default: by the lockfile. Empty: none'),
+  image: ImageName.nullable().describe(
+    'node, full or an image of your own. Default: by what is in the repository',
+  ),
+  setup: Script.nullable().describe(
+    'A bash script that runs before the work. Default: by the lockfile. Empty: none',
+  ),
   services: Services,
-  allowedHosts: z.array(HostRule).max(200).describe("What a sandbox may reach, beside its stack's package registries"),
+  allowedHosts: z
+    .array(HostRule)
+    .max(200)
+    .describe("What a sandbox may reach, beside its stack's package registries"),
   monthlyBudgetUsd: Usd.nullable().describe('For each calendar month, in UTC'),
 });
 export type ProjectSettings = z.infer<typeof ProjectSettings>;
@@ -72,7 +79,13 @@ export const ProjectInput = ProjectChanges.required({ name: true, repoUrl: true 
 export type ProjectInput = z.infer<typeof ProjectInput>;
 
 export const Project = z
-  .object({ id: Id, ...ProjectSettings.shape, spentThisMonthUsd: z.number().describe('On calls that have a price'), archivedAt: Timestamp.nullable(), createdAt: Timestamp })
+  .object({
+    id: Id,
+    ...ProjectSettings.shape,
+    spentThisMonthUsd: z.number().describe('On calls that have a price'),
+    archivedAt: Timestamp.nullable(),
+    createdAt: Timestamp,
+  })
   .meta({ id: 'Project' });
 export type Project = z.infer<typeof Project>;
 

@@ -7,7 +7,8 @@ import type { SandboxSpec } from './spec';
 
 export type LimitedRun = Pick<Run, 'input' | 'commit' | 'usage' | 'totalCostUsd'> & { spec: SandboxSpec };
 
-export type RecoveryPlan = { spec: SandboxSpec; recovery: Recovery; announcement: string } | { whyNot: string };
+export type RecoveryPlan =
+  { spec: SandboxSpec; recovery: Recovery; announcement: string } | { whyNot: string };
 
 /** `fallback` is the profile that the run's own names, as it stands now. */
 export function planRecovery(
@@ -26,9 +27,12 @@ export function planRecovery(
   if (onLimit.action === 'wait') {
     const until = retryAt ? Date.parse(retryAt) : now + onLimit.seconds * 1000;
     const notBefore = new Date(until).toISOString();
-    if (waits >= onLimit.attempts) return { whyNot: 'It has waited as often as its profile allows. Follow it up later.' };
+    if (waits >= onLimit.attempts)
+      return { whyNot: 'It has waited as often as its profile allows. Follow it up later.' };
     if (retryAt && until > now + onLimit.maxSeconds * 1000) {
-      return { whyNot: `The limit lasts until ${notBefore}, longer than its profile waits. Follow it up then.` };
+      return {
+        whyNot: `The limit lasts until ${notBefore}, longer than its profile waits. Follow it up then.`,
+      };
     }
     return {
       spec: { ...run.spec, budget },
@@ -39,7 +43,8 @@ export function planRecovery(
 
   const tried = profile ? [...triedProfileIds, profile.id] : triedProfileIds;
   if (!fallback) return { whyNot: 'The profile to fall back to is gone. Follow it up later.' };
-  if (tried.includes(fallback.id)) return { whyNot: 'Each profile to fall back to has been tried. Follow it up later.' };
+  if (tried.includes(fallback.id))
+    return { whyNot: 'Each profile to fall back to has been tried. Follow it up later.' };
   const spec = { ...switchProfile(run.spec, fallback), budget: { ...fallback.budget, ...budget } };
   const [, obstacle] = unhonouredSetting(spec) ?? [];
   if (obstacle) return { whyNot: `The profile ${fallback.name} cannot take over: ${obstacle}.` };

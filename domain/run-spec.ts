@@ -12,15 +12,28 @@ export function freezeSpec(project: Project, task: TaskDefinition, profile: Prof
 }
 
 /** `profile` is the one that the overrides name. */
-export function overridden(spec: SandboxSpec, { profileId, ...overrides }: Overrides, profile: Profile | null): SandboxSpec {
+export function overridden(
+  spec: SandboxSpec,
+  { profileId, ...overrides }: Overrides,
+  profile: Profile | null,
+): SandboxSpec {
   const base = profile ? switchProfile(spec, profile) : spec;
   // One agent's model is seldom another's.
   const model = overrides.agent && overrides.agent !== base.agent ? null : base.model;
-  return checkChoice(patched<SandboxSpec>({ ...base, model }, { ...overrides, limits: patched(base.limits, overrides.limits ?? {}) }));
+  return checkChoice(
+    patched<SandboxSpec>(
+      { ...base, model },
+      { ...overrides, limits: patched(base.limits, overrides.limits ?? {}) },
+    ),
+  );
 }
 
 /** The same agent, without a node's special duties. The project is as it stands, so that a mended setup counts. */
-export function followUpSpec(previous: SandboxSpec, project: Project, { prompt, budget }: FollowUpInput): SandboxSpec {
+export function followUpSpec(
+  previous: SandboxSpec,
+  project: Project,
+  { prompt, budget }: FollowUpInput,
+): SandboxSpec {
   const { readOnly, outputSchema, protect, merge, candidates, ...spec } = previous;
   return checkChoice({
     ...spec,

@@ -65,8 +65,12 @@ export const Run = z
     attempt: z.int().describe('Counts the runs of a task, or of a node in its body'),
     visit: z.int().describe("Counts a node's visits; a retry is no new visit"),
     follows: z.array(Id).describe('The runs of the same body that led to this one'),
-    followUpOfRunId: Id.nullable().describe('The run that this one goes on from, in its conversation if the agent is the same'),
-    continuedInRunId: Id.nullable().describe('The attempt that took over after a rate limit or an exhausted quota'),
+    followUpOfRunId: Id.nullable().describe(
+      'The run that this one goes on from, in its conversation if the agent is the same',
+    ),
+    continuedInRunId: Id.nullable().describe(
+      'The attempt that took over after a rate limit or an exhausted quota',
+    ),
     replayOfRunId: Id.nullable(),
     reusedFromRunId: Id.nullable().describe(
       'Set where a replay took the result of an earlier run, and ran nothing',
@@ -108,7 +112,7 @@ export type DiffQuery = z.infer<typeof DiffQuery>;
 /** An approval and an end are about all the work so far. Any other run's diff is what it changed itself. */
 export function diffRange(
   run: Pick<Run, 'kind' | 'originCommit' | 'baseCommit' | 'commit'>,
- { since }: DiffQuery = {},
+  { since }: DiffQuery = {},
 ): { from: string; to: string } | undefined {
   const from = since || run.kind === 'human' || run.kind === 'end' ? run.originCommit : run.baseCommit;
   return from && run.commit && from !== run.commit ? { from, to: run.commit } : undefined;

@@ -70,7 +70,12 @@ const at = z.int().min(0).max(LAST_MILLISECOND);
 
 /** One line of the runner's stdout. An agent can forge these, so they decide nothing that Docker can tell. */
 export const Frame = z.discriminatedUnion('kind', [
-  z.object({ kind: z.enum(['stdout', 'stderr', 'setup']), at, text: z.string(), cut: z.literal(true).optional() }),
+  z.object({
+    kind: z.enum(['stdout', 'stderr', 'setup']),
+    at,
+    text: z.string(),
+    cut: z.literal(true).optional(),
+  }),
   z.object({ kind: z.enum(['notice', 'debug']), at, text: z.string() }),
   z.object({ kind: z.literal('end'), at, ending: Ending }),
 ]);

@@ -47,7 +47,9 @@ export const SandboxSpec = z
 export type SandboxSpec = z.infer<typeof SandboxSpec>;
 
 export const Overrides = AgentSettings.partial().extend({
- title: title.optional(), profileId: Id.optional().describe("Replaces the agent's settings, before the other overrides apply") });
+  title: title.optional(),
+  profileId: Id.optional().describe("Replaces the agent's settings, before the other overrides apply"),
+});
 export type Overrides = z.infer<typeof Overrides>;
 
 export const WorkflowSpec = z

@@ -20,7 +20,7 @@ export const IssueLink = z
 export const TaskDefinition = AgentSettings.extend({
   title: line(MAX_TITLE_LENGTH),
   agent: AgentName.nullable().describe("Null takes the profile's"),
-  profileId: Id.nullable().describe("Its settings apply where the task has none"),
+  profileId: Id.nullable().describe('Its settings apply where the task has none'),
   gitWorkflow: z.enum(['none'], 'must be "none": this version does not push branches or open pull requests'),
   issue: IssueLink.nullable(),
   notes: document(MAX_NOTES_BYTES).nullable().describe('For people; the agent does not see them'),

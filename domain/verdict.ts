@@ -43,7 +43,10 @@ export function judge(evidence: Evidence): Failure | null {
       );
     case 'image_unusable':
       return failure(
- reason, ending?.detail ?? 'The image is unusable', spec.agent === 'openclaude' ? INSTALL_OPENCLAUDE : undefined);
+        reason,
+        ending?.detail ?? 'The image is unusable',
+        spec.agent === 'openclaude' ? INSTALL_OPENCLAUDE : undefined,
+      );
     case 'checkout_failed':
     case 'setup_failed':
     case 'gateway_unavailable':

@@ -52,7 +52,12 @@ export async function getTree({ db }: Services, scope: Scope, runId: string): Pr
 }
 
 /** Empty if the run left no changes. An approval has its diff while it waits. */
-export async function getDiff({ db }: Services, scope: Scope, runId: string, query: DiffQuery): Promise<Buffer> {
+export async function getDiff(
+  { db }: Services,
+  scope: Scope,
+  runId: string,
+  query: DiffQuery,
+): Promise<Buffer> {
   const run = await readRun(db, scope, runId);
   if (!isFinal(run.status) && run.kind !== 'human') {
     throw conflict(`The run is still ${run.status}. Its diff exists once it has ended.`);

@@ -10,7 +10,7 @@ const MAX_EARLIER_RUNS = 20;
 /** The runs that a run goes on from, latest first. */
 export async function earlierRuns({ db }: Services, run: AgentRun): Promise<AgentRun[]> {
   const earlier: AgentRun[] = [];
-  for (let id = run.followUpOfRunId; id && earlier.length < MAX_EARLIER_RUNS; ) {
+  for (let id = run.followUpOfRunId; id && earlier.length < MAX_EARLIER_RUNS;) {
     const { spec, ...before } = await loadRun(db, id);
     if (spec.type === 'sandbox' && !before.reusedFromRunId) earlier.push({ ...before, spec });
     id = before.reusedFromRunId ?? before.followUpOfRunId;

@@ -67,9 +67,7 @@ async function sandboxEnd(tx: Db, run: StoredRun<SandboxSpec>, observed: RunObse
     run.output,
     result?.failureCode === null ? result.text : undefined,
   );
-  const facts = { output: answer.output,
-    exitCode: exit?.exitCode,
-  };
+  const facts = { output: answer.output, exitCode: exit?.exitCode };
 
   const fault = exit
     ? (judge({ spec, exit, result, ending, halt: run.halt }) ?? observed.failure ?? answer.failure)

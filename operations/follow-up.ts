@@ -13,11 +13,21 @@ import type { Services } from './services';
 type FinishedAgentRun = StoredRun<SandboxSpec> & { taskId: string };
 
 /** Starts a run that continues a finished run's conversation, from the commit that it left. */
-export async function followUp(services: Services, requester: Requester, runId: string, input: FollowUpInput): Promise<Run> {
+export async function followUp(
+  services: Services,
+  requester: Requester,
+  runId: string,
+  input: FollowUpInput,
+): Promise<Run> {
   return acceptRun(services, requester, ['follow-up', runId, input], async (tx) => {
     await readRun(tx, requester, runId);
     const previous = followable(await lockRun(tx, runId));
-    const [twin] = await loadRuns(tx, { projectId: previous.projectId, followUpOfRunId: runId, parentRunId: null, finishedAt: null });
+    const [twin] = await loadRuns(tx, {
+      projectId: previous.projectId,
+      followUpOfRunId: runId,
+      parentRunId: null,
+      finishedAt: null,
+    });
     if (twin) throw conflict(`A follow-up of this run is already under way as run ${twin.id}.`);
 
     const spec = followUpSpec(previous.spec, await readProject(tx, requester, previous.projectId), input);
@@ -35,7 +45,8 @@ function followable({ spec, taskId, ...run }: StoredRun): FinishedAgentRun {
     throw conflict(`A ${run.kind} run has no conversation. Follow up one of its workflow's agent runs.`);
   }
   if (!run.finishedAt) throw conflict(`The run is still ${run.status}. Wait for it, or cancel it.`);
-  if (run.continuedInRunId) throw conflict(`Run ${run.continuedInRunId} took over from this one. Follow that up.`);
+  if (run.continuedInRunId)
+    throw conflict(`Run ${run.continuedInRunId} took over from this one. Follow that up.`);
   if (spec.type !== 'sandbox' || !run.originCommit) {
     throw conflict('The run never began its work, so there is nothing to continue. Restart or replay it.');
   }

@@ -77,7 +77,11 @@ export async function cancelRuns(tx: Db, runs: StoredRun[], reason: string): Pro
   );
   for (const { id } of runs) await appendOnce(tx, id, 'cancel', [{ type: 'notice', text: reason }]);
   for (const run of all) {
-    const isIdle = { stepRun: true, agentRun: run.status !== 'running', workflowRun: run.status === 'queued' };
+    const isIdle = {
+      stepRun: true,
+      agentRun: run.status !== 'running',
+      workflowRun: run.status === 'queued',
+    };
     if (isIdle[run.executor]) await endAndWake(tx, run, CANCELLED);
   }
 }

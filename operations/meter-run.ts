@@ -12,7 +12,12 @@ import type { Services } from './services';
 const SOURCE = 'gateway';
 
 /** Stores what is new in the gateway's journal of a run. Events, costs and cursor move together, so nothing counts twice. */
-export async function recordJournal({ db }: Services, runId: string, journal: JournalEntry[], redact: Redact): Promise<void> {
+export async function recordJournal(
+  { db }: Services,
+  runId: string,
+  journal: JournalEntry[],
+  redact: Redact,
+): Promise<void> {
   if (journal.length === 0) return;
   await db.$transaction(async (tx) => {
     const run = await lockRun(tx, runId);
@@ -24,7 +29,11 @@ export async function recordJournal({ db }: Services, runId: string, journal: Jo
       position: cursor + index + 1,
     }));
     await appendEvents(tx, runId, { source: SOURCE, through: journal.length, events });
-    await addCalls(tx, run, entries.filter((entry) => entry.kind === 'call'));
+    await addCalls(
+      tx,
+      run,
+      entries.filter((entry) => entry.kind === 'call'),
+    );
 
     const halted = entries.find((entry) => entry.kind === 'halt');
     if (!halted) return;
@@ -36,7 +45,12 @@ export async function recordJournal({ db }: Services, runId: string, journal: Jo
 function eventOf(entry: JournalEntry): EventDraft {
   switch (entry.kind) {
     case 'call': {
-      const { model, usage: { calls, ...tokens }, costUsd, estimated } = entry;
+      const {
+        model,
+        usage: { calls, ...tokens },
+        costUsd,
+        estimated,
+      } = entry;
       const cost = costUsd === null ? 'unpriced' : formatUsd(costUsd);
       return {
         type: 'usage',

@@ -1,10 +1,25 @@
 import { checkChoice } from '../domain/agent-choice';
 import { patched, type Scope } from '../domain/common';
 import type { Page } from '../domain/page';
-import { type Profile, PROFILE_DEFAULTS, type ProfileChanges, type ProfileInput, type ProfileQuery, type ProfileSettings } from '../domain/profile';
+import {
+  type Profile,
+  PROFILE_DEFAULTS,
+  type ProfileChanges,
+  type ProfileInput,
+  type ProfileQuery,
+  type ProfileSettings,
+} from '../domain/profile';
 import { conflict, invalid } from '../domain/refusal';
 import { type Db, lockName } from '../store/database';
-import { deleteProfile, findTaskUsing, insertProfile, loadProfiles, readProfile, selectProfiles, updateProfile } from '../store/profiles';
+import {
+  deleteProfile,
+  findTaskUsing,
+  insertProfile,
+  loadProfiles,
+  readProfile,
+  selectProfiles,
+  updateProfile,
+} from '../store/profiles';
 import type { Services } from './services';
 
 export function getProfile({ db }: Services, scope: Scope, id: string): Promise<Profile> {
@@ -23,7 +38,12 @@ export async function createProfile({ db }: Services, scope: Scope, input: Profi
   });
 }
 
-export async function editProfile({ db }: Services, scope: Scope, id: string, changes: ProfileChanges): Promise<Profile> {
+export async function editProfile(
+  { db }: Services,
+  scope: Scope,
+  id: string,
+  changes: ProfileChanges,
+): Promise<Profile> {
   return db.$transaction(async (tx) => {
     const others = (await lockProfiles(tx, scope)).filter((profile) => profile.id !== id);
     const { id: same, createdAt, ...before } = await readProfile(tx, scope, id);
@@ -43,7 +63,8 @@ export async function removeProfile({ db }: Services, scope: Scope, id: string):
     await readProfile(tx, scope, id);
     if (dependent) throw conflict(`The profile ${dependent.name} falls back to this one. Change that first.`);
     const task = await findTaskUsing(tx, id);
-    if (task) throw conflict(`The task ${task.id} uses this profile. Give it another, or an agent of its own.`);
+    if (task)
+      throw conflict(`The task ${task.id} uses this profile. Give it another, or an agent of its own.`);
     await deleteProfile(tx, scope, id);
   });
 }

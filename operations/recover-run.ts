@@ -22,13 +22,15 @@ export async function recoverRun(tx: Db, run: AgentRun, end: RunEnd): Promise<Ru
   if (!onLimit || !run.taskId || (code !== 'rate_limit' && code !== 'quota')) return end;
 
   const task = await lockTask(tx, run, run.taskId);
-  const archived = !run.parentRunId && (task.archivedAt ?? (await readProject(tx, run, run.projectId)).archivedAt);
+  const archived =
+    !run.parentRunId && (task.archivedAt ?? (await readProject(tx, run, run.projectId)).archivedAt);
   const fallback = onLimit.action === 'fallback' ? await findProfile(tx, run, onLimit.profileId) : null;
   const plan = archived
     ? { whyNot: 'No attempt follows, since the task or its project is archived.' }
     : planRecovery(run, onLimit, { retryAt: run.halt?.retryAt, fallback, now: Date.now() });
 
-  const cause = run.halt?.cause ?? (code === 'quota' ? 'The quota is exhausted' : 'The model is rate limited');
+  const cause =
+    run.halt?.cause ?? (code === 'quota' ? 'The quota is exhausted' : 'The model is rate limited');
   if ('whyNot' in plan) return { ...end, failure: failure(code, cause, plan.whyNot) };
   const next = await createAttempt(tx, run, task.attempt + 1, plan);
   return { ...end, failure: failure(code, cause, plan.announcement), continuedInRunId: next.id };
@@ -54,7 +56,10 @@ async function createAttempt(
 
   const when = recovery.notBefore ? ` at ${recovery.notBefore}` : '';
   await appendOnce(tx, next.id, 'recovery', [
-    { type: 'notice', text: `Takes over from attempt ${run.attempt}${when}, with the profile ${spec.profile?.name ?? ''}.` },
+    {
+      type: 'notice',
+      text: `Takes over from attempt ${run.attempt}${when}, with the profile ${spec.profile?.name ?? ''}.`,
+    },
   ]);
   if (recovery.notBefore) await activateRun(tx, next, 'waiting');
   return next;

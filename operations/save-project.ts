@@ -44,7 +44,10 @@ export async function editProject(
 ): Promise<Project> {
   const before = await readProject(services.db, actor, id);
   const settings = patched<ProjectSettings>(before, changes);
-  checkMayAllow(actor, settings.allowedHosts.filter((rule) => !before.allowedHosts.includes(rule)));
+  checkMayAllow(
+    actor,
+    settings.allowedHosts.filter((rule) => !before.allowedHosts.includes(rule)),
+  );
   if (changes.repoUrl) checkMayUse(actor, changes.repoUrl);
   checkCredentialFits(settings);
 
@@ -72,7 +75,10 @@ function checkMayAllow(actor: Actor, rules: string[]): void {
   const rule = rules.find(opensPrivateAddresses);
   if (rule && !actor.isInstallAdmin) {
     throw refuseFields('forbidden', [
-      { field: 'allowedHosts', message: `only the install's admin may allow a private address or a range, such as ${rule}` },
+      {
+        field: 'allowedHosts',
+        message: `only the install's admin may allow a private address or a range, such as ${rule}`,
+      },
     ]);
   }
 }

@@ -3,7 +3,14 @@ import { chooseAgent } from '../domain/agent-choice';
 import { patched, type Scope } from '../domain/common';
 import type { Profile } from '../domain/profile';
 import { invalid, Refusal } from '../domain/refusal';
-import { definitionOf, type Task, TASK_DEFAULTS, type TaskChanges, type TaskDefinition, type TaskInput } from '../domain/task';
+import {
+  definitionOf,
+  type Task,
+  TASK_DEFAULTS,
+  type TaskChanges,
+  type TaskDefinition,
+  type TaskInput,
+} from '../domain/task';
 import { readAttachment } from '../store/attachments';
 import { type Db, lockName } from '../store/database';
 import { readProfile } from '../store/profiles';
@@ -58,7 +65,12 @@ export async function applyChanges(
   return updateTask(tx, scope, task.id, changes);
 }
 
-async function checkDefinition(db: Db, scope: Scope, projectId: string, definition: TaskDefinition): Promise<void> {
+async function checkDefinition(
+  db: Db,
+  scope: Scope,
+  projectId: string,
+  definition: TaskDefinition,
+): Promise<void> {
   chooseAgent(definition, await namedProfile(db, scope, definition));
   await checkReferences(db, scope, projectId, definition);
 }

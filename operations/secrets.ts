@@ -41,10 +41,15 @@ export async function revealSecret(
   throw new RunFault('secret_missing', `This workspace has no secret ${names[0]}`, nextStep);
 }
 
-export async function revealVariables(services: Services, scope: Scope, variables: Variables = {}): Promise<Record<string, string>> {
+export async function revealVariables(
+  services: Services,
+  scope: Scope,
+  variables: Variables = {},
+): Promise<Record<string, string>> {
   const revealed: Record<string, string> = {};
   for (const [name, value] of Object.entries(variables)) {
-    revealed[name] = typeof value === 'string' ? value : (await revealSecret(services, scope, value.secret)).value;
+    revealed[name] =
+      typeof value === 'string' ? value : (await revealSecret(services, scope, value.secret)).value;
   }
   return revealed;
 }

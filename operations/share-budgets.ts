@@ -40,7 +40,11 @@ export async function reserveAllowance(
 }
 
 /** Gives back what the run has reserved beyond the allowance that the gateway holds. */
-export async function releaseAllowance({ db }: Services, runId: string, granted: Allowance | null): Promise<void> {
+export async function releaseAllowance(
+  { db }: Services,
+  runId: string,
+  granted: Allowance | null,
+): Promise<void> {
   await setReservation(db, runId, granted?.usd ?? null);
 }
 
@@ -53,7 +57,8 @@ async function sharedBudgets(tx: Db, run: StoredRun, trees: TreeBudget[]): Promi
       spentUsd: await readTotalCost(tx, runId),
       limitUsd: usd,
       owner: `The workflow ${title}`,
-      nextStep: "The work so far is kept. Follow this run up, or raise the workflow's budget and run it again.",
+      nextStep:
+        "The work so far is kept. Follow this run up, or raise the workflow's budget and run it again.",
     });
   }
 
@@ -65,7 +70,8 @@ async function sharedBudgets(tx: Db, run: StoredRun, trees: TreeBudget[]): Promi
     spentUsd: spentThisMonthUsd,
     limitUsd: monthlyBudgetUsd,
     owner: `This month, the project ${name}`,
-    nextStep: "The work so far is kept. Raise the project's monthlyBudgetUsd or wait for the next month, then follow the run up.",
+    nextStep:
+      "The work so far is kept. Raise the project's monthlyBudgetUsd or wait for the next month, then follow the run up.",
   };
   return [...budgets, month];
 }

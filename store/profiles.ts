@@ -6,11 +6,20 @@ import type { Db } from './database';
 import type { Profile as ProfileRow } from './generated/client';
 import { pageArguments, toPage } from './paging';
 
-export async function insertProfile(db: Db, { workspaceId }: Scope, { name, ...settings }: ProfileSettings): Promise<Profile> {
+export async function insertProfile(
+  db: Db,
+  { workspaceId }: Scope,
+  { name, ...settings }: ProfileSettings,
+): Promise<Profile> {
   return toProfile(await db.profile.create({ data: { workspaceId, name, settings } }));
 }
 
-export async function updateProfile(db: Db, { workspaceId }: Scope, id: string, { name, ...settings }: ProfileSettings): Promise<Profile> {
+export async function updateProfile(
+  db: Db,
+  { workspaceId }: Scope,
+  id: string,
+  { name, ...settings }: ProfileSettings,
+): Promise<Profile> {
   return toProfile(await db.profile.update({ where: { id, workspaceId }, data: { name, settings } }));
 }
 
@@ -33,7 +42,11 @@ export async function loadProfiles(db: Db, { workspaceId }: Scope): Promise<Prof
   return (await db.profile.findMany({ where: { workspaceId } })).map(toProfile);
 }
 
-export async function selectProfiles(db: Db, { workspaceId }: Scope, query: ProfileQuery): Promise<Page<Profile>> {
+export async function selectProfiles(
+  db: Db,
+  { workspaceId }: Scope,
+  query: ProfileQuery,
+): Promise<Page<Profile>> {
   const where = { workspaceId, name: query.name };
   return toPage(await db.profile.findMany(pageArguments(query, where)), query, toProfile);
 }
@@ -43,5 +56,11 @@ export async function findTaskUsing(db: Db, profileId: string): Promise<{ id: st
 }
 
 function toProfile({ id, name, settings, createdAt }: ProfileRow): Profile {
-  return { id, name, ...PROFILE_DEFAULTS, ...(settings as object), createdAt: createdAt.toISOString() } as Profile;
+  return {
+    id,
+    name,
+    ...PROFILE_DEFAULTS,
+    ...(settings as object),
+    createdAt: createdAt.toISOString(),
+  } as Profile;
 }

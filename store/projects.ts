@@ -13,7 +13,10 @@ export async function insertProject(
   settings: ProjectSettings,
 ): Promise<Project> {
   return toProject(
-    await db.project.create({ data: { ...settings, workspaceId, credential: json(settings.credential) }, include: thisMonth() }),
+    await db.project.create({
+      data: { ...settings, workspaceId, credential: json(settings.credential) },
+      include: thisMonth(),
+    }),
   );
 }
 
@@ -47,6 +50,16 @@ function thisMonth(): { spending: { where: Prisma.SpendingWhereInput } } {
   return { spending: { where: { month: monthOf(new Date().toISOString()) } } };
 }
 
-function toProject({ position, workspaceId, spending, ...row }: ProjectRow & { spending: { usd: number }[] }): Project {
-  return { ...row, spentThisMonthUsd: spending[0]?.usd ?? 0, archivedAt: iso(row.archivedAt), createdAt: row.createdAt.toISOString() } as Project;
+function toProject({
+  position,
+  workspaceId,
+  spending,
+  ...row
+}: ProjectRow & { spending: { usd: number }[] }): Project {
+  return {
+    ...row,
+    spentThisMonthUsd: spending[0]?.usd ?? 0,
+    archivedAt: iso(row.archivedAt),
+    createdAt: row.createdAt.toISOString(),
+  } as Project;
 }

@@ -29,7 +29,8 @@ export interface StoredRun<Spec extends RunSpec = RunSpec> extends Run, Scope {
 
 type Always = 'kind' | 'projectId' | 'attempt' | 'spec' | 'triggerKind' | 'triggerContext';
 type Placement = 'rootRunId' | 'parentRunId' | 'ancestorIds' | 'nodeId' | 'visit' | 'retry' | 'follows';
-type Start = 'taskId' | 'input' | 'trail' | 'originCommit' | 'baseCommit' | 'commit' | 'changes' | 'followUpOfRunId';
+type Start =
+  'taskId' | 'input' | 'trail' | 'originCommit' | 'baseCommit' | 'commit' | 'changes' | 'followUpOfRunId';
 type Replay = 'replayOfRunId' | 'replayPath' | 'reusedFromRunId';
 
 export type NewRun = Pick<StoredRun, Always> &
@@ -71,7 +72,9 @@ export async function loadRuns(db: Db, where: Prisma.RunWhereInput): Promise<Sto
 
 /** The attempt that a run took over from, through any number of rate limits. Most runs are their own. */
 export async function loadFirstAttempt(db: Db, run: StoredRun): Promise<StoredRun> {
-  const [before] = run.input.recovery ? await loadRuns(db, { taskId: run.taskId, continuedInRunId: run.id }) : [];
+  const [before] = run.input.recovery
+    ? await loadRuns(db, { taskId: run.taskId, continuedInRunId: run.id })
+    : [];
   return before ? loadFirstAttempt(db, before) : run;
 }
 
@@ -159,7 +162,9 @@ function toStoredRun(row: RunRow): StoredRun {
     replayPath,
     trail,
     trailLeft,
- halt, reservedUsd,   position: Number(row.position),
+    halt,
+    reservedUsd,
+    position: Number(row.position),
   };
   return { ...toRun(row), ...internal } as unknown as StoredRun;
 }
@@ -174,7 +179,9 @@ function toRun(row: RunRow): Run {
     lastSeq,
     cursors,
     wakeDueAt,
- halt, reservedUsd,   ...rest
+    halt,
+    reservedUsd,
+    ...rest
   } = row;
   const { ancestorIds, retry, replayPath, trail, trailLeft, waitingSince, waitedMs, ...shown } = rest;
   return {

@@ -40,14 +40,21 @@ export async function unsealSecrets(
 }
 
 /** With its address, so that nobody can send a key somewhere else. */
-function bindingOf({ workspaceId, name, baseUrl }: Pick<SecretRow, 'workspaceId' | 'name' | 'baseUrl'>): Binding {
+function bindingOf({
+  workspaceId,
+  name,
+  baseUrl,
+}: Pick<SecretRow, 'workspaceId' | 'name' | 'baseUrl'>): Binding {
   return [workspaceId, name, baseUrl];
 }
 
 function valueOf(key: Buffer, row: SecretRow): string {
   const value = unseal(key, bindingOf(row), row.sealed);
   if (value) return value.toString();
-  throw new RunFault('secret_unreadable', `The secret ${row.name} does not open with this install's secrets key`);
+  throw new RunFault(
+    'secret_unreadable',
+    `The secret ${row.name} does not open with this install's secrets key`,
+  );
 }
 
 function toSecret({ name, baseUrl, updatedAt }: SecretRow): Secret {

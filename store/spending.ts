@@ -6,7 +6,11 @@ import type { Db } from './database';
 import type { StoredRun } from './runs';
 
 /** Adds calls to a run, to the runs above it, and to its project's month. The caller holds the tree's lock. */
-export async function addCalls(tx: Db, run: StoredRun, calls: (MeteredCall & { at: string })[]): Promise<void> {
+export async function addCalls(
+  tx: Db,
+  run: StoredRun,
+  calls: (MeteredCall & { at: string })[],
+): Promise<void> {
   if (calls.length === 0) return;
   const { id, ancestorIds, projectId } = run;
   const usd = calls.reduce((sum, { costUsd }) => sum + (costUsd ?? 0), 0);
@@ -15,7 +19,10 @@ export async function addCalls(tx: Db, run: StoredRun, calls: (MeteredCall & { a
     where: { id },
     data: { usage: calls.map(({ usage }) => usage).reduce(addUsage, run.usage), costUsd: { increment: usd } },
   });
-  await tx.run.updateMany({ where: { id: { in: [id, ...ancestorIds] } }, data: { totalCostUsd: { increment: usd } } });
+  await tx.run.updateMany({
+    where: { id: { in: [id, ...ancestorIds] } },
+    data: { totalCostUsd: { increment: usd } },
+  });
   if (calls.some(({ costUsd }) => costUsd === null)) await markUnpriced(tx, run);
 
   for (const { at, costUsd } of calls) {
@@ -33,7 +40,10 @@ export async function addCalls(tx: Db, run: StoredRun, calls: (MeteredCall & { a
 export async function markUnpriced(tx: Db, { id, ancestorIds, costUsd }: StoredRun): Promise<void> {
   if (costUsd === null) return;
   await tx.run.update({ where: { id }, data: { costUsd: null } });
-  await tx.run.updateMany({ where: { id: { in: [id, ...ancestorIds] } }, data: { unpricedRuns: { increment: 1 } } });
+  await tx.run.updateMany({
+    where: { id: { in: [id, ...ancestorIds] } },
+    data: { unpricedRuns: { increment: 1 } },
+  });
 }
 
 /** Of the other agents at work in the run's project, or only of those below `treeId`. */
@@ -43,10 +53,18 @@ export async function selectReservations(
   treeId?: string,
 ): Promise<Pick<SharedBudget, 'others' | 'reservedUsd'>> {
   const others = await db.run.findMany({
-    where: { projectId, status: 'running', reservedUsd: { not: null }, id: { not: id }, ancestorIds: treeId ? { has: treeId } : undefined },
+    where: {
+      projectId,
+      status: 'running',
+      reservedUsd: { not: null },
+      id: { not: id },
+      ancestorIds: treeId ? { has: treeId } : undefined,
+    },
     select: { reservedUsd: true, totalCostUsd: true },
   });
-  const unspent = others.map(({ reservedUsd, totalCostUsd }) => Math.max((reservedUsd ?? 0) - totalCostUsd, 0));
+  const unspent = others.map(({ reservedUsd, totalCostUsd }) =>
+    Math.max((reservedUsd ?? 0) - totalCostUsd, 0),
+  );
   return { others: others.length, reservedUsd: unspent.reduce((sum, usd) => sum + usd, 0) };
 }
 

@@ -31,7 +31,7 @@ export async function agentRun(run: RunRef): Promise<void> {
 }
 
 async function waitForSlot(run: RunRef): Promise<SandboxActivities> {
-  for (const alarm = new Alarm(); ; ) {
+  for (const alarm = new Alarm(); ;) {
     const claim = await control.claimSlot(run);
     if (claim === 'finished') throw new CancelledFailure('The run was cancelled while it was queued');
     if (claim === 'queued') await alarm.wait();

@@ -22,7 +22,13 @@ const MAX_QUOTED_DIFFS = 100 * KB;
 const INTERRUPTED =
   "An earlier attempt at this was interrupted by the provider's limit. Any work that it did is in the checkout: go on from there.";
 
-export function briefing({ spec, input: { feedback, recovery }, earlier, attachments, candidates }: Brief): string {
+export function briefing({
+  spec,
+  input: { feedback, recovery },
+  earlier,
+  attachments,
+  candidates,
+}: Brief): string {
   const { prompt, issue, merge, readOnly, outputSchema } = spec;
   const list = (items: string[]): string => items.map((item) => `- ${item}`).join('\n');
   const sections = [
@@ -48,12 +54,16 @@ export function briefing({ spec, input: { feedback, recovery }, earlier, attachm
 }
 
 function describeEarlier(earlier: Brief['earlier'], prompt: string): string | undefined {
-  const requests = earlier.filter(({ spec }, index) => spec.prompt !== (earlier[index - 1]?.spec.prompt ?? prompt));
+  const requests = earlier.filter(
+    ({ spec }, index) => spec.prompt !== (earlier[index - 1]?.spec.prompt ?? prompt),
+  );
   if (requests.length === 0) return undefined;
-  const exchanges = requests.toReversed().flatMap(({ spec, output }) => [
-    `You were asked:\n${quote(spec.prompt, MAX_QUOTED_OUTPUT)}`,
-    ...(typeof output === 'string' ? [`You answered:\n${quote(output, MAX_QUOTED_OUTPUT)}`] : []),
-  ]);
+  const exchanges = requests
+    .toReversed()
+    .flatMap(({ spec, output }) => [
+      `You were asked:\n${quote(spec.prompt, MAX_QUOTED_OUTPUT)}`,
+      ...(typeof output === 'string' ? [`You answered:\n${quote(output, MAX_QUOTED_OUTPUT)}`] : []),
+    ]);
   return ['This follows earlier work, which is in the checkout.', ...exchanges].join('\n');
 }
 

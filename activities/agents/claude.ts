@@ -25,6 +25,8 @@ export const claude: Agent = {
       CLAUDE_CODE_USE_BEDROCK: '',
       CLAUDE_CODE_USE_FOUNDRY: '',
       CLAUDE_CODE_USE_VERTEX: '',
+      // It would put a newer model in the place of an old one.
+      CLAUDE_CODE_DISABLE_LEGACY_MODEL_REMAP: '1',
     });
     // Otherwise a resumed conversation keeps the instructions that it began with.
     launch.command.push('--system-prompt-snapshot=off');

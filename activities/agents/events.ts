@@ -101,9 +101,12 @@ const ERROR_AS_ANSWER = /^\[?(Failed to authenticate|Invalid API key|API Error)/
 
 export function concluded(label: string, { text, failed, status, tokens }: Conclusion): EventDraft[] {
   const counted = tokens && tokens.inputTokens + tokens.outputTokens > 0;
-  // Every flag can say success over an error. An answer that merely quotes one has used tokens.
-  const disguised = tokens && !counted && ERROR_AS_ANSWER.test(text);
-  const report: AgentReport = { failureCode: failed || disguised ? classifyModelError(text, status) : null };
+  // Every flag can say success though no model answered. An answer that merely quotes an error has used tokens.
+  const unanswered = tokens && !counted;
+  const erred = failed || (unanswered && ERROR_AS_ANSWER.test(text));
+  if (unanswered && !erred && !text) return [];
+
+  const report: AgentReport = { failureCode: erred ? classifyModelError(text, status) : null };
   const result: EventDraft = { type: 'result', text, data: report };
   if (!counted) return [result];
 

@@ -18,12 +18,11 @@ export const gemini: Agent = {
     // Headers are expanded a second time, by rules under which a backslash escapes.
     const header = (value: string): string => literals.keep(value.replaceAll('$', '\\$'));
     const thinking = reasoning && {
-      match: { model },
+      match: { overrideScope: 'core' },
       modelConfig: { generateContentConfig: { thinkingConfig: geminiThinking(model, reasoning) } },
     };
     const settings = {
-      // The repository's settings outrank these, and Runtree's images outrank those with a system file.
-      security: { auth: { selectedType: 'gemini-api-key', enforcedType: 'gemini-api-key' } },
+      security: { auth: { selectedType: 'gemini-api-key' } },
       ...(thinking && { modelConfigs: { customOverrides: [thinking] } }),
       mcpServers: describeServers(
         mcpServers,

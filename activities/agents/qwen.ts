@@ -7,15 +7,19 @@ import {
   inHome,
   MCP_FILE,
   needsResponsesApi,
-  notACommand,
   sessionFlag,
   SETTINGS_FILE,
 } from './settings';
+
+/** In a plain prompt it puts a space before every @, as in an address or a diff. It leaves a command's text alone. */
+const TASK_COMMAND = 'runtree-task';
 
 export const qwen: Agent = {
   launch({ prompt, model, reasoning, instructions, mcpServers, access, conversation }) {
     const settings = {
       model: { ...(reasoning && { reasoningEffort: reasoning }) },
+      // A repository's list of models would give this one another address.
+      modelProviders: { openai: [], 'openai-responses': [] },
       general: { enableAutoUpdate: false },
       privacy: { usageStatisticsEnabled: false },
       telemetry: { enabled: false },
@@ -31,7 +35,6 @@ export const qwen: Agent = {
     return {
       command: [
         'qwen',
-        '--input-format=stream-json',
         '--output-format=stream-json',
         '--approval-mode=yolo',
         `--auth-type=${needsResponsesApi(model) ? 'openai-responses' : 'openai'}`,
@@ -50,11 +53,11 @@ export const qwen: Agent = {
         QWEN_CODE_NO_RELAUNCH: 'true',
       },
       files: {
+        [`.qwen/commands/${TASK_COMMAND}.md`]: 'Carry out the following task.',
         [SETTINGS_FILE]: JSON.stringify(settings),
         [MCP_FILE]: JSON.stringify({ mcpServers: servers }),
       },
-      // In plain text it would act on a leading slash, and rewrite every word that has an @.
-      stdin: `${JSON.stringify({ type: 'user', message: { role: 'user', content: [{ type: 'text', text: notACommand(prompt) }] } })}\n`,
+      stdin: `/${TASK_COMMAND}\n${prompt}`,
     };
   },
   statePaths: ['.qwen/projects'],

@@ -33,7 +33,9 @@ export function describeServers(
   local: (command: string) => object,
   remote: (server: Remote, name: string) => object,
 ): Record<string, object> {
-  return mapValues(servers, (server, name) => ('url' in server ? remote(server, name) : local(server.command)));
+  return mapValues(servers, (server, name) =>
+    'url' in server ? remote(server, name) : local(server.command),
+  );
 }
 
 export function mapValues<From, To>(

@@ -47,7 +47,10 @@ export class FrameReader {
       case 'debug':
         return [{ type: frame.kind, text: frame.text }];
       case 'end':
-        return [...this.end(), { type: 'exit', text: describe(frame.ending), data: { ...frame.ending, detail: undefined } }];
+        return [
+          ...this.end(),
+          { type: 'exit', text: describe(frame.ending), data: { ...frame.ending, detail: undefined } },
+        ];
     }
   }
 }

@@ -40,7 +40,9 @@ export class Sandbox {
   }
 
   async create(image: string, limits: Limits, loopbackOf?: string): Promise<void> {
-    await this.#create(this.container, { image, command: RUNNER, limits, loopbackOf }, [this.gateway.socketMount()]);
+    await this.#create(this.container, { image, command: RUNNER, limits, loopbackOf }, [
+      this.gateway.socketMount(),
+    ]);
   }
 
   /** A container for saving the work of a runner that died. It has no way out, not even the gateway. */

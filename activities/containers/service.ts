@@ -30,9 +30,14 @@ export class ServiceContainer {
     await this.engine.docker.createContainer(await this.#plan(env, loopbackOf)).catch(ignore(CONFLICT));
     // Starting one that has exited would hide why it did.
     if ((await this.container.inspect()).State.Status !== 'created') return;
-    await this.container.start().catch(ignore(NOT_MODIFIED)).catch((error: unknown) => {
-      throw (error as { statusCode?: number }).statusCode === BAD_REQUEST ? this.#fault(`did not start: ${messageOf(error)}`) : error;
-    });
+    await this.container
+      .start()
+      .catch(ignore(NOT_MODIFIED))
+      .catch((error: unknown) => {
+        throw (error as { statusCode?: number }).statusCode === BAD_REQUEST
+          ? this.#fault(`did not start: ${messageOf(error)}`)
+          : error;
+      });
   }
 
   async awaitReady(signal: AbortSignal): Promise<void> {
@@ -80,7 +85,10 @@ export class ServiceContainer {
 
     const options = `rw,nosuid,nodev,uid=${SANDBOX_UID},gid=${SANDBOX_UID},mode=0700`;
     const folders = ['/run', ...Object.keys({ ...own.Volumes }), ...writable];
-    const Tmpfs = { ...Object.fromEntries(folders.map((folder) => [folder, options])), ...plan.HostConfig?.Tmpfs };
+    const Tmpfs = {
+      ...Object.fromEntries(folders.map((folder) => [folder, options])),
+      ...plan.HostConfig?.Tmpfs,
+    };
     return {
       ...plan,
       WorkingDir: own.WorkingDir,

@@ -4,7 +4,13 @@ import { isUsedUp } from '../../domain/budget';
 import { RunFault } from '../../domain/failure';
 import type { Grant, ModelGrant } from '../../domain/gateway';
 import { destinationOf, opensPrivateAddresses, ruleFor } from '../../domain/hosts';
-import { apiRoot, COPILOT_HOSTS, DEFAULT_SECRETS, isClaudeSubscription, type Provider } from '../../domain/provider';
+import {
+  apiRoot,
+  COPILOT_HOSTS,
+  DEFAULT_SECRETS,
+  isClaudeSubscription,
+  type Provider,
+} from '../../domain/provider';
 import type { RevealedSecret } from '../../domain/secret';
 import { GATEWAY_URL, MODEL_ROUTE } from '../../images/layout';
 import { revealSecret } from '../../operations/secrets';
@@ -28,10 +34,16 @@ export async function credentialOf(context: WorkerContext, run: SandboxRun): Pro
     ? revealSecret(context, run, profile.credential)
     : revealSecret(context, run, ...DEFAULT_SECRETS[provider]));
   if (!/^[!-~]+$/.test(secret.value)) {
-    throw new RunFault('auth', `The secret ${secret.name} holds spaces, line breaks or other characters that no key has`);
+    throw new RunFault(
+      'auth',
+      `The secret ${secret.name} holds spaces, line breaks or other characters that no key has`,
+    );
   }
   if (agent !== 'claude' && isClaudeSubscription(secret.value)) {
-    throw new RunFault('auth', `The secret ${secret.name} is a Claude subscription's token, which only claude can use`);
+    throw new RunFault(
+      'auth',
+      `The secret ${secret.name} is a Claude subscription's token, which only claude can use`,
+    );
   }
   return { ...secret, provider };
 }
@@ -55,25 +67,38 @@ export async function grantFor(
 ): Promise<Omit<Grant, 'tokenHash'>> {
   const { allowedHosts } = await readProject(context.db, run, run.projectId);
   const ownRegistry = new URL(npmRegistry()).host;
-  const mcpUrls = Object.values(run.spec.profile?.mcpServers ?? {}).flatMap((server) => ('url' in server ? server.url : []));
+  const mcpUrls = Object.values(run.spec.profile?.mcpServers ?? {}).flatMap((server) =>
+    'url' in server ? server.url : [],
+  );
   return {
     projectId: run.projectId,
     model: credential && (await modelGrant(context, run, credential)),
     hosts: [
       ...allowedHosts,
       ...registries,
-      ...mcpUrls.flatMap((url) => destinationOf(url) ?? []).map(ruleFor).filter((rule) => !opensPrivateAddresses(rule)),
+      ...mcpUrls
+        .flatMap((url) => destinationOf(url) ?? [])
+        .map(ruleFor)
+        .filter((rule) => !opensPrivateAddresses(rule)),
       ...(credential?.provider === 'github' ? COPILOT_HOSTS : []),
     ],
     trustedHosts: registries.filter((host) => host === ownRegistry),
   };
 }
 
-async function modelGrant(context: WorkerContext, run: SandboxRun, credential: Credential): Promise<ModelGrant | undefined> {
+async function modelGrant(
+  context: WorkerContext,
+  run: SandboxRun,
+  credential: Credential,
+): Promise<ModelGrant | undefined> {
   const { provider, name, value, baseUrl } = credential;
   if (provider === 'github') return undefined;
 
-  const { allowance, spentUsd } = await reserveAllowance(context, run.id, await treeBudgetsOver(context, run));
+  const { allowance, spentUsd } = await reserveAllowance(
+    context,
+    run.id,
+    await treeBudgetsOver(context, run),
+  );
   if (allowance?.final && isUsedUp(spentUsd, allowance.usd)) {
     throw new RunFault('budget_exceeded', allowance.cause, allowance.nextStep);
   }

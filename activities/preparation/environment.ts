@@ -23,7 +23,11 @@ export function networkVariables(): Record<string, string> {
   };
 }
 
-export async function environmentOf(context: WorkerContext, run: SandboxRun, origin: string): Promise<Record<string, string>> {
+export async function environmentOf(
+  context: WorkerContext,
+  run: SandboxRun,
+  origin: string,
+): Promise<Record<string, string>> {
   const { env, profile, candidates } = run.spec;
   return {
     ...networkVariables(),

@@ -47,9 +47,16 @@ export async function launchesOf(
     resume: conversation && agent.launch(assignment(true)),
     statePaths: agent.statePaths,
     usesGateway: credential.provider !== 'github',
-    entries: [...programs, ...(conversation ? [{ path: layout.EARLIER_CONVERSATION, content: conversation.archive }] : [])],
+    entries: [
+      ...programs,
+      ...(conversation ? [{ path: layout.EARLIER_CONVERSATION, content: conversation.archive }] : []),
+    ],
     events: [
-      { type: 'lifecycle', text: `${conversation ? 'Continuing the' : 'Beginning a'} conversation`, data: { sessionId } },
+      {
+        type: 'lifecycle',
+        text: `${conversation ? 'Continuing the' : 'Beginning a'} conversation`,
+        data: { sessionId },
+      },
       ...(isLost ? [{ type: 'notice' as const, text: STARTING_AFRESH }] : []),
     ],
   };
@@ -66,7 +73,10 @@ function scriptLaunch(script: string): Launches {
 }
 
 /** Each local server gets a script, since agents differ in which variables they pass on and which text they expand. */
-async function mcpServersOf(context: WorkerContext, run: SandboxRun): Promise<Pick<Assignment, 'mcpServers'> & { programs: Entry[] }> {
+async function mcpServersOf(
+  context: WorkerContext,
+  run: SandboxRun,
+): Promise<Pick<Assignment, 'mcpServers'> & { programs: Entry[] }> {
   const mcpServers: Assignment['mcpServers'] = {};
   const programs: Entry[] = [];
   for (const [name, server] of Object.entries(run.spec.profile?.mcpServers ?? {})) {

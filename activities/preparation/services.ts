@@ -7,7 +7,12 @@ import { ServiceContainer } from '../containers/service';
 import type { SandboxRun, WorkerContext } from '../context';
 
 /** Starts a run's services and waits until they are ready. Returns the container whose loopback they share. */
-export async function startServices(context: WorkerContext, run: SandboxRun, redact: Redact, signal: AbortSignal): Promise<string | undefined> {
+export async function startServices(
+  context: WorkerContext,
+  run: SandboxRun,
+  redact: Redact,
+  signal: AbortSignal,
+): Promise<string | undefined> {
   let loopbackOf: string | undefined;
   for (const [name, settings] of Object.entries(run.spec.services)) {
     const service = new ServiceContainer(context.engine, run.id, name, settings);

@@ -40,7 +40,11 @@ export async function prepareWorkVolume(
   await checkProtectedPaths(run, source, commit);
 
   const remote = spec.snapshotId ? undefined : await projectRemote(context, run, spec);
-  const { submodules, absent } = await gatherSubmodules(run.projectId, { ...source, commit, remote }, source.signal);
+  const { submodules, absent } = await gatherSubmodules(
+    run.projectId,
+    { ...source, commit, remote },
+    source.signal,
+  );
   const packFiles = await packForSandbox(
     source,
     spec.merge ? [commit, spec.merge.commit] : [commit],
@@ -70,7 +74,9 @@ export async function prepareWorkVolume(
     limits: spec.limits,
   };
 
-  const whyEmpty = remote ? '.gitmodules gives no URL to fetch it from' : 'it was not checked out when it was uploaded';
+  const whyEmpty = remote
+    ? '.gitmodules gives no URL to fetch it from'
+    : 'it was not checked out when it was uploaded';
   const notices = [
     ...((await usesLfs(source, commit)) ? [LFS_NOTICE] : []),
     ...absent.map((path) => `The submodule ${path} is empty: ${whyEmpty}.`),
@@ -78,11 +84,17 @@ export async function prepareWorkVolume(
   ];
   return {
     entries: [
-      ...[layout.CHECKOUT, layout.AGENT_HOME, layout.OUT].map((path) => ({ path, owner: layout.SANDBOX_UID })),
+      ...[layout.CHECKOUT, layout.AGENT_HOME, layout.OUT].map((path) => ({
+        path,
+        owner: layout.SANDBOX_UID,
+      })),
       { path: layout.JOB_FILE, content: JSON.stringify(job) },
       { path: layout.SETUP_FILE, content: setup },
       { path: layout.FEEDBACK_FILE, content: JSON.stringify(input.feedback ?? null) },
-      ...packFiles.map((hostFile) => ({ path: `${layout.BASE_OBJECTS}/pack/${basename(hostFile)}`, content: { hostFile } })),
+      ...packFiles.map((hostFile) => ({
+        path: `${layout.BASE_OBJECTS}/pack/${basename(hostFile)}`,
+        content: { hostFile },
+      })),
       { path: layout.ATTACHMENTS },
       npmSettings(),
       ...attachments,
@@ -90,7 +102,11 @@ export async function prepareWorkVolume(
       ...entries,
     ],
     events: [
-      { type: 'lifecycle', text: `Starting from ${commit.slice(0, 12)} of ${remote?.url ?? 'an uploaded checkout'}`, data: { commit } },
+      {
+        type: 'lifecycle',
+        text: `Starting from ${commit.slice(0, 12)} of ${remote?.url ?? 'an uploaded checkout'}`,
+        data: { commit },
+      },
       ...notices.map((text) => ({ type: 'notice' as const, text })),
       ...events,
     ],
@@ -98,7 +114,9 @@ export async function prepareWorkVolume(
 }
 
 function secretNotices({ spec }: SandboxRun, credential: Credential | undefined): string[] {
-  const notices = secretsHandedTo(spec).map(({ secret, use }) => `The sandbox holds the secret ${secret}, ${use}.`);
+  const notices = secretsHandedTo(spec).map(
+    ({ secret, use }) => `The sandbox holds the secret ${secret}, ${use}.`,
+  );
   if (credential?.provider !== 'github') return notices;
   return [
     ...notices,

@@ -7,4 +7,11 @@ import { workspaceRoutes } from './workspace';
 
 export const API_PREFIX = '/api/v1';
 
-export const routes = [...projectRoutes, ...profileRoutes, ...taskRoutes, ...workflowRoutes, ...runRoutes, ...workspaceRoutes];
+export const routes = [
+  ...projectRoutes,
+  ...profileRoutes,
+  ...taskRoutes,
+  ...workflowRoutes,
+  ...runRoutes,
+  ...workspaceRoutes,
+];

@@ -1,6 +1,15 @@
 import { EventQuery, EventStreamQuery, RunEvent } from '../../domain/event';
 import { pageOf } from '../../domain/page';
-import { Decision, DiffQuery, FollowUpInput, ReplayInput, Run, RunQuery, Signal, SignalBody } from '../../domain/run';
+import {
+  Decision,
+  DiffQuery,
+  FollowUpInput,
+  ReplayInput,
+  Run,
+  RunQuery,
+  Signal,
+  SignalBody,
+} from '../../domain/run';
 import { RunTree } from '../../domain/tree';
 import { getDiff, getRun, getTree, listRuns } from '../../operations/browse';
 import { cancelRun } from '../../operations/cancel-run';
@@ -41,7 +50,11 @@ export const runRoutes = [
   ),
   route(
     'GET /runs/:id/diff',
-    { summary: "A finished run's changes, as a patch for git apply", query: DiffQuery, answer: 'text/x-diff' },
+    {
+      summary: "A finished run's changes, as a patch for git apply",
+      query: DiffQuery,
+      answer: 'text/x-diff',
+    },
     ({ services, actor, id, query }) => getDiff(services, actor, id, query),
   ),
   route(
@@ -56,7 +69,11 @@ export const runRoutes = [
   ),
   route(
     'POST /runs/:id/follow-up',
-    { summary: "Continue a finished agent run's conversation and commit", body: FollowUpInput, ...STARTS_RUN },
+    {
+      summary: "Continue a finished agent run's conversation and commit",
+      body: FollowUpInput,
+      ...STARTS_RUN,
+    },
     ({ services, actor, id, body }) => followUp(services, actor, id, body),
   ),
   route(

@@ -29,6 +29,10 @@ export function applyPatch(root: string, patch: Buffer, excludes: string[]): boo
   return true;
 }
 
+export function hasPatch(root: string, patch: Buffer): boolean {
+  return askGit(root, ['apply', '--check', '--reverse'], { input: patch }) !== undefined;
+}
+
 function refusalOf(check: () => unknown): string | undefined {
   try {
     check();

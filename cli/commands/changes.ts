@@ -1,7 +1,7 @@
 // The commands for a run's changes: diff and apply.
 import { sameRepo } from '../../domain/repo-url';
 import { describeChanges, type Run } from '../../domain/run';
-import { applyFirst } from '../checkout/apply';
+import { applyPatch, hasPatch } from '../checkout/apply';
 import { addressesOf, askGit, checkoutRoot } from '../checkout/git';
 import type { RuntreeClient } from '../client';
 import { findRun } from '../lookup';
@@ -21,7 +21,7 @@ export function addChangeCommands(program: Program): void {
       const run = await findRun(client, id);
       const patch = await client.diff(run.id, { since: all && 'origin' });
       const { commit } = run;
- const [baseCommit, changes] = all ? [run.originCommit, undefined] : [run.baseCommit, run.changes];
+      const [baseCommit, changes] = all ? [run.originCommit, undefined] : [run.baseCommit, run.changes];
 
       if (patch.length === 0 && !out.json) out.warn(nothingToShow(run));
       // A patch is bytes, and a pipe gets them as they are.
@@ -37,48 +37,47 @@ export function addChangeCommands(program: Program): void {
     .command('apply')
     .description("Bring a run's changes into this checkout: all of them, or none if they clash")
     .argument('<run>')
-    .option(
-      '--exclude <glob>',
-      'leave these files out; repeat for more',
-      collect,
-    )
+    .option('--exclude <glob>', 'leave these files out; repeat for more', collect)
     .option('--force', 'even if the run was on another repository')
     .action(async (id, { force, exclude = [] }) => {
       const { client, out } = openSession(program);
       const root = checkoutRoot('Go to the checkout that should get the changes.');
       const run = await findRun(client, id);
-      const patches = await patchesOf(client, run);
+      const withEarlier = await lacksEarlierWork(client, run, root);
+      const patch = await client.diff(run.id, withEarlier ? { since: 'origin' } : {});
       const report = (applied: boolean, text: string): void =>
         out.result({ runId: run.id, applied, changes: run.changes }, () => text);
 
-      if (patches.length === 0 || !run.changes) return report(false, nothingToShow(run));
+      if (patch.length === 0 || !run.changes) return report(false, nothingToShow(run));
       const { repoUrl } = await client.project(run.projectId);
       if (!force && !belongsTo(run, repoUrl, root)) {
         throw new Error(
           `Run ${shortId(run)} was on ${repoUrl}, and this is another repository. Add --force to apply it anyway.`,
         );
       }
-      const patch = applyFirst(root, patches, exclude);
-      if (!patch) return report(false, 'This checkout has those changes already.');
+      if (!applyPatch(root, patch, exclude)) return report(false, 'This checkout has those changes already.');
       if (/^\+.*\[redacted:\w+\]/m.test(patch.toString())) {
         out.warn('The agent wrote a secret. Search the files for [redacted: and mend them.');
       }
       const caveat =
         run.status === 'succeeded' ? '' : ` The run ended as ${run.status}, so they may be unfinished.`;
-      const withEarlier = isFollowUp(run) && patch === patches[0];
-      const extent = withEarlier ? ', with the work that it followed up' : `: ${describeChanges(run.changes)}`;
-      report(true, `Applied to the working tree${exclude.length > 0 ? ', but for the excluded files' : extent}.${caveat}`);
+      const extent = withEarlier
+        ? ', with the work that it followed up'
+        : `: ${describeChanges(run.changes)}`;
+      report(
+        true,
+        `Applied to the working tree${exclude.length > 0 ? ', but for the excluded files' : extent}.${caveat}`,
+      );
     });
 }
 
-function isFollowUp({ parentRunId, originCommit, baseCommit }: Run): boolean {
-  return !parentRunId && originCommit !== baseCommit;
-}
-
-/** A checkout may or may not have the work that a follow-up built on, so all of it is tried first. */
-async function patchesOf(client: RuntreeClient, run: Run): Promise<Buffer[]> {
-  const whole = isFollowUp(run) ? [await client.diff(run.id, { since: 'origin' })] : [];
-  return [...whole, await client.diff(run.id)].filter((patch) => patch.length > 0);
+/** A follow-up's changes make no sense without those that it built on. */
+async function lacksEarlierWork(client: RuntreeClient, run: Run, root: string): Promise<boolean> {
+  if (run.parentRunId || run.originCommit === run.baseCommit) return false;
+  let before = run;
+  while (before.commit !== run.baseCommit && before.followUpOfRunId)
+    before = await client.run(before.followUpOfRunId);
+  return !hasPatch(root, await client.diff(before.id, { since: 'origin' }));
 }
 
 function nothingToShow(run: Run): string {

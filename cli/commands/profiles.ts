@@ -31,7 +31,10 @@ MCP servers, variables and prices come from a file, in the form that \`show\` pr
   runtree profiles edit nightly --file nightly.yaml`;
 
 export function addProfileCommands(program: Program): void {
-  const profiles = program.command('profiles').description('List, add, edit and remove reusable agent settings').addHelpText('after', HELP);
+  const profiles = program
+    .command('profiles')
+    .description('List, add, edit and remove reusable agent settings')
+    .addHelpText('after', HELP);
 
   profiles
     .command('list', { isDefault: true })
@@ -40,7 +43,12 @@ export function addProfileCommands(program: Program): void {
     .option('--cursor <cursor>', 'continue an earlier list')
     .action(async (paging) => {
       const { client, out } = openSession(program);
-      printPage(out, await client.profiles(paging), PROFILE_COLUMNS, 'No profiles. `runtree profiles add` makes one.');
+      printPage(
+        out,
+        await client.profiles(paging),
+        PROFILE_COLUMNS,
+        'No profiles. `runtree profiles add` makes one.',
+      );
     });
 
   profiles
@@ -93,12 +101,22 @@ function profileFlags<Args extends unknown[]>(command: Command<Args>): With<Args
     .addOption(new Option('--fallback <profile>', 'or continue with this profile').conflicts('waitOnLimit'));
 }
 
-async function profileChanges(client: RuntreeClient, flags: ProfileFlags, current?: Profile): Promise<ProfileChanges> {
+async function profileChanges(
+  client: RuntreeClient,
+  flags: ProfileFlags,
+  current?: Profile,
+): Promise<ProfileChanges> {
   const { file, credential, provider, instructions, waitOnLimit, fallback } = flags;
   const written = file ? await readSettingsFile(file) : {};
   const onLimit = fallback
     ? { action: 'fallback', profileId: (await findProfile(client, fallback)).id }
     : waitOnLimit && { action: 'wait' };
-  const flagged = { ...modelChanges(flags, { ...current, ...written }), credential, provider, instructions, onLimit };
+  const flagged = {
+    ...modelChanges(flags, { ...current, ...written }),
+    credential,
+    provider,
+    instructions,
+    onLimit,
+  };
   return patched(written, flagged);
 }

@@ -11,8 +11,11 @@ import { shortId } from '../render';
 import { openSession, type Program } from '../session';
 import { describeProject, PROJECT_COLUMNS } from '../views';
 
-type TextFlags = 'branch' | 'image' | 'tokenSecret' | 'username' | 'sshKeySecret' | 'knownHosts' | 'setup' | 'services';
-type ProjectFlags = Partial<Record<TextFlags, string> & { defaultSetup: true; allowHost: string[]; monthlyBudget: number | false }>;
+type TextFlags =
+  'branch' | 'image' | 'tokenSecret' | 'username' | 'sshKeySecret' | 'knownHosts' | 'setup' | 'services';
+type ProjectFlags = Partial<
+  Record<TextFlags, string> & { defaultSetup: true; allowHost: string[]; monthlyBudget: number | false }
+>;
 
 const ADD_HELP = `
 A credential names a secret, so store that first:
@@ -132,11 +135,15 @@ async function projectChanges(flags: ProjectFlags): Promise<ProjectChanges> {
   };
 }
 
-function changedHosts(current: string[], { allowHost = [], removeHost = [] }: Partial<Record<'allowHost' | 'removeHost', string[]>>): string[] | undefined {
+function changedHosts(
+  current: string[],
+  { allowHost = [], removeHost = [] }: Partial<Record<'allowHost' | 'removeHost', string[]>>,
+): string[] | undefined {
   if (allowHost.length + removeHost.length === 0) return undefined;
   const hosts = new Set([...current, ...allowHost.map((host) => host.toLowerCase())]);
   for (const host of removeHost) {
-    if (!hosts.delete(host.toLowerCase())) throw new Error(`${host} is not among the allowed hosts: ${current.join(', ')}`);
+    if (!hosts.delete(host.toLowerCase()))
+      throw new Error(`${host} is not among the allowed hosts: ${current.join(', ')}`);
   }
   return [...hosts];
 }

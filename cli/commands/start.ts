@@ -7,7 +7,15 @@ import { flatten } from '../../domain/tree';
 import { checkoutRoot } from '../checkout/git';
 import { uploadCheckout } from '../checkout/upload';
 import type { RuntreeClient } from '../client';
-import { agentChanges, agentFlags, budgetChange, budgetFlags, taskChanges, taskFlags, watchFlags } from '../flags';
+import {
+  agentChanges,
+  agentFlags,
+  budgetChange,
+  budgetFlags,
+  taskChanges,
+  taskFlags,
+  watchFlags,
+} from '../flags';
 import { readText } from '../input';
 import { findRun, findTask } from '../lookup';
 import { inert } from '../output';
@@ -51,7 +59,14 @@ export function addStartCommands(program: Program): void {
       await attend(session, await session.client.startRun(task.id), flags);
     });
 
-  watchFlags(budgetFlags(program.command('follow-up').argument('<run>').argument('[prompt]', 'what to do next; without it, stdin is read')))
+  watchFlags(
+    budgetFlags(
+      program
+        .command('follow-up')
+        .argument('<run>')
+        .argument('[prompt]', 'what to do next; without it, stdin is read'),
+    ),
+  )
     .description("Continue a finished run's conversation, from the work that it left")
     .option('-f, --file <path>', 'read the prompt from a file')
     .action(async (id, argument, flags) => {

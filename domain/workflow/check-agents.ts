@@ -11,7 +11,9 @@ import { type Finding, suggest } from './findings';
 export function checkAgents({ nodes }: Definition, profiles: Profile[]): Finding[] {
   return allNodes(nodes).flatMap(({ node, path }) => {
     const fault = node.kind === 'agent' && faultOf(node, profiles);
-    return fault ? { path: fault.field in node ? [...path, fault.field] : path, inKey: true, message: fault.message } : [];
+    return fault
+      ? { path: fault.field in node ? [...path, fault.field] : path, inKey: true, message: fault.message }
+      : [];
   });
 }
 
@@ -34,7 +36,9 @@ function faultOf(node: AgentNode, profiles: Profile[]): { field: string; message
   };
   try {
     const { agent } = chooseAgent(own, profile);
-    return agent === 'command' && isTemplate(node.prompt) ? { field: 'prompt', message: IN_SCRIPT } : undefined;
+    return agent === 'command' && isTemplate(node.prompt)
+      ? { field: 'prompt', message: IN_SCRIPT }
+      : undefined;
   } catch (error) {
     const [refused] = (error instanceof Refusal && error.errors) || [];
     if (!refused) throw error;

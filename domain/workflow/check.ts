@@ -119,7 +119,11 @@ function faultsOf(placed: Placed, definition: Definition): Fault[] {
   switch (node.kind) {
     case 'agent':
       return [
- ...(node.agent === 'command' ? only(node, ['model', 'reasoning', 'budget', 'fresh'], 'an agent that uses a model') : []), outputFault(node)];
+        ...(node.agent === 'command'
+          ? only(node, ['model', 'reasoning', 'budget', 'fresh'], 'an agent that uses a model')
+          : []),
+        outputFault(node),
+      ];
     case 'gate':
       return gateFaults(node, nodesVisibleFrom(definition, placed));
     case 'end':

@@ -99,8 +99,14 @@ const AgentNode = z.strictObject({
   title: TaskDefinition.shape.title.optional(),
   model: templated(AgentSettings.shape.model).optional(),
   reasoning: templated(Reasoning).optional(),
-  budget: z.strictObject({ usd: templated(Usd).optional(), tokens: templated(Budget.shape.tokens).optional() }).optional().describe('For each visit'),
-  fresh: z.boolean().optional().describe('Begins a new conversation at each visit, instead of continuing the last'),
+  budget: z
+    .strictObject({ usd: templated(Usd).optional(), tokens: templated(Budget.shape.tokens).optional() })
+    .optional()
+    .describe('For each visit'),
+  fresh: z
+    .boolean()
+    .optional()
+    .describe('Begins a new conversation at each visit, instead of continuing the last'),
   attachmentIds: templated(AgentSettings.shape.attachmentIds).optional(),
   output: z.record(z.string(), z.unknown()).optional().describe('A JSON Schema for the answer'),
   readOnly: z.boolean().optional().describe('Discards its changes'),
@@ -141,7 +147,13 @@ const EndNode = z.strictObject({
   retry: flow.retry,
 });
 
-const HelperAgent = AgentNode.omit({ next: true, maxVisits: true, output: true, readOnly: true, fresh: true }).extend({
+const HelperAgent = AgentNode.omit({
+  next: true,
+  maxVisits: true,
+  output: true,
+  readOnly: true,
+  fresh: true,
+}).extend({
   kind: AgentNode.shape.kind.default('agent'),
 });
 const Picker = HumanNode.omit({ next: true, maxVisits: true }).extend({

@@ -61,11 +61,23 @@ export function resolveNode(node: Node, context: NodeContext): ResolvedNode {
   }
 }
 
-const NodeChoice = TaskDefinition.pick({ agent: true, model: true, reasoning: true, budget: true, attachmentIds: true });
+const NodeChoice = TaskDefinition.pick({
+  agent: true,
+  model: true,
+  reasoning: true,
+  budget: true,
+  attachmentIds: true,
+});
 
 function agentSpec(node: AgentNode, context: NodeContext): SandboxSpec {
   const { evaluate, parent, profiles, merge, candidates } = context;
-  const { agent = node.profile ? null : 'claude', model = null, reasoning = null, budget = {}, attachmentIds = [] } = node;
+  const {
+    agent = node.profile ? null : 'claude',
+    model = null,
+    reasoning = null,
+    budget = {},
+    attachmentIds = [],
+  } = node;
   const own = validate(NodeChoice, evaluate.setting({ agent, model, reasoning, budget, attachmentIds }));
   const profileName = setting(evaluate, 'profile', ProfileName, node.profile);
   const profile = profileName ? findProfile(profiles, 'name', profileName) : null;
@@ -89,7 +101,11 @@ function agentSpec(node: AgentNode, context: NodeContext): SandboxSpec {
   };
   if (spec.agent === 'command') return spec;
   const { prompt, ...overrides } = parent.overrides ?? {};
-  return overridden(spec, overrides, overrides.profileId ? findProfile(profiles, 'id', overrides.profileId) : null);
+  return overridden(
+    spec,
+    overrides,
+    overrides.profileId ? findProfile(profiles, 'id', overrides.profileId) : null,
+  );
 }
 
 function findProfile(profiles: Profile[], key: 'id' | 'name', wanted: string): Profile {

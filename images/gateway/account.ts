@@ -27,9 +27,13 @@ export class Account {
 
   note(note: JournalNote): void {
     if (note.kind === 'halt' && this.halt) return;
-    if (note.kind === 'refused' && (this.#refused.has(note.rule) || this.#refused.size >= MAX_NOTED_REFUSALS)) return;
+    if (note.kind === 'refused' && (this.#refused.has(note.rule) || this.#refused.size >= MAX_NOTED_REFUSALS))
+      return;
     this.#apply(note);
-    appendFileSync(join(JOURNALS, this.runId), `\n${JSON.stringify({ ...note, at: new Date().toISOString() })}`);
+    appendFileSync(
+      join(JOURNALS, this.runId),
+      `\n${JSON.stringify({ ...note, at: new Date().toISOString() })}`,
+    );
   }
 
   /** Undefined until the worker has changed the grant's. Docker replaces the file in steps, so the last whole one counts. */

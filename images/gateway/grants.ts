@@ -9,8 +9,8 @@ import { ALLOWANCES, CLAIMS, GRANTS, JOURNALS, REVOCATIONS } from '../layout';
 const REMEMBER_REVOCATIONS_MS = 30 * 24 * 3600_000;
 
 export interface GrantedRun {
- runId: string;
- grant: Grant;
+  runId: string;
+  grant: Grant;
 }
 
 export function findGrant(token: string): GrantedRun | undefined {

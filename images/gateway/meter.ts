@@ -15,7 +15,15 @@ const EXTRACTORS: Record<Dialect, [providerId: string, flavor?: string]> = {
 const MAX_PLAIN_REPLY = 16 * MB;
 const BYTES_PER_TOKEN = 4;
 /** Where the dialects put what a model writes. */
-const WRITTEN = new Set(['text', 'content', 'delta', 'thinking', 'reasoning_content', 'partial_json', 'arguments']);
+const WRITTEN = new Set([
+  'text',
+  'content',
+  'delta',
+  'thinking',
+  'reasoning_content',
+  'partial_json',
+  'arguments',
+]);
 
 /** Reads the token counts out of a reply as it passes. */
 export class Meter {
@@ -65,7 +73,10 @@ export class Meter {
     const [providerId, flavor] = EXTRACTORS[this.dialect];
     const provider = findProvider({ providerId });
     try {
-      return provider && extractUsage(provider, { usage: this.#reported, usageMetadata: this.#reported }, flavor).usage;
+      return (
+        provider &&
+        extractUsage(provider, { usage: this.#reported, usageMetadata: this.#reported }, flavor).usage
+      );
     } catch {
       return undefined;
     }

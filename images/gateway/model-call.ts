@@ -45,21 +45,40 @@ export class ModelCall {
       if (!['auth', 'quota', 'rate_limit', 'provider_down'].includes(code)) return this.#pass(rejection);
       const waitMs = this.#waitBeforeRetry(diagnosis, rejection, tries);
       if (waitMs === undefined) {
-        const nextStep = code === 'auth' ? `Store a valid key with \`runtree secret set ${this.grant.secret}\`, then restart the task.` : undefined;
-        return this.#halt({ code, cause, nextStep, retryAt: retryAt ? new Date(retryAt).toISOString() : undefined });
+        const nextStep =
+          code === 'auth'
+            ? `Store a valid key with \`runtree secret set ${this.grant.secret}\`, then restart the task.`
+            : undefined;
+        return this.#halt({
+          code,
+          cause,
+          nextStep,
+          retryAt: retryAt ? new Date(retryAt).toISOString() : undefined,
+        });
       }
-      this.account.note({ kind: 'retry', status: rejection.status, text: `${cause} (trying again in ${Math.ceil(waitMs / 1000)} s)` });
+      this.account.note({
+        kind: 'retry',
+        status: rejection.status,
+        text: `${cause} (trying again in ${Math.ceil(waitMs / 1000)} s)`,
+      });
       await delay(waitMs, undefined, { signal: this.signal });
     }
   }
 
   async #awaitAdmission(): Promise<Halt | undefined> {
-    const { account, grant, call: { model } } = this;
+    const {
+      account,
+      grant,
+      call: { model },
+    } = this;
     const priced = costOf({}, model, grant) !== null;
-    for (const deadline = Date.now() + HOLD_MS; !account.halt; ) {
+    for (const deadline = Date.now() + HOLD_MS; !account.halt;) {
       const changed = account.allowance();
       const allowance = changed === undefined ? grant.allowance : changed;
-      const objection = objectionTo({ model, priced }, { budget: grant.budget, allowance, spent: account.spent });
+      const objection = objectionTo(
+        { model, priced },
+        { budget: grant.budget, allowance, spent: account.spent },
+      );
       if (!objection) return undefined;
       const { final, ...halt } = objection;
       if (final || Date.now() > deadline) return halt;
@@ -83,7 +102,8 @@ export class ModelCall {
 
     const { statusCode: status = 502 } = reply;
     const headers = forwardable(reply.headers, this.grant);
-    if (status >= 300) return { status, headers, body: withoutKey(await text(reply).catch(messageOf), this.grant) };
+    if (status >= 300)
+      return { status, headers, body: withoutKey(await text(reply).catch(messageOf), this.grant) };
 
     this.account.failingSince = undefined;
     const isStream = headers['content-type']?.includes('event-stream') ?? false;

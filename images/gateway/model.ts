@@ -44,7 +44,8 @@ export async function serveModelCall(
 
     const json = parseJson(body.toString());
     const model = route.model ?? (isRecord(json) ? json.model : undefined);
-    if (!isRecord(json) || typeof model !== 'string') return refuse(response, 400, 'A call must be JSON that names a model.');
+    if (!isRecord(json) || typeof model !== 'string')
+      return refuse(response, 400, 'A call must be JSON that names a model.');
     const counted = dialect === 'chat' && json.stream ? askingForUsage(json) : body;
     const metered = { ...call, body: counted, dialect, model: shorten(model, MAX_MODEL_NAME) };
     await new ModelCall(account, grant, metered, response, signal).serve();
@@ -69,7 +70,12 @@ function askingForUsage(call: Record<string, unknown>): Buffer {
   return Buffer.from(JSON.stringify({ ...call, stream_options: { ...options, include_usage: true } }));
 }
 
-async function relayFreeCall(grant: ModelGrant, call: Call, response: ServerResponse, signal: AbortSignal): Promise<void> {
+async function relayFreeCall(
+  grant: ModelGrant,
+  call: Call,
+  response: ServerResponse,
+  signal: AbortSignal,
+): Promise<void> {
   const reply = await send(grant, call, signal);
   const body = withoutKey(await text(reply), grant);
   response.writeHead(reply.statusCode ?? 502, forwardable(reply.headers, grant)).end(body);

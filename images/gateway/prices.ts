@@ -6,7 +6,11 @@ export type { Counts };
 const MILLION = 1e6;
 
 /** By the profile's price, else the table's for that server, else for the model's maker. Null if there is none. */
-export function costOf(counts: Counts, model: string, { prices, apiRoot }: Pick<ModelGrant, 'prices' | 'apiRoot'>): number | null {
+export function costOf(
+  counts: Counts,
+  model: string,
+  { prices, apiRoot }: Pick<ModelGrant, 'prices' | 'apiRoot'>,
+): number | null {
   const { input_tokens: input = 0, output_tokens: output = 0 } = counts;
   const { cache_read_tokens: read = 0, cache_write_tokens: written = 0 } = counts;
   const price = Object.hasOwn(prices, model) ? prices[model] : undefined;

@@ -1,11 +1,22 @@
 // Plain requests and TLS tunnels to a run's allowed hosts.
 import { lookup } from 'node:dns/promises';
 import { once } from 'node:events';
-import { type IncomingHttpHeaders, type IncomingMessage, request as send, type ServerResponse } from 'node:http';
+import {
+  type IncomingHttpHeaders,
+  type IncomingMessage,
+  request as send,
+  type ServerResponse,
+} from 'node:http';
 import { connect, isIP, type Socket } from 'node:net';
 import { type Duplex, pipeline } from 'node:stream';
 import { pipeline as piped } from 'node:stream/promises';
-import { type Destination, destinationOf, opensPrivateAddresses, permittedAddresses, ruleFor } from '../../domain/hosts';
+import {
+  type Destination,
+  destinationOf,
+  opensPrivateAddresses,
+  permittedAddresses,
+  ruleFor,
+} from '../../domain/hosts';
 import { accountOf } from './account';
 import type { GrantedRun } from './grants';
 
@@ -14,7 +25,12 @@ const CONNECT_TIMEOUT_MS = 30_000;
 /** Anything else is no host, and must not end up in the command that a refusal suggests. */
 const PLAIN_HOST = /^[a-z\d_:][\w.:-]{0,252}$/;
 
-export async function proxyRequest(run: GrantedRun, url: URL, request: IncomingMessage, response: ServerResponse): Promise<void> {
+export async function proxyRequest(
+  run: GrantedRun,
+  url: URL,
+  request: IncomingMessage,
+  response: ServerResponse,
+): Promise<void> {
   const socket = await open(run, url.protocol === 'http:' ? destinationOf(url.href) : undefined);
   if (typeof socket === 'string') return void response.writeHead(403).end(socket);
 
@@ -30,7 +46,12 @@ export async function proxyRequest(run: GrantedRun, url: URL, request: IncomingM
   await piped(reply, response.writeHead(reply.statusCode ?? 502, endToEnd(reply.headers)));
 }
 
-export async function tunnel(run: GrantedRun, authority: string, client: Duplex, head: Buffer): Promise<void> {
+export async function tunnel(
+  run: GrantedRun,
+  authority: string,
+  client: Duplex,
+  head: Buffer,
+): Promise<void> {
   const socket = await open(run, destinationOf(`https://${authority}`));
   if (typeof socket === 'string') return void client.end(`HTTP/1.1 403 Forbidden\r\n\r\n${socket}`);
 
@@ -41,7 +62,8 @@ export async function tunnel(run: GrantedRun, authority: string, client: Duplex,
 
 /** A connection to the very addresses that were checked, or the reason why there is none. */
 async function open(run: GrantedRun, destination: Destination | undefined): Promise<Socket | string> {
-  if (!destination || !PLAIN_HOST.test(destination.host)) return 'Runtree passes on only HTTP and HTTPS, to a named host.';
+  if (!destination || !PLAIN_HOST.test(destination.host))
+    return 'Runtree passes on only HTTP and HTTPS, to a named host.';
   const permitted = await permittedAddresses(run.grant, destination, resolve);
   if ('missingRule' in permitted) return noteRefusal(run, destination, permitted.missingRule);
 
@@ -53,10 +75,12 @@ async function open(run: GrantedRun, destination: Destination | undefined): Prom
     noDelay: true,
   });
   socket.on('error', () => socket.destroy());
-  await once(socket, 'connect', { signal: AbortSignal.timeout(CONNECT_TIMEOUT_MS) }).catch((error: unknown) => {
-    socket.destroy();
-    throw error;
-  });
+  await once(socket, 'connect', { signal: AbortSignal.timeout(CONNECT_TIMEOUT_MS) }).catch(
+    (error: unknown) => {
+      socket.destroy();
+      throw error;
+    },
+  );
   return socket;
 }
 
@@ -65,7 +89,9 @@ async function resolve(host: string): Promise<string[]> {
 }
 
 function noteRefusal({ runId, grant }: GrantedRun, destination: Destination, rule: string): string {
-  const why = opensPrivateAddresses(rule) ? "Its address is private, so only the install's admin can allow it" : 'To allow it';
+  const why = opensPrivateAddresses(rule)
+    ? "Its address is private, so only the install's admin can allow it"
+    : 'To allow it';
   const text = `The sandbox was refused a connection to ${ruleFor(destination)}. ${why}: runtree projects edit ${grant.projectId} --allow-host '${rule}'`;
   accountOf(runId).note({ kind: 'refused', rule, text });
   return text;

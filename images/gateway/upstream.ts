@@ -18,7 +18,11 @@ const NOT_FORWARDED =
   /^(host|connection|keep-alive|te|upgrade|expect|transfer-encoding|content-length|proxy-.*|authorization|(x-|x-goog-)?api-key|(set-)?cookie|accept-encoding)$/;
 
 /** Sends a call with the real key in place of the run's token. */
-export async function send(grant: ModelGrant, { path, headers, body }: Call, signal: AbortSignal): Promise<IncomingMessage> {
+export async function send(
+  grant: ModelGrant,
+  { path, headers, body }: Call,
+  signal: AbortSignal,
+): Promise<IncomingMessage> {
   const url = new URL(grant.apiRoot + path);
   url.searchParams.delete('key');
   const request = (url.protocol === 'https:' ? https : http).request(url, {
@@ -47,5 +51,7 @@ export function withoutKey(text: string, { secret, key }: ModelGrant): string {
 
 function credentials({ provider, key }: ModelGrant): IncomingHttpHeaders {
   if (provider === 'google') return { 'x-goog-api-key': key };
-  return provider === 'anthropic' && !isClaudeSubscription(key) ? { 'x-api-key': key } : { authorization: `Bearer ${key}` };
+  return provider === 'anthropic' && !isClaudeSubscription(key)
+    ? { 'x-api-key': key }
+    : { authorization: `Bearer ${key}` };
 }

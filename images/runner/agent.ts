@@ -23,7 +23,12 @@ export async function runAgent(job: Job, supervisor: Supervisor): Promise<Ending
 }
 
 /** Undefined if the agent gave up before it did anything, as it does with a conversation that it cannot read. */
-async function resume({ token, usesGateway }: Job, launch: Launch, supervisor: Supervisor, output: HeldOutput): Promise<Ending | undefined> {
+async function resume(
+  { token, usesGateway }: Job,
+  launch: Launch,
+  supervisor: Supervisor,
+  output: HeldOutput,
+): Promise<Ending | undefined> {
   if (!usesGateway) return supervisor.run(launch);
   const ending = await supervisor.run(launch, { print: (frames) => output.print(frames) });
   const failed = ending.reason === 'exited' && ending.exitCode !== 0;

@@ -28,11 +28,18 @@ export function startProcess(
   const input = stdin === undefined ? '/dev/null' : join(folder, 'stdin');
   writeFileSync(input, stdin ?? '');
   execFileSync('mkfifo', STREAMS, { cwd: folder });
-  const drained = Promise.all(STREAMS.map((stream) => readLines(join(folder, stream), (lines) => listener(stream, lines))));
+  const drained = Promise.all(
+    STREAMS.map((stream) => readLines(join(folder, stream), (lines) => listener(stream, lines))),
+  );
   const stdio = [openSync(input, 'r'), ...STREAMS.map((stream) => openSync(join(folder, stream), 'w'))];
   rmSync(folder, { recursive: true });
 
-  const child = spawn(program, args, { cwd: CHECKOUT, env: { ...process.env, ...env }, stdio, detached: true });
+  const child = spawn(program, args, {
+    cwd: CHECKOUT,
+    env: { ...process.env, ...env },
+    stdio,
+    detached: true,
+  });
   for (const descriptor of stdio) closeSync(descriptor);
   const exit = once(child, 'exit') as Promise<[number | null, NodeJS.Signals]>;
   return { exited: exit.then(([code, signal]) => code ?? 128 + os.signals[signal]), drained };

@@ -29,10 +29,13 @@ export async function setUp(job: Job, supervisor: Supervisor): Promise<Ending | 
 async function setProductsAside({ mergeCommit }: Job): Promise<void> {
   const list = async (...args: string[]): Promise<string[]> =>
     (await gitIn(CHECKOUT)('ls-files', '-z', ...args)).split('\0').filter(Boolean);
-  const named = (paths: string[]): string => paths.slice(0, MAX_NAMED_FILES).join(', ') + (paths.length > MAX_NAMED_FILES ? ', …' : '');
+  const named = (paths: string[]): string =>
+    paths.slice(0, MAX_NAMED_FILES).join(', ') + (paths.length > MAX_NAMED_FILES ? ', …' : '');
 
   const made = await list('--others', '--exclude-standard', '--directory', '--no-empty-directory');
-  const patterns = made.map((path) => `\n/${path.replace(/[[\\*? ]/g, '\\$&').replace(/[\r\n]/g, '?')}`).join('');
+  const patterns = made
+    .map((path) => `\n/${path.replace(/[[\\*? ]/g, '\\$&').replace(/[\r\n]/g, '?')}`)
+    .join('');
   writeFileSync(SETUP_PRODUCTS, patterns);
   mkdirSync(join(CHECKOUT, '.git/info'), { recursive: true });
   appendFileSync(join(CHECKOUT, '.git/info/exclude'), `${patterns}\n`);

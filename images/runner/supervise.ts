@@ -48,17 +48,25 @@ export class Supervisor {
     };
     const idle = setTimeout(() => this.stop('idle_timeout'), this.limits.idleSeconds * 1000);
 
-    const { exited, drained } = startProcess({ ...launch, env: { ...this.env, ...launch.env } }, (stream, lines) => {
-      idle.refresh();
-      let frames = '';
-      for (const { bytes, cut } of lines) {
-        const frame = encodeFrame({ kind: kind ?? stream, at: Date.now(), text: bytes.toString(), ...(cut && { cut }) });
-        if ((this.#room -= frame.length) < 0) break;
-        frames += frame;
-      }
-      if (frames) print(frames);
-      if (this.#room < 0) this.stop('output_limit');
-    });
+    const { exited, drained } = startProcess(
+      { ...launch, env: { ...this.env, ...launch.env } },
+      (stream, lines) => {
+        idle.refresh();
+        let frames = '';
+        for (const { bytes, cut } of lines) {
+          const frame = encodeFrame({
+            kind: kind ?? stream,
+            at: Date.now(),
+            text: bytes.toString(),
+            ...(cut && { cut }),
+          });
+          if ((this.#room -= frame.length) < 0) break;
+          frames += frame;
+        }
+        if (frames) print(frames);
+        if (this.#room < 0) this.stop('output_limit');
+      },
+    );
 
     const exitCode = await exited;
     const interruptedFor = this.#stoppedFor as Ending['reason'] | undefined;

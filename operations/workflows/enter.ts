@@ -104,6 +104,11 @@ async function resolve(
 
 /** An agent that a loop comes back to remembers its last visit. */
 function conversationToContinue({ node, visit }: Entry, spec: RunSpec, before?: StoredStep): string | null {
-  const remembers = node.kind === 'agent' && !node.fresh && spec.type === 'sandbox' && spec.agent !== 'command' && !spec.merge;
+  const remembers =
+    node.kind === 'agent' &&
+    !node.fresh &&
+    spec.type === 'sandbox' &&
+    spec.agent !== 'command' &&
+    !spec.merge;
   return remembers && before && visit > 1 && before.failure?.code !== 'context_too_long' ? before.id : null;
 }

@@ -49,10 +49,17 @@ export async function libraryOf(db: Db, scope: Scope): Promise<Library> {
   return new Map((await selectLatestDefinitions(db, scope)).map((saved) => [saved.name, saved]));
 }
 
-async function check(db: Db, scope: Scope, source: string): Promise<{ definition: Definition; warnings: FieldError[] }> {
+async function check(
+  db: Db,
+  scope: Scope,
+  source: string,
+): Promise<{ definition: Definition; warnings: FieldError[] }> {
   const { definition, errors, locate } = readWorkflow(source);
   if (!definition) throw refuseFields('invalid', errors);
-  const findings = [...link(definition, await libraryOf(db, scope)).findings, ...checkAgents(definition, await loadProfiles(db, scope))];
+  const findings = [
+    ...link(definition, await libraryOf(db, scope)).findings,
+    ...checkAgents(definition, await loadProfiles(db, scope)),
+  ];
   if (findings.length > 0) throw refuseFields('invalid', findings.map(locate));
   return { definition, warnings: warningsOf(definition).map(locate) };
 }

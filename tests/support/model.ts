@@ -43,15 +43,16 @@ export function write(name, line) {
   const path = `/work/repo/${name}`;
   const content = `${line}\n`;
   const patch = `*** Begin Patch\n*** Add File: ${name}\n+${content}*** End Patch\n`;
-  return ({ tools }) => useTool({
-    Write: { file_path: path, content },
-    write_file: { file_path: path, content },
-    write: { filePath: path, content },
-    create: { path, file_text: content },
-    exec_command: { cmd: `apply_patch <<'EOF'\n${patch}EOF` },
-    exec: `text(await tools.apply_patch(${JSON.stringify(patch)}))`,
-    apply_patch: tools.includes('todowrite') ? { patchText: patch } : patch,
-  })({ tools });
+  return ({ tools }) =>
+    useTool({
+      Write: { file_path: path, content },
+      write_file: { file_path: path, content },
+      write: { filePath: path, content },
+      create: { path, file_text: content },
+      exec_command: { cmd: `apply_patch <<'EOF'\n${patch}EOF` },
+      exec: `text(await tools.apply_patch(${JSON.stringify(patch)}))`,
+      apply_patch: tools.includes('todowrite') ? { patchText: patch } : patch,
+    })({ tools });
 }
 
 /** Claude Code, Codex and Qwen Code take a call to a tool that they offer only after a search. */
@@ -116,8 +117,13 @@ export async function scriptedModel(
     calls.push({ path, headers, body });
     const codec = path.endsWith('/responses') ? responsesCodec : { request: String, reply: String };
     const sent = Buffer.from(codec.request(body));
-    forward(mockUrl + path, { method, headers: { ...headers, 'content-length': sent.length } }, async (reply) =>
-      response.writeHead(reply.statusCode, reply.headers).end(codec.reply(await text(reply).catch(() => ''))),
+    forward(
+      mockUrl + path,
+      { method, headers: { ...headers, 'content-length': sent.length } },
+      async (reply) =>
+        response
+          .writeHead(reply.statusCode, reply.headers)
+          .end(codec.reply(await text(reply).catch(() => ''))),
     )
       .on('error', () => response.destroy())
       .end(sent);
