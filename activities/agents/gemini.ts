@@ -1,4 +1,6 @@
+import { basename } from 'node:path';
 import { fenced } from '../../domain/text';
+import { CHECKOUT } from '../../images/layout';
 import type { Agent } from './agent';
 import { geminiStream } from './gemini-stream';
 import {
@@ -58,7 +60,7 @@ export const gemini: Agent = {
       stdin: notACommand(prompt),
     };
   },
-  statePaths: ['.gemini/tmp/repo/chats'],
+  statePaths: [`.gemini/tmp/${basename(CHECKOUT)}/chats`],
   reader: geminiStream,
 };
 

@@ -80,8 +80,9 @@ export function opencodeStream(): StreamReader {
         tokens.cachedTokens += cache.read;
         tokens.outputTokens += output + reasoning;
         if (reason === 'stop') conclusion ??= { text: answer, failed: false };
-        if (CUT_SHORT.includes(reason))
+        if (CUT_SHORT.includes(reason)) {
           conclusion ??= { text: `The model stopped early: ${reason}`, failed: true };
+        }
         return [];
       }
       case 'error': {

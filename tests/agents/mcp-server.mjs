@@ -1,24 +1,35 @@
-// An MCP server on stdio. Its one tool answers with the argument and the variable that it was started with.
+// An MCP server whose one tool tells how it was reached. With PORT it speaks HTTP, and otherwise stdio.
+import { createServer } from 'node:http';
 import process from 'node:process';
 import { createInterface } from 'node:readline';
+import { text } from 'node:stream/consumers';
 
-const answers = {
-  initialize: ({ protocolVersion }) => ({
-    protocolVersion,
-    capabilities: { tools: {} },
-    serverInfo: { name: 'local', version: '1.0.0' },
-  }),
-  'tools/list': () => ({
-    tools: [{ name: 'echo', description: 'Echoes', inputSchema: { type: 'object', properties: {} } }],
-  }),
-  'tools/call': () => ({ content: [{ type: 'text', text: `${process.argv[2]} and ${process.env.WORD}` }] }),
-};
+function answer(message, word) {
+  const { id, method, params } = JSON.parse(message);
+  if (id === undefined) return '';
+  const result = {
+    initialize: {
+      protocolVersion: params?.protocolVersion,
+      capabilities: { tools: {} },
+      serverInfo: { name: 'echo', version: '1.0.0' },
+    },
+    'tools/list': {
+      tools: [{ name: 'echo', description: 'Echoes', inputSchema: { type: 'object', properties: {} } }],
+    },
+    'tools/call': { content: [{ type: 'text', text: word }] },
+  }[method];
+  const outcome = result ? { result } : { error: { code: -32601, message: 'No such method' } };
+  return `${JSON.stringify({ jsonrpc: '2.0', id, ...outcome })}\n`;
+}
 
-for await (const line of createInterface({ input: process.stdin })) {
-  const { id, method, params } = JSON.parse(line);
-  if (id === undefined) continue;
-  const answer = answers[method]
-    ? { result: answers[method](params) }
-    : { error: { code: -32601, message: 'No such method' } };
-  process.stdout.write(`${JSON.stringify({ jsonrpc: '2.0', id, ...answer })}\n`);
+if (process.env.PORT) {
+  createServer(async (request, response) => {
+    if (request.method !== 'POST') return response.writeHead(405).end();
+    const reply = answer(await text(request), `header ${request.headers['x-word']}`);
+    response.writeHead(reply ? 200 : 202, { 'content-type': 'application/json' }).end(reply);
+  }).listen(process.env.PORT, '127.0.0.1');
+} else {
+  for await (const line of createInterface({ input: process.stdin })) {
+    process.stdout.write(answer(line, `argument ${process.argv[1]}, variable ${process.env.WORD}`));
+  }
 }

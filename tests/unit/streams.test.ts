@@ -1,6 +1,5 @@
 import fc from 'fast-check';
-import { agents } from '../../activities/agents';
-import { eventsOfLine } from '../../activities/containers/frame-events';
+import { FrameReader } from '../../activities/containers/frame-events';
 import { unwrap } from '../../activities/containers/log';
 import { sanitize } from '../../domain/event';
 import { encodeFrame } from '../../images/frames';
@@ -55,29 +54,10 @@ test('any text crosses in a frame of one ASCII line', () => {
       const frame = encodeFrame({ kind: 'stdout', at: 0, text });
 
       expect(frame).toMatch(/^[ -~]+\n$/);
-      expect(eventsOfLine(agents.command, { bytes: Buffer.from(frame), cut: false })).toMatchObject([
+      expect(new FrameReader(undefined).read({ bytes: Buffer.from(frame), cut: false })).toMatchObject([
         { type: 'output', text },
       ]);
     }),
-  );
-});
-
-test('whatever Claude Code prints becomes at least one event', () => {
-  const line = fc.record({
-    type: fc.constantFrom('assistant', 'user', 'system', 'result'),
-    message: fc.record({ content: fc.array(fc.jsonValue(), { minLength: 1 }) }),
-  });
-  fc.assert(
-    fc.property(
-      fc.oneof(
-        anyText,
-        fc.json(),
-        line.map((value) => JSON.stringify(value)),
-      ),
-      (text) => {
-        expect(agents.claude.read('stdout', text)).toContainEqual({ type: 'debug', text });
-      },
-    ),
   );
 });
 

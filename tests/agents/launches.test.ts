@@ -1,0 +1,49 @@
+// What no test with a real CLI can show: GitHub is out of reach, and OpenClaude is not installed.
+import { agents } from '../../activities/agents';
+import { unhonouredSetting } from '../../domain/agent-choice';
+
+const assignment = {
+  prompt: '/login is broken',
+  model: 'gpt-5.4',
+  reasoning: 'high',
+  instructions: 'Be brief',
+  mcpServers: { docs: { command: '/bin/docs' } },
+  access: { provider: 'openai', url: 'http://gateway', key: 'token', subscription: false },
+  conversation: { id: 'earlier', resume: true },
+};
+
+test('OpenClaude is started as its documentation says', () => {
+  const { command, env, files, stdin } = agents.openclaude.launch(assignment);
+  const fileOf = (flag) => files[command.find((word) => word.startsWith(flag)).split('=/work/home/')[1]];
+
+  expect(command[0]).toBe('openclaude');
+  expect(command).toEqual(expect.arrayContaining(['--resume=earlier', '--model=gpt-5.4', '--effort=high']));
+  expect(env).toMatchObject({
+    CLAUDE_CODE_USE_OPENAI: '1',
+    OPENAI_BASE_URL: 'http://gateway/v1',
+    OPENAI_API_KEY: 'token',
+  });
+  expect(fileOf('--append-system-prompt-file')).toBe('Be brief');
+  expect(JSON.parse(fileOf('--mcp-config'))).toEqual({ mcpServers: assignment.mcpServers });
+  expect(stdin).toBe('Task: /login is broken');
+});
+
+test('Copilot on a subscription gets its token, and no other provider', () => {
+  const access = { ...assignment.access, provider: 'github' };
+
+  expect(agents.copilot.launch({ ...assignment, access }).env).toEqual({ COPILOT_GITHUB_TOKEN: 'token' });
+});
+
+test.each([
+  ['reasoning', { agent: 'gemini', reasoning: 'max' }],
+  ['reasoning', { agent: 'claude', model: 'claude-haiku-4-5', reasoning: 'low' }],
+  ['reasoning', { agent: 'opencode', model: 'claude-sonnet-4-20250514', reasoning: 'low' }],
+  [undefined, { agent: 'claude', model: 'claude-opus-4-5', reasoning: 'low' }],
+  [undefined, { agent: 'copilot', model: 'claude-haiku-4-5', reasoning: 'low' }],
+  ['model', { agent: 'qwen' }],
+  ['provider', { agent: 'codex', profile: { provider: 'google' } }],
+])('the setting that is refused is %s for %j', (field, choice) => {
+  const unset = { model: null, reasoning: null, budget: {}, profile: null };
+
+  expect(unhonouredSetting({ ...unset, ...choice })?.[0]).toBe(field);
+});
