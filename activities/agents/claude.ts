@@ -9,7 +9,6 @@ import {
   INSTRUCTIONS_FILE,
   literalUrl,
   MCP_FILE,
-  notACommand,
   sessionFlag,
   SETTINGS_FILE,
 } from './settings';
@@ -82,6 +81,7 @@ export function claudeLike(program: string, assignment: Assignment, access: Reco
       [MCP_FILE]: JSON.stringify({ mcpServers: servers }),
       ...(instructions && { [INSTRUCTIONS_FILE]: instructions }),
     },
-    stdin: notACommand(prompt),
+    // A leading slash would be taken for one of its own commands, such as /login.
+    stdin: prompt.replace(/^\s*\//, 'Task: $&'),
   };
 }

@@ -10,8 +10,8 @@ import {
   Literals,
   literalUrl,
   mapValues,
-  notACommand,
   sessionFlag,
+  TASK_COMMAND,
 } from './settings';
 
 export const gemini: Agent = {
@@ -54,10 +54,11 @@ export const gemini: Agent = {
         ...literals.env,
       },
       files: {
+        [`.gemini/commands/${TASK_COMMAND.name}.toml`]: `prompt = "${TASK_COMMAND.text}"`,
         '.gemini/settings.json': JSON.stringify(settings),
         ...(instructions && { '.gemini/GEMINI.md': withoutImports(instructions) }),
       },
-      stdin: notACommand(prompt),
+      stdin: `/${TASK_COMMAND.name}\n${prompt}`,
     };
   },
   statePaths: [`.gemini/tmp/${basename(CHECKOUT)}/chats`],

@@ -9,10 +9,8 @@ import {
   needsResponsesApi,
   sessionFlag,
   SETTINGS_FILE,
+  TASK_COMMAND,
 } from './settings';
-
-/** In a plain prompt it puts a space before every @, as in an address or a diff. It leaves a command's text alone. */
-const TASK_COMMAND = 'runtree-task';
 
 export const qwen: Agent = {
   launch({ prompt, model, reasoning, instructions, mcpServers, access, conversation }) {
@@ -53,11 +51,11 @@ export const qwen: Agent = {
         QWEN_CODE_NO_RELAUNCH: 'true',
       },
       files: {
-        [`.qwen/commands/${TASK_COMMAND}.md`]: 'Carry out the following task.',
+        [`.qwen/commands/${TASK_COMMAND.name}.md`]: TASK_COMMAND.text,
         [SETTINGS_FILE]: JSON.stringify(settings),
         [MCP_FILE]: JSON.stringify({ mcpServers: servers }),
       },
-      stdin: `/${TASK_COMMAND}\n${prompt}`,
+      stdin: `/${TASK_COMMAND.name}\n${prompt}`,
     };
   },
   statePaths: ['.qwen/projects'],

@@ -21,10 +21,11 @@ export function sessionFlag({ id, resume }: Assignment['conversation']): string 
   return `--${resume ? 'resume' : 'session-id'}=${id}`;
 }
 
-/** For a CLI that takes a leading slash for one of its own commands, such as /login. */
-export function notACommand(prompt: string): string {
-  return prompt.replace(/^\s*\//, 'Task: $&');
-}
+/**
+ * Gemini CLI and Qwen Code act on a prompt's leading slash, and put spaces before its @ signs, as in an
+ * address or a diff. They leave alone what follows a custom command.
+ */
+export const TASK_COMMAND = { name: 'runtree-task', text: 'Carry out the following task.' };
 
 type Remote = Extract<McpConnection, { url: string }>;
 

@@ -21,7 +21,7 @@ export const USUAL_SETUPS = [
 /** What a shell, TOML, JSON or one of the CLIs would expand. */
 const ODD = `"a" 'b' \\n \\$HOME $HOME \${HOME} $$ $& \`id\` {env:HOME} {file:/etc/hostname} !{id} git@example.com`;
 const INSTRUCTIONS = `- Write tersely: ${ODD}\n@types/node '''"""`;
-const PROMPT = `/help is broken: ${ODD} é 日本 🎉\r\n  @decorated\n${'Mind the details. '.repeat(11_500)}End`;
+const PROMPT = `/help is broken: ${ODD} é 日本 🎉\r\n  @decorated @opencode.json\n${'Mind the details. '.repeat(11_500)}End`;
 
 const MCP_SERVER = ['--input-type=module', '-e', readFileSync(join(__dirname, 'mcp-server.mjs'), 'utf8')];
 const MCP_PORT = '7000';
