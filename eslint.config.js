@@ -1,5 +1,6 @@
 const js = require('@eslint/js');
 const { defineConfig } = require('eslint/config');
+const reactHooks = require('eslint-plugin-react-hooks');
 const ts = require('typescript-eslint');
 
 /** The folders that each folder may import from. Everything else of ours is refused. */
@@ -13,9 +14,10 @@ const layers = {
   workflows: ['domain'],
   images: ['domain'],
   cli: ['domain'],
+  web: ['domain'],
 };
 
-function layer(folder, allowed, { files = `${folder}/**/*.ts`, typesFrom = [] } = {}) {
+function layer(folder, allowed, { files = `${folder}/**/*.{ts,tsx}`, typesFrom = [] } = {}) {
   const patterns = Object.keys(layers)
     .filter((other) => other !== folder && !allowed.includes(other))
     .map((other) => ({
@@ -39,7 +41,7 @@ module.exports = defineConfig(
   },
   { files: ['tests/**/*.ts'], extends: [ts.configs.recommended] },
   {
-    files: ['**/*.ts'],
+    files: ['**/*.{ts,tsx,mts}'],
     ignores: ['tests/**'],
     extends: [ts.configs.strictTypeChecked],
     languageOptions: { parserOptions: { projectService: true } },
@@ -54,6 +56,7 @@ module.exports = defineConfig(
       ],
     },
   },
+  { files: ['web/**/*.{ts,tsx}'], extends: [reactHooks.configs.flat.recommended] },
   Object.entries(layers).map(([folder, allowed]) => layer(folder, allowed)),
   layer('workflows', layers.workflows, { typesFrom: ['activities'] }),
   // `up` and `down` run the stack, so they know more than its HTTP API.

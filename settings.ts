@@ -45,6 +45,7 @@ const Environment = z.object({
   DATABASE_URL: z.url({ protocol: /^postgres(ql)?$/, error: 'must be a postgresql://… URL' }).optional(),
   TEMPORAL_ADDRESS: z.string().optional(),
   TEMPORAL_NAMESPACE: z.string().default('default'),
+  TEMPORAL_WEB_URL: z.url({ protocol: /^https?$/, error: 'must be an http(s) URL' }).optional(),
   DOCKER_HOST: z.string().optional(),
 });
 
@@ -65,6 +66,7 @@ export interface Settings {
   databaseUrl?: string;
   temporalAddress?: string;
   temporalNamespace: string;
+  temporalWebUrl?: string;
   dockerHost?: string;
 }
 
@@ -88,6 +90,7 @@ export function readSettings(environment: NodeJS.ProcessEnv = process.env): Sett
     databaseUrl: env.DATABASE_URL,
     temporalAddress: env.TEMPORAL_ADDRESS,
     temporalNamespace: env.TEMPORAL_NAMESPACE,
+    temporalWebUrl: env.TEMPORAL_WEB_URL,
     dockerHost: env.DOCKER_HOST,
   };
 }

@@ -4,21 +4,21 @@ import { MAX_JSON_BODY_BYTES } from '../domain/limits';
 import { invalid, Refusal } from '../domain/refusal';
 import { workflowJsonSchema } from '../domain/workflow/file';
 import { checkServers } from '../operations/check-health';
+import { announceChange } from '../operations/follow-changes';
 import type { Services } from '../operations/services';
 import { openApiDocument } from './openapi';
 import { problemHandler } from './problems';
 import { requesterOf } from './requester';
 import type { Route } from './route';
 import { API_PREFIX, routes } from './routes';
+import { sessionRouter } from './session';
+import { securityHeaders, webRouter } from './web';
 
 export function createApp(services: Services): Express {
-  const app = express().disable('x-powered-by').disable('etag');
+  const app = express().disable('etag');
   const document = openApiDocument();
 
-  app.use((_request, response, next) => {
-    response.set('X-Content-Type-Options', 'nosniff');
-    next();
-  });
+  app.use(securityHeaders());
   app.get('/healthz', (_request, response) => void response.json({ status: 'ok' }));
   app.get('/readyz', async (_request, response) => {
     const health = await checkServers(services);
@@ -28,6 +28,7 @@ export function createApp(services: Services): Express {
   app.get('/workflow.schema.json', (_request, response) => void response.json(workflowJsonSchema()));
 
   for (const route of routes) app[route.method](API_PREFIX + route.path, serve(services, route));
+  app.use(sessionRouter(services), webRouter());
 
   app.use(({ method, path }) => {
     throw new Refusal('not_found', `There is no route ${method} ${path}. /openapi.json lists them.`);
@@ -36,7 +37,7 @@ export function createApp(services: Services): Express {
   return app;
 }
 
-function serve(services: Services, { spec, handle }: Route): RequestHandler {
+function serve(services: Services, { method, spec, handle }: Route): RequestHandler {
   // Whatever the Content-Type, since `curl -d` sends one for forms.
   const type = (): boolean => true;
   const parse: RequestHandler = spec.upload
@@ -51,5 +52,6 @@ function serve(services: Services, { spec, handle }: Route): RequestHandler {
     }
     await promisify(parse)(request, response);
     await handle(services, actor, request, response);
+    if (method !== 'get' && !spec.changesNothing) await announceChange(services, actor);
   };
 }

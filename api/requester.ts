@@ -6,6 +6,8 @@ import { line } from '../domain/text';
 import type { Requester } from '../operations/accept-run';
 import { authenticate } from '../operations/authenticate';
 import type { Services } from '../operations/services';
+import { authenticateBrowser } from '../operations/sign-in';
+import { passOf } from './session';
 
 export const RunHeaders = z.object({
   'idempotency-key': line(255)
@@ -15,10 +17,9 @@ export const RunHeaders = z.object({
 });
 
 export async function requesterOf(services: Services, request: Request): Promise<Requester> {
-  const actor = await authenticate(
-    services,
-    /^Bearer +(\S+)$/i.exec(request.get('Authorization') ?? '')?.[1],
-  );
+  const token = /^Bearer +(\S+)$/i.exec(request.get('Authorization') ?? '')?.[1];
+  const pass = token ? undefined : passOf(services, request);
+  const actor = await (pass ? authenticateBrowser(services, pass) : authenticate(services, token));
   const headers = validate(RunHeaders, request.headers);
   return { ...actor, channel: headers['runtree-channel'], idempotencyKey: headers['idempotency-key'] };
 }

@@ -17,6 +17,8 @@ export interface RouteSpec<Query = unknown, Body = unknown, Result = unknown> {
   answer?: z.ZodType<Result> | string;
   creates?: boolean;
   startsRun?: boolean;
+  /** For a POST that only reads, so that open pages are not told to read again. */
+  changesNothing?: boolean;
 }
 
 export interface Call<Query, Body> {

@@ -57,3 +57,14 @@ export async function* followEvents(
     unsubscribe();
   }
 }
+
+/** The whole log so far as plain text, a page at a time. */
+export async function* readLogText({ db }: Services, scope: Scope, runId: string): AsyncGenerator<string> {
+  await readLogState(db, scope, runId);
+  for (let after = 0, more = true; more;) {
+    const page = await selectEvents(db, runId, { after, verbosity: 'debug', limit: FOLLOW_PAGE });
+    yield page.items.map(({ at, type, text }) => `${at} ${type.padEnd(11)} ${text}\n`).join('');
+    after = page.items.at(-1)?.seq ?? after;
+    more = page.more;
+  }
+}

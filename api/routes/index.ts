@@ -2,6 +2,7 @@ import { profileRoutes } from './profiles';
 import { projectRoutes } from './projects';
 import { runRoutes } from './runs';
 import { taskRoutes } from './tasks';
+import { viewerRoutes } from './viewer';
 import { workflowRoutes } from './workflows';
 import { workspaceRoutes } from './workspace';
 
@@ -14,4 +15,5 @@ export const routes = [
   ...workflowRoutes,
   ...runRoutes,
   ...workspaceRoutes,
+  ...viewerRoutes,
 ];

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { pageOf } from '../../domain/page';
+import { WorkflowGraph } from '../../domain/workflow/graph';
 import {
   Validation,
   Workflow,
@@ -7,6 +8,7 @@ import {
   WorkflowQuery,
   WorkflowRunInput,
 } from '../../domain/workflow/saved';
+import { drawWorkflow } from '../../operations/workflows/draw';
 import { getWorkflow, listWorkflows, saveWorkflow, validateWorkflow } from '../../operations/workflows/save';
 import { startWorkflow } from '../../operations/workflows/start';
 import { route, STARTS_RUN } from '../route';
@@ -24,8 +26,23 @@ export const workflowRoutes = [
   ),
   route(
     'POST /workflows/validate',
-    { summary: 'Validate a workflow without saving it', body: WorkflowInput, answer: Validation },
+    {
+      summary: 'Validate a workflow without saving it',
+      body: WorkflowInput,
+      answer: Validation,
+      changesNothing: true,
+    },
     ({ services, actor, body }) => validateWorkflow(services, actor, body.source),
+  ),
+  route(
+    'POST /workflows/graph',
+    {
+      summary: "A workflow's nodes and routes, to draw",
+      body: WorkflowInput,
+      answer: WorkflowGraph,
+      changesNothing: true,
+    },
+    ({ body }) => Promise.resolve(drawWorkflow(body.source)),
   ),
   route(
     'GET /workflows',

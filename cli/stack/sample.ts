@@ -18,7 +18,6 @@ export async function greet(client: RuntreeClient, home: string, out: Output): P
   } catch (error) {
     out.warn(`The sample did not run: ${messageOf(error)}`);
   }
-  out.note('Press Ctrl-C to stop.');
 }
 
 async function runSample(client: RuntreeClient, home: string, out: Output): Promise<void> {
@@ -39,7 +38,7 @@ async function runSample(client: RuntreeClient, home: string, out: Output): Prom
   out.note(`
 ${renderTree(tree, out.paint)}
 
-Next, in another terminal (\`npm link\` in ${PACKAGE_ROOT} puts runtree on your PATH):
+Approve it in the browser, or in another terminal (\`npm link\` in ${PACKAGE_ROOT} puts runtree on your PATH):
   runtree decide ${shortId(approval)} approve
   runtree secret set ANTHROPIC_API_KEY
   cd your-repository && runtree run "fix the failing test"

@@ -38,6 +38,7 @@ export async function startApiAndWorker(
     RUNTREE_PULL_IMAGES: String(settings.pullsImages),
     DATABASE_URL: addresses.databaseUrl,
     TEMPORAL_ADDRESS: addresses.temporalAddress,
+    TEMPORAL_WEB_URL: settings.temporalWebUrl,
     DOCKER_HOST: addresses.dockerHost,
   };
   const node = (script: string): Pick<Daemon, 'command' | 'options'> => ({

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
-import { adminToken, updateStackRecord } from '../../home';
+import { adminToken, secretsKey, updateStackRecord } from '../../home';
 import type { Settings } from '../../settings';
+import { sealPass } from '../../store/passes';
 import { RuntreeClient } from '../client';
 import type { Output } from '../output';
 import { provideDocker } from './docker';
@@ -69,9 +70,18 @@ async function start(settings: Settings, supervisor: Supervisor, out: Output): P
   step('Starting the API, the worker and the gateway');
   const token = adminToken(settings);
   const pullsImages = settings.pullsImages && !engine.isPrivate;
-  await startApiAndWorker({ ...settings, pullsImages }, supervisor, addresses);
+  const temporalWebUrl = settings.temporalWebUrl ?? temporal.webUrl;
+  await startApiAndWorker({ ...settings, pullsImages, temporalWebUrl }, supervisor, addresses);
 
-  const shown = { api: addresses.url, temporalWeb: temporal.webUrl ?? null, docker: engine.host, home };
+  // In the fragment, the ticket reaches no proxy's log.
+  const signIn = `${addresses.url}/sign-in#${await sealPass(secretsKey(settings), 'link', token)}`;
+  const shown = {
+    signIn,
+    api: addresses.url,
+    temporalWeb: temporalWebUrl ?? null,
+    docker: engine.host,
+    home,
+  };
   out.result(shown, () =>
     [
       '\nRuntree is running.',
@@ -82,6 +92,9 @@ async function start(settings: Settings, supervisor: Supervisor, out: Output): P
     ].join('\n'),
   );
   await greet(new RuntreeClient(addresses.url, token), home, out);
+  out.note(
+    `Open Runtree. This link signs you in, and works for a day:\n  ${signIn}\n\nPress Ctrl-C to stop.`,
+  );
 }
 
 async function provideTemporal(

@@ -1,0 +1,23 @@
+import { Viewer } from '../../domain/session';
+import { followChanges } from '../../operations/follow-changes';
+import { readLogText } from '../../operations/read-events';
+import { describeViewer } from '../../operations/sign-in';
+import { sendChangeStream, sendStream } from '../event-stream';
+import { route } from '../route';
+
+export const viewerRoutes = [
+  route('GET /me', { summary: 'Who the token or cookie belongs to', answer: Viewer }, ({ services, actor }) =>
+    Promise.resolve(describeViewer(services, actor)),
+  ),
+  route(
+    'GET /changes',
+    { summary: 'Follow what changes in the workspace', answer: 'text/event-stream' },
+    ({ services, actor, response }) => sendChangeStream(response, followChanges(services, actor)),
+  ),
+  route(
+    'GET /runs/:id/log',
+    { summary: "A run's whole log so far, as text", answer: 'text/plain' },
+    ({ services, actor, id, response }) =>
+      sendStream(response, 'text/plain; charset=utf-8', readLogText(services, actor, id), String),
+  ),
+];

@@ -1,0 +1,47 @@
+// Serves the built web app, and the headers that keep what it shows inert.
+import { randomBytes } from 'node:crypto';
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import express, { type RequestHandler, type Response, Router } from 'express';
+import helmet from 'helmet';
+import { PACKAGE_ROOT } from '../settings';
+
+const BUILD = join(PACKAGE_ROOT, 'dist/web');
+const PAGES = /^\/((runs|tasks|approvals|workflows|settings|sign-in)(\/.*)?)?$/;
+const SELF = "'self'";
+const NONE = "'none'";
+
+export function securityHeaders(): RequestHandler {
+  return helmet({
+    contentSecurityPolicy: {
+      useDefaults: false,
+      directives: {
+        defaultSrc: NONE,
+        scriptSrc: SELF,
+        // The editor and the dialogs add style elements.
+        styleSrc: [SELF, (_request, response) => `'nonce-${nonceOf(response as Response)}'`],
+        imgSrc: SELF,
+        fontSrc: SELF,
+        connectSrc: SELF,
+        baseUri: NONE,
+        formAction: NONE,
+        frameAncestors: NONE,
+      },
+    },
+    // That promise is for whoever ends TLS to make.
+    strictTransportSecurity: false,
+  });
+}
+
+export function webRouter(): Router {
+  return Router()
+    .use('/assets', express.static(join(BUILD, 'assets'), { immutable: true, maxAge: '1y' }))
+    .get(PAGES, async (_request, response) => {
+      const page = await readFile(join(BUILD, 'index.html'), 'utf8');
+      response.set('Cache-Control', 'no-store').send(page.replaceAll('CSP_NONCE', nonceOf(response)));
+    });
+}
+
+function nonceOf({ locals }: Response): string {
+  return (locals.nonce ??= randomBytes(16).toString('base64')) as string;
+}

@@ -1,0 +1,74 @@
+// A workflow as boxes and arrows.
+import { z } from 'zod';
+import { shorten } from '../text';
+import { type GroupNode, type Node, PICK } from './definition';
+
+const Edge = z.object({ from: z.string(), to: z.string(), outcomes: z.array(z.string()) });
+
+export interface WorkflowGraph {
+  nodes: { name: string; kind: Node['kind']; summary: string; body?: WorkflowGraph }[];
+  edges: z.infer<typeof Edge>[];
+}
+
+export const WorkflowGraph: z.ZodType<WorkflowGraph> = z
+  .object({
+    nodes: z.array(
+      z.object({
+        name: z.string(),
+        kind: z.enum(['agent', 'gate', 'human', 'end', 'workflow']),
+        summary: z.string(),
+        body: z.any().meta({ $ref: '#/components/schemas/WorkflowGraph' }).optional(),
+      }),
+    ),
+    edges: z.array(Edge),
+  })
+  .meta({ id: 'WorkflowGraph' });
+
+export function graphOf(nodes: Node[]): WorkflowGraph {
+  return {
+    nodes: nodes.map((node) => ({
+      name: node.name,
+      kind: node.kind,
+      summary: shorten(summaryOf(node).replace(/\s+/g, ' '), 100),
+      body: node.kind === 'workflow' && !node.uses ? graphInside(node) : undefined,
+    })),
+    edges: nodes.flatMap(({ name, routes }) =>
+      [...new Set(routes.map(([, target]) => target))].map((to) => ({
+        from: name,
+        to,
+        outcomes: routes.filter(([, target]) => target === to).map(([outcome]) => outcome),
+      })),
+    ),
+  };
+}
+
+/** A picker or a resolver of conflicts comes after every branch. */
+function graphInside({ nodes, parallel, pick, onConflict }: GroupNode): WorkflowGraph {
+  const body = nodes ?? parallel ?? [];
+  const helper = (typeof pick === 'object' ? (pick.human ?? pick.judge) : undefined) ?? onConflict;
+  if (!helper) return graphOf(body);
+
+  const graph = graphOf([...body, helper]);
+  const outcomes = [helper.name === PICK ? 'succeeded' : 'conflict'];
+  const joins = body
+    .filter(({ routes }) => !routes.some(([outcome]) => outcome === 'succeeded'))
+    .map(({ name }) => ({ from: name, to: helper.name, outcomes }));
+  return { ...graph, edges: [...graph.edges, ...joins] };
+}
+
+function summaryOf(node: Node): string {
+  switch (node.kind) {
+    case 'agent':
+      return node.prompt ?? '';
+    case 'gate':
+      return node.run ?? node.if ?? `waits for ${node.wait ?? node.signal ?? 'checks'}`;
+    case 'human':
+      return node.message ?? 'asks a person';
+    case 'end':
+      return node.message ?? `ends as ${node.status}`;
+    case 'workflow':
+      if (node.each === undefined)
+        return node.uses ? `uses ${node.uses}` : node.parallel ? 'in parallel' : '';
+      return `for each of ${typeof node.each === 'string' ? node.each : JSON.stringify(node.each)}`;
+  }
+}

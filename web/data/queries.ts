@@ -1,0 +1,60 @@
+// Every read. A key begins with the word by which `refresh.ts` knows what makes it stale.
+import type { UseInfiniteQueryOptions, UseQueryOptions } from '@tanstack/react-query';
+import type { Health } from '../../domain/health';
+import type { Page } from '../../domain/page';
+import type { Project } from '../../domain/project';
+import type { Run } from '../../domain/run';
+import type { Secret } from '../../domain/secret';
+import type { Viewer } from '../../domain/session';
+import type { Task } from '../../domain/task';
+import type { RunTree } from '../../domain/tree';
+import type { Attachment } from '../../domain/upload';
+import type { Workflow } from '../../domain/workflow/saved';
+import { API, type Filters, get, getAll, request } from './http';
+
+const LARGEST_PAGE = { limit: 200 };
+const HEALTH_POLL_MS = 30_000;
+
+function read<Data>(queryKey: unknown[], queryFn: () => Promise<Data>): UseQueryOptions<Data> {
+  return { queryKey, queryFn };
+}
+
+function paged<Item>(
+  path: string,
+  filters: Filters,
+): UseInfiniteQueryOptions<Page<Item>, Error, Item[], unknown[], string> {
+  return ({
+    queryKey: ['activity', 'pages', path, filters],
+    queryFn: ({ pageParam }) => get<Page<Item>>(path, { ...filters, cursor: pageParam }),
+    initialPageParam: '',
+    getNextPageParam: ({ nextCursor }) => nextCursor,
+    select: ({ pages }) => pages.flatMap(({ items }) => items),
+  });
+}
+
+export const queries = {
+  me: () => read(['me'], () => get<Viewer>('/me')),
+  health: () => ({ ...read(['health'], () => get<Health>('/health')), refetchInterval: HEALTH_POLL_MS }),
+  projects: () =>
+    read(['projects'], () => getAll<Project>('/projects', { ...LARGEST_PAGE, archived: 'any' })),
+  secrets: () => read(['secrets'], () => getAll<Secret>('/secrets')),
+  attachment: (id: string) => read(['fixed', 'attachment', id], () => get<Attachment>(`/attachments/${id}`)),
+
+  workflows: () => read(['workflows'], () => getAll<Workflow>('/workflows', LARGEST_PAGE)),
+  workflow: (id: string, version?: string) =>
+    read(['workflows', id, version], () => get<Workflow>(`/workflows/${id}`, { version })),
+
+  tasks: (filters: Filters) => paged<Task>('/tasks', filters),
+  task: (id: string) => read(['activity', 'task', id], () => get<Task>(`/tasks/${id}`)),
+
+  runs: (filters: Filters) => paged<Run>('/runs', filters),
+  approvals: () =>
+    read(['activity', 'approvals'], () =>
+      getAll<Run>('/runs', { ...LARGEST_PAGE, kind: 'human', status: 'waiting' }),
+    ),
+  run: (id: string) => read(['run', id], () => get<Run>(`/runs/${id}`)),
+  tree: ({ id, rootRunId }: Pick<Run, 'id' | 'rootRunId'>) =>
+    read(['tree', rootRunId, id], () => get<RunTree>(`/runs/${id}/tree`)),
+  diff: ({ id, commit }: Pick<Run, 'id' | 'commit'>) =>
+    read(['fixed', 'diff', id, commit], async () => (await request('GET', `${API}/runs/${id}/diff`)).text()),
+};

@@ -1,0 +1,22 @@
+import { MutationCache, QueryCache, QueryClient } from '@tanstack/react-query';
+import { ApiError, hasStatus } from './http';
+
+export const queryClient: QueryClient = new QueryClient({
+  defaultOptions: {
+    // The stream of changes says what is stale. A server on loopback answers even while the browser is offline.
+    queries: {
+      staleTime: Infinity,
+      networkMode: 'always',
+      retry: (failures, error) =>
+        failures < 2 && !(error instanceof ApiError && error.status >= 400 && error.status < 500),
+    },
+    mutations: { networkMode: 'always' },
+  },
+  queryCache: new QueryCache({
+    onError(error, { queryKey }) {
+      if (hasStatus(error, 401) && queryKey[0] !== 'me')
+        void queryClient.invalidateQueries({ queryKey: ['me'] });
+    },
+  }),
+  mutationCache: new MutationCache({ onSuccess: () => void queryClient.invalidateQueries() }),
+});

@@ -1,0 +1,38 @@
+// Turns the stream of changes into fresh reads.
+import type { Query, QueryKey } from '@tanstack/react-query';
+import type { Changes } from '../../domain/change';
+import { isFinal } from '../../domain/status';
+import { queryClient } from './query-client';
+
+const MIN_PAUSE_MS = 50;
+
+const lastStates = new Map<string, string>();
+const scheduled = new WeakSet<Query>();
+
+export function refresh({ everything, runs }: Changes): void {
+  const keys: QueryKey[] = everything ? [[]] : [];
+  for (const { id, rootRunId, status, totalCostUsd } of runs) {
+    keys.push(['log', id]);
+    // Most changes are only new lines, which no list or tree shows.
+    const state = `${status} ${totalCostUsd}`;
+    if (lastStates.get(id) !== state) keys.push(['tree', rootRunId], ['activity']);
+    keys.push(['run', id]);
+    if (isFinal(status)) lastStates.delete(id);
+    else lastStates.set(id, state);
+  }
+  const stale = keys.flatMap((queryKey) => queryClient.getQueryCache().findAll({ queryKey }));
+  for (const query of stale) {
+    if (query.queryKey[0] !== 'fixed' || query.state.status === 'error') void readAgain(query);
+  }
+}
+
+/** A read under way may have missed the change, so another follows it. A slow one is repeated less often. */
+async function readAgain(query: Query): Promise<void> {
+  if (scheduled.has(query)) return;
+  scheduled.add(query);
+  const began = performance.now();
+  await query.promise?.catch(() => undefined);
+  await new Promise((resolve) => setTimeout(resolve, MIN_PAUSE_MS + performance.now() - began));
+  scheduled.delete(query);
+  await queryClient.invalidateQueries({ queryKey: query.queryKey, exact: true }, { cancelRefetch: false });
+}

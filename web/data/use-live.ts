@@ -1,0 +1,32 @@
+import { useEffect, useState } from 'react';
+import { useEventListener } from 'usehooks-ts';
+import { listen } from './change-stream';
+import { queryClient } from './query-client';
+import { refresh } from './refresh';
+
+/** Keeps every read fresh, and tells whether it can. A hidden tab, which the browser may freeze, stands aside. */
+export function useLive(): boolean {
+  const [isConnected, setConnected] = useState(true);
+  const [isVisible, setVisible] = useState(!document.hidden);
+
+  useEventListener(
+    'visibilitychange',
+    () => {
+      setVisible(!document.hidden);
+      if (!document.hidden) refresh({ everything: true, runs: [] });
+    },
+    { current: document },
+  );
+
+  useEffect(() => {
+    if (!isVisible) return;
+    return listen((news) => {
+      setConnected(news !== 'lost');
+      // A stream cannot say why it was refused, and the reason may be that the session has ended.
+      if (news === 'lost') void queryClient.invalidateQueries({ queryKey: ['me'] }, { cancelRefetch: false });
+      else refresh(news);
+    });
+  }, [isVisible]);
+
+  return isConnected;
+}

@@ -1,0 +1,58 @@
+import { Play } from 'lucide-react';
+import type { ReactNode } from 'react';
+import type { Run } from '../../domain/run';
+import type { Workflow } from '../../domain/workflow/saved';
+import { post } from '../data/http';
+import { useProjects } from '../data/use-projects';
+import { FieldRow, SelectField, TextField } from '../forms/fields';
+import { DialogForm } from '../forms/form';
+import { orNull } from '../forms/values';
+import { useOpenRun } from '../run/use-open-run';
+import type { ButtonProps } from '../ui/button';
+import { DialogButton } from '../ui/dialog';
+import { InputFields, inputTexts, readInputs } from './inputs';
+
+export function StartWorkflowButton({
+  workflow,
+  ...button
+}: { workflow: Workflow } & ButtonProps): ReactNode {
+  const openRun = useOpenRun();
+  const { active } = useProjects();
+  const project = active.find(({ id }) => id === workflow.projectId) ?? active[0];
+  const initial = { projectId: project?.id ?? '', title: '', ref: '', inputs: inputTexts(workflow.inputs) };
+
+  const start = async ({ projectId, title, ref, inputs }: typeof initial): Promise<void> => {
+    const body = {
+      projectId,
+      title: orNull(title) ?? undefined,
+      ref: orNull(ref),
+      inputs: readInputs(workflow.inputs, inputs),
+    };
+    await openRun(await post<Run>(`/workflows/${workflow.id}/runs`, body));
+  };
+  return (
+    <DialogButton
+      wide
+      button={{ icon: Play, children: 'Run', ...button }}
+      title={`Run ${workflow.name}`}
+      description={`Version ${workflow.version}, the latest.`}
+    >
+      {() => (
+        <DialogForm initial={initial} submit={start} action="Start">
+          <InputFields declarations={workflow.inputs} />
+          <FieldRow>
+            <SelectField
+              name="projectId"
+              label="Project"
+              required
+              hint={!project && 'Add one in the settings first.'}
+              options={active.map(({ id, name }) => ({ value: id, label: name }))}
+            />
+            <TextField name="title" label="Title" placeholder={workflow.name} />
+            <TextField name="ref" label="Start from" placeholder="The base branch" />
+          </FieldRow>
+        </DialogForm>
+      )}
+    </DialogButton>
+  );
+}

@@ -1,0 +1,71 @@
+import { ArrowDownToLine } from 'lucide-react';
+import { type ReactNode, useRef, useState } from 'react';
+import { Virtuoso, type VirtuosoHandle } from 'react-virtuoso';
+import { Button } from '../ui/button';
+import { useToggles } from '../ui/use-toggles';
+import { EventRow } from './event-row';
+import type { FeedItem, FeedView } from './feed';
+
+const NEAR_PX = 24;
+
+/** Stays at the tail until the reader scrolls up or opens something. */
+export function EventList({ items, view }: { items: FeedItem[]; view: FeedView }): ReactNode {
+  const list = useRef<VirtuosoHandle>(null);
+  const lastScroll = useRef({ top: 0, height: 0 });
+  const [follows, setFollows] = useState(true);
+  const [isAtEnd, setAtEnd] = useState(true);
+  const [toggled, toggle] = useToggles<number>();
+  const toTail = (): void => list.current?.scrollTo({ top: Number.MAX_SAFE_INTEGER });
+
+  return (
+    <div className="relative min-h-0 flex-1">
+      <Virtuoso
+        ref={list}
+        role="log"
+        aria-live="off"
+        aria-label="Events"
+        className="absolute! inset-0"
+        data={items}
+        defaultItemHeight={20}
+        increaseViewportBy={300}
+        computeItemKey={(_, { event }) => event.seq}
+        atBottomThreshold={NEAR_PX}
+        atBottomStateChange={setAtEnd}
+        totalListHeightChanged={() => follows && requestAnimationFrame(toTail)}
+        onScroll={({ currentTarget: { scrollTop: top, scrollHeight: height, clientHeight } }) => {
+          // The list itself scrolls when rows are measured, and then its height changes too.
+          const wentUp = top < lastScroll.current.top && height === lastScroll.current.height;
+          if (height - top - clientHeight < NEAR_PX) setFollows(true);
+          else if (wentUp || top === 0) setFollows(false);
+          lastScroll.current = { top, height };
+        }}
+        onWheel={({ deltaY, currentTarget }) =>
+          deltaY < 0 && currentTarget.scrollTop > 0 && setFollows(false)
+        }
+        itemContent={(_, item) => (
+          <EventRow
+            {...item}
+            debug={view.debug}
+            open={toggled.has(item.event.seq) !== (view.level === 'verbose' || view.search !== '')}
+            onToggle={() => {
+              setFollows(false);
+              toggle(item.event.seq);
+            }}
+          />
+        )}
+      />
+      {!follows && !isAtEnd && (
+        <Button
+          icon={ArrowDownToLine}
+          className="absolute right-5 bottom-4 shadow-md"
+          onClick={() => {
+            setFollows(true);
+            toTail();
+          }}
+        >
+          Follow the tail
+        </Button>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,51 @@
+import { createBrowserRouter, Navigate } from 'react-router';
+import { ApprovalsPage } from './approvals/approvals-page';
+import { WorkflowsPage } from './editor/workflows-page';
+import { RunPage } from './run/run-page';
+import { RunsPage } from './runs/runs-page';
+import { ProjectsPage } from './settings/projects-page';
+import { SecretsPage } from './settings/secrets-page';
+import { SettingsLayout } from './settings/settings-layout';
+import { BrokenPage, MissingPage } from './shell/dead-ends';
+import { Root } from './shell/root';
+import { Shell } from './shell/shell';
+import { SignInPage } from './shell/sign-in-page';
+import { TaskPage } from './tasks/task-page';
+import { TasksPage } from './tasks/tasks-page';
+import { Loading } from './ui/states';
+
+const editor = { Component: async () => (await import('./editor/workflow-page')).WorkflowPage };
+
+const pages = [
+  { index: true, element: <Navigate to="/runs" replace /> },
+  { path: 'runs', Component: RunsPage },
+  { path: 'runs/:id', Component: RunPage },
+  { path: 'tasks', Component: TasksPage },
+  { path: 'tasks/:id', Component: TaskPage },
+  { path: 'approvals', Component: ApprovalsPage },
+  { path: 'workflows', Component: WorkflowsPage },
+  { path: 'workflows/new', lazy: editor },
+  { path: 'workflows/:id', lazy: editor },
+  {
+    path: 'settings',
+    Component: SettingsLayout,
+    children: [
+      { index: true, element: <Navigate to="projects" replace /> },
+      { path: 'projects', Component: ProjectsPage },
+      { path: 'secrets', Component: SecretsPage },
+    ],
+  },
+  { path: '*', Component: MissingPage },
+];
+
+export const router = createBrowserRouter([
+  {
+    Component: Root,
+    ErrorBoundary: BrokenPage,
+    HydrateFallback: Loading,
+    children: [
+      { path: 'sign-in', Component: SignInPage },
+      { Component: Shell, children: [{ ErrorBoundary: BrokenPage, children: pages }] },
+    ],
+  },
+]);

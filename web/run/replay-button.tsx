@@ -1,0 +1,82 @@
+import { useQuery } from '@tanstack/react-query';
+import { RotateCcw } from 'lucide-react';
+import type { ReactNode } from 'react';
+import type { ReplayInput, Run } from '../../domain/run';
+import { post } from '../data/http';
+import { queries } from '../data/queries';
+import { InputFields, inputTexts, readInputs, withDefaults } from '../editor/inputs';
+import { TextArea, TextField } from '../forms/fields';
+import { DialogForm } from '../forms/form';
+import { changedFields, orNull } from '../forms/values';
+import { AgentFields } from '../tasks/agent-fields';
+import type { ButtonProps } from '../ui/button';
+import { DialogButton } from '../ui/dialog';
+import { Loaded } from '../ui/states';
+import { useOpenRun } from './use-open-run';
+
+export function ReplayButton({ run, tone }: { run: Run } & Pick<ButtonProps, 'tone'>): ReactNode {
+  const root = useQuery(queries.run(run.rootRunId));
+  const isStep = run.parentRunId !== null;
+  return (
+    <DialogButton
+      wide
+      button={{ icon: RotateCcw, tone, children: isStep ? 'Replay from here' : 'Replay' }}
+      title={`Replay ${isStep ? 'from ' : ''}${run.title}`}
+      description={
+        isStep
+          ? 'A new run of the workflow reuses the steps before this one. Every change is optional.'
+          : 'Runs the same again, from the same commit. Every change is optional, and is for the replay alone.'
+      }
+    >
+      {() => <Loaded query={root}>{(loaded) => <ReplayForm run={run} root={loaded} />}</Loaded>}
+    </DialogButton>
+  );
+}
+
+function ReplayForm({ run, root }: { run: Run; root: Run }): ReactNode {
+  const openRun = useOpenRun();
+  const prompt = run.kind === 'agent' && run.spec.type === 'sandbox' ? run.spec.prompt : '';
+  // In a workflow these apply to every agent, so none is filled in.
+  const own = root.spec.type === 'sandbox' ? root.spec : undefined;
+  const declarations = withDefaults(
+    (root.spec.type === 'workflow' ? root.spec.node.used?.inputs : undefined) ?? {},
+    root.input.inputs ?? {},
+  );
+  const initial = {
+    overrides: {
+      prompt,
+      agent: own?.agent ?? '',
+      model: own?.model ?? '',
+      reasoning: own?.reasoning ?? '',
+      ref: '',
+    },
+    inputs: inputTexts(declarations),
+  };
+
+  const replay = async (values: typeof initial): Promise<void> => {
+    const changed = Object.entries(changedFields(values.overrides, initial.overrides));
+    const body: ReplayInput = {
+      overrides: Object.fromEntries(
+        changed.map(([name, text]) => [name, name === 'prompt' ? text : orNull(text)]),
+      ),
+      inputs: own ? undefined : readInputs(declarations, changedFields(values.inputs, initial.inputs)),
+    };
+    await openRun(await post<Run>(`/runs/${run.id}/replay`, body));
+  };
+
+  return (
+    <DialogForm initial={initial} submit={replay} action="Replay">
+      {prompt && <TextArea name="overrides.prompt" label="Prompt" rows={6} required />}
+      <InputFields declarations={declarations} />
+      <AgentFields prefix="overrides." unset={own ? undefined : 'As before'} />
+      {!run.parentRunId && (
+        <TextField
+          name="overrides.ref"
+          label="Start from"
+          placeholder="The same commit"
+          hint="A branch, tag or full commit id."
+        />
+      )}
+    </DialogForm>
+  );
+}

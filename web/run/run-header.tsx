@@ -1,0 +1,59 @@
+import { useQuery } from '@tanstack/react-query';
+import { ExternalLink } from 'lucide-react';
+import type { ReactNode } from 'react';
+import type { Run } from '../../domain/run';
+import { DecideButton } from '../approvals/decide-button';
+import { queries } from '../data/queries';
+import { LinkButton } from '../ui/button';
+import { Notice } from '../ui/notice';
+import { DetailHeading } from '../ui/page';
+import { StatusBadge } from '../ui/status';
+import { Tag } from '../ui/tag';
+import { CancelButton } from './cancel-button';
+import { FailureNotice } from './failure-notice';
+import { ReplayButton } from './replay-button';
+import { RunBreadcrumbs } from './run-breadcrumbs';
+import { RunFacts } from './run-facts';
+
+export function RunHeader({ run }: { run: Run }): ReactNode {
+  return (
+    <header className="shrink-0 pt-2.5 gutter">
+      <RunBreadcrumbs run={run} />
+      <DetailHeading title={run.title} actions={<RunActions run={run} />}>
+        <StatusBadge status={run.status} />
+        {run.outcome === 'unchanged' && <Tag>changed nothing</Tag>}
+      </DetailHeading>
+      <div className="space-y-3">
+        <RunFacts run={run} />
+        {run.failure ? (
+          <FailureNotice failure={run.failure} />
+        ) : (
+          run.message && <Notice tone="info">{run.message}</Notice>
+        )}
+      </div>
+    </header>
+  );
+}
+
+function RunActions({ run }: { run: Run }): ReactNode {
+  const temporal = useQuery(queries.me()).data?.temporalWebUrl;
+  return (
+    <>
+      {temporal && !run.reusedFromRunId && (
+        <LinkButton
+          tone="quiet"
+          icon={ExternalLink}
+          to={`${temporal}/workflows/${run.id}`}
+          target="_blank"
+          rel="noreferrer"
+          className="max-md:hidden"
+        >
+          Temporal
+        </LinkButton>
+      )}
+      <ReplayButton run={run} />
+      {!run.finishedAt && <CancelButton runId={run.id} isCancelling={run.cancelRequestedAt !== null} />}
+      <DecideButton run={run} />
+    </>
+  );
+}

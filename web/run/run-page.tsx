@@ -1,0 +1,60 @@
+import { useQuery } from '@tanstack/react-query';
+import { Network } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { useParams } from 'react-router';
+import type { Run } from '../../domain/run';
+import { queries } from '../data/queries';
+import { ChangesView } from '../diff/changes-view';
+import { EventFeed } from '../events/event-feed';
+import { StepsView } from '../steps/steps-view';
+import { Button } from '../ui/button';
+import { Segmented } from '../ui/segmented';
+import { Loaded } from '../ui/states';
+import { oneOf, useUrlState } from '../ui/use-url-state';
+import { hasDiff } from './commit';
+import { RunHeader } from './run-header';
+
+type View = 'tree' | 'waterfall' | 'events' | 'changes';
+
+export function RunPage(): ReactNode {
+  const { id = '' } = useParams();
+  const query = useQuery(queries.run(id));
+  return <Loaded query={query}>{(run) => <RunViews key={run.id} run={run} />}</Loaded>;
+}
+
+function RunViews({ run }: { run: Run }): ReactNode {
+  const [params, setParams] = useUrlState();
+  const views: [View, ...View[]] = run.kind === 'workflow' ? ['tree', 'waterfall'] : ['events'];
+  if (hasDiff(run)) views.push('changes');
+  const view = oneOf(views, params.view);
+  const isTopology = params.topology === 'on';
+
+  return (
+    <>
+      <RunHeader run={run} />
+      <div className="flex h-full shrink-0 flex-col md:min-h-80 md:flex-1">
+        <div className="flex justify-between gap-2 border-b py-3 gutter">
+          <Segmented
+            label="View"
+            options={views}
+            value={view}
+            onChange={(next) => setParams({ view: next })}
+          />
+          {view === 'waterfall' && (
+            <Button
+              icon={Network}
+              aria-pressed={isTopology}
+              onClick={() => setParams({ topology: isTopology ? '' : 'on' })}
+            >
+              Topology
+            </Button>
+          )}
+        </div>
+        {view === 'events' && <EventFeed runId={run.id} />}
+        {view === 'changes' && <ChangesView run={run} />}
+        {view === 'tree' && <StepsView run={run} view="tree" />}
+        {view === 'waterfall' && <StepsView run={run} view={isTopology ? 'topology' : 'waterfall'} />}
+      </div>
+    </>
+  );
+}

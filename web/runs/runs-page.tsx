@@ -1,0 +1,49 @@
+import { keepPreviousData, useInfiniteQuery } from '@tanstack/react-query';
+import type { ReactNode } from 'react';
+import { RunKind, TriggerKind } from '../../domain/run';
+import { queries } from '../data/queries';
+import { NewTaskButton } from '../tasks/task-dialog';
+import { FilterMenu } from '../ui/filter-menu';
+import { PageHeader } from '../ui/page';
+import { Loaded } from '../ui/states';
+import { useUrlState } from '../ui/use-url-state';
+import { FirstSteps } from './first-steps';
+import { ListFilters, NoMatches } from './list-filters';
+import { RunTimeline } from './run-timeline';
+
+export function RunsPage(): ReactNode {
+  const [{ search, status, projectId, kind, triggerKind }] = useUrlState();
+  const filters = { search: search?.trim(), status, projectId, kind, triggerKind };
+  const isFiltered = Object.values(filters).some(Boolean);
+  // Steps are listed below their workflow, unless a filter asks for what only a step can be.
+  const wantsSteps = /gate|human|end/.test(kind ?? '') || triggerKind?.includes('workflow');
+  const query = useInfiniteQuery({
+    ...queries.runs({ ...filters, parentRunId: wantsSteps ? undefined : 'none' }),
+    placeholderData: keepPreviousData,
+  });
+
+  return (
+    <>
+      <PageHeader title="Runs">
+        <NewTaskButton />
+      </PageHeader>
+      <ListFilters label="Search runs" isFiltered={isFiltered}>
+        <FilterMenu label="Kind" name="kind" options={RunKind.options} />
+        <FilterMenu label="Trigger" name="triggerKind" options={TriggerKind.options} />
+      </ListFilters>
+      {!isFiltered && query.data && <FirstSteps runs={query.data} />}
+      <Loaded query={query}>
+        {(runs) =>
+          runs.length > 0 ? (
+            <RunTimeline
+              runs={runs}
+              onEndReached={() => query.hasNextPage && void query.fetchNextPage({ cancelRefetch: false })}
+            />
+          ) : (
+            isFiltered && <NoMatches noun="run" />
+          )
+        }
+      </Loaded>
+    </>
+  );
+}

@@ -1,0 +1,37 @@
+import { useQuery } from '@tanstack/react-query';
+import { FolderGit2 } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { queries } from '../data/queries';
+import { ArchiveButton } from '../ui/archive-button';
+import { Tag } from '../ui/tag';
+import { ProjectButton } from './project-dialog';
+import { SettingsList } from './settings-list';
+
+export function ProjectsPage(): ReactNode {
+  return (
+    <SettingsList
+      query={useQuery(queries.projects())}
+      icon={FolderGit2}
+      noun="projects"
+      intro="A project is one git repository, and what an agent needs to work on it."
+      add={<ProjectButton label="Add a project" />}
+      entryOf={(project) => ({
+        key: project.id,
+        name: (
+          <>
+            {project.name}
+            {project.baseBranch && <Tag>{project.baseBranch}</Tag>}
+            {project.archivedAt && <Tag>archived</Tag>}
+          </>
+        ),
+        detail: project.repoUrl,
+        actions: (
+          <>
+            <ProjectButton label={`Edit ${project.name}`} project={project} />
+            <ArchiveButton path={`/projects/${project.id}`} isArchived={project.archivedAt !== null} />
+          </>
+        ),
+      })}
+    />
+  );
+}

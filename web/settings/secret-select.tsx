@@ -1,0 +1,13 @@
+import { useQuery } from '@tanstack/react-query';
+import type { ReactNode } from 'react';
+import { useWatch } from 'react-hook-form';
+import { queries } from '../data/queries';
+import { SelectField } from '../forms/fields';
+
+/** The secret that the field names stays a choice, even after it has been removed. */
+export function SecretSelect(props: { name: string; label: string; none: string; hint?: string }): ReactNode {
+  const { data: secrets = [] } = useQuery(queries.secrets());
+  const current = useWatch<Record<string, string>>({ name: props.name });
+  const names = new Set([...secrets.map(({ name }) => name), current].filter(Boolean));
+  return <SelectField {...props} options={[...names].map((name) => ({ value: name, label: name }))} />;
+}

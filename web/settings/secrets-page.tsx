@@ -1,0 +1,38 @@
+import { useQuery } from '@tanstack/react-query';
+import { KeyRound } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { queries } from '../data/queries';
+import { Ago } from '../ui/time';
+import { RemoveButton } from './remove-button';
+import { SecretButton } from './secret-dialog';
+import { SettingsList } from './settings-list';
+
+export function SecretsPage(): ReactNode {
+  return (
+    <SettingsList
+      query={useQuery(queries.secrets())}
+      icon={KeyRound}
+      noun="secrets"
+      intro="Model keys and git credentials. They are stored encrypted, and never shown again."
+      add={<SecretButton label="Add a secret" />}
+      entryOf={(secret) => ({
+        key: secret.name,
+        name: <code className="font-mono">{secret.name}</code>,
+        detail: (
+          <>
+            Stored <Ago at={secret.updatedAt} />
+            {secret.baseUrl && ` · sent to ${secret.baseUrl}`}
+          </>
+        ),
+        actions: (
+          <>
+            <SecretButton label={`Replace ${secret.name}`} secret={secret} />
+            <RemoveButton name={secret.name} path={`/secrets/${secret.name}`}>
+              Runs that need it will fail until it is stored again.
+            </RemoveButton>
+          </>
+        ),
+      })}
+    />
+  );
+}

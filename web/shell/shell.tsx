@@ -1,0 +1,36 @@
+import { useQuery } from '@tanstack/react-query';
+import type { ReactNode } from 'react';
+import { Navigate, Outlet, useLocation } from 'react-router';
+import { hasStatus } from '../data/http';
+import { queries } from '../data/queries';
+import { useLive } from '../data/use-live';
+import { Loaded } from '../ui/states';
+import { HealthBanner, ReconnectingBanner } from './banners';
+import { Navigation } from './navigation';
+
+export function Shell(): ReactNode {
+  const me = useQuery(queries.me());
+  const projects = useQuery(queries.projects());
+  const isConnected = useLive();
+  const { pathname, search } = useLocation();
+
+  if (hasStatus(me.error, 401)) return <Navigate to="/sign-in" state={pathname + search} replace />;
+  return (
+    <div className="flex h-dvh max-md:flex-col">
+      <a href="#main" className="fixed -top-12 left-2 z-50 card px-3 py-2 focus:top-2">
+        Skip to the content
+      </a>
+      <Navigation />
+      <div className="flex min-h-0 min-w-0 flex-1 flex-col">
+        {isConnected ? <HealthBanner /> : <ReconnectingBanner />}
+        <main
+          id="main"
+          tabIndex={-1}
+          className="relative flex min-h-0 flex-1 flex-col overflow-y-auto outline-none"
+        >
+          <Loaded query={projects}>{() => <Outlet />}</Loaded>
+        </main>
+      </div>
+    </div>
+  );
+}

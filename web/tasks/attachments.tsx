@@ -1,0 +1,85 @@
+import { useMutation, useQuery } from '@tanstack/react-query';
+import { Paperclip, X } from 'lucide-react';
+import { type ReactNode, useRef } from 'react';
+import { useController, useFormContext } from 'react-hook-form';
+import { formatBytes } from '../../domain/text';
+import type { Attachment } from '../../domain/upload';
+import { API, post } from '../data/http';
+import { queries } from '../data/queries';
+import { useFault } from '../forms/faults';
+import { Button } from '../ui/button';
+
+interface Values {
+  attachmentIds: string[];
+}
+
+export function AttachmentsField(): ReactNode {
+  const picker = useRef<HTMLInputElement>(null);
+  const { getValues } = useFormContext<Values>();
+  const { value: ids, onChange } = useController<Values, 'attachmentIds'>({ name: 'attachmentIds' }).field;
+  const upload = useMutation({
+    mutationKey: ['upload'],
+    async mutationFn(files: File[]) {
+      for (const file of files) {
+        const { id } = await post<Attachment>(`/attachments?name=${encodeURIComponent(file.name)}`, file);
+        onChange([...getValues('attachmentIds'), id]);
+      }
+    },
+  });
+  const fault =
+    useFault('attachmentIds') ?? (upload.error && `The file was not attached. ${upload.error.message}`);
+
+  return (
+    <div role="group" aria-label="Attachments" className="flex flex-wrap items-center gap-2">
+      <Button icon={Paperclip} busy={upload.isPending} onClick={() => picker.current?.click()}>
+        Attach files
+      </Button>
+      <input
+        ref={picker}
+        type="file"
+        multiple
+        hidden
+        onChange={({ target }) => {
+          upload.mutate([...(target.files ?? [])]);
+          target.value = '';
+        }}
+      />
+      {ids.map((id) => (
+        <AttachmentChip key={id} id={id} onRemove={() => onChange(ids.filter((other) => other !== id))} />
+      ))}
+      {fault && (
+        <p role="alert" className="w-full text-xs text-failed">
+          {fault}
+        </p>
+      )}
+    </div>
+  );
+}
+
+export function AttachmentChip({ id, onRemove }: { id: string; onRemove?: () => void }): ReactNode {
+  const { data: file } = useQuery(queries.attachment(id));
+  return (
+    file && (
+      <span className="inline-flex h-7 max-w-full items-center gap-1.5 rounded-md bg-hover px-2 text-xs">
+        <a
+          href={`${API}/attachments/${id}/content`}
+          download={file.name}
+          className="truncate font-medium hover:underline"
+        >
+          {file.name}
+        </a>
+        <span className="whitespace-nowrap text-muted">{formatBytes(file.size)}</span>
+        {onRemove && (
+          <button
+            type="button"
+            aria-label={`Remove ${file.name}`}
+            onClick={onRemove}
+            className="-mr-1.5 p-1.5 text-muted hover:text-ink"
+          >
+            <X size={12} />
+          </button>
+        )}
+      </span>
+    )
+  );
+}

@@ -1,0 +1,85 @@
+import { FolderGit2, Pencil, Plus } from 'lucide-react';
+import { type ReactNode, useRef } from 'react';
+import { useLocalStorage } from 'usehooks-ts';
+import type { Run } from '../../domain/run';
+import type { Task } from '../../domain/task';
+import { post } from '../data/http';
+import { useProjects } from '../data/use-projects';
+import { DialogForm } from '../forms/form';
+import { changedFields } from '../forms/values';
+import { useOpenRun } from '../run/use-open-run';
+import { ProjectButton } from '../settings/project-dialog';
+import type { ButtonProps } from '../ui/button';
+import { DialogButton } from '../ui/dialog';
+import { Empty } from '../ui/states';
+import { TaskFields } from './task-fields';
+import { BLANK_TASK, bodyOf, type TaskValues, valuesOf } from './task-values';
+
+type NewTaskProps = Pick<ButtonProps, 'tone'> & { label?: string; parent?: Task };
+
+export function NewTaskButton({ label = 'New task', tone = 'primary', parent }: NewTaskProps): ReactNode {
+  return (
+    <DialogButton
+      wide
+      button={{ icon: Plus, tone, children: label }}
+      title={parent ? `New subtask of ${parent.title}` : 'New task'}
+    >
+      {() => <NewTaskForm parent={parent} />}
+    </DialogButton>
+  );
+}
+
+function NewTaskForm({ parent }: { parent?: Task }): ReactNode {
+  const openRun = useOpenRun();
+  const { active } = useProjects();
+  const [lastProjectId, setLastProjectId] = useLocalStorage('last-project', '');
+  const created = useRef<Task>(null);
+  const projectId = parent?.projectId ?? (active.find(({ id }) => id === lastProjectId) ?? active[0])?.id;
+  if (!projectId) {
+    return (
+      <Empty
+        icon={FolderGit2}
+        title="A task needs a repository"
+        action={<ProjectButton label="Add a repository" />}
+      >
+        Add one, and carry on here.
+      </Empty>
+    );
+  }
+
+  const task = { ...BLANK_TASK, parentTaskId: parent?.id ?? null };
+  const start = async (values: TaskValues): Promise<void> => {
+    const body = bodyOf(values, task);
+    // If the task was made and its start refused, the next try must not make a second.
+    if (created.current?.projectId !== body.projectId) created.current = await post<Task>('/tasks', body);
+    setLastProjectId(body.projectId);
+    await openRun(await post<Run>(`/tasks/${created.current.id}/restart`, body));
+  };
+  return (
+    <DialogForm initial={valuesOf(task, projectId)} submit={start} action="Start">
+      <TaskFields task={task} fixedProjectId={parent?.projectId} />
+    </DialogForm>
+  );
+}
+
+export function EditAndRestartButton({ task, label }: { task: Task; label: string }): ReactNode {
+  const openRun = useOpenRun();
+  const restart = async (values: TaskValues, initial: TaskValues): Promise<void> => {
+    const changes = changedFields(bodyOf(values, task), bodyOf(initial, task));
+    await openRun(await post<Run>(`/tasks/${task.id}/restart`, changes));
+  };
+  return (
+    <DialogButton
+      wide
+      button={{ icon: Pencil, children: label }}
+      title={label}
+      description="The task changes, and its earlier runs stay as they are."
+    >
+      {() => (
+        <DialogForm initial={valuesOf(task, task.projectId)} submit={restart} action="Save and start">
+          <TaskFields task={task} fixedProjectId={task.projectId} />
+        </DialogForm>
+      )}
+    </DialogButton>
+  );
+}

@@ -1,0 +1,58 @@
+import type { ReactNode } from 'react';
+import { TaskDefinition } from '../../domain/task';
+import { useProjects } from '../data/use-projects';
+import { MoreFields, SelectField, TextArea, TextField } from '../forms/fields';
+import { AgentFields } from './agent-fields';
+import { AttachmentsField } from './attachments';
+import { IssueField } from './issue-field';
+import { LimitFields } from './limit-fields';
+
+const GIT_WORKFLOWS: string[] = TaskDefinition.shape.gitWorkflow.options;
+
+export function TaskFields({
+  task,
+  fixedProjectId,
+}: {
+  task: TaskDefinition;
+  fixedProjectId?: string;
+}): ReactNode {
+  const { active, nameOf } = useProjects();
+  const projectIds = fixedProjectId ? [fixedProjectId] : active.map(({ id }) => id);
+  return (
+    <>
+      <div className="grid gap-4 sm:grid-cols-[1fr_2fr]">
+        <SelectField
+          name="projectId"
+          label="Project"
+          disabled={Boolean(fixedProjectId)}
+          options={projectIds.map((id) => ({ value: id, label: nameOf(id) }))}
+        />
+        <TextField name="title" label="Title" placeholder="The prompt's first line" />
+      </div>
+      <TextArea
+        name="prompt"
+        label="Prompt"
+        rows={6}
+        placeholder="What should the agent do?"
+        required
+        autoFocus
+      />
+      <AttachmentsField />
+      <AgentFields />
+      <IssueField linked={task.issue} />
+      {GIT_WORKFLOWS.length > 1 && (
+        <SelectField name="gitWorkflow" label="Git workflow" options={GIT_WORKFLOWS} />
+      )}
+      <MoreFields title="More settings">
+        <TextField
+          name="ref"
+          label="Start from"
+          placeholder={task.snapshotId ? 'The uploaded checkout' : "The project's base branch"}
+          hint="A branch, tag or full commit id."
+        />
+        <LimitFields />
+        <TextArea name="notes" label="Notes" hint="For people. The agent does not see them." />
+      </MoreFields>
+    </>
+  );
+}

@@ -1,0 +1,62 @@
+import { useInfiniteQuery } from '@tanstack/react-query';
+import type { ReactNode } from 'react';
+import type { Task } from '../../domain/task';
+import { queries } from '../data/queries';
+import { FailureNotice } from '../run/failure-notice';
+import { RunColumns, RunRow } from '../runs/run-row';
+import { MoreButton } from '../ui/more-button';
+import { Section } from '../ui/page';
+import { Loaded } from '../ui/states';
+import { NewTaskButton } from './task-dialog';
+import { TaskRow } from './task-row';
+
+const LIST = '@container overflow-clip card *:px-3! *:last:border-b-0';
+
+export function RunHistory({ task }: { task: Task }): ReactNode {
+  const query = useInfiniteQuery(queries.runs({ taskId: task.id }));
+  const failure = query.data?.[0]?.failure;
+  return (
+    <>
+      {failure && <FailureNotice failure={failure} />}
+      <Section title="Run history">
+        <Loaded query={query}>
+          {(runs) =>
+            runs.length === 0 ? (
+              <p className="text-muted">It has not run yet.</p>
+            ) : (
+              <div className={LIST}>
+                <RunColumns />
+                {runs.map((run) => (
+                  <RunRow key={run.id} run={run} />
+                ))}
+                <MoreButton query={query} />
+              </div>
+            )
+          }
+        </Loaded>
+      </Section>
+    </>
+  );
+}
+
+export function Subtasks({ task }: { task: Task }): ReactNode {
+  const query = useInfiniteQuery(queries.tasks({ parentTaskId: task.id }));
+  return (
+    <Section title="Subtasks" action={<NewTaskButton label="New subtask" tone="quiet" parent={task} />}>
+      <Loaded query={query}>
+        {(subtasks) =>
+          subtasks.length === 0 ? (
+            <p className="text-muted">None yet.</p>
+          ) : (
+            <div className={LIST}>
+              {subtasks.map((subtask) => (
+                <TaskRow key={subtask.id} task={subtask} />
+              ))}
+              <MoreButton query={query} />
+            </div>
+          )
+        }
+      </Loaded>
+    </Section>
+  );
+}

@@ -1,0 +1,82 @@
+import { useQuery } from '@tanstack/react-query';
+import type { ReactNode } from 'react';
+import { useParams } from 'react-router';
+import type { Task } from '../../domain/task';
+import { queries } from '../data/queries';
+import { useProjects } from '../data/use-projects';
+import { shortId } from '../format';
+import { Breadcrumbs, Crumb } from '../ui/breadcrumbs';
+import { Code } from '../ui/code';
+import { Facts } from '../ui/facts';
+import { DetailHeading, Section } from '../ui/page';
+import { Loaded } from '../ui/states';
+import { StatusBadge } from '../ui/status';
+import { Tag } from '../ui/tag';
+import { Ago } from '../ui/time';
+import { AttachmentChip } from './attachments';
+import { IssueLink } from './issue-link';
+import { TaskActions } from './task-actions';
+import { RunHistory, Subtasks } from './task-lists';
+import { TaskNotes } from './task-notes';
+
+export function TaskPage(): ReactNode {
+  const { id = '' } = useParams();
+  const query = useQuery(queries.task(id));
+  return (
+    <Loaded query={query}>
+      {(task) => (
+        <div key={task.id}>
+          <TaskHeader task={task} />
+          <div className="grid gap-x-10 gap-y-6 py-5 gutter xl:grid-cols-[minmax(0,1fr)_18rem]">
+            <div className="min-w-0 space-y-6">
+              <Section title="Prompt">
+                <Code value={task.prompt} />
+                <div className="flex flex-wrap gap-2 empty:hidden">
+                  {task.attachmentIds.map((attachmentId) => (
+                    <AttachmentChip key={attachmentId} id={attachmentId} />
+                  ))}
+                </div>
+              </Section>
+              <RunHistory task={task} />
+              {!task.workflowRunId && <Subtasks task={task} />}
+            </div>
+            {!task.workflowRunId && <TaskNotes task={task} />}
+          </div>
+        </div>
+      )}
+    </Loaded>
+  );
+}
+
+function TaskHeader({ task }: { task: Task }): ReactNode {
+  const { nameOf } = useProjects();
+  const { data: parent } = useQuery({
+    ...queries.task(task.parentTaskId ?? ''),
+    enabled: task.parentTaskId !== null,
+  });
+  return (
+    <header className="border-b pt-2.5 pb-4 gutter">
+      <Breadcrumbs>
+        <Crumb to="/tasks">Tasks</Crumb>
+        {parent && <Crumb to={`/tasks/${parent.id}`}>{parent.title}</Crumb>}
+        <span className="font-mono">{shortId(task.id)}</span>
+      </Breadcrumbs>
+      <DetailHeading title={task.title} actions={<TaskActions task={task} />}>
+        <StatusBadge status={task.status} />
+        {task.archivedAt && <Tag>archived</Tag>}
+      </DetailHeading>
+      <Facts
+        layout="row"
+        facts={{
+          Project: nameOf(task.projectId),
+          Agent: task.agent,
+          Model: task.model,
+          Reasoning: task.reasoning,
+          'Starts from': task.ref ?? (task.snapshotId && 'An uploaded checkout'),
+          Issue: task.issue && <IssueLink {...task.issue} />,
+          Created: <Ago at={task.createdAt} />,
+        }}
+      />
+    </header>
+  );
+}

@@ -1,0 +1,49 @@
+// A task as its form holds it.
+import { shorten } from '../../domain/text';
+import {
+  MAX_TITLE_LENGTH,
+  type Task,
+  TASK_DEFAULTS,
+  type TaskDefinition,
+  type TaskInput,
+} from '../../domain/task';
+import { numbersOf, type NumberTexts, orNull, type Texts, textsOf } from '../forms/values';
+import { type IssueValues, readIssue } from './issue-field';
+
+export type TaskValues = IssueValues &
+  Texts<Pick<Task, 'projectId' | 'title' | 'prompt' | 'model' | 'reasoning' | 'ref' | 'notes'>> &
+  Pick<Task, 'agent' | 'gitWorkflow' | 'attachmentIds'> & { limits: NumberTexts };
+
+export const BLANK_TASK: TaskDefinition = { ...TASK_DEFAULTS, title: '', prompt: '', agent: 'claude' };
+
+export function valuesOf(task: TaskDefinition, projectId: string): TaskValues {
+  const { title, prompt, agent, gitWorkflow, attachmentIds } = task;
+  return {
+    ...{ projectId, title, prompt, agent, gitWorkflow, attachmentIds },
+    model: task.model ?? '',
+    reasoning: task.reasoning ?? '',
+    ref: task.ref ?? '',
+    notes: task.notes ?? '',
+    limits: textsOf(task.limits),
+    issueChoice: task.issue ? 'linked' : '',
+    issue: '',
+  };
+}
+
+export function bodyOf(values: TaskValues, task: TaskDefinition): TaskInput {
+  const { projectId, prompt, agent, gitWorkflow, attachmentIds } = values;
+  const firstLine = prompt.trim().split('\n', 1).join('').replace(/\s+/g, ' ');
+  return {
+    ...{ projectId, prompt, agent, gitWorkflow, attachmentIds },
+    title: orNull(values.title) ?? shorten(firstLine, MAX_TITLE_LENGTH / 2),
+    model: orNull(values.model),
+    reasoning: orNull(values.reasoning),
+    ref: orNull(values.ref),
+    // A task starts from a ref or from an uploaded checkout, never from both.
+    snapshotId: values.ref.trim() ? null : task.snapshotId,
+    notes: orNull(values.notes),
+    limits: numbersOf(values.limits),
+    issue: readIssue(values, task.issue),
+    parentTaskId: task.parentTaskId,
+  };
+}

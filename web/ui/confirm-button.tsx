@@ -1,0 +1,25 @@
+import type { ReactNode } from 'react';
+import { DialogForm } from '../forms/form';
+import type { ButtonProps } from './button';
+import { DialogButton } from './dialog';
+
+interface Props {
+  button: ButtonProps;
+  question: string;
+  confirmation: string;
+  action: () => Promise<unknown>;
+  children: ReactNode;
+}
+
+/** Asks before something that cannot be undone. */
+export function ConfirmButton({ button, question, confirmation, action, children }: Props): ReactNode {
+  return (
+    <DialogButton button={button} title={question}>
+      {(close) => (
+        <DialogForm initial={{}} submit={() => action().then(close)} action={confirmation} tone="danger">
+          <p className="text-muted">{children}</p>
+        </DialogForm>
+      )}
+    </DialogButton>
+  );
+}

@@ -1,0 +1,58 @@
+import clsx from 'clsx';
+import {
+  Circle,
+  CircleCheck,
+  CircleDashed,
+  CirclePause,
+  CircleSlash,
+  CircleX,
+  LoaderCircle,
+} from 'lucide-react';
+import type { ReactNode } from 'react';
+import type { RunStatus } from '../../domain/status';
+import { capitalize } from '../format';
+
+const LOOKS = {
+  'never run': { icon: Circle, text: 'text-muted', tint: 'bg-hover' },
+  queued: { icon: CircleDashed, text: 'text-muted', tint: 'bg-hover' },
+  running: { icon: LoaderCircle, text: 'text-running', tint: 'bg-running/10' },
+  waiting: { icon: CirclePause, text: 'text-waiting', tint: 'bg-waiting/10' },
+  succeeded: { icon: CircleCheck, text: 'text-succeeded', tint: 'bg-succeeded/10' },
+  failed: { icon: CircleX, text: 'text-failed', tint: 'bg-failed/10' },
+  cancelled: { icon: CircleSlash, text: 'text-muted', tint: 'bg-hover' },
+};
+
+export function StatusIcon({
+  status,
+  decorative,
+}: {
+  status: RunStatus | null;
+  decorative?: boolean;
+}): ReactNode {
+  const name = status ?? 'never run';
+  const { icon: Icon, text } = LOOKS[name];
+  return (
+    <Icon
+      size={15}
+      {...(!decorative && { role: 'img', 'aria-label': capitalize(name) })}
+      className={clsx('shrink-0', text, status === 'running' && 'motion-safe:animate-spin')}
+    />
+  );
+}
+
+export function StatusBadge({ status }: { status: RunStatus | null }): ReactNode {
+  const name = status ?? 'never run';
+  const { text, tint } = LOOKS[name];
+  return (
+    <span
+      className={clsx(
+        'inline-flex h-6 shrink-0 items-center gap-1 rounded-full pr-2.5 pl-1.5 text-xs font-medium',
+        text,
+        tint,
+      )}
+    >
+      <StatusIcon status={status} decorative />
+      {capitalize(name)}
+    </span>
+  );
+}
