@@ -1,3 +1,4 @@
+import { type Budget, formatUsd } from '../domain/budget';
 import type { Run } from '../domain/run';
 
 export const SECOND = 1000;
@@ -38,9 +39,16 @@ export const formatClock = formatter({ timeStyle: 'medium', hourCycle: 'h23' });
 
 /** With the runs below it. A total that misses some is only a lower bound. */
 export function formatCost({ totalCostUsd: usd, unpricedRuns }: Run): string {
-  const amount = `$${usd.toFixed(usd < 0.1 ? 4 : 2)}`;
-  if (unpricedRuns > 0) return usd > 0 ? `> ${amount}` : 'unknown';
+  const amount = formatUsd(usd);
+  if (unpricedRuns > 0) return usd > 0 ? `> ${amount}` : 'unpriced';
   return usd > 0 ? amount : '–';
+}
+
+export const formatCount = (count: number): string =>
+  count.toLocaleString(undefined, { notation: 'compact' });
+
+export function formatBudget({ usd, tokens }: Budget): string {
+  return [usd && formatUsd(usd), tokens && `${formatCount(tokens)} tokens`].filter(Boolean).join(', ');
 }
 
 export function shortId(id: string): string {

@@ -3,6 +3,7 @@ import { ApprovalsPage } from './approvals/approvals-page';
 import { WorkflowsPage } from './editor/workflows-page';
 import { RunPage } from './run/run-page';
 import { RunsPage } from './runs/runs-page';
+import { ProfilesPage } from './settings/profiles-page';
 import { ProjectsPage } from './settings/projects-page';
 import { SecretsPage } from './settings/secrets-page';
 import { SettingsLayout } from './settings/settings-layout';
@@ -32,6 +33,7 @@ const pages = [
     children: [
       { index: true, element: <Navigate to="projects" replace /> },
       { path: 'projects', Component: ProjectsPage },
+      { path: 'profiles', Component: ProfilesPage },
       { path: 'secrets', Component: SecretsPage },
     ],
   },

@@ -10,9 +10,9 @@ export default defineConfig({
     emptyOutDir: true,
     // The content security policy allows no data: URL.
     assetsInlineLimit: 0,
-    chunkSizeWarningLimit: 1000,
+    chunkSizeWarningLimit: 1500,
     reportCompressedSize: false,
- // Libraries say "use client", which means nothing without a server that renders.
- rolldownOptions: { checks: { moduleLevelDirective: false } },
+    // Libraries say "use client", which means nothing without a server that renders.
+    rolldownOptions: { checks: { moduleLevelDirective: false } },
   },
 });

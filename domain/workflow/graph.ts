@@ -59,7 +59,7 @@ function graphInside({ nodes, parallel, pick, onConflict }: GroupNode): Workflow
 function summaryOf(node: Node): string {
   switch (node.kind) {
     case 'agent':
-      return node.prompt ?? '';
+      return node.prompt;
     case 'gate':
       return node.run ?? node.if ?? `waits for ${node.wait ?? node.signal ?? 'checks'}`;
     case 'human':
@@ -67,8 +67,9 @@ function summaryOf(node: Node): string {
     case 'end':
       return node.message ?? `ends as ${node.status}`;
     case 'workflow':
-      if (node.each === undefined)
+      if (node.each === undefined) {
         return node.uses ? `uses ${node.uses}` : node.parallel ? 'in parallel' : '';
+      }
       return `for each of ${typeof node.each === 'string' ? node.each : JSON.stringify(node.each)}`;
   }
 }

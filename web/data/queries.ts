@@ -2,8 +2,9 @@
 import type { UseInfiniteQueryOptions, UseQueryOptions } from '@tanstack/react-query';
 import type { Health } from '../../domain/health';
 import type { Page } from '../../domain/page';
+import type { Profile } from '../../domain/profile';
 import type { Project } from '../../domain/project';
-import type { Run } from '../../domain/run';
+import type { DiffQuery, Run } from '../../domain/run';
 import type { Secret } from '../../domain/secret';
 import type { Viewer } from '../../domain/session';
 import type { Task } from '../../domain/task';
@@ -23,13 +24,17 @@ function paged<Item>(
   path: string,
   filters: Filters,
 ): UseInfiniteQueryOptions<Page<Item>, Error, Item[], unknown[], string> {
-  return ({
+  return {
     queryKey: ['activity', 'pages', path, filters],
     queryFn: ({ pageParam }) => get<Page<Item>>(path, { ...filters, cursor: pageParam }),
     initialPageParam: '',
     getNextPageParam: ({ nextCursor }) => nextCursor,
     select: ({ pages }) => pages.flatMap(({ items }) => items),
-  });
+  };
+}
+
+export function diffUrl(runId: string, { since }: DiffQuery): string {
+  return `${API}/runs/${runId}/diff${since ? `?since=${since}` : ''}`;
 }
 
 export const queries = {
@@ -37,6 +42,7 @@ export const queries = {
   health: () => ({ ...read(['health'], () => get<Health>('/health')), refetchInterval: HEALTH_POLL_MS }),
   projects: () =>
     read(['projects'], () => getAll<Project>('/projects', { ...LARGEST_PAGE, archived: 'any' })),
+  profiles: () => read(['profiles'], () => getAll<Profile>('/profiles', LARGEST_PAGE)),
   secrets: () => read(['secrets'], () => getAll<Secret>('/secrets')),
   attachment: (id: string) => read(['fixed', 'attachment', id], () => get<Attachment>(`/attachments/${id}`)),
 
@@ -55,6 +61,6 @@ export const queries = {
   run: (id: string) => read(['run', id], () => get<Run>(`/runs/${id}`)),
   tree: ({ id, rootRunId }: Pick<Run, 'id' | 'rootRunId'>) =>
     read(['tree', rootRunId, id], () => get<RunTree>(`/runs/${id}/tree`)),
-  diff: ({ id, commit }: Pick<Run, 'id' | 'commit'>) =>
-    read(['fixed', 'diff', id, commit], async () => (await request('GET', `${API}/runs/${id}/diff`)).text()),
+  diff: ({ id, commit }: Pick<Run, 'id' | 'commit'>, query: DiffQuery) =>
+    read(['fixed', 'diff', id, commit, query], async () => (await request('GET', diffUrl(id, query))).text()),
 };

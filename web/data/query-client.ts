@@ -14,8 +14,9 @@ export const queryClient: QueryClient = new QueryClient({
   },
   queryCache: new QueryCache({
     onError(error, { queryKey }) {
-      if (hasStatus(error, 401) && queryKey[0] !== 'me')
+      if (hasStatus(error, 401) && queryKey[0] !== 'me') {
         void queryClient.invalidateQueries({ queryKey: ['me'] });
+      }
     },
   }),
   mutationCache: new MutationCache({ onSuccess: () => void queryClient.invalidateQueries() }),

@@ -1,23 +1,36 @@
-import { Download } from 'lucide-react';
+import { Download, Layers } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { ViewType } from 'react-diff-view';
 import { useLocalStorage } from 'usehooks-ts';
-import type { Run } from '../../domain/run';
-import { API } from '../data/http';
+import { diffRange, type Run } from '../../domain/run';
+import { diffUrl } from '../data/queries';
 import { shortId } from '../format';
-import { LinkButton } from '../ui/button';
+import { Button, LinkButton } from '../ui/button';
 import { Toolbar } from '../ui/page';
 import { Segmented } from '../ui/segmented';
+import { useUrlState } from '../ui/use-url-state';
 import { ChangeCount } from './change-count';
 import { RunDiff } from './run-diff';
 
 export function ChangesView({ run }: { run: Run }): ReactNode {
   const [layout, setLayout] = useLocalStorage<ViewType>('diff-layout', 'unified');
+  const [params, setParams] = useUrlState();
+  const since = params.since === 'origin' ? 'origin' : undefined;
+  const hasEarlierWork = diffRange(run)?.from !== diffRange(run, { since: 'origin' })?.from;
   return (
     <>
       <Toolbar>
         <Segmented label="Layout" options={['unified', 'split']} value={layout} onChange={setLayout} />
-        <span className="mr-auto ml-1">{run.changes && <ChangeCount {...run.changes} />}</span>
+        {hasEarlierWork && (
+          <Button
+            icon={Layers}
+            aria-pressed={since === 'origin'}
+            onClick={() => setParams({ since: since ? '' : 'origin' })}
+          >
+            With earlier runs
+          </Button>
+        )}
+        <span className="mr-auto ml-1">{!since && run.changes && <ChangeCount {...run.changes} />}</span>
         <code className="font-mono text-xs text-muted select-all max-md:hidden">
           runtree apply {shortId(run.id)}
         </code>
@@ -26,12 +39,12 @@ export function ChangesView({ run }: { run: Run }): ReactNode {
           icon={Download}
           title="Download the patch"
           reloadDocument
-          to={`${API}/runs/${run.id}/diff`}
+          to={diffUrl(run.id, { since })}
           download={`${shortId(run.id)}.patch`}
         />
       </Toolbar>
       <div className="min-h-0 flex-1 overflow-y-auto py-4 gutter">
-        <RunDiff run={run} layout={layout} />
+        <RunDiff run={run} layout={layout} since={since} />
       </div>
     </>
   );

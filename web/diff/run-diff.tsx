@@ -1,7 +1,7 @@
 import { useQuery } from '@tanstack/react-query';
 import { type ReactNode, useMemo } from 'react';
 import type { ViewType } from 'react-diff-view';
-import type { Run } from '../../domain/run';
+import type { DiffQuery, Run } from '../../domain/run';
 import { queries } from '../data/queries';
 import { Loaded } from '../ui/states';
 import { FileDiff } from './file-diff';
@@ -12,11 +12,12 @@ const MAX_OPEN_LINES = 1500;
 export function RunDiff({
   run,
   layout = 'unified',
-}: {
+  since,
+}: DiffQuery & {
   run: Pick<Run, 'id' | 'commit'>;
   layout?: ViewType;
 }): ReactNode {
-  const patch = useQuery(queries.diff(run));
+  const patch = useQuery(queries.diff(run, { since }));
   const files = useMemo(() => readPatch(patch.data ?? ''), [patch.data]);
   const open = openAtFirst(files);
   return (

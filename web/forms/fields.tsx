@@ -1,5 +1,5 @@
 import clsx from 'clsx';
-import { ChevronDown } from 'lucide-react';
+import { ChevronDown, ChevronRight } from 'lucide-react';
 import { type ComponentProps, type ReactNode, useId } from 'react';
 import { useController } from 'react-hook-form';
 import { labelled, type Options } from '../ui/filter-menu';
@@ -103,8 +103,27 @@ export function Select({ options, none, ...props }: SelectProps): ReactNode {
   );
 }
 
-export function SelectField({ name, label, hint, ...props }: FieldProps & SelectProps): ReactNode {
-  return <Field {...{ name, label, hint }}>{(control) => <Select {...control} {...props} />}</Field>;
+export function SelectField({
+  name,
+  label,
+  hint,
+  onChoose,
+  ...props
+}: FieldProps & SelectProps & { onChoose?: (value: string) => void }): ReactNode {
+  return (
+    <Field {...{ name, label, hint }}>
+      {(control) => (
+        <Select
+          {...control}
+          {...props}
+          onChange={(event) => {
+            control.onChange(event);
+            onChoose?.(event.target.value);
+          }}
+        />
+      )}
+    </Field>
+  );
 }
 
 export function FieldRow({ children }: { children: ReactNode }): ReactNode {
@@ -113,8 +132,11 @@ export function FieldRow({ children }: { children: ReactNode }): ReactNode {
 
 export function MoreFields({ title, children }: { title: string; children: ReactNode }): ReactNode {
   return (
-    <details className="rounded-lg border">
-      <summary className="rounded-lg px-3 py-2 font-medium marker:text-muted">{title}</summary>
+    <details className="group rounded-lg border has-aria-invalid:border-failed">
+      <summary className="flex items-center gap-1.5 rounded-lg px-3 py-2 font-medium">
+        <ChevronRight size={14} className="text-muted transition-transform group-open:rotate-90" />
+        {title}
+      </summary>
       <div className="space-y-4 border-t p-3">{children}</div>
     </details>
   );

@@ -6,7 +6,7 @@ export function orNull<Text extends string>(text: Text | ''): Text | null {
 
 export type NumberTexts = Record<string, string | undefined>;
 
-export function textsOf(numbers: Record<string, number | undefined>): NumberTexts {
+export function textsOf(numbers: Record<string, number | string | undefined>): NumberTexts {
   return Object.fromEntries(Object.entries(numbers).map(([name, value]) => [name, value?.toString()]));
 }
 

@@ -11,5 +11,6 @@ export function Commit({ id }: { id: string }): ReactNode {
 }
 
 export function hasDiff(run: Run): boolean {
-  return diffRange(run) !== undefined && (run.finishedAt !== null || run.kind === 'human');
+  const range = diffRange(run) ?? (run.followUpOfRunId && diffRange(run, { since: 'origin' }));
+  return Boolean(range) && (run.finishedAt !== null || run.kind === 'human');
 }

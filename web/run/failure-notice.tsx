@@ -1,11 +1,12 @@
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
-import type { Failure } from '../../domain/failure';
+import type { FailureCode } from '../../domain/failure';
+import type { Run } from '../../domain/run';
 import { capitalize } from '../format';
 import { Notice } from '../ui/notice';
 
 /** The settings page on which a failure is mended. */
-const MENDED_IN: Record<string, string | undefined> = {
+const MENDED_IN: Partial<Record<FailureCode, string>> = {
   auth: 'secrets',
   secret_missing: 'secrets',
   secret_unreadable: 'secrets',
@@ -13,9 +14,14 @@ const MENDED_IN: Record<string, string | undefined> = {
   repo_unreachable: 'projects',
   branch_missing: 'projects',
   image_unusable: 'projects',
+  setup_failed: 'projects',
+  service_failed: 'projects',
+  model_unpriced: 'profiles',
 };
 
-export function FailureNotice({ failure: { code, message } }: { failure: Failure }): ReactNode {
+export function FailureNotice({ run: { failure, continuedInRunId } }: { run: Run }): ReactNode {
+  if (!failure) return null;
+  const { code, message } = failure;
   const page = MENDED_IN[code];
   return (
     <Notice tone="failed">
@@ -32,6 +38,11 @@ export function FailureNotice({ failure: { code, message } }: { failure: Failure
       {page && (
         <Link to={`/settings/${page}`} className="link underline">
           Open the {page}
+        </Link>
+      )}
+      {continuedInRunId && (
+        <Link to={`/runs/${continuedInRunId}`} className="link underline">
+          Open the attempt that took over
         </Link>
       )}
     </Notice>

@@ -7,8 +7,8 @@ import { queries } from '../data/queries';
 import { InputFields, inputTexts, readInputs, withDefaults } from '../editor/inputs';
 import { TextArea, TextField } from '../forms/fields';
 import { DialogForm } from '../forms/form';
-import { changedFields, orNull } from '../forms/values';
-import { AgentFields } from '../tasks/agent-fields';
+import { changedFields } from '../forms/values';
+import { MODEL_AGENTS, ProfileAndAgentFields } from '../tasks/agent-fields';
 import type { ButtonProps } from '../ui/button';
 import { DialogButton } from '../ui/dialog';
 import { Loaded } from '../ui/states';
@@ -36,7 +36,6 @@ export function ReplayButton({ run, tone }: { run: Run } & Pick<ButtonProps, 'to
 function ReplayForm({ run, root }: { run: Run; root: Run }): ReactNode {
   const openRun = useOpenRun();
   const prompt = run.kind === 'agent' && run.spec.type === 'sandbox' ? run.spec.prompt : '';
-  // In a workflow these apply to every agent, so none is filled in.
   const own = root.spec.type === 'sandbox' ? root.spec : undefined;
   const declarations = withDefaults(
     (root.spec.type === 'workflow' ? root.spec.node.used?.inputs : undefined) ?? {},
@@ -45,19 +44,22 @@ function ReplayForm({ run, root }: { run: Run; root: Run }): ReactNode {
   const initial = {
     overrides: {
       prompt,
-      agent: own?.agent ?? '',
-      model: own?.model ?? '',
-      reasoning: own?.reasoning ?? '',
+      profileId: '',
+      agent: '',
+      model: '',
+      reasoning: '',
       ref: '',
     },
     inputs: inputTexts(declarations),
   };
 
   const replay = async (values: typeof initial): Promise<void> => {
-    const changed = Object.entries(changedFields(values.overrides, initial.overrides));
+    const changed = Object.entries(changedFields(values.overrides, initial.overrides)).filter(([, text]) =>
+      text.trim(),
+    );
     const body: ReplayInput = {
       overrides: Object.fromEntries(
-        changed.map(([name, text]) => [name, name === 'prompt' ? text : orNull(text)]),
+        changed.map(([name, text]) => [name, name === 'prompt' ? text : text.trim()]),
       ),
       inputs: own ? undefined : readInputs(declarations, changedFields(values.inputs, initial.inputs)),
     };
@@ -68,7 +70,9 @@ function ReplayForm({ run, root }: { run: Run; root: Run }): ReactNode {
     <DialogForm initial={initial} submit={replay} action="Replay">
       {prompt && <TextArea name="overrides.prompt" label="Prompt" rows={6} required />}
       <InputFields declarations={declarations} />
-      <AgentFields prefix="overrides." unset={own ? undefined : 'As before'} />
+      {own?.agent !== 'command' && (
+        <ProfileAndAgentFields prefix="overrides." unset="As before" agents={MODEL_AGENTS} />
+      )}
       {!run.parentRunId && (
         <TextField
           name="overrides.ref"

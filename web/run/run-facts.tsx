@@ -1,8 +1,11 @@
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
+import { describeTokens, tokensOf } from '../../domain/budget';
 import type { Run } from '../../domain/run';
+import { secretsHandedTo } from '../../domain/run-spec';
 import { useProjects } from '../data/use-projects';
-import { capitalize, formatCost, shortId } from '../format';
+import { capitalize, formatBudget, formatCost, formatCount, formatMoment, shortId } from '../format';
+import { describeAgent } from '../tasks/agent-fields';
 import { IssueLink } from '../tasks/issue-link';
 import { Facts } from '../ui/facts';
 import { Ago, Duration } from '../ui/time';
@@ -10,7 +13,9 @@ import { Commit } from './commit';
 
 export function RunFacts({ run }: { run: Run }): ReactNode {
   const { nameOf } = useProjects();
-  const { spec } = run;
+  const { spec, usage } = run;
+  const sandbox = spec.type === 'sandbox' ? spec : undefined;
+  const notBefore = run.status === 'waiting' && run.input.recovery?.notBefore;
   const workflow = spec.type === 'workflow' && spec.workflow;
   const { workflowRunId, ...context } = run.triggerContext;
   const linkTo = (id: string | null): ReactNode =>
@@ -30,17 +35,18 @@ export function RunFacts({ run }: { run: Run }): ReactNode {
             {workflow.name} v{workflow.version}
           </Link>
         ),
-        Agent:
-          run.kind === 'agent' &&
-          spec.type === 'sandbox' &&
-          [spec.agent, spec.model, spec.reasoning].filter(Boolean).join(' · '),
+        Agent: run.kind === 'agent' && sandbox && describeAgent(sandbox),
+        Profile: sandbox?.profile?.name,
         Trigger: [
           capitalize(run.triggerKind),
           ...Object.values(context).filter((value) => typeof value === 'string'),
         ].join(' · '),
         Created: <Ago at={run.createdAt} />,
         Duration: <Duration of={run} />,
+        'Goes on at': notBefore && formatMoment(notBefore),
         Cost: formatCost(run),
+        Tokens: usage.calls > 0 && <span title={describeTokens(usage)}>{formatCount(tokensOf(usage))}</span>,
+        Budget: sandbox && formatBudget(sandbox.budget),
         Attempt: run.taskId ? (
           <Link to={`/tasks/${run.taskId}`} className="link">
             #{run.attempt} of its task
@@ -49,9 +55,13 @@ export function RunFacts({ run }: { run: Run }): ReactNode {
           `#${run.attempt}`
         ),
         Commit: run.commit && <Commit id={run.commit} />,
+        Image: run.image && <span title={run.imageReason ?? undefined}>{run.image}</span>,
+        'Secrets in the sandbox':
+          sandbox && [...new Set(secretsHandedTo(sandbox).map(({ secret }) => secret))].join(', '),
         Issue: 'issue' in spec && spec.issue && <IssueLink {...spec.issue} />,
         Decision: run.decidedBy && `${run.decidedBy} chose ${run.outcome ?? ''}`,
         Comment: run.comment,
+        'Follows up': linkTo(run.followUpOfRunId),
         'Replay of': linkTo(run.replayOfRunId),
         'Reused from': linkTo(run.reusedFromRunId),
       }}

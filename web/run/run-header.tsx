@@ -11,6 +11,7 @@ import { StatusBadge } from '../ui/status';
 import { Tag } from '../ui/tag';
 import { CancelButton } from './cancel-button';
 import { FailureNotice } from './failure-notice';
+import { FollowUpButton } from './follow-up-button';
 import { ReplayButton } from './replay-button';
 import { RunBreadcrumbs } from './run-breadcrumbs';
 import { RunFacts } from './run-facts';
@@ -26,7 +27,7 @@ export function RunHeader({ run }: { run: Run }): ReactNode {
       <div className="space-y-3">
         <RunFacts run={run} />
         {run.failure ? (
-          <FailureNotice failure={run.failure} />
+          <FailureNotice run={run} />
         ) : (
           run.message && <Notice tone="info">{run.message}</Notice>
         )}
@@ -52,6 +53,7 @@ function RunActions({ run }: { run: Run }): ReactNode {
         </LinkButton>
       )}
       <ReplayButton run={run} />
+      <FollowUpButton run={run} />
       {!run.finishedAt && <CancelButton runId={run.id} isCancelling={run.cancelRequestedAt !== null} />}
       <DecideButton run={run} />
     </>

@@ -1,12 +1,13 @@
 import type { ReactNode } from 'react';
 import type { Run } from '../../domain/run';
+import { describeAgent } from '../tasks/agent-fields';
 import { Code } from '../ui/code';
 import { Facts } from '../ui/facts';
 import { Section } from '../ui/page';
 import { Commit } from './commit';
 
 /** What a run was asked to do, and was handed. */
-export function RunInput({ run: { spec, input, baseCommit, image } }: { run: Run }): ReactNode {
+export function RunInput({ run: { spec, input, baseCommit, image, imageReason } }: { run: Run }): ReactNode {
   const sandbox = spec.type === 'sandbox' ? spec : undefined;
   const documents = {
     [sandbox?.agent === 'command' ? 'Command' : 'Prompt']: sandbox?.prompt,
@@ -21,10 +22,10 @@ export function RunInput({ run: { spec, input, baseCommit, image } }: { run: Run
       <Facts
         layout="table"
         facts={{
-          Agent: sandbox?.agent,
-          Model: sandbox?.model,
-          Reasoning: sandbox?.reasoning,
+          Agent: sandbox && describeAgent(sandbox),
+          Profile: sandbox?.profile?.name,
           Image: image,
+          'Why this image': imageReason,
           Signal: spec.type === 'signal' && spec.signal,
           'Started from': baseCommit && <Commit id={baseCommit} />,
         }}

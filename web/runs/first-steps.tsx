@@ -38,7 +38,7 @@ export function FirstSteps({ runs }: { runs: Run[] }): ReactNode {
           number={1}
           title="Add a model key"
           isDone={secrets.length > 0}
-          action={<SecretButton label="Add a key" suggestedName="ANTHROPIC_API_KEY" />}
+          action={<SecretButton label="Add a key" forModel />}
         >
           It is stored encrypted, and the agent never sees it.
         </Step>

@@ -1,8 +1,8 @@
 import type { ReactNode } from 'react';
 import { useWatch } from 'react-hook-form';
-import type { Project } from '../../domain/project';
+import { type Project, PROJECT_DEFAULTS } from '../../domain/project';
 import { patch, post } from '../data/http';
-import { FieldRow, MoreFields, TextArea, TextField } from '../forms/fields';
+import { FieldRow, MoreFields, NumberField, SelectField, TextArea, TextField } from '../forms/fields';
 import { DialogForm } from '../forms/form';
 import { changedFields } from '../forms/values';
 import { EditDialog } from './edit-dialog';
@@ -18,7 +18,7 @@ export function ProjectButton({ label, project }: { label: string; project?: Pro
     <EditDialog wide label={label} isNew={!project}>
       {(close) => (
         <DialogForm
-          initial={valuesOf(project ?? { baseBranch: null, credential: null, image: null, name: '', repoUrl: '' })}
+          initial={valuesOf(project ?? { ...PROJECT_DEFAULTS, name: '', repoUrl: '' })}
           submit={(...both) => save(...both).then(close)}
           action="Save"
         >
@@ -34,12 +34,62 @@ export function ProjectButton({ label, project }: { label: string; project?: Pro
             <TextField name="baseBranch" label="Base branch" placeholder="The default branch" />
           </FieldRow>
           <CredentialFields />
+          <NumberField
+            name="monthlyBudgetUsd"
+            label="Monthly budget ($)"
+            placeholder="No limit"
+            hint="For all of its runs in a calendar month, in UTC."
+          />
           <MoreFields title="Sandbox">
-            <TextField name="image" label="Image" placeholder="Default" />
+            <SandboxFields />
           </MoreFields>
         </DialogForm>
       )}
     </EditDialog>
+  );
+}
+
+const SETUPS = [
+  { value: 'none', label: 'None' },
+  { value: 'script', label: 'A script' },
+];
+
+function SandboxFields(): ReactNode {
+  const setupChoice = useWatch<ProjectValues, 'setupChoice'>({ name: 'setupChoice' });
+  return (
+    <>
+      <FieldRow>
+        <TextField
+          name="image"
+          label="Image"
+          placeholder="By what is in the repository"
+          hint="node, full or an image of your own."
+        />
+        <SelectField
+          name="setupChoice"
+          label="Setup"
+          none="By the lockfile"
+          options={SETUPS}
+          hint="What installs the dependencies before the work."
+        />
+      </FieldRow>
+      {setupChoice === 'script' && <TextArea name="setup" label="Setup script" code placeholder="npm ci" />}
+      <TextArea
+        name="allowedHosts"
+        label="Allowed hosts"
+        code
+        rows={2}
+        placeholder="api.example.com, *.example.org"
+        hint="What a sandbox may reach, beside its package registries."
+      />
+      <TextArea
+        name="services"
+        label="Services"
+        code
+        placeholder={'db:\n  image: postgres:17\n  env: { POSTGRES_PASSWORD: test }'}
+        hint="Containers that run beside each sandbox, as YAML."
+      />
+    </>
   );
 }
 

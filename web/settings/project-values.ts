@@ -2,17 +2,30 @@
 import type { GitCredential, ProjectInput, ProjectSettings } from '../../domain/project';
 import { locateRepo } from '../../domain/repo-url';
 import { orNull, type Texts } from '../forms/values';
+import { readYaml, yamlOf } from './yaml-text';
 
-export type ProjectValues = Texts<Pick<ProjectSettings, 'name' | 'repoUrl' | 'baseBranch' | 'image'>> & {
+export type ProjectValues = Texts<
+  Pick<ProjectSettings, 'name' | 'repoUrl' | 'baseBranch' | 'image' | 'setup'>
+> & {
+  setupChoice: '' | 'none' | 'script';
+  allowedHosts: string;
+  services: string;
+  monthlyBudgetUsd: string;
   credential: { secret: string; username: string; knownHosts: string };
 };
 
-export function valuesOf({ name, repoUrl, baseBranch, image, credential }: ProjectSettings): ProjectValues {
+export function valuesOf(project: ProjectSettings): ProjectValues {
+  const { name, repoUrl, baseBranch, image, setup, credential } = project;
   return {
     name,
     repoUrl,
     baseBranch: baseBranch ?? '',
     image: image ?? '',
+    setupChoice: setup === null ? '' : setup ? 'script' : 'none',
+    setup: setup ?? '',
+    allowedHosts: project.allowedHosts.join('\n'),
+    services: yamlOf(project.services),
+    monthlyBudgetUsd: project.monthlyBudgetUsd?.toString() ?? '',
     credential: { secret: '', username: '', knownHosts: '', ...credential },
   };
 }
@@ -24,6 +37,10 @@ export function bodyOf(values: ProjectValues): ProjectInput {
     name: orNull(values.name) ?? /([^/:]+?)(\.git)?\/*$/.exec(repoUrl)?.[1] ?? '',
     baseBranch: orNull(values.baseBranch),
     image: orNull(values.image),
+    setup: { '': null, none: '', script: values.setup }[values.setupChoice],
+    allowedHosts: values.allowedHosts.split(/[\s,]+/).filter(Boolean),
+    services: readYaml(values, 'services'),
+    monthlyBudgetUsd: values.monthlyBudgetUsd ? Number(values.monthlyBudgetUsd) : null,
     credential: credentialOf(values),
   };
 }

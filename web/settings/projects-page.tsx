@@ -1,11 +1,18 @@
 import { useQuery } from '@tanstack/react-query';
 import { FolderGit2 } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { formatUsd } from '../../domain/budget';
+import type { Project } from '../../domain/project';
 import { queries } from '../data/queries';
 import { ArchiveButton } from '../ui/archive-button';
 import { Tag } from '../ui/tag';
 import { ProjectButton } from './project-dialog';
 import { SettingsList } from './settings-list';
+
+function spendingOf({ spentThisMonthUsd: spent, monthlyBudgetUsd: budget }: Project): string {
+  if (budget) return `${formatUsd(spent)} of ${formatUsd(budget)} this month`;
+  return spent > 0 ? `${formatUsd(spent)} this month` : '';
+}
 
 export function ProjectsPage(): ReactNode {
   return (
@@ -24,7 +31,7 @@ export function ProjectsPage(): ReactNode {
             {project.archivedAt && <Tag>archived</Tag>}
           </>
         ),
-        detail: project.repoUrl,
+        detail: [project.repoUrl, spendingOf(project)].filter(Boolean).join(' · '),
         actions: (
           <>
             <ProjectButton label={`Edit ${project.name}`} project={project} />

@@ -1,26 +1,48 @@
 import type { ReactNode } from 'react';
+import { DEFAULT_SECRETS } from '../../domain/provider';
 import type { Secret } from '../../domain/secret';
 import { post } from '../data/http';
-import { TextArea, TextField } from '../forms/fields';
+import { SelectField, TextArea, TextField } from '../forms/fields';
 import { DialogForm } from '../forms/form';
 import { orNull } from '../forms/values';
 import { EditDialog } from './edit-dialog';
 
+const MODEL_KEYS = [
+  { value: DEFAULT_SECRETS.anthropic[0], label: 'Anthropic, for Claude Code' },
+  { value: DEFAULT_SECRETS.openai[0], label: 'OpenAI, for Codex and others' },
+  { value: DEFAULT_SECRETS.google[0], label: 'Google, for Gemini CLI' },
+];
+
 interface Props {
   label: string;
   secret?: Secret;
-  suggestedName?: string;
+  /** Offers the names under which agents look for their keys. */
+  forModel?: boolean;
 }
 
-export function SecretButton({ label, secret, suggestedName = '' }: Props): ReactNode {
-  const initial = { name: secret?.name ?? suggestedName, value: '', baseUrl: secret?.baseUrl ?? '' };
+export function SecretButton({ label, secret, forModel }: Props): ReactNode {
+  const initial = {
+    name: secret?.name ?? (forModel ? DEFAULT_SECRETS.anthropic[0] : ''),
+    value: '',
+    baseUrl: secret?.baseUrl ?? '',
+  };
   const save = ({ name, value, baseUrl }: typeof initial): Promise<Secret> =>
     post('/secrets', { name: name.trim(), value, baseUrl: orNull(baseUrl) });
   return (
     <EditDialog label={label} isNew={!secret}>
       {(close) => (
         <DialogForm initial={initial} submit={(values) => save(values).then(close)} action="Store">
-          <TextField name="name" label="Name" required disabled={Boolean(secret)} />
+          {forModel ? (
+            <SelectField name="name" label="Provider" options={MODEL_KEYS} />
+          ) : (
+            <TextField
+              name="name"
+              label="Name"
+              required
+              disabled={Boolean(secret)}
+              hint={!secret && `Agents look for ${MODEL_KEYS.map(({ value }) => value).join(', ')}.`}
+            />
+          )}
           <TextArea
             name="value"
             label="Value"

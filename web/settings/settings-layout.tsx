@@ -13,7 +13,7 @@ export function SettingsLayout(): ReactNode {
         </div>
       </PageHeader>
       <nav aria-label="Settings" className="flex gap-5 border-b gutter">
-        {['projects', 'secrets'].map((page) => (
+        {['projects', 'profiles', 'secrets'].map((page) => (
           <NavLink
             key={page}
             to={page}

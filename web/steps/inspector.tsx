@@ -2,6 +2,7 @@ import { ArrowUpRight, X } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { RunTree } from '../../domain/tree';
 import { EventFeed } from '../events/event-feed';
+import { FollowUpButton } from '../run/follow-up-button';
 import { ReplayButton } from '../run/replay-button';
 import { RunInput } from '../run/run-input';
 import { Button, LinkButton } from '../ui/button';
@@ -37,8 +38,9 @@ export function Inspector({ step, steps, onSelect }: Props): ReactNode {
         <LinkButton tone="quiet" icon={ArrowUpRight} title="Open this run" to={`/runs/${step.id}`} />
         <Button tone="quiet" icon={X} title="Close the inspector" onClick={() => onSelect()} />
       </div>
-      <div className="border-b px-4 py-2">
+      <div className="flex flex-wrap justify-between gap-2 border-b py-2 pr-2 pl-4">
         <Segmented label="Pane" options={PANES} value={pane} onChange={(next) => setParams({ pane: next })} />
+        <FollowUpButton run={step} tone="quiet" />
       </div>
       {pane === 'logs' ? (
         <EventFeed key={step.id} runId={step.reusedFromRunId ?? step.id} />

@@ -16,7 +16,7 @@ export function StepOutput({ step }: { step: RunTree }): ReactNode {
   const { output, finishedAt, queuedMs, waitingMs } = step;
   return (
     <>
-      {step.failure && <FailureNotice failure={step.failure} />}
+      <FailureNotice run={step} />
       <DecideButton run={step} />
       <Facts
         layout="table"

@@ -1,24 +1,103 @@
+import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
-import { AgentName, Reasoning } from '../../domain/agent';
+import { get, useFormContext, useWatch } from 'react-hook-form';
+import { AgentName, AGENTS, Reasoning } from '../../domain/agent';
+import type { Profile } from '../../domain/profile';
+import { queries } from '../data/queries';
+import { capitalize } from '../format';
 import { FieldRow, SelectField, TextField } from '../forms/fields';
+
+type Values = Record<string, string | undefined>;
 
 interface Props {
   prefix?: string;
-  /** What it means to choose no agent, where that is possible. */
+  /** What an empty field stands for, where that is not the agent's default. */
   unset?: string;
+  profile?: Profile;
+  agents?: AgentName[];
 }
 
-export function AgentFields({ prefix = '', unset }: Props): ReactNode {
+export const MODEL_AGENTS = AgentName.options.filter((name) => name !== 'command');
+
+export function describeAgent({
+  agent,
+  model,
+  reasoning,
+}: Pick<Profile, 'agent' | 'model' | 'reasoning'>): string {
+  return [AGENTS[agent].label, model, reasoning].filter(Boolean).join(' · ');
+}
+
+/** Offers only what the chosen agent can honour. */
+export function AgentFields({ prefix = '', unset, profile, agents = AgentName.options }: Props): ReactNode {
+  const { setValue } = useFormContext<Values>();
+  const chosen = useWatch<Values>({ name: `${prefix}agent` });
+  const agent = AgentName.safeParse(chosen).data ?? profile?.agent;
+  const levels = agent ? AGENTS[agent].reasoning : Reasoning.options;
+  const needsModel = agent && AGENTS[agent].needsModel;
+  const profileModel = agent === profile?.agent ? profile?.model : null;
+
   return (
     <FieldRow>
-      <SelectField name={`${prefix}agent`} label="Agent" none={unset} options={AgentName.options} />
-      <TextField name={`${prefix}model`} label="Model" placeholder={unset ?? 'Default'} />
       <SelectField
-        name={`${prefix}reasoning`}
-        label="Reasoning"
-        none={unset ?? 'Default'}
-        options={Reasoning.options}
+        name={`${prefix}agent`}
+        label="Agent"
+        none={
+          profile ? `${AGENTS[profile.agent].label} (profile)` : (unset ?? (chosen ? undefined : 'Choose…'))
+        }
+        options={agents.map((value) => ({ value, label: AGENTS[value].label }))}
+        onChoose={() => ['model', 'reasoning'].forEach((name) => setValue(prefix + name, ''))}
       />
+      {agent !== 'command' && (
+        <>
+          <TextField
+            name={`${prefix}model`}
+            label="Model"
+            placeholder={profileModel ?? (needsModel ? 'Name one' : chosen || profile ? 'Default' : unset)}
+          />
+          <SelectField
+            name={`${prefix}reasoning`}
+            label="Reasoning"
+            none={
+              profile?.reasoning
+                ? `${capitalize(profile.reasoning)} (profile)`
+                : (!profile && unset) || 'Default'
+            }
+            options={levels}
+          />
+        </>
+      )}
     </FieldRow>
+  );
+}
+
+/** A profile, and the settings that may depart from it. Choosing one starts from its own. */
+export function ProfileAndAgentFields({ prefix = '', unset, agents = AgentName.options }: Props): ReactNode {
+  const { setValue, formState } = useFormContext<Values>();
+  const { data: all = [] } = useQuery(queries.profiles());
+  const profiles = all.filter(({ agent }) => agents.includes(agent));
+  const profileId = useWatch<Values>({ name: `${prefix}profileId` });
+
+  const reset = (toProfile: boolean): void => {
+    for (const name of ['agent', 'model', 'reasoning']) {
+      const before = get<unknown, string>(formState.defaultValues, prefix + name);
+      setValue(prefix + name, toProfile ? '' : before);
+    }
+  };
+  return (
+    <>
+      {profiles.length > 0 && (
+        <SelectField
+          name={`${prefix}profileId`}
+          label="Profile"
+          none={unset ?? 'No profile'}
+          options={profiles.map((each) => ({
+            value: each.id,
+            label: `${each.name}: ${describeAgent(each)}`,
+          }))}
+          onChoose={(id) => reset(id !== '')}
+        />
+      )}
+      <AgentFields {...{ prefix, unset, agents }} profile={profiles.find(({ id }) => id === profileId)} />
+    </>
   );
 }

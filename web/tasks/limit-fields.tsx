@@ -1,10 +1,19 @@
 import type { ReactNode } from 'react';
 import { DEFAULT_LIMITS } from '../../domain/limits';
 import { capitalize } from '../format';
-import { NumberField } from '../forms/fields';
+import { FieldRow, NumberField } from '../forms/fields';
 
 const UNITS: Record<string, string> = { Seconds: ' (s)', Mb: ' (MB)' };
 const NAMES: Record<string, string> = { cpus: 'CPUs', pids: 'Processes' };
+
+export function BudgetFields(): ReactNode {
+  return (
+    <FieldRow>
+      <NumberField name="budget.usd" label="Budget ($)" placeholder="No limit" />
+      <NumberField name="budget.tokens" label="Budget (tokens)" placeholder="No limit" />
+    </FieldRow>
+  );
+}
 
 export function LimitFields(): ReactNode {
   return (

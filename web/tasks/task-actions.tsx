@@ -14,10 +14,11 @@ import { EditAndRestartButton } from './task-dialog';
 export function TaskActions({ task }: { task: Task }): ReactNode {
   const openRun = useOpenRun();
   const { id, status, latestRunId, workflowRunId, archivedAt } = task;
-  if (workflowRunId)
+  if (workflowRunId) {
     return (
       <LinkButton to={`/runs/${workflowRunId}?step=${latestRunId ?? ''}`}>Open its workflow run</LinkButton>
     );
+  }
   if (status && latestRunId && !isFinal(status)) return <CancelButton runId={latestRunId} />;
 
   const archive = <ArchiveButton path={`/tasks/${id}`} isArchived={archivedAt !== null} />;

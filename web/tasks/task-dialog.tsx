@@ -1,9 +1,14 @@
+import { useQuery } from '@tanstack/react-query';
 import { FolderGit2, Pencil, Plus } from 'lucide-react';
 import { type ReactNode, useRef } from 'react';
 import { useLocalStorage } from 'usehooks-ts';
+import { type AgentName, AGENTS } from '../../domain/agent';
+import { DEFAULT_SECRETS } from '../../domain/provider';
 import type { Run } from '../../domain/run';
+import type { Secret } from '../../domain/secret';
 import type { Task } from '../../domain/task';
 import { post } from '../data/http';
+import { queries } from '../data/queries';
 import { useProjects } from '../data/use-projects';
 import { DialogForm } from '../forms/form';
 import { changedFields } from '../forms/values';
@@ -11,25 +16,40 @@ import { useOpenRun } from '../run/use-open-run';
 import { ProjectButton } from '../settings/project-dialog';
 import type { ButtonProps } from '../ui/button';
 import { DialogButton } from '../ui/dialog';
-import { Empty } from '../ui/states';
+import { Empty, Loaded } from '../ui/states';
+import { MODEL_AGENTS } from './agent-fields';
 import { TaskFields } from './task-fields';
 import { BLANK_TASK, bodyOf, type TaskValues, valuesOf } from './task-values';
 
 type NewTaskProps = Pick<ButtonProps, 'tone'> & { label?: string; parent?: Task };
 
 export function NewTaskButton({ label = 'New task', tone = 'primary', parent }: NewTaskProps): ReactNode {
+  const secrets = useQuery(queries.secrets());
   return (
     <DialogButton
       wide
       button={{ icon: Plus, tone, children: label }}
       title={parent ? `New subtask of ${parent.title}` : 'New task'}
     >
-      {() => <NewTaskForm parent={parent} />}
+      {() => (
+        <Loaded query={secrets}>
+          {(stored) => <NewTaskForm parent={parent} agent={agentWithKey(stored)} />}
+        </Loaded>
+      )}
     </DialogButton>
   );
 }
 
-function NewTaskForm({ parent }: { parent?: Task }): ReactNode {
+function agentWithKey(secrets: Secret[]): AgentName {
+  const hasKey = (agent: AgentName): boolean =>
+    !AGENTS[agent].needsModel &&
+    AGENTS[agent].providers.some((provider) =>
+      secrets.some(({ name }) => DEFAULT_SECRETS[provider].includes(name)),
+    );
+  return MODEL_AGENTS.find(hasKey) ?? 'claude';
+}
+
+function NewTaskForm({ parent, agent }: { parent?: Task; agent: AgentName }): ReactNode {
   const openRun = useOpenRun();
   const { active } = useProjects();
   const [lastProjectId, setLastProjectId] = useLocalStorage('last-project', '');
@@ -47,7 +67,7 @@ function NewTaskForm({ parent }: { parent?: Task }): ReactNode {
     );
   }
 
-  const task = { ...BLANK_TASK, parentTaskId: parent?.id ?? null };
+  const task = { ...BLANK_TASK, agent, parentTaskId: parent?.id ?? null };
   const start = async (values: TaskValues): Promise<void> => {
     const body = bodyOf(values, task);
     // If the task was made and its start refused, the next try must not make a second.

@@ -2,10 +2,10 @@ import type { ReactNode } from 'react';
 import { TaskDefinition } from '../../domain/task';
 import { useProjects } from '../data/use-projects';
 import { MoreFields, SelectField, TextArea, TextField } from '../forms/fields';
-import { AgentFields } from './agent-fields';
+import { ProfileAndAgentFields } from './agent-fields';
 import { AttachmentsField } from './attachments';
 import { IssueField } from './issue-field';
-import { LimitFields } from './limit-fields';
+import { BudgetFields, LimitFields } from './limit-fields';
 
 const GIT_WORKFLOWS: string[] = TaskDefinition.shape.gitWorkflow.options;
 
@@ -38,7 +38,7 @@ export function TaskFields({
         autoFocus
       />
       <AttachmentsField />
-      <AgentFields />
+      <ProfileAndAgentFields />
       <IssueField linked={task.issue} />
       {GIT_WORKFLOWS.length > 1 && (
         <SelectField name="gitWorkflow" label="Git workflow" options={GIT_WORKFLOWS} />
@@ -50,6 +50,7 @@ export function TaskFields({
           placeholder={task.snapshotId ? 'The uploaded checkout' : "The project's base branch"}
           hint="A branch, tag or full commit id."
         />
+        <BudgetFields />
         <LimitFields />
         <TextArea name="notes" label="Notes" hint="For people. The agent does not see them." />
       </MoreFields>

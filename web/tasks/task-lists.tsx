@@ -14,10 +14,10 @@ const LIST = '@container overflow-clip card *:px-3! *:last:border-b-0';
 
 export function RunHistory({ task }: { task: Task }): ReactNode {
   const query = useInfiniteQuery(queries.runs({ taskId: task.id }));
-  const failure = query.data?.[0]?.failure;
+  const latest = query.data?.[0];
   return (
     <>
-      {failure && <FailureNotice failure={failure} />}
+      {latest && <FailureNotice run={latest} />}
       <Section title="Run history">
         <Loaded query={query}>
           {(runs) =>

@@ -4,7 +4,7 @@ import { useParams } from 'react-router';
 import type { Task } from '../../domain/task';
 import { queries } from '../data/queries';
 import { useProjects } from '../data/use-projects';
-import { shortId } from '../format';
+import { formatBudget, shortId } from '../format';
 import { Breadcrumbs, Crumb } from '../ui/breadcrumbs';
 import { Code } from '../ui/code';
 import { Facts } from '../ui/facts';
@@ -18,6 +18,7 @@ import { IssueLink } from './issue-link';
 import { TaskActions } from './task-actions';
 import { RunHistory, Subtasks } from './task-lists';
 import { TaskNotes } from './task-notes';
+import { useAgentNames } from './use-agent-names';
 
 export function TaskPage(): ReactNode {
   const { id = '' } = useParams();
@@ -50,6 +51,7 @@ export function TaskPage(): ReactNode {
 
 function TaskHeader({ task }: { task: Task }): ReactNode {
   const { nameOf } = useProjects();
+  const { profile, agent } = useAgentNames(task);
   const { data: parent } = useQuery({
     ...queries.task(task.parentTaskId ?? ''),
     enabled: task.parentTaskId !== null,
@@ -69,10 +71,12 @@ function TaskHeader({ task }: { task: Task }): ReactNode {
         layout="row"
         facts={{
           Project: nameOf(task.projectId),
-          Agent: task.agent,
+          Profile: profile,
+          Agent: agent,
           Model: task.model,
           Reasoning: task.reasoning,
           'Starts from': task.ref ?? (task.snapshotId && 'An uploaded checkout'),
+          Budget: formatBudget(task.budget),
           Issue: task.issue && <IssueLink {...task.issue} />,
           Created: <Ago at={task.createdAt} />,
         }}

@@ -11,31 +11,41 @@ import { numbersOf, type NumberTexts, orNull, type Texts, textsOf } from '../for
 import { type IssueValues, readIssue } from './issue-field';
 
 export type TaskValues = IssueValues &
-  Texts<Pick<Task, 'projectId' | 'title' | 'prompt' | 'model' | 'reasoning' | 'ref' | 'notes'>> &
-  Pick<Task, 'agent' | 'gitWorkflow' | 'attachmentIds'> & { limits: NumberTexts };
+  Texts<
+    Pick<
+      Task,
+      'projectId' | 'title' | 'prompt' | 'profileId' | 'agent' | 'model' | 'reasoning' | 'ref' | 'notes'
+    >
+  > &
+  Pick<Task, 'gitWorkflow' | 'attachmentIds'> & { limits: NumberTexts; budget: NumberTexts };
 
-export const BLANK_TASK: TaskDefinition = { ...TASK_DEFAULTS, title: '', prompt: '', agent: 'claude' };
+export const BLANK_TASK: TaskDefinition = { ...TASK_DEFAULTS, title: '', prompt: '' };
 
 export function valuesOf(task: TaskDefinition, projectId: string): TaskValues {
-  const { title, prompt, agent, gitWorkflow, attachmentIds } = task;
+  const { title, prompt, gitWorkflow, attachmentIds } = task;
   return {
-    ...{ projectId, title, prompt, agent, gitWorkflow, attachmentIds },
+    ...{ projectId, title, prompt, gitWorkflow, attachmentIds },
+    profileId: task.profileId ?? '',
+    agent: task.agent ?? '',
     model: task.model ?? '',
     reasoning: task.reasoning ?? '',
     ref: task.ref ?? '',
     notes: task.notes ?? '',
     limits: textsOf(task.limits),
+    budget: textsOf(task.budget),
     issueChoice: task.issue ? 'linked' : '',
     issue: '',
   };
 }
 
 export function bodyOf(values: TaskValues, task: TaskDefinition): TaskInput {
-  const { projectId, prompt, agent, gitWorkflow, attachmentIds } = values;
+  const { projectId, prompt, gitWorkflow, attachmentIds } = values;
   const firstLine = prompt.trim().split('\n', 1).join('').replace(/\s+/g, ' ');
   return {
-    ...{ projectId, prompt, agent, gitWorkflow, attachmentIds },
+    ...{ projectId, prompt, gitWorkflow, attachmentIds },
     title: orNull(values.title) ?? shorten(firstLine, MAX_TITLE_LENGTH / 2),
+    profileId: orNull(values.profileId),
+    agent: orNull(values.agent),
     model: orNull(values.model),
     reasoning: orNull(values.reasoning),
     ref: orNull(values.ref),
@@ -43,6 +53,7 @@ export function bodyOf(values: TaskValues, task: TaskDefinition): TaskInput {
     snapshotId: values.ref.trim() ? null : task.snapshotId,
     notes: orNull(values.notes),
     limits: numbersOf(values.limits),
+    budget: numbersOf(values.budget),
     issue: readIssue(values, task.issue),
     parentTaskId: task.parentTaskId,
   };

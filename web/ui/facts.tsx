@@ -17,7 +17,7 @@ export function Facts({
   return (
     <dl className={classes.list}>
       {Object.entries(facts)
-        .filter(([, value]) => value)
+        .filter(([, value]) => Boolean(value))
         .map(([name, value]) => (
           <div key={name} className={classes.fact}>
             <dt className={`text-muted ${classes.name}`}>{name}</dt>

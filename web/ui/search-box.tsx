@@ -21,8 +21,9 @@ export function SearchBox({ label, value, onChange }: Props): ReactNode {
     if (
       event.key !== '/' ||
       (event.target as Element).closest('input, textarea, select, [contenteditable], [role=dialog]')
-    )
+    ) {
       return;
+    }
     event.preventDefault();
     input.current?.focus();
   });

@@ -22,8 +22,14 @@ export function waitsOf(step: RunTree, now: number): Span[] {
     .filter(({ children }) => children.length === 0)
     .flatMap((leaf) => {
       const { queued, active } = spansOf(leaf, now);
-      const waits = leaf.status === 'waiting' || leaf.waitingMs > leaf.runningMs;
-      return [...edgesOf(queued, 'busy'), ...edgesOf(active, waits ? 'waiting' : 'busy')];
+      // An agent may wait out a rate limit and then work. Any other step that waits does nothing else.
+      const onlyWaits = leaf.status === 'waiting' || (leaf.kind !== 'agent' && leaf.waitingMs > 0);
+      const resumed = onlyWaits ? active.to : Math.min(active.from + leaf.waitingMs, active.to);
+      return [
+        ...edgesOf(queued, 'busy'),
+        ...edgesOf({ ...active, to: resumed }, 'waiting'),
+        ...edgesOf({ ...active, from: resumed }, 'busy'),
+      ];
     })
     .sort((a, b) => a.at - b.at);
 
@@ -37,7 +43,10 @@ export function waitsOf(step: RunTree, now: number): Span[] {
   return waits;
 }
 
-function edgesOf<State extends string>({ from, to }: Span, state: State): { at: number; state: State; change: number }[] {
+function edgesOf<State extends string>(
+  { from, to }: Span,
+  state: State,
+): { at: number; state: State; change: number }[] {
   return [
     { at: from, state, change: 1 },
     { at: to, state, change: -1 },

@@ -40,11 +40,11 @@ export function Waterfall(selection: StepSelection): ReactNode {
   const onWheel = (event: WheelEvent): void => {
     const { left, width } = axis.current?.getBoundingClientRect() ?? { left: 0, width: 1 };
     // A pinch arrives as a wheel with Ctrl.
-    if (event.ctrlKey || event.metaKey)
+    if (event.ctrlKey || event.metaKey) {
       zoom.magnify(2 ** (-event.deltaY / 150), (event.clientX - left) / width);
-    else if (event.shiftKey || Math.abs(event.deltaX) > Math.abs(event.deltaY))
+    } else if (event.shiftKey || Math.abs(event.deltaX) > Math.abs(event.deltaY)) {
       zoom.pan((event.deltaX || event.deltaY) / width);
-    else return;
+    } else return;
     event.preventDefault();
   };
   useEventListener('wheel', onWheel, chart as RefObject<HTMLDivElement>, ACTIVE);

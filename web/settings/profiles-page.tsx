@@ -1,0 +1,36 @@
+import { useQuery } from '@tanstack/react-query';
+import { Bot } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { queries } from '../data/queries';
+import { formatBudget } from '../format';
+import { describeAgent } from '../tasks/agent-fields';
+import { ProfileButton } from './profile-dialog';
+import { RemoveButton } from './remove-button';
+import { SettingsList } from './settings-list';
+
+export function ProfilesPage(): ReactNode {
+  return (
+    <SettingsList
+      query={useQuery(queries.profiles())}
+      icon={Bot}
+      noun="profiles"
+      intro="A profile is an agent with its model, key, instructions and tools, for tasks and workflows to name."
+      add={<ProfileButton label="Add a profile" />}
+      entryOf={(profile) => ({
+        key: profile.id,
+        name: profile.name,
+        detail: [describeAgent(profile), profile.credential, formatBudget(profile.budget)]
+          .filter(Boolean)
+          .join(' · '),
+        actions: (
+          <>
+            <ProfileButton label={`Edit ${profile.name}`} profile={profile} />
+            <RemoveButton name={profile.name} path={`/profiles/${profile.id}`}>
+              Earlier runs keep their copy of it. A workflow that names it can no longer start.
+            </RemoveButton>
+          </>
+        ),
+      })}
+    />
+  );
+}

@@ -1,0 +1,11 @@
+import { useQuery } from '@tanstack/react-query';
+import { AGENTS } from '../../domain/agent';
+import type { Task } from '../../domain/task';
+import { queries } from '../data/queries';
+
+/** The names of a task's profile, and of the agent that it has itself or takes from that. */
+export function useAgentNames(task: Task): { profile?: string; agent?: string } {
+  const profile = useQuery(queries.profiles()).data?.find(({ id }) => id === task.profileId);
+  const agent = task.agent ?? profile?.agent;
+  return { profile: profile?.name, agent: agent && AGENTS[agent].label };
+}
