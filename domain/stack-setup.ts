@@ -12,21 +12,17 @@ export interface SetupStep {
   commands: [string, ...string[]][];
 }
 
-/** The names in each folder. */
-type Tree = Map<string, Set<string>>;
-
 /** Projects in here illustrate or test the real ones, and are often broken on purpose. */
 const INCIDENTAL =
   /(^|\/)(_*fixtures?_*|testdata|_*tests?_*\/[^/]+|examples?|samples?|demos?|templates?|docs?)\//i;
 
 const MAX_STEPS = 20;
 
-const SOLUTION = /\.slnx?$/;
 const DOTNET_PROJECT = /\.(cs|fs|vb)proj$/;
 const REQUIREMENTS = /^((dev|test)-requirements|requirements([-_](dev|test))?)\.txt$/;
 
 export function setupSteps(files: RepoFile[]): SetupStep[] {
-  const tree: Tree = new Map();
+  const tree = new Map<string, Set<string>>();
   for (const { folder, name } of files) {
     // A name that is not UTF-8 cannot be written in a script.
     if (INCIDENTAL.test(folder) || (folder + name).includes('\uFFFD')) continue;
@@ -40,8 +36,7 @@ export function setupSteps(files: RepoFile[]): SetupStep[] {
       pythonInstall(names, sharesPython),
       hasAll(names, 'Cargo.toml', 'Cargo.lock') ? [words('cargo fetch --locked')] : [],
       hasAll(names, 'go.mod', 'go.sum') ? [words('go mod download')] : [],
-      dotnetRestore(tree, folder, names),
-      mavenFetch(tree, folder, names),
+      dotnetRestore(names),
     ]
       .filter((commands) => commands.length > 0)
       .map((commands) => ({ folder, commands })),
@@ -94,26 +89,11 @@ function requirementsIn(names: Set<string>): string[] {
   return [...names].filter((name) => REQUIREMENTS.test(name));
 }
 
-/** A solution restores the projects beside and below it. */
-function dotnetRestore(tree: Tree, folder: string, names: Set<string>): Commands {
-  const matching = (kind: RegExp, among: Iterable<string> = names): string[] =>
-    [...among].filter((name) => kind.test(name));
-  const [solutions, projects] = [matching(SOLUTION), matching(DOTNET_PROJECT)];
-  const isInSolution = (): boolean =>
-    above(folder).some((outer) => matching(SOLUTION, tree.get(outer) ?? []).length > 0);
-  const targets = solutions.length > 0 || projects.length === 0 || isInSolution() ? solutions : projects;
-  return targets.map((name) => ['dotnet', 'restore', `./${name}`]);
-}
-
-/** Modules that depend on each other cannot be resolved before they are built, which is no reason to fail. */
-function mavenFetch(tree: Tree, folder: string, names: Set<string>): Commands {
-  if (!names.has('pom.xml') || above(folder).some((outer) => tree.get(outer)?.has('pom.xml'))) return [];
-  return [words('mvn --batch-mode --quiet --fail-never dependency:go-offline')];
-}
-
-function above(folder: string): string[] {
-  const parts = folder.split(/(?<=\/)/).filter(Boolean);
-  return parts.map((_, depth) => parts.slice(0, depth).join(''));
+function dotnetRestore(names: Set<string>): Commands {
+  if (!names.has('packages.lock.json')) return [];
+  return [...names]
+    .filter((name) => DOTNET_PROJECT.test(name))
+    .map((name) => ['dotnet', 'restore', '--locked-mode', `./${name}`]);
 }
 
 function hasAll(names: Set<string>, ...wanted: string[]): boolean {
