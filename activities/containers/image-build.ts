@@ -48,7 +48,7 @@ export async function buildImage(
     const messages = engineMessages(await docker.buildImage(Readable.from(context), options));
     for await (const { stream = '', error } of messages) {
       // A failed command's error repeats the whole command, and its output has the cause.
-      if (error) throw failed(error.startsWith('The command') && output.trim() ? output : error);
+      if (error) throw failed(error.startsWith('The command') && output.trim() ? output.trim() : error);
       if (stream.startsWith('Step ')) {
         output = '';
         if (stream.includes(' : RUN ')) report(shorten(stream.replace(/\s+/g, ' '), 100));

@@ -1,5 +1,6 @@
 import type Docker from 'dockerode';
 import { RunFault } from '../../domain/failure';
+import { messageOf } from '../../domain/text';
 import { engineMessages, type Report } from './image-progress';
 
 export async function pullImage(docker: Docker, image: string, report: Report): Promise<void> {
@@ -13,8 +14,8 @@ export async function pullImage(docker: Docker, image: string, report: Report): 
   report(`Pulling the image ${image}`);
   const response = await docker.pull(image).catch((error: unknown) => {
     // Without an answer of the engine's, this is an outage, and no fault of the image.
-    const { json } = error as { json?: { message?: string } };
-    throw json?.message ? failed(json.message) : error;
+    const answer = /^\(HTTP code \d+\) .*? - (.+)/s.exec(messageOf(error))?.[1];
+    throw answer ? failed(answer) : error;
   });
 
   const layers = new Set<string | undefined>();

@@ -1,19 +1,21 @@
 import { hash } from 'node:crypto';
-import { Readable } from 'node:stream';
-import { text } from 'node:stream/consumers';
-import { pack } from 'tar-stream';
 import { DEFAULT_IMAGE, hasImage } from '../../activities/containers/image';
+import { buildImage } from '../../activities/containers/image-build';
 import { docker } from './stack';
 
 /** The default image, after a shell command has changed it. */
 export async function alteredImage(command) {
-  const dockerfile = `FROM ${DEFAULT_IMAGE}\nUSER root\nRUN ${command}\n`;
-  const tag = `runtree-test:${hash('sha256', dockerfile).slice(0, 12)}`;
-  if (await hasImage(docker(), tag)) return tag;
-
-  const context = pack();
-  context.entry({ name: 'Dockerfile' }, dockerfile);
-  context.finalize();
-  await text(await docker().buildImage(Readable.from(context), { t: tag, networkmode: 'none' }));
+  const Dockerfile = `FROM ${DEFAULT_IMAGE}\nUSER root\nRUN ${command}\n`;
+  const tag = `runtree-test:${hash('sha256', Dockerfile).slice(0, 12)}`;
+  if (!(await hasImage(docker(), tag))) {
+    await buildImage(docker(), { tag, files: { Dockerfile }, args: {} }, {}, () => {});
+  }
   return tag;
+}
+
+/** The default image with more of Debian's packages. */
+export function imageWith(packages, afterwards = 'true') {
+  return alteredImage(
+    `apt-get update && apt-get install --yes --no-install-recommends ${packages} && ${afterwards}`,
+  );
 }
