@@ -11,8 +11,11 @@ export interface Destination {
 type Range = [ipaddr.IPv4 | ipaddr.IPv6, number];
 type Rule = { ports: number[] } & ({ name: string } | { range: Range });
 
+export const LOOPBACK_HOSTS = ['127.0.0.1', '::1', 'localhost'];
+
 const WEB_PORTS = [80, 443];
 const RULE = /^(\*\.)?([^\s/:@*[\]?#\\]+|\[[\da-f:.]+\])(?:\/(\d{1,3}))?(?::([1-9]\d{0,4}))?$/i;
+const NAME = /^[\w-]+(\.[\w-]+)*$/;
 
 function parseRule(text: string): Rule | undefined {
   const [, wildcard = '', written, bits, port] = RULE.exec(text) ?? [];
@@ -20,7 +23,7 @@ function parseRule(text: string): Rule | undefined {
   if (!host || Number(port) > 65_535) return undefined;
 
   const ports = port ? [Number(port)] : WEB_PORTS;
-  if (!ipaddr.isValid(host)) return bits ? undefined : { name: wildcard + host, ports };
+  if (!ipaddr.isValid(host)) return bits || !NAME.test(host) ? undefined : { name: wildcard + host, ports };
   const address = ipaddr.process(host);
   const width = address.toByteArray().length * 8;
   return wildcard || Number(bits) > width ? undefined : { range: [address, Number(bits ?? width)], ports };
@@ -75,6 +78,14 @@ export function opensPrivateAddresses(text: string): boolean {
     'range' in rule &&
     (text.includes('/') || isPrivateAddress(rule.range[0].toString()))
   );
+}
+
+/** The allowed ports on the engine's own loopback. */
+export function loopbackDestinations(rules: string[]): Destination[] {
+  const ports = new Set(rules.flatMap((rule) => parseRule(rule)?.ports ?? []));
+  return [...ports]
+    .flatMap((port) => LOOPBACK_HOSTS.map((host) => ({ host, port })))
+    .filter((destination) => allows(rules, destination));
 }
 
 export interface HostPolicy {

@@ -22,6 +22,7 @@ export const REVOCATIONS = `${GATEWAY_STATE}/revocations`;
 /** What the runner asks of the gateway's socket. */
 export const CLAIM_ROUTE = '/claim';
 export const STANDING_ROUTE = '/standing';
+export const LOOPBACK_ROUTE = '/loopback';
 
 /** The gateway as an agent sees it, on the sandbox's own loopback: a proxy, and a stand-in for the model. */
 export const GATEWAY_PORT = 7419;

@@ -1,5 +1,5 @@
 // The variables and settings that every program in a sandbox finds.
-import { isLoopback } from '../../domain/repo-url';
+import { LOOPBACK_HOSTS } from '../../domain/hosts';
 import * as layout from '../../images/layout';
 import { revealVariables } from '../../operations/secrets';
 import type { Entry } from '../containers/archive';
@@ -8,7 +8,7 @@ import { npmRegistry } from '../containers/image-registry';
 import type { SandboxRun, WorkerContext } from '../context';
 
 /** The sandbox's own loopback, where its services and test servers are. */
-const LOCAL = 'localhost,127.0.0.1,::1';
+const LOCAL = LOOPBACK_HOSTS.join();
 
 export function networkVariables(): Record<string, string> {
   return {
@@ -43,12 +43,9 @@ export async function environmentOf(
 
 /** A file and not variables, so that a repository's own `.npmrc` still outranks it. */
 export function npmSettings(): Entry {
-  const registry = npmRegistry();
-  // A registry on the worker's loopback is not on the sandbox's.
-  const throughProxy = isLoopback(new URL(registry).hostname) ? ['noproxy=none.invalid'] : [];
   return {
     path: `${layout.AGENT_HOME}/.npmrc`,
-    content: [`registry=${registry}`, 'update-notifier=false', ...throughProxy, ''].join('\n'),
+    content: `registry=${npmRegistry()}\nupdate-notifier=false\n`,
     owner: layout.SANDBOX_UID,
   };
 }

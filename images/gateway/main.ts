@@ -2,7 +2,8 @@
 import { rmSync } from 'node:fs';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { Duplex } from 'node:stream';
-import { CLAIM_ROUTE, GATEWAY_SOCKET, STANDING_ROUTE } from '../layout';
+import { loopbackDestinations } from '../../domain/hosts';
+import { CLAIM_ROUTE, GATEWAY_SOCKET, LOOPBACK_ROUTE, STANDING_ROUTE } from '../layout';
 import { accountOf, closeEndedAccounts } from './account';
 import { claim, findGrant, forgetEndedRuns } from './grants';
 import { serveLink } from './link';
@@ -22,6 +23,8 @@ function serveRunner(request: IncomingMessage, response: ServerResponse): void {
     response.writeHead(claim(run.runId, String(request.headers['x-claimant'])) ? 204 : 409).end();
   } else if (request.url === STANDING_ROUTE) {
     response.end(JSON.stringify(accountOf(run.runId).standing()));
+  } else if (request.url === LOOPBACK_ROUTE) {
+    response.end(JSON.stringify(loopbackDestinations(run.grant.hosts)));
   } else {
     refuse(response, 404, 'The gateway has no such route.');
   }

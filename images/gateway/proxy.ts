@@ -39,7 +39,12 @@ export async function proxyRequest(
     createConnection: () => socket,
     method: request.method,
     path: url.pathname + url.search,
-    headers: { ...endToEnd(request.headers), host: url.host },
+    headers: {
+      ...endToEnd(request.headers),
+      host: url.host,
+      // Unless told, Node.js sends the body of a GET or DELETE with nothing to mark its end.
+      ...(request.headers['transfer-encoding'] && { 'transfer-encoding': 'chunked' }),
+    },
   });
   request.pipe(upstream).on('error', () => response.headersSent && response.destroy());
   const [reply] = (await once(upstream, 'response')) as [IncomingMessage];
@@ -62,8 +67,9 @@ export async function tunnel(
 
 /** A connection to the very addresses that were checked, or the reason why there is none. */
 async function open(run: GrantedRun, destination: Destination | undefined): Promise<Socket | string> {
-  if (!destination || !PLAIN_HOST.test(destination.host))
+  if (!destination || !PLAIN_HOST.test(destination.host)) {
     return 'Runtree passes on only HTTP and HTTPS, to a named host.';
+  }
   const permitted = await permittedAddresses(run.grant, destination, resolve);
   if ('missingRule' in permitted) return noteRefusal(run, destination, permitted.missingRule);
 

@@ -1,12 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { type ClientRequest, type IncomingMessage, request } from 'node:http';
-import { createServer, type Socket } from 'node:net';
+import { createServer, isIPv6, type Socket } from 'node:net';
 import { pipeline } from 'node:stream';
 import { json } from 'node:stream/consumers';
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Standing } from '../../domain/gateway';
-import { CLAIM_ROUTE, GATEWAY_PORT, GATEWAY_SOCKET, STANDING_ROUTE } from '../layout';
+import type { Destination } from '../../domain/hosts';
+import { CLAIM_ROUTE, GATEWAY_PORT, GATEWAY_SOCKET, LOOPBACK_ROUTE, STANDING_ROUTE } from '../layout';
 
 /** Long enough for the gateway to be restarted or upgraded. */
 const PATIENCE_MS = 30_000;
@@ -32,14 +33,45 @@ export async function readStanding(token: string): Promise<Standing> {
 
 /** Programs want a URL, and the sandbox has no network: a loopback port leads to the gateway's socket. */
 export async function forwardGateway(token: string): Promise<void> {
+  const link = (): Promise<Socket> => patiently(() => openLink(token));
+  await forward({ host: '127.0.0.1', port: GATEWAY_PORT }, link);
+
+  // Programs use no proxy for a loopback address, so an allowed one is offered where they look for it.
+  for (const destination of await readLoopbackDestinations(token)) {
+    // A service that has the port keeps it.
+    await forward(destination, async () => openTunnel(await link(), destination)).catch(() => undefined);
+  }
+}
+
+async function readLoopbackDestinations(token: string): Promise<Destination[]> {
+  return patiently(async () => {
+    const [response] = (await once(ask(token, LOOPBACK_ROUTE), 'response')) as [IncomingMessage];
+    const destinations = (await json(response)) as Destination[];
+    return response.statusCode === 200 ? destinations : [];
+  });
+}
+
+async function forward({ host, port }: Destination, open: () => Promise<Socket>): Promise<void> {
   const server = createServer({ allowHalfOpen: true, noDelay: true }, (program) => {
     program.on('error', () => program.destroy());
-    patiently(() => openLink(token)).then(
+    open().then(
       (gateway) => pipeline(program, gateway, program, () => gateway.destroy()),
       () => program.destroy(),
     );
   });
-  await once(server.listen(GATEWAY_PORT, '127.0.0.1'), 'listening');
+  await once(server.listen(port, host === 'localhost' ? '127.0.0.1' : host), 'listening');
+}
+
+async function openTunnel(link: Socket, { host, port }: Destination): Promise<Socket> {
+  const path = `${isIPv6(host) ? `[${host}]` : host}:${port}`;
+  const asked = request({ createConnection: () => link, method: 'CONNECT', path }).end();
+  const [{ statusCode }, , head] = (await once(asked, 'connect')) as [IncomingMessage, Socket, Buffer];
+  if (statusCode !== 200) {
+    link.destroy();
+    throw new Error(`The gateway did not connect to ${path}`);
+  }
+  link.unshift(head);
+  return link;
 }
 
 async function openLink(token: string): Promise<Socket> {

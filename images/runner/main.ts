@@ -35,7 +35,10 @@ async function run(job: Job): Promise<void> {
     console.error('This run has been started before, or has ended. It is not run again.');
     process.exit(EXIT_CLAIM_REFUSED);
   }
-  await Promise.all([forwardGateway(job.token), prepareCheckout(job).catch(endAs('checkout_failed'))]);
+  await Promise.all([
+    forwardGateway(job.token).catch(endAs('gateway_unavailable')),
+    prepareCheckout(job).catch(endAs('checkout_failed')),
+  ]);
   const supervisor = new Supervisor(job.limits, job.env);
   const unready = await setUp(job, supervisor).catch(endAs('setup_failed'));
   if (unready) end(unready);
