@@ -14,6 +14,7 @@ import { FrameReader } from './containers/frame-events';
 import { readDiagnostics, readLog } from './containers/log';
 import { sandboxOf, type SandboxRun, type WorkerContext } from './context';
 import { whileMetering } from './metering';
+import { reportEndedServices } from './preparation/services';
 import { containerLost } from './start-sandbox';
 
 const SOURCE = 'container';
@@ -52,6 +53,7 @@ async function followToExit(
     if (!state.Running) {
       const withinLimit = await storeLog(context, run, redact, signal, { complete: true });
       if (state.ExitCode !== 0) await storeDiagnostics(context, run, redact);
+      await reportEndedServices(context, run, redact);
       const late = Date.parse(state.FinishedAt) >= deadline && state.ExitCode !== 0;
       const breached = withinLimit ? (late ? 'timeout' : undefined) : 'output_limit';
       return { exitCode: state.ExitCode, oomKilled: state.OOMKilled, breached };

@@ -1,21 +1,24 @@
+import { addAbortSignal } from 'node:stream';
 import { setTimeout as delay } from 'node:timers/promises';
 import type Docker from 'dockerode';
 import { asScript, type Service } from '../../domain/environment';
 import { RunFault } from '../../domain/failure';
 import { messageOf } from '../../domain/text';
 import { SANDBOX_UID } from '../../images/layout';
-import { CONFLICT, type Engine, ignore, labels, NOT_MODIFIED, resourceName } from './engine';
+import { CONFLICT, type Engine, ignore, inspect, labels, NOT_MODIFIED, resourceName } from './engine';
 import { hardened } from './hardening';
-import { readDiagnostics } from './log';
+import { readDiagnostics, unwrap } from './log';
 
 const LIMITS = { memoryMb: 1024, cpus: 2, pids: 512, outputMb: 1 };
 const READY_SECONDS = 60;
 const READY_POLL_MS = 200;
+const KEPT_PROBE_CHARACTERS = 64_000;
 const BAD_REQUEST = 400;
 
 /** A database or the like beside a sandbox. It keeps its files in memory, and has only a loopback. */
 export class ServiceContainer {
   readonly container: Docker.Container;
+  #lastProbe?: { exitCode: number | null; output: string };
 
   constructor(
     private readonly engine: Engine,
@@ -40,33 +43,54 @@ export class ServiceContainer {
       });
   }
 
-  async awaitReady(signal: AbortSignal): Promise<void> {
+  async awaitReady(cancellation: AbortSignal): Promise<void> {
     const { ready, readySeconds = READY_SECONDS } = this.service;
-    const deadline = Date.now() + readySeconds * 1000;
-    let probe: Docker.Exec | undefined;
-    for (;;) {
-      const { State } = await this.container.inspect();
-      if (!State.Running) throw this.#fault(`exited with code ${State.ExitCode}`);
-      if (!ready) return;
-      if (Date.now() > deadline) throw this.#fault(`was not ready after ${readySeconds} s`);
-
-      probe ??= await this.#probe(ready).catch(ignore(CONFLICT));
-      await delay(READY_POLL_MS, undefined, { signal });
-      const result = await probe?.inspect();
-      if (result?.Running) continue;
-      if (result?.ExitCode === 0) return;
-      probe = undefined;
+    const overdue = AbortSignal.timeout(readySeconds * 1000);
+    const signal = AbortSignal.any([cancellation, overdue]);
+    try {
+      for (; ; await delay(READY_POLL_MS, undefined, { signal })) {
+        const ending = await this.ending();
+        if (ending) throw this.#fault(ending);
+        if (!ready || (await this.#probe(ready, signal).catch(ignore(CONFLICT)))) return;
+      }
+    } catch (error) {
+      if (!overdue.aborted || error instanceof RunFault) throw error;
+      const verdict = this.#lastProbe
+        ? `exited with code ${String(this.#lastProbe.exitCode)}`
+        : 'never ended';
+      throw this.#fault(`was not ready after ${readySeconds} s: its \`ready\` command ${verdict}`);
     }
   }
 
-  async logTail(): Promise<string> {
-    return readDiagnostics(this.container, { stdout: true }).catch(() => '');
+  /** How it ended, as the rest of a sentence. Undefined while it runs. */
+  async ending(): Promise<string | undefined> {
+    const state = (await inspect(this.container))?.State;
+    if (!state) return 'was removed';
+    if (state.Running) return undefined;
+    return state.OOMKilled
+      ? `ran out of its ${this.service.memoryMb ?? LIMITS.memoryMb} MB of memory (\`memoryMb\`)`
+      : `exited with code ${state.ExitCode}`;
   }
 
-  async #probe(script: string): Promise<Docker.Exec> {
-    const exec = await this.container.exec({ Cmd: ['sh', '-c', asScript(script)] });
-    await exec.start({ Detach: true });
-    return exec;
+  /** What it and its `ready` command printed last, each under a heading. */
+  async lastWords(): Promise<string[]> {
+    const log = await readDiagnostics(this.container, { stdout: true }).catch(() => '');
+    const probed = this.#lastProbe?.output.trim();
+    return [
+      ...(log ? [`The log of the service ${this.name} ends with:\n${log}`] : []),
+      ...(probed ? [`The \`ready\` command of the service ${this.name} printed:\n${probed}`] : []),
+    ];
+  }
+
+  async #probe(script: string, signal: AbortSignal): Promise<boolean> {
+    const Cmd = ['sh', '-c', asScript(script)];
+    const exec = await this.container.exec({ Cmd, AttachStdout: true, AttachStderr: true });
+    let output = '';
+    for await (const payloads of unwrap(addAbortSignal(signal, await exec.start({})))) {
+      output = (output + Buffer.concat(payloads).toString()).slice(-KEPT_PROBE_CHARACTERS);
+    }
+    this.#lastProbe = { exitCode: (await exec.inspect()).ExitCode, output };
+    return this.#lastProbe.exitCode === 0;
   }
 
   async #plan(env: Record<string, string>, loopbackOf?: string): Promise<Docker.ContainerCreateOptions> {

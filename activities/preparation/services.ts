@@ -13,21 +13,50 @@ export async function startServices(
   redact: Redact,
   signal: AbortSignal,
 ): Promise<string | undefined> {
+  const log = logger(context, run, redact);
   let loopbackOf: string | undefined;
   for (const [name, settings] of Object.entries(run.spec.services)) {
     const service = new ServiceContainer(context.engine, run.id, name, settings);
-    const log = (event: EventDraft): Promise<void> =>
-      appendOnce(context.db, run.id, `service:${name}`, [sanitize(event, redact)]);
     try {
       await service.start(await revealVariables(context, run, settings.env), loopbackOf);
       await service.awaitReady(signal);
     } catch (error) {
-      const tail = error instanceof RunFault && (await service.logTail());
-      if (tail) await log({ type: 'error', text: `The log of the service ${name} ends with:\n${tail}` });
+      if (error instanceof RunFault) await log(`service-ended:${name}`, errors(await service.lastWords()));
       throw error;
     }
-    await log({ type: 'output', text: `The service ${name} is ready`, data: { stream: 'setup' } });
+    const text = `The service ${name} ${settings.ready ? 'is ready' : 'has started'}`;
+    await log(`service:${name}`, [{ type: 'output', text, data: { stream: 'setup' } }]);
     loopbackOf ??= service.container.id;
   }
   return loopbackOf;
+}
+
+/** To the sandbox, a service that died is only a refused connection. */
+export async function reportEndedServices(
+  context: WorkerContext,
+  run: SandboxRun,
+  redact: Redact,
+): Promise<void> {
+  const log = logger(context, run, redact);
+  for (const [name, settings] of Object.entries(run.spec.services)) {
+    const service = new ServiceContainer(context.engine, run.id, name, settings);
+    const ending = await service.ending();
+    if (!ending) continue;
+    const texts = [`The service ${name} ${ending} during the run.`, ...(await service.lastWords())];
+    await log(`service-ended:${name}`, errors(texts));
+  }
+}
+
+function logger({ db }: WorkerContext, run: SandboxRun, redact: Redact) {
+  return (step: string, events: EventDraft[]): Promise<void> =>
+    appendOnce(
+      db,
+      run.id,
+      step,
+      events.map((event) => sanitize(event, redact)),
+    );
+}
+
+function errors(texts: string[]): EventDraft[] {
+  return texts.map((text) => ({ type: 'error', text }));
 }

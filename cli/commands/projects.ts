@@ -108,7 +108,7 @@ function projectFlags<Args extends unknown[]>(command: Command<Args>): Command<A
     .option('--image <name>', 'node, full or an image of your own; empty to choose by the repository')
     .option('--setup <script>', 'a bash script that runs before the work; empty for none')
     .addOption(new Option('--default-setup', 'choose the setup by the lockfile').conflicts('setup'))
-    .option('--services <path>', 'a YAML file of services, such as a database; it replaces those before')
+    .option('--services <path>', 'a YAML file of all its services, such as a database; empty for none')
     .option('--allow-host <host>', 'a host that sandboxes may reach; repeat for more', collect)
     .option('--monthly-budget <usd>', 'stop all agents once they have spent this in a month', parseUsd)
     .option('--no-monthly-budget', 'remove that budget')
@@ -129,10 +129,16 @@ async function projectChanges(flags: ProjectFlags): Promise<ProjectChanges> {
     image: emptyAsNull(flags.image),
     credential: await credentialOf(flags),
     setup: flags.defaultSetup ? null : flags.setup,
-    services: flags.services ? ((await readSettingsFile(flags.services)) as Services) : undefined,
+    services: flags.services === undefined ? undefined : await readServices(flags.services),
     allowedHosts: flags.allowHost,
     monthlyBudgetUsd: flags.monthlyBudget === false ? null : flags.monthlyBudget,
   };
+}
+
+/** The file may hold them as a workflow's node does, under `services:`. */
+async function readServices(path: string): Promise<Services> {
+  const file = path ? await readSettingsFile(path) : {};
+  return (Object.keys(file).join() === 'services' ? file.services : file) as Services;
 }
 
 function changedHosts(
@@ -142,8 +148,9 @@ function changedHosts(
   if (allowHost.length + removeHost.length === 0) return undefined;
   const hosts = new Set([...current, ...allowHost.map((host) => host.toLowerCase())]);
   for (const host of removeHost) {
-    if (!hosts.delete(host.toLowerCase()))
+    if (!hosts.delete(host.toLowerCase())) {
       throw new Error(`${host} is not among the allowed hosts: ${current.join(', ')}`);
+    }
   }
   return [...hosts];
 }
