@@ -2,7 +2,7 @@
 import type { Feedback, NodeReport } from '../../domain/feedback';
 import type { Run, RunInput } from '../../domain/run';
 import type { SandboxSpec } from '../../domain/spec';
-import { KB, shorten } from '../../domain/text';
+import { fenced, KB, shorten } from '../../domain/text';
 import { FEEDBACK_FILE } from '../../images/layout';
 
 export interface Brief {
@@ -85,11 +85,6 @@ function describeReport({ node, outcome, message, comment, output, logTail }: No
   return [`${node} ended with the outcome: ${outcome}`, ...quoted].join('\n');
 }
 
-/** In a fence that the text cannot close. */
 function quote(text: string, maxLength: number): string {
-  const shown = shorten(text, Math.floor(maxLength));
-  const fence = '`'.repeat(
-    (shown.match(/`+/g) ?? []).reduce((longest, run) => Math.max(longest, run.length + 1), 3),
-  );
-  return `${fence}\n${shown}\n${fence}`;
+  return fenced(shorten(text, Math.floor(maxLength)));
 }

@@ -15,7 +15,10 @@ function verdictOn(fields, exitCode = 0) {
     usage,
     ...fields,
   });
-  const { text, data } = agents.claude.read('stdout', line).find(({ type }) => type === 'result');
+  const { text, data } = agents.claude
+    .reader()
+    .read(line)
+    .find(({ type }) => type === 'result');
   const evidence = {
     exit: { exitCode, oomKilled: false },
     ending: { reason: 'exited' },

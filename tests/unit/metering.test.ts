@@ -1,0 +1,94 @@
+import { apiRoot } from '../../domain/provider';
+import { Meter } from '../../images/gateway/meter';
+import { costOf } from '../../images/gateway/prices';
+import { diagnose } from '../../images/gateway/rejection';
+
+const stream = (...events) => events.map((event) => `data: ${JSON.stringify(event)}\r\n\r\n`).join('');
+
+/** A byte at a time, so that every event and character is split. */
+function meter(dialect, reply, requestBytes = 0) {
+  const reader = new Meter(dialect, requestBytes);
+  for (const byte of Buffer.from(reply))
+    reader.push(Buffer.of(byte), { isStream: reply.startsWith('data:') });
+  return reader.end();
+}
+
+const anthropicStart = {
+  type: 'message_start',
+  message: { usage: { input_tokens: 100, cache_read_input_tokens: 900, output_tokens: 1 } },
+};
+const chat = { prompt_tokens: 1000, completion_tokens: 50, prompt_tokens_details: { cached_tokens: 900 } };
+const responses = { input_tokens: 1000, output_tokens: 50, input_tokens_details: { cached_tokens: 900 } };
+const google = {
+  promptTokenCount: 1000,
+  cachedContentTokenCount: 900,
+  candidatesTokenCount: 20,
+  thoughtsTokenCount: 30,
+};
+
+test.each([
+  [
+    'anthropic',
+    stream(anthropicStart, { type: 'message_delta', usage: { input_tokens: 0, output_tokens: 50 } }),
+  ],
+  [
+    'chat',
+    `${stream({ choices: [{ delta: { content: '日本' } }], usage: null }, { usage: chat })}data: [DONE]\n\n`,
+  ],
+  ['chat', JSON.stringify({ usage: chat })],
+  ['responses', stream({ response: { usage: null } }, { response: { usage: responses } })],
+  ['google', stream({ usageMetadata: { promptTokenCount: 1000 } }, { usageMetadata: google })],
+  ['google', JSON.stringify([{ usageMetadata: google }])],
+])('a reply in the dialect %s is counted with its cached and reasoning tokens', (dialect, reply) => {
+  expect(meter(dialect, reply)).toMatchObject({
+    counts: { input_tokens: 1000, cache_read_tokens: 900, output_tokens: 50 },
+    estimated: false,
+  });
+});
+
+test('a reply that is cut off, or has no counts, is estimated and never free', () => {
+  const text = 'x'.repeat(400);
+
+  expect(meter('anthropic', stream(anthropicStart, { delta: { text } }))).toMatchObject({
+    counts: { input_tokens: 1000, output_tokens: 100 },
+    estimated: true,
+  });
+  expect(meter('chat', stream({ choices: [{ delta: { content: text } }] }), 8000)).toEqual({
+    counts: { input_tokens: 2000, output_tokens: 100 },
+    estimated: true,
+  });
+});
+
+test("a call is priced by the profile's price, or else by the table's", () => {
+  const counts = { input_tokens: 100_000, cache_read_tokens: 50_000, output_tokens: 10_000 };
+  const price = (model, prices = {}) => costOf(counts, model, { prices, apiRoot: 'http://127.0.0.1:1/v1' });
+
+  expect(price('claude-sonnet-4-6')).toBeCloseTo(0.05 * 3 + 0.05 * 0.3 + 0.01 * 15, 8);
+  expect(price('claude-sonnet-4-6', { 'claude-sonnet-4-6': { input: 1, output: 10 } })).toBeCloseTo(0.2, 8);
+  expect(price('local', { local: { input: 0, output: 0 } })).toBe(0);
+  expect([price('acme-coder'), price('constructor')]).toEqual([null, null]);
+});
+
+test.each([
+  [{ 'retry-after': '30' }, '', 30],
+  [{ 'retry-after': 'Tue, 01 Jan 2030 00:02:00 GMT' }, '', 120],
+  [{ 'retry-after-ms': '1500', 'retry-after': '2' }, '', 1.5],
+  [{ 'anthropic-ratelimit-unified-reset': '1893474000' }, '', 5 * 3600],
+  [{}, '{ "error": { "details": [{ "retryDelay": "41s" }] } }', 41],
+  [{ 'retry-after': 'soon' }, 'Slow down', NaN],
+])('the time to come back is read from %j %s', (headers, body, seconds) => {
+  const now = Date.parse('2030-01-01T00:00:00Z');
+
+  expect((diagnose({ status: 429, headers, body }, now).retryAt - now) / 1000).toBe(seconds);
+});
+
+test.each([
+  ['openai', 'http://localhost:11434', 'http://localhost:11434/v1'],
+  ['openai', 'http://localhost:11434/v1/', 'http://localhost:11434/v1'],
+  ['openai', 'https://llm.example/v1beta/openai/', 'https://llm.example/v1beta/openai'],
+  ['anthropic', 'https://llm.example/anthropic', 'https://llm.example/anthropic/v1'],
+  ['anthropic', 'https://llm.example/v1', 'https://llm.example/v1'],
+  ['google', null, 'https://generativelanguage.googleapis.com/v1beta'],
+])('for %s, the base URL %s means %s', (provider, baseUrl, root) => {
+  expect(apiRoot(provider, baseUrl)).toBe(root);
+});
