@@ -3,7 +3,7 @@ import { AGENTS, type AgentName, type AgentSettings } from './agent';
 import { patched } from './common';
 import { DEFAULT_LIMITS } from './limits';
 import { FrozenProfile, type Profile, type ProfileSettings } from './profile';
-import type { Provider } from './provider';
+import { isSignIn, type Provider } from './provider';
 import { invalid } from './refusal';
 import type { SandboxSpec } from './spec';
 
@@ -74,7 +74,7 @@ export function providerOf({ agent, model, profile }: Checkable): Provider | nul
 /** Whether its model calls go through the gateway. */
 export function isMetered(choice: Checkable): boolean {
   const provider = providerOf(choice);
-  return provider !== null && provider !== 'github';
+  return provider !== null && !isSignIn(provider);
 }
 
 /** A setting that cannot be honoured is refused, never ignored. */
@@ -102,14 +102,17 @@ export function unhonouredSetting(choice: Checkable): [field: string, message: s
   if (reasoning && !traits.reasoning.includes(reasoning)) {
     return ['reasoning', `${agent} has no level ${reasoning}; it has: ${traits.reasoning.join(', ')}`];
   }
-  if (!model && traits.needsModel && provider !== 'github') {
+  if (!model && traits.needsModel && !isSignIn(provider)) {
     return ['model', `${agent} has no default model; name one`];
   }
   if (reasoning && model && CLAUDE_WITHOUT_LEVELS.test(model) && agent !== 'copilot') {
     return ['reasoning', `${model} has no reasoning levels; leave this empty, or choose a newer model`];
   }
-  if (provider === 'github' && (budget.usd ?? budget.tokens)) {
-    return ['budget', 'the calls of a Copilot subscription bypass the gateway, so no budget can stop them'];
+  if (isSignIn(provider) && (budget.usd ?? budget.tokens)) {
+    return [
+      'budget',
+      `the calls of a ${provider} subscription bypass the gateway, so no budget can stop them`,
+    ];
   }
   return undefined;
 }

@@ -37,7 +37,7 @@ const LEVELS: Reasoning[] = ['low', 'medium', 'high'];
 
 export const AGENTS: Record<AgentName, AgentTraits> = {
   claude: { label: 'Claude Code', providers: ['anthropic'], reasoning: Reasoning.options },
-  codex: { label: 'Codex', providers: ['openai'], reasoning: Reasoning.options },
+  codex: { label: 'Codex', providers: ['openai', 'chatgpt'], reasoning: Reasoning.options },
   qwen: { label: 'Qwen Code', providers: ['openai'], reasoning: LEVELS, needsModel: true },
   opencode: {
     label: 'opencode',

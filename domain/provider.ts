@@ -2,11 +2,22 @@
 import { z } from 'zod';
 
 /** Each of the first three stands for an API, which any compatible server may speak. */
-export const Provider = z.enum(['anthropic', 'openai', 'google', 'github']);
+export const Provider = z.enum(['anthropic', 'openai', 'google', 'github', 'chatgpt']);
 export type Provider = z.infer<typeof Provider>;
 
-/** Calls to these go through the gateway. A Copilot subscription talks to GitHub by itself. */
-export type MeteredProvider = Exclude<Provider, 'github'>;
+/** Subscriptions that an agent signs in to by itself, at these hosts. So their tokens enter the sandbox. */
+export const SIGN_IN_HOSTS = {
+  github: ['api.github.com', '*.githubcopilot.com'],
+  chatgpt: ['auth.openai.com', 'chatgpt.com'],
+};
+type SignIn = keyof typeof SIGN_IN_HOSTS;
+
+export function isSignIn(provider: Provider | null | undefined): provider is SignIn {
+  return Object.hasOwn(SIGN_IN_HOSTS, provider ?? '');
+}
+
+/** Calls to these go through the gateway. */
+export type MeteredProvider = Exclude<Provider, SignIn>;
 
 /** Where a key is looked for when no profile names one. The first that is stored is used. */
 export const DEFAULT_SECRETS: Record<Provider, [string, ...string[]]> = {
@@ -14,9 +25,8 @@ export const DEFAULT_SECRETS: Record<Provider, [string, ...string[]]> = {
   openai: ['OPENAI_API_KEY'],
   google: ['GEMINI_API_KEY', 'GOOGLE_API_KEY'],
   github: ['COPILOT_GITHUB_TOKEN'],
+  chatgpt: ['CODEX_ACCESS_TOKEN'],
 };
-
-export const COPILOT_HOSTS = ['api.github.com', '*.githubcopilot.com'];
 
 const APIS: Record<MeteredProvider, { origin: string; version: string }> = {
   anthropic: { origin: 'https://api.anthropic.com', version: '/v1' },

@@ -7,7 +7,7 @@ export interface ModelAccess {
   provider: Provider;
   /** The gateway, standing in for the provider's origin. A route's version, such as `/v1`, comes after it. */
   url: string;
-  /** The run's token. For `github` it is the subscription's own. */
+  /** The run's token. For a subscription that the agent signs in to, it is the real one. */
   key: string;
   /** The real key is a Claude subscription's, which a client presents in another way. */
   subscription: boolean;

@@ -5,16 +5,15 @@ import { describeServers, flag } from './settings';
 
 export const codex: Agent = {
   launch({ prompt, model, reasoning, instructions, mcpServers, access, conversation }) {
+    const signsIn = access.provider === 'chatgpt';
+    const runtree = {
+      name: 'Runtree',
+      base_url: `${access.url}/v1`,
+      env_key: 'OPENAI_API_KEY',
+      wire_api: 'responses',
+    };
     const config = {
-      model_provider: 'runtree',
-      model_providers: {
-        runtree: {
-          name: 'Runtree',
-          base_url: `${access.url}/v1`,
-          env_key: 'OPENAI_API_KEY',
-          wire_api: 'responses',
-        },
-      },
+      ...(!signsIn && { model_provider: 'runtree', model_providers: { runtree } }),
       ...(reasoning && { model_reasoning_effort: reasoning }),
       ...(instructions && { developer_instructions: instructions }),
       mcp_servers: describeServers(
@@ -42,7 +41,7 @@ export const codex: Agent = {
         ...flag('model', model),
         '-',
       ],
-      env: { OPENAI_API_KEY: access.key },
+      env: { [signsIn ? 'CODEX_ACCESS_TOKEN' : runtree.env_key]: access.key },
       files: { '.codex/config.toml': stringify(config) },
       stdin: prompt,
     };

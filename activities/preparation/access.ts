@@ -6,10 +6,11 @@ import type { Grant, ModelGrant } from '../../domain/gateway';
 import { destinationOf, opensPrivateAddresses, ruleFor } from '../../domain/hosts';
 import {
   apiRoot,
-  COPILOT_HOSTS,
   DEFAULT_SECRETS,
   isClaudeSubscription,
+  isSignIn,
   type Provider,
+  SIGN_IN_HOSTS,
 } from '../../domain/provider';
 import type { RevealedSecret } from '../../domain/secret';
 import { GATEWAY_URL, MODEL_ROUTE } from '../../images/layout';
@@ -48,12 +49,12 @@ export async function credentialOf(context: WorkerContext, run: SandboxRun): Pro
   return { ...secret, provider };
 }
 
-/** What the agent is told. Only a Copilot subscription's token enters the sandbox. */
+/** What the agent is told. */
 export function modelAccess({ provider, value }: Credential, token: string): ModelAccess {
   return {
     provider,
     url: GATEWAY_URL + MODEL_ROUTE,
-    key: provider === 'github' ? value : token,
+    key: isSignIn(provider) ? value : token,
     subscription: isClaudeSubscription(value),
   };
 }
@@ -80,7 +81,7 @@ export async function grantFor(
         .flatMap((url) => destinationOf(url) ?? [])
         .map(ruleFor)
         .filter((rule) => !opensPrivateAddresses(rule)),
-      ...(credential?.provider === 'github' ? COPILOT_HOSTS : []),
+      ...(isSignIn(credential?.provider) ? SIGN_IN_HOSTS[credential.provider] : []),
     ],
     trustedHosts: registries.filter((host) => host === ownRegistry),
   };
@@ -92,7 +93,7 @@ async function modelGrant(
   credential: Credential,
 ): Promise<ModelGrant | undefined> {
   const { provider, name, value, baseUrl } = credential;
-  if (provider === 'github') return undefined;
+  if (isSignIn(provider)) return undefined;
 
   const { allowance, spentUsd } = await reserveAllowance(
     context,

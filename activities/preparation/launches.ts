@@ -1,6 +1,7 @@
 // How the runner is to start a run's agent or command.
 import { asScript } from '../../domain/environment';
 import type { EventDraft } from '../../domain/event';
+import { isSignIn } from '../../domain/provider';
 import { type Job, STARTING_AFRESH } from '../../domain/sandbox';
 import * as layout from '../../images/layout';
 import { conversationFor, earlierRuns } from '../../operations/earlier-runs';
@@ -46,7 +47,7 @@ export async function launchesOf(
     launch: agent.launch(assignment(false)),
     resume: conversation && agent.launch(assignment(true)),
     statePaths: agent.statePaths,
-    usesGateway: credential.provider !== 'github',
+    usesGateway: !isSignIn(credential.provider),
     entries: [
       ...programs,
       ...(conversation ? [{ path: layout.EARLIER_CONVERSATION, content: conversation.archive }] : []),

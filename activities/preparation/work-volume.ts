@@ -2,6 +2,7 @@ import { basename } from 'node:path';
 import { asScript } from '../../domain/environment';
 import type { EventDraft } from '../../domain/event';
 import { RunFault } from '../../domain/failure';
+import { isSignIn } from '../../domain/provider';
 import { secretsHandedTo } from '../../domain/run-spec';
 import type { Job } from '../../domain/sandbox';
 import * as layout from '../../images/layout';
@@ -117,10 +118,10 @@ function secretNotices({ spec }: SandboxRun, credential: Credential | undefined)
   const notices = secretsHandedTo(spec).map(
     ({ secret, use }) => `The sandbox holds the secret ${secret}, ${use}.`,
   );
-  if (credential?.provider !== 'github') return notices;
+  if (!isSignIn(credential?.provider)) return notices;
   return [
     ...notices,
-    `The sandbox holds the secret ${credential.name}, since Copilot signs in to GitHub by itself. Its calls bypass the gateway, so they are not metered and no budget stops them.`,
+    `The sandbox holds the secret ${credential.name}, since ${spec.agent} signs in with it by itself. Its calls bypass the gateway, so they are not metered and no budget stops them.`,
   ];
 }
 

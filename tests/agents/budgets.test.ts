@@ -3,7 +3,7 @@ import { makeRepo } from '../support/repo';
 import { sharedStack } from '../support/stack';
 import { until } from '../support/until';
 import { startWorkflow } from '../support/workflow';
-import { CALL_USD, SONNET, spendsForever, WAIT } from './spending';
+import { CALL_USD, SONNET, spendsForever, WAIT } from '../support/claude';
 
 let stack, api;
 beforeAll(async () => (stack = await sharedStack()));

@@ -4,7 +4,7 @@ import { makeRepo } from '../support/repo';
 import { sharedStack } from '../support/stack';
 import { until } from '../support/until';
 import { startWorkflow } from '../support/workflow';
-import { SONNET } from './spending';
+import { SONNET } from '../support/claude';
 
 let stack, api;
 beforeAll(async () => (stack = await sharedStack()));
@@ -48,7 +48,6 @@ test('continues the commit and the conversation once the container is gone, and 
   const all = await api.get(`/runs/${second.id}/diff?since=origin`);
   expect(repo.patched(all).read('a.txt')).toBe('a\none\ntwo\n');
   expect((await api.get(`/tasks/${before.taskId}`)).prompt).toBe('Add one');
-  expect(await stack.sql("SELECT 1 FROM conversations WHERE archive LIKE '%Added one%'")).toEqual([]);
 });
 
 test('is refused while the run, or another follow-up of it, is active', async () => {

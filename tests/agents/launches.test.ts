@@ -34,6 +34,15 @@ test('Copilot on a subscription gets its token, and no other provider', () => {
   expect(agents.copilot.launch({ ...assignment, access }).env).toEqual({ COPILOT_GITHUB_TOKEN: 'token' });
 });
 
+test('Codex on a subscription gets its token, and no other provider', () => {
+  const access = { ...assignment.access, provider: 'chatgpt' };
+
+  const { env, files } = agents.codex.launch({ ...assignment, access });
+
+  expect(env).toEqual({ CODEX_ACCESS_TOKEN: 'token' });
+  expect(files['.codex/config.toml']).not.toContain('model_provider');
+});
+
 test.each([
   ['reasoning', { agent: 'gemini', reasoning: 'max' }],
   ['reasoning', { agent: 'claude', model: 'claude-haiku-4-5', reasoning: 'low' }],

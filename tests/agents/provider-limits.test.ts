@@ -6,7 +6,7 @@ import { sharedStack } from '../support/stack';
 import { temporalOf } from '../support/temporal';
 import { until } from '../support/until';
 import { sh, startWorkflow } from '../support/workflow';
-import { SONNET } from './spending';
+import { SONNET } from '../support/claude';
 
 let stack, api;
 beforeAll(async () => (stack = await sharedStack()));
@@ -20,13 +20,7 @@ const profile = (name, settings) =>
 const start = ({ id: profileId }, project?) => api.start('Do it', { agent: null, profileId, project });
 const nextAfter = async (run) => api.handle({ id: (await run.finished()).continuedInRunId });
 
-/** It works, meets the limit, and finishes once it is told that it was interrupted. */
-const interruptedBy =
-  (limit) =>
-  ({ prompt }) =>
-    prompt.includes('was interrupted')
-      ? [bash('echo after >> work.txt'), say('Done')]
-      : [bash('echo before >> work.txt'), limit];
+const append = (line) => bash(`echo ${line} >> work.txt`);
 
 /** A provider that refuses every call, and says when to come back. */
 async function closedFor(seconds) {
@@ -52,7 +46,12 @@ test('the gateway rides out a short outage, and the run says so', async () => {
 });
 
 test("after a wait, a workflow's agent continues its conversation and work, and the workflow goes on", async () => {
-  await using model = await scriptedModel(api, interruptedBy(NO_CREDIT));
+  const refusals = [() => NO_CREDIT];
+  await using model = await scriptedModel(api, [
+    append('before'),
+    (request) => (refusals.shift() ?? append('after'))(request),
+    say('Done'),
+  ]);
   await profile('patient', { onLimit: { action: 'wait', seconds: 1 } });
 
   const run = await startWorkflow(
@@ -94,8 +93,8 @@ test('the wait is a timer for as long as the provider says, holds no container, 
 });
 
 test('a fallback to another agent and key takes over the work, and falls back no further than the first', async () => {
-  await using claude = await scriptedModel(api, interruptedBy(BUSY));
-  await using codex = await scriptedModel(api, [bash('echo after >> work.txt'), BUSY], { secret: 'SPARE' });
+  await using claude = await scriptedModel(api, [append('before'), BUSY]);
+  await using codex = await scriptedModel(api, [append('after'), BUSY], { secret: 'SPARE' });
   const spare = await profile('spare', { agent: 'codex', model: 'gpt-5.5', credential: 'SPARE' });
   const usual = await profile('usual', { onLimit: { action: 'fallback', profileId: spare.id } });
   await api.patch(`/profiles/${spare.id}`, { onLimit: { action: 'fallback', profileId: usual.id } });

@@ -5,6 +5,7 @@ import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { PACKAGE_ROOT } from '../../settings';
+import { SONNET, WAIT } from '../support/claude';
 import { bash, refusal, say, scriptedModel } from '../support/model';
 import { makeRepo } from '../support/repo';
 import { sharedStack } from '../support/stack';
@@ -15,9 +16,7 @@ let stack, api;
 beforeAll(async () => (stack = await sharedStack()));
 beforeEach(async () => (api = await stack.newWorkspace()));
 
-const claude = { agent: 'claude', model: 'claude-sonnet-4-6' };
 const sample = (name) => readFileSync(join(PACKAGE_ROOT, 'examples/sample', name));
-const WAIT = 'until [ -e /tmp/resume ]; do sleep 0.05; done';
 
 async function waitingInTool(run) {
   await until('the waiting tool call', async () =>
@@ -35,7 +34,7 @@ test('the real CLI fixes a failing test through the gateway, and the diff applie
   ]);
 
   const run = await api.start('Fix the failing test', {
-    ...claude,
+    ...SONNET,
     reasoning: 'low',
     project: await api.project(repo.path),
   });
@@ -57,12 +56,12 @@ test('the real CLI fixes a failing test through the gateway, and the diff applie
   ).toMatch(/pass 1/);
 });
 
-test('the real key is nowhere inside the container, and the token dies with its run', async () => {
+test('the real key is nowhere inside the container, and its token is of no use to another run', async () => {
   await using model = await scriptedModel(api, [
     bash(`cat /proc/[0-9]*/{environ,cmdline} > ~/processes; ${WAIT}`),
     say('Done'),
   ]);
-  const run = await api.start('Look around', claude);
+  const run = await api.start('Look around', SONNET);
   const container = await waitingInTool(run);
   await until('the listing of processes', () => container.infoArchive({ path: '/work/home/processes' }));
 
@@ -79,9 +78,7 @@ test('the real key is nowhere inside the container, and the token dies with its 
   const thief = await api.start(
     `curl -s -w ' %{http_code}' -H 'x-api-key: ${token}' -d {} 127.0.0.1:7419/model/v1/messages`,
   );
-  expect(await thief.output()).toEqual([
-    expect.stringMatching(/does not belong to a run in progress.* 401$/),
-  ]);
+  expect(await thief.output()).toEqual([expect.stringMatching(/does not offer this route.* 404$/)]);
   expect(model.requests).toHaveLength(calls);
 });
 
@@ -92,7 +89,7 @@ test("a run's token opens only the model's own routes", async () => {
     bash(['/v1/files', '/v1/messages/../models'].map(ask).join('; ')),
     say('Done'),
   ]);
-  const run = await api.start('Probe', claude);
+  const run = await api.start('Probe', SONNET);
 
   await run.finished();
   expect(await run.texts('tool_result')).toEqual(['404 404']);
@@ -102,7 +99,7 @@ test("a run's token opens only the model's own routes", async () => {
 test('a 200 KB prompt reaches the model byte for byte, and stays out of Temporal', async () => {
   const prompt = `Begin "quoted" $(echo) \`tick\` \\n é 日本 🎉\n${'0123456789 '.repeat(19_000)}End`;
   await using model = await scriptedModel(api, [say('Read it')]);
-  const run = await api.start(prompt, claude);
+  const run = await api.start(prompt, SONNET);
 
   expect((await run.finished()).outcome).toBe('unchanged');
   expect(model.userText()).toContain(prompt);
@@ -117,7 +114,7 @@ test('attachments and the issue are named in the prompt', async () => {
   const { id } = await api.post('/attachments?name=crash%20report.txt', Buffer.from('stack trace'));
   const issue = { number: 12, title: 'It crashes', url: 'https://forge.example/shop/issues/12' };
   const run = await api.start('Fix it', {
-    ...claude,
+    ...SONNET,
     attachmentIds: [id],
     issue,
     notes: 'Ask billing first',
@@ -134,7 +131,7 @@ test('a 15 MB line is cut, and the result and cost after it are still read', asy
   // The shell's parent is the CLI, whose stdout is the stream.
   const flood = `{ head -c 15000000 /dev/zero | tr '\\0' x; echo; } > /proc/$PPID/fd/1`;
   await using model = await scriptedModel(api, [bash(flood), say('Done')]);
-  const run = await api.start('Flood', claude);
+  const run = await api.start('Flood', SONNET);
 
   expect(await run.finished()).toMatchObject({
     status: 'succeeded',
@@ -147,7 +144,7 @@ test('a 15 MB line is cut, and the result and cost after it are still read', asy
 
 test('the agent rides out a gateway that is removed', async () => {
   await using model = await scriptedModel(api, [bash(WAIT), say('Still here')]);
-  const run = await api.start('Wait', claude);
+  const run = await api.start('Wait', SONNET);
   await waitingInTool(run);
 
   await stack.gateway.remove({ force: true });
@@ -158,7 +155,7 @@ test('the agent rides out a gateway that is removed', async () => {
 });
 
 test('without a key the run fails before any container, and names the command', async () => {
-  const run = await (await api.start('Anything', claude)).finished();
+  const run = await (await api.start('Anything', SONNET)).finished();
 
   expect(run).toMatchObject({
     status: 'failed',
@@ -169,14 +166,13 @@ test('without a key the run fails before any container, and names the command', 
   expect(run.failure.message).toContain('runtree secret set ANTHROPIC_API_KEY');
 });
 
-test('a refused key fails without retries, and the provider cannot echo it into the sandbox', async () => {
+test('a refused key fails without retries, and is stored nowhere even if the provider quotes it', async () => {
   await using model = await scriptedModel(api, [({ key }) => refusal(401, `Invalid API key ${key}`)]);
-  const run = await api.start('Anything', claude);
+  const run = await api.start('Anything', SONNET);
 
   const { failure, outcome } = await run.finished();
   expect({ code: failure.code, outcome }).toEqual({ code: 'auth', outcome: 'error' });
-  // The worker's own redaction would have named the secret.
-  expect(failure.message).toMatch(/Invalid API key \[redacted\].*runtree secret set/);
+  expect(failure.message).toMatch(/Invalid API key \[redacted:\w+\].*runtree secret set ANTHROPIC_API_KEY/);
   expect(await run.texts('retry')).toEqual([]);
   expect(await stack.dump()).not.toContain(model.key);
 });
@@ -198,7 +194,7 @@ test.each([
   });
 
   const run = await (
-    await api.start('Anything', claude)
+    await api.start('Anything', SONNET)
   )
     .finished()
     .finally(() => provider.close().closeAllConnections());
@@ -210,7 +206,7 @@ test('an answer that quotes an authentication error succeeds', async () => {
   const answer = 'Failed to authenticate. API Error: 401 Invalid API key';
   await using model = await scriptedModel(api, [say(answer)]);
 
-  expect(await (await api.start('What does the log say?', claude)).finished()).toMatchObject({
+  expect(await (await api.start('What does the log say?', SONNET)).finished()).toMatchObject({
     status: 'succeeded',
     output: answer,
   });
@@ -227,7 +223,7 @@ test("neither a leading slash nor the repository's own settings keep a prompt fr
     `${model.url}/`,
   );
 
-  const run = await api.start('/login is broken', { ...claude, project: await api.project(repo.path) });
+  const run = await api.start('/login is broken', { ...SONNET, project: await api.project(repo.path) });
 
   expect((await run.finished()).output).toBe('Fixed');
   expect(model.userText()).toContain('/login is broken');

@@ -1,4 +1,4 @@
-import { CALL_USD, SONNET, WAIT } from '../agents/spending';
+import { CALL_USD, SONNET, WAIT } from '../support/claude';
 import { bash, say, scriptedModel } from '../support/model';
 import { Stack } from '../support/stack';
 import { until } from '../support/until';

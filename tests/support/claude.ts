@@ -1,4 +1,4 @@
-import { bash } from '../support/model';
+import { bash } from './model';
 
 export const SONNET = { agent: 'claude', model: 'claude-sonnet-4-6' };
 
