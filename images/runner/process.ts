@@ -36,7 +36,8 @@ export function startProcess(
 
   const child = spawn(program, args, {
     cwd: CHECKOUT,
-    env: { ...process.env, ...env },
+    // opencode trusts PWD over its real folder.
+    env: { ...process.env, PWD: CHECKOUT, ...env },
     stdio,
     detached: true,
   });

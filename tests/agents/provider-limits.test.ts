@@ -69,7 +69,7 @@ test("after a wait, a workflow's agent continues its conversation and work, and 
 });
 
 test('the wait is a timer for as long as the provider says, holds no container, and can be cancelled', async () => {
-  using _provider = await closedFor(3600);
+  using provider = await closedFor(3600);
   const first = await start(await profile('patient', { onLimit: { action: 'wait' } }));
 
   const next = await nextAfter(first);

@@ -29,7 +29,7 @@ test("a run's budget stops it while the worker is down", async () => {
   const run = await waiting(await api.start('Spend', { ...SONNET, budget: { usd: 4 * CALL_USD } }));
 
   {
-    using _frozen = freezeWorker();
+    using frozen = freezeWorker();
     await run.resume();
     await run.container.wait();
     expect(model.requests).toHaveLength(4);
@@ -56,7 +56,7 @@ test("three agents keep to their tree's budget while the worker is down, and spe
   );
 
   {
-    using _frozen = freezeWorker();
+    using frozen = freezeWorker();
     await Promise.all(agents.map((agent) => agent.resume()));
     await until('most of the budget to be spent', () => model.requests.length >= allowed * 0.75);
   }
