@@ -39,7 +39,11 @@ module.exports = defineConfig(
       globals: { __dirname: 'readonly', process: 'readonly', WebAssembly: 'readonly' },
     },
   },
-  { files: ['tests/**/*.ts'], extends: [ts.configs.recommended] },
+  {
+    files: ['tests/**/*.ts'],
+    extends: [ts.configs.recommended],
+    rules: { '@typescript-eslint/no-unused-vars': ['error', { ignoreUsingDeclarations: true }] },
+  },
   {
     files: ['**/*.{ts,tsx,mts}'],
     ignores: ['tests/**'],
@@ -48,10 +52,7 @@ module.exports = defineConfig(
     rules: {
       '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
       '@typescript-eslint/no-confusing-void-expression': 'off',
-      '@typescript-eslint/no-unused-vars': [
-        'error',
-        { ignoreRestSiblings: true, ignoreUsingDeclarations: true },
-      ],
+      '@typescript-eslint/no-unused-vars': ['error', { ignoreRestSiblings: true }],
       '@typescript-eslint/restrict-template-expressions': ['error', { allowNumber: true }],
       '@typescript-eslint/switch-exhaustiveness-check': [
         'error',

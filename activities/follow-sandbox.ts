@@ -88,8 +88,9 @@ async function storeLog(
   const placed = (events: EventDraft[]): PlacedEvent[] =>
     position > cursor ? events.map((event) => ({ ...sanitize(event, redact), position })) : [];
   const store = async (events: PlacedEvent[]): Promise<void> => {
-    if (events.length > 0)
+    if (events.length > 0) {
       await appendEvents(context.db, run.id, { source: SOURCE, through: position, events });
+    }
   };
 
   for await (const { lines, bytes } of readLog(sandboxOf(context, run.id).container, signal)) {

@@ -19,7 +19,7 @@ export async function keepConversation(context: WorkerContext, run: SandboxRun):
     CONVERSATION_FILE,
     MAX_CONVERSATION_BYTES,
   );
-  if (archive === 'too_large')
+  if (archive === 'too_large') {
     await appendOnce(db, run.id, 'conversation', [{ type: 'notice', text: TOO_LARGE }]);
-  else if (archive !== 'missing') await insertConversation(db, secretsKey, run.id, { sessionId, archive });
+  } else if (archive !== 'missing') await insertConversation(db, secretsKey, run.id, { sessionId, archive });
 }

@@ -26,7 +26,7 @@ export async function startSandbox(
   runId: string,
   signal: AbortSignal,
 ): Promise<void> {
-  const { db, engine, gateway } = context;
+  const { db, gateway } = context;
   const run = await db.$transaction(async (tx) => {
     const locked = await lockRun<SandboxSpec>(tx, runId);
     if (locked.status === 'queued') await activateRun(tx, locked, 'running');
@@ -69,8 +69,9 @@ export async function startSandbox(
     image,
     imageReason: reason,
   });
-  if (credential && !grant.model)
+  if (credential && !grant.model) {
     await db.$transaction(async (tx) => markUnpriced(tx, await lockRun(tx, runId)));
+  }
   const chosen: EventDraft = {
     type: 'lifecycle',
     text: `Using the image ${image}: ${reason}`,

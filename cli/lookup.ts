@@ -64,8 +64,9 @@ export async function findProject(client: RuntreeClient, nameOrId: string): Prom
 
 export async function findProfile(client: RuntreeClient, nameOrId: string): Promise<Profile> {
   let { items } = await client.profiles({ name: nameOrId });
-  if (items.length === 0 && ID_PREFIX.test(nameOrId))
+  if (items.length === 0 && ID_PREFIX.test(nameOrId)) {
     ({ items } = await client.profiles({ idPrefix: nameOrId }));
+  }
   return only(items, nameOrId, 'profile', ({ id, name }) => `${id}  ${name}`);
 }
 

@@ -27,8 +27,9 @@ export function planRecovery(
   if (onLimit.action === 'wait') {
     const until = retryAt ? Date.parse(retryAt) : now + onLimit.seconds * 1000;
     const notBefore = new Date(until).toISOString();
-    if (waits >= onLimit.attempts)
+    if (waits >= onLimit.attempts) {
       return { whyNot: 'It has waited as often as its profile allows. Follow it up later.' };
+    }
     if (retryAt && until > now + onLimit.maxSeconds * 1000) {
       return {
         whyNot: `The limit lasts until ${notBefore}, longer than its profile waits. Follow it up then.`,
@@ -43,8 +44,9 @@ export function planRecovery(
 
   const tried = profile ? [...triedProfileIds, profile.id] : triedProfileIds;
   if (!fallback) return { whyNot: 'The profile to fall back to is gone. Follow it up later.' };
-  if (tried.includes(fallback.id))
+  if (tried.includes(fallback.id)) {
     return { whyNot: 'Each profile to fall back to has been tried. Follow it up later.' };
+  }
   const spec = { ...switchProfile(run.spec, fallback), budget: { ...fallback.budget, ...budget } };
   const [, obstacle] = unhonouredSetting(spec) ?? [];
   if (obstacle) return { whyNot: `The profile ${fallback.name} cannot take over: ${obstacle}.` };

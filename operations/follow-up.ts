@@ -45,8 +45,9 @@ function followable({ spec, taskId, ...run }: StoredRun): FinishedAgentRun {
     throw conflict(`A ${run.kind} run has no conversation. Follow up one of its workflow's agent runs.`);
   }
   if (!run.finishedAt) throw conflict(`The run is still ${run.status}. Wait for it, or cancel it.`);
-  if (run.continuedInRunId)
+  if (run.continuedInRunId) {
     throw conflict(`Run ${run.continuedInRunId} took over from this one. Follow that up.`);
+  }
   if (spec.type !== 'sandbox' || !run.originCommit) {
     throw conflict('The run never began its work, so there is nothing to continue. Restart or replay it.');
   }

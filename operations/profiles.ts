@@ -63,8 +63,9 @@ export async function removeProfile({ db }: Services, scope: Scope, id: string):
     await readProfile(tx, scope, id);
     if (dependent) throw conflict(`The profile ${dependent.name} falls back to this one. Change that first.`);
     const task = await findTaskUsing(tx, id);
-    if (task)
+    if (task) {
       throw conflict(`The task ${task.id} uses this profile. Give it another, or an agent of its own.`);
+    }
     await deleteProfile(tx, scope, id);
   });
 }

@@ -75,8 +75,9 @@ export function addChangeCommands(program: Program): void {
 async function lacksEarlierWork(client: RuntreeClient, run: Run, root: string): Promise<boolean> {
   if (run.parentRunId || run.originCommit === run.baseCommit) return false;
   let before = run;
-  while (before.commit !== run.baseCommit && before.followUpOfRunId)
+  while (before.commit !== run.baseCommit && before.followUpOfRunId) {
     before = await client.run(before.followUpOfRunId);
+  }
   return !hasPatch(root, await client.diff(before.id, { since: 'origin' }));
 }
 

@@ -18,7 +18,7 @@ const cel = VARIABLES.reduce(
   new Environment({ homogeneousAggregateLiterals: false, enableOptionalTypes: true }),
 );
 
-export function isTemplate(value: unknown): value is string {
+export function isTemplate(value: unknown): value is `${string}${typeof OPEN}${string}` {
   return typeof value === 'string' && value.includes(OPEN);
 }
 

@@ -27,8 +27,12 @@ export class Account {
 
   note(note: JournalNote): void {
     if (note.kind === 'halt' && this.halt) return;
-    if (note.kind === 'refused' && (this.#refused.has(note.rule) || this.#refused.size >= MAX_NOTED_REFUSALS))
+    if (
+      note.kind === 'refused' &&
+      (this.#refused.has(note.rule) || this.#refused.size >= MAX_NOTED_REFUSALS)
+    ) {
       return;
+    }
     this.#apply(note);
     appendFileSync(
       join(JOURNALS, this.runId),

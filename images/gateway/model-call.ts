@@ -97,13 +97,15 @@ export class ModelCall {
     } catch (error) {
       if (!this.signal.aborted) return { status: null, headers: {}, body: messageOf(error) };
       // The provider has read the prompt, whoever waits for the answer.
-      return void this.#charge(meter);
+      this.#charge(meter);
+      return undefined;
     }
 
     const { statusCode: status = 502 } = reply;
     const headers = forwardable(reply.headers, this.grant);
-    if (status >= 300)
+    if (status >= 300) {
       return { status, headers, body: withoutKey(await text(reply).catch(messageOf), this.grant) };
+    }
 
     this.account.failingSince = undefined;
     const isStream = headers['content-type']?.includes('event-stream') ?? false;

@@ -44,8 +44,9 @@ export async function serveModelCall(
 
     const json = parseJson(body.toString());
     const model = route.model ?? (isRecord(json) ? json.model : undefined);
-    if (!isRecord(json) || typeof model !== 'string')
+    if (!isRecord(json) || typeof model !== 'string') {
       return refuse(response, 400, 'A call must be JSON that names a model.');
+    }
     const counted = dialect === 'chat' && json.stream ? askingForUsage(json) : body;
     const metered = { ...call, body: counted, dialect, model: shorten(model, MAX_MODEL_NAME) };
     await new ModelCall(account, grant, metered, response, signal).serve();

@@ -33,9 +33,9 @@ async function resume(
   const ending = await supervisor.run(launch, { print: (frames) => output.print(frames) });
   const failed = ending.reason === 'exited' && ending.exitCode !== 0;
   const lost = failed && (await readStanding(token).catch(() => undefined))?.modelCalled === false;
-  if (lost) return void output.demote();
-  output.release();
-  return ending;
+  if (lost) output.demote();
+  else output.release();
+  return lost ? undefined : ending;
 }
 
 async function watchStanding({ token }: Job, supervisor: Supervisor, output: HeldOutput): Promise<void> {

@@ -8,8 +8,9 @@ const stream = (...events) => events.map((event) => `data: ${JSON.stringify(even
 /** A byte at a time, so that every event and character is split. */
 function meter(dialect, reply, requestBytes = 0) {
   const reader = new Meter(dialect, requestBytes);
-  for (const byte of Buffer.from(reply))
+  for (const byte of Buffer.from(reply)) {
     reader.push(Buffer.of(byte), { isStream: reply.startsWith('data:') });
+  }
   return reader.end();
 }
 
