@@ -1,0 +1,215 @@
+import { flatten } from '../../domain/tree';
+import { sharedStack } from '../support/stack';
+import { until } from '../support/until';
+import { sh, startWorkflow, workflowHandle } from '../support/workflow';
+import {
+  choose,
+  expectAccessible,
+  field,
+  lists,
+  paramsOf,
+  PHONE,
+  press,
+  shows,
+  started,
+  submit,
+  useBrowser,
+} from './browser';
+
+const { open } = useBrowser();
+let stack, api;
+beforeAll(async () => (stack = await sharedStack()));
+beforeEach(async () => (api = await stack.newWorkspace()));
+
+const barOf = (page, step, state) => page.locator(`#step-${step.id} [data-bar=${state}]`).boundingBox();
+const durationOf = ({ startedAt, finishedAt }) => Date.parse(finishedAt) - Date.parse(startedAt);
+
+describe('a finished workflow', () => {
+  let owner, run;
+  beforeAll(async () => {
+    owner = await stack.newWorkspace();
+    run = await startWorkflow(
+      owner,
+      `
+  count: { kind: gate, if: nodes.count.visits == 1, maxVisits: 2, next: { succeeded: both, failed: count } }
+  both:
+    kind: workflow
+    parallel:
+      edit: ${sh('echo editing; echo b > a.txt')}
+      soak: { kind: gate, wait: 1s }
+    next: review
+  review: { kind: human }`,
+    );
+    await run.decide('review', 'approve');
+    await run.finished();
+  });
+
+  test('has bars as wide as its steps were long, and placed where they began', async () => {
+    const page = await open(owner, `/runs/${run.id}?view=waterfall`);
+    const [root, ...steps] = flatten(await run.tree());
+    const whole = await barOf(page, root, 'active');
+    const pixels = (ms) => (ms * whole.width) / durationOf(root);
+
+    expect(whole.width).toBeGreaterThan(600);
+    expect(steps).toHaveLength(6);
+    for (const step of steps) {
+      const { x, width } = await barOf(page, step, 'active');
+      expect(width).toBeCloseTo(Math.max(pixels(durationOf(step)), 2), 0);
+      expect(x - whole.x).toBeCloseTo(pixels(Date.parse(step.startedAt) - Date.parse(root.startedAt)), 0);
+    }
+    const [edit, soak] = [await run.node('edit'), await run.node('soak')];
+    expect((await barOf(page, edit, 'queued')).width).toBeCloseTo(pixels(edit.queuedMs), 0);
+    expect((await barOf(page, soak, 'waiting')).width).toBeCloseTo(pixels(durationOf(soak)), 0);
+    expect(await page.locator(`#step-${edit.id} [data-bar=waiting]`).count()).toBe(0);
+    expect(await page.locator(`#step-${edit.id}`).getAttribute('aria-level')).toBe('3');
+    await expectAccessible(page);
+  });
+
+  test('keeps its view, step and pane over a reload, and is read by keyboard', async () => {
+    const page = await open(owner, `/runs/${run.id}`);
+    const inspector = page.getByRole('complementary');
+    const edit = await run.node('edit');
+    await lists(page.getByRole('radio'), ['Tree', 'Waterfall', 'Changes']);
+    await page.getByRole('treeitem').nth(1).click();
+    await choose(page, 'Attempts');
+    await lists(inspector.getByText(/^visit/), ['visit 1', 'visit 2']);
+    await expectAccessible(page);
+
+    await choose(page, 'Waterfall');
+    await page.getByRole('tree').focus();
+    for (const step of [await run.node('count'), await run.node('both'), edit]) {
+      await page.keyboard.press('ArrowDown');
+      await page.locator(`#step-${step.id}[aria-selected=true]`).waitFor();
+    }
+    await choose(page, 'Logs');
+    await page.reload();
+
+    await shows(inspector.getByRole('log'), 'editing');
+    expect(paramsOf(page)).toEqual({ view: 'waterfall', step: edit.id, pane: 'logs' });
+    await choose(page, 'Input');
+    await shows(inspector, 'echo editing; echo b > a.txt');
+    await choose(page, 'Output');
+    await lists(inspector.locator('.diff-code'), ['a', 'b']);
+
+    await press(page, 'Close the inspector');
+    await press(page, 'Topology');
+    await page.locator('.react-flow__node', { hasText: 'review' }).getByRole('button').click();
+    await shows(inspector, 'Decided by');
+    await expectAccessible(page);
+    await press(page, 'Close the inspector');
+    await until('three arrows', async () => (await page.locator('.react-flow__edge').count()) === 3);
+  });
+
+  test('is replayed from a step, reusing those before it', async () => {
+    const page = await open(owner, `/runs/${run.id}?step=${(await run.node('review')).id}`);
+    await press(page, 'Replay from here');
+    const replay = workflowHandle(owner, await started(page, owner, () => submit(page, 'Replay')));
+
+    await page.getByRole('link', { name: 'Review and decide' }).waitFor();
+    await lists(page.getByText('reused', { exact: true }), ['reused', 'reused', 'reused']);
+    expect((await replay.cancel()).replayOfRunId).toBe(run.id);
+  });
+
+  test('shows a short step beside an approval of three days, by folding and by zoom', async () => {
+    const [review, edit] = [await run.node('review'), await run.node('edit')];
+    await stack.sql("UPDATE runs SET finished_at = finished_at + '3 days' WHERE id = ANY($1)", [
+      [run.id, review.id],
+    ]);
+    const page = await open(owner, `/runs/${run.id}?view=waterfall&step=${edit.id}`);
+    const widthOfEdit = async () => (await barOf(page, edit, 'active')).width;
+    expect(await widthOfEdit()).toBe(2);
+
+    await press(page, 'Zoom to the step');
+    await until('the zoom to widen it', async () => (await widthOfEdit()) > 100);
+    await press(page, 'Show everything');
+    await until('it to be thin again', async () => (await widthOfEdit()) === 2);
+    await press(page, 'Fold waits');
+    await until('the fold to widen it', async () => (await widthOfEdit()) > 50);
+  });
+});
+
+test('an approval arrives on a phone with its diff, gates and commit, and is decided with a comment', async () => {
+  const page = await open(api, '/approvals', PHONE);
+  await shows(page, 'Nothing waits for you');
+  const run = await startWorkflow(
+    api,
+    `
+  edit: ${sh('echo b > a.txt', 'next: check')}
+  check: { kind: gate, if: 'true', next: review }
+  review: { kind: human, message: Ship it?, next: { approve: ship, reject: ship } }
+  ship: { kind: end }`,
+  );
+  const card = page.getByRole('article');
+  await shows(card, 'Ship it?');
+
+  await lists(card.locator('.diff-code'), ['a', 'b']);
+  await shows(card, (await run.at('review')).commit.slice(0, 8));
+  await card.getByRole('link', { name: 'Succeeded check' }).waitFor();
+  await expectAccessible(page);
+  await field(card, 'Comment').fill('Good <enough>');
+  await press(card, 'Approve');
+
+  await shows(page, 'Nothing waits for you');
+  expect(await run.node('review')).toMatchObject({ outcome: 'approve', comment: 'Good <enough>' });
+});
+
+test('the candidates of a pick stand side by side, and the chosen one goes on', async () => {
+  const run = await startWorkflow(
+    api,
+    `
+  best:
+    kind: workflow
+    parallel: { left: ${sh('echo L > l.txt')}, right: ${sh('echo R > r.txt')} }
+    pick: { human: { message: Which? } }`,
+  );
+  const page = await open(api, '/approvals');
+  const [left, right] = ['left', 'right'].map((key) =>
+    page.getByRole('region', { name: `Candidate ${key}` }),
+  );
+  await lists(left.locator('.diff-code'), ['L']);
+  await lists(right.locator('.diff-code'), ['R']);
+  expect((await left.boundingBox()).y).toBe((await right.boundingBox()).y);
+
+  await press(page, 'Pick right');
+  expect((await run.finished()).commit).toBe((await run.node('right')).commit);
+});
+
+test('the editor shows errors in place and a live graph, keeps versions, and starts from the inputs', async () => {
+  await api.project();
+  const source = (next) => `name: counter
+inputs: { times: { type: integer }, mood: { type: string, enum: [calm, loud], default: calm } }
+nodes: {
+  check: { kind: gate, if: inputs.times > 1, next: ${next} },
+  done: { kind: end, message: '\${{ inputs.mood }}' } }`;
+  const page = await open(api, '/workflows');
+  await page.getByRole('link', { name: 'Start from an example' }).click();
+  const editor = field(page, 'Workflow source');
+  const problems = page.getByRole('status', { name: 'Problems' });
+  const boxes = page.locator('.react-flow__node .font-medium');
+  await lists(boxes, ['fix', 'test', 'review', 'keep', 'drop']);
+
+  await editor.fill(source('dnoe'));
+  await shows(problems, /Line 4.*dnoe/);
+  expect(await page.locator('.cm-line:has(.cm-lintRange-error)').first().innerText()).toContain('dnoe');
+  await expectAccessible(page);
+  await editor.fill(source('done'));
+  await lists(boxes, ['check', 'done']);
+  await press(page, 'Save');
+  await page.waitForURL(/workflows\/[\da-f-]{36}/);
+  await field(page, 'Version').waitFor();
+  await editor.fill(`# Second\n${source('done')}`);
+  await press(page, 'Save as v2');
+  await field(page, 'Version').selectOption('1');
+  await lists(page.locator('.cm-line').first(), ['name: counter']);
+
+  await page.getByRole('link', { name: 'Workflows' }).click();
+  await page.getByRole('list', { name: 'Workflows' }).waitFor();
+  await expectAccessible(page);
+  await press(page, 'Run');
+  const run = await started(page, api, () => submit(page, 'Start', { times: '3', mood: 'loud' }));
+  expect(await run.finished()).toMatchObject({
+    message: 'loud',
+    input: { inputs: { times: 3, mood: 'loud' } },
+    spec: { workflow: { version: 2 } },
+  });
+});
