@@ -8,7 +8,7 @@ import { Markdown } from '../ui/markdown';
 import { Loaded } from '../ui/states';
 import { StatusIcon } from '../ui/status';
 import { Ago } from '../ui/time';
-import { Candidates } from './candidates';
+import { Candidates, namesOf } from './candidates';
 import { Choices } from './choices';
 import { Evidence } from './evidence';
 import type { Approval } from './use-approvals';
@@ -47,7 +47,7 @@ export function ApprovalCard({ approval }: { approval: Approval }): ReactNode {
           }
         </Loaded>
       </div>
-      <Choices approval={approval} />
+      <Choices approval={approval} candidates={namesOf(spec.candidates ?? [], root.data)} />
     </article>
   );
 }

@@ -7,14 +7,18 @@ import { Button } from '../ui/button';
 import { Notice } from '../ui/notice';
 import type { Approval } from './use-approvals';
 
+interface Props {
+  approval: Approval;
+  /** The names of the choices that pick a branch. */
+  candidates: Map<string, string>;
+}
+
 /** Stays in reach while a long diff scrolls by. */
-export function Choices({ approval: { id, spec } }: { approval: Approval }): ReactNode {
+export function Choices({ approval: { id, spec }, candidates }: Props): ReactNode {
   const [comment, setComment] = useState('');
   const { mutate, isPending, isSuccess, variables, error } = useMutation({
     mutationFn: (choice: string) => post(`/runs/${id}/decision`, { choice, comment: comment.trim() || null }),
   });
-  const isCandidate = (choice: string): boolean =>
-    spec.candidates?.some(({ key }) => key === choice) ?? false;
 
   return (
     <footer className="sticky bottom-0 space-y-2 rounded-b-lg border-t bg-surface p-3">
@@ -35,7 +39,7 @@ export function Choices({ approval: { id, spec } }: { approval: Approval }): Rea
               <Button
                 key={choice}
                 tone={
-                  isApproval(choice) || isCandidate(choice)
+                  isApproval(choice) || candidates.has(choice)
                     ? 'primary'
                     : choice === 'reject'
                       ? 'danger'
@@ -46,7 +50,7 @@ export function Choices({ approval: { id, spec } }: { approval: Approval }): Rea
                 onClick={() => mutate(choice)}
                 className="max-md:h-11! max-md:flex-1"
               >
-                {isCandidate(choice) ? `Pick ${choice}` : capitalize(choice)}
+                {candidates.has(choice) ? `Pick ${candidates.get(choice) ?? choice}` : capitalize(choice)}
               </Button>
             ))}
         </div>

@@ -19,7 +19,13 @@ const MENDED_IN: Partial<Record<FailureCode, string>> = {
   model_unpriced: 'profiles',
 };
 
-export function FailureNotice({ run: { failure, continuedInRunId } }: { run: Run }): ReactNode {
+export function FailureNotice({
+  run: { failure, continuedInRunId },
+  children,
+}: {
+  run: Run;
+  children?: ReactNode;
+}): ReactNode {
   if (!failure) return null;
   const { code, message } = failure;
   const page = MENDED_IN[code];
@@ -35,16 +41,14 @@ export function FailureNotice({ run: { failure, continuedInRunId } }: { run: Run
           </code>
         ),
       )}{' '}
-      {page && (
-        <Link to={`/settings/${page}`} className="link underline">
-          Open the {page}
-        </Link>
-      )}
-      {continuedInRunId && (
-        <Link to={`/runs/${continuedInRunId}`} className="link underline">
-          Open the attempt that took over
-        </Link>
-      )}
+      <span className="inline-flex flex-wrap gap-x-3 *:text-accent *:underline *:underline-offset-2">
+        {page && <Link to={`/settings/${page}`}>Open the {page}</Link>}
+        {continuedInRunId ? (
+          <Link to={`/runs/${continuedInRunId}`}>Open the attempt that took over</Link>
+        ) : (
+          children
+        )}
+      </span>
     </Notice>
   );
 }

@@ -55,7 +55,6 @@ export function RunFacts({ run }: { run: Run }): ReactNode {
           `#${run.attempt}`
         ),
         Commit: run.commit && <Commit id={run.commit} />,
-        Image: run.image && <span title={run.imageReason ?? undefined}>{run.image}</span>,
         'Secrets in the sandbox':
           sandbox && [...new Set(secretsHandedTo(sandbox).map(({ secret }) => secret))].join(', '),
         Issue: 'issue' in spec && spec.issue && <IssueLink {...spec.issue} />,

@@ -1,6 +1,7 @@
 import { useQuery } from '@tanstack/react-query';
 import { ExternalLink } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { Link } from 'react-router';
 import type { Run } from '../../domain/run';
 import { DecideButton } from '../approvals/decide-button';
 import { queries } from '../data/queries';
@@ -27,7 +28,9 @@ export function RunHeader({ run }: { run: Run }): ReactNode {
       <div className="space-y-3">
         <RunFacts run={run} />
         {run.failure ? (
-          <FailureNotice run={run} />
+          <FailureNotice run={run}>
+            {run.taskId && !run.parentRunId && <Link to={`/tasks/${run.taskId}`}>Open the task</Link>}
+          </FailureNotice>
         ) : (
           run.message && <Notice tone="info">{run.message}</Notice>
         )}

@@ -1,10 +1,33 @@
+import { FileInput } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Run } from '../../domain/run';
+import { shorten } from '../../domain/text';
 import { describeAgent } from '../tasks/agent-fields';
 import { Code } from '../ui/code';
+import { DialogButton } from '../ui/dialog';
 import { Facts } from '../ui/facts';
 import { Section } from '../ui/page';
 import { Commit } from './commit';
+
+const EXCERPT_LENGTH = 300;
+
+/** The start of the prompt, and the way to the rest. */
+export function RunInputButton({ run }: { run: Run }): ReactNode {
+  return (
+    <>
+      <p className="min-w-0 flex-1 truncate pl-2 text-right text-muted max-sm:hidden">
+        {run.spec.type === 'sandbox' && shorten(run.spec.prompt, EXCERPT_LENGTH)}
+      </p>
+      <DialogButton wide button={{ icon: FileInput, children: 'Input' }} title={`Input of ${run.title}`}>
+        {() => (
+          <div className="space-y-4 overflow-y-auto p-5">
+            <RunInput run={run} />
+          </div>
+        )}
+      </DialogButton>
+    </>
+  );
+}
 
 /** What a run was asked to do, and was handed. */
 export function RunInput({ run: { spec, input, baseCommit, image, imageReason } }: { run: Run }): ReactNode {

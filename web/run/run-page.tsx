@@ -13,6 +13,7 @@ import { Loaded } from '../ui/states';
 import { oneOf, useUrlState } from '../ui/use-url-state';
 import { hasDiff } from './commit';
 import { RunHeader } from './run-header';
+import { RunInputButton } from './run-input';
 
 type View = 'tree' | 'waterfall' | 'events' | 'changes';
 
@@ -33,13 +34,14 @@ function RunViews({ run }: { run: Run }): ReactNode {
     <>
       <RunHeader run={run} />
       <div className="flex h-full shrink-0 flex-col md:min-h-80 md:flex-1">
-        <div className="flex justify-between gap-2 border-b py-3 gutter">
+        <div className="flex items-center justify-between gap-2 border-b py-3 gutter">
           <Segmented
             label="View"
             options={views}
             value={view}
             onChange={(next) => setParams({ view: next })}
           />
+          {run.kind !== 'workflow' && <RunInputButton run={run} />}
           {view === 'waterfall' && (
             <Button
               icon={Network}

@@ -6,6 +6,7 @@ import { useProjects } from '../data/use-projects';
 import { capitalize, formatCost } from '../format';
 import { outcomeOf, StepName } from '../steps/step-name';
 import { Chevron } from '../ui/chevron';
+import { Cells, ColumnHeads } from '../ui/columns';
 import { Kind } from '../ui/kind';
 import { StatusIcon } from '../ui/status';
 import { Tag } from '../ui/tag';
@@ -22,19 +23,7 @@ const COLUMNS = {
 };
 
 export function RunColumns({ className }: { className?: string }): ReactNode {
-  return (
-    <div
-      aria-hidden
-      className={clsx('flex h-8 shrink-0 items-center gap-3 border-b gutter text-xs text-muted', className)}
-    >
-      <span className="flex-1">Run</span>
-      {Object.entries(COLUMNS).map(([name, classes]) => (
-        <span key={name} className={classes}>
-          {capitalize(name)}
-        </span>
-      ))}
-    </div>
-  );
+  return <ColumnHeads first="Run" columns={COLUMNS} className={className} />;
 }
 
 interface Props {
@@ -46,7 +35,7 @@ interface Props {
 export function RunRow({ run, depth = 0, expansion }: Props): ReactNode {
   const { nameOf } = useProjects();
   const outcome = outcomeOf(run);
-  const cells: Record<string, ReactNode> = {
+  const cells = {
     project: depth === 0 && nameOf(run.projectId),
     kind: <Kind kind={run.kind} />,
     trigger: [capitalize(run.triggerKind), run.triggerContext.channel].filter(Boolean).join(' · '),
@@ -84,11 +73,7 @@ export function RunRow({ run, depth = 0, expansion }: Props): ReactNode {
         </Link>
         <span className="contents @max-lg:hidden">{outcome && <Tag>{outcome}</Tag>}</span>
       </div>
-      {Object.entries(COLUMNS).map(([name, classes]) => (
-        <span key={name} className={clsx('shrink-0 text-muted tabular-nums', classes)}>
-          {cells[name]}
-        </span>
-      ))}
+      <Cells columns={COLUMNS} cells={cells} />
     </div>
   );
 }

@@ -1,4 +1,5 @@
 import type { ReactNode } from 'react';
+import { Virtuoso } from 'react-virtuoso';
 import type { Run } from '../../domain/run';
 import { formatCost } from '../format';
 import { StatusIcon } from '../ui/status';
@@ -17,30 +18,33 @@ export function Attempts({ step, steps, onSelect }: Props): ReactNode {
     ({ parentRunId, nodeId }) => parentRunId === step.parentRunId && nodeId === step.nodeId,
   );
   return (
-    <ol aria-label="Attempts" className="divide-y overflow-clip card">
-      {attempts.map((run, index) => (
-        <li key={run.id}>
-          <button
-            type="button"
-            aria-current={run.id === step.id}
-            onClick={() => onSelect(run.id)}
-            className="w-full px-3 py-2 text-left hover:bg-hover aria-[current=true]:bg-selected"
-          >
-            <span className="flex items-center gap-2">
-              <StatusIcon status={run.status} />
-              <span className="font-medium">Attempt {run.attempt}</span>
-              <Tag>{attempts[index - 1]?.visit === run.visit ? 'retry' : `visit ${run.visit}`}</Tag>
-              <span className="ml-auto text-muted tabular-nums">
-                <Duration of={run} />
-                {run.totalCostUsd > 0 && ` · ${formatCost(run)}`}
-              </span>
+    <Virtuoso
+      role="group"
+      aria-label="Attempts"
+      className="flex-1"
+      data={attempts}
+      initialTopMostItemIndex={Math.max(attempts.indexOf(step) - 4, 0)}
+      itemContent={(index, run) => (
+        <button
+          type="button"
+          aria-current={run.id === step.id}
+          onClick={() => onSelect(run.id)}
+          className="w-full border-b px-4 py-2.5 text-left hover:bg-hover aria-[current=true]:bg-selected"
+        >
+          <span className="flex items-center gap-2">
+            <StatusIcon status={run.status} />
+            <span className="font-medium">Attempt {run.attempt}</span>
+            <Tag>{attempts[index - 1]?.visit === run.visit ? 'retry' : `visit ${run.visit}`}</Tag>
+            <span className="ml-auto text-muted tabular-nums">
+              <Duration of={run} />
+              {run.totalCostUsd > 0 && ` · ${formatCost(run)}`}
             </span>
-            {run.failure && (
-              <span className="mt-1 block pl-6 text-xs wrap-anywhere text-muted">{run.failure.message}</span>
-            )}
-          </button>
-        </li>
-      ))}
-    </ol>
+          </span>
+          {run.failure && (
+            <span className="mt-1 block pl-6 text-xs wrap-anywhere text-muted">{run.failure.message}</span>
+          )}
+        </button>
+      )}
+    />
   );
 }

@@ -42,13 +42,11 @@ export function Inspector({ step, steps, onSelect }: Props): ReactNode {
         <Segmented label="Pane" options={PANES} value={pane} onChange={(next) => setParams({ pane: next })} />
         <FollowUpButton run={step} tone="quiet" />
       </div>
-      {pane === 'logs' ? (
-        <EventFeed key={step.id} runId={step.reusedFromRunId ?? step.id} />
-      ) : (
+      {pane === 'logs' && <EventFeed key={step.id} runId={step.reusedFromRunId ?? step.id} />}
+      {pane === 'attempts' && <Attempts step={step} steps={steps} onSelect={onSelect} />}
+      {(pane === 'output' || pane === 'input') && (
         <div key={step.id} tabIndex={0} className="min-h-0 flex-1 space-y-4 overflow-y-auto p-4">
-          {pane === 'output' && <StepOutput step={step} />}
-          {pane === 'input' && <RunInput run={step} />}
-          {pane === 'attempts' && <Attempts step={step} steps={steps} onSelect={onSelect} />}
+          {pane === 'output' ? <StepOutput step={step} /> : <RunInput run={step} />}
         </div>
       )}
     </aside>

@@ -8,7 +8,7 @@ import { MoreButton } from '../ui/more-button';
 import { Section } from '../ui/page';
 import { Loaded } from '../ui/states';
 import { NewTaskButton } from './task-dialog';
-import { TaskRow } from './task-row';
+import { TaskColumns, TaskRow } from './task-row';
 
 const LIST = '@container overflow-clip card *:px-3! *:last:border-b-0';
 
@@ -49,6 +49,7 @@ export function Subtasks({ task }: { task: Task }): ReactNode {
             <p className="text-muted">None yet.</p>
           ) : (
             <div className={LIST}>
+              <TaskColumns />
               {subtasks.map((subtask) => (
                 <TaskRow key={subtask.id} task={subtask} />
               ))}

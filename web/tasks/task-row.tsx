@@ -1,12 +1,23 @@
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import type { Task } from '../../domain/task';
-import { counted } from '../../domain/text';
 import { useProjects } from '../data/use-projects';
+import { Cells, ColumnHeads } from '../ui/columns';
 import { StatusIcon } from '../ui/status';
 import { Tag } from '../ui/tag';
 import { Ago } from '../ui/time';
 import { useAgentNames } from './use-agent-names';
+
+const COLUMNS = {
+  project: 'w-32 truncate @max-xl:hidden',
+  agent: 'w-32 truncate @max-3xl:hidden',
+  runs: 'w-12 text-right @max-md:hidden',
+  latest: 'w-18 text-right',
+};
+
+export function TaskColumns(): ReactNode {
+  return <ColumnHeads first="Task" columns={COLUMNS} />;
+}
 
 export function TaskRow({ task }: { task: Task }): ReactNode {
   const { nameOf } = useProjects();
@@ -19,14 +30,15 @@ export function TaskRow({ task }: { task: Task }): ReactNode {
         {task.issue?.number && <Tag>#{task.issue.number}</Tag>}
         {task.parentTaskId && <Tag>subtask</Tag>}
       </span>
-      <span className="w-32 truncate text-muted @max-xl:hidden">{nameOf(task.projectId)}</span>
-      <span className="w-32 truncate text-muted @max-3xl:hidden">{profile ?? agent}</span>
-      <span className="w-16 text-right text-muted tabular-nums @max-md:hidden">
-        {counted(task.attempt, 'run')}
-      </span>
-      <span className="w-18 text-right text-muted tabular-nums">
-        <Ago at={task.startedAt ?? task.createdAt} />
-      </span>
+      <Cells
+        columns={COLUMNS}
+        cells={{
+          project: nameOf(task.projectId),
+          agent: profile ?? agent,
+          runs: task.attempt,
+          latest: <Ago at={task.startedAt ?? task.createdAt} />,
+        }}
+      />
     </Link>
   );
 }

@@ -9,7 +9,7 @@ import { PageHeader } from '../ui/page';
 import { Empty, Loaded } from '../ui/states';
 import { useUrlState } from '../ui/use-url-state';
 import { NewTaskButton } from './task-dialog';
-import { TaskRow } from './task-row';
+import { TaskColumns, TaskRow } from './task-row';
 
 export function TasksPage(): ReactNode {
   const [{ search, status, projectId, archived }, setParams] = useUrlState();
@@ -39,6 +39,7 @@ export function TasksPage(): ReactNode {
         </Button>
       </ListFilters>
       <div className="@container flex min-h-0 flex-1 flex-col overflow-y-auto *:shrink-0">
+        {Boolean(query.data?.length) && <TaskColumns />}
         <Loaded query={query}>
           {(tasks) =>
             tasks.length > 0 ? tasks.map((task) => <TaskRow key={task.id} task={task} />) : nothing

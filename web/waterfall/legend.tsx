@@ -11,7 +11,10 @@ const SWATCHES = {
 
 export function Legend(): ReactNode {
   return (
-    <ul aria-label="Legend" className="flex gap-3.5 text-xs text-muted @max-3xl:hidden">
+    <ul
+      aria-label="Legend"
+      className="flex gap-3.5 text-xs text-muted @max-3xl:*:nth-[n+4]:hidden @max-xl:hidden"
+    >
       {Object.entries(SWATCHES).map(([name, swatch]) => (
         <li key={name} className="flex items-center gap-1.5">
           <span className={`w-3.5 rounded-xs ${swatch}`} />
