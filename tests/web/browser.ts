@@ -35,7 +35,7 @@ export function useBrowser() {
       viewport: { width: 1400, height: 900 },
       ...options,
     });
-    context.setDefaultTimeout(40_000);
+    context.setDefaultTimeout(30_000);
     const isOurs = (page) => page?.url().startsWith(origin);
     context.on('weberror', (event) => faults.push(event.error().message));
     context.on('console', (line) => /Content Security Policy/.test(line.text()) && faults.push(line.text()));

@@ -37,6 +37,7 @@ test('the timeline is live, keeps its filters in the URL, and opens a workflow i
   await press(page, 'Status');
   await page.getByRole('menuitemcheckbox', { name: 'Failed' }).click();
   await page.keyboard.press('Escape');
+  await page.locator('button:focus', { hasText: 'Status' }).waitFor();
   await page.keyboard.press('/');
   await page.keyboard.type('BUILD');
   await page.waitForURL(/search=BUILD/);

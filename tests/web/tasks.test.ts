@@ -26,7 +26,7 @@ test('an empty install leads from a key and a repository to a run, which can be 
   const replies = ({ prompt }) =>
     prompt.includes('And another')
       ? [write('two.txt', 'two'), say('Added too.')]
-      : [bash('echo one | tee one.txt'), say('Added **one**.')];
+      : [bash(`echo one | tee one.txt; (${PAUSE}) > /dev/null`), say('Added **one**.')];
   await using model = await scriptedModel(await stack.newWorkspace(), replies);
   const page = await open(api, '/');
   await shows(page, 'Welcome to Runtree');
@@ -42,6 +42,10 @@ test('an empty install leads from a key and a repository to a run, which can be 
   await expectAccessible(page);
   const first = await started(page, api, () => submit(page, 'Start'));
 
+  await shows(fact(page, 'Cost'), '$0.003');
+  await shows(page.locator('header'), 'Running');
+  first.container = await first.findContainer();
+  await first.resume();
   await shows(page.locator('header'), 'Succeeded');
   expect(await first.read()).toMatchObject({
     title: 'Add a file',
@@ -62,6 +66,8 @@ test('an empty install leads from a key and a repository to a run, which can be 
   await press(page, 'With earlier runs');
   await lists(page.locator('.diff-code'), ['one', 'two']);
   await expectAccessible(page);
+  await press(page, 'Input');
+  await shows(page.getByRole('dialog'), (await second.read()).imageReason);
   expect((await second.read()).followUpOfRunId).toBe(first.id);
 });
 

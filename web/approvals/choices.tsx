@@ -27,7 +27,7 @@ export function Choices({ approval: { id, spec }, candidates }: Props): ReactNod
         <textarea
           rows={1}
           aria-label="Comment"
-          placeholder="Add a comment. The next agent will read it."
+          placeholder="A comment, which the next agent reads"
           value={comment}
           onChange={(event) => setComment(event.target.value)}
           className="field-sizing-content control max-h-40 resize-none py-[5px] md:min-w-64 md:flex-1"
@@ -47,7 +47,8 @@ export function Choices({ approval: { id, spec }, candidates }: Props): ReactNod
                 }
                 busy={isPending && variables === choice}
                 disabled={isPending || isSuccess}
-                onClick={() => mutate(choice)}
+                // The second click of a double click may land on the next card, which has moved up.
+                onClick={({ detail }) => detail < 2 && mutate(choice)}
                 className="max-md:h-11! max-md:flex-1"
               >
                 {candidates.has(choice) ? `Pick ${candidates.get(choice) ?? choice}` : capitalize(choice)}

@@ -12,7 +12,6 @@ import type { Finding } from './use-check';
 const EXTENSIONS = [
   yaml(),
   lintGutter(),
-  EditorView.lineWrapping,
   EditorView.cspNonce.of(NONCE),
   EditorView.contentAttributes.of({ 'aria-label': 'Workflow source', tabindex: '0' }),
 ];

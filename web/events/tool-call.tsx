@@ -25,9 +25,9 @@ export function ToolCall({
           <span className="font-medium">{name}</span>{' '}
           <span className="ml-1 font-mono text-xs text-muted">{subject.join(' ')}</span>
         </span>
-        {result?.data.isError === true && <span className="text-xs text-failed">failed</span>}
+        {result?.data.isError === true && <span className="shrink-0 text-xs text-failed">failed</span>}
         {result && (
-          <span className="ml-auto text-xs text-muted tabular-nums">
+          <span className="ml-auto shrink-0 text-xs text-muted tabular-nums">
             {formatDuration(Date.parse(result.at) - Date.parse(event.at))}
           </span>
         )}

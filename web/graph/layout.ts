@@ -33,7 +33,7 @@ export interface Layout extends Size {
   arrows: (Graph['arrows'][number] & { points: Point[]; labelAt: Point })[];
 }
 
-const BOX = { LR: { width: 148, height: 52 }, TB: { width: 200, height: 52 } };
+const BOX = { LR: { width: 148, height: 52 }, TB: { width: 172, height: 52 } };
 const PADDING = 14;
 const HEADING = 36;
 const LABEL_CHARACTER = 6.5;

@@ -1,10 +1,10 @@
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
-import { describeTokens, tokensOf } from '../../domain/budget';
+import { describeTokens, formatUsd, tokensOf } from '../../domain/budget';
 import type { Run } from '../../domain/run';
 import { secretsHandedTo } from '../../domain/run-spec';
 import { useProjects } from '../data/use-projects';
-import { capitalize, formatBudget, formatCost, formatCount, formatMoment, shortId } from '../format';
+import { capitalize, formatCost, formatCount, formatMoment, shortId } from '../format';
 import { describeAgent } from '../tasks/agent-fields';
 import { IssueLink } from '../tasks/issue-link';
 import { Facts } from '../ui/facts';
@@ -15,6 +15,7 @@ export function RunFacts({ run }: { run: Run }): ReactNode {
   const { nameOf } = useProjects();
   const { spec, usage } = run;
   const sandbox = spec.type === 'sandbox' ? spec : undefined;
+  const { usd, tokens } = sandbox?.budget ?? {};
   const notBefore = run.status === 'waiting' && run.input.recovery?.notBefore;
   const workflow = spec.type === 'workflow' && spec.workflow;
   const { workflowRunId, ...context } = run.triggerContext;
@@ -44,9 +45,13 @@ export function RunFacts({ run }: { run: Run }): ReactNode {
         Created: <Ago at={run.createdAt} />,
         Duration: <Duration of={run} />,
         'Goes on at': notBefore && formatMoment(notBefore),
-        Cost: formatCost(run),
-        Tokens: usage.calls > 0 && <span title={describeTokens(usage)}>{formatCount(tokensOf(usage))}</span>,
-        Budget: sandbox && formatBudget(sandbox.budget),
+        Cost: formatCost(run) + (usd ? ` of ${formatUsd(usd)}` : ''),
+        Tokens: usage.calls > 0 && (
+          <span title={describeTokens(usage)}>
+            {formatCount(tokensOf(usage))}
+            {tokens && ` of ${formatCount(tokens)}`}
+          </span>
+        ),
         Attempt: run.taskId ? (
           <Link to={`/tasks/${run.taskId}`} className="link">
             #{run.attempt} of its task
