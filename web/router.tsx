@@ -1,3 +1,4 @@
+import type { ComponentType } from 'react';
 import { createBrowserRouter, Navigate } from 'react-router';
 import { ApprovalsPage } from './approvals/approvals-page';
 import { WorkflowsPage } from './editor/workflows-page';
@@ -15,7 +16,9 @@ import { TaskPage } from './tasks/task-page';
 import { TasksPage } from './tasks/tasks-page';
 import { Loading } from './ui/states';
 
-const editor = { Component: async () => (await import('./editor/workflow-page')).WorkflowPage };
+const editor = async (): Promise<{ Component: ComponentType }> => ({
+  Component: (await import('./editor/workflow-page')).WorkflowPage,
+});
 
 const pages = [
   { index: true, element: <Navigate to="/runs" replace /> },

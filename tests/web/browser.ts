@@ -99,7 +99,9 @@ export async function started(page, api, act) {
   const before = new URL(page.url()).pathname;
   await act();
   await page.waitForURL(({ pathname }) => pathname !== before && pathname.startsWith('/runs/'));
-  return api.handle(await api.get(new URL(page.url()).pathname));
+  const run = await api.get(new URL(page.url()).pathname);
+  await shows(field(page, 'Breadcrumbs'), run.id.slice(0, 8));
+  return api.handle(run);
 }
 
 /** In both themes, axe finds nothing serious, and nothing is wider than the window. */

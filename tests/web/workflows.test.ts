@@ -38,7 +38,8 @@ describe('a finished workflow', () => {
       edit: ${sh('echo editing; echo b > a.txt')}
       soak: { kind: gate, wait: 1s }
     next: review
-  review: { kind: human }`,
+  review: { kind: human, next: { approve: done, reject: done } }
+  done: { kind: end }`,
     );
     await run.decide('review', 'approve');
     await run.finished();
@@ -51,7 +52,7 @@ describe('a finished workflow', () => {
     const pixels = (ms) => (ms * whole.width) / durationOf(root);
 
     expect(whole.width).toBeGreaterThan(600);
-    expect(steps).toHaveLength(6);
+    expect(steps).toHaveLength(7);
     for (const step of steps) {
       const { x, width } = await barOf(page, step, 'active');
       expect(width).toBeCloseTo(Math.max(pixels(durationOf(step)), 2), 0);
@@ -97,7 +98,7 @@ describe('a finished workflow', () => {
     await shows(inspector, 'Decided by');
     await expectAccessible(page);
     await press(page, 'Close the inspector');
-    await until('three arrows', async () => (await page.locator('.react-flow__edge').count()) === 3);
+    await until('four arrows', async () => (await page.locator('.react-flow__edge').count()) === 4);
   });
 
   test('is replayed from a step, reusing those before it', async () => {
@@ -183,21 +184,28 @@ nodes: {
   done: { kind: end, message: '\${{ inputs.mood }}' } }`;
   const page = await open(api, '/workflows');
   await page.getByRole('link', { name: 'Start from an example' }).click();
-  const editor = field(page, 'Workflow source');
+  const paste = async (text) => {
+    await field(page, 'Workflow source').press('ControlOrMeta+a');
+    await field(page, 'Workflow source').evaluate((editor, text) => {
+      const clipboardData = new DataTransfer();
+      clipboardData.setData('text/plain', text);
+      editor.dispatchEvent(new ClipboardEvent('paste', { clipboardData }));
+    }, text);
+  };
   const problems = page.getByRole('status', { name: 'Problems' });
   const boxes = page.locator('.react-flow__node .font-medium');
   await lists(boxes, ['fix', 'test', 'review', 'keep', 'drop']);
 
-  await editor.fill(source('dnoe'));
+  await paste(source('dnoe'));
   await shows(problems, /Line 4.*dnoe/);
   expect(await page.locator('.cm-line:has(.cm-lintRange-error)').first().innerText()).toContain('dnoe');
   await expectAccessible(page);
-  await editor.fill(source('done'));
+  await paste(source('done'));
   await lists(boxes, ['check', 'done']);
   await press(page, 'Save');
   await page.waitForURL(/workflows\/[\da-f-]{36}/);
   await field(page, 'Version').waitFor();
-  await editor.fill(`# Second\n${source('done')}`);
+  await paste(`# Second\n${source('done')}`);
   await press(page, 'Save as v2');
   await field(page, 'Version').selectOption('1');
   await lists(page.locator('.cm-line').first(), ['name: counter']);

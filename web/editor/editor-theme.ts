@@ -17,6 +17,22 @@ export const EDITOR_THEME = [
       border: `1px solid ${colour('edge')}`,
     },
     '.cm-diagnostic': { maxWidth: '32rem' },
+    // The editor's own marks are data: images, which the content security policy refuses.
+    '.cm-lintRange': {
+      backgroundImage: 'none',
+      textDecoration: 'underline wavy var(--mark)',
+      textUnderlineOffset: '3px',
+    },
+    '.cm-lint-marker': {
+      content: 'normal',
+      width: '8px',
+      height: '8px',
+      margin: '4px 2px',
+      borderRadius: '50%',
+      background: 'var(--mark)',
+    },
+    '.cm-lintRange-error, .cm-lint-marker-error': { '--mark': colour('failed') },
+    '.cm-lintRange-warning, .cm-lint-marker-warning': { '--mark': colour('waiting') },
   }),
   syntaxHighlighting(
     HighlightStyle.define([
