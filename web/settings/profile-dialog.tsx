@@ -3,14 +3,11 @@ import type { ReactNode } from 'react';
 import { useWatch } from 'react-hook-form';
 import { AGENTS } from '../../domain/agent';
 import { OnLimit, type Profile, PROFILE_DEFAULTS } from '../../domain/profile';
-import { patch, post } from '../data/http';
 import { queries } from '../data/queries';
 import { FieldRow, MoreFields, NumberField, SelectField, TextArea, TextField } from '../forms/fields';
-import { DialogForm } from '../forms/form';
-import { changedFields } from '../forms/values';
 import { AgentFields } from '../tasks/agent-fields';
 import { BudgetFields, LimitFields } from '../tasks/limit-fields';
-import { EditDialog } from './edit-dialog';
+import { SaveDialog } from './edit-dialog';
 import { bodyOf, type ProfileValues, valuesOf } from './profile-values';
 import { SecretSelect } from './secret-select';
 
@@ -22,34 +19,28 @@ const PROVIDERS = {
 };
 
 export function ProfileButton({ label, profile }: { label: string; profile?: Profile }): ReactNode {
-  const save = (values: ProfileValues, initial: ProfileValues): Promise<Profile> =>
-    profile
-      ? patch(`/profiles/${profile.id}`, changedFields(bodyOf(values), bodyOf(initial)))
-      : post('/profiles', bodyOf(values));
   return (
-    <EditDialog wide label={label} isNew={!profile}>
-      {(close) => (
-        <DialogForm
-          initial={valuesOf(profile ?? { ...PROFILE_DEFAULTS, name: '', agent: 'claude' })}
-          submit={(...both) => save(...both).then(close)}
-          action="Save"
-        >
-          <TextField name="name" label="Name" placeholder="reviewer" required />
-          <AgentFields />
-          <ModelFields id={profile?.id} />
-          <MoreFields title="Sandbox">
-            <TextArea
-              name="env"
-              label="Variables"
-              code
-              placeholder={'TZ: UTC\nNPM_TOKEN: { secret: NPM_TOKEN }'}
-              hint="As YAML. The agent can read a secret that is passed in."
-            />
-            <LimitFields />
-          </MoreFields>
-        </DialogForm>
-      )}
-    </EditDialog>
+    <SaveDialog
+      label={label}
+      collection="/profiles"
+      id={profile?.id}
+      initial={valuesOf(profile ?? { ...PROFILE_DEFAULTS, name: '', agent: 'claude' })}
+      bodyOf={bodyOf}
+    >
+      <TextField name="name" label="Name" placeholder="reviewer" required />
+      <AgentFields />
+      <ModelFields id={profile?.id} />
+      <MoreFields title="Sandbox">
+        <TextArea
+          name="env"
+          label="Variables"
+          code
+          placeholder={'TZ: UTC\nNPM_TOKEN: { secret: NPM_TOKEN }'}
+          hint="As YAML. The agent can read a secret that is passed in."
+        />
+        <LimitFields />
+      </MoreFields>
+    </SaveDialog>
   );
 }
 

@@ -1,51 +1,42 @@
 import type { ReactNode } from 'react';
 import { useWatch } from 'react-hook-form';
 import { type Project, PROJECT_DEFAULTS } from '../../domain/project';
-import { patch, post } from '../data/http';
 import { FieldRow, MoreFields, NumberField, SelectField, TextArea, TextField } from '../forms/fields';
-import { DialogForm } from '../forms/form';
-import { changedFields } from '../forms/values';
-import { EditDialog } from './edit-dialog';
+import { SaveDialog } from './edit-dialog';
 import { bodyOf, type ProjectValues, usesSsh, valuesOf } from './project-values';
 import { SecretSelect } from './secret-select';
 
 export function ProjectButton({ label, project }: { label: string; project?: Project }): ReactNode {
-  const save = (values: ProjectValues, initial: ProjectValues): Promise<Project> =>
-    project
-      ? patch(`/projects/${project.id}`, changedFields(bodyOf(values), bodyOf(initial)))
-      : post('/projects', bodyOf(values));
   return (
-    <EditDialog wide label={label} isNew={!project}>
-      {(close) => (
-        <DialogForm
-          initial={valuesOf(project ?? { ...PROJECT_DEFAULTS, name: '', repoUrl: '' })}
-          submit={(...both) => save(...both).then(close)}
-          action="Save"
-        >
-          <TextField
-            name="repoUrl"
-            label="Repository"
-            placeholder="https://github.com/acme/shop.git"
-            hint="An HTTPS or SSH address, or a path on the machine that runs Runtree."
-            required
-          />
-          <FieldRow>
-            <TextField name="name" label="Name" placeholder="The repository's" />
-            <TextField name="baseBranch" label="Base branch" placeholder="The default branch" />
-          </FieldRow>
-          <CredentialFields />
-          <NumberField
-            name="monthlyBudgetUsd"
-            label="Monthly budget ($)"
-            placeholder="No limit"
-            hint="For all of its runs in a calendar month, in UTC."
-          />
-          <MoreFields title="Sandbox">
-            <SandboxFields />
-          </MoreFields>
-        </DialogForm>
-      )}
-    </EditDialog>
+    <SaveDialog
+      label={label}
+      collection="/projects"
+      id={project?.id}
+      initial={valuesOf(project ?? { ...PROJECT_DEFAULTS, name: '', repoUrl: '' })}
+      bodyOf={bodyOf}
+    >
+      <TextField
+        name="repoUrl"
+        label="Repository"
+        placeholder="https://github.com/acme/shop.git"
+        hint="An HTTPS or SSH address, or a path on the machine that runs Runtree."
+        required
+      />
+      <FieldRow>
+        <TextField name="name" label="Name" placeholder="The repository's" />
+        <TextField name="baseBranch" label="Base branch" placeholder="The default branch" />
+      </FieldRow>
+      <CredentialFields />
+      <NumberField
+        name="monthlyBudgetUsd"
+        label="Monthly budget ($)"
+        placeholder="No limit"
+        hint="For all of its runs in a calendar month, in UTC."
+      />
+      <MoreFields title="Sandbox">
+        <SandboxFields />
+      </MoreFields>
+    </SaveDialog>
   );
 }
 
