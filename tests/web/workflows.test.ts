@@ -3,6 +3,7 @@ import { sharedStack } from '../support/stack';
 import { until } from '../support/until';
 import { sh, startWorkflow, workflowHandle } from '../support/workflow';
 import {
+  button,
   choose,
   expectAccessible,
   field,
@@ -113,9 +114,9 @@ describe('a finished workflow', () => {
 
   test('shows a short step beside an approval of three days, by folding and by zoom', async () => {
     const [review, edit] = [await run.node('review'), await run.node('edit')];
-    await stack.sql("UPDATE runs SET finished_at = finished_at + '3 days' WHERE id = ANY($1)", [
-      [run.id, review.id],
-    ]);
+    // A trigger forbids changing a finished run, and does not fire for a replica.
+    await stack.sql(`SET session_replication_role = replica;
+      UPDATE runs SET finished_at = finished_at + '3 days' WHERE id IN ('${run.id}', '${review.id}')`);
     const page = await open(owner, `/runs/${run.id}?view=waterfall&step=${edit.id}`);
     const widthOfEdit = async () => (await barOf(page, edit, 'active')).width;
     expect(await widthOfEdit()).toBe(2);
@@ -152,6 +153,24 @@ test('an approval arrives on a phone with its diff, gates and commit, and is dec
 
   await shows(page, 'Nothing waits for you');
   expect(await run.node('review')).toMatchObject({ outcome: 'approve', comment: 'Good <enough>' });
+});
+
+test('the second click of a double click does not decide the next approval', async () => {
+  const nodes = '\n  ask: { kind: human, next: { approve: done, reject: done } }\n  done: { kind: end }';
+  const project = await api.project();
+  await (await startWorkflow(api, nodes, { project })).at('ask');
+  const next = await startWorkflow(api, nodes, { project });
+  const page = await open(api, '/approvals');
+  await lists(page.getByText('No files changed.'), ['No files changed.', 'No files changed.']);
+
+  await button(page, 'Approve').first().click();
+  await lists(button(page, 'Approve'), ['Approve']);
+  await button(page, 'Approve').hover();
+  await page.mouse.down({ clickCount: 2 });
+  await page.mouse.up({ clickCount: 2 });
+  await press(page, 'Reject');
+
+  expect((await next.at('ask', 'succeeded')).outcome).toBe('reject');
 });
 
 test('the candidates of a pick stand side by side, and the chosen one goes on', async () => {
