@@ -28,10 +28,16 @@ ENV PATH=$PATH:/opt/toolchains/bin:/opt/toolchains/lib/dotnet:/work/home/.local/
     DOTNET_NOLOGO=1 \
     DOTNET_CLI_TELEMETRY_OPTOUT=1 \
     DOTNET_CLI_WORKLOAD_UPDATE_NOTIFY_DISABLE=true \
+    DOTNET_SKIP_WORKLOAD_INTEGRITY_CHECK=true \
     NUGET_CERT_REVOCATION_MODE=offline \
     JAVA_HOME=/opt/toolchains/lib/jvm \
     MAVEN_OPTS=-Daether.connector.http.useSystemProperties=true \
     npm_package_config_node_gyp_nodedir=/opt/runtree/node
+
+# The SDK finds conda-forge's ICU, but the programs that it builds look for the system's.
+RUN apt-get update \
+ && apt-get install --yes --no-install-recommends '?name(^libicu[0-9]+$)' \
+ && rm -rf /var/lib/apt/lists/*
 
 # Java ignores the variables above and those that name a proxy. MAVEN_OPTS makes Maven heed this file too.
 ARG PROXY_PORT
