@@ -3,6 +3,7 @@ import type { ReactNode } from 'react';
 import { useWatch } from 'react-hook-form';
 import { AGENTS } from '../../domain/agent';
 import { OnLimit, type Profile, PROFILE_DEFAULTS } from '../../domain/profile';
+import type { Provider } from '../../domain/provider';
 import { queries } from '../data/queries';
 import { FieldRow, MoreFields, NumberField, SelectField, TextArea, TextField } from '../forms/fields';
 import { AgentFields } from '../tasks/agent-fields';
@@ -11,11 +12,12 @@ import { SaveDialog } from './edit-dialog';
 import { bodyOf, type ProfileValues, valuesOf } from './profile-values';
 import { SecretSelect } from './secret-select';
 
-const PROVIDERS = {
+const PROVIDERS: Record<Provider, string> = {
   anthropic: 'Anthropic',
   openai: 'OpenAI or compatible',
   google: 'Google',
-  github: 'GitHub Copilot',
+  github: 'A Copilot subscription',
+  chatgpt: 'A ChatGPT subscription',
 };
 
 export function ProfileButton({ label, profile }: { label: string; profile?: Profile }): ReactNode {
