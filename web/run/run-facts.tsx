@@ -1,8 +1,11 @@
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
+import { providerOf } from '../../domain/agent-choice';
 import { describeTokens, formatUsd, tokensOf } from '../../domain/budget';
+import { DEFAULT_SECRETS, isSignIn } from '../../domain/provider';
 import type { Run } from '../../domain/run';
 import { secretsHandedTo } from '../../domain/run-spec';
+import type { SandboxSpec } from '../../domain/spec';
 import { useProjects } from '../data/use-projects';
 import { capitalize, formatCost, formatCount, formatMoment, shortId } from '../format';
 import { describeAgent } from '../tasks/agent-fields';
@@ -60,8 +63,7 @@ export function RunFacts({ run }: { run: Run }): ReactNode {
           `#${run.attempt}`
         ),
         Commit: run.commit && <Commit id={run.commit} />,
-        'Secrets in the sandbox':
-          sandbox && [...new Set(secretsHandedTo(sandbox).map(({ secret }) => secret))].join(', '),
+        'Secrets in the sandbox': sandbox && secretsInside(sandbox).join(', '),
         Issue: 'issue' in spec && spec.issue && <IssueLink {...spec.issue} />,
         Decision: run.decidedBy && `${run.decidedBy} chose ${run.outcome ?? ''}`,
         Comment: run.comment,
@@ -71,4 +73,10 @@ export function RunFacts({ run }: { run: Run }): ReactNode {
       }}
     />
   );
+}
+
+function secretsInside(spec: SandboxSpec): string[] {
+  const provider = providerOf(spec);
+  const signIn = isSignIn(provider) ? [spec.profile?.credential ?? DEFAULT_SECRETS[provider][0]] : [];
+  return [...new Set([...signIn, ...secretsHandedTo(spec).map(({ secret }) => secret)])];
 }
