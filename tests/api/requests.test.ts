@@ -46,13 +46,14 @@ test("every route that names a thing answers 404 for another workspace's, and no
     runs: run.id,
     attachments: attachment.id,
     secrets: 'TOKEN',
+    profiles: (await api.post('/profiles', { name: 'usual', agent: 'claude' })).id,
     workflows: (await api.post('/workflows', { source })).id,
   };
   const stranger = await stack.newWorkspace();
 
   for (const [method, path] of operations().filter(([, path]) => path.includes('{'))) {
     const query = path.endsWith('snapshots') ? `?commit=${'0'.repeat(40)}` : '';
-    const body = path.endsWith('decision') ? { choice: 'approve' } : undefined;
+    const body = { decision: { choice: 'approve' }, 'follow-up': { prompt: 'true' } }[path.split('/').at(-1)];
     const filled = path.replace(/{\w+}/, ids[path.split('/')[1]]).replace('{name}', 'go');
     const { status } = await stranger.send(method, filled + query, body);
     expect([method, path, status]).toEqual([method, path, 404]);
@@ -90,7 +91,7 @@ test.each(
     [{ prompt: 'half \ud800' }, 400, 'prompt', /surrogate/],
     [{ prompt: 'é'.repeat(524_289) }, 413, 'prompt', /at most 1 MB/],
     [{ prompt: 'x'.repeat(9_000_000) }, 413, 'body', /at most 8 MB/],
-    [{ agent: 'clod' }, 400, 'agent', /"claude"\|"command"/],
+    [{ agent: 'clod' }, 400, 'agent', /"claude"\|.*"command"/],
     [{ promt: 'typo' }, 400, 'promt', /not a known field/],
     [{ model: 'claude-sonnet-4-6' }, 400, 'model', /uses no model/],
     [{ agent: 'claude', model: '--resume' }, 400, 'model', /must be a model name/],

@@ -95,7 +95,7 @@ describe("a project's own image", () => {
 
     expect(await runOn(image, { agent: 'claude' })).toMatchObject({
       image,
-      costUsd: null,
+      costUsd: 0,
       failure: { code: 'no_result' },
     });
     expect(model.requests).toEqual([]);
