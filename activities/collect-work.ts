@@ -41,7 +41,8 @@ export async function collectWork(
   // A call that was cut off as the container ended is charged a moment later.
   if (run.spec.agent !== 'command') await new RunMeter(context, run, redact).storeJournal();
   try {
-    const commit = run.commit ?? (await collectCommit(context, run, signal));
+    const isCollected = run.commit && run.commit !== run.input.recovery?.commit;
+    const commit = isCollected ? run.commit : await collectCommit(context, run, signal);
     await keepConversation(context, run);
     await collectOutput(context, run, redact);
     if (commit && run.spec.merge) await checkResolved(context, run, commit, signal);
@@ -90,7 +91,7 @@ async function keep(
   notices: EventDraft[],
 ): Promise<string> {
   await db.$transaction(async (tx) => {
-    await recordCommit(tx, run.id, { commit, changes });
+    await recordCommit(tx, run, { commit, changes });
     await appendOnce(tx, run.id, 'collected', [
       { type: 'changes', text: describeChanges(changes), data: { commit, ...changes } },
       ...notices,

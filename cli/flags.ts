@@ -128,7 +128,7 @@ export function budgetChange(
   return { usd: typeof budget === 'number' ? budget : usd, tokens: budgetTokens ?? tokens };
 }
 
-type Current = Partial<Pick<Task, 'agent' | 'limits' | 'budget'>>;
+type Current = Partial<Pick<Task, 'agent' | 'profileId' | 'limits' | 'budget'>>;
 type ModelChanges = Partial<Pick<AgentSettings, 'agent' | 'model' | 'reasoning' | 'limits' | 'budget'>>;
 
 /** Only what the flags name. Limits that they leave out keep their `current` values. */
@@ -172,6 +172,10 @@ export async function taskChanges(
   current?: Current,
 ): Promise<TaskChanges> {
   const { notes, issue, parent, profile, agent = null, model = null, reasoning = null } = flags;
+  const inherited = flags.budget === false && (profile ?? current?.profileId);
+  if (inherited && Object.keys((await findProfile(client, inherited)).budget).length > 0) {
+    throw new Error("A task cannot remove its profile's budget. Give it a larger one, or edit the profile.");
+  }
   return {
     ...(await agentChanges(client, flags, current)),
     // The task's own settings would outrank the profile's.

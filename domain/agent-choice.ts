@@ -85,7 +85,7 @@ export function checkChoice<Choice extends Checkable>(choice: Choice): Choice {
 }
 
 /** Of the agents, only Copilot turns a level into the thinking budget that these take instead. */
-const CLAUDE_WITHOUT_LEVELS = /^claude-(3|haiku-4|sonnet-4-5|(sonnet|opus)-4(-[01]\b|-\d{8}|$))/;
+const CLAUDE_WITHOUT_LEVELS = /^haiku$|^claude-(3|haiku-4|sonnet-4-5|(sonnet|opus)-4(-[01]\b|-\d{8}|$))/;
 
 export function unhonouredSetting(choice: Checkable): [field: string, message: string] | undefined {
   const { agent, model, reasoning, budget } = choice;

@@ -31,13 +31,25 @@ export interface AgentTraits {
   providers: Provider[];
   reasoning: Reasoning[];
   needsModel?: boolean;
+  /** A CLI's own default can be too new to have a price, and no budget in dollars would let it start. */
+  defaultModel?: string;
 }
 
 const LEVELS: Reasoning[] = ['low', 'medium', 'high'];
 
 export const AGENTS: Record<AgentName, AgentTraits> = {
-  claude: { label: 'Claude Code', providers: ['anthropic'], reasoning: Reasoning.options },
-  codex: { label: 'Codex', providers: ['openai', 'chatgpt'], reasoning: Reasoning.options },
+  claude: {
+    label: 'Claude Code',
+    providers: ['anthropic'],
+    reasoning: Reasoning.options,
+    defaultModel: 'claude-opus-5-5',
+  },
+  codex: {
+    label: 'Codex',
+    providers: ['openai', 'chatgpt'],
+    reasoning: Reasoning.options,
+    defaultModel: 'gpt-6-astra',
+  },
   qwen: { label: 'Qwen Code', providers: ['openai'], reasoning: LEVELS, needsModel: true },
   opencode: {
     label: 'opencode',
@@ -51,7 +63,12 @@ export const AGENTS: Record<AgentName, AgentTraits> = {
     reasoning: Reasoning.options,
     needsModel: true,
   },
-  gemini: { label: 'Gemini CLI', providers: ['google'], reasoning: LEVELS },
+  gemini: {
+    label: 'Gemini CLI',
+    providers: ['google'],
+    reasoning: LEVELS,
+    defaultModel: 'gemini-3.1-pro-preview',
+  },
   openclaude: { label: 'OpenClaude', providers: ['openai'], reasoning: LEVELS, needsModel: true },
   command: { label: 'Shell command', providers: [], reasoning: [] },
 };

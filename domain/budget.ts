@@ -10,6 +10,11 @@ export const Budget = z
   .meta({ id: 'Budget' });
 export type Budget = z.infer<typeof Budget>;
 
+/** A cap that a change leaves out stays, so that none is lifted by mistake. `{}` lifts them all. */
+export function changedBudget(budget: Budget, change: Budget = budget): Budget {
+  return Object.keys(change).length > 0 ? { ...budget, ...change } : {};
+}
+
 const perMillion = z.number().min(0).max(1e6);
 
 export const Price = z

@@ -94,11 +94,12 @@ const NEXT_STEP: Record<FailureCode, string> = {
   checkout_failed: "Check the repository and the engine's free disk space, then restart the task.",
   secret_missing: 'Store it with `runtree secret set`.',
   secret_unreadable: 'Restore the secrets key, or store the secret again with `runtree secret set`.',
-  auth: 'Store a valid key with `runtree secret set`, then restart the task.',
+  auth: 'Store a valid key with `runtree secret set`, then follow the run up or restart the task.',
   rate_limit: "Follow it up later, or let its profile's `onLimit` wait or fall back.",
   quota:
     "Add credit to the key's account and follow it up, or let its profile's `onLimit` wait or fall back.",
-  provider_down: "Check the provider's status and the key's base URL, then restart the task.",
+  provider_down:
+    "Check the provider's status and the key's base URL, then follow the run up or restart the task.",
   image_missing: "Pull or build it on the worker's engine; `runtree up` builds the default image.",
   image_unusable:
     "An image needs Node.js 20 or later, git, bash and the agent's CLI. Correct the project's image.",
@@ -121,6 +122,20 @@ export function failure(code: FailureCode, cause: string, nextStep = NEXT_STEP[c
 
 export function isWorkFault(code: FailureCode): boolean {
   return WORK_FAULTS.some((fault) => fault === code);
+}
+
+/** The provider may well answer later, or another one now. */
+export function isProviderLimit(code: FailureCode | undefined): code is FailureCode {
+  return code === 'rate_limit' || code === 'quota' || code === 'provider_down';
+}
+
+export function isBudgetStop(code: FailureCode | undefined): boolean {
+  return code === 'budget_exceeded' || code === 'model_unpriced';
+}
+
+/** The agent lost its model in the middle of work that can be continued. */
+export function isInterruption(code: FailureCode): boolean {
+  return code === 'auth' || isBudgetStop(code) || isProviderLimit(code);
 }
 
 /** Ends a run. Unlike any other error, it is not retried. */

@@ -1,7 +1,7 @@
 import type { FailureCode } from './failure';
 
 const QUOTA =
-  /credit balance|insufficient.(quota|balance|credits)|exceeded your current quota|usage limit|billing/i;
+  /credit balance|insufficient.(quota|balance|credits)|exceeded your current quota|usage limit|billing.(details|hard.limit|not.active|error)/i;
 const CONTEXT =
   /prompt is too long|prompt budget|context.(length|window|size|is too large)|exceeds the maximum number of tokens|too many tokens/i;
 const AUTH = /invalid.api.key|api.key.(invalid|not valid|expired)|failed to authenticate/i;

@@ -79,7 +79,7 @@ const OwnSettings = z.strictObject({
   ),
   env: Variables,
   prices: z.record(ModelName, Price).describe('By model, in place of the built-in table'),
-  onLimit: OnLimit.nullable().describe('What follows a rate limit or an exhausted quota'),
+  onLimit: OnLimit.nullable().describe('What follows a rate limit, an exhausted quota or an outage'),
 });
 
 export const ProfileSettings = z.strictObject({

@@ -1,5 +1,6 @@
 // The services that answer agents' model calls.
 import { z } from 'zod';
+import type { RevealedSecret } from './secret';
 
 /** Each of the first three stands for an API, which any compatible server may speak. */
 export const Provider = z.enum(['anthropic', 'openai', 'google', 'github', 'chatgpt']);
@@ -41,6 +42,22 @@ export function apiRoot(provider: MeteredProvider, baseUrl: string | null): stri
   // Compatible servers put OpenAI's routes under all sorts of paths, so any path there is taken as it is.
   const complete = provider === 'openai' ? new URL(base).pathname !== '/' : base.endsWith(version);
   return complete ? base : base + version;
+}
+
+const KEY_SHAPES: [RegExp, Provider][] = [
+  [/^sk-ant-/, 'anthropic'],
+  [/^sk-(proj|svcacct)-/, 'openai'],
+  [/^AIza/, 'google'],
+  [/^(github_pat|gh[opu])_/, 'github'],
+];
+
+/** The provider that issued a key, if it would be sent to another. A base URL is the user's word on where it goes. */
+export function otherIssuer(
+  { value, baseUrl }: Omit<RevealedSecret, 'name'>,
+  provider: Provider,
+): Provider | undefined {
+  const [, issuer] = KEY_SHAPES.find(([shape]) => shape.test(value)) ?? [];
+  return issuer === provider || (baseUrl && !isSignIn(provider)) ? undefined : issuer;
 }
 
 /** What `claude setup-token` prints. */

@@ -1,4 +1,4 @@
-// What follows a run that met a rate limit or an exhausted quota, as its profile has it.
+// What follows a run that met a rate limit, an exhausted quota or an outage, as its profile has it.
 import { switchProfile, unhonouredSetting } from './agent-choice';
 import { type Budget, tokensOf } from './budget';
 import type { OnLimit, Profile } from './profile';
@@ -16,21 +16,23 @@ export function planRecovery(
   onLimit: OnLimit,
   { retryAt, fallback, now }: { retryAt?: string; fallback: Profile | null; now: number },
 ): RecoveryPlan {
-  const { profile, merge } = run.spec;
+  const { profile, merge, readOnly } = run.spec;
   const budget = budgetLeft(run);
   if (!budget) return { whyNot: 'Its budget is spent, so no attempt follows.' };
 
-  const { waits = 0, triedProfileIds = [], commit: resumed = null } = run.input.recovery ?? {};
+  const { waits = 0, triedProfileIds = [] } = run.input.recovery ?? {};
   // A half-resolved merge is begun again.
-  const commit = merge ? null : (run.commit ?? resumed);
+  const commit = merge || readOnly ? null : run.commit;
 
   if (onLimit.action === 'wait') {
-    const until = retryAt ? Date.parse(retryAt) : now + onLimit.seconds * 1000;
+    const named = retryAt ? Date.parse(retryAt) : 0;
+    // A provider can name a few seconds for a limit that lasts all day, so it is believed only once.
+    const until = named && waits === 0 ? named : Math.max(named, now + onLimit.seconds * 1000);
     const notBefore = new Date(until).toISOString();
     if (waits >= onLimit.attempts) {
       return { whyNot: 'It has waited as often as its profile allows. Follow it up later.' };
     }
-    if (retryAt && until > now + onLimit.maxSeconds * 1000) {
+    if (named > now + onLimit.maxSeconds * 1000) {
       return {
         whyNot: `The limit lasts until ${notBefore}, longer than its profile waits. Follow it up then.`,
       };
@@ -47,13 +49,22 @@ export function planRecovery(
   if (tried.includes(fallback.id)) {
     return { whyNot: 'Each profile to fall back to has been tried. Follow it up later.' };
   }
-  const spec = { ...switchProfile(run.spec, fallback), budget: { ...fallback.budget, ...budget } };
+  const spec = { ...switchProfile(run.spec, fallback), budget: tighter(budget, fallback.budget) };
   const [, obstacle] = unhonouredSetting(spec) ?? [];
   if (obstacle) return { whyNot: `The profile ${fallback.name} cannot take over: ${obstacle}.` };
   return {
     spec,
     recovery: { waits: 0, triedProfileIds: tried, notBefore: null, commit },
     announcement: `The next attempt continues with the profile ${fallback.name}.`,
+  };
+}
+
+function tighter(a: Budget, b: Budget): Budget {
+  return {
+    ...a,
+    ...b,
+    ...(a.usd && b.usd && { usd: Math.min(a.usd, b.usd) }),
+    ...(a.tokens && b.tokens && { tokens: Math.min(a.tokens, b.tokens) }),
   };
 }
 

@@ -63,7 +63,7 @@ export function validate<Value>(schema: z.ZodType<Value>, input: unknown, whole 
   });
   if (result.success) return result.data;
 
-  const { issues } = result.error;
+  const issues = result.error.issues.flatMap(innermost);
   const errors = issues.flatMap((issue) =>
     issue.code === 'unrecognized_keys'
       ? issue.keys.map((key) => ({ field: [...issue.path, key].join('.'), message: 'is not a known field' }))
@@ -71,4 +71,12 @@ export function validate<Value>(schema: z.ZodType<Value>, input: unknown, whole 
   );
   const tooLarge = issues.some((issue) => issue.code === 'custom' && issue.params?.tooLarge === true);
   throw refuseFields(tooLarge ? 'too_large' : 'invalid', errors);
+}
+
+/** A record's key has a rule of its own, and a union's input often fits one option but for a field. */
+function innermost(issue: z.core.$ZodIssue): z.core.$ZodIssue[] {
+  const options = issue.code === 'invalid_union' ? issue.errors : [];
+  const near = options.filter((errors) => errors.every(({ path }) => path.length > 0));
+  const meant = issue.code === 'invalid_key' ? issue.issues : near.length === 1 ? near[0] : undefined;
+  return meant?.flatMap((inner) => innermost({ ...inner, path: [...issue.path, ...inner.path] })) ?? [issue];
 }

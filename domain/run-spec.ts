@@ -1,4 +1,5 @@
 import { checkChoice, chooseAgent, switchProfile } from './agent-choice';
+import { changedBudget } from './budget';
 import { patched } from './common';
 import { secretsIn, type Variables } from './environment';
 import type { Profile } from './profile';
@@ -23,7 +24,11 @@ export function overridden(
   return checkChoice(
     patched<SandboxSpec>(
       { ...base, model },
-      { ...overrides, limits: patched(base.limits, overrides.limits ?? {}) },
+      {
+        ...overrides,
+        limits: patched(base.limits, overrides.limits ?? {}),
+        budget: changedBudget(base.budget, overrides.budget),
+      },
     ),
   );
 }
@@ -38,7 +43,7 @@ export function followUpSpec(
   return checkChoice({
     ...spec,
     prompt,
-    budget: budget ?? spec.budget,
+    budget: changedBudget(spec.budget, budget),
     image: project.image,
     setup: project.setup,
     services: { ...spec.services, ...project.services },

@@ -7,19 +7,21 @@ import { deliver } from './deliver';
 import { cancelRuns } from './lifecycle';
 import type { Services } from './services';
 
-/** Cancels the run and all below it. */
+/** Cancels the run, or the attempt that has taken over from it, and all below it. */
 export async function cancelRun(services: Services, actor: Actor, runId: string): Promise<Run> {
   const { db, temporal } = services;
   await readRun(db, actor, runId);
 
-  await db.$transaction(async (tx) => {
+  const continuedInRunId = await db.$transaction(async (tx) => {
     const run = await lockRun(tx, runId);
-    if (run.cancelRequestedAt) return;
+    if (run.cancelRequestedAt ?? run.continuedInRunId) return run.continuedInRunId;
     if (isFinal(run.status)) {
       throw conflict(`The run has already ended as ${run.status}, so there is nothing to cancel.`);
     }
     await cancelRuns(tx, [run], `Cancellation requested by ${actor.name}`);
+    return null;
   });
+  if (continuedInRunId) return cancelRun(services, actor, continuedInRunId);
 
   await deliver(services, runId, temporal.cancel(runId));
   return readRun(db, actor, runId);

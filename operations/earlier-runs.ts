@@ -25,7 +25,9 @@ export async function conversationFor(
   earlier: AgentRun[],
 ): Promise<Conversation | undefined> {
   for (const before of earlier) {
-    if (before.spec.agent !== run.spec.agent) return undefined;
+    // A provider may refuse reasoning that it encrypted for another account.
+    const sameKey = (before.spec.profile?.credential ?? null) === (run.spec.profile?.credential ?? null);
+    if (before.spec.agent !== run.spec.agent || !sameKey) return undefined;
     const conversation = await findConversation(db, secretsKey, before.id);
     if (conversation ?? before.usage.calls > 0) return conversation;
   }

@@ -1,5 +1,5 @@
 import type { RunEvent } from '../domain/event';
-import { type Failure, failure } from '../domain/failure';
+import { type Failure, failure, isInterruption } from '../domain/failure';
 import { type ContainerExit, Ending } from '../domain/sandbox';
 import type { SandboxSpec } from '../domain/spec';
 import { CANCELLED, failedWith, isFinal, type RunStatus, SUCCEEDED } from '../domain/status';
@@ -69,9 +69,10 @@ async function sandboxEnd(tx: Db, run: StoredRun<SandboxSpec>, observed: RunObse
   );
   const facts = { output: answer.output, exitCode: exit?.exitCode };
 
-  const fault = exit
-    ? (judge({ spec, exit, result, ending, halt: run.halt }) ?? observed.failure ?? answer.failure)
-    : faultOf(observed);
+  const verdict = exit && judge({ spec, exit, result, ending, halt: run.halt });
+  // An interruption would be continued as if its work had been kept.
+  const cause = verdict && isInterruption(verdict.code) ? (observed.failure ?? verdict) : verdict;
+  const fault = exit ? (cause ?? observed.failure ?? answer.failure) : faultOf(observed);
   if (!fault) {
     return {
       ...facts,

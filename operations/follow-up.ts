@@ -1,3 +1,4 @@
+import type { Budget } from '../domain/budget';
 import { conflict } from '../domain/refusal';
 import type { FollowUpInput, Run } from '../domain/run';
 import { followUpSpec } from '../domain/run-spec';
@@ -5,7 +6,7 @@ import type { SandboxSpec } from '../domain/spec';
 import { definitionFrom, type Task } from '../domain/task';
 import type { Db } from '../store/database';
 import { readProject } from '../store/projects';
-import { loadRuns, lockRun, readRun, type StoredRun } from '../store/runs';
+import { loadFirstAttempt, loadRuns, lockRun, readRun, type StoredRun } from '../store/runs';
 import { insertTask, lockTask } from '../store/tasks';
 import { acceptRun, nextAttempt, type Requester } from './accept-run';
 import type { Services } from './services';
@@ -30,12 +31,13 @@ export async function followUp(
     });
     if (twin) throw conflict(`A follow-up of this run is already under way as run ${twin.id}.`);
 
-    const spec = followUpSpec(previous.spec, await readProject(tx, requester, previous.projectId), input);
+    const project = await readProject(tx, requester, previous.projectId);
+    const spec = followUpSpec({ ...previous.spec, budget: await wholeBudget(tx, previous) }, project, input);
     return {
       ...(await nextAttempt(tx, requester, await taskFor(tx, previous, spec), () => spec)),
       followUpOfRunId: runId,
       originCommit: previous.originCommit,
-      baseCommit: previous.commit ?? previous.input.recovery?.commit ?? previous.baseCommit,
+      baseCommit: previous.commit ?? previous.baseCommit,
     };
   });
 }
@@ -52,6 +54,14 @@ function followable({ spec, taskId, ...run }: StoredRun): FinishedAgentRun {
     throw conflict('The run never began its work, so there is nothing to continue. Restart or replay it.');
   }
   return { ...run, spec, taskId };
+}
+
+/** An attempt that waited out a limit had only what was left of it. */
+async function wholeBudget(tx: Db, run: FinishedAgentRun): Promise<Budget> {
+  const { spec: first } = await loadFirstAttempt(tx, run);
+  return first.type === 'sandbox' && first.profile?.id === run.spec.profile?.id
+    ? first.budget
+    : run.spec.budget;
 }
 
 /** A node's task belongs to its workflow, so a follow-up of it is a task of its own. */

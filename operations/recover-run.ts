@@ -1,4 +1,4 @@
-import { failure } from '../domain/failure';
+import { failure, isProviderLimit } from '../domain/failure';
 import { planRecovery, type RecoveryPlan } from '../domain/recovery';
 import type { SandboxSpec } from '../domain/spec';
 import type { Db } from '../store/database';
@@ -19,7 +19,7 @@ type AgentRun = StoredRun<SandboxSpec>;
 export async function recoverRun(tx: Db, run: AgentRun, end: RunEnd): Promise<RunEnd> {
   const { onLimit } = run.spec.profile ?? {};
   const { code } = end.failure ?? {};
-  if (!onLimit || !run.taskId || (code !== 'rate_limit' && code !== 'quota')) return end;
+  if (!onLimit || !run.taskId || !isProviderLimit(code)) return end;
 
   const task = await lockTask(tx, run, run.taskId);
   const archived =
@@ -29,8 +29,7 @@ export async function recoverRun(tx: Db, run: AgentRun, end: RunEnd): Promise<Ru
     ? { whyNot: 'No attempt follows, since the task or its project is archived.' }
     : planRecovery(run, onLimit, { retryAt: run.halt?.retryAt, fallback, now: Date.now() });
 
-  const cause =
-    run.halt?.cause ?? (code === 'quota' ? 'The quota is exhausted' : 'The model is rate limited');
+  const cause = run.halt?.cause ?? 'The provider has refused to go on';
   if ('whyNot' in plan) return { ...end, failure: failure(code, cause, plan.whyNot) };
   const next = await createAttempt(tx, run, task.attempt + 1, plan);
   return { ...end, failure: failure(code, cause, plan.announcement), continuedInRunId: next.id };
@@ -47,7 +46,8 @@ async function createAttempt(
   const next = await createRun(tx, run, {
     ...{ kind, projectId, taskId, triggerKind, triggerContext, trail, originCommit, baseCommit },
     ...(parentRunId && { rootRunId, parentRunId, ancestorIds, nodeId, visit, retry, follows: [run.id] }),
-    ...(spec.readOnly && { commit, changes }),
+    // Until it has work of its own, so that none is lost if it never starts.
+    ...(!spec.merge && commit && { commit, changes: changes ?? undefined }),
     attempt,
     spec,
     input: { ...run.input, recovery },

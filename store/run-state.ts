@@ -43,12 +43,17 @@ export async function recordOutput(db: Db, id: string, output: unknown): Promise
   await db.run.updateMany({ where: { id, finishedAt: null }, data: { output: json(output) } });
 }
 
+/** Of two workers that collect one run, the first wins. */
 export async function recordCommit(
   db: Db,
-  id: string,
+  { id, commit: before }: Pick<Run, 'id' | 'commit'>,
   { commit, changes }: Pick<Run, 'commit' | 'changes'>,
 ): Promise<void> {
-  await db.run.updateMany({ where: { id, commit: null }, data: { commit, changes: json(changes) } });
+  await db.run.updateMany({ where: { id, commit: before }, data: { commit, changes: json(changes) } });
+}
+
+export async function markContinued(db: Db, id: string, continuedInRunId: string): Promise<void> {
+  await db.run.update({ where: { id }, data: { continuedInRunId } });
 }
 
 export async function markCancelRequested(db: Db, ids: string[]): Promise<void> {

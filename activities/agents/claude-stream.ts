@@ -45,7 +45,13 @@ const Result = z.object({
 const system = z.literal('system');
 
 const System = z.discriminatedUnion('subtype', [
-  z.object({ type: system, subtype: z.literal('init'), model: z.string(), session_id: z.string() }),
+  z.object({
+    type: system,
+    subtype: z.literal('init'),
+    model: z.string(),
+    session_id: z.string(),
+    mcp_servers: z.array(z.object({ name: z.string(), status: z.string() })).catch([]),
+  }),
   z.object({ type: system, subtype: z.enum(['api_retry', 'retry']), error_status: z.number().nullish() }),
 ]);
 
@@ -61,7 +67,14 @@ export function claudeStream(dialect: Dialect): StreamReader {
   return jsonLines(Line, (line, text) => {
     switch (line.type) {
       case 'system': {
-        if (line.subtype === 'init') return [started(dialect.label, line.session_id, line.model)];
+        if (line.subtype === 'init') {
+          const absent = line.mcp_servers
+            .filter(({ status }) => !['connected', 'connecting', 'pending'].includes(status))
+            .flatMap(({ name, status }) =>
+              said('error', `The agent works without the MCP server ${name} (${status})`),
+            );
+          return [started(dialect.label, line.session_id, line.model), ...absent];
+        }
         const status = line.error_status;
         return [retry(`The model's call failed${status ? ` with ${status}` : ''}; trying again`, status)];
       }

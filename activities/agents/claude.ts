@@ -24,6 +24,8 @@ export const claude: Agent = {
       CLAUDE_CODE_USE_BEDROCK: '',
       CLAUDE_CODE_USE_FOUNDRY: '',
       CLAUDE_CODE_USE_VERTEX: '',
+      // What its subagents mean by `opus`.
+      ANTHROPIC_DEFAULT_OPUS_MODEL: AGENTS.claude.defaultModel ?? '',
       // It would put a newer model in the place of an old one.
       CLAUDE_CODE_DISABLE_LEGACY_MODEL_REMAP: '1',
     });

@@ -9,6 +9,7 @@ import {
   DEFAULT_SECRETS,
   isClaudeSubscription,
   isSignIn,
+  otherIssuer,
   type Provider,
   SIGN_IN_HOSTS,
 } from '../../domain/provider';
@@ -44,6 +45,14 @@ export async function credentialOf(context: WorkerContext, run: SandboxRun): Pro
     throw new RunFault(
       'auth',
       `The secret ${secret.name} is a Claude subscription's token, which only claude can use`,
+    );
+  }
+  const issuer = otherIssuer(secret, provider);
+  if (issuer) {
+    throw new RunFault(
+      'auth',
+      `The secret ${secret.name} looks like a key for ${issuer}, so it was not sent to ${provider}`,
+      "Correct the secret, or the profile's `credential` or `provider`, then restart the task.",
     );
   }
   return { ...secret, provider };

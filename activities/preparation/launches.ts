@@ -1,4 +1,5 @@
 // How the runner is to start a run's agent or command.
+import { AGENTS } from '../../domain/agent';
 import { asScript } from '../../domain/environment';
 import type { EventDraft } from '../../domain/event';
 import { isSignIn } from '../../domain/provider';
@@ -25,10 +26,12 @@ export async function launchesOf(
   credential: Credential | undefined,
   brief: Omit<Brief, 'earlier'>,
 ): Promise<Launches> {
-  const { agent: name, model, reasoning, profile } = run.spec;
+  const { agent: name, reasoning, profile } = run.spec;
   if (name === 'command' || !credential) return scriptLaunch(run.spec.prompt);
 
   const agent = agents[name];
+  const usesGateway = !isSignIn(credential.provider);
+  const model = run.spec.model ?? ((usesGateway && AGENTS[name].defaultModel) || null);
   const earlier = await earlierRuns(context, run);
   const conversation = await conversationFor(context, run, earlier);
   // A fresh start keeps the id, so that it is known however the run ends.
@@ -47,7 +50,7 @@ export async function launchesOf(
     launch: agent.launch(assignment(false)),
     resume: conversation && agent.launch(assignment(true)),
     statePaths: agent.statePaths,
-    usesGateway: !isSignIn(credential.provider),
+    usesGateway,
     entries: [
       ...programs,
       ...(conversation ? [{ path: layout.EARLIER_CONVERSATION, content: conversation.archive }] : []),

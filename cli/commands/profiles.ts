@@ -1,7 +1,7 @@
 import { type Command, Option } from '@commander-js/extra-typings';
 import { stringify } from 'yaml';
 import { patched } from '../../domain/common';
-import type { Profile, ProfileChanges } from '../../domain/profile';
+import { type Profile, PROFILE_DEFAULTS, type ProfileChanges } from '../../domain/profile';
 import { Provider } from '../../domain/provider';
 import type { RuntreeClient } from '../client';
 import { modelChanges, type ModelFlags, modelFlags, type With } from '../flags';
@@ -93,7 +93,7 @@ export function addProfileCommands(program: Program): void {
 
 function profileFlags<Args extends unknown[]>(command: Command<Args>): With<Args, object, ProfileFlags> {
   return modelFlags(command)
-    .option('-f, --file <path>', 'settings as YAML or JSON; flags outrank them')
+    .option('-f, --file <path>', 'all its settings, as YAML or JSON; flags outrank them')
     .option('--credential <secret>', "the secret that holds the model's key")
     .addOption(new Option('--provider <name>', 'the API that the key is for').choices(Provider.options))
     .option('--instructions <text>', "added to the agent's system prompt")
@@ -107,7 +107,12 @@ async function profileChanges(
   current?: Profile,
 ): Promise<ProfileChanges> {
   const { file, credential, provider, instructions, waitOnLimit, fallback } = flags;
-  const written = file ? await readSettingsFile(file) : {};
+  const written = file ? { ...PROFILE_DEFAULTS, ...(await readSettingsFile(file)) } : {};
+  if (file && !('agent' in written) && !flags.agent) {
+    throw new Error(
+      'A file holds all of a profile, so it needs an `agent`. `runtree profiles show` prints one.',
+    );
+  }
   const onLimit = fallback
     ? { action: 'fallback', profileId: (await findProfile(client, fallback)).id }
     : waitOnLimit && { action: 'wait' };

@@ -73,7 +73,7 @@ export function addStartCommands(program: Program): void {
       const session = openSession(program);
       const prompt = await readPrompt(argument, flags);
       const previous = await findRun(session.client, id);
-      const budget = budgetChange(flags, previous.spec.type === 'sandbox' ? previous.spec.budget : {});
+      const budget = budgetChange(flags);
       await attend(session, await session.client.followUp(previous.id, { prompt, budget }), flags);
     });
 

@@ -102,7 +102,7 @@ const AgentNode = z.strictObject({
   budget: z
     .strictObject({ usd: templated(Usd).optional(), tokens: templated(Budget.shape.tokens).optional() })
     .optional()
-    .describe('For each visit'),
+    .describe('For each try'),
   fresh: z
     .boolean()
     .optional()

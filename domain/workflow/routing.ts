@@ -1,5 +1,5 @@
 // What a body does next, given how its nodes have ended. Pure, so the same runs always give the same move.
-import { type Failure, failure } from '../failure';
+import { type Failure, failure, isBudgetStop } from '../failure';
 import { CANCELLED, type Conclusion, failedWith, isFinal, type RunStatus, SUCCEEDED } from '../status';
 import { type Node, routeOf } from './definition';
 
@@ -74,6 +74,8 @@ export function pendingMove(
   if (!isFinal(step.status)) return { type: 'wait' };
   const { attempts = 1, backoffSeconds = 0, on = [] } = node.retry ?? {};
   if (!on.includes(outcomeOf(step)) || step.retry + 1 >= attempts) return undefined;
+  // Another try would spend the budget again.
+  if (isBudgetStop(step.failure?.code)) return undefined;
 
   const backoff = Math.min(backoffSeconds * 2 ** step.retry, Math.max(backoffSeconds, MAX_BACKOFF_SECONDS));
   const until = (step.finishedAt ?? 0) + backoff * 1000;

@@ -33,6 +33,7 @@ export class Meter {
   #plain = '';
   #written = 0;
   #isFinal = false;
+  #failed = false;
 
   constructor(
     private readonly dialect: Dialect,
@@ -45,11 +46,15 @@ export class Meter {
     else if (this.#plain.length < MAX_PLAIN_REPLY) this.#plain += text;
   }
 
-  /** A reply that is cut off, or a server that does not count, still costs money. Its tokens are estimated. */
-  end(): { counts: Counts; estimated: boolean } {
+  /**
+   * A reply that is cut off, or a server that does not count, still costs money. Its tokens are estimated.
+   * Undefined for one that held only an error.
+   */
+  end(): { counts: Counts; estimated: boolean } | undefined {
     for (const part of [parseJson(this.#plain)].flat()) this.#read(part);
     const counts = this.#extract();
     if (counts && this.#isFinal) return { counts, estimated: false };
+    if (this.#failed && !counts && this.#written === 0) return undefined;
 
     const input = counts?.input_tokens ?? Math.ceil(this.requestBytes / BYTES_PER_TOKEN);
     const output = Math.max(counts?.output_tokens ?? 0, Math.ceil(this.#written / BYTES_PER_TOKEN));
@@ -60,13 +65,15 @@ export class Meter {
     if (!isRecord(event)) return;
     this.#written += writtenIn(event);
     const reply = [event.message, event.response].find(isRecord) ?? event;
+    this.#failed ||= event.type === 'error' || Boolean(reply.error);
     const usage = [reply.usage, reply.usageMetadata].find(isRecord);
     if (!usage) return;
     // Counts are totals so far. Anthropic gives the input first, and some servers repeat it as zero.
     for (const [name, count] of Object.entries(usage)) {
       if (count !== null && (count !== 0 || !(name in this.#reported))) this.#reported[name] = count;
     }
-    this.#isFinal = event.type !== 'message_start';
+    const lacksOutput = this.dialect === 'google' && !('candidatesTokenCount' in usage);
+    this.#isFinal = event.type !== 'message_start' && !lacksOutput;
   }
 
   #extract(): Counts | undefined {

@@ -3,6 +3,7 @@ import { text } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
 import { setTimeout as delay } from 'node:timers/promises';
 import { objectionTo } from '../../domain/admission';
+import { isInterruption } from '../../domain/failure';
 import type { Halt, ModelGrant } from '../../domain/gateway';
 import { messageOf } from '../../domain/text';
 import type { Account } from './account';
@@ -42,12 +43,12 @@ export class ModelCall {
       const diagnosis = diagnose(rejection, Date.now());
       const { code, cause, retryAt } = diagnosis;
       // An agent can mend the rest itself, as by shortening its context.
-      if (!['auth', 'quota', 'rate_limit', 'provider_down'].includes(code)) return this.#pass(rejection);
+      if (!isInterruption(code)) return this.#pass(rejection);
       const waitMs = this.#waitBeforeRetry(diagnosis, rejection, tries);
       if (waitMs === undefined) {
         const nextStep =
           code === 'auth'
-            ? `Store a valid key with \`runtree secret set ${this.grant.secret}\`, then restart the task.`
+            ? `Store a valid key with \`runtree secret set ${this.grant.secret}\`, then follow the run up or restart the task.`
             : undefined;
         return this.#halt({
           code,
@@ -129,7 +130,9 @@ export class ModelCall {
 
   #charge(meter: Meter): void {
     const { model } = this.call;
-    const { counts, estimated } = meter.end();
+    const reading = meter.end();
+    if (!reading) return;
+    const { counts, estimated } = reading;
     const whole = (count = 0): number => Math.max(Math.round(count), 0);
     const usage = {
       calls: 1,

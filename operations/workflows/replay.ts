@@ -9,6 +9,7 @@ import { hasBranches, ON_CONFLICT, PICK } from '../../domain/workflow/definition
 import { loadChildren } from '../../store/children';
 import type { Db } from '../../store/database';
 import { appendOnce } from '../../store/events';
+import { markContinued } from '../../store/run-state';
 import { loadFirstAttempt, loadRun, readRun, type StoredRun } from '../../store/runs';
 import type { PlannedRun } from '../accept-run';
 import { endRun } from '../lifecycle';
@@ -71,8 +72,15 @@ export async function reuseEarlierRuns(tx: Db, group: GroupRun): Promise<void> {
   const taskOfNode = new Map<string | null, string | null>();
   const copyOfRun = new Map<string, string>();
 
-  for (const original of await loadChildren(tx, group.replayOfRunId)) {
-    if (!isReusable(group, original, target) || (isHelper(original) && !sameItems)) continue;
+  const originals = await loadChildren(tx, group.replayOfRunId);
+  // An attempt that met a limit is no result without the one that took over.
+  const lastAttemptOf = (run: StoredRun): StoredRun => {
+    const next = run.continuedInRunId && originals.find(({ id }) => id === run.continuedInRunId);
+    return next ? lastAttemptOf(next) : run;
+  };
+
+  for (const original of originals) {
+    if (!isReusable(group, lastAttemptOf(original), target) || (isHelper(original) && !sameItems)) continue;
     const { kind, spec, input, attempt, visit, retry, baseCommit, commit, trail, reusedFromRunId } = original;
     const copy = await createChild(tx, group, {
       kind,
@@ -91,6 +99,8 @@ export async function reuseEarlierRuns(tx: Db, group: GroupRun): Promise<void> {
     });
     taskOfNode.set(original.nodeId, copy.taskId);
     copyOfRun.set(original.id, copy.id);
+    const [limited] = input.recovery ? copy.follows : [];
+    if (limited) await markContinued(tx, limited, copy.id);
 
     const { status, outcome, failure, message, output, exitCode, decidedBy, comment, changes } = original;
     await appendOnce(tx, copy.id, 'reused', [

@@ -71,6 +71,19 @@ test('three parallel agents are stopped by one budget for their tree', async () 
   }
 });
 
+test('a node on the default model is stopped by its budget, which a retry does not renew', async () => {
+  await using model = await scriptedModel(api, spendsForever());
+
+  const run = await startWorkflow(
+    api,
+    ' { fix: { kind: agent, prompt: Spend, budget: { usd: 0.001 }, retry: 2 } }',
+  );
+
+  expect(await run.path()).toEqual(['fix:error']);
+  expect((await run.read()).failure.code).toBe('budget_exceeded');
+  expect(model.requests).toHaveLength(1);
+});
+
 test("a project's monthly budget stops one run, and refuses the next before it has a container", async () => {
   await using model = await scriptedModel(api, spendsForever());
   const project = await api.project(undefined, { monthlyBudgetUsd: 2 * CALL_USD });

@@ -65,7 +65,13 @@ test("after a wait, a workflow's agent continues its conversation and work, and 
   const [limited, next] = await Promise.all((await run.runsOf('fix')).map((each) => api.handle(each).read()));
   expect(limited).toMatchObject({ failure: { code: 'quota' }, continuedInRunId: next.id });
   expect(next).toMatchObject({ visit: 1, attempt: 2 });
-  expect(next.startedAt >= next.input.recovery.notBefore).toBe(true);
+  const began = (await api.handle(next).events()).find(({ text }) => text === 'Running');
+  expect(began.at >= next.input.recovery.notBefore).toBe(true);
+
+  const replay = await run.replay({ fromRunId: (await run.node('show')).id });
+  expect(await replay.path()).toEqual(['fix:error', 'fix:succeeded', 'show:unchanged']);
+  const again = await replay.replay({ fromRunId: (await replay.node('fix')).id });
+  expect(await again.path()).toEqual(['fix:succeeded', 'show:unchanged']);
 });
 
 test('the wait is a timer for as long as the provider says, holds no container, and can be cancelled', async () => {
@@ -88,7 +94,7 @@ test('the wait is a timer for as long as the provider says, holds no container, 
   );
   expect(await stack.resources(`runtree.run=${next.id}`)).toEqual([]);
 
-  await next.cancel();
+  expect((await first.cancel()).id).toBe(next.id);
   expect(await next.finished()).toMatchObject({ status: 'cancelled', containerId: null });
 });
 
@@ -110,4 +116,25 @@ test('a fallback to another agent and key takes over the work, and falls back no
   expect(repo.patched(await next.diff()).read('work.txt')).toBe('before\nafter\n');
   expect(claude.requests).toHaveLength(2);
   expect(codex.userText()).toMatch(/Do it[^]*was interrupted/);
+});
+
+test('an attempt that cannot start still has the work that it took over', async () => {
+  await using model = await scriptedModel(api, [append('before'), NO_CREDIT]);
+  const keyless = await profile('keyless', { credential: 'ABSENT' });
+  const usual = await profile('usual', { onLimit: { action: 'fallback', profileId: keyless.id } });
+
+  const next = await nextAfter(await start(usual));
+
+  expect((await next.finished()).failure.code).toBe('secret_missing');
+  expect((await next.diff()).toString()).toContain('+before');
+  expect(model.requests).toHaveLength(2);
+});
+
+test('no attempt follows one whose work could not be kept', async () => {
+  await using model = await scriptedModel(api, [bash('head -c 3000000 /dev/urandom > large'), NO_CREDIT]);
+
+  const run = await start(await profile('patient', { limits: { bundleMb: 1 }, onLimit: { action: 'wait' } }));
+
+  expect(await run.finished()).toMatchObject({ failure: { code: 'work_too_large' }, continuedInRunId: null });
+  expect(model.requests).toHaveLength(2);
 });

@@ -41,6 +41,8 @@ test("a task's settings outrank its profile's, and a run keeps what it began wit
   expect((await run.read()).spec).toMatchObject(frozen);
   const replay = await api.startAt(`/runs/${run.id}/replay`, {});
   expect((await replay.finished()).spec).toMatchObject(frozen);
+  const capped = await api.startAt(`/runs/${run.id}/replay`, { overrides: { budget: { tokens: 5 } } });
+  expect((await capped.finished()).spec.budget).toEqual({ usd: 1, tokens: 5 });
   expect((await api.post(`/tasks/${run.taskId}/restart`, {})).spec).toMatchObject({
     model: 'gpt-5.4',
     profile: { instructions: null },
@@ -54,7 +56,17 @@ test.each([
   [{ agent: 'claude', model: 'claude-haiku-4-5', reasoning: 'low' }, 'reasoning', 'has no reasoning levels'],
   [{ agent: 'copilot', provider: 'github', budget: { usd: 1 } }, 'budget', 'no budget can stop them'],
   [{ agent: 'command', instructions: 'Be brief' }, 'instructions', 'uses no model'],
-  [{ agent: 'claude', mcpServers: { docs: { args: [] } } }, 'mcpServers.docs', '{ command, args?, env? }'],
+  [{ agent: 'claude', mcpServers: { docs: 'npx docs' } }, 'mcpServers.docs', '{ command, args?, env? }'],
+  [
+    { agent: 'claude', mcpServers: { db: { command: 'db', env: { PORT: 80 } } } },
+    'mcpServers.db.env.PORT',
+    'needs quotes',
+  ],
+  [
+    { agent: 'claude', mcpServers: { my_db: { command: 'db' } } },
+    'mcpServers.my_db',
+    'letters, digits and dashes',
+  ],
   [{ agent: 'claude', onLimit: { action: 'wait', attempts: 51 } }, 'onLimit.attempts', '50'],
 ])('a profile with %j is refused', async (settings, field, message) => {
   expect(await faultsOf('POST', '/profiles', { name: 'odd', ...settings })).toEqual({

@@ -13,7 +13,9 @@ const cli = (words, cwd?) =>
 test('what `profiles show` prints can be edited, saved on Windows and read back', async () => {
   await cli('profiles add nightly --agent claude --reasoning high --budget $5 --timeout 30m --wait-on-limit');
   const { stdout } = await cli('profiles show nightly');
-  const edited = stdout.replace('mcpServers: {}', 'mcpServers:\n  docs: { url: https://docs.example/mcp }');
+  const edited = stdout
+    .replace('reasoning: high\n', '')
+    .replace('mcpServers: {}', 'mcpServers:\n  docs: { url: https://docs.example/mcp }');
   const folder = new Repo().write({ 'nightly.yaml': `\uFEFF${edited.replaceAll('\n', '\r\n')}` });
 
   const { code } = await cli([
@@ -28,7 +30,7 @@ test('what `profiles show` prints can be edited, saved on Windows and read back'
   expect(code).toBe(0);
   expect((await api.get('/profiles')).items).toMatchObject([
     {
-      reasoning: 'high',
+      reasoning: null,
       budget: { usd: 5, tokens: 2_000_000 },
       limits: { timeoutSeconds: 1800 },
       onLimit: { action: 'wait', attempts: 3 },
@@ -38,6 +40,10 @@ test('what `profiles show` prints can be edited, saved on Windows and read back'
   expect(await cli('profiles edit nightly --agent gemini --reasoning max')).toMatchObject({
     code: 2,
     stderr: expect.stringContaining('gemini has no level max'),
+  });
+  expect(await cli('run --profile nightly --no-budget Anything')).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining("its profile's budget"),
   });
   await cli('profiles remove nightly');
   expect((await cli('profiles')).stdout).toContain('No profiles');

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { AGENTS } from '../../domain/agent';
 import {
   failsAs,
   prepare,
@@ -63,3 +64,32 @@ test("Claude Code presents a subscription's token as one", async () => {
     'anthropic-beta': expect.stringContaining('oauth'),
   });
 });
+
+const setupsOf = (...names) => USUAL_SETUPS.filter(({ agent }) => names.includes(agent));
+
+test.each(setupsOf('claude', 'codex', 'gemini'))(
+  '$agent works on its default model under a budget in dollars',
+  async (setup) => {
+    await using bench = await prepare({ ...setup, model: null }, [say('Done')], { budget: { usd: 1 } });
+
+    expect(await (await bench.start('Anything')).finished()).toMatchObject({
+      failure: null,
+      unpricedRuns: 0,
+    });
+    expect(bench.model.requests.map(({ model }) => model)).toEqual([AGENTS[setup.agent].defaultModel]);
+  },
+);
+
+test.each(setupsOf('claude', 'codex', 'qwen'))(
+  '$agent names an MCP server that does not start',
+  async (setup) => {
+    await using bench = await prepare(setup, [say('Done')], {
+      mcpServers: { ledger: { command: 'no-such-program' } },
+    });
+    const run = await bench.start('Anything');
+
+    const { failure } = await run.finished();
+
+    expect([failure?.message, ...(await run.texts('error'))].join()).toContain('ledger');
+  },
+);

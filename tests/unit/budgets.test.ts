@@ -1,8 +1,9 @@
+import { randomUUID } from 'node:crypto';
 import fc from 'fast-check';
 import { objectionTo } from '../../domain/admission';
 import { allowanceUnder } from '../../domain/allowance';
 import { NO_USAGE } from '../../domain/budget';
-import { OnLimit } from '../../domain/profile';
+import { OnLimit, PROFILE_DEFAULTS } from '../../domain/profile';
 import { planRecovery } from '../../domain/recovery';
 
 const tree = (standing) => ({ owner: 'The tree', nextStep: '', others: 0, reservedUsd: 0, ...standing });
@@ -81,11 +82,35 @@ describe('after a limit', () => {
     expect(plan({ retryAt: '2030-01-01T01:00:00Z' }).recovery.notBefore).toBe('2030-01-01T01:00:00.000Z');
   });
 
+  test("a short time that has failed once gives way to the profile's", () => {
+    const again = plan({ retryAt: '2030-01-01T00:00:02Z', input: { recovery: { waits: 1 } } });
+
+    expect(again.recovery.notBefore).toBe('2030-01-01T00:01:00.000Z');
+  });
+
+  test("a fallback keeps to the tighter of its own budget and the run's", () => {
+    const fallback = {
+      ...PROFILE_DEFAULTS,
+      id: randomUUID(),
+      name: 'paid',
+      agent: 'claude',
+      budget: { usd: 1, tokens: 900 },
+    };
+    const run = { spec: { budget: { usd: 50, tokens: 100 } }, input: {}, usage: NO_USAGE, totalCostUsd: 0 };
+
+    expect(planRecovery(run, { action: 'fallback' }, { fallback, now }).spec.budget).toEqual({
+      usd: 1,
+      tokens: 100,
+    });
+  });
+
   test('the next attempt gets what is left of the budget, and the work of all before it', () => {
     const usage = { ...NO_USAGE, inputTokens: 30, outputTokens: 10 };
-    const input = { recovery: { waits: 1, commit: 'earlier' } };
+    const input = { recovery: { waits: 1 } };
 
-    expect(plan({ budget: { usd: 5, tokens: 100 }, totalCostUsd: 2, usage, input })).toMatchObject({
+    expect(
+      plan({ budget: { usd: 5, tokens: 100 }, totalCostUsd: 2, usage, input, commit: 'earlier' }),
+    ).toMatchObject({
       spec: { budget: { usd: 3, tokens: 60 } },
       recovery: { waits: 2, commit: 'earlier' },
     });

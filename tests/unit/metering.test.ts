@@ -1,4 +1,6 @@
-import { apiRoot } from '../../domain/provider';
+import { AGENTS } from '../../domain/agent';
+import { classifyModelError } from '../../domain/model-errors';
+import { apiRoot, otherIssuer } from '../../domain/provider';
 import { Meter } from '../../images/gateway/meter';
 import { costOf } from '../../images/gateway/prices';
 import { diagnose } from '../../images/gateway/rejection';
@@ -58,6 +60,49 @@ test('a reply that is cut off, or has no counts, is estimated and never free', (
     counts: { input_tokens: 2000, output_tokens: 100 },
     estimated: true,
   });
+});
+
+test('a Gemini reply that is cut off before it counts its output is estimated', () => {
+  const chunk = {
+    candidates: [{ content: { parts: [{ text: 'x'.repeat(400) }] } }],
+    usageMetadata: { promptTokenCount: 9 },
+  };
+
+  expect(meter('google', stream(chunk))).toMatchObject({ counts: { output_tokens: 100 }, estimated: true });
+});
+
+test.each([
+  [
+    'responses',
+    { type: 'response.failed', response: { error: { code: 'rate_limit_exceeded' }, usage: null } },
+  ],
+  ['anthropic', { type: 'error', error: { type: 'overloaded_error' } }],
+  ['chat', { error: { message: 'Busy' } }],
+])('a stream in the dialect %s that holds only an error costs nothing', (dialect, event) => {
+  expect(meter(dialect, stream(event), 8000)).toBeUndefined();
+});
+
+test.each(Object.values(AGENTS).flatMap(({ defaultModel }) => defaultModel ?? []))(
+  'the default model %s has a price',
+  (model) => {
+    expect(
+      costOf({ input_tokens: 1000 }, model, { prices: {}, apiRoot: 'http://127.0.0.1:1' }),
+    ).toBeGreaterThan(0);
+  },
+);
+
+test('an error that only mentions billing is no exhausted quota', () => {
+  expect(classifyModelError('Invalid schema for the tool mcp__billing__refund', 400)).toBe('agent_error');
+});
+
+test.each([
+  ['sk-ant-api03-made-up', null, 'openai', 'anthropic'],
+  ['sk-ant-api03-made-up', null, 'anthropic', undefined],
+  ['sk-ant-api03-made-up', 'https://llm.example', 'openai', undefined],
+  ['sk-proj-made-up', 'https://llm.example', 'chatgpt', 'openai'],
+  ['anything', null, 'google', undefined],
+])('the key %s with the base URL %s is kept from %s as a key of %s', (value, baseUrl, provider, issuer) => {
+  expect(otherIssuer({ value, baseUrl }, provider)).toBe(issuer);
 });
 
 test("a call is priced by the profile's price, or else by the table's", () => {
