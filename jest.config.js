@@ -7,7 +7,7 @@ module.exports = {
   transformIgnorePatterns: ['/node_modules/(?!@marcbachmann/)'],
   globalSetup: './tests/support/global-setup.ts',
   globalTeardown: './tests/support/global-teardown.ts',
-  // Suites share one engine and its few slots.
-  maxWorkers: 1,
+  // Each has a stack of its own, and much of a test is waiting.
+  maxWorkers: 2,
   testTimeout: 120_000,
 };

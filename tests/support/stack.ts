@@ -169,8 +169,8 @@ export class Stack {
   }
 }
 
-/** The stack that suites share when they break nothing. The first to ask starts it. */
+/** The stack that one Jest worker's suites share when they break nothing. The first to ask starts it. */
 export async function sharedStack() {
-  const stack = new Stack('shared');
+  const stack = new Stack(`shared-${process.env.JEST_WORKER_ID}`);
   return stack.pid('up') ? stack : stack.up();
 }
