@@ -15,11 +15,13 @@ export interface Stack<Image = OwnImage> {
 
 interface Marker {
   name: RegExp;
+  folder?: RegExp;
   of: string;
   image: OwnImage;
   hosts: string[];
 }
 
+const PYPI = ['pypi.org', 'files.pythonhosted.org'];
 const MAVEN_CENTRAL = ['repo.maven.apache.org', 'repo1.maven.org'];
 const GRADLE_HOSTS = ['services.gradle.org', 'plugins.gradle.org', 'plugins-artifacts.gradle.org'];
 
@@ -32,8 +34,9 @@ function markers(npmRegistry: string): Marker[] {
       name: /^(pyproject\.toml|setup\.py|setup\.cfg|Pipfile|(dev-|test-)?requirements([-_.].+)?\.txt)$/,
       of: 'Python',
       image: 'full',
-      hosts: ['pypi.org', 'files.pythonhosted.org'],
+      hosts: PYPI,
     },
+    { name: /\.txt$/, folder: /(^|\/)requirements\/$/, of: 'Python', image: 'full', hosts: PYPI },
     { name: /^Cargo\.toml$/, of: 'Rust', image: 'full', hosts: ['index.crates.io', 'static.crates.io'] },
     {
       name: /\.(slnx?|csproj|fsproj|vbproj)$/,
@@ -89,7 +92,9 @@ function ownFiles(paths: string[]): RepoFile[] {
 function survey(files: RepoFile[], npmRegistry: string): Omit<Stack, 'setup'> {
   const known = markers(npmRegistry);
   const found = files.flatMap(({ folder, name }) =>
-    known.filter((marker) => marker.name.test(name)).map((marker) => ({ ...marker, path: folder + name })),
+    known
+      .filter((marker) => marker.name.test(name) && (marker.folder?.test(folder) ?? true))
+      .map((marker) => ({ ...marker, path: folder + name })),
   );
   const decisive = found.find(({ image }) => image === 'full') ?? found[0];
   return {

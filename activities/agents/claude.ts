@@ -24,8 +24,9 @@ export const claude: Agent = {
       CLAUDE_CODE_USE_BEDROCK: '',
       CLAUDE_CODE_USE_FOUNDRY: '',
       CLAUDE_CODE_USE_VERTEX: '',
-      // What its subagents mean by `opus`.
+      // Its own newest have no price yet, and subagents ask for these aliases.
       ANTHROPIC_DEFAULT_OPUS_MODEL: AGENTS.claude.defaultModel ?? '',
+      ANTHROPIC_DEFAULT_SONNET_MODEL: 'claude-sonnet-5-5',
       // It would put a newer model in the place of an old one.
       CLAUDE_CODE_DISABLE_LEGACY_MODEL_REMAP: '1',
     });

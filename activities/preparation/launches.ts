@@ -27,7 +27,7 @@ export async function launchesOf(
   brief: Omit<Brief, 'earlier'>,
 ): Promise<Launches> {
   const { agent: name, reasoning, profile } = run.spec;
-  if (name === 'command' || !credential) return scriptLaunch(run.spec.prompt);
+  if (name === 'command' || !credential) return scriptLaunch(run);
 
   const agent = agents[name];
   const usesGateway = !isSignIn(credential.provider);
@@ -66,12 +66,14 @@ export async function launchesOf(
   };
 }
 
-function scriptLaunch(script: string): Launches {
+function scriptLaunch({ kind, spec }: SandboxRun): Launches {
+  // A gate must not pass because its last line did.
+  const strictness = kind === 'gate' ? ['-eo', 'pipefail'] : [];
   return {
-    launch: { command: ['bash', layout.PROMPT_FILE], env: {} },
+    launch: { command: ['bash', ...strictness, layout.PROMPT_FILE], env: {} },
     statePaths: [],
     usesGateway: false,
-    entries: [{ path: layout.PROMPT_FILE, content: asScript(script) }],
+    entries: [{ path: layout.PROMPT_FILE, content: asScript(spec.prompt) }],
     events: [],
   };
 }

@@ -7,11 +7,17 @@ import { notify } from './print';
 import type { Supervisor } from './supervise';
 
 const MAX_NAMED_FILES = 10;
+/** What the agent adds to one of these, or to a folder of this many files, is not its work either. */
+const INSTALLED = /(^|\/)(node_modules|\.?venv|__pycache__|target|obj)\/$/;
+const MAX_LISTED_FILES = 200;
 
 /** Runs the project's setup. Returns an ending if the run cannot go on. */
 export async function setUp(job: Job, supervisor: Supervisor): Promise<Ending | undefined> {
   if (!job.setup) return undefined;
-  const ending = await supervisor.run({ command: ['bash', '-e', SETUP_FILE], env: {} }, { kind: 'setup' });
+  const ending = await supervisor.run(
+    { command: ['bash', '-eo', 'pipefail', SETUP_FILE], env: {} },
+    { kind: 'setup' },
+  );
   if (ending.reason === 'stopped') return ending;
   if (ending.reason !== 'exited') {
     return { reason: 'setup_failed', detail: `The setup was stopped by the run's limits (${ending.reason})` };
@@ -27,12 +33,10 @@ export async function setUp(job: Job, supervisor: Supervisor): Promise<Ending | 
 
 /** What a setup installs or builds is not the agent's work, whether or not the repository ignores it. */
 async function setProductsAside({ mergeCommit }: Job): Promise<void> {
-  const list = async (...args: string[]): Promise<string[]> =>
-    (await gitIn(CHECKOUT)('ls-files', '-z', ...args)).split('\0').filter(Boolean);
   const named = (paths: string[]): string =>
     paths.slice(0, MAX_NAMED_FILES).join(', ') + (paths.length > MAX_NAMED_FILES ? ', …' : '');
 
-  const made = await list('--others', '--exclude-standard', '--directory', '--no-empty-directory');
+  const made = await products();
   const patterns = made
     .map((path) => `\n/${path.replace(/[[\\*? ]/g, '\\$&').replace(/[\r\n]/g, '?')}`)
     .join('');
@@ -43,4 +47,20 @@ async function setProductsAside({ mergeCommit }: Job): Promise<void> {
 
   const changed = mergeCommit ? [] : await list('--modified');
   if (changed.length > 0) notify(`The setup changed these, so the diff includes that: ${named(changed)}`);
+}
+
+/** File by file where it can be, so that the agent's own files beside them are kept. */
+async function products(): Promise<string[]> {
+  const untracked = ['--others', '--exclude-standard'];
+  const made: string[] = [];
+  for (const path of await list(...untracked, '--directory', '--no-empty-directory')) {
+    const mayHoldWork = path.endsWith('/') && !INSTALLED.test(path);
+    const files = mayHoldWork ? await list(...untracked, '--', `:(literal)${path}`) : [path];
+    made.push(...(files.length > MAX_LISTED_FILES ? [path] : files));
+  }
+  return made;
+}
+
+async function list(...args: string[]): Promise<string[]> {
+  return (await gitIn(CHECKOUT)('ls-files', '-z', ...args)).split('\0').filter(Boolean);
 }

@@ -36,8 +36,21 @@ test("a project's own image and setup, as saved on Windows, come before the work
   expect(await run.texts('notice')).toEqual([expect.stringMatching(/out of the diff: built \[1\].txt$/)]);
 });
 
+test('a new file beside those that a setup made is kept, unless it is among installed packages', async () => {
+  const setup = 'mkdir -p config node_modules/a; touch config/local.env node_modules/a/index.js';
+
+  const run = await startIn(undefined, { setup }, 'touch config/app.json node_modules/b.js');
+
+  await run.finished();
+  expect((await run.diff()).toString().match(/(?<=^diff --git a\/)\S+/gm)).toEqual(['config/app.json']);
+});
+
 test("a setup stops at its first failing line, and the run's command never starts", async () => {
-  const run = await startIn(undefined, { setup: 'echo no such package >&2\n(exit 3)\necho on' }, 'echo work');
+  const run = await startIn(
+    undefined,
+    { setup: 'echo no such package >&2\n(exit 3) | cat\necho on' },
+    'echo work',
+  );
 
   expect(await run.output()).toEqual(['no such package']);
   expect(await run.read()).toMatchObject({

@@ -10,6 +10,7 @@ describe('the image', () => {
     ['package.json', 'node', 'Node.js', 'npm.example.com:8443'],
     ['requirements.txt', 'full', 'Python', 'pypi.org'],
     ['requirements-dev.txt', 'full', 'Python', 'files.pythonhosted.org'],
+    ['requirements/base.txt', 'full', 'Python', 'pypi.org'],
     ['pyproject.toml', 'full', 'Python', 'pypi.org'],
     ['setup.py', 'full', 'Python', 'pypi.org'],
     ['Pipfile', 'full', 'Python', 'pypi.org'],

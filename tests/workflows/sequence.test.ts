@@ -284,6 +284,15 @@ describe('an error', () => {
   });
 });
 
+test.each(['false\necho done', 'false | cat'])(
+  'the gate %j fails, though its last command succeeds',
+  async (script) => {
+    const run = await startWorkflow(api, ` { check: { kind: gate, run: ${JSON.stringify(script)} } }`);
+
+    expect(await run.path()).toEqual(['check:failed']);
+  },
+);
+
 test("a gate's command that runs out of time has the outcome timeout", async () => {
   const run = await startWorkflow(
     api,
