@@ -30,15 +30,15 @@ export function Candidates({ candidates, tree }: { candidates: Candidate[]; tree
         return (
           run && (
             <section key={key} aria-label={`Candidate ${key}`} className="snap-start space-y-3 card p-3">
-              <h3 className="flex items-baseline justify-between gap-2">
+              <h4 className="flex items-baseline justify-between gap-2">
                 <Link to={`/runs/${runId}`} className="truncate font-semibold hover:underline">
                   {names.get(key)}
                 </Link>
                 <span className="text-xs whitespace-nowrap text-muted">
                   <Duration of={run} />
                 </span>
-              </h3>
-              <Evidence work={run} within={run} />
+              </h4>
+              <Evidence work={run} steps={[run]} costOf={run} />
             </section>
           )
         );

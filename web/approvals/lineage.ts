@@ -1,0 +1,38 @@
+// Where an approval stands in its workflow run, and which steps led to it.
+import { shorten } from '../../domain/text';
+import type { RunTree } from '../../domain/tree';
+import { hasBranches } from '../../domain/workflow/definition';
+import { itemOf } from '../steps/step-name';
+
+const MAX_BRANCH_NAME_LENGTH = 100;
+
+/** The steps from the root down to this one. Undefined if the tree was read before the step began. */
+export function lineageOf(tree: RunTree, id: string): RunTree[] | undefined {
+  if (tree.id === id) return [tree];
+  const below = tree.children.map((child) => lineageOf(child, id)).find(Boolean);
+  return below && [tree, ...below];
+}
+
+/** A branch owes nothing to those beside it, so only the steps of sequences count. */
+export function stepsBefore(lineage: RunTree[]): RunTree[] {
+  return lineage
+    .filter((step) => !fansOut(step))
+    .flatMap(lastAttemptsIn)
+    .filter((step) => !lineage.includes(step));
+}
+
+export function lastAttemptsIn({ children }: RunTree): RunTree[] {
+  return [...new Map(children.map((child) => [child.nodeId, child])).values()];
+}
+
+/** The last step's title, after the branches that it is in. */
+export function nameOfLast(lineage: RunTree[]): string {
+  return lineage
+    .filter((_, depth) => depth === lineage.length - 1 || fansOut(lineage[depth - 1]))
+    .map((step) => shorten(itemOf(step) ?? step.title, MAX_BRANCH_NAME_LENGTH))
+    .join(' / ');
+}
+
+function fansOut(step?: RunTree): boolean {
+  return step?.spec.type === 'workflow' && hasBranches(step.spec.node);
+}
