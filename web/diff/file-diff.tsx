@@ -1,9 +1,19 @@
 import { Fragment, type ReactNode, useMemo, useState } from 'react';
-import { Decoration, Diff, Hunk, type HunkData, markEdits, tokenize, type ViewType } from 'react-diff-view';
+import {
+  Decoration,
+  Diff,
+  Hunk,
+  type HunkData,
+  markEdits,
+  tokenize,
+  type TokenNode,
+  type ViewType,
+} from 'react-diff-view';
 import { Chevron } from '../ui/chevron';
 import { Tag } from '../ui/tag';
 import { ChangeCount } from './change-count';
 import type { FileChange } from './patch';
+import { Revealed } from './revealed';
 
 /** Comparing words takes time that grows with the square of a file's changes. */
 const MAX_MARKED_CHARACTERS = 20_000;
@@ -27,7 +37,9 @@ export function FileDiff({ file: { path, notes, hunks, ...counts }, layout, star
         className="flex w-full items-center gap-2 rounded-t-lg bg-sunken px-2.5 py-1.5 text-left text-xs leading-5"
       >
         {hasText && <Chevron open={open} />}
-        <span className="mr-auto font-mono font-medium wrap-anywhere">{path}</span>
+        <span className="mr-auto font-mono font-medium wrap-anywhere">
+          <Revealed text={path} />
+        </span>
         {notes.map((note) => (
           <Tag key={note}>{note}</Tag>
         ))}
@@ -43,17 +55,24 @@ function Hunks({ hunks, layout }: { hunks: HunkData[]; layout: ViewType }): Reac
     const size = hunks
       .flatMap(({ changes }) => changes)
       .reduce((sum, { content }) => sum + content.length, 0);
-    return size > MAX_MARKED_CHARACTERS ? null : tokenize(hunks, { enhancers: [markEdits(hunks)] });
+    return tokenize(hunks, { enhancers: size > MAX_MARKED_CHARACTERS ? [] : [markEdits(hunks)] });
   }, [hunks]);
 
   return (
-    <Diff viewType={layout} diffType="modify" hunks={hunks} tokens={tokens} className="border-t">
+    <Diff
+      viewType={layout}
+      diffType="modify"
+      hunks={hunks}
+      tokens={tokens}
+      renderToken={(token, _, index) => <Token key={index} token={token} />}
+      className="border-t"
+    >
       {() =>
         hunks.map((hunk) => (
           <Fragment key={hunk.content}>
             <Decoration>
               <div className="truncate bg-sunken px-3 py-0.5 font-mono text-[11px] text-muted">
-                {hunk.content}
+                <Revealed text={hunk.content} />
               </div>
             </Decoration>
             <Hunk hunk={hunk} />
@@ -62,4 +81,11 @@ function Hunks({ hunks, layout }: { hunks: HunkData[]; layout: ViewType }): Reac
       }
     </Diff>
   );
+}
+
+function Token({ token: { type, value, children } }: { token: TokenNode }): ReactNode {
+  const content = children?.map((child, index) => <Token key={index} token={child} />) ?? (
+    <Revealed text={String(value ?? '')} />
+  );
+  return type === 'edit' ? <span className="diff-code-edit">{content}</span> : content;
 }

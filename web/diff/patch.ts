@@ -13,6 +13,9 @@ const NOTES: [RegExp, string][] = [
   [/^new file mode/m, 'added'],
   [/^deleted file mode/m, 'deleted'],
   [/^(GIT binary patch|Binary files )/m, 'binary'],
+  [/^(\w+ file mode|index \S+) 120000$/m, 'symlink'],
+  [/^(\w+ file mode|index \S+) 160000$/m, 'submodule'],
+  [/^new file mode 100755$/m, 'executable'],
   [/^new mode/m, 'mode changed'],
 ];
 
@@ -24,8 +27,7 @@ export function readPatch(patch: string): FileChange[] {
     .map((file) => {
       const start = file.indexOf('\n@@ ');
       const header = start < 0 ? file : file.slice(0, start);
-      const hunks =
-        start < 0 ? [] : (parseDiff(`--- a/file\n+++ b/file${file.slice(start)}`)[0]?.hunks ?? []);
+      const hunks = start < 0 ? [] : hunksOf(file.slice(start));
       const count = (wanted: string): number =>
         hunks.flatMap(({ changes }) => changes).filter(({ type }) => type === wanted).length;
       return {
@@ -36,6 +38,11 @@ export function readPatch(patch: string): FileChange[] {
         deletions: count('delete'),
       };
     });
+}
+
+/** A CR that ends a line is dropped, so that any other stands out. */
+function hunksOf(body: string): HunkData[] {
+  return parseDiff(`--- a/file\n+++ b/file${body.replaceAll('\r\n', '\n')}`)[0]?.hunks ?? [];
 }
 
 function pathOf(header: string): string {
