@@ -1,8 +1,8 @@
 import { useQuery } from '@tanstack/react-query';
 import { Save, Undo2 } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { useNavigate, useParams } from 'react-router';
-import { useSessionStorage } from 'usehooks-ts';
+import { Link, useNavigate, useParams } from 'react-router';
+import { useEventCallback, useSessionStorage } from 'usehooks-ts';
 import type { Workflow } from '../../domain/workflow/saved';
 import { post } from '../data/http';
 import { queries } from '../data/queries';
@@ -10,6 +10,7 @@ import { queryClient } from '../data/query-client';
 import { Select } from '../forms/fields';
 import { ActionButton } from '../ui/action-button';
 import { Button } from '../ui/button';
+import { Notice } from '../ui/notice';
 import { PageHeader } from '../ui/page';
 import { Loaded } from '../ui/states';
 import { useUrlState } from '../ui/use-url-state';
@@ -31,12 +32,19 @@ export function WorkflowPage(): ReactNode {
   );
 }
 
+interface Draft {
+  source: string;
+  /** The version that it began from. */
+  base?: number;
+}
+
 /** A draft lasts as long as its tab, through reloads and visits to other pages. */
 function Editor({ saved, draftKey }: { saved?: Workflow; draftKey: string }): ReactNode {
   const navigate = useNavigate();
-  const [draft, setDraft, dropDraft] = useSessionStorage<string | null>(`draft ${draftKey}`, null);
+  const [draft, setDraft, dropDraft] = useSessionStorage<Draft | null>(`draft ${draftKey}`, null);
   const original = (saved?.source ?? starter).replaceAll('\r\n', '\n');
-  const source = draft ?? original;
+  const source = draft?.source ?? original;
+  const base = draft?.base ?? saved?.version;
   const { findings, graph, name } = useCheck(source);
   const { data: workflows } = useQuery(queries.workflows());
 
@@ -47,6 +55,10 @@ function Editor({ saved, draftKey }: { saved?: Workflow; draftKey: string }): Re
   const hasErrors = findings?.some(({ severity }) => severity === 'error') ?? false;
   const canSave = isEdited || !saved || saved.version !== latest?.version;
 
+  // CodeMirror is configured anew whenever this changes.
+  const edit = useEventCallback((text: string) =>
+    text === original ? dropDraft() : setDraft({ source: text, base }),
+  );
   const save = async (): Promise<void> => {
     const workflow = await post<Workflow>('/workflows', { source });
     queryClient.setQueryData(['workflows', workflow.id, undefined], workflow);
@@ -75,8 +87,19 @@ function Editor({ saved, draftKey }: { saved?: Workflow; draftKey: string }): Re
         </ActionButton>
         {latest && !canSave && <StartWorkflowButton workflow={latest} tone="primary" />}
       </PageHeader>
+      {isEdited && latest && base !== undefined && base < latest.version && (
+        <div className="border-b py-2 gutter">
+          <Notice tone="waiting">
+            This draft began from v{base}. Saving it undoes what has changed up to{' '}
+            <Link to={`?version=${latest.version}`} target="_blank" className="link underline">
+              v{latest.version}
+            </Link>
+            .
+          </Notice>
+        </div>
+      )}
       <div className="grid min-h-0 flex-1 grid-rows-[3fr_2fr] lg:grid-cols-2 lg:grid-rows-1">
-        <YamlEditor value={source} onChange={setDraft} findings={findings} />
+        <YamlEditor value={source} onChange={edit} findings={findings} />
         <DefinitionGraph graph={graph} isStale={hasErrors} />
       </div>
     </>

@@ -37,6 +37,7 @@ export function Form<Values extends FieldValues>({
       <Faults value={{ errors, message: error?.message }}>
         <form
           className={className}
+          data-dirty={Object.keys(form.formState.dirtyFields).length > 0}
           onSubmit={(event) => void send(event)}
           onKeyDown={(event) => {
             if (event.key !== 'Enter' || !(event.metaKey || event.ctrlKey)) return;

@@ -1,10 +1,14 @@
+import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
+import { useWatch } from 'react-hook-form';
 import { DEFAULT_SECRETS } from '../../domain/provider';
 import type { Secret } from '../../domain/secret';
 import { post } from '../data/http';
+import { queries } from '../data/queries';
 import { SelectField, TextArea, TextField } from '../forms/fields';
 import { DialogForm } from '../forms/form';
 import { orNull } from '../forms/values';
+import { Notice } from '../ui/notice';
 import { EditDialog } from './edit-dialog';
 
 const MODEL_KEYS = [
@@ -27,7 +31,12 @@ export function SecretButton({ label, secret, forModel }: Props): ReactNode {
     baseUrl: secret?.baseUrl ?? '',
   };
   const save = ({ name, value, baseUrl }: typeof initial): Promise<Secret> =>
-    post('/secrets', { name: name.trim(), value, baseUrl: orNull(baseUrl) });
+    post('/secrets', {
+      name: name.trim(),
+      value,
+      // Null clears a stored address, which only someone who saw it in the field can mean.
+      baseUrl: orNull(baseUrl) ?? (secret ? null : undefined),
+    });
   return (
     <EditDialog label={label} isNew={!secret}>
       {(close) => (
@@ -43,6 +52,7 @@ export function SecretButton({ label, secret, forModel }: Props): ReactNode {
               hint={!secret && `Agents look for ${MODEL_KEYS.map(({ value }) => value).join(', ')}.`}
             />
           )}
+          {!secret && <NameInUse />}
           <TextArea
             name="value"
             label="Value"
@@ -60,5 +70,19 @@ export function SecretButton({ label, secret, forModel }: Props): ReactNode {
         </DialogForm>
       )}
     </EditDialog>
+  );
+}
+
+function NameInUse(): ReactNode {
+  const name = useWatch<{ name: string }>({ name: 'name' }).trim();
+  const { data: secrets } = useQuery(queries.secrets());
+  const stored = secrets?.find((secret) => secret.name === name);
+  return (
+    stored && (
+      <Notice tone="waiting">
+        {name} exists already, and storing replaces its value.
+        {stored.baseUrl && ` Its base URL stays ${stored.baseUrl}, unless you give another.`}
+      </Notice>
+    )
   );
 }

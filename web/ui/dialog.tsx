@@ -1,7 +1,7 @@
 import clsx from 'clsx';
 import { X } from 'lucide-react';
 import { Dialog as Radix } from 'radix-ui';
-import { type ReactNode, useState } from 'react';
+import { type ReactNode, useRef, useState } from 'react';
 import { Button, type ButtonProps } from './button';
 
 interface DialogProps {
@@ -15,6 +15,11 @@ interface DialogProps {
 }
 
 export function Dialog({ title, description, wide, trigger, children, ...state }: DialogProps): ReactNode {
+  const content = useRef<HTMLDivElement>(null);
+  const askBeforeDiscarding = (event: KeyboardEvent): void => {
+    const isDirty = content.current?.querySelector('form[data-dirty=true]');
+    if (isDirty && !confirm('Discard what you have entered?')) event.preventDefault();
+  };
   return (
     <Radix.Root {...state}>
       {trigger && <Radix.Trigger asChild>{trigger}</Radix.Trigger>}
@@ -22,8 +27,10 @@ export function Dialog({ title, description, wide, trigger, children, ...state }
         <Radix.Overlay className="fixed inset-0 z-40 flex items-end justify-center bg-scrim md:items-start md:p-[6dvh]">
           <Radix.Content
             {...(!description && { 'aria-describedby': undefined })}
-            // A stray click must not throw away what was typed.
+            ref={content}
+            // A stray click or key must not throw away what was typed.
             onInteractOutside={(event) => event.preventDefault()}
+            onEscapeKeyDown={askBeforeDiscarding}
             className={clsx(
               'relative flex max-h-[94dvh] w-full flex-col rounded-t-xl border bg-surface shadow-2xl md:max-h-full md:rounded-xl',
               wide ? 'md:max-w-2xl' : 'md:max-w-md',
