@@ -1,14 +1,24 @@
 import { MessageSquarePlus } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { useWatch } from 'react-hook-form';
+import type { Budget } from '../../domain/budget';
 import type { Run } from '../../domain/run';
 import { post } from '../data/http';
-import { TextArea } from '../forms/fields';
+import { SelectField, TextArea } from '../forms/fields';
 import { DialogForm } from '../forms/form';
-import { numbersOf, textsOf } from '../forms/values';
+import { numbersOf, type NumberTexts } from '../forms/values';
 import { BudgetFields } from '../tasks/limit-fields';
 import type { ButtonProps } from '../ui/button';
 import { DialogButton } from '../ui/dialog';
 import { useOpenRun } from './use-open-run';
+
+interface Values {
+  prompt: string;
+  caps: '' | 'lift';
+  budget: NumberTexts;
+}
+
+const BLANK: Values = { prompt: '', caps: '', budget: {} };
 
 /** Shows only for a run that has work to go on from. */
 export function FollowUpButton({ run, tone }: { run: Run } & Pick<ButtonProps, 'tone'>): ReactNode {
@@ -19,9 +29,10 @@ export function FollowUpButton({ run, tone }: { run: Run } & Pick<ButtonProps, '
   }
 
   const isScript = spec.agent === 'command';
-  const initial = { prompt: '', budget: textsOf(spec.budget) };
-  const followUp = async ({ prompt, budget }: typeof initial): Promise<void> =>
-    openRun(await post<Run>(`/runs/${run.id}/follow-up`, { prompt, budget: numbersOf(budget) }));
+  const followUp = async (values: Values): Promise<void> =>
+    openRun(
+      await post<Run>(`/runs/${run.id}/follow-up`, { prompt: values.prompt, budget: budgetChange(values) }),
+    );
   return (
     <DialogButton
       wide
@@ -30,11 +41,36 @@ export function FollowUpButton({ run, tone }: { run: Run } & Pick<ButtonProps, '
       description={`A new run goes on from this one's ${isScript ? 'work' : 'conversation and work'}.`}
     >
       {() => (
-        <DialogForm initial={initial} submit={followUp} action="Send">
+        <DialogForm initial={BLANK} submit={followUp} action="Send">
           <TextArea name="prompt" label="Prompt" rows={5} code={isScript} placeholder="What next?" required />
-          {!isScript && <BudgetFields />}
+          {!isScript && <BudgetChange budget={spec.budget} isRemainder={Boolean(run.input.recovery)} />}
         </DialogForm>
       )}
     </DialogButton>
   );
+}
+
+/** An attempt that took over had only the remainder of a budget, and its follow-up may get the whole. */
+function BudgetChange({ budget, isRemainder }: { budget: Budget; isRemainder: boolean }): ReactNode {
+  const caps = useWatch<Values, 'caps'>({ name: 'caps' });
+  if (Object.keys(budget).length === 0) return <BudgetFields />;
+  return (
+    <>
+      <SelectField
+        name="caps"
+        label="Budget"
+        none="As before, unless changed below"
+        options={[{ value: 'lift', label: 'No limit' }]}
+      />
+      {caps !== 'lift' &&
+        (isRemainder ? <BudgetFields unset="As before" /> : <BudgetFields inherited={budget} />)}
+    </>
+  );
+}
+
+/** The server keeps the caps that are not named, and reads `{}` as no limit at all. */
+function budgetChange({ caps, budget }: Values): Budget | undefined {
+  if (caps === 'lift') return {};
+  const named = numbersOf(budget);
+  return Object.keys(named).length > 0 ? named : undefined;
 }

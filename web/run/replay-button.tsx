@@ -71,7 +71,12 @@ function ReplayForm({ run, root }: { run: Run; root: Run }): ReactNode {
       {prompt && <TextArea name="overrides.prompt" label="Prompt" rows={6} required />}
       <InputFields declarations={declarations} />
       {own?.agent !== 'command' && (
-        <ProfileAndAgentFields prefix="overrides." unset="As before" agents={MODEL_AGENTS} />
+        <ProfileAndAgentFields
+          prefix="overrides."
+          unset="As before"
+          former={own?.agent}
+          agents={MODEL_AGENTS}
+        />
       )}
       {!run.parentRunId && (
         <TextField

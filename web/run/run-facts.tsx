@@ -1,11 +1,11 @@
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import { providerOf } from '../../domain/agent-choice';
-import { describeTokens, formatUsd, tokensOf } from '../../domain/budget';
+import { type Budget, describeTokens, formatUsd, tokensOf } from '../../domain/budget';
 import { DEFAULT_SECRETS, isSignIn } from '../../domain/provider';
 import type { Run } from '../../domain/run';
 import { secretsHandedTo } from '../../domain/run-spec';
-import type { SandboxSpec } from '../../domain/spec';
+import type { RunSpec, SandboxSpec } from '../../domain/spec';
 import { useProjects } from '../data/use-projects';
 import { capitalize, formatCost, formatCount, formatMoment, shortId } from '../format';
 import { describeAgent } from '../tasks/agent-fields';
@@ -18,7 +18,7 @@ export function RunFacts({ run }: { run: Run }): ReactNode {
   const { nameOf } = useProjects();
   const { spec, usage } = run;
   const sandbox = spec.type === 'sandbox' ? spec : undefined;
-  const { usd, tokens } = sandbox?.budget ?? {};
+  const { usd, tokens } = budgetOf(spec) ?? {};
   const notBefore = run.status === 'waiting' && run.input.recovery?.notBefore;
   const workflow = spec.type === 'workflow' && spec.workflow;
   const { workflowRunId, ...context } = run.triggerContext;
@@ -48,7 +48,7 @@ export function RunFacts({ run }: { run: Run }): ReactNode {
         Created: <Ago at={run.createdAt} />,
         Duration: <Duration of={run} />,
         'Goes on at': notBefore && formatMoment(notBefore),
-        Cost: formatCost(run) + (usd ? ` of ${formatUsd(usd)}` : ''),
+        Cost: usd ? `${formatCost(run, formatUsd(0))} of ${formatUsd(usd)}` : formatCost(run),
         Tokens: usage.calls > 0 && (
           <span title={describeTokens(usage)}>
             {formatCount(tokensOf(usage))}
@@ -73,6 +73,11 @@ export function RunFacts({ run }: { run: Run }): ReactNode {
       }}
     />
   );
+}
+
+function budgetOf(spec: RunSpec): Budget | undefined {
+  if (spec.type === 'sandbox') return spec.budget;
+  return spec.type === 'workflow' && spec.workflow ? spec.node.used?.budget : undefined;
 }
 
 function secretsInside(spec: SandboxSpec): string[] {

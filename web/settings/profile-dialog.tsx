@@ -103,7 +103,7 @@ function OnLimitFields({ id }: { id?: string }): ReactNode {
     <>
       <SelectField
         name="onLimit.action"
-        label="On a rate limit or an exhausted quota"
+        label="On a rate limit, an exhausted quota or an outage"
         none="Fail"
         options={ACTIONS}
       />

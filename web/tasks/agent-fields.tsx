@@ -3,6 +3,7 @@ import type { ReactNode } from 'react';
 import { get, useFormContext, useWatch } from 'react-hook-form';
 import { AgentName, AGENTS, Reasoning } from '../../domain/agent';
 import type { Profile } from '../../domain/profile';
+import { isSignIn, Provider } from '../../domain/provider';
 import { queries } from '../data/queries';
 import { capitalize } from '../format';
 import { FieldRow, SelectField, TextField } from '../forms/fields';
@@ -13,6 +14,8 @@ interface Props {
   prefix?: string;
   /** What an empty field stands for, where that is not the agent's default. */
   unset?: string;
+  /** The agent of the run that is replayed. Choosing it again keeps its model. */
+  former?: AgentName;
   profile?: Profile;
   agents?: AgentName[];
 }
@@ -28,12 +31,20 @@ export function describeAgent({
 }
 
 /** Offers only what the chosen agent can honour. */
-export function AgentFields({ prefix = '', unset, profile, agents = AgentName.options }: Props): ReactNode {
+export function AgentFields({
+  prefix = '',
+  unset,
+  former,
+  profile,
+  agents = AgentName.options,
+}: Props): ReactNode {
   const { setValue } = useFormContext<Values>();
   const chosen = useWatch<Values>({ name: `${prefix}agent` });
   const agent = AgentName.safeParse(chosen).data ?? profile?.agent;
   const levels = agent ? AGENTS[agent].reasoning : Reasoning.options;
-  const needsModel = agent && AGENTS[agent].needsModel;
+  const provider =
+    Provider.safeParse(useWatch<Values>({ name: `${prefix}provider` })).data ?? profile?.provider;
+  const isChanged = agent && (profile !== undefined || agent !== former);
   const profileModel = agent === profile?.agent ? profile?.model : null;
 
   return (
@@ -52,7 +63,7 @@ export function AgentFields({ prefix = '', unset, profile, agents = AgentName.op
           <TextField
             name={`${prefix}model`}
             label="Model"
-            placeholder={profileModel ?? (needsModel ? 'Name one' : chosen || profile ? 'Default' : unset)}
+            placeholder={profileModel ?? (isChanged ? emptyModelOf(agent, provider) : unset)}
           />
           <SelectField
             name={`${prefix}reasoning`}
@@ -70,8 +81,20 @@ export function AgentFields({ prefix = '', unset, profile, agents = AgentName.op
   );
 }
 
+/** With a subscription, the agent's CLI chooses. */
+function emptyModelOf(agent: AgentName, provider: Provider | null = null): string {
+  const { needsModel, defaultModel = 'Default' } = AGENTS[agent];
+  if (isSignIn(provider)) return 'Default';
+  return needsModel ? 'Name one' : defaultModel;
+}
+
 /** A profile, and the settings that may depart from it. Choosing one starts from its own. */
-export function ProfileAndAgentFields({ prefix = '', unset, agents = AgentName.options }: Props): ReactNode {
+export function ProfileAndAgentFields({
+  prefix = '',
+  unset,
+  former,
+  agents = AgentName.options,
+}: Props): ReactNode {
   const { setValue, formState } = useFormContext<Values>();
   const { data: all = [] } = useQuery(queries.profiles());
   const profiles = all.filter(({ agent }) => agents.includes(agent));
@@ -97,7 +120,10 @@ export function ProfileAndAgentFields({ prefix = '', unset, agents = AgentName.o
           onChoose={(id) => reset(id !== '')}
         />
       )}
-      <AgentFields {...{ prefix, unset, agents }} profile={profiles.find(({ id }) => id === profileId)} />
+      <AgentFields
+        {...{ prefix, unset, former, agents }}
+        profile={profiles.find(({ id }) => id === profileId)}
+      />
     </>
   );
 }

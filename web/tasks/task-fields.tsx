@@ -1,11 +1,15 @@
+import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
+import { useWatch } from 'react-hook-form';
 import { TaskDefinition } from '../../domain/task';
+import { queries } from '../data/queries';
 import { useProjects } from '../data/use-projects';
 import { MoreFields, SelectField, TextArea, TextField } from '../forms/fields';
 import { ProfileAndAgentFields } from './agent-fields';
 import { AttachmentsField } from './attachments';
 import { IssueField } from './issue-field';
 import { BudgetFields, LimitFields } from './limit-fields';
+import type { TaskValues } from './task-values';
 
 const GIT_WORKFLOWS: string[] = TaskDefinition.shape.gitWorkflow.options;
 
@@ -18,6 +22,8 @@ export function TaskFields({
 }): ReactNode {
   const { active, nameOf } = useProjects();
   const projectIds = fixedProjectId ? [fixedProjectId] : active.map(({ id }) => id);
+  const profileId = useWatch<TaskValues, 'profileId'>({ name: 'profileId' });
+  const profile = useQuery(queries.profiles()).data?.find(({ id }) => id === profileId);
   return (
     <>
       <div className="grid gap-4 sm:grid-cols-[1fr_2fr]">
@@ -50,8 +56,8 @@ export function TaskFields({
           placeholder={task.snapshotId ? 'The uploaded checkout' : "The project's base branch"}
           hint="A branch, tag or full commit id."
         />
-        <BudgetFields />
-        <LimitFields />
+        <BudgetFields inherited={profile?.budget} />
+        <LimitFields inherited={profile?.limits} />
         <TextArea name="notes" label="Notes" hint="For people. The agent does not see them." />
       </MoreFields>
     </>
