@@ -24,11 +24,11 @@ export function BoxView({ data: { box, isSelected, onSelect } }: NodeProps<BoxNo
           box.inside ? 'h-9 items-center gap-2' : 'h-full flex-col justify-center',
         )}
       >
-        <span className="flex max-w-full min-w-0 items-center gap-1.5 font-medium">
+        <span className="flex max-w-full shrink-0 items-center gap-1.5 font-medium">
           {box.status ? <StatusIcon status={box.status} /> : <KindIcon kind={box.kind} />}
           <span className="truncate">{box.title}</span>
         </span>
-        <span className="flex max-w-full min-w-0 shrink-[9] items-center gap-1.5 text-xs text-muted">
+        <span className="flex max-w-full min-w-0 items-center gap-1.5 text-xs text-muted">
           {box.status && !box.inside && <KindIcon kind={box.kind} />}
           <span className="truncate">{box.detail}</span>
         </span>

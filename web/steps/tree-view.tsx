@@ -10,8 +10,8 @@ const COLUMNS = {
   kind: 'w-28 shrink-0 @max-2xl:hidden',
   outcome: 'w-36 shrink-0 truncate @max-xl:hidden',
   changes: 'w-32 shrink-0 @max-4xl:hidden',
-  duration: 'w-18 shrink-0 text-right tabular-nums',
-  cost: 'mr-2 w-20 shrink-0 text-right tabular-nums md:mr-4',
+  duration: 'w-16 shrink-0 md:w-18 text-right tabular-nums',
+  cost: 'mr-4 w-16 shrink-0 text-right tabular-nums md:w-20',
 };
 
 export function TreeView(selection: StepSelection): ReactNode {

@@ -29,7 +29,7 @@ export function SearchBox({ label, value, onChange }: Props): ReactNode {
   });
 
   return (
-    <div className="relative max-w-64 min-w-40 flex-1">
+    <div className="relative min-w-40 flex-1 max-sm:min-w-56 sm:max-w-64">
       <Search
         size={14}
         className="pointer-events-none absolute top-1/2 left-2.5 -translate-y-1/2 text-muted"
