@@ -63,6 +63,7 @@ export function useBrowser() {
 export const button = (within, name) => within.getByRole('button', { name, exact: true });
 export const press = (within, name) => button(within, name).click();
 export const field = (within, label) => within.getByLabel(label, { exact: true });
+export const placeholderOf = (within, label) => field(within, label).getAttribute('placeholder');
 export const choose = (within, name) => within.getByRole('radio', { name, exact: true }).click();
 export const shows = (within, text) => within.getByText(text).first().waitFor();
 export const fact = (page, name) => page.locator(`header dt:text-is("${name}") + dd`);

@@ -1,5 +1,17 @@
+import { AGENTS } from '../../domain/agent';
 import { sharedStack } from '../support/stack';
-import { expectAccessible, field, fill, lists, PHONE, press, shows, submit, useBrowser } from './browser';
+import {
+  expectAccessible,
+  field,
+  fill,
+  lists,
+  PHONE,
+  placeholderOf,
+  press,
+  shows,
+  submit,
+  useBrowser,
+} from './browser';
 
 const { open } = useBrowser();
 let stack, api;
@@ -52,11 +64,12 @@ test('a profile is made, edited and removed, and offers only the levels of its a
   for (const title of ['Budget and rate limits', 'Tools', 'Sandbox']) await unfold(page, title);
   await fill(page, { Name: 'reviewer', Reasoning: 'max', Agent: 'gemini' });
   await lists(field(page, 'Reasoning').locator('option'), ['Default', 'Low', 'Medium', 'High']);
+  expect(await placeholderOf(page, 'Model')).toBe(AGENTS.gemini.defaultModel);
   await fill(page, {
     Key: 'TEAM_KEY',
     Instructions: 'Be brief.',
     'Budget ($)': '2.5',
-    'On a rate limit or an exhausted quota': 'wait',
+    'On a rate limit, an exhausted quota or an outage': 'wait',
     'Times to wait': '5',
     'MCP servers': 'files: { command: node, args: [mcp.js] }',
     Variables: 'TZ: UTC',
@@ -83,11 +96,21 @@ test('a profile is made, edited and removed, and offers only the levels of its a
   await shows(page, 'No profiles yet');
 });
 
-test('a secret is stored, never shown and removed, and the theme is remembered', async () => {
+test('a secret is stored, never shown, replaced with a warning and removed, and the theme is remembered', async () => {
   const page = await open(api, '/settings/secrets', PHONE);
   await press(page, 'Add a secret');
-  await submit(page, 'Store', { Name: 'GIT_TOKEN', Value: 'made-up-value' });
+  await submit(page, 'Store', { Name: 'GIT_TOKEN', Value: 'made-up-value', 'Base URL': api.url });
   await closed(page);
+  await press(page, 'Add a secret');
+  await fill(page, { Name: 'GIT_TOKEN ', Value: 'made-up-value-2' });
+  await shows(page.getByRole('note'), 'GIT_TOKEN exists already');
+  await submit(page, 'Store');
+  await closed(page);
+  expect((await api.get('/secrets')).items).toMatchObject([{ baseUrl: `${api.url}/` }]);
+  await press(page, 'Replace GIT_TOKEN');
+  await submit(page, 'Store', { Value: 'made-up-value-3', 'Base URL': '' });
+  await closed(page);
+  expect((await api.get('/secrets')).items).toMatchObject([{ baseUrl: null }]);
   await press(page, 'Theme: system');
   await press(page, 'Theme: light');
   await page.reload();

@@ -10,6 +10,7 @@ import {
   field,
   fill,
   lists,
+  placeholderOf,
   press,
   shows,
   started,
@@ -148,6 +149,19 @@ test('a task takes notes and subtasks, and a refused start keeps what was typed'
   await lists(page.getByRole('region', { name: 'Notes' }).locator('em'), ['cache']);
 
   await press(page, 'New subtask');
+  await field(page.getByRole('dialog'), 'Prompt').press('Escape');
+  await press(page, 'New subtask');
+  for (const [answer, dialogsLeft] of [
+    ['dismiss', 1],
+    ['accept', 0],
+  ]) {
+    await fill(page, { Prompt: 'A long thought' });
+    const asked = page.waitForEvent('dialog').then((question) => question[answer]());
+    await Promise.all([asked, page.keyboard.press('Escape')]);
+    expect(await page.getByRole('dialog').count()).toBe(dialogsLeft);
+  }
+
+  await press(page, 'New subtask');
   await submit(page, 'Start', { Title: 'Child', Prompt: 'echo child', Agent: 'qwen' });
   await shows(page.getByRole('alert'), 'qwen has no default model');
   expect(await field(page, 'Model').getAttribute('aria-invalid')).toBe('true');
@@ -167,18 +181,33 @@ test("a task starts with a profile's agent, shows a model without a price, and l
     name: 'main',
     agent: 'claude',
     model: 'claude-sonnet-4-6',
-    limits: { retrySeconds: 0 },
+    limits: { retrySeconds: 0, memoryMb: 2048 },
+    budget: { tokens: 900_000 },
     onLimit: { action: 'fallback', profileId: spare.id },
   });
   await api.project();
   const page = await open(api, '/tasks');
 
   await press(page, 'New task');
-  const run = await started(page, api, () => submit(page, 'Start', { Prompt: 'Go', Profile: profileId }));
+  await fill(page, { Prompt: 'Go', Profile: profileId });
+  const placeholders = ['Budget ($)', 'Budget (tokens)', 'Memory (MB)'].map((label) =>
+    placeholderOf(page, label),
+  );
+  expect(await Promise.all(placeholders)).toEqual(['No limit', '900000', '2048']);
+  const run = await started(page, api, () => submit(page, 'Start'));
   await page.getByRole('link', { name: 'Open the attempt that took over' }).click();
 
   await lists(fact(page, 'Profile'), ['spare']);
   await lists(fact(page, 'Cost'), ['unpriced']);
   expect(await api.get(`/tasks/${run.taskId}`)).toMatchObject({ profileId, agent: null });
   expect(model.requests.at(-1).model).toBe('home-made');
+
+  for (const [values, budget] of [
+    [{}, { tokens: expect.any(Number) }],
+    [{ Budget: 'lift' }, {}],
+  ]) {
+    await press(page, 'Follow up');
+    const next = await started(page, api, () => submit(page, 'Send', { Prompt: 'More', ...values }));
+    expect((await next.cancel()).spec.budget).toEqual(budget);
+  }
 });

@@ -1,4 +1,5 @@
 import { flatten } from '../../domain/tree';
+import { readPatch } from '../../web/diff/patch';
 import { sharedStack } from '../support/stack';
 import { until } from '../support/until';
 import { sh, startWorkflow, workflowHandle } from '../support/workflow';
@@ -6,6 +7,7 @@ import {
   button,
   choose,
   expectAccessible,
+  fact,
   field,
   lists,
   paramsOf,
@@ -23,6 +25,7 @@ beforeAll(async () => (stack = await sharedStack()));
 beforeEach(async () => (api = await stack.newWorkspace()));
 
 const barOf = (page, step, state) => page.locator(`#step-${step.id} [data-bar=${state}]`).boundingBox();
+const gatesOf = (within) => within.locator('dt:text-is("Gates") + dd li');
 const durationOf = ({ startedAt, finishedAt }) => Date.parse(finishedAt) - Date.parse(startedAt);
 
 describe('a finished workflow', () => {
@@ -41,6 +44,7 @@ describe('a finished workflow', () => {
     next: review
   review: { kind: human, next: { approve: done, reject: done } }
   done: { kind: end }`,
+      { head: 'budget: { usd: 5 }' },
     );
     await run.decide('review', 'approve');
     await run.finished();
@@ -72,13 +76,14 @@ describe('a finished workflow', () => {
     const inspector = page.getByRole('complementary');
     const edit = await run.node('edit');
     await lists(page.getByRole('radio'), ['Tree', 'Waterfall', 'Changes']);
+    await lists(fact(page, 'Cost'), ['$0.00 of $5.00']);
     await page.getByRole('treeitem').nth(1).click();
     await choose(page, 'Attempts');
     await lists(inspector.getByText(/^visit/), ['visit 1', 'visit 2']);
     await expectAccessible(page);
 
     await choose(page, 'Waterfall');
-    await page.getByRole('tree').focus();
+    await page.locator('[role=tree]:has([data-bar])').focus();
     for (const step of [await run.node('count'), await run.node('both'), edit]) {
       await page.keyboard.press('ArrowDown');
       await page.locator(`#step-${step.id}[aria-selected=true]`).waitFor();
@@ -109,6 +114,11 @@ describe('a finished workflow', () => {
 
     await page.getByRole('link', { name: 'Review and decide' }).waitFor();
     await lists(page.getByText('reused', { exact: true }), ['reused', 'reused', 'reused']);
+    await page.getByRole('link', { name: 'Review and decide' }).click();
+    await lists(gatesOf(page.getByRole('article')), [
+      'count (on another commit)',
+      'soak (on another commit)',
+    ]);
     expect((await replay.cancel()).replayOfRunId).toBe(run.id);
   });
 
@@ -173,25 +183,78 @@ test('the second click of a double click does not decide the next approval', asy
   expect((await next.at('ask', 'succeeded')).outcome).toBe('reject');
 });
 
-test('the candidates of a pick stand side by side, and the chosen one goes on', async () => {
+test('approvals in branches are named by them, and show no gate of another branch', async () => {
   const run = await startWorkflow(
     api,
     `
-  best:
+  first: { kind: gate, if: 'true', next: all }
+  all:
     kind: workflow
-    parallel: { left: ${sh('echo L > l.txt')}, right: ${sh('echo R > r.txt')} }
-    pick: { human: { message: Which? } }`,
+    each: [api, web]
+    nodes:
+      check: { kind: gate, if: item == 'api', next: { succeeded: ask, failed: ask } }
+      ask: { kind: human, next: { approve: done, reject: done } }
+      done: { kind: end }`,
   );
   const page = await open(api, '/approvals');
+  for (const [item, status] of [
+    ['api', 'Succeeded'],
+    ['web', 'Failed'],
+  ]) {
+    const card = page.getByRole('article', { name: `/ ${item} / ask` });
+    await lists(gatesOf(card), ['first', 'check']);
+    await card.getByRole('link', { name: `${status} check` }).waitFor();
+  }
+  await run.cancel();
+});
+
+test('a diff tells links and submodules from files, and spells out hidden characters', async () => {
+  const run = await api.start(String.raw`
+    ln -s a.txt link
+    printf 'a\rb\033\342\200\256\tc\r\n' > a.txt
+    touch "$(printf 'x\342\200\256y')"`);
+  await run.finished();
+  const page = await open(api, `/runs/${run.id}?view=changes`);
+
+  await lists(page.locator('.diff-code-insert:has(mark)'), ['aU+000DbU+001BU+202E\tc']);
+  for (const name of [/^link added symlink/, /^x ?U\+202E ?y/]) {
+    await page.getByRole('button', { name }).waitFor();
+  }
+  // A sandbox turns a new repository into plain files, so this one is read without a run.
+  const [moved] = readPatch('diff --git a/sub b/sub\nindex 1a2b..3c4d 160000\n');
+  expect(moved.notes).toEqual(['submodule']);
+});
+
+test('the candidates of a pick stand side by side below the earlier work, and the chosen one goes on', async () => {
+  const run = await startWorkflow(
+    api,
+    `
+  prep: ${sh('echo E > earlier.txt', 'next: early')}
+  early: { kind: gate, if: 'true', next: best }
+  best:
+    kind: workflow
+    parallel:
+      left: { kind: workflow, nodes: { write: ${sh('echo L > l.txt', 'next: own')}, own: { kind: gate, if: 'true' } } }
+      right: ${sh('echo R > r.txt')}
+    pick: { human: { message: Which? } }`,
+  );
+  const { id: fromRunId } = await run.at('pick');
+  await run.cancel();
+  const replay = await run.replay({ fromRunId });
+  const page = await open(api, '/approvals');
+  const earlier = page.getByRole('region', { name: 'Earlier work' });
+  await lists(earlier.locator('.diff-code'), ['E']);
+  await lists(gatesOf(earlier), ['early']);
   const [left, right] = ['left', 'right'].map((key) =>
     page.getByRole('region', { name: `Candidate ${key}` }),
   );
   await lists(left.locator('.diff-code'), ['L']);
   await lists(right.locator('.diff-code'), ['R']);
+  await lists(gatesOf(left), ['own']);
   expect((await left.boundingBox()).y).toBe((await right.boundingBox()).y);
 
   await press(page, 'Pick right');
-  expect((await run.finished()).commit).toBe((await run.node('right')).commit);
+  expect((await replay.finished()).commit).toBe((await run.node('right')).commit);
 });
 
 test('the editor shows errors in place and a live graph, keeps versions, and starts from the inputs', async () => {
@@ -225,7 +288,13 @@ nodes: {
   await page.waitForURL(/workflows\/[\da-f-]{36}/);
   await field(page, 'Version').waitFor();
   await paste(`# Second\n${source('done')}`);
-  await press(page, 'Save as v2');
+  await button(page, 'Save as v2').waitFor();
+  await api.post('/workflows', { source: `# Another's\n${source('done')}` });
+  await shows(page.getByRole('note'), /began from v1.*v2/);
+  await page.reload();
+  await shows(page.getByRole('note'), /began from v1.*v2/);
+  await press(page, 'Save as v3');
+  await page.getByRole('note').waitFor({ state: 'detached' });
   await field(page, 'Version').selectOption('1');
   await lists(page.locator('.cm-line').first(), ['name: counter']);
 
@@ -237,6 +306,6 @@ nodes: {
   expect(await run.finished()).toMatchObject({
     message: 'loud',
     input: { inputs: { times: 3, mood: 'loud' } },
-    spec: { workflow: { version: 2 } },
+    spec: { workflow: { version: 3 } },
   });
 });
