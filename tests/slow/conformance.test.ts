@@ -94,8 +94,8 @@ test.each(setupsOf('claude', 'codex', 'qwen'))(
     });
     const run = await bench.start('Anything');
 
-    const { failure } = await run.finished();
+    await run.finished();
 
-    expect([failure?.message, ...(await run.texts('error'))].join()).toContain('ledger');
+    expect([...(await run.texts('error')), ...(await run.texts('output'))].join()).toContain('ledger');
   },
 );
