@@ -13,6 +13,10 @@ export function limitOption(): Option<'-n, --limit <count>', undefined, number, 
   return new Option('-n, --limit <count>', 'how many to list, at most 200').argParser(parse).default(20);
 }
 
+export function cursorOption(): Option<'--cursor <cursor>'> {
+  return new Option('--cursor <cursor>', 'continue an earlier list');
+}
+
 export function renderList<Item>(items: Item[], columns: Columns<Item>, paint: Paint): string {
   const header = Object.keys(columns).map((name) => paint.dim(name));
   return table([header, ...items.map((item) => Object.values(columns).map((cell) => cell(item, paint)))]);

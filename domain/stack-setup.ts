@@ -1,4 +1,5 @@
 // The default setup: one install for each project that says what it depends on.
+import { shellWord } from './text';
 
 export interface RepoFile {
   /** Empty, or ending in a slash. */
@@ -46,11 +47,11 @@ export function setupSteps(files: RepoFile[]): SetupStep[] {
 export function setupScript(steps: SetupStep[], { mayLackPrograms = false } = {}): string | null {
   if (steps.length === 0) return null;
   const lines = steps.slice(0, MAX_STEPS).map(({ folder, commands }) => {
-    const install = commands.map((command) => command.map(quoted).join(' ')).join(' && ');
-    const line = `(cd ${quoted(`./${folder}`)} && ${install})`;
+    const install = commands.map((command) => command.map(shellWord).join(' ')).join(' && ');
+    const line = `(cd ${shellWord(`./${folder}`)} && ${install})`;
     const program = commands[0]?.[0] ?? '';
     return mayLackPrograms
-      ? `if command -v ${program} > /dev/null; then ${line}; else echo ${quoted(`Not set up, since the image has no ${program}: ./${folder}`)}; fi`
+      ? `if command -v ${program} > /dev/null; then ${line}; else echo ${shellWord(`Not set up, since the image has no ${program}: ./${folder}`)}; fi`
       : line;
   });
   if (steps.length > MAX_STEPS) {
@@ -103,8 +104,4 @@ function hasAll(names: Set<string>, ...wanted: string[]): boolean {
 /** Only for text of our own. */
 function words(command: string): Commands[number] {
   return command.split(' ') as Commands[number];
-}
-
-function quoted(word: string): string {
-  return /^[\w./:-]+$/.test(word) ? word : `'${word.replaceAll("'", String.raw`'\''`)}'`;
 }

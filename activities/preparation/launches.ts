@@ -4,6 +4,7 @@ import { asScript } from '../../domain/environment';
 import type { EventDraft } from '../../domain/event';
 import { isSignIn } from '../../domain/provider';
 import { type Job, STARTING_AFRESH } from '../../domain/sandbox';
+import { shellWord } from '../../domain/text';
 import * as layout from '../../images/layout';
 import { conversationFor, earlierRuns } from '../../operations/earlier-runs';
 import { revealVariables } from '../../operations/secrets';
@@ -93,16 +94,12 @@ async function mcpServersOf(
     const env = { ...networkVariables(), ...(await revealVariables(context, run, server.env)) };
     const lines = [
       '#!/bin/bash',
-      ...Object.entries(env).map(([variable, value]) => `export ${variable}=${quoted(value)}`),
-      `exec -- ${[server.command, ...(server.args ?? [])].map(quoted).join(' ')}`,
+      ...Object.entries(env).map(([variable, value]) => `export ${variable}=${shellWord(value)}`),
+      `exec -- ${[server.command, ...(server.args ?? [])].map(shellWord).join(' ')}`,
     ];
     const path = `${layout.MCP_SERVERS}/${name}`;
     programs.push({ path, content: lines.join('\n'), mode: 0o755 });
     mcpServers[name] = { command: path };
   }
   return { mcpServers, programs };
-}
-
-function quoted(word: string): string {
-  return `'${word.replaceAll("'", String.raw`'\''`)}'`;
 }

@@ -6,7 +6,7 @@ import { Provider } from '../../domain/provider';
 import type { RuntreeClient } from '../client';
 import { modelChanges, type ModelFlags, modelFlags, type With } from '../flags';
 import { readSettingsFile } from '../input';
-import { limitOption, printPage } from '../listing';
+import { cursorOption, limitOption, printPage } from '../listing';
 import { findProfile } from '../lookup';
 import { inert } from '../output';
 import { openSession, type Program } from '../session';
@@ -40,7 +40,7 @@ export function addProfileCommands(program: Program): void {
     .command('list', { isDefault: true })
     .description('List profiles (the default)')
     .addOption(limitOption())
-    .option('--cursor <cursor>', 'continue an earlier list')
+    .addOption(cursorOption())
     .action(async (paging) => {
       const { client, out } = openSession(program);
       printPage(

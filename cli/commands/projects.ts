@@ -4,7 +4,7 @@ import { MAX_SECRET_BYTES } from '../../domain/limits';
 import type { GitCredential, ProjectChanges } from '../../domain/project';
 import { absoluteRepoUrl } from '../checkout/git';
 import { readSettingsFile, readText } from '../input';
-import { limitOption, printPage } from '../listing';
+import { cursorOption, limitOption, printPage } from '../listing';
 import { findProject } from '../lookup';
 import { collect, parseUsd } from '../parsers';
 import { shortId } from '../render';
@@ -34,7 +34,7 @@ export function addProjectCommands(program: Program): void {
     .description('List projects (the default)')
     .option('--archived', 'the archived ones')
     .addOption(limitOption())
-    .option('--cursor <cursor>', 'continue an earlier list')
+    .addOption(cursorOption())
     .action(async ({ archived, ...paging }) => {
       const { client, out } = openSession(program);
       printPage(

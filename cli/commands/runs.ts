@@ -4,7 +4,7 @@ import type { RunEvent } from '../../domain/event';
 import { isFinal } from '../../domain/status';
 import { allPages } from '../client';
 import { verbosityOption } from '../flags';
-import { limitOption, printPage } from '../listing';
+import { cursorOption, limitOption, printPage } from '../listing';
 import { findProject, findRun, findRunOrTask, findTask, isRun } from '../lookup';
 import { parseSeconds } from '../parsers';
 import { renderEvent, shortId } from '../render';
@@ -32,7 +32,7 @@ export function addRunCommands(program: Program): void {
     .option('--until <when>', 'likewise', parseMoment)
     .option('--search <text>', 'in the title')
     .addOption(limitOption())
-    .option('--cursor <cursor>', 'continue an earlier list')
+    .addOption(cursorOption())
     .action(async ({ project, task, parent, trigger, since, until, all, ...filters }) => {
       const { client, out } = openSession(program);
       const withNodes = all ?? task ?? filters.kind ?? trigger;

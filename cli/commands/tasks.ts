@@ -1,5 +1,5 @@
 import { taskChanges, taskFlags } from '../flags';
-import { limitOption, printPage } from '../listing';
+import { cursorOption, limitOption, printPage } from '../listing';
 import { findProject, findTask } from '../lookup';
 import { shortId } from '../render';
 import { openSession, type Program } from '../session';
@@ -17,7 +17,7 @@ export function addTaskCommands(program: Program): void {
     .option('--search <text>', 'in the title')
     .option('--archived', 'the archived ones')
     .addOption(limitOption())
-    .option('--cursor <cursor>', 'continue an earlier list')
+    .addOption(cursorOption())
     .action(async ({ project, parent, archived, ...filters }) => {
       const { client, out } = openSession(program);
       const page = await client.tasks({

@@ -5,7 +5,7 @@ import type { Workflow } from '../../domain/workflow/saved';
 import { askGit } from '../checkout/git';
 import { ApiError } from '../client';
 import { readText } from '../input';
-import { type Columns, limitOption, printPage } from '../listing';
+import { type Columns, cursorOption, limitOption, printPage } from '../listing';
 import { findProject } from '../lookup';
 import { ago, shortId } from '../render';
 import { openSession, type Program, type Session } from '../session';
@@ -38,7 +38,7 @@ export function addWorkflowCommands(program: Program): void {
     .command('list', { isDefault: true })
     .description('List saved workflows (the default)')
     .addOption(limitOption())
-    .option('--cursor <cursor>', 'continue an earlier list')
+    .addOption(cursorOption())
     .action(async (paging) => {
       const { client, out } = openSession(program);
       printPage(

@@ -24,11 +24,7 @@ export async function claimRun(token: string): Promise<boolean> {
 }
 
 export async function readStanding(token: string): Promise<Standing> {
-  return patiently(async () => {
-    const [response] = (await once(ask(token, STANDING_ROUTE), 'response')) as [IncomingMessage];
-    const standing = (await json(response)) as Standing;
-    return response.statusCode === 200 ? standing : { halted: true, modelCalled: false };
-  });
+  return (await read<Standing>(token, STANDING_ROUTE)) ?? { halted: true, modelCalled: false };
 }
 
 /** Programs want a URL, and the sandbox has no network: a loopback port leads to the gateway's socket. */
@@ -37,17 +33,18 @@ export async function forwardGateway(token: string): Promise<void> {
   await forward({ host: '127.0.0.1', port: GATEWAY_PORT }, link);
 
   // Programs use no proxy for a loopback address, so an allowed one is offered where they look for it.
-  for (const destination of await readLoopbackDestinations(token)) {
+  for (const destination of (await read<Destination[]>(token, LOOPBACK_ROUTE)) ?? []) {
     // A service that has the port keeps it.
     await forward(destination, async () => openTunnel(await link(), destination)).catch(() => undefined);
   }
 }
 
-async function readLoopbackDestinations(token: string): Promise<Destination[]> {
+/** Undefined once the gateway no longer knows the run. */
+async function read<Answer>(token: string, route: string): Promise<Answer | undefined> {
   return patiently(async () => {
-    const [response] = (await once(ask(token, LOOPBACK_ROUTE), 'response')) as [IncomingMessage];
-    const destinations = (await json(response)) as Destination[];
-    return response.statusCode === 200 ? destinations : [];
+    const [response] = (await once(ask(token, route), 'response')) as [IncomingMessage];
+    const answer = (await json(response)) as Answer;
+    return response.statusCode === 200 ? answer : undefined;
   });
 }
 
