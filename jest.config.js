@@ -1,7 +1,16 @@
+const { CI_SUITES, RELEASE_SUITES } = require('./tests/long-suites');
+
+const files = (suites) => suites.map((suite) => `**/tests/${suite}.test.ts`);
+const SELECTIONS = {
+  quick: ['**/*.test.ts', ...files([...CI_SUITES, ...RELEASE_SUITES]).map((file) => `!${file}`)],
+  ci: files(CI_SUITES),
+  all: ['**/*.test.ts'],
+};
+
 module.exports = {
   testEnvironment: 'node',
   roots: ['tests'],
-  testMatch: process.env.SLOW ? ['**/slow/*.test.ts'] : ['**/*.test.ts', '!**/slow/**'],
+  testMatch: SELECTIONS[process.env.SUITES ?? 'quick'],
   transform: { '^.+\\.[jt]s$': ['@swc/jest', { jsc: { target: 'es2022' } }] },
   // The CEL library is an ES module, which Node can require and Jest cannot.
   transformIgnorePatterns: ['/node_modules/(?!@marcbachmann/)'],

@@ -2,7 +2,7 @@ import { PAUSE } from '../support/api';
 import { sharedStack } from '../support/stack';
 import { until } from '../support/until';
 import { startWorkflow } from '../support/workflow';
-import { choose, field, lists, press, shows, useBrowser } from '../web/browser';
+import { choose, field, lists, press, shows, useBrowser } from './browser';
 
 jest.setTimeout(20 * 60_000);
 

@@ -1,6 +1,6 @@
 import { startGitea } from '../support/gitea';
 import { sharedStack } from '../support/stack';
-import { expectAccessible, fact, fill, press, shows, started, submit, useBrowser } from '../web/browser';
+import { expectAccessible, fact, fill, press, shows, started, submit, useBrowser } from './browser';
 
 const { open } = useBrowser();
 

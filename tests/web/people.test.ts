@@ -13,7 +13,7 @@ import {
   shows,
   submit,
   useBrowser,
-} from '../web/browser';
+} from './browser';
 
 const { visit, open } = useBrowser();
 let stack, api;

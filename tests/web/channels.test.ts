@@ -1,17 +1,7 @@
 import { fakeDiscord, fakeTelegram, receiver } from '../support/channels';
 import { join, newToken } from '../support/people';
 import { sharedStack } from '../support/stack';
-import {
-  button,
-  expectAccessible,
-  field,
-  fill,
-  PHONE,
-  press,
-  shows,
-  submit,
-  useBrowser,
-} from '../web/browser';
+import { button, expectAccessible, field, fill, PHONE, press, shows, submit, useBrowser } from './browser';
 
 const browser = useBrowser();
 let api;

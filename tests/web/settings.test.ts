@@ -11,7 +11,7 @@ import {
   shows,
   submit,
   useBrowser,
-} from '../web/browser';
+} from './browser';
 
 const { open } = useBrowser();
 let stack, api;

@@ -17,7 +17,7 @@ import {
   started,
   submit,
   useBrowser,
-} from '../web/browser';
+} from './browser';
 
 const { open } = useBrowser();
 let stack, api;

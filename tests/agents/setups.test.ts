@@ -1,12 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { AGENTS } from '../../domain/agent';
-import {
-  failsAs,
-  prepare,
-  startsAfreshWhenLost,
-  USUAL_SETUPS,
-  worksAndIsFollowedUp,
-} from '../agents/conformance';
+import { failsAs, prepare, startsAfreshWhenLost, USUAL_SETUPS, worksAndIsFollowedUp } from './conformance';
 import { refusal, say } from '../support/model';
 
 const effort = '"effort":"low"';

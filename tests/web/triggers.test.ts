@@ -2,7 +2,7 @@ import { PASSWORD, startMailServer } from '../support/mail-server';
 import { ADA, message } from '../support/signed-mail';
 import { sharedStack } from '../support/stack';
 import { saveWorkflow } from '../support/triggers';
-import { expectAccessible, fact, field, fill, PHONE, press, shows, submit, useBrowser } from '../web/browser';
+import { expectAccessible, fact, field, fill, PHONE, press, shows, submit, useBrowser } from './browser';
 
 const { open } = useBrowser();
 let stack, api, workflow;
