@@ -2,9 +2,9 @@ import { createReadStream } from 'node:fs';
 import { createInterface } from 'node:readline/promises';
 import { Writable } from 'node:stream';
 import { setTimeout as delay } from 'node:timers/promises';
-import { parse } from 'yaml';
 import { isRecord } from '../domain/json';
 import { formatBytes, MB, messageOf } from '../domain/text';
+import { readYamlValue } from '../domain/yaml/parse';
 
 const STDIN = '-';
 const PASTE_MS = 50;
@@ -43,9 +43,9 @@ export async function readSettingsFile(path: string): Promise<Record<string, unk
   const text = await readText(path, MB);
   let settings: unknown;
   try {
-    settings = parse(text, { merge: true, logLevel: 'error' });
+    settings = readYamlValue(text);
   } catch (cause) {
-    throw new Error(`${nameOf(path)} is not valid YAML: ${messageOf(cause)}`, { cause });
+    throw new Error(`${nameOf(path)} ${messageOf(cause)}`, { cause });
   }
   if (!isRecord(settings)) throw new Error(`${nameOf(path)} must hold settings, as lines of name: value.`);
   return settings;

@@ -79,7 +79,8 @@ const NEXT_STEP: Record<FailureCode, string> = {
   work_unreadable: 'Check its log for what it did to the checkout, then restart the task.',
   output_invalid: 'Say more plainly what to answer, or loosen the `output` schema.',
   output_too_large: 'Keep large data in files of the repository, and return their paths.',
-  protected_path: 'Undo those changes, or take the paths out of `protect`.',
+  protected_path:
+    'Undo those changes, and put any new test in a new file. Or take the paths out of `protect`.',
   condition_false: 'Route `failed` to handle this.',
   merge_conflict: 'Give the node an `onConflict` agent, or give the branches separate files.',
   rejected: 'Route that choice to handle it.',

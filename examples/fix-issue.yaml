@@ -4,12 +4,13 @@ budget: { usd: 10 }
 nodes:
   fix:
     kind: agent
-    prompt: Resolve the issue, with the smallest change that does it well.
+    prompt: Resolve the issue, with the smallest change that does it well. Add its test in a new file.
     maxVisits: 6
     next: test
   test:
     kind: gate
     run: npm test
+    # The tests that are there must stay as they are. New ones may be added.
     protect: ['test/**', package.json]
     next: { succeeded: review, failed: fix }
   review:

@@ -1,7 +1,6 @@
 import { basename } from 'node:path';
 import { asScript } from '../../domain/environment';
 import type { EventDraft } from '../../domain/event';
-import { RunFault } from '../../domain/failure';
 import type { IssueText } from '../../domain/issue';
 import { isSignIn } from '../../domain/provider';
 import { secretsHandedTo } from '../../domain/run-spec';
@@ -16,10 +15,10 @@ import type { TreeEntry } from '../git/files';
 import { packForSandbox, usesLfs } from '../git/pack';
 import type { Source } from '../git/source';
 import { gatherSubmodules } from '../git/submodules';
-import { changedFiles } from '../git/work';
 import type { Credential } from './access';
 import { environmentOf, npmSettings } from './environment';
 import { launchesOf } from './launches';
+import { checkProtectedPaths } from './protected-paths';
 import { isCacheable, type Setup } from './setup-cache';
 
 const LFS_NOTICE =
@@ -43,7 +42,7 @@ export async function prepareWorkVolume(
   { source, commit, files, credential, issue, guessedSetup }: Preparation,
 ): Promise<{ entries: Entry[]; events: EventDraft[]; setup: Setup }> {
   const { spec, input } = run;
-  await checkProtectedPaths(run, source, commit);
+  const protectNotices = await checkProtectedPaths(run, source, commit);
 
   const remote = spec.snapshotId ? undefined : await projectRemote(context, run, spec);
   const { submodules, absent } = await gatherSubmodules(
@@ -90,6 +89,7 @@ export async function prepareWorkVolume(
     ? '.gitmodules gives no URL to fetch it from'
     : 'it was not checked out when it was uploaded';
   const notices = [
+    ...protectNotices,
     ...((await usesLfs(source, commit, files)) ? [LFS_NOTICE] : []),
     ...absent.map((path) => `The submodule ${path} is empty: ${whyEmpty}.`),
     ...secretNotices(run, credential),
@@ -137,22 +137,6 @@ function secretNotices({ spec }: SandboxRun, credential: Credential | undefined)
     ...notices,
     `The sandbox holds the secret ${credential.name}, since ${spec.agent} signs in with it by itself. Its calls bypass the gateway, so they are not metered and no budget stops them.`,
   ];
-}
-
-/** Judged here, from verified commits, before any code of the work has run. */
-async function checkProtectedPaths(
-  { spec: { protect } }: SandboxRun,
-  source: Source,
-  commit: string,
-): Promise<void> {
-  if (!protect) return;
-  // Git takes a plain folder for all that is in it, but not a folder that a glob matches.
-  const globs = protect.paths.map((path) => `:(glob)${path.replace(/^\.\/|\/$/g, '')}`);
-  const patterns = globs.flatMap((glob) => [glob, `${glob}/**`]);
-  const files = await changedFiles(source, { from: protect.since, to: commit }, '--', ...patterns);
-  if (files.length > 0) {
-    throw new RunFault('protected_path', `The work changed protected paths: ${files.join(', ')}`);
-  }
 }
 
 async function attachmentsOf({ db }: WorkerContext, run: SandboxRun): Promise<Entry[]> {

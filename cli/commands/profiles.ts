@@ -1,8 +1,8 @@
 import { type Command, Option } from '@commander-js/extra-typings';
-import { stringify } from 'yaml';
 import { patched } from '../../domain/common';
 import { type Profile, PROFILE_DEFAULTS, type ProfileChanges } from '../../domain/profile';
 import { Provider } from '../../domain/provider';
+import { writeYaml } from '../../domain/yaml/parse';
 import type { RuntreeClient } from '../client';
 import { modelChanges, type ModelFlags, modelFlags, type With } from '../flags';
 import { readSettingsFile } from '../input';
@@ -51,7 +51,7 @@ export function addProfileCommands(program: Program): void {
       const { client, out } = openSession(program);
       const profile = await findProfile(client, name);
       const { id, createdAt, ...settings } = profile;
-      out.result(profile, () => inert(stringify(settings)).trimEnd());
+      out.result(profile, () => inert(writeYaml(settings)).trimEnd());
     });
 
   profileFlags(profiles.command('add').argument('<name>'))

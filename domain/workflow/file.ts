@@ -10,6 +10,7 @@ import { RefName } from '../project';
 import { GitWorkflow } from '../publishing/publication';
 import { TaskDefinition } from '../task';
 import { document, KB, line } from '../text';
+import { Pattern } from './protect';
 
 export const MAX_ITEMS = 1000;
 const YEAR_SECONDS = 366 * 86_400;
@@ -29,9 +30,6 @@ export const Duration = z
 export const Concurrency = z.int().min(1).max(MAX_ITEMS);
 export const Message = document(64 * KB);
 export const Approvers = z.array(line(200)).min(1);
-export const Pattern = line(500)
-  .regex(/^[^{}]*$/, 'cannot hold braces. List each pattern by itself')
-  .regex(/^(?![/:!])(?!(.*\/)?\.\.(\/|$))/, "must be a path or glob from the repository's root");
 const Expression = document(10 * KB).regex(/\S/, 'must not be empty');
 
 /** A setting that may instead be worked out when its node starts. */
@@ -118,7 +116,11 @@ const GateNode = z.strictObject({
   ...flow,
   ...sandbox,
   run: AgentSettings.shape.prompt.optional().describe('A bash script; exit code 0 passes'),
-  protect: z.array(Pattern).min(1).optional().describe('Fails the gate if the work changed these paths'),
+  protect: z
+    .array(Pattern)
+    .min(1)
+    .optional()
+    .describe('Fails the gate if the work changed these paths. New tests may be added'),
   since: Name.optional().describe('For protect: compare with the commit that this node left'),
   if: Expression.optional(),
   message: Message.optional(),

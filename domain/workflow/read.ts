@@ -1,19 +1,10 @@
 // From the text of a workflow file to its definition, or to what is wrong and where.
-import {
-  type Document,
-  isAlias,
-  isMap,
-  isNode,
-  isScalar,
-  isSeq,
-  LineCounter,
-  parseDocument,
-  visit,
-} from 'yaml';
+import { type Document, isAlias, isMap, isNode, isScalar, isSeq, visit } from 'yaml';
 import type { z } from 'zod';
 import { isRecord } from '../json';
 import type { FieldError } from '../refusal';
 import { formatBytes, MB, messageOf, storable } from '../text';
+import { parseYaml } from '../yaml/parse';
 import { checkDefinition } from './check';
 import { compileDefinition, type Definition } from './definition';
 import { WorkflowFile } from './file';
@@ -32,14 +23,13 @@ export interface ReadWorkflow {
 }
 
 export function readWorkflow(source: string): ReadWorkflow {
-  const text = source.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
-  const lineCounter = new LineCounter();
-  const document = parseDocument(text, { lineCounter, merge: true, prettyErrors: false, stringKeys: true });
+  const { document, mistake, placeOf } = parseYaml(source);
 
-  const at = (offset: number, field: string, message: string): FieldError => {
-    const { line, col } = lineCounter.linePos(offset);
-    return { field, line, column: col, message };
-  };
+  const at = (offset: number, field: string, message: string): FieldError => ({
+    field,
+    ...placeOf(offset),
+    message,
+  });
   const locate = (finding: Finding): FieldError =>
     at(offsetOf(document, finding), finding.path.join('.') || 'source', finding.message);
   const refused = (errors: FieldError[]): ReadWorkflow => ({
@@ -47,13 +37,7 @@ export function readWorkflow(source: string): ReadWorkflow {
     locate,
   });
 
-  // Later syntax errors are mostly echoes of the first.
-  const [syntax] = [...document.errors, ...document.warnings];
-  if (syntax) {
-    return refused([
-      at(syntax.pos[0], 'source', `is not valid YAML: ${syntax.message}.${hintFor(text, syntax.pos[0])}`),
-    ]);
-  }
+  if (mistake) return refused([at(mistake.offset, 'source', mistake.message)]);
   const dangling = findDanglingAlias(document);
   if (dangling !== undefined) {
     return refused([
@@ -75,14 +59,6 @@ export function readWorkflow(source: string): ReadWorkflow {
   const definition = compileDefinition(parsed.data);
   const findings = checkDefinition(definition);
   return findings.length > 0 ? refused(findings.map(locate)) : { definition, errors: [], locate };
-}
-
-function hintFor(text: string, offset: number): string {
-  const line = text.slice(text.lastIndexOf('\n', offset - 1) + 1).split('\n', 1)[0] ?? '';
-  if (/^ *\t/.test(line)) return ' Indent with spaces.';
-  return /\$\{\{|: .*: |: [!@`]/.test(line)
-    ? ' Text with `: `, braces or a leading `!` needs quotes around it.'
-    : '';
 }
 
 function findDanglingAlias(document: Document): number | undefined {

@@ -1,10 +1,10 @@
 // Nested settings are edited as YAML, the way a workflow file writes them.
-import { parse, stringify } from 'yaml';
 import { invalid } from '../../domain/refusal';
 import { messageOf } from '../../domain/text';
+import { readYamlValue, writeYaml } from '../../domain/yaml/parse';
 
 export function yamlOf(map: object): string {
-  return Object.keys(map).length > 0 ? stringify(map) : '';
+  return Object.keys(map).length > 0 ? writeYaml(map) : '';
 }
 
 /** The server checks the shape. */
@@ -13,8 +13,8 @@ export function readYaml<Field extends string>(
   field: Field,
 ): Record<string, never> {
   try {
-    return (parse(texts[field]) ?? {}) as Record<string, never>;
+    return (readYamlValue(texts[field]) ?? {}) as Record<string, never>;
   } catch (error) {
-    throw invalid(field, `is not valid YAML: ${messageOf(error).replace(/:\n.*/s, '')}`);
+    throw invalid(field, messageOf(error));
   }
 }

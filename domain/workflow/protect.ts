@@ -1,0 +1,35 @@
+// Which changes a gate's `protect` refuses.
+import { line } from '../text';
+
+export const Pattern = line(500)
+  .regex(/^[^{}]*$/, 'cannot hold braces. List each pattern by itself')
+  .regex(/^(?!.*, )/, 'holds several patterns. List each by itself')
+  .regex(/^(?!.*\\[^[\]])(?!.*\\$)/, 'has a backslash, so it would match nothing. Put / between folders')
+  .regex(
+    /^(?!['"`“”„‘’]).*(?<!['"`“”‘’])$/,
+    'has quotes as a part of it, so it would match nothing. Remove them',
+  )
+  .regex(/^(?![/:!])(?!(.*\/)?\.\.(\/|$))/, "must be a path or glob from the repository's root");
+
+const TEST_FOLDER = /(^|\/)(tests?|specs?|e2e|__tests__|__snapshots__|testdata|[\w.]+\.Tests?)\//;
+const TEST_NAME = /[._-](test|spec)\.\w+$|^test[_-].*\.\w+$|Tests?\.(java|kt|cs)$/;
+
+/** Test runners load these by their names, so a new one can change how the old tests run. */
+const HARNESS_NAME =
+  /^\.|^(conftest|__init__|sitecustomize)\.py$|^(package\.json|mocha\.opts)$|\.config\.\w+$|\.(ini|cfg|toml|props|targets)$/;
+
+/** By the usual names of the six languages. A test's fixtures count too. */
+export function isTestFile(path: string): boolean {
+  const name = path.slice(path.lastIndexOf('/') + 1);
+  return (TEST_FOLDER.test(path) || TEST_NAME.test(name)) && !HARNESS_NAME.test(name);
+}
+
+/** As git takes it: from the root, and without a folder's last slash. */
+export function plainPattern(pattern: string): string {
+  return pattern.replace(/^\.\/|\/$/g, '');
+}
+
+/** A fix should bring its test, so a new test is welcome unless a pattern names that very file. */
+export function mayBeAdded(path: string, patterns: string[]): boolean {
+  return isTestFile(path) && !patterns.map(plainPattern).includes(path);
+}
