@@ -12,8 +12,8 @@ module.exports = {
   roots: ['tests'],
   testMatch: SELECTIONS[process.env.SUITES ?? 'quick'],
   transform: { '^.+\\.[jt]s$': ['@swc/jest', { jsc: { target: 'es2022' } }] },
-  // The CEL library is an ES module, which Node can require and Jest cannot.
-  transformIgnorePatterns: ['/node_modules/(?!@marcbachmann/)'],
+  // CEL and secretlint are ES modules, which Node can require and Jest cannot.
+  transformIgnorePatterns: ['/node_modules/(?!@marcbachmann/|@secretlint/)'],
   globalSetup: './tests/support/global-setup.ts',
   globalTeardown: './tests/support/global-teardown.ts',
   // Each has a stack of its own, and much of a test is waiting.
