@@ -7,6 +7,7 @@ exports.CI_SUITES = [
   'crashes/workflows',
   'publishing/issue-to-pull-request',
   'publishing/pull-requests',
+  'upgrade/upgrade',
   'workflows/branches',
   'workflows/replay',
 ];

@@ -6,8 +6,8 @@ import { PACKAGE_ROOT } from '../../settings';
 export const CLI = join(PACKAGE_ROOT, 'dist/cli/main.js');
 
 /** Runs the built CLI. The promise also has the process, and what it has printed so far. */
-export function runtree(args, { env, cwd = process.env.TEST_FOLDER, input = '' }) {
-  const child = spawn(process.execPath, [CLI, ...args], { env, cwd });
+export function runtree(args, { env, cwd = process.env.TEST_FOLDER, input = '', cli = CLI }) {
+  const child = spawn(process.execPath, [cli, ...args], { env, cwd });
   const chunks = [];
   let stderr = '';
   child.stdout.on('data', (chunk) => chunks.push(chunk));
