@@ -42,6 +42,14 @@ export const Recovery = z.object({
 });
 export type Recovery = z.infer<typeof Recovery>;
 
+/** Of a `run` gate that is run again, since the work has changed after it passed. */
+export const Recheck = z.object({
+  ofRunId: Id.describe("The gate's run before this one"),
+  path: z.array(z.string()).describe('The names of the nodes from the root down to the gate'),
+  before: z.string().describe('The node that is entered if it passes'),
+});
+export type Recheck = z.infer<typeof Recheck>;
+
 /** What a run was handed, beside its spec. */
 export const RunInput = z.object({
   inputs: z
@@ -51,6 +59,7 @@ export const RunInput = z.object({
   item: z.unknown().optional().describe('For a branch of `each`'),
   feedback: Feedback.optional(),
   recovery: Recovery.optional(),
+  recheck: Recheck.optional(),
   revision: Revision.optional(),
   issue: IssueText.optional().describe('Read from the forge as the root run began'),
 });

@@ -88,6 +88,10 @@ export const HumanSpec = z.object({
   title,
   message,
   choices: z.array(z.string()),
+  withheld: z
+    .array(z.object({ choice: z.string(), reason: z.string() }))
+    .optional()
+    .describe('Choices that are not offered, since they could only fail the run'),
   approvers: z.array(z.string()).nullable(),
   timeoutSeconds,
   candidates: z.array(Candidate).optional(),
