@@ -18,11 +18,13 @@ import { sandboxOf, type SandboxRun, type WorkerContext } from './context';
 import { whileMetering } from './metering';
 import { reportEndedServices } from './preparation/services';
 import { containerLost } from './start-sandbox';
+import { watchTimeLimit } from './time-limit';
 
 const SOURCE = 'container';
+/** Recorded before the worker kills an overdue container, so that any worker knows why it ended. */
+const OVERDUE_STEP = 'overdue';
 
-// The runner enforces the limits, but an agent can stop it or write around it. Past these margins the worker acts.
-const TIME_MARGIN_MS = 10_000;
+// The runner enforces the limit, but an agent can write around it. Past this margin the worker acts.
 const OUTPUT_MARGIN_BYTES = MB;
 
 const SETTLE_MS = 1000;
@@ -45,12 +47,13 @@ async function followToExit(
   signal: AbortSignal,
 ): Promise<ContainerExit> {
   const sandbox = sandboxOf(context, run.id);
+  using timeLimit = watchTimeLimit(sandbox.container, run.spec.limits.timeoutSeconds);
+  const { overdue } = timeLimit;
   let followed: Reading | undefined;
 
   for (;;) {
     const state = (await inspect(sandbox.container))?.State;
     if (!state) throw containerLost();
-    const deadline = Date.parse(state.StartedAt) + run.spec.limits.timeoutSeconds * 1000 + TIME_MARGIN_MS;
 
     if (!state.Running) {
       // Following can drop the last lines as a container exits. Then the log is read again.
@@ -60,15 +63,15 @@ async function followToExit(
           : await storeLog(context, run, redact, signal, { complete: true });
       if (state.ExitCode !== 0) await storeDiagnostics(context, run, redact);
       await reportEndedServices(context, run, redact);
-      const late = Date.parse(state.FinishedAt) >= deadline && state.ExitCode !== 0;
+      const late = state.ExitCode !== 0 && (await readCursor(context.db, run.id, OVERDUE_STEP)) > 0;
       const breached = withinLimit ? (late ? 'timeout' : undefined) : 'output_limit';
       return { exitCode: state.ExitCode, oomKilled: state.OOMKilled, breached };
     }
 
-    const overdue = AbortSignal.timeout(Math.max(deadline - Date.now(), 0));
     followed = await storeLog(context, run, redact, AbortSignal.any([signal, overdue])).catch(
-      (error: unknown) => {
+      async (error: unknown) => {
         if (!overdue.aborted || signal.aborted) throw error;
+        await appendOnce(context.db, run.id, OVERDUE_STEP, []);
         return { withinLimit: false };
       },
     );

@@ -8,7 +8,7 @@ export const Limits = z.strictObject({
     .int()
     .min(1)
     .max(WEEK_SECONDS)
-    .describe('Wall clock, from the start of the sandbox, with its setup'),
+    .describe('From the start of the sandbox, with its setup. Time in which the machine slept is free'),
   idleSeconds: z.int().min(1).max(WEEK_SECONDS).describe('Time without any output'),
   retrySeconds: z.int().min(0).max(3600).describe('How long a model that is busy or down is tried again'),
   memoryMb: z.int().min(128).max(1_048_576),

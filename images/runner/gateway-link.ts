@@ -7,6 +7,7 @@ import { pipeline } from 'node:stream';
 import { json, text } from 'node:stream/consumers';
 import { pipeline as piped } from 'node:stream/promises';
 import { setTimeout as delay } from 'node:timers/promises';
+import { awakeMs } from '../../domain/awake-time';
 import type { Standing } from '../../domain/gateway';
 import type { Destination } from '../../domain/hosts';
 import {
@@ -120,12 +121,12 @@ async function answerTo(asked: ClientRequest): Promise<IncomingMessage> {
 }
 
 async function patiently<Result>(attempt: () => Promise<Result>): Promise<Result> {
-  const deadline = Date.now() + PATIENCE_MS;
+  const deadline = awakeMs() + PATIENCE_MS;
   for (;;) {
     try {
       return await attempt();
     } catch (cause) {
-      if (Date.now() > deadline) {
+      if (awakeMs() > deadline) {
         throw new Error(`The gateway did not answer for ${PATIENCE_MS / 1000} s`, { cause });
       }
       await delay(RETRY_MS);

@@ -1,5 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { setTimeout as delay } from 'node:timers/promises';
+import { awakeMs, AwakeTimer } from '../../domain/awake-time';
 import type { Limits } from '../../domain/limits';
 import type { Ending, Launch } from '../../domain/sandbox';
 import { encodeFrame } from '../frames';
@@ -27,7 +28,8 @@ export class Supervisor {
   ) {
     this.#room = limits.outputMb * 1024 * 1024;
     process.on('SIGTERM', () => this.stop('stopped'));
-    setTimeout(() => this.stop('timeout'), (limits.timeoutSeconds - process.uptime()) * 1000);
+    // The clock began with the claim, so the checkout counts too.
+    new AwakeTimer(limits.timeoutSeconds * 1000 - awakeMs(), () => this.stop('timeout'));
   }
 
   /** Ends the program that is running, and lets no other start. */
@@ -46,7 +48,7 @@ export class Supervisor {
       signalEveryone('SIGTERM');
       kill = setTimeout(() => signalEveryone('SIGKILL'), GRACE_MS);
     };
-    const idle = setTimeout(() => this.stop('idle_timeout'), this.limits.idleSeconds * 1000);
+    const idle = new AwakeTimer(this.limits.idleSeconds * 1000, () => this.stop('idle_timeout'));
 
     const { exited, drained } = startProcess(
       { ...launch, env: { ...this.env, ...launch.env } },
@@ -71,7 +73,7 @@ export class Supervisor {
     const exitCode = await exited;
     const interruptedFor = this.#stoppedFor as Ending['reason'] | undefined;
     this.#interrupt = undefined;
-    clearTimeout(idle);
+    idle.clear();
 
     // A `tee` gets a moment to finish; a server left in the background must not hold the run open.
     await Promise.race([drained, delay(GRACE_MS)]);

@@ -1,3 +1,4 @@
+import { awakeTimeout } from '../../domain/awake-time';
 import { RunFault } from '../../domain/failure';
 import { scratchFolder } from '../scratch';
 import { git } from './command';
@@ -20,7 +21,7 @@ export async function changedPaths(remote: Remote, before: string, commit: strin
       ['fetch', '--quiet', '--no-tags', '--depth=1', '--filter=blob:none', '--', remote.url, sha],
       {
         repo,
-        signal: AbortSignal.timeout(FETCH_TIMEOUT_MS),
+        signal: awakeTimeout(FETCH_TIMEOUT_MS),
       },
     );
 

@@ -1,3 +1,4 @@
+import { awakeTimeout } from '../../domain/awake-time';
 import { RunFault } from '../../domain/failure';
 import { redactor } from '../../domain/redaction';
 import { locateRepo } from '../../domain/repo-url';
@@ -72,7 +73,7 @@ async function listRemote(
   patterns: string[],
   signal?: AbortSignal,
 ): Promise<string> {
-  const timeout = AbortSignal.timeout(LOOKUP_TIMEOUT_MS);
+  const timeout = awakeTimeout(LOOKUP_TIMEOUT_MS);
   const either = AbortSignal.any(signal ? [signal, timeout] : [timeout]);
   return contact(remote, ['ls-remote', ...flags, '--', remote.url, ...patterns], { signal: either }).catch(
     (error: unknown) => {
