@@ -1,3 +1,4 @@
+import { awakeTimeout } from '../domain/awake-time';
 import type { EventDraft } from '../domain/event';
 import { RunFault } from '../domain/failure';
 import { parseJson, storableJson } from '../domain/json';
@@ -37,7 +38,7 @@ export async function collectWork(
   if (!run.containerId) return;
 
   const redact = await workspaceRedactor(context, run);
-  const timeout = AbortSignal.timeout(COLLECTION_TIMEOUT_MS);
+  const timeout = awakeTimeout(COLLECTION_TIMEOUT_MS);
   const signal = AbortSignal.any([cancellation, timeout]);
   // A call that was cut off as the container ended is charged a moment later.
   if (run.spec.agent !== 'command') await new RunMeter(context, run, redact).storeJournal();

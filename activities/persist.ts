@@ -1,5 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { ApplicationFailure, Context } from '@temporalio/activity';
+import { awakeMs } from '../domain/awake-time';
 import { RunFault } from '../domain/failure';
 import { RUN_FAULT, type RunRef } from '../domain/orchestration';
 import { messageOf } from '../domain/text';
@@ -68,7 +69,7 @@ async function retry<Result>(
   const { db, engine, log } = context;
   let unexplained = 0;
   for (;;) {
-    const began = Date.now();
+    const began = awakeMs();
     try {
       return await (dockerSeconds === undefined
         ? attempt(signal)
@@ -89,7 +90,7 @@ async function retry<Result>(
           throw new RunFault('docker_unavailable', `The Docker engine does not answer (${messageOf(error)})`);
         }
       } else {
-        unexplained = Date.now() - began > PROGRESS_MS ? 1 : unexplained + 1;
+        unexplained = awakeMs() - began > PROGRESS_MS ? 1 : unexplained + 1;
         if (unexplained === MAX_UNEXPLAINED) throw new RunFault('internal_error', messageOf(error));
         await delay(RETRY_MS * (unexplained - 1), undefined, { signal });
       }
@@ -122,7 +123,7 @@ async function waitUntil(
   seconds: number,
   signal: AbortSignal,
 ): Promise<boolean> {
-  for (const deadline = Date.now() + seconds * 1000; Date.now() < deadline;) {
+  for (const deadline = awakeMs() + seconds * 1000; awakeMs() < deadline;) {
     await delay(RETRY_MS, undefined, { signal });
     if (await condition()) return true;
   }

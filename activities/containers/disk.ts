@@ -1,5 +1,6 @@
 // Docker's API does not tell how full its disk is, so the gateway's container is asked, whose volume is on it.
 import { buffer } from 'node:stream/consumers';
+import { awakeTimeout } from '../../domain/awake-time';
 import { isOutOfSpace } from '../../domain/disk';
 import { MB } from '../../domain/text';
 import { GATEWAY_STATE } from '../../images/layout';
@@ -36,7 +37,7 @@ export async function hoggedBytes(engine: Engine, runId: string): Promise<number
 }
 
 async function readDisk(engine: Engine): Promise<Disk> {
-  const abortSignal = AbortSignal.timeout(PROBE_TIMEOUT_MS);
+  const abortSignal = awakeTimeout(PROBE_TIMEOUT_MS);
   const exec = await engine.docker.getContainer(resourceName(engine, 'gateway')).exec({
     Cmd: ['stat', '--file-system', '--format=%S %b %a %c %d', GATEWAY_STATE],
     AttachStdout: true,

@@ -1,4 +1,5 @@
 import Docker from 'dockerode';
+import { awakeTimeout } from '../../domain/awake-time';
 
 /** One install's part of a Docker engine. */
 export interface Engine {
@@ -18,7 +19,7 @@ export function connectDocker(host: string | undefined): Docker {
 
 export async function dockerAnswers(docker: Docker): Promise<boolean> {
   // Not ping, which cannot be given a time limit.
-  return docker.listContainers({ limit: 1, abortSignal: AbortSignal.timeout(PING_TIMEOUT_MS) }).then(
+  return docker.listContainers({ limit: 1, abortSignal: awakeTimeout(PING_TIMEOUT_MS) }).then(
     () => true,
     () => false,
   );

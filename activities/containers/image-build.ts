@@ -2,6 +2,7 @@ import { Readable } from 'node:stream';
 import { stripVTControlCharacters } from 'node:util';
 import type Docker from 'dockerode';
 import { pack } from 'tar-stream';
+import { awakeTimeout } from '../../domain/awake-time';
 import { RunFault } from '../../domain/failure';
 import { shorten } from '../../domain/text';
 import { extraAuthorities, type Recipe } from './image';
@@ -32,7 +33,7 @@ export async function buildImage(
     ...bases,
     ...args,
   };
-  const abortSignal = AbortSignal.timeout(LIMIT_MINUTES * 60_000);
+  const abortSignal = awakeTimeout(LIMIT_MINUTES * 60_000);
   const options = { t: tag, buildargs, networkmode: 'host', forcerm: true, abortSignal };
 
   report(`Building the image ${tag}. This is done once, and takes some minutes.`);

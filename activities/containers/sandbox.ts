@@ -1,4 +1,5 @@
 import type Docker from 'dockerode';
+import { awakeTimeout } from '../../domain/awake-time';
 import { isOutOfSpace } from '../../domain/disk';
 import { DEFAULT_LIMITS, type Limits } from '../../domain/limits';
 import { RUNTIME, WORK } from '../../images/layout';
@@ -64,7 +65,7 @@ export class Sandbox {
     const limits = { ...DEFAULT_LIMITS, memoryMb: COLLECTOR_MEMORY_MB };
     await this.#create(this.collector, { image: DEFAULT_IMAGE, command: [...RUNNER, 'shed'], limits }, []);
     await this.collector.start();
-    await this.collector.wait({ abortSignal: AbortSignal.timeout(SHED_TIMEOUT_MS) });
+    await this.collector.wait({ abortSignal: awakeTimeout(SHED_TIMEOUT_MS) });
   }
 
   async hasVolume(): Promise<boolean> {

@@ -1,6 +1,7 @@
 import { addAbortSignal } from 'node:stream';
 import { setTimeout as delay } from 'node:timers/promises';
 import type Docker from 'dockerode';
+import { awakeTimeout } from '../../domain/awake-time';
 import { asScript, type Service } from '../../domain/environment';
 import { RunFault } from '../../domain/failure';
 import { messageOf } from '../../domain/text';
@@ -45,7 +46,7 @@ export class ServiceContainer {
 
   async awaitReady(cancellation: AbortSignal): Promise<void> {
     const { ready, readySeconds = READY_SECONDS } = this.service;
-    const overdue = AbortSignal.timeout(readySeconds * 1000);
+    const overdue = awakeTimeout(readySeconds * 1000);
     const signal = AbortSignal.any([cancellation, overdue]);
     try {
       for (; ; await delay(READY_POLL_MS, undefined, { signal })) {

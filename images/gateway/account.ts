@@ -15,7 +15,7 @@ export class Account {
   halt?: Halt;
   modelCalled = false;
   callsInFlight = 0;
-  /** Since when the model has given nothing but errors. */
+  /** Since when the model has given nothing but errors, by `awakeMs`. */
   failingSince?: number;
 
   readonly #refused = new Set<string>();

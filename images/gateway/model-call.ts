@@ -3,6 +3,7 @@ import { text } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
 import { setTimeout as delay } from 'node:timers/promises';
 import { objectionTo } from '../../domain/admission';
+import { awakeMs } from '../../domain/awake-time';
 import { isInterruption } from '../../domain/failure';
 import type { Halt, ModelGrant } from '../../domain/gateway';
 import { messageOf } from '../../domain/text';
@@ -73,7 +74,7 @@ export class ModelCall {
       call: { model },
     } = this;
     const priced = costOf({}, model, grant) !== null;
-    for (const deadline = Date.now() + HOLD_MS; !account.halt;) {
+    for (const deadline = awakeMs() + HOLD_MS; !account.halt;) {
       const changed = account.allowance();
       const allowance = changed === undefined ? grant.allowance : changed;
       const objection = objectionTo(
@@ -82,7 +83,7 @@ export class ModelCall {
       );
       if (!objection) return undefined;
       const { final, ...halt } = objection;
-      if (final || Date.now() > deadline) return halt;
+      if (final || awakeMs() > deadline) return halt;
       await delay(HOLD_POLL_MS, undefined, { signal: this.signal });
     }
     return account.halt;
@@ -121,10 +122,10 @@ export class ModelCall {
   /** Undefined if another try is of no use, or would come too late. */
   #waitBeforeRetry({ code, retryAt }: Diagnosis, { headers }: Rejection, tries: number): number | undefined {
     if (code === 'auth' || code === 'quota' || headers['x-should-retry'] === 'false') return undefined;
-    const now = Date.now();
+    const now = awakeMs();
     const patienceMs = (this.account.failingSince ??= now) + this.grant.retrySeconds * 1000 - now;
     const backoffMs = Math.min(1000 * 2 ** tries, MAX_BACKOFF_MS);
-    const waitMs = retryAt ? Math.max(retryAt - now, backoffMs / 2) : backoffMs;
+    const waitMs = retryAt ? Math.max(retryAt - Date.now(), backoffMs / 2) : backoffMs;
     return waitMs <= patienceMs ? waitMs : undefined;
   }
 

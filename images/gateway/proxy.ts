@@ -10,6 +10,7 @@ import {
 import { connect, isIP, type Socket } from 'node:net';
 import { type Duplex, pipeline } from 'node:stream';
 import { pipeline as piped } from 'node:stream/promises';
+import { awakeTimeout } from '../../domain/awake-time';
 import {
   type Destination,
   destinationOf,
@@ -81,12 +82,10 @@ async function open(run: GrantedRun, destination: Destination | undefined): Prom
     noDelay: true,
   });
   socket.on('error', () => socket.destroy());
-  await once(socket, 'connect', { signal: AbortSignal.timeout(CONNECT_TIMEOUT_MS) }).catch(
-    (error: unknown) => {
-      socket.destroy();
-      throw error;
-    },
-  );
+  await once(socket, 'connect', { signal: awakeTimeout(CONNECT_TIMEOUT_MS) }).catch((error: unknown) => {
+    socket.destroy();
+    throw error;
+  });
   return socket;
 }
 

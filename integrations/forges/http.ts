@@ -2,6 +2,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { stripVTControlCharacters } from 'node:util';
 import type { z } from 'zod';
+import { awakeTimeout } from '../../domain/awake-time';
 import { FORGE_NAMES, ForgeError, isSafeForToken } from '../../domain/forge';
 import type { ForgeLocation } from '../../domain/forge-location';
 import { KB, storable } from '../../domain/text';
@@ -130,7 +131,7 @@ export class ForgeHttp {
         `${first.origin} is not encrypted. Give the project an https://… forge.apiUrl.`,
       );
     }
-    const signal = AbortSignal.timeout(TIMEOUT_MS);
+    const signal = awakeTimeout(TIMEOUT_MS);
     const headers = {
       accept: 'application/json',
       authorization: `Bearer ${this.connection.token}`,
