@@ -4,7 +4,7 @@ import { Budget, Usage } from './budget';
 import { CommitId, Id, Timestamp } from './common';
 import { Failure } from './failure';
 import { Feedback } from './feedback';
-import { IssueText } from './issue';
+import { Handover, IssueText } from './issue';
 import { jsonBytes, storableJson } from './json';
 import { MAX_OUTPUT_BYTES } from './limits';
 import { anyOf, PageQuery } from './page';
@@ -61,6 +61,7 @@ export const RunInput = z.object({
   recovery: Recovery.optional(),
   recheck: Recheck.optional(),
   revision: Revision.optional(),
+  handover: Handover.optional().describe('What the issue said when the run was asked for'),
   issue: IssueText.optional().describe('Read from the forge as the root run began'),
 });
 export type RunInput = z.infer<typeof RunInput>;
