@@ -1,6 +1,7 @@
 import { readFileSync, statSync } from 'node:fs';
 import { availableParallelism, homedir } from 'node:os';
 import { join, resolve } from 'node:path';
+import ipaddr from 'ipaddr.js';
 import { z } from 'zod';
 import { durationSeconds } from './domain/duration';
 import { invalid, validate } from './domain/refusal';
@@ -40,6 +41,15 @@ const Environment = z.object({
   RUNTREE_PORT: z.coerce.number('must be a port number').int().min(1).max(65_535).default(7420),
   RUNTREE_URL: z.url({ protocol: /^https?$/, error: 'must be an http(s) URL' }).optional(),
   RUNTREE_PUBLIC_URL: z.url({ protocol: /^https?$/, error: 'must be an http(s) URL' }).optional(),
+  RUNTREE_TRUSTED_PROXIES: z
+    .string()
+    .transform((list) => list.trim().split(/[\s,]+/))
+    .refine(
+      (list) =>
+        list.every((text) => ipaddr.isValid(text) || (ipaddr.isValidCIDR(text) && !text.endsWith('/0'))),
+      "must be the proxies' IP addresses or ranges, such as 127.0.0.1,10.0.0.0/24",
+    )
+    .default([]),
   RUNTREE_TOKEN: z
     .string()
     .trim()
@@ -107,6 +117,8 @@ export interface Settings {
   url?: string;
   /** Where people and forges reach this install, without a last slash. */
   publicUrl: string;
+  /** The addresses and ranges whose X-Forwarded-For is believed. */
+  trustedProxies: string[];
   token?: string;
   secretsKey?: string;
   forgetsSecretsKey: boolean;
@@ -141,6 +153,7 @@ export function readSettings(environment: NodeJS.ProcessEnv = process.env): Sett
     port: env.RUNTREE_PORT,
     url: env.RUNTREE_URL,
     publicUrl: env.RUNTREE_PUBLIC_URL?.replace(/\/+$/, '') ?? localUrl(env.RUNTREE_HOST, env.RUNTREE_PORT),
+    trustedProxies: env.RUNTREE_TRUSTED_PROXIES,
     token: env.RUNTREE_TOKEN,
     secretsKey: env.RUNTREE_SECRETS_KEY,
     forgetsSecretsKey: env.RUNTREE_FORGET_SECRETS_KEY,

@@ -27,8 +27,8 @@ import type { Profile, ProfileChanges, ProfileInput } from '../domain/profile';
 import type { Project, ProjectChanges, ProjectInput } from '../domain/project';
 import type { PublishInput } from '../domain/publishing/publication';
 import type { Problem } from '../domain/refusal';
-import type { Decision, DiffQuery, FollowUpInput, ReplayInput, Run, Signal } from '../domain/run';
-import type { Secret, SecretInput } from '../domain/secret';
+import type { Decision, DeletedRun, DiffQuery, FollowUpInput, ReplayInput, Run, Signal } from '../domain/run';
+import type { Secret, SecretChanges, SecretInput } from '../domain/secret';
 import type { NewSession, SignIn, Viewer } from '../domain/session';
 import type { Task, TaskChanges, TaskInput } from '../domain/task';
 import type { RunTree } from '../domain/tree';
@@ -108,6 +108,7 @@ export class RuntreeClient {
   runs = (query: Query): Promise<Page<Run>> => this.#json('GET', '/runs', { query });
   run = (id: string): Promise<Run> => this.#json('GET', `/runs/${id}`);
   cancelRun = (id: string): Promise<Run> => this.#json('POST', `/runs/${id}/cancel`);
+  deleteRun = (id: string): Promise<DeletedRun> => this.#json('DELETE', `/runs/${id}`);
   replayRun = (id: string, body: ReplayInput): Promise<Run> =>
     this.#json('POST', `/runs/${id}/replay`, { body });
   followUp = (id: string, body: FollowUpInput): Promise<Run> =>
@@ -167,6 +168,8 @@ export class RuntreeClient {
 
   secrets = (): Promise<Page<Secret>> => this.#json('GET', '/secrets');
   setSecret = (body: SecretInput): Promise<Secret> => this.#json('POST', '/secrets', { body });
+  editSecret = (name: string, body: SecretChanges): Promise<Secret> =>
+    this.#json('PATCH', `/secrets/${encodeURIComponent(name)}`, { body });
   uploadAttachment = (name: string, content: Buffer): Promise<Attachment> =>
     this.#json('POST', '/attachments', { query: { name }, body: content });
 

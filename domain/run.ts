@@ -196,6 +196,17 @@ export const ReplayInput = z
   .meta({ id: 'ReplayInput' });
 export type ReplayInput = z.infer<typeof ReplayInput>;
 
+export const DeletedRun = z
+  .object({
+    id: Id,
+    title: z.string(),
+    uploadKeptFor: z
+      .array(Id)
+      .describe('Other runs that began from its upload, which goes with the last of them'),
+  })
+  .meta({ id: 'DeletedRun' });
+export type DeletedRun = z.infer<typeof DeletedRun>;
+
 export const FollowUpInput = AgentSettings.pick({ prompt: true })
   .extend({ budget: Budget.optional().describe('Default: as the run that it follows') })
   .meta({ id: 'FollowUpInput' });

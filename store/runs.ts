@@ -55,7 +55,7 @@ export async function insertRun(db: Db, { workspaceId }: Scope, run: NewRun): Pr
 }
 
 export async function readRun(db: Db, { workspaceId }: Scope, id: string): Promise<Run> {
-  const row = await db.run.findUnique({ where: { id, workspaceId } });
+  const row = await db.run.findUnique({ where: { id, workspaceId, deletedAt: null } });
   if (!row) throw notFound('run', id);
   return toRun(row);
 }
@@ -139,6 +139,7 @@ export async function selectRuns(db: Db, { workspaceId }: Scope, query: RunQuery
   const moment = (text?: string): Date | undefined => (text ? new Date(text) : undefined);
   const where = {
     workspaceId,
+    deletedAt: null,
     projectId: query.projectId,
     taskId: query.taskId,
     parentRunId: query.parentRunId === 'none' ? null : query.parentRunId,
@@ -181,6 +182,7 @@ function toRun(row: RunRow): Run {
     wakeDueAt,
     halt,
     reservedUsd,
+    deletedAt,
     ...rest
   } = row;
   const { ancestorIds, retry, replayPath, trail, trailLeft, waitingSince, waitedMs, ...shown } = rest;

@@ -9,7 +9,7 @@ import { counted, KB, shorten, storable } from '../../domain/text';
 import { type Db, lockName } from '../../store/database';
 import { readProject } from '../../store/projects';
 import { findPublished } from '../../store/publications';
-import { loadRun, loadRuns, type StoredRun } from '../../store/runs';
+import { loadRun, loadRuns, readRun, type StoredRun } from '../../store/runs';
 import { lockTask } from '../../store/tasks';
 import { acceptRun, nextAttempt, type PlannedRun, type Requester } from '../accept-run';
 import type { Services } from '../services';
@@ -47,6 +47,8 @@ export async function revisePullRequest(
     if (!latest || (commit && commit !== latest.commit)) {
       throw conflict(`${commit?.slice(0, 8) ?? branch} is not the latest commit that Runtree pushed there.`);
     }
+    // Refuses a run that has been deleted.
+    await readRun(tx, requester, latest.rootRunId);
     const history = await historyOf(tx, await loadRun(tx, latest.rootRunId));
     await checkBound(tx, history, branch, max);
 
