@@ -51,6 +51,11 @@ const KEY_SHAPES: [RegExp, Provider][] = [
   [/^(github_pat|gh[opu])_/, 'github'],
 ];
 
+/** Not a GitHub token, which has many other uses. */
+export function looksLikeModelKey(value: string): boolean {
+  return KEY_SHAPES.some(([shape, issuer]) => issuer !== 'github' && shape.test(value));
+}
+
 /** The provider that issued a key, if it would be sent to another. A base URL is the user's word on where it goes. */
 export function otherIssuer(
   { value, baseUrl }: Omit<RevealedSecret, 'name'>,

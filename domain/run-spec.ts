@@ -63,9 +63,16 @@ export function replaySource(
   return { ref: spec.snapshotId ? null : (originCommit ?? spec.ref), snapshotId: spec.snapshotId };
 }
 
+export type SandboxSettings = Pick<SandboxSpec, 'env' | 'profile' | 'services'>;
+
+export interface HandedSecret {
+  secret: string;
+  use: string;
+}
+
 /** The secrets that enter the run's sandbox as variables or headers. */
-export function secretsHandedTo({ env, profile, services }: SandboxSpec): { secret: string; use: string }[] {
-  const usedBy = (user: string, variables?: Variables): { secret: string; use: string }[] =>
+export function secretsHandedTo({ env, profile, services }: SandboxSettings): HandedSecret[] {
+  const usedBy = (user: string, variables?: Variables): HandedSecret[] =>
     secretsIn(variables).map((secret) => ({ secret, use: `for ${user}` }));
   return [
     ...Object.entries({ ...profile?.env, ...env }).flatMap(([name, value]) =>

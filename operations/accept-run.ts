@@ -12,6 +12,7 @@ import { findRunByKey, type NewRun, readRun } from '../store/runs';
 import { refuseIfArchived } from './archive';
 import { deliver } from './deliver';
 import { createRun } from './lifecycle';
+import { refuseKeptOutSecrets } from './sandbox-secrets';
 import type { Services } from './services';
 import { handOutSlots } from './slots';
 
@@ -45,8 +46,10 @@ export async function acceptRun(
       if (earlier?.requestHash === requestHash) return earlier.run;
       if (earlier) throw conflict('This Idempotency-Key was used for a different request. Send a new key.');
     }
+    const planned = await plan(tx);
+    await refuseKeptOutSecrets(tx, requester, planned);
     const { id } = await createRun(tx, requester, {
-      ...(await plan(tx)),
+      ...planned,
       ...(idempotencyKey && { idempotencyKey, requestHash }),
       triggerKind: origin?.kind ?? 'manual',
       triggerContext: { channel: requester.channel, actor: requester.name, ...origin?.context },

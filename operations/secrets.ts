@@ -4,11 +4,12 @@ import { RunFault } from '../domain/failure';
 import type { Page } from '../domain/page';
 import { type Redact, redactor } from '../domain/redaction';
 import { notFound } from '../domain/refusal';
-import type { RevealedSecret, Secret, SecretInput } from '../domain/secret';
+import type { RevealedSecret, Secret, SecretChanges, SecretInput } from '../domain/secret';
 import { linkedNodes } from '../domain/workflow/definition';
 import { selectHandedSecrets } from '../store/handed-secrets';
 import { loadRun, type StoredRun } from '../store/runs';
-import { deleteSecret, selectSecrets, unsealSecrets, upsertSecret } from '../store/secrets';
+import { deleteSecret, selectSecrets, unsealSecrets, updateSecret, upsertSecret } from '../store/secrets';
+import { checkMayEnterSandbox } from './sandbox-secrets';
 import type { Services } from './services';
 
 export async function setSecret(
@@ -17,6 +18,17 @@ export async function setSecret(
   input: SecretInput,
 ): Promise<Secret> {
   return upsertSecret(db, secretsKey, scope, input);
+}
+
+export async function editSecret(
+  { db }: Services,
+  scope: Scope,
+  name: string,
+  changes: SecretChanges,
+): Promise<Secret> {
+  const secret = await updateSecret(db, scope, name, changes);
+  if (!secret) throw notFound('secret', name);
+  return secret;
 }
 
 export async function listSecrets({ db }: Services, scope: Scope): Promise<Page<Secret>> {
@@ -41,15 +53,17 @@ export async function revealSecret(
   throw new RunFault('secret_missing', `This workspace has no secret ${names[0]}`, nextStep);
 }
 
+/** For a run's sandbox, or its services. */
 export async function revealVariables(
   services: Services,
-  scope: Scope,
+  run: StoredRun,
   variables: Variables = {},
 ): Promise<Record<string, string>> {
+  await checkMayEnterSandbox(services.db, run, secretsIn(variables));
   const revealed: Record<string, string> = {};
   for (const [name, value] of Object.entries(variables)) {
     revealed[name] =
-      typeof value === 'string' ? value : (await revealSecret(services, scope, value.secret)).value;
+      typeof value === 'string' ? value : (await revealSecret(services, run, value.secret)).value;
   }
   return revealed;
 }

@@ -1,6 +1,12 @@
 import type { Scope } from '../domain/common';
 import { RunFault } from '../domain/failure';
-import type { RevealedSecret, Secret, SecretInput } from '../domain/secret';
+import {
+  isModelKey,
+  type RevealedSecret,
+  type Secret,
+  type SecretChanges,
+  type SecretInput,
+} from '../domain/secret';
 import { bytes, type Db } from './database';
 import type { Secret as SecretRow } from './generated/client';
 import { type Binding, seal, unseal } from './sealing';
@@ -16,8 +22,43 @@ export async function upsertSecret(
   const baseUrl =
     input.baseUrl === undefined ? (await db.secret.findUnique({ where }))?.baseUrl : input.baseUrl;
   const identity = { workspaceId, name: input.name, baseUrl: baseUrl ?? null };
-  const data = { ...identity, sealed: bytes(seal(key, bindingOf(identity), Buffer.from(input.value))) };
-  return toSecret(await db.secret.upsert({ where, create: data, update: data }));
+  const data = {
+    ...identity,
+    sealed: bytes(seal(key, bindingOf(identity), Buffer.from(input.value))),
+    purpose: isModelKey({ ...identity, value: input.value }) ? ('model' as const) : undefined,
+    allowInSandbox: input.allowInSandbox,
+    openToRunsBefore: null,
+  };
+  await db.secret.upsert({ where, create: data, update: data });
+  // Read again, since a trigger may have given it a purpose.
+  return toSecret(await db.secret.findUniqueOrThrow({ where }));
+}
+
+export async function updateSecret(
+  db: Db,
+  { workspaceId }: Scope,
+  name: string,
+  { allowInSandbox }: SecretChanges,
+): Promise<Secret | null> {
+  // Not through Prisma, which would move `updatedAt`: that is when the value was stored.
+  await db.$executeRaw`
+    UPDATE secrets SET allow_in_sandbox = ${allowInSandbox}, open_to_runs_before = NULL
+    WHERE workspace_id = ${workspaceId}::uuid AND name = ${name}`;
+  const row = await db.secret.findFirst({ where: { workspaceId, name } });
+  return row && toSecret(row);
+}
+
+/** Those that may not enter the sandboxes of a run that was accepted at that time. */
+export async function selectKeptOutSecrets(
+  db: Db,
+  { workspaceId }: Scope,
+  acceptedAt: Date,
+): Promise<Secret[]> {
+  const rows = await db.secret.findMany({ where: { workspaceId } });
+  return rows
+    .filter(({ openToRunsBefore }) => !openToRunsBefore || openToRunsBefore <= acceptedAt)
+    .map(toSecret)
+    .filter(({ allowInSandbox }) => !allowInSandbox);
 }
 
 export async function selectSecrets(db: Db, { workspaceId }: Scope): Promise<Secret[]> {
@@ -57,6 +98,12 @@ function valueOf(key: Buffer, row: SecretRow): string {
   );
 }
 
-function toSecret({ name, baseUrl, updatedAt }: SecretRow): Secret {
-  return { name, baseUrl, updatedAt: updatedAt.toISOString() };
+function toSecret({ name, baseUrl, purpose, allowInSandbox, updatedAt }: SecretRow): Secret {
+  return {
+    name,
+    baseUrl,
+    purpose,
+    allowInSandbox: allowInSandbox ?? purpose === null,
+    updatedAt: updatedAt.toISOString(),
+  };
 }

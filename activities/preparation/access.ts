@@ -15,6 +15,7 @@ import {
 } from '../../domain/provider';
 import type { RevealedSecret } from '../../domain/secret';
 import { GATEWAY_URL, MODEL_ROUTE } from '../../images/layout';
+import { checkMayEnterSandbox } from '../../operations/sandbox-secrets';
 import { revealSecret } from '../../operations/secrets';
 import { reserveAllowance, treeBudgetsOver } from '../../operations/share-budgets';
 import { readProject } from '../../store/projects';
@@ -35,6 +36,7 @@ export async function credentialOf(context: WorkerContext, run: SandboxRun): Pro
   const secret = await (profile?.credential
     ? revealSecret(context, run, profile.credential)
     : revealSecret(context, run, ...DEFAULT_SECRETS[provider]));
+  if (isSignIn(provider)) await checkMayEnterSandbox(context.db, run, [secret.name]);
   if (!/^[!-~]+$/.test(secret.value)) {
     throw new RunFault(
       'auth',

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { Health } from '../../domain/health';
 import { MAX_ATTACHMENT_BYTES } from '../../domain/limits';
 import { pageOf, PageQuery } from '../../domain/page';
-import { Secret, SecretInput } from '../../domain/secret';
+import { Secret, SecretChanges, SecretInput } from '../../domain/secret';
 import { Attachment, AttachmentName } from '../../domain/upload';
 import {
   getAttachment,
@@ -11,7 +11,7 @@ import {
   uploadAttachment,
 } from '../../operations/attachments';
 import { checkHealth } from '../../operations/check-health';
-import { listSecrets, removeSecret, setSecret } from '../../operations/secrets';
+import { editSecret, listSecrets, removeSecret, setSecret } from '../../operations/secrets';
 import { route } from '../route';
 
 export const workspaceRoutes = [
@@ -24,6 +24,16 @@ export const workspaceRoutes = [
     'GET /secrets',
     { summary: 'List secrets, without their values', role: 'member', answer: pageOf(Secret) },
     ({ services, actor }) => listSecrets(services, actor),
+  ),
+  route(
+    'PATCH /secrets/:name',
+    {
+      summary: 'Say whether a secret may enter sandboxes',
+      role: 'admin',
+      body: SecretChanges,
+      answer: Secret,
+    },
+    ({ services, actor, name, body }) => editSecret(services, actor, name, body),
   ),
   route('DELETE /secrets/:name', { summary: 'Remove a secret', role: 'admin' }, ({ services, actor, name }) =>
     removeSecret(services, actor, name),

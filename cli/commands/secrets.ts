@@ -1,6 +1,6 @@
 import { MAX_SECRET_BYTES } from '../../domain/limits';
 import { MIN_REDACTED_LENGTH } from '../../domain/redaction';
-import type { Secret } from '../../domain/secret';
+import { PURPOSE_NAMES, type Secret } from '../../domain/secret';
 import { askSecretly, readText } from '../input';
 import { type Columns, printPage } from '../listing';
 import { ago } from '../render';
@@ -9,6 +9,8 @@ import { openSession, type Program } from '../session';
 const COLUMNS: Columns<Secret> = {
   NAME: ({ name }) => name,
   UPDATED: ({ updatedAt }) => ago(updatedAt),
+  'USED AS': ({ purpose }) => (purpose ? PURPOSE_NAMES[purpose] : '-'),
+  SANDBOXES: ({ allowInSandbox }) => (allowInSandbox ? 'allowed' : 'kept out'),
   'BASE URL': ({ baseUrl }) => baseUrl ?? '-',
 };
 
@@ -57,6 +59,25 @@ export function addSecretCommands(program: Program): void {
         () => `Stored ${secret.name}${secret.baseUrl ? `, for use at ${secret.baseUrl}` : ''}.`,
       );
     });
+
+  const setAllowed = async (name: string, allowInSandbox: boolean, report: string): Promise<void> => {
+    const { client, out } = openSession(program);
+    out.result(await client.editSecret(name, { allowInSandbox }), () => report);
+  };
+
+  secrets
+    .command('allow')
+    .description('Let a model key or a git credential enter sandboxes')
+    .argument('<name>')
+    .action((name) =>
+      setAllowed(name, true, `${name} may enter sandboxes, where any member or agent can read it.`),
+    );
+
+  secrets
+    .command('deny')
+    .description('Keep a secret out of sandboxes')
+    .argument('<name>')
+    .action((name) => setAllowed(name, false, `${name} is kept out of sandboxes that start from now on.`));
 
   secrets
     .command('remove')

@@ -118,7 +118,13 @@ test('a secret can be replaced and removed, but not read or redirected', async (
     baseUrl: `${own.url}/redirect-me`,
   });
   expect((await own.get('/secrets')).items).toEqual([
-    { name: 'ANTHROPIC_API_KEY', baseUrl: `${own.url}/redirect-me`, updatedAt: expect.any(String) },
+    {
+      name: 'ANTHROPIC_API_KEY',
+      baseUrl: `${own.url}/redirect-me`,
+      purpose: 'model',
+      allowInSandbox: false,
+      updatedAt: expect.any(String),
+    },
   ]);
   expect(await (await own.start('echo first-value second-value')).output()).toEqual([
     'first-value [redacted:ANTHROPIC_API_KEY]',

@@ -132,7 +132,7 @@ test('a secret is never taken as an argument, or shown', async () => {
   }
   await cli(['secret', 'set', 'KEY'], 'made-up-value');
 
-  expect(await text('secret', 'list')).toMatch(/^NAME.*\nKEY +\d+s ago +-\n$/);
+  expect(await text('secret', 'list')).toMatch(/^NAME.*\nKEY +\d+s ago +- +allowed +-\n$/);
   await cli(['secret', 'remove', 'KEY']);
   expect((await json('secret', 'list')).items).toEqual([]);
 });

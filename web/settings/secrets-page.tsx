@@ -1,9 +1,11 @@
 import { useQuery } from '@tanstack/react-query';
 import { KeyRound } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { PURPOSE_NAMES } from '../../domain/secret';
 import { queries } from '../data/queries';
 import { Ago } from '../ui/time';
 import { RemoveButton } from './remove-button';
+import { SecretAccessButton } from './secret-access-button';
 import { SecretButton } from './secret-dialog';
 import { SettingsList } from './settings-list';
 
@@ -22,11 +24,14 @@ export function SecretsPage(): ReactNode {
         detail: (
           <>
             Stored <Ago at={secret.updatedAt} />
+            {secret.purpose && ` · ${PURPOSE_NAMES[secret.purpose]}`}
+            {secret.allowInSandbox ? ' · may enter sandboxes' : ' · kept out of sandboxes'}
             {secret.baseUrl && ` · sent to ${secret.baseUrl}`}
           </>
         ),
         actions: (
           <>
+            <SecretAccessButton secret={secret} />
             <SecretButton label={`Replace ${secret.name}`} secret={secret} />
             <RemoveButton name={secret.name} path={`/secrets/${secret.name}`}>
               Runs that need it will fail until it is stored again.
