@@ -33,7 +33,7 @@ services:
   api:
     <<: *runtree
     depends_on: { temporal-namespace: { condition: service_completed_successfully } }
-    ports: ['${RUNTREE_HOST:-0.0.0.0}:${RUNTREE_PORT:-7420}:${RUNTREE_PORT:-7420}']
+    ports: ['${RUNTREE_HOST:-127.0.0.1}:${RUNTREE_PORT:-7420}:${RUNTREE_PORT:-7420}']
     volumes: ['api:/var/lib/runtree']
     healthcheck:
       test: [CMD, node, /opt/runtree/dist/probe.js, api]

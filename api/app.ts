@@ -19,8 +19,7 @@ import { sessionRouter } from './session';
 import { securityHeaders, webRouter } from './web';
 
 export function createApp(services: Services): Express {
-  // A proxy on this machine or network is believed about whom it speaks for, which only the sign-in limits use.
-  const app = express().disable('etag').set('trust proxy', 'loopback, uniquelocal');
+  const app = express().disable('etag').set('trust proxy', services.settings.trustedProxies);
   const document = openApiDocument();
 
   app.use(securityHeaders(), metricsRouter(services));

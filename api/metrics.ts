@@ -1,9 +1,14 @@
 import { hash, timingSafeEqual } from 'node:crypto';
-import { Router } from 'express';
+import { type Request, Router } from 'express';
+import ipaddr from 'ipaddr.js';
 import { collectDefaultMetrics, Histogram, Registry } from 'prom-client';
 import { Refusal } from '../domain/refusal';
+import { isLoopback } from '../domain/repo-url';
 import { installMetrics } from '../operations/metrics';
 import type { Services } from '../operations/services';
+import type { Settings } from '../settings';
+
+const PROXY_HEADERS = ['forwarded', 'via', 'x-forwarded-for', 'x-forwarded-host', 'x-real-ip'];
 
 /** Times every request that comes after it, and serves `/metrics`. */
 export function metricsRouter(services: Services): Router {
@@ -33,14 +38,34 @@ export function metricsRouter(services: Services): Router {
       next();
     })
     .get('/metrics', async (request, response) => {
-      checkToken(services.settings.metricsToken, request.get('Authorization'));
+      checkMayReadMetrics(services.settings, request);
       response.type(registry.contentType).send(`${await readInstall()}\n${await registry.metrics()}`);
     });
 }
 
-function checkToken(token: string | undefined, authorization = ''): void {
+export function checkMayReadMetrics({ metricsToken, publicUrl }: Settings, request: Request): void {
+  if (metricsToken) return checkToken(metricsToken, request.headers.authorization);
+  // A proxy on this machine may add no header, and its visitors would then all seem to be here.
+  if (!isLoopback(new URL(publicUrl).hostname) || !isFromThisMachine(request)) {
+    throw new Refusal(
+      'unauthenticated',
+      'This install serves metrics only with a token. Set RUNTREE_METRICS_TOKEN, and send it as `Authorization: Bearer <token>`.',
+    );
+  }
+}
+
+function isFromThisMachine({ socket: { remoteAddress }, headers }: Request): boolean {
+  return (
+    remoteAddress !== undefined &&
+    ipaddr.process(remoteAddress).range() === 'loopback' &&
+    isLoopback(headers.host?.replace(/:\d+$/, '') ?? '') &&
+    !PROXY_HEADERS.some((name) => name in headers)
+  );
+}
+
+function checkToken(token: string, authorization = ''): void {
   const digest = (text: string): Buffer => hash('sha256', text, 'buffer');
-  if (token && !timingSafeEqual(digest(authorization.replace(/^Bearer +/i, '')), digest(token))) {
+  if (!timingSafeEqual(digest(authorization.replace(/^Bearer +/i, '')), digest(token))) {
     throw new Refusal('unauthenticated', 'Send RUNTREE_METRICS_TOKEN as `Authorization: Bearer <token>`.');
   }
 }

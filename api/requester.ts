@@ -24,7 +24,7 @@ export const RunHeaders = z.object({
 export async function requesterOf(services: Services, request: Request): Promise<ApiRequester> {
   const caller = await authenticate(services, credentialsOf(services, request));
   const idempotencyKey = validate(RunHeaders, request.headers)['idempotency-key'];
-  return { ...caller, ...visitorOf(request), idempotencyKey };
+  return { ...caller, ...visitorOf(services, request), idempotencyKey };
 }
 
 /** A stream outlasts the check that let it begin, so it is cut once its reader would no longer be let in. */

@@ -1,12 +1,16 @@
 // Signing in: a browser gets its session as a cookie, and the CLI as a token.
+import { randomUUID } from 'node:crypto';
 import { parseCookie } from 'cookie';
 import express, { type CookieOptions, type Request, Router } from 'express';
 import { z } from 'zod';
+import { Id } from '../domain/common';
+import { networkOf } from '../domain/network-address';
 import { WorkspaceName } from '../domain/people';
 import { Refusal, validate } from '../domain/refusal';
 import { Channel } from '../domain/run';
 import { SignIn } from '../domain/session';
 import type { Credentials } from '../operations/authenticate';
+import { KNOWN_CLIENT_MS } from '../operations/people/check-password';
 import type { Visitor } from '../operations/people/entrance';
 import { describeInvitation } from '../operations/people/invitations';
 import type { Services } from '../operations/services';
@@ -24,7 +28,8 @@ export function sessionRouter(services: Services): Router {
   return (
     Router()
       .post('/login', json, async (request, response) => {
-        response.status(201).json(await signIn(services, visitorOf(request), validate(SignIn, request.body)));
+        const visitor = visitorOf(services, request);
+        response.status(201).json(await signIn(services, visitor, validate(SignIn, request.body)));
       })
       .delete('/login', async (request, response) => {
         await signOut(services, bearerOf(request) ?? '');
@@ -32,14 +37,17 @@ export function sessionRouter(services: Services): Router {
       })
       .post('/session', json, async (request, response) => {
         refuseCrossOrigin(request);
-        const { token, expiresAt } = await signIn(
-          services,
-          visitorOf(request),
-          validate(SignIn, request.body),
-        );
+        const { browser = randomUUID(), ...visitor } = visitorOf(services, request);
+        const given = validate(SignIn, request.body);
+        const { token, expiresAt } = await signIn(services, { ...visitor, browser }, given);
         response.cookie(cookieName(services), token, {
           ...cookieOptions(request),
           expires: new Date(expiresAt),
+        });
+        response.cookie(browserCookieName(services), browser, {
+          ...cookieOptions(request),
+          path: '/',
+          maxAge: KNOWN_CLIENT_MS,
         });
         response.status(204).end();
       })
@@ -65,8 +73,12 @@ export function credentialsOf(services: Services, request: Request): Credentials
   return token ? { token, workspace } : { cookie: cookieOf(services, request), workspace };
 }
 
-export function visitorOf({ headers, ip = '' }: Request): Visitor {
-  return { address: ip.slice(0, 64), channel: validate(Headers, headers)['runtree-channel'] };
+export function visitorOf(services: Services, { headers, ip = '' }: Request): Visitor {
+  return {
+    address: networkOf(ip),
+    browser: Id.safeParse(parseCookie(headers.cookie ?? '')[browserCookieName(services)]).data,
+    channel: validate(Headers, headers)['runtree-channel'],
+  };
 }
 
 function bearerOf(request: Request): string | undefined {
@@ -94,6 +106,11 @@ function refuseCrossOrigin(request: Request): void {
 /** Cookies ignore the port, and two installs may share a host. */
 function cookieName({ installId }: Services): string {
   return `runtree-${installId}`;
+}
+
+/** This one outlasts the session, and grants nothing but a count of wrong passwords of its own. */
+function browserCookieName(services: Services): string {
+  return `${cookieName(services)}-browser`;
 }
 
 function cookieOptions(request: Request): CookieOptions {

@@ -5,13 +5,13 @@ import { actorOfUser } from '../store/members';
 import { deleteSession, insertSession } from '../store/sessions';
 import { findTicket, spendTicket } from '../store/tickets';
 import type { TokenRow } from '../store/tokens';
-import { findUser, lockUser } from '../store/users';
+import { findUser, lockUser, readUser } from '../store/users';
 import { selectWorkspacesOf } from '../store/workspaces';
 import { readToken } from './authenticate';
 import { announceChange } from './follow-changes';
 import { prepareReset } from './people/account';
 import { prepareToJoin } from './people/invitations';
-import { checkPassword } from './people/check-password';
+import { checkPassword, rememberVisitor } from './people/check-password';
 import { type Entrance, spentLink, type Visitor } from './people/entrance';
 import type { Services } from './services';
 
@@ -24,6 +24,9 @@ export async function signIn(services: Services, visitor: Visitor, given: SignIn
     // Not thrown, so that a reset counts: a former member needs the new password to accept an invitation.
     if (!actor) return undefined;
 
+    // A token is no proof of the password, so it must not earn more guesses at it.
+    const { email } = await readUser(tx, userId);
+    if (email && !token) await rememberVisitor(tx, visitor, email);
     await recordAudit(tx, { ...actor, channel: visitor.channel, tokenName: token?.name }, { action });
     return { scope: actor, session: await insertSession(tx, { ...actor, userId }, token?.id) };
   });

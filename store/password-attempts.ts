@@ -22,3 +22,8 @@ export async function uncountAttempt(db: Db, key: string): Promise<void> {
 export async function forgetAttempts(db: Db, key: string): Promise<void> {
   await db.passwordAttempts.deleteMany({ where: { key } });
 }
+
+/** Not with Prisma's `startsWith`, to which the `_` in an e-mail address is a wildcard. */
+export async function forgetAttemptsUnder(db: Db, prefix: string): Promise<void> {
+  await db.$executeRaw`DELETE FROM password_attempts WHERE starts_with(key, ${prefix})`;
+}

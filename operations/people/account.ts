@@ -2,13 +2,14 @@ import type { AccountChanges, PasswordReset } from '../../domain/people';
 import { invalid } from '../../domain/refusal';
 import { type Caller, linkTo, requireAccount, requireInstallAdmin, type Viewer } from '../../domain/session';
 import type { Db } from '../../store/database';
+import { deleteKnownClients } from '../../store/known-clients';
 import { hashPassword } from '../../store/passwords';
 import { deleteSessionsOf } from '../../store/sessions';
 import { deleteTicketsOf, findTicket, insertTicket, spendTicket } from '../../store/tickets';
 import { findUser, lockUser, readUser, updateUser, type User } from '../../store/users';
 import { readWorkspace } from '../../store/workspaces';
 import type { Services } from '../services';
-import { checkPassword, unlockAccount } from './check-password';
+import { checkPassword, rememberVisitor, resetPasswordLimits } from './check-password';
 import { type Entrance, spentLink, type Visitor } from './entrance';
 
 export async function describeViewer({ db, settings }: Services, caller: Caller): Promise<Viewer> {
@@ -40,9 +41,9 @@ export async function changeAccount(
 
   await services.db.$transaction(async (tx) => {
     if (passwordHash) await setPassword(tx, user, passwordHash, caller.sessionId);
-    if (!email || email === user.email) return;
-    if (await lockUser(tx, email)) throw invalid('email', 'belongs to another account');
-    await updateUser(tx, user.id, { email });
+    if (email && email !== user.email) await setEmail(tx, user, email);
+    const signsInAs = email ?? user.email;
+    if (signsInAs) await rememberVisitor(tx, caller, signsInAs);
   });
   return describeViewer(services, caller);
 }
@@ -94,6 +95,13 @@ async function checkMayChange(
   }
 }
 
+async function setEmail(tx: Db, user: User, email: string): Promise<void> {
+  if (await lockUser(tx, email)) throw invalid('email', 'belongs to another account');
+  await updateUser(tx, user.id, { email });
+  // The old address may become another account's.
+  if (user.email) await deleteKnownClients(tx, user.email);
+}
+
 /** Whoever knew the old one, or holds a link, is shut out. */
 async function setPassword(
   tx: Db,
@@ -103,7 +111,7 @@ async function setPassword(
 ): Promise<void> {
   if (email) {
     await lockUser(tx, email);
-    await unlockAccount(tx, email);
+    await resetPasswordLimits(tx, email);
   }
   await updateUser(tx, id, { passwordHash });
   await deleteSessionsOf(tx, id, keptSessionId);

@@ -1,34 +1,87 @@
 import { TooManyAttempts } from '../../domain/session';
 import type { Db } from '../../store/database';
-import { countAttempt, forgetAttempts, uncountAttempt } from '../../store/password-attempts';
+import { deleteKnownClients, isKnownClient, upsertKnownClient } from '../../store/known-clients';
+import { DAY_MS, hashOf } from '../../store/passes';
+import {
+  countAttempt,
+  forgetAttempts,
+  forgetAttemptsUnder,
+  uncountAttempt,
+} from '../../store/password-attempts';
 import { matchesPassword } from '../../store/passwords';
 import type { Services } from '../services';
+import type { Visitor } from './entrance';
+
+export const KNOWN_CLIENT_MS = 180 * DAY_MS;
 
 const WINDOW_MS = 15 * 60_000;
-const MAX_ATTEMPTS = { account: 10, address: 100 };
+const MAX_ATTEMPTS = {
+  /** At one account, from one browser or address. */
+  client: 10,
+  /** At one account, from all the clients together that have never signed in to it. */
+  strangers: 50,
+  /** At all accounts, from one address. */
+  address: 100,
+};
+
+interface Limit {
+  key: string;
+  max: number;
+}
 
 /** The one place where a password is checked. An attempt counts before it is tried, and a right one is taken back. */
 export async function checkPassword(
   { db }: Services,
-  { address }: { address: string },
+  visitor: Visitor,
   { email, passwordHash }: { email: string; passwordHash: string | null },
   password: string,
 ): Promise<boolean> {
-  await attempt(db, 'address', address);
-  await attempt(db, 'account', email);
+  const { own, all } = await limitsOn(db, visitor, email);
+  for (const limit of all) await attempt(db, limit);
   if (!(await matchesPassword(password, passwordHash))) return false;
-  await uncountAttempt(db, `address:${address}`);
-  await unlockAccount(db, email);
+  for (const limit of all) await (limit === own ? forgetAttempts : uncountAttempt)(db, limit.key);
   return true;
 }
 
-export function unlockAccount(db: Db, email: string): Promise<void> {
-  return forgetAttempts(db, `account:${email}`);
+/** From now on, strangers' wrong passwords do not count against this visitor. */
+export async function rememberVisitor(db: Db, { address, browser }: Visitor, email: string): Promise<void> {
+  const expiresAt = new Date(Date.now() + KNOWN_CLIENT_MS);
+  for (const client of browser ? [address, browser] : [address]) {
+    await upsertKnownClient(db, email, client, expiresAt);
+  }
 }
 
-async function attempt(db: Db, kind: keyof typeof MAX_ATTEMPTS, key: string): Promise<void> {
-  const { count, expiresAt } = await countAttempt(db, `${kind}:${key}`, WINDOW_MS);
-  if (count > MAX_ATTEMPTS[kind]) {
+/** For a new password. Whoever knew the old one becomes a stranger. */
+export async function resetPasswordLimits(db: Db, email: string): Promise<void> {
+  await forgetAttemptsUnder(db, accountKey(email, ''));
+  await deleteKnownClients(db, email);
+}
+
+/** In the order of counting: what one address is refused must not use up what all strangers share. */
+async function limitsOn(
+  db: Db,
+  { address, browser }: Visitor,
+  email: string,
+): Promise<{ own: Limit; all: Limit[] }> {
+  if (browser && (await isKnownClient(db, email, browser))) {
+    const own = { key: accountKey(email, hashOf(browser)), max: MAX_ATTEMPTS.client };
+    return { own, all: [own] };
+  }
+  const own = { key: accountKey(email, address), max: MAX_ATTEMPTS.client };
+  const all = [{ key: `address:${address}`, max: MAX_ATTEMPTS.address }, own];
+  if (!(await isKnownClient(db, email, address))) {
+    all.push({ key: accountKey(email, 'strangers'), max: MAX_ATTEMPTS.strangers });
+  }
+  return { own, all };
+}
+
+function accountKey(email: string, client: string): string {
+  return `account:${email} ${client}`;
+}
+
+async function attempt(db: Db, { key, max }: Limit): Promise<void> {
+  const { count, expiresAt } = await countAttempt(db, key, WINDOW_MS);
+  if (count > max) {
     throw new TooManyAttempts(Math.max(Math.ceil((expiresAt.getTime() - Date.now()) / 1000), 1));
   }
 }

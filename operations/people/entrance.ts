@@ -4,6 +4,8 @@ import type { Db } from '../../store/database';
 /** Someone who is not signed in yet. */
 export interface Visitor {
   address: string;
+  /** The random id that a browser was given when it first signed in. */
+  browser?: string;
   channel: string;
 }
 

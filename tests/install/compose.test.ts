@@ -47,12 +47,12 @@ test.each(Object.keys(REQUIRED))('%s has no default', async (name) => {
   await expect(compose('config')).rejects.toThrow(new RegExp(`${name} is missing a value.*docs/deploy.md`));
 });
 
-test('only the API is open beyond loopback, only the worker holds the engine, and all is pinned and checked', async () => {
+test('nothing is open beyond loopback, only the worker holds the engine, and all is pinned and checked', async () => {
   writeDotEnv(REQUIRED);
   const services = Object.entries(JSON.parse(await compose('config', '--format', 'json')).services);
   const those = (matches) => services.filter(([, service]) => matches(service)).map(([name]) => name);
 
-  expect(those(({ ports }) => ports?.some(({ host_ip }) => host_ip !== '127.0.0.1'))).toEqual(['api']);
+  expect(those(({ ports }) => ports?.some(({ host_ip }) => host_ip !== '127.0.0.1'))).toEqual([]);
   expect(those(({ volumes }) => volumes?.some(({ type }) => type === 'bind'))).toEqual(['worker']);
   expect(those(({ image, build }) => !/:\d+\.\d+/.test(image ?? build.args.BASE))).toEqual([]);
   expect(those(({ healthcheck }) => !healthcheck)).toEqual(['temporal-namespace', 'temporal-schema']);

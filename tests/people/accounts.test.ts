@@ -117,19 +117,8 @@ describe('a password', () => {
     });
     expect(Number(right.headers.get('retry-after'))).toBeGreaterThan(800);
     expect((await login(admin, { email: bob.email, password: PASSWORD })).status).toBe(201);
-    await expire('password_attempts', 'key', `account:${ann.email}`);
+    await expire('password_attempts', 'key', `account:${ann.email} 127.0.0.1`);
     expect((await login(admin, { email: ann.email, password: PASSWORD })).status).toBe(201);
-  });
-
-  test('is not tried at all from an address that has guessed a hundred', async () => {
-    const { email } = await join(admin, 'ann');
-    const from = async (address, given) => (await login(admin, given, { 'x-forwarded-for': address })).status;
-    const guess = () => from('192.0.2.1', { email: newEmail(), password: 'a guess' });
-    await guess();
-    await stack.sql("UPDATE password_attempts SET count = 99 WHERE key = 'address:192.0.2.1'");
-
-    expect([await guess(), await guess()]).toEqual([401, 429]);
-    expect(await from('192.0.2.2', { email, password: PASSWORD })).toBe(201);
   });
 });
 
