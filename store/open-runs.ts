@@ -45,8 +45,12 @@ export async function selectOpenRuns(db: Db, pace: Pace, after: bigint, take: nu
   return (await db.run.findMany({ where, select, orderBy: { position: 'asc' }, take })) as OpenRun[];
 }
 
+/** Deleted runs are left out, so that no work is saved for them later. */
 export async function selectRunStates(db: Db, ids: string[]): Promise<Pick<Run, 'id' | 'finishedAt'>[]> {
-  return db.run.findMany({ where: { id: { in: ids } }, select: { id: true, finishedAt: true } });
+  return db.run.findMany({
+    where: { id: { in: ids }, deletedAt: null },
+    select: { id: true, finishedAt: true },
+  });
 }
 
 export async function selectBusyProjects(db: Db): Promise<string[]> {

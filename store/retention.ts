@@ -23,7 +23,7 @@ export async function pruneLogs(db: Database, before: Date, notice: string): Pro
   return rootIds.length;
 }
 
-/** Returns how many trees it took. Commits stay for as long as any run that is kept began or ended at them. */
+/** Returns how many trees it took. */
 export async function pruneWork(db: Database, before: Date): Promise<number> {
   const rootIds = await expiredRoots(db, before, { workPrunedAt: null });
   if (rootIds.length === 0) return 0;
@@ -31,24 +31,29 @@ export async function pruneWork(db: Database, before: Date): Promise<number> {
     // A follow-up takes the same lock, so it is either refused or seen below.
     await tx.$executeRaw`
       SELECT pg_advisory_xact_lock(hashtextextended(id::text, 0)) FROM unnest(${rootIds}::uuid[]) AS id`;
-    await tx.run.updateMany({ where: { rootRunId: { in: rootIds } }, data: { workPrunedAt: new Date() } });
-    await tx.$executeRaw`
-      WITH pruned AS (
-        SELECT project_id, commit, base_commit FROM runs WHERE root_run_id = ANY (${rootIds}::uuid[])
-      ), unused AS (
-        SELECT project_id, unnest(ARRAY[commit, base_commit]) AS commit FROM pruned
-        EXCEPT
-        SELECT project_id, unnest(ARRAY[commit, base_commit]) FROM runs
-        WHERE work_pruned_at IS NULL AND project_id IN (SELECT project_id FROM pruned)
-      ), packs AS (
-        DELETE FROM work USING unused WHERE work.project_id = unused.project_id AND work.commit = unused.commit
-      )
-      DELETE FROM diffs USING unused WHERE diffs.project_id = unused.project_id AND to_commit = unused.commit`;
-    await tx.$executeRaw`
-      DELETE FROM conversations USING runs WHERE run_id = runs.id AND work_pruned_at IS NOT NULL
-        AND NOT EXISTS (SELECT FROM runs kept WHERE kept.follow_up_of_run_id = run_id AND kept.work_pruned_at IS NULL)`;
+    await removeWork(tx, rootIds);
   });
   return rootIds.length;
+}
+
+/** Commits stay for as long as any run that is kept began or ended at them. The caller holds the trees' locks. */
+export async function removeWork(tx: Db, rootIds: string[]): Promise<void> {
+  await tx.run.updateMany({ where: { rootRunId: { in: rootIds } }, data: { workPrunedAt: new Date() } });
+  await tx.$executeRaw`
+    WITH pruned AS (
+      SELECT project_id, commit, base_commit FROM runs WHERE root_run_id = ANY (${rootIds}::uuid[])
+    ), unused AS (
+      SELECT project_id, unnest(ARRAY[commit, base_commit]) AS commit FROM pruned
+      EXCEPT
+      SELECT project_id, unnest(ARRAY[commit, base_commit]) FROM runs
+      WHERE work_pruned_at IS NULL AND project_id IN (SELECT project_id FROM pruned)
+    ), packs AS (
+      DELETE FROM work USING unused WHERE work.project_id = unused.project_id AND work.commit = unused.commit
+    )
+    DELETE FROM diffs USING unused WHERE diffs.project_id = unused.project_id AND to_commit = unused.commit`;
+  await tx.$executeRaw`
+    DELETE FROM conversations USING runs WHERE run_id = runs.id AND work_pruned_at IS NOT NULL
+      AND NOT EXISTS (SELECT FROM runs kept WHERE kept.follow_up_of_run_id = run_id AND kept.work_pruned_at IS NULL)`;
 }
 
 export async function pruneSnapshots(db: Db, before: Date): Promise<void> {

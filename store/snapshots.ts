@@ -28,7 +28,7 @@ export async function projectHasSnapshot(db: Db, projectId: string, id: string):
 export async function readSnapshotPack(db: Db, { workspaceId }: Scope, id: string): Promise<SnapshotPack> {
   const snapshot = await db.snapshot.findUnique({ where: { id, workspaceId } });
   if (!snapshot) {
-    const cause = 'The uploaded checkout has been removed, since it is older than RUNTREE_KEEP_WORK';
+    const cause = 'The uploaded checkout was deleted with its run, or is older than RUNTREE_KEEP_WORK';
     throw new RunFault('checkout_failed', cause, 'Restart the task with --upload.');
   }
   return { commit: snapshot.commit, pack: Buffer.from(snapshot.pack) };

@@ -2,6 +2,7 @@ import { EventQuery, EventStreamQuery, RunEvent } from '../../domain/event';
 import { pageOf } from '../../domain/page';
 import {
   Decision,
+  DeletedRun,
   DiffQuery,
   FollowUpInput,
   ReplayInput,
@@ -13,6 +14,7 @@ import {
 import { RunTree } from '../../domain/tree';
 import { getDiff, getRun, getTree, listRuns } from '../../operations/browse';
 import { cancelRun } from '../../operations/cancel-run';
+import { deleteRun } from '../../operations/delete-run';
 import { followUp } from '../../operations/follow-up';
 import { followEvents, listEvents } from '../../operations/read-events';
 import { replayRun } from '../../operations/replay-run';
@@ -29,6 +31,11 @@ export const runRoutes = [
   ),
   route('GET /runs/:id', { summary: 'Read a run', answer: Run }, ({ services, actor, id }) =>
     getRun(services, actor, id),
+  ),
+  route(
+    'DELETE /runs/:id',
+    { summary: 'Delete a run, with its tree, logs, work and upload', role: 'admin', answer: DeletedRun },
+    ({ services, actor, id }) => deleteRun(services, actor, id),
   ),
   route(
     'GET /runs/:id/events',

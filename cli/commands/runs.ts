@@ -1,4 +1,4 @@
-// The commands that look at runs, and cancel.
+// The commands that look at runs, and that cancel and delete them.
 import { InvalidArgumentError } from '@commander-js/extra-typings';
 import type { RunEvent } from '../../domain/event';
 import { isFinal } from '../../domain/status';
@@ -107,6 +107,23 @@ export function addRunCommands(program: Program): void {
         run,
         () => `Run ${shortId(run)} ${isFinal(run.status) ? 'is cancelled' : 'is being cancelled'}.`,
       );
+    });
+
+  program
+    .command('delete')
+    .description('Delete a finished run for good, with its steps, logs, work and upload')
+    .argument('<run>')
+    .action(async (id) => {
+      const { client, out } = openSession(program);
+      const run = await findRunOrTask(client, id);
+      if (!isRun(run))
+        throw new Error(`${id} is a task. Name one of its runs; \`runtree runs --task ${id}\` lists them.`);
+      const deleted = await client.deleteRun(run.id);
+      out.result(deleted, () => `Deleted run ${shortId(run)}.`);
+      if (deleted.uploadKeptFor.length > 0) {
+        const others = deleted.uploadKeptFor.map((other) => shortId({ id: other })).join(', ');
+        out.warn(`Its upload stays until these runs are deleted too: ${others}`);
+      }
     });
 }
 

@@ -11,6 +11,7 @@ import { DetailHeading } from '../ui/page';
 import { StatusBadge } from '../ui/status';
 import { Tag } from '../ui/tag';
 import { CancelButton } from './cancel-button';
+import { DeleteButton } from './delete-button';
 import { FailureNotice } from './failure-notice';
 import { FollowUpButton } from './follow-up-button';
 import { PublishButton } from './publish-button';
@@ -61,6 +62,7 @@ function RunActions({ run }: { run: Run }): ReactNode {
       <PublishButton run={run} />
       {!run.finishedAt && <CancelButton runId={run.id} isCancelling={run.cancelRequestedAt !== null} />}
       <DecideButton run={run} />
+      <DeleteButton run={run} />
     </>
   );
 }

@@ -1,0 +1,89 @@
+// A deleted run's row is emptied and hidden. It stays so that usage adds up, and Runtree knows its own commits on a branch.
+import { EMPTY_TRAIL } from '../domain/workflow/trail';
+import type { Db } from './database';
+import { removeWork } from './retention';
+import type { StoredRun } from './runs';
+
+const TITLE = 'Deleted run';
+
+/** The latest other tree that holds this one's work or conversation, shows its logs, or is replaying it now. */
+export async function findDependentRoot(db: Db, { id, projectId }: StoredRun): Promise<string | undefined> {
+  const [dependent] = await db.$queryRaw<{ rootRunId: string }[]>`
+    WITH tree AS (SELECT id FROM runs WHERE root_run_id = ${id}::uuid)
+    SELECT root_run_id AS "rootRunId" FROM runs
+    WHERE project_id = ${projectId}::uuid AND root_run_id <> ${id}::uuid AND deleted_at IS NULL AND (
+      follow_up_of_run_id IN (TABLE tree) OR reused_from_run_id IN (TABLE tree)
+      OR (replay_of_run_id IN (TABLE tree) AND finished_at IS NULL)
+    )
+    ORDER BY position DESC LIMIT 1`;
+  return dependent?.rootRunId;
+}
+
+/** The caller holds the locks of the tree and of its task. */
+export async function deleteTree(tx: Db, { id, taskId }: StoredRun): Promise<void> {
+  const ofTree = { run: { rootRunId: id } };
+  await removeWork(tx, [id]);
+  await tx.$executeRaw`SET LOCAL runtree.pruning = on`;
+  await tx.event.deleteMany({ where: ofTree });
+  await tx.signal.deleteMany({ where: ofTree });
+  await tx.report.deleteMany({ where: ofTree });
+  await tx.$executeRaw`
+    DELETE FROM notifications USING runs WHERE root_run_id = ${id}::uuid AND subject ->> 'runId' = runs.id::text`;
+  await emptyRows(tx, id);
+  await deleteNodeTasks(tx, id);
+  if (!taskId) return;
+  // The attempt that it took over from can be followed up again.
+  await tx.run.updateMany({ where: { taskId, continuedInRunId: id }, data: { continuedInRunId: null } });
+  await mirrorRemainingRun(tx, taskId, id);
+}
+
+/** Deletes an upload unless runs that are kept began from it, and returns their ids. */
+export async function deleteUnusedSnapshot(tx: Db, projectId: string, snapshotId: string): Promise<string[]> {
+  const users = await tx.run.findMany({
+    where: {
+      projectId,
+      parentRunId: null,
+      workPrunedAt: null,
+      spec: { path: ['snapshotId'], equals: snapshotId },
+    },
+    select: { id: true },
+    orderBy: { position: 'desc' },
+  });
+  if (users.length === 0) await tx.snapshot.deleteMany({ where: { id: snapshotId, projectId } });
+  return users.map(({ id }) => id);
+}
+
+/** What is left of a spec and a trigger's context is what usage is grouped by, and what a replay's branch is found by. */
+async function emptyRows(tx: Db, rootRunId: string): Promise<void> {
+  await tx.$executeRaw`
+    UPDATE runs SET
+      deleted_at = now(), log_pruned_at = now(), title = ${TITLE},
+      spec = jsonb_build_object(
+        'type', 'unresolved', 'title', ${TITLE}::text, 'agent', spec -> 'agent', 'model', spec -> 'model',
+        'baseBranch', spec -> 'baseBranch', 'ref', spec -> 'ref'
+      ),
+      trigger_context = jsonb_build_object('triggerId', trigger_context -> 'triggerId'),
+      failure = failure || '{ "message": "The run has been deleted." }',
+      task_id = CASE WHEN parent_run_id IS NULL THEN task_id END,
+      input = '{}', output = NULL, message = NULL, comment = NULL, changes = NULL, halt = NULL,
+      trail = ${JSON.stringify(EMPTY_TRAIL)}::jsonb, trail_left = NULL
+    WHERE root_run_id = ${rootRunId}::uuid`;
+}
+
+async function deleteNodeTasks(tx: Db, rootRunId: string): Promise<void> {
+  const groups = await tx.run.findMany({ where: { rootRunId, kind: 'workflow' }, select: { id: true } });
+  if (groups.length === 0) return;
+  const nodeTasks = { workflowRunId: { in: groups.map(({ id }) => id) } };
+  await tx.task.updateMany({ where: { parent: nodeTasks }, data: { parentTaskId: null } });
+  await tx.task.deleteMany({ where: nodeTasks });
+}
+
+/** That run is locked, since a change of it that passed this statement unseen would never reach the mirror. */
+async function mirrorRemainingRun(tx: Db, taskId: string, deletedId: string): Promise<void> {
+  await tx.$executeRaw`
+    UPDATE tasks SET (latest_run_id, status, container_id, branch, started_at, finished_at) = (
+      SELECT id, status, container_id, branch, started_at, finished_at FROM runs
+      WHERE task_id = tasks.id AND deleted_at IS NULL ORDER BY attempt DESC LIMIT 1 FOR SHARE
+    )
+    WHERE id = ${taskId}::uuid AND latest_run_id = ${deletedId}::uuid`;
+}
