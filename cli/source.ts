@@ -13,6 +13,7 @@ export interface SourceFlags {
   project?: string;
   repo?: string;
   ref?: string;
+  include?: string[];
 }
 
 export function sourceFlags<Args extends unknown[], Flags extends Record<string, unknown>>(
@@ -30,6 +31,9 @@ export async function chooseSource(
 ): Promise<{ projectId: string; snapshotId?: string }> {
   const inCheckout = !flags.project && !flags.repo && flags.ref === undefined;
   const uploads = inCheckout && !publishes;
+  if (flags.include && !uploads) {
+    throw new Error('--include is for an upload, and this run starts from the remote. Leave it out.');
+  }
   // An upload needs no access to the remote, so none is asked for.
   const { id: projectId } = await chooseProject(session, flags, { verify: !uploads });
   if (inCheckout && publishes) {
@@ -38,7 +42,7 @@ export async function chooseSource(
     );
   }
   return uploads
-    ? { projectId, snapshotId: await uploadCheckout(session, projectId, root()) }
+    ? { projectId, snapshotId: await uploadCheckout(session, projectId, root(), flags.include) }
     : { projectId };
 }
 

@@ -2,16 +2,42 @@ import { existsSync, lstatSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf } from '../../domain/text';
 import { askGit, git } from './git';
+import { usuallyHoldsSecrets } from './secret-files';
 
 /** Runs `git apply` on the patch, with more flags. */
 type Apply = (...flags: string[]) => string;
 
-/** Applies all of a patch to the working tree or none of it. False if it was there already. */
-export function applyPatch(root: string, patch: Buffer, excludes: string[]): boolean {
-  const apply: Apply = (...flags) =>
+function applier(root: string, patch: Buffer, excludes: string[]): Apply {
+  return (...flags) =>
     git(root, ['apply', '--whitespace=nowarn', ...excludes.map((glob) => `--exclude=${glob}`), ...flags], {
       input: patch,
     });
+}
+
+/**
+ * The user's own files with secrets that the patch would create with other content. An agent that was not given
+ * `.env` often makes one, and that must neither replace the user's nor hold up the rest.
+ */
+export function ownSecretFiles(root: string, patch: Buffer): string[] {
+  const apply = applier(root, patch, []);
+  return pathsOf(apply).filter((path) => {
+    const only = `--include=${asGlob(path)}`;
+    return (
+      usuallyHoldsSecrets(root, path) &&
+      apply('--summary', only).startsWith(' create') &&
+      askGit(root, ['ls-files', '--error-unmatch', '--', `:(literal)${path}`]) === undefined &&
+      refusalOf(() => apply('--check', '--reverse', only)) !== undefined
+    );
+  });
+}
+
+function asGlob(path: string): string {
+  return path.replace(/[*?[\\]/g, '\\$&');
+}
+
+/** Applies all of a patch, but for `ownSecretFiles`, to the working tree or none of it. False if it was there already. */
+export function applyPatch(root: string, patch: Buffer, excludes: string[]): boolean {
+  const apply = applier(root, patch, [...excludes, ...ownSecretFiles(root, patch).map(asGlob)]);
   const reversible = (): boolean => refusalOf(() => apply('--check', '--reverse')) === undefined;
 
   const clash = refusalOf(() => {
@@ -30,7 +56,9 @@ export function applyPatch(root: string, patch: Buffer, excludes: string[]): boo
 }
 
 export function hasPatch(root: string, patch: Buffer): boolean {
-  return askGit(root, ['apply', '--check', '--reverse'], { input: patch }) !== undefined;
+  const check = (): string =>
+    applier(root, patch, ownSecretFiles(root, patch).map(asGlob))('--check', '--reverse');
+  return refusalOf(check) === undefined;
 }
 
 function refusalOf(check: () => unknown): string | undefined {

@@ -1,7 +1,8 @@
 import { cpSync, existsSync, mkdirSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { delimiter, join, resolve } from 'node:path';
+import { delimiter, join, relative, resolve } from 'node:path';
 import { askGit, git, gitBytes } from './git';
+import { usuallyHoldsSecrets } from './secret-files';
 
 export interface CheckoutSnapshot {
   commit: string;
@@ -10,6 +11,8 @@ export interface CheckoutSnapshot {
   head?: string;
   /** What differs from HEAD, as `M path`, `A path` or `D path`. */
   uncommitted: string[];
+  /** Files that usually hold secrets, and were not asked for. */
+  leftOut: string[];
   /** Where the upload is not what the user sees. */
   warnings: string[];
 }
@@ -27,18 +30,30 @@ interface Scratch {
   objectFolders: string[];
   commits: string[];
   warnings: string[];
+  /** Decides on a file that usually holds secrets, by its full path. */
+  leavesOut: (file: string) => boolean;
 }
 
-/** Packs what the user sees: HEAD with the uncommitted, unignored files, and checked-out submodules likewise. */
-export function snapshotCheckout(root: string): CheckoutSnapshot {
+/**
+ * Packs what the user sees: HEAD with the uncommitted, unignored files, and checked-out submodules likewise.
+ * An untracked file that usually holds secrets is packed only if `isAskedFor` its path from the root.
+ */
+export function snapshotCheckout(root: string, isAskedFor: (path: string) => boolean): CheckoutSnapshot {
   if (askGit(root, ['rev-parse', '--show-object-format']) === 'sha256') {
     throw new Error('Repositories with SHA-256 ids are not supported.');
   }
+  const leftOut: string[] = [];
   const scratch: Scratch = {
     folder: mkdtempSync(join(tmpdir(), 'runtree-')),
     objectFolders: [],
     commits: [],
     warnings: [],
+    leavesOut(file) {
+      const path = relative(root, file);
+      if (isAskedFor(path)) return false;
+      leftOut.push(path);
+      return true;
+    },
   };
   try {
     mkdirSync(join(scratch.folder, 'objects'));
@@ -51,6 +66,7 @@ export function snapshotCheckout(root: string): CheckoutSnapshot {
     );
     return {
       ...snapshot,
+      leftOut,
       warnings: scratch.warnings,
       pack: gitBytes(root, ['pack-objects', '--quiet', '--stdout'], { env, input: objects }),
     };
@@ -59,37 +75,52 @@ export function snapshotCheckout(root: string): CheckoutSnapshot {
   }
 }
 
-function commitWorkingTree(root: string, scratch: Scratch): Omit<CheckoutSnapshot, 'pack' | 'warnings'> {
+function commitWorkingTree(
+  root: string,
+  scratch: Scratch,
+): Omit<CheckoutSnapshot, 'pack' | 'leftOut' | 'warnings'> {
   const gitPath = (name: string): string => resolve(root, git(root, ['rev-parse', '--git-path', name]));
   const index = join(scratch.folder, `index-${scratch.objectFolders.push(gitPath('objects'))}`);
   // Git spots an edit made in the second of the last checkout by the index's own time.
   if (existsSync(gitPath('index'))) cpSync(gitPath('index'), index, { preserveTimestamps: true });
-  const staged = (...args: string[]): string =>
+  const stagedWith = (input: string | undefined, args: string[]): string =>
     git(
       root,
       ['-c', 'core.splitIndex=false', '-c', 'core.safecrlf=false', '-c', 'core.hooksPath=/dev/null', ...args],
       {
         env: { ...objectsEnv(scratch), ...IDENTITY, GIT_INDEX_FILE: index },
+        input,
       },
     );
+  const staged = (...args: string[]): string => stagedWith(undefined, args);
 
   // Git does not look at files with these marks, but the user sees them.
+  const hidden = new Set<string>();
   for (const [, path = ''] of staged('ls-files', '-v', '-z').matchAll(/(?:^|\0)[hSs] ([^\0]+)/g)) {
     if (!existsSync(join(root, path))) continue;
+    hidden.add(path);
     for (const mark of ['--no-assume-unchanged', '--no-skip-worktree']) {
       staged('update-index', mark, '--', path);
     }
   }
-  const unborn = staged('ls-files', '-z', '--others', '--exclude-standard')
-    .split('\0')
-    .filter(
-      (path) =>
-        path.endsWith('/') && askGit(join(root, path), ['rev-parse', '--verify', 'HEAD']) === undefined,
-    );
+  const listed = (...flags: string[]): string[] =>
+    staged('ls-files', '-z', ...flags)
+      .split('\0')
+      .filter(Boolean);
+  const untracked = listed('--others', '--exclude-standard');
+  // Such a mark is the usual way to keep one's own keys in a tracked .env.
+  const hiddenEdits = hidden.size > 0 ? listed('--modified').filter((path) => hidden.has(path)) : [];
+  const secrets = [...untracked, ...hiddenEdits].filter(
+    (path) => usuallyHoldsSecrets(root, path) && scratch.leavesOut(join(root, path)),
+  );
+  const unborn = untracked.filter(
+    (path) => path.endsWith('/') && askGit(join(root, path), ['rev-parse', '--verify', 'HEAD']) === undefined,
+  );
   scratch.warnings.push(
     ...unborn.map((path) => `${path} is a repository of its own with no commit, and is left out.`),
   );
-  staged('add', '--all', '--', '.', ...unborn.map((path) => `:(exclude,literal)${path}`));
+  const pathspecs = ['.', ...[...unborn, ...secrets].map((path) => `:(exclude,literal)${path}`)];
+  stagedWith(pathspecs.join('\0'), ['add', '--all', '--pathspec-from-file=-', '--pathspec-file-nul']);
   const filtered = staged('ls-files', '--', ':(exclude,attr:!filter)', ':(exclude,attr:filter=lfs)').split(
     '\n',
     1,

@@ -1,7 +1,7 @@
 // The commands for a run's changes: diff and apply.
 import { sameRepo } from '../../domain/repo-url';
 import { describeChanges, type Run } from '../../domain/run';
-import { applyPatch, hasPatch } from '../checkout/apply';
+import { applyPatch, hasPatch, ownSecretFiles } from '../checkout/apply';
 import { addressesOf, askGit, checkoutRoot } from '../checkout/git';
 import type { RuntreeClient } from '../client';
 import { findRun } from '../lookup';
@@ -54,6 +54,9 @@ export function addChangeCommands(program: Program): void {
         throw new Error(
           `Run ${shortId(run)} was on ${repoUrl}, and this is another repository. Add --force to apply it anyway.`,
         );
+      }
+      for (const path of ownSecretFiles(root, patch)) {
+        out.warn(`The agent made its own ${path}. Yours stays as it is; \`runtree diff\` shows the agent's.`);
       }
       if (!applyPatch(root, patch, exclude)) return report(false, 'This checkout has those changes already.');
       if (/^\+.*\[redacted:\w+\]/m.test(patch.toString())) {

@@ -5,7 +5,7 @@ import type { Run } from '../../domain/run';
 import { titleOf } from '../../domain/task';
 import { flatten } from '../../domain/tree';
 import { checkoutRoot } from '../checkout/git';
-import { uploadCheckout } from '../checkout/upload';
+import { includeOption, uploadCheckout } from '../checkout/upload';
 import type { RuntreeClient } from '../client';
 import {
   agentChanges,
@@ -27,8 +27,9 @@ import { inputOption, inputValues } from '../workflow-inputs';
 const RESOLVE_ISSUE = 'Resolve the issue.';
 
 const RUN_HELP = `
-In a git checkout the agent gets what you see: HEAD and your uncommitted, unignored files. Your checkout is
-not touched. With --ref, --repo, --project or --git-workflow it starts from the remote instead.
+In a git checkout the agent gets what you see: HEAD and your uncommitted, unignored files, but for untracked
+ones that usually hold secrets, such as .env. Your checkout is not touched.
+With --ref, --repo, --project or --git-workflow it starts from the remote instead.
 
 Examples:
   runtree run "fix the flaky test"
@@ -45,6 +46,7 @@ export function addStartCommands(program: Program): void {
     ),
   )
     .description('Make a task, run it and follow it')
+    .addOption(includeOption())
     .addHelpText('after', RUN_HELP)
     .action(async (argument, flags) => {
       const session = openSession(program);
@@ -86,7 +88,9 @@ export function addStartCommands(program: Program): void {
   watchFlags(taskFlags(program.command('restart').argument('<task>', 'a task, or one of its runs')))
     .description('Run a task again; flags edit the task first')
     .addOption(new Option('--upload', 'start from this checkout as it is now').conflicts('ref'))
+    .addOption(includeOption())
     .action(async (id, flags) => {
+      if (flags.include && !flags.upload) throw new Error('--include needs --upload.');
       const session = openSession(program);
       const task = await findTask(session.client, id);
       const changes = await taskChanges(session.client, flags, task);
@@ -95,6 +99,7 @@ export function addStartCommands(program: Program): void {
           session,
           task.projectId,
           checkoutRoot('Leave out --upload.'),
+          flags.include,
         );
         changes.ref = null;
       } else if (task.snapshotId && flags.ref === undefined) {

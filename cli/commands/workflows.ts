@@ -4,6 +4,7 @@ import { MAX_WORKFLOW_BYTES } from '../../domain/limits';
 import type { FieldError } from '../../domain/refusal';
 import type { Workflow } from '../../domain/workflow/saved';
 import { askGit } from '../checkout/git';
+import { includeOption } from '../checkout/upload';
 import { ApiError } from '../client';
 import { readText } from '../input';
 import { addListCommand, type Columns } from '../listing';
@@ -71,6 +72,7 @@ export function addWorkflowCommands(program: Program): void {
     .description('Run a workflow, and draw its tree')
     .addOption(inputOption())
     .option('--ref <ref>', "start from the remote's branch, tag or full commit id")
+    .addOption(includeOption())
     .option('--title <text>', "the run's title")
     .option('--issue <url-or-number>', 'link an issue')
     .option('-d, --detach', 'start the run and return')
