@@ -163,6 +163,7 @@ export class RuntreeClient {
   retryDelivery = (id: string): Promise<Delivery> => this.#json('POST', `/deliveries/${id}/retry`);
 
   engines = (): Promise<Capacity> => this.#json('GET', '/engines');
+  clearSetupCache = (): Promise<unknown> => this.#send('DELETE', '/setup-cache');
   removeEngine = (name: string): Promise<unknown> =>
     this.#send('DELETE', `/engines/${encodeURIComponent(name)}`);
 

@@ -17,6 +17,8 @@ export interface Grant extends HostPolicy {
 export interface SetupCacheGrant {
   /** The keys that the run may restore. It may write the first, until its setup is over. */
   keys: [string, ...string[]];
+  /** In hex. The results are encrypted with it. A grant from release 0.1 has none, and gets no use of the cache. */
+  cipherKey?: string;
   /** For the whole cache. */
   maxBytes: number;
 }
@@ -72,5 +74,7 @@ export interface Standing {
 /** What a worker asks of its clerk, as one line: to write a file or, without content, to read it. */
 export interface Errand {
   path: string;
+  /** In place of those: to list a folder, a name on each line, or to remove a file. */
+  action?: 'list' | 'remove';
   content?: string;
 }

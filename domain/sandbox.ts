@@ -23,6 +23,7 @@ export interface Job {
   /** An optional setup may fail without ending the run. */
   setup?: 'required' | 'optional';
   cachesSetup?: boolean;
+  hasServices?: boolean;
   /** Tried before `launch`, where there is a conversation to continue. */
   resume?: Launch;
   launch: Launch;

@@ -1,9 +1,14 @@
 // Runs beside the gateway, once for each worker, and reads and writes the gateway's files for it.
-import { existsSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { createInterface } from 'node:readline';
 import type { Errand } from '../domain/gateway';
 
-function carryOut({ path, content }: Errand): string {
+function carryOut({ path, action, content }: Errand): string {
+  if (action === 'list') return readdirSync(path).join('\n');
+  if (action === 'remove') {
+    rmSync(path, { force: true });
+    return '';
+  }
   if (content === undefined) return existsSync(path) ? readFileSync(path, 'utf8') : '';
   // The gateway may be reading it.
   const draft = `${path}.${process.pid}`;

@@ -78,6 +78,15 @@ export class Gateway {
     await this.#write(`${layout.GRANTS}/${runId}`, {});
   }
 
+  /** The keys of the cached results of setups. */
+  async listSetups(): Promise<string[]> {
+    return (await this.#clerk.ask({ path: layout.SETUPS, action: 'list' })).split('\n').filter(Boolean);
+  }
+
+  async removeSetup(key: string): Promise<void> {
+    await this.#clerk.ask({ path: `${layout.SETUPS}/${key}`, action: 'remove' });
+  }
+
   async ensureRunning(): Promise<void> {
     await (this.#ensuring ??= this.#ensure().finally(() => (this.#ensuring = undefined)));
   }

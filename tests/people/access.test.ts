@@ -39,12 +39,13 @@ const FOR_ADMINS = [
   'DELETE /channels/{id}',
   'POST /channels/{id}/test',
   'DELETE /engines/{name}',
+  'DELETE /setup-cache',
   'POST /workspaces',
   'POST /password-resets',
 ];
 
 /** These name nothing of a workspace's. */
-const OF_THE_INSTALL = ['DELETE /engines/{name}'];
+const OF_THE_INSTALL = ['DELETE /engines/{name}', 'DELETE /setup-cache'];
 
 /** For the routes that would refuse an empty request before they look at whose thing it names. */
 const REQUESTS = {
