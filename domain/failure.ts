@@ -46,6 +46,7 @@ const SYSTEM_FAULTS = [
   'rate_limit',
   'quota',
   'provider_down',
+  'tools_refused',
   'image_missing',
   'image_unusable',
   'docker_unavailable',
@@ -115,6 +116,8 @@ const NEXT_STEP: Record<FailureCode, string> = {
     "Add credit to the key's account and follow it up, or let its profile's `onLimit` wait or fall back.",
   provider_down:
     "Check the provider's status and the key's base URL, then follow the run up or restart the task.",
+  tools_refused:
+    'Loosen that setting in the repository, or ask for something that it allows. Then restart the task.',
   image_missing: "Pull or build it on the worker's engine; `runtree up` builds the default image.",
   image_unusable:
     "An image needs Node.js 20 or later, git, bash and the agent's CLI. Correct the project's image.",

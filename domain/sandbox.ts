@@ -14,6 +14,12 @@ export interface Launch {
   /** Written before it starts, by their paths below the agent's home. */
   files?: Record<string, string>;
   stdin?: string;
+  /** Files of the checkout that the CLI rewrites, or makes, as it starts. */
+  rewrites?: string[];
+  /** A package that the CLI installs for itself, and the folder of the checkout that it goes in. */
+  installs?: { name: string; folder: string };
+  /** After its answer, the CLI stays alive for as long as a background command runs. */
+  awaitsBackground?: boolean;
 }
 
 /** The runner's orders. */

@@ -74,7 +74,8 @@ export async function sandboxEnd(
   );
   const facts = { output: answer.output, exitCode: exit?.exitCode, message: observed.message };
 
-  const verdict = exit && judge({ spec, exit, result, ending, halt: run.halt });
+  const verdict =
+    exit && judge({ spec, exit, result, ending, halt: run.halt, changed: Boolean(run.changes?.files) });
   // An interruption would be continued as if its work had been kept.
   const cause = verdict && isInterruption(verdict.code) ? (observed.failure ?? verdict) : verdict;
   const fault = exit ? (cause ?? observed.failure ?? answer.failure) : faultOf(observed);

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { once } from 'node:events';
+import { EventEmitter, once } from 'node:events';
 import { createWriteStream } from 'node:fs';
 import { type ClientRequest, type IncomingMessage, request } from 'node:http';
 import { createServer, isIPv6, type Socket } from 'node:net';
@@ -22,6 +22,9 @@ import {
 /** Long enough for the gateway to be restarted or upgraded. */
 const PATIENCE_MS = 30_000;
 const RETRY_MS = 100;
+
+/** Tells of each connection that a program opens, before any of it is passed on. */
+export const connections = new EventEmitter<{ open: [] }>();
 
 /** True for the first runner that asks, and never again. */
 export async function claimRun(token: string): Promise<boolean> {
@@ -83,6 +86,7 @@ async function read<Answer>(token: string, route: string): Promise<Answer | unde
 
 async function forward({ host, port }: Destination, open: () => Promise<Socket>): Promise<void> {
   const server = createServer({ allowHalfOpen: true, noDelay: true }, (program) => {
+    connections.emit('open');
     program.on('error', () => program.destroy());
     open().then(
       (gateway) => pipeline(program, gateway, program, () => gateway.destroy()),

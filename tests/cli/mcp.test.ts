@@ -55,7 +55,7 @@ test('its tools start and read, and none decides', async () => {
 });
 
 test('a task is started, and its long log and diff are read whole, in bounded parts', async () => {
-  const prompt = `seq -f 'line %090g' 1500 | tee long.txt; yes 😀 | head -n 30000 | tr -d '\\n' > wide.txt`;
+  const prompt = `seq -f 'line %090g' 1500 | tee long.txt; head -n 30000 <(yes 😀) | tr -d '\\n' > wide.txt`;
   const [{ name: project }] = (await editor.json('list_projects')).items;
   const { id } = await editor.json('start_task', { project, title: 'Write a lot', agent: 'command', prompt });
   const run = api.handle({ id });

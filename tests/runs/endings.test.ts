@@ -64,7 +64,7 @@ test('output without a newline counts as activity', async () => {
 });
 
 test('an agent that recovers from losing a process to the memory limit succeeds', async () => {
-  const run = await api.start('tail /dev/zero; echo recovered', { limits: { memoryMb: 128 } });
+  const run = await api.start('tail /dev/zero || echo recovered', { limits: { memoryMb: 128 } });
 
   expect((await run.finished()).status).toBe('succeeded');
 });

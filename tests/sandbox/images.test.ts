@@ -80,7 +80,7 @@ describe('a project', () => {
 test('pip, uv, Cargo and NuGet ask through the gateway', async () => {
   const asked = new Set();
   await using index = await webServer('http', ({ url }) => void asked.add(url.split('/')[1]));
-  const script = `
+  const script = `set +e
     pip download --index-url ${index.url}/pip greet
     uv pip install --target /tmp/uv --index-url ${index.url}/uv greet
     cargo install --index sparse+${index.url}/cargo/ greet

@@ -127,7 +127,7 @@ test('a planted bundle that writes into .git is refused', async () => {
 
 test.each([
   ['bundle', 'head -c 2000000 /dev/urandom > big.bin'],
-  ['patch', 'yes | head -c 2000000 > big.txt'],
+  ['patch', 'head -c 2000000 <(yes) > big.txt'],
 ])('a %s past the limit fails the run and names the limit', async (_, script) => {
   const { run } = await work(script, makeRepo(), { limits: { bundleMb: 1 } });
 
@@ -158,7 +158,7 @@ test('files that are unreadable, locally excluded or refused by git do not cost 
 });
 
 test("an agent's `pkill node` does not end its run", async () => {
-  const { run } = await work('pkill node; pkill -f no[d]e; sleep 0.5; echo b > a.txt');
+  const { run } = await work('set +e; pkill node; pkill -f no[d]e; sleep 0.5; echo b > a.txt');
 
   expect(run.status).toBe('succeeded');
 });
