@@ -6,6 +6,7 @@ import { awakeTimeout } from '../../domain/awake-time';
 import { FORGE_NAMES, ForgeError, isSafeForToken } from '../../domain/forge';
 import type { ForgeLocation } from '../../domain/forge-location';
 import { KB, storable } from '../../domain/text';
+import { fetchOutside } from '../proxy';
 import { refusalOf, unreachable } from './refusals';
 
 export type Connection = ForgeLocation & { token: string };
@@ -140,7 +141,7 @@ export class ForgeHttp {
       ...this.headers,
     };
     for (let url = first, hops = 0; ; hops++) {
-      const response = await fetch(url, {
+      const response = await fetchOutside(url, {
         method,
         headers: url.origin === first.origin ? headers : {},
         body: body && JSON.stringify(body),
