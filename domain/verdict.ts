@@ -5,7 +5,11 @@ import type { ContainerExit, Ending } from './sandbox';
 import type { SandboxSpec } from './spec';
 
 /** The data of a `result` event: the agent's own account of how it ended. */
-export const AgentReport = z.object({ failureCode: FailureCode.nullable() });
+export const AgentReport = z.object({
+  failureCode: FailureCode.nullable(),
+  /** A sentence on what the repository's settings kept it from doing. */
+  refusal: z.string().optional(),
+});
 export type AgentReport = z.infer<typeof AgentReport>;
 
 export interface Evidence {
@@ -15,6 +19,8 @@ export interface Evidence {
   /** Why the gateway stopped the run, if it did. */
   halt?: Halt | null;
   result?: AgentReport & { text: string };
+  /** Whether the run has a diff. */
+  changed?: boolean;
 }
 
 const INSTALL_OPENCLAUDE =
@@ -72,7 +78,7 @@ function isMemorySymptom({ code }: Failure): boolean {
   return code === 'command_failed' || code === 'no_result' || code === 'interrupted';
 }
 
-function judgeAgent({ spec, exit: { exitCode }, result }: Evidence): Failure | null {
+function judgeAgent({ spec, exit: { exitCode }, result, changed }: Evidence): Failure | null {
   if (spec.agent === 'command') {
     return exitCode === 0 ? null : failure('command_failed', `The command exited with code ${exitCode}`);
   }
@@ -80,6 +86,8 @@ function judgeAgent({ spec, exit: { exitCode }, result }: Evidence): Failure | n
     return failure('no_result', `The agent exited with code ${exitCode}, and no result was reported`);
   }
   if (result.failureCode) return failure(result.failureCode, `The agent reported: ${result.text}`);
+  // An agent often works round one rule, but with nothing to show it has only been stopped.
+  if (result.refusal && !changed) return failure('tools_refused', `Nothing was changed. ${result.refusal}`);
   return exitCode === 0
     ? null
     : failure('agent_error', `The agent answered, but exited with code ${exitCode}`);
