@@ -26,3 +26,15 @@ export async function repeatUntil(log: Logger, signal: AbortSignal, duties: Duti
   };
   await Promise.all(Object.entries(duties).map(repeat));
 }
+
+/** For the slow parts of a duty, which then goes on with the other runs. A run has one job at a time. */
+export function backgroundJobs(log: Logger): (runId: string, job: () => Promise<void>) => void {
+  const busy = new Set<string>();
+  return (runId, job) => {
+    if (busy.has(runId)) return;
+    busy.add(runId);
+    void job()
+      .catch((error: unknown) => log.warn({ runId, err: error }, 'The sweep will try this run again'))
+      .finally(() => busy.delete(runId));
+  };
+}

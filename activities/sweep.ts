@@ -5,23 +5,27 @@ import { mayBeSavedLater } from '../domain/orchestration';
 import { removeAbandonedScratch } from '../integrations/scratch';
 import { lostEngineWatch } from '../operations/engines';
 import { postReports } from '../operations/issues/post-reports';
-import { runSweeper } from '../operations/sweep-runs';
+import { runSweeper, type Salvager } from '../operations/sweep-runs';
 import { selectRunStates } from '../store/open-runs';
 import { collectWork } from './collect-work';
 import { installFilter, RUN_LABEL } from './containers/engine';
 import { sandboxOf, type WorkerContext } from './context';
 import { followSandbox } from './follow-sandbox';
 import { evictIfHog } from './full-disk';
-import type { Duties } from './repeat';
+import { backgroundJobs, type Duties } from './repeat';
 
 const SALVAGE_EVERY_MS = 20_000;
 
 export function sweepDuties(context: WorkerContext, signal: AbortSignal): Duties {
   const postponed: Postponed = new Map();
+  const salvager: Salvager = {
+    salvage: (runId) => salvage(context, runId, signal),
+    inBackground: backgroundJobs(context.log),
+  };
   return {
     lostEngines: lostEngineWatch(context),
-    runs: runSweeper(context, (runId) => salvage(context, runId, signal)),
-    sandboxes: () => removeOrphans(context, postponed, signal),
+    runs: runSweeper(context, salvager),
+    sandboxes: () => removeOrphans(context, postponed, salvager),
     reports: () => postReports(context),
     scratch: () => removeAbandonedScratch(context.settings.home),
   };
@@ -33,7 +37,7 @@ type Postponed = Map<string, { since: number; next: number }>;
 async function removeOrphans(
   context: WorkerContext,
   postponed: Postponed,
-  signal: AbortSignal,
+  salvager: Salvager,
 ): Promise<void> {
   const { docker } = context.engine;
   const filters = installFilter(context.engine, RUN_LABEL);
@@ -48,14 +52,16 @@ async function removeOrphans(
   const runs = new Map((await selectRunStates(context.db, [...runIds])).map((run) => [run.id, run]));
   for (const runId of runIds) {
     const run = runs.get(runId);
-    if (!run) await sandboxOf(context, runId).remove();
+    if (!run) salvager.inBackground(runId, () => sandboxOf(context, runId).remove());
     else if (run.finishedAt && (postponed.get(runId)?.next ?? 0) < Date.now()) {
-      const since = postponed.get(runId)?.since ?? Date.now();
-      postponed.set(runId, { since, next: Date.now() + SALVAGE_EVERY_MS });
-      if (await salvage(context, runId, signal)) postponed.delete(runId);
-      else if (Date.now() - since > context.settings.keep.volumes * 1000) {
-        await sandboxOf(context, runId).remove();
-      }
+      salvager.inBackground(runId, async () => {
+        const since = postponed.get(runId)?.since ?? Date.now();
+        postponed.set(runId, { since, next: Date.now() + SALVAGE_EVERY_MS });
+        if (await salvager.salvage(runId)) postponed.delete(runId);
+        else if (Date.now() - since > context.settings.keep.volumes * 1000) {
+          await sandboxOf(context, runId).remove();
+        }
+      });
     }
   }
 }

@@ -12,14 +12,19 @@ const ACTIVE_RUNS_PER_PASS = 50;
 /** Thousands may wait for days, and a decision makes one due anyway. */
 const PARKED_RUNS_PER_PASS = 5;
 
-/** Stops a run's container on this worker's engine, and keeps what it has printed and changed. */
-type Salvage = (runId: string) => Promise<unknown>;
+/** What the sweep needs of the worker that makes it. */
+export interface Salvager {
+  /** Stops a run's container on this worker's engine, and keeps what it has printed and changed. */
+  salvage: (runId: string) => Promise<boolean>;
+  /** Starts a job that may take minutes, unless one is under way for that run. */
+  inBackground: (runId: string, job: () => Promise<void>) => void;
+}
 
 /**
  * Makes one pass that brings Temporal into line with Postgres. Each pass takes the runs that are due and
  * the next few of the others, so its cost does not grow with the number that wait.
  */
-export function runSweeper(services: Services, salvage: Salvage): () => Promise<void> {
+export function runSweeper(services: Services, salvager: Salvager): () => Promise<void> {
   const { db } = services;
   const nextActive = inTurns(db, 'active', ACTIVE_RUNS_PER_PASS);
   const nextParked = inTurns(db, 'parked', PARKED_RUNS_PER_PASS);
@@ -28,7 +33,12 @@ export function runSweeper(services: Services, salvage: Salvage): () => Promise<
     await handOutSlots(services);
     const found = [...(await selectDueRuns(db)), ...(await nextActive()), ...(await nextParked())];
     const runs = new Map(found.map((run) => [run.id, run]));
-    for (const run of runs.values()) await reconcile(services, run, salvage);
+    const errors: unknown[] = [];
+    for (const run of runs.values()) {
+      await reconcile(services, run, salvager).catch((error: unknown) => errors.push(error));
+    }
+    // Only now, so that one run's error holds up no other run.
+    if (errors.length > 0) throw errors[0];
   };
 }
 
@@ -42,7 +52,7 @@ function inTurns(db: Db, pace: Pace, count: number): () => Promise<OpenRun[]> {
   };
 }
 
-async function reconcile(services: Services, run: OpenRun, salvage: Salvage): Promise<void> {
+async function reconcile(services: Services, run: OpenRun, salvager: Salvager): Promise<void> {
   const { db, temporal } = services;
   const state = await temporal.stateOf(run.id);
   if (isFinal(run.status)) return state === 'open' ? temporal.wake(run.id) : setWakeDue(db, [run.id], false);
@@ -53,7 +63,7 @@ async function reconcile(services: Services, run: OpenRun, salvage: Salvage): Pr
       if (!run.parentRunId) return temporal.start(run);
       return adoptIfOrphaned(services, run, run.parentRunId);
     case 'closed':
-      return settleTerminated(services, run, salvage);
+      return salvager.inBackground(run.id, () => settleTerminated(services, run, salvager));
     case 'open':
       if (run.cancelRequestedAt) await temporal.cancel(run.id);
       if (run.wakeDueAt ?? (run.status === 'queued' && run.engine)) await temporal.wake(run.id);
@@ -66,12 +76,16 @@ async function adoptIfOrphaned({ db, temporal }: Services, run: OpenRun, parentR
   if (parent?.finishedAt) await temporal.start(run);
 }
 
-async function settleTerminated(services: Services, run: OpenRun, salvage: Salvage): Promise<void> {
+async function settleTerminated(services: Services, run: OpenRun, { salvage }: Salvager): Promise<void> {
   const { engine, finishedAt } = await loadRun(services.db, run.id);
   if (finishedAt || (engine && engine !== services.settings.engine)) return;
 
-  if (engine) await salvage(run.id);
-  await finishRun(services, run.id, {
-    failure: failure('terminated', "The run's workflow was terminated in Temporal"),
-  });
+  try {
+    if (engine) await salvage(run.id);
+  } finally {
+    // A sandbox that is left is tried again, as that of any finished run is.
+    await finishRun(services, run.id, {
+      failure: failure('terminated', "The run's workflow was terminated in Temporal"),
+    });
+  }
 }

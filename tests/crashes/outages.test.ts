@@ -4,7 +4,9 @@ import { PAUSE } from '../support/api';
 import { dockerProxy } from '../support/docker-proxy';
 import { makeRepo } from '../support/repo';
 import { Stack } from '../support/stack';
+import { temporalOf } from '../support/temporal';
 import { until } from '../support/until';
+import { startWorkflow } from '../support/workflow';
 
 let proxy, stack, api;
 beforeAll(async () => {
@@ -44,6 +46,26 @@ test('after a long outage the run has failed, and its edits and its log are save
   await until('the sweep', async () => (await stack.resources()).length === 0);
   expect((await run.diff()).toString()).toContain('+partial');
   expect(await run.texts('output')).toEqual(['paused', 'alone']);
+});
+
+test('a run whose salvage hangs, and then fails, holds up the sweep of no other', async () => {
+  const stuck = await (await api.start(`echo partial > a.txt; ${PAUSE}`)).paused();
+  const other = await startWorkflow(api, '\n  ask: { kind: human, next: done }\n  done: { kind: end }');
+  await other.at('ask');
+  await using temporal = await temporalOf(stack);
+
+  proxy.hang();
+  try {
+    for (const { id } of [stuck, other]) await temporal.workflow.getHandle(id).terminate();
+    expect((await other.finished()).failure.code).toBe('terminated');
+  } finally {
+    proxy.close();
+  }
+  const { failure } = await stuck.finished().finally(() => proxy.open());
+
+  expect(failure.code).toBe('terminated');
+  await until('the sweep', async () => (await stack.resources()).length === 0);
+  expect((await stuck.diff()).toString()).toContain('+partial');
 });
 
 test('an engine that hangs fails the run too', async () => {
