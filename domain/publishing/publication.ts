@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { Id } from '../common';
+import { CommitId, Id } from '../common';
+import type { FailureCode } from '../failure';
 
 export const GitWorkflow = z.enum(['none', 'branch', 'pull_request']);
 export type GitWorkflow = z.infer<typeof GitWorkflow>;
@@ -42,12 +43,29 @@ export const Revision = z.object({
 });
 export type Revision = z.infer<typeof Revision>;
 
+/** The work itself is finished, and a person may still publish it. */
+export function isUnpublished(code: FailureCode | undefined): boolean {
+  return code === 'publish_failed' || code === 'ci_unapproved' || code === 'token_in_work';
+}
+
+/** That a person has asked for one commit to be published. */
+export const Consent = z.object({
+  by: z.string(),
+  commit: CommitId,
+  passesFixtures: z.boolean().describe('The tokens and keys that were found in it are not real'),
+});
+export type Consent = z.infer<typeof Consent>;
+
 export const PublishInput = z
   .strictObject({
     gitWorkflow: GitWorkflow.exclude(['none'])
       .optional()
       .describe("For a task's run. Default: the run's own, or pull_request"),
     draft: z.boolean().optional(),
+    passFixtures: z
+      .boolean()
+      .optional()
+      .describe('For a run that failed with token_in_work: none of what it lists is real, so push it'),
   })
   .meta({ id: 'PublishInput' });
 export type PublishInput = z.infer<typeof PublishInput>;

@@ -9,6 +9,8 @@ export interface GitOptions {
   input?: string | Buffer;
   env?: Record<string, string>;
   maxBytes?: number;
+  /** Takes the output as it comes, in place of the result. Git waits for each call. */
+  onOutput?: (chunk: Buffer) => Promise<void>;
   signal?: AbortSignal;
 }
 
@@ -39,7 +41,7 @@ const ENVIRONMENT = {
 };
 
 export async function gitBytes(args: string[], options: GitOptions = {}): Promise<Buffer> {
-  const { repo, input, env, maxBytes = Infinity, signal } = options;
+  const { repo, input, env, maxBytes = Infinity, onOutput, signal } = options;
   signal?.throwIfAborted();
   const child = spawn('git', args, {
     cwd: '/',
@@ -58,7 +60,7 @@ export async function gitBytes(args: string[], options: GitOptions = {}): Promis
 
   try {
     const [stdout, stderr] = await Promise.all([
-      upTo(maxBytes, child.stdout),
+      onOutput ? passOn(child.stdout, onOutput) : upTo(maxBytes, child.stdout),
       text(child.stderr),
       once(child, 'close'),
     ]);
@@ -85,6 +87,14 @@ export async function gitAgrees(args: string[], options?: GitOptions): Promise<b
     if (error instanceof GitError) return false;
     throw error;
   }
+}
+
+async function passOn(
+  stream: AsyncIterable<Buffer>,
+  take: (chunk: Buffer) => Promise<void>,
+): Promise<Buffer> {
+  for await (const chunk of stream) await take(chunk);
+  return Buffer.alloc(0);
 }
 
 async function upTo(maxBytes: number, stream: AsyncIterable<Buffer>): Promise<Buffer> {
