@@ -7,6 +7,7 @@ import type { Redact } from '../domain/redaction';
 import type { ContainerExit } from '../domain/sandbox';
 import type { SandboxSpec } from '../domain/spec';
 import { MB } from '../domain/text';
+import { OutputMask } from '../domain/tokens/mask';
 import { workspaceRedactor } from '../operations/secrets';
 import { appendEvents, appendOnce, type EventBatch, type PlacedEvent, readCursor } from '../store/events';
 import { loadRun } from '../store/runs';
@@ -96,6 +97,7 @@ async function storeLog(
 ): Promise<Reading> {
   const { agent, limits } = run.spec;
   const reader = new FrameReader(agent === 'command' ? undefined : agents[agent]);
+  const mask = new OutputMask();
   const cursor = await readCursor(context.db, run.id, SOURCE);
   let room = limits.outputMb * MB + OUTPUT_MARGIN_BYTES;
   let position = 0;
@@ -107,7 +109,9 @@ async function storeLog(
   async function* batches(): AsyncGenerator<EventBatch> {
     for await (const { lines, bytes } of readLog(sandboxOf(context, run.id).container, signal)) {
       const events = lines.flatMap((line) =>
-        ++position > cursor || reader.remembers ? placed(reader.read(line)) : [],
+        ++position > cursor || reader.remembers || mask.needs(line.bytes)
+          ? placed(reader.read(line).map((event) => mask.apply(event)))
+          : [],
       );
       yield { source: SOURCE, through: position, events };
       if ((room -= bytes) < 0) return;

@@ -2,8 +2,8 @@ import { engineQueue, type RunRef } from '../domain/orchestration';
 import type { ContainerExit } from '../domain/sandbox';
 import type { RunStatus } from '../domain/status';
 import { recordCancellation } from '../operations/cancel-run';
-import { finishRun, type RunObservation } from '../operations/finish-run';
-import { publishTask } from '../operations/publishing/publish-task';
+import type { RunObservation } from '../operations/finish-run';
+import { publishAndFinish } from '../operations/publishing/publish-task';
 import { claimSlot } from '../operations/slots';
 import { advanceWorkflow, type Progress } from '../operations/workflows/advance';
 import { type Settlement, settleStep } from '../operations/workflows/settle-step';
@@ -21,7 +21,7 @@ export type { RunObservation };
 /** These need no container, so any worker runs them. */
 export interface ControlActivities {
   claimSlot: (run: RunRef) => Promise<{ taskQueue: string } | { waitMs: number } | 'queued' | 'finished'>;
-  finishRun: (run: RunRef & RunObservation) => Promise<RunStatus>;
+  finishRun: (run: RunRef & RunObservation) => Promise<RunStatus | { waitMs: number }>;
   advanceWorkflow: (run: RunRef & { after: number }) => Promise<Progress>;
   recordCancellation: (run: RunRef) => Promise<void>;
   settleStep: (run: RunRef) => Promise<Settlement>;
@@ -54,8 +54,8 @@ export function controlActivities(context: WorkerContext): ControlActivities {
     settleStep: persistent(context, {}, ({ runId }, signal) =>
       settleStep(context, pusher(context, signal), runId, signal),
     ),
-    finishRun: persistent(context, {}, async ({ runId, ...observed }, signal) =>
-      finishRun(context, runId, await publishTask(context, pusher(context, signal), runId, observed, signal)),
+    finishRun: persistent(context, {}, ({ runId, ...observed }, signal) =>
+      publishAndFinish(context, pusher(context, signal), runId, observed, signal),
     ),
   };
 }

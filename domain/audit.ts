@@ -41,7 +41,7 @@ export interface Deed {
 
 const MAX_FIELDS = 50;
 const MAX_TEXT_LENGTH = 200;
-const PUBLIC_FIELDS = ['choice', 'role', 'email', 'expiresInDays', 'allowInSandbox'];
+const PUBLIC_FIELDS = ['choice', 'role', 'email', 'expiresInDays', 'allowInSandbox', 'passFixtures'];
 
 export function subjectOf(thing: unknown): { subjectId?: string; subjectName?: string } {
   if (!isRecord(thing)) return {};

@@ -25,6 +25,7 @@ const WORK_FAULTS = [
   'unchecked_commit',
   'checks_failed',
   'secret_in_work',
+  'token_in_work',
 ] as const;
 
 /** Faults of set-up or infrastructure, which no agent should be paid to fix. */
@@ -35,6 +36,7 @@ const SYSTEM_FAULTS = [
   'branch_missing',
   'checkout_failed',
   'publish_failed',
+  'ci_unapproved',
   'not_published',
   'forge_error',
   'setup_failed',
@@ -92,6 +94,10 @@ const NEXT_STEP: Record<FailureCode, string> = {
   unchecked_commit: 'Check again after the last change, or name the nodes that must pass in `requires`.',
   checks_failed: 'Route `failed` to an agent, which is told what they said.',
   secret_in_work: 'Nothing was pushed. Replace the secret, and run the work again without it.',
+  token_in_work:
+    'If any is real, revoke it and run the work again without it. If all are fixtures, `runtree publish --pass-fixtures` pushes the work.',
+  ci_unapproved:
+    "They would run with the CI's secrets. Read the diff, then `runtree publish` pushes the work as it is.",
   publish_failed: 'The work is kept. Mend the cause, then `runtree publish` tries again without the agent.',
   not_published: 'Put an end with a `gitWorkflow` in a workflow node before this gate.',
   forge_error: "Check the project's forge and its token, then replay the run.",

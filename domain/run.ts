@@ -8,7 +8,7 @@ import { Handover, IssueText } from './issue';
 import { jsonBytes, storableJson } from './json';
 import { MAX_OUTPUT_BYTES } from './limits';
 import { anyOf, PageQuery } from './page';
-import { PullRequestLink, Revision } from './publishing/publication';
+import { Consent, PullRequestLink, Revision } from './publishing/publication';
 import { Overrides, RunSpec } from './spec';
 import { RunStatus } from './status';
 import { MAX_TITLE_LENGTH } from './task';
@@ -24,13 +24,19 @@ export const TriggerContext = z.looseObject({
   trigger: z.string().optional(),
 });
 
-export const ChangeSummary = z.object({ files: z.int(), additions: z.int(), deletions: z.int() });
+export const ChangeSummary = z.object({
+  files: z.int(),
+  additions: z.int(),
+  deletions: z.int(),
+  ciFiles: z.array(z.string()).optional().describe("The CI's own files among them, up to 100"),
+});
 export type ChangeSummary = z.infer<typeof ChangeSummary>;
 
 export const NO_CHANGES: ChangeSummary = { files: 0, additions: 0, deletions: 0 };
 
-export function describeChanges({ files, additions, deletions }: ChangeSummary): string {
-  return files === 0 ? 'No files changed' : `${counted(files, 'file')} changed (+${additions} -${deletions})`;
+export function describeChanges({ files, additions, deletions, ciFiles }: ChangeSummary): string {
+  if (files === 0) return 'No files changed';
+  return `${counted(files, 'file')} changed (+${additions} -${deletions})${ciFiles ? ' with CI files' : ''}`;
 }
 
 /** Of an attempt that follows a rate limit or an exhausted quota. */
@@ -62,6 +68,7 @@ export const RunInput = z.object({
   recheck: Recheck.optional(),
   revision: Revision.optional(),
   handover: Handover.optional().describe('What the issue said when the run was asked for'),
+  consent: Consent.optional().describe('For a run that a person started with `publish`'),
   issue: IssueText.optional().describe('Read from the forge as the root run began'),
 });
 export type RunInput = z.infer<typeof RunInput>;

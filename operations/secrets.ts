@@ -5,6 +5,7 @@ import type { Page } from '../domain/page';
 import { type Redact, redactor } from '../domain/redaction';
 import { notFound } from '../domain/refusal';
 import type { RevealedSecret, Secret, SecretChanges, SecretInput } from '../domain/secret';
+import { maskTokens } from '../domain/tokens/mask';
 import { linkedNodes } from '../domain/workflow/definition';
 import { selectHandedSecrets } from '../store/handed-secrets';
 import { loadRun, type StoredRun } from '../store/runs';
@@ -69,7 +70,8 @@ export async function revealVariables(
 }
 
 export async function workspaceRedactor({ db, secretsKey }: Services, scope: Scope): Promise<Redact> {
-  return redactor(await unsealSecrets(db, secretsKey, scope));
+  const redact = redactor(await unsealSecrets(db, secretsKey, scope));
+  return (text) => maskTokens(redact(text));
 }
 
 /** Shorter secrets are words like `postgres` too often, and redacting those would damage honest code. */

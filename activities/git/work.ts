@@ -8,6 +8,7 @@ import { git, gitBytes, GitError, GitOutputTooLarge } from '../../integrations/g
 import { patchRedactor } from '../../operations/secrets';
 import type { Services } from '../../operations/services';
 import { insertDiff, insertWork, type Range } from '../../store/work';
+import { ciSummary } from '../publishing/ci-files';
 import type { Source, SourcedRun } from './source';
 
 const DIFF = ['diff', '--no-ext-diff', '--no-textconv', '--find-renames'];
@@ -65,10 +66,11 @@ export async function storeCommit(
 export async function storeDiff(
   services: Services,
   run: SourcedRun,
-  { repo, signal }: Source,
+  source: Source,
   range: Range,
   maxBytes = MAX_TREE_PATCH_BYTES,
 ): Promise<{ changes: ChangeSummary; redacted: boolean }> {
+  const { repo, signal } = source;
   const { from, to } = range;
   const exact = await gitBytes([...DIFF, '--binary', '--full-index', from, to], {
     repo,
@@ -81,7 +83,10 @@ export async function storeDiff(
     redactPatch(exact.toString('latin1'), await patchRedactor(services, run)),
     'latin1',
   );
-  const changes = summarize(await git([...DIFF, '--shortstat', from, to], { repo, signal }));
+  const changes = {
+    ...summarize(await git([...DIFF, '--shortstat', from, to], { repo, signal })),
+    ...(await ciSummary(source, await changedFiles(source, range))),
+  };
   await insertDiff(services.db, run.projectId, range, patch, changes);
   return { changes, redacted: !patch.equals(exact) };
 }

@@ -1,5 +1,6 @@
 import { EventQuery, EventStreamQuery, RunEvent } from '../../domain/event';
 import { pageOf } from '../../domain/page';
+import { requirePerson } from '../../domain/people';
 import {
   Decision,
   DeletedRun,
@@ -91,7 +92,10 @@ export const runRoutes = [
   route(
     'POST /runs/:id/decision',
     { summary: 'Decide a human run', body: Decision, answer: Run },
-    ({ services, actor, id, body }) => decide(services, actor, id, body),
+    ({ services, actor, id, body }) => {
+      requirePerson(actor, 'decide');
+      return decide(services, actor, id, body);
+    },
   ),
   route(
     'POST /runs/:id/signals/:name',

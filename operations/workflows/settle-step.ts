@@ -83,7 +83,9 @@ async function runErrand(
   // The issue has heard of the run whose work this is, and should hear of this one.
   if (run.input.issue) await readLinkedIssue(services, run, signal);
 
-  const { failure, message, pullRequest = null } = await publish(services, push, run, spec, signal);
+  const published = await publish(services, push, run, spec, signal);
+  if ('waitMs' in published) return published;
+  const { failure, message, pullRequest = null } = published;
   if (failure) return { ...end, ...failedWith(failure), message: null };
   const { output = null } = end;
   const showsLink =
