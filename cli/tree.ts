@@ -46,9 +46,13 @@ function stateOf({ status, outcome, failure, reusedFromRunId }: Run, paint: Pain
 export function renderQuestion(run: Run, paint: Paint): string {
   if (run.spec.type !== 'human') return '';
   const { message, choices, candidates } = run.spec;
+  const ciFiles = run.changes?.ciFiles;
   const diffs = candidates?.map(({ key, runId }) => `  ${key}: runtree diff ${shortId({ id: runId })}`);
   return [
     `${paint.yellow(`${run.title} waits for a decision`)}${message ? `: ${inert(message)}` : ''}`,
+    ...(ciFiles
+      ? [`  It changes the CI's own files, which run with its secrets: ${inert(ciFiles.join(', '))}`]
+      : []),
     ...(diffs ?? (run.changes?.files ? [`  runtree diff ${shortId(run)}`] : [])),
     `  runtree decide ${shortId(run)} <${choices.join('|')}>`,
   ].join('\n');

@@ -3,7 +3,7 @@ import type { Publication, PullRequestLink } from '../domain/publishing/publicat
 import { type Db, json } from './database';
 import type { StoredRun } from './runs';
 
-const INTERNAL = { position: true, pushedAt: true } as const;
+const INTERNAL = { position: true, pushedAt: true, waits: true, retryAt: true } as const;
 
 /** The first record wins, so that a retry goes where the try before it went. */
 export async function insertPublication(
@@ -12,6 +12,21 @@ export async function insertPublication(
 ): Promise<Publication> {
   await db.publication.createMany({ data: publication, skipDuplicates: true });
   return db.publication.findUniqueOrThrow({ where: { runId: publication.runId }, omit: INTERNAL });
+}
+
+export async function findRetryTime(db: Db, runId: string): Promise<Date | undefined> {
+  return (
+    (await db.publication.findUnique({ where: { runId }, select: { retryAt: true } }))?.retryAt ?? undefined
+  );
+}
+
+/** False if it has waited `maxWaits` times already. */
+export async function recordWait(db: Db, runId: string, retryAt: Date, maxWaits: number): Promise<boolean> {
+  const { count } = await db.publication.updateMany({
+    where: { runId, waits: { lt: maxWaits } },
+    data: { retryAt, waits: { increment: 1 } },
+  });
+  return count > 0;
 }
 
 export type PublicationKey =

@@ -4,7 +4,7 @@ import type { Failure } from '../domain/failure';
 import { type HeldSlot, mayBeSavedLater, type RunRef } from '../domain/orchestration';
 import { control, failureOf, sandboxOn } from './activities';
 import { Alarm } from './alarm';
-import { closeAs, observationOf } from './close';
+import { closeAs, finish, observationOf } from './close';
 
 /** The life of an agent, or of a gate's command: a slot, a container, its log, its work, a verdict. */
 export async function agentRun({ slotQueue, ...run }: RunRef & HeldSlot): Promise<void> {
@@ -25,7 +25,7 @@ export async function agentRun({ slotQueue, ...run }: RunRef & HeldSlot): Promis
       const lostWork = await windDown(sandbox, run, { stopped: observed.exit !== undefined });
       observed.failure ??= lostWork;
     }
-    return control.finishRun({ ...run, ...observed });
+    return finish({ ...run, ...observed });
   });
   closeAs(status);
 }

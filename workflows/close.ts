@@ -5,11 +5,22 @@ import {
   isCancellation,
 } from '@temporalio/workflow';
 import type { RunObservation } from '../activities';
+import type { RunRef } from '../domain/orchestration';
 import type { RunStatus } from '../domain/status';
-import { failureOf } from './activities';
+import { control, failureOf } from './activities';
+import { Alarm } from './alarm';
 
 export function observationOf(error: unknown): RunObservation {
   return isCancellation(error) ? { cancelled: true } : { failure: failureOf(error) };
+}
+
+/** Gives the run its verdict. A task that publishes may first have to wait out its forge's rate limit. */
+export async function finish(run: RunRef & RunObservation): Promise<RunStatus> {
+  for (const alarm = new Alarm(); ;) {
+    const result = await control.finishRun(run);
+    if (typeof result === 'string') return result;
+    await alarm.wait(result.waitMs);
+  }
 }
 
 /** Closes the workflow so that Temporal Web shows the run's own status. */

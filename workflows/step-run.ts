@@ -3,12 +3,12 @@ import type { RunRef } from '../domain/orchestration';
 import type { RunStatus } from '../domain/status';
 import { control } from './activities';
 import { Alarm } from './alarm';
-import { closeAs, observationOf } from './close';
+import { closeAs, finish, observationOf } from './close';
 
 /** A node that needs no container: an expression, a wait, a signal, a person or an end. */
 export async function stepRun(run: RunRef): Promise<void> {
   const status = await untilSettled(run).catch((error: unknown) =>
-    CancellationScope.nonCancellable(() => control.finishRun({ ...run, ...observationOf(error) })),
+    CancellationScope.nonCancellable(() => finish({ ...run, ...observationOf(error) })),
   );
   closeAs(status);
 }

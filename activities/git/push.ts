@@ -1,16 +1,17 @@
 // Pushes stored work from a scratch repository, in which no agent has ever run.
 import { RunFault } from '../../domain/failure';
 import type { Publication } from '../../domain/publishing/publication';
-import { redactPatch } from '../../domain/redaction';
-import { git, gitAgrees, gitBytes } from '../../integrations/git/command';
+import { git, gitAgrees } from '../../integrations/git/command';
 import { headOf, pushTo, type Remote } from '../../integrations/git/remote';
 import { borrowHistory } from '../../integrations/git/repository';
 import type { Push, Pusher } from '../../operations/publishing/publish';
-import { patchRedactor } from '../../operations/secrets';
 import type { Services } from '../../operations/services';
 import { selectPublicationsOn } from '../../store/publications';
+import { inspectWork } from '../publishing/inspect-work';
 import { mirrorWith } from './mirror';
 import { openSource, type Source } from './source';
+
+const MAX_ROUNDS = 10;
 
 export function pusher(services: Services, signal: AbortSignal): Pusher {
   return async (push) => {
@@ -18,22 +19,21 @@ export function pusher(services: Services, signal: AbortSignal): Pusher {
     const { projectId, branch, commit, origin } = publication;
     const mirror = await mirrorWith(projectId, remote, origin, signal);
     await using source = await openSource(services, root, signal, [commit]);
-    await refuseSecrets(services, push, source);
     await borrowHistory(source.repo, mirror);
 
     // Each round means that somebody has just moved the branch.
-    for (;;) {
+    for (let round = 0; round < MAX_ROUNDS; round++) {
       const head = await fetchHead(remote, projectId, branch, signal);
       if (head && (await contains(source, head, commit))) return head === commit ? 'pushed' : 'overtaken';
-      if (
-        head &&
-        !(await contains(source, commit, head)) &&
-        !(await mayReplace(services, push, source, head))
-      ) {
-        return 'held_back';
-      }
+      const addsToHead = head !== null && (await contains(source, commit, head));
+      if (head && !addsToHead && !(await mayReplace(services, push, source, head))) return 'held_back';
+
+      // What the branch has already is not judged again: a person may have let it through.
+      const from = addsToHead && (await contains(source, head, origin)) ? head : origin;
+      await push.admit(await inspectWork(services, root, source, { from, to: commit }));
       if (await pushTo(source.repo, remote, { commit, branch, expected: head }, signal)) return 'pushed';
     }
+    throw new RunFault('publish_failed', `${branch} moved during each of ${MAX_ROUNDS} tries to push to it`);
   };
 }
 
@@ -76,25 +76,4 @@ async function commitsBetween(
     signal,
   });
   return listing.split('\n').filter(Boolean);
-}
-
-/** Each commit counts, since a secret that a later one removes is still pushed. */
-async function refuseSecrets(
-  services: Services,
-  { root, publication }: Push,
-  { repo, signal }: Source,
-): Promise<void> {
-  const redact = await patchRedactor(services, root);
-  const log = async (...flags: string[]): Promise<string> => {
-    const range = `${publication.origin}..${publication.commit}`;
-    return (await gitBytes(['log', ...flags, range], { repo, signal })).toString();
-  };
-  const patches = await log('--format=', '--patch', '--text', '--unified=0', '--diff-merges=first-parent');
-  const rest = await log('--format=%an %ae %cn %ce %B', '--name-only');
-
-  const redacted = [redactPatch(patches, redact), redact(rest)];
-  if (redacted[0] !== patches || redacted[1] !== rest) {
-    const name = /\[redacted:(\w+)]/.exec(redacted.join())?.[1] ?? '';
-    throw new RunFault('secret_in_work', `The commits contain the secret ${name}`);
-  }
 }

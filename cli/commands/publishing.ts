@@ -23,10 +23,15 @@ export function addPublishingCommands(program: Program): void {
       ] as const),
     )
     .option('--draft', 'for a task: open the pull request as a draft')
-    .action(async (id, { gitWorkflow, draft, ...flags }) => {
+    .option('--pass-fixtures', 'after token_in_work: none of the tokens and keys that the run lists is real')
+    .action(async (id, { gitWorkflow, draft, passFixtures, ...flags }) => {
       const session = openSession(program);
       const run = await findRun(session.client, id);
-      await attend(session, await session.client.publishRun(run.id, { gitWorkflow, draft }), flags);
+      await attend(
+        session,
+        await session.client.publishRun(run.id, { gitWorkflow, draft, passFixtures }),
+        flags,
+      );
     });
 
   sourceFlags(program.command('issues').argument('[words...]'))

@@ -1,5 +1,6 @@
 // A piece of work may take several root runs: replays, follow-ups and revisions of a first one.
 import type { Account, Verdict } from '../../domain/publishing/description';
+import { maskTokens } from '../../domain/tokens/mask';
 import type { Db } from '../../store/database';
 import { findLastEvent } from '../../store/events';
 import { loadRun, loadRuns, type StoredRun } from '../../store/runs';
@@ -83,7 +84,7 @@ async function summaryOf(db: Db, root: RootRun): Promise<string | undefined> {
   const author = await authorOf(db, root);
   // A task is published before its result is recorded on it.
   const answer = author && (author.output ?? (author.finishedAt ? null : await lastWords(db, author)));
-  return typeof answer === 'string' ? answer : undefined;
+  return typeof answer === 'string' ? maskTokens(answer) : undefined;
 }
 
 async function lastWords(db: Db, { id, reusedFromRunId, spec }: StoredRun): Promise<string | undefined> {

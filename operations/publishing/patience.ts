@@ -3,16 +3,20 @@ import { RunFault } from '../../domain/failure';
 import { ForgeError } from '../../domain/forge';
 
 const PAUSES_SECONDS = [1, 4, 15];
-const MAX_RATE_LIMIT_SECONDS = 3600;
+export const MAX_RATE_LIMIT_SECONDS = 3600;
 
 /** Waits out a remote's hiccup, or a forge's rate limit. `work` must be safe to repeat. */
-export async function patiently<Result>(signal: AbortSignal, work: () => Promise<Result>): Promise<Result> {
+export async function patiently<Result>(
+  signal: AbortSignal,
+  work: () => Promise<Result>,
+  maxPauseSeconds = MAX_RATE_LIMIT_SECONDS,
+): Promise<Result> {
   for (const pause of PAUSES_SECONDS) {
     try {
       return await work();
     } catch (error) {
       const asked = error instanceof ForgeError ? (error.retryAfterSeconds ?? 0) : 0;
-      if (!isPassing(error) || asked > MAX_RATE_LIMIT_SECONDS) throw error;
+      if (!isPassing(error) || asked > maxPauseSeconds) throw error;
       await delay(Math.max(pause, asked) * 1000, undefined, { signal });
     }
   }

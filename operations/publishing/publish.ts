@@ -1,8 +1,9 @@
 // Every step looks before it acts, so publishing can be repeated from any point.
 import { blameOwnDisk } from '../../domain/disk';
-import { type Failure, failure, RunFault } from '../../domain/failure';
+import { type Failure, failure, type FailureCode, RunFault } from '../../domain/failure';
 import { ForgeError, type PullRequest } from '../../domain/forge';
 import { describeHeldBack, marker } from '../../domain/publishing/description';
+import type { Inspection } from '../../domain/publishing/inspection';
 import type { Publication, PublishSettings, PullRequestLink } from '../../domain/publishing/publication';
 import type { Forge } from '../../integrations/forges/forge';
 import type { Remote } from '../../integrations/git/remote';
@@ -12,10 +13,12 @@ import { findPublished, insertPublication, recordPullRequest, recordPush } from 
 import { loadRun, lockRun, type StoredRun } from '../../store/runs';
 import { findChanges } from '../../store/work';
 import type { Services } from '../services';
+import { admitWork } from './admit';
 import { commentOnce } from './comment-once';
 import { accountOf, type History, historyOf } from './history';
 import { forgeOf, remoteOf, rootOf, type RootRun } from './outlet';
 import { patiently } from './patience';
+import { postpone, remainingWait, type Wait } from './postpone';
 import { proposeWork } from './pull-request';
 import { chooseTarget, startsAfresh } from './target';
 
@@ -25,6 +28,8 @@ export interface Push {
   publication: Publication;
   /** Only such work may take the place of Runtree's earlier commits. */
   startsAfresh: boolean;
+  /** Is shown what the commits hold just before they are pushed, and throws to stop that. */
+  admit: (inspection: Inspection) => Promise<void>;
 }
 
 /** What only a worker can do. It holds the work back where pushing would drop somebody's commits. */
@@ -37,6 +42,12 @@ export interface Published {
   failure?: Failure;
 }
 
+/** A longer wait for a forge is left to a timer, so that it holds no slot and a cancel ends it. */
+const MAX_PAUSE_SECONDS = 15;
+
+/** These say themselves what to do next. */
+const OWN_FAILURES: FailureCode[] = ['secret_in_work', 'token_in_work', 'ci_unapproved', 'publish_failed'];
+
 const FROM_UPLOAD =
   'Nothing was pushed, since the run began from an uploaded checkout. The work is its diff. To publish, start from the remote.';
 
@@ -46,20 +57,27 @@ export async function publish(
   run: StoredRun,
   settings: PublishSettings,
   signal: AbortSignal,
-): Promise<Published> {
+): Promise<Published | Wait> {
   const root = await rootOf(services.db, run);
   const range = { from: run.originCommit ?? '', to: run.commit ?? '' };
   const changes = await findChanges(services.db, run.projectId, range);
   if (changes?.files === 0) return { message: 'Nothing has changed, so nothing was pushed.' };
   if (root.spec.snapshotId) return { message: FROM_UPLOAD };
+  const wait = await remainingWait(services.db, run);
+  if (wait) return wait;
 
   try {
-    return await patiently(signal, () => deliverWork(services, push, { run, root, settings }, signal));
+    const deliver = (): Promise<Published> => deliverWork(services, push, { run, root, settings }, signal);
+    return await patiently(signal, deliver, MAX_PAUSE_SECONDS);
   } catch (caught) {
     const error = blameOwnDisk(caught);
-    if (error instanceof ForgeError) return { failure: failure('publish_failed', error.message) };
+    if (error instanceof ForgeError) {
+      const seconds = error.passing ? (error.retryAfterSeconds ?? 0) : 0;
+      const postponed = seconds > MAX_PAUSE_SECONDS && (await postpone(services.db, run, seconds));
+      return postponed || { failure: failure('publish_failed', error.message) };
+    }
     if (!(error instanceof RunFault)) throw error;
-    const isOwn = ['secret_in_work', 'publish_failed'].includes(error.failure.code);
+    const isOwn = OWN_FAILURES.includes(error.failure.code);
     return { failure: isOwn ? error.failure : failure('publish_failed', error.reason) };
   }
 }
@@ -97,7 +115,13 @@ async function deliverWork(
   if (root.input.revision && latest && latest.state !== 'open') {
     return { message: `Nothing was pushed, since the pull request has been ${latest.state}.` };
   }
-  const result = await push({ root, remote, publication, startsAfresh: startsAfresh(history, publication) });
+  const result = await push({
+    root,
+    remote,
+    publication,
+    startsAfresh: startsAfresh(history, publication),
+    admit: (inspection) => admitWork(db, root, run, inspection),
+  });
   if (result === 'held_back') return holdBack(services, { run, history, publication }, forge, latest);
   if (result === 'overtaken' && (await wasPushedByAnother(db, run))) {
     const linked = latest?.state === 'open' && (await link(services, run, latest));

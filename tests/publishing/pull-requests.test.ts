@@ -173,6 +173,35 @@ describe('a pull request', () => {
     }
   });
 
+  test("waits out the forge's rate limit without a slot, and a cancel ends the wait", async () => {
+    let seconds = 3600;
+    await using proxy = await forgeProxy(
+      gitea.url,
+      (call) => call.includes('pulls') && seconds > 0 && [429, { 'retry-after': seconds }],
+    );
+    const { project } = await onGitea({ forge: { kind: 'gitea', apiUrl: proxy.url } });
+    const start = () => api.start('echo b > a.txt', { project, gitWorkflow: 'pull_request' });
+    const waiting = (run) => until('the wait', async () => (await run.read()).status === 'waiting');
+
+    const cancelled = await start();
+    await waiting(cancelled);
+    expect((await api.get('/engines')).engines).toMatchObject([{ busySlots: 0 }]);
+    expect((await cancelled.texts('notice')).at(-1)).toMatch(/rate limit.*goes on in 1h/);
+    await cancelled.cancel();
+    expect(await cancelled.finished()).toMatchObject({ status: 'cancelled', changes: { files: 1 } });
+
+    seconds = 16;
+    const nodes = `
+      work: ${sh('echo b > a.txt', 'next: ship')}
+      ship: { kind: end, gitWorkflow: pull_request }`;
+    const runs = [await start(), await startWorkflow(api, nodes, { project })];
+    await Promise.all(runs.map(waiting));
+    seconds = 0;
+    for (const run of runs) {
+      expect(await run.finished()).toMatchObject({ status: 'succeeded', pullRequest: expect.anything() });
+    }
+  });
+
   test('that an expired token stopped is opened later, with the approval that it had', async () => {
     const { repo, project } = await onGitea();
     const run = await startWorkflow(

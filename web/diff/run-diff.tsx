@@ -4,6 +4,7 @@ import type { ViewType } from 'react-diff-view';
 import type { DiffQuery, Run } from '../../domain/run';
 import { queries } from '../data/queries';
 import { Loaded } from '../ui/states';
+import { CiNotice } from './ci-notice';
 import { FileDiff } from './file-diff';
 import { type FileChange, readPatch } from './patch';
 
@@ -14,7 +15,7 @@ export function RunDiff({
   layout = 'unified',
   since,
 }: DiffQuery & {
-  run: Pick<Run, 'id' | 'commit'>;
+  run: Pick<Run, 'id' | 'commit' | 'changes'>;
   layout?: ViewType;
 }): ReactNode {
   const patch = useQuery(queries.diff(run, { since }));
@@ -24,6 +25,7 @@ export function RunDiff({
     <Loaded query={patch}>
       {() => (
         <div className="space-y-3">
+          <CiNotice paths={run.changes?.ciFiles} />
           {files.length === 0 && <p className="text-muted">No files changed.</p>}
           {files.map((file, index) => (
             <FileDiff key={index} file={file} layout={layout} startsOpen={open.has(file)} />

@@ -5,10 +5,11 @@ import { post } from '../data/http';
 import { DialogForm } from '../forms/form';
 import { type GitChoice, GitWorkflowField, readGitChoice } from '../tasks/git-workflow-field';
 import { ActionButton } from '../ui/action-button';
+import { ConfirmButton } from '../ui/confirm-button';
 import { DialogButton } from '../ui/dialog';
 import { useOpenRun } from './use-open-run';
 
-/** Shows where publishing has failed, and for a task's work that has no pull request yet. */
+/** Shows where publishing has failed or needs a person, and for a task's work that has no pull request yet. */
 export function PublishButton({ run }: { run: Run }): ReactNode {
   const openRun = useOpenRun();
   const publish = async (body = {}): Promise<void> =>
@@ -19,6 +20,31 @@ export function PublishButton({ run }: { run: Run }): ReactNode {
       <ActionButton tone="primary" icon={GitPullRequestArrow} action={publish}>
         Publish again
       </ActionButton>
+    );
+  }
+  if (run.failure?.code === 'ci_unapproved') {
+    return (
+      <ConfirmButton
+        button={{ tone: 'primary', icon: GitPullRequestArrow, children: 'Publish' }}
+        question="Publish a change to the CI's own files?"
+        confirmation="Publish"
+        action={publish}
+      >
+        Once it is pushed, it runs with the CI's secrets. Read it under Changes first.
+      </ConfirmButton>
+    );
+  }
+  if (run.failure?.code === 'token_in_work') {
+    return (
+      <ConfirmButton
+        button={{ icon: GitPullRequestArrow, children: 'Pass as fixtures' }}
+        question="Are all of these tokens and keys made up?"
+        confirmation="Pass and publish"
+        action={() => publish({ passFixtures: true })}
+      >
+        The run's log lists them. They are pushed as they are, and the audit log records that you passed them.
+        If one is real, revoke it instead.
+      </ConfirmButton>
     );
   }
   const { spec, status, parentRunId, pullRequest, commit, originCommit } = run;

@@ -1,0 +1,66 @@
+// What must not leave for the remote unless a person has seen it.
+import { RunFault } from '../failure';
+import { shorten, storable } from '../text';
+import { maskTokens } from '../tokens/mask';
+
+export const MAX_FINDINGS = 100;
+const NAMED_IN_FAILURE = 3;
+const MAX_PATH_LENGTH = 120;
+
+/** A token or a private key, without its value. */
+export interface Finding {
+  kind: string;
+  commit: string;
+  /** Null for a commit's message, or a file's name. */
+  path: string | null;
+}
+
+/** Of the commits that a push would add to the remote. */
+export interface Inspection {
+  /** The name of a stored secret that they hold. */
+  secret?: string;
+  findings: Finding[];
+  ciFiles: string[];
+}
+
+/** Why the commits may not be pushed, if they may not. Nobody can pass a stored secret. */
+export function objectionTo(
+  { secret, findings, ciFiles }: Inspection,
+  { passesFixtures, isApproved }: { passesFixtures: boolean; isApproved: boolean },
+): RunFault | undefined {
+  if (secret) return new RunFault('secret_in_work', `The commits contain the secret ${secret}`);
+
+  const unapproved = isApproved ? '' : firstFew(ciFiles.map(describePath));
+  if (findings.length > 0 && !passesFixtures) {
+    const found = firstFew(findings.map(describeFinding));
+    // Whoever passes the fixtures publishes these too.
+    const also = unapproved && `. The work also changes the CI's own files: ${unapproved}`;
+    return new RunFault(
+      'token_in_work',
+      `Nothing was pushed, since the commits add what looks like a token or a private key: ${found}${also}`,
+    );
+  }
+  if (!unapproved) return undefined;
+  return new RunFault(
+    'ci_unapproved',
+    `Nothing was pushed, since no person has approved this commit, and it changes the CI's own files: ${unapproved}`,
+  );
+}
+
+export function listFindings(findings: Finding[]): string {
+  const more = findings.length >= MAX_FINDINGS ? ['There may be more: the list ends here.'] : [];
+  return [...findings.map(describeFinding), ...more].join('\n');
+}
+
+function describeFinding({ kind, commit, path }: Finding): string {
+  return `${kind} in ${path === null ? "the message or a file's name" : describePath(path)} (commit ${commit})`;
+}
+
+function describePath(path: string): string {
+  return shorten(storable(maskTokens(path)).replace(/[\p{Cc}`]/gu, ' '), MAX_PATH_LENGTH);
+}
+
+function firstFew(names: string[]): string {
+  const more = names.length - NAMED_IN_FAILURE;
+  return names.slice(0, NAMED_IN_FAILURE).join(', ') + (more > 0 ? ` and ${more} more` : '');
+}

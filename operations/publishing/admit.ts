@@ -1,0 +1,34 @@
+import { type Inspection, listFindings, objectionTo } from '../../domain/publishing/inspection';
+import type { Db } from '../../store/database';
+import { appendOnce } from '../../store/events';
+import type { StoredRun } from '../../store/runs';
+
+/** Throws unless the run's commit may be pushed. The log lists each token that was found, and who passed it. */
+export async function admitWork(
+  db: Db,
+  root: StoredRun,
+  run: StoredRun,
+  inspection: Inspection,
+): Promise<void> {
+  const consent = root.input.consent?.commit === run.commit ? root.input.consent : undefined;
+  const passesFixtures = consent?.passesFixtures ?? false;
+
+  if (inspection.findings.length > 0) {
+    const heading = consent?.passesFixtures
+      ? `${consent.by} has passed these as fixtures:`
+      : 'These look like tokens or private keys:';
+    const text = `${heading}\n${listFindings(inspection.findings)}`;
+    for (const id of new Set([run.id, root.id])) {
+      await appendOnce(db, id, `findings:${run.id}`, [{ type: 'notice', text }]);
+    }
+  }
+  const isApproved = consent !== undefined || wasApproved(run);
+  const objection = objectionTo(inspection, { passesFixtures, isApproved });
+  if (objection) throw objection;
+}
+
+/** Only `approve` counts. Another choice of the workflow's own may mean no. */
+function wasApproved({ trail: { lastApproval, verdicts }, commit }: StoredRun): boolean {
+  const verdict = verdicts.find(({ node }) => node === lastApproval?.node);
+  return [lastApproval, verdict].every((each) => each?.passed && each.commit === commit);
+}
