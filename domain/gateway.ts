@@ -5,6 +5,7 @@ import type { FailureCode } from './failure';
 import type { HostPolicy } from './hosts';
 import { parseJson } from './json';
 import type { MeteredProvider } from './provider';
+import type { ProxySettings } from './proxy';
 
 /** What a run's token is good for. */
 export interface Grant extends HostPolicy {
@@ -12,6 +13,14 @@ export interface Grant extends HostPolicy {
   model?: ModelGrant;
   projectId: string;
   setupCache?: SetupCacheGrant;
+  network?: Network;
+}
+
+/** How the gateway reaches other machines. */
+export interface Network {
+  proxies?: ProxySettings;
+  /** The name of the user's machine, where the gateway does not share its loopback. */
+  machineHost?: string;
 }
 
 export interface SetupCacheGrant {
@@ -53,9 +62,10 @@ export interface Halt {
 }
 
 export type JournalNote =
-  | ({ kind: 'call' } & MeteredCall)
+  | ({ kind: 'call'; id?: string } & MeteredCall)
   | { kind: 'retry'; status: number | null; text: string }
-  | { kind: 'refused'; rule: string; text: string }
+  /** `rule` would allow the host, if it was a host that was refused. */
+  | { kind: 'refused'; rule?: string; text: string }
   | ({ kind: 'halt' } & Halt);
 
 export type JournalEntry = JournalNote & { at: string };

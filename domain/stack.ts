@@ -55,6 +55,10 @@ function markers(npmRegistry: string): Marker[] {
   ];
 }
 
+export function publicRegistryHosts(): string[] {
+  return markers('https://registry.npmjs.org').flatMap(({ hosts }) => hosts);
+}
+
 const VENDORED =
   /(^|\/)(node_modules|bower_components|\.yarn|\.pnpm-store|_?vendor(ed)?|third[-_]?party|\.?venv|\.tox|site-packages|Pods)\//i;
 

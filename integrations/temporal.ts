@@ -5,9 +5,12 @@ import {
   WorkflowExecutionAlreadyStartedError,
   WorkflowNotFoundError,
 } from '@temporalio/client';
+import type { ProxyConfig } from '@temporalio/worker';
 import { type RunToStart, SEARCH_ATTRIBUTES, startOptions, WAKE_SIGNAL } from '../domain/orchestration';
+import { authorityOf, type Proxy, proxyFor } from '../domain/proxy';
 import { messageOf } from '../domain/text';
 import type { TemporalAccess } from '../settings';
+import { PROXY_SETTINGS } from './proxy';
 import { TemporalSchedules } from './temporal-schedules';
 
 const KEYWORD_TYPE = 2;
@@ -22,17 +25,36 @@ export interface TemporalOptions {
   access: TemporalAccess;
 }
 
+type ConnectionOptions = TemporalAccess & {
+  address: string;
+  metadata: Record<string, string>;
+  proxy?: ProxyConfig;
+};
+
 /** Runs' workflows, by run id. Every call is safe to repeat, and gives up quickly. */
 export class Temporal {
   readonly schedules: TemporalSchedules;
   readonly #connection: Connection;
   readonly #client: Client;
+  readonly #proxy?: Proxy;
 
   constructor(readonly options: TemporalOptions) {
+    // A server without TLS is on this machine or network, such as the one that `runtree up` or Compose starts.
+    this.#proxy = options.access.tls
+      ? proxyFor(PROXY_SETTINGS, new URL(`https://${options.address}`))
+      : undefined;
+    const { proxy, address, ...connectionOptions } = this.connectionOptions;
     this.#connection = Connection.lazy({
-      ...this.connectionOptions,
-      // gRPC's own backoff grows to two minutes, long after a restarted server is back.
-      channelArgs: { 'grpc.initial_reconnect_backoff_ms': 200, 'grpc.max_reconnect_backoff_ms': 1000 },
+      ...connectionOptions,
+      address: proxy?.targetHost ?? address,
+      channelArgs: {
+        // gRPC's own backoff grows to two minutes, long after a restarted server is back.
+        'grpc.initial_reconnect_backoff_ms': 200,
+        'grpc.max_reconnect_backoff_ms': 1000,
+        // Its own reading of the variables would send even loopback to the proxy.
+        'grpc.enable_http_proxy': 0,
+        ...(proxy && tunnelTo(address, proxy)),
+      },
     });
     this.#client = new Client({ connection: this.#connection, namespace: options.namespace });
     this.schedules = new TemporalSchedules(this.#client.schedule, options.taskQueue, (call) =>
@@ -41,9 +63,14 @@ export class Temporal {
   }
 
   /** Also for a worker's own connection. Temporal Cloud routes a call with an API key by that header. */
-  get connectionOptions(): TemporalAccess & { address: string; metadata: Record<string, string> } {
+  get connectionOptions(): ConnectionOptions {
     const { address, namespace, access } = this.options;
-    return { address, ...access, metadata: { 'temporal-namespace': namespace } };
+    const proxy: ProxyConfig | undefined = this.#proxy && {
+      type: 'http-connect',
+      targetHost: authorityOf(this.#proxy),
+      basicAuth: this.#proxy.login,
+    };
+    return { address, ...access, proxy, metadata: { 'temporal-namespace': namespace } };
   }
 
   async start(run: RunToStart): Promise<void> {
@@ -121,6 +148,15 @@ export class Temporal {
   #call<Result>(call: () => Promise<Result>): Promise<Result> {
     return this.#connection.withDeadline(Date.now() + CALL_TIMEOUT_MS, call);
   }
+}
+
+/** The arguments of a gRPC channel whose address is the proxy's. */
+function tunnelTo(address: string, { basicAuth }: ProxyConfig): Record<string, string> {
+  return {
+    'grpc.http_connect_target': `dns:${address}`,
+    'grpc.default_authority': address,
+    ...(basicAuth && { 'grpc.http_connect_creds': `${basicAuth.username}:${basicAuth.password}` }),
+  };
 }
 
 function except(expected: new (...args: never[]) => Error): (error: unknown) => undefined {

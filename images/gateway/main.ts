@@ -4,7 +4,7 @@ import { createServer, type IncomingMessage, type ServerResponse } from 'node:ht
 import type { Duplex } from 'node:stream';
 import { loopbackDestinations } from '../../domain/hosts';
 import { CLAIM_ROUTE, GATEWAY_SOCKET, LOOPBACK_ROUTE, SETUP_ROUTES, STANDING_ROUTE } from '../layout';
-import { accountOf, closeEndedAccounts } from './account';
+import { accountOf, closeEndedAccounts, reopenAccounts } from './account';
 import { claim, findGrant, forgetEndedRuns } from './grants';
 import { serveLink } from './link';
 import { refuse, UNKNOWN_TOKEN } from './refuse';
@@ -62,3 +62,4 @@ rmSync(GATEWAY_SOCKET, { force: true });
 server.listen(GATEWAY_SOCKET);
 tidy();
 setInterval(tidy, TIDY_EVERY_MS);
+reopenAccounts();

@@ -3,7 +3,8 @@ import { createParser } from 'eventsource-parser';
 import { isRecord, parseJson } from '../../domain/json';
 import { MB } from '../../domain/text';
 import type { Dialect } from './model-routes';
-import type { Counts } from './prices';
+import type { Counts, Reading, Terms } from './prices';
+import { errorIn, isOutput, replyIn } from './reply-events';
 
 const EXTRACTORS: Record<Dialect, [providerId: string, flavor?: string]> = {
   anthropic: ['anthropic'],
@@ -27,15 +28,21 @@ const WRITTEN = new Set([
   'arguments',
 ]);
 
-/** Reads the token counts out of a reply as it passes. */
+/** Reads a reply as it passes: its token counts, and whether it has failed. */
 export class Meter {
+  /** An error that the provider reported inside the reply, whose status said that all was well. */
+  error?: Record<string, unknown>;
+  /** The model has begun its answer. */
+  hasOutput = false;
+
   readonly #decoder = new TextDecoder();
   readonly #events = createParser({ onEvent: ({ data }) => this.#read(parseJson(data)) });
   readonly #reported: Record<string, unknown> = {};
   #plain = '';
   #written = 0;
   #isFinal = false;
-  #failed = false;
+  #searches = 0;
+  #tier: unknown;
 
   constructor(
     private readonly dialect: Dialect,
@@ -48,26 +55,40 @@ export class Meter {
     else if (this.#plain.length < MAX_PLAIN_REPLY) this.#plain += text;
   }
 
+  /** A reply that is no stream can be read only now. */
+  end(): Reading | undefined {
+    for (const part of [parseJson(this.#plain)].flat()) this.#read(part);
+    this.#plain = '';
+    return this.soFar();
+  }
+
   /**
    * A reply that is cut off, or a server that does not count, still costs money. Its tokens are estimated.
-   * Undefined for one that held only an error.
+   * Undefined for one that failed before any output.
    */
-  end(): { counts: Counts; estimated: boolean } | undefined {
-    for (const part of [parseJson(this.#plain)].flat()) this.#read(part);
-    const counts = this.#extract();
-    if (counts && this.#isFinal) return { counts, estimated: false };
-    if (this.#failed && !counts && this.#written === 0) return undefined;
+  soFar(): Reading | undefined {
+    const counts = this.#extract(this.#reported);
+    const terms = this.#terms();
+    if (counts && this.#isFinal) {
+      if (this.#searches > 0) counts.web_searches = this.#searches;
+      return { counts, estimated: false, terms, steps: this.#steps() };
+    }
+    if (this.error && !this.hasOutput) return undefined;
 
     const input = counts?.input_tokens ?? Math.ceil(this.requestBytes / BYTES_PER_TOKEN);
     const output = Math.max(counts?.output_tokens ?? 0, Math.ceil(this.#written / BYTES_PER_TOKEN));
-    return { counts: { ...counts, input_tokens: input, output_tokens: output }, estimated: true };
+    return { counts: { ...counts, input_tokens: input, output_tokens: output }, estimated: true, terms };
   }
 
   #read(event: unknown): void {
     if (!isRecord(event)) return;
+    const error = errorIn(event);
+    this.error = error ?? this.error;
+    this.hasOutput ||= !error && isOutput(event);
     this.#written += writtenIn(event);
-    const reply = [event.message, event.response].find(isRecord) ?? event;
-    this.#failed ||= event.type === 'error' || Boolean(reply.error);
+    this.#searches = Math.max(this.#searches, googleSearchesIn(event));
+    const reply = replyIn(event);
+    this.#tier = reply.service_tier ?? this.#tier;
     const usage = [reply.usage, reply.usageMetadata].find(isRecord);
     if (!usage) return;
     // Counts are totals so far. Anthropic gives the input first, and some servers repeat it as zero.
@@ -78,18 +99,45 @@ export class Meter {
     this.#isFinal = event.type !== 'message_start' && !lacksOutput;
   }
 
-  #extract(): Counts | undefined {
+  /** Anthropic's `service_tier` is capacity that was paid for ahead, so only its `speed` counts. */
+  #terms(): Terms | undefined {
+    const { speed, serviceTier, inference_geo: region } = this.#reported;
+    const tier = speed ?? serviceTier ?? this.#tier;
+    return (tier ?? region) ? { tier: nameOf(tier), region: nameOf(region) } : undefined;
+  }
+
+  #steps(): Reading['steps'] {
+    const { iterations } = this.#reported;
+    const steps = (Array.isArray(iterations) ? iterations : []).filter(isRecord).flatMap((usage) => {
+      const counts = this.#extract(usage);
+      return counts ? { counts, model: nameOf(usage.model) } : [];
+    });
+    return steps.length > 0 ? steps : undefined;
+  }
+
+  #extract(usage: Record<string, unknown>): Counts | undefined {
     const [providerId, flavor] = EXTRACTORS[this.dialect];
     const provider = findProvider({ providerId });
     try {
-      return (
-        provider &&
-        extractUsage(provider, { usage: this.#reported, usageMetadata: this.#reported }, flavor).usage
-      );
+      return provider && extractUsage(provider, { usage, usageMetadata: usage }, flavor).usage;
     } catch {
       return undefined;
     }
   }
+}
+
+function nameOf(value: unknown): string | undefined {
+  return typeof value === 'string' ? value.toLowerCase() : undefined;
+}
+
+/** Google bills for each query, and leaves them out of its counts. */
+function googleSearchesIn({ candidates }: Record<string, unknown>): number {
+  return [candidates]
+    .flat()
+    .filter(isRecord)
+    .map(({ groundingMetadata }) => groundingMetadata)
+    .filter(isRecord)
+    .flatMap(({ webSearchQueries }) => webSearchQueries ?? []).length;
 }
 
 function writtenIn(value: object, depth = 0): number {

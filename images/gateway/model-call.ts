@@ -1,24 +1,29 @@
-import type { IncomingMessage, ServerResponse } from 'node:http';
+import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from 'node:http';
 import { text } from 'node:stream/consumers';
-import { pipeline } from 'node:stream/promises';
 import { setTimeout as delay } from 'node:timers/promises';
 import { objectionTo } from '../../domain/admission';
 import { awakeMs } from '../../domain/awake-time';
 import { isInterruption } from '../../domain/failure';
-import type { Halt, ModelGrant } from '../../domain/gateway';
-import { messageOf } from '../../domain/text';
+import type { Halt, MeteredCall, ModelGrant } from '../../domain/gateway';
+import { MB, messageOf } from '../../domain/text';
 import type { Account } from './account';
 import { Meter } from './meter';
 import type { Dialect } from './model-routes';
-import { costOf } from './prices';
+import { costOf, meteredCall, type Reading } from './prices';
 import { refuse } from './refuse';
-import { type Diagnosis, diagnose, type Rejection } from './rejection';
+import { type Diagnosis, diagnose, nextStepAfter, type Rejection } from './rejection';
 import { type Call, forwardable, send, withoutKey } from './upstream';
 
 /** Long enough for a worker to restart, and shorter than any agent waits for a reply. */
 const HOLD_MS = 4 * 60_000;
 const HOLD_POLL_MS = 100;
 const MAX_BACKOFF_MS = 15_000;
+/** Past these, a reply is passed on without output, so that a provider's keep-alives reach the agent. */
+const MAX_KEPT_MS = 45_000;
+const MAX_KEPT_BYTES = 4 * MB;
+const TRACK_EVERY_MS = 1000;
 
 /**
  * One call that costs money: admitted by the budgets, tried until the provider answers, and metered.
@@ -39,7 +44,7 @@ export class ModelCall {
       const halt = await this.#awaitAdmission();
       if (halt) return this.#halt(halt);
       const rejection = await this.#try();
-      if (!rejection) return;
+      if (!rejection) return void this.response.end();
 
       const diagnosis = diagnose(rejection, Date.now());
       const { code, cause, retryAt } = diagnosis;
@@ -47,14 +52,10 @@ export class ModelCall {
       if (!isInterruption(code)) return this.#pass(rejection);
       const waitMs = this.#waitBeforeRetry(diagnosis, rejection, tries);
       if (waitMs === undefined) {
-        const nextStep =
-          code === 'auth'
-            ? `Store a valid key with \`runtree secret set ${this.grant.secret}\`, then follow the run up or restart the task.`
-            : undefined;
         return this.#halt({
           code,
           cause,
-          nextStep,
+          nextStep: nextStepAfter(rejection, diagnosis, this.grant),
           retryAt: retryAt ? new Date(retryAt).toISOString() : undefined,
         });
       }
@@ -64,6 +65,8 @@ export class ModelCall {
         text: `${cause} (trying again in ${Math.ceil(waitMs / 1000)} s)`,
       });
       await delay(waitMs, undefined, { signal: this.signal });
+      // The agent has part of an answer, so it must ask again itself. It does when its connection breaks.
+      if (this.response.headersSent) return void this.response.destroy();
     }
   }
 
@@ -89,34 +92,80 @@ export class ModelCall {
     return account.halt;
   }
 
-  /** Returns nothing once the agent has its answer. */
+  /** Returns nothing once the agent has its answer, or has hung up. */
   async #try(): Promise<Rejection | undefined> {
-    const meter = new Meter(this.call.dialect, this.call.body.length);
-    let reply: IncomingMessage;
     this.signal.throwIfAborted();
+    const id = randomUUID();
+    const meter = new Meter(this.call.dialect, this.call.body.length);
+    const track = (): void => this.account.trackCall(id, this.#priced(meter.soFar()));
+    let isBilled = false;
+    track();
     try {
-      reply = await send(this.grant, this.call, this.signal);
+      const reply = await send(this.grant, this.call, this.signal);
+      const { statusCode: status = 502 } = reply;
+      const headers = forwardable(reply.headers, this.grant);
+      if (status >= 300) {
+        return { status, headers, body: withoutKey(await text(reply).catch(messageOf), this.grant) };
+      }
+      isBilled = true;
+      return await this.#relay(reply, { status, headers }, meter, track);
     } catch (error) {
-      if (!this.signal.aborted) return { status: null, headers: {}, body: messageOf(error) };
       // The provider has read the prompt, whoever waits for the answer.
-      this.#charge(meter);
-      return undefined;
+      isBilled ||= this.signal.aborted;
+      if (this.signal.aborted) return undefined;
+      if (this.response.headersSent) throw error;
+      return { status: null, headers: {}, body: messageOf(error) };
+    } finally {
+      // Before the reply ends, so that the agent's next call is judged on the new total.
+      this.account.closeCall(id, isBilled ? this.#priced(meter.end()) : undefined);
     }
+  }
 
-    const { statusCode: status = 502 } = reply;
-    const headers = forwardable(reply.headers, this.grant);
-    if (status >= 300) {
-      return { status, headers, body: withoutKey(await text(reply).catch(messageOf), this.grant) };
+  /** Providers also report outages inside a reply. It is kept back until its output begins, so that it can be tried again. */
+  async #relay(
+    reply: IncomingMessage,
+    head: { status: number; headers: IncomingHttpHeaders },
+    meter: Meter,
+    track: () => void,
+  ): Promise<Rejection | undefined> {
+    const { response, signal } = this;
+    const isStream = head.headers['content-type']?.includes('event-stream') ?? false;
+    const kept: Buffer[] = [];
+    const began = Date.now();
+    let bytes = 0;
+    let trackedAt = 0;
+
+    const interruption = (): Rejection | undefined => {
+      // Codex gives up on an overload in the middle of an answer. The other APIs' agents handle that themselves.
+      if (!meter.error || (response.headersSent && this.call.dialect !== 'responses')) return undefined;
+      const rejection = { ...head, body: withoutKey(JSON.stringify(meter.error), this.grant) };
+      return isInterruption(diagnose(rejection, Date.now()).code) ? rejection : undefined;
+    };
+    const passOn = async (): Promise<void> => {
+      if (!response.headersSent) {
+        this.account.failingSince = undefined;
+        response.writeHead(head.status, head.headers);
+      }
+      if (!response.write(Buffer.concat(kept.splice(0)))) await once(response, 'drain', { signal });
+    };
+
+    for await (const chunk of reply as AsyncIterable<Buffer>) {
+      meter.push(chunk, { isStream });
+      const rejection = interruption();
+      if (rejection) return rejection;
+      if (meter.hasOutput && Date.now() - trackedAt > TRACK_EVERY_MS) {
+        track();
+        trackedAt = Date.now();
+      }
+      kept.push(chunk);
+      bytes += chunk.length;
+      const isOverdue = bytes > MAX_KEPT_BYTES || Date.now() - began > MAX_KEPT_MS;
+      if (meter.hasOutput || meter.error || isOverdue) await passOn();
     }
-
-    this.account.failingSince = undefined;
-    const isStream = headers['content-type']?.includes('event-stream') ?? false;
-    const relayed = pipeline(reply, this.response.writeHead(status, headers), { end: false });
-    reply.on('data', (chunk: Buffer) => meter.push(chunk, { isStream }));
-    // Charged before the reply ends, so that the agent's next call is judged on the new total.
-    await relayed.finally(() => this.#charge(meter));
-    this.response.end();
-    return undefined;
+    meter.end();
+    const rejection = interruption();
+    if (!rejection) await passOn();
+    return rejection;
   }
 
   /** Undefined if another try is of no use, or would come too late. */
@@ -129,28 +178,19 @@ export class ModelCall {
     return waitMs <= patienceMs ? waitMs : undefined;
   }
 
-  #charge(meter: Meter): void {
-    const { model } = this.call;
-    const reading = meter.end();
-    if (!reading) return;
-    const { counts, estimated } = reading;
-    const whole = (count = 0): number => Math.max(Math.round(count), 0);
-    const usage = {
-      calls: 1,
-      inputTokens: whole(counts.input_tokens),
-      cachedTokens: whole(counts.cache_read_tokens),
-      outputTokens: whole(counts.output_tokens),
-    };
-    this.account.note({ kind: 'call', model, usage, costUsd: costOf(counts, model, this.grant), estimated });
+  #priced(reading: Reading | undefined): MeteredCall | undefined {
+    return reading && meteredCall(reading, this.call.model, this.grant);
   }
 
   #pass({ status, headers, body }: Rejection): void {
-    this.response.writeHead(status ?? 502, headers).end(body);
+    // This 429 is for a call that can never pass, and an agent would repeat it.
+    this.response.writeHead(status === 429 ? 400 : (status ?? 502), headers).end(body);
   }
 
   /** The runner learns of it, and stops the agent. */
   #halt({ code, cause, nextStep, retryAt }: Halt): void {
     this.account.note({ kind: 'halt', code, cause, nextStep, retryAt });
-    refuse(this.response, 400, `Runtree has stopped this run. ${cause}`);
+    if (this.response.headersSent) this.response.destroy();
+    else refuse(this.response, 400, `Runtree has stopped this run. ${cause}`);
   }
 }

@@ -10,6 +10,7 @@ import type { GrantedRun } from './grants';
 import { ModelCall } from './model-call';
 import { findRoute } from './model-routes';
 import { refuse } from './refuse';
+import { screenCall } from './screening';
 import { type Call, forwardable, send, withoutKey } from './upstream';
 
 const MAX_CALL_BYTES = 32 * MB;
@@ -17,9 +18,10 @@ const MAX_MODEL_NAME = 200;
 /** For each run. It bounds both the gateway's memory and how far a budget is overshot. */
 const MAX_CALLS_IN_FLIGHT = 10;
 const TURN_POLL_MS = 50;
+const NO_CALL = 'A call must be JSON that names a model.';
 
 export async function serveModelCall(
-  { runId, grant: { model: grant } }: GrantedRun,
+  { runId, grant: { model: grant, network = {} } }: GrantedRun,
   url: URL,
   request: IncomingMessage,
   response: ServerResponse,
@@ -38,17 +40,26 @@ export async function serveModelCall(
   try {
     const body = await readBody(request);
     if (!body) return refuse(response, 413, `A call may be at most ${formatBytes(MAX_CALL_BYTES)}.`);
-    const call = { path: route.path + url.search, headers: request.headers, body };
+    const json = parseJson(body.toString());
+    if (!isRecord(json)) return refuse(response, 400, NO_CALL);
+    const { notices, refusal } = screenCall(json);
+    for (const text of notices) account.note({ kind: 'refused', text });
+    if (refusal) return refuse(response, 400, refusal);
+
     const { dialect } = route;
+    // Written anew, or a key that is given twice could mean one thing here and another to the provider.
+    const screened = JSON.stringify(dialect === 'chat' && json.stream ? askingForUsage(json) : json);
+    const call = {
+      path: route.path + url.search,
+      headers: request.headers,
+      body: Buffer.from(screened),
+      network,
+    };
     if (!dialect) return await relayFreeCall(grant, call, response, signal);
 
-    const json = parseJson(body.toString());
-    const model = route.model ?? (isRecord(json) ? json.model : undefined);
-    if (!isRecord(json) || typeof model !== 'string') {
-      return refuse(response, 400, 'A call must be JSON that names a model.');
-    }
-    const counted = dialect === 'chat' && json.stream ? askingForUsage(json) : body;
-    const metered = { ...call, body: counted, dialect, model: shorten(model, MAX_MODEL_NAME) };
+    const model = route.model ?? json.model;
+    if (typeof model !== 'string') return refuse(response, 400, NO_CALL);
+    const metered = { ...call, dialect, model: shorten(model, MAX_MODEL_NAME) };
     await new ModelCall(account, grant, metered, response, signal).serve();
   } finally {
     account.callsInFlight--;
@@ -66,9 +77,9 @@ async function readBody(request: IncomingMessage): Promise<Buffer | undefined> {
 }
 
 /** A streamed chat completion has no counts unless they are asked for. */
-function askingForUsage(call: Record<string, unknown>): Buffer {
+function askingForUsage(call: Record<string, unknown>): object {
   const options = isRecord(call.stream_options) ? call.stream_options : {};
-  return Buffer.from(JSON.stringify({ ...call, stream_options: { ...options, include_usage: true } }));
+  return { ...call, stream_options: { ...options, include_usage: true } };
 }
 
 async function relayFreeCall(

@@ -1,15 +1,86 @@
 import { calcPrice, type Usage as Counts } from '@pydantic/genai-prices';
-import type { ModelGrant } from '../../domain/gateway';
+import type { MeteredCall, ModelGrant } from '../../domain/gateway';
 
 export type { Counts };
 
-const MILLION = 1e6;
+/** How the provider says that it served a call. */
+export interface Terms {
+  tier?: string;
+  region?: string;
+}
 
-/** By the profile's price, else the table's for that server, else for the model's maker. Null if there is none. */
+export interface Reading {
+  counts: Counts;
+  estimated: boolean;
+  terms?: Terms;
+  /** Each time that a model ran for the call, as to compact its context. `counts` has only some of them. */
+  steps?: { counts: Counts; model?: string }[];
+}
+
+type Pricing = Pick<ModelGrant, 'prices' | 'apiRoot'>;
+
+const MILLION = 1e6;
+const PREMIUM_TIERS = ['fast', 'priority'];
+/** Anthropic's rate for fast mode, and OpenAI's usual one. It applies where the table has no rate for the tier. */
+const PREMIUM_FACTOR = 2;
+/** Anthropic's rate for keeping inference in the United States. */
+const US_ONLY_FACTOR = 1.1;
+
+/** The tiers that a call may ask for, since `costOf` does not price them too low. */
+export const PRICED_TIERS = [
+  'auto',
+  'default',
+  'standard',
+  'standard_only',
+  'flex',
+  'scale',
+  ...PREMIUM_TIERS,
+];
+
+export function meteredCall(reading: Reading, model: string, pricing: Pricing): MeteredCall {
+  const { counts, estimated, terms } = reading;
+  const steps: NonNullable<Reading['steps']> = reading.steps
+    ? [...reading.steps, { counts: { web_searches: counts.web_searches ?? 0 } }]
+    : [{ counts }];
+  const total = (name: string): number =>
+    steps.reduce((sum, step) => sum + Math.max(Math.round(step.counts[name] ?? 0), 0), 0);
+  const costs = steps.map(
+    (step) =>
+      costOf(step.counts, step.model ?? model, pricing, terms) ?? costOf(step.counts, model, pricing, terms),
+  );
+  return {
+    model,
+    usage: {
+      calls: 1,
+      inputTokens: total('input_tokens'),
+      cachedTokens: total('cache_read_tokens'),
+      outputTokens: total('output_tokens'),
+    },
+    costUsd: costs.reduce((sum, cost) => (sum === null || cost === null ? null : sum + cost)),
+    estimated,
+  };
+}
+
+/** Null if the model has no price. */
 export function costOf(
   counts: Counts,
   model: string,
-  { prices, apiRoot }: Pick<ModelGrant, 'prices' | 'apiRoot'>,
+  pricing: Pricing,
+  { tier, region }: Terms = {},
+): number | null {
+  const standard = listedCost(counts, model, pricing);
+  if (standard === null) return null;
+  const ofTier = tier ? (listedCost(counts, model, pricing, tier) ?? standard) : standard;
+  const isUnlistedPremium = ofTier === standard && PREMIUM_TIERS.includes(tier ?? '');
+  return ofTier * (isUnlistedPremium ? PREMIUM_FACTOR : 1) * (region === 'us' ? US_ONLY_FACTOR : 1);
+}
+
+/** By the profile's price, else the table's for that server, else for the model's maker. */
+function listedCost(
+  counts: Counts,
+  model: string,
+  { prices, apiRoot }: Pricing,
+  tier?: string,
 ): number | null {
   const { input_tokens: input = 0, output_tokens: output = 0 } = counts;
   const { cache_read_tokens: read = 0, cache_write_tokens: written = 0 } = counts;
@@ -20,8 +91,10 @@ export function costOf(
     return (fresh * price.input + read * cacheRead + written * cacheWrite + output * price.output) / MILLION;
   }
 
+  const options = tier ? { priceContext: { service_tier: tier } } : {};
   const listed = (usage: Counts): number | null =>
-    (calcPrice(usage, model, { providerApiUrl: apiRoot }) ?? calcPrice(usage, model))?.total_price ?? null;
+    (calcPrice(usage, model, { ...options, providerApiUrl: apiRoot }) ?? calcPrice(usage, model, options))
+      ?.total_price ?? null;
   try {
     return listed(counts);
   } catch {

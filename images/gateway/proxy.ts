@@ -1,28 +1,19 @@
 // Plain requests and TLS tunnels to a run's allowed hosts.
 import { lookup } from 'node:dns/promises';
 import { once } from 'node:events';
-import {
-  type IncomingHttpHeaders,
-  type IncomingMessage,
-  request as send,
-  type ServerResponse,
-} from 'node:http';
-import { connect, isIP, type Socket } from 'node:net';
+import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from 'node:http';
+import { isIP } from 'node:net';
 import { type Duplex, pipeline } from 'node:stream';
 import { pipeline as piped } from 'node:stream/promises';
-import { awakeTimeout } from '../../domain/awake-time';
-import {
-  type Destination,
-  destinationOf,
-  opensPrivateAddresses,
-  permittedAddresses,
-  ruleFor,
-} from '../../domain/hosts';
+import { type Destination, destinationOf, opensPrivateAddresses, ruleFor } from '../../domain/hosts';
+import { mayProxyResolve, permittedRoute, PROXY_GETS_ADDRESSES, proxyFor } from '../../domain/proxy';
+import { messageOf } from '../../domain/text';
 import { accountOf } from './account';
 import type { GrantedRun } from './grants';
+import { connectTo, requestTo, type Way } from './outbound';
 
-const OF_ONE_HOP = /^(connection|keep-alive|te|upgrade|transfer-encoding|proxy-.*)$/;
-const CONNECT_TIMEOUT_MS = 30_000;
+/** With `max-forwards`, a TRACE would have a company's proxy echo the gateway's login. */
+const OF_ONE_HOP = /^(connection|keep-alive|te|upgrade|transfer-encoding|max-forwards|proxy-.*)$/;
 /** Anything else is no host, and must not end up in the command that a refusal suggests. */
 const PLAIN_HOST = /^[a-z\d_:][\w.:-]{0,252}$/;
 
@@ -32,21 +23,17 @@ export async function proxyRequest(
   request: IncomingMessage,
   response: ServerResponse,
 ): Promise<void> {
-  const socket = await open(run, url.protocol === 'http:' ? destinationOf(url.href) : undefined);
-  if (typeof socket === 'string') return void response.writeHead(403).end(socket);
+  const headers = {
+    ...endToEnd(request.headers),
+    // Unless told, Node.js sends the body of a GET or DELETE with nothing to mark its end.
+    ...(request.headers['transfer-encoding'] && { 'transfer-encoding': 'chunked' }),
+  };
+  const upstream = await open(run, url.protocol === 'http:' ? url.href : '', (_destination, way) =>
+    requestTo(url, way, { method: request.method, headers }),
+  );
+  if (typeof upstream === 'string') return void response.writeHead(403).end(upstream);
 
-  response.once('close', () => socket.destroy());
-  const upstream = send({
-    createConnection: () => socket,
-    method: request.method,
-    path: url.pathname + url.search,
-    headers: {
-      ...endToEnd(request.headers),
-      host: url.host,
-      // Unless told, Node.js sends the body of a GET or DELETE with nothing to mark its end.
-      ...(request.headers['transfer-encoding'] && { 'transfer-encoding': 'chunked' }),
-    },
-  });
+  response.once('close', () => upstream.destroy());
   request.pipe(upstream).on('error', () => response.headersSent && response.destroy());
   const [reply] = (await once(upstream, 'response')) as [IncomingMessage];
   await piped(reply, response.writeHead(reply.statusCode ?? 502, endToEnd(reply.headers)));
@@ -58,7 +45,7 @@ export async function tunnel(
   client: Duplex,
   head: Buffer,
 ): Promise<void> {
-  const socket = await open(run, destinationOf(`https://${authority}`));
+  const socket = await open(run, `https://${authority}`, connectTo);
   if (typeof socket === 'string') return void client.end(`HTTP/1.1 403 Forbidden\r\n\r\n${socket}`);
 
   client.write('HTTP/1.1 200 Connection Established\r\n\r\n');
@@ -66,27 +53,26 @@ export async function tunnel(
   pipeline(client, socket, client, () => socket.destroy());
 }
 
-/** A connection to the very addresses that were checked, or the reason why there is none. */
-async function open(run: GrantedRun, destination: Destination | undefined): Promise<Socket | string> {
+/** A connection by the very way that was checked, or the reason why none is allowed. */
+async function open<Connection>(
+  run: GrantedRun,
+  url: string,
+  connect: (destination: Destination, way: Way) => Promise<Connection>,
+): Promise<Connection | string> {
+  const destination = destinationOf(url);
   if (!destination || !PLAIN_HOST.test(destination.host)) {
     return 'Runtree passes on only HTTP and HTTPS, to a named host.';
   }
-  const permitted = await permittedAddresses(run.grant, destination, resolve);
-  if ('missingRule' in permitted) return noteRefusal(run, destination, permitted.missingRule);
-
-  const addresses = permitted.map((address) => ({ address, family: isIP(address) }));
-  const socket = connect({
-    ...destination,
-    autoSelectFamily: true,
-    lookup: (_host, _options, answer) => process.nextTick(answer, null, addresses),
-    noDelay: true,
-  });
-  socket.on('error', () => socket.destroy());
-  await once(socket, 'connect', { signal: awakeTimeout(CONNECT_TIMEOUT_MS) }).catch((error: unknown) => {
-    socket.destroy();
+  const { proxies, machineHost } = run.grant.network ?? {};
+  const proxy = proxyFor(proxies, new URL(url));
+  try {
+    const route = await permittedRoute(run.grant, proxies, proxy, destination, resolve);
+    if ('missingRule' in route) return noteRefusal(run, destination, route.missingRule);
+    return await connect(destination, { ...route, machineHost });
+  } catch (error) {
+    if (proxy) noteProxyFailure(run, destination, error);
     throw error;
-  });
-  return socket;
+  }
 }
 
 async function resolve(host: string): Promise<string[]> {
@@ -100,6 +86,13 @@ function noteRefusal({ runId, grant }: GrantedRun, destination: Destination, rul
   const text = `The sandbox was refused a connection to ${ruleFor(destination)}. ${why}: runtree projects edit ${grant.projectId} --allow-host '${rule}'`;
   accountOf(runId).note({ kind: 'refused', rule, text });
   return text;
+}
+
+/** Most programs would tell only of a 502. */
+function noteProxyFailure({ runId, grant }: GrantedRun, destination: Destination, error: unknown): void {
+  const hadName = isIP(destination.host) || mayProxyResolve(grant.network?.proxies, destination);
+  const text = `The sandbox could not reach ${ruleFor(destination)} through the proxy (${messageOf(error)}).`;
+  accountOf(runId).note({ kind: 'refused', text: hadName ? text : `${text} ${PROXY_GETS_ADDRESSES}.` });
 }
 
 function endToEnd(headers: IncomingHttpHeaders): IncomingHttpHeaders {

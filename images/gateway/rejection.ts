@@ -1,12 +1,14 @@
 // What a provider's error means for the run.
 import type { IncomingHttpHeaders } from 'node:http';
 import type { FailureCode } from '../../domain/failure';
+import type { ModelGrant } from '../../domain/gateway';
+import { destinationOf, LOOPBACK_HOSTS } from '../../domain/hosts';
 import { isRecord, parseJson } from '../../domain/json';
 import { classifyModelError } from '../../domain/model-errors';
 import { shorten } from '../../domain/text';
 
 export interface Rejection {
-  /** Null if there was no reply. */
+  /** Null if there was no reply. Below 300, `body` is an error that came inside the reply. */
   status: number | null;
   headers: IncomingHttpHeaders;
   body: string;
@@ -19,6 +21,14 @@ export interface Diagnosis {
   retryAt?: number;
 }
 
+/** The status that an error inside a reply would have had by itself, by its code or type. */
+const STATUSES: [RegExp, number][] = [
+  [/^(insufficient_quota|credit_balance_exhausted|\w+_spend_limit_exceeded|billing_error)$/, 402],
+  [/^(rate_limit_(exceeded|error)|slow_down|too_many_requests)$/, 429],
+  [/^(server_is_overloaded|(server|api|overloaded|timeout|service_unavailable)_error)$/, 500],
+];
+
+const SECONDS: Record<string, number> = { ms: 0.001, s: 1, m: 60, h: 3600 };
 const MAX_QUOTED = 400;
 const MAX_WAIT_MS = 366 * 24 * 3600_000;
 
@@ -28,11 +38,33 @@ export function diagnose(rejection: Rejection, now: number): Diagnosis {
   if (status === null) return { code: 'provider_down', cause: `The model could not be reached: ${message}` };
 
   const waitMs = requestedWaitMs(rejection, now);
+  const isInside = status < 300;
   return {
-    code: classifyModelError(body, status),
-    cause: `The model answered ${status}${message && `: ${message}`}`,
+    code: classifyModelError(body, isInside ? (statusMeantBy(body) ?? status) : status),
+    cause: `The model answered ${isInside ? 'with an error' : status}${message && `: ${message}`}`,
     retryAt: waitMs > 0 ? now + Math.min(waitMs, MAX_WAIT_MS) : undefined,
   };
+}
+
+/** Undefined where the code's usual one fits. */
+export function nextStepAfter(
+  { status }: Rejection,
+  { code }: Diagnosis,
+  { secret, apiRoot }: ModelGrant,
+): string | undefined {
+  const then = 'then follow the run up or restart the task.';
+  if (code === 'auth') return `Store a valid key with \`runtree secret set ${secret}\`, ${then}`;
+  if (status !== null) return undefined;
+  return LOOPBACK_HOSTS.includes(destinationOf(apiRoot)?.host ?? '')
+    ? `Start the model's server. If Docker is rootless or in a virtual machine, put host.docker.internal or the machine's address in the key's base URL, ${then}`
+    : `Check the provider's status, the key's base URL and the worker's HTTPS_PROXY, ${then}`;
+}
+
+function statusMeantBy(body: string): number | undefined {
+  const { code, type } = parseJson(body) as Record<string, unknown>;
+  // Google and many compatible servers give the status itself.
+  if (/^[45]\d\d$/.test(String(code))) return Number(code);
+  return [code, type].flatMap((name) => STATUSES.find(([names]) => names.test(String(name)))?.[1] ?? [])[0];
 }
 
 function errorMessage(body: string): string {
@@ -51,6 +83,16 @@ function requestedWaitMs({ status, headers, body }: Rejection, now: number): num
     // A Claude subscription's window is on every reply, whatever went wrong.
     status === 429 ? Number(headers['anthropic-ratelimit-unified-reset']) * 1000 - now : NaN,
     Number(/"retryDelay":\s*"([\d.]+)s"/.exec(body)?.[1]) * 1000,
+    waitInWordsMs(body),
   ];
   return waits.find((wait) => wait > 0) ?? NaN;
+}
+
+/** OpenAI's only word on it inside a stream, as in "Please try again in 1m26.4s". */
+function waitInWordsMs(body: string): number {
+  const duration = /try again in ((?:[\d.]+ ?(?:ms|s|m|h))+)/i.exec(body)?.[1] ?? '';
+  return [...duration.matchAll(/([\d.]+) ?(ms|s|m|h)/g)].reduce(
+    (sum, [, count, unit = '']) => sum + Number(count) * (SECONDS[unit] ?? 0) * 1000,
+    0,
+  );
 }

@@ -1,16 +1,18 @@
 // The provider's side of a model call.
 import { once } from 'node:events';
-import http, { type IncomingHttpHeaders, type IncomingMessage } from 'node:http';
-import https from 'node:https';
-import type { ModelGrant } from '../../domain/gateway';
+import type { IncomingHttpHeaders, IncomingMessage } from 'node:http';
+import type { ModelGrant, Network } from '../../domain/gateway';
 import { isClaudeSubscription } from '../../domain/provider';
+import { proxyFor } from '../../domain/proxy';
 import { redactor } from '../../domain/redaction';
+import { requestTo } from './outbound';
 
 export interface Call {
   /** Below the API's root, with its query. */
   path: string;
   headers: IncomingHttpHeaders;
   body: Buffer;
+  network: Network;
 }
 
 /** Headers of one hop, and those that carry a credential or would hide one by compression. */
@@ -20,12 +22,13 @@ const NOT_FORWARDED =
 /** Sends a call with the real key in place of the run's token. */
 export async function send(
   grant: ModelGrant,
-  { path, headers, body }: Call,
+  { path, headers, body, network }: Call,
   signal: AbortSignal,
 ): Promise<IncomingMessage> {
   const url = new URL(grant.apiRoot + path);
   url.searchParams.delete('key');
-  const request = (url.protocol === 'https:' ? https : http).request(url, {
+  const route = { proxy: proxyFor(network.proxies, url), machineHost: network.machineHost };
+  const request = await requestTo(url, route, {
     method: 'POST',
     headers: { ...forwardable(headers, grant), ...credentials(grant) },
     signal,
@@ -33,6 +36,10 @@ export async function send(
   // Once the reply has begun, it reports its own errors.
   request.on('error', () => undefined);
   const [reply] = (await once(request.end(body), 'response')) as [IncomingMessage];
+  if (reply.statusCode === 407) {
+    reply.destroy();
+    throw new Error('The proxy refused the login in HTTP_PROXY');
+  }
   return reply;
 }
 

@@ -1,11 +1,13 @@
 // How every channel connects, and how it says that it could not.
 import { lookup } from 'node:dns/promises';
-import { Agent, buildConnector, fetch, type RequestInit, type Response } from 'undici';
+import { Agent, buildConnector, type Dispatcher, fetch, type RequestInit, type Response } from 'undici';
 import type { ChannelKind, Connection } from '../../domain/channel/kinds';
 import type { Rebuff } from '../../domain/channel/notification';
 import { PRIVATE_ADDRESS } from '../../domain/channel/reach';
-import { isPrivateAddress } from '../../domain/hosts';
+import { type Destination, destinationOf, isPrivateAddress } from '../../domain/hosts';
+import { mayProxyResolve, PROXY_GETS_ADDRESSES, proxyFor } from '../../domain/proxy';
 import { MB } from '../../domain/text';
+import { PROXY_SETTINGS, rootCauseOf, throughProxy } from '../proxy';
 
 export const SEND_TIMEOUT_MS = 15_000;
 
@@ -28,10 +30,11 @@ export async function publicAddress(host: string): Promise<string> {
   return address;
 }
 
+const LIMITS = { maxResponseSize: 4 * MB };
 const connect = buildConnector({});
-const anywhere = new Agent({ maxResponseSize: 4 * MB });
+const anywhere = new Agent(LIMITS);
 const publicOnly = new Agent({
-  maxResponseSize: 4 * MB,
+  ...LIMITS,
   connect: (options, done) =>
     void publicAddress(options.hostname).then(
       (hostname) => connect({ ...options, hostname }, done),
@@ -45,12 +48,36 @@ export type Fetch = (
 ) => Promise<Response>;
 
 /** Follows no redirect, since that would take credentials and messages to an address that nobody chose. */
-export function fetchFor({ mayReachPrivate }: Line, signal = AbortSignal.timeout(SEND_TIMEOUT_MS)): Fetch {
-  const dispatcher = mayReachPrivate ? anywhere : publicOnly;
-  return (url, { method, headers, body }) =>
-    fetch(url, { method, headers, body, signal, dispatcher, redirect: 'manual' }).catch((error: unknown) => {
-      // Only the cause of "fetch failed" says what happened.
-      const { name, message, code } = ((error as Error).cause ?? error) as NodeJS.ErrnoException;
-      throw new SendError(name === 'TimeoutError' ? 'No answer came in time' : message || (code ?? name));
-    });
+export function fetchFor(line: Line, signal = AbortSignal.timeout(SEND_TIMEOUT_MS)): Fetch {
+  return async (url, { method, headers, body }) => {
+    const { dispatcher, advice } = await wayTo(new URL(url), line);
+    return fetch(url, { method, headers, body, signal, dispatcher, redirect: 'manual' }).catch(
+      (error: unknown) => {
+        throw sendError(error, advice);
+      },
+    );
+  };
+}
+
+async function wayTo(
+  url: URL,
+  { mayReachPrivate }: Line,
+): Promise<{ dispatcher: Dispatcher; advice?: string }> {
+  const proxy = proxyFor(PROXY_SETTINGS, url);
+  if (!proxy) return { dispatcher: mayReachPrivate ? anywhere : publicOnly };
+
+  const destination = destinationOf(url.href) as Destination;
+  if (mayReachPrivate || mayProxyResolve(PROXY_SETTINGS, destination)) {
+    return { dispatcher: throughProxy(proxy, LIMITS) };
+  }
+  const address = await publicAddress(destination.host).catch((error: unknown) => {
+    throw error instanceof SendError ? error : sendError(error, PROXY_GETS_ADDRESSES);
+  });
+  return { dispatcher: throughProxy(proxy, { ...LIMITS, address }), advice: PROXY_GETS_ADDRESSES };
+}
+
+function sendError(error: unknown, advice?: string): SendError {
+  const { name, message, code } = rootCauseOf(error) as NodeJS.ErrnoException;
+  const cause = name === 'TimeoutError' ? 'No answer came in time' : message || (code ?? name);
+  return new SendError(advice ? `${cause}. ${advice}` : cause);
 }

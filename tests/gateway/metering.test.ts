@@ -3,7 +3,7 @@ import { AGENTS } from '../../domain/agent';
 import { classifyModelError } from '../../domain/model-errors';
 import { apiRoot, otherIssuer } from '../../domain/provider';
 import { Meter } from '../../images/gateway/meter';
-import { costOf } from '../../images/gateway/prices';
+import { costOf, meteredCall } from '../../images/gateway/prices';
 import { diagnose } from '../../images/gateway/rejection';
 import { anyCuts, chunksOf } from '../support/chunks';
 
@@ -135,6 +135,45 @@ test.each(Object.values(AGENTS).flatMap(({ defaultModel }) => defaultModel ?? []
     ).toBeGreaterThan(0);
   },
 );
+
+describe('a call is billed', () => {
+  const usage = { input_tokens: 100_000, output_tokens: 0 };
+  const billed = (dialect, model, reply, prices = {}) =>
+    meteredCall(meter(dialect, JSON.stringify(reply)), model, { prices, apiRoot: 'http://127.0.0.1:1' });
+
+  test.each([
+    [0.5, 'responses', 'gpt-5.5', { usage, service_tier: 'default' }],
+    [1.25, 'responses', 'gpt-5.5', { usage, service_tier: 'priority' }],
+    [0.25, 'responses', 'gpt-5.5', { usage, service_tier: 'flex' }],
+    [0.5, 'anthropic', 'claude-opus-5', { usage: { ...usage, speed: 'standard', service_tier: 'priority' } }],
+    [1, 'anthropic', 'claude-opus-5', { usage: { ...usage, speed: 'fast' } }],
+    [0.55, 'anthropic', 'claude-opus-5', { usage: { ...usage, inference_geo: 'us' } }],
+  ])('$%d for the terms on which it was served (%#)', (usd, dialect, model, reply) => {
+    expect(billed(dialect, model, reply).costUsd).toBeCloseTo(usd, 8);
+  });
+
+  test('for each time that a model ran, at the price of that model', () => {
+    const iterations = [
+      { type: 'compaction', ...usage },
+      { type: 'advisor_message', model: 'claude-opus-5', ...usage },
+      { type: 'message', ...usage },
+    ];
+
+    expect(billed('anthropic', 'claude-sonnet-4-6', { usage: { ...usage, iterations } })).toMatchObject({
+      usage: { inputTokens: 300_000 },
+      costUsd: expect.closeTo(0.3 + 0.5 + 0.3, 8),
+    });
+  });
+
+  test("for Google's searches", () => {
+    const reply = {
+      candidates: [{ groundingMetadata: { webSearchQueries: ['a', 'b', 'c'] } }],
+      usageMetadata: { promptTokenCount: 1000, candidatesTokenCount: 0 },
+    };
+
+    expect(billed('google', 'gemini-3.1-pro-preview', reply).costUsd).toBeCloseTo(0.002 + 3 * 0.014, 8);
+  });
+});
 
 test('an error that only mentions billing is no exhausted quota', () => {
   expect(classifyModelError('Invalid schema for the tool mcp__billing__refund', 400)).toBe('agent_error');

@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
+import { failingFirst, OVERLOADED, RESPONSE_CREATED, stream } from '../support/failing-replies';
 import { bash, refusal, say, scriptedModel } from '../support/model';
 import { makeRepo } from '../support/repo';
 import { sharedStack } from '../support/stack';
@@ -43,6 +44,30 @@ test('the gateway rides out a short outage, and the run says so', async () => {
   expect(await run.finished()).toMatchObject({ output: 'Done', usage: { calls: 1 } });
   expect(await run.texts('retry')).toEqual([expect.stringContaining('529: Overloaded')]);
   expect(model.requests).toHaveLength(2);
+});
+
+test('Codex rides out overloads inside a reply, before its output and in the middle of it', async () => {
+  await using model = await scriptedModel(api, [say('Done')], { secret: 'OPENAI_API_KEY' });
+  const thinking = {
+    type: 'response.output_item.added',
+    item: { type: 'reasoning', id: 'rs_1', summary: [] },
+  };
+  let begun;
+  using provider = await failingFirst(
+    [
+      stream(RESPONSE_CREATED, OVERLOADED),
+      (response) => (begun = response).write(stream(RESPONSE_CREATED, thinking)),
+    ],
+    model.url,
+  );
+  await api.post('/secrets', { name: 'OPENAI_API_KEY', value: model.key, baseUrl: provider.url });
+
+  const run = await api.start('Do it', { agent: 'codex', model: 'gpt-5.5' });
+  await until('a second try', async () => begun || (await run.read()).finishedAt);
+  begun?.end(stream(OVERLOADED));
+
+  expect(await run.finished()).toMatchObject({ status: 'succeeded', output: 'Done' });
+  expect((await run.texts('retry')).filter((text) => text.includes('currently overloaded'))).toHaveLength(2);
 });
 
 test("after a wait, a workflow's agent continues its conversation and work, and the workflow goes on", async () => {

@@ -1,4 +1,5 @@
 import { CALL_USD, SONNET, WAIT } from '../support/claude';
+import { failingFirst } from '../support/failing-replies';
 import { bash, say, scriptedModel } from '../support/model';
 import { Stack } from '../support/stack';
 import { until } from '../support/until';
@@ -76,6 +77,21 @@ test('a gateway that is removed forgets nothing that was spent', async () => {
 
   expect(await run.finished()).toMatchObject({ failure: { code: 'budget_exceeded' }, usage: { calls: 3 } });
   expect(model.requests).toHaveLength(3);
+});
+
+test('a call that is in flight when the gateway dies is counted, once', async () => {
+  await using model = await scriptedModel(api, [say('Done')]);
+  using provider = await failingFirst([() => {}], model.url);
+  await api.post('/secrets', { name: 'ANTHROPIC_API_KEY', value: model.key, baseUrl: provider.url });
+  const run = await api.start('Do it', SONNET);
+  await until('its first call', () => provider.calls > 0);
+
+  await stack.gateway.remove({ force: true });
+
+  const { output, usage, costUsd } = await run.finished();
+  expect({ output, calls: usage.calls }).toEqual({ output: 'Done', calls: 2 });
+  expect(costUsd).toBeGreaterThan(CALL_USD);
+  expect((await run.texts('usage'))[0]).toContain('about');
 });
 
 test('a wait for a limit outlasts the worker and Temporal', async () => {
