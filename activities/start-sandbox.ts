@@ -11,6 +11,7 @@ import { recordContainer } from '../store/run-state';
 import { lockRun } from '../store/runs';
 import { markUnpriced } from '../store/spending';
 import { upload } from './containers/archive';
+import { checkLimits } from './containers/create';
 import { ignore, inspect, NOT_MODIFIED } from './containers/engine';
 import { DEFAULT_IMAGE } from './containers/image';
 import { chooseImage } from './containers/image-choice';
@@ -72,7 +73,8 @@ export async function startSandbox(
 
   signal.throwIfAborted();
   await sandbox.create(image, run.spec.limits, loopbackOf);
-  const { Id: containerId, Image: imageId } = await sandbox.container.inspect();
+  const { Id: containerId, Image: imageId, HostConfig } = await sandbox.container.inspect();
+  events.push(...checkLimits(HostConfig));
   await recordContainer(db, runId, { containerId, image, imageReason: reason });
   if (credential && !grant.model) {
     await db.$transaction(async (tx) => markUnpriced(tx, await lockRun(tx, runId)));

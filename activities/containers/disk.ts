@@ -1,6 +1,8 @@
 // Docker's API does not tell how full its disk is, so the gateway's container is asked, whose volume is on it.
 import { buffer } from 'node:stream/consumers';
 import { awakeTimeout } from '../../domain/awake-time';
+import { promisify } from 'node:util';
+import type Docker from 'dockerode';
 import { isOutOfSpace } from '../../domain/disk';
 import { MB } from '../../domain/text';
 import { GATEWAY_STATE } from '../../images/layout';
@@ -20,6 +22,11 @@ interface Disk {
   isFull: boolean;
 }
 
+interface VolumeSize {
+  Name: string;
+  UsageData: { Size: number };
+}
+
 /** False if it cannot be told. */
 export async function isDiskFull(engine: Engine): Promise<boolean> {
   return readDisk(engine).then(({ isFull }) => isFull, isOutOfSpace);
@@ -29,11 +36,21 @@ export async function isDiskFull(engine: Engine): Promise<boolean> {
 export async function hoggedBytes(engine: Engine, runId: string): Promise<number | undefined> {
   const disk = await readDisk(engine);
   if (!disk.isFull) return undefined;
-  const { Volumes } = (await engine.docker.df()) as {
-    Volumes: { Name: string; UsageData: { Size: number } }[];
-  };
-  const size = Volumes.find(({ Name }) => Name === resourceName(engine, runId))?.UsageData.Size ?? 0;
+  const volumes = await volumeSizes(engine.docker);
+  const size = volumes.find(({ Name }) => Name === resourceName(engine, runId))?.UsageData.Size ?? 0;
   return size > disk.bytes * HOG_SHARE ? size : undefined;
+}
+
+/** Since API 1.52 they are in `VolumeUsage`, and only with `verbose`, which dockerode's `df` cannot ask for. */
+export async function volumeSizes(docker: Docker): Promise<VolumeSize[]> {
+  const dial = promisify(docker.modem.dial.bind(docker.modem));
+  const { Volumes, VolumeUsage } = (await dial({
+    method: 'GET',
+    path: '/system/df?',
+    options: { type: 'volume', verbose: 1 },
+    statusCodes: { 200: true, 500: 'server error' },
+  })) as { Volumes?: VolumeSize[] | null; VolumeUsage?: { Items?: VolumeSize[] } };
+  return VolumeUsage?.Items ?? Volumes ?? [];
 }
 
 async function readDisk(engine: Engine): Promise<Disk> {

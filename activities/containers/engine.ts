@@ -28,11 +28,39 @@ export async function dockerAnswers(docker: Docker): Promise<boolean> {
 /** Null if it does not answer. Cloned machines share their id, and so do older engines on one machine. */
 export async function identityOf(docker: Docker): Promise<string | null> {
   if (!(await dockerAnswers(docker))) return null;
-  const { ID, Name, DockerRootDir } = (await docker.info()) as Record<
-    'ID' | 'Name' | 'DockerRootDir',
-    string
-  >;
-  return `${ID} ${Name} ${DockerRootDir}`;
+  const info = (await docker.info()) as Info;
+  // Podman makes up a new id for each call.
+  return `${traitsIn(info).isPodman ? 'podman' : info.ID} ${info.Name} ${info.DockerRootDir}`;
+}
+
+interface Info extends Record<'ID' | 'Name' | 'DockerRootDir' | 'OperatingSystem', string> {
+  SecurityOptions?: string[] | null;
+  BuildahVersion?: string;
+}
+
+/** Where an engine differs from Docker on Linux. */
+export interface Traits {
+  isPodman: boolean;
+  /** Its `host` network is that of a virtual machine. */
+  isDesktop: boolean;
+  /** With `userns-remap`, no container may use the `host` network. */
+  remapsUsers: boolean;
+}
+
+const knownTraits = new WeakMap<Docker, Traits>();
+
+export async function traitsOf(docker: Docker): Promise<Traits> {
+  const traits = knownTraits.get(docker) ?? traitsIn((await docker.info()) as Info);
+  knownTraits.set(docker, traits);
+  return traits;
+}
+
+function traitsIn({ BuildahVersion, OperatingSystem, SecurityOptions }: Info): Traits {
+  return {
+    isPodman: BuildahVersion !== undefined,
+    isDesktop: OperatingSystem.startsWith('Docker Desktop'),
+    remapsUsers: SecurityOptions?.includes('name=userns') ?? false,
+  };
 }
 
 export function resourceName({ installId }: Engine, name: string): string {

@@ -4,11 +4,14 @@ import { join } from 'node:path';
 import type Docker from 'dockerode';
 import type { Allowance } from '../../domain/allowance';
 import { type Grant, type JournalEntry, parseJournal } from '../../domain/gateway';
+import { DOCKERS_MACHINE_HOST } from '../../domain/proxy';
 import { messageOf } from '../../domain/text';
 import * as layout from '../../images/layout';
+import { PROXY_SETTINGS } from '../../integrations/proxy';
 import { PACKAGE_ROOT } from '../../settings';
 import { download, type Entry, upload } from './archive';
 import { Clerk } from './clerk';
+import { createContainer } from './create';
 import {
   CONFLICT,
   type Engine,
@@ -20,6 +23,7 @@ import {
   NOT_MODIFIED,
   removeContainer,
   resourceName,
+  traitsOf,
 } from './engine';
 import { hardened, volume } from './hardening';
 import { DEFAULT_IMAGE, extraAuthorities, requireImage } from './image';
@@ -59,7 +63,10 @@ export class Gateway {
   }
 
   async grant(runId: string, terms: Omit<Grant, 'tokenHash'>): Promise<void> {
-    const grant: Grant = { ...terms, tokenHash: hash('sha256', this.tokenFor(runId)) };
+    const { isDesktop, remapsUsers } = await traitsOf(this.engine.docker);
+    const machineHost = isDesktop || remapsUsers ? DOCKERS_MACHINE_HOST : undefined;
+    const network = { proxies: PROXY_SETTINGS, machineHost };
+    const grant: Grant = { ...terms, network, tokenHash: hash('sha256', this.tokenFor(runId)) };
     await this.#write(`${layout.GRANTS}/${runId}`, grant);
   }
 
@@ -160,14 +167,15 @@ export class Gateway {
         this.#volume('grants', layout.GATEWAY_STATE, 'write'),
       ],
     });
-    await this.engine.docker
-      .createContainer({
-        ...plan,
-        Env: this.#files[layout.EXTRA_CA] ? [`NODE_EXTRA_CA_CERTS=${layout.EXTRA_CA}`] : [],
-        // It opens no port. The host's network lets it reach a local model, and needs no bridge.
-        HostConfig: { ...plan.HostConfig, NetworkMode: 'host', RestartPolicy: { Name: 'unless-stopped' } },
-      })
-      .catch(ignore(CONFLICT));
+    // It opens no port. The host's network lets it reach a local model, and needs no bridge.
+    const network = (await traitsOf(this.engine.docker)).remapsUsers
+      ? { NetworkMode: 'bridge', ExtraHosts: [`${DOCKERS_MACHINE_HOST}:host-gateway`] }
+      : { NetworkMode: 'host' };
+    await createContainer(this.engine.docker, {
+      ...plan,
+      Env: this.#files[layout.EXTRA_CA] ? [`NODE_EXTRA_CA_CERTS=${layout.EXTRA_CA}`] : [],
+      HostConfig: { ...plan.HostConfig, ...network, RestartPolicy: { Name: 'unless-stopped' } },
+    });
   }
 
   async #fillVolumes(): Promise<void> {

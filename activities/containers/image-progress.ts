@@ -14,7 +14,12 @@ interface EngineMessage {
 
 export async function* engineMessages(input: NodeJS.ReadableStream): AsyncGenerator<EngineMessage> {
   for await (const line of createInterface({ input, crlfDelay: Infinity })) {
-    if (line) yield JSON.parse(line) as EngineMessage;
+    if (!line) continue;
+    const { errorDetail, ...message } = JSON.parse(line) as EngineMessage & {
+      errorDetail?: { message?: string };
+    };
+    // The API has deprecated `error` for `errorDetail`.
+    yield errorDetail ? { error: errorDetail.message ?? JSON.stringify(errorDetail), ...message } : message;
   }
 }
 

@@ -3,6 +3,7 @@ import { awakeTimeout } from '../../domain/awake-time';
 import { isOutOfSpace } from '../../domain/disk';
 import { DEFAULT_LIMITS, type Limits } from '../../domain/limits';
 import { RUNTIME, WORK } from '../../images/layout';
+import { createContainer } from './create';
 import {
   CONFLICT,
   type Engine,
@@ -110,8 +111,6 @@ export class Sandbox {
       this.gateway.runtimeMount(),
       ...moreMounts,
     ];
-    await this.engine.docker
-      .createContainer(hardened({ ...plan, name, labels: runLabels, mounts }))
-      .catch(ignore(CONFLICT));
+    await createContainer(this.engine.docker, hardened({ ...plan, name, labels: runLabels, mounts }));
   }
 }

@@ -6,7 +6,17 @@ import { asScript, type Service } from '../../domain/environment';
 import { RunFault } from '../../domain/failure';
 import { messageOf } from '../../domain/text';
 import { SANDBOX_UID } from '../../images/layout';
-import { CONFLICT, type Engine, ignore, inspect, labels, NOT_MODIFIED, resourceName } from './engine';
+import { createContainer } from './create';
+import {
+  CONFLICT,
+  type Engine,
+  ignore,
+  inspect,
+  labels,
+  NOT_MODIFIED,
+  resourceName,
+  traitsOf,
+} from './engine';
 import { hardened } from './hardening';
 import { readDiagnostics, unwrap } from './log';
 
@@ -31,7 +41,7 @@ export class ServiceContainer {
   }
 
   async start(env: Record<string, string>, loopbackOf?: string): Promise<void> {
-    await this.engine.docker.createContainer(await this.#plan(env, loopbackOf)).catch(ignore(CONFLICT));
+    await createContainer(this.engine.docker, await this.#plan(env, loopbackOf));
     // Starting one that has exited would hide why it did.
     if ((await this.container.inspect()).State.Status !== 'created') return;
     await this.container
@@ -112,7 +122,9 @@ export class ServiceContainer {
     });
     if (!plan.Entrypoint?.length) throw this.#fault('has no command, and nor has its image');
 
-    const options = `rw,nosuid,nodev,uid=${SANDBOX_UID},gid=${SANDBOX_UID},mode=0700`;
+    // Podman refuses `uid`, and has `U` for the container's user.
+    const { isPodman } = await traitsOf(this.engine.docker);
+    const options = `rw,nosuid,nodev,${isPodman ? 'U' : `uid=${SANDBOX_UID},gid=${SANDBOX_UID}`},mode=0700`;
     const folders = ['/run', ...Object.keys({ ...own.Volumes }), ...writable];
     const Tmpfs = {
       ...Object.fromEntries(folders.map((folder) => [folder, options])),
