@@ -1,8 +1,8 @@
 // Docker's API does not tell how full its disk is, so the gateway's container is asked, whose volume is on it.
 import { buffer } from 'node:stream/consumers';
-import { awakeTimeout } from '../../domain/awake-time';
 import { promisify } from 'node:util';
 import type Docker from 'dockerode';
+import { awakeTimeout } from '../../domain/awake-time';
 import { isOutOfSpace } from '../../domain/disk';
 import { MB } from '../../domain/text';
 import { GATEWAY_STATE } from '../../images/layout';

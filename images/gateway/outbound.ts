@@ -4,6 +4,7 @@ import http, { type ClientRequest, type IncomingMessage, type OutgoingHttpHeader
 import https from 'node:https';
 import net, { isIP, type Socket } from 'node:net';
 import tls from 'node:tls';
+import { AwakeTimer } from '../../domain/awake-time';
 import { type Destination, destinationOf, LOOPBACK_HOSTS } from '../../domain/hosts';
 import { authorityOf, type Proxy, proxyHeaders, type Route } from '../../domain/proxy';
 
@@ -103,9 +104,8 @@ function reachable(destination: Destination, { machineHost }: Way): Destination 
 
 async function connected(opening: Socket | ClientRequest): Promise<unknown[]> {
   opening.on('error', () => opening.destroy());
-  const overdue = setTimeout(
-    () => opening.destroy(new Error('No connection came in time')),
-    CONNECT_TIMEOUT_MS,
+  const overdue = new AwakeTimer(CONNECT_TIMEOUT_MS, () =>
+    opening.destroy(new Error('No connection came in time')),
   );
-  return once(opening, 'connect').finally(() => clearTimeout(overdue));
+  return once(opening, 'connect').finally(() => overdue.clear());
 }
