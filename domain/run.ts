@@ -137,6 +137,11 @@ export type Run = z.infer<typeof Run>;
 
 export const DiffQuery = z.strictObject({
   since: z.literal('origin').optional().describe('Also what the runs before it changed, as for a follow-up'),
+  aside: z.coerce
+    .number()
+    .pipe(z.int32().min(1))
+    .optional()
+    .describe('Instead, the work left aside with this number'),
 });
 export type DiffQuery = z.infer<typeof DiffQuery>;
 

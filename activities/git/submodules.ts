@@ -2,7 +2,7 @@ import { join } from 'node:path/posix';
 import { RunFault } from '../../domain/failure';
 import { locateRepo, submoduleUrl, withoutCredentials } from '../../domain/repo-url';
 import type { Checkout } from '../../domain/sandbox';
-import { git, gitAgrees } from '../../integrations/git/command';
+import { git } from '../../integrations/git/command';
 import type { Remote } from '../../integrations/git/remote';
 import { borrowObjects, hasCommit } from '../../integrations/git/repository';
 import { listFiles, type TreeEntry } from './files';
@@ -31,7 +31,7 @@ export async function gatherSubmodules(
 
   for (const parent of parents) {
     const files = parent.path === '.' ? source.files : await listFiles({ repo, signal }, parent.commit);
-    for (const { url, commit, ...link } of await linksIn(repo, parent.commit, files)) {
+    for (const { url, commit, ...link } of await linksIn(repo, files)) {
       const path = join(parent.path, link.path);
       const remote = parent.remote && url ? submoduleRemote(parent.remote, url, path) : undefined;
       if (remote) {
@@ -61,17 +61,17 @@ export function submoduleRemote(parent: Remote, declaredUrl: string, path: strin
   return { ...parent, url, credential: to.origin === from?.origin ? parent.credential : undefined };
 }
 
-async function linksIn(repo: string, commit: string, files: TreeEntry[]): Promise<Link[]> {
+async function linksIn(repo: string, files: TreeEntry[]): Promise<Link[]> {
   const links = files.filter(({ isSubmodule }) => isSubmodule);
   if (links.length === 0) return [];
-  const urls = await declaredUrls(repo, `${commit}:.gitmodules`);
-  return links.map(({ path, id }) => ({ path, commit: id, url: urls.get(path) }));
+  const declaration = files.find(({ path }) => path === '.gitmodules');
+  const urls = declaration && (await declaredUrls(repo, declaration.id));
+  return links.map(({ path, id }) => ({ path, commit: id, url: urls?.get(path) }));
 }
 
 /** By path. A submodule marked `update = none` has asked not to be fetched. */
-async function declaredUrls(repo: string, file: string): Promise<Map<string, string | undefined>> {
-  if (!(await gitAgrees(['cat-file', '-e', file], { repo }))) return new Map();
-  const listing = await git(['config', '--null', '--no-includes', '--list', '--blob', file], { repo });
+async function declaredUrls(repo: string, blob: string): Promise<Map<string, string | undefined>> {
+  const listing = await git(['config', '--null', '--no-includes', '--list', '--blob', blob], { repo });
   const settings = new Map(listing.split('\0').map((entry) => entry.split('\n') as [string, string]));
   return new Map(
     [...settings]

@@ -18,6 +18,8 @@ export class GitError extends Error {
   constructor(
     message: string,
     readonly stdout: Buffer,
+    /** Whether it only answered no or nothing: with the exit code 1, and no complaint. */
+    readonly isAnswer = false,
   ) {
     super(message);
   }
@@ -67,7 +69,8 @@ export async function gitBytes(args: string[], options: GitOptions = {}): Promis
     signal?.throwIfAborted();
     if (child.exitCode === 0) return stdout;
     if (isOutOfSpace(stderr.replace(SAID_BY_REMOTE, ''))) throw workerDiskFull();
-    throw new GitError(stderr.trim() || `git ${args[0] ?? ''} failed`, stdout);
+    const isAnswer = child.exitCode === 1 && !/^(error|fatal):/m.test(stderr);
+    throw new GitError(stderr.trim() || `git ${args[0] ?? ''} failed`, stdout, isAnswer);
   } finally {
     signal?.removeEventListener('abort', end);
     end();
@@ -78,15 +81,18 @@ export async function git(args: string[], options?: GitOptions): Promise<string>
   return (await gitBytes(args, options)).toString().trimEnd();
 }
 
-/** For commands that answer a question with their exit code. */
-export async function gitAgrees(args: string[], options?: GitOptions): Promise<boolean> {
+/** For commands that answer a question with their exit code. Undefined for a no; a failure of git is thrown. */
+export async function gitAnswer(args: string[], options?: GitOptions): Promise<string | undefined> {
   try {
-    await gitBytes(args, options);
-    return true;
+    return await git(args, options);
   } catch (error) {
-    if (error instanceof GitError) return false;
+    if (error instanceof GitError && error.isAnswer) return undefined;
     throw error;
   }
+}
+
+export async function gitAgrees(args: string[], options?: GitOptions): Promise<boolean> {
+  return (await gitAnswer(args, options)) !== undefined;
 }
 
 async function passOn(

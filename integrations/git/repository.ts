@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { appendFile, copyFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { git, gitAgrees } from './command';
+import { git, GitError } from './command';
 
 export async function initRepository(repo: string): Promise<void> {
   await git(['init', '--quiet', '--bare', '--template=', repo]);
@@ -23,9 +23,15 @@ export async function borrowHistory(repo: string, lender: string): Promise<void>
   if (existsSync(join(lender, 'shallow'))) await copyFile(join(lender, 'shallow'), join(repo, 'shallow'));
 }
 
-/** Whether the repository has the commit with all of its files. */
+/** Whether git can read the commit with all of its files there. Damage counts as absence, which a fetch mends or reports. */
 export async function hasCommit(repo: string, commit: string): Promise<boolean> {
-  return gitAgrees(['rev-list', '--objects', '--no-walk', '--quiet', `${commit}^{commit}`], { repo });
+  return git(['rev-list', '--objects', '--no-walk', '--quiet', `${commit}^{commit}`], { repo }).then(
+    () => true,
+    (error: unknown) => {
+      if (error instanceof GitError) return false;
+      throw error;
+    },
+  );
 }
 
 /** Makes a repository of a pack that holds `commit` without its history. */
