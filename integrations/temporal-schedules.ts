@@ -38,19 +38,24 @@ export class TemporalSchedules {
     });
   }
 
-  /** Creates or corrects it. Tells how many times it has missed since Temporal has had it. */
-  async align(schedule: Schedule): Promise<{ missed: number; createdAt: number }> {
+  /** Creates or corrects it. Tells how many times were missed, or dropped from its queue, since Temporal has had it. */
+  async align(schedule: Schedule): Promise<{ missed: number; dropped: number; createdAt: number }> {
     const options = this.#optionsOf(schedule);
     const handle = this.client.getHandle(this.#prefix + schedule.id);
     const found = await this.call(() => handle.describe()).catch(unlessMissing);
     if (!found) {
       await this.call(() => this.client.create({ ...options, scheduleId: handle.scheduleId }));
-      return { missed: 0, createdAt: Date.now() };
+      return { missed: 0, dropped: 0, createdAt: Date.now() };
     }
     if (!isDeepStrictEqual(essenceOf(found), essenceOf(options))) {
       await this.call(() => handle.update(() => options));
     }
-    return { missed: found.info.numActionsMissedCatchupWindow, createdAt: found.info.createdAt.getTime() };
+    const {
+      numActionsMissedCatchupWindow: missed,
+      numActionsSkippedOverlap: dropped,
+      createdAt,
+    } = found.info;
+    return { missed, dropped, createdAt: createdAt.getTime() };
   }
 
   async remove(triggerId: string): Promise<void> {

@@ -24,15 +24,17 @@ export interface StoredDelivery extends FullDelivery {
 export type NewDelivery = Pick<Delivery, 'triggerId' | 'summary'> &
   Partial<Pick<StoredDelivery, 'payload' | 'attachmentIds' | 'requestedBy' | 'status' | 'reason'>> & {
     key?: string;
+    subject?: string;
   };
 
 const omit = { payload: true, plan: true } as const;
 
 export async function insertDelivery(db: Db, delivery: NewDelivery): Promise<Delivery> {
-  const { key, summary, reason, payload, status = 'pending' } = delivery;
+  const { key, subject, summary, reason, payload, status = 'pending' } = delivery;
   const data = {
     ...delivery,
     key: digest(key),
+    subject: digest(subject),
     summary: storable(shorten(summary.replace(/[\s\p{Cc}]+/gu, ' ').trim(), 200)),
     reason: brief(reason),
     payload: json(payload),
@@ -84,13 +86,26 @@ export function countRecent(
   return db.delivery.count({ where: { triggerId, status, receivedAt: { gt: new Date(Date.now() - ms) } } });
 }
 
-/** The first of each trigger, the oldest first. */
+/** The first in each line, unless that one is postponed. The oldest first. */
 export function selectDue(db: Db): Promise<{ id: string; triggerId: string }[]> {
   return db.$queryRaw`
     SELECT id, trigger_id AS "triggerId" FROM (
-      SELECT DISTINCT ON (trigger_id) id, trigger_id, position FROM deliveries
-      WHERE status = 'pending' AND due_at <= ${new Date()} ORDER BY trigger_id, position
-    ) firsts ORDER BY position`;
+      SELECT DISTINCT ON (trigger_id, subject) id, trigger_id, position, due_at FROM deliveries
+      WHERE status = 'pending' ORDER BY trigger_id, subject, plan IS NULL, position
+    ) firsts WHERE due_at <= ${new Date()} ORDER BY position`;
+}
+
+/**
+ * The first pending delivery with the same trigger and subject as this one, which may be this one.
+ * One that has a plan has begun, so it stays ahead of an older one that is retried by hand.
+ */
+export async function findFirstInLine(db: Db, id: string): Promise<string | undefined> {
+  const [first] = await db.$queryRaw<{ id: string }[]>`
+    SELECT other.id FROM deliveries own JOIN deliveries other
+      ON other.trigger_id = own.trigger_id AND other.subject IS NOT DISTINCT FROM own.subject
+    WHERE own.id = ${id}::uuid AND own.status = 'pending' AND other.status = 'pending'
+    ORDER BY other.plan IS NULL, other.position LIMIT 1`;
+  return first?.id;
 }
 
 export async function setPlan(tx: Db, id: string, plan: Plan): Promise<void> {

@@ -47,6 +47,8 @@ export type DeliveryQuery = z.infer<typeof DeliveryQuery>;
 export interface Arrival {
   /** The sender's own id for it. A repeat is acknowledged, and not stored again. */
   key?: string;
+  /** What it is about, such as one pull request. It waits only for earlier deliveries about the same. */
+  subject?: string;
   summary: string;
   payload: unknown;
   files?: { name: string; content: Buffer }[];

@@ -60,6 +60,29 @@ export function shortCommit(commit: string): string {
   return commit.slice(0, 7);
 }
 
+/** The issue, pull request, branch or commit that it is about. */
+export function subjectOf(report: GitReport): string {
+  return JSON.stringify([report.source, placeOf(report)]);
+}
+
+function placeOf(report: GitReport): unknown {
+  switch (report.event) {
+    case 'push':
+      return ['branch', report.branch];
+    case 'pull_request':
+    case 'changes_requested':
+      return ['pull_request', report.number];
+    case 'issue_labelled':
+      return ['issue', report.number];
+    case 'comment':
+      return [report.thread.kind, report.thread.number];
+    case 'checks_failed':
+      return ['commit', report.commit];
+    case 'ignored':
+      return null;
+  }
+}
+
 export function summarise(report: GitReport): string {
   const by = report.sender ? ` by ${report.sender}` : '';
   const where =

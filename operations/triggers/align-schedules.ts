@@ -13,7 +13,7 @@ import { recordRefusal } from './receive';
 
 const FULL_CHECK_MS = 15_000;
 
-const Cursor = z.object({ missed: z.int() }).catch({ missed: 0 });
+const Cursor = z.object({ missed: z.int(), dropped: z.int().default(0) }).catch({ missed: 0, dropped: 0 });
 
 /** Brings Temporal into line with Postgres: at once after a change here, and now and then for a change there. */
 export function scheduleAligner(services: Services): () => Promise<void> {
@@ -49,14 +49,20 @@ async function align(services: Services, trigger: StoredTrigger<'schedule'>): Pr
   await reportProblem(db, trigger.id, typeof result === 'string' ? result : null);
   if (typeof result === 'string') return false;
 
-  const { missed } = Cursor.parse(trigger.cursor);
-  if (result.missed > missed) {
+  const { createdAt, ...counts } = result;
+  const logged = Cursor.parse(trigger.cursor);
+  const reasons = {
+    missed: `Temporal was down for longer than the catch-up window of ${trigger.catchUp}.`,
+    dropped: 'A run was still active, and an earlier time was already waiting for it.',
+  };
+  for (const fate of ['missed', 'dropped'] as const) {
+    if (counts[fate] <= logged[fate]) continue;
     await recordRefusal(services, trigger, {
-      key: `missed:${result.createdAt}:${result.missed}`,
-      summary: counted(result.missed - missed, 'missed time'),
-      reason: `Temporal was down for longer than the catch-up window of ${trigger.catchUp}.`,
+      key: `${fate}:${createdAt}:${counts[fate]}`,
+      summary: counted(counts[fate] - logged[fate], `${fate} time`),
+      reason: reasons[fate],
     });
   }
-  if (result.missed !== missed) await setCursor(db, trigger.id, { missed: result.missed });
+  if (!isDeepStrictEqual(counts, logged)) await setCursor(db, trigger.id, counts);
   return true;
 }

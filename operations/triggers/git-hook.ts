@@ -2,7 +2,7 @@
 import { createHmac } from 'node:crypto';
 import { Refusal } from '../../domain/refusal';
 import type { Arrival } from '../../domain/trigger/delivery';
-import { type GitReport, summarise } from '../../domain/trigger/git-event';
+import { type GitReport, subjectOf, summarise } from '../../domain/trigger/git-event';
 import { readGitLabHook } from '../../integrations/forges/hooks/gitlab';
 import { readHubHook } from '../../integrations/forges/hooks/hub';
 import { headerOf, isSameSecret, parseBody, verifyStandardWebhook } from './hook-request';
@@ -50,7 +50,7 @@ function arrival(deliveryId: string | undefined, report: GitReport): Arrival {
   const summary = summarise(report);
   const key =
     report.event === 'ignored' ? `${Math.floor(Date.now() / SAME_NOISE_MS)}:${report.what}` : deliveryId;
-  return { key, summary, payload: report };
+  return { key, subject: subjectOf(report), summary, payload: report };
 }
 
 function sign(content: Buffer, secret: string): string {

@@ -1,7 +1,7 @@
 // Finds pushes by asking the repository, for installs that no webhook can reach.
 import { durationSeconds } from '../../domain/duration';
 import { messageOf } from '../../domain/text';
-import { type GitReport, summarise } from '../../domain/trigger/git-event';
+import { type GitReport, subjectOf, summarise } from '../../domain/trigger/git-event';
 import { listBranches } from '../../integrations/git/remote';
 import { readProject } from '../../store/projects';
 import { loadTriggers, reportProblem, setCursor, type StoredTrigger } from '../../store/triggers';
@@ -71,6 +71,7 @@ async function pollProject(scene: Scene, earlier: Seen | undefined, signal: Abor
     const key = JSON.stringify(report);
     await recordDelivery(services, trigger, {
       key,
+      subject: subjectOf(report),
       summary: `${summarise(report)} in ${project.name}`,
       payload: report,
     });

@@ -1,4 +1,5 @@
 // Any number of processes may handle one delivery at once: they follow one plan, and each run has a key.
+// Deliveries about one subject take turns: none gets its plan while another is ahead of it.
 import type { Actor } from '../../domain/common';
 import { conflict, Refusal } from '../../domain/refusal';
 import type { Run } from '../../domain/run';
@@ -14,6 +15,7 @@ import {
 import {
   findDelivery,
   findDeliveryOfEvent,
+  findFirstInLine,
   markHandled,
   postpone,
   readDelivery,
@@ -31,8 +33,9 @@ import { startWorkflow } from '../../operations/workflows/start';
 import { kindOf } from './kinds';
 import { planDelivery } from './plan';
 
-/** With waits that double from two seconds, the last try comes after more than two hours. */
-const MAX_TRIES = 13;
+/** Short, since the deliveries behind it wait too. The last try comes after more than two hours. */
+const MAX_PAUSE_MS = 60_000;
+const MAX_TRIES = 130;
 const NOT_YET_MS = 15_000;
 
 export async function handleDelivery(services: Services, id: string): Promise<void> {
@@ -55,8 +58,9 @@ async function putOff({ db, log }: Services, { id, tries }: StoredDelivery, erro
     return postpone(db, id, `It waits: ${error.message}`, NOT_YET_MS, { isTry: false });
   }
   log.warn({ deliveryId: id, err: error }, 'A delivery could not be handled');
+  const pauseMs = Math.min(2000 * 2 ** tries, MAX_PAUSE_MS);
   if (tries + 1 >= MAX_TRIES) await markHandled(db, id, { status: 'failed', reason: messageOf(error) });
-  else await postpone(db, id, `It will be tried again: ${messageOf(error)}`, 2000 * 2 ** tries);
+  else await postpone(db, id, `It will be tried again: ${messageOf(error)}`, pauseMs);
 }
 
 /** Handles a delivery that started nothing once more, as its trigger stands now, even if that is paused. */
@@ -68,8 +72,15 @@ export async function retryDelivery(services: Services, actor: Actor, id: string
   return handleNow(services, actor, id);
 }
 
+/** Handles those ahead of it first. If one of them has to wait, so does this one. */
 export async function handleNow(services: Services, actor: Actor, id: string): Promise<Delivery> {
-  await handleDelivery(services, id);
+  const tried = new Set<string>();
+  let next = await findFirstInLine(services.db, id);
+  while (next && !tried.has(next)) {
+    tried.add(next);
+    await handleDelivery(services, next);
+    next = await findFirstInLine(services.db, id);
+  }
   const { payload, ...delivery } = await readDelivery(services.db, actor, id);
   return delivery;
 }
@@ -89,6 +100,7 @@ async function decide(
     const current = await findDelivery(tx, delivery.id);
     if (current?.status !== 'pending') return null;
     if (current.plan) return current.plan;
+    if ((await findFirstInLine(tx, delivery.id)) !== delivery.id) return null;
     if (plan instanceof Refusal) return end('failed', plan.message);
     if ('declined' in plan) return end('declined', plan.declined);
 

@@ -8,7 +8,7 @@ import { handleDelivery } from './handle';
 const POLL_MS = 300;
 const MAX_AT_ONCE = 4;
 
-/** One trigger's deliveries are handled in their order, and beside those of other triggers. */
+/** One trigger's deliveries are handled one at a time, and beside those of other triggers. */
 export async function handleDeliveries(services: Services, signal: AbortSignal): Promise<void> {
   const busy = new Map<string, Promise<void>>();
   while (!signal.aborted) {

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { Refusal } from '../../domain/refusal';
 import { checkTiming } from '../../domain/trigger/schedule';
+import { findDelivery } from '../../store/deliveries';
 import { loadRuns } from '../../store/runs';
 import { cancelRun } from '../cancel-run';
 import type { Kind } from './kind';
@@ -21,9 +22,12 @@ export const schedule: Kind<'schedule'> = {
       status: { in: ['queued', 'running', 'waiting'] },
       triggerContext: { path: ['triggerId'], equals: trigger.id },
     });
-    for (const run of active.filter(
-      ({ triggerContext }) => triggerContext.deliveryId !== plan.context?.deliveryId,
-    )) {
+    // Once another process has finished this delivery, those runs may be a later time's.
+    const deliveryId = String(plan.context?.deliveryId);
+    if ((await findDelivery(services.db, deliveryId))?.status !== 'pending') {
+      return { declined: 'It has been handled already.' };
+    }
+    for (const run of active.filter(({ triggerContext }) => triggerContext.deliveryId !== deliveryId)) {
       if (trigger.overlap === 'skip') return { declined: `The run ${run.id} is still ${run.status}.` };
       await cancelRun(services, requester, run.id).catch((error: unknown) => {
         // It has just ended by itself.

@@ -219,11 +219,14 @@ describe('a schedule', () => {
           event.timerStartedEventAttributes && event.eventTime.seconds * 1000 > Date.parse(finishedAt) + 1000,
       );
     });
-    expect(await trigger.deliveries()).toHaveLength(1);
+    const taken = async () => (await trigger.deliveries()).filter(({ status }) => status !== 'refused');
+    expect(await taken()).toHaveLength(1);
+    await trigger.delivery('the dropped times', ({ summary }) => /^\d+ dropped time/.test(summary));
 
     await api.patch(`/tasks/${task.id}`, { agent: 'command', profileId: null, prompt: 'true' });
     await api.handle(second).cancel();
-    const [before, queued] = await trigger.handled(2);
+    await until('the queued time', async () => (await taken())[1]);
+    const [before, queued] = await taken();
     const timeOf = async ({ id }) => Date.parse((await api.get(`/deliveries/${id}`)).payload.scheduledAt);
     expect((await timeOf(queued)) - (await timeOf(before))).toBe(1000);
   });
