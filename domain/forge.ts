@@ -39,6 +39,9 @@ export function isOwnText(text: string): boolean {
   return text.trimStart().startsWith(OWN_MARKER);
 }
 
+/** Stands for every account that was deleted. */
+export const GHOST = 'ghost';
+
 export interface PullRequest {
   number: number;
   url: string;
@@ -70,6 +73,8 @@ export interface Comment {
   id: number;
   author: string;
   body: string;
+  /** When it was written, or last edited. */
+  changedAt: string;
 }
 
 /** A review that asks for changes. */
@@ -84,6 +89,8 @@ export interface Labelling {
   id: string;
   label: string;
   by: string;
+  /** Where the forge's timeline says so. */
+  at?: string;
 }
 
 export const IssueSummary = z
@@ -101,12 +108,20 @@ export interface Issue extends IssueSummary {
 
 export interface Check {
   name: string;
-  /** One that was skipped, or is allowed to fail, has succeeded. One that was cancelled has failed. */
-  state: 'pending' | 'succeeded' | 'failed';
+  /** One that was skipped, or is allowed to fail, has succeeded. */
+  state: 'pending' | 'succeeded' | 'failed' | 'cancelled';
   url: string | null;
   description: string;
   /** The end of a failed check's log, where the forge keeps one. */
   log?: string;
+}
+
+/** What the forge wants to see pass before it lets a commit into a branch. */
+export interface RequiredCheck {
+  name: string;
+  /** It is one check, and not a pattern or a rule that several may fall under. */
+  isNamed: boolean;
+  isMet: boolean;
 }
 
 export interface CommitChecks {
@@ -116,7 +131,7 @@ export interface CommitChecks {
 
 /** As on the forges' own pages, one failure decides without waiting for the rest. */
 export function combineChecks(checks: Check[]): CommitChecks {
-  const worstFirst = ['failed', 'pending', 'succeeded'] as const;
+  const worstFirst = ['failed', 'pending', 'cancelled', 'succeeded'] as const;
   return {
     state: worstFirst.find((state) => checks.some((check) => check.state === state)) ?? 'none',
     checks,

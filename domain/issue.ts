@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { WebUrl } from './common';
-import { isOwnText, type Issue, type IssueSummary } from './forge';
-import { KB, line, shorten, storable } from './text';
+import { Timestamp, WebUrl } from './common';
+import { type Comment, GHOST, isOwnText, type Issue, type IssueSummary } from './forge';
+import { counted, KB, line, shorten, storable } from './text';
 
 const MAX_BODY_LENGTH = 64 * KB;
 const MAX_COMMENT_LENGTH = 8 * KB;
@@ -17,7 +17,12 @@ export const IssueLink = z
   .meta({ id: 'IssueLink' });
 export type IssueLink = z.infer<typeof IssueLink>;
 
-/** An issue as it stood when a run began. */
+/** What an issue said when a person gave it to Runtree: by a label, a command, or by starting a run on it. */
+export const Handover = z.object({ at: Timestamp, title: z.string(), body: z.string() });
+export type Handover = z.infer<typeof Handover>;
+export type Wording = Omit<Handover, 'at'>;
+
+/** An issue as an agent gets it. */
 export const IssueText = z.object({
   number: z.int(),
   url: z.string(),
@@ -26,6 +31,12 @@ export const IssueText = z.object({
   labels: z.array(z.string()),
   body: z.string(),
   comments: z.array(z.object({ author: z.string(), body: z.string() })),
+  handedOverAt: Timestamp.optional(),
+  withheldComments: z
+    .int()
+    .optional()
+    .describe('How many comments were left out, since nobody vouches for them'),
+  editedSince: z.boolean().optional().describe('The title or body on the forge is no longer this one'),
 });
 export type IssueText = z.infer<typeof IssueText>;
 
@@ -52,18 +63,45 @@ export function issueNumberIn(repository: string, { url, number }: IssueLink): n
   return path?.toLowerCase().endsWith(`/${repository.toLowerCase()}`) ? Number(found) : undefined;
 }
 
-/** Within limits, and without what Runtree itself has posted. */
-export function issueText({ number, url, title, author, labels, body, comments }: Issue): IssueText {
+/** Within limits. */
+export function wordingOf({ title, body }: Wording): Wording {
+  return { title: storable(title), body: shorten(storable(body), MAX_BODY_LENGTH) };
+}
+
+export function handoverOf(wording: Wording, at: string): Handover {
+  return { ...wordingOf(wording), at: new Date(at).toISOString() };
+}
+
+/** The issue as it was handed over, with the comments of its author up to then, and those of the `writers`. */
+export function issueText(issue: Issue, { at, title, body }: Handover, writers: Set<string>): IssueText {
+  const { number, url, author, labels } = issue;
+  // Forges count in seconds, and what was written in the second of the handover may have come after it.
+  const wasThere = (comment: Comment): boolean => Date.parse(comment.changedAt) < Date.parse(at);
+  const isByAuthor = (comment: Comment): boolean =>
+    comment.author === author && author.toLowerCase() !== GHOST;
+  const comments = issue.comments.filter((comment) => !isOwnText(comment.body));
+  const admitted = comments.filter(
+    (comment) => writers.has(comment.author) || (isByAuthor(comment) && wasThere(comment)),
+  );
+  const now = wordingOf(issue);
   return {
-    ...{ number, url, author, labels },
-    title: storable(title),
-    body: shorten(storable(body), MAX_BODY_LENGTH),
-    comments: comments
-      .filter((comment) => !isOwnText(comment.body))
-      .slice(-MAX_COMMENTS)
-      .map((comment) => ({
-        author: comment.author,
-        body: shorten(storable(comment.body), MAX_COMMENT_LENGTH),
-      })),
+    ...{ number, url, author, labels, title, body },
+    comments: admitted.slice(-MAX_COMMENTS).map((comment) => ({
+      author: comment.author,
+      body: shorten(storable(comment.body), MAX_COMMENT_LENGTH),
+    })),
+    handedOverAt: at,
+    withheldComments: comments.length - admitted.length,
+    editedSince: now.title !== title || now.body !== body,
   };
+}
+
+/** What was left out, in sentences. */
+export function describeWithheld({ number, withheldComments, editedSince }: IssueText): string[] {
+  const sentences = [
+    withheldComments &&
+      `Withheld from the issue #${number}: ${counted(withheldComments, 'comment')}. Only its author's up to the handover are passed on, and those of people who are known to have write access.`,
+    editedSince && `The issue #${number} was edited after it was handed over. The earlier text is passed on.`,
+  ];
+  return sentences.flatMap((sentence) => sentence || []);
 }

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { Id, Timestamp } from '../common';
+import type { Handover } from '../issue';
 import { anyOf, PageQuery } from '../page';
 import type { Task } from '../task';
 
@@ -73,6 +74,7 @@ export interface Occasion {
   context?: Record<string, unknown>;
   title?: string;
   issue?: NonNullable<Task['issue']>;
+  handover?: Handover;
   ref?: string;
   /** Not the event that the trigger's filter and inputs were written for, so neither applies. */
   unfiltered?: boolean;

@@ -1,5 +1,7 @@
 // What a forge's webhook or a poll has reported. It holds little: the rest is asked of the project's own forge.
+// An issue's wording is kept, since its author may have changed it by the time that the forge is asked.
 import type { ForgeKind, Labelling, Thread } from '../forge';
+import type { Wording } from '../issue';
 
 export interface Push {
   event: 'push';
@@ -22,6 +24,7 @@ export interface IssueLabelled {
   at: string;
   /** Null where the forge says only that the labels have changed. */
   added: Labelling[] | null;
+  wording?: Wording;
 }
 
 export interface CommentMade {
@@ -29,6 +32,9 @@ export interface CommentMade {
   thread: Thread;
   id: number;
   body: string;
+  at?: string;
+  /** Of the issue that it is on. */
+  wording?: Wording;
 }
 
 export interface ChangesRequested {
@@ -39,6 +45,8 @@ export interface ChangesRequested {
 export interface ChecksFailed {
   event: 'checks_failed';
   commit: string;
+  /** Where they ran for a pull request. `commit` may then be a trial merge, and its head is meant. */
+  pullRequestNumber?: number;
 }
 
 export type GitEvent =

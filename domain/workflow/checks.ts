@@ -1,15 +1,30 @@
 // How the gate that waits for a forge's CI ends.
 import { failure } from '../failure';
-import type { CommitChecks } from '../forge';
+import type { CommitChecks, RequiredCheck } from '../forge';
 import { failedWith, SUCCEEDED } from '../status';
 import { KB, shorten } from '../text';
 import { type StepEnd, timedOut } from './step';
 
-/** A forge learns of a commit's checks one by one, so the first to pass may not be the only one. */
-const STEADY_MS = 5000;
+/** A forge learns of a commit's checks one by one. So once all have passed, it must stay quiet for this long. */
+const QUIET_MS = {
+  /** The forge names the checks that count, and they are there. */
+  named: 5000,
+  unknown: 30_000,
+  /** A usual check is missing. It may be late, or one that runs only on the base branch. */
+  incomplete: 300_000,
+};
 const MIN_PAUSE_MS = 1000;
 const MAX_REPORTED = 50;
 const MAX_LOGS_LENGTH = 12 * KB;
+
+/** What is still to come, besides the checks that have been reported. */
+export interface Expectations {
+  required: RequiredCheck[];
+  /** The names of checks that are likely to run, though nothing says that they must. */
+  usual: string[];
+}
+
+export const NOTHING_EXPECTED: Expectations = { required: [], usual: [] };
 
 export interface ChecksWait {
   elapsedMs: number;
@@ -18,12 +33,23 @@ export interface ChecksWait {
   steadyMs: number;
 }
 
-export function describeChecks({ checks }: CommitChecks): string {
-  const states = checks.map(({ name, state }) => `${name}: ${state}`).sort();
-  return states.join(', ') || 'No check has been reported for this commit';
+export function describeChecks(reported: CommitChecks, expected: Expectations): string {
+  const { required, usual } = missingOf(reported, expected);
+  const states = reported.checks.map(({ name, state }) => `${name}: ${state}`).sort();
+  return [
+    states.join(', ') || 'No check has been reported for this commit',
+    required.length > 0 && `The forge still requires: ${required.join(', ')}`,
+    usual.length > 0 && `These may still come: ${usual.join(', ')}`,
+  ]
+    .filter(Boolean)
+    .join('. ');
 }
 
-export function judgeChecks(reported: CommitChecks, wait: ChecksWait): StepEnd | { waitMs: number } {
+export function judgeChecks(
+  reported: CommitChecks,
+  wait: ChecksWait,
+  expected = NOTHING_EXPECTED,
+): StepEnd | { waitMs: number } {
   const failed = reported.checks.filter(({ state }) => state === 'failed');
   const shown = (failed.length > 0 ? failed : reported.checks).slice(0, MAX_REPORTED);
   const share = Math.floor(MAX_LOGS_LENGTH / shown.length);
@@ -39,12 +65,31 @@ export function judgeChecks(reported: CommitChecks, wait: ChecksWait): StepEnd |
     const cause = `These checks failed: ${failed.map(({ name }) => name).join(', ')}`;
     return { ...failedWith(failure('checks_failed', cause)), output };
   }
-  if (reported.state === 'succeeded') {
-    return wait.steadyMs >= STEADY_MS ? { ...SUCCEEDED, output } : { waitMs: STEADY_MS - wait.steadyMs };
+  const missing = missingOf(reported, expected);
+  if (reported.state === 'succeeded' && missing.required.length === 0) {
+    const quiet = namesItsChecks(expected) ? 'named' : missing.usual.length > 0 ? 'incomplete' : 'unknown';
+    const leftMs = QUIET_MS[quiet] - wait.steadyMs;
+    if (leftMs <= 0) return { ...SUCCEEDED, output };
+    return { waitMs: Math.ceil(Math.min(leftMs, Math.max(wait.elapsedMs / 15, QUIET_MS.named))) };
   }
-  return (
-    askAgain(wait) ?? { ...timedOut(`The checks did not end in time. ${describeChecks(reported)}`), output }
-  );
+  // A cancelled check is no fault of the work, and is often run again.
+  const cause = `The checks did not pass in time. ${describeChecks(reported, expected)}`;
+  return askAgain(wait) ?? { ...timedOut(cause), output };
+}
+
+function namesItsChecks({ required }: Expectations): boolean {
+  return required.length > 0 && required.every(({ isNamed }) => isNamed);
+}
+
+function missingOf({ checks }: CommitChecks, expected: Expectations): Record<keyof Expectations, string[]> {
+  // Gitea puts the event into a job's name, as in `CI / test (push)`.
+  const job = (name: string): string => name.replace(/ \((push|pull_request\w*)\)$/, '');
+  const present = new Set(checks.map(({ name }) => job(name)));
+  const usual = namesItsChecks(expected) ? [] : expected.usual;
+  return {
+    required: expected.required.flatMap(({ name, isMet }) => (isMet ? [] : name)).sort(),
+    usual: [...new Set(usual.map(job))].filter((name) => !present.has(name)).sort(),
+  };
 }
 
 /** Ever less often, so that even a year's wait takes a few hundred calls. Undefined once the time is up. */

@@ -1,4 +1,5 @@
 import type {
+  Check,
   Comment,
   CommitChecks,
   ForgeKind,
@@ -8,6 +9,7 @@ import type {
   NewPullRequest,
   PullRequest,
   PullRequestText,
+  RequiredCheck,
   Review,
   Thread,
 } from '../../domain/forge';
@@ -20,6 +22,7 @@ export interface Forge {
 
   /** Throws unless the token reaches the repository. */
   verify(): Promise<void>;
+  defaultBranch(): Promise<string>;
   /** Whether this account may push to the repository. */
   mayWrite(user: string): Promise<boolean>;
 
@@ -49,5 +52,9 @@ export interface Forge {
   /** In a pull request's body, closes the issue on merging. */
   closingReference(issueNumber: number): string;
 
+  /** With the logs of those that have failed. */
   readChecks(commit: string): Promise<CommitChecks>;
+  listCheckNames(commit: string): Promise<string[]>;
+  /** What the rules of the branch `base` ask of a commit that has the `reported` checks. */
+  listRequiredChecks(base: string, commit: string, reported: Check[]): Promise<RequiredCheck[]>;
 }

@@ -1,14 +1,13 @@
 import { z } from 'zod';
 import {
-  type Check,
   ForgeError,
   type Labelling,
   type NewPullRequest,
   type PullRequest,
   type PullRequestText,
-  type Review,
 } from '../../domain/forge';
-import { HubForge } from './hub-forge';
+import { GiteaChecks } from './gitea-checks';
+import { HubForge, type LineComment } from './hub-forge';
 import { HubIssues, Login, RawPullRequest, Text, toPullRequest } from './hub-shapes';
 import { type BareIssue, MAX_ISSUES_FOUND } from './rest-forge';
 
@@ -24,34 +23,28 @@ const GiteaPullRequest = RawPullRequest.transform((raw): PullRequest => ({
   branch: raw.head.label || raw.head.ref,
 }));
 
-const Status = z.object({
-  id: z.number(),
-  context: z.string(),
-  status: z.string(),
-  target_url: Text,
-  description: Text,
-});
-
 /** `position` is a line of the new file, and 0 for one that was removed. */
-const LineComment = z
-  .object({ path: z.string(), position: z.int(), body: Text })
-  .transform(({ path, position, body }) => ({ path, line: position || null, body }));
+const ReviewComment = z
+  .object({ user: Login, path: z.string(), position: z.int(), body: Text })
+  .transform(({ user, path, position, body }) => ({ author: user, path, line: position || null, body }));
 
 const Timeline = z
   .array(
-    z.object({ id: z.number(), user: Login, body: Text, label: z.object({ name: z.string() }).nullish() }),
+    z.object({
+      id: z.number(),
+      user: Login,
+      body: Text,
+      created_at: z.string(),
+      label: z.object({ name: z.string() }).nullish(),
+    }),
   )
   .nullable()
   .transform((entries) => entries ?? []);
 
-const STATES: Partial<Record<string, Check['state']>> = {
-  pending: 'pending',
-  failure: 'failed',
-  error: 'failed',
-};
-
 /** Gitea, and its fork Forgejo. */
 export class Gitea extends HubForge {
+  protected readonly checks = new GiteaChecks(this.http, this.repo, this.apiUrl);
+
   override async mayWrite(user: string): Promise<boolean> {
     if (this.repository.toLowerCase().startsWith(`${user.toLowerCase()}/`)) return true;
     return super.mayWrite(user).catch((error: unknown) => {
@@ -65,13 +58,14 @@ export class Gitea extends HubForge {
 
   async listLabellings(number: number, since: string): Promise<Labelling[]> {
     const added = new Map<string, Labelling>();
-    for (const { id, user, body, label } of await this.http.list(
+    for (const { id, user, body, label, created_at } of await this.http.list(
       Timeline,
       `${this.repo}/issues/${number}/timeline`,
       { since },
     )) {
       // The entry for a label that was removed has no body.
-      if (label && body) added.set(label.name, { id: String(id), label: label.name, by: user });
+      if (label && body)
+        added.set(label.name, { id: String(id), label: label.name, by: user, at: created_at });
       else if (label) added.delete(label.name);
     }
     return [...added.values()];
@@ -97,24 +91,12 @@ export class Gitea extends HubForge {
     return this.http.send(GiteaPullRequest, 'POST', `${this.repo}/pulls`, request);
   }
 
-  protected lineComments(path: string): Promise<Review['comments']> {
-    return this.http.list(z.array(LineComment), path);
+  protected lineComments(pull: string, reviewId: number): Promise<LineComment[]> {
+    return this.http.list(z.array(ReviewComment), `${pull}/reviews/${reviewId}/comments`);
   }
 
   protected openIssues(text: string): Promise<BareIssue[]> {
     const query = { state: 'open', type: 'issues', q: text || undefined, limit: MAX_ISSUES_FOUND };
     return this.http.get(HubIssues, `${this.repo}/issues`, query);
-  }
-
-  protected async checks(commit: string): Promise<Check[]> {
-    const reports = await this.http.list(z.array(Status), `${this.repo}/commits/${commit}/statuses`);
-    const latest = new Map(reports.sort((a, b) => a.id - b.id).map((report) => [report.context, report]));
-    return [...latest.values()].map(({ context, status, target_url, description }) => ({
-      name: context,
-      state: STATES[status] ?? 'succeeded',
-      // Gitea's own Actions give a path.
-      url: target_url ? (URL.parse(target_url, this.apiUrl)?.href ?? null) : null,
-      description,
-    }));
   }
 }

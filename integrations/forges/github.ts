@@ -1,42 +1,28 @@
 import { z } from 'zod';
-import {
-  type Check,
-  ForgeError,
-  type NewPullRequest,
-  type PullRequest,
-  type PullRequestText,
-  type Review,
-} from '../../domain/forge';
+import type { NewPullRequest, PullRequest, PullRequestText } from '../../domain/forge';
+import { GitHubChecks } from './github-checks';
 import type { Connection } from './http';
-import { HubForge } from './hub-forge';
-import { HubIssues, RawPullRequest, Text, toPullRequest } from './hub-shapes';
-import { type BareIssue, type LoggedCheck, MAX_ISSUES_FOUND, nullIfNotFound } from './rest-forge';
+import { HubForge, type LineComment } from './hub-forge';
+import { HubIssues, Login, RawPullRequest, Text, toPullRequest } from './hub-shapes';
+import { type BareIssue, MAX_ISSUES_FOUND } from './rest-forge';
 
 const GitHubPullRequest = RawPullRequest.transform(toPullRequest);
 
-const Status = z.object({ context: z.string(), state: z.string(), target_url: Text, description: Text });
-const Statuses = z.object({ statuses: z.array(Status) }).transform(({ statuses }) => statuses);
-
-const Job = z.object({ id: z.number(), name: Text, conclusion: z.string().nullable(), html_url: Text });
-const Jobs = z.object({ jobs: z.array(Job) }).transform(({ jobs }) => jobs);
-const WorkflowRuns = z
-  .object({ workflow_runs: z.array(Job) })
-  .transform(({ workflow_runs }) => workflow_runs);
-
-const CheckRun = Job.extend({
-  app: z.object({ slug: Text }).nullish(),
-  output: z.object({ title: Text, summary: Text }),
+const ReviewComment = z.object({
+  pull_request_review_id: z.number().nullable(),
+  user: Login,
+  path: z.string(),
+  line: z.int().nullish(),
+  original_line: z.int().nullish(),
+  body: Text,
 });
-const CheckRuns = z.object({ check_runs: z.array(CheckRun) }).transform(({ check_runs }) => check_runs);
-
-const LineComment = z
-  .object({ path: z.string(), line: z.int().nullish(), original_line: z.int().nullish(), body: Text })
-  .transform(({ path, line, original_line, body }) => ({ path, line: line ?? original_line ?? null, body }));
 
 const Found = z.object({ items: HubIssues }).transform(({ items }) => items);
 
 /** github.com, and GitHub Enterprise. */
 export class GitHub extends HubForge {
+  protected readonly checks = new GitHubChecks(this.http, this.repo);
+
   constructor(connection: Connection) {
     super(connection, { accept: 'application/vnd.github+json', 'x-github-api-version': '2022-11-28' });
   }
@@ -59,8 +45,14 @@ export class GitHub extends HubForge {
     return this.http.send(GitHubPullRequest, 'POST', `${this.repo}/pulls`, request);
   }
 
-  protected lineComments(path: string): Promise<Review['comments']> {
-    return this.http.list(z.array(LineComment), path);
+  /** The review's own list of its comments has no line numbers. */
+  protected async lineComments(pull: string, reviewId: number): Promise<LineComment[]> {
+    return (await this.http.list(z.array(ReviewComment), `${pull}/comments`))
+      .filter(({ pull_request_review_id }) => pull_request_review_id === reviewId)
+      .map(({ user, path, line, original_line, body }) => ({
+        ...{ author: user, path, body },
+        line: line ?? original_line ?? null,
+      }));
   }
 
   protected openIssues(text: string): Promise<BareIssue[]> {
@@ -70,60 +62,4 @@ export class GitHub extends HubForge {
     const sort = words ? undefined : 'created';
     return this.http.get(Found, '/search/issues', { q, sort, per_page: MAX_ISSUES_FOUND });
   }
-
-  protected async checks(commit: string): Promise<LoggedCheck[]> {
-    const statuses = await this.http.list(Statuses, `${this.repo}/commits/${commit}/status`);
-    // Null where Actions is switched off.
-    const workflows = await this.http
-      .list(WorkflowRuns, `${this.repo}/actions/runs`, { head_sha: commit })
-      .catch(nullIfNotFound);
-    const runs = await this.checkRuns(commit).catch((error: unknown) => {
-      // A fine-grained token cannot be given the right to read check runs, only the jobs of Actions.
-      if (error instanceof ForgeError && error.fault === 'permission') return this.jobsOf(workflows ?? []);
-      throw error;
-    });
-    return [
-      ...statuses.map(({ context, state, target_url, description }) => ({
-        name: context,
-        state: stateOf(state),
-        url: target_url || null,
-        description,
-      })),
-      ...runs,
-      // A job that needs another is not listed until its turn.
-      ...(workflows ?? []).filter(({ conclusion }) => conclusion === null).map(toCheck),
-    ];
-  }
-
-  private async checkRuns(commit: string): Promise<LoggedCheck[]> {
-    const runs = await this.http.list(CheckRuns, `${this.repo}/commits/${commit}/check-runs`);
-    return runs.map(({ app, output, ...run }) => ({
-      ...(app?.slug === 'github-actions' ? this.withLog(run) : toCheck(run)),
-      description: [output.title, output.summary].filter(Boolean).join('\n'),
-    }));
-  }
-
-  private async jobsOf(workflows: z.infer<typeof Job>[]): Promise<LoggedCheck[]> {
-    const checks: LoggedCheck[] = [];
-    for (const run of workflows) {
-      const jobs = await this.http.list(Jobs, `${this.repo}/actions/runs/${run.id}/jobs`);
-      checks.push(...jobs.map((job) => this.withLog(job)));
-      if (jobs.length === 0 && run.conclusion !== null) checks.push(toCheck(run));
-    }
-    return checks;
-  }
-
-  private withLog(job: z.infer<typeof Job>): LoggedCheck {
-    return { ...toCheck(job), logPath: `${this.repo}/actions/jobs/${job.id}/logs` };
-  }
-}
-
-function toCheck({ name, conclusion, html_url }: z.infer<typeof Job>): Check {
-  return { name, state: stateOf(conclusion ?? 'pending'), url: html_url || null, description: '' };
-}
-
-function stateOf(word: string): Check['state'] {
-  // A run that waits for a person's permission is nothing that an agent could mend.
-  if (word === 'pending' || word === 'action_required') return 'pending';
-  return ['success', 'neutral', 'skipped'].includes(word) ? 'succeeded' : 'failed';
 }

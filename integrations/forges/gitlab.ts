@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import {
-  type Check,
   type Comment,
+  GHOST,
   isOwnText,
   type NewPullRequest,
   type PullRequest,
@@ -9,15 +9,16 @@ import {
   type Review,
   type Thread,
 } from '../../domain/forge';
+import { GitLabChecks } from './gitlab-checks';
 import { Text } from './hub-shapes';
-import { type BareIssue, type LoggedCheck, MAX_ISSUES_FOUND, RestForge } from './rest-forge';
+import { type BareIssue, MAX_ISSUES_FOUND, RestForge } from './rest-forge';
 
 const DRAFT = /^(Draft:|\[Draft\]|\(Draft\))\s*/i;
 
 const Username = z
   .object({ username: z.string() })
   .nullish()
-  .transform((user) => user?.username ?? 'ghost');
+  .transform((user) => user?.username ?? GHOST);
 
 const Issuable = z.object({
   iid: z.int(),
@@ -62,6 +63,7 @@ const Note = z.object({
   id: z.number(),
   author: Username,
   body: Text,
+  updated_at: z.string(),
   system: z.boolean(),
   internal: z.boolean().nullish(),
   resolved: z.boolean().nullish(),
@@ -74,21 +76,17 @@ const DEVELOPER = 30;
 
 const Diff = z.object({ old_path: z.string(), new_path: z.string() });
 
-const Status = z.object({
-  id: z.number(),
-  name: z.string(),
-  status: z.string(),
-  allow_failure: z.boolean().nullish(),
-  target_url: Text,
-  description: Text,
-});
-
 /** gitlab.com, and self-managed GitLab. */
 export class GitLab extends RestForge {
   private readonly project = `/projects/${encodeURIComponent(this.repository)}`;
+  protected readonly checks = new GitLabChecks(this.http, this.project);
 
   async verify(): Promise<void> {
     await this.http.get(z.object({ path_with_namespace: z.string() }), this.project);
+  }
+
+  async defaultBranch(): Promise<string> {
+    return (await this.http.get(z.object({ default_branch: Text }), this.project)).default_branch;
   }
 
   async mayWrite(user: string): Promise<boolean> {
@@ -160,20 +158,6 @@ export class GitLab extends RestForge {
     return this.http.get(z.array(GitLabIssue), `${this.project}/issues`, query);
   }
 
-  protected async checks(commit: string): Promise<LoggedCheck[]> {
-    const path = `${this.project}/repository/commits/${commit}/statuses`;
-    const reports = await this.http.list(z.array(Status), path);
-    // Each pipeline of the commit reports its own jobs.
-    const latest = new Map(reports.sort((a, b) => a.id - b.id).map((report) => [report.name, report]));
-    return [...latest.values()].map((report) => ({
-      name: report.name,
-      state: stateOf(report),
-      url: report.target_url || null,
-      description: report.description,
-      logPath: `${this.project}/jobs/${report.id}/trace`,
-    }));
-  }
-
   private async notes(thread: Thread): Promise<Note[]> {
     const query = { order_by: 'created_at', sort: 'asc' };
     const notes = await this.http.list(z.array(Note), this.notesOf(thread), query);
@@ -195,12 +179,6 @@ function inert(markdown: string): string {
   return markdown.replaceAll('\r', '').replace(/^(?=\/\w+(\s|$))/gm, '\\');
 }
 
-function toComment({ id, author, body }: Note): Comment {
-  return { id, author, body };
-}
-
-function stateOf({ status, allow_failure }: z.infer<typeof Status>): Check['state'] {
-  if (status === 'success' || status === 'skipped') return 'succeeded';
-  if (status === 'failed' || status === 'canceled') return allow_failure ? 'succeeded' : 'failed';
-  return status === 'manual' && allow_failure ? 'succeeded' : 'pending';
+function toComment({ id, author, body, updated_at }: Note): Comment {
+  return { id, author, body, changedAt: updated_at };
 }

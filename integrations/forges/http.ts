@@ -1,12 +1,12 @@
 // What the three APIs share: JSON, `Link` headers for paging, and limits on the rate of calls.
 import { setTimeout as delay } from 'node:timers/promises';
-import { stripVTControlCharacters } from 'node:util';
 import type { z } from 'zod';
 import { awakeTimeout } from '../../domain/awake-time';
 import { FORGE_NAMES, ForgeError, isSafeForToken } from '../../domain/forge';
 import type { ForgeLocation } from '../../domain/forge-location';
-import { KB, storable } from '../../domain/text';
+import { storable } from '../../domain/text';
 import { fetchOutside } from '../proxy';
+import { readLogTail } from './log-tail';
 import { refusalOf, unreachable } from './refusals';
 
 export type Connection = ForgeLocation & { token: string };
@@ -18,7 +18,6 @@ const ATTEMPTS = 3;
 const MAX_WAIT_SECONDS = 10;
 const MAX_REDIRECTS = 3;
 const MAX_PAGES = 30;
-const LOG_TAIL_BYTES = 8 * KB;
 
 interface Call {
   method: 'GET' | 'POST' | 'PUT' | 'PATCH';
@@ -69,8 +68,8 @@ export class ForgeHttp {
   /** A log is a courtesy: it may have expired, or need a permission that the token lacks. */
   async logTail(path: string): Promise<string | undefined> {
     try {
-      const tail = await this.call({ method: 'GET', url: this.url(path), mayLeave: true }, tailOf);
-      return storable(stripVTControlCharacters(tail)).trim() || undefined;
+      const call: Call = { method: 'GET', url: this.url(path), mayLeave: true };
+      return (await this.call(call, ({ body }) => readLogTail(body ?? []))) || undefined;
     } catch (error) {
       if (error instanceof ForgeError) return undefined;
       throw error;
@@ -155,13 +154,4 @@ export class ForgeHttp {
       await response.body?.cancel();
     }
   }
-}
-
-async function tailOf({ body }: Response): Promise<string> {
-  let tail = Buffer.alloc(0);
-  for await (const chunk of (body ?? []) as AsyncIterable<Uint8Array>) {
-    tail = Buffer.concat([tail, chunk]).subarray(-LOG_TAIL_BYTES);
-  }
-  const text = tail.toString();
-  return tail.length < LOG_TAIL_BYTES ? text : text.slice(text.indexOf('\n') + 1);
 }

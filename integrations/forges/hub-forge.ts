@@ -3,6 +3,8 @@ import type { Comment, Review, Thread } from '../../domain/forge';
 import { HubComment, HubIssue, Login, Text } from './hub-shapes';
 import { type BareIssue, nullIfNotFound, RestForge } from './rest-forge';
 
+export type LineComment = Review['comments'][number] & { author: string };
+
 const Permission = z.object({ permission: z.string() });
 const ChangedFile = z.object({ filename: z.string(), previous_filename: Text });
 const ListedReview = z.object({ id: z.number(), user: Login, state: z.string(), body: Text });
@@ -11,10 +13,15 @@ const ListedReview = z.object({ id: z.number(), user: Login, state: z.string(), 
 export abstract class HubForge extends RestForge {
   protected readonly repo = `/repos/${this.repository}`;
 
-  protected abstract lineComments(path: string): Promise<Review['comments']>;
+  /** `pull` is the pull request's path. */
+  protected abstract lineComments(pull: string, reviewId: number): Promise<LineComment[]>;
 
   async verify(): Promise<void> {
     await this.http.get(z.object({ full_name: z.string() }), this.repo);
+  }
+
+  async defaultBranch(): Promise<string> {
+    return (await this.http.get(z.object({ default_branch: Text }), this.repo)).default_branch;
   }
 
   async mayWrite(user: string): Promise<boolean> {
@@ -29,16 +36,16 @@ export abstract class HubForge extends RestForge {
   }
 
   async findReview(number: number, reviewer: string): Promise<Review | null> {
-    const path = `${this.repo}/pulls/${number}/reviews`;
-    const review = (await this.http.list(z.array(ListedReview), path)).findLast(
+    const pull = `${this.repo}/pulls/${number}`;
+    const review = (await this.http.list(z.array(ListedReview), `${pull}/reviews`)).findLast(
       ({ user, state }) => user === reviewer && ['CHANGES_REQUESTED', 'REQUEST_CHANGES'].includes(state),
     );
     if (!review) return null;
-    return {
-      id: review.id,
-      body: review.body,
-      comments: await this.lineComments(`${path}/${review.id}/comments`),
-    };
+    // Gitea files anybody's reply under the review that it answers.
+    const comments = (await this.lineComments(pull, review.id))
+      .filter(({ author }) => author === reviewer)
+      .map(({ path, line, body }) => ({ path, line, body }));
+    return { id: review.id, body: review.body, comments };
   }
 
   comment({ number }: Thread, body: string): Promise<Comment> {

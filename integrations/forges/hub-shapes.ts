@@ -1,6 +1,6 @@
 // GitHub's shapes, which Gitea has taken over.
 import { z } from 'zod';
-import type { Comment, PullRequest } from '../../domain/forge';
+import { type Comment, GHOST, type PullRequest } from '../../domain/forge';
 import type { BareIssue } from './rest-forge';
 
 export const Text = z
@@ -12,7 +12,7 @@ export const Text = z
 export const Login = z
   .object({ login: z.string() })
   .nullish()
-  .transform((user) => user?.login ?? 'ghost');
+  .transform((user) => user?.login ?? GHOST);
 
 const Labels = z
   .array(z.object({ name: z.string() }))
@@ -59,8 +59,13 @@ export function toPullRequest(raw: z.infer<typeof RawPullRequest>): PullRequest 
 }
 
 export const HubComment = z
-  .object({ id: z.number(), user: Login, body: Text })
-  .transform(({ id, user, body }): Comment => ({ id, author: user, body }));
+  .object({ id: z.number(), user: Login, body: Text, updated_at: z.string() })
+  .transform(({ id, user, body, updated_at }): Comment => ({
+    id,
+    author: user,
+    body,
+    changedAt: updated_at,
+  }));
 
 const RawIssue = z.object({
   number: z.int(),

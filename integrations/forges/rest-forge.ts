@@ -10,6 +10,7 @@ import {
   type NewPullRequest,
   type PullRequest,
   type PullRequestText,
+  type RequiredCheck,
   type Review,
   type Thread,
 } from '../../domain/forge';
@@ -18,6 +19,11 @@ import { type Connection, ForgeHttp } from './http';
 
 export type BareIssue = Omit<Issue, 'comments'>;
 export type LoggedCheck = Check & { logPath?: string };
+
+export interface ChecksReader {
+  read(commit: string): Promise<LoggedCheck[]>;
+  required(base: string, commit: string, reported: Check[]): Promise<RequiredCheck[]>;
+}
 
 export const MAX_ISSUES_FOUND = 20;
 const MAX_LOGS = 5;
@@ -28,6 +34,7 @@ export abstract class RestForge implements Forge {
   readonly repository: string;
   protected readonly apiUrl: string;
   protected readonly http: ForgeHttp;
+  protected abstract readonly checks: ChecksReader;
 
   constructor(connection: Connection, headers?: Record<string, string>) {
     this.kind = connection.kind;
@@ -37,6 +44,7 @@ export abstract class RestForge implements Forge {
   }
 
   abstract verify(): Promise<void>;
+  abstract defaultBranch(): Promise<string>;
   abstract mayWrite(user: string): Promise<boolean>;
   abstract listChangedPaths(number: number): Promise<string[]>;
   abstract findReview(number: number, reviewer: string): Promise<Review | null>;
@@ -51,7 +59,6 @@ export abstract class RestForge implements Forge {
   /** Null for a pull request. */
   protected abstract issue(number: number): Promise<BareIssue | null>;
   protected abstract openIssues(text: string): Promise<BareIssue[]>;
-  protected abstract checks(commit: string): Promise<LoggedCheck[]>;
 
   async findPullRequest(branch: string): Promise<PullRequest | null> {
     return (await this.newest(branch, 'open')) ?? (await this.newest(branch, 'all')) ?? null;
@@ -95,12 +102,20 @@ export abstract class RestForge implements Forge {
   async readChecks(commit: string): Promise<CommitChecks> {
     const checks: Check[] = [];
     let logs = 0;
-    for (const { logPath, ...check } of await this.checks(commit)) {
+    for (const { logPath, ...check } of await this.checks.read(commit)) {
       const log =
         check.state === 'failed' && logPath && logs++ < MAX_LOGS && (await this.http.logTail(logPath));
       checks.push(log ? { ...check, log } : check);
     }
     return combineChecks(checks);
+  }
+
+  async listCheckNames(commit: string): Promise<string[]> {
+    return (await this.checks.read(commit)).map(({ name }) => name);
+  }
+
+  listRequiredChecks(base: string, commit: string, reported: Check[]): Promise<RequiredCheck[]> {
+    return this.checks.required(base, commit, reported);
   }
 
   private async newest(branch: string, state: 'open' | 'all'): Promise<PullRequest | undefined> {

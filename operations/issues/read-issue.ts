@@ -1,12 +1,17 @@
 import { RunFault } from '../../domain/failure';
 import { ForgeError } from '../../domain/forge';
-import { issueNumberIn, type IssueText, issueText } from '../../domain/issue';
+import { describeWithheld, handoverOf, type IssueText } from '../../domain/issue';
+import { appendOnce } from '../../store/events';
 import { insertReport } from '../../store/reports';
 import { recordIssue } from '../../store/run-state';
 import type { StoredRun } from '../../store/runs';
-import { forgeOf, rootOf, type RootRun } from '../publishing/outlet';
+import { rootOf, type RootRun } from '../publishing/outlet';
 import { patiently } from '../publishing/patience';
 import type { Services } from '../services';
+import { admittedText, findHandover, locateIssue } from './handover';
+
+/** A task holds a slot while it reads its issue, so it does not wait out a long rate limit. */
+const MAX_PAUSE_IN_SLOT_SECONDS = 60;
 
 /** The issue of a run's tree. The root reads it as it begins, and from then on owes it a result. */
 export async function readLinkedIssue(
@@ -19,7 +24,11 @@ export async function readLinkedIssue(
   if (run.parentRunId) return root.input.issue;
 
   const issue = root.input.issue ?? (await fetchIssue(services, root, signal));
-  if (issue) await recordIssue(db, root.id, issue);
+  if (issue) {
+    await recordIssue(db, root.id, issue);
+    const text = describeWithheld(issue).join(' ');
+    if (text) await appendOnce(db, root.id, 'withheld', [{ type: 'notice', text }]);
+  }
   // Whoever asked for a revision is looking at the pull request.
   const asked = root.input.revision?.pullRequestNumber;
   if (asked) await insertReport(db, root.id, { kind: 'pull_request', number: asked });
@@ -33,16 +42,21 @@ async function fetchIssue(
   root: RootRun,
   signal: AbortSignal,
 ): Promise<IssueText | undefined> {
-  const link = root.spec.issue;
-  const forge = link && (await forgeOf(services, root));
-  const number = link && forge && issueNumberIn(forge.repository, link);
-  if (!number) return undefined;
+  const linked = await locateIssue(services, root);
+  if (!linked) return undefined;
+  const { forge, number } = linked;
+  const handover = await findHandover(services.db, root);
 
-  const issue = await patiently(signal, () => forge.readIssue(number)).catch((error: unknown) => {
+  const read = async (): Promise<IssueText | undefined> => {
+    const issue = await forge.readIssue(number);
+    const { url } = root.spec.issue ?? {};
+    if (url && new URL(url).hostname !== new URL(issue.url).hostname) return undefined;
+    return admittedText(forge, issue, handover ?? handoverOf(issue, root.createdAt));
+  };
+  const maxPauseSeconds = root.kind === 'agent' ? MAX_PAUSE_IN_SLOT_SECONDS : undefined;
+  return patiently(signal, read, maxPauseSeconds).catch((error: unknown) => {
     if (!(error instanceof ForgeError)) throw error;
     const nextStep = 'Mend that, or remove the link to the issue, then start again.';
     throw new RunFault('forge_error', `The issue #${number} could not be read. ${error.message}`, nextStep);
   });
-  const isElsewhere = link.url && new URL(link.url).hostname !== new URL(issue.url).hostname;
-  return isElsewhere ? undefined : issueText(issue);
 }

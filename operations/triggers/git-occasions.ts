@@ -1,6 +1,6 @@
 // When each event starts the trigger's task or workflow, and with what.
 import { isOwnText, type Issue, type PullRequest } from '../../domain/forge';
-import { issueText, linkTo } from '../../domain/issue';
+import { type Handover, handoverOf, type IssueText, linkTo, type Wording } from '../../domain/issue';
 import { MAX_TITLE_LENGTH } from '../../domain/task';
 import { KB, shorten } from '../../domain/text';
 import type { Occasion } from '../../domain/trigger/delivery';
@@ -19,6 +19,7 @@ import { branchMatcher, isAmong } from '../../domain/trigger/git-filters';
 import { failedChecksText, paragraphs, reviewText } from '../../domain/trigger/git-texts';
 import { changedPaths } from '../../integrations/git/changed-paths';
 import { listBranches, resolveRef } from '../../integrations/git/remote';
+import { admittedText } from '../issues/handover';
 import { findPublished } from '../publishing/revise';
 import { declineUnless, type Scene } from './git-scene';
 
@@ -35,7 +36,8 @@ export interface Finding {
   sender: string | null;
   branch?: string;
   commit?: string;
-  issue?: Issue;
+  issue?: IssueText;
+  handover?: Handover;
   pullRequest?: PullRequest;
 }
 
@@ -67,6 +69,7 @@ export function occasionOf({ project }: Scene, event: GitEvent['event'], finding
     // A fork's branch is not in this repository, though its commits are.
     ref: pull?.fromFork ? commit : branch,
     issue: issue && linkTo(issue),
+    handover: finding.handover,
     context: { event, by: sender ?? undefined, url, branch, commit },
     payload: {
       event,
@@ -76,7 +79,7 @@ export function occasionOf({ project }: Scene, event: GitEvent['event'], finding
       url: url ?? null,
       branch: branch ?? null,
       commit: commit ?? null,
-      issue: issue ? issueText(issue) : null,
+      issue: issue ?? null,
       pullRequest: pull ?? null,
     },
   };
@@ -125,7 +128,7 @@ async function onPullRequest(
   };
 }
 
-async function onLabel(scene: Scene, { number, at, added }: IssueLabelled): Promise<Finding> {
+async function onLabel(scene: Scene, { number, at, added, wording }: IssueLabelled): Promise<Finding> {
   const forge = await scene.forge();
   const wanted = startingLabels(scene.trigger);
   const since = new Date(Date.parse(at) - LABELLING_WINDOW_MS);
@@ -139,27 +142,43 @@ async function onLabel(scene: Scene, { number, at, added }: IssueLabelled): Prom
   declineUnless(isAmong(issue.labels, labelling.label), `The label ${labelling.label} was removed again.`);
   return {
     key: `issue_labelled:${number}:${labelling.id}`,
-    title: issue.title,
-    text: paragraphs(issue.title, issue.body),
-    ...{ sender: labelling.by, issue },
+    sender: labelling.by,
+    ...(await handOver(scene, issue, { at: labelling.at ?? at, wording })),
   };
+}
+
+async function handOver(
+  scene: Scene,
+  current: Issue,
+  { at = new Date().toISOString(), wording = current }: { at?: string; wording?: Wording },
+): Promise<Pick<Finding, 'title' | 'text' | 'issue' | 'handover'>> {
+  const handover = handoverOf(wording, at);
+  const issue = await admittedText(await scene.forge(), current, handover);
+  return { title: issue.title, text: paragraphs(issue.title, issue.body), issue, handover };
+}
+
+/** Whoever may read a repository can open a pull request from one of its branches, and reword it at any time. */
+async function withoutStrangersText(scene: Scene, pull: PullRequest): Promise<PullRequest> {
+  // On GitHub an app counts as no collaborator, though an administrator has let it in.
+  if (pull.author.endsWith('[bot]') || (await (await scene.forge()).mayWrite(pull.author))) return pull;
+  const body = `Its title and description are withheld, since ${pull.author} has no write access.`;
+  return { ...pull, title: `Pull request #${pull.number}`, body };
 }
 
 async function onComment(scene: Scene, comment: CommentMade, sender: string | null): Promise<Finding> {
   const instruction = await scene.requireCommand(comment, sender);
   const { kind, number } = comment.thread;
-  const subject =
-    kind === 'issue'
-      ? await (await scene.forge()).readIssue(number)
-      : await scene.requireOpenPullRequest(number);
-  scene.requireLabel(subject.labels);
-  return {
-    key: `comment:${comment.id}`,
-    title: subject.title,
-    text: instruction || paragraphs(subject.title, subject.body),
-    sender,
-    ...('branch' in subject ? { pullRequest: subject } : { issue: subject }),
-  };
+  const command = { key: `comment:${comment.id}`, sender };
+  if (kind === 'issue') {
+    const issue = await (await scene.forge()).readIssue(number);
+    scene.requireLabel(issue.labels);
+    const found = await handOver(scene, issue, comment);
+    return { ...command, ...found, text: instruction || found.text };
+  }
+  const pull = await withoutStrangersText(scene, await scene.requireOpenPullRequest(number));
+  scene.requireLabel(pull.labels);
+  const text = instruction || paragraphs(pull.title, pull.body);
+  return { ...command, title: pull.title, text, pullRequest: pull };
 }
 
 async function onReview(scene: Scene, { number }: ChangesRequested, sender: string | null): Promise<Finding> {
@@ -211,7 +230,7 @@ async function watchedPullRequest(scene: Scene, number: number, sender: string |
   scene.requireLabel(pull.labels);
   await scene.requireWriter(sender);
   await scene.requirePath(async () => (await scene.forge()).listChangedPaths(number));
-  return pull;
+  return withoutStrangersText(scene, pull);
 }
 
 /** Where Runtree has pushed this commit. Once a person merges it, it is theirs on the other branch. */

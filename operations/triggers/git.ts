@@ -46,6 +46,9 @@ async function interpret(
   declineUnless(project, "It comes from a repository that is not one of the trigger's projects.");
 
   const scene = new Scene(services, trigger, project);
+  if (event.event === 'checks_failed' && event.pullRequestNumber) {
+    event.commit = (await (await scene.forge()).readPullRequest(event.pullRequestNumber)).commit;
+  }
   const followUp = await findFollowUp(scene, event, sender);
   if (followUp) return followUp;
   declineUnless(

@@ -147,13 +147,14 @@ async function startOn(
   const earlier = await findRunByKey(services.db, trigger, idempotencyKey);
   if (earlier) return earlier.run;
 
-  const { inputs, title, issue, ref, context = {} } = plan;
+  const { inputs, title, issue, handover, ref, context = {} } = plan;
   const requester: Requester = {
     ...{ workspaceId: trigger.workspaceId, userId: null, role: 'member', isInstallAdmin: false },
     name: requestedBy ?? trigger.name,
     channel: trigger.kind,
     idempotencyKey,
     origin: { kind: trigger.kind, context },
+    handover,
   };
   const start = { inputs, ref, attachmentIds, ...(issue && { issue }) };
   const usual = (): Promise<Run> =>

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { wordingOf } from '../../../domain/issue';
 import { validate } from '../../../domain/refusal';
 import type { GitEvent, GitReport, Ignored, PullRequestChange } from '../../../domain/trigger/git-event';
 import { Text } from '../hub-shapes';
@@ -25,8 +26,10 @@ const Envelope = z.object({
   project: z.object({ path_with_namespace: z.string() }).nullish(),
 });
 
+const Issue = z.object({ iid: z.int(), title: Text, description: Text });
+
 const OnIssue = z.object({
-  object_attributes: z.object({ iid: z.int(), action: Text, updated_at: z.string() }),
+  object_attributes: Issue.extend({ action: Text, updated_at: z.string() }),
   labels: Labels.default([]),
   changes: z.object({ labels: change(Labels) }).default({}),
 });
@@ -45,12 +48,21 @@ const OnMergeRequest = z.object({
 
 const Numbered = z.object({ iid: z.int() }).nullish();
 const OnNote = z.object({
-  object_attributes: z.object({ id: z.number(), note: Text, action: Text, system: z.boolean().nullish() }),
-  issue: Numbered,
+  object_attributes: z.object({
+    id: z.number(),
+    note: Text,
+    action: Text,
+    created_at: z.string().optional(),
+    system: z.boolean().nullish(),
+  }),
+  issue: Issue.nullish(),
   merge_request: Numbered,
 });
 
-const OnPipeline = z.object({ object_attributes: z.object({ sha: Sha, status: z.string() }) });
+const OnPipeline = z.object({
+  object_attributes: z.object({ sha: Sha, status: z.string() }),
+  merge_request: Numbered,
+});
 
 export function readGitLabHook(payload: unknown): GitReport {
   const { object_kind: kind, user, user_username, project } = validate(Envelope, payload);
@@ -70,8 +82,9 @@ function eventOf(kind: string, sender: string, payload: unknown): GitEvent | Ign
     case 'note':
       return noteEvent(validate(OnNote, payload));
     case 'pipeline': {
-      const { sha, status } = validate(OnPipeline, payload).object_attributes;
-      return status === 'failed' ? { event: 'checks_failed', commit: sha } : ignored(`Pipeline ${status}`);
+      const { object_attributes: pipeline, merge_request } = validate(OnPipeline, payload);
+      if (pipeline.status !== 'failed') return ignored(`Pipeline ${pipeline.status}`);
+      return { event: 'checks_failed', commit: pipeline.sha, pullRequestNumber: merge_request?.iid };
     }
     default:
       return undefined;
@@ -80,10 +93,15 @@ function eventOf(kind: string, sender: string, payload: unknown): GitEvent | Ign
 
 function issueEvent(
   by: string,
-  { object_attributes: { iid, action, updated_at: at }, labels, changes }: z.infer<typeof OnIssue>,
+  {
+    object_attributes: { iid, title, description, action, updated_at: at },
+    labels,
+    changes,
+  }: z.infer<typeof OnIssue>,
 ): GitEvent | undefined {
   const added = (action === 'open' ? labels : gained(changes.labels)).map((label) => ({ id: at, label, by }));
-  return added.length > 0 ? { event: 'issue_labelled', number: iid, at, added } : undefined;
+  const wording = wordingOf({ title, body: description });
+  return added.length > 0 ? { event: 'issue_labelled', number: iid, at, added, wording } : undefined;
 }
 
 function mergeRequestEvent(sender: string, payload: z.infer<typeof OnMergeRequest>): GitEvent | undefined {
@@ -122,6 +140,8 @@ function noteEvent({
     thread: { kind: issue ? 'issue' : 'pull_request', number },
     id: note.id,
     body: note.note,
+    at: note.created_at,
+    wording: issue ? wordingOf({ title: issue.title, body: issue.description }) : undefined,
   };
 }
 

@@ -1,5 +1,6 @@
 // The webhooks of GitHub and Gitea, which differ in little but names.
 import { z } from 'zod';
+import { wordingOf } from '../../../domain/issue';
 import { validate } from '../../../domain/refusal';
 import type { GitEvent, GitReport, Ignored, PullRequestChange } from '../../../domain/trigger/git-event';
 import { GITEA_DRAFT } from '../gitea';
@@ -13,10 +14,18 @@ const Envelope = z.object({
 });
 
 const OnIssue = z.object({
-  issue: z.object({ number: z.int(), updated_at: z.string(), pull_request: z.object({}).nullish() }),
+  issue: z.object({
+    number: z.int(),
+    title: Text,
+    body: Text,
+    updated_at: z.string(),
+    pull_request: z.object({}).nullish(),
+  }),
   label: z.object({ name: z.string() }).nullish(),
 });
-const OnComment = OnIssue.extend({ comment: z.object({ id: z.number(), body: Text }) });
+const OnComment = OnIssue.extend({
+  comment: z.object({ id: z.number(), body: Text, created_at: z.string().optional() }),
+});
 const OnPullRequest = z.object({
   pull_request: z.object({ number: z.int(), draft: z.boolean().nullish(), head: z.object({ sha: Sha }) }),
   changes: z.object({ title: z.object({ from: Text }).nullish() }).nullish(),
@@ -58,13 +67,27 @@ function eventOf(
       const { issue, label } = validate(OnIssue, payload);
       const added =
         label && action === 'labeled' ? [{ id: issue.updated_at, label: label.name, by: sender }] : null;
-      return { event: 'issue_labelled', number: issue.number, at: issue.updated_at, added };
+      return {
+        event: 'issue_labelled',
+        number: issue.number,
+        at: issue.updated_at,
+        added,
+        wording: wordingOf(issue),
+      };
     }
     case 'issue_comment': {
       if (action !== 'created') return undefined;
       const { issue, comment } = validate(OnComment, payload);
       const kind = issue.pull_request ? 'pull_request' : 'issue';
-      return { event: 'comment', thread: { kind, number: issue.number }, ...comment };
+      const { id, body, created_at: at } = comment;
+      return {
+        event: 'comment',
+        thread: { kind, number: issue.number },
+        id,
+        body,
+        at,
+        wording: wordingOf(issue),
+      };
     }
     case 'pull_request': {
       const { pull_request: pull, changes } = validate(OnPullRequest, payload);

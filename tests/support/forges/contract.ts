@@ -93,6 +93,7 @@ export function forgeContract(kind) {
     await branchOff('fix');
     const pull = { kind: 'pull_request', number: await repo.pullRequest('fix') };
     await forge.comment(pull, 'Elsewhere');
+    const changedAt = expect.stringMatching(/^\d{4}-.*T/);
 
     expect(await forge.readIssue(number)).toEqual({
       ...{
@@ -105,8 +106,8 @@ export function forgeContract(kind) {
       },
       url: expect.stringMatching(/\/issues\/1$/),
       comments: [
-        ...times(11, (index) => ({ id: expect.any(Number), author: 'eve', body: String(index) })),
-        { id: made.id, author: 'bot', body: 'Done' },
+        ...times(11, (index) => ({ id: expect.any(Number), author: 'eve', body: String(index), changedAt })),
+        { id: made.id, author: 'bot', body: 'Done', changedAt },
       ],
     });
     expect(await forge.listComments(pull)).toMatchObject([{ author: 'bot', body: 'Elsewhere' }]);
@@ -163,6 +164,9 @@ export function forgeContract(kind) {
     const { number } = await forge.openPullRequest(wanted('fix'));
     const comments = [{ path: 'src/1.js', line: 2, body: 'Off by one' }];
     await repo.review(number, 'Nearly', { comments });
+    await repo
+      .as(world.eve)
+      .review(number, 'No', { event: 'COMMENT', comments: [{ ...comments[0], body: 'Mine' }] });
 
     expect(await forge.findReview(number, 'ann')).toEqual({
       id: expect.any(Number),

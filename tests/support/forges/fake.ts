@@ -95,6 +95,10 @@ class RepoState {
   issues = [];
   pulls = [];
   checks = [];
+  /** Workflow runs, or pipelines. */
+  runs = [];
+  /** What a merge into `main` needs. */
+  rules = {};
   hooks = [];
 
   constructor(forge, git, isPrivate) {
@@ -136,7 +140,7 @@ class RepoState {
   }
 
   async addComment(thread, author, fields) {
-    const comment = { id: this.forge.nextId(), author, ...fields };
+    const comment = { id: this.forge.nextId(), author, at: new Date(), ...fields };
     thread.comments.push(comment);
     await this.announce('commented', author, { thread, comment });
     return comment;
@@ -221,6 +225,9 @@ class FakeRepo {
 
   comment = (number, body, kind?, more = {}) =>
     this.state.addComment(this.#thread(number, kind), this.user, { body, ...more });
+  edit = async (number, wording) => Object.assign(this.#thread(number), wording);
+  editComment = async (comment, body) => Object.assign(comment, { body, editedAt: new Date() });
+  requireChecks = async (names) => Object.assign(this.state.rules, { protection: names });
   pullRequests = async () => this.state.pulls;
 
   async close(number, kind?) {
@@ -239,7 +246,7 @@ class FakeRepo {
     const thread = this.#thread(number, 'pull_request');
     const { nextId } = this.state.forge;
     const lines = comments.map((comment) => ({ ...comment, id: nextId() }));
-    const review = { id: nextId(), author: this.user, event, body, comments: lines };
+    const review = { id: nextId(), author: this.user, at: new Date(), event, body, comments: lines };
     thread.reviews.push(review);
     await this.state.announce('reviewed', this.user, { thread, review });
   }
@@ -248,10 +255,28 @@ class FakeRepo {
   async status(commit, state, { name = 'ci', description = '', url = '', ...more } = {}) {
     const check = { id: this.state.forge.nextId(), commit, state, name, description, url, ...more };
     this.state.checks = [
-      ...this.state.checks.filter((old) => old.commit !== commit || old.name !== name),
+      ...this.state.checks.filter((old) => old.run || old.commit !== commit || old.name !== name),
       check,
     ];
     await this.state.announce('checked', this.user, { check });
+  }
+
+  /**
+   * A run of the forge's own CI, with the states of its `jobs` by name. With `merging`, it is GitLab's merged results
+   * pipeline of that pull request.
+   */
+  async ciRun(head, state, { jobs = {}, workflow = 'CI', event = 'push', merging = 0, ...more } = {}) {
+    const { forge, git } = this.state;
+    const pull = merging && this.#thread(merging, 'pull_request');
+    const commit = pull
+      ? git.git('commit-tree', `${head}^{tree}`, '-p', pull.base, '-p', head, '-m', 'Merge')
+      : head;
+    const run = { id: forge.nextId(), commit, state, workflow, event, pull, ...more };
+    this.state.runs.push(run);
+    for (const [name, state] of Object.entries(jobs)) {
+      this.state.checks.push({ id: forge.nextId(), commit, state, name, run, log: more.log ?? '' });
+    }
+    if (pull) await this.state.announce('checked', this.user, { check: run });
   }
 
   async webhook(url, secret, options = {}) {

@@ -1,5 +1,5 @@
 // Paths, fields and statuses follow GitHub's OpenAPI descriptions of its REST API and its webhooks.
-import { createHmac, randomUUID } from 'node:crypto';
+import { createHash, createHmac, randomUUID } from 'node:crypto';
 import { Router } from 'express';
 import { paged, startFake } from './fake';
 
@@ -11,8 +11,17 @@ const invalid = (error) => ({
 });
 
 const user = ({ id, name }) => ({ id, login: name, type: 'User' });
-const repository = ({ id, path, webUrl }) => ({ id, full_name: path, html_url: webUrl });
-const comment = ({ id, author, body }) => ({ id, user: user(author), body });
+const repository = ({ id, path, webUrl }) => ({
+  id,
+  full_name: path,
+  html_url: webUrl,
+  default_branch: 'main',
+});
+const time = (date) => date.toISOString().replace(/\.\d+/, '');
+const comment = ({ id, author, body, at, editedAt = at }) => ({
+  ...{ id, user: user(author), body },
+  ...{ created_at: time(at), updated_at: time(editedAt) },
+});
 
 function thread(repo, { kind, id, number, title, body, state, author, labels }) {
   return {
@@ -20,7 +29,7 @@ function thread(repo, { kind, id, number, title, body, state, author, labels }) 
     state: state === 'open' ? 'open' : 'closed',
     html_url: `${repo.webUrl}/${kind === 'issue' ? 'issues' : 'pull'}/${number}`,
     labels: labels.map((name) => ({ name })),
-    updated_at: new Date().toISOString().replace(/\.\d+/, ''),
+    updated_at: time(new Date()),
   };
 }
 
@@ -54,9 +63,21 @@ function job({ id, name, state, url, commit }) {
   };
 }
 
+/** A job that was reported by itself has a workflow to itself. */
+const runOf = (check) => check.run ?? { ...check, workflow: `Workflow of ${check.name}`, event: 'push' };
+
+function workflowRun({ workflow, event, ...run }) {
+  return {
+    ...job({ ...run, name: workflow }),
+    ...{ event, head_branch: 'fix', check_suite_id: run.id },
+    workflow_id: createHash('sha1').update(workflow).digest().readUInt32BE(),
+  };
+}
+
 function checkRun(check) {
   return {
     ...job(check),
+    check_suite: { id: runOf(check).id },
     app: { slug: 'github-actions' },
     output: { title: check.description || null, summary: null },
   };
@@ -68,6 +89,10 @@ function status({ id, name, state, url, description }) {
 
 const REVIEW_STATES = { REQUEST_CHANGES: 'CHANGES_REQUESTED', APPROVED: 'APPROVED', COMMENT: 'COMMENTED' };
 const review = (found) => ({ ...comment(found), state: REVIEW_STATES[found.event] });
+const lineComment = (found, fields) => ({
+  ...fields,
+  ...{ pull_request_review_id: found.id, user: user(found.author), position: 1 },
+});
 
 function repositoryRoutes(forge) {
   const router = Router();
@@ -135,9 +160,35 @@ function repositoryRoutes(forge) {
       paged(
         request,
         response,
-        request.review.comments.map(({ id, path, line, body }) => ({ id, path, line, body, position: 1 })),
+        // Unlike the pull request's list, this one has no `line`.
+        request.review.comments.map(({ line, ...each }) => lineComment(request.review, each)),
       ),
     )
+    .get('/pulls/:pull/comments', (request, response) =>
+      paged(
+        request,
+        response,
+        request.pull.reviews.flatMap((found) => found.comments.map((each) => lineComment(found, each))),
+      ),
+    )
+    .get('/branches/:branch', ({ repo, params: { branch: name } }, response, next) => {
+      const contexts = (name === 'main' && repo.rules.protection) || [];
+      const enabled = contexts.length > 0;
+      const checks = { enforcement_level: enabled ? 'non_admins' : 'off', contexts };
+      if (!repo.hasBranch(name)) return next('router');
+      response.json({ name, protected: enabled, protection: { enabled, required_status_checks: checks } });
+    })
+    .get('/rules/branches/:branch', (request, response) => {
+      const { isPrivate, rules } = request.repo;
+      // As on the free plan.
+      if (isPrivate) return response.status(403).json({ message: 'Upgrade to GitHub Pro', status: '403' });
+      const required_status_checks = rules.ruleset?.map((context) => ({ context }));
+      const all = [
+        { type: 'deletion' },
+        { type: 'required_status_checks', parameters: { required_status_checks } },
+      ];
+      paged(request, response, rules.ruleset && request.params.branch === 'main' ? all : []);
+    })
     .get('/issues/:issue', (request, response) => response.json(issue(request.repo, request.issue)))
     .get('/issues/:issue/comments', (request, response) =>
       paged(request, response, request.issue.comments.map(comment)),
@@ -163,13 +214,20 @@ function repositoryRoutes(forge) {
       paged(request, response, all, (check_runs) => ({ total_count: all.length, check_runs }));
     })
     .get('/actions/runs', (request, response) => {
-      const all = jobsOf(request.repo, request.query.head_sha).map((each) => ({ ...job(each), name: 'CI' }));
+      const { repo, query } = request;
+      const runs = repo.runs.filter(({ commit }) => commit === query.head_sha);
+      const all = [...new Set([...runs, ...jobsOf(repo, query.head_sha).map(runOf)])]
+        .map(workflowRun)
+        .reverse();
       paged(request, response, all, (workflow_runs) => ({ total_count: all.length, workflow_runs }));
     })
-    .get('/actions/runs/:job/jobs', (request, response) =>
-      response.json({ total_count: 1, jobs: [job(request.job)] }),
-    )
-    .get('/actions/jobs/:job/logs', (request, response) => response.redirect(302, request.job.log));
+    .get('/actions/runs/:run/jobs', ({ repo, params }, response) => {
+      const jobs = repo.checks.filter((check) => runOf(check).id === Number(params.run)).map(job);
+      response.json({ total_count: jobs.length, jobs });
+    })
+    .get('/actions/jobs/:job/logs', (request, response, next) =>
+      request.job.log ? response.redirect(302, request.job.log) : next('router'),
+    );
 }
 
 function routes(forge) {

@@ -8,7 +8,12 @@ const ACCESS_LEVELS = { read: 20, write: 30, admin: 40 };
 const STATUSES = { failure: 'failed', error: 'failed', cancelled: 'canceled' };
 
 const user = ({ id, name }) => ({ id, username: name, name });
-const project = ({ id, path, webUrl }) => ({ id, path_with_namespace: path, web_url: webUrl });
+const project = ({ id, path, webUrl, rules }) => ({
+  ...{ id, path_with_namespace: path, web_url: webUrl, default_branch: 'main' },
+  only_allow_merge_if_pipeline_succeeds: Boolean(rules.pipeline),
+  allow_merge_on_skipped_pipeline: false,
+  only_allow_merge_if_all_status_checks_passed: Boolean(rules.statusChecks),
+});
 
 function issuable(repo, { kind, id, number, title, body, state, author, labels }) {
   return {
@@ -38,29 +43,58 @@ function mergeRequest(repo, found) {
   };
 }
 
-function note({ id, author, body, path, line, system = false, internal = false }) {
+function note({ id, author, body, at, editedAt = at, path, line, system = false, internal = false }) {
   const onDiff = path && {
     type: 'DiffNote',
     resolved: false,
     position: { old_path: path, new_path: path, new_line: line },
   };
-  return { id, author: user(author), body, system, internal, resolvable: Boolean(path), ...onDiff };
+  return {
+    id,
+    author: user(author),
+    body,
+    created_at: at,
+    updated_at: editedAt,
+    system,
+    internal,
+    resolvable: Boolean(path),
+    ...onDiff,
+  };
 }
 
 /** A review is nothing but notes, and the forge adds one of its own when a thread is opened. */
 function notesOf({ id, author, comments, reviews }) {
   const ofReviews = reviews.flatMap((review) => [
-    ...review.comments.map((comment) => ({ ...comment, author: review.author })),
+    ...review.comments.map((comment) => ({ ...comment, author: review.author, at: review.at })),
     ...(review.body ? [review] : []),
   ]);
-  const all = [{ id, author, body: 'assigned to nobody', system: true }, ...comments, ...ofReviews];
+  const all = [
+    { id, author, at: new Date(0), body: 'assigned to nobody', system: true },
+    ...comments,
+    ...ofReviews,
+  ];
   return all.sort((a, b) => a.id - b.id).map(note);
 }
 
-function status({ id, commit, name, state, url, description, mayFail = false }) {
+function status({ id, commit, name, state, url, description, run, mayFail = false }) {
   return {
-    ...{ id, sha: commit, name, status: STATUSES[state] ?? state },
+    ...{ id, sha: commit, name, status: STATUSES[state] ?? state, pipeline_id: run?.id ?? 1 },
     ...{ allow_failure: mayFail, target_url: url || null, description: description || null },
+  };
+}
+
+function pipeline({ id, commit, state, event, pull }) {
+  const ref = pull
+    ? `refs/merge-requests/${pull.number}/merge`
+    : event === 'push'
+      ? 'fix'
+      : 'refs/merge-requests/1/head';
+  return {
+    id,
+    sha: commit,
+    ref,
+    source: event === 'push' && !pull ? event : 'merge_request_event',
+    status: STATUSES[state] ?? state,
   };
 }
 
@@ -84,8 +118,17 @@ function projectRoutes(forge) {
       request.found = threadsOf(request.repo, kind).find(({ number }) => number === Number(iid));
       next(request.found && ['issues', 'merge_requests'].includes(kind) ? undefined : 'router');
     })
-    .get('/', ({ repo, found }, response) =>
-      response.json((found.branch ? mergeRequest : issuable)(repo, found)),
+    .get('/', ({ repo, found }, response) => {
+      if (!found.branch) return response.json(issuable(repo, found));
+      const head = repo.runs.findLast(({ pull, commit }) => pull === found || commit === repo.headOf(found));
+      response.json({ ...mergeRequest(repo, found), head_pipeline: head ? pipeline(head) : null });
+    })
+    .get('/status_checks', (request, response) =>
+      paged(
+        request,
+        response,
+        Object.entries(request.repo.rules.statusChecks ?? {}).map(([name, status]) => ({ name, status })),
+      ),
     )
     .put('/', ({ repo, found, body: { title, description: body } }, response) =>
       response.json(mergeRequest(repo, withQuickActions(Object.assign(found, { title, body }), body))),
@@ -164,6 +207,28 @@ function projectRoutes(forge) {
         request.repo.checks.filter(({ commit }) => commit === request.params.sha).map(status),
       ),
     )
+    .get('/repository/commits/:sha/merge_requests', (request, response) => {
+      const { repo, params } = request;
+      const found = repo.pulls.filter((pull) =>
+        repo.git.git('rev-list', `${pull.base}..${repo.headOf(pull)}`).includes(params.sha),
+      );
+      paged(
+        request,
+        response,
+        found.map((each) => mergeRequest(repo, each)),
+      );
+    })
+    .get('/repository/commits/:sha', ({ repo, params: { sha } }, response) =>
+      response.json({ id: sha, parent_ids: repo.git.git('rev-parse', `${sha}^@`).split('\n') }),
+    )
+    .get('/pipelines', (request, response) => {
+      const found = request.repo.runs.filter(({ commit }) => commit === request.query.sha);
+      paged(request, response, found.map(pipeline).reverse());
+    })
+    .get('/pipelines/:id', ({ repo, params }, response) => {
+      const run = repo.runs.find(({ id }) => id === Number(params.id));
+      response.json({ ...pipeline(run), yaml_errors: run.errors ?? null });
+    })
     .get('/jobs/:id/trace', ({ repo, params }, response, next) => {
       const log = repo.checks.find(({ id }) => id === Number(params.id))?.log;
       return log ? response.redirect(302, log) : next('router');
@@ -188,12 +253,13 @@ function payloads(repo, sender) {
     name,
     payload: { object_kind: kind, project: project(repo), ...fields },
   });
+  const attributesOf = ({ id, number, title, body }) => ({ id, iid: number, title, description: body });
   const about = (thread, attributes, changes = {}) => {
     const isIssue = thread.kind === 'issue';
     return event(isIssue ? 'Issue Hook' : 'Merge Request Hook', isIssue ? 'issue' : 'merge_request', {
       user: user(sender),
       object_attributes: {
-        ...{ id: thread.id, iid: thread.number, updated_at: new Date().toISOString(), ...attributes },
+        ...{ ...attributesOf(thread), updated_at: new Date().toISOString(), ...attributes },
         ...(!isIssue && { last_commit: { id: repo.headOf(thread) } }),
       },
       labels: titled(thread.labels),
@@ -218,8 +284,14 @@ function payloads(repo, sender) {
     commented: ({ thread, comment }) =>
       event('Note Hook', 'note', {
         user: user(sender),
-        object_attributes: { id: comment.id, note: comment.body, system: false, action: 'create' },
-        [thread.kind === 'issue' ? 'issue' : 'merge_request']: { id: thread.id, iid: thread.number },
+        object_attributes: {
+          id: comment.id,
+          note: comment.body,
+          created_at: comment.at,
+          system: false,
+          action: 'create',
+        },
+        [thread.kind === 'issue' ? 'issue' : 'merge_request']: attributesOf(thread),
       }),
     reviewed: ({ thread, review }) => {
       const current = reviewers(review.event === 'REQUEST_CHANGES' ? 'requested_changes' : 'reviewed');
@@ -233,6 +305,7 @@ function payloads(repo, sender) {
       event('Pipeline Hook', 'pipeline', {
         user: user(sender),
         object_attributes: { id: check.id, sha: check.commit, status: status(check).status },
+        merge_request: check.pull ? attributesOf(check.pull) : null,
       }),
   };
 }

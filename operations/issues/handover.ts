@@ -1,0 +1,63 @@
+// Whoever hands an issue over vouches for what it says at that moment, and for nothing that is written later.
+import { RunFault } from '../../domain/failure';
+import { ForgeError, type Issue } from '../../domain/forge';
+import { type Handover, handoverOf, issueNumberIn, type IssueText, issueText } from '../../domain/issue';
+import type { Forge } from '../../integrations/forges/forge';
+import type { Db } from '../../store/database';
+import { findLatestIssueRun, recordHandover } from '../../store/handovers';
+import { loadRun } from '../../store/runs';
+import { forgeOf, type RootRun, rootOf } from '../publishing/outlet';
+import type { Services } from '../services';
+
+/** Keeps the text of a run's issue as the run is accepted, since the issue may be edited while the run is queued. */
+export async function noteHandover(services: Services, runId: string): Promise<void> {
+  const root = await rootOf(services.db, await loadRun(services.db, runId));
+  try {
+    const linked = !(await findHandover(services.db, root)) && (await locateIssue(services, root));
+    if (!linked) return;
+    const issue = await linked.forge.readIssue(linked.number);
+    await recordHandover(services.db, root.id, handoverOf(issue, root.createdAt));
+  } catch (error) {
+    // The run reads the issue again as it begins, and reports the fault if it lasts.
+    if (!(error instanceof ForgeError || error instanceof RunFault)) throw error;
+  }
+}
+
+/** Undefined for an issue that is kept anywhere but in the project's repository. */
+export async function locateIssue(
+  services: Services,
+  root: RootRun,
+): Promise<{ forge: Forge; number: number } | undefined> {
+  const link = root.spec.issue;
+  const forge = link && (await forgeOf(services, root));
+  const number = link && forge && issueNumberIn(forge.repository, link);
+  return number ? { forge, number } : undefined;
+}
+
+/** The run's own, or that of the run whose work it repeats or continues. */
+export async function findHandover(db: Db, root: RootRun): Promise<Handover | undefined> {
+  const { issue, handover } = root.input;
+  if (issue) return handoverOf(issue, issue.handedOverAt ?? root.createdAt);
+  if (handover) return handover;
+
+  // Nobody looks at the issue when a trigger starts the task that links it.
+  const isUnattended = root.taskId && root.triggerKind !== 'manual';
+  const beforeId =
+    root.replayOfRunId ?? root.followUpOfRunId ?? (isUnattended && (await findLatestIssueRun(db, root)));
+  return beforeId ? findHandover(db, await rootOf(db, await loadRun(db, beforeId))) : undefined;
+}
+
+/** What an agent may read of an issue. */
+export async function admittedText(forge: Forge, issue: Issue, handover: Handover): Promise<IssueText> {
+  const writers = new Set<string>();
+  for (const author of new Set(issue.comments.map((comment) => comment.author))) {
+    if (await forge.mayWrite(author).catch(falseIfForbidden)) writers.add(author);
+  }
+  return issueText(issue, handover, writers);
+}
+
+/** Gitea tells only a repository's administrator who may write. */
+function falseIfForbidden(error: unknown): false {
+  if (error instanceof ForgeError && error.fault === 'permission') return false;
+  throw error;
+}
