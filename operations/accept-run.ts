@@ -1,5 +1,6 @@
 import { hash } from 'node:crypto';
 import type { Actor } from '../domain/common';
+import type { Handover } from '../domain/issue';
 import type { Project } from '../domain/project';
 import { conflict } from '../domain/refusal';
 import { engineQueue, executorOf } from '../domain/orchestration';
@@ -11,6 +12,7 @@ import { readProject } from '../store/projects';
 import { findRunByKey, type NewRun, readRun } from '../store/runs';
 import { refuseIfArchived } from './archive';
 import { deliver } from './deliver';
+import { noteHandover } from './issues/handover';
 import { createRun } from './lifecycle';
 import { refuseKeptOutSecrets } from './sandbox-secrets';
 import type { Services } from './services';
@@ -22,6 +24,8 @@ export interface Requester extends Actor {
   idempotencyKey?: string;
   /** For a trigger or a chat: the run's trigger kind, and more for its context. */
   origin?: { kind: Run['triggerKind']; context: Record<string, unknown> };
+  /** For an event that hands the run's issue over. */
+  handover?: Handover;
 }
 
 export type PlannedRun = Omit<NewRun, 'triggerKind' | 'triggerContext'>;
@@ -36,7 +40,7 @@ export async function acceptRun(
   request: unknown,
   plan: (tx: Db) => Promise<PlannedRun>,
 ): Promise<Run> {
-  const { idempotencyKey, origin } = requester;
+  const { idempotencyKey, origin, handover } = requester;
   const requestHash = hash('sha256', JSON.stringify(request));
 
   const run = await services.db.$transaction(async (tx) => {
@@ -50,6 +54,7 @@ export async function acceptRun(
     await refuseKeptOutSecrets(tx, requester, planned);
     const { id } = await createRun(tx, requester, {
       ...planned,
+      ...(handover && { input: { ...planned.input, handover } }),
       ...(idempotencyKey && { idempotencyKey, requestHash }),
       triggerKind: origin?.kind ?? 'manual',
       triggerContext: { channel: requester.channel, actor: requester.name, ...origin?.context },
@@ -60,6 +65,7 @@ export async function acceptRun(
   if (run.status === 'queued') {
     services.log.info({ runId: run.id, triggerKind: run.triggerKind }, 'Run accepted');
     await deliver(services, run.id, start(services, run));
+    if ('issue' in run.spec && run.spec.issue) await noteHandover(services, run.id);
   }
   return run;
 }

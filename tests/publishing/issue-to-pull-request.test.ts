@@ -44,6 +44,7 @@ async function listen(repo, trigger) {
 
 test('a label leads to a pull request, and a failed check and a review each to a further commit', async () => {
   const { repo, project } = await onGitea('shop');
+  await repo.requireChecks(['lint']);
   await using model = await scriptedModel(api, ({ prompt }) => {
     const line = /Say please|Lint: line 1/.exec(prompt)?.[0] ?? 'works';
     return [bash(`echo '${line}' >> app.txt`), say(`Added "${line}"`)];
@@ -91,7 +92,7 @@ test('a label leads to a pull request, and a failed check and a review each to a
   const revision = await abandoned.replay();
   const { commit: third } = await revision.decide('review', 'approve');
   await revision.at('ci');
-  await repo.status(third, 'success');
+  await repo.status(third, 'success', { name: 'lint' });
 
   expect(await revision.path()).toEqual([
     ...[

@@ -244,6 +244,7 @@ describe('the checks gate', () => {
     );
     const { repo, project } = await onGitea({ forge: { kind: 'gitea', apiUrl: proxy.url } });
 
+    await repo.requireChecks(['ci']);
     await repo.status(await repo.head(), 'success');
     expect(await (await startWorkflow(api, `\n  ${gate()}`, { project })).path()).toEqual(['ci:succeeded']);
     await repo.commit({ 'b.txt': 'b' });

@@ -212,6 +212,8 @@ class GiteaRepo {
 
   comment = (number, body) => this.call('POST', `/issues/${number}/comments`, { body });
   comments = (number) => this.call('GET', `/issues/${number}/comments`);
+  edit = (number, wording) => this.call('PATCH', `/issues/${number}`, wording);
+  editComment = ({ id }, body) => this.call('PATCH', `/issues/comments/${id}`, { body });
   close = (number) => this.call('PATCH', `/issues/${number}`, { state: 'closed' });
 
   /** A fork's branch is `owner:branch`. */
@@ -236,6 +238,12 @@ class GiteaRepo {
   /** `state` is pending, success, failure or error. */
   status(commit, state, { name = 'ci', description = '', url = '' } = {}) {
     return this.call('POST', `/statuses/${commit}`, { state, context: name, description, target_url: url });
+  }
+
+  /** For a merge into `main`. Each is a name or a glob. */
+  requireChecks(patterns) {
+    const rule = { rule_name: 'main', enable_push: true, enable_status_check: true };
+    return this.call('POST', '/branch_protections', { ...rule, status_check_contexts: patterns });
   }
 
   /** Sends every event that Runtree reads. */
