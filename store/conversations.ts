@@ -1,4 +1,5 @@
-import { bytes, type Db } from './database';
+import type { Database, Db } from './database';
+import { readLarge, sql, writeLarge } from './large-values';
 import { seal, unseal } from './sealing';
 
 export interface Conversation {
@@ -8,15 +9,18 @@ export interface Conversation {
 }
 
 export async function insertConversation(
-  db: Db,
+  db: Database,
   key: Buffer,
   runId: string,
   { sessionId, archive }: Conversation,
 ): Promise<void> {
-  await db.conversation.createMany({
-    data: { runId, sessionId, sealed: bytes(seal(key, ['conversation', runId], archive)) },
-    skipDuplicates: true,
-  });
+  await writeLarge(
+    db,
+    seal(key, ['conversation', runId], archive),
+    (value) => sql`
+      INSERT INTO conversations (run_id, session_id, sealed)
+      VALUES (${runId}::uuid, ${sessionId}, ${value}) ON CONFLICT DO NOTHING`,
+  );
 }
 
 export async function findConversation(
@@ -24,7 +28,9 @@ export async function findConversation(
   key: Buffer,
   runId: string,
 ): Promise<Conversation | undefined> {
-  const row = await db.conversation.findUnique({ where: { runId } });
-  const archive = row && unseal(key, ['conversation', runId], row.sealed);
+  const row = await db.conversation.findUnique({ where: { runId }, omit: { sealed: true } });
+  if (!row) return undefined;
+  const sealed = await readLarge(db, sql`SELECT sealed FROM conversations WHERE run_id = ${runId}::uuid`);
+  const archive = sealed && unseal(key, ['conversation', runId], sealed);
   return archive ? { sessionId: row.sessionId, archive } : undefined;
 }
