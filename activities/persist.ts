@@ -8,12 +8,13 @@ import { databaseAnswers, isDatabaseFull } from '../store/database';
 import { dockerAnswers, type Engine } from './containers/engine';
 import type { WorkerContext } from './context';
 import { blameDisk } from './full-disk';
+import { isWorking, Tries } from './tries';
 
 const HEARTBEAT_MS = 1000;
 const RETRY_MS = 500;
 /** Errors that no outage explains, in a row, before the run fails. */
 const MAX_UNEXPLAINED = 6;
-/** A try that lasted this long was making progress, and what went wrong before it is forgiven. */
+/** A try that followed a working agent for this long was making progress, and what went wrong before it is forgiven. */
 const PROGRESS_MS = 30_000;
 
 const PROBE_MS = 5000;
@@ -38,11 +39,13 @@ export function persistent<Input extends RunRef, Result>(
 ): (input: Input) => Promise<Result> {
   return async (input) => {
     const activity = Context.current();
-    const heartbeat = setInterval(() => activity.heartbeat(), HEARTBEAT_MS);
+    const tries = new Tries(activity);
+    const heartbeat = setInterval(() => tries.heartbeat(), HEARTBEAT_MS);
     try {
-      return await retry(context, patience, input.runId, activity.cancellationSignal, (signal) =>
-        step(input, signal),
-      );
+      return await retry(context, patience, input.runId, activity.cancellationSignal, async (signal) => {
+        await tries.admit(context, input.runId, patience.dockerSeconds !== undefined);
+        return step(input, signal);
+      });
     } catch (error) {
       activity.cancellationSignal.throwIfAborted();
       if (!(error instanceof RunFault)) throw error;
@@ -90,7 +93,8 @@ async function retry<Result>(
           throw new RunFault('docker_unavailable', `The Docker engine does not answer (${messageOf(error)})`);
         }
       } else {
-        unexplained = awakeMs() - began > PROGRESS_MS ? 1 : unexplained + 1;
+        const isLong = dockerSeconds !== undefined && awakeMs() - began > PROGRESS_MS;
+        unexplained = isLong && (await isWorking(context, runId).catch(() => false)) ? 1 : unexplained + 1;
         if (unexplained === MAX_UNEXPLAINED) throw new RunFault('internal_error', messageOf(error));
         await delay(RETRY_MS * (unexplained - 1), undefined, { signal });
       }

@@ -1,0 +1,73 @@
+// Temporal is told that a try was lost, which spares the seconds in which it would find that out by itself.
+import { Client, Connection } from '@temporalio/client';
+import { Client as Postgres } from 'pg';
+import { PAUSE } from '../support/api';
+import { sharedStack } from '../support/stack';
+import { until } from '../support/until';
+import { webServer } from '../support/web-server';
+
+const STARTED = 2;
+
+let stack, api, temporal;
+beforeAll(async () => {
+  stack = await sharedStack();
+  api = await stack.newWorkspace();
+  temporal = new Client({ connection: await Connection.connect({ address: stack.record.temporalAddress }) });
+});
+afterAll(() => temporal.connection.close());
+
+/** Loses each try at the step, up to that attempt. */
+async function loseTries({ id: workflowId }, step, through) {
+  for (let lost = 0; lost < through;) {
+    const { activityId, attempt } = await until(`a try at ${step}`, async () => {
+      const { raw } = await temporal.workflow.getHandle(workflowId).describe();
+      return raw.pendingActivities.find(
+        (each) => each.activityType.name === step && each.attempt > lost && each.state === STARTED,
+      );
+    });
+    await temporal.activity.fail({ workflowId, activityId }, new Error('The worker is gone'));
+    lost = attempt;
+  }
+}
+
+test('a step that loses its worker every time ends the run', async () => {
+  await using silent = await webServer('http', () => new Promise(() => {}), '127.0.0.1');
+  const run = await api.start('true', {
+    project: await api.project(`${silent.url}/shop.git`, { verify: false }),
+  });
+  await loseTries(run, 'startSandbox', 12);
+
+  expect((await run.finished()).failure).toEqual({
+    code: 'internal_error',
+    message: expect.stringContaining('died or stalled 12 times'),
+  });
+});
+
+test('workers that are lost while the agent works never fail its run', async () => {
+  const run = await (await api.start(`${PAUSE}; echo b > a.txt`)).paused();
+  await loseTries(run, 'followSandbox', 13);
+  await until('the next try to be excused', async () => {
+    const [step] = (await temporal.workflow.getHandle(run.id).describe()).raw.pendingActivities;
+    return Number(step.heartbeatDetails.payloads[0].data.toString()) >= 13;
+  });
+  await run.resume();
+
+  expect(await run.finished()).toMatchObject({ status: 'succeeded', changes: { files: 1 } });
+});
+
+test('a cancel ends a saving that keeps losing its worker, and the work is saved later', async () => {
+  const postgres = new Postgres({ connectionString: stack.record.databaseUrl });
+  await postgres.connect();
+  await postgres.query('BEGIN; LOCK TABLE diffs IN SHARE MODE');
+  const run = await api.start('echo b > a.txt');
+  try {
+    await loseTries(run, 'collectWork', 1);
+    await run.cancel();
+    await loseTries(run, 'collectWork', 3);
+    expect(await run.finished()).toMatchObject({ status: 'cancelled', commit: null });
+  } finally {
+    await postgres.end();
+  }
+
+  await until('the work to be saved', async () => (await run.diff()).includes('+b'));
+});
