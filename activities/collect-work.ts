@@ -12,6 +12,7 @@ import { workspaceRedactor } from '../operations/secrets';
 import { appendOnce } from '../store/events';
 import { recordCommit, recordOutput } from '../store/run-state';
 import { loadRun } from '../store/runs';
+import { collectLeftovers } from './collect-leftovers';
 import { type Download, download } from './containers/archive';
 import { readDiagnostics } from './containers/log';
 import type { Sandbox } from './containers/sandbox';
@@ -46,7 +47,9 @@ export async function collectWork(
     const isCollected = run.commit && run.commit !== run.input.recovery?.commit;
     const commit = isCollected ? run.commit : await collectCommit(context, run, signal);
     await keepConversation(context, run);
+    const incomplete = commit && !run.spec.readOnly && (await collectLeftovers(context, run, redact, signal));
     await collectOutput(context, run, redact);
+    if (incomplete) throw incomplete;
     if (commit && run.spec.merge) await checkResolved(context, run, commit, signal);
   } catch (error) {
     const fault = timeout.aborted
@@ -74,13 +77,7 @@ async function collectCommit(
 
   await using source = await openSource(context, run, signal, [base, merge?.commit]);
   const commit = await importBundle(source, bundle, merge ? [base, merge.commit] : [base]);
-  const { changes, redacted } = await storeDiff(
-    context,
-    run,
-    source,
-    { from: base, to: commit },
-    limits.bundleMb * MB,
-  );
+  const { changes, redacted } = await storeDiff(context, run, source, { from: base, to: commit });
   await storeCommit(context, run, source, commit);
   return await keep(context, run, commit, changes, redacted ? [{ type: 'notice', text: SECRET_NOTICE }] : []);
 }
@@ -109,7 +106,8 @@ async function takeBundle(
 ): Promise<Buffer | undefined> {
   const maxBytes = limits.bundleMb * MB;
   const saved = await download(sandbox.container, BUNDLE_FILE, maxBytes);
-  const bundle = saved === 'missing' ? await runCollector(sandbox, limits, signal) : saved;
+  // A collector cuts down what an earlier version's runner has left too large.
+  const bundle = typeof saved === 'string' ? await runCollector(sandbox, limits, signal) : saved;
   if (bundle === 'too_large') throw tooLarge(maxBytes);
   return bundle === 'missing' ? undefined : bundle;
 }

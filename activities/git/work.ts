@@ -1,20 +1,16 @@
 // Takes commits in from a sandbox or a merge, and keeps them in Postgres, so that any worker can go on from them.
+import { setImmediate } from 'node:timers/promises';
 import { RunFault } from '../../domain/failure';
-import { Limits } from '../../domain/limits';
-import { redactPatch } from '../../domain/redaction';
+import { type Redactor, redactPatchInPieces } from '../../domain/redaction';
 import type { ChangeSummary } from '../../domain/run';
-import { formatBytes, MB } from '../../domain/text';
-import { git, gitBytes, GitError, GitOutputTooLarge } from '../../integrations/git/command';
+import { formatBytes } from '../../domain/text';
+import { DIFF, MAX_PATCH_BYTES, PATCH } from '../../images/saved-work';
+import { git, gitAnswer, gitBytes, GitError, GitOutputTooLarge } from '../../integrations/git/command';
 import { patchRedactor } from '../../operations/secrets';
 import type { Services } from '../../operations/services';
 import { insertDiff, insertWork, type Range } from '../../store/work';
 import { ciSummary } from '../publishing/ci-files';
 import type { Source, SourcedRun } from './source';
-
-const DIFF = ['diff', '--no-ext-diff', '--no-textconv', '--find-renames'];
-
-/** For all the work of a tree, which no one node's limit covers. */
-const MAX_TREE_PATCH_BYTES = (Limits.shape.bundleMb.maxValue ?? 0) * MB;
 
 /** Reads an untrusted bundle, and returns its commit if that is sound and descends from all of `ancestors`. */
 export async function importBundle(
@@ -68,27 +64,31 @@ export async function storeDiff(
   run: SourcedRun,
   source: Source,
   range: Range,
-  maxBytes = MAX_TREE_PATCH_BYTES,
 ): Promise<{ changes: ChangeSummary; redacted: boolean }> {
   const { repo, signal } = source;
   const { from, to } = range;
-  const exact = await gitBytes([...DIFF, '--binary', '--full-index', from, to], {
-    repo,
-    maxBytes,
-    signal,
-  }).catch((error: unknown) => {
-    throw error instanceof GitOutputTooLarge ? tooLarge(maxBytes) : error;
-  });
-  const patch = Buffer.from(
-    redactPatch(exact.toString('latin1'), await patchRedactor(services, run)),
-    'latin1',
+  const exact = await gitBytes([...PATCH, from, to], { repo, maxBytes: MAX_PATCH_BYTES, signal }).catch(
+    (error: unknown) => {
+      throw error instanceof GitOutputTooLarge ? tooLarge(MAX_PATCH_BYTES) : error;
+    },
   );
+  const patch = await withoutSecrets(exact, await patchRedactor(services, run), signal);
   const changes = {
     ...summarize(await git([...DIFF, '--shortstat', from, to], { repo, signal })),
     ...(await ciSummary(source, await changedFiles(source, range))),
   };
   await insertDiff(services.db, run.projectId, range, patch, changes);
   return { changes, redacted: !patch.equals(exact) };
+}
+
+/** Pauses between pieces, since a worker that misses its heartbeats loses all of its steps. */
+export async function withoutSecrets(patch: Buffer, redact: Redactor, signal: AbortSignal): Promise<Buffer> {
+  const pieces: Buffer[] = [];
+  for (const piece of redactPatchInPieces(patch.toString('latin1'), redact)) {
+    pieces.push(Buffer.from(piece, 'latin1'));
+    await setImmediate(undefined, { signal });
+  }
+  return Buffer.concat(pieces);
 }
 
 /** The files that differ. `filter` is more of `git diff`'s arguments. */
@@ -105,17 +105,12 @@ export async function changedFiles(
 }
 
 export async function withConflictMarkers(
-  { repo }: Source,
+  { repo, signal }: Pick<Source, 'repo' | 'signal'>,
   commit: string,
   files: string[],
 ): Promise<string[]> {
   const search = ['grep', '--files-with-matches', '-z', '-E', '^(<{7}|>{7}) ', commit];
-  const found = await git(search, { repo }).catch((error: unknown) => {
-    // It fails when it finds nothing.
-    if (error instanceof GitError) return '';
-    throw error;
-  });
-  const marked = new Set(found.split('\0'));
+  const marked = new Set((await gitAnswer(search, { repo, signal }))?.split('\0'));
   return files.filter((file) => marked.has(`${commit}:${file}`));
 }
 
@@ -126,7 +121,7 @@ export function tooLarge(maxBytes: number): RunFault {
   );
 }
 
-function summarize(shortstat: string): ChangeSummary {
+export function summarize(shortstat: string): ChangeSummary {
   const count = (noun: string): number => Number(new RegExp(`(\\d+) ${noun}`).exec(shortstat)?.[1] ?? 0);
   return { files: count('file'), additions: count('insertion'), deletions: count('deletion') };
 }

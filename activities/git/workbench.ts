@@ -63,7 +63,7 @@ async function mergeOne(
   } catch (error) {
     if (!(error instanceof GitError)) throw error;
     const [clashingTree, ...files] = error.stdout.toString().split('\0');
-    if (clashingTree) return files.filter(Boolean).map(storable);
+    if (error.isAnswer && clashingTree) return files.filter(Boolean).map(storable);
     throw new RunFault(
       'checkout_failed',
       `The branch ${key} could not be merged: ${error.message}`,

@@ -1,38 +1,67 @@
+// Keeps, or at least names, the work that is not in the run's commit.
+import { statSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Job } from '../../domain/sandbox';
 import { CHECKOUT } from '../layout';
-import { gitIn } from './git';
-import { notify, printPatch } from './print';
+import { DIFF, type Leftover, MAX_LEFTOVERS, OWN_WORK, PATCH, patchFile } from '../saved-work';
+import { gitIn, readable } from './git';
+import { fit, writeWithin } from './work/fit';
+import type { Place } from './work/places';
+import type { Repository } from './work/repository';
 
-const MAX_REPORTED_REFS = 5;
+const MAX_NAMED_FILES = 1000;
 
-/** Tells of work that is in the checkout's folder, and yet not in the diff. `head` is the agent's last commit that is. */
-export async function reportLeftovers(job: Job, head: string): Promise<void> {
-  const orNothing = (): string => '';
+/** Writes a patch for each place. Together they may be as large as the work itself, whose `omitted` files are named first. */
+export async function saveLeftovers(
+  repository: Repository,
+  { places, omitted, maxBytes }: { places: Place[]; omitted: string[]; maxBytes: number },
+): Promise<Leftover[]> {
+  const { git, job } = repository;
+  const withoutPatch = (place: string, notKept: Leftover['notKept']): Leftover => ({
+    place,
+    baseCommit: job.baseCommit,
+    shortstat: '',
+    notKept,
+  });
+  const leftovers = omitted.length > 0 ? [withoutPatch(OWN_WORK, tooLarge(omitted))] : [];
 
+  let room = maxBytes;
+  for (const { name, work } of places.slice(0, MAX_LEFTOVERS)) {
+    if (!work) {
+      leftovers.push(withoutPatch(name, { reason: 'unreadable', files: [], count: 0 }));
+      continue;
+    }
+    const file = patchFile(leftovers.length + 1);
+    const from = (await git.ask('merge-base', job.baseCommit, work.head)) ?? job.baseCommit;
+    const kept = await fit(repository, { from, tree: work.tree, maxBytes: room }, ({ tree }) =>
+      writeWithin(repository, [...PATCH, from, tree], file, room),
+    );
+    room -= statSync(file).size;
+    const lost = [...work.tooLarge, ...kept.omitted];
+    leftovers.push({
+      place: name,
+      baseCommit: from,
+      shortstat: await git(...DIFF, '--shortstat', from, kept.tree),
+      notKept: lost.length > 0 ? tooLarge(lost) : null,
+    });
+  }
+  const more = places.length - MAX_LEFTOVERS;
+  return more > 0 ? [...leftovers, withoutPatch(`${more} more places`, tooLarge([]))] : leftovers;
+}
+
+function tooLarge(paths: string[]): Leftover['notKept'] {
+  return { reason: 'too_large', files: paths.slice(0, MAX_NAMED_FILES).map(readable), count: paths.length };
+}
+
+export async function submoduleNotices({ job }: Repository): Promise<string[]> {
+  const notices: string[] = [];
   for (const { path, commit } of job.submodules) {
-    const status = await gitIn(join(CHECKOUT, path))('status', '--porcelain=2', '--branch').catch(orNothing);
+    // One that git cannot read has been changed too.
+    const status = await gitIn(join(CHECKOUT, path))('status', '--porcelain=2', '--branch').catch(() => '');
     if (!status.includes(commit) || /^[^#]/m.test(status)) {
-      notify(`Changes inside the submodule ${path} belong to another repository, and are not in the diff.`);
+      notices.push(
+        `Changes inside the submodule ${path} belong to another repository, and are not in the diff.`,
+      );
     }
   }
-
-  const git = gitIn(CHECKOUT, { GIT_DIR: join(CHECKOUT, '.git') });
-  const refs = await git(
-    'for-each-ref',
-    `--count=${MAX_REPORTED_REFS}`,
-    `--no-merged=${head}`,
-    '--format=%(refname)',
-    'refs/heads',
-    'refs/stash',
-  ).catch(orNothing);
-  for (const ref of refs.split('\n').filter(Boolean)) {
-    const patch = await git('diff', '--no-ext-diff', '--no-textconv', job.baseCommit, ref).catch(orNothing);
-    if (!patch) continue;
-    const place = ref === 'refs/stash' ? 'in the stash' : `on the branch ${ref.replace('refs/heads/', '')}`;
-    notify(
-      `The agent left work ${place}, which is not in the diff. Its patch is the next event, at debug verbosity.`,
-    );
-    printPatch(patch);
-  }
+  return notices;
 }

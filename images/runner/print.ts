@@ -1,5 +1,5 @@
 import { writeFileSync } from 'node:fs';
-import { encodeFrame, MAX_LINE_BYTES } from '../frames';
+import { encodeFrame } from '../frames';
 
 const STDOUT = 1;
 
@@ -10,10 +10,4 @@ export function printFrames(frames: string): void {
 
 export function notify(text: string): void {
   printFrames(encodeFrame({ kind: 'notice', at: Date.now(), text }));
-}
-
-export function printPatch(patch: string): void {
-  printFrames(
-    encodeFrame({ kind: 'debug', at: Date.now(), text: `${patch.slice(0, MAX_LINE_BYTES / 8)}\n` }),
-  );
 }

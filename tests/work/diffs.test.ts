@@ -125,29 +125,6 @@ test('a planted bundle that writes into .git is refused', async () => {
   expect(patch).toHaveLength(0);
 });
 
-test.each([
-  ['bundle', 'head -c 2000000 /dev/urandom > big.bin'],
-  ['patch', 'head -c 2000000 <(yes) > big.txt'],
-])('a %s past the limit fails the run and names the limit', async (_, script) => {
-  const { run } = await work(script, makeRepo(), { limits: { bundleMb: 1 } });
-
-  expect(run.failure).toEqual({
-    code: 'work_too_large',
-    message: expect.stringMatching(/1 MB.*limits\.bundleMb/),
-  });
-});
-
-test.each([
-  ['on the branch fix', 'git checkout -qb fix; echo kept > a.txt; git commit -qam Fix; git checkout -q -'],
-  ['in the stash', 'echo kept > a.txt; git stash -q'],
-])('work that is left %s is reported, with its patch', async (place, script) => {
-  const repo = makeRepo();
-  const { handle } = await work(script, repo);
-
-  expect(await handle.texts('notice')).toEqual([expect.stringContaining(`left work ${place}`)]);
-  expect(repo.patched((await handle.texts('debug'))[0]).read('a.txt')).toBe('kept\n');
-});
-
 test('files that are unreadable, locally excluded or refused by git do not cost the rest', async () => {
   const { handle, result } = await work(`
     echo b > a.txt; mkdir shut .GIT; echo c > shut/in; chmod 000 shut/in shut; echo x > .GIT/x

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { agents } from '../../activities/agents';
 import { MAX_EVENT_TEXT, sanitize } from '../../domain/event';
-import { redactor, redactPatch } from '../../domain/redaction';
+import { redactor, redactPatchInPieces } from '../../domain/redaction';
 import { printed, SESSIONS, sessionSaying } from '../agents/sessions';
 import { anyCuts, chunksOf } from '../support/chunks';
 import { anySplits, eventsOf, UNSPLIT } from '../support/container-log';
@@ -9,6 +9,7 @@ import { anySplits, eventsOf, UNSPLIT } from '../support/container-log';
 fc.configureGlobal({ seed: 20_260_101, numRuns: 40 });
 
 const only = (value) => redactor([{ name: 'KEY', value }]);
+const redactPatch = (patch, redact) => [...redactPatchInPieces(patch, redact)].join('');
 
 test('no secret survives, however secrets overlap', () => {
   const word = (length) => fc.stringMatching(new RegExp(`^[xy]{${length}}$`));
@@ -132,4 +133,15 @@ test("a patch keeps its file names and the repository's own lines", () => {
   const patch = (added) => `--- a/hunter2\n+++ b/hunter2\n@@ -1,2 +1,2 @@\n hunter2\n-hunter2\n+${added}\n`;
 
   expect(redactPatch(patch('++ hunter2'), only('hunter2'))).toBe(patch('++ [redacted:KEY]'));
+});
+
+test.each([
+  ['one long line', ''],
+  ['many lines', '\n+'],
+])('a large patch of %s is redacted in small pieces, wherever they end', (_, separator) => {
+  const patch = (added) => `@@ -0,0 +1 @@\n+${`${added}.${separator}`.repeat(300_000)}`;
+  const pieces = [...redactPatchInPieces(patch('hunter2-key'), only('hunter2-key'))];
+
+  expect(pieces.join('') === patch('[redacted:KEY]')).toBe(true);
+  expect(Math.max(...pieces.map(({ length }) => length))).toBeLessThan(500_000);
 });

@@ -1,0 +1,98 @@
+import { z } from 'zod';
+import { CommitId } from '../domain/common';
+import { sanitize } from '../domain/event';
+import { RunFault } from '../domain/failure';
+import { parseJson } from '../domain/json';
+import { describeWithCommand, type LeftAside, nameFiles, NotKept } from '../domain/left-aside';
+import type { Redact } from '../domain/redaction';
+import { formatBytes, MB, storable } from '../domain/text';
+import { MAX_LEFTOVERS, OWN_WORK, patchFile, REPORT_FILE, type SaveReport } from '../images/saved-work';
+import { patchRedactor } from '../operations/secrets';
+import { appendOnce } from '../store/events';
+import { insertLeftAside } from '../store/left-aside';
+import { type Download, download } from './containers/archive';
+import { sandboxOf, type SandboxRun, type WorkerContext } from './context';
+import { summarize, withoutSecrets } from './git/work';
+
+const MAX_REPORT_BYTES = 8 * MB;
+
+const Report: z.ZodType<SaveReport> = z.object({
+  notices: z.array(z.string()).max(1000),
+  leftovers: z
+    .array(
+      z.object({
+        place: z.string(),
+        baseCommit: CommitId,
+        shortstat: z.string().max(200),
+        notKept: NotKept.nullable(),
+      }),
+    )
+    // Beside the places: the run's own work, and a count of further places.
+    .max(MAX_LEFTOVERS + 2),
+});
+
+/** Keeps and names what is not in a run's commit. Returns the run's fault if that commit is not all of its own work. */
+export async function collectLeftovers(
+  context: WorkerContext,
+  run: SandboxRun,
+  redact: Redact,
+  signal: AbortSignal,
+): Promise<RunFault | undefined> {
+  const { container, collector } = sandboxOf(context, run.id);
+  // Both mount the same volume, and either may be missing.
+  const take = async (path: string, maxBytes: number): Promise<Download> => {
+    const file = await download(container, path, maxBytes);
+    return file === 'missing' ? download(collector, path, maxBytes) : file;
+  };
+  const file = await take(REPORT_FILE, MAX_REPORT_BYTES);
+  if (file === 'missing' || file.length === 0) return undefined;
+  const report = Report.safeParse(parseJson(file.toString())).data;
+  if (!report) throw unreadable();
+
+  const maxBytes = run.spec.limits.bundleMb * MB;
+  const redactLine = await patchRedactor(context, run);
+  const kept: LeftAside[] = [];
+  let room = maxBytes;
+  for (const [index, { shortstat, place, notKept, baseCommit }] of report.leftovers.entries()) {
+    const patch = shortstat ? await take(patchFile(index + 1), room) : Buffer.alloc(0);
+    if (typeof patch === 'string') throw unreadable();
+    room -= patch.length;
+    const clean = (text: string): string => storable(redact(text));
+    const aside = {
+      runId: run.id,
+      number: index + 1,
+      place: place === OWN_WORK ? place : clean(place),
+      baseCommit,
+      changes: summarize(shortstat),
+      notKept: notKept && { ...notKept, files: notKept.files.map(clean) },
+    };
+    await insertLeftAside(context.db, aside, await withoutSecrets(patch, redactLine, signal));
+    kept.push(aside);
+  }
+
+  const elsewhere = kept.filter(({ place }) => place !== OWN_WORK);
+  const notices = [
+    ...report.notices,
+    ...elsewhere.map((aside) => `Left aside. ${describeWithCommand(aside)}`),
+  ];
+  await appendOnce(
+    context.db,
+    run.id,
+    'leftovers',
+    notices.map((text) => sanitize({ type: 'notice', text }, redact)),
+  );
+
+  const omitted = kept.find(({ place }) => place === OWN_WORK)?.notKept ?? undefined;
+  return (
+    omitted &&
+    new RunFault(
+      'work_too_large',
+      `The changes are larger than ${formatBytes(maxBytes)}. They are kept, except for ${nameFiles(omitted)}`,
+      "Follow the run up to go on from what is kept. Add generated files to .gitignore, or raise the task's limits.bundleMb.",
+    )
+  );
+}
+
+function unreadable(): RunFault {
+  return new RunFault('work_unreadable', "The sandbox's report of what it left aside is damaged");
+}

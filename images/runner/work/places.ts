@@ -1,0 +1,196 @@
+// Finds the work that lies outside the checkout: in worktrees, on branches and tags, in stashes and in detached commits.
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { dirname, join, relative, resolve } from 'node:path';
+import { CHECKOUT } from '../../layout';
+import { fieldsOf, gitIn, onDisk } from '../git';
+import { stateOf } from './baseline';
+import { AGENT_GIT, changesBetween, editTree, gitOn, type Repository, treeOf } from './repository';
+import { makeReadable, stage, type Worktree } from './stage';
+
+export interface Work {
+  /** The last commit that the agent made there, or else the one that it began from. */
+  head: string;
+  /** With what it had not committed. */
+  tree: string;
+  /** Files that are not in the tree. */
+  tooLarge: string[];
+}
+
+export interface Place {
+  name: string;
+  /** Absent if git cannot read it. */
+  work?: Work;
+}
+
+/** The places with work that neither the checkout nor another place has. `nested` are worktrees seen inside the checkout. */
+export async function findPlaces(
+  repository: Repository,
+  checkout: Work,
+  nested: Worktree[],
+): Promise<Place[]> {
+  const places: Place[] = [];
+  const look = async (name: string, read: () => Promise<Work>): Promise<void> => {
+    try {
+      const work = await read();
+      if (await addsTo(repository, checkout, work)) places.push({ name, work });
+    } catch (error) {
+      if (String(error).includes('No space left on device')) throw error;
+      repository.notices.push(`Git cannot read ${name}. ${String(error)}`);
+      places.push({ name });
+    }
+  };
+  const lookAtCommit = async (name: string, head: string): Promise<void> => {
+    if (head === checkout.head) return;
+    await look(name, async () => committed(repository, head, await treeOf(repository, head)));
+  };
+
+  // The map grows as worktrees inside worktrees are found.
+  const worktrees = new Map([...registeredWorktrees(), ...nested].map((each) => [each.gitDir, each]));
+  for (const worktree of worktrees.values()) {
+    const { folder, gitDir } = worktree;
+    const name = `the worktree ${folder.startsWith(`${CHECKOUT}/`) ? relative(CHECKOUT, folder) : folder}`;
+    await look(name, async () => {
+      const head = await headOf(repository, gitDir);
+      // One that was added with --no-checkout has no index, and its files are not deleted.
+      if (!existsSync(folder) || (existsSync(gitDir) && !existsSync(join(gitDir, 'index')))) {
+        return committed(repository, head, await treeOf(repository, head));
+      }
+      makeReadable(folder);
+      const staged = await stage(repository, worktree, head);
+      for (const inner of staged.worktrees) worktrees.set(inner.gitDir, inner);
+      return { head, tree: staged.tree, tooLarge: staged.tooLarge };
+    });
+  }
+
+  if (repository.hasAgentHistory) {
+    for (const [name, commit] of await refs()) await lookAtCommit(name, commit);
+    for (const [index, { to, message }] of reflog(join(AGENT_GIT, 'logs/refs/stash')).reverse().entries()) {
+      await look(`stash@{${index}} (${message})`, () => stashed(repository, to));
+    }
+    for (const gitDir of [AGENT_GIT, ...worktrees.keys()]) {
+      // Not every commit in the reflog: what was amended, reset or rebased away was meant to go.
+      for (const { from, message } of reflog(join(gitDir, 'logs/HEAD'))) {
+        if (!/^checkout: moving from [0-9a-f]{40} /.test(message)) continue;
+        await lookAtCommit(`the detached commit ${from.slice(0, 8)}`, from);
+      }
+    }
+  }
+  return distinct(repository, places);
+}
+
+/** Where the agent's HEAD is, or the starting commit if there is no telling. */
+export async function headOf({ job, hasAgentHistory }: Repository, gitDir: string): Promise<string> {
+  if (!hasAgentHistory || !existsSync(gitDir)) return job.startCommit;
+  const git = gitIn(CHECKOUT, { GIT_DIR: gitDir });
+  return (await git.ask('rev-parse', '--quiet', '--verify', 'HEAD')) ?? job.startCommit;
+}
+
+function registeredWorktrees(): Worktree[] {
+  const registry = join(AGENT_GIT, 'worktrees');
+  return (existsSync(registry) ? readdirSync(registry) : [])
+    .map((name) => join(registry, name))
+    .filter((gitDir) => existsSync(join(gitDir, 'gitdir')))
+    .map((gitDir) => {
+      const link = readFileSync(join(gitDir, 'gitdir'), 'utf8').trimEnd();
+      return { gitDir, folder: dirname(resolve(gitDir, link)) };
+    });
+}
+
+/** The commit of each ref, by the name of its place. */
+async function refs(): Promise<[string, string][]> {
+  const format = '--format=%(refname) %(objecttype) %(objectname) %(*objecttype) %(*objectname)';
+  const listing = await gitIn(CHECKOUT, { GIT_DIR: AGENT_GIT })('for-each-ref', format);
+  return [...listing.matchAll(/^refs\/(?!stash |notes\/)(\S+) (?:tag \w+ )?commit (\w+)/gm)].map(
+    ([, ref = '', commit = '']) => [
+      ref.replace(
+        /^(heads\/|tags\/)?/,
+        (kind) => ({ 'heads/': 'the branch ', 'tags/': 'the tag ' })[kind] ?? 'refs/',
+      ),
+      commit,
+    ],
+  );
+}
+
+/** Oldest first. */
+function reflog(file: string): { from: string; to: string; message: string }[] {
+  const lines = existsSync(file) ? readFileSync(file, 'utf8').split('\n') : [];
+  return lines
+    .filter(Boolean)
+    .map(fieldsOf)
+    .map(([[from = '', to = ''], message]) => ({ from, to, message }));
+}
+
+/** A stash keeps its new files in a third parent, with the ignored ones if it was made with --all. */
+async function stashed(repository: Repository, stash: string): Promise<Work> {
+  const [head = '', , untracked] = (await repository.git('rev-parse', `${stash}^@`)).split('\n');
+  const git = gitOn(repository, CHECKOUT);
+  if (untracked) await git('read-tree', untracked);
+  const ignored = new Set(
+    await git.list(['ls-files', '-z', '--stage', '--cached', '--ignored', '--exclude-standard']),
+  );
+  const added = (await git.list(['ls-files', '-z', '--stage'])).filter((line) => !ignored.has(line));
+  return committed(repository, head, await editTree(repository, await treeOf(repository, stash), added));
+}
+
+/** `git commit -a` and `git stash` also take the untouched files that the setup or an attribute makes look changed. */
+async function committed(repository: Repository, head: string, tree: string): Promise<Work> {
+  const { baseline, job } = repository;
+  const edits = (await changesBetween(repository, job.startCommit, tree)).filter(
+    ({ status }) => status === 'M',
+  );
+  const asFound = edits.filter(({ path }) => stateOf(onDisk(CHECKOUT, path)) === baseline.get(path)?.state);
+
+  // What git makes of their untouched copies in the checkout. If it refuses, all count as touched, and nothing is lost.
+  const git = gitOn(repository, CHECKOUT);
+  await git
+    .list(
+      ['update-index', '-z', '--add', '--remove', '--info-only', '--stdin'],
+      asFound.map(({ path }) => path),
+    )
+    .catch(() => undefined);
+  const converted = new Set(await git.list(['ls-files', '-z', '--stage']));
+
+  const untouched = edits.filter(
+    ({ entry, path }) => entry === baseline.get(path)?.state || converted.has(`${entry} 0\t${path}`),
+  );
+  return {
+    head,
+    tree: await editTree(
+      repository,
+      tree,
+      untouched.flatMap(({ undo }) => undo),
+    ),
+    tooLarge: [],
+  };
+}
+
+/** False for work that the checkout has merged, picked or applied as it is. */
+async function addsTo(repository: Repository, checkout: Work, work: Work): Promise<boolean> {
+  if (work.tooLarge.length > 0) return true;
+  const { git, job } = repository;
+  const paths = (from: string): Promise<string[]> =>
+    git.list(['diff-tree', '-r', '-z', '--name-only', from, work.tree]);
+  const own = new Set(await paths((await git.ask('merge-base', work.head, checkout.head)) ?? job.baseCommit));
+  return (
+    (await paths(checkout.tree)).some((path) => own.has(path)) && (await paths(job.startCommit)).length > 0
+  );
+}
+
+/** Of the places with the same files, the first stays. So does a place that goes on from another's commit. */
+async function distinct(repository: Repository, places: Place[]): Promise<Place[]> {
+  const { git, job } = repository;
+  const seen = new Set<string>();
+  const unique = places.filter(
+    ({ work }) => !work || work.tooLarge.length > 0 || (!seen.has(work.tree) && seen.add(work.tree)),
+  );
+
+  const [builtOn, allCommitted] = [new Set<string>(), new Set<Work>()];
+  for (const { work } of unique) {
+    if (!work) continue;
+    const { tree } = await committed(repository, work.head, await treeOf(repository, work.head));
+    if (tree === work.tree && work.tooLarge.length === 0) allCommitted.add(work);
+    const history = (await git('rev-list', work.head, '--not', job.baseCommit)).split('\n');
+    for (const commit of history) if (commit !== work.head || !allCommitted.has(work)) builtOn.add(commit);
+  }
+  return unique.filter(({ work }) => !work || !allCommitted.has(work) || !builtOn.has(work.head));
+}

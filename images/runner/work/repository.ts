@@ -1,0 +1,86 @@
+// The work is saved from a git folder of the runner's own, so that whatever the agent did to `.git` (hooks, filters,
+// locks, a half-done rebase, deleting it) cannot lose it.
+import { randomUUID } from 'node:crypto';
+import { cpSync, existsSync, mkdtempSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Job } from '../../../domain/sandbox';
+import { CHECKOUT, OUT, SETUP_PRODUCTS } from '../../layout';
+import { startFrom } from '../checkout';
+import { type Git, gitIn } from '../git';
+import { type Baseline, readBaseline } from './baseline';
+
+export const AGENT_GIT = join(CHECKOUT, '.git');
+
+export interface Repository {
+  job: Job;
+  gitDir: string;
+  /** Has no working tree, so that no attribute makes its diffs differ from the worker's. */
+  git: Git;
+  /** Whether it can read the agent's commits. */
+  hasAgentHistory: boolean;
+  baseline: Baseline;
+  /** For the run's log. */
+  notices: string[];
+}
+
+/** A file that differs between two trees. A renamed one has two paths. */
+export interface Change {
+  status: string;
+  path: string;
+  /** Its new mode and id. */
+  entry: string;
+  /** Lines for `editTree` that take the change back. */
+  undo: string[];
+}
+
+export async function openRepository(job: Job, hasAgentHistory: boolean): Promise<Repository> {
+  const gitDir = mkdtempSync(join(OUT, 'git-'));
+  const git = gitIn(gitDir, { GIT_DIR: gitDir });
+  await git('init', '--quiet', '--bare', '--template=');
+  startFrom(gitDir, job.originCommit, hasAgentHistory ? [join(AGENT_GIT, 'objects')] : []);
+  await git('config', 'core.excludesFile', SETUP_PRODUCTS);
+  if (hasAgentHistory && existsSync(join(AGENT_GIT, 'info/exclude'))) {
+    cpSync(join(AGENT_GIT, 'info/exclude'), join(gitDir, 'info/exclude'));
+  }
+  return { job, gitDir, git, hasAgentHistory, baseline: readBaseline(), notices: [] };
+}
+
+/** Git on a folder's files, with an empty index unless one is named. */
+export function gitOn({ gitDir }: Repository, folder: string, index = join(gitDir, randomUUID())): Git {
+  return gitIn(folder, { GIT_DIR: gitDir, GIT_WORK_TREE: folder, GIT_INDEX_FILE: index });
+}
+
+export function treeOf({ git }: Repository, commit: string): Promise<string> {
+  return git('rev-parse', `${commit}^{tree}`);
+}
+
+export async function contains({ git }: Repository, commit: string, ancestor: string): Promise<boolean> {
+  return (
+    commit === ancestor || (await git.ask('merge-base', '--is-ancestor', ancestor, commit)) !== undefined
+  );
+}
+
+/** In the order of a patch between the two. */
+export async function changesBetween({ git }: Repository, from: string, to: string): Promise<Change[]> {
+  const fields = await git.list(['diff-tree', '-r', '-z', '--find-renames', from, to]);
+  const changes: Change[] = [];
+  for (let at = 0; at < fields.length;) {
+    const [oldMode = '', mode = '', oldId = '', id = '', status = ''] = (fields[at++] ?? '')
+      .slice(1)
+      .split(' ');
+    const oldPath = fields[at++] ?? '';
+    const path = status.startsWith('R') ? (fields[at++] ?? '') : oldPath;
+    const undo = [`0 ${id}\t${path}`, `${oldMode} ${oldId}\t${oldPath}`];
+    changes.push({ status, path, entry: `${mode} ${id}`, undo });
+  }
+  return changes;
+}
+
+/** `lines` are as for `git update-index --index-info`, where the mode 0 removes a file. */
+export async function editTree(repository: Repository, tree: string, lines: string[]): Promise<string> {
+  if (lines.length === 0) return tree;
+  const git = gitOn(repository, CHECKOUT);
+  await git('read-tree', tree);
+  await git.list(['update-index', '-z', '--index-info'], lines);
+  return git('write-tree');
+}

@@ -1,0 +1,137 @@
+// Turns the files of the checkout, or of another worktree, into a tree.
+import { spawnSync } from 'node:child_process';
+import { existsSync, readFileSync, rmSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { MAX_PATCH_BYTES } from '../../saved-work';
+import { fieldsOf, type Git, onDisk, readable } from '../git';
+import { NO_FILE, stateOf, statsOf } from './baseline';
+import { AGENT_GIT, gitOn, type Repository } from './repository';
+
+const GITLINK = '160000';
+const OUTSIDE_SPARSE_CHECKOUT = 'S';
+/** A new file of this size is not worth the minutes and the memory that git would spend on it. */
+const HOPELESS_BYTES = 2 * MAX_PATCH_BYTES;
+
+export interface Worktree {
+  folder: string;
+  /** The agent's git folder for it, which may be damaged or gone. */
+  gitDir: string;
+}
+
+export interface Staged {
+  tree: string;
+  /** Files that are not in the tree. */
+  tooLarge: string[];
+  /** Those inside the folder, which are not in the tree either. */
+  worktrees: Worktree[];
+}
+
+/** `head` says which files are tracked, if the agent's index cannot. */
+export async function stage(repository: Repository, worktree: Worktree, head: string): Promise<Staged> {
+  const { folder } = worktree;
+  const git = gitOn(repository, folder);
+  await fillIndex(repository, git, folder, await trackedFiles(repository, worktree, head));
+
+  const { files, worktrees } = await untracked(git, folder);
+  // A file that was only moved costs nothing.
+  const knownSizes = new Set([...repository.baseline.values()].map(({ size }) => size));
+  const tooLarge = files.filter((path) => {
+    const size = statsOf(onDisk(folder, path))?.size ?? 0;
+    return size > HOPELESS_BYTES && !knownSizes.has(size);
+  });
+
+  const excluded = [...tooLarge, ...worktrees.keys()].map((path) => `:(exclude,literal)${path}`);
+  await git
+    .list(['add', '--all', '--ignore-errors', '--pathspec-from-file=-', '--pathspec-file-nul'], excluded)
+    .catch((error: unknown) => {
+      // Exit code 1 means that the rest was added.
+      const { code, stderr } = error as { code?: number; stderr: Buffer };
+      if (code !== 1 || stderr.includes('No space left on device')) throw error;
+      repository.notices.push(
+        `Some files are not in the diff, because git refused them:\n${stderr.toString().trim()}`,
+      );
+    });
+  return { tree: await git('write-tree'), tooLarge, worktrees: [...worktrees.values()] };
+}
+
+/** Git would skip a folder that it cannot read, and stop at such a file. */
+export function makeReadable(...folders: string[]): void {
+  spawnSync('chmod', ['-R', 'u+rwX', ...folders], { stdio: 'ignore' });
+}
+
+async function trackedFiles(
+  repository: Repository,
+  { folder, gitDir }: Worktree,
+  head: string,
+): Promise<string[]> {
+  const list = (git: Git): Promise<string[]> => git.list(['ls-files', '-z', '--stage', '-t']);
+  const ofHead = async (): Promise<string[]> => {
+    const git = gitOn(repository, folder);
+    await git('read-tree', head);
+    return list(git);
+  };
+  const index = join(gitDir, 'index');
+  return repository.hasAgentHistory && existsSync(index)
+    ? list(gitOn(repository, folder, index)).catch(ofHead)
+    : ofHead();
+}
+
+/** Git reads each file afresh, except for those that are fixed here: untouched files and submodules. */
+async function fillIndex(repository: Repository, git: Git, folder: string, tracked: string[]): Promise<void> {
+  const submodules = await submodulesOf(repository);
+  const entries: string[] = [];
+  const fixed: string[] = [];
+  for (const [[tag, mode = '', id = ''], path] of tracked.map(fieldsOf)) {
+    const file = onDisk(folder, path);
+    let entry: string | undefined;
+    if (mode === GITLINK) {
+      // A link to a commit that only the sandbox has would lead nowhere.
+      if (!submodules.has(path) || !statsOf(file)?.isDirectory()) continue;
+      entry = submodules.get(path);
+    } else {
+      const [found, state] = [repository.baseline.get(path), stateOf(file)];
+      if (state === found?.state) entry = found.entry;
+      else if (state === NO_FILE && tag === OUTSIDE_SPARSE_CHECKOUT) entry = `${mode} ${id}`;
+    }
+    entries.push(`${entry ?? `${mode} ${id}`}\t${path}`);
+    if (entry) fixed.push(path);
+  }
+  await git.list(['update-index', '-z', '--index-info'], entries);
+  await git.list(['update-index', '-z', '--assume-unchanged', '--stdin'], fixed);
+}
+
+async function submodulesOf({ git, job }: Repository): Promise<Map<string, string>> {
+  const listed = (await git.list(['ls-tree', '-r', '-d', '-z', job.baseCommit])).map(fieldsOf);
+  return new Map(
+    listed.filter(([[mode]]) => mode === GITLINK).map(([[, , id = ''], path]) => [path, `${GITLINK} ${id}`]),
+  );
+}
+
+/** A repository that the agent made in the folder loses its `.git`, so that its files are staged as any others. */
+async function untracked(
+  git: Git,
+  folder: string,
+): Promise<{ files: string[]; worktrees: Map<string, Worktree> }> {
+  const paths = await git.list(['ls-files', '-z', '--others', '--exclude-standard']);
+  // Git lists the files of a worktree as any others once its git folder has gone, so each folder is looked at.
+  const worktrees = new Map<string, Worktree>();
+  for (const path of new Set(paths.flatMap(foldersAbove))) {
+    const worktree = worktreeAt(resolve(folder, readable(path)));
+    if (worktree) worktrees.set(path, worktree);
+  }
+  const rest = paths.filter((path) => !foldersAbove(path).some((above) => worktrees.has(above)));
+  const nested = rest.filter((path) => path.endsWith('/'));
+  for (const path of nested) rmSync(onDisk(folder, `${path}.git`), { recursive: true });
+  return nested.length > 0 ? untracked(git, folder) : { files: rest, worktrees };
+}
+
+function foldersAbove(path: string): string[] {
+  return [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index));
+}
+
+function worktreeAt(folder: string): Worktree | undefined {
+  const link = join(folder, '.git');
+  if (!statsOf(Buffer.from(link))?.isFile()) return undefined;
+  const gitDir = resolve(folder, /^gitdir: (.+)/.exec(readFileSync(link, 'utf8'))?.[1] ?? '');
+  return gitDir.startsWith(`${AGENT_GIT}/worktrees/`) ? { folder, gitDir } : undefined;
+}

@@ -1,0 +1,35 @@
+// What the runner leaves for the worker beside the bundle, and the sizes that both go by.
+import { OUT } from './layout';
+
+export const LEFTOVERS = `${OUT}/leftovers`;
+/** A `SaveReport` as JSON. Empty when there is nothing to tell. */
+export const REPORT_FILE = `${LEFTOVERS}/report.json`;
+
+/** Of the report's leftovers, counted from 1. */
+export function patchFile(number: number): string {
+  return `${LEFTOVERS}/${number}.patch`;
+}
+
+export const DIFF = ['diff', '--no-ext-diff', '--no-textconv', '--find-renames'];
+export const PATCH = [...DIFF, '--binary', '--full-index'];
+
+/** For all the work on one origin, which no one run's limit covers. */
+export const MAX_PATCH_BYTES = 100 * 1024 * 1024;
+export const MAX_LEFTOVERS = 100;
+
+/** The place of a leftover that belongs to the run's own work, which is then not whole. */
+export const OWN_WORK = "the run's own work";
+
+export interface Leftover {
+  place: string;
+  baseCommit: string;
+  /** Of its patch, as `git diff --shortstat` prints it. Empty if it has none. */
+  shortstat: string;
+  /** `files` are the first of `count`. */
+  notKept: { reason: 'too_large' | 'unreadable'; files: string[]; count: number } | null;
+}
+
+export interface SaveReport {
+  notices: string[];
+  leftovers: Leftover[];
+}
