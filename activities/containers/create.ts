@@ -23,7 +23,12 @@ async function forPodman(
 ): Promise<Docker.ContainerCreateOptions> {
   const { Mounts = [], ...config } = plan.HostConfig ?? {};
   for (const { Source, VolumeOptions } of Mounts) {
-    await docker.createVolume({ Name: Source, Labels: VolumeOptions?.Labels });
+    // Unless it is told an owner, it gives a new volume to the container's user, who could then replace root's files.
+    await docker.createVolume({
+      Name: Source,
+      Labels: VolumeOptions?.Labels,
+      DriverOpts: { o: 'uid=0,gid=0' },
+    });
   }
   const Binds = Mounts.map(
     ({ Source, Target, ReadOnly }) => `${Source}:${Target}:${ReadOnly ? 'ro' : 'rw'},nocopy`,

@@ -69,7 +69,7 @@ describe('on Podman', () => {
     expect(await identityOf(engine.docker)).toBe(await identityOf(engine.docker));
   });
 
-  test('a second try finds its sandbox, whose volumes have their labels and copy nothing from the image', async () => {
+  test('a second try finds its sandbox, whose volumes are labelled, belong to root and copy nothing', async () => {
     using engine = await podman();
     const sandbox = new Sandbox(engine, engine.gateway, 'run');
 
@@ -79,6 +79,7 @@ describe('on Podman', () => {
     expect(JSON.parse(engine.sent('/volumes/create')[0])).toEqual({
       Name: 'runtree-test-run',
       Labels: { 'runtree.install': 'test', 'runtree.run': 'run' },
+      DriverOpts: { o: 'uid=0,gid=0' },
     });
     expect(JSON.parse(engine.sent('/containers/create')[0]).HostConfig.Binds).toEqual([
       'runtree-test-run:/work:rw,nocopy',
