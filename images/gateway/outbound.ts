@@ -28,6 +28,7 @@ export async function requestTo(
 ): Promise<ClientRequest> {
   const { proxy, addresses } = way;
   const destination = destinationOf(url.href) as Destination;
+  const { host } = destination;
   const isSecure = url.protocol === 'https:';
   const request = { ...options, path: url.pathname + url.search, headers: { ...headers, host: url.host } };
 
@@ -36,11 +37,11 @@ export async function requestTo(
     return (isSecure ? https : http).request({ ...request, ...reachable(destination, way) });
   }
   // Proxies commonly tunnel only to port 443, and take plain HTTP as a request for the whole URL.
-  if (proxy && !addresses && !isSecure) {
+  // But they resolve that URL's name, so a checked name needs a tunnel all the same.
+  if (proxy && !isSecure && (!addresses || isIP(host))) {
     return askProxy(proxy, way, { ...request, path: url.origin + request.path });
   }
   const socket = await connectTo(destination, way);
-  const { host } = destination;
   const connection = isSecure ? tls.connect({ socket, host, servername: isIP(host) ? '' : host }) : socket;
   return http.request({ ...request, createConnection: () => connection });
 }

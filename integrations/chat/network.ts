@@ -73,6 +73,7 @@ async function wayTo(
   const address = await publicAddress(destination.host).catch((error: unknown) => {
     throw error instanceof SendError ? error : sendError(error, PROXY_GETS_ADDRESSES);
   });
+  if (address === destination.host) return { dispatcher: throughProxy(proxy, LIMITS) };
   return { dispatcher: throughProxy(proxy, { ...LIMITS, address }), advice: PROXY_GETS_ADDRESSES };
 }
 
