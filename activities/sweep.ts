@@ -13,6 +13,7 @@ import { sandboxOf, type WorkerContext } from './context';
 import { followSandbox } from './follow-sandbox';
 import { evictIfHog } from './full-disk';
 import { backgroundJobs, type Duties } from './repeat';
+import { trySalvage } from './tries';
 
 const SALVAGE_EVERY_MS = 20_000;
 
@@ -70,7 +71,11 @@ async function removeOrphans(
  * Does for a sandbox what its workflow no longer can: stops it, keeps its log and work, and removes it.
  * False if it has to stay, because its work cannot be saved yet.
  */
-async function salvage(context: WorkerContext, runId: string, signal: AbortSignal): Promise<boolean> {
+function salvage(context: WorkerContext, runId: string, signal: AbortSignal): Promise<boolean> {
+  return trySalvage(context, runId, () => saveAndRemove(context, runId, signal));
+}
+
+async function saveAndRemove(context: WorkerContext, runId: string, signal: AbortSignal): Promise<boolean> {
   const sandbox = sandboxOf(context, runId);
   const faultOf = (error: unknown): Failure => {
     if (error instanceof RunFault) return error.failure;

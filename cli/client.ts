@@ -9,6 +9,7 @@ import type { Capacity } from '../domain/engine';
 import type { RunEvent, Verbosity } from '../domain/event';
 import type { IssueSummary } from '../domain/forge';
 import type { Health } from '../domain/health';
+import type { LeftAside } from '../domain/left-aside';
 import type { Page } from '../domain/page';
 import type {
   AccountChanges,
@@ -197,6 +198,7 @@ export class RuntreeClient {
   createToken = (body: TokenInput): Promise<NewToken> => this.#json('POST', '/tokens', { body });
   revokeToken = (id: string): Promise<unknown> => this.#send('DELETE', `/tokens/${id}`);
   audit = (query: Query): Promise<Page<AuditEntry>> => this.#json('GET', '/audit', { query });
+  leftAside = (runId: string): Promise<Page<LeftAside>> => this.#json('GET', `/runs/${runId}/left-aside`);
   usage = (query: Query): Promise<UsageReport> => this.#json('GET', '/usage', { query });
 
   async removeSecret(name: string): Promise<void> {

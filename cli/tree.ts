@@ -5,6 +5,7 @@ import { isFinal } from '../domain/status';
 import { shorten } from '../domain/text';
 import { flatten, type RunTree } from '../domain/tree';
 import { isOutage, type RuntreeClient } from './client';
+import { renderLeftAside } from './left-aside';
 import { inert, type Output, type Paint } from './output';
 import { formatTotalCost, paintStatus, runDuration, shortId, table } from './render';
 
@@ -73,12 +74,13 @@ export async function watchTree(
 
   for (;;) {
     const began = Date.now();
-    const tree = await client.tree(runId).catch((error: unknown) => {
-      if (!isOutage(error)) throw error;
-    });
+    const tree = await client.tree(runId).catch(unlessOutage);
     for (const run of tree ? flatten(tree).slice(1) : []) {
-      if (run.kind === 'human' && run.status === 'waiting') {
-        tell(`asked ${run.id}`, () => renderQuestion(run, out.paint));
+      if (run.kind === 'human' && run.status === 'waiting' && !told.has(`asked ${run.id}`)) {
+        // After an outage, the next round asks again.
+        const leftAside = await renderLeftAside(client, run).catch(unlessOutage);
+        if (leftAside !== undefined)
+          tell(`asked ${run.id}`, () => renderQuestion(run, out.paint) + leftAside);
       }
       if (!out.isLive && isFinal(run.status)) {
         tell(run.id, () => `${labelOf(run)}: ${stateOf(run, out.paint)}`);
@@ -96,4 +98,8 @@ export async function watchTree(
     // A large tree is asked for less often.
     await delay(Math.max(POLL_MS, tree ? 4 * (Date.now() - began) : 0));
   }
+}
+
+function unlessOutage(error: unknown): undefined {
+  if (!isOutage(error)) throw error;
 }

@@ -11,6 +11,7 @@ import { readProject, selectProjects } from '../store/projects';
 import { readRun, selectRuns, selectTree } from '../store/runs';
 import { readTask, selectTasks } from '../store/tasks';
 import { readPatch } from '../store/work';
+import { readAsidePatch } from './left-aside';
 import { refuseIfPruned } from './retention';
 import type { Services } from './services';
 
@@ -60,6 +61,7 @@ export async function getDiff(
   query: DiffQuery,
 ): Promise<Buffer> {
   const run = await readRun(db, scope, runId);
+  if (query.aside) return readAsidePatch(db, run, query.aside);
   if (!isFinal(run.status) && run.kind !== 'human') {
     throw conflict(`The run is still ${run.status}. Its diff exists once it has ended.`);
   }

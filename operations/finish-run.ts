@@ -1,5 +1,6 @@
 import type { RunEvent } from '../domain/event';
 import { type Failure, failure, isInterruption } from '../domain/failure';
+import { summarizeLeftAside } from '../domain/left-aside';
 import { type ContainerExit, Ending } from '../domain/sandbox';
 import type { SandboxSpec } from '../domain/spec';
 import { CANCELLED, failedWith, isFinal, type RunStatus, SUCCEEDED } from '../domain/status';
@@ -8,6 +9,7 @@ import { readAnswer } from '../domain/workflow/output-schema';
 import { loadUnfinishedBelow } from '../store/children';
 import type { Db } from '../store/database';
 import { findLastEvent } from '../store/events';
+import { selectLeftAside } from '../store/left-aside';
 import type { RunEnd } from '../store/run-state';
 import { loadRun, lockRun, type StoredRun } from '../store/runs';
 import { deliver } from './deliver';
@@ -80,9 +82,11 @@ export async function sandboxEnd(
   const cause = verdict && isInterruption(verdict.code) ? (observed.failure ?? verdict) : verdict;
   const fault = exit ? (cause ?? observed.failure ?? answer.failure) : faultOf(observed);
   if (!fault) {
+    const leftAside = (await selectLeftAside(tx, run.id)).filter(({ runId }) => runId === run.id);
     return {
       ...facts,
       ...SUCCEEDED,
+      message: [observed.message, summarizeLeftAside(leftAside)].filter(Boolean).join(' ') || undefined,
       ...(!spec.readOnly && !spec.merge && !run.changes?.files && { outcome: 'unchanged' }),
     };
   }

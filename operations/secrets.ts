@@ -2,7 +2,7 @@ import type { Scope } from '../domain/common';
 import { secretsIn, type Variables } from '../domain/environment';
 import { RunFault } from '../domain/failure';
 import type { Page } from '../domain/page';
-import { type Redact, redactor } from '../domain/redaction';
+import { type Redact, type Redactor, redactor } from '../domain/redaction';
 import { notFound } from '../domain/refusal';
 import type { RevealedSecret, Secret, SecretChanges, SecretInput } from '../domain/secret';
 import { maskTokens } from '../domain/tokens/mask';
@@ -78,7 +78,7 @@ export async function workspaceRedactor({ db, secretsKey }: Services, scope: Sco
 const UNMISTAKABLE_LENGTH = 16;
 
 /** For a diff: the secrets that the run or its workflow hands to a sandbox, and those that are not there by chance. */
-export async function patchRedactor({ db, secretsKey }: Services, run: StoredRun): Promise<Redact> {
+export async function patchRedactor({ db, secretsKey }: Services, run: StoredRun): Promise<Redactor> {
   const { spec } = run.parentRunId ? await loadRun(db, run.rootRunId) : run;
   const nodes = linkedNodes(spec.type === 'workflow' ? [spec.node] : []);
   const handed = [

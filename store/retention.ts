@@ -51,6 +51,7 @@ export async function removeWork(tx: Db, rootIds: string[]): Promise<void> {
       DELETE FROM work USING unused WHERE work.project_id = unused.project_id AND work.commit = unused.commit
     )
     DELETE FROM diffs USING unused WHERE diffs.project_id = unused.project_id AND to_commit = unused.commit`;
+  await tx.leftAside.deleteMany({ where: { run: { rootRunId: { in: rootIds } } } });
   await tx.$executeRaw`
     DELETE FROM conversations USING runs WHERE run_id = runs.id AND work_pruned_at IS NOT NULL
       AND NOT EXISTS (SELECT FROM runs kept WHERE kept.follow_up_of_run_id = run_id AND kept.work_pruned_at IS NULL)`;

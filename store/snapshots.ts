@@ -2,6 +2,7 @@ import type { Scope } from '../domain/common';
 import { RunFault } from '../domain/failure';
 import type { Snapshot } from '../domain/upload';
 import { bytes, type Db } from './database';
+import { readLarge, sql } from './large-values';
 
 export interface SnapshotPack {
   commit: string;
@@ -26,10 +27,11 @@ export async function projectHasSnapshot(db: Db, projectId: string, id: string):
 }
 
 export async function readSnapshotPack(db: Db, { workspaceId }: Scope, id: string): Promise<SnapshotPack> {
-  const snapshot = await db.snapshot.findUnique({ where: { id, workspaceId } });
-  if (!snapshot) {
+  const snapshot = await db.snapshot.findUnique({ where: { id, workspaceId }, omit: { pack: true } });
+  const pack = snapshot && (await readLarge(db, sql`SELECT pack FROM snapshots WHERE id = ${id}::uuid`));
+  if (!snapshot || !pack) {
     const cause = 'The uploaded checkout was deleted with its run, or is older than RUNTREE_KEEP_WORK';
     throw new RunFault('checkout_failed', cause, 'Restart the task with --upload.');
   }
-  return { commit: snapshot.commit, pack: Buffer.from(snapshot.pack) };
+  return { commit: snapshot.commit, pack };
 }

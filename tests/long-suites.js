@@ -4,6 +4,7 @@
 exports.CI_SUITES = [
   'crashes/outages',
   'crashes/runs',
+  'crashes/tries',
   'crashes/workflows',
   'publishing/issue-to-pull-request',
   'publishing/pull-requests',

@@ -1,4 +1,5 @@
 import { EventQuery, EventStreamQuery, RunEvent } from '../../domain/event';
+import { LeftAside } from '../../domain/left-aside';
 import { pageOf } from '../../domain/page';
 import { requirePerson } from '../../domain/people';
 import {
@@ -17,6 +18,7 @@ import { getDiff, getRun, getTree, listRuns } from '../../operations/browse';
 import { cancelRun } from '../../operations/cancel-run';
 import { deleteRun } from '../../operations/delete-run';
 import { followUp } from '../../operations/follow-up';
+import { listLeftAside } from '../../operations/left-aside';
 import { followEvents, listEvents } from '../../operations/read-events';
 import { replayRun } from '../../operations/replay-run';
 import { decide } from '../../operations/workflows/decide';
@@ -64,6 +66,11 @@ export const runRoutes = [
       answer: 'text/x-diff',
     },
     ({ services, actor, id, query }) => getDiff(services, actor, id, query),
+  ),
+  route(
+    'GET /runs/:id/left-aside',
+    { summary: "List the work that agents left outside a run's commit", answer: pageOf(LeftAside) },
+    ({ services, actor, id }) => listLeftAside(services, actor, id),
   ),
   route(
     'POST /runs/:id/cancel',

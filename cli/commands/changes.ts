@@ -16,12 +16,15 @@ export function addChangeCommands(program: Program): void {
     .description("Print a run's changes as a patch")
     .argument('<run>')
     .option('--all', 'with the changes of the runs before it, as for a follow-up')
-    .action(async (id, { all }) => {
+    .option('--aside <number>', 'instead, work that its agent left aside; `runtree show` lists that', Number)
+    .action(async (id, { all, aside }) => {
       const { client, out } = openSession(program);
       const run = await findRun(client, id);
-      const patch = await client.diff(run.id, { since: all && 'origin' });
-      const { commit } = run;
-      const [baseCommit, changes] = all ? [run.originCommit, undefined] : [run.baseCommit, run.changes];
+      const patch = await client.diff(run.id, { since: all && 'origin', aside });
+      const left = aside === undefined ? [] : (await client.leftAside(run.id)).items;
+      const { baseCommit, commit, changes }: Partial<Pick<Run, 'baseCommit' | 'commit' | 'changes'>> =
+        left.find(({ runId, number }) => runId === run.id && number === aside) ??
+        (all ? { baseCommit: run.originCommit, commit: run.commit } : run);
 
       if (patch.length === 0 && !out.json) out.warn(nothingToShow(run));
       // A patch is bytes, and a pipe gets them as they are.

@@ -4,6 +4,7 @@ import type { RunEvent } from '../../domain/event';
 import { isFinal } from '../../domain/status';
 import { allPages } from '../client';
 import { verbosityOption } from '../flags';
+import { renderLeftAside } from '../left-aside';
 import { cursorOption, limitOption, printPage } from '../listing';
 import { findProject, findRun, findRunOrTask, findTask, isRun } from '../lookup';
 import { parseSeconds } from '../parsers';
@@ -59,7 +60,10 @@ export function addRunCommands(program: Program): void {
       const { client, out } = openSession(program);
       const found = await findRunOrTask(client, id);
       const project = await client.project(found.projectId);
-      if (isRun(found)) return out.result(found, (paint) => describeRun(found, project, paint));
+      if (isRun(found)) {
+        const leftAside = await renderLeftAside(client, found);
+        return out.result(found, (paint) => describeRun(found, project, paint) + leftAside);
+      }
       const [runs, subtasks] = await Promise.all([
         client.runs({ taskId: found.id }),
         client.tasks({ parentTaskId: found.id }),

@@ -4,6 +4,7 @@ import { MAX_OUTPUT_BYTES } from '../../domain/limits';
 import type { Run } from '../../domain/run';
 import { allPages, type RuntreeClient } from '../client';
 import { readText } from '../input';
+import { renderLeftAside } from '../left-aside';
 import { findRun } from '../lookup';
 import { inert } from '../output';
 import { ago, shortId } from '../render';
@@ -39,14 +40,17 @@ export function addSteeringCommands(program: Program): void {
       for (const id of out.json ? [] : new Set(items.map(({ rootRunId }) => rootRunId))) {
         titles.set(id, (await client.run(id)).title);
       }
+      const leftAside = new Map<Run, string>();
+      for (const run of out.json ? [] : items) leftAside.set(run, await renderLeftAside(client, run));
       out.result({ items, nextCursor: null }, (paint) => {
         const heading = (run: Run): string =>
           paint.dim(
             `${titles.get(run.rootRunId) ?? ''} (${shortId({ id: run.rootRunId })}), ${ago(run.createdAt)}`,
           );
         return (
-          items.map((run) => `${heading(run)}\n${renderQuestion(run, paint)}`).join('\n\n') ||
-          'Nothing waits for a decision.'
+          items
+            .map((run) => `${heading(run)}\n${renderQuestion(run, paint)}${leftAside.get(run) ?? ''}`)
+            .join('\n\n') || 'Nothing waits for a decision.'
         );
       });
     });

@@ -1,4 +1,5 @@
 // How runs read in a message.
+import { type LeftAside, summarizeLeftAside } from '../left-aside';
 import { describeChanges, type Run } from '../run';
 import { formatTotalCost, runDuration, shortId } from '../run-figures';
 import type { RunStatus } from '../status';
@@ -38,7 +39,7 @@ export function runMessage(report: RunReport): Message {
   };
 }
 
-export function approvalMessage(report: RunReport): Message {
+export function approvalMessage(report: RunReport, leftAside: LeftAside[] = []): Message {
   const { run, root } = report;
   if (run.spec.type !== 'human') return runMessage(report);
   const { message, choices, approvers, timeoutSeconds } = run.spec;
@@ -47,7 +48,9 @@ export function approvalMessage(report: RunReport): Message {
   return {
     ...placed(report),
     headline: 'Approval needed',
-    text: [message, approvers && `For: ${approvers.join(', ')}`].filter(Boolean).join('\n\n'),
+    text: [message, summarizeLeftAside(leftAside), approvers && `For: ${approvers.join(', ')}`]
+      .filter(Boolean)
+      .join('\n\n'),
     note: [
       `Run ${shortId(root)}`,
       run.changes && describeChanges(run.changes),

@@ -1,6 +1,7 @@
 // What Runtree writes on a forge. Whatever a person or an agent wrote stands in code, where no forge looks for
 // mentions, closing keywords or quick actions.
 import { OWN_MARKER } from '../forge';
+import { describeLeftAside, type LeftAside } from '../left-aside';
 import type { Run } from '../run';
 import { fenced, KB, shorten } from '../text';
 import type { Publication } from './publication';
@@ -8,6 +9,7 @@ import type { Publication } from './publication';
 /** GitHub takes 65,536 characters, and the others more. */
 const MAX_SUMMARIES_LENGTH = 24 * KB;
 const MAX_VERDICTS = 100;
+const MAX_LEFT_ASIDE = 10;
 
 export type Verdict = Pick<Run, 'title' | 'kind' | 'status' | 'outcome' | 'decidedBy'>;
 
@@ -21,6 +23,7 @@ export interface Account {
 export interface Description extends Account {
   commit: string;
   verdicts: Verdict[];
+  leftAside?: LeftAside[];
   /** A closing reference, or the address of an issue elsewhere. */
   issue?: string;
 }
@@ -32,13 +35,20 @@ export function marker(...subject: string[]): string {
 
 export const PULL_REQUEST_MARKER = marker('pull request');
 
-export function describePullRequest({ commit, verdicts, issue, ...account }: Description): string {
+export function describePullRequest({
+  commit,
+  verdicts,
+  leftAside = [],
+  issue,
+  ...account
+}: Description): string {
   const checked = verdicts.slice(0, MAX_VERDICTS).map((verdict) => `- ${describeVerdict(verdict)}`);
   return paragraphs(
     ...quoteSummaries(account.summaries),
     checked.length > 0
       ? `**On ${commit.slice(0, 8)}**\n\n${checked.join('\n')}`
       : `No gate or person has checked ${commit.slice(0, 8)}.`,
+    listLeftAside(leftAside),
     issue,
     signature(account),
   );
@@ -66,6 +76,17 @@ export function describeResult(run: Run, account: Account): string {
       ? `The work is on the branch ${code(branch)}.`
       : `Nothing was ${changes?.files ? 'pushed' : 'changed'}.`;
   return paragraphs(`The run ${ending}. ${work}`, ...quoteSummaries(account.summaries), signature(account));
+}
+
+function listLeftAside(all: LeftAside[]): string | false {
+  const lines = all
+    .slice(0, MAX_LEFT_ASIDE)
+    .map((aside) => `- ${code(shorten(describeLeftAside(aside), KB))}`);
+  if (all.length > lines.length) lines.push(`- and ${all.length - lines.length} more`);
+  return (
+    all.length > 0 &&
+    `**Left aside, and not in this pull request.** The run has what was kept.\n\n${lines.join('\n')}`
+  );
 }
 
 function describeVerdict({ title, kind, status, outcome, decidedBy }: Verdict): string {

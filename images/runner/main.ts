@@ -1,6 +1,6 @@
 // The sandbox's main process. With the argument `collect`, it only saves the work that a dead runner left;
 // with `shed`, it makes room on a full disk.
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import type { Ending, Job } from '../../domain/sandbox';
 import { encodeFrame } from '../frames';
 import { CHECKED_OUT, JOB_FILE } from '../layout';
@@ -13,6 +13,7 @@ import { saveWork, shed } from './save-work';
 import { setUp } from './setup';
 import { closeSetupCache } from './setup-cache';
 import { Supervisor } from './supervise';
+import { markCheckedOut } from './work/baseline';
 
 const EXIT_CLAIM_REFUSED = 75;
 
@@ -45,7 +46,7 @@ async function run(job: Job): Promise<void> {
   const unready = await setUp(job, supervisor).catch(endAs('setup_failed'));
   if (unready) end(unready);
   if (job.cachesSetup) await closeSetupCache(job.token).catch(endAs('gateway_unavailable'));
-  writeFileSync(CHECKED_OUT, '');
+  await markCheckedOut(job).catch(endAs('checkout_failed'));
 
   const ending = await runAgent(job, supervisor).catch(endAs('image_unusable'));
   // Without a bundle, the worker tries again in a collector and reports why that fails.

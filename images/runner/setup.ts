@@ -54,7 +54,10 @@ async function setProductsAside({ mergeCommit }: Job): Promise<void> {
   if (made.length > 0) notify(`The setup made these, so they stay out of the diff: ${named(made)}`);
 
   const changed = mergeCommit ? [] : await list('--modified');
-  if (changed.length > 0) notify(`The setup changed these, so the diff includes that: ${named(changed)}`);
+  if (changed.length > 0)
+    notify(
+      `The setup changed these, so they stay out of the diff unless the agent edits them: ${named(changed)}`,
+    );
 }
 
 /** File by file where it can be, so that the agent's own files beside them are kept. */

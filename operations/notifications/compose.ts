@@ -5,6 +5,7 @@ import type { Scope } from '../../domain/common';
 import { findLastEvent } from '../../store/events';
 import { readProject } from '../../store/projects';
 import { readRun } from '../../store/runs';
+import { leftAsideOf } from '../left-aside';
 import type { Services } from '../services';
 
 /** What is said, for people and for programs. */
@@ -43,7 +44,9 @@ export async function compose(
     }
     case 'approval_needed': {
       const report = await reportOn(services, scope, subject.runId);
-      return report.run.finishedAt ? undefined : { message: approvalMessage(report), data: dataOf(report) };
+      if (report.run.finishedAt) return undefined;
+      const leftAside = await leftAsideOf(services.db, report.run);
+      return { message: approvalMessage(report, leftAside), data: dataOf(report) };
     }
     case 'budget_reached': {
       const report = await reportOn(services, scope, subject.runId);

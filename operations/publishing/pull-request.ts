@@ -4,6 +4,7 @@ import type { Publication, PublishSettings } from '../../domain/publishing/publi
 import { MAX_TITLE_LENGTH } from '../../domain/task';
 import { shorten } from '../../domain/text';
 import type { Forge } from '../../integrations/forges/forge';
+import { selectLeftAside } from '../../store/left-aside';
 import type { Services } from '../services';
 import { commentOnce } from './comment-once';
 import { accountOf, type History, verdictsOn } from './history';
@@ -23,6 +24,7 @@ export async function proposeWork(
     ...(await accountOf(services, history)),
     commit,
     verdicts: await verdictsOn(services.db, root, commit),
+    leftAside: await selectLeftAside(services.db, root.id),
     issue: issue
       ? forge.closingReference(issue.number)
       : root.spec.issue?.url && `For <${root.spec.issue.url}>`,

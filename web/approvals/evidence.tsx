@@ -2,6 +2,7 @@ import type { ReactNode } from 'react';
 import type { Run } from '../../domain/run';
 import type { RunTree } from '../../domain/tree';
 import { ChangeCount } from '../diff/change-count';
+import { LeftAsideNotice } from '../diff/left-aside';
 import { RunDiff } from '../diff/run-diff';
 import { formatCost } from '../format';
 import { Commit } from '../run/commit';
@@ -28,6 +29,7 @@ export function Evidence({ work, steps, costOf }: Props): ReactNode {
           Gates: <Gates steps={steps} commit={work.commit} />,
         }}
       />
+      <LeftAsideNotice run={work} />
       <RunDiff run={work} />
     </div>
   );

@@ -4,6 +4,7 @@ import type { Capacity } from '../../domain/engine';
 import type { IssueSummary } from '../../domain/forge';
 import type { Health } from '../../domain/health';
 import type { Page } from '../../domain/page';
+import type { LeftAside } from '../../domain/left-aside';
 import type { Profile } from '../../domain/profile';
 import type { Project } from '../../domain/project';
 import type { DiffQuery, Run } from '../../domain/run';
@@ -36,8 +37,8 @@ export function paged<Item>(
   };
 }
 
-export function diffUrl(runId: string, { since }: DiffQuery): string {
-  return `${API}/runs/${runId}/diff${since ? `?since=${since}` : ''}`;
+export function diffUrl(runId: string, { since, aside }: DiffQuery): string {
+  return `${API}/runs/${runId}/diff${aside ? `?aside=${aside}` : since ? `?since=${since}` : ''}`;
 }
 
 export const queries = {
@@ -74,6 +75,8 @@ export const queries = {
   run: (id: string) => read(['run', id], () => get<Run>(`/runs/${id}`)),
   tree: ({ id, rootRunId }: Pick<Run, 'id' | 'rootRunId'>) =>
     read(['tree', rootRunId, id], () => get<RunTree>(`/runs/${id}/tree`)),
+  leftAside: ({ id, rootRunId }: Pick<Run, 'id' | 'rootRunId'>) =>
+    read(['tree', rootRunId, id, 'left-aside'], () => getAll<LeftAside>(`/runs/${id}/left-aside`)),
   diff: ({ id, commit }: Pick<Run, 'id' | 'commit'>, query: DiffQuery) =>
     read(['fixed', 'diff', id, commit, query], async () => (await request('GET', diffUrl(id, query))).text()),
 };

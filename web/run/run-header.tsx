@@ -5,6 +5,7 @@ import { Link } from 'react-router';
 import type { Run } from '../../domain/run';
 import { DecideButton } from '../approvals/decide-button';
 import { queries } from '../data/queries';
+import { LeftAsideNotice } from '../diff/left-aside';
 import { LinkButton } from '../ui/button';
 import { Notice } from '../ui/notice';
 import { DetailHeading } from '../ui/page';
@@ -36,6 +37,7 @@ export function RunHeader({ run }: { run: Run }): ReactNode {
         ) : (
           run.message && <Notice tone="info">{run.message}</Notice>
         )}
+        <LeftAsideNotice run={run} />
       </div>
     </header>
   );

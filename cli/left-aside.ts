@@ -1,0 +1,10 @@
+import { describeWithCommand } from '../domain/left-aside';
+import type { Run } from '../domain/run';
+import type { RuntreeClient } from './client';
+import { inert } from './output';
+
+/** Lines to put after a run or a question. Empty if nothing was left aside. */
+export async function renderLeftAside(client: RuntreeClient, run: Run): Promise<string> {
+  const { items } = await client.leftAside(run.id);
+  return items.map((aside) => `\n  Left aside. ${inert(describeWithCommand(aside))}`).join('');
+}
