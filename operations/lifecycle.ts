@@ -94,14 +94,17 @@ async function updateAncestors(tx: Db, { ancestorIds }: StoredRun): Promise<void
   for (const id of ancestorIds.toReversed()) if (!(await deriveStatus(tx, id))) return;
 }
 
-function trailAfter({ nodeId, kind, spec, ...run }: StoredRun, end: RunEnd): Trail {
+function trailAfter({ nodeId, spec, ...run }: StoredRun, end: RunEnd): Trail {
   const trail = end.trail ?? run.trail;
   const commit = end.commit ?? run.commit;
-  if (!nodeId || !commit) return trail;
+  // A reused run has judged nothing itself, and brings the trail of its original.
+  if (!nodeId || !commit || run.reusedFromRunId) return trail;
 
-  if (spec.type === 'human') return afterHuman(trail, nodeId, commit, spec.choices, end.outcome ?? '');
-  const verdict = { node: nodeId, commit, passed: end.status === 'succeeded' };
-  return afterNode(trail, verdict, { isRunGate: kind === 'gate' && spec.type === 'sandbox' });
+  if (spec.type !== 'human') {
+    return afterNode(trail, { node: nodeId, commit, passed: end.status === 'succeeded' });
+  }
+  const choices = [...spec.choices, ...(spec.withheld ?? []).map(({ choice }) => choice)];
+  return afterHuman(trail, nodeId, commit, choices, end.outcome ?? '');
 }
 
 function describe({ status, outcome, failure, decidedBy, message }: RunEnd): string {

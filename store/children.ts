@@ -1,17 +1,19 @@
 // The children of a workflow run, read narrowly: a loop has thousands, and is read at every step.
 import type { RunToStart } from '../domain/orchestration';
-import type { Run } from '../domain/run';
+import type { Recheck, Run } from '../domain/run';
+import type { GateOrGroup } from '../domain/workflow/binding';
 import type { Step } from '../domain/workflow/routing';
 import type { Db } from './database';
 import { loadRuns, type StoredRun } from './runs';
 
-export type StoredStep = Step & Pick<Run, 'attempt' | 'taskId'>;
+export type StoredStep = Step & Pick<Run, 'attempt' | 'taskId' | 'kind'> & { recheck: Recheck | null };
 
 /** The latest run of each node, in the order in which they were entered. */
 export async function selectSteps(db: Db, parentRunId: string): Promise<StoredStep[]> {
   return db.$queryRaw`
     SELECT id, node_id AS "nodeId", status::text, outcome, failure, visit, retry, attempt, task_id AS "taskId",
-      (extract(epoch FROM finished_at) * 1000)::float8 AS "finishedAt", reused_from_run_id IS NOT NULL AS reused
+      (extract(epoch FROM finished_at) * 1000)::float8 AS "finishedAt", reused_from_run_id IS NOT NULL AS reused,
+      kind::text, CASE WHEN kind = 'gate' THEN input -> 'recheck' END AS recheck
     FROM runs WHERE parent_run_id = ${parentRunId}::uuid AND (node_id, attempt) IN (
       SELECT node_id, max(attempt) FROM runs WHERE parent_run_id = ${parentRunId}::uuid GROUP BY node_id
     )
@@ -33,6 +35,34 @@ export async function selectResults(db: Db, parentRunId: string): Promise<Map<st
       WHERE parent_run_id = ${parentRunId}::uuid AND finished_at IS NOT NULL GROUP BY node_id
     )`;
   return new Map(rows.map(({ node, ...result }) => [node, result]));
+}
+
+/** A tree's root, its groups and its finished `run` gates, with those below the groups that it reuses. */
+export async function selectGatesAndGroups(db: Db, rootRunId: string): Promise<GateOrGroup[]> {
+  // A revision starts at the head of its branch, which is an agent's work.
+  return db.$queryRaw`
+    WITH RECURSIVE tree AS (
+      SELECT id, parent_run_id, position FROM runs WHERE id = ${rootRunId}::uuid
+      UNION
+      SELECT coalesce(child.reused_from_run_id, child.id), child.parent_run_id, child.position
+      FROM tree JOIN runs child ON child.parent_run_id = tree.id WHERE child.kind IN ('gate', 'workflow')
+    )
+    SELECT run.id, tree.parent_run_id AS "parentRunId", run.node_id AS "nodeId", run.kind::text, run.status::text,
+      coalesce(run.commit, run.base_commit) AS commit,
+      run.base_commit <> run.origin_commit OR root.input @> '{"revision": {"resumes": true}}' AS "onWork",
+      md5((CASE WHEN run.kind = 'gate' THEN run.spec ELSE run.input -> 'item' END)::text) AS hash,
+      run.input #>> '{recheck,ofRunId}' AS "recheckOf"
+    FROM tree JOIN runs run USING (id) JOIN runs root ON root.id = run.root_run_id
+    WHERE run.kind = 'workflow' OR run.finished_at IS NOT NULL AND run.spec ->> 'type' IN ('sandbox', 'unresolved')
+    ORDER BY tree.parent_run_id IS NOT NULL, tree.position`;
+}
+
+export async function findChild(
+  db: Db,
+  parentRunId: string,
+  { nodeId, attempt }: Pick<Run, 'nodeId' | 'attempt'>,
+): Promise<StoredRun | undefined> {
+  return (await loadRuns(db, { parentRunId, nodeId, attempt }))[0];
 }
 
 export async function selectUnfinishedChildren(

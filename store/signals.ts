@@ -1,4 +1,5 @@
 import type { Signal } from '../domain/run';
+import { deadlineOf } from '../domain/workflow/step';
 import { type Db, json } from './database';
 import type { StoredRun } from './runs';
 
@@ -11,9 +12,10 @@ export async function countUntakenSignals(db: Db, runId: string): Promise<number
   return db.signal.count({ where: { runId, takenByRunId: null } });
 }
 
-/** Gives the gate the oldest signal of that name that was sent to a run above it. It must hold the tree's lock. */
+/** Gives the gate the oldest signal of that name that was sent in time to a run above it. It must hold the tree's lock. */
 export async function takeSignal(tx: Db, gate: StoredRun, name: string): Promise<{ body: unknown } | null> {
-  const where = { runId: { in: gate.ancestorIds }, name, takenByRunId: null };
+  const createdAt = { lte: deadlineOf(gate) };
+  const where = { runId: { in: gate.ancestorIds }, name, takenByRunId: null, createdAt };
   const signal = await tx.signal.findFirst({ where, orderBy: { position: 'asc' } });
   return signal && tx.signal.update({ where: { id: signal.id }, data: { takenByRunId: gate.id } });
 }

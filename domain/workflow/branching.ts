@@ -13,13 +13,13 @@ export interface Fan {
 /** The branches of `each` are its body, once for each item, named by their index. */
 export function fanOf(group: GroupNode, itemCount: number | undefined, concurrency = Infinity): Fan {
   if (itemCount === undefined) return { group, branches: group.parallel ?? [], concurrency };
+  const branches = Array.from({ length: itemCount }, (_, index) => branchOf(group, String(index)));
+  return { group, branches, concurrency };
+}
+
+export function branchOf(group: GroupNode, name: string): GroupNode {
   const { nodes, parallel, uses, used, inputs, onConflict } = group;
-  const body = { kind: 'workflow' as const, routes: [], nodes, parallel, uses, used, inputs, onConflict };
-  return {
-    group,
-    branches: Array.from({ length: itemCount }, (_, index) => ({ ...body, name: String(index) })),
-    concurrency,
-  };
+  return { kind: 'workflow', name, routes: [], nodes, parallel, uses, used, inputs, onConflict };
 }
 
 /** `winner` is the key of the branch that the group's picker has chosen, once it has. */

@@ -1,5 +1,6 @@
 // What a body does next, given how its nodes have ended. Pure, so the same runs always give the same move.
 import { type Failure, failure, isBudgetStop } from '../failure';
+import type { Recheck } from '../run';
 import { CANCELLED, type Conclusion, failedWith, isFinal, type RunStatus, SUCCEEDED } from '../status';
 import { type Node, routeOf } from './definition';
 
@@ -23,6 +24,7 @@ export interface Entry {
   retry: number;
   /** The steps that it follows: none at the start of a body, the failed try for a retry. */
   after: Step[];
+  recheck?: Recheck;
 }
 
 export type Move =
@@ -37,17 +39,18 @@ const MAX_BACKOFF_SECONDS = 3600;
 
 /** `steps` are in the order in which they were entered. */
 export function moveInSequence(nodes: Node[], steps: Step[], now: number): Move {
-  const named = (name: string | undefined): Node | undefined => nodes.find((node) => node.name === name);
   const last = steps.at(-1);
-  const node = last ? named(last.nodeId) : nodes[0];
+  const node = last ? nodes.find(({ name }) => name === last.nodeId) : nodes[0];
   if (!node) return { type: 'end', conclusion: SUCCEEDED };
   if (!last) return { type: 'enter', entries: [{ node, visit: 1, retry: 0, after: [] }] };
+  return pendingMove(node, last, now) ?? followRoute(nodes, steps, routeOf(node, outcomeOf(last)), last);
+}
 
-  const unsettled = pendingMove(node, last, now);
-  if (unsettled) return unsettled;
-
-  let target = named(routeOf(node, outcomeOf(last)));
-  if (!target) return { type: 'end', conclusion: conclusionOf(node, last), last };
+/** The move from the last step to the node of that name, or to the body's end if there is none. */
+export function followRoute(nodes: Node[], steps: Step[], route: string | undefined, last: Step): Move {
+  const named = (name: string | undefined): Node | undefined => nodes.find((node) => node.name === name);
+  let target = named(route);
+  if (!target) return { type: 'end', conclusion: conclusionOf({ name: last.nodeId }, last), last };
   for (;;) {
     const { name, maxVisits = Infinity } = target;
     const visits = steps.find(({ nodeId }) => nodeId === name)?.visit ?? 0;

@@ -3,14 +3,29 @@ import { failure } from '../failure';
 import type { Run } from '../run';
 import type { StepSpec } from '../spec';
 import { CANCELLED, type Conclusion, failedWith, SUCCEEDED } from '../status';
-import { type Trail, uncheckedCommit } from './trail';
+import { type Trail, type Verdict, uncheckedCommit } from './trail';
 
 export type StepEnd = Conclusion & Partial<Pick<Run, 'message' | 'output'>>;
+
+/** The work as it reaches a step. Only an end needs its binding gates. */
+interface Work {
+  commit: string;
+  trail: Trail;
+  gates?: Verdict[];
+}
+
+/** When a person or a signal is too late. */
+export function deadlineOf({ spec, startedAt }: Pick<Run, 'spec' | 'startedAt'>): Date | undefined {
+  const seconds = 'timeoutSeconds' in spec ? spec.timeoutSeconds : null;
+  return startedAt && seconds !== null ? new Date(Date.parse(startedAt) + seconds * 1000) : undefined;
+}
+
+export const UNDECIDED = timedOut('Nobody decided in time');
 
 /** How the step ends now, or how many milliseconds it may still wait. Null is for ever. */
 export function settle(
   spec: Exclude<StepSpec, { type: 'checks' }>,
-  run: { commit: string; trail: Trail },
+  work: Work,
   elapsedMs: number,
 ): StepEnd | { waitMs: number | null } {
   const after = (seconds: number | null, end: StepEnd): StepEnd | { waitMs: number | null } => {
@@ -24,11 +39,11 @@ export function settle(
     case 'signal':
       return after(spec.timeoutSeconds, timedOut(`The signal ${spec.signal} did not come in time`));
     case 'human':
-      return after(spec.timeoutSeconds, timedOut('Nobody decided in time'));
+      return after(spec.timeoutSeconds, UNDECIDED);
     case 'if':
       return endOfCondition(spec);
     case 'end':
-      return endOf(spec, run);
+      return endOf(spec, work);
     case 'unresolved':
       return failedWith(failure('internal_error', 'The node has no settings'));
   }
@@ -44,12 +59,10 @@ export function timedOut(cause: string): StepEnd {
   return { ...failedWith(failure('timeout', cause, nextStep)), outcome: 'timeout' };
 }
 
-function endOf(
-  spec: Extract<StepSpec, { type: 'end' }>,
-  { commit, trail }: { commit: string; trail: Trail },
-): StepEnd {
+function endOf(spec: Extract<StepSpec, { type: 'end' }>, { commit, trail, gates }: Work): StepEnd {
   const { status, message, output, requires, gitWorkflow } = spec;
-  const unchecked = gitWorkflow !== 'none' || requires ? uncheckedCommit(trail, commit, requires) : null;
+  const unchecked =
+    gitWorkflow !== 'none' || requires ? uncheckedCommit(trail, commit, requires, gates) : null;
   if (unchecked) return failedWith(unchecked);
 
   const conclusions = {

@@ -2,14 +2,13 @@
 // of a branch that lost count for nothing.
 import { type Failure, failure } from '../failure';
 
-interface Verdict {
+export interface Verdict {
   node: string;
   commit: string;
   passed: boolean;
 }
 
 export interface Trail {
-  lastGate?: Verdict;
   lastApproval?: Verdict;
   /** Of each node's latest visit. */
   verdicts: Verdict[];
@@ -17,12 +16,8 @@ export interface Trail {
 
 export const EMPTY_TRAIL: Trail = { verdicts: [] };
 
-function record(trail: Trail, verdict: Verdict): Trail {
+export function afterNode(trail: Trail, verdict: Verdict): Trail {
   return { ...trail, verdicts: [...trail.verdicts.filter(({ node }) => node !== verdict.node), verdict] };
-}
-
-export function afterNode(trail: Trail, verdict: Verdict, { isRunGate = false } = {}): Trail {
-  return { ...record(trail, verdict), ...(isRunGate && verdict.passed && { lastGate: verdict }) };
 }
 
 export function isApproval(choice: string): boolean {
@@ -40,7 +35,7 @@ export function afterHuman(
   choices: string[],
   outcome: string,
 ): Trail {
-  const next = record(trail, { node, commit, passed: isApproval(outcome) });
+  const next = afterNode(trail, { node, commit, passed: isApproval(outcome) });
   const mayMeanYes = choices.some(isApproval)
     ? isApproval(outcome)
     : choices.includes(outcome) && !/^(reject|rework)$/i.test(outcome);
@@ -58,11 +53,11 @@ export function mergeTrails(before: Trail, branches: Trail[], commit: string): T
       verdict?.commit === inherited?.commit &&
       verdict?.passed === inherited?.passed;
     const own = branches.map(verdictOf).filter((verdict) => !isInherited(verdict));
-    return own.find((verdict) => objection(verdict, commit)) ?? own[0] ?? inherited;
+    const failed = own.find((verdict) => verdict?.passed === false);
+    return failed ?? own.find((verdict) => objection(verdict, commit)) ?? own[0] ?? inherited;
   };
   const nodes = new Set([before, ...branches].flatMap(({ verdicts }) => verdicts.map(({ node }) => node)));
   return {
-    lastGate: merge((trail) => trail.lastGate),
     lastApproval: merge((trail) => trail.lastApproval),
     verdicts: [...nodes].flatMap(
       (name) => merge(({ verdicts }) => verdicts.find(({ node }) => node === name)) ?? [],
@@ -70,14 +65,19 @@ export function mergeTrails(before: Trail, branches: Trail[], commit: string): T
   };
 }
 
-/** Why the commit may not be published, if it may not. */
-export function uncheckedCommit(trail: Trail, commit: string, requires?: string[]): Failure | null {
-  const required = requires?.map(
-    (name) => trail.verdicts.find(({ node }) => node === name) ?? { node: name, commit, passed: false },
-  );
-  const reasons = (required ?? [trail.lastGate, trail.lastApproval]).flatMap(
-    (verdict) => objection(verdict, commit) ?? [],
-  );
+/** Why the commit may not be published, if it may not. `gates` are the `run` gates that bind the end. */
+export function uncheckedCommit(
+  trail: Trail,
+  commit: string,
+  requires?: string[],
+  gates: Verdict[] = [],
+): Failure | null {
+  const required = requires
+    ?.map((name) => trail.verdicts.find(({ node }) => node === name) ?? { node: name, commit, passed: false })
+    // The trail does not hear of a gate that was run again in another body.
+    .filter(({ node, passed }) => !passed || !gates.some((gate) => gate.node === node));
+  const verdicts = [...gates, ...(required ?? [trail.lastApproval])];
+  const reasons = [...new Set(verdicts.flatMap((verdict) => objection(verdict, commit) ?? []))];
   return reasons.length > 0
     ? failure('unchecked_commit', `The work is at ${commit.slice(0, 8)}, but ${reasons.join(', and ')}`)
     : null;

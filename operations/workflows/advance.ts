@@ -4,8 +4,8 @@ import type { RunToStart } from '../../domain/orchestration';
 import type { WorkflowSpec } from '../../domain/spec';
 import { CANCELLED, isFinal, type RunStatus } from '../../domain/status';
 import { fanOf, moveInFan } from '../../domain/workflow/branching';
-import { bodyOf, hasBranches, PICK } from '../../domain/workflow/definition';
-import { type Move, moveInSequence } from '../../domain/workflow/routing';
+import { hasBranches, PICK } from '../../domain/workflow/definition';
+import type { Move } from '../../domain/workflow/routing';
 import { loadByIds, selectSteps, selectUnfinishedChildren, type StoredStep } from '../../store/children';
 import type { Db } from '../../store/database';
 import { setWakeDue } from '../../store/run-state';
@@ -16,7 +16,8 @@ import type { Services } from '../services';
 import { endGroup, mergeBranches, type Workbench } from './conclude';
 import type { GroupRun } from './create-child';
 import { enterNodes } from './enter';
-import { reuseEarlierRuns } from './replay';
+import { moveInBody } from './recheck';
+import { reuseEarlierRuns } from './reuse';
 
 /** Keeps the tree's lock short while a wide fan opens. */
 const ENTRIES_AT_ONCE = 50;
@@ -76,10 +77,10 @@ async function decideMove(tx: Db, runId: string): Promise<{ group: GroupRun; mov
 
   if (group.status === 'queued') {
     await activateRun(tx, group, 'running');
-    await reuseEarlierRuns(tx, group);
     group = await loadRun(tx, runId);
   }
 
+  if (!group.cancelRequestedAt) await reuseEarlierRuns(tx, group);
   const steps = await selectSteps(tx, runId);
   const idle = steps.every(({ status }) => isFinal(status));
   if (group.cancelRequestedAt) {
@@ -102,8 +103,9 @@ async function decideMove(tx: Db, runId: string): Promise<{ group: GroupRun; mov
   return { group, move: losers.length > 0 ? move : { type: 'wait' } };
 }
 
-async function nextMove(db: Db, { spec }: GroupRun, steps: StoredStep[]): Promise<Move> {
-  if (!hasBranches(spec.node)) return moveInSequence(bodyOf(spec.node), steps, Date.now());
+async function nextMove(db: Db, group: GroupRun, steps: StoredStep[]): Promise<Move> {
+  const { spec } = group;
+  if (!hasBranches(spec.node)) return moveInBody(db, group, steps);
   const picker = steps.find(({ nodeId, status }) => nodeId === PICK && status === 'succeeded');
   const fan = fanOf(spec.node, spec.items?.length, spec.concurrency);
   return moveInFan(fan, steps, Date.now(), picker && (await winnerOf(db, picker)));

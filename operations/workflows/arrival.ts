@@ -42,7 +42,9 @@ export async function arrivalOf(
     return {
       commit: commitLeftBy(previous),
       trail: trailLeftBy(previous),
-      input: { feedback: await feedbackFrom(db, previous) },
+      input: {
+        feedback: isPassedRecheck(previous) ? previous.input.feedback : await feedbackFrom(db, previous),
+      },
     };
   }
 
@@ -63,6 +65,11 @@ export async function arrivalOf(
     return { ...start, input: {}, assignment: { candidates } };
   }
   return items ? { ...start, input: { ...start.input, item: items[Number(node.name)] } } : start;
+}
+
+/** It only came between two nodes, so the second hears of the first. */
+function isPassedRecheck({ kind, status, input }: StoredRun): boolean {
+  return kind === 'gate' && status === 'succeeded' && input.recheck !== undefined;
 }
 
 /** A retry runs what the failed try ran. After a reused try it is worked out anew, with the replay's inputs. */

@@ -15,6 +15,7 @@ import type { Services } from '../services';
 import { type Clash, commitLeftBy, trailLeftBy } from './arrival';
 import type { GroupRun } from './create-child';
 import { enterNodes } from './enter';
+import { earlierMerge } from './reuse';
 
 /** What only a worker can do, since it has the mirrors. */
 export interface Workbench {
@@ -63,7 +64,9 @@ export async function mergeBranches(
     ).map((run) => [run.id, run]),
   );
   const branches = move.branches.flatMap(({ id }) => runs.get(id) ?? []);
-  const onto = move.resolver ? commitLeftBy(await loadRun(db, move.resolver.id)) : (group.baseCommit ?? '');
+  const onto = move.resolver
+    ? commitLeftBy(await loadRun(db, move.resolver.id))
+    : ((await earlierMerge(db, group, branches)) ?? group.baseCommit ?? '');
   const merged = await workbench.merge(
     group,
     onto,

@@ -2,11 +2,19 @@ import type { Actor } from '../../domain/common';
 import { isApprover, requireRole } from '../../domain/people';
 import { conflict, invalid, Refusal } from '../../domain/refusal';
 import type { Decision, Run } from '../../domain/run';
+import { nodesAlong } from '../../domain/workflow/lineage';
+import { deadChoices } from '../../domain/workflow/look-ahead';
+import { deadlineOf, UNDECIDED } from '../../domain/workflow/step';
+import { selectSteps } from '../../store/children';
+import type { Db } from '../../store/database';
 import { lockRun, readRun, type StoredRun } from '../../store/runs';
 import { findChanges } from '../../store/work';
 import { deliver } from '../deliver';
 import { endAndWake } from '../lifecycle';
 import type { Services } from '../services';
+import { groupsAbove, nodesOf } from './create-child';
+
+const TOO_LATE = 'The time for this decision has run out.';
 
 /** The decision is final once it is in Postgres. It needs no worker, and competes with the timeout for one lock. */
 export async function decide(
@@ -19,7 +27,7 @@ export async function decide(
   requireRole(actor, 'member');
   await readRun(db, actor, runId);
 
-  await db.$transaction(async (tx) => {
+  const isLate = await db.$transaction(async (tx) => {
     const run = await lockRun(tx, runId);
     const { spec } = run;
     if (run.kind !== 'human') {
@@ -34,6 +42,12 @@ export async function decide(
         `Only ${spec.approvers.join(', ')} may decide this, and you are ${actor.name}.`,
       );
     }
+    // No worker may have been there to end it.
+    if (Date.now() >= (deadlineOf(run)?.getTime() ?? Infinity)) {
+      await endAndWake(tx, run, UNDECIDED);
+      return true;
+    }
+    await refuseIfDead(tx, run, choice);
     if (!spec.choices.includes(choice)) throw invalid('choice', `must be one of: ${spec.choices.join(', ')}`);
 
     const commit = spec.candidates?.find(({ key }) => key === choice)?.commit ?? run.commit;
@@ -47,15 +61,24 @@ export async function decide(
       commit,
       changes,
     });
+    return false;
   });
 
   await deliver(services, runId, temporal.wake(runId));
+  if (isLate) throw conflict(TOO_LATE);
   return readRun(db, actor, runId);
+}
+
+async function refuseIfDead(tx: Db, run: StoredRun, choice: string): Promise<void> {
+  const lineage = nodesOf(await groupsAbove(tx, run));
+  const [node] = nodesAlong(lineage.at(-1), [run.nodeId ?? '']);
+  if (node?.kind !== 'human') return;
+  const steps = await selectSteps(tx, run.parentRunId ?? '');
+  const dead = deadChoices(lineage, node, steps).find((each) => each.choice === choice);
+  if (dead) throw conflict(`Choosing ${choice} could only fail the run, since ${dead.reason}.`);
 }
 
 function whyClosed({ decidedBy, outcome, status }: StoredRun): string {
   if (decidedBy) return `${decidedBy} has already decided: ${outcome ?? ''}.`;
-  return outcome === 'timeout'
-    ? 'The time for this decision has run out.'
-    : `This run has already ended as ${status}.`;
+  return outcome === 'timeout' ? TOO_LATE : `This run has already ended as ${status}.`;
 }

@@ -1,15 +1,16 @@
-import { isDeepStrictEqual } from 'node:util';
 import { type Failure, failure, RunFault } from '../../domain/failure';
 import { feedbackOf } from '../../domain/feedback';
 import { Refusal } from '../../domain/refusal';
 import { NO_CHANGES, type RunInput } from '../../domain/run';
 import type { RunSpec } from '../../domain/spec';
 import { failedWith } from '../../domain/status';
+import type { Node } from '../../domain/workflow/definition';
 import { Evaluator } from '../../domain/workflow/expression';
-import { type NodeContext, resolveNode } from '../../domain/workflow/node-spec';
+import { deadChoices } from '../../domain/workflow/look-ahead';
+import { type NodeContext, type ResolvedNode, resolveNode } from '../../domain/workflow/node-spec';
 import type { Entry } from '../../domain/workflow/routing';
 import { endOfCondition } from '../../domain/workflow/step';
-import { loadByIds, type StoredStep } from '../../store/children';
+import type { StoredStep } from '../../store/children';
 import type { Db } from '../../store/database';
 import { loadProfiles } from '../../store/profiles';
 import { loadRun } from '../../store/runs';
@@ -17,7 +18,8 @@ import { findChanges } from '../../store/work';
 import { activateRun, endRun } from '../lifecycle';
 import { checkReferences } from '../save-task';
 import { arrivalOf, type Clash } from './arrival';
-import { createChild, type GroupRun } from './create-child';
+import { createChild, type GroupRun, groupsAbove, nodesOf } from './create-child';
+import { counterpartOf } from './reuse';
 import { variablesIn } from './variables';
 
 interface Settings {
@@ -34,23 +36,19 @@ export async function enterNodes(
   entries: Entry[],
   clash?: Clash,
 ): Promise<void> {
-  const lineage = [...((await loadByIds(tx, group.ancestorIds)) as GroupRun[]), group];
+  const lineage = [...(await groupsAbove(tx, group)), group];
   const evaluate = new Evaluator(await variablesIn(tx, lineage));
   const profiles = await loadProfiles(tx, group);
-  const counterpart = group.replayPath[0] ? await loadRun(tx, group.replayPath[0]) : undefined;
-  const replayPath = group.replayPath.slice(1);
 
   for (const entry of entries) {
     const { node, visit, retry, after } = entry;
     const before = steps.find(({ nodeId }) => nodeId === node.name);
     const attempt = (before?.attempt ?? 0) + 1;
     const { commit, trail, repeats, assignment, ...arrival } = await arrivalOf(tx, group, entry, clash);
+    if (entry.recheck) arrival.input.recheck = entry.recheck;
 
-    const isReplayed =
-      counterpart?.nodeId === node.name &&
-      counterpart.attempt === attempt &&
-      isDeepStrictEqual(counterpart.input.item, arrival.input.item);
-    const isFirstReplayed = isReplayed && replayPath.length === 0;
+    const counterpart = await counterpartOf(tx, group, { nodeId: node.name, attempt, input: arrival.input });
+    const isFirstReplayed = counterpart?.replayPath.length === 0;
     const prompt = isFirstReplayed ? group.spec.overrides?.prompt : undefined;
     const asked = lineage[0]?.input.revision;
     const revision = isFirstReplayed && asked?.resumes ? asked : undefined;
@@ -67,7 +65,7 @@ export async function enterNodes(
       attempt,
       visit,
       retry,
-      spec,
+      spec: withoutDeadChoices(spec, lineage, steps, entry),
       input,
       trail,
       baseCommit: commit,
@@ -80,7 +78,7 @@ export async function enterNodes(
         commit,
         changes: (await findChanges(tx, group.projectId, { from, to: commit })) ?? NO_CHANGES,
       }),
-      ...(isReplayed && { replayOfRunId: counterpart.id, replayPath }),
+      ...counterpart,
     });
 
     if (fault) await endRun(tx, child, failedWith(fault));
@@ -100,12 +98,14 @@ async function resolve(
   { evaluate, ...context }: Omit<NodeContext, 'parent' | 'originCommit'>,
 ): Promise<Settings> {
   try {
-    const { spec, inputs } = resolveNode(node, {
-      ...context,
-      parent: group.spec,
-      originCommit: group.originCommit ?? '',
-      evaluate: 'item' in input ? evaluate.withItem(input.item) : evaluate,
-    });
+    const { spec, inputs } =
+      (await settingsOfDistantGate(tx, node, input)) ??
+      resolveNode(node, {
+        ...context,
+        parent: group.spec,
+        originCommit: group.originCommit ?? '',
+        evaluate: 'item' in input ? evaluate.withItem(input.item) : evaluate,
+      });
     if (spec.type === 'sandbox') await checkReferences(tx, group, group.projectId, spec);
     return { spec, input: { ...input, inputs } };
   } catch (error) {
@@ -113,6 +113,29 @@ async function resolve(
     const fault = error instanceof RunFault ? error.failure : failure('expression_error', error.message);
     return { spec: { type: 'unresolved', title: node.name }, input, fault };
   }
+}
+
+/** The expressions of a gate from another body mean nothing in this one, so it runs as it last passed. */
+async function settingsOfDistantGate(
+  tx: Db,
+  node: Node,
+  { recheck }: RunInput,
+): Promise<ResolvedNode | undefined> {
+  if (node.kind !== 'gate' || !recheck || node.name === recheck.path.at(-1)) return undefined;
+  return { spec: (await loadRun(tx, recheck.ofRunId)).spec };
+}
+
+function withoutDeadChoices(
+  spec: RunSpec,
+  lineage: GroupRun[],
+  steps: StoredStep[],
+  { node, visit }: Entry,
+): RunSpec {
+  if (spec.type !== 'human' || node.kind !== 'human') return spec;
+  const withheld = deadChoices(nodesOf(lineage), node, [...steps, { nodeId: node.name, visit }]);
+  if (withheld.length === 0) return spec;
+  const choices = spec.choices.filter((name) => !withheld.some(({ choice }) => choice === name));
+  return { ...spec, choices, withheld };
 }
 
 /** An agent that a loop comes back to remembers its last visit. */

@@ -5,7 +5,7 @@ import { isSuccess, outcomeOf } from '../../domain/workflow/routing';
 import { loadByIds, selectSteps } from '../../store/children';
 import type { Db } from '../../store/database';
 import { selectLastTexts } from '../../store/events';
-import type { StoredRun } from '../../store/runs';
+import { loadRun, loadRuns, type StoredRun } from '../../store/runs';
 
 const TAIL_LINES = 60;
 const TAIL_LENGTH = 8 * KB;
@@ -14,6 +14,21 @@ const MAX_FAILED_OUTPUT_BYTES = 64 * KB;
 
 /** What the next node is told of how this run ended. */
 export async function feedbackFrom(db: Db, run: StoredRun): Promise<Feedback> {
+  const original = run.reusedFromRunId ? await loadRun(db, run.reusedFromRunId) : undefined;
+  const kept = original?.logPrunedAt ? await feedbackGivenOf(db, original) : undefined;
+  return kept ?? gatherFeedback(db, run);
+}
+
+/** The run that came next has kept what it was told, with the end of the log. */
+async function feedbackGivenOf(
+  db: Db,
+  { id, parentRunId, nodeId }: StoredRun,
+): Promise<Feedback | undefined> {
+  const followers = await loadRuns(db, { parentRunId, follows: { has: id }, retry: 0 });
+  return followers.map(({ input }) => input.feedback).find((feedback) => feedback?.node === nodeId);
+}
+
+async function gatherFeedback(db: Db, run: StoredRun): Promise<Feedback> {
   const failed: NodeReport[] = [];
   const groups = [{ run, prefix: '' }];
 
@@ -36,10 +51,7 @@ export async function feedbackFrom(db: Db, run: StoredRun): Promise<Feedback> {
 }
 
 async function reportOf(db: Db, run: StoredRun): Promise<NodeReport> {
-  const tail =
-    run.spec.type === 'sandbox'
-      ? await selectLastTexts(db, logOf(run), ['output', 'message', 'error'], TAIL_LINES)
-      : [];
+  const tail = run.spec.type === 'sandbox' ? await tailOf(db, run) : [];
   return {
     node: run.nodeId ?? run.title,
     outcome: outcomeOf(run),
@@ -48,6 +60,12 @@ async function reportOf(db: Db, run: StoredRun): Promise<NodeReport> {
     output: run.output,
     logTail: tail.join('\n').slice(-TAIL_LENGTH).toWellFormed(),
   };
+}
+
+/** All that a pruned log holds is the notice that says so. */
+async function tailOf(db: Db, run: StoredRun): Promise<string[]> {
+  const { id, logPrunedAt } = run.reusedFromRunId ? await loadRun(db, run.reusedFromRunId) : run;
+  return selectLastTexts(db, id, logPrunedAt ? ['notice'] : ['output', 'message', 'error'], TAIL_LINES);
 }
 
 /** A reused run has neither log nor children of its own. */

@@ -11,6 +11,7 @@ import { activateRun, endRun } from '../lifecycle';
 import { awaitChecks } from '../publishing/await-checks';
 import { publish, type Pusher } from '../publishing/publish';
 import type { Services } from '../services';
+import { gatesBinding } from './recheck';
 
 export type Settlement = { finished: RunStatus } | { waitMs: number | null };
 
@@ -60,9 +61,10 @@ async function settleAlone(tx: Db, runId: string): Promise<Settlement | Errand> 
 
   const signal = spec.type === 'signal' && (await takeSignal(tx, run, spec.signal));
   const elapsedMs = startedAt ? Date.now() - Date.parse(startedAt) : 0;
+  const gates = spec.type === 'end' ? await gatesBinding(tx, run, spec) : [];
   const end = signal
     ? { ...SUCCEEDED, output: signal.body }
-    : settle(spec, { commit: run.commit ?? '', trail }, elapsedMs);
+    : settle(spec, { commit: run.commit ?? '', trail, gates }, elapsedMs);
   if ('waitMs' in end) return end;
   if (spec.type === 'end' && spec.gitWorkflow !== 'none' && end.failure?.code !== 'unchecked_commit') {
     return { run, end };

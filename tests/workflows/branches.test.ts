@@ -118,7 +118,7 @@ describe('merge', () => {
     expect(await run.path()).toEqual([expected]);
   });
 
-  test('is a new commit, which the gates of its branches have not checked', async () => {
+  test('is a new commit, on which the gates of its branches run again', async () => {
     const run = await startWorkflow(
       api,
       `
@@ -127,12 +127,12 @@ describe('merge', () => {
         each: [x, y]
         nodes:
           work: ${sh('touch $NAME', "env: { NAME: '${{ item }}' }, next: test")}
-          test: { kind: gate, run: true }
+          test: { kind: gate, run: 'test ! -e x -o ! -e y' }
         next: ship
       ship: { kind: end, gitWorkflow: branch }`,
     );
 
-    expect((await run.finished()).failure.code).toBe('unchecked_commit');
+    expect(await run.path()).toEqual(['fan:succeeded', 'fan/0/test:failed']);
   });
 });
 

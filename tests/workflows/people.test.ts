@@ -121,21 +121,6 @@ describe('a human node', () => {
 describe('an end that publishes', () => {
   const polish = sh('echo polished > a.txt', 'next: ship');
 
-  test('refuses a commit that changed after the gate', async () => {
-    const run = await startWorkflow(
-      api,
-      `
-      test: { kind: gate, run: true, next: polish }
-      polish: ${polish}
-      ship: { kind: end, gitWorkflow: branch }`,
-    );
-
-    expect((await run.finished()).failure).toEqual({
-      code: 'unchecked_commit',
-      message: expect.stringMatching(/but test passed on \w{8}/),
-    });
-  });
-
   test.each([
     ['', 'unchecked_commit'],
     ['requires: [polish]', undefined],

@@ -141,20 +141,10 @@ test('every generated workflow is refused, or ends whatever its nodes do', () =>
 });
 
 describe('the trail', () => {
-  const gate = (trail, node, commit, passed = true) =>
-    afterNode(trail, { node, commit, passed }, { isRunGate: true });
-
-  test('does not forget an earlier pass when the gate fails on a later commit', () => {
-    const trail = gate(gate(EMPTY_TRAIL, 'test', 'old'), 'test', 'new', false);
-
-    expect([uncheckedCommit(trail, 'new')?.code, uncheckedCommit(trail, 'old', ['test'])?.code]).toEqual([
-      'unchecked_commit',
-      'unchecked_commit',
-    ]);
-  });
+  const gate = (trail, node, commit, passed = true) => afterNode(trail, { node, commit, passed });
 
   test('lets a failure in one merged branch outweigh a pass of the same name in another', () => {
-    const branches = [true, false].map((passed) => gate(EMPTY_TRAIL, 'test', 'same', passed));
+    const branches = [gate(EMPTY_TRAIL, 'test', 'older'), gate(EMPTY_TRAIL, 'test', 'same', false)];
 
     expect(uncheckedCommit(mergeTrails(EMPTY_TRAIL, branches, 'same'), 'same', ['test']).message).toContain(
       'test has not passed',
@@ -182,8 +172,9 @@ describe('the trail', () => {
 
   test('of merged branches is the same in any order', () => {
     const before = gate(EMPTY_TRAIL, 'early', 'base');
-    const [fresh, stale] = [gate(before, 'test', 'new'), gate(before, 'lint', 'base')];
-    const refused = (...branches) => uncheckedCommit(mergeTrails(before, branches, 'new'), 'new') !== null;
+    const [fresh, stale] = [gate(before, 'test', 'new'), gate(before, 'test', 'base')];
+    const refused = (...branches) =>
+      uncheckedCommit(mergeTrails(before, branches, 'new'), 'new', ['test']) !== null;
 
     expect([
       refused(fresh, before),
