@@ -1,10 +1,13 @@
 import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
+import { shorten } from '../../domain/text';
 import { queries } from '../data/queries';
 import { useProjects } from '../data/use-projects';
-import { formatMoment, SECOND } from '../format';
+import { capitalize, formatMoment, SECOND } from '../format';
+import { Facts } from '../ui/facts';
 import { Markdown } from '../ui/markdown';
+import { Notice } from '../ui/notice';
 import { Loaded, Loading } from '../ui/states';
 import { StatusIcon } from '../ui/status';
 import { Ago } from '../ui/time';
@@ -12,10 +15,15 @@ import { Candidates, namesOf } from './candidates';
 import { Choices } from './choices';
 import { Evidence } from './evidence';
 import { lineageOf, nameOfLast, stepsBefore } from './lineage';
+import { statusOf } from './outcome';
 import type { Approval } from './use-approvals';
 
-export function ApprovalCard({ approval }: { approval: Approval }): ReactNode {
-  const { id, rootRunId, startedAt, createdAt, spec } = approval;
+const MAX_INPUT_LENGTH = 200;
+
+/** Keeps its size once it is decided, so that no other card moves under the pointer. */
+export function ApprovalCard({ approval: listed }: { approval: Approval }): ReactNode {
+  const { id, rootRunId, startedAt, createdAt, spec } = listed;
+  const approval = { ...(useQuery(queries.run(id)).data ?? listed), spec };
   const root = useQuery(queries.tree({ id: rootRunId, rootRunId }));
   const lineage = root.data && lineageOf(root.data, id);
   const { nameOf } = useProjects();
@@ -25,40 +33,58 @@ export function ApprovalCard({ approval }: { approval: Approval }): ReactNode {
 
   return (
     <article aria-labelledby={id} className="card shadow-xs">
-      <header className="flex flex-wrap items-center gap-x-4 border-b px-4 py-3">
+      <header className="sticky -top-px z-10 flex flex-wrap items-center gap-x-4 rounded-t-lg border-b bg-surface px-4 py-3">
         <h2 id={id} className="mr-auto flex min-w-0 items-center gap-2 text-[15px] font-semibold">
-          <StatusIcon status="waiting" decorative />
-          <Link to={`/runs/${rootRunId}?step=${id}`} className="wrap-anywhere hover:underline">
+          <StatusIcon status={statusOf(approval)} decorative />
+          <Link to={`/runs/${rootRunId}?step=${id}`} className="line-clamp-3 wrap-anywhere hover:underline">
             {root.data?.title}{' '}
             <span className="font-normal text-muted">/ {lineage ? nameOfLast(lineage) : approval.title}</span>
           </Link>
         </h2>
         <p className="text-xs text-muted">
-          {nameOf(approval.projectId)} · asked <Ago at={askedAt} />
+          {nameOf(approval.projectId)} · run {rootRunId.slice(0, 8)} · asked <Ago at={askedAt} />
           {deadline && ` · times out ${formatMoment(deadline)}`}
         </p>
       </header>
-      <div className="space-y-4 p-4">
-        {spec.message && <Markdown>{spec.message}</Markdown>}
-        <Loaded query={root}>
-          {(tree) => {
-            if (!lineage) return <Loading />;
-            const evidence = <Evidence work={approval} steps={stepsBefore(lineage)} costOf={tree} />;
-            if (!spec.candidates) return evidence;
-            return (
-              <>
-                <section aria-label="Earlier work" className="space-y-2">
-                  <h3 className="font-semibold">Earlier work, which every candidate includes</h3>
-                  {evidence}
-                </section>
-                <h3 className="mb-2 font-semibold">Candidates</h3>
-                <Candidates candidates={spec.candidates} tree={tree} />
-              </>
-            );
-          }}
-        </Loaded>
+      {/* The buttons stick within this box, which begins below the title. */}
+      <div className="isolate">
+        <div className="space-y-4 p-4">
+          {spec.message && <Markdown>{spec.message}</Markdown>}
+          <Inputs inputs={root.data?.input.inputs} />
+          <Loaded query={root}>
+            {(tree) => {
+              if (!lineage) return <Loading />;
+              const evidence = <Evidence work={listed} steps={stepsBefore(lineage)} costOf={tree} />;
+              if (!spec.candidates) return evidence;
+              return (
+                <>
+                  <section aria-label="Earlier work" className="space-y-2">
+                    <h3 className="font-semibold">Earlier work, which every candidate includes</h3>
+                    {evidence}
+                  </section>
+                  <h3 className="mb-2 font-semibold">Candidates</h3>
+                  <Candidates candidates={spec.candidates} tree={tree} />
+                </>
+              );
+            }}
+          </Loaded>
+          {spec.withheld?.map(({ choice, reason }) => (
+            <Notice key={choice} tone="info">
+              {capitalize(choice)} is not offered, since {reason}.
+            </Notice>
+          ))}
+        </div>
+        <Choices approval={approval} candidates={namesOf(spec.candidates ?? [], root.data)} />
       </div>
-      <Choices approval={approval} candidates={namesOf(spec.candidates ?? [], root.data)} />
     </article>
   );
+}
+
+/** An approval holds for these inputs only. */
+function Inputs({ inputs = {} }: { inputs?: Record<string, unknown> }): ReactNode {
+  const texts = Object.entries(inputs).map(([name, value]): [string, string] => [
+    name,
+    shorten(typeof value === 'string' ? value : JSON.stringify(value), MAX_INPUT_LENGTH),
+  ]);
+  return texts.length > 0 && <Facts layout="row" facts={Object.fromEntries(texts)} />;
 }

@@ -5,21 +5,29 @@ import { Button } from '../ui/button';
 import { Empty, Loaded } from '../ui/states';
 import { useUrlState } from '../ui/use-url-state';
 import { ApprovalCard } from './approval-card';
-import { useApprovals } from './use-approvals';
+import { type Approval, useApprovals } from './use-approvals';
 
 /** Each card loads a tree and a diff. */
 const CARDS_AT_ONCE = 10;
 
 export function ApprovalsPage(): ReactNode {
   const query = useApprovals();
-  const [{ run: firstId }] = useUrlState();
+  const waiting = query.data ?? [];
+  const [cards, clearDecided] = useCards(waiting);
   const [limit, setLimit] = useState(CARDS_AT_ONCE);
   return (
     <>
-      <PageHeader title="Approvals" />
+      <PageHeader title="Approvals">
+        {cards.length > waiting.length && (
+          <>
+            {waiting.length === 0 && <span className="text-xs text-muted">Nothing waits for you</span>}
+            <Button onClick={clearDecided}>Clear decided</Button>
+          </>
+        )}
+      </PageHeader>
       <Loaded query={query}>
-        {(approvals) =>
-          approvals.length === 0 ? (
+        {() =>
+          cards.length === 0 ? (
             <Empty icon={Inbox} title="Nothing waits for you">
               When a workflow reaches a step that needs a person, it appears here with its diff and its
               checks.
@@ -27,13 +35,10 @@ export function ApprovalsPage(): ReactNode {
           ) : (
             <div className="flex-1 bg-sunken p-2 md:p-6">
               <div className="mx-auto max-w-6xl space-y-6">
-                {approvals
-                  .toSorted((a, b) => Number(b.id === firstId) - Number(a.id === firstId))
-                  .slice(0, limit)
-                  .map((approval) => (
-                    <ApprovalCard key={approval.id} approval={approval} />
-                  ))}
-                {approvals.length > limit && (
+                {cards.slice(0, limit).map((approval) => (
+                  <ApprovalCard key={approval.id} approval={approval} />
+                ))}
+                {cards.length > limit && (
                   <Button onClick={() => setLimit(limit + CARDS_AT_ONCE)}>Show more</Button>
                 )}
               </div>
@@ -43,4 +48,16 @@ export function ApprovalsPage(): ReactNode {
       </Loaded>
     </>
   );
+}
+
+/** A card keeps its place when it no longer waits, and a new one joins at the end. */
+function useCards(waiting: Approval[]): [cards: Approval[], clearDecided: () => void] {
+  const [{ run: firstId }] = useUrlState();
+  const [cards, setCards] = useState<Approval[]>([]);
+  const shown = new Set(cards.map(({ id }) => id));
+  const arrived = waiting
+    .filter(({ id }) => !shown.has(id))
+    .toSorted((a, b) => Number(b.id === firstId) - Number(a.id === firstId));
+  if (arrived.length > 0) setCards([...cards, ...arrived]);
+  return [cards, () => setCards(cards.filter((card) => waiting.some(({ id }) => id === card.id)))];
 }

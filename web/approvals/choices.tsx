@@ -1,10 +1,12 @@
 import { useMutation } from '@tanstack/react-query';
+import clsx from 'clsx';
 import { type ReactNode, useState } from 'react';
 import { isApproval } from '../../domain/workflow/trail';
 import { post } from '../data/http';
 import { capitalize } from '../format';
 import { Button } from '../ui/button';
 import { Notice } from '../ui/notice';
+import { Outcome } from './outcome';
 import type { Approval } from './use-approvals';
 
 interface Props {
@@ -13,47 +15,65 @@ interface Props {
   candidates: Map<string, string>;
 }
 
-/** Stays in reach while a long diff scrolls by. */
-export function Choices({ approval: { id, spec }, candidates }: Props): ReactNode {
+/** Stays in reach while a long diff scrolls by. The outcome takes the buttons' place, and what was typed stays. */
+export function Choices({ approval, candidates }: Props): ReactNode {
+  const { id, spec } = approval;
+  const isClosed = approval.finishedAt !== null;
   const [comment, setComment] = useState('');
   const { mutate, isPending, isSuccess, variables, error } = useMutation({
     mutationFn: (choice: string) => post(`/runs/${id}/decision`, { choice, comment: comment.trim() || null }),
   });
 
   return (
-    <footer className="sticky bottom-0 space-y-2 rounded-b-lg border-t bg-surface p-3">
-      {error && <Notice tone="failed">{error.message}</Notice>}
+    <footer className="sticky bottom-0 rounded-b-lg border-t bg-surface p-3">
+      {/* Over the card, so that nothing moves when it comes or goes. */}
+      {error && (
+        <div className="absolute inset-x-3 bottom-full mb-2 rounded-lg bg-surface">
+          <Notice tone="failed">Your choice was not taken. {error.message}</Notice>
+        </div>
+      )}
       <div className="flex gap-2 max-md:flex-col md:items-end">
         <textarea
           rows={1}
           aria-label="Comment"
           placeholder="A comment, which the next agent reads"
           value={comment}
+          readOnly={isClosed}
           onChange={(event) => setComment(event.target.value)}
           className="field-sizing-content control max-h-40 resize-none py-[5px] md:min-w-64 md:flex-1"
         />
-        <div className="flex flex-wrap gap-2">
-          {spec.choices
-            .toSorted((a, b) => rank(a) - rank(b))
-            .map((choice) => (
-              <Button
-                key={choice}
-                tone={
-                  isApproval(choice) || candidates.has(choice)
-                    ? 'primary'
-                    : choice === 'reject'
-                      ? 'danger'
-                      : 'plain'
-                }
-                busy={isPending && variables === choice}
-                disabled={isPending || isSuccess}
-                // The second click of a double click may land on the next card, which has moved up.
-                onClick={({ detail }) => detail < 2 && mutate(choice)}
-                className="max-md:h-11! max-md:flex-1"
-              >
-                {candidates.has(choice) ? `Pick ${candidates.get(choice) ?? choice}` : capitalize(choice)}
-              </Button>
-            ))}
+        <div className="relative md:min-w-72">
+          <div className={clsx('flex flex-wrap justify-end gap-2', isClosed && 'invisible')}>
+            {spec.choices
+              .toSorted((a, b) => rank(a) - rank(b))
+              .map((choice) => (
+                <Button
+                  key={choice}
+                  tone={
+                    isApproval(choice) || candidates.has(choice)
+                      ? 'primary'
+                      : choice === 'reject'
+                        ? 'danger'
+                        : 'plain'
+                  }
+                  busy={isPending && variables === choice}
+                  disabled={isPending || isSuccess}
+                  // The second click of a double click on another button may land here.
+                  onClick={({ detail }) => detail < 2 && mutate(choice)}
+                  className="max-md:h-11! max-md:flex-1"
+                >
+                  {candidates.has(choice) ? `Pick ${candidates.get(choice) ?? choice}` : capitalize(choice)}
+                </Button>
+              ))}
+          </div>
+          <p
+            role="status"
+            className={clsx(
+              isClosed ? 'absolute inset-0 flex items-center gap-1.5 md:justify-end' : 'sr-only',
+            )}
+          >
+            {isClosed && <Outcome approval={approval} candidates={candidates} comment={comment} />}
+          </p>
         </div>
       </div>
     </footer>

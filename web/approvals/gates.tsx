@@ -10,7 +10,7 @@ import { lastAttemptsIn, nameOfLast } from './lineage';
 export function Gates({ steps, commit }: { steps: RunTree[]; commit: string | null }): ReactNode {
   const { data: gates, error } = useQuery({
     queryKey: ['fixed', 'gates', steps.map(({ id }) => id)],
-    queryFn: () => gatesIn(steps),
+    queryFn: async () => withoutRechecked(await gatesIn(steps)),
   });
   if (!gates) return error ? <span className="text-failed">Could not be read. {error.message}</span> : '…';
   if (gates.length === 0) return 'None has run';
@@ -29,6 +29,13 @@ export function Gates({ steps, commit }: { steps: RunTree[]; commit: string | nu
       ))}
     </ul>
   );
+}
+
+/** A gate that was run again in another body is shown by that run. */
+function withoutRechecked(gates: RunTree[]): RunTree[] {
+  const checkOf = ({ spec }: RunTree): string => JSON.stringify(spec);
+  const rechecks = new Map(gates.filter(({ input }) => input.recheck).map((gate) => [checkOf(gate), gate]));
+  return gates.filter((gate) => gate.createdAt >= (rechecks.get(checkOf(gate))?.createdAt ?? ''));
 }
 
 async function gatesIn(steps: RunTree[], above: RunTree[] = []): Promise<RunTree[]> {

@@ -15,13 +15,13 @@ export function lineageOf(tree: RunTree, id: string): RunTree[] | undefined {
 
 /** A branch owes nothing to those beside it, so only the steps of sequences count. */
 export function stepsBefore(lineage: RunTree[]): RunTree[] {
-  return lineage
-    .filter((step) => !fansOut(step))
-    .flatMap(lastAttemptsIn)
-    .filter((step) => !lineage.includes(step));
+  return lineage.flatMap((step, depth) => {
+    const reached = step.children.findIndex((child) => child === lineage[depth + 1]);
+    return fansOut(step) ? [] : lastAttemptsIn({ children: step.children.slice(0, reached) });
+  });
 }
 
-export function lastAttemptsIn({ children }: RunTree): RunTree[] {
+export function lastAttemptsIn({ children }: Pick<RunTree, 'children'>): RunTree[] {
   return [...new Map(children.map((child) => [child.nodeId, child])).values()];
 }
 
