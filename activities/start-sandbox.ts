@@ -21,7 +21,7 @@ import { listFiles } from './git/files';
 import { openSource } from './git/source';
 import { credentialOf, grantFor } from './preparation/access';
 import { startServices } from './preparation/services';
-import { setupCacheFor } from './preparation/setup-cache';
+import { editionFor, setupCacheFor } from './preparation/setup-cache';
 import { prepareWorkVolume } from './preparation/work-volume';
 
 /** Brings a run's container to the point where it has been started, from wherever an earlier try stopped. */
@@ -58,6 +58,7 @@ export async function startSandbox(
   const files = await listFiles(source, commit);
   const paths = files.map(({ path }) => path);
   const { image, reason, hosts, setup: guessedSetup } = chooseImage(run.spec.image, paths);
+  const edition = await editionFor(context, run);
   const { entries, events, setup } = await prepareWorkVolume(context, run, {
     source,
     commit,
@@ -90,7 +91,7 @@ export async function startSandbox(
     'prepared',
     [chosen, ...events].map((event) => sanitize(event, redact)),
   );
-  const setupCache = setupCacheFor(context, run, setup, imageId);
+  const setupCache = await setupCacheFor(context, run, setup, { imageId, edition });
   await Promise.all([
     gateway.grant(runId, { ...grant, setupCache }),
     upload(sandbox.container, WORK, entries),

@@ -1,13 +1,16 @@
 // Which cached results of its setup a run may use, and under which key it leaves its own.
-import { hash } from 'node:crypto';
+import { createHmac, hash } from 'node:crypto';
+import { secretsIn } from '../../domain/environment';
 import type { SetupCacheGrant } from '../../domain/gateway';
 import type { Job } from '../../domain/sandbox';
+import { readProject } from '../../store/projects';
+import { readSetupCacheId, selectSecretsVersions } from '../../store/setup-cache';
 import type { SandboxRun, WorkerContext } from '../context';
 import type { TreeEntry } from '../git/files';
 
-/** Lockfiles, and files that change an install just by being there. The runner checks whatever else a setup reads. */
+/** These decide what is downloaded. The runner checks whatever else a result depends on. */
 const PINS_DEPENDENCIES =
-  /(\.lockb?|\.lockfile|[-.]lock\.(json|yaml)|(^|\/)(npm-shrinkwrap\.json|go\.sum|[^/]*requirements[^/]*\.txt|\.npmrc|\.yarnrc(\.yml)?|\.pnpmfile\.cjs|pnpm-workspace\.yaml|(uv|poetry|\.cargo\/config)\.toml|nuget\.config|binding\.gyp)|\.patch)$/i;
+  /(\.lockb?|\.lockfile|[-.]lock\.(json|yaml)|(^|\/)(npm-shrinkwrap\.json|go\.sum|[^/]*requirements[^/]*\.txt|\.npmrc|\.yarnrc(\.yml)?|\.pnpmfile\.cjs|pnpm-workspace\.yaml|(uv|poetry|\.cargo\/config)\.toml|nuget\.config|binding\.gyp)|\.(patch|tgz|tar|tar\.gz))$/i;
 
 export interface Setup {
   script: string;
@@ -15,10 +18,30 @@ export interface Setup {
   job: Job;
 }
 
-/** Not where the result may lie outside the sandbox's files, or the checkout is half merged. */
+/** Not where the checkout is half merged. */
 export function isCacheable({ settings }: WorkerContext, { spec }: SandboxRun): boolean {
-  const mayUseServices = spec.setup !== null && Object.keys(spec.services).length > 0;
-  return settings.setupCacheBytes > 0 && !mayUseServices && !spec.merge;
+  return settings.setupCacheBytes > 0 && !spec.merge;
+}
+
+/**
+ * Every key begins with an edition, which ends when the cache is cleared. That of a setup with secrets also ends when
+ * a secret of its workspace changes. Read it before the secrets, or an old one could get into a new edition.
+ */
+export async function editionFor(context: WorkerContext, { workspaceId, spec }: SandboxRun): Promise<string> {
+  const { db, settings } = context;
+  const hasSecrets = secretsIn({ ...spec.profile?.env, ...spec.env }).length > 0;
+  const [secrets] = hasSecrets ? await selectSecretsVersions(db, workspaceId) : [''];
+  return editionOf(await readSetupCacheId(db, settings.engine), secrets);
+}
+
+export async function currentEditions({ db, settings }: WorkerContext): Promise<string[]> {
+  if (settings.setupCacheBytes === 0) return [];
+  const cacheId = await readSetupCacheId(db, settings.engine);
+  return ['', ...(await selectSecretsVersions(db))].map((secrets) => editionOf(cacheId, secrets));
+}
+
+function editionOf(cacheId?: string, secretsVersion?: string): string {
+  return `${hash('sha256', JSON.stringify([cacheId, secretsVersion]))}-`;
 }
 
 /**
@@ -26,23 +49,29 @@ export function isCacheable({ settings }: WorkerContext, { spec }: SandboxRun): 
  * the base branch serves the whole project, and one from a person's upload the work that began from it. Any other
  * commit may be an agent's, and its result serves that commit alone.
  */
-export function setupCacheFor(
-  { settings }: WorkerContext,
-  { projectId, spec }: SandboxRun,
+export async function setupCacheFor(
+  { db, settings, secretsKey }: WorkerContext,
+  run: SandboxRun,
   { script, files, job }: Setup,
-  imageId: string,
-): SetupCacheGrant | undefined {
+  { imageId, edition }: { imageId: string; edition: string },
+): Promise<SetupCacheGrant | undefined> {
   if (!job.cachesSetup) return undefined;
+  const { projectId, spec } = run;
+  const { allowedHosts } = await readProject(db, run, projectId);
   const lockfiles = files.filter(({ path }) => PINS_DEPENDENCIES.test(path));
   const env = Object.entries(job.env).filter(([name]) => !name.startsWith('RUNTREE_'));
-  const keyFor = (scope: string): string =>
-    hash('sha256', JSON.stringify([projectId, scope, imageId, script, lockfiles, env.sort()]));
+  const terms = JSON.stringify([edition, projectId, imageId, script, lockfiles, env.sort(), allowedHosts]);
+  // With the install's key, so that the volume alone neither opens a result nor confirms a guess at a secret.
+  const derive = (use: string): string =>
+    createHmac('sha256', secretsKey).update(`setup-cache:${use}:${terms}`).digest('hex');
+  const keyFor = (scope: string): string => edition + derive(scope);
 
   const project = keyFor('project');
   const isBaseBranch = job.startCommit === job.originCommit && !spec.ref && !spec.snapshotId;
   const upload = spec.snapshotId && job.startCommit !== job.originCommit ? [keyFor(job.originCommit)] : [];
   return {
     keys: isBaseBranch ? [project] : [keyFor(job.startCommit), ...upload, project],
+    cipherKey: derive('cipher'),
     maxBytes: settings.setupCacheBytes,
   };
 }
