@@ -10,6 +10,7 @@ import type { WorkerContext } from './activities/context';
 import { channelDuties } from './activities/duties/channels';
 import { gitDuties } from './activities/duties/git';
 import { retentionDuties } from './activities/duties/retention';
+import { setupCacheDuties } from './activities/duties/setup-cache';
 import { triggerDuties } from './activities/duties/triggers';
 import { Presence } from './activities/presence';
 import { repeatUntil } from './activities/repeat';
@@ -82,7 +83,14 @@ async function work(): Promise<void> {
   // Every duty listens to it.
   setMaxListeners(0, stopped.signal);
   void repeatUntil(log, stopped.signal, { presence: () => presence.report() });
-  for (const duties of [sweepDuties, retentionDuties, triggerDuties, gitDuties, channelDuties]) {
+  for (const duties of [
+    sweepDuties,
+    retentionDuties,
+    setupCacheDuties,
+    triggerDuties,
+    gitDuties,
+    channelDuties,
+  ]) {
     void repeatUntil(log, stopped.signal, duties(context, stopped.signal));
   }
   await Promise.all(workers.map((worker) => worker.run())).finally(() => stopped.abort());

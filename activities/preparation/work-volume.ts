@@ -74,6 +74,7 @@ export async function prepareWorkVolume(
     env: await environmentOf(context, run, source.origin),
     setup: setup.trim() ? need : undefined,
     cachesSetup: setup.trim() !== '' && isCacheable(context, run),
+    hasServices: Object.keys(spec.services).length > 0,
     commitMessage: spec.merge ? `Merge branch ${spec.merge.key}` : run.title,
     originCommit: source.origin,
     baseCommit: run.baseCommit ?? source.origin,

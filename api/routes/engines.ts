@@ -1,4 +1,5 @@
 import { Capacity } from '../../domain/engine';
+import { clearSetupCache } from '../../operations/clear-setup-cache';
 import { readCapacity, removeEngine } from '../../operations/engines';
 import { route } from '../route';
 
@@ -12,5 +13,10 @@ export const engineRoutes = [
     'DELETE /engines/:name',
     { summary: "Give up on a silent engine, and fail its runs. For the install's admin", role: 'admin' },
     ({ services, actor, name }) => removeEngine(services, actor, name),
+  ),
+  route(
+    'DELETE /setup-cache',
+    { summary: "Clear the setup cache of every engine. For the install's admin", role: 'admin' },
+    ({ services, actor }) => clearSetupCache(services, actor),
   ),
 ];

@@ -34,6 +34,20 @@ export function addOperationCommands(program: Program): void {
       out.result({ removed: name }, () => `Removed ${name}. Its runs fail with engine_lost.`);
     });
 
+  program
+    .command('cache')
+    .description('Manage the cached results of setups')
+    .command('clear')
+    .description('Delete them on every engine, so that each setup runs afresh')
+    .action(async () => {
+      const { client, out } = openSession(program);
+      await client.clearSetupCache();
+      out.result(
+        { cleared: true },
+        () => 'Cleared. Each engine deletes its files within seconds, or when its worker is back.',
+      );
+    });
+
   // Loaded on demand, so that the other commands do not pay for the client of Postgres.
   program
     .command('backup')

@@ -1,7 +1,5 @@
-// Keeps the results of setups, where no sandbox can reach them. A run is sealed off before its agent starts.
-import { randomUUID } from 'node:crypto';
+// Keeps the results of setups, encrypted, where no sandbox can reach them. A run is sealed off before its agent starts.
 import {
-  createReadStream,
   createWriteStream,
   existsSync,
   readdirSync,
@@ -18,6 +16,7 @@ import { finished, pipeline } from 'node:stream/promises';
 import type { SetupCacheGrant } from '../../domain/gateway';
 import { formatBytes, MB, messageOf } from '../../domain/text';
 import { SEALS, SETUP_ROUTES, SETUPS } from '../layout';
+import { encrypt, readDecrypted } from './encrypted-file';
 import type { GrantedRun } from './grants';
 
 /** A setup that installs whatever is newest does so again after this. */
@@ -39,7 +38,8 @@ export function serveSetups(
     if (!grant.setupCache || existsSync(seal)) throw new Error(SEALED);
     return grant.setupCache;
   };
-  const kept = (): string[] => access().keys.filter((key) => existsSync(join(SETUPS, key)));
+  const kept = (): string[] =>
+    access().keys.filter((key) => access().cipherKey && existsSync(join(SETUPS, key)));
 
   const serve = async (): Promise<void> => {
     switch (request.url) {
@@ -48,6 +48,7 @@ export function serveSetups(
       case SETUP_ROUTES.fetch:
         return send(
           kept().find((key) => key === request.headers['x-key']),
+          cipherKeyOf(access()),
           response,
         );
       case SETUP_ROUTES.keep:
@@ -66,11 +67,16 @@ export function serveSetups(
   });
 }
 
-async function send(key: string | undefined, response: ServerResponse): Promise<void> {
+function cipherKeyOf({ cipherKey }: SetupCacheGrant): Buffer {
+  if (!cipherKey) throw new Error(SEALED);
+  return Buffer.from(cipherKey, 'hex');
+}
+
+async function send(key: string | undefined, cipherKey: Buffer, response: ServerResponse): Promise<void> {
   if (!key) throw new Error('No such result is kept.');
   const file = join(SETUPS, key);
   utimesSync(file, new Date(), statSync(file).mtime);
-  await pipeline(createReadStream(file), response);
+  await pipeline(readDecrypted(cipherKey, file), response);
 }
 
 async function keep(access: () => SetupCacheGrant, request: IncomingMessage): Promise<void> {
@@ -81,16 +87,19 @@ async function keep(access: () => SetupCacheGrant, request: IncomingMessage): Pr
   // The branches of a group all miss at once.
   if (arriving.has(key)) throw new Error('another run is storing the same result.');
   arriving.add(key);
-  const draft = join(SETUPS, randomUUID());
+  // Named by its key, so that the worker removes it when that is outdated, and not before.
+  const draft = join(SETUPS, `${key}.draft`);
   try {
     const room = Math.min(maxBytes, freeBytes() / 2);
-    await pipeline(upTo(room, request), createWriteStream(draft, { flush: true }));
+    await pipeline(
+      encrypt(cipherKeyOf(access()), upTo(room, request)),
+      createWriteStream(draft, { flush: true }),
+    );
     // The seal may have come during the upload.
     access();
     renameSync(draft, join(SETUPS, key));
   } finally {
-    arriving.delete(key);
-    await rm(draft, { force: true });
+    await rm(draft, { force: true }).finally(() => arriving.delete(key));
   }
   await forgetSetups(maxBytes);
 }

@@ -1,97 +1,50 @@
-// What a setup read and what it wrote, told by the times that the file system keeps.
-import { hash } from 'node:crypto';
-import { lstatSync, lutimesSync, readdirSync, readFileSync, readlinkSync, type Stats } from 'node:fs';
-import { dirname, join } from 'node:path';
-import { AGENT_HOME, CHECKOUT, SANDBOX_UID } from '../layout';
+// The files that a setup can change, and which of them it did.
+import { createHash, hash } from 'node:crypto';
+import { lstatSync, readdirSync, readFileSync, readlinkSync, type Stats } from 'node:fs';
+import { join } from 'node:path';
+import { AGENT_HOME, CHECKOUT, OUT, SANDBOX_UID } from '../layout';
 
-const WRITABLE = [CHECKOUT, AGENT_HOME, '/tmp'];
-/** Every checkout has it, and nothing needs it. */
-const PROBE = join(CHECKOUT, '.git/shallow');
-const ABSENT = 'absent';
+const WRITABLE = [CHECKOUT, AGENT_HOME, OUT, '/tmp', '/dev/shm'];
+
+export type Files = Map<string, Stats>;
 
 export interface Footprint {
-  /** The fingerprint, from before the setup, of each path that it read, wrote or removed. */
-  inputs: Record<string, string>;
-  /** A folder stands for all that is in it. */
+  /** Each folder comes before what is in it. */
   written: string[];
   removed: string[];
 }
 
-export function fingerprintOf(path: string): string {
-  const stats = lstatSync(path, { throwIfNoEntry: false });
-  if (!stats) return ABSENT;
-  const content = stats.isFile()
-    ? readFileSync(path)
-    : stats.isDirectory()
-      ? readdirSync(path).sort().join('/')
-      : readlinkSync(path);
-  return `${stats.mode} ${hash('sha256', content)}`;
+/** These paths, and all that is below them. */
+export function listFiles(roots = WRITABLE): Files {
+  return new Map(walk(roots));
 }
 
-/** Marks every file as unread. The result tells what has happened to them since. */
-export function watchFiles(): () => Footprint {
-  const tracksReads = noticesReading(PROBE);
-  const before = new Map(
-    [...walk(WRITABLE)].map(([path, stats]) => {
-      const fingerprint = fingerprintOf(path);
-      return [path, { fingerprint, stats: stats.uid === SANDBOX_UID ? markUnread(path) : stats }];
-    }),
+export function footprintSince(before: Files): Footprint {
+  const after = listFiles();
+  const written = [...after].filter(
+    ([path, { uid, ctimeMs }]) => uid === SANDBOX_UID && ctimeMs !== before.get(path)?.ctimeMs,
   );
-
-  return () => {
-    const after = new Map(walk(WRITABLE));
-    const isCopied = copyFinder([...after].filter(([path]) => !before.has(path)));
-    const footprint: Footprint = { inputs: {}, written: [], removed: [] };
-
-    for (const [path, { fingerprint, stats: then }] of before) {
-      const now = after.get(path);
-      const isReplaced = !now || (now.ctimeMs !== then.ctimeMs && !(now.isDirectory() && then.isDirectory()));
-      if (isReplaced) footprint.removed.push(path);
-      if (isReplaced && now) footprint.written.push(path);
-      if (isReplaced || !tracksReads || now.atimeMs > 0 || isCopied(then, fingerprint)) {
-        footprint.inputs[path] = fingerprint;
-      }
-    }
-    for (const path of after.keys()) {
-      if (before.has(path) || !before.get(dirname(path))?.stats.isDirectory()) continue;
-      footprint.written.push(path);
-      footprint.inputs[path] = ABSENT;
-    }
-    return footprint;
-  };
+  const removed = [...before].filter(
+    ([path, stats]) => after.get(path)?.isDirectory() !== stats.isDirectory(),
+  );
+  return { written: written.map(([path]) => path), removed: removed.map(([path]) => path) };
 }
 
-/** A folder's times are taken before it is listed, since listing it is a read. */
+/** Of their paths, modes and contents. */
+export function digestOf(files: Iterable<[string, Stats]>): string {
+  const digest = createHash('sha256');
+  for (const [path, stats] of files) {
+    const content = stats.isFile() ? readFileSync(path) : stats.isSymbolicLink() ? readlinkSync(path) : '';
+    digest.update(JSON.stringify([path, stats.mode, hash('sha256', content)]));
+  }
+  return digest.digest('hex');
+}
+
 function* walk(paths: string[]): Generator<[string, Stats]> {
   for (const path of paths) {
-    const stats = lstatSync(path);
-    yield [path, stats];
-    if (stats.isDirectory()) yield* walk(readdirSync(path).map((name) => join(path, name)));
+    const stats = lstatSync(path, { throwIfNoEntry: false });
+    if (stats) yield [path, stats];
+    const names = stats?.isDirectory() ? readdirSync(path).sort() : [];
+    yield* walk(names.map((name) => join(path, name)));
   }
-}
-
-function markUnread(path: string): Stats {
-  lutimesSync(path, 0, lstatSync(path).mtime);
-  return lstatSync(path);
-}
-
-/** False on a disk that is mounted with `noatime`. */
-function noticesReading(file: string): boolean {
-  markUnread(file);
-  readFileSync(file);
-  return lstatSync(file).atimeMs > 0;
-}
-
-/** On XFS and Btrfs, `cp` shares a file's blocks without reading them. Only the copy gives that away. */
-function copyFinder(made: [string, Stats][]): (original: Stats, fingerprint: string) => boolean {
-  const bySize = new Map<number, string[]>();
-  for (const [path, stats] of made) {
-    if (!stats.isFile() || stats.size === 0) continue;
-    if (!bySize.get(stats.size)?.push(path)) bySize.set(stats.size, [path]);
-  }
-  return (original, fingerprint) =>
-    original.isFile() &&
-    (bySize.get(original.size) ?? []).some((path) =>
-      fingerprint.endsWith(hash('sha256', readFileSync(path))),
-    );
 }

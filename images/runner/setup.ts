@@ -4,7 +4,8 @@ import type { Ending, Job } from '../../domain/sandbox';
 import { CHECKOUT, SETUP_FILE, SETUP_PRODUCTS } from '../layout';
 import { gitIn } from './git';
 import { notify } from './print';
-import { recordSetup, restoreSetup } from './setup-cache';
+import { SetupCache } from './setup-cache';
+import { gatherInputs, type SetupInputs } from './setup-inputs';
 import type { Supervisor } from './supervise';
 
 const MAX_NAMED_FILES = 10;
@@ -15,17 +16,36 @@ const MAX_LISTED_FILES = 200;
 /** Runs the project's setup, or restores its result. Returns an ending if the run cannot go on. */
 export async function setUp(job: Job, supervisor: Supervisor): Promise<Ending | undefined> {
   if (!job.setup) return undefined;
-  const isRestored = job.cachesSetup && (await restoreSetup(job.token));
-  const ending = isRestored ? undefined : await runSetup(job, supervisor);
+  const inputs = await gatherInputs(job);
+  const cache = job.cachesSetup ? openCache(job, inputs) : undefined;
+  const ending = (await cache?.restore()) ? undefined : await runSetup(job, inputs, supervisor, cache);
   if (!ending && !job.readOnly) await setProductsAside(job);
   return ending;
 }
 
-async function runSetup(job: Job, supervisor: Supervisor): Promise<Ending | undefined> {
-  const keepResult = job.cachesSetup ? recordSetup(job.token) : undefined;
+function openCache(job: Job, inputs: SetupInputs): SetupCache | undefined {
+  try {
+    return new SetupCache(job, inputs);
+  } catch (error) {
+    tellNotCached(error);
+    return undefined;
+  }
+}
+
+/** A cache that fails costs only time. */
+function tellNotCached(error: unknown): void {
+  notify(`The setup's result is not cached: ${(error as Error).message}`);
+}
+
+async function runSetup(
+  job: Job,
+  { env }: SetupInputs,
+  supervisor: Supervisor,
+  cache?: SetupCache,
+): Promise<Ending | undefined> {
   const ending = await supervisor.run(
     { command: ['bash', '-eo', 'pipefail', SETUP_FILE], env: {} },
-    { kind: 'setup' },
+    { kind: 'setup', env },
   );
   if (ending.reason === 'stopped') return ending;
   if (ending.reason !== 'exited') {
@@ -35,7 +55,7 @@ async function runSetup(job: Job, supervisor: Supervisor): Promise<Ending | unde
     const detail = `The setup exited with code ${String(ending.exitCode)}${ending.oomKilled ? ', out of memory' : ''}`;
     if (job.setup === 'required') return { reason: 'setup_failed', detail };
     notify(`${detail}. It was guessed from the lockfile, so the agent starts without it.`);
-  } else await keepResult?.();
+  } else await cache?.keep().catch(tellNotCached);
   return undefined;
 }
 
@@ -54,10 +74,11 @@ async function setProductsAside({ mergeCommit }: Job): Promise<void> {
   if (made.length > 0) notify(`The setup made these, so they stay out of the diff: ${named(made)}`);
 
   const changed = mergeCommit ? [] : await list('--modified');
-  if (changed.length > 0)
+  if (changed.length > 0) {
     notify(
       `The setup changed these, so they stay out of the diff unless the agent edits them: ${named(changed)}`,
     );
+  }
 }
 
 /** File by file where it can be, so that the agent's own files beside them are kept. */

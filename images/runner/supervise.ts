@@ -10,10 +10,12 @@ import { signalEveryone, startProcess } from './process';
 /** Between SIGTERM and SIGKILL. Short, because a cancelled container should be gone within two seconds. */
 const GRACE_MS = 300;
 
-interface Output {
+interface RunOptions {
   /** In place of the stream's name. */
   kind?: 'setup';
   print?: (frames: string) => void;
+  /** In place of the variables that the programs share. */
+  env?: Record<string, string>;
 }
 
 /** Runs programs one after another, within the limits that they share, and prints their output. */
@@ -40,7 +42,7 @@ export class Supervisor {
   }
 
   /** When this returns, no other process is alive. */
-  async run(launch: Launch, { kind, print = printFrames }: Output = {}): Promise<Ending> {
+  async run(launch: Launch, { kind, print = printFrames, env = this.env }: RunOptions = {}): Promise<Ending> {
     if (this.#stoppedFor) return { reason: this.#stoppedFor };
 
     let kill: NodeJS.Timeout | undefined;
@@ -51,7 +53,7 @@ export class Supervisor {
     const idle = new AwakeTimer(this.limits.idleSeconds * 1000, () => this.stop('idle_timeout'));
 
     const { exited, drained } = startProcess(
-      { ...launch, env: { ...this.env, ...launch.env } },
+      { ...launch, env: { ...env, ...launch.env } },
       (stream, lines) => {
         idle.refresh();
         let frames = '';

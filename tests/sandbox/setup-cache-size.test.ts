@@ -1,6 +1,8 @@
+import { cachedSetups } from '../support/setup-cache';
 import { Stack } from '../support/stack';
+import { until } from '../support/until';
 
-test('the setup cache keeps to its size, by dropping what was used least lately', async () => {
+test('the setup cache keeps to its size, by dropping what was used least lately, and all at a size of 0', async () => {
   await using stack = await new Stack(undefined, { RUNTREE_SETUP_CACHE_MB: '5' }).up();
   const api = stack.admin;
   const projectOf = (megabytes) =>
@@ -16,4 +18,10 @@ test('the setup cache keeps to its size, by dropping what was used least lately'
     expect.stringMatching(/not cached: it takes 6.*room for 5/),
   );
   expect([await installs(used), await installs(last), await installs(unused)]).toEqual([false, false, true]);
+
+  expect(await cachedSetups(stack)).toHaveLength(2);
+  await stack.signal('up', 'SIGINT');
+  stack.settings.RUNTREE_SETUP_CACHE_MB = '0';
+  await stack.up();
+  await until('the cache to be empty', async () => (await cachedSetups(stack)).length === 0);
 });
