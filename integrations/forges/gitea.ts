@@ -64,9 +64,9 @@ export class Gitea extends HubForge {
       { since },
     )) {
       // The entry for a label that was removed has no body.
-      if (label && body)
+      if (label && body) {
         added.set(label.name, { id: String(id), label: label.name, by: user, at: created_at });
-      else if (label) added.delete(label.name);
+      } else if (label) added.delete(label.name);
     }
     return [...added.values()];
   }

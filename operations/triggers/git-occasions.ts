@@ -133,7 +133,10 @@ async function onLabel(scene: Scene, { number, at, added, wording }: IssueLabell
   const wanted = startingLabels(scene.trigger);
   const since = new Date(Date.parse(at) - LABELLING_WINDOW_MS);
   const labellings = added ?? (await forge.listLabellings?.(number, since.toISOString())) ?? [];
-  const labelling = labellings.find(({ label }) => isAmong(wanted, label));
+  // A later labelling has an event of its own, with the wording of its time.
+  const labelling = labellings.find(
+    (one) => isAmong(wanted, one.label) && Date.parse(one.at ?? at) <= Date.parse(at) + LABELLING_WINDOW_MS,
+  );
   declineUnless(labelling, `No label ${wanted.join(' or ')} was added.`);
   await scene.requireWriter(labelling.by);
 

@@ -39,8 +39,9 @@ describe('the checks gate', () => {
       ci: { kind: gate, checks: true, timeout: 1s }`;
     const run = await startWorkflow(api, nodes, { project });
     const { commit } = await run.at('hold');
-    for (const name of ['CI / lint (push)', 'CI / test (a/b)'])
+    for (const name of ['CI / lint (push)', 'CI / test (a/b)']) {
       await repo.status(commit, 'success', { name });
+    }
     await run.decide('hold', 'approve');
 
     expect((await run.path()).at(-1)).toBe('ci:timeout');

@@ -161,7 +161,7 @@ function repositoryRoutes(forge) {
         request,
         response,
         // Unlike the pull request's list, this one has no `line`.
-        request.review.comments.map(({ line, ...each }) => lineComment(request.review, each)),
+        request.review.comments.map((each) => lineComment(request.review, { ...each, line: undefined })),
       ),
     )
     .get('/pulls/:pull/comments', (request, response) =>
