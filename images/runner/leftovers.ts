@@ -1,21 +1,18 @@
 // Keeps, or at least names, the work that is not in the run's commit.
 import { statSync } from 'node:fs';
-import { join } from 'node:path';
-import { CHECKOUT } from '../layout';
+import type { Job } from '../../domain/sandbox';
 import { DIFF, type Leftover, MAX_LEFTOVERS, OWN_WORK, PATCH, patchFile } from '../saved-work';
-import { gitIn, readable } from './git';
+import { readable } from './git';
 import { fit, writeWithin } from './work/fit';
 import type { Place } from './work/places';
-import type { Repository } from './work/repository';
 
 const MAX_NAMED_FILES = 1000;
 
 /** Writes a patch for each place. Together they may be as large as the work itself, whose `omitted` files are named first. */
 export async function saveLeftovers(
-  repository: Repository,
+  job: Job,
   { places, omitted, maxBytes }: { places: Place[]; omitted: string[]; maxBytes: number },
 ): Promise<Leftover[]> {
-  const { git, job } = repository;
   const withoutPatch = (place: string, notKept: Leftover['notKept']): Leftover => ({
     place,
     baseCommit: job.baseCommit,
@@ -25,13 +22,15 @@ export async function saveLeftovers(
   const leftovers = omitted.length > 0 ? [withoutPatch(OWN_WORK, tooLarge(omitted))] : [];
 
   let room = maxBytes;
-  for (const { name, work } of places.slice(0, MAX_LEFTOVERS)) {
+  for (const { name, repository, work } of places.slice(0, MAX_LEFTOVERS)) {
     if (!work) {
       leftovers.push(withoutPatch(name, { reason: 'unreadable', files: [], count: 0 }));
       continue;
     }
     const file = patchFile(leftovers.length + 1);
-    const from = (await git.ask('merge-base', job.baseCommit, work.head)) ?? job.baseCommit;
+    const { git } = repository;
+    const base = repository.job.baseCommit;
+    const from = (await git.ask('merge-base', base, work.head)) ?? base;
     const kept = await fit(repository, { from, tree: work.tree, maxBytes: room }, ({ tree }) =>
       writeWithin(repository, [...PATCH, from, tree], file, room),
     );
@@ -50,18 +49,4 @@ export async function saveLeftovers(
 
 function tooLarge(paths: string[]): Leftover['notKept'] {
   return { reason: 'too_large', files: paths.slice(0, MAX_NAMED_FILES).map(readable), count: paths.length };
-}
-
-export async function submoduleNotices({ job }: Repository): Promise<string[]> {
-  const notices: string[] = [];
-  for (const { path, commit } of job.submodules) {
-    // One that git cannot read has been changed too.
-    const status = await gitIn(join(CHECKOUT, path))('status', '--porcelain=2', '--branch').catch(() => '');
-    if (!status.includes(commit) || /^[^#]/m.test(status)) {
-      notices.push(
-        `Changes inside the submodule ${path} belong to another repository, and are not in the diff.`,
-      );
-    }
-  }
-  return notices;
 }

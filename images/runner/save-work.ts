@@ -5,19 +5,13 @@ import type { Job } from '../../domain/sandbox';
 import { AGENT_HOME, BUNDLE_FILE, CHECKED_OUT, CHECKOUT, OUT } from '../layout';
 import { LEFTOVERS, REPORT_FILE, type SaveReport } from '../saved-work';
 import { gitIn, onDisk, readable } from './git';
-import { saveLeftovers, submoduleNotices } from './leftovers';
+import { saveLeftovers } from './leftovers';
 import { statsOf } from './work/baseline';
 import { writeBundle } from './work/bundle';
-import { findPlaces, headOf, type Place, type Work } from './work/places';
-import {
-  AGENT_GIT,
-  changesBetween,
-  contains,
-  openRepository,
-  type Repository,
-  treeOf,
-} from './work/repository';
-import { makeReadable, stage } from './work/stage';
+import { findWork, type Place, type Work } from './work/places';
+import { changesBetween, contains, openRepository, type Repository, treeOf } from './work/repository';
+import { makeReadable } from './work/stage';
+import { placesInSubmodules } from './work/submodules';
 
 const DRAFT = `${BUNDLE_FILE}.part`;
 
@@ -77,17 +71,15 @@ async function saveAll(job: Job): Promise<SaveReport> {
 }
 
 async function saveFrom(repository: Repository): Promise<SaveReport> {
-  const maxBytes = repository.job.limits.bundleMb * 1024 * 1024;
-  const head = await headOf(repository, AGENT_GIT);
-  const { worktrees, ...files } = await stage(repository, { folder: CHECKOUT, gitDir: AGENT_GIT }, head);
-  const checkout = { head, ...files };
-  const places = await findPlaces(repository, checkout, worktrees);
+  const { job, notices } = repository;
+  const maxBytes = job.limits.bundleMb * 1024 * 1024;
+  const { checkout, places } = await findWork(repository);
 
   const sole = await soleHolder(repository, checkout, places);
-  if (sole) repository.notices.push(`The checkout is unchanged, so the work is taken from ${sole.name}.`);
+  if (sole) notices.push(`The checkout is unchanged, so the work is taken from ${sole.name}.`);
   const omitted = await writeBundle(repository, sole?.work ?? checkout, { file: DRAFT, maxBytes });
-  const leftovers = await saveLeftovers(repository, { places: sole ? [] : places, omitted, maxBytes });
-  return { notices: [...repository.notices, ...(await submoduleNotices(repository))], leftovers };
+  const aside = [...(sole ? [] : places), ...(await placesInSubmodules(repository))];
+  return { notices, leftovers: await saveLeftovers(job, { places: aside, omitted, maxBytes }) };
 }
 
 /** The one place that has all of the work, if the checkout has none. Work that does not go on from the start would undo some. */

@@ -96,14 +96,15 @@ describe('submodules', () => {
     expect([(await run.read()).outcome, await run.texts('notice')]).toEqual(['unchanged', []]);
   });
 
-  test('changes inside one are reported, and leave its pin alone', async () => {
+  test('changes inside one are left aside, and leave its pin alone', async () => {
     const script = 'echo b > a.txt; cd vendor/lib; echo mine > lib.txt; git commit -qam Mine';
     const run = await api.start(script, { project: await api.project(nestedRepos().app.path) });
 
     expect((await run.finished()).changes.files).toBe(1);
     expect(await run.texts('notice')).toEqual([
-      expect.stringContaining('submodule vendor/lib belong to another repository'),
+      expect.stringContaining('In the submodule vendor/lib: 1 file'),
     ]);
+    expect((await api.get(`/runs/${run.id}/diff?aside=1`)).toString()).toContain('-pinned\n+mine\n');
   });
 
   test('one that cannot be fetched is named', async () => {

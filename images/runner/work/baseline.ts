@@ -3,6 +3,7 @@
 import { createHash } from 'node:crypto';
 import {
   closeSync,
+  existsSync,
   lstatSync,
   openSync,
   readFileSync,
@@ -12,6 +13,7 @@ import {
   type Stats,
   writeFileSync,
 } from 'node:fs';
+import { join } from 'node:path';
 import type { Job } from '../../../domain/sandbox';
 import { CHECKED_OUT, CHECKOUT } from '../../layout';
 import { fieldsOf, gitIn, onDisk } from '../git';
@@ -28,26 +30,38 @@ export interface FoundFile {
 
 export type Baseline = Map<string, FoundFile>;
 
+type Records = { path: string; files: [string, FoundFile][] }[];
+
 /** From here on, what changes in the checkout is the agent's work. */
-export async function markCheckedOut({ readOnly }: Job): Promise<void> {
-  const baseline: Baseline = new Map();
-  for (const line of readOnly ? [] : await gitIn(CHECKOUT).list(['ls-files', '-z', '--stage'])) {
-    const [[mode = '', id = '', stage], path] = fieldsOf(line);
-    if (stage !== '0') continue;
-    const file = onDisk(CHECKOUT, path);
-    baseline.set(path, { entry: `${mode} ${id}`, state: stateOf(file), size: statsOf(file)?.size ?? 0 });
+export async function markCheckedOut({ readOnly, submodules }: Job): Promise<void> {
+  const records: Records = [];
+  for (const { path } of readOnly ? [] : [{ path: '.' }, ...submodules]) {
+    // The setup may have removed a submodule.
+    if (!existsSync(join(CHECKOUT, path, '.git'))) continue;
+    records.push({ path, files: await recordFiles(join(CHECKOUT, path)) });
   }
-  writeFileSync(`${CHECKED_OUT}.part`, JSON.stringify([...baseline]));
+  writeFileSync(`${CHECKED_OUT}.part`, JSON.stringify(records));
   renameSync(`${CHECKED_OUT}.part`, CHECKED_OUT);
 }
 
-/** Without a record, as from an earlier version's runner, every file may have been touched. */
-export function readBaseline(): Baseline {
+/** Of the checkout or a submodule. Without a record, as from an earlier version's runner, any file may have been touched. */
+export function readBaseline(path: string): Baseline {
   try {
-    return new Map(JSON.parse(readFileSync(CHECKED_OUT, 'utf8')) as [string, FoundFile][]);
+    const records = JSON.parse(readFileSync(CHECKED_OUT, 'utf8')) as Records;
+    return new Map(records.find((record) => record.path === path)?.files);
   } catch {
     return new Map();
   }
+}
+
+async function recordFiles(folder: string): Promise<[string, FoundFile][]> {
+  const listed = (await gitIn(folder).list(['ls-files', '-z', '--stage'])).map(fieldsOf);
+  return listed
+    .filter(([[, , stage]]) => stage === '0')
+    .map(([[mode = '', id = ''], path]) => {
+      const file = onDisk(folder, path);
+      return [path, { entry: `${mode} ${id}`, state: stateOf(file), size: statsOf(file)?.size ?? 0 }];
+    });
 }
 
 /** The mode and id that git would give a file if it converted nothing. */

@@ -4,7 +4,7 @@ import { dirname, join, relative, resolve } from 'node:path';
 import { CHECKOUT } from '../../layout';
 import { fieldsOf, gitIn, onDisk } from '../git';
 import { stateOf } from './baseline';
-import { AGENT_GIT, changesBetween, editTree, gitOn, type Repository, treeOf } from './repository';
+import { changesBetween, editTree, gitOn, type Repository, treeOf } from './repository';
 import { makeReadable, stage, type Worktree } from './stage';
 
 export interface Work {
@@ -18,25 +18,32 @@ export interface Work {
 
 export interface Place {
   name: string;
+  repository: Repository;
   /** Absent if git cannot read it. */
   work?: Work;
 }
 
-/** The places with work that neither the checkout nor another place has. `nested` are worktrees seen inside the checkout. */
-export async function findPlaces(
-  repository: Repository,
-  checkout: Work,
-  nested: Worktree[],
-): Promise<Place[]> {
+/** The work in a repository's own folder, and the places with work that neither that nor another place has. */
+export async function findWork(repository: Repository): Promise<{ checkout: Work; places: Place[] }> {
+  const { folder, agentGit: gitDir } = repository;
+  const head = await headOf(repository, gitDir);
+  const { worktrees, ...files } = await stage(repository, { folder, gitDir }, head);
+  const checkout = { head, ...files };
+  return { checkout, places: await findPlaces(repository, checkout, worktrees) };
+}
+
+/** `nested` are the worktrees that were seen inside the checkout. */
+async function findPlaces(repository: Repository, checkout: Work, nested: Worktree[]): Promise<Place[]> {
+  const { agentGit } = repository;
   const places: Place[] = [];
   const look = async (name: string, read: () => Promise<Work>): Promise<void> => {
     try {
       const work = await read();
-      if (await addsTo(repository, checkout, work)) places.push({ name, work });
+      if (await addsTo(repository, checkout, work)) places.push({ name, repository, work });
     } catch (error) {
       if (String(error).includes('No space left on device')) throw error;
       repository.notices.push(`Git cannot read ${name}. ${String(error)}`);
-      places.push({ name });
+      places.push({ name, repository });
     }
   };
   const lookAtCommit = async (name: string, head: string): Promise<void> => {
@@ -45,12 +52,17 @@ export async function findPlaces(
   };
 
   // The map grows as worktrees inside worktrees are found.
-  const worktrees = new Map([...registeredWorktrees(), ...nested].map((each) => [each.gitDir, each]));
+  const worktrees = new Map(
+    [...registeredWorktrees(repository), ...nested].map((each) => [each.gitDir, each]),
+  );
   for (const worktree of worktrees.values()) {
     const { folder, gitDir } = worktree;
     const name = `the worktree ${folder.startsWith(`${CHECKOUT}/`) ? relative(CHECKOUT, folder) : folder}`;
     await look(name, async () => {
       const head = await headOf(repository, gitDir);
+      // /tmp does not outlive a container that is killed.
+      if (!existsSync(folder))
+        repository.notices.push(`The files of ${name} are gone, so only its commits can be kept.`);
       // One that was added with --no-checkout has no index, and its files are not deleted.
       if (!existsSync(folder) || (existsSync(gitDir) && !existsSync(join(gitDir, 'index')))) {
         return committed(repository, head, await treeOf(repository, head));
@@ -63,11 +75,11 @@ export async function findPlaces(
   }
 
   if (repository.hasAgentHistory) {
-    for (const [name, commit] of await refs()) await lookAtCommit(name, commit);
-    for (const [index, { to, message }] of reflog(join(AGENT_GIT, 'logs/refs/stash')).reverse().entries()) {
+    for (const [name, commit] of await refs(repository)) await lookAtCommit(name, commit);
+    for (const [index, { to, message }] of reflog(join(agentGit, 'logs/refs/stash')).reverse().entries()) {
       await look(`stash@{${index}} (${message})`, () => stashed(repository, to));
     }
-    for (const gitDir of [AGENT_GIT, ...worktrees.keys()]) {
+    for (const gitDir of [agentGit, ...worktrees.keys()]) {
       // Not every commit in the reflog: what was amended, reset or rebased away was meant to go.
       for (const { from, message } of reflog(join(gitDir, 'logs/HEAD'))) {
         if (!/^checkout: moving from [0-9a-f]{40} /.test(message)) continue;
@@ -79,14 +91,14 @@ export async function findPlaces(
 }
 
 /** Where the agent's HEAD is, or the starting commit if there is no telling. */
-export async function headOf({ job, hasAgentHistory }: Repository, gitDir: string): Promise<string> {
+async function headOf({ job, hasAgentHistory }: Repository, gitDir: string): Promise<string> {
   if (!hasAgentHistory || !existsSync(gitDir)) return job.startCommit;
   const git = gitIn(CHECKOUT, { GIT_DIR: gitDir });
   return (await git.ask('rev-parse', '--quiet', '--verify', 'HEAD')) ?? job.startCommit;
 }
 
-function registeredWorktrees(): Worktree[] {
-  const registry = join(AGENT_GIT, 'worktrees');
+function registeredWorktrees({ agentGit }: Repository): Worktree[] {
+  const registry = join(agentGit, 'worktrees');
   return (existsSync(registry) ? readdirSync(registry) : [])
     .map((name) => join(registry, name))
     .filter((gitDir) => existsSync(join(gitDir, 'gitdir')))
@@ -97,9 +109,9 @@ function registeredWorktrees(): Worktree[] {
 }
 
 /** The commit of each ref, by the name of its place. */
-async function refs(): Promise<[string, string][]> {
+async function refs({ agentGit }: Repository): Promise<[string, string][]> {
   const format = '--format=%(refname) %(objecttype) %(objectname) %(*objecttype) %(*objectname)';
-  const listing = await gitIn(CHECKOUT, { GIT_DIR: AGENT_GIT })('for-each-ref', format);
+  const listing = await gitIn(CHECKOUT, { GIT_DIR: agentGit })('for-each-ref', format);
   return [...listing.matchAll(/^refs\/(?!stash |notes\/)(\S+) (?:tag \w+ )?commit (\w+)/gm)].map(
     ([, ref = '', commit = '']) => [
       ref.replace(
@@ -123,7 +135,7 @@ function reflog(file: string): { from: string; to: string; message: string }[] {
 /** A stash keeps its new files in a third parent, with the ignored ones if it was made with --all. */
 async function stashed(repository: Repository, stash: string): Promise<Work> {
   const [head = '', , untracked] = (await repository.git('rev-parse', `${stash}^@`)).split('\n');
-  const git = gitOn(repository, CHECKOUT);
+  const git = gitOn(repository, repository.folder);
   if (untracked) await git('read-tree', untracked);
   const ignored = new Set(
     await git.list(['ls-files', '-z', '--stage', '--cached', '--ignored', '--exclude-standard']),
@@ -138,10 +150,12 @@ async function committed(repository: Repository, head: string, tree: string): Pr
   const edits = (await changesBetween(repository, job.startCommit, tree)).filter(
     ({ status }) => status === 'M',
   );
-  const asFound = edits.filter(({ path }) => stateOf(onDisk(CHECKOUT, path)) === baseline.get(path)?.state);
+  const asFound = edits.filter(
+    ({ path }) => stateOf(onDisk(repository.folder, path)) === baseline.get(path)?.state,
+  );
 
   // What git makes of their untouched copies in the checkout. If it refuses, all count as touched, and nothing is lost.
-  const git = gitOn(repository, CHECKOUT);
+  const git = gitOn(repository, repository.folder);
   await git
     .list(
       ['update-index', '-z', '--add', '--remove', '--info-only', '--stdin'],

@@ -9,10 +9,11 @@ import { startFrom } from '../checkout';
 import { type Git, gitIn } from '../git';
 import { type Baseline, readBaseline } from './baseline';
 
-export const AGENT_GIT = join(CHECKOUT, '.git');
-
 export interface Repository {
   job: Job;
+  /** The checkout, or a submodule in it. */
+  folder: string;
+  agentGit: string;
   gitDir: string;
   /** Has no working tree, so that no attribute makes its diffs differ from the worker's. */
   git: Git;
@@ -33,16 +34,18 @@ export interface Change {
   undo: string[];
 }
 
-export async function openRepository(job: Job, hasAgentHistory: boolean): Promise<Repository> {
+export async function openRepository(job: Job, hasAgentHistory: boolean, path = '.'): Promise<Repository> {
+  const folder = join(CHECKOUT, path);
+  const agentGit = join(folder, '.git');
   const gitDir = mkdtempSync(join(OUT, 'git-'));
   const git = gitIn(gitDir, { GIT_DIR: gitDir });
   await git('init', '--quiet', '--bare', '--template=');
-  startFrom(gitDir, job.originCommit, hasAgentHistory ? [join(AGENT_GIT, 'objects')] : []);
+  startFrom(gitDir, job.originCommit, hasAgentHistory ? [join(agentGit, 'objects')] : []);
   await git('config', 'core.excludesFile', SETUP_PRODUCTS);
-  if (hasAgentHistory && existsSync(join(AGENT_GIT, 'info/exclude'))) {
-    cpSync(join(AGENT_GIT, 'info/exclude'), join(gitDir, 'info/exclude'));
+  if (hasAgentHistory && existsSync(join(agentGit, 'info/exclude'))) {
+    cpSync(join(agentGit, 'info/exclude'), join(gitDir, 'info/exclude'));
   }
-  return { job, gitDir, git, hasAgentHistory, baseline: readBaseline(), notices: [] };
+  return { job, folder, agentGit, gitDir, git, hasAgentHistory, baseline: readBaseline(path), notices: [] };
 }
 
 /** Git on a folder's files, with an empty index unless one is named. */
@@ -79,7 +82,7 @@ export async function changesBetween({ git }: Repository, from: string, to: stri
 /** `lines` are as for `git update-index --index-info`, where the mode 0 removes a file. */
 export async function editTree(repository: Repository, tree: string, lines: string[]): Promise<string> {
   if (lines.length === 0) return tree;
-  const git = gitOn(repository, CHECKOUT);
+  const git = gitOn(repository, repository.folder);
   await git('read-tree', tree);
   await git.list(['update-index', '-z', '--index-info'], lines);
   return git('write-tree');

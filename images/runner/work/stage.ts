@@ -5,7 +5,7 @@ import { join, resolve } from 'node:path';
 import { MAX_PATCH_BYTES } from '../../saved-work';
 import { fieldsOf, type Git, onDisk, readable } from '../git';
 import { NO_FILE, stateOf, statsOf } from './baseline';
-import { AGENT_GIT, gitOn, type Repository } from './repository';
+import { gitOn, type Repository } from './repository';
 
 const GITLINK = '160000';
 const OUTSIDE_SPARSE_CHECKOUT = 'S';
@@ -32,7 +32,7 @@ export async function stage(repository: Repository, worktree: Worktree, head: st
   const git = gitOn(repository, folder);
   await fillIndex(repository, git, folder, await trackedFiles(repository, worktree, head));
 
-  const { files, worktrees } = await untracked(git, folder);
+  const { files, worktrees } = await untracked(repository, git, folder);
   // A file that was only moved costs nothing.
   const knownSizes = new Set([...repository.baseline.values()].map(({ size }) => size));
   const tooLarge = files.filter((path) => {
@@ -109,6 +109,7 @@ async function submodulesOf({ git, job }: Repository): Promise<Map<string, strin
 
 /** A repository that the agent made in the folder loses its `.git`, so that its files are staged as any others. */
 async function untracked(
+  repository: Repository,
   git: Git,
   folder: string,
 ): Promise<{ files: string[]; worktrees: Map<string, Worktree> }> {
@@ -116,22 +117,22 @@ async function untracked(
   // Git lists the files of a worktree as any others once its git folder has gone, so each folder is looked at.
   const worktrees = new Map<string, Worktree>();
   for (const path of new Set(paths.flatMap(foldersAbove))) {
-    const worktree = worktreeAt(resolve(folder, readable(path)));
+    const worktree = worktreeAt(repository, resolve(folder, readable(path)));
     if (worktree) worktrees.set(path, worktree);
   }
   const rest = paths.filter((path) => !foldersAbove(path).some((above) => worktrees.has(above)));
   const nested = rest.filter((path) => path.endsWith('/'));
   for (const path of nested) rmSync(onDisk(folder, `${path}.git`), { recursive: true });
-  return nested.length > 0 ? untracked(git, folder) : { files: rest, worktrees };
+  return nested.length > 0 ? untracked(repository, git, folder) : { files: rest, worktrees };
 }
 
 function foldersAbove(path: string): string[] {
   return [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index));
 }
 
-function worktreeAt(folder: string): Worktree | undefined {
+function worktreeAt({ agentGit }: Repository, folder: string): Worktree | undefined {
   const link = join(folder, '.git');
   if (!statsOf(Buffer.from(link))?.isFile()) return undefined;
   const gitDir = resolve(folder, /^gitdir: (.+)/.exec(readFileSync(link, 'utf8'))?.[1] ?? '');
-  return gitDir.startsWith(`${AGENT_GIT}/worktrees/`) ? { folder, gitDir } : undefined;
+  return gitDir.startsWith(`${agentGit}/worktrees/`) ? { folder, gitDir } : undefined;
 }
