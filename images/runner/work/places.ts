@@ -61,8 +61,9 @@ async function findPlaces(repository: Repository, checkout: Work, nested: Worktr
     await look(name, async () => {
       const head = await headOf(repository, gitDir);
       // /tmp does not outlive a container that is killed.
-      if (!existsSync(folder))
+      if (!existsSync(folder)) {
         repository.notices.push(`The files of ${name} are gone, so only its commits can be kept.`);
+      }
       // One that was added with --no-checkout has no index, and its files are not deleted.
       if (!existsSync(folder) || (existsSync(gitDir) && !existsSync(join(gitDir, 'index')))) {
         return committed(repository, head, await treeOf(repository, head));
