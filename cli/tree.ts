@@ -79,8 +79,9 @@ export async function watchTree(
       if (run.kind === 'human' && run.status === 'waiting' && !told.has(`asked ${run.id}`)) {
         // After an outage, the next round asks again.
         const leftAside = await renderLeftAside(client, run).catch(unlessOutage);
-        if (leftAside !== undefined)
+        if (leftAside !== undefined) {
           tell(`asked ${run.id}`, () => renderQuestion(run, out.paint) + leftAside);
+        }
       }
       if (!out.isLive && isFinal(run.status)) {
         tell(run.id, () => `${labelOf(run)}: ${stateOf(run, out.paint)}`);
