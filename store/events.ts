@@ -93,7 +93,7 @@ export async function readLogState(
   id: string,
 ): Promise<{ status: RunStatus; lastSeq: number }> {
   const state = await db.run.findUnique({
-    where: { id, workspaceId },
+    where: { id, workspaceId, deletedAt: null },
     select: { status: true, lastSeq: true },
   });
   if (!state) throw notFound('run', id);

@@ -5,11 +5,13 @@ import { authenticate } from '../../operations/authenticate';
 import { PACKAGE_ROOT } from '../../settings';
 import { openDatabase } from '../../store/database';
 import { migrate } from '../../store/migrate';
+import { selectKeptOutSecrets } from '../../store/secrets';
 import { sharedStack } from '../support/stack';
 
 const BEFORE_USERS = ['0001_runs', '0002_agents'];
+const RELEASED = [...BEFORE_USERS, '0003_teams', '0004_list_indexes'];
 
-test('a token from before there were users keeps its workspace, its name and its rights', async () => {
+async function databaseWith(migrations) {
   const stack = await sharedStack();
   const name = `earlier_${Date.now()}`;
   const url = stack.record.databaseUrl.replace(/postgres$/, name);
@@ -17,10 +19,15 @@ test('a token from before there were users keeps its workspace, its name and its
   await stack.sql(`CREATE DATABASE ${name}`);
   await sql(`CREATE TABLE _prisma_migrations
     (id text, checksum text, migration_name text, finished_at timestamptz, applied_steps_count int)`);
-  for (const migration of BEFORE_USERS) {
+  for (const migration of migrations) {
     await sql(readFileSync(join(PACKAGE_ROOT, 'prisma/migrations', migration, 'migration.sql'), 'utf8'));
     await sql('INSERT INTO _prisma_migrations (migration_name, finished_at) VALUES ($1, now())', [migration]);
   }
+  return { url, sql };
+}
+
+test('a token from before there were users keeps its workspace, its name and its rights', async () => {
+  const { url, sql } = await databaseWith(BEFORE_USERS);
   const earlier = [true, false].map((isInstallAdmin) => ({ workspaceId: randomUUID(), isInstallAdmin }));
   for (const { workspaceId, isInstallAdmin } of earlier) {
     await sql('INSERT INTO workspaces (id, name) VALUES ($1, $2)', [workspaceId, workspaceId]);
@@ -40,4 +47,37 @@ test('a token from before there were users keeps its workspace, its name and its
     earlier.map((each) => ({ ...each, name: 'admin', role: 'admin', ownsAccount: true })),
   );
   expect(callers[0].userId).not.toBe(callers[1].userId);
+});
+
+test('stored model keys and git credentials are kept from new runs, and not from those under way', async () => {
+  const { url, sql } = await databaseWith(RELEASED);
+  const [{ id: workspaceId }] = await sql(
+    "INSERT INTO workspaces (id, name) VALUES (gen_random_uuid(), 'ours') RETURNING id",
+  );
+  await sql(
+    `INSERT INTO secrets (workspace_id, name, sealed, base_url, updated_at)
+     SELECT $1, name, '', CASE name WHEN 'LOCAL' THEN 'https://llm.example' END, now() FROM unnest($2::text[]) AS name`,
+    [workspaceId, ['CODEX_ACCESS_TOKEN', 'FORGE', 'LOCAL', 'NPM_TOKEN', 'PUSH', 'SPARE']],
+  );
+  await sql(
+    "INSERT INTO projects (id, workspace_id, name, repo_url, credential, forge) VALUES ($1, $1, 'shop', '/shop', $2, $3)",
+    [workspaceId, { kind: 'token', secret: 'PUSH' }, { kind: 'gitea', secret: 'FORGE' }],
+  );
+  await sql("INSERT INTO profiles (id, workspace_id, name, settings) VALUES ($1, $1, 'spare', $2)", [
+    workspaceId,
+    { agent: 'claude', credential: 'SPARE' },
+  ]);
+  const before = new Date();
+
+  await migrate(url);
+  const db = openDatabase(url);
+  const [fromEarlier, fromNew] = await Promise.all(
+    [before, new Date()].map((acceptedAt) => selectKeptOutSecrets(db, { workspaceId }, acceptedAt)),
+  ).finally(() => db.$disconnect());
+
+  expect(fromEarlier).toEqual([]);
+  expect(Object.fromEntries(fromNew.map(({ name, purpose }) => [name, purpose]))).toEqual({
+    ...{ CODEX_ACCESS_TOKEN: 'model', LOCAL: 'model', SPARE: 'model' },
+    ...{ FORGE: 'git', PUSH: 'git' },
+  });
 });

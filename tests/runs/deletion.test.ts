@@ -120,9 +120,14 @@ test('a task goes on with its branch after the run that pushed it is deleted', a
   const { branch } = await first.finished();
   const followUp = await api.startAt(`/runs/${first.id}/follow-up`, { prompt: 'true' });
   await followUp.finished();
+  const replay = await api.startAt(`/runs/${first.id}/replay`, {});
+  await replay.finished();
 
   expect(await remove(first)).toMatchObject(refusal(`Run ${followUp.id} builds on this one`));
   expect([(await remove(followUp)).status, (await remove(first)).status]).toEqual([200, 200]);
+  const built = await api.startAt(`/runs/${replay.id}/follow-up`, { prompt: 'echo c > c.txt' });
+  expect(await built.finished()).toMatchObject({ status: 'succeeded', branch });
+  expect([(await remove(built)).status, (await remove(replay)).status]).toEqual([200, 200]);
 
   const again = await (await api.startAt(`/tasks/${first.taskId}/runs`)).finished();
   expect(again).toMatchObject({ status: 'succeeded', branch });

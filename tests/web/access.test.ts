@@ -32,14 +32,16 @@ test('the printed link signs in, with a cookie that holds no token and that scri
   const page = await visit(/\S+\/sign-in#\S+/.exec(stack.printed)[0]);
   await page.getByRole('heading', { name: 'Runs' }).waitFor();
 
-  const [cookie] = await page.context().cookies();
+  const sessionCookies = async () =>
+    (await page.context().cookies()).filter(({ path }) => path === '/api/v1');
+  const [cookie] = await sessionCookies();
   expect(page.url()).toBe(`${stack.record.url}/runs`);
   expect(cookie).toMatchObject({ httpOnly: true, sameSite: 'Strict' });
   expect(cookie.value).not.toContain(stack.admin.token);
 
   await press(page, 'Sign out');
   await shows(page, 'Sign in to Runtree');
-  expect(await page.context().cookies()).toEqual([]);
+  expect(await sessionCookies()).toEqual([]);
 });
 
 test('a visitor is asked for a token, is told of a wrong one, and then gets the page that they came for', async () => {

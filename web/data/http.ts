@@ -73,6 +73,6 @@ export function patch<Result>(path: string, body: object): Promise<Result> {
   return call('PATCH', path, body);
 }
 
-export function remove(path: string): Promise<void> {
+export function remove<Result = void>(path: string): Promise<Result> {
   return call('DELETE', path);
 }

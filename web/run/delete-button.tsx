@@ -1,9 +1,10 @@
 import { Trash2 } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { useNavigate } from 'react-router';
-import type { Run } from '../../domain/run';
+import { Link, useLocation, useNavigate } from 'react-router';
+import type { DeletedRun, Run } from '../../domain/run';
 import { remove } from '../data/http';
 import { ConfirmButton } from '../ui/confirm-button';
+import { Notice } from '../ui/notice';
 
 export function DeleteButton({ run }: { run: Run }): ReactNode {
   const navigate = useNavigate();
@@ -15,11 +16,31 @@ export function DeleteButton({ run }: { run: Run }): ReactNode {
       button={{ tone: 'quiet', icon: Trash2, title: 'Delete this run' }}
       question="Delete this run?"
       confirmation="Delete for good"
-      action={() => remove(`/runs/${run.id}`).then(() => navigate('/runs', { replace: true }))}
+      action={() =>
+        remove<DeletedRun>(`/runs/${run.id}`).then((state) => navigate('/runs', { replace: true, state }))
+      }
     >
       Its steps, logs, work and conversation are deleted for good.
       {hasUpload && ' So is the uploaded checkout, once no other run that began from it is left.'} What it
       pushed stays, and what it cost still counts.
     </ConfirmButton>
+  );
+}
+
+/** For the page that a deletion leads to. */
+export function KeptUploadNotice(): ReactNode {
+  const { uploadKeptFor = [] } = (useLocation().state ?? {}) as Partial<DeletedRun>;
+  if (uploadKeptFor.length === 0) return null;
+  return (
+    <div className="pb-3 gutter">
+      <Notice tone="waiting">
+        The run is deleted. Its upload stays until these runs are deleted too:
+        {uploadKeptFor.map((id) => (
+          <Link key={id} to={`/runs/${id}`} className="ml-2 font-mono underline">
+            {id.slice(0, 8)}
+          </Link>
+        ))}
+      </Notice>
+    </div>
   );
 }

@@ -2,6 +2,7 @@ import { keepPreviousData, useInfiniteQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { RunKind, TriggerKind } from '../../domain/run';
 import { queries } from '../data/queries';
+import { KeptUploadNotice } from '../run/delete-button';
 import { NewTaskButton } from '../tasks/task-dialog';
 import { FilterMenu } from '../ui/filter-menu';
 import { PageHeader } from '../ui/page';
@@ -27,6 +28,7 @@ export function RunsPage(): ReactNode {
       <PageHeader title="Runs">
         <NewTaskButton />
       </PageHeader>
+      <KeptUploadNotice />
       <ListFilters label="Search runs" isFiltered={isFiltered}>
         <FilterMenu label="Kind" name="kind" options={RunKind.options} />
         <FilterMenu label="Trigger" name="triggerKind" options={TriggerKind.options} />
