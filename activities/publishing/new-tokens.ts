@@ -1,7 +1,7 @@
 import { type Finding, MAX_FINDINGS } from '../../domain/publishing/inspection';
 import type { Passage } from '../../domain/publishing/log-reader';
 import { findTokens } from '../../domain/tokens/find';
-import { gitBytes, GitError } from '../../integrations/git/command';
+import { gitAnswer } from '../../integrations/git/command';
 import type { Source } from '../git/source';
 
 const LOOKED_UP_AT_ONCE = 500;
@@ -47,14 +47,8 @@ export class NewTokens {
   async #known(values: string[]): Promise<Set<string>> {
     const { repo, signal } = this.source;
     const search = ['grep', '--text', '--fixed-strings', '--only-matching', '-h', '-f', '-', this.before];
-    const matches = await gitBytes(search, { repo, signal, input: [...new Set(values)].join('\n') }).catch(
-      (error: unknown) => {
-        // It fails when it finds nothing. After any other failure too, all count as new.
-        if (error instanceof GitError) return error.stdout;
-        throw error;
-      },
-    );
-    return new Set(matches.toString().split('\n'));
+    const matches = await gitAnswer(search, { repo, signal, input: [...new Set(values)].join('\n') });
+    return new Set(matches?.split('\n'));
   }
 }
 

@@ -1,6 +1,8 @@
 import { startGitea } from '../support/gitea';
 import { sharedStack } from '../support/stack';
-import { expectAccessible, fact, fill, press, shows, started, submit, useBrowser } from './browser';
+import { madeUpToken } from '../support/tokens';
+import { sh, startWorkflow } from '../support/workflow';
+import { expectAccessible, fact, fill, lists, press, shows, started, submit, useBrowser } from './browser';
 
 const { open } = useBrowser();
 
@@ -28,4 +30,42 @@ test('an issue is found in the start dialog, and the work is published afterward
   expect(await repo.pullRequests()).toMatchObject([
     { draft: true, body: expect.stringContaining('Closes #1') },
   ]);
+});
+
+test.each([
+  ["a change to the CI's files", 'echo a > .gitlab-ci.yml', 'Publish', 'Publish'],
+  ['a fixture', `echo ${madeUpToken()} > fixture.txt`, 'Pass as fixtures', 'Pass and publish'],
+])('%s is held back, and published by a person', async (_, script, opens, confirms) => {
+  const api = await (await sharedStack()).newWorkspace();
+  const run = await api.start(script, { gitWorkflow: 'branch' });
+  const { commit } = await run.finished();
+  const page = await open(api, `/runs/${run.id}`);
+  await shows(page, 'Nothing was pushed');
+
+  await press(page, opens);
+  await expectAccessible(page);
+  const published = await started(page, api, () => submit(page, confirms));
+
+  expect(await published.finished()).toMatchObject({
+    status: 'succeeded',
+    commit,
+    branch: expect.any(String),
+  });
+});
+
+test("an approval names the CI's files that the work changes", async () => {
+  const api = await (await sharedStack()).newWorkspace();
+  const run = await startWorkflow(
+    api,
+    `
+    work: ${sh('echo a | tee a.js Jenkinsfile', 'next: ask')}
+    ask: { kind: human, next: done }
+    done: { kind: end }`,
+  );
+  await run.at('ask');
+
+  const page = await open(api, '/approvals');
+
+  await lists(page.getByRole('note').getByRole('listitem'), ['Jenkinsfile']);
+  await expectAccessible(page);
 });
