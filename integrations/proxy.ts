@@ -12,9 +12,15 @@ export async function fetchOutside(url: URL, init: RequestInit): Promise<Respons
   const proxy = proxyFor(PROXY_SETTINGS, url);
   if (!proxy) return globalThis.fetch(url, init);
   // The package's own fetch, since that of a later Node.js may not take the package's dispatcher.
-  return fetch(url, { ...(init as object), dispatcher: throughProxy(proxy) }).catch((error: unknown) => {
-    throw rootCauseOf(error);
-  }) as Promise<Response>;
+  const response = await fetch(url, { ...(init as object), dispatcher: throughProxy(proxy) }).catch(
+    (error: unknown) => {
+      throw rootCauseOf(error);
+    },
+  );
+  return new Response(response.body as ReadableStream | null, {
+    status: response.status,
+    headers: [...response.headers],
+  });
 }
 
 /** Only the last cause of "fetch failed" says what happened, such as that the proxy refused. */

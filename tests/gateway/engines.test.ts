@@ -48,15 +48,17 @@ describe('on Podman', () => {
       '/json': () => ({ Config: { Cmd: ['serve'] }, State: { Status: 'running' } }),
       '/containers/create'({ query, raw }) {
         const name = query.get('name');
-        if (/uid=/.test(raw))
+        if (/uid=/.test(raw)) {
           return [500, { message: 'unknown mount option "uid=1000": invalid mount option' }];
-        if (names.has(name))
+        }
+        if (names.has(name)) {
           return [
             500,
             {
               message: `the container name "${name}" is already in use by 1f. You have to remove that container to be able to reuse that name: that name is already in use`,
             },
           ];
+        }
         names.add(name);
         return [201, { Id: name }];
       },

@@ -91,7 +91,7 @@ test('a call that is in flight when the gateway dies is counted, once', async ()
   const { output, usage, costUsd } = await run.finished();
   expect({ output, calls: usage.calls }).toEqual({ output: 'Done', calls: 2 });
   expect(costUsd).toBeGreaterThan(CALL_USD);
-  expect((await run.texts('usage'))[0]).toContain('about');
+  expect(await run.texts('usage')).toContainEqual(expect.stringContaining(': about '));
 });
 
 test('a wait for a limit outlasts the worker and Temporal', async () => {
