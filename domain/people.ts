@@ -19,8 +19,9 @@ export function requireRole({ role }: Pick<Actor, 'role'>, needs: Role, wish = '
 
 /** An editor's agent acts with a person's token, and says so with its channel. */
 export function requirePerson({ channel }: { channel: string }, wish: string): void {
-  if (channel === 'mcp')
+  if (channel === 'mcp') {
     throw new Refusal('forbidden', `Only a person may ${wish}, and no agent through MCP.`);
+  }
 }
 
 /** A workflow's file may spell a name with capitals. */

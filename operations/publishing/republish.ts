@@ -48,8 +48,9 @@ function consentTo(
 ): Consent | undefined {
   if (earlier?.passesFixtures && earlier.commit === commit) return earlier;
   const hasTokens = failure?.code === 'token_in_work';
-  if (passesFixtures && !hasTokens)
+  if (passesFixtures && !hasTokens) {
     throw invalid('passFixtures', 'is for a run that failed with token_in_work');
+  }
   if (hasTokens && !passesFixtures) throw conflict(failure.message);
   return commit ? { by: name, commit, passesFixtures } : undefined;
 }

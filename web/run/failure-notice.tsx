@@ -33,7 +33,9 @@ export function FailureNotice({
   const page = MENDED_IN[code];
   return (
     <Notice tone="failed">
-      <strong className="font-semibold text-failed">{capitalize(code.replaceAll('_', ' '))}.</strong>{' '}
+      <strong className="font-semibold text-failed">
+        {capitalize(code.replaceAll('_', ' ').replace(/^ci /, 'CI '))}.
+      </strong>{' '}
       {message.split('`').map((part, index) =>
         index % 2 === 0 ? (
           part
