@@ -23,8 +23,8 @@ import {
 const PATIENCE_MS = 30_000;
 const RETRY_MS = 100;
 
-/** Tells of each connection that a program opens, before any of it is passed on. */
-export const connections = new EventEmitter<{ open: [] }>();
+/** Tells whenever a program sends something out of the sandbox, before it can have an answer. */
+export const traffic = new EventEmitter<{ sent: [] }>();
 
 /** True for the first runner that asks, and never again. */
 export async function claimRun(token: string): Promise<boolean> {
@@ -86,10 +86,12 @@ async function read<Answer>(token: string, route: string): Promise<Answer | unde
 
 async function forward({ host, port }: Destination, open: () => Promise<Socket>): Promise<void> {
   const server = createServer({ allowHalfOpen: true, noDelay: true }, (program) => {
-    connections.emit('open');
     program.on('error', () => program.destroy());
     open().then(
-      (gateway) => pipeline(program, gateway, program, () => gateway.destroy()),
+      (gateway) => {
+        pipeline(program, gateway, program, () => gateway.destroy());
+        program.on('data', () => traffic.emit('sent'));
+      },
       () => program.destroy(),
     );
   });
