@@ -221,7 +221,7 @@ describe.each(Object.keys(RELEASES))('after an upgrade from %s', (version) => {
       ['plan-implement-review', 'goal=Finish it', ['approval', 'approve']],
       ['best-of-three', 'goal=Finish it', ['pick', '1']],
       ['split-migration', 'migration=Move it'],
-      ['nightly-dependencies', `check=echo '{"left-pad": {}}'`],
+      ['nightly-dependencies', `check=echo '{"left-pad": {}}'; exit 1`],
     ])('%s does its work', async (name, input, decision = undefined) => {
       const run = await start(name, { flags: ['--input', input] });
       if (decision) await decide(run, ...decision);
