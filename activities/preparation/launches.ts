@@ -68,9 +68,15 @@ export async function launchesOf(
   };
 }
 
+/** Like `-e`, except for the status 1, with which tools such as grep, diff and `npm outdated` report a finding. */
+const END_UNLESS_FINDING = `trap 'for __status in $? "\${PIPESTATUS[@]}"; do ((__status < 2)) || exit $__status; done' ERR`;
+
 function scriptLaunch({ kind, spec }: SandboxRun): Launches {
-  // A gate must not pass because its last line did.
-  const strictness = kind === 'gate' ? ['-eo', 'pipefail'] : [];
+  // A script must not succeed because its last line did. One that only reports is judged by its schema too.
+  const onlyReports = kind !== 'gate' && spec.readOnly && spec.outputSchema;
+  const strictness = onlyReports
+    ? ['-Eo', 'pipefail', '-c', `${END_UNLESS_FINDING}; source "$0"`]
+    : ['-eo', 'pipefail'];
   return {
     launch: { command: ['bash', ...strictness, layout.PROMPT_FILE], env: {} },
     statePaths: [],
