@@ -13,3 +13,11 @@ export const MAX_FRAME_BYTES = 6 * MAX_LINE_BYTES + 1024;
 export function encodeFrame(frame: Frame): string {
   return `${asciiJson(JSON.stringify(frame))}\n`;
 }
+
+/** For the runner, to read the lines of output that it has encoded itself. */
+export function decodeFrames(frames: string): (Frame & { text: string })[] {
+  return frames
+    .split('\n')
+    .filter(Boolean)
+    .map((line) => JSON.parse(line) as Frame & { text: string });
+}

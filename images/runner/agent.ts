@@ -1,6 +1,8 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import type { Ending, Frame, Job, Launch } from '../../domain/sandbox';
-import { encodeFrame, STARTING_AFRESH } from '../frames';
+import type { Ending, Job, Launch } from '../../domain/sandbox';
+import { decodeFrames, encodeFrame, STARTING_AFRESH } from '../frames';
+import { BackgroundWatch } from './background/watch';
+import { guardCheckout } from './cli-writes';
 import { discardConversation, restoreConversation } from './conversation';
 import { readStanding } from './gateway-link';
 import { notify, printFrames } from './print';
@@ -19,20 +21,41 @@ export async function runAgent(job: Job, supervisor: Supervisor): Promise<Ending
     discardConversation(job);
     notify(STARTING_AFRESH);
   }
-  return supervisor.run(job.launch);
+  return runCli(job, job.launch, supervisor);
+}
+
+async function runCli(
+  { limits }: Job,
+  launch: Launch,
+  supervisor: Supervisor,
+  print = printFrames,
+): Promise<Ending> {
+  const undoWrites = guardCheckout(launch);
+  const background = launch.awaitsBackground ? new BackgroundWatch(limits.idleSeconds) : undefined;
+  const ending = await supervisor
+    .run(launch, {
+      print(frames) {
+        print(frames);
+        background?.read(frames);
+      },
+    })
+    .finally(() => background?.close());
+  if (background?.endedCli && ending.reason === 'exited') ending.exitCode = 0;
+  undoWrites(ending.reason === 'exited' && ending.exitCode === 0);
+  return ending;
 }
 
 /** Undefined if the agent gave up before it did anything, as it does with a conversation that it cannot read. */
 async function resume(
-  { token, usesGateway }: Job,
+  job: Job,
   launch: Launch,
   supervisor: Supervisor,
   output: HeldOutput,
 ): Promise<Ending | undefined> {
-  if (!usesGateway) return supervisor.run(launch);
-  const ending = await supervisor.run(launch, { print: (frames) => output.print(frames) });
+  if (!job.usesGateway) return runCli(job, launch, supervisor);
+  const ending = await runCli(job, launch, supervisor, (frames) => output.print(frames));
   const failed = ending.reason === 'exited' && ending.exitCode !== 0;
-  const lost = failed && (await readStanding(token).catch(() => undefined))?.modelCalled === false;
+  const lost = failed && (await readStanding(job.token).catch(() => undefined))?.modelCalled === false;
   if (lost) output.demote();
   else output.release();
   return lost ? undefined : ending;
@@ -62,9 +85,7 @@ class HeldOutput {
   }
 
   demote(): void {
-    for (const line of this.#held?.split('\n').filter(Boolean) ?? []) {
-      printFrames(encodeFrame({ ...(JSON.parse(line) as Frame & { text: string }), kind: 'debug' }));
-    }
+    for (const frame of decodeFrames(this.#held ?? '')) printFrames(encodeFrame({ ...frame, kind: 'debug' }));
     this.#held = null;
   }
 }
