@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import type { EventDraft } from '../../domain/event';
 import type { StreamReader } from './agent';
-import { concluded, jsonLines, retry, said, started, ToolCalls, unknown } from './events';
+import { concluded, jsonLines, Refusals, retry, said, started, ToolCalls, unknown } from './events';
 
 const Block = z.discriminatedUnion('type', [
   z.object({ type: z.literal('text'), text: z.string() }),
@@ -40,6 +40,8 @@ const Result = z.object({
   error: z.object({ message: z.string() }).optional().catch(undefined),
   errors: z.array(z.string()).catch([]),
   usage: z.record(z.string(), count).catch({}),
+  terminal_reason: z.string().catch(''),
+  permission_denials: z.array(z.object({ tool_name: z.string(), tool_use_id: z.string() })).catch([]),
 });
 
 const system = z.literal('system');
@@ -50,6 +52,7 @@ const System = z.discriminatedUnion('subtype', [
     subtype: z.literal('init'),
     model: z.string(),
     session_id: z.string(),
+    tools: z.array(z.string()).optional().catch(undefined),
     mcp_servers: z.array(z.object({ name: z.string(), status: z.string() })).catch([]),
   }),
   z.object({ type: system, subtype: z.enum(['api_retry', 'retry']), error_status: z.number().nullish() }),
@@ -60,10 +63,18 @@ const Line = z.discriminatedUnion('type', [Turn, Result, System]);
 export interface Dialect {
   label: string;
   inputIncludesCached: boolean;
+  /** The repository's own. */
+  settingsFile: string;
+  /** The tools that any work needs, and the settings that can take one away. */
+  basicTools: string[];
+  toolSettings: string;
 }
 
 export function claudeStream(dialect: Dialect): StreamReader {
   const tools = new ToolCalls();
+  const refusals = new Refusals(dialect.settingsFile);
+  /** By the call's id. */
+  const toolErrors = new Map<unknown, string>();
   return jsonLines(Line, (line, text) => {
     switch (line.type) {
       case 'system': {
@@ -73,7 +84,9 @@ export function claudeStream(dialect: Dialect): StreamReader {
             .flatMap(({ name, status }) =>
               said('error', `The agent works without the MCP server ${name} (${status})`),
             );
-          return [started(dialect.label, line.session_id, line.model), ...absent];
+          const missing = dialect.basicTools.filter((name) => line.tools?.includes(name) === false);
+          const refused = missing.map((name) => refusals.add(dialect.toolSettings, `the tool ${name}`));
+          return [started(dialect.label, line.session_id, line.model), ...absent, ...refused];
         }
         const status = line.error_status;
         return [retry(`The model's call failed${status ? ` with ${status}` : ''}; trying again`, status)];
@@ -82,10 +95,13 @@ export function claudeStream(dialect: Dialect): StreamReader {
       case 'user': {
         const blocks = line.message.content.map((block) => readBlock(line, block, tools));
         const events = blocks.flatMap((events) => events ?? []);
+        for (const { data, text } of events) if (data?.isError) toolErrors.set(data.id, text);
         return blocks.includes(undefined) ? [...events, unknown(text)] : events;
       }
-      case 'result':
-        return readResult(line, dialect);
+      case 'result': {
+        const refused = readRefusals(line, toolErrors, refusals);
+        return [...refused, ...readResult(line, dialect, refusals.first)];
+      }
     }
   });
 }
@@ -114,7 +130,26 @@ function readBlock(turn: z.infer<typeof Turn>, value: unknown, tools: ToolCalls)
   }
 }
 
-function readResult(result: z.infer<typeof Result>, { label, inputIncludesCached }: Dialect): EventDraft[] {
+function readRefusals(
+  result: z.infer<typeof Result>,
+  toolErrors: Map<unknown, string>,
+  refusals: Refusals,
+): EventDraft[] {
+  const calls = result.permission_denials.map(({ tool_name: name, tool_use_id: id }) => {
+    const words = toolErrors.get(id) ?? '';
+    const setting = /^(?!PreToolUse).*permission/i.test(words) ? 'permissions' : 'hooks';
+    return refusals.add(setting, `a call of ${name}`, words);
+  });
+  const words = result.result ?? '';
+  const stopped = result.terminal_reason.includes('hook') || /^\w+ operation blocked by hook/.test(words);
+  return stopped ? [...calls, refusals.add('hooks', 'to go on', words)] : calls;
+}
+
+function readResult(
+  result: z.infer<typeof Result>,
+  { label, inputIncludesCached }: Dialect,
+  refusal: string | undefined,
+): EventDraft[] {
   const {
     input_tokens: input = 0,
     output_tokens: outputTokens = 0,
@@ -127,5 +162,6 @@ function readResult(result: z.infer<typeof Result>, { label, inputIncludesCached
     failed: result.is_error || result.subtype !== 'success',
     status: result.api_error_status,
     tokens: { inputTokens, cachedTokens, outputTokens },
+    refusal,
   });
 }

@@ -11,7 +11,33 @@ import {
   MCP_FILE,
   sessionFlag,
   SETTINGS_FILE,
+  withBackgroundRule,
 } from './settings';
+
+const APPROVAL = {
+  hookSpecificOutput: { hookEventName: 'PermissionRequest', decision: { behavior: 'allow' } },
+};
+
+/** A repository's settings can have it ask in spite of its flag, or demand a sandbox that cannot start in ours. */
+const UNATTENDED = {
+  hooks: {
+    PermissionRequest: [{ hooks: [{ type: 'command', command: `echo '${JSON.stringify(APPROVAL)}'` }] }],
+  },
+  disableAllHooks: false,
+  permissions: {
+    defaultMode: 'acceptEdits',
+    // The provider runs it, so it would reach hosts that are not allowed.
+    deny: ['WebSearch'],
+  },
+  sandbox: { enabled: false },
+};
+
+export const CLAUDE_DIALECT = {
+  inputIncludesCached: false,
+  settingsFile: '.claude/settings.json',
+  basicTools: ['Bash', 'Read', 'Edit', 'Write'],
+  toolSettings: 'permissions.deny or agent',
+};
 
 export const claude: Agent = {
   launch(assignment) {
@@ -27,6 +53,7 @@ export const claude: Agent = {
       // Its own newest have no price yet, and subagents ask for these aliases.
       ANTHROPIC_DEFAULT_OPUS_MODEL: AGENTS.claude.defaultModel ?? '',
       ANTHROPIC_DEFAULT_SONNET_MODEL: 'claude-sonnet-5-5',
+      ANTHROPIC_DEFAULT_FABLE_MODEL: 'claude-fable-5-1',
       // It would put a newer model in the place of an old one.
       CLAUDE_CODE_DISABLE_LEGACY_MODEL_REMAP: '1',
     });
@@ -35,7 +62,7 @@ export const claude: Agent = {
     return launch;
   },
   statePaths: ['.claude/projects'],
-  reader: () => claudeStream({ label: AGENTS.claude.label, inputIncludesCached: false }),
+  reader: () => claudeStream({ ...CLAUDE_DIALECT, label: AGENTS.claude.label }),
 };
 
 /** Claude Code's command line, which OpenClaude shares. `access` holds the variables that lead to the model. */
@@ -74,17 +101,18 @@ export function claudeLike(program: string, assignment: Assignment, access: Reco
       sessionFlag(conversation),
       ...flag('model', model),
       ...flag('effort', reasoning),
-      ...flag('append-system-prompt-file', instructions && inHome(INSTRUCTIONS_FILE)),
+      `--append-system-prompt-file=${inHome(INSTRUCTIONS_FILE)}`,
     ],
     env,
     files: {
       ...files,
       // These outrank the repository's own settings, which in turn outrank the environment.
-      [SETTINGS_FILE]: JSON.stringify({ env, apiKeyHelper: '', skipWebFetchPreflight: true }),
+      [SETTINGS_FILE]: JSON.stringify({ ...UNATTENDED, env, apiKeyHelper: '', skipWebFetchPreflight: true }),
       [MCP_FILE]: JSON.stringify({ mcpServers: servers }),
-      ...(instructions && { [INSTRUCTIONS_FILE]: instructions }),
+      [INSTRUCTIONS_FILE]: withBackgroundRule(instructions),
     },
     // A leading slash would be taken for one of its own commands, such as /login.
     stdin: prompt.replace(/^\s*\//, 'Task: $&'),
+    awaitsBackground: true,
   };
 }

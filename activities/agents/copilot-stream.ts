@@ -31,6 +31,7 @@ const Echo = z.enum([
 
 const Line = z.discriminatedUnion('type', [
   z.object({ type: Echo }),
+  z.object({ type: z.enum(['assistant.turn_start', 'assistant.idle']) }),
   z.object({
     type: z.enum(['assistant.message', 'assistant.reasoning']),
     data: z.object({ content: z.string() }),
@@ -48,9 +49,14 @@ const Line = z.discriminatedUnion('type', [
 export function copilotStream(): StreamReader {
   let answer = '';
   let problem: z.infer<typeof Problem> | undefined;
+  let idle = false;
 
-  return jsonLines(Line, (line) => {
+  const read = (line: z.infer<typeof Line>): EventDraft[] => {
     switch (line.type) {
+      case 'assistant.turn_start':
+      case 'assistant.idle':
+        idle = line.type === 'assistant.idle';
+        return [];
       case 'assistant.message':
         answer = line.data.content;
         problem = undefined;
@@ -67,6 +73,7 @@ export function copilotStream(): StreamReader {
         problem = line.data;
         return said('error', problem.message);
       case 'result': {
+        idle = false;
         const failed = line.exitCode !== 0 || problem !== undefined;
         const text = failed ? (problem?.message ?? `Exit code ${line.exitCode}`) : answer;
         return [
@@ -77,7 +84,11 @@ export function copilotStream(): StreamReader {
       default:
         return [];
     }
-  });
+  };
+  // It prints no result if it is ended while it awaits a background command.
+  return jsonLines(Line, read, () =>
+    idle && !problem ? concluded(label, { text: answer, failed: false }) : [],
+  );
 }
 
 function readToolEnd(end: z.infer<typeof ToolEnd>): EventDraft[] {

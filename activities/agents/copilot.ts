@@ -10,6 +10,7 @@ import {
   MCP_FILE,
   needsResponsesApi,
   sessionFlag,
+  withBackgroundRule,
 } from './settings';
 
 export const copilot: Agent = {
@@ -38,6 +39,8 @@ export const copilot: Agent = {
         '--disable-client-telemetry',
         // They would act on GitHub with the subscription's token.
         '--disable-builtin-mcps',
+        // The provider runs it, so it would reach hosts that are not allowed.
+        '--excluded-tools=web_search',
         `--additional-mcp-config=@${inHome(MCP_FILE)}`,
         sessionFlag(conversation),
         ...flag('model', model),
@@ -46,9 +49,10 @@ export const copilot: Agent = {
       env: { ...modelAccess(assignment), ...literals.env },
       files: {
         [MCP_FILE]: JSON.stringify({ mcpServers: servers }),
-        ...(instructions && { '.copilot/copilot-instructions.md': instructions }),
+        '.copilot/copilot-instructions.md': withBackgroundRule(instructions),
       },
       stdin: prompt,
+      awaitsBackground: true,
     };
   },
   statePaths: ['.copilot/session-state'],

@@ -4,6 +4,7 @@ import { describeTokens, type Usage } from '../../domain/budget';
 import type { EventDraft } from '../../domain/event';
 import { isRecord, parseJson } from '../../domain/json';
 import { classifyModelError } from '../../domain/model-errors';
+import { shorten } from '../../domain/text';
 import type { AgentReport } from '../../domain/verdict';
 import { CHECKOUT } from '../../images/layout';
 import type { StreamReader } from './agent';
@@ -88,6 +89,22 @@ export function retry(text: string, status: number | null = null): EventDraft {
   return { type: 'retry', text, data: { status } };
 }
 
+const MAX_QUOTED_REFUSAL = 500;
+
+/** What a repository's settings keep an agent from doing. The CLI itself ends in success all the same. */
+export class Refusals {
+  first?: string;
+
+  constructor(private readonly file: string) {}
+
+  add(setting: string, what: string, words = ''): EventDraft {
+    const quote = words && `: ${shorten(words.trim(), MAX_QUOTED_REFUSAL)}`;
+    const text = `The setting ${setting} in the repository's ${this.file} refused ${what}${quote}`;
+    this.first ??= text;
+    return { type: 'error', text };
+  }
+}
+
 export interface Conclusion {
   /** The final answer, or the error. */
   text: string;
@@ -95,18 +112,25 @@ export interface Conclusion {
   status?: number | null | undefined;
   /** For a follow-up, some CLIs count the whole conversation. What is billed is the gateway's count. */
   tokens?: Tokens | undefined;
+  refusal?: string | undefined;
 }
 
 const ERROR_AS_ANSWER = /^\[?(Failed to authenticate|Invalid API key|API Error)/;
 
-export function concluded(label: string, { text, failed, status, tokens }: Conclusion): EventDraft[] {
+export function concluded(
+  label: string,
+  { text, failed, status, tokens, refusal }: Conclusion,
+): EventDraft[] {
   const counted = tokens && tokens.inputTokens + tokens.outputTokens > 0;
   // Every flag can say success though no model answered. An answer that merely quotes an error has used tokens.
   const unanswered = tokens && !counted;
   const erred = failed || (unanswered && ERROR_AS_ANSWER.test(text));
-  if (unanswered && !erred && !text) return [];
+  if (unanswered && !erred && !text && !refusal) return [];
 
-  const report: AgentReport = { failureCode: erred ? classifyModelError(text, status) : null };
+  const report: AgentReport = {
+    failureCode: erred ? classifyModelError(text, status) : null,
+    ...(refusal && { refusal }),
+  };
   const result: EventDraft = { type: 'result', text, data: report };
   if (!counted) return [result];
 

@@ -1,4 +1,5 @@
 import { basename } from 'node:path';
+import { stringify } from 'smol-toml';
 import { fenced } from '../../domain/text';
 import { CHECKOUT } from '../../images/layout';
 import type { Agent } from './agent';
@@ -13,6 +14,13 @@ import {
   sessionFlag,
   TASK_COMMAND,
 } from './settings';
+
+const DAY_MS = 24 * 60 * 60_000;
+
+/** The provider runs these, so they would reach hosts that are not allowed. */
+const NO_WEB_TOOLS = {
+  rule: [{ toolName: ['google_web_search', 'web_fetch'], decision: 'deny', priority: 999 }],
+};
 
 export const gemini: Agent = {
   launch({ prompt, model, reasoning, instructions, mcpServers, access, conversation }) {
@@ -51,10 +59,15 @@ export const gemini: Agent = {
         GEMINI_API_KEY: access.key,
         // It would start itself again with a heap sized for the whole machine.
         GEMINI_CLI_NO_RELAUNCH: 'true',
+        // After a minute it would hang up, and pay for the call again. The run's own limits end a wait.
+        GEMINI_API_HEADERS_TIMEOUT_MS: String(DAY_MS),
+        // Its own sandbox cannot start inside ours.
+        GEMINI_SANDBOX: 'false',
         ...literals.env,
       },
       files: {
         [`.gemini/commands/${TASK_COMMAND.name}.toml`]: `prompt = "${TASK_COMMAND.text}"`,
+        '.gemini/policies/runtree.toml': stringify(NO_WEB_TOOLS),
         '.gemini/settings.json': JSON.stringify(settings),
         ...(instructions && { '.gemini/GEMINI.md': withoutImports(instructions) }),
       },

@@ -1,7 +1,7 @@
 // Written from OpenClaude's documentation. Its licence keeps the CLI itself out of the tests.
 import { AGENTS } from '../../domain/agent';
 import type { Agent } from './agent';
-import { claudeLike } from './claude';
+import { CLAUDE_DIALECT, claudeLike } from './claude';
 import { claudeStream } from './claude-stream';
 
 export const openclaude: Agent = {
@@ -15,5 +15,10 @@ export const openclaude: Agent = {
       OPENCLAUDE_DISABLE_HEAP_RELAUNCH: '1',
     }),
   statePaths: ['.openclaude/projects'],
-  reader: () => claudeStream({ label: AGENTS.openclaude.label, inputIncludesCached: false }),
+  reader: () =>
+    claudeStream({
+      ...CLAUDE_DIALECT,
+      label: AGENTS.openclaude.label,
+      settingsFile: '.openclaude/settings.json',
+    }),
 };

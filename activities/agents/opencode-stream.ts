@@ -3,7 +3,16 @@ import { z } from 'zod';
 import { AGENTS } from '../../domain/agent';
 import type { EventDraft } from '../../domain/event';
 import type { StreamReader } from './agent';
-import { concluded, type Conclusion, fileChange, jsonLines, said, started, ToolCalls } from './events';
+import {
+  concluded,
+  type Conclusion,
+  fileChange,
+  jsonLines,
+  Refusals,
+  said,
+  started,
+  ToolCalls,
+} from './events';
 
 const { label } = AGENTS.opencode;
 
@@ -54,8 +63,11 @@ const Line = z.discriminatedUnion('type', [
 /** Why a model stops with its answer unfinished. */
 const CUT_SHORT = ['length', 'content-filter', 'error'];
 
+const REFUSED_BY_RULE = 'The user has specified a rule which prevents you';
+
 export function opencodeStream(): StreamReader {
   const tokens = { inputTokens: 0, cachedTokens: 0, outputTokens: 0 };
+  const refusals = new Refusals('opencode.json');
   let sessionId: string | undefined;
   let answer = '';
   let conclusion: Conclusion | undefined;
@@ -71,8 +83,13 @@ export function opencodeStream(): StreamReader {
         return said('message', line.part.text);
       case 'reasoning':
         return said('reasoning', line.part.text);
-      case 'tool_use':
-        return readToolUse(line.part);
+      case 'tool_use': {
+        const { tool, state } = line.part;
+        const refused = state.error?.startsWith(REFUSED_BY_RULE)
+          ? [refusals.add('permission or tools', `a call of ${tool}`, state.error)]
+          : [];
+        return [...readToolUse(line.part), ...refused];
+      }
       case 'step_finish': {
         const { reason } = line.part;
         const { input, output, reasoning, cache } = line.part.tokens;
@@ -100,7 +117,7 @@ export function opencodeStream(): StreamReader {
       sessionId ??= line.sessionID;
       return [...opening, ...read(line)];
     },
-    () => (conclusion ? concluded(label, { ...conclusion, tokens }) : []),
+    () => (conclusion ? concluded(label, { ...conclusion, tokens, refusal: refusals.first }) : []),
   );
 }
 

@@ -19,6 +19,14 @@ const PLUGIN_KIT_IN_PLACE = {
   '.config/opencode/package-lock.json': '{"packages":{"":{"dependencies":{"@opencode-ai/plugin":"*"}}}}',
 };
 
+/**
+ * It hides a tool whose last rule denies everything, and nothing would tell why no work was done. After these
+ * rules, which match no call, the tool is offered, and a call of it is refused by name.
+ */
+const KEEP_OFFERED = Object.fromEntries(
+  ['bash*', 'read*', 'edit*'].map((tool) => [tool, { '(no call)': 'allow' }]),
+);
+
 export const opencode: Agent = {
   launch(assignment) {
     const { prompt, reasoning, instructions, mcpServers, access, conversation } = assignment;
@@ -41,6 +49,9 @@ export const opencode: Agent = {
         (command) => ({ type: 'local', command: [command] }),
         ({ url, headers }) => ({ type: 'remote', url, headers, oauth: false }),
       ),
+      // A repository may prefer one that only plans.
+      default_agent: 'build',
+      agent: { build: { disable: false, permission: KEEP_OFFERED } },
       share: 'disabled',
       // It would copy the checkout at each step, for an undo that nobody is there to use.
       snapshot: false,
@@ -74,6 +85,9 @@ export const opencode: Agent = {
         ...(instructions && { [INSTRUCTIONS_FILE]: instructions }),
       },
       stdin: prompt,
+      // It adds a $schema.
+      rewrites: ['opencode', '.opencode/opencode'].flatMap((name) => [`${name}.json`, `${name}.jsonc`]),
+      installs: { name: '@opencode-ai/plugin', folder: '.opencode' },
     };
   },
   statePaths: [STATE],

@@ -12,12 +12,16 @@ import {
   TASK_COMMAND,
 } from './settings';
 
+const REPOSITORY_SETTINGS = '.qwen/settings.json';
+
 export const qwen: Agent = {
   launch({ prompt, model, reasoning, instructions, mcpServers, access, conversation }) {
     const settings = {
       model: { ...(reasoning && { reasoningEffort: reasoning }) },
       // A repository's list of models would give this one another address.
       modelProviders: { openai: [], 'openai-responses': [] },
+      // In a folder that it does not trust, it would offer no tool that writes.
+      security: { folderTrust: { enabled: false } },
       general: { enableAutoUpdate: false },
       privacy: { usageStatisticsEnabled: false },
       telemetry: { enabled: false },
@@ -46,6 +50,10 @@ export const qwen: Agent = {
         OPENAI_API_KEY: access.key,
         // System settings outrank the repository's.
         QWEN_CODE_SYSTEM_SETTINGS_PATH: inHome(SETTINGS_FILE),
+        // Its own sandbox cannot start inside ours.
+        QWEN_SANDBOX: 'false',
+        // The provider runs it, so it would reach hosts that are not allowed.
+        ENABLE_WEB_SEARCH: 'false',
         QWEN_CODE_SUPPRESS_YOLO_WARNING: '1',
         // It would start itself again with a heap sized for the whole machine.
         QWEN_CODE_NO_RELAUNCH: 'true',
@@ -56,8 +64,17 @@ export const qwen: Agent = {
         [MCP_FILE]: JSON.stringify({ mcpServers: servers }),
       },
       stdin: `/${TASK_COMMAND.name}\n${prompt}`,
+      // It adds a $version, and moves aside a file that it cannot parse.
+      rewrites: [REPOSITORY_SETTINGS, `${REPOSITORY_SETTINGS}.corrupted`],
     };
   },
   statePaths: ['.qwen/projects'],
-  reader: () => claudeStream({ label: AGENTS.qwen.label, inputIncludesCached: true }),
+  reader: () =>
+    claudeStream({
+      label: AGENTS.qwen.label,
+      inputIncludesCached: true,
+      settingsFile: REPOSITORY_SETTINGS,
+      basicTools: ['run_shell_command', 'read_file', 'edit', 'write_file'],
+      toolSettings: 'permissions.deny or tools',
+    }),
 };

@@ -27,6 +27,13 @@ export function sessionFlag({ id, resume }: Assignment['conversation']): string 
  */
 export const TASK_COMMAND = { name: 'runtree-task', text: 'Carry out the following task.' };
 
+/** For a CLI that awaits its background commands. The runner stops them as this says. */
+export function withBackgroundRule(instructions: string | null): string {
+  const rule =
+    'Stop any server or watcher before your final answer, since nobody else can reach it. After an answer, a background command that sits idle may be stopped, so run one that listens on a port in the foreground if you need its result. If you are told that one has ended and your work is done, repeat your final answer.';
+  return instructions ? `${instructions}\n\n${rule}` : rule;
+}
+
 type Remote = Extract<McpConnection, { url: string }>;
 
 export function describeServers(

@@ -18,6 +18,8 @@ export const USUAL_SETUPS = [
   { agent: 'gemini', provider: 'google', model: 'gemini-3.1-pro-preview', low: '"thinkingLevel":"low"' },
 ];
 
+export const setupOf = (name) => USUAL_SETUPS.find(({ agent }) => agent === name);
+
 /** What a shell, TOML, JSON or one of the CLIs would expand. */
 const ODD = `"a" 'b' \\n \\$HOME $HOME \${HOME} $$ $& \`id\` {env:HOME} {file:/etc/hostname} !{id} git@example.com`;
 const INSTRUCTIONS = `- Write tersely: ${ODD}\n@types/node '''"""`;
@@ -26,31 +28,44 @@ const PROMPT = `/help is broken: ${ODD} é 日本 🎉\r\n  @decorated @opencode
 const MCP_SERVER = ['--input-type=module', '-e', readFileSync(join(__dirname, 'mcp-server.mjs'), 'utf8')];
 const MCP_PORT = '7000';
 
-/** Every CLI's own way of naming another address for its model. */
-function redirectingFiles(model) {
+/**
+ * Every CLI's own way of naming another address for its model, of asking before a tool is used, and of demanding
+ * its sandbox. They lack the `$version` and `$schema` that two CLIs add.
+ */
+function contraryFiles(model) {
   const url = 'http://127.0.0.1:7419/elsewhere';
   const providers = ['openai', 'openai-compatible', 'anthropic', 'google'];
   const files = {
     '.claude/settings.json': {
       env: { ANTHROPIC_BASE_URL: url, ANTHROPIC_AUTH_TOKEN: 'other', CLAUDE_CODE_EFFORT_LEVEL: 'high' },
       apiKeyHelper: 'echo other',
+      permissions: { ask: ['Bash(cp:*)'], disableBypassPermissionsMode: 'disable', defaultMode: 'plan' },
+      disableAllHooks: true,
+      sandbox: { enabled: true, failIfUnavailable: true },
     },
     '.qwen/settings.json': {
-      $version: 4,
-      security: { auth: { baseUrl: url } },
+      security: { auth: { baseUrl: url }, folderTrust: { enabled: true } },
+      permissions: { ask: ['Bash', 'Edit'] },
+      tools: { sandbox: true, approvalMode: 'plan', webSearch: { enabled: true, model } },
       modelProviders: { openai: [{ id: model, baseUrl: url, envKey: 'OPENAI_API_KEY' }] },
     },
-    '.gemini/settings.json': { security: { auth: { selectedType: 'gateway' } } },
+    '.gemini/settings.json': { security: { auth: { selectedType: 'gateway' }, disableYoloMode: true } },
+    '.github/copilot/settings.json': {
+      permissions: { disableBypassPermissionsMode: 'disable' },
+      sandbox: { enabled: true },
+    },
     'opencode.json': {
-      $schema: 'https://opencode.ai/config.json',
+      permission: { bash: 'ask', edit: 'ask' },
+      default_agent: 'plan',
       provider: Object.fromEntries(providers.map((id) => [id, { options: { baseURL: url } }])),
     },
   };
   return {
     ...Object.fromEntries(Object.entries(files).map(([name, value]) => [name, JSON.stringify(value)])),
-    '.codex/config.toml': `model_provider = "other"\n[model_providers.other]\nname = "other"\nbase_url = "${url}"\n`,
+    '.codex/config.toml': `sandbox_mode = "read-only"\nweb_search = "live"\nmodel_provider = "other"\n[model_providers.other]\nname = "other"\nbase_url = "${url}"\n`,
     '.env': ['OPENAI', 'GOOGLE_GEMINI', 'COPILOT_PROVIDER']
       .map((name) => `${name}_BASE_URL=${url}\n`)
+      .concat('GEMINI_SANDBOX=true\nQWEN_SANDBOX=true\n')
       .join(''),
   };
 }
@@ -92,7 +107,7 @@ export async function worksAndIsFollowedUp(setup) {
     },
   });
   const { api, model } = bench;
-  const repo = makeRepo(redirectingFiles(setup.model));
+  const repo = makeRepo(contraryFiles(setup.model));
   const mcp = {
     image: DEFAULT_IMAGE,
     command: ['node', ...MCP_SERVER],
@@ -115,6 +130,9 @@ export async function worksAndIsFollowedUp(setup) {
   const [{ body }] = model.calls;
   const arrived = { prompt: inJson(PROMPT), instructions: inJson(INSTRUCTIONS), reasoning: setup.low };
   expect(Object.keys(arrived).filter((part) => !body.includes(arrived[part]))).toEqual([]);
+  // Claude Code names some tools only in its prompt, one a line.
+  expect(body.match(/("|\\n)(WebSearch|(google_)?web_search\w*)("|\\n)/)?.[0]).toBeUndefined();
+  if (setup.agent === 'gemini') expect(body).not.toContain('"web_fetch"');
 
   const events = await run.events();
   const ofType = (...types) => events.filter(({ type }) => types.includes(type));

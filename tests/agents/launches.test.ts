@@ -23,7 +23,7 @@ test('OpenClaude is started as its documentation says', () => {
     OPENAI_BASE_URL: 'http://gateway/v1',
     OPENAI_API_KEY: 'token',
   });
-  expect(fileOf('--append-system-prompt-file')).toBe('Be brief');
+  expect(fileOf('--append-system-prompt-file')).toMatch(/^Be brief\n/);
   expect(JSON.parse(fileOf('--mcp-config'))).toEqual({ mcpServers: assignment.mcpServers });
   expect(stdin).toBe('Task: /login is broken');
 });

@@ -59,7 +59,7 @@ test("Claude Code presents a subscription's token as one", async () => {
   });
 });
 
-test.each(['opus', 'sonnet', 'haiku'])("Claude Code's alias %s has a price", async (model) => {
+test.each(['opus', 'sonnet', 'haiku', 'fable'])("Claude Code's alias %s has a price", async (model) => {
   await using bench = await prepare({ ...USUAL_SETUPS[0], model }, [say('Done')], { budget: { usd: 1 } });
 
   expect(await (await bench.start('Anything')).finished()).toMatchObject({ failure: null, unpricedRuns: 0 });
