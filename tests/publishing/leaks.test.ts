@@ -102,7 +102,7 @@ test('48 MB of text are searched for 20 secrets to the end, with no heartbeat mi
   // Only the push reads a file that a later commit removes.
   const run = await start(
     repo,
-    `yes row | head -c 48000000 > rows.txt; echo ${values[19]} >> rows.txt
+    `head -c 48000000 <(yes row) > rows.txt; echo ${values[19]} >> rows.txt
      git add .; git commit -qm Rows; rm rows.txt; echo b > a.txt`,
   );
 
