@@ -40,7 +40,7 @@ export function Choices({ approval, candidates }: Props): ReactNode {
           value={comment}
           readOnly={isClosed}
           onChange={(event) => setComment(event.target.value)}
-          className="field-sizing-content control max-h-40 resize-none py-[5px] md:min-w-64 md:flex-1"
+          className="field-sizing-content control max-h-40 resize-none py-[5px] read-only:bg-sunken read-only:placeholder:text-transparent md:min-w-64 md:flex-1"
         />
         <div className="relative md:min-w-72">
           <div className={clsx('flex flex-wrap justify-end gap-2', isClosed && 'invisible')}>

@@ -24,7 +24,7 @@ export function ReplayButton({ run, tone }: { run: Run } & Pick<ButtonProps, 'to
       title={`Replay ${isStep ? 'from ' : ''}${run.title}`}
       description={
         isStep
-          ? 'A new run of the workflow reuses the steps before this one. Every change is optional.'
+          ? 'A new run of the workflow reuses the steps before this one. Every change is optional, and other inputs need their approvals again.'
           : 'Runs the same again, from the same commit. Every change is optional, and is for the replay alone.'
       }
     >
