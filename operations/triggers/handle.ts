@@ -107,7 +107,8 @@ async function decide(
     const earlier = plan.key && (await findDeliveryOfEvent(tx, trigger.id, plan.key));
     if (earlier) return end('declined', `The same event came before, as the delivery ${earlier.id}.`);
     await setPlan(tx, delivery.id, plan);
-    return plan;
+    // As Postgres has ordered its keys, or two processes would ask for the same run in different words.
+    return (await findDelivery(tx, delivery.id))?.plan ?? null;
   });
 }
 
