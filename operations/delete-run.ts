@@ -31,6 +31,7 @@ async function refuseIfNeeded(tx: Db, run: StoredRun): Promise<void> {
   const [unfinished] = await loadRuns(tx, { rootRunId: run.id, finishedAt: null });
   if (unfinished) throw conflict(`The run is still ${unfinished.status}. Wait for it, or cancel it.`);
   const dependent = await findDependentRoot(tx, run);
-  if (dependent)
+  if (dependent) {
     throw conflict(`Run ${dependent} builds on this one, and holds its work. Delete that first.`);
+  }
 }

@@ -120,8 +120,9 @@ export function addRunCommands(program: Program): void {
     .action(async (id) => {
       const { client, out } = openSession(program);
       const run = await findRunOrTask(client, id);
-      if (!isRun(run))
+      if (!isRun(run)) {
         throw new Error(`${id} is a task. Name one of its runs; \`runtree runs --task ${id}\` lists them.`);
+      }
       const deleted = await client.deleteRun(run.id);
       out.result(deleted, () => `Deleted run ${shortId(run)}.`);
       if (deleted.uploadKeptFor.length > 0) {

@@ -32,7 +32,7 @@ export function KeptUploadNotice(): ReactNode {
   const { uploadKeptFor = [] } = (useLocation().state ?? {}) as Partial<DeletedRun>;
   if (uploadKeptFor.length === 0) return null;
   return (
-    <div className="pb-3 gutter">
+    <div className="pt-3 gutter">
       <Notice tone="waiting">
         The run is deleted. Its upload stays until these runs are deleted too:
         {uploadKeptFor.map((id) => (
