@@ -20,10 +20,10 @@ const OPTIONS: ActivityOptions = {
 
 export const control = proxyActivities<ControlActivities>(OPTIONS);
 
-/** These are brief, and any error of theirs is worth another try. */
+/** These are brief, and any error of theirs is worth another try, for about a day. */
 export const triggers = proxyActivities<TriggerActivities>({
   startToCloseTimeout: '15s',
-  retry: { initialInterval: '500ms', maximumInterval: '30s' },
+  retry: { initialInterval: '500ms', maximumInterval: '30s', maximumAttempts: 3000 },
 });
 
 export function sandboxOn(taskQueue: string): SandboxActivities {
