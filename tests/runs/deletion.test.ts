@@ -15,7 +15,7 @@ const refusal = (text) => ({ status: 409, body: { detail: expect.stringContainin
 /** The tables that hold work, logs, conversations or uploads of the project. */
 async function tablesHolding(projectId) {
   const ofProject = ['work', 'diffs', 'snapshots'].map((table) => [table, 'project_id = $1']);
-  const ofRuns = ['events', 'conversations', 'signals'].map((table) => [
+  const ofRuns = ['events', 'conversations', 'signals', 'left_aside'].map((table) => [
     table,
     'run_id IN (SELECT id FROM runs WHERE project_id = $1)',
   ]);
@@ -26,7 +26,10 @@ async function tablesHolding(projectId) {
 }
 
 test('a deleted run takes its log, work, conversation and upload along, and its cost still counts', async () => {
-  await using model = await scriptedModel(api, [bash('echo b > b.txt'), say('Done')]);
+  await using model = await scriptedModel(api, [
+    bash('echo aside >> a.txt; git stash; echo b > b.txt'),
+    say('Done'),
+  ]);
   await cli(['run', '--model=claude-sonnet-4-6', 'Add b'], makeRepo().write({ 'new.txt': 'new\n' }).path);
   const [first] = (await api.get('/runs')).items;
   const { projectId, taskId } = first;
@@ -39,7 +42,14 @@ test('a deleted run takes its log, work, conversation and upload along, and its 
   ).finished();
   const before = await spent();
   expect(before[0]).toBeGreaterThan(0);
-  expect(await tablesHolding(projectId)).toEqual(['conversations', 'diffs', 'events', 'snapshots', 'work']);
+  expect(await tablesHolding(projectId)).toEqual([
+    'conversations',
+    'diffs',
+    'events',
+    'left_aside',
+    'snapshots',
+    'work',
+  ]);
 
   expect(await cli(['delete', taskId])).toMatchObject({
     code: 2,
