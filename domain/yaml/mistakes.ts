@@ -96,9 +96,11 @@ function cutByComment({ source, end, setting }: Plain, text: string): Mistake | 
 
   const rest = sameLine ?? nextLine ?? '';
   const leavesQuoteOpen = source.split('"').length % 2 === 0 && rest.includes('"');
+  // An input or an item of a list has no name to tell by, so several words make it a text.
+  const goesOn = FREE_TEXT.test(setting) ? /^([^\s#]| \d)/ : source.includes(' ') ? /^[^\s#]/ : /^\d/;
   const isCut = CODE.test(setting)
     ? leavesQuoteOpen || (source.split("'").length % 2 === 0 && rest.includes("'"))
-    : leavesQuoteOpen || (FREE_TEXT.test(setting) ? /^([^\s#]| \d)/ : /^\d/).test(rest);
+    : leavesQuoteOpen || goesOn.test(rest);
   if (!isCut) return undefined;
   return {
     offset: end + matched.indexOf('#'),

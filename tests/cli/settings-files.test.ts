@@ -8,6 +8,8 @@ test.each([
   ['instructions:\n  Never touch prod, as in\n  #12', /cuts at `#`.*\(line 3\)/],
   ['env:\n  COLOUR: #fff', /cuts at `#`.*\(line 2\)/],
   ['args:\n  - ticket #12', /cuts at `#`/],
+  ['each:\n  - Fix the #login bug', /cuts at `#`/],
+  ['inputs:\n  task: Tell channel #ops and never touch prod', /cuts at `#`/],
   ['ready: grep "a # b" log', /cuts at `#`/],
   ['env: { GREETING: Hello, world }', /cuts at its comma/],
   ['instructions: !never touch prod', /leading `!`/],
