@@ -63,5 +63,7 @@ export const OUTPUT_FILE = `${OUT}/output.json`;
 export const CONVERSATION_FILE = `${OUT}/conversation.tgz`;
 /** What the setup made, as patterns for git to ignore. */
 export const SETUP_PRODUCTS = `${OUT}/setup-products`;
+/** The files that it made in the large folders among those. */
+export const SETUP_FOLDERS = `${OUT}/setup-folders`;
 /** Until it exists, the checkout is not set up and nothing in it is anyone's work. */
 export const CHECKED_OUT = `${OUT}/checked-out`;

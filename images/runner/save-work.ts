@@ -10,6 +10,7 @@ import { statsOf } from './work/baseline';
 import { writeBundle } from './work/bundle';
 import { findWork, type Place, type Work } from './work/places';
 import { changesBetween, contains, openRepository, type Repository, treeOf } from './work/repository';
+import { placesInSetupFolders } from './work/setup-folders';
 import { makeReadable } from './work/stage';
 import { placesInSubmodules } from './work/submodules';
 
@@ -78,7 +79,11 @@ async function saveFrom(repository: Repository): Promise<SaveReport> {
   const sole = await soleHolder(repository, checkout, places);
   if (sole) notices.push(`The checkout is unchanged, so the work is taken from ${sole.name}.`);
   const omitted = await writeBundle(repository, sole?.work ?? checkout, { file: DRAFT, maxBytes });
-  const aside = [...(sole ? [] : places), ...(await placesInSubmodules(repository))];
+  const aside = [
+    ...(sole ? [] : places),
+    ...(await placesInSubmodules(repository)),
+    ...(await placesInSetupFolders(repository, checkout)),
+  ];
   return { notices, leftovers: await saveLeftovers(job, { places: aside, omitted, maxBytes }) };
 }
 

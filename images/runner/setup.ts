@@ -7,10 +7,10 @@ import { notify } from './print';
 import { SetupCache } from './setup-cache';
 import { gatherInputs, type SetupInputs } from './setup-inputs';
 import type { Supervisor } from './supervise';
+import { INSTALLED, recordSetupFolders } from './work/setup-folders';
 
 const MAX_NAMED_FILES = 10;
-/** What the agent adds to one of these, or to a folder of this many files, is not its work either. */
-const INSTALLED = /(^|\/)(node_modules|\.?venv|__pycache__|target|obj)\/$/;
+/** A larger folder is ignored whole, since git compares each file with each pattern. */
 const MAX_LISTED_FILES = 200;
 
 /** Runs the project's setup, or restores its result. Returns an ending if the run cannot go on. */
@@ -65,6 +65,7 @@ async function setProductsAside({ mergeCommit }: Job): Promise<void> {
     paths.slice(0, MAX_NAMED_FILES).join(', ') + (paths.length > MAX_NAMED_FILES ? ', …' : '');
 
   const made = await products();
+  await recordSetupFolders(made.filter(mayHoldWork));
   const patterns = made
     .map((path) => `\n/${path.replace(/[[\\*? ]/g, '\\$&').replace(/[\r\n]/g, '?')}`)
     .join('');
@@ -86,11 +87,14 @@ async function products(): Promise<string[]> {
   const untracked = ['--others', '--exclude-standard'];
   const made: string[] = [];
   for (const path of await list(...untracked, '--directory', '--no-empty-directory')) {
-    const mayHoldWork = path.endsWith('/') && !INSTALLED.test(path);
-    const files = mayHoldWork ? await list(...untracked, '--', `:(literal)${path}`) : [path];
+    const files = mayHoldWork(path) ? await list(...untracked, '--', `:(literal)${path}`) : [path];
     made.push(...(files.length > MAX_LISTED_FILES ? [path] : files));
   }
   return made;
+}
+
+function mayHoldWork(path: string): boolean {
+  return path.endsWith('/') && !INSTALLED.test(path);
 }
 
 async function list(...args: string[]): Promise<string[]> {

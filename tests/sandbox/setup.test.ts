@@ -45,6 +45,17 @@ test('a new file beside those that a setup made is kept, unless it is among inst
   expect((await run.diff()).toString().match(/(?<=^diff --git a\/)\S+/gm)).toEqual(['config/app.json']);
 });
 
+test('a new file in a large folder that a setup made is left aside', async () => {
+  const script = 'echo mine > gen/mine.ts; touch gen/1.ts gen/debug.log';
+
+  const run = await startIn({ '.gitignore': '*.log' }, { setup: 'mkdir gen; touch gen/{1..201}.ts' }, script);
+
+  const { id, message } = await run.finished();
+  expect(message).toBe("Work was left aside in the setup's folder gen/.");
+  const patch = (await api.get(`/runs/${id}/diff?aside=1`)).toString();
+  expect(patch.match(/(?<=^diff --git a\/)\S+/gm)).toEqual(['gen/mine.ts']);
+});
+
 test("a setup stops at its first failing line, and the run's command never starts", async () => {
   const run = await startIn(
     undefined,
