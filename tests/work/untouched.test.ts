@@ -22,7 +22,7 @@ async function changedBy(script) {
   const run = await api.start(script, { project });
   expect((await run.finished()).status).toBe('succeeded');
   const patch = (await run.diff()).toString();
-  return { patch, files: patch.match(/(?<=^diff --git a\/)\S+/gm) };
+  return { patch, notices: await run.texts('notice'), files: patch.match(/(?<=^diff --git a\/)\S+/gm) };
 }
 
 test('untouched files stay out of the diff, whatever attributes, filters or the setup make of them', async () => {
@@ -33,6 +33,16 @@ test('untouched files stay out of the diff, whatever attributes, filters or the 
 
   expect(files).toEqual(['.gitattributes', 'edited.bat']);
   expect(patch).toContain('\n one\n+two\n');
+});
+
+test('a mode that is changed in the index alone is kept, and a file that is only staged is named', async () => {
+  const { patch, files, notices } = await changedBy(
+    'git update-index --chmod=+x a.txt; git add lock.json; git commit -qm Mode',
+  );
+
+  expect(files).toEqual(['a.txt']);
+  expect(patch).toContain('new mode 100755');
+  expect(notices).toContainEqual(expect.stringMatching(/^These were staged, .*: lock.json$/));
 });
 
 test('untouched files stay out of work that is taken from a stash', async () => {

@@ -1,13 +1,15 @@
 // Turns the files of the checkout, or of another worktree, into a tree.
 import { spawnSync } from 'node:child_process';
-import { existsSync, readFileSync, rmSync } from 'node:fs';
+import { chmodSync, existsSync, readFileSync, rmSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { MAX_PATCH_BYTES } from '../../saved-work';
 import { fieldsOf, type Git, onDisk, readable } from '../git';
-import { NO_FILE, stateOf, statsOf } from './baseline';
-import { gitOn, type Repository } from './repository';
+import { type FoundFile, NO_FILE, stateOf, statsOf } from './baseline';
+import { contains, gitOn, type Repository } from './repository';
 
 const GITLINK = '160000';
+const PLAIN_FILE = /^100(644|755)/;
+const MAX_NAMED_FILES = 10;
 const OUTSIDE_SPARSE_CHECKOUT = 'S';
 /** A new file of this size is not worth the minutes and the memory that git would spend on it. */
 const HOPELESS_BYTES = 2 * MAX_PATCH_BYTES;
@@ -30,7 +32,7 @@ export interface Staged {
 export async function stage(repository: Repository, worktree: Worktree, head: string): Promise<Staged> {
   const { folder } = worktree;
   const git = gitOn(repository, folder);
-  await fillIndex(repository, git, folder, await trackedFiles(repository, worktree, head));
+  await fillIndex(repository, git, { folder, head }, await trackedFiles(repository, worktree, head));
 
   const { files, worktrees } = await untracked(repository, git, folder);
   // A file that was only moved costs nothing.
@@ -77,10 +79,19 @@ async function trackedFiles(
 }
 
 /** Git reads each file afresh, except for those that are fixed here: untouched files and submodules. */
-async function fillIndex(repository: Repository, git: Git, folder: string, tracked: string[]): Promise<void> {
+async function fillIndex(
+  repository: Repository,
+  git: Git,
+  { folder, head }: { folder: string; head: string },
+  tracked: string[],
+): Promise<void> {
+  const { mergeCommit, startCommit } = repository.job;
+  // After a reset, the index may differ from the baseline though nothing was staged.
+  const wasStaged = !mergeCommit && (await contains(repository, head, startCommit));
   const submodules = await submodulesOf(repository);
   const entries: string[] = [];
   const fixed: string[] = [];
+  const onlyStaged: string[] = [];
   for (const [[tag, mode = '', id = ''], path] of tracked.map(fieldsOf)) {
     const file = onDisk(folder, path);
     let entry: string | undefined;
@@ -89,15 +100,32 @@ async function fillIndex(repository: Repository, git: Git, folder: string, track
       if (!submodules.has(path) || !statsOf(file)?.isDirectory()) continue;
       entry = submodules.get(path);
     } else {
-      const [found, state] = [repository.baseline.get(path), stateOf(file)];
+      const found = repository.baseline.get(path);
+      if (found && wasStaged) takeStagedMode(file, mode, found);
+      const state = stateOf(file);
       if (state === found?.state) entry = found.entry;
       else if (state === NO_FILE && tag === OUTSIDE_SPARSE_CHECKOUT) entry = `${mode} ${id}`;
+      if (wasStaged && entry && entry !== `${mode} ${id}`) onlyStaged.push(readable(path));
     }
     entries.push(`${entry ?? `${mode} ${id}`}\t${path}`);
     if (entry) fixed.push(path);
   }
   await git.list(['update-index', '-z', '--index-info'], entries);
   await git.list(['update-index', '-z', '--assume-unchanged', '--stdin'], fixed);
+  if (onlyStaged.length === 0 || folder !== repository.folder) return;
+  const names =
+    onlyStaged.slice(0, MAX_NAMED_FILES).join(', ') + (onlyStaged.length > MAX_NAMED_FILES ? ', …' : '');
+  repository.notices.push(
+    `These were staged, but are as the agent found them, so they stay out of the diff: ${names}`,
+  );
+}
+
+/** `git update-index --chmod` and `git add --chmod` change a mode in the index alone. */
+function takeStagedMode(file: Buffer, mode: string, found: FoundFile): void {
+  const isNew = [found.entry, found.state].every(
+    (known) => PLAIN_FILE.test(known) && !known.startsWith(mode),
+  );
+  if (isNew && PLAIN_FILE.test(mode) && statsOf(file)?.isFile()) chmodSync(file, parseInt(mode.slice(3), 8));
 }
 
 async function submodulesOf({ git, job }: Repository): Promise<Map<string, string>> {
