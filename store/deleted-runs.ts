@@ -27,9 +27,11 @@ export async function deleteTree(tx: Db, { id, taskId }: StoredRun): Promise<voi
   await tx.event.deleteMany({ where: ofTree });
   await tx.signal.deleteMany({ where: ofTree });
   await tx.report.deleteMany({ where: ofTree });
+  await tx.salvage.deleteMany({ where: ofTree });
   await tx.$executeRaw`
     DELETE FROM notifications USING runs WHERE root_run_id = ${id}::uuid AND subject ->> 'runId' = runs.id::text`;
   await emptyRows(tx, id);
+  await emptyDelivery(tx, id);
   await deleteNodeTasks(tx, id);
   if (!taskId) return;
   // The attempt that it took over from can be followed up again.
@@ -68,6 +70,16 @@ async function emptyRows(tx: Db, rootRunId: string): Promise<void> {
       input = '{}', output = NULL, message = NULL, comment = NULL, changes = NULL, halt = NULL,
       trail = ${JSON.stringify(EMPTY_TRAIL)}::jsonb, trail_left = NULL
     WHERE root_run_id = ${rootRunId}::uuid`;
+}
+
+/** What reached a trigger holds the inputs of the runs that it started, so it goes with the last of them. */
+async function emptyDelivery(tx: Db, runId: string): Promise<void> {
+  await tx.$executeRaw`
+    UPDATE deliveries SET summary = ${TITLE}, payload = NULL, plan = NULL
+    WHERE starts @> ${JSON.stringify([{ runId }])}::jsonb AND NOT EXISTS (
+      SELECT FROM jsonb_array_elements(starts) AS start JOIN runs ON runs.id = (start ->> 'runId')::uuid
+      WHERE deleted_at IS NULL
+    )`;
 }
 
 async function deleteNodeTasks(tx: Db, rootRunId: string): Promise<void> {

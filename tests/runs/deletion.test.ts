@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { bash, say, scriptedModel } from '../support/model';
 import { makeRepo } from '../support/repo';
 import { sharedStack } from '../support/stack';
+import { addTrigger, saveWorkflow } from '../support/triggers';
 import { sh, startWorkflow } from '../support/workflow';
 
 let stack, api;
@@ -119,6 +120,29 @@ test('a workflow run goes as a whole, once it has ended and nothing builds on it
   expect(await tablesHolding(projectId)).toEqual([]);
   expect((await api.get('/tasks?includeNodes=true')).items).toEqual([]);
   expect((await stack.dump()).split('\n').filter((row) => row.includes(word))).toEqual([]);
+});
+
+test('what a trigger was sent goes with the run that it started', async () => {
+  const word = randomUUID();
+  const workflow = await saveWorkflow(api, { inputs: '{ word: { type: string } }' });
+  const trigger = await addTrigger(api, {
+    kind: 'webhook',
+    workflowId: workflow.id,
+    inputs: { word: '${{ payload.word }}' },
+  });
+  await trigger.call({ word });
+  await trigger.call({ word: 'kept' });
+  const deliveries = await trigger.handled(2);
+  const run = await api.handle({ id: deliveries[0].starts[0].runId }).finished();
+  expect(run.output).toEqual({ word });
+
+  expect((await remove(run)).status).toBe(200);
+
+  expect((await stack.dump()).split('\n').filter((row) => row.includes(word))).toEqual([]);
+  expect(await Promise.all(deliveries.map(({ id }) => api.get(`/deliveries/${id}`)))).toMatchObject([
+    { status: 'started', payload: null },
+    { status: 'started', payload: { word: 'kept' } },
+  ]);
 });
 
 test('a task goes on with its branch after the run that pushed it is deleted', async () => {
