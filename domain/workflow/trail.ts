@@ -9,7 +9,8 @@ export interface Verdict {
 }
 
 export interface Trail {
-  lastApproval?: Verdict;
+  /** `byOtherChoice` marks a choice of the workflow's own, which may mean no. */
+  lastApproval?: Verdict & { byOtherChoice?: true };
   /** Of each node's latest visit. */
   verdicts: Verdict[];
 }
@@ -39,9 +40,16 @@ export function afterHuman(
   const mayMeanYes = choices.some(isApproval)
     ? isApproval(outcome)
     : choices.includes(outcome) && !/^(reject|rework)$/i.test(outcome);
-  return mayMeanYes || outcome === 'timeout'
-    ? { ...next, lastApproval: { node, commit, passed: mayMeanYes } }
-    : next;
+  if (!mayMeanYes && outcome !== 'timeout') return next;
+  const mark = mayMeanYes && !isApproval(outcome) ? { byOtherChoice: true as const } : {};
+  return { ...next, lastApproval: { node, commit, passed: mayMeanYes, ...mark } };
+}
+
+/** Whether a person chose `approve` for this commit, or picked it, in this workflow or in another of the tree. */
+export function wasApproved({ lastApproval, verdicts }: Trail, commit: string | null): boolean {
+  if (!lastApproval?.passed || lastApproval.byOtherChoice || lastApproval.commit !== commit) return false;
+  // The node may have asked again, and got a no.
+  return !verdicts.some(({ node, passed }) => node === lastApproval.node && !passed);
 }
 
 /** Branches have no order, so of their verdicts one that does not vouch for the merged commit counts. */

@@ -1,4 +1,5 @@
 import { type Inspection, listFindings, objectionTo } from '../../domain/publishing/inspection';
+import { wasApproved } from '../../domain/workflow/trail';
 import type { Db } from '../../store/database';
 import { appendOnce } from '../../store/events';
 import type { StoredRun } from '../../store/runs';
@@ -22,13 +23,7 @@ export async function admitWork(
       await appendOnce(db, id, `findings:${run.id}`, [{ type: 'notice', text }]);
     }
   }
-  const isApproved = consent !== undefined || wasApproved(run);
+  const isApproved = consent !== undefined || wasApproved(run.trail, run.commit);
   const objection = objectionTo(inspection, { passesFixtures, isApproved });
   if (objection) throw objection;
-}
-
-/** Only `approve` counts. Another choice of the workflow's own may mean no. */
-function wasApproved({ trail: { lastApproval, verdicts }, commit }: StoredRun): boolean {
-  const verdict = verdicts.find(({ node }) => node === lastApproval?.node);
-  return [lastApproval, verdict].every((each) => each?.passed && each.commit === commit);
 }

@@ -3,7 +3,7 @@ import { makeRepo } from '../support/repo';
 import { sharedStack } from '../support/stack';
 import { temporalOf } from '../support/temporal';
 import { madeUp, madeUpToken } from '../support/tokens';
-import { sh, startWorkflow, workflowHandle } from '../support/workflow';
+import { sh, startWorkflow, workflowFile, workflowHandle } from '../support/workflow';
 
 let stack, api;
 beforeAll(async () => (stack = await sharedStack()));
@@ -94,6 +94,32 @@ test("in a workflow, the CI's files need an approval of that very commit, or a p
   const published = await workflowHandle(api, await api.post(`/runs/${run.id}/publish`)).finished();
   expect([published.failure, pushed(repo)]).toEqual([null, (await run.node('more')).commit]);
 });
+
+test.each([
+  ['approve', 'review', undefined],
+  ['hold', 'ask', 'ci_unapproved'],
+])(
+  "for the CI's files, only `approve` counts in a used workflow: %s under %s",
+  async (choice, user, code) => {
+    const source = workflowFile(`
+    ask: { kind: human, next: { ${choice}: done } }
+    done: { kind: end }`);
+    const { name } = await api.post('/workflows', { source });
+    const repo = makeRepo();
+    const run = await startWorkflow(
+      api,
+      `
+    work: ${sh('echo a > .gitlab-ci.yml', `next: ${user}`)}
+    ${user}: { kind: workflow, uses: ${name}, next: ship }
+    ship: { kind: end, gitWorkflow: branch }`,
+      { project: await api.project(repo.path) },
+    );
+
+    await run.decide('ask', choice);
+    const { failure, commit } = await run.finished();
+    expect([failure?.code, pushed(repo)]).toEqual([code, code ? '' : commit]);
+  },
+);
 
 test('48 MB of text are searched for 20 secrets to the end, with no heartbeat missed', async () => {
   const values = Array.from({ length: 20 }, () => madeUp(32));
