@@ -85,7 +85,8 @@ async function copyForReplay(tx: Db, group: GroupRun, beforeId: string, targetId
   const before = await loadRun<WorkflowSpec>(tx, beforeId);
   // A revision begins at its branch's head, which has the work of the earlier nodes in it.
   const atHead = root.input.revision?.resumes;
-  const change = atHead ? undefined : await changeIn(tx, root);
+  const found = await changeIn(tx, root);
+  const change = atHead && found === 'issue' ? undefined : found;
   const arrivedAlike = before.baseCommit === group.baseCommit && isSameTrail(before.trail, group.trail);
   if (!(atHead || arrivedAlike) || (change && group.input.recheck)) return false;
 

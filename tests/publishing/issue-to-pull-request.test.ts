@@ -5,7 +5,7 @@ import { startGitea } from '../support/gitea';
 import { bash, say, scriptedModel } from '../support/model';
 import { sharedStack } from '../support/stack';
 import { until } from '../support/until';
-import { workflowHandle } from '../support/workflow';
+import { sh, workflowFile, workflowHandle } from '../support/workflow';
 
 const APP = {
   'package.json': JSON.stringify({ scripts: { test: 'sh test/check.sh' } }),
@@ -141,6 +141,28 @@ test('failed CI sends a task back to its branch, as often as the trigger allows'
     JSON.stringify(await deliveries()).includes('has had its 1 follow-up'),
   );
   expect(await roots()).toHaveLength(2);
+});
+
+test('a revision keeps an earlier approval, and its replay with other inputs asks again', async () => {
+  const { repo, project } = await onGitea('asked');
+  const nodes = `
+    ask: { kind: human, message: 'Deploy to \${{ inputs.env }}?', next: work }
+    work: ${sh('date +%N >> app.txt', 'next: ship')}
+    ship: { kind: end, gitWorkflow: pull_request, requires: [] }`;
+  const source = workflowFile(nodes, 'inputs: { env: { default: staging } }');
+  const { id: workflowId } = await api.post('/workflows', { source, projectId: project.id });
+  await listen(repo, { event: 'follow_up', workflowId, projectIds: [project.id] });
+  const run = workflowHandle(api, await api.post(`/workflows/${workflowId}/runs`, {}));
+  await run.decide('ask', 'approve');
+  await repo.status((await run.finished()).commit, 'failure', { description: 'Too slow' });
+  const revision = await nthRoot(1);
+  expect(await revision.path()).toEqual(['ask:approve', 'work:succeeded', 'ship:succeeded']);
+
+  const replay = await revision.replay({ inputs: { env: 'prod' } });
+
+  expect((await replay.decide('ask', 'approve')).spec.message).toBe('Deploy to prod?');
+  await replay.at('work', 'succeeded');
+  expect((await replay.finished()).failure).toBeNull();
 });
 
 test('two nights over three repositories leave one pull request in each that had updates', async () => {
