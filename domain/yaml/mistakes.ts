@@ -1,5 +1,5 @@
 // What YAML accepts, but reads otherwise than its writer meant.
-import { type Document, isMap, isPair, isScalar, type Scalar, visit } from 'yaml';
+import { type Document, isMap, isPair, isScalar, visit } from 'yaml';
 
 export interface Mistake {
   offset: number;
@@ -47,7 +47,7 @@ function plainScalarsOf(document: Document): Plain[] {
     if (!isScalar(node) || node.type !== 'PLAIN' || !node.range) return;
     found.push({ source: node.source ?? '', start: node.range[0], end: node.range[1], setting, strayWord });
   };
-  const nameOf = (key: unknown): string => (isScalar(key) ? ((key as Scalar).source ?? '') : '');
+  const nameOf = (key: unknown): string => (isScalar(key) ? (key.source ?? '') : '');
 
   visit(document, {
     Pair(index, { key, value }, path) {

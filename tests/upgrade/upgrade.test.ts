@@ -201,8 +201,9 @@ describe.each(Object.keys(RELEASES))('after an upgrade from %s', (version) => {
     expect(await inCheckout('show', id)).toContain('succeeded');
     expect(await inCheckout('runs')).toContain(id.slice(0, 8));
     expect(await inCheckout('secret')).toContain('DEPLOY');
-    for (const list of ['tasks', 'projects', 'profiles', 'triggers', 'usage', 'audit'])
+    for (const list of ['tasks', 'projects', 'profiles', 'triggers', 'usage', 'audit']) {
       await inCheckout(list);
+    }
     await inCheckout('apply', id);
     expect(checkout.read('b.txt')).toBe('new\n');
   });
