@@ -15,10 +15,11 @@ async function changedBy(script) {
     'later.md': 'one\r\n',
     'id.c': '$Id: old $\n',
     'lock.json': '{}\n',
+    'stale.txt': 'old\n',
   });
   repo.write({ '.gitattributes': '*.bat text eol=crlf\n*.c ident\n' }).git('add', '.gitattributes');
   repo.git('commit', '--message=Attributes');
-  const project = await api.project(repo.path, { setup: 'echo installed >> lock.json' });
+  const project = await api.project(repo.path, { setup: 'echo installed >> lock.json; rm stale.txt' });
   const run = await api.start(script, { project });
   expect((await run.finished()).status).toBe('succeeded');
   const patch = (await run.diff()).toString();
@@ -28,7 +29,7 @@ async function changedBy(script) {
 test('untouched files stay out of the diff, whatever attributes, filters or the setup make of them', async () => {
   const { patch, files } = await changedBy(String.raw`
     printf '*.md text\na.txt filter=upper\n' >> .gitattributes; git config filter.upper.clean 'tr a-z A-Z'
-    printf 'two\r\n' >> edited.bat; git add --renormalize .; git commit -qm Everything
+    printf 'two\r\n' >> edited.bat; git rm -q --cached stale.txt; git add --renormalize .; git commit -qm Everything
     echo 'later.md working-tree-encoding=UTF-16' >> .gitattributes; touch *`);
 
   expect(files).toEqual(['.gitattributes', 'edited.bat']);

@@ -19,6 +19,7 @@ import { CHECKED_OUT, CHECKOUT } from '../../layout';
 import { fieldsOf, gitIn, onDisk } from '../git';
 
 export const NO_FILE = 'none';
+export const GITLINK = '160000';
 
 export interface FoundFile {
   /** Its mode and id in git. */
@@ -62,6 +63,11 @@ async function recordFiles(folder: string): Promise<[string, FoundFile][]> {
       const file = onDisk(folder, path);
       return [path, { entry: `${mode} ${id}`, state: stateOf(file), size: statsOf(file)?.size ?? 0 }];
     });
+}
+
+/** Whether the setup deleted the file. A submodule is no file to begin with. */
+export function wasMissing(found: FoundFile | undefined): boolean {
+  return found?.state === NO_FILE && !found.entry.startsWith(GITLINK);
 }
 
 /** The mode and id that git would give a file if it converted nothing. */

@@ -3,7 +3,7 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
 import { CHECKOUT } from '../../layout';
 import { fieldsOf, gitIn, onDisk } from '../git';
-import { stateOf } from './baseline';
+import { wasMissing, stateOf } from './baseline';
 import { changesBetween, editTree, gitOn, type Repository, treeOf } from './repository';
 import { makeReadable, stage, type Worktree } from './stage';
 
@@ -148,8 +148,10 @@ async function stashed(repository: Repository, stash: string): Promise<Work> {
 /** `git commit -a` and `git stash` also take the untouched files that the setup or an attribute makes look changed. */
 async function committed(repository: Repository, head: string, tree: string): Promise<Work> {
   const { baseline, job } = repository;
-  const edits = (await changesBetween(repository, job.startCommit, tree)).filter(
-    ({ status }) => status === 'M',
+  const changes = await changesBetween(repository, job.startCommit, tree);
+  const edits = changes.filter(({ status }) => status === 'M');
+  const deletedBySetup = changes.filter(
+    ({ status, path }) => status === 'D' && wasMissing(baseline.get(path)),
   );
   const asFound = edits.filter(
     ({ path }) => stateOf(onDisk(repository.folder, path)) === baseline.get(path)?.state,
@@ -173,7 +175,7 @@ async function committed(repository: Repository, head: string, tree: string): Pr
     tree: await editTree(
       repository,
       tree,
-      untouched.flatMap(({ undo }) => undo),
+      [...untouched, ...deletedBySetup].flatMap(({ undo }) => undo),
     ),
     tooLarge: [],
   };

@@ -4,10 +4,9 @@ import { chmodSync, existsSync, readFileSync, rmSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { MAX_PATCH_BYTES } from '../../saved-work';
 import { fieldsOf, type Git, onDisk, readable } from '../git';
-import { type FoundFile, NO_FILE, stateOf, statsOf } from './baseline';
+import { type FoundFile, NO_FILE, stateOf, statsOf, GITLINK, wasMissing } from './baseline';
 import { contains, gitOn, type Repository } from './repository';
 
-const GITLINK = '160000';
 const PLAIN_FILE = /^100(644|755)/;
 const MAX_NAMED_FILES = 10;
 const OUTSIDE_SPARSE_CHECKOUT = 'S';
@@ -92,7 +91,10 @@ async function fillIndex(
   const entries: string[] = [];
   const fixed: string[] = [];
   const onlyStaged: string[] = [];
-  for (const [[tag, mode = '', id = ''], path] of tracked.map(fieldsOf)) {
+  for (const [[tag, mode = '', id = ''], path] of [
+    ...deletedBySetup(repository, folder, tracked),
+    ...tracked,
+  ].map(fieldsOf)) {
     const file = onDisk(folder, path);
     let entry: string | undefined;
     if (mode === GITLINK) {
@@ -118,6 +120,20 @@ async function fillIndex(
   repository.notices.push(
     `These were staged, but are as the agent found them, so they stay out of the diff: ${names}`,
   );
+}
+
+/** `git commit -a` takes these out of the index. They are returned as the lines that it had. */
+function deletedBySetup(
+  { baseline, folder: checkout }: Repository,
+  folder: string,
+  tracked: string[],
+): string[] {
+  if (folder !== checkout) return [];
+  const listed = new Set(tracked.map((line) => fieldsOf(line)[1]));
+  return [...baseline]
+    .filter(([path, found]) => wasMissing(found) && !listed.has(path) && !statsOf(onDisk(folder, path)))
+    .filter(([path]) => !foldersAbove(path).some((above) => listed.has(above)))
+    .map(([path, { entry }]) => `H ${entry} 0\t${path}`);
 }
 
 /** `git update-index --chmod` and `git add --chmod` change a mode in the index alone. */
