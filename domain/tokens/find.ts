@@ -16,7 +16,10 @@ const LONG_WORD = /\S{16}/;
 
 /** Such as `postgres://app:app@db/test`. The password of a host that no stranger can reach is a test's. */
 const LOCAL_URL =
-  /:\/\/[^@]*@(?:[\w-]+|127\.0\.0\.1|\[::1]|(?:[\w-]+\.)*(?:localhost|test|example|invalid|example\.(?:com|org|net)))(?![\w.-])/;
+  /:\/\/[^@]*@(?:[\w-]+|127\.0\.0\.1|0\.0\.0\.0|host\.docker\.internal|\[::1]|(?:[\w-]+\.)*(?:localhost|test|example|invalid|example\.(?:com|org|net)))(?![\w.-])/;
+
+/** As a README writes it: `postgres://<user>:<password>@…`. */
+const PLACEHOLDER_PASSWORD = /:<[\w -]+>@/;
 
 /** These end in a letter, which would hide the start of a token that follows. */
 // eslint-disable-next-line no-control-regex
@@ -47,7 +50,9 @@ export function findTokens(text: string, filePath = 'text'): Token[] {
     // Some rules' ranges cover the variable's name instead of its value.
     const [value = ''] = Object.values(data);
     const start = content.indexOf(value, range[0]);
-    return LOCAL_URL.test(value) ? [] : { kind: messageId, start, end: start + value.length };
+    return LOCAL_URL.test(value) || PLACEHOLDER_PASSWORD.test(value)
+      ? []
+      : { kind: messageId, start, end: start + value.length };
   });
   return [...tokens, ...new KeyFinder().find(content)].sort((a, b) => a.start - b.start);
 }

@@ -92,7 +92,7 @@ function cutByComment({ source, end, setting }: Plain, text: string): Mistake | 
   const comment = /[ \t]*#(.*)|\n +#(\d.*)/y;
   comment.lastIndex = end;
   const [matched, sameLine, nextLine] = comment.exec(text) ?? [];
-  if (matched === undefined || NUMERIC.test(setting)) return undefined;
+  if (matched === undefined || /^[\d.]+$/.test(source)) return undefined;
 
   const rest = sameLine ?? nextLine ?? '';
   const leavesQuoteOpen = source.split('"').length % 2 === 0 && rest.includes('"');

@@ -36,6 +36,7 @@ test.each([
   ['instructions: Be brief\n#model: opus', { instructions: 'Be brief' }],
   ['model: opus #the dearest', { model: 'opus' }],
   ['cpus: 2 #4 was too many', { cpus: 2 }],
+  ['NODE: 20 # 22 breaks', { NODE: 20 }],
   ['ready: pg_isready #2nd try', { ready: 'pg_isready' }],
   ['env:\n  PORTS: 80,443', { env: { PORTS: '80,443' } }],
 ])('%j is read as it was meant', (source, value) => {

@@ -33,12 +33,17 @@ describe('a token', () => {
   test.each([
     ['localhost:5432', 0],
     ['db', 0],
+    ['host.docker.internal', 0],
     ['127.0.0.1', 0],
     ['db.example.com', 0],
     ['db.shop.io', 1],
     ['localhost.shop.io', 1],
   ])('in the address of %s counts %d times', (host, count) => {
     expect(findTokens(`postgres://app:${madeUp(12)}@${host}/shop`)).toHaveLength(count);
+  });
+
+  test('is not seen in a placeholder', () => {
+    expect(findTokens('postgresql://<user>:<password>@db.shop.io/shop')).toEqual([]);
   });
 });
 
