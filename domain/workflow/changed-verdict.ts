@@ -4,9 +4,9 @@ import type { RunSpec } from '../spec';
 import { type GroupNode, linkedNodes, type Node, PICK } from './definition';
 import { isTemplate } from './expression';
 
-/** A person approves a run with all of its inputs, whether the question names them or not. */
+/** A person or a signal answers for a run with all of its inputs, whether the question names them or not. */
 export function isAlwaysAskedAgain(node: Node, inputsChanged: boolean): boolean {
-  return node.kind === 'human' && inputsChanged;
+  return inputsChanged && (node.kind === 'human' || (node.kind === 'gate' && node.signal !== undefined));
 }
 
 /** Whether the node, or one inside it, gives a verdict that the replay's variables could alter. */
@@ -14,7 +14,8 @@ export function mayJudgeOtherwise(root: GroupNode, node: Node, inputsChanged: bo
   const required = linkedNodes([root]).flatMap((each) => (each.kind === 'end' && each.requires) || []);
   const judges = (each: Node): boolean =>
     each.kind === 'agent'
-      ? each.name === PICK || (each.readOnly === true && required.includes(each.name))
+      ? each.name === PICK ||
+        (each.readOnly === true && (each.output !== undefined || required.includes(each.name)))
       : each.kind === 'gate' || each.kind === 'human';
   return linkedNodes([node]).some(
     (each) =>

@@ -49,6 +49,27 @@ test('an `if` that the new inputs make false takes its other route', async () =>
   expect(await (await toProd(run)).path()).toEqual(['safe:failed']);
 });
 
+test('a signal is awaited again for other inputs, and a reviewer answers again', async () => {
+  const verdict = `jq -n '{ ok: (env.TARGET == "staging") }' > "$RUNTREE_OUTPUT"`;
+  const run = await startWorkflow(
+    api,
+    `
+    window: { kind: gate, signal: open, next: review }
+    review: ${sh(verdict, "readOnly: true, output: { type: object }, env: { TARGET: '${{ inputs.env }}' }, next: safe")}
+    safe: { kind: gate, if: nodes.review.output.ok, next: deploy }
+    deploy: { kind: end }`,
+    STAGING,
+  );
+  await api.post(`/runs/${run.id}/signals/open`, {});
+  await run.finished();
+
+  const replay = await toProd(run);
+  await replay.at('window');
+  await api.post(`/runs/${replay.id}/signals/open`, {});
+
+  expect(await replay.path()).toEqual(['window:succeeded', 'review:succeeded', 'safe:failed']);
+});
+
 test('approvals in a used workflow, in merged branches and of a pick are asked again, and the work is kept', async () => {
   const signOff = '\n  sign: { kind: human, next: ok }\n  ok: { kind: end }';
   await api.post('/workflows', { source: workflowFile(signOff, '', 'sign-off') });
