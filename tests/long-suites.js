@@ -2,14 +2,26 @@
 
 /** `.ci/run` runs these too. */
 exports.CI_SUITES = [
+  'agents/repository-settings',
   'crashes/outages',
   'crashes/runs',
+  'crashes/sleep',
   'crashes/tries',
   'crashes/workflows',
+  'forges/checks',
+  'forges/gate-and-issues',
+  'gateway/company-proxy',
+  'people/guessing',
   'publishing/issue-to-pull-request',
+  'publishing/leaks',
   'publishing/pull-requests',
   'upgrade/upgrade',
+  'web/approvals',
+  'web/left-aside',
+  'work/too-large',
   'workflows/branches',
+  'workflows/changed-verdicts',
+  'workflows/rechecks',
   'workflows/replay',
 ];
 

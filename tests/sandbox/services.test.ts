@@ -97,7 +97,7 @@ test.each([
 
 test('a service that dies during the run is named in its log', async () => {
   const run = await (
-    await startWith({ db: server(8001) }, `curl --silent localhost:8001/exit; ${PAUSE}`)
+    await startWith({ db: server(8001) }, `curl --silent localhost:8001/exit || true; ${PAUSE}`)
   ).paused();
   await (await servicesOf(run))[0].wait();
   await run.resume();
