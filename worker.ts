@@ -16,7 +16,7 @@ import { Presence } from './activities/presence';
 import { repeatUntil } from './activities/repeat';
 import { sweepDuties } from './activities/sweep';
 import { triggerActivities } from './activities/triggers';
-import { controlQueue, engineQueue } from './domain/orchestration';
+import { controlQueue, engineQueue } from './domain/run/orchestration';
 import { openServices } from './operations/services';
 import { runProcess } from './process';
 import { MAX_SLOTS, PACKAGE_ROOT, readSettings } from './settings';

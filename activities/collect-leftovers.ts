@@ -1,11 +1,11 @@
 import { z } from 'zod';
-import { CommitId } from '../domain/common';
-import { sanitize } from '../domain/event';
-import { RunFault } from '../domain/failure';
-import { parseJson } from '../domain/json';
-import { describeWithCommand, type LeftAside, nameFiles, NotKept } from '../domain/left-aside';
-import type { Redact } from '../domain/redaction';
-import { formatBytes, MB, storable } from '../domain/text';
+import { CommitId } from '../domain/common/shapes';
+import { sanitize } from '../domain/run/event';
+import { RunFault } from '../domain/run/failure';
+import { parseJson } from '../domain/common/json';
+import { describeWithCommand, type LeftAside, nameFiles, NotKept } from '../domain/run/left-aside';
+import type { Redact } from '../domain/secret/redaction';
+import { formatBytes, MB, storable } from '../domain/common/text';
 import { MAX_LEFTOVERS, OWN_WORK, patchFile, REPORT_FILE, type SaveReport } from '../images/saved-work';
 import { patchRedactor } from '../operations/secrets';
 import { appendOnce } from '../store/events';

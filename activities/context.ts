@@ -1,4 +1,4 @@
-import type { SandboxSpec } from '../domain/spec';
+import type { SandboxSpec } from '../domain/run/spec';
 import type { Services } from '../operations/services';
 import type { StoredRun } from '../store/runs';
 import type { Engine } from './containers/engine';

@@ -1,12 +1,12 @@
 import { Readable } from 'node:stream';
 import { setImmediate } from 'node:timers/promises';
 import type Docker from 'dockerode';
-import { type EventDraft, sanitize } from '../domain/event';
-import { RunFault } from '../domain/failure';
-import type { Redact } from '../domain/redaction';
-import type { ContainerExit } from '../domain/sandbox';
-import type { SandboxSpec } from '../domain/spec';
-import { MB } from '../domain/text';
+import { type EventDraft, sanitize } from '../domain/run/event';
+import { RunFault } from '../domain/run/failure';
+import type { Redact } from '../domain/secret/redaction';
+import type { ContainerExit } from '../domain/sandbox/sandbox';
+import type { SandboxSpec } from '../domain/run/spec';
+import { MB } from '../domain/common/text';
 import { OutputMask } from '../domain/tokens/mask';
 import { workspaceRedactor } from '../operations/secrets';
 import { appendEvents, appendOnce, type EventBatch, type PlacedEvent, readCursor } from '../store/events';

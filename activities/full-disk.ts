@@ -1,8 +1,8 @@
 // A full disk shows as almost any other failure. This tells it from them.
-import { blameOwnDisk, engineDiskFull, isOutOfSpace } from '../domain/disk';
-import { type FailureCode, RunFault } from '../domain/failure';
-import type { ContainerExit } from '../domain/sandbox';
-import { formatBytes } from '../domain/text';
+import { blameOwnDisk, engineDiskFull, isOutOfSpace } from '../domain/sandbox/disk';
+import { type FailureCode, RunFault } from '../domain/run/failure';
+import type { ContainerExit } from '../domain/sandbox/sandbox';
+import { formatBytes } from '../domain/common/text';
 import { isDatabaseFull } from '../store/database';
 import { appendOnce, findLastEvent } from '../store/events';
 import { hoggedBytes, isDiskFull } from './containers/disk';

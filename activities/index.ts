@@ -1,6 +1,6 @@
-import { engineQueue, type RunRef } from '../domain/orchestration';
-import type { ContainerExit } from '../domain/sandbox';
-import type { RunStatus } from '../domain/status';
+import { engineQueue, type RunRef } from '../domain/run/orchestration';
+import type { ContainerExit } from '../domain/sandbox/sandbox';
+import type { RunStatus } from '../domain/run/status';
 import { recordCancellation } from '../operations/cancel-run';
 import type { RunObservation } from '../operations/finish-run';
 import { publishAndFinish } from '../operations/publishing/publish-task';

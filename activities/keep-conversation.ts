@@ -1,5 +1,5 @@
-import { MAX_CONVERSATION_BYTES } from '../domain/limits';
-import { formatBytes } from '../domain/text';
+import { MAX_CONVERSATION_BYTES } from '../domain/sandbox/limits';
+import { formatBytes } from '../domain/common/text';
 import { CONVERSATION_FILE } from '../images/layout';
 import { insertConversation } from '../store/conversations';
 import { appendOnce, findSessionId } from '../store/events';

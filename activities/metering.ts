@@ -1,8 +1,8 @@
 // The worker's half of metering: it stores the gateway's journal, and keeps the run's allowance at its fair share.
 import { setTimeout as delay } from 'node:timers/promises';
-import { isMetered } from '../domain/agent-choice';
-import { type Allowance, isNearEnough } from '../domain/allowance';
-import type { Redact } from '../domain/redaction';
+import { isMetered } from '../domain/agent/choice';
+import { type Allowance, isNearEnough } from '../domain/usage/allowance';
+import type { Redact } from '../domain/secret/redaction';
 import { recordJournal } from '../operations/meter-run';
 import {
   releaseAllowance,

@@ -1,9 +1,9 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { ApplicationFailure, Context } from '@temporalio/activity';
-import { awakeMs } from '../domain/awake-time';
-import { RunFault } from '../domain/failure';
-import { RUN_FAULT, type RunRef } from '../domain/orchestration';
-import { messageOf } from '../domain/text';
+import { awakeMs } from '../domain/common/awake-time';
+import { RunFault } from '../domain/run/failure';
+import { RUN_FAULT, type RunRef } from '../domain/run/orchestration';
+import { messageOf } from '../domain/common/text';
 import { databaseAnswers, isDatabaseFull } from '../store/database';
 import { dockerAnswers, type Engine } from './containers/engine';
 import type { WorkerContext } from './context';

@@ -1,8 +1,8 @@
 // How a worker and its engine are known to the rest of the install.
 import { randomUUID } from 'node:crypto';
 import { hostname } from 'node:os';
-import { type Check, failed, passed } from '../domain/health';
-import { messageOf } from '../domain/text';
+import { type Check, failed, passed } from '../domain/engine/health';
+import { messageOf } from '../domain/common/text';
 import { VERSION } from '../settings';
 import { reportEngine } from '../store/engines';
 import { deleteWorker, reportWorker, selectLiveWorkers, type WorkerReport } from '../store/workers';

@@ -1,6 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Logger } from 'pino';
-import { messageOf } from '../domain/text';
+import { messageOf } from '../domain/common/text';
 
 const PAUSE_MS = 2000;
 

@@ -1,7 +1,7 @@
-import { type EventDraft, sanitize } from '../domain/event';
-import { RunFault } from '../domain/failure';
-import type { Redact } from '../domain/redaction';
-import type { SandboxSpec } from '../domain/spec';
+import { type EventDraft, sanitize } from '../domain/run/event';
+import { RunFault } from '../domain/run/failure';
+import type { Redact } from '../domain/secret/redaction';
+import type { SandboxSpec } from '../domain/run/spec';
 import { WORK } from '../images/layout';
 import { readLinkedIssue } from '../operations/issues/read-issue';
 import { activateRun } from '../operations/lifecycle';

@@ -1,7 +1,7 @@
 // Finishes what a crash, an outage or an operator left undone.
-import { Id } from '../domain/common';
-import { type Failure, RunFault } from '../domain/failure';
-import { mayBeSavedLater } from '../domain/orchestration';
+import { Id } from '../domain/common/shapes';
+import { type Failure, RunFault } from '../domain/run/failure';
+import { mayBeSavedLater } from '../domain/run/orchestration';
 import { removeAbandonedScratch } from '../integrations/scratch';
 import { lostEngineWatch } from '../operations/engines';
 import { postReports } from '../operations/issues/post-reports';

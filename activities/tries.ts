@@ -1,7 +1,7 @@
 // A step that kills or stalls its worker never gets to report that, and would be begun again without end.
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Context } from '@temporalio/activity';
-import { RunFault } from '../domain/failure';
+import { RunFault } from '../domain/run/failure';
 import { appendOnce } from '../store/events';
 import { loadRun } from '../store/runs';
 import { beginSalvage, endSalvage } from '../store/salvages';

@@ -1,8 +1,8 @@
 import { promisify } from 'node:util';
 import express, { type Express, type RequestHandler } from 'express';
-import { MAX_JSON_BODY_BYTES } from '../domain/limits';
-import { requireRole } from '../domain/people';
-import { invalid, Refusal } from '../domain/refusal';
+import { MAX_JSON_BODY_BYTES } from '../domain/sandbox/limits';
+import { requireRole } from '../domain/people/people';
+import { invalid, Refusal } from '../domain/common/refusal';
 import { workflowJsonSchema } from '../domain/workflow/file';
 import { checkServers } from '../operations/check-health';
 import { announceChange } from '../operations/follow-changes';

@@ -1,9 +1,9 @@
 // Where Discord and Telegram call. Each proves itself in its own way, and neither has a token.
 import { promisify } from 'node:util';
 import express, { type Request, type RequestHandler, Router } from 'express';
-import { Id } from '../domain/common';
-import { Refusal } from '../domain/refusal';
-import { MB } from '../domain/text';
+import { Id } from '../domain/common/shapes';
+import { Refusal } from '../domain/common/refusal';
+import { MB } from '../domain/common/text';
 import { takeInteraction } from '../operations/chat/discord';
 import { authenticateTelegram, takeUpdate } from '../operations/chat/telegram';
 import type { Services } from '../operations/services';

@@ -1,8 +1,8 @@
 import { pipeline } from 'node:stream/promises';
 import type { Request, Response } from 'express';
-import type { Changes } from '../domain/change';
-import { Seq } from '../domain/event';
-import { validate } from '../domain/refusal';
+import type { Changes } from '../domain/run/change';
+import { Seq } from '../domain/run/event';
+import { validate } from '../domain/common/refusal';
 import type { LogUpdate } from '../operations/read-events';
 
 export function lastEventId(request: Request): number | undefined {

@@ -1,7 +1,7 @@
 import { promisify } from 'node:util';
 import express, { type Request, type RequestHandler, type Response, Router } from 'express';
-import { Refusal, refuseFields } from '../domain/refusal';
-import { formatBytes } from '../domain/text';
+import { Refusal, refuseFields } from '../domain/common/refusal';
+import { formatBytes } from '../domain/common/text';
 import type { Services } from '../operations/services';
 import { receiveHook } from '../operations/triggers/hook';
 import type { HookRequest } from '../operations/triggers/kind';

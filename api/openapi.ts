@@ -1,7 +1,7 @@
 import { OpenApiGeneratorV31, OpenAPIRegistry, type RouteConfig } from '@asteasolutions/zod-to-openapi';
 import { z } from 'zod';
-import { Id } from '../domain/common';
-import { Problem } from '../domain/refusal';
+import { Id } from '../domain/common/shapes';
+import { Problem } from '../domain/common/refusal';
 import { VERSION } from '../settings';
 import { RunHeaders } from './requester';
 import type { Route } from './route';

@@ -1,6 +1,6 @@
 import { STATUS_CODES } from 'node:http';
 import type { ErrorRequestHandler } from 'express';
-import { isOutOfSpace } from '../domain/disk';
+import { isOutOfSpace } from '../domain/sandbox/disk';
 import {
   type FieldError,
   invalid,
@@ -8,9 +8,9 @@ import {
   Refusal,
   type RefusalKind,
   refuseFields,
-} from '../domain/refusal';
-import { TooManyAttempts } from '../domain/session';
-import { formatBytes } from '../domain/text';
+} from '../domain/common/refusal';
+import { TooManyAttempts } from '../domain/people/session';
+import { formatBytes } from '../domain/common/text';
 import { checkServers } from '../operations/check-health';
 import type { Services } from '../operations/services';
 

@@ -1,9 +1,9 @@
 import type { Request, Response } from 'express';
 import { z } from 'zod';
-import { Refusal, validate } from '../domain/refusal';
-import { Channel } from '../domain/run';
-import type { Caller } from '../domain/session';
-import { line } from '../domain/text';
+import { Refusal, validate } from '../domain/common/refusal';
+import { Channel } from '../domain/run/run';
+import type { Caller } from '../domain/people/session';
+import { line } from '../domain/common/text';
 import type { Requester } from '../operations/accept-run';
 import { authenticate } from '../operations/authenticate';
 import type { Visitor } from '../operations/people/entrance';

@@ -1,9 +1,9 @@
 import type { Request, Response } from 'express';
 import { z } from 'zod';
-import { type Deed, detailsOf } from '../domain/audit';
-import { Id, type Role } from '../domain/common';
-import { Refusal, validate } from '../domain/refusal';
-import { Run } from '../domain/run';
+import { type Deed, detailsOf } from '../domain/people/audit';
+import { Id, type Role } from '../domain/common/shapes';
+import { Refusal, validate } from '../domain/common/refusal';
+import { Run } from '../domain/run/run';
 import { audited } from '../operations/people/audit';
 import type { Services } from '../operations/services';
 import type { ApiRequester } from './requester';

@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { hardened } from '../activities/containers/hardening';
 import { DEFAULT_IMAGE } from '../activities/containers/image';
 import { readLog } from '../activities/containers/log';
-import { DEFAULT_LIMITS } from '../domain/limits';
+import { DEFAULT_LIMITS } from '../domain/sandbox/limits';
 import { docker } from '../tests/support/stack';
 
 /** Creates, starts, follows and removes a container. */

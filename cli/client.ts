@@ -3,14 +3,14 @@ import { EventSourceParserStream } from 'eventsource-parser/stream';
 import type { ChatAccount, LinkCode } from '../domain/channel/account';
 import type { Channel, ChannelChanges, ChannelInput, ChannelTest } from '../domain/channel/channel';
 import type { Notification } from '../domain/channel/notification';
-import type { AuditEntry } from '../domain/audit';
-import type { Role } from '../domain/common';
-import type { Capacity } from '../domain/engine';
-import type { RunEvent, Verbosity } from '../domain/event';
-import type { IssueSummary } from '../domain/forge';
-import type { Health } from '../domain/health';
-import type { LeftAside } from '../domain/left-aside';
-import type { Page } from '../domain/page';
+import type { AuditEntry } from '../domain/people/audit';
+import type { Role } from '../domain/common/shapes';
+import type { Capacity } from '../domain/engine/engine';
+import type { RunEvent, Verbosity } from '../domain/run/event';
+import type { IssueSummary } from '../domain/forge/forge';
+import type { Health } from '../domain/engine/health';
+import type { LeftAside } from '../domain/run/left-aside';
+import type { Page } from '../domain/common/page';
 import type {
   AccountChanges,
   Invitation,
@@ -23,22 +23,30 @@ import type {
   Token,
   TokenInput,
   Workspace,
-} from '../domain/people';
-import type { Profile, ProfileChanges, ProfileInput } from '../domain/profile';
-import type { Project, ProjectChanges, ProjectInput } from '../domain/project';
+} from '../domain/people/people';
+import type { Profile, ProfileChanges, ProfileInput } from '../domain/agent/profile';
+import type { Project, ProjectChanges, ProjectInput } from '../domain/project/project';
 import type { PublishInput } from '../domain/publishing/publication';
-import type { Problem } from '../domain/refusal';
-import type { Decision, DeletedRun, DiffQuery, FollowUpInput, ReplayInput, Run, Signal } from '../domain/run';
-import type { Secret, SecretChanges, SecretInput } from '../domain/secret';
-import type { NewSession, SignIn, Viewer } from '../domain/session';
-import type { Task, TaskChanges, TaskInput } from '../domain/task';
-import type { RunTree } from '../domain/tree';
+import type { Problem } from '../domain/common/refusal';
+import type {
+  Decision,
+  DeletedRun,
+  DiffQuery,
+  FollowUpInput,
+  ReplayInput,
+  Run,
+  Signal,
+} from '../domain/run/run';
+import type { Secret, SecretChanges, SecretInput } from '../domain/secret/secret';
+import type { NewSession, SignIn, Viewer } from '../domain/people/session';
+import type { Task, TaskChanges, TaskInput } from '../domain/task/task';
+import type { RunTree } from '../domain/run/tree';
 import type { Delivery, FullDelivery } from '../domain/trigger/delivery';
 import type { MailboxTest } from '../domain/trigger/email';
 import type { Preview } from '../domain/trigger/schedule';
 import type { Trigger, TriggerChanges } from '../domain/trigger/trigger';
-import type { Attachment, Snapshot } from '../domain/upload';
-import type { UsageReport } from '../domain/usage';
+import type { Attachment, Snapshot } from '../domain/task/upload';
+import type { UsageReport } from '../domain/usage/usage';
 import type { Validation, Workflow, WorkflowInput, WorkflowRunInput } from '../domain/workflow/saved';
 
 export type Query = Record<string, string | number | undefined>;

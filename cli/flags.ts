@@ -1,14 +1,14 @@
 // The flags that several commands share, and what they mean to the API.
 import { basename } from 'node:path';
 import { type Command, Option } from '@commander-js/extra-typings';
-import { AgentName, type AgentSettings, Reasoning } from '../domain/agent';
-import type { Budget } from '../domain/budget';
-import { Verbosity } from '../domain/event';
-import { parseIssue } from '../domain/issue';
-import { MAX_ATTACHMENT_BYTES, MAX_PROMPT_BYTES } from '../domain/limits';
+import { AgentName, type AgentSettings, Reasoning } from '../domain/agent/agent';
+import type { Budget } from '../domain/usage/budget';
+import { Verbosity } from '../domain/run/event';
+import { parseIssue } from '../domain/forge/issue';
+import { MAX_ATTACHMENT_BYTES, MAX_PROMPT_BYTES } from '../domain/sandbox/limits';
 import { GitWorkflow } from '../domain/publishing/publication';
-import type { Overrides } from '../domain/spec';
-import type { Task, TaskChanges } from '../domain/task';
+import type { Overrides } from '../domain/run/spec';
+import type { Task, TaskChanges } from '../domain/task/task';
 import type { RuntreeClient } from './client';
 import { readBytes, readText } from './input';
 import { findProfile, findTask } from './lookup';

@@ -2,8 +2,8 @@ import { createReadStream } from 'node:fs';
 import { createInterface } from 'node:readline/promises';
 import { Writable } from 'node:stream';
 import { setTimeout as delay } from 'node:timers/promises';
-import { isRecord } from '../domain/json';
-import { formatBytes, MB, messageOf } from '../domain/text';
+import { isRecord } from '../domain/common/json';
+import { formatBytes, MB, messageOf } from '../domain/common/text';
 import { readYamlValue } from '../domain/yaml/parse';
 
 const STDIN = '-';

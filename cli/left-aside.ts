@@ -1,5 +1,5 @@
-import { describeWithCommand } from '../domain/left-aside';
-import type { Run } from '../domain/run';
+import { describeWithCommand } from '../domain/run/left-aside';
+import type { Run } from '../domain/run/run';
 import type { RuntreeClient } from './client';
 import { inert } from './output';
 

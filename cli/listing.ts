@@ -1,5 +1,5 @@
 import { InvalidArgumentError, Option } from '@commander-js/extra-typings';
-import type { Page } from '../domain/page';
+import type { Page } from '../domain/common/page';
 import type { RuntreeClient } from './client';
 import type { Output, Paint } from './output';
 import { table } from './render';

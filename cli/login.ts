@@ -2,7 +2,7 @@
 import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
-import { parseJson } from '../domain/json';
+import { parseJson } from '../domain/common/json';
 import { writePrivate } from '../home';
 
 /** Without a token, it only chooses the workspace for this machine's own. */

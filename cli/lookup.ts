@@ -1,11 +1,11 @@
 // Finds things by the start of their id, or a project by its name.
 import type { Channel } from '../domain/channel/channel';
-import { type IssueLink, linkTo } from '../domain/issue';
-import type { Profile } from '../domain/profile';
-import type { Project } from '../domain/project';
-import { sameRepo } from '../domain/repo-url';
-import type { Run } from '../domain/run';
-import type { Task } from '../domain/task';
+import { type IssueLink, linkTo } from '../domain/forge/issue';
+import type { Profile } from '../domain/agent/profile';
+import type { Project } from '../domain/project/project';
+import { sameRepo } from '../domain/project/repo-url';
+import type { Run } from '../domain/run/run';
+import type { Task } from '../domain/task/task';
 import type { Trigger } from '../domain/trigger/trigger';
 import type { Workflow } from '../domain/workflow/saved';
 import { allPages, type RuntreeClient } from './client';

@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from '@commander-js/extra-typings';
-import { messageOf } from '../domain/text';
+import { messageOf } from '../domain/common/text';
 import { VERSION } from '../settings';
 import { ApiError } from './client';
 import { addChangeCommands } from './commands/changes';

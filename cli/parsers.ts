@@ -1,6 +1,6 @@
 // Flags' values, as people type them.
 import { InvalidArgumentError } from '@commander-js/extra-typings';
-import { durationSeconds } from '../domain/duration';
+import { durationSeconds } from '../domain/common/duration';
 
 export function parseSeconds(text: string): number {
   const seconds = durationSeconds(text.trim().toLowerCase().replace(/^\d+$/, '$&s'));

@@ -1,10 +1,10 @@
 // How things look in a terminal. Pure: each function returns text.
 import { stripVTControlCharacters } from 'node:util';
-import type { RunEvent } from '../domain/event';
-import { describeChanges, type Run } from '../domain/run';
-import { formatDuration, formatTotalCost, runDuration, shortId } from '../domain/run-figures';
-import type { RunStatus } from '../domain/status';
-import { shorten } from '../domain/text';
+import type { RunEvent } from '../domain/run/event';
+import { describeChanges, type Run } from '../domain/run/run';
+import { formatDuration, formatTotalCost, runDuration, shortId } from '../domain/run/figures';
+import type { RunStatus } from '../domain/run/status';
+import { shorten } from '../domain/common/text';
 import { inert, type Paint } from './output';
 
 export { formatDuration, formatTotalCost, runDuration, shortId };

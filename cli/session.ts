@@ -1,5 +1,5 @@
 import type { Command } from '@commander-js/extra-typings';
-import { isLoopback } from '../domain/repo-url';
+import { isLoopback } from '../domain/project/repo-url';
 import { readStackRecord, storedAdminToken } from '../home';
 import { readSettings, type Settings } from '../settings';
 import { type ClientOptions, RuntreeClient } from './client';

@@ -1,8 +1,8 @@
 // Which project a new run is on, and whether it starts from an upload.
 import { basename } from 'node:path';
 import { type Command, Option } from '@commander-js/extra-typings';
-import type { Project } from '../domain/project';
-import { repoIdentity } from '../domain/repo-url';
+import type { Project } from '../domain/project/project';
+import { repoIdentity } from '../domain/project/repo-url';
 import { absoluteRepoUrl, addressesOf, checkoutRoot } from './checkout/git';
 import { uploadCheckout } from './checkout/upload';
 import type { With } from './flags';

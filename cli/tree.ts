@@ -1,9 +1,9 @@
 // A run's tree in a terminal, still or live.
 import { setTimeout as delay } from 'node:timers/promises';
-import type { Run } from '../domain/run';
-import { isFinal } from '../domain/status';
-import { shorten } from '../domain/text';
-import { flatten, type RunTree } from '../domain/tree';
+import type { Run } from '../domain/run/run';
+import { isFinal } from '../domain/run/status';
+import { shorten } from '../domain/common/text';
+import { flatten, type RunTree } from '../domain/run/tree';
 import { isOutage, type RuntreeClient } from './client';
 import { renderLeftAside } from './left-aside';
 import { inert, type Output, type Paint } from './output';

@@ -1,12 +1,12 @@
 // What the lists and `show` print of each thing.
-import { type Budget, describeTokens, formatUsd } from '../domain/budget';
-import { FORGE_NAMES } from '../domain/forge';
-import { locateForge } from '../domain/forge-location';
-import type { Profile } from '../domain/profile';
-import type { Project } from '../domain/project';
-import { describeChanges, type Run } from '../domain/run';
-import type { Task } from '../domain/task';
-import { counted, shorten } from '../domain/text';
+import { type Budget, describeTokens, formatUsd } from '../domain/usage/budget';
+import { FORGE_NAMES } from '../domain/forge/forge';
+import { locateForge } from '../domain/forge/location';
+import type { Profile } from '../domain/agent/profile';
+import type { Project } from '../domain/project/project';
+import { describeChanges, type Run } from '../domain/run/run';
+import type { Task } from '../domain/task/task';
+import { counted, shorten } from '../domain/common/text';
 import { type Columns, renderList } from './listing';
 import { inert, type Paint } from './output';
 import { ago, details, formatTotalCost, paintStatus, runDuration, shortId } from './render';

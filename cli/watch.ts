@@ -1,6 +1,6 @@
-import type { RunEvent, Verbosity } from '../domain/event';
-import type { Run } from '../domain/run';
-import { isFinal, RunStatus } from '../domain/status';
+import type { RunEvent, Verbosity } from '../domain/run/event';
+import type { Run } from '../domain/run/run';
+import { isFinal, RunStatus } from '../domain/run/status';
 import type { RuntreeClient } from './client';
 import type { WatchFlags } from './flags';
 import { inert, type Output } from './output';

@@ -2,16 +2,16 @@
 import { type ClientOptions, RuntreeClient as CliClient } from '../cli/client';
 
 export { allPages, ApiError, type ClientOptions } from '../cli/client';
-export type { RunEvent, Verbosity } from '../domain/event';
-export type { Failure } from '../domain/failure';
-export type { Page } from '../domain/page';
-export type { Profile } from '../domain/profile';
-export type { Project, ProjectChanges, ProjectInput } from '../domain/project';
-export type { Problem } from '../domain/refusal';
-export type { Decision, Run } from '../domain/run';
-export type { RunStatus } from '../domain/status';
-export type { Task, TaskChanges, TaskInput } from '../domain/task';
-export type { RunTree } from '../domain/tree';
+export type { RunEvent, Verbosity } from '../domain/run/event';
+export type { Failure } from '../domain/run/failure';
+export type { Page } from '../domain/common/page';
+export type { Profile } from '../domain/agent/profile';
+export type { Project, ProjectChanges, ProjectInput } from '../domain/project/project';
+export type { Problem } from '../domain/common/refusal';
+export type { Decision, Run } from '../domain/run/run';
+export type { RunStatus } from '../domain/run/status';
+export type { Task, TaskChanges, TaskInput } from '../domain/task/task';
+export type { RunTree } from '../domain/run/tree';
 export type { Workflow } from '../domain/workflow/saved';
 
 /** The CLI's own client, but for the channel that its runs record. */

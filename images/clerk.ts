@@ -1,7 +1,7 @@
 // Runs beside the gateway, once for each worker, and reads and writes the gateway's files for it.
 import { existsSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { createInterface } from 'node:readline';
-import type { Errand } from '../domain/gateway';
+import type { Errand } from '../domain/network/gateway';
 
 function carryOut({ path, action, content }: Errand): string {
   if (action === 'list') return readdirSync(path).join('\n');

@@ -1,5 +1,5 @@
-import { asciiJson } from '../domain/ascii-json';
-import type { Frame } from '../domain/sandbox';
+import { asciiJson } from '../domain/common/ascii-json';
+import type { Frame } from '../domain/sandbox/sandbox';
 
 export const STARTING_AFRESH =
   'The earlier conversation could not be continued. The agent starts afresh, with the work and what it was asked before.';

@@ -1,7 +1,7 @@
 // How the API and the worker reach outside services from behind a company's proxy.
 import { type Dispatcher, fetch, ProxyAgent } from 'undici';
-import { type Destination, destinationOf } from '../domain/hosts';
-import { authorityOf, type Proxy, proxyFor, proxyHeaders, readProxySettings } from '../domain/proxy';
+import { type Destination, destinationOf } from '../domain/network/hosts';
+import { authorityOf, type Proxy, proxyFor, proxyHeaders, readProxySettings } from '../domain/network/proxy';
 
 export const PROXY_SETTINGS = readProxySettings(process.env);
 

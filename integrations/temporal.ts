@@ -6,9 +6,9 @@ import {
   WorkflowNotFoundError,
 } from '@temporalio/client';
 import type { ProxyConfig } from '@temporalio/worker';
-import { type RunToStart, SEARCH_ATTRIBUTES, startOptions, WAKE_SIGNAL } from '../domain/orchestration';
-import { authorityOf, type Proxy, proxyFor } from '../domain/proxy';
-import { messageOf } from '../domain/text';
+import { type RunToStart, SEARCH_ATTRIBUTES, startOptions, WAKE_SIGNAL } from '../domain/run/orchestration';
+import { authorityOf, type Proxy, proxyFor } from '../domain/network/proxy';
+import { messageOf } from '../domain/common/text';
 import type { TemporalAccess } from '../settings';
 import { PROXY_SETTINGS } from './proxy';
 import { TemporalSchedules } from './temporal-schedules';

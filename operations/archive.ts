@@ -1,8 +1,8 @@
 // Archiving hides a thing from lists and stops new runs. Its history stays, and active runs finish.
-import type { Scope } from '../domain/common';
-import type { Project } from '../domain/project';
-import { conflict } from '../domain/refusal';
-import type { Task } from '../domain/task';
+import type { Scope } from '../domain/common/shapes';
+import type { Project } from '../domain/project/project';
+import { conflict } from '../domain/common/refusal';
+import type { Task } from '../domain/task/task';
 import { readProject, updateProject } from '../store/projects';
 import { readTask, updateTask } from '../store/tasks';
 import type { Services } from './services';

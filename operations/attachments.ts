@@ -1,6 +1,6 @@
-import type { Scope } from '../domain/common';
-import type { Page, PageQuery } from '../domain/page';
-import type { Attachment } from '../domain/upload';
+import type { Scope } from '../domain/common/shapes';
+import type { Page, PageQuery } from '../domain/common/page';
+import type { Attachment } from '../domain/task/upload';
 import {
   insertAttachment,
   readAttachment,

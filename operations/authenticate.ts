@@ -1,6 +1,6 @@
-import { mayAct } from '../domain/people';
-import { Refusal } from '../domain/refusal';
-import type { Caller } from '../domain/session';
+import { mayAct } from '../domain/people/people';
+import { Refusal } from '../domain/common/refusal';
+import type { Caller } from '../domain/people/session';
 import { actorOfUser, type Membership } from '../store/members';
 import { findSession } from '../store/sessions';
 import { findToken, noteUse, type TokenRow } from '../store/tokens';

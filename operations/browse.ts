@@ -1,12 +1,12 @@
 // Reads. Each is served from Postgres, so history outlives Temporal's retention.
-import type { Scope } from '../domain/common';
-import type { Page } from '../domain/page';
-import type { Project, ProjectQuery } from '../domain/project';
-import { conflict } from '../domain/refusal';
-import { type DiffQuery, diffRange, type Run, type RunQuery } from '../domain/run';
-import { isFinal } from '../domain/status';
-import type { Task, TaskQuery } from '../domain/task';
-import { buildTree, type RunTree } from '../domain/tree';
+import type { Scope } from '../domain/common/shapes';
+import type { Page } from '../domain/common/page';
+import type { Project, ProjectQuery } from '../domain/project/project';
+import { conflict } from '../domain/common/refusal';
+import { type DiffQuery, diffRange, type Run, type RunQuery } from '../domain/run/run';
+import { isFinal } from '../domain/run/status';
+import type { Task, TaskQuery } from '../domain/task/task';
+import { buildTree, type RunTree } from '../domain/run/tree';
 import { readProject, selectProjects } from '../store/projects';
 import { readRun, selectRuns, selectTree } from '../store/runs';
 import { readTask, selectTasks } from '../store/tasks';

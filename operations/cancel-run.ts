@@ -1,7 +1,7 @@
-import type { Actor } from '../domain/common';
-import { conflict } from '../domain/refusal';
-import type { Run } from '../domain/run';
-import { isFinal } from '../domain/status';
+import type { Actor } from '../domain/common/shapes';
+import { conflict } from '../domain/common/refusal';
+import type { Run } from '../domain/run/run';
+import { isFinal } from '../domain/run/status';
 import { lockRun, readRun } from '../store/runs';
 import { deliver } from './deliver';
 import { cancelRuns } from './lifecycle';

@@ -1,8 +1,8 @@
-import type { Scope } from '../domain/common';
-import { RunFault } from '../domain/failure';
-import { type Check, failed, type Health, passed } from '../domain/health';
-import { DEFAULT_SECRETS } from '../domain/provider';
-import { counted } from '../domain/text';
+import type { Scope } from '../domain/common/shapes';
+import { RunFault } from '../domain/run/failure';
+import { type Check, failed, type Health, passed } from '../domain/engine/health';
+import { DEFAULT_SECRETS } from '../domain/agent/provider';
+import { counted } from '../domain/common/text';
 import { databaseAnswers } from '../store/database';
 import { selectLiveEngines } from '../store/engines';
 import { loadProfiles } from '../store/profiles';

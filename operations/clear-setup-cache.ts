@@ -1,4 +1,4 @@
-import { type Caller, requireInstallAdmin } from '../domain/session';
+import { type Caller, requireInstallAdmin } from '../domain/people/session';
 import { renewSetupCacheIds } from '../store/setup-cache';
 import type { Services } from './services';
 

@@ -1,6 +1,6 @@
-import type { Scope } from '../domain/common';
-import { conflict } from '../domain/refusal';
-import type { DeletedRun } from '../domain/run';
+import type { Scope } from '../domain/common/shapes';
+import { conflict } from '../domain/common/refusal';
+import type { DeletedRun } from '../domain/run/run';
 import { type Db, lockName } from '../store/database';
 import { deleteTree, deleteUnusedSnapshot, findDependentRoot } from '../store/deleted-runs';
 import { loadRuns, lockRun, readRun, type StoredRun } from '../store/runs';

@@ -1,4 +1,4 @@
-import type { SandboxSpec } from '../domain/spec';
+import type { SandboxSpec } from '../domain/run/spec';
 import { type Conversation, findConversation } from '../store/conversations';
 import { loadRun, type StoredRun } from '../store/runs';
 import type { Services } from './services';

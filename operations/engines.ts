@@ -1,8 +1,8 @@
-import type { Capacity } from '../domain/engine';
-import { failure } from '../domain/failure';
-import { conflict, notFound } from '../domain/refusal';
-import { type Caller, requireInstallAdmin } from '../domain/session';
-import { Vigil } from '../domain/vigil';
+import type { Capacity } from '../domain/engine/engine';
+import { failure } from '../domain/run/failure';
+import { conflict, notFound } from '../domain/common/refusal';
+import { type Caller, requireInstallAdmin } from '../domain/people/session';
+import { Vigil } from '../domain/engine/unbroken-watch';
 import {
   deleteSilentEngine,
   ENGINE_SILENCE_SECONDS,

@@ -1,10 +1,10 @@
-import type { RunEvent } from '../domain/event';
-import { type Failure, failure, isInterruption } from '../domain/failure';
-import { summarizeLeftAside } from '../domain/left-aside';
-import { type ContainerExit, Ending } from '../domain/sandbox';
-import type { SandboxSpec } from '../domain/spec';
-import { CANCELLED, failedWith, isFinal, type RunStatus, SUCCEEDED } from '../domain/status';
-import { AgentReport, type Evidence, judge } from '../domain/verdict';
+import type { RunEvent } from '../domain/run/event';
+import { type Failure, failure, isInterruption } from '../domain/run/failure';
+import { summarizeLeftAside } from '../domain/run/left-aside';
+import { type ContainerExit, Ending } from '../domain/sandbox/sandbox';
+import type { SandboxSpec } from '../domain/run/spec';
+import { CANCELLED, failedWith, isFinal, type RunStatus, SUCCEEDED } from '../domain/run/status';
+import { AgentReport, type Evidence, judge } from '../domain/run/verdict';
 import { readAnswer } from '../domain/workflow/output-schema';
 import { loadUnfinishedBelow } from '../store/children';
 import type { Db } from '../store/database';

@@ -1,6 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import { type Changes, HEARTBEAT_MS } from '../domain/change';
-import type { Scope } from '../domain/common';
+import { type Changes, HEARTBEAT_MS } from '../domain/run/change';
+import type { Scope } from '../domain/common/shapes';
 import { announceWorkspace, selectRunChanges } from '../store/run-changes';
 import type { Services } from './services';
 

@@ -1,9 +1,9 @@
-import type { Budget } from '../domain/budget';
-import { conflict } from '../domain/refusal';
-import type { FollowUpInput, Run } from '../domain/run';
-import { followUpSpec } from '../domain/run-spec';
-import type { SandboxSpec } from '../domain/spec';
-import { definitionFrom, type Task } from '../domain/task';
+import type { Budget } from '../domain/usage/budget';
+import { conflict } from '../domain/common/refusal';
+import type { FollowUpInput, Run } from '../domain/run/run';
+import { followUpSpec } from '../domain/run/derive-spec';
+import type { SandboxSpec } from '../domain/run/spec';
+import { definitionFrom, type Task } from '../domain/task/task';
 import type { Db } from '../store/database';
 import { readProject } from '../store/projects';
 import { loadFirstAttempt, loadRuns, lockRun, readRun, type StoredRun } from '../store/runs';

@@ -1,8 +1,8 @@
-import type { Scope } from '../domain/common';
-import type { LeftAside } from '../domain/left-aside';
-import type { Page } from '../domain/page';
-import { notFound } from '../domain/refusal';
-import type { Run } from '../domain/run';
+import type { Scope } from '../domain/common/shapes';
+import type { LeftAside } from '../domain/run/left-aside';
+import type { Page } from '../domain/common/page';
+import { notFound } from '../domain/common/refusal';
+import type { Run } from '../domain/run/run';
 import type { Db } from '../store/database';
 import { findAsidePatch, selectLeftAside } from '../store/left-aside';
 import { readRun } from '../store/runs';

@@ -1,7 +1,7 @@
 // Every change of a run's status goes through here. But for a root's creation, the caller holds the tree's lock.
 import { newsOfEnd } from '../domain/channel/notification';
-import type { Scope } from '../domain/common';
-import { CANCELLED } from '../domain/status';
+import type { Scope } from '../domain/common/shapes';
+import { CANCELLED } from '../domain/run/status';
 import { afterHuman, afterNode, type Trail } from '../domain/workflow/trail';
 import { loadUnfinishedBelow } from '../store/children';
 import type { Db } from '../store/database';

@@ -1,8 +1,8 @@
-import { describeTokens, formatUsd } from '../domain/budget';
-import { type EventDraft, sanitize } from '../domain/event';
-import type { JournalEntry } from '../domain/gateway';
-import type { Redact } from '../domain/redaction';
-import { storable } from '../domain/text';
+import { describeTokens, formatUsd } from '../domain/usage/budget';
+import { type EventDraft, sanitize } from '../domain/run/event';
+import type { JournalEntry } from '../domain/network/gateway';
+import type { Redact } from '../domain/secret/redaction';
+import { storable } from '../domain/common/text';
 import { appendEvents, readCursor } from '../store/events';
 import { recordHalt } from '../store/run-state';
 import { lockRun } from '../store/runs';

@@ -1,7 +1,7 @@
 // Postgres is the source, so every API gives the same figures, and a restart loses none.
 import { Counter, type CounterConfiguration, Gauge, type GaugeConfiguration, Registry } from 'prom-client';
-import { Engine } from '../domain/engine';
-import { isFinal } from '../domain/status';
+import { Engine } from '../domain/engine/engine';
+import { isFinal } from '../domain/run/status';
 import { countRuns } from '../store/run-counts';
 import { readCapacity } from './engines';
 import type { Services } from './services';

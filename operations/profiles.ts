@@ -1,6 +1,6 @@
-import { checkChoice } from '../domain/agent-choice';
-import { patched, type Scope } from '../domain/common';
-import type { Page } from '../domain/page';
+import { checkChoice } from '../domain/agent/choice';
+import { patched, type Scope } from '../domain/common/shapes';
+import type { Page } from '../domain/common/page';
 import {
   type Profile,
   PROFILE_DEFAULTS,
@@ -8,8 +8,8 @@ import {
   type ProfileInput,
   type ProfileQuery,
   type ProfileSettings,
-} from '../domain/profile';
-import { conflict, invalid } from '../domain/refusal';
+} from '../domain/agent/profile';
+import { conflict, invalid } from '../domain/common/refusal';
 import { type Db, lockName } from '../store/database';
 import {
   deleteProfile,

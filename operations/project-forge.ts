@@ -1,5 +1,5 @@
-import type { Scope } from '../domain/common';
-import { type ForgeProject, locateForge } from '../domain/forge-location';
+import type { Scope } from '../domain/common/shapes';
+import { type ForgeProject, locateForge } from '../domain/forge/location';
 import { connectForge } from '../integrations/forges';
 import type { Forge } from '../integrations/forges/forge';
 import { revealSecret } from './secrets';

@@ -1,5 +1,5 @@
-import type { Scope } from '../domain/common';
-import type { ProjectSettings } from '../domain/project';
+import type { Scope } from '../domain/common/shapes';
+import type { ProjectSettings } from '../domain/project/project';
 import type { Remote } from '../integrations/git/remote';
 import { revealSecret } from './secrets';
 import type { Services } from './services';

@@ -1,8 +1,8 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import type { Scope } from '../domain/common';
-import type { EventQuery, RunEvent, Verbosity } from '../domain/event';
-import type { Page } from '../domain/page';
-import { isFinal, type RunStatus } from '../domain/status';
+import type { Scope } from '../domain/common/shapes';
+import type { EventQuery, RunEvent, Verbosity } from '../domain/run/event';
+import type { Page } from '../domain/common/page';
+import { isFinal, type RunStatus } from '../domain/run/status';
 import type { Db } from '../store/database';
 import { readLogState, selectEvents } from '../store/events';
 import type { Services } from './services';

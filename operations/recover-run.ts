@@ -1,6 +1,6 @@
-import { failure, isProviderLimit } from '../domain/failure';
-import { planRecovery, type RecoveryPlan } from '../domain/recovery';
-import type { SandboxSpec } from '../domain/spec';
+import { failure, isProviderLimit } from '../domain/run/failure';
+import { planRecovery, type RecoveryPlan } from '../domain/run/recovery';
+import type { SandboxSpec } from '../domain/run/spec';
 import type { Db } from '../store/database';
 import { appendOnce } from '../store/events';
 import { findProfile } from '../store/profiles';

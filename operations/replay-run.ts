@@ -1,6 +1,6 @@
-import { conflict, invalid } from '../domain/refusal';
-import type { ReplayInput, Run } from '../domain/run';
-import { overridden, replaySource } from '../domain/run-spec';
+import { conflict, invalid } from '../domain/common/refusal';
+import type { ReplayInput, Run } from '../domain/run/run';
+import { overridden, replaySource } from '../domain/run/derive-spec';
 import type { Db } from '../store/database';
 import { findActiveReplay, loadFirstAttempt, lockRun, readRun, type StoredRun } from '../store/runs';
 import { lockTask } from '../store/tasks';

@@ -1,5 +1,5 @@
-import { AGENTS, type AgentName } from '../domain/agent';
-import type { Scope } from '../domain/common';
+import { AGENTS, type AgentName } from '../domain/agent/agent';
+import type { Scope } from '../domain/common/shapes';
 import {
   figuresOf,
   type Grouping,
@@ -8,7 +8,7 @@ import {
   type UsageGroup,
   type UsageQuery,
   type UsageReport,
-} from '../domain/usage';
+} from '../domain/usage/usage';
 import { sumUsage, type UsageRow } from '../store/usage';
 import type { Services } from './services';
 

@@ -1,8 +1,8 @@
-import { conflict } from '../domain/refusal';
-import type { Run } from '../domain/run';
-import { freezeSpec } from '../domain/run-spec';
-import { isFinal } from '../domain/status';
-import type { TaskChanges } from '../domain/task';
+import { conflict } from '../domain/common/refusal';
+import type { Run } from '../domain/run/run';
+import { freezeSpec } from '../domain/run/derive-spec';
+import { isFinal } from '../domain/run/status';
+import type { TaskChanges } from '../domain/task/task';
 import { lockTask } from '../store/tasks';
 import { acceptRun, nextAttempt, type Requester } from './accept-run';
 import { applyChanges, namedProfile } from './save-task';

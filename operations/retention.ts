@@ -1,5 +1,5 @@
-import { conflict } from '../domain/refusal';
-import type { Run } from '../domain/run';
+import { conflict } from '../domain/common/refusal';
+import type { Run } from '../domain/run/run';
 import { pruneLogs, pruneSnapshots, pruneWork } from '../store/retention';
 import type { Services } from './services';
 

@@ -1,10 +1,10 @@
 // Which secrets may enter a sandbox. A run is checked when it is asked for, and again as each sandbox is prepared.
-import type { Scope } from '../domain/common';
-import { RunFault } from '../domain/failure';
-import { executorOf } from '../domain/orchestration';
-import { Refusal } from '../domain/refusal';
-import { whyKeptOut } from '../domain/secret';
-import { secretsWantedBy } from '../domain/wanted-secrets';
+import type { Scope } from '../domain/common/shapes';
+import { RunFault } from '../domain/run/failure';
+import { executorOf } from '../domain/run/orchestration';
+import { Refusal } from '../domain/common/refusal';
+import { whyKeptOut } from '../domain/secret/secret';
+import { secretsWantedBy } from '../domain/secret/wanted';
 import type { Db } from '../store/database';
 import { loadProfiles } from '../store/profiles';
 import { loadFirstAttempt, loadRun, type NewRun, type StoredRun } from '../store/runs';

@@ -1,7 +1,7 @@
-import { type Actor, patched } from '../domain/common';
-import { type FailureCode, RunFault } from '../domain/failure';
-import { ForgeError } from '../domain/forge';
-import { opensPrivateAddresses } from '../domain/hosts';
+import { type Actor, patched } from '../domain/common/shapes';
+import { type FailureCode, RunFault } from '../domain/run/failure';
+import { ForgeError } from '../domain/forge/forge';
+import { opensPrivateAddresses } from '../domain/network/hosts';
 import {
   checkCredentialFits,
   checkForgeFits,
@@ -10,9 +10,9 @@ import {
   type ProjectChanges,
   type ProjectInput,
   type ProjectSettings,
-} from '../domain/project';
-import { invalid, refuseFields } from '../domain/refusal';
-import { locateRepo } from '../domain/repo-url';
+} from '../domain/project/project';
+import { invalid, refuseFields } from '../domain/common/refusal';
+import { locateRepo } from '../domain/project/repo-url';
 import { resolveRef } from '../integrations/git/remote';
 import { insertProject, readProject, updateProject } from '../store/projects';
 import { projectForge } from './project-forge';

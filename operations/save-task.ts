@@ -1,8 +1,8 @@
-import type { AgentSettings } from '../domain/agent';
-import { chooseAgent } from '../domain/agent-choice';
-import { patched, type Scope } from '../domain/common';
-import type { Profile } from '../domain/profile';
-import { invalid, Refusal } from '../domain/refusal';
+import type { AgentSettings } from '../domain/agent/agent';
+import { chooseAgent } from '../domain/agent/choice';
+import { patched, type Scope } from '../domain/common/shapes';
+import type { Profile } from '../domain/agent/profile';
+import { invalid, Refusal } from '../domain/common/refusal';
 import {
   definitionOf,
   type Task,
@@ -10,7 +10,7 @@ import {
   type TaskChanges,
   type TaskDefinition,
   type TaskInput,
-} from '../domain/task';
+} from '../domain/task/task';
 import { readAttachment } from '../store/attachments';
 import { type Db, lockName } from '../store/database';
 import { readProfile } from '../store/profiles';

@@ -1,10 +1,10 @@
-import type { Scope } from '../domain/common';
-import { secretsIn, type Variables } from '../domain/environment';
-import { RunFault } from '../domain/failure';
-import type { Page } from '../domain/page';
-import { type Redact, type Redactor, redactor } from '../domain/redaction';
-import { notFound } from '../domain/refusal';
-import type { RevealedSecret, Secret, SecretChanges, SecretInput } from '../domain/secret';
+import type { Scope } from '../domain/common/shapes';
+import { secretsIn, type Variables } from '../domain/sandbox/environment';
+import { RunFault } from '../domain/run/failure';
+import type { Page } from '../domain/common/page';
+import { type Redact, type Redactor, redactor } from '../domain/secret/redaction';
+import { notFound } from '../domain/common/refusal';
+import type { RevealedSecret, Secret, SecretChanges, SecretInput } from '../domain/secret/secret';
 import { maskTokens } from '../domain/tokens/mask';
 import { linkedNodes } from '../domain/workflow/definition';
 import { selectHandedSecrets } from '../store/handed-secrets';

@@ -1,6 +1,6 @@
 import { destination, type Logger, pino, stdTimeFunctions } from 'pino';
-import { controlQueue } from '../domain/orchestration';
-import { MB } from '../domain/text';
+import { controlQueue } from '../domain/run/orchestration';
+import { MB } from '../domain/common/text';
 import { adminToken, secretsKey } from '../home';
 import { Temporal } from '../integrations/temporal';
 import type { Settings } from '../settings';

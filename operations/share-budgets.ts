@@ -1,4 +1,4 @@
-import { type Allowance, allowanceUnder, type SharedBudget } from '../domain/allowance';
+import { type Allowance, allowanceUnder, type SharedBudget } from '../domain/usage/allowance';
 import { loadByIds } from '../store/children';
 import { type Db, lockName } from '../store/database';
 import { readProject } from '../store/projects';

@@ -1,5 +1,5 @@
-import { Refusal } from '../domain/refusal';
-import type { NewSession, SignIn } from '../domain/session';
+import { Refusal } from '../domain/common/refusal';
+import type { NewSession, SignIn } from '../domain/people/session';
 import { recordAudit } from '../store/audit';
 import { actorOfUser } from '../store/members';
 import { deleteSession, insertSession } from '../store/sessions';

@@ -1,6 +1,6 @@
-import type { Run } from '../domain/run';
-import { freezeSpec } from '../domain/run-spec';
-import type { Task } from '../domain/task';
+import type { Run } from '../domain/run/run';
+import { freezeSpec } from '../domain/run/derive-spec';
+import type { Task } from '../domain/task/task';
 import type { Inputs } from '../domain/workflow/inputs';
 import { lockTask } from '../store/tasks';
 import { acceptRun, nextAttempt, type Requester } from './accept-run';

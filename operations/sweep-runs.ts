@@ -1,5 +1,5 @@
-import { failure } from '../domain/failure';
-import { isFinal } from '../domain/status';
+import { failure } from '../domain/run/failure';
+import { isFinal } from '../domain/run/status';
 import type { Db } from '../store/database';
 import { type OpenRun, type Pace, selectDueRuns, selectOpenRuns, selectRunStates } from '../store/open-runs';
 import { setWakeDue } from '../store/run-state';

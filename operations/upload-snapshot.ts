@@ -1,6 +1,6 @@
-import type { Scope } from '../domain/common';
-import { invalid } from '../domain/refusal';
-import type { Snapshot } from '../domain/upload';
+import type { Scope } from '../domain/common/shapes';
+import { invalid } from '../domain/common/refusal';
+import type { Snapshot } from '../domain/task/upload';
 import { GitError } from '../integrations/git/command';
 import { hasCommit, unpackSnapshot } from '../integrations/git/repository';
 import { scratchFolder } from '../integrations/scratch';

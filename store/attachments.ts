@@ -1,7 +1,7 @@
-import type { Scope } from '../domain/common';
-import type { Page, PageQuery } from '../domain/page';
-import { notFound } from '../domain/refusal';
-import type { Attachment } from '../domain/upload';
+import type { Scope } from '../domain/common/shapes';
+import type { Page, PageQuery } from '../domain/common/page';
+import { notFound } from '../domain/common/refusal';
+import type { Attachment } from '../domain/task/upload';
 import { bytes, type Db } from './database';
 import type { Attachment as AttachmentRow } from './generated/client';
 import { pageArguments, toPage } from './paging';

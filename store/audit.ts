@@ -1,6 +1,6 @@
-import { type AuditEntry, type AuditQuery, type Deed, subjectOf } from '../domain/audit';
-import type { Actor, Scope } from '../domain/common';
-import type { Page } from '../domain/page';
+import { type AuditEntry, type AuditQuery, type Deed, subjectOf } from '../domain/people/audit';
+import type { Actor, Scope } from '../domain/common/shapes';
+import type { Page } from '../domain/common/page';
 import type { Db } from './database';
 import type { AuditEntry as AuditRow } from './generated/client';
 import { containing, pageArguments, toPage } from './paging';

@@ -1,8 +1,8 @@
 import type { Channel, ChannelChoices, ChannelQuery } from '../domain/channel/channel';
 import { type Connection, trustedSettings } from '../domain/channel/kinds';
-import type { Scope } from '../domain/common';
-import type { Page } from '../domain/page';
-import { notFound } from '../domain/refusal';
+import type { Scope } from '../domain/common/shapes';
+import type { Page } from '../domain/common/page';
+import { notFound } from '../domain/common/refusal';
 import { bytes, type Db, iso } from './database';
 import type { Channel as ChannelRow, Prisma } from './generated/client';
 import { pageArguments, toPage } from './paging';

@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import { type ChatAccount, GUESS_MINUTES, type LinkCode, plainLinkCode } from '../domain/channel/account';
-import type { Scope } from '../domain/common';
+import type { Scope } from '../domain/common/shapes';
 import type { Db } from './database';
 import type { ChatAccount as AccountRow } from './generated/client';
 

@@ -1,6 +1,6 @@
 // The children of a workflow run, read narrowly: a loop has thousands, and is read at every step.
-import type { RunToStart } from '../domain/orchestration';
-import type { Recheck, Run } from '../domain/run';
+import type { RunToStart } from '../domain/run/orchestration';
+import type { Recheck, Run } from '../domain/run/run';
 import type { GateOrGroup } from '../domain/workflow/binding';
 import type { Step } from '../domain/workflow/routing';
 import type { Db } from './database';

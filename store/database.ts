@@ -1,5 +1,5 @@
 import { PrismaPg } from '@prisma/adapter-pg';
-import { isOutOfSpace } from '../domain/disk';
+import { isOutOfSpace } from '../domain/sandbox/disk';
 import { Prisma, PrismaClient } from './generated/client';
 
 export type Database = PrismaClient;

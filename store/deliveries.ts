@@ -1,8 +1,8 @@
 import { hash } from 'node:crypto';
-import type { Scope } from '../domain/common';
-import type { Page } from '../domain/page';
-import { notFound } from '../domain/refusal';
-import { shorten, storable } from '../domain/text';
+import type { Scope } from '../domain/common/shapes';
+import type { Page } from '../domain/common/page';
+import { notFound } from '../domain/common/refusal';
+import { shorten, storable } from '../domain/common/text';
 import type {
   Delivery,
   DeliveryQuery,

@@ -1,4 +1,4 @@
-import type { Capacity, Engine as EngineView } from '../domain/engine';
+import type { Capacity, Engine as EngineView } from '../domain/engine/engine';
 import { type Database, type Db, iso, lockName } from './database';
 
 /** An engine whose worker has been silent for longer is given no runs. */

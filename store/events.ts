@@ -1,14 +1,14 @@
-import type { Scope } from '../domain/common';
+import type { Scope } from '../domain/common/shapes';
 import {
   type EventDraft,
   type EventType,
   type RunEvent,
   typesShownAt,
   type Verbosity,
-} from '../domain/event';
-import { notFound } from '../domain/refusal';
-import type { RunStatus } from '../domain/status';
-import { MB } from '../domain/text';
+} from '../domain/run/event';
+import { notFound } from '../domain/common/refusal';
+import type { RunStatus } from '../domain/run/status';
+import { MB } from '../domain/common/text';
 import type { Db } from './database';
 import type { Event as EventRow } from './generated/client';
 

@@ -1,5 +1,5 @@
-import { secretsHandedTo } from '../domain/run-spec';
-import type { SandboxSpec } from '../domain/spec';
+import { secretsHandedTo } from '../domain/run/derive-spec';
+import type { SandboxSpec } from '../domain/run/spec';
 import type { Db } from './database';
 
 /**

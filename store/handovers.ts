@@ -1,4 +1,4 @@
-import type { Handover } from '../domain/issue';
+import type { Handover } from '../domain/forge/issue';
 import type { Db } from './database';
 
 export async function recordHandover(db: Db, runId: string, handover: Handover): Promise<void> {

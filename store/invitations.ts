@@ -1,6 +1,6 @@
-import type { Scope } from '../domain/common';
-import type { Invitation, InvitationInput } from '../domain/people';
-import { notFound } from '../domain/refusal';
+import type { Scope } from '../domain/common/shapes';
+import type { Invitation, InvitationInput } from '../domain/people/people';
+import { notFound } from '../domain/common/refusal';
 import type { Db } from './database';
 import type { Invitation as InvitationRow, Member, Prisma } from './generated/client';
 import type { Membership } from './members';

@@ -1,6 +1,6 @@
 // Prisma turns bytes into text and back in one go. For a large value that would keep the worker from its heartbeats,
 // so these move it in pieces.
-import { MB } from '../domain/text';
+import { MB } from '../domain/common/text';
 import { bytes, type Database, type Db } from './database';
 import { Prisma } from './generated/client';
 

@@ -1,4 +1,4 @@
-import type { LeftAside } from '../domain/left-aside';
+import type { LeftAside } from '../domain/run/left-aside';
 import type { Database, Db } from './database';
 import { readLarge, sql, writeLarge } from './large-values';
 

@@ -1,6 +1,6 @@
 // A member's row outlasts their removal, so that their name is never given to anyone else.
-import type { Actor, Role, Scope } from '../domain/common';
-import type { Member } from '../domain/people';
+import type { Actor, Role, Scope } from '../domain/common/shapes';
+import type { Member } from '../domain/people/people';
 import { type Db, lockName } from './database';
 import type { Member as MemberRow } from './generated/client';
 

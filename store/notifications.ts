@@ -1,6 +1,6 @@
 // The outbox. Its times are the database's, so that workers need not agree on a clock.
 import type { Notification, Subject } from '../domain/channel/notification';
-import type { Page, PageQuery } from '../domain/page';
+import type { Page, PageQuery } from '../domain/common/page';
 import { type Db, iso } from './database';
 import type { Notification as NotificationRow, Prisma } from './generated/client';
 import { pageArguments, toPage } from './paging';

@@ -1,5 +1,5 @@
 // What the sweep needs to know of runs that have not finished, across all workspaces.
-import type { Executor } from '../domain/orchestration';
+import type { Executor } from '../domain/run/orchestration';
 import type { Db } from './database';
 import type { Prisma, Run } from './generated/client';
 

@@ -1,4 +1,4 @@
-import type { ArchivedFilter, Page, PageQuery } from '../domain/page';
+import type { ArchivedFilter, Page, PageQuery } from '../domain/common/page';
 
 const ID_TEMPLATE = '00000000-0000-0000-0000-000000000000';
 

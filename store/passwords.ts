@@ -1,6 +1,6 @@
 import { randomBytes, scrypt, type ScryptOptions, timingSafeEqual } from 'node:crypto';
 import { promisify } from 'node:util';
-import { MB } from '../domain/text';
+import { MB } from '../domain/common/text';
 
 /** 32 MB for each hash. The cost is stored with it, so that it can be raised. */
 const COST = { N: 2 ** 15, r: 8, p: 3 };

@@ -1,7 +1,12 @@
-import type { Scope } from '../domain/common';
-import type { Page } from '../domain/page';
-import { type Profile, PROFILE_DEFAULTS, type ProfileQuery, type ProfileSettings } from '../domain/profile';
-import { notFound } from '../domain/refusal';
+import type { Scope } from '../domain/common/shapes';
+import type { Page } from '../domain/common/page';
+import {
+  type Profile,
+  PROFILE_DEFAULTS,
+  type ProfileQuery,
+  type ProfileSettings,
+} from '../domain/agent/profile';
+import { notFound } from '../domain/common/refusal';
 import type { Db } from './database';
 import type { Profile as ProfileRow } from './generated/client';
 import { pageArguments, toPage } from './paging';

@@ -1,8 +1,8 @@
-import { monthOf } from '../domain/budget';
-import type { Scope } from '../domain/common';
-import type { Page } from '../domain/page';
-import type { Project, ProjectQuery, ProjectSettings } from '../domain/project';
-import { notFound } from '../domain/refusal';
+import { monthOf } from '../domain/usage/budget';
+import type { Scope } from '../domain/common/shapes';
+import type { Page } from '../domain/common/page';
+import type { Project, ProjectQuery, ProjectSettings } from '../domain/project/project';
+import { notFound } from '../domain/common/refusal';
 import { type Db, iso, json } from './database';
 import type { Prisma, Project as ProjectRow } from './generated/client';
 import { archivedAt, pageArguments, toPage } from './paging';

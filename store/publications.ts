@@ -1,4 +1,4 @@
-import type { Scope } from '../domain/common';
+import type { Scope } from '../domain/common/shapes';
 import type { Publication, PullRequestLink } from '../domain/publishing/publication';
 import { type Db, json } from './database';
 import type { StoredRun } from './runs';

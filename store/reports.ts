@@ -1,4 +1,4 @@
-import type { Thread } from '../domain/forge';
+import type { Thread } from '../domain/forge/forge';
 import type { Db } from './database';
 
 export interface Report {

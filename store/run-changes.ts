@@ -1,7 +1,7 @@
 import { EventEmitter } from 'node:events';
 import { Client } from 'pg';
-import type { RunChange } from '../domain/change';
-import type { Scope } from '../domain/common';
+import type { RunChange } from '../domain/run/change';
+import type { Scope } from '../domain/common/shapes';
 import type { Db } from './database';
 
 const RECONNECT_MS = 1000;

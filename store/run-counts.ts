@@ -1,4 +1,4 @@
-import type { RunStatus } from '../domain/status';
+import type { RunStatus } from '../domain/run/status';
 import type { Db } from './database';
 
 export interface RunCount {

@@ -1,8 +1,8 @@
 // The writes that move a run through its life.
-import type { Halt } from '../domain/gateway';
-import type { IssueText } from '../domain/issue';
-import type { Run } from '../domain/run';
-import type { Conclusion } from '../domain/status';
+import type { Halt } from '../domain/network/gateway';
+import type { IssueText } from '../domain/forge/issue';
+import type { Run } from '../domain/run/run';
+import type { Conclusion } from '../domain/run/status';
 import type { Trail } from '../domain/workflow/trail';
 import { type Db, json } from './database';
 import type { StoredRun } from './runs';

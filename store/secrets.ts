@@ -1,12 +1,12 @@
-import type { Scope } from '../domain/common';
-import { RunFault } from '../domain/failure';
+import type { Scope } from '../domain/common/shapes';
+import { RunFault } from '../domain/run/failure';
 import {
   isModelKey,
   type RevealedSecret,
   type Secret,
   type SecretChanges,
   type SecretInput,
-} from '../domain/secret';
+} from '../domain/secret/secret';
 import { bytes, type Db } from './database';
 import type { Secret as SecretRow } from './generated/client';
 import { type Binding, seal, unseal } from './sealing';

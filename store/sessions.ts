@@ -1,4 +1,4 @@
-import type { NewSession } from '../domain/session';
+import type { NewSession } from '../domain/people/session';
 import type { Db } from './database';
 import type { Session, Token } from './generated/client';
 import type { Membership } from './members';

@@ -1,4 +1,4 @@
-import type { Signal } from '../domain/run';
+import type { Signal } from '../domain/run/run';
 import { deadlineOf } from '../domain/workflow/step';
 import { type Db, json } from './database';
 import type { StoredRun } from './runs';

@@ -1,6 +1,6 @@
-import type { Scope } from '../domain/common';
-import { RunFault } from '../domain/failure';
-import type { Snapshot } from '../domain/upload';
+import type { Scope } from '../domain/common/shapes';
+import { RunFault } from '../domain/run/failure';
+import type { Snapshot } from '../domain/task/upload';
 import { bytes, type Db } from './database';
 import { readLarge, sql } from './large-values';
 

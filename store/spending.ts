@@ -1,7 +1,7 @@
 // What model calls have cost, and what runs have reserved of the budgets that they share.
-import type { SharedBudget } from '../domain/allowance';
-import { addUsage, monthOf } from '../domain/budget';
-import type { MeteredCall } from '../domain/gateway';
+import type { SharedBudget } from '../domain/usage/allowance';
+import { addUsage, monthOf } from '../domain/usage/budget';
+import type { MeteredCall } from '../domain/network/gateway';
 import type { Db } from './database';
 import type { StoredRun } from './runs';
 

@@ -1,7 +1,7 @@
-import type { Scope } from '../domain/common';
-import type { ArchivedFilter, Page } from '../domain/page';
-import { notFound } from '../domain/refusal';
-import type { Task, TaskDefinition, TaskQuery } from '../domain/task';
+import type { Scope } from '../domain/common/shapes';
+import type { ArchivedFilter, Page } from '../domain/common/page';
+import { notFound } from '../domain/common/refusal';
+import type { Task, TaskDefinition, TaskQuery } from '../domain/task/task';
 import { type Db, iso, json } from './database';
 import type { Prisma, Task as TaskRow } from './generated/client';
 import { containing, oneOf, pageArguments, toPage } from './paging';

@@ -1,7 +1,7 @@
-import type { Role, Scope } from '../domain/common';
-import type { Page, PageQuery } from '../domain/page';
-import type { NewToken, Token, TokenInput } from '../domain/people';
-import { notFound } from '../domain/refusal';
+import type { Role, Scope } from '../domain/common/shapes';
+import type { Page, PageQuery } from '../domain/common/page';
+import type { NewToken, Token, TokenInput } from '../domain/people/people';
+import { notFound } from '../domain/common/refusal';
 import { type Db, iso } from './database';
 import type { Member, Token as TokenRow } from './generated/client';
 import type { Membership } from './members';

@@ -1,7 +1,7 @@
-import type { Scope } from '../domain/common';
-import type { Page } from '../domain/page';
-import { conflict, notFound } from '../domain/refusal';
-import { shorten, storable } from '../domain/text';
+import type { Scope } from '../domain/common/shapes';
+import type { Page } from '../domain/common/page';
+import { conflict, notFound } from '../domain/common/refusal';
+import { shorten, storable } from '../domain/common/text';
 import type { TriggerDefinition, TriggerKindName, TriggerQuery } from '../domain/trigger/trigger';
 import { bytes, type Db, iso, json, lockName } from './database';
 import type { Prisma, Trigger as TriggerRow } from './generated/client';

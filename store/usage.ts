@@ -1,6 +1,6 @@
-import { AGENTS } from '../domain/agent';
-import type { Scope } from '../domain/common';
-import type { Grouping, Sums } from '../domain/usage';
+import { AGENTS } from '../domain/agent/agent';
+import type { Scope } from '../domain/common/shapes';
+import type { Grouping, Sums } from '../domain/usage/usage';
 import type { Db } from './database';
 
 /** The row of the total has no grouping. A day's key is its place in `dayStarts`, from 1. */

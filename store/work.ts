@@ -1,4 +1,4 @@
-import { type ChangeSummary, NO_CHANGES } from '../domain/run';
+import { type ChangeSummary, NO_CHANGES } from '../domain/run/run';
 import type { Database, Db } from './database';
 import { readLarge, sql, writeLarge } from './large-values';
 

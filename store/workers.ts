@@ -1,4 +1,4 @@
-import type { Worker } from '../domain/engine';
+import type { Worker } from '../domain/engine/engine';
 import type { Db } from './database';
 import { ENGINE_SILENCE_SECONDS } from './engines';
 

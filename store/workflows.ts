@@ -1,6 +1,6 @@
-import type { Scope } from '../domain/common';
-import type { Page } from '../domain/page';
-import { type FieldError, notFound } from '../domain/refusal';
+import type { Scope } from '../domain/common/shapes';
+import type { Page } from '../domain/common/page';
+import { type FieldError, notFound } from '../domain/common/refusal';
 import { allNodes, publishes, type Definition, type SavedDefinition } from '../domain/workflow/definition';
 import type { Workflow, WorkflowQuery } from '../domain/workflow/saved';
 import type { Db } from './database';

@@ -1,4 +1,4 @@
-import type { Workspace } from '../domain/people';
+import type { Workspace } from '../domain/people/people';
 import { type Database, type Db, lockName } from './database';
 import { upsertMember } from './members';
 import { hashOf } from './passes';

@@ -1,5 +1,5 @@
-import { type Budget, formatUsd } from '../domain/budget';
-import type { Run } from '../domain/run';
+import { type Budget, formatUsd } from '../domain/usage/budget';
+import type { Run } from '../domain/run/run';
 
 export const SECOND = 1000;
 export const MINUTE = 60 * SECOND;

@@ -7,8 +7,8 @@ import {
 } from '@temporalio/workflow';
 import type { ControlActivities, SandboxActivities } from '../activities';
 import type { TriggerActivities } from '../activities/triggers';
-import type { Failure } from '../domain/failure';
-import { RUN_FAULT } from '../domain/orchestration';
+import type { Failure } from '../domain/run/failure';
+import { RUN_FAULT } from '../domain/run/orchestration';
 
 /** Activities handle their own errors, so a retry means that a worker died, and another should take over at once. */
 const OPTIONS: ActivityOptions = {

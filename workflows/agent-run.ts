@@ -1,7 +1,7 @@
 import { CancellationScope, CancelledFailure } from '@temporalio/workflow';
 import type { RunObservation, SandboxActivities } from '../activities';
-import type { Failure } from '../domain/failure';
-import { type HeldSlot, mayBeSavedLater, type RunRef } from '../domain/orchestration';
+import type { Failure } from '../domain/run/failure';
+import { type HeldSlot, mayBeSavedLater, type RunRef } from '../domain/run/orchestration';
 import { control, failureOf, sandboxOn } from './activities';
 import { Alarm } from './alarm';
 import { closeAs, finish, observationOf } from './close';

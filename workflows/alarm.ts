@@ -1,5 +1,5 @@
 import { condition, defineSignal, setHandler } from '@temporalio/workflow';
-import { WAKE_SIGNAL } from '../domain/orchestration';
+import { WAKE_SIGNAL } from '../domain/run/orchestration';
 
 /** Tells a workflow that it should look at Postgres again. */
 export class Alarm {

@@ -5,8 +5,8 @@ import {
   isCancellation,
 } from '@temporalio/workflow';
 import type { RunObservation } from '../activities';
-import type { RunRef } from '../domain/orchestration';
-import type { RunStatus } from '../domain/status';
+import type { RunRef } from '../domain/run/orchestration';
+import type { RunStatus } from '../domain/run/status';
 import { control, failureOf } from './activities';
 import { Alarm } from './alarm';
 

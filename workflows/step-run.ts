@@ -1,6 +1,6 @@
 import { CancellationScope } from '@temporalio/workflow';
-import type { RunRef } from '../domain/orchestration';
-import type { RunStatus } from '../domain/status';
+import type { RunRef } from '../domain/run/orchestration';
+import type { RunStatus } from '../domain/run/status';
 import { control } from './activities';
 import { Alarm } from './alarm';
 import { closeAs, finish, observationOf } from './close';

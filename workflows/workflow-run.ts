@@ -5,8 +5,8 @@ import {
   isCancellation,
   workflowInfo,
 } from '@temporalio/workflow';
-import { type RunRef, type RunToStart, startOptions } from '../domain/orchestration';
-import type { RunStatus } from '../domain/status';
+import { type RunRef, type RunToStart, startOptions } from '../domain/run/orchestration';
+import type { RunStatus } from '../domain/run/status';
 import { control, failureOf } from './activities';
 import { Alarm } from './alarm';
 import { closeAs, finish } from './close';

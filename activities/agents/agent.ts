@@ -1,7 +1,7 @@
-import type { Reasoning } from '../../domain/agent';
-import type { EventDraft } from '../../domain/event';
-import type { Provider } from '../../domain/provider';
-import type { Launch } from '../../domain/sandbox';
+import type { Reasoning } from '../../domain/agent/agent';
+import type { EventDraft } from '../../domain/run/event';
+import type { Provider } from '../../domain/agent/provider';
+import type { Launch } from '../../domain/sandbox/sandbox';
 
 export interface ModelAccess {
   provider: Provider;

@@ -1,9 +1,9 @@
 // What a model is told: the prompt as written, followed by whatever else the run carries.
-import type { Feedback, NodeReport } from '../../domain/feedback';
-import { describeWithheld, type IssueLink, type IssueText } from '../../domain/issue';
-import type { Run, RunInput } from '../../domain/run';
-import type { SandboxSpec } from '../../domain/spec';
-import { fenced, KB, shorten } from '../../domain/text';
+import type { Feedback, NodeReport } from '../../domain/run/feedback';
+import { describeWithheld, type IssueLink, type IssueText } from '../../domain/forge/issue';
+import type { Run, RunInput } from '../../domain/run/run';
+import type { SandboxSpec } from '../../domain/run/spec';
+import { fenced, KB, shorten } from '../../domain/common/text';
 import { FEEDBACK_FILE, INPUTS_FILE, ISSUE_FILE } from '../../images/layout';
 
 export interface Brief {

@@ -1,6 +1,6 @@
 // Reads Claude Code's `stream-json`, which Qwen Code and OpenClaude print too.
 import { z } from 'zod';
-import type { EventDraft } from '../../domain/event';
+import type { EventDraft } from '../../domain/run/event';
 import type { StreamReader } from './agent';
 import { concluded, jsonLines, Refusals, retry, said, started, ToolCalls, unknown } from './events';
 

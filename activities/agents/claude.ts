@@ -1,5 +1,5 @@
-import { AGENTS } from '../../domain/agent';
-import type { Launch } from '../../domain/sandbox';
+import { AGENTS } from '../../domain/agent/agent';
+import type { Launch } from '../../domain/sandbox/sandbox';
 import type { Agent, Assignment } from './agent';
 import { claudeStream } from './claude-stream';
 import {

@@ -1,7 +1,7 @@
 // Reads Copilot CLI's JSON output, which has no token counts.
 import { z } from 'zod';
-import { AGENTS } from '../../domain/agent';
-import type { EventDraft } from '../../domain/event';
+import { AGENTS } from '../../domain/agent/agent';
+import type { EventDraft } from '../../domain/run/event';
 import type { StreamReader } from './agent';
 import { concluded, fileChange, jsonLines, retry, said, started, toolCall, toolResult } from './events';
 

@@ -1,11 +1,11 @@
 // The events that every agent's stream is turned into.
 import type { z } from 'zod';
-import { describeTokens, type Usage } from '../../domain/budget';
-import type { EventDraft } from '../../domain/event';
-import { isRecord, parseJson } from '../../domain/json';
-import { classifyModelError } from '../../domain/model-errors';
-import { shorten } from '../../domain/text';
-import type { AgentReport } from '../../domain/verdict';
+import { describeTokens, type Usage } from '../../domain/usage/budget';
+import type { EventDraft } from '../../domain/run/event';
+import { isRecord, parseJson } from '../../domain/common/json';
+import { classifyModelError } from '../../domain/agent/model-errors';
+import { shorten } from '../../domain/common/text';
+import type { AgentReport } from '../../domain/run/verdict';
 import { CHECKOUT } from '../../images/layout';
 import type { StreamReader } from './agent';
 

@@ -1,7 +1,7 @@
 // Reads Gemini CLI's `stream-json`.
 import { z } from 'zod';
-import { AGENTS } from '../../domain/agent';
-import type { EventDraft } from '../../domain/event';
+import { AGENTS } from '../../domain/agent/agent';
+import type { EventDraft } from '../../domain/run/event';
 import type { StreamReader } from './agent';
 import { concluded, jsonLines, said, started, ToolCalls } from './events';
 

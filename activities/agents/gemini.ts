@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
 import { stringify } from 'smol-toml';
-import { fenced } from '../../domain/text';
+import { fenced } from '../../domain/common/text';
 import { CHECKOUT } from '../../images/layout';
 import type { Agent } from './agent';
 import { geminiStream } from './gemini-stream';

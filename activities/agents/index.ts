@@ -1,4 +1,4 @@
-import type { AgentName } from '../../domain/agent';
+import type { AgentName } from '../../domain/agent/agent';
 import type { Agent } from './agent';
 import { claude } from './claude';
 import { codex } from './codex';

@@ -1,5 +1,5 @@
 // Written from OpenClaude's documentation. Its licence keeps the CLI itself out of the tests.
-import { AGENTS } from '../../domain/agent';
+import { AGENTS } from '../../domain/agent/agent';
 import type { Agent } from './agent';
 import { CLAUDE_DIALECT, claudeLike } from './claude';
 import { claudeStream } from './claude-stream';

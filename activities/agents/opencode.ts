@@ -1,4 +1,4 @@
-import type { Reasoning } from '../../domain/agent';
+import type { Reasoning } from '../../domain/agent/agent';
 import type { Agent, Assignment } from './agent';
 import { opencodeStream } from './opencode-stream';
 import {

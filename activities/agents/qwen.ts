@@ -1,4 +1,4 @@
-import { AGENTS } from '../../domain/agent';
+import { AGENTS } from '../../domain/agent/agent';
 import type { Agent } from './agent';
 import { claudeStream } from './claude-stream';
 import {

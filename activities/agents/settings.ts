@@ -1,5 +1,5 @@
 // What several CLIs need said in the same way.
-import type { Reasoning } from '../../domain/agent';
+import type { Reasoning } from '../../domain/agent/agent';
 import { AGENT_HOME } from '../../images/layout';
 import type { Assignment, McpConnection } from './agent';
 

@@ -1,6 +1,6 @@
 import type { Duplex } from 'node:stream';
 import type Docker from 'dockerode';
-import type { Errand } from '../../domain/gateway';
+import type { Errand } from '../../domain/network/gateway';
 import { RUNTIME } from '../../images/layout';
 import { LineSplitter } from '../../images/lines';
 import { unwrap } from './log';

@@ -1,8 +1,8 @@
 // Creating a container, on whichever engine serves Docker's API.
 import type Docker from 'dockerode';
-import type { EventDraft } from '../../domain/event';
-import { RunFault } from '../../domain/failure';
-import { messageOf } from '../../domain/text';
+import type { EventDraft } from '../../domain/run/event';
+import { RunFault } from '../../domain/run/failure';
+import { messageOf } from '../../domain/common/text';
 import { CONFLICT, ignore, traitsOf } from './engine';
 
 /** Podman up to 5.8.0 says so with a 500. */

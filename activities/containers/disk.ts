@@ -2,9 +2,9 @@
 import { buffer } from 'node:stream/consumers';
 import { promisify } from 'node:util';
 import type Docker from 'dockerode';
-import { awakeTimeout } from '../../domain/awake-time';
-import { isOutOfSpace } from '../../domain/disk';
-import { MB } from '../../domain/text';
+import { awakeTimeout } from '../../domain/common/awake-time';
+import { isOutOfSpace } from '../../domain/sandbox/disk';
+import { MB } from '../../domain/common/text';
 import { GATEWAY_STATE } from '../../images/layout';
 import { type Engine, resourceName } from './engine';
 import { unwrap } from './log';

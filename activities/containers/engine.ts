@@ -1,5 +1,5 @@
 import Docker from 'dockerode';
-import { awakeTimeout } from '../../domain/awake-time';
+import { awakeTimeout } from '../../domain/common/awake-time';
 
 /** One install's part of a Docker engine. */
 export interface Engine {

@@ -1,6 +1,6 @@
-import { CUT_MARKER, type EventDraft } from '../../domain/event';
-import { parseJson } from '../../domain/json';
-import { type Ending, Frame } from '../../domain/sandbox';
+import { CUT_MARKER, type EventDraft } from '../../domain/run/event';
+import { parseJson } from '../../domain/common/json';
+import { type Ending, Frame } from '../../domain/sandbox/sandbox';
 import type { Line } from '../../images/lines';
 import type { Agent, StreamReader } from '../agents/agent';
 

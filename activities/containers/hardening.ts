@@ -1,6 +1,6 @@
 import type Docker from 'dockerode';
-import type { Limits } from '../../domain/limits';
-import { MB } from '../../domain/text';
+import type { Limits } from '../../domain/sandbox/limits';
+import { MB } from '../../domain/common/text';
 import { AGENT_HOME, SANDBOX_UID } from '../../images/layout';
 
 const CPU_PERIOD_MICROSECONDS = 100_000;

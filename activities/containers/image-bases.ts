@@ -5,7 +5,7 @@ import { readFile } from 'node:fs/promises';
 import { Readable } from 'node:stream';
 import type Docker from 'dockerode';
 import { pack } from 'tar-stream';
-import { RunFault } from '../../domain/failure';
+import { RunFault } from '../../domain/run/failure';
 import { hasImage } from './image';
 import { engineMessages } from './image-progress';
 

@@ -1,4 +1,4 @@
-import { chooseStack, type Stack } from '../../domain/stack';
+import { chooseStack, type Stack } from '../../domain/sandbox/language';
 import { imageTag } from './image';
 import { npmRegistry } from './image-registry';
 

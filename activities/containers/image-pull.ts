@@ -1,6 +1,6 @@
 import type Docker from 'dockerode';
-import { RunFault } from '../../domain/failure';
-import { messageOf } from '../../domain/text';
+import { RunFault } from '../../domain/run/failure';
+import { messageOf } from '../../domain/common/text';
 import { engineMessages, type Report } from './image-progress';
 
 export async function pullImage(docker: Docker, image: string, report: Report): Promise<void> {

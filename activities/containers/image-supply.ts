@@ -1,5 +1,5 @@
 import type Docker from 'dockerode';
-import { RunFault } from '../../domain/failure';
+import { RunFault } from '../../domain/run/failure';
 import type { Settings } from '../../settings';
 import { hasImage, RECIPES } from './image';
 import { importedBase, importMicromamba, MICROMAMBA_BASE, NODE_BASE } from './image-bases';

@@ -1,6 +1,6 @@
 import { addAbortSignal, PassThrough, pipeline } from 'node:stream';
 import type Docker from 'dockerode';
-import { KB } from '../../domain/text';
+import { KB } from '../../domain/common/text';
 import { MAX_FRAME_BYTES } from '../../images/frames';
 import { type Line, LineSplitter } from '../../images/lines';
 

@@ -1,7 +1,7 @@
 import type Docker from 'dockerode';
-import { awakeTimeout } from '../../domain/awake-time';
-import { isOutOfSpace } from '../../domain/disk';
-import { DEFAULT_LIMITS, type Limits } from '../../domain/limits';
+import { awakeTimeout } from '../../domain/common/awake-time';
+import { isOutOfSpace } from '../../domain/sandbox/disk';
+import { DEFAULT_LIMITS, type Limits } from '../../domain/sandbox/limits';
 import { RUNTIME, WORK } from '../../images/layout';
 import { createContainer } from './create';
 import {

@@ -1,10 +1,10 @@
 import { addAbortSignal } from 'node:stream';
 import { setTimeout as delay } from 'node:timers/promises';
 import type Docker from 'dockerode';
-import { awakeTimeout } from '../../domain/awake-time';
-import { asScript, type Service } from '../../domain/environment';
-import { RunFault } from '../../domain/failure';
-import { messageOf } from '../../domain/text';
+import { awakeTimeout } from '../../domain/common/awake-time';
+import { asScript, type Service } from '../../domain/sandbox/environment';
+import { RunFault } from '../../domain/run/failure';
+import { messageOf } from '../../domain/common/text';
 import { SANDBOX_UID } from '../../images/layout';
 import { createContainer } from './create';
 import {

@@ -2,7 +2,7 @@ import { hash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { readdir, rename, rm, stat, utimes } from 'node:fs/promises';
 import { basename, join } from 'node:path';
-import { RunFault } from '../../domain/failure';
+import { RunFault } from '../../domain/run/failure';
 import { fetchInto, type Remote } from '../../integrations/git/remote';
 import { hasCommit, initRepository } from '../../integrations/git/repository';
 import { scratchFolder } from '../../integrations/scratch';

@@ -1,5 +1,5 @@
 // Pushes stored work from a scratch repository, in which no agent has ever run.
-import { RunFault } from '../../domain/failure';
+import { RunFault } from '../../domain/run/failure';
 import type { Publication } from '../../domain/publishing/publication';
 import { git, gitAgrees } from '../../integrations/git/command';
 import { headOf, pushTo, type Remote } from '../../integrations/git/remote';

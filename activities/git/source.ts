@@ -1,5 +1,5 @@
-import { CommitId } from '../../domain/common';
-import type { SourceSpec } from '../../domain/spec';
+import { CommitId } from '../../domain/common/shapes';
+import type { SourceSpec } from '../../domain/run/spec';
 import { git } from '../../integrations/git/command';
 import { type Remote, resolveRef } from '../../integrations/git/remote';
 import {

@@ -1,7 +1,7 @@
 import { join } from 'node:path/posix';
-import { RunFault } from '../../domain/failure';
-import { locateRepo, submoduleUrl, withoutCredentials } from '../../domain/repo-url';
-import type { Checkout } from '../../domain/sandbox';
+import { RunFault } from '../../domain/run/failure';
+import { locateRepo, submoduleUrl, withoutCredentials } from '../../domain/project/repo-url';
+import type { Checkout } from '../../domain/sandbox/sandbox';
 import { git } from '../../integrations/git/command';
 import type { Remote } from '../../integrations/git/remote';
 import { borrowObjects, hasCommit } from '../../integrations/git/repository';

@@ -1,9 +1,9 @@
 // Takes commits in from a sandbox or a merge, and keeps them in Postgres, so that any worker can go on from them.
 import { setImmediate } from 'node:timers/promises';
-import { RunFault } from '../../domain/failure';
-import { type Redactor, redactPatchInPieces } from '../../domain/redaction';
-import type { ChangeSummary } from '../../domain/run';
-import { formatBytes } from '../../domain/text';
+import { RunFault } from '../../domain/run/failure';
+import { type Redactor, redactPatchInPieces } from '../../domain/secret/redaction';
+import type { ChangeSummary } from '../../domain/run/run';
+import { formatBytes } from '../../domain/common/text';
 import { DIFF, MAX_PATCH_BYTES, PATCH } from '../../images/saved-work';
 import { git, gitAnswer, gitBytes, GitError, GitOutputTooLarge } from '../../integrations/git/command';
 import { patchRedactor } from '../../operations/secrets';

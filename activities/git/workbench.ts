@@ -1,5 +1,5 @@
-import { RunFault } from '../../domain/failure';
-import { storable } from '../../domain/text';
+import { RunFault } from '../../domain/run/failure';
+import { storable } from '../../domain/common/text';
 import { git, gitAgrees, GitError } from '../../integrations/git/command';
 import { readLinkedIssue } from '../../operations/issues/read-issue';
 import type { Services } from '../../operations/services';

@@ -1,9 +1,9 @@
 // What a run may reach: its model, and its hosts.
-import { providerOf } from '../../domain/agent-choice';
-import { isUsedUp } from '../../domain/budget';
-import { RunFault } from '../../domain/failure';
-import type { Grant, ModelGrant } from '../../domain/gateway';
-import { destinationOf, opensPrivateAddresses, ruleFor } from '../../domain/hosts';
+import { providerOf } from '../../domain/agent/choice';
+import { isUsedUp } from '../../domain/usage/budget';
+import { RunFault } from '../../domain/run/failure';
+import type { Grant, ModelGrant } from '../../domain/network/gateway';
+import { destinationOf, opensPrivateAddresses, ruleFor } from '../../domain/network/hosts';
 import {
   apiRoot,
   DEFAULT_SECRETS,
@@ -12,8 +12,8 @@ import {
   otherIssuer,
   type Provider,
   SIGN_IN_HOSTS,
-} from '../../domain/provider';
-import type { RevealedSecret } from '../../domain/secret';
+} from '../../domain/agent/provider';
+import type { RevealedSecret } from '../../domain/secret/secret';
 import { GATEWAY_URL, MODEL_ROUTE } from '../../images/layout';
 import { checkMayEnterSandbox } from '../../operations/sandbox-secrets';
 import { revealSecret } from '../../operations/secrets';

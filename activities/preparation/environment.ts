@@ -1,5 +1,5 @@
 // The variables and settings that every program in a sandbox finds.
-import { LOOPBACK_HOSTS } from '../../domain/hosts';
+import { LOOPBACK_HOSTS } from '../../domain/network/hosts';
 import * as layout from '../../images/layout';
 import { revealVariables } from '../../operations/secrets';
 import type { Entry } from '../containers/archive';

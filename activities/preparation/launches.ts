@@ -1,10 +1,10 @@
 // How the runner is to start a run's agent or command.
-import { AGENTS } from '../../domain/agent';
-import { asScript } from '../../domain/environment';
-import type { EventDraft } from '../../domain/event';
-import { isSignIn } from '../../domain/provider';
-import type { Job } from '../../domain/sandbox';
-import { shellWord } from '../../domain/text';
+import { AGENTS } from '../../domain/agent/agent';
+import { asScript } from '../../domain/sandbox/environment';
+import type { EventDraft } from '../../domain/run/event';
+import { isSignIn } from '../../domain/agent/provider';
+import type { Job } from '../../domain/sandbox/sandbox';
+import { shellWord } from '../../domain/common/text';
 import { STARTING_AFRESH } from '../../images/frames';
 import * as layout from '../../images/layout';
 import { conversationFor, earlierRuns } from '../../operations/earlier-runs';

@@ -1,4 +1,4 @@
-import { RunFault } from '../../domain/failure';
+import { RunFault } from '../../domain/run/failure';
 import { mayBeAdded, plainPattern } from '../../domain/workflow/protect';
 import { git } from '../../integrations/git/command';
 import type { SandboxRun } from '../context';

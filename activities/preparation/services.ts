@@ -1,6 +1,6 @@
-import { type EventDraft, sanitize } from '../../domain/event';
-import { RunFault } from '../../domain/failure';
-import type { Redact } from '../../domain/redaction';
+import { type EventDraft, sanitize } from '../../domain/run/event';
+import { RunFault } from '../../domain/run/failure';
+import type { Redact } from '../../domain/secret/redaction';
 import { revealVariables } from '../../operations/secrets';
 import { appendOnce } from '../../store/events';
 import { ServiceContainer } from '../containers/service';

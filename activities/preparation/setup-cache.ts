@@ -1,8 +1,8 @@
 // Which cached results of its setup a run may use, and under which key it leaves its own.
 import { createHmac, hash } from 'node:crypto';
-import { secretsIn } from '../../domain/environment';
-import type { SetupCacheGrant } from '../../domain/gateway';
-import type { Job } from '../../domain/sandbox';
+import { secretsIn } from '../../domain/sandbox/environment';
+import type { SetupCacheGrant } from '../../domain/network/gateway';
+import type { Job } from '../../domain/sandbox/sandbox';
 import { readProject } from '../../store/projects';
 import { readSetupCacheId, selectSecretsVersions } from '../../store/setup-cache';
 import type { SandboxRun, WorkerContext } from '../context';

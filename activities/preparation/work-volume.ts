@@ -1,10 +1,10 @@
 import { basename } from 'node:path';
-import { asScript } from '../../domain/environment';
-import type { EventDraft } from '../../domain/event';
-import type { IssueText } from '../../domain/issue';
-import { isSignIn } from '../../domain/provider';
-import { secretsHandedTo } from '../../domain/run-spec';
-import type { Job } from '../../domain/sandbox';
+import { asScript } from '../../domain/sandbox/environment';
+import type { EventDraft } from '../../domain/run/event';
+import type { IssueText } from '../../domain/forge/issue';
+import { isSignIn } from '../../domain/agent/provider';
+import { secretsHandedTo } from '../../domain/run/derive-spec';
+import type { Job } from '../../domain/sandbox/sandbox';
 import * as layout from '../../images/layout';
 import { projectRemote } from '../../operations/project-remote';
 import { readAttachmentFile } from '../../store/attachments';

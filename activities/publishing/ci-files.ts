@@ -1,6 +1,6 @@
 import { GITLAB_CI_FILE, includedBy, isCiFile } from '../../domain/publishing/ci-files';
-import type { ChangeSummary } from '../../domain/run';
-import { storable } from '../../domain/text';
+import type { ChangeSummary } from '../../domain/run/run';
+import { storable } from '../../domain/common/text';
 import { git } from '../../integrations/git/command';
 import type { Source } from '../git/source';
 

@@ -2,7 +2,7 @@
 import { setImmediate } from 'node:timers/promises';
 import type { Inspection } from '../../domain/publishing/inspection';
 import { LogReader, type Passage } from '../../domain/publishing/log-reader';
-import type { Redact } from '../../domain/redaction';
+import type { Redact } from '../../domain/secret/redaction';
 import { gitBytes } from '../../integrations/git/command';
 import { patchRedactor } from '../../operations/secrets';
 import type { Services } from '../../operations/services';

@@ -7,7 +7,7 @@ import {
   ChannelTest,
 } from '../../domain/channel/channel';
 import { Notification } from '../../domain/channel/notification';
-import { pageOf, PageQuery } from '../../domain/page';
+import { pageOf, PageQuery } from '../../domain/common/page';
 import { createLinkCode, listAccounts, unlinkAccount } from '../../operations/chat/accounts';
 import {
   createChannel,

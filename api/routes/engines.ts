@@ -1,4 +1,4 @@
-import { Capacity } from '../../domain/engine';
+import { Capacity } from '../../domain/engine/engine';
 import { clearSetupCache } from '../../operations/clear-setup-cache';
 import { readCapacity, removeEngine } from '../../operations/engines';
 import { route } from '../route';

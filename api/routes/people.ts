@@ -1,5 +1,5 @@
-import { AuditEntry, AuditQuery } from '../../domain/audit';
-import { pageOf, PageQuery } from '../../domain/page';
+import { AuditEntry, AuditQuery } from '../../domain/people/audit';
+import { pageOf, PageQuery } from '../../domain/common/page';
 import {
   Invitation,
   InvitationInput,
@@ -13,7 +13,7 @@ import {
   TokenInput,
   Workspace,
   WorkspaceInput,
-} from '../../domain/people';
+} from '../../domain/people/people';
 import { offerReset } from '../../operations/people/account';
 import { listAudit } from '../../operations/people/audit';
 import { invite, listInvitations, withdrawInvitation } from '../../operations/people/invitations';

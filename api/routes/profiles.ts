@@ -1,5 +1,5 @@
-import { pageOf } from '../../domain/page';
-import { Profile, ProfileChanges, ProfileInput, ProfileQuery } from '../../domain/profile';
+import { pageOf } from '../../domain/common/page';
+import { Profile, ProfileChanges, ProfileInput, ProfileQuery } from '../../domain/agent/profile';
 import {
   createProfile,
   editProfile,

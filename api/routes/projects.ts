@@ -1,9 +1,9 @@
 import { z } from 'zod';
-import { CommitId } from '../../domain/common';
-import { MAX_SNAPSHOT_BYTES } from '../../domain/limits';
-import { pageOf } from '../../domain/page';
-import { Project, ProjectChanges, ProjectInput, ProjectQuery } from '../../domain/project';
-import { Snapshot } from '../../domain/upload';
+import { CommitId } from '../../domain/common/shapes';
+import { MAX_SNAPSHOT_BYTES } from '../../domain/sandbox/limits';
+import { pageOf } from '../../domain/common/page';
+import { Project, ProjectChanges, ProjectInput, ProjectQuery } from '../../domain/project/project';
+import { Snapshot } from '../../domain/task/upload';
 import { setProjectArchived } from '../../operations/archive';
 import { getProject, listProjects } from '../../operations/browse';
 import { createProject, editProject } from '../../operations/save-project';

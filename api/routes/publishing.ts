@@ -1,6 +1,6 @@
-import { IssueSummary } from '../../domain/forge';
-import { IssueQuery } from '../../domain/issue';
-import { pageOf } from '../../domain/page';
+import { IssueSummary } from '../../domain/forge/forge';
+import { IssueQuery } from '../../domain/forge/issue';
+import { pageOf } from '../../domain/common/page';
 import { PublishInput } from '../../domain/publishing/publication';
 import { searchIssues } from '../../operations/issues/search-issues';
 import { republish } from '../../operations/publishing/republish';

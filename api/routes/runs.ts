@@ -1,7 +1,7 @@
-import { EventQuery, EventStreamQuery, RunEvent } from '../../domain/event';
-import { LeftAside } from '../../domain/left-aside';
-import { pageOf } from '../../domain/page';
-import { requirePerson } from '../../domain/people';
+import { EventQuery, EventStreamQuery, RunEvent } from '../../domain/run/event';
+import { LeftAside } from '../../domain/run/left-aside';
+import { pageOf } from '../../domain/common/page';
+import { requirePerson } from '../../domain/people/people';
 import {
   Decision,
   DeletedRun,
@@ -12,8 +12,8 @@ import {
   RunQuery,
   Signal,
   SignalBody,
-} from '../../domain/run';
-import { RunTree } from '../../domain/tree';
+} from '../../domain/run/run';
+import { RunTree } from '../../domain/run/tree';
 import { getDiff, getRun, getTree, listRuns } from '../../operations/browse';
 import { cancelRun } from '../../operations/cancel-run';
 import { deleteRun } from '../../operations/delete-run';

@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { pageOf } from '../../domain/page';
-import { Run, RunQuery } from '../../domain/run';
-import { Task, TaskChanges, TaskInput, TaskQuery } from '../../domain/task';
+import { pageOf } from '../../domain/common/page';
+import { Run, RunQuery } from '../../domain/run/run';
+import { Task, TaskChanges, TaskInput, TaskQuery } from '../../domain/task/task';
 import { setTaskArchived } from '../../operations/archive';
 import { getTask, listTaskRuns, listTasks } from '../../operations/browse';
 import { restartTask } from '../../operations/restart-task';

@@ -1,4 +1,4 @@
-import { pageOf } from '../../domain/page';
+import { pageOf } from '../../domain/common/page';
 import { Delivery, DeliveryQuery, FullDelivery } from '../../domain/trigger/delivery';
 import { MailboxTest } from '../../domain/trigger/email';
 import { Preview, PreviewQuery, previewSchedule } from '../../domain/trigger/schedule';

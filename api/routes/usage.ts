@@ -1,4 +1,4 @@
-import { UsageQuery, UsageReport } from '../../domain/usage';
+import { UsageQuery, UsageReport } from '../../domain/usage/usage';
 import { reportUsage } from '../../operations/report-usage';
 import { route } from '../route';
 

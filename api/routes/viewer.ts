@@ -1,5 +1,5 @@
-import { AccountChanges } from '../../domain/people';
-import { Viewer } from '../../domain/session';
+import { AccountChanges } from '../../domain/people/people';
+import { Viewer } from '../../domain/people/session';
 import { followChanges } from '../../operations/follow-changes';
 import { changeAccount, describeViewer } from '../../operations/people/account';
 import { readLogText } from '../../operations/read-events';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { pageOf } from '../../domain/page';
+import { pageOf } from '../../domain/common/page';
 import { WorkflowGraph } from '../../domain/workflow/graph';
 import {
   Validation,

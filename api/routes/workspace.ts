@@ -1,9 +1,9 @@
 import { z } from 'zod';
-import { Health } from '../../domain/health';
-import { MAX_ATTACHMENT_BYTES } from '../../domain/limits';
-import { pageOf, PageQuery } from '../../domain/page';
-import { Secret, SecretChanges, SecretInput } from '../../domain/secret';
-import { Attachment, AttachmentName } from '../../domain/upload';
+import { Health } from '../../domain/engine/health';
+import { MAX_ATTACHMENT_BYTES } from '../../domain/sandbox/limits';
+import { pageOf, PageQuery } from '../../domain/common/page';
+import { Secret, SecretChanges, SecretInput } from '../../domain/secret/secret';
+import { Attachment, AttachmentName } from '../../domain/task/upload';
 import {
   getAttachment,
   getAttachmentContent,

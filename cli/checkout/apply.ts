@@ -1,6 +1,6 @@
 import { existsSync, lstatSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { messageOf } from '../../domain/text';
+import { messageOf } from '../../domain/common/text';
 import { askGit, git } from './git';
 import { usuallyHoldsSecrets } from './secret-files';
 

@@ -1,7 +1,7 @@
 // Git in the user's own checkout, with the user's own configuration.
 import { spawnSync } from 'node:child_process';
 import { resolve } from 'node:path';
-import { locateRepo, withoutCredentials } from '../../domain/repo-url';
+import { locateRepo, withoutCredentials } from '../../domain/project/repo-url';
 
 export interface GitCall {
   env?: Record<string, string>;

@@ -2,7 +2,7 @@
 import { closeSync, existsSync, lstatSync, openSync, readSync } from 'node:fs';
 import { join } from 'node:path';
 import picomatch from 'picomatch';
-import { KB } from '../../domain/text';
+import { KB } from '../../domain/common/text';
 
 const hasSecretName = picomatch(
   [

@@ -1,7 +1,7 @@
 import { Option } from '@commander-js/extra-typings';
 import picomatch from 'picomatch';
-import { MAX_SNAPSHOT_BYTES } from '../../domain/limits';
-import { counted, formatBytes } from '../../domain/text';
+import { MAX_SNAPSHOT_BYTES } from '../../domain/sandbox/limits';
+import { counted, formatBytes } from '../../domain/common/text';
 import { inert } from '../output';
 import { collect } from '../parsers';
 import type { Session } from '../session';

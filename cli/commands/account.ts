@@ -1,7 +1,7 @@
-import { WebUrl } from '../../domain/common';
-import { validate } from '../../domain/refusal';
-import { readLink, type SignIn, type Viewer } from '../../domain/session';
-import { KB, messageOf } from '../../domain/text';
+import { WebUrl } from '../../domain/common/shapes';
+import { validate } from '../../domain/common/refusal';
+import { readLink, type SignIn, type Viewer } from '../../domain/people/session';
+import { KB, messageOf } from '../../domain/common/text';
 import { readSettings } from '../../settings';
 import { RuntreeClient } from '../client';
 import { askSecretly, readText } from '../input';

@@ -1,5 +1,5 @@
-import { type AuditEntry, describeDetails } from '../../domain/audit';
-import { shorten } from '../../domain/text';
+import { type AuditEntry, describeDetails } from '../../domain/people/audit';
+import { shorten } from '../../domain/common/text';
 import { type Columns, cursorOption, limitOption, printPage } from '../listing';
 import { inert } from '../output';
 import { openSession, type Program } from '../session';

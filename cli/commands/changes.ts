@@ -1,6 +1,6 @@
 // The commands for a run's changes: diff and apply.
-import { sameRepo } from '../../domain/repo-url';
-import { describeChanges, type Run } from '../../domain/run';
+import { sameRepo } from '../../domain/project/repo-url';
+import { describeChanges, type Run } from '../../domain/run/run';
 import { applyPatch, hasPatch, ownSecretFiles } from '../checkout/apply';
 import { addressesOf, askGit, checkoutRoot } from '../checkout/git';
 import type { RuntreeClient } from '../client';

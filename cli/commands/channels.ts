@@ -3,7 +3,7 @@ import { type ChatAccount, LINK_CODE_MINUTES } from '../../domain/channel/accoun
 import { type Channel, describeDestination } from '../../domain/channel/channel';
 import { ChannelKind, isChat, KIND_NAMES, newSigningSecret } from '../../domain/channel/kinds';
 import type { Notification } from '../../domain/channel/notification';
-import { shellWord } from '../../domain/text';
+import { shellWord } from '../../domain/common/text';
 import { channelChanges, channelFlags, readCredential, refuseCredentialArgument } from '../channel-flags';
 import { addListCommand, type Columns, cursorOption, limitOption, printPage } from '../listing';
 import { findChannel } from '../lookup';

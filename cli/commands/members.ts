@@ -1,6 +1,6 @@
 import { Argument, Option } from '@commander-js/extra-typings';
-import { Role } from '../../domain/common';
-import { type Invitation, type Member, suggestName } from '../../domain/people';
+import { Role } from '../../domain/common/shapes';
+import { type Invitation, type Member, suggestName } from '../../domain/people/people';
 import { type Columns, printPage } from '../listing';
 import { ago } from '../render';
 import { openSession, type Program } from '../session';

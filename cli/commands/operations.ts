@@ -1,5 +1,5 @@
-import type { Engine } from '../../domain/engine';
-import { counted } from '../../domain/text';
+import type { Engine } from '../../domain/engine/engine';
+import { counted } from '../../domain/common/text';
 import { readSettings } from '../../settings';
 import { type Columns, renderList } from '../listing';
 import { ago } from '../render';

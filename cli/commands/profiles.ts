@@ -1,7 +1,7 @@
 import { type Command, Option } from '@commander-js/extra-typings';
-import { patched } from '../../domain/common';
-import { type Profile, PROFILE_DEFAULTS, type ProfileChanges } from '../../domain/profile';
-import { Provider } from '../../domain/provider';
+import { patched } from '../../domain/common/shapes';
+import { type Profile, PROFILE_DEFAULTS, type ProfileChanges } from '../../domain/agent/profile';
+import { Provider } from '../../domain/agent/provider';
 import { writeYaml } from '../../domain/yaml/parse';
 import type { RuntreeClient } from '../client';
 import { modelChanges, type ModelFlags, modelFlags, type With } from '../flags';

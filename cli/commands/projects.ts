@@ -1,9 +1,9 @@
 import { type Command, Option } from '@commander-js/extra-typings';
-import type { Services } from '../../domain/environment';
-import { ForgeKind, type ForgeSettings } from '../../domain/forge';
-import { recognisedForge } from '../../domain/forge-location';
-import { MAX_SECRET_BYTES } from '../../domain/limits';
-import type { GitCredential, ProjectChanges } from '../../domain/project';
+import type { Services } from '../../domain/sandbox/environment';
+import { ForgeKind, type ForgeSettings } from '../../domain/forge/forge';
+import { recognisedForge } from '../../domain/forge/location';
+import { MAX_SECRET_BYTES } from '../../domain/sandbox/limits';
+import type { GitCredential, ProjectChanges } from '../../domain/project/project';
 import { absoluteRepoUrl } from '../checkout/git';
 import { readSettingsFile, readText } from '../input';
 import { cursorOption, limitOption, printPage } from '../listing';

@@ -1,5 +1,5 @@
 import { Option } from '@commander-js/extra-typings';
-import type { IssueSummary } from '../../domain/forge';
+import type { IssueSummary } from '../../domain/forge/forge';
 import { watchFlags } from '../flags';
 import { type Columns, printPage } from '../listing';
 import { findRun } from '../lookup';

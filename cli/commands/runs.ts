@@ -1,7 +1,7 @@
 // The commands that look at runs, and that cancel and delete them.
 import { InvalidArgumentError } from '@commander-js/extra-typings';
-import type { RunEvent } from '../../domain/event';
-import { isFinal } from '../../domain/status';
+import type { RunEvent } from '../../domain/run/event';
+import { isFinal } from '../../domain/run/status';
 import { allPages } from '../client';
 import { verbosityOption } from '../flags';
 import { renderLeftAside } from '../left-aside';

@@ -1,6 +1,6 @@
-import { MAX_SECRET_BYTES } from '../../domain/limits';
-import { MIN_REDACTED_LENGTH } from '../../domain/redaction';
-import { PURPOSE_NAMES, type Secret } from '../../domain/secret';
+import { MAX_SECRET_BYTES } from '../../domain/sandbox/limits';
+import { MIN_REDACTED_LENGTH } from '../../domain/secret/redaction';
+import { PURPOSE_NAMES, type Secret } from '../../domain/secret/secret';
 import { askSecretly, readText } from '../input';
 import { type Columns, printPage } from '../listing';
 import { ago } from '../render';

@@ -1,5 +1,5 @@
-import { type Check, failed, passed } from '../../domain/health';
-import { messageOf } from '../../domain/text';
+import { type Check, failed, passed } from '../../domain/engine/health';
+import { messageOf } from '../../domain/common/text';
 import { readSettings } from '../../settings';
 import { askGit } from '../checkout/git';
 import { ApiError } from '../client';

@@ -1,7 +1,7 @@
 // The commands for a workflow in progress: tree, approvals, decide and signal.
-import { parseJson } from '../../domain/json';
-import { MAX_OUTPUT_BYTES } from '../../domain/limits';
-import type { Run } from '../../domain/run';
+import { parseJson } from '../../domain/common/json';
+import { MAX_OUTPUT_BYTES } from '../../domain/sandbox/limits';
+import type { Run } from '../../domain/run/run';
 import { allPages, type RuntreeClient } from '../client';
 import { readText } from '../input';
 import { renderLeftAside } from '../left-aside';

@@ -1,6 +1,6 @@
 import { Option } from '@commander-js/extra-typings';
-import { Role } from '../../domain/common';
-import { DEFAULT_TOKEN_DAYS, isExpired, type Token } from '../../domain/people';
+import { Role } from '../../domain/common/shapes';
+import { DEFAULT_TOKEN_DAYS, isExpired, type Token } from '../../domain/people/people';
 import { allPages, type RuntreeClient } from '../client';
 import { type Columns, cursorOption, limitOption, printPage } from '../listing';
 import { inert } from '../output';

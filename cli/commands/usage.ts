@@ -6,8 +6,8 @@ import {
   type Figures,
   Grouping,
   type UsageReport,
-} from '../../domain/usage';
-import { counted } from '../../domain/text';
+} from '../../domain/usage/usage';
+import { counted } from '../../domain/common/text';
 import { findProject } from '../lookup';
 import { inert, type Paint } from '../output';
 import { formatDuration, table } from '../render';

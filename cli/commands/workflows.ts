@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
-import { parseIssue } from '../../domain/issue';
-import { MAX_WORKFLOW_BYTES } from '../../domain/limits';
-import type { FieldError } from '../../domain/refusal';
+import { parseIssue } from '../../domain/forge/issue';
+import { MAX_WORKFLOW_BYTES } from '../../domain/sandbox/limits';
+import type { FieldError } from '../../domain/common/refusal';
 import type { Workflow } from '../../domain/workflow/saved';
 import { askGit } from '../checkout/git';
 import { includeOption } from '../checkout/upload';

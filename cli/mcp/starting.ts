@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import { AgentName, AgentSettings, ModelName, Reasoning } from '../../domain/agent';
-import { Usd } from '../../domain/budget';
-import { RefName } from '../../domain/project';
-import { TaskDefinition } from '../../domain/task';
+import { AgentName, AgentSettings, ModelName, Reasoning } from '../../domain/agent/agent';
+import { Usd } from '../../domain/usage/budget';
+import { RefName } from '../../domain/project/project';
+import { TaskDefinition } from '../../domain/task/task';
 import { WorkflowName } from '../../domain/workflow/file';
 import { findProfile, findProject } from '../lookup';
 import { summarize } from './summaries';

@@ -1,8 +1,8 @@
 // What an agent needs to know of a run. The whole of one, with its frozen spec, can be megabytes.
-import type { Run } from '../../domain/run';
-import { shorten } from '../../domain/text';
-import { flatten, type RunTree } from '../../domain/tree';
-import { formatTotalCost } from '../../domain/run-figures';
+import type { Run } from '../../domain/run/run';
+import { shorten } from '../../domain/common/text';
+import { flatten, type RunTree } from '../../domain/run/tree';
+import { formatTotalCost } from '../../domain/run/figures';
 import { fitting, MAX_ANSWER } from './tool';
 
 const MAX_MESSAGE = 1000;

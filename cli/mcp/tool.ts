@@ -1,6 +1,6 @@
 import type { McpServer } from '@modelcontextprotocol/server';
 import type { z } from 'zod';
-import { shorten } from '../../domain/text';
+import { shorten } from '../../domain/common/text';
 import type { RuntreeClient } from '../client';
 
 /** In characters: about 10,000 tokens, which editors take without cutting. */

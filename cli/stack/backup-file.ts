@@ -5,7 +5,7 @@ import { json } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
 import { extract, pack } from 'tar-stream';
 import { z } from 'zod';
-import { messageOf } from '../../domain/text';
+import { messageOf } from '../../domain/common/text';
 import { seal, unseal } from '../../store/sealing';
 
 const MANIFEST = 'manifest.json';

@@ -3,7 +3,7 @@ import { existsSync, renameSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { Client } from 'pg';
-import { formatBytes } from '../../domain/text';
+import { formatBytes } from '../../domain/common/text';
 import { keptValue, readStackRecord, secretsKey, storedAdminToken } from '../../home';
 import { scratchFolder } from '../../integrations/scratch';
 import { type Settings, VERSION } from '../../settings';

@@ -9,7 +9,7 @@ import {
   removeContainer,
   RUN_LABEL,
 } from '../../activities/containers/engine';
-import { counted } from '../../domain/text';
+import { counted } from '../../domain/common/text';
 import { readStackRecord } from '../../home';
 import type { Settings } from '../../settings';
 import type { Output } from '../output';

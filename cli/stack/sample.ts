@@ -1,7 +1,7 @@
 import { cp, readFile, rm } from 'node:fs/promises';
 import { join, sep } from 'node:path';
-import { isFinal } from '../../domain/status';
-import { messageOf } from '../../domain/text';
+import { isFinal } from '../../domain/run/status';
+import { messageOf } from '../../domain/common/text';
 import { git } from '../../integrations/git/command';
 import { PACKAGE_ROOT } from '../../settings';
 import { ApiError, type RuntreeClient } from '../client';

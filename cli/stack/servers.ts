@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { messageOf } from '../../domain/text';
+import { messageOf } from '../../domain/common/text';
 import { PACKAGE_ROOT, type Settings } from '../../settings';
 import { type Database, openDatabase } from '../../store/database';
 import { migrate } from '../../store/migrate';

@@ -1,4 +1,4 @@
-import { linkTo } from '../../domain/session';
+import { linkTo } from '../../domain/people/session';
 import { readStackRecord } from '../../home';
 import { localUrl, type Settings } from '../../settings';
 import { databaseAnswers } from '../../store/database';

@@ -2,7 +2,7 @@ import { spawn, type SpawnOptions } from 'node:child_process';
 import { appendFileSync, closeSync, mkdirSync, openSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
-import { isOutOfSpace } from '../../domain/disk';
+import { isOutOfSpace } from '../../domain/sandbox/disk';
 import { PidFile } from './pid-file';
 import { eventually } from './wait';
 

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { SEARCH_ATTRIBUTES } from '../../domain/orchestration';
+import { SEARCH_ATTRIBUTES } from '../../domain/run/orchestration';
 import { Temporal } from '../../integrations/temporal';
 import type { Settings, TemporalAccess } from '../../settings';
 import { LOOPBACK, stablePort } from './ports';

@@ -1,4 +1,4 @@
-import { counted, shorten } from '../../domain/text';
+import { counted, shorten } from '../../domain/common/text';
 import type { Delivery } from '../../domain/trigger/delivery';
 import type { MailboxTest } from '../../domain/trigger/email';
 import type { Preview } from '../../domain/trigger/schedule';

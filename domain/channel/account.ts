@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { Id, Timestamp } from '../common';
+import { Id, Timestamp } from '../common/shapes';
 
 export const LINK_CODE_MINUTES = 10;
 export const MAX_GUESSES = 5;

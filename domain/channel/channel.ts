@@ -1,8 +1,8 @@
 // Channels as the API takes and shows them.
 import { z } from 'zod';
-import { Id, Timestamp } from '../common';
-import { PageQuery } from '../page';
-import { line } from '../text';
+import { Id, Timestamp } from '../common/shapes';
+import { PageQuery } from '../common/page';
+import { line } from '../common/text';
 import { ChannelKind, KINDS } from './kinds';
 import { ChannelEvent } from './notification';
 

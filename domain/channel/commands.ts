@@ -1,5 +1,5 @@
 // The commands of a chat. Telegram's menu, Discord's slash commands and the help are all made from this table.
-import type { Role } from '../common';
+import type { Role } from '../common/shapes';
 
 export interface CommandSpec {
   description: string;

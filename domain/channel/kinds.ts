@@ -1,9 +1,9 @@
 // What each kind of channel needs: settings, which are shown, and credentials, which never are.
 import { z } from 'zod';
-import { WebUrl } from '../common';
-import { destinationOf, LOOPBACK_HOSTS } from '../hosts';
-import type { FieldError } from '../refusal';
-import { line } from '../text';
+import { WebUrl } from '../common/shapes';
+import { destinationOf, LOOPBACK_HOSTS } from '../network/hosts';
+import type { FieldError } from '../common/refusal';
+import { line } from '../common/text';
 
 export const ChannelKind = z.enum(['telegram', 'discord', 'slack', 'email', 'webhook']);
 export type ChannelKind = z.infer<typeof ChannelKind>;

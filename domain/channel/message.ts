@@ -1,5 +1,5 @@
 // What Runtree says, in no service's markup.
-import { shorten, storable } from '../text';
+import { shorten, storable } from '../common/text';
 
 export interface Link {
   label: string;

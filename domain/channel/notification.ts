@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { Id, Timestamp } from '../common';
-import type { Run } from '../run';
+import { Id, Timestamp } from '../common/shapes';
+import type { Run } from '../run/run';
 import type { Message } from './message';
 
 const RunNews = z.enum(['approval_needed', 'run_failed', 'run_finished', 'budget_reached']);

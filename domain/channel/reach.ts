@@ -1,6 +1,6 @@
 // Only the install's admin may point a channel into the network that Runtree itself is in.
 import ipaddr from 'ipaddr.js';
-import { destinationOf, isPrivateAddress } from '../hosts';
+import { destinationOf, isPrivateAddress } from '../network/hosts';
 import type { Connection } from './kinds';
 
 export const PRIVATE_ADDRESS = "is a private address, which only the install's admin may give a channel";

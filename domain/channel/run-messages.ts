@@ -1,8 +1,8 @@
 // How runs read in a message.
-import { type LeftAside, summarizeLeftAside } from '../left-aside';
-import { describeChanges, type Run } from '../run';
-import { formatTotalCost, runDuration, shortId } from '../run-figures';
-import type { RunStatus } from '../status';
+import { type LeftAside, summarizeLeftAside } from '../run/left-aside';
+import { describeChanges, type Run } from '../run/run';
+import { formatTotalCost, runDuration, shortId } from '../run/figures';
+import type { RunStatus } from '../run/status';
 import type { Link, Message } from './message';
 
 /** A run, with what a reader needs to place it. */

@@ -1,9 +1,9 @@
 // What Runtree writes on a forge. Whatever a person or an agent wrote stands in code, where no forge looks for
 // mentions, closing keywords or quick actions.
-import { OWN_MARKER } from '../forge';
-import { describeLeftAside, type LeftAside } from '../left-aside';
-import type { Run } from '../run';
-import { fenced, KB, shorten } from '../text';
+import { OWN_MARKER } from '../forge/forge';
+import { describeLeftAside, type LeftAside } from '../run/left-aside';
+import type { Run } from '../run/run';
+import { fenced, KB, shorten } from '../common/text';
 import type { Publication } from './publication';
 
 /** GitHub takes 65,536 characters, and the others more. */

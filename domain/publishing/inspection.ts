@@ -1,6 +1,6 @@
 // What must not leave for the remote unless a person has seen it.
-import { RunFault } from '../failure';
-import { shorten, storable } from '../text';
+import { RunFault } from '../run/failure';
+import { shorten, storable } from '../common/text';
 import { maskTokens } from '../tokens/mask';
 
 export const MAX_FINDINGS = 100;

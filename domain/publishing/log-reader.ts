@@ -1,5 +1,5 @@
 // Reads `git log` as it comes, and hands it on in passages, so that no step takes long or holds much.
-import { MAX_SECRET_BYTES } from '../limits';
+import { MAX_SECRET_BYTES } from '../sandbox/limits';
 
 /** So much of a passage is repeated in the next, which is enough for any secret that the cut went through. */
 const OVERLAP = MAX_SECRET_BYTES;

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { CommitId, Id } from '../common';
-import type { FailureCode } from '../failure';
+import { CommitId, Id } from '../common/shapes';
+import type { FailureCode } from '../run/failure';
 
 export const GitWorkflow = z.enum(['none', 'branch', 'pull_request']);
 export type GitWorkflow = z.infer<typeof GitWorkflow>;

@@ -1,4 +1,4 @@
-import type { EventDraft } from '../event';
+import type { EventDraft } from '../run/event';
 import { findTokens, withoutEscapes } from './find';
 import { KEY_LABEL, KeyFinder, type Token } from './private-keys';
 

@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import { Id, Timestamp } from '../common';
-import type { Handover } from '../issue';
-import { anyOf, PageQuery } from '../page';
-import type { Task } from '../task';
+import { Id, Timestamp } from '../common/shapes';
+import type { Handover } from '../forge/issue';
+import { anyOf, PageQuery } from '../common/page';
+import type { Task } from '../task/task';
 
 export const MAX_DELIVERIES_PER_MINUTE = 120;
 export const MAX_LOGGED_REFUSALS_PER_HOUR = 60;

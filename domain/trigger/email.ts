@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import { invalid } from '../refusal';
-import { isLoopback } from '../repo-url';
-import { KB, line, MB } from '../text';
-import { AttachmentName } from '../upload';
+import { invalid } from '../common/refusal';
+import { isLoopback } from '../project/repo-url';
+import { KB, line, MB } from '../common/text';
+import { AttachmentName } from '../task/upload';
 
 export const MAX_MESSAGE_BYTES = 25 * MB;
 export const MAX_BODY_BYTES = 256 * KB;

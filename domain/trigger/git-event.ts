@@ -1,7 +1,7 @@
 // What a forge's webhook or a poll has reported. It holds little: the rest is asked of the project's own forge.
 // An issue's wording is kept, since its author may have changed it by the time that the forge is asked.
-import type { ForgeKind, Labelling, Thread } from '../forge';
-import type { Wording } from '../issue';
+import type { ForgeKind, Labelling, Thread } from '../forge/forge';
+import type { Wording } from '../forge/issue';
 
 export interface Push {
   event: 'push';

@@ -1,6 +1,6 @@
 // An event as an agent reads it.
-import type { Check, Review } from '../forge';
-import { fenced, shorten } from '../text';
+import type { Check, Review } from '../forge/forge';
+import { fenced, shorten } from '../common/text';
 
 const MAX_DESCRIPTION_LENGTH = 2000;
 

@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { DURATION, durationSeconds } from '../duration';
-import { FORGE_NAMES, ForgeKind } from '../forge';
-import { line } from '../text';
+import { DURATION, durationSeconds } from '../common/duration';
+import { FORGE_NAMES, ForgeKind } from '../forge/forge';
+import { line } from '../common/text';
 
 const MIN_POLL_SECONDS = 5;
 export const DEFAULT_LABEL = 'runtree';

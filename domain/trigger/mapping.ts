@@ -1,6 +1,6 @@
 // A trigger's filter and inputs: expressions over its payload.
-import { isRecord } from '../json';
-import type { FieldError } from '../refusal';
+import { isRecord } from '../common/json';
+import type { FieldError } from '../common/refusal';
 import {
   compile,
   type Evaluator,

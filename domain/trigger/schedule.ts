@@ -1,9 +1,9 @@
 import cronstrue from 'cronstrue';
 import { z } from 'zod';
-import { Timestamp } from '../common';
-import { durationSeconds } from '../duration';
-import { invalid } from '../refusal';
-import { line } from '../text';
+import { Timestamp } from '../common/shapes';
+import { durationSeconds } from '../common/duration';
+import { invalid } from '../common/refusal';
+import { line } from '../common/text';
 import { CronError, fieldsOf, parseCron, takesEitherDay } from './cron';
 import { cronTimes, type Time } from './cron-times';
 import { describeReading, WallClock } from './wall-clock';

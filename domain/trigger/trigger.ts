@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import { Id, Timestamp } from '../common';
-import { anyOf, PageQuery } from '../page';
-import { InputValues } from '../run';
-import { counted, document, KB, line } from '../text';
+import { Id, Timestamp } from '../common/shapes';
+import { anyOf, PageQuery } from '../common/page';
+import { InputValues } from '../run/run';
+import { counted, document, KB, line } from '../common/text';
 import { describeEmail, EmailSettings } from './email';
 import { describeGit, gitInWords, GitSettings } from './git';
 import { describeSchedule, ScheduleSettings } from './schedule';

@@ -1,5 +1,5 @@
 // Which `run` gates an end depends on, and what each has said of a commit. Worked out from a tree's runs.
-import type { RunStatus } from '../status';
+import type { RunStatus } from '../run/status';
 import { type GroupNode, hasBranches } from './definition';
 import { childNamed, pathOf, scopeOf } from './lineage';
 import type { Verdict } from './trail';

@@ -1,6 +1,6 @@
 // What a node with `parallel` or `each` does next. Pure, like the routing of a sequence.
-import { failure } from '../failure';
-import { type Conclusion, failedWith, isFinal, SUCCEEDED } from '../status';
+import { failure } from '../run/failure';
+import { type Conclusion, failedWith, isFinal, SUCCEEDED } from '../run/status';
 import { type GroupNode, type Node, ON_CONFLICT, PICK } from './definition';
 import { conclusionOf, type Entry, isSuccess, type Move, pendingMove, type Step } from './routing';
 

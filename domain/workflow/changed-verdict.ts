@@ -1,6 +1,6 @@
 // Whether a verdict of an earlier run still answers what a replay would ask.
 import { isDeepStrictEqual } from 'node:util';
-import type { RunSpec } from '../spec';
+import type { RunSpec } from '../run/spec';
 import { type GroupNode, linkedNodes, type Node, PICK } from './definition';
 import { isTemplate } from './expression';
 

@@ -1,8 +1,8 @@
 // Whether each agent can honour its node's settings and its profile's, as far as that is known before a run.
-import type { AgentName, Reasoning } from '../agent';
-import { chooseAgent } from '../agent-choice';
-import type { Profile } from '../profile';
-import { Refusal } from '../refusal';
+import type { AgentName, Reasoning } from '../agent/agent';
+import { chooseAgent } from '../agent/choice';
+import type { Profile } from '../agent/profile';
+import { Refusal } from '../common/refusal';
 import { IN_SCRIPT } from './check-expressions';
 import { type AgentNode, allNodes, type Definition } from './definition';
 import { isTemplate } from './expression';

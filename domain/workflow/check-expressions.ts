@@ -1,4 +1,4 @@
-import { isRecord } from '../json';
+import { isRecord } from '../common/json';
 import { allNodes, type Definition, type Node, type Path, type Placed } from './definition';
 import { compile, ExpressionError, isTemplate, referencesOf, splitTemplate } from './expression';
 import { type Finding, suggest } from './findings';

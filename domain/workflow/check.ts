@@ -1,5 +1,5 @@
 // What a schema cannot say about a workflow: how its settings go together.
-import { messageOf } from '../text';
+import { messageOf } from '../common/text';
 import { checkExpressions, nodesVisibleFrom } from './check-expressions';
 import { checkGraph } from './check-graph';
 import {

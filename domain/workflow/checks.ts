@@ -1,8 +1,8 @@
 // How the gate that waits for a forge's CI ends.
-import { failure } from '../failure';
-import type { CommitChecks, RequiredCheck } from '../forge';
-import { failedWith, SUCCEEDED } from '../status';
-import { KB, shorten } from '../text';
+import { failure } from '../run/failure';
+import type { CommitChecks, RequiredCheck } from '../forge/forge';
+import { failedWith, SUCCEEDED } from '../run/status';
+import { KB, shorten } from '../common/text';
 import { type StepEnd, timedOut } from './step';
 
 /** A forge learns of a commit's checks one by one. So once all have passed, it must stay quiet for this long. */

@@ -1,5 +1,5 @@
 // A workflow as it is stored and run. Order lives in lists, since Postgres sorts an object's keys.
-import { durationSeconds } from '../duration';
+import { durationSeconds } from '../common/duration';
 import type {
   FileAgent,
   FileEnd,

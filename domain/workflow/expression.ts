@@ -1,7 +1,7 @@
 // CEL, bare or inside `${{ }}`.
 import { type ASTNode, Environment, type ParseResult } from '@marcbachmann/cel-js';
-import { isRecord } from '../json';
-import { messageOf, shorten, storable } from '../text';
+import { isRecord } from '../common/json';
+import { messageOf, shorten, storable } from '../common/text';
 import { withinTimeLimit } from './time-limit';
 
 export const VARIABLES = ['inputs', 'trigger', 'issue', 'item', 'nodes', 'payload'] as const;

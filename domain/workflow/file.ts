@@ -1,15 +1,15 @@
 // The shape of a workflow file. Editors get it as a JSON Schema.
 import { z } from 'zod';
-import { AgentName, AgentSettings, Reasoning } from '../agent';
-import { Budget, Usd } from '../budget';
-import { DURATION, durationSeconds } from '../duration';
-import { Services, Variables } from '../environment';
-import { Limits } from '../limits';
-import { ProfileName } from '../profile';
-import { RefName } from '../project';
+import { AgentName, AgentSettings, Reasoning } from '../agent/agent';
+import { Budget, Usd } from '../usage/budget';
+import { DURATION, durationSeconds } from '../common/duration';
+import { Services, Variables } from '../sandbox/environment';
+import { Limits } from '../sandbox/limits';
+import { ProfileName } from '../agent/profile';
+import { RefName } from '../project/project';
 import { GitWorkflow } from '../publishing/publication';
-import { TaskDefinition } from '../task';
-import { document, KB, line } from '../text';
+import { TaskDefinition } from '../task/task';
+import { document, KB, line } from '../common/text';
 import { Pattern } from './protect';
 
 export const MAX_ITEMS = 1000;

@@ -1,6 +1,6 @@
 // A workflow as boxes and arrows.
 import { z } from 'zod';
-import { shorten } from '../text';
+import { shorten } from '../common/text';
 import { type GroupNode, type Node, PICK } from './definition';
 
 const Edge = z.object({ from: z.string(), to: z.string(), outcomes: z.array(z.string()) });

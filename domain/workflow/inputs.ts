@@ -1,5 +1,5 @@
-import { isRecord, parseJson } from '../json';
-import type { FieldError } from '../refusal';
+import { isRecord, parseJson } from '../common/json';
+import type { FieldError } from '../common/refusal';
 import type { InputDeclarations } from './file';
 import { suggest } from './findings';
 

@@ -1,7 +1,7 @@
 import Ajv, { type ValidateFunction } from 'ajv/dist/2020';
-import { type Failure, failure } from '../failure';
-import { parseJson, storableJson } from '../json';
-import { messageOf } from '../text';
+import { type Failure, failure } from '../run/failure';
+import { parseJson, storableJson } from '../common/json';
+import { messageOf } from '../common/text';
 import { withinTimeLimit } from './time-limit';
 
 export type OutputSchema = Record<string, unknown>;

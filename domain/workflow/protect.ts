@@ -1,5 +1,5 @@
 // Which changes a gate's `protect` refuses.
-import { line } from '../text';
+import { line } from '../common/text';
 
 export const Pattern = line(500)
   .regex(/^[^{}]*$/, 'cannot hold braces. List each pattern by itself')

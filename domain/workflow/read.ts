@@ -1,9 +1,9 @@
 // From the text of a workflow file to its definition, or to what is wrong and where.
 import { type Document, isAlias, isMap, isNode, isScalar, isSeq, visit } from 'yaml';
 import type { z } from 'zod';
-import { isRecord } from '../json';
-import type { FieldError } from '../refusal';
-import { formatBytes, MB, messageOf, storable } from '../text';
+import { isRecord } from '../common/json';
+import type { FieldError } from '../common/refusal';
+import { formatBytes, MB, messageOf, storable } from '../common/text';
 import { parseYaml } from '../yaml/parse';
 import { checkDefinition } from './check';
 import { compileDefinition, type Definition } from './definition';

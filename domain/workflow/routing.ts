@@ -1,7 +1,7 @@
 // What a body does next, given how its nodes have ended. Pure, so the same runs always give the same move.
-import { type Failure, failure, isBudgetStop } from '../failure';
-import type { Recheck } from '../run';
-import { CANCELLED, type Conclusion, failedWith, isFinal, type RunStatus, SUCCEEDED } from '../status';
+import { type Failure, failure, isBudgetStop } from '../run/failure';
+import type { Recheck } from '../run/run';
+import { CANCELLED, type Conclusion, failedWith, isFinal, type RunStatus, SUCCEEDED } from '../run/status';
 import { type Node, routeOf } from './definition';
 
 /** The latest run of one of a body's nodes. */

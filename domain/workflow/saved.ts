@@ -1,14 +1,14 @@
 // Workflows as the API takes and shows them.
 import { z } from 'zod';
-import { AgentSettings } from '../agent';
-import { Id, Timestamp } from '../common';
-import { IssueLink } from '../issue';
-import { MAX_WORKFLOW_BYTES } from '../limits';
-import { PageQuery } from '../page';
-import { FieldError } from '../refusal';
-import { InputValues } from '../run';
-import { TaskDefinition } from '../task';
-import { document } from '../text';
+import { AgentSettings } from '../agent/agent';
+import { Id, Timestamp } from '../common/shapes';
+import { IssueLink } from '../forge/issue';
+import { MAX_WORKFLOW_BYTES } from '../sandbox/limits';
+import { PageQuery } from '../common/page';
+import { FieldError } from '../common/refusal';
+import { InputValues } from '../run/run';
+import { TaskDefinition } from '../task/task';
+import { document } from '../common/text';
 import { InputDeclaration, WorkflowName } from './file';
 
 export const WorkflowInput = z

@@ -1,8 +1,8 @@
 // How the nodes that need no container end.
-import { failure } from '../failure';
-import type { Run } from '../run';
-import type { StepSpec } from '../spec';
-import { CANCELLED, type Conclusion, failedWith, SUCCEEDED } from '../status';
+import { failure } from '../run/failure';
+import type { Run } from '../run/run';
+import type { StepSpec } from '../run/spec';
+import { CANCELLED, type Conclusion, failedWith, SUCCEEDED } from '../run/status';
 import { type Trail, type Verdict, uncheckedCommit } from './trail';
 
 export type StepEnd = Conclusion & Partial<Pick<Run, 'message' | 'output'>>;

@@ -1,6 +1,6 @@
 // What has been checked, and on which commit. It follows the work from node to node, so that the verdicts
 // of a branch that lost count for nothing.
-import { type Failure, failure } from '../failure';
+import { type Failure, failure } from '../run/failure';
 
 export interface Verdict {
   node: string;

@@ -1,16 +1,16 @@
 // What a run has done at the gateway. Its journal is the truth: the worker reads it, and a restart replays it.
 import { appendFileSync, existsSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join, parse } from 'node:path';
-import type { Allowance } from '../../domain/allowance';
-import { tokensOf } from '../../domain/budget';
+import type { Allowance } from '../../domain/usage/allowance';
+import { tokensOf } from '../../domain/usage/budget';
 import {
   type Halt,
   type JournalNote,
   type MeteredCall,
   parseJournal,
   type Standing,
-} from '../../domain/gateway';
-import { parseJson } from '../../domain/json';
+} from '../../domain/network/gateway';
+import { parseJson } from '../../domain/common/json';
 import { ALLOWANCES, JOURNALS } from '../layout';
 import { isRevoked } from './grants';
 

@@ -2,7 +2,7 @@
 import { hash } from 'node:crypto';
 import { existsSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join, parse } from 'node:path';
-import type { Grant } from '../../domain/gateway';
+import type { Grant } from '../../domain/network/gateway';
 import { ALLOWANCES, CLAIMS, GRANTS, JOURNALS, REVOCATIONS, SEALS } from '../layout';
 
 /** Far longer than any worker stays frozen. */

@@ -1,7 +1,7 @@
 // A link is one connection from inside a sandbox. The runner opens it with the run's token, so that programs need none.
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { Duplex } from 'node:stream';
-import { messageOf } from '../../domain/text';
+import { messageOf } from '../../domain/common/text';
 import { GATEWAY_URL } from '../layout';
 import { findGrant, type GrantedRun } from './grants';
 import { serveModelCall } from './model';

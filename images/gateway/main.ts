@@ -2,7 +2,7 @@
 import { rmSync } from 'node:fs';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { Duplex } from 'node:stream';
-import { loopbackDestinations } from '../../domain/hosts';
+import { loopbackDestinations } from '../../domain/network/hosts';
 import { CLAIM_ROUTE, GATEWAY_SOCKET, LOOPBACK_ROUTE, SETUP_ROUTES, STANDING_ROUTE } from '../layout';
 import { accountOf, closeEndedAccounts, reopenAccounts } from './account';
 import { claim, findGrant, forgetEndedRuns } from './grants';

@@ -1,7 +1,7 @@
 import { extractUsage, findProvider } from '@pydantic/genai-prices';
 import { createParser } from 'eventsource-parser';
-import { isRecord, parseJson } from '../../domain/json';
-import { MB } from '../../domain/text';
+import { isRecord, parseJson } from '../../domain/common/json';
+import { MB } from '../../domain/common/text';
 import type { Dialect } from './model-routes';
 import type { Counts, Reading, Terms } from './prices';
 import { errorIn, isOutput, replyIn } from './reply-events';

@@ -1,5 +1,5 @@
 // The routes that a run's token opens. Others could spend money unmetered, or manage the key's account.
-import type { MeteredProvider } from '../../domain/provider';
+import type { MeteredProvider } from '../../domain/agent/provider';
 import { MODEL_ROUTE } from '../layout';
 
 /** The shape in which a reply reports its tokens. */

@@ -2,9 +2,9 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { setTimeout as delay } from 'node:timers/promises';
-import type { ModelGrant } from '../../domain/gateway';
-import { isRecord, parseJson } from '../../domain/json';
-import { formatBytes, MB, shorten } from '../../domain/text';
+import type { ModelGrant } from '../../domain/network/gateway';
+import { isRecord, parseJson } from '../../domain/common/json';
+import { formatBytes, MB, shorten } from '../../domain/common/text';
 import { accountOf } from './account';
 import type { GrantedRun } from './grants';
 import { ModelCall } from './model-call';

@@ -4,9 +4,9 @@ import http, { type ClientRequest, type IncomingMessage, type OutgoingHttpHeader
 import https from 'node:https';
 import net, { isIP, type Socket } from 'node:net';
 import tls from 'node:tls';
-import { AwakeTimer } from '../../domain/awake-time';
-import { type Destination, destinationOf, LOOPBACK_HOSTS } from '../../domain/hosts';
-import { authorityOf, type Proxy, proxyHeaders, type Route } from '../../domain/proxy';
+import { AwakeTimer } from '../../domain/common/awake-time';
+import { type Destination, destinationOf, LOOPBACK_HOSTS } from '../../domain/network/hosts';
+import { authorityOf, type Proxy, proxyHeaders, type Route } from '../../domain/network/proxy';
 
 const CONNECT_TIMEOUT_MS = 30_000;
 

@@ -1,5 +1,5 @@
 import { calcPrice, type Usage as Counts } from '@pydantic/genai-prices';
-import type { MeteredCall, ModelGrant } from '../../domain/gateway';
+import type { MeteredCall, ModelGrant } from '../../domain/network/gateway';
 
 export type { Counts };
 

@@ -5,9 +5,9 @@ import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from 'node:
 import { isIP } from 'node:net';
 import { type Duplex, pipeline } from 'node:stream';
 import { pipeline as piped } from 'node:stream/promises';
-import { type Destination, destinationOf, opensPrivateAddresses, ruleFor } from '../../domain/hosts';
-import { mayProxyResolve, permittedRoute, PROXY_GETS_ADDRESSES, proxyFor } from '../../domain/proxy';
-import { messageOf } from '../../domain/text';
+import { type Destination, destinationOf, opensPrivateAddresses, ruleFor } from '../../domain/network/hosts';
+import { mayProxyResolve, permittedRoute, PROXY_GETS_ADDRESSES, proxyFor } from '../../domain/network/proxy';
+import { messageOf } from '../../domain/common/text';
 import { accountOf } from './account';
 import type { GrantedRun } from './grants';
 import { connectTo, requestTo, type Way } from './outbound';

@@ -1,11 +1,11 @@
 // What a provider's error means for the run.
 import type { IncomingHttpHeaders } from 'node:http';
-import type { FailureCode } from '../../domain/failure';
-import type { ModelGrant } from '../../domain/gateway';
-import { destinationOf, LOOPBACK_HOSTS } from '../../domain/hosts';
-import { isRecord, parseJson } from '../../domain/json';
-import { classifyModelError } from '../../domain/model-errors';
-import { shorten } from '../../domain/text';
+import type { FailureCode } from '../../domain/run/failure';
+import type { ModelGrant } from '../../domain/network/gateway';
+import { destinationOf, LOOPBACK_HOSTS } from '../../domain/network/hosts';
+import { isRecord, parseJson } from '../../domain/common/json';
+import { classifyModelError } from '../../domain/agent/model-errors';
+import { shorten } from '../../domain/common/text';
 
 export interface Rejection {
   /** Null if there was no reply. Below 300, `body` is an error that came inside the reply. */

@@ -1,5 +1,5 @@
 // What one event of a streamed reply says, or a whole reply that is no stream, in any dialect.
-import { isRecord } from '../../domain/json';
+import { isRecord } from '../../domain/common/json';
 
 type Event = Record<string, unknown>;
 

@@ -1,6 +1,6 @@
 // Keeps a model call from reaching the web through its provider, and from running up costs that the meter cannot see.
-import { isRecord } from '../../domain/json';
-import { shorten } from '../../domain/text';
+import { isRecord } from '../../domain/common/json';
+import { shorten } from '../../domain/common/text';
 import { PRICED_TIERS } from './prices';
 
 type Json = Record<string, unknown>;

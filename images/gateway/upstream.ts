@@ -1,10 +1,10 @@
 // The provider's side of a model call.
 import { once } from 'node:events';
 import type { IncomingHttpHeaders, IncomingMessage } from 'node:http';
-import type { ModelGrant, Network } from '../../domain/gateway';
-import { isClaudeSubscription } from '../../domain/provider';
-import { proxyFor } from '../../domain/proxy';
-import { redactor } from '../../domain/redaction';
+import type { ModelGrant, Network } from '../../domain/network/gateway';
+import { isClaudeSubscription } from '../../domain/agent/provider';
+import { proxyFor } from '../../domain/network/proxy';
+import { redactor } from '../../domain/secret/redaction';
 import { requestTo } from './outbound';
 
 export interface Call {

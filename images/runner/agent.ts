@@ -1,5 +1,5 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import type { Ending, Job, Launch } from '../../domain/sandbox';
+import type { Ending, Job, Launch } from '../../domain/sandbox/sandbox';
 import { decodeFrames, encodeFrame, STARTING_AFRESH } from '../frames';
 import { BackgroundWatch } from './background/watch';
 import { guardCheckout } from './cli-writes';

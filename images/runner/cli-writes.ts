@@ -2,7 +2,7 @@
 import { cpSync, existsSync, mkdtempSync, readFileSync, realpathSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import type { Launch } from '../../domain/sandbox';
+import type { Launch } from '../../domain/sandbox/sandbox';
 import { CHECKOUT } from '../layout';
 import { traffic } from './gateway-link';
 import { notify } from './print';

@@ -2,7 +2,7 @@
 import { spawnSync } from 'node:child_process';
 import { existsSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Job } from '../../domain/sandbox';
+import type { Job } from '../../domain/sandbox/sandbox';
 import { AGENT_HOME, CONVERSATION_FILE, EARLIER_CONVERSATION } from '../layout';
 
 export function restoreConversation(): boolean {

@@ -7,9 +7,9 @@ import { pipeline } from 'node:stream';
 import { json, text } from 'node:stream/consumers';
 import { pipeline as piped } from 'node:stream/promises';
 import { setTimeout as delay } from 'node:timers/promises';
-import { awakeMs } from '../../domain/awake-time';
-import type { Standing } from '../../domain/gateway';
-import type { Destination } from '../../domain/hosts';
+import { awakeMs } from '../../domain/common/awake-time';
+import type { Standing } from '../../domain/network/gateway';
+import type { Destination } from '../../domain/network/hosts';
 import {
   CLAIM_ROUTE,
   GATEWAY_PORT,

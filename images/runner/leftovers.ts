@@ -1,6 +1,6 @@
 // Keeps, or at least names, the work that is not in the run's commit.
 import { statSync } from 'node:fs';
-import type { Job } from '../../domain/sandbox';
+import type { Job } from '../../domain/sandbox/sandbox';
 import { DIFF, type Leftover, MAX_LEFTOVERS, OWN_WORK, PATCH, patchFile } from '../saved-work';
 import { readable } from './git';
 import { fit, writeWithin } from './work/fit';

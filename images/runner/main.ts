@@ -1,7 +1,7 @@
 // The sandbox's main process. With the argument `collect`, it only saves the work that a dead runner left;
 // with `shed`, it makes room on a full disk.
 import { existsSync, readFileSync } from 'node:fs';
-import type { Ending, Job } from '../../domain/sandbox';
+import type { Ending, Job } from '../../domain/sandbox/sandbox';
 import { encodeFrame } from '../frames';
 import { CHECKED_OUT, JOB_FILE } from '../layout';
 import { runAgent } from './agent';

@@ -12,7 +12,7 @@ const READ_BY_NPM =
   /\/(package\.json|package-lock\.json|npm-shrinkwrap\.json|yarn\.lock|\.npmrc|binding\.gyp|node_modules(\/.*)?)$/s;
 const INSTALL_SCRIPT = /^((pre|post)?(install|prepare|dependencies)|prepublish)$/;
 
-// A line as people write it, and the two that `domain/stack-setup.ts` wraps it in.
+// A line as people write it, and the two that `domain/sandbox/detected-setup.ts` wraps it in.
 const INSTALL = /^npm ci(?<flags>( +--[\w=-]+)*)$/;
 const IN_FOLDER = /^\(cd '?(?<folder>(\.\/|\w)[\w@/-]*)'? && (?<command>.*)\)$/;
 const IF_NPM_EXISTS = /^if command -v npm > \/dev\/null; then (.*); else echo '[^']*'; fi$/;

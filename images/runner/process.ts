@@ -4,7 +4,7 @@ import { closeSync, constants, mkdirSync, mkdtempSync, openSync, rmSync, writeFi
 import { Socket } from 'node:net';
 import { constants as os } from 'node:os';
 import { dirname, join } from 'node:path';
-import type { Launch } from '../../domain/sandbox';
+import type { Launch } from '../../domain/sandbox/sandbox';
 import { MAX_LINE_BYTES } from '../frames';
 import { AGENT_HOME, CHECKOUT } from '../layout';
 import { type Line, LineSplitter } from '../lines';

@@ -1,7 +1,7 @@
 // Turns what the agent left into a bundle of one commit, and a report of all that is not in it.
 import { lstatSync, mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Job } from '../../domain/sandbox';
+import type { Job } from '../../domain/sandbox/sandbox';
 import { AGENT_HOME, BUNDLE_FILE, CHECKED_OUT, CHECKOUT, OUT } from '../layout';
 import { LEFTOVERS, REPORT_FILE, type SaveReport } from '../saved-work';
 import { gitIn, onDisk, readable } from './git';

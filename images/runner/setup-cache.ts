@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { lutimesSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
-import type { Job } from '../../domain/sandbox';
+import type { Job } from '../../domain/sandbox/sandbox';
 import { AGENT_HOME, CHECKOUT, OUT } from '../layout';
 import { footprintSince, listFiles } from './footprint';
 import { fetchSetup, listSetups, offerSetup, sealSetup } from './gateway-link';

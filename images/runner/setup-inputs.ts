@@ -2,7 +2,7 @@
 import { hash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import type { Job } from '../../domain/sandbox';
+import type { Job } from '../../domain/sandbox/sandbox';
 import { AGENT_HOME, ATTACHMENTS, CANDIDATES, CHECKOUT, JOB_FILE, SETUP_FILE, WORK } from '../layout';
 import { digestOf, listFiles } from './footprint';
 import { gitIn } from './git';

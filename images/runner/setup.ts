@@ -1,6 +1,6 @@
 import { appendFileSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Ending, Job } from '../../domain/sandbox';
+import type { Ending, Job } from '../../domain/sandbox/sandbox';
 import { CHECKOUT, SETUP_FILE, SETUP_PRODUCTS } from '../layout';
 import { gitIn } from './git';
 import { notify } from './print';

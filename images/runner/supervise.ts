@@ -1,8 +1,8 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { setTimeout as delay } from 'node:timers/promises';
-import { awakeMs, AwakeTimer } from '../../domain/awake-time';
-import type { Limits } from '../../domain/limits';
-import type { Ending, Launch } from '../../domain/sandbox';
+import { awakeMs, AwakeTimer } from '../../domain/common/awake-time';
+import type { Limits } from '../../domain/sandbox/limits';
+import type { Ending, Launch } from '../../domain/sandbox/sandbox';
 import { encodeFrame } from '../frames';
 import { printFrames } from './print';
 import { signalEveryone, startProcess } from './process';

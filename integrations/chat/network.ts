@@ -4,9 +4,9 @@ import { Agent, buildConnector, type Dispatcher, fetch, type RequestInit, type R
 import type { ChannelKind, Connection } from '../../domain/channel/kinds';
 import type { Rebuff } from '../../domain/channel/notification';
 import { PRIVATE_ADDRESS } from '../../domain/channel/reach';
-import { type Destination, destinationOf, isPrivateAddress } from '../../domain/hosts';
-import { mayProxyResolve, PROXY_GETS_ADDRESSES, proxyFor } from '../../domain/proxy';
-import { MB } from '../../domain/text';
+import { type Destination, destinationOf, isPrivateAddress } from '../../domain/network/hosts';
+import { mayProxyResolve, PROXY_GETS_ADDRESSES, proxyFor } from '../../domain/network/proxy';
+import { MB } from '../../domain/common/text';
 import { PROXY_SETTINGS, rootCauseOf, throughProxy } from '../proxy';
 
 export const SEND_TIMEOUT_MS = 15_000;

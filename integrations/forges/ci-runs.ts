@@ -1,5 +1,5 @@
 // A run of a forge's own CI: a workflow run on GitHub, or a pipeline on GitLab.
-import type { Check } from '../../domain/forge';
+import type { Check } from '../../domain/forge/forge';
 
 export interface CiRun extends Check {
   id: number;

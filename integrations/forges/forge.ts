@@ -12,7 +12,7 @@ import type {
   RequiredCheck,
   Review,
   Thread,
-} from '../../domain/forge';
+} from '../../domain/forge/forge';
 
 /** One repository on a forge. Whatever goes wrong there is thrown as a `ForgeError`. */
 export interface Forge {

@@ -1,6 +1,6 @@
 import picomatch from 'picomatch';
 import { z } from 'zod';
-import type { Check, RequiredCheck } from '../../domain/forge';
+import type { Check, RequiredCheck } from '../../domain/forge/forge';
 import type { ForgeHttp } from './http';
 import { Text } from './hub-shapes';
 import { type ChecksReader, nullIfNotFound } from './rest-forge';

@@ -5,7 +5,7 @@ import {
   type NewPullRequest,
   type PullRequest,
   type PullRequestText,
-} from '../../domain/forge';
+} from '../../domain/forge/forge';
 import { GiteaChecks } from './gitea-checks';
 import { HubForge, type LineComment } from './hub-forge';
 import { HubIssues, Login, RawPullRequest, Text, toPullRequest } from './hub-shapes';

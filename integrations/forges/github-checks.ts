@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { type Check, ForgeError, type RequiredCheck } from '../../domain/forge';
+import { type Check, ForgeError, type RequiredCheck } from '../../domain/forge/forge';
 import { beyondJobs, type CiRun, currentRuns } from './ci-runs';
 import type { ForgeHttp } from './http';
 import { Text } from './hub-shapes';

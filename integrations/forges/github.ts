@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { NewPullRequest, PullRequest, PullRequestText } from '../../domain/forge';
+import type { NewPullRequest, PullRequest, PullRequestText } from '../../domain/forge/forge';
 import { GitHubChecks } from './github-checks';
 import type { Connection } from './http';
 import { HubForge, type LineComment } from './hub-forge';

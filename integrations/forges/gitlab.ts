@@ -8,7 +8,7 @@ import {
   type PullRequestText,
   type Review,
   type Thread,
-} from '../../domain/forge';
+} from '../../domain/forge/forge';
 import { GitLabChecks } from './gitlab-checks';
 import { Text } from './hub-shapes';
 import { type BareIssue, MAX_ISSUES_FOUND, RestForge } from './rest-forge';

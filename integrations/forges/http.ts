@@ -1,10 +1,10 @@
 // What the three APIs share: JSON, `Link` headers for paging, and limits on the rate of calls.
 import { setTimeout as delay } from 'node:timers/promises';
 import type { z } from 'zod';
-import { awakeTimeout } from '../../domain/awake-time';
-import { FORGE_NAMES, ForgeError, isSafeForToken } from '../../domain/forge';
-import type { ForgeLocation } from '../../domain/forge-location';
-import { storable } from '../../domain/text';
+import { awakeTimeout } from '../../domain/common/awake-time';
+import { FORGE_NAMES, ForgeError, isSafeForToken } from '../../domain/forge/forge';
+import type { ForgeLocation } from '../../domain/forge/location';
+import { storable } from '../../domain/common/text';
 import { fetchOutside } from '../proxy';
 import { readLogTail } from './log-tail';
 import { refusalOf, unreachable } from './refusals';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Comment, Review, Thread } from '../../domain/forge';
+import type { Comment, Review, Thread } from '../../domain/forge/forge';
 import { HubComment, HubIssue, Login, Text } from './hub-shapes';
 import { type BareIssue, nullIfNotFound, RestForge } from './rest-forge';
 

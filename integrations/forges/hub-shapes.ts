@@ -1,6 +1,6 @@
 // GitHub's shapes, which Gitea has taken over.
 import { z } from 'zod';
-import { type Comment, GHOST, type PullRequest } from '../../domain/forge';
+import { type Comment, GHOST, type PullRequest } from '../../domain/forge/forge';
 import type { BareIssue } from './rest-forge';
 
 export const Text = z

@@ -1,4 +1,4 @@
-import type { ForgeKind } from '../../domain/forge';
+import type { ForgeKind } from '../../domain/forge/forge';
 import type { Forge } from './forge';
 import { Gitea } from './gitea';
 import { GitHub } from './github';

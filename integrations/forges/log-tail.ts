@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from 'node:util';
-import { KB, storable } from '../../domain/text';
+import { KB, storable } from '../../domain/common/text';
 
 const TAIL_LENGTH = 8 * KB;
 /** More than is kept, since timestamps and colours are taken out afterwards. */

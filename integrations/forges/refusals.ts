@@ -1,6 +1,6 @@
-import { FORGE_NAMES, ForgeError, type ForgeKind } from '../../domain/forge';
-import { redactor } from '../../domain/redaction';
-import { messageOf, shorten, storable } from '../../domain/text';
+import { FORGE_NAMES, ForgeError, type ForgeKind } from '../../domain/forge/forge';
+import { redactor } from '../../domain/secret/redaction';
+import { messageOf, shorten, storable } from '../../domain/common/text';
 import type { Connection } from './http';
 
 const PERMISSIONS: Record<ForgeKind, string> = {

@@ -13,7 +13,7 @@ import {
   type RequiredCheck,
   type Review,
   type Thread,
-} from '../../domain/forge';
+} from '../../domain/forge/forge';
 import type { Forge } from './forge';
 import { type Connection, ForgeHttp } from './http';
 

@@ -1,5 +1,5 @@
-import { awakeTimeout } from '../../domain/awake-time';
-import { RunFault } from '../../domain/failure';
+import { awakeTimeout } from '../../domain/common/awake-time';
+import { RunFault } from '../../domain/run/failure';
 import { scratchFolder } from '../scratch';
 import { git } from './command';
 import { contact, type Remote } from './remote';

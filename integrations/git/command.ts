@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { text } from 'node:stream/consumers';
-import { isOutOfSpace, workerDiskFull } from '../../domain/disk';
+import { isOutOfSpace, workerDiskFull } from '../../domain/sandbox/disk';
 
 export interface GitOptions {
   /** A bare repository. Git never runs in a folder that an agent could write. */

@@ -1,8 +1,8 @@
 // Credentials reach git through private files: never a URL, an argument or the environment.
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { GitCredential } from '../../domain/project';
-import type { RepoLocation } from '../../domain/repo-url';
+import type { GitCredential } from '../../domain/project/project';
+import type { RepoLocation } from '../../domain/project/repo-url';
 
 export type RevealedCredential = GitCredential & { value: string };
 

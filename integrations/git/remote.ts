@@ -1,7 +1,7 @@
-import { awakeTimeout } from '../../domain/awake-time';
-import { RunFault } from '../../domain/failure';
-import { redactor } from '../../domain/redaction';
-import { locateRepo } from '../../domain/repo-url';
+import { awakeTimeout } from '../../domain/common/awake-time';
+import { RunFault } from '../../domain/run/failure';
+import { redactor } from '../../domain/secret/redaction';
+import { locateRepo } from '../../domain/project/repo-url';
 import { scratchFolder } from '../scratch';
 import { git, GitError, type GitOptions } from './command';
 import { connectionEnv, type RevealedCredential } from './credentials';

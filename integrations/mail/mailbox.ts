@@ -1,7 +1,7 @@
 import { isIP } from 'node:net';
 import { ImapFlow } from 'imapflow';
-import { conflict, invalid, type Refusal } from '../../domain/refusal';
-import { messageOf, shorten } from '../../domain/text';
+import { conflict, invalid, type Refusal } from '../../domain/common/refusal';
+import { messageOf, shorten } from '../../domain/common/text';
 import { type EmailSettings, MAX_MESSAGE_BYTES, securityOf } from '../../domain/trigger/email';
 import { publicAddress } from '../chat/network';
 

@@ -5,7 +5,7 @@ import { pipeline } from 'node:stream/promises';
 import { Joiner, Splitter, type SplitterChunk } from '@zone-eu/mailsplit';
 import { htmlToText } from 'html-to-text';
 import { type AddressObject, type ParsedMail, simpleParser } from 'mailparser';
-import { KB } from '../../domain/text';
+import { KB } from '../../domain/common/text';
 import { attachmentNames } from '../../domain/trigger/email';
 
 const MAX_HEAD_BYTES = 128 * KB;

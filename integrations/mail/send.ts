@@ -1,7 +1,7 @@
 import { isIP } from 'node:net';
 import { createTransport } from 'nodemailer';
 import { cut, footerOf, type Message, plain, quoteOf, summaryOf } from '../../domain/channel/message';
-import { KB } from '../../domain/text';
+import { KB } from '../../domain/common/text';
 import { type Line, publicAddress, SEND_TIMEOUT_MS, SendError } from '../chat/network';
 
 const PORTS = { starttls: 587, tls: 465, none: 25 };

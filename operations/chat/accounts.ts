@@ -10,10 +10,10 @@ import {
 import type { ChatRequest } from '../../domain/channel/commands';
 import { isChat, KIND_NAMES } from '../../domain/channel/kinds';
 import { plain } from '../../domain/channel/message';
-import type { Actor } from '../../domain/common';
-import type { Page } from '../../domain/page';
-import { conflict, notFound, Refusal } from '../../domain/refusal';
-import { type Caller, requireAccount } from '../../domain/session';
+import type { Actor } from '../../domain/common/shapes';
+import type { Page } from '../../domain/common/page';
+import { conflict, notFound, Refusal } from '../../domain/common/refusal';
+import { type Caller, requireAccount } from '../../domain/people/session';
 import { recordAudit } from '../../store/audit';
 import { readChannel, type StoredChannel } from '../../store/channels';
 import {

@@ -9,10 +9,10 @@ import {
 } from '../../domain/channel/commands';
 import { type Message, readButton } from '../../domain/channel/message';
 import { briefMessage } from '../../domain/channel/run-messages';
-import { requireRole } from '../../domain/people';
-import { conflict, Refusal } from '../../domain/refusal';
-import type { Run } from '../../domain/run';
-import { storable } from '../../domain/text';
+import { requireRole } from '../../domain/people/people';
+import { conflict, Refusal } from '../../domain/common/refusal';
+import type { Run } from '../../domain/run/run';
+import { storable } from '../../domain/common/text';
 import type { StoredChannel } from '../../store/channels';
 import { readRun } from '../../store/runs';
 import type { Requester } from '../accept-run';

@@ -1,5 +1,5 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import { Refusal } from '../../domain/refusal';
+import { Refusal } from '../../domain/common/refusal';
 import {
   answerWith,
   Discord,

@@ -1,10 +1,10 @@
 // Finds what someone has named in a chat.
-import type { Scope } from '../../domain/common';
-import type { Profile } from '../../domain/profile';
-import type { Project } from '../../domain/project';
-import { Refusal } from '../../domain/refusal';
-import { type Run, RunQuery } from '../../domain/run';
-import { type Task, TaskQuery } from '../../domain/task';
+import type { Scope } from '../../domain/common/shapes';
+import type { Profile } from '../../domain/agent/profile';
+import type { Project } from '../../domain/project/project';
+import { Refusal } from '../../domain/common/refusal';
+import { type Run, RunQuery } from '../../domain/run/run';
+import { type Task, TaskQuery } from '../../domain/task/task';
 import type { Workflow } from '../../domain/workflow/saved';
 import type { Db } from '../../store/database';
 import { loadProfiles } from '../../store/profiles';

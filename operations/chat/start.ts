@@ -1,11 +1,11 @@
 // The commands that start a run.
 import { readLeadingPair, readPairs } from '../../domain/channel/commands';
 import { plain } from '../../domain/channel/message';
-import { conflict, Refusal, validate } from '../../domain/refusal';
-import type { Run } from '../../domain/run';
-import { freezeSpec } from '../../domain/run-spec';
-import { isFinal } from '../../domain/status';
-import { TASK_DEFAULTS, TaskDefinition, titleOf } from '../../domain/task';
+import { conflict, Refusal, validate } from '../../domain/common/refusal';
+import type { Run } from '../../domain/run/run';
+import { freezeSpec } from '../../domain/run/derive-spec';
+import { isFinal } from '../../domain/run/status';
+import { TASK_DEFAULTS, TaskDefinition, titleOf } from '../../domain/task/task';
 import type { InputDeclarations } from '../../domain/workflow/file';
 import { inputValues, type Typed } from '../../domain/workflow/inputs';
 import { WorkflowRunInput } from '../../domain/workflow/saved';

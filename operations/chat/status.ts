@@ -1,7 +1,7 @@
 import type { Message } from '../../domain/channel/message';
 import { approvalMessage, runListMessage, runMessage } from '../../domain/channel/run-messages';
-import type { Scope } from '../../domain/common';
-import { RunQuery } from '../../domain/run';
+import type { Scope } from '../../domain/common/shapes';
+import { RunQuery } from '../../domain/run/run';
 import { loadRuns, selectRuns } from '../../store/runs';
 import { reportOn } from '../notifications/compose';
 import type { Services } from '../services';

@@ -1,7 +1,7 @@
 import { timingSafeEqual, hash } from 'node:crypto';
 import { setTimeout as delay } from 'node:timers/promises';
-import { Refusal } from '../../domain/refusal';
-import { shorten } from '../../domain/text';
+import { Refusal } from '../../domain/common/refusal';
+import { shorten } from '../../domain/common/text';
 import { SendError } from '../../integrations/chat/network';
 import { readUpdate, Telegram, type Update } from '../../integrations/chat/telegram';
 import { loadEnabledChannels, reportHealth, type StoredChannel } from '../../store/channels';

@@ -1,7 +1,13 @@
 // Whoever hands an issue over vouches for what it says at that moment, and for nothing that is written later.
-import { RunFault } from '../../domain/failure';
-import { ForgeError, type Issue } from '../../domain/forge';
-import { type Handover, handoverOf, issueNumberIn, type IssueText, issueText } from '../../domain/issue';
+import { RunFault } from '../../domain/run/failure';
+import { ForgeError, type Issue } from '../../domain/forge/forge';
+import {
+  type Handover,
+  handoverOf,
+  issueNumberIn,
+  type IssueText,
+  issueText,
+} from '../../domain/forge/issue';
 import type { Forge } from '../../integrations/forges/forge';
 import type { Db } from '../../store/database';
 import { findLatestIssueRun, recordHandover } from '../../store/handovers';

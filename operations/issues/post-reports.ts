@@ -1,5 +1,5 @@
-import { RunFault } from '../../domain/failure';
-import { ForgeError } from '../../domain/forge';
+import { RunFault } from '../../domain/run/failure';
+import { ForgeError } from '../../domain/forge/forge';
 import { describeResult, marker } from '../../domain/publishing/description';
 import { appendOnce } from '../../store/events';
 import { claimReport, deleteReport, type Report } from '../../store/reports';

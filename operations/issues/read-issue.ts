@@ -1,6 +1,6 @@
-import { RunFault } from '../../domain/failure';
-import { ForgeError } from '../../domain/forge';
-import { describeWithheld, handoverOf, type IssueText } from '../../domain/issue';
+import { RunFault } from '../../domain/run/failure';
+import { ForgeError } from '../../domain/forge/forge';
+import { describeWithheld, handoverOf, type IssueText } from '../../domain/forge/issue';
 import { appendOnce } from '../../store/events';
 import { insertReport } from '../../store/reports';
 import { recordIssue } from '../../store/run-state';

@@ -1,8 +1,8 @@
-import type { Scope } from '../../domain/common';
-import { RunFault } from '../../domain/failure';
-import { ForgeError, type IssueSummary } from '../../domain/forge';
-import type { Page } from '../../domain/page';
-import { conflict } from '../../domain/refusal';
+import type { Scope } from '../../domain/common/shapes';
+import { RunFault } from '../../domain/run/failure';
+import { ForgeError, type IssueSummary } from '../../domain/forge/forge';
+import type { Page } from '../../domain/common/page';
+import { conflict } from '../../domain/common/refusal';
 import { readProject } from '../../store/projects';
 import { projectForge } from '../project-forge';
 import type { Services } from '../services';

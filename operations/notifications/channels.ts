@@ -19,9 +19,9 @@ import {
 } from '../../domain/channel/kinds';
 import type { Notification } from '../../domain/channel/notification';
 import { addressOf, isPlainlyPrivate, PRIVATE_ADDRESS } from '../../domain/channel/reach';
-import { type Actor, patched, type Scope } from '../../domain/common';
-import type { Page, PageQuery } from '../../domain/page';
-import { conflict, refuseFields, validate } from '../../domain/refusal';
+import { type Actor, patched, type Scope } from '../../domain/common/shapes';
+import type { Page, PageQuery } from '../../domain/common/page';
+import { conflict, refuseFields, validate } from '../../domain/common/refusal';
 import { Telegram } from '../../integrations/chat/telegram';
 import {
   type CountedChannel,

@@ -1,7 +1,7 @@
 import type { Message } from '../../domain/channel/message';
 import type { Subject } from '../../domain/channel/notification';
 import { approvalMessage, runMessage, type RunReport } from '../../domain/channel/run-messages';
-import type { Scope } from '../../domain/common';
+import type { Scope } from '../../domain/common/shapes';
 import { findLastEvent } from '../../store/events';
 import { readProject } from '../../store/projects';
 import { readRun } from '../../store/runs';

@@ -1,8 +1,8 @@
 import { createHmac } from 'node:crypto';
 import { type ChannelKind, trustedSettings } from '../../domain/channel/kinds';
 import { plain } from '../../domain/channel/message';
-import { redactor } from '../../domain/redaction';
-import { messageOf, shorten } from '../../domain/text';
+import { redactor } from '../../domain/secret/redaction';
+import { messageOf, shorten } from '../../domain/common/text';
 import { type Line, SendError } from '../../integrations/chat/network';
 import { type StoredChannel, unsealCredentials } from '../../store/channels';
 import type { Services } from '../services';

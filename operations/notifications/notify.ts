@@ -2,8 +2,8 @@
 import { randomUUID } from 'node:crypto';
 import { isChat } from '../../domain/channel/kinds';
 import type { ChannelEvent, RunNews, TriggerPaused } from '../../domain/channel/notification';
-import type { Scope } from '../../domain/common';
-import { storable } from '../../domain/text';
+import type { Scope } from '../../domain/common/shapes';
+import { storable } from '../../domain/common/text';
 import { loadEnabledChannels, type StoredChannel } from '../../store/channels';
 import type { Db } from '../../store/database';
 import { insertNotifications, type NewNotification } from '../../store/notifications';

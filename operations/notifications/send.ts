@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { ChannelTest } from '../../domain/channel/channel';
 import { afterFailure } from '../../domain/channel/notification';
-import type { Scope } from '../../domain/common';
+import type { Scope } from '../../domain/common/shapes';
 import { SEND_TIMEOUT_MS, SendError } from '../../integrations/chat/network';
 import { loadEnabledChannels, readChannel, reportHealth, type StoredChannel } from '../../store/channels';
 import {

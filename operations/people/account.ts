@@ -1,6 +1,12 @@
-import type { AccountChanges, PasswordReset } from '../../domain/people';
-import { invalid } from '../../domain/refusal';
-import { type Caller, linkTo, requireAccount, requireInstallAdmin, type Viewer } from '../../domain/session';
+import type { AccountChanges, PasswordReset } from '../../domain/people/people';
+import { invalid } from '../../domain/common/refusal';
+import {
+  type Caller,
+  linkTo,
+  requireAccount,
+  requireInstallAdmin,
+  type Viewer,
+} from '../../domain/people/session';
 import type { Db } from '../../store/database';
 import { deleteKnownClients } from '../../store/known-clients';
 import { hashPassword } from '../../store/passwords';

@@ -1,7 +1,7 @@
-import type { AuditEntry, AuditQuery, Deed } from '../../domain/audit';
-import type { Scope } from '../../domain/common';
-import type { Page } from '../../domain/page';
-import { Refusal } from '../../domain/refusal';
+import type { AuditEntry, AuditQuery, Deed } from '../../domain/people/audit';
+import type { Scope } from '../../domain/common/shapes';
+import type { Page } from '../../domain/common/page';
+import { Refusal } from '../../domain/common/refusal';
 import { confirmAudit, type Doer, recordAudit, selectAudit, withdrawAudit } from '../../store/audit';
 import type { Services } from '../services';
 

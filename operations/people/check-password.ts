@@ -1,4 +1,4 @@
-import { TooManyAttempts } from '../../domain/session';
+import { TooManyAttempts } from '../../domain/people/session';
 import type { Db } from '../../store/database';
 import { deleteKnownClients, isKnownClient, upsertKnownClient } from '../../store/known-clients';
 import { DAY_MS, hashOf } from '../../store/passes';

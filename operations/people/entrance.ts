@@ -1,4 +1,4 @@
-import { Refusal } from '../../domain/refusal';
+import { Refusal } from '../../domain/common/refusal';
 import type { Db } from '../../store/database';
 
 /** Someone who is not signed in yet. */

@@ -1,8 +1,8 @@
-import type { Scope } from '../../domain/common';
-import type { Page } from '../../domain/page';
-import type { Invitation, InvitationInput, InvitationOffer, NewInvitation } from '../../domain/people';
-import { conflict, invalid } from '../../domain/refusal';
-import { type Caller, linkTo, requireAccount } from '../../domain/session';
+import type { Scope } from '../../domain/common/shapes';
+import type { Page } from '../../domain/common/page';
+import type { Invitation, InvitationInput, InvitationOffer, NewInvitation } from '../../domain/people/people';
+import { conflict, invalid } from '../../domain/common/refusal';
+import { type Caller, linkTo, requireAccount } from '../../domain/people/session';
 import type { Db } from '../../store/database';
 import {
   deleteInvitation,

@@ -1,8 +1,8 @@
-import type { Role, Scope } from '../../domain/common';
-import type { Page } from '../../domain/page';
-import type { Member } from '../../domain/people';
-import { conflict, notFound } from '../../domain/refusal';
-import { type Caller, requireAccount } from '../../domain/session';
+import type { Role, Scope } from '../../domain/common/shapes';
+import type { Page } from '../../domain/common/page';
+import type { Member } from '../../domain/people/people';
+import { conflict, notFound } from '../../domain/common/refusal';
+import { type Caller, requireAccount } from '../../domain/people/session';
 import type { Db } from '../../store/database';
 import { lockMembers, markRemoved, selectMembers, updateRole } from '../../store/members';
 import { selectWorkspacesOf } from '../../store/workspaces';

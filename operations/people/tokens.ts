@@ -1,7 +1,7 @@
-import type { Page, PageQuery } from '../../domain/page';
-import { mayAct, type NewToken, type Token, type TokenInput } from '../../domain/people';
-import { refuseFields } from '../../domain/refusal';
-import { type Caller, requireAccount } from '../../domain/session';
+import type { Page, PageQuery } from '../../domain/common/page';
+import { mayAct, type NewToken, type Token, type TokenInput } from '../../domain/people/people';
+import { refuseFields } from '../../domain/common/refusal';
+import { type Caller, requireAccount } from '../../domain/people/session';
 import { deleteToken, insertToken, selectTokens } from '../../store/tokens';
 import type { Services } from '../services';
 

@@ -1,7 +1,7 @@
-import type { Page } from '../../domain/page';
-import type { Workspace } from '../../domain/people';
-import { conflict, Refusal } from '../../domain/refusal';
-import { type Caller, requireInstallAdmin } from '../../domain/session';
+import type { Page } from '../../domain/common/page';
+import type { Workspace } from '../../domain/people/people';
+import { conflict, Refusal } from '../../domain/common/refusal';
+import { type Caller, requireInstallAdmin } from '../../domain/people/session';
 import { lockName } from '../../store/database';
 import { moveSession } from '../../store/sessions';
 import { findWorkspaceId, insertWorkspace, selectWorkspacesOf } from '../../store/workspaces';

@@ -1,9 +1,9 @@
-import { failure, RunFault } from '../../domain/failure';
-import { type CommitChecks, ForgeError } from '../../domain/forge';
-import { storableJson } from '../../domain/json';
-import { sanitize } from '../../domain/event';
+import { failure, RunFault } from '../../domain/run/failure';
+import { type CommitChecks, ForgeError } from '../../domain/forge/forge';
+import { storableJson } from '../../domain/common/json';
+import { sanitize } from '../../domain/run/event';
 import type { Target } from '../../domain/publishing/publication';
-import { failedWith } from '../../domain/status';
+import { failedWith } from '../../domain/run/status';
 import {
   askAgain,
   describeChecks,

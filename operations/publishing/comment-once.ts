@@ -1,4 +1,4 @@
-import type { Thread } from '../../domain/forge';
+import type { Thread } from '../../domain/forge/forge';
 import type { Forge } from '../../integrations/forges/forge';
 
 /** A forge may have taken a comment without answering, so the marker is looked for first. */

@@ -1,7 +1,7 @@
 import type { Forge } from '../../integrations/forges/forge';
 import type { Remote } from '../../integrations/git/remote';
-import type { SourceSpec } from '../../domain/spec';
-import type { ForgeProject } from '../../domain/forge-location';
+import type { SourceSpec } from '../../domain/run/spec';
+import type { ForgeProject } from '../../domain/forge/location';
 import { readProject } from '../../store/projects';
 import { loadRun, type StoredRun } from '../../store/runs';
 import type { Db } from '../../store/database';

@@ -1,6 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import { RunFault } from '../../domain/failure';
-import { ForgeError } from '../../domain/forge';
+import { RunFault } from '../../domain/run/failure';
+import { ForgeError } from '../../domain/forge/forge';
 
 const PAUSES_SECONDS = [1, 4, 15];
 export const MAX_RATE_LIMIT_SECONDS = 3600;

@@ -1,5 +1,5 @@
 // A forge's rate limit may last an hour. The run waits for that on a timer, and holds no slot meanwhile.
-import { formatDuration } from '../../domain/run-figures';
+import { formatDuration } from '../../domain/run/figures';
 import type { Database, Db } from '../../store/database';
 import { appendNext } from '../../store/events';
 import { findRetryTime, recordWait } from '../../store/publications';

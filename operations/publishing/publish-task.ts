@@ -1,4 +1,4 @@
-import type { RunStatus } from '../../domain/status';
+import type { RunStatus } from '../../domain/run/status';
 import { loadRun } from '../../store/runs';
 import { finishRun, type RunObservation, sandboxEnd } from '../finish-run';
 import type { Services } from '../services';

@@ -1,7 +1,7 @@
 // Every step looks before it acts, so publishing can be repeated from any point.
-import { blameOwnDisk } from '../../domain/disk';
-import { type Failure, failure, type FailureCode, RunFault } from '../../domain/failure';
-import { ForgeError, type PullRequest } from '../../domain/forge';
+import { blameOwnDisk } from '../../domain/sandbox/disk';
+import { type Failure, failure, type FailureCode, RunFault } from '../../domain/run/failure';
+import { ForgeError, type PullRequest } from '../../domain/forge/forge';
 import { describeHeldBack, marker } from '../../domain/publishing/description';
 import type { Inspection } from '../../domain/publishing/inspection';
 import type { Publication, PublishSettings, PullRequestLink } from '../../domain/publishing/publication';

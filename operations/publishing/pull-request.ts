@@ -1,8 +1,8 @@
-import type { PullRequest } from '../../domain/forge';
+import type { PullRequest } from '../../domain/forge/forge';
 import { describePullRequest, marker, PULL_REQUEST_MARKER } from '../../domain/publishing/description';
 import type { Publication, PublishSettings } from '../../domain/publishing/publication';
-import { MAX_TITLE_LENGTH } from '../../domain/task';
-import { shorten } from '../../domain/text';
+import { MAX_TITLE_LENGTH } from '../../domain/task/task';
+import { shorten } from '../../domain/common/text';
 import type { Forge } from '../../integrations/forges/forge';
 import { selectLeftAside } from '../../store/left-aside';
 import type { Services } from '../services';

@@ -1,8 +1,8 @@
-import { requirePerson } from '../../domain/people';
+import { requirePerson } from '../../domain/people/people';
 import { type Consent, isUnpublished, type PublishInput } from '../../domain/publishing/publication';
-import { conflict, invalid } from '../../domain/refusal';
-import type { Run } from '../../domain/run';
-import type { SandboxSpec } from '../../domain/spec';
+import { conflict, invalid } from '../../domain/common/refusal';
+import type { Run } from '../../domain/run/run';
+import type { SandboxSpec } from '../../domain/run/spec';
 import type { Db } from '../../store/database';
 import { findActiveReplay, loadRuns, lockRun, readRun, type StoredRun } from '../../store/runs';
 import { lockTask } from '../../store/tasks';

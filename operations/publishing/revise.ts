@@ -1,11 +1,11 @@
 // A review or a failed check on Runtree's own branch sends the agent that wrote it back to work.
-import { feedbackOf } from '../../domain/feedback';
+import { feedbackOf } from '../../domain/run/feedback';
 import type { Publication, Revision } from '../../domain/publishing/publication';
-import { conflict, Refusal } from '../../domain/refusal';
-import type { Run } from '../../domain/run';
-import { followUpSpec } from '../../domain/run-spec';
-import type { SandboxSpec } from '../../domain/spec';
-import { counted, KB, shorten, storable } from '../../domain/text';
+import { conflict, Refusal } from '../../domain/common/refusal';
+import type { Run } from '../../domain/run/run';
+import { followUpSpec } from '../../domain/run/derive-spec';
+import type { SandboxSpec } from '../../domain/run/spec';
+import { counted, KB, shorten, storable } from '../../domain/common/text';
 import { type Db, lockName } from '../../store/database';
 import { readProject } from '../../store/projects';
 import { findPublished } from '../../store/publications';

@@ -1,4 +1,4 @@
-import { CommitId } from '../../domain/common';
+import { CommitId } from '../../domain/common/shapes';
 import { branchName } from '../../domain/publishing/branch-name';
 import type { Target } from '../../domain/publishing/publication';
 import { headOf, type Remote, resolveRef } from '../../integrations/git/remote';

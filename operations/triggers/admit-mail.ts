@@ -1,5 +1,5 @@
-import { MAX_ATTACHMENT_BYTES, MAX_ATTACHMENTS } from '../../domain/limits';
-import { formatBytes, messageOf, shorten } from '../../domain/text';
+import { MAX_ATTACHMENT_BYTES, MAX_ATTACHMENTS } from '../../domain/sandbox/limits';
+import { formatBytes, messageOf, shorten } from '../../domain/common/text';
 import type { Arrival } from '../../domain/trigger/delivery';
 import {
   addressOf,

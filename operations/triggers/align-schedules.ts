@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
-import { counted, messageOf } from '../../domain/text';
+import { counted, messageOf } from '../../domain/common/text';
 import {
   definitionOf,
   loadTriggers,

@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import type { Scope } from '../../domain/common';
-import { conflict, invalid } from '../../domain/refusal';
-import { MAX_TITLE_LENGTH } from '../../domain/task';
-import { messageOf, shorten } from '../../domain/text';
+import type { Scope } from '../../domain/common/shapes';
+import { conflict, invalid } from '../../domain/common/refusal';
+import { MAX_TITLE_LENGTH } from '../../domain/task/task';
+import { messageOf, shorten } from '../../domain/common/text';
 import { checkEmailSettings, type MailboxTest } from '../../domain/trigger/email';
 import { Mailbox } from '../../integrations/mail/mailbox';
 import { lockTrigger, type StoredTrigger, type TriggerRef, unsealTriggerSecret } from '../../store/triggers';

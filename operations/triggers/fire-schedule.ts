@@ -1,6 +1,6 @@
-import { conflict, Refusal } from '../../domain/refusal';
-import { isFinal, type RunStatus } from '../../domain/status';
-import { counted } from '../../domain/text';
+import { conflict, Refusal } from '../../domain/common/refusal';
+import { isFinal, type RunStatus } from '../../domain/run/status';
+import { counted } from '../../domain/common/text';
 import type { Arrival, Delivery, Start } from '../../domain/trigger/delivery';
 import { describeTime, secondsOf } from '../../domain/trigger/schedule';
 import type { Db } from '../../store/database';

@@ -1,7 +1,7 @@
 // What happens on one of Runtree's own pull requests goes back to the work that opened it.
 import { marker } from '../../domain/publishing/description';
-import { conflict, Refusal } from '../../domain/refusal';
-import type { Run } from '../../domain/run';
+import { conflict, Refusal } from '../../domain/common/refusal';
+import type { Run } from '../../domain/run/run';
 import { type Declined, NotYet, type Occasion, type Plan } from '../../domain/trigger/delivery';
 import type { GitEvent } from '../../domain/trigger/git-event';
 import { paragraphs } from '../../domain/trigger/git-texts';

@@ -1,6 +1,6 @@
 // Which forge is calling, and whether it knows the trigger's secret.
 import { createHmac } from 'node:crypto';
-import { Refusal } from '../../domain/refusal';
+import { Refusal } from '../../domain/common/refusal';
 import type { Arrival } from '../../domain/trigger/delivery';
 import { type GitReport, subjectOf, summarise } from '../../domain/trigger/git-event';
 import { readGitLabHook } from '../../integrations/forges/hooks/gitlab';

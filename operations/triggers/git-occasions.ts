@@ -1,8 +1,8 @@
 // When each event starts the trigger's task or workflow, and with what.
-import { isOwnText, type Issue, type PullRequest } from '../../domain/forge';
-import { type Handover, handoverOf, type IssueText, linkTo, type Wording } from '../../domain/issue';
-import { MAX_TITLE_LENGTH } from '../../domain/task';
-import { KB, shorten } from '../../domain/text';
+import { isOwnText, type Issue, type PullRequest } from '../../domain/forge/forge';
+import { type Handover, handoverOf, type IssueText, linkTo, type Wording } from '../../domain/forge/issue';
+import { MAX_TITLE_LENGTH } from '../../domain/task/task';
+import { KB, shorten } from '../../domain/common/text';
 import type { Occasion } from '../../domain/trigger/delivery';
 import { startingLabels } from '../../domain/trigger/git';
 import {

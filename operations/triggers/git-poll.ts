@@ -1,6 +1,6 @@
 // Finds pushes by asking the repository, for installs that no webhook can reach.
-import { durationSeconds } from '../../domain/duration';
-import { messageOf } from '../../domain/text';
+import { durationSeconds } from '../../domain/common/duration';
+import { messageOf } from '../../domain/common/text';
 import { type GitReport, subjectOf, summarise } from '../../domain/trigger/git-event';
 import { listBranches } from '../../integrations/git/remote';
 import { readProject } from '../../store/projects';

@@ -1,7 +1,7 @@
-import { RunFault } from '../../domain/failure';
-import { ForgeError, isOwnText, type PullRequest } from '../../domain/forge';
-import type { Project } from '../../domain/project';
-import { conflict, Refusal } from '../../domain/refusal';
+import { RunFault } from '../../domain/run/failure';
+import { ForgeError, isOwnText, type PullRequest } from '../../domain/forge/forge';
+import type { Project } from '../../domain/project/project';
+import { conflict, Refusal } from '../../domain/common/refusal';
 import type { Declined } from '../../domain/trigger/delivery';
 import type { CommentMade } from '../../domain/trigger/git-event';
 import { branchMatcher, instructionIn, isAmong, pathMatcher } from '../../domain/trigger/git-filters';

@@ -1,9 +1,9 @@
 // Any number of processes may handle one delivery at once: they follow one plan, and each run has a key.
 // Deliveries about one subject take turns: none gets its plan while another is ahead of it.
-import type { Actor } from '../../domain/common';
-import { conflict, Refusal } from '../../domain/refusal';
-import type { Run } from '../../domain/run';
-import { messageOf } from '../../domain/text';
+import type { Actor } from '../../domain/common/shapes';
+import { conflict, Refusal } from '../../domain/common/refusal';
+import type { Run } from '../../domain/run/run';
+import { messageOf } from '../../domain/common/text';
 import {
   type Declined,
   type Delivery,

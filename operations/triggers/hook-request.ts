@@ -1,8 +1,8 @@
 // What the kinds that are called over HTTP have in common.
 import { hash, timingSafeEqual } from 'node:crypto';
 import { Webhook } from 'standardwebhooks';
-import { parseJson } from '../../domain/json';
-import { invalid, Refusal } from '../../domain/refusal';
+import { parseJson } from '../../domain/common/json';
+import { invalid, Refusal } from '../../domain/common/refusal';
 import type { HookRequest } from './kind';
 
 const STANDARD_SECRET = /^whsec_([A-Za-z0-9+/]{4})*([A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?$/;

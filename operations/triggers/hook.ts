@@ -1,5 +1,5 @@
-import { Id } from '../../domain/common';
-import { Refusal } from '../../domain/refusal';
+import { Id } from '../../domain/common/shapes';
+import { Refusal } from '../../domain/common/refusal';
 import type { Delivery } from '../../domain/trigger/delivery';
 import { findTrigger, unsealTriggerSecret } from '../../store/triggers';
 import type { Services } from '../services';

@@ -1,5 +1,5 @@
 import type { IncomingHttpHeaders } from 'node:http';
-import type { Run } from '../../domain/run';
+import type { Run } from '../../domain/run/run';
 import type { Arrival, Declined, Occasion, Plan } from '../../domain/trigger/delivery';
 import type { TriggerDefinition } from '../../domain/trigger/trigger';
 import type { StoredDelivery } from '../../store/deliveries';

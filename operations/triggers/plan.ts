@@ -1,5 +1,5 @@
-import { Refusal, validate } from '../../domain/refusal';
-import { InputValues } from '../../domain/run';
+import { Refusal, validate } from '../../domain/common/refusal';
+import { InputValues } from '../../domain/run/run';
 import type { Declined, Plan } from '../../domain/trigger/delivery';
 import { whyFilteredOut, withDefaults } from '../../domain/trigger/mapping';
 import { Evaluator, ExpressionError } from '../../domain/workflow/expression';

@@ -1,6 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import { conflict } from '../../domain/refusal';
-import { counted, messageOf } from '../../domain/text';
+import { conflict } from '../../domain/common/refusal';
+import { counted, messageOf } from '../../domain/common/text';
 import { MAX_AGE_DAYS } from '../../domain/trigger/email';
 import { DAY_MS } from '../../domain/trigger/wall-clock';
 import type { Mailbox } from '../../integrations/mail/mailbox';

@@ -1,6 +1,6 @@
 // Deliveries are verified and stored here, and handled later.
-import { storableJson } from '../../domain/json';
-import { invalid, Refusal } from '../../domain/refusal';
+import { storableJson } from '../../domain/common/json';
+import { invalid, Refusal } from '../../domain/common/refusal';
 import {
   type Arrival,
   type Delivery,

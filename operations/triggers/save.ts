@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
-import type { Actor, Scope } from '../../domain/common';
-import { conflict, invalid, refuseFields, validate } from '../../domain/refusal';
-import { shorten } from '../../domain/text';
+import type { Actor, Scope } from '../../domain/common/shapes';
+import { conflict, invalid, refuseFields, validate } from '../../domain/common/refusal';
+import { shorten } from '../../domain/common/text';
 import { checkFilter, checkInputs, withDefaults } from '../../domain/trigger/mapping';
 import {
   type Trigger,

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { Refusal } from '../../domain/refusal';
+import { Refusal } from '../../domain/common/refusal';
 import { checkTiming } from '../../domain/trigger/schedule';
 import { findDelivery } from '../../store/deliveries';
 import { loadRuns } from '../../store/runs';

@@ -1,5 +1,5 @@
-import type { Scope } from '../../domain/common';
-import type { Page } from '../../domain/page';
+import type { Scope } from '../../domain/common/shapes';
+import type { Page } from '../../domain/common/page';
 import type { Delivery, DeliveryQuery, FullDelivery } from '../../domain/trigger/delivery';
 import { nextTime } from '../../domain/trigger/schedule';
 import { describeTrigger, type Trigger, type TriggerQuery } from '../../domain/trigger/trigger';

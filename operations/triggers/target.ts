@@ -1,5 +1,5 @@
-import type { Scope } from '../../domain/common';
-import { invalid } from '../../domain/refusal';
+import type { Scope } from '../../domain/common/shapes';
+import { invalid } from '../../domain/common/refusal';
 import type { TriggerDefinition } from '../../domain/trigger/trigger';
 import type { InputDeclarations } from '../../domain/workflow/file';
 import type { Db } from '../../store/database';

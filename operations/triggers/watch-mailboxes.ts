@@ -1,5 +1,5 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import { messageOf } from '../../domain/text';
+import { messageOf } from '../../domain/common/text';
 import { loadRevisions, reportProblem, type TriggerRef } from '../../store/triggers';
 import type { Services } from '../services';
 import { openMailbox } from './email';

@@ -1,5 +1,5 @@
-import { Refusal } from '../../domain/refusal';
-import { formatBytes, MB } from '../../domain/text';
+import { Refusal } from '../../domain/common/refusal';
+import { formatBytes, MB } from '../../domain/common/text';
 import { headerOf, isSameSecret, parseBody, verifyStandardWebhook } from './hook-request';
 import type { HookRequest, Kind } from './kind';
 

@@ -1,8 +1,8 @@
 // A workflow run keeps no state of its own: its next move follows from the runs below it.
-import { isRecord } from '../../domain/json';
-import type { RunToStart } from '../../domain/orchestration';
-import type { WorkflowSpec } from '../../domain/spec';
-import { CANCELLED, isFinal, type RunStatus } from '../../domain/status';
+import { isRecord } from '../../domain/common/json';
+import type { RunToStart } from '../../domain/run/orchestration';
+import type { WorkflowSpec } from '../../domain/run/spec';
+import { CANCELLED, isFinal, type RunStatus } from '../../domain/run/status';
 import { fanOf, moveInFan } from '../../domain/workflow/branching';
 import { hasBranches, PICK } from '../../domain/workflow/definition';
 import type { Move } from '../../domain/workflow/routing';

@@ -1,5 +1,5 @@
-import type { RunInput } from '../../domain/run';
-import type { SandboxSpec } from '../../domain/spec';
+import type { RunInput } from '../../domain/run/run';
+import type { SandboxSpec } from '../../domain/run/spec';
 import { hasBranches, PICK } from '../../domain/workflow/definition';
 import type { Assignment } from '../../domain/workflow/node-spec';
 import type { Entry } from '../../domain/workflow/routing';

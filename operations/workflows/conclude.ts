@@ -1,7 +1,7 @@
 // The moves of a workflow run that need git. They hold no lock while it works.
-import { failure } from '../../domain/failure';
-import type { WorkflowSpec } from '../../domain/spec';
-import { CANCELLED, failedWith, SUCCEEDED } from '../../domain/status';
+import { failure } from '../../domain/run/failure';
+import type { WorkflowSpec } from '../../domain/run/spec';
+import { CANCELLED, failedWith, SUCCEEDED } from '../../domain/run/status';
 import { hasBranches, ON_CONFLICT, PICK } from '../../domain/workflow/definition';
 import { withinOutputLimit } from '../../domain/workflow/node-spec';
 import type { Move } from '../../domain/workflow/routing';

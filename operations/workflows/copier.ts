@@ -1,4 +1,4 @@
-import { NO_CHANGES } from '../../domain/run';
+import { NO_CHANGES } from '../../domain/run/run';
 import type { Db } from '../../store/database';
 import { appendOnce } from '../../store/events';
 import { copyPublishing } from '../../store/publications';

@@ -1,5 +1,5 @@
-import type { WorkflowSpec } from '../../domain/spec';
-import { definitionFrom } from '../../domain/task';
+import type { WorkflowSpec } from '../../domain/run/spec';
+import { definitionFrom } from '../../domain/task/task';
 import type { GroupNode } from '../../domain/workflow/definition';
 import { loadByIds } from '../../store/children';
 import type { Db } from '../../store/database';

@@ -1,7 +1,7 @@
-import type { Actor } from '../../domain/common';
-import { isApprover, requireRole } from '../../domain/people';
-import { conflict, invalid, Refusal } from '../../domain/refusal';
-import type { Decision, Run } from '../../domain/run';
+import type { Actor } from '../../domain/common/shapes';
+import { isApprover, requireRole } from '../../domain/people/people';
+import { conflict, invalid, Refusal } from '../../domain/common/refusal';
+import type { Decision, Run } from '../../domain/run/run';
 import { nodesAlong } from '../../domain/workflow/lineage';
 import { deadChoices } from '../../domain/workflow/look-ahead';
 import { deadlineOf, UNDECIDED } from '../../domain/workflow/step';

@@ -1,4 +1,4 @@
-import { refuseFields } from '../../domain/refusal';
+import { refuseFields } from '../../domain/common/refusal';
 import { graphOf, type WorkflowGraph } from '../../domain/workflow/graph';
 import { readWorkflow } from '../../domain/workflow/read';
 

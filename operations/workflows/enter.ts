@@ -1,9 +1,9 @@
-import { type Failure, failure, RunFault } from '../../domain/failure';
-import { feedbackOf } from '../../domain/feedback';
-import { Refusal } from '../../domain/refusal';
-import { NO_CHANGES, type RunInput } from '../../domain/run';
-import type { RunSpec } from '../../domain/spec';
-import { failedWith } from '../../domain/status';
+import { type Failure, failure, RunFault } from '../../domain/run/failure';
+import { feedbackOf } from '../../domain/run/feedback';
+import { Refusal } from '../../domain/common/refusal';
+import { NO_CHANGES, type RunInput } from '../../domain/run/run';
+import type { RunSpec } from '../../domain/run/spec';
+import { failedWith } from '../../domain/run/status';
 import type { Node } from '../../domain/workflow/definition';
 import { Evaluator } from '../../domain/workflow/expression';
 import { deadChoices } from '../../domain/workflow/look-ahead';

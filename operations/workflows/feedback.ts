@@ -1,6 +1,6 @@
-import type { Feedback, NodeReport } from '../../domain/feedback';
-import { jsonBytes } from '../../domain/json';
-import { KB } from '../../domain/text';
+import type { Feedback, NodeReport } from '../../domain/run/feedback';
+import { jsonBytes } from '../../domain/common/json';
+import { KB } from '../../domain/common/text';
 import { isSuccess, outcomeOf } from '../../domain/workflow/routing';
 import { loadByIds, selectSteps } from '../../store/children';
 import type { Db } from '../../store/database';

@@ -1,7 +1,7 @@
 // The moves of a sequence, with a binding gate run again wherever the work has changed since it passed.
-import type { Recheck } from '../../domain/run';
-import type { StepSpec } from '../../domain/spec';
-import { isFinal } from '../../domain/status';
+import type { Recheck } from '../../domain/run/run';
+import type { StepSpec } from '../../domain/run/spec';
+import { isFinal } from '../../domain/run/status';
 import {
   bindingGates,
   type Demand,

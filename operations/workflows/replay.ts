@@ -1,8 +1,8 @@
-import type { Profile } from '../../domain/profile';
-import { invalid } from '../../domain/refusal';
-import type { ReplayInput } from '../../domain/run';
-import { replaySource } from '../../domain/run-spec';
-import type { Overrides, WorkflowSpec } from '../../domain/spec';
+import type { Profile } from '../../domain/agent/profile';
+import { invalid } from '../../domain/common/refusal';
+import type { ReplayInput } from '../../domain/run/run';
+import { replaySource } from '../../domain/run/derive-spec';
+import type { Overrides, WorkflowSpec } from '../../domain/run/spec';
 import type { Db } from '../../store/database';
 import { loadFirstAttempt, loadRun, loadRuns, readRun, type StoredRun } from '../../store/runs';
 import type { PlannedRun } from '../accept-run';

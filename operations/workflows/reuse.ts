@@ -1,8 +1,8 @@
 // A replay from a node copies the results that came before it. Routing then finds its way there by itself.
 // A verdict that no longer holds is left out, and so is run again. If it ends as before, the copying goes on.
 import { isDeepStrictEqual } from 'node:util';
-import { RunFault } from '../../domain/failure';
-import type { WorkflowSpec } from '../../domain/spec';
+import { RunFault } from '../../domain/run/failure';
+import type { WorkflowSpec } from '../../domain/run/spec';
 import { asksTheSame, isAlwaysAskedAgain, mayJudgeOtherwise } from '../../domain/workflow/changed-verdict';
 import { hasBranches, ON_CONFLICT, PICK } from '../../domain/workflow/definition';
 import { Evaluator } from '../../domain/workflow/expression';

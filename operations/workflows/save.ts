@@ -1,6 +1,6 @@
-import type { Scope } from '../../domain/common';
-import type { Page } from '../../domain/page';
-import { type FieldError, refuseFields } from '../../domain/refusal';
+import type { Scope } from '../../domain/common/shapes';
+import type { Page } from '../../domain/common/page';
+import { type FieldError, refuseFields } from '../../domain/common/refusal';
 import { warningsOf } from '../../domain/workflow/check';
 import { checkAgents } from '../../domain/workflow/check-agents';
 import type { Definition } from '../../domain/workflow/definition';

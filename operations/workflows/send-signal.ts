@@ -1,6 +1,6 @@
-import type { Scope } from '../../domain/common';
-import { conflict, invalid } from '../../domain/refusal';
-import type { Signal } from '../../domain/run';
+import type { Scope } from '../../domain/common/shapes';
+import { conflict, invalid } from '../../domain/common/refusal';
+import type { Signal } from '../../domain/run/run';
 import { linkedNodes } from '../../domain/workflow/definition';
 import { suggest } from '../../domain/workflow/findings';
 import { loadUnfinishedBelow } from '../../store/children';

@@ -1,6 +1,6 @@
-import { isRecord } from '../../domain/json';
-import type { SandboxSpec, StepSpec } from '../../domain/spec';
-import { failedWith, type RunStatus, SUCCEEDED } from '../../domain/status';
+import { isRecord } from '../../domain/common/json';
+import type { SandboxSpec, StepSpec } from '../../domain/run/spec';
+import { failedWith, type RunStatus, SUCCEEDED } from '../../domain/run/status';
 import { settle, type StepEnd } from '../../domain/workflow/step';
 import type { Db } from '../../store/database';
 import { setWakeDue } from '../../store/run-state';

@@ -1,7 +1,7 @@
-import type { Scope } from '../../domain/common';
-import { conflict, invalid, notFound, refuseFields } from '../../domain/refusal';
-import type { Run } from '../../domain/run';
-import { SourceSpec, type WorkflowSpec } from '../../domain/spec';
+import type { Scope } from '../../domain/common/shapes';
+import { conflict, invalid, notFound, refuseFields } from '../../domain/common/refusal';
+import type { Run } from '../../domain/run/run';
+import { SourceSpec, type WorkflowSpec } from '../../domain/run/spec';
 import { bindInputs, type Inputs } from '../../domain/workflow/inputs';
 import { link } from '../../domain/workflow/link';
 import type { WorkflowRunInput } from '../../domain/workflow/saved';

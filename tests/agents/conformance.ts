@@ -2,7 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { DEFAULT_IMAGE } from '../../activities/containers/image';
-import { DEFAULT_SECRETS } from '../../domain/provider';
+import { DEFAULT_SECRETS } from '../../domain/agent/provider';
 import { STARTING_AFRESH } from '../../images/frames';
 import { bash, callMcp, refusal, say, scriptedModel, TOKENS, tokens, write } from '../support/model';
 import { makeRepo } from '../support/repo';

@@ -1,6 +1,6 @@
 // What no test with a real CLI can show: GitHub is out of reach, and OpenClaude is not installed.
 import { agents } from '../../activities/agents';
-import { unhonouredSetting } from '../../domain/agent-choice';
+import { unhonouredSetting } from '../../domain/agent/choice';
 
 const assignment = {
   prompt: '/login is broken',

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { agents } from '../../activities/agents';
 import { FrameReader } from '../../activities/containers/frame-events';
-import { RunEvent, sanitize } from '../../domain/event';
+import { RunEvent, sanitize } from '../../domain/run/event';
 import { anyCuts, chunksOf } from '../support/chunks';
 import { anySplits, eventsOf, EXIT_FRAME, framesOf, linesOf, UNSPLIT } from '../support/container-log';
 import { printed, SESSIONS, sessionSaying } from './sessions';

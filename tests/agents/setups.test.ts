@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { AGENTS } from '../../domain/agent';
+import { AGENTS } from '../../domain/agent/agent';
 import { failsAs, prepare, startsAfreshWhenLost, USUAL_SETUPS, worksAndIsFollowedUp } from './conformance';
 import { refusal, say } from '../support/model';
 

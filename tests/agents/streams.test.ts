@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { agents } from '../../activities/agents';
-import { classifyModelError } from '../../domain/model-errors';
+import { classifyModelError } from '../../domain/agent/model-errors';
 import { claudeResult, part, path, SESSIONS, step, turn } from './sessions';
 
 fc.configureGlobal({ seed: 20_260_101, numRuns: 200 });

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import { Run } from '../../domain/run';
-import { Task } from '../../domain/task';
+import { Run } from '../../domain/run/run';
+import { Task } from '../../domain/task/task';
 import { makeRepo } from '../support/repo';
 import { sharedStack } from '../support/stack';
 

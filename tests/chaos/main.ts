@@ -1,6 +1,6 @@
 import { randomInt } from 'node:crypto';
 import { Command, InvalidArgumentError } from 'commander';
-import { counted } from '../../domain/text';
+import { counted } from '../../domain/common/text';
 import setUp from '../support/global-setup';
 import tearDown from '../support/global-teardown';
 

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { setTimeout as delay } from 'node:timers/promises';
-import { awakeTimeout } from '../../domain/awake-time';
-import { Vigil } from '../../domain/vigil';
+import { awakeTimeout } from '../../domain/common/awake-time';
+import { Vigil } from '../../domain/engine/unbroken-watch';
 import { readSettings } from '../../settings';
 
 test("time in which a worker was away, or its query hung, does not count as another's silence", () => {

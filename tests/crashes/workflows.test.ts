@@ -1,5 +1,5 @@
 import { rm } from 'node:fs/promises';
-import { flatten } from '../../domain/tree';
+import { flatten } from '../../domain/run/tree';
 import { PAUSE } from '../support/api';
 import { Stack } from '../support/stack';
 import { until } from '../support/until';

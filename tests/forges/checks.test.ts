@@ -1,4 +1,4 @@
-import { combineChecks } from '../../domain/forge';
+import { combineChecks } from '../../domain/forge/forge';
 import { judgeChecks } from '../../domain/workflow/checks';
 import { connectForge } from '../../integrations/forges';
 import { startWithPeople } from '../support/forges';

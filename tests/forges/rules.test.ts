@@ -1,5 +1,5 @@
-import { isOwnText } from '../../domain/forge';
-import { locateForge } from '../../domain/forge-location';
+import { isOwnText } from '../../domain/forge/forge';
+import { locateForge } from '../../domain/forge/location';
 import { branchMatcher, instructionIn, pathMatcher } from '../../domain/trigger/git-filters';
 
 const credential = { kind: 'token', secret: 'TOKEN' };

@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import fc from 'fast-check';
-import { objectionTo } from '../../domain/admission';
-import { allowanceUnder } from '../../domain/allowance';
-import { NO_USAGE } from '../../domain/budget';
-import { OnLimit, PROFILE_DEFAULTS } from '../../domain/profile';
-import { planRecovery } from '../../domain/recovery';
+import { objectionTo } from '../../domain/usage/admission';
+import { allowanceUnder } from '../../domain/usage/allowance';
+import { NO_USAGE } from '../../domain/usage/budget';
+import { OnLimit, PROFILE_DEFAULTS } from '../../domain/agent/profile';
+import { planRecovery } from '../../domain/run/recovery';
 
 const tree = (standing) => ({ owner: 'The tree', nextStep: '', others: 0, reservedUsd: 0, ...standing });
 

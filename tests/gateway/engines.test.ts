@@ -12,7 +12,7 @@ import { buildImage } from '../../activities/containers/image-build';
 import { pullImage } from '../../activities/containers/image-pull';
 import { Sandbox } from '../../activities/containers/sandbox';
 import { ServiceContainer } from '../../activities/containers/service';
-import { DEFAULT_LIMITS } from '../../domain/limits';
+import { DEFAULT_LIMITS } from '../../domain/sandbox/limits';
 import { scratch } from '../support/repo';
 
 const INFO = { ID: 'one', Name: 'box', DockerRootDir: '/data', OperatingSystem: 'Debian' };

@@ -7,7 +7,7 @@ import {
   opensPrivateAddresses,
   permittedAddresses,
   ruleFor,
-} from '../../domain/hosts';
+} from '../../domain/network/hosts';
 
 describe('a rule', () => {
   test.each([

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
-import { AGENTS } from '../../domain/agent';
-import { classifyModelError } from '../../domain/model-errors';
-import { apiRoot, otherIssuer } from '../../domain/provider';
+import { AGENTS } from '../../domain/agent/agent';
+import { classifyModelError } from '../../domain/agent/model-errors';
+import { apiRoot, otherIssuer } from '../../domain/agent/provider';
 import { Meter } from '../../images/gateway/meter';
 import { costOf, meteredCall } from '../../images/gateway/prices';
 import { diagnose } from '../../images/gateway/rejection';

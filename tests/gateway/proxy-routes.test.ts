@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { text } from 'node:stream/consumers';
 import { fetch } from 'undici';
-import { permittedRoute, proxyFor, proxyHeaders, readProxySettings } from '../../domain/proxy';
+import { permittedRoute, proxyFor, proxyHeaders, readProxySettings } from '../../domain/network/proxy';
 import { requestTo } from '../../images/gateway/outbound';
 import { throughProxy } from '../../integrations/proxy';
 import { receiver } from '../support/channels';

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
-import { classifyModelError } from '../../domain/model-errors';
+import { classifyModelError } from '../../domain/agent/model-errors';
 import { ModelCall } from '../../images/gateway/model-call';
 import {
   failingFirst,

@@ -1,5 +1,5 @@
 import { checkMayReadMetrics } from '../../api/metrics';
-import { networkOf } from '../../domain/network-address';
+import { networkOf } from '../../domain/network/address';
 import { readSettings } from '../../settings';
 
 describe('metrics without a token', () => {

@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { describeCost, describeRate, lastDays } from '../../domain/usage';
+import { describeCost, describeRate, lastDays } from '../../domain/usage/usage';
 import { sharedStack } from '../support/stack';
 import { daysAgo, storeRuns } from '../support/usage';
 

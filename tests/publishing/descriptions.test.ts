@@ -1,8 +1,8 @@
 import { execFileSync } from 'node:child_process';
 import fc from 'fast-check';
-import { combineChecks } from '../../domain/forge';
-import { issueNumberIn, parseIssue } from '../../domain/issue';
-import { RefName } from '../../domain/project';
+import { combineChecks } from '../../domain/forge/forge';
+import { issueNumberIn, parseIssue } from '../../domain/forge/issue';
+import { RefName } from '../../domain/project/project';
 import { branchName } from '../../domain/publishing/branch-name';
 import { describePullRequest } from '../../domain/publishing/description';
 import { askAgain, judgeChecks } from '../../domain/workflow/checks';

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { FrameReader } from '../../activities/containers/frame-events';
 import { unwrap } from '../../activities/containers/log';
-import { sanitize } from '../../domain/event';
+import { sanitize } from '../../domain/run/event';
 import { encodeFrame } from '../../images/frames';
 import { LineSplitter } from '../../images/lines';
 import { anyCuts, chunksOf } from '../support/chunks';

@@ -1,6 +1,6 @@
 import { agents } from '../../activities/agents';
-import { DEFAULT_LIMITS } from '../../domain/limits';
-import { judge } from '../../domain/verdict';
+import { DEFAULT_LIMITS } from '../../domain/sandbox/limits';
+import { judge } from '../../domain/run/verdict';
 
 const NO_TOKENS = { input_tokens: 0, output_tokens: 0 };
 

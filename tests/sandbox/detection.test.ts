@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { chooseStack, detectStack } from '../../domain/stack';
+import { chooseStack, detectStack } from '../../domain/sandbox/language';
 import { Repo } from '../support/repo';
 
 const REGISTRY = 'https://npm.example.com:8443/mirror/';

@@ -1,4 +1,4 @@
-import { setupScript } from '../../domain/stack-setup';
+import { setupScript } from '../../domain/sandbox/detected-setup';
 import { listFiles } from '../../images/runner/footprint';
 import { npmInputsDigest, runsOnlyNpm } from '../../images/runner/npm-install';
 import { Repo } from '../support/repo';

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { flatten } from '../../domain/tree';
+import { flatten } from '../../domain/run/tree';
 import { until } from './until';
 
 /** A command node, in YAML's flow style. `more` is further keys. */

@@ -1,4 +1,4 @@
-import { validate } from '../../domain/refusal';
+import { validate } from '../../domain/common/refusal';
 import { comingDays } from '../../domain/trigger/cron-times';
 import { PreviewQuery, previewSchedule } from '../../domain/trigger/schedule';
 

@@ -1,5 +1,5 @@
 import { Client } from 'pg';
-import { controlQueue } from '../../domain/orchestration';
+import { controlQueue } from '../../domain/run/orchestration';
 import { MAX_DELIVERIES_PER_MINUTE } from '../../domain/trigger/delivery';
 import { receiver } from '../support/channels';
 import { SONNET } from '../support/claude';

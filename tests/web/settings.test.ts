@@ -1,4 +1,4 @@
-import { AGENTS } from '../../domain/agent';
+import { AGENTS } from '../../domain/agent/agent';
 import { sharedStack } from '../support/stack';
 import {
   expectAccessible,

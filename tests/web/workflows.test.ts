@@ -1,4 +1,4 @@
-import { flatten } from '../../domain/tree';
+import { flatten } from '../../domain/run/tree';
 import { readPatch } from '../../web/diff/patch';
 import { sharedStack } from '../support/stack';
 import { until } from '../support/until';

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { agents } from '../../activities/agents';
-import { MAX_EVENT_TEXT, sanitize } from '../../domain/event';
-import { redactor, redactPatchInPieces } from '../../domain/redaction';
+import { MAX_EVENT_TEXT, sanitize } from '../../domain/run/event';
+import { redactor, redactPatchInPieces } from '../../domain/secret/redaction';
 import { printed, SESSIONS, sessionSaying } from '../agents/sessions';
 import { anyCuts, chunksOf } from '../support/chunks';
 import { anySplits, eventsOf, UNSPLIT } from '../support/container-log';

@@ -1,5 +1,5 @@
-import { checkCredentialFits } from '../../domain/project';
-import { locateRepo, repoIdentity, sameRepo, submoduleUrl } from '../../domain/repo-url';
+import { checkCredentialFits } from '../../domain/project/project';
+import { locateRepo, repoIdentity, sameRepo, submoduleUrl } from '../../domain/project/repo-url';
 
 test.each([
   ['https://forge.example/acme/shop.git', 'https'],

@@ -1,4 +1,4 @@
-import { flatten } from '../../domain/tree';
+import { flatten } from '../../domain/run/tree';
 import { sharedStack } from '../support/stack';
 import { sh, startWorkflow, workflowFile } from '../support/workflow';
 

@@ -4,7 +4,7 @@ import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { historyToJSON } from '@temporalio/common/lib/proto-utils';
 import { DefaultLogger, Runtime, Worker } from '@temporalio/worker';
-import { flatten } from '../../domain/tree';
+import { flatten } from '../../domain/run/tree';
 import { PACKAGE_ROOT } from '../../settings';
 import { PAUSE } from '../support/api';
 import { Stack } from '../support/stack';

@@ -1,4 +1,4 @@
-import { flatten } from '../../domain/tree';
+import { flatten } from '../../domain/run/tree';
 import { PAUSE } from '../support/api';
 import { sharedStack } from '../support/stack';
 import { temporalOf } from '../support/temporal';

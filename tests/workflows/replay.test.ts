@@ -1,4 +1,4 @@
-import { flatten } from '../../domain/tree';
+import { flatten } from '../../domain/run/tree';
 import { bash, say, scriptedModel } from '../support/model';
 import { makeRepo } from '../support/repo';
 import { sharedStack } from '../support/stack';

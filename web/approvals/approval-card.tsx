@@ -1,7 +1,7 @@
 import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
-import { shorten } from '../../domain/text';
+import { shorten } from '../../domain/common/text';
 import { queries } from '../data/queries';
 import { useProjects } from '../data/use-projects';
 import { capitalize, formatMoment, SECOND } from '../format';

@@ -1,8 +1,8 @@
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
-import type { Candidate } from '../../domain/spec';
-import { shorten } from '../../domain/text';
-import { flatten, type RunTree } from '../../domain/tree';
+import type { Candidate } from '../../domain/run/spec';
+import { shorten } from '../../domain/common/text';
+import { flatten, type RunTree } from '../../domain/run/tree';
 import { itemOf } from '../steps/step-name';
 import { Duration } from '../ui/time';
 import { Evidence } from './evidence';

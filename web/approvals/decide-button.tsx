@@ -1,6 +1,6 @@
 import { Inbox } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { Run } from '../../domain/run';
+import type { Run } from '../../domain/run/run';
 import { LinkButton } from '../ui/button';
 import { useApprovals } from './use-approvals';
 

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
-import type { Run } from '../../domain/run';
-import type { RunTree } from '../../domain/tree';
+import type { Run } from '../../domain/run/run';
+import type { RunTree } from '../../domain/run/tree';
 import { ChangeCount } from '../diff/change-count';
 import { LeftAsideNotice } from '../diff/left-aside';
 import { RunDiff } from '../diff/run-diff';

@@ -1,7 +1,7 @@
 import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
-import type { RunTree } from '../../domain/tree';
+import type { RunTree } from '../../domain/run/tree';
 import { get } from '../data/http';
 import { StatusIcon } from '../ui/status';
 import { lastAttemptsIn, nameOfLast } from './lineage';

@@ -1,6 +1,6 @@
 // Where an approval stands in its workflow run, and which steps led to it.
-import { shorten } from '../../domain/text';
-import type { RunTree } from '../../domain/tree';
+import { shorten } from '../../domain/common/text';
+import type { RunTree } from '../../domain/run/tree';
 import { hasBranches } from '../../domain/workflow/definition';
 import { itemOf } from '../steps/step-name';
 

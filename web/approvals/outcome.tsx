@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { RunStatus } from '../../domain/status';
+import type { RunStatus } from '../../domain/run/status';
 import { StatusIcon } from '../ui/status';
 import type { Approval } from './use-approvals';
 

@@ -1,7 +1,7 @@
 import { useQuery, type UseQueryResult } from '@tanstack/react-query';
-import { isApprover } from '../../domain/people';
-import type { Run } from '../../domain/run';
-import type { RunSpec } from '../../domain/spec';
+import { isApprover } from '../../domain/people/people';
+import type { Run } from '../../domain/run/run';
+import type { RunSpec } from '../../domain/run/spec';
 import { queries } from '../data/queries';
 import { useMay, useMe } from '../ui/use-may';
 

@@ -3,7 +3,7 @@ import { Bell } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { type Channel, describeDestination } from '../../domain/channel/channel';
 import { isChat, KIND_NAMES } from '../../domain/channel/kinds';
-import { counted } from '../../domain/text';
+import { counted } from '../../domain/common/text';
 import { RemoveButton } from '../settings/remove-button';
 import { SettingsList } from '../settings/settings-list';
 import { Tag } from '../ui/tag';

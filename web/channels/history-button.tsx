@@ -3,7 +3,7 @@ import { History } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import type { Channel } from '../../domain/channel/channel';
-import { counted } from '../../domain/text';
+import { counted } from '../../domain/common/text';
 import { shortId } from '../format';
 import { DialogButton } from '../ui/dialog';
 import { Empty, Loaded } from '../ui/states';

@@ -1,7 +1,7 @@
 import type { ChatAccount } from '../../domain/channel/account';
 import type { Channel } from '../../domain/channel/channel';
 import type { Notification } from '../../domain/channel/notification';
-import type { Page } from '../../domain/page';
+import type { Page } from '../../domain/common/page';
 import { get, getAll } from '../data/http';
 import { read } from '../data/queries';
 

@@ -1,6 +1,6 @@
 // A browser allows six connections to a host, so its tabs elect one to hold the stream and tell the others.
 import { BroadcastChannel, createLeaderElection } from 'broadcast-channel';
-import { type Changes, HEARTBEAT_MS } from '../../domain/change';
+import { type Changes, HEARTBEAT_MS } from '../../domain/run/change';
 import { API } from './http';
 
 export type News = Changes | 'lost';

@@ -1,5 +1,5 @@
-import type { Page } from '../../domain/page';
-import type { FieldError, Problem } from '../../domain/refusal';
+import type { Page } from '../../domain/common/page';
+import type { FieldError, Problem } from '../../domain/common/refusal';
 
 export const API = '/api/v1';
 

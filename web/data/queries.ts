@@ -1,18 +1,18 @@
 // Every read. A key begins with the word by which `refresh.ts` knows what makes it stale.
 import type { UseInfiniteQueryOptions, UseQueryOptions } from '@tanstack/react-query';
-import type { Capacity } from '../../domain/engine';
-import type { IssueSummary } from '../../domain/forge';
-import type { Health } from '../../domain/health';
-import type { Page } from '../../domain/page';
-import type { LeftAside } from '../../domain/left-aside';
-import type { Profile } from '../../domain/profile';
-import type { Project } from '../../domain/project';
-import type { DiffQuery, Run } from '../../domain/run';
-import type { Secret } from '../../domain/secret';
-import type { Viewer } from '../../domain/session';
-import type { Task } from '../../domain/task';
-import type { RunTree } from '../../domain/tree';
-import type { Attachment } from '../../domain/upload';
+import type { Capacity } from '../../domain/engine/engine';
+import type { IssueSummary } from '../../domain/forge/forge';
+import type { Health } from '../../domain/engine/health';
+import type { Page } from '../../domain/common/page';
+import type { LeftAside } from '../../domain/run/left-aside';
+import type { Profile } from '../../domain/agent/profile';
+import type { Project } from '../../domain/project/project';
+import type { DiffQuery, Run } from '../../domain/run/run';
+import type { Secret } from '../../domain/secret/secret';
+import type { Viewer } from '../../domain/people/session';
+import type { Task } from '../../domain/task/task';
+import type { RunTree } from '../../domain/run/tree';
+import type { Attachment } from '../../domain/task/upload';
 import type { Workflow } from '../../domain/workflow/saved';
 import { API, type Filters, get, getAll, request } from './http';
 

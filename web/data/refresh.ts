@@ -1,7 +1,7 @@
 // Turns the stream of changes into fresh reads.
 import type { Query, QueryKey } from '@tanstack/react-query';
-import type { Changes } from '../../domain/change';
-import { isFinal } from '../../domain/status';
+import type { Changes } from '../../domain/run/change';
+import { isFinal } from '../../domain/run/status';
 import { queryClient } from './query-client';
 
 const MIN_PAUSE_MS = 50;

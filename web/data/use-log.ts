@@ -1,7 +1,7 @@
 import { useQuery, type UseQueryResult } from '@tanstack/react-query';
 import { useEffect } from 'react';
-import type { RunEvent } from '../../domain/event';
-import type { Page } from '../../domain/page';
+import type { RunEvent } from '../../domain/run/event';
+import type { Page } from '../../domain/common/page';
 import { get } from './http';
 
 const PAGE = 10_000;

@@ -1,5 +1,5 @@
 import { useQuery } from '@tanstack/react-query';
-import type { Project } from '../../domain/project';
+import type { Project } from '../../domain/project/project';
 import { queries } from './queries';
 
 /** The shell waits for the first read, so this is never empty for want of it. */

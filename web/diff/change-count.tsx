@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
-import type { ChangeSummary } from '../../domain/run';
-import { counted } from '../../domain/text';
+import type { ChangeSummary } from '../../domain/run/run';
+import { counted } from '../../domain/common/text';
 
 export function ChangeCount({
   files,

@@ -2,7 +2,7 @@ import { Download, Layers } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { ViewType } from 'react-diff-view';
 import { useLocalStorage } from 'usehooks-ts';
-import { diffRange, type Run } from '../../domain/run';
+import { diffRange, type Run } from '../../domain/run/run';
 import { diffUrl } from '../data/queries';
 import { shortId } from '../format';
 import { Button, LinkButton } from '../ui/button';

@@ -1,7 +1,7 @@
 import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
-import { describeLeftAside } from '../../domain/left-aside';
-import type { Run } from '../../domain/run';
+import { describeLeftAside } from '../../domain/run/left-aside';
+import type { Run } from '../../domain/run/run';
 import { diffUrl, queries } from '../data/queries';
 import { shortId } from '../format';
 import { Notice } from '../ui/notice';

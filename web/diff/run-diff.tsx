@@ -1,7 +1,7 @@
 import { useQuery } from '@tanstack/react-query';
 import { type ReactNode, useMemo } from 'react';
 import type { ViewType } from 'react-diff-view';
-import type { DiffQuery, Run } from '../../domain/run';
+import type { DiffQuery, Run } from '../../domain/run/run';
 import { queries } from '../data/queries';
 import { Loaded } from '../ui/states';
 import { CiNotice } from './ci-notice';

@@ -1,6 +1,6 @@
 // A form made from a workflow's inputs.
 import type { ReactNode } from 'react';
-import { invalid } from '../../domain/refusal';
+import { invalid } from '../../domain/common/refusal';
 import type { Workflow } from '../../domain/workflow/saved';
 import { NumberField, SelectField, TextArea } from '../forms/fields';
 

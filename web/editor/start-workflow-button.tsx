@@ -1,6 +1,6 @@
 import { Play } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { Run } from '../../domain/run';
+import type { Run } from '../../domain/run/run';
 import type { Workflow } from '../../domain/workflow/saved';
 import { post } from '../data/http';
 import { useProjects } from '../data/use-projects';

@@ -1,7 +1,7 @@
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { useState } from 'react';
 import { useDebounceValue } from 'usehooks-ts';
-import type { FieldError } from '../../domain/refusal';
+import type { FieldError } from '../../domain/common/refusal';
 import type { WorkflowGraph } from '../../domain/workflow/graph';
 import type { Validation } from '../../domain/workflow/saved';
 import { ApiError, post } from '../data/http';

@@ -12,8 +12,8 @@ import {
   Wrench,
 } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { RunEvent } from '../../domain/event';
-import { RunStatus } from '../../domain/status';
+import type { RunEvent } from '../../domain/run/event';
+import { RunStatus } from '../../domain/run/status';
 import { formatClock, formatMoment } from '../format';
 import { Markdown } from '../ui/markdown';
 import { StatusIcon } from '../ui/status';

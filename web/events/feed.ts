@@ -1,6 +1,6 @@
 // Which events a feed shows, and how they pair up.
 import Anser from 'anser';
-import { type RunEvent, typesShownAt, type Verbosity } from '../../domain/event';
+import { type RunEvent, typesShownAt, type Verbosity } from '../../domain/run/event';
 
 export type Level = Exclude<Verbosity, 'debug'>;
 

@@ -1,5 +1,5 @@
 import { createContext, use } from 'react';
-import type { FieldError } from '../../domain/refusal';
+import type { FieldError } from '../../domain/common/refusal';
 import { capitalize } from '../format';
 
 /** Why the form's last submission was refused. */

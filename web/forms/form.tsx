@@ -2,7 +2,7 @@ import { useIsMutating, useMutation } from '@tanstack/react-query';
 import { Dialog } from 'radix-ui';
 import { type ReactNode, use, useState } from 'react';
 import { type DefaultValues, type FieldValues, FormProvider, useForm, useFormContext } from 'react-hook-form';
-import { type FieldError, Refusal } from '../../domain/refusal';
+import { type FieldError, Refusal } from '../../domain/common/refusal';
 import { ApiError } from '../data/http';
 import { Button, type ButtonProps } from '../ui/button';
 import { Notice } from '../ui/notice';

@@ -8,7 +8,7 @@ import {
   type Point,
 } from '@dagrejs/dagre';
 import type { ReactNode } from 'react';
-import type { Run } from '../../domain/run';
+import type { Run } from '../../domain/run/run';
 
 export interface Box extends Pick<Run, 'id' | 'kind' | 'title'> {
   status?: Run['status'];

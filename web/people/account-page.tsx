@@ -1,7 +1,7 @@
 import { useQuery } from '@tanstack/react-query';
 import { Boxes, Plus } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { Workspace } from '../../domain/people';
+import type { Workspace } from '../../domain/people/people';
 import { patch, post } from '../data/http';
 import { TextField } from '../forms/fields';
 import { DialogForm } from '../forms/form';

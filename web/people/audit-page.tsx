@@ -2,7 +2,7 @@ import { keepPreviousData, useInfiniteQuery, useQuery } from '@tanstack/react-qu
 import { ScrollText } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
-import { type AuditEntry, describeDetails } from '../../domain/audit';
+import { type AuditEntry, describeDetails } from '../../domain/people/audit';
 import { formatMoment, shortId } from '../format';
 import { FilterMenu } from '../ui/filter-menu';
 import { MoreButton } from '../ui/more-button';

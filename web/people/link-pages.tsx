@@ -2,7 +2,7 @@
 import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { useLocation } from 'react-router';
-import type { InvitationOffer } from '../../domain/people';
+import type { InvitationOffer } from '../../domain/people/people';
 import { request } from '../data/http';
 import { TextField } from '../forms/fields';
 import { Entrance, EntranceForm, signIn } from '../shell/entrance';

@@ -1,7 +1,7 @@
 import { KeyRound } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { useWatch } from 'react-hook-form';
-import { type Member, type NewInvitation, type PasswordReset, suggestName } from '../../domain/people';
+import { type Member, type NewInvitation, type PasswordReset, suggestName } from '../../domain/people/people';
 import { patch, post } from '../data/http';
 import { TextField } from '../forms/fields';
 import { DialogForm } from '../forms/form';

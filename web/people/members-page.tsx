@@ -1,7 +1,7 @@
 import { useQuery } from '@tanstack/react-query';
 import { Mail, User } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { Member } from '../../domain/people';
+import type { Member } from '../../domain/people/people';
 import { formatDate } from '../format';
 import { RemoveButton } from '../settings/remove-button';
 import { SettingsList } from '../settings/settings-list';

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { MIN_PASSWORD_LENGTH } from '../../domain/people';
+import { MIN_PASSWORD_LENGTH } from '../../domain/people/people';
 import { TextField } from '../forms/fields';
 
 interface Props {

@@ -1,5 +1,5 @@
-import type { AuditEntry } from '../../domain/audit';
-import type { Invitation, Member, Token, Workspace } from '../../domain/people';
+import type { AuditEntry } from '../../domain/people/audit';
+import type { Invitation, Member, Token, Workspace } from '../../domain/people/people';
 import { type Filters, getAll } from '../data/http';
 import { paged, read } from '../data/queries';
 

@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import { useWatch } from 'react-hook-form';
-import { Role } from '../../domain/common';
-import { mayAct } from '../../domain/people';
+import { Role } from '../../domain/common/shapes';
+import { mayAct } from '../../domain/people/people';
 import { SelectField } from '../forms/fields';
 import { useMe } from '../ui/use-may';
 

@@ -1,7 +1,7 @@
 import { useQuery } from '@tanstack/react-query';
 import { Plus, Ticket, Trash2 } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { DEFAULT_TOKEN_DAYS, isExpired, type NewToken, type Token } from '../../domain/people';
+import { DEFAULT_TOKEN_DAYS, isExpired, type NewToken, type Token } from '../../domain/people/people';
 import { post, remove } from '../data/http';
 import { formatDate } from '../format';
 import { NumberField, TextField } from '../forms/fields';

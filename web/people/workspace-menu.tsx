@@ -2,7 +2,7 @@ import { useQuery } from '@tanstack/react-query';
 import { Check, ChevronsUpDown } from 'lucide-react';
 import { DropdownMenu } from 'radix-ui';
 import type { ReactNode } from 'react';
-import type { Workspace } from '../../domain/people';
+import type { Workspace } from '../../domain/people/people';
 import { post } from '../data/http';
 import { useMe } from '../ui/use-may';
 import { peopleQueries } from './queries';

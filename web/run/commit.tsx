@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { diffRange, type Run } from '../../domain/run';
+import { diffRange, type Run } from '../../domain/run/run';
 import { shortId } from '../format';
 
 export function Commit({ id }: { id: string }): ReactNode {

@@ -1,7 +1,7 @@
 import { Trash2 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link, useLocation, useNavigate } from 'react-router';
-import type { DeletedRun, Run } from '../../domain/run';
+import type { DeletedRun, Run } from '../../domain/run/run';
 import { remove } from '../data/http';
 import { ConfirmButton } from '../ui/confirm-button';
 import { Notice } from '../ui/notice';

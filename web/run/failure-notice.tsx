@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
-import type { FailureCode } from '../../domain/failure';
-import type { Run } from '../../domain/run';
+import type { FailureCode } from '../../domain/run/failure';
+import type { Run } from '../../domain/run/run';
 import { capitalize } from '../format';
 import { Notice } from '../ui/notice';
 

@@ -1,8 +1,8 @@
 import { MessageSquarePlus } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useWatch } from 'react-hook-form';
-import type { Budget } from '../../domain/budget';
-import type { Run } from '../../domain/run';
+import type { Budget } from '../../domain/usage/budget';
+import type { Run } from '../../domain/run/run';
 import { post } from '../data/http';
 import { SelectField, TextArea } from '../forms/fields';
 import { DialogForm } from '../forms/form';

@@ -1,6 +1,6 @@
 import { GitPullRequestArrow } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { Run } from '../../domain/run';
+import type { Run } from '../../domain/run/run';
 import { post } from '../data/http';
 import { DialogForm } from '../forms/form';
 import { type GitChoice, GitWorkflowField, readGitChoice } from '../tasks/git-workflow-field';

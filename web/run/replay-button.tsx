@@ -1,7 +1,7 @@
 import { useQuery } from '@tanstack/react-query';
 import { RotateCcw } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { ReplayInput, Run } from '../../domain/run';
+import type { ReplayInput, Run } from '../../domain/run/run';
 import { post } from '../data/http';
 import { queries } from '../data/queries';
 import { InputFields, inputTexts, readInputs, withDefaults } from '../editor/inputs';

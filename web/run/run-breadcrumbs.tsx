@@ -1,6 +1,6 @@
 import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
-import type { Run } from '../../domain/run';
+import type { Run } from '../../domain/run/run';
 import { queries } from '../data/queries';
 import { shortId } from '../format';
 import { Breadcrumbs, Crumb } from '../ui/breadcrumbs';

@@ -1,11 +1,11 @@
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
-import { providerOf } from '../../domain/agent-choice';
-import { type Budget, describeTokens, formatUsd, tokensOf } from '../../domain/budget';
-import { DEFAULT_SECRETS, isSignIn } from '../../domain/provider';
-import type { Run } from '../../domain/run';
-import { secretsHandedTo } from '../../domain/run-spec';
-import type { RunSpec, SandboxSpec } from '../../domain/spec';
+import { providerOf } from '../../domain/agent/choice';
+import { type Budget, describeTokens, formatUsd, tokensOf } from '../../domain/usage/budget';
+import { DEFAULT_SECRETS, isSignIn } from '../../domain/agent/provider';
+import type { Run } from '../../domain/run/run';
+import { secretsHandedTo } from '../../domain/run/derive-spec';
+import type { RunSpec, SandboxSpec } from '../../domain/run/spec';
 import { useProjects } from '../data/use-projects';
 import { formatCost, formatCount, formatMoment, shortId } from '../format';
 import { describeAgent } from '../tasks/agent-fields';

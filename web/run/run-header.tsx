@@ -2,7 +2,7 @@ import { useQuery } from '@tanstack/react-query';
 import { ExternalLink } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
-import type { Run } from '../../domain/run';
+import type { Run } from '../../domain/run/run';
 import { DecideButton } from '../approvals/decide-button';
 import { queries } from '../data/queries';
 import { LeftAsideNotice } from '../diff/left-aside';

@@ -1,7 +1,7 @@
 import { FileInput } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { Run } from '../../domain/run';
-import { shorten } from '../../domain/text';
+import type { Run } from '../../domain/run/run';
+import { shorten } from '../../domain/common/text';
 import { describeAgent } from '../tasks/agent-fields';
 import { Code } from '../ui/code';
 import { DialogButton } from '../ui/dialog';

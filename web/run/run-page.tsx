@@ -2,7 +2,7 @@ import { useQuery } from '@tanstack/react-query';
 import { Network } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useParams } from 'react-router';
-import type { Run } from '../../domain/run';
+import type { Run } from '../../domain/run/run';
 import { queries } from '../data/queries';
 import { ChangesView } from '../diff/changes-view';
 import { EventFeed } from '../events/event-feed';

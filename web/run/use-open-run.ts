@@ -1,5 +1,5 @@
 import { useNavigate } from 'react-router';
-import type { Run } from '../../domain/run';
+import type { Run } from '../../domain/run/run';
 
 /** For whatever starts a run: goes to its page. */
 export function useOpenRun(): (run: Run) => Promise<void> {

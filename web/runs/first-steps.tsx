@@ -2,7 +2,7 @@ import { useQuery } from '@tanstack/react-query';
 import { Check, X } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useLocalStorage } from 'usehooks-ts';
-import type { Run } from '../../domain/run';
+import type { Run } from '../../domain/run/run';
 import { queries } from '../data/queries';
 import { useProjects } from '../data/use-projects';
 import { ProjectButton } from '../settings/project-dialog';

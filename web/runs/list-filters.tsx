@@ -1,6 +1,6 @@
 import { Search, X } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { RunStatus } from '../../domain/status';
+import { RunStatus } from '../../domain/run/status';
 import { useProjects } from '../data/use-projects';
 import { LinkButton } from '../ui/button';
 import { FilterMenu } from '../ui/filter-menu';

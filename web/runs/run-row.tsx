@@ -1,7 +1,7 @@
 import clsx from 'clsx';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
-import type { Run } from '../../domain/run';
+import type { Run } from '../../domain/run/run';
 import { useProjects } from '../data/use-projects';
 import { capitalize, formatCost } from '../format';
 import { outcomeOf, StepName } from '../steps/step-name';

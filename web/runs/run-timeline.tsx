@@ -1,8 +1,8 @@
 import { useQueries } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { Virtuoso } from 'react-virtuoso';
-import type { Run } from '../../domain/run';
-import type { RunTree } from '../../domain/tree';
+import type { Run } from '../../domain/run/run';
+import type { RunTree } from '../../domain/run/tree';
 import { queries } from '../data/queries';
 import { EventFeed } from '../events/event-feed';
 import { formatDay } from '../format';

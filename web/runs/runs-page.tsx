@@ -1,6 +1,6 @@
 import { keepPreviousData, useInfiniteQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
-import { RunKind, TriggerKind } from '../../domain/run';
+import { RunKind, TriggerKind } from '../../domain/run/run';
 import { queries } from '../data/queries';
 import { KeptUploadNotice } from '../run/delete-button';
 import { NewTaskButton } from '../tasks/task-dialog';

@@ -1,9 +1,9 @@
 import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { useWatch } from 'react-hook-form';
-import { AGENTS } from '../../domain/agent';
-import { OnLimit, type Profile, PROFILE_DEFAULTS } from '../../domain/profile';
-import type { Provider } from '../../domain/provider';
+import { AGENTS } from '../../domain/agent/agent';
+import { OnLimit, type Profile, PROFILE_DEFAULTS } from '../../domain/agent/profile';
+import type { Provider } from '../../domain/agent/provider';
 import { queries } from '../data/queries';
 import { FieldRow, MoreFields, NumberField, SelectField, TextArea, TextField } from '../forms/fields';
 import { AgentFields } from '../tasks/agent-fields';

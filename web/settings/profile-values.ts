@@ -4,7 +4,7 @@ import {
   PROFILE_DEFAULTS,
   type ProfileInput,
   type ProfileSettings,
-} from '../../domain/profile';
+} from '../../domain/agent/profile';
 import { numbersOf, type NumberTexts, orNull, type Texts, textsOf } from '../forms/values';
 import { readYaml, yamlOf } from './yaml-text';
 

@@ -1,8 +1,8 @@
 import type { ReactNode } from 'react';
 import { useWatch } from 'react-hook-form';
-import { FORGE_NAMES } from '../../domain/forge';
-import { recognisedForge } from '../../domain/forge-location';
-import { type Project, PROJECT_DEFAULTS } from '../../domain/project';
+import { FORGE_NAMES } from '../../domain/forge/forge';
+import { recognisedForge } from '../../domain/forge/location';
+import { type Project, PROJECT_DEFAULTS } from '../../domain/project/project';
 import { FieldRow, MoreFields, NumberField, SelectField, TextArea, TextField } from '../forms/fields';
 import { SaveDialog } from './edit-dialog';
 import { bodyOf, type ProjectValues, usesSsh, valuesOf } from './project-values';

@@ -1,8 +1,8 @@
 // A project as its form holds it.
-import type { ForgeKind, ForgeSettings } from '../../domain/forge';
-import { recognisedForge } from '../../domain/forge-location';
-import type { GitCredential, ProjectInput, ProjectSettings } from '../../domain/project';
-import { locateRepo } from '../../domain/repo-url';
+import type { ForgeKind, ForgeSettings } from '../../domain/forge/forge';
+import { recognisedForge } from '../../domain/forge/location';
+import type { GitCredential, ProjectInput, ProjectSettings } from '../../domain/project/project';
+import { locateRepo } from '../../domain/project/repo-url';
 import { orNull, type Texts } from '../forms/values';
 import { readYaml, yamlOf } from './yaml-text';
 

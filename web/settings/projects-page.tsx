@@ -1,10 +1,10 @@
 import { useQuery } from '@tanstack/react-query';
 import { FolderGit2 } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { formatUsd } from '../../domain/budget';
-import { FORGE_NAMES } from '../../domain/forge';
-import { locateForge } from '../../domain/forge-location';
-import type { Project } from '../../domain/project';
+import { formatUsd } from '../../domain/usage/budget';
+import { FORGE_NAMES } from '../../domain/forge/forge';
+import { locateForge } from '../../domain/forge/location';
+import type { Project } from '../../domain/project/project';
 import { queries } from '../data/queries';
 import { ArchiveButton } from '../ui/archive-button';
 import { Tag } from '../ui/tag';

@@ -1,6 +1,6 @@
 import { Lock, LockOpen } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { Secret } from '../../domain/secret';
+import type { Secret } from '../../domain/secret/secret';
 import { patch } from '../data/http';
 import { ConfirmButton } from '../ui/confirm-button';
 

@@ -1,8 +1,8 @@
 import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { useWatch } from 'react-hook-form';
-import { DEFAULT_SECRETS } from '../../domain/provider';
-import type { Secret } from '../../domain/secret';
+import { DEFAULT_SECRETS } from '../../domain/agent/provider';
+import type { Secret } from '../../domain/secret/secret';
 import { post } from '../data/http';
 import { queries } from '../data/queries';
 import { SelectField, TextArea, TextField } from '../forms/fields';

@@ -1,7 +1,7 @@
 import { useQuery } from '@tanstack/react-query';
 import { KeyRound } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { PURPOSE_NAMES } from '../../domain/secret';
+import { PURPOSE_NAMES } from '../../domain/secret/secret';
 import { queries } from '../data/queries';
 import { Ago } from '../ui/time';
 import { RemoveButton } from './remove-button';

@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import { NavLink, Outlet } from 'react-router';
-import type { Role } from '../../domain/common';
-import { mayAct } from '../../domain/people';
+import type { Role } from '../../domain/common/shapes';
+import { mayAct } from '../../domain/people/people';
 import { capitalize } from '../format';
 import { Account } from '../shell/account';
 import { PageHeader } from '../ui/page';

@@ -1,6 +1,6 @@
 // Nested settings are edited as YAML, the way a workflow file writes them.
-import { invalid } from '../../domain/refusal';
-import { messageOf } from '../../domain/text';
+import { invalid } from '../../domain/common/refusal';
+import { messageOf } from '../../domain/common/text';
 import { readYamlValue, writeYaml } from '../../domain/yaml/parse';
 
 export function yamlOf(map: object): string {

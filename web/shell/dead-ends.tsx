@@ -1,7 +1,7 @@
 import { Search, TriangleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useRouteError } from 'react-router';
-import { messageOf } from '../../domain/text';
+import { messageOf } from '../../domain/common/text';
 import { Button, LinkButton } from '../ui/button';
 import { PageTitle } from '../ui/page';
 import { Empty } from '../ui/states';

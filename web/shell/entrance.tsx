@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import type { FieldValues } from 'react-hook-form';
-import type { SignIn } from '../../domain/session';
+import type { SignIn } from '../../domain/people/session';
 import { request } from '../data/http';
 import { Form, FormError, SubmitButton } from '../forms/form';
 import { PageTitle } from '../ui/page';

@@ -1,7 +1,7 @@
 import { useQuery } from '@tanstack/react-query';
 import { type ReactNode, useState } from 'react';
 import { useLocation } from 'react-router';
-import type { SignIn } from '../../domain/session';
+import type { SignIn } from '../../domain/people/session';
 import { TextField } from '../forms/fields';
 import { PasswordField } from '../people/password-field';
 import { Button } from '../ui/button';

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { Virtuoso } from 'react-virtuoso';
-import type { Run } from '../../domain/run';
+import type { Run } from '../../domain/run/run';
 import { formatCost } from '../format';
 import { StatusIcon } from '../ui/status';
 import { Tag } from '../ui/tag';

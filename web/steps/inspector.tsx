@@ -1,6 +1,6 @@
 import { ArrowUpRight, X } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { RunTree } from '../../domain/tree';
+import type { RunTree } from '../../domain/run/tree';
 import { EventFeed } from '../events/event-feed';
 import { FollowUpButton } from '../run/follow-up-button';
 import { ReplayButton } from '../run/replay-button';

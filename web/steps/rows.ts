@@ -1,4 +1,4 @@
-import type { RunTree } from '../../domain/tree';
+import type { RunTree } from '../../domain/run/tree';
 
 export interface StepRow {
   step: RunTree;

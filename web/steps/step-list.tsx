@@ -1,7 +1,7 @@
 import clsx from 'clsx';
 import { type KeyboardEvent, type ReactNode, useMemo, useRef, useState } from 'react';
 import { Virtuoso, type VirtuosoHandle } from 'react-virtuoso';
-import type { RunTree } from '../../domain/tree';
+import type { RunTree } from '../../domain/run/tree';
 import { Chevron } from '../ui/chevron';
 import { StatusIcon } from '../ui/status';
 import { useToggles } from '../ui/use-toggles';

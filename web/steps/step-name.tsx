@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { Run } from '../../domain/run';
+import type { Run } from '../../domain/run/run';
 import { Tag } from '../ui/tag';
 
 /** An outcome, where it says more than the status does. */

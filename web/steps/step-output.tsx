@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { RunTree } from '../../domain/tree';
+import type { RunTree } from '../../domain/run/tree';
 import { DecideButton } from '../approvals/decide-button';
 import { RunDiff } from '../diff/run-diff';
 import { formatCost, formatDuration, formatMoment } from '../format';

@@ -1,7 +1,7 @@
 import { useQuery } from '@tanstack/react-query';
 import { lazy, type ReactNode, Suspense } from 'react';
-import type { Run } from '../../domain/run';
-import { flatten } from '../../domain/tree';
+import type { Run } from '../../domain/run/run';
+import { flatten } from '../../domain/run/tree';
 import { queries } from '../data/queries';
 import { Loaded, Loading } from '../ui/states';
 import { useUrlState } from '../ui/use-url-state';

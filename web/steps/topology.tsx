@@ -1,5 +1,5 @@
 import { type ReactNode, useMemo } from 'react';
-import type { RunTree } from '../../domain/tree';
+import type { RunTree } from '../../domain/run/tree';
 import { formatCost } from '../format';
 import { GraphCanvas } from '../graph/graph-canvas';
 import type { Graph } from '../graph/layout';

@@ -1,9 +1,9 @@
 import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { get, useFormContext, useWatch } from 'react-hook-form';
-import { AgentName, AGENTS, Reasoning } from '../../domain/agent';
-import type { Profile } from '../../domain/profile';
-import { isSignIn, Provider } from '../../domain/provider';
+import { AgentName, AGENTS, Reasoning } from '../../domain/agent/agent';
+import type { Profile } from '../../domain/agent/profile';
+import { isSignIn, Provider } from '../../domain/agent/provider';
 import { queries } from '../data/queries';
 import { capitalize } from '../format';
 import { FieldRow, SelectField, TextField } from '../forms/fields';

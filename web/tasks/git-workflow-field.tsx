@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { TaskDefinition } from '../../domain/task';
+import type { TaskDefinition } from '../../domain/task/task';
 import { SelectField } from '../forms/fields';
 
 type Delivery = Pick<TaskDefinition, 'gitWorkflow' | 'draft'>;

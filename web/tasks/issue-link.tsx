@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { IssueLink as Issue } from '../../domain/issue';
+import type { IssueLink as Issue } from '../../domain/forge/issue';
 import { ExternalLink } from '../ui/markdown';
 
 export function describeIssue({ url, number, title }: Issue): string {

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
-import type { Budget } from '../../domain/budget';
-import { DEFAULT_LIMITS, type Limits } from '../../domain/limits';
+import type { Budget } from '../../domain/usage/budget';
+import { DEFAULT_LIMITS, type Limits } from '../../domain/sandbox/limits';
 import { capitalize } from '../format';
 import { FieldRow, NumberField } from '../forms/fields';
 

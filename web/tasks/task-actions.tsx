@@ -1,8 +1,8 @@
 import { Play, RotateCcw } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { Run } from '../../domain/run';
-import { isFinal } from '../../domain/status';
-import type { Task } from '../../domain/task';
+import type { Run } from '../../domain/run/run';
+import { isFinal } from '../../domain/run/status';
+import type { Task } from '../../domain/task/task';
 import { post } from '../data/http';
 import { CancelButton } from '../run/cancel-button';
 import { useOpenRun } from '../run/use-open-run';

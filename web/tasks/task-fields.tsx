@@ -1,7 +1,7 @@
 import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { useWatch } from 'react-hook-form';
-import type { TaskDefinition } from '../../domain/task';
+import type { TaskDefinition } from '../../domain/task/task';
 import { queries } from '../data/queries';
 import { useProjects } from '../data/use-projects';
 import { MoreFields, SelectField, TextArea, TextField } from '../forms/fields';

@@ -1,6 +1,6 @@
 import { useInfiniteQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
-import type { Task } from '../../domain/task';
+import type { Task } from '../../domain/task/task';
 import { queries } from '../data/queries';
 import { FailureNotice } from '../run/failure-notice';
 import { RunColumns, RunRow } from '../runs/run-row';

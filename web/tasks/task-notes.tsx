@@ -1,6 +1,6 @@
 import { Pencil } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { Task } from '../../domain/task';
+import type { Task } from '../../domain/task/task';
 import { patch } from '../data/http';
 import { TextArea } from '../forms/fields';
 import { DialogForm } from '../forms/form';

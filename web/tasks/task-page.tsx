@@ -1,7 +1,7 @@
 import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { useParams } from 'react-router';
-import type { Task } from '../../domain/task';
+import type { Task } from '../../domain/task/task';
 import { queries } from '../data/queries';
 import { useProjects } from '../data/use-projects';
 import { formatBudget, shortId } from '../format';

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
-import type { Task } from '../../domain/task';
+import type { Task } from '../../domain/task/task';
 import { useProjects } from '../data/use-projects';
 import { Cells, ColumnHeads } from '../ui/columns';
 import { StatusIcon } from '../ui/status';

@@ -1,12 +1,12 @@
 // A task as its form holds it.
-import { shorten } from '../../domain/text';
+import { shorten } from '../../domain/common/text';
 import {
   MAX_TITLE_LENGTH,
   type Task,
   TASK_DEFAULTS,
   type TaskDefinition,
   type TaskInput,
-} from '../../domain/task';
+} from '../../domain/task/task';
 import { numbersOf, type NumberTexts, orNull, type Texts, textsOf } from '../forms/values';
 import { type GitChoice, gitChoiceOf, readGitChoice } from './git-workflow-field';
 import { type IssueValues, issueValues, readIssue } from './issue-field';

@@ -1,6 +1,6 @@
 import { useQuery } from '@tanstack/react-query';
-import { AGENTS } from '../../domain/agent';
-import type { Task } from '../../domain/task';
+import { AGENTS } from '../../domain/agent/agent';
+import type { Task } from '../../domain/task/task';
 import { queries } from '../data/queries';
 
 /** The names of a task's profile, and of the agent that it has itself or takes from that. */

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
-import type { Run } from '../../domain/run';
+import type { Run } from '../../domain/run/run';
 import { capitalize } from '../format';
 
 /** What started a run, and who. */

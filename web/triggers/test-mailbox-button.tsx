@@ -1,7 +1,7 @@
 import { useMutation } from '@tanstack/react-query';
 import { MailCheck } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { counted } from '../../domain/text';
+import { counted } from '../../domain/common/text';
 import type { MailboxTest } from '../../domain/trigger/email';
 import { post } from '../data/http';
 import { Button } from '../ui/button';

@@ -1,6 +1,6 @@
 import { Bot, Flag, ShieldCheck, UserRound, Workflow } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { Run } from '../../domain/run';
+import type { Run } from '../../domain/run/run';
 
 const ICONS = { agent: Bot, workflow: Workflow, gate: ShieldCheck, human: UserRound, end: Flag };
 

@@ -9,7 +9,7 @@ import {
   LoaderCircle,
 } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { RunStatus } from '../../domain/status';
+import type { RunStatus } from '../../domain/run/status';
 import { capitalize } from '../format';
 
 const LOOKS = {

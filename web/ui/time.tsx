@@ -1,6 +1,6 @@
 import { type ReactNode, useState } from 'react';
 import { useInterval } from 'usehooks-ts';
-import type { Run } from '../../domain/run';
+import type { Run } from '../../domain/run/run';
 import { formatAge, formatDuration, formatMoment, SECOND } from '../format';
 
 /** Null stops the clock. */

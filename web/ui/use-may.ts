@@ -1,7 +1,7 @@
 import { useQuery } from '@tanstack/react-query';
-import type { Role } from '../../domain/common';
-import { mayAct } from '../../domain/people';
-import type { Viewer } from '../../domain/session';
+import type { Role } from '../../domain/common/shapes';
+import { mayAct } from '../../domain/people/people';
+import type { Viewer } from '../../domain/people/session';
 import { queries } from '../data/queries';
 
 /** For a control that is hidden from those whom the API would refuse. Default: `member`. */

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { UsageGroup } from '../../domain/usage';
+import type { UsageGroup } from '../../domain/usage/usage';
 import { ALL_MEASURES, largestOf, lengthOf } from './measures';
 
 /** A table whose cells are bars, so that it reads the same with eyes and with a screen reader. */

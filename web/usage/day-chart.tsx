@@ -1,7 +1,7 @@
 import clsx from 'clsx';
 import { type KeyboardEvent, type ReactNode, useState } from 'react';
-import { counted } from '../../domain/text';
-import type { UsageGroup } from '../../domain/usage';
+import { counted } from '../../domain/common/text';
+import type { UsageGroup } from '../../domain/usage/usage';
 import { HOUR, MINUTE, SECOND } from '../format';
 import { largestOf, lengthOf, type Measure, MEASURES } from './measures';
 

@@ -1,5 +1,5 @@
-import { formatUsd } from '../../domain/budget';
-import { describeCost, describeRate, type Figures } from '../../domain/usage';
+import { formatUsd } from '../../domain/usage/budget';
+import { describeCost, describeRate, type Figures } from '../../domain/usage/usage';
 import { formatDuration } from '../format';
 
 export interface Measure {

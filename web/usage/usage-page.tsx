@@ -1,8 +1,8 @@
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { ChartColumn } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { counted } from '../../domain/text';
-import { DEFAULT_USAGE_DAYS, type UsageReport } from '../../domain/usage';
+import { counted } from '../../domain/common/text';
+import { DEFAULT_USAGE_DAYS, type UsageReport } from '../../domain/usage/usage';
 import { get } from '../data/http';
 import { read } from '../data/queries';
 import { useProjects } from '../data/use-projects';

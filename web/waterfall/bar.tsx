@@ -1,7 +1,7 @@
 import clsx from 'clsx';
 import type { ReactNode } from 'react';
-import type { RunStatus } from '../../domain/status';
-import type { RunTree } from '../../domain/tree';
+import type { RunStatus } from '../../domain/run/status';
+import type { RunTree } from '../../domain/run/tree';
 import { formatDuration } from '../format';
 import { lengthOf, type Span, spansOf, waitsOf } from './spans';
 import type { Timeline } from './timeline';

@@ -1,5 +1,5 @@
 // When a step was queued, waiting and running. Times are milliseconds since 1970.
-import { flatten, type RunTree } from '../../domain/tree';
+import { flatten, type RunTree } from '../../domain/run/tree';
 
 export interface Span {
   from: number;

@@ -1,7 +1,7 @@
 import { FoldHorizontal } from 'lucide-react';
 import { type ReactNode, type RefObject, useRef } from 'react';
 import { useEventListener } from 'usehooks-ts';
-import { flatten, type RunTree } from '../../domain/tree';
+import { flatten, type RunTree } from '../../domain/run/tree';
 import { StepList, type StepSelection } from '../steps/step-list';
 import { Button } from '../ui/button';
 import { useNow } from '../ui/time';

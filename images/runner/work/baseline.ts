@@ -14,7 +14,7 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { join } from 'node:path';
-import type { Job } from '../../../domain/sandbox';
+import type { Job } from '../../../domain/sandbox/sandbox';
 import { CHECKED_OUT, CHECKOUT } from '../../layout';
 import { fieldsOf, gitIn, onDisk } from '../git';
 

@@ -3,7 +3,7 @@
 import { randomUUID } from 'node:crypto';
 import { cpSync, existsSync, mkdtempSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Job } from '../../../domain/sandbox';
+import type { Job } from '../../../domain/sandbox/sandbox';
 import { CHECKOUT, OUT, SETUP_PRODUCTS } from '../../layout';
 import { startFrom } from '../checkout';
 import { type Git, gitIn } from '../git';

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { wordingOf } from '../../../domain/issue';
-import { validate } from '../../../domain/refusal';
+import { wordingOf } from '../../../domain/forge/issue';
+import { validate } from '../../../domain/common/refusal';
 import type { GitEvent, GitReport, Ignored, PullRequestChange } from '../../../domain/trigger/git-event';
 import { Text } from '../hub-shapes';
 import { ignored, readPush, Sha } from './payload';

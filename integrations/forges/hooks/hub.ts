@@ -1,7 +1,7 @@
 // The webhooks of GitHub and Gitea, which differ in little but names.
 import { z } from 'zod';
-import { wordingOf } from '../../../domain/issue';
-import { validate } from '../../../domain/refusal';
+import { wordingOf } from '../../../domain/forge/issue';
+import { validate } from '../../../domain/common/refusal';
 import type { GitEvent, GitReport, Ignored, PullRequestChange } from '../../../domain/trigger/git-event';
 import { GITEA_DRAFT } from '../gitea';
 import { Login, Text } from '../hub-shapes';

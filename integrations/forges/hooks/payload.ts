@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { validate } from '../../../domain/refusal';
+import { validate } from '../../../domain/common/refusal';
 import type { Ignored, Push } from '../../../domain/trigger/git-event';
 
 /** Reaches git as an argument. A repository may name its objects by SHA-1 or SHA-256. */

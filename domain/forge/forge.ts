@@ -1,0 +1,159 @@
+// What GitHub, GitLab and Gitea have in common, in one vocabulary.
+import { z } from 'zod';
+import { WebUrl } from '../common/shapes';
+import { isLoopback } from '../project/repo-url';
+import { SecretName } from '../secret/secret';
+
+export const ForgeKind = z.enum(['github', 'gitlab', 'gitea']);
+export type ForgeKind = z.infer<typeof ForgeKind>;
+
+export const FORGE_NAMES: Record<ForgeKind, string> = { github: 'GitHub', gitlab: 'GitLab', gitea: 'Gitea' };
+
+export function isSafeForToken(url: URL): boolean {
+  return url.protocol === 'https:' || (url.protocol === 'http:' && isLoopback(url.hostname));
+}
+
+export const ForgeSettings = z
+  .strictObject({
+    kind: ForgeKind.describe('Forgejo is gitea'),
+    apiUrl: WebUrl.refine(
+      (url) => !/[?#]|\/\/[^/]*@/.test(url),
+      'must have no credentials, query or fragment',
+    )
+      .refine(
+        (url) => !URL.canParse(url) || isSafeForToken(new URL(url)),
+        'must be https://…, so that the token never travels unencrypted',
+      )
+      .optional()
+      .describe("Default: the kind's usual address on the host of repoUrl"),
+    secret: SecretName.optional().describe("Holds the API token. Default: the project's token credential"),
+  })
+  .meta({ id: 'ForgeSettings' });
+export type ForgeSettings = z.infer<typeof ForgeSettings>;
+
+/** Opens an HTML comment in all that Runtree writes on a forge, where it may share a person's account. */
+export const OWN_MARKER = '<!-- runtree';
+
+/** Runtree writes its marker first. Further down, a person has quoted it. */
+export function isOwnText(text: string): boolean {
+  return text.trimStart().startsWith(OWN_MARKER);
+}
+
+/** Stands for every account that was deleted. */
+export const GHOST = 'ghost';
+
+export interface PullRequest {
+  number: number;
+  url: string;
+  /** Without the prefix by which some forges mark a draft. */
+  title: string;
+  body: string;
+  state: 'open' | 'merged' | 'closed';
+  draft: boolean;
+  author: string;
+  branch: string;
+  base: string;
+  /** The head of its branch. A forge may take some seconds to notice a push. */
+  commit: string;
+  /** Its branch is in another repository. */
+  fromFork: boolean;
+  labels: string[];
+}
+
+export type PullRequestText = Pick<PullRequest, 'title' | 'body'>;
+export type NewPullRequest = PullRequestText & Pick<PullRequest, 'branch' | 'base' | 'draft'>;
+
+/** GitLab numbers issues and pull requests apart. */
+export interface Thread {
+  kind: 'issue' | 'pull_request';
+  number: number;
+}
+
+export interface Comment {
+  id: number;
+  author: string;
+  body: string;
+  /** When it was written, or last edited. */
+  changedAt: string;
+}
+
+/** A review that asks for changes. */
+export interface Review {
+  id: number;
+  body: string;
+  comments: { path: string; line: number | null; body: string }[];
+}
+
+export interface Labelling {
+  /** Differs each time that the label is added. */
+  id: string;
+  label: string;
+  by: string;
+  /** Where the forge's timeline says so. */
+  at?: string;
+}
+
+export const IssueSummary = z
+  .object({ number: z.int(), title: z.string(), url: z.string(), labels: z.array(z.string()) })
+  .meta({ id: 'IssueSummary' });
+export type IssueSummary = z.infer<typeof IssueSummary>;
+
+export interface Issue extends IssueSummary {
+  body: string;
+  author: string;
+  state: 'open' | 'closed';
+  /** Oldest first. */
+  comments: Comment[];
+}
+
+export interface Check {
+  name: string;
+  /** One that was skipped, or is allowed to fail, has succeeded. */
+  state: 'pending' | 'succeeded' | 'failed' | 'cancelled';
+  url: string | null;
+  description: string;
+  /** The end of a failed check's log, where the forge keeps one. */
+  log?: string;
+}
+
+/** What the forge wants to see pass before it lets a commit into a branch. */
+export interface RequiredCheck {
+  name: string;
+  /** It is one check, and not a pattern or a rule that several may fall under. */
+  isNamed: boolean;
+  isMet: boolean;
+}
+
+export interface CommitChecks {
+  state: Check['state'] | 'none';
+  checks: Check[];
+}
+
+/** As on the forges' own pages, one failure decides without waiting for the rest. */
+export function combineChecks(checks: Check[]): CommitChecks {
+  const worstFirst = ['failed', 'pending', 'cancelled', 'succeeded'] as const;
+  return {
+    state: worstFirst.find((state) => checks.some((check) => check.state === state)) ?? 'none',
+    checks,
+  };
+}
+
+const PASSING_FAULTS = ['unavailable', 'rate_limit'] as const;
+export type ForgeFault = 'auth' | 'permission' | 'not_found' | 'invalid' | (typeof PASSING_FAULTS)[number];
+
+/** Its message names the cause and the fix, and never holds the token. */
+export class ForgeError extends Error {
+  constructor(
+    readonly fault: ForgeFault,
+    message: string,
+    /** Where the forge has said when to come back. */
+    readonly retryAfterSeconds?: number,
+  ) {
+    super(message);
+  }
+
+  /** The same call may succeed later. Any other fault lasts until somebody changes something. */
+  get passing(): boolean {
+    return PASSING_FAULTS.some((fault) => fault === this.fault);
+  }
+}

@@ -1,0 +1,76 @@
+import type { ForgeKind, ForgeSettings } from './forge';
+import type { ProjectSettings } from '../project/project';
+import { locateRepo, type RepoLocation } from '../project/repo-url';
+
+export interface ForgeLocation {
+  kind: ForgeKind;
+  /** Without a final slash. */
+  apiUrl: string;
+  /** Such as `acme/shop`, or on GitLab `acme/web/shop`. */
+  repository: string;
+  secret: string;
+}
+
+export type ForgeProject = Pick<ProjectSettings, 'repoUrl' | 'credential' | 'forge'>;
+
+const API_PATHS: Record<ForgeKind, string> = { github: '/api/v3', gitlab: '/api/v4', gitea: '/api/v1' };
+
+function wellKnown(hostname: string): Required<Omit<ForgeSettings, 'secret'>> | undefined {
+  const host = hostname.toLowerCase().replace(/^(www|ssh|altssh)\./, '');
+  if (host === 'github.com' || host.endsWith('.ghe.com')) {
+    return { kind: 'github', apiUrl: `https://api.${host}` };
+  }
+  if (host === 'gitlab.com') return { kind: 'gitlab', apiUrl: `https://${host}${API_PATHS.gitlab}` };
+  if (host === 'codeberg.org' || host === 'gitea.com') {
+    return { kind: 'gitea', apiUrl: `https://${host}${API_PATHS.gitea}` };
+  }
+  return undefined;
+}
+
+export function recognisedForge(repoUrl: string): ForgeKind | undefined {
+  return wellKnown(locateRepo(repoUrl)?.hostname ?? '')?.kind;
+}
+
+/** Where a project's forge answers. There is none without a token, since Runtree could do nothing there. */
+export function locateForge({ repoUrl, credential, forge }: ForgeProject): ForgeLocation | undefined {
+  const repo = locateRepo(repoUrl);
+  if (!repo || repo.transport === 'file') return undefined;
+  const known = wellKnown(repo.hostname);
+  const kind = forge?.kind ?? known?.kind;
+  const secret = forge?.secret ?? (credential?.kind === 'token' ? credential.secret : undefined);
+  const steps = stepsOf(repo.path);
+  if (!kind || !secret || steps.length < 2) return undefined;
+
+  // A server may live under a path of its host. Only on GitLab can that not be told from a group.
+  const given = forge?.apiUrl ?? (kind === known?.kind ? known.apiUrl : undefined);
+  const rootLength = kind === 'gitlab' ? gitlabRootLength(repo, steps, given) : steps.length - 2;
+  const origin = repo.transport === 'ssh' ? `https://${repo.hostname}` : repo.origin;
+  const root = given ?? [origin, ...(repo.transport === 'ssh' ? [] : steps.slice(0, rootLength))].join('/');
+  return { kind, secret, apiUrl: withApiPath(kind, root), repository: steps.slice(rootLength).join('/') };
+}
+
+/** As a forge would name the project's repository, also where Runtree knows of none. */
+export function repositoryOf(project: ForgeProject): string {
+  return locateForge(project)?.repository ?? stepsOf(locateRepo(project.repoUrl)?.path ?? '').join('/');
+}
+
+/** People give a server's address as readily as its API's. */
+function withApiPath(kind: ForgeKind, address: string): string {
+  const url = address.replace(/\/+$/, '');
+  const isApi = url.endsWith(API_PATHS[kind]) || (kind === 'github' && /^https:\/\/api\.[^/]+$/.test(url));
+  const known = wellKnown(new URL(url).hostname);
+  return isApi ? url : known?.kind === kind ? known.apiUrl : url + API_PATHS[kind];
+}
+
+function gitlabRootLength(repo: RepoLocation, steps: string[], apiUrl?: string): number {
+  if (!apiUrl || repo.transport === 'ssh') return 0;
+  const root = stepsOf(new URL(apiUrl).pathname.replace(/\/api\/v4\/*$/, ''));
+  return root.every((step, index) => step === steps[index]) ? root.length : 0;
+}
+
+function stepsOf(path: string): string[] {
+  return path
+    .replace(/\.git\/*$/, '')
+    .split('/')
+    .filter(Boolean);
+}

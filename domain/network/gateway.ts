@@ -1,0 +1,90 @@
+// What the worker and the gateway tell each other.
+import type { Allowance } from '../usage/allowance';
+import type { Budget, Price, Usage } from '../usage/budget';
+import type { FailureCode } from '../run/failure';
+import type { HostPolicy } from './hosts';
+import { parseJson } from '../common/json';
+import type { MeteredProvider } from '../agent/provider';
+import type { ProxySettings } from './proxy';
+
+/** What a run's token is good for. */
+export interface Grant extends HostPolicy {
+  tokenHash: string;
+  model?: ModelGrant;
+  projectId: string;
+  setupCache?: SetupCacheGrant;
+  network?: Network;
+}
+
+/** How the gateway reaches other machines. */
+export interface Network {
+  proxies?: ProxySettings;
+  /** The name of the user's machine, where the gateway does not share its loopback. */
+  machineHost?: string;
+}
+
+export interface SetupCacheGrant {
+  /** The keys that the run may restore. It may write the first, until its setup is over. */
+  keys: [string, ...string[]];
+  /** In hex. The results are encrypted with it. A grant from release 0.1 has none, and gets no use of the cache. */
+  cipherKey?: string;
+  /** For the whole cache. */
+  maxBytes: number;
+}
+
+export interface ModelGrant {
+  provider: MeteredProvider;
+  apiRoot: string;
+  secret: string;
+  key: string;
+  retrySeconds: number;
+  prices: Record<string, Price>;
+  budget: Budget;
+  /** The first. Later ones come in a file of their own. */
+  allowance: Allowance | null;
+}
+
+export interface MeteredCall {
+  model: string;
+  usage: Usage;
+  costUsd: number | null;
+  /** The provider gave no count, as when a reply is cut off. */
+  estimated: boolean;
+}
+
+/** The gateway's decision that a run cannot go on. */
+export interface Halt {
+  code: FailureCode;
+  cause: string;
+  nextStep?: string;
+  /** When the provider said that its limit ends. */
+  retryAt?: string;
+}
+
+export type JournalNote =
+  | ({ kind: 'call'; id?: string } & MeteredCall)
+  | { kind: 'retry'; status: number | null; text: string }
+  /** `rule` would allow the host, if it was a host that was refused. */
+  | { kind: 'refused'; rule?: string; text: string }
+  | ({ kind: 'halt' } & Halt);
+
+export type JournalEntry = JournalNote & { at: string };
+
+/** Each entry begins with a newline, so one that a crash cut short spoils no other. */
+export function parseJournal(text: string): JournalEntry[] {
+  return text.split('\n').flatMap((line) => (parseJson(line) as JournalEntry | undefined) ?? []);
+}
+
+/** What the runner asks the gateway, again and again. */
+export interface Standing {
+  halted: boolean;
+  modelCalled: boolean;
+}
+
+/** What a worker asks of its clerk, as one line: to write a file or, without content, to read it. */
+export interface Errand {
+  path: string;
+  /** In place of those: to list a folder, a name on each line, or to remove a file. */
+  action?: 'list' | 'remove';
+  content?: string;
+}

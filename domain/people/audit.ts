@@ -1,0 +1,71 @@
+import { z } from 'zod';
+import { Id, Timestamp } from '../common/shapes';
+import { isRecord } from '../common/json';
+import { PageQuery } from '../common/page';
+import { line, shorten, storable } from '../common/text';
+
+export const AuditEntry = z
+  .object({
+    id: Id,
+    at: Timestamp,
+    actor: z.string(),
+    channel: z.string(),
+    tokenName: z.string().nullable(),
+    action: z.string(),
+    request: z.string().nullable().describe('Its method and path, where it came through the API'),
+    subjectId: Id.nullable(),
+    subjectName: z.string().nullable(),
+    details: z
+      .record(z.string(), z.string().nullable())
+      .describe('The fields that were sent. A value is kept only where it can be no secret'),
+    isConfirmed: z.boolean().describe('False while it is under way, or if Runtree failed halfway through'),
+  })
+  .meta({ id: 'AuditEntry' });
+export type AuditEntry = z.infer<typeof AuditEntry>;
+
+export const AuditQuery = PageQuery.extend({
+  actor: line(100).optional(),
+  subjectId: Id.optional(),
+  search: line(200).optional().describe("Text in the action or the subject's name, in any case"),
+});
+export type AuditQuery = z.infer<typeof AuditQuery>;
+
+/** What somebody did. */
+export interface Deed {
+  action: string;
+  request?: string;
+  /** Anything with an `id`, and a `title` or `name`. */
+  subject?: unknown;
+  details?: AuditEntry['details'];
+}
+
+const MAX_FIELDS = 50;
+const MAX_TEXT_LENGTH = 200;
+const PUBLIC_FIELDS = ['choice', 'role', 'email', 'expiresInDays', 'allowInSandbox', 'passFixtures'];
+
+export function subjectOf(thing: unknown): { subjectId?: string; subjectName?: string } {
+  if (!isRecord(thing)) return {};
+  return { subjectId: Id.safeParse(thing.id).data, subjectName: textOf(thing.title ?? thing.name) };
+}
+
+/** A body's fields, with the values of the few that are known to be harmless. */
+export function detailsOf(body: unknown): AuditEntry['details'] {
+  const fields = Object.entries(isRecord(body) ? body : {}).slice(0, MAX_FIELDS);
+  return Object.fromEntries(
+    fields.map(([name, value]) => [
+      textOf(name),
+      PUBLIC_FIELDS.includes(name) ? (textOf(value) ?? null) : null,
+    ]),
+  ) as AuditEntry['details'];
+}
+
+export function describeDetails({ details }: AuditEntry): string {
+  return Object.entries(details)
+    .map(([field, value]) => (value === null ? field : `${field}: ${value}`))
+    .join(', ');
+}
+
+function textOf(value: unknown): string | undefined {
+  const isPlain = typeof value === 'string' || typeof value === 'number' || typeof value === 'boolean';
+  return isPlain ? storable(shorten(String(value), MAX_TEXT_LENGTH)) : undefined;
+}

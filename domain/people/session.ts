@@ -1,0 +1,79 @@
+import { z } from 'zod';
+import { type Actor, Id, Role } from '../common/shapes';
+import { Email, NewPassword, Password } from './people';
+import { Refusal } from '../common/refusal';
+
+export const SignIn = z.union(
+  [
+    z.strictObject({ email: Email, password: Password }),
+    z.strictObject({ token: z.string().trim() }),
+    z.strictObject({ ticket: z.string() }),
+    z.strictObject({ invitation: z.string(), password: NewPassword }),
+    z.strictObject({ reset: z.string(), password: NewPassword }),
+  ],
+  'must hold an e-mail address and a password, a token, or the ticket of a link',
+);
+export type SignIn = z.infer<typeof SignIn>;
+
+export interface NewSession {
+  token: string;
+  expiresAt: string;
+}
+
+const LINK_PATHS = { sign_in: '/sign-in', invitation: '/sign-in/invitation', reset: '/sign-in/reset' };
+export type LinkPurpose = keyof typeof LINK_PATHS;
+
+/** In the fragment, the ticket reaches no proxy's log. */
+export function linkTo(url: string, purpose: LinkPurpose, ticket: string): string {
+  return `${url}${LINK_PATHS[purpose]}#${ticket}`;
+}
+
+export function readLink(text: string): { url: string; purpose: LinkPurpose; ticket: string } | undefined {
+  const [, url, path, ticket = ''] = /^(https?:\/\/.+?)(\/sign-in[\w/]*)#(\S*)$/.exec(text.trim()) ?? [];
+  const purpose = (Object.keys(LINK_PATHS) as LinkPurpose[]).find((each) => LINK_PATHS[each] === path);
+  return url && purpose ? { url, purpose, ticket } : undefined;
+}
+
+/** A user who has shown a token or a session. */
+export interface Caller extends Actor {
+  userId: string;
+  sessionId: string | null;
+  tokenName: string | null;
+  /** Whether what they showed stands for the whole account, as a password does and an API token does not. */
+  ownsAccount: boolean;
+}
+
+/** Or a token could outlive its expiry, outgrow its role and leave its workspace. */
+export function requireAccount({ ownsAccount }: Caller): void {
+  if (!ownsAccount) {
+    throw new Refusal(
+      'forbidden',
+      'An API token cannot do this. Sign in with your password, in the browser or with `runtree login`.',
+    );
+  }
+}
+
+export function requireInstallAdmin(caller: Caller): void {
+  requireAccount(caller);
+  if (!caller.isInstallAdmin) throw new Refusal('forbidden', "Only the install's admin may do this.");
+}
+
+export class TooManyAttempts extends Refusal {
+  constructor(readonly retryAfterSeconds: number) {
+    super('too_many', `Too many wrong passwords. Try again in ${Math.ceil(retryAfterSeconds / 60)} min.`);
+  }
+}
+
+export const Viewer = z
+  .object({
+    id: Id,
+    name: z.string(),
+    email: z.string().nullable().describe('Null until the account has a password'),
+    role: Role,
+    workspace: z.object({ id: Id, name: z.string() }),
+    isInstallAdmin: z.boolean(),
+    ownsAccount: z.boolean().describe('False for an API token, which cannot make tokens or set a password'),
+    temporalWebUrl: z.string().nullable().describe("The page of this install's namespace in Temporal Web"),
+  })
+  .meta({ id: 'Viewer' });
+export type Viewer = z.infer<typeof Viewer>;

@@ -1,0 +1,129 @@
+import { z } from 'zod';
+import { Usd } from '../usage/budget';
+import { Id, Timestamp } from '../common/shapes';
+import { ImageName, Script, Services } from '../sandbox/environment';
+import { ForgeSettings, isSafeForToken } from '../forge/forge';
+import { locateForge } from '../forge/location';
+import { HostRule } from '../network/hosts';
+import { ArchivedFilter, PageQuery } from '../common/page';
+import { invalid } from '../common/refusal';
+import { isLoopback, locateRepo, withoutCredentials } from './repo-url';
+import { SecretName } from '../secret/secret';
+import { document, KB, line } from '../common/text';
+
+export const RefName = line(250).regex(
+  /^(?![-/.])(?!.*(\.\.|@\{|\/[/.]))[^ ~^:?*[\\]*(?<![/.])$/,
+  'must be a valid git branch or tag name',
+);
+
+const RepoUrl = line(2000)
+  .refine((url) => withoutCredentials(url) === url, {
+    error: 'must not hold a user name or password; store the token as a secret and name it in credential',
+    abort: true,
+  })
+  .refine(
+    (url) => locateRepo(url) !== undefined,
+    'must be https://…, http://…, ssh://…, user@host:path or an absolute path',
+  );
+
+export const GitCredential = z
+  .discriminatedUnion('kind', [
+    z.strictObject({ kind: z.literal('token'), secret: SecretName, username: line(200).optional() }),
+    z.strictObject({
+      kind: z.literal('ssh'),
+      secret: SecretName.describe('The secret that holds the private key'),
+      knownHosts: document(64 * KB)
+        .overwrite((text) => text.replaceAll('\r\n', '\n').trim())
+        .min(1, "must hold the server's host key, as ssh-keyscan prints it"),
+    }),
+  ])
+  .meta({ id: 'GitCredential' });
+export type GitCredential = z.infer<typeof GitCredential>;
+
+export const ProjectSettings = z.strictObject({
+  name: line(100),
+  repoUrl: RepoUrl,
+  baseBranch: RefName.nullable().describe("Default: the remote's HEAD"),
+  credential: GitCredential.nullable(),
+  forge: ForgeSettings.nullable().describe(
+    'Where its pull requests and issues are. Default: by the host, for github.com, gitlab.com, codeberg.org and gitea.com',
+  ),
+  image: ImageName.nullable().describe(
+    'node, full or an image of your own. Default: by what is in the repository',
+  ),
+  setup: Script.nullable().describe(
+    'A bash script that runs before the work. Default: by the lockfile. Empty: none',
+  ),
+  services: Services,
+  allowedHosts: z
+    .array(HostRule)
+    .max(200)
+    .describe("What a sandbox may reach, beside its stack's package registries"),
+  monthlyBudgetUsd: Usd.nullable().describe('For each calendar month, in UTC'),
+});
+export type ProjectSettings = z.infer<typeof ProjectSettings>;
+
+export const PROJECT_DEFAULTS: Omit<ProjectSettings, 'name' | 'repoUrl'> = {
+  baseBranch: null,
+  credential: null,
+  forge: null,
+  image: null,
+  setup: null,
+  services: {},
+  allowedHosts: [],
+  monthlyBudgetUsd: null,
+};
+
+export const ProjectChanges = ProjectSettings.partial()
+  .extend({ verify: z.boolean().optional().describe('false saves without contacting the repository') })
+  .meta({ id: 'ProjectChanges' });
+export type ProjectChanges = z.infer<typeof ProjectChanges>;
+
+export const ProjectInput = ProjectChanges.required({ name: true, repoUrl: true }).meta({
+  id: 'ProjectInput',
+});
+export type ProjectInput = z.infer<typeof ProjectInput>;
+
+export const Project = z
+  .object({
+    id: Id,
+    ...ProjectSettings.shape,
+    spentThisMonthUsd: z.number().describe('On calls that have a price'),
+    archivedAt: Timestamp.nullable(),
+    createdAt: Timestamp,
+  })
+  .meta({ id: 'Project' });
+export type Project = z.infer<typeof Project>;
+
+export const ProjectQuery = PageQuery.extend({ name: line(100).optional(), archived: ArchivedFilter });
+export type ProjectQuery = z.infer<typeof ProjectQuery>;
+
+export function checkCredentialFits({ repoUrl, credential }: ProjectSettings): void {
+  const { transport, hostname = '' } = locateRepo(repoUrl) ?? {};
+  if (credential?.kind === 'ssh' && transport !== 'ssh') {
+    throw invalid('credential', 'an SSH key needs an ssh://… or user@host:path repoUrl');
+  }
+  if (
+    credential?.kind === 'token' &&
+    transport !== 'https' &&
+    !(transport === 'http' && isLoopback(hostname))
+  ) {
+    throw invalid('credential', 'a token needs an https://… repoUrl, so that it never travels unencrypted');
+  }
+}
+
+export function checkForgeFits(settings: ProjectSettings): void {
+  const { forge, credential } = settings;
+  if (!forge) return;
+  if (!forge.secret && credential?.kind !== 'token') {
+    throw invalid(
+      'forge.secret',
+      "must name the secret that holds an API token, unless the project's credential is one",
+    );
+  }
+  const location = locateForge(settings);
+  if (!location) throw invalid('forge', 'needs a repoUrl on a server, which ends in owner/name');
+  if (!isSafeForToken(new URL(location.apiUrl))) {
+    throw invalid('forge.apiUrl', 'must be https://…, so that the token never travels unencrypted');
+  }
+}

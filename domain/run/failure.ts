@@ -1,0 +1,181 @@
+import { z } from 'zod';
+import { shorten, storable } from '../common/text';
+
+/** Faults of the work itself, which another try by the agent might mend. */
+const WORK_FAULTS = [
+  'command_failed',
+  'agent_error',
+  'no_result',
+  'context_too_long',
+  'timeout',
+  'idle_timeout',
+  'out_of_memory',
+  'output_limit',
+  'work_too_large',
+  'work_unreadable',
+  'output_invalid',
+  'output_too_large',
+  'protected_path',
+  'condition_false',
+  'merge_conflict',
+  'rejected',
+  'branches_failed',
+  'visits_exhausted',
+  'ended_as_failed',
+  'unchecked_commit',
+  'checks_failed',
+  'secret_in_work',
+  'token_in_work',
+] as const;
+
+/** Faults of set-up or infrastructure, which no agent should be paid to fix. */
+const SYSTEM_FAULTS = [
+  'repo_unreachable',
+  'repo_auth',
+  'repo_empty',
+  'branch_missing',
+  'checkout_failed',
+  'publish_failed',
+  'ci_unapproved',
+  'not_published',
+  'forge_error',
+  'setup_failed',
+  'service_failed',
+  'secret_missing',
+  'secret_unreadable',
+  'secret_not_allowed',
+  'auth',
+  'rate_limit',
+  'quota',
+  'provider_down',
+  'tools_refused',
+  'image_missing',
+  'image_unusable',
+  'docker_unavailable',
+  'engine_lost',
+  'disk_full',
+  'gateway_unavailable',
+  'container_lost',
+  'interrupted',
+  'terminated',
+  'expression_error',
+  'budget_exceeded',
+  'model_unpriced',
+  'internal_error',
+] as const;
+
+export const FailureCode = z.enum([...WORK_FAULTS, ...SYSTEM_FAULTS]);
+export type FailureCode = z.infer<typeof FailureCode>;
+
+export const Failure = z.object({ code: FailureCode, message: z.string() }).meta({ id: 'Failure' });
+export type Failure = z.infer<typeof Failure>;
+
+const NEXT_STEP: Record<FailureCode, string> = {
+  command_failed: 'Read the end of its log, correct the script, and restart the task.',
+  agent_error: 'Read the end of its log, then restart the task.',
+  no_result: 'Read the end of its log, then restart the task.',
+  context_too_long: 'Shorten the prompt, split the task, or choose a model with a larger context.',
+  timeout: "Raise the task's limits.timeoutSeconds, or split the task.",
+  idle_timeout: "If it was busy and not stuck, raise the task's limits.idleSeconds.",
+  out_of_memory: "Raise the task's limits.memoryMb.",
+  output_limit: "Make it print less, or raise the task's limits.outputMb.",
+  work_too_large: "Add generated files to .gitignore, or raise the task's limits.bundleMb.",
+  work_unreadable: 'Check its log for what it did to the checkout, then restart the task.',
+  output_invalid: 'Say more plainly what to answer, or loosen the `output` schema.',
+  output_too_large: 'Keep large data in files of the repository, and return their paths.',
+  protected_path:
+    'Undo those changes, and put any new test in a new file. Or take the paths out of `protect`.',
+  condition_false: 'Route `failed` to handle this.',
+  merge_conflict: 'Give the node an `onConflict` agent, or give the branches separate files.',
+  rejected: 'Route that choice to handle it.',
+  branches_failed: "Look at the branches in the run's tree.",
+  visits_exhausted: 'Raise its `maxVisits`, or route `exhausted`.',
+  ended_as_failed: "The run's tree shows how it came to this end.",
+  unchecked_commit: 'Check again after the last change, or name the nodes that must pass in `requires`.',
+  checks_failed: 'Route `failed` to an agent, which is told what they said.',
+  secret_in_work: 'Nothing was pushed. Replace the secret, and run the work again without it.',
+  token_in_work:
+    'If any is real, revoke it and run the work again without it. If all are fixtures, `runtree publish --pass-fixtures` pushes the work.',
+  ci_unapproved:
+    "They would run with the CI's secrets. Read the diff, then `runtree publish` pushes the work as it is.",
+  publish_failed: 'The work is kept. Mend the cause, then `runtree publish` tries again without the agent.',
+  not_published: 'Put an end with a `gitWorkflow` in a workflow node before this gate.',
+  forge_error: "Check the project's forge and its token, then replay the run.",
+  expression_error: 'Correct the workflow, or replay it with other inputs.',
+  budget_exceeded: 'Its work so far is kept. Follow it up, or raise the budget and restart the task.',
+  model_unpriced: "Add the model to the profile's `prices`, or cap the run with `budget.tokens`.",
+  setup_failed: "Read its output in the log. Correct the project's setup, or allow the hosts that it needs.",
+  service_failed:
+    'Correct the service. It runs as user 1000, and can write only to /tmp, /run, its volumes and `writable`.',
+  repo_unreachable: "Check the project's repoUrl, and that the worker's machine can reach it.",
+  repo_auth: "Check the project's credential, and that it may read this repository.",
+  repo_empty: 'Push a first commit to it.',
+  branch_missing:
+    "Push it, or correct the project's baseBranch or the task's ref. A commit needs its full id.",
+  checkout_failed: "Check the repository and the engine's free disk space, then restart the task.",
+  secret_missing: 'Store it with `runtree secret set`.',
+  secret_not_allowed: 'Use another secret, or have an admin run `runtree secret allow`.',
+  secret_unreadable: 'Restore the secrets key, or store the secret again with `runtree secret set`.',
+  auth: 'Store a valid key with `runtree secret set`, then follow the run up or restart the task.',
+  rate_limit: "Follow it up later, or let its profile's `onLimit` wait or fall back.",
+  quota:
+    "Add credit to the key's account and follow it up, or let its profile's `onLimit` wait or fall back.",
+  provider_down:
+    "Check the provider's status and the key's base URL, then follow the run up or restart the task.",
+  tools_refused:
+    'Loosen that setting in the repository, or ask for something that it allows. Then restart the task.',
+  image_missing: "Pull or build it on the worker's engine; `runtree up` builds the default image.",
+  image_unusable:
+    "An image needs Node.js 20 or later, git, bash and the agent's CLI. Correct the project's image.",
+  docker_unavailable:
+    'Start Docker or correct DOCKER_HOST, then restart the task. Work so far is saved once Docker is back.',
+  engine_lost:
+    'Restart the task, and it goes to another engine. If this one returns, the work so far is saved.',
+  disk_full: 'Free some space, then restart the task. Work so far is saved once there is room.',
+  gateway_unavailable: 'Run `runtree doctor`, then restart the task.',
+  container_lost: 'Restart the task, and leave containers labelled runtree.run for Runtree to remove.',
+  interrupted: 'Restart the task.',
+  terminated: 'Restart the task. To stop a run, cancel it in Runtree.',
+  internal_error: "Look for this run's id in the worker's log, then restart the task.",
+};
+
+const MAX_CAUSE_LENGTH = 1000;
+
+/** A failure's message is its cause, then what to do next. */
+export function failure(code: FailureCode, cause: string, nextStep = NEXT_STEP[code]): Failure {
+  const sentence = shorten(storable(cause).trim(), MAX_CAUSE_LENGTH).replace(/(?<![.!?…])$/, '.');
+  return { code, message: `${sentence} ${nextStep}` };
+}
+
+export function isWorkFault(code: FailureCode): boolean {
+  return WORK_FAULTS.some((fault) => fault === code);
+}
+
+/** The provider may well answer later, or another one now. */
+export function isProviderLimit(code: FailureCode | undefined): code is FailureCode {
+  return code === 'rate_limit' || code === 'quota' || code === 'provider_down';
+}
+
+export function isBudgetStop(code: FailureCode | undefined): boolean {
+  return code === 'budget_exceeded' || code === 'model_unpriced';
+}
+
+/** The agent lost its model in the middle of work that can be continued. */
+export function isInterruption(code: FailureCode): boolean {
+  return code === 'auth' || isBudgetStop(code) || isProviderLimit(code);
+}
+
+/** Ends a run. Unlike any other error, it is not retried. */
+export class RunFault extends Error {
+  readonly failure: Failure;
+
+  constructor(
+    code: FailureCode,
+    readonly reason: string,
+    readonly nextStep?: string,
+  ) {
+    const described = failure(code, reason, nextStep);
+    super(described.message);
+    this.failure = described;
+  }
+}

@@ -1,0 +1,235 @@
+import { z } from 'zod';
+import { AgentSettings } from '../agent/agent';
+import { Budget, Usage } from '../usage/budget';
+import { CommitId, Id, Timestamp } from '../common/shapes';
+import { Failure } from './failure';
+import { Feedback } from './feedback';
+import { Handover, IssueText } from '../forge/issue';
+import { jsonBytes, storableJson } from '../common/json';
+import { MAX_OUTPUT_BYTES } from '../sandbox/limits';
+import { anyOf, PageQuery } from '../common/page';
+import { Consent, PullRequestLink, Revision } from '../publishing/publication';
+import { Overrides, RunSpec } from './spec';
+import { RunStatus } from './status';
+import { MAX_TITLE_LENGTH } from '../task/task';
+import { counted, document, formatBytes, KB, line } from '../common/text';
+
+export const RunKind = z.enum(['agent', 'workflow', 'gate', 'human', 'end']);
+export const TriggerKind = z.enum(['manual', 'schedule', 'workflow', 'git', 'webhook', 'email']);
+
+export const Channel = z.enum(['api', 'cli', 'web', 'mcp']);
+export const TriggerContext = z.looseObject({
+  channel: z.string().optional(),
+  actor: z.string().optional(),
+  trigger: z.string().optional(),
+});
+
+export const ChangeSummary = z.object({
+  files: z.int(),
+  additions: z.int(),
+  deletions: z.int(),
+  ciFiles: z.array(z.string()).optional().describe("The CI's own files among them, up to 100"),
+});
+export type ChangeSummary = z.infer<typeof ChangeSummary>;
+
+export const NO_CHANGES: ChangeSummary = { files: 0, additions: 0, deletions: 0 };
+
+export function describeChanges({ files, additions, deletions, ciFiles }: ChangeSummary): string {
+  if (files === 0) return 'No files changed';
+  return `${counted(files, 'file')} changed (+${additions} -${deletions})${ciFiles ? ' with CI files' : ''}`;
+}
+
+/** Of an attempt that follows a rate limit or an exhausted quota. */
+export const Recovery = z.object({
+  waits: z.int().describe('How often its profile has waited so far'),
+  triedProfileIds: z.array(Id),
+  notBefore: Timestamp.nullable(),
+  commit: CommitId.nullable().describe('The unfinished work that it goes on with'),
+});
+export type Recovery = z.infer<typeof Recovery>;
+
+/** Of a `run` gate that is run again, since the work has changed after it passed. */
+export const Recheck = z.object({
+  ofRunId: Id.describe("The gate's run before this one"),
+  path: z.array(z.string()).describe('The names of the nodes from the root down to the gate'),
+  before: z.string().describe('The node that is entered if it passes'),
+});
+export type Recheck = z.infer<typeof Recheck>;
+
+/** What a run was handed, beside its spec. */
+export const RunInput = z.object({
+  inputs: z
+    .record(z.string(), z.unknown())
+    .optional()
+    .describe("A workflow's inputs with their defaults, or what a trigger gave a task"),
+  item: z.unknown().optional().describe('For a branch of `each`'),
+  feedback: Feedback.optional(),
+  recovery: Recovery.optional(),
+  recheck: Recheck.optional(),
+  revision: Revision.optional(),
+  handover: Handover.optional().describe('What the issue said when the run was asked for'),
+  consent: Consent.optional().describe('For a run that a person started with `publish`'),
+  issue: IssueText.optional().describe('Read from the forge as the root run began'),
+});
+export type RunInput = z.infer<typeof RunInput>;
+
+export const Run = z
+  .object({
+    id: Id,
+    kind: RunKind,
+    title: z.string(),
+    status: RunStatus,
+    outcome: z
+      .string()
+      .nullable()
+      .describe("What `next` routes: succeeded, unchanged, failed, error, a person's choice, …"),
+    failure: Failure.nullable(),
+    message: z.string().nullable(),
+    projectId: Id,
+    taskId: Id.nullable(),
+    rootRunId: Id,
+    parentRunId: Id.nullable(),
+    nodeId: z.string().nullable(),
+    attempt: z.int().describe('Counts the runs of a task, or of a node in its body'),
+    visit: z.int().describe("Counts a node's visits; a retry is no new visit"),
+    follows: z.array(Id).describe('The runs of the same body that led to this one'),
+    followUpOfRunId: Id.nullable().describe(
+      'The run that this one goes on from, in its conversation if the agent is the same',
+    ),
+    continuedInRunId: Id.nullable().describe(
+      'The attempt that took over after a rate limit or an exhausted quota',
+    ),
+    replayOfRunId: Id.nullable(),
+    reusedFromRunId: Id.nullable().describe(
+      'Set where a replay took the result of an earlier run, and ran nothing',
+    ),
+    triggerKind: TriggerKind,
+    triggerContext: TriggerContext,
+    spec: RunSpec,
+    input: RunInput,
+    output: z.unknown(),
+    exitCode: z.int().nullable(),
+    decidedBy: z.string().nullable(),
+    comment: z.string().nullable(),
+    engine: z.string().nullable(),
+    image: z.string().nullable(),
+    imageReason: z.string().nullable(),
+    containerId: z.string().nullable(),
+    branch: z.string().nullable().describe('The branch that the work was pushed to'),
+    pullRequest: PullRequestLink.nullable(),
+    originCommit: CommitId.nullable().describe('Where the root run began'),
+    baseCommit: CommitId.nullable().describe('Where this run began'),
+    commit: CommitId.nullable().describe('What it left, checked or approved'),
+    changes: ChangeSummary.nullable(),
+    usage: Usage.describe("The run's own, as the gateway has counted it so far"),
+    costUsd: z.number().nullable().describe("The run's own cost so far. Null if a call of it has no price"),
+    totalCostUsd: z.number().describe('With the known costs of all runs below it'),
+    unpricedRuns: z.int().describe('How many runs are missing from that total'),
+    createdAt: Timestamp,
+    startedAt: Timestamp.nullable(),
+    cancelRequestedAt: Timestamp.nullable(),
+    finishedAt: Timestamp.nullable(),
+    logPrunedAt: Timestamp.nullable().describe('When retention removed its events'),
+    workPrunedAt: Timestamp.nullable().describe('When retention removed its commits, diff and conversation'),
+  })
+  .meta({ id: 'Run' });
+export type Run = z.infer<typeof Run>;
+
+export const DiffQuery = z.strictObject({
+  since: z.literal('origin').optional().describe('Also what the runs before it changed, as for a follow-up'),
+  aside: z.coerce
+    .number()
+    .pipe(z.int32().min(1))
+    .optional()
+    .describe('Instead, the work left aside with this number'),
+});
+export type DiffQuery = z.infer<typeof DiffQuery>;
+
+/** An approval and an end are about all the work so far. Any other run's diff is what it changed itself. */
+export function diffRange(
+  run: Pick<Run, 'kind' | 'originCommit' | 'baseCommit' | 'commit'>,
+  { since }: DiffQuery = {},
+): { from: string; to: string } | undefined {
+  const from = since || run.kind === 'human' || run.kind === 'end' ? run.originCommit : run.baseCommit;
+  return from && run.commit && from !== run.commit ? { from, to: run.commit } : undefined;
+}
+
+const Moment = z
+  .union([z.iso.datetime({ offset: true }), z.iso.date()], 'must be an ISO 8601 date, or time with a zone')
+  .refine((moment) => /^[1-8]/.test(moment), 'must be in the years 1000 to 8999');
+
+export const RunQuery = PageQuery.extend({
+  projectId: Id.optional(),
+  taskId: Id.optional(),
+  parentRunId: z
+    .union([Id, z.literal('none')], 'must be an id, or "none"')
+    .optional()
+    .describe('"none" lists runs without a parent'),
+  rootRunId: Id.optional(),
+  status: anyOf(RunStatus),
+  kind: anyOf(RunKind),
+  triggerKind: anyOf(TriggerKind),
+  createdAfter: Moment.optional().describe('Inclusive'),
+  createdBefore: Moment.optional(),
+  search: line(MAX_TITLE_LENGTH).optional().describe('Text in the title, in any case'),
+});
+export type RunQuery = z.infer<typeof RunQuery>;
+
+/** JSON from outside that expressions will read. */
+function payload<Schema extends z.ZodType>(schema: Schema): Schema {
+  const isStorable = (value: unknown): boolean => {
+    const unchanged = (text: string): string => text;
+    let tooDeep = false;
+    const copy = storableJson(value, unchanged, () => (tooDeep = true));
+    return !(tooDeep as boolean) && JSON.stringify(copy) === JSON.stringify(value);
+  };
+  return schema
+    .refine(isStorable, {
+      error: 'must hold no NUL or half of a surrogate pair, and be nested at most 32 deep',
+      abort: true,
+    })
+    .refine((value) => jsonBytes(value) <= MAX_OUTPUT_BYTES, {
+      error: `must be at most ${formatBytes(MAX_OUTPUT_BYTES)}`,
+      params: { tooLarge: true },
+    });
+}
+
+export const InputValues = payload(z.record(z.string(), z.unknown()));
+export const SignalBody = payload(z.unknown());
+
+export const ReplayInput = z
+  .strictObject({
+    overrides: Overrides.optional(),
+    inputs: InputValues.optional().describe('For a workflow: the inputs to change'),
+    fromRunId: Id.optional().describe(
+      'For a workflow: the node run to start from; those before it are reused',
+    ),
+  })
+  .meta({ id: 'ReplayInput' });
+export type ReplayInput = z.infer<typeof ReplayInput>;
+
+export const DeletedRun = z
+  .object({
+    id: Id,
+    title: z.string(),
+    uploadKeptFor: z
+      .array(Id)
+      .describe('Other runs that began from its upload, which goes with the last of them'),
+  })
+  .meta({ id: 'DeletedRun' });
+export type DeletedRun = z.infer<typeof DeletedRun>;
+
+export const FollowUpInput = AgentSettings.pick({ prompt: true })
+  .extend({ budget: Budget.optional().describe('Default: as the run that it follows') })
+  .meta({ id: 'FollowUpInput' });
+export type FollowUpInput = z.infer<typeof FollowUpInput>;
+
+export const Decision = z
+  .strictObject({ choice: line(100), comment: document(64 * KB).nullish() })
+  .meta({ id: 'Decision' });
+export type Decision = z.infer<typeof Decision>;
+
+export const Signal = z
+  .object({ id: Id, runId: Id, name: z.string(), createdAt: Timestamp })
+  .meta({ id: 'Signal' });
+export type Signal = z.infer<typeof Signal>;

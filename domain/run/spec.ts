@@ -1,0 +1,125 @@
+// What a run executes, frozen when it is created. Secrets are named, never copied.
+import { z } from 'zod';
+import { AgentSettings } from '../agent/agent';
+import { CommitId, Id } from '../common/shapes';
+import { Variables } from '../sandbox/environment';
+import { IssueLink } from '../forge/issue';
+import { Limits } from '../sandbox/limits';
+import { FrozenProfile } from '../agent/profile';
+import { ProjectSettings } from '../project/project';
+import { GitWorkflow } from '../publishing/publication';
+import { TaskDefinition } from '../task/task';
+import type { GroupNode } from '../workflow/definition';
+
+const title = TaskDefinition.shape.title;
+const JsonObject = z.record(z.string(), z.unknown());
+
+/** Where the code comes from, and what works on it. What a project allows is not frozen, and is read as it stands. */
+export const SourceSpec = z.object({
+  ...ProjectSettings.pick({
+    repoUrl: true,
+    baseBranch: true,
+    credential: true,
+    image: true,
+    setup: true,
+    services: true,
+  }).shape,
+  ...AgentSettings.pick({ ref: true, snapshotId: true }).shape,
+  issue: IssueLink.nullable(),
+});
+export type SourceSpec = z.infer<typeof SourceSpec>;
+
+const Candidate = z.object({ key: z.string(), runId: Id, commit: CommitId });
+export type Candidate = z.infer<typeof Candidate>;
+
+/** An agent, or a gate's command. */
+export const SandboxSpec = z
+  .object({
+    type: z.literal('sandbox'),
+    title,
+    ...AgentSettings.shape,
+    ...SourceSpec.shape,
+    gitWorkflow: GitWorkflow,
+    draft: z.boolean().optional(),
+    limits: Limits,
+    profile: FrozenProfile.nullable(),
+    env: Variables.optional(),
+    readOnly: z.boolean().optional(),
+    outputSchema: JsonObject.optional(),
+    protect: z.object({ paths: z.array(z.string()), since: CommitId }).optional(),
+    merge: z
+      .object({ key: z.string(), commit: CommitId, files: z.array(z.string()) })
+      .optional()
+      .describe('A conflict to resolve'),
+    candidates: z.array(Candidate).optional().describe('Branches to judge'),
+  })
+  .meta({ id: 'SandboxSpec' });
+export type SandboxSpec = z.infer<typeof SandboxSpec>;
+
+export const Overrides = AgentSettings.partial().extend({
+  title: title.optional(),
+  profileId: Id.optional().describe("Replaces the agent's settings, before the other overrides apply"),
+});
+export type Overrides = z.infer<typeof Overrides>;
+
+export const WorkflowSpec = z
+  .object({
+    type: z.literal('workflow'),
+    title,
+    ...SourceSpec.shape,
+    workflow: z
+      .object({ id: Id, name: z.string(), version: z.int() })
+      .optional()
+      .describe('For the root, and for `uses`'),
+    node: JsonObject.describe("The body, in Runtree's internal form") as unknown as z.ZodType<GroupNode>,
+    items: z.array(z.unknown()).optional(),
+    concurrency: z.int().optional(),
+    attachmentIds: AgentSettings.shape.attachmentIds.optional().describe('For every agent'),
+    overrides: Overrides.optional(),
+  })
+  .meta({ id: 'WorkflowSpec' });
+export type WorkflowSpec = z.infer<typeof WorkflowSpec>;
+
+const message = z.string().nullable();
+const timeoutSeconds = z.number().nullable();
+
+export const HumanSpec = z.object({
+  type: z.literal('human'),
+  title,
+  message,
+  choices: z.array(z.string()),
+  withheld: z
+    .array(z.object({ choice: z.string(), reason: z.string() }))
+    .optional()
+    .describe('Choices that are not offered, since they could only fail the run'),
+  approvers: z.array(z.string()).nullable(),
+  timeoutSeconds,
+  candidates: z.array(Candidate).optional(),
+});
+
+/** Nodes that need no container and have no children. */
+export const StepSpec = z.discriminatedUnion('type', [
+  HumanSpec,
+  z.object({ type: z.literal('if'), title, expression: z.string(), holds: z.boolean(), message }),
+  z.object({ type: z.literal('wait'), title, seconds: z.number() }),
+  z.object({ type: z.literal('signal'), title, signal: z.string(), timeoutSeconds }),
+  z.object({ type: z.literal('checks'), title, timeoutSeconds: z.number() }),
+  z.object({
+    type: z.literal('end'),
+    title,
+    status: z.enum(['succeeded', 'failed', 'cancelled']),
+    message,
+    output: z.unknown(),
+    requires: z.array(z.string()).optional(),
+    gitWorkflow: GitWorkflow,
+    branch: z.string().optional(),
+    pullRequestTitle: z.string().optional(),
+    draft: z.boolean().optional(),
+  }),
+  /** A node whose settings could not be worked out. Its run fails at once. */
+  z.object({ type: z.literal('unresolved'), title }),
+]);
+export type StepSpec = z.infer<typeof StepSpec>;
+
+export const RunSpec = z.discriminatedUnion('type', [SandboxSpec, WorkflowSpec, ...StepSpec.options]);
+export type RunSpec = z.infer<typeof RunSpec>;

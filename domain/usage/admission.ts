@@ -1,0 +1,33 @@
+// Whether a run's budgets let it make one more model call.
+import type { Allowance } from './allowance';
+import { type Budget, formatUsd, isUsedUp } from './budget';
+import type { Halt } from '../network/gateway';
+
+export interface Means {
+  budget: Budget;
+  allowance: Allowance | null;
+  spent: { usd: number; tokens: number };
+}
+
+/** Undefined admits the call. A halt that is not `final` may be lifted by a larger allowance. */
+export function objectionTo(
+  call: { model: string; priced: boolean },
+  { budget, allowance, spent }: Means,
+): (Halt & { final: boolean }) | undefined {
+  const exceeded = { code: 'budget_exceeded', final: true } as const;
+  if (budget.usd && isUsedUp(spent.usd, budget.usd)) {
+    return { ...exceeded, cause: `The run has reached its budget of ${formatUsd(budget.usd)}` };
+  }
+  if (budget.tokens && spent.tokens >= budget.tokens) {
+    return { ...exceeded, cause: `The run has reached its budget of ${budget.tokens} tokens` };
+  }
+  if (!call.priced && (budget.usd ?? allowance) && !budget.tokens) {
+    const cause = `The model ${call.model} has no known price, so a budget in dollars cannot stop it`;
+    return { code: 'model_unpriced', cause, final: true };
+  }
+  if (!allowance || !isUsedUp(spent.usd, allowance.usd)) return undefined;
+
+  const { final, cause, nextStep } = allowance;
+  const unanswered = 'The run has spent its share of a budget, and no worker was there to give it more';
+  return final ? { ...exceeded, cause, nextStep } : { ...exceeded, cause: unanswered, final };
+}
