@@ -7,7 +7,7 @@ import { describeWithCommand, type LeftAside, nameFiles, NotKept } from '../doma
 import type { Redact } from '../domain/secret/redaction';
 import { formatBytes, MB, storable } from '../domain/common/text';
 import { MAX_LEFTOVERS, OWN_WORK, patchFile, REPORT_FILE, type SaveReport } from '../images/saved-work';
-import { patchRedactor } from '../operations/secrets';
+import { patchRedactor } from '../operations/secrets/secrets';
 import { appendOnce } from '../store/events';
 import { insertLeftAside } from '../store/left-aside';
 import { type Download, download } from './containers/archive';

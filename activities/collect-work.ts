@@ -8,7 +8,7 @@ import { type ChangeSummary, describeChanges, NO_CHANGES } from '../domain/run/r
 import type { SandboxSpec } from '../domain/run/spec';
 import { formatBytes, MB } from '../domain/common/text';
 import { BUNDLE_FILE, OUTPUT_FILE } from '../images/layout';
-import { workspaceRedactor } from '../operations/secrets';
+import { workspaceRedactor } from '../operations/secrets/secrets';
 import { appendOnce } from '../store/events';
 import { recordCommit, recordOutput } from '../store/run-state';
 import { loadRun } from '../store/runs';

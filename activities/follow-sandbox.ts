@@ -8,7 +8,7 @@ import type { ContainerExit } from '../domain/sandbox/sandbox';
 import type { SandboxSpec } from '../domain/run/spec';
 import { MB } from '../domain/common/text';
 import { OutputMask } from '../domain/tokens/mask';
-import { workspaceRedactor } from '../operations/secrets';
+import { workspaceRedactor } from '../operations/secrets/secrets';
 import { appendEvents, appendOnce, type EventBatch, type PlacedEvent, readCursor } from '../store/events';
 import { loadRun } from '../store/runs';
 import { agents } from './agents';

@@ -1,12 +1,12 @@
 import { engineQueue, type RunRef } from '../domain/run/orchestration';
 import type { ContainerExit } from '../domain/sandbox/sandbox';
 import type { RunStatus } from '../domain/run/status';
-import { recordCancellation } from '../operations/cancel-run';
-import type { RunObservation } from '../operations/finish-run';
+import { recordCancellation } from '../operations/runs/cancel';
+import type { RunObservation } from '../operations/runs/finish';
 import { publishAndFinish } from '../operations/publishing/publish-task';
-import { claimSlot } from '../operations/slots';
+import { claimSlot } from '../operations/runs/slots';
 import { advanceWorkflow, type Progress } from '../operations/workflows/advance';
-import { type Settlement, settleStep } from '../operations/workflows/settle-step';
+import { type Settlement, settleStep } from '../operations/runs/settle';
 import { collectWork } from './collect-work';
 import { sandboxOf, type WorkerContext } from './context';
 import { followSandbox } from './follow-sandbox';

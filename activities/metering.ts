@@ -3,13 +3,13 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { isMetered } from '../domain/agent/choice';
 import { type Allowance, isNearEnough } from '../domain/usage/allowance';
 import type { Redact } from '../domain/secret/redaction';
-import { recordJournal } from '../operations/meter-run';
+import { recordJournal } from '../operations/usage/meter-run';
 import {
   releaseAllowance,
   reserveAllowance,
   type TreeBudget,
   treeBudgetsOver,
-} from '../operations/share-budgets';
+} from '../operations/usage/share-budgets';
 import type { SandboxRun, WorkerContext } from './context';
 
 const METER_EVERY_MS = 1000;

@@ -3,7 +3,7 @@ import type { Request, Response } from 'express';
 import type { Changes } from '../domain/run/change';
 import { Seq } from '../domain/run/event';
 import { validate } from '../domain/common/refusal';
-import type { LogUpdate } from '../operations/read-events';
+import type { LogUpdate } from '../operations/runs/read-events';
 
 export function lastEventId(request: Request): number | undefined {
   return validate(Seq.optional(), request.get('Last-Event-ID'), 'Last-Event-ID');

@@ -4,7 +4,7 @@ import ipaddr from 'ipaddr.js';
 import { collectDefaultMetrics, Histogram, Registry } from 'prom-client';
 import { Refusal } from '../domain/common/refusal';
 import { isLoopback } from '../domain/project/repo-url';
-import { installMetrics } from '../operations/metrics';
+import { installMetrics } from '../operations/health/metrics';
 import type { Services } from '../operations/services';
 import type { Settings } from '../settings';
 

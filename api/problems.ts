@@ -11,7 +11,7 @@ import {
 } from '../domain/common/refusal';
 import { TooManyAttempts } from '../domain/people/session';
 import { formatBytes } from '../domain/common/text';
-import { checkServers } from '../operations/check-health';
+import { checkServers } from '../operations/health/check';
 import type { Services } from '../operations/services';
 
 const STATUS: Record<RefusalKind, number> = {

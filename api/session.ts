@@ -9,12 +9,12 @@ import { WorkspaceName } from '../domain/people/people';
 import { Refusal, validate } from '../domain/common/refusal';
 import { Channel } from '../domain/run/run';
 import { SignIn } from '../domain/people/session';
-import type { Credentials } from '../operations/authenticate';
+import type { Credentials } from '../operations/people/authenticate';
 import { KNOWN_CLIENT_MS } from '../operations/people/check-password';
 import type { Visitor } from '../operations/people/entrance';
 import { describeInvitation } from '../operations/people/invitations';
 import type { Services } from '../operations/services';
-import { signIn, signOut } from '../operations/sign-in';
+import { signIn, signOut } from '../operations/people/sign-in';
 import { API_PREFIX } from './routes';
 
 const Headers = z.object({

@@ -11,8 +11,8 @@ import { readProject, selectProjects } from '../store/projects';
 import { readRun, selectRuns, selectTree } from '../store/runs';
 import { readTask, selectTasks } from '../store/tasks';
 import { readPatch } from '../store/work';
-import { readAsidePatch } from './left-aside';
-import { refuseIfPruned } from './retention';
+import { readAsidePatch } from './runs/left-aside';
+import { refuseIfPruned } from './runs/retention';
 import type { Services } from './services';
 
 export function getProject({ db }: Services, scope: Scope, id: string): Promise<Project> {

@@ -1,4 +1,4 @@
-import { pruneRuns } from '../../operations/retention';
+import { pruneRuns } from '../../operations/runs/retention';
 import { whileLeading } from '../../store/leader';
 import { selectBusyProjects } from '../../store/open-runs';
 import type { WorkerContext } from '../context';

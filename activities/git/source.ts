@@ -9,7 +9,7 @@ import {
   unpackSnapshot,
 } from '../../integrations/git/repository';
 import { scratchFolder } from '../../integrations/scratch';
-import { projectRemote } from '../../operations/project-remote';
+import { projectRemote } from '../../operations/projects/remote';
 import type { Services } from '../../operations/services';
 import { pinOrigin } from '../../store/run-state';
 import type { StoredRun } from '../../store/runs';

@@ -6,7 +6,7 @@ import type { ChangeSummary } from '../../domain/run/run';
 import { formatBytes } from '../../domain/common/text';
 import { DIFF, MAX_PATCH_BYTES, PATCH } from '../../images/saved-work';
 import { git, gitAnswer, gitBytes, GitError, GitOutputTooLarge } from '../../integrations/git/command';
-import { patchRedactor } from '../../operations/secrets';
+import { patchRedactor } from '../../operations/secrets/secrets';
 import type { Services } from '../../operations/services';
 import { insertDiff, insertWork, type Range } from '../../store/work';
 import { ciSummary } from '../publishing/ci-files';

@@ -15,9 +15,9 @@ import {
 } from '../../domain/agent/provider';
 import type { RevealedSecret } from '../../domain/secret/secret';
 import { GATEWAY_URL, MODEL_ROUTE } from '../../images/layout';
-import { checkMayEnterSandbox } from '../../operations/sandbox-secrets';
-import { revealSecret } from '../../operations/secrets';
-import { reserveAllowance, treeBudgetsOver } from '../../operations/share-budgets';
+import { checkMayEnterSandbox } from '../../operations/secrets/sandbox-secrets';
+import { revealSecret } from '../../operations/secrets/secrets';
+import { reserveAllowance, treeBudgetsOver } from '../../operations/usage/share-budgets';
 import { readProject } from '../../store/projects';
 import type { ModelAccess } from '../agents/agent';
 import { npmRegistry } from '../containers/image-registry';

@@ -1,7 +1,7 @@
 // The variables and settings that every program in a sandbox finds.
 import { LOOPBACK_HOSTS } from '../../domain/network/hosts';
 import * as layout from '../../images/layout';
-import { revealVariables } from '../../operations/secrets';
+import { revealVariables } from '../../operations/secrets/secrets';
 import type { Entry } from '../containers/archive';
 import { extraAuthorities } from '../containers/image';
 import { npmRegistry } from '../containers/image-registry';

@@ -1,7 +1,7 @@
 import { type EventDraft, sanitize } from '../../domain/run/event';
 import { RunFault } from '../../domain/run/failure';
 import type { Redact } from '../../domain/secret/redaction';
-import { revealVariables } from '../../operations/secrets';
+import { revealVariables } from '../../operations/secrets/secrets';
 import { appendOnce } from '../../store/events';
 import { ServiceContainer } from '../containers/service';
 import type { SandboxRun, WorkerContext } from '../context';

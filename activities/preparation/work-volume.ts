@@ -6,7 +6,7 @@ import { isSignIn } from '../../domain/agent/provider';
 import { secretsHandedTo } from '../../domain/run/derive-spec';
 import type { Job } from '../../domain/sandbox/sandbox';
 import * as layout from '../../images/layout';
-import { projectRemote } from '../../operations/project-remote';
+import { projectRemote } from '../../operations/projects/remote';
 import { readAttachmentFile } from '../../store/attachments';
 import { readPatch } from '../../store/work';
 import type { Entry } from '../containers/archive';

@@ -4,7 +4,7 @@ import type { Inspection } from '../../domain/publishing/inspection';
 import { LogReader, type Passage } from '../../domain/publishing/log-reader';
 import type { Redact } from '../../domain/secret/redaction';
 import { gitBytes } from '../../integrations/git/command';
-import { patchRedactor } from '../../operations/secrets';
+import { patchRedactor } from '../../operations/secrets/secrets';
 import type { Services } from '../../operations/services';
 import type { StoredRun } from '../../store/runs';
 import type { Range } from '../../store/work';

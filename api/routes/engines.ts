@@ -1,6 +1,6 @@
 import { Capacity } from '../../domain/engine/engine';
-import { clearSetupCache } from '../../operations/clear-setup-cache';
-import { readCapacity, removeEngine } from '../../operations/engines';
+import { clearSetupCache } from '../../operations/projects/clear-setup-cache';
+import { readCapacity, removeEngine } from '../../operations/health/engines';
 import { route } from '../route';
 
 export const engineRoutes = [

@@ -6,7 +6,7 @@ import {
   getProfile,
   listProfiles,
   removeProfile,
-} from '../../operations/profiles';
+} from '../../operations/projects/profiles';
 import { route } from '../route';
 
 export const profileRoutes = [

@@ -6,8 +6,8 @@ import { Project, ProjectChanges, ProjectInput, ProjectQuery } from '../../domai
 import { Snapshot } from '../../domain/task/upload';
 import { setProjectArchived } from '../../operations/archive';
 import { getProject, listProjects } from '../../operations/browse';
-import { createProject, editProject } from '../../operations/save-project';
-import { uploadSnapshot } from '../../operations/upload-snapshot';
+import { createProject, editProject } from '../../operations/projects/save';
+import { uploadSnapshot } from '../../operations/tasks/upload-snapshot';
 import { route } from '../route';
 
 /** A project says where credentials go, what a sandbox may reach and what may be spent, so admins keep them. */

@@ -3,7 +3,7 @@ import { IssueQuery } from '../../domain/forge/issue';
 import { pageOf } from '../../domain/common/page';
 import { PublishInput } from '../../domain/publishing/publication';
 import { searchIssues } from '../../operations/issues/search-issues';
-import { republish } from '../../operations/publishing/republish';
+import { republish } from '../../operations/successors/republish';
 import { route, STARTS_RUN } from '../route';
 
 export const publishingRoutes = [

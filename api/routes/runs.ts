@@ -15,12 +15,12 @@ import {
 } from '../../domain/run/run';
 import { RunTree } from '../../domain/run/tree';
 import { getDiff, getRun, getTree, listRuns } from '../../operations/browse';
-import { cancelRun } from '../../operations/cancel-run';
-import { deleteRun } from '../../operations/delete-run';
-import { followUp } from '../../operations/follow-up';
-import { listLeftAside } from '../../operations/left-aside';
-import { followEvents, listEvents } from '../../operations/read-events';
-import { replayRun } from '../../operations/replay-run';
+import { cancelRun } from '../../operations/runs/cancel';
+import { deleteRun } from '../../operations/runs/delete';
+import { followUp } from '../../operations/successors/follow-up';
+import { listLeftAside } from '../../operations/runs/left-aside';
+import { followEvents, listEvents } from '../../operations/runs/read-events';
+import { replayRun } from '../../operations/successors/replay';
 import { decide } from '../../operations/workflows/decide';
 import { sendSignal } from '../../operations/workflows/send-signal';
 import { lastEventId, sendEventStream } from '../event-stream';

@@ -4,9 +4,9 @@ import { Run, RunQuery } from '../../domain/run/run';
 import { Task, TaskChanges, TaskInput, TaskQuery } from '../../domain/task/task';
 import { setTaskArchived } from '../../operations/archive';
 import { getTask, listTaskRuns, listTasks } from '../../operations/browse';
-import { restartTask } from '../../operations/restart-task';
-import { createTask, editTask } from '../../operations/save-task';
-import { startRun } from '../../operations/start-run';
+import { restartTask } from '../../operations/successors/restart';
+import { createTask, editTask } from '../../operations/tasks/save';
+import { startRun } from '../../operations/runs/start';
 import { route, STARTS_RUN } from '../route';
 
 export const taskRoutes = [

@@ -1,5 +1,5 @@
 import { UsageQuery, UsageReport } from '../../domain/usage/usage';
-import { reportUsage } from '../../operations/report-usage';
+import { reportUsage } from '../../operations/usage/report';
 import { route } from '../route';
 
 export const usageRoutes = [

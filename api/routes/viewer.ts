@@ -1,8 +1,8 @@
 import { AccountChanges } from '../../domain/people/people';
 import { Viewer } from '../../domain/people/session';
-import { followChanges } from '../../operations/follow-changes';
+import { followChanges } from '../../operations/runs/follow-changes';
 import { changeAccount, describeViewer } from '../../operations/people/account';
-import { readLogText } from '../../operations/read-events';
+import { readLogText } from '../../operations/runs/read-events';
 import { sendChangeStream, sendStream } from '../event-stream';
 import { route } from '../route';
 

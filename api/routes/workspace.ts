@@ -9,9 +9,9 @@ import {
   getAttachmentContent,
   listAttachments,
   uploadAttachment,
-} from '../../operations/attachments';
-import { checkHealth } from '../../operations/check-health';
-import { editSecret, listSecrets, removeSecret, setSecret } from '../../operations/secrets';
+} from '../../operations/tasks/attachments';
+import { checkHealth } from '../../operations/health/check';
+import { editSecret, listSecrets, removeSecret, setSecret } from '../../operations/secrets/secrets';
 import { route } from '../route';
 
 export const workspaceRoutes = [

@@ -11,10 +11,10 @@ import { inputValues, type Typed } from '../../domain/workflow/inputs';
 import { WorkflowRunInput } from '../../domain/workflow/saved';
 import { readRun } from '../../store/runs';
 import { insertTask } from '../../store/tasks';
-import { acceptRun, nextAttempt, type Requester } from '../accept-run';
-import { restartTask } from '../restart-task';
+import { acceptRun, nextAttempt, type Requester } from '../runs/accept';
+import { restartTask } from '../successors/restart';
 import type { Services } from '../services';
-import { startRun } from '../start-run';
+import { startRun } from '../runs/start';
 import { startWorkflow } from '../workflows/start';
 import { findProfile, findProject, findRun, findWorkflowOrTask } from './lookup';
 

@@ -12,7 +12,7 @@ import type { Forge } from '../../integrations/forges/forge';
 import type { Db } from '../../store/database';
 import { findLatestIssueRun, recordHandover } from '../../store/handovers';
 import { loadRun } from '../../store/runs';
-import { forgeOf, type RootRun, rootOf } from '../publishing/outlet';
+import { forgeOf, type RootRun, rootOf } from '../work/repository';
 import type { Services } from '../services';
 
 /** Keeps the text of a run's issue as the run is accepted, since the issue may be edited while the run is queued. */

@@ -6,7 +6,7 @@ import { claimReport, deleteReport, type Report } from '../../store/reports';
 import { loadRun } from '../../store/runs';
 import { commentOnce } from '../publishing/comment-once';
 import { accountOf } from '../publishing/history';
-import { forgeOf, type RootRun } from '../publishing/outlet';
+import { forgeOf, type RootRun } from '../work/repository';
 import type { Services } from '../services';
 
 /** They span a day and a half. */

@@ -5,7 +5,7 @@ import { appendOnce } from '../../store/events';
 import { insertReport } from '../../store/reports';
 import { recordIssue } from '../../store/run-state';
 import type { StoredRun } from '../../store/runs';
-import { rootOf, type RootRun } from '../publishing/outlet';
+import { rootOf, type RootRun } from '../work/repository';
 import { patiently } from '../publishing/patience';
 import type { Services } from '../services';
 import { admittedText, findHandover, locateIssue } from './handover';

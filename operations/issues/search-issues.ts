@@ -4,7 +4,7 @@ import { ForgeError, type IssueSummary } from '../../domain/forge/forge';
 import type { Page } from '../../domain/common/page';
 import { conflict } from '../../domain/common/refusal';
 import { readProject } from '../../store/projects';
-import { projectForge } from '../project-forge';
+import { projectForge } from '../projects/forge';
 import type { Services } from '../services';
 
 export async function searchIssues(

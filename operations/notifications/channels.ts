@@ -35,7 +35,7 @@ import { deleteAccountsOn } from '../../store/chat-accounts';
 import { type Db, lockName } from '../../store/database';
 import { insertNotifications, retryNow, selectNotifications } from '../../store/notifications';
 import { readProject } from '../../store/projects';
-import { blame } from '../save-task';
+import { blame } from '../tasks/save';
 import type { Services } from '../services';
 import { describeError, lineOf } from './line';
 

@@ -5,7 +5,7 @@ import type { Scope } from '../../domain/common/shapes';
 import { findLastEvent } from '../../store/events';
 import { readProject } from '../../store/projects';
 import { readRun } from '../../store/runs';
-import { leftAsideOf } from '../left-aside';
+import { leftAsideOf } from '../runs/left-aside';
 import type { Services } from '../services';
 
 /** What is said, for people and for programs. */

@@ -16,9 +16,9 @@ import type { Forge } from '../../integrations/forges/forge';
 import { appendNext, findLastEvent } from '../../store/events';
 import { findPublished } from '../../store/publications';
 import type { StoredRun } from '../../store/runs';
-import { workspaceRedactor } from '../secrets';
+import { workspaceRedactor } from '../secrets/secrets';
 import type { Services } from '../services';
-import { forgeOf, type RootRun, rootOf } from './outlet';
+import { forgeOf, type RootRun, rootOf } from '../work/repository';
 
 /** Asks the forge once. Between two calls, the gate's log remembers what it said. */
 export async function awaitChecks(

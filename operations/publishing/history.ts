@@ -5,7 +5,7 @@ import type { Db } from '../../store/database';
 import { findLastEvent } from '../../store/events';
 import { loadRun, loadRuns, type StoredRun } from '../../store/runs';
 import type { Services } from '../services';
-import type { RootRun } from './outlet';
+import type { RootRun } from '../work/repository';
 
 /** Oldest first, and ending with `root`. */
 export type History = [RootRun, ...RootRun[]];

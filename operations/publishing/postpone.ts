@@ -4,7 +4,7 @@ import type { Database, Db } from '../../store/database';
 import { appendNext } from '../../store/events';
 import { findRetryTime, recordWait } from '../../store/publications';
 import { lockRun, type StoredRun } from '../../store/runs';
-import { activateRun } from '../lifecycle';
+import { activateRun } from '../runs/lifecycle';
 import { MAX_RATE_LIMIT_SECONDS } from './patience';
 
 const MAX_WAITS = 3;

@@ -1,6 +1,6 @@
 import type { RunStatus } from '../../domain/run/status';
 import { loadRun } from '../../store/runs';
-import { finishRun, type RunObservation, sandboxEnd } from '../finish-run';
+import { finishRun, type RunObservation, sandboxEnd } from '../runs/finish';
 import type { Services } from '../services';
 import type { Wait } from './postpone';
 import { publish, type Pusher } from './publish';

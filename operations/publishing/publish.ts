@@ -16,7 +16,7 @@ import type { Services } from '../services';
 import { admitWork } from './admit';
 import { commentOnce } from './comment-once';
 import { accountOf, type History, historyOf } from './history';
-import { forgeOf, remoteOf, rootOf, type RootRun } from './outlet';
+import { forgeOf, remoteOf, rootOf, type RootRun } from '../work/repository';
 import { patiently } from './patience';
 import { postpone, remainingWait, type Wait } from './postpone';
 import { proposeWork } from './pull-request';

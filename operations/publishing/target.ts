@@ -5,7 +5,7 @@ import { headOf, type Remote, resolveRef } from '../../integrations/git/remote';
 import type { Db } from '../../store/database';
 import { findPublished } from '../../store/publications';
 import type { History } from './history';
-import type { RootRun } from './outlet';
+import type { RootRun } from '../work/repository';
 
 /** A branch keeps its name when its owner's title changes. `named` is the one that an end node asks for. */
 export async function chooseTarget(

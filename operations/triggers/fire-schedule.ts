@@ -15,7 +15,7 @@ import {
   setPause,
   type StoredTrigger,
 } from '../../store/triggers';
-import type { Requester } from '../accept-run';
+import type { Requester } from '../runs/accept';
 import { notify } from '../notifications/notify';
 import type { Services } from '../services';
 import { handleNow } from './handle';

@@ -20,7 +20,7 @@ import { failedChecksText, paragraphs, reviewText } from '../../domain/trigger/g
 import { changedPaths } from '../../integrations/git/changed-paths';
 import { listBranches, resolveRef } from '../../integrations/git/remote';
 import { admittedText } from '../issues/handover';
-import { findPublished } from '../publishing/revise';
+import { findPublished } from '../successors/revise';
 import { declineUnless, type Scene } from './git-scene';
 
 const MAX_TEXT_LENGTH = 16 * KB;

@@ -25,10 +25,10 @@ import {
 } from '../../store/deliveries';
 import { findRunByKey } from '../../store/runs';
 import { findTrigger, lockTrigger, type StoredTrigger } from '../../store/triggers';
-import type { Requester } from '../accept-run';
-import { announceChange } from '../follow-changes';
+import type { Requester } from '../runs/accept';
+import { announceChange } from '../runs/follow-changes';
 import type { Services } from '../services';
-import { startRun } from '../start-run';
+import { startRun } from '../runs/start';
 import { startWorkflow } from '../../operations/workflows/start';
 import { kindOf } from './kinds';
 import { planDelivery } from './plan';

@@ -4,7 +4,7 @@ import type { Arrival, Declined, Occasion, Plan } from '../../domain/trigger/del
 import type { TriggerDefinition } from '../../domain/trigger/trigger';
 import type { StoredDelivery } from '../../store/deliveries';
 import type { StoredTrigger } from '../../store/triggers';
-import type { Requester } from '../accept-run';
+import type { Requester } from '../runs/accept';
 import type { Services } from '../services';
 
 export interface HookRequest {

@@ -24,7 +24,7 @@ import {
   type StoredTrigger,
   updateTrigger,
 } from '../../store/triggers';
-import { blame } from '../save-task';
+import { blame } from '../tasks/save';
 import type { Services } from '../services';
 import { kindOf } from './kinds';
 import { present } from './show';

@@ -3,7 +3,7 @@ import { Refusal } from '../../domain/common/refusal';
 import { checkTiming } from '../../domain/trigger/schedule';
 import { findDelivery } from '../../store/deliveries';
 import { loadRuns } from '../../store/runs';
-import { cancelRun } from '../cancel-run';
+import { cancelRun } from '../runs/cancel';
 import type { Kind } from './kind';
 
 const Payload = z.object({ scheduledAt: z.string() });

@@ -5,8 +5,8 @@ import type { InputDeclarations } from '../../domain/workflow/file';
 import type { Db } from '../../store/database';
 import { readTask } from '../../store/tasks';
 import { readWorkflowVersion } from '../../store/workflows';
-import { refuseIfNode } from '../accept-run';
-import { blame } from '../save-task';
+import { refuseIfNode } from '../runs/accept';
+import { blame } from '../tasks/save';
 
 type Aim = Scope & Pick<TriggerDefinition, 'taskId' | 'workflowId' | 'projectIds'>;
 

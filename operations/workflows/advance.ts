@@ -10,8 +10,8 @@ import { loadByIds, selectSteps, selectUnfinishedChildren, type StoredStep } fro
 import type { Db } from '../../store/database';
 import { setWakeDue } from '../../store/run-state';
 import { loadRun, lockRun } from '../../store/runs';
-import { deliver } from '../deliver';
-import { activateRun, cancelRuns } from '../lifecycle';
+import { deliver } from '../runs/tell-temporal';
+import { activateRun, cancelRuns } from '../runs/lifecycle';
 import type { Services } from '../services';
 import { endGroup, mergeBranches, type Workbench } from './conclude';
 import type { GroupRun } from './create-child';

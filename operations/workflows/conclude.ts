@@ -10,7 +10,7 @@ import { loadByIds, selectResults, selectSteps } from '../../store/children';
 import type { RunEnd } from '../../store/run-state';
 import { loadRun, lockRun, type StoredRun } from '../../store/runs';
 import { findChanges, type Range } from '../../store/work';
-import { endRun } from '../lifecycle';
+import { endRun } from '../runs/lifecycle';
 import type { Services } from '../services';
 import { type Clash, commitLeftBy, trailLeftBy } from './arrival';
 import type { GroupRun } from './create-child';

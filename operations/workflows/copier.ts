@@ -4,7 +4,7 @@ import { appendOnce } from '../../store/events';
 import { copyPublishing } from '../../store/publications';
 import { markContinued } from '../../store/run-state';
 import type { StoredRun } from '../../store/runs';
-import { endRun } from '../lifecycle';
+import { endRun } from '../runs/lifecycle';
 import { trailLeftBy } from './arrival';
 import { createChild, type GroupRun } from './create-child';
 

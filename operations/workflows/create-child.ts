@@ -5,7 +5,7 @@ import { loadByIds } from '../../store/children';
 import type { Db } from '../../store/database';
 import type { NewRun, StoredRun } from '../../store/runs';
 import { insertTask } from '../../store/tasks';
-import { createRun } from '../lifecycle';
+import { createRun } from '../runs/lifecycle';
 
 export type GroupRun = StoredRun<WorkflowSpec>;
 

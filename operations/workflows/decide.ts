@@ -9,8 +9,8 @@ import { selectSteps } from '../../store/children';
 import type { Db } from '../../store/database';
 import { lockRun, readRun, type StoredRun } from '../../store/runs';
 import { findChanges } from '../../store/work';
-import { deliver } from '../deliver';
-import { endAndWake } from '../lifecycle';
+import { deliver } from '../runs/tell-temporal';
+import { endAndWake } from '../runs/lifecycle';
 import type { Services } from '../services';
 import { groupsAbove, nodesOf } from './create-child';
 

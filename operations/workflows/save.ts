@@ -16,7 +16,7 @@ import {
   selectLatestDefinitions,
   selectWorkflows,
 } from '../../store/workflows';
-import { blame } from '../save-task';
+import { blame } from '../tasks/save';
 import type { Services } from '../services';
 
 export async function validateWorkflow({ db }: Services, scope: Scope, source: string): Promise<Validation> {

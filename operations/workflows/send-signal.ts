@@ -7,7 +7,7 @@ import { loadUnfinishedBelow } from '../../store/children';
 import { setWakeDue } from '../../store/run-state';
 import { lockRun, readRun } from '../../store/runs';
 import { countUntakenSignals, insertSignal } from '../../store/signals';
-import { deliver } from '../deliver';
+import { deliver } from '../runs/tell-temporal';
 import type { Services } from '../services';
 
 const MAX_UNTAKEN = 1000;

@@ -8,9 +8,9 @@ import type { WorkflowRunInput } from '../../domain/workflow/saved';
 import type { Db } from '../../store/database';
 import { readProject } from '../../store/projects';
 import { readWorkflowVersion } from '../../store/workflows';
-import { acceptRun, type PlannedRun, type Requester } from '../accept-run';
+import { acceptRun, type PlannedRun, type Requester } from '../runs/accept';
 import { refuseIfArchived } from '../archive';
-import { blame, checkReferences } from '../save-task';
+import { blame, checkReferences } from '../tasks/save';
 import type { Services } from '../services';
 import { libraryOf } from './save';
 

@@ -1,7 +1,7 @@
 import { hash, randomUUID } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { authenticate } from '../../operations/authenticate';
+import { authenticate } from '../../operations/people/authenticate';
 import { PACKAGE_ROOT } from '../../settings';
 import { openDatabase } from '../../store/database';
 import { migrate } from '../../store/migrate';

@@ -1,0 +1,92 @@
+import { checkChoice } from '../../domain/agent/choice';
+import { patched, type Scope } from '../../domain/common/shapes';
+import type { Page } from '../../domain/common/page';
+import {
+  type Profile,
+  PROFILE_DEFAULTS,
+  type ProfileChanges,
+  type ProfileInput,
+  type ProfileQuery,
+  type ProfileSettings,
+} from '../../domain/agent/profile';
+import { conflict, invalid } from '../../domain/common/refusal';
+import { type Db, lockName } from '../../store/database';
+import {
+  deleteProfile,
+  findTaskUsing,
+  insertProfile,
+  loadProfiles,
+  readProfile,
+  selectProfiles,
+  updateProfile,
+} from '../../store/profiles';
+import type { Services } from '../services';
+
+export function getProfile({ db }: Services, scope: Scope, id: string): Promise<Profile> {
+  return readProfile(db, scope, id);
+}
+
+export function listProfiles({ db }: Services, scope: Scope, query: ProfileQuery): Promise<Page<Profile>> {
+  return selectProfiles(db, scope, query);
+}
+
+export async function createProfile({ db }: Services, scope: Scope, input: ProfileInput): Promise<Profile> {
+  const settings = { ...PROFILE_DEFAULTS, ...input };
+  return db.$transaction(async (tx) => {
+    check(settings, await lockProfiles(tx, scope));
+    return insertProfile(tx, scope, settings);
+  });
+}
+
+export async function editProfile(
+  { db }: Services,
+  scope: Scope,
+  id: string,
+  changes: ProfileChanges,
+): Promise<Profile> {
+  return db.$transaction(async (tx) => {
+    const others = (await lockProfiles(tx, scope)).filter((profile) => profile.id !== id);
+    const { id: same, createdAt, ...before } = await readProfile(tx, scope, id);
+    if (changes.agent === 'command' && before.agent !== 'command') {
+      throw invalid('agent', "cannot become command, which would run its tasks' prompts as scripts");
+    }
+    const settings = patched<ProfileSettings>(before, changes);
+    check(settings, others);
+    return updateProfile(tx, scope, id, settings);
+  });
+}
+
+/** Runs keep their own copy, so only what would start a new one stands in the way. */
+export async function removeProfile({ db }: Services, scope: Scope, id: string): Promise<void> {
+  await db.$transaction(async (tx) => {
+    const dependent = (await lockProfiles(tx, scope)).find((profile) => fallbackOf(profile) === id);
+    await readProfile(tx, scope, id);
+    if (dependent) throw conflict(`The profile ${dependent.name} falls back to this one. Change that first.`);
+    const task = await findTaskUsing(tx, id);
+    if (task) {
+      throw conflict(`The task ${task.id} uses this profile. Give it another, or an agent of its own.`);
+    }
+    await deleteProfile(tx, scope, id);
+  });
+}
+
+/** Profiles refer to each other, so changes to a workspace's take turns. */
+async function lockProfiles(tx: Db, scope: Scope): Promise<Profile[]> {
+  await lockName(tx, `profiles:${scope.workspaceId}`);
+  return loadProfiles(tx, scope);
+}
+
+function check(settings: ProfileSettings, others: Profile[]): void {
+  checkChoice({ ...settings, profile: settings });
+  if (others.some(({ name }) => name === settings.name)) {
+    throw conflict(`There is already a profile named ${settings.name}.`);
+  }
+  const fallbackId = fallbackOf(settings);
+  if (fallbackId && !others.some(({ id, agent }) => id === fallbackId && agent !== 'command')) {
+    throw invalid('onLimit.profileId', 'must name another profile, whose agent uses a model');
+  }
+}
+
+function fallbackOf({ onLimit }: ProfileSettings): string | undefined {
+  return onLimit?.action === 'fallback' ? onLimit.profileId : undefined;
+}

@@ -1,0 +1,117 @@
+import { type Actor, patched } from '../../domain/common/shapes';
+import { type FailureCode, RunFault } from '../../domain/run/failure';
+import { ForgeError } from '../../domain/forge/forge';
+import { opensPrivateAddresses } from '../../domain/network/hosts';
+import {
+  checkCredentialFits,
+  checkForgeFits,
+  type Project,
+  PROJECT_DEFAULTS,
+  type ProjectChanges,
+  type ProjectInput,
+  type ProjectSettings,
+} from '../../domain/project/project';
+import { invalid, refuseFields } from '../../domain/common/refusal';
+import { locateRepo } from '../../domain/project/repo-url';
+import { resolveRef } from '../../integrations/git/remote';
+import { insertProject, readProject, updateProject } from '../../store/projects';
+import { projectForge } from './forge';
+import { projectRemote } from './remote';
+import type { Services } from '../services';
+
+const FIELD_AT_FAULT: Partial<Record<FailureCode, string>> = {
+  repo_auth: 'credential',
+  secret_missing: 'credential.secret',
+  secret_unreadable: 'credential.secret',
+  branch_missing: 'baseBranch',
+};
+
+export async function createProject(
+  services: Services,
+  actor: Actor,
+  { verify = true, ...input }: ProjectInput,
+): Promise<Project> {
+  const settings = { ...PROJECT_DEFAULTS, ...input };
+  checkMayUse(actor, settings.repoUrl);
+  checkMayAllow(actor, settings.allowedHosts);
+  checkCredentialFits(settings);
+  checkForgeFits(settings);
+  if (verify) await checkConnection(services, actor, settings);
+  return insertProject(services.db, actor, settings);
+}
+
+export async function editProject(
+  services: Services,
+  actor: Actor,
+  id: string,
+  { verify, ...changes }: ProjectChanges,
+): Promise<Project> {
+  const before = await readProject(services.db, actor, id);
+  const settings = patched<ProjectSettings>(before, changes);
+  checkMayAllow(
+    actor,
+    settings.allowedHosts.filter((rule) => !before.allowedHosts.includes(rule)),
+  );
+  if (changes.repoUrl) checkMayUse(actor, changes.repoUrl);
+  checkCredentialFits(settings);
+  checkForgeFits(settings);
+
+  const { repoUrl, credential, forge } = settings;
+  const connectionChanged = [changes.repoUrl, changes.credential, changes.forge, changes.baseBranch].some(
+    (value) => value !== undefined,
+  );
+  if (verify ?? connectionChanged) await checkConnection(services, actor, settings);
+  // Written together, as they were checked, so that two edits at once cannot give a token a URL that does not fit it.
+  return updateProject(services.db, actor, id, {
+    ...changes,
+    ...(connectionChanged && { repoUrl, credential, forge }),
+  });
+}
+
+function checkMayUse(actor: Actor, repoUrl: string): void {
+  if (locateRepo(repoUrl)?.transport === 'file' && !actor.isInstallAdmin) {
+    throw refuseFields('forbidden', [
+      { field: 'repoUrl', message: "only the install's admin may name a local path" },
+    ]);
+  }
+}
+
+function checkMayAllow(actor: Actor, rules: string[]): void {
+  const rule = rules.find(opensPrivateAddresses);
+  if (rule && !actor.isInstallAdmin) {
+    throw refuseFields('forbidden', [
+      {
+        field: 'allowedHosts',
+        message: `only the install's admin may allow a private address or a range, such as ${rule}`,
+      },
+    ]);
+  }
+}
+
+async function checkConnection(services: Services, actor: Actor, settings: ProjectSettings): Promise<void> {
+  await checkRepository(services, actor, settings);
+  // A forge that nobody asked for is left alone: the project's token may be one that only git takes.
+  if (settings.forge) await checkForge(services, actor, settings);
+}
+
+async function checkForge(services: Services, actor: Actor, settings: ProjectSettings): Promise<void> {
+  try {
+    await (await projectForge(services, actor, settings))?.verify();
+  } catch (error) {
+    if (error instanceof RunFault) throw invalid('forge.secret', error.message);
+    if (!(error instanceof ForgeError)) throw error;
+    const isToken = error.fault === 'auth' || error.fault === 'permission';
+    throw invalid(isToken ? 'forge.secret' : 'forge.apiUrl', error.message);
+  }
+}
+
+async function checkRepository(services: Services, actor: Actor, settings: ProjectSettings): Promise<void> {
+  try {
+    await resolveRef(await projectRemote(services, actor, settings), settings.baseBranch);
+  } catch (error) {
+    if (!(error instanceof RunFault)) throw error;
+    // The address and key are right, and the first commit may be on its way.
+    if (error.failure.code === 'repo_empty') return;
+    throw invalid(FIELD_AT_FAULT[error.failure.code] ?? 'repoUrl', error.message);
+  }
+}

@@ -1,0 +1,110 @@
+import { hash } from 'node:crypto';
+import type { Actor } from '../../domain/common/shapes';
+import type { Handover } from '../../domain/forge/issue';
+import type { Project } from '../../domain/project/project';
+import { conflict } from '../../domain/common/refusal';
+import { engineQueue, executorOf } from '../../domain/run/orchestration';
+import type { Run } from '../../domain/run/run';
+import type { RunSpec } from '../../domain/run/spec';
+import type { Task } from '../../domain/task/task';
+import { type Db, lockName } from '../../store/database';
+import { readProject } from '../../store/projects';
+import { findRunByKey, type NewRun, readRun } from '../../store/runs';
+import { refuseIfArchived } from '../archive';
+import { deliver } from './tell-temporal';
+import { noteHandover } from '../issues/handover';
+import { createRun } from './lifecycle';
+import { refuseKeptOutSecrets } from '../secrets/sandbox-secrets';
+import type { Services } from '../services';
+import { handOutSlots } from './slots';
+
+/** Who asks for a run, and how. */
+export interface Requester extends Actor {
+  channel: string;
+  idempotencyKey?: string;
+  /** For a trigger or a chat: the run's trigger kind, and more for its context. */
+  origin?: { kind: Run['triggerKind']; context: Record<string, unknown> };
+  /** For an event that hands the run's issue over. */
+  handover?: Handover;
+}
+
+export type PlannedRun = Omit<NewRun, 'triggerKind' | 'triggerContext'>;
+
+/**
+ * Records a run in one transaction, with whatever `plan` writes, and only then tells Temporal.
+ * `request` says what was asked, so that a repeated key can be told from a reused one.
+ */
+export async function acceptRun(
+  services: Services,
+  requester: Requester,
+  request: unknown,
+  plan: (tx: Db) => Promise<PlannedRun>,
+): Promise<Run> {
+  const { idempotencyKey, origin, handover } = requester;
+  const requestHash = hash('sha256', JSON.stringify(request));
+
+  const run = await services.db.$transaction(async (tx) => {
+    if (idempotencyKey) {
+      await lockName(tx, `request:${requester.workspaceId}:${idempotencyKey}`);
+      const earlier = await findRunByKey(tx, requester, idempotencyKey);
+      if (earlier?.requestHash === requestHash) return earlier.run;
+      if (earlier) throw conflict('This Idempotency-Key was used for a different request. Send a new key.');
+    }
+    const planned = await plan(tx);
+    await refuseKeptOutSecrets(tx, requester, planned);
+    const { id } = await createRun(tx, requester, {
+      ...planned,
+      ...(handover && { input: { ...planned.input, handover } }),
+      ...(idempotencyKey && { idempotencyKey, requestHash }),
+      triggerKind: origin?.kind ?? 'manual',
+      triggerContext: { channel: requester.channel, actor: requester.name, ...origin?.context },
+    });
+    return readRun(tx, requester, id);
+  });
+
+  if (run.status === 'queued') {
+    services.log.info({ runId: run.id, triggerKind: run.triggerKind }, 'Run accepted');
+    await deliver(services, run.id, start(services, run));
+    if ('issue' in run.spec && run.spec.issue) await noteHandover(services, run.id);
+  }
+  return run;
+}
+
+/** A slot that is free now saves the workflow the step of asking for one. */
+async function start(services: Services, run: Run): Promise<void> {
+  const executor = executorOf(run);
+  const engine = executor === 'agentRun' ? await handOutSlots(services, run.id) : undefined;
+  await services.temporal.start({
+    ...run,
+    executor,
+    slotQueue: engine && engineQueue(services.installId, engine),
+  });
+}
+
+/** The next attempt of a task that the transaction has locked. */
+export async function nextAttempt(
+  tx: Db,
+  actor: Actor,
+  task: Task,
+  specFor: (project: Project) => RunSpec,
+): Promise<PlannedRun> {
+  const project = await readProject(tx, actor, task.projectId);
+  refuseIfArchived('project', project);
+  refuseIfArchived('task', task);
+  refuseIfNode(task);
+  return {
+    kind: 'agent',
+    projectId: project.id,
+    taskId: task.id,
+    attempt: task.attempt + 1,
+    spec: specFor(project),
+  };
+}
+
+export function refuseIfNode({ workflowRunId }: Task): void {
+  if (workflowRunId) {
+    throw conflict(
+      `This task is a node of the workflow run ${workflowRunId}. Replay one of its runs instead.`,
+    );
+  }
+}

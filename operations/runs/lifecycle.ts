@@ -1,0 +1,116 @@
+// Every change of a run's status goes through here. But for a root's creation, the caller holds the tree's lock.
+import { newsOfEnd } from '../../domain/channel/notification';
+import type { Scope } from '../../domain/common/shapes';
+import { CANCELLED } from '../../domain/run/status';
+import { afterHuman, afterNode, type Trail } from '../../domain/workflow/trail';
+import { loadUnfinishedBelow } from '../../store/children';
+import type { Db } from '../../store/database';
+import { lockSlots } from '../../store/engines';
+import { appendNext, appendOnce } from '../../store/events';
+import {
+  deriveStatus,
+  markActive,
+  markCancelRequested,
+  markFinished,
+  markQueued,
+  type RunEnd,
+  setWakeDue,
+} from '../../store/run-state';
+import { insertRun, type NewRun, type StoredRun } from '../../store/runs';
+import { notifyOfRun } from '../notifications/notify';
+
+export async function createRun(tx: Db, scope: Scope, planned: NewRun): Promise<StoredRun> {
+  const run = await insertRun(tx, scope, planned);
+  await appendOnce(tx, run.id, 'queued', [{ type: 'status', text: 'Queued', data: { status: 'queued' } }]);
+  await updateAncestors(tx, run);
+  return run;
+}
+
+export async function activateRun(tx: Db, run: StoredRun, status: 'running' | 'waiting'): Promise<void> {
+  if (run.status === status) return;
+  await markActive(tx, run, status);
+  await appendOnce(tx, run.id, status, [
+    { type: 'status', text: status === 'running' ? 'Running' : 'Waiting', data: { status } },
+  ]);
+  if (run.kind === 'human' && status === 'waiting') await notifyOfRun(tx, run, ['approval_needed']);
+  await updateAncestors(tx, run);
+}
+
+/** For an attempt that has waited out a limit, and now needs a slot. */
+export async function requeueRun(tx: Db, run: StoredRun): Promise<void> {
+  await markQueued(tx, run.id);
+  await appendOnce(tx, run.id, 'requeued', [{ type: 'status', text: 'Queued', data: { status: 'queued' } }]);
+  await updateAncestors(tx, run);
+}
+
+/** The one place where a run becomes final. */
+export async function endRun(tx: Db, run: StoredRun, end: RunEnd): Promise<void> {
+  const { status, outcome, failure } = end;
+  const text = describe(end);
+  await appendOnce(tx, run.id, 'finished', [{ type: 'status', text, data: { status, outcome, failure } }]);
+  await markFinished(tx, run, { ...end, trail: trailAfter(run, end) });
+  await notifyOfRun(tx, run, newsOfEnd({ ...run, ...end }));
+  if (!run.parentRunId) return;
+
+  const data = { runId: run.id, nodeId: run.nodeId, status, outcome };
+  await appendNext(tx, run.parentRunId, 'tree', {
+    type: 'node',
+    text: `${run.title}: ${run.reusedFromRunId ? 'Reused. ' : ''}${text}`,
+    data,
+  });
+  await setWakeDue(tx, [run.parentRunId], true);
+  await updateAncestors(tx, run);
+}
+
+/** Ends a run from outside its workflow, which still has to be woken to see that. */
+export async function endAndWake(tx: Db, run: StoredRun, end: RunEnd): Promise<void> {
+  await endRun(tx, run, end);
+  await setWakeDue(tx, [run.id], true);
+}
+
+/** Those that have a container or children are ended by their workflows. The others end here and now. */
+export async function cancelRuns(tx: Db, runs: StoredRun[], reason: string): Promise<void> {
+  const below = await Promise.all(
+    runs.map((run) => (run.executor === 'workflowRun' ? loadUnfinishedBelow(tx, run) : Promise.resolve([]))),
+  );
+  const all = [...new Map([...runs, ...below.flat()].map((run) => [run.id, run])).values()];
+  await lockSlots(tx);
+  await markCancelRequested(
+    tx,
+    all.map(({ id }) => id),
+  );
+  for (const { id } of runs) await appendOnce(tx, id, 'cancel', [{ type: 'notice', text: reason }]);
+  for (const run of all) {
+    const isIdle = {
+      stepRun: true,
+      agentRun: run.status !== 'running',
+      workflowRun: run.status === 'queued',
+    };
+    if (isIdle[run.executor]) await endAndWake(tx, run, CANCELLED);
+  }
+}
+
+async function updateAncestors(tx: Db, { ancestorIds }: StoredRun): Promise<void> {
+  for (const id of ancestorIds.toReversed()) if (!(await deriveStatus(tx, id))) return;
+}
+
+function trailAfter({ nodeId, spec, ...run }: StoredRun, end: RunEnd): Trail {
+  const trail = end.trail ?? run.trail;
+  const commit = end.commit ?? run.commit;
+  // A reused run has judged nothing itself, and brings the trail of its original.
+  if (!nodeId || !commit || run.reusedFromRunId) return trail;
+
+  if (spec.type !== 'human') {
+    return afterNode(trail, { node: nodeId, commit, passed: end.status === 'succeeded' });
+  }
+  const choices = [...spec.choices, ...(spec.withheld ?? []).map(({ choice }) => choice)];
+  return afterHuman(trail, nodeId, commit, choices, end.outcome ?? '');
+}
+
+function describe({ status, outcome, failure, decidedBy, message }: RunEnd): string {
+  if (failure) return `Failed (${failure.code}): ${failure.message}`;
+  if (decidedBy) return `${decidedBy} chose ${outcome ?? ''}`;
+  if (outcome === 'unchanged') return 'Succeeded, and changed nothing';
+  const ending = status === 'cancelled' ? 'Cancelled' : 'Succeeded';
+  return message ? `${ending}: ${message}` : ending;
+}

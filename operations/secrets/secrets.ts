@@ -1,0 +1,95 @@
+import type { Scope } from '../../domain/common/shapes';
+import { secretsIn, type Variables } from '../../domain/sandbox/environment';
+import { RunFault } from '../../domain/run/failure';
+import type { Page } from '../../domain/common/page';
+import { type Redact, type Redactor, redactor } from '../../domain/secret/redaction';
+import { notFound } from '../../domain/common/refusal';
+import type { RevealedSecret, Secret, SecretChanges, SecretInput } from '../../domain/secret/secret';
+import { maskTokens } from '../../domain/tokens/mask';
+import { linkedNodes } from '../../domain/workflow/definition';
+import { selectHandedSecrets } from '../../store/handed-secrets';
+import { loadRun, type StoredRun } from '../../store/runs';
+import { deleteSecret, selectSecrets, unsealSecrets, updateSecret, upsertSecret } from '../../store/secrets';
+import { checkMayEnterSandbox } from './sandbox-secrets';
+import type { Services } from '../services';
+
+export async function setSecret(
+  { db, secretsKey }: Services,
+  scope: Scope,
+  input: SecretInput,
+): Promise<Secret> {
+  return upsertSecret(db, secretsKey, scope, input);
+}
+
+export async function editSecret(
+  { db }: Services,
+  scope: Scope,
+  name: string,
+  changes: SecretChanges,
+): Promise<Secret> {
+  const secret = await updateSecret(db, scope, name, changes);
+  if (!secret) throw notFound('secret', name);
+  return secret;
+}
+
+export async function listSecrets({ db }: Services, scope: Scope): Promise<Page<Secret>> {
+  return { items: await selectSecrets(db, scope), nextCursor: null };
+}
+
+export async function removeSecret({ db }: Services, scope: Scope, name: string): Promise<void> {
+  if (!(await deleteSecret(db, scope, name))) throw notFound('secret', name);
+}
+
+/** The first of these that is stored. */
+export async function revealSecret(
+  { db, secretsKey }: Services,
+  scope: Scope,
+  ...names: [string, ...string[]]
+): Promise<RevealedSecret> {
+  for (const name of names) {
+    const [secret] = await unsealSecrets(db, secretsKey, scope, name);
+    if (secret) return secret;
+  }
+  const nextStep = `Store it with \`runtree secret set ${names[0]}\`, then try again.`;
+  throw new RunFault('secret_missing', `This workspace has no secret ${names[0]}`, nextStep);
+}
+
+/** For a run's sandbox, or its services. */
+export async function revealVariables(
+  services: Services,
+  run: StoredRun,
+  variables: Variables = {},
+): Promise<Record<string, string>> {
+  await checkMayEnterSandbox(services.db, run, secretsIn(variables));
+  const revealed: Record<string, string> = {};
+  for (const [name, value] of Object.entries(variables)) {
+    revealed[name] =
+      typeof value === 'string' ? value : (await revealSecret(services, run, value.secret)).value;
+  }
+  return revealed;
+}
+
+export async function workspaceRedactor({ db, secretsKey }: Services, scope: Scope): Promise<Redact> {
+  const redact = redactor(await unsealSecrets(db, secretsKey, scope));
+  return (text) => maskTokens(redact(text));
+}
+
+/** Shorter secrets are words like `postgres` too often, and redacting those would damage honest code. */
+const UNMISTAKABLE_LENGTH = 16;
+
+/** For a diff: the secrets that the run or its workflow hands to a sandbox, and those that are not there by chance. */
+export async function patchRedactor({ db, secretsKey }: Services, run: StoredRun): Promise<Redactor> {
+  const { spec } = run.parentRunId ? await loadRun(db, run.rootRunId) : run;
+  const nodes = linkedNodes(spec.type === 'workflow' ? [spec.node] : []);
+  const handed = [
+    ...nodes.flatMap((node) => ('env' in node ? secretsIn(node.env) : [])),
+    ...(await selectHandedSecrets(db, run.rootRunId)),
+  ];
+  const secrets = await unsealSecrets(db, secretsKey, run);
+  return redactor(
+    secrets.filter(
+      ({ name, value }) =>
+        handed.includes(name) || (value.length >= UNMISTAKABLE_LENGTH && !value.includes('\n')),
+    ),
+  );
+}

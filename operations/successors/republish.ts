@@ -1,0 +1,102 @@
+import { requirePerson } from '../../domain/people/people';
+import { type Consent, isUnpublished, type PublishInput } from '../../domain/publishing/publication';
+import { conflict, invalid } from '../../domain/common/refusal';
+import type { Run } from '../../domain/run/run';
+import type { SandboxSpec } from '../../domain/run/spec';
+import type { Db } from '../../store/database';
+import { findActiveReplay, loadRuns, lockRun, readRun, type StoredRun } from '../../store/runs';
+import { lockTask } from '../../store/tasks';
+import { acceptRun, nextAttempt, type PlannedRun, type Requester } from '../runs/accept';
+import { refuseIfPruned } from '../runs/retention';
+import type { Services } from '../services';
+import type { GroupRun } from '../workflows/create-child';
+import { planWorkflowReplay } from './replay-workflow';
+
+/** Starts a run that reuses a finished run's work, and only publishes it. */
+export async function republish(
+  services: Services,
+  requester: Requester,
+  runId: string,
+  input: PublishInput,
+): Promise<Run> {
+  requirePerson(requester, 'publish');
+  const { passFixtures = false, ...settings } = input;
+  return acceptRun(services, requester, ['publish', runId, input], async (tx) => {
+    const root = await lockRun(tx, (await readRun(tx, requester, runId)).rootRunId);
+    const { spec } = root;
+    if (!root.finishedAt) throw conflict(`The run is still ${root.status}. Wait for it.`);
+    refuseIfPruned(root);
+    const publisher = spec.type === 'sandbox' ? root : await lastEnd(tx, root);
+    const consent = consentTo(requester, root, publisher, passFixtures);
+    const planned =
+      spec.type === 'sandbox'
+        ? await planForTask(tx, requester, { ...root, spec }, settings)
+        : await planForWorkflow(tx, root as GroupRun, publisher, settings);
+
+    const twin = await findActiveReplay(tx, planned);
+    if (twin) throw conflict(`This work is already being published by run ${twin.id}.`);
+    return { ...planned, input: { ...planned.input, consent } };
+  });
+}
+
+/** Fixtures are passed only once a run has listed them, and stay passed if that push has to be tried again. */
+function consentTo(
+  { name }: Requester,
+  { input: { consent: earlier } }: StoredRun,
+  { commit, failure }: StoredRun,
+  passesFixtures: boolean,
+): Consent | undefined {
+  if (earlier?.passesFixtures && earlier.commit === commit) return earlier;
+  const hasTokens = failure?.code === 'token_in_work';
+  if (passesFixtures && !hasTokens) {
+    throw invalid('passFixtures', 'is for a run that failed with token_in_work');
+  }
+  if (hasTokens && !passesFixtures) throw conflict(failure.message);
+  return commit ? { by: name, commit, passesFixtures } : undefined;
+}
+
+async function planForTask(
+  tx: Db,
+  requester: Requester,
+  run: StoredRun<SandboxSpec>,
+  { gitWorkflow, draft = run.spec.draft }: PublishInput,
+): Promise<PlannedRun> {
+  const { spec, input, originCommit, baseCommit, commit, changes } = run;
+  if (run.status !== 'succeeded' && !isUnpublished(run.failure?.code)) {
+    throw conflict(`Only the work of a run that succeeded is published, and this one is ${run.status}.`);
+  }
+  if (spec.snapshotId) {
+    throw conflict(
+      'The run began from an uploaded checkout, which the remote lacks. Apply its diff instead.',
+    );
+  }
+  if (commit === originCommit) throw conflict('The run changed nothing.');
+
+  const wanted = gitWorkflow ?? (spec.gitWorkflow === 'none' ? 'pull_request' : spec.gitWorkflow);
+  const task = await lockTask(tx, requester, run.taskId ?? '');
+  return {
+    ...(await nextAttempt(tx, requester, task, () => ({ ...spec, gitWorkflow: wanted, draft }))),
+    ...{ input, originCommit, baseCommit, commit, changes },
+    replayOfRunId: run.id,
+    reusedFromRunId: run.reusedFromRunId ?? run.id,
+  };
+}
+
+/** A workflow says itself what may be published, so only an end that tried can try again. */
+async function lastEnd(tx: Db, root: StoredRun): Promise<StoredRun> {
+  const ends = await loadRuns(tx, { rootRunId: root.id, kind: 'end' });
+  const last = ends.findLast(({ spec }) => spec.type === 'end' && spec.gitWorkflow !== 'none');
+  if (!last) throw conflict('This workflow run reached no end node that publishes.');
+  return last;
+}
+
+async function planForWorkflow(
+  tx: Db,
+  root: GroupRun,
+  end: StoredRun,
+  input: PublishInput,
+): Promise<PlannedRun> {
+  const [field] = Object.keys(input);
+  if (field) throw invalid(field, "is for a task's run. A workflow's end node has its own");
+  return planWorkflowReplay(tx, root, { fromRunId: end.id });
+}

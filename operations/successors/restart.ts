@@ -1,0 +1,29 @@
+import { conflict } from '../../domain/common/refusal';
+import type { Run } from '../../domain/run/run';
+import { freezeSpec } from '../../domain/run/derive-spec';
+import { isFinal } from '../../domain/run/status';
+import type { TaskChanges } from '../../domain/task/task';
+import { lockTask } from '../../store/tasks';
+import { acceptRun, nextAttempt, type Requester } from '../runs/accept';
+import { applyChanges, namedProfile } from '../tasks/save';
+import type { Services } from '../services';
+
+/** The edit and the start are one transaction: if either is refused, neither happens. */
+export async function restartTask(
+  services: Services,
+  requester: Requester,
+  taskId: string,
+  changes: TaskChanges,
+): Promise<Run> {
+  return acceptRun(services, requester, ['restart', taskId, changes], async (tx) => {
+    const task = await lockTask(tx, requester, taskId);
+    if (task.status && !isFinal(task.status)) {
+      throw conflict(
+        `The task's latest run is still ${task.status}. Wait for it, or cancel run ${task.latestRunId ?? ''}.`,
+      );
+    }
+    const edited = await applyChanges(tx, requester, task, changes);
+    const profile = await namedProfile(tx, requester, edited);
+    return nextAttempt(tx, requester, edited, (project) => freezeSpec(project, edited, profile));
+  });
+}

@@ -1,0 +1,134 @@
+// A review or a failed check on Runtree's own branch sends the agent that wrote it back to work.
+import { feedbackOf } from '../../domain/run/feedback';
+import type { Publication, Revision } from '../../domain/publishing/publication';
+import { conflict, Refusal } from '../../domain/common/refusal';
+import type { Run } from '../../domain/run/run';
+import { followUpSpec } from '../../domain/run/derive-spec';
+import type { SandboxSpec } from '../../domain/run/spec';
+import { counted, KB, shorten, storable } from '../../domain/common/text';
+import { type Db, lockName } from '../../store/database';
+import { readProject } from '../../store/projects';
+import { findPublished } from '../../store/publications';
+import { loadRun, loadRuns, readRun, type StoredRun } from '../../store/runs';
+import { lockTask } from '../../store/tasks';
+import { acceptRun, nextAttempt, type PlannedRun, type Requester } from '../runs/accept';
+import type { Services } from '../services';
+import type { GroupRun } from '../workflows/create-child';
+import { planWorkflowReplay } from './replay-workflow';
+import { firstAuthorOf, type History, historyOf } from '../publishing/history';
+import type { RootRun } from '../work/repository';
+
+export { findPublished };
+
+const MAX_TEXT_LENGTH = 64 * KB;
+
+export interface RevisionRequest extends Pick<Revision, 'cause' | 'text'> {
+  /** The commit that was judged, where only the branch's latest may count. */
+  commit?: string;
+  /** How many revisions one piece of work may have. */
+  max: number;
+}
+
+/** The same request may be granted once the run that is at work on the branch has ended. */
+export class BranchBusy extends Refusal {}
+
+export class BoundReached extends Refusal {}
+
+export async function revisePullRequest(
+  services: Services,
+  requester: Requester,
+  { projectId, branch }: Publication,
+  request: RevisionRequest,
+): Promise<Run> {
+  const { cause, commit, max } = request;
+  return acceptRun(services, requester, ['revise', projectId, branch, cause], async (tx) => {
+    await lockName(tx, `revise:${projectId}:${branch}`);
+    const latest = await findPublished(tx, requester, projectId, { branch, pushed: true });
+    if (!latest || (commit && commit !== latest.commit)) {
+      throw conflict(`${commit?.slice(0, 8) ?? branch} is not the latest commit that Runtree pushed there.`);
+    }
+    // Refuses a run that has been deleted.
+    await readRun(tx, requester, latest.rootRunId);
+    const history = await historyOf(tx, await loadRun(tx, latest.rootRunId));
+    await checkBound(tx, history, branch, max);
+
+    const { root, author } = await lastAuthor(tx, history);
+    const text = shorten(storable(request.text), MAX_TEXT_LENGTH);
+    const revision = {
+      cause,
+      text,
+      branch,
+      pullRequestNumber: latest.pullRequestNumber,
+      resumes: true,
+      agentRunId: author.id,
+    };
+    const source = { ref: `refs/heads/${branch}`, snapshotId: null };
+    const published = history.at(-1) ?? root;
+    return root.kind === 'workflow'
+      ? planForWorkflow(tx, root as GroupRun, author, source, revision)
+      : planForTask(tx, requester, published as StoredRun<SandboxSpec>, source, revision);
+  });
+}
+
+async function checkBound(tx: Db, [first]: History, branch: string, max: number): Promise<void> {
+  const runs = await loadRuns(tx, {
+    projectId: first.projectId,
+    parentRunId: null,
+    position: { gte: first.position },
+    OR: [{ branch }, { input: { path: ['revision', 'branch'], equals: branch } }],
+  });
+  const active = runs.find(({ finishedAt }) => !finishedAt);
+  if (active) throw new BranchBusy('conflict', `Run ${active.id} is still at work on ${branch}.`);
+
+  // A further attempt at a revision is no further revision.
+  const revisions = runs.filter(
+    ({ input, triggerKind }) => input.revision && !input.recovery && triggerKind === 'git',
+  );
+  if (revisions.length >= max) {
+    throw new BoundReached(
+      'conflict',
+      `${branch} has had its ${counted(max, 'follow-up')}. A person has to take it from here.`,
+    );
+  }
+}
+
+/** The latest root in which an agent really ran. One that only published again has none. */
+async function lastAuthor(db: Db, history: History): Promise<{ root: RootRun; author: StoredRun }> {
+  for (const root of history.toReversed()) {
+    const author = await firstAuthorOf(db, root);
+    if (author && !author.reusedFromRunId) return { root, author };
+  }
+  throw conflict('No agent wrote this branch, so none can revise it.');
+}
+
+type Source = Pick<SandboxSpec, 'ref' | 'snapshotId'>;
+
+async function planForTask(
+  tx: Db,
+  requester: Requester,
+  previous: StoredRun<SandboxSpec>,
+  source: Source,
+  revision: Revision,
+): Promise<PlannedRun> {
+  const task = await lockTask(tx, requester, previous.taskId ?? '');
+  const project = await readProject(tx, requester, previous.projectId);
+  const spec = { ...followUpSpec(previous.spec, project, { prompt: previous.spec.prompt }), ...source };
+  return {
+    ...(await nextAttempt(tx, requester, task, () => spec)),
+    followUpOfRunId: previous.id,
+    input: { inputs: previous.input.inputs, revision, feedback: feedbackOf(revision) },
+  };
+}
+
+/** The workflow goes on from that node's first visit, so that every gate after it is passed again. */
+async function planForWorkflow(
+  tx: Db,
+  root: GroupRun,
+  { parentRunId, nodeId, id }: StoredRun,
+  source: Source,
+  revision: Revision,
+): Promise<PlannedRun> {
+  const [first] = await loadRuns(tx, { parentRunId, nodeId, reusedFromRunId: null });
+  const planned = await planWorkflowReplay(tx, root, { fromRunId: first?.id ?? id });
+  return { ...planned, spec: { ...planned.spec, ...source }, input: { ...planned.input, revision } };
+}

@@ -1,0 +1,121 @@
+import type { AgentSettings } from '../../domain/agent/agent';
+import { chooseAgent } from '../../domain/agent/choice';
+import { patched, type Scope } from '../../domain/common/shapes';
+import type { Profile } from '../../domain/agent/profile';
+import { invalid, Refusal } from '../../domain/common/refusal';
+import {
+  definitionOf,
+  type Task,
+  TASK_DEFAULTS,
+  type TaskChanges,
+  type TaskDefinition,
+  type TaskInput,
+} from '../../domain/task/task';
+import { readAttachment } from '../../store/attachments';
+import { type Db, lockName } from '../../store/database';
+import { readProfile } from '../../store/profiles';
+import { readProject } from '../../store/projects';
+import { projectHasSnapshot } from '../../store/snapshots';
+import { insertTask, lockTask, selectLineage, updateTask } from '../../store/tasks';
+import { refuseIfNode } from '../runs/accept';
+import { refuseIfArchived } from '../archive';
+import type { Services } from '../services';
+
+export async function createTask(
+  { db }: Services,
+  scope: Scope,
+  { projectId, ...input }: TaskInput,
+): Promise<Task> {
+  const definition = { ...TASK_DEFAULTS, ...input };
+  refuseIfArchived('project', await readProject(db, scope, projectId).catch(blame('projectId')));
+  await checkDefinition(db, scope, projectId, definition);
+  if (definition.parentTaskId) await readLineage(db, projectId, definition.parentTaskId);
+  return insertTask(db, scope, projectId, definition);
+}
+
+export async function editTask(
+  { db }: Services,
+  scope: Scope,
+  id: string,
+  changes: TaskChanges,
+): Promise<Task> {
+  return db.$transaction(async (tx) => applyChanges(tx, scope, await lockTask(tx, scope, id), changes));
+}
+
+/** Changes a task that the transaction has locked. */
+export async function applyChanges(
+  tx: Db,
+  scope: Scope,
+  task: Task,
+  { projectId, ...changes }: TaskChanges,
+): Promise<Task> {
+  refuseIfNode(task);
+  if (projectId !== undefined && projectId !== task.projectId) {
+    throw invalid('projectId', "a task's project never changes; create a task in the other project");
+  }
+  await checkDefinition(tx, scope, task.projectId, patched(definitionOf(task), changes));
+  if (changes.parentTaskId) {
+    // Two moves at once could each be harmless and together close a cycle.
+    await lockName(tx, `subtasks:${task.projectId}`);
+    const lineage = await readLineage(tx, task.projectId, changes.parentTaskId);
+    if (lineage.includes(task.id)) {
+      throw invalid('parentTaskId', 'would make a cycle: it is this task or one of its subtasks');
+    }
+  }
+  return updateTask(tx, scope, task.id, changes);
+}
+
+async function checkDefinition(
+  db: Db,
+  scope: Scope,
+  projectId: string,
+  definition: TaskDefinition,
+): Promise<void> {
+  chooseAgent(definition, await namedProfile(db, scope, definition));
+  if (definition.snapshotId && definition.gitWorkflow !== 'none') {
+    throw invalid(
+      'gitWorkflow',
+      'needs a start from the remote, since an uploaded checkout cannot be pushed',
+    );
+  }
+  await checkReferences(db, scope, projectId, definition);
+}
+
+export async function namedProfile(
+  db: Db,
+  scope: Scope,
+  { profileId }: { profileId?: string | null },
+): Promise<Profile | null> {
+  return profileId ? readProfile(db, scope, profileId).catch(blame('profileId')) : null;
+}
+
+/** Checks that what the settings refer to exists. */
+export async function checkReferences(
+  db: Db,
+  scope: Scope,
+  projectId: string,
+  settings: Pick<AgentSettings, 'snapshotId' | 'attachmentIds'>,
+): Promise<void> {
+  if (settings.snapshotId && !(await projectHasSnapshot(db, projectId, settings.snapshotId))) {
+    throw invalid('snapshotId', 'is not a snapshot of this project');
+  }
+  const names = new Set<string>();
+  for (const id of settings.attachmentIds) {
+    const { name } = await readAttachment(db, scope, id).catch(blame('attachmentIds'));
+    if (names.has(name)) throw invalid('attachmentIds', `two attachments are named ${name}; rename one`);
+    names.add(name);
+  }
+}
+
+async function readLineage(db: Db, projectId: string, parentTaskId: string): Promise<string[]> {
+  const lineage = await selectLineage(db, projectId, parentTaskId);
+  if (lineage.length === 0) throw invalid('parentTaskId', 'is not a task of the same project');
+  return lineage;
+}
+
+/** A missing thing that the body refers to is bad input, not a wrong address. */
+export function blame(field: string): (error: unknown) => never {
+  return (error) => {
+    throw error instanceof Refusal && error.kind === 'not_found' ? invalid(field, error.message) : error;
+  };
+}

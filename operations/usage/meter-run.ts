@@ -1,0 +1,68 @@
+import { describeTokens, formatUsd } from '../../domain/usage/budget';
+import { type EventDraft, sanitize } from '../../domain/run/event';
+import type { JournalEntry } from '../../domain/network/gateway';
+import type { Redact } from '../../domain/secret/redaction';
+import { storable } from '../../domain/common/text';
+import { appendEvents, readCursor } from '../../store/events';
+import { recordHalt } from '../../store/run-state';
+import { lockRun } from '../../store/runs';
+import { addCalls } from '../../store/spending';
+import type { Services } from '../services';
+
+const SOURCE = 'gateway';
+
+/** Stores what is new in the gateway's journal of a run. Events, costs and cursor move together, so nothing counts twice. */
+export async function recordJournal(
+  { db }: Services,
+  runId: string,
+  journal: JournalEntry[],
+  redact: Redact,
+): Promise<void> {
+  if (journal.length === 0) return;
+  await db.$transaction(async (tx) => {
+    const run = await lockRun(tx, runId);
+    const cursor = await readCursor(tx, runId, SOURCE);
+    const entries = journal.slice(cursor);
+    const events = entries.map((entry, index) => ({
+      ...sanitize(eventOf(entry), redact),
+      at: entry.at,
+      position: cursor + index + 1,
+    }));
+    await appendEvents(tx, runId, { source: SOURCE, through: journal.length, events });
+    await addCalls(
+      tx,
+      run,
+      entries.filter((entry) => entry.kind === 'call'),
+    );
+
+    const halted = entries.find((entry) => entry.kind === 'halt');
+    if (!halted) return;
+    const { kind, at, cause, ...halt } = halted;
+    await recordHalt(tx, runId, { ...halt, cause: storable(redact(cause)) });
+  });
+}
+
+function eventOf(entry: JournalEntry): EventDraft {
+  switch (entry.kind) {
+    case 'call': {
+      const {
+        model,
+        usage: { calls, ...tokens },
+        costUsd,
+        estimated,
+      } = entry;
+      const cost = costUsd === null ? 'unpriced' : formatUsd(costUsd);
+      return {
+        type: 'usage',
+        text: `${model}: ${estimated ? 'about ' : ''}${describeTokens(tokens)}, ${cost}`,
+        data: { reportedBy: SOURCE, model, ...tokens, costUsd, estimated },
+      };
+    }
+    case 'retry':
+      return { type: 'retry', text: entry.text, data: { status: entry.status } };
+    case 'refused':
+      return { type: 'notice', text: entry.text, data: { refusedHost: entry.rule } };
+    case 'halt':
+      return { type: 'error', text: entry.cause, data: { failureCode: entry.code } };
+  }
+}

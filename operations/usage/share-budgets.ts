@@ -1,0 +1,77 @@
+import { type Allowance, allowanceUnder, type SharedBudget } from '../../domain/usage/allowance';
+import { loadByIds } from '../../store/children';
+import { type Db, lockName } from '../../store/database';
+import { readProject } from '../../store/projects';
+import { loadRun, type StoredRun } from '../../store/runs';
+import { readTotalCost, selectReservations, setReservation } from '../../store/spending';
+import type { Services } from '../services';
+
+/** A workflow's budget, which is frozen with it. */
+export interface TreeBudget {
+  runId: string;
+  title: string;
+  usd: number;
+}
+
+export async function treeBudgetsOver({ db }: Services, run: StoredRun): Promise<TreeBudget[]> {
+  return (await loadByIds(db, run.ancestorIds)).flatMap(({ id: runId, title, spec }) => {
+    const usd = spec.type === 'workflow' && spec.workflow && spec.node.used?.budget?.usd;
+    return usd ? { runId, title, usd } : [];
+  });
+}
+
+/**
+ * Works out what a run may spend of the budgets that it shares, and reserves it if that is more than it has.
+ * Less is given back by `releaseAllowance`, once the gateway knows of it.
+ */
+export async function reserveAllowance(
+  { db }: Services,
+  runId: string,
+  trees: TreeBudget[],
+): Promise<{ allowance: Allowance | null; spentUsd: number; reservedUsd: number | null }> {
+  return db.$transaction(async (tx) => {
+    const run = await loadRun(tx, runId);
+    await lockName(tx, `budgets:${run.projectId}`);
+    const allowance = allowanceUnder(await sharedBudgets(tx, run, trees), run.totalCostUsd);
+    const reservedUsd = allowance ? Math.max(allowance.usd, run.reservedUsd ?? 0) : run.reservedUsd;
+    if (reservedUsd !== run.reservedUsd) await setReservation(tx, runId, reservedUsd);
+    return { allowance, spentUsd: run.totalCostUsd, reservedUsd };
+  });
+}
+
+/** Gives back what the run has reserved beyond the allowance that the gateway holds. */
+export async function releaseAllowance(
+  { db }: Services,
+  runId: string,
+  granted: Allowance | null,
+): Promise<void> {
+  await setReservation(db, runId, granted?.usd ?? null);
+}
+
+/** Reservations are read before spending: a call that is metered in between then counts twice, rather than never. */
+async function sharedBudgets(tx: Db, run: StoredRun, trees: TreeBudget[]): Promise<SharedBudget[]> {
+  const budgets: SharedBudget[] = [];
+  for (const { runId, title, usd } of trees) {
+    budgets.push({
+      ...(await selectReservations(tx, run, runId)),
+      spentUsd: await readTotalCost(tx, runId),
+      limitUsd: usd,
+      owner: `The workflow ${title}`,
+      nextStep:
+        "The work so far is kept. Follow this run up, or raise the workflow's budget and run it again.",
+    });
+  }
+
+  const reservations = await selectReservations(tx, run);
+  const { name, monthlyBudgetUsd, spentThisMonthUsd } = await readProject(tx, run, run.projectId);
+  if (monthlyBudgetUsd === null) return budgets;
+  const month = {
+    ...reservations,
+    spentUsd: spentThisMonthUsd,
+    limitUsd: monthlyBudgetUsd,
+    owner: `This month, the project ${name}`,
+    nextStep:
+      "The work so far is kept. Raise the project's monthlyBudgetUsd or wait for the next month, then follow the run up.",
+  };
+  return [...budgets, month];
+}
