@@ -7,14 +7,14 @@ import { publishAndFinish } from '../operations/publishing/publish-task';
 import { claimSlot } from '../operations/runs/slots';
 import { advanceWorkflow, type Progress } from '../operations/workflows/advance';
 import { type Settlement, settleStep } from '../operations/runs/settle';
-import { collectWork } from './collect-work';
+import { collectWork } from './sandbox/collect-work';
 import { sandboxOf, type WorkerContext } from './context';
-import { followSandbox } from './follow-sandbox';
-import { requireRoom } from './full-disk';
-import { pusher } from './git/push';
-import { workbench } from './git/workbench';
+import { followSandbox } from './sandbox/follow';
+import { requireRoom } from './sandbox/full-disk';
+import { pusher } from '../operations/publishing/push';
+import { workbench } from '../operations/work/merge';
 import { persistent } from './persist';
-import { startSandbox } from './start-sandbox';
+import { startSandbox } from './sandbox/start';
 
 export type { RunObservation };
 

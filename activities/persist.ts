@@ -7,7 +7,7 @@ import { messageOf } from '../domain/common/text';
 import { databaseAnswers, isDatabaseFull } from '../store/database';
 import { dockerAnswers, type Engine } from './containers/engine';
 import type { WorkerContext } from './context';
-import { blameDisk } from './full-disk';
+import { blameDisk } from './sandbox/full-disk';
 import { isWorking, Tries } from './tries';
 
 const HEARTBEAT_MS = 1000;

@@ -2,8 +2,8 @@ import { RunFault } from '../../domain/run/failure';
 import { mayBeAdded, plainPattern } from '../../domain/workflow/protect';
 import { git } from '../../integrations/git/command';
 import type { SandboxRun } from '../context';
-import type { Source } from '../git/source';
-import { changedFiles } from '../git/work';
+import type { Source } from '../../operations/work/source';
+import { changedFiles } from '../../operations/work/commits';
 
 /** Judged from verified commits, before any code of the work has run. Returns notices for the gate's log. */
 export async function checkProtectedPaths(

@@ -6,7 +6,7 @@ import type { Job } from '../../domain/sandbox/sandbox';
 import { readProject } from '../../store/projects';
 import { readSetupCacheId, selectSecretsVersions } from '../../store/setup-cache';
 import type { SandboxRun, WorkerContext } from '../context';
-import type { TreeEntry } from '../git/files';
+import type { TreeEntry } from '../../operations/work/files';
 
 /** These decide what is downloaded. The runner checks whatever else a result depends on. */
 const PINS_DEPENDENCIES =

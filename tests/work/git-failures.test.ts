@@ -1,6 +1,6 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { withConflictMarkers } from '../../activities/git/work';
+import { withConflictMarkers } from '../../operations/work/commits';
 import { gitAgrees } from '../../integrations/git/command';
 import { makeRepo } from '../support/repo';
 

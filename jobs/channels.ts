@@ -1,10 +1,10 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import { loadPolledChannels, pollTelegram } from '../../operations/chat/telegram';
-import { sendDue } from '../../operations/notifications/send';
-import { whileLeading } from '../../store/leader';
-import { deleteOldNotifications, selectDueChannelIds } from '../../store/notifications';
-import type { WorkerContext } from '../context';
-import type { Duties } from '../repeat';
+import { loadPolledChannels, pollTelegram } from '../operations/chat/telegram';
+import { sendDue } from '../operations/notifications/send';
+import { whileLeading } from '../store/leader';
+import { deleteOldNotifications, selectDueChannelIds } from '../store/notifications';
+import type { WorkerContext } from '../activities/context';
+import type { Duties } from './repeat';
 
 /** Someone in a chat may be waiting for an answer. */
 const LOOK_EVERY_MS = 400;

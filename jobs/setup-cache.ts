@@ -1,6 +1,6 @@
-import type { WorkerContext } from '../context';
-import { currentEditions } from '../preparation/setup-cache';
-import type { Duties } from '../repeat';
+import type { WorkerContext } from '../activities/context';
+import { currentEditions } from '../activities/preparation/setup-cache';
+import type { Duties } from './repeat';
 
 export function setupCacheDuties(context: WorkerContext): Duties {
   return { setupCache: () => removeOutdatedSetups(context) };

@@ -6,9 +6,9 @@ import { messageOf } from '../domain/common/text';
 import { VERSION } from '../settings';
 import { reportEngine } from '../store/engines';
 import { deleteWorker, reportWorker, selectLiveWorkers, type WorkerReport } from '../store/workers';
-import { dockerAnswers, identityOf } from './containers/engine';
-import { DEFAULT_IMAGE, hasImage } from './containers/image';
-import type { WorkerContext } from './context';
+import { dockerAnswers, identityOf } from '../activities/containers/engine';
+import { DEFAULT_IMAGE, hasImage } from '../activities/containers/image';
+import type { WorkerContext } from '../activities/context';
 
 export class Presence {
   private constructor(

@@ -1,12 +1,12 @@
 // A full disk shows as almost any other failure. This tells it from them.
-import { blameOwnDisk, engineDiskFull, isOutOfSpace } from '../domain/sandbox/disk';
-import { type FailureCode, RunFault } from '../domain/run/failure';
-import type { ContainerExit } from '../domain/sandbox/sandbox';
-import { formatBytes } from '../domain/common/text';
-import { isDatabaseFull } from '../store/database';
-import { appendOnce, findLastEvent } from '../store/events';
-import { hoggedBytes, isDiskFull } from './containers/disk';
-import { sandboxOf, type WorkerContext } from './context';
+import { blameOwnDisk, engineDiskFull, isOutOfSpace } from '../../domain/sandbox/disk';
+import { type FailureCode, RunFault } from '../../domain/run/failure';
+import type { ContainerExit } from '../../domain/sandbox/sandbox';
+import { formatBytes } from '../../domain/common/text';
+import { isDatabaseFull } from '../../store/database';
+import { appendOnce, findLastEvent } from '../../store/events';
+import { hoggedBytes, isDiskFull } from '../containers/disk';
+import { sandboxOf, type WorkerContext } from '../context';
 
 /** What a collector, a pull, a build or a service fails with. */
 const SYMPTOMS: FailureCode[] = ['work_unreadable', 'image_missing', 'service_failed'];

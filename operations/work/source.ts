@@ -9,8 +9,8 @@ import {
   unpackSnapshot,
 } from '../../integrations/git/repository';
 import { scratchFolder } from '../../integrations/scratch';
-import { projectRemote } from '../../operations/projects/remote';
-import type { Services } from '../../operations/services';
+import { projectRemote } from '../projects/remote';
+import type { Services } from '../services';
 import { pinOrigin } from '../../store/run-state';
 import type { StoredRun } from '../../store/runs';
 import { readSnapshotPack } from '../../store/snapshots';

@@ -1,11 +1,11 @@
 import { RunFault } from '../../domain/run/failure';
 import { storable } from '../../domain/common/text';
 import { git, gitAgrees, GitError } from '../../integrations/git/command';
-import { readLinkedIssue } from '../../operations/issues/read-issue';
-import type { Services } from '../../operations/services';
-import type { Workbench } from '../../operations/workflows/conclude';
+import { readLinkedIssue } from '../issues/read-issue';
+import type { Services } from '../services';
+import type { Workbench } from '../workflows/conclude';
 import { openSource, type Source } from './source';
-import { storeCommit, storeDiff } from './work';
+import { storeCommit, storeDiff } from './commits';
 
 export function workbench(services: Services, signal: AbortSignal): Workbench {
   return {

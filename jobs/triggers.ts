@@ -1,9 +1,9 @@
-import { scheduleAligner } from '../../operations/triggers/align-schedules';
-import { forgetOldDeliveries, handleDeliveries } from '../../operations/triggers/inbox';
-import { watchMailboxes } from '../../operations/triggers/watch-mailboxes';
-import { whileLeading } from '../../store/leader';
-import type { WorkerContext } from '../context';
-import type { Duties } from '../repeat';
+import { scheduleAligner } from '../operations/triggers/align-schedules';
+import { forgetOldDeliveries, handleDeliveries } from '../operations/triggers/inbox';
+import { watchMailboxes } from '../operations/triggers/watch-mailboxes';
+import { whileLeading } from '../store/leader';
+import type { WorkerContext } from '../activities/context';
+import type { Duties } from './repeat';
 
 export function triggerDuties(context: WorkerContext, signal: AbortSignal): Duties {
   const { databaseUrl = '' } = context.settings;

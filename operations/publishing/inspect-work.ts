@@ -4,14 +4,14 @@ import type { Inspection } from '../../domain/publishing/inspection';
 import { LogReader, type Passage } from '../../domain/publishing/log-reader';
 import type { Redact } from '../../domain/secret/redaction';
 import { gitBytes } from '../../integrations/git/command';
-import { patchRedactor } from '../../operations/secrets/secrets';
-import type { Services } from '../../operations/services';
+import { patchRedactor } from '../secrets/secrets';
+import type { Services } from '../services';
 import type { StoredRun } from '../../store/runs';
 import type { Range } from '../../store/work';
 import { ciFilesAmong } from './ci-files';
 import { NewTokens } from './new-tokens';
-import type { Source } from '../git/source';
-import { changedFiles } from '../git/work';
+import type { Source } from '../work/source';
+import { changedFiles } from '../work/commits';
 
 const LOG = ['-c', 'core.quotePath=false', 'log', '--reverse', '--format=raw', '--patch', '--text'];
 /** Enough to reach from a key's first changed line to its BEGIN. */

@@ -1,7 +1,7 @@
-import { duePolls, poll } from '../../operations/triggers/git-poll';
-import { whileLeading } from '../../store/leader';
-import type { WorkerContext } from '../context';
-import type { Duties } from '../repeat';
+import { duePolls, poll } from '../operations/triggers/git-poll';
+import { whileLeading } from '../store/leader';
+import type { WorkerContext } from '../activities/context';
+import type { Duties } from './repeat';
 
 export function gitDuties(context: WorkerContext, signal: AbortSignal): Duties {
   return {

@@ -1,8 +1,8 @@
 // The runner enforces a run's time limit, but an agent can stop the runner. Then the worker does.
 import { setTimeout as delay } from 'node:timers/promises';
 import type Docker from 'dockerode';
-import { awakeMs } from '../domain/common/awake-time';
-import { inspect } from './containers/engine';
+import { awakeMs } from '../../domain/common/awake-time';
+import { inspect } from '../containers/engine';
 
 const MARGIN_MS = 10_000;
 const LOOK_EVERY_MS = 5000;

@@ -1,16 +1,16 @@
 // The worker's half of metering: it stores the gateway's journal, and keeps the run's allowance at its fair share.
 import { setTimeout as delay } from 'node:timers/promises';
-import { isMetered } from '../domain/agent/choice';
-import { type Allowance, isNearEnough } from '../domain/usage/allowance';
-import type { Redact } from '../domain/secret/redaction';
-import { recordJournal } from '../operations/usage/meter-run';
+import { isMetered } from '../../domain/agent/choice';
+import { type Allowance, isNearEnough } from '../../domain/usage/allowance';
+import type { Redact } from '../../domain/secret/redaction';
+import { recordJournal } from '../../operations/usage/meter-run';
 import {
   releaseAllowance,
   reserveAllowance,
   type TreeBudget,
   treeBudgetsOver,
-} from '../operations/usage/share-budgets';
-import type { SandboxRun, WorkerContext } from './context';
+} from '../../operations/usage/share-budgets';
+import type { SandboxRun, WorkerContext } from '../context';
 
 const METER_EVERY_MS = 1000;
 

@@ -7,13 +7,13 @@ import { lostEngineWatch } from '../operations/health/engines';
 import { postReports } from '../operations/issues/post-reports';
 import { runSweeper, type Salvager } from '../operations/runs/sweep';
 import { selectRunStates } from '../store/open-runs';
-import { collectWork } from './collect-work';
-import { installFilter, RUN_LABEL } from './containers/engine';
-import { sandboxOf, type WorkerContext } from './context';
-import { followSandbox } from './follow-sandbox';
-import { evictIfHog } from './full-disk';
+import { collectWork } from '../activities/sandbox/collect-work';
+import { installFilter, RUN_LABEL } from '../activities/containers/engine';
+import { sandboxOf, type WorkerContext } from '../activities/context';
+import { followSandbox } from '../activities/sandbox/follow';
+import { evictIfHog } from '../activities/sandbox/full-disk';
 import { backgroundJobs, type Duties } from './repeat';
-import { trySalvage } from './tries';
+import { trySalvage } from '../activities/tries';
 
 const SALVAGE_EVERY_MS = 20_000;
 

@@ -1,9 +1,9 @@
-import { pruneRuns } from '../../operations/runs/retention';
-import { whileLeading } from '../../store/leader';
-import { selectBusyProjects } from '../../store/open-runs';
-import type { WorkerContext } from '../context';
-import { removeUnusedMirrors } from '../git/mirror';
-import type { Duties } from '../repeat';
+import { pruneRuns } from '../operations/runs/retention';
+import { whileLeading } from '../store/leader';
+import { selectBusyProjects } from '../store/open-runs';
+import type { WorkerContext } from '../activities/context';
+import { removeUnusedMirrors } from '../operations/work/mirror';
+import type { Duties } from './repeat';
 
 const HOUR_SECONDS = 3600;
 

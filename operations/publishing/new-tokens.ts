@@ -2,7 +2,7 @@ import { type Finding, MAX_FINDINGS } from '../../domain/publishing/inspection';
 import type { Passage } from '../../domain/publishing/log-reader';
 import { findTokens } from '../../domain/tokens/find';
 import { gitAnswer } from '../../integrations/git/command';
-import type { Source } from '../git/source';
+import type { Source } from '../work/source';
 
 const LOOKED_UP_AT_ONCE = 500;
 /** Enough to know a value again. A key may be one line of any length. */

@@ -4,12 +4,12 @@ import type { Publication } from '../../domain/publishing/publication';
 import { git, gitAgrees } from '../../integrations/git/command';
 import { headOf, pushTo, type Remote } from '../../integrations/git/remote';
 import { borrowHistory } from '../../integrations/git/repository';
-import type { Push, Pusher } from '../../operations/publishing/publish';
-import type { Services } from '../../operations/services';
+import type { Push, Pusher } from './publish';
+import type { Services } from '../services';
 import { selectPublicationsOn } from '../../store/publications';
-import { inspectWork } from '../publishing/inspect-work';
-import { mirrorWith } from './mirror';
-import { openSource, type Source } from './source';
+import { inspectWork } from './inspect-work';
+import { mirrorWith } from '../work/mirror';
+import { openSource, type Source } from '../work/source';
 
 const MAX_ROUNDS = 10;
 

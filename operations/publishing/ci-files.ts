@@ -2,7 +2,7 @@ import { GITLAB_CI_FILE, includedBy, isCiFile } from '../../domain/publishing/ci
 import type { ChangeSummary } from '../../domain/run/run';
 import { storable } from '../../domain/common/text';
 import { git } from '../../integrations/git/command';
-import type { Source } from '../git/source';
+import type { Source } from '../work/source';
 
 const MAX_SHOWN = 100;
 

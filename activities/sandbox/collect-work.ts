@@ -1,28 +1,34 @@
-import { awakeTimeout } from '../domain/common/awake-time';
-import type { EventDraft } from '../domain/run/event';
-import { RunFault } from '../domain/run/failure';
-import { parseJson, storableJson } from '../domain/common/json';
-import { type Limits, MAX_OUTPUT_BYTES } from '../domain/sandbox/limits';
-import type { Redact } from '../domain/secret/redaction';
-import { type ChangeSummary, describeChanges, NO_CHANGES } from '../domain/run/run';
-import type { SandboxSpec } from '../domain/run/spec';
-import { formatBytes, MB } from '../domain/common/text';
-import { BUNDLE_FILE, OUTPUT_FILE } from '../images/layout';
-import { workspaceRedactor } from '../operations/secrets/secrets';
-import { appendOnce } from '../store/events';
-import { recordCommit, recordOutput } from '../store/run-state';
-import { loadRun } from '../store/runs';
+import { awakeTimeout } from '../../domain/common/awake-time';
+import type { EventDraft } from '../../domain/run/event';
+import { RunFault } from '../../domain/run/failure';
+import { parseJson, storableJson } from '../../domain/common/json';
+import { type Limits, MAX_OUTPUT_BYTES } from '../../domain/sandbox/limits';
+import type { Redact } from '../../domain/secret/redaction';
+import { type ChangeSummary, describeChanges, NO_CHANGES } from '../../domain/run/run';
+import type { SandboxSpec } from '../../domain/run/spec';
+import { formatBytes, MB } from '../../domain/common/text';
+import { BUNDLE_FILE, OUTPUT_FILE } from '../../images/layout';
+import { workspaceRedactor } from '../../operations/secrets/secrets';
+import { appendOnce } from '../../store/events';
+import { recordCommit, recordOutput } from '../../store/run-state';
+import { loadRun } from '../../store/runs';
 import { collectLeftovers } from './collect-leftovers';
-import { type Download, download } from './containers/archive';
-import { readDiagnostics } from './containers/log';
-import type { Sandbox } from './containers/sandbox';
-import { sandboxOf, type SandboxRun, type WorkerContext } from './context';
+import { type Download, download } from '../containers/archive';
+import { readDiagnostics } from '../containers/log';
+import type { Sandbox } from '../containers/sandbox';
+import { sandboxOf, type SandboxRun, type WorkerContext } from '../context';
 import { blameDisk } from './full-disk';
-import { openSource } from './git/source';
-import { importBundle, storeCommit, storeDiff, tooLarge, withConflictMarkers } from './git/work';
+import { openSource } from '../../operations/work/source';
+import {
+  importBundle,
+  storeCommit,
+  storeDiff,
+  tooLarge,
+  withConflictMarkers,
+} from '../../operations/work/commits';
 import { keepConversation } from './keep-conversation';
 import { RunMeter } from './metering';
-import { containerLost } from './start-sandbox';
+import { containerLost } from './start';
 
 const COLLECTION_TIMEOUT_MS = 5 * 60_000;
 
