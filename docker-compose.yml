@@ -36,7 +36,7 @@ services:
     ports: ['${RUNTREE_HOST:-127.0.0.1}:${RUNTREE_PORT:-7420}:${RUNTREE_PORT:-7420}']
     volumes: ['api:/var/lib/runtree']
     healthcheck:
-      test: [CMD, node, /opt/runtree/dist/probe.js, api]
+      test: [CMD, node, /opt/runtree/dist/server/probe.js, api]
       interval: 10s
       timeout: 10s
       start_period: 2m
@@ -52,7 +52,7 @@ services:
       - worker:/var/lib/runtree
       - ${DOCKER_SOCKET:-/var/run/docker.sock}:/var/run/docker.sock
     healthcheck:
-      test: [CMD, node, /opt/runtree/dist/probe.js, worker]
+      test: [CMD, node, /opt/runtree/dist/server/probe.js, worker]
       interval: 15s
       timeout: 15s
       # Its first start builds the sandbox image.

@@ -18,8 +18,8 @@ import { sweepDuties } from './jobs/sweep';
 import { triggerActivities } from './activities/triggers';
 import { controlQueue, engineQueue } from './domain/run/orchestration';
 import { openServices } from './operations/services';
-import { runProcess } from './process';
-import { MAX_SLOTS, PACKAGE_ROOT, readSettings } from './settings';
+import { runProcess } from './server/process';
+import { MAX_SLOTS, PACKAGE_ROOT, readSettings } from './server/settings';
 
 async function work(): Promise<void> {
   const services = await openServices('worker', readSettings());

@@ -2,8 +2,8 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { setTimeout as delay } from 'node:timers/promises';
 import { openServices } from '../operations/services';
-import { runProcess } from '../process';
-import { readSettings } from '../settings';
+import { runProcess } from '../server/process';
+import { readSettings } from '../server/settings';
 import { createApp } from './app';
 
 /** Event streams never end by themselves, and their clients resume. */

@@ -6,7 +6,7 @@ import { Refusal } from '../domain/common/refusal';
 import { isLoopback } from '../domain/project/repo-url';
 import { installMetrics } from '../operations/health/metrics';
 import type { Services } from '../operations/services';
-import type { Settings } from '../settings';
+import type { Settings } from '../server/settings';
 
 const PROXY_HEADERS = ['forwarded', 'via', 'x-forwarded-for', 'x-forwarded-host', 'x-real-ip'];
 

@@ -2,7 +2,7 @@ import { OpenApiGeneratorV31, OpenAPIRegistry, type RouteConfig } from '@asteaso
 import { z } from 'zod';
 import { Id } from '../domain/common/shapes';
 import { Problem } from '../domain/common/refusal';
-import { VERSION } from '../settings';
+import { VERSION } from '../server/settings';
 import { RunHeaders } from './requester';
 import type { Route } from './route';
 import { API_PREFIX, routes } from './routes';

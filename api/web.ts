@@ -4,7 +4,7 @@ import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import express, { type RequestHandler, type Response, Router } from 'express';
 import helmet from 'helmet';
-import { PACKAGE_ROOT } from '../settings';
+import { PACKAGE_ROOT } from '../server/settings';
 
 const BUILD = join(PACKAGE_ROOT, 'dist/web');
 const PAGES = /^\/((runs|tasks|approvals|usage|triggers|workflows|settings|sign-in)(\/.*)?)?$/;

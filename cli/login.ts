@@ -3,7 +3,7 @@ import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { parseJson } from '../domain/common/json';
-import { writePrivate } from '../home';
+import { writePrivate } from '../server/home';
 
 /** Without a token, it only chooses the workspace for this machine's own. */
 const Login = z.object({ url: z.string(), token: z.string().optional(), workspace: z.string().optional() });

@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from '@commander-js/extra-typings';
 import { messageOf } from '../domain/common/text';
-import { VERSION } from '../settings';
+import { VERSION } from '../server/settings';
 import { ApiError } from './client';
 import { addChangeCommands } from './commands/changes';
 import { addChannelCommands } from './commands/channels';

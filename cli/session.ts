@@ -1,7 +1,7 @@
 import type { Command } from '@commander-js/extra-typings';
 import { isLoopback } from '../domain/project/repo-url';
-import { readStackRecord, storedAdminToken } from '../home';
-import { readSettings, type Settings } from '../settings';
+import { readStackRecord, storedAdminToken } from '../server/home';
+import { readSettings, type Settings } from '../server/settings';
 import { type ClientOptions, RuntreeClient } from './client';
 import { readLogin } from './login';
 import { Output } from './output';

@@ -9,7 +9,7 @@ import type { ProxyConfig } from '@temporalio/worker';
 import { type RunToStart, SEARCH_ATTRIBUTES, startOptions, WAKE_SIGNAL } from '../domain/run/orchestration';
 import { authorityOf, type Proxy, proxyFor } from '../domain/network/proxy';
 import { messageOf } from '../domain/common/text';
-import type { TemporalAccess } from '../settings';
+import type { TemporalAccess } from '../server/settings';
 import { PROXY_SETTINGS } from './proxy';
 import { TemporalSchedules } from './temporal-schedules';
 

@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { hostname } from 'node:os';
 import { type Check, failed, passed } from '../domain/engine/health';
 import { messageOf } from '../domain/common/text';
-import { VERSION } from '../settings';
+import { VERSION } from '../server/settings';
 import { reportEngine } from '../store/engines';
 import { deleteWorker, reportWorker, selectLiveWorkers, type WorkerReport } from '../store/workers';
 import { dockerAnswers, identityOf } from '../activities/containers/engine';

@@ -1,9 +1,9 @@
 import { destination, type Logger, pino, stdTimeFunctions } from 'pino';
 import { controlQueue } from '../domain/run/orchestration';
 import { MB } from '../domain/common/text';
-import { adminToken, secretsKey } from '../home';
+import { adminToken, secretsKey } from '../server/home';
 import { Temporal } from '../integrations/temporal';
-import type { Settings } from '../settings';
+import type { Settings } from '../server/settings';
 import { type Database, openDatabase } from '../store/database';
 import { migrate } from '../store/migrate';
 import { RunChanges } from '../store/run-changes';

@@ -4,7 +4,7 @@ import { hash, randomUUID } from 'node:crypto';
 import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Client } from 'pg';
-import { PACKAGE_ROOT } from '../settings';
+import { PACKAGE_ROOT } from '../server/settings';
 
 const MIGRATIONS = join(PACKAGE_ROOT, 'prisma/migrations');
 const PRISMA_MIGRATION_LOCK = 72707369;

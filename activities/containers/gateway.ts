@@ -8,7 +8,7 @@ import { DOCKERS_MACHINE_HOST } from '../../domain/network/proxy';
 import { messageOf } from '../../domain/common/text';
 import * as layout from '../../images/layout';
 import { PROXY_SETTINGS } from '../../integrations/proxy';
-import { PACKAGE_ROOT } from '../../settings';
+import { PACKAGE_ROOT } from '../../server/settings';
 import { download, type Entry, upload } from './archive';
 import { Clerk } from './clerk';
 import { createContainer } from './create';

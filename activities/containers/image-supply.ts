@@ -1,6 +1,6 @@
 import type Docker from 'dockerode';
 import { RunFault } from '../../domain/run/failure';
-import type { Settings } from '../../settings';
+import type { Settings } from '../../server/settings';
 import { hasImage, RECIPES } from './image';
 import { importedBase, importMicromamba, MICROMAMBA_BASE, NODE_BASE } from './image-bases';
 import { buildImage } from './image-build';

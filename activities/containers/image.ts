@@ -6,7 +6,7 @@ import type Docker from 'dockerode';
 import { RunFault } from '../../domain/run/failure';
 import type { OwnImage } from '../../domain/sandbox/language';
 import { GATEWAY_PORT } from '../../images/layout';
-import { OPENCLAUDE_VERSION, PACKAGE_ROOT } from '../../settings';
+import { OPENCLAUDE_VERSION, PACKAGE_ROOT } from '../../server/settings';
 import { ignore, NOT_FOUND } from './engine';
 
 export interface Recipe {

@@ -2,7 +2,7 @@ import { WebUrl } from '../../domain/common/shapes';
 import { validate } from '../../domain/common/refusal';
 import { readLink, type SignIn, type Viewer } from '../../domain/people/session';
 import { KB, messageOf } from '../../domain/common/text';
-import { readSettings } from '../../settings';
+import { readSettings } from '../../server/settings';
 import { RuntreeClient } from '../client';
 import { askSecretly, readText } from '../input';
 import { forgetLogin, readLogin, saveLogin } from '../login';

@@ -1,6 +1,6 @@
 import type { Engine } from '../../domain/engine/engine';
 import { counted } from '../../domain/common/text';
-import { readSettings } from '../../settings';
+import { readSettings } from '../../server/settings';
 import { type Columns, renderList } from '../listing';
 import { ago } from '../render';
 import { openSession, outputOf, type Program } from '../session';

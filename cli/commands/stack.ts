@@ -1,6 +1,6 @@
 import { type Check, failed, passed } from '../../domain/engine/health';
 import { messageOf } from '../../domain/common/text';
-import { readSettings } from '../../settings';
+import { readSettings } from '../../server/settings';
 import { askGit } from '../checkout/git';
 import { ApiError } from '../client';
 import { inert } from '../output';

@@ -1,4 +1,4 @@
-import { readSettings } from '../../settings';
+import { readSettings } from '../../server/settings';
 import { printPage } from '../listing';
 import { readLogin, saveLogin } from '../login';
 import { openSession, type Program } from '../session';

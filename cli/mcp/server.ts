@@ -1,6 +1,6 @@
 import { McpServer } from '@modelcontextprotocol/server';
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
-import { VERSION } from '../../settings';
+import { VERSION } from '../../server/settings';
 import type { RuntreeClient } from '../client';
 import { readingTools } from './reading';
 import { startingTools } from './starting';

@@ -3,7 +3,7 @@ import { hash } from 'node:crypto';
 import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { connectDocker, dockerAnswers } from '../../activities/containers/engine';
-import type { Settings } from '../../settings';
+import type { Settings } from '../../server/settings';
 import { PidFile } from './pid-file';
 import { findPrograms, isRoot } from './programs';
 import type { Supervisor } from './supervisor';

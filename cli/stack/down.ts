@@ -10,8 +10,8 @@ import {
   RUN_LABEL,
 } from '../../activities/containers/engine';
 import { counted } from '../../domain/common/text';
-import { readStackRecord } from '../../home';
-import type { Settings } from '../../settings';
+import { readStackRecord } from '../../server/home';
+import type { Settings } from '../../server/settings';
 import type { Output } from '../output';
 import { stopPrivateEngine } from './docker';
 import { PidFile } from './pid-file';

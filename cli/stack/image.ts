@@ -9,7 +9,7 @@ import { DEFAULT_IMAGE, hasImage } from '../../activities/containers/image';
 import { IMPORTED_BASE, importImage } from '../../activities/containers/image-bases';
 import type { Report } from '../../activities/containers/image-progress';
 import { ensureImage } from '../../activities/containers/image-supply';
-import { PACKAGE_ROOT, type Settings } from '../../settings';
+import { PACKAGE_ROOT, type Settings } from '../../server/settings';
 import type { ChosenEngine } from './docker';
 
 /** Builds the default image, unless the engine has this version of it. */

@@ -1,7 +1,7 @@
 import { randomInt } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer } from 'node:net';
-import { readStackRecord, updateStackRecord } from '../../home';
+import { readStackRecord, updateStackRecord } from '../../server/home';
 import { succeeds } from './wait';
 
 export const LOOPBACK = '127.0.0.1';

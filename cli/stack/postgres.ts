@@ -11,8 +11,8 @@ import {
 } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { Client } from 'pg';
-import { keptValue } from '../../home';
-import type { Settings } from '../../settings';
+import { keptValue } from '../../server/home';
+import type { Settings } from '../../server/settings';
 import { isAlive } from './pid-file';
 import { LOOPBACK, stablePort } from './ports';
 import { findPrograms, isRoot, requireProgram } from './programs';

@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, readdirSync, realpathSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
-import { PACKAGE_ROOT, type Settings } from '../../settings';
+import { PACKAGE_ROOT, type Settings } from '../../server/settings';
 
 const DEBIAN_POSTGRES = '/usr/lib/postgresql';
 

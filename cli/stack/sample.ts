@@ -3,7 +3,7 @@ import { join, sep } from 'node:path';
 import { isFinal } from '../../domain/run/status';
 import { messageOf } from '../../domain/common/text';
 import { git } from '../../integrations/git/command';
-import { PACKAGE_ROOT } from '../../settings';
+import { PACKAGE_ROOT } from '../../server/settings';
 import { ApiError, type RuntreeClient } from '../client';
 import type { Output } from '../output';
 import { shortId } from '../render';

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { messageOf } from '../../domain/common/text';
-import { PACKAGE_ROOT, type Settings } from '../../settings';
+import { PACKAGE_ROOT, type Settings } from '../../server/settings';
 import { type Database, openDatabase } from '../../store/database';
 import { migrate } from '../../store/migrate';
 import { readInstallId } from '../../store/workspaces';

@@ -1,6 +1,6 @@
 import { linkTo } from '../../domain/people/session';
-import { readStackRecord } from '../../home';
-import { localUrl, type Settings } from '../../settings';
+import { readStackRecord } from '../../server/home';
+import { localUrl, type Settings } from '../../server/settings';
 import { databaseAnswers } from '../../store/database';
 import { insertTicket } from '../../store/tickets';
 import { findInstallAdmin } from '../../store/users';

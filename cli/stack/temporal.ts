@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { SEARCH_ATTRIBUTES } from '../../domain/run/orchestration';
 import { Temporal } from '../../integrations/temporal';
-import type { Settings, TemporalAccess } from '../../settings';
+import type { Settings, TemporalAccess } from '../../server/settings';
 import { LOOPBACK, stablePort } from './ports';
 import { requireProgram } from './programs';
 import type { Supervisor } from './supervisor';

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
-import { adminToken, updateStackRecord } from '../../home';
-import { localUrl, type Settings } from '../../settings';
+import { adminToken, updateStackRecord } from '../../server/home';
+import { localUrl, type Settings } from '../../server/settings';
 import { RuntreeClient } from '../client';
 import type { Output } from '../output';
 import { provideDocker } from './docker';

@@ -4,7 +4,7 @@ import { readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
-import { PACKAGE_ROOT } from '../../settings';
+import { PACKAGE_ROOT } from '../../server/settings';
 import { SONNET, WAIT } from '../support/claude';
 import { bash, refusal, say, scriptedModel } from '../support/model';
 import { makeRepo } from '../support/repo';

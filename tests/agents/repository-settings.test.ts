@@ -8,7 +8,7 @@ import { pack } from 'tar-stream';
 import { agents } from '../../activities/agents';
 import { DEFAULT_LIMITS } from '../../domain/sandbox/limits';
 import { judge } from '../../domain/run/verdict';
-import { PACKAGE_ROOT } from '../../settings';
+import { PACKAGE_ROOT } from '../../server/settings';
 import { bash, say } from '../support/model';
 import { makeRepo } from '../support/repo';
 import { webServer } from '../support/web-server';

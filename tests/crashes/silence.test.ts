@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { setTimeout as delay } from 'node:timers/promises';
 import { awakeTimeout } from '../../domain/common/awake-time';
 import { Vigil } from '../../domain/engine/unbroken-watch';
-import { readSettings } from '../../settings';
+import { readSettings } from '../../server/settings';
 
 test("time in which a worker was away, or its query hung, does not count as another's silence", () => {
   const vigil = new Vigil(20);

@@ -1,6 +1,6 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
-import { PACKAGE_ROOT } from '../../settings';
+import { PACKAGE_ROOT } from '../../server/settings';
 import { receiver } from '../support/channels';
 import { SONNET } from '../support/claude';
 import { companyProxy, outsideServer } from '../support/company-proxy';

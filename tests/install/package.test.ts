@@ -1,6 +1,6 @@
 import { existsSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { PACKAGE_ROOT, VERSION } from '../../settings';
+import { PACKAGE_ROOT, VERSION } from '../../server/settings';
 import { freshCheckout, outputOf } from '../support/checkout';
 import { Repo, scratch } from '../support/repo';
 import { Stack } from '../support/stack';

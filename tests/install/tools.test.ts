@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, symlinkSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { requireProgram } from '../../cli/stack/programs';
-import { PACKAGE_ROOT, readSettings } from '../../settings';
+import { PACKAGE_ROOT, readSettings } from '../../server/settings';
 import { outputOf } from '../support/checkout';
 import { scratch } from '../support/repo';
 

@@ -1,6 +1,6 @@
 import { checkMayReadMetrics } from '../../api/metrics';
 import { networkOf } from '../../domain/network/address';
-import { readSettings } from '../../settings';
+import { readSettings } from '../../server/settings';
 
 describe('metrics without a token', () => {
   const read =

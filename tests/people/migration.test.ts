@@ -2,7 +2,7 @@ import { hash, randomUUID } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { authenticate } from '../../operations/people/authenticate';
-import { PACKAGE_ROOT } from '../../settings';
+import { PACKAGE_ROOT } from '../../server/settings';
 import { openDatabase } from '../../store/database';
 import { migrate } from '../../store/migrate';
 import { selectKeptOutSecrets } from '../../store/secrets';

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { PACKAGE_ROOT } from '../../settings';
+import { PACKAGE_ROOT } from '../../server/settings';
 import { startGitea } from '../support/gitea';
 import { bash, say, scriptedModel } from '../support/model';
 import { sharedStack } from '../support/stack';

@@ -2,7 +2,7 @@ import { execFile } from 'node:child_process';
 import { cpSync, existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { PACKAGE_ROOT } from '../../settings';
+import { PACKAGE_ROOT } from '../../server/settings';
 import { Repo } from './repo';
 
 /** This checkout's sources as they are now, in a repository of their own: nothing installed, nothing built. */

@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
-import { PACKAGE_ROOT } from '../../settings';
+import { PACKAGE_ROOT } from '../../server/settings';
 
 export const CLI = join(PACKAGE_ROOT, 'dist/cli/main.js');
 

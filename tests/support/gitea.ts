@@ -5,7 +5,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { freePort } from '../../cli/stack/ports';
 import { findPrograms, isRoot } from '../../cli/stack/programs';
-import { readSettings } from '../../settings';
+import { readSettings } from '../../server/settings';
 import { until } from './until';
 
 const PASSWORD = 'only-for-tests-1';

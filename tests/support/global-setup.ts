@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { provideDocker } from '../../cli/stack/docker';
 import { provideImage } from '../../cli/stack/image';
 import { Supervisor } from '../../cli/stack/supervisor';
-import { readSettings } from '../../settings';
+import { readSettings } from '../../server/settings';
 
 /** Where a private engine keeps its images between runs of the tests. */
 export function engineSettings() {

@@ -8,7 +8,7 @@ import { DEFAULT_IMAGE, hasImage } from '../../activities/containers/image';
 import { provideDocker, stopPrivateEngine } from '../../cli/stack/docker';
 import { PidFile } from '../../cli/stack/pid-file';
 import { Supervisor } from '../../cli/stack/supervisor';
-import { PACKAGE_ROOT, readSettings } from '../../settings';
+import { PACKAGE_ROOT, readSettings } from '../../server/settings';
 import { scratch } from './repo';
 
 /** A further Docker engine, with a copy of the tests' image, which it keeps for the next time. It needs root. */

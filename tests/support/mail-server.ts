@@ -11,7 +11,7 @@ import { createTransport } from 'nodemailer';
 import { SMTPServer } from 'smtp-server';
 import { freePort } from '../../cli/stack/ports';
 import { isRoot, requireProgram } from '../../cli/stack/programs';
-import { readSettings } from '../../settings';
+import { readSettings } from '../../server/settings';
 import { until } from './until';
 
 export const PASSWORD = 'correct-horse-battery';

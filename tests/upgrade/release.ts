@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { PACKAGE_ROOT, readSettings } from '../../settings';
+import { PACKAGE_ROOT, readSettings } from '../../server/settings';
 import { outputOf } from '../support/checkout';
 
 /** The commit of each release. What any of them stored must open in the present code. */

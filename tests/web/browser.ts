@@ -1,7 +1,7 @@
 import axe from 'axe-core';
 import { chromium } from 'playwright-core';
 import { requireProgram } from '../../cli/stack/programs';
-import { readSettings } from '../../settings';
+import { readSettings } from '../../server/settings';
 import { until } from '../support/until';
 
 export const PHONE = { viewport: { width: 390, height: 844 }, isMobile: true, hasTouch: true };

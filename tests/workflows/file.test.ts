@@ -7,7 +7,7 @@ import { Evaluator } from '../../domain/workflow/expression';
 import { workflowJsonSchema } from '../../domain/workflow/file';
 import { link } from '../../domain/workflow/link';
 import { readWorkflow } from '../../domain/workflow/read';
-import { PACKAGE_ROOT } from '../../settings';
+import { PACKAGE_ROOT } from '../../server/settings';
 
 const file = (...nodes) => `name: test\nnodes:\n${nodes.map((node) => `  ${node}\n`).join('')}`;
 const errorsOf = (source) =>

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { historyToJSON } from '@temporalio/common/lib/proto-utils';
 import { DefaultLogger, Runtime, Worker } from '@temporalio/worker';
 import { flatten } from '../../domain/run/tree';
-import { PACKAGE_ROOT } from '../../settings';
+import { PACKAGE_ROOT } from '../../server/settings';
 import { PAUSE } from '../support/api';
 import { Stack } from '../support/stack';
 import { temporalOf } from '../support/temporal';

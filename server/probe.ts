@@ -14,8 +14,8 @@ async function probeApi({ host, port }: Settings): Promise<void> {
 
 /** A worker opens no port, so its reports to Postgres speak for it. */
 async function probeWorker({ databaseUrl = '', engine: name }: Settings): Promise<void> {
-  const { openDatabase } = await import('./store/database.js');
-  const { selectLiveEngines } = await import('./store/engines.js');
+  const { openDatabase } = await import('../store/database.js');
+  const { selectLiveEngines } = await import('../store/engines.js');
   const engine = (await selectLiveEngines(openDatabase(databaseUrl))).find((live) => live.name === name);
   if (!engine) throw new Error(`No worker has reported lately for the engine ${name}.`);
   const fault = engine.checks.find(({ status }) => status === 'failed');

@@ -1,5 +1,5 @@
 import { setFlagsFromString } from 'node:v8';
-import { messageOf } from './domain/common/text';
+import { messageOf } from '../domain/common/text';
 
 /** Runs a server's main function, and ends the process with it, whatever connections are still open. */
 export function runProcess(main: () => Promise<void>): void {

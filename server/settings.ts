@@ -3,12 +3,12 @@ import { availableParallelism, homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import ipaddr from 'ipaddr.js';
 import { z } from 'zod';
-import { durationSeconds } from './domain/common/duration';
-import { invalid, validate } from './domain/common/refusal';
-import { MB } from './domain/common/text';
+import { durationSeconds } from '../domain/common/duration';
+import { invalid, validate } from '../domain/common/refusal';
+import { MB } from '../domain/common/text';
 
 /** The folder that holds package.json, seen from the sources or from their build in dist/. */
-export const PACKAGE_ROOT = __filename.endsWith('.ts') ? __dirname : resolve(__dirname, '..');
+export const PACKAGE_ROOT = resolve(__dirname, __filename.endsWith('.ts') ? '..' : '../..');
 
 export const VERSION = (
   JSON.parse(readFileSync(join(PACKAGE_ROOT, 'package.json'), 'utf8')) as { version: string }
