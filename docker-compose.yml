@@ -1,7 +1,7 @@
-# Runtree on one server. docs/deploy.md shows how to write the .env that it needs, and to start it.
+# Runtree on one server. docs/server/deploy.md shows how to write the .env that it needs, and to start it.
 name: runtree
 
-x-password: &password ${POSTGRES_PASSWORD:?Put it in .env, as docs/deploy.md shows}
+x-password: &password ${POSTGRES_PASSWORD:?Put it in .env, as docs/server/deploy.md shows}
 
 x-server: &server
   restart: unless-stopped
@@ -19,8 +19,8 @@ x-runtree: &runtree
     TEMPORAL_ADDRESS: temporal:7233
     TEMPORAL_NAMESPACE: default
     TEMPORAL_WEB_URL: ${TEMPORAL_WEB_URL:-http://127.0.0.1:${TEMPORAL_WEB_PORT:-8233}}
-    RUNTREE_SECRETS_KEY: ${RUNTREE_SECRETS_KEY:?Put it in .env, as docs/deploy.md shows}
-    RUNTREE_METRICS_TOKEN: ${RUNTREE_METRICS_TOKEN:?Put it in .env, as docs/deploy.md shows}
+    RUNTREE_SECRETS_KEY: ${RUNTREE_SECRETS_KEY:?Put it in .env, as docs/server/deploy.md shows}
+    RUNTREE_METRICS_TOKEN: ${RUNTREE_METRICS_TOKEN:?Put it in .env, as docs/server/deploy.md shows}
     RUNTREE_HOST: 0.0.0.0
     RUNTREE_PORT: ${RUNTREE_PORT:-7420}
   init: true
@@ -46,7 +46,7 @@ services:
     command: [runtree, worker]
     # The first to start makes the admin's token, and that should be the API, whose volume keeps it.
     depends_on: { api: { condition: service_healthy } }
-    group_add: ['${DOCKER_GID:?Put it in .env, as docs/deploy.md shows}']
+    group_add: ['${DOCKER_GID:?Put it in .env, as docs/server/deploy.md shows}']
     # Not the API's volume: the worker runs git in its own, and holds the engine.
     volumes:
       - worker:/var/lib/runtree

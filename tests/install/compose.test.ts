@@ -44,7 +44,9 @@ function compose(...args) {
 
 test.each(Object.keys(REQUIRED))('%s has no default', async (name) => {
   writeDotEnv({ ...REQUIRED, [name]: '' });
-  await expect(compose('config')).rejects.toThrow(new RegExp(`${name} is missing a value.*docs/deploy.md`));
+  await expect(compose('config')).rejects.toThrow(
+    new RegExp(`${name} is missing a value.*docs/server/deploy.md`),
+  );
 });
 
 test('nothing is open beyond loopback, only the worker holds the engine, and all is pinned and checked', async () => {

@@ -94,7 +94,7 @@ class Gitea {
     return `${this.url}/api/v1`;
   }
 
-  /** By default, with a token of just the scopes that docs/forges.md asks for. */
+  /** By default, with a token of just the scopes that docs/guides/forges.md asks for. */
   async user(name, scopes = ['write:repository', 'write:issue']) {
     const account = { username: name, email: `${name}@example.com`, password: PASSWORD };
     await this.admin.call('POST', '/admin/users', { ...account, must_change_password: false });
