@@ -11,6 +11,7 @@ const layers = {
   operations: ['store', 'integrations', 'domain'],
   api: ['operations', 'domain'],
   activities: ['operations', 'store', 'integrations', 'images', 'domain'],
+  jobs: ['activities', 'operations', 'store', 'integrations', 'domain'],
   workflows: ['domain'],
   images: ['domain'],
   cli: ['domain'],
