@@ -27,12 +27,14 @@ const STATUS: Record<RefusalKind, number> = {
 /** Answers every error as an RFC 9457 problem. */
 export function problemHandler(services: Services): ErrorRequestHandler {
   return async (error: unknown, request, response, next) => {
-    if (response.headersSent) return next(error);
-
     const refusal = error instanceof Refusal ? error : refusalOfExpress(error as HttpError);
     if (!refusal) {
       services.log.error({ err: error, method: request.method, path: request.path }, 'A request failed');
     }
+    // A stream that failed halfway has cut its connection.
+    if (response.destroyed) return;
+    if (response.headersSent) return next(error);
+
     const answer = refusal
       ? problem(STATUS[refusal.kind], refusal.message, refusal.errors)
       : await serverProblem(services, error);

@@ -7,6 +7,7 @@ import { Run } from '../domain/run/run';
 import { audited } from '../operations/people/audit';
 import type { Services } from '../operations/services';
 import type { ApiRequester } from './requester';
+import { sendStream, type StreamedAnswer } from './stream';
 
 export interface RouteSpec<Query = unknown, Body = unknown, Result = unknown> {
   summary: string;
@@ -35,7 +36,6 @@ export interface Call<Query, Body> {
   body: Body;
   bytes: Buffer;
   request: Request;
-  response: Response;
 }
 
 export interface Route {
@@ -58,7 +58,7 @@ const NoQuery = z.strictObject({});
 export function route<Query = unknown, Body = unknown, Result = unknown>(
   signature: `${Uppercase<Route['method']>} /${string}`,
   spec: RouteSpec<Query, Body, Result>,
-  handler: (call: Call<Query, Body>) => Promise<NoInfer<Result>>,
+  handler: (call: Call<Query, Body>) => NoInfer<Result> | Promise<NoInfer<Result>>,
 ): Route {
   const [method, path] = signature.split(' ') as [string, string];
   const action = spec.summary.replace(/[,;:.].*/, '');
@@ -80,19 +80,27 @@ export function route<Query = unknown, Body = unknown, Result = unknown>(
         body: (spec.body && validate(spec.body, body === undefined ? {} : body)) as Body,
         bytes: Buffer.isBuffer(body) ? body : Buffer.alloc(0),
         request,
-        response,
       };
-      const act = (): Promise<Result> => handler(call);
+      const act = async (): Promise<Result> => handler(call);
       const result = await (changes
         ? audited(services, actor, { action, ...factsOf(spec, call) }, act)
         : act());
 
-      if (response.headersSent) return;
       if (!spec.answer) response.status(204).end();
-      else if (typeof spec.answer === 'string') response.type(spec.answer).send(result);
-      else response.status(spec.creates ? 201 : 200).json(result);
+      else if (typeof spec.answer !== 'string') response.status(spec.creates ? 201 : 200).json(result);
+      else if (Buffer.isBuffer(result)) response.type(spec.answer).send(result);
+      else
+        await sendStream(
+          response.setHeader('Content-Type', contentType(spec.answer)),
+          result as StreamedAnswer,
+        );
     },
   };
+}
+
+/** An event stream is UTF-8 by definition, and takes no charset. */
+function contentType(mediaType: string): string {
+  return /^text\/(?!event-stream)/.test(mediaType) ? `${mediaType}; charset=utf-8` : mediaType;
 }
 
 function factsOf(spec: RouteSpec, { id, name, request }: Call<unknown, unknown>): Omit<Deed, 'action'> {

@@ -23,7 +23,7 @@ import { followEvents, listEvents } from '../../operations/runs/read-events';
 import { replayRun } from '../../operations/successors/replay';
 import { decide } from '../../operations/workflows/decide';
 import { sendSignal } from '../../operations/workflows/send-signal';
-import { lastEventId, sendEventStream } from '../event-stream';
+import { encodeLogUpdate, eventStream, lastEventId } from '../event-stream';
 import { route, STARTS_RUN } from '../route';
 
 export const runRoutes = [
@@ -52,10 +52,10 @@ export const runRoutes = [
       query: EventStreamQuery,
       answer: 'text/event-stream',
     },
-    ({ services, actor, id, query, request, response }) =>
-      sendEventStream(
-        response,
+    ({ services, actor, id, query, request }) =>
+      eventStream(
         followEvents(services, actor, id, { ...query, after: lastEventId(request) ?? query.after }),
+        encodeLogUpdate,
       ),
   ),
   route(

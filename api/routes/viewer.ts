@@ -1,9 +1,10 @@
+import { Readable } from 'node:stream';
 import { AccountChanges } from '../../domain/people/people';
 import { Viewer } from '../../domain/people/session';
 import { followChanges } from '../../operations/runs/follow-changes';
 import { changeAccount, describeViewer } from '../../operations/people/account';
 import { readLogText } from '../../operations/runs/read-events';
-import { sendChangeStream, sendStream } from '../event-stream';
+import { encodeChanges, eventStream } from '../event-stream';
 import { route } from '../route';
 
 export const viewerRoutes = [
@@ -23,12 +24,11 @@ export const viewerRoutes = [
   route(
     'GET /changes',
     { summary: 'Follow what changes in the workspace', answer: 'text/event-stream' },
-    ({ services, actor, response }) => sendChangeStream(response, followChanges(services, actor)),
+    ({ services, actor }) => eventStream(followChanges(services, actor), encodeChanges),
   ),
   route(
     'GET /runs/:id/log',
     { summary: "A run's whole log so far, as text", answer: 'text/plain' },
-    ({ services, actor, id, response }) =>
-      sendStream(response, 'text/plain; charset=utf-8', readLogText(services, actor, id), String),
+    ({ services, actor, id }) => ({ stream: Readable.from(readLogText(services, actor, id)) }),
   ),
 ];
