@@ -45,10 +45,10 @@ export const DeliveryQuery = PageQuery.extend({ status: anyOf(DeliveryStatus) })
 export type DeliveryQuery = z.infer<typeof DeliveryQuery>;
 
 /** A delivery whose sender is proven, before it is stored. */
-export interface Arrival {
-  /** The sender's own id for it. A repeat is acknowledged, and not stored again. */
+export interface NewDelivery {
+  /** The sender's id for the delivery. A repeat is acknowledged, and not stored again. */
   key?: string;
-  /** What it is about, such as one pull request. It waits only for earlier deliveries about the same. */
+  /** What it is about, such as one pull request. Deliveries with the same subject are handled in order. */
   subject?: string;
   summary: string;
   payload: unknown;
@@ -64,10 +64,10 @@ export interface Declined {
 }
 
 /** What a kind of trigger makes of a delivery. */
-export interface Occasion {
+export interface Interpretation {
   /** What expressions see, where that is not the stored payload. */
   payload?: unknown;
-  /** Names the event, which a sender may deliver under several ids. It starts work once. */
+  /** Identifies the event, so that it starts work once even if it is delivered under several ids. */
   key?: string;
   /** The one project concerned. */
   projectId?: string;
@@ -76,14 +76,14 @@ export interface Occasion {
   issue?: NonNullable<Task['issue']>;
   handover?: Handover;
   ref?: string;
-  /** Not the event that the trigger's filter and inputs were written for, so neither applies. */
+  /** Skips the trigger's filter and inputs, which were written for another kind of event. */
   unfiltered?: boolean;
   /** For the kind's own `start`. */
   detail?: unknown;
 }
 
 /** Stored before anything starts, so that whoever takes over after a crash starts the same runs. */
-export interface Plan extends Omit<Occasion, 'payload' | 'projectId'> {
+export interface Plan extends Omit<Interpretation, 'payload' | 'projectId'> {
   projectIds: string[];
   inputs: Record<string, unknown>;
 }

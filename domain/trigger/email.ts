@@ -6,13 +6,13 @@ import { AttachmentName } from '../task/upload';
 
 export const MAX_MESSAGE_BYTES = 25 * MB;
 export const MAX_BODY_BYTES = 256 * KB;
-/** Well within the time that deliveries are kept, so that a message is known for as long as it would be taken. */
+/** Less than the time for which deliveries are kept, so that a repeated message is always recognised. */
 export const MAX_AGE_DAYS = 14;
 
 const ADDRESS = /^[^\s@<>,]+@[^\s@<>,]+$/;
 const MAX_SENDERS = 200;
 
-/** Also as a mail program copies it: Ada <ada@example.com>. */
+/** Also accepts the form that mail programs copy: Ada <ada@example.com>. */
 const Address = line(320)
   .toLowerCase()
   .overwrite((text) => /<(.*)>$/.exec(text)?.[1] ?? text);
@@ -89,13 +89,13 @@ export function allowsSender({ senders }: EmailSettings, from: string): boolean 
   return senders.includes(from) || senders.includes(`@${domainOf(from)}`);
 }
 
-/** A tag counts too: agent+shop@example.com. */
+/** An address with a tag matches too: agent+shop@example.com. */
 export function isAddressedTo(settings: EmailSettings, recipients: string[]): boolean {
   const address = addressOf(settings);
   return recipients.some((each) => each === address || each.replace(/\+[^@]*/, '') === address);
 }
 
-/** Takes headers as `name: value`. Answering such mail with work could go on for ever. */
+/** Takes headers as `name: value`. Work started by automatic mail could cause an endless loop. */
 export function isAutomatic(headers: string[]): boolean {
   const signs = [
     /^auto-submitted\s*:(?!\s*no\b)/i,
@@ -108,7 +108,7 @@ export function isAutomatic(headers: string[]): boolean {
   return headers.some((header) => signs.some((sign) => sign.test(header)));
 }
 
-/** A forward often has In-Reply-To too, and is its sender's own request. */
+/** A forwarded message often has In-Reply-To too, but counts as its sender's own request. */
 export function isReply(subject: string, headerNames: string[]): boolean {
   if (/^\s*(fwd?|wg|tr|rv)\s*:/i.test(subject)) return false;
   return headerNames.includes('in-reply-to') || /^\s*re\s*:/i.test(subject);

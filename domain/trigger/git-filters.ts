@@ -1,6 +1,6 @@
 import picomatch from 'picomatch';
 
-/** The last glob that matches decides. With none, or only ones that leave out, the rest is in. */
+/** The last glob that matches decides. If none does, a name passes only when every glob is an exclusion. */
 function matcher(globs: string[], spellings: (glob: string) => string[]): (name: string) => boolean {
   const rules = globs.map((glob) => ({
     includes: !glob.startsWith('!'),
@@ -30,7 +30,7 @@ export function isAmong(labels: string[], label: string): boolean {
   return labels.some((wanted) => wanted.toLowerCase() === label.toLowerCase());
 }
 
-/** The comment without the command, if a line begins with that. One that is quoted or shown as code does not count. */
+/** If a line begins with the command, returns the comment without the command. Quotes and code do not count. */
 export function instructionIn(comment: string, command: string): string | undefined {
   const lines = comment.split(/\r?\n/);
   const begins = new RegExp(`^ {0,3}${command}(?:[:,]?\\s+|[:,]?$)`, 'i');

@@ -91,8 +91,8 @@ export function describeGit(settings: GitSettings): string {
   }[event];
 }
 
-/** As each forge's form for a webhook calls them. */
-const BOXES: Record<Exclude<GitEventName, 'follow_up'>, Record<ForgeKind, string[]>> = {
+/** The labels of the checkboxes in each forge's webhook form. */
+const CHECKBOXES: Record<Exclude<GitEventName, 'follow_up'>, Record<ForgeKind, string[]>> = {
   push: { github: ['Pushes'], gitlab: ['Push events'], gitea: ['Push'] },
   pull_request: {
     github: ['Pull requests'],
@@ -113,14 +113,14 @@ const BOXES: Record<Exclude<GitEventName, 'follow_up'>, Record<ForgeKind, string
   checks_failed: { github: ['Check runs', 'Statuses'], gitlab: ['Pipeline events'], gitea: ['Statuses'] },
 };
 
-/** With the events to tick in the repository's webhook, unless polling stands in for that. */
+/** Lists the events to tick in the repository's webhook. A trigger that polls needs no webhook. */
 export function gitInWords({ event, maxFollowUps, pollEvery }: GitSettings): Record<string, string> {
   if (pollEvery) return {};
   const followed = maxFollowUps > 0 ? (['comment', 'changes_requested', 'checks_failed'] as const) : [];
   const events = event === 'follow_up' ? followed : [event, ...followed];
   const boxes = ForgeKind.options.map((kind): [string, string] => [
     `Tick on ${FORGE_NAMES[kind]}`,
-    [...new Set(events.flatMap((name) => BOXES[name][kind]))].join(', '),
+    [...new Set(events.flatMap((name) => CHECKBOXES[name][kind]))].join(', '),
   ]);
   return {
     'Follow-ups': maxFollowUps > 0 ? `up to ${maxFollowUps} on each of Runtree's pull requests` : 'none',

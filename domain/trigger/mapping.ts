@@ -42,7 +42,7 @@ export function checkFilter(filter: string | null): FieldError[] {
   });
 }
 
-/** Senders post many shapes to one address, so a payload that lacks a field is passed over like any other. */
+/** Senders post many shapes to one address, so a payload that lacks a field is declined, and is no error. */
 export function whyFilteredOut(filter: string | null, evaluate: Evaluator): string | undefined {
   if (filter === null) return undefined;
   try {

@@ -120,12 +120,12 @@ function* timesAfter({ cron, every, timezone }: Timing, after: number): Generato
   }
 }
 
-/** Undefined also for a bare offset, which would not follow the seasons. */
+/** The zone with its proper capitals. Undefined if unknown, or a bare offset, which has no daylight saving. */
 function spellingOf(timeZone: string): string | undefined {
   try {
     const known = new Intl.DateTimeFormat('en', { timeZone }).resolvedOptions().timeZone;
     if (!/^[A-Z]/.test(known)) return undefined;
-    // For a city that has been renamed, it knows the old name.
+    // Intl answers with the old name of a renamed city, so the user's name is kept.
     return known.toLowerCase() === timeZone.toLowerCase() ? known : timeZone;
   } catch {
     return undefined;

@@ -1,6 +1,6 @@
 import { MAX_ATTACHMENT_BYTES, MAX_ATTACHMENTS } from '../../domain/sandbox/limits';
 import { formatBytes, messageOf, shorten } from '../../domain/common/text';
-import type { Arrival } from '../../domain/trigger/delivery';
+import type { NewDelivery } from '../../domain/trigger/delivery';
 import {
   addressOf,
   allowsSender,
@@ -40,7 +40,7 @@ export async function admitMail(
   settings: EmailSettings,
   source: Buffer,
   since: number,
-): Promise<Arrival | RefusedMail> {
+): Promise<NewDelivery | RefusedMail> {
   let summary = 'A message';
   try {
     const parts = splitMessage(source);
@@ -49,7 +49,8 @@ export async function admitMail(
     summary = `${shorten(claimed.from.join(', '), 80) || 'Nobody'}: ${claimed.subject || '(no subject)'}`;
 
     const signed =
-      faultOfClaims(settings, claimed, source, since) ?? (await prove(services, settings, claimed, source));
+      faultOfClaims(settings, claimed, source, since) ??
+      (await readSignedHeading(services, settings, claimed, source));
     if (typeof signed === 'string') return { summary, reason: signed };
     const content = await readContent(source);
     const reason = faultOfContent(content);
@@ -74,29 +75,22 @@ export async function admitMail(
   }
 }
 
-/** What needs no signature to be refused. */
+/** The reasons to refuse that need no check of the signature. */
 function faultOfClaims(
   settings: EmailSettings,
   { from: [from, ...others], date, subject, headers }: Heading,
   source: Buffer,
   since: number,
 ): string | undefined {
-  const count = (name: string): number => headers.filter(({ key }) => key === name).length;
+  const names = headers.map(({ key }) => key);
+  const count = (name: string): number => names.filter((each) => each === name).length;
   const repeated = ONCE_ONLY.find((name) => count(name) > 1);
   if (repeated) return `It has more than one ${repeated} header.`;
   if (isAutomatic(headers.map(({ line }) => line))) return 'It is an automatic reply, a bounce or bulk mail.';
   if (!from || others.length > 0) return 'It does not name exactly one sender.';
   if (!allowsSender(settings, from)) return 'Its sender is not one of those allowed.';
-  // Or a stranger could have their words quoted to the agent, by asking an allowed sender to reply to it.
-  if (
-    !settings.replies &&
-    isReply(
-      subject,
-      headers.map(({ key }) => key),
-    )
-  ) {
-    return 'It is a reply, and this trigger takes none.';
-  }
+  // A reply quotes its original, which would let a stranger's words reach the agent.
+  if (!settings.replies && isReply(subject, names)) return 'It is a reply, and this trigger takes none.';
   if (source.length > MAX_MESSAGE_BYTES) return `It is larger than ${formatBytes(MAX_MESSAGE_BYTES)}.`;
   if (count('dkim-signature') > MAX_SIGNATURES) return `It has more than ${MAX_SIGNATURES} signatures.`;
 
@@ -110,8 +104,8 @@ function faultOfClaims(
     : undefined;
 }
 
-/** The heading as far as it is signed, or why that is not enough. */
-async function prove(
+/** Returns the headers that the sender's domain has signed, or the reason to refuse the message. */
+async function readSignedHeading(
   { settings: { dnsServers } }: Services,
   settings: EmailSettings,
   claimed: Heading,
@@ -125,7 +119,7 @@ async function prove(
   if (signed.from.join() !== claimed.from.join() || signed.date?.getTime() !== claimed.date?.getTime()) {
     return 'Its headers are not those that were signed.';
   }
-  // Or anyone who has had mail from an allowed sender could pass it on.
+  // Without this check, anyone could resend a message that an allowed sender once wrote to them.
   return isAddressedTo(settings, signed.recipients)
     ? signed
     : `No signed To or Cc header names ${addressOf(settings)}.`;

@@ -15,7 +15,7 @@ const FULL_CHECK_MS = 15_000;
 
 const Cursor = z.object({ missed: z.int(), dropped: z.int().default(0) }).catch({ missed: 0, dropped: 0 });
 
-/** Brings Temporal into line with Postgres: at once after a change here, and now and then for a change there. */
+/** Makes Temporal's schedules match the triggers: at once when a trigger changes, and all of them now and then. */
 export function scheduleAligner(services: Services): () => Promise<void> {
   const { db, temporal } = services;
   const aligned = new Map<string, unknown>();

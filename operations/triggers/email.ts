@@ -13,7 +13,7 @@ import type { Kind } from './kind';
 const TESTED_MESSAGES = 5;
 const CONNECTION = ['host', 'port', 'security', 'user', 'folder'] as const;
 
-/** How far a mailbox has been read. The mailbox itself keeps what is `postponed`. */
+/** How far a mailbox has been read. `postponed` lists the UIDs of messages to try again. */
 export const MailCursor = z.object({
   since: z.number(),
   validity: z.string(),
@@ -35,7 +35,7 @@ export const email: Kind<'email'> = {
   async connect(trigger, password, before): Promise<MailCursor | undefined> {
     if (!password) {
       if (before && CONNECTION.every((field) => before[field] === trigger[field])) return undefined;
-      // Or whoever may edit a trigger could have its password sent to a server of their own.
+      // Otherwise anyone who may edit the trigger could have the stored password sent to their own server.
       throw invalid('secret', `is required${before ? ' again when the mailbox changes' : ''}: the password`);
     }
     const since = Date.now();
@@ -61,7 +61,7 @@ export async function openMailbox(
   { db, secretsKey }: Services,
   ref: TriggerRef,
 ): Promise<{ trigger: StoredTrigger<'email'>; mailbox: Mailbox }> {
-  // Read as one, or an edit in between could send the new password to the old host.
+  // One transaction, because an edit between the reads could send the new password to the old host.
   const { trigger, password } = await db.$transaction(async (tx) => {
     const trigger = await lockTrigger(tx, ref);
     if (trigger.kind !== 'email') throw conflict('Only an e-mail trigger has a mailbox.');

@@ -1,8 +1,8 @@
-// What happens on one of Runtree's own pull requests goes back to the work that opened it.
+// A review, a command or a failed check on one of Runtree's pull requests sends its run back to work.
 import { marker } from '../../domain/publishing/description';
 import { conflict, Refusal } from '../../domain/common/refusal';
 import type { Run } from '../../domain/run/run';
-import { type Declined, NotYet, type Occasion, type Plan } from '../../domain/trigger/delivery';
+import { type Declined, NotYet, type Interpretation, type Plan } from '../../domain/trigger/delivery';
 import type { GitEvent } from '../../domain/trigger/git-event';
 import { paragraphs } from '../../domain/trigger/git-texts';
 import { readProject } from '../../store/projects';
@@ -11,8 +11,8 @@ import type { Requester } from '../runs/accept';
 import { commentOnce } from '../publishing/comment-once';
 import { BoundReached, BranchBusy, findPublished, revisePullRequest } from '../successors/revise';
 import type { Services } from '../services';
-import { failedChecksOf, type Finding, occasionOf, reviewOf } from './git-occasions';
-import { declineUnless, Scene } from './git-scene';
+import { failedChecksOf, type RequestedWork, interpretationOf, reviewOf } from './git-work';
+import { declineUnless, WatchedRepo } from './git-watched-repo';
 
 interface FollowUp {
   pullRequestNumber: number;
@@ -22,16 +22,16 @@ interface FollowUp {
 }
 
 export async function findFollowUp(
-  scene: Scene,
+  repo: WatchedRepo,
   event: GitEvent,
   sender: string | null,
-): Promise<Occasion | null> {
-  const finding = scene.trigger.maxFollowUps > 0 && (await findCause(scene, event, sender));
-  if (!finding) return null;
-  const { pullRequest, text, commit } = finding;
+): Promise<Interpretation | null> {
+  const work = repo.trigger.maxFollowUps > 0 && (await findCause(repo, event, sender));
+  if (!work) return null;
+  const { pullRequest, text, commit } = work;
   const cause = event.event === 'checks_failed' ? 'checks' : 'review';
   const detail: FollowUp = { pullRequestNumber: pullRequest.number, cause, text, commit };
-  return { ...occasionOf(scene, event.event, finding), unfiltered: true, detail };
+  return { ...interpretationOf(repo, event.event, work), unfiltered: true, detail };
 }
 
 export async function startFollowUp(
@@ -44,13 +44,13 @@ export async function startFollowUp(
   }: { trigger: StoredTrigger<'git'>; requester: Requester; plan: Plan; projectId: string },
 ): Promise<Run | Declined> {
   const { pullRequestNumber: number, ...revision } = plan.detail as FollowUp;
-  const scene = new Scene(services, trigger, await readProject(services.db, trigger, projectId));
-  // Asked again, since the delivery may have waited for days.
-  const { branch } = await scene.requireOpenPullRequest(number);
+  const repo = new WatchedRepo(services, trigger, await readProject(services.db, trigger, projectId));
+  // Checked again, since the delivery may have waited for days.
+  const { branch } = await repo.requireOpenPullRequest(number);
   const publication = await findPublished(services.db, trigger, projectId, { branch });
   if (!publication) throw conflict(`Runtree has no record of the branch ${branch} any more.`);
 
-  // Named after the event, which every trigger of the repository may have been sent.
+  // Keyed by the event, so that it starts one follow-up even if several triggers receive it.
   const once = { ...requester, idempotencyKey: `follow-up:${plan.key ?? ''}` };
   try {
     return await revisePullRequest(services, once, publication, { ...revision, max: trigger.maxFollowUps });
@@ -58,7 +58,7 @@ export async function startFollowUp(
     if (error instanceof BranchBusy && revision.cause === 'review') throw new NotYet(error.message);
     if (error instanceof BoundReached) {
       const thread = { kind: 'pull_request', number } as const;
-      await commentOnce(await scene.forge(), thread, marker('bound', publication.commit), error.message);
+      await commentOnce(await repo.forge(), thread, marker('bound', publication.commit), error.message);
     }
     if (error instanceof Refusal && error.kind === 'conflict') return { declined: error.message };
     throw error;
@@ -66,11 +66,11 @@ export async function startFollowUp(
 }
 
 async function findCause(
-  scene: Scene,
+  repo: WatchedRepo,
   event: GitEvent,
   sender: string | null,
-): Promise<(Finding & Required<Pick<Finding, 'pullRequest'>>) | null> {
-  const { services, trigger, project } = scene;
+): Promise<(RequestedWork & Required<Pick<RequestedWork, 'pullRequest'>>) | null> {
+  const { services, trigger, project } = repo;
   const isOwn = (pullRequestNumber: number): Promise<unknown> =>
     findPublished(services.db, trigger, project.id, { pullRequestNumber });
 
@@ -79,24 +79,24 @@ async function findCause(
     event.thread.kind === 'pull_request' &&
     (await isOwn(event.thread.number))
   ) {
-    const instruction = await scene.requireCommand(event, sender);
+    const instruction = await repo.requireCommand(event, sender);
     declineUnless(instruction, `The comment does not say what to do after ${trigger.command}.`);
-    const pullRequest = await scene.requireOpenPullRequest(event.thread.number);
+    const pullRequest = await repo.requireOpenPullRequest(event.thread.number);
     const text = paragraphs(`${sender ?? 'Somebody'} writes on the pull request:`, instruction);
     return { key: `comment:${event.id}`, title: pullRequest.title, text, sender, pullRequest };
   }
 
   if (event.event === 'changes_requested' && (await isOwn(event.number))) {
-    await scene.requireWriter(sender);
-    const pullRequest = await scene.requireOpenPullRequest(event.number);
-    return { ...(await reviewOf(scene, pullRequest, sender)), pullRequest };
+    await repo.requireWriter(sender);
+    const pullRequest = await repo.requireOpenPullRequest(event.number);
+    return { ...(await reviewOf(repo, pullRequest, sender)), pullRequest };
   }
 
   if (event.event === 'checks_failed') {
     const publication = await findPublished(services.db, trigger, project.id, { commit: event.commit });
-    const pullRequest = publication && (await (await scene.forge()).findPullRequest(publication.branch));
+    const pullRequest = publication && (await (await repo.forge()).findPullRequest(publication.branch));
     if (pullRequest?.state !== 'open') return null;
-    return { ...(await failedChecksOf(scene, pullRequest.branch, event.commit)), pullRequest };
+    return { ...(await failedChecksOf(repo, pullRequest.branch, event.commit)), pullRequest };
   }
   return null;
 }

@@ -1,23 +1,23 @@
 // Which forge is calling, and whether it knows the trigger's secret.
 import { createHmac } from 'node:crypto';
 import { Refusal } from '../../domain/common/refusal';
-import type { Arrival } from '../../domain/trigger/delivery';
+import type { NewDelivery } from '../../domain/trigger/delivery';
 import { type GitReport, subjectOf, summarise } from '../../domain/trigger/git-event';
 import { readGitLabHook } from '../../integrations/forges/hooks/gitlab';
 import { readHubHook } from '../../integrations/forges/hooks/hub';
 import { headerOf, isSameSecret, parseBody, verifyStandardWebhook } from './hook-request';
 import type { HookRequest } from './kind';
 
-const SAME_NOISE_MS = 10 * 60_000;
+const IGNORED_WINDOW_MS = 10 * 60_000;
 
-export function receiveGitHook(request: HookRequest, secret: string): Arrival {
+export function receiveGitHook(request: HookRequest, secret: string): NewDelivery {
   const header = (...names: string[]): string | undefined =>
     names.map((name) => headerOf(request, name)).find(Boolean);
 
   if (header('x-gitlab-event')) {
     if (header('webhook-signature')) verifyStandardWebhook(request, secret);
     else verify(header('x-gitlab-token'), secret);
-    return arrival(header('webhook-id', 'idempotency-key'), readGitLabHook(parseBody(request.body)));
+    return toDelivery(header('webhook-id', 'idempotency-key'), readGitLabHook(parseBody(request.body)));
   }
 
   // Gitea sends GitHub's headers too.
@@ -25,7 +25,7 @@ export function receiveGitHook(request: HookRequest, secret: string): Arrival {
   if (giteaEvent) {
     const json = jsonOf(request);
     verify(header('x-forgejo-signature', 'x-gitea-signature'), sign(json, secret));
-    return arrival(
+    return toDelivery(
       header('x-forgejo-delivery', 'x-gitea-delivery'),
       readHubHook('gitea', giteaEvent, parseBody(json)),
     );
@@ -34,7 +34,7 @@ export function receiveGitHook(request: HookRequest, secret: string): Arrival {
   const githubEvent = header('x-github-event');
   if (githubEvent) {
     verify(header('x-hub-signature-256'), `sha256=${sign(request.body, secret)}`);
-    return arrival(
+    return toDelivery(
       header('x-github-delivery'),
       readHubHook('github', githubEvent, parseBody(jsonOf(request))),
     );
@@ -45,11 +45,11 @@ export function receiveGitHook(request: HookRequest, secret: string): Arrival {
   );
 }
 
-/** A busy CI reports hundreds of steps. They share a line of the log, and so leave room under the rate limit. */
-function arrival(deliveryId: string | undefined, report: GitReport): Arrival {
+/** Ignored events that are alike share one delivery, or a busy CI would use up the rate limit. */
+function toDelivery(deliveryId: string | undefined, report: GitReport): NewDelivery {
   const summary = summarise(report);
   const key =
-    report.event === 'ignored' ? `${Math.floor(Date.now() / SAME_NOISE_MS)}:${report.what}` : deliveryId;
+    report.event === 'ignored' ? `${Math.floor(Date.now() / IGNORED_WINDOW_MS)}:${report.what}` : deliveryId;
   return { key, subject: subjectOf(report), summary, payload: report };
 }
 
@@ -66,7 +66,7 @@ function verify(proof: string | undefined, expected: string): void {
   );
 }
 
-/** A new webhook on GitHub sends a form, unless somebody thinks of choosing JSON. */
+/** By default, GitHub sends the JSON as a field of a form. */
 function jsonOf(request: HookRequest): Buffer {
   const isForm = headerOf(request, 'content-type')?.startsWith('application/x-www-form-urlencoded');
   return isForm

@@ -6,24 +6,24 @@ import { listBranches } from '../../integrations/git/remote';
 import { readProject } from '../../store/projects';
 import { loadTriggers, reportProblem, setCursor, type StoredTrigger } from '../../store/triggers';
 import type { Services } from '../services';
-import { Scene } from './git-scene';
+import { WatchedRepo } from './git-watched-repo';
 import { recordDelivery } from './receive';
-import { projectsOf } from './target';
+import { projectsOf } from './task-or-workflow';
 
-interface Seen {
-  /** The repository and branches that were looked at. After a change of those, nothing counts as pushed. */
+interface PolledHeads {
+  /** The repository and branches that were polled. The first poll after they change reports no pushes. */
   watching: string;
   heads: [branch: string, commit: string][];
 }
 
 interface Cursor {
   polledAt: number;
-  projects: Partial<Record<string, Seen>>;
+  projects: Partial<Record<string, PolledHeads>>;
 }
 
 type GitTrigger = StoredTrigger<'git'>;
 
-/** Also one that has stopped polling and still has a cursor, since what is pushed meanwhile must not count later. */
+/** Includes triggers that have stopped polling: their cursor is cleared, so that pushes meanwhile never count. */
 export async function duePolls({ db }: Services): Promise<GitTrigger[]> {
   return (await loadTriggers(db, { kind: 'git' })).filter((trigger) => {
     const cursor = trigger.cursor as Cursor | null;
@@ -35,7 +35,7 @@ export async function duePolls({ db }: Services): Promise<GitTrigger[]> {
 export async function poll(services: Services, trigger: GitTrigger, signal: AbortSignal): Promise<void> {
   const { db } = services;
   const problems: string[] = [];
-  const noting = (error: unknown): undefined => {
+  const noteProblem = (error: unknown): undefined => {
     signal.throwIfAborted();
     problems.push(messageOf(error));
   };
@@ -44,20 +44,24 @@ export async function poll(services: Services, trigger: GitTrigger, signal: Abor
   if (intervalOf(trigger)) {
     const earlier = (trigger.cursor as Cursor | null)?.projects ?? {};
     cursor = { polledAt: Date.now(), projects: {} };
-    for (const id of (await projectsOf(db, trigger).catch(noting)) ?? []) {
-      const scene = new Scene(services, trigger, await readProject(db, trigger, id));
-      cursor.projects[id] = (await pollProject(scene, earlier[id], signal).catch(noting)) ?? earlier[id];
+    for (const id of (await projectsOf(db, trigger).catch(noteProblem)) ?? []) {
+      const repo = new WatchedRepo(services, trigger, await readProject(db, trigger, id));
+      cursor.projects[id] = (await pollProject(repo, earlier[id], signal).catch(noteProblem)) ?? earlier[id];
     }
   }
   await setCursor(db, trigger.id, cursor);
   await reportProblem(db, trigger.id, problems.join(' ') || null);
 }
 
-async function pollProject(scene: Scene, earlier: Seen | undefined, signal: AbortSignal): Promise<Seen> {
-  const { services, trigger, project } = scene;
+async function pollProject(
+  repo: WatchedRepo,
+  earlier: PolledHeads | undefined,
+  signal: AbortSignal,
+): Promise<PolledHeads> {
+  const { services, trigger, project } = repo;
   const watching = JSON.stringify([project.repoUrl, project.baseBranch, trigger.branches]);
-  const all = [...(await listBranches(await scene.remote(), signal))];
-  const watches = all.length > 0 ? await scene.watchedBranches() : () => false;
+  const all = [...(await listBranches(await repo.remote(), signal))];
+  const watches = all.length > 0 ? await repo.watchedBranches() : () => false;
   const heads = all.filter(([branch]) => watches(branch));
   if (earlier?.watching !== watching || project.archivedAt) return { watching, heads };
 

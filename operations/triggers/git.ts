@@ -2,7 +2,7 @@ import { locateForge, repositoryOf } from '../../domain/forge/location';
 import type { Project } from '../../domain/project/project';
 import { invalid } from '../../domain/common/refusal';
 import { MB } from '../../domain/common/text';
-import type { Occasion } from '../../domain/trigger/delivery';
+import type { Interpretation } from '../../domain/trigger/delivery';
 import { describeGit, type GitSettings, NARROWING, SETTINGS_OF } from '../../domain/trigger/git';
 import type { GitReport } from '../../domain/trigger/git-event';
 import type { Db } from '../../store/database';
@@ -12,8 +12,8 @@ import type { Scope } from '../../domain/common/shapes';
 import type { Services } from '../services';
 import { findFollowUp, startFollowUp } from './git-follow-ups';
 import { receiveGitHook } from './git-hook';
-import { findWork, occasionOf } from './git-occasions';
-import { declineOrThrow, declineUnless, Scene } from './git-scene';
+import { findWork, interpretationOf } from './git-work';
+import { declineOrThrow, declineUnless, WatchedRepo } from './git-watched-repo';
 import type { Kind } from './kind';
 
 export const git: Kind<'git'> = {
@@ -29,8 +29,8 @@ export const git: Kind<'git'> = {
   interpret: (services, trigger, { payload }, projectIds) =>
     interpret(services, trigger, payload as GitReport, projectIds).catch(declineOrThrow),
 
-  start: (services, firing, usual) =>
-    firing.plan.detail ? startFollowUp(services, firing).catch(declineOrThrow) : usual(),
+  start: (services, firing, startAsUsual) =>
+    firing.plan.detail ? startFollowUp(services, firing).catch(declineOrThrow) : startAsUsual(),
 };
 
 async function interpret(
@@ -38,27 +38,27 @@ async function interpret(
   trigger: StoredTrigger<'git'>,
   { source, sender, ...event }: GitReport,
   projectIds: string[],
-): Promise<Occasion> {
+): Promise<Interpretation> {
   declineUnless(event.event !== 'ignored', 'No git trigger starts work on this.');
   const project = (await readProjects(services.db, trigger, projectIds)).find((one) =>
     isSourceOf(one, source),
   );
   declineUnless(project, "It comes from a repository that is not one of the trigger's projects.");
 
-  const scene = new Scene(services, trigger, project);
+  const repo = new WatchedRepo(services, trigger, project);
   if (event.event === 'checks_failed' && event.pullRequestNumber) {
-    event.commit = (await (await scene.forge()).readPullRequest(event.pullRequestNumber)).commit;
+    event.commit = (await (await repo.forge()).readPullRequest(event.pullRequestNumber)).commit;
   }
-  const followUp = await findFollowUp(scene, event, sender);
+  const followUp = await findFollowUp(repo, event, sender);
   if (followUp) return followUp;
   declineUnless(
     event.event === trigger.event,
     `The trigger waits for something else: ${describeGit(trigger)}.`,
   );
-  return occasionOf(scene, event.event, await findWork(scene, event, sender));
+  return interpretationOf(repo, event.event, await findWork(repo, event, sender));
 }
 
-/** By its path, since a forge and Runtree may know one host by different names. */
+/** Compares paths only, since a forge and Runtree may know one host by different names. */
 function isSourceOf(project: Project, source: GitReport['source']): boolean {
   if ('polledProjectId' in source) return source.polledProjectId === project.id;
   return (
@@ -73,19 +73,19 @@ function readProjects(db: Db, scope: Scope, ids: string[]): Promise<Project[]> {
 
 function checkSettings(settings: GitSettings): void {
   const { event, maxFollowUps } = settings;
-  const idle = NARROWING.find((name) => settings[name]?.length && !SETTINGS_OF[event].includes(name));
-  if (idle) throw invalid(idle, `has no use with the event ${event}`);
+  const unused = NARROWING.find((name) => settings[name]?.length && !SETTINGS_OF[event].includes(name));
+  if (unused) throw invalid(unused, `has no use with the event ${event}`);
   if (event === 'follow_up' && maxFollowUps === 0) {
     throw invalid('maxFollowUps', 'must be at least 1, or this trigger would never do anything');
   }
 }
 
 function checkProjects({ event, pollEvery }: GitSettings, projects: Project[]): void {
-  const plain = event !== 'push' && projects.find((project) => !locateForge(project));
-  if (plain) {
+  const withoutForge = event !== 'push' && projects.find((project) => !locateForge(project));
+  if (withoutForge) {
     throw invalid(
       'event',
-      `needs a forge with a token, and the project ${plain.name} has none. Set its forge`,
+      `needs a forge with a token, and the project ${withoutForge.name} has none. Set its forge`,
     );
   }
   const paths = projects.map((project) => repositoryOf(project).toLowerCase());

@@ -7,10 +7,10 @@ import type { HookRequest } from './kind';
 import { kindOf } from './kinds';
 import { recordDelivery, recordRefusal } from './receive';
 
-/** A sender that keeps making one mistake gets one line of the log in this time. */
+/** Refusals for the same reason are logged once in this time. */
 const SAME_REFUSAL_MS = 10 * 60_000;
 
-/** No body is read for an address that is not a hook's. */
+/** The body is read only once the trigger is known, since its kind sets the size limit. */
 export async function receiveHook(
   services: Services,
   triggerId: string,
@@ -23,8 +23,8 @@ export async function receiveHook(
 
   try {
     const request = await read(hook.maxBytes);
-    const arrival = hook.receive(request, await unsealTriggerSecret(db, secretsKey, trigger));
-    return await recordDelivery(services, trigger, arrival);
+    const delivery = hook.receive(request, await unsealTriggerSecret(db, secretsKey, trigger));
+    return await recordDelivery(services, trigger, delivery);
   } catch (error) {
     if (error instanceof Refusal) {
       const key = `${Math.floor(Date.now() / SAME_REFUSAL_MS)}:${error.message}`;

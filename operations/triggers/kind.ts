@@ -1,6 +1,6 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import type { Run } from '../../domain/run/run';
-import type { Arrival, Declined, Occasion, Plan } from '../../domain/trigger/delivery';
+import type { NewDelivery, Declined, Interpretation, Plan } from '../../domain/trigger/delivery';
 import type { TriggerDefinition } from '../../domain/trigger/trigger';
 import type { StoredDelivery } from '../../store/deliveries';
 import type { StoredTrigger } from '../../store/triggers';
@@ -19,9 +19,9 @@ export interface Kind<Name extends TriggerDefinition['kind'] = TriggerDefinition
   hook?: {
     maxBytes: number;
     /** Refuses a request that does not prove the secret as `unauthenticated`. */
-    receive(request: HookRequest, secret: string): Arrival;
+    receive(request: HookRequest, secret: string): NewDelivery;
   };
-  /** For a task whose trigger maps no inputs, and for a workflow that declares inputs of these names. */
+  /** A task gets these if its trigger maps no inputs. A workflow gets those that it declares. */
   defaultInputs?: Record<string, string>;
   /** Refuses to save a trigger that could not work. */
   check?(
@@ -29,7 +29,7 @@ export interface Kind<Name extends TriggerDefinition['kind'] = TriggerDefinition
     trigger: Extract<TriggerDefinition, { kind: Name }> & { workspaceId: string },
     projectIds: string[],
   ): Promise<void> | void;
-  /** For a kind that signs in somewhere: tries that as the trigger is saved. Returns any new cursor. */
+  /** Tests the sign-in to the trigger's server, before saving. Returns a new cursor if one is needed. */
   connect?(
     trigger: Extract<TriggerDefinition, { kind: Name }> & { mayReachPrivate?: boolean },
     secret: string | undefined,
@@ -41,11 +41,11 @@ export interface Kind<Name extends TriggerDefinition['kind'] = TriggerDefinition
     trigger: StoredTrigger<Name>,
     delivery: StoredDelivery,
     projectIds: string[],
-  ): Promise<Occasion | Declined> | Occasion | Declined;
-  /** Stands in for `usual`, which starts the task or workflow on one project. */
+  ): Promise<Interpretation | Declined> | Interpretation | Declined;
+  /** Replaces or wraps `startAsUsual`, which starts the task or workflow on one project. */
   start?(
     services: Services,
     firing: { trigger: StoredTrigger<Name>; requester: Requester; plan: Plan; projectId: string },
-    usual: () => Promise<Run>,
+    startAsUsual: () => Promise<Run>,
   ): Promise<Run | Declined>;
 }

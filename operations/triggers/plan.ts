@@ -8,7 +8,7 @@ import type { StoredDelivery } from '../../store/deliveries';
 import type { StoredTrigger } from '../../store/triggers';
 import type { Services } from '../services';
 import { kindOf } from './kinds';
-import { targetOf } from './target';
+import { readTaskOrWorkflow } from './task-or-workflow';
 
 /** Works out what a delivery should start, and changes nothing. */
 export async function planDelivery(
@@ -19,23 +19,23 @@ export async function planDelivery(
   if (trigger.pausedAt && !delivery.requestedBy) return { declined: 'The trigger is paused.' };
 
   const kind = kindOf(trigger);
-  const { projectIds, declared } = await targetOf(services.db, trigger);
-  const occasion = await kind.interpret(services, trigger, delivery, projectIds);
-  if ('declined' in occasion) return occasion;
+  const { projectIds, declared } = await readTaskOrWorkflow(services.db, trigger);
+  const interpretation = await kind.interpret(services, trigger, delivery, projectIds);
+  if ('declined' in interpretation) return interpretation;
 
-  const { payload = delivery.payload, projectId, ...rest } = occasion;
+  const { payload = delivery.payload, projectId, ...rest } = interpretation;
   const context = {
-    ...occasion.context,
+    ...interpretation.context,
     triggerId: trigger.id,
     trigger: trigger.name,
     deliveryId: delivery.id,
   };
   const plan = { ...rest, context, inputs: {}, projectIds: projectId ? [projectId] : projectIds };
-  if (occasion.unfiltered) return plan;
+  if (interpretation.unfiltered) return plan;
 
   const evaluate = new Evaluator({
     payload,
-    issue: occasion.issue,
+    issue: interpretation.issue,
     trigger: { ...context, kind: trigger.kind },
   });
   const declined = whyFilteredOut(trigger.filter, evaluate);

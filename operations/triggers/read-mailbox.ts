@@ -11,10 +11,10 @@ import { MailCursor } from './email';
 import { recordDelivery, recordRefusal } from './receive';
 
 const FIRST_RETRY_MS = 1000;
-/** Also for a server that fails to tell of new mail. */
+/** Also how often an idle mailbox is checked, since some servers do not announce new mail. */
 const LONGEST_WAIT_MS = 60_000;
 
-/** Reads one connection's worth of a mailbox. A message is stored before the cursor passes it, and has a key. */
+/** Reads a mailbox over one connection. Each message is stored, under a key, before the cursor passes it. */
 export class MailboxReader {
   #cursor: MailCursor;
   #changed = new AbortController();
@@ -48,7 +48,7 @@ export class MailboxReader {
     }
   }
 
-  /** After a server has numbered its messages afresh, all that could be new are read again. */
+  /** When the server has given its messages new UIDs, every message that could be new is read again. */
   async #renumber(): Promise<void> {
     const { validity, nextUid } = this.mailbox.opened;
     const { since } = this.#cursor;

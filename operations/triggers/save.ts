@@ -28,7 +28,7 @@ import { blame } from '../tasks/save';
 import type { Services } from '../services';
 import { kindOf } from './kinds';
 import { present } from './show';
-import { targetOf } from './target';
+import { readTaskOrWorkflow } from './task-or-workflow';
 
 const MIN_HOOK_SECRET_LENGTH = 16;
 
@@ -39,12 +39,12 @@ interface Checked {
 }
 
 export async function createTrigger(services: Services, actor: Actor, input: TriggerInput): Promise<Trigger> {
-  const made = kindOf(input).hook && (input.secret ?? newHookSecret());
-  const checked = await check(services, actor, { ...input, secret: made ?? input.secret });
+  const hookSecret = kindOf(input).hook && (input.secret ?? newHookSecret());
+  const checked = await check(services, actor, { ...input, secret: hookSecret ?? input.secret });
   const trigger = await services.db.$transaction(async (tx) =>
-    complete(services, tx, await insertTrigger(tx, actor, checked.definition), checked),
+    storeSecretAndCursor(services, tx, await insertTrigger(tx, actor, checked.definition), checked),
   );
-  return { ...trigger, secret: made };
+  return { ...trigger, secret: hookSecret };
 }
 
 export async function editTrigger(
@@ -67,7 +67,7 @@ export async function editTrigger(
     if (!isDeepStrictEqual(definitionOf(await lockTrigger(tx, before)), definitionOf(before))) {
       throw conflict('Someone else has just changed this trigger. Look at it, and try again.');
     }
-    return complete(services, tx, await updateTrigger(tx, id, checked.definition), checked);
+    return storeSecretAndCursor(services, tx, await updateTrigger(tx, id, checked.definition), checked);
   });
 }
 
@@ -104,7 +104,7 @@ async function check(
 ): Promise<Checked> {
   const { db } = services;
   const kind = kindOf(input);
-  const { name, projectIds, declared } = await targetOf(db, { ...input, workspaceId });
+  const { name, projectIds, declared } = await readTaskOrWorkflow(db, { ...input, workspaceId });
   for (const id of input.projectIds) await readProject(db, { workspaceId }, id).catch(blame('projectIds'));
 
   const inputs = withDefaults(input.inputs, kind.defaultInputs ?? {}, declared);
@@ -118,14 +118,14 @@ async function check(
     );
   }
 
-  // Whoever gives the password has chosen the server.
+  // The password is given with every change of server, so its giver's rights decide which servers are allowed.
   const reach = kind.connect && { mayReachPrivate: secret ? isInstallAdmin : before?.mayReachPrivate };
   const definition = { ...input, ...reach, name: input.name ?? shorten(name, 100) };
   await kind.check?.(services, { ...definition, workspaceId }, projectIds);
   return { definition, secret, cursor: await kind.connect?.(definition, secret, before) };
 }
 
-async function complete(
+async function storeSecretAndCursor(
   services: Services,
   tx: Db,
   trigger: StoredTrigger,

@@ -13,16 +13,17 @@ export const schedule: Kind<'schedule'> = {
 
   interpret: (_services, _trigger, { payload }) => ({ context: Payload.parse(payload) }),
 
-  // Temporal would skip in silence, and for all projects alike. It is left to queue, which needs it to hold a time back.
-  async start(services, { trigger, requester, plan, projectId }, usual) {
-    if (trigger.overlap === 'allow' || trigger.overlap === 'queue') return usual();
+  // `skip` and `replace` are decided here, for each project, so that the delivery log can give the reason.
+  // Only `queue` uses Temporal's overlap policy, because Temporal has to hold the next firing back.
+  async start(services, { trigger, requester, plan, projectId }, startAsUsual) {
+    if (trigger.overlap === 'allow' || trigger.overlap === 'queue') return startAsUsual();
     const active = await loadRuns(services.db, {
       projectId,
       parentRunId: null,
       status: { in: ['queued', 'running', 'waiting'] },
       triggerContext: { path: ['triggerId'], equals: trigger.id },
     });
-    // Once another process has finished this delivery, those runs may be a later time's.
+    // If another process has finished this delivery, the active runs may belong to a later firing.
     const deliveryId = String(plan.context?.deliveryId);
     if ((await findDelivery(services.db, deliveryId))?.status !== 'pending') {
       return { declined: 'It has been handled already.' };
@@ -30,10 +31,10 @@ export const schedule: Kind<'schedule'> = {
     for (const run of active.filter(({ triggerContext }) => triggerContext.deliveryId !== deliveryId)) {
       if (trigger.overlap === 'skip') return { declined: `The run ${run.id} is still ${run.status}.` };
       await cancelRun(services, requester, run.id).catch((error: unknown) => {
-        // It has just ended by itself.
+        // A refusal means that the run has just ended.
         if (!(error instanceof Refusal)) throw error;
       });
     }
-    return usual();
+    return startAsUsual();
   },
 };

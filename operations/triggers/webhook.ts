@@ -21,7 +21,7 @@ export const webhook: Kind<'webhook'> = {
   interpret: () => ({}),
 };
 
-/** Some senders can set nothing but the address. */
+/** The token may be in the query, because some senders cannot set headers. */
 function verifyToken(request: HookRequest, secret: string): void {
   const bearer = /^Bearer +(.+)$/i.exec(headerOf(request, 'authorization') ?? '')?.[1];
   const token = bearer ?? request.query.token;

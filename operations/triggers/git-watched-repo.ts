@@ -12,24 +12,24 @@ import { projectForge } from '../projects/forge';
 import { projectRemote } from '../projects/remote';
 import type { Services } from '../services';
 
-/** The event was not meant to start work. The message is for the delivery log. */
-class NotMeant extends Error {}
+/** The event should start no work. The message is for the delivery log. */
+class EventDeclined extends Error {}
 
 export function declineUnless(condition: unknown, reason: string): asserts condition {
-  if (!condition) throw new NotMeant(reason);
+  if (!condition) throw new EventDeclined(reason);
 }
 
-/** A fault that trying again would not mend fails the delivery at once. */
+/** A permanent fault is thrown as a `Refusal`, which fails the delivery without retries. */
 export function declineOrThrow(error: unknown): Declined {
-  if (error instanceof NotMeant) return { declined: error.message };
-  const lasts =
+  if (error instanceof EventDeclined) return { declined: error.message };
+  const isPermanent =
     (error instanceof ForgeError && !error.passing) ||
     (error instanceof RunFault && error.failure.code !== 'repo_unreachable');
-  throw lasts ? new Refusal('conflict', error.message) : error;
+  throw isPermanent ? new Refusal('conflict', error.message) : error;
 }
 
-/** One trigger and one of its projects, with the conditions that several events share. */
-export class Scene {
+/** A project's repository as one git trigger watches it. The `require` methods decline the event. */
+export class WatchedRepo {
   constructor(
     readonly services: Services,
     readonly trigger: StoredTrigger<'git'>,
@@ -50,7 +50,7 @@ export class Scene {
     return (await resolveRef(await this.remote(), this.project.baseBranch)).name.replace('refs/heads/', '');
   }
 
-  /** For a push or failed checks. */
+  /** The branches on which a push or failed checks count. */
   async watchedBranches(): Promise<(branch: string) => boolean> {
     if (this.trigger.branches.length > 0) return branchMatcher(this.trigger.branches);
     const base = await this.baseBranch();
@@ -65,7 +65,7 @@ export class Scene {
     );
   }
 
-  /** What a person with write access tells Runtree to do. */
+  /** Returns the comment's instruction, if its author has write access. */
   async requireCommand({ body }: CommentMade, author: string | null): Promise<string> {
     declineUnless(!isOwnText(body), "The comment is Runtree's own.");
     const instruction = instructionIn(body, this.trigger.command);
@@ -92,7 +92,7 @@ export class Scene {
     );
   }
 
-  /** Where the changed files cannot be known, they may match. */
+  /** Passes if the changed files cannot be listed. */
   async requirePath(changed: () => Promise<string[] | null>): Promise<void> {
     const { paths } = this.trigger;
     declineUnless(

@@ -8,17 +8,17 @@ import { readWorkflowVersion } from '../../store/workflows';
 import { refuseIfNode } from '../runs/accept';
 import { blame } from '../tasks/save';
 
-type Aim = Scope & Pick<TriggerDefinition, 'taskId' | 'workflowId' | 'projectIds'>;
+type TriggerLinks = Scope & Pick<TriggerDefinition, 'taskId' | 'workflowId' | 'projectIds'>;
 
-/** What a trigger starts, as that stands now. */
-export interface Target {
+/** What a trigger starts. */
+interface TaskOrWorkflow {
   name: string;
   projectIds: string[];
   /** A workflow's inputs. */
   declared?: InputDeclarations;
 }
 
-export async function targetOf(db: Db, trigger: Aim): Promise<Target> {
+export async function readTaskOrWorkflow(db: Db, trigger: TriggerLinks): Promise<TaskOrWorkflow> {
   const { taskId, workflowId, projectIds } = trigger;
   if (taskId && workflowId) throw invalid('workflowId', 'cannot be given together with taskId');
   if (taskId) {
@@ -39,6 +39,6 @@ export async function targetOf(db: Db, trigger: Aim): Promise<Target> {
   return { name, projectIds: [projectId], declared: inputs };
 }
 
-export async function projectsOf(db: Db, trigger: Aim): Promise<string[]> {
-  return (await targetOf(db, trigger)).projectIds;
+export async function projectsOf(db: Db, trigger: TriggerLinks): Promise<string[]> {
+  return (await readTaskOrWorkflow(db, trigger)).projectIds;
 }
