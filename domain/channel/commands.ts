@@ -3,7 +3,7 @@ import type { Role } from '../common/shapes';
 
 export interface CommandSpec {
   description: string;
-  /** The least that may use it. Null is anyone, linked or not. */
+  /** The lowest role that may use it. Null is anyone, linked or not. */
   role: Role | null;
   parameters: { name: string; description: string; required: boolean }[];
 }

@@ -130,7 +130,7 @@ export function isChat(kind: ChannelKind): kind is 'telegram' | 'discord' {
   return kind === 'telegram' || kind === 'discord';
 }
 
-/** The settings that say who gets a channel's credentials, and who is believed about its chat accounts. */
+/** The settings that decide which server gets a channel's credentials, and whose requests are trusted. */
 export function trustedSettings({
   apiUrl,
   publicKey,

@@ -24,7 +24,7 @@ export interface Button {
 const CUT = '\n… Cut here. Runtree has the rest.';
 const MAX_LABEL_LENGTH = 64;
 
-/** Without the characters that steer a terminal or turn the text around. */
+/** Without control characters, and those that reverse the direction of text. */
 export function plain(text: string): string {
   return storable(text)
     .replace(/\r\n?/g, '\n')
@@ -32,7 +32,7 @@ export function plain(text: string): string {
     .trim();
 }
 
-/** The part that may be anyone's, which each service is given as literal text. */
+/** The untrusted part of a message, which each service is given as literal text. */
 export function quoteOf({ title, text }: Message): string {
   return plain([title, text].filter(Boolean).join('\n\n'));
 }

@@ -15,7 +15,7 @@ export interface TriggerPaused {
   reason: string;
 }
 
-/** What a row of the outbox is about. A run is read when the row is sent, so recording one costs little. */
+/** What a notification is about. A run is read only when the message is sent, so recording one costs little. */
 export type Subject =
   | { event: RunNews; runId: string }
   | TriggerPaused
@@ -44,7 +44,7 @@ type EndedRun = Pick<
   'kind' | 'status' | 'failure' | 'parentRunId' | 'continuedInRunId' | 'reusedFromRunId'
 >;
 
-/** What a run's end counts as, the most telling first. A channel hears of it once, as the first that it listens for. */
+/** The events that describe a run's end, the most specific first. A channel is sent the first that it listens for. */
 export function newsOfEnd(run: EndedRun): RunNews[] {
   if (run.continuedInRunId ?? (run.parentRunId && run.reusedFromRunId)) return [];
   // A workflow only passes on the failure of the node that met the budget.
@@ -75,26 +75,26 @@ export function retryPauseMs(
 }
 
 /** What a service said when it did not take a message. */
-export interface Rebuff {
+export interface SendFailure {
   status?: number;
-  afterMs?: number;
+  retryAfterMs?: number;
   /** Trying again cannot help. */
-  final?: boolean;
-  /** Where the next attempt goes instead: a chat's new id, or the recipients who are still owed a mail. */
-  to?: string;
+  isPermanent?: boolean;
+  /** Where the next attempt goes instead: a chat's new id, or the recipients whom a mail has not reached. */
+  retryTo?: string;
 }
 
 /** Anyone can write to a bot, so what becomes of a reply says nothing of the channel, and a stranger's never holds it. */
 export function afterFailure(
   subject: Subject,
   { attempts, ageMs }: { attempts: number; ageMs: number },
-  { status, afterMs = 0, final, to }: Rebuff,
+  { status, retryAfterMs = 0, isPermanent, retryTo }: SendFailure,
 ): { pauseMs: number | null; quietMs: number; blamesChannel: boolean } {
   const isReply = subject.event === 'reply';
-  const isUnwanted = isReply && !to && (status === 400 || status === 403);
+  const isUnwanted = isReply && !retryTo && (status === 400 || status === 403);
   return {
-    pauseMs: final || isUnwanted ? null : retryPauseMs(subject, attempts, ageMs, afterMs),
-    quietMs: isReply && subject.toStranger ? 0 : Math.min(afterMs, LONGEST_RETRY_AFTER_MS),
+    pauseMs: isPermanent || isUnwanted ? null : retryPauseMs(subject, attempts, ageMs, retryAfterMs),
+    quietMs: isReply && subject.toStranger ? 0 : Math.min(retryAfterMs, LONGEST_RETRY_AFTER_MS),
     blamesChannel: !isReply,
   };
 }

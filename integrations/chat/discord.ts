@@ -15,7 +15,8 @@ import {
 import { verifyKey } from 'discord-interactions';
 import { type ChatRequest, COMMANDS, isCommandName } from '../../domain/channel/commands';
 import { buttonRows, cut, footerOf, type Message, quoteOf } from '../../domain/channel/message';
-import { fetchFor, type Line, SendError } from './network';
+import { invalid } from '../../domain/common/refusal';
+import { fetchFor, type Endpoint, SendError } from './network';
 
 export type Interaction = APIInteraction;
 export type InteractionAnswer = APIInteractionResponse;
@@ -32,7 +33,7 @@ export const THINKING: InteractionAnswer = {
 };
 
 export class Discord {
-  constructor(private readonly line: Line<'discord'>) {}
+  constructor(private readonly endpoint: Endpoint<'discord'>) {}
 
   /** Replaces all of the application's commands. */
   async register(): Promise<void> {
@@ -42,7 +43,7 @@ export class Discord {
       options: parameters.map((parameter) => ({ ...parameter, type: ApplicationCommandOptionType.String })),
     }));
     await this.#call((rest) =>
-      rest.put(Routes.applicationCommands(this.line.settings.applicationId), { body }),
+      rest.put(Routes.applicationCommands(this.endpoint.settings.applicationId), { body }),
     );
   }
 
@@ -53,32 +54,32 @@ export class Discord {
     await this.#call((rest) => rest.post(Routes.channelMessages(chatId), { body }));
   }
 
-  /** Gives the answer that `THINKING` promised. */
+  /** Replaces the `THINKING` placeholder with the answer. */
   async answerLate({ token }: Interaction, message: Message): Promise<void> {
-    const route = Routes.webhookMessage(this.line.settings.applicationId, token);
+    const route = Routes.webhookMessage(this.endpoint.settings.applicationId, token);
     await this.#call((rest) => rest.patch(route, { body: discordMessage(message), auth: false }));
   }
 
   async signed(body: Buffer, signature: string, timestamp: string): Promise<boolean> {
     const isFresh = Math.abs(Date.now() / 1000 - Number(timestamp)) < MAX_SIGNATURE_AGE_SECONDS;
-    return isFresh && verifyKey(body, signature, timestamp, this.line.settings.publicKey);
+    return isFresh && verifyKey(body, signature, timestamp, this.endpoint.settings.publicKey);
   }
 
-  /** The outbox does the waiting and the retrying, since it outlives this process. */
+  /** The library does not wait or retry: the job queue does, and survives a restart. */
   async #call(call: (rest: REST) => Promise<unknown>): Promise<void> {
     const rest = new REST({
-      api: this.line.settings.apiUrl,
-      makeRequest: fetchFor(this.line),
+      api: this.endpoint.settings.apiUrl,
+      makeRequest: fetchFor(this.endpoint),
       retries: 0,
       rejectOnRateLimit: () => true,
       hashSweepInterval: 0,
       handlerSweepInterval: 0,
     });
     try {
-      await call(rest.setToken(this.line.credentials.botToken));
+      await call(rest.setToken(this.endpoint.credentials.botToken));
     } catch (error) {
       if (error instanceof RateLimitError) {
-        throw new SendError('Discord answered 429: too many requests', { afterMs: error.retryAfter });
+        throw new SendError('Discord answered 429: too many requests', { retryAfterMs: error.retryAfter });
       }
       const answered = error instanceof DiscordAPIError || error instanceof HTTPError;
       throw answered
@@ -120,7 +121,7 @@ export function answerWith(message: Message, isPrivate: boolean): InteractionAns
   return { type: InteractionResponseType.ChannelMessageWithSource, data };
 }
 
-/** Undefined for a ping. A command that an older Runtree registered reads as a call for help. */
+/** Undefined for a ping. */
 export function readInteraction(interaction: Interaction): ChatRequest | undefined {
   const user = interaction.member?.user ?? interaction.user;
   if (!user || !interaction.channel) return undefined;
@@ -132,8 +133,9 @@ export function readInteraction(interaction: Interaction): ChatRequest | undefin
   if (interaction.type !== InteractionType.ApplicationCommand) return undefined;
 
   const { data } = interaction;
+  const { name } = data;
+  if (!isCommandName(name)) throw invalid('data.name', 'is not a command of Runtree');
   const options = data.type === ApplicationCommandType.ChatInput ? (data.options ?? []) : [];
-  const name = isCommandName(data.name) ? data.name : 'help';
   const values = COMMANDS[name].parameters.map((parameter) => {
     const option = options.find((given) => given.name === parameter.name);
     return option?.type === ApplicationCommandOptionType.String ? option.value.trim() : '';

@@ -1,8 +1,8 @@
-// How every channel connects, and how it says that it could not.
+// The HTTP connections of all channels, and the error for a message that was not sent.
 import { lookup } from 'node:dns/promises';
 import { Agent, buildConnector, type Dispatcher, fetch, type RequestInit, type Response } from 'undici';
 import type { ChannelKind, Connection } from '../../domain/channel/kinds';
-import type { Rebuff } from '../../domain/channel/notification';
+import type { SendFailure } from '../../domain/channel/notification';
 import { PRIVATE_ADDRESS } from '../../domain/channel/reach';
 import { type Destination, destinationOf, isPrivateAddress } from '../../domain/network/hosts';
 import { mayProxyResolve, PROXY_GETS_ADDRESSES, proxyFor } from '../../domain/network/proxy';
@@ -11,19 +11,21 @@ import { PROXY_SETTINGS, rootCauseOf, throughProxy } from '../proxy';
 
 export const SEND_TIMEOUT_MS = 15_000;
 
-export type Line<Kind extends ChannelKind = ChannelKind> = Connection<Kind> & { mayReachPrivate: boolean };
+/** A channel's service, with what it takes to connect to it. */
+export type Endpoint<Kind extends ChannelKind = ChannelKind> = Connection<Kind> & {
+  mayReachPrivate: boolean;
+};
 
-/** The service answered, and did not take the message. */
 export class SendError extends Error {
   constructor(
     message: string,
-    readonly rebuff: Rebuff = {},
+    readonly failure: SendFailure = {},
   ) {
     super(message);
   }
 }
 
-/** The connection goes to the very address that was checked, so a name cannot change in between. */
+/** Callers connect to the address that was checked, since DNS could give a private one the next time. */
 export async function publicAddress(host: string): Promise<string> {
   const { address } = await lookup(host, { order: 'ipv4first' });
   if (isPrivateAddress(address)) throw new SendError(`${host} ${PRIVATE_ADDRESS}`);
@@ -48,9 +50,9 @@ export type Fetch = (
 ) => Promise<Response>;
 
 /** Follows no redirect, since that would take credentials and messages to an address that nobody chose. */
-export function fetchFor(line: Line, signal = AbortSignal.timeout(SEND_TIMEOUT_MS)): Fetch {
+export function fetchFor(endpoint: Endpoint, signal = AbortSignal.timeout(SEND_TIMEOUT_MS)): Fetch {
   return async (url, { method, headers, body }) => {
-    const { dispatcher, advice } = await wayTo(new URL(url), line);
+    const { dispatcher, advice } = await routeTo(new URL(url), endpoint);
     return fetch(url, { method, headers, body, signal, dispatcher, redirect: 'manual' }).catch(
       (error: unknown) => {
         throw sendError(error, advice);
@@ -59,9 +61,9 @@ export function fetchFor(line: Line, signal = AbortSignal.timeout(SEND_TIMEOUT_M
   };
 }
 
-async function wayTo(
+async function routeTo(
   url: URL,
-  { mayReachPrivate }: Line,
+  { mayReachPrivate }: Endpoint,
 ): Promise<{ dispatcher: Dispatcher; advice?: string }> {
   const proxy = proxyFor(PROXY_SETTINGS, url);
   if (!proxy) return { dispatcher: mayReachPrivate ? anywhere : publicOnly };

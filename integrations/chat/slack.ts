@@ -1,11 +1,11 @@
 import { cut, footerOf, type Message, quoteOf, summaryOf } from '../../domain/channel/message';
-import type { Line } from './network';
+import type { Endpoint } from './network';
 import { postJson } from './webhook';
 
 const MAX_SECTION_LENGTH = 3000;
 
-export function sendSlack(line: Line<'slack'>, message: Message): Promise<void> {
-  return postJson(line, JSON.stringify(slackMessage(message)));
+export function sendSlack(endpoint: Endpoint<'slack'>, message: Message): Promise<void> {
+  return postJson(endpoint, JSON.stringify(slackMessage(message)));
 }
 
 /** Slack parses nothing in the text elements of rich text: no markup, mention or link. */

@@ -2,18 +2,18 @@ import { Api, GrammyError, HttpError } from 'grammy';
 import type { MessageEntity, Update, User } from 'grammy/types';
 import { type ChatRequest, COMMANDS, isCommandName, readCommand } from '../../domain/channel/commands';
 import { buttonRows, cut, footerOf, type Message, quoteOf } from '../../domain/channel/message';
-import { fetchFor, type Line, SEND_TIMEOUT_MS, SendError } from './network';
+import { fetchFor, type Endpoint, SEND_TIMEOUT_MS, SendError } from './network';
 
 export type { Update };
 
 const MAX_MESSAGE_LENGTH = 4096;
 const POLL_SECONDS = 25;
-/** So that a flood of long messages cannot make an answer larger than is read. */
+/** Few enough that an answer of long messages stays under the limit on a response's size. */
 const UPDATES_PER_POLL = 20;
 const UPDATE_KINDS = ['message', 'callback_query'] as const;
 
 export class Telegram {
-  constructor(private readonly line: Line<'telegram'>) {}
+  constructor(private readonly endpoint: Endpoint<'telegram'>) {}
 
   /** Without a hook it removes any that is set, since Telegram lets nobody poll beside one. */
   async register(hook: { url: string; secret: string } | null): Promise<void> {
@@ -56,7 +56,7 @@ export class Telegram {
     return (await this.#call((api) => api.getMe())).username;
   }
 
-  /** The offset tells Telegram that those before it are dealt with. */
+  /** The offset confirms to Telegram that all earlier updates have been handled. */
   async updates(
     { offset, waits }: { offset?: number; waits: boolean },
     signal: AbortSignal,
@@ -84,10 +84,10 @@ export class Telegram {
   }
 
   async #call<Result>(call: (api: Api) => Promise<Result>, signal?: AbortSignal): Promise<Result> {
-    const { settings, credentials } = this.line;
+    const { settings, credentials } = this.endpoint;
     try {
       return await call(
-        new Api(credentials.botToken, { apiRoot: settings.apiUrl, fetch: fetchFor(this.line, signal) }),
+        new Api(credentials.botToken, { apiRoot: settings.apiUrl, fetch: fetchFor(this.endpoint, signal) }),
       );
     } catch (error) {
       if (error instanceof HttpError) {
@@ -99,7 +99,7 @@ export class Telegram {
       const { retry_after: seconds, migrate_to_chat_id: movedTo } = error.parameters;
       throw new SendError(
         `Telegram answered ${error.error_code}: ${error.description}${movedTo ? `. Its chatId is now ${movedTo}` : ''}`,
-        { status: error.error_code, afterMs: seconds && seconds * 1000, to: movedTo?.toString() },
+        { status: error.error_code, retryAfterMs: seconds && seconds * 1000, retryTo: movedTo?.toString() },
       );
     }
   }
@@ -120,7 +120,7 @@ export function telegramText(message: Message): { text: string; entities: Messag
   };
 }
 
-/** Undefined for what is not meant for this bot. `username` is asked only if a command names a bot. */
+/** Undefined for an update that is not meant for this bot. `username` is called only if a command names a bot. */
 export async function readUpdate(
   { update_id, message, callback_query: press }: Update,
   username: () => Promise<string>,

@@ -2,27 +2,27 @@ import { isIP } from 'node:net';
 import { createTransport } from 'nodemailer';
 import { cut, footerOf, type Message, plain, quoteOf, summaryOf } from '../../domain/channel/message';
 import { KB } from '../../domain/common/text';
-import { type Line, publicAddress, SEND_TIMEOUT_MS, SendError } from '../chat/network';
+import { type Endpoint, publicAddress, SEND_TIMEOUT_MS, SendError } from '../chat/network';
 
 const PORTS = { starttls: 587, tls: 465, none: 25 };
 const MAX_QUOTE_LENGTH = 64 * KB;
 
-/** `owed` is the recipients, with commas between, whom an earlier attempt did not reach. */
+/** `remaining` lists, with commas, the recipients whom an earlier attempt did not reach. */
 export async function sendMail(
-  line: Line<'email'>,
+  endpoint: Endpoint<'email'>,
   id: string,
   message: Message,
-  owed: string | null,
+  remaining: string | null,
 ): Promise<void> {
-  const { host, port, security, username, from, to } = line.settings;
+  const { host, port, security, username, from, to } = endpoint.settings;
   const transport = createTransport({
-    host: line.mayReachPrivate ? host : await publicAddress(host),
+    host: endpoint.mayReachPrivate ? host : await publicAddress(host),
     port: port ?? PORTS[security],
     servername: isIP(host) ? undefined : host,
     secure: security === 'tls',
     requireTLS: security === 'starttls',
     ignoreTLS: security === 'none',
-    auth: username ? { user: username, pass: line.credentials.password } : undefined,
+    auth: username ? { user: username, pass: endpoint.credentials.password } : undefined,
     dnsTimeout: SEND_TIMEOUT_MS,
     connectionTimeout: SEND_TIMEOUT_MS,
     greetingTimeout: SEND_TIMEOUT_MS,
@@ -33,7 +33,7 @@ export async function sendMail(
   const { rejected, rejectedErrors = [] } = await transport.sendMail({
     from: { name: 'Runtree', address: from },
     to,
-    envelope: { from, to: owed?.split(',') ?? to },
+    envelope: { from, to: remaining?.split(',') ?? to },
     // A mail reader would decode an encoded word that someone had typed into a title.
     subject: summaryOf(message).replaceAll('=?', '= ?'),
     text: [message.headline, cut(quoteOf(message), MAX_QUOTE_LENGTH), choices, footerOf(message)]
@@ -49,7 +49,7 @@ export async function sendMail(
       .map(({ recipient }) => recipient);
     throw new SendError(
       `The mail went to all but ${rejected.join(', ')}, whom the server refused`,
-      deferred.length > 0 ? { to: deferred.join(',') } : { final: true },
+      deferred.length > 0 ? { retryTo: deferred.join(',') } : { isPermanent: true },
     );
   }
 }

@@ -29,7 +29,7 @@ import { listLatest, showRun } from './status';
 
 export interface Reply {
   message: Message;
-  /** For the one who asked, where the service can do that. */
+  /** Shown only to the sender, if the service can do that. */
   isPrivate: boolean;
 }
 
@@ -42,10 +42,10 @@ export async function answer(
   const { action } = request;
   try {
     if ('button' in action) {
-      return { message: await press(services, channel, request, action.button), isPrivate: false };
+      return { message: await pressButton(services, channel, request, action.button), isPrivate: false };
     }
     return {
-      message: await obey(services, channel, request, action),
+      message: await runCommand(services, channel, request, action),
       isPrivate: !COMMANDS[action.name].role,
     };
   } catch (error) {
@@ -58,7 +58,7 @@ export async function answer(
   }
 }
 
-async function obey(
+async function runCommand(
   services: Services,
   channel: StoredChannel,
   request: ChatRequest,
@@ -101,7 +101,7 @@ async function obey(
   }
 }
 
-async function press(
+async function pressButton(
   services: Services,
   channel: StoredChannel,
   request: ChatRequest,

@@ -11,7 +11,7 @@ import {
 } from '../../integrations/chat/discord';
 import { loadEnabledChannels } from '../../store/channels';
 import { insertNotifications } from '../../store/notifications';
-import { describeError, lineOf } from '../notifications/line';
+import { describeError, endpointOf } from '../notifications/credentials';
 import type { Services } from '../services';
 import { answer } from './answer';
 
@@ -31,7 +31,7 @@ export async function takeInteraction(
 ): Promise<InteractionAnswer> {
   const deadline = delay(ANSWER_WITHIN_MS, undefined, { ref: false });
   const [channel] = await loadEnabledChannels(services.db, { id, kind: 'discord' });
-  const discord = channel && new Discord(lineOf(services, channel));
+  const discord = channel && new Discord(endpointOf(services, channel));
   if (!discord || !(await discord.signed(body, signature, timestamp))) {
     throw new Refusal(
       'unauthenticated',
@@ -47,10 +47,10 @@ export async function takeInteraction(
   const reply = await Promise.race([answering, deadline]);
   if (reply) return answerWith(reply.message, reply.isPrivate);
 
-  // Not before Discord has had the promise of an answer.
+  // The delay lets `THINKING` reach Discord before the answer that replaces it.
   void Promise.all([answering, delay(ANSWER_WITHIN_MS)])
     .then(async ([{ message, isPrivate }]) => {
-      // Only the sender sees a promised answer, so one for the whole chat is also posted there.
+      // Only the sender sees a late answer, so one for the whole chat is also posted there.
       const row = { channelId: id, key: `reply:${request.id}`, chatId: request.chatId };
       if (!isPrivate) {
         await insertNotifications(services.db, [{ ...row, subject: { event: 'reply', message } }]);

@@ -49,7 +49,7 @@ function unnamedInput(declared: InputDeclarations, text: string): Typed {
   if (!text) return [];
   const names = Object.keys(declared);
   const [, misspelt] = /^([\w-]+)=/.exec(text) ?? [];
-  // Under its own name, it is refused with the name that was meant.
+  // Passed on as an unknown input, whose refusal suggests the right name.
   if (misspelt) return [[misspelt, '']];
 
   const needed = names.length === 1 ? names : names.filter((name) => declared[name]?.default === undefined);

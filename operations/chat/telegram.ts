@@ -7,7 +7,7 @@ import { readUpdate, Telegram, type Update } from '../../integrations/chat/teleg
 import { loadEnabledChannels, reportHealth, type StoredChannel } from '../../store/channels';
 import { selectAccounts } from '../../store/chat-accounts';
 import { countRepliesToStrangers, hasNotification, insertNotifications } from '../../store/notifications';
-import { describeError, hookSecretOf, lineOf } from '../notifications/line';
+import { describeError, hookSecretOf, endpointOf } from '../notifications/credentials';
 import type { Services } from '../services';
 import { answer } from './answer';
 
@@ -31,8 +31,8 @@ export async function pollTelegram(
   await reportHealth(db, channel, { pollError: null });
   while (!signal.aborted) {
     try {
-      // After a failure it asks without waiting, so that the channel shows as mended at once.
-      const updates = await new Telegram(lineOf(services, channel)).updates(
+      // After a failure it asks without waiting, so that the channel's error is cleared at once.
+      const updates = await new Telegram(endpointOf(services, channel)).updates(
         { offset, waits: failures === 0 },
         signal,
       );
@@ -48,7 +48,7 @@ export async function pollTelegram(
       const error = describeError(services, channel, thrown);
       if (failures === 0) log.warn({ channelId: channel.id, error }, 'Telegram will be polled again');
       await reportHealth(db, channel, { pollError: error });
-      const askedMs = thrown instanceof SendError ? (thrown.rebuff.afterMs ?? 0) : 0;
+      const askedMs = thrown instanceof SendError ? (thrown.failure.retryAfterMs ?? 0) : 0;
       const pauseMs = Math.max(Math.min(1000 * 2 ** failures++, LONGEST_PAUSE_MS), askedMs);
       await delay(pauseMs, undefined, { signal }).catch(() => undefined);
     }
@@ -68,10 +68,10 @@ export async function authenticateTelegram(
   throw new Refusal('unauthenticated', 'The secret token is not that of an enabled channel with a webhook.');
 }
 
-/** The answer goes through the outbox, where it is also the record that the update has been dealt with. */
+/** The answer is stored as a notification, whose key also marks the update as handled. */
 export async function takeUpdate(services: Services, channel: StoredChannel, update: Update): Promise<void> {
   const { db, log } = services;
-  const telegram = new Telegram(lineOf(services, channel));
+  const telegram = new Telegram(endpointOf(services, channel));
   const request = await readUpdate(update, () => telegram.username());
   if (!request) return;
   const key = `reply:${request.id}`;

@@ -37,7 +37,7 @@ import { insertNotifications, retryNow, selectNotifications } from '../../store/
 import { readProject } from '../../store/projects';
 import { blame } from '../tasks/save';
 import type { Services } from '../services';
-import { describeError, lineOf } from './line';
+import { describeError, endpointOf } from './credentials';
 
 export function createChannel(services: Services, actor: Actor, input: ChannelInput): Promise<Channel> {
   const { name, kind, settings, credentials, ...choices } = input;
@@ -53,7 +53,7 @@ export function createChannel(services: Services, actor: Actor, input: ChannelIn
   });
 }
 
-/** Telegram keeps what is sent to a disabled bot, and none of that may be obeyed once it is enabled. */
+/** Telegram keeps the commands that are sent while a channel is disabled, so enabling it drops them first. */
 export async function editChannel(
   services: Services,
   actor: Actor,
@@ -65,7 +65,7 @@ export async function editChannel(
 
   await applyChanges(services, actor, id, { ...changes, enabled: false });
   const channel = await readChannel(services.db, actor, id);
-  await new Telegram(lineOf(services, channel)).dropUpdates().catch((error: unknown) => {
+  await new Telegram(endpointOf(services, channel)).dropUpdates().catch((error: unknown) => {
     const cause = describeError(services, channel, error);
     throw conflict(
       `The channel stays disabled, since the commands that were sent meanwhile could not be dropped. ${cause}`,
@@ -103,7 +103,7 @@ function applyChanges(
         withheld.map((field) => ({ field: `credentials.${field}`, message })),
       );
     }
-    // Whoever runs the new server, or holds the new key, could speak as any of them.
+    // Whoever runs the new server, or holds the new key, could pose as any of the linked accounts.
     if (hasMoved) await deleteAccountsOn(tx, id);
 
     await retryNow(tx, id);

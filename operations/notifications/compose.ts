@@ -8,13 +8,13 @@ import { readRun } from '../../store/runs';
 import { leftAsideOf } from '../runs/left-aside';
 import type { Services } from '../services';
 
-/** What is said, for people and for programs. */
+/** People read the `message`. A webhook is sent the `data`. */
 export interface Content {
   message: Message;
   data?: object;
 }
 
-/** Undefined where there is no longer anything to say. */
+/** Undefined for an approval that has been settled meanwhile. */
 export async function compose(
   services: Services,
   scope: Scope,

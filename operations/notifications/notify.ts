@@ -1,4 +1,4 @@
-// Records what channels are to be told, in the transaction that makes it true. The worker sends it afterwards.
+// Notifications are stored in the transaction of the change that they tell of. A worker sends them afterwards.
 import { randomUUID } from 'node:crypto';
 import { isChat } from '../../domain/channel/kinds';
 import type { ChannelEvent, RunNews, TriggerPaused } from '../../domain/channel/notification';
@@ -20,10 +20,13 @@ export async function notify(tx: Db, { workspaceId }: Scope, news: TriggerPaused
   );
 }
 
-/** `news` is all that the change counts as. The chat that started the run hears of it, whatever its channel listens for. */
-export async function notifyOfRun(tx: Db, run: StoredRun, news: RunNews[]): Promise<void> {
-  const [mostTelling] = news;
-  if (!mostTelling) return;
+/**
+ * Each channel is sent the first of the `events` that it listens for.
+ * A chat that started the run is always told, whatever its channel listens for.
+ */
+export async function notifyOfRun(tx: Db, run: StoredRun, events: RunNews[]): Promise<void> {
+  const [mostSpecific] = events;
+  if (!mostSpecific) return;
   const channels = await loadEnabledChannels(tx, { workspaceId: run.workspaceId });
   if (channels.length === 0) return;
   const { triggerKind, triggerContext: origin } = run.parentRunId ? await loadRun(tx, run.rootRunId) : run;
@@ -31,19 +34,19 @@ export async function notifyOfRun(tx: Db, run: StoredRun, news: RunNews[]): Prom
   const rows = channels.flatMap((channel) => {
     const row = (event: RunNews, chatId: string | null): NewNotification => ({
       channelId: channel.id,
-      // Ten branches that meet one budget are one piece of news.
+      // Branches that reach the same budget share a key, so they make one message.
       key: [event, event === 'budget_reached' ? run.rootRunId : run.id, chatId].join(':'),
       chatId,
       subject: { event, runId: run.id },
     });
-    const watches = channel.projectIds.length === 0 || channel.projectIds.includes(run.projectId);
-    const heardAs = watches ? news.find((event) => listensFor(channel, event)) : undefined;
-    const askedIn =
+    const watchesProject = channel.projectIds.length === 0 || channel.projectIds.includes(run.projectId);
+    const wanted = watchesProject ? events.find((event) => listensFor(channel, event)) : undefined;
+    const startedInChat =
       triggerKind === 'manual' && origin.channelId === channel.id ? String(origin.chatId) : undefined;
-    const isTold = heardAs && askedIn === channel.settings.chatId;
+    const isAlreadyTold = wanted && startedInChat === channel.settings.chatId;
     return [
-      ...(heardAs ? [row(heardAs, null)] : []),
-      ...(askedIn && !isTold ? [row(mostTelling, askedIn)] : []),
+      ...(wanted ? [row(wanted, null)] : []),
+      ...(startedInChat && !isAlreadyTold ? [row(mostSpecific, startedInChat)] : []),
     ];
   });
   await insertNotifications(tx, rows);

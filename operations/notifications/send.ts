@@ -13,7 +13,7 @@ import {
   settleNotification,
 } from '../../store/notifications';
 import type { Services } from '../services';
-import { describeError } from './line';
+import { describeError } from './credentials';
 import { register, transmit } from './transmit';
 
 const LEASE_MS = 3 * SEND_TIMEOUT_MS;
@@ -53,14 +53,14 @@ async function recordFailure(
 ): Promise<void> {
   const { db, log } = services;
   const error = describeError(services, channel, thrown);
-  const rebuff = thrown instanceof SendError ? thrown.rebuff : {};
+  const failure = thrown instanceof SendError ? thrown.failure : {};
   const ageMs = Date.now() - createdAt.getTime();
-  const { pauseMs, quietMs, blamesChannel } = afterFailure(subject, { attempts, ageMs }, rebuff);
+  const { pauseMs, quietMs, blamesChannel } = afterFailure(subject, { attempts, ageMs }, failure);
 
   if (quietMs > 0) await keepQuiet(db, channel.id, quietMs);
   await (pauseMs === null
     ? settleNotification(db, id, 'failed', error)
-    : postponeNotification(db, id, pauseMs, error, rebuff.to));
+    : postponeNotification(db, id, pauseMs, error, failure.retryTo));
   if (!blamesChannel) return;
   await reportHealth(db, channel, { sendError: error });
   if (error !== channel.lastError) log.warn({ channelId: channel.id, error }, 'A notification was not sent');

@@ -9,7 +9,7 @@ import type { StoredChannel } from '../../store/channels';
 import type { ClaimedNotification } from '../../store/notifications';
 import type { Services } from '../services';
 import { compose } from './compose';
-import { hookSecretOf, lineOf } from './line';
+import { hookSecretOf, endpointOf } from './credentials';
 
 /** Makes one attempt, and throws if it fails. */
 export async function transmit(
@@ -22,33 +22,33 @@ export async function transmit(
   if (!content) return 'obsolete';
 
   const { message, data = {} } = content;
-  const line = lineOf(services, channel);
-  switch (line.kind) {
+  const endpoint = endpointOf(services, channel);
+  switch (endpoint.kind) {
     case 'telegram':
-      await new Telegram(line).send(chatId ?? ownChat(line.settings), message);
+      await new Telegram(endpoint).send(chatId ?? ownChat(endpoint.settings), message);
       break;
     case 'discord':
-      await new Discord(line).send(chatId ?? ownChat(line.settings), id, message);
+      await new Discord(endpoint).send(chatId ?? ownChat(endpoint.settings), id, message);
       break;
     case 'slack':
-      await sendSlack(line, message);
+      await sendSlack(endpoint, message);
       break;
     case 'email':
-      await sendMail(line, id, message, chatId);
+      await sendMail(endpoint, id, message, chatId);
       break;
     case 'webhook':
-      await sendWebhook(line, id, { type: subject.event, timestamp: createdAt, data });
+      await sendWebhook(endpoint, id, { type: subject.event, timestamp: createdAt, data });
   }
   return 'sent';
 }
 
 /** Tells a chat service of the bot's commands, and Telegram also how to deliver them. */
 export async function register(services: Services, channel: StoredChannel): Promise<void> {
-  const line = lineOf(services, channel);
-  if (line.kind === 'discord') await new Discord(line).register();
-  if (line.kind === 'telegram') {
+  const endpoint = endpointOf(services, channel);
+  if (endpoint.kind === 'discord') await new Discord(endpoint).register();
+  if (endpoint.kind === 'telegram') {
     const url = hookUrlOf(services.settings.publicUrl, channel);
-    await new Telegram(line).register(url ? { url, secret: hookSecretOf(services, channel) } : null);
+    await new Telegram(endpoint).register(url ? { url, secret: hookSecretOf(services, channel) } : null);
   }
 }
 

@@ -12,13 +12,17 @@ const telegramAt = ({ url, botToken = '1:made-up' }) =>
 
 test.each([
   [{ event: 'run_failed' }, { status: 403 }, { pauseMs: 1000, quietMs: 0, blamesChannel: true }],
-  [{ event: 'run_failed' }, { afterMs: 9000 }, { pauseMs: 9000, quietMs: 9000, blamesChannel: true }],
-  [{ event: 'run_failed' }, { final: true }, { pauseMs: null, quietMs: 0, blamesChannel: true }],
+  [{ event: 'run_failed' }, { retryAfterMs: 9000 }, { pauseMs: 9000, quietMs: 9000, blamesChannel: true }],
+  [{ event: 'run_failed' }, { isPermanent: true }, { pauseMs: null, quietMs: 0, blamesChannel: true }],
   [reply, { status: 403 }, { pauseMs: null, quietMs: 0, blamesChannel: false }],
-  [reply, { status: 400, to: '-100' }, { pauseMs: 1000, quietMs: 0, blamesChannel: false }],
-  [{ ...reply, toStranger: true }, { afterMs: 9000 }, { pauseMs: 9000, quietMs: 0, blamesChannel: false }],
-])('%j that meets %j leads to %j', (subject, rebuff, plan) => {
-  expect(afterFailure(subject, { attempts: 1, ageMs: 0 }, rebuff)).toEqual(plan);
+  [reply, { status: 400, retryTo: '-100' }, { pauseMs: 1000, quietMs: 0, blamesChannel: false }],
+  [
+    { ...reply, toStranger: true },
+    { retryAfterMs: 9000 },
+    { pauseMs: 9000, quietMs: 0, blamesChannel: false },
+  ],
+])('%j that meets %j leads to %j', (subject, failure, plan) => {
+  expect(afterFailure(subject, { attempts: 1, ageMs: 0 }, failure)).toEqual(plan);
 });
 
 const mail = { username: 'bot', from: 'bot@example.com', to: ['lead@example.com'] };
@@ -45,7 +49,9 @@ test('a Telegram group that has become a supergroup is tried at its new id', asy
   };
   telegram.faults.push({ answer: [400, moved] });
 
-  await expect(telegramAt(telegram).send('-5', message)).rejects.toMatchObject({ rebuff: { to: '-1005' } });
+  await expect(telegramAt(telegram).send('-5', message)).rejects.toMatchObject({
+    failure: { retryTo: '-1005' },
+  });
 });
 
 test('a poll that gets no answer ends', async () => {
@@ -67,9 +73,9 @@ test('a mail is tried again only for those whom the server has deferred', async 
   const settings = { host: '127.0.0.1', port: smtp.port, security: 'none', from: mail.from, to };
   const send = (owed) => sendMail({ settings, credentials: {}, mayReachPrivate: true }, 'id', message, owed);
 
-  await expect(send(null)).rejects.toMatchObject({ rebuff: { to: 'busy@example.com' } });
+  await expect(send(null)).rejects.toMatchObject({ failure: { retryTo: 'busy@example.com' } });
   await expect(send('lead@example.com,nobody@example.com')).rejects.toMatchObject({
-    rebuff: { final: true },
+    failure: { isPermanent: true },
   });
   await send('other@example.com');
   expect(smtp.mails.at(-1).recipients).toEqual(['other@example.com']);

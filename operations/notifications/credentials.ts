@@ -3,26 +3,26 @@ import { type ChannelKind, trustedSettings } from '../../domain/channel/kinds';
 import { plain } from '../../domain/channel/message';
 import { redactor } from '../../domain/secret/redaction';
 import { messageOf, shorten } from '../../domain/common/text';
-import { type Line, SendError } from '../../integrations/chat/network';
+import { type Endpoint, SendError } from '../../integrations/chat/network';
 import { type StoredChannel, unsealCredentials } from '../../store/channels';
 import type { Services } from '../services';
 
 const MAX_ERROR_LENGTH = 400;
 
 /** The type argument is for callers that have chosen the channel by its kind. */
-export function lineOf<Kind extends ChannelKind = ChannelKind>(
+export function endpointOf<Kind extends ChannelKind = ChannelKind>(
   { secretsKey }: Services,
   channel: StoredChannel,
-): Line<Kind> {
+): Endpoint<Kind> {
   const { kind, settings, mayReachPrivate } = channel;
   const credentials = unsealCredentials(secretsKey, channel);
   if (!credentials) {
     throw new SendError("Its credentials do not open with this install's secrets key. Enter them again");
   }
-  return { kind, settings, credentials, mayReachPrivate } as unknown as Line<Kind>;
+  return { kind, settings, credentials, mayReachPrivate } as unknown as Endpoint<Kind>;
 }
 
-/** What Telegram sends along with each call of the webhook. A server that was once told it cannot use it later. */
+/** Telegram sends this with each call of the webhook. It changes with `apiUrl`, so a former server cannot use it. */
 export function hookSecretOf({ secretsKey }: Services, { id, settings }: StoredChannel): string {
   return createHmac('sha256', secretsKey)
     .update(`hook:${id}:${trustedSettings(settings)}`)
