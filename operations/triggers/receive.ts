@@ -2,7 +2,7 @@
 import { storableJson } from '../../domain/common/json';
 import { invalid, Refusal } from '../../domain/common/refusal';
 import {
-  type Arrival,
+  type NewDelivery,
   type Delivery,
   MAX_DELIVERIES_PER_MINUTE,
   MAX_LOGGED_REFUSALS_PER_HOUR,
@@ -20,10 +20,10 @@ const HOUR_MS = 3_600_000;
 export async function recordDelivery(
   { db }: Services,
   trigger: StoredTrigger,
-  { files = [], ...arrival }: Arrival,
+  { files = [], ...delivery }: NewDelivery,
 ): Promise<Delivery> {
   const payload = storableJson(
-    arrival.payload,
+    delivery.payload,
     (text) => text,
     () => {
       throw invalid('body', 'must be nested at most 32 deep');
@@ -31,7 +31,7 @@ export async function recordDelivery(
   );
   return db.$transaction(async (tx) => {
     await lockTrigger(tx, trigger);
-    const earlier = arrival.key !== undefined && (await findDeliveryByKey(tx, trigger.id, arrival.key));
+    const earlier = delivery.key !== undefined && (await findDeliveryByKey(tx, trigger.id, delivery.key));
     if (earlier) return earlier;
     if ((await countRecent(tx, trigger.id, 'accepted', RATE_WINDOW_MS)) >= MAX_DELIVERIES_PER_MINUTE) {
       throw new Refusal(
@@ -45,7 +45,7 @@ export async function recordDelivery(
       attachmentIds.push((await insertAttachment(tx, trigger, name, content)).id);
     }
     await announceWorkspace(tx, trigger);
-    return insertDelivery(tx, { ...arrival, triggerId: trigger.id, payload, attachmentIds });
+    return insertDelivery(tx, { ...delivery, triggerId: trigger.id, payload, attachmentIds });
   });
 }
 
