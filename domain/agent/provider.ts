@@ -1,6 +1,5 @@
 // The services that answer agents' model calls.
 import { z } from 'zod';
-import type { RevealedSecret } from '../secret/secret';
 
 /** Each of the first three stands for an API, which any compatible server may speak. */
 export const Provider = z.enum(['anthropic', 'openai', 'google', 'github', 'chatgpt']);
@@ -58,7 +57,7 @@ export function looksLikeModelKey(value: string): boolean {
 
 /** The provider that issued a key, if it would be sent to another. A base URL is the user's word on where it goes. */
 export function otherIssuer(
-  { value, baseUrl }: Omit<RevealedSecret, 'name'>,
+  { value, baseUrl }: { value: string; baseUrl: string | null },
   provider: Provider,
 ): Provider | undefined {
   const [, issuer] = KEY_SHAPES.find(([shape]) => shape.test(value)) ?? [];

@@ -1,4 +1,5 @@
-import type { ForgeKind, ForgeSettings } from './forge';
+import { invalid } from '../common/refusal';
+import { type ForgeKind, type ForgeSettings, isSafeForToken } from './forge';
 import type { ProjectSettings } from '../project/project';
 import { locateRepo, type RepoLocation } from '../project/repo-url';
 
@@ -10,6 +11,8 @@ export interface ForgeLocation {
   repository: string;
   secret: string;
 }
+
+export type ForgeAccess = ForgeLocation & { token: string };
 
 export type ForgeProject = Pick<ProjectSettings, 'repoUrl' | 'credential' | 'forge'>;
 
@@ -47,6 +50,22 @@ export function locateForge({ repoUrl, credential, forge }: ForgeProject): Forge
   const origin = repo.transport === 'ssh' ? `https://${repo.hostname}` : repo.origin;
   const root = given ?? [origin, ...(repo.transport === 'ssh' ? [] : steps.slice(0, rootLength))].join('/');
   return { kind, secret, apiUrl: withApiPath(kind, root), repository: steps.slice(rootLength).join('/') };
+}
+
+export function checkForgeFits(settings: ForgeProject): void {
+  const { forge, credential } = settings;
+  if (!forge) return;
+  if (!forge.secret && credential?.kind !== 'token') {
+    throw invalid(
+      'forge.secret',
+      "must name the secret that holds an API token, unless the project's credential is one",
+    );
+  }
+  const location = locateForge(settings);
+  if (!location) throw invalid('forge', 'needs a repoUrl on a server, which ends in owner/name');
+  if (!isSafeForToken(new URL(location.apiUrl))) {
+    throw invalid('forge.apiUrl', 'must be https://…, so that the token never travels unencrypted');
+  }
 }
 
 /** As a forge would name the project's repository, also where Runtree knows of none. */

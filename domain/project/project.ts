@@ -2,8 +2,7 @@ import { z } from 'zod';
 import { Usd } from '../usage/budget';
 import { Id, Timestamp } from '../common/shapes';
 import { ImageName, Script, Services } from '../sandbox/environment';
-import { ForgeSettings, isSafeForToken } from '../forge/forge';
-import { locateForge } from '../forge/location';
+import { ForgeSettings } from '../forge/forge';
 import { HostRule } from '../network/hosts';
 import { ArchivedFilter, PageQuery } from '../common/page';
 import { invalid } from '../common/refusal';
@@ -109,21 +108,5 @@ export function checkCredentialFits({ repoUrl, credential }: ProjectSettings): v
     !(transport === 'http' && isLoopback(hostname))
   ) {
     throw invalid('credential', 'a token needs an https://… repoUrl, so that it never travels unencrypted');
-  }
-}
-
-export function checkForgeFits(settings: ProjectSettings): void {
-  const { forge, credential } = settings;
-  if (!forge) return;
-  if (!forge.secret && credential?.kind !== 'token') {
-    throw invalid(
-      'forge.secret',
-      "must name the secret that holds an API token, unless the project's credential is one",
-    );
-  }
-  const location = locateForge(settings);
-  if (!location) throw invalid('forge', 'needs a repoUrl on a server, which ends in owner/name');
-  if (!isSafeForToken(new URL(location.apiUrl))) {
-    throw invalid('forge.apiUrl', 'must be https://…, so that the token never travels unencrypted');
   }
 }

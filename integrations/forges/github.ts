@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { NewPullRequest, PullRequest, PullRequestText } from '../../domain/forge/forge';
+import type { ForgeAccess } from '../../domain/forge/location';
 import { GitHubChecks } from './github-checks';
-import type { Connection } from './http';
 import { HubForge, type LineComment } from './hub-forge';
 import { HubIssues, Login, RawPullRequest, Text, toPullRequest } from './hub-shapes';
 import { type BareIssue, MAX_ISSUES_FOUND } from './rest-forge';
@@ -23,8 +23,8 @@ const Found = z.object({ items: HubIssues }).transform(({ items }) => items);
 export class GitHub extends HubForge {
   protected readonly checks = new GitHubChecks(this.http, this.repo);
 
-  constructor(connection: Connection) {
-    super(connection, { accept: 'application/vnd.github+json', 'x-github-api-version': '2022-11-28' });
+  constructor(access: ForgeAccess) {
+    super(access, { accept: 'application/vnd.github+json', 'x-github-api-version': '2022-11-28' });
   }
 
   readPullRequest(number: number): Promise<PullRequest> {

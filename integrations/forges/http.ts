@@ -3,13 +3,12 @@ import { setTimeout as delay } from 'node:timers/promises';
 import type { z } from 'zod';
 import { awakeTimeout } from '../../domain/common/awake-time';
 import { FORGE_NAMES, ForgeError, isSafeForToken } from '../../domain/forge/forge';
-import type { ForgeLocation } from '../../domain/forge/location';
+import type { ForgeAccess } from '../../domain/forge/location';
 import { storable } from '../../domain/common/text';
 import { fetchOutside } from '../proxy';
 import { readLogTail } from './log-tail';
 import { refusalOf, unreachable } from './refusals';
 
-export type Connection = ForgeLocation & { token: string };
 export type Query = Record<string, string | number | undefined>;
 
 const TIMEOUT_MS = 20_000;
@@ -29,7 +28,7 @@ interface Call {
 
 export class ForgeHttp {
   constructor(
-    private readonly connection: Connection,
+    private readonly access: ForgeAccess,
     private readonly headers: Record<string, string> = {},
   ) {}
 
@@ -52,7 +51,7 @@ export class ForgeHttp {
     query?: Query,
     maxPages = MAX_PAGES,
   ): Promise<Item[]> {
-    const url = this.url(path, { [this.connection.kind === 'gitea' ? 'limit' : 'per_page']: 100, ...query });
+    const url = this.url(path, { [this.access.kind === 'gitea' ? 'limit' : 'per_page']: 100, ...query });
     const items: Item[] = [];
     for (let count = 0; count < maxPages; count++) {
       const { answer, headers } = await this.json(page, { method: 'GET', url });
@@ -77,7 +76,7 @@ export class ForgeHttp {
   }
 
   private url(path: string, query: Query = {}): URL {
-    const url = new URL(this.connection.apiUrl + path);
+    const url = new URL(this.access.apiUrl + path);
     for (const [name, value] of Object.entries(query)) {
       if (value !== undefined) url.searchParams.set(name, String(value));
     }
@@ -100,7 +99,7 @@ export class ForgeHttp {
     } catch {
       throw new ForgeError(
         'invalid',
-        `${call.url.origin}${call.url.pathname} did not answer as ${FORGE_NAMES[this.connection.kind]} does. Check the project's forge.kind and forge.apiUrl.`,
+        `${call.url.origin}${call.url.pathname} did not answer as ${FORGE_NAMES[this.access.kind]} does. Check the project's forge.kind and forge.apiUrl.`,
       );
     }
   }
@@ -110,9 +109,9 @@ export class ForgeHttp {
       try {
         const response = await this.follow(call);
         if (response.ok) return await read(response);
-        throw refusalOf(this.connection, call, response, await response.text());
+        throw refusalOf(this.access, call, response, await response.text());
       } catch (thrown) {
-        const error = thrown instanceof ForgeError ? thrown : unreachable(this.connection, thrown);
+        const error = thrown instanceof ForgeError ? thrown : unreachable(this.access, thrown);
         // A write that went unanswered may have been made. One that hit a rate limit was not.
         const mayRepeat = call.method === 'POST' ? error.fault === 'rate_limit' : error.passing;
         const seconds = error.retryAfterSeconds ?? attempt / 4;
@@ -134,7 +133,7 @@ export class ForgeHttp {
     const signal = awakeTimeout(TIMEOUT_MS);
     const headers = {
       accept: 'application/json',
-      authorization: `Bearer ${this.connection.token}`,
+      authorization: `Bearer ${this.access.token}`,
       'user-agent': 'runtree',
       ...(body && { 'content-type': 'application/json' }),
       ...this.headers,

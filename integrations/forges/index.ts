@@ -1,16 +1,16 @@
 import type { ForgeKind } from '../../domain/forge/forge';
+import type { ForgeAccess } from '../../domain/forge/location';
 import type { Forge } from './forge';
 import { Gitea } from './gitea';
 import { GitHub } from './github';
 import { GitLab } from './gitlab';
-import type { Connection } from './http';
 
-const FORGES: Record<ForgeKind, new (connection: Connection) => Forge> = {
+const FORGES: Record<ForgeKind, new (access: ForgeAccess) => Forge> = {
   github: GitHub,
   gitlab: GitLab,
   gitea: Gitea,
 };
 
-export function connectForge(connection: Connection): Forge {
-  return new FORGES[connection.kind](connection);
+export function connectForge(access: ForgeAccess): Forge {
+  return new FORGES[access.kind](access);
 }

@@ -1,7 +1,7 @@
 import { FORGE_NAMES, ForgeError, type ForgeKind } from '../../domain/forge/forge';
+import type { ForgeAccess } from '../../domain/forge/location';
 import { redactor } from '../../domain/secret/redaction';
 import { messageOf, shorten, storable } from '../../domain/common/text';
-import type { Connection } from './http';
 
 const PERMISSIONS: Record<ForgeKind, string> = {
   github:
@@ -14,15 +14,15 @@ const PERMISSIONS: Record<ForgeKind, string> = {
 const UNSTATED_WAIT_SECONDS = 60;
 
 export function refusalOf(
-  connection: Connection,
+  access: ForgeAccess,
   { method, url }: { method: string; url: URL },
   { status, headers }: Response,
   body: string,
 ): ForgeError {
-  const { kind, secret, repository } = connection;
+  const { kind, secret, repository } = access;
   const forge = `${FORGE_NAMES[kind]} at ${url.host}`;
   const call = `${method} ${url.pathname}`;
-  const said = quoted(connection, [status, ...reasonsIn(body)].join(', '));
+  const said = quoted(access, [status, ...reasonsIn(body)].join(', '));
   const stated = secondsToWait(headers);
 
   if (status === 429 || (status === 403 && (stated !== undefined || /rate limit/i.test(body)))) {
@@ -55,7 +55,7 @@ export function refusalOf(
     );
   }
   if (status < 400) {
-    const target = quoted(connection, headers.get('location')?.split('?')[0] ?? 'nowhere');
+    const target = quoted(access, headers.get('location')?.split('?')[0] ?? 'nowhere');
     return new ForgeError(
       'invalid',
       `${forge} redirects ${call} to ${target}, where the token is not sent. Correct the project's repoUrl or forge.apiUrl.`,
@@ -64,11 +64,11 @@ export function refusalOf(
   return new ForgeError('invalid', `${forge} refused ${call} (${said}).`);
 }
 
-export function unreachable(connection: Connection, error: unknown): ForgeError {
-  const cause = quoted(connection, messageOf((error as Error).cause ?? error));
+export function unreachable(access: ForgeAccess, error: unknown): ForgeError {
+  const cause = quoted(access, messageOf((error as Error).cause ?? error));
   return new ForgeError(
     'unavailable',
-    `${connection.apiUrl} did not answer (${cause}). Check that Runtree's machine can reach it, or try again later.`,
+    `${access.apiUrl} did not answer (${cause}). Check that Runtree's machine can reach it, or try again later.`,
   );
 }
 
@@ -98,6 +98,6 @@ function reasonsIn(body: string): string[] {
   }
 }
 
-function quoted({ secret, token }: Connection, text: string): string {
+function quoted({ secret, token }: ForgeAccess, text: string): string {
   return shorten(storable(redactor([{ name: secret, value: token }])(text)).replace(/\s+/g, ' '), 300);
 }

@@ -14,8 +14,9 @@ import {
   type Review,
   type Thread,
 } from '../../domain/forge/forge';
+import type { ForgeAccess } from '../../domain/forge/location';
 import type { Forge } from './forge';
-import { type Connection, ForgeHttp } from './http';
+import { ForgeHttp } from './http';
 
 export type BareIssue = Omit<Issue, 'comments'>;
 export type LoggedCheck = Check & { logPath?: string };
@@ -36,11 +37,11 @@ export abstract class RestForge implements Forge {
   protected readonly http: ForgeHttp;
   protected abstract readonly checks: ChecksReader;
 
-  constructor(connection: Connection, headers?: Record<string, string>) {
-    this.kind = connection.kind;
-    this.repository = connection.repository;
-    this.apiUrl = connection.apiUrl;
-    this.http = new ForgeHttp(connection, headers);
+  constructor(access: ForgeAccess, headers?: Record<string, string>) {
+    this.kind = access.kind;
+    this.repository = access.repository;
+    this.apiUrl = access.apiUrl;
+    this.http = new ForgeHttp(access, headers);
   }
 
   abstract verify(): Promise<void>;

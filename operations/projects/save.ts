@@ -1,10 +1,10 @@
 import { type Actor, patched } from '../../domain/common/shapes';
 import { type FailureCode, RunFault } from '../../domain/run/failure';
 import { ForgeError } from '../../domain/forge/forge';
+import { checkForgeFits } from '../../domain/forge/location';
 import { opensPrivateAddresses } from '../../domain/network/hosts';
 import {
   checkCredentialFits,
-  checkForgeFits,
   type Project,
   PROJECT_DEFAULTS,
   type ProjectChanges,
