@@ -29,7 +29,7 @@ export function rootCauseOf(error: unknown): unknown {
   return cause ? rootCauseOf(cause) : error;
 }
 
-/** With an `address`, the proxy is asked for that, and only the server hears the name. */
+/** With an `address`, the proxy connects to that address, and only the server sees the host name. */
 export function throughProxy(
   proxy: Proxy,
   { address, maxResponseSize }: { address?: string; maxResponseSize?: number } = {},

@@ -38,7 +38,7 @@ export class TemporalSchedules {
     });
   }
 
-  /** Creates or corrects it. Tells how many times were missed, or dropped from its queue, since Temporal has had it. */
+  /** Creates or updates the schedule. Returns how many times Temporal has missed, or dropped from its queue. */
   async align(schedule: Schedule): Promise<{ missed: number; dropped: number; createdAt: number }> {
     const options = this.#optionsOf(schedule);
     const handle = this.client.getHandle(this.#prefix + schedule.id);
@@ -47,7 +47,7 @@ export class TemporalSchedules {
       await this.call(() => this.client.create({ ...options, scheduleId: handle.scheduleId }));
       return { missed: 0, dropped: 0, createdAt: Date.now() };
     }
-    if (!isDeepStrictEqual(essenceOf(found), essenceOf(options))) {
+    if (!isDeepStrictEqual(comparable(found), comparable(options))) {
       await this.call(() => handle.update(() => options));
     }
     const {
@@ -115,8 +115,8 @@ function toCalendarSpec({ day, hours, minutes }: DayOfTimes): CalendarSpec {
   };
 }
 
-/** All that decides what starts when. */
-function essenceOf({ spec, action, policies, state }: Options | ScheduleDescription): unknown {
+/** The fields that decide what starts when, for comparing. */
+function comparable({ spec, action, policies, state }: Options | ScheduleDescription): unknown {
   const { calendars, intervals, timezone, skip = [], startAt, endAt, jitter } = spec;
   return {
     calendars: calendars?.map(({ comment, ...fields }) => fields),

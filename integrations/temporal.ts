@@ -51,7 +51,7 @@ export class Temporal {
         // gRPC's own backoff grows to two minutes, long after a restarted server is back.
         'grpc.initial_reconnect_backoff_ms': 200,
         'grpc.max_reconnect_backoff_ms': 1000,
-        // Its own reading of the variables would send even loopback to the proxy.
+        // gRPC's own reading of the proxy variables would send even loopback calls to the proxy.
         'grpc.enable_http_proxy': 0,
         ...(proxy && tunnelTo(address, proxy)),
       },

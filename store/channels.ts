@@ -21,7 +21,7 @@ type SavedChannel = ChannelChoices & Connection & Scope & Pick<StoredChannel, 'i
 
 const withPending = { _count: { select: { notifications: { where: { status: 'pending' } } } } } as const;
 
-/** What went wrong with the old settings is forgotten. */
+/** Clears the errors of the old settings. */
 export async function upsertChannel(
   db: Db,
   key: Buffer,
@@ -60,7 +60,7 @@ export async function loadEnabledChannels(db: Db, where: Prisma.ChannelWhereInpu
   return (await db.channel.findMany({ where: { ...where, enabled: true } })).map(toStoredChannel);
 }
 
-/** An edit in the meantime has made the report meaningless. */
+/** Does nothing if the channel has been edited since, because the report is about the old settings. */
 export async function reportHealth(
   db: Db,
   { id, revision }: StoredChannel,
@@ -75,7 +75,7 @@ export function unsealCredentials(key: Buffer, channel: StoredChannel): Record<s
   return opened && (JSON.parse(opened.toString()) as Record<string, string>);
 }
 
-/** With its address, so that nobody can send a token somewhere else. */
+/** Includes the address, so that editing the row cannot redirect the credentials. */
 function bindingOf({
   workspaceId,
   id,

@@ -21,7 +21,7 @@ export async function upsertLinkCode(
   });
 }
 
-/** Uses the code up, and returns whose it was. */
+/** Deletes the code, and returns the id of its user. */
 export async function takeLinkCode(db: Db, channelId: string, code: string): Promise<string | undefined> {
   const [taken] = await db.$queryRaw<{ userId: string }[]>`
     DELETE FROM link_codes WHERE channel_id = ${channelId}::uuid AND hash = ${hashOf(code)} AND expires_at > now()
@@ -29,7 +29,7 @@ export async function takeLinkCode(db: Db, channelId: string, code: string): Pro
   return taken?.userId;
 }
 
-/** Returns how many there have been lately, with this one. */
+/** Returns the number of this chat user's recent guesses, including this one. */
 export async function countGuess(db: Db, channelId: string, chatUserId: string): Promise<number> {
   await db.$executeRaw`DELETE FROM link_guesses WHERE expires_at <= now()`;
   const [{ count }] = await db.$queryRaw<[{ count: number }]>`
@@ -68,7 +68,7 @@ export async function deleteAccount(db: Db, id: string): Promise<void> {
   await db.chatAccount.deleteMany({ where: { id } });
 }
 
-/** With the codes that would link more. */
+/** Also deletes the channel's unused link codes. */
 export async function deleteAccountsOn(db: Db, channelId: string): Promise<void> {
   await db.chatAccount.deleteMany({ where: { channelId } });
   await db.linkCode.deleteMany({ where: { channelId } });

@@ -1,35 +1,39 @@
+import { DAY_MS } from '../domain/common/duration';
 import type { Scope } from '../domain/common/shapes';
 import type { Invitation, InvitationInput } from '../domain/people/people';
 import { notFound } from '../domain/common/refusal';
 import type { Db } from './database';
 import type { Invitation as InvitationRow, Member, Prisma } from './generated/client';
 import type { Membership } from './members';
-import { DAY_MS, expired, hashOf, newPass, unexpired } from './passes';
+import { expired, hashOf, newHashedSecret, unexpired } from './hashed-secrets';
 
 const INVITATION_MS = 7 * DAY_MS;
 const WITH_INVITER = { include: { invitedBy: true } };
 
-/** Takes the place of an earlier one to the same address. */
+/** Replaces an earlier invitation to the same address. */
 export async function insertInvitation(
   tx: Db,
   { workspaceId, userId }: Membership,
   input: InvitationInput,
 ): Promise<{ invitation: Invitation; ticket: string }> {
-  const { secret, stored } = newPass('rti', INVITATION_MS);
+  const { secret, stored } = newHashedSecret('rti', INVITATION_MS);
   await tx.invitation.deleteMany({ where: { workspaceId, OR: [{ email: input.email }, expired()] } });
   const data = { ...input, ...stored, workspaceId, invitedById: userId };
   return { invitation: toInvitation(await tx.invitation.create({ data, ...WITH_INVITER })), ticket: secret };
 }
 
 export async function selectInvitations(db: Db, { workspaceId }: Scope): Promise<Invitation[]> {
-  const where = { workspaceId, ...open() };
+  const where = { workspaceId, ...stillValid() };
   return (await db.invitation.findMany({ where, orderBy: { name: 'asc' }, ...WITH_INVITER })).map(
     toInvitation,
   );
 }
 
 export async function findInvitation(db: Db, ticket: string): Promise<(Invitation & Scope) | null> {
-  const row = await db.invitation.findFirst({ where: { hash: hashOf(ticket), ...open() }, ...WITH_INVITER });
+  const row = await db.invitation.findFirst({
+    where: { hash: hashOf(ticket), ...stillValid() },
+    ...WITH_INVITER,
+  });
   return row && { ...toInvitation(row), workspaceId: row.workspaceId };
 }
 
@@ -40,8 +44,8 @@ export async function deleteInvitation(db: Db, { workspaceId }: Scope, id: strin
   return toInvitation(row);
 }
 
-/** An admin who has lost that role must not come back by a link that they kept. */
-function open(): Prisma.InvitationWhereInput {
+/** An invitation works only while its author is an admin, or a former admin could return by an old link. */
+function stillValid(): Prisma.InvitationWhereInput {
   return { ...unexpired(), invitedBy: { role: 'admin', removedAt: null } };
 }
 

@@ -1,6 +1,6 @@
 // The browsers and network addresses from which each account has been signed in to.
 import type { Db } from './database';
-import { expired, hashOf, unexpired } from './passes';
+import { expired, hashOf, unexpired } from './hashed-secrets';
 
 export async function upsertKnownClient(
   db: Db,

@@ -33,7 +33,7 @@ export async function selectMembers(db: Db, { workspaceId }: Scope): Promise<Mem
   }));
 }
 
-/** Changes to a workspace's members take turns, so that two cannot each leave the other as the last admin. */
+/** Without this lock, two admins could demote each other at once and leave none. */
 export async function lockMembers(tx: Db, { workspaceId }: Scope): Promise<void> {
   await lockName(tx, `members:${workspaceId}`);
 }
@@ -58,7 +58,7 @@ export async function updateRole(db: Db, { workspaceId, userId }: Membership, ro
   await db.member.updateMany({ where: { workspaceId, userId }, data: { role } });
 }
 
-/** With their tokens, sessions and chat accounts in that workspace, and the invitations that they made. */
+/** Also deletes their tokens, sessions and chat accounts in that workspace, and the invitations that they made. */
 export async function markRemoved(tx: Db, { workspaceId, userId }: Membership): Promise<void> {
   const where = { workspaceId, userId };
   await tx.member.updateMany({ where, data: { removedAt: new Date() } });

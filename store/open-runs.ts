@@ -24,7 +24,7 @@ export type OpenRun = Pick<Run, keyof typeof select> & { executor: Executor };
 /** Time for the ordinary wake-up to arrive first. */
 const WAKE_GRACE_MS = 1000;
 
-/** Runs that should be moving, and may be waiting for a message that a crash swallowed. */
+/** Runs whose start, cancellation or wake-up may have been lost in a crash. */
 export async function selectDueRuns(db: Db): Promise<OpenRun[]> {
   const due: Prisma.RunWhereInput[] = [
     { status: 'queued', engine: { not: null } },
@@ -35,7 +35,7 @@ export async function selectDueRuns(db: Db): Promise<OpenRun[]> {
   return (await db.run.findMany({ where: { OR: due }, select, orderBy: { position: 'asc' } })) as OpenRun[];
 }
 
-/** For a person, a signal or a time. An agent that waits out a provider's limit may not have been started yet. */
+/** Runs that wait for a person, a signal or a time. Not a waiting agent, whose workflow may not have started yet. */
 const PARKED = { status: 'waiting', executor: { not: 'agentRun' } } satisfies Prisma.RunWhereInput;
 const PACES = { parked: PARKED, active: { ...OPEN, NOT: PARKED } };
 export type Pace = keyof typeof PACES;

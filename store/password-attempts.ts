@@ -1,5 +1,5 @@
 import type { Db } from './database';
-import { expired } from './passes';
+import { expired } from './hashed-secrets';
 
 /** Counts in one statement, so that guesses which arrive together, or at different APIs, all count. */
 export async function countAttempt(
@@ -23,7 +23,7 @@ export async function forgetAttempts(db: Db, key: string): Promise<void> {
   await db.passwordAttempts.deleteMany({ where: { key } });
 }
 
-/** Not with Prisma's `startsWith`, to which the `_` in an e-mail address is a wildcard. */
+/** Raw SQL, because Prisma's `startsWith` treats the `_` in an e-mail address as a wildcard. */
 export async function forgetAttemptsUnder(db: Db, prefix: string): Promise<void> {
   await db.$executeRaw`DELETE FROM password_attempts WHERE starts_with(key, ${prefix})`;
 }

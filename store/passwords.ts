@@ -12,7 +12,7 @@ export async function hashPassword(password: string): Promise<string> {
   return ['scrypt', COST.N, COST.r, COST.p, salt, key.toString('base64url')].join('$');
 }
 
-/** Takes as long without a hash, so that the time does not tell who has an account. */
+/** Takes the same time when there is no hash, so that timing does not reveal who has an account. */
 export async function matchesPassword(password: string, stored: string | null): Promise<boolean> {
   if (!stored) return hashPassword(password).then(() => false);
   const [, N, r, p, salt = '', key = ''] = stored.split('$');

@@ -48,7 +48,7 @@ export class RunChanges {
   }
 }
 
-/** Runs announce themselves, by a trigger. This is for the rest: tasks, projects, workflows and settings. */
+/** A database trigger announces changes to runs. This announces tasks, projects, workflows and settings. */
 export async function announceWorkspace(db: Db, { workspaceId }: Scope): Promise<void> {
   await db.$executeRaw`SELECT pg_notify('run_changed', ${workspaceId})`;
 }

@@ -4,14 +4,14 @@ import type { Db } from './database';
 export interface RunCount {
   kind: string;
   status: RunStatus;
-  /** The failure's, or empty. */
+  /** The failure's code, or empty. */
   code: string;
   runs: number;
   seconds: number;
   costUsd: number;
 }
 
-/** Of the whole install. Runs that only stand for earlier ones are left out. */
+/** Across all workspaces. The copies that a replay makes of earlier runs are left out. */
 export async function countRuns(db: Db): Promise<RunCount[]> {
   return db.$queryRaw`
     SELECT kind::text, status::text, coalesce(failure ->> 'code', '') AS code, count(*)::int AS runs,

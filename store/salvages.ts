@@ -1,6 +1,6 @@
 import type { Db } from './database';
 
-/** Returns how many salvages of the run have begun since one last ended, with this one. */
+/** Returns the number of tries to save the run's work that have not ended, including this one. */
 export async function beginSalvage(db: Db, runId: string): Promise<number> {
   const { tries } = await db.salvage.upsert({
     where: { runId },

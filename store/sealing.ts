@@ -6,7 +6,7 @@ const CIPHER = 'aes-256-gcm';
 const NONCE_END = 13;
 const TAG_END = 29;
 
-/** What a value belongs to. It opens for nothing else, so write access to the database cannot move it. */
+/** Names the value's owner. A value decrypts only with the same binding, so it cannot be moved to another row. */
 export type Binding = (string | null)[];
 
 export function seal(key: Buffer, binding: Binding, value: Buffer): Buffer {
@@ -16,7 +16,7 @@ export function seal(key: Buffer, binding: Binding, value: Buffer): Buffer {
   return Buffer.concat([VERSION, nonce, cipher.getAuthTag(), ciphertext]);
 }
 
-/** Undefined if it does not open. */
+/** Undefined if the key or the binding is wrong. */
 export function unseal(key: Buffer, binding: Binding, sealed: Uint8Array): Buffer | undefined {
   try {
     const decipher = createDecipheriv(CIPHER, key, sealed.subarray(VERSION.length, NONCE_END))

@@ -1,7 +1,7 @@
 import { createHmac } from 'node:crypto';
 import type { Db } from './database';
 
-/** The first key is the database's for good. A process with another would store secrets that nobody else can open. */
+/** The database accepts only the first key that it saw, or one process could store secrets that no other can read. */
 export async function requireSecretsKey(db: Db, key: Buffer, { replace = false } = {}): Promise<void> {
   const keyFingerprint = createHmac('sha256', key).update('fingerprint').digest('hex').slice(0, 16);
   await db.install.updateMany({ where: replace ? {} : { keyFingerprint: null }, data: { keyFingerprint } });

@@ -18,7 +18,7 @@ export async function upsertSecret(
   input: SecretInput,
 ): Promise<Secret> {
   const where = { workspaceId_name: { workspaceId, name: input.name } };
-  // Forgetting it would send a private endpoint's next key to the public provider.
+  // An omitted baseUrl is kept, or the new key for a private endpoint would be sent to the public provider.
   const baseUrl =
     input.baseUrl === undefined ? (await db.secret.findUnique({ where }))?.baseUrl : input.baseUrl;
   const identity = { workspaceId, name: input.name, baseUrl: baseUrl ?? null };
@@ -30,7 +30,7 @@ export async function upsertSecret(
     openToRunsBefore: null,
   };
   await db.secret.upsert({ where, create: data, update: data });
-  // Read again, since a trigger may have given it a purpose.
+  // Read again, since a database trigger may have set its purpose.
   return toSecret(await db.secret.findUniqueOrThrow({ where }));
 }
 
@@ -48,7 +48,7 @@ export async function updateSecret(
   return row && toSecret(row);
 }
 
-/** Those that may not enter the sandboxes of a run that was accepted at that time. */
+/** The secrets that may not enter the sandboxes of a run that was accepted at `acceptedAt`. */
 export async function selectKeptOutSecrets(
   db: Db,
   { workspaceId }: Scope,
@@ -80,7 +80,7 @@ export async function unsealSecrets(
   return rows.map((row) => ({ name: row.name, baseUrl: row.baseUrl, value: valueOf(key, row) }));
 }
 
-/** With its address, so that nobody can send a key somewhere else. */
+/** Includes the base URL, so that editing the row cannot redirect the key. */
 function bindingOf({
   workspaceId,
   name,

@@ -1,8 +1,9 @@
+import { DAY_MS } from '../domain/common/duration';
 import type { NewSession } from '../domain/people/session';
 import type { Db } from './database';
 import type { Session, Token } from './generated/client';
 import type { Membership } from './members';
-import { DAY_MS, expired, hashOf, newPass, unexpired } from './passes';
+import { expired, hashOf, newHashedSecret, unexpired } from './hashed-secrets';
 
 const SESSION_MS = 30 * DAY_MS;
 
@@ -11,7 +12,7 @@ export async function insertSession(
   { workspaceId, userId }: Membership,
   tokenId?: string,
 ): Promise<NewSession> {
-  const { secret, stored } = newPass('rts', SESSION_MS);
+  const { secret, stored } = newHashedSecret('rts', SESSION_MS);
   await db.session.deleteMany({ where: { userId, ...expired() } });
   await db.session.create({ data: { ...stored, workspaceId, userId, tokenId } });
   return { token: secret, expiresAt: stored.expiresAt.toISOString() };

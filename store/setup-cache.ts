@@ -1,6 +1,6 @@
 import type { Db } from './database';
 
-/** It changes whenever the engine's cache is cleared. */
+/** The id changes whenever the engine's cache is cleared. */
 export async function readSetupCacheId(db: Db, engine: string): Promise<string | undefined> {
   return (await db.engine.findUnique({ where: { name: engine } }))?.setupCacheId;
 }

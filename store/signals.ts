@@ -12,7 +12,7 @@ export async function countUntakenSignals(db: Db, runId: string): Promise<number
   return db.signal.count({ where: { runId, takenByRunId: null } });
 }
 
-/** Gives the gate the oldest signal of that name that was sent in time to a run above it. It must hold the tree's lock. */
+/** Takes the oldest such signal that an ancestor of the gate got before the deadline. Needs the tree's lock. */
 export async function takeSignal(tx: Db, gate: StoredRun, name: string): Promise<{ body: unknown } | null> {
   const createdAt = { lte: deadlineOf(gate) };
   const where = { runId: { in: gate.ancestorIds }, name, takenByRunId: null, createdAt };

@@ -36,7 +36,7 @@ export async function addCalls(
   }
 }
 
-/** A cost that is not known must never read as nothing. The caller holds the tree's lock. */
+/** Records that the run's cost is unknown, so that it is never shown as zero. The caller holds the tree's lock. */
 export async function markUnpriced(tx: Db, { id, ancestorIds, costUsd }: StoredRun): Promise<void> {
   if (costUsd === null) return;
   await tx.run.update({ where: { id }, data: { costUsd: null } });
@@ -46,7 +46,7 @@ export async function markUnpriced(tx: Db, { id, ancestorIds, costUsd }: StoredR
   });
 }
 
-/** Of the other agents at work in the run's project, or only of those below `treeId`. */
+/** What the project's other running agents have reserved. With `treeId`, only the agents below that run. */
 export async function selectReservations(
   db: Db,
   { id, projectId }: StoredRun,

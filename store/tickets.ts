@@ -1,16 +1,17 @@
-// What a sign-in link or a link to a new password holds.
+// A ticket is the one-time secret in a sign-in link or a password reset link.
+import { DAY_MS } from '../domain/common/duration';
 import type { Db } from './database';
 import type { TicketPurpose } from './generated/client';
-import { DAY_MS, expired, hashOf, newPass, type Pass, unexpired } from './passes';
+import { expired, hashOf, newHashedSecret, type HashedSecret, unexpired } from './hashed-secrets';
 
-export async function insertTicket(db: Db, purpose: TicketPurpose, userId: string): Promise<Pass> {
-  const pass = newPass('rtl', DAY_MS);
+export async function insertTicket(db: Db, purpose: TicketPurpose, userId: string): Promise<HashedSecret> {
+  const ticket = newHashedSecret('rtl', DAY_MS);
   await db.ticket.deleteMany({ where: expired() });
-  await db.ticket.create({ data: { ...pass.stored, purpose, userId } });
-  return pass;
+  await db.ticket.create({ data: { ...ticket.stored, purpose, userId } });
+  return ticket;
 }
 
-/** Whose it is, if it still works. */
+/** The id of the ticket's user, unless the ticket is used or has expired. */
 export async function findTicket(
   db: Db,
   purpose: TicketPurpose,
@@ -19,7 +20,7 @@ export async function findTicket(
   return (await db.ticket.findUnique({ where: { hash: hashOf(secret), purpose, ...unexpired() } }))?.userId;
 }
 
-/** True for only one of those who try. */
+/** Returns true once, even if several requests use the ticket at the same time. */
 export async function spendTicket(db: Db, secret: string): Promise<boolean> {
   return (await db.ticket.deleteMany({ where: { hash: hashOf(secret) } })).count > 0;
 }

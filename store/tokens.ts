@@ -1,3 +1,4 @@
+import { DAY_MS } from '../domain/common/duration';
 import type { Role, Scope } from '../domain/common/shapes';
 import type { Page, PageQuery } from '../domain/common/page';
 import type { NewToken, Token, TokenInput } from '../domain/people/people';
@@ -6,11 +7,11 @@ import { type Db, iso } from './database';
 import type { Member, Token as TokenRow } from './generated/client';
 import type { Membership } from './members';
 import { pageArguments, toPage } from './paging';
-import { DAY_MS, hashOf, newPass } from './passes';
+import { hashOf, newHashedSecret } from './hashed-secrets';
 
 export type { TokenRow };
 
-/** Without a user: everyone's. */
+/** Without `userId`, the tokens of all members. */
 type Owner = Scope & { userId?: string };
 
 const WITH_OWNER = { include: { owner: true } };
@@ -21,7 +22,7 @@ export async function insertToken(
   { workspaceId, userId }: Membership,
   { name, role, expiresInDays }: TokenInput & { role: Role },
 ): Promise<NewToken> {
-  const { secret, stored } = newPass('rt', expiresInDays * DAY_MS);
+  const { secret, stored } = newHashedSecret('rt', expiresInDays * DAY_MS);
   const row = await db.token.create({ data: { ...stored, workspaceId, userId, name, role }, ...WITH_OWNER });
   return { ...toToken(row), token: secret };
 }
@@ -44,7 +45,7 @@ export async function selectTokens(
   return toPage(rows, query, toToken);
 }
 
-/** The sessions that were begun with it go too. */
+/** Also ends the sessions that were started with the token. */
 export async function deleteToken(db: Db, { workspaceId, userId }: Owner, id: string): Promise<Token> {
   const row = await db.token.findFirst({ where: { id, workspaceId, userId }, ...WITH_OWNER });
   if (!row) throw notFound('token', id);

@@ -72,7 +72,7 @@ export async function loadTriggers<Name extends TriggerKindName>(
   return (await db.trigger.findMany({ where })).map(toTrigger) as StoredTrigger<Name>[];
 }
 
-/** A revision is another after any change of a trigger's settings or secret. */
+/** A trigger's revision is a hash that changes with its settings or its secret. */
 export function loadRevisions(db: Db, kind: TriggerKindName): Promise<(TriggerRef & { revision: string })[]> {
   return db.$queryRaw`
     SELECT id, workspace_id AS "workspaceId", encode(sha256(convert_to(concat(id, settings, sealed_secret), 'UTF8')), 'hex') AS revision
@@ -103,7 +103,7 @@ export async function setCursor(db: Db, id: string, cursor: unknown): Promise<vo
   await db.trigger.updateMany({ where: { id }, data: { cursor: json(cursor) } });
 }
 
-/** Null says that it works again. */
+/** Null clears the problem. */
 export async function reportProblem(db: Db, id: string, text: string | null): Promise<void> {
   const problem = text && storable(shorten(text, 1000));
   const [changed] = await db.$queryRaw<Scope[]>`

@@ -13,7 +13,7 @@ export function findUser(db: Db, email: string): Promise<User | null> {
   return db.user.findUnique({ where: { email } });
 }
 
-/** As `findUser`, and whatever else would take that address or change its password waits. */
+/** Finds the user, and blocks other transactions from taking the address or changing its password. */
 export async function lockUser(tx: Db, email: string): Promise<User | null> {
   await lockName(tx, `user:${email}`);
   return findUser(tx, email);

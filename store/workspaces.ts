@@ -1,7 +1,7 @@
 import type { Workspace } from '../domain/people/people';
 import { type Database, type Db, lockName } from './database';
 import { upsertMember } from './members';
-import { hashOf } from './passes';
+import { hashOf } from './hashed-secrets';
 
 export async function readInstallId(db: Db): Promise<string> {
   return (await db.install.findFirstOrThrow()).id;

@@ -1,4 +1,4 @@
-// How a task's settings and its profile's make one agent, and whether that agent can honour them.
+// Merges a task's settings with its profile's, and checks that the chosen agent supports them.
 import { AGENTS, type AgentName, type AgentSettings } from './agent';
 import { patched } from '../common/shapes';
 import { DEFAULT_LIMITS } from '../sandbox/limits';
@@ -63,12 +63,13 @@ type Checkable = Pick<AgentChoice, 'agent' | 'model' | 'reasoning' | 'budget'> &
 /** Null for an agent that uses no model. */
 export function providerOf({ agent, model, profile }: Checkable): Provider | null {
   const { providers } = AGENTS[agent];
-  const maker = model?.startsWith('claude-')
-    ? 'anthropic'
-    : model?.startsWith('gemini-')
-      ? 'google'
-      : 'openai';
+  const maker = makerOf(model ?? '');
   return profile?.provider ?? providers.find((provider) => provider === maker) ?? providers[0] ?? null;
+}
+
+function makerOf(model: string): Provider {
+  if (model.startsWith('claude-')) return 'anthropic';
+  return model.startsWith('gemini-') ? 'google' : 'openai';
 }
 
 /** Whether its model calls go through the gateway. */
@@ -84,7 +85,7 @@ export function checkChoice<Choice extends Checkable>(choice: Choice): Choice {
   return choice;
 }
 
-/** Of the agents, only Copilot turns a level into the thinking budget that these take instead. */
+/** These models take a thinking budget instead of a reasoning level, and only Copilot converts one to the other. */
 const CLAUDE_WITHOUT_LEVELS = /^haiku$|^claude-(3|haiku-4|sonnet-4-5|(sonnet|opus)-4(-[01]\b|-\d{8}|$))/;
 
 export function unhonouredSetting(choice: Checkable): [field: string, message: string] | undefined {

@@ -50,12 +50,12 @@ const KEY_SHAPES: [RegExp, Provider][] = [
   [/^(github_pat|gh[opu])_/, 'github'],
 ];
 
-/** Not a GitHub token, which has many other uses. */
+/** A GitHub token does not count, since it has many other uses. */
 export function looksLikeModelKey(value: string): boolean {
   return KEY_SHAPES.some(([shape, issuer]) => issuer !== 'github' && shape.test(value));
 }
 
-/** The provider that issued a key, if it would be sent to another. A base URL is the user's word on where it goes. */
+/** The key's issuer, if that is not `provider`. A key with a base URL passes: the user has said where it goes. */
 export function otherIssuer(
   { value, baseUrl }: { value: string; baseUrl: string | null },
   provider: Provider,

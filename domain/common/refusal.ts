@@ -73,7 +73,7 @@ export function validate<Value>(schema: z.ZodType<Value>, input: unknown, whole 
   throw refuseFields(tooLarge ? 'too_large' : 'invalid', errors);
 }
 
-/** A record's key has a rule of its own, and a union's input often fits one option but for a field. */
+/** Unwraps zod's issues to the specific ones: a record key's own rule, or the one union option that nearly fits. */
 function innermost(issue: z.core.$ZodIssue): z.core.$ZodIssue[] {
   const options = issue.code === 'invalid_union' ? issue.errors : [];
   const near = options.filter((errors) => errors.every(({ path }) => path.length > 0));

@@ -31,15 +31,15 @@ export const ForgeSettings = z
   .meta({ id: 'ForgeSettings' });
 export type ForgeSettings = z.infer<typeof ForgeSettings>;
 
-/** Opens an HTML comment in all that Runtree writes on a forge, where it may share a person's account. */
+/** Begins every text that Runtree writes on a forge. The author cannot tell, since it may use a person's account. */
 export const OWN_MARKER = '<!-- runtree';
 
-/** Runtree writes its marker first. Further down, a person has quoted it. */
+/** Runtree writes its marker first. A marker further down was quoted by a person. */
 export function isOwnText(text: string): boolean {
   return text.trimStart().startsWith(OWN_MARKER);
 }
 
-/** Stands for every account that was deleted. */
+/** The user name that forges show for any deleted account. */
 export const GHOST = 'ghost';
 
 export interface PullRequest {
@@ -63,7 +63,7 @@ export interface PullRequest {
 export type PullRequestText = Pick<PullRequest, 'title' | 'body'>;
 export type NewPullRequest = PullRequestText & Pick<PullRequest, 'branch' | 'base' | 'draft'>;
 
-/** GitLab numbers issues and pull requests apart. */
+/** An issue or a pull request. The kind matters because GitLab numbers the two separately. */
 export interface Thread {
   kind: 'issue' | 'pull_request';
   number: number;
@@ -119,7 +119,7 @@ export interface Check {
 /** What the forge wants to see pass before it lets a commit into a branch. */
 export interface RequiredCheck {
   name: string;
-  /** It is one check, and not a pattern or a rule that several may fall under. */
+  /** False for a pattern or a rule that several checks may match. */
   isNamed: boolean;
   isMet: boolean;
 }

@@ -44,7 +44,7 @@ export const IssueQuery = z.strictObject({
   search: line(200).optional().describe('Words, or a number. Without it, the newest'),
 });
 
-/** As people type one: `12`, `#12` or an address. */
+/** Reads `12`, `#12` or an address. */
 export function parseIssue(typed: string): IssueLink {
   const text = typed.trim();
   const [, bare, inUrl] = /^#?(\d+)$|\/issues\/(\d+)\b/.exec(text) ?? [];
@@ -63,7 +63,7 @@ export function issueNumberIn(repository: string, { url, number }: IssueLink): n
   return path?.toLowerCase().endsWith(`/${repository.toLowerCase()}`) ? Number(found) : undefined;
 }
 
-/** Within limits. */
+/** Made storable, and cut to the size limit. */
 export function wordingOf({ title, body }: Wording): Wording {
   return { title: storable(title), body: shorten(storable(body), MAX_BODY_LENGTH) };
 }
@@ -75,7 +75,7 @@ export function handoverOf(wording: Wording, at: string): Handover {
 /** The issue as it was handed over, with the comments of its author up to then, and those of the `writers`. */
 export function issueText(issue: Issue, { at, title, body }: Handover, writers: Set<string>): IssueText {
   const { number, url, author, labels } = issue;
-  // Forges count in seconds, and what was written in the second of the handover may have come after it.
+  // Forges give times in whole seconds, so a comment from the second of the handover may have come after it.
   const wasThere = (comment: Comment): boolean => Date.parse(comment.changedAt) < Date.parse(at);
   const isByAuthor = (comment: Comment): boolean =>
     comment.author === author && author.toLowerCase() !== GHOST;

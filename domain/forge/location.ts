@@ -34,22 +34,23 @@ export function recognisedForge(repoUrl: string): ForgeKind | undefined {
   return wellKnown(locateRepo(repoUrl)?.hostname ?? '')?.kind;
 }
 
-/** Where a project's forge answers. There is none without a token, since Runtree could do nothing there. */
+/** Undefined if the project has no known forge, or no token for it. */
 export function locateForge({ repoUrl, credential, forge }: ForgeProject): ForgeLocation | undefined {
   const repo = locateRepo(repoUrl);
   if (!repo || repo.transport === 'file') return undefined;
   const known = wellKnown(repo.hostname);
   const kind = forge?.kind ?? known?.kind;
   const secret = forge?.secret ?? (credential?.kind === 'token' ? credential.secret : undefined);
-  const steps = stepsOf(repo.path);
-  if (!kind || !secret || steps.length < 2) return undefined;
+  const segments = segmentsOf(repo.path);
+  if (!kind || !secret || segments.length < 2) return undefined;
 
-  // A server may live under a path of its host. Only on GitLab can that not be told from a group.
+  // A forge may be served under a path. On GitLab that path looks like a group, so apiUrl tells them apart.
   const given = forge?.apiUrl ?? (kind === known?.kind ? known.apiUrl : undefined);
-  const rootLength = kind === 'gitlab' ? gitlabRootLength(repo, steps, given) : steps.length - 2;
+  const rootLength = kind === 'gitlab' ? gitlabRootLength(repo, segments, given) : segments.length - 2;
   const origin = repo.transport === 'ssh' ? `https://${repo.hostname}` : repo.origin;
-  const root = given ?? [origin, ...(repo.transport === 'ssh' ? [] : steps.slice(0, rootLength))].join('/');
-  return { kind, secret, apiUrl: withApiPath(kind, root), repository: steps.slice(rootLength).join('/') };
+  const root =
+    given ?? [origin, ...(repo.transport === 'ssh' ? [] : segments.slice(0, rootLength))].join('/');
+  return { kind, secret, apiUrl: withApiPath(kind, root), repository: segments.slice(rootLength).join('/') };
 }
 
 export function checkForgeFits(settings: ForgeProject): void {
@@ -68,26 +69,27 @@ export function checkForgeFits(settings: ForgeProject): void {
   }
 }
 
-/** As a forge would name the project's repository, also where Runtree knows of none. */
+/** The repository's path, such as `acme/shop`, even if the project has no forge. */
 export function repositoryOf(project: ForgeProject): string {
-  return locateForge(project)?.repository ?? stepsOf(locateRepo(project.repoUrl)?.path ?? '').join('/');
+  return locateForge(project)?.repository ?? segmentsOf(locateRepo(project.repoUrl)?.path ?? '').join('/');
 }
 
-/** People give a server's address as readily as its API's. */
+/** Accepts the server's address as well as the API's. */
 function withApiPath(kind: ForgeKind, address: string): string {
   const url = address.replace(/\/+$/, '');
   const isApi = url.endsWith(API_PATHS[kind]) || (kind === 'github' && /^https:\/\/api\.[^/]+$/.test(url));
+  if (isApi) return url;
   const known = wellKnown(new URL(url).hostname);
-  return isApi ? url : known?.kind === kind ? known.apiUrl : url + API_PATHS[kind];
+  return known?.kind === kind ? known.apiUrl : url + API_PATHS[kind];
 }
 
-function gitlabRootLength(repo: RepoLocation, steps: string[], apiUrl?: string): number {
+function gitlabRootLength(repo: RepoLocation, segments: string[], apiUrl?: string): number {
   if (!apiUrl || repo.transport === 'ssh') return 0;
-  const root = stepsOf(new URL(apiUrl).pathname.replace(/\/api\/v4\/*$/, ''));
-  return root.every((step, index) => step === steps[index]) ? root.length : 0;
+  const root = segmentsOf(new URL(apiUrl).pathname.replace(/\/api\/v4\/*$/, ''));
+  return root.every((segment, index) => segment === segments[index]) ? root.length : 0;
 }
 
-function stepsOf(path: string): string[] {
+function segmentsOf(path: string): string[] {
   return path
     .replace(/\.git\/*$/, '')
     .split('/')

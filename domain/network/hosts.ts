@@ -29,7 +29,7 @@ function parseRule(text: string): Rule | undefined {
   return wildcard || Number(bits) > width ? undefined : { range: [address, Number(bits ?? width)], ports };
 }
 
-/** A URL reads every odd spelling of an address or name, and gives the plain one. */
+/** The URL parser normalises every unusual spelling of an address or a name. */
 export function destinationOf(url: string): Destination | undefined {
   if (!URL.canParse(url)) return undefined;
   const { hostname, port, protocol } = new URL(url);

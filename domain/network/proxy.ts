@@ -34,7 +34,7 @@ export interface Route {
 
 export const DOCKERS_MACHINE_HOST = 'host.docker.internal';
 
-/** No user controls where these names lead. */
+/** Names whose DNS no user of Runtree controls. */
 const WELL_KNOWN_HOSTS = [
   ...publicRegistryHosts(),
   ...Object.values(SIGN_IN_HOSTS).flat(),

@@ -8,19 +8,19 @@ export function mayAct(has: Role, needs: Role): boolean {
   return Role.options.indexOf(has) >= Role.options.indexOf(needs);
 }
 
-export function requireRole({ role }: Pick<Actor, 'role'>, needs: Role, wish = 'do it'): void {
+export function requireRole({ role }: Pick<Actor, 'role'>, needs: Role, action = 'do it'): void {
   if (!mayAct(role, needs)) {
     throw new Refusal(
       'forbidden',
-      `This needs the role ${needs}, and you act as ${role}. Ask an admin to ${wish}.`,
+      `This needs the role ${needs}, and you act as ${role}. Ask an admin to ${action}.`,
     );
   }
 }
 
-/** An editor's agent acts with a person's token, and says so with its channel. */
-export function requirePerson({ channel }: { channel: string }, wish: string): void {
+/** An agent that calls through MCP uses a person's token, so only the channel tells the two apart. */
+export function requirePerson({ channel }: { channel: string }, action: string): void {
   if (channel === 'mcp') {
-    throw new Refusal('forbidden', `Only a person may ${wish}, and no agent through MCP.`);
+    throw new Refusal('forbidden', `Only a person may ${action}, and no agent through MCP.`);
   }
 }
 

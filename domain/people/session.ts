@@ -23,7 +23,7 @@ export interface NewSession {
 const LINK_PATHS = { sign_in: '/sign-in', invitation: '/sign-in/invitation', reset: '/sign-in/reset' };
 export type LinkPurpose = keyof typeof LINK_PATHS;
 
-/** In the fragment, the ticket reaches no proxy's log. */
+/** The ticket goes in the fragment, which browsers do not send, so that no proxy logs it. */
 export function linkTo(url: string, purpose: LinkPurpose, ticket: string): string {
   return `${url}${LINK_PATHS[purpose]}#${ticket}`;
 }
@@ -34,16 +34,16 @@ export function readLink(text: string): { url: string; purpose: LinkPurpose; tic
   return url && purpose ? { url, purpose, ticket } : undefined;
 }
 
-/** A user who has shown a token or a session. */
+/** A user who is authenticated by a token or a session. */
 export interface Caller extends Actor {
   userId: string;
   sessionId: string | null;
   tokenName: string | null;
-  /** Whether what they showed stands for the whole account, as a password does and an API token does not. */
+  /** True if the credential controls the whole account, as a password does and an API token does not. */
   ownsAccount: boolean;
 }
 
-/** Or a token could outlive its expiry, outgrow its role and leave its workspace. */
+/** Refuses an API token, which could otherwise make a credential with a later expiry or wider rights. */
 export function requireAccount({ ownsAccount }: Caller): void {
   if (!ownsAccount) {
     throw new Refusal(

@@ -32,7 +32,7 @@ export function isCiFile(path: string): boolean {
 
 export const GITLAB_CI_FILE = '.gitlab-ci.yml';
 
-/** Tells the files that a GitLab CI file includes from its own repository, also for a child pipeline. */
+/** Matches the files that a GitLab CI file includes from its own repository, also for a child pipeline. */
 export function includedBy(source: string): (path: string) => boolean {
   const patterns: string[] = [];
   for (const document of parseAllDocuments(source)) {

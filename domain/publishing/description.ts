@@ -1,4 +1,4 @@
-// What Runtree writes on a forge. Whatever a person or an agent wrote stands in code, where no forge looks for
+// What Runtree writes on a forge. Text from a person or an agent is set as code, where no forge looks for
 // mentions, closing keywords or quick actions.
 import { OWN_MARKER } from '../forge/forge';
 import { describeLeftAside, type LeftAside } from '../run/left-aside';
@@ -28,7 +28,7 @@ export interface Description extends Account {
   issue?: string;
 }
 
-/** Hidden when rendered. It tells Runtree's writing from a person's, and one piece from another. */
+/** An HTML comment that marks a text as Runtree's, and says which text it is. */
 export function marker(...subject: string[]): string {
   return `${OWN_MARKER} ${subject.join(' ')} -->`;
 }
@@ -62,20 +62,17 @@ export function describeHeldBack({ commit, branch }: Publication, account: Accou
   );
 }
 
-/** A failure's message stays behind the link: it may tell of the install, and the forge may be public. */
+/** The failure's message is left out: it may reveal details of the install, and the forge may be public. */
 export function describeResult(run: Run, account: Account): string {
-  const { status, failure, pullRequest, branch, changes } = run;
-  const ending = failure
-    ? `failed (${code(failure.code)})`
-    : status === 'cancelled'
-      ? 'was cancelled'
-      : status;
-  const work = pullRequest
-    ? `${branch ? 'The work is in' : 'The work was not pushed to'} ${pullRequest.url}`
-    : branch
-      ? `The work is on the branch ${code(branch)}.`
-      : `Nothing was ${changes?.files ? 'pushed' : 'changed'}.`;
-  return paragraphs(`The run ${ending}. ${work}`, ...quoteSummaries(account.summaries), signature(account));
+  const ended = run.status === 'cancelled' ? 'was cancelled' : run.status;
+  const result = `The run ${run.failure ? `failed (${code(run.failure.code)})` : ended}. ${locateWork(run)}`;
+  return paragraphs(result, ...quoteSummaries(account.summaries), signature(account));
+}
+
+function locateWork({ pullRequest, branch, changes }: Run): string {
+  if (pullRequest) return `${branch ? 'The work is in' : 'The work was not pushed to'} ${pullRequest.url}`;
+  if (branch) return `The work is on the branch ${code(branch)}.`;
+  return `Nothing was ${changes?.files ? 'pushed' : 'changed'}.`;
 }
 
 function listLeftAside(all: LeftAside[]): string | false {

@@ -1,4 +1,4 @@
-// What must not leave for the remote unless a person has seen it.
+// What must not be pushed until a person has seen it: secrets, tokens and changes to the CI's files.
 import { RunFault } from '../run/failure';
 import { shorten, storable } from '../common/text';
 import { maskTokens } from '../tokens/mask';
@@ -15,7 +15,7 @@ export interface Finding {
   path: string | null;
 }
 
-/** Of the commits that a push would add to the remote. */
+/** What was found in the commits that a push would add to the remote. */
 export interface Inspection {
   /** The name of a stored secret that they hold. */
   secret?: string;
@@ -23,7 +23,7 @@ export interface Inspection {
   ciFiles: string[];
 }
 
-/** Why the commits may not be pushed, if they may not. Nobody can pass a stored secret. */
+/** A person can approve CI files and pass tokens as test fixtures. A stored secret is never pushed. */
 export function objectionTo(
   { secret, findings, ciFiles }: Inspection,
   { passesFixtures, isApproved }: { passesFixtures: boolean; isApproved: boolean },
@@ -33,7 +33,7 @@ export function objectionTo(
   const unapproved = isApproved ? '' : firstFew(ciFiles.map(describePath));
   if (findings.length > 0 && !passesFixtures) {
     const found = firstFew(findings.map(describeFinding));
-    // Whoever passes the fixtures publishes these too.
+    // Passing the fixtures also approves the CI files, so the message names them.
     const also = unapproved && `. The work also changes the CI's own files: ${unapproved}`;
     return new RunFault(
       'token_in_work',

@@ -1,7 +1,7 @@
-// Reads `git log` as it comes, and hands it on in passages, so that no step takes long or holds much.
+// Splits a stream of `git log` into passages of bounded size, so that searching them needs little time and memory.
 import { MAX_SECRET_BYTES } from '../sandbox/limits';
 
-/** So much of a passage is repeated in the next, which is enough for any secret that the cut went through. */
+/** Consecutive passages overlap by this much, so that no secret is cut in two. */
 const OVERLAP = MAX_SECRET_BYTES;
 const PASSAGE_LENGTH = 8 * OVERLAP;
 const MAX_PATH_LENGTH = 4096;
@@ -13,7 +13,7 @@ export interface Passage {
   added: string;
   /** The added lines among those around them, since a key that replaces another keeps its first line. */
   text: string;
-  /** If not, its end may be half of a word. */
+  /** False if the passage was cut short, perhaps in the middle of a word. */
   isComplete: boolean;
 }
 

@@ -48,7 +48,7 @@ export function isUnpublished(code: FailureCode | undefined): boolean {
   return code === 'publish_failed' || code === 'ci_unapproved' || code === 'token_in_work';
 }
 
-/** That a person has asked for one commit to be published. */
+/** A person's request to publish one commit. */
 export const Consent = z.object({
   by: z.string(),
   commit: CommitId,

@@ -22,7 +22,7 @@ export function runDuration({ startedAt, finishedAt }: Run): string {
     : '-';
 }
 
-/** With the runs below it. A total that misses some is only a lower bound. */
+/** Includes the runs below it. If some are unpriced, the total is shown as a lower bound. */
 export function formatTotalCost({ totalCostUsd, unpricedRuns }: Run): string {
   if (unpricedRuns === 0) return formatUsd(totalCostUsd);
   return totalCostUsd > 0 ? `over ${formatUsd(totalCostUsd)}` : 'unpriced';

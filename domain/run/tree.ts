@@ -22,10 +22,8 @@ export function buildTree([root, ...descendants]: [TimedRun, ...TimedRun[]], now
   const byId = new Map([[root.id, tree]]);
   for (const run of descendants) {
     const node = leaf(run, now);
-    byId
-      .set(run.id, node)
-      .get(run.parentRunId ?? '')
-      ?.children.push(node);
+    byId.set(run.id, node);
+    if (run.parentRunId) byId.get(run.parentRunId)?.children.push(node);
   }
   return tree;
 }

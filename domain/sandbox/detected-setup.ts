@@ -74,7 +74,7 @@ function nodeInstall(names: Set<string>): Commands {
   return isLocked ? [words('npm ci --no-audit --no-fund')] : [];
 }
 
-/** A repository's only requirements go where a plain `python` finds them. Several could clash. */
+/** With one folder of requirements, they are installed for a plain `python`. Several get a venv each. */
 function pythonInstall(names: Set<string>, sharesPython: boolean): Commands {
   if (hasAll(names, 'pyproject.toml', 'uv.lock')) return [words('uv sync --frozen')];
   if (hasAll(names, 'pyproject.toml', 'poetry.lock')) return [words('poetry install --no-interaction')];
@@ -101,7 +101,7 @@ function hasAll(names: Set<string>, ...wanted: string[]): boolean {
   return wanted.every((name) => names.has(name));
 }
 
-/** Only for text of our own. */
+/** Splits at spaces, so it must not be given names from the repository that could contain one. */
 function words(command: string): Commands[number] {
   return command.split(' ') as Commands[number];
 }

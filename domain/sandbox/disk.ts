@@ -16,7 +16,7 @@ export function workerDiskFull(): RunFault {
   return new RunFault('disk_full', "The disk of the worker's RUNTREE_HOME is full");
 }
 
-/** An error of this process's own file operations, as the fault that it is for a run. Any other is left as it is. */
+/** Turns a full disk in this process's own file operations into a run's fault. Returns other errors unchanged. */
 export function blameOwnDisk(error: unknown): unknown {
   return error instanceof Error && 'syscall' in error && isOutOfSpace(error) ? workerDiskFull() : error;
 }

@@ -25,7 +25,7 @@ export const ImageName = z
 
 export const Script = document(64 * KB);
 
-/** Bash reads what a Windows editor adds as part of the commands. A script with mixed line ends means them. */
+/** Removes the BOM and CRLFs of a Windows editor, which break bash. Mixed line ends are taken as intended. */
 export function asScript(text: string): string {
   return (/(?<!\r)\n/.test(text) ? text : text.replaceAll('\r\n', '\n')).replace(/^\uFEFF/, '');
 }

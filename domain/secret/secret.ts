@@ -60,7 +60,7 @@ export interface RevealedSecret {
   baseUrl: string | null;
 }
 
-/** As far as the secret itself tells. One that a profile names as its key is one too. */
+/** Judges by the secret alone. A secret also becomes a model key when a profile names it as its credential. */
 export function isModelKey({ name, value, baseUrl }: RevealedSecret): boolean {
   return baseUrl !== null || Object.values(DEFAULT_SECRETS).flat().includes(name) || looksLikeModelKey(value);
 }

@@ -14,7 +14,7 @@ const UNUSED_RULES = [
 /** Most lines of a log have no word as long as a token, and need no rule. */
 const LONG_WORD = /\S{16}/;
 
-/** Such as `postgres://app:app@db/test`. The password of a host that no stranger can reach is a test's. */
+/** Such as `postgres://app:app@db/test`. A password for a local or example host is taken for test data. */
 const LOCAL_URL =
   /:\/\/[^@]*@(?:[\w-]+|127\.0\.0\.1|0\.0\.0\.0|host\.docker\.internal|\[::1]|(?:[\w-]+\.)*(?:localhost|test|example|invalid|example\.(?:com|org|net)))(?![\w.-])/;
 
@@ -57,7 +57,7 @@ export function findTokens(text: string, filePath = 'text'): Token[] {
   return [...tokens, ...new KeyFinder().find(content)].sort((a, b) => a.start - b.start);
 }
 
-/** Every other character keeps its place. */
+/** Blanks the escapes out, so that offsets stay the same. */
 export function withoutEscapes(text: string): string {
   return text.replace(ESCAPES, (escape) => (escape === '\\n' ? '\n' : '').padEnd(escape.length));
 }

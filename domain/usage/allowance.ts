@@ -1,4 +1,4 @@
-// A budget that runs share is split into allowances, which the gateway can enforce with no worker behind it.
+// A shared budget is split into an allowance for each run, which the gateway can enforce while no worker is up.
 import { formatUsd, isUsedUp } from './budget';
 
 /** A workflow's budget or a project's monthly one, as one run sees it. */
@@ -16,7 +16,7 @@ export interface SharedBudget {
 export interface Allowance {
   /** What the run may spend in all. */
   usd: number;
-  /** No more can come. Otherwise a run that has spent it waits for more. */
+  /** The allowance cannot grow. If it can, a run that has spent it waits for more. */
   final: boolean;
   /** What to tell the user if this ends the run. */
   cause: string;
@@ -25,11 +25,11 @@ export interface Allowance {
 
 const TOLERATED_DRIFT = 0.25;
 
-/** An equal share of what is left of the tightest budget, as far as no other run has it reserved. */
+/** An equal share of what is left of the tightest budget, less what other runs have reserved. */
 export function allowanceUnder(budgets: SharedBudget[], ownUsd: number): Allowance | null {
   const allowances = budgets.map(({ owner, nextStep, limitUsd, spentUsd, others, reservedUsd }) => {
     const left = limitUsd - spentUsd;
-    // Held back a little, so that allowances that have drifted never leave a newcomer with nothing.
+    // A little is held back, so that a new run gets something even when the others' allowances have drifted.
     const share = others === 0 ? left : left / (others + 1) / (1 + TOLERATED_DRIFT);
     return {
       usd: ownUsd + Math.max(Math.min(share, left - reservedUsd), 0),

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { DAY_MS } from '../common/duration';
 import { formatUsd } from './budget';
 import { Id } from '../common/shapes';
 
@@ -89,14 +90,14 @@ export function figuresOf({
   };
 }
 
-/** A cost that is not known never reads as nothing, and one that is known in part reads as a lower bound. */
+/** An unknown cost is never shown as zero. A partly known cost is shown as a lower bound. */
 export function describeCost(figures: Figures, which: 'costUsd' | 'costPerSuccessUsd' = 'costUsd'): string {
   const usd = figures[which];
   if (figures.costUsd === null) return 'unpriced';
   return usd === null ? '–' : `${figures.unpricedRuns > 0 ? '> ' : ''}${formatUsd(usd)}`;
 }
 
-/** Only none and all read as 0% and 100%. */
+/** Rounding never gives 0% or 100%: those mean exactly none and all. */
 export function describeRate({ successRate: rate }: Figures): string {
   if (rate === null) return '–';
   return `${Number.isInteger(rate) ? rate * 100 : Math.min(Math.max(Math.round(rate * 100), 1), 99)}%`;
@@ -108,7 +109,6 @@ export interface Day {
   start: Date;
 }
 
-const DAY_MS = 86_400_000;
 const QUARTER_HOUR_MS = 900_000;
 
 /** The last days on a zone's calendar, the oldest first. */

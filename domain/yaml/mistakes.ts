@@ -3,11 +3,11 @@ import { type Document, isMap, isPair, isScalar, visit } from 'yaml';
 
 export interface Mistake {
   offset: number;
-  /** The cause and the fix, going on from the name of the file. */
+  /** The cause and the fix, worded to follow the file's name. */
   message: string;
 }
 
-/** With the other spaces that word processors and web pages put in, and that YAML takes for letters. */
+/** Also the other spaces that word processors and web pages insert, which YAML treats as letters. */
 export const NO_BREAK_SPACE = /[\u00A0\u2000-\u200B\u202F\u3000]/;
 export const NO_BREAK_SPACE_FIX =
   'has a no-break space, which YAML takes for a letter. Replace it with a plain space.';

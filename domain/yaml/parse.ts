@@ -9,7 +9,7 @@ export interface Place {
 
 export interface ParsedYaml {
   document: Document;
-  /** Only the first, since later ones are mostly its echoes. */
+  /** Only the first, since later ones mostly follow from it. */
   mistake: Mistake | undefined;
   placeOf: (offset: number) => Place;
 }
@@ -28,7 +28,7 @@ export function parseYaml(source: string): ParsedYaml {
   };
 }
 
-/** The value of a file of settings. An error's message goes on from the file's name. */
+/** The value of a settings file. An error's message is worded to follow the file's name. */
 export function readYamlValue(source: string): unknown {
   const { document, mistake, placeOf } = parseYaml(source);
   if (mistake) throw new Error(`${mistake.message} (line ${placeOf(mistake.offset).line})`);

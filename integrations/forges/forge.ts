@@ -29,21 +29,21 @@ export interface Forge {
   /** The branch's open pull request, or else its latest. One from a fork's branch of that name does not count. */
   findPullRequest(branch: string): Promise<PullRequest | null>;
   readPullRequest(number: number): Promise<PullRequest>;
-  /** If the branch has an open one already, that is the answer, as it stands. */
+  /** If the branch already has an open pull request, returns that one unchanged. */
   openPullRequest(pullRequest: NewPullRequest): Promise<PullRequest>;
   /** A draft stays a draft. */
   updatePullRequest(number: number, text: PullRequestText): Promise<PullRequest>;
   /** A renamed file counts under both names. */
   listChangedPaths(pullRequestNumber: number): Promise<string[]>;
-  /** The latest in which this account asks for changes. */
+  /** The latest review in which this account asks for changes. */
   findReview(pullRequestNumber: number, reviewer: string): Promise<Review | null>;
 
-  /** After a passing fault, the comment may or may not have been made. */
+  /** After a temporary fault, the comment may or may not have been made. */
   comment(thread: Thread, body: string): Promise<Comment>;
   /** Oldest first. */
   listComments(thread: Thread): Promise<Comment[]>;
 
-  /** A pull request's number is not found. */
+  /** Throws `not_found` for the number of a pull request. */
   readIssue(number: number): Promise<Issue>;
   /** The first few open issues that match a text, `12` or `#12`. For no text, the newest. */
   searchIssues(text: string): Promise<IssueSummary[]>;
@@ -52,7 +52,7 @@ export interface Forge {
   /** In a pull request's body, closes the issue on merging. */
   closingReference(issueNumber: number): string;
 
-  /** With the logs of those that have failed. */
+  /** Includes the logs of failed checks. */
   readChecks(commit: string): Promise<CommitChecks>;
   listCheckNames(commit: string): Promise<string[]>;
   /** What the rules of the branch `base` ask of a commit that has the `reported` checks. */

@@ -24,7 +24,7 @@ const STATES: Partial<Record<string, Check['state']>> = {
   error: 'failed',
 };
 
-/** Gitea has no state for it. Its Actions report a failure in these words. */
+/** Gitea has no state for a cancelled check. Its Actions report a failure with this description. */
 const CANCELLED = 'Has been cancelled';
 
 export class GiteaChecks implements ChecksReader {

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { type Check, ForgeError, type RequiredCheck } from '../../domain/forge/forge';
-import { beyondJobs, type CiRun, currentRuns } from './ci-runs';
+import { runAsCheck, type CiRun, currentRuns } from './ci-runs';
 import type { ForgeHttp } from './http';
 import { Text } from './hub-shapes';
 import { type ChecksReader, type LoggedCheck, nullIfNotFound } from './rest-forge';
@@ -23,7 +23,7 @@ const WorkflowRun = Job.extend({
   id: run.id,
   suiteId: run.check_suite_id,
   workflow: String(run.workflow_id),
-  occasion: `${run.event} ${run.head_branch}`,
+  startedBy: `${run.event} ${run.head_branch}`,
   isSkipped: run.conclusion === 'skipped',
 }));
 const WorkflowRuns = z
@@ -93,7 +93,7 @@ export class GitHubChecks implements ChecksReader {
     checks.push(...(inSuites((id) => !runs.some(({ suiteId }) => suiteId === id)) ?? []));
     for (const run of currentRuns(runs)) {
       const jobs = inSuites((id) => id === run.suiteId) ?? (await this.jobsOf(run));
-      checks.push(...jobs, ...beyondJobs(run, jobs));
+      checks.push(...jobs, ...runAsCheck(run, jobs));
     }
     return checks;
   }

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Check, RequiredCheck } from '../../domain/forge/forge';
-import { beyondJobs, type CiRun, currentRuns } from './ci-runs';
+import { runAsCheck, type CiRun, currentRuns } from './ci-runs';
 import type { ForgeHttp } from './http';
 import { Text } from './hub-shapes';
 import { type ChecksReader, type LoggedCheck, nullIfNotFound } from './rest-forge';
@@ -21,7 +21,7 @@ const Pipeline = z
     ...{ id, sha, name: 'pipeline', state: stateOf(status), url: web_url || null, description: '' },
     // What another CI reports can have a pipeline to itself.
     workflow: source === 'external' ? source : 'own',
-    occasion: ref,
+    startedBy: ref,
     isSkipped: status === 'skipped',
   }));
 type Pipeline = z.infer<typeof Pipeline>;
@@ -68,7 +68,7 @@ export class GitLabChecks implements ChecksReader {
     }));
 
     for (const pipeline of current) {
-      for (const check of beyondJobs(pipeline, checks)) {
+      for (const check of runAsCheck(pipeline, checks)) {
         checks.push(
           check.state === 'failed' ? { ...check, description: await this.errorsOf(pipeline) } : check,
         );

@@ -101,7 +101,7 @@ export class GitLab extends RestForge {
     return [...new Set(diffs.flatMap(({ new_path, old_path }) => [new_path, old_path]))];
   }
 
-  /** GitLab keeps no review as such. It is what the reviewer has written, and nobody has resolved. */
+  /** GitLab has no review object, so a review is the reviewer's unresolved comments. */
   async findReview(number: number, reviewer: string): Promise<Review | null> {
     const notes = (await this.notes({ kind: 'pull_request', number })).filter(
       ({ author, resolved, body }) => author === reviewer && !resolved && !isOwnText(body),

@@ -13,7 +13,7 @@ export type Query = Record<string, string | number | undefined>;
 
 const TIMEOUT_MS = 20_000;
 const ATTEMPTS = 3;
-/** A longer wait is the caller's to make, who can do so durably. */
+/** Longer waits are left to the caller, which can use a durable timer. */
 const MAX_WAIT_SECONDS = 10;
 const MAX_REDIRECTS = 3;
 const MAX_PAGES = 30;
@@ -64,7 +64,7 @@ export class ForgeHttp {
     return items;
   }
 
-  /** A log is a courtesy: it may have expired, or need a permission that the token lacks. */
+  /** Undefined if the log cannot be read: it may have expired, or need a permission that the token lacks. */
   async logTail(path: string): Promise<string | undefined> {
     try {
       const call: Call = { method: 'GET', url: this.url(path), mayLeave: true };
@@ -104,6 +104,7 @@ export class ForgeHttp {
     }
   }
 
+  /** Retries briefly, because a caller that answers an API request has no retries of its own. */
   private async call<Answer>(call: Call, read: (response: Response) => Promise<Answer>): Promise<Answer> {
     for (let attempt = 1; ; attempt++) {
       try {
@@ -112,7 +113,7 @@ export class ForgeHttp {
         throw refusalOf(this.access, call, response, await response.text());
       } catch (thrown) {
         const error = thrown instanceof ForgeError ? thrown : unreachable(this.access, thrown);
-        // A write that went unanswered may have been made. One that hit a rate limit was not.
+        // A POST that got no answer may have taken effect. One that hit a rate limit has not.
         const mayRepeat = call.method === 'POST' ? error.fault === 'rate_limit' : error.passing;
         const seconds = error.retryAfterSeconds ?? attempt / 4;
         const timedOut = thrown instanceof DOMException;

@@ -29,7 +29,7 @@ export interface ChecksReader {
 export const MAX_ISSUES_FOUND = 20;
 const MAX_LOGS = 5;
 
-/** The rules that hold on every forge, over the calls that differ. */
+/** The logic that all forges share. Subclasses supply the calls that differ. */
 export abstract class RestForge implements Forge {
   readonly kind: ForgeKind;
   readonly repository: string;
@@ -66,13 +66,13 @@ export abstract class RestForge implements Forge {
   }
 
   async openPullRequest(pullRequest: NewPullRequest): Promise<PullRequest> {
-    // A forge itself would open a second one, if that had another base.
+    // Checked here, because a forge allows a second pull request from the branch if its base differs.
     const existing = await this.newest(pullRequest.branch, 'open');
     if (existing) return existing;
     try {
       return await this.createPullRequest(pullRequest);
     } catch (error) {
-      // Somebody was quicker, or it was made and only the reply was lost.
+      // Somebody else has just opened it, or the call succeeded and only its answer was lost.
       const made = await this.newest(pullRequest.branch, 'open').catch(() => undefined);
       if (!made) throw error;
       return made;

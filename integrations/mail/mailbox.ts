@@ -13,7 +13,7 @@ const RENEW_IDLE_MS = 4 * 60_000;
 export class Mailbox {
   private constructor(
     private readonly client: ImapFlow,
-    /** A message's uid means nothing under another validity. */
+    /** UIDs are comparable only while the folder's UIDVALIDITY stays the same. */
     readonly opened: { validity: string; nextUid: number; messages: number },
   ) {}
 
@@ -103,7 +103,7 @@ export class Mailbox {
     this.client.close();
   }
 
-  /** The library answers a failure with no list, which must not pass for an empty one. */
+  /** On failure the library returns no list instead of throwing, which must not be read as an empty folder. */
   async #search(query: Parameters<ImapFlow['search']>[0]): Promise<number[]> {
     const uids = await this.client.search(query, { uid: true });
     if (!uids) throw conflict('The connection to the mailbox was lost.');

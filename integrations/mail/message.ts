@@ -26,7 +26,7 @@ export interface Content {
   files: { name: string; content: Buffer }[];
 }
 
-/** Undefined where the headers are too long to be honest. */
+/** Undefined if the headers are over the size limit. */
 export function splitMessage(source: Buffer): { head: Buffer; body: Buffer } | undefined {
   const gap = source.toString('latin1', 0, MAX_HEAD_BYTES).search(/\n\r?\n/);
   if (gap < 0 && source.length > MAX_HEAD_BYTES) return undefined;
@@ -37,7 +37,7 @@ export function splitMessage(source: Buffer): { head: Buffer; body: Buffer } | u
 export async function readHeading(head: Buffer | string): Promise<Heading> {
   const mail = await simpleParser(Buffer.concat([Buffer.from(head), Buffer.from('\r\n')]));
   const headers = [...mail.headerLines];
-  // The parser takes a date that it cannot read for the present, which would never grow old.
+  // The parser replaces an unreadable date with the present time, so such a message would never be too old.
   const written = Date.parse(headers.find(({ key }) => key === 'date')?.line.replace(/^[^:]*:/, '') ?? '');
   return {
     from: addressesIn(mail.from),

@@ -13,7 +13,7 @@ interface Signature extends DKIMResult {
   signingHeaders?: { keys: string; headers: string[] };
 }
 
-/** A verdict has to wait for DNS. */
+/** DNS did not answer, so the signature must be checked again later. */
 export class DnsOutage extends Error {}
 
 export function txtResolver(servers?: string[]): DNSResolver {

@@ -1,4 +1,4 @@
-// Whoever hands an issue over vouches for what it says at that moment, and for nothing that is written later.
+// Giving an issue to Runtree (a handover) approves its text at that moment. Later edits do not reach the agent.
 import { RunFault } from '../../domain/run/failure';
 import { ForgeError, type Issue } from '../../domain/forge/forge';
 import {
@@ -15,7 +15,7 @@ import { loadRun } from '../../store/runs';
 import { forgeOf, type RootRun, rootOf } from '../work/repository';
 import type { Services } from '../services';
 
-/** Keeps the text of a run's issue as the run is accepted, since the issue may be edited while the run is queued. */
+/** Stores the issue's text when the run is accepted, since the issue may be edited while the run is queued. */
 export async function noteHandover(services: Services, runId: string): Promise<void> {
   const root = await rootOf(services.db, await loadRun(services.db, runId));
   try {
@@ -29,7 +29,7 @@ export async function noteHandover(services: Services, runId: string): Promise<v
   }
 }
 
-/** Undefined for an issue that is kept anywhere but in the project's repository. */
+/** Undefined unless the issue is in the project's own repository. */
 export async function locateIssue(
   services: Services,
   root: RootRun,
@@ -40,13 +40,13 @@ export async function locateIssue(
   return number ? { forge, number } : undefined;
 }
 
-/** The run's own, or that of the run whose work it repeats or continues. */
+/** The run's own handover, or that of the run which it repeats or continues. */
 export async function findHandover(db: Db, root: RootRun): Promise<Handover | undefined> {
   const { issue, handover } = root.input;
   if (issue) return handoverOf(issue, issue.handedOverAt ?? root.createdAt);
   if (handover) return handover;
 
-  // Nobody looks at the issue when a trigger starts the task that links it.
+  // When a trigger starts a task, nobody has read its issue, so the last handover by a person still applies.
   const isUnattended = root.taskId && root.triggerKind !== 'manual';
   const beforeId =
     root.replayOfRunId ?? root.followUpOfRunId ?? (isUnattended && (await findLatestIssueRun(db, root)));

@@ -54,7 +54,7 @@ export async function changeAccount(
   return describeViewer(services, caller);
 }
 
-/** Not for a workspace's admin, since the link opens all of the user's workspaces. */
+/** Only the install's admin may do this, since the link gives access to all of the user's workspaces. */
 export async function offerReset(
   { db, settings }: Services,
   caller: Caller,
@@ -108,7 +108,7 @@ async function setEmail(tx: Db, user: User, email: string): Promise<void> {
   if (user.email) await deleteKnownClients(tx, user.email);
 }
 
-/** Whoever knew the old one, or holds a link, is shut out. */
+/** Also ends the user's other sessions, and invalidates their sign-in and reset links. */
 async function setPassword(
   tx: Db,
   { id, email }: User,

@@ -7,14 +7,14 @@ import { findToken, noteUse, type TokenRow } from '../../store/tokens';
 import { findWorkspaceId } from '../../store/workspaces';
 import type { Services } from '../services';
 
-/** What a request shows. `workspace` names another than the one that the token or session is in. */
+/** A request's credentials. `workspace` selects a different workspace than the token's or the session's. */
 export interface Credentials {
   token?: string;
   cookie?: string;
   workspace?: string;
 }
 
-interface Proof extends Membership {
+interface Identity extends Membership {
   sessionId: string | null;
   token: TokenRow | null;
 }
@@ -23,12 +23,12 @@ interface Proof extends Membership {
 export async function authenticate(services: Services, credentials: Credentials): Promise<Caller> {
   const { db } = services;
   const { workspace } = credentials;
-  const { userId, sessionId, token, ...home } = await proofOf(services, credentials);
-  if (token) await admitToken(services, token);
+  const { userId, sessionId, token, ...own } = await identify(services, credentials);
+  if (token) await useToken(services, token);
 
   const ownsAccount = token?.ownsAccount ?? true;
-  const workspaceId = workspace ? await findWorkspaceId(db, workspace) : home.workspaceId;
-  if (workspaceId !== home.workspaceId && !ownsAccount) {
+  const workspaceId = workspace ? await findWorkspaceId(db, workspace) : own.workspaceId;
+  if (workspaceId !== own.workspaceId && !ownsAccount) {
     throw new Refusal('forbidden', `This token is not for the workspace ${workspace ?? ''}.`);
   }
   const actor = workspaceId && (await actorOfUser(db, workspaceId, userId));
@@ -46,11 +46,11 @@ export async function authenticate(services: Services, credentials: Credentials)
 export async function readToken(services: Services, secret: string): Promise<TokenRow> {
   const token = await findToken(services.db, secret);
   if (!token) throw unknownToken();
-  await admitToken(services, token);
+  await useToken(services, token);
   return token;
 }
 
-async function proofOf({ db }: Services, { token: bearer, cookie }: Credentials): Promise<Proof> {
+async function identify({ db }: Services, { token: bearer, cookie }: Credentials): Promise<Identity> {
   const secret = bearer ?? cookie;
   if (!secret) throw new Refusal('unauthenticated', 'Send a token as `Authorization: Bearer <token>`.');
 
@@ -61,7 +61,7 @@ async function proofOf({ db }: Services, { token: bearer, cookie }: Credentials)
   throw bearer ? unknownToken() : new Refusal('unauthenticated', 'This session has ended. Sign in again.');
 }
 
-async function admitToken({ db }: Services, token: TokenRow): Promise<void> {
+async function useToken({ db }: Services, token: TokenRow): Promise<void> {
   if (token.expiresAt && token.expiresAt <= new Date()) {
     const day = token.expiresAt.toISOString().slice(0, 10);
     throw new Refusal(

@@ -1,7 +1,8 @@
+import { DAY_MS } from '../../domain/common/duration';
 import { TooManyAttempts } from '../../domain/people/session';
 import type { Db } from '../../store/database';
 import { deleteKnownClients, isKnownClient, upsertKnownClient } from '../../store/known-clients';
-import { DAY_MS, hashOf } from '../../store/passes';
+import { hashOf } from '../../store/hashed-secrets';
 import {
   countAttempt,
   forgetAttempts,
@@ -29,7 +30,7 @@ interface Limit {
   max: number;
 }
 
-/** The one place where a password is checked. An attempt counts before it is tried, and a right one is taken back. */
+/** The only place that checks a password. An attempt is counted first, and taken off the count if it was right. */
 export async function checkPassword(
   { db }: Services,
   visitor: Visitor,
@@ -51,13 +52,13 @@ export async function rememberVisitor(db: Db, { address, browser }: Visitor, ema
   }
 }
 
-/** For a new password. Whoever knew the old one becomes a stranger. */
+/** Called when the password changes: clients that knew the old one are no longer trusted. */
 export async function resetPasswordLimits(db: Db, email: string): Promise<void> {
   await forgetAttemptsUnder(db, accountKey(email, ''));
   await deleteKnownClients(db, email);
 }
 
-/** In the order of counting: what one address is refused must not use up what all strangers share. */
+/** The limit that strangers share comes last, so that attempts already refused to one address do not use it up. */
 async function limitsOn(
   db: Db,
   { address, browser }: Visitor,

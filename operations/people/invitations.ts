@@ -54,7 +54,7 @@ export async function describeInvitation({ db }: Services, ticket: string): Prom
   };
 }
 
-/** Someone who has an account must give its password: the admin who made the link has seen it too. */
+/** An existing user must give their password, because the admin who made the link could open it too. */
 export async function prepareToJoin(
   services: Services,
   visitor: Visitor,
@@ -86,7 +86,7 @@ async function readInvitation(db: Db, ticket: string): Promise<Invitation & Scop
   return invitation;
 }
 
-/** In a workspace, one name and one user belong together for good. */
+/** A name stays with its user for ever, even after they leave the workspace. */
 async function checkName(tx: Db, scope: Scope, name: string, userId: string | undefined): Promise<void> {
   const holders = await selectNameHolders(tx, scope);
   const own = holders.find((holder) => holder.userId === userId);

@@ -21,10 +21,10 @@ export async function signIn(services: Services, visitor: Visitor, given: SignIn
     const { userId, action, token, ...wanted } = await enter(tx);
     const workspaceId = wanted.workspaceId ?? (await selectWorkspacesOf(tx, userId))[0]?.id;
     const actor = workspaceId && (await actorOfUser(tx, workspaceId, userId));
-    // Not thrown, so that a reset counts: a former member needs the new password to accept an invitation.
+    // Throwing would roll back a password reset, which a former member needs to accept an invitation.
     if (!actor) return undefined;
 
-    // A token is no proof of the password, so it must not earn more guesses at it.
+    // A token does not prove the password, so it must not raise the limit on guesses.
     const { email } = await readUser(tx, userId);
     if (email && !token) await rememberVisitor(tx, visitor, email);
     await recordAudit(tx, { ...actor, channel: visitor.channel, tokenName: token?.name }, { action });
@@ -77,7 +77,7 @@ async function byPassword(
 
   return async (tx) => {
     const user = await lockUser(tx, email);
-    // A change of password ends every session, and must not miss one that was on its way.
+    // The password may have changed since it was checked, and a change must end every session.
     if (user?.passwordHash !== passwordHash) throw wrong;
     return { userId: user.id, action: 'Sign in' };
   };

@@ -15,14 +15,14 @@ export async function createToken({ db }: Services, caller: Caller, input: Token
 }
 
 export function listTokens({ db }: Services, caller: Caller, query: PageQuery): Promise<Page<Token>> {
-  return selectTokens(db, inReachOf(caller), query);
+  return selectTokens(db, manageableBy(caller), query);
 }
 
 export async function revokeToken({ db }: Services, caller: Caller, id: string): Promise<Token> {
   if (caller.role !== 'admin') requireAccount(caller);
-  return deleteToken(db, inReachOf(caller), id);
+  return deleteToken(db, manageableBy(caller), id);
 }
 
-function inReachOf({ workspaceId, userId, role }: Caller): { workspaceId: string; userId?: string } {
+function manageableBy({ workspaceId, userId, role }: Caller): { workspaceId: string; userId?: string } {
   return role === 'admin' ? { workspaceId } : { workspaceId, userId };
 }

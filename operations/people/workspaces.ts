@@ -7,7 +7,7 @@ import { moveSession } from '../../store/sessions';
 import { findWorkspaceId, insertWorkspace, selectWorkspacesOf } from '../../store/workspaces';
 import type { Services } from '../services';
 
-/** An API token is told only of its own. */
+/** An API token sees only its own workspace. */
 export async function listWorkspaces({ db }: Services, caller: Caller): Promise<Page<Workspace>> {
   const all = await selectWorkspacesOf(db, caller.userId);
   return { items: all.filter(({ id }) => caller.ownsAccount || id === caller.workspaceId), nextCursor: null };

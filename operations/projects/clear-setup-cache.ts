@@ -2,7 +2,7 @@ import { type Caller, requireInstallAdmin } from '../../domain/people/session';
 import { renewSetupCacheIds } from '../../store/setup-cache';
 import type { Services } from '../services';
 
-/** No later run gets a result from before this. Each engine's worker then deletes them, as soon as it runs. */
+/** Later runs ignore the cached results at once. Each engine's worker deletes them in the background. */
 export async function clearSetupCache({ db }: Services, caller: Caller): Promise<void> {
   requireInstallAdmin(caller);
   await renewSetupCacheIds(db);

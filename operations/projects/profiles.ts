@@ -56,7 +56,7 @@ export async function editProfile(
   });
 }
 
-/** Runs keep their own copy, so only what would start a new one stands in the way. */
+/** Only a task or a fallback that uses the profile prevents this. Runs have their own copy. */
 export async function removeProfile({ db }: Services, scope: Scope, id: string): Promise<void> {
   await db.$transaction(async (tx) => {
     const dependent = (await lockProfiles(tx, scope)).find((profile) => fallbackOf(profile) === id);

@@ -32,8 +32,8 @@ export async function createProject(
   { verify = true, ...input }: ProjectInput,
 ): Promise<Project> {
   const settings = { ...PROJECT_DEFAULTS, ...input };
-  checkMayUse(actor, settings.repoUrl);
-  checkMayAllow(actor, settings.allowedHosts);
+  checkMayUseRepo(actor, settings.repoUrl);
+  checkMayAllowHosts(actor, settings.allowedHosts);
   checkCredentialFits(settings);
   checkForgeFits(settings);
   if (verify) await checkConnection(services, actor, settings);
@@ -48,11 +48,11 @@ export async function editProject(
 ): Promise<Project> {
   const before = await readProject(services.db, actor, id);
   const settings = patched<ProjectSettings>(before, changes);
-  checkMayAllow(
+  checkMayAllowHosts(
     actor,
     settings.allowedHosts.filter((rule) => !before.allowedHosts.includes(rule)),
   );
-  if (changes.repoUrl) checkMayUse(actor, changes.repoUrl);
+  if (changes.repoUrl) checkMayUseRepo(actor, changes.repoUrl);
   checkCredentialFits(settings);
   checkForgeFits(settings);
 
@@ -61,14 +61,14 @@ export async function editProject(
     (value) => value !== undefined,
   );
   if (verify ?? connectionChanged) await checkConnection(services, actor, settings);
-  // Written together, as they were checked, so that two edits at once cannot give a token a URL that does not fit it.
+  // These were checked together and are written together, so concurrent edits cannot pair a token with a wrong URL.
   return updateProject(services.db, actor, id, {
     ...changes,
     ...(connectionChanged && { repoUrl, credential, forge }),
   });
 }
 
-function checkMayUse(actor: Actor, repoUrl: string): void {
+function checkMayUseRepo(actor: Actor, repoUrl: string): void {
   if (locateRepo(repoUrl)?.transport === 'file' && !actor.isInstallAdmin) {
     throw refuseFields('forbidden', [
       { field: 'repoUrl', message: "only the install's admin may name a local path" },
@@ -76,7 +76,7 @@ function checkMayUse(actor: Actor, repoUrl: string): void {
   }
 }
 
-function checkMayAllow(actor: Actor, rules: string[]): void {
+function checkMayAllowHosts(actor: Actor, rules: string[]): void {
   const rule = rules.find(opensPrivateAddresses);
   if (rule && !actor.isInstallAdmin) {
     throw refuseFields('forbidden', [
@@ -90,7 +90,7 @@ function checkMayAllow(actor: Actor, rules: string[]): void {
 
 async function checkConnection(services: Services, actor: Actor, settings: ProjectSettings): Promise<void> {
   await checkRepository(services, actor, settings);
-  // A forge that nobody asked for is left alone: the project's token may be one that only git takes.
+  // A forge that was only detected is not checked: the project's token may work for git and not for the API.
   if (settings.forge) await checkForge(services, actor, settings);
 }
 

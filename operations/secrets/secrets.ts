@@ -40,7 +40,7 @@ export async function removeSecret({ db }: Services, scope: Scope, name: string)
   if (!(await deleteSecret(db, scope, name))) throw notFound('secret', name);
 }
 
-/** The first of these that is stored. */
+/** Returns the first of the named secrets that exists. */
 export async function revealSecret(
   { db, secretsKey }: Services,
   scope: Scope,
@@ -77,7 +77,7 @@ export async function workspaceRedactor({ db, secretsKey }: Services, scope: Sco
 /** Shorter secrets are words like `postgres` too often, and redacting those would damage honest code. */
 const UNMISTAKABLE_LENGTH = 16;
 
-/** For a diff: the secrets that the run or its workflow hands to a sandbox, and those that are not there by chance. */
+/** Redacts from a diff the secrets that the run's tree was given, and any secret too long to appear by chance. */
 export async function patchRedactor({ db, secretsKey }: Services, run: StoredRun): Promise<Redactor> {
   const { spec } = run.parentRunId ? await loadRun(db, run.rootRunId) : run;
   const nodes = linkedNodes(spec.type === 'workflow' ? [spec.node] : []);

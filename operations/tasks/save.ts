@@ -113,7 +113,7 @@ async function readLineage(db: Db, projectId: string, parentTaskId: string): Pro
   return lineage;
 }
 
-/** A missing thing that the body refers to is bad input, not a wrong address. */
+/** Reports a missing record as bad input in `field` (400) instead of a wrong address (404). */
 export function blame(field: string): (error: unknown) => never {
   return (error) => {
     throw error instanceof Refusal && error.kind === 'not_found' ? invalid(field, error.message) : error;

@@ -48,7 +48,7 @@ export async function releaseAllowance(
   await setReservation(db, runId, granted?.usd ?? null);
 }
 
-/** Reservations are read before spending: a call that is metered in between then counts twice, rather than never. */
+/** Reservations are read before spending is, so a call that is metered in between counts twice and is never missed. */
 async function sharedBudgets(tx: Db, run: StoredRun, trees: TreeBudget[]): Promise<SharedBudget[]> {
   const budgets: SharedBudget[] = [];
   for (const { runId, title, usd } of trees) {

@@ -1,14 +1,12 @@
-// Tokens, sessions and the tickets of links. Each is random and is stored only as its hash.
+// The secrets of API tokens, sessions and one-time links. Each is random, and only its hash is stored.
 import { hash, randomBytes } from 'node:crypto';
 
-export const DAY_MS = 86_400_000;
-
-export interface Pass {
+export interface HashedSecret {
   secret: string;
   stored: { hash: string; expiresAt: Date };
 }
 
-export function newPass(prefix: string, lifetimeMs: number): Pass {
+export function newHashedSecret(prefix: string, lifetimeMs: number): HashedSecret {
   const secret = `${prefix}_${randomBytes(24).toString('hex')}`;
   return { secret, stored: { hash: hashOf(secret), expiresAt: new Date(Date.now() + lifetimeMs) } };
 }
