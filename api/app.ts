@@ -1,20 +1,16 @@
-import { promisify } from 'node:util';
-import express, { type Express, type RequestHandler } from 'express';
-import { MAX_JSON_BODY_BYTES } from '../domain/sandbox/limits';
-import { requireRole } from '../domain/people/people';
-import { invalid, Refusal } from '../domain/common/refusal';
+import express, { type Express } from 'express';
+import { Refusal } from '../domain/common/refusal';
 import { workflowJsonSchema } from '../domain/workflow/file';
 import { checkServers } from '../operations/health/check';
-import { announceChange } from '../operations/runs/follow-changes';
 import type { Services } from '../operations/services';
 import { chatHookRouter } from './chat-hooks';
 import { hookRouter } from './hooks';
 import { metricsRouter } from './metrics';
 import { openApiDocument } from './openapi';
 import { problemHandler } from './problems';
-import { cutWhenShutOut, requesterOf } from './requester';
-import type { Route } from './route';
-import { API_PREFIX, routes } from './routes';
+import { routes } from './routes';
+import { API_PREFIX, listRoutes } from './routes/spec';
+import { serve } from './serve';
 import { sessionRouter } from './session';
 import { securityHeaders, webRouter } from './web';
 
@@ -31,7 +27,7 @@ export function createApp(services: Services): Express {
   app.get('/openapi.json', (_request, response) => void response.json(document));
   app.get('/workflow.schema.json', (_request, response) => void response.json(workflowJsonSchema()));
 
-  for (const route of routes) app[route.method](API_PREFIX + route.path, serve(services, route));
+  for (const route of listRoutes(routes)) app[route.method](API_PREFIX + route.path, serve(services, route));
   app.use(chatHookRouter(services), hookRouter(services), sessionRouter(services), webRouter());
 
   app.use(({ method, path }) => {
@@ -39,29 +35,4 @@ export function createApp(services: Services): Express {
   });
   app.use(problemHandler(services));
   return app;
-}
-
-function serve(services: Services, { spec, action, role, changes, handle }: Route): RequestHandler {
-  // Whatever the Content-Type, since `curl -d` sends one for forms.
-  const type = (): boolean => true;
-  const parse: RequestHandler = spec.upload
-    ? express.raw({ type, limit: spec.upload.maxBytes })
-    : express.json({ type, limit: MAX_JSON_BODY_BYTES, strict: false });
-
-  return async (request, response) => {
-    // Nobody's body is read before they are known.
-    const actor = await requesterOf(services, request);
-    requireRole(
-      actor,
-      role,
-      action.replace(/^./, (first) => first.toLowerCase()),
-    );
-    if (spec.answer === 'text/event-stream') cutWhenShutOut(services, actor, response);
-    if (request.is('multipart')) {
-      throw invalid('body', 'must be sent as it is, not as a form; with curl, use --data-binary');
-    }
-    await promisify(parse)(request, response);
-    await handle(services, actor, request, response);
-    if (changes) await announceChange(services, actor);
-  };
 }

@@ -5,7 +5,7 @@ import type { Changes } from '../domain/run/change';
 import { Seq } from '../domain/run/event';
 import { validate } from '../domain/common/refusal';
 import type { LogUpdate } from '../operations/runs/read-events';
-import type { StreamedAnswer } from './stream';
+import type { StreamedAnswer } from './answer';
 
 export function lastEventId(request: Request): number | undefined {
   return validate(Seq.optional(), request.get('Last-Event-ID'), 'Last-Event-ID');

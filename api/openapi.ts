@@ -3,16 +3,16 @@ import { z } from 'zod';
 import { Id } from '../domain/common/shapes';
 import { Problem } from '../domain/common/refusal';
 import { VERSION } from '../server/settings';
-import { RunHeaders } from './requester';
-import type { Route } from './route';
-import { API_PREFIX, routes } from './routes';
+import { routes } from './routes';
+import { RunHeaders } from './routes/headers';
+import { API_PREFIX, listRoutes, type Route } from './routes/spec';
 
 const BYTES = { type: 'string', format: 'binary' } as const;
 
 export function openApiDocument(): object {
   const registry = new OpenAPIRegistry();
   registry.registerComponent('securitySchemes', 'token', { type: 'http', scheme: 'bearer' });
-  for (const route of routes) registry.registerPath(describe(route));
+  for (const route of listRoutes(routes)) registry.registerPath(describe(route));
   return new OpenApiGeneratorV31(registry.definitions).generateDocument({
     openapi: '3.1.0',
     info: { title: 'Runtree', version: VERSION },
@@ -20,8 +20,8 @@ export function openApiDocument(): object {
   });
 }
 
-function describe({ method, path, spec, role }: Route): RouteConfig {
-  const { summary, query, body, upload, answer, creates, startsRun } = spec;
+function describe(route: Route): RouteConfig {
+  const { method, path, role, query, body, upload, answer, creates, startsRun } = route;
   const parameters = [...path.matchAll(/:(\w+)/g)].map(
     ([, name = '']) => [name, name === 'id' ? Id : z.string()] as const,
   );
@@ -32,7 +32,7 @@ function describe({ method, path, spec, role }: Route): RouteConfig {
   return {
     method,
     path: API_PREFIX + path.replace(/:(\w+)/g, '{$1}'),
-    summary,
+    summary: route.summary ?? route.action,
     description: `Needs the role ${role}.`,
     'x-role': role,
     request: {

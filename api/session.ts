@@ -1,70 +1,80 @@
 // Signing in: a browser gets its session as a cookie, and the CLI as a token.
 import { randomUUID } from 'node:crypto';
 import { parseCookie } from 'cookie';
-import express, { type CookieOptions, type Request, Router } from 'express';
+import express, { type CookieOptions, type Request, type Response, Router } from 'express';
 import { z } from 'zod';
 import { Id } from '../domain/common/shapes';
 import { networkOf } from '../domain/network/address';
 import { WorkspaceName } from '../domain/people/people';
 import { Refusal, validate } from '../domain/common/refusal';
-import { Channel } from '../domain/run/run';
-import { SignIn } from '../domain/people/session';
 import type { Credentials } from '../operations/people/authenticate';
 import { KNOWN_CLIENT_MS } from '../operations/people/check-password';
 import type { Visitor } from '../operations/people/entrance';
 import { describeInvitation } from '../operations/people/invitations';
 import type { Services } from '../operations/services';
 import { signIn, signOut } from '../operations/people/sign-in';
-import { API_PREFIX } from './routes';
+import { sendAnswer } from './answer';
+import { ClientKind } from './routes/headers';
+import { sessionRoutes } from './routes/session';
+import { API_PREFIX, type Parsed, type RouteSpec, splitSignature } from './routes/spec';
 
 const Headers = z.object({
-  'runtree-channel': Channel.default('api'),
+  'runtree-channel': ClientKind.default('api'),
   'runtree-workspace': WorkspaceName.optional(),
 });
-const InvitationTicket = z.strictObject({ invitation: z.string() });
+
+type SessionRoutes = typeof sessionRoutes;
+
+/** `body` validates when it is called, so that the request's origin can be checked first. */
+type SessionHandler<Body = unknown, Result = unknown> = (
+  request: Request,
+  response: Response,
+  body: () => Body,
+) => Promise<Result extends undefined ? unknown : Result>;
+
+type SessionHandlers = {
+  [S in keyof SessionRoutes]: SessionHandler<
+    Parsed<SessionRoutes[S], 'body'>,
+    Parsed<SessionRoutes[S], 'answer'>
+  >;
+};
 
 export function sessionRouter(services: Services): Router {
-  const json = express.json({ type: () => true });
-  return (
-    Router()
-      .post('/login', json, async (request, response) => {
-        const visitor = visitorOf(services, request);
-        response.status(201).json(await signIn(services, visitor, validate(SignIn, request.body)));
-      })
-      .delete('/login', async (request, response) => {
-        await signOut(services, bearerOf(request) ?? '');
-        response.status(204).end();
-      })
-      .post('/session', json, async (request, response) => {
-        refuseCrossOrigin(request);
-        const { browser = randomUUID(), ...visitor } = visitorOf(services, request);
-        const given = validate(SignIn, request.body);
-        const { token, expiresAt } = await signIn(services, { ...visitor, browser }, given);
-        response.cookie(cookieName(services), token, {
-          ...cookieOptions(request),
-          expires: new Date(expiresAt),
-        });
-        response.cookie(browserCookieName(services), browser, {
-          ...cookieOptions(request),
-          path: '/',
-          maxAge: KNOWN_CLIENT_MS,
-        });
-        response.status(204).end();
-      })
-      .post('/session/invitation', json, async (request, response) => {
-        response.json(
-          await describeInvitation(services, validate(InvitationTicket, request.body).invitation),
-        );
-      })
-      // The cookie is sent only below the API's prefix.
-      .delete('/session', (_request, response) => response.redirect(307, `${API_PREFIX}/session`))
-      .delete(`${API_PREFIX}/session`, async (request, response) => {
-        refuseCrossOrigin(request);
-        await signOut(services, cookieOf(services, request) ?? '');
-        response.clearCookie(cookieName(services), cookieOptions(request));
-        response.status(204).end();
-      })
-  );
+  const handlers: SessionHandlers = {
+    'POST /login': (request, _response, body) => signIn(services, visitorOf(services, request), body()),
+    'DELETE /login': (request) => signOut(services, bearerOf(request) ?? ''),
+    'POST /session': async (request, response, body) => {
+      refuseCrossOrigin(request);
+      const { browser = randomUUID(), ...visitor } = visitorOf(services, request);
+      const { token, expiresAt } = await signIn(services, { ...visitor, browser }, body());
+      const options = cookieOptions(request);
+      response.cookie(cookieName(services), token, { ...options, expires: new Date(expiresAt) });
+      response.cookie(browserCookieName(services), browser, {
+        ...options,
+        path: '/',
+        maxAge: KNOWN_CLIENT_MS,
+      });
+    },
+    'POST /session/invitation': (_request, _response, body) =>
+      describeInvitation(services, body().invitation),
+    'DELETE /api/v1/session': async (request, response) => {
+      refuseCrossOrigin(request);
+      await signOut(services, cookieOf(services, request) ?? '');
+      response.clearCookie(cookieName(services), cookieOptions(request));
+    },
+  };
+
+  const router = Router();
+  for (const [signature, spec] of Object.entries<Partial<RouteSpec>>(sessionRoutes)) {
+    const { method, path } = splitSignature(signature);
+    const handler = handlers[signature as keyof SessionRoutes] as SessionHandler;
+    router[method](path, express.json({ type: () => true }), async (request, response) => {
+      const body = (): unknown => spec.body && validate(spec.body, request.body);
+      await sendAnswer(spec, response, await handler(request, response, body));
+    });
+  }
+  // The cookie is sent only below the API's prefix.
+  return router.delete('/session', (_request, response) => response.redirect(307, `${API_PREFIX}/session`));
 }
 
 export function credentialsOf(services: Services, request: Request): Credentials {
@@ -85,7 +95,7 @@ function bearerOf(request: Request): string | undefined {
   return /^Bearer +(\S+)$/i.exec(request.get('Authorization') ?? '')?.[1];
 }
 
-/** It counts only where Runtree's own pages have sent it. */
+/** The session cookie, which only Runtree's own pages may send. */
 function cookieOf(services: Services, request: Request): string | undefined {
   const cookie = parseCookie(request.get('Cookie') ?? '')[cookieName(services)];
   if (cookie) refuseCrossOrigin(request);
@@ -108,7 +118,7 @@ function cookieName({ installId }: Services): string {
   return `runtree-${installId}`;
 }
 
-/** This one outlasts the session, and grants nothing but a count of wrong passwords of its own. */
+/** This cookie outlasts the session. It only gives a known browser its own count of wrong passwords. */
 function browserCookieName(services: Services): string {
   return `${cookieName(services)}-browser`;
 }

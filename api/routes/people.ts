@@ -1,6 +1,7 @@
-import { AuditEntry, AuditQuery } from '../../domain/people/audit';
 import { pageOf, PageQuery } from '../../domain/common/page';
+import { AuditEntry, AuditQuery } from '../../domain/people/audit';
 import {
+  AccountChanges,
   Invitation,
   InvitationInput,
   Member,
@@ -14,105 +15,84 @@ import {
   Workspace,
   WorkspaceInput,
 } from '../../domain/people/people';
-import { offerReset } from '../../operations/people/account';
-import { listAudit } from '../../operations/people/audit';
-import { invite, listInvitations, withdrawInvitation } from '../../operations/people/invitations';
-import { changeRole, listMembers, removeMember } from '../../operations/people/members';
-import { createToken, listTokens, revokeToken } from '../../operations/people/tokens';
-import { createWorkspace, listWorkspaces, switchWorkspace } from '../../operations/people/workspaces';
-import { route } from '../route';
+import { Viewer } from '../../domain/people/session';
+import type { RouteTable } from './spec';
 
-export const peopleRoutes = [
-  route(
-    'GET /members',
-    { summary: 'List members', role: 'member', answer: pageOf(Member) },
-    ({ services, actor }) => listMembers(services, actor),
-  ),
-  route(
-    'PATCH /members/:id',
-    { summary: "Change a member's role", role: 'admin', body: MemberChanges, answer: Member },
-    ({ services, actor, id, body }) => changeRole(services, actor, id, body.role),
-  ),
-  route(
-    'DELETE /members/:id',
-    { summary: 'Remove a member, with their tokens and sessions here', role: 'admin' },
-    ({ services, actor, id }) => removeMember(services, actor, id),
-  ),
+export const peopleRoutes = {
+  'GET /members': { action: 'List members', role: 'member', answer: pageOf(Member) },
+  'PATCH /members/:id': {
+    action: "Change a member's role",
+    role: 'admin',
+    body: MemberChanges,
+    answer: Member,
+  },
+  'DELETE /members/:id': {
+    action: 'Remove a member',
+    summary: 'Remove a member, with their tokens and sessions here',
+    role: 'admin',
+  },
 
-  route(
-    'POST /invitations',
-    {
-      summary: 'Invite someone, with a link to pass on',
-      role: 'admin',
-      body: InvitationInput,
-      answer: NewInvitation,
-      creates: true,
-    },
-    ({ services, actor, body }) => invite(services, actor, body),
-  ),
-  route(
-    'GET /invitations',
-    { summary: 'List open invitations', role: 'admin', answer: pageOf(Invitation) },
-    ({ services, actor }) => listInvitations(services, actor),
-  ),
-  route(
-    'DELETE /invitations/:id',
-    { summary: 'Withdraw an invitation', role: 'admin' },
-    ({ services, actor, id }) => withdrawInvitation(services, actor, id),
-  ),
-  route(
-    'POST /password-resets',
-    {
-      summary: "Make a link to a new password, as the install's admin",
-      role: 'viewer',
-      body: PasswordResetInput,
-      answer: PasswordReset,
-      creates: true,
-    },
-    ({ services, actor, body }) => offerReset(services, actor, body.email),
-  ),
+  'POST /invitations': {
+    action: 'Invite someone',
+    summary: 'Invite someone, with a link to pass on',
+    role: 'admin',
+    body: InvitationInput,
+    answer: NewInvitation,
+    creates: true,
+  },
+  'GET /invitations': { action: 'List open invitations', role: 'admin', answer: pageOf(Invitation) },
+  'DELETE /invitations/:id': { action: 'Withdraw an invitation', role: 'admin' },
+  'POST /password-resets': {
+    action: 'Make a link to a new password',
+    summary: "Make a link to a new password, as the install's admin",
+    role: 'viewer',
+    body: PasswordResetInput,
+    answer: PasswordReset,
+    creates: true,
+  },
 
-  route(
-    'POST /tokens',
-    { summary: 'Create an API token', role: 'viewer', body: TokenInput, answer: NewToken, creates: true },
-    ({ services, actor, body }) => createToken(services, actor, body),
-  ),
-  route(
-    'GET /tokens',
-    { summary: "List your tokens, or as an admin everyone's", query: PageQuery, answer: pageOf(Token) },
-    ({ services, actor, query }) => listTokens(services, actor, query),
-  ),
-  route(
-    'DELETE /tokens/:id',
-    { summary: "Revoke a token, your own or as an admin anyone's", role: 'viewer' },
-    ({ services, actor, id }) => revokeToken(services, actor, id),
-  ),
+  'POST /tokens': {
+    action: 'Create an API token',
+    role: 'viewer',
+    body: TokenInput,
+    answer: NewToken,
+    creates: true,
+  },
+  'GET /tokens': {
+    action: 'List your tokens',
+    summary: "List your tokens, or as an admin everyone's",
+    query: PageQuery,
+    answer: pageOf(Token),
+  },
+  'DELETE /tokens/:id': {
+    action: 'Revoke a token',
+    summary: "Revoke a token, your own or as an admin anyone's",
+    role: 'viewer',
+  },
 
-  route(
-    'POST /workspaces',
-    {
-      summary: "Create a workspace, as the install's admin",
-      role: 'viewer',
-      body: WorkspaceInput,
-      answer: Workspace,
-      creates: true,
-    },
-    ({ services, actor, body }) => createWorkspace(services, actor, body.name),
-  ),
-  route(
-    'GET /workspaces',
-    { summary: 'List your workspaces', answer: pageOf(Workspace) },
-    ({ services, actor }) => listWorkspaces(services, actor),
-  ),
-  route(
-    'POST /workspaces/:id/switch',
-    { summary: 'Move this session to another workspace', answer: Workspace, changesNothing: true },
-    ({ services, actor, id }) => switchWorkspace(services, actor, id),
-  ),
+  'POST /workspaces': {
+    action: 'Create a workspace',
+    summary: "Create a workspace, as the install's admin",
+    role: 'viewer',
+    body: WorkspaceInput,
+    answer: Workspace,
+    creates: true,
+  },
+  'GET /workspaces': { action: 'List your workspaces', answer: pageOf(Workspace) },
+  'POST /workspaces/:id/switch': {
+    action: 'Move this session to another workspace',
+    answer: Workspace,
+    changesNothing: true,
+  },
 
-  route(
-    'GET /audit',
-    { summary: 'Read who did what', role: 'admin', query: AuditQuery, answer: pageOf(AuditEntry) },
-    ({ services, actor, query }) => listAudit(services, actor, query),
-  ),
-];
+  'GET /audit': { action: 'Read who did what', role: 'admin', query: AuditQuery, answer: pageOf(AuditEntry) },
+
+  'GET /me': { action: 'Read your account', summary: 'Who the token or cookie belongs to', answer: Viewer },
+  'PATCH /me': {
+    action: 'Change an e-mail address or password',
+    summary: 'Change an e-mail address or password, your own',
+    role: 'viewer',
+    body: AccountChanges,
+    answer: Viewer,
+  },
+} satisfies RouteTable;

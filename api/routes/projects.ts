@@ -1,61 +1,83 @@
 import { z } from 'zod';
-import { CommitId } from '../../domain/common/shapes';
-import { MAX_SNAPSHOT_BYTES } from '../../domain/sandbox/limits';
+import { Profile, ProfileChanges, ProfileInput, ProfileQuery } from '../../domain/agent/profile';
 import { pageOf } from '../../domain/common/page';
+import { CommitId } from '../../domain/common/shapes';
+import { IssueSummary } from '../../domain/forge/forge';
+import { IssueQuery } from '../../domain/forge/issue';
 import { Project, ProjectChanges, ProjectInput, ProjectQuery } from '../../domain/project/project';
+import { MAX_SNAPSHOT_BYTES } from '../../domain/sandbox/limits';
+import { Secret, SecretChanges, SecretInput } from '../../domain/secret/secret';
 import { Snapshot } from '../../domain/task/upload';
-import { setProjectArchived } from '../../operations/archive';
-import { getProject, listProjects } from '../../operations/browse';
-import { createProject, editProject } from '../../operations/projects/save';
-import { uploadSnapshot } from '../../operations/tasks/upload-snapshot';
-import { route } from '../route';
+import type { RouteTable } from './spec';
 
-/** A project says where credentials go, what a sandbox may reach and what may be spent, so admins keep them. */
-export const projectRoutes = [
-  route(
-    'POST /projects',
-    {
-      summary: 'Create a project, after checking its repository',
-      role: 'admin',
-      body: ProjectInput,
-      answer: Project,
-      creates: true,
-    },
-    ({ services, actor, body }) => createProject(services, actor, body),
-  ),
-  route(
-    'GET /projects',
-    { summary: 'List projects', query: ProjectQuery, answer: pageOf(Project) },
-    ({ services, actor, query }) => listProjects(services, actor, query),
-  ),
-  route('GET /projects/:id', { summary: 'Read a project', answer: Project }, ({ services, actor, id }) =>
-    getProject(services, actor, id),
-  ),
-  route(
-    'PATCH /projects/:id',
-    { summary: 'Change a project', role: 'admin', body: ProjectChanges, answer: Project },
-    ({ services, actor, id, body }) => editProject(services, actor, id, body),
-  ),
-  route(
-    'POST /projects/:id/archive',
-    { summary: 'Archive a project, keeping its history', role: 'admin', answer: Project },
-    ({ services, actor, id }) => setProjectArchived(services, actor, id, true),
-  ),
-  route(
-    'POST /projects/:id/unarchive',
-    { summary: 'Bring an archived project back', role: 'admin', answer: Project },
-    ({ services, actor, id }) => setProjectArchived(services, actor, id, false),
-  ),
-  route(
-    'POST /projects/:id/snapshots',
-    {
-      summary: 'Upload a checkout, as a git pack of one commit and its files',
-      query: z.strictObject({ commit: CommitId }),
-      upload: { maxBytes: MAX_SNAPSHOT_BYTES },
-      answer: Snapshot,
-      creates: true,
-    },
-    ({ services, actor, id, query, bytes }) =>
-      uploadSnapshot(services, actor, id, { commit: query.commit, pack: bytes }),
-  ),
-];
+export const projectRoutes = {
+  // A project says where credentials go, what a sandbox may reach and what may be spent, so admins keep them.
+  'POST /projects': {
+    action: 'Create a project',
+    summary: 'Create a project, after checking its repository',
+    role: 'admin',
+    body: ProjectInput,
+    answer: Project,
+    creates: true,
+  },
+  'GET /projects': { action: 'List projects', query: ProjectQuery, answer: pageOf(Project) },
+  'GET /projects/:id': { action: 'Read a project', answer: Project },
+  'PATCH /projects/:id': { action: 'Change a project', role: 'admin', body: ProjectChanges, answer: Project },
+  'POST /projects/:id/archive': {
+    action: 'Archive a project',
+    summary: 'Archive a project, keeping its history',
+    role: 'admin',
+    answer: Project,
+  },
+  'POST /projects/:id/unarchive': {
+    action: 'Bring an archived project back',
+    role: 'admin',
+    answer: Project,
+  },
+  'POST /projects/:id/snapshots': {
+    action: 'Upload a checkout',
+    summary: 'Upload a checkout, as a git pack of one commit and its files',
+    query: z.strictObject({ commit: CommitId }),
+    upload: { maxBytes: MAX_SNAPSHOT_BYTES },
+    answer: Snapshot,
+    creates: true,
+  },
+
+  'POST /profiles': { action: 'Create a profile', body: ProfileInput, answer: Profile, creates: true },
+  'GET /profiles': { action: 'List profiles', query: ProfileQuery, answer: pageOf(Profile) },
+  'GET /profiles/:id': { action: 'Read a profile', answer: Profile },
+  'PATCH /profiles/:id': {
+    action: 'Change a profile',
+    summary: 'Change a profile, for the runs that start from now on',
+    body: ProfileChanges,
+    answer: Profile,
+  },
+  'DELETE /profiles/:id': { action: 'Delete a profile that nothing uses' },
+  'GET /projects/:id/issues': {
+    action: "Search the open issues on a project's forge",
+    query: IssueQuery,
+    answer: pageOf(IssueSummary),
+    role: 'member',
+  },
+
+  'POST /secrets': {
+    action: 'Store or replace a secret',
+    role: 'admin',
+    body: SecretInput,
+    answer: Secret,
+    creates: true,
+  },
+  'GET /secrets': {
+    action: 'List secrets',
+    summary: 'List secrets, without their values',
+    role: 'member',
+    answer: pageOf(Secret),
+  },
+  'PATCH /secrets/:name': {
+    action: 'Say whether a secret may enter sandboxes',
+    role: 'admin',
+    body: SecretChanges,
+    answer: Secret,
+  },
+  'DELETE /secrets/:name': { action: 'Remove a secret', role: 'admin' },
+} satisfies RouteTable;

@@ -1,7 +1,7 @@
+import { pageOf } from '../../domain/common/page';
+import { PublishInput } from '../../domain/publishing/publication';
 import { EventQuery, EventStreamQuery, RunEvent } from '../../domain/run/event';
 import { LeftAside } from '../../domain/run/left-aside';
-import { pageOf } from '../../domain/common/page';
-import { requirePerson } from '../../domain/people/people';
 import {
   Decision,
   DeletedRun,
@@ -14,99 +14,76 @@ import {
   SignalBody,
 } from '../../domain/run/run';
 import { RunTree } from '../../domain/run/tree';
-import { getDiff, getRun, getTree, listRuns } from '../../operations/browse';
-import { cancelRun } from '../../operations/runs/cancel';
-import { deleteRun } from '../../operations/runs/delete';
-import { followUp } from '../../operations/successors/follow-up';
-import { listLeftAside } from '../../operations/runs/left-aside';
-import { followEvents, listEvents } from '../../operations/runs/read-events';
-import { replayRun } from '../../operations/successors/replay';
-import { decide } from '../../operations/workflows/decide';
-import { sendSignal } from '../../operations/workflows/send-signal';
-import { encodeLogUpdate, eventStream, lastEventId } from '../event-stream';
-import { route, STARTS_RUN } from '../route';
+import { UsageQuery, UsageReport } from '../../domain/usage/usage';
+import type { RouteTable } from './spec';
 
-export const runRoutes = [
-  route(
-    'GET /runs',
-    { summary: 'List runs', query: RunQuery, answer: pageOf(Run) },
-    ({ services, actor, query }) => listRuns(services, actor, query),
-  ),
-  route('GET /runs/:id', { summary: 'Read a run', answer: Run }, ({ services, actor, id }) =>
-    getRun(services, actor, id),
-  ),
-  route(
-    'DELETE /runs/:id',
-    { summary: 'Delete a run, with its tree, logs, work and upload', role: 'admin', answer: DeletedRun },
-    ({ services, actor, id }) => deleteRun(services, actor, id),
-  ),
-  route(
-    'GET /runs/:id/events',
-    { summary: "Read a run's log", query: EventQuery, answer: pageOf(RunEvent) },
-    ({ services, actor, id, query }) => listEvents(services, actor, id, query),
-  ),
-  route(
-    'GET /runs/:id/events/stream',
-    {
-      summary: "Follow a run's log; Last-Event-ID resumes it",
-      query: EventStreamQuery,
-      answer: 'text/event-stream',
-    },
-    ({ services, actor, id, query, request }) =>
-      eventStream(
-        followEvents(services, actor, id, { ...query, after: lastEventId(request) ?? query.after }),
-        encodeLogUpdate,
-      ),
-  ),
-  route(
-    'GET /runs/:id/diff',
-    {
-      summary: "A finished run's changes, as a patch for git apply",
-      query: DiffQuery,
-      answer: 'text/x-diff',
-    },
-    ({ services, actor, id, query }) => getDiff(services, actor, id, query),
-  ),
-  route(
-    'GET /runs/:id/left-aside',
-    { summary: "List the work that agents left outside a run's commit", answer: pageOf(LeftAside) },
-    ({ services, actor, id }) => listLeftAside(services, actor, id),
-  ),
-  route(
-    'POST /runs/:id/cancel',
-    { summary: 'Cancel a run, keeping its work so far', answer: Run },
-    ({ services, actor, id }) => cancelRun(services, actor, id),
-  ),
-  route(
-    'POST /runs/:id/replay',
-    { summary: 'Repeat a run from its frozen spec', body: ReplayInput, ...STARTS_RUN },
-    ({ services, actor, id, body }) => replayRun(services, actor, id, body),
-  ),
-  route(
-    'POST /runs/:id/follow-up',
-    {
-      summary: "Continue a finished agent run's conversation and commit",
-      body: FollowUpInput,
-      ...STARTS_RUN,
-    },
-    ({ services, actor, id, body }) => followUp(services, actor, id, body),
-  ),
-  route(
-    'GET /runs/:id/tree',
-    { summary: 'A run with all runs below it, their costs and times', answer: RunTree },
-    ({ services, actor, id }) => getTree(services, actor, id),
-  ),
-  route(
-    'POST /runs/:id/decision',
-    { summary: 'Decide a human run', body: Decision, answer: Run },
-    ({ services, actor, id, body }) => {
-      requirePerson(actor, 'decide');
-      return decide(services, actor, id, body);
-    },
-  ),
-  route(
-    'POST /runs/:id/signals/:name',
-    { summary: 'Send an outside event to a workflow run', body: SignalBody, answer: Signal, creates: true },
-    ({ services, actor, id, name, body }) => sendSignal(services, actor, id, name, body),
-  ),
-];
+export const STARTS_RUN = { answer: Run, creates: true, startsRun: true };
+
+export const runRoutes = {
+  'GET /runs': { action: 'List runs', query: RunQuery, answer: pageOf(Run) },
+  'GET /runs/:id': { action: 'Read a run', answer: Run },
+  'DELETE /runs/:id': {
+    action: 'Delete a run',
+    summary: 'Delete a run, with its tree, logs, work and upload',
+    role: 'admin',
+    answer: DeletedRun,
+  },
+  'GET /runs/:id/events': { action: "Read a run's log", query: EventQuery, answer: pageOf(RunEvent) },
+  'GET /runs/:id/events/stream': {
+    action: "Follow a run's log",
+    summary: "Follow a run's log; Last-Event-ID resumes it",
+    query: EventStreamQuery,
+    answer: 'text/event-stream',
+  },
+  'GET /runs/:id/diff': {
+    action: "Read a run's diff",
+    summary: "A finished run's changes, as a patch for git apply",
+    query: DiffQuery,
+    answer: 'text/x-diff',
+  },
+  'GET /runs/:id/left-aside': {
+    action: "List the work that agents left outside a run's commit",
+    answer: pageOf(LeftAside),
+  },
+  'POST /runs/:id/cancel': {
+    action: 'Cancel a run',
+    summary: 'Cancel a run, keeping its work so far',
+    answer: Run,
+  },
+  'POST /runs/:id/replay': { action: 'Repeat a run from its frozen spec', body: ReplayInput, ...STARTS_RUN },
+  'POST /runs/:id/follow-up': {
+    action: "Continue a finished agent run's conversation and commit",
+    body: FollowUpInput,
+    ...STARTS_RUN,
+  },
+  'GET /runs/:id/tree': {
+    action: "Read a run's tree",
+    summary: 'A run with all runs below it, their costs and times',
+    answer: RunTree,
+  },
+  'POST /runs/:id/decision': { action: 'Decide a human run', body: Decision, answer: Run },
+  'POST /runs/:id/signals/:name': {
+    action: 'Send an outside event to a workflow run',
+    body: SignalBody,
+    answer: Signal,
+    creates: true,
+  },
+  'POST /runs/:id/publish': {
+    action: "Publish a finished run's work",
+    summary: "Publish a finished run's work, without running its agent again",
+    body: PublishInput,
+    ...STARTS_RUN,
+  },
+  'GET /usage': {
+    action: 'Read the usage',
+    summary: "Agents' cost, success rate and duration, by agent, model, project and day",
+    query: UsageQuery,
+    answer: UsageReport,
+  },
+  'GET /changes': { action: 'Follow what changes in the workspace', answer: 'text/event-stream' },
+  'GET /runs/:id/log': {
+    action: "Download a run's log",
+    summary: "A run's whole log so far, as text",
+    answer: 'text/plain',
+  },
+} satisfies RouteTable;

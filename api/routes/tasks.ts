@@ -1,56 +1,49 @@
 import { z } from 'zod';
-import { pageOf } from '../../domain/common/page';
+import { pageOf, PageQuery } from '../../domain/common/page';
 import { Run, RunQuery } from '../../domain/run/run';
+import { MAX_ATTACHMENT_BYTES } from '../../domain/sandbox/limits';
 import { Task, TaskChanges, TaskInput, TaskQuery } from '../../domain/task/task';
-import { setTaskArchived } from '../../operations/archive';
-import { getTask, listTaskRuns, listTasks } from '../../operations/browse';
-import { restartTask } from '../../operations/successors/restart';
-import { createTask, editTask } from '../../operations/tasks/save';
-import { startRun } from '../../operations/runs/start';
-import { route, STARTS_RUN } from '../route';
+import { Attachment, AttachmentName } from '../../domain/task/upload';
+import { STARTS_RUN } from './runs';
+import type { RouteTable } from './spec';
 
-export const taskRoutes = [
-  route(
-    'POST /tasks',
-    { summary: 'Create a task', body: TaskInput, answer: Task, creates: true },
-    ({ services, actor, body }) => createTask(services, actor, body),
-  ),
-  route(
-    'GET /tasks',
-    { summary: 'List tasks', query: TaskQuery, answer: pageOf(Task) },
-    ({ services, actor, query }) => listTasks(services, actor, query),
-  ),
-  route('GET /tasks/:id', { summary: 'Read a task', answer: Task }, ({ services, actor, id }) =>
-    getTask(services, actor, id),
-  ),
-  route(
-    'PATCH /tasks/:id',
-    { summary: 'Change a task; its runs stay as they are', body: TaskChanges, answer: Task },
-    ({ services, actor, id, body }) => editTask(services, actor, id, body),
-  ),
-  route(
-    'POST /tasks/:id/runs',
-    { summary: 'Start a run', body: z.strictObject({}), ...STARTS_RUN },
-    ({ services, actor, id }) => startRun(services, actor, id),
-  ),
-  route(
-    'GET /tasks/:id/runs',
-    { summary: "List a task's attempts", query: RunQuery.omit({ taskId: true }), answer: pageOf(Run) },
-    ({ services, actor, id, query }) => listTaskRuns(services, actor, id, query),
-  ),
-  route(
-    'POST /tasks/:id/restart',
-    { summary: 'Restart a task, changing the given fields first', body: TaskChanges, ...STARTS_RUN },
-    ({ services, actor, id, body }) => restartTask(services, actor, id, body),
-  ),
-  route(
-    'POST /tasks/:id/archive',
-    { summary: 'Archive a task, keeping its history', answer: Task },
-    ({ services, actor, id }) => setTaskArchived(services, actor, id, true),
-  ),
-  route(
-    'POST /tasks/:id/unarchive',
-    { summary: 'Bring an archived task back', answer: Task },
-    ({ services, actor, id }) => setTaskArchived(services, actor, id, false),
-  ),
-];
+export const taskRoutes = {
+  'POST /tasks': { action: 'Create a task', body: TaskInput, answer: Task, creates: true },
+  'GET /tasks': { action: 'List tasks', query: TaskQuery, answer: pageOf(Task) },
+  'GET /tasks/:id': { action: 'Read a task', answer: Task },
+  'PATCH /tasks/:id': {
+    action: 'Change a task',
+    summary: 'Change a task; its runs stay as they are',
+    body: TaskChanges,
+    answer: Task,
+  },
+  'POST /tasks/:id/runs': { action: 'Start a run', body: z.strictObject({}), ...STARTS_RUN },
+  'GET /tasks/:id/runs': {
+    action: "List a task's attempts",
+    query: RunQuery.omit({ taskId: true }),
+    answer: pageOf(Run),
+  },
+  'POST /tasks/:id/restart': {
+    action: 'Restart a task',
+    summary: 'Restart a task, changing the given fields first',
+    body: TaskChanges,
+    ...STARTS_RUN,
+  },
+  'POST /tasks/:id/archive': {
+    action: 'Archive a task',
+    summary: 'Archive a task, keeping its history',
+    answer: Task,
+  },
+  'POST /tasks/:id/unarchive': { action: 'Bring an archived task back', answer: Task },
+
+  'POST /attachments': {
+    action: 'Upload a file for tasks to attach',
+    query: z.strictObject({ name: AttachmentName }),
+    upload: { maxBytes: MAX_ATTACHMENT_BYTES },
+    answer: Attachment,
+    creates: true,
+  },
+  'GET /attachments': { action: 'List attachments', query: PageQuery, answer: pageOf(Attachment) },
+  'GET /attachments/:id': { action: "Read an attachment's name and size", answer: Attachment },
+  'GET /attachments/:id/content': { action: 'Download an attachment', answer: 'application/octet-stream' },
+} satisfies RouteTable;

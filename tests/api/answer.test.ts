@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { PassThrough, Readable } from 'node:stream';
 import express from 'express';
-import { sendStream } from '../../api/stream';
+import { sendStream } from '../../api/answer';
 
 /** Serves one answer, and keeps what sending it threw. */
 async function serve(answer) {

@@ -2,12 +2,29 @@ import { once } from 'node:events';
 import { finished, type Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import type { Response } from 'express';
+import type { RouteSpec } from './routes/spec';
 
 /** An answer that is sent while it is read, and so is never whole in memory. */
 export interface StreamedAnswer {
   stream: Readable;
   /** In bytes, where it is known. */
   length?: number;
+}
+
+export async function sendAnswer(
+  { answer, creates }: Partial<RouteSpec>,
+  response: Response,
+  result: unknown,
+): Promise<void> {
+  if (!answer) response.status(204).end();
+  else if (typeof answer !== 'string') response.status(creates ? 201 : 200).json(result);
+  else if (Buffer.isBuffer(result)) response.type(answer).send(result);
+  else await sendStream(response.setHeader('Content-Type', contentType(answer)), result as StreamedAnswer);
+}
+
+/** An event stream is UTF-8 by definition, and takes no charset. */
+function contentType(mediaType: string): string {
+  return /^text\/(?!event-stream)/.test(mediaType) ? `${mediaType}; charset=utf-8` : mediaType;
 }
 
 /** Sends no faster than the client reads. A failure cuts the connection, so that a part never passes for the whole. */

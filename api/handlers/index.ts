@@ -1,0 +1,21 @@
+import type { routes } from '../routes';
+import { channelHandlers } from './channels';
+import { installHandlers } from './install';
+import { peopleHandlers } from './people';
+import { projectHandlers } from './projects';
+import { runHandlers } from './runs';
+import { taskHandlers } from './tasks';
+import { triggerHandlers } from './triggers';
+import { workflowHandlers } from './workflows';
+import type { Handlers } from './handler';
+
+export const handlers: Handlers<typeof routes> = {
+  ...projectHandlers,
+  ...taskHandlers,
+  ...workflowHandlers,
+  ...runHandlers,
+  ...peopleHandlers,
+  ...triggerHandlers,
+  ...channelHandlers,
+  ...installHandlers,
+};

@@ -1,0 +1,39 @@
+import { setProjectArchived } from '../../operations/archive';
+import { getProject, listProjects } from '../../operations/browse';
+import { searchIssues } from '../../operations/issues/search-issues';
+import {
+  createProfile,
+  editProfile,
+  getProfile,
+  listProfiles,
+  removeProfile,
+} from '../../operations/projects/profiles';
+import { createProject, editProject } from '../../operations/projects/save';
+import { editSecret, listSecrets, removeSecret, setSecret } from '../../operations/secrets/secrets';
+import { uploadSnapshot } from '../../operations/tasks/upload-snapshot';
+import type { projectRoutes } from '../routes/projects';
+import type { Handlers } from './handler';
+
+export const projectHandlers: Handlers<typeof projectRoutes> = {
+  'POST /projects': ({ services, actor, body }) => createProject(services, actor, body),
+  'GET /projects': ({ services, actor, query }) => listProjects(services, actor, query),
+  'GET /projects/:id': ({ services, actor, id }) => getProject(services, actor, id),
+  'PATCH /projects/:id': ({ services, actor, id, body }) => editProject(services, actor, id, body),
+  'POST /projects/:id/archive': ({ services, actor, id }) => setProjectArchived(services, actor, id, true),
+  'POST /projects/:id/unarchive': ({ services, actor, id }) => setProjectArchived(services, actor, id, false),
+  'POST /projects/:id/snapshots': ({ services, actor, id, query, bytes }) =>
+    uploadSnapshot(services, actor, id, { commit: query.commit, pack: bytes }),
+
+  'POST /profiles': ({ services, actor, body }) => createProfile(services, actor, body),
+  'GET /profiles': ({ services, actor, query }) => listProfiles(services, actor, query),
+  'GET /profiles/:id': ({ services, actor, id }) => getProfile(services, actor, id),
+  'PATCH /profiles/:id': ({ services, actor, id, body }) => editProfile(services, actor, id, body),
+  'DELETE /profiles/:id': ({ services, actor, id }) => removeProfile(services, actor, id),
+  'GET /projects/:id/issues': ({ services, actor, id, query }) =>
+    searchIssues(services, actor, id, query.search),
+
+  'POST /secrets': ({ services, actor, body }) => setSecret(services, actor, body),
+  'GET /secrets': ({ services, actor }) => listSecrets(services, actor),
+  'PATCH /secrets/:name': ({ services, actor, name, body }) => editSecret(services, actor, name, body),
+  'DELETE /secrets/:name': ({ services, actor, name }) => removeSecret(services, actor, name),
+};

@@ -1,0 +1,55 @@
+import type { z } from 'zod';
+import type { Role } from '../../domain/common/shapes';
+
+export const API_PREFIX = '/api/v1';
+
+type Method = 'GET' | 'POST' | 'PATCH' | 'DELETE';
+
+/** Routes by method and path. A path may hold the parameters `:id` and `:name`. */
+export type RouteTable = Record<`${Method} /${string}`, RouteSpec>;
+
+export interface RouteSpec {
+  /** What the audit log records and a refusal names. Users search for these words, so keep them. */
+  action: string;
+  /** For the OpenAPI document, where there is more to say than the action. */
+  summary?: string;
+  /** The least that may call it. Default: a viewer may read, and a member may change. */
+  role?: Role;
+  query?: z.ZodObject;
+  /** A JSON body. */
+  body?: z.ZodType;
+  /** A body of plain bytes, instead. */
+  upload?: { maxBytes: number };
+  /** A schema, or the media type of an answer that is not JSON. Without it the answer is 204. */
+  answer?: z.ZodType | string;
+  creates?: boolean;
+  startsRun?: boolean;
+  /** For a POST that only reads: it is not audited, and open pages are not told to read again. */
+  changesNothing?: boolean;
+}
+
+/** A route's query, body or answer, as its schema gives it. */
+export type Parsed<Spec, Part extends keyof RouteSpec> =
+  Spec extends Record<Part, z.ZodType<infer Value>> ? Value : undefined;
+
+/** A route's spec, with its defaults filled in. */
+export interface Route extends RouteSpec {
+  signature: string;
+  method: Lowercase<Method>;
+  path: string;
+  role: Role;
+  changes: boolean;
+}
+
+export function listRoutes(table: RouteTable): Route[] {
+  return Object.entries(table).map(([signature, spec]) => {
+    const { method, path } = splitSignature(signature);
+    const changes = method !== 'get' && !spec.changesNothing;
+    return { ...spec, signature, method, path, changes, role: spec.role ?? (changes ? 'member' : 'viewer') };
+  });
+}
+
+export function splitSignature(signature: string): Pick<Route, 'method' | 'path'> {
+  const [method, path] = signature.split(' ') as [Method, string];
+  return { method: method.toLowerCase() as Route['method'], path };
+}
