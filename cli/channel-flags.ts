@@ -1,9 +1,9 @@
 import { type Command, Option } from '@commander-js/extra-typings';
+import type { RuntreeClient } from '../client';
 import type { ChannelChanges } from '../domain/channel/channel';
 import { type ChannelKind, CREDENTIALS, KINDS, SmtpSecurity } from '../domain/channel/kinds';
 import { ChannelEvent } from '../domain/channel/notification';
 import { KB } from '../domain/common/text';
-import type { RuntreeClient } from './client';
 import type { With } from './flags';
 import { askSecretly, readText } from './input';
 import { findProject } from './lookup';

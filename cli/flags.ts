@@ -1,6 +1,7 @@
 // The flags that several commands share, and what they mean to the API.
 import { basename } from 'node:path';
 import { type Command, Option } from '@commander-js/extra-typings';
+import type { RuntreeClient } from '../client';
 import { AgentName, type AgentSettings, Reasoning } from '../domain/agent/agent';
 import type { Budget } from '../domain/usage/budget';
 import { Verbosity } from '../domain/run/event';
@@ -9,7 +10,6 @@ import { MAX_ATTACHMENT_BYTES, MAX_PROMPT_BYTES } from '../domain/sandbox/limits
 import { GitWorkflow } from '../domain/publishing/publication';
 import type { Overrides } from '../domain/run/spec';
 import type { Task, TaskChanges } from '../domain/task/task';
-import type { RuntreeClient } from './client';
 import { readBytes, readText } from './input';
 import { findProfile, findTask } from './lookup';
 import { collect, parseMegabytes, parseSeconds, parseTokens, parseUsd } from './parsers';

@@ -1,6 +1,6 @@
+import type { RuntreeClient } from '../client';
 import { describeWithCommand } from '../domain/run/left-aside';
 import type { Run } from '../domain/run/run';
-import type { RuntreeClient } from './client';
 import { inert } from './output';
 
 /** Lines to put after a run or a question. Empty if nothing was left aside. */

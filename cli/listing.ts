@@ -1,6 +1,6 @@
 import { InvalidArgumentError, Option } from '@commander-js/extra-typings';
+import type { RuntreeClient } from '../client';
 import type { Page } from '../domain/common/page';
-import type { RuntreeClient } from './client';
 import type { Output, Paint } from './output';
 import { table } from './render';
 import { openSession, type Program } from './session';

@@ -1,4 +1,5 @@
 // Finds things by the start of their id, or a project by its name.
+import { allPages, type RuntreeClient } from '../client';
 import type { Channel } from '../domain/channel/channel';
 import { type IssueLink, linkTo } from '../domain/forge/issue';
 import type { Profile } from '../domain/agent/profile';
@@ -8,7 +9,6 @@ import type { Run } from '../domain/run/run';
 import type { Task } from '../domain/task/task';
 import type { Trigger } from '../domain/trigger/trigger';
 import type { Workflow } from '../domain/workflow/saved';
-import { allPages, type RuntreeClient } from './client';
 
 const ID_PREFIX = /^[0-9a-f][0-9a-f-]{0,35}$/i;
 const SHOWN_CANDIDATES = 5;

@@ -1,8 +1,8 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from '@commander-js/extra-typings';
+import { ApiError } from '../client';
 import { messageOf } from '../domain/common/text';
 import { VERSION } from '../server/settings';
-import { ApiError } from './client';
 import { addChangeCommands } from './commands/changes';
 import { addChannelCommands } from './commands/channels';
 import { addMcpCommands } from './commands/mcp';

@@ -1,8 +1,8 @@
 import type { Command } from '@commander-js/extra-typings';
+import { type ClientOptions, RuntreeClient } from '../client';
 import { isLoopback } from '../domain/project/repo-url';
 import { readStackRecord, storedAdminToken } from '../server/home';
 import { readSettings, type Settings } from '../server/settings';
-import { type ClientOptions, RuntreeClient } from './client';
 import { readLogin } from './login';
 import { Output } from './output';
 
@@ -16,6 +16,10 @@ export type Program = Command<[], { json?: true; workspace?: string }>;
 
 export function outputOf(program: Program): Output {
   return new Output(program.opts().json ?? false);
+}
+
+export function cliClient(url: string, token: string, options: ClientOptions = {}): RuntreeClient {
+  return new RuntreeClient(url, token, { channel: 'cli', ...options });
 }
 
 export function openSession(program: Program, options: ClientOptions = {}): Session {
@@ -32,7 +36,7 @@ export function addressOf(settings: Settings): string {
 export function connect(options: ClientOptions = {}): RuntreeClient {
   const settings = readSettings();
   const url = addressOf(settings);
-  if (settings.token) return new RuntreeClient(url, settings.token, options);
+  if (settings.token) return cliClient(url, settings.token, options);
 
   // Neither a login nor this machine's admin token is ever sent to another address.
   const stored = readLogin(settings.home);
@@ -40,7 +44,7 @@ export function connect(options: ClientOptions = {}): RuntreeClient {
   const isLocal = url === readStackRecord(settings.home).url || isLoopback(new URL(url).hostname);
   const token = login?.token ?? (isLocal ? storedAdminToken(settings.home) : undefined);
   if (token) {
-    return new RuntreeClient(url, token, { ...options, workspace: options.workspace ?? login?.workspace });
+    return cliClient(url, token, { ...options, workspace: options.workspace ?? login?.workspace });
   }
 
   throw new Error(

@@ -1,10 +1,11 @@
 // A run's tree in a terminal, still or live.
 import { setTimeout as delay } from 'node:timers/promises';
+import type { RuntreeClient } from '../client';
+import { isOutage } from '../client/http';
 import type { Run } from '../domain/run/run';
 import { isFinal } from '../domain/run/status';
 import { shorten } from '../domain/common/text';
 import { flatten, type RunTree } from '../domain/run/tree';
-import { isOutage, type RuntreeClient } from './client';
 import { renderLeftAside } from './left-aside';
 import { inert, type Output, type Paint } from './output';
 import { formatTotalCost, paintStatus, runDuration, shortId, table } from './render';

@@ -1,7 +1,7 @@
+import type { RuntreeClient } from '../client';
 import type { RunEvent, Verbosity } from '../domain/run/event';
 import type { Run } from '../domain/run/run';
 import { isFinal, RunStatus } from '../domain/run/status';
-import type { RuntreeClient } from './client';
 import type { WatchFlags } from './flags';
 import { inert, type Output } from './output';
 import { formatDuration, formatTotalCost, renderEvent, renderSummary, shortId } from './render';

@@ -1,7 +1,7 @@
 // What `import … from 'runtree'` gives: the HTTP API's client, and the shapes that it sends and receives.
-import { type ClientOptions, RuntreeClient as CliClient } from '../cli/client';
-
-export { allPages, ApiError, type ClientOptions } from '../cli/client';
+export { allPages, ApiError } from './http';
+export { type ClientOptions, RuntreeClient } from './runtree-client';
+export type { AnswerOf, BodyOf, QueryOf } from './types';
 export type { RunEvent, Verbosity } from '../domain/run/event';
 export type { Failure } from '../domain/run/failure';
 export type { Page } from '../domain/common/page';
@@ -13,10 +13,3 @@ export type { RunStatus } from '../domain/run/status';
 export type { Task, TaskChanges, TaskInput } from '../domain/task/task';
 export type { RunTree } from '../domain/run/tree';
 export type { Workflow } from '../domain/workflow/saved';
-
-/** The CLI's own client, but for the channel that its runs record. */
-export class RuntreeClient extends CliClient {
-  constructor(url: string, token: string, options: ClientOptions = {}) {
-    super(url, token, { channel: 'api', ...options });
-  }
-}

@@ -1,14 +1,14 @@
+import type { RuntreeClient } from '../../client';
 import { WebUrl } from '../../domain/common/shapes';
 import { validate } from '../../domain/common/refusal';
 import { readLink, type SignIn, type Viewer } from '../../domain/people/session';
 import { KB, messageOf } from '../../domain/common/text';
 import { readSettings } from '../../server/settings';
-import { RuntreeClient } from '../client';
 import { askSecretly, readText } from '../input';
 import { forgetLogin, readLogin, saveLogin } from '../login';
 import type { Paint } from '../output';
 import { details } from '../render';
-import { addressOf, openSession, outputOf, type Program } from '../session';
+import { addressOf, cliClient, openSession, outputOf, type Program } from '../session';
 
 const NEW_PASSWORD = 'New password';
 const PASSWORD_HELP = '\nPasswords are asked for, or read from stdin, one a line: never an argument.';
@@ -25,12 +25,12 @@ export function addAccountCommands(program: Program): void {
       const link = readLink(who);
       const address = flags.url ?? link?.url ?? addressOf(settings);
       const url = validate(WebUrl, address, '--url').replace(/\/+$/, '');
-      const visitor = new RuntreeClient(url, '');
+      const visitor = cliClient(url, '');
       const { token } = await visitor.login(await proofFor(visitor, who));
       saveLogin(settings.home, { url, token });
 
       const out = outputOf(program);
-      const me = await new RuntreeClient(url, token).me();
+      const me = await cliClient(url, token).me();
       if (settings.token) out.warn('RUNTREE_TOKEN is set, and is used in place of this login.');
       out.result(me, () => `Signed in as ${me.name}, ${me.role} in ${me.workspace.name}, for 30 days.`);
     });
@@ -44,7 +44,7 @@ export function addAccountCommands(program: Program): void {
       const login = readLogin(home);
       forgetLogin(home);
       if (!login?.token) return out.result({ signedOut: false }, () => 'You were not signed in.');
-      await new RuntreeClient(login.url, login.token)
+      await cliClient(login.url, login.token)
         .logout()
         .catch((error: unknown) =>
           out.warn(`The session is forgotten here, but not ended: ${messageOf(error)}`),

@@ -1,9 +1,9 @@
 // The commands for a run's changes: diff and apply.
+import type { RuntreeClient } from '../../client';
 import { sameRepo } from '../../domain/project/repo-url';
 import { describeChanges, type Run } from '../../domain/run/run';
 import { applyPatch, hasPatch, ownSecretFiles } from '../checkout/apply';
 import { addressesOf, askGit, checkoutRoot } from '../checkout/git';
-import type { RuntreeClient } from '../client';
 import { findRun } from '../lookup';
 import { inert, type Paint } from '../output';
 import { collect } from '../parsers';

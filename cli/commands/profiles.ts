@@ -1,9 +1,14 @@
 import { type Command, Option } from '@commander-js/extra-typings';
+import type { RuntreeClient } from '../../client';
 import { patched } from '../../domain/common/shapes';
-import { type Profile, PROFILE_DEFAULTS, type ProfileChanges } from '../../domain/agent/profile';
+import {
+  type Profile,
+  PROFILE_DEFAULTS,
+  type ProfileChanges,
+  type ProfileInput,
+} from '../../domain/agent/profile';
 import { Provider } from '../../domain/agent/provider';
 import { writeYaml } from '../../domain/yaml/parse';
-import type { RuntreeClient } from '../client';
 import { modelChanges, type ModelFlags, modelFlags, type With } from '../flags';
 import { readSettingsFile } from '../input';
 import { addListCommand } from '../listing';
@@ -58,7 +63,11 @@ export function addProfileCommands(program: Program): void {
     .description('Add a profile')
     .action(async (name, flags) => {
       const { client, out } = openSession(program);
-      const profile = await client.createProfile({ ...(await profileChanges(client, flags)), name });
+      // Without --agent, the API's refusal names what is missing.
+      const profile = await client.createProfile({
+        ...(await profileChanges(client, flags)),
+        name,
+      } as ProfileInput);
       out.result(profile, () => `Added the profile ${name}. Use it with \`runtree run --profile ${name}\`.`);
     });
 

@@ -1,8 +1,9 @@
 // The commands that look at runs, and that cancel and delete them.
 import { InvalidArgumentError } from '@commander-js/extra-typings';
+import { allPages } from '../../client';
 import type { RunEvent } from '../../domain/run/event';
-import { isFinal } from '../../domain/run/status';
-import { allPages } from '../client';
+import type { Run } from '../../domain/run/run';
+import { isFinal, type RunStatus } from '../../domain/run/status';
 import { verbosityOption } from '../flags';
 import { renderLeftAside } from '../left-aside';
 import { cursorOption, limitOption, printPage } from '../listing';
@@ -26,9 +27,9 @@ export function addRunCommands(program: Program): void {
       '--all',
       "with workflows' nodes, which otherwise only --task, --kind, --trigger and --parent bring in",
     )
-    .option('--status <list>', 'such as failed,cancelled')
-    .option('--kind <list>', 'such as agent')
-    .option('--trigger <list>', 'such as manual')
+    .option('--status <list>', 'such as failed,cancelled', (list) => list as RunStatus)
+    .option('--kind <list>', 'such as agent', (list) => list as Run['kind'])
+    .option('--trigger <list>', 'such as manual', (list) => list as Run['triggerKind'])
     .option('--since <when>', 'a date, or a duration ago such as 12h', parseMoment)
     .option('--until <when>', 'likewise', parseMoment)
     .option('--search <text>', 'in the title')

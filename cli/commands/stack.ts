@@ -1,8 +1,8 @@
+import { ApiError } from '../../client';
 import { type Check, failed, passed } from '../../domain/engine/health';
 import { messageOf } from '../../domain/common/text';
 import { readSettings } from '../../server/settings';
 import { askGit } from '../checkout/git';
-import { ApiError } from '../client';
 import { inert } from '../output';
 import { table } from '../render';
 import { openSession, outputOf, type Program } from '../session';

@@ -1,12 +1,12 @@
 // The commands that start a run: run, follow-up, restart and replay.
 import { Option } from '@commander-js/extra-typings';
+import type { RuntreeClient } from '../../client';
 import { MAX_PROMPT_BYTES } from '../../domain/sandbox/limits';
 import type { Run } from '../../domain/run/run';
 import { titleOf } from '../../domain/task/task';
 import { flatten } from '../../domain/run/tree';
 import { checkoutRoot } from '../checkout/git';
 import { includeOption, uploadCheckout } from '../checkout/upload';
-import type { RuntreeClient } from '../client';
 import {
   agentChanges,
   agentFlags,

@@ -1,8 +1,8 @@
 // The commands for a workflow in progress: tree, approvals, decide and signal.
+import { allPages, type RuntreeClient } from '../../client';
 import { parseJson } from '../../domain/common/json';
 import { MAX_OUTPUT_BYTES } from '../../domain/sandbox/limits';
 import type { Run } from '../../domain/run/run';
-import { allPages, type RuntreeClient } from '../client';
 import { readText } from '../input';
 import { renderLeftAside } from '../left-aside';
 import { findRun } from '../lookup';
@@ -12,7 +12,7 @@ import { openSession, type Program } from '../session';
 import { renderQuestion, renderTree } from '../tree';
 import { follow } from '../watch';
 
-const WAITING = { kind: 'human', status: 'queued,waiting', limit: 200 };
+const WAITING = { kind: 'human', status: 'queued,waiting', limit: 200 } as const;
 
 export function addSteeringCommands(program: Program): void {
   program

@@ -1,3 +1,4 @@
+import type { RunStatus } from '../../domain/run/status';
 import { taskChanges, taskFlags } from '../flags';
 import { cursorOption, limitOption, printPage } from '../listing';
 import { findProject, findTask } from '../lookup';
@@ -13,7 +14,7 @@ export function addTaskCommands(program: Program): void {
     .description('List tasks, newest first (the default)')
     .option('--project <name>', 'of this project')
     .option('--parent <task>', 'the subtasks of this task')
-    .option('--status <list>', 'by their latest run, such as failed,cancelled')
+    .option('--status <list>', 'by their latest run, such as failed,cancelled', (list) => list as RunStatus)
     .option('--search <text>', 'in the title')
     .option('--archived', 'the archived ones')
     .addOption(limitOption())

@@ -1,7 +1,7 @@
 import { Option } from '@commander-js/extra-typings';
+import { allPages, type RuntreeClient } from '../../client';
 import { Role } from '../../domain/common/shapes';
 import { DEFAULT_TOKEN_DAYS, isExpired, type Token } from '../../domain/people/people';
-import { allPages, type RuntreeClient } from '../client';
 import { type Columns, cursorOption, limitOption, printPage } from '../listing';
 import { inert } from '../output';
 import { ago, shortId } from '../render';

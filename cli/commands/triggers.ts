@@ -1,6 +1,6 @@
-import type { Delivery } from '../../domain/trigger/delivery';
+import type { RuntreeClient } from '../../client';
+import type { Delivery, DeliveryStatus } from '../../domain/trigger/delivery';
 import { type Trigger, TriggerKindName } from '../../domain/trigger/trigger';
-import type { RuntreeClient } from '../client';
 import { addListCommand, cursorOption, limitOption, printPage } from '../listing';
 import { findTrigger } from '../lookup';
 import { inert } from '../output';
@@ -109,7 +109,11 @@ function addFiringCommands(program: Program, triggers: Group): void {
     .description('List what has reached a trigger and what came of it, or show one payload')
     .argument('<trigger>')
     .argument('[delivery]')
-    .option('--status <statuses>', 'pending, started, declined, failed or refused')
+    .option(
+      '--status <statuses>',
+      'pending, started, declined, failed or refused',
+      (list) => list as DeliveryStatus,
+    )
     .addOption(limitOption())
     .addOption(cursorOption())
     .action(async (name, idPrefix, query) => {

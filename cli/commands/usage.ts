@@ -28,7 +28,7 @@ export function addUsageCommands(program: Program): void {
     .action(async ({ by, days, project, timezone = Intl.DateTimeFormat().resolvedOptions().timeZone }) => {
       const { client, out } = openSession(program);
       const projectId = project && (await findProject(client, project)).id;
-      const report = await client.usage({ days, timezone, projectId });
+      const report = await client.usage({ days: Number(days), timezone, projectId });
       out.result(report, (paint) =>
         report.total.runs > 0
           ? renderReport(report, by, paint)

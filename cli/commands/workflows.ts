@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
+import { ApiError } from '../../client';
 import { parseIssue } from '../../domain/forge/issue';
 import { MAX_WORKFLOW_BYTES } from '../../domain/sandbox/limits';
 import type { FieldError } from '../../domain/common/refusal';
 import type { Workflow } from '../../domain/workflow/saved';
 import { askGit } from '../checkout/git';
 import { includeOption } from '../checkout/upload';
-import { ApiError } from '../client';
 import { readText } from '../input';
 import { addListCommand, type Columns } from '../listing';
 import { findProject } from '../lookup';

@@ -1,10 +1,10 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { z } from 'zod';
+import { allPages, type RuntreeClient } from '../../client';
 import { type EventQuery, type RunEvent, Verbosity } from '../../domain/run/event';
 import type { Page } from '../../domain/common/page';
 import { isFinal, RunStatus } from '../../domain/run/status';
 import { shorten } from '../../domain/common/text';
-import { allPages, type RuntreeClient } from '../client';
 import { findProject, findRun } from '../lookup';
 import { inert } from '../output';
 import { describe, summarize, waitsForPerson } from './summaries';

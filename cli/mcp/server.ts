@@ -1,7 +1,7 @@
 import { McpServer } from '@modelcontextprotocol/server';
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
+import type { RuntreeClient } from '../../client';
 import { VERSION } from '../../server/settings';
-import type { RuntreeClient } from '../client';
 import { readingTools } from './reading';
 import { startingTools } from './starting';
 

@@ -1,7 +1,7 @@
 import type { McpServer } from '@modelcontextprotocol/server';
 import type { z } from 'zod';
+import type { RuntreeClient } from '../../client';
 import { shorten } from '../../domain/common/text';
-import type { RuntreeClient } from '../client';
 
 /** In characters: about 10,000 tokens, which editors take without cutting. */
 export const MAX_ANSWER = 40_000;

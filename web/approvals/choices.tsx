@@ -2,7 +2,7 @@ import { useMutation } from '@tanstack/react-query';
 import clsx from 'clsx';
 import { type ReactNode, useState } from 'react';
 import { isApproval } from '../../domain/workflow/trail';
-import { post } from '../data/http';
+import { api } from '../data/api';
 import { capitalize } from '../format';
 import { Button } from '../ui/button';
 import { Notice } from '../ui/notice';
@@ -21,7 +21,8 @@ export function Choices({ approval, candidates }: Props): ReactNode {
   const isClosed = approval.finishedAt !== null;
   const [comment, setComment] = useState('');
   const { mutate, isPending, isSuccess, variables, error } = useMutation({
-    mutationFn: (choice: string) => post(`/runs/${id}/decision`, { choice, comment: comment.trim() || null }),
+    mutationFn: (choice: string) =>
+      api.call('POST /runs/:id/decision', id, { choice, comment: comment.trim() || null }),
   });
 
   return (

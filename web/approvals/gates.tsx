@@ -2,7 +2,7 @@ import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import type { RunTree } from '../../domain/run/tree';
-import { get } from '../data/http';
+import { api } from '../data/api';
 import { StatusIcon } from '../ui/status';
 import { lastAttemptsIn, nameOfLast } from './lineage';
 
@@ -45,7 +45,7 @@ async function gatesIn(steps: RunTree[], above: RunTree[] = []): Promise<RunTree
     // A replay copies a workflow node's result, without the steps below it.
     const original =
       step.kind === 'workflow' && step.reusedFromRunId
-        ? await get<RunTree>(`/runs/${step.reusedFromRunId}/tree`)
+        ? await api.call('GET /runs/:id/tree', step.reusedFromRunId)
         : step;
     return gatesIn(lastAttemptsIn(original), lineage);
   });

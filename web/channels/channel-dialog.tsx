@@ -3,6 +3,7 @@ import { useFormContext, useWatch } from 'react-hook-form';
 import type { Channel } from '../../domain/channel/channel';
 import { ChannelKind, KIND_NAMES } from '../../domain/channel/kinds';
 import { ChannelEvent } from '../../domain/channel/notification';
+import { api } from '../data/api';
 import { useProjects } from '../data/use-projects';
 import { FieldRow, SelectField, TextField } from '../forms/fields';
 import { SaveDialog } from '../settings/edit-dialog';
@@ -15,10 +16,10 @@ export function ChannelButton({ label, channel }: { label: string; channel?: Cha
   return (
     <SaveDialog
       label={label}
-      collection="/channels"
-      id={channel?.id}
       initial={valuesOf(channel)}
       bodyOf={(values) => bodyOf(values, !channel)}
+      create={(body) => api.call('POST /channels', body)}
+      edit={channel && ((changes) => api.call('PATCH /channels/:id', channel.id, changes))}
     >
       <ChannelFields isNew={!channel} />
     </SaveDialog>

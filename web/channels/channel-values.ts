@@ -1,6 +1,6 @@
 // Between the channel form, where settings are text, and a request's body.
-import { type Channel, CHANNEL_DEFAULTS, type ChannelChanges } from '../../domain/channel/channel';
-import { type ChannelKind, KINDS, newSigningSecret } from '../../domain/channel/kinds';
+import { type Channel, CHANNEL_DEFAULTS, type ChannelInput } from '../../domain/channel/channel';
+import { KINDS, newSigningSecret } from '../../domain/channel/kinds';
 import { orNull } from '../forms/values';
 
 type Texts = Record<string, string | undefined>;
@@ -29,10 +29,7 @@ export function valuesOf(channel?: Channel): ChannelValues {
 }
 
 /** Only the fields of the chosen kind. An empty credential stays as it is, and an empty setting is cleared. */
-export function bodyOf(
-  { settings, credentials, ...choices }: ChannelValues,
-  isNew: boolean,
-): ChannelChanges & { kind: ChannelKind } {
+export function bodyOf({ settings, credentials, ...choices }: ChannelValues, isNew: boolean): ChannelInput {
   const { shape } = KINDS[choices.kind];
   const fields = (names: object, valueOf: (name: string) => unknown): Record<string, unknown> =>
     Object.fromEntries(Object.keys(names).map((name) => [name, valueOf(name)]));

@@ -41,7 +41,7 @@ export function ChannelsPage(): ReactNode {
               {isAdmin && (
                 <>
                   <ChannelButton label={`Edit ${channel.name}`} channel={channel} />
-                  <RemoveButton name={channel.name} path={`/channels/${channel.id}`}>
+                  <RemoveButton name={channel.name} route="DELETE /channels/:id" id={channel.id}>
                     Its linked accounts go with it, and what it has yet to send.
                   </RemoveButton>
                 </>

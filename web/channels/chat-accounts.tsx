@@ -1,10 +1,10 @@
 import { useMutation, useQuery } from '@tanstack/react-query';
 import { Link2, Unlink } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { LINK_CODE_MINUTES, type LinkCode } from '../../domain/channel/account';
+import { LINK_CODE_MINUTES } from '../../domain/channel/account';
 import type { Channel } from '../../domain/channel/channel';
 import { KIND_NAMES } from '../../domain/channel/kinds';
-import { post, remove } from '../data/http';
+import { api } from '../data/api';
 import { Button } from '../ui/button';
 import { Code } from '../ui/code';
 import { ConfirmButton } from '../ui/confirm-button';
@@ -22,7 +22,7 @@ export function LinkButton({ channel }: { channel: Channel }): ReactNode {
     isPending,
     reset,
   } = useMutation({
-    mutationFn: () => post<LinkCode>(`/channels/${channel.id}/link-codes`),
+    mutationFn: () => api.call('POST /channels/:id/link-codes', channel.id),
   });
   // By the server's clock, on both sides.
   const issuedAt = link ? Date.parse(link.expiresAt) - LINK_CODE_MINUTES * 60_000 : Infinity;
@@ -81,7 +81,7 @@ export function ChatAccounts(): ReactNode {
               button={{ tone: 'quiet', icon: Unlink, title: `Unlink ${chatName}` }}
               question={`Unlink ${chatName}?`}
               confirmation="Unlink"
-              action={() => remove(`/chat-accounts/${id}`)}
+              action={() => api.call('DELETE /chat-accounts/:id', id)}
             >
               Its commands and buttons will be refused until it is linked again.
             </ConfirmButton>

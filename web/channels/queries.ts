@@ -1,18 +1,17 @@
-import type { ChatAccount } from '../../domain/channel/account';
-import type { Channel } from '../../domain/channel/channel';
-import type { Notification } from '../../domain/channel/notification';
-import type { Page } from '../../domain/common/page';
-import { get, getAll } from '../data/http';
-import { read } from '../data/queries';
+import { api } from '../data/api';
+import { read, readAll } from '../data/queries';
 
-/** Sending is no change of the workspace, so no stream tells of it. */
+/** The stream of changes does not report notifications that were sent. */
 const POLLED = { refetchInterval: 5000 };
 
 export const channelQueries = {
-  channels: () => ({ ...read(['channels'], () => getAll<Channel>('/channels', { limit: 200 })), ...POLLED }),
-  notifications: (id: string) => ({
-    ...read(['channels', id], () => get<Page<Notification>>(`/channels/${id}/notifications`)),
+  channels: () => ({
+    ...readAll(['channels'], (cursor) => api.call('GET /channels', { limit: 200, cursor })),
     ...POLLED,
   }),
-  accounts: () => read(['chat-accounts'], () => getAll<ChatAccount>('/chat-accounts')),
+  notifications: (id: string) => ({
+    ...read(['channels', id], () => api.call('GET /channels/:id/notifications', id)),
+    ...POLLED,
+  }),
+  accounts: () => readAll(['chat-accounts'], () => api.call('GET /chat-accounts')),
 };

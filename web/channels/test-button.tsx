@@ -1,14 +1,14 @@
 import { Check, Send } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import type { Channel, ChannelTest } from '../../domain/channel/channel';
-import { post } from '../data/http';
+import type { Channel } from '../../domain/channel/channel';
+import { api } from '../data/api';
 import { ActionButton } from '../ui/action-button';
 
 export function TestButton({ channel }: { channel: Channel }): ReactNode {
   const [isSent, setSent] = useState(false);
   const test = async (): Promise<void> => {
     setSent(false);
-    const { error } = await post<ChannelTest>(`/channels/${channel.id}/test`);
+    const { error } = await api.call('POST /channels/:id/test', channel.id);
     if (error) throw new Error(error);
     setSent(true);
   };

@@ -1,7 +1,7 @@
 // A browser allows six connections to a host, so its tabs elect one to hold the stream and tell the others.
 import { BroadcastChannel, createLeaderElection } from 'broadcast-channel';
 import { type Changes, HEARTBEAT_MS } from '../../domain/run/change';
-import { API } from './http';
+import { api } from './api';
 
 export type News = Changes | 'lost';
 
@@ -42,7 +42,7 @@ function connect(tell: (news: News) => void): () => void {
     after(RECONNECT_MS, open);
   };
   const open = (): void => {
-    source = new EventSource(`${API}/changes`);
+    source = new EventSource(api.urlOf('GET /changes'));
     source.onerror = lose;
     source.onmessage = ({ data }: MessageEvent<string>) => {
       after(3 * HEARTBEAT_MS, lose);

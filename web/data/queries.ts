@@ -1,22 +1,15 @@
-// Every read. A key begins with the word by which `refresh.ts` knows what makes it stale.
+// Every read. The first word of its key tells `refresh.ts` which changes make it stale.
 import type { UseInfiniteQueryOptions, UseQueryOptions } from '@tanstack/react-query';
-import type { Capacity } from '../../domain/engine/engine';
-import type { IssueSummary } from '../../domain/forge/forge';
-import type { Health } from '../../domain/engine/health';
+import { allPages } from '../../client/http';
+import type { QueryOf } from '../../client/types';
 import type { Page } from '../../domain/common/page';
-import type { LeftAside } from '../../domain/run/left-aside';
-import type { Profile } from '../../domain/agent/profile';
-import type { Project } from '../../domain/project/project';
 import type { DiffQuery, Run } from '../../domain/run/run';
-import type { Secret } from '../../domain/secret/secret';
-import type { Viewer } from '../../domain/people/session';
-import type { Task } from '../../domain/task/task';
-import type { RunTree } from '../../domain/run/tree';
-import type { Attachment } from '../../domain/task/upload';
-import type { Workflow } from '../../domain/workflow/saved';
-import { API, type Filters, get, getAll, request } from './http';
+import { api } from './api';
 
-const LARGEST_PAGE = { limit: 200 };
+type ReadPage<Item> = (cursor?: string) => Promise<Page<Item>>;
+
+/** The largest page. */
+const limit = 200;
 const ENGINE_POLL_MS = 3000;
 const HEALTH_POLL_MS = 30_000;
 
@@ -24,59 +17,76 @@ export function read<Data>(queryKey: unknown[], queryFn: () => Promise<Data>): U
   return { queryKey, queryFn };
 }
 
+/** A whole list at once. */
+export function readAll<Item>(queryKey: unknown[], readPage: ReadPage<Item>): UseQueryOptions<Item[]> {
+  return read(queryKey, async () => {
+    const items: Item[] = [];
+    for await (const item of allPages(readPage)) items.push(item);
+    return items;
+  });
+}
+
+/** A list that is read a page at a time. */
 export function paged<Item>(
-  path: string,
-  filters: Filters,
-): UseInfiniteQueryOptions<Page<Item>, Error, Item[], unknown[], string> {
+  key: unknown[],
+  readPage: ReadPage<Item>,
+): UseInfiniteQueryOptions<Page<Item>, Error, Item[], unknown[], string | undefined> {
   return {
-    queryKey: ['activity', 'pages', path, filters],
-    queryFn: ({ pageParam }) => get<Page<Item>>(path, { ...filters, cursor: pageParam }),
-    initialPageParam: '',
+    queryKey: ['activity', 'pages', ...key],
+    queryFn: ({ pageParam }) => readPage(pageParam),
+    initialPageParam: undefined,
     getNextPageParam: ({ nextCursor }) => nextCursor,
     select: ({ pages }) => pages.flatMap(({ items }) => items),
   };
 }
 
-export function diffUrl(runId: string, { since, aside }: DiffQuery): string {
-  return `${API}/runs/${runId}/diff${aside ? `?aside=${aside}` : since ? `?since=${since}` : ''}`;
+/** An empty field means no filter, but the API would refuse it. */
+export function withoutBlanks<Query extends object>(query: Query): Query {
+  return Object.fromEntries(Object.entries(query).filter(([, value]) => value !== '')) as Query;
 }
 
 export const queries = {
-  me: () => read(['me'], () => get<Viewer>('/me')),
-  health: () => ({ ...read(['health'], () => get<Health>('/health')), refetchInterval: HEALTH_POLL_MS }),
+  me: () => read(['me'], () => api.call('GET /me')),
+  health: () => ({ ...read(['health'], () => api.call('GET /health')), refetchInterval: HEALTH_POLL_MS }),
   engines: () => ({
-    ...read(['activity', 'engines'], () => get<Capacity>('/engines')),
+    ...read(['activity', 'engines'], () => api.call('GET /engines')),
     refetchInterval: ENGINE_POLL_MS,
   }),
   projects: () =>
-    read(['projects'], () => getAll<Project>('/projects', { ...LARGEST_PAGE, archived: 'any' })),
-  profiles: () => read(['profiles'], () => getAll<Profile>('/profiles', LARGEST_PAGE)),
-  secrets: () => read(['secrets'], () => getAll<Secret>('/secrets')),
-  attachment: (id: string) => read(['fixed', 'attachment', id], () => get<Attachment>(`/attachments/${id}`)),
+    readAll(['projects'], (cursor) => api.call('GET /projects', { limit, cursor, archived: 'any' })),
+  profiles: () => readAll(['profiles'], (cursor) => api.call('GET /profiles', { limit, cursor })),
+  secrets: () => readAll(['secrets'], () => api.call('GET /secrets')),
+  attachment: (id: string) => read(['fixed', 'attachment', id], () => api.call('GET /attachments/:id', id)),
   issues: (projectId: string, search: string) => ({
-    ...read(['fixed', 'issues', projectId, search], () =>
-      getAll<IssueSummary>(`/projects/${projectId}/issues`, { search }),
+    ...readAll(['fixed', 'issues', projectId, search], () =>
+      api.call('GET /projects/:id/issues', projectId, { search: search || undefined }),
     ),
     gcTime: 0,
   }),
 
-  workflows: () => read(['workflows'], () => getAll<Workflow>('/workflows', LARGEST_PAGE)),
+  workflows: () => readAll(['workflows'], (cursor) => api.call('GET /workflows', { limit, cursor })),
   workflow: (id: string, version?: string) =>
-    read(['workflows', id, version], () => get<Workflow>(`/workflows/${id}`, { version })),
-
-  tasks: (filters: Filters) => paged<Task>('/tasks', filters),
-  task: (id: string) => read(['activity', 'task', id], () => get<Task>(`/tasks/${id}`)),
-
-  runs: (filters: Filters) => paged<Run>('/runs', filters),
-  approvals: () =>
-    read(['activity', 'approvals'], () =>
-      getAll<Run>('/runs', { ...LARGEST_PAGE, kind: 'human', status: 'waiting' }),
+    read(['workflows', id, version], () =>
+      api.call('GET /workflows/:id', id, { version: version ? Number(version) : undefined }),
     ),
-  run: (id: string) => read(['run', id], () => get<Run>(`/runs/${id}`)),
+
+  tasks: (filters: QueryOf<'GET /tasks'>) =>
+    paged(['tasks', filters], (cursor) => api.call('GET /tasks', { ...withoutBlanks(filters), cursor })),
+  task: (id: string) => read(['activity', 'task', id], () => api.call('GET /tasks/:id', id)),
+
+  runs: (filters: QueryOf<'GET /runs'>) =>
+    paged(['runs', filters], (cursor) => api.call('GET /runs', { ...withoutBlanks(filters), cursor })),
+  approvals: () =>
+    readAll(['activity', 'approvals'], (cursor) =>
+      api.call('GET /runs', { limit, cursor, kind: 'human', status: 'waiting' }),
+    ),
+  run: (id: string) => read(['run', id], () => api.call('GET /runs/:id', id)),
   tree: ({ id, rootRunId }: Pick<Run, 'id' | 'rootRunId'>) =>
-    read(['tree', rootRunId, id], () => get<RunTree>(`/runs/${id}/tree`)),
+    read(['tree', rootRunId, id], () => api.call('GET /runs/:id/tree', id)),
   leftAside: ({ id, rootRunId }: Pick<Run, 'id' | 'rootRunId'>) =>
-    read(['tree', rootRunId, id, 'left-aside'], () => getAll<LeftAside>(`/runs/${id}/left-aside`)),
+    readAll(['tree', rootRunId, id, 'left-aside'], () => api.call('GET /runs/:id/left-aside', id)),
   diff: ({ id, commit }: Pick<Run, 'id' | 'commit'>, query: DiffQuery) =>
-    read(['fixed', 'diff', id, commit, query], async () => (await request('GET', diffUrl(id, query))).text()),
+    read(['fixed', 'diff', id, commit, query], async () =>
+      (await api.send('GET /runs/:id/diff', id, query)).text(),
+    ),
 };

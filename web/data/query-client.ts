@@ -1,5 +1,6 @@
 import { MutationCache, QueryCache, QueryClient } from '@tanstack/react-query';
-import { ApiError, hasStatus } from './http';
+import { isOutage } from '../../client/http';
+import { hasStatus } from './api';
 
 export const queryClient: QueryClient = new QueryClient({
   defaultOptions: {
@@ -7,8 +8,7 @@ export const queryClient: QueryClient = new QueryClient({
     queries: {
       staleTime: Infinity,
       networkMode: 'always',
-      retry: (failures, error) =>
-        failures < 2 && !(error instanceof ApiError && error.status >= 400 && error.status < 500),
+      retry: (failures, error) => failures < 2 && isOutage(error),
     },
     mutations: { networkMode: 'always' },
   },

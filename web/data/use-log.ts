@@ -1,8 +1,7 @@
 import { useQuery, type UseQueryResult } from '@tanstack/react-query';
 import { useEffect } from 'react';
 import type { RunEvent } from '../../domain/run/event';
-import type { Page } from '../../domain/common/page';
-import { get } from './http';
+import { api } from './api';
 
 const PAGE = 10_000;
 /** Past this, the oldest events make room. */
@@ -20,7 +19,7 @@ export function useLog(runId: string): UseQueryResult<Log> {
     async queryFn({ client, queryKey }): Promise<Log> {
       const { events = [] } = client.getQueryData<Log>(queryKey) ?? {};
       const after = events.at(-1)?.seq;
-      const { items, nextCursor } = await get<Page<RunEvent>>(`/runs/${runId}/events`, {
+      const { items, nextCursor } = await api.call('GET /runs/:id/events', runId, {
         after,
         limit: PAGE,
       });

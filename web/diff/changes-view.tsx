@@ -3,7 +3,7 @@ import type { ReactNode } from 'react';
 import type { ViewType } from 'react-diff-view';
 import { useLocalStorage } from 'usehooks-ts';
 import { diffRange, type Run } from '../../domain/run/run';
-import { diffUrl } from '../data/queries';
+import { api } from '../data/api';
 import { shortId } from '../format';
 import { Button, LinkButton } from '../ui/button';
 import { Toolbar } from '../ui/page';
@@ -39,7 +39,7 @@ export function ChangesView({ run }: { run: Run }): ReactNode {
           icon={Download}
           title="Download the patch"
           reloadDocument
-          to={diffUrl(run.id, { since })}
+          to={api.urlOf('GET /runs/:id/diff', run.id, { since })}
           download={`${shortId(run.id)}.patch`}
         />
       </Toolbar>

@@ -2,7 +2,8 @@ import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { describeLeftAside } from '../../domain/run/left-aside';
 import type { Run } from '../../domain/run/run';
-import { diffUrl, queries } from '../data/queries';
+import { api } from '../data/api';
+import { queries } from '../data/queries';
 import { shortId } from '../format';
 import { Notice } from '../ui/notice';
 
@@ -19,7 +20,7 @@ export function LeftAsideNotice({ run }: { run: Pick<Run, 'id' | 'rootRunId'> })
             {describeLeftAside(aside)}.{' '}
             {aside.changes.files > 0 && (
               <a
-                href={diffUrl(aside.runId, { aside: aside.number })}
+                href={api.urlOf('GET /runs/:id/diff', aside.runId, { aside: aside.number })}
                 download={`${shortId(aside.runId)}-aside-${aside.number}.patch`}
                 className="text-accent underline underline-offset-2"
               >

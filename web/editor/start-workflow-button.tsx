@@ -1,8 +1,7 @@
 import { Play } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { Run } from '../../domain/run/run';
 import type { Workflow } from '../../domain/workflow/saved';
-import { post } from '../data/http';
+import { api } from '../data/api';
 import { useProjects } from '../data/use-projects';
 import { FieldRow, SelectField, TextField } from '../forms/fields';
 import { DialogForm } from '../forms/form';
@@ -37,7 +36,7 @@ export function StartWorkflowButton({
       issue: readIssue(values) ?? undefined,
       inputs: readInputs(workflow.inputs, inputs),
     };
-    await openRun(await post<Run>(`/workflows/${workflow.id}/runs`, body));
+    await openRun(await api.call('POST /workflows/:id/runs', workflow.id, body));
   };
   return (
     <DialogButton

@@ -1,10 +1,10 @@
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { useState } from 'react';
 import { useDebounceValue } from 'usehooks-ts';
+import { ApiError } from '../../client/http';
 import type { FieldError } from '../../domain/common/refusal';
 import type { WorkflowGraph } from '../../domain/workflow/graph';
-import type { Validation } from '../../domain/workflow/saved';
-import { ApiError, post } from '../data/http';
+import { api } from '../data/api';
 
 const TYPING_PAUSE_MS = 300;
 
@@ -32,11 +32,11 @@ export function useCheck(text: string): Partial<Check> {
 
 async function check(source: string): Promise<Check> {
   try {
-    const { name, warnings } = await post<Validation>('/workflows/validate', { source });
-    const graph = await post<WorkflowGraph>('/workflows/graph', { source });
+    const { name, warnings } = await api.call('POST /workflows/validate', { source });
+    const graph = await api.call('POST /workflows/graph', { source });
     return { name, graph, findings: warnings.map((warning) => ({ ...warning, severity: 'warning' })) };
   } catch (error) {
-    if (!(error instanceof ApiError) || error.errors.length === 0) throw error;
-    return { findings: error.errors.map((fault) => ({ ...fault, severity: 'error' })) };
+    if (!(error instanceof ApiError) || !error.problem.errors?.length) throw error;
+    return { findings: error.problem.errors.map((fault) => ({ ...fault, severity: 'error' })) };
   }
 }

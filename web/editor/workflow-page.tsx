@@ -4,7 +4,7 @@ import type { ReactNode } from 'react';
 import { Link, useNavigate, useParams } from 'react-router';
 import { useEventCallback, useSessionStorage } from 'usehooks-ts';
 import type { Workflow } from '../../domain/workflow/saved';
-import { post } from '../data/http';
+import { api } from '../data/api';
 import { queries } from '../data/queries';
 import { queryClient } from '../data/query-client';
 import { Select } from '../forms/fields';
@@ -60,7 +60,7 @@ function Editor({ saved, draftKey }: { saved?: Workflow; draftKey: string }): Re
     text === original ? dropDraft() : setDraft({ source: text, base }),
   );
   const save = async (): Promise<void> => {
-    const workflow = await post<Workflow>('/workflows', { source });
+    const workflow = await api.call('POST /workflows', { source });
     queryClient.setQueryData(['workflows', workflow.id, undefined], workflow);
     dropDraft();
     await navigate(`/workflows/${workflow.id}`, { replace: true });

@@ -1,7 +1,7 @@
 import { Bug, Download, Search } from 'lucide-react';
 import { type ReactNode, useDeferredValue, useMemo, useState } from 'react';
 import { useLocalStorage } from 'usehooks-ts';
-import { API } from '../data/http';
+import { api } from '../data/api';
 import { useLog } from '../data/use-log';
 import { shortId } from '../format';
 import { Button, LinkButton } from '../ui/button';
@@ -47,7 +47,7 @@ export function EventFeed({ runId }: { runId: string }): ReactNode {
             icon={Download}
             title="Download the log"
             reloadDocument
-            to={`${API}/runs/${runId}/log`}
+            to={api.urlOf('GET /runs/:id/log', runId)}
             download={`${shortId(runId)}.log`}
           />
         </div>

@@ -2,8 +2,8 @@ import { useIsMutating, useMutation } from '@tanstack/react-query';
 import { Dialog } from 'radix-ui';
 import { type ReactNode, use, useState } from 'react';
 import { type DefaultValues, type FieldValues, FormProvider, useForm, useFormContext } from 'react-hook-form';
-import { type FieldError, Refusal } from '../../domain/common/refusal';
-import { ApiError } from '../data/http';
+import { ApiError } from '../../client/http';
+import { Refusal } from '../../domain/common/refusal';
 import { Button, type ButtonProps } from '../ui/button';
 import { Notice } from '../ui/notice';
 import { Faults } from './faults';
@@ -30,11 +30,10 @@ export function Form<Values extends FieldValues>({
   });
   const send = form.handleSubmit((values) => mutateAsync(values).catch(() => undefined));
 
-  const errors: FieldError[] =
-    error instanceof ApiError || error instanceof Refusal ? (error.errors ?? []) : [];
+  const refusal = error instanceof ApiError ? error.problem : error instanceof Refusal ? error : undefined;
   return (
     <FormProvider {...form}>
-      <Faults value={{ errors, message: error?.message }}>
+      <Faults value={{ errors: refusal?.errors ?? [], message: error?.message }}>
         <form
           className={className}
           data-dirty={Object.keys(form.formState.dirtyFields).length > 0}

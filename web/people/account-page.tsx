@@ -1,8 +1,7 @@
 import { useQuery } from '@tanstack/react-query';
 import { Boxes, Plus } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { Workspace } from '../../domain/people/people';
-import { patch, post } from '../data/http';
+import { api } from '../data/api';
 import { TextField } from '../forms/fields';
 import { DialogForm } from '../forms/form';
 import { SettingsList } from '../settings/settings-list';
@@ -95,7 +94,7 @@ function AccountButton({
   return (
     <DialogButton needs="viewer" title={label} description={description} button={{ children: label }}>
       {(close) => (
-        <DialogForm initial={{}} submit={(values) => patch('/me', values).then(close)} action="Save">
+        <DialogForm initial={{}} submit={(values) => api.call('PATCH /me', values).then(close)} action="Save">
           {children}
         </DialogForm>
       )}
@@ -110,7 +109,7 @@ function NewWorkspaceButton(): ReactNode {
       {() => (
         <DialogForm
           initial={{ name: '' }}
-          submit={(values) => post<Workspace>('/workspaces', values).then(switchTo)}
+          submit={(values) => api.call('POST /workspaces', values).then(switchTo)}
           action="Create"
         >
           <TextField

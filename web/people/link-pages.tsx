@@ -2,8 +2,7 @@
 import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { useLocation } from 'react-router';
-import type { InvitationOffer } from '../../domain/people/people';
-import { request } from '../data/http';
+import { api } from '../data/api';
 import { TextField } from '../forms/fields';
 import { Entrance, EntranceForm, signIn } from '../shell/entrance';
 import { LinkButton } from '../ui/button';
@@ -15,8 +14,7 @@ export function InvitationPage(): ReactNode {
   const invitation = useLocation().hash.slice(1);
   const { data: offer, error } = useQuery({
     queryKey: ['ticket', invitation],
-    queryFn: async () =>
-      (await request('POST', '/session/invitation', { invitation })).json() as Promise<InvitationOffer>,
+    queryFn: () => api.call('POST /session/invitation', { invitation }),
     staleTime: 'static',
   });
 

@@ -2,7 +2,7 @@ import { KeyRound } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { useWatch } from 'react-hook-form';
 import { type Member, type NewInvitation, type PasswordReset, suggestName } from '../../domain/people/people';
-import { patch, post } from '../data/http';
+import { api } from '../data/api';
 import { TextField } from '../forms/fields';
 import { DialogForm } from '../forms/form';
 import { EditDialog } from '../settings/edit-dialog';
@@ -29,11 +29,9 @@ function InviteForm(): ReactNode {
   }
   return (
     <DialogForm
-      initial={{ email: '', name: '', role: 'member' }}
+      initial={{ email: '', name: '', role: 'member' as const }}
       submit={({ email, name, role }) =>
-        post<NewInvitation>('/invitations', { email, role, name: name.trim() || suggestName(email) }).then(
-          setMade,
-        )
+        api.call('POST /invitations', { email, role, name: name.trim() || suggestName(email) }).then(setMade)
       }
       action="Make a link"
     >
@@ -62,7 +60,7 @@ export function RoleButton({ member: { id, name, role } }: { member: Member }): 
       {(close) => (
         <DialogForm
           initial={{ role }}
-          submit={(body) => patch(`/members/${id}`, body).then(close)}
+          submit={(body) => api.call('PATCH /members/:id', id, body).then(close)}
           action="Save"
         >
           <RoleField />
@@ -93,7 +91,7 @@ function ResetForm({ email }: { email: string }): ReactNode {
   return (
     <DialogForm
       initial={{}}
-      submit={() => post<PasswordReset>('/password-resets', { email }).then(setMade)}
+      submit={() => api.call('POST /password-resets', { email }).then(setMade)}
       action="Make a link"
     >
       <p className="text-muted">

@@ -48,7 +48,7 @@ export function MembersPage(): ReactNode {
               {!isLastAdmin(member) && (
                 <>
                   {me?.ownsAccount && <RoleButton member={member} />}
-                  <RemoveButton name={member.name} path={`/members/${member.id}`}>
+                  <RemoveButton name={member.name} route="DELETE /members/:id" id={member.id}>
                     Their tokens and sessions in this workspace end now. Their runs stay, and nobody else can
                     get their name.
                   </RemoveButton>
@@ -84,7 +84,7 @@ function Invitations(): ReactNode {
           ),
           detail: `${email} · invited by ${invitedBy} · until ${formatDate(expiresAt)}`,
           actions: (
-            <RemoveButton name={`the invitation of ${name}`} path={`/invitations/${id}`}>
+            <RemoveButton name={`the invitation of ${name}`} route="DELETE /invitations/:id" id={id}>
               Its link stops working.
             </RemoveButton>
           ),

@@ -1,12 +1,12 @@
-import type { AuditEntry } from '../../domain/people/audit';
-import type { Invitation, Member, Token, Workspace } from '../../domain/people/people';
-import { type Filters, getAll } from '../data/http';
-import { paged, read } from '../data/queries';
+import type { QueryOf } from '../../client/types';
+import { api } from '../data/api';
+import { paged, readAll, withoutBlanks } from '../data/queries';
 
 export const peopleQueries = {
-  workspaces: () => read(['workspaces'], () => getAll<Workspace>('/workspaces')),
-  members: () => read(['members'], () => getAll<Member>('/members')),
-  invitations: () => read(['invitations'], () => getAll<Invitation>('/invitations')),
-  tokens: () => read(['tokens'], () => getAll<Token>('/tokens', { limit: 200 })),
-  audit: (filters: Filters) => paged<AuditEntry>('/audit', filters),
+  workspaces: () => readAll(['workspaces'], () => api.call('GET /workspaces')),
+  members: () => readAll(['members'], () => api.call('GET /members')),
+  invitations: () => readAll(['invitations'], () => api.call('GET /invitations')),
+  tokens: () => readAll(['tokens'], (cursor) => api.call('GET /tokens', { limit: 200, cursor })),
+  audit: (filters: QueryOf<'GET /audit'>) =>
+    paged(['audit', filters], (cursor) => api.call('GET /audit', { ...withoutBlanks(filters), cursor })),
 };

@@ -1,8 +1,9 @@
 import { useQuery } from '@tanstack/react-query';
 import { Plus, Ticket, Trash2 } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
+import type { Role } from '../../domain/common/shapes';
 import { DEFAULT_TOKEN_DAYS, isExpired, type NewToken, type Token } from '../../domain/people/people';
-import { post, remove } from '../data/http';
+import { api } from '../data/api';
 import { formatDate } from '../format';
 import { NumberField, TextField } from '../forms/fields';
 import { DialogForm } from '../forms/form';
@@ -66,7 +67,7 @@ export function TokensPage(): ReactNode {
 
 function TokenForm(): ReactNode {
   const [made, setMade] = useState<NewToken>();
-  const role = useMay('member') ? 'member' : 'viewer';
+  const role: Role = useMay('member') ? 'member' : 'viewer';
   if (made) {
     return (
       <ShownOnce label="Token" value={made.token}>
@@ -78,7 +79,7 @@ function TokenForm(): ReactNode {
     <DialogForm
       initial={{ name: '', role, expiresInDays: String(DEFAULT_TOKEN_DAYS) }}
       submit={(values) =>
-        post<NewToken>('/tokens', { ...values, expiresInDays: Number(values.expiresInDays) }).then(setMade)
+        api.call('POST /tokens', { ...values, expiresInDays: Number(values.expiresInDays) }).then(setMade)
       }
       action="Create"
     >
@@ -96,7 +97,7 @@ function RevokeButton({ token: { id, name, ownsAccount } }: { token: Token }): R
       button={{ tone: 'quiet', icon: Trash2, title: `Revoke ${name}` }}
       question={`Revoke ${name}?`}
       confirmation="Revoke"
-      action={() => remove(`/tokens/${id}`)}
+      action={() => api.call('DELETE /tokens/:id', id)}
     >
       Whatever uses it is refused from now on.
       {ownsAccount &&

@@ -3,12 +3,12 @@ import { Check, ChevronsUpDown } from 'lucide-react';
 import { DropdownMenu } from 'radix-ui';
 import type { ReactNode } from 'react';
 import type { Workspace } from '../../domain/people/people';
-import { post } from '../data/http';
+import { api } from '../data/api';
 import { useMe } from '../ui/use-may';
 import { peopleQueries } from './queries';
 
 export async function switchTo({ id }: Workspace): Promise<void> {
-  await post(`/workspaces/${id}/switch`);
+  await api.call('POST /workspaces/:id/switch', id);
   leaveWorkspace();
 }
 

@@ -1,6 +1,6 @@
 import { Square } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { post } from '../data/http';
+import { api } from '../data/api';
 import { ConfirmButton } from '../ui/confirm-button';
 
 export function CancelButton({ runId, isCancelling }: { runId: string; isCancelling?: boolean }): ReactNode {
@@ -14,7 +14,7 @@ export function CancelButton({ runId, isCancelling }: { runId: string; isCancell
       }}
       question="Cancel this run?"
       confirmation="Cancel the run"
-      action={() => post(`/runs/${runId}/cancel`)}
+      action={() => api.call('POST /runs/:id/cancel', runId)}
     >
       It stops, with every step below it. The work so far is kept.
     </ConfirmButton>

@@ -2,7 +2,7 @@ import { Trash2 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link, useLocation, useNavigate } from 'react-router';
 import type { DeletedRun, Run } from '../../domain/run/run';
-import { remove } from '../data/http';
+import { api } from '../data/api';
 import { ConfirmButton } from '../ui/confirm-button';
 import { Notice } from '../ui/notice';
 
@@ -17,7 +17,7 @@ export function DeleteButton({ run }: { run: Run }): ReactNode {
       question="Delete this run?"
       confirmation="Delete for good"
       action={() =>
-        remove<DeletedRun>(`/runs/${run.id}`).then((state) => navigate('/runs', { replace: true, state }))
+        api.call('DELETE /runs/:id', run.id).then((state) => navigate('/runs', { replace: true, state }))
       }
     >
       Its steps, logs, work and conversation are deleted for good.

@@ -3,7 +3,7 @@ import type { ReactNode } from 'react';
 import { useWatch } from 'react-hook-form';
 import type { Budget } from '../../domain/usage/budget';
 import type { Run } from '../../domain/run/run';
-import { post } from '../data/http';
+import { api } from '../data/api';
 import { SelectField, TextArea } from '../forms/fields';
 import { DialogForm } from '../forms/form';
 import { numbersOf, type NumberTexts } from '../forms/values';
@@ -31,7 +31,10 @@ export function FollowUpButton({ run, tone }: { run: Run } & Pick<ButtonProps, '
   const isScript = spec.agent === 'command';
   const followUp = async (values: Values): Promise<void> =>
     openRun(
-      await post<Run>(`/runs/${run.id}/follow-up`, { prompt: values.prompt, budget: budgetChange(values) }),
+      await api.call('POST /runs/:id/follow-up', run.id, {
+        prompt: values.prompt,
+        budget: budgetChange(values),
+      }),
     );
   return (
     <DialogButton

@@ -1,7 +1,7 @@
 import { GitPullRequestArrow } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Run } from '../../domain/run/run';
-import { post } from '../data/http';
+import { api } from '../data/api';
 import { DialogForm } from '../forms/form';
 import { type GitChoice, GitWorkflowField, readGitChoice } from '../tasks/git-workflow-field';
 import { ActionButton } from '../ui/action-button';
@@ -13,7 +13,7 @@ import { useOpenRun } from './use-open-run';
 export function PublishButton({ run }: { run: Run }): ReactNode {
   const openRun = useOpenRun();
   const publish = async (body = {}): Promise<void> =>
-    openRun(await post<Run>(`/runs/${run.id}/publish`, body));
+    openRun(await api.call('POST /runs/:id/publish', run.id, body));
 
   if (run.failure?.code === 'publish_failed') {
     return (

@@ -2,7 +2,7 @@ import { useQuery } from '@tanstack/react-query';
 import { RotateCcw } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { ReplayInput, Run } from '../../domain/run/run';
-import { post } from '../data/http';
+import { api } from '../data/api';
 import { queries } from '../data/queries';
 import { InputFields, inputTexts, readInputs, withDefaults } from '../editor/inputs';
 import { TextArea, TextField } from '../forms/fields';
@@ -63,7 +63,7 @@ function ReplayForm({ run, root }: { run: Run; root: Run }): ReactNode {
       ),
       inputs: own ? undefined : readInputs(declarations, changedFields(values.inputs, initial.inputs)),
     };
-    await openRun(await post<Run>(`/runs/${run.id}/replay`, body));
+    await openRun(await api.call('POST /runs/:id/replay', run.id, body));
   };
 
   return (

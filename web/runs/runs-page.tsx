@@ -1,5 +1,6 @@
 import { keepPreviousData, useInfiniteQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
+import type { QueryOf } from '../../client/types';
 import { RunKind, TriggerKind } from '../../domain/run/run';
 import { queries } from '../data/queries';
 import { KeptUploadNotice } from '../run/delete-button';
@@ -13,7 +14,7 @@ import { ListFilters, NoMatches } from './list-filters';
 import { RunTimeline } from './run-timeline';
 
 export function RunsPage(): ReactNode {
-  const [{ search, status, projectId, kind, triggerKind }] = useUrlState();
+  const [{ search, status, projectId, kind, triggerKind }] = useUrlState<QueryOf<'GET /runs'>>();
   const filters = { search: search?.trim(), status, projectId, kind, triggerKind };
   const isFiltered = Object.values(filters).some(Boolean);
   // Steps are listed below their workflow, unless a filter asks for what only a step can be.

@@ -1,7 +1,6 @@
 import { Pencil, Plus } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { FieldValues } from 'react-hook-form';
-import { patch, post } from '../data/http';
 import { DialogForm } from '../forms/form';
 import { changedFields } from '../forms/values';
 import { DialogButton } from '../ui/dialog';
@@ -24,29 +23,27 @@ export function EditDialog({ label, isNew, ...dialog }: Props): ReactNode {
   );
 }
 
-interface SaveProps<Values> {
+interface SaveProps<Values, Body> {
   label: string;
-  collection: string;
-  /** Without one, the form makes a new item. */
-  id?: string;
   initial: Values;
-  bodyOf: (values: Values) => object;
+  bodyOf: (values: Values) => Body;
+  create: (body: Body) => Promise<unknown>;
+  /** Without it, the form creates an item. */
+  edit?: (changes: Partial<Body>) => Promise<unknown>;
   children: ReactNode;
 }
 
-export function SaveDialog<Values extends FieldValues>({
+export function SaveDialog<Values extends FieldValues, Body extends object>({
   label,
-  collection,
-  id,
   bodyOf,
+  create,
+  edit,
   ...form
-}: SaveProps<Values>): ReactNode {
+}: SaveProps<Values, Body>): ReactNode {
   const save = (values: Values, initial: Values): Promise<unknown> =>
-    id
-      ? patch(`${collection}/${id}`, changedFields(bodyOf(values), bodyOf(initial)))
-      : post(collection, bodyOf(values));
+    edit ? edit(changedFields(bodyOf(values), bodyOf(initial))) : create(bodyOf(values));
   return (
-    <EditDialog wide label={label} isNew={!id}>
+    <EditDialog wide label={label} isNew={!edit}>
       {(close) => <DialogForm {...form} submit={(...both) => save(...both).then(close)} action="Save" />}
     </EditDialog>
   );

@@ -56,7 +56,7 @@ function EngineCard({ engine, runs }: { engine: Engine; runs: Run[] }): ReactNod
           {busySlots} of {counted(slots, 'slot')}
         </span>
         {state === 'silent' && isInstallAdmin && (
-          <RemoveButton name={name} path={`/engines/${name}`}>
+          <RemoveButton name={name} route="DELETE /engines/:name" id={name}>
             Its runs fail with engine_lost. If a worker of it comes back, so does the engine.
           </RemoveButton>
         )}

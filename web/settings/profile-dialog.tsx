@@ -4,6 +4,7 @@ import { useWatch } from 'react-hook-form';
 import { AGENTS } from '../../domain/agent/agent';
 import { OnLimit, type Profile, PROFILE_DEFAULTS } from '../../domain/agent/profile';
 import type { Provider } from '../../domain/agent/provider';
+import { api } from '../data/api';
 import { queries } from '../data/queries';
 import { FieldRow, MoreFields, NumberField, SelectField, TextArea, TextField } from '../forms/fields';
 import { AgentFields } from '../tasks/agent-fields';
@@ -24,10 +25,10 @@ export function ProfileButton({ label, profile }: { label: string; profile?: Pro
   return (
     <SaveDialog
       label={label}
-      collection="/profiles"
-      id={profile?.id}
       initial={valuesOf(profile ?? { ...PROFILE_DEFAULTS, name: '', agent: 'claude' })}
       bodyOf={bodyOf}
+      create={(body) => api.call('POST /profiles', body)}
+      edit={profile && ((changes) => api.call('PATCH /profiles/:id', profile.id, changes))}
     >
       <TextField name="name" label="Name" placeholder="reviewer" required />
       <AgentFields />

@@ -25,7 +25,7 @@ export function ProfilesPage(): ReactNode {
         actions: (
           <>
             <ProfileButton label={`Edit ${profile.name}`} profile={profile} />
-            <RemoveButton name={profile.name} path={`/profiles/${profile.id}`}>
+            <RemoveButton name={profile.name} route="DELETE /profiles/:id" id={profile.id}>
               Earlier runs keep their copy of it. A workflow that names it can no longer start.
             </RemoveButton>
           </>

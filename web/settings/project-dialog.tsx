@@ -3,6 +3,7 @@ import { useWatch } from 'react-hook-form';
 import { FORGE_NAMES } from '../../domain/forge/forge';
 import { recognisedForge } from '../../domain/forge/location';
 import { type Project, PROJECT_DEFAULTS } from '../../domain/project/project';
+import { api } from '../data/api';
 import { FieldRow, MoreFields, NumberField, SelectField, TextArea, TextField } from '../forms/fields';
 import { SaveDialog } from './edit-dialog';
 import { bodyOf, type ProjectValues, usesSsh, valuesOf } from './project-values';
@@ -12,10 +13,10 @@ export function ProjectButton({ label, project }: { label: string; project?: Pro
   return (
     <SaveDialog
       label={label}
-      collection="/projects"
-      id={project?.id}
       initial={valuesOf(project ?? { ...PROJECT_DEFAULTS, name: '', repoUrl: '' })}
       bodyOf={bodyOf}
+      create={(body) => api.call('POST /projects', body)}
+      edit={project && ((changes) => api.call('PATCH /projects/:id', project.id, changes))}
     >
       <TextField
         name="repoUrl"

@@ -43,7 +43,7 @@ export function ProjectsPage(): ReactNode {
         actions: (
           <>
             <ProjectButton label={`Edit ${project.name}`} project={project} />
-            <ArchiveButton path={`/projects/${project.id}`} isArchived={project.archivedAt !== null} />
+            <ArchiveButton of="projects" id={project.id} isArchived={project.archivedAt !== null} />
           </>
         ),
       })}

@@ -1,23 +1,24 @@
 import { Trash2 } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { remove } from '../data/http';
+import type { Signature } from '../../client/types';
+import { api } from '../data/api';
 import { ConfirmButton } from '../ui/confirm-button';
 
-export function RemoveButton({
-  name,
-  path,
-  children,
-}: {
+interface Props {
   name: string;
-  path: string;
+  route: Extract<Signature, `DELETE /${string}/:${string}`>;
+  /** The route's parameter. */
+  id: string;
   children: string;
-}): ReactNode {
+}
+
+export function RemoveButton({ name, route, id, children }: Props): ReactNode {
   return (
     <ConfirmButton
       button={{ tone: 'quiet', icon: Trash2, title: `Remove ${name}` }}
       question={`Remove ${name}?`}
       confirmation="Remove"
-      action={() => remove(path)}
+      action={() => api.call(route, id)}
     >
       {children}
     </ConfirmButton>

@@ -1,7 +1,7 @@
 import { Lock, LockOpen } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Secret } from '../../domain/secret/secret';
-import { patch } from '../data/http';
+import { api } from '../data/api';
 import { ConfirmButton } from '../ui/confirm-button';
 
 export function SecretAccessButton({ secret: { name, allowInSandbox } }: { secret: Secret }): ReactNode {
@@ -11,7 +11,7 @@ export function SecretAccessButton({ secret: { name, allowInSandbox } }: { secre
       button={{ tone: 'quiet', icon: allowInSandbox ? LockOpen : Lock, title }}
       question={`${title}?`}
       confirmation={allowInSandbox ? 'Keep out' : 'Allow'}
-      action={() => patch(`/secrets/${name}`, { allowInSandbox: !allowInSandbox })}
+      action={() => api.call('PATCH /secrets/:name', name, { allowInSandbox: !allowInSandbox })}
     >
       {allowInSandbox
         ? 'Runs that would take it into a sandbox are refused from now on. Those that hold it already keep it.'

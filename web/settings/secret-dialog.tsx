@@ -3,7 +3,7 @@ import type { ReactNode } from 'react';
 import { useWatch } from 'react-hook-form';
 import { DEFAULT_SECRETS } from '../../domain/agent/provider';
 import type { Secret } from '../../domain/secret/secret';
-import { post } from '../data/http';
+import { api } from '../data/api';
 import { queries } from '../data/queries';
 import { SelectField, TextArea, TextField } from '../forms/fields';
 import { DialogForm } from '../forms/form';
@@ -31,7 +31,7 @@ export function SecretButton({ label, secret, forModel }: Props): ReactNode {
     baseUrl: secret?.baseUrl ?? '',
   };
   const save = ({ name, value, baseUrl }: typeof initial): Promise<Secret> =>
-    post('/secrets', {
+    api.call('POST /secrets', {
       name: name.trim(),
       value,
       // Null clears a stored address, which only someone who saw it in the field can mean.

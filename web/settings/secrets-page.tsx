@@ -33,7 +33,7 @@ export function SecretsPage(): ReactNode {
           <>
             <SecretAccessButton secret={secret} />
             <SecretButton label={`Replace ${secret.name}`} secret={secret} />
-            <RemoveButton name={secret.name} path={`/secrets/${secret.name}`}>
+            <RemoveButton name={secret.name} route="DELETE /secrets/:name" id={secret.name}>
               Runs that need it will fail until it is stored again.
             </RemoveButton>
           </>

@@ -1,13 +1,13 @@
 import type { ReactNode } from 'react';
 import type { FieldValues } from 'react-hook-form';
 import type { SignIn } from '../../domain/people/session';
-import { request } from '../data/http';
+import { api } from '../data/api';
 import { Form, FormError, SubmitButton } from '../forms/form';
 import { PageTitle } from '../ui/page';
 import logo from './logo.svg';
 
 export async function signIn(given: SignIn, destination = '/runs'): Promise<null> {
-  await request('POST', '/session', given);
+  await api.call('POST /session', given);
   // Replacing the entry takes a link's ticket out of the tab's history.
   location.replace(location.origin + destination);
   return null;

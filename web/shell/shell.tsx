@@ -1,7 +1,7 @@
 import { useQuery } from '@tanstack/react-query';
 import { type ReactNode, useEffect } from 'react';
 import { Navigate, Outlet, useLocation } from 'react-router';
-import { hasStatus, pinWorkspace } from '../data/http';
+import { hasStatus, pinWorkspace } from '../data/api';
 import { queries } from '../data/queries';
 import { useLive } from '../data/use-live';
 import { leaveWorkspace } from '../people/workspace-menu';

@@ -3,8 +3,7 @@ import { Paperclip, X } from 'lucide-react';
 import { type ReactNode, useRef } from 'react';
 import { useController, useFormContext } from 'react-hook-form';
 import { formatBytes } from '../../domain/common/text';
-import type { Attachment } from '../../domain/task/upload';
-import { API, post } from '../data/http';
+import { api } from '../data/api';
 import { queries } from '../data/queries';
 import { useFault } from '../forms/faults';
 import { Button } from '../ui/button';
@@ -21,7 +20,7 @@ export function AttachmentsField(): ReactNode {
     mutationKey: ['upload'],
     async mutationFn(files: File[]) {
       for (const file of files) {
-        const { id } = await post<Attachment>(`/attachments?name=${encodeURIComponent(file.name)}`, file);
+        const { id } = await api.call('POST /attachments', file, { name: file.name });
         onChange([...getValues('attachmentIds'), id]);
       }
     },
@@ -62,7 +61,7 @@ export function AttachmentChip({ id, onRemove }: { id: string; onRemove?: () => 
     file && (
       <span className="inline-flex h-7 max-w-full items-center gap-1.5 rounded-md bg-hover px-2 text-xs">
         <a
-          href={`${API}/attachments/${id}/content`}
+          href={api.urlOf('GET /attachments/:id/content', id)}
           download={file.name}
           className="truncate font-medium hover:underline"
         >

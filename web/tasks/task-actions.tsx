@@ -1,9 +1,8 @@
 import { Play, RotateCcw } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { Run } from '../../domain/run/run';
 import { isFinal } from '../../domain/run/status';
 import type { Task } from '../../domain/task/task';
-import { post } from '../data/http';
+import { api } from '../data/api';
 import { CancelButton } from '../run/cancel-button';
 import { useOpenRun } from '../run/use-open-run';
 import { ActionButton } from '../ui/action-button';
@@ -21,7 +20,7 @@ export function TaskActions({ task }: { task: Task }): ReactNode {
   }
   if (status && latestRunId && !isFinal(status)) return <CancelButton runId={latestRunId} />;
 
-  const archive = <ArchiveButton path={`/tasks/${id}`} isArchived={archivedAt !== null} />;
+  const archive = <ArchiveButton of="tasks" id={id} isArchived={archivedAt !== null} />;
   if (archivedAt) return archive;
   const wentWrong = status === 'failed' || status === 'cancelled';
   return (
@@ -31,7 +30,7 @@ export function TaskActions({ task }: { task: Task }): ReactNode {
       <ActionButton
         tone="primary"
         icon={status ? RotateCcw : Play}
-        action={() => post<Run>(`/tasks/${id}/restart`).then(openRun)}
+        action={() => api.call('POST /tasks/:id/restart', id).then(openRun)}
       >
         {wentWrong ? 'Restart' : status ? 'Run again' : 'Run'}
       </ActionButton>

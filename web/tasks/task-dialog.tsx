@@ -4,10 +4,9 @@ import { type ReactNode, useRef } from 'react';
 import { useLocalStorage } from 'usehooks-ts';
 import { type AgentName, AGENTS } from '../../domain/agent/agent';
 import { DEFAULT_SECRETS } from '../../domain/agent/provider';
-import type { Run } from '../../domain/run/run';
 import type { Secret } from '../../domain/secret/secret';
 import type { Task } from '../../domain/task/task';
-import { post } from '../data/http';
+import { api } from '../data/api';
 import { queries } from '../data/queries';
 import { useProjects } from '../data/use-projects';
 import { DialogForm } from '../forms/form';
@@ -72,9 +71,9 @@ function NewTaskForm({ parent, agent }: { parent?: Task; agent: AgentName }): Re
   const start = async (values: TaskValues): Promise<void> => {
     const body = bodyOf(values, task);
     // If the task was made and its start refused, the next try must not make a second.
-    if (created.current?.projectId !== body.projectId) created.current = await post<Task>('/tasks', body);
+    if (created.current?.projectId !== body.projectId) created.current = await api.call('POST /tasks', body);
     setLastProjectId(body.projectId);
-    await openRun(await post<Run>(`/tasks/${created.current.id}/restart`, body));
+    await openRun(await api.call('POST /tasks/:id/restart', created.current.id, body));
   };
   return (
     <DialogForm initial={valuesOf(task, projectId)} submit={start} action="Start">
@@ -87,7 +86,7 @@ export function EditAndRestartButton({ task, label }: { task: Task; label: strin
   const openRun = useOpenRun();
   const restart = async (values: TaskValues, initial: TaskValues): Promise<void> => {
     const changes = changedFields(bodyOf(values, task), bodyOf(initial, task));
-    await openRun(await post<Run>(`/tasks/${task.id}/restart`, changes));
+    await openRun(await api.call('POST /tasks/:id/restart', task.id, changes));
   };
   return (
     <DialogButton

@@ -1,7 +1,7 @@
 import { Pencil } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Task } from '../../domain/task/task';
-import { patch } from '../data/http';
+import { api } from '../data/api';
 import { TextArea } from '../forms/fields';
 import { DialogForm } from '../forms/form';
 import { orNull } from '../forms/values';
@@ -19,7 +19,7 @@ export function TaskNotes({ task }: { task: Task }): ReactNode {
       {(close) => (
         <DialogForm
           initial={{ notes: task.notes ?? '' }}
-          submit={({ notes }) => patch(`/tasks/${task.id}`, { notes: orNull(notes) }).then(close)}
+          submit={({ notes }) => api.call('PATCH /tasks/:id', task.id, { notes: orNull(notes) }).then(close)}
           action="Save"
         >
           <TextArea

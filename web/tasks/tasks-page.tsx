@@ -1,6 +1,7 @@
 import { keepPreviousData, useInfiniteQuery } from '@tanstack/react-query';
 import { Archive, ListTodo } from 'lucide-react';
 import type { ReactNode } from 'react';
+import type { QueryOf } from '../../client/types';
 import { queries } from '../data/queries';
 import { ListFilters, NoMatches } from '../runs/list-filters';
 import { Button } from '../ui/button';
@@ -12,7 +13,7 @@ import { NewTaskButton } from './task-dialog';
 import { TaskColumns, TaskRow } from './task-row';
 
 export function TasksPage(): ReactNode {
-  const [{ search, status, projectId, archived }, setParams] = useUrlState();
+  const [{ search, status, projectId, archived }, setParams] = useUrlState<QueryOf<'GET /tasks'>>();
   const filters = { search: search?.trim(), status, projectId, archived };
   const isFiltered = Object.values(filters).some(Boolean);
   const query = useInfiniteQuery({ ...queries.tasks(filters), placeholderData: keepPreviousData });

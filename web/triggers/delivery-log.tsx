@@ -3,7 +3,7 @@ import { Braces, RotateCcw } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import type { Delivery, Start } from '../../domain/trigger/delivery';
-import { post } from '../data/http';
+import { api } from '../data/api';
 import { queries } from '../data/queries';
 import { useProjects } from '../data/use-projects';
 import { capitalize, shortId } from '../format';
@@ -71,7 +71,7 @@ function DeliveryRow({ delivery }: { delivery: Delivery }): ReactNode {
             tone="quiet"
             icon={RotateCcw}
             title="Try again"
-            action={() => post(`/deliveries/${id}/retry`)}
+            action={() => api.call('POST /deliveries/:id/retry', id)}
           />
         )}
         {status !== 'refused' && (

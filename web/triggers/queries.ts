@@ -1,13 +1,13 @@
-import type { Delivery, FullDelivery } from '../../domain/trigger/delivery';
-import type { Preview } from '../../domain/trigger/schedule';
-import type { Trigger } from '../../domain/trigger/trigger';
-import { type Filters, get } from '../data/http';
-import { paged, read } from '../data/queries';
+import type { QueryOf } from '../../client/types';
+import { api } from '../data/api';
+import { paged, read, withoutBlanks } from '../data/queries';
 
 export const triggerQueries = {
-  list: (filters: Filters) => paged<Trigger>('/triggers', filters),
-  one: (id: string) => read(['triggers', id], () => get<Trigger>(`/triggers/${id}`)),
-  deliveries: (id: string) => paged<Delivery>(`/triggers/${id}/deliveries`, {}),
-  delivery: (id: string) => read(['fixed', 'delivery', id], () => get<FullDelivery>(`/deliveries/${id}`)),
-  preview: (timing: Filters) => read(['preview', timing], () => get<Preview>('/schedule-preview', timing)),
+  list: () => paged(['triggers'], (cursor) => api.call('GET /triggers', { cursor })),
+  one: (id: string) => read(['triggers', id], () => api.call('GET /triggers/:id', id)),
+  deliveries: (id: string) =>
+    paged(['deliveries', id], (cursor) => api.call('GET /triggers/:id/deliveries', id, { cursor })),
+  delivery: (id: string) => read(['fixed', 'delivery', id], () => api.call('GET /deliveries/:id', id)),
+  preview: (timing: QueryOf<'GET /schedule-preview'>) =>
+    read(['preview', timing], () => api.call('GET /schedule-preview', withoutBlanks(timing))),
 };

@@ -1,7 +1,7 @@
 import { KeyRound } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { settingsInWords, type Trigger } from '../../domain/trigger/trigger';
-import { post } from '../data/http';
+import { api } from '../data/api';
 import { DialogForm } from '../forms/form';
 import { Button } from '../ui/button';
 import { Code } from '../ui/code';
@@ -37,7 +37,7 @@ export function RotateSecretButton({ trigger }: { trigger: Trigger }): ReactNode
 
 function Rotation({ id, close }: { id: string; close: () => void }): ReactNode {
   const [rotated, setRotated] = useState<Trigger>();
-  const rotate = (): Promise<void> => post<Trigger>(`/triggers/${id}/rotate-secret`).then(setRotated);
+  const rotate = (): Promise<void> => api.call('POST /triggers/:id/rotate-secret', id).then(setRotated);
   return rotated ? (
     <NewSecret trigger={rotated}>
       <Button tone="primary" onClick={close}>

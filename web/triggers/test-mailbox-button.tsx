@@ -2,8 +2,7 @@ import { useMutation } from '@tanstack/react-query';
 import { MailCheck } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { counted } from '../../domain/common/text';
-import type { MailboxTest } from '../../domain/trigger/email';
-import { post } from '../data/http';
+import { api } from '../data/api';
 import { Button } from '../ui/button';
 import { Dialog } from '../ui/dialog';
 import { Notice } from '../ui/notice';
@@ -11,7 +10,7 @@ import { useMay } from '../ui/use-may';
 
 export function TestMailboxButton({ id }: { id: string }): ReactNode {
   const { mutate, isPending, data, error, reset } = useMutation({
-    mutationFn: () => post<MailboxTest>(`/triggers/${id}/test`),
+    mutationFn: () => api.call('POST /triggers/:id/test', id),
   });
   if (!useMay('member')) return null;
   return (

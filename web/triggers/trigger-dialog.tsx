@@ -2,8 +2,8 @@ import { Pencil, Plus } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { useWatch } from 'react-hook-form';
 import { useNavigate } from 'react-router';
-import { type Trigger, TriggerKindName } from '../../domain/trigger/trigger';
-import { patch, post } from '../data/http';
+import { type Trigger, type TriggerChanges, TriggerKindName } from '../../domain/trigger/trigger';
+import { api } from '../data/api';
 import { SelectField } from '../forms/fields';
 import { DialogForm } from '../forms/form';
 import { changedFields, orNull } from '../forms/values';
@@ -26,7 +26,7 @@ export function NewTriggerButton(): ReactNode {
 
 export function EditTriggerButton({ trigger }: { trigger: Trigger }): ReactNode {
   const save = (values: Values, initial: Values): Promise<unknown> =>
-    patch(`/triggers/${trigger.id}`, changedFields(bodyOf(values), bodyOf(initial)));
+    api.call('PATCH /triggers/:id', trigger.id, changedFields(bodyOf(values), bodyOf(initial)));
   return (
     <DialogButton wide title={`Edit ${trigger.name}`} button={{ icon: Pencil, children: 'Edit' }}>
       {(close) => (
@@ -43,7 +43,7 @@ function NewTrigger(): ReactNode {
   const [made, setMade] = useState<Trigger>();
   const create = async (values: Values): Promise<void> => {
     const given = Object.entries(bodyOf(values)).filter(([, value]) => value !== null);
-    const trigger = await post<Trigger>('/triggers', Object.fromEntries(given));
+    const trigger = await api.call('POST /triggers', { ...Object.fromEntries(given), kind: values.kind });
     if (trigger.secret) setMade(trigger);
     else await navigate(`/triggers/${trigger.id}`);
   };
@@ -104,7 +104,7 @@ function bodyOf({
   inputs,
   filter,
   ...texts
-}: Values): object {
+}: Values): TriggerChanges {
   return {
     kind,
     name: orNull(name),

@@ -3,7 +3,7 @@ import { Pause, Play, Trash2, Zap } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link, useNavigate, useParams } from 'react-router';
 import { settingsInWords, type Trigger } from '../../domain/trigger/trigger';
-import { post, remove } from '../data/http';
+import { api } from '../data/api';
 import { queries } from '../data/queries';
 import { useProjects } from '../data/use-projects';
 import { shortId } from '../format';
@@ -105,14 +105,13 @@ function TriggerHeader({ trigger }: { trigger: Trigger }): ReactNode {
 function TriggerActions({ trigger }: { trigger: Trigger }): ReactNode {
   const navigate = useNavigate();
   const { id, kind, name, pausedAt, hookUrl } = trigger;
-  const path = `/triggers/${id}`;
   return (
     <>
       <ConfirmButton
         button={{ tone: 'quiet', icon: Trash2, title: `Remove ${name}` }}
         question={`Remove ${name}?`}
         confirmation="Remove"
-        action={() => remove(path).then(() => navigate('/triggers'))}
+        action={() => api.call('DELETE /triggers/:id', id).then(() => navigate('/triggers'))}
       >
         Its deliveries go with it. Its runs stay, and active ones finish.
       </ConfirmButton>
@@ -121,12 +120,12 @@ function TriggerActions({ trigger }: { trigger: Trigger }): ReactNode {
       <EditTriggerButton trigger={trigger} />
       <ActionButton
         icon={pausedAt ? Play : Pause}
-        action={() => post(`${path}/${pausedAt ? 'resume' : 'pause'}`)}
+        action={() => api.call(`POST /triggers/:id/${pausedAt ? 'resume' : 'pause'}`, id)}
       >
         {pausedAt ? 'Resume' : 'Pause'}
       </ActionButton>
       {kind === 'schedule' && (
-        <ActionButton tone="primary" icon={Zap} action={() => post(`${path}/run`)}>
+        <ActionButton tone="primary" icon={Zap} action={() => api.call('POST /triggers/:id/run', id)}>
           Run now
         </ActionButton>
       )}

@@ -12,7 +12,7 @@ import { triggerQueries } from './queries';
 import { NewTriggerButton } from './trigger-dialog';
 
 export function TriggersPage(): ReactNode {
-  const query = useInfiniteQuery(triggerQueries.list({}));
+  const query = useInfiniteQuery(triggerQueries.list());
   return (
     <>
       <PageHeader title="Triggers">

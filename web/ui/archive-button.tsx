@@ -1,15 +1,21 @@
 import { Archive, ArchiveRestore } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { post } from '../data/http';
+import { api } from '../data/api';
 import { ActionButton } from './action-button';
 
-export function ArchiveButton({ path, isArchived }: { path: string; isArchived: boolean }): ReactNode {
+interface Props {
+  of: 'tasks' | 'projects';
+  id: string;
+  isArchived: boolean;
+}
+
+export function ArchiveButton({ of, id, isArchived }: Props): ReactNode {
   return (
     <ActionButton
       tone="quiet"
       icon={isArchived ? ArchiveRestore : Archive}
       title={isArchived ? 'Unarchive' : 'Archive'}
-      action={() => post(`${path}/${isArchived ? 'unarchive' : 'archive'}`)}
+      action={() => api.call(`POST /${of}/:id/${isArchived ? 'unarchive' : 'archive'}`, id)}
     />
   );
 }

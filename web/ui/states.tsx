@@ -1,6 +1,6 @@
 import { type LucideIcon, TriangleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { hasStatus } from '../data/http';
+import { hasStatus } from '../data/api';
 import { Button } from './button';
 
 interface EmptyProps {

@@ -2,8 +2,11 @@ import { useSearchParams } from 'react-router';
 
 type Params = Record<string, string | undefined>;
 
-/** The URL's query. A change replaces the history's entry, so that Back leaves the page. */
-export function useUrlState(): [Params, (changes: Params) => void] {
+/**
+ * The URL's query. A change replaces the history's entry, so that Back leaves the page.
+ * It may be read as a route's query, which the API then checks.
+ */
+export function useUrlState<Query = Params>(): [Query, (changes: Params) => void] {
   const [params, setParams] = useSearchParams();
   const change = (changes: Params): void => {
     // From the address itself, which is ahead of the last render after a quick second change.
@@ -13,7 +16,7 @@ export function useUrlState(): [Params, (changes: Params) => void] {
       { replace: true },
     );
   };
-  return [Object.fromEntries(params), change];
+  return [Object.fromEntries(params) as Query, change];
 }
 
 /** The option that the URL names, or else the first. */

@@ -3,8 +3,8 @@ import { ChartColumn } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { counted } from '../../domain/common/text';
 import { DEFAULT_USAGE_DAYS, type UsageReport } from '../../domain/usage/usage';
-import { get } from '../data/http';
-import { read } from '../data/queries';
+import { api } from '../data/api';
+import { read, withoutBlanks } from '../data/queries';
 import { useProjects } from '../data/use-projects';
 import { FilterMenu } from '../ui/filter-menu';
 import { PageHeader } from '../ui/page';
@@ -21,9 +21,13 @@ const CHARTS = ['cost', 'runs', 'success', 'time'] as const;
 export function UsagePage(): ReactNode {
   const [{ days = String(DEFAULT_USAGE_DAYS), projectId }, setParams] = useUrlState();
   const projects = useProjects().active.map(({ id, name }) => ({ value: id, label: name }));
-  const filters = { days, projectId, timezone: Intl.DateTimeFormat().resolvedOptions().timeZone };
+  const filters = {
+    days: days ? Number(days) : undefined,
+    projectId,
+    timezone: Intl.DateTimeFormat().resolvedOptions().timeZone,
+  };
   const query = useQuery({
-    ...read(['activity', 'usage', filters], () => get<UsageReport>('/usage', filters)),
+    ...read(['activity', 'usage', filters], () => api.call('GET /usage', withoutBlanks(filters))),
     placeholderData: keepPreviousData,
   });
   return (
