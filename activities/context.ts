@@ -1,6 +1,4 @@
-import type { SandboxSpec } from '../domain/run/spec';
 import type { Services } from '../operations/services';
-import type { StoredRun } from '../store/runs';
 import type { Engine } from './containers/engine';
 import type { Gateway } from './containers/gateway';
 import { Sandbox } from './containers/sandbox';
@@ -10,8 +8,6 @@ export interface WorkerContext extends Services {
   engine: Engine;
   gateway: Gateway;
 }
-
-export type SandboxRun = StoredRun<SandboxSpec>;
 
 export function sandboxOf({ engine, gateway }: WorkerContext, runId: string): Sandbox {
   return new Sandbox(engine, gateway, runId);

@@ -12,28 +12,60 @@ import { sandboxOf, type WorkerContext } from './context';
 const ORDINARY_LOSSES = 3;
 const MAX_LOSSES = 12;
 const PAUSE_MS = 1000;
+const HEARTBEAT_MS = 1000;
 
-/** Temporal's tries at one activity. Each but the first means that a worker was lost in the middle of it. */
-export class Tries {
-  /** Those that were lost while the agent was working. Heartbeats carry this from one try to the next. */
-  #excused: number;
+interface Counts {
+  /** Tries that reported their own failure, or were lost while the agent was working. */
+  excused: number;
+  errors: number;
+  remoteFaults: number;
+}
+
+/** Counts Temporal's tries at one activity. Heartbeats carry the counts from one try to the next. */
+export class Tries implements Disposable {
+  readonly #counts: Counts;
+  readonly #timer = setInterval(() => this.#heartbeat(), HEARTBEAT_MS);
 
   constructor(private readonly activity: Context) {
-    this.#excused = Number(activity.info.heartbeatDetails ?? 0);
+    this.#counts = {
+      excused: 0,
+      errors: 0,
+      remoteFaults: 0,
+      ...(activity.info.heartbeatDetails as Partial<Counts>),
+    };
   }
 
-  heartbeat(): void {
-    this.activity.heartbeat(this.#excused);
+  [Symbol.dispose](): void {
+    clearInterval(this.#timer);
+  }
+
+  /** Adds one, and returns how many there were before. */
+  count(what: keyof Counts): number {
+    return this.#counts[what]++;
+  }
+
+  forgiveErrors(): void {
+    this.#counts.errors = 0;
+  }
+
+  /** For a try that is about to report its failure, and so is not lost. */
+  excuseThisOne(): void {
+    this.count('excused');
+    this.#heartbeat();
+  }
+
+  #heartbeat(): void {
+    this.activity.heartbeat({ ...this.#counts });
   }
 
   /** Throws if too many have been lost. */
   async admit(context: WorkerContext, runId: string, usesDocker: boolean): Promise<void> {
     const { info, cancellationSignal: signal } = this.activity;
     if (info.attempt > 1 && usesDocker && (await isWorking(context, runId))) {
-      this.#excused = info.attempt - 1;
-      this.heartbeat();
+      this.#counts.excused = info.attempt - 1;
+      this.#heartbeat();
     }
-    const lost = info.attempt - 1 - this.#excused;
+    const lost = info.attempt - 1 - this.#counts.excused;
     if (lost < ORDINARY_LOSSES) return;
     if (lost >= MAX_LOSSES || (await loadRun(context.db, runId)).cancelRequestedAt) throw lostWorkers(lost);
     // By chance, so that the steps of other runs do not always begin, and die, with the one that is to blame.

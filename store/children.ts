@@ -1,10 +1,11 @@
 // The children of a workflow run, read narrowly: a loop has thousands, and is read at every step.
 import type { RunToStart } from '../domain/run/orchestration';
 import type { Recheck, Run } from '../domain/run/run';
+import { asGroup, asNode, type GroupRun, type NodeRun, type StoredRun } from '../domain/run/stored';
 import type { GateOrGroup } from '../domain/workflow/binding';
 import type { Step } from '../domain/workflow/routing';
 import type { Db } from './database';
-import { loadRuns, type StoredRun } from './runs';
+import { loadRun, loadRuns } from './runs';
 
 export type StoredStep = Step & Pick<Run, 'attempt' | 'taskId' | 'kind'> & { recheck: Recheck | null };
 
@@ -61,8 +62,8 @@ export async function findChild(
   db: Db,
   parentRunId: string,
   { nodeId, attempt }: Pick<Run, 'nodeId' | 'attempt'>,
-): Promise<StoredRun | undefined> {
-  return (await loadRuns(db, { parentRunId, nodeId, attempt }))[0];
+): Promise<NodeRun | undefined> {
+  return (await loadRuns(db, { parentRunId, nodeId, attempt })).map(asNode)[0];
 }
 
 export async function selectUnfinishedChildren(
@@ -82,10 +83,21 @@ export async function loadUnfinishedBelow(db: Db, { id, rootRunId }: Run): Promi
   return loadRuns(db, { rootRunId, ancestorIds: { has: id }, finishedAt: null });
 }
 
-export async function loadChildren(db: Db, parentRunId: string): Promise<StoredRun[]> {
-  return loadRuns(db, { parentRunId });
+export async function loadChildren(db: Db, parentRunId: string): Promise<NodeRun[]> {
+  return (await loadRuns(db, { parentRunId })).map(asNode);
 }
 
-export async function loadByIds(db: Db, ids: string[]): Promise<StoredRun[]> {
-  return ids.length > 0 ? loadRuns(db, { id: { in: ids } }) : [];
+export async function loadNode(db: Db, { id }: { id: string }): Promise<NodeRun> {
+  return asNode(await loadRun(db, id));
+}
+
+/** In order of creation. */
+export async function loadNodes(db: Db, steps: { id: string }[]): Promise<NodeRun[]> {
+  if (steps.length === 0) return [];
+  return (await loadRuns(db, { id: { in: steps.map(({ id }) => id) } })).map(asNode);
+}
+
+/** The root first. */
+export async function loadGroupsAbove(db: Db, { ancestorIds }: StoredRun): Promise<GroupRun[]> {
+  return ancestorIds.length > 0 ? (await loadRuns(db, { id: { in: ancestorIds } })).map(asGroup) : [];
 }

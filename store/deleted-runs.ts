@@ -1,8 +1,8 @@
 // A deleted run's row is emptied and hidden. It stays so that usage adds up, and Runtree knows its own commits on a branch.
+import type { StoredRun } from '../domain/run/stored';
 import { EMPTY_TRAIL } from '../domain/workflow/trail';
 import type { Db } from './database';
 import { removeWork } from './retention';
-import type { StoredRun } from './runs';
 
 const TITLE = 'Deleted run';
 

@@ -1,11 +1,15 @@
 import type { Capacity, Engine as EngineView } from '../domain/engine/engine';
 import { type Database, type Db, iso, lockName } from './database';
+import { Prisma } from './generated/client';
 
 /** An engine whose worker has been silent for longer is given no runs. */
 export const ENGINE_SILENCE_SECONDS = 20;
 
 /** Past this, its worker has missed a report, and it gets runs only if no other engine is in better shape. */
 const ENGINE_LATE_SECONDS = 6;
+
+/** Of a run that names an engine. One that has been judged only publishes, and needs no engine for that. */
+const HOLDS_SLOT = Prisma.sql`status IN ('queued', 'running') AND judged IS NULL`;
 
 type Engine = Pick<EngineView, 'name' | 'slots' | 'checks'>;
 
@@ -25,7 +29,7 @@ export async function selectLiveEngines(db: Db): Promise<Engine[]> {
 export async function selectEngines(db: Db): Promise<Omit<EngineView, 'workers'>[]> {
   const rows = await db.$queryRaw<(Omit<EngineView, 'workers' | 'seenAt'> & { seenAt: Date })[]>`
     SELECT name, slots, checks, seen_at AS "seenAt",
-      (SELECT count(*)::int FROM runs WHERE engine = name AND status IN ('queued', 'running')) AS "busySlots",
+      (SELECT count(*)::int FROM runs WHERE engine = name AND ${HOLDS_SLOT}) AS "busySlots",
       CASE WHEN seen_at < now() - make_interval(secs => ${ENGINE_SILENCE_SECONDS}) THEN 'silent'
            WHEN checks @> '[{"status": "failed"}]' THEN 'unhealthy' ELSE 'ready' END AS state
     FROM engines ORDER BY name`;
@@ -54,7 +58,7 @@ export async function selectStrandedRuns(
 ): Promise<{ id: string; engine: string; isRemoved: boolean }[]> {
   return db.$queryRaw`
     SELECT id, engine, name IS NULL AS "isRemoved" FROM runs LEFT JOIN engines ON name = engine
-    WHERE status IN ('queued', 'running') AND engine IS NOT NULL
+    WHERE ${HOLDS_SLOT} AND engine IS NOT NULL
       AND (name IS NULL OR seen_at < now() - make_interval(secs => ${seconds}))
     ORDER BY position`;
 }
@@ -86,7 +90,7 @@ export async function assignSlots(db: Database): Promise<Slot[]> {
       ), free AS (
         SELECT name, row_number() OVER (ORDER BY slot, name) AS place
         FROM live, generate_series(
-          1 + (SELECT count(*) FROM runs WHERE engine = name AND status IN ('queued', 'running')), slots
+          1 + (SELECT count(*) FROM runs WHERE engine = name AND ${HOLDS_SLOT}), slots
         ) AS slot
         WHERE shape = 1
       ), next AS (

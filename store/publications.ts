@@ -1,7 +1,7 @@
 import type { Scope } from '../domain/common/shapes';
 import type { Publication, PullRequestLink } from '../domain/publishing/publication';
+import type { StoredRun } from '../domain/run/stored';
 import { type Db, json } from './database';
-import type { StoredRun } from './runs';
 
 const INTERNAL = { position: true, pushedAt: true, waits: true, retryAt: true } as const;
 

@@ -1,11 +1,9 @@
 // The writes that move a run through its life.
-import type { Halt } from '../domain/network/gateway';
 import type { IssueText } from '../domain/forge/issue';
+import type { Halt } from '../domain/network/gateway';
 import type { Run } from '../domain/run/run';
-import type { Conclusion } from '../domain/run/status';
-import type { Trail } from '../domain/workflow/trail';
+import type { RunEnd, RunFields, StoredRun } from '../domain/run/stored';
 import { type Db, json } from './database';
-import type { StoredRun } from './runs';
 
 export async function markActive(db: Db, run: StoredRun, status: 'running' | 'waiting'): Promise<void> {
   await db.run.updateMany({
@@ -74,13 +72,14 @@ export async function setWakeDue(db: Db, ids: string[], due: boolean): Promise<v
   await db.run.updateMany({ where, data: { wakeDueAt: due ? new Date() : null } });
 }
 
-export type RunEnd = Conclusion &
-  Partial<
-    Pick<
-      Run,
-      'message' | 'output' | 'exitCode' | 'decidedBy' | 'comment' | 'commit' | 'changes' | 'continuedInRunId'
-    > & { trail: Trail }
-  >;
+export async function recordSeen(db: Db, id: string, lastSeen: RunFields['lastSeen']): Promise<void> {
+  await db.run.updateMany({ where: { id, finishedAt: null }, data: { lastSeen: json(lastSeen) } });
+}
+
+/** The run gives up its slot. Its results are stored now, since the pull request tells of them. */
+export async function markJudged(db: Db, id: string, { output, exitCode, ...judged }: RunEnd): Promise<void> {
+  await db.run.update({ where: { id }, data: { judged: json(judged), output: json(output), exitCode } });
+}
 
 export async function markFinished(
   db: Db,
@@ -89,9 +88,11 @@ export async function markFinished(
 ): Promise<void> {
   const documents = {
     failure: json(failure),
-    output: json(output),
+    output: output === undefined ? undefined : json(output),
     changes: changes ?? undefined,
     trailLeft: json(trail),
+    judged: json(null),
+    lastSeen: json(null),
   };
   await db.run.update({
     where: { id: run.id },

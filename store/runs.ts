@@ -1,31 +1,17 @@
 import { randomUUID } from 'node:crypto';
-import { NO_USAGE } from '../domain/usage/budget';
-import type { Scope } from '../domain/common/shapes';
-import type { Halt } from '../domain/network/gateway';
-import { type Executor, executorOf } from '../domain/run/orchestration';
 import type { Page } from '../domain/common/page';
+import { pick } from '../domain/common/pick';
 import { notFound } from '../domain/common/refusal';
-import type { Run, RunQuery } from '../domain/run/run';
+import type { Scope } from '../domain/common/shapes';
+import { Run, type RunQuery } from '../domain/run/run';
 import type { RunSpec } from '../domain/run/spec';
+import type { RunFields, StoredRun } from '../domain/run/stored';
 import type { TimedRun } from '../domain/run/tree';
-import { EMPTY_TRAIL, type Trail } from '../domain/workflow/trail';
+import { NO_USAGE } from '../domain/usage/budget';
+import { EMPTY_TRAIL } from '../domain/workflow/trail';
 import { type Db, iso } from './database';
 import type { Prisma, Run as RunRow } from './generated/client';
 import { containing, oneOf, pageArguments, toPage } from './paging';
-
-/** A run with what the API does not show. The worker serves every workspace, and takes its scope from the run. */
-export interface StoredRun<Spec extends RunSpec = RunSpec> extends Run, Scope {
-  spec: Spec;
-  position: number;
-  executor: Executor;
-  ancestorIds: string[];
-  retry: number;
-  replayPath: string[];
-  trail: Trail;
-  trailLeft: Trail | null;
-  halt: Halt | null;
-  reservedUsd: number | null;
-}
 
 type Always = 'kind' | 'projectId' | 'attempt' | 'spec' | 'triggerKind' | 'triggerContext';
 type Placement = 'rootRunId' | 'parentRunId' | 'ancestorIds' | 'nodeId' | 'visit' | 'retry' | 'follows';
@@ -33,17 +19,20 @@ type Start =
   'taskId' | 'input' | 'trail' | 'originCommit' | 'baseCommit' | 'commit' | 'changes' | 'followUpOfRunId';
 type Replay = 'replayOfRunId' | 'replayPath' | 'reusedFromRunId';
 
-export type NewRun = Pick<StoredRun, Always> &
-  Partial<Pick<StoredRun, Placement | Start | Replay> & { idempotencyKey: string; requestHash: string }>;
+export type NewRun = Pick<RunFields, Always> &
+  Partial<Pick<RunFields, Placement | Start | Replay> & { idempotencyKey: string; requestHash: string }>;
 
-export async function insertRun(db: Db, { workspaceId }: Scope, run: NewRun): Promise<StoredRun> {
+export async function insertRun(
+  db: Db,
+  { workspaceId }: Scope,
+  run: NewRun & Pick<RunFields, 'executor'>,
+): Promise<StoredRun> {
   const id = randomUUID();
   const defaults = {
     id,
     rootRunId: id,
     workspaceId,
     title: run.spec.title,
-    executor: executorOf(run),
     trail: EMPTY_TRAIL,
   };
   const data = {
@@ -60,9 +49,8 @@ export async function readRun(db: Db, { workspaceId }: Scope, id: string): Promi
   return toRun(row);
 }
 
-/** The type argument is for callers that know, by the workflow that they serve, what the run executes. */
-export async function loadRun<Spec extends RunSpec = RunSpec>(db: Db, id: string): Promise<StoredRun<Spec>> {
-  return toStoredRun(await db.run.findUniqueOrThrow({ where: { id } })) as StoredRun<Spec>;
+export async function loadRun(db: Db, id: string): Promise<StoredRun> {
+  return toStoredRun(await db.run.findUniqueOrThrow({ where: { id } }));
 }
 
 /** In order of creation. */
@@ -79,7 +67,7 @@ export async function loadFirstAttempt(db: Db, run: StoredRun): Promise<StoredRu
 }
 
 /** Changes of state anywhere in one tree take turns, so a parent and its children never disagree. */
-export async function lockRun<Spec extends RunSpec = RunSpec>(tx: Db, id: string): Promise<StoredRun<Spec>> {
+export async function lockRun(tx: Db, id: string): Promise<StoredRun> {
   await tx.$executeRaw`SELECT pg_advisory_xact_lock(hashtextextended(root_run_id::text, 0)) FROM runs WHERE id = ${id}::uuid`;
   return loadRun(tx, id);
 }
@@ -153,41 +141,19 @@ export async function selectRuns(db: Db, { workspaceId }: Scope, query: RunQuery
   return toPage(await db.run.findMany(pageArguments(query, where)), query, toRun);
 }
 
-function toStoredRun(row: RunRow): StoredRun {
-  const { workspaceId, executor, ancestorIds, retry, replayPath, trail, trailLeft, halt, reservedUsd } = row;
-  const internal = {
-    workspaceId,
-    executor,
-    ancestorIds,
-    retry,
-    replayPath,
-    trail,
-    trailLeft,
-    halt,
-    reservedUsd,
-    position: Number(row.position),
-  };
-  return { ...toRun(row), ...internal } as unknown as StoredRun;
-}
+/** A column reaches the API only once the schema of a run names it. */
+const SHOWN = Run.keyof().options;
 
 function toRun(row: RunRow): Run {
-  const {
-    position,
-    workspaceId,
-    executor,
-    idempotencyKey,
-    requestHash,
-    lastSeq,
-    cursors,
-    wakeDueAt,
-    halt,
-    reservedUsd,
-    deletedAt,
-    ...rest
-  } = row;
-  const { ancestorIds, retry, replayPath, trail, trailLeft, waitingSince, waitedMs, ...shown } = rest;
+  return pick(toStoredRun(row), ...SHOWN);
+}
+
+/** The one place where a row's JSON is trusted to have the shape that it was stored with. */
+function toStoredRun(row: RunRow): StoredRun {
   return {
-    ...shown,
+    ...row,
+    type: (row.spec as RunSpec).type,
+    position: Number(row.position),
     usage: row.usage ?? NO_USAGE,
     createdAt: row.createdAt.toISOString(),
     startedAt: iso(row.startedAt),
@@ -195,5 +161,5 @@ function toRun(row: RunRow): Run {
     finishedAt: iso(row.finishedAt),
     logPrunedAt: iso(row.logPrunedAt),
     workPrunedAt: iso(row.workPrunedAt),
-  } as Run;
+  } as unknown as StoredRun;
 }

@@ -1,7 +1,7 @@
 import type { Signal } from '../domain/run/run';
+import type { StoredRun } from '../domain/run/stored';
 import { deadlineOf } from '../domain/workflow/step';
 import { type Db, json } from './database';
-import type { StoredRun } from './runs';
 
 export async function insertSignal(db: Db, runId: string, name: string, body: unknown): Promise<Signal> {
   const { id, createdAt } = await db.signal.create({ data: { runId, name, body: json(body) } });

@@ -1,9 +1,9 @@
 // What model calls have cost, and what runs have reserved of the budgets that they share.
+import type { MeteredCall } from '../domain/network/gateway';
+import type { StoredRun } from '../domain/run/stored';
 import type { SharedBudget } from '../domain/usage/allowance';
 import { addUsage, monthOf } from '../domain/usage/budget';
-import type { MeteredCall } from '../domain/network/gateway';
 import type { Db } from './database';
-import type { StoredRun } from './runs';
 
 /** Adds calls to a run, to the runs above it, and to its project's month. The caller holds the tree's lock. */
 export async function addCalls(

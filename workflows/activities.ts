@@ -10,7 +10,7 @@ import type { TriggerActivities } from '../activities/triggers';
 import type { Failure } from '../domain/run/failure';
 import { RUN_FAULT } from '../domain/run/orchestration';
 
-/** Activities handle their own errors, so a retry means that a worker died, and another should take over at once. */
+/** After a dead worker, another takes over at once. A try that fails names its own delay, and says when it is the last. */
 const OPTIONS: ActivityOptions = {
   heartbeatTimeout: '3s',
   startToCloseTimeout: '30 days',

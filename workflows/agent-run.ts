@@ -4,9 +4,9 @@ import type { Failure } from '../domain/run/failure';
 import { type HeldSlot, mayBeSavedLater, type RunRef } from '../domain/run/orchestration';
 import { control, failureOf, sandboxOn } from './activities';
 import { Alarm } from './alarm';
-import { closeAs, finish, observationOf } from './close';
+import { closeAs, judgeAndPublish, observationOf } from './close';
 
-/** The life of an agent, or of a gate's command: a slot, a container, its log, its work, a verdict. */
+/** The life of an agent, or of a gate's command: slot, start, follow, collect, judge, publish, finish. */
 export async function agentRun({ slotQueue, ...run }: RunRef & HeldSlot): Promise<void> {
   let observed: RunObservation;
   let sandbox: SandboxActivities | undefined;
@@ -18,16 +18,12 @@ export async function agentRun({ slotQueue, ...run }: RunRef & HeldSlot): Promis
     observed = observationOf(error);
   }
 
-  // A cancelled scope would refuse to schedule any of this.
-  const status = await CancellationScope.nonCancellable(async () => {
-    // Without Docker there is nothing to ask. The sweep keeps the work and cleans up when it is back.
-    if (sandbox && observed.failure?.code !== 'docker_unavailable') {
-      const lostWork = await windDown(sandbox, run, { stopped: observed.exit !== undefined });
-      observed.failure ??= lostWork;
-    }
-    return finish({ ...run, ...observed });
-  });
-  closeAs(status);
+  // Without Docker there is nothing to ask. The sweep keeps the work and cleans up when it is back.
+  if (sandbox && observed.failure?.code !== 'docker_unavailable') {
+    const lostWork = await collectAndRemove(sandbox, run, { stopped: observed.exit !== undefined });
+    observed.failure ??= lostWork;
+  }
+  closeAs(await judgeAndPublish(run, observed));
 }
 
 async function waitForSlot(run: RunRef): Promise<SandboxActivities> {
@@ -41,17 +37,20 @@ async function waitForSlot(run: RunRef): Promise<SandboxActivities> {
 }
 
 /** Keeps the log and the work, and removes the sandbox. Returns the reason if the work could not be kept. */
-async function windDown(
+function collectAndRemove(
   sandbox: SandboxActivities,
   run: RunRef,
   { stopped }: { stopped: boolean },
 ): Promise<Failure | undefined> {
-  if (!stopped) {
-    await sandbox.stopSandbox(run).catch(failureOf);
-    await sandbox.followSandbox(run).catch(failureOf);
-  }
-  const lostWork = await sandbox.collectWork(run).then(() => undefined, failureOf);
-  // What is left here, the sweep finishes.
-  if (!lostWork || !mayBeSavedLater(lostWork)) await sandbox.removeSandbox(run).catch(failureOf);
-  return lostWork;
+  // A cancelled scope would refuse to schedule any of this.
+  return CancellationScope.nonCancellable(async () => {
+    if (!stopped) {
+      await sandbox.stopSandbox(run).catch(failureOf);
+      await sandbox.followSandbox(run).catch(failureOf);
+    }
+    const lostWork = await sandbox.collectWork(run).then(() => undefined, failureOf);
+    // A sandbox that is left here is finished by the sweep.
+    if (!lostWork || !mayBeSavedLater(lostWork)) await sandbox.removeSandbox(run).catch(failureOf);
+    return lostWork;
+  });
 }

@@ -4,7 +4,7 @@ import {
   CancelledFailure,
   isCancellation,
 } from '@temporalio/workflow';
-import type { RunObservation } from '../activities';
+import type { NextStep, RunObservation } from '../activities';
 import type { RunRef } from '../domain/run/orchestration';
 import type { RunStatus } from '../domain/run/status';
 import { control, failureOf } from './activities';
@@ -14,12 +14,26 @@ export function observationOf(error: unknown): RunObservation {
   return isCancellation(error) ? { cancelled: true } : { failure: failureOf(error) };
 }
 
-/** Gives the run its verdict. A task that publishes may first have to wait out its forge's rate limit. */
-export async function finish(run: RunRef & RunObservation): Promise<RunStatus> {
-  for (const alarm = new Alarm(); ;) {
-    const result = await control.finishRun(run);
-    if (typeof result === 'string') return result;
-    await alarm.wait(result.waitMs);
+/** Has the run judged, and its work published if it is to be. Publishing holds no slot, and can be cancelled. */
+export async function judgeAndPublish(run: RunRef, observed: RunObservation): Promise<RunStatus> {
+  const status = await CancellationScope.nonCancellable(() => control.finishRun({ ...run, ...observed }));
+  return status === 'publish' ? repeatUntilFinished(run, control.publishRun) : status;
+}
+
+/** Between two calls it sleeps. A signal or the timer only wakes it: Postgres says which came first. */
+export async function repeatUntilFinished(
+  run: RunRef,
+  step: (run: RunRef) => Promise<NextStep>,
+): Promise<RunStatus> {
+  try {
+    for (const alarm = new Alarm(); ;) {
+      const next = await step(run);
+      if (next === 'publish') step = control.publishRun;
+      else if ('finished' in next) return next.finished;
+      else await alarm.wait(next.waitMs);
+    }
+  } catch (error) {
+    return judgeAndPublish(run, observationOf(error));
   }
 }
 

@@ -9,7 +9,7 @@ import { type RunRef, type RunToStart, startOptions } from '../domain/run/orches
 import type { RunStatus } from '../domain/run/status';
 import { control, failureOf } from './activities';
 import { Alarm } from './alarm';
-import { closeAs, finish } from './close';
+import { closeAs, judgeAndPublish } from './close';
 
 /** The history is renewed at the first length while no child is running, and at the second regardless. */
 const RENEW_WHEN_IDLE = 1000;
@@ -20,7 +20,8 @@ export async function workflowRun(run: RunRef): Promise<void> {
   const body = new Body(run);
   const status = await body.drive().catch((error: unknown) =>
     CancellationScope.nonCancellable(async () => {
-      const fail = (fault: unknown): Promise<RunStatus> => finish({ ...run, failure: failureOf(fault) });
+      const fail = (fault: unknown): Promise<RunStatus> =>
+        judgeAndPublish(run, { failure: failureOf(fault) });
       if (!isCancellation(error)) return fail(error);
       // Temporal has passed the cancellation on to the children. They need time to save their work.
       return control

@@ -1,9 +1,5 @@
 // What a run may reach: its model, and its hosts.
 import { providerOf } from '../../domain/agent/choice';
-import { isUsedUp } from '../../domain/usage/budget';
-import { RunFault } from '../../domain/run/failure';
-import type { Grant, ModelGrant } from '../../domain/network/gateway';
-import { destinationOf, opensPrivateAddresses, ruleFor } from '../../domain/network/hosts';
 import {
   apiRoot,
   DEFAULT_SECRETS,
@@ -13,7 +9,12 @@ import {
   type Provider,
   SIGN_IN_HOSTS,
 } from '../../domain/agent/provider';
+import type { Grant, ModelGrant } from '../../domain/network/gateway';
+import { destinationOf, opensPrivateAddresses, ruleFor } from '../../domain/network/hosts';
+import { RunFault } from '../../domain/run/failure';
+import type { SandboxRun } from '../../domain/run/stored';
 import type { RevealedSecret } from '../../domain/secret/secret';
+import { isUsedUp } from '../../domain/usage/budget';
 import { GATEWAY_URL, MODEL_ROUTE } from '../../images/layout';
 import { checkMayEnterSandbox } from '../../operations/secrets/sandbox-secrets';
 import { revealSecret } from '../../operations/secrets/secrets';
@@ -21,7 +22,7 @@ import { reserveAllowance, treeBudgetsOver } from '../../operations/usage/share-
 import { readProject } from '../../store/projects';
 import type { ModelAccess } from '../agents/agent';
 import { npmRegistry } from '../containers/image-registry';
-import type { SandboxRun, WorkerContext } from '../context';
+import type { WorkerContext } from '../context';
 
 export interface Credential extends RevealedSecret {
   provider: Provider;

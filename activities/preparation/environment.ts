@@ -1,11 +1,12 @@
 // The variables and settings that every program in a sandbox finds.
 import { LOOPBACK_HOSTS } from '../../domain/network/hosts';
-import * as layout from '../../images/layout';
+import type { SandboxRun } from '../../domain/run/stored';
 import { revealVariables } from '../../operations/secrets/secrets';
 import type { Entry } from '../containers/archive';
 import { extraAuthorities } from '../containers/image';
 import { npmRegistry } from '../containers/image-registry';
-import type { SandboxRun, WorkerContext } from '../context';
+import type { WorkerContext } from '../context';
+import * as layout from '../../images/layout';
 
 /** The sandbox's own loopback, where its services and test servers are. */
 const LOCAL = LOOPBACK_HOSTS.join();

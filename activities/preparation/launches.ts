@@ -1,21 +1,22 @@
 // How the runner is to start a run's agent or command.
 import { AGENTS } from '../../domain/agent/agent';
-import { asScript } from '../../domain/sandbox/environment';
-import type { EventDraft } from '../../domain/run/event';
 import { isSignIn } from '../../domain/agent/provider';
-import type { Job } from '../../domain/sandbox/sandbox';
 import { shellWord } from '../../domain/common/text';
+import type { EventDraft } from '../../domain/run/event';
+import type { SandboxRun } from '../../domain/run/stored';
+import { asScript } from '../../domain/sandbox/environment';
+import type { Job } from '../../domain/sandbox/sandbox';
 import { STARTING_AFRESH } from '../../images/frames';
-import * as layout from '../../images/layout';
 import { conversationFor, earlierRuns } from '../../operations/runs/earlier-runs';
 import { revealVariables } from '../../operations/secrets/secrets';
 import { agents } from '../agents';
 import type { Assignment } from '../agents/agent';
 import { type Brief, briefing } from '../agents/briefing';
 import type { Entry } from '../containers/archive';
-import type { SandboxRun, WorkerContext } from '../context';
+import type { WorkerContext } from '../context';
 import { type Credential, modelAccess } from './access';
 import { networkVariables } from './environment';
+import * as layout from '../../images/layout';
 
 export interface Launches extends Pick<Job, 'launch' | 'resume' | 'statePaths' | 'usesGateway'> {
   entries: Entry[];

@@ -1,9 +1,9 @@
 import { RunFault } from '../../domain/run/failure';
+import type { SandboxRun } from '../../domain/run/stored';
 import { mayBeAdded, plainPattern } from '../../domain/workflow/protect';
 import { git } from '../../integrations/git/command';
-import type { SandboxRun } from '../context';
-import type { Source } from '../../operations/work/source';
 import { changedFiles } from '../../operations/work/commits';
+import type { Source } from '../../operations/work/source';
 
 /** Judged from verified commits, before any code of the work has run. Returns notices for the gate's log. */
 export async function checkProtectedPaths(

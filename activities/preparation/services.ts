@@ -1,10 +1,11 @@
 import { type EventDraft, sanitize } from '../../domain/run/event';
 import { RunFault } from '../../domain/run/failure';
+import type { SandboxRun } from '../../domain/run/stored';
 import type { Redact } from '../../domain/secret/redaction';
 import { revealVariables } from '../../operations/secrets/secrets';
 import { appendOnce } from '../../store/events';
 import { ServiceContainer } from '../containers/service';
-import type { SandboxRun, WorkerContext } from '../context';
+import type { WorkerContext } from '../context';
 
 /** Starts a run's services and waits until they are ready. Returns the container whose loopback they share. */
 export async function startServices(

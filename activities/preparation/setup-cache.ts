@@ -1,12 +1,13 @@
 // Which cached results of its setup a run may use, and under which key it leaves its own.
 import { createHmac, hash } from 'node:crypto';
-import { secretsIn } from '../../domain/sandbox/environment';
 import type { SetupCacheGrant } from '../../domain/network/gateway';
+import type { SandboxRun } from '../../domain/run/stored';
+import { secretsIn } from '../../domain/sandbox/environment';
 import type { Job } from '../../domain/sandbox/sandbox';
+import type { TreeEntry } from '../../operations/work/files';
 import { readProject } from '../../store/projects';
 import { readSetupCacheId, selectSecretsVersions } from '../../store/setup-cache';
-import type { SandboxRun, WorkerContext } from '../context';
-import type { TreeEntry } from '../../operations/work/files';
+import type { WorkerContext } from '../context';
 
 /** These decide what is downloaded. The runner checks whatever else a result depends on. */
 const PINS_DEPENDENCIES =

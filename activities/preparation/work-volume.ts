@@ -1,25 +1,26 @@
 import { basename } from 'node:path';
-import { asScript } from '../../domain/sandbox/environment';
-import type { EventDraft } from '../../domain/run/event';
-import type { IssueText } from '../../domain/forge/issue';
 import { isSignIn } from '../../domain/agent/provider';
+import type { IssueText } from '../../domain/forge/issue';
 import { secretsHandedTo } from '../../domain/run/derive-spec';
+import type { EventDraft } from '../../domain/run/event';
+import type { SandboxRun } from '../../domain/run/stored';
+import { asScript } from '../../domain/sandbox/environment';
 import type { Job } from '../../domain/sandbox/sandbox';
-import * as layout from '../../images/layout';
 import { projectRemote } from '../../operations/projects/remote';
-import { readAttachmentFile } from '../../store/attachments';
-import { readPatch } from '../../store/work';
-import type { Entry } from '../containers/archive';
-import type { SandboxRun, WorkerContext } from '../context';
 import type { TreeEntry } from '../../operations/work/files';
 import { packForSandbox, usesLfs } from '../../operations/work/pack';
 import type { Source } from '../../operations/work/source';
 import { gatherSubmodules } from '../../operations/work/submodules';
+import { readAttachmentFile } from '../../store/attachments';
+import { readPatch } from '../../store/work';
+import type { Entry } from '../containers/archive';
+import type { WorkerContext } from '../context';
 import type { Credential } from './access';
 import { environmentOf, npmSettings } from './environment';
 import { launchesOf } from './launches';
 import { checkProtectedPaths } from './protected-paths';
 import { isCacheable, type Setup } from './setup-cache';
+import * as layout from '../../images/layout';
 
 const LFS_NOTICE =
   'This repository uses Git LFS, which Runtree does not fetch: the agent sees small pointer files in place of ' +

@@ -1,18 +1,19 @@
 import { z } from 'zod';
+import { parseJson } from '../../domain/common/json';
 import { CommitId } from '../../domain/common/shapes';
+import { formatBytes, MB, storable } from '../../domain/common/text';
 import { sanitize } from '../../domain/run/event';
 import { RunFault } from '../../domain/run/failure';
-import { parseJson } from '../../domain/common/json';
 import { describeWithCommand, type LeftAside, nameFiles, NotKept } from '../../domain/run/left-aside';
+import type { SandboxRun } from '../../domain/run/stored';
 import type { Redact } from '../../domain/secret/redaction';
-import { formatBytes, MB, storable } from '../../domain/common/text';
 import { MAX_LEFTOVERS, OWN_WORK, patchFile, REPORT_FILE, type SaveReport } from '../../images/saved-work';
 import { patchRedactor } from '../../operations/secrets/secrets';
+import { summarize, withoutSecrets } from '../../operations/work/commits';
 import { appendOnce } from '../../store/events';
 import { insertLeftAside } from '../../store/left-aside';
 import { type Download, download } from '../containers/archive';
-import { sandboxOf, type SandboxRun, type WorkerContext } from '../context';
-import { summarize, withoutSecrets } from '../../operations/work/commits';
+import { sandboxOf, type WorkerContext } from '../context';
 
 const MAX_REPORT_BYTES = 8 * MB;
 

@@ -1,24 +1,14 @@
 import { awakeTimeout } from '../../domain/common/awake-time';
+import { parseJson, storableJson } from '../../domain/common/json';
+import { formatBytes, MB } from '../../domain/common/text';
 import type { EventDraft } from '../../domain/run/event';
 import { RunFault } from '../../domain/run/failure';
-import { parseJson, storableJson } from '../../domain/common/json';
+import { type ChangeSummary, describeChanges, NO_CHANGES } from '../../domain/run/run';
+import { ofType, type SandboxRun, started } from '../../domain/run/stored';
 import { type Limits, MAX_OUTPUT_BYTES } from '../../domain/sandbox/limits';
 import type { Redact } from '../../domain/secret/redaction';
-import { type ChangeSummary, describeChanges, NO_CHANGES } from '../../domain/run/run';
-import type { SandboxSpec } from '../../domain/run/spec';
-import { formatBytes, MB } from '../../domain/common/text';
 import { BUNDLE_FILE, OUTPUT_FILE } from '../../images/layout';
 import { workspaceRedactor } from '../../operations/secrets/secrets';
-import { appendOnce } from '../../store/events';
-import { recordCommit, recordOutput } from '../../store/run-state';
-import { loadRun } from '../../store/runs';
-import { collectLeftovers } from './collect-leftovers';
-import { type Download, download } from '../containers/archive';
-import { readDiagnostics } from '../containers/log';
-import type { Sandbox } from '../containers/sandbox';
-import { sandboxOf, type SandboxRun, type WorkerContext } from '../context';
-import { blameDisk } from './full-disk';
-import { openSource } from '../../operations/work/source';
 import {
   importBundle,
   storeCommit,
@@ -26,6 +16,16 @@ import {
   tooLarge,
   withConflictMarkers,
 } from '../../operations/work/commits';
+import { openSource } from '../../operations/work/source';
+import { appendOnce } from '../../store/events';
+import { recordCommit, recordOutput } from '../../store/run-state';
+import { loadRun } from '../../store/runs';
+import { type Download, download } from '../containers/archive';
+import { readDiagnostics } from '../containers/log';
+import type { Sandbox } from '../containers/sandbox';
+import { sandboxOf, type WorkerContext } from '../context';
+import { collectLeftovers } from './collect-leftovers';
+import { blameDisk } from './full-disk';
 import { keepConversation } from './keep-conversation';
 import { RunMeter } from './metering';
 import { containerLost } from './start';
@@ -41,7 +41,7 @@ export async function collectWork(
   runId: string,
   cancellation: AbortSignal,
 ): Promise<void> {
-  const run = await loadRun<SandboxSpec>(context.db, runId);
+  const run = ofType(await loadRun(context.db, runId), 'sandbox');
   if (!run.containerId) return;
 
   const redact = await workspaceRedactor(context, run);
@@ -76,7 +76,7 @@ async function collectCommit(
   signal: AbortSignal,
 ): Promise<string | undefined> {
   const { limits, merge } = run.spec;
-  const base = run.baseCommit ?? '';
+  const base = started(run).baseCommit;
   const bundle = await takeBundle(sandboxOf(context, run.id), limits, signal);
   if (!bundle) return undefined;
   if (bundle.length === 0) return keep(context, run, base, NO_CHANGES, []);

@@ -1,12 +1,11 @@
 import { Readable } from 'node:stream';
 import { setImmediate } from 'node:timers/promises';
-import type Docker from 'dockerode';
+import { MB } from '../../domain/common/text';
 import { type EventDraft, sanitize } from '../../domain/run/event';
 import { RunFault } from '../../domain/run/failure';
-import type { Redact } from '../../domain/secret/redaction';
+import { ofType, type SandboxRun } from '../../domain/run/stored';
 import type { ContainerExit } from '../../domain/sandbox/sandbox';
-import type { SandboxSpec } from '../../domain/run/spec';
-import { MB } from '../../domain/common/text';
+import type { Redact } from '../../domain/secret/redaction';
 import { OutputMask } from '../../domain/tokens/mask';
 import { workspaceRedactor } from '../../operations/secrets/secrets';
 import { appendEvents, appendOnce, type EventBatch, type PlacedEvent, readCursor } from '../../store/events';
@@ -15,11 +14,12 @@ import { agents } from '../agents';
 import { inspect } from '../containers/engine';
 import { FrameReader, isEndFrame } from '../containers/frame-events';
 import { endsWith, readDiagnostics, readLog } from '../containers/log';
-import { sandboxOf, type SandboxRun, type WorkerContext } from '../context';
-import { whileMetering } from './metering';
+import { sandboxOf, type WorkerContext } from '../context';
 import { reportEndedServices } from '../preparation/services';
+import { whileMetering } from './metering';
 import { containerLost } from './start';
 import { watchTimeLimit } from './time-limit';
+import type Docker from 'dockerode';
 
 const SOURCE = 'container';
 /** Recorded before the worker kills an overdue container, so that any worker knows why it ended. */
@@ -36,7 +36,7 @@ export async function followSandbox(
   runId: string,
   signal: AbortSignal,
 ): Promise<ContainerExit> {
-  const run = await loadRun<SandboxSpec>(context.db, runId);
+  const run = ofType(await loadRun(context.db, runId), 'sandbox');
   const redact = await workspaceRedactor(context, run);
   return whileMetering(context, run, redact, () => followToExit(context, run, redact, signal));
 }

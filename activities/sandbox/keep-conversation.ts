@@ -1,10 +1,11 @@
-import { MAX_CONVERSATION_BYTES } from '../../domain/sandbox/limits';
 import { formatBytes } from '../../domain/common/text';
+import type { SandboxRun } from '../../domain/run/stored';
+import { MAX_CONVERSATION_BYTES } from '../../domain/sandbox/limits';
 import { CONVERSATION_FILE } from '../../images/layout';
 import { insertConversation } from '../../store/conversations';
 import { appendOnce, findSessionId } from '../../store/events';
 import { download } from '../containers/archive';
-import { sandboxOf, type SandboxRun, type WorkerContext } from '../context';
+import { sandboxOf, type WorkerContext } from '../context';
 
 const TOO_LARGE = `The conversation is larger than ${formatBytes(MAX_CONVERSATION_BYTES)}, and was not kept. A follow-up starts afresh.`;
 

@@ -1,8 +1,9 @@
 // The worker's half of metering: it stores the gateway's journal, and keeps the run's allowance at its fair share.
 import { setTimeout as delay } from 'node:timers/promises';
 import { isMetered } from '../../domain/agent/choice';
-import { type Allowance, isNearEnough } from '../../domain/usage/allowance';
+import type { SandboxRun } from '../../domain/run/stored';
 import type { Redact } from '../../domain/secret/redaction';
+import { type Allowance, isNearEnough } from '../../domain/usage/allowance';
 import { recordJournal } from '../../operations/usage/meter-run';
 import {
   releaseAllowance,
@@ -10,7 +11,7 @@ import {
   type TreeBudget,
   treeBudgetsOver,
 } from '../../operations/usage/share-budgets';
-import type { SandboxRun, WorkerContext } from '../context';
+import type { WorkerContext } from '../context';
 
 const METER_EVERY_MS = 1000;
 

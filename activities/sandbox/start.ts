@@ -1,11 +1,13 @@
 import { type EventDraft, sanitize } from '../../domain/run/event';
 import { RunFault } from '../../domain/run/failure';
+import { ofType, type SandboxRun } from '../../domain/run/stored';
 import type { Redact } from '../../domain/secret/redaction';
-import type { SandboxSpec } from '../../domain/run/spec';
 import { WORK } from '../../images/layout';
 import { readLinkedIssue } from '../../operations/issues/read-issue';
 import { activateRun } from '../../operations/runs/lifecycle';
 import { workspaceRedactor } from '../../operations/secrets/secrets';
+import { listFiles } from '../../operations/work/files';
+import { openSource } from '../../operations/work/source';
 import { appendNext, appendOnce } from '../../store/events';
 import { recordContainer } from '../../store/run-state';
 import { lockRun } from '../../store/runs';
@@ -16,9 +18,7 @@ import { ignore, inspect, NOT_MODIFIED } from '../containers/engine';
 import { DEFAULT_IMAGE } from '../containers/image';
 import { chooseImage } from '../containers/image-choice';
 import { ensureImage } from '../containers/image-supply';
-import { sandboxOf, type SandboxRun, type WorkerContext } from '../context';
-import { listFiles } from '../../operations/work/files';
-import { openSource } from '../../operations/work/source';
+import { sandboxOf, type WorkerContext } from '../context';
 import { credentialOf, grantFor } from '../preparation/access';
 import { startServices } from '../preparation/services';
 import { editionFor, setupCacheFor } from '../preparation/setup-cache';
@@ -32,7 +32,7 @@ export async function startSandbox(
 ): Promise<void> {
   const { db, gateway } = context;
   const run = await db.$transaction(async (tx) => {
-    const locked = await lockRun<SandboxSpec>(tx, runId);
+    const locked = ofType(await lockRun(tx, runId), 'sandbox');
     if (locked.status === 'queued') await activateRun(tx, locked, 'running');
     return locked;
   });
@@ -46,7 +46,7 @@ export async function startSandbox(
 
   const credential = await credentialOf(context, run);
   const redact = await workspaceRedactor(context, run);
-  const issue = await readLinkedIssue(context, run, signal);
+  const issue = await readLinkedIssue(context, run);
   const unfinished = run.input.recovery?.commit;
   await using source = await openSource(context, run, signal, [
     run.baseCommit,

@@ -179,3 +179,13 @@ export class RunFault extends Error {
     this.failure = described;
   }
 }
+
+/** An outside service's passing fault. The step is tried a few more times before its run fails with `fault`. */
+export class TryAgain extends Error {
+  constructor(
+    readonly fault: RunFault,
+    readonly afterSeconds = 0,
+  ) {
+    super(fault.reason);
+  }
+}

@@ -1,22 +1,9 @@
 // What Temporal's clients, workflows and activities agree on. Runs in flight depend on these names.
 import type { Failure, FailureCode } from './failure';
 import type { Run } from './run';
-import type { RunSpec } from './spec';
 
 /** The Temporal workflow that executes a run: in a container, as a body of nodes, or by itself. */
 export type Executor = 'agentRun' | 'workflowRun' | 'stepRun';
-
-export function executorOf({
-  spec,
-  reusedFromRunId,
-}: {
-  spec: RunSpec;
-  reusedFromRunId?: string | null;
-}): Executor {
-  if (spec.type === 'workflow') return 'workflowRun';
-  // A run that reuses an agent's work only publishes it.
-  return spec.type === 'sandbox' && !reusedFromRunId ? 'agentRun' : 'stepRun';
-}
 
 export type RunToStart = Pick<Run, 'id' | 'kind' | 'projectId' | 'taskId'> & {
   executor: Executor;
@@ -58,6 +45,11 @@ export const WAKE_SIGNAL = 'wake';
 
 /** The type of the activity failure that carries a run's `Failure` as its first detail. */
 export const RUN_FAULT = 'RunFault';
+
+/** Tells a workflow to sleep. With null, only a signal wakes it. */
+export interface Wait {
+  waitMs: number | null;
+}
 
 export interface RunRef {
   runId: string;

@@ -1,18 +1,18 @@
 import { z } from 'zod';
 import { AgentSettings } from '../agent/agent';
-import { Budget, Usage } from '../usage/budget';
+import { jsonBytes, storableJson } from '../common/json';
+import { anyOf, PageQuery } from '../common/page';
 import { CommitId, Id, Timestamp } from '../common/shapes';
+import { counted, document, formatBytes, KB, line } from '../common/text';
+import { Handover, IssueText } from '../forge/issue';
+import { Consent, PullRequestLink, Revision } from '../publishing/publication';
+import { MAX_OUTPUT_BYTES } from '../sandbox/limits';
+import { MAX_TITLE_LENGTH } from '../task/task';
+import { Budget, Usage } from '../usage/budget';
 import { Failure } from './failure';
 import { Feedback } from './feedback';
-import { Handover, IssueText } from '../forge/issue';
-import { jsonBytes, storableJson } from '../common/json';
-import { MAX_OUTPUT_BYTES } from '../sandbox/limits';
-import { anyOf, PageQuery } from '../common/page';
-import { Consent, PullRequestLink, Revision } from '../publishing/publication';
 import { Overrides, RunSpec } from './spec';
 import { RunStatus } from './status';
-import { MAX_TITLE_LENGTH } from '../task/task';
-import { counted, document, formatBytes, KB, line } from '../common/text';
 
 export const RunKind = z.enum(['agent', 'workflow', 'gate', 'human', 'end']);
 export const TriggerKind = z.enum(['manual', 'schedule', 'workflow', 'git', 'webhook', 'email']);
@@ -146,11 +146,15 @@ export const DiffQuery = z.strictObject({
 export type DiffQuery = z.infer<typeof DiffQuery>;
 
 /** An approval and an end are about all the work so far. Any other run's diff is what it changed itself. */
+export function coversAllWork(kind: Run['kind']): boolean {
+  return kind === 'human' || kind === 'end';
+}
+
 export function diffRange(
   run: Pick<Run, 'kind' | 'originCommit' | 'baseCommit' | 'commit'>,
   { since }: DiffQuery = {},
 ): { from: string; to: string } | undefined {
-  const from = since || run.kind === 'human' || run.kind === 'end' ? run.originCommit : run.baseCommit;
+  const from = since || coversAllWork(run.kind) ? run.originCommit : run.baseCommit;
   return from && run.commit && from !== run.commit ? { from, to: run.commit } : undefined;
 }
 

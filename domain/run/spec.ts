@@ -1,13 +1,13 @@
 // What a run executes, frozen when it is created. Secrets are named, never copied.
 import { z } from 'zod';
 import { AgentSettings } from '../agent/agent';
-import { CommitId, Id } from '../common/shapes';
-import { Variables } from '../sandbox/environment';
-import { IssueLink } from '../forge/issue';
-import { Limits } from '../sandbox/limits';
 import { FrozenProfile } from '../agent/profile';
+import { CommitId, Id } from '../common/shapes';
+import { IssueLink } from '../forge/issue';
 import { ProjectSettings } from '../project/project';
 import { GitWorkflow } from '../publishing/publication';
+import { Variables } from '../sandbox/environment';
+import { Limits } from '../sandbox/limits';
 import { TaskDefinition } from '../task/task';
 import type { GroupNode } from '../workflow/definition';
 
@@ -83,7 +83,7 @@ export type WorkflowSpec = z.infer<typeof WorkflowSpec>;
 const message = z.string().nullable();
 const timeoutSeconds = z.number().nullable();
 
-export const HumanSpec = z.object({
+const HumanSpec = z.object({
   type: z.literal('human'),
   title,
   message,
@@ -97,8 +97,10 @@ export const HumanSpec = z.object({
   candidates: z.array(Candidate).optional(),
 });
 
-/** Nodes that need no container and have no children. */
-export const StepSpec = z.discriminatedUnion('type', [
+/** Each has a file in operations/runs/types. */
+export const RunSpec = z.discriminatedUnion('type', [
+  SandboxSpec,
+  WorkflowSpec,
   HumanSpec,
   z.object({ type: z.literal('if'), title, expression: z.string(), holds: z.boolean(), message }),
   z.object({ type: z.literal('wait'), title, seconds: z.number() }),
@@ -119,7 +121,4 @@ export const StepSpec = z.discriminatedUnion('type', [
   /** A node whose settings could not be worked out. Its run fails at once. */
   z.object({ type: z.literal('unresolved'), title }),
 ]);
-export type StepSpec = z.infer<typeof StepSpec>;
-
-export const RunSpec = z.discriminatedUnion('type', [SandboxSpec, WorkflowSpec, ...StepSpec.options]);
 export type RunSpec = z.infer<typeof RunSpec>;

@@ -37,9 +37,10 @@ function questionOf(spec: RunSpec): unknown {
       return [spec.message, spec.approvers];
     case 'if':
       return spec.holds;
-    case 'wait':
-      return spec.seconds;
-    default:
+    case 'signal':
+    case 'checks':
       return spec.type;
+    default:
+      return spec;
   }
 }

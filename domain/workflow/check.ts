@@ -17,6 +17,7 @@ import {
   publishes,
   routeOf,
 } from './definition';
+import { GATE_KEYS, GATE_TYPES } from './file';
 import { type Finding, suggest } from './findings';
 import { inputFault } from './inputs';
 import { compileSchema } from './output-schema';
@@ -24,6 +25,8 @@ import { isApproval } from './trail';
 
 export const MAX_NODES = 200;
 export const MAX_NESTING = 8;
+
+const ALTERNATIVES = new Intl.ListFormat('en-GB', { type: 'disjunction' });
 
 /** A finding about one of a node's keys, or with an empty key about the node. */
 type Fault = [key: string, message: string] | false | undefined;
@@ -139,12 +142,12 @@ function outputFault({ output }: AgentNode): Fault {
 function gateFaults(node: GateNode, visible: string[]): Fault[] {
   const { since } = node;
   return [
-    exactlyOne(node, ['run', 'if', 'wait', 'signal', 'checks']),
-    ...(node.run ? [] : only(node, ['protect', 'env', 'limits', 'services'], '`run`')),
-    ...(node.if ? [] : only(node, ['message'], '`if`')),
-    ...((node.run ?? node.signal ?? node.checks)
-      ? []
-      : only(node, ['timeout'], '`run`, `signal` or `checks`')),
+    exactlyOne(node, GATE_KEYS),
+    ...[...new Set(Object.values(GATE_TYPES).flat())].flatMap((setting) => {
+      const keys = GATE_KEYS.filter((key) => GATE_TYPES[key].some((allowed) => allowed === setting));
+      const names = ALTERNATIVES.format(keys.map((key) => `\`${key}\``));
+      return given(node, keys).length > 0 ? [] : only(node, [setting], names);
+    }),
     ...(node.protect ? [] : only(node, ['since'], '`protect`')),
     since !== undefined &&
       !visible.includes(since) && ['since', `names the unknown node "${since}". ${suggest(since, visible)}`],
@@ -204,8 +207,8 @@ function given<Settings>(node: Settings, keys: (keyof Settings & string)[]): str
 
 function exactlyOne<Settings>(node: Settings, keys: (keyof Settings & string)[]): Fault {
   const [first, second] = given(node, keys);
-  if (second) return [second, `cannot be combined with \`${first ?? ''}\`. Make two nodes of them.`];
-  return !first && ['', `needs one of: ${keys.join(', ')}.`];
+  if (!first) return ['', `needs one of: ${keys.join(', ')}.`];
+  return second !== undefined && [second, `cannot be combined with \`${first}\`. Make two nodes of them.`];
 }
 
 function only<Settings>(node: Settings, keys: (keyof Settings & string)[], companion: string): Fault[] {

@@ -1,9 +1,10 @@
 // How the gate that waits for a forge's CI ends.
-import { failure } from '../run/failure';
-import type { CommitChecks, RequiredCheck } from '../forge/forge';
-import { failedWith, SUCCEEDED } from '../run/status';
 import { KB, shorten } from '../common/text';
-import { type StepEnd, timedOut } from './step';
+import type { CommitChecks, RequiredCheck } from '../forge/forge';
+import { failure } from '../run/failure';
+import { failedWith, SUCCEEDED } from '../run/status';
+import type { RunEnd } from '../run/stored';
+import { timedOut } from './step';
 
 /** A forge learns of a commit's checks one by one. So once all have passed, it must stay quiet for this long. */
 const QUIET_MS = {
@@ -49,7 +50,7 @@ export function judgeChecks(
   reported: CommitChecks,
   wait: ChecksWait,
   expected = NOTHING_EXPECTED,
-): StepEnd | { waitMs: number } {
+): RunEnd | { waitMs: number } {
   const failed = reported.checks.filter(({ state }) => state === 'failed');
   const shown = (failed.length > 0 ? failed : reported.checks).slice(0, MAX_REPORTED);
   const share = Math.floor(MAX_LOGS_LENGTH / shown.length);

@@ -1,15 +1,15 @@
 // The shape of a workflow file. Editors get it as a JSON Schema.
 import { z } from 'zod';
 import { AgentName, AgentSettings, Reasoning } from '../agent/agent';
-import { Budget, Usd } from '../usage/budget';
-import { DURATION, durationSeconds } from '../common/duration';
-import { Services, Variables } from '../sandbox/environment';
-import { Limits } from '../sandbox/limits';
 import { ProfileName } from '../agent/profile';
+import { DURATION, durationSeconds } from '../common/duration';
+import { document, KB, line } from '../common/text';
 import { RefName } from '../project/project';
 import { GitWorkflow } from '../publishing/publication';
+import { Services, Variables } from '../sandbox/environment';
+import { Limits } from '../sandbox/limits';
 import { TaskDefinition } from '../task/task';
-import { document, KB, line } from '../common/text';
+import { Budget, Usd } from '../usage/budget';
 import { Pattern } from './protect';
 
 export const MAX_ITEMS = 1000;
@@ -131,6 +131,16 @@ const GateNode = z.strictObject({
     .optional()
     .describe("Waits for the forge's CI on the published commit"),
 });
+
+/** A gate has exactly one of these keys, and may have the settings listed beside it. */
+export const GATE_TYPES = {
+  run: ['protect', 'env', 'limits', 'services', 'timeout'],
+  if: ['message'],
+  wait: [],
+  signal: ['timeout'],
+  checks: ['timeout'],
+} satisfies Partial<Record<keyof FileGate, (keyof FileGate)[]>>;
+export const GATE_KEYS = Object.keys(GATE_TYPES) as (keyof typeof GATE_TYPES)[];
 
 const HumanNode = z.strictObject({
   kind: z.literal('human'),

@@ -2,6 +2,7 @@
 import { z } from 'zod';
 import { shorten } from '../common/text';
 import { type GroupNode, type Node, PICK } from './definition';
+import { GATE_KEYS } from './file';
 
 const Edge = z.object({ from: z.string(), to: z.string(), outcomes: z.array(z.string()) });
 
@@ -61,7 +62,11 @@ function summaryOf(node: Node): string {
     case 'agent':
       return node.prompt;
     case 'gate':
-      return node.run ?? node.if ?? `waits for ${node.wait ?? node.signal ?? 'checks'}`;
+      return (
+        node.run ??
+        node.if ??
+        `waits for ${node.wait ?? node.signal ?? GATE_KEYS.filter((key) => key in node).join()}`
+      );
     case 'human':
       return node.message ?? 'asks a person';
     case 'end':

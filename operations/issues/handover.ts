@@ -1,5 +1,4 @@
 // Giving an issue to Runtree (a handover) approves its text at that moment. Later edits do not reach the agent.
-import { RunFault } from '../../domain/run/failure';
 import { ForgeError, type Issue } from '../../domain/forge/forge';
 import {
   type Handover,
@@ -8,12 +7,14 @@ import {
   type IssueText,
   issueText,
 } from '../../domain/forge/issue';
+import { RunFault } from '../../domain/run/failure';
+import type { SourcedRun } from '../../domain/run/stored';
 import type { Forge } from '../../integrations/forges/forge';
 import type { Db } from '../../store/database';
 import { findLatestIssueRun, recordHandover } from '../../store/handovers';
 import { loadRun } from '../../store/runs';
-import { forgeOf, type RootRun, rootOf } from '../work/repository';
 import type { Services } from '../services';
+import { forgeOf, rootOf } from '../work/repository';
 
 /** Stores the issue's text when the run is accepted, since the issue may be edited while the run is queued. */
 export async function noteHandover(services: Services, runId: string): Promise<void> {
@@ -32,7 +33,7 @@ export async function noteHandover(services: Services, runId: string): Promise<v
 /** Undefined unless the issue is in the project's own repository. */
 export async function locateIssue(
   services: Services,
-  root: RootRun,
+  root: SourcedRun,
 ): Promise<{ forge: Forge; number: number } | undefined> {
   const link = root.spec.issue;
   const forge = link && (await forgeOf(services, root));
@@ -41,7 +42,7 @@ export async function locateIssue(
 }
 
 /** The run's own handover, or that of the run which it repeats or continues. */
-export async function findHandover(db: Db, root: RootRun): Promise<Handover | undefined> {
+export async function findHandover(db: Db, root: SourcedRun): Promise<Handover | undefined> {
   const { issue, handover } = root.input;
   if (issue) return handoverOf(issue, issue.handedOverAt ?? root.createdAt);
   if (handover) return handover;

@@ -1,13 +1,14 @@
-import { RunFault } from '../../domain/run/failure';
 import { ForgeError } from '../../domain/forge/forge';
 import { describeResult, marker } from '../../domain/publishing/description';
+import { RunFault } from '../../domain/run/failure';
+import { ofType } from '../../domain/run/stored';
 import { appendOnce } from '../../store/events';
 import { claimReport, deleteReport, type Report } from '../../store/reports';
 import { loadRun } from '../../store/runs';
 import { commentOnce } from '../publishing/comment-once';
 import { accountOf } from '../publishing/history';
-import { forgeOf, type RootRun } from '../work/repository';
 import type { Services } from '../services';
+import { forgeOf } from '../work/repository';
 
 /** They span a day and a half. */
 const MAX_TRIES = 11;
@@ -29,7 +30,7 @@ export async function postReports(services: Services): Promise<void> {
 }
 
 async function post(services: Services, { runId, thread }: Report): Promise<void> {
-  const root = (await loadRun(services.db, runId)) as RootRun;
+  const root = ofType(await loadRun(services.db, runId), 'sandbox', 'workflow');
   // The attempt that has taken over will tell.
   if (root.continuedInRunId) return;
   const forge = await forgeOf(services, root);

@@ -4,10 +4,11 @@ import { isChat } from '../../domain/channel/kinds';
 import type { ChannelEvent, RunNews, TriggerPaused } from '../../domain/channel/notification';
 import type { Scope } from '../../domain/common/shapes';
 import { storable } from '../../domain/common/text';
+import type { StoredRun } from '../../domain/run/stored';
 import { loadEnabledChannels, type StoredChannel } from '../../store/channels';
 import type { Db } from '../../store/database';
 import { insertNotifications, type NewNotification } from '../../store/notifications';
-import { loadRun, type StoredRun } from '../../store/runs';
+import { loadRun } from '../../store/runs';
 
 export async function notify(tx: Db, { workspaceId }: Scope, news: TriggerPaused): Promise<void> {
   const channels = await loadEnabledChannels(tx, { workspaceId });

@@ -1,8 +1,8 @@
 import { type Inspection, listFindings, objectionTo } from '../../domain/publishing/inspection';
+import type { StoredRun } from '../../domain/run/stored';
 import { wasApproved } from '../../domain/workflow/trail';
 import type { Db } from '../../store/database';
-import { appendOnce } from '../../store/events';
-import type { StoredRun } from '../../store/runs';
+import { tellRunAndRoot } from './notice';
 
 /** Throws unless the run's commit may be pushed. The log lists each token that was found, and who passed it. */
 export async function admitWork(
@@ -19,9 +19,7 @@ export async function admitWork(
       ? `${consent.by} has passed these as fixtures:`
       : 'These look like tokens or private keys:';
     const text = `${heading}\n${listFindings(inspection.findings)}`;
-    for (const id of new Set([run.id, root.id])) {
-      await appendOnce(db, id, `findings:${run.id}`, [{ type: 'notice', text }]);
-    }
+    await tellRunAndRoot(db, run, 'findings', text);
   }
   const isApproved = consent !== undefined || wasApproved(run.trail, run.commit);
   const objection = objectionTo(inspection, { passesFixtures, isApproved });

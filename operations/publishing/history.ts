@@ -1,23 +1,22 @@
 // A piece of work may take several root runs: replays, follow-ups and revisions of a first one.
 import type { Account, Verdict } from '../../domain/publishing/description';
+import { isRoot, type Root, type StoredRun } from '../../domain/run/stored';
 import { maskTokens } from '../../domain/tokens/mask';
 import type { Db } from '../../store/database';
-import { findLastEvent } from '../../store/events';
-import { loadRun, loadRuns, type StoredRun } from '../../store/runs';
+import { loadRun, loadRuns } from '../../store/runs';
 import type { Services } from '../services';
-import type { RootRun } from '../work/repository';
 
 /** Oldest first, and ending with `root`. */
-export type History = [RootRun, ...RootRun[]];
+export type History = [Root, ...Root[]];
 
-export async function historyOf(db: Db, root: RootRun): Promise<History> {
+export async function historyOf(db: Db, root: Root): Promise<History> {
   const beforeId = root.reusedFromRunId ?? root.replayOfRunId ?? root.followUpOfRunId;
   const before = beforeId ? await loadRun(db, beforeId) : undefined;
   // A follow-up of a workflow's node is a task of its own.
-  return before && !before.parentRunId ? [...(await historyOf(db, before as RootRun)), root] : [root];
+  return before && isRoot(before) ? [...(await historyOf(db, before)), root] : [root];
 }
 
-export async function accountOf({ db, settings }: Services, history: RootRun[]): Promise<Account> {
+export async function accountOf({ db, settings }: Services, history: History): Promise<Account> {
   const summaries: string[] = [];
   for (const root of history) {
     // A replay does the work afresh, or reuses it with its summary.
@@ -28,7 +27,7 @@ export async function accountOf({ db, settings }: Services, history: RootRun[]):
   const sum = (field: keyof Account['cost']): number =>
     history.reduce((total, root) => total + root[field], 0);
   return {
-    runUrl: `${settings.publicUrl}/runs/${history.at(-1)?.id ?? ''}`,
+    runUrl: `${settings.publicUrl}/runs/${(history.at(-1) ?? history[0]).id}`,
     summaries,
     cost: { totalCostUsd: sum('totalCostUsd'), unpricedRuns: sum('unpricedRuns') },
   };
@@ -50,10 +49,10 @@ export async function firstAuthorOf(db: Db, root: StoredRun): Promise<StoredRun 
   const author = await authorOf(db, root);
   if (!author || root.kind === 'agent') return author;
   const runs = await loadRuns(db, { rootRunId: root.id, kind: { in: ['agent', 'workflow'] } });
-  const byId = new Map(runs.map((run) => [run.id, run]));
+  const byId = new Map<string | null, StoredRun>(runs.map((run) => [run.id, run]));
   const lostPick = (run: StoredRun): boolean => {
-    const parent = byId.get(run.parentRunId ?? '');
-    if (parent?.spec.type !== 'workflow') return false;
+    const parent = byId.get(run.parentRunId);
+    if (parent?.type !== 'workflow') return false;
     return (
       ((parent.spec.node.pick ?? 'merge') !== 'merge' && parent.commit !== run.commit) || lostPick(parent)
     );
@@ -77,17 +76,10 @@ export async function verdictsOn(db: Db, root: StoredRun, commit: string): Promi
     status: { in: ['succeeded', 'failed'] },
   });
   const judging = runs.filter(({ spec }) => ['sandbox', 'checks', 'human'].includes(spec.type));
-  return [...new Map(judging.map((run) => [`${run.parentRunId ?? ''} ${run.title}`, run])).values()];
+  return [...new Map(judging.map((run) => [[run.parentRunId, run.title].join(), run])).values()];
 }
 
-async function summaryOf(db: Db, root: RootRun): Promise<string | undefined> {
-  const author = await authorOf(db, root);
-  // A task is published before its result is recorded on it.
-  const answer = author && (author.output ?? (author.finishedAt ? null : await lastWords(db, author)));
+async function summaryOf(db: Db, root: Root): Promise<string | undefined> {
+  const answer = (await authorOf(db, root))?.output;
   return typeof answer === 'string' ? maskTokens(answer) : undefined;
-}
-
-async function lastWords(db: Db, { id, reusedFromRunId, spec }: StoredRun): Promise<string | undefined> {
-  if (spec.type !== 'sandbox' || spec.agent === 'command') return undefined;
-  return (await findLastEvent(db, reusedFromRunId ?? id, 'result'))?.text;
 }

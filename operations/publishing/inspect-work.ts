@@ -2,16 +2,16 @@
 import { setImmediate } from 'node:timers/promises';
 import type { Inspection } from '../../domain/publishing/inspection';
 import { LogReader, type Passage } from '../../domain/publishing/log-reader';
+import type { StoredRun } from '../../domain/run/stored';
 import type { Redact } from '../../domain/secret/redaction';
 import { gitBytes } from '../../integrations/git/command';
+import type { Range } from '../../store/work';
 import { patchRedactor } from '../secrets/secrets';
 import type { Services } from '../services';
-import type { StoredRun } from '../../store/runs';
-import type { Range } from '../../store/work';
+import { changedFiles } from '../work/commits';
+import type { Source } from '../work/source';
 import { ciFilesAmong } from './ci-files';
 import { NewTokens } from './new-tokens';
-import type { Source } from '../work/source';
-import { changedFiles } from '../work/commits';
 
 const LOG = ['-c', 'core.quotePath=false', 'log', '--reverse', '--format=raw', '--patch', '--text'];
 /** Enough to reach from a key's first changed line to its BEGIN. */

@@ -1,17 +1,15 @@
 // A forge's rate limit may last an hour. The run waits for that on a timer, and holds no slot meanwhile.
 import { formatDuration } from '../../domain/run/figures';
+import type { Wait } from '../../domain/run/orchestration';
+import type { StoredRun } from '../../domain/run/stored';
 import type { Database, Db } from '../../store/database';
 import { appendNext } from '../../store/events';
 import { findRetryTime, recordWait } from '../../store/publications';
-import { lockRun, type StoredRun } from '../../store/runs';
+import { lockRun } from '../../store/runs';
 import { activateRun } from '../runs/lifecycle';
-import { MAX_RATE_LIMIT_SECONDS } from './patience';
 
 const MAX_WAITS = 3;
-
-export interface Wait {
-  waitMs: number;
-}
+const MAX_WAIT_SECONDS = 3600;
 
 /** A run can be woken before its time. */
 export async function remainingWait(db: Db, run: StoredRun): Promise<Wait | undefined> {
@@ -21,7 +19,7 @@ export async function remainingWait(db: Db, run: StoredRun): Promise<Wait | unde
 
 /** Undefined if the run is to wait no more. */
 export async function postpone(db: Database, { id }: StoredRun, seconds: number): Promise<Wait | undefined> {
-  if (seconds > MAX_RATE_LIMIT_SECONDS) return undefined;
+  if (seconds > MAX_WAIT_SECONDS) return undefined;
   const waitMs = seconds * 1000;
   return db.$transaction(async (tx) => {
     const run = await lockRun(tx, id);

@@ -1,94 +1,47 @@
 // Every step looks before it acts, so publishing can be repeated from any point.
-import { blameOwnDisk } from '../../domain/sandbox/disk';
-import { type Failure, failure, type FailureCode, RunFault } from '../../domain/run/failure';
-import { ForgeError, type PullRequest } from '../../domain/forge/forge';
+import type { PullRequest } from '../../domain/forge/forge';
 import { describeHeldBack, marker } from '../../domain/publishing/description';
-import type { Inspection } from '../../domain/publishing/inspection';
 import type { Publication, PublishSettings, PullRequestLink } from '../../domain/publishing/publication';
+import { RunFault } from '../../domain/run/failure';
+import { commitLeftBy, type Started, type StoredRun } from '../../domain/run/stored';
 import type { Forge } from '../../integrations/forges/forge';
-import type { Remote } from '../../integrations/git/remote';
 import type { Db } from '../../store/database';
-import { appendOnce } from '../../store/events';
 import { findPublished, insertPublication, recordPullRequest, recordPush } from '../../store/publications';
-import { loadRun, lockRun, type StoredRun } from '../../store/runs';
+import { loadRun, lockRun } from '../../store/runs';
 import { findChanges } from '../../store/work';
 import type { Services } from '../services';
-import { admitWork } from './admit';
+import { forgeOf, remoteOf, rootOf } from '../work/repository';
 import { commentOnce } from './comment-once';
 import { accountOf, type History, historyOf } from './history';
-import { forgeOf, remoteOf, rootOf, type RootRun } from '../work/repository';
-import { patiently } from './patience';
-import { postpone, remainingWait, type Wait } from './postpone';
+import { tellRunAndRoot } from './notice';
 import { proposeWork } from './pull-request';
+import { pushWork } from './push';
 import { chooseTarget, startsAfresh } from './target';
 
-export interface Push {
-  root: RootRun;
-  remote: Remote;
-  publication: Publication;
-  /** Only such work may take the place of Runtree's earlier commits. */
-  startsAfresh: boolean;
-  /** Is shown what the commits hold just before they are pushed, and throws to stop that. */
-  admit: (inspection: Inspection) => Promise<void>;
-}
-
-/** What only a worker can do. It holds the work back where pushing would drop somebody's commits. */
-export type Pusher = (push: Push) => Promise<'pushed' | 'overtaken' | 'held_back'>;
+export type Publisher = StoredRun<'sandbox' | 'end'> & Started;
 
 export interface Published {
   pullRequest?: PullRequestLink;
   /** Says why, where less happened than was asked for. */
   message?: string;
-  failure?: Failure;
 }
-
-/** A longer wait for a forge is left to a timer, so that it holds no slot and a cancel ends it. */
-const MAX_PAUSE_SECONDS = 15;
-
-/** These say themselves what to do next. */
-const OWN_FAILURES: FailureCode[] = ['secret_in_work', 'token_in_work', 'ci_unapproved', 'publish_failed'];
 
 const FROM_UPLOAD =
   'Nothing was pushed, since the run began from an uploaded checkout. The work is its diff. To publish, start from the remote.';
 
-export async function publish(
+export async function publishWork(
   services: Services,
-  push: Pusher,
-  run: StoredRun,
-  settings: PublishSettings,
-  signal: AbortSignal,
-): Promise<Published | Wait> {
-  const root = await rootOf(services.db, run);
-  const range = { from: run.originCommit ?? '', to: run.commit ?? '' };
-  const changes = await findChanges(services.db, run.projectId, range);
-  if (changes?.files === 0) return { message: 'Nothing has changed, so nothing was pushed.' };
-  if (root.spec.snapshotId) return { message: FROM_UPLOAD };
-  const wait = await remainingWait(services.db, run);
-  if (wait) return wait;
-
-  try {
-    const deliver = (): Promise<Published> => deliverWork(services, push, { run, root, settings }, signal);
-    return await patiently(signal, deliver, MAX_PAUSE_SECONDS);
-  } catch (caught) {
-    const error = blameOwnDisk(caught);
-    if (error instanceof ForgeError) {
-      const seconds = error.passing ? (error.retryAfterSeconds ?? 0) : 0;
-      const postponed = seconds > MAX_PAUSE_SECONDS && (await postpone(services.db, run, seconds));
-      return postponed || { failure: failure('publish_failed', error.message) };
-    }
-    if (!(error instanceof RunFault)) throw error;
-    const isOwn = OWN_FAILURES.includes(error.failure.code);
-    return { failure: isOwn ? error.failure : failure('publish_failed', error.reason) };
-  }
-}
-
-async function deliverWork(
-  services: Services,
-  push: Pusher,
-  { run, root, settings }: { run: StoredRun; root: RootRun; settings: PublishSettings },
+  run: Publisher,
   signal: AbortSignal,
 ): Promise<Published> {
   const { db } = services;
+  const settings: PublishSettings = run.spec;
+  const commit = commitLeftBy(run);
+  const root = await rootOf(db, run);
+  const changes = await findChanges(db, run.projectId, { from: run.originCommit, to: commit });
+  if (changes?.files === 0) return { message: 'Nothing has changed, so nothing was pushed.' };
+  if (root.spec.snapshotId) return { message: FROM_UPLOAD };
+
   const history = await historyOf(db, root);
   const remote = await remoteOf(services, root);
   const forge = await forgeOf(services, root);
@@ -97,10 +50,10 @@ async function deliverWork(
     runId: run.id,
     rootRunId: root.id,
     projectId: run.projectId,
-    origin: run.originCommit ?? '',
-    commit: run.commit ?? '',
+    origin: run.originCommit,
+    commit,
   });
-  const { branch, base, commit } = publication;
+  const { branch, base } = publication;
   const proposes = settings.gitWorkflow === 'pull_request';
   if (proposes && branch === base) {
     throw new RunFault(
@@ -115,15 +68,13 @@ async function deliverWork(
   if (root.input.revision && latest && latest.state !== 'open') {
     return { message: `Nothing was pushed, since the pull request has been ${latest.state}.` };
   }
-  const result = await push({
-    root,
-    remote,
-    publication,
-    startsAfresh: startsAfresh(history, publication),
-    admit: (inspection) => admitWork(db, root, run, inspection),
-  });
+  const result = await pushWork(
+    services,
+    { run, root, remote, publication, startsAfresh: startsAfresh(history, publication) },
+    signal,
+  );
   if (result === 'held_back') return holdBack(services, { run, history, publication }, forge, latest);
-  if (result === 'overtaken' && (await wasPushedByAnother(db, run))) {
+  if (result === 'overtaken' && (await wasPushedByAnother(db, publication, run))) {
     const linked = latest?.state === 'open' && (await link(services, run, latest));
     return { ...linked, message: `${branch} has this work already, and more.` };
   }
@@ -135,11 +86,11 @@ async function deliverWork(
   if (!forge) {
     return { message: `The work is on ${branch}. The project has no forge to open a pull request on.` };
   }
-  return link(services, run, await proposeWork(services, forge, history, publication, settings));
+  return link(services, run, await proposeWork(services, forge, root, history, publication, settings));
 }
 
-async function wasPushedByAnother(db: Db, run: StoredRun): Promise<boolean> {
-  const earlier = await findPublished(db, run, run.projectId, { commit: run.commit ?? '', pushed: true });
+async function wasPushedByAnother(db: Db, { commit }: Publication, run: StoredRun): Promise<boolean> {
+  const earlier = await findPublished(db, run, run.projectId, { commit, pushed: true });
   return earlier !== null && earlier.runId !== run.id;
 }
 
@@ -176,7 +127,6 @@ async function link(services: Services, run: StoredRun, { number, url }: PullReq
   return { pullRequest };
 }
 
-/** In the root's log too, which is the one that a person follows. */
 async function announce(
   { db }: Services,
   run: StoredRun,
@@ -187,8 +137,6 @@ async function announce(
   await db.$transaction(async (tx) => {
     await lockRun(tx, run.id);
     await record(tx);
-    for (const id of new Set([run.id, run.rootRunId])) {
-      await appendOnce(tx, id, `${step}:${run.id}`, [{ type: 'notice', text }]);
-    }
+    await tellRunAndRoot(tx, run, step, text);
   });
 }

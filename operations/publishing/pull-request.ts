@@ -1,8 +1,9 @@
+import { shorten } from '../../domain/common/text';
 import type { PullRequest } from '../../domain/forge/forge';
 import { describePullRequest, marker, PULL_REQUEST_MARKER } from '../../domain/publishing/description';
 import type { Publication, PublishSettings } from '../../domain/publishing/publication';
+import type { SourcedRun } from '../../domain/run/stored';
 import { MAX_TITLE_LENGTH } from '../../domain/task/task';
-import { shorten } from '../../domain/common/text';
 import type { Forge } from '../../integrations/forges/forge';
 import { selectLeftAside } from '../../store/left-aside';
 import type { Services } from '../services';
@@ -13,12 +14,12 @@ import { accountOf, type History, verdictsOn } from './history';
 export async function proposeWork(
   services: Services,
   forge: Forge,
+  root: SourcedRun,
   history: History,
   { branch, base, commit }: Publication,
   { pullRequestTitle, draft = false }: PublishSettings,
 ): Promise<PullRequest> {
   const [first] = history;
-  const root = history.at(-1) ?? first;
   const issue = history.findLast(({ input }) => input.issue)?.input.issue;
   const description = describePullRequest({
     ...(await accountOf(services, history)),

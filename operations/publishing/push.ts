@@ -1,40 +1,53 @@
 // Pushes stored work from a scratch repository, in which no agent has ever run.
-import { RunFault } from '../../domain/run/failure';
 import type { Publication } from '../../domain/publishing/publication';
+import { RunFault } from '../../domain/run/failure';
+import type { SourcedRun, StoredRun } from '../../domain/run/stored';
 import { git, gitAgrees } from '../../integrations/git/command';
 import { headOf, pushTo, type Remote } from '../../integrations/git/remote';
 import { borrowHistory } from '../../integrations/git/repository';
-import type { Push, Pusher } from './publish';
-import type { Services } from '../services';
 import { selectPublicationsOn } from '../../store/publications';
-import { inspectWork } from './inspect-work';
+import type { Services } from '../services';
 import { mirrorWith } from '../work/mirror';
 import { openSource, type Source } from '../work/source';
+import { admitWork } from './admit';
+import { inspectWork } from './inspect-work';
+
+interface Push {
+  run: StoredRun;
+  root: SourcedRun;
+  remote: Remote;
+  publication: Publication;
+  /** Only such work may take the place of Runtree's earlier commits. */
+  startsAfresh: boolean;
+}
 
 const MAX_ROUNDS = 10;
 
-export function pusher(services: Services, signal: AbortSignal): Pusher {
-  return async (push) => {
-    const { root, remote, publication } = push;
-    const { projectId, branch, commit, origin } = publication;
-    const mirror = await mirrorWith(projectId, remote, origin, signal);
-    await using source = await openSource(services, root, signal, [commit]);
-    await borrowHistory(source.repo, mirror);
+/** Holds the work back where pushing would drop somebody's commits. */
+export async function pushWork(
+  services: Services,
+  push: Push,
+  signal: AbortSignal,
+): Promise<'pushed' | 'overtaken' | 'held_back'> {
+  const { run, root, remote, publication } = push;
+  const { projectId, branch, commit, origin } = publication;
+  const mirror = await mirrorWith(projectId, remote, origin, signal);
+  await using source = await openSource(services, root, signal, [commit]);
+  await borrowHistory(source.repo, mirror);
 
-    // Each round means that somebody has just moved the branch.
-    for (let round = 0; round < MAX_ROUNDS; round++) {
-      const head = await fetchHead(remote, projectId, branch, signal);
-      if (head && (await contains(source, head, commit))) return head === commit ? 'pushed' : 'overtaken';
-      const addsToHead = head !== null && (await contains(source, commit, head));
-      if (head && !addsToHead && !(await mayReplace(services, push, source, head))) return 'held_back';
+  // Each round means that somebody has just moved the branch.
+  for (let round = 0; round < MAX_ROUNDS; round++) {
+    const head = await fetchHead(remote, projectId, branch, signal);
+    if (head && (await contains(source, head, commit))) return head === commit ? 'pushed' : 'overtaken';
+    const addsToHead = head !== null && (await contains(source, commit, head));
+    if (head && !addsToHead && !(await mayReplace(services, push, source, head))) return 'held_back';
 
-      // What the branch has already is not judged again: a person may have let it through.
-      const from = addsToHead && (await contains(source, head, origin)) ? head : origin;
-      await push.admit(await inspectWork(services, root, source, { from, to: commit }));
-      if (await pushTo(source.repo, remote, { commit, branch, expected: head }, signal)) return 'pushed';
-    }
-    throw new RunFault('publish_failed', `${branch} moved during each of ${MAX_ROUNDS} tries to push to it`);
-  };
+    // What the branch has already is not judged again: a person may have let it through.
+    const from = addsToHead && (await contains(source, head, origin)) ? head : origin;
+    await admitWork(services.db, root, run, await inspectWork(services, root, source, { from, to: commit }));
+    if (await pushTo(source.repo, remote, { commit, branch, expected: head }, signal)) return 'pushed';
+  }
+  throw new RunFault('publish_failed', `${branch} moved during each of ${MAX_ROUNDS} tries to push to it`);
 }
 
 async function fetchHead(

@@ -1,11 +1,11 @@
 import { CommitId } from '../../domain/common/shapes';
 import { branchName } from '../../domain/publishing/branch-name';
 import type { Target } from '../../domain/publishing/publication';
+import type { Root } from '../../domain/run/stored';
 import { headOf, type Remote, resolveRef } from '../../integrations/git/remote';
 import type { Db } from '../../store/database';
 import { findPublished } from '../../store/publications';
 import type { History } from './history';
-import type { RootRun } from '../work/repository';
 
 /** A branch keeps its name when its owner's title changes. `named` is the one that an end node asks for. */
 export async function chooseTarget(
@@ -30,13 +30,13 @@ export async function chooseTarget(
 
 /** Work that builds on a branch, or on an earlier run, only ever adds to it. */
 export function startsAfresh(history: History, { branch, base }: Target): boolean {
-  const buildsOn = (run: RootRun): boolean =>
+  const buildsOn = (run: Root): boolean =>
     Boolean(run.input.revision) || run.baseCommit !== run.originCommit || branchOf(run) === branch;
   return branch !== base && !history.some(buildsOn);
 }
 
 /** Runs with one owner share a branch. Each event that triggers a task is work of its own. */
-function ownerOf({ id, taskId, title, triggerKind, triggerContext, input }: RootRun): {
+function ownerOf({ id, taskId, title, triggerKind, triggerContext, input }: Root): {
   ownerId: string;
   subject: string;
 } {
@@ -58,6 +58,6 @@ async function baseOf(
 }
 
 /** A replay names the commit that its original began at, which says nothing of a branch. */
-function branchOf({ spec: { ref } }: RootRun): string | undefined {
+function branchOf({ spec: { ref } }: Root): string | undefined {
   return ref && !CommitId.safeParse(ref).success ? ref.replace(/^(refs\/heads|origin)\//, '') : undefined;
 }

@@ -1,9 +1,9 @@
 import { hash } from 'node:crypto';
+import { conflict } from '../../domain/common/refusal';
 import type { Actor } from '../../domain/common/shapes';
 import type { Handover } from '../../domain/forge/issue';
 import type { Project } from '../../domain/project/project';
-import { conflict } from '../../domain/common/refusal';
-import { engineQueue, executorOf } from '../../domain/run/orchestration';
+import { engineQueue } from '../../domain/run/orchestration';
 import type { Run } from '../../domain/run/run';
 import type { RunSpec } from '../../domain/run/spec';
 import type { Task } from '../../domain/task/task';
@@ -11,12 +11,13 @@ import { type Db, lockName } from '../../store/database';
 import { readProject } from '../../store/projects';
 import { findRunByKey, type NewRun, readRun } from '../../store/runs';
 import { refuseIfArchived } from '../archive';
-import { deliver } from './tell-temporal';
 import { noteHandover } from '../issues/handover';
-import { createRun } from './lifecycle';
 import { refuseKeptOutSecrets } from '../secrets/sandbox-secrets';
 import type { Services } from '../services';
+import { createRun } from './lifecycle';
 import { handOutSlots } from './slots';
+import { tellTemporal } from './tell-temporal';
+import { executorOf } from './types';
 
 /** Who asks for a run, and how. */
 export interface Requester extends Actor {
@@ -64,7 +65,7 @@ export async function acceptRun(
 
   if (run.status === 'queued') {
     services.log.info({ runId: run.id, triggerKind: run.triggerKind }, 'Run accepted');
-    await deliver(services, run.id, start(services, run));
+    await tellTemporal(services, run.id, start(services, run));
     if ('issue' in run.spec && run.spec.issue) await noteHandover(services, run.id);
   }
   return run;

@@ -1,11 +1,11 @@
-import type { Actor } from '../../domain/common/shapes';
 import { conflict } from '../../domain/common/refusal';
+import type { Actor } from '../../domain/common/shapes';
 import type { Run } from '../../domain/run/run';
 import { isFinal } from '../../domain/run/status';
 import { lockRun, readRun } from '../../store/runs';
-import { deliver } from './tell-temporal';
-import { cancelRuns } from './lifecycle';
 import type { Services } from '../services';
+import { cancelRuns } from './lifecycle';
+import { tellTemporal } from './tell-temporal';
 
 /** Cancels the run, or the attempt that has taken over from it, and all below it. */
 export async function cancelRun(services: Services, actor: Actor, runId: string): Promise<Run> {
@@ -23,7 +23,7 @@ export async function cancelRun(services: Services, actor: Actor, runId: string)
   });
   if (continuedInRunId) return cancelRun(services, actor, continuedInRunId);
 
-  await deliver(services, runId, temporal.cancel(runId));
+  await tellTemporal(services, runId, temporal.cancel(runId));
   return readRun(db, actor, runId);
 }
 

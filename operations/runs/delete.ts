@@ -1,9 +1,10 @@
-import type { Scope } from '../../domain/common/shapes';
 import { conflict } from '../../domain/common/refusal';
+import type { Scope } from '../../domain/common/shapes';
 import type { DeletedRun } from '../../domain/run/run';
+import type { StoredRun } from '../../domain/run/stored';
 import { type Db, lockName } from '../../store/database';
 import { deleteTree, deleteUnusedSnapshot, findDependentRoot } from '../../store/deleted-runs';
-import { loadRuns, lockRun, readRun, type StoredRun } from '../../store/runs';
+import { loadRuns, lockRun, readRun } from '../../store/runs';
 import { lockTask } from '../../store/tasks';
 import type { Services } from '../services';
 

@@ -1,18 +1,16 @@
-import type { SandboxSpec } from '../../domain/run/spec';
+import type { SandboxRun } from '../../domain/run/stored';
 import { type Conversation, findConversation } from '../../store/conversations';
-import { loadRun, type StoredRun } from '../../store/runs';
+import { loadRun } from '../../store/runs';
 import type { Services } from '../services';
-
-type AgentRun = StoredRun<SandboxSpec>;
 
 const MAX_EARLIER_RUNS = 20;
 
 /** The runs that a run goes on from, latest first. */
-export async function earlierRuns({ db }: Services, run: AgentRun): Promise<AgentRun[]> {
-  const earlier: AgentRun[] = [];
+export async function earlierRuns({ db }: Services, run: SandboxRun): Promise<SandboxRun[]> {
+  const earlier: SandboxRun[] = [];
   for (let id = run.followUpOfRunId; id && earlier.length < MAX_EARLIER_RUNS;) {
-    const { spec, ...before } = await loadRun(db, id);
-    if (spec.type === 'sandbox' && !before.reusedFromRunId) earlier.push({ ...before, spec });
+    const before = await loadRun(db, id);
+    if (before.type === 'sandbox' && !before.reusedFromRunId) earlier.push(before);
     id = before.reusedFromRunId ?? before.followUpOfRunId;
   }
   return earlier;
@@ -21,8 +19,8 @@ export async function earlierRuns({ db }: Services, run: AgentRun): Promise<Agen
 /** That of the latest earlier run that got as far as its agent, if this run's agent can read it. */
 export async function conversationFor(
   { db, secretsKey }: Services,
-  run: AgentRun,
-  earlier: AgentRun[],
+  run: SandboxRun,
+  earlier: SandboxRun[],
 ): Promise<Conversation | undefined> {
   for (const before of earlier) {
     // A provider may refuse reasoning that it encrypted for another account.

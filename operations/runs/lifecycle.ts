@@ -1,10 +1,11 @@
-// Every change of a run's status goes through here. But for a root's creation, the caller holds the tree's lock.
+// Every change of a run's status goes through here. A caller that passes `tx` holds the tree's lock.
 import { newsOfEnd } from '../../domain/channel/notification';
 import type { Scope } from '../../domain/common/shapes';
-import { CANCELLED } from '../../domain/run/status';
-import { afterHuman, afterNode, type Trail } from '../../domain/workflow/trail';
+import { CANCELLED, RunStatus } from '../../domain/run/status';
+import type { RunEnd, StoredRun } from '../../domain/run/stored';
+import { afterNode, type Trail } from '../../domain/workflow/trail';
 import { loadUnfinishedBelow } from '../../store/children';
-import type { Db } from '../../store/database';
+import type { Database, Db } from '../../store/database';
 import { lockSlots } from '../../store/engines';
 import { appendNext, appendOnce } from '../../store/events';
 import {
@@ -12,15 +13,17 @@ import {
   markActive,
   markCancelRequested,
   markFinished,
+  markJudged,
   markQueued,
-  type RunEnd,
   setWakeDue,
 } from '../../store/run-state';
-import { insertRun, type NewRun, type StoredRun } from '../../store/runs';
+import { insertRun, lockRun, type NewRun } from '../../store/runs';
 import { notifyOfRun } from '../notifications/notify';
+import { executorOf, typeOf } from './types';
+import type { Judgement } from './types/type';
 
 export async function createRun(tx: Db, scope: Scope, planned: NewRun): Promise<StoredRun> {
-  const run = await insertRun(tx, scope, planned);
+  const run = await insertRun(tx, scope, { ...planned, executor: executorOf(planned) });
   await appendOnce(tx, run.id, 'queued', [{ type: 'status', text: 'Queued', data: { status: 'queued' } }]);
   await updateAncestors(tx, run);
   return run;
@@ -62,6 +65,26 @@ export async function endRun(tx: Db, run: StoredRun, end: RunEnd): Promise<void>
   await updateAncestors(tx, run);
 }
 
+export async function endOrPublish(
+  tx: Db,
+  run: StoredRun,
+  { publish, ...end }: Judgement,
+): Promise<RunStatus | 'publish'> {
+  await (publish ? markJudged(tx, run.id, end) : endRun(tx, run, end));
+  return publish ? 'publish' : end.status;
+}
+
+/** For an end that was worked out without the lock. A cancellation that was accepted meanwhile wins. */
+export async function endUnlessEnded(db: Database, runId: string, end: RunEnd): Promise<RunStatus> {
+  return db.$transaction(async (tx) => {
+    const run = await lockRun(tx, runId);
+    if (run.finishedAt) return run.status;
+    const final = run.cancelRequestedAt ? { ...end, ...CANCELLED } : end;
+    await endRun(tx, run, final);
+    return final.status;
+  });
+}
+
 /** Ends a run from outside its workflow, which still has to be woken to see that. */
 export async function endAndWake(tx: Db, run: StoredRun, end: RunEnd): Promise<void> {
   await endRun(tx, run, end);
@@ -80,37 +103,29 @@ export async function cancelRuns(tx: Db, runs: StoredRun[], reason: string): Pro
     all.map(({ id }) => id),
   );
   for (const { id } of runs) await appendOnce(tx, id, 'cancel', [{ type: 'notice', text: reason }]);
-  for (const run of all) {
-    const isIdle = {
-      stepRun: true,
-      agentRun: run.status !== 'running',
-      workflowRun: run.status === 'queued',
-    };
-    if (isIdle[run.executor]) await endAndWake(tx, run, CANCELLED);
-  }
+  for (const run of all) if (typeOf(run).cancel(run) === 'at once') await endAndWake(tx, run, CANCELLED);
 }
 
 async function updateAncestors(tx: Db, { ancestorIds }: StoredRun): Promise<void> {
   for (const id of ancestorIds.toReversed()) if (!(await deriveStatus(tx, id))) return;
 }
 
-function trailAfter({ nodeId, spec, ...run }: StoredRun, end: RunEnd): Trail {
+function trailAfter(run: StoredRun, end: RunEnd): Trail {
   const trail = end.trail ?? run.trail;
   const commit = end.commit ?? run.commit;
   // A reused run has judged nothing itself, and brings the trail of its original.
-  if (!nodeId || !commit || run.reusedFromRunId) return trail;
+  if (!run.nodeId || !commit || run.reusedFromRunId) return trail;
 
-  if (spec.type !== 'human') {
-    return afterNode(trail, { node: nodeId, commit, passed: end.status === 'succeeded' });
-  }
-  const choices = [...spec.choices, ...(spec.withheld ?? []).map(({ choice }) => choice)];
-  return afterHuman(trail, nodeId, commit, choices, end.outcome ?? '');
+  return (
+    typeOf(run).extendTrail?.(trail, run, { ...end, commit }) ??
+    afterNode(trail, { node: run.nodeId, commit, passed: end.status === 'succeeded' })
+  );
 }
 
 function describe({ status, outcome, failure, decidedBy, message }: RunEnd): string {
   if (failure) return `Failed (${failure.code}): ${failure.message}`;
-  if (decidedBy) return `${decidedBy} chose ${outcome ?? ''}`;
+  if (decidedBy && outcome) return `${decidedBy} chose ${outcome}`;
   if (outcome === 'unchanged') return 'Succeeded, and changed nothing';
-  const ending = status === 'cancelled' ? 'Cancelled' : 'Succeeded';
-  return message ? `${ending}: ${message}` : ending;
+  const word = status === 'cancelled' ? 'Cancelled' : 'Succeeded';
+  return message ? `${word}: ${message}` : word;
 }

@@ -1,22 +1,20 @@
 import { failure, isProviderLimit } from '../../domain/run/failure';
 import { planRecovery, type RecoveryPlan } from '../../domain/run/recovery';
-import type { SandboxSpec } from '../../domain/run/spec';
+import type { RunEnd, SandboxRun, StoredRun } from '../../domain/run/stored';
 import type { Db } from '../../store/database';
 import { appendOnce } from '../../store/events';
 import { findProfile } from '../../store/profiles';
 import { readProject } from '../../store/projects';
-import type { RunEnd } from '../../store/run-state';
-import type { StoredRun } from '../../store/runs';
 import { lockTask } from '../../store/tasks';
 import { activateRun, createRun } from './lifecycle';
-
-type AgentRun = StoredRun<SandboxSpec>;
+import { inherit } from './successor';
 
 /**
  * Makes the attempt that takes over from one that met a provider's limit, if its profile asks for one.
  * Returns how the run ends in the light of that. The caller holds the tree's lock.
  */
-export async function recoverRun(tx: Db, run: AgentRun, end: RunEnd): Promise<RunEnd> {
+export async function recoverRun(tx: Db, run: StoredRun, end: RunEnd): Promise<RunEnd> {
+  if (run.type !== 'sandbox') return end;
   const { onLimit } = run.spec.profile ?? {};
   const { code } = end.failure ?? {};
   if (!onLimit || !run.taskId || !isProviderLimit(code)) return end;
@@ -37,22 +35,11 @@ export async function recoverRun(tx: Db, run: AgentRun, end: RunEnd): Promise<Ru
 
 async function createAttempt(
   tx: Db,
-  run: AgentRun,
+  run: SandboxRun,
   attempt: number,
   { spec, recovery }: Exclude<RecoveryPlan, { whyNot: string }>,
 ): Promise<StoredRun> {
-  const { kind, projectId, taskId, triggerKind, triggerContext, trail, originCommit, baseCommit } = run;
-  const { rootRunId, parentRunId, ancestorIds, nodeId, visit, retry, commit, changes } = run;
-  const next = await createRun(tx, run, {
-    ...{ kind, projectId, taskId, triggerKind, triggerContext, trail, originCommit, baseCommit },
-    ...(parentRunId && { rootRunId, parentRunId, ancestorIds, nodeId, visit, retry, follows: [run.id] }),
-    // Until it has work of its own, so that none is lost if it never starts.
-    ...(!spec.merge && commit && { commit, changes: changes ?? undefined }),
-    attempt,
-    spec,
-    input: { ...run.input, recovery },
-    followUpOfRunId: run.id,
-  });
+  const next = await createRun(tx, run, { ...inherit.recovery(run, recovery), attempt, spec });
 
   const when = recovery.notBefore ? ` at ${recovery.notBefore}` : '';
   await appendOnce(tx, next.id, 'recovery', [

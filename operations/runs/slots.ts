@@ -1,14 +1,17 @@
+import { msSince } from '../../domain/workflow/step';
 import { assignSlots } from '../../store/engines';
 import { loadRun, lockRun } from '../../store/runs';
-import { deliver } from './tell-temporal';
-import { requeueRun } from './lifecycle';
 import type { Services } from '../services';
+import { requeueRun } from './lifecycle';
+import { tellTemporal } from './tell-temporal';
 
 /** Gives free slots to queued runs and wakes them, but for one that is awake already. Returns that one's engine. */
 export async function handOutSlots(services: Services, awakeRunId?: string): Promise<string | undefined> {
   const slots = await assignSlots(services.db);
   const sleeping = slots.filter(({ runId }) => runId !== awakeRunId);
-  await Promise.all(sleeping.map(({ runId }) => deliver(services, runId, services.temporal.wake(runId))));
+  await Promise.all(
+    sleeping.map(({ runId }) => tellTemporal(services, runId, services.temporal.wake(runId))),
+  );
   return slots.find(({ runId }) => runId === awakeRunId)?.engine;
 }
 
@@ -27,7 +30,7 @@ export async function claimSlot(services: Services, runId: string): Promise<Slot
 async function waitOutLimit({ db }: Services, runId: string): Promise<number> {
   const { status, input } = await loadRun(db, runId);
   if (status !== 'waiting') return 0;
-  const waitMs = Date.parse(input.recovery?.notBefore ?? '') - Date.now();
+  const waitMs = -msSince(input.recovery?.notBefore ?? null);
   if (waitMs > 0) return waitMs;
 
   await db.$transaction(async (tx) => {

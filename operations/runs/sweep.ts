@@ -10,8 +10,8 @@ import {
 } from '../../store/open-runs';
 import { setWakeDue } from '../../store/run-state';
 import { loadRun } from '../../store/runs';
-import { finishRun } from './finish';
 import type { Services } from '../services';
+import { finishRun } from './finish';
 import { handOutSlots } from './slots';
 
 const ACTIVE_RUNS_PER_PASS = 50;
@@ -83,7 +83,9 @@ async function adoptIfOrphaned({ db, temporal }: Services, run: OpenRun, parentR
 }
 
 async function settleTerminated(services: Services, run: OpenRun, { salvage }: Salvager): Promise<void> {
-  const { engine, finishedAt } = await loadRun(services.db, run.id);
+  const { finishedAt, judged, ...stored } = await loadRun(services.db, run.id);
+  // The sandbox of a run that has been judged is gone.
+  const engine = judged ? null : stored.engine;
   if (finishedAt || (engine && engine !== services.settings.engine)) return;
 
   try {

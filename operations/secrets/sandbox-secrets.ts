@@ -1,13 +1,13 @@
 // Which secrets may enter a sandbox. A run is checked when it is asked for, and again as each sandbox is prepared.
+import { Refusal } from '../../domain/common/refusal';
 import type { Scope } from '../../domain/common/shapes';
 import { RunFault } from '../../domain/run/failure';
-import { executorOf } from '../../domain/run/orchestration';
-import { Refusal } from '../../domain/common/refusal';
+import type { StoredRun } from '../../domain/run/stored';
 import { whyKeptOut } from '../../domain/secret/secret';
 import { secretsWantedBy } from '../../domain/secret/wanted';
 import type { Db } from '../../store/database';
 import { loadProfiles } from '../../store/profiles';
-import { loadFirstAttempt, loadRun, type NewRun, type StoredRun } from '../../store/runs';
+import { loadFirstAttempt, loadRun, type NewRun } from '../../store/runs';
 import { selectKeptOutSecrets } from '../../store/secrets';
 
 export async function refuseKeptOutSecrets(
@@ -16,7 +16,7 @@ export async function refuseKeptOutSecrets(
   run: Pick<NewRun, 'spec' | 'reusedFromRunId' | 'replayPath'>,
 ): Promise<void> {
   // A run that reuses earlier work may never come to the step that wants the secret.
-  if (executorOf(run) === 'stepRun' || run.replayPath?.length) return;
+  if (run.reusedFromRunId ?? run.replayPath?.length) return;
   const wanted = secretsWantedBy(run.spec, await loadProfiles(db, scope));
   if (wanted.length === 0) return;
 

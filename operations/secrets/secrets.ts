@@ -1,17 +1,18 @@
-import type { Scope } from '../../domain/common/shapes';
-import { secretsIn, type Variables } from '../../domain/sandbox/environment';
-import { RunFault } from '../../domain/run/failure';
 import type { Page } from '../../domain/common/page';
-import { type Redact, type Redactor, redactor } from '../../domain/secret/redaction';
 import { notFound } from '../../domain/common/refusal';
+import type { Scope } from '../../domain/common/shapes';
+import { RunFault } from '../../domain/run/failure';
+import type { StoredRun } from '../../domain/run/stored';
+import { secretsIn, type Variables } from '../../domain/sandbox/environment';
+import { type Redact, type Redactor, redactor } from '../../domain/secret/redaction';
 import type { RevealedSecret, Secret, SecretChanges, SecretInput } from '../../domain/secret/secret';
 import { maskTokens } from '../../domain/tokens/mask';
 import { linkedNodes } from '../../domain/workflow/definition';
 import { selectHandedSecrets } from '../../store/handed-secrets';
-import { loadRun, type StoredRun } from '../../store/runs';
+import { loadRun } from '../../store/runs';
 import { deleteSecret, selectSecrets, unsealSecrets, updateSecret, upsertSecret } from '../../store/secrets';
-import { checkMayEnterSandbox } from './sandbox-secrets';
 import type { Services } from '../services';
+import { checkMayEnterSandbox } from './sandbox-secrets';
 
 export async function setSecret(
   { db, secretsKey }: Services,

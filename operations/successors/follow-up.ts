@@ -1,18 +1,20 @@
-import type { Budget } from '../../domain/usage/budget';
 import { conflict } from '../../domain/common/refusal';
-import type { FollowUpInput, Run } from '../../domain/run/run';
 import { followUpSpec } from '../../domain/run/derive-spec';
+import type { FollowUpInput, Run } from '../../domain/run/run';
 import type { SandboxSpec } from '../../domain/run/spec';
+import { isStarted, type SandboxRun, type Started, type StoredRun } from '../../domain/run/stored';
 import { definitionFrom, type Task } from '../../domain/task/task';
+import type { Budget } from '../../domain/usage/budget';
 import type { Db } from '../../store/database';
 import { readProject } from '../../store/projects';
-import { loadFirstAttempt, loadRuns, lockRun, readRun, type StoredRun } from '../../store/runs';
+import { loadFirstAttempt, loadRuns, lockRun, readRun } from '../../store/runs';
 import { insertTask, lockTask } from '../../store/tasks';
 import { acceptRun, nextAttempt, type Requester } from '../runs/accept';
 import { refuseIfPruned } from '../runs/retention';
+import { inherit } from '../runs/successor';
 import type { Services } from '../services';
 
-type FinishedAgentRun = StoredRun<SandboxSpec> & { taskId: string };
+type FinishedAgentRun = SandboxRun & Started & { taskId: string };
 
 /** Starts a run that continues a finished run's conversation, from the commit that it left. */
 export async function followUp(
@@ -37,15 +39,13 @@ export async function followUp(
     const spec = followUpSpec({ ...previous.spec, budget: await wholeBudget(tx, previous) }, project, input);
     return {
       ...(await nextAttempt(tx, requester, await taskFor(tx, previous, spec), () => spec)),
-      followUpOfRunId: runId,
-      input: { inputs: previous.input.inputs },
-      originCommit: previous.originCommit,
-      baseCommit: previous.commit ?? previous.baseCommit,
+      ...inherit.followUp(previous),
     };
   });
 }
 
-function followable({ spec, taskId, ...run }: StoredRun): FinishedAgentRun {
+function followable(run: StoredRun): FinishedAgentRun {
+  const { taskId } = run;
   if (run.kind !== 'agent' || !taskId) {
     throw conflict(`A ${run.kind} run has no conversation. Follow up one of its workflow's agent runs.`);
   }
@@ -53,10 +53,10 @@ function followable({ spec, taskId, ...run }: StoredRun): FinishedAgentRun {
   if (run.continuedInRunId) {
     throw conflict(`Run ${run.continuedInRunId} took over from this one. Follow that up.`);
   }
-  if (spec.type !== 'sandbox' || !run.originCommit) {
+  if (run.type !== 'sandbox' || !isStarted(run)) {
     throw conflict('The run never began its work, so there is nothing to continue. Restart or replay it.');
   }
-  return { ...run, spec, taskId };
+  return { ...run, taskId };
 }
 
 /** An attempt that waited out a limit had only what was left of it. */

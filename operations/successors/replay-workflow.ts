@@ -1,21 +1,23 @@
 import type { Profile } from '../../domain/agent/profile';
 import { invalid } from '../../domain/common/refusal';
-import type { ReplayInput } from '../../domain/run/run';
 import { replaySource } from '../../domain/run/derive-spec';
+import type { ReplayInput } from '../../domain/run/run';
 import type { Overrides, WorkflowSpec } from '../../domain/run/spec';
+import type { StoredRun } from '../../domain/run/stored';
 import type { Db } from '../../store/database';
-import { loadFirstAttempt, loadRun, loadRuns, readRun, type StoredRun } from '../../store/runs';
+import { loadFirstAttempt, loadRun, loadRuns, readRun } from '../../store/runs';
 import type { PlannedRun } from '../runs/accept';
+import { inherit } from '../runs/successor';
 import { blame, namedProfile } from '../tasks/save';
-import type { GroupRun } from '../workflows/create-child';
 import { planRoot } from '../workflows/start';
 
 export async function planWorkflowReplay(
   tx: Db,
-  original: GroupRun,
+  original: StoredRun<'workflow'>,
   { overrides = {}, inputs, fromRunId }: ReplayInput,
 ): Promise<PlannedRun> {
-  const { revision } = original.input;
+  const inherited = inherit.replay(original, overrides);
+  const { revision } = inherited.input;
   // A revision's start is the agent that it sent back to work.
   const [revised] = revision?.resumes
     ? await loadRuns(tx, { rootRunId: original.id, kind: 'agent', reusedFromRunId: null })
@@ -32,20 +34,20 @@ export async function planWorkflowReplay(
     overrides: { ...original.spec.overrides, prompt: undefined, ...forAgents },
   };
   const planned = await planRoot(tx, original, original.projectId, spec, {
-    ...original.input.inputs,
+    ...inherited.input.inputs,
     ...inputs,
   });
   const resumes = from !== undefined && from.id === revised?.id;
   return {
+    ...inherited,
     ...planned,
     input: { ...planned.input, revision: revision && { ...revision, resumes } },
     attempt: original.attempt + 1,
-    replayOfRunId: original.id,
     replayPath: from ? [...from.ancestorIds.slice(1), from.id] : [],
   };
 }
 
-async function startingPoint(tx: Db, original: GroupRun, fromRunId: string): Promise<StoredRun> {
+async function startingPoint(tx: Db, original: StoredRun<'workflow'>, fromRunId: string): Promise<StoredRun> {
   const { rootRunId } = await readRun(tx, original, fromRunId).catch(blame('fromRunId'));
   if (rootRunId !== original.id) throw invalid('fromRunId', 'is not a run of this workflow run');
   return loadFirstAttempt(tx, await loadRun(tx, fromRunId));

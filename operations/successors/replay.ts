@@ -1,13 +1,15 @@
 import { conflict, invalid } from '../../domain/common/refusal';
-import type { ReplayInput, Run } from '../../domain/run/run';
 import { overridden, replaySource } from '../../domain/run/derive-spec';
+import type { ReplayInput, Run } from '../../domain/run/run';
+import type { StoredRun } from '../../domain/run/stored';
 import type { Db } from '../../store/database';
-import { findActiveReplay, loadFirstAttempt, lockRun, readRun, type StoredRun } from '../../store/runs';
+import { findActiveReplay, loadFirstAttempt, lockRun, readRun } from '../../store/runs';
 import { lockTask } from '../../store/tasks';
 import { acceptRun, nextAttempt, type PlannedRun, type Requester } from '../runs/accept';
 import { refuseIfPruned } from '../runs/retention';
-import { checkReferences, namedProfile } from '../tasks/save';
+import { inherit } from '../runs/successor';
 import type { Services } from '../services';
+import { checkReferences, namedProfile } from '../tasks/save';
 import { planWorkflowReplay } from './replay-workflow';
 
 export async function replayRun(
@@ -19,16 +21,15 @@ export async function replayRun(
   return acceptRun(services, requester, ['replay', runId, input], async (tx) => {
     const { rootRunId } = await readRun(tx, requester, runId);
     const original = await lockRun(tx, rootRunId);
-    const { spec } = original;
     // Replaying a node means replaying its workflow from there.
     const fromRunId = input.fromRunId ?? (runId === rootRunId ? undefined : runId);
 
     // Only a replay that builds on stored work needs it.
-    if (fromRunId ?? original.baseCommit !== original.originCommit) refuseIfPruned(original);
+    if (fromRunId || original.baseCommit !== original.originCommit) refuseIfPruned(original);
 
     const planned =
-      spec.type === 'workflow'
-        ? await planWorkflowReplay(tx, { ...original, spec }, { ...input, fromRunId })
+      original.type === 'workflow'
+        ? await planWorkflowReplay(tx, original, { ...input, fromRunId })
         : await planTaskReplay(tx, requester, await loadFirstAttempt(tx, original), input);
     // Replays with different overrides may run side by side; the same one twice is a double click.
     const twin = await findActiveReplay(tx, planned);
@@ -43,7 +44,7 @@ async function planTaskReplay(
   original: StoredRun,
   input: ReplayInput,
 ): Promise<PlannedRun> {
-  if (original.spec.type !== 'sandbox' || !original.taskId) {
+  if (original.type !== 'sandbox' || !original.taskId) {
     throw conflict(`A ${original.kind} run cannot be replayed.`);
   }
   for (const field of ['inputs', 'fromRunId'] as const) {
@@ -58,16 +59,5 @@ async function planTaskReplay(
   };
   await checkReferences(tx, requester, task.projectId, spec);
 
-  const { followUpOfRunId, originCommit, baseCommit } = original;
-  const sameSource = overrides.ref === undefined && overrides.snapshotId === undefined;
-  return {
-    ...(await nextAttempt(tx, requester, task, () => spec)),
-    ...(followUpOfRunId && sameSource && { followUpOfRunId, originCommit, baseCommit }),
-    input: {
-      inputs: original.input.inputs,
-      feedback: original.input.feedback,
-      revision: original.input.revision,
-    },
-    replayOfRunId: original.id,
-  };
+  return { ...(await nextAttempt(tx, requester, task, () => spec)), ...inherit.replay(original, overrides) };
 }

@@ -1,15 +1,15 @@
+import { conflict, invalid } from '../../domain/common/refusal';
 import { requirePerson } from '../../domain/people/people';
 import { type Consent, isUnpublished, type PublishInput } from '../../domain/publishing/publication';
-import { conflict, invalid } from '../../domain/common/refusal';
 import type { Run } from '../../domain/run/run';
-import type { SandboxSpec } from '../../domain/run/spec';
+import { ofType, type SandboxRun, type StoredRun, taskIdOf } from '../../domain/run/stored';
 import type { Db } from '../../store/database';
-import { findActiveReplay, loadRuns, lockRun, readRun, type StoredRun } from '../../store/runs';
+import { findActiveReplay, loadRuns, lockRun, readRun } from '../../store/runs';
 import { lockTask } from '../../store/tasks';
 import { acceptRun, nextAttempt, type PlannedRun, type Requester } from '../runs/accept';
 import { refuseIfPruned } from '../runs/retention';
+import { inherit } from '../runs/successor';
 import type { Services } from '../services';
-import type { GroupRun } from '../workflows/create-child';
 import { planWorkflowReplay } from './replay-workflow';
 
 /** Starts a run that reuses a finished run's work, and only publishes it. */
@@ -22,16 +22,19 @@ export async function republish(
   requirePerson(requester, 'publish');
   const { passFixtures = false, ...settings } = input;
   return acceptRun(services, requester, ['publish', runId, input], async (tx) => {
-    const root = await lockRun(tx, (await readRun(tx, requester, runId)).rootRunId);
-    const { spec } = root;
+    const root = ofType(
+      await lockRun(tx, (await readRun(tx, requester, runId)).rootRunId),
+      'sandbox',
+      'workflow',
+    );
     if (!root.finishedAt) throw conflict(`The run is still ${root.status}. Wait for it.`);
     refuseIfPruned(root);
-    const publisher = spec.type === 'sandbox' ? root : await lastEnd(tx, root);
+    const publisher = root.type === 'sandbox' ? root : await lastEnd(tx, root);
     const consent = consentTo(requester, root, publisher, passFixtures);
     const planned =
-      spec.type === 'sandbox'
-        ? await planForTask(tx, requester, { ...root, spec }, settings)
-        : await planForWorkflow(tx, root as GroupRun, publisher, settings);
+      root.type === 'sandbox'
+        ? await planForTask(tx, requester, root, settings)
+        : await planForWorkflow(tx, root, publisher, settings);
 
     const twin = await findActiveReplay(tx, planned);
     if (twin) throw conflict(`This work is already being published by run ${twin.id}.`);
@@ -58,10 +61,10 @@ function consentTo(
 async function planForTask(
   tx: Db,
   requester: Requester,
-  run: StoredRun<SandboxSpec>,
+  run: SandboxRun,
   { gitWorkflow, draft = run.spec.draft }: PublishInput,
 ): Promise<PlannedRun> {
-  const { spec, input, originCommit, baseCommit, commit, changes } = run;
+  const { spec, originCommit, commit } = run;
   if (run.status !== 'succeeded' && !isUnpublished(run.failure?.code)) {
     throw conflict(`Only the work of a run that succeeded is published, and this one is ${run.status}.`);
   }
@@ -73,12 +76,10 @@ async function planForTask(
   if (commit === originCommit) throw conflict('The run changed nothing.');
 
   const wanted = gitWorkflow ?? (spec.gitWorkflow === 'none' ? 'pull_request' : spec.gitWorkflow);
-  const task = await lockTask(tx, requester, run.taskId ?? '');
+  const task = await lockTask(tx, requester, taskIdOf(run));
   return {
     ...(await nextAttempt(tx, requester, task, () => ({ ...spec, gitWorkflow: wanted, draft }))),
-    ...{ input, originCommit, baseCommit, commit, changes },
-    replayOfRunId: run.id,
-    reusedFromRunId: run.reusedFromRunId ?? run.id,
+    ...inherit.republish(run),
   };
 }
 
@@ -92,7 +93,7 @@ async function lastEnd(tx: Db, root: StoredRun): Promise<StoredRun> {
 
 async function planForWorkflow(
   tx: Db,
-  root: GroupRun,
+  root: StoredRun<'workflow'>,
   end: StoredRun,
   input: PublishInput,
 ): Promise<PlannedRun> {

@@ -1,12 +1,12 @@
 import { conflict } from '../../domain/common/refusal';
-import type { Run } from '../../domain/run/run';
 import { freezeSpec } from '../../domain/run/derive-spec';
+import type { Run } from '../../domain/run/run';
 import { isFinal } from '../../domain/run/status';
 import type { TaskChanges } from '../../domain/task/task';
 import { lockTask } from '../../store/tasks';
 import { acceptRun, nextAttempt, type Requester } from '../runs/accept';
-import { applyChanges, namedProfile } from '../tasks/save';
 import type { Services } from '../services';
+import { applyChanges, namedProfile } from '../tasks/save';
 
 /** The edit and the start are one transaction: if either is refused, neither happens. */
 export async function restartTask(
@@ -17,9 +17,9 @@ export async function restartTask(
 ): Promise<Run> {
   return acceptRun(services, requester, ['restart', taskId, changes], async (tx) => {
     const task = await lockTask(tx, requester, taskId);
-    if (task.status && !isFinal(task.status)) {
+    if (task.latestRunId && task.status && !isFinal(task.status)) {
       throw conflict(
-        `The task's latest run is still ${task.status}. Wait for it, or cancel run ${task.latestRunId ?? ''}.`,
+        `The task's latest run is still ${task.status}. Wait for it, or cancel run ${task.latestRunId}.`,
       );
     }
     const edited = await applyChanges(tx, requester, task, changes);

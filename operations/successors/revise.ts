@@ -1,22 +1,21 @@
 // A review or a failed check on Runtree's own branch sends the agent that wrote it back to work.
-import { feedbackOf } from '../../domain/run/feedback';
-import type { Publication, Revision } from '../../domain/publishing/publication';
 import { conflict, Refusal } from '../../domain/common/refusal';
-import type { Run } from '../../domain/run/run';
-import { followUpSpec } from '../../domain/run/derive-spec';
-import type { SandboxSpec } from '../../domain/run/spec';
 import { counted, KB, shorten, storable } from '../../domain/common/text';
+import type { Publication, Revision } from '../../domain/publishing/publication';
+import { followUpSpec } from '../../domain/run/derive-spec';
+import type { Run } from '../../domain/run/run';
+import type { SandboxSpec } from '../../domain/run/spec';
+import { ofType, type Root, type SandboxRun, type StoredRun, taskIdOf } from '../../domain/run/stored';
 import { type Db, lockName } from '../../store/database';
 import { readProject } from '../../store/projects';
 import { findPublished } from '../../store/publications';
-import { loadRun, loadRuns, readRun, type StoredRun } from '../../store/runs';
+import { loadRun, loadRuns, readRun } from '../../store/runs';
 import { lockTask } from '../../store/tasks';
-import { acceptRun, nextAttempt, type PlannedRun, type Requester } from '../runs/accept';
-import type { Services } from '../services';
-import type { GroupRun } from '../workflows/create-child';
-import { planWorkflowReplay } from './replay-workflow';
 import { firstAuthorOf, type History, historyOf } from '../publishing/history';
-import type { RootRun } from '../work/repository';
+import { acceptRun, nextAttempt, type PlannedRun, type Requester } from '../runs/accept';
+import { inherit } from '../runs/successor';
+import type { Services } from '../services';
+import { planWorkflowReplay } from './replay-workflow';
 
 export { findPublished };
 
@@ -49,7 +48,8 @@ export async function revisePullRequest(
     }
     // Refuses a run that has been deleted.
     await readRun(tx, requester, latest.rootRunId);
-    const history = await historyOf(tx, await loadRun(tx, latest.rootRunId));
+    const published = ofType(await loadRun(tx, latest.rootRunId), 'sandbox', 'workflow');
+    const history = await historyOf(tx, published);
     await checkBound(tx, history, branch, max);
 
     const { root, author } = await lastAuthor(tx, history);
@@ -63,10 +63,9 @@ export async function revisePullRequest(
       agentRunId: author.id,
     };
     const source = { ref: `refs/heads/${branch}`, snapshotId: null };
-    const published = history.at(-1) ?? root;
-    return root.kind === 'workflow'
-      ? planForWorkflow(tx, root as GroupRun, author, source, revision)
-      : planForTask(tx, requester, published as StoredRun<SandboxSpec>, source, revision);
+    return published.type === 'sandbox'
+      ? planForTask(tx, requester, published, source, revision)
+      : planForWorkflow(tx, ofType(root, 'workflow'), author, source, revision);
   });
 }
 
@@ -93,7 +92,7 @@ async function checkBound(tx: Db, [first]: History, branch: string, max: number)
 }
 
 /** The latest root in which an agent really ran. One that only published again has none. */
-async function lastAuthor(db: Db, history: History): Promise<{ root: RootRun; author: StoredRun }> {
+async function lastAuthor(db: Db, history: History): Promise<{ root: Root; author: StoredRun }> {
   for (const root of history.toReversed()) {
     const author = await firstAuthorOf(db, root);
     if (author && !author.reusedFromRunId) return { root, author };
@@ -106,24 +105,23 @@ type Source = Pick<SandboxSpec, 'ref' | 'snapshotId'>;
 async function planForTask(
   tx: Db,
   requester: Requester,
-  previous: StoredRun<SandboxSpec>,
+  previous: SandboxRun,
   source: Source,
   revision: Revision,
 ): Promise<PlannedRun> {
-  const task = await lockTask(tx, requester, previous.taskId ?? '');
+  const task = await lockTask(tx, requester, taskIdOf(previous));
   const project = await readProject(tx, requester, previous.projectId);
   const spec = { ...followUpSpec(previous.spec, project, { prompt: previous.spec.prompt }), ...source };
   return {
     ...(await nextAttempt(tx, requester, task, () => spec)),
-    followUpOfRunId: previous.id,
-    input: { inputs: previous.input.inputs, revision, feedback: feedbackOf(revision) },
+    ...inherit.revision(previous, revision),
   };
 }
 
 /** The workflow goes on from that node's first visit, so that every gate after it is passed again. */
 async function planForWorkflow(
   tx: Db,
-  root: GroupRun,
+  root: StoredRun<'workflow'>,
   { parentRunId, nodeId, id }: StoredRun,
   source: Source,
   revision: Revision,

@@ -1,8 +1,9 @@
+import type { StoredRun } from '../../domain/run/stored';
 import { type Allowance, allowanceUnder, type SharedBudget } from '../../domain/usage/allowance';
-import { loadByIds } from '../../store/children';
+import { loadGroupsAbove } from '../../store/children';
 import { type Db, lockName } from '../../store/database';
 import { readProject } from '../../store/projects';
-import { loadRun, type StoredRun } from '../../store/runs';
+import { loadRun } from '../../store/runs';
 import { readTotalCost, selectReservations, setReservation } from '../../store/spending';
 import type { Services } from '../services';
 
@@ -14,7 +15,7 @@ export interface TreeBudget {
 }
 
 export async function treeBudgetsOver({ db }: Services, run: StoredRun): Promise<TreeBudget[]> {
-  return (await loadByIds(db, run.ancestorIds)).flatMap(({ id: runId, title, spec }) => {
+  return (await loadGroupsAbove(db, run)).flatMap(({ id: runId, title, spec }) => {
     const usd = spec.type === 'workflow' && spec.workflow && spec.node.used?.budget?.usd;
     return usd ? { runId, title, usd } : [];
   });

@@ -1,16 +1,17 @@
 // Takes commits in from a sandbox or a merge, and keeps them in Postgres, so that any worker can go on from them.
 import { setImmediate } from 'node:timers/promises';
-import { RunFault } from '../../domain/run/failure';
-import { type Redactor, redactPatchInPieces } from '../../domain/secret/redaction';
-import type { ChangeSummary } from '../../domain/run/run';
 import { formatBytes } from '../../domain/common/text';
+import { RunFault } from '../../domain/run/failure';
+import type { ChangeSummary } from '../../domain/run/run';
+import type { SourcedRun } from '../../domain/run/stored';
+import { type Redactor, redactPatchInPieces } from '../../domain/secret/redaction';
 import { DIFF, MAX_PATCH_BYTES, PATCH } from '../../images/saved-work';
 import { git, gitAnswer, gitBytes, GitError, GitOutputTooLarge } from '../../integrations/git/command';
-import { patchRedactor } from '../secrets/secrets';
-import type { Services } from '../services';
 import { insertDiff, insertWork, type Range } from '../../store/work';
 import { ciSummary } from '../publishing/ci-files';
-import type { Source, SourcedRun } from './source';
+import { patchRedactor } from '../secrets/secrets';
+import type { Services } from '../services';
+import type { Source } from './source';
 
 /** Reads an untrusted bundle, and returns its commit if that is sound and descends from all of `ancestors`. */
 export async function importBundle(

@@ -1,47 +1,38 @@
-import { RunFault } from '../../domain/run/failure';
 import { storable } from '../../domain/common/text';
+import { RunFault } from '../../domain/run/failure';
+import { SandboxSpec } from '../../domain/run/spec';
+import type { GroupRun } from '../../domain/run/stored';
 import { git, gitAgrees, GitError } from '../../integrations/git/command';
-import { readLinkedIssue } from '../issues/read-issue';
 import type { Services } from '../services';
-import type { Workbench } from '../workflows/conclude';
+import { storeCommit } from './commits';
 import { openSource, type Source } from './source';
-import { storeCommit, storeDiff } from './commits';
 
-export function workbench(services: Services, signal: AbortSignal): Workbench {
-  return {
-    async pinOrigin(group) {
-      // First, since the nodes begin as soon as there is an origin.
-      await readLinkedIssue(services, group, signal);
-      await (await openSource(services, group, signal))[Symbol.asyncDispose]();
-    },
+/** Merges in order, and stops at the first branch that clashes. What has been merged is stored either way. */
+export async function mergeCommits(
+  services: Services,
+  group: GroupRun,
+  onto: string,
+  branches: { key: string; commit: string }[],
+  signal: AbortSignal,
+): Promise<{ commit: string } & Pick<SandboxSpec, 'merge'>> {
+  const changed = branches.filter(({ commit }) => commit !== group.baseCommit);
+  if (changed.length === 0) return { commit: onto };
+  await using source = await openSource(services, group, signal, [
+    onto,
+    ...changed.map(({ commit }) => commit),
+  ]);
 
-    async storeDiff(group, range) {
-      await using source = await openSource(services, group, signal, [range.to]);
-      await storeDiff(services, group, source, range);
-    },
-
-    async merge(group, onto, branches) {
-      const changed = branches.filter(({ commit }) => commit !== group.baseCommit);
-      if (changed.length === 0) return { commit: onto };
-      await using source = await openSource(services, group, signal, [
-        onto,
-        ...changed.map(({ commit }) => commit),
-      ]);
-
-      let commit = onto;
-      for (const branch of changed) {
-        const merged = await mergeOne(source, commit, branch, group.createdAt);
-        if (typeof merged === 'string') {
-          commit = merged;
-          continue;
-        }
-        await storeCommit(services, group, source, commit);
-        return { commit, merge: { ...branch, files: merged } };
-      }
+  let commit = onto;
+  for (const branch of changed) {
+    const merged = await mergeOne(source, commit, branch, group.createdAt);
+    if (typeof merged !== 'string') {
       await storeCommit(services, group, source, commit);
-      return { commit };
-    },
-  };
+      return { commit, merge: { ...branch, files: merged } };
+    }
+    commit = merged;
+  }
+  await storeCommit(services, group, source, commit);
+  return { commit };
 }
 
 /** The merged commit, or the files that clash. It needs no checkout, so no repository's merge driver can run. */

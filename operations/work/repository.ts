@@ -1,30 +1,28 @@
+import type { ForgeProject } from '../../domain/forge/location';
+import { ofType, type SourcedRun, type StoredRun } from '../../domain/run/stored';
 import type { Forge } from '../../integrations/forges/forge';
 import type { Remote } from '../../integrations/git/remote';
-import type { SourceSpec } from '../../domain/run/spec';
-import type { ForgeProject } from '../../domain/forge/location';
-import { readProject } from '../../store/projects';
-import { loadRun, type StoredRun } from '../../store/runs';
 import type { Db } from '../../store/database';
+import { readProject } from '../../store/projects';
+import { loadRun } from '../../store/runs';
 import { projectForge } from '../projects/forge';
 import { projectRemote } from '../projects/remote';
 import type { Services } from '../services';
 
-export type RootRun = StoredRun & { spec: SourceSpec };
-
-export async function rootOf(db: Db, run: StoredRun): Promise<RootRun> {
-  return (run.parentRunId ? await loadRun(db, run.rootRunId) : run) as RootRun;
+export async function rootOf(db: Db, run: StoredRun): Promise<SourcedRun> {
+  return ofType(run.parentRunId ? await loadRun(db, run.rootRunId) : run, 'sandbox', 'workflow');
 }
 
-export async function remoteOf(services: Services, root: RootRun): Promise<Remote> {
+export async function remoteOf(services: Services, root: SourcedRun): Promise<Remote> {
   return projectRemote(services, root, await accessOf(services.db, root));
 }
 
-export async function forgeOf(services: Services, root: RootRun): Promise<Forge | null> {
+export async function forgeOf(services: Services, root: SourcedRun): Promise<Forge | null> {
   return projectForge(services, root, await accessOf(services.db, root));
 }
 
 /** The project as it stands, so that a mended credential counts, unless it now names another repository. */
-async function accessOf(db: Db, root: RootRun): Promise<ForgeProject> {
+async function accessOf(db: Db, root: SourcedRun): Promise<ForgeProject> {
   const project = await readProject(db, root, root.projectId);
   return project.repoUrl === root.spec.repoUrl ? project : { ...root.spec, forge: null };
 }

@@ -1,5 +1,5 @@
 import { CommitId } from '../../domain/common/shapes';
-import type { SourceSpec } from '../../domain/run/spec';
+import type { SourcedRun } from '../../domain/run/stored';
 import { git } from '../../integrations/git/command';
 import { type Remote, resolveRef } from '../../integrations/git/remote';
 import {
@@ -9,15 +9,12 @@ import {
   unpackSnapshot,
 } from '../../integrations/git/repository';
 import { scratchFolder } from '../../integrations/scratch';
-import { projectRemote } from '../projects/remote';
-import type { Services } from '../services';
 import { pinOrigin } from '../../store/run-state';
-import type { StoredRun } from '../../store/runs';
 import { readSnapshotPack } from '../../store/snapshots';
 import { readWork } from '../../store/work';
+import { projectRemote } from '../projects/remote';
+import type { Services } from '../services';
 import { findMirror, mirrorWith } from './mirror';
-
-export type SourcedRun = StoredRun & { spec: SourceSpec };
 
 /** A scratch repository that has a run's origin, without the history before it. */
 export interface Source extends AsyncDisposable {

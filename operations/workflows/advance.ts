@@ -1,20 +1,28 @@
 // A workflow run keeps no state of its own: its next move follows from the runs below it.
 import { isRecord } from '../../domain/common/json';
 import type { RunToStart } from '../../domain/run/orchestration';
-import type { WorkflowSpec } from '../../domain/run/spec';
 import { CANCELLED, isFinal, type RunStatus } from '../../domain/run/status';
+import {
+  asGroup,
+  type GroupRun,
+  isStarted,
+  ofType,
+  type SourcedRun,
+  type StoredRun,
+} from '../../domain/run/stored';
 import { fanOf, moveInFan } from '../../domain/workflow/branching';
 import { hasBranches, PICK } from '../../domain/workflow/definition';
 import type { Move } from '../../domain/workflow/routing';
-import { loadByIds, selectSteps, selectUnfinishedChildren, type StoredStep } from '../../store/children';
+import { loadNodes, selectSteps, selectUnfinishedChildren, type StoredStep } from '../../store/children';
 import type { Db } from '../../store/database';
 import { setWakeDue } from '../../store/run-state';
 import { loadRun, lockRun } from '../../store/runs';
-import { deliver } from '../runs/tell-temporal';
+import { readLinkedIssue } from '../issues/read-issue';
 import { activateRun, cancelRuns } from '../runs/lifecycle';
+import { tellTemporal } from '../runs/tell-temporal';
 import type { Services } from '../services';
-import { endGroup, mergeBranches, type Workbench } from './conclude';
-import type { GroupRun } from './create-child';
+import { openSource } from '../work/source';
+import { endByMerging, endGroup } from './end-group';
 import { enterNodes } from './enter';
 import { moveInBody } from './recheck';
 import { reuseEarlierRuns } from './reuse';
@@ -30,31 +38,32 @@ export type Progress =
 /** Makes every move that is due, and names the unfinished children that were created after `after`. */
 export async function advanceWorkflow(
   services: Services,
-  workbench: Workbench,
   runId: string,
   after: number,
   signal: AbortSignal,
 ): Promise<Progress> {
   const { db, temporal } = services;
   for (;;) {
-    const { group, move } = await db.$transaction((tx) => decideMove(tx, runId));
-    switch (move?.type) {
-      case undefined:
-        if (isFinal(group.status)) return { finished: group.status };
-        await workbench.pinOrigin(group);
-        break;
+    const decided = await db.$transaction((tx) => decideMove(tx, runId));
+    if (!('move' in decided)) {
+      if (decided.finishedAt) return { finished: decided.status };
+      await findOrigin(services, ofType(decided, 'workflow'), signal);
+      continue;
+    }
+    const { group, move } = decided;
+    switch (move.type) {
       case 'enter':
         // Expression gates end as they are entered, so a loop of them never leaves this one.
         signal.throwIfAborted();
         break;
       case 'merge':
-        await mergeBranches(services, workbench, group, move);
+        await endByMerging(services, group, move, signal);
         break;
       case 'end':
-        await endGroup(services, workbench, group, move);
+        await endGroup(services, group, move, signal);
         break;
       case 'cancel':
-        await Promise.all(move.steps.map(({ id }) => deliver(services, id, temporal.cancel(id))));
+        await Promise.all(move.steps.map(({ id }) => tellTemporal(services, id, temporal.cancel(id))));
         break;
       case 'wait': {
         const children = await selectUnfinishedChildren(db, runId, after);
@@ -69,16 +78,20 @@ export async function advanceWorkflow(
   }
 }
 
-/** Carries out the moves that need only Postgres. There is no move before the run has a commit, or after its end. */
-async function decideMove(tx: Db, runId: string): Promise<{ group: GroupRun; move?: Move }> {
-  let group = await lockRun<WorkflowSpec>(tx, runId);
-  await setWakeDue(tx, [runId], false);
-  if (group.finishedAt || (!group.originCommit && !group.cancelRequestedAt)) return { group };
+async function findOrigin(services: Services, root: SourcedRun, signal: AbortSignal): Promise<void> {
+  // First, since the nodes begin as soon as there is an origin.
+  await readLinkedIssue(services, root);
+  await (await openSource(services, root, signal))[Symbol.asyncDispose]();
+}
 
-  if (group.status === 'queued') {
-    await activateRun(tx, group, 'running');
-    group = await loadRun(tx, runId);
-  }
+/** Carries out the moves that need only Postgres. A run that has no commit yet, or has ended, is returned as it is. */
+async function decideMove(tx: Db, runId: string): Promise<{ group: GroupRun; move: Move } | StoredRun> {
+  const run = await lockRun(tx, runId);
+  await setWakeDue(tx, [runId], false);
+  if (run.finishedAt || !isStarted(run)) return run;
+
+  if (run.status === 'queued') await activateRun(tx, run, 'running');
+  const group = asGroup(run.status === 'queued' ? await loadRun(tx, runId) : run);
 
   if (!group.cancelRequestedAt) await reuseEarlierRuns(tx, group);
   const steps = await selectSteps(tx, runId);
@@ -93,12 +106,7 @@ async function decideMove(tx: Db, runId: string): Promise<{ group: GroupRun; mov
   if (move.type === 'wait' && idle) await activateRun(tx, group, 'waiting');
   if (move.type !== 'cancel') return { group, move };
 
-  const losers = (
-    await loadByIds(
-      tx,
-      move.steps.map(({ id }) => id),
-    )
-  ).filter((run) => !run.cancelRequestedAt);
+  const losers = (await loadNodes(tx, move.steps)).filter((run) => !run.cancelRequestedAt);
   await cancelRuns(tx, losers, 'Cancelled, since another branch finished first');
   return { group, move: losers.length > 0 ? move : { type: 'wait' } };
 }

@@ -1,12 +1,13 @@
+import { pick } from '../../domain/common/pick';
 import { NO_CHANGES } from '../../domain/run/run';
+import { type GroupRun, type NodeRun, type StoredRun, trailLeftBy } from '../../domain/run/stored';
 import type { Db } from '../../store/database';
 import { appendOnce } from '../../store/events';
 import { copyPublishing } from '../../store/publications';
 import { markContinued } from '../../store/run-state';
-import type { StoredRun } from '../../store/runs';
 import { endRun } from '../runs/lifecycle';
-import { trailLeftBy } from './arrival';
-import { createChild, type GroupRun } from './create-child';
+import { inherit } from '../runs/successor';
+import { createChild } from './create-child';
 
 /** Gives a group finished steps that stand for those of an earlier one. */
 export class Copier {
@@ -25,28 +26,37 @@ export class Copier {
     this.#copyOfRun.set(original.id, copy.id);
   }
 
-  async copy(original: StoredRun): Promise<void> {
+  async copy(original: NodeRun): Promise<void> {
     const { tx, group, purpose } = this;
-    const { kind, nodeId, spec, input, attempt, visit, retry, trail } = original;
-    const head = { baseCommit: group.baseCommit, commit: group.baseCommit, changes: NO_CHANGES };
-    const { baseCommit, commit, changes } = purpose === 'revision' ? head : original;
+    const inherited = inherit.reuse(original);
+    const atHead = purpose === 'revision';
     const copy = await createChild(tx, group, {
-      ...{ kind, nodeId, spec, input, attempt, visit, retry, trail, baseCommit, commit },
-      taskId: this.#taskOfNode.get(nodeId),
+      ...inherited,
+      ...(atHead && { baseCommit: group.baseCommit, commit: group.baseCommit }),
+      taskId: this.#taskOfNode.get(original.nodeId),
       follows: original.follows.flatMap((id) => this.#copyOfRun.get(id) ?? []),
-      reusedFromRunId: original.reusedFromRunId ?? original.id,
     });
     this.remember(original, copy);
-    const [limited] = input.recovery ? copy.follows : [];
+    const [limited] = original.input.recovery ? copy.follows : [];
     if (limited) await markContinued(tx, limited, copy.id);
 
     if (purpose === 'replay') await copyPublishing(tx, copy, original);
     await appendOnce(tx, copy.id, 'reused', [
-      { type: 'notice', text: `Reused from run ${copy.reusedFromRunId ?? ''}, which has the log.` },
+      { type: 'notice', text: `Reused from run ${inherited.reusedFromRunId}, which has the log.` },
     ]);
-    const { status, outcome, failure, message, output, exitCode, decidedBy, comment } = original;
     await endRun(tx, copy, {
-      ...{ status, outcome, failure, message, output, exitCode, decidedBy, comment, changes },
+      ...pick(
+        original,
+        'status',
+        'outcome',
+        'failure',
+        'message',
+        'output',
+        'exitCode',
+        'decidedBy',
+        'comment',
+      ),
+      changes: atHead ? NO_CHANGES : original.changes,
       trail: trailLeftBy(original),
     });
   }

@@ -1,24 +1,11 @@
-import type { WorkflowSpec } from '../../domain/run/spec';
+import type { GroupRun, StoredRun } from '../../domain/run/stored';
 import { definitionFrom } from '../../domain/task/task';
-import type { GroupNode } from '../../domain/workflow/definition';
-import { loadByIds } from '../../store/children';
 import type { Db } from '../../store/database';
-import type { NewRun, StoredRun } from '../../store/runs';
+import type { NewRun } from '../../store/runs';
 import { insertTask } from '../../store/tasks';
 import { createRun } from '../runs/lifecycle';
 
-export type GroupRun = StoredRun<WorkflowSpec>;
-
 export type NewChild = Omit<NewRun, 'projectId' | 'triggerKind' | 'triggerContext'>;
-
-/** The groups above a run, the root first. */
-export async function groupsAbove(db: Db, { ancestorIds }: StoredRun): Promise<GroupRun[]> {
-  return (await loadByIds(db, ancestorIds)) as GroupRun[];
-}
-
-export function nodesOf(lineage: GroupRun[]): GroupNode[] {
-  return lineage.map(({ spec }) => spec.node);
-}
 
 /** An agent node's first run makes the task that its later visits and retries are attempts of. */
 export async function createChild(tx: Db, parent: GroupRun, child: NewChild): Promise<StoredRun> {

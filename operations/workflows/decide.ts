@@ -1,18 +1,18 @@
+import { conflict, invalid, Refusal } from '../../domain/common/refusal';
 import type { Actor } from '../../domain/common/shapes';
 import { isApprover, requireRole } from '../../domain/people/people';
-import { conflict, invalid, Refusal } from '../../domain/common/refusal';
 import type { Decision, Run } from '../../domain/run/run';
+import { nodesOf, type StoredRun } from '../../domain/run/stored';
 import { nodesAlong } from '../../domain/workflow/lineage';
 import { deadChoices } from '../../domain/workflow/look-ahead';
 import { deadlineOf, UNDECIDED } from '../../domain/workflow/step';
-import { selectSteps } from '../../store/children';
+import { loadGroupsAbove, selectSteps } from '../../store/children';
 import type { Db } from '../../store/database';
-import { lockRun, readRun, type StoredRun } from '../../store/runs';
+import { lockRun, readRun } from '../../store/runs';
 import { findChanges } from '../../store/work';
-import { deliver } from '../runs/tell-temporal';
 import { endAndWake } from '../runs/lifecycle';
+import { tellTemporal } from '../runs/tell-temporal';
 import type { Services } from '../services';
-import { groupsAbove, nodesOf } from './create-child';
 
 const TOO_LATE = 'The time for this decision has run out.';
 
@@ -29,13 +29,13 @@ export async function decide(
 
   const isLate = await db.$transaction(async (tx) => {
     const run = await lockRun(tx, runId);
-    const { spec } = run;
     if (run.kind !== 'human') {
       throw conflict(
         `This is a run of kind ${run.kind}. Decisions go to a human run: \`runtree approvals\` lists them.`,
       );
     }
-    if (run.finishedAt || spec.type !== 'human') throw conflict(whyClosed(run));
+    if (run.finishedAt || run.type !== 'human') throw conflict(whyClosed(run));
+    const { spec } = run;
     if (spec.approvers && !isApprover(spec, actor.name)) {
       throw new Refusal(
         'forbidden',
@@ -51,7 +51,7 @@ export async function decide(
     if (!spec.choices.includes(choice)) throw invalid('choice', `must be one of: ${spec.choices.join(', ')}`);
 
     const commit = spec.candidates?.find(({ key }) => key === choice)?.commit ?? run.commit;
-    const changes = await findChanges(tx, run.projectId, { from: run.originCommit ?? '', to: commit ?? '' });
+    const changes = await findChanges(tx, run.projectId, { from: run.originCommit, to: commit });
     await endAndWake(tx, run, {
       status: 'succeeded',
       outcome: choice,
@@ -64,21 +64,21 @@ export async function decide(
     return false;
   });
 
-  await deliver(services, runId, temporal.wake(runId));
+  await tellTemporal(services, runId, temporal.wake(runId));
   if (isLate) throw conflict(TOO_LATE);
   return readRun(db, actor, runId);
 }
 
-async function refuseIfDead(tx: Db, run: StoredRun, choice: string): Promise<void> {
-  const lineage = nodesOf(await groupsAbove(tx, run));
-  const [node] = nodesAlong(lineage.at(-1), [run.nodeId ?? '']);
+async function refuseIfDead(tx: Db, run: StoredRun<'human'>, choice: string): Promise<void> {
+  const lineage = nodesOf(await loadGroupsAbove(tx, run));
+  const [node] = nodesAlong(lineage.at(-1), [run.nodeId]);
   if (node?.kind !== 'human') return;
-  const steps = await selectSteps(tx, run.parentRunId ?? '');
+  const steps = await selectSteps(tx, run.parentRunId);
   const dead = deadChoices(lineage, node, steps).find((each) => each.choice === choice);
   if (dead) throw conflict(`Choosing ${choice} could only fail the run, since ${dead.reason}.`);
 }
 
 function whyClosed({ decidedBy, outcome, status }: StoredRun): string {
-  if (decidedBy) return `${decidedBy} has already decided: ${outcome ?? ''}.`;
+  if (decidedBy && outcome) return `${decidedBy} has already decided: ${outcome}.`;
   return outcome === 'timeout' ? TOO_LATE : `This run has already ended as ${status}.`;
 }

@@ -1,31 +1,39 @@
-import { type Failure, failure, RunFault } from '../../domain/run/failure';
-import { feedbackOf } from '../../domain/run/feedback';
+import { pick } from '../../domain/common/pick';
 import { Refusal } from '../../domain/common/refusal';
-import { NO_CHANGES, type RunInput } from '../../domain/run/run';
-import type { RunSpec } from '../../domain/run/spec';
+import { failure, Failure, RunFault } from '../../domain/run/failure';
+import { feedbackOf } from '../../domain/run/feedback';
+import { coversAllWork, NO_CHANGES, Run, RunInput } from '../../domain/run/run';
+import { RunSpec } from '../../domain/run/spec';
 import { failedWith } from '../../domain/run/status';
+import type { GroupRun, StoredRun } from '../../domain/run/stored';
 import type { Node } from '../../domain/workflow/definition';
-import { Evaluator } from '../../domain/workflow/expression';
-import { deadChoices } from '../../domain/workflow/look-ahead';
-import { type NodeContext, type ResolvedNode, resolveNode } from '../../domain/workflow/node-spec';
+import type { NodeContext, ResolvedNode } from '../../domain/workflow/node-settings';
 import type { Entry } from '../../domain/workflow/routing';
-import { endOfCondition } from '../../domain/workflow/step';
-import type { StoredStep } from '../../store/children';
+import { loadGroupsAbove, type StoredStep } from '../../store/children';
 import type { Db } from '../../store/database';
-import { loadProfiles } from '../../store/profiles';
 import { loadRun } from '../../store/runs';
 import { findChanges } from '../../store/work';
-import { activateRun, endRun } from '../runs/lifecycle';
+import { endRun } from '../runs/lifecycle';
+import { settleRun } from '../runs/settle';
+import { resolveNode, typeOf } from '../runs/types';
 import { checkReferences } from '../tasks/save';
-import { arrivalOf, type Clash } from './arrival';
-import { createChild, type GroupRun, groupsAbove, nodesOf } from './create-child';
+import { createChild } from './create-child';
+import { type Clash, type NodeStart, startOf } from './node-start';
 import { counterpartOf } from './reuse';
-import { variablesIn } from './variables';
+import { contextIn } from './variables';
 
 interface Settings {
   spec: RunSpec;
   input: RunInput;
   fault?: Failure | null;
+}
+
+/** What the nodes that are entered together have in common. */
+interface Body {
+  group: GroupRun;
+  root: GroupRun;
+  steps: StoredStep[];
+  context: Omit<NodeContext, 'visits'>;
 }
 
 /** Creates a run for each entry. One that cannot start fails at once, and is routed like any other. */
@@ -36,76 +44,70 @@ export async function enterNodes(
   entries: Entry[],
   clash?: Clash,
 ): Promise<void> {
-  const lineage = [...(await groupsAbove(tx, group)), group];
-  const evaluate = new Evaluator(await variablesIn(tx, lineage));
-  const profiles = await loadProfiles(tx, group);
+  const lineage = [...(await loadGroupsAbove(tx, group)), group];
+  const body = { group, root: lineage[0] ?? group, steps, context: await contextIn(tx, lineage, group) };
+  for (const entry of entries) await enterNode(tx, body, entry, await startOf(tx, group, entry, clash));
+}
 
-  for (const entry of entries) {
-    const { node, visit, retry, after } = entry;
-    const before = steps.find(({ nodeId }) => nodeId === node.name);
-    const attempt = (before?.attempt ?? 0) + 1;
-    const { commit, trail, repeats, assignment, ...arrival } = await arrivalOf(tx, group, entry, clash);
-    if (entry.recheck) arrival.input.recheck = entry.recheck;
+async function enterNode(tx: Db, body: Body, entry: Entry, start: NodeStart): Promise<void> {
+  const { group, steps } = body;
+  const { node, visit, retry, after, recheck } = entry;
+  const before = steps.find(({ nodeId }) => nodeId === node.name);
+  const place = { nodeId: node.name, attempt: (before?.attempt ?? 0) + 1 };
 
-    const counterpart = await counterpartOf(tx, group, { nodeId: node.name, attempt, input: arrival.input });
-    const isFirstReplayed = counterpart?.replayPath.length === 0;
-    const prompt = isFirstReplayed ? group.spec.overrides?.prompt : undefined;
-    const asked = lineage[0]?.input.revision;
-    const revision = isFirstReplayed && asked?.resumes ? asked : undefined;
-    if (revision) arrival.input.feedback = feedbackOf(revision);
-    const { spec, input, fault }: Settings = repeats
-      ? { ...repeats, fault: repeats.spec.type === 'unresolved' ? repeats.failure : null }
-      : await resolve(tx, group, entry, arrival.input, { ...assignment, prompt, evaluate, profiles });
+  // A replay's new prompt, and a review's request, go to the node that the replay starts from.
+  const counterpart = await counterpartOf(tx, group, { ...place, input: start.input });
+  const startsReplay = counterpart?.replayPath.length === 0;
+  const prompt = startsReplay ? group.spec.overrides?.prompt : undefined;
+  const { revision: asked } = body.root.input;
+  const revision = startsReplay && asked?.resumes ? asked : undefined;
+  const given = {
+    ...start.input,
+    ...(recheck && { recheck }),
+    ...(revision && { feedback: feedbackOf(revision) }),
+  };
 
-    const makesCommit = spec.type === 'workflow' || (spec.type === 'sandbox' && !spec.readOnly);
-    const from = node.kind === 'human' || node.kind === 'end' ? (group.originCommit ?? commit) : commit;
-    const child = await createChild(tx, group, {
-      kind: node.kind,
-      nodeId: node.name,
-      attempt,
-      visit,
-      retry,
-      spec: withoutDeadChoices(spec, lineage, steps, entry),
-      input,
-      trail,
-      baseCommit: commit,
-      taskId: before?.taskId,
-      followUpOfRunId: repeats
-        ? repeats.followUpOfRunId
-        : (revision?.agentRunId ?? conversationToContinue(entry, spec, before)),
-      follows: after.map(({ id }) => id),
-      ...(!makesCommit && {
-        commit,
-        changes: (await findChanges(tx, group.projectId, { from, to: commit })) ?? NO_CHANGES,
-      }),
-      ...counterpart,
-    });
+  const { spec, input, fault } = start.repeats
+    ? settingsOfRetry(start.repeats, given)
+    : await resolve(tx, body, entry, given, { ...pick(start, 'merge', 'candidates'), prompt });
+  const conversation = revision?.agentRunId ?? conversationToContinue(entry, spec, before);
+  const type = typeOf(spec);
+  const child = await createChild(tx, group, {
+    ...place,
+    ...counterpart,
+    ...pick(start, 'trail', 'baseCommit'),
+    ...(!type.makesCommit?.(spec) && (await workAsGiven(tx, group, node, start.baseCommit))),
+    kind: node.kind,
+    visit,
+    retry,
+    spec,
+    input,
+    taskId: before?.taskId,
+    follows: after.map(({ id }) => id),
+    followUpOfRunId: start.repeats ? start.followUpOfRunId : conversation,
+  });
 
-    if (fault) await endRun(tx, child, failedWith(fault));
-    else if (spec.type === 'if') {
-      // Its answer is known by now, so a Temporal workflow of its own would only cost time.
-      await activateRun(tx, child, 'running');
-      await endRun(tx, child, endOfCondition(spec));
-    }
-  }
+  if (fault) await endRun(tx, child, failedWith(fault));
+  else if (type.settlesOnEntry) await settleRun(tx, child);
+}
+
+function settingsOfRetry({ type, spec, failure }: StoredRun, input: RunInput): Settings {
+  return { spec, input, fault: type === 'unresolved' ? failure : null };
 }
 
 async function resolve(
   tx: Db,
-  group: GroupRun,
-  { node }: Entry,
+  { group, steps, context }: Body,
+  { node, visit }: Entry,
   input: RunInput,
-  { evaluate, ...context }: Omit<NodeContext, 'parent' | 'originCommit'>,
+  own: Pick<NodeContext, 'merge' | 'candidates' | 'prompt'>,
 ): Promise<Settings> {
   try {
+    const evaluate = 'item' in input ? context.evaluate.withItem(input.item) : context.evaluate;
+    const visits = [...steps, { nodeId: node.name, visit }];
     const { spec, inputs } =
       (await settingsOfDistantGate(tx, node, input)) ??
-      resolveNode(node, {
-        ...context,
-        parent: group.spec,
-        originCommit: group.originCommit ?? '',
-        evaluate: 'item' in input ? evaluate.withItem(input.item) : evaluate,
-      });
+      resolveNode(node, { ...context, ...own, evaluate, visits });
     if (spec.type === 'sandbox') await checkReferences(tx, group, group.projectId, spec);
     return { spec, input: { ...input, inputs } };
   } catch (error) {
@@ -125,17 +127,14 @@ async function settingsOfDistantGate(
   return { spec: (await loadRun(tx, recheck.ofRunId)).spec };
 }
 
-function withoutDeadChoices(
-  spec: RunSpec,
-  lineage: GroupRun[],
-  steps: StoredStep[],
-  { node, visit }: Entry,
-): RunSpec {
-  if (spec.type !== 'human' || node.kind !== 'human') return spec;
-  const withheld = deadChoices(nodesOf(lineage), node, [...steps, { nodeId: node.name, visit }]);
-  if (withheld.length === 0) return spec;
-  const choices = spec.choices.filter((name) => !withheld.some(({ choice }) => choice === name));
-  return { ...spec, choices, withheld };
+async function workAsGiven(
+  db: Db,
+  group: GroupRun,
+  { kind }: Node,
+  commit: string,
+): Promise<Pick<Run, 'commit' | 'changes'>> {
+  const from = coversAllWork(kind) ? group.originCommit : commit;
+  return { commit, changes: (await findChanges(db, group.projectId, { from, to: commit })) ?? NO_CHANGES };
 }
 
 /** An agent that a loop comes back to remembers its last visit. */

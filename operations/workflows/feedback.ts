@@ -1,11 +1,12 @@
-import type { Feedback, NodeReport } from '../../domain/run/feedback';
 import { jsonBytes } from '../../domain/common/json';
 import { KB } from '../../domain/common/text';
+import type { Feedback, NodeReport } from '../../domain/run/feedback';
+import type { StoredRun } from '../../domain/run/stored';
 import { isSuccess, outcomeOf } from '../../domain/workflow/routing';
-import { loadByIds, selectSteps } from '../../store/children';
+import { loadNodes, selectSteps } from '../../store/children';
 import type { Db } from '../../store/database';
 import { selectLastTexts } from '../../store/events';
-import { loadRun, loadRuns, type StoredRun } from '../../store/runs';
+import { loadRun, loadRuns } from '../../store/runs';
 
 const TAIL_LINES = 60;
 const TAIL_LENGTH = 8 * KB;
@@ -37,11 +38,8 @@ async function gatherFeedback(db: Db, run: StoredRun): Promise<Feedback> {
     const steps = (await selectSteps(db, logOf(group))).filter(
       (step) => !isSuccess(step) && step.status !== 'cancelled',
     );
-    for (const child of await loadByIds(
-      db,
-      steps.slice(0, MAX_FAILED_REPORTS - failed.length).map(({ id }) => id),
-    )) {
-      const node = prefix + (child.nodeId ?? '');
+    for (const child of await loadNodes(db, steps.slice(0, MAX_FAILED_REPORTS - failed.length))) {
+      const node = prefix + child.nodeId;
       const output = jsonBytes(child.output) > MAX_FAILED_OUTPUT_BYTES ? null : child.output;
       if (child.kind === 'workflow') groups.push({ run: child, prefix: `${node}/` });
       else failed.push({ ...(await reportOf(db, child)), node, output });
@@ -51,7 +49,7 @@ async function gatherFeedback(db: Db, run: StoredRun): Promise<Feedback> {
 }
 
 async function reportOf(db: Db, run: StoredRun): Promise<NodeReport> {
-  const tail = run.spec.type === 'sandbox' ? await tailOf(db, run) : [];
+  const tail = run.type === 'sandbox' ? await tailOf(db, run) : [];
   return {
     node: run.nodeId ?? run.title,
     outcome: outcomeOf(run),

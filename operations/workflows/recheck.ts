@@ -1,16 +1,10 @@
 // The moves of a sequence, with a binding gate run again wherever the work has changed since it passed.
 import type { Recheck } from '../../domain/run/run';
-import type { StepSpec } from '../../domain/run/spec';
 import { isFinal } from '../../domain/run/status';
-import {
-  bindingGates,
-  type Demand,
-  type Gate,
-  gatesPassed,
-  needsRecheck,
-} from '../../domain/workflow/binding';
+import { commitLeftBy, type GroupRun, nodesOf } from '../../domain/run/stored';
+import { needsRecheck } from '../../domain/workflow/binding';
 import { bodyOf, hasBranches, type Node, routeOf } from '../../domain/workflow/definition';
-import { isWithin, nodesAlong, pathOf, relativeName, scopeOf } from '../../domain/workflow/lineage';
+import { isWithin, nodesAlong, pathOf, relativeName } from '../../domain/workflow/lineage';
 import { demandsAhead, reliesOnGates } from '../../domain/workflow/look-ahead';
 import {
   type Entry,
@@ -21,11 +15,10 @@ import {
   outcomeOf,
   pendingMove,
 } from '../../domain/workflow/routing';
-import { selectGatesAndGroups, selectSteps, type StoredStep } from '../../store/children';
+import { loadGroupsAbove, loadNode, selectSteps, type StoredStep } from '../../store/children';
 import type { Db } from '../../store/database';
-import { loadRun, type StoredRun } from '../../store/runs';
-import { commitLeftBy } from './arrival';
-import { type GroupRun, groupsAbove, nodesOf } from './create-child';
+import { loadRun } from '../../store/runs';
+import { loadBindingGates } from '../runs/binding-gates';
 
 type RecheckStep = StoredStep & { recheck: Recheck };
 
@@ -39,25 +32,6 @@ export async function moveInBody(db: Db, group: GroupRun, steps: StoredStep[]): 
   return (await recheckBefore(db, group, steps, entry)) ?? move;
 }
 
-/** For an end that is about to finish. */
-export async function gatesBinding(
-  db: Db,
-  end: StoredRun,
-  { requires, gitWorkflow }: Extract<StepSpec, { type: 'end' }>,
-): Promise<Gate[]> {
-  if (gitWorkflow === 'none' && !requires) return [];
-  const lineage = await groupsAbove(db, end);
-  return loadGates(db, lineage, [{ requires, scope: scopeOf(nodesOf(lineage)) }], commitLeftBy(end));
-}
-
-async function loadGates(db: Db, lineage: GroupRun[], demands: Demand[], commit: string): Promise<Gate[]> {
-  const [root] = lineage;
-  if (!root || demands.length === 0) return [];
-  const groupIds = lineage.map(({ id }) => id);
-  const gates = gatesPassed(root.spec.node, await selectGatesAndGroups(db, root.id), groupIds);
-  return bindingGates(gates, demands, commit);
-}
-
 /** The first stale gate, as a step of this body wherever it belongs. */
 async function recheckBefore(
   db: Db,
@@ -65,10 +39,10 @@ async function recheckBefore(
   steps: StoredStep[],
   { node, after }: Entry,
 ): Promise<Move | undefined> {
-  const lineage = [...(await groupsAbove(db, group)), group];
+  const lineage = [...(await loadGroupsAbove(db, group)), group];
   const groups = nodesOf(lineage);
-  const commit = after[0] ? commitLeftBy(await loadRun(db, after[0].id)) : (group.baseCommit ?? '');
-  const gates = await loadGates(db, lineage, demandsAhead(groups, node), commit);
+  const commit = after[0] ? commitLeftBy(await loadNode(db, after[0])) : group.baseCommit;
+  const gates = await loadBindingGates(db, lineage, demandsAhead(groups, node), commit);
   const stale = gates.find((gate) => needsRecheck(gate, commit));
   const gate = stale && nodesAlong(groups[0], stale.path).at(-1);
   if (!gate) return undefined;
@@ -85,7 +59,7 @@ async function moveAfterRecheck(db: Db, group: GroupRun, steps: StoredStep[]): P
   if (!step) return undefined;
 
   const { path, before } = step.recheck;
-  const groups = nodesOf([...(await groupsAbove(db, group)), group]);
+  const groups = nodesOf([...(await loadGroupsAbove(db, group)), group]);
   const here = pathOf(groups);
   // A group has had its chance to route the failure of a gate of its own.
   if (step !== last && isWithin(path, [...here, last.nodeId])) return undefined;
@@ -108,7 +82,7 @@ async function moveAfterRecheck(db: Db, group: GroupRun, steps: StoredStep[]): P
 
 /** The step itself if it is a recheck, or the recheck whose failure ended it. */
 async function recheckThatEnded(db: Db, step: StoredStep): Promise<RecheckStep | undefined> {
-  if (step.recheck) return step as RecheckStep;
+  if (step.recheck) return { ...step, recheck: step.recheck };
   if (step.kind !== 'workflow' || step.status !== 'failed') return undefined;
   const { id, spec, reusedFromRunId } = await loadRun(db, step.id);
   if (spec.type !== 'workflow' || hasBranches(spec.node)) return undefined;
@@ -148,7 +122,9 @@ async function enterAgain(
   steps: StoredStep[],
   { after, recheck }: Required<Pick<Entry, 'after' | 'recheck'>>,
 ): Promise<Move> {
-  const earlier = await loadRun(db, steps.find(({ nodeId }) => nodeId === node.name)?.id ?? '');
+  const step = steps.find(({ nodeId }) => nodeId === node.name);
+  if (!step) throw new Error(`The group ${node.name} has a gate that passed, and no run`);
+  const earlier = await loadNode(db, step);
   const ofRunId = earlier.reusedFromRunId ?? earlier.id;
   return enterWithoutVisit(node, steps, { after, recheck: { ...recheck, ofRunId } });
 }

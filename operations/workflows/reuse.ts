@@ -2,22 +2,33 @@
 // A verdict that no longer holds is left out, and so is run again. If it ends as before, the copying goes on.
 import { isDeepStrictEqual } from 'node:util';
 import { RunFault } from '../../domain/run/failure';
-import type { WorkflowSpec } from '../../domain/run/spec';
+import {
+  commitLeftBy,
+  type GroupRun,
+  type NodeRun,
+  nodesOf,
+  started,
+  type StoredRun,
+  trailLeftBy,
+} from '../../domain/run/stored';
 import { asksTheSame, isAlwaysAskedAgain, mayJudgeOtherwise } from '../../domain/workflow/changed-verdict';
 import { hasBranches, ON_CONFLICT, PICK } from '../../domain/workflow/definition';
-import { Evaluator } from '../../domain/workflow/expression';
 import { childNamed } from '../../domain/workflow/lineage';
-import { resolveNode } from '../../domain/workflow/node-spec';
 import type { Trail } from '../../domain/workflow/trail';
-import { findChild, loadChildren, selectResults, selectSteps } from '../../store/children';
+import {
+  findChild,
+  loadChildren,
+  loadGroupsAbove,
+  loadNode,
+  selectResults,
+  selectSteps,
+} from '../../store/children';
 import type { Db } from '../../store/database';
 import { appendOnce } from '../../store/events';
-import { loadProfiles } from '../../store/profiles';
-import { loadRun, type StoredRun } from '../../store/runs';
-import { commitLeftBy, trailLeftBy } from './arrival';
+import { loadRun } from '../../store/runs';
+import { resolveNode } from '../runs/types';
 import { Copier } from './copier';
-import { type GroupRun, groupsAbove, nodesOf } from './create-child';
-import { variablesIn } from './variables';
+import { contextIn } from './variables';
 
 type Place = Pick<StoredRun, 'nodeId' | 'attempt' | 'input'>;
 
@@ -60,16 +71,16 @@ export async function counterpartOf(
 export async function earlierMerge(
   db: Db,
   group: GroupRun,
-  branches: StoredRun[],
+  branches: NodeRun[],
 ): Promise<string | undefined> {
   const { replayOfRunId: id, replayPath, baseCommit, spec } = group;
   if (!id || replayPath[0] !== id) return undefined;
-  const [before, results] = [await loadRun<WorkflowSpec>(db, id), await selectResults(db, id)];
+  const [before, results] = [started(await loadRun(db, id)), await selectResults(db, id)];
   const isSame =
     before.status === 'succeeded' &&
     before.baseCommit === baseCommit &&
-    before.spec.items?.length === spec.items?.length &&
-    branches.every((run) => results.get(run.nodeId ?? '')?.commit === commitLeftBy(run));
+    itemsOf(before)?.length === spec.items?.length &&
+    branches.every((run) => results.get(run.nodeId)?.commit === commitLeftBy(run));
   return isSame ? commitLeftBy(before) : undefined;
 }
 
@@ -78,11 +89,11 @@ async function copyForReplay(tx: Db, group: GroupRun, beforeId: string, targetId
   const last = (await selectSteps(tx, group.id)).at(-1);
   if (last && (last.reused || hasBranches(group.spec.node))) return true;
   const target = await loadRun(tx, targetId);
-  if (last && !(await endedAsBefore(tx, group, await loadRun(tx, last.id), target))) return true;
+  if (last && !(await endedAsBefore(tx, group, beforeId, await loadNode(tx, last), target))) return true;
 
-  const lineage = [...(await groupsAbove(tx, group)), group];
+  const lineage = [...(await loadGroupsAbove(tx, group)), group];
   const [root = group] = lineage;
-  const before = await loadRun<WorkflowSpec>(tx, beforeId);
+  const before = await loadRun(tx, beforeId);
   // A revision begins at its branch's head, which has the work of the earlier nodes in it.
   const atHead = root.input.revision?.resumes;
   const found = await changeIn(tx, root);
@@ -95,7 +106,7 @@ async function copyForReplay(tx: Db, group: GroupRun, beforeId: string, targetId
   const copier = new Copier(tx, group, atHead ? 'revision' : 'replay');
   for (const [index, run] of done.entries()) copier.remember(originals[index] ?? run, run);
 
-  const sameItems = isDeepStrictEqual(before.spec.items, group.spec.items);
+  const sameItems = isDeepStrictEqual(itemsOf(before), group.spec.items);
   const changed = new Set<string | null>();
   for (const original of originals.slice(done.length)) {
     if (!isReusable(group, lastAttemptOf(original, originals), target)) continue;
@@ -122,23 +133,18 @@ async function changeIn(db: Db, root: GroupRun): Promise<'inputs' | 'issue' | un
 async function hasChanged(
   db: Db,
   lineage: GroupRun[],
-  original: StoredRun,
+  original: NodeRun,
   change: 'inputs' | 'issue',
 ): Promise<boolean> {
   const [[root], group] = [nodesOf(lineage), lineage.at(-1)];
-  const node = group && childNamed(group.spec.node, original.nodeId ?? '');
+  const node = group && childNamed(group.spec.node, original.nodeId);
   // Routing brings back each recheck that is still needed.
   if (!root || !node || original.input.recheck) return true;
   if (!mayJudgeOtherwise(root, node, change === 'inputs')) return false;
   if (node.kind === 'workflow' || isAlwaysAskedAgain(node, change === 'inputs')) return true;
 
   try {
-    const { spec } = resolveNode(node, {
-      parent: group.spec,
-      originCommit: group.originCommit ?? '',
-      evaluate: new Evaluator(await variablesIn(db, lineage)),
-      profiles: await loadProfiles(db, group),
-    });
+    const { spec } = resolveNode(node, { ...(await contextIn(db, lineage, group)), visits: [] });
     return !asksTheSame(original.spec, spec);
   } catch (error) {
     if (error instanceof RunFault) return true;
@@ -146,10 +152,16 @@ async function hasChanged(
   }
 }
 
-async function endedAsBefore(db: Db, group: GroupRun, run: StoredRun, target: StoredRun): Promise<boolean> {
-  const original = run.finishedAt ? await findChild(db, group.replayOfRunId ?? '', run) : undefined;
+async function endedAsBefore(
+  db: Db,
+  group: GroupRun,
+  beforeId: string,
+  run: NodeRun,
+  target: StoredRun,
+): Promise<boolean> {
+  const original = run.finishedAt ? await findChild(db, beforeId, run) : undefined;
   if (!original || !isReusable(group, original, target)) return false;
-  const resultOf = (each: StoredRun): unknown[] => [each.outcome, commitLeftBy(each), each.output];
+  const resultOf = (each: NodeRun): unknown[] => [each.outcome, commitLeftBy(each), each.output];
   return (
     isDeepStrictEqual(resultOf(original), resultOf(run)) &&
     isSameTrail(trailLeftBy(original), trailLeftBy(run))
@@ -192,6 +204,11 @@ function isSamePlace(run: Place, other: Place | undefined): boolean {
 
 function isSameTrail(a: Trail, b: Trail): boolean {
   return isDeepStrictEqual([a.verdicts, a.lastApproval], [b.verdicts, b.lastApproval]);
+}
+
+/** An earlier group whose settings could not be worked out has none. */
+function itemsOf(run: StoredRun): unknown[] | undefined {
+  return run.type === 'workflow' ? run.spec.items : undefined;
 }
 
 function isHelper({ nodeId }: StoredRun): boolean {

@@ -1,5 +1,5 @@
-import type { Scope } from '../../domain/common/shapes';
 import { conflict, invalid } from '../../domain/common/refusal';
+import type { Scope } from '../../domain/common/shapes';
 import type { Signal } from '../../domain/run/run';
 import { linkedNodes } from '../../domain/workflow/definition';
 import { suggest } from '../../domain/workflow/findings';
@@ -7,7 +7,7 @@ import { loadUnfinishedBelow } from '../../store/children';
 import { setWakeDue } from '../../store/run-state';
 import { lockRun, readRun } from '../../store/runs';
 import { countUntakenSignals, insertSignal } from '../../store/signals';
-import { deliver } from '../runs/tell-temporal';
+import { tellTemporal } from '../runs/tell-temporal';
 import type { Services } from '../services';
 
 const MAX_UNTAKEN = 1000;
@@ -25,7 +25,7 @@ export async function sendSignal(
 
   const { signal, gateIds } = await db.$transaction(async (tx) => {
     const run = await lockRun(tx, runId);
-    if (run.spec.type !== 'workflow') {
+    if (run.type !== 'workflow') {
       throw conflict(`Signals go to a workflow run, and this is a run of kind ${run.kind}.`);
     }
     const awaited = linkedNodes([run.spec.node]).flatMap(
@@ -47,6 +47,6 @@ export async function sendSignal(
     return { signal: await insertSignal(tx, runId, name, body), gateIds: ids };
   });
 
-  await Promise.all(gateIds.map((id) => deliver(services, id, temporal.wake(id))));
+  await Promise.all(gateIds.map((id) => tellTemporal(services, id, temporal.wake(id))));
   return signal;
 }

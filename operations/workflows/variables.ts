@@ -1,8 +1,10 @@
+import { type GroupRun, nodesOf } from '../../domain/run/stored';
 import { bodyOf, hasBranches } from '../../domain/workflow/definition';
-import type { Variables } from '../../domain/workflow/expression';
+import { Evaluator, type Variables } from '../../domain/workflow/expression';
+import type { NodeContext } from '../../domain/workflow/node-settings';
 import { type NodeResult, selectResults } from '../../store/children';
 import type { Db } from '../../store/database';
-import type { GroupRun } from './create-child';
+import { loadProfiles } from '../../store/profiles';
 
 const NOT_VISITED: NodeResult = {
   outcome: null,
@@ -13,8 +15,22 @@ const NOT_VISITED: NodeResult = {
   exitCode: null,
 };
 
-/** What the expressions of a group's nodes see. `lineage` is that group and those above it, the root first. */
-export async function variablesIn(db: Db, lineage: GroupRun[]): Promise<Variables> {
+/** What the settings of a group's nodes are worked out from. `lineage` is that group and those above it, the root first. */
+export async function contextIn(
+  db: Db,
+  lineage: GroupRun[],
+  group: GroupRun,
+): Promise<Omit<NodeContext, 'visits'>> {
+  return {
+    parent: group.spec,
+    originCommit: group.originCommit,
+    groups: nodesOf(lineage),
+    evaluate: new Evaluator(await variablesIn(db, lineage)),
+    profiles: await loadProfiles(db, group),
+  };
+}
+
+async function variablesIn(db: Db, lineage: GroupRun[]): Promise<Variables> {
   // A used workflow sees nothing of its user.
   const visible = lineage.slice(lineage.findLastIndex(({ spec }) => spec.workflow));
   const [top] = visible;

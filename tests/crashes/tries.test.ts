@@ -48,7 +48,7 @@ test('workers that are lost while the agent works never fail its run', async () 
   await loseTries(run, 'followSandbox', 13);
   await until('the next try to be excused', async () => {
     const [step] = (await temporal.workflow.getHandle(run.id).describe()).raw.pendingActivities;
-    return Number(step.heartbeatDetails.payloads[0].data.toString()) >= 13;
+    return JSON.parse(step.heartbeatDetails.payloads[0].data.toString()).excused >= 13;
   });
   await run.resume();
 

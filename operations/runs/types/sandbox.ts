@@ -1,0 +1,76 @@
+import { RunEvent } from '../../../domain/run/event';
+import { isInterruption } from '../../../domain/run/failure';
+import { summarizeLeftAside } from '../../../domain/run/left-aside';
+import { failedWith, SUCCEEDED } from '../../../domain/run/status';
+import type { SandboxRun } from '../../../domain/run/stored';
+import { AgentReport, type Evidence, judge as judgeExit } from '../../../domain/run/verdict';
+import { Ending } from '../../../domain/sandbox/sandbox';
+import { readAnswer } from '../../../domain/workflow/output-schema';
+import { agentSpec, commandSpec } from '../../../domain/workflow/sandbox-spec';
+import type { Db } from '../../../store/database';
+import { findLastEvent } from '../../../store/events';
+import { selectLeftAside } from '../../../store/left-aside';
+import { loadRun } from '../../../store/runs';
+import { failureIn, type Judgement, type RunObservation, type RunType } from './type';
+
+/** An agent, or a gate's command, in a container. */
+export const sandbox: RunType<'sandbox'> = {
+  enter(node, context) {
+    if (node.kind === 'agent') return { spec: agentSpec(node, context) };
+    if (node.kind === 'gate' && node.run !== undefined) return { spec: commandSpec(node, node.run, context) };
+    return undefined;
+  },
+
+  /** Only a run that publishes an earlier run's work is settled. Every other is judged. */
+  async settle({ id, reusedFromRunId }, tx) {
+    return { ...SUCCEEDED, output: (await loadRun(tx, reusedFromRunId ?? id)).output, publish: true };
+  },
+
+  cancel: ({ status, reusedFromRunId }) =>
+    status === 'running' && !reusedFromRunId ? 'once stopped' : 'at once',
+  holdsSlot: true,
+  status: 'running',
+  makesCommit: ({ readOnly }) => !readOnly,
+  judge,
+};
+
+async function judge(run: SandboxRun, tx: Db, observed: RunObservation): Promise<Judgement> {
+  const { spec, halt } = run;
+  const { exit } = observed;
+  const result = resultOf(await findLastEvent(tx, run.id, 'result'));
+  const ending = endingOf(await findLastEvent(tx, run.id, 'exit'));
+  const answer = readAnswer(
+    spec.outputSchema,
+    run.output,
+    result?.failureCode === null ? result.text : undefined,
+  );
+  const facts = { output: answer.output, exitCode: exit?.exitCode };
+  const changed = Boolean(run.changes?.files);
+
+  const verdict = exit && judgeExit({ spec, exit, result, ending, halt, changed });
+  // An interrupted run is continued from its work, so a failure to keep that work comes first.
+  const cause = verdict && isInterruption(verdict.code) ? (observed.failure ?? verdict) : verdict;
+  const fault = exit ? (cause ?? observed.failure ?? answer.failure) : failureIn(observed);
+  if (fault) {
+    const timedOut = run.kind === 'gate' && ['timeout', 'idle_timeout'].includes(fault.code);
+    return { ...facts, ...failedWith(fault), ...(timedOut && { outcome: 'timeout' }) };
+  }
+
+  const leftAside = (await selectLeftAside(tx, run.id)).filter(({ runId }) => runId === run.id);
+  return {
+    ...facts,
+    ...SUCCEEDED,
+    ...(!spec.readOnly && !spec.merge && !changed && { outcome: 'unchanged' }),
+    message: summarizeLeftAside(leftAside) || null,
+    publish: spec.gitWorkflow !== 'none',
+  };
+}
+
+function resultOf(event: RunEvent | null): Evidence['result'] {
+  const report = AgentReport.safeParse(event?.data).data;
+  return event && report ? { ...report, text: event.text } : undefined;
+}
+
+function endingOf(event: RunEvent | null): Ending | undefined {
+  return Ending.safeParse({ ...event?.data, detail: event?.text }).data;
+}

@@ -1,0 +1,129 @@
+// The moves of a workflow run that need git. They hold no lock while it works.
+import { failure } from '../../domain/run/failure';
+import { failedWith, SUCCEEDED } from '../../domain/run/status';
+import {
+  asGroup,
+  commitLeftBy,
+  type GroupRun,
+  type NodeRun,
+  type RunEnd,
+  trailLeftBy,
+} from '../../domain/run/stored';
+import { hasBranches, ON_CONFLICT, PICK } from '../../domain/workflow/definition';
+import { withinOutputLimit } from '../../domain/workflow/node-settings';
+import type { Move } from '../../domain/workflow/routing';
+import { mergeTrails, type Trail } from '../../domain/workflow/trail';
+import { loadNode, loadNodes, selectResults, selectSteps } from '../../store/children';
+import { lockRun } from '../../store/runs';
+import { findChanges } from '../../store/work';
+import { endUnlessEnded } from '../runs/lifecycle';
+import type { Services } from '../services';
+import { storeDiff } from '../work/commits';
+import { mergeCommits } from '../work/merge';
+import { openSource } from '../work/source';
+import { enterNodes } from './enter';
+import { earlierMerge } from './reuse';
+
+export async function endGroup(
+  services: Services,
+  group: GroupRun,
+  { conclusion, last }: Extract<Move, { type: 'end' }>,
+  signal: AbortSignal,
+): Promise<void> {
+  if (!last) return finish(services, group, signal, conclusion);
+
+  const run = await loadNode(services.db, last);
+  const picked = hasBranches(group.spec.node);
+  await finish(services, group, signal, {
+    ...conclusion,
+    commit: commitLeftBy(run),
+    output: run.output,
+    message: picked ? `Picked ${last.nodeId}` : run.message,
+    trail: picked ? trailOfWinner(group, run) : trailOutOf(group, trailLeftBy(run)),
+  });
+}
+
+export async function endByMerging(
+  services: Services,
+  group: GroupRun,
+  move: Extract<Move, { type: 'merge' }>,
+  signal: AbortSignal,
+): Promise<void> {
+  const { db } = services;
+  const runs = new Map((await loadNodes(db, move.branches)).map((run) => [run.id, run]));
+  const branches = move.branches.flatMap(({ id }) => runs.get(id) ?? []);
+  const onto = move.resolver
+    ? commitLeftBy(await loadNode(db, move.resolver))
+    : ((await earlierMerge(db, group, branches)) ?? group.baseCommit);
+  const merged = await mergeCommits(
+    services,
+    group,
+    onto,
+    branches.map((run) => ({ key: run.nodeId, commit: commitLeftBy(run) })),
+    signal,
+  );
+
+  const { merge } = merged;
+  if (!merge) {
+    const results = await selectResults(db, group.id);
+    const output = withinOutputLimit(
+      move.branches.map(({ nodeId: key }) => ({ key, ...results.get(key) })),
+      "The branches' results are",
+    );
+    const trail = mergeTrails(group.trail, branches.map(trailLeftBy), merged.commit);
+    return finish(services, group, signal, { ...SUCCEEDED, commit: merged.commit, output, trail });
+  }
+
+  const { onConflict } = group.spec.node;
+  if (!onConflict) {
+    const cause = failure(
+      'merge_conflict',
+      `The branch ${merge.key} clashes with those before it, in ${merge.files.join(', ')}`,
+    );
+    return finish(services, group, signal, { ...failedWith(cause), outcome: 'conflict' });
+  }
+  await db.$transaction(async (tx) => {
+    const current = asGroup(await lockRun(tx, group.id));
+    const steps = await selectSteps(tx, group.id);
+    const stale = steps.find(({ nodeId }) => nodeId === ON_CONFLICT)?.id !== move.resolver?.id;
+    if (stale || current.finishedAt || current.cancelRequestedAt) return;
+    const after = move.resolver ? [move.resolver] : move.branches;
+    await enterNodes(
+      tx,
+      current,
+      steps,
+      [{ node: onConflict, visit: (move.resolver?.visit ?? 0) + 1, retry: 0, after }],
+      { commit: merged.commit, merge },
+    );
+  });
+}
+
+async function finish(services: Services, group: GroupRun, signal: AbortSignal, end: RunEnd): Promise<void> {
+  const { db, log } = services;
+  const commit = end.commit ?? group.baseCommit;
+  const range = { from: group.baseCommit, to: commit };
+  if (!(await findChanges(db, group.projectId, range))) {
+    await using source = await openSource(services, group, signal, [commit]);
+    await storeDiff(services, group, source, range);
+  }
+  await endUnlessEnded(db, group.id, {
+    ...end,
+    commit,
+    changes: await findChanges(db, group.projectId, range),
+  });
+  log.info({ runId: group.id }, 'Run finished');
+}
+
+/** A person who picks a branch has approved its commit. */
+function trailOfWinner({ spec, nodeId }: GroupRun, winner: NodeRun): Trail {
+  const { pick } = spec.node;
+  const trail = trailLeftBy(winner);
+  return typeof pick === 'object' && pick.human
+    ? { ...trail, lastApproval: { node: nodeId ?? PICK, commit: commitLeftBy(winner), passed: true } }
+    : trail;
+}
+
+/** The names of a used workflow's nodes stay inside it. */
+function trailOutOf(group: GroupRun, trail: Trail): Trail {
+  return group.spec.workflow ? { ...trail, verdicts: group.trail.verdicts } : trail;
+}
