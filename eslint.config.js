@@ -14,8 +14,9 @@ const layers = {
   jobs: ['activities', 'operations', 'store', 'integrations', 'domain'],
   workflows: ['domain'],
   images: ['domain'],
-  cli: ['domain'],
-  web: ['domain'],
+  client: ['domain'],
+  cli: ['client', 'domain'],
+  web: ['client', 'domain'],
 };
 
 function layer(folder, allowed, { files = `${folder}/**/*.{ts,tsx}`, typesFrom = [], depth = 1 } = {}) {
@@ -66,6 +67,9 @@ module.exports = defineConfig(
   // From there, ../workflows is operations/workflows.
   layer('operations', layers.operations, { files: 'operations/*/*.ts', depth: 2 }),
   layer('workflows', layers.workflows, { typesFrom: ['activities'] }),
+  // The client is typed from the tables of routes, which must not lead on to the server.
+  layer('client', layers.client, { typesFrom: ['api'] }),
+  layer('api', ['domain'], { files: 'api/routes/*.ts' }),
   // `up` and `down` run the stack, so they know more than its HTTP API.
-  layer('cli', ['activities', 'store', 'integrations', 'domain'], { files: 'cli/stack/**/*.ts' }),
+  layer('cli', ['client', 'activities', 'store', 'integrations', 'domain'], { files: 'cli/stack/**/*.ts' }),
 );

@@ -4,7 +4,7 @@ import express, { type Request, type RequestHandler } from 'express';
 import { z } from 'zod';
 import { invalid, Refusal, validate } from '../domain/common/refusal';
 import { Id } from '../domain/common/shapes';
-import { type Deed, detailsOf } from '../domain/people/audit';
+import { type AuditedAction, detailsOf } from '../domain/people/audit';
 import { requireRole } from '../domain/people/people';
 import { MAX_JSON_BODY_BYTES } from '../domain/sandbox/limits';
 import { audited } from '../operations/people/audit';
@@ -61,7 +61,7 @@ function validateInput(route: Route, request: Request): Omit<Call, 'services' | 
   };
 }
 
-function describeAction({ action, body }: Route, { id, name, request }: Call): Deed {
+function describeAction({ action, body }: Route, { id, name, request }: Call): AuditedAction {
   return {
     action,
     request: `${request.method} ${request.path}`,

@@ -1,19 +1,22 @@
-import { type AuditEntry, type AuditQuery, type Deed, subjectOf } from '../domain/people/audit';
+import { type AuditEntry, type AuditQuery, type AuditedAction, subjectOf } from '../domain/people/audit';
 import type { Actor, Scope } from '../domain/common/shapes';
 import type { Page } from '../domain/common/page';
 import type { Db } from './database';
 import type { AuditEntry as AuditRow } from './generated/client';
 import { containing, pageArguments, toPage } from './paging';
 
-export type Doer = Pick<Actor, 'workspaceId' | 'name'> & { channel: string; tokenName?: string | null };
+export type AuditedActor = Pick<Actor, 'workspaceId' | 'name'> & {
+  channel: string;
+  tokenName?: string | null;
+};
 
 /** Returns the entry's id. */
 export async function recordAudit(
   db: Db,
-  { workspaceId, name: actor, channel, tokenName }: Doer,
-  { subject, details = {}, ...deed }: Deed & { isConfirmed?: boolean },
+  { workspaceId, name: actor, channel, tokenName }: AuditedActor,
+  { subject, details = {}, ...action }: AuditedAction & { isConfirmed?: boolean },
 ): Promise<string> {
-  const data = { workspaceId, actor, channel, tokenName, details, ...deed, ...subjectOf(subject) };
+  const data = { workspaceId, actor, channel, tokenName, details, ...action, ...subjectOf(subject) };
   return (await db.auditEntry.create({ data })).id;
 }
 

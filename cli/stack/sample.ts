@@ -1,10 +1,10 @@
 import { cp, readFile, rm } from 'node:fs/promises';
 import { join, sep } from 'node:path';
+import { ApiError, type RuntreeClient } from '../../client';
 import { isFinal } from '../../domain/run/status';
 import { messageOf } from '../../domain/common/text';
 import { git } from '../../integrations/git/command';
 import { PACKAGE_ROOT } from '../../server/settings';
-import { ApiError, type RuntreeClient } from '../client';
 import type { Output } from '../output';
 import { shortId } from '../render';
 import { renderTree, watchTree } from '../tree';

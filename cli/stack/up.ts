@@ -1,7 +1,7 @@
 import { once } from 'node:events';
+import { RuntreeClient } from '../../client';
 import { adminToken, updateStackRecord } from '../../server/home';
 import { localUrl, type Settings } from '../../server/settings';
-import { RuntreeClient } from '../client';
 import type { Output } from '../output';
 import { provideDocker } from './docker';
 import { provideImage } from './image';
@@ -92,7 +92,7 @@ async function start(settings: Settings, supervisor: Supervisor, out: Output): P
       `  Data and logs ${home}  (the admin's token is in the file \`token\`)\n`,
     ].join('\n'),
   );
-  await greet(new RuntreeClient(addresses.url, token), home, out);
+  await greet(new RuntreeClient(addresses.url, token, { channel: 'cli' }), home, out);
   out.note(
     `Open Runtree. This link signs you in, once. \`runtree sign-in-link\` prints another:\n  ${signIn}\n\nPress Ctrl-C to stop.`,
   );

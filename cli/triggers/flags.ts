@@ -1,10 +1,10 @@
 // A trigger's flags are named as its fields, so most go to the API as they are.
 import { type Command, InvalidArgumentError, Option } from '@commander-js/extra-typings';
+import type { RuntreeClient } from '../../client';
 import { MAX_SECRET_BYTES } from '../../domain/sandbox/limits';
 import { GitEventName } from '../../domain/trigger/git';
 import { ScheduleSettings } from '../../domain/trigger/schedule';
 import type { Trigger, TriggerChanges, TriggerKindName } from '../../domain/trigger/trigger';
-import type { RuntreeClient } from '../client';
 import type { With } from '../flags';
 import { askSecretly, readText } from '../input';
 import { findProject, findTask, findWorkflow } from '../lookup';

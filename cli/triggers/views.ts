@@ -1,9 +1,9 @@
+import type { RuntreeClient } from '../../client';
 import { counted, shorten } from '../../domain/common/text';
 import type { Delivery } from '../../domain/trigger/delivery';
 import type { MailboxTest } from '../../domain/trigger/email';
 import type { Preview } from '../../domain/trigger/schedule';
 import { settingsInWords, type Trigger } from '../../domain/trigger/trigger';
-import type { RuntreeClient } from '../client';
 import type { Columns } from '../listing';
 import { inert, type Paint } from '../output';
 import { ago, details, formatDuration, shortId, table } from '../render';

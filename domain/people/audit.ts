@@ -30,8 +30,8 @@ export const AuditQuery = PageQuery.extend({
 });
 export type AuditQuery = z.infer<typeof AuditQuery>;
 
-/** What somebody did. */
-export interface Deed {
+/** What somebody did, for the audit log. */
+export interface AuditedAction {
   action: string;
   request?: string;
   /** Anything with an `id`, and a `title` or `name`. */

@@ -17,7 +17,6 @@ import { RunStatus } from './status';
 export const RunKind = z.enum(['agent', 'workflow', 'gate', 'human', 'end']);
 export const TriggerKind = z.enum(['manual', 'schedule', 'workflow', 'git', 'webhook', 'email']);
 
-export const Channel = z.enum(['api', 'cli', 'web', 'mcp']);
 export const TriggerContext = z.looseObject({
   channel: z.string().optional(),
   actor: z.string().optional(),

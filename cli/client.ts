@@ -1,1 +1,0 @@
-export { ApiError, RuntreeClient } from '../client';
