@@ -3,6 +3,8 @@ import { once } from 'node:events';
 import { text } from 'node:stream/consumers';
 import { promisify } from 'node:util';
 
+const MAX_NAMED_FILES = 10;
+
 export interface Git {
   (...args: string[]): Promise<string>;
   /** For commands that print or read paths, each ended by NUL. A character stands for one byte, since a name may not be UTF-8. */
@@ -18,7 +20,7 @@ export function gitIn(cwd: string, env: Record<string, string> = {}): Git {
   const options = { cwd, env: { PATH: process.env.PATH, GIT_CONFIG_NOSYSTEM: '1', ...env } };
   const run = async (args: string[], input?: Buffer): Promise<Buffer> => {
     const running = promisify(execFile)('git', args, { ...options, encoding: 'buffer', maxBuffer: Infinity });
-    // Git closes its input when it fails, and its exit code tells of that.
+    // Git closes its input when it fails, which its exit code reports.
     running.child.stdin?.on('error', () => undefined).end(input);
     return (await running).stdout;
   };
@@ -48,6 +50,16 @@ export function gitIn(cwd: string, env: Record<string, string> = {}): Git {
       }
     },
   });
+}
+
+/** A failure of git may be passed over with a notice, but not one that a full disk caused: the work would be cut short. */
+export function throwIfDiskFull(error: unknown): void {
+  if (String(error).includes('No space left on device')) throw error;
+}
+
+/** For a notice. */
+export function nameFirstFew(paths: string[]): string {
+  return paths.slice(0, MAX_NAMED_FILES).join(', ') + (paths.length > MAX_NAMED_FILES ? ', …' : '');
 }
 
 /** Where a path from `list` lies in a folder. */

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import type { Job } from '../../domain/sandbox/sandbox';
 import { AGENT_HOME, BUNDLE_FILE, CHECKED_OUT, CHECKOUT, OUT } from '../layout';
 import { LEFTOVERS, REPORT_FILE, type SaveReport } from '../saved-work';
-import { gitIn, onDisk, readable } from './git';
+import { gitIn, onDisk, readable, throwIfDiskFull } from './git';
 import { saveLeftovers } from './leftovers';
 import { statsOf } from './work/baseline';
 import { writeBundle } from './work/bundle';
@@ -65,7 +65,7 @@ async function saveAll(job: Job): Promise<SaveReport> {
   try {
     return await saveFrom(await openRepository(job, true));
   } catch (error) {
-    if (String(error).includes('No space left on device')) throw error;
+    throwIfDiskFull(error);
     const { notices, leftovers } = await saveFrom(await openRepository(job, false));
     return { notices: [HISTORY_LOST, ...notices], leftovers };
   }
@@ -76,7 +76,7 @@ async function saveFrom(repository: Repository): Promise<SaveReport> {
   const maxBytes = job.limits.bundleMb * 1024 * 1024;
   const { checkout, places } = await findWork(repository);
 
-  const sole = await soleHolder(repository, checkout, places);
+  const sole = await solePlaceWithWork(repository, checkout, places);
   if (sole) notices.push(`The checkout is unchanged, so the work is taken from ${sole.name}.`);
   const omitted = await writeBundle(repository, sole?.work ?? checkout, { file: DRAFT, maxBytes });
   const aside = [
@@ -87,8 +87,8 @@ async function saveFrom(repository: Repository): Promise<SaveReport> {
   return { notices, leftovers: await saveLeftovers(job, { places: aside, omitted, maxBytes }) };
 }
 
-/** The one place that has all of the work, if the checkout has none. Work that does not go on from the start would undo some. */
-async function soleHolder(
+/** The only place with work, if the checkout has none. It must descend from the starting commit, or it would undo earlier work. */
+async function solePlaceWithWork(
   repository: Repository,
   checkout: Work,
   places: Place[],

@@ -1,4 +1,4 @@
-// What a setup is given. Nothing tells which of it a script looked at, so a result depends on all of it.
+// The inputs of a setup script. Nothing shows which of them the script read, so its cached result depends on all.
 import { hash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
@@ -9,7 +9,6 @@ import { gitIn } from './git';
 
 const JOB_FOLDER = dirname(JOB_FILE);
 const MENTION = `RUNTREE_[A-Z_]*|${JOB_FOLDER}`;
-const NO_MATCH = 1;
 
 export interface SetupInputs {
   script: string;
@@ -18,14 +17,14 @@ export interface SetupInputs {
   whyUnique?: string;
 }
 
-/** It gets only those of the run's own variables that it or the checkout names. With all, no two setups would be alike. */
+/** A setup gets only the `RUNTREE_` variables that it or the checkout names. With all of them, no two setups would match. */
 export async function gatherInputs(job: Job): Promise<SetupInputs> {
   const script = readFileSync(SETUP_FILE, 'utf8');
   const own = Object.entries(job.env).filter(([name]) => !isRunVariable(name));
   const texts = [
     script,
     ...own.map(([, value]) => value),
-    ...(await Promise.all(repositoriesOf(job).map(grep))),
+    ...(await Promise.all(repositoriesOf(job).map(mentionsIn))),
   ];
   const mentions = [...new Set(texts.join('\n').match(new RegExp(MENTION, 'g')))];
   const env = Object.fromEntries(
@@ -43,7 +42,7 @@ export async function gatherInputs(job: Job): Promise<SetupInputs> {
   };
 }
 
-/** Of the checkout with git's state, the variables, and the other files that differ between runs. */
+/** A hash of the checkout with git's state, the variables, and the other files that differ between runs. */
 export function inputsDigest(job: Job, { env }: SetupInputs): string {
   const variables = Object.entries(env).filter(([name]) => isRunVariable(name));
   const namedFiles = variables.map(([, value]) => value).filter((value) => value.startsWith(`${WORK}/`));
@@ -62,11 +61,6 @@ function isRunVariable(name: string): boolean {
   return name.startsWith('RUNTREE_');
 }
 
-async function grep(repository: string): Promise<string> {
-  return gitIn(repository)('grep', '--text', '--only-matching', '-h', '-E', MENTION).catch(
-    (error: unknown) => {
-      if ((error as { code?: unknown }).code !== NO_MATCH) throw error;
-      return '';
-    },
-  );
+async function mentionsIn(repository: string): Promise<string> {
+  return (await gitIn(repository).ask('grep', '--text', '--only-matching', '-h', '-E', MENTION)) ?? '';
 }

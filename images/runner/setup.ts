@@ -2,14 +2,13 @@ import { appendFileSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Ending, Job } from '../../domain/sandbox/sandbox';
 import { CHECKOUT, SETUP_FILE, SETUP_PRODUCTS } from '../layout';
-import { gitIn } from './git';
+import { gitIn, nameFirstFew } from './git';
 import { notify } from './print';
 import { SetupCache } from './setup-cache';
 import { gatherInputs, type SetupInputs } from './setup-inputs';
 import type { Supervisor } from './supervise';
 import { INSTALLED, recordSetupFolders } from './work/setup-folders';
 
-const MAX_NAMED_FILES = 10;
 /** A larger folder is ignored whole, since git compares each file with each pattern. */
 const MAX_LISTED_FILES = 200;
 
@@ -19,7 +18,7 @@ export async function setUp(job: Job, supervisor: Supervisor): Promise<Ending | 
   const inputs = await gatherInputs(job);
   const cache = job.cachesSetup ? openCache(job, inputs) : undefined;
   const ending = (await cache?.restore()) ? undefined : await runSetup(job, inputs, supervisor, cache);
-  if (!ending && !job.readOnly) await setProductsAside(job);
+  if (!ending && !job.readOnly) await excludeProducts(job);
   return ending;
 }
 
@@ -60,11 +59,8 @@ async function runSetup(
 }
 
 /** What a setup installs or builds is not the agent's work, whether or not the repository ignores it. */
-async function setProductsAside({ mergeCommit }: Job): Promise<void> {
-  const named = (paths: string[]): string =>
-    paths.slice(0, MAX_NAMED_FILES).join(', ') + (paths.length > MAX_NAMED_FILES ? ', …' : '');
-
-  const made = await products();
+async function excludeProducts({ mergeCommit }: Job): Promise<void> {
+  const made = await listProducts();
   await recordSetupFolders(made.filter(mayHoldWork));
   const patterns = made
     .map((path) => `\n/${path.replace(/[[\\*? ]/g, '\\$&').replace(/[\r\n]/g, '?')}`)
@@ -72,18 +68,18 @@ async function setProductsAside({ mergeCommit }: Job): Promise<void> {
   writeFileSync(SETUP_PRODUCTS, patterns);
   mkdirSync(join(CHECKOUT, '.git/info'), { recursive: true });
   appendFileSync(join(CHECKOUT, '.git/info/exclude'), `${patterns}\n`);
-  if (made.length > 0) notify(`The setup made these, so they stay out of the diff: ${named(made)}`);
+  if (made.length > 0) notify(`The setup made these, so they stay out of the diff: ${nameFirstFew(made)}`);
 
   const changed = mergeCommit ? [] : await list('--modified');
   if (changed.length > 0) {
     notify(
-      `The setup changed these, so they stay out of the diff unless the agent edits them: ${named(changed)}`,
+      `The setup changed these, so they stay out of the diff unless the agent edits them: ${nameFirstFew(changed)}`,
     );
   }
 }
 
-/** File by file where it can be, so that the agent's own files beside them are kept. */
-async function products(): Promise<string[]> {
+/** Lists single files in place of their folder where it can, so that files that the agent adds to the folder are kept. */
+async function listProducts(): Promise<string[]> {
   const untracked = ['--others', '--exclude-standard'];
   const made: string[] = [];
   for (const path of await list(...untracked, '--directory', '--no-empty-directory')) {

@@ -45,7 +45,7 @@ export async function markCheckedOut({ readOnly, submodules }: Job): Promise<voi
   renameSync(`${CHECKED_OUT}.part`, CHECKED_OUT);
 }
 
-/** Of the checkout or a submodule. Without a record, as from an earlier version's runner, any file may have been touched. */
+/** `path` is the checkout's or a submodule's. An older runner left no record, and then every file counts as touched. */
 export function readBaseline(path: string): Baseline {
   try {
     const records = JSON.parse(readFileSync(CHECKED_OUT, 'utf8')) as Records;
@@ -65,7 +65,12 @@ async function recordFiles(folder: string): Promise<[string, FoundFile][]> {
     });
 }
 
-/** Whether the setup deleted the file. A submodule is no file to begin with. */
+/** Whether the file is as the agent found it. One that is still missing counts too. */
+export function isUntouched(file: Buffer, found: FoundFile | undefined): boolean {
+  return found !== undefined && stateOf(file) === found.state;
+}
+
+/** Whether the setup deleted the file. A submodule never was a file. */
 export function wasMissing(found: FoundFile | undefined): boolean {
   return found?.state === NO_FILE && !found.entry.startsWith(GITLINK);
 }

@@ -42,7 +42,7 @@ async function patchFits(repository: Repository, tree: string, maxBytes: number)
   return (await isWithin(base, maxBytes)) && (base === origin || isWithin(origin, MAX_PATCH_BYTES));
 }
 
-/** The parent itself, if it lacks nothing. */
+/** Commits the tree on the parent, or returns the parent if there is nothing to add to it. */
 async function commitOn(repository: Repository, parent: string, tree: string): Promise<string> {
   const { mergeCommit, commitMessage } = repository.job;
   const stillToMerge =

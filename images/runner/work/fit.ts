@@ -24,7 +24,7 @@ export async function fit(
 ): Promise<Fitted> {
   if (await keep({ tree, omitted: [] })) return { tree, omitted: [] };
 
-  const changes = (await weigh(repository, from, tree)).sort(
+  const changes = (await changesWithSizes(repository, from, tree)).sort(
     (a, b) => Number(a.status === 'A') - Number(b.status === 'A') || a.bytes - b.bytes,
   );
   for (let share = FIRST_SHARE; ; share /= 2) {
@@ -67,7 +67,7 @@ export async function writeWithin(
 }
 
 /** Each change with the size of its part of the patch. */
-async function weigh(
+async function changesWithSizes(
   repository: Repository,
   from: string,
   to: string,

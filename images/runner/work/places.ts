@@ -2,15 +2,15 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
 import { CHECKOUT } from '../../layout';
-import { fieldsOf, gitIn, onDisk } from '../git';
-import { wasMissing, stateOf } from './baseline';
+import { fieldsOf, gitIn, onDisk, throwIfDiskFull } from '../git';
+import { isUntouched, wasMissing } from './baseline';
 import { changesBetween, editTree, gitOn, type Repository, treeOf } from './repository';
 import { makeReadable, stage, type Worktree } from './stage';
 
 export interface Work {
   /** The last commit that the agent made there, or else the one that it began from. */
   head: string;
-  /** With what it had not committed. */
+  /** Includes what the agent had not committed. */
   tree: string;
   /** Files that are not in the tree. */
   tooLarge: string[];
@@ -36,19 +36,19 @@ export async function findWork(repository: Repository): Promise<{ checkout: Work
 async function findPlaces(repository: Repository, checkout: Work, nested: Worktree[]): Promise<Place[]> {
   const { agentGit } = repository;
   const places: Place[] = [];
-  const look = async (name: string, read: () => Promise<Work>): Promise<void> => {
+  const addPlace = async (name: string, read: () => Promise<Work>): Promise<void> => {
     try {
       const work = await read();
       if (await addsTo(repository, checkout, work)) places.push({ name, repository, work });
     } catch (error) {
-      if (String(error).includes('No space left on device')) throw error;
+      throwIfDiskFull(error);
       repository.notices.push(`Git cannot read ${name}. ${String(error)}`);
       places.push({ name, repository });
     }
   };
-  const lookAtCommit = async (name: string, head: string): Promise<void> => {
+  const addCommit = async (name: string, head: string): Promise<void> => {
     if (head === checkout.head) return;
-    await look(name, async () => committed(repository, head, await treeOf(repository, head)));
+    await addPlace(name, () => committedWork(repository, head));
   };
 
   // The map grows as worktrees inside worktrees are found.
@@ -58,7 +58,7 @@ async function findPlaces(repository: Repository, checkout: Work, nested: Worktr
   for (const worktree of worktrees.values()) {
     const { folder, gitDir } = worktree;
     const name = `the worktree ${folder.startsWith(`${CHECKOUT}/`) ? relative(CHECKOUT, folder) : folder}`;
-    await look(name, async () => {
+    await addPlace(name, async () => {
       const head = await headOf(repository, gitDir);
       // /tmp does not outlive a container that is killed.
       if (!existsSync(folder)) {
@@ -66,7 +66,7 @@ async function findPlaces(repository: Repository, checkout: Work, nested: Worktr
       }
       // One that was added with --no-checkout has no index, and its files are not deleted.
       if (!existsSync(folder) || (existsSync(gitDir) && !existsSync(join(gitDir, 'index')))) {
-        return committed(repository, head, await treeOf(repository, head));
+        return committedWork(repository, head);
       }
       makeReadable(folder);
       const staged = await stage(repository, worktree, head);
@@ -76,15 +76,15 @@ async function findPlaces(repository: Repository, checkout: Work, nested: Worktr
   }
 
   if (repository.hasAgentHistory) {
-    for (const [name, commit] of await refs(repository)) await lookAtCommit(name, commit);
+    for (const [name, commit] of await refs(repository)) await addCommit(name, commit);
     for (const [index, { to, message }] of reflog(join(agentGit, 'logs/refs/stash')).reverse().entries()) {
-      await look(`stash@{${index}} (${message})`, () => stashed(repository, to));
+      await addPlace(`stash@{${index}} (${message})`, () => stashedWork(repository, to));
     }
     for (const gitDir of [agentGit, ...worktrees.keys()]) {
       // Not every commit in the reflog: what was amended, reset or rebased away was meant to go.
       for (const { from, message } of reflog(join(gitDir, 'logs/HEAD'))) {
         if (!/^checkout: moving from [0-9a-f]{40} /.test(message)) continue;
-        await lookAtCommit(`the detached commit ${from.slice(0, 8)}`, from);
+        await addCommit(`the detached commit ${from.slice(0, 8)}`, from);
       }
     }
   }
@@ -134,7 +134,7 @@ function reflog(file: string): { from: string; to: string; message: string }[] {
 }
 
 /** A stash keeps its new files in a third parent, with the ignored ones if it was made with --all. */
-async function stashed(repository: Repository, stash: string): Promise<Work> {
+async function stashedWork(repository: Repository, stash: string): Promise<Work> {
   const [head = '', , untracked] = (await repository.git('rev-parse', `${stash}^@`)).split('\n');
   const git = gitOn(repository, repository.folder);
   if (untracked) await git('read-tree', untracked);
@@ -142,22 +142,23 @@ async function stashed(repository: Repository, stash: string): Promise<Work> {
     await git.list(['ls-files', '-z', '--stage', '--cached', '--ignored', '--exclude-standard']),
   );
   const added = (await git.list(['ls-files', '-z', '--stage'])).filter((line) => !ignored.has(line));
-  return committed(repository, head, await editTree(repository, await treeOf(repository, stash), added));
+  return committedWork(repository, head, await editTree(repository, await treeOf(repository, stash), added));
 }
 
-/** `git commit -a` and `git stash` also take the untouched files that the setup or an attribute makes look changed. */
-async function committed(repository: Repository, head: string, tree: string): Promise<Work> {
+/** A commit's work, without the untouched files that `git commit -a` or `git stash` took because they looked changed. */
+async function committedWork(repository: Repository, head: string, editedTree?: string): Promise<Work> {
+  const tree = editedTree ?? (await treeOf(repository, head));
   const { baseline, job } = repository;
   const changes = await changesBetween(repository, job.startCommit, tree);
   const edits = changes.filter(({ status }) => status === 'M');
   const deletedBySetup = changes.filter(
     ({ status, path }) => status === 'D' && wasMissing(baseline.get(path)),
   );
-  const asFound = edits.filter(
-    ({ path }) => stateOf(onDisk(repository.folder, path)) === baseline.get(path)?.state,
+  const asFound = edits.filter(({ path }) =>
+    isUntouched(onDisk(repository.folder, path), baseline.get(path)),
   );
 
-  // What git makes of their untouched copies in the checkout. If it refuses, all count as touched, and nothing is lost.
+  // The entries that git's attributes convert the untouched files to. If it refuses, all count as touched, and nothing is lost.
   const git = gitOn(repository, repository.folder);
   await git
     .list(
@@ -170,15 +171,8 @@ async function committed(repository: Repository, head: string, tree: string): Pr
   const untouched = edits.filter(
     ({ entry, path }) => entry === baseline.get(path)?.state || converted.has(`${entry} 0\t${path}`),
   );
-  return {
-    head,
-    tree: await editTree(
-      repository,
-      tree,
-      [...untouched, ...deletedBySetup].flatMap(({ undo }) => undo),
-    ),
-    tooLarge: [],
-  };
+  const undo = [...untouched, ...deletedBySetup].flatMap((change) => change.undo);
+  return { head, tree: await editTree(repository, tree, undo), tooLarge: [] };
 }
 
 /** False for work that the checkout has merged, picked or applied as it is. */
@@ -193,7 +187,7 @@ async function addsTo(repository: Repository, checkout: Work, work: Work): Promi
   );
 }
 
-/** Of the places with the same files, the first stays. So does a place that goes on from another's commit. */
+/** Drops a place that has the same files as an earlier one, or whose work is all in another place's history. */
 async function distinct(repository: Repository, places: Place[]): Promise<Place[]> {
   const { git, job } = repository;
   const seen = new Set<string>();
@@ -204,7 +198,7 @@ async function distinct(repository: Repository, places: Place[]): Promise<Place[
   const [builtOn, allCommitted] = [new Set<string>(), new Set<Work>()];
   for (const { work } of unique) {
     if (!work) continue;
-    const { tree } = await committed(repository, work.head, await treeOf(repository, work.head));
+    const { tree } = await committedWork(repository, work.head);
     if (tree === work.tree && work.tooLarge.length === 0) allCommitted.add(work);
     const history = (await git('rev-list', work.head, '--not', job.baseCommit)).split('\n');
     for (const commit of history) if (commit !== work.head || !allCommitted.has(work)) builtOn.add(commit);

@@ -27,20 +27,20 @@ export async function placesInSetupFolders(repository: Repository, checkout: Wor
     const made = new Set(files);
     const added = (await untrackedIn(git, folder)).filter((path) => !made.has(path));
     if (added.length === 0) continue;
-    const work = await onBase(repository, added).catch(() => undefined);
+    const work = await addedToBase(repository, added).catch(() => undefined);
     places.push({ name: `the setup's folder ${folder}`, repository, work });
   }
   return places;
 }
 
-/** By the repository's own rules alone. A path that ends in a slash is another repository. */
+/** Only .gitignore files count here, not the setup's exclusions. A path that ends in a slash is another repository. */
 async function untrackedIn(git: Git, folder: string): Promise<string[]> {
   const others = ['ls-files', '-z', '--others', '--exclude-per-directory=.gitignore'];
   const paths = await git.list([...others, '--', `:(literal)${folder}`]);
   return paths.filter((path) => !path.endsWith('/') && !INSTALLED.test(path));
 }
 
-async function onBase(repository: Repository, paths: string[]): Promise<Work> {
+async function addedToBase(repository: Repository, paths: string[]): Promise<Work> {
   const { baseCommit, limits } = repository.job;
   const fits = (path: string): boolean =>
     (statsOf(onDisk(CHECKOUT, path))?.size ?? 0) <= limits.bundleMb * 1024 * 1024;

@@ -3,15 +3,14 @@ import { spawnSync } from 'node:child_process';
 import { chmodSync, existsSync, readFileSync, rmSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { MAX_PATCH_BYTES } from '../../saved-work';
-import { fieldsOf, type Git, onDisk, readable } from '../git';
-import { type FoundFile, NO_FILE, stateOf, statsOf, GITLINK, wasMissing } from './baseline';
+import { fieldsOf, type Git, nameFirstFew, onDisk, readable, throwIfDiskFull } from '../git';
+import { type FoundFile, GITLINK, isUntouched, NO_FILE, stateOf, statsOf, wasMissing } from './baseline';
 import { contains, gitOn, type Repository } from './repository';
 
 const PLAIN_FILE = /^100(644|755)/;
-const MAX_NAMED_FILES = 10;
 const OUTSIDE_SPARSE_CHECKOUT = 'S';
-/** A new file of this size is not worth the minutes and the memory that git would spend on it. */
-const HOPELESS_BYTES = 2 * MAX_PATCH_BYTES;
+/** A larger file could not fit in a patch, and git would spend minutes and much memory on it. */
+const MAX_NEW_FILE_BYTES = 2 * MAX_PATCH_BYTES;
 
 export interface Worktree {
   folder: string;
@@ -23,7 +22,7 @@ export interface Staged {
   tree: string;
   /** Files that are not in the tree. */
   tooLarge: string[];
-  /** Those inside the folder, which are not in the tree either. */
+  /** The worktrees inside the folder. Their files are not in the tree either. */
   worktrees: Worktree[];
 }
 
@@ -38,16 +37,17 @@ export async function stage(repository: Repository, worktree: Worktree, head: st
   const knownSizes = new Set([...repository.baseline.values()].map(({ size }) => size));
   const tooLarge = files.filter((path) => {
     const size = statsOf(onDisk(folder, path))?.size ?? 0;
-    return size > HOPELESS_BYTES && !knownSizes.has(size);
+    return size > MAX_NEW_FILE_BYTES && !knownSizes.has(size);
   });
 
   const excluded = [...tooLarge, ...worktrees.keys()].map((path) => `:(exclude,literal)${path}`);
   await git
     .list(['add', '--all', '--ignore-errors', '--pathspec-from-file=-', '--pathspec-file-nul'], excluded)
     .catch((error: unknown) => {
+      throwIfDiskFull(error);
       // Exit code 1 means that the rest was added.
       const { code, stderr } = error as { code?: number; stderr: Buffer };
-      if (code !== 1 || stderr.includes('No space left on device')) throw error;
+      if (code !== 1) throw error;
       repository.notices.push(
         `Some files are not in the diff, because git refused them:\n${stderr.toString().trim()}`,
       );
@@ -77,7 +77,7 @@ async function trackedFiles(
     : ofHead();
 }
 
-/** Git reads each file afresh, except for those that are fixed here: untouched files and submodules. */
+/** Git reads each file afresh, except for those whose entries are pinned here: untouched files and submodules. */
 async function fillIndex(
   repository: Repository,
   git: Git,
@@ -89,7 +89,7 @@ async function fillIndex(
   const wasStaged = !mergeCommit && (await contains(repository, head, startCommit));
   const submodules = await submodulesOf(repository);
   const entries: string[] = [];
-  const fixed: string[] = [];
+  const pinned: string[] = [];
   const onlyStaged: string[] = [];
   for (const [[tag, mode = '', id = ''], path] of [
     ...deletedBySetup(repository, folder, tracked),
@@ -104,25 +104,22 @@ async function fillIndex(
     } else {
       const found = repository.baseline.get(path);
       if (found && wasStaged) takeStagedMode(file, mode, found);
-      const state = stateOf(file);
-      if (state === found?.state) entry = found.entry;
-      else if (state === NO_FILE && tag === OUTSIDE_SPARSE_CHECKOUT) entry = `${mode} ${id}`;
+      if (isUntouched(file, found)) entry = found?.entry;
+      else if (tag === OUTSIDE_SPARSE_CHECKOUT && stateOf(file) === NO_FILE) entry = `${mode} ${id}`;
       if (wasStaged && entry && entry !== `${mode} ${id}`) onlyStaged.push(readable(path));
     }
     entries.push(`${entry ?? `${mode} ${id}`}\t${path}`);
-    if (entry) fixed.push(path);
+    if (entry) pinned.push(path);
   }
   await git.list(['update-index', '-z', '--index-info'], entries);
-  await git.list(['update-index', '-z', '--assume-unchanged', '--stdin'], fixed);
+  await git.list(['update-index', '-z', '--assume-unchanged', '--stdin'], pinned);
   if (onlyStaged.length === 0 || folder !== repository.folder) return;
-  const names =
-    onlyStaged.slice(0, MAX_NAMED_FILES).join(', ') + (onlyStaged.length > MAX_NAMED_FILES ? ', …' : '');
   repository.notices.push(
-    `These were staged, but are as the agent found them, so they stay out of the diff: ${names}`,
+    `These were staged, but are as the agent found them, so they stay out of the diff: ${nameFirstFew(onlyStaged)}`,
   );
 }
 
-/** `git commit -a` takes these out of the index. They are returned as the lines that it had. */
+/** The index's lines for the files that the setup deleted, if `git commit -a` has since taken them out of it. */
 function deletedBySetup(
   { baseline, folder: checkout }: Repository,
   folder: string,

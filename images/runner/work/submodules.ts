@@ -7,7 +7,7 @@ import { openRepository, type Repository, treeOf } from './repository';
 export async function placesInSubmodules({ job, hasAgentHistory, notices }: Repository): Promise<Place[]> {
   const places: Place[] = [];
   for (const { path, commit } of job.submodules) {
-    // That one was removed is in the run's diff.
+    // The removal of a submodule shows in the run's own diff.
     if (!statsOf(Buffer.from(`${CHECKOUT}/${path}`))?.isDirectory()) continue;
     const pinned = { ...job, originCommit: commit, baseCommit: commit, startCommit: commit };
     const open = async (withHistory: boolean): Promise<Repository> => ({
