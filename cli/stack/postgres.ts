@@ -35,8 +35,6 @@ export async function startPostgres(settings: Settings, supervisor: Supervisor):
   const access = openFolder(folder);
   if (!existsSync(join(folder, 'data'))) createCluster(settings, folder, access, password);
 
-  removeStaleLock(folder);
-
   const port = await stablePort(settings.home, 'postgres');
   const url = `postgresql://${ROLE}:${password}@${LOOPBACK}:${port}/postgres`;
   await supervisor.keep({
@@ -56,6 +54,7 @@ export async function startPostgres(settings: Settings, supervisor: Supervisor):
     inherits: access.inherits,
     // The backends of a server that was killed take a moment to go.
     startAttempts: 20,
+    beforeEachStart: () => removeStaleLock(folder),
     isReady: () => succeeds(connectOnce(url)),
   });
   return url;
