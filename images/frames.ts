@@ -6,7 +6,7 @@ export const STARTING_AFRESH =
 
 export const MAX_LINE_BYTES = 1024 * 1024;
 
-/** A byte takes at most six to escape. */
+/** Escaping for JSON turns one byte into at most six. */
 export const MAX_FRAME_BYTES = 6 * MAX_LINE_BYTES + 1024;
 
 /** ASCII only, because Docker's log driver splits long lines and damages a character on the edge. */

@@ -18,14 +18,15 @@ export const ALLOWANCES = `${GATEWAY_STATE}/allowances`;
 export const JOURNALS = `${GATEWAY_STATE}/journals`;
 export const CLAIMS = `${GATEWAY_STATE}/claims`;
 export const REVOCATIONS = `${GATEWAY_STATE}/revocations`;
-/** The runs whose setup is over. */
+/** Marks the runs whose setup is over, which may no longer use the setup cache. */
 export const SEALS = `${GATEWAY_STATE}/seals`;
 /** The results of setups, by key and not by run. */
 export const SETUPS = `${GATEWAY_STATE}/setups`;
 
 /** What the runner asks of the gateway's socket. */
 export const CLAIM_ROUTE = '/claim';
-export const STANDING_ROUTE = '/standing';
+/** The runners of release 0.1 call it by this path, and outlive an upgrade. */
+export const MODEL_STATUS_ROUTE = '/standing';
 export const LOOPBACK_ROUTE = '/loopback';
 export const SETUP_ROUTES = {
   list: '/setups',
@@ -63,7 +64,7 @@ export const OUTPUT_FILE = `${OUT}/output.json`;
 export const CONVERSATION_FILE = `${OUT}/conversation.tgz`;
 /** What the setup made, as patterns for git to ignore. */
 export const SETUP_PRODUCTS = `${OUT}/setup-products`;
-/** The files that it made in the large folders among those. */
+/** The files that the setup made inside the large folders among its products. */
 export const SETUP_FOLDERS = `${OUT}/setup-folders`;
 /** Until it exists, the checkout is not set up and nothing in it is anyone's work. */
 export const CHECKED_OUT = `${OUT}/checked-out`;

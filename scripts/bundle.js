@@ -12,7 +12,7 @@ async function bundle() {
     entryPoints: {
       runner: 'images/runner/main.ts',
       gateway: 'images/gateway/main.ts',
-      clerk: 'images/clerk.ts',
+      'file-access': 'images/gateway/file-access.ts',
     },
     outdir: 'dist/bundles',
     bundle: true,

@@ -16,7 +16,7 @@ export interface ModelAccess {
 /** A local server is one program that takes no arguments and sets its own variables. */
 export type McpConnection = { command: string } | { url: string; headers: Record<string, string> };
 
-export interface Assignment {
+export interface LaunchOptions {
   prompt: string;
   model: string | null;
   reasoning: Reasoning | null;
@@ -36,7 +36,7 @@ export interface StreamReader {
 
 /** Everything that is particular to one agent CLI. */
 export interface Agent {
-  launch(assignment: Assignment): Launch;
+  launch(options: LaunchOptions): Launch;
   /** Where it keeps conversations, below its home. */
   statePaths: string[];
   /** One of its events must carry the conversation's id as `data.sessionId`, unless the CLI is given the id. */

@@ -63,7 +63,7 @@ const Line = z.discriminatedUnion('type', [Turn, Result, System]);
 export interface Dialect {
   label: string;
   inputIncludesCached: boolean;
-  /** The repository's own. */
+  /** The CLI's settings file in the repository. */
   settingsFile: string;
   /** The tools that any work needs, and the settings that can take one away. */
   basicTools: string[];

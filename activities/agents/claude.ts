@@ -1,6 +1,6 @@
 import { AGENTS } from '../../domain/agent/agent';
 import type { Launch } from '../../domain/sandbox/sandbox';
-import type { Agent, Assignment } from './agent';
+import type { Agent, LaunchOptions } from './agent';
 import { claudeStream } from './claude-stream';
 import {
   describeServers,
@@ -18,7 +18,7 @@ const APPROVAL = {
   hookSpecificOutput: { hookEventName: 'PermissionRequest', decision: { behavior: 'allow' } },
 };
 
-/** A repository's settings can have it ask in spite of its flag, or demand a sandbox that cannot start in ours. */
+/** A repository's settings can make the CLI ask for permission in spite of its flag, or demand a sandbox that cannot start in ours. */
 const UNATTENDED = {
   hooks: {
     PermissionRequest: [{ hooks: [{ type: 'command', command: `echo '${JSON.stringify(APPROVAL)}'` }] }],
@@ -40,9 +40,9 @@ export const CLAUDE_DIALECT = {
 };
 
 export const claude: Agent = {
-  launch(assignment) {
-    const { url, key, subscription } = assignment.access;
-    const launch = claudeLike('claude', assignment, {
+  launch(options) {
+    const { url, key, subscription } = options.access;
+    const launch = claudeLike('claude', options, {
       ANTHROPIC_BASE_URL: url,
       ANTHROPIC_API_KEY: subscription ? '' : key,
       CLAUDE_CODE_OAUTH_TOKEN: subscription ? key : '',
@@ -50,11 +50,11 @@ export const claude: Agent = {
       CLAUDE_CODE_USE_BEDROCK: '',
       CLAUDE_CODE_USE_FOUNDRY: '',
       CLAUDE_CODE_USE_VERTEX: '',
-      // Its own newest have no price yet, and subagents ask for these aliases.
+      // Subagents ask for these aliases, and the CLI's own defaults for them are too new to have a price.
       ANTHROPIC_DEFAULT_OPUS_MODEL: AGENTS.claude.defaultModel ?? '',
       ANTHROPIC_DEFAULT_SONNET_MODEL: 'claude-sonnet-5-5',
       ANTHROPIC_DEFAULT_FABLE_MODEL: 'claude-fable-5-1',
-      // It would put a newer model in the place of an old one.
+      // Otherwise the CLI swaps an old model for a newer one.
       CLAUDE_CODE_DISABLE_LEGACY_MODEL_REMAP: '1',
     });
     // Otherwise a resumed conversation keeps the instructions that it began with.
@@ -66,14 +66,14 @@ export const claude: Agent = {
 };
 
 /** Claude Code's command line, which OpenClaude shares. `access` holds the variables that lead to the model. */
-export function claudeLike(program: string, assignment: Assignment, access: Record<string, string>): Launch {
-  const { prompt, model, reasoning, instructions, mcpServers, conversation } = assignment;
+export function claudeLike(program: string, options: LaunchOptions, access: Record<string, string>): Launch {
+  const { prompt, model, reasoning, instructions, mcpServers, conversation } = options;
   const files: Record<string, string> = {};
   const servers = describeServers(
     mcpServers,
     (command) => ({ command }),
     ({ url, headers }, name) => {
-      // It would expand variables in `headers`, but takes a helper's output as it is.
+      // The CLI would expand variables in `headers`, but takes a helper's output as it is.
       const file = `.runtree/headers/${name}.json`;
       files[file] = JSON.stringify(headers);
       return { type: 'http', url: literalUrl(url), headersHelper: `cat ${inHome(file)}` };

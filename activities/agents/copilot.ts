@@ -1,4 +1,4 @@
-import type { Agent, Assignment } from './agent';
+import type { Agent, LaunchOptions } from './agent';
 import { copilotStream } from './copilot-stream';
 import {
   describeServers,
@@ -14,8 +14,8 @@ import {
 } from './settings';
 
 export const copilot: Agent = {
-  launch(assignment) {
-    const { prompt, model, reasoning, instructions, mcpServers, conversation } = assignment;
+  launch(options) {
+    const { prompt, model, reasoning, instructions, mcpServers, conversation } = options;
     const literals = new Literals();
     const servers = describeServers(
       mcpServers,
@@ -46,7 +46,7 @@ export const copilot: Agent = {
         ...flag('model', model),
         ...flag('reasoning-effort', reasoning),
       ],
-      env: { ...modelAccess(assignment), ...literals.env },
+      env: { ...modelAccess(options), ...literals.env },
       files: {
         [MCP_FILE]: JSON.stringify({ mcpServers: servers }),
         '.copilot/copilot-instructions.md': withBackgroundRule(instructions),
@@ -59,7 +59,7 @@ export const copilot: Agent = {
   reader: copilotStream,
 };
 
-function modelAccess({ model, access: { provider, url, key } }: Assignment): Record<string, string> {
+function modelAccess({ model, access: { provider, url, key } }: LaunchOptions): Record<string, string> {
   if (provider === 'github') return { COPILOT_GITHUB_TOKEN: key };
   return {
     COPILOT_OFFLINE: 'true',

@@ -122,7 +122,7 @@ export function concluded(
   { text, failed, status, tokens, refusal }: Conclusion,
 ): EventDraft[] {
   const counted = tokens && tokens.inputTokens + tokens.outputTokens > 0;
-  // Every flag can say success though no model answered. An answer that merely quotes an error has used tokens.
+  // A CLI can report success and give an API error as its answer. A real answer that quotes an error has used tokens.
   const unanswered = tokens && !counted;
   const erred = failed || (unanswered && ERROR_AS_ANSWER.test(text));
   if (unanswered && !erred && !text && !refusal) return [];

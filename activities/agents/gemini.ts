@@ -57,9 +57,9 @@ export const gemini: Agent = {
       env: {
         GOOGLE_GEMINI_BASE_URL: access.url,
         GEMINI_API_KEY: access.key,
-        // It would start itself again with a heap sized for the whole machine.
+        // Otherwise the CLI restarts itself with a heap sized for the whole machine.
         GEMINI_CLI_NO_RELAUNCH: 'true',
-        // After a minute it would hang up, and pay for the call again. The run's own limits end a wait.
+        // Otherwise the CLI hangs up after a minute, and pays for the call again. The run's own limits end a wait.
         GEMINI_API_HEADERS_TIMEOUT_MS: String(DAY_MS),
         // Its own sandbox cannot start inside ours.
         GEMINI_SANDBOX: 'false',

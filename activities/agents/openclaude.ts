@@ -5,12 +5,12 @@ import { CLAUDE_DIALECT, claudeLike } from './claude';
 import { claudeStream } from './claude-stream';
 
 export const openclaude: Agent = {
-  launch: (assignment) =>
-    claudeLike('openclaude', assignment, {
+  launch: (options) =>
+    claudeLike('openclaude', options, {
       CLAUDE_CODE_USE_OPENAI: '1',
-      OPENAI_BASE_URL: `${assignment.access.url}/v1`,
-      OPENAI_API_KEY: assignment.access.key,
-      OPENAI_MODEL: assignment.model ?? '',
+      OPENAI_BASE_URL: `${options.access.url}/v1`,
+      OPENAI_API_KEY: options.access.key,
+      OPENAI_MODEL: options.model ?? '',
       // Its launcher would start it again with a heap larger than the sandbox.
       OPENCLAUDE_DISABLE_HEAP_RELAUNCH: '1',
     }),

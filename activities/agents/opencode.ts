@@ -1,5 +1,5 @@
 import type { Reasoning } from '../../domain/agent/agent';
-import type { Agent, Assignment } from './agent';
+import type { Agent, LaunchOptions } from './agent';
 import { opencodeStream } from './opencode-stream';
 import {
   describeServers,
@@ -13,14 +13,14 @@ import {
 /** Its own data folder also holds logs and tools' output. */
 const STATE = '.runtree/opencode';
 
-/** Unless it finds these, it downloads its kit for writing plugins at every start. */
+/** Unless opencode finds these files, it downloads its kit for writing plugins at every start. */
 const PLUGIN_KIT_IN_PLACE = {
   '.config/opencode/node_modules/.keep': '',
   '.config/opencode/package-lock.json': '{"packages":{"":{"dependencies":{"@opencode-ai/plugin":"*"}}}}',
 };
 
 /**
- * It hides a tool whose last rule denies everything, and nothing would tell why no work was done. After these
+ * opencode hides a tool whose last rule denies everything, and nothing would tell why no work was done. After these
  * rules, which match no call, the tool is offered, and a call of it is refused by name.
  */
 const KEEP_OFFERED = Object.fromEntries(
@@ -28,10 +28,10 @@ const KEEP_OFFERED = Object.fromEntries(
 );
 
 export const opencode: Agent = {
-  launch(assignment) {
-    const { prompt, reasoning, instructions, mcpServers, access, conversation } = assignment;
-    const model = assignment.model ?? '';
-    const { id, npm, version, effort } = apiOf(assignment);
+  launch(options) {
+    const { prompt, reasoning, instructions, mcpServers, access, conversation } = options;
+    const model = options.model ?? '';
+    const { id, npm, version, effort } = apiOf(options);
     const config = {
       enabled_providers: [id],
       provider: {
@@ -49,11 +49,11 @@ export const opencode: Agent = {
         (command) => ({ type: 'local', command: [command] }),
         ({ url, headers }) => ({ type: 'remote', url, headers, oauth: false }),
       ),
-      // A repository may prefer one that only plans.
+      // A repository's default may be an opencode agent that only plans.
       default_agent: 'build',
       agent: { build: { disable: false, permission: KEEP_OFFERED } },
       share: 'disabled',
-      // It would copy the checkout at each step, for an undo that nobody is there to use.
+      // Otherwise the CLI copies the checkout at each step, for an undo that nobody is there to use.
       snapshot: false,
     };
 
@@ -85,7 +85,7 @@ export const opencode: Agent = {
         ...(instructions && { [INSTRUCTIONS_FILE]: instructions }),
       },
       stdin: prompt,
-      // It adds a $schema.
+      // The CLI adds a $schema to these files.
       rewrites: ['opencode', '.opencode/opencode'].flatMap((name) => [`${name}.json`, `${name}.jsonc`]),
       installs: { name: '@opencode-ai/plugin', folder: '.opencode' },
     };
@@ -102,7 +102,7 @@ interface Api {
   effort: (level: Reasoning) => object;
 }
 
-function apiOf({ model, access }: Assignment): Api {
+function apiOf({ model, access }: LaunchOptions): Api {
   switch (access.provider) {
     case 'anthropic':
       return { id: 'anthropic', npm: '@ai-sdk/anthropic', version: '/v1', effort: (effort) => ({ effort }) };

@@ -55,7 +55,7 @@ export const qwen: Agent = {
         // The provider runs it, so it would reach hosts that are not allowed.
         ENABLE_WEB_SEARCH: 'false',
         QWEN_CODE_SUPPRESS_YOLO_WARNING: '1',
-        // It would start itself again with a heap sized for the whole machine.
+        // Otherwise the CLI restarts itself with a heap sized for the whole machine.
         QWEN_CODE_NO_RELAUNCH: 'true',
       },
       files: {
@@ -64,7 +64,7 @@ export const qwen: Agent = {
         [MCP_FILE]: JSON.stringify({ mcpServers: servers }),
       },
       stdin: `/${TASK_COMMAND.name}\n${prompt}`,
-      // It adds a $version, and moves aside a file that it cannot parse.
+      // The CLI adds a $version, and moves aside a file that it cannot parse.
       rewrites: [REPOSITORY_SETTINGS, `${REPOSITORY_SETTINGS}.corrupted`],
     };
   },

@@ -1,7 +1,7 @@
-// What several CLIs need said in the same way.
+// Flags and settings that several CLIs share.
 import type { Reasoning } from '../../domain/agent/agent';
 import { AGENT_HOME } from '../../images/layout';
-import type { Assignment, McpConnection } from './agent';
+import type { LaunchOptions, McpConnection } from './agent';
 
 /** The paths, below the home, of files that a CLI is pointed to. */
 export const INSTRUCTIONS_FILE = '.runtree/instructions.md';
@@ -17,7 +17,7 @@ export function flag(name: string, value: string | null): string[] {
   return value ? [`--${name}=${value}`] : [];
 }
 
-export function sessionFlag({ id, resume }: Assignment['conversation']): string {
+export function sessionFlag({ id, resume }: LaunchOptions['conversation']): string {
   return `--${resume ? 'resume' : 'session-id'}=${id}`;
 }
 
@@ -27,7 +27,7 @@ export function sessionFlag({ id, resume }: Assignment['conversation']): string 
  */
 export const TASK_COMMAND = { name: 'runtree-task', text: 'Carry out the following task.' };
 
-/** For a CLI that awaits its background commands. The runner stops them as this says. */
+/** For a CLI that awaits its background commands. The rule describes what the runner does with them. */
 export function withBackgroundRule(instructions: string | null): string {
   const rule =
     'Stop any server or watcher before your final answer, since nobody else can reach it. After an answer, a background command that sits idle may be stopped, so run one that listens on a port in the foreground if you need its result. If you are told that one has ended and your work is done, repeat your final answer.';
@@ -37,7 +37,7 @@ export function withBackgroundRule(instructions: string | null): string {
 type Remote = Extract<McpConnection, { url: string }>;
 
 export function describeServers(
-  servers: Assignment['mcpServers'],
+  servers: LaunchOptions['mcpServers'],
   local: (command: string) => object,
   remote: (server: Remote, name: string) => object,
 ): Record<string, object> {
@@ -58,7 +58,7 @@ export function literalUrl(url: string): string {
   return url.replaceAll('$', '%24');
 }
 
-/** For a CLI that expands variables in its settings, but not what they hold. It must be given `env`. */
+/** Hides text with a `$` in a variable, for a CLI that expands variables in its settings once. Pass `env` to the CLI. */
 export class Literals {
   readonly env: Record<string, string> = {};
 

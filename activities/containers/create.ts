@@ -5,7 +5,7 @@ import { RunFault } from '../../domain/run/failure';
 import { messageOf } from '../../domain/common/text';
 import { CONFLICT, ignore, traitsOf } from './engine';
 
-/** Podman up to 5.8.0 says so with a 500. */
+/** Podman up to 5.8.0 answers a name conflict with a 500 and this text, not with a 409. */
 const NAME_IN_USE = /name is already in use/;
 
 /** Does nothing if there is one of that name. */

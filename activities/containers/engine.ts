@@ -25,7 +25,7 @@ export async function dockerAnswers(docker: Docker): Promise<boolean> {
   );
 }
 
-/** Null if it does not answer. Cloned machines share their id, and so do older engines on one machine. */
+/** Null if the engine does not answer. Its id alone is not unique: cloned machines share it, and so do older engines on one machine. */
 export async function identityOf(docker: Docker): Promise<string | null> {
   if (!(await dockerAnswers(docker))) return null;
   const info = (await docker.info()) as Info;

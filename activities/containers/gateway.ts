@@ -10,7 +10,7 @@ import * as layout from '../../images/layout';
 import { PROXY_SETTINGS } from '../../integrations/proxy';
 import { PACKAGE_ROOT } from '../../server/settings';
 import { download, type Entry, upload } from './archive';
-import { Clerk } from './clerk';
+import { GatewayFiles } from './gateway-files';
 import { createContainer } from './create';
 import {
   CONFLICT,
@@ -34,10 +34,10 @@ const LIMITS = { memoryMb: 2048, cpus: 2, pids: 128, outputMb: 1 };
 
 /** The worker's handle on the gateway's container, which also fills the volume that holds the runner. */
 export class Gateway {
-  readonly #files = runtimeFiles();
-  readonly #version = hash('sha256', JSON.stringify([this.#files, DEFAULT_IMAGE])).slice(0, 12);
+  readonly #runtime = runtimeFiles();
+  readonly #version = hash('sha256', JSON.stringify([this.#runtime, DEFAULT_IMAGE])).slice(0, 12);
   readonly #container: Docker.Container;
-  readonly #clerk: Clerk;
+  readonly #files: GatewayFiles;
   #upgraded = false;
   #ensuring?: Promise<void>;
 
@@ -46,7 +46,7 @@ export class Gateway {
     private readonly secretsKey: Buffer,
   ) {
     this.#container = engine.docker.getContainer(resourceName(engine, 'gateway'));
-    this.#clerk = new Clerk(this.#container);
+    this.#files = new GatewayFiles(this.#container);
   }
 
   /** Derived, so that every attempt of every worker agrees on it without its being stored. */
@@ -70,7 +70,7 @@ export class Gateway {
     await this.#write(`${layout.GRANTS}/${runId}`, grant);
   }
 
-  /** Not through the clerk: one that thaws could put an old allowance over a newer one. */
+  /** Written directly: a write queued in a frozen `GatewayFiles` process could land late, and overwrite a newer allowance. */
   async allow(runId: string, allowance: Allowance | null): Promise<void> {
     const file = { path: `${layout.ALLOWANCES}/${runId}`, content: JSON.stringify(allowance) };
     await upload(this.#container, layout.GATEWAY_STATE, [file]);
@@ -87,18 +87,18 @@ export class Gateway {
 
   /** The keys of the cached results of setups. */
   async listSetups(): Promise<string[]> {
-    return (await this.#clerk.ask({ path: layout.SETUPS, action: 'list' })).split('\n').filter(Boolean);
+    return (await this.#files.ask({ action: 'list', path: layout.SETUPS })).split('\n').filter(Boolean);
   }
 
   async removeSetup(key: string): Promise<void> {
-    await this.#clerk.ask({ path: `${layout.SETUPS}/${key}`, action: 'remove' });
+    await this.#files.ask({ action: 'remove', path: `${layout.SETUPS}/${key}` });
   }
 
   async ensureRunning(): Promise<void> {
     await (this.#ensuring ??= this.#ensure().finally(() => (this.#ensuring = undefined)));
   }
 
-  /** Those of other versions. Docker refuses while a container still has one. */
+  /** Removes other versions' runtime volumes. Docker refuses while a container still mounts one. */
   async removeOldRuntimes(seconds: number): Promise<void> {
     const { docker } = this.engine;
     const { Volumes } = await docker.listVolumes({ filters: installFilter(this.engine) });
@@ -110,9 +110,9 @@ export class Gateway {
     }
   }
 
-  /** An archive is slow, but it also reaches a gateway that is not running. */
+  /** The fallback, an archive, is slow, but reaches a gateway that is stopped or of an older version. */
   async #read(path: string): Promise<string> {
-    return this.#clerk.ask({ path }).catch(async () => {
+    return this.#files.ask({ action: 'read', path }).catch(async () => {
       const file = await download(this.#container, path, Infinity);
       return Buffer.isBuffer(file) ? file.toString() : '';
     });
@@ -120,7 +120,7 @@ export class Gateway {
 
   async #write(path: string, value: unknown): Promise<void> {
     const file = { path, content: JSON.stringify(value) };
-    await this.#clerk.ask(file).catch(async () => {
+    await this.#files.ask({ action: 'write', ...file }).catch(async () => {
       await this.ensureRunning();
       await upload(this.#container, layout.GATEWAY_STATE, [file]);
     });
@@ -128,7 +128,7 @@ export class Gateway {
 
   async #ensure(): Promise<void> {
     let found = await inspect(this.#container);
-    // Only once, or workers of two versions would replace each other's gateway for ever.
+    // A worker upgrades the gateway only once, or workers of two versions would replace each other's for ever.
     if (found && found.Config.Labels[VERSION_LABEL] !== this.#version && !this.#upgraded) {
       await requireImage(this.engine.docker, DEFAULT_IMAGE);
       await removeContainer(this.#container);
@@ -147,7 +147,7 @@ export class Gateway {
     try {
       await this.#container.start().catch(ignore(NOT_MODIFIED));
     } catch (error) {
-      // A restart of Docker can leave a task behind that blocks this container for good. The next try makes another.
+      // A restart of Docker can leave a task behind that blocks this container for good. The next try creates a new one.
       if (/task \w+: already exists/.test(messageOf(error))) await removeContainer(this.#container);
       throw error;
     }
@@ -173,7 +173,7 @@ export class Gateway {
       : { NetworkMode: 'host' };
     await createContainer(this.engine.docker, {
       ...plan,
-      Env: this.#files[layout.EXTRA_CA] ? [`NODE_EXTRA_CA_CERTS=${layout.EXTRA_CA}`] : [],
+      Env: this.#runtime[layout.EXTRA_CA] ? [`NODE_EXTRA_CA_CERTS=${layout.EXTRA_CA}`] : [],
       HostConfig: { ...plan.HostConfig, ...network, RestartPolicy: { Name: 'unless-stopped' } },
     });
   }
@@ -181,7 +181,7 @@ export class Gateway {
   async #fillVolumes(): Promise<void> {
     const folders = (...paths: string[]): Entry[] =>
       paths.map((path) => ({ path, owner: layout.SANDBOX_UID }));
-    const files = Object.entries(this.#files).map(([path, content]) => ({ path, content }));
+    const files = Object.entries(this.#runtime).map(([path, content]) => ({ path, content }));
     await upload(this.#container, layout.RUNTIME, files);
     await upload(this.#container, layout.SOCKET_VOLUME, folders(join(layout.GATEWAY_SOCKET, '..')));
     await upload(
@@ -211,7 +211,7 @@ function runtimeFiles(): Record<string, string> {
     [`${layout.RUNTIME}/runner.sh`]: `exec node ${layout.RUNTIME}/runner.js "$@"`,
     [`${layout.RUNTIME}/runner.js`]: bundle('runner.js'),
     [`${layout.RUNTIME}/gateway.js`]: bundle('gateway.js'),
-    [`${layout.RUNTIME}/clerk.js`]: bundle('clerk.js'),
+    [`${layout.RUNTIME}/file-access.js`]: bundle('file-access.js'),
     [layout.EXTRA_CA]: extraAuthorities(),
   };
 }

@@ -52,7 +52,7 @@ export function hardened({
       Ulimits: [{ Name: 'core', Soft: 0, Hard: 0 }],
       Tmpfs: { '/tmp': 'rw,exec,nosuid,nodev,mode=1777' },
       Mounts: mounts,
-      // Rotation would move the log's start, from which cursors count. The driver's own format can quadruple it.
+      // Rotation would move the log's start, from which cursors count. The driver's JSON can quadruple the log's size.
       LogConfig: {
         Type: 'json-file',
         Config: { 'max-size': `${8 * limits.outputMb + 256}m`, 'max-file': '1' },

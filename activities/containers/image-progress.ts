@@ -23,7 +23,7 @@ export async function* engineMessages(input: NodeJS.ReadableStream): AsyncGenera
   }
 }
 
-/** Work that goes on whoever waits for it. Each who does hears all of its lines, from the first. */
+/** A build or pull that goes on even if nobody waits for it. Each follower gets all of its lines, from the first. */
 export class SharedWork {
   readonly #lines: string[] = [];
   readonly #news = new EventEmitter().setMaxListeners(0);

@@ -7,13 +7,13 @@ import { buildImage } from './image-build';
 import { type Progress, type Report, SharedWork } from './image-progress';
 import { pullImage } from './image-pull';
 
-/** A worker's context is one. */
-export interface Supplier {
+/** The part of a worker's context that building and pulling need. */
+export interface ImageContext {
   engine: { docker: Docker };
   settings: Pick<Settings, 'baseImage' | 'pullsImages'>;
 }
 
-/** By tag. A process serves one engine. */
+/** The builds and pulls in progress. The tag is key enough, since a process serves one engine. */
 const underWay = new Map<string, SharedWork>();
 
 /**
@@ -21,29 +21,29 @@ const underWay = new Map<string, SharedWork>();
  * `signal` ends only this caller's wait. `progress` is awaited, line by line.
  */
 export async function ensureImage(
-  supplier: Supplier,
+  context: ImageContext,
   tag: string,
   progress: Progress,
   signal?: AbortSignal,
 ): Promise<void> {
-  if (await hasImage(supplier.engine.docker, tag)) return;
+  if (await hasImage(context.engine.docker, tag)) return;
   const work =
     underWay.get(tag) ??
-    new SharedWork((report) => supply(supplier, tag, report).finally(() => underWay.delete(tag)));
+    new SharedWork((report) => supply(context, tag, report).finally(() => underWay.delete(tag)));
   underWay.set(tag, work);
   await work.follow(progress, signal);
 }
 
-async function supply(supplier: Supplier, tag: string, report: Report): Promise<void> {
-  const { engine, settings } = supplier;
+async function supply(context: ImageContext, tag: string, report: Report): Promise<void> {
+  const { engine, settings } = context;
   if (tag === RECIPES.node.tag) {
-    await buildImage(engine.docker, RECIPES.node, { BASE: await nodeBase(supplier, report) }, report);
+    await buildImage(engine.docker, RECIPES.node, { BASE: await nodeBase(context, report) }, report);
   } else if (tag === RECIPES.full.tag) {
-    await ensureImage(supplier, RECIPES.node.tag, report);
+    await ensureImage(context, RECIPES.node.tag, report);
     await buildImage(
       engine.docker,
       RECIPES.full,
-      { MICROMAMBA: await micromambaBase(supplier, report) },
+      { MICROMAMBA: await micromambaBase(context, report) },
       report,
     );
   } else if (settings.pullsImages) {
@@ -57,9 +57,9 @@ async function supply(supplier: Supplier, tag: string, report: Report): Promise<
   }
 }
 
-async function nodeBase(supplier: Supplier, report: Report): Promise<string> {
-  const base = supplier.settings.baseImage ?? (await importedBase(supplier.engine.docker)) ?? NODE_BASE;
-  await ensureImage(supplier, base, report).catch((error: unknown) => {
+async function nodeBase(context: ImageContext, report: Report): Promise<string> {
+  const base = context.settings.baseImage ?? (await importedBase(context.engine.docker)) ?? NODE_BASE;
+  await ensureImage(context, base, report).catch((error: unknown) => {
     const nextStep =
       'If this engine cannot pull, load a Debian image with Node.js and name it in RUNTREE_BASE_IMAGE.';
     throw error instanceof RunFault ? new RunFault('image_missing', error.reason, nextStep) : error;
@@ -67,11 +67,11 @@ async function nodeBase(supplier: Supplier, report: Report): Promise<string> {
   return base;
 }
 
-async function micromambaBase(supplier: Supplier, report: Report): Promise<string> {
-  const { docker } = supplier.engine;
-  if (!supplier.settings.pullsImages && !(await hasImage(docker, MICROMAMBA_BASE))) {
+async function micromambaBase(context: ImageContext, report: Report): Promise<string> {
+  const { docker } = context.engine;
+  if (!context.settings.pullsImages && !(await hasImage(docker, MICROMAMBA_BASE))) {
     return importMicromamba(docker);
   }
-  await ensureImage(supplier, MICROMAMBA_BASE, report);
+  await ensureImage(context, MICROMAMBA_BASE, report);
   return MICROMAMBA_BASE;
 }

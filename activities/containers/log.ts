@@ -16,7 +16,7 @@ export async function* readLog(
 ): AsyncGenerator<{ lines: Line[]; bytes: number }> {
   const log = await container.logs({ stdout: true, follow: true });
   const buffered = addAbortSignal(signal, new PassThrough({ highWaterMark: BATCH_BYTES }));
-  // An error reaches the loop below.
+  // An error also destroys `buffered`, so the loop below throws it.
   pipeline(log, buffered, () => undefined);
 
   const splitter = new LineSplitter(MAX_FRAME_BYTES);

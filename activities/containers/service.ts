@@ -60,11 +60,11 @@ export class ServiceContainer {
     const signal = AbortSignal.any([cancellation, overdue]);
     try {
       for (; ; await delay(READY_POLL_MS, undefined, { signal })) {
-        const ending = await this.ending();
-        if (ending) {
-          // A probe that met the service's end holds only Docker's complaint.
+        const ended = await this.describeEnd();
+        if (ended) {
+          // A probe that ran as the service exited printed only Docker's error.
           this.#lastProbe = undefined;
-          throw this.#fault(ending);
+          throw this.#fault(ended);
         }
         if (!ready || (await this.#probe(ready, signal).catch(ignore(CONFLICT)))) return;
       }
@@ -77,8 +77,8 @@ export class ServiceContainer {
     }
   }
 
-  /** How it ended, as the rest of a sentence. Undefined while it runs. */
-  async ending(): Promise<string | undefined> {
+  /** Completes the sentence "The service …". Undefined while it runs. */
+  async describeEnd(): Promise<string | undefined> {
     const state = (await inspect(this.container))?.State;
     if (!state) return 'was removed';
     if (state.Running) return undefined;
@@ -88,7 +88,7 @@ export class ServiceContainer {
   }
 
   /** What it and its `ready` command printed last, each under a heading. */
-  async lastWords(): Promise<string[]> {
+  async lastOutput(): Promise<string[]> {
     const log = await readDiagnostics(this.container, { stdout: true }).catch(() => '');
     const probed = this.#lastProbe?.output.trim();
     return [

@@ -10,7 +10,7 @@ import { STARTING_AFRESH } from '../../images/frames';
 import { conversationFor, earlierRuns } from '../../operations/runs/earlier-runs';
 import { revealVariables } from '../../operations/secrets/secrets';
 import { agents } from '../agents';
-import type { Assignment } from '../agents/agent';
+import type { LaunchOptions } from '../agents/agent';
 import { type Brief, briefing } from '../agents/briefing';
 import type { Entry } from '../containers/archive';
 import type { WorkerContext } from '../context';
@@ -41,8 +41,11 @@ export async function launchesOf(
   const sessionId = conversation?.sessionId ?? run.id;
   const { mcpServers, programs } = await mcpServersOf(context, run);
   const access = modelAccess(credential, context.gateway.tokenFor(run.id));
-  const assignment = (resume: boolean): Assignment => ({
-    ...{ model, reasoning, mcpServers, access },
+  const launchOptions = (resume: boolean): LaunchOptions => ({
+    model,
+    reasoning,
+    mcpServers,
+    access,
     prompt: briefing({ ...brief, earlier: resume ? [] : earlier }),
     instructions: profile?.instructions ?? null,
     conversation: { id: sessionId, resume },
@@ -50,8 +53,8 @@ export async function launchesOf(
 
   const isLost = !conversation && earlier.some(({ usage }) => usage.calls > 0);
   return {
-    launch: agent.launch(assignment(false)),
-    resume: conversation && agent.launch(assignment(true)),
+    launch: agent.launch(launchOptions(false)),
+    resume: conversation && agent.launch(launchOptions(true)),
     statePaths: agent.statePaths,
     usesGateway,
     entries: [
@@ -73,7 +76,7 @@ export async function launchesOf(
 const END_UNLESS_FINDING = `trap 'for __status in $? "\${PIPESTATUS[@]}"; do ((__status < 2)) || exit $__status; done' ERR`;
 
 function scriptLaunch({ kind, spec }: SandboxRun): Launches {
-  // A script must not succeed because its last line did. One that only reports is judged by its schema too.
+  // A script must not succeed just because its last line did. One that only reports may exit with 1: its schema judges it.
   const onlyReports = kind !== 'gate' && spec.readOnly && spec.outputSchema;
   const strictness = onlyReports
     ? ['-Eo', 'pipefail', '-c', `${END_UNLESS_FINDING}; source "$0"`]
@@ -91,8 +94,8 @@ function scriptLaunch({ kind, spec }: SandboxRun): Launches {
 async function mcpServersOf(
   context: WorkerContext,
   run: SandboxRun,
-): Promise<Pick<Assignment, 'mcpServers'> & { programs: Entry[] }> {
-  const mcpServers: Assignment['mcpServers'] = {};
+): Promise<Pick<LaunchOptions, 'mcpServers'> & { programs: Entry[] }> {
+  const mcpServers: LaunchOptions['mcpServers'] = {};
   const programs: Entry[] = [];
   for (const [name, server] of Object.entries(run.spec.profile?.mcpServers ?? {})) {
     if ('url' in server) {

@@ -22,7 +22,7 @@ export async function startServices(
       await service.start(await revealVariables(context, run, settings.env), loopbackOf);
       await service.awaitReady(signal);
     } catch (error) {
-      if (error instanceof RunFault) await log(`service-ended:${name}`, errors(await service.lastWords()));
+      if (error instanceof RunFault) await log(`service-ended:${name}`, errors(await service.lastOutput()));
       throw error;
     }
     const text = `The service ${name} ${settings.ready ? 'is ready' : 'has started'}`;
@@ -32,7 +32,7 @@ export async function startServices(
   return loopbackOf;
 }
 
-/** To the sandbox, a service that died is only a refused connection. */
+/** Logs the services that died, since the sandbox saw only refused connections. */
 export async function reportEndedServices(
   context: WorkerContext,
   run: SandboxRun,
@@ -41,9 +41,9 @@ export async function reportEndedServices(
   const log = logger(context, run, redact);
   for (const [name, settings] of Object.entries(run.spec.services)) {
     const service = new ServiceContainer(context.engine, run.id, name, settings);
-    const ending = await service.ending();
-    if (!ending) continue;
-    const texts = [`The service ${name} ${ending} during the run.`, ...(await service.lastWords())];
+    const ended = await service.describeEnd();
+    if (!ended) continue;
+    const texts = [`The service ${name} ${ended} during the run.`, ...(await service.lastOutput())];
     await log(`service-ended:${name}`, errors(texts));
   }
 }

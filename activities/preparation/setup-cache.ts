@@ -19,14 +19,15 @@ export interface Setup {
   job: Job;
 }
 
-/** Not where the checkout is half merged. */
+/** A run that resolves a merge sets up a half-merged checkout, which is not worth caching. */
 export function isCacheable({ settings }: WorkerContext, { spec }: SandboxRun): boolean {
   return settings.setupCacheBytes > 0 && !spec.merge;
 }
 
 /**
- * Every key begins with an edition, which ends when the cache is cleared. That of a setup with secrets also ends when
- * a secret of its workspace changes. Read it before the secrets, or an old one could get into a new edition.
+ * An edition is the prefix of a cache key, and changing it voids the cached results. It changes when the cache is cleared
+ * and, for a setup with secrets, when a secret of the workspace changes. Read it before the secrets, or a result made
+ * with an old secret could be stored under the new edition.
  */
 export async function editionFor(context: WorkerContext, { workspaceId, spec }: SandboxRun): Promise<string> {
   const { db, settings } = context;

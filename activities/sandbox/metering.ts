@@ -33,7 +33,7 @@ export async function whileMetering<Result>(
 export class RunMeter {
   #stored = 0;
   #trees?: TreeBudget[];
-  /** Undefined until this worker has told the gateway. */
+  /** The allowance that the gateway holds. Undefined until this worker has written one. */
   #granted?: Allowance | null;
 
   constructor(
@@ -70,7 +70,7 @@ export class RunMeter {
     if (this.#granted === undefined || !isNearEnough(this.#granted, allowance, spentUsd)) {
       this.#granted = undefined;
       await context.gateway.allow(run.id, allowance);
-      // What it spent of the old allowance must be known before others get the rest.
+      // Store what the run spent of its old allowance before the rest is released to other runs.
       await this.storeJournal();
       this.#granted = allowance;
     }

@@ -26,12 +26,12 @@ export class PidFile {
   }
 
   /** Returns whether there was a process to stop. */
-  async stop(signal: NodeJS.Signals = 'SIGTERM', patienceSeconds = 15): Promise<boolean> {
+  async stop(signal: NodeJS.Signals = 'SIGTERM', graceSeconds = 15): Promise<boolean> {
     const wasAlive = this.livePid() !== undefined;
     // SIGCONT, since a frozen process would not act on the first.
     for (const signals of [[signal, 'SIGCONT'], ['SIGKILL']] as const) {
       for (const each of signals) this.#send(each);
-      if (await eventually(() => this.livePid() === undefined, patienceSeconds)) break;
+      if (await eventually(() => this.livePid() === undefined, graceSeconds)) break;
     }
     this.remove();
     return wasAlive;

@@ -103,7 +103,7 @@ export class Supervisor {
     try {
       if (child.pid) pidFile.record(child.pid);
     } catch (error) {
-      // Nobody could find it again, to watch or stop it.
+      // Without its pid file, the process could never be watched or stopped.
       child.kill('SIGKILL');
       throw error;
     }

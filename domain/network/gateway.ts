@@ -40,7 +40,7 @@ export interface ModelGrant {
   retrySeconds: number;
   prices: Record<string, Price>;
   budget: Budget;
-  /** The first. Later ones come in a file of their own. */
+  /** The run's first allowance. The worker writes later ones to a file of their own. */
   allowance: Allowance | null;
 }
 
@@ -75,16 +75,12 @@ export function parseJournal(text: string): JournalEntry[] {
   return text.split('\n').flatMap((line) => (parseJson(line) as JournalEntry | undefined) ?? []);
 }
 
-/** What the runner asks the gateway, again and again. */
-export interface Standing {
+/** The runner polls this, to learn whether the agent has called its model and whether the gateway has stopped it. */
+export interface ModelStatus {
   halted: boolean;
   modelCalled: boolean;
 }
 
-/** What a worker asks of its clerk, as one line: to write a file or, without content, to read it. */
-export interface Errand {
-  path: string;
-  /** In place of those: to list a folder, a name on each line, or to remove a file. */
-  action?: 'list' | 'remove';
-  content?: string;
-}
+/** A worker's request for one of the gateway's files, or for the names in a folder. */
+export type FileRequest =
+  { action: 'read' | 'list' | 'remove'; path: string } | { action: 'write'; path: string; content: string };

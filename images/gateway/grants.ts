@@ -1,9 +1,10 @@
 // The worker writes grants and revocations through the Docker API. Claims are the gateway's own.
 import { hash } from 'node:crypto';
-import { existsSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
-import { join, parse } from 'node:path';
+import { existsSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { join } from 'node:path';
 import type { Grant } from '../../domain/network/gateway';
 import { ALLOWANCES, CLAIMS, GRANTS, JOURNALS, REVOCATIONS, SEALS } from '../layout';
+import { replaceFile } from './replace-file';
 
 /** Far longer than any worker stays frozen. */
 const REMEMBER_REVOCATIONS_MS = 30 * 24 * 3600_000;
@@ -25,21 +26,18 @@ export function isRevoked(runId: string): boolean {
   return existsSync(join(REVOCATIONS, runId));
 }
 
+/** True only for the run's first claimant, however often that one asks. */
 export function claim(runId: string, claimant: string): boolean {
   const file = join(CLAIMS, runId);
-  if (!existsSync(file)) {
-    // On a full disk, an empty claim would shut out everyone.
-    writeFileSync(`${file}.draft`, claimant, { flush: true });
-    renameSync(`${file}.draft`, file);
-  }
+  if (!existsSync(file)) replaceFile(file, claimant, { flush: true });
   return readFileSync(file, 'utf8') === claimant;
 }
 
 export function forgetEndedRuns(): void {
   for (const folder of [GRANTS, CLAIMS, ALLOWANCES, JOURNALS, SEALS]) {
     for (const file of readdirSync(folder)) {
-      // A draft has the run's id before its extension.
-      if (isRevoked(parse(file).name)) rmSync(join(folder, file), { force: true });
+      const runId = file.replace(/\..*/, '');
+      if (isRevoked(runId)) rmSync(join(folder, file), { force: true });
     }
   }
   for (const runId of readdirSync(REVOCATIONS)) {

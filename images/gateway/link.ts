@@ -15,7 +15,7 @@ export function serveLink(socket: Duplex, token: string): void {
   server.emit('connection', socket);
 }
 
-/** Asked for each request, since a link can outlast its run. */
+/** Looked up for each request, since a link can stay open after its run's token is revoked. */
 function runOn(socket: Duplex): GrantedRun | undefined {
   return findGrant(tokens.get(socket) ?? '');
 }

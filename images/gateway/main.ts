@@ -3,8 +3,8 @@ import { rmSync } from 'node:fs';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { Duplex } from 'node:stream';
 import { loopbackDestinations } from '../../domain/network/hosts';
-import { CLAIM_ROUTE, GATEWAY_SOCKET, LOOPBACK_ROUTE, SETUP_ROUTES, STANDING_ROUTE } from '../layout';
-import { accountOf, closeEndedAccounts, reopenAccounts } from './account';
+import { CLAIM_ROUTE, GATEWAY_SOCKET, LOOPBACK_ROUTE, SETUP_ROUTES, MODEL_STATUS_ROUTE } from '../layout';
+import { stateOf, dropEndedStates, countOpenCalls } from './run-state';
 import { claim, findGrant, forgetEndedRuns } from './grants';
 import { serveLink } from './link';
 import { refuse, UNKNOWN_TOKEN } from './refuse';
@@ -22,8 +22,8 @@ function serveRunner(request: IncomingMessage, response: ServerResponse): void {
 
   if (request.url === CLAIM_ROUTE) {
     response.writeHead(claim(run.runId, String(request.headers['x-claimant'])) ? 204 : 409).end();
-  } else if (request.url === STANDING_ROUTE) {
-    response.end(JSON.stringify(accountOf(run.runId).standing()));
+  } else if (request.url === MODEL_STATUS_ROUTE) {
+    response.end(JSON.stringify(stateOf(run.runId).modelStatus()));
   } else if (request.url === LOOPBACK_ROUTE) {
     response.end(JSON.stringify(loopbackDestinations(run.grant.hosts)));
   } else if (Object.values(SETUP_ROUTES).includes(request.url ?? '')) {
@@ -34,7 +34,7 @@ function serveRunner(request: IncomingMessage, response: ServerResponse): void {
 }
 
 function tidy(): void {
-  closeEndedAccounts();
+  dropEndedStates();
   forgetEndedRuns();
   forgetSetups().catch(console.error);
 }
@@ -62,4 +62,4 @@ rmSync(GATEWAY_SOCKET, { force: true });
 server.listen(GATEWAY_SOCKET);
 tidy();
 setInterval(tidy, TIDY_EVERY_MS);
-reopenAccounts();
+countOpenCalls();

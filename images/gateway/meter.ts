@@ -3,7 +3,7 @@ import { createParser } from 'eventsource-parser';
 import { isRecord, parseJson } from '../../domain/common/json';
 import { MB } from '../../domain/common/text';
 import type { Dialect } from './model-routes';
-import type { Counts, Reading, Terms } from './prices';
+import type { Counts, MeterReading, ServiceTerms } from './prices';
 import { errorIn, isOutput, replyIn } from './reply-events';
 
 const EXTRACTORS: Record<Dialect, [providerId: string, flavor?: string]> = {
@@ -15,9 +15,9 @@ const EXTRACTORS: Record<Dialect, [providerId: string, flavor?: string]> = {
 
 const MAX_PLAIN_REPLY = 16 * MB;
 const BYTES_PER_TOKEN = 4;
-/** A tool call's input is the model's to nest, and could overflow the stack. */
+/** A model can nest a tool call's input deeply enough to overflow the stack. */
 const MAX_DEPTH = 32;
-/** Where the dialects put what a model writes. */
+/** The fields in which the dialects put a model's output. */
 const WRITTEN = new Set([
   'text',
   'content',
@@ -56,7 +56,7 @@ export class Meter {
   }
 
   /** A reply that is no stream can be read only now. */
-  end(): Reading | undefined {
+  end(): MeterReading | undefined {
     for (const part of [parseJson(this.#plain)].flat()) this.#read(part);
     this.#plain = '';
     return this.soFar();
@@ -66,7 +66,7 @@ export class Meter {
    * A reply that is cut off, or a server that does not count, still costs money. Its tokens are estimated.
    * Undefined for one that failed before any output.
    */
-  soFar(): Reading | undefined {
+  soFar(): MeterReading | undefined {
     const counts = this.#extract(this.#reported);
     const terms = this.#terms();
     if (counts && this.#isFinal) {
@@ -100,13 +100,13 @@ export class Meter {
   }
 
   /** Anthropic's `service_tier` is capacity that was paid for ahead, so only its `speed` counts. */
-  #terms(): Terms | undefined {
+  #terms(): ServiceTerms | undefined {
     const { speed, serviceTier, inference_geo: region } = this.#reported;
     const tier = speed ?? serviceTier ?? this.#tier;
     return (tier ?? region) ? { tier: nameOf(tier), region: nameOf(region) } : undefined;
   }
 
-  #steps(): Reading['steps'] {
+  #steps(): MeterReading['steps'] {
     const { iterations } = this.#reported;
     const steps = (Array.isArray(iterations) ? iterations : []).filter(isRecord).flatMap((usage) => {
       const counts = this.#extract(usage);

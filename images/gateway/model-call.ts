@@ -8,10 +8,10 @@ import { awakeMs } from '../../domain/common/awake-time';
 import { isInterruption } from '../../domain/run/failure';
 import type { Halt, MeteredCall, ModelGrant } from '../../domain/network/gateway';
 import { MB, messageOf } from '../../domain/common/text';
-import type { Account } from './account';
+import type { RunState } from './run-state';
 import { Meter } from './meter';
 import type { Dialect } from './model-routes';
-import { costOf, meteredCall, type Reading } from './prices';
+import { costOf, meteredCall, type MeterReading } from './prices';
 import { refuse } from './refuse';
 import { type Diagnosis, diagnose, nextStepAfter, type Rejection } from './rejection';
 import { type Call, forwardable, send, withoutKey } from './upstream';
@@ -27,15 +27,15 @@ const TRACK_EVERY_MS = 1000;
 
 /**
  * One call that costs money: admitted by the budgets, tried until the provider answers, and metered.
- * The gateway retries in the agent's place, so that all agents are equally patient and fail with the same codes.
+ * The gateway retries in the agent's place, so that all agents wait equally long and fail with the same codes.
  */
 export class ModelCall {
   constructor(
-    private readonly account: Account,
+    private readonly state: RunState,
     private readonly grant: ModelGrant,
     private readonly call: Call & { model: string; dialect: Dialect },
     private readonly response: ServerResponse,
-    /** The agent has hung up. */
+    /** Aborts when the agent hangs up. */
     private readonly signal: AbortSignal,
   ) {}
 
@@ -48,7 +48,7 @@ export class ModelCall {
 
       const diagnosis = diagnose(rejection, Date.now());
       const { code, cause, retryAt } = diagnosis;
-      // An agent can mend the rest itself, as by shortening its context.
+      // Other errors go to the agent, which may mend them, for example by shortening its context.
       if (!isInterruption(code)) return this.#pass(rejection);
       const waitMs = this.#waitBeforeRetry(diagnosis, rejection, tries);
       if (waitMs === undefined) {
@@ -59,7 +59,7 @@ export class ModelCall {
           retryAt: retryAt ? new Date(retryAt).toISOString() : undefined,
         });
       }
-      this.account.note({
+      this.state.note({
         kind: 'retry',
         status: rejection.status,
         text: `${cause} (trying again in ${Math.ceil(waitMs / 1000)} s)`,
@@ -71,25 +71,22 @@ export class ModelCall {
   }
 
   async #awaitAdmission(): Promise<Halt | undefined> {
-    const {
-      account,
-      grant,
-      call: { model },
-    } = this;
+    const { state, grant } = this;
+    const { model } = this.call;
     const priced = costOf({}, model, grant) !== null;
-    for (const deadline = awakeMs() + HOLD_MS; !account.halt;) {
-      const changed = account.allowance();
+    for (const deadline = awakeMs() + HOLD_MS; !state.halt;) {
+      const changed = state.allowance();
       const allowance = changed === undefined ? grant.allowance : changed;
       const objection = objectionTo(
         { model, priced },
-        { budget: grant.budget, allowance, spent: account.spent },
+        { budget: grant.budget, allowance, spent: state.spent },
       );
       if (!objection) return undefined;
       const { final, ...halt } = objection;
       if (final || awakeMs() > deadline) return halt;
       await delay(HOLD_POLL_MS, undefined, { signal: this.signal });
     }
-    return account.halt;
+    return state.halt;
   }
 
   /** Returns nothing once the agent has its answer, or has hung up. */
@@ -97,7 +94,7 @@ export class ModelCall {
     this.signal.throwIfAborted();
     const id = randomUUID();
     const meter = new Meter(this.call.dialect, this.call.body.length);
-    const track = (): void => this.account.trackCall(id, this.#priced(meter.soFar()));
+    const track = (): void => this.state.trackCall(id, this.#priced(meter.soFar()));
     let isBilled = false;
     track();
     try {
@@ -110,18 +107,18 @@ export class ModelCall {
       isBilled = true;
       return await this.#relay(reply, { status, headers }, meter, track);
     } catch (error) {
-      // The provider has read the prompt, whoever waits for the answer.
+      // The provider bills for the prompt even if the agent has hung up.
       isBilled ||= this.signal.aborted;
       if (this.signal.aborted) return undefined;
       if (this.response.headersSent) throw error;
       return { status: null, headers: {}, body: messageOf(error) };
     } finally {
       // Before the reply ends, so that the agent's next call is judged on the new total.
-      this.account.closeCall(id, isBilled ? this.#priced(meter.end()) : undefined);
+      this.state.closeCall(id, isBilled ? this.#priced(meter.end()) : undefined);
     }
   }
 
-  /** Providers also report outages inside a reply. It is kept back until its output begins, so that it can be tried again. */
+  /** Providers also report outages inside a reply. So a reply is held until its output begins, and can be retried until then. */
   async #relay(
     reply: IncomingMessage,
     head: { status: number; headers: IncomingHttpHeaders },
@@ -143,7 +140,7 @@ export class ModelCall {
     };
     const passOn = async (): Promise<void> => {
       if (!response.headersSent) {
-        this.account.failingSince = undefined;
+        this.state.failingSince = undefined;
         response.writeHead(head.status, head.headers);
       }
       if (!response.write(Buffer.concat(kept.splice(0)))) await once(response, 'drain', { signal });
@@ -172,24 +169,25 @@ export class ModelCall {
   #waitBeforeRetry({ code, retryAt }: Diagnosis, { headers }: Rejection, tries: number): number | undefined {
     if (code === 'auth' || code === 'quota' || headers['x-should-retry'] === 'false') return undefined;
     const now = awakeMs();
-    const patienceMs = (this.account.failingSince ??= now) + this.grant.retrySeconds * 1000 - now;
+    this.state.failingSince ??= now;
+    const leftMs = this.state.failingSince + this.grant.retrySeconds * 1000 - now;
     const backoffMs = Math.min(1000 * 2 ** tries, MAX_BACKOFF_MS);
     const waitMs = retryAt ? Math.max(retryAt - Date.now(), backoffMs / 2) : backoffMs;
-    return waitMs <= patienceMs ? waitMs : undefined;
+    return waitMs <= leftMs ? waitMs : undefined;
   }
 
-  #priced(reading: Reading | undefined): MeteredCall | undefined {
+  #priced(reading: MeterReading | undefined): MeteredCall | undefined {
     return reading && meteredCall(reading, this.call.model, this.grant);
   }
 
   #pass({ status, headers, body }: Rejection): void {
-    // This 429 is for a call that can never pass, and an agent would repeat it.
+    // A 429 gets here only for a call that can never succeed. As a 400, the agent does not repeat it.
     this.response.writeHead(status === 429 ? 400 : (status ?? 502), headers).end(body);
   }
 
-  /** The runner learns of it, and stops the agent. */
+  /** The runner sees the halt at its next poll, and stops the agent. */
   #halt({ code, cause, nextStep, retryAt }: Halt): void {
-    this.account.note({ kind: 'halt', code, cause, nextStep, retryAt });
+    this.state.note({ kind: 'halt', code, cause, nextStep, retryAt });
     if (this.response.headersSent) this.response.destroy();
     else refuse(this.response, 400, `Runtree has stopped this run. ${cause}`);
   }

@@ -5,7 +5,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import type { ModelGrant } from '../../domain/network/gateway';
 import { isRecord, parseJson } from '../../domain/common/json';
 import { formatBytes, MB, shorten } from '../../domain/common/text';
-import { accountOf } from './account';
+import { stateOf } from './run-state';
 import type { GrantedRun } from './grants';
 import { ModelCall } from './model-call';
 import { findRoute } from './model-routes';
@@ -33,21 +33,21 @@ export async function serveModelCall(
   const { signal } = hangUp;
   response.once('close', () => response.writableFinished || hangUp.abort());
 
-  const account = accountOf(runId);
-  account.modelCalled = true;
-  while (account.callsInFlight >= MAX_CALLS_IN_FLIGHT) await delay(TURN_POLL_MS, undefined, { signal });
-  account.callsInFlight++;
+  const state = stateOf(runId);
+  state.modelCalled = true;
+  while (state.callsInFlight >= MAX_CALLS_IN_FLIGHT) await delay(TURN_POLL_MS, undefined, { signal });
+  state.callsInFlight++;
   try {
     const body = await readBody(request);
     if (!body) return refuse(response, 413, `A call may be at most ${formatBytes(MAX_CALL_BYTES)}.`);
     const json = parseJson(body.toString());
     if (!isRecord(json)) return refuse(response, 400, NO_CALL);
     const { notices, refusal } = screenCall(json);
-    for (const text of notices) account.note({ kind: 'refused', text });
+    for (const text of notices) state.note({ kind: 'refused', text });
     if (refusal) return refuse(response, 400, refusal);
 
     const { dialect } = route;
-    // Written anew, or a key that is given twice could mean one thing here and another to the provider.
+    // Serialised again, since the gateway and the provider could read a JSON key that is given twice differently.
     const screened = JSON.stringify(dialect === 'chat' && json.stream ? askingForUsage(json) : json);
     const call = {
       path: route.path + url.search,
@@ -60,9 +60,9 @@ export async function serveModelCall(
     const model = route.model ?? json.model;
     if (typeof model !== 'string') return refuse(response, 400, NO_CALL);
     const metered = { ...call, dialect, model: shorten(model, MAX_MODEL_NAME) };
-    await new ModelCall(account, grant, metered, response, signal).serve();
+    await new ModelCall(state, grant, metered, response, signal).serve();
   } finally {
-    account.callsInFlight--;
+    state.callsInFlight--;
   }
 }
 
@@ -71,7 +71,8 @@ async function readBody(request: IncomingMessage): Promise<Buffer | undefined> {
   const chunks: Buffer[] = [];
   let room = MAX_CALL_BYTES;
   for await (const chunk of request as AsyncIterable<Buffer>) {
-    if ((room -= chunk.length) >= 0) chunks.push(chunk);
+    room -= chunk.length;
+    if (room >= 0) chunks.push(chunk);
   }
   return room < 0 ? undefined : Buffer.concat(chunks);
 }

@@ -10,8 +10,8 @@ import { authorityOf, type Proxy, proxyHeaders, type Route } from '../../domain/
 
 const CONNECT_TIMEOUT_MS = 30_000;
 
-export interface Way extends Route {
-  /** Stands in for loopback. */
+export interface OutboundRoute extends Route {
+  /** The host to connect to in place of a loopback address. */
   machineHost?: string;
 }
 
@@ -23,10 +23,10 @@ interface Request {
 
 export async function requestTo(
   url: URL,
-  way: Way,
+  route: OutboundRoute,
   { headers, ...options }: Request,
 ): Promise<ClientRequest> {
-  const { proxy, addresses } = way;
+  const { proxy, addresses } = route;
   const destination = destinationOf(url.href) as Destination;
   const { host } = destination;
   const isSecure = url.protocol === 'https:';
@@ -34,27 +34,27 @@ export async function requestTo(
 
   // Node.js keeps these connections open for the next call.
   if (!proxy && !addresses) {
-    return (isSecure ? https : http).request({ ...request, ...reachable(destination, way) });
+    return (isSecure ? https : http).request({ ...request, ...reachable(destination, route) });
   }
   // Proxies commonly tunnel only to port 443, and take plain HTTP as a request for the whole URL.
   // But they resolve that URL's name, so a checked name needs a tunnel all the same.
   if (proxy && !isSecure && (!addresses || isIP(host))) {
-    return askProxy(proxy, way, { ...request, path: url.origin + request.path });
+    return askProxy(proxy, route, { ...request, path: url.origin + request.path });
   }
-  const socket = await connectTo(destination, way);
+  const socket = await connectTo(destination, route);
   const connection = isSecure ? tls.connect({ socket, host, servername: isIP(host) ? '' : host }) : socket;
   return http.request({ ...request, createConnection: () => connection });
 }
 
-/** It goes to one of the way's addresses, if it has any. */
-export async function connectTo(destination: Destination, way: Way): Promise<Socket> {
-  const { proxy, addresses = [] } = way;
+/** Connects to one of the route's checked addresses, if it has any, so that the name is not resolved again. */
+export async function connectTo(destination: Destination, route: OutboundRoute): Promise<Socket> {
+  const { proxy, addresses = [] } = route;
   if (proxy) {
     const host = addresses.find((address) => isIP(address) === 4) ?? addresses[0] ?? destination.host;
-    return tunnelThrough(proxy, way, authorityOf({ ...destination, host }));
+    return tunnelThrough(proxy, route, authorityOf({ ...destination, host }));
   }
 
-  const target = reachable(destination, way);
+  const target = reachable(destination, route);
   const checked = addresses.map((address) => ({ address, family: isIP(address) }));
   const socket = net.connect({
     ...target,
@@ -69,8 +69,12 @@ export async function connectTo(destination: Destination, way: Way): Promise<Soc
   return socket;
 }
 
-async function tunnelThrough(proxy: Proxy, way: Way, authority: string): Promise<Socket> {
-  const request = askProxy(proxy, way, { method: 'CONNECT', path: authority, headers: { host: authority } });
+async function tunnelThrough(proxy: Proxy, route: OutboundRoute, authority: string): Promise<Socket> {
+  const request = askProxy(proxy, route, {
+    method: 'CONNECT',
+    path: authority,
+    headers: { host: authority },
+  });
   const [{ statusCode }, socket, head] = (await connected(request.end())) as [
     IncomingMessage,
     Socket,
@@ -85,8 +89,8 @@ async function tunnelThrough(proxy: Proxy, way: Way, authority: string): Promise
   return socket;
 }
 
-function askProxy(proxy: Proxy, way: Way, request: Request & { path: string }): ClientRequest {
-  const { host, port } = reachable(proxy, way);
+function askProxy(proxy: Proxy, route: OutboundRoute, request: Request & { path: string }): ClientRequest {
+  const { host, port } = reachable(proxy, route);
   return (proxy.origin.startsWith('https:') ? https : http).request({
     ...request,
     host,
@@ -98,7 +102,7 @@ function askProxy(proxy: Proxy, way: Way, request: Request & { path: string }): 
   });
 }
 
-function reachable(destination: Destination, { machineHost }: Way): Destination {
+function reachable(destination: Destination, { machineHost }: OutboundRoute): Destination {
   const { host, port } = destination;
   return machineHost && LOOPBACK_HOSTS.includes(host) ? { host: machineHost, port } : destination;
 }

@@ -4,15 +4,15 @@ import type { MeteredCall, ModelGrant } from '../../domain/network/gateway';
 export type { Counts };
 
 /** How the provider says that it served a call. */
-export interface Terms {
+export interface ServiceTerms {
   tier?: string;
   region?: string;
 }
 
-export interface Reading {
+export interface MeterReading {
   counts: Counts;
   estimated: boolean;
-  terms?: Terms;
+  terms?: ServiceTerms;
   /** Each time that a model ran for the call, as to compact its context. `counts` has only some of them. */
   steps?: { counts: Counts; model?: string }[];
 }
@@ -37,9 +37,9 @@ export const PRICED_TIERS = [
   ...PREMIUM_TIERS,
 ];
 
-export function meteredCall(reading: Reading, model: string, pricing: Pricing): MeteredCall {
+export function meteredCall(reading: MeterReading, model: string, pricing: Pricing): MeteredCall {
   const { counts, estimated, terms } = reading;
-  const steps: NonNullable<Reading['steps']> = reading.steps
+  const steps: NonNullable<MeterReading['steps']> = reading.steps
     ? [...reading.steps, { counts: { web_searches: counts.web_searches ?? 0 } }]
     : [{ counts }];
   const total = (name: string): number =>
@@ -66,7 +66,7 @@ export function costOf(
   counts: Counts,
   model: string,
   pricing: Pricing,
-  { tier, region }: Terms = {},
+  { tier, region }: ServiceTerms = {},
 ): number | null {
   const standard = listedCost(counts, model, pricing);
   if (standard === null) return null;
@@ -75,7 +75,7 @@ export function costOf(
   return ofTier * (isUnlistedPremium ? PREMIUM_FACTOR : 1) * (region === 'us' ? US_ONLY_FACTOR : 1);
 }
 
-/** By the profile's price, else the table's for that server, else for the model's maker. */
+/** Uses the profile's price, else the price table's entry for that server, else its entry for the model's maker. */
 function listedCost(
   counts: Counts,
   model: string,

@@ -8,12 +8,12 @@ import { pipeline as piped } from 'node:stream/promises';
 import { type Destination, destinationOf, opensPrivateAddresses, ruleFor } from '../../domain/network/hosts';
 import { mayProxyResolve, permittedRoute, PROXY_GETS_ADDRESSES, proxyFor } from '../../domain/network/proxy';
 import { messageOf } from '../../domain/common/text';
-import { accountOf } from './account';
+import { stateOf } from './run-state';
 import type { GrantedRun } from './grants';
-import { connectTo, requestTo, type Way } from './outbound';
+import { connectTo, type OutboundRoute, requestTo } from './outbound';
 
 /** With `max-forwards`, a TRACE would have a company's proxy echo the gateway's login. */
-const OF_ONE_HOP = /^(connection|keep-alive|te|upgrade|transfer-encoding|max-forwards|proxy-.*)$/;
+const HOP_BY_HOP = /^(connection|keep-alive|te|upgrade|transfer-encoding|max-forwards|proxy-.*)$/;
 /** Anything else is no host, and must not end up in the command that a refusal suggests. */
 const PLAIN_HOST = /^[a-z\d_:][\w.:-]{0,252}$/;
 
@@ -28,8 +28,8 @@ export async function proxyRequest(
     // Unless told, Node.js sends the body of a GET or DELETE with nothing to mark its end.
     ...(request.headers['transfer-encoding'] && { 'transfer-encoding': 'chunked' }),
   };
-  const upstream = await open(run, url.protocol === 'http:' ? url.href : '', (_destination, way) =>
-    requestTo(url, way, { method: request.method, headers }),
+  const upstream = await open(run, url.protocol === 'http:' ? url.href : '', (_destination, route) =>
+    requestTo(url, route, { method: request.method, headers }),
   );
   if (typeof upstream === 'string') return void response.writeHead(403).end(upstream);
 
@@ -53,11 +53,11 @@ export async function tunnel(
   pipeline(client, socket, client, () => socket.destroy());
 }
 
-/** A connection by the very way that was checked, or the reason why none is allowed. */
+/** Connects by exactly the route that was checked, or returns the reason why none is allowed. */
 async function open<Connection>(
   run: GrantedRun,
   url: string,
-  connect: (destination: Destination, way: Way) => Promise<Connection>,
+  connect: (destination: Destination, route: OutboundRoute) => Promise<Connection>,
 ): Promise<Connection | string> {
   const destination = destinationOf(url);
   if (!destination || !PLAIN_HOST.test(destination.host)) {
@@ -84,17 +84,17 @@ function noteRefusal({ runId, grant }: GrantedRun, destination: Destination, rul
     ? "Its address is private, so only the install's admin can allow it"
     : 'To allow it';
   const text = `The sandbox was refused a connection to ${ruleFor(destination)}. ${why}: runtree projects edit ${grant.projectId} --allow-host '${rule}'`;
-  accountOf(runId).note({ kind: 'refused', rule, text });
+  stateOf(runId).note({ kind: 'refused', rule, text });
   return text;
 }
 
-/** Most programs would tell only of a 502. */
+/** Noted in the run's log, since most programs would report only a 502. */
 function noteProxyFailure({ runId, grant }: GrantedRun, destination: Destination, error: unknown): void {
   const hadName = isIP(destination.host) || mayProxyResolve(grant.network?.proxies, destination);
   const text = `The sandbox could not reach ${ruleFor(destination)} through the proxy (${messageOf(error)}).`;
-  accountOf(runId).note({ kind: 'refused', text: hadName ? text : `${text} ${PROXY_GETS_ADDRESSES}.` });
+  stateOf(runId).note({ kind: 'refused', text: hadName ? text : `${text} ${PROXY_GETS_ADDRESSES}.` });
 }
 
 function endToEnd(headers: IncomingHttpHeaders): IncomingHttpHeaders {
-  return Object.fromEntries(Object.entries(headers).filter(([name]) => !OF_ONE_HOP.test(name)));
+  return Object.fromEntries(Object.entries(headers).filter(([name]) => !HOP_BY_HOP.test(name)));
 }

@@ -46,7 +46,7 @@ export function diagnose(rejection: Rejection, now: number): Diagnosis {
   };
 }
 
-/** Undefined where the code's usual one fits. */
+/** Undefined where the failure code's usual next step fits. */
 export function nextStepAfter(
   { status }: Rejection,
   { code }: Diagnosis,
@@ -80,7 +80,7 @@ function requestedWaitMs({ status, headers, body }: Rejection, now: number): num
   const waits = [
     Number(headers['retry-after-ms']),
     /^[\d.]+$/.test(retryAfter) ? Number(retryAfter) * 1000 : Date.parse(retryAfter) - now,
-    // A Claude subscription's window is on every reply, whatever went wrong.
+    // A Claude subscription sends this header with every reply, so it counts only with a 429.
     status === 429 ? Number(headers['anthropic-ratelimit-unified-reset']) * 1000 - now : NaN,
     Number(/"retryDelay":\s*"([\d.]+)s"/.exec(body)?.[1]) * 1000,
     waitInWordsMs(body),
@@ -88,7 +88,7 @@ function requestedWaitMs({ status, headers, body }: Rejection, now: number): num
   return waits.find((wait) => wait > 0) ?? NaN;
 }
 
-/** OpenAI's only word on it inside a stream, as in "Please try again in 1m26.4s". */
+/** Inside a stream, OpenAI names the wait only in words, as in "Please try again in 1m26.4s". */
 function waitInWordsMs(body: string): number {
   const duration = /try again in ((?:[\d.]+ ?(?:ms|s|m|h))+)/i.exec(body)?.[1] ?? '';
   return [...duration.matchAll(/([\d.]+) ?(ms|s|m|h)/g)].reduce(

@@ -5,10 +5,10 @@ import { PRICED_TIERS } from './prices';
 
 type Json = Record<string, unknown>;
 
-/** The tools that the agent itself runs. Providers keep adding others, so those are not listed. */
+/** The tools that the agent itself runs. An allow-list, since providers keep adding tools of their own. */
 const AGENTS_TOOLS =
   /^(function|custom|namespace|shell|local_shell|apply_patch|tool_search\w*|computer\w*|(bash|text_editor|memory)_\d+)$/;
-/** Only for such a tool outside a list of tools, as in `tool_choice`. */
+/** Finds a provider's web tool where it is named outside a list of tools, as in `tool_choice`. */
 const WEB_TOOLS = /^((web_search|web_fetch)(_preview)?(_\d+)*|mcp(_toolset)?)$/;
 const SEARCHING_MODELS = /search-(preview|api)|:online\b/i;
 
@@ -34,7 +34,7 @@ export interface Screening {
   refusal?: string;
 }
 
-/** Takes out of the call what it can do without. */
+/** Removes the provider's own tools and options from the call, and refuses a call that cannot work without them. */
 export function screenCall(call: Json): Screening {
   const withheld = new Set<string>();
   const forbidden: string[] = [];
@@ -99,7 +99,7 @@ function agentsPart(tool: unknown, withheld: Set<string>): Json[] {
     withheld.add(type);
     return [];
   }
-  // Anthropic's need no type. Google's have neither type nor name, and one of them can hold several kinds.
+  // Anthropic's tools need no type. Google's have neither type nor name, and one entry can hold several kinds.
   if (typeof name === 'string' && 'input_schema' in tool) return [tool];
   const kept = Object.entries(tool).filter(([kind]) => {
     const isAgents = /^function(declarations)?$/.test(plain(kind));

@@ -1,4 +1,4 @@
-// Keeps the results of setups, encrypted, where no sandbox can reach them. A run is sealed off before its agent starts.
+// Keeps the results of setups, encrypted, where no sandbox can reach them. A run's access is sealed before its agent starts.
 import {
   createWriteStream,
   existsSync,
@@ -19,9 +19,9 @@ import { SEALS, SETUP_ROUTES, SETUPS } from '../layout';
 import { encrypt, readDecrypted } from './encrypted-file';
 import type { GrantedRun } from './grants';
 
-/** A setup that installs whatever is newest does so again after this. */
+/** Results expire, so that a setup that installs the newest versions does not keep old ones for ever. */
 const MAX_AGE_MS = 7 * 24 * 3600_000;
-/** On a fuller disk, the runs need the room more. */
+/** With less free space the cache is emptied, to leave room for runs. */
 const MIN_FREE_BYTES = 256 * MB;
 const SEALED = 'This run has no access to the setup cache, or no longer.';
 
@@ -80,14 +80,12 @@ async function send(key: string | undefined, cipherKey: Buffer, response: Server
 }
 
 async function keep(access: () => SetupCacheGrant, request: IncomingMessage): Promise<void> {
-  const {
-    keys: [key],
-    maxBytes,
-  } = access();
-  // The branches of a group all miss at once.
+  const { keys, maxBytes } = access();
+  const [key] = keys;
+  // Parallel branches miss the cache together, and would all store the same result.
   if (arriving.has(key)) throw new Error('another run is storing the same result.');
   arriving.add(key);
-  // Named by its key, so that the worker removes it when that is outdated, and not before.
+  // The worker removes files whose keys are outdated, so the draft's name must begin with its key.
   const draft = join(SETUPS, `${key}.draft`);
   try {
     const room = Math.min(maxBytes, freeBytes() / 2);
@@ -95,7 +93,7 @@ async function keep(access: () => SetupCacheGrant, request: IncomingMessage): Pr
       encrypt(cipherKeyOf(access()), upTo(room, request)),
       createWriteStream(draft, { flush: true }),
     );
-    // The seal may have come during the upload.
+    // Throws if the run was sealed during the upload.
     access();
     renameSync(draft, join(SETUPS, key));
   } finally {
@@ -107,7 +105,10 @@ async function keep(access: () => SetupCacheGrant, request: IncomingMessage): Pr
 /** Reads to the end either way, or the runner would not hear the refusal. */
 async function* upTo(room: number, chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
   let size = 0;
-  for await (const chunk of chunks) if ((size += chunk.length) <= room) yield chunk;
+  for await (const chunk of chunks) {
+    size += chunk.length;
+    if (size <= room) yield chunk;
+  }
   if (size > room) {
     throw new Error(`it takes ${formatBytes(size)}, and there is room for ${formatBytes(room)}.`);
   }

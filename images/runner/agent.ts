@@ -4,16 +4,16 @@ import { decodeFrames, encodeFrame, STARTING_AFRESH } from '../frames';
 import { BackgroundWatch } from './background/watch';
 import { guardCheckout } from './cli-writes';
 import { discardConversation, restoreConversation } from './conversation';
-import { readStanding } from './gateway-link';
+import { readModelStatus } from './gateway-link';
 import { notify, printFrames } from './print';
 import type { Supervisor } from './supervise';
 
-const STANDING_POLL_MS = 250;
+const STATUS_POLL_MS = 250;
 
-/** Continues the agent's conversation where there is one, and otherwise starts it afresh, once. */
+/** Continues the agent's conversation where there is one, and starts afresh if there is none or it cannot be read. */
 export async function runAgent(job: Job, supervisor: Supervisor): Promise<Ending> {
   const output = new HeldOutput();
-  if (job.usesGateway) void watchStanding(job, supervisor, output);
+  if (job.usesGateway) void watchModelStatus(job, supervisor, output);
 
   if (job.resume) {
     const ending = restoreConversation() ? await resume(job, job.resume, supervisor, output) : undefined;
@@ -55,18 +55,18 @@ async function resume(
   if (!job.usesGateway) return runCli(job, launch, supervisor);
   const ending = await runCli(job, launch, supervisor, (frames) => output.print(frames));
   const failed = ending.reason === 'exited' && ending.exitCode !== 0;
-  const lost = failed && (await readStanding(job.token).catch(() => undefined))?.modelCalled === false;
-  if (lost) output.demote();
+  const lost = failed && (await readModelStatus(job.token).catch(() => undefined))?.modelCalled === false;
+  if (lost) output.printAsDebug();
   else output.release();
   return lost ? undefined : ending;
 }
 
-async function watchStanding({ token }: Job, supervisor: Supervisor, output: HeldOutput): Promise<void> {
+async function watchModelStatus({ token }: Job, supervisor: Supervisor, output: HeldOutput): Promise<void> {
   for (;;) {
-    await delay(STANDING_POLL_MS);
-    const standing = await readStanding(token).catch(() => undefined);
-    if (standing?.modelCalled) output.release();
-    if (standing?.halted) return supervisor.stop('halted');
+    await delay(STATUS_POLL_MS);
+    const status = await readModelStatus(token).catch(() => undefined);
+    if (status?.modelCalled) output.release();
+    if (status?.halted) return supervisor.stop('halted');
   }
 }
 
@@ -84,7 +84,7 @@ class HeldOutput {
     this.#held = null;
   }
 
-  demote(): void {
+  printAsDebug(): void {
     for (const frame of decodeFrames(this.#held ?? '')) printFrames(encodeFrame({ ...frame, kind: 'debug' }));
     this.#held = null;
   }

@@ -1,4 +1,4 @@
-// What an agent's CLI writes in the checkout for its own ends is nobody's work.
+// Undoes what an agent's CLI writes in the checkout for itself, so that it does not show up as the agent's work.
 import { cpSync, existsSync, mkdtempSync, readFileSync, realpathSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
@@ -46,7 +46,7 @@ function attempt(undo: Undo | undefined): void {
   }
 }
 
-/** The install runs beside the agent, so only the manifest's content tells whose a change is. */
+/** The install runs beside the agent, so only the manifest's content tells who changed it. */
 function rememberInstall(folder: string, name: string): Undo {
   const manifest = join(folder, 'package.json');
   const modules = join(folder, 'node_modules');
@@ -70,7 +70,7 @@ function readManifest(path: string): { version?: string; dependencies?: object }
   }
 }
 
-/** Files, and those that links among them lead to, are put back as they are now, or removed if they are not there. */
+/** The undo restores these files and their links' targets to what they are now, and removes those that are absent now. */
 function remember(paths: string[]): Undo {
   const absent = paths.filter((path) => !existsSync(path));
   const files = paths.filter((path) => existsSync(path) && statSync(path).isFile());

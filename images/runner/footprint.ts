@@ -30,7 +30,7 @@ export function footprintSince(before: Files): Footprint {
   return { written: written.map(([path]) => path), removed: removed.map(([path]) => path) };
 }
 
-/** Of their paths, modes and contents. */
+/** A hash of the files' paths, modes and contents. */
 export function digestOf(files: Iterable<[string, Stats]>): string {
   const digest = createHash('sha256');
   for (const [path, stats] of files) {

@@ -8,7 +8,7 @@ import { json, text } from 'node:stream/consumers';
 import { pipeline as piped } from 'node:stream/promises';
 import { setTimeout as delay } from 'node:timers/promises';
 import { awakeMs } from '../../domain/common/awake-time';
-import type { Standing } from '../../domain/network/gateway';
+import type { ModelStatus } from '../../domain/network/gateway';
 import type { Destination } from '../../domain/network/hosts';
 import {
   CLAIM_ROUTE,
@@ -16,21 +16,21 @@ import {
   GATEWAY_SOCKET,
   LOOPBACK_ROUTE,
   SETUP_ROUTES,
-  STANDING_ROUTE,
+  MODEL_STATUS_ROUTE,
 } from '../layout';
 
 /** Long enough for the gateway to be restarted or upgraded. */
-const PATIENCE_MS = 30_000;
+const MAX_DOWN_MS = 30_000;
 const RETRY_MS = 100;
 
-/** Tells whenever a program sends something out of the sandbox, before it can have an answer. */
+/** Emits whenever a program sends data out of the sandbox, before any answer can arrive. */
 export const traffic = new EventEmitter<{ sent: [] }>();
 
 /** True for the first runner that asks, and never again. */
 export async function claimRun(token: string): Promise<boolean> {
   // The claimant's name lets it ask again if the answer is lost.
   const headers = { 'x-claimant': randomUUID() };
-  return patiently(
+  return retryWhileDown(
     async () => (await answerTo(ask(token, CLAIM_ROUTE, headers).end())).resume().statusCode === 204,
   );
 }
@@ -59,25 +59,25 @@ export async function sealSetup(token: string): Promise<void> {
   }
 }
 
-export async function readStanding(token: string): Promise<Standing> {
-  return (await read<Standing>(token, STANDING_ROUTE)) ?? { halted: true, modelCalled: false };
+export async function readModelStatus(token: string): Promise<ModelStatus> {
+  return (await read<ModelStatus>(token, MODEL_STATUS_ROUTE)) ?? { halted: true, modelCalled: false };
 }
 
 /** Programs want a URL, and the sandbox has no network: a loopback port leads to the gateway's socket. */
 export async function forwardGateway(token: string): Promise<void> {
-  const link = (): Promise<Socket> => patiently(() => openLink(token));
+  const link = (): Promise<Socket> => retryWhileDown(() => openLink(token));
   await forward({ host: '127.0.0.1', port: GATEWAY_PORT }, link);
 
-  // Programs use no proxy for a loopback address, so an allowed one is offered where they look for it.
+  // Programs bypass the proxy for loopback addresses, so each allowed one gets a forwarder on its own port.
   for (const destination of (await read<Destination[]>(token, LOOPBACK_ROUTE)) ?? []) {
-    // A service that has the port keeps it.
+    // Fails if one of the run's services has that port, and the service then keeps it.
     await forward(destination, async () => openTunnel(await link(), destination)).catch(() => undefined);
   }
 }
 
 /** Undefined once the gateway no longer knows the run. */
 async function read<Answer>(token: string, route: string): Promise<Answer | undefined> {
-  return patiently(async () => {
+  return retryWhileDown(async () => {
     const response = await answerTo(ask(token, route).end());
     const answer = (await json(response)) as Answer;
     return response.statusCode === 200 ? answer : undefined;
@@ -126,14 +126,14 @@ async function answerTo(asked: ClientRequest): Promise<IncomingMessage> {
   return response;
 }
 
-async function patiently<Result>(attempt: () => Promise<Result>): Promise<Result> {
-  const deadline = awakeMs() + PATIENCE_MS;
+async function retryWhileDown<Result>(attempt: () => Promise<Result>): Promise<Result> {
+  const deadline = awakeMs() + MAX_DOWN_MS;
   for (;;) {
     try {
       return await attempt();
     } catch (cause) {
       if (awakeMs() > deadline) {
-        throw new Error(`The gateway did not answer for ${PATIENCE_MS / 1000} s`, { cause });
+        throw new Error(`The gateway did not answer for ${MAX_DOWN_MS / 1000} s`, { cause });
       }
       await delay(RETRY_MS);
     }

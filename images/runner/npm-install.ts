@@ -48,7 +48,7 @@ export function runsOnlyNpm(checkout: string, script: string, env: Record<string
   }
 }
 
-/** Of all that such an install depends on. Links count, since they decide where a path leads. */
+/** A hash of all that such an install depends on. Links count, since they decide where a path leads. */
 export function npmInputsDigest(files: Files): string {
   return digestOf([...files].filter(([path, stats]) => READ_BY_NPM.test(path) || stats.isSymbolicLink()));
 }
@@ -83,7 +83,7 @@ function isHarmlessSetting(setting: string): boolean {
   return HARMLESS_SETTING.test(setting.replace(/\s*=.*/, '')) && !setting.includes('RUNTREE_');
 }
 
-/** npm would install that project in place of this one. */
+/** In that case npm installs the outer project instead of this one. */
 function hasWorkspacesAbove(checkout: string, folder: string): boolean {
   if (folder === checkout) return false;
   const parent = dirname(folder);
@@ -128,7 +128,7 @@ function manifestOf(folder: string): Manifest {
   return JSON.parse(read(folder, 'package.json')) as Manifest;
 }
 
-/** Not through a link: the digest has a link's target, but not what is in it. */
+/** Refuses a link, since the digest covers where a link points and not the content there. */
 function read(folder: string, name: string): string {
   const path = join(folder, name);
   if (!lstatSync(path).isFile()) throw new Error(`${path} is no plain file`);

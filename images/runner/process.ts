@@ -14,7 +14,7 @@ export type Stream = (typeof STREAMS)[number];
 
 type Listener = (stream: Stream, lines: Line[]) => void;
 
-/** It gets real pipes and a real file, since `> /dev/stderr` fails on the sockets that Node would give it. */
+/** The process gets real pipes and a real file, since `> /dev/stderr` fails on the sockets that Node would give it. */
 export function startProcess(
   { command: [program, ...args], env, files = {}, stdin }: Launch,
   listener: Listener,

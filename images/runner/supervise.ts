@@ -11,7 +11,7 @@ import { signalEveryone, startProcess } from './process';
 const GRACE_MS = 300;
 
 interface RunOptions {
-  /** In place of the stream's name. */
+  /** The kind of its frames, in place of `stdout` and `stderr`. */
   kind?: 'setup';
   print?: (frames: string) => void;
   /** In place of the variables that the programs share. */
@@ -30,7 +30,7 @@ export class Supervisor {
   ) {
     this.#room = limits.outputMb * 1024 * 1024;
     process.on('SIGTERM', () => this.stop('stopped'));
-    // The clock began with the claim, so the checkout counts too.
+    // `awakeMs` has counted since the runner claimed the run, so the time limit covers the checkout too.
     new AwakeTimer(limits.timeoutSeconds * 1000 - awakeMs(), () => this.stop('timeout'));
   }
 
@@ -64,7 +64,8 @@ export class Supervisor {
             text: bytes.toString(),
             ...(cut && { cut }),
           });
-          if ((this.#room -= frame.length) < 0) break;
+          this.#room -= frame.length;
+          if (this.#room < 0) break;
           frames += frame;
         }
         if (frames) print(frames);

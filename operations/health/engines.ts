@@ -2,7 +2,7 @@ import type { Capacity } from '../../domain/engine/engine';
 import { failure } from '../../domain/run/failure';
 import { conflict, notFound } from '../../domain/common/refusal';
 import { type Caller, requireInstallAdmin } from '../../domain/people/session';
-import { Vigil } from '../../domain/engine/unbroken-watch';
+import { UninterruptedTime } from '../../domain/engine/uninterrupted-time';
 import {
   deleteSilentEngine,
   ENGINE_SILENCE_SECONDS,
@@ -38,16 +38,16 @@ export async function removeEngine({ db }: Services, caller: Caller, name: strin
 }
 
 /**
- * Fails the runs of engines that are lost. Silence counts only while this worker was there to hear it: after a
- * night with everything switched off, the first to start must not give up on the rest.
+ * Fails the runs of engines that are lost. An engine's silence counts only while this worker was running: after
+ * a night with everything switched off, the first worker to start must not give up on the other engines.
  */
 export function lostEngineWatch(services: Services): () => Promise<void> {
   const { db, temporal, settings } = services;
-  const vigil = new Vigil(ENGINE_SILENCE_SECONDS * 1000);
+  const watched = new UninterruptedTime(ENGINE_SILENCE_SECONDS * 1000);
 
   return async () => {
     const stranded = await selectStrandedRuns(db, settings.engineLostSeconds);
-    const hasWaited = vigil.lookedAt(Date.now()) >= settings.engineLostSeconds * 1000;
+    const hasWaited = watched.checkedAt(Date.now()) >= settings.engineLostSeconds * 1000;
 
     for (const { id, engine } of stranded.filter(({ isRemoved }) => isRemoved || hasWaited)) {
       // Its workflow waits on a queue that nobody reads.

@@ -6,7 +6,7 @@ import { countRuns } from '../../store/run-counts';
 import { readCapacity } from './engines';
 import type { Services } from '../services';
 
-/** Counting reads every run, and anyone may ask. */
+/** Answers are reused for this long, since counting reads every run. */
 const FRESH_MS = 10_000;
 
 export function installMetrics(services: Services): () => Promise<string> {

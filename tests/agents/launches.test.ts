@@ -2,7 +2,7 @@
 import { agents } from '../../activities/agents';
 import { unhonouredSetting } from '../../domain/agent/choice';
 
-const assignment = {
+const options = {
   prompt: '/login is broken',
   model: 'gpt-5.4',
   reasoning: 'high',
@@ -13,7 +13,7 @@ const assignment = {
 };
 
 test('OpenClaude is started as its documentation says', () => {
-  const { command, env, files, stdin } = agents.openclaude.launch(assignment);
+  const { command, env, files, stdin } = agents.openclaude.launch(options);
   const fileOf = (flag) => files[command.find((word) => word.startsWith(flag)).split('=/work/home/')[1]];
 
   expect(command[0]).toBe('openclaude');
@@ -24,20 +24,20 @@ test('OpenClaude is started as its documentation says', () => {
     OPENAI_API_KEY: 'token',
   });
   expect(fileOf('--append-system-prompt-file')).toMatch(/^Be brief\n/);
-  expect(JSON.parse(fileOf('--mcp-config'))).toEqual({ mcpServers: assignment.mcpServers });
+  expect(JSON.parse(fileOf('--mcp-config'))).toEqual({ mcpServers: options.mcpServers });
   expect(stdin).toBe('Task: /login is broken');
 });
 
 test('Copilot on a subscription gets its token, and no other provider', () => {
-  const access = { ...assignment.access, provider: 'github' };
+  const access = { ...options.access, provider: 'github' };
 
-  expect(agents.copilot.launch({ ...assignment, access }).env).toEqual({ COPILOT_GITHUB_TOKEN: 'token' });
+  expect(agents.copilot.launch({ ...options, access }).env).toEqual({ COPILOT_GITHUB_TOKEN: 'token' });
 });
 
 test('Codex on a subscription gets its token, and no other provider', () => {
-  const access = { ...assignment.access, provider: 'chatgpt' };
+  const access = { ...options.access, provider: 'chatgpt' };
 
-  const { env, files } = agents.codex.launch({ ...assignment, access });
+  const { env, files } = agents.codex.launch({ ...options, access });
 
   expect(env).toEqual({ CODEX_ACCESS_TOKEN: 'token' });
   expect(files['.codex/config.toml']).not.toContain('model_provider');

@@ -1,13 +1,13 @@
 import { once } from 'node:events';
 import { setTimeout as delay } from 'node:timers/promises';
 import { awakeTimeout } from '../../domain/common/awake-time';
-import { Vigil } from '../../domain/engine/unbroken-watch';
+import { UninterruptedTime } from '../../domain/engine/uninterrupted-time';
 import { readSettings } from '../../server/settings';
 
 test("time in which a worker was away, or its query hung, does not count as another's silence", () => {
-  const vigil = new Vigil(20);
+  const watched = new UninterruptedTime(20);
 
-  expect([1000, 1015, 1030, 9000, 9010].map((now) => vigil.lookedAt(now))).toEqual([0, 15, 30, 0, 10]);
+  expect([1000, 1015, 1030, 9000, 9010].map((now) => watched.checkedAt(now))).toEqual([0, 15, 30, 0, 10]);
 });
 
 test('a timeout outlasts a freeze of its process, and then still comes', async () => {

@@ -1,6 +1,6 @@
 // No CLI says whether an agent that has answered is waiting for its background commands, or has just left them.
 
-export interface Signs {
+export interface BackgroundState {
   /** Every command listens on a port or watches files. */
   onlyServers: boolean;
   /** The agent went on to other work after it had started them. */
@@ -13,8 +13,8 @@ export interface Signs {
   nearIdleLimit: boolean;
 }
 
-const LEFT_SERVER_SECONDS = 10;
-/** A test suite may listen too, and pause. */
+const ABANDONED_SERVER_SECONDS = 10;
+/** Longer, since what looks like an idle server may be a test suite that listens on a port. */
 const DOUBTFUL_SERVER_SECONDS = 30;
 
 /** `finish` takes the answer as final. `resume` stops the commands, so that the agent hears of it and goes on. */
@@ -24,11 +24,11 @@ export function decide({
   wasTold,
   quietSeconds,
   nearIdleLimit,
-}: Signs): 'wait' | 'finish' | 'resume' {
-  const areLeft = [onlyServers, workedOn, wasTold].filter(Boolean).length >= 2;
-  const patience = areLeft ? LEFT_SERVER_SECONDS : DOUBTFUL_SERVER_SECONDS;
-  const isDue = (onlyServers && quietSeconds >= patience) || (nearIdleLimit && quietSeconds > 0);
+}: BackgroundState): 'wait' | 'finish' | 'resume' {
+  const areAbandoned = [onlyServers, workedOn, wasTold].filter(Boolean).length >= 2;
+  const graceSeconds = areAbandoned ? ABANDONED_SERVER_SECONDS : DOUBTFUL_SERVER_SECONDS;
+  const isDue = (onlyServers && quietSeconds >= graceSeconds) || (nearIdleLimit && quietSeconds > 0);
   if (!isDue) return 'wait';
-  if (areLeft) return 'finish';
+  if (areAbandoned) return 'finish';
   return wasTold ? 'wait' : 'resume';
 }

@@ -1,4 +1,4 @@
-// Where Claude Code or Copilot CLI stands, by the lines that it prints.
+// Tells from the output of Claude Code or Copilot CLI whether the agent's turn is over.
 
 interface Line {
   type?: string;

@@ -8,9 +8,9 @@ import { Turn } from './turn';
 /** Hundredths of a second of processor time, in a second. */
 const MAX_QUIET_TICKS = 3;
 
-/** Keeps a server that the agent has left running from holding the run. It counts its own looks, one a second. */
+/** Keeps a server that the agent has left running from holding the run. It checks once a second, and counts its checks as time. */
 export class BackgroundWatch {
-  /** The CLI's exit code then says nothing about its work. */
+  /** Whether this watch ended the CLI, whose exit code then says nothing about its work. */
   endedCli = false;
   readonly #turn = new Turn();
   readonly #timer = setInterval(() => this.#look(), 1000);
@@ -33,7 +33,7 @@ export class BackgroundWatch {
 
   #look(): void {
     this.#silentSeconds++;
-    // It has had a second to end in good order.
+    // The CLI got SIGTERM a second ago.
     if (this.endedCli) return signalEveryone('SIGKILL');
     if (!this.#turn.isOver) return;
 

@@ -1,5 +1,5 @@
-// What a run has done at the gateway. Its journal is the truth: the worker reads it, and a restart replays it.
-import { appendFileSync, existsSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+// What a run has done at the gateway. It is kept in the run's journal, which the worker reads and a restart replays.
+import { appendFileSync, existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join, parse } from 'node:path';
 import type { Allowance } from '../../domain/usage/allowance';
 import { tokensOf } from '../../domain/usage/budget';
@@ -8,17 +8,18 @@ import {
   type JournalNote,
   type MeteredCall,
   parseJournal,
-  type Standing,
+  type ModelStatus,
 } from '../../domain/network/gateway';
 import { parseJson } from '../../domain/common/json';
 import { ALLOWANCES, JOURNALS } from '../layout';
 import { isRevoked } from './grants';
+import { replaceFile } from './replace-file';
 
 const MAX_NOTED_REFUSALS = 50;
 /** The extension of the file, beside a journal, that holds the calls in flight. */
 const OPEN_CALLS = '.open';
 
-export class Account {
+export class RunState {
   readonly spent = { usd: 0, tokens: 0 };
   halt?: Halt;
   modelCalled = false;
@@ -46,9 +47,7 @@ export class Account {
   trackCall(id: string, soFar: MeteredCall | undefined): void {
     if (soFar) this.#openCalls.set(id, soFar);
     else this.#openCalls.delete(id);
-    const file = join(JOURNALS, this.runId);
-    writeFileSync(`${file}.draft`, JSON.stringify([...this.#openCalls]));
-    renameSync(`${file}.draft`, file + OPEN_CALLS);
+    replaceFile(join(JOURNALS, this.runId + OPEN_CALLS), JSON.stringify([...this.#openCalls]));
   }
 
   /** `call` is undefined for one that cost nothing. */
@@ -58,13 +57,7 @@ export class Account {
   }
 
   note(note: JournalNote): void {
-    if (note.kind === 'halt' && this.halt) return;
-    if (
-      note.kind === 'refused' &&
-      (this.#refused.has(note.rule ?? note.text) || this.#refused.size >= MAX_NOTED_REFUSALS)
-    ) {
-      return;
-    }
+    if (this.#isRedundant(note)) return;
     this.#apply(note);
     appendFileSync(
       join(JOURNALS, this.runId),
@@ -72,15 +65,20 @@ export class Account {
     );
   }
 
-  /** Undefined until the worker has changed the grant's. Docker replaces the file in steps, so the last whole one counts. */
+  /** The worker's latest, or undefined while the grant's holds. Docker writes the file in steps, so a partial one is skipped. */
   allowance(): Allowance | null | undefined {
     const written = parseJson(this.#read(ALLOWANCES)) as Allowance | null | undefined;
     if (written !== undefined) this.#allowance = written;
     return this.#allowance;
   }
 
-  standing(): Standing {
+  modelStatus(): ModelStatus {
     return { halted: this.halt !== undefined, modelCalled: this.modelCalled };
+  }
+
+  #isRedundant(note: JournalNote): boolean {
+    if (note.kind !== 'refused') return note.kind === 'halt' && this.halt !== undefined;
+    return this.#refused.has(note.rule ?? note.text) || this.#refused.size >= MAX_NOTED_REFUSALS;
   }
 
   #apply(note: JournalNote): void {
@@ -99,21 +97,21 @@ export class Account {
   }
 }
 
-const accounts = new Map<string, Account>();
+const states = new Map<string, RunState>();
 
-export function accountOf(runId: string): Account {
-  const account = accounts.get(runId) ?? new Account(runId);
-  accounts.set(runId, account);
-  return account;
+export function stateOf(runId: string): RunState {
+  const state = states.get(runId) ?? new RunState(runId);
+  states.set(runId, state);
+  return state;
 }
 
-/** At a start, so that the calls that the last gateway left open are counted even if their run makes no other. */
-export function reopenAccounts(): void {
+/** Loading a run's state counts the calls that the last gateway left open, even if the run makes no further call. */
+export function countOpenCalls(): void {
   for (const { name, ext } of readdirSync(JOURNALS).map((file) => parse(file))) {
-    if (ext === OPEN_CALLS) accountOf(name);
+    if (ext === OPEN_CALLS) stateOf(name);
   }
 }
 
-export function closeEndedAccounts(): void {
-  for (const runId of accounts.keys()) if (isRevoked(runId)) accounts.delete(runId);
+export function dropEndedStates(): void {
+  for (const runId of states.keys()) if (isRevoked(runId)) states.delete(runId);
 }
