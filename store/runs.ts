@@ -66,6 +66,15 @@ export async function loadFirstAttempt(db: Db, run: StoredRun): Promise<StoredRu
   return before ? loadFirstAttempt(db, before) : run;
 }
 
+/** The run that a tree's root replays or follows up, then the one that that run's tree does, and so on. */
+export async function loadPredecessors(db: Db, run: StoredRun): Promise<StoredRun[]> {
+  const root = run.parentRunId ? await loadRun(db, run.rootRunId) : run;
+  const id = root.reusedFromRunId ?? root.replayOfRunId ?? root.followUpOfRunId;
+  if (!id) return [];
+  const before = await loadRun(db, id);
+  return [before, ...(await loadPredecessors(db, before))];
+}
+
 /** Changes of state anywhere in one tree take turns, so a parent and its children never disagree. */
 export async function lockRun(tx: Db, id: string): Promise<StoredRun> {
   await tx.$executeRaw`SELECT pg_advisory_xact_lock(hashtextextended(root_run_id::text, 0)) FROM runs WHERE id = ${id}::uuid`;

@@ -15,6 +15,7 @@ exports.CI_SUITES = [
   'publishing/issue-to-pull-request',
   'publishing/leaks',
   'publishing/pull-requests',
+  'publishing/step',
   'upgrade/upgrade',
   'web/approvals',
   'web/left-aside',

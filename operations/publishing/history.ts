@@ -3,17 +3,20 @@ import type { Account, Verdict } from '../../domain/publishing/description';
 import { isRoot, type Root, type StoredRun } from '../../domain/run/stored';
 import { maskTokens } from '../../domain/tokens/mask';
 import type { Db } from '../../store/database';
-import { loadRun, loadRuns } from '../../store/runs';
+import { loadPredecessors, loadRuns } from '../../store/runs';
 import type { Services } from '../services';
 
 /** Oldest first, and ending with `root`. */
 export type History = [Root, ...Root[]];
 
 export async function historyOf(db: Db, root: Root): Promise<History> {
-  const beforeId = root.reusedFromRunId ?? root.replayOfRunId ?? root.followUpOfRunId;
-  const before = beforeId ? await loadRun(db, beforeId) : undefined;
-  // A follow-up of a workflow's node is a task of its own.
-  return before && isRoot(before) ? [...(await historyOf(db, before)), root] : [root];
+  const history: History = [root];
+  for (const before of await loadPredecessors(db, root)) {
+    // A follow-up of a workflow's node is a task of its own.
+    if (!isRoot(before)) break;
+    history.unshift(before);
+  }
+  return history;
 }
 
 export async function accountOf({ db, settings }: Services, history: History): Promise<Account> {

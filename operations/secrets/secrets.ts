@@ -84,7 +84,7 @@ export async function patchRedactor({ db, secretsKey }: Services, run: StoredRun
   const nodes = linkedNodes(spec.type === 'workflow' ? [spec.node] : []);
   const handed = [
     ...nodes.flatMap((node) => ('env' in node ? secretsIn(node.env) : [])),
-    ...(await selectHandedSecrets(db, run.rootRunId)),
+    ...(await selectHandedSecrets(db, run)),
   ];
   const secrets = await unsealSecrets(db, secretsKey, run);
   return redactor(

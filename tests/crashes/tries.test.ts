@@ -3,6 +3,7 @@ import { Client, Connection } from '@temporalio/client';
 import { Client as Postgres } from 'pg';
 import { PAUSE } from '../support/api';
 import { sharedStack } from '../support/stack';
+import { temporalOf } from '../support/temporal';
 import { until } from '../support/until';
 import { webServer } from '../support/web-server';
 
@@ -53,6 +54,29 @@ test('workers that are lost while the agent works never fail its run', async () 
   await run.resume();
 
   expect(await run.finished()).toMatchObject({ status: 'succeeded', changes: { files: 1 } });
+});
+
+test('an error that no outage explains shows in Temporal, and ends the run at the sixth try', async () => {
+  const run = await (await api.start(`${PAUSE}; echo b > a.txt`)).paused();
+  await using watched = await temporalOf(stack);
+  const postgres = new Postgres({ connectionString: stack.record.databaseUrl });
+  await postgres.connect();
+  await postgres.query(
+    `ALTER TABLE runs ADD CONSTRAINT a_defect CHECK (id <> '${run.id}' OR commit IS NULL)`,
+  );
+  try {
+    await run.resume();
+
+    expect((await watched.failedStep(run.id)).lastFailure.message).toContain('a_defect');
+    expect((await run.finished()).failure).toEqual({
+      code: 'internal_error',
+      message: expect.stringContaining('a_defect'),
+    });
+    expect(await watched.attemptsAt(run.id, 'collectWork')).toBe(6);
+  } finally {
+    await postgres.query('ALTER TABLE runs DROP CONSTRAINT a_defect');
+    await postgres.end();
+  }
 });
 
 test('a cancel ends a saving that keeps losing its worker, and the work is saved later', async () => {

@@ -1,11 +1,29 @@
 import { Client, Connection } from '@temporalio/client';
+import { until } from './until';
 
 export async function temporalOf(stack) {
   const connection = await Connection.connect({ address: stack.record.temporalAddress });
   const { workflow, schedule } = new Client({ connection });
+  const pendingStep = async (runId) => (await workflow.getHandle(runId).describe()).raw.pendingActivities[0];
   return {
     workflow,
     schedule,
+    pendingStep,
+    /** Waits for a step to have failed a try, as Temporal Web would show it. */
+    failedStep: (runId) =>
+      until('a failed try', async () => {
+        const step = await pendingStep(runId);
+        return step?.lastFailure && step;
+      }),
+    /** How many tries a step that has ended took. */
+    async attemptsAt(runId, step) {
+      const { events } = await workflow.getHandle(runId).fetchHistory();
+      const { eventId } = events.find(
+        (event) => event.activityTaskScheduledEventAttributes?.activityType.name === step,
+      );
+      const starts = events.flatMap((event) => event.activityTaskStartedEventAttributes ?? []);
+      return starts.find(({ scheduledEventId }) => scheduledEventId.equals(eventId)).attempt;
+    },
     /** The history, with its payloads decoded. */
     async historyText(runId) {
       const history = await workflow.getHandle(runId).fetchHistory();
