@@ -4,8 +4,8 @@ import { shorten } from '../common/text';
 
 export type OwnImage = 'node' | 'full';
 
-export interface Stack<Image = OwnImage> {
-  image: Image;
+export interface ImageAndSetup {
+  image: string;
   reason: string;
   /** A bash script, to run in the checkout. */
   setup: string | null;
@@ -64,22 +64,17 @@ const VENDORED =
 
 const MAX_SHOWN_PATH = 200;
 
-/** `npmRegistry` is a URL. */
-export function detectStack(paths: string[], npmRegistry: string): Stack {
+/** `setting` is the project's: null to detect, `node`, `full`, or any other image's name. `npmRegistry` is a URL. */
+export function chooseImageAndSetup(
+  setting: string | null,
+  paths: string[],
+  npmRegistry: string,
+): ImageAndSetup {
   const files = ownFiles(paths);
-  return { ...survey(files, npmRegistry), setup: setupScript(setupSteps(files)) };
-}
-
-/** `setting` is the project's: null to detect, `node`, `full`, or any other image's name. */
-export function chooseStack(setting: string | null, paths: string[], npmRegistry: string): Stack<string> {
-  if (setting === null) return detectStack(paths, npmRegistry);
-  const files = ownFiles(paths);
-  return {
-    image: setting,
-    reason: 'the project names it',
-    setup: setupScript(setupSteps(files), { mayLackPrograms: setting !== 'full' }),
-    hosts: survey(files, npmRegistry).hosts,
-  };
+  const mayLackPrograms = setting !== null && setting !== 'full';
+  const setup = setupScript(setupSteps(files), { mayLackPrograms });
+  const detected = { ...detectImage(files, npmRegistry), setup };
+  return setting === null ? detected : { ...detected, image: setting, reason: 'the project names it' };
 }
 
 /** Those nearest the root come first. */
@@ -93,7 +88,7 @@ function ownFiles(paths: string[]): RepoFile[] {
     .sort((one, other) => one.depth - other.depth);
 }
 
-function survey(files: RepoFile[], npmRegistry: string): Omit<Stack, 'setup'> {
+function detectImage(files: RepoFile[], npmRegistry: string): Omit<ImageAndSetup, 'setup'> {
   const known = markers(npmRegistry);
   const found = files.flatMap(({ folder, name }) =>
     known

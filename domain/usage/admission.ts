@@ -3,16 +3,16 @@ import type { Allowance } from './allowance';
 import { type Budget, formatUsd, isUsedUp } from './budget';
 import type { Halt } from '../network/gateway';
 
-export interface Means {
+export interface BudgetState {
   budget: Budget;
   allowance: Allowance | null;
   spent: { usd: number; tokens: number };
 }
 
 /** Undefined admits the call. A halt that is not `final` may be lifted by a larger allowance. */
-export function objectionTo(
+export function checkBudgets(
   call: { model: string; priced: boolean },
-  { budget, allowance, spent }: Means,
+  { budget, allowance, spent }: BudgetState,
 ): (Halt & { final: boolean }) | undefined {
   const exceeded = { code: 'budget_exceeded', final: true } as const;
   if (budget.usd && isUsedUp(spent.usd, budget.usd)) {

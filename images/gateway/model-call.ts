@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { setTimeout as delay } from 'node:timers/promises';
-import { objectionTo } from '../../domain/usage/admission';
+import { checkBudgets } from '../../domain/usage/admission';
 import { awakeMs } from '../../domain/common/awake-time';
 import { isInterruption } from '../../domain/run/failure';
 import type { Halt, MeteredCall, ModelGrant } from '../../domain/network/gateway';
@@ -77,7 +77,7 @@ export class ModelCall {
     for (const deadline = awakeMs() + HOLD_MS; !state.halt;) {
       const changed = state.allowance();
       const allowance = changed === undefined ? grant.allowance : changed;
-      const objection = objectionTo(
+      const objection = checkBudgets(
         { model, priced },
         { budget: grant.budget, allowance, spent: state.spent },
       );

@@ -1,9 +1,9 @@
 import { execFileSync } from 'node:child_process';
-import { chooseStack, detectStack } from '../../domain/sandbox/language';
+import { chooseImageAndSetup } from '../../domain/sandbox/language';
 import { Repo } from '../support/repo';
 
 const REGISTRY = 'https://npm.example.com:8443/mirror/';
-const detect = (...paths) => detectStack(paths, REGISTRY);
+const detect = (...paths) => chooseImageAndSetup(null, paths, REGISTRY);
 
 describe('the image', () => {
   test.each([
@@ -67,7 +67,7 @@ describe('the image', () => {
   });
 
   test("a project's choice outranks the markers, which still open their registries", () => {
-    expect(chooseStack('acme/tools:3', ['go.mod'], REGISTRY)).toEqual({
+    expect(chooseImageAndSetup('acme/tools:3', ['go.mod'], REGISTRY)).toEqual({
       image: 'acme/tools:3',
       reason: 'the project names it',
       setup: null,
@@ -83,7 +83,7 @@ describe('the default setup', () => {
   function calls(paths, { image = null, programs = PROGRAMS } = {}) {
     const folder = new Repo().write(Object.fromEntries(paths.map((path) => [path, '']))).path;
     const stubs = programs.map((name) => `${name}() { echo ".\${PWD#"$ROOT"}: ${name} $*"; }`);
-    const script = [...stubs, chooseStack(image, paths, REGISTRY).setup].join('\n');
+    const script = [...stubs, chooseImageAndSetup(image, paths, REGISTRY).setup].join('\n');
     const printed = execFileSync('/bin/bash', ['--norc', '-c', script], {
       cwd: folder,
       env: { ROOT: folder, PATH: '/nowhere' },
