@@ -1,5 +1,5 @@
 // How things look in a terminal. Pure: each function returns text.
-import { stripVTControlCharacters } from 'node:util';
+import stringWidth from 'string-width';
 import type { RunEvent } from '../domain/run/event';
 import { describeChanges, type Run } from '../domain/run/run';
 import { formatDuration, formatTotalCost, runDuration, shortId } from '../domain/run/figures';
@@ -69,7 +69,7 @@ export function renderSummary(run: Run, paint: Paint): string {
 }
 
 export function table(rows: string[][]): string {
-  const width = (cell = ''): number => stripVTControlCharacters(cell).length;
+  const width = (cell = ''): number => stringWidth(cell);
   const widths = rows[0]?.map((_, column) => Math.max(...rows.map((row) => width(row[column])))) ?? [];
   const pad = (cell: string, column: number): string =>
     cell + ' '.repeat((widths[column] ?? 0) - width(cell));
