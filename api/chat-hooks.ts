@@ -1,4 +1,4 @@
-// Where Discord and Telegram call. Each proves itself in its own way, and neither has a token.
+// The webhooks of Discord and Telegram. They carry no API token: Discord signs its requests, and Telegram sends a secret.
 import { promisify } from 'node:util';
 import express, { type Request, type RequestHandler, Router } from 'express';
 import { Id } from '../domain/common/shapes';

@@ -23,7 +23,7 @@ export function hookRouter(services: Services): Router {
   });
 }
 
-/** Signatures are over the very bytes, whatever their Content-Type. */
+/** Reads the body unparsed, whatever its Content-Type, since a signature covers the exact bytes. */
 async function read(request: Request, response: Response, limit: number): Promise<HookRequest> {
   const parse: RequestHandler = express.raw({ type: () => true, limit });
   await promisify(parse)(request, response).catch((error: unknown) => {

@@ -27,7 +27,7 @@ export function metricsRouter(services: Services): Router {
       const stop = requests.startTimer();
       response.once('finish', () => {
         if (response.get('Content-Type')?.startsWith('text/event-stream')) return;
-        // The pattern and not the path, which holds ids.
+        // The route's pattern, since the ids in a path would make a label for each request.
         const { path } = (request.route ?? {}) as { path?: unknown };
         stop({
           method: request.method,
@@ -45,7 +45,7 @@ export function metricsRouter(services: Services): Router {
 
 export function checkMayReadMetrics({ metricsToken, publicUrl }: Settings, request: Request): void {
   if (metricsToken) return checkToken(metricsToken, request.headers.authorization);
-  // A proxy on this machine may add no header, and its visitors would then all seem to be here.
+  // A proxy on this machine may add no header, and every request through it would then look local.
   if (!isLoopback(new URL(publicUrl).hostname) || !isFromThisMachine(request)) {
     throw new Refusal(
       'unauthenticated',

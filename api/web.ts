@@ -1,4 +1,4 @@
-// Serves the built web app, and the headers that keep what it shows inert.
+// Serves the built web app, and the headers that stop agents' text from running in it.
 import { randomBytes } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
@@ -28,7 +28,7 @@ export function securityHeaders(): RequestHandler {
         frameAncestors: NONE,
       },
     },
-    // That promise is for whoever ends TLS to make.
+    // HSTS is left to the proxy that terminates TLS.
     strictTransportSecurity: false,
   });
 }

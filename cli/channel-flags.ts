@@ -45,7 +45,7 @@ export function channelFlags<Args extends unknown[]>(
       .option('--username <name>', 'e-mail: to sign in with')
       .option('--from <address>', 'e-mail: the sender')
       .option('--to <list>', 'e-mail: the recipients')
-      // Commander's own complaint could repeat a credential.
+      // Commander's error for extra arguments could print a credential.
       .allowExcessArguments()
   );
 }

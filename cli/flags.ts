@@ -173,7 +173,7 @@ export async function agentChanges(
     prompt: flags.file === undefined ? flags.prompt : await readText(flags.file, MAX_PROMPT_BYTES),
     profileId: profile ? (await findProfile(client, profile)).id : undefined,
     ...(ref !== undefined && { ref, snapshotId: null }),
-    attachmentIds: flags.attach && (await attach(client, flags.attach)),
+    attachmentIds: flags.attach && (await uploadAttachments(client, flags.attach)),
   };
 }
 
@@ -201,7 +201,7 @@ export async function taskChanges(
   };
 }
 
-async function attach(client: RuntreeClient, paths: string[]): Promise<string[]> {
+async function uploadAttachments(client: RuntreeClient, paths: string[]): Promise<string[]> {
   const files = await Promise.all(
     paths.map(async (path) => [basename(path), await readBytes(path, MAX_ATTACHMENT_BYTES)] as const),
   );

@@ -5,7 +5,7 @@ import { z } from 'zod';
 import { parseJson } from '../domain/common/json';
 import { writePrivate } from '../server/home';
 
-/** Without a token, it only chooses the workspace for this machine's own. */
+/** Without a token, it only chooses the workspace in which this machine's admin token is used. */
 const Login = z.object({ url: z.string(), token: z.string().optional(), workspace: z.string().optional() });
 export type Login = z.infer<typeof Login>;
 

@@ -1,6 +1,7 @@
 // Finds things by the start of their id, or a project by its name.
 import { allPages, type RuntreeClient } from '../client';
 import type { Channel } from '../domain/channel/channel';
+import type { Page } from '../domain/common/page';
 import { type IssueLink, linkTo } from '../domain/forge/issue';
 import type { Profile } from '../domain/agent/profile';
 import type { Project } from '../domain/project/project';
@@ -34,7 +35,7 @@ export function isRun(item: Run | Task): item is Run {
   return 'kind' in item;
 }
 
-/** A task stands for its latest run. */
+/** Given a task's id, finds its latest run. */
 export async function findRun(client: RuntreeClient, idPrefix: string): Promise<Run> {
   const found = await findRunOrTask(client, idPrefix);
   if (isRun(found)) return found;
@@ -44,7 +45,7 @@ export async function findRun(client: RuntreeClient, idPrefix: string): Promise<
   return client.run(found.latestRunId);
 }
 
-/** A run stands for its task. */
+/** Given a run's id, finds its task. */
 export async function findTask(client: RuntreeClient, idPrefix: string): Promise<Task> {
   const found = await findRunOrTask(client, idPrefix);
   if (!isRun(found)) return found;
@@ -53,10 +54,7 @@ export async function findTask(client: RuntreeClient, idPrefix: string): Promise
 }
 
 export async function findProject(client: RuntreeClient, nameOrId: string): Promise<Project> {
-  let { items } = await client.projects({ name: nameOrId, archived: 'any' });
-  if (items.length === 0 && ID_PREFIX.test(nameOrId)) {
-    ({ items } = await client.projects({ idPrefix: nameOrId, archived: 'any' }));
-  }
+  const items = await byNameOrId(nameOrId, (query) => client.projects({ ...query, archived: 'any' }));
   const active = items.filter((project) => !project.archivedAt);
   return only(
     active.length > 0 ? active : items,
@@ -67,18 +65,12 @@ export async function findProject(client: RuntreeClient, nameOrId: string): Prom
 }
 
 export async function findProfile(client: RuntreeClient, nameOrId: string): Promise<Profile> {
-  let { items } = await client.profiles({ name: nameOrId });
-  if (items.length === 0 && ID_PREFIX.test(nameOrId)) {
-    ({ items } = await client.profiles({ idPrefix: nameOrId }));
-  }
+  const items = await byNameOrId(nameOrId, client.profiles);
   return only(items, nameOrId, 'profile', ({ id, name }) => `${id}  ${name}`);
 }
 
 export async function findChannel(client: RuntreeClient, nameOrId: string): Promise<Channel> {
-  let { items } = await client.channels({ name: nameOrId });
-  if (items.length === 0 && ID_PREFIX.test(nameOrId)) {
-    ({ items } = await client.channels({ idPrefix: nameOrId }));
-  }
+  const items = await byNameOrId(nameOrId, client.channels);
   return only(items, nameOrId, 'channel', ({ id, name }) => `${id}  ${name}`);
 }
 
@@ -87,10 +79,7 @@ export async function findWorkflow(client: RuntreeClient, name: string): Promise
 }
 
 export async function findTrigger(client: RuntreeClient, nameOrId: string): Promise<Trigger> {
-  let { items } = await client.triggers({ name: nameOrId });
-  if (items.length === 0 && ID_PREFIX.test(nameOrId)) {
-    ({ items } = await client.triggers({ idPrefix: nameOrId }));
-  }
+  const items = await byNameOrId(nameOrId, client.triggers);
   return only(items, nameOrId, 'trigger', ({ id, description }) => `${id}  ${description}`);
 }
 
@@ -100,6 +89,14 @@ export async function findProjectOf(client: RuntreeClient, repoUrl: string): Pro
     if (sameRepo(project.repoUrl, repoUrl)) return project;
   }
   return undefined;
+}
+
+async function byNameOrId<Item>(
+  nameOrId: string,
+  list: (query: { name?: string; idPrefix?: string }) => Promise<Page<Item>>,
+): Promise<Item[]> {
+  const { items } = await list({ name: nameOrId });
+  return items.length === 0 && ID_PREFIX.test(nameOrId) ? (await list({ idPrefix: nameOrId })).items : items;
 }
 
 function only<Item>(found: Item[], wanted: string, thing: string, describe: (item: Item) => string): Item {
@@ -113,7 +110,7 @@ function only<Item>(found: Item[], wanted: string, thing: string, describe: (ite
   );
 }
 
-/** A title is a nicety, so a project without a forge, or a closed issue, keeps the bare link. */
+/** The title is optional, so a project without a forge, or a closed issue, keeps the bare link. */
 export async function withTitle(
   client: RuntreeClient,
   projectId: string,

@@ -3,11 +3,13 @@ import { Command, CommanderError } from '@commander-js/extra-typings';
 import { ApiError } from '../client';
 import { messageOf } from '../domain/common/text';
 import { VERSION } from '../server/settings';
+import { addAccountCommands } from './commands/account';
+import { addAuditCommand } from './commands/audit';
 import { addChangeCommands } from './commands/changes';
 import { addChannelCommands } from './commands/channels';
+import { addMaintenanceCommands } from './commands/maintenance';
 import { addMcpCommands } from './commands/mcp';
-import { addOperationCommands } from './commands/operations';
-import { addPeopleCommands } from './commands/people';
+import { addMemberCommands } from './commands/members';
 import { addProfileCommands } from './commands/profiles';
 import { addProjectCommands } from './commands/projects';
 import { addPublishingCommands } from './commands/publishing';
@@ -15,11 +17,13 @@ import { addRunCommands } from './commands/runs';
 import { addSecretCommands } from './commands/secrets';
 import { addStackCommands } from './commands/stack';
 import { addStartCommands } from './commands/start';
-import { addSteeringCommands } from './commands/steering';
 import { addTaskCommands } from './commands/tasks';
+import { addTokenCommands } from './commands/tokens';
 import { addTriggerCommands } from './commands/triggers';
 import { addUsageCommands } from './commands/usage';
+import { addWorkflowRunCommands } from './commands/workflow-runs';
 import { addWorkflowCommands } from './commands/workflows';
+import { addWorkspaceCommands } from './commands/workspaces';
 import { outputOf } from './session';
 import { EXIT } from './watch';
 
@@ -44,20 +48,24 @@ addChangeCommands(program);
 addPublishingCommands(program);
 addRunCommands(program);
 addWorkflowCommands(program);
-addSteeringCommands(program);
+addWorkflowRunCommands(program);
 addTaskCommands(program);
 addProjectCommands(program);
 addProfileCommands(program);
 addSecretCommands(program);
 addTriggerCommands(program);
 addChannelCommands(program);
-addPeopleCommands(program);
+addAccountCommands(program);
+addWorkspaceCommands(program);
+addMemberCommands(program);
+addTokenCommands(program);
+addAuditCommand(program);
 addUsageCommands(program);
 addMcpCommands(program);
 addStackCommands(program);
-addOperationCommands(program);
+addMaintenanceCommands(program);
 
-// A reader such as `head` may leave early. A stack outlives its reader, and its terminal.
+// A closed pipe, as after `head`, ends the command. Only `up` goes on, since it is running the stack.
 for (const stream of [process.stdout, process.stderr]) {
   stream.on('error', () => program.args[0] === 'up' || process.exit(EXIT.readerLeft));
 }

@@ -7,7 +7,7 @@ export type Paint = ReturnType<typeof createColors>;
 const ERASE_BELOW = '\r\x1b[J';
 const NO_WRAP = ['\x1b[?7l', '\x1b[?7h'];
 
-/** Text from agents and users must not steer the terminal. */
+/** Removes control characters, so that text from agents and users cannot control the terminal. */
 export function inert(text: string): string {
   return stripVTControlCharacters(text)
     .replace(/\r+$/gm, '')
@@ -15,7 +15,7 @@ export function inert(text: string): string {
     .replace(/[^\P{Cc}\n\t]/gu, '');
 }
 
-/** Where a command speaks. With `--json`, stdout carries JSON and nothing else. */
+/** Writes a command's output. With `--json`, stdout carries JSON and nothing else. */
 export class Output {
   readonly paint: Paint = createColors(isatty(1) && !process.env.NO_COLOR && process.env.TERM !== 'dumb');
   readonly isLive = isatty(2) && process.env.TERM !== 'dumb';
@@ -43,7 +43,7 @@ export class Output {
     const lines = text.split('\n');
     const room = (process.stderr.rows || 24) - 2;
     const erase = this.#eraseStatus();
-    // What is going on now is at the end of a tree.
+    // Keeps the last lines, where a tree shows its active runs.
     this.#status = (lines.length > room ? [lines[0], '…', ...lines.slice(2 - room)] : lines).join('\n');
     process.stderr.write(erase + this.#drawStatus());
   }

@@ -32,7 +32,7 @@ export function addressOf(settings: Settings): string {
   return url?.replace(/\/+$/, '') ?? `http://127.0.0.1:${settings.port}`;
 }
 
-/** By the environment, or else by `runtree login`, or else by what a stack on this machine keeps in RUNTREE_HOME. */
+/** Takes the token from the environment, or else from `runtree login`, or else the admin token in RUNTREE_HOME. */
 export function connect(options: ClientOptions = {}): RuntreeClient {
   const settings = readSettings();
   const url = addressOf(settings);

@@ -1,4 +1,4 @@
-// A run's tree in a terminal, still or live.
+// A run's tree in a terminal, drawn once or kept up to date.
 import { setTimeout as delay } from 'node:timers/promises';
 import type { RuntreeClient } from '../client';
 import { isOutage } from '../client/http';

@@ -60,7 +60,7 @@ async function watchRun(client: RuntreeClient, run: Run, out: Output, verbosity:
       } else if (event.type === 'status') {
         status = RunStatus.catch(status).parse(event.data.status);
         if (!isFinal(status)) since = Date.parse(event.at);
-      } else if (!out.json && !repeatsItself(event, previousText)) {
+      } else if (!out.json && !isRedundant(event, previousText)) {
         out.note(renderEvent(event, out.paint));
         if (event.type === 'message' || event.type === 'error') previousText = event.text;
       }
@@ -75,7 +75,7 @@ async function watchRun(client: RuntreeClient, run: Run, out: Output, verbosity:
 }
 
 /** An agent's result is usually its last message again, and the summary counts the changes. */
-function repeatsItself({ type, text }: RunEvent, previousText: string): boolean {
+function isRedundant({ type, text }: RunEvent, previousText: string): boolean {
   return type === 'changes' || (type === 'result' && text === previousText);
 }
 
@@ -83,7 +83,7 @@ export function exitCodeOf({ status }: Run): number {
   return status === 'failed' || status === 'cancelled' ? EXIT[status] : 0;
 }
 
-function howToReturn(run: Run): string {
+function followAndCancelHints(run: Run): string {
   return `  Follow it:  runtree ${run.kind === 'workflow' ? 'tree' : 'logs'} -f ${shortId(run)}\n  Cancel it:  runtree cancel ${shortId(run)}`;
 }
 
@@ -91,12 +91,12 @@ function howToReturn(run: Run): string {
 export function detachOnInterrupt(run: Run, out: Output): void {
   process.removeAllListeners('SIGINT').once('SIGINT', () => {
     out.status('');
-    out.note(`\nDetached. Run ${shortId(run)} goes on.\n${howToReturn(run)}`);
+    out.note(`\nDetached. Run ${shortId(run)} goes on.\n${followAndCancelHints(run)}`);
     process.exit(EXIT.detached);
   });
 }
 
-/** Stays with a run until it ends, and exits with its result. */
+/** Shows a run until it ends, and sets the exit code from its result. */
 export async function follow({ client, out }: Session, run: Run, verbosity: Verbosity): Promise<void> {
   if (run.kind !== 'workflow') {
     process.exitCode = exitCodeOf(await watchAttempts(client, run, out, verbosity));
@@ -109,9 +109,13 @@ export async function follow({ client, out }: Session, run: Run, verbosity: Verb
 }
 
 /** Announces a run that has just been started, and follows it unless told to detach. */
-export async function attend(session: Session, run: Run, { detach, verbosity }: WatchFlags): Promise<void> {
+export async function announceAndFollow(
+  session: Session,
+  run: Run,
+  { detach, verbosity }: WatchFlags,
+): Promise<void> {
   const started = `Started run ${shortId(run)} (attempt ${run.attempt}): ${inert(run.title)}`;
-  if (detach) return session.out.result(run, () => `${started}\n${howToReturn(run)}`);
+  if (detach) return session.out.result(run, () => `${started}\n${followAndCancelHints(run)}`);
   session.out.note(started);
   await follow(session, run, verbosity);
 }

@@ -15,7 +15,7 @@ import { ProfilesPage } from './settings/profiles-page';
 import { ProjectsPage } from './settings/projects-page';
 import { SecretsPage } from './settings/secrets-page';
 import { SettingsLayout } from './settings/settings-layout';
-import { BrokenPage, MissingPage } from './shell/dead-ends';
+import { BrokenPage, MissingPage } from './shell/error-pages';
 import { Root } from './shell/root';
 import { Shell } from './shell/shell';
 import { SignInPage } from './shell/sign-in-page';

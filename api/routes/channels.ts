@@ -19,8 +19,7 @@ export const channelRoutes = {
     creates: true,
   },
   'GET /channels': {
-    action: 'List channels',
-    summary: 'List channels, without their credentials',
+    action: 'List channels, without their credentials',
     query: ChannelQuery,
     answer: pageOf(Channel),
   },
@@ -42,8 +41,7 @@ export const channelRoutes = {
   },
 
   'GET /chat-accounts': {
-    action: 'List your chat accounts',
-    summary: "List your chat accounts; an admin gets everyone's",
+    action: "List your chat accounts; an admin gets everyone's",
     answer: pageOf(ChatAccount),
   },
   'DELETE /chat-accounts/:id': { action: 'Unlink a chat account', role: 'viewer' },

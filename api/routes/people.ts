@@ -59,8 +59,7 @@ export const peopleRoutes = {
     creates: true,
   },
   'GET /tokens': {
-    action: 'List your tokens',
-    summary: "List your tokens, or as an admin everyone's",
+    action: "List your tokens, or as an admin everyone's",
     query: PageQuery,
     answer: pageOf(Token),
   },

@@ -11,7 +11,7 @@ import { Snapshot } from '../../domain/task/upload';
 import type { RouteTable } from './spec';
 
 export const projectRoutes = {
-  // A project says where credentials go, what a sandbox may reach and what may be spent, so admins keep them.
+  // A project says where credentials go, what a sandbox may reach and what may be spent, so only admins change it.
   'POST /projects': {
     action: 'Create a project',
     summary: 'Create a project, after checking its repository',

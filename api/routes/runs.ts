@@ -30,8 +30,7 @@ export const runRoutes = {
   },
   'GET /runs/:id/events': { action: "Read a run's log", query: EventQuery, answer: pageOf(RunEvent) },
   'GET /runs/:id/events/stream': {
-    action: "Follow a run's log",
-    summary: "Follow a run's log; Last-Event-ID resumes it",
+    action: "Follow a run's log; Last-Event-ID resumes it",
     query: EventStreamQuery,
     answer: 'text/event-stream',
   },

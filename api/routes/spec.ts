@@ -9,7 +9,7 @@ type Method = 'GET' | 'POST' | 'PATCH' | 'DELETE';
 export type RouteTable = Record<`${Method} /${string}`, RouteSpec>;
 
 export interface RouteSpec {
-  /** What the audit log records and a refusal names. Users search for these words, so keep them. */
+  /** What the audit log records and a refusal names. Stored entries hold these words, so keep them. */
   action: string;
   /** For the OpenAPI document, where there is more to say than the action. */
   summary?: string;

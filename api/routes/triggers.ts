@@ -46,11 +46,7 @@ export const triggerRoutes = {
     query: DeliveryQuery,
     answer: pageOf(Delivery),
   },
-  'GET /deliveries/:id': {
-    action: 'Read a delivery',
-    summary: 'Read a delivery, with its payload',
-    answer: FullDelivery,
-  },
+  'GET /deliveries/:id': { action: 'Read a delivery, with its payload', answer: FullDelivery },
   'POST /deliveries/:id/retry': { action: 'Handle a declined or failed delivery again', answer: Delivery },
   'GET /schedule-preview': {
     action: "Put a schedule's next five times in words",

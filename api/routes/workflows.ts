@@ -32,14 +32,12 @@ export const workflowRoutes = {
     changesNothing: true,
   },
   'GET /workflows': {
-    action: 'List workflows',
-    summary: 'List workflows, each at its latest version',
+    action: 'List workflows, each at its latest version',
     query: WorkflowQuery,
     answer: pageOf(Workflow),
   },
   'GET /workflows/:id': {
-    action: 'Read a workflow',
-    summary: 'Read a workflow, at its latest version or the one named',
+    action: 'Read a workflow, at its latest version or the one named',
     query: z.strictObject({ version: z.coerce.number().pipe(z.int32().min(1)).optional() }),
     answer: Workflow,
   },

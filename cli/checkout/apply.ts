@@ -7,7 +7,7 @@ import { usuallyHoldsSecrets } from './secret-files';
 /** Runs `git apply` on the patch, with more flags. */
 type Apply = (...flags: string[]) => string;
 
-function applier(root: string, patch: Buffer, excludes: string[]): Apply {
+function gitApplyWith(root: string, patch: Buffer, excludes: string[]): Apply {
   return (...flags) =>
     git(root, ['apply', '--whitespace=nowarn', ...excludes.map((glob) => `--exclude=${glob}`), ...flags], {
       input: patch,
@@ -19,7 +19,7 @@ function applier(root: string, patch: Buffer, excludes: string[]): Apply {
  * `.env` often makes one, and that must neither replace the user's nor hold up the rest.
  */
 export function ownSecretFiles(root: string, patch: Buffer): string[] {
-  const apply = applier(root, patch, []);
+  const apply = gitApplyWith(root, patch, []);
   return pathsOf(apply).filter((path) => {
     const only = `--include=${asGlob(path)}`;
     return (
@@ -37,7 +37,7 @@ function asGlob(path: string): string {
 
 /** Applies all of a patch, but for `ownSecretFiles`, to the working tree or none of it. False if it was there already. */
 export function applyPatch(root: string, patch: Buffer, excludes: string[]): boolean {
-  const apply = applier(root, patch, [...excludes, ...ownSecretFiles(root, patch).map(asGlob)]);
+  const apply = gitApplyWith(root, patch, [...excludes, ...ownSecretFiles(root, patch).map(asGlob)]);
   const reversible = (): boolean => refusalOf(() => apply('--check', '--reverse')) === undefined;
 
   const clash = refusalOf(() => {
@@ -45,7 +45,7 @@ export function applyPatch(root: string, patch: Buffer, excludes: string[]): boo
     checkFolders(root, apply);
   });
   // Among identical lines a patch can apply a second time.
-  if ((clash !== undefined || hasItsResult(root, patch, apply)) && reversible()) return false;
+  if ((clash !== undefined || filesMatchResult(root, patch, apply)) && reversible()) return false;
   if (clash !== undefined) {
     throw new Error(
       `The changes clash with this checkout, so nothing was changed. --exclude leaves files out.\n${clash}`,
@@ -57,7 +57,7 @@ export function applyPatch(root: string, patch: Buffer, excludes: string[]): boo
 
 export function hasPatch(root: string, patch: Buffer): boolean {
   const check = (): string =>
-    applier(root, patch, ownSecretFiles(root, patch).map(asGlob))('--check', '--reverse');
+    gitApplyWith(root, patch, ownSecretFiles(root, patch).map(asGlob))('--check', '--reverse');
   return refusalOf(check) === undefined;
 }
 
@@ -77,7 +77,7 @@ function pathsOf(apply: Apply, ...flags: string[]): string[] {
 }
 
 /** Whether every file already has the content that the patch names as its result. */
-function hasItsResult(root: string, patch: Buffer, apply: Apply): boolean {
+function filesMatchResult(root: string, patch: Buffer, apply: Apply): boolean {
   const results = [...patch.toString('latin1').matchAll(/^index \w{40}\.\.(\w{40})/gm)].map(
     ([, id = '']) => id,
   );

@@ -24,7 +24,7 @@ export function git(cwd: string, args: string[], call?: GitCall): string {
   return gitBytes(cwd, args, call).toString().replace(/\n$/, '');
 }
 
-/** For questions to which git answers "no" by failing. */
+/** For a command whose failure only means "no". */
 export function askGit(cwd: string, args: string[], call?: GitCall): string | undefined {
   try {
     return git(cwd, args, call);

@@ -19,7 +19,7 @@ const hasSecretName = picomatch(
   { dot: true, nocase: true, ignore: '**/*.{example,sample,template,dist,pub}{,.env}' },
 );
 
-/** With the line break after it, plain or as JSON writes it, since code that only parses keys has none. */
+/** A key's header with a line break after it, plain or escaped. Code that only mentions the header has no break. */
 const PRIVATE_KEY = /-----BEGIN [A-Z ]*PRIVATE KEY( BLOCK)?-----(\r?\n|\\n)/;
 const START_BYTES = 32 * KB;
 
@@ -28,10 +28,10 @@ export function usuallyHoldsSecrets(root: string, path: string): boolean {
   const file = join(root, path);
   // Git stores only where a link points.
   if (!existsSync(file) || !lstatSync(file).isFile()) return false;
-  return hasSecretName(path) || PRIVATE_KEY.test(startOf(file));
+  return hasSecretName(path) || PRIVATE_KEY.test(readStart(file));
 }
 
-function startOf(file: string): string {
+function readStart(file: string): string {
   const start = Buffer.allocUnsafe(START_BYTES);
   const descriptor = openSync(file, 'r');
   try {

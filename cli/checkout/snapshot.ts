@@ -13,7 +13,7 @@ export interface CheckoutSnapshot {
   uncommitted: string[];
   /** Files that usually hold secrets, and were not asked for. */
   leftOut: string[];
-  /** Where the upload is not what the user sees. */
+  /** The ways in which the upload differs from the working tree. */
   warnings: string[];
 }
 
@@ -81,7 +81,7 @@ function commitWorkingTree(
 ): Omit<CheckoutSnapshot, 'pack' | 'leftOut' | 'warnings'> {
   const gitPath = (name: string): string => resolve(root, git(root, ['rev-parse', '--git-path', name]));
   const index = join(scratch.folder, `index-${scratch.objectFolders.push(gitPath('objects'))}`);
-  // Git spots an edit made in the second of the last checkout by the index's own time.
+  // Git needs the index's timestamp to notice an edit made in the same second as the last checkout.
   if (existsSync(gitPath('index'))) cpSync(gitPath('index'), index, { preserveTimestamps: true });
   const stagedWith = (input: string | undefined, args: string[]): string =>
     git(

@@ -25,8 +25,8 @@ export function addAccountCommands(program: Program): void {
       const link = readLink(who);
       const address = flags.url ?? link?.url ?? addressOf(settings);
       const url = validate(WebUrl, address, '--url').replace(/\/+$/, '');
-      const visitor = cliClient(url, '');
-      const { token } = await visitor.login(await proofFor(visitor, who));
+      const anonymous = cliClient(url, '');
+      const { token } = await anonymous.login(await askCredentials(anonymous, who));
       saveLogin(settings.home, { url, token });
 
       const out = outputOf(program);
@@ -93,7 +93,7 @@ export function addAccountCommands(program: Program): void {
     });
 }
 
-async function proofFor(visitor: RuntreeClient, who: string): Promise<SignIn> {
+async function askCredentials(anonymous: RuntreeClient, who: string): Promise<SignIn> {
   const ask = async (label: string): Promise<string> => (await askPasswords(label)).join('');
   const link = readLink(who);
   switch (link?.purpose) {
@@ -104,7 +104,7 @@ async function proofFor(visitor: RuntreeClient, who: string): Promise<SignIn> {
     case 'reset':
       return { reset: link.ticket, password: await ask(NEW_PASSWORD) };
     case 'invitation': {
-      const { hasAccount } = await visitor.invitationOffer(link.ticket);
+      const { hasAccount } = await anonymous.invitationOffer(link.ticket);
       return { invitation: link.ticket, password: await ask(hasAccount ? 'Password' : NEW_PASSWORD) };
     }
   }

@@ -81,7 +81,7 @@ export function addChannelCommands(program: Program): void {
         credentials: { ...credential, signingSecret },
       });
       out.result({ ...channel, signingSecret }, () =>
-        [`Added ${name}. ${firstStep(channel)}`, ...nextSteps(channel, signingSecret)].join('\n'),
+        [`Added ${name}. ${describeNextStep(channel)}`, ...nextSteps(channel, signingSecret)].join('\n'),
       );
     });
 
@@ -218,7 +218,7 @@ function describe(channel: Channel, paint: Paint): string {
   );
 }
 
-function firstStep({ name, kind, settings }: Channel): string {
+function describeNextStep({ name, kind, settings }: Channel): string {
   const command = (verb: string): string => `runtree channels ${verb} ${shellWord(name)}`;
   if (!isChat(kind) || settings.chatId) return `Try it with \`${command('test')}\`.`;
   return [

@@ -13,7 +13,7 @@ export function addMcpCommands(program: Program): void {
     .addHelpText('after', HELP)
     .action(async () => {
       const { serveMcp } = await import('../mcp/server.js');
-      // Connecting anew for each call lets the server start before Runtree, and outlast a login.
+      // Connecting anew for each call lets this server start before Runtree does, and pick up a new login.
       serveMcp(() => openSession(program, { channel: 'mcp' }).client);
     });
 }

@@ -5,7 +5,7 @@ import { type Columns, printPage } from '../listing';
 import { findRun } from '../lookup';
 import { openSession, type Program } from '../session';
 import { chooseProject, sourceFlags } from '../source';
-import { attend } from '../watch';
+import { announceAndFollow } from '../watch';
 
 const COLUMNS: Columns<IssueSummary> = {
   ISSUE: ({ number }) => `#${number}`,
@@ -27,7 +27,7 @@ export function addPublishingCommands(program: Program): void {
     .action(async (id, { gitWorkflow, draft, passFixtures, ...flags }) => {
       const session = openSession(program);
       const run = await findRun(session.client, id);
-      await attend(
+      await announceAndFollow(
         session,
         await session.client.publishRun(run.id, { gitWorkflow, draft, passFixtures }),
         flags,

@@ -37,7 +37,7 @@ export function addSecretCommands(program: Program): void {
     .option('-f, --file <path>', 'read the value from a file')
     .option('--base-url <url>', "for a model key: where to send it, instead of the provider's own address")
     .option('--no-base-url', "go back to the provider's own address")
-    // Commander's own complaint could repeat the value.
+    // Commander's error for extra arguments could print the value.
     .allowExcessArguments()
     .action(async (name, { file, baseUrl }, { args }) => {
       if (args.length > 1 || name.includes('=')) {

@@ -21,7 +21,7 @@ import { findRun, findTask, withTitle } from '../lookup';
 import { inert } from '../output';
 import { openSession, type Program } from '../session';
 import { chooseSource, sourceFlags } from '../source';
-import { attend } from '../watch';
+import { announceAndFollow } from '../watch';
 import { inputOption, inputValues } from '../workflow-inputs';
 
 const RESOLVE_ISSUE = 'Resolve the issue.';
@@ -64,7 +64,7 @@ export function addStartCommands(program: Program): void {
         title: flags.title ?? titleOf(inert((prompt === RESOLVE_ISSUE && issue?.title) || prompt)),
         agent: flags.agent ?? (flags.profile ? null : 'claude'),
       });
-      await attend(session, await session.client.startRun(task.id), flags);
+      await announceAndFollow(session, await session.client.startRun(task.id), flags);
     });
 
   watchFlags(
@@ -82,7 +82,7 @@ export function addStartCommands(program: Program): void {
       const prompt = await readPrompt(argument, flags);
       const previous = await findRun(session.client, id);
       const budget = budgetChange(flags);
-      await attend(session, await session.client.followUp(previous.id, { prompt, budget }), flags);
+      await announceAndFollow(session, await session.client.followUp(previous.id, { prompt, budget }), flags);
     });
 
   watchFlags(taskFlags(program.command('restart').argument('<task>', 'a task, or one of its runs')))
@@ -107,7 +107,7 @@ export function addStartCommands(program: Program): void {
           'Starting from the same upload as before; --upload takes the checkout as it is now.',
         );
       }
-      await attend(session, await session.client.restartTask(task.id, changes), flags);
+      await announceAndFollow(session, await session.client.restartTask(task.id, changes), flags);
     });
 
   watchFlags(agentFlags(program.command('replay').argument('<run>')))
@@ -128,7 +128,7 @@ export function addStartCommands(program: Program): void {
         inputs: flags.input && inputValues(declared, flags.input),
         fromRunId: flags.from && (await findNodeRun(client, root, flags.from)),
       });
-      await attend(session, replay, flags);
+      await announceAndFollow(session, replay, flags);
     });
 }
 
@@ -148,7 +148,7 @@ async function readPrompt(
   throw new Error('The prompt is empty. Give it as an argument, with --file, or on stdin.');
 }
 
-/** A node's name stands for its latest run. */
+/** Given a node's name, finds its latest run. */
 async function findNodeRun(client: RuntreeClient, root: Run, nodeOrId: string): Promise<string> {
   const named = flatten(await client.tree(root.id)).filter(({ nodeId }) => nodeId === nodeOrId);
   if (new Set(named.map(({ parentRunId }) => parentRunId)).size > 1) {

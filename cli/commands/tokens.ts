@@ -63,7 +63,7 @@ async function findToken(client: RuntreeClient, wanted: string): Promise<Token> 
   const all: Token[] = [];
   for await (const token of allPages((cursor) => client.tokens({ cursor, limit: 200 }))) all.push(token);
   const named = all.filter(({ name }) => name === wanted);
-  // A short name that was mistyped must not pass for the start of an id.
+  // A short name that was mistyped must not be taken for the start of an id.
   const [token, other] =
     named.length > 0 || wanted.length < 4
       ? named

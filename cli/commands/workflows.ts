@@ -12,7 +12,7 @@ import { findProject } from '../lookup';
 import { ago, shortId } from '../render';
 import { openSession, type Program, type Session } from '../session';
 import { chooseSource, sourceFlags } from '../source';
-import { attend } from '../watch';
+import { announceAndFollow } from '../watch';
 import { inputOption, inputValues } from '../workflow-inputs';
 
 const COLUMNS: Columns<Workflow> = {
@@ -51,7 +51,7 @@ export function addWorkflowCommands(program: Program): void {
     .action(async (file) => {
       const session = openSession(program);
       const source = await readText(file, MAX_WORKFLOW_BYTES);
-      const validation = await reporting(session, file, session.client.validateWorkflow(source));
+      const validation = await printFindings(session, file, session.client.validateWorkflow(source));
       session.out.result(validation, () => `${file} is valid.`);
     });
 
@@ -64,7 +64,7 @@ export function addWorkflowCommands(program: Program): void {
       const session = openSession(program);
       const source = await readText(file, MAX_WORKFLOW_BYTES);
       const projectId = project && (await findProject(session.client, project)).id;
-      const saved = await reporting(session, file, session.client.saveWorkflow({ source, projectId }));
+      const saved = await printFindings(session, file, session.client.saveWorkflow({ source, projectId }));
       session.out.result(saved, () => `Saved ${saved.name} as version ${saved.version}.`);
     });
 
@@ -92,7 +92,7 @@ export function addWorkflowCommands(program: Program): void {
         title: flags.title,
         issue: flags.issue === undefined ? undefined : parseIssue(flags.issue),
       });
-      await attend(session, run, { detach: flags.detach, verbosity: 'normal' });
+      await announceAndFollow(session, run, { detach: flags.detach, verbosity: 'normal' });
     });
 
   workflows
@@ -115,13 +115,13 @@ async function findOrSave(session: Session, fileOrName: string): Promise<Workflo
   }
 
   const source = await readText(fileOrName, MAX_WORKFLOW_BYTES);
-  const { name } = await reporting(session, fileOrName, client.validateWorkflow(source));
+  const { name } = await printFindings(session, fileOrName, client.validateWorkflow(source));
   const [latest] = (await client.workflows({ name })).items;
   return latest?.source === source ? latest : client.saveWorkflow({ source });
 }
 
 /** Prints errors and warnings as compilers do, so that an editor can jump to them. */
-async function reporting<Result extends { warnings: FieldError[] }>(
+async function printFindings<Result extends { warnings: FieldError[] }>(
   { out }: Session,
   file: string,
   checking: Promise<Result>,

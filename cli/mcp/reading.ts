@@ -8,7 +8,7 @@ import { shorten } from '../../domain/common/text';
 import { findProject, findRun } from '../lookup';
 import { inert } from '../output';
 import { describe, summarize, waitsForPerson } from './summaries';
-import { fitting, MAX_ANSWER, tool } from './tool';
+import { takeWhatFits, MAX_ANSWER, tool } from './tool';
 
 const POLL_MS = 500;
 const MAX_EVENT_LENGTH = 4000;
@@ -43,7 +43,7 @@ export const readingTools = [
         projectId,
         inputs:
           JSON.stringify(inputs).length > MAX_INPUTS_LENGTH
-            ? fitting(Object.keys(inputs), MAX_INPUTS_LENGTH)
+            ? takeWhatFits(Object.keys(inputs), MAX_INPUTS_LENGTH)
             : inputs,
       })),
   ),
@@ -151,7 +151,7 @@ async function nextEvents(
   query: LogQuery & { after: number },
 ): Promise<LogPart> {
   const { items, nextCursor } = await client.events(id, query);
-  const events = items.slice(0, fitting(items.map(lineOf)).length);
+  const events = items.slice(0, takeWhatFits(items.map(lineOf)).length);
   const hasMore = nextCursor !== null || events.length < items.length;
   return { events, note: hasMore ? `Read on with after ${events.at(-1)?.seq ?? 0}.` : 'That is all so far.' };
 }
@@ -167,7 +167,7 @@ async function lastEvents(
     count += 1;
     if (last.push(event) > limit) last.shift();
   }
-  const events = last.slice(last.length - fitting(last.map(lineOf).reverse()).length);
+  const events = last.slice(last.length - takeWhatFits(last.map(lineOf).reverse()).length);
   const earlier = count - events.length;
   return {
     events,

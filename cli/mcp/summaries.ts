@@ -3,14 +3,14 @@ import type { Run } from '../../domain/run/run';
 import { shorten } from '../../domain/common/text';
 import { flatten, type RunTree } from '../../domain/run/tree';
 import { formatTotalCost } from '../../domain/run/figures';
-import { fitting, MAX_ANSWER } from './tool';
+import { takeWhatFits, MAX_ANSWER } from './tool';
 
 const MAX_MESSAGE = 1000;
 const MAX_OUTPUT = 6000;
 
 export function summarize(run: Run): object {
   const { id, kind, title, status, outcome, failure, changes, createdAt } = run;
-  return present({
+  return withoutEmpty({
     id,
     kind,
     title,
@@ -27,7 +27,7 @@ export function describe(tree: RunTree): object {
   const { failure, message, output, projectId, taskId, parentRunId, branch, commit, finishedAt } = tree;
   const run = {
     ...summarize(tree),
-    ...present({
+    ...withoutEmpty({
       message: shorten(failure?.message ?? message ?? '', MAX_MESSAGE),
       waitsFor: waitsForPerson(tree) && 'A person, who decides in Runtree. No tool can do that.',
       projectId,
@@ -37,11 +37,11 @@ export function describe(tree: RunTree): object {
       commit,
       finishedAt,
     }),
-    output: clipped(output) ?? undefined,
+    output: shortenOutput(output) ?? undefined,
   };
   const all = flatten(tree).slice(1);
-  // The latest steps say where it stands.
-  const steps = fitting(
+  // If not all steps fit, the latest matter most.
+  const steps = takeWhatFits(
     all.map(summarize).reverse(),
     MAX_ANSWER - JSON.stringify(run).length - 100,
   ).reverse();
@@ -52,11 +52,11 @@ export function waitsForPerson(tree: RunTree): boolean {
   return flatten(tree).some(({ kind, status }) => kind === 'human' && status === 'waiting');
 }
 
-function clipped(output: unknown): unknown {
+function shortenOutput(output: unknown): unknown {
   const json = JSON.stringify(output ?? null);
   return json.length > MAX_OUTPUT ? shorten(json, MAX_OUTPUT) : output;
 }
 
-function present(fields: Record<string, unknown>): object {
+function withoutEmpty(fields: Record<string, unknown>): object {
   return Object.fromEntries(Object.entries(fields).filter(([, value]) => Boolean(value)));
 }

@@ -31,7 +31,7 @@ export function tool<Input>(
 }
 
 /** As many from the start as fit. */
-export function fitting<Item>(items: Item[], room = MAX_ANSWER - 1000): Item[] {
+export function takeWhatFits<Item>(items: Item[], room = MAX_ANSWER - 1000): Item[] {
   const firstLeftOut = items.findIndex((item) => (room -= JSON.stringify(item).length + 1) < 0);
   return firstLeftOut < 0 ? items : items.slice(0, firstLeftOut);
 }

@@ -9,7 +9,7 @@ import { Evidence } from './evidence';
 
 const MAX_NAME_LENGTH = 24;
 
-/** By key. The branches of `each` are numbered, so their items name them, where those tell them apart. */
+/** Names by key. A branch of `each` has only a number for a key, so it is named after its item if the items differ. */
 export function namesOf(candidates: Candidate[], tree?: RunTree): Map<string, string> {
   const steps = tree ? flatten(tree) : [];
   const items = candidates.map(({ key, runId }): [string, string] => {

@@ -11,7 +11,7 @@ import { Gates } from './gates';
 
 interface Props {
   work: Run;
-  /** Those whose gates speak for the work. */
+  /** The steps whose gates checked the work. */
   steps: RunTree[];
   costOf: RunTree;
 }

@@ -31,7 +31,7 @@ export function Gates({ steps, commit }: { steps: RunTree[]; commit: string | nu
   );
 }
 
-/** A gate that was run again in another body is shown by that run. */
+/** Leaves out a gate's earlier runs if the same gate was checked again later. */
 function withoutRechecked(gates: RunTree[]): RunTree[] {
   const checkOf = ({ spec }: RunTree): string => JSON.stringify(spec);
   const rechecks = new Map(gates.filter(({ input }) => input.recheck).map((gate) => [checkOf(gate), gate]));

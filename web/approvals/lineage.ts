@@ -13,11 +13,11 @@ export function lineageOf(tree: RunTree, id: string): RunTree[] | undefined {
   return below && [tree, ...below];
 }
 
-/** A branch owes nothing to those beside it, so only the steps of sequences count. */
+/** Parallel branches do not depend on each other, so only the earlier steps of sequences count. */
 export function stepsBefore(lineage: RunTree[]): RunTree[] {
   return lineage.flatMap((step, depth) => {
     const reached = step.children.findIndex((child) => child === lineage[depth + 1]);
-    return fansOut(step) ? [] : lastAttemptsIn({ children: step.children.slice(0, reached) });
+    return runsBranches(step) ? [] : lastAttemptsIn({ children: step.children.slice(0, reached) });
   });
 }
 
@@ -28,11 +28,11 @@ export function lastAttemptsIn({ children }: Pick<RunTree, 'children'>): RunTree
 /** The last step's title, after the branches that it is in. */
 export function nameOfLast(lineage: RunTree[]): string {
   return lineage
-    .filter((_, depth) => depth === lineage.length - 1 || fansOut(lineage[depth - 1]))
+    .filter((_, depth) => depth === lineage.length - 1 || runsBranches(lineage[depth - 1]))
     .map((step) => shorten(itemOf(step) ?? step.title, MAX_BRANCH_NAME_LENGTH))
     .join(' / ');
 }
 
-function fansOut(step?: RunTree): boolean {
+function runsBranches(step?: RunTree): boolean {
   return step?.spec.type === 'workflow' && hasBranches(step.spec.node);
 }

@@ -4,7 +4,8 @@ import type { ReactNode } from 'react';
 import { type Channel, describeDestination } from '../../domain/channel/channel';
 import { isChat, KIND_NAMES } from '../../domain/channel/kinds';
 import { counted } from '../../domain/common/text';
-import { RemoveButton } from '../settings/remove-button';
+import { api } from '../data/api';
+import { RemoveButton } from '../ui/remove-button';
 import { SettingsList } from '../settings/settings-list';
 import { Tag } from '../ui/tag';
 import { Ago } from '../ui/time';
@@ -41,7 +42,10 @@ export function ChannelsPage(): ReactNode {
               {isAdmin && (
                 <>
                   <ChannelButton label={`Edit ${channel.name}`} channel={channel} />
-                  <RemoveButton name={channel.name} route="DELETE /channels/:id" id={channel.id}>
+                  <RemoveButton
+                    name={channel.name}
+                    action={() => api.call('DELETE /channels/:id', channel.id)}
+                  >
                     Its linked accounts go with it, and what it has yet to send.
                   </RemoveButton>
                 </>

@@ -7,7 +7,7 @@ import { KIND_NAMES } from '../../domain/channel/kinds';
 import { api } from '../data/api';
 import { Button } from '../ui/button';
 import { Code } from '../ui/code';
-import { ConfirmButton } from '../ui/confirm-button';
+import { RemoveButton } from '../ui/remove-button';
 import { Dialog } from '../ui/dialog';
 import { Notice } from '../ui/notice';
 import { Ago } from '../ui/time';
@@ -24,7 +24,7 @@ export function LinkButton({ channel }: { channel: Channel }): ReactNode {
   } = useMutation({
     mutationFn: () => api.call('POST /channels/:id/link-codes', channel.id),
   });
-  // By the server's clock, on both sides.
+  // Both times that are compared come from the server, since the browser's clock may differ.
   const issuedAt = link ? Date.parse(link.expiresAt) - LINK_CODE_MINUTES * 60_000 : Infinity;
   const linked = accounts.find(
     ({ channelId, createdAt }) => channelId === channel.id && Date.parse(createdAt) >= issuedAt,
@@ -76,15 +76,15 @@ export function ChatAccounts(): ReactNode {
                 Acts as {userName} on {channelName} · linked <Ago at={createdAt} />
               </p>
             </div>
-            <ConfirmButton
+            <RemoveButton
               needs="viewer"
-              button={{ tone: 'quiet', icon: Unlink, title: `Unlink ${chatName}` }}
-              question={`Unlink ${chatName}?`}
-              confirmation="Unlink"
+              verb="Unlink"
+              icon={Unlink}
+              name={chatName}
               action={() => api.call('DELETE /chat-accounts/:id', id)}
             >
               Its commands and buttons will be refused until it is linked again.
-            </ConfirmButton>
+            </RemoveButton>
           </li>
         ))}
       </ul>

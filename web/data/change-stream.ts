@@ -3,22 +3,22 @@ import { BroadcastChannel, createLeaderElection } from 'broadcast-channel';
 import { type Changes, HEARTBEAT_MS } from '../../domain/run/change';
 import { api } from './api';
 
-export type News = Changes | 'lost';
+export type StreamMessage = Changes | 'lost';
 
 const RECONNECT_MS = 1000;
 
 /** Returns the function that stops listening. */
-export function listen(onNews: (news: News) => void): () => void {
-  const channel = new BroadcastChannel<News>('runtree-changes');
+export function listen(onMessage: (message: StreamMessage) => void): () => void {
+  const channel = new BroadcastChannel<StreamMessage>('runtree-changes');
   const elector = createLeaderElection(channel);
   let disconnect = (): void => undefined;
 
-  channel.onmessage = onNews;
+  channel.onmessage = onMessage;
   void elector.awaitLeadership().then(() => {
     if (channel.isClosed) return;
-    disconnect = connect((news) => {
-      onNews(news);
-      void channel.postMessage(news);
+    disconnect = connect((message) => {
+      onMessage(message);
+      void channel.postMessage(message);
     });
   });
   return () => {
@@ -27,8 +27,8 @@ export function listen(onNews: (news: News) => void): () => void {
   };
 }
 
-/** An EventSource gives up on an error status and never notices a dead line, so this does the reconnecting. */
-function connect(tell: (news: News) => void): () => void {
+/** An EventSource gives up on an error status and never notices a dead connection, so this does the reconnecting. */
+function connect(onMessage: (message: StreamMessage) => void): () => void {
   let source: EventSource;
   let timer: number;
 
@@ -36,19 +36,19 @@ function connect(tell: (news: News) => void): () => void {
     clearTimeout(timer);
     timer = window.setTimeout(act, ms);
   };
-  const lose = (): void => {
+  const reconnect = (): void => {
     source.close();
-    tell('lost');
+    onMessage('lost');
     after(RECONNECT_MS, open);
   };
   const open = (): void => {
     source = new EventSource(api.urlOf('GET /changes'));
-    source.onerror = lose;
+    source.onerror = reconnect;
     source.onmessage = ({ data }: MessageEvent<string>) => {
-      after(3 * HEARTBEAT_MS, lose);
-      tell(JSON.parse(data) as Changes);
+      after(3 * HEARTBEAT_MS, reconnect);
+      onMessage(JSON.parse(data) as Changes);
     };
-    after(3 * HEARTBEAT_MS, lose);
+    after(3 * HEARTBEAT_MS, reconnect);
   };
 
   open();

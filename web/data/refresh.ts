@@ -16,7 +16,7 @@ export function refresh({ everything, runs }: Changes): void {
     // Most changes are only new lines, which no list or tree shows.
     const state = `${status} ${totalCostUsd}`;
     if (lastStates.get(id) !== state) keys.push(['tree', rootRunId], ['activity']);
-    // A project tells what it has spent.
+    // A project shows what it has spent.
     if (isFinal(status) && totalCostUsd > 0) keys.push(['projects']);
     keys.push(['run', id]);
     if (isFinal(status)) lastStates.delete(id);

@@ -4,7 +4,7 @@ import { listen } from './change-stream';
 import { queryClient } from './query-client';
 import { refresh } from './refresh';
 
-/** Keeps every read fresh, and tells whether it can. A hidden tab, which the browser may freeze, stands aside. */
+/** Keeps every read fresh, and returns whether it is connected. A hidden tab stops listening, since it may be frozen. */
 export function useLive(): boolean {
   const [isConnected, setConnected] = useState(true);
   const [isVisible, setVisible] = useState(!document.hidden);
@@ -20,11 +20,12 @@ export function useLive(): boolean {
 
   useEffect(() => {
     if (!isVisible) return;
-    return listen((news) => {
-      setConnected(news !== 'lost');
+    return listen((message) => {
+      setConnected(message !== 'lost');
       // A stream cannot say why it was refused, and the reason may be that the session has ended.
-      if (news === 'lost') void queryClient.invalidateQueries({ queryKey: ['me'] }, { cancelRefetch: false });
-      else refresh(news);
+      if (message === 'lost')
+        void queryClient.invalidateQueries({ queryKey: ['me'] }, { cancelRefetch: false });
+      else refresh(message);
     });
   }, [isVisible]);
 

@@ -4,7 +4,7 @@ import type { RunEvent } from '../../domain/run/event';
 import { api } from './api';
 
 const PAGE = 10_000;
-/** Past this, the oldest events make room. */
+/** Past this, the oldest events are dropped. */
 const MAX_EVENTS = 500_000;
 
 export interface Log {

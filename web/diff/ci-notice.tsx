@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { Notice } from '../ui/notice';
-import { Revealed } from './revealed';
+import { VisibleText } from './visible-text';
 
 export function CiNotice({ paths }: { paths: string[] | undefined }): ReactNode {
   if (!paths) return null;
@@ -11,7 +11,7 @@ export function CiNotice({ paths }: { paths: string[] | undefined }): ReactNode 
       <ul className="mt-1 font-mono text-xs">
         {paths.map((path) => (
           <li key={path}>
-            <Revealed text={path} />
+            <VisibleText text={path} />
           </li>
         ))}
       </ul>

@@ -13,7 +13,7 @@ import { Chevron } from '../ui/chevron';
 import { Tag } from '../ui/tag';
 import { ChangeCount } from './change-count';
 import type { FileChange } from './patch';
-import { Revealed } from './revealed';
+import { VisibleText } from './visible-text';
 
 /** Comparing words takes time that grows with the square of a file's changes. */
 const MAX_MARKED_CHARACTERS = 20_000;
@@ -38,7 +38,7 @@ export function FileDiff({ file: { path, notes, hunks, ...counts }, layout, star
       >
         {hasText && <Chevron open={open} />}
         <span className="mr-auto font-mono font-medium wrap-anywhere">
-          <Revealed text={path} />
+          <VisibleText text={path} />
         </span>
         {notes.map((note) => (
           <Tag key={note}>{note}</Tag>
@@ -72,7 +72,7 @@ function Hunks({ hunks, layout }: { hunks: HunkData[]; layout: ViewType }): Reac
           <Fragment key={hunk.content}>
             <Decoration>
               <div className="truncate bg-sunken px-3 py-0.5 font-mono text-[11px] text-muted">
-                <Revealed text={hunk.content} />
+                <VisibleText text={hunk.content} />
               </div>
             </Decoration>
             <Hunk hunk={hunk} />
@@ -85,7 +85,7 @@ function Hunks({ hunks, layout }: { hunks: HunkData[]; layout: ViewType }): Reac
 
 function Token({ token: { type, value, children } }: { token: TokenNode }): ReactNode {
   const content = children?.map((child, index) => <Token key={index} token={child} />) ?? (
-    <Revealed text={String(value ?? '')} />
+    <VisibleText text={String(value ?? '')} />
   );
   return type === 'edit' ? <span className="diff-code-edit">{content}</span> : content;
 }

@@ -37,6 +37,6 @@ async function check(source: string): Promise<Check> {
     return { name, graph, findings: warnings.map((warning) => ({ ...warning, severity: 'warning' })) };
   } catch (error) {
     if (!(error instanceof ApiError) || !error.problem.errors?.length) throw error;
-    return { findings: error.problem.errors.map((fault) => ({ ...fault, severity: 'error' })) };
+    return { findings: error.problem.errors.map((found) => ({ ...found, severity: 'error' })) };
   }
 }

@@ -21,7 +21,7 @@ import { Ansi } from './ansi';
 import type { FeedItem } from './feed';
 import { ToolCall } from './tool-call';
 
-const LOOKS: Record<string, { icon?: LucideIcon; text?: string }> = {
+const STYLES: Record<string, { icon?: LucideIcon; text?: string }> = {
   output: {},
   message: { icon: MessageSquare },
   result: { icon: Flag },
@@ -38,7 +38,7 @@ type Props = FeedItem & { debug: boolean; open: boolean; onToggle: () => void };
 
 export function EventRow({ debug, ...item }: Props): ReactNode {
   const { event } = item;
-  const { icon: Icon, text } = LOOKS[event.type] ?? { text: 'text-muted' };
+  const { icon: Icon, text } = STYLES[event.type] ?? { text: 'text-muted' };
   const status = ['status', 'node'].includes(event.type) && RunStatus.safeParse(event.data.status).data;
   return (
     <div

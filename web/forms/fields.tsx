@@ -3,10 +3,10 @@ import { ChevronDown, ChevronRight } from 'lucide-react';
 import { type ComponentProps, type ReactNode, useId } from 'react';
 import { useController } from 'react-hook-form';
 import { labelled, type Options } from '../ui/filter-menu';
-import { useFault } from './faults';
+import { useFieldError } from './errors';
 
 interface FieldProps {
-  /** Its path in the request's body, by which a refusal finds it. */
+  /** Its path in the request's body, which is how the API's errors name it. */
   name: string;
   label: string;
   hint?: ReactNode;
@@ -27,16 +27,25 @@ function Field({
   children,
 }: FieldProps & { children: (control: Control) => ReactNode }): ReactNode {
   const id = useId();
-  const fault = useFault(name);
+  const fieldError = useFieldError(name);
   const { value = '', onChange } = useController<Record<string, string | undefined>>({ name }).field;
   return (
     <div className="flex min-w-0 flex-col gap-1">
       <label htmlFor={id} className="font-medium">
         {label}
       </label>
-      {children({ id, value, onChange, 'aria-invalid': Boolean(fault), 'aria-describedby': `${id}-note` })}
-      <p id={`${id}-note`} className={clsx('text-xs empty:hidden', fault ? 'text-failed' : 'text-muted')}>
-        {fault ?? hint}
+      {children({
+        id,
+        value,
+        onChange,
+        'aria-invalid': Boolean(fieldError),
+        'aria-describedby': `${id}-note`,
+      })}
+      <p
+        id={`${id}-note`}
+        className={clsx('text-xs empty:hidden', fieldError ? 'text-failed' : 'text-muted')}
+      >
+        {fieldError ?? hint}
       </p>
     </div>
   );

@@ -6,7 +6,7 @@ import { ApiError } from '../../client/http';
 import { Refusal } from '../../domain/common/refusal';
 import { Button, type ButtonProps } from '../ui/button';
 import { Notice } from '../ui/notice';
-import { Faults } from './faults';
+import { FormErrors } from './errors';
 
 interface FormProps<Values> {
   initial: Values;
@@ -33,7 +33,7 @@ export function Form<Values extends FieldValues>({
   const refusal = error instanceof ApiError ? error.problem : error instanceof Refusal ? error : undefined;
   return (
     <FormProvider {...form}>
-      <Faults value={{ errors: refusal?.errors ?? [], message: error?.message }}>
+      <FormErrors value={{ errors: refusal?.errors ?? [], message: error?.message }}>
         <form
           className={className}
           data-dirty={Object.keys(form.formState.dirtyFields).length > 0}
@@ -46,7 +46,7 @@ export function Form<Values extends FieldValues>({
         >
           {children}
         </form>
-      </Faults>
+      </FormErrors>
     </FormProvider>
   );
 }
@@ -59,7 +59,7 @@ export function SubmitButton(props: ButtonProps): ReactNode {
 
 /** Always near the button, since the field at fault may be scrolled away or not be in the form at all. */
 export function FormError(): ReactNode {
-  const { message } = use(Faults);
+  const { message } = use(FormErrors);
   return message && <Notice tone="failed">{message}</Notice>;
 }
 

@@ -4,7 +4,7 @@ import type { ReactNode } from 'react';
 import { useLocation } from 'react-router';
 import { api } from '../data/api';
 import { TextField } from '../forms/fields';
-import { Entrance, EntranceForm, signIn } from '../shell/entrance';
+import { SignedOutPage, SignedOutForm, signIn } from '../shell/signed-out';
 import { LinkButton } from '../ui/button';
 import { Notice } from '../ui/notice';
 import { Loading } from '../ui/states';
@@ -20,23 +20,23 @@ export function InvitationPage(): ReactNode {
 
   if (error) {
     return (
-      <Entrance title="This invitation does not work">
+      <SignedOutPage title="This invitation does not work">
         <Notice tone="waiting">{error.message}</Notice>
         <LinkButton to="/sign-in" className="w-full">
           Sign in
         </LinkButton>
-      </Entrance>
+      </SignedOutPage>
     );
   }
   if (!offer) return <Loading />;
   const { workspace, invitedBy, name, role, email, hasAccount } = offer;
   return (
-    <Entrance title={`Join ${workspace}`}>
+    <SignedOutPage title={`Join ${workspace}`}>
       <p className="text-muted">
         {invitedBy} invites you to this Runtree workspace, as <b className="text-ink">{name}</b> with the role{' '}
         {role}.
       </p>
-      <EntranceForm
+      <SignedOutForm
         initial={{ email, password: '' }}
         submit={({ password }) => signIn({ invitation, password })}
         action="Join"
@@ -47,22 +47,22 @@ export function InvitationPage(): ReactNode {
           isNew={!hasAccount}
           autoFocus
         />
-      </EntranceForm>
-    </Entrance>
+      </SignedOutForm>
+    </SignedOutPage>
   );
 }
 
 export function ResetPage(): ReactNode {
   const reset = useLocation().hash.slice(1);
   return (
-    <Entrance title="Choose a new password">
-      <EntranceForm
+    <SignedOutPage title="Choose a new password">
+      <SignedOutForm
         initial={{ password: '' }}
         submit={({ password }) => signIn({ reset, password })}
         action="Save and sign in"
       >
         <PasswordField label="New password" isNew autoFocus />
-      </EntranceForm>
-    </Entrance>
+      </SignedOutForm>
+    </SignedOutPage>
   );
 }

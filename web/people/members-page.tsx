@@ -2,8 +2,9 @@ import { useQuery } from '@tanstack/react-query';
 import { Mail, User } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Member } from '../../domain/people/people';
+import { api } from '../data/api';
 import { formatDate } from '../format';
-import { RemoveButton } from '../settings/remove-button';
+import { RemoveButton } from '../ui/remove-button';
 import { SettingsList } from '../settings/settings-list';
 import { Tag } from '../ui/tag';
 import { Ago } from '../ui/time';
@@ -48,7 +49,7 @@ export function MembersPage(): ReactNode {
               {!isLastAdmin(member) && (
                 <>
                   {me?.ownsAccount && <RoleButton member={member} />}
-                  <RemoveButton name={member.name} route="DELETE /members/:id" id={member.id}>
+                  <RemoveButton name={member.name} action={() => api.call('DELETE /members/:id', member.id)}>
                     Their tokens and sessions in this workspace end now. Their runs stay, and nobody else can
                     get their name.
                   </RemoveButton>
@@ -84,7 +85,10 @@ function Invitations(): ReactNode {
           ),
           detail: `${email} · invited by ${invitedBy} · until ${formatDate(expiresAt)}`,
           actions: (
-            <RemoveButton name={`the invitation of ${name}`} route="DELETE /invitations/:id" id={id}>
+            <RemoveButton
+              name={`the invitation of ${name}`}
+              action={() => api.call('DELETE /invitations/:id', id)}
+            >
               Its link stops working.
             </RemoveButton>
           ),

@@ -1,5 +1,5 @@
 import { useQuery } from '@tanstack/react-query';
-import { Plus, Ticket, Trash2 } from 'lucide-react';
+import { Plus, Ticket } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import type { Role } from '../../domain/common/shapes';
 import { DEFAULT_TOKEN_DAYS, isExpired, type NewToken, type Token } from '../../domain/people/people';
@@ -8,7 +8,7 @@ import { formatDate } from '../format';
 import { NumberField, TextField } from '../forms/fields';
 import { DialogForm } from '../forms/form';
 import { SettingsList } from '../settings/settings-list';
-import { ConfirmButton } from '../ui/confirm-button';
+import { RemoveButton } from '../ui/remove-button';
 import { DialogButton } from '../ui/dialog';
 import { ShownOnce } from '../ui/shown-once';
 import { Tag } from '../ui/tag';
@@ -92,16 +92,10 @@ function TokenForm(): ReactNode {
 
 function RevokeButton({ token: { id, name, ownsAccount } }: { token: Token }): ReactNode {
   return (
-    <ConfirmButton
-      needs="viewer"
-      button={{ tone: 'quiet', icon: Trash2, title: `Revoke ${name}` }}
-      question={`Revoke ${name}?`}
-      confirmation="Revoke"
-      action={() => api.call('DELETE /tokens/:id', id)}
-    >
+    <RemoveButton needs="viewer" verb="Revoke" name={name} action={() => api.call('DELETE /tokens/:id', id)}>
       Whatever uses it is refused from now on.
       {ownsAccount &&
         " That includes the CLI on Runtree's own machine, until someone runs runtree login there."}
-    </ConfirmButton>
+    </RemoveButton>
   );
 }

@@ -18,7 +18,7 @@ export function leaveWorkspace(): void {
   location.assign('/runs');
 }
 
-/** Someone with one workspace need not know that there can be more. */
+/** Hidden from someone who has only one workspace. */
 export function WorkspaceMenu(): ReactNode {
   const current = useMe()?.workspace;
   const { data: workspaces = [], refetch } = useQuery(peopleQueries.workspaces());

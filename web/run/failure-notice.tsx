@@ -5,8 +5,8 @@ import type { Run } from '../../domain/run/run';
 import { capitalize } from '../format';
 import { Notice } from '../ui/notice';
 
-/** The settings page on which a failure is mended. */
-const MENDED_IN: Partial<Record<FailureCode, string>> = {
+/** The settings page on which each failure can be fixed. */
+const PAGE_WITH_FIX: Partial<Record<FailureCode, string>> = {
   auth: 'secrets',
   secret_missing: 'secrets',
   secret_unreadable: 'secrets',
@@ -30,7 +30,7 @@ export function FailureNotice({
 }): ReactNode {
   if (!failure) return null;
   const { code, message } = failure;
-  const page = MENDED_IN[code];
+  const page = PAGE_WITH_FIX[code];
   return (
     <Notice tone="failed">
       <strong className="font-semibold text-failed">

@@ -5,6 +5,7 @@ import { Link } from 'react-router';
 import type { Capacity, Engine } from '../../domain/engine/engine';
 import type { Run } from '../../domain/run/run';
 import { counted } from '../../domain/common/text';
+import { api } from '../data/api';
 import { queries } from '../data/queries';
 import { Notice } from '../ui/notice';
 import { Section } from '../ui/page';
@@ -12,7 +13,7 @@ import { Empty, Loaded } from '../ui/states';
 import { StatusIcon } from '../ui/status';
 import { Tag } from '../ui/tag';
 import { Ago } from '../ui/time';
-import { RemoveButton } from './remove-button';
+import { RemoveButton } from '../ui/remove-button';
 
 export function EnginesPage(): ReactNode {
   const { data: open = [] } = useInfiniteQuery(
@@ -56,7 +57,7 @@ function EngineCard({ engine, runs }: { engine: Engine; runs: Run[] }): ReactNod
           {busySlots} of {counted(slots, 'slot')}
         </span>
         {state === 'silent' && isInstallAdmin && (
-          <RemoveButton name={name} route="DELETE /engines/:name" id={name}>
+          <RemoveButton name={name} action={() => api.call('DELETE /engines/:name', name)}>
             Its runs fail with engine_lost. If a worker of it comes back, so does the engine.
           </RemoveButton>
         )}

@@ -1,11 +1,12 @@
 import { useQuery } from '@tanstack/react-query';
 import { Bot } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { api } from '../data/api';
 import { queries } from '../data/queries';
 import { formatBudget } from '../format';
 import { describeAgent } from '../tasks/agent-fields';
 import { ProfileButton } from './profile-dialog';
-import { RemoveButton } from './remove-button';
+import { RemoveButton } from '../ui/remove-button';
 import { SettingsList } from './settings-list';
 
 export function ProfilesPage(): ReactNode {
@@ -25,7 +26,7 @@ export function ProfilesPage(): ReactNode {
         actions: (
           <>
             <ProfileButton label={`Edit ${profile.name}`} profile={profile} />
-            <RemoveButton name={profile.name} route="DELETE /profiles/:id" id={profile.id}>
+            <RemoveButton name={profile.name} action={() => api.call('DELETE /profiles/:id', profile.id)}>
               Earlier runs keep their copy of it. A workflow that names it can no longer start.
             </RemoveButton>
           </>

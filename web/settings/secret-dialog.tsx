@@ -34,7 +34,7 @@ export function SecretButton({ label, secret, forModel }: Props): ReactNode {
     api.call('POST /secrets', {
       name: name.trim(),
       value,
-      // Null clears a stored address, which only someone who saw it in the field can mean.
+      // Null clears the stored address, so it is sent only if the user saw that address and emptied the field.
       baseUrl: orNull(baseUrl) ?? (secret ? null : undefined),
     });
   return (

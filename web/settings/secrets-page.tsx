@@ -2,9 +2,10 @@ import { useQuery } from '@tanstack/react-query';
 import { KeyRound } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { PURPOSE_NAMES } from '../../domain/secret/secret';
+import { api } from '../data/api';
 import { queries } from '../data/queries';
 import { Ago } from '../ui/time';
-import { RemoveButton } from './remove-button';
+import { RemoveButton } from '../ui/remove-button';
 import { SecretAccessButton } from './secret-access-button';
 import { SecretButton } from './secret-dialog';
 import { SettingsList } from './settings-list';
@@ -33,7 +34,7 @@ export function SecretsPage(): ReactNode {
           <>
             <SecretAccessButton secret={secret} />
             <SecretButton label={`Replace ${secret.name}`} secret={secret} />
-            <RemoveButton name={secret.name} route="DELETE /secrets/:name" id={secret.name}>
+            <RemoveButton name={secret.name} action={() => api.call('DELETE /secrets/:name', secret.name)}>
               Runs that need it will fail until it is stored again.
             </RemoveButton>
           </>

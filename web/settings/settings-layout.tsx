@@ -3,7 +3,7 @@ import { NavLink, Outlet } from 'react-router';
 import type { Role } from '../../domain/common/shapes';
 import { mayAct } from '../../domain/people/people';
 import { capitalize } from '../format';
-import { Account } from '../shell/account';
+import { AccountBar } from '../shell/account-bar';
 import { PageHeader } from '../ui/page';
 import { useMe } from '../ui/use-may';
 
@@ -27,7 +27,7 @@ export function SettingsLayout(): ReactNode {
     <>
       <PageHeader title="Settings">
         <div className="md:hidden">
-          <Account />
+          <AccountBar />
         </div>
       </PageHeader>
       <nav aria-label="Settings" className="flex shrink-0 flex-wrap gap-x-5 border-b gutter">

@@ -2,7 +2,7 @@ import type { UseQueryResult } from '@tanstack/react-query';
 import type { LucideIcon } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Empty, Loaded } from '../ui/states';
-import { type Needs, useMay } from '../ui/use-may';
+import { type NeedsRole, useMay } from '../ui/use-may';
 
 export interface Entry {
   key: string;
@@ -12,7 +12,7 @@ export interface Entry {
 }
 
 /** `needs` is for adding, and for each entry's actions. */
-interface Props<Item> extends Needs {
+interface Props<Item> extends NeedsRole {
   query: UseQueryResult<Item[]>;
   icon: LucideIcon;
   noun: string;

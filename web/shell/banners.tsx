@@ -9,8 +9,8 @@ export function ReconnectingBanner(): ReactNode {
 
 /** Says why runs would stay queued. */
 export function HealthBanner(): ReactNode {
-  const fault = useQuery(queries.health()).data?.checks.find(({ status }) => status === 'failed');
-  return fault && <Banner icon={TriangleAlert}>{`${fault.name}: ${fault.detail}`}</Banner>;
+  const failed = useQuery(queries.health()).data?.checks.find(({ status }) => status === 'failed');
+  return failed && <Banner icon={TriangleAlert}>{`${failed.name}: ${failed.detail}`}</Banner>;
 }
 
 function Banner({ icon: Icon, children }: { icon: LucideIcon; children: string }): ReactNode {

@@ -12,7 +12,7 @@ import type { ReactNode } from 'react';
 import { NavLink } from 'react-router';
 import { useApprovals } from '../approvals/use-approvals';
 import { WorkspaceMenu } from '../people/workspace-menu';
-import { Account } from './account';
+import { AccountBar } from './account-bar';
 import logo from './logo.svg';
 
 /** A sidebar, or on a phone a bar at the bottom. */
@@ -36,7 +36,7 @@ export function Navigation(): ReactNode {
       <Item to="/usage" icon={ChartColumn} label="Usage" />
       <Item to="/settings" icon={Settings} label="Settings" />
       <div className="mt-auto pl-2 max-md:hidden">
-        <Account />
+        <AccountBar />
       </div>
     </nav>
   );

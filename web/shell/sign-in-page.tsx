@@ -7,7 +7,7 @@ import { PasswordField } from '../people/password-field';
 import { Button } from '../ui/button';
 import { Notice } from '../ui/notice';
 import { Loading } from '../ui/states';
-import { Entrance, EntranceForm, signIn } from './entrance';
+import { SignedOutPage, SignedOutForm, signIn } from './signed-out';
 
 export function SignInPage(): ReactNode {
   const place = useLocation();
@@ -25,10 +25,10 @@ export function SignInPage(): ReactNode {
 
   if (ticket && !link.error) return <Loading />;
   return (
-    <Entrance title="Sign in to Runtree">
+    <SignedOutPage title="Sign in to Runtree">
       {link.error && <Notice tone="waiting">{link.error.message}</Notice>}
       {usesToken ? (
-        <EntranceForm key="token" initial={{ token: '' }} submit={submit} action="Sign in">
+        <SignedOutForm key="token" initial={{ token: '' }} submit={submit} action="Sign in">
           <TextField
             name="token"
             label="Token"
@@ -37,12 +37,12 @@ export function SignInPage(): ReactNode {
             autoFocus
             hint="The first admin's is in ~/.runtree/token."
           />
-        </EntranceForm>
+        </SignedOutForm>
       ) : (
-        <EntranceForm key="password" initial={{ email: '', password: '' }} submit={submit} action="Sign in">
+        <SignedOutForm key="password" initial={{ email: '', password: '' }} submit={submit} action="Sign in">
           <TextField name="email" label="E-mail" type="email" autoComplete="username" required autoFocus />
           <PasswordField label="Password" />
-        </EntranceForm>
+        </SignedOutForm>
       )}
       <Button tone="quiet" className="w-full" onClick={() => setUsesToken(!usesToken)}>
         {usesToken ? 'Use a password' : 'Use a token'}
@@ -51,6 +51,6 @@ export function SignInPage(): ReactNode {
         No password, or forgotten it? The install's admin can make you a link, and gets their own from{' '}
         <code className="font-mono whitespace-nowrap">runtree sign-in-link</code>.
       </p>
-    </Entrance>
+    </SignedOutPage>
   );
 }

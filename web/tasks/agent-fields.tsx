@@ -30,7 +30,7 @@ export function describeAgent({
   return [AGENTS[agent].label, model, reasoning].filter(Boolean).join(' · ');
 }
 
-/** Offers only what the chosen agent can honour. */
+/** Offers only what the chosen agent supports. */
 export function AgentFields({
   prefix = '',
   unset,
@@ -88,7 +88,7 @@ function emptyModelOf(agent: AgentName, provider: Provider | null = null): strin
   return needsModel ? 'Name one' : defaultModel;
 }
 
-/** A profile, and the settings that may depart from it. Choosing one starts from its own. */
+/** A profile, and the settings that override it. Choosing a profile resets those settings. */
 export function ProfileAndAgentFields({
   prefix = '',
   unset,

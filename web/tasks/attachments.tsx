@@ -5,7 +5,7 @@ import { useController, useFormContext } from 'react-hook-form';
 import { formatBytes } from '../../domain/common/text';
 import { api } from '../data/api';
 import { queries } from '../data/queries';
-import { useFault } from '../forms/faults';
+import { useFieldError } from '../forms/errors';
 import { Button } from '../ui/button';
 
 interface Values {
@@ -25,8 +25,8 @@ export function AttachmentsField(): ReactNode {
       }
     },
   });
-  const fault =
-    useFault('attachmentIds') ?? (upload.error && `The file was not attached. ${upload.error.message}`);
+  const fieldError =
+    useFieldError('attachmentIds') ?? (upload.error && `The file was not attached. ${upload.error.message}`);
 
   return (
     <div role="group" aria-label="Attachments" className="flex flex-wrap items-center gap-2">
@@ -46,9 +46,9 @@ export function AttachmentsField(): ReactNode {
       {ids.map((id) => (
         <AttachmentChip key={id} id={id} onRemove={() => onChange(ids.filter((other) => other !== id))} />
       ))}
-      {fault && (
+      {fieldError && (
         <p role="alert" className="w-full text-xs text-failed">
-          {fault}
+          {fieldError}
         </p>
       )}
     </div>

@@ -2,10 +2,10 @@ import type { ReactNode } from 'react';
 import type { TaskDefinition } from '../../domain/task/task';
 import { SelectField } from '../forms/fields';
 
-type Delivery = Pick<TaskDefinition, 'gitWorkflow' | 'draft'>;
+type GitSettings = Pick<TaskDefinition, 'gitWorkflow' | 'draft'>;
 
 /** A task's `gitWorkflow` and `draft`, as one choice. */
-export type GitChoice = Delivery['gitWorkflow'] | 'draft';
+export type GitChoice = GitSettings['gitWorkflow'] | 'draft';
 
 export const GIT_CHOICES: Record<GitChoice, string> = {
   none: 'Keep the work as a diff',
@@ -14,11 +14,11 @@ export const GIT_CHOICES: Record<GitChoice, string> = {
   draft: 'Open a draft pull request',
 };
 
-export function gitChoiceOf({ gitWorkflow, draft }: Delivery): GitChoice {
+export function gitChoiceOf({ gitWorkflow, draft }: GitSettings): GitChoice {
   return gitWorkflow === 'pull_request' && draft ? 'draft' : gitWorkflow;
 }
 
-export function readGitChoice(choice: GitChoice): Delivery {
+export function readGitChoice(choice: GitChoice): GitSettings {
   return { gitWorkflow: choice === 'draft' ? 'pull_request' : choice, draft: choice === 'draft' };
 }
 

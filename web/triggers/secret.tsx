@@ -10,7 +10,7 @@ import { Facts } from '../ui/facts';
 import { Notice } from '../ui/notice';
 import { Section } from '../ui/page';
 
-/** The children are the button that leads on. */
+/** `children` is the button that continues from here. */
 export function NewSecret({ trigger, children }: { trigger: Trigger; children: ReactNode }): ReactNode {
   return (
     <div className="space-y-4 overflow-y-auto p-5">
@@ -30,12 +30,12 @@ export function NewSecret({ trigger, children }: { trigger: Trigger; children: R
 export function RotateSecretButton({ trigger }: { trigger: Trigger }): ReactNode {
   return (
     <DialogButton wide title="Rotate the secret" button={{ icon: KeyRound, children: 'Rotate secret' }}>
-      {(close) => <Rotation id={trigger.id} close={close} />}
+      {(close) => <RotateSecretForm id={trigger.id} close={close} />}
     </DialogButton>
   );
 }
 
-function Rotation({ id, close }: { id: string; close: () => void }): ReactNode {
+function RotateSecretForm({ id, close }: { id: string; close: () => void }): ReactNode {
   const [rotated, setRotated] = useState<Trigger>();
   const rotate = (): Promise<void> => api.call('POST /triggers/:id/rotate-secret', id).then(setRotated);
   return rotated ? (

@@ -3,7 +3,7 @@ import type { ReactNode } from 'react';
 import { useFormContext, useWatch } from 'react-hook-form';
 import { queries } from '../data/queries';
 import { useProjects } from '../data/use-projects';
-import { useFault } from '../forms/faults';
+import { useFieldError } from '../forms/errors';
 import { FieldRow, SelectField, TextArea, TextField } from '../forms/fields';
 
 const TARGETS = [
@@ -89,7 +89,7 @@ function ProjectsField({ usual }: { usual: string | null }): ReactNode {
   const { active, nameOf } = useProjects();
   const { setValue } = useFormContext<TargetValues>();
   const chosen = useWatch<TargetValues, 'projectIds'>({ name: 'projectIds' });
-  const fault = useFault('projectIds');
+  const fieldError = useFieldError('projectIds');
   const toggle = (id: string, isOn: boolean): void =>
     setValue('projectIds', isOn ? [...chosen, id] : chosen.filter((each) => each !== id), {
       shouldDirty: true,
@@ -110,8 +110,8 @@ function ProjectsField({ usual }: { usual: string | null }): ReactNode {
           </label>
         ))}
       </div>
-      <p className={`text-xs ${fault ? 'text-failed' : 'text-muted'}`}>
-        {fault ?? `One run on each.${usual ? ` With none ticked, on ${nameOf(usual)}.` : ''}`}
+      <p className={`text-xs ${fieldError ? 'text-failed' : 'text-muted'}`}>
+        {fieldError ?? `One run on each.${usual ? ` With none ticked, on ${nameOf(usual)}.` : ''}`}
       </p>
     </fieldset>
   );

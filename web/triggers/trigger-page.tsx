@@ -1,5 +1,5 @@
 import { useQuery } from '@tanstack/react-query';
-import { Pause, Play, Trash2, Zap } from 'lucide-react';
+import { Pause, Play, Zap } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link, useNavigate, useParams } from 'react-router';
 import { settingsInWords, type Trigger } from '../../domain/trigger/trigger';
@@ -11,7 +11,7 @@ import { yamlOf } from '../settings/yaml-text';
 import { ActionButton } from '../ui/action-button';
 import { Breadcrumbs, Crumb } from '../ui/breadcrumbs';
 import { Code } from '../ui/code';
-import { ConfirmButton } from '../ui/confirm-button';
+import { RemoveButton } from '../ui/remove-button';
 import { Facts } from '../ui/facts';
 import { Notice } from '../ui/notice';
 import { DetailHeading, Section } from '../ui/page';
@@ -107,14 +107,12 @@ function TriggerActions({ trigger }: { trigger: Trigger }): ReactNode {
   const { id, kind, name, pausedAt, hookUrl } = trigger;
   return (
     <>
-      <ConfirmButton
-        button={{ tone: 'quiet', icon: Trash2, title: `Remove ${name}` }}
-        question={`Remove ${name}?`}
-        confirmation="Remove"
+      <RemoveButton
+        name={name}
         action={() => api.call('DELETE /triggers/:id', id).then(() => navigate('/triggers'))}
       >
         Its deliveries go with it. Its runs stay, and active ones finish.
-      </ConfirmButton>
+      </RemoveButton>
       {hookUrl && <RotateSecretButton trigger={trigger} />}
       {kind === 'email' && <TestMailboxButton id={id} />}
       <EditTriggerButton trigger={trigger} />

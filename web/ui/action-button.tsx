@@ -3,14 +3,14 @@ import type { ReactNode } from 'react';
 import { Button, type ButtonProps } from './button';
 import { Dialog } from './dialog';
 import { Notice } from './notice';
-import { type Needs, useMay } from './use-may';
+import { type NeedsRole, useMay } from './use-may';
 
 /** A button that makes one request, and says why if it is refused. */
 export function ActionButton({
   action,
   needs = 'member',
   ...props
-}: ButtonProps & Needs & { action: () => Promise<unknown> }): ReactNode {
+}: ButtonProps & NeedsRole & { action: () => Promise<unknown> }): ReactNode {
   const { mutate, isPending, error, reset } = useMutation({ mutationFn: action });
   if (!useMay(needs)) return null;
   return (

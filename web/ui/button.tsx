@@ -10,12 +10,12 @@ const TONES = {
   quiet: 'border-transparent text-muted hover:bg-hover hover:text-ink',
 };
 
-interface Look {
+interface Appearance {
   tone?: keyof typeof TONES;
   icon?: LucideIcon;
 }
 
-function classesOf(tone: Look['tone'] = 'plain', children: ReactNode, className?: string): string {
+function classesOf(tone: Appearance['tone'] = 'plain', children: ReactNode, className?: string): string {
   return clsx(
     'inline-flex h-8 shrink-0 items-center justify-center gap-1.5 rounded-md border font-medium whitespace-nowrap',
     'transition-colors focus-visible:outline-offset-1 disabled:opacity-50 max-md:h-9',
@@ -26,7 +26,7 @@ function classesOf(tone: Look['tone'] = 'plain', children: ReactNode, className?
   );
 }
 
-export type ButtonProps = Look & ComponentProps<'button'> & { busy?: boolean };
+export type ButtonProps = Appearance & ComponentProps<'button'> & { busy?: boolean };
 
 /** One without text needs a `title`, which also names it. */
 export function Button({
@@ -58,7 +58,7 @@ export function LinkButton({
   className,
   children,
   ...props
-}: Look & ComponentProps<typeof Link>): ReactNode {
+}: Appearance & ComponentProps<typeof Link>): ReactNode {
   return (
     <Link
       aria-label={children ? undefined : props.title}

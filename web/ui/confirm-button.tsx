@@ -2,9 +2,9 @@ import type { ReactNode } from 'react';
 import { DialogForm } from '../forms/form';
 import type { ButtonProps } from './button';
 import { DialogButton } from './dialog';
-import type { Needs } from './use-may';
+import type { NeedsRole } from './use-may';
 
-interface Props extends Needs {
+interface Props extends NeedsRole {
   button: ButtonProps;
   question: string;
   confirmation: string;

@@ -3,7 +3,7 @@ import { X } from 'lucide-react';
 import { Dialog as Radix } from 'radix-ui';
 import { type ReactNode, useRef, useState } from 'react';
 import { Button, type ButtonProps } from './button';
-import { type Needs, useMay } from './use-may';
+import { type NeedsRole, useMay } from './use-may';
 
 interface DialogProps {
   title: string;
@@ -54,7 +54,7 @@ export function Dialog({ title, description, wide, trigger, children, ...state }
   );
 }
 
-interface DialogButtonProps extends Needs, Pick<DialogProps, 'title' | 'description' | 'wide'> {
+interface DialogButtonProps extends NeedsRole, Pick<DialogProps, 'title' | 'description' | 'wide'> {
   button: ButtonProps;
   children: (close: () => void) => ReactNode;
 }

@@ -12,7 +12,7 @@ import type { ReactNode } from 'react';
 import type { RunStatus } from '../../domain/run/status';
 import { capitalize } from '../format';
 
-const LOOKS = {
+const STYLES = {
   'never run': { icon: Circle, text: 'text-muted', tint: 'bg-hover' },
   queued: { icon: CircleDashed, text: 'text-muted', tint: 'bg-hover' },
   running: { icon: LoaderCircle, text: 'text-running', tint: 'bg-running/10' },
@@ -30,7 +30,7 @@ export function StatusIcon({
   decorative?: boolean;
 }): ReactNode {
   const name = status ?? 'never run';
-  const { icon: Icon, text } = LOOKS[name];
+  const { icon: Icon, text } = STYLES[name];
   return (
     <Icon
       size={15}
@@ -42,7 +42,7 @@ export function StatusIcon({
 
 export function StatusBadge({ status }: { status: RunStatus | null }): ReactNode {
   const name = status ?? 'never run';
-  const { text, tint } = LOOKS[name];
+  const { text, tint } = STYLES[name];
   return (
     <span
       className={clsx(

@@ -5,7 +5,7 @@ import type { Viewer } from '../../domain/people/session';
 import { queries } from '../data/queries';
 
 /** For a control that is hidden from those whom the API would refuse. Default: `member`. */
-export interface Needs {
+export interface NeedsRole {
   needs?: Role;
 }
 

@@ -16,7 +16,7 @@ export function DayChart({ measure, days }: { measure: Measure; days: UsageGroup
   const index = Math.min(chosen ?? last, last);
   const top = roundTop(measure, largestOf(measure, days));
   const labelEvery = Math.ceil(days.length / DATE_LABELS);
-  const reading = readingOf(measure, days[index]);
+  const reading = describeDay(measure, days[index]);
 
   const move = (event: KeyboardEvent): void => {
     const target = { ArrowLeft: index - 1, ArrowRight: index + 1, Home: 0, End: last }[event.key];
@@ -77,7 +77,7 @@ export function DayChart({ measure, days }: { measure: Measure; days: UsageGroup
   );
 }
 
-function readingOf(measure: Measure, day: UsageGroup | undefined): string {
+function describeDay(measure: Measure, day: UsageGroup | undefined): string {
   if (!day) return '';
   if (day.runs === 0) return `${nameOf(day)}: no runs`;
   const counts = [counted(day.runs, 'run'), `${day.succeeded} succeeded`, `${day.failed} failed`];

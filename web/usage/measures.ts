@@ -62,7 +62,7 @@ export function largestOf({ valueOf, top }: Measure, groups: Figures[]): number 
   return top ?? Math.max(...groups.map((group) => valueOf(group) ?? 0));
 }
 
-/** In CSS. Anything above zero can be seen. */
+/** A CSS length, which is large enough to see for any value above zero. */
 export function lengthOf(value: number | null, top: number): string {
   return value ? `max(2px, ${(value / top) * 100}%)` : '0';
 }

@@ -1,4 +1,4 @@
-// Maps time to a place on the axis. A place is in milliseconds too, less what folded waits leave out.
+// Maps time to a place on the axis. A place is a time in milliseconds, minus what is cut out of long (folded) waits before it.
 import { DAY, HOUR, MINUTE, SECOND } from '../format';
 import { lengthOf, type Span } from './spans';
 

@@ -4,7 +4,7 @@ import type { ReactNode } from 'react';
 const HIDDEN = /((?!\t|\uFE0F)[\p{Cc}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}])/u;
 
 /** Text with its hidden characters spelled out, so that a reviewer reads what a compiler will. */
-export function Revealed({ text }: { text: string }): ReactNode {
+export function VisibleText({ text }: { text: string }): ReactNode {
   return text.split(HIDDEN).map((part, index) =>
     index % 2 === 0 ? (
       part

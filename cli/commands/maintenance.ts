@@ -13,7 +13,7 @@ const COLUMNS: Columns<Engine> = {
   WORKERS: ({ workers }) => workers.map(({ host, version }) => `${host} (${version})`).join(', ') || '-',
 };
 
-export function addOperationCommands(program: Program): void {
+export function addMaintenanceCommands(program: Program): void {
   const engines = program.command('engines').description('Show engines, workers, slots and the queue');
   engines
     .command('list', { isDefault: true })

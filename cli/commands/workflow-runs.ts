@@ -14,7 +14,7 @@ import { follow } from '../watch';
 
 const WAITING = { kind: 'human', status: 'queued,waiting', limit: 200 } as const;
 
-export function addSteeringCommands(program: Program): void {
+export function addWorkflowRunCommands(program: Program): void {
   program
     .command('tree')
     .description('Show a run with all runs below it')

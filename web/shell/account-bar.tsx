@@ -13,7 +13,7 @@ async function signOut(): Promise<void> {
   location.assign('/sign-in');
 }
 
-export function Account(): ReactNode {
+export function AccountBar(): ReactNode {
   const me = useMe();
   return (
     <div className="flex items-center">

@@ -14,7 +14,7 @@ export async function signIn(given: SignIn, destination = '/runs'): Promise<null
 }
 
 /** The frame of the pages for someone who is not signed in. */
-export function Entrance({ title, children }: { title: string; children: ReactNode }): ReactNode {
+export function SignedOutPage({ title, children }: { title: string; children: ReactNode }): ReactNode {
   return (
     <main className="grid min-h-dvh place-items-center bg-sunken p-4">
       <PageTitle>{title.replace(' to Runtree', '')}</PageTitle>
@@ -34,7 +34,7 @@ interface FormProps<Values> {
   children: ReactNode;
 }
 
-export function EntranceForm<Values extends FieldValues>({
+export function SignedOutForm<Values extends FieldValues>({
   action,
   children,
   ...form
