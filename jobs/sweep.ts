@@ -11,7 +11,7 @@ import { collectWork } from '../activities/sandbox/collect-work';
 import { installFilter, RUN_LABEL } from '../activities/containers/engine';
 import { sandboxOf, type WorkerContext } from '../activities/context';
 import { followSandbox } from '../activities/sandbox/follow';
-import { evictIfHog } from '../activities/sandbox/full-disk';
+import { removeIfOverDiskShare } from '../activities/sandbox/full-disk';
 import { backgroundJobs, type Duties } from './repeat';
 import { trySalvage } from '../activities/tries';
 
@@ -84,7 +84,7 @@ async function saveAndRemove(context: WorkerContext, runId: string, signal: Abor
   await sandbox.stop();
   await followSandbox(context, runId, signal).catch(faultOf);
   const lostWork = await collectWork(context, runId, signal).then(() => undefined, faultOf);
-  if (lostWork?.code === 'disk_full') return evictIfHog(context, runId);
+  if (lostWork?.code === 'disk_full') return removeIfOverDiskShare(context, runId);
   if (lostWork && mayBeSavedLater(lostWork)) return false;
   await sandbox.remove();
   return true;

@@ -25,6 +25,7 @@ export async function deleteTree(tx: Db, { id, taskId }: StoredRun): Promise<voi
   await removeWork(tx, [id]);
   await tx.$executeRaw`SET LOCAL runtree.pruning = on`;
   await tx.event.deleteMany({ where: ofTree });
+  await tx.sandboxFact.deleteMany({ where: ofTree });
   await tx.signal.deleteMany({ where: ofTree });
   await tx.report.deleteMany({ where: ofTree });
   await tx.salvage.deleteMany({ where: ofTree });

@@ -15,6 +15,8 @@ export async function pruneLogs(db: Database, before: Date, notice: string): Pro
           WHERE root_run_id = ${rootId}::uuid AND log_pruned_at IS NULL RETURNING id, last_seq
         ), removed AS (
           DELETE FROM events USING pruned WHERE run_id = pruned.id
+        ), forgotten AS (
+          DELETE FROM sandbox_facts USING pruned WHERE run_id = pruned.id
         )
         INSERT INTO events (run_id, seq, at, type, text, data)
         SELECT id, last_seq, now(), 'notice', ${notice}, '{}' FROM pruned`;

@@ -32,7 +32,7 @@ export async function saveWork(job: Job): Promise<void> {
 }
 
 /** Deletes what `saveWork` would not keep. */
-export async function shed(): Promise<void> {
+export async function freeDiskSpace(): Promise<void> {
   makeReadable(CHECKOUT, AGENT_HOME);
   for (const name of readdirSync(AGENT_HOME)) rmSync(join(AGENT_HOME, name), { recursive: true });
   await gitIn(CHECKOUT)('-c', 'core.fsmonitor=false', 'clean', '--quiet', '--force', '-dX');

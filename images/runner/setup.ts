@@ -1,6 +1,6 @@
 import { appendFileSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Ending, Job } from '../../domain/sandbox/sandbox';
+import type { Job, RunnerExit } from '../../domain/sandbox/sandbox';
 import { CHECKOUT, SETUP_FILE, SETUP_PRODUCTS } from '../layout';
 import { gitIn, nameFirstFew } from './git';
 import { notify } from './print';
@@ -13,7 +13,7 @@ import { INSTALLED, recordSetupFolders } from './work/setup-folders';
 const MAX_LISTED_FILES = 200;
 
 /** Runs the project's setup, or restores its result. Returns an ending if the run cannot go on. */
-export async function setUp(job: Job, supervisor: Supervisor): Promise<Ending | undefined> {
+export async function setUp(job: Job, supervisor: Supervisor): Promise<RunnerExit | undefined> {
   if (!job.setup) return undefined;
   const inputs = await gatherInputs(job);
   const cache = job.cachesSetup ? openCache(job, inputs) : undefined;
@@ -41,7 +41,7 @@ async function runSetup(
   { env }: SetupInputs,
   supervisor: Supervisor,
   cache?: SetupCache,
-): Promise<Ending | undefined> {
+): Promise<RunnerExit | undefined> {
   const ending = await supervisor.run(
     { command: ['bash', '-eo', 'pipefail', SETUP_FILE], env: {} },
     { kind: 'setup', env },

@@ -2,7 +2,7 @@ import type { Message } from '../../domain/channel/message';
 import type { Subject } from '../../domain/channel/notification';
 import { approvalMessage, runMessage, type RunReport } from '../../domain/channel/run-messages';
 import type { Scope } from '../../domain/common/shapes';
-import { findLastEvent } from '../../store/events';
+import { readSandboxFacts } from '../../store/events';
 import { readProject } from '../../store/projects';
 import { readRun } from '../../store/runs';
 import { leftAsideOf } from '../runs/left-aside';
@@ -67,7 +67,7 @@ export async function reportOn({ db, settings }: Services, scope: Scope, runId: 
     run,
     root: run.parentRunId ? await readRun(db, scope, run.rootRunId) : run,
     project: { id, name },
-    answer: (await findLastEvent(db, runId, 'result'))?.text ?? null,
+    answer: (await readSandboxFacts(db, runId)).result?.text ?? null,
     url: `${settings.publicUrl}/runs/${runId}`,
   };
 }

@@ -1,14 +1,12 @@
-import { RunEvent } from '../../../domain/run/event';
 import { isInterruption } from '../../../domain/run/failure';
 import { summarizeLeftAside } from '../../../domain/run/left-aside';
 import { failedWith, SUCCEEDED } from '../../../domain/run/status';
 import type { SandboxRun } from '../../../domain/run/stored';
-import { AgentReport, type Evidence, judge as judgeExit } from '../../../domain/run/verdict';
-import { Ending } from '../../../domain/sandbox/sandbox';
+import { judge as judgeExit } from '../../../domain/run/verdict';
 import { readAnswer } from '../../../domain/workflow/output-schema';
 import { agentSpec, commandSpec } from '../../../domain/workflow/sandbox-spec';
 import type { Db } from '../../../store/database';
-import { findLastEvent } from '../../../store/events';
+import { readSandboxFacts } from '../../../store/events';
 import { selectLeftAside } from '../../../store/left-aside';
 import { loadRun } from '../../../store/runs';
 import { failureIn, type Judgement, type RunObservation, type RunType } from './type';
@@ -37,8 +35,7 @@ export const sandbox: RunType<'sandbox'> = {
 async function judge(run: SandboxRun, tx: Db, observed: RunObservation): Promise<Judgement> {
   const { spec, halt } = run;
   const { exit } = observed;
-  const result = resultOf(await findLastEvent(tx, run.id, 'result'));
-  const ending = endingOf(await findLastEvent(tx, run.id, 'exit'));
+  const { result, runnerExit } = await readSandboxFacts(tx, run.id);
   const answer = readAnswer(
     spec.outputSchema,
     run.output,
@@ -47,7 +44,7 @@ async function judge(run: SandboxRun, tx: Db, observed: RunObservation): Promise
   const facts = { output: answer.output, exitCode: exit?.exitCode };
   const changed = Boolean(run.changes?.files);
 
-  const verdict = exit && judgeExit({ spec, exit, result, ending, halt, changed });
+  const verdict = exit && judgeExit({ spec, exit, result, runnerExit, halt, changed });
   // An interrupted run is continued from its work, so a failure to keep that work comes first.
   const cause = verdict && isInterruption(verdict.code) ? (observed.failure ?? verdict) : verdict;
   const fault = exit ? (cause ?? observed.failure ?? answer.failure) : failureIn(observed);
@@ -64,13 +61,4 @@ async function judge(run: SandboxRun, tx: Db, observed: RunObservation): Promise
     message: summarizeLeftAside(leftAside) || null,
     publish: spec.gitWorkflow !== 'none',
   };
-}
-
-function resultOf(event: RunEvent | null): Evidence['result'] {
-  const report = AgentReport.safeParse(event?.data).data;
-  return event && report ? { ...report, text: event.text } : undefined;
-}
-
-function endingOf(event: RunEvent | null): Ending | undefined {
-  return Ending.safeParse({ ...event?.data, detail: event?.text }).data;
 }
