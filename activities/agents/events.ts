@@ -4,7 +4,6 @@ import { describeTokens, type Usage } from '../../domain/usage/budget';
 import type { EventDraft } from '../../domain/run/event';
 import { isRecord, parseJson } from '../../domain/common/json';
 import { classifyModelError } from '../../domain/agent/model-errors';
-import { shorten } from '../../domain/common/text';
 import type { AgentReport } from '../../domain/run/verdict';
 import { CHECKOUT } from '../../images/layout';
 import type { StreamReader } from './agent';
@@ -89,8 +88,6 @@ export function retry(text: string, status: number | null = null): EventDraft {
   return { type: 'retry', text, data: { status } };
 }
 
-const MAX_QUOTED_REFUSAL = 500;
-
 /** What a repository's settings keep an agent from doing. The CLI itself ends in success all the same. */
 export class Refusals {
   first?: string;
@@ -98,7 +95,8 @@ export class Refusals {
   constructor(private readonly file: string) {}
 
   add(setting: string, what: string, words = ''): EventDraft {
-    const quote = words && `: ${shorten(words.trim(), MAX_QUOTED_REFUSAL)}`;
+    // Not shortened here, since half of a secret would escape redaction.
+    const quote = words && `: ${words.trim()}`;
     const text = `The setting ${setting} in the repository's ${this.file} refused ${what}${quote}`;
     this.first ??= text;
     return { type: 'error', text };

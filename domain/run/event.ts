@@ -57,10 +57,12 @@ export const CUT_MARKER = '… [cut]';
 export function sanitize(event: EventDraft, redact: Redact): EventDraft {
   // Redacting comes first, since a cut could leave half of a secret behind.
   const clean = (text: string): string => cut(redact(text));
-  // The verdict reads these two, which hold only codes and numbers. A secret that equals a code must not change it.
-  const isEvidence = event.type === 'exit' || event.type === 'result';
-  const data = storableJson(event.data ?? {}, isEvidence ? cut : clean, () => CUT_MARKER) as RunEvent['data'];
-  return { type: event.type, at: event.at, text: storable(clean(event.text)), data };
+  // The verdict depends on the codes in these two, and a secret that equals a code must not change it.
+  const hasCodes = event.type === 'exit' || event.type === 'result';
+  const data = storableJson(event.data ?? {}, hasCodes ? cut : clean, () => CUT_MARKER) as RunEvent['data'];
+  // A result's refusal is no code: it quotes what a hook or a tool printed.
+  if (typeof event.data?.refusal === 'string') data.refusal = storable(clean(event.data.refusal));
+  return { ...event, text: storable(clean(event.text)), data };
 }
 
 function cut(text: string): string {

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { agents } from '../../activities/agents';
 import { MAX_EVENT_TEXT, sanitize } from '../../domain/run/event';
 import { redactor, redactPatchInPieces } from '../../domain/secret/redaction';
-import { printed, SESSIONS, sessionSaying } from '../agents/sessions';
+import { claudeResult, printed, SESSIONS, sessionSaying, turn } from '../agents/sessions';
 import { anyCuts, chunksOf } from '../support/chunks';
 import { anySplits, eventsOf, UNSPLIT } from '../support/container-log';
 
@@ -128,6 +128,22 @@ test('a cut does not leave half of a secret', () => {
 
   expect(text.slice(-15)).toBe('...[reda… [cut]');
 });
+
+test.each([0, 480])(
+  "a secret that a hook prints after %i characters leaves the agent's result too",
+  (offset) => {
+    const secret = 'Z-Z-Z-Z-Z-Z-Z-Z-Z-Z-Z-Z-Z-Z-Z-Z';
+    const content = `${'.'.repeat(offset)}${secret}`;
+    const reader = agents.claude.reader();
+    const events = [
+      turn('user', { type: 'tool_result', tool_use_id: '1', is_error: true, content }),
+      claudeResult({ result: 'Done', permission_denials: [{ tool_name: 'Bash', tool_use_id: '1' }] }),
+    ].flatMap((line) => reader.read(JSON.stringify(line)));
+
+    expect(events.at(-1).data.refusal).toContain('Z');
+    expectRedacted(events, secret);
+  },
+);
 
 test("a patch keeps its file names and the repository's own lines", () => {
   const patch = (added) => `--- a/hunter2\n+++ b/hunter2\n@@ -1,2 +1,2 @@\n hunter2\n-hunter2\n+${added}\n`;
