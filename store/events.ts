@@ -8,9 +8,9 @@ import {
 } from '../domain/run/event';
 import { notFound } from '../domain/common/refusal';
 import type { RunStatus } from '../domain/run/status';
+import { factsIn, type SandboxFacts } from '../domain/sandbox/sandbox-facts';
 import { MB } from '../domain/common/text';
 import type { Db } from './database';
-import type { Event as EventRow } from './generated/client';
 
 /** An event, with the place in its source's raw input that it came from. */
 export type PlacedEvent = EventDraft & { position: number };
@@ -23,8 +23,8 @@ export interface EventBatch {
 }
 
 /**
- * Stores the events past the source's cursor and advances it, so any number of readers may offer the same
- * input. It is one statement: a worker that freezes cannot do so while holding the run's lock.
+ * Stores the events past the source's cursor, with the facts that they state, and advances the cursor. So any number of
+ * readers may offer the same input. It is one statement: a worker that freezes cannot do so while holding the run's lock.
  */
 export async function appendEvents(
   db: Db,
@@ -44,11 +44,36 @@ export async function appendEvents(
       ) WITH ORDINALITY AS e (position, at, type, text, data, place)
       WHERE e.position > run.cursor
       RETURNING 1
+    ), facts AS (
+      INSERT INTO sandbox_facts (run_id, name, value)
+      SELECT run.id, f.name, f.value
+      FROM run, json_to_recordset(${JSON.stringify(latestFacts(events))}::json) AS f (position int, name text, value jsonb)
+      WHERE f.position > run.cursor
+      ON CONFLICT (run_id, name) DO UPDATE SET value = excluded.value
     )
     UPDATE runs
     SET last_seq = run.last_seq + (SELECT count(*) FROM stored),
         cursors = cursors || jsonb_build_object(${source}::text, ${through}::int)
     FROM run WHERE runs.id = run.id AND run.cursor < ${through}::int`;
+}
+
+function latestFacts(events: PlacedEvent[]): object[] {
+  const latest = new Map<string, object>();
+  for (const event of events) {
+    const { position } = event;
+    for (const [name, value] of Object.entries(factsIn(event))) latest.set(name, { position, name, value });
+  }
+  return [...latest.values()];
+}
+
+export async function readSandboxFacts(db: Db, runId: string): Promise<SandboxFacts> {
+  const rows = await db.sandboxFact.findMany({ where: { runId } });
+  return Object.fromEntries(rows.map(({ name, value }) => [name, value]));
+}
+
+export async function recordOverdue(db: Db, runId: string): Promise<void> {
+  const name: keyof SandboxFacts = 'killedAsOverdue';
+  await db.sandboxFact.createMany({ data: { runId, name, value: true }, skipDuplicates: true });
 }
 
 /** Stores the events of one step in a run's life, however often that step is repeated. */
@@ -114,7 +139,7 @@ export async function selectEvents(
   runId: string,
   { after, limit, verbosity }: EventRange,
 ): Promise<{ items: RunEvent[]; more: boolean }> {
-  const rows = await db.$queryRaw<(Omit<EventRow, 'runId'> & { more: boolean })[]>`
+  const rows = await db.$queryRaw<(Omit<RunEvent, 'at'> & { at: Date; more: boolean })[]>`
     SELECT seq, at, type, text, data, more FROM (
       SELECT *, lead(seq) OVER log IS NOT NULL AS more,
         sum(octet_length(text) + octet_length(data::text))
@@ -127,23 +152,12 @@ export async function selectEvents(
       WINDOW log AS (ORDER BY seq)
     ) sized
     WHERE coalesce(before, 0) < ${MAX_PAGE_BYTES} ORDER BY seq LIMIT ${limit}`;
-  return { items: rows.map(toEvent), more: rows.at(-1)?.more ?? false };
-}
-
-export async function findLastEvent(db: Db, runId: string, type: EventType): Promise<RunEvent | null> {
-  const row = await db.event.findFirst({ where: { runId, type }, orderBy: { seq: 'desc' } });
-  return row && toEvent(row);
-}
-
-/** As the run's log last named it. */
-export async function findSessionId(db: Db, runId: string): Promise<string | undefined> {
-  const [row] = await db.$queryRaw<{ id: string }[]>`
-    SELECT data ->> 'sessionId' AS id FROM events
-    WHERE run_id = ${runId}::uuid AND data ->> 'sessionId' ~ '^[[:alnum:]][[:alnum:]_-]{0,99}$'
-    ORDER BY seq DESC LIMIT 1`;
-  return row?.id;
-}
-
-function toEvent({ seq, at, type, text, data }: Omit<EventRow, 'runId'>): RunEvent {
-  return { seq, at: at.toISOString(), type, text, data } as RunEvent;
+  const items = rows.map(({ seq, at, type, text, data }) => ({
+    seq,
+    at: at.toISOString(),
+    type,
+    text,
+    data,
+  }));
+  return { items, more: rows.at(-1)?.more ?? false };
 }

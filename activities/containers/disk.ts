@@ -9,12 +9,12 @@ import { GATEWAY_STATE } from '../../images/layout';
 import { type Engine, resourceName } from './engine';
 import { unwrap } from './log';
 
-/** A write that fails leaves a little room behind. */
+/** Not zero, since a write that fails on a full disk leaves a little room. */
 const MIN_FREE_BYTES = 16 * MB;
 const MIN_FREE_FILES = 100;
 const PROBE_TIMEOUT_MS = 5000;
-/** Of the disk. A sandbox that takes more is held to have filled it. */
-const HOG_SHARE = 0.1;
+/** A sandbox that takes more than this share of a full disk is taken to have filled it. */
+const MAX_DISK_SHARE = 0.1;
 
 interface Disk {
   bytes: number;
@@ -32,16 +32,16 @@ export async function isDiskFull(engine: Engine): Promise<boolean> {
   return readDisk(engine).then(({ isFull }) => isFull, isOutOfSpace);
 }
 
-/** The size of a run's volume, if the disk is full and this volume is much of the reason. */
-export async function hoggedBytes(engine: Engine, runId: string): Promise<number | undefined> {
+/** The size of a run's volume, if the disk is full and the volume takes more than its share. */
+export async function sizeIfOverDiskShare(engine: Engine, runId: string): Promise<number | undefined> {
   const disk = await readDisk(engine);
   if (!disk.isFull) return undefined;
   const volumes = await volumeSizes(engine.docker);
   const size = volumes.find(({ Name }) => Name === resourceName(engine, runId))?.UsageData.Size ?? 0;
-  return size > disk.bytes * HOG_SHARE ? size : undefined;
+  return size > disk.bytes * MAX_DISK_SHARE ? size : undefined;
 }
 
-/** Since API 1.52 they are in `VolumeUsage`, and only with `verbose`, which dockerode's `df` cannot ask for. */
+/** Since API 1.52 the sizes are in `VolumeUsage`, and only with `verbose`, which dockerode's `df` cannot ask for. */
 export async function volumeSizes(docker: Docker): Promise<VolumeSize[]> {
   const dial = promisify(docker.modem.dial.bind(docker.modem));
   const { Volumes, VolumeUsage } = (await dial({

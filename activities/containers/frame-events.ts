@@ -1,6 +1,6 @@
 import { CUT_MARKER, type EventDraft } from '../../domain/run/event';
 import { parseJson } from '../../domain/common/json';
-import { type Ending, Frame } from '../../domain/sandbox/sandbox';
+import { Frame, type RunnerExit } from '../../domain/sandbox/sandbox';
 import type { Line } from '../../images/lines';
 import type { Agent, StreamReader } from '../agents/agent';
 
@@ -20,11 +20,11 @@ export class FrameReader {
 
   read(line: Line): EventDraft[] {
     const raw = line.bytes.toString();
-    const frame = Frame.safeParse(parseJson(raw)).data;
+    const frame = parseFrame(raw);
     if (!frame) return [{ type: 'debug', text: raw }];
 
     const at = new Date(frame.at).toISOString();
-    return this.#eventsOf(frame).map((event) => ({ at, ...event }));
+    return this.#eventsOf(frame).map((event) => ({ ...event, at }));
   }
 
   /** What the agent's reader has held back. */
@@ -55,10 +55,10 @@ export class FrameReader {
   }
 }
 
-export function isEndFrame(line: Buffer): boolean {
-  return Frame.safeParse(parseJson(line.toString())).data?.kind === 'end';
+export function parseFrame(line: string): Frame | undefined {
+  return Frame.safeParse(parseJson(line)).data;
 }
 
-function describe({ reason, exitCode, detail }: Ending): string {
+function describe({ reason, exitCode, detail }: RunnerExit): string {
   return reason === 'exited' ? `Exited with code ${String(exitCode)}` : (detail ?? `Ended early: ${reason}`);
 }

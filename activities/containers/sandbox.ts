@@ -23,7 +23,7 @@ import { DEFAULT_IMAGE } from './image';
 /** Time for the runner to save the work. If that is not enough, a collector saves it. */
 const STOP_SECONDS = 1;
 const COLLECTOR_MEMORY_MB = 1024;
-const SHED_TIMEOUT_MS = 5 * 60_000;
+const FREE_SPACE_TIMEOUT_MS = 5 * 60_000;
 const RUNNER = ['sh', `${RUNTIME}/runner.sh`];
 
 /** A run's container and work volume. Both are named after the run, so any worker finds them again. */
@@ -50,23 +50,17 @@ export class Sandbox {
   }
 
   /** A container for saving the work of a runner that died. It has no way out, not even the gateway. */
-  async createCollector(limits: Limits): Promise<void> {
+  async createCollector(limits: Limits, job: 'collect' | 'free-space' = 'collect'): Promise<void> {
     await removeContainer(this.collector);
     const roomy = { ...limits, memoryMb: Math.max(limits.memoryMb, COLLECTOR_MEMORY_MB) };
-    await this.#create(
-      this.collector,
-      { image: DEFAULT_IMAGE, command: [...RUNNER, 'collect'], limits: roomy },
-      [],
-    );
+    await this.#create(this.collector, { image: DEFAULT_IMAGE, command: [...RUNNER, job], limits: roomy });
   }
 
-  /** Deletes from the volume what is no part of the work. */
-  async shed(): Promise<void> {
-    await removeContainer(this.collector);
-    const limits = { ...DEFAULT_LIMITS, memoryMb: COLLECTOR_MEMORY_MB };
-    await this.#create(this.collector, { image: DEFAULT_IMAGE, command: [...RUNNER, 'shed'], limits }, []);
+  /** Deletes the agent's home and the checkout's ignored files, which are no part of the work. */
+  async freeDiskSpace(): Promise<void> {
+    await this.createCollector({ ...DEFAULT_LIMITS, memoryMb: COLLECTOR_MEMORY_MB }, 'free-space');
     await this.collector.start();
-    await this.collector.wait({ abortSignal: awakeTimeout(SHED_TIMEOUT_MS) });
+    await this.collector.wait({ abortSignal: awakeTimeout(FREE_SPACE_TIMEOUT_MS) });
   }
 
   async hasVolume(): Promise<boolean> {
@@ -81,7 +75,7 @@ export class Sandbox {
     await this.container.kill().catch(ignore(CONFLICT, NOT_FOUND));
   }
 
-  /** The token dies first, so that a stale worker cannot bring the run back in a new container. */
+  /** The token is revoked first, so that a stale worker cannot bring the run back in a new container. */
   async remove(): Promise<void> {
     await this.gateway.revoke(this.runId).catch(async (error: unknown) => {
       if (!isOutOfSpace(error)) throw error;
@@ -103,7 +97,7 @@ export class Sandbox {
   async #create(
     { id: name }: Docker.Container,
     plan: { image: string; command: string[]; limits: Limits; loopbackOf?: string },
-    moreMounts: Docker.MountSettings[],
+    moreMounts: Docker.MountSettings[] = [],
   ): Promise<void> {
     const runLabels = labels(this.engine, this.runId);
     const mounts = [

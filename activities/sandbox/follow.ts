@@ -7,12 +7,21 @@ import { ofType, type SandboxRun } from '../../domain/run/stored';
 import type { ContainerExit } from '../../domain/sandbox/sandbox';
 import type { Redact } from '../../domain/secret/redaction';
 import { OutputMask } from '../../domain/tokens/mask';
+import type { Line } from '../../images/lines';
 import { workspaceRedactor } from '../../operations/secrets/secrets';
-import { appendEvents, appendOnce, type EventBatch, type PlacedEvent, readCursor } from '../../store/events';
+import {
+  appendEvents,
+  appendOnce,
+  type EventBatch,
+  type PlacedEvent,
+  readCursor,
+  readSandboxFacts,
+  recordOverdue,
+} from '../../store/events';
 import { loadRun } from '../../store/runs';
 import { agents } from '../agents';
 import { inspect } from '../containers/engine';
-import { FrameReader, isEndFrame } from '../containers/frame-events';
+import { FrameReader, parseFrame } from '../containers/frame-events';
 import { endsWith, readDiagnostics, readLog } from '../containers/log';
 import { sandboxOf, type WorkerContext } from '../context';
 import { reportEndedServices } from '../preparation/services';
@@ -22,13 +31,11 @@ import { watchTimeLimit } from './time-limit';
 import type Docker from 'dockerode';
 
 const SOURCE = 'container';
-/** Recorded before the worker kills an overdue container, so that any worker knows why it ended. */
-const OVERDUE_STEP = 'overdue';
 
 // The runner enforces the limit, but an agent can write around it. Past this margin the worker acts.
 const OUTPUT_MARGIN_BYTES = MB;
 
-const SETTLE_MS = 1000;
+const EXIT_WAIT_MS = 1000;
 
 /** Stores a container's log as events until it exits. An abort only stops the reading, never the container. */
 export async function followSandbox(
@@ -50,7 +57,7 @@ async function followToExit(
   const sandbox = sandboxOf(context, run.id);
   using timeLimit = watchTimeLimit(sandbox.container, run.spec.limits.timeoutSeconds);
   const { overdue } = timeLimit;
-  let followed: Reading | undefined;
+  let followed: StoredLog | undefined;
 
   for (;;) {
     const state = (await inspect(sandbox.container))?.State;
@@ -58,32 +65,32 @@ async function followToExit(
 
     if (!state.Running) {
       // Following can drop the last lines as a container exits. Then the log is read again.
-      const { withinLimit } =
-        followed?.endFrame && (await endsWith(sandbox.container, followed.endFrame))
-          ? followed
-          : await storeLog(context, run, redact, signal, { complete: true });
+      if (!followed?.endFrame || !(await endsWith(sandbox.container, followed.endFrame))) {
+        followed = await storeLog(context, run, redact, signal, { complete: true });
+      }
       if (state.ExitCode !== 0) await storeDiagnostics(context, run, redact);
       await reportEndedServices(context, run, redact);
-      const late = state.ExitCode !== 0 && (await readCursor(context.db, run.id, OVERDUE_STEP)) > 0;
-      const breached = withinLimit ? (late ? 'timeout' : undefined) : 'output_limit';
+      const isLate = state.ExitCode !== 0 && (await readSandboxFacts(context.db, run.id)).killedAsOverdue;
+      const breached = !followed.withinLimit ? 'output_limit' : isLate ? 'timeout' : undefined;
       return { exitCode: state.ExitCode, oomKilled: state.OOMKilled, breached };
     }
 
     followed = await storeLog(context, run, redact, AbortSignal.any([signal, overdue])).catch(
       async (error: unknown) => {
         if (!overdue.aborted || signal.aborted) throw error;
-        await appendOnce(context.db, run.id, OVERDUE_STEP, []);
+        // Before the kill, so that any worker knows why the container ended.
+        await recordOverdue(context.db, run.id);
         return { withinLimit: false };
       },
     );
     if (!followed.withinLimit) await sandbox.kill();
-    await settle(sandbox.container);
+    await waitForExit(sandbox.container);
   }
 }
 
-interface Reading {
+interface StoredLog {
   withinLimit: boolean;
-  /** The last line, if it was the runner's account of the end. */
+  /** The last line, if it was the runner's end frame. */
   endFrame?: Buffer;
 }
 
@@ -94,40 +101,47 @@ async function storeLog(
   redact: Redact,
   signal: AbortSignal,
   { complete = false } = {},
-): Promise<Reading> {
+): Promise<StoredLog> {
   const { agent, limits } = run.spec;
   const reader = new FrameReader(agent === 'command' ? undefined : agents[agent]);
   const mask = new OutputMask();
   const cursor = await readCursor(context.db, run.id, SOURCE);
   let room = limits.outputMb * MB + OUTPUT_MARGIN_BYTES;
-  let position = 0;
   let last: Buffer | undefined;
 
-  const placed = (events: EventDraft[]): PlacedEvent[] =>
-    position > cursor ? events.map((event) => ({ position, ...sanitize(event, redact) })) : [];
+  const toStore = (events: EventDraft[], position: number): PlacedEvent[] =>
+    position > cursor ? events.map((event) => ({ ...sanitize(event, redact), position })) : [];
+
+  function eventsOf(line: Line, position: number): PlacedEvent[] {
+    // A line that is stored already is read again only if later lines depend on it.
+    if (position <= cursor && !reader.remembers && !mask.needs(line.bytes)) return [];
+    const events = reader.read(line).map((event) => mask.apply(event));
+    return toStore(events, position);
+  }
 
   async function* batches(): AsyncGenerator<EventBatch> {
+    let through = 0;
     for await (const { lines, bytes } of readLog(sandboxOf(context, run.id).container, signal)) {
-      const events = lines.flatMap((line) =>
-        ++position > cursor || reader.remembers || mask.needs(line.bytes)
-          ? placed(reader.read(line).map((event) => mask.apply(event)))
-          : [],
-      );
-      yield { source: SOURCE, through: position, events };
-      if ((room -= bytes) < 0) return;
+      const events = lines.flatMap((line, index) => eventsOf(line, through + index + 1));
+      through += lines.length;
+      yield { source: SOURCE, through, events };
+      room -= bytes;
+      if (room < 0) return;
       last = lines.at(-1)?.bytes ?? last;
       // Lets that batch leave for Postgres, which stores it while the next is read.
       await setImmediate();
     }
-    position++;
-    if (complete) yield { source: SOURCE, through: position, events: placed(reader.end()) };
+    if (complete) yield { source: SOURCE, through: through + 1, events: toStore(reader.end(), through + 1) };
   }
 
   for await (const batch of Readable.from(batches()) as AsyncIterable<EventBatch>) {
     if (batch.events.length > 0) await appendEvents(context.db, run.id, batch);
   }
   if (room < 0) return { withinLimit: false };
-  return { withinLimit: true, endFrame: last && isEndFrame(last) ? last : undefined };
+  return {
+    withinLimit: true,
+    endFrame: parseFrame(last?.toString() ?? '')?.kind === 'end' ? last : undefined,
+  };
 }
 
 async function storeDiagnostics(context: WorkerContext, run: SandboxRun, redact: Redact): Promise<void> {
@@ -139,6 +153,6 @@ async function storeDiagnostics(context: WorkerContext, run: SandboxRun, redact:
 }
 
 /** Docker ends the log a moment before it reports the exit. */
-async function settle(container: Docker.Container): Promise<void> {
-  await container.wait({ abortSignal: AbortSignal.timeout(SETTLE_MS) }).catch(() => undefined);
+async function waitForExit(container: Docker.Container): Promise<void> {
+  await container.wait({ abortSignal: AbortSignal.timeout(EXIT_WAIT_MS) }).catch(() => undefined);
 }

@@ -3,7 +3,7 @@ import type { SandboxRun } from '../../domain/run/stored';
 import { MAX_CONVERSATION_BYTES } from '../../domain/sandbox/limits';
 import { CONVERSATION_FILE } from '../../images/layout';
 import { insertConversation } from '../../store/conversations';
-import { appendOnce, findSessionId } from '../../store/events';
+import { appendOnce, readSandboxFacts } from '../../store/events';
 import { download } from '../containers/archive';
 import { sandboxOf, type WorkerContext } from '../context';
 
@@ -12,7 +12,7 @@ const TOO_LARGE = `The conversation is larger than ${formatBytes(MAX_CONVERSATIO
 /** Keeps a stopped agent's conversation in Postgres, so that any worker can follow it up. */
 export async function keepConversation(context: WorkerContext, run: SandboxRun): Promise<void> {
   const { db, secretsKey } = context;
-  const sessionId = run.spec.agent === 'command' ? undefined : await findSessionId(db, run.id);
+  const { sessionId } = await readSandboxFacts(db, run.id);
   if (!sessionId) return;
 
   const archive = await download(

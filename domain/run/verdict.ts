@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import { type Failure, failure, FailureCode } from './failure';
 import type { Halt } from '../network/gateway';
-import type { ContainerExit, Ending } from '../sandbox/sandbox';
+import type { ContainerExit, RunnerExit } from '../sandbox/sandbox';
 import type { SandboxSpec } from './spec';
 
-/** The data of a `result` event: the agent's own account of how it ended. */
+/** The data of a `result` event: how the agent itself says that it ended. */
 export const AgentReport = z.object({
   failureCode: FailureCode.nullable(),
   /** A sentence on what the repository's settings kept it from doing. */
@@ -15,7 +15,7 @@ export type AgentReport = z.infer<typeof AgentReport>;
 export interface Evidence {
   spec: Pick<SandboxSpec, 'agent' | 'limits'>;
   exit: ContainerExit;
-  ending?: Ending;
+  runnerExit?: RunnerExit;
   /** Why the gateway stopped the run, if it did. */
   halt?: Halt | null;
   result?: AgentReport & { text: string };
@@ -28,10 +28,10 @@ const INSTALL_OPENCLAUDE =
 
 /** Success needs Docker, the gateway, the runner and the agent to agree. Anything else is a failure with a cause. */
 export function judge(evidence: Evidence): Failure | null {
-  const { spec, exit, ending, halt } = evidence;
+  const { spec, exit, runnerExit, halt } = evidence;
   if (halt) return failure(halt.code, halt.cause, halt.nextStep);
   const { limits } = spec;
-  const reason = exit.breached ?? ending?.reason;
+  const reason = exit.breached ?? runnerExit?.reason;
 
   switch (reason) {
     case 'timeout':
@@ -50,13 +50,13 @@ export function judge(evidence: Evidence): Failure | null {
     case 'image_unusable':
       return failure(
         reason,
-        ending?.detail ?? 'The image is unusable',
+        runnerExit?.detail ?? 'The image is unusable',
         spec.agent === 'openclaude' ? INSTALL_OPENCLAUDE : undefined,
       );
     case 'checkout_failed':
     case 'setup_failed':
     case 'gateway_unavailable':
-      return failure(reason, ending?.detail ?? 'The sandbox could not be prepared');
+      return failure(reason, runnerExit?.detail ?? 'The sandbox could not be prepared');
     case 'exited':
     case undefined: {
       const fault = reason
@@ -65,8 +65,8 @@ export function judge(evidence: Evidence): Failure | null {
             'interrupted',
             `The container was killed before the agent ended (exit code ${exit.exitCode})`,
           );
-      // The flag covers any process in the container, and an agent may well recover from losing one.
-      const starved = fault && isMemorySymptom(fault) && (exit.oomKilled || ending?.oomKilled);
+      // `oomKilled` is set for any process in the container, and an agent may well recover from losing one.
+      const starved = fault && isMemorySymptom(fault) && (exit.oomKilled || runnerExit?.oomKilled);
       return starved
         ? failure('out_of_memory', `The sandbox ran out of its ${limits.memoryMb} MB of memory`)
         : fault;

@@ -22,7 +22,7 @@ export interface Launch {
   awaitsBackground?: boolean;
 }
 
-/** The runner's orders. */
+/** What the runner is to do. */
 export interface Job {
   token: string;
   env: Record<string, string>;
@@ -51,7 +51,8 @@ export interface Job {
   limits: Limits;
 }
 
-export const Ending = z.object({
+/** Why the runner ended, by its own report. */
+export const RunnerExit = z.object({
   reason: z.enum([
     'exited',
     'timeout',
@@ -68,7 +69,7 @@ export const Ending = z.object({
   oomKilled: z.boolean().optional(),
   detail: z.string().optional(),
 });
-export type Ending = z.infer<typeof Ending>;
+export type RunnerExit = z.infer<typeof RunnerExit>;
 
 const LAST_MILLISECOND = Date.UTC(9999, 0);
 const at = z.int().min(0).max(LAST_MILLISECOND);
@@ -82,11 +83,11 @@ export const Frame = z.discriminatedUnion('kind', [
     cut: z.literal(true).optional(),
   }),
   z.object({ kind: z.enum(['notice', 'debug']), at, text: z.string() }),
-  z.object({ kind: z.literal('end'), at, ending: Ending }),
+  z.object({ kind: z.literal('end'), at, ending: RunnerExit }),
 ]);
 export type Frame = z.infer<typeof Frame>;
 
-/** How a container ended, by Docker's account and the worker's own. */
+/** How a container ended, as Docker and the worker saw it. */
 export interface ContainerExit {
   exitCode: number;
   oomKilled: boolean;

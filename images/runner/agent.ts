@@ -1,5 +1,5 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import type { Ending, Job, Launch } from '../../domain/sandbox/sandbox';
+import type { Job, Launch, RunnerExit } from '../../domain/sandbox/sandbox';
 import { decodeFrames, encodeFrame, STARTING_AFRESH } from '../frames';
 import { BackgroundWatch } from './background/watch';
 import { guardCheckout } from './cli-writes';
@@ -11,13 +11,13 @@ import type { Supervisor } from './supervise';
 const STATUS_POLL_MS = 250;
 
 /** Continues the agent's conversation where there is one, and starts afresh if there is none or it cannot be read. */
-export async function runAgent(job: Job, supervisor: Supervisor): Promise<Ending> {
+export async function runAgent(job: Job, supervisor: Supervisor): Promise<RunnerExit> {
   const output = new HeldOutput();
   if (job.usesGateway) void watchModelStatus(job, supervisor, output);
 
   if (job.resume) {
-    const ending = restoreConversation() ? await resume(job, job.resume, supervisor, output) : undefined;
-    if (ending) return ending;
+    const exit = restoreConversation() ? await resume(job, job.resume, supervisor, output) : undefined;
+    if (exit) return exit;
     discardConversation(job);
     notify(STARTING_AFRESH);
   }
@@ -29,10 +29,10 @@ async function runCli(
   launch: Launch,
   supervisor: Supervisor,
   print = printFrames,
-): Promise<Ending> {
+): Promise<RunnerExit> {
   const undoWrites = guardCheckout(launch);
   const background = launch.awaitsBackground ? new BackgroundWatch(limits.idleSeconds) : undefined;
-  const ending = await supervisor
+  const exit = await supervisor
     .run(launch, {
       print(frames) {
         print(frames);
@@ -40,9 +40,9 @@ async function runCli(
       },
     })
     .finally(() => background?.close());
-  if (background?.endedCli && ending.reason === 'exited') ending.exitCode = 0;
-  undoWrites(ending.reason === 'exited' && ending.exitCode === 0);
-  return ending;
+  if (background?.endedCli && exit.reason === 'exited') exit.exitCode = 0;
+  undoWrites(exit.reason === 'exited' && exit.exitCode === 0);
+  return exit;
 }
 
 /** Undefined if the agent gave up before it did anything, as it does with a conversation that it cannot read. */
@@ -51,14 +51,14 @@ async function resume(
   launch: Launch,
   supervisor: Supervisor,
   output: HeldOutput,
-): Promise<Ending | undefined> {
+): Promise<RunnerExit | undefined> {
   if (!job.usesGateway) return runCli(job, launch, supervisor);
-  const ending = await runCli(job, launch, supervisor, (frames) => output.print(frames));
-  const failed = ending.reason === 'exited' && ending.exitCode !== 0;
+  const exit = await runCli(job, launch, supervisor, (frames) => output.print(frames));
+  const failed = exit.reason === 'exited' && exit.exitCode !== 0;
   const lost = failed && (await readModelStatus(job.token).catch(() => undefined))?.modelCalled === false;
   if (lost) output.printAsDebug();
   else output.release();
-  return lost ? undefined : ending;
+  return lost ? undefined : exit;
 }
 
 async function watchModelStatus({ token }: Job, supervisor: Supervisor, output: HeldOutput): Promise<void> {

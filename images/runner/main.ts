@@ -1,7 +1,7 @@
 // The sandbox's main process. With the argument `collect`, it only saves the work that a dead runner left;
-// with `shed`, it makes room on a full disk.
+// with `free-space`, it makes room on a full disk.
 import { existsSync, readFileSync } from 'node:fs';
-import type { Ending, Job } from '../../domain/sandbox/sandbox';
+import type { Job, RunnerExit } from '../../domain/sandbox/sandbox';
 import { encodeFrame } from '../frames';
 import { CHECKED_OUT, JOB_FILE } from '../layout';
 import { runAgent } from './agent';
@@ -9,7 +9,7 @@ import { prepareCheckout } from './checkout';
 import { saveConversation } from './conversation';
 import { claimRun, forwardGateway } from './gateway-link';
 import { printFrames } from './print';
-import { saveWork, shed } from './save-work';
+import { freeDiskSpace, saveWork } from './save-work';
 import { setUp } from './setup';
 import { closeSetupCache } from './setup-cache';
 import { Supervisor } from './supervise';
@@ -21,12 +21,12 @@ function readJob(): Job {
   return JSON.parse(readFileSync(JOB_FILE, 'utf8')) as Job;
 }
 
-function end(ending: Ending): never {
-  printFrames(encodeFrame({ kind: 'end', at: Date.now(), ending }));
-  process.exit(ending.reason === 'exited' ? ending.exitCode : 1);
+function end(exit: RunnerExit): never {
+  printFrames(encodeFrame({ kind: 'end', at: Date.now(), ending: exit }));
+  process.exit(exit.reason === 'exited' ? exit.exitCode : 1);
 }
 
-function endAs(reason: Ending['reason']): (error: NodeJS.ErrnoException) => never {
+function endAs(reason: RunnerExit['reason']): (error: NodeJS.ErrnoException) => never {
   return (error) =>
     error.syscall?.startsWith('spawn') && error.code === 'ENOENT'
       ? end({ reason: 'image_unusable', detail: `The image has no ${error.path ?? 'such program'}` })
@@ -43,15 +43,15 @@ async function run(job: Job): Promise<void> {
     prepareCheckout(job).catch(endAs('checkout_failed')),
   ]);
   const supervisor = new Supervisor(job.limits, job.env);
-  const unready = await setUp(job, supervisor).catch(endAs('setup_failed'));
-  if (unready) end(unready);
+  const failedSetup = await setUp(job, supervisor).catch(endAs('setup_failed'));
+  if (failedSetup) end(failedSetup);
   if (job.cachesSetup) await closeSetupCache(job.token).catch(endAs('gateway_unavailable'));
   await markCheckedOut(job).catch(endAs('checkout_failed'));
 
-  const ending = await runAgent(job, supervisor).catch(endAs('image_unusable'));
+  const exit = await runAgent(job, supervisor).catch(endAs('image_unusable'));
   // Without a bundle, the worker tries again in a collector and reports why that fails.
   await save(job).catch(console.error);
-  end(ending);
+  end(exit);
 }
 
 async function collect(): Promise<void> {
@@ -67,7 +67,7 @@ async function save(job: Job): Promise<void> {
 // So that an agent's `pkill node` does not end its own run.
 process.title = 'runtree-runner';
 
-const main = { collect, shed }[process.argv[2] ?? ''] ?? (() => run(readJob()));
+const main = { collect, 'free-space': freeDiskSpace }[process.argv[2] ?? ''] ?? (() => run(readJob()));
 main().catch((error: unknown) => {
   console.error(error instanceof Error ? error.message : error);
   process.exit(1);

@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { setTimeout as delay } from 'node:timers/promises';
 import { awakeMs, AwakeTimer } from '../../domain/common/awake-time';
 import type { Limits } from '../../domain/sandbox/limits';
-import type { Ending, Launch } from '../../domain/sandbox/sandbox';
+import type { Launch, RunnerExit } from '../../domain/sandbox/sandbox';
 import { encodeFrame } from '../frames';
 import { printFrames } from './print';
 import { signalEveryone, startProcess } from './process';
@@ -20,7 +20,7 @@ interface RunOptions {
 
 /** Runs programs one after another, within the limits that they share, and prints their output. */
 export class Supervisor {
-  #stoppedFor?: Ending['reason'];
+  #stoppedFor?: RunnerExit['reason'];
   #interrupt?: () => void;
   #room: number;
 
@@ -35,14 +35,17 @@ export class Supervisor {
   }
 
   /** Ends the program that is running, and lets no other start. */
-  stop(reason: Ending['reason']): void {
+  stop(reason: RunnerExit['reason']): void {
     if (this.#stoppedFor) return;
     this.#stoppedFor = reason;
     this.#interrupt?.();
   }
 
   /** When this returns, no other process is alive. */
-  async run(launch: Launch, { kind, print = printFrames, env = this.env }: RunOptions = {}): Promise<Ending> {
+  async run(
+    launch: Launch,
+    { kind, print = printFrames, env = this.env }: RunOptions = {},
+  ): Promise<RunnerExit> {
     if (this.#stoppedFor) return { reason: this.#stoppedFor };
 
     let kill: NodeJS.Timeout | undefined;
@@ -74,7 +77,7 @@ export class Supervisor {
     );
 
     const exitCode = await exited;
-    const interruptedFor = this.#stoppedFor as Ending['reason'] | undefined;
+    const interruptedFor = this.#stoppedFor as RunnerExit['reason'] | undefined;
     this.#interrupt = undefined;
     idle.clear();
 

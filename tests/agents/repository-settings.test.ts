@@ -56,7 +56,7 @@ describe('a refusal in the stream', () => {
     const evidence = {
       spec: { agent, limits: DEFAULT_LIMITS },
       exit: { exitCode: 0 },
-      ending: { reason: 'exited' },
+      runnerExit: { reason: 'exited' },
       result: { ...data, text },
     };
     const naming = expect.stringContaining(`setting ${setting} in the repository's .${agent}/settings.json`);

@@ -1,30 +1,9 @@
 import { hash, randomUUID } from 'node:crypto';
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { authenticate } from '../../operations/people/authenticate';
-import { PACKAGE_ROOT } from '../../server/settings';
 import { openDatabase } from '../../store/database';
 import { migrate } from '../../store/migrate';
 import { selectKeptOutSecrets } from '../../store/secrets';
-import { sharedStack } from '../support/stack';
-
-const BEFORE_USERS = ['0001_runs', '0002_agents'];
-const RELEASED = [...BEFORE_USERS, '0003_teams', '0004_list_indexes'];
-
-async function databaseWith(migrations) {
-  const stack = await sharedStack();
-  const name = `earlier_${Date.now()}`;
-  const url = stack.record.databaseUrl.replace(/postgres$/, name);
-  const sql = (text, values = []) => stack.sql(text, values, url);
-  await stack.sql(`CREATE DATABASE ${name}`);
-  await sql(`CREATE TABLE _prisma_migrations
-    (id text, checksum text, migration_name text, finished_at timestamptz, applied_steps_count int)`);
-  for (const migration of migrations) {
-    await sql(readFileSync(join(PACKAGE_ROOT, 'prisma/migrations', migration, 'migration.sql'), 'utf8'));
-    await sql('INSERT INTO _prisma_migrations (migration_name, finished_at) VALUES ($1, now())', [migration]);
-  }
-  return { url, sql };
-}
+import { BEFORE_USERS, databaseWith, RELEASED } from '../support/earlier-database';
 
 test('a token from before there were users keeps its workspace, its name and its rights', async () => {
   const { url, sql } = await databaseWith(BEFORE_USERS);

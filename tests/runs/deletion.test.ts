@@ -16,7 +16,7 @@ const refusal = (text) => ({ status: 409, body: { detail: expect.stringContainin
 /** The tables that hold work, logs, conversations or uploads of the project. */
 async function tablesHolding(projectId) {
   const ofProject = ['work', 'diffs', 'snapshots'].map((table) => [table, 'project_id = $1']);
-  const ofRuns = ['events', 'conversations', 'signals', 'left_aside'].map((table) => [
+  const ofRuns = ['events', 'conversations', 'signals', 'left_aside', 'sandbox_facts'].map((table) => [
     table,
     'run_id IN (SELECT id FROM runs WHERE project_id = $1)',
   ]);
@@ -48,6 +48,7 @@ test('a deleted run takes its log, work, conversation and upload along, and its 
     'diffs',
     'events',
     'left_aside',
+    'sandbox_facts',
     'snapshots',
     'work',
   ]);

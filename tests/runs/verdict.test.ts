@@ -21,7 +21,7 @@ function verdictOn(fields, exitCode = 0) {
     .find(({ type }) => type === 'result');
   const evidence = {
     exit: { exitCode, oomKilled: false },
-    ending: { reason: 'exited' },
+    runnerExit: { reason: 'exited' },
     result: { ...data, text },
   };
   return judge({ spec: { agent: 'claude', limits: DEFAULT_LIMITS }, ...evidence })?.code ?? 'succeeded';
