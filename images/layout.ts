@@ -22,12 +22,10 @@ export const REVOCATIONS = `${GATEWAY_STATE}/revocations`;
 export const SEALS = `${GATEWAY_STATE}/seals`;
 /** The results of setups, by key and not by run. */
 export const SETUPS = `${GATEWAY_STATE}/setups`;
+export const STATE_FOLDERS = [GRANTS, ALLOWANCES, JOURNALS, CLAIMS, REVOCATIONS, SEALS, SETUPS];
 
-/** What the runner asks of the gateway's socket. */
-export const CLAIM_ROUTE = '/claim';
-/** The runners of release 0.1 call it by this path, and outlive an upgrade. */
-export const MODEL_STATUS_ROUTE = '/standing';
-export const LOOPBACK_ROUTE = '/loopback';
+/** What the runner asks of the gateway's socket. Runners outlive an upgrade, so the paths must not change. */
+export const RUN_ROUTES = { claim: '/claim', modelStatus: '/standing', loopback: '/loopback' };
 export const SETUP_ROUTES = {
   list: '/setups',
   fetch: '/setups/fetch',

@@ -184,19 +184,7 @@ export class Gateway {
     const files = Object.entries(this.#runtime).map(([path, content]) => ({ path, content }));
     await upload(this.#container, layout.RUNTIME, files);
     await upload(this.#container, layout.SOCKET_VOLUME, folders(join(layout.GATEWAY_SOCKET, '..')));
-    await upload(
-      this.#container,
-      layout.GATEWAY_STATE,
-      folders(
-        layout.GRANTS,
-        layout.ALLOWANCES,
-        layout.JOURNALS,
-        layout.CLAIMS,
-        layout.REVOCATIONS,
-        layout.SEALS,
-        layout.SETUPS,
-      ),
-    );
+    await upload(this.#container, layout.GATEWAY_STATE, folders(...layout.STATE_FOLDERS));
   }
 
   #volume(name: string, target: string, access: 'read' | 'write'): Docker.MountSettings {

@@ -17,15 +17,8 @@ export interface ContainerPlan {
 }
 
 /** Every container that Runtree starts is made from this. */
-export function hardened({
-  name,
-  image,
-  command,
-  labels,
-  limits,
-  mounts,
-  loopbackOf,
-}: ContainerPlan): Docker.ContainerCreateOptions {
+export function hardened(plan: ContainerPlan): Docker.ContainerCreateOptions {
+  const { name, image, command, labels, limits, mounts, loopbackOf } = plan;
   return {
     name,
     Image: image,

@@ -40,12 +40,8 @@ async function supply(context: ImageContext, tag: string, report: Report): Promi
     await buildImage(engine.docker, RECIPES.node, { BASE: await nodeBase(context, report) }, report);
   } else if (tag === RECIPES.full.tag) {
     await ensureImage(context, RECIPES.node.tag, report);
-    await buildImage(
-      engine.docker,
-      RECIPES.full,
-      { MICROMAMBA: await micromambaBase(context, report) },
-      report,
-    );
+    const bases = { MICROMAMBA: await micromambaBase(context, report) };
+    await buildImage(engine.docker, RECIPES.full, bases, report);
   } else if (settings.pullsImages) {
     await pullImage(engine.docker, tag, report);
   } else {

@@ -107,11 +107,8 @@ async function modelGrant(
   const { provider, name, value, baseUrl } = credential;
   if (isSignIn(provider)) return undefined;
 
-  const { allowance, spentUsd } = await reserveAllowance(
-    context,
-    run.id,
-    await treeBudgetsOver(context, run),
-  );
+  const trees = await treeBudgetsOver(context, run);
+  const { allowance, spentUsd } = await reserveAllowance(context, run.id, trees);
   if (allowance?.final && isUsedUp(spentUsd, allowance.usd)) {
     throw new RunFault('budget_exceeded', allowance.cause, allowance.nextStep);
   }

@@ -137,11 +137,8 @@ async function storeLog(
   for await (const batch of Readable.from(batches()) as AsyncIterable<EventBatch>) {
     if (batch.events.length > 0) await appendEvents(context.db, run.id, batch);
   }
-  if (room < 0) return { withinLimit: false };
-  return {
-    withinLimit: true,
-    endFrame: parseFrame(last?.toString() ?? '')?.kind === 'end' ? last : undefined,
-  };
+  const isEnd = room >= 0 && last && parseFrame(last.toString())?.kind === 'end';
+  return { withinLimit: room >= 0, endFrame: isEnd ? last : undefined };
 }
 
 async function storeDiagnostics(context: WorkerContext, run: SandboxRun, redact: Redact): Promise<void> {

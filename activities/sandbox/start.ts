@@ -85,12 +85,8 @@ export async function startSandbox(
     text: `Using the image ${image}: ${reason}`,
     data: { image },
   };
-  await appendOnce(
-    db,
-    runId,
-    'prepared',
-    [chosen, ...events].map((event) => sanitize(event, redact)),
-  );
+  const prepared = [chosen, ...events].map((event) => sanitize(event, redact));
+  await appendOnce(db, runId, 'prepared', prepared);
   const setupCache = await setupCacheFor(context, run, setup, { imageId, edition });
   await Promise.all([
     gateway.grant(runId, { ...grant, setupCache }),

@@ -3,7 +3,7 @@ import { rmSync } from 'node:fs';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { Duplex } from 'node:stream';
 import { loopbackDestinations } from '../../domain/network/hosts';
-import { CLAIM_ROUTE, GATEWAY_SOCKET, LOOPBACK_ROUTE, SETUP_ROUTES, MODEL_STATUS_ROUTE } from '../layout';
+import { GATEWAY_SOCKET, RUN_ROUTES, SETUP_ROUTES } from '../layout';
 import { stateOf, dropEndedStates, countOpenCalls } from './run-state';
 import { claim, findGrant, forgetEndedRuns } from './grants';
 import { serveLink } from './link';
@@ -20,11 +20,11 @@ function serveRunner(request: IncomingMessage, response: ServerResponse): void {
   const run = findGrant(tokenOf(request));
   if (!run) return refuse(response, 401, UNKNOWN_TOKEN);
 
-  if (request.url === CLAIM_ROUTE) {
+  if (request.url === RUN_ROUTES.claim) {
     response.writeHead(claim(run.runId, String(request.headers['x-claimant'])) ? 204 : 409).end();
-  } else if (request.url === MODEL_STATUS_ROUTE) {
+  } else if (request.url === RUN_ROUTES.modelStatus) {
     response.end(JSON.stringify(stateOf(run.runId).modelStatus()));
-  } else if (request.url === LOOPBACK_ROUTE) {
+  } else if (request.url === RUN_ROUTES.loopback) {
     response.end(JSON.stringify(loopbackDestinations(run.grant.hosts)));
   } else if (Object.values(SETUP_ROUTES).includes(request.url ?? '')) {
     serveSetups(run, request, response);

@@ -1,6 +1,6 @@
 // Takes a model call from an agent.
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import { text } from 'node:stream/consumers';
+import { buffer, text } from 'node:stream/consumers';
 import { setTimeout as delay } from 'node:timers/promises';
 import type { ModelGrant } from '../../domain/network/gateway';
 import { isRecord, parseJson } from '../../domain/common/json';
@@ -11,6 +11,7 @@ import { ModelCall } from './model-call';
 import { findRoute } from './model-routes';
 import { refuse } from './refuse';
 import { screenCall } from './screening';
+import { upTo } from './up-to';
 import { type Call, forwardable, send, withoutKey } from './upstream';
 
 const MAX_CALL_BYTES = 32 * MB;
@@ -38,7 +39,7 @@ export async function serveModelCall(
   while (state.callsInFlight >= MAX_CALLS_IN_FLIGHT) await delay(TURN_POLL_MS, undefined, { signal });
   state.callsInFlight++;
   try {
-    const body = await readBody(request);
+    const body = await buffer(upTo(MAX_CALL_BYTES, request)).catch(() => undefined);
     if (!body) return refuse(response, 413, `A call may be at most ${formatBytes(MAX_CALL_BYTES)}.`);
     const json = parseJson(body.toString());
     if (!isRecord(json)) return refuse(response, 400, NO_CALL);
@@ -64,17 +65,6 @@ export async function serveModelCall(
   } finally {
     state.callsInFlight--;
   }
-}
-
-/** Undefined past the limit. */
-async function readBody(request: IncomingMessage): Promise<Buffer | undefined> {
-  const chunks: Buffer[] = [];
-  let room = MAX_CALL_BYTES;
-  for await (const chunk of request as AsyncIterable<Buffer>) {
-    room -= chunk.length;
-    if (room >= 0) chunks.push(chunk);
-  }
-  return room < 0 ? undefined : Buffer.concat(chunks);
 }
 
 /** A streamed chat completion has no counts unless they are asked for. */

@@ -14,10 +14,11 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import { join } from 'node:path';
 import { finished, pipeline } from 'node:stream/promises';
 import type { SetupCacheGrant } from '../../domain/network/gateway';
-import { formatBytes, MB, messageOf } from '../../domain/common/text';
+import { MB, messageOf } from '../../domain/common/text';
 import { SEALS, SETUP_ROUTES, SETUPS } from '../layout';
 import { encrypt, readDecrypted } from './encrypted-file';
 import type { GrantedRun } from './grants';
+import { upTo } from './up-to';
 
 /** Results expire, so that a setup that installs the newest versions does not keep old ones for ever. */
 const MAX_AGE_MS = 7 * 24 * 3600_000;
@@ -100,18 +101,6 @@ async function keep(access: () => SetupCacheGrant, request: IncomingMessage): Pr
     await rm(draft, { force: true }).finally(() => arriving.delete(key));
   }
   await forgetSetups(maxBytes);
-}
-
-/** Reads to the end either way, or the runner would not hear the refusal. */
-async function* upTo(room: number, chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
-  let size = 0;
-  for await (const chunk of chunks) {
-    size += chunk.length;
-    if (size <= room) yield chunk;
-  }
-  if (size > room) {
-    throw new Error(`it takes ${formatBytes(size)}, and there is room for ${formatBytes(room)}.`);
-  }
 }
 
 function freeBytes(): number {

@@ -6,6 +6,7 @@ import type { Launch } from '../../domain/sandbox/sandbox';
 import { CHECKOUT } from '../layout';
 import { traffic } from './gateway-link';
 import { notify } from './print';
+import { unlessItThrows } from './unless-it-throws';
 
 type Undo = () => void;
 
@@ -63,11 +64,7 @@ function rememberInstall(folder: string, name: string): Undo {
 }
 
 function readManifest(path: string): { version?: string; dependencies?: object } {
-  try {
-    return { ...(JSON.parse(readFileSync(path, 'utf8')) as object) };
-  } catch {
-    return {};
-  }
+  return unlessItThrows(() => JSON.parse(readFileSync(path, 'utf8')) as object | null) ?? {};
 }
 
 /** The undo restores these files and their links' targets to what they are now, and removes those that are absent now. */
@@ -94,9 +91,5 @@ function rememberFile(path: string): Undo {
 }
 
 function changedAt(path: string): number | undefined {
-  try {
-    return statSync(path).ctimeMs;
-  } catch {
-    return undefined;
-  }
+  return unlessItThrows(() => statSync(path).ctimeMs);
 }

@@ -10,14 +10,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { awakeMs } from '../../domain/common/awake-time';
 import type { ModelStatus } from '../../domain/network/gateway';
 import type { Destination } from '../../domain/network/hosts';
-import {
-  CLAIM_ROUTE,
-  GATEWAY_PORT,
-  GATEWAY_SOCKET,
-  LOOPBACK_ROUTE,
-  SETUP_ROUTES,
-  MODEL_STATUS_ROUTE,
-} from '../layout';
+import { GATEWAY_PORT, GATEWAY_SOCKET, RUN_ROUTES, SETUP_ROUTES } from '../layout';
 
 /** Long enough for the gateway to be restarted or upgraded. */
 const MAX_DOWN_MS = 30_000;
@@ -30,9 +23,8 @@ export const traffic = new EventEmitter<{ sent: [] }>();
 export async function claimRun(token: string): Promise<boolean> {
   // The claimant's name lets it ask again if the answer is lost.
   const headers = { 'x-claimant': randomUUID() };
-  return retryWhileDown(
-    async () => (await answerTo(ask(token, CLAIM_ROUTE, headers).end())).resume().statusCode === 204,
-  );
+  const response = await retryWhileDown(() => answerTo(ask(token, RUN_ROUTES.claim, headers).end()));
+  return response.resume().statusCode === 204;
 }
 
 export async function listSetups(token: string): Promise<string[]> {
@@ -40,10 +32,8 @@ export async function listSetups(token: string): Promise<string[]> {
 }
 
 export async function fetchSetup(token: string, key: string, file: string): Promise<void> {
-  await piped(
-    await answerTo(ask(token, SETUP_ROUTES.fetch, { 'x-key': key }).end()),
-    createWriteStream(file),
-  );
+  const response = await answerTo(ask(token, SETUP_ROUTES.fetch, { 'x-key': key }).end());
+  await piped(response, createWriteStream(file));
 }
 
 export async function offerSetup(token: string, archive: AsyncIterable<Buffer>): Promise<void> {
@@ -60,7 +50,7 @@ export async function sealSetup(token: string): Promise<void> {
 }
 
 export async function readModelStatus(token: string): Promise<ModelStatus> {
-  return (await read<ModelStatus>(token, MODEL_STATUS_ROUTE)) ?? { halted: true, modelCalled: false };
+  return (await read<ModelStatus>(token, RUN_ROUTES.modelStatus)) ?? { halted: true, modelCalled: false };
 }
 
 /** Programs want a URL, and the sandbox has no network: a loopback port leads to the gateway's socket. */
@@ -69,7 +59,7 @@ export async function forwardGateway(token: string): Promise<void> {
   await forward({ host: '127.0.0.1', port: GATEWAY_PORT }, link);
 
   // Programs bypass the proxy for loopback addresses, so each allowed one gets a forwarder on its own port.
-  for (const destination of (await read<Destination[]>(token, LOOPBACK_ROUTE)) ?? []) {
+  for (const destination of (await read<Destination[]>(token, RUN_ROUTES.loopback)) ?? []) {
     // Fails if one of the run's services has that port, and the service then keeps it.
     await forward(destination, async () => openTunnel(await link(), destination)).catch(() => undefined);
   }

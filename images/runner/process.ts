@@ -8,6 +8,7 @@ import type { Launch } from '../../domain/sandbox/sandbox';
 import { MAX_LINE_BYTES } from '../frames';
 import { AGENT_HOME, CHECKOUT } from '../layout';
 import { type Line, LineSplitter } from '../lines';
+import { unlessItThrows } from './unless-it-throws';
 
 const STREAMS = ['stdout', 'stderr'] as const;
 export type Stream = (typeof STREAMS)[number];
@@ -55,9 +56,5 @@ async function readLines(pipe: string, listener: (lines: Line[]) => void): Promi
 
 /** Reaches every process of the container but init and the runner, whatever session it has moved to. */
 export function signalEveryone(signal: NodeJS.Signals): void {
-  try {
-    process.kill(-1, signal);
-  } catch {
-    // None is left.
-  }
+  unlessItThrows(() => process.kill(-1, signal));
 }

@@ -12,20 +12,14 @@ import type { Services } from '../services';
 /** Whether the API can record and deliver work. */
 export async function checkServers({ db, temporal }: Services): Promise<Health> {
   const [postgresUp, temporalUp] = await Promise.all([databaseAnswers(db), temporal.answers()]);
+  const check = (name: string, isUp: boolean, setting: string): Check =>
+    isUp
+      ? passed(name, 'answers')
+      : failed(name, `does not answer. Read logs/${name}.log in RUNTREE_HOME, or check ${setting}.`);
   return {
     checks: [
-      postgresUp
-        ? passed('postgres', 'answers')
-        : failed(
-            'postgres',
-            'does not answer. Read logs/postgres.log in RUNTREE_HOME, or check DATABASE_URL.',
-          ),
-      temporalUp
-        ? passed('temporal', 'answers')
-        : failed(
-            'temporal',
-            'does not answer. Read logs/temporal.log in RUNTREE_HOME, or check TEMPORAL_ADDRESS.',
-          ),
+      check('postgres', postgresUp, 'DATABASE_URL'),
+      check('temporal', temporalUp, 'TEMPORAL_ADDRESS'),
     ],
   };
 }

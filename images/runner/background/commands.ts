@@ -1,5 +1,6 @@
-// An agent's background commands, as /proc shows them.
+// An agent's background commands, as /proc shows them. A process can end at any moment, so each read may fail.
 import { readdirSync, readFileSync, readlinkSync } from 'node:fs';
+import { unlessItThrows } from '../unless-it-throws';
 
 interface Process {
   pid: number;
@@ -42,7 +43,7 @@ export function readBackground(): { commands: Command[]; cpuTicks: number } {
 }
 
 function readProcess(name: string): Process[] {
-  const stat = /^\d+$/.test(name) && unlessGone(() => readFileSync(`/proc/${name}/stat`, 'utf8'));
+  const stat = /^\d+$/.test(name) && unlessItThrows(() => readFileSync(`/proc/${name}/stat`, 'utf8'));
   if (!stat) return [];
   // The fields after the program's name, which may hold anything.
   const fields = stat
@@ -56,29 +57,22 @@ function readProcess(name: string): Process[] {
 
 function listeningSockets(): string[] {
   return ['tcp', 'tcp6']
-    .flatMap((table) => unlessGone(() => readFileSync(`/proc/net/${table}`, 'utf8'))?.split('\n') ?? [])
+    .flatMap((table) => unlessItThrows(() => readFileSync(`/proc/net/${table}`, 'utf8'))?.split('\n') ?? [])
     .map((row) => row.trim().split(/\s+/))
     .filter((columns) => columns[3] === TCP_LISTEN)
     .map((columns) => `socket:[${columns[9] ?? ''}]`);
 }
 
 function openFiles(pid: number): string[] {
-  return (unlessGone(() => readdirSync(`/proc/${pid}/fd`)) ?? []).flatMap((fd) => openFile(pid, fd) ?? []);
+  return (unlessItThrows(() => readdirSync(`/proc/${pid}/fd`)) ?? []).flatMap(
+    (fd) => openFile(pid, fd) ?? [],
+  );
 }
 
 function openFile(pid: number, fd: string): string | undefined {
-  return unlessGone(() => readlinkSync(`/proc/${pid}/fd/${fd}`));
+  return unlessItThrows(() => readlinkSync(`/proc/${pid}/fd/${fd}`));
 }
 
 export function killCommands(commands: Command[]): void {
-  for (const pid of commands.flatMap(({ pids }) => pids)) unlessGone(() => process.kill(pid, 'SIGKILL'));
-}
-
-/** A process can end at any moment. */
-function unlessGone<Result>(use: () => Result): Result | undefined {
-  try {
-    return use();
-  } catch {
-    return undefined;
-  }
+  for (const pid of commands.flatMap(({ pids }) => pids)) unlessItThrows(() => process.kill(pid, 'SIGKILL'));
 }

@@ -18,13 +18,8 @@ const ABANDONED_SERVER_SECONDS = 10;
 const DOUBTFUL_SERVER_SECONDS = 30;
 
 /** `finish` takes the answer as final. `resume` stops the commands, so that the agent hears of it and goes on. */
-export function decide({
-  onlyServers,
-  workedOn,
-  wasTold,
-  quietSeconds,
-  nearIdleLimit,
-}: BackgroundState): 'wait' | 'finish' | 'resume' {
+export function decide(state: BackgroundState): 'wait' | 'finish' | 'resume' {
+  const { onlyServers, workedOn, wasTold, quietSeconds, nearIdleLimit } = state;
   const areAbandoned = [onlyServers, workedOn, wasTold].filter(Boolean).length >= 2;
   const graceSeconds = areAbandoned ? ABANDONED_SERVER_SECONDS : DOUBTFUL_SERVER_SECONDS;
   const isDue = (onlyServers && quietSeconds >= graceSeconds) || (nearIdleLimit && quietSeconds > 0);

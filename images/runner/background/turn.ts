@@ -1,4 +1,5 @@
 // Tells from the output of Claude Code or Copilot CLI whether the agent's turn is over.
+import { unlessItThrows } from '../unless-it-throws';
 
 interface Line {
   type?: string;
@@ -20,11 +21,8 @@ export class Turn {
   }
 
   read(text: string): void {
-    try {
-      this.#take(JSON.parse(text) as Line);
-    } catch {
-      // A line of another shape says nothing of the turn.
-    }
+    // A line of another shape says nothing of the turn.
+    unlessItThrows(() => this.#take(JSON.parse(text) as Line));
   }
 
   #take({ type = '', subtype = '', tasks = [], message, data }: Line): void {
