@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { finished, type Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import type { Response } from 'express';
-import type { RouteSpec } from './routes/spec';
+import type { Parsed, RouteSpec } from './routes/spec';
 
 /** An answer that is sent while it is read, and so is never whole in memory. */
 export interface StreamedAnswer {
@@ -10,6 +10,13 @@ export interface StreamedAnswer {
   /** In bytes, where it is known. */
   length?: number;
 }
+
+/** What a route's handler returns. Without an answer, that only names the subject in the audit log. */
+export type Result<Spec> = Spec extends { answer: string }
+  ? StreamedAnswer | Buffer
+  : Spec extends { answer: object }
+    ? Parsed<Spec, 'answer'>
+    : unknown;
 
 export async function sendAnswer(
   { answer, creates }: Partial<RouteSpec>,

@@ -1,16 +1,8 @@
 import { STATUS_CODES } from 'node:http';
 import type { ErrorRequestHandler } from 'express';
 import { isOutOfSpace } from '../domain/sandbox/disk';
-import {
-  type FieldError,
-  invalid,
-  type Problem,
-  Refusal,
-  type RefusalKind,
-  refuseFields,
-} from '../domain/common/refusal';
+import { type FieldError, type Problem, Refusal, type RefusalKind } from '../domain/common/refusal';
 import { TooManyAttempts } from '../domain/people/session';
-import { formatBytes } from '../domain/common/text';
 import { checkServers } from '../operations/health/check';
 import type { Services } from '../operations/services';
 
@@ -27,7 +19,7 @@ const STATUS: Record<RefusalKind, number> = {
 /** Answers every error as an RFC 9457 problem. */
 export function problemHandler(services: Services): ErrorRequestHandler {
   return async (error: unknown, request, response, next) => {
-    const refusal = error instanceof Refusal ? error : refusalOfExpress(error as HttpError);
+    const refusal = error instanceof Refusal ? error : refusalOfExpress(error as Error);
     if (!refusal) {
       services.log.error({ err: error, method: request.method, path: request.path }, 'A request failed');
     }
@@ -45,18 +37,8 @@ export function problemHandler(services: Services): ErrorRequestHandler {
   };
 }
 
-interface HttpError extends Error {
-  status?: number;
-  type?: string;
-  limit?: number;
-}
-
-function refusalOfExpress({ status = 500, type, limit = 0, message }: HttpError): Refusal | undefined {
-  if (type === 'entity.too.large') {
-    return refuseFields('too_large', [{ field: 'body', message: `must be at most ${formatBytes(limit)}` }]);
-  }
-  // The parser's own message quotes the body, which may hold a secret.
-  if (type === 'entity.parse.failed') return invalid('body', 'must be JSON');
+/** Such as for a path that cannot be decoded. */
+function refusalOfExpress({ status = 500, message }: Error & { status?: number }): Refusal | undefined {
   return status < 500 ? new Refusal('invalid', message) : undefined;
 }
 

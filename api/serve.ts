@@ -1,9 +1,7 @@
 // What every route does around its handler: authorise, validate, audit and answer.
-import { promisify } from 'node:util';
-import express, { type Request, type RequestHandler } from 'express';
+import type { Request, RequestHandler } from 'express';
 import { z } from 'zod';
-import { invalid, Refusal, validate } from '../domain/common/refusal';
-import { Id } from '../domain/common/shapes';
+import { invalid, validate } from '../domain/common/refusal';
 import { type AuditedAction, detailsOf } from '../domain/people/audit';
 import { requireRole } from '../domain/people/people';
 import { MAX_JSON_BODY_BYTES } from '../domain/sandbox/limits';
@@ -13,32 +11,26 @@ import type { Services } from '../operations/services';
 import { sendAnswer } from './answer';
 import { handlers } from './handlers';
 import type { Call } from './handlers/handler';
+import { idInPath, readBytes, readJson } from './input';
 import { closeWhenAccessEnds, requesterOf } from './requester';
 import type { Route } from './routes/spec';
 
+const JSON_BODY = { limit: MAX_JSON_BODY_BYTES, strict: false };
 const NoQuery = z.strictObject({});
+const Name = z.string().regex(/^[\w.-]*$/, 'is not a valid name');
 
 export function serve(services: Services, route: Route): RequestHandler {
-  const { signature, action, role, upload, changes } = route;
+  const { signature, action, role, changes } = route;
   const handler = handlers[signature as keyof typeof handlers] as (call: Call) => Promise<unknown>;
   const actionInSentence = action.replace(/^./, (first) => first.toLowerCase());
-  // Whatever the Content-Type, since `curl -d` sends one for forms.
-  const type = (): boolean => true;
-  const parse: RequestHandler = upload
-    ? express.raw({ type, limit: upload.maxBytes })
-    : express.json({ type, limit: MAX_JSON_BODY_BYTES, strict: false });
 
   return async (request, response) => {
     // The body is read only once its sender is known.
     const actor = await requesterOf(services, request);
     requireRole(actor, role, actionInSentence);
     if (route.answer === 'text/event-stream') closeWhenAccessEnds(services, actor, response);
-    if (request.is('multipart')) {
-      throw invalid('body', 'must be sent as it is, not as a form; with curl, use --data-binary');
-    }
-    await promisify(parse)(request, response);
 
-    const call = { services, actor, request, ...validateInput(route, request) };
+    const call = { services, actor, ...(await readInput(route, request)) };
     const act = (): Promise<unknown> => handler(call);
     const result = await (changes ? audited(services, actor, describeAction(route, call), act) : act());
     await sendAnswer(route, response, result);
@@ -46,18 +38,19 @@ export function serve(services: Services, route: Route): RequestHandler {
   };
 }
 
-function validateInput(route: Route, request: Request): Omit<Call, 'services' | 'actor' | 'request'> {
-  const { id, name = '' } = request.params;
-  if (id !== undefined && !Id.safeParse(id).success) {
-    throw new Refusal('not_found', 'The path does not hold a whole id.');
+async function readInput(route: Route, request: Request): Promise<Omit<Call, 'services' | 'actor'>> {
+  if (request.is('multipart')) {
+    throw invalid('body', 'must be sent as it is, not as a form; with curl, use --data-binary');
   }
-  const body: unknown = request.body;
+  const bytes = route.upload ? await readBytes(request, route.upload.maxBytes) : Buffer.alloc(0);
+  const json = route.upload ? undefined : await readJson(request, JSON_BODY);
   return {
-    id: String(id).toLowerCase(),
-    name: validate(z.string().regex(/^[\w.-]*$/, 'is not a valid name'), name, 'name'),
+    id: request.params.id === undefined ? '' : idInPath(request),
+    name: validate(Name, request.params.name ?? '', 'name'),
     query: validate(route.query ?? NoQuery, request.query, 'query'),
-    body: route.body && validate(route.body, body === undefined ? {} : body),
-    bytes: Buffer.isBuffer(body) ? body : Buffer.alloc(0),
+    body: route.body && validate(route.body, json === undefined ? {} : json),
+    bytes,
+    request,
   };
 }
 

@@ -1,7 +1,7 @@
 // Signing in: a browser gets its session as a cookie, and the CLI as a token.
 import { randomUUID } from 'node:crypto';
 import { parseCookie } from 'cookie';
-import express, { type CookieOptions, type Request, type Response, Router } from 'express';
+import { type CookieOptions, type Request, type Response, Router } from 'express';
 import { z } from 'zod';
 import { Id } from '../domain/common/shapes';
 import { networkOf } from '../domain/network/address';
@@ -13,7 +13,8 @@ import type { Visitor } from '../operations/people/entrance';
 import { describeInvitation } from '../operations/people/invitations';
 import type { Services } from '../operations/services';
 import { signIn, signOut } from '../operations/people/sign-in';
-import { sendAnswer } from './answer';
+import { type Result, sendAnswer } from './answer';
+import { readJson } from './input';
 import { ClientKind } from './routes/headers';
 import { sessionRoutes } from './routes/session';
 import { API_PREFIX, type Parsed, type RouteSpec, splitSignature } from './routes/spec';
@@ -26,21 +27,14 @@ const Headers = z.object({
 type SessionRoutes = typeof sessionRoutes;
 
 /** `body` validates when it is called, so that the request's origin can be checked first. */
-type SessionHandler<Body = unknown, Result = unknown> = (
+type SessionHandler<Spec = Required<RouteSpec>> = (
   request: Request,
   response: Response,
-  body: () => Body,
-) => Promise<Result extends undefined ? unknown : Result>;
-
-type SessionHandlers = {
-  [S in keyof SessionRoutes]: SessionHandler<
-    Parsed<SessionRoutes[S], 'body'>,
-    Parsed<SessionRoutes[S], 'answer'>
-  >;
-};
+  body: () => Parsed<Spec, 'body'>,
+) => Promise<Result<Spec>>;
 
 export function sessionRouter(services: Services): Router {
-  const handlers: SessionHandlers = {
+  const handlers: { [S in keyof SessionRoutes]: SessionHandler<SessionRoutes[S]> } = {
     'POST /login': (request, _response, body) => signIn(services, visitorOf(services, request), body()),
     'DELETE /login': (request) => signOut(services, bearerOf(request) ?? ''),
     'POST /session': async (request, response, body) => {
@@ -68,8 +62,9 @@ export function sessionRouter(services: Services): Router {
   for (const [signature, spec] of Object.entries<Partial<RouteSpec>>(sessionRoutes)) {
     const { method, path } = splitSignature(signature);
     const handler = handlers[signature as keyof SessionRoutes] as SessionHandler;
-    router[method](path, express.json({ type: () => true }), async (request, response) => {
-      const body = (): unknown => spec.body && validate(spec.body, request.body);
+    router[method](path, async (request, response) => {
+      const json = spec.body && (await readJson(request));
+      const body = (): unknown => spec.body && validate(spec.body, json);
       await sendAnswer(spec, response, await handler(request, response, body));
     });
   }

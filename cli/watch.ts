@@ -109,13 +109,9 @@ export async function follow({ client, out }: Session, run: Run, verbosity: Verb
 }
 
 /** Announces a run that has just been started, and follows it unless told to detach. */
-export async function announceAndFollow(
-  session: Session,
-  run: Run,
-  { detach, verbosity }: WatchFlags,
-): Promise<void> {
+export async function announceAndFollow(session: Session, run: Run, flags: WatchFlags): Promise<void> {
   const started = `Started run ${shortId(run)} (attempt ${run.attempt}): ${inert(run.title)}`;
-  if (detach) return session.out.result(run, () => `${started}\n${followAndCancelHints(run)}`);
+  if (flags.detach) return session.out.result(run, () => `${started}\n${followAndCancelHints(run)}`);
   session.out.note(started);
-  await follow(session, run, verbosity);
+  await follow(session, run, flags.verbosity);
 }

@@ -1,9 +1,8 @@
 import type { Request } from 'express';
-import type { z } from 'zod';
 import type { Services } from '../../operations/services';
+import type { Result } from '../answer';
 import type { ApiRequester } from '../requester';
 import type { Parsed } from '../routes/spec';
-import type { StreamedAnswer } from '../answer';
 
 /** A request that has been authorised and validated. */
 export interface Call<Query = unknown, Body = unknown> {
@@ -23,13 +22,6 @@ type AbsentParameter<Signature, Name = 'id' | 'name'> = Name extends string
     ? never
     : Name
   : never;
-
-/** Where a route has no answer, what its handler returns only names the subject in the audit log. */
-type Result<Spec> = Spec extends { answer: z.ZodType }
-  ? Parsed<Spec, 'answer'>
-  : Spec extends { answer: string }
-    ? StreamedAnswer | Buffer
-    : unknown;
 
 /** One handler for each route of a table, which takes and returns what the route declares. */
 export type Handlers<Table> = {

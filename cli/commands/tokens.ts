@@ -2,7 +2,7 @@ import { Option } from '@commander-js/extra-typings';
 import { allPages, type RuntreeClient } from '../../client';
 import { Role } from '../../domain/common/shapes';
 import { DEFAULT_TOKEN_DAYS, isExpired, type Token } from '../../domain/people/people';
-import { type Columns, cursorOption, limitOption, printPage } from '../listing';
+import { addListCommand, type Columns } from '../listing';
 import { inert } from '../output';
 import { ago, shortId } from '../render';
 import { openSession, type Program } from '../session';
@@ -20,15 +20,12 @@ const COLUMNS: Columns<Token> = {
 export function addTokenCommands(program: Program): void {
   const tokens = program.command('token').alias('tokens').description('Create, list and revoke API tokens');
 
-  tokens
-    .command('list', { isDefault: true })
-    .description("List your tokens, or as an admin everyone's (the default)")
-    .addOption(limitOption())
-    .addOption(cursorOption())
-    .action(async (query) => {
-      const { client, out } = openSession(program);
-      printPage(out, await client.tokens(query), COLUMNS, 'No tokens. `runtree token create ci` makes one.');
-    });
+  addListCommand(program, tokens, {
+    noun: "your tokens, or as an admin everyone's",
+    read: (client, paging) => client.tokens(paging),
+    columns: COLUMNS,
+    whenEmpty: 'No tokens. `runtree token create ci` makes one.',
+  });
 
   tokens
     .command('create')

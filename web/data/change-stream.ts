@@ -3,22 +3,22 @@ import { BroadcastChannel, createLeaderElection } from 'broadcast-channel';
 import { type Changes, HEARTBEAT_MS } from '../../domain/run/change';
 import { api } from './api';
 
-export type StreamMessage = Changes | 'lost';
+export type Update = Changes | 'lost';
 
 const RECONNECT_MS = 1000;
 
 /** Returns the function that stops listening. */
-export function listen(onMessage: (message: StreamMessage) => void): () => void {
-  const channel = new BroadcastChannel<StreamMessage>('runtree-changes');
+export function listen(onUpdate: (update: Update) => void): () => void {
+  const channel = new BroadcastChannel<Update>('runtree-changes');
   const elector = createLeaderElection(channel);
   let disconnect = (): void => undefined;
 
-  channel.onmessage = onMessage;
+  channel.onmessage = onUpdate;
   void elector.awaitLeadership().then(() => {
     if (channel.isClosed) return;
-    disconnect = connect((message) => {
-      onMessage(message);
-      void channel.postMessage(message);
+    disconnect = connect((update) => {
+      onUpdate(update);
+      void channel.postMessage(update);
     });
   });
   return () => {
@@ -28,7 +28,7 @@ export function listen(onMessage: (message: StreamMessage) => void): () => void 
 }
 
 /** An EventSource gives up on an error status and never notices a dead connection, so this does the reconnecting. */
-function connect(onMessage: (message: StreamMessage) => void): () => void {
+function connect(onUpdate: (update: Update) => void): () => void {
   let source: EventSource;
   let timer: number;
 
@@ -38,7 +38,7 @@ function connect(onMessage: (message: StreamMessage) => void): () => void {
   };
   const reconnect = (): void => {
     source.close();
-    onMessage('lost');
+    onUpdate('lost');
     after(RECONNECT_MS, open);
   };
   const open = (): void => {
@@ -46,7 +46,7 @@ function connect(onMessage: (message: StreamMessage) => void): () => void {
     source.onerror = reconnect;
     source.onmessage = ({ data }: MessageEvent<string>) => {
       after(3 * HEARTBEAT_MS, reconnect);
-      onMessage(JSON.parse(data) as Changes);
+      onUpdate(JSON.parse(data) as Changes);
     };
     after(3 * HEARTBEAT_MS, reconnect);
   };

@@ -20,12 +20,11 @@ export function useLive(): boolean {
 
   useEffect(() => {
     if (!isVisible) return;
-    return listen((message) => {
-      setConnected(message !== 'lost');
+    return listen((update) => {
+      setConnected(update !== 'lost');
+      if (update !== 'lost') refresh(update);
       // A stream cannot say why it was refused, and the reason may be that the session has ended.
-      if (message === 'lost')
-        void queryClient.invalidateQueries({ queryKey: ['me'] }, { cancelRefetch: false });
-      else refresh(message);
+      else void queryClient.invalidateQueries({ queryKey: ['me'] }, { cancelRefetch: false });
     });
   }, [isVisible]);
 

@@ -7,6 +7,6 @@ export const FormErrors = createContext<{ errors: FieldError[]; message?: string
 
 /** What is wrong with a field, or with anything inside it. */
 export function useFieldError(name: string): string | undefined {
-  const fieldError = use(FormErrors).errors.find(({ field }) => `${field}.`.startsWith(`${name}.`));
-  return fieldError && capitalize(`${fieldError.field.slice(name.length + 1)} ${fieldError.message}`.trim());
+  const error = use(FormErrors).errors.find(({ field }) => `${field}.`.startsWith(`${name}.`));
+  return error && capitalize(`${error.field.slice(name.length + 1)} ${error.message}`.trim());
 }

@@ -27,25 +27,16 @@ function Field({
   children,
 }: FieldProps & { children: (control: Control) => ReactNode }): ReactNode {
   const id = useId();
-  const fieldError = useFieldError(name);
+  const error = useFieldError(name);
   const { value = '', onChange } = useController<Record<string, string | undefined>>({ name }).field;
   return (
     <div className="flex min-w-0 flex-col gap-1">
       <label htmlFor={id} className="font-medium">
         {label}
       </label>
-      {children({
-        id,
-        value,
-        onChange,
-        'aria-invalid': Boolean(fieldError),
-        'aria-describedby': `${id}-note`,
-      })}
-      <p
-        id={`${id}-note`}
-        className={clsx('text-xs empty:hidden', fieldError ? 'text-failed' : 'text-muted')}
-      >
-        {fieldError ?? hint}
+      {children({ id, value, onChange, 'aria-invalid': Boolean(error), 'aria-describedby': `${id}-note` })}
+      <p id={`${id}-note`} className={clsx('text-xs empty:hidden', error ? 'text-failed' : 'text-muted')}>
+        {error ?? hint}
       </p>
     </div>
   );

@@ -13,9 +13,9 @@ export async function switchTo({ id }: Workspace): Promise<void> {
 }
 
 /** A full load, so that nothing of the last workspace stays in memory. */
-export function leaveWorkspace(): void {
+export function leaveWorkspace(destination = '/runs'): void {
   sessionStorage.clear();
-  location.assign('/runs');
+  location.assign(destination);
 }
 
 /** Hidden from someone who has only one workspace. */

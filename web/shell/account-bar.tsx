@@ -2,15 +2,14 @@ import { LogOut } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import { api } from '../data/api';
+import { leaveWorkspace } from '../people/workspace-menu';
 import { ActionButton } from '../ui/action-button';
 import { useMe } from '../ui/use-may';
 import { ThemeButton } from './theme-button';
 
 async function signOut(): Promise<void> {
   await api.call('DELETE /api/v1/session');
-  // A full load, so that nothing of the workspace stays in memory.
-  sessionStorage.clear();
-  location.assign('/sign-in');
+  leaveWorkspace('/sign-in');
 }
 
 export function AccountBar(): ReactNode {

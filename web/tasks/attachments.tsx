@@ -25,7 +25,7 @@ export function AttachmentsField(): ReactNode {
       }
     },
   });
-  const fieldError =
+  const error =
     useFieldError('attachmentIds') ?? (upload.error && `The file was not attached. ${upload.error.message}`);
 
   return (
@@ -46,9 +46,9 @@ export function AttachmentsField(): ReactNode {
       {ids.map((id) => (
         <AttachmentChip key={id} id={id} onRemove={() => onChange(ids.filter((other) => other !== id))} />
       ))}
-      {fieldError && (
+      {error && (
         <p role="alert" className="w-full text-xs text-failed">
-          {fieldError}
+          {error}
         </p>
       )}
     </div>

@@ -89,7 +89,7 @@ function ProjectsField({ usual }: { usual: string | null }): ReactNode {
   const { active, nameOf } = useProjects();
   const { setValue } = useFormContext<TargetValues>();
   const chosen = useWatch<TargetValues, 'projectIds'>({ name: 'projectIds' });
-  const fieldError = useFieldError('projectIds');
+  const error = useFieldError('projectIds');
   const toggle = (id: string, isOn: boolean): void =>
     setValue('projectIds', isOn ? [...chosen, id] : chosen.filter((each) => each !== id), {
       shouldDirty: true,
@@ -110,8 +110,8 @@ function ProjectsField({ usual }: { usual: string | null }): ReactNode {
           </label>
         ))}
       </div>
-      <p className={`text-xs ${fieldError ? 'text-failed' : 'text-muted'}`}>
-        {fieldError ?? `One run on each.${usual ? ` With none ticked, on ${nameOf(usual)}.` : ''}`}
+      <p className={`text-xs ${error ? 'text-failed' : 'text-muted'}`}>
+        {error ?? `One run on each.${usual ? ` With none ticked, on ${nameOf(usual)}.` : ''}`}
       </p>
     </fieldset>
   );
