@@ -56,12 +56,8 @@ export async function findTask(client: RuntreeClient, idPrefix: string): Promise
 export async function findProject(client: RuntreeClient, nameOrId: string): Promise<Project> {
   const items = await byNameOrId(nameOrId, (query) => client.projects({ ...query, archived: 'any' }));
   const active = items.filter((project) => !project.archivedAt);
-  return only(
-    active.length > 0 ? active : items,
-    nameOrId,
-    'project',
-    ({ id, repoUrl }) => `${id}  ${repoUrl}`,
-  );
+  const candidates = active.length > 0 ? active : items;
+  return only(candidates, nameOrId, 'project', ({ id, repoUrl }) => `${id}  ${repoUrl}`);
 }
 
 export async function findProfile(client: RuntreeClient, nameOrId: string): Promise<Profile> {

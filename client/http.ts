@@ -37,11 +37,7 @@ export interface Connection {
 
 /** Calls any route by its method and path: `call('PATCH /tasks/:id', id, { title })`. */
 export class HttpClient {
-  readonly #connection: Connection;
-
-  constructor(connection: Connection) {
-    this.#connection = connection;
-  }
+  constructor(private readonly connection: Connection) {}
 
   async call<S extends JsonSignature>(signature: S, ...args: Arguments<S>): Promise<AnswerOf<S>> {
     const response = await this.send(signature, ...args);
@@ -50,12 +46,13 @@ export class HttpClient {
 
   /** Leaves the answer unread, for a stream or a file. */
   async send<S extends Signature>(signature: S, ...args: Arguments<S>): Promise<Response> {
-    const { url, headers, unreachable, unexpected } = this.#connection;
-    const { method, path, type, body } = requestOf(signature, args);
+    const { url, headers, unreachable, unexpected } = this.connection;
+    const { method, path, body } = requestOf(signature, args);
+    const type = isBytes(body) ? 'application/octet-stream' : 'application/json';
     const response = await fetch(url + path, {
       method,
       headers: { 'content-type': type, ...headers(method) },
-      body,
+      body: isBytes(body) ? body : JSON.stringify(body),
     }).catch((cause: unknown) => {
       throw new Error(unreachable, { cause });
     });
@@ -71,33 +68,24 @@ export class HttpClient {
 
   /** For a link, or an EventSource. */
   urlOf<S extends Signature & `GET ${string}`>(signature: S, ...args: Arguments<S>): string {
-    return this.#connection.url + requestOf(signature, args).path;
+    return this.connection.url + requestOf(signature, args).path;
   }
 }
 
-interface Request {
-  method: string;
-  path: string;
-  type: string;
-  body?: Blob | string;
-}
+type Request = Record<'method' | 'path', string> & { body?: unknown };
 
 function requestOf(signature: Signature, [...args]: unknown[]): Request {
   const [method, pattern] = signature.split(' ') as [string, string];
   const prefix = signature in WITHOUT_PREFIX ? '' : PREFIX;
   const path = prefix + pattern.replace(/:\w+/g, () => encodeURIComponent(String(args.shift())));
   const [input, uploadQuery] = args;
-  const type = 'application/json';
-  if (method === 'GET') return { method, path: path + queryString(input), type };
-  if (input instanceof Blob || ArrayBuffer.isView(input)) {
-    return {
-      method,
-      path: path + queryString(uploadQuery),
-      type: 'application/octet-stream',
-      body: input as Blob,
-    };
-  }
-  return { method, path, type, body: JSON.stringify(input) };
+  return method === 'GET'
+    ? { method, path: path + queryString(input) }
+    : { method, path: path + queryString(isBytes(input) ? uploadQuery : {}), body: input };
+}
+
+function isBytes(body: unknown): body is Blob {
+  return body instanceof Blob || ArrayBuffer.isView(body);
 }
 
 function queryString(query: unknown): string {

@@ -8,16 +8,10 @@ import {
 } from '../../domain/channel/channel';
 import { Notification } from '../../domain/channel/notification';
 import { pageOf, PageQuery } from '../../domain/common/page';
-import type { RouteTable } from './spec';
+import { creates, type RouteTable } from './spec';
 
 export const channelRoutes = {
-  'POST /channels': {
-    action: 'Add a channel',
-    role: 'admin',
-    body: ChannelInput,
-    answer: Channel,
-    creates: true,
-  },
+  'POST /channels': { action: 'Add a channel', role: 'admin', body: ChannelInput, ...creates(Channel) },
   'GET /channels': {
     action: 'List channels, without their credentials',
     query: ChannelQuery,
@@ -36,8 +30,7 @@ export const channelRoutes = {
   'POST /channels/:id/link-codes': {
     action: 'Get a code that links your chat account',
     role: 'viewer',
-    answer: LinkCode,
-    creates: true,
+    ...creates(LinkCode),
   },
 
   'GET /chat-accounts': {

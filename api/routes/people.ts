@@ -16,7 +16,7 @@ import {
   WorkspaceInput,
 } from '../../domain/people/people';
 import { Viewer } from '../../domain/people/session';
-import type { RouteTable } from './spec';
+import { creates, type RouteTable } from './spec';
 
 export const peopleRoutes = {
   'GET /members': { action: 'List members', role: 'member', answer: pageOf(Member) },
@@ -37,8 +37,7 @@ export const peopleRoutes = {
     summary: 'Invite someone, with a link to pass on',
     role: 'admin',
     body: InvitationInput,
-    answer: NewInvitation,
-    creates: true,
+    ...creates(NewInvitation),
   },
   'GET /invitations': { action: 'List open invitations', role: 'admin', answer: pageOf(Invitation) },
   'DELETE /invitations/:id': { action: 'Withdraw an invitation', role: 'admin' },
@@ -47,17 +46,10 @@ export const peopleRoutes = {
     summary: "Make a link to a new password, as the install's admin",
     role: 'viewer',
     body: PasswordResetInput,
-    answer: PasswordReset,
-    creates: true,
+    ...creates(PasswordReset),
   },
 
-  'POST /tokens': {
-    action: 'Create an API token',
-    role: 'viewer',
-    body: TokenInput,
-    answer: NewToken,
-    creates: true,
-  },
+  'POST /tokens': { action: 'Create an API token', role: 'viewer', body: TokenInput, ...creates(NewToken) },
   'GET /tokens': {
     action: "List your tokens, or as an admin everyone's",
     query: PageQuery,
@@ -74,8 +66,7 @@ export const peopleRoutes = {
     summary: "Create a workspace, as the install's admin",
     role: 'viewer',
     body: WorkspaceInput,
-    answer: Workspace,
-    creates: true,
+    ...creates(Workspace),
   },
   'GET /workspaces': { action: 'List your workspaces', answer: pageOf(Workspace) },
   'POST /workspaces/:id/switch': {

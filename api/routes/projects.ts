@@ -8,7 +8,7 @@ import { Project, ProjectChanges, ProjectInput, ProjectQuery } from '../../domai
 import { MAX_SNAPSHOT_BYTES } from '../../domain/sandbox/limits';
 import { Secret, SecretChanges, SecretInput } from '../../domain/secret/secret';
 import { Snapshot } from '../../domain/task/upload';
-import type { RouteTable } from './spec';
+import { creates, type RouteTable } from './spec';
 
 export const projectRoutes = {
   // A project says where credentials go, what a sandbox may reach and what may be spent, so only admins change it.
@@ -17,8 +17,7 @@ export const projectRoutes = {
     summary: 'Create a project, after checking its repository',
     role: 'admin',
     body: ProjectInput,
-    answer: Project,
-    creates: true,
+    ...creates(Project),
   },
   'GET /projects': { action: 'List projects', query: ProjectQuery, answer: pageOf(Project) },
   'GET /projects/:id': { action: 'Read a project', answer: Project },
@@ -39,11 +38,10 @@ export const projectRoutes = {
     summary: 'Upload a checkout, as a git pack of one commit and its files',
     query: z.strictObject({ commit: CommitId }),
     upload: { maxBytes: MAX_SNAPSHOT_BYTES },
-    answer: Snapshot,
-    creates: true,
+    ...creates(Snapshot),
   },
 
-  'POST /profiles': { action: 'Create a profile', body: ProfileInput, answer: Profile, creates: true },
+  'POST /profiles': { action: 'Create a profile', body: ProfileInput, ...creates(Profile) },
   'GET /profiles': { action: 'List profiles', query: ProfileQuery, answer: pageOf(Profile) },
   'GET /profiles/:id': { action: 'Read a profile', answer: Profile },
   'PATCH /profiles/:id': {
@@ -64,8 +62,7 @@ export const projectRoutes = {
     action: 'Store or replace a secret',
     role: 'admin',
     body: SecretInput,
-    answer: Secret,
-    creates: true,
+    ...creates(Secret),
   },
   'GET /secrets': {
     action: 'List secrets',

@@ -15,9 +15,9 @@ import {
 } from '../../domain/run/run';
 import { RunTree } from '../../domain/run/tree';
 import { UsageQuery, UsageReport } from '../../domain/usage/usage';
-import type { RouteTable } from './spec';
+import { creates, type RouteTable } from './spec';
 
-export const STARTS_RUN = { answer: Run, creates: true, startsRun: true };
+export const STARTS_RUN = { ...creates(Run), startsRun: true };
 
 export const runRoutes = {
   'GET /runs': { action: 'List runs', query: RunQuery, answer: pageOf(Run) },
@@ -64,8 +64,7 @@ export const runRoutes = {
   'POST /runs/:id/signals/:name': {
     action: 'Send an outside event to a workflow run',
     body: SignalBody,
-    answer: Signal,
-    creates: true,
+    ...creates(Signal),
   },
   'POST /runs/:id/publish': {
     action: "Publish a finished run's work",

@@ -28,6 +28,11 @@ export interface RouteSpec {
   changesNothing?: boolean;
 }
 
+/** Answers 201 with what was created. */
+export function creates<Schema extends z.ZodType>(answer: Schema): { answer: Schema; creates: true } {
+  return { answer, creates: true };
+}
+
 /** A route's query, body or answer, as its schema gives it. */
 export type Parsed<Spec, Part extends keyof RouteSpec> =
   Spec extends Record<Part, z.ZodType<infer Value>> ? Value : undefined;

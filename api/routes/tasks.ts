@@ -5,10 +5,10 @@ import { MAX_ATTACHMENT_BYTES } from '../../domain/sandbox/limits';
 import { Task, TaskChanges, TaskInput, TaskQuery } from '../../domain/task/task';
 import { Attachment, AttachmentName } from '../../domain/task/upload';
 import { STARTS_RUN } from './runs';
-import type { RouteTable } from './spec';
+import { creates, type RouteTable } from './spec';
 
 export const taskRoutes = {
-  'POST /tasks': { action: 'Create a task', body: TaskInput, answer: Task, creates: true },
+  'POST /tasks': { action: 'Create a task', body: TaskInput, ...creates(Task) },
   'GET /tasks': { action: 'List tasks', query: TaskQuery, answer: pageOf(Task) },
   'GET /tasks/:id': { action: 'Read a task', answer: Task },
   'PATCH /tasks/:id': {
@@ -40,8 +40,7 @@ export const taskRoutes = {
     action: 'Upload a file for tasks to attach',
     query: z.strictObject({ name: AttachmentName }),
     upload: { maxBytes: MAX_ATTACHMENT_BYTES },
-    answer: Attachment,
-    creates: true,
+    ...creates(Attachment),
   },
   'GET /attachments': { action: 'List attachments', query: PageQuery, answer: pageOf(Attachment) },
   'GET /attachments/:id': { action: "Read an attachment's name and size", answer: Attachment },

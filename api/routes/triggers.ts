@@ -4,7 +4,7 @@ import { Delivery, DeliveryQuery, FullDelivery } from '../../domain/trigger/deli
 import { MailboxTest } from '../../domain/trigger/email';
 import { Preview, PreviewQuery } from '../../domain/trigger/schedule';
 import { Trigger, TriggerChanges, TriggerInput, TriggerQuery } from '../../domain/trigger/trigger';
-import type { RouteTable } from './spec';
+import { creates, type RouteTable } from './spec';
 
 /** The schema's own type does not say which fields have defaults. */
 const NewTrigger = TriggerInput as z.ZodType<
@@ -13,7 +13,7 @@ const NewTrigger = TriggerInput as z.ZodType<
 >;
 
 export const triggerRoutes = {
-  'POST /triggers': { action: 'Create a trigger', body: NewTrigger, answer: Trigger, creates: true },
+  'POST /triggers': { action: 'Create a trigger', body: NewTrigger, ...creates(Trigger) },
   'GET /triggers': { action: 'List triggers', query: TriggerQuery, answer: pageOf(Trigger) },
   'GET /triggers/:id': { action: 'Read a trigger', answer: Trigger },
   'PATCH /triggers/:id': { action: 'Change a trigger', body: TriggerChanges, answer: Trigger },
@@ -26,8 +26,7 @@ export const triggerRoutes = {
   'POST /triggers/:id/run': {
     action: 'Run a schedule now',
     summary: 'Run a schedule now, even a paused one',
-    answer: Delivery,
-    creates: true,
+    ...creates(Delivery),
     startsRun: true,
   },
   'POST /triggers/:id/rotate-secret': {

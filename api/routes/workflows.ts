@@ -9,14 +9,13 @@ import {
   WorkflowRunInput,
 } from '../../domain/workflow/saved';
 import { STARTS_RUN } from './runs';
-import type { RouteTable } from './spec';
+import { creates, type RouteTable } from './spec';
 
 export const workflowRoutes = {
   'POST /workflows': {
     action: 'Validate a workflow and save it as a new version',
     body: WorkflowInput,
-    answer: Workflow,
-    creates: true,
+    ...creates(Workflow),
   },
   'POST /workflows/validate': {
     action: 'Validate a workflow without saving it',

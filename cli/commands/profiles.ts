@@ -1,12 +1,7 @@
 import { type Command, Option } from '@commander-js/extra-typings';
-import type { RuntreeClient } from '../../client';
+import type { BodyOf, RuntreeClient } from '../../client';
 import { patched } from '../../domain/common/shapes';
-import {
-  type Profile,
-  PROFILE_DEFAULTS,
-  type ProfileChanges,
-  type ProfileInput,
-} from '../../domain/agent/profile';
+import { type Profile, PROFILE_DEFAULTS, type ProfileChanges } from '../../domain/agent/profile';
 import { Provider } from '../../domain/agent/provider';
 import { writeYaml } from '../../domain/yaml/parse';
 import { modelChanges, type ModelFlags, modelFlags, type With } from '../flags';
@@ -64,10 +59,8 @@ export function addProfileCommands(program: Program): void {
     .action(async (name, flags) => {
       const { client, out } = openSession(program);
       // Without --agent, the API's refusal names what is missing.
-      const profile = await client.createProfile({
-        ...(await profileChanges(client, flags)),
-        name,
-      } as ProfileInput);
+      const input = { ...(await profileChanges(client, flags)), name } as BodyOf<'POST /profiles'>;
+      const profile = await client.createProfile(input);
       out.result(profile, () => `Added the profile ${name}. Use it with \`runtree run --profile ${name}\`.`);
     });
 
