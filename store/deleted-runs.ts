@@ -27,7 +27,7 @@ export async function deleteTree(tx: Db, { id, taskId }: StoredRun): Promise<voi
   await tx.event.deleteMany({ where: ofTree });
   await tx.sandboxFact.deleteMany({ where: ofTree });
   await tx.signal.deleteMany({ where: ofTree });
-  await tx.report.deleteMany({ where: ofTree });
+  await tx.job.deleteMany({ where: { ownerId: id } });
   await tx.salvage.deleteMany({ where: ofTree });
   await tx.$executeRaw`
     DELETE FROM notifications USING runs WHERE root_run_id = ${id}::uuid AND subject ->> 'runId' = runs.id::text`;

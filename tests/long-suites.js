@@ -11,6 +11,8 @@ exports.CI_SUITES = [
   'forges/checks',
   'forges/gate-and-issues',
   'gateway/company-proxy',
+  'jobs/upgrade',
+  'jobs/workers',
   'people/guessing',
   'publishing/issue-to-pull-request',
   'publishing/leaks',

@@ -23,8 +23,12 @@ interface Cursor {
 
 type GitTrigger = StoredTrigger<'git'>;
 
+export async function pollRepositories(services: Services, signal: AbortSignal): Promise<void> {
+  for (const trigger of await duePolls(services)) await poll(services, trigger, signal);
+}
+
 /** Includes triggers that have stopped polling: their cursor is cleared, so that pushes meanwhile never count. */
-export async function duePolls({ db }: Services): Promise<GitTrigger[]> {
+async function duePolls({ db }: Services): Promise<GitTrigger[]> {
   return (await loadTriggers(db, { kind: 'git' })).filter((trigger) => {
     const cursor = trigger.cursor as Cursor | null;
     const seconds = intervalOf(trigger);
@@ -32,7 +36,7 @@ export async function duePolls({ db }: Services): Promise<GitTrigger[]> {
   });
 }
 
-export async function poll(services: Services, trigger: GitTrigger, signal: AbortSignal): Promise<void> {
+async function poll(services: Services, trigger: GitTrigger, signal: AbortSignal): Promise<void> {
   const { db } = services;
   const problems: string[] = [];
   const noteProblem = (error: unknown): undefined => {

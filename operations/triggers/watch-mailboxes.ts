@@ -5,35 +5,21 @@ import type { Services } from '../services';
 import { openMailbox } from './email';
 import { MailboxReader } from './read-mailbox';
 
-const POLL_MS = 1000;
+const FIRST_WAIT_MS = 1000;
 /** Servers lock an account that keeps trying a wrong password. */
 const LONGEST_WAIT_MS = 5 * 60_000;
 
-/** Keeps one connection for each e-mail trigger, and makes a new one when the trigger changes. */
-export async function watchMailboxes(services: Services, signal: AbortSignal): Promise<void> {
-  const watches = new Map<string, AbortController>();
-  try {
-    while (!signal.aborted) {
-      const triggers = await loadRevisions(services.db, 'email');
-      for (const [revision, watch] of watches) {
-        if (triggers.some((trigger) => trigger.revision === revision)) continue;
-        watch.abort();
-        watches.delete(revision);
-      }
-      for (const trigger of triggers.filter(({ revision }) => !watches.has(revision))) {
-        const watch = new AbortController();
-        watches.set(trigger.revision, watch);
-        void keepReading(services, trigger, watch.signal);
-      }
-      await delay(POLL_MS);
-    }
-  } finally {
-    for (const watch of watches.values()) watch.abort();
-  }
+export function loadMailboxes({ db }: Services): ReturnType<typeof loadRevisions> {
+  return loadRevisions(db, 'email');
 }
 
-async function keepReading(services: Services, trigger: TriggerRef, signal: AbortSignal): Promise<void> {
-  for (let waitMs = POLL_MS; !signal.aborted; waitMs = Math.min(waitMs * 2, LONGEST_WAIT_MS)) {
+/** Keeps a connection to an e-mail trigger's mailbox until the signal aborts. */
+export async function watchMailbox(
+  services: Services,
+  trigger: TriggerRef,
+  signal: AbortSignal,
+): Promise<void> {
+  for (let waitMs = FIRST_WAIT_MS; !signal.aborted; waitMs = Math.min(waitMs * 2, LONGEST_WAIT_MS)) {
     const began = Date.now();
     await connectAndRead(services, trigger, signal)
       .catch((error: unknown) =>
@@ -44,7 +30,7 @@ async function keepReading(services: Services, trigger: TriggerRef, signal: Abor
       .catch((err: unknown) =>
         services.log.warn({ triggerId: trigger.id, err }, 'A mailbox is not being read'),
       );
-    if (Date.now() - began > LONGEST_WAIT_MS) waitMs = POLL_MS;
+    if (Date.now() - began > LONGEST_WAIT_MS) waitMs = FIRST_WAIT_MS;
     await delay(waitMs, undefined, { signal }).catch(() => undefined);
   }
 }
