@@ -1,32 +1,22 @@
-import { setMaxListeners } from 'node:events';
 import { join } from 'node:path';
-import { NativeConnection, Runtime, Worker, type WorkerOptions } from '@temporalio/worker';
+import { DefaultLogger, NativeConnection, Runtime, Worker, type WorkerOptions } from '@temporalio/worker';
 import { controlActivities, sandboxActivities } from './activities';
 import { connectDocker } from './activities/containers/engine';
 import { Gateway } from './activities/containers/gateway';
 import { DEFAULT_IMAGE } from './activities/containers/image';
 import { ensureImage } from './activities/containers/image-supply';
 import type { WorkerContext } from './activities/context';
-import { channelDuties } from './jobs/channels';
-import { gitDuties } from './jobs/git';
-import { retentionDuties } from './jobs/retention';
-import { setupCacheDuties } from './jobs/setup-cache';
-import { triggerDuties } from './jobs/triggers';
-import { Presence } from './jobs/presence';
-import { repeatUntil } from './jobs/repeat';
-import { sweepDuties } from './jobs/sweep';
 import { triggerActivities } from './activities/triggers';
 import { controlQueue, engineQueue } from './domain/run/orchestration';
+import { runBackgroundWork } from './jobs';
+import { Presence } from './jobs/presence';
 import { openServices } from './operations/services';
 import { runProcess } from './server/process';
 import { MAX_SLOTS, PACKAGE_ROOT, readSettings } from './server/settings';
 
 async function work(): Promise<void> {
-  const services = await openServices('worker', readSettings());
-  const { settings, installId, temporal, log } = services;
-  const engine = { docker: connectDocker(settings.dockerHost), installId };
-  const context: WorkerContext = { ...services, engine, gateway: new Gateway(engine, services.secretsKey) };
-
+  const context = await openContext();
+  const { log, temporal } = context;
   const presence = await Presence.join(context);
 
   // Not awaited, since it can take minutes. A run that comes meanwhile waits for the same build.
@@ -34,20 +24,33 @@ async function work(): Promise<void> {
     log.error({ err: error }, 'The sandbox image is missing. The next run will try to build it again'),
   );
 
-  const temporalLog = log.child({ component: 'temporal' });
-  Runtime.install({
-    logger: {
-      log: (level, message, meta) =>
-        temporalLog[level.toLowerCase() as Lowercase<typeof level>](meta, message),
-      trace: (message, meta) => temporalLog.trace(meta, message),
-      debug: (message, meta) => temporalLog.debug(meta, message),
-      info: (message, meta) => temporalLog.info(meta, message),
-      warn: (message, meta) => temporalLog.warn(meta, message),
-      error: (message, meta) => temporalLog.error(meta, message),
-    },
-  });
-
+  forwardTemporalLog(context);
   await temporal.registerSearchAttributes();
+  const workers = await createTemporalWorkers(context);
+
+  // Temporal's runtime ends its workers on SIGTERM and SIGINT. Containers are left running.
+  const stop = new AbortController();
+  void runBackgroundWork(context, presence, stop.signal);
+  await Promise.all(workers.map((worker) => worker.run())).finally(() => stop.abort());
+  await presence.leave();
+}
+
+async function openContext(): Promise<WorkerContext> {
+  const services = await openServices('worker', readSettings());
+  const engine = { docker: connectDocker(services.settings.dockerHost), installId: services.installId };
+  return { ...services, engine, gateway: new Gateway(engine, services.secretsKey) };
+}
+
+function forwardTemporalLog({ log }: WorkerContext): void {
+  const temporalLog = log.child({ component: 'temporal' });
+  const logger = new DefaultLogger('TRACE', ({ level, message, meta }) =>
+    temporalLog[level.toLowerCase() as Lowercase<typeof level>](meta, message),
+  );
+  Runtime.install({ logger });
+}
+
+async function createTemporalWorkers(context: WorkerContext): Promise<Worker[]> {
+  const { settings, installId, temporal } = context;
   const shared = {
     connection: await NativeConnection.connect(temporal.connectionOptions),
     namespace: temporal.options.namespace,
@@ -58,7 +61,7 @@ async function work(): Promise<void> {
     maxConcurrentWorkflowTaskPolls: 2,
   } satisfies Partial<WorkerOptions>;
 
-  const workers = await Promise.all([
+  return Promise.all([
     Worker.create({
       ...shared,
       taskQueue: controlQueue(installId),
@@ -77,24 +80,6 @@ async function work(): Promise<void> {
       maxConcurrentActivityTaskExecutions: 3 * MAX_SLOTS,
     }),
   ]);
-
-  // Temporal's runtime ends the workers on SIGTERM and SIGINT. Containers are left running.
-  const stopped = new AbortController();
-  // Every duty listens to it.
-  setMaxListeners(0, stopped.signal);
-  void repeatUntil(log, stopped.signal, { presence: () => presence.report() });
-  for (const duties of [
-    sweepDuties,
-    retentionDuties,
-    setupCacheDuties,
-    triggerDuties,
-    gitDuties,
-    channelDuties,
-  ]) {
-    void repeatUntil(log, stopped.signal, duties(context, stopped.signal));
-  }
-  await Promise.all(workers.map((worker) => worker.run())).finally(() => stopped.abort());
-  await presence.leave();
 }
 
 runProcess(work);

@@ -17,6 +17,7 @@ export interface Services {
   settings: Settings;
   installId: string;
   secretsKey: Buffer;
+  databaseUrl: string;
   db: Database;
   runChanges: RunChanges;
   temporal: Temporal;
@@ -40,6 +41,7 @@ export async function openServices(name: string, settings: Settings): Promise<Se
     settings,
     installId,
     secretsKey: key,
+    databaseUrl,
     db,
     runChanges: new RunChanges(databaseUrl),
     temporal: new Temporal({

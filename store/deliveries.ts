@@ -3,22 +3,24 @@ import type { Scope } from '../domain/common/shapes';
 import type { Page } from '../domain/common/page';
 import { notFound } from '../domain/common/refusal';
 import { shorten, storable } from '../domain/common/text';
-import type {
-  Delivery,
-  DeliveryQuery,
-  FullDelivery,
-  Handling,
-  Plan,
-  Start,
+import {
+  type Delivery,
+  type DeliveryQuery,
+  type FullDelivery,
+  type Handling,
+  KEPT_DAYS,
+  type Plan,
+  type Start,
 } from '../domain/trigger/delivery';
+import { DAY_MS } from '../domain/trigger/wall-clock';
 import { type Db, iso, json } from './database';
-import type { Delivery as DeliveryRow, Prisma } from './generated/client';
+import { type Delivery as DeliveryRow, Prisma } from './generated/client';
+import { enqueue } from './jobs';
 import { oneOf, pageArguments, toPage } from './paging';
 
 export interface StoredDelivery extends FullDelivery {
   attachmentIds: string[];
   plan: Plan | null;
-  tries: number;
 }
 
 export type NewDelivery = Pick<Delivery, 'triggerId' | 'summary'> &
@@ -29,7 +31,16 @@ export type NewDelivery = Pick<Delivery, 'triggerId' | 'summary'> &
 
 const omit = { payload: true, plan: true } as const;
 
-export async function insertDelivery(db: Db, delivery: NewDelivery): Promise<Delivery> {
+/** A trigger's pending deliveries about one subject form a line. One with a plan has begun, so none gets ahead of it. */
+const ORDER_IN_LINE = Prisma.sql`plan IS NULL, position`;
+
+export const NO_DELIVERY_IS_AHEAD = Prisma.sql`jobs.id NOT IN (
+  SELECT id FROM (
+    SELECT id, rank() OVER (PARTITION BY trigger_id, subject ORDER BY ${ORDER_IN_LINE}) FROM deliveries WHERE status = 'pending'
+  ) AS ranked WHERE rank > 1
+)`;
+
+export async function insertDelivery(tx: Db, delivery: NewDelivery): Promise<Delivery> {
   const { key, subject, summary, reason, payload, status = 'pending' } = delivery;
   const data = {
     ...delivery,
@@ -40,7 +51,9 @@ export async function insertDelivery(db: Db, delivery: NewDelivery): Promise<Del
     payload: json(payload),
     handledAt: status === 'pending' ? null : new Date(),
   };
-  return toDelivery(await db.delivery.create({ data, omit }));
+  const row = await tx.delivery.create({ data, omit });
+  if (status === 'pending') await enqueue(tx, { id: row.id, kind: 'delivery', ownerId: row.triggerId });
+  return toDelivery(row);
 }
 
 export async function findDeliveryByKey(db: Db, triggerId: string, key: string): Promise<Delivery | null> {
@@ -56,8 +69,8 @@ export async function findDeliveryOfEvent(db: Db, triggerId: string, key: string
 export async function findDelivery(db: Db, id: string): Promise<StoredDelivery | null> {
   const row = await db.delivery.findUnique({ where: { id } });
   if (!row) return null;
-  const { payload, attachmentIds, plan, tries } = row;
-  return { ...toDelivery(row), payload, attachmentIds, plan: plan as Plan | null, tries };
+  const { payload, attachmentIds, plan } = row;
+  return { ...toDelivery(row), payload, attachmentIds, plan: plan as Plan | null };
 }
 
 export async function readDelivery(db: Db, { workspaceId }: Scope, id: string): Promise<FullDelivery> {
@@ -86,25 +99,12 @@ export function countRecent(
   return db.delivery.count({ where: { triggerId, status, receivedAt: { gt: new Date(Date.now() - ms) } } });
 }
 
-/** The first in each line, unless that one is postponed. The oldest first. */
-export function selectDue(db: Db): Promise<{ id: string; triggerId: string }[]> {
-  return db.$queryRaw`
-    SELECT id, trigger_id AS "triggerId" FROM (
-      SELECT DISTINCT ON (trigger_id, subject) id, trigger_id, position, due_at FROM deliveries
-      WHERE status = 'pending' ORDER BY trigger_id, subject, plan IS NULL, position
-    ) firsts WHERE due_at <= ${new Date()} ORDER BY position`;
-}
-
-/**
- * The first pending delivery with the same trigger and subject as this one, which may be this one.
- * One that has a plan has begun, so it stays ahead of an older one that is retried by hand.
- */
+/** May be this delivery itself. Undefined if it is not pending. */
 export async function findFirstInLine(db: Db, id: string): Promise<string | undefined> {
   const [first] = await db.$queryRaw<{ id: string }[]>`
-    SELECT other.id FROM deliveries own JOIN deliveries other
-      ON other.trigger_id = own.trigger_id AND other.subject IS NOT DISTINCT FROM own.subject
-    WHERE own.id = ${id}::uuid AND own.status = 'pending' AND other.status = 'pending'
-    ORDER BY other.plan IS NULL, other.position LIMIT 1`;
+    WITH own AS (SELECT trigger_id, subject FROM deliveries WHERE id = ${id}::uuid AND status = 'pending')
+    SELECT id FROM deliveries other JOIN own USING (trigger_id)
+    WHERE status = 'pending' AND other.subject IS NOT DISTINCT FROM own.subject ORDER BY ${ORDER_IN_LINE} LIMIT 1`;
   return first?.id;
 }
 
@@ -113,34 +113,24 @@ export async function setPlan(tx: Db, id: string, plan: Plan): Promise<void> {
   await tx.delivery.update({ where: { id }, data, omit });
 }
 
-/** Only the first to finish a delivery is heard. */
+/** If several processes finish a delivery, the first one's result stays. */
 export async function markHandled(db: Db, id: string, { reason, ...handling }: Handling): Promise<void> {
   const data = { ...handling, reason: brief(reason), handledAt: new Date() };
   await db.delivery.updateMany({ where: { id, status: 'pending' }, data });
 }
 
-export async function postpone(
-  db: Db,
-  id: string,
-  reason: string,
-  ms: number,
-  { isTry = true } = {},
-): Promise<void> {
-  const data = {
-    reason: brief(reason),
-    tries: { increment: Number(isTry) },
-    dueAt: new Date(Date.now() + ms),
-  };
-  await db.delivery.updateMany({ where: { id, status: 'pending' }, data });
+export async function setPendingReason(db: Db, id: string, reason: string): Promise<void> {
+  await db.delivery.updateMany({ where: { id, status: 'pending' }, data: { reason: brief(reason) } });
 }
 
-/** False if it is not one that has been handled without starting a run. */
-export async function reopen(db: Db, id: string, requestedBy: string): Promise<boolean> {
-  const undone = { reason: null, plan: json(null), eventKey: null, starts: [], tries: 0, handledAt: null };
-  const { count } = await db.delivery.updateMany({
+/** Makes a declined or failed delivery pending again. False for any other. */
+export async function reopen(tx: Db, { id, triggerId }: Delivery, requestedBy: string): Promise<boolean> {
+  const undone = { reason: null, plan: json(null), eventKey: null, starts: [], handledAt: null };
+  const { count } = await tx.delivery.updateMany({
     where: { id, status: { in: ['declined', 'failed'] } },
-    data: { ...undone, status: 'pending', requestedBy, dueAt: new Date() },
+    data: { ...undone, status: 'pending', requestedBy },
   });
+  if (count > 0) await enqueue(tx, { id, kind: 'delivery', ownerId: triggerId });
   return count > 0;
 }
 
@@ -151,7 +141,8 @@ export async function markCounted(tx: Db, id: string): Promise<boolean> {
   );
 }
 
-export async function deleteDeliveriesBefore(db: Db, moment: Date): Promise<void> {
+export async function deleteOldDeliveries(db: Db): Promise<void> {
+  const moment = new Date(Date.now() - KEPT_DAYS * DAY_MS);
   await db.delivery.deleteMany({ where: { receivedAt: { lt: moment }, status: { not: 'pending' } } });
 }
 

@@ -1,16 +1,15 @@
 import { Client } from 'pg';
 
-/** A frozen holder stops asking, and Postgres then ends its session, and with it the lock. */
+/** A frozen holder stops sending queries, and Postgres then ends its session, and with it the lock. */
 const HOLDER_TIMEOUT_MS = 15_000;
 const RENEW_EVERY_MS = 3000;
 
 /**
- * Does `work` unless another process is doing the work of that name. Its signal also aborts when the lock is lost,
+ * Does `work` unless another worker is the leader. Its signal also aborts when the leader's lock is lost,
  * which the holder may learn late: what the work stores must be safe to store twice.
  */
 export async function whileLeading(
   connectionString: string,
-  name: string,
   signal: AbortSignal,
   work: (signal: AbortSignal) => Promise<void>,
 ): Promise<void> {
@@ -28,7 +27,7 @@ export async function whileLeading(
   try {
     const { rows } = await client.query<{ leads: boolean }>(
       'SELECT pg_try_advisory_lock(hashtextextended($1, 0)) AS leads',
-      [`leader:${name}`],
+      ['leader'],
     );
     if (rows[0]?.leads) await work(AbortSignal.any([signal, lost.signal]));
   } finally {

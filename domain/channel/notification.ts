@@ -54,25 +54,11 @@ export function newsOfEnd(run: EndedRun): RunNews[] {
   return run.status === 'failed' ? [...budget, 'run_failed', 'run_finished'] : ['run_finished'];
 }
 
-const FIRST_PAUSE_MS = 1000;
-const LONGEST_PAUSE_MS = 600_000;
 const LONGEST_RETRY_AFTER_MS = 3_600_000;
 /** Long enough for a weekend. */
 const GIVE_UP_AFTER_MS = 3 * 86_400_000;
 /** Anyone can ask for a reply and then block the bot, and a late one is of no use. */
 const GIVE_UP_REPLY_AFTER_MS = 900_000;
-
-/** How long to wait after a failed attempt, or null to give up. */
-export function retryPauseMs(
-  { event }: Pick<Subject, 'event'>,
-  attempts: number,
-  ageMs: number,
-  retryAfterMs = 0,
-): number | null {
-  if (ageMs > (event === 'reply' ? GIVE_UP_REPLY_AFTER_MS : GIVE_UP_AFTER_MS)) return null;
-  const backOff = Math.min(FIRST_PAUSE_MS * 2 ** (attempts - 1), LONGEST_PAUSE_MS);
-  return Math.max(backOff, Math.min(retryAfterMs, LONGEST_RETRY_AFTER_MS));
-}
 
 /** What a service said when it did not take a message. */
 export interface SendFailure {
@@ -84,17 +70,19 @@ export interface SendFailure {
   retryTo?: string;
 }
 
-/** Anyone can write to a bot, so what becomes of a reply says nothing of the channel, and a stranger's never holds it. */
+/** Anyone can write to a bot. So a failed reply is not the channel's error, and one to a stranger never pauses it. */
 export function afterFailure(
   subject: Subject,
-  { attempts, ageMs }: { attempts: number; ageMs: number },
-  { status, retryAfterMs = 0, isPermanent, retryTo }: SendFailure,
-): { pauseMs: number | null; quietMs: number; blamesChannel: boolean } {
+  ageMs: number,
+  { status, retryAfterMs = 0, isPermanent = false, retryTo }: SendFailure,
+): { givesUp: boolean; afterMs: number; pausesChannel: boolean; blamesChannel: boolean } {
   const isReply = subject.event === 'reply';
   const isUnwanted = isReply && !retryTo && (status === 400 || status === 403);
+  const isTooOld = ageMs > (isReply ? GIVE_UP_REPLY_AFTER_MS : GIVE_UP_AFTER_MS);
   return {
-    pauseMs: isPermanent || isUnwanted ? null : retryPauseMs(subject, attempts, ageMs, retryAfterMs),
-    quietMs: isReply && subject.toStranger ? 0 : Math.min(retryAfterMs, LONGEST_RETRY_AFTER_MS),
+    givesUp: isPermanent || isUnwanted || isTooOld,
+    afterMs: Math.min(retryAfterMs, LONGEST_RETRY_AFTER_MS),
+    pausesChannel: retryAfterMs > 0 && !(isReply && subject.toStranger),
     blamesChannel: !isReply,
   };
 }

@@ -51,10 +51,9 @@ export async function takeInteraction(
   void Promise.all([answering, delay(ANSWER_WITHIN_MS)])
     .then(async ([{ message, isPrivate }]) => {
       // Only the sender sees a late answer, so one for the whole chat is also posted there.
-      const row = { channelId: id, key: `reply:${request.id}`, chatId: request.chatId };
-      if (!isPrivate) {
-        await insertNotifications(services.db, [{ ...row, subject: { event: 'reply', message } }]);
-      }
+      const subject = { event: 'reply', message } as const;
+      const row = { channelId: id, key: `reply:${request.id}`, chatId: request.chatId, subject };
+      if (!isPrivate) await services.db.$transaction((tx) => insertNotifications(tx, [row]));
       await discord.answerLate(interaction, message);
     })
     .catch((error: unknown) => {

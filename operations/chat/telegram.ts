@@ -86,7 +86,8 @@ export async function takeUpdate(services: Services, channel: StoredChannel, upd
     (await countRepliesToStrangers(db, channel.id, request.chatId, 60_000)) >= STRANGER_REPLIES_A_MINUTE;
   if (!(isPress && isPrivate) && !isFlood) {
     const subject = { event: 'reply', message, toStranger } as const;
-    await insertNotifications(db, [{ channelId: channel.id, key, chatId: request.chatId, subject }]);
+    const reply = { channelId: channel.id, key, chatId: request.chatId, subject };
+    await db.$transaction((tx) => insertNotifications(tx, [reply]));
   }
   if (!isPress) return;
   // Telegram takes this only for a moment after the press, so it is not tried again.

@@ -33,7 +33,8 @@ import {
 } from '../../store/channels';
 import { deleteAccountsOn } from '../../store/chat-accounts';
 import { type Db, lockName } from '../../store/database';
-import { insertNotifications, retryNow, selectNotifications } from '../../store/notifications';
+import { retryNow } from '../../store/jobs';
+import { insertNotifications, selectNotifications } from '../../store/notifications';
 import { readProject } from '../../store/projects';
 import { blame } from '../tasks/save';
 import type { Services } from '../services';

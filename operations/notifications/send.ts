@@ -2,71 +2,59 @@ import { randomUUID } from 'node:crypto';
 import type { ChannelTest } from '../../domain/channel/channel';
 import { afterFailure } from '../../domain/channel/notification';
 import type { Scope } from '../../domain/common/shapes';
-import { SEND_TIMEOUT_MS, SendError } from '../../integrations/chat/network';
+import { SendError } from '../../integrations/chat/network';
 import { loadEnabledChannels, readChannel, reportHealth, type StoredChannel } from '../../store/channels';
-import {
-  type ClaimedNotification,
-  claimNotification,
-  keepQuiet,
-  postponeNotification,
-  retryNow,
-  settleNotification,
-} from '../../store/notifications';
+import { type Job, type JobResult, retryNow } from '../../store/jobs';
+import { beginAttempt, endAttempt, pauseChannel, type PendingNotification } from '../../store/notifications';
 import type { Services } from '../services';
 import { describeError } from './credentials';
 import { register, transmit } from './transmit';
 
-const LEASE_MS = 3 * SEND_TIMEOUT_MS;
+/** The channel is read anew each time, so that an edit counts at once. */
+export async function sendNotification(services: Services, { id, ownerId }: Job): Promise<JobResult> {
+  const { db } = services;
+  const notification = await beginAttempt(db, id);
+  if (!notification) return { next: 'done' };
+  const [channel] = await loadEnabledChannels(db, { id: ownerId });
+  if (!channel) return { next: 'wait' };
 
-/** Sends what is due on one channel, oldest first. The channel is read anew each time, so that an edit counts at once. */
-export async function sendDue(services: Services, id: string, signal: AbortSignal): Promise<void> {
-  while (!signal.aborted) {
-    const [channel] = await loadEnabledChannels(services.db, { id });
-    const notification = channel && (await claimNotification(services.db, id, LEASE_MS));
-    if (!notification) return;
-    await transmit(services, channel, notification).then(
-      (status) => recordSuccess(services, channel, notification, status),
-      (error: unknown) => recordFailure(services, channel, notification, error),
-    );
+  const status = await transmit(services, channel, notification).catch((error: unknown) => ({ error }));
+  if (typeof status === 'object') return recordFailure(services, channel, notification, status.error);
+
+  await endAttempt(db, id, { status });
+  const { event } = notification.subject;
+  if (status === 'sent' && event !== 'reply') {
+    await reportHealth(db, channel, {
+      sendError: null,
+      ...(event !== 'setup' && { lastSentAt: new Date() }),
+    });
   }
-}
-
-async function recordSuccess(
-  { db }: Services,
-  channel: StoredChannel,
-  { id, subject }: ClaimedNotification,
-  status: 'sent' | 'obsolete',
-): Promise<void> {
-  await settleNotification(db, id, status);
-  if (status === 'obsolete' || subject.event === 'reply') return;
-  await reportHealth(db, channel, {
-    sendError: null,
-    ...(subject.event !== 'setup' && { lastSentAt: new Date() }),
-  });
+  return { next: 'done' };
 }
 
 async function recordFailure(
   services: Services,
   channel: StoredChannel,
-  { id, subject, attempts, createdAt }: ClaimedNotification,
+  { id, subject, createdAt }: PendingNotification,
   thrown: unknown,
-): Promise<void> {
+): Promise<JobResult> {
   const { db, log } = services;
   const error = describeError(services, channel, thrown);
   const failure = thrown instanceof SendError ? thrown.failure : {};
   const ageMs = Date.now() - createdAt.getTime();
-  const { pauseMs, quietMs, blamesChannel } = afterFailure(subject, { attempts, ageMs }, failure);
+  const { givesUp, afterMs, pausesChannel, blamesChannel } = afterFailure(subject, ageMs, failure);
 
-  if (quietMs > 0) await keepQuiet(db, channel.id, quietMs);
-  await (pauseMs === null
-    ? settleNotification(db, id, 'failed', error)
-    : postponeNotification(db, id, pauseMs, error, failure.retryTo));
-  if (!blamesChannel) return;
-  await reportHealth(db, channel, { sendError: error });
-  if (error !== channel.lastError) log.warn({ channelId: channel.id, error }, 'A notification was not sent');
+  if (pausesChannel) await pauseChannel(db, channel.id, afterMs);
+  await endAttempt(db, id, { status: givesUp ? 'failed' : 'pending', error, chatId: failure.retryTo });
+  if (blamesChannel) {
+    await reportHealth(db, channel, { sendError: error });
+    if (error !== channel.lastError)
+      log.warn({ channelId: channel.id, error }, 'A notification was not sent');
+  }
+  return { next: givesUp ? 'done' : 'retry', afterMs };
 }
 
-/** At once, and past the outbox, so that the answer can say what went wrong. */
+/** Sends at once, without the queue, so that the answer can say what went wrong. */
 export async function testChannel(services: Services, scope: Scope, id: string): Promise<ChannelTest> {
   const { db } = services;
   const channel = await readChannel(db, scope, id);

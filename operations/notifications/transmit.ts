@@ -6,7 +6,7 @@ import { Telegram } from '../../integrations/chat/telegram';
 import { sendWebhook } from '../../integrations/chat/webhook';
 import { sendMail } from '../../integrations/mail/send';
 import type { StoredChannel } from '../../store/channels';
-import type { ClaimedNotification } from '../../store/notifications';
+import type { PendingNotification } from '../../store/notifications';
 import type { Services } from '../services';
 import { compose } from './compose';
 import { hookSecretOf, endpointOf } from './credentials';
@@ -15,7 +15,7 @@ import { hookSecretOf, endpointOf } from './credentials';
 export async function transmit(
   services: Services,
   channel: StoredChannel,
-  { id, chatId, subject, createdAt }: Omit<ClaimedNotification, 'attempts'>,
+  { id, chatId, subject, createdAt }: PendingNotification,
 ): Promise<'sent' | 'obsolete'> {
   if (subject.event === 'setup') return register(services, channel).then(() => 'sent');
   const content = await compose(services, channel, subject);

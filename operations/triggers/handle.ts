@@ -17,75 +17,82 @@ import {
   findDeliveryOfEvent,
   findFirstInLine,
   markHandled,
-  postpone,
   readDelivery,
   reopen,
+  setPendingReason,
   setPlan,
   type StoredDelivery,
 } from '../../store/deliveries';
+import type { Job, JobResult } from '../../store/jobs';
 import { findRunByKey } from '../../store/runs';
 import { findTrigger, lockTrigger, type StoredTrigger } from '../../store/triggers';
 import type { Requester } from '../runs/accept';
 import { announceChange } from '../runs/follow-changes';
 import type { Services } from '../services';
 import { startRun } from '../runs/start';
-import { startWorkflow } from '../../operations/workflows/start';
+import { startWorkflow } from '../workflows/start';
 import { kindOf } from './kinds';
 import { planDelivery } from './plan';
 
-/** Short, since the deliveries behind it wait too. The last try comes after more than two hours. */
-const MAX_PAUSE_MS = 60_000;
+/** They span more than two hours. */
 const MAX_TRIES = 130;
 const NOT_YET_MS = 15_000;
 
-export async function handleDelivery(services: Services, id: string): Promise<void> {
-  const { db } = services;
+export async function handleDelivery(
+  services: Services,
+  { id, tries }: Pick<Job, 'id' | 'tries'>,
+): Promise<JobResult> {
+  const { db, log } = services;
   const delivery = await findDelivery(db, id);
   const trigger = delivery && (await findTrigger(db, delivery.triggerId));
-  if (!trigger || delivery.status !== 'pending') return;
+  if (!trigger || delivery.status !== 'pending') return { next: 'done' };
+  const isLastTry = tries >= MAX_TRIES;
 
   try {
     const plan = delivery.plan ?? (await decide(services, trigger, delivery));
-    if (plan) await markHandled(db, id, handlingOf(await startAll(services, trigger, delivery, plan)));
+    // It has ended, or another has got ahead of it. The next try finds out which.
+    if (!plan) return { next: 'wait' };
+    await markHandled(db, id, handlingOf(await startAll(services, trigger, delivery, plan, isLastTry)));
+    return { next: 'done' };
   } catch (error) {
-    await putOff(services, delivery, error);
+    if (error instanceof NotYet) {
+      await setPendingReason(db, id, `It waits: ${error.message}`);
+      return { next: 'wait', afterMs: NOT_YET_MS };
+    }
+    log.warn({ deliveryId: id, err: error }, 'A delivery could not be handled');
+    if (isLastTry) await markHandled(db, id, { status: 'failed', reason: messageOf(error) });
+    else await setPendingReason(db, id, `It will be tried again: ${messageOf(error)}`);
+    return { next: isLastTry ? 'done' : 'retry' };
+  } finally {
+    await announceChange(services, trigger);
   }
-  await announceChange(services, trigger);
-}
-
-async function putOff({ db, log }: Services, { id, tries }: StoredDelivery, error: unknown): Promise<void> {
-  if (error instanceof NotYet) {
-    return postpone(db, id, `It waits: ${error.message}`, NOT_YET_MS, { isTry: false });
-  }
-  log.warn({ deliveryId: id, err: error }, 'A delivery could not be handled');
-  const pauseMs = Math.min(2000 * 2 ** tries, MAX_PAUSE_MS);
-  if (tries + 1 >= MAX_TRIES) await markHandled(db, id, { status: 'failed', reason: messageOf(error) });
-  else await postpone(db, id, `It will be tried again: ${messageOf(error)}`, pauseMs);
 }
 
 /** Handles a delivery that started nothing once more, as its trigger stands now, even if that is paused. */
 export async function retryDelivery(services: Services, actor: Actor, id: string): Promise<Delivery> {
-  const { status } = await readDelivery(services.db, actor, id);
-  if (!(await reopen(services.db, id, actor.name))) {
-    throw conflict(`Only a declined or failed delivery can be tried again, and this one is ${status}.`);
+  const delivery = await readDelivery(services.db, actor, id);
+  if (!(await services.db.$transaction((tx) => reopen(tx, delivery, actor.name)))) {
+    throw conflict(
+      `Only a declined or failed delivery can be tried again, and this one is ${delivery.status}.`,
+    );
   }
   return handleNow(services, actor, id);
 }
 
-/** Handles those ahead of it first. If one of them has to wait, so does this one. */
+/** Handles a delivery without waiting for its job, after those ahead of it. What has to wait is left to the queue. */
 export async function handleNow(services: Services, actor: Actor, id: string): Promise<Delivery> {
   const tried = new Set<string>();
   let next = await findFirstInLine(services.db, id);
   while (next && !tried.has(next)) {
     tried.add(next);
-    await handleDelivery(services, next);
+    await handleDelivery(services, { id: next, tries: 1 });
     next = await findFirstInLine(services.db, id);
   }
   const { payload, ...delivery } = await readDelivery(services.db, actor, id);
   return delivery;
 }
 
-/** Stores a plan, or why there is none. Whoever is first decides for all. */
+/** Stores a plan, or why there is none. If several processes decide at once, all follow the first plan that is stored. */
 async function decide(
   services: Services,
   trigger: StoredTrigger,
@@ -107,7 +114,7 @@ async function decide(
     const earlier = plan.key && (await findDeliveryOfEvent(tx, trigger.id, plan.key));
     if (earlier) return end('declined', `The same event came before, as the delivery ${earlier.id}.`);
     await setPlan(tx, delivery.id, plan);
-    // As Postgres has ordered its keys, or two processes would ask for the same run in different words.
+    // Read back, since Postgres reorders its keys, and every process must make the very same request for a run.
     return (await findDelivery(tx, delivery.id))?.plan ?? null;
   });
 }
@@ -118,6 +125,7 @@ async function startAll(
   trigger: StoredTrigger,
   delivery: StoredDelivery,
   plan: Plan,
+  isLastTry: boolean,
 ): Promise<Start[]> {
   const starts: Start[] = [];
   const unexpected: unknown[] = [];
@@ -133,7 +141,7 @@ async function startAll(
       starts.push({ ...none, status: 'failed', reason: messageOf(error) });
     }
   }
-  if (unexpected.length > 0 && delivery.tries + 1 < MAX_TRIES) throw unexpected[0];
+  if (unexpected.length > 0 && !isLastTry) throw unexpected[0];
   return starts;
 }
 

@@ -10,19 +10,21 @@ const message = { headline: 'Run failed' };
 const telegramAt = ({ url, botToken = '1:made-up' }) =>
   new Telegram({ settings: { apiUrl: url }, credentials: { botToken }, mayReachPrivate: true });
 
+const failed = { event: 'run_failed' };
+const retried = { givesUp: false, afterMs: 0, pausesChannel: false };
 test.each([
-  [{ event: 'run_failed' }, { status: 403 }, { pauseMs: 1000, quietMs: 0, blamesChannel: true }],
-  [{ event: 'run_failed' }, { retryAfterMs: 9000 }, { pauseMs: 9000, quietMs: 9000, blamesChannel: true }],
-  [{ event: 'run_failed' }, { isPermanent: true }, { pauseMs: null, quietMs: 0, blamesChannel: true }],
-  [reply, { status: 403 }, { pauseMs: null, quietMs: 0, blamesChannel: false }],
-  [reply, { status: 400, retryTo: '-100' }, { pauseMs: 1000, quietMs: 0, blamesChannel: false }],
+  [failed, { status: 403 }, { ...retried, blamesChannel: true }],
+  [failed, { retryAfterMs: 9000 }, { ...retried, afterMs: 9000, pausesChannel: true, blamesChannel: true }],
+  [failed, { isPermanent: true }, { ...retried, givesUp: true, blamesChannel: true }],
+  [reply, { status: 403 }, { ...retried, givesUp: true, blamesChannel: false }],
+  [reply, { status: 400, retryTo: '-100' }, { ...retried, blamesChannel: false }],
   [
     { ...reply, toStranger: true },
     { retryAfterMs: 9000 },
-    { pauseMs: 9000, quietMs: 0, blamesChannel: false },
+    { ...retried, afterMs: 9000, blamesChannel: false },
   ],
 ])('%j that meets %j leads to %j', (subject, failure, plan) => {
-  expect(afterFailure(subject, { attempts: 1, ageMs: 0 }, failure)).toEqual(plan);
+  expect(afterFailure(subject, 0, failure)).toEqual(plan);
 });
 
 const mail = { username: 'bot', from: 'bot@example.com', to: ['lead@example.com'] };

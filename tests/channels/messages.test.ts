@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { readCommand, readPairs } from '../../domain/channel/commands';
 import { buttonRows, readButton } from '../../domain/channel/message';
-import { newsOfEnd, readRetryAfter, retryPauseMs } from '../../domain/channel/notification';
+import { afterFailure, newsOfEnd, readRetryAfter } from '../../domain/channel/notification';
 import { addressOf, isPlainlyPrivate } from '../../domain/channel/reach';
 import { runMessage } from '../../domain/channel/run-messages';
 import { discordMessage } from '../../integrations/chat/discord';
@@ -133,17 +133,14 @@ test.each([
   expect(newsOfEnd({ kind: 'agent', ...run })).toEqual(news);
 });
 
-test('retries double up to ten minutes, keep to Retry-After, and end after three days', () => {
-  const pause = (...rest) => retryPauseMs({ event: 'run_failed' }, ...rest);
+test('retries keep to Retry-After for up to an hour, and end after three days, or sooner for a reply', () => {
+  const pause = (retryAfterMs) => afterFailure({ event: 'run_failed' }, 0, { retryAfterMs }).afterMs;
+  const givesUp = (event, ageMs) => afterFailure({ event }, ageMs, {}).givesUp;
   const now = Date.parse('2027-01-01T00:00:00Z');
 
-  expect([1, 2, 5, 5000].map((attempts) => pause(attempts, 0))).toEqual([1000, 2000, 16_000, 600_000]);
-  expect([pause(1, 0, 30_000), pause(1, 0, 1e15), pause(9, 4 * 86_400_000)]).toEqual([
-    30_000,
-    3_600_000,
-    null,
-  ]);
-  expect([pause(9, 3_600_000), retryPauseMs({ event: 'reply' }, 9, 3_600_000)]).toEqual([256_000, null]);
+  expect([pause(30_000), pause(1e15)]).toEqual([30_000, 3_600_000]);
+  expect([givesUp('run_failed', 3_600_000), givesUp('run_failed', 4 * 86_400_000)]).toEqual([false, true]);
+  expect(givesUp('reply', 3_600_000)).toBe(true);
   expect(
     ['7', 'Fri, 01 Jan 2027 00:01:00 GMT', 'soon', null].map((header) => readRetryAfter(header, now)),
   ).toEqual([7000, 60_000, undefined, undefined]);

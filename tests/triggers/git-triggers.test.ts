@@ -237,10 +237,11 @@ describe.each(Object.keys(FORGES))('%s', (kind) => {
 
     await repo.comment(1, '/runtree once more');
     const { id } = await trigger.delivery('the wait', ({ reason }) => /^It waits: Run/.test(reason));
+    const pausedJob = 'SELECT tries FROM jobs WHERE id = $1 AND due_at > now()';
+    expect(await until('the pause', async () => (await stack.sql(pausedJob, [id]))[0])).toEqual({ tries: 0 });
     await repo.close(1);
 
     await trigger.logged('Comment.* by ann.*: declined: The pull request is closed');
-    expect(await stack.sql('SELECT tries FROM deliveries WHERE id = $1', [id])).toEqual([{ tries: 0 }]);
   });
 
   test("Runtree's push to a person's pull request starts no further run, and the person's next one does", async () => {

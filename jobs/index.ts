@@ -1,0 +1,66 @@
+// All that a worker does in the background. Every step must be safe to repeat.
+import type { WorkerContext } from '../activities/context';
+import { removeAbandonedScratch } from '../integrations/scratch';
+import { loadPolledChannels, pollTelegram } from '../operations/chat/telegram';
+import { lostEngineWatch } from '../operations/health/engines';
+import { pruneRuns } from '../operations/runs/retention';
+import { runSweeper } from '../operations/runs/sweep';
+import { scheduleAligner } from '../operations/triggers/align-schedules';
+import { pollRepositories } from '../operations/triggers/git-poll';
+import { loadMailboxes, watchMailbox } from '../operations/triggers/watch-mailboxes';
+import { removeUnusedMirrors } from '../operations/work/mirror';
+import { deleteOldDeliveries } from '../store/deliveries';
+import { whileLeading } from '../store/leader';
+import { deleteOldNotifications } from '../store/notifications';
+import { selectBusyProjects } from '../store/open-runs';
+import { oneListenerEach } from './background';
+import type { Presence } from './presence';
+import { jobStarter } from './queue';
+import { HOUR, type Loops, repeat, SECOND } from './repeat';
+import { removeOutdatedSetups } from './setup-cache';
+import { salvagerOf, sandboxSweeper } from './sweep';
+
+export function runBackgroundWork(
+  context: WorkerContext,
+  presence: Presence,
+  stop: AbortSignal,
+): Promise<void> {
+  const { db, databaseUrl, gateway, log } = context;
+  const { home, keep } = context.settings;
+  const salvager = salvagerOf(context, stop);
+  const shortestKeep = Math.min(HOUR / SECOND, ...Object.values(keep).filter(Boolean)) * SECOND;
+  const removeOldMirrors = async (): Promise<void> =>
+    removeUnusedMirrors(home, keep.mirrors, await selectBusyProjects(db));
+
+  const onEveryWorker: Loops = {
+    // The job queue. Someone in a chat may be waiting for an answer.
+    notifications: { every: 0.4 * SECOND, step: jobStarter(context, 'notification') },
+    deliveries: { every: 0.3 * SECOND, step: jobStarter(context, 'delivery') },
+    reports: { every: 2 * SECOND, step: jobStarter(context, 'report') },
+
+    presence: { every: 2 * SECOND, step: () => presence.report() },
+    lostEngines: { every: 2 * SECOND, step: lostEngineWatch(context) },
+    runs: { every: 2 * SECOND, step: runSweeper(context, salvager) },
+    sandboxes: { every: 2 * SECOND, step: sandboxSweeper(context, salvager) },
+    schedules: { every: 2 * SECOND, step: scheduleAligner(context) },
+
+    abandonedScratch: { every: 2 * SECOND, step: () => removeAbandonedScratch(home) },
+    outdatedSetups: { every: 2 * SECOND, step: () => removeOutdatedSetups(context) },
+    oldMirrors: { every: shortestKeep, step: removeOldMirrors },
+    oldRuntimes: { every: shortestKeep, step: () => gateway.removeOldRuntimes(keep.volumes) },
+  };
+
+  const onOneWorker: Loops = {
+    telegram: { every: 2 * SECOND, step: oneListenerEach(context, loadPolledChannels, pollTelegram) },
+    mailboxes: { every: SECOND, step: oneListenerEach(context, loadMailboxes, watchMailbox) },
+    repositories: { every: 2 * SECOND, step: (signal) => pollRepositories(context, signal) },
+
+    oldRuns: { every: shortestKeep, step: (signal) => pruneRuns(context, signal) },
+    oldNotifications: { every: HOUR, step: () => deleteOldNotifications(db) },
+    oldDeliveries: { every: HOUR, step: () => deleteOldDeliveries(db) },
+  };
+
+  const lead = (): Promise<void> =>
+    whileLeading(databaseUrl, stop, (leading) => repeat(log, leading, onOneWorker));
+  return repeat(log, stop, { ...onEveryWorker, leader: { every: 2 * SECOND, step: lead } });
+}
