@@ -3,6 +3,7 @@ import {
   Connection,
   isGrpcServiceError,
   WorkflowExecutionAlreadyStartedError,
+  type WorkflowHandle,
   WorkflowNotFoundError,
 } from '@temporalio/client';
 import type { ProxyConfig } from '@temporalio/worker';
@@ -80,27 +81,19 @@ export class Temporal {
   }
 
   async wake(runId: string): Promise<void> {
-    await this.#call(() => this.#client.workflow.getHandle(runId).signal(WAKE_SIGNAL)).catch(
-      except(WorkflowNotFoundError),
-    );
+    await this.#ifExists(runId, (workflow) => workflow.signal(WAKE_SIGNAL));
   }
 
   async cancel(runId: string): Promise<void> {
-    await this.#call(() => this.#client.workflow.getHandle(runId).cancel()).catch(
-      except(WorkflowNotFoundError),
-    );
+    await this.#ifExists(runId, (workflow) => workflow.cancel());
   }
 
   async terminate(runId: string, reason: string): Promise<void> {
-    await this.#call(() => this.#client.workflow.getHandle(runId).terminate(reason)).catch(
-      except(WorkflowNotFoundError),
-    );
+    await this.#ifExists(runId, (workflow) => workflow.terminate(reason));
   }
 
   async stateOf(runId: string): Promise<'missing' | 'open' | 'closed'> {
-    const described = await this.#call(() => this.#client.workflow.getHandle(runId).describe()).catch(
-      except(WorkflowNotFoundError),
-    );
+    const described = await this.#ifExists(runId, (workflow) => workflow.describe());
     if (!described) return 'missing';
     return described.closeTime ? 'closed' : 'open';
   }
@@ -143,6 +136,15 @@ export class Temporal {
 
   async close(): Promise<void> {
     await this.#connection.close();
+  }
+
+  #ifExists<Result>(
+    runId: string,
+    call: (run: WorkflowHandle) => Promise<Result>,
+  ): Promise<Result | undefined> {
+    return this.#call(() => call(this.#client.workflow.getHandle(runId))).catch(
+      except(WorkflowNotFoundError),
+    );
   }
 
   #call<Result>(call: () => Promise<Result>): Promise<Result> {

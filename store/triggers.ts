@@ -129,19 +129,8 @@ export async function unsealTriggerSecret(db: Db, key: Buffer, trigger: TriggerR
   throw conflict("The trigger's secret does not open with this install's secrets key. Give it a new one.");
 }
 
-export function definitionOf(trigger: StoredTrigger): TriggerDefinition {
-  const {
-    id,
-    workspaceId,
-    mayReachPrivate,
-    cursor,
-    problem,
-    failures,
-    pausedAt,
-    pauseReason,
-    createdAt,
-    ...definition
-  } = trigger;
+export function definitionOf({ id, workspaceId, createdAt, ...trigger }: StoredTrigger): TriggerDefinition {
+  const { mayReachPrivate, cursor, problem, failures, pausedAt, pauseReason, ...definition } = trigger;
   return definition;
 }
 

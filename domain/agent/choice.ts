@@ -120,17 +120,8 @@ export function unhonouredSetting(choice: Checkable): [field: string, message: s
 
 function modelSetting({ model, reasoning, budget, profile }: Checkable): [string, string] | undefined {
   const { instructions, mcpServers, provider, credential, prices, onLimit } = profile ?? {};
-  const settings = {
-    model,
-    reasoning,
-    budget,
-    instructions,
-    mcpServers,
-    provider,
-    credential,
-    prices,
-    onLimit,
-  };
+  const ofProfile = { instructions, mcpServers, provider, credential, prices, onLimit };
+  const settings = { model, reasoning, budget, ...ofProfile };
   const [field] = Object.entries(settings).find(([, value]) => value && Object.keys(value).length > 0) ?? [];
   return field ? [field, 'the command agent uses no model; leave this empty'] : undefined;
 }

@@ -47,6 +47,10 @@ export function invalid(field: string, message: string): Refusal {
   return refuseFields('invalid', [{ field, message }]);
 }
 
+export function forbidden(field: string, message: string): Refusal {
+  return refuseFields('forbidden', [{ field, message }]);
+}
+
 export function notFound(thing: string, id: string): Refusal {
   return new Refusal('not_found', `There is no ${thing} ${id} in this workspace.`);
 }

@@ -6,6 +6,10 @@ export const CommitId = z.string().regex(/^[0-9a-f]{40}$/, 'must be a full commi
 export const WebUrl = z
   .url({ protocol: /^https?$/, normalize: true, error: 'must be an http(s) URL' })
   .max(2000);
+export const BaseUrl = WebUrl.refine(
+  (url) => !/[?#]|\/\/[^/]*@/.test(url),
+  'must have no credentials, query or fragment',
+);
 
 export const Role = z.enum(['viewer', 'member', 'admin']);
 export type Role = z.infer<typeof Role>;

@@ -31,6 +31,16 @@ export function formatBytes(bytes: number): string {
   return `${Number(size.toFixed(1))} ${unit}`;
 }
 
+/** Joins the texts that are not blank. */
+export function paragraphs(...texts: (string | false | undefined)[]): string {
+  return texts.filter((text) => text && text.trim()).join('\n\n');
+}
+
+/** Such as "a, b and 3 more". */
+export function someOf(shown: string[], total: number): string {
+  return shown.join(', ') + (total > shown.length ? ` and ${total - shown.length} more` : '');
+}
+
 export function counted(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? '' : 's'}`;
 }

@@ -1,6 +1,6 @@
 // What GitHub, GitLab and Gitea have in common, in one vocabulary.
 import { z } from 'zod';
-import { WebUrl } from '../common/shapes';
+import { BaseUrl } from '../common/shapes';
 import { isLoopback } from '../project/repo-url';
 import { SecretName } from '../secret/secret';
 
@@ -16,14 +16,10 @@ export function isSafeForToken(url: URL): boolean {
 export const ForgeSettings = z
   .strictObject({
     kind: ForgeKind.describe('Forgejo is gitea'),
-    apiUrl: WebUrl.refine(
-      (url) => !/[?#]|\/\/[^/]*@/.test(url),
-      'must have no credentials, query or fragment',
+    apiUrl: BaseUrl.refine(
+      (url) => !URL.canParse(url) || isSafeForToken(new URL(url)),
+      'must be https://…, so that the token never travels unencrypted',
     )
-      .refine(
-        (url) => !URL.canParse(url) || isSafeForToken(new URL(url)),
-        'must be https://…, so that the token never travels unencrypted',
-      )
       .optional()
       .describe("Default: the kind's usual address on the host of repoUrl"),
     secret: SecretName.optional().describe("Holds the API token. Default: the project's token credential"),
@@ -138,8 +134,7 @@ export function combineChecks(checks: Check[]): CommitChecks {
   };
 }
 
-const PASSING_FAULTS = ['unavailable', 'rate_limit'] as const;
-export type ForgeFault = 'auth' | 'permission' | 'not_found' | 'invalid' | (typeof PASSING_FAULTS)[number];
+export type ForgeFault = 'auth' | 'permission' | 'not_found' | 'invalid' | 'unavailable' | 'rate_limit';
 
 /** Its message names the cause and the fix, and never holds the token. */
 export class ForgeError extends Error {
@@ -154,6 +149,6 @@ export class ForgeError extends Error {
 
   /** The same call may succeed later. Any other fault lasts until somebody changes something. */
   get passing(): boolean {
-    return PASSING_FAULTS.some((fault) => fault === this.fault);
+    return this.fault === 'unavailable' || this.fault === 'rate_limit';
   }
 }

@@ -3,7 +3,7 @@
 import { OWN_MARKER } from '../forge/forge';
 import { describeLeftAside, type LeftAside } from '../run/left-aside';
 import type { Run } from '../run/run';
-import { fenced, KB, shorten } from '../common/text';
+import { fenced, KB, paragraphs, shorten } from '../common/text';
 import type { Publication } from './publication';
 
 /** GitHub takes 65,536 characters, and the others more. */
@@ -110,8 +110,4 @@ function signature({ runUrl, cost: { totalCostUsd, unpricedRuns } }: Account): s
 
 function code(text: string): string {
   return `\`${text.replace(/[`\s]+/g, ' ')}\``;
-}
-
-function paragraphs(...texts: (string | false | undefined)[]): string {
-  return texts.filter(Boolean).join('\n\n');
 }

@@ -1,6 +1,6 @@
 // What must not be pushed until a person has seen it: secrets, tokens and changes to the CI's files.
 import { RunFault } from '../run/failure';
-import { shorten, storable } from '../common/text';
+import { shorten, someOf, storable } from '../common/text';
 import { maskTokens } from '../tokens/mask';
 
 export const MAX_FINDINGS = 100;
@@ -61,6 +61,5 @@ function describePath(path: string): string {
 }
 
 function firstFew(names: string[]): string {
-  const more = names.length - NAMED_IN_FAILURE;
-  return names.slice(0, NAMED_IN_FAILURE).join(', ') + (more > 0 ? ` and ${more} more` : '');
+  return someOf(names.slice(0, NAMED_IN_FAILURE), names.length);
 }

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { CommitId, Id } from '../common/shapes';
 import { ChangeSummary, describeChanges } from './run';
 import { shortId } from './figures';
-import { shorten } from '../common/text';
+import { shorten, someOf } from '../common/text';
 
 const MAX_NAMES = 8;
 const MAX_NAME_LENGTH = 100;
@@ -54,5 +54,5 @@ export function summarizeLeftAside(all: LeftAside[]): string | undefined {
 
 function nameSome(names: string[], count: number): string {
   const named = names.slice(0, MAX_NAMES).map((name) => shorten(name, MAX_NAME_LENGTH));
-  return named.join(', ') + (count > named.length ? ` and ${count - named.length} more` : '');
+  return someOf(named, count);
 }

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { Timestamp, WebUrl } from '../common/shapes';
+import { Timestamp, BaseUrl } from '../common/shapes';
 import { MAX_SECRET_BYTES } from '../sandbox/limits';
 import { DEFAULT_SECRETS, looksLikeModelKey } from '../agent/provider';
 import { document } from '../common/text';
@@ -19,14 +19,9 @@ export const SecretInput = z
     value: document(MAX_SECRET_BYTES)
       .overwrite((value) => value.replaceAll('\r\n', '\n').trim())
       .min(1, 'must not be empty'),
-    baseUrl: WebUrl.refine(
-      (url) => !/[?#]|\/\/[^/]*@/.test(url),
-      'must have no credentials, query or fragment',
-    )
-      .nullish()
-      .describe(
-        "For a model key: where the gateway sends it, instead of the provider's own address. Left out, it stays",
-      ),
+    baseUrl: BaseUrl.nullish().describe(
+      "For a model key: where the gateway sends it, instead of the provider's own address. Left out, it stays",
+    ),
     allowInSandbox: AllowInSandbox.optional(),
   })
   .meta({ id: 'SecretInput' });

@@ -1,6 +1,6 @@
 // An event as an agent reads it.
 import type { Check, Review } from '../forge/forge';
-import { fenced, shorten } from '../common/text';
+import { fenced, paragraphs, shorten } from '../common/text';
 
 const MAX_DESCRIPTION_LENGTH = 2000;
 
@@ -21,8 +21,4 @@ export function failedChecksText(checks: Check[]): string {
           .join('\n'),
       ),
   );
-}
-
-export function paragraphs(...texts: string[]): string {
-  return texts.filter((text) => text.trim()).join('\n\n');
 }

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { DAY_MS } from '../common/duration';
+import { WallClock } from '../trigger/wall-clock';
 import { formatUsd } from './budget';
 import { Id } from '../common/shapes';
 
@@ -67,15 +68,8 @@ export const NO_SUMS: Sums = {
   pricedUsd: 0,
 };
 
-export function figuresOf({
-  runs,
-  succeeded,
-  failed,
-  unpricedRuns,
-  medianMs,
-  tokens,
-  pricedUsd,
-}: Sums): Figures {
+export function figuresOf(sums: Sums): Figures {
+  const { runs, succeeded, failed, unpricedRuns, medianMs, tokens, pricedUsd } = sums;
   const costUsd = pricedUsd === 0 && unpricedRuns > 0 ? null : pricedUsd;
   return {
     runs,
@@ -109,20 +103,14 @@ export interface Day {
   start: Date;
 }
 
-const QUARTER_HOUR_MS = 900_000;
-
 /** The last days on a zone's calendar, the oldest first. */
 export function lastDays(now: Date, count: number, timeZone: string): Day[] {
-  const calendar = new Intl.DateTimeFormat('sv', { timeZone, dateStyle: 'short' });
-  const today = Date.parse(calendar.format(now));
+  const clock = new WallClock(timeZone);
+  const today = Math.floor(clock.readingAt(now.getTime()) / DAY_MS);
   return Array.from({ length: count }, (_, index) => {
-    const midnightUtc = today - (count - 1 - index) * DAY_MS;
-    const date = new Date(midnightUtc).toISOString().slice(0, 10);
-    // A search, since some zones skip midnight when their clocks change. Every offset is whole quarters of an hour.
-    let start = midnightUtc + 64 * QUARTER_HOUR_MS;
-    for (let step = 64 * QUARTER_HOUR_MS; step >= QUARTER_HOUR_MS; step /= 2) {
-      if (calendar.format(start - step) >= date) start -= step;
-    }
-    return { date, start: new Date(start) };
+    const midnight = (today - (count - 1 - index)) * DAY_MS;
+    // Some zones skip midnight when their clocks change.
+    const start = clock.momentsOf(midnight)[0] ?? clock.missedMomentOf(midnight);
+    return { date: new Date(midnight).toISOString().slice(0, 10), start: new Date(start) };
   });
 }

@@ -58,15 +58,12 @@ export class Gitea extends HubForge {
 
   async listLabellings(number: number, since: string): Promise<Labelling[]> {
     const added = new Map<string, Labelling>();
-    for (const { id, user, body, label, created_at } of await this.http.list(
-      Timeline,
-      `${this.repo}/issues/${number}/timeline`,
-      { since },
-    )) {
+    const timeline = await this.http.list(Timeline, `${this.repo}/issues/${number}/timeline`, { since });
+    for (const { id, user, body, label, created_at } of timeline) {
+      if (!label) continue;
       // The entry for a label that was removed has no body.
-      if (label && body) {
-        added.set(label.name, { id: String(id), label: label.name, by: user, at: created_at });
-      } else if (label) added.delete(label.name);
+      if (body) added.set(label.name, { id: String(id), label: label.name, by: user, at: created_at });
+      else added.delete(label.name);
     }
     return [...added.values()];
   }

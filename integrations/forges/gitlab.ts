@@ -123,16 +123,14 @@ export class GitLab extends RestForge {
 
   async updatePullRequest(number: number, text: PullRequestText): Promise<PullRequest> {
     const { draft } = await this.readPullRequest(number);
-    return this.http.send(
-      MergeRequest,
-      'PUT',
-      `${this.project}/merge_requests/${number}`,
-      written(text, draft),
-    );
+    const path = `${this.project}/merge_requests/${number}`;
+    return this.http.send(MergeRequest, 'PUT', path, toRequestText(text, draft));
   }
 
   async comment(thread: Thread, body: string): Promise<Comment> {
-    return toComment(await this.http.send(Note, 'POST', this.notesOf(thread), { body: inert(body) }));
+    return toComment(
+      await this.http.send(Note, 'POST', this.notesOf(thread), { body: escapeQuickActions(body) }),
+    );
   }
 
   async listComments(thread: Thread): Promise<Comment[]> {
@@ -145,7 +143,7 @@ export class GitLab extends RestForge {
   }
 
   protected createPullRequest({ branch, base, draft, ...text }: NewPullRequest): Promise<PullRequest> {
-    const request = { ...written(text, draft), source_branch: branch, target_branch: base };
+    const request = { ...toRequestText(text, draft), source_branch: branch, target_branch: base };
     return this.http.send(MergeRequest, 'POST', `${this.project}/merge_requests`, request);
   }
 
@@ -170,12 +168,12 @@ export class GitLab extends RestForge {
   }
 }
 
-function written({ title, body }: PullRequestText, draft: boolean): { title: string; description: string } {
-  return { title: draft ? `Draft: ${title}` : title, description: inert(body) };
+function toRequestText({ title, body }: PullRequestText, draft: boolean): object {
+  return { title: draft ? `Draft: ${title}` : title, description: escapeQuickActions(body) };
 }
 
 /** GitLab would carry out a line such as `/merge` in an agent's text, with the token's rights. */
-function inert(markdown: string): string {
+function escapeQuickActions(markdown: string): string {
   return markdown.replaceAll('\r', '').replace(/^(?=\/\w+(\s|$))/gm, '\\');
 }
 

@@ -1,6 +1,6 @@
 import type { Page, PageQuery } from '../../domain/common/page';
 import { mayAct, type NewToken, type Token, type TokenInput } from '../../domain/people/people';
-import { refuseFields } from '../../domain/common/refusal';
+import { forbidden } from '../../domain/common/refusal';
 import { type Caller, requireAccount } from '../../domain/people/session';
 import { deleteToken, insertToken, selectTokens } from '../../store/tokens';
 import type { Services } from '../services';
@@ -8,9 +8,7 @@ import type { Services } from '../services';
 export async function createToken({ db }: Services, caller: Caller, input: TokenInput): Promise<NewToken> {
   requireAccount(caller);
   const role = input.role ?? (caller.role === 'viewer' ? 'viewer' : 'member');
-  if (!mayAct(caller.role, role)) {
-    throw refuseFields('forbidden', [{ field: 'role', message: `cannot be above your own, ${caller.role}` }]);
-  }
+  if (!mayAct(caller.role, role)) throw forbidden('role', `cannot be above your own, ${caller.role}`);
   return insertToken(db, caller, { ...input, role });
 }
 

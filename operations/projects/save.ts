@@ -11,7 +11,7 @@ import {
   type ProjectInput,
   type ProjectSettings,
 } from '../../domain/project/project';
-import { invalid, refuseFields } from '../../domain/common/refusal';
+import { forbidden, invalid } from '../../domain/common/refusal';
 import { locateRepo } from '../../domain/project/repo-url';
 import { resolveRef } from '../../integrations/git/remote';
 import { insertProject, readProject, updateProject } from '../../store/projects';
@@ -70,21 +70,15 @@ export async function editProject(
 
 function checkMayUseRepo(actor: Actor, repoUrl: string): void {
   if (locateRepo(repoUrl)?.transport === 'file' && !actor.isInstallAdmin) {
-    throw refuseFields('forbidden', [
-      { field: 'repoUrl', message: "only the install's admin may name a local path" },
-    ]);
+    throw forbidden('repoUrl', "only the install's admin may name a local path");
   }
 }
 
 function checkMayAllowHosts(actor: Actor, rules: string[]): void {
   const rule = rules.find(opensPrivateAddresses);
   if (rule && !actor.isInstallAdmin) {
-    throw refuseFields('forbidden', [
-      {
-        field: 'allowedHosts',
-        message: `only the install's admin may allow a private address or a range, such as ${rule}`,
-      },
-    ]);
+    const message = `only the install's admin may allow a private address or a range, such as ${rule}`;
+    throw forbidden('allowedHosts', message);
   }
 }
 

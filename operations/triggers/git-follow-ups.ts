@@ -1,10 +1,10 @@
 // A review, a command or a failed check on one of Runtree's pull requests sends its run back to work.
 import { marker } from '../../domain/publishing/description';
 import { conflict, Refusal } from '../../domain/common/refusal';
+import { paragraphs } from '../../domain/common/text';
 import type { Run } from '../../domain/run/run';
 import { type Declined, NotYet, type Interpretation, type Plan } from '../../domain/trigger/delivery';
 import type { GitEvent } from '../../domain/trigger/git-event';
-import { paragraphs } from '../../domain/trigger/git-texts';
 import { readProject } from '../../store/projects';
 import type { StoredTrigger } from '../../store/triggers';
 import type { Requester } from '../runs/accept';

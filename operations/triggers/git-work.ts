@@ -2,7 +2,7 @@
 import { isOwnText, type Issue, type PullRequest } from '../../domain/forge/forge';
 import { type Handover, handoverOf, type IssueText, linkTo, type Wording } from '../../domain/forge/issue';
 import { MAX_TITLE_LENGTH } from '../../domain/task/task';
-import { KB, shorten } from '../../domain/common/text';
+import { KB, paragraphs, shorten } from '../../domain/common/text';
 import type { Interpretation } from '../../domain/trigger/delivery';
 import { startingLabels } from '../../domain/trigger/git';
 import {
@@ -16,7 +16,7 @@ import {
   shortCommit,
 } from '../../domain/trigger/git-event';
 import { branchMatcher, isAmong } from '../../domain/trigger/git-filters';
-import { failedChecksText, paragraphs, reviewText } from '../../domain/trigger/git-texts';
+import { failedChecksText, reviewText } from '../../domain/trigger/git-texts';
 import { changedPaths } from '../../integrations/git/changed-paths';
 import { listBranches, resolveRef } from '../../integrations/git/remote';
 import { admittedText } from '../issues/handover';

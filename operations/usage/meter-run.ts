@@ -29,11 +29,8 @@ export async function recordJournal(
       position: cursor + index + 1,
     }));
     await appendEvents(tx, runId, { source: SOURCE, through: journal.length, events });
-    await addCalls(
-      tx,
-      run,
-      entries.filter((entry) => entry.kind === 'call'),
-    );
+    const calls = entries.filter((entry) => entry.kind === 'call');
+    await addCalls(tx, run, calls);
 
     const halted = entries.find((entry) => entry.kind === 'halt');
     if (!halted) return;
@@ -45,12 +42,8 @@ export async function recordJournal(
 function eventOf(entry: JournalEntry): EventDraft {
   switch (entry.kind) {
     case 'call': {
-      const {
-        model,
-        usage: { calls, ...tokens },
-        costUsd,
-        estimated,
-      } = entry;
+      const { model, usage, costUsd, estimated } = entry;
+      const { calls, ...tokens } = usage;
       const cost = costUsd === null ? 'unpriced' : formatUsd(costUsd);
       return {
         type: 'usage',
