@@ -1,4 +1,4 @@
-import { type Calendar, parseCron } from './cron';
+import { parseCron } from './cron';
 import { DAY_MS, MINUTE_MS, WallClock } from './wall-clock';
 
 /** Temporal's calendars end here. */
@@ -8,8 +8,9 @@ const COMING_DAYS = 28;
 
 export interface Time {
   moment: number;
+  /** What the zone's clock shows then. */
   reading: number;
-  /** The clocks jump over it. */
+  /** The clocks jump over this time. */
   skipped: boolean;
 }
 
@@ -20,13 +21,15 @@ export interface DayOfTimes {
   minutes: number[];
 }
 
-/** A time that the clocks go back over comes once, except for what runs in every hour. */
+/** When the clocks go back, a repeated time is due once, unless the expression covers all 24 hours. */
 export function* cronTimes(cron: string, timezone: string, after: number): Generator<Time, void> {
-  const calendars = parseCron(cron);
-  const isHourly = calendars.every(({ hours }) => hours.length === 24);
+  const { minutes, hours, includesDay } = parseCron(cron);
+  const isHourly = hours.length === 24;
   const clock = new WallClock(timezone);
   for (let day = floor(clock.readingAt(after), DAY_MS); day < END; day += DAY_MS) {
-    const times = readingsOn(calendars, day).flatMap((reading): Time[] => {
+    if (!includesDay(new Date(day))) continue;
+    const readings = hours.flatMap((hour) => minutes.map((minute) => day + (hour * 60 + minute) * MINUTE_MS));
+    const times = readings.flatMap((reading): Time[] => {
       const moments = clock.momentsOf(reading).slice(0, isHourly ? 2 : 1);
       if (moments.length > 0 || isHourly) {
         return moments.map((moment) => ({ moment, reading, skipped: false }));
@@ -37,7 +40,7 @@ export function* cronTimes(cron: string, timezone: string, after: number): Gener
   }
 }
 
-/** The next days that have times. It changes once a week at most, and reaches back past any catch-up window. */
+/** The next 28 days that have times. Counted from a week's start, so that the list seldom changes and covers any catch-up window. */
 export function comingDays(cron: string, timezone: string, now: number): DayOfTimes[] {
   const days = new Map<number, Map<number, number[]>>();
   for (const { moment, skipped } of cronTimes(cron, timezone, floor(now - 2 * DAY_MS, WEEK_MS))) {
@@ -56,18 +59,6 @@ export function comingDays(cron: string, timezone: string, now: number): DayOfTi
     }
     return [...alike.values()];
   });
-}
-
-function readingsOn(calendars: Calendar[], day: number): number[] {
-  const date = new Date(day);
-  const { hours = [], minutes = [] } =
-    calendars.find(
-      ({ days, months, weekdays }) =>
-        days.includes(date.getUTCDate()) &&
-        months.includes(date.getUTCMonth() + 1) &&
-        weekdays.includes(date.getUTCDay()),
-    ) ?? {};
-  return hours.flatMap((hour) => minutes.map((minute) => day + (hour * 60 + minute) * MINUTE_MS));
 }
 
 function floor(moment: number, unit: number): number {

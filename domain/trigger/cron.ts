@@ -1,33 +1,29 @@
-// Cron as crontab means it.
+// Cron as a crontab means it. Croner parses the fields, and cron-times.ts places the times in a zone.
+import { CronPattern } from 'croner';
 
-/** The times on a wall clock at which every field matches. Months count from 1, and Sunday is 0. */
+/** A cron expression is due at each of its minutes in each of its hours, on the days that it includes. */
 export interface Calendar {
   minutes: number[];
   hours: number[];
-  days: number[];
-  months: number[];
-  weekdays: number[];
+  includesDay: (utcDate: Date) => boolean;
 }
 
 export class CronError extends Error {}
 
-interface Field {
-  label: string;
-  min: number;
-  max: number;
-  names?: string[];
-}
+const FIELDS = {
+  minute: { label: 'minute', min: 0, max: 59, size: 60 },
+  hour: { label: 'hour', min: 0, max: 23, size: 24 },
+  day: { label: 'day of month', min: 1, max: 31, size: 31 },
+  month: { label: 'month', min: 1, max: 12, size: 12 },
+  dayOfWeek: { label: 'weekday', min: 0, max: 7, size: 7 },
+};
+type Field = keyof typeof FIELDS;
 
-const MONTHS = 'january february march april may june july august september october november december';
-const WEEKDAYS = 'sunday monday tuesday wednesday thursday friday saturday';
-
-const MINUTE: Field = { label: 'minute', min: 0, max: 59 };
-const HOUR: Field = { label: 'hour', min: 0, max: 23 };
-const DAY: Field = { label: 'day of month', min: 1, max: 31 };
-const MONTH: Field = { label: 'month', min: 1, max: 12, names: MONTHS.split(' ') };
-const WEEKDAY: Field = { label: 'weekday', min: 0, max: 7, names: WEEKDAYS.split(' ') };
-
-const LONGEST_MONTHS = [31, 29, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31];
+const LONG_MONTH = /\b(january|february|march|april|june|july|august|september|october|november|december)\b/g;
+const LONG_WEEKDAY = /\b(sun|mon|tues|wednes|thurs|fri|satur)day\b/g;
+/** L, W, #, ? and +, which Croner knows and a crontab does not. */
+const EXTENSION = /(?<!ju)l|w(?!ed)|[#?+]/;
+const DAYS_IN_MONTH = [31, 29, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31];
 
 const NICKNAMES = new Map([
   ['@hourly', '0 * * * *'],
@@ -39,28 +35,24 @@ const NICKNAMES = new Map([
   ['@annually', '0 0 1 1 *'],
 ]);
 
-/** A time is due if it is in any of the calendars. */
-export function parseCron(cron: string): Calendar[] {
+export function parseCron(cron: string): Calendar {
   const [minute, hour, day, month, weekday] = fieldsOf(cron);
-  const calendar = {
-    minutes: valuesOf(minute, MINUTE),
-    hours: valuesOf(hour, HOUR),
-    days: valuesOf(day, DAY),
-    months: valuesOf(month, MONTH),
-    weekdays: sorted(valuesOf(weekday, WEEKDAY).map((value) => value % 7)),
-  };
-  const calendars = takesEitherDay(cron)
-    ? [
-        { ...calendar, weekdays: range(0, 6) },
-        { ...calendar, days: range(1, 31) },
-      ]
-    : [calendar];
+  const minutes = valuesOf(minute, 'minute');
+  const hours = valuesOf(hour, 'hour');
+  const days = valuesOf(day, 'day');
+  const months = valuesOf(month, 'month');
+  const weekdays = valuesOf(weekday, 'dayOfWeek');
+  const either = takesEitherDay(cron);
+  if (!either && months.every((each) => Math.min(...days) > (DAYS_IN_MONTH[each - 1] ?? 0))) {
+    throw new CronError('names a day that its months do not have');
+  }
 
-  const possible = calendars.filter(({ days, months }) =>
-    months.some((each) => Math.min(...days) <= (LONGEST_MONTHS[each - 1] ?? 0)),
-  );
-  if (possible.length === 0) throw new CronError('names a day that its months do not have');
-  return possible;
+  const includesDay = (date: Date): boolean => {
+    const isDay = days.includes(date.getUTCDate());
+    const isWeekday = weekdays.includes(date.getUTCDay());
+    return months.includes(date.getUTCMonth() + 1) && (either ? isDay || isWeekday : isDay && isWeekday);
+  };
+  return { minutes, hours, includesDay };
 }
 
 /** Where neither the day of month nor the weekday begins with a star, one of them is enough. */
@@ -69,8 +61,10 @@ export function takesEitherDay(cron: string): boolean {
   return !day.startsWith('*') && !weekday.startsWith('*');
 }
 
+/** The five fields, in lower case and with names cut to three letters. */
 export function fieldsOf(cron: string): [string, string, string, string, string] {
-  const text = cron.trim().toLowerCase();
+  const shorten = (name: string): string => name.slice(0, 3);
+  const text = cron.trim().toLowerCase().replace(LONG_MONTH, shorten).replace(LONG_WEEKDAY, shorten);
   const fields = (NICKNAMES.get(text) ?? text).split(/\s+/);
   if (fields.length !== 5) {
     throw new CronError(
@@ -81,31 +75,24 @@ export function fieldsOf(cron: string): [string, string, string, string, string]
 }
 
 function valuesOf(list: string, field: Field): number[] {
-  const values = list.split(',').flatMap((part) => {
-    const [matched, first, last, step] = /^(?:\*|(\w+)(?:-(\w+))?)(?:\/(0*[1-9]\d*))?$/.exec(part) ?? [];
-    if (!matched) throw new CronError(`has "${part}" for the ${field.label}: write *, 5, 1-5 or */5`);
-
-    const from = first ? numberOf(first, field) : field.min;
-    const given = last ? numberOf(last, field) : first && !step ? from : field.max;
-    // Sunday ends a week as well as it begins one.
-    const to = field === WEEKDAY && given === 0 && from > 0 ? 7 : given;
-    if (to < from) throw new CronError(`has the ${field.label} range ${part}, which runs backwards`);
-    return range(from, to).filter((value) => (value - from) % Number(step ?? 1) === 0);
-  });
-  return sorted(values);
+  const { label, min, max } = FIELDS[field];
+  const pattern = Object.keys(FIELDS).map((each) => (each === field ? toCronerSyntax(list, field) : '*'));
+  let cause = `which must be from ${min} to ${max}: write *, 5, 1-5 or */5`;
+  try {
+    if (!EXTENSION.test(list)) {
+      return new CronPattern(pattern.join(' '))[field].flatMap((isSet, index) => (isSet ? min + index : []));
+    }
+  } catch (error) {
+    if (String(error).includes('From value is larger')) cause = 'where a range runs backwards';
+  }
+  throw new CronError(`has "${list}" for the ${label}, ${cause}`);
 }
 
-function numberOf(word: string, { label, min, max, names = [] }: Field): number {
-  const named = names.findIndex((name) => word === name || word === name.slice(0, 3));
-  if (named >= 0) return min + named;
-  if (/^\d+$/.test(word) && Number(word) >= min && Number(word) <= max) return Number(word);
-  throw new CronError(`has "${word}" for the ${label}, which must be from ${min} to ${max}`);
-}
-
-function range(from: number, to: number): number[] {
-  return Array.from({ length: to - from + 1 }, (_, index) => from + index);
-}
-
-function sorted(values: number[]): number[] {
-  return [...new Set(values)].sort((a, b) => a - b);
+/** Croner refuses an open range (5/20), a step wider than the field, and Sunday as 0 at the end of a range. */
+function toCronerSyntax(list: string, field: Field): string {
+  const { max, size } = FIELDS[field];
+  const text = list
+    .replace(/(?<=^|,)(\w+)\//g, `$1-${max}/`)
+    .replace(/(?<=\/)\d+/g, (step) => String(Math.min(Number(step), size)));
+  return field === 'dayOfWeek' ? text.replace(/\bsun\b/g, '0').replace(/(?<!\b0+)-0+\b/g, '-7') : text;
 }

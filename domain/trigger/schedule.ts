@@ -78,11 +78,9 @@ export function checkTiming({ cron, every }: Timing): void {
 
 export function describeSchedule({ cron, every, timezone }: Timing): string {
   if (!cron) return `Every ${every ?? ''}`;
-  const either = takesEitherDay(cron);
-  const fields = fieldsOf(cron).map((field) => field.replace(/([a-z]{3})[a-z]+/g, '$1'));
-  const words = cronstrue.toString(fields.join(' '), {
+  const words = cronstrue.toString(fieldsOf(cron).join(' '), {
     use24HourTimeFormat: true,
-    logicalAndDayFields: !either,
+    logicalAndDayFields: !takesEitherDay(cron),
   });
   return `${words} (${timezone})`;
 }

@@ -27,7 +27,7 @@ export class WallClock {
   }
 
   #offsetAt(moment: number): number {
-    // Asking is slow, and clocks change only on the quarter hour.
+    // Intl is slow, and clocks change only on the quarter hour.
     const quarter = moment - (moment % (15 * MINUTE_MS));
     const offset = this.#known.get(quarter) ?? offsetIn(this.#offsets.format(quarter));
     this.#known.set(quarter, offset);

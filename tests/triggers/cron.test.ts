@@ -21,6 +21,12 @@ test.each([
   ['0 0 * * sat-sun', '0 0 * * 0,6,7'],
   ['05/20 00 * * *', '5,25,45 0 * * *'],
   ['0 0 30 2 mon', '0 0 * 2 1'],
+  ['*/90 0 * * *', '0 0 * * *'],
+  ['0 0 * * 1/2', '0 0 * * 0,1,3,5'],
+  ['0 0 * * fri-0', '0 0 * * 0,5,6'],
+  ['0 0 * * 0-sun', '0 0 * * 0'],
+  ['0 0 * * 1-7/8', '0 0 * * 1'],
+  ['0 0 * july wednesday', '0 0 * 7 3'],
 ])('%j means %j', (one, other) => {
   expect(preview({ cron: one }).times).toEqual(preview({ cron: other }).times);
 });
@@ -30,6 +36,10 @@ test.each([
   [{ cron: '*/0 * * * *' }, 'has "*/0" for the minute'],
   [{ cron: '0 22-2 * * *' }, 'runs backwards'],
   [{ cron: '0 0 L * *' }, 'for the day of month, which must be from 1 to 31'],
+  [{ cron: '0 0 * * 1#2' }, 'has "1#2" for the weekday'],
+  [{ cron: '0 0 ? * *' }, 'has "?" for the day of month'],
+  [{ cron: '0 0 * * monkey' }, 'has "monkey" for the weekday'],
+  [{ cron: '5-0 * * * *' }, 'has "5-0" for the minute, where a range runs backwards'],
   [{ cron: '0 0 30 2 *' }, 'names a day that its months do not have'],
   [{ every: '500ms' }, 'in whole seconds'],
   [{ every: '1h', cron: '@daily' }, 'cannot be given together'],
