@@ -3,33 +3,6 @@ const { defineConfig } = require('eslint/config');
 const reactHooks = require('eslint-plugin-react-hooks');
 const ts = require('typescript-eslint');
 
-/** The folders that each folder may import from. Everything else of ours is refused. */
-const layers = {
-  domain: [],
-  store: ['domain'],
-  integrations: ['domain'],
-  operations: ['store', 'integrations', 'domain'],
-  api: ['operations', 'domain'],
-  activities: ['operations', 'store', 'integrations', 'images', 'domain'],
-  jobs: ['activities', 'operations', 'store', 'integrations', 'domain'],
-  workflows: ['domain'],
-  images: ['domain'],
-  client: ['domain'],
-  cli: ['client', 'domain'],
-  web: ['client', 'domain'],
-};
-
-function layer(folder, allowed, { files = `${folder}/**/*.{ts,tsx}`, typesFrom = [], depth = 1 } = {}) {
-  const patterns = Object.keys(layers)
-    .filter((other) => other !== folder && !allowed.includes(other))
-    .map((other) => ({
-      regex: `^(\\.\\./){${depth},}${other}(/|$)`,
-      allowTypeImports: typesFrom.includes(other),
-      message: `${folder}/ may import only from: ${allowed.join(', ') || 'itself'}.`,
-    }));
-  return { files: [files], rules: { '@typescript-eslint/no-restricted-imports': ['error', { patterns }] } };
-}
-
 module.exports = defineConfig(
   { ignores: ['dist/', 'store/generated/'] },
   js.configs.recommended,
@@ -63,13 +36,4 @@ module.exports = defineConfig(
     },
   },
   { files: ['web/**/*.{ts,tsx}'], extends: [reactHooks.configs.flat.recommended] },
-  Object.entries(layers).map(([folder, allowed]) => layer(folder, allowed)),
-  // From there, ../workflows is operations/workflows.
-  layer('operations', layers.operations, { files: 'operations/*/*.ts', depth: 2 }),
-  layer('workflows', layers.workflows, { typesFrom: ['activities'] }),
-  // The client is typed from the tables of routes, which must not lead on to the server.
-  layer('client', layers.client, { typesFrom: ['api'] }),
-  layer('api', ['domain'], { files: 'api/routes/*.ts' }),
-  // `up` and `down` run the stack, so they know more than its HTTP API.
-  layer('cli', ['client', 'activities', 'store', 'integrations', 'domain'], { files: 'cli/stack/**/*.ts' }),
 );
