@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import fc from 'fast-check';
-import { objectionTo } from '../../domain/usage/admission';
+import { checkBudgets } from '../../domain/usage/admission';
 import { allowanceUnder } from '../../domain/usage/allowance';
 import { NO_USAGE } from '../../domain/usage/budget';
 import { OnLimit, PROFILE_DEFAULTS } from '../../domain/agent/profile';
@@ -59,10 +59,10 @@ test.each([
   [{ allowance: { usd: 1, final: false } }, false, { code: 'model_unpriced', final: true }],
   [{ allowance: { usd: 1, final: false }, budget: { tokens: 10 } }, false, undefined],
   [{}, false, undefined],
-])('with the means %j, a call (priced: %s) meets %j', (means, priced, objection) => {
-  const spent = { usd: 0, tokens: 0, ...means.spent };
+])('with the state %j, a call (priced: %s) meets %j', (state, priced, objection) => {
+  const spent = { usd: 0, tokens: 0, ...state.spent };
   const { code, final } =
-    objectionTo({ model: 'm', priced }, { budget: {}, allowance: null, ...means, spent }) ?? {};
+    checkBudgets({ model: 'm', priced }, { budget: {}, allowance: null, ...state, spent }) ?? {};
 
   expect({ code, final }).toEqual(objection ?? {});
 });
