@@ -8,6 +8,7 @@ exports.CI_SUITES = [
   'crashes/sleep',
   'crashes/tries',
   'crashes/workflows',
+  'docs/first-pull-request',
   'forges/checks',
   'forges/gate-and-issues',
   'gateway/company-proxy',
