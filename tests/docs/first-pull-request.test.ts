@@ -1,0 +1,115 @@
+// Follows the guide, with the commands that the page itself holds. TAKE_PICTURES=1 also renews its pictures.
+import { join } from 'node:path';
+import { PACKAGE_ROOT } from '../../server/settings';
+import { startGitea } from '../support/gitea';
+import { bash, say, scriptedModel } from '../support/model';
+import { Repo } from '../support/repo';
+import { Stack } from '../support/stack';
+import { workflowHandle } from '../support/workflow';
+import { button, lists, shows, useBrowser } from '../web/browser';
+import { Reader } from './reader';
+
+const SHOP = {
+  'package.json': '{ "name": "shop", "scripts": { "test": "node --test" } }\n',
+  'cart.js': `exports.total = (prices, coupon) => {
+  const sum = prices.reduce((a, b) => a + b, 0);
+  return sum - coupon;
+};
+`,
+  'cart.test.js': `const assert = require('node:assert');
+const { test } = require('node:test');
+const { total } = require('./cart');
+
+test('takes off the coupon', () => assert.equal(total([20, 10], 5), 25));
+`,
+};
+
+const SUMMARY = 'The total now stops at zero. I added a test for a coupon that is larger than the cart.';
+const AGENT = [
+  bash(`sed -i 's/sum - coupon/Math.max(sum - coupon, 0)/' cart.js
+    echo "test('stops at zero', () => assert.equal(total([20], 50), 0));" >> cart.test.js
+    git commit --all --message 'Stop the total at zero'`),
+  say(SUMMARY),
+];
+
+const MARGIN = 8;
+
+const { visit } = useBrowser();
+
+/** Of the window at that size, or only of its part from one element down to another. */
+async function picture(page, name, { width = 1100, height, from = undefined, to = undefined }) {
+  if (!process.env.TAKE_PICTURES) return;
+  await page.setViewportSize({ width, height });
+  let clip;
+  if (from) {
+    const [top, bottom] = await Promise.all(
+      [from, to].map((each) => page.locator(each).first().boundingBox()),
+    );
+    clip = { x: 0, y: top.y - MARGIN, width, height: bottom.y + bottom.height - top.y + 2 * MARGIN };
+  }
+  await page.screenshot({
+    path: join(PACKAGE_ROOT, `docs/pictures/${name}.png`),
+    clip,
+    animations: 'disabled',
+  });
+}
+
+test('the guide leads from a first start to a merged pull request', async () => {
+  await using gitea = await startGitea();
+  const owner = await gitea.user('acme');
+  const repo = await owner.repo('shop', SHOP, { isPrivate: false });
+  await using stack = await new Stack().up();
+  const reader = new Reader('docs/guides/first-pull-request.md', stack.env, {
+    'https://gitea.example.com': gitea.url,
+    'http://127.0.0.1:7420': stack.record.url,
+  });
+
+  // These two would change the checkout and npm's global folder. The stack and the reader's PATH stand for them.
+  expect(reader.next('sh')).toBe('npm start');
+  reader.sees(stack.printed);
+  expect(reader.next('sh')).toBe('npm link');
+  const page = await visit(/\S+\/sign-in#\S+/.exec(stack.printed)[0]);
+  await shows(page, 'Welcome to Runtree');
+  await picture(page, 'first-start', { height: 490 });
+
+  // The secret keeps the scripted model's address, and only the page's command gives it the right key.
+  await using model = await scriptedModel(stack.admin, AGENT);
+  await stack.admin.post('/secrets', { name: 'ANTHROPIC_API_KEY', value: 'not yet the key' });
+  await reader.run('secret set', { typing: model.key });
+  await reader.run('projects add', { typing: owner.token });
+
+  new Repo(reader.folder).write({ 'pull-request.yaml': reader.next('yaml') });
+  await reader.run('workflow run');
+  const [started] = (await stack.admin.get('/runs?parentRunId=none')).items;
+  const { commit } = await workflowHandle(stack.admin, started).at('review');
+  expect(model.userText()).toContain("A large coupon makes the cart's total negative.");
+  expect(await repo.all('/branches')).toMatchObject([{ name: 'main' }]);
+
+  await reader.run('tree');
+  await page.getByRole('link', { name: 'Approvals' }).click();
+  // The sample's approval waits here too.
+  await button(page.getByRole('article', { name: 'sample' }), 'Approve').click();
+  await button(page, 'Clear decided').click();
+  await lists(page.getByRole('article').locator('footer button'), ['Reject', 'Rework', 'Approve']);
+  for (const text of [SUMMARY, 'Math.max']) await shows(page.getByRole('article'), text);
+  await picture(page, 'first-approval', { height: 685 });
+  await reader.run('decide');
+
+  await reader.run('tree -f');
+  const [pullRequest] = await repo.pullRequests();
+  expect(pullRequest).toMatchObject({ title: 'Keep the total from going negative', head: { sha: commit } });
+  expect(pullRequest.body).toMatch(/now stops at zero.*`test`: passed.*`admin` chose `approve`.*Cost: \$/s);
+  await repo.merge(pullRequest.number);
+
+  expect(await repo.pullRequests()).toMatchObject([{ merged: true }]);
+  expect(await repo.read('cart.js', 'main')).toContain('return Math.max(sum - coupon, 0);');
+  expect(reader.blocks).toEqual([]);
+  const forgePage = await visit(pullRequest.html_url);
+  await shows(forgePage, SUMMARY);
+  await picture(forgePage, 'first-pull-request', {
+    width: 760,
+    height: 900,
+    from: 'h1',
+    to: '.timeline-item.comment',
+  });
+}, 300_000);
