@@ -8,7 +8,7 @@ import { beginSalvage, endSalvage } from '../store/salvages';
 import { inspect } from './containers/engine';
 import { sandboxOf, type WorkerContext } from './context';
 
-/** So many lost tries need no explanation. A cancelled run gets no more, and any other waits before each. */
+/** After so many lost tries, a cancelled run gives up, and any other run pauses before each further try. */
 const ORDINARY_LOSSES = 3;
 const MAX_LOSSES = 12;
 const PAUSE_MS = 1000;
@@ -68,7 +68,7 @@ export class Tries implements Disposable {
     const lost = info.attempt - 1 - this.#counts.excused;
     if (lost < ORDINARY_LOSSES) return;
     if (lost >= MAX_LOSSES || (await loadRun(context.db, runId)).cancelRequestedAt) throw lostWorkers(lost);
-    // By chance, so that the steps of other runs do not always begin, and die, with the one that is to blame.
+    // A random pause, so that other runs' steps are not always under way when this one kills the worker.
     await delay(Math.random() * (lost - ORDINARY_LOSSES) * PAUSE_MS, undefined, { signal });
   }
 }
@@ -78,7 +78,7 @@ export async function isWorking(context: WorkerContext, runId: string): Promise<
   return (await inspect(sandboxOf(context, runId).container))?.State.Running ?? false;
 }
 
-/** The sweep has no Temporal to count for it. False, without a try, once too many have been lost. */
+/** The sweep runs outside Temporal, so Postgres counts its lost tries. Returns false once there are too many. */
 export async function trySalvage(
   { db }: WorkerContext,
   runId: string,

@@ -76,9 +76,13 @@ export async function recordSeen(db: Db, id: string, lastSeen: RunFields['lastSe
   await db.run.updateMany({ where: { id, finishedAt: null }, data: { lastSeen: json(lastSeen) } });
 }
 
-/** The run gives up its slot. Its results are stored now, since the pull request tells of them. */
+/**
+ * The run gives up its slot, and needs no container even if Temporal has to start it anew.
+ * Its results are stored now, since the pull request tells of them.
+ */
 export async function markJudged(db: Db, id: string, { output, exitCode, ...judged }: RunEnd): Promise<void> {
-  await db.run.update({ where: { id }, data: { judged: json(judged), output: json(output), exitCode } });
+  const data = { judged: json(judged), output: json(output), exitCode, executor: 'stepRun' };
+  await db.run.update({ where: { id }, data });
 }
 
 export async function markFinished(

@@ -33,7 +33,7 @@ export function overridden(
   );
 }
 
-/** The same agent, without a node's special duties. The project is as it stands, so that a mended setup counts. */
+/** The same agent, without the settings that only a node has. It takes the project's present setup, which may have been mended. */
 export function followUpSpec(
   previous: SandboxSpec,
   project: Project,

@@ -26,7 +26,7 @@ export function planRecovery(
 
   if (onLimit.action === 'wait') {
     const named = retryAt ? Date.parse(retryAt) : 0;
-    // A provider can name a few seconds for a limit that lasts all day, so it is believed only once.
+    // A provider may ask for a few seconds when its limit lasts all day, so only the first wait uses its time.
     const until = named && waits === 0 ? named : Math.max(named, now + onLimit.seconds * 1000);
     const notBefore = new Date(until).toISOString();
     if (waits >= onLimit.attempts) {

@@ -38,7 +38,7 @@ export function describeChanges({ files, additions, deletions, ciFiles }: Change
   return `${counted(files, 'file')} changed (+${additions} -${deletions})${ciFiles ? ' with CI files' : ''}`;
 }
 
-/** Of an attempt that follows a rate limit or an exhausted quota. */
+/** What an attempt is told when it follows a rate limit or an exhausted quota. */
 export const Recovery = z.object({
   waits: z.int().describe('How often its profile has waited so far'),
   triedProfileIds: z.array(Id),
@@ -47,7 +47,7 @@ export const Recovery = z.object({
 });
 export type Recovery = z.infer<typeof Recovery>;
 
-/** Of a `run` gate that is run again, since the work has changed after it passed. */
+/** Marks a `run` gate that is run again, since the work has changed after it passed. */
 export const Recheck = z.object({
   ofRunId: Id.describe("The gate's run before this one"),
   path: z.array(z.string()).describe('The names of the nodes from the root down to the gate'),

@@ -4,7 +4,7 @@ import { type GroupNode, hasBranches } from './definition';
 import { childNamed, pathOf, scopeOf } from './lineage';
 import type { Verdict } from './trail';
 
-/** Ends a loop that only a recheck's failure closes, and that no `maxVisits` therefore caps. */
+/** A failed recheck can lead back to an agent without a loop in the file, so no `maxVisits` would end it. */
 export const MAX_FAILED_RECHECKS = 5;
 
 /** A run of a `run` gate, or of a group. One that a replay reused has the facts and the id of its original. */

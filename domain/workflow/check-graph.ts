@@ -46,7 +46,7 @@ function checkReachable(byName: Map<string, Node>, path: Path): Finding[] {
     }));
 }
 
-/** A cap limits a node's ordinary routes. Its `exhausted` route can be taken for ever. */
+/** `maxVisits` limits a node's ordinary routes, but not its `exhausted` route. */
 function checkCycles(byName: Map<string, Node>, path: Path): Finding[] {
   const cleared = new Set<string>();
   const findCycle = (name: string, trail: string[]): string[] | undefined => {

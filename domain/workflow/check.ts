@@ -165,7 +165,7 @@ function endFaults(node: EndNode, { nodes }: Definition): Fault[] {
   ];
 }
 
-/** Verdicts go by name, so a name must mean one check: one node, or its twins in parallel branches. */
+/** Verdicts are kept by name. So only nodes of one kind in different parallel branches may share a required name. */
 function requirementFault(name: string, requirable: Placed[]): string | undefined {
   const named = requirable.filter(({ node }) => node.name === name);
   if (named.length === 0) {

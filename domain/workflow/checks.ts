@@ -93,7 +93,7 @@ function missingOf({ checks }: CommitChecks, expected: Expectations): Record<key
   };
 }
 
-/** Ever less often, so that even a year's wait takes a few hundred calls. Undefined once the time is up. */
+/** The pauses grow, so that even a year's wait takes only a few hundred calls. Undefined once the time is up. */
 export function askAgain(
   { elapsedMs, timeoutMs }: Omit<ChecksWait, 'steadyMs'>,
   leastMs = MIN_PAUSE_MS,

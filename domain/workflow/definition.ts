@@ -113,13 +113,12 @@ export function routeOf(node: Node, outcome: string): string | undefined {
 /** The outcomes that a node can have, and so can route. */
 export function outcomesOf(node: Node): string[] {
   const own = {
-    agent: () => ['succeeded', 'failed', 'unchanged'],
-    gate: () => ['succeeded', 'failed', 'timeout'],
-    human: () => [...(node as HumanNode).choices, 'timeout'],
-    workflow: () => ['succeeded', 'failed', 'conflict', 'reject', 'cancelled'],
-    end: () => [],
-  }[node.kind]();
-  return [...own, 'error', 'exhausted'];
+    agent: ['succeeded', 'failed', 'unchanged'],
+    gate: ['succeeded', 'failed', 'timeout'],
+    workflow: ['succeeded', 'failed', 'conflict', 'reject', 'cancelled'],
+    end: [],
+  };
+  return [...(node.kind === 'human' ? [...node.choices, 'timeout'] : own[node.kind]), 'error', 'exhausted'];
 }
 
 export type Path = (string | number)[];

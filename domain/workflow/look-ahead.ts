@@ -22,7 +22,7 @@ function checksWork(node: Node): boolean {
   return publishes(node) || (node.kind === 'end' && node.requires !== undefined);
 }
 
-/** Of the ends that the work can reach from this node without being changed again. */
+/** What is demanded by the ends that the work can reach from this node without being changed again. */
 export function demandsAhead(lineage: GroupNode[], node: Node): Demand[] {
   const demands: Demand[] = [];
 

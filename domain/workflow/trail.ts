@@ -52,7 +52,7 @@ export function wasApproved({ lastApproval, verdicts }: Trail, commit: string | 
   return !verdicts.some(({ node, passed }) => node === lastApproval.node && !passed);
 }
 
-/** Branches have no order, so of their verdicts one that does not vouch for the merged commit counts. */
+/** Where the branches' verdicts differ, the worst counts: a failure, or else a pass on another commit than the merged one. */
 export function mergeTrails(before: Trail, branches: Trail[], commit: string): Trail {
   const merge = (verdictOf: (trail: Trail) => Verdict | undefined): Verdict | undefined => {
     const inherited = verdictOf(before);
@@ -82,7 +82,7 @@ export function uncheckedCommit(
 ): Failure | null {
   const required = requires
     ?.map((name) => trail.verdicts.find(({ node }) => node === name) ?? { node: name, commit, passed: false })
-    // The trail does not hear of a gate that was run again in another body.
+    // A gate that was run again in another body is missing from the trail, so `gates` has its latest verdict.
     .filter(({ node, passed }) => !passed || !gates.some((gate) => gate.node === node));
   const verdicts = [...gates, ...(required ?? [trail.lastApproval])];
   const reasons = [...new Set(verdicts.flatMap((verdict) => objection(verdict, commit) ?? []))];

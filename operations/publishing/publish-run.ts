@@ -26,7 +26,7 @@ export async function publishRun(services: Services, runId: string, signal: Abor
   if (run.finishedAt) return { finished: run.status };
   const publisher = started(ofType(run, 'sandbox', 'end'));
   if (!run.judged) throw new Error(`The run ${runId} has not been judged`);
-  // The issue has heard of the run whose work this is, and should hear of this one.
+  // Reading the issue also queues this run's report to it, which a run without a sandbox would otherwise skip.
   if (run.reusedFromRunId && run.input.issue) await readLinkedIssue(services, run);
 
   const published =
@@ -57,7 +57,7 @@ async function waitOrFail(db: Database, run: StoredRun, caught: unknown): Promis
   return wait;
 }
 
-/** An end's output also names its pull request, unless the workflow has given it one that has no fields. */
+/** An end's output also names its pull request, if the output is an object or empty. */
 function resultOf(
   { type, spec, output, judged }: Publisher,
   { message, pullRequest }: Published,

@@ -35,7 +35,7 @@ export function startsAfresh(history: History, { branch, base }: Target): boolea
   return branch !== base && !history.some(buildsOn);
 }
 
-/** Runs with one owner share a branch. Each event that triggers a task is work of its own. */
+/** Runs with one owner share a branch. A run that an event triggered owns its branch itself. */
 function ownerOf({ id, taskId, title, triggerKind, triggerContext, input }: Root): {
   ownerId: string;
   subject: string;

@@ -16,7 +16,7 @@ export async function earlierRuns({ db }: Services, run: SandboxRun): Promise<Sa
   return earlier;
 }
 
-/** That of the latest earlier run that got as far as its agent, if this run's agent can read it. */
+/** The conversation of the latest earlier run whose agent started, if this run's agent can read it. */
 export async function conversationFor(
   { db, secretsKey }: Services,
   run: SandboxRun,

@@ -91,7 +91,7 @@ export async function endAndWake(tx: Db, run: StoredRun, end: RunEnd): Promise<v
   await setWakeDue(tx, [run.id], true);
 }
 
-/** Those that have a container or children are ended by their workflows. The others end here and now. */
+/** A run with a container or children is ended by its Temporal workflow. Any other run ends here. */
 export async function cancelRuns(tx: Db, runs: StoredRun[], reason: string): Promise<void> {
   const below = await Promise.all(
     runs.map((run) => (run.executor === 'workflowRun' ? loadUnfinishedBelow(tx, run) : Promise.resolve([]))),

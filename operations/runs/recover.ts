@@ -42,10 +42,11 @@ async function createAttempt(
   const next = await createRun(tx, run, { ...inherit.recovery(run, recovery), attempt, spec });
 
   const when = recovery.notBefore ? ` at ${recovery.notBefore}` : '';
+  const profile = spec.profile ? `, with the profile ${spec.profile.name}` : '';
   await appendOnce(tx, next.id, 'recovery', [
     {
       type: 'notice',
-      text: `Takes over from attempt ${run.attempt}${when}, with the profile ${spec.profile?.name ?? ''}.`,
+      text: `Takes over from attempt ${run.attempt}${when}${profile}.`,
     },
   ]);
   if (recovery.notBefore) await activateRun(tx, next, 'waiting');

@@ -17,7 +17,8 @@ export async function settleStep(services: Services, runId: string): Promise<Nex
   const next = await services.db.$transaction(async (tx) => {
     const run = await lockRun(tx, runId);
     await setWakeDue(tx, [runId], false);
-    return run.finishedAt ? { finished: run.status } : settleRun(tx, run);
+    if (run.finishedAt) return { finished: run.status };
+    return run.judged ? 'publish' : settleRun(tx, run);
   });
   if (typeof next !== 'function') return next;
 

@@ -5,7 +5,7 @@ import type { Services } from '../services';
 import { requeueRun } from './lifecycle';
 import { tellTemporal } from './tell-temporal';
 
-/** Gives free slots to queued runs and wakes them, but for one that is awake already. Returns that one's engine. */
+/** Gives free slots to queued runs, and wakes all of them but `awakeRunId`. Returns the engine that that run got. */
 export async function handOutSlots(services: Services, awakeRunId?: string): Promise<string | undefined> {
   const slots = await assignSlots(services.db);
   const sleeping = slots.filter(({ runId }) => runId !== awakeRunId);

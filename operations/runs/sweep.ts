@@ -15,7 +15,7 @@ import { finishRun } from './finish';
 import { handOutSlots } from './slots';
 
 const ACTIVE_RUNS_PER_PASS = 50;
-/** Thousands may wait for days, and a decision makes one due anyway. */
+/** Few, since thousands may wait for days. A decision marks its run as due, which is looked at anyway. */
 const PARKED_RUNS_PER_PASS = 5;
 
 /** What the sweep needs of the worker that makes it. */
@@ -64,7 +64,7 @@ async function reconcile(services: Services, run: OpenRun, salvager: Salvager): 
   if (isFinal(run.status)) return state === 'open' ? temporal.wake(run.id) : setWakeDue(db, [run.id], false);
 
   switch (state) {
-    // Never delivered, or lost with Temporal's data. Every activity finds its own earlier work.
+    // Never started, or lost with Temporal's data. A new start is safe, since every step finds its earlier work.
     case 'missing':
       if (!run.parentRunId) return temporal.start(run);
       return adoptIfOrphaned(services, run, run.parentRunId);

@@ -59,7 +59,7 @@ function followable(run: StoredRun): FinishedAgentRun {
   return { ...run, taskId };
 }
 
-/** An attempt that waited out a limit had only what was left of it. */
+/** The first attempt's budget, since an attempt after a provider's limit had only the rest of it. */
 async function wholeBudget(tx: Db, run: FinishedAgentRun): Promise<Budget> {
   const { spec: first } = await loadFirstAttempt(tx, run);
   return first.type === 'sandbox' && first.profile?.id === run.spec.profile?.id

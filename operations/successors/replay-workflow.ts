@@ -18,7 +18,7 @@ export async function planWorkflowReplay(
 ): Promise<PlannedRun> {
   const inherited = inherit.replay(original, overrides);
   const { revision } = inherited.input;
-  // A revision's start is the agent that it sent back to work.
+  // A revision is replayed from the agent that it sent back to work.
   const [revised] = revision?.resumes
     ? await loadRuns(tx, { rootRunId: original.id, kind: 'agent', reusedFromRunId: null })
     : [];

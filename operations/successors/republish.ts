@@ -83,7 +83,7 @@ async function planForTask(
   };
 }
 
-/** A workflow says itself what may be published, so only an end that tried can try again. */
+/** Only an end node may publish a workflow's work, so the last one that tried is run again. */
 async function lastEnd(tx: Db, root: StoredRun): Promise<StoredRun> {
   const ends = await loadRuns(tx, { rootRunId: root.id, kind: 'end' });
   const last = ends.findLast(({ spec }) => spec.type === 'end' && spec.gitWorkflow !== 'none');

@@ -53,7 +53,7 @@ export async function advanceWorkflow(
     const { group, move } = decided;
     switch (move.type) {
       case 'enter':
-        // Expression gates end as they are entered, so a loop of them never leaves this one.
+        // `if` gates end as they are entered, so a loop of them would keep this step from noticing a cancel.
         signal.throwIfAborted();
         break;
       case 'merge':

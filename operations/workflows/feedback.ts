@@ -20,7 +20,7 @@ export async function feedbackFrom(db: Db, run: StoredRun): Promise<Feedback> {
   return kept ?? gatherFeedback(db, run);
 }
 
-/** The run that came next has kept what it was told, with the end of the log. */
+/** For a run whose log is pruned. The run after it has stored its feedback, which holds the end of that log. */
 async function feedbackGivenOf(
   db: Db,
   { id, parentRunId, nodeId }: StoredRun,

@@ -179,7 +179,7 @@ function isReusable({ spec, replayOfRunId }: GroupRun, run: StoredRun, target: S
   }
   if (isWhole) return run.status !== 'cancelled';
   if (isHelper(target) || run.nodeId === target.nodeId) return run.position < target.position;
-  // Beside a branch, the others count as earlier, unless their result would make its replay pointless.
+  // When one branch is replayed the others are reused, but not a winner of `pick: first`, which would win again.
   return (
     !isHelper(run) &&
     run.status !== 'cancelled' &&
@@ -187,7 +187,7 @@ function isReusable({ spec, replayOfRunId }: GroupRun, run: StoredRun, target: S
   );
 }
 
-/** An attempt that met a limit is no result without the one that took over. */
+/** An attempt that met a provider's limit is reused only together with the attempt that took over. */
 function lastAttemptOf(run: StoredRun, runs: StoredRun[]): StoredRun {
   const next = run.continuedInRunId && runs.find(({ id }) => id === run.continuedInRunId);
   return next ? lastAttemptOf(next, runs) : run;

@@ -1,4 +1,4 @@
-import { existsSync, renameSync, writeFileSync } from 'node:fs';
+import { existsSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { PAUSE } from '../support/api';
 import { makeRepo, scratch } from '../support/repo';
@@ -22,13 +22,14 @@ beforeEach(async () => {
   project = await stack.admin.project(repo.path);
 });
 
+const hook = () => join(repo.path, '.git/hooks/pre-receive');
 const start = (script) => stack.admin.start(script, { project, gitWorkflow: 'branch' });
 
-/** A push to the repository does not end while the process that makes it lives. */
+/** Makes each push to the repository hang, and gives a function that waits for one. */
 function stallPushes() {
   const mark = join(scratch(), 'pushing');
-  const hook = `#!/bin/sh\ntouch ${mark}\nwhile echo waiting >&2; do sleep 0.2; done\nexit 1`;
-  writeFileSync(join(repo.path, '.git/hooks/pre-receive'), hook, { mode: 0o755 });
+  const script = `#!/bin/sh\ntouch ${mark}\nwhile [ -e "$0" ] && echo waiting >&2; do sleep 0.2; done\nexit 1`;
+  writeFileSync(hook(), script, { mode: 0o755 });
   return () => until('the push', () => existsSync(mark));
 }
 
@@ -50,6 +51,20 @@ test('a slow push holds no slot, shows in Temporal, and is ended by a cancel', a
     changes: { files: 1 },
   });
   expect(repo.git('branch', '--list', 'runtree/*')).toBe('');
+});
+
+test('a run that Temporal loses while it publishes goes on publishing', async () => {
+  const pushing = stallPushes();
+  const run = await start(WORK);
+  await pushing();
+
+  process.kill(stack.pid('worker'), 'SIGSTOP');
+  await temporal.forget(run.id);
+  rmSync(hook());
+  await stack.crash('worker');
+
+  const { status, branch, commit, output } = await run.finished();
+  expect([status, output, repo.git('rev-parse', branch)]).toEqual(['succeeded', 7, commit]);
 });
 
 test('a remote that is away for a moment shows as a failed try, and the next try pushes', async () => {

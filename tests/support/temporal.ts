@@ -1,4 +1,4 @@
-import { Client, Connection } from '@temporalio/client';
+import { Client, Connection, WorkflowNotFoundError } from '@temporalio/client';
 import { until } from './until';
 
 export async function temporalOf(stack) {
@@ -15,6 +15,21 @@ export async function temporalOf(stack) {
         const step = await pendingStep(runId);
         return step?.lastFailure && step;
       }),
+    async forget(workflowId) {
+      await connection.workflowService.deleteWorkflowExecution({
+        namespace: 'default',
+        workflowExecution: { workflowId },
+      });
+      await until('Temporal to forget the run', () =>
+        workflow
+          .getHandle(workflowId)
+          .describe()
+          .then(
+            () => false,
+            (error) => error instanceof WorkflowNotFoundError,
+          ),
+      );
+    },
     /** How many tries a step that has ended took. */
     async attemptsAt(runId, step) {
       const { events } = await workflow.getHandle(runId).fetchHistory();

@@ -31,7 +31,7 @@ export interface RunType<Type extends TypeName> {
   extendTrail?(trail: Trail, run: StoredRun<Type>, end: RunEnd & { commit: string }): Trail;
 }
 
-/** With `publish`, the run ends so only once its work has been published. */
+/** With `publish`, the run's work is published before the run ends. */
 export type Judgement = RunEnd & { publish?: boolean };
 
 /** Is called after the lock has been released, so it may ask an outside service. */
