@@ -90,7 +90,7 @@ function isBytes(body: unknown): body is Blob {
 
 function queryString(query: unknown): string {
   const given = Object.entries(query ?? {}).filter(([, value]) => value !== undefined && value !== null);
-  return given.length > 0 ? `?${new URLSearchParams(given as [string, string][])}` : '';
+  return given.length > 0 ? `?${new URLSearchParams(given as [string, string][]).toString()}` : '';
 }
 
 /** Every item of a list, a page at a time. */
