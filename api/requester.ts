@@ -1,9 +1,8 @@
 import type { Request, Response } from 'express';
 import { Refusal, validate } from '../domain/common/refusal';
-import type { Caller } from '../domain/people/session';
+import type { Caller, Visitor } from '../domain/people/session';
 import type { Requester } from '../operations/runs/accept';
 import { authenticate } from '../operations/people/authenticate';
-import type { Visitor } from '../operations/people/entrance';
 import type { Services } from '../operations/services';
 import { RunHeaders } from './routes/headers';
 import { credentialsOf, visitorOf } from './session';

@@ -12,7 +12,7 @@ import {
   type Plan,
   type Start,
 } from '../domain/trigger/delivery';
-import { DAY_MS } from '../domain/trigger/wall-clock';
+import { DAY_MS } from '../domain/common/duration';
 import { type Db, iso, json } from './database';
 import { type Delivery as DeliveryRow, Prisma } from './generated/client';
 import { enqueue } from './jobs';

@@ -18,7 +18,7 @@ export async function insertWorkspace(
 }
 
 /** A workspace with a new user, `admin`, who has only this token until they set a password. */
-export async function foundWorkspace(
+export async function insertWorkspaceWithAdmin(
   tx: Db,
   name: string,
   { token, isInstallAdmin }: { token: string; isInstallAdmin: boolean },
@@ -34,7 +34,7 @@ export async function insertFirstWorkspace(db: Database, token: string): Promise
   await db.$transaction(async (tx) => {
     await lockName(tx, 'first-workspace');
     if ((await tx.workspace.count()) === 0) {
-      await foundWorkspace(tx, 'default', { token, isInstallAdmin: true });
+      await insertWorkspaceWithAdmin(tx, 'default', { token, isInstallAdmin: true });
     }
   });
 }

@@ -1,4 +1,3 @@
-import { setProjectArchived } from '../../operations/archive';
 import { getProject, listProjects } from '../../operations/browse';
 import { searchIssues } from '../../operations/issues/search-issues';
 import {
@@ -8,7 +7,7 @@ import {
   listProfiles,
   removeProfile,
 } from '../../operations/projects/profiles';
-import { createProject, editProject } from '../../operations/projects/save';
+import { createProject, editProject, setProjectArchived } from '../../operations/projects/save';
 import { editSecret, listSecrets, removeSecret, setSecret } from '../../operations/secrets/secrets';
 import { uploadSnapshot } from '../../operations/tasks/upload-snapshot';
 import type { projectRoutes } from '../routes/projects';

@@ -1,4 +1,3 @@
-import { setTaskArchived } from '../../operations/archive';
 import { getTask, listTaskRuns, listTasks } from '../../operations/browse';
 import { startRun } from '../../operations/runs/start';
 import { restartTask } from '../../operations/successors/restart';
@@ -8,7 +7,7 @@ import {
   listAttachments,
   uploadAttachment,
 } from '../../operations/tasks/attachments';
-import { createTask, editTask } from '../../operations/tasks/save';
+import { createTask, editTask, setTaskArchived } from '../../operations/tasks/save';
 import type { taskRoutes } from '../routes/tasks';
 import type { Handlers } from './handler';
 

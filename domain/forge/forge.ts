@@ -148,7 +148,7 @@ export class ForgeError extends Error {
   }
 
   /** The same call may succeed later. Any other fault lasts until somebody changes something. */
-  get passing(): boolean {
+  get isTemporary(): boolean {
     return this.fault === 'unavailable' || this.fault === 'rate_limit';
   }
 }

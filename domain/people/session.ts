@@ -34,6 +34,18 @@ export function readLink(text: string): { url: string; purpose: LinkPurpose; tic
   return url && purpose ? { url, purpose, ticket } : undefined;
 }
 
+export function invalidLink(nextStep: string): Refusal {
+  return new Refusal('unauthenticated', `This link has been used, has expired or is incomplete. ${nextStep}`);
+}
+
+/** Someone who is not signed in yet. */
+export interface Visitor {
+  address: string;
+  /** The random id that a browser was given when it first signed in. */
+  browser?: string;
+  channel: string;
+}
+
 /** A user who is authenticated by a token or a session. */
 export interface Caller extends Actor {
   userId: string;

@@ -13,14 +13,14 @@ const MAX_LEFT_ASIDE = 10;
 
 export type Verdict = Pick<Run, 'title' | 'kind' | 'status' | 'outcome' | 'decidedBy'>;
 
-export interface Account {
+export interface WorkSummary {
   runUrl: string;
   /** The agents' last words, oldest first. */
   summaries: string[];
   cost: Pick<Run, 'totalCostUsd' | 'unpricedRuns'>;
 }
 
-export interface Description extends Account {
+export interface Description extends WorkSummary {
   commit: string;
   verdicts: Verdict[];
   leftAside?: LeftAside[];
@@ -40,33 +40,33 @@ export function describePullRequest({
   verdicts,
   leftAside = [],
   issue,
-  ...account
+  ...work
 }: Description): string {
   const checked = verdicts.slice(0, MAX_VERDICTS).map((verdict) => `- ${describeVerdict(verdict)}`);
   return paragraphs(
-    ...quoteSummaries(account.summaries),
+    ...quoteSummaries(work.summaries),
     checked.length > 0
       ? `**On ${commit.slice(0, 8)}**\n\n${checked.join('\n')}`
       : `No gate or person has checked ${commit.slice(0, 8)}.`,
     listLeftAside(leftAside),
     issue,
-    signature(account),
+    signature(work),
   );
 }
 
-export function describeHeldBack({ commit, branch }: Publication, account: Account): string {
+export function describeHeldBack({ commit, branch }: Publication, work: WorkSummary): string {
   return paragraphs(
     `Runtree has newer work (${commit.slice(0, 8)}), and has not pushed it, since that would drop commits from ${code(branch)}. The run has the diff. Runtree pushes again once this branch has been merged and deleted.`,
-    ...quoteSummaries(account.summaries),
-    signature(account),
+    ...quoteSummaries(work.summaries),
+    signature(work),
   );
 }
 
 /** The failure's message is left out: it may reveal details of the install, and the forge may be public. */
-export function describeResult(run: Run, account: Account): string {
+export function describeResult(run: Run, work: WorkSummary): string {
   const ended = run.status === 'cancelled' ? 'was cancelled' : run.status;
   const result = `The run ${run.failure ? `failed (${code(run.failure.code)})` : ended}. ${locateWork(run)}`;
-  return paragraphs(result, ...quoteSummaries(account.summaries), signature(account));
+  return paragraphs(result, ...quoteSummaries(work.summaries), signature(work));
 }
 
 function locateWork({ pullRequest, branch, changes }: Run): string {
@@ -103,7 +103,7 @@ function wrap(text: string): string {
   return text.replace(/^.{101,}$/gm, (long) => long.replace(/(.{1,100}|\S+)(?: +|$)/g, '$1\n').trimEnd());
 }
 
-function signature({ runUrl, cost: { totalCostUsd, unpricedRuns } }: Account): string {
+function signature({ runUrl, cost: { totalCostUsd, unpricedRuns } }: WorkSummary): string {
   const cost = `$${totalCostUsd.toFixed(2)}${unpricedRuns > 0 ? ', and calls that have no price' : ''}`;
   return `[The run in Runtree](${runUrl}) · Cost: ${cost}`;
 }

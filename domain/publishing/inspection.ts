@@ -24,7 +24,7 @@ export interface Inspection {
 }
 
 /** A person can approve CI files and pass tokens as test fixtures. A stored secret is never pushed. */
-export function objectionTo(
+export function reasonNotToPush(
   { secret, findings, ciFiles }: Inspection,
   { passesFixtures, isApproved }: { passesFixtures: boolean; isApproved: boolean },
 ): RunFault | undefined {

@@ -17,13 +17,13 @@ export interface PublishSettings {
 }
 
 /** Where a run's work goes. */
-export interface Target {
+export interface PublishTarget {
   ownerId: string;
   branch: string;
   base: string;
 }
 
-export interface Publication extends Target {
+export interface Publication extends PublishTarget {
   runId: string;
   rootRunId: string;
   projectId: string;

@@ -1,5 +1,6 @@
+import { DAY_MS, MINUTE_MS } from '../common/duration';
 import { parseCron } from './cron';
-import { DAY_MS, MINUTE_MS, WallClock } from './wall-clock';
+import { WallClock } from '../common/wall-clock';
 
 /** Temporal's calendars end here. */
 const END = Date.UTC(2100, 0, 1);

@@ -6,7 +6,7 @@ import { invalid } from '../common/refusal';
 import { line } from '../common/text';
 import { CronError, fieldsOf, parseCron, takesEitherDay } from './cron';
 import { cronTimes, type Time } from './cron-times';
-import { describeReading, WallClock } from './wall-clock';
+import { describeReading, WallClock } from '../common/wall-clock';
 
 const PREVIEWED = 5;
 

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { DAY_MS } from '../common/duration';
-import { WallClock } from '../trigger/wall-clock';
+import { WallClock } from '../common/wall-clock';
 import { formatUsd } from './budget';
 import { Id } from '../common/shapes';
 

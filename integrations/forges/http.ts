@@ -114,7 +114,7 @@ export class ForgeHttp {
       } catch (thrown) {
         const error = thrown instanceof ForgeError ? thrown : unreachable(this.access, thrown);
         // A POST that got no answer may have taken effect. One that hit a rate limit has not.
-        const mayRepeat = call.method === 'POST' ? error.fault === 'rate_limit' : error.passing;
+        const mayRepeat = call.method === 'POST' ? error.fault === 'rate_limit' : error.isTemporary;
         const seconds = error.retryAfterSeconds ?? attempt / 4;
         const timedOut = thrown instanceof DOMException;
         if (!mayRepeat || timedOut || attempt === ATTEMPTS || seconds > MAX_WAIT_SECONDS) throw error;

@@ -6,7 +6,7 @@ import { appendOnce } from '../../store/events';
 import type { Job, JobResult } from '../../store/jobs';
 import { loadRun } from '../../store/runs';
 import { commentOnce } from '../publishing/comment-once';
-import { accountOf } from '../publishing/history';
+import { summarizeWork } from '../publishing/history';
 import type { Services } from '../services';
 import { forgeOf } from '../work/repository';
 
@@ -21,11 +21,11 @@ export async function postReport(services: Services, { id: runId, data, tries }:
     // The run that continues this one posts the result.
     if (root.continuedInRunId) return { next: 'done' };
     const forge = await forgeOf(services, root);
-    const text = describeResult(root, await accountOf(services, [root]));
+    const text = describeResult(root, await summarizeWork(services, [root]));
     if (forge) await commentOnce(forge, thread, marker('result', runId), text);
   } catch (error) {
     if (!(error instanceof ForgeError || error instanceof RunFault)) throw error;
-    if (error instanceof ForgeError && error.passing && tries < MAX_TRIES) return { next: 'retry' };
+    if (error instanceof ForgeError && error.isTemporary && tries < MAX_TRIES) return { next: 'retry' };
     const text = `The result could not be posted on #${thread.number}. ${error.message}`;
     await appendOnce(services.db, runId, 'not-reported', [{ type: 'notice', text }]);
   }

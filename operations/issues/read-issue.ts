@@ -53,6 +53,6 @@ async function fetchIssue(services: Services, root: SourcedRun): Promise<IssueTe
       nextStep,
     );
     const seconds = error.retryAfterSeconds ?? 0;
-    throw error.passing && seconds <= MAX_PAUSE_SECONDS[root.type] ? new TryAgain(fault, seconds) : fault;
+    throw error.isTemporary && seconds <= MAX_PAUSE_SECONDS[root.type] ? new TryAgain(fault, seconds) : fault;
   });
 }

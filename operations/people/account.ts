@@ -2,10 +2,12 @@ import type { AccountChanges, PasswordReset } from '../../domain/people/people';
 import { invalid } from '../../domain/common/refusal';
 import {
   type Caller,
+  invalidLink,
   linkTo,
   requireAccount,
   requireInstallAdmin,
   type Viewer,
+  type Visitor,
 } from '../../domain/people/session';
 import type { Db } from '../../store/database';
 import { deleteKnownClients } from '../../store/known-clients';
@@ -16,7 +18,7 @@ import { findUser, lockUser, readUser, updateUser, type User } from '../../store
 import { readWorkspace } from '../../store/workspaces';
 import type { Services } from '../services';
 import { checkPassword, rememberVisitor, resetPasswordLimits } from './check-password';
-import { type Entrance, spentLink, type Visitor } from './entrance';
+import type { SignInStep } from './sign-in-step';
 
 export async function describeViewer({ db, settings }: Services, caller: Caller): Promise<Viewer> {
   const { userId: id, name, role, isInstallAdmin, ownsAccount } = caller;
@@ -72,8 +74,8 @@ export async function offerReset(
   };
 }
 
-export async function prepareReset({ db }: Services, ticket: string, password: string): Promise<Entrance> {
-  const spent = spentLink("Ask the install's admin for another.");
+export async function prepareReset({ db }: Services, ticket: string, password: string): Promise<SignInStep> {
+  const spent = invalidLink("Ask the install's admin for another.");
   const userId = await findTicket(db, 'reset', ticket);
   if (!userId) throw spent;
   const passwordHash = await hashPassword(password);

@@ -1,5 +1,5 @@
 import { DAY_MS } from '../../domain/common/duration';
-import { TooManyAttempts } from '../../domain/people/session';
+import { TooManyAttempts, type Visitor } from '../../domain/people/session';
 import type { Db } from '../../store/database';
 import { deleteKnownClients, isKnownClient, upsertKnownClient } from '../../store/known-clients';
 import { hashOf } from '../../store/hashed-secrets';
@@ -11,7 +11,6 @@ import {
 } from '../../store/password-attempts';
 import { matchesPassword } from '../../store/passwords';
 import type { Services } from '../services';
-import type { Visitor } from './entrance';
 
 export const KNOWN_CLIENT_MS = 180 * DAY_MS;
 

@@ -2,7 +2,7 @@ import type { Scope } from '../../domain/common/shapes';
 import type { Page } from '../../domain/common/page';
 import type { Invitation, InvitationInput, InvitationOffer, NewInvitation } from '../../domain/people/people';
 import { conflict, invalid } from '../../domain/common/refusal';
-import { type Caller, linkTo, requireAccount } from '../../domain/people/session';
+import { type Caller, invalidLink, linkTo, requireAccount, type Visitor } from '../../domain/people/session';
 import type { Db } from '../../store/database';
 import {
   deleteInvitation,
@@ -16,7 +16,7 @@ import { findUser, insertUser, lockUser } from '../../store/users';
 import { readWorkspace } from '../../store/workspaces';
 import type { Services } from '../services';
 import { checkPassword } from './check-password';
-import { type Entrance, spentLink, type Visitor } from './entrance';
+import type { SignInStep } from './sign-in-step';
 
 /** The admin chooses the name, since a workflow's `approvers` may already hold it. */
 export async function invite(
@@ -60,7 +60,7 @@ export async function prepareToJoin(
   visitor: Visitor,
   ticket: string,
   password: string,
-): Promise<Entrance> {
+): Promise<SignInStep> {
   const { email, workspaceId } = await readInvitation(services.db, ticket);
   const known = await findUser(services.db, email);
   const wrong = invalid('password', `is not the one of ${email}`);
@@ -82,7 +82,7 @@ export async function prepareToJoin(
 
 async function readInvitation(db: Db, ticket: string): Promise<Invitation & Scope> {
   const invitation = await findInvitation(db, ticket);
-  if (!invitation) throw spentLink('Ask an admin to invite you again.');
+  if (!invitation) throw invalidLink('Ask an admin to invite you again.');
   return invitation;
 }
 

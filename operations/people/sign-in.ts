@@ -1,5 +1,5 @@
 import { Refusal } from '../../domain/common/refusal';
-import type { NewSession, SignIn } from '../../domain/people/session';
+import { invalidLink, type NewSession, type SignIn, type Visitor } from '../../domain/people/session';
 import { recordAudit } from '../../store/audit';
 import { actorOfUser } from '../../store/members';
 import { deleteSession, insertSession } from '../../store/sessions';
@@ -12,13 +12,13 @@ import { announceChange } from '../runs/follow-changes';
 import { prepareReset } from './account';
 import { prepareToJoin } from './invitations';
 import { checkPassword, rememberVisitor } from './check-password';
-import { type Entrance, spentLink, type Visitor } from './entrance';
+import type { SignInStep } from './sign-in-step';
 import type { Services } from '../services';
 
 export async function signIn(services: Services, visitor: Visitor, given: SignIn): Promise<NewSession> {
-  const enter = await entranceFor(services, visitor, given);
-  const entered = await services.db.$transaction(async (tx) => {
-    const { userId, action, token, ...wanted } = await enter(tx);
+  const lastStep = await prepareSignIn(services, visitor, given);
+  const signedIn = await services.db.$transaction(async (tx) => {
+    const { userId, action, token, ...wanted } = await lastStep(tx);
     const workspaceId = wanted.workspaceId ?? (await selectWorkspacesOf(tx, userId))[0]?.id;
     const actor = workspaceId && (await actorOfUser(tx, workspaceId, userId));
     // Throwing would roll back a password reset, which a former member needs to accept an invitation.
@@ -30,22 +30,22 @@ export async function signIn(services: Services, visitor: Visitor, given: SignIn
     await recordAudit(tx, { ...actor, channel: visitor.channel, tokenName: token?.name }, { action });
     return { scope: actor, session: await insertSession(tx, { ...actor, userId }, token?.id) };
   });
-  if (!entered) {
+  if (!signedIn) {
     const done = 'reset' in given ? 'Your new password is set. ' : '';
     throw new Refusal(
       'forbidden',
       `${done}You are a member of no workspace. Open an invitation, or ask an admin for one.`,
     );
   }
-  if ('invitation' in given) await announceChange(services, entered.scope);
-  return entered.session;
+  if ('invitation' in given) await announceChange(services, signedIn.scope);
+  return signedIn.session;
 }
 
 export function signOut({ db }: Services, secret: string): Promise<void> {
   return deleteSession(db, secret);
 }
 
-async function entranceFor(services: Services, visitor: Visitor, given: SignIn): Promise<Entrance> {
+async function prepareSignIn(services: Services, visitor: Visitor, given: SignIn): Promise<SignInStep> {
   if ('token' in given) return byToken(await readToken(services, given.token));
   if ('ticket' in given) return byLink(given.ticket);
   if ('reset' in given) return prepareReset(services, given.reset, given.password);
@@ -53,16 +53,16 @@ async function entranceFor(services: Services, visitor: Visitor, given: SignIn):
   return byPassword(services, visitor, given);
 }
 
-function byToken(token: TokenRow): Entrance {
+function byToken(token: TokenRow): SignInStep {
   const { userId, workspaceId } = token;
   return () => Promise.resolve({ userId, workspaceId, token, action: 'Sign in with a token' });
 }
 
-function byLink(ticket: string): Entrance {
+function byLink(ticket: string): SignInStep {
   return async (tx) => {
     const userId = await findTicket(tx, 'sign_in', ticket);
     if (userId && (await spendTicket(tx, ticket))) return { userId, action: 'Sign in with a link' };
-    throw spentLink('`runtree sign-in-link` prints another.');
+    throw invalidLink('`runtree sign-in-link` prints another.');
   };
 }
 
@@ -70,7 +70,7 @@ async function byPassword(
   services: Services,
   visitor: Visitor,
   { email, password }: { email: string; password: string },
-): Promise<Entrance> {
+): Promise<SignInStep> {
   const wrong = new Refusal('unauthenticated', 'The e-mail address or the password is wrong.');
   const { passwordHash = null } = (await findUser(services.db, email)) ?? {};
   if (!(await checkPassword(services, visitor, { email, passwordHash }, password))) throw wrong;

@@ -1,4 +1,5 @@
-import { type Actor, patched } from '../../domain/common/shapes';
+import { archiveChange } from '../../domain/common/archiving';
+import { type Actor, patched, type Scope } from '../../domain/common/shapes';
 import { type FailureCode, RunFault } from '../../domain/run/failure';
 import { ForgeError } from '../../domain/forge/forge';
 import { checkForgeFits } from '../../domain/forge/location';
@@ -66,6 +67,15 @@ export async function editProject(
     ...changes,
     ...(connectionChanged && { repoUrl, credential, forge }),
   });
+}
+
+export async function setProjectArchived(
+  { db }: Services,
+  scope: Scope,
+  id: string,
+  archived: boolean,
+): Promise<Project> {
+  return updateProject(db, scope, id, archiveChange(await readProject(db, scope, id), archived));
 }
 
 function checkMayUseRepo(actor: Actor, repoUrl: string): void {

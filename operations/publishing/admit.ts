@@ -1,4 +1,4 @@
-import { type Inspection, listFindings, objectionTo } from '../../domain/publishing/inspection';
+import { type Inspection, listFindings, reasonNotToPush } from '../../domain/publishing/inspection';
 import type { StoredRun } from '../../domain/run/stored';
 import { wasApproved } from '../../domain/workflow/trail';
 import type { Db } from '../../store/database';
@@ -22,6 +22,6 @@ export async function admitWork(
     await tellRunAndRoot(db, run, 'findings', text);
   }
   const isApproved = consent !== undefined || wasApproved(run.trail, run.commit);
-  const objection = objectionTo(inspection, { passesFixtures, isApproved });
+  const objection = reasonNotToPush(inspection, { passesFixtures, isApproved });
   if (objection) throw objection;
 }

@@ -1,5 +1,5 @@
 // A piece of work may take several root runs: replays, follow-ups and revisions of a first one.
-import type { Account, Verdict } from '../../domain/publishing/description';
+import type { Verdict, WorkSummary } from '../../domain/publishing/description';
 import { isRoot, type Root, type StoredRun } from '../../domain/run/stored';
 import { maskTokens } from '../../domain/tokens/mask';
 import type { Db } from '../../store/database';
@@ -19,7 +19,7 @@ export async function historyOf(db: Db, root: Root): Promise<History> {
   return history;
 }
 
-export async function accountOf({ db, settings }: Services, history: History): Promise<Account> {
+export async function summarizeWork({ db, settings }: Services, history: History): Promise<WorkSummary> {
   const summaries: string[] = [];
   for (const root of history) {
     // A replay does the work afresh, or reuses it with its summary.
@@ -27,7 +27,7 @@ export async function accountOf({ db, settings }: Services, history: History): P
     const summary = await summaryOf(db, root);
     if (summary && summary !== summaries.at(-1)) summaries.push(summary);
   }
-  const sum = (field: keyof Account['cost']): number =>
+  const sum = (field: keyof WorkSummary['cost']): number =>
     history.reduce((total, root) => total + root[field], 0);
   return {
     runUrl: `${settings.publicUrl}/runs/${(history.at(-1) ?? history[0]).id}`,

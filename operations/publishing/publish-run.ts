@@ -50,7 +50,7 @@ async function waitOrFail(db: Database, run: StoredRun, caught: unknown): Promis
 
   const fault = new RunFault('publish_failed', error.message);
   const seconds = error.retryAfterSeconds ?? 0;
-  if (!error.passing) throw fault;
+  if (!error.isTemporary) throw fault;
   if (seconds <= MAX_PAUSE_SECONDS) throw new TryAgain(fault, seconds);
   const wait = await postpone(db, run, seconds);
   if (!wait) throw fault;

@@ -12,7 +12,7 @@ import { findChanges } from '../../store/work';
 import type { Services } from '../services';
 import { forgeOf, remoteOf, rootOf } from '../work/repository';
 import { commentOnce } from './comment-once';
-import { accountOf, type History, historyOf } from './history';
+import { type History, historyOf, summarizeWork } from './history';
 import { tellRunAndRoot } from './notice';
 import { proposeWork } from './pull-request';
 import { pushWork } from './push';
@@ -106,7 +106,7 @@ async function holdBack(
       'The work is kept. Delete the branch once it has been merged, and `runtree publish` tries again.';
     throw new RunFault('publish_failed', cause, nextStep);
   }
-  const text = describeHeldBack(publication, await accountOf(services, history));
+  const text = describeHeldBack(publication, await summarizeWork(services, history));
   await commentOnce(
     forge,
     { kind: 'pull_request', number: latest.number },

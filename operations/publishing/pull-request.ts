@@ -8,7 +8,7 @@ import type { Forge } from '../../integrations/forges/forge';
 import { selectLeftAside } from '../../store/left-aside';
 import type { Services } from '../services';
 import { commentOnce } from './comment-once';
-import { accountOf, type History, verdictsOn } from './history';
+import { type History, summarizeWork, verdictsOn } from './history';
 
 /** Opens the branch's pull request, or brings the open one up to date. */
 export async function proposeWork(
@@ -22,7 +22,7 @@ export async function proposeWork(
   const [first] = history;
   const issue = history.findLast(({ input }) => input.issue)?.input.issue;
   const description = describePullRequest({
-    ...(await accountOf(services, history)),
+    ...(await summarizeWork(services, history)),
     commit,
     verdicts: await verdictsOn(services.db, root, commit),
     leftAside: await selectLeftAside(services.db, root.id),

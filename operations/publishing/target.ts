@@ -1,6 +1,6 @@
 import { CommitId } from '../../domain/common/shapes';
 import { branchName } from '../../domain/publishing/branch-name';
-import type { Target } from '../../domain/publishing/publication';
+import type { PublishTarget } from '../../domain/publishing/publication';
 import type { Root } from '../../domain/run/stored';
 import { headOf, type Remote, resolveRef } from '../../integrations/git/remote';
 import type { Db } from '../../store/database';
@@ -14,7 +14,7 @@ export async function chooseTarget(
   history: History,
   named: string | undefined,
   signal: AbortSignal,
-): Promise<Target> {
+): Promise<PublishTarget> {
   const [first] = history;
   const { ownerId, subject } = ownerOf(first);
   const given = history.findLast(({ input }) => input.revision)?.input.revision?.branch ?? named;
@@ -29,7 +29,7 @@ export async function chooseTarget(
 }
 
 /** Work that builds on a branch, or on an earlier run, only ever adds to it. */
-export function startsAfresh(history: History, { branch, base }: Target): boolean {
+export function startsAfresh(history: History, { branch, base }: PublishTarget): boolean {
   const buildsOn = (run: Root): boolean =>
     Boolean(run.input.revision) || run.baseCommit !== run.originCommit || branchOf(run) === branch;
   return branch !== base && !history.some(buildsOn);

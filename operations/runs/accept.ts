@@ -10,7 +10,7 @@ import type { Task } from '../../domain/task/task';
 import { type Db, lockName } from '../../store/database';
 import { readProject } from '../../store/projects';
 import { findRunByKey, type NewRun, readRun } from '../../store/runs';
-import { refuseIfArchived } from '../archive';
+import { refuseIfArchived } from '../../domain/common/archiving';
 import { noteHandover } from '../issues/handover';
 import { refuseKeptOutSecrets } from '../secrets/sandbox-secrets';
 import type { Services } from '../services';

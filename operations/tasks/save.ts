@@ -16,9 +16,9 @@ import { type Db, lockName } from '../../store/database';
 import { readProfile } from '../../store/profiles';
 import { readProject } from '../../store/projects';
 import { projectHasSnapshot } from '../../store/snapshots';
-import { insertTask, lockTask, selectLineage, updateTask } from '../../store/tasks';
+import { insertTask, lockTask, readTask, selectLineage, updateTask } from '../../store/tasks';
 import { refuseIfNode } from '../runs/accept';
-import { refuseIfArchived } from '../archive';
+import { archiveChange, refuseIfArchived } from '../../domain/common/archiving';
 import type { Services } from '../services';
 
 export async function createTask(
@@ -40,6 +40,15 @@ export async function editTask(
   changes: TaskChanges,
 ): Promise<Task> {
   return db.$transaction(async (tx) => applyChanges(tx, scope, await lockTask(tx, scope, id), changes));
+}
+
+export async function setTaskArchived(
+  { db }: Services,
+  scope: Scope,
+  id: string,
+  archived: boolean,
+): Promise<Task> {
+  return updateTask(db, scope, id, archiveChange(await readTask(db, scope, id), archived));
 }
 
 /** Changes a task that the transaction has locked. */

@@ -6,7 +6,7 @@ import { hasCommit, unpackSnapshot } from '../../integrations/git/repository';
 import { scratchFolder } from '../../integrations/scratch';
 import { readProject } from '../../store/projects';
 import { insertSnapshot, type SnapshotPack } from '../../store/snapshots';
-import { refuseIfArchived } from '../archive';
+import { refuseIfArchived } from '../../domain/common/archiving';
 import type { Services } from '../services';
 
 export async function uploadSnapshot(

@@ -12,7 +12,7 @@ import {
   MAX_BODY_BYTES,
   MAX_MESSAGE_BYTES,
 } from '../../domain/trigger/email';
-import { DAY_MS } from '../../domain/trigger/wall-clock';
+import { DAY_MS } from '../../domain/common/duration';
 import {
   type Content,
   fingerprint,

@@ -23,7 +23,7 @@ export function declineUnless(condition: unknown, reason: string): asserts condi
 export function declineOrThrow(error: unknown): Declined {
   if (error instanceof EventDeclined) return { declined: error.message };
   const isPermanent =
-    (error instanceof ForgeError && !error.passing) ||
+    (error instanceof ForgeError && !error.isTemporary) ||
     (error instanceof RunFault && error.failure.code !== 'repo_unreachable');
   throw isPermanent ? new Refusal('conflict', error.message) : error;
 }

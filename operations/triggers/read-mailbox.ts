@@ -2,7 +2,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { conflict } from '../../domain/common/refusal';
 import { counted, messageOf } from '../../domain/common/text';
 import { MAX_AGE_DAYS } from '../../domain/trigger/email';
-import { DAY_MS } from '../../domain/trigger/wall-clock';
+import { DAY_MS } from '../../domain/common/duration';
 import type { Mailbox } from '../../integrations/mail/mailbox';
 import { lockTrigger, reportProblem, setCursor, type StoredTrigger } from '../../store/triggers';
 import type { Services } from '../services';

@@ -9,7 +9,7 @@ import type { Db } from '../../store/database';
 import { readProject } from '../../store/projects';
 import { readWorkflowVersion } from '../../store/workflows';
 import { acceptRun, type PlannedRun, type Requester } from '../runs/accept';
-import { refuseIfArchived } from '../archive';
+import { refuseIfArchived } from '../../domain/common/archiving';
 import { blame, checkReferences } from '../tasks/save';
 import type { Services } from '../services';
 import { libraryOf } from './save';

@@ -10,7 +10,7 @@ import { freePort } from '../../cli/stack/ports';
 import { readStackRecord, storedAdminToken } from '../../server/home';
 import { PACKAGE_ROOT } from '../../server/settings';
 import { openDatabase } from '../../store/database';
-import { foundWorkspace } from '../../store/workspaces';
+import { insertWorkspaceWithAdmin } from '../../store/workspaces';
 import { Api } from './api';
 import { CLI, runtree } from './cli';
 import { until } from './until';
@@ -120,7 +120,9 @@ export class Stack {
   async newWorkspace({ isInstallAdmin = true } = {}) {
     const db = openDatabase(this.record.databaseUrl);
     const token = randomUUID();
-    await foundWorkspace(db, randomUUID(), { token, isInstallAdmin }).finally(() => db.$disconnect());
+    await insertWorkspaceWithAdmin(db, randomUUID(), { token, isInstallAdmin }).finally(() =>
+      db.$disconnect(),
+    );
     return new Api(this.record.url, token);
   }
 

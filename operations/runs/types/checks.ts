@@ -1,6 +1,6 @@
 import { storableJson } from '../../../domain/common/json';
 import { type CommitChecks, ForgeError } from '../../../domain/forge/forge';
-import type { Target } from '../../../domain/publishing/publication';
+import type { PublishTarget } from '../../../domain/publishing/publication';
 import { type EventDraft, sanitize } from '../../../domain/run/event';
 import { failure, RunFault } from '../../../domain/run/failure';
 import type { Wait } from '../../../domain/run/orchestration';
@@ -68,7 +68,7 @@ async function askForge(services: Services, run: StoredRun<'checks'>): Promise<R
     return judgeChecks(shown.reported, { ...time, steadyMs }, shown.expected);
   } catch (error) {
     if (!(error instanceof ForgeError)) throw error;
-    const later = error.passing ? askAgain(time, (error.retryAfterSeconds ?? 1) * 1000) : undefined;
+    const later = error.isTemporary ? askAgain(time, (error.retryAfterSeconds ?? 1) * 1000) : undefined;
     return later ?? failedWith(failure('forge_error', error.message));
   }
 }
@@ -83,7 +83,7 @@ async function remember(db: Database, { id, lastSeen }: StoredRun, event: EventD
   return 0;
 }
 
-type Branches = Pick<Target, 'branch' | 'base'>;
+type Branches = Pick<PublishTarget, 'branch' | 'base'>;
 
 /** For a commit that Runtree did not push: the one that the run began on. */
 async function targetOf(forge: Forge, { spec }: SourcedRun): Promise<Branches> {

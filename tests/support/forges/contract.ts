@@ -193,7 +193,11 @@ export function forgeContract(kind) {
 
   test('a lasting refusal names its cause and its fix', async () => {
     const hidden = await world.newRepo(undefined, { isPrivate: true });
-    const refusal = (fault, pattern) => ({ fault, passing: false, message: expect.stringMatching(pattern) });
+    const refusal = (fault, pattern) => ({
+      fault,
+      isTemporary: false,
+      message: expect.stringMatching(pattern),
+    });
 
     await expect(connect({ token: 'expired' }).verify()).rejects.toMatchObject(
       refusal('auth', /refused the token in the secret FORGE_TOKEN.*runtree secret set FORGE_TOKEN/),
@@ -201,7 +205,7 @@ export function forgeContract(kind) {
     await expect(connect({ token: world.eve.token, repository: hidden.path }).verify()).rejects.toMatchObject(
       refusal('not_found', `FORGE_TOKEN may see ${hidden.path}`),
     );
-    await expect(forge.openPullRequest(wanted('unpushed'))).rejects.toMatchObject({ passing: false });
+    await expect(forge.openPullRequest(wanted('unpushed'))).rejects.toMatchObject({ isTemporary: false });
   });
 
   test('a short rate limit is waited out, and a long one is left to the caller', async () => {
@@ -230,7 +234,7 @@ export function forgeContract(kind) {
       .catch((thrown) => thrown);
 
     expect(await forge.listComments(thread)).toMatchObject([{ body: 'Once' }]);
-    expect(error).toMatchObject({ fault: 'rate_limit', passing: true });
+    expect(error).toMatchObject({ fault: 'rate_limit', isTemporary: true });
     expect(error.retryAfterSeconds).toBeCloseTo(3600, -2);
     expect(long.calls).toHaveLength(1);
   });
@@ -243,7 +247,7 @@ export function forgeContract(kind) {
 
     await expect(connect(relay).comment(thread, 'Once')).rejects.toMatchObject({
       fault: 'unavailable',
-      passing: true,
+      isTemporary: true,
     });
     expect(await connect(relay).listComments(thread)).toMatchObject([{ body: 'Once' }]);
   });

@@ -1,5 +1,4 @@
-export const MINUTE_MS = 60_000;
-export const DAY_MS = 86_400_000;
+import { DAY_MS, MINUTE_MS } from './duration';
 
 /** A time zone's clock. A reading is given as the moment at which a clock in UTC would show the same. */
 export class WallClock {
