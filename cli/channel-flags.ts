@@ -4,7 +4,7 @@ import type { ChannelChanges } from '../domain/channel/channel';
 import { type ChannelKind, CREDENTIALS, KINDS, SmtpSecurity } from '../domain/channel/kinds';
 import { ChannelEvent } from '../domain/channel/notification';
 import { KB } from '../domain/common/text';
-import type { With } from './flags';
+import type { WithFlags } from './flags';
 import { askSecretly, readText } from './input';
 import { findProject } from './lookup';
 
@@ -27,7 +27,7 @@ type ChannelFlags = Partial<Record<keyof typeof SETTINGS | 'events' | 'projects'
 
 export function channelFlags<Args extends unknown[]>(
   command: Command<Args>,
-): With<Args, object, ChannelFlags> {
+): WithFlags<Args, object, ChannelFlags> {
   return (
     command
       .option('--events <list>', `what it is told of: ${ChannelEvent.options.join(', ')} (default: all)`)

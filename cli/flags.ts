@@ -64,7 +64,7 @@ export function verbosityOption(): Option<
     .default('normal' as const);
 }
 
-export type With<Args extends unknown[], Flags, More> = Command<
+export type WithFlags<Args extends unknown[], Flags, More> = Command<
   Args,
   Flags & Pick<More, keyof More>,
   { json?: true }
@@ -72,7 +72,7 @@ export type With<Args extends unknown[], Flags, More> = Command<
 
 export function budgetFlags<Args extends unknown[], Flags extends Record<string, unknown>>(
   command: Command<Args, Flags, { json?: true }>,
-): With<Args, Flags, BudgetFlags> {
+): WithFlags<Args, Flags, BudgetFlags> {
   return command
     .option('--budget <usd>', 'stop a run once it has spent this many dollars', parseUsd)
     .option('--budget-tokens <count>', 'or this many tokens, such as 2m', parseTokens)
@@ -81,7 +81,7 @@ export function budgetFlags<Args extends unknown[], Flags extends Record<string,
 
 export function modelFlags<Args extends unknown[], Flags extends Record<string, unknown>>(
   command: Command<Args, Flags, { json?: true }>,
-): With<Args, Flags, ModelFlags> {
+): WithFlags<Args, Flags, ModelFlags> {
   return budgetFlags(command)
     .addOption(
       new Option('--agent <name>', 'command runs the prompt as a bash script').choices(AgentName.options),
@@ -95,7 +95,7 @@ export function modelFlags<Args extends unknown[], Flags extends Record<string, 
 
 export function agentFlags<Args extends unknown[], Flags extends Record<string, unknown>>(
   command: Command<Args, Flags, { json?: true }>,
-): With<Args, Flags, AgentFlags> {
+): WithFlags<Args, Flags, AgentFlags> {
   return modelFlags(command)
     .addOption(new Option('-p, --prompt <text>', 'the prompt').conflicts('file'))
     .option('-f, --file <path>', 'read the prompt from a file, or from stdin with -')
@@ -107,7 +107,7 @@ export function agentFlags<Args extends unknown[], Flags extends Record<string, 
 
 export function taskFlags<Args extends unknown[], Flags extends Record<string, unknown>>(
   command: Command<Args, Flags, { json?: true }>,
-): With<Args, Flags, TaskFlags> {
+): WithFlags<Args, Flags, TaskFlags> {
   return agentFlags(command)
     .option('--no-profile', 'remove the profile; name an --agent too')
     .option('--notes <text>', 'notes for people; the agent does not see them')
@@ -126,7 +126,7 @@ export function taskFlags<Args extends unknown[], Flags extends Record<string, u
 
 export function watchFlags<Args extends unknown[], Flags extends Record<string, unknown>>(
   command: Command<Args, Flags, { json?: true }>,
-): With<Args, Flags, WatchFlags> {
+): WithFlags<Args, Flags, WatchFlags> {
   return command.option('-d, --detach', 'start the run and return').addOption(verbosityOption()) as never;
 }
 

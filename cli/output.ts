@@ -8,7 +8,7 @@ const ERASE_BELOW = '\r\x1b[J';
 const NO_WRAP = ['\x1b[?7l', '\x1b[?7h'];
 
 /** Removes control characters, so that text from agents and users cannot control the terminal. */
-export function inert(text: string): string {
+export function printable(text: string): string {
   return stripVTControlCharacters(text)
     .replace(/\r+$/gm, '')
     .replaceAll('\r', '\n')
@@ -34,7 +34,7 @@ export class Output {
   }
 
   warn(text: string): void {
-    this.#write(process.stderr, inert(text));
+    this.#write(process.stderr, printable(text));
   }
 
   /** Lines that stay below the output, on a terminal only. Empty text removes them. */

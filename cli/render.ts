@@ -5,7 +5,7 @@ import { describeChanges, type Run } from '../domain/run/run';
 import { formatDuration, formatTotalCost, runDuration, shortId } from '../domain/run/figures';
 import type { RunStatus } from '../domain/run/status';
 import { shorten } from '../domain/common/text';
-import { inert, type Paint } from './output';
+import { printable, type Paint } from './output';
 
 export { formatDuration, formatTotalCost, runDuration, shortId };
 
@@ -28,7 +28,7 @@ export function ago(timestamp: string): string {
 }
 
 export function renderEvent({ type, text: raw, data }: RunEvent, paint: Paint): string {
-  const text = inert(raw);
+  const text = printable(raw);
   switch (type) {
     case 'output':
     case 'message':
@@ -58,9 +58,9 @@ export function renderSummary(run: Run, paint: Paint): string {
   ];
   return [
     `Run ${shortId(run)} ${paintStatus(run.status, paint)}: ${facts.filter(Boolean).join(', ')}`,
-    ...(run.message && !run.failure ? [inert(run.message)] : []),
-    ...(run.failure ? [`${paint.red(run.failure.code)}: ${inert(run.failure.message)}`] : []),
-    ...(run.pullRequest ? [`Pull request: ${inert(run.pullRequest.url)}`] : []),
+    ...(run.message && !run.failure ? [printable(run.message)] : []),
+    ...(run.failure ? [`${paint.red(run.failure.code)}: ${printable(run.failure.message)}`] : []),
+    ...(run.pullRequest ? [`Pull request: ${printable(run.pullRequest.url)}`] : []),
     ...(run.branch && !run.pullRequest ? [`Branch: ${run.branch}`] : []),
     ...(run.changes?.files
       ? [paint.dim(`Review: runtree diff ${shortId(run)}   Bring in: runtree apply ${shortId(run)}`)]

@@ -5,7 +5,7 @@ import type { Project } from '../domain/project/project';
 import { repoIdentity } from '../domain/project/repo-url';
 import { absoluteRepoUrl, addressesOf, checkoutRoot } from './checkout/git';
 import { uploadCheckout } from './checkout/upload';
-import type { With } from './flags';
+import type { WithFlags } from './flags';
 import { findProject, findProjectOf } from './lookup';
 import type { Session } from './session';
 
@@ -18,7 +18,7 @@ export interface SourceFlags {
 
 export function sourceFlags<Args extends unknown[], Flags extends Record<string, unknown>>(
   command: Command<Args, Flags, { json?: true }>,
-): With<Args, Flags, SourceFlags> {
+): WithFlags<Args, Flags, SourceFlags> {
   return command
     .addOption(new Option('--project <name>', 'an existing project').conflicts('repo'))
     .option('--repo <url>', 'a repository; its project is made if need be') as never;

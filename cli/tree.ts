@@ -7,7 +7,7 @@ import { isFinal } from '../domain/run/status';
 import { shorten } from '../domain/common/text';
 import { flatten, type RunTree } from '../domain/run/tree';
 import { renderLeftAside } from './left-aside';
-import { inert, type Output, type Paint } from './output';
+import { printable, type Output, type Paint } from './output';
 import { formatTotalCost, paintStatus, runDuration, shortId, table } from './render';
 
 const POLL_MS = 400;
@@ -32,7 +32,7 @@ export function renderTree(tree: RunTree, paint: Paint): string {
 function labelOf({ title, attempt, parentRunId, spec, input }: Run): string {
   const item =
     spec.type === 'workflow' && typeof input.item === 'string'
-      ? ` ${inert(input.item).replace(/\s+/g, ' ')}`
+      ? ` ${printable(input.item).replace(/\s+/g, ' ')}`
       : '';
   return shorten(title + item, 48) + (parentRunId && attempt > 1 ? ` #${attempt}` : '');
 }
@@ -51,9 +51,9 @@ export function renderQuestion(run: Run, paint: Paint): string {
   const ciFiles = run.changes?.ciFiles;
   const diffs = candidates?.map(({ key, runId }) => `  ${key}: runtree diff ${shortId({ id: runId })}`);
   return [
-    `${paint.yellow(`${run.title} waits for a decision`)}${message ? `: ${inert(message)}` : ''}`,
+    `${paint.yellow(`${run.title} waits for a decision`)}${message ? `: ${printable(message)}` : ''}`,
     ...(ciFiles
-      ? [`  It changes the CI's own files, which run with its secrets: ${inert(ciFiles.join(', '))}`]
+      ? [`  It changes the CI's own files, which run with its secrets: ${printable(ciFiles.join(', '))}`]
       : []),
     ...(diffs ?? (run.changes?.files ? [`  runtree diff ${shortId(run)}`] : [])),
     `  runtree decide ${shortId(run)} <${choices.join('|')}>`,

@@ -8,7 +8,7 @@ import { describeChanges, type Run } from '../domain/run/run';
 import type { Task } from '../domain/task/task';
 import { counted, shorten } from '../domain/common/text';
 import { type Columns, renderList } from './listing';
-import { inert, type Paint } from './output';
+import { printable, type Paint } from './output';
 import { ago, details, formatTotalCost, paintStatus, runDuration, shortId } from './render';
 
 const SHOWN_TEXT_LENGTH = 2000;
@@ -80,7 +80,7 @@ export function describeRun(run: Run, project: Project, paint: Paint): string {
       Run: run.id,
       Title: run.title,
       Status: paintStatus(run.status, paint),
-      Failure: failure && `${failure.code}: ${inert(failure.message)}`,
+      Failure: failure && `${failure.code}: ${printable(failure.message)}`,
       Project: project.name,
       Task: run.taskId && `${run.taskId}, attempt ${run.attempt}`,
       'Follows up': run.followUpOfRunId,
@@ -95,7 +95,7 @@ export function describeRun(run: Run, project: Project, paint: Paint): string {
       Inputs: run.input.inputs && excerpt(JSON.stringify(run.input.inputs)),
       Agent: spec.type === 'sandbox' && describeAgent(spec),
       Profile: spec.type === 'sandbox' && spec.profile?.name,
-      Image: run.image && `${run.image}: ${inert(run.imageReason ?? '')}`,
+      Image: run.image && `${run.image}: ${printable(run.imageReason ?? '')}`,
       Decision: run.decidedBy && `${run.outcome ?? ''}, by ${run.decidedBy}`,
       Comment: run.comment && excerpt(run.comment),
       Source:
@@ -104,7 +104,7 @@ export function describeRun(run: Run, project: Project, paint: Paint): string {
         `${run.originCommit} of ${spec.snapshotId ? 'an uploaded checkout' : spec.repoUrl}`,
       Commit: run.commit,
       Branch: run.branch,
-      'Pull request': run.pullRequest && inert(run.pullRequest.url),
+      'Pull request': run.pullRequest && printable(run.pullRequest.url),
       Changes: run.changes && describeChanges(run.changes),
       Created: `${run.createdAt} (${ago(run.createdAt)})`,
       Time: run.startedAt && runDuration(run),
@@ -162,5 +162,5 @@ function describeBudget({ usd, tokens }: Budget): string {
 }
 
 function excerpt(text: string): string {
-  return inert(shorten(text, SHOWN_TEXT_LENGTH));
+  return printable(shorten(text, SHOWN_TEXT_LENGTH));
 }

@@ -3,7 +3,7 @@ import type { RunEvent, Verbosity } from '../domain/run/event';
 import type { Run } from '../domain/run/run';
 import { isFinal, RunStatus } from '../domain/run/status';
 import type { WatchFlags } from './flags';
-import { inert, type Output } from './output';
+import { printable, type Output } from './output';
 import { formatDuration, formatTotalCost, renderEvent, renderSummary, shortId } from './render';
 import type { Session } from './session';
 import { renderTree, watchTree } from './tree';
@@ -110,7 +110,7 @@ export async function follow({ client, out }: Session, run: Run, verbosity: Verb
 
 /** Announces a run that has just been started, and follows it unless told to detach. */
 export async function announceAndFollow(session: Session, run: Run, flags: WatchFlags): Promise<void> {
-  const started = `Started run ${shortId(run)} (attempt ${run.attempt}): ${inert(run.title)}`;
+  const started = `Started run ${shortId(run)} (attempt ${run.attempt}): ${printable(run.title)}`;
   if (flags.detach) return session.out.result(run, () => `${started}\n${followAndCancelHints(run)}`);
   session.out.note(started);
   await follow(session, run, flags.verbosity);

@@ -2,7 +2,7 @@ import { Option } from '@commander-js/extra-typings';
 import picomatch from 'picomatch';
 import { MAX_SNAPSHOT_BYTES } from '../../domain/sandbox/limits';
 import { counted, formatBytes } from '../../domain/common/text';
-import { inert } from '../output';
+import { printable } from '../output';
 import { collect } from '../parsers';
 import type { Session } from '../session';
 import { type CheckoutSnapshot, snapshotCheckout } from './snapshot';
@@ -69,7 +69,7 @@ function list(heading: string, files: string[]): string {
   const rest = files.length - LISTED_FILES;
   return [
     heading,
-    ...files.slice(0, LISTED_FILES).map((file) => `  ${inert(file)}`),
+    ...files.slice(0, LISTED_FILES).map((file) => `  ${printable(file)}`),
     ...(rest > 0 ? [`  and ${rest} more`] : []),
   ].join('\n');
 }

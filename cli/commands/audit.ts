@@ -1,17 +1,17 @@
 import { type AuditEntry, describeDetails } from '../../domain/people/audit';
 import { shorten } from '../../domain/common/text';
 import { type Columns, cursorOption, limitOption, printPage } from '../listing';
-import { inert } from '../output';
+import { printable } from '../output';
 import { openSession, type Program } from '../session';
 
 const COLUMNS: Columns<AuditEntry> = {
   'TIME (UTC)': ({ at }) => at.slice(0, 19).replace('T', ' '),
-  WHO: ({ actor, channel }, paint) => `${inert(actor)} ${paint.dim(channel)}`,
+  WHO: ({ actor, channel }, paint) => `${printable(actor)} ${paint.dim(channel)}`,
   DID: ({ action, isConfirmed }, paint) =>
     isConfirmed ? action : `${action} ${paint.yellow('(unconfirmed)')}`,
   TO: ({ subjectId, subjectName }, paint) =>
-    `${paint.dim(subjectId?.slice(0, 8) ?? '-       ')} ${shorten(inert(subjectName ?? ''), 40)}`,
-  WITH: (entry) => shorten(inert(describeDetails(entry)).replace(/\s+/g, ' '), 60),
+    `${paint.dim(subjectId?.slice(0, 8) ?? '-       ')} ${shorten(printable(subjectName ?? ''), 40)}`,
+  WITH: (entry) => shorten(printable(describeDetails(entry)).replace(/\s+/g, ' '), 60),
 };
 
 export function addAuditCommand(program: Program): void {

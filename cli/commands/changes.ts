@@ -5,7 +5,7 @@ import { describeChanges, type Run } from '../../domain/run/run';
 import { applyPatch, hasPatch, ownSecretFiles } from '../checkout/apply';
 import { addressesOf, askGit, checkoutRoot } from '../checkout/git';
 import { findRun } from '../lookup';
-import { inert, type Paint } from '../output';
+import { printable, type Paint } from '../output';
 import { collect } from '../parsers';
 import { shortId } from '../render';
 import { openSession, type Program } from '../session';
@@ -101,7 +101,7 @@ function belongsTo({ originCommit }: Run, repoUrl: string, root: string): boolea
 }
 
 function colour(patch: Buffer, paint: Paint): string {
-  return inert(patch.toString().trimEnd())
+  return printable(patch.toString().trimEnd())
     .replace(/^\+.*/gm, (line) => paint.green(line))
     .replace(/^-.*/gm, (line) => paint.red(line))
     .replace(/^diff --git.*/gm, (line) => paint.bold(line));

@@ -7,7 +7,7 @@ import { shellWord } from '../../domain/common/text';
 import { channelChanges, channelFlags, readCredential, refuseCredentialArgument } from '../channel-flags';
 import { addListCommand, type Columns, cursorOption, limitOption, printPage } from '../listing';
 import { findChannel } from '../lookup';
-import { inert, type Paint } from '../output';
+import { printable, type Paint } from '../output';
 import { ago, details, shortId } from '../render';
 import { openSession, type Program } from '../session';
 
@@ -35,7 +35,7 @@ const LOG_COLUMNS: Columns<Notification> = {
   RUN: ({ runId }) => (runId ? shortId({ id: runId }) : '-'),
   STATUS: ({ status }) => status,
   TRIES: ({ attempts }) => String(attempts),
-  ERROR: ({ error }) => inert(error ?? '-'),
+  ERROR: ({ error }) => printable(error ?? '-'),
 };
 
 export function addChannelCommands(program: Program): void {
@@ -166,7 +166,7 @@ export function addChannelCommands(program: Program): void {
       const columns: Columns<ChatAccount> = {
         ID: shortId,
         CHANNEL: ({ channelName }) => channelName,
-        ACCOUNT: ({ chatName }) => inert(chatName),
+        ACCOUNT: ({ chatName }) => printable(chatName),
         USER: ({ userName }) => userName,
         LINKED: ({ createdAt }) => ago(createdAt),
       };
@@ -191,13 +191,14 @@ export function addChannelCommands(program: Program): void {
         throw new Error(`"${idPrefix}" does not name one account. \`runtree channels accounts\` lists them.`);
       }
       await client.unlinkChatAccount(account.id);
-      out.result({ id: account.id, removed: true }, () => `Unlinked ${inert(account.chatName)}.`);
+      out.result({ id: account.id, removed: true }, () => `Unlinked ${printable(account.chatName)}.`);
     });
 }
 
 function stateOf({ enabled, lastError, lastSentAt, pending }: Channel, paint: Paint): string {
   if (!enabled) return paint.dim('disabled');
-  if (lastError) return paint.red(`failing${pending > 0 ? `, ${pending} waiting` : ''}: ${inert(lastError)}`);
+  if (lastError)
+    return paint.red(`failing${pending > 0 ? `, ${pending} waiting` : ''}: ${printable(lastError)}`);
   return lastSentAt ? `last sent ${ago(lastSentAt)}` : 'nothing sent yet';
 }
 

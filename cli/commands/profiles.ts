@@ -4,11 +4,11 @@ import { patched } from '../../domain/common/shapes';
 import { type Profile, PROFILE_DEFAULTS, type ProfileChanges } from '../../domain/agent/profile';
 import { Provider } from '../../domain/agent/provider';
 import { writeYaml } from '../../domain/yaml/parse';
-import { modelChanges, type ModelFlags, modelFlags, type With } from '../flags';
+import { modelChanges, type ModelFlags, modelFlags, type WithFlags } from '../flags';
 import { readSettingsFile } from '../input';
 import { addListCommand } from '../listing';
 import { findProfile } from '../lookup';
-import { inert } from '../output';
+import { printable } from '../output';
 import { openSession, type Program } from '../session';
 import { PROFILE_COLUMNS } from '../views';
 
@@ -51,7 +51,7 @@ export function addProfileCommands(program: Program): void {
       const { client, out } = openSession(program);
       const profile = await findProfile(client, name);
       const { id, createdAt, ...settings } = profile;
-      out.result(profile, () => inert(writeYaml(settings)).trimEnd());
+      out.result(profile, () => printable(writeYaml(settings)).trimEnd());
     });
 
   profileFlags(profiles.command('add').argument('<name>'))
@@ -85,7 +85,7 @@ export function addProfileCommands(program: Program): void {
     });
 }
 
-function profileFlags<Args extends unknown[]>(command: Command<Args>): With<Args, object, ProfileFlags> {
+function profileFlags<Args extends unknown[]>(command: Command<Args>): WithFlags<Args, object, ProfileFlags> {
   return modelFlags(command)
     .option('-f, --file <path>', 'all its settings, as YAML or JSON; flags outrank them')
     .option('--credential <secret>', "the secret that holds the model's key")

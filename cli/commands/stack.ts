@@ -3,7 +3,7 @@ import { type Check, failed, passed } from '../../domain/engine/health';
 import { messageOf } from '../../domain/common/text';
 import { readSettings } from '../../server/settings';
 import { askGit } from '../checkout/git';
-import { inert } from '../output';
+import { printable } from '../output';
 import { table } from '../render';
 import { openSession, outputOf, type Program } from '../session';
 import { EXIT } from '../watch';
@@ -62,7 +62,7 @@ export function addStackCommands(program: Program): void {
           checks.map(({ name, status, detail }) => [
             paint[CHECK_COLOURS[status]](status),
             name,
-            inert(detail),
+            printable(detail),
           ]),
         ),
       );

@@ -18,7 +18,7 @@ import {
 } from '../flags';
 import { readText } from '../input';
 import { findRun, findTask, withTitle } from '../lookup';
-import { inert } from '../output';
+import { printable } from '../output';
 import { openSession, type Program } from '../session';
 import { chooseSource, sourceFlags } from '../source';
 import { announceAndFollow } from '../watch';
@@ -61,7 +61,7 @@ export function addStartCommands(program: Program): void {
         ...source,
         issue,
         prompt,
-        title: flags.title ?? titleOf(inert((prompt === RESOLVE_ISSUE && issue?.title) || prompt)),
+        title: flags.title ?? titleOf(printable((prompt === RESOLVE_ISSUE && issue?.title) || prompt)),
         agent: flags.agent ?? (flags.profile ? null : 'claude'),
       });
       await announceAndFollow(session, await session.client.startRun(task.id), flags);

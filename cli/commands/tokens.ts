@@ -3,13 +3,13 @@ import { allPages, type RuntreeClient } from '../../client';
 import { Role } from '../../domain/common/shapes';
 import { DEFAULT_TOKEN_DAYS, isExpired, type Token } from '../../domain/people/people';
 import { addListCommand, type Columns } from '../listing';
-import { inert } from '../output';
+import { printable } from '../output';
 import { ago, shortId } from '../render';
 import { openSession, type Program } from '../session';
 
 const COLUMNS: Columns<Token> = {
   ID: shortId,
-  NAME: ({ name }) => inert(name),
+  NAME: ({ name }) => printable(name),
   OWNER: ({ owner }) => owner,
   ROLE: ({ role }) => role,
   USED: ({ lastUsedAt }) => (lastUsedAt ? ago(lastUsedAt) : 'never'),
@@ -52,7 +52,7 @@ export function addTokenCommands(program: Program): void {
       const { client, out } = openSession(program);
       const { id, name, owner } = await findToken(client, wanted);
       await client.revokeToken(id);
-      out.result({ id, removed: true }, () => `Revoked ${owner}'s token ${inert(name)}.`);
+      out.result({ id, removed: true }, () => `Revoked ${owner}'s token ${printable(name)}.`);
     });
 }
 

@@ -3,7 +3,7 @@ import type { Delivery, DeliveryStatus } from '../../domain/trigger/delivery';
 import { type Trigger, TriggerKindName } from '../../domain/trigger/trigger';
 import { addListCommand, cursorOption, limitOption, printPage } from '../listing';
 import { findTrigger } from '../lookup';
-import { inert } from '../output';
+import { printable } from '../output';
 import { collect } from '../parsers';
 import { openSession, type Program, type Session } from '../session';
 import { KIND_FLAGS, triggerChanges, triggerFlags } from '../triggers/flags';
@@ -123,7 +123,7 @@ function addFiringCommands(program: Program, triggers: Group): void {
         return printPage(out, page, DELIVERY_COLUMNS, 'No deliveries.');
       }
       const delivery = await client.delivery(await findDeliveryId(client, name, idPrefix));
-      const payload = inert(JSON.stringify(delivery.payload, null, 2));
+      const payload = printable(JSON.stringify(delivery.payload, null, 2));
       out.result(delivery, (paint) => `${describeDelivery(delivery, paint)}\n${payload}`);
     });
 

@@ -9,7 +9,7 @@ import {
 } from '../../domain/usage/usage';
 import { counted } from '../../domain/common/text';
 import { findProject } from '../lookup';
-import { inert, type Paint } from '../output';
+import { printable, type Paint } from '../output';
 import { formatDuration, table } from '../render';
 import { openSession, type Program } from '../session';
 
@@ -41,7 +41,7 @@ function renderReport({ total, by }: UsageReport, groupings: Grouping[], paint: 
   const heads = ['RUNS', 'SUCCEEDED', 'MEDIAN TIME', 'COST', 'PER SUCCESS'];
   const rows = groupings.flatMap((grouping) => [
     [grouping.toUpperCase(), ...heads].map(paint.dim),
-    ...by[grouping].filter(({ runs }) => runs > 0).map((group) => [inert(group.name), ...cellsOf(group)]),
+    ...by[grouping].filter(({ runs }) => runs > 0).map((group) => [printable(group.name), ...cellsOf(group)]),
     [],
   ]);
   const note = `\n${counted(total.unpricedRuns, 'run')} used a model that has no price. A profile's \`prices\` gives it one.`;

@@ -6,7 +6,7 @@ import type { Run } from '../../domain/run/run';
 import { readText } from '../input';
 import { renderLeftAside } from '../left-aside';
 import { findRun } from '../lookup';
-import { inert } from '../output';
+import { printable } from '../output';
 import { ago, shortId } from '../render';
 import { openSession, type Program } from '../session';
 import { renderQuestion, renderTree } from '../tree';
@@ -67,7 +67,7 @@ export function addWorkflowRunCommands(program: Program): void {
       out.result(
         decided,
         () =>
-          `Chose ${inert(choice)} for ${decided.title}. Follow it: runtree tree -f ${shortId({ id: decided.rootRunId })}`,
+          `Chose ${printable(choice)} for ${decided.title}. Follow it: runtree tree -f ${shortId({ id: decided.rootRunId })}`,
       );
     });
 

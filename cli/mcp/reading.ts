@@ -6,7 +6,7 @@ import type { Page } from '../../domain/common/page';
 import { isFinal, RunStatus } from '../../domain/run/status';
 import { shorten } from '../../domain/common/text';
 import { findProject, findRun } from '../lookup';
-import { inert } from '../output';
+import { printable } from '../output';
 import { describe, summarize, waitsForPerson } from './summaries';
 import { takeWhatFits, MAX_ANSWER, tool } from './tool';
 
@@ -176,7 +176,7 @@ async function lastEvents(
 }
 
 function lineOf({ seq, type, text }: RunEvent): string {
-  return `${seq} ${type}: ${shorten(inert(text), MAX_EVENT_LENGTH)}`;
+  return `${seq} ${type}: ${shorten(printable(text), MAX_EVENT_LENGTH)}`;
 }
 
 function mapPage<Item>({ items, nextCursor }: Page<Item>, view: (item: Item) => object): Page<object> {

@@ -5,7 +5,7 @@ import { MAX_SECRET_BYTES } from '../../domain/sandbox/limits';
 import { GitEventName } from '../../domain/trigger/git';
 import { ScheduleSettings } from '../../domain/trigger/schedule';
 import type { Trigger, TriggerChanges, TriggerKindName } from '../../domain/trigger/trigger';
-import type { With } from '../flags';
+import type { WithFlags } from '../flags';
 import { askSecretly, readText } from '../input';
 import { findProject, findTask, findWorkflow } from '../lookup';
 import { collect } from '../parsers';
@@ -84,7 +84,7 @@ export const KIND_FLAGS: Record<
 export function triggerFlags<Args extends unknown[]>(
   command: Command<Args>,
   kinds: TriggerKindName[],
-): With<Args, object, TriggerFlags> {
+): WithFlags<Args, object, TriggerFlags> {
   command
     .option('--name <name>', "default: the task's title or the workflow's name")
     .addOption(new Option('--task <id>', 'the task to start').conflicts('workflow'))

@@ -5,7 +5,7 @@ import type { MailboxTest } from '../../domain/trigger/email';
 import type { Preview } from '../../domain/trigger/schedule';
 import { settingsInWords, type Trigger } from '../../domain/trigger/trigger';
 import type { Columns } from '../listing';
-import { inert, type Paint } from '../output';
+import { printable, type Paint } from '../output';
 import { ago, details, formatDuration, shortId, table } from '../render';
 
 const COLOURS = {
@@ -58,12 +58,12 @@ export async function triggerView(
       {
         Trigger: trigger.id,
         Name: trigger.name,
-        State: [stateOf(trigger, paint), inert(trigger.pauseReason ?? trigger.problem ?? '')].join('  '),
+        State: [stateOf(trigger, paint), printable(trigger.pauseReason ?? trigger.problem ?? '')].join('  '),
         When: trigger.description,
         Next: preview && describeTimes(preview),
         Starts: starts,
         Projects: projects.map(({ name }) => name).join(', '),
-        Filter: trigger.filter && inert(trigger.filter),
+        Filter: trigger.filter && printable(trigger.filter),
         Inputs: inputs.join('\n'),
         ...settingsInWords(trigger),
         Address: trigger.hookUrl,
@@ -83,8 +83,8 @@ export function describeDelivery(delivery: Delivery, paint: Paint): string {
 
 export function describeMailbox({ messages, latest }: MailboxTest, paint: Paint): string {
   const rows = latest.map(({ summary, reason }) => [
-    shorten(inert(summary).replace(/\s+/g, ' '), 60),
-    reason ? paint.yellow(inert(reason)) : paint.green('would be taken'),
+    shorten(printable(summary).replace(/\s+/g, ' '), 60),
+    reason ? paint.yellow(printable(reason)) : paint.green('would be taken'),
   ]);
   return `Signed in. The folder has ${counted(messages, 'message')}.\n${table(rows)}`.trimEnd();
 }
@@ -95,5 +95,5 @@ function stateOf({ pausedAt, problem }: Trigger, paint: Paint): string {
 
 function resultOf({ starts, reason }: Delivery): string {
   const runs = starts.flatMap(({ runId }) => (runId ? `run ${shortId({ id: runId })}` : []));
-  return [runs.join(', '), inert(reason ?? '')].filter(Boolean).join('. ');
+  return [runs.join(', '), printable(reason ?? '')].filter(Boolean).join('. ');
 }
