@@ -60,8 +60,8 @@ export async function appendEvents(
 function latestFacts(events: PlacedEvent[]): object[] {
   const latest = new Map<string, object>();
   for (const event of events) {
-    const { position } = event;
-    for (const [name, value] of Object.entries(factsIn(event))) latest.set(name, { position, name, value });
+    const facts: [string, unknown][] = Object.entries(factsIn(event));
+    for (const [name, value] of facts) latest.set(name, { position: event.position, name, value });
   }
   return [...latest.values()];
 }

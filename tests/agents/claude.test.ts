@@ -96,6 +96,16 @@ test("a run's token opens only the model's own routes", async () => {
   expect(model.requests).toHaveLength(2);
 });
 
+test('a call past 32 MB is refused, and never reaches the model', async () => {
+  const call = `curl -s -w ' %{http_code}' --data-binary @- $ANTHROPIC_BASE_URL/v1/messages`;
+  await using model = await scriptedModel(api, [bash(`head -c 33M /dev/zero | ${call}`), say('Done')]);
+  const run = await api.start('Send a large call', SONNET);
+
+  await run.finished();
+  expect(await run.texts('tool_result')).toEqual([expect.stringMatching(/at most 32.* MB.* 413$/)]);
+  expect(model.requests).toHaveLength(2);
+});
+
 test('a 200 KB prompt reaches the model byte for byte, and stays out of Temporal', async () => {
   const prompt = `Begin "quoted" $(echo) \`tick\` \\n é 日本 🎉\n${'0123456789 '.repeat(19_000)}End`;
   await using model = await scriptedModel(api, [say('Read it')]);
