@@ -163,6 +163,10 @@ describe.each(Object.keys(RELEASES))('after an upgrade from %s', (version) => {
       usage: { inputTokens: 2000 },
     });
     expect(repo.patched(await working.diff()).read('late.txt')).toBe('late\n');
+    // Its session id was stored before the upgrade, and its conversation after.
+    const followUp = await api.startAt(`/runs/${working.id}/follow-up`, { prompt: 'Once more' });
+    await followUp.finished();
+    expect(await followUp.texts('lifecycle')).toContain('Continuing the conversation');
   });
 
   test('the approval that was waiting is decided, and its work is pushed', () => expectShipped(waiting));
