@@ -48,8 +48,9 @@ async function recordFailure(
   await endAttempt(db, id, { status: givesUp ? 'failed' : 'pending', error, chatId: failure.retryTo });
   if (blamesChannel) {
     await reportHealth(db, channel, { sendError: error });
-    if (error !== channel.lastError)
+    if (error !== channel.lastError) {
       log.warn({ channelId: channel.id, error }, 'A notification was not sent');
+    }
   }
   return { next: givesUp ? 'done' : 'retry', afterMs };
 }
