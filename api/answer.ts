@@ -25,7 +25,6 @@ export async function sendAnswer(
 ): Promise<void> {
   if (!answer) response.status(204).end();
   else if (typeof answer !== 'string') response.status(creates ? 201 : 200).json(result);
-  else if (Buffer.isBuffer(result)) response.type(answer).send(result);
   else await sendStream(response.setHeader('Content-Type', contentType(answer)), result as StreamedAnswer);
 }
 

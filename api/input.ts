@@ -19,12 +19,31 @@ export async function readBytes(request: Request, limit: number): Promise<Buffer
   return Buffer.isBuffer(body) ? body : Buffer.alloc(0);
 }
 
+export async function* streamBytes(request: Request, limit: number): AsyncGenerator<Buffer, void, void> {
+  // Express decompresses a body only as a whole.
+  if (request.get('Content-Encoding')) return yield await readBytes(request, limit);
+  let size = 0;
+  try {
+    // Read to its end even past the limit, since a client that is still sending may miss the answer.
+    for await (const chunk of request.iterator({ destroyOnReturn: false }) as AsyncIterable<Buffer>) {
+      if ((size += chunk.length) <= limit) yield chunk;
+    }
+  } catch {
+    throw invalid('body', 'was cut off');
+  } finally {
+    request.resume();
+  }
+  if (size > limit) throw tooLarge(limit);
+}
+
+function tooLarge(limit: number): Refusal {
+  return refuseFields('too_large', [{ field: 'body', message: `must be at most ${formatBytes(limit)}` }]);
+}
+
 async function readBody(request: Request, parse: RequestHandler): Promise<unknown> {
   await promisify(parse)(request, request.res as Response).catch((error: unknown) => {
     const { type, limit = 0 } = error as { type?: string; limit?: number };
-    if (type === 'entity.too.large') {
-      throw refuseFields('too_large', [{ field: 'body', message: `must be at most ${formatBytes(limit)}` }]);
-    }
+    if (type === 'entity.too.large') throw tooLarge(limit);
     // The parser's own message quotes the body, which may hold a secret.
     throw type === 'entity.parse.failed' ? invalid('body', 'must be JSON') : error;
   });

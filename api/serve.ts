@@ -11,7 +11,7 @@ import type { Services } from '../operations/services';
 import { sendAnswer } from './answer';
 import { handlers } from './handlers';
 import type { Call } from './handlers/handler';
-import { idInPath, readBytes, readJson } from './input';
+import { idInPath, readJson, streamBytes } from './input';
 import { closeWhenAccessEnds, requesterOf } from './requester';
 import type { Route } from './routes/spec';
 
@@ -42,14 +42,13 @@ async function readInput(route: Route, request: Request): Promise<Omit<Call, 'se
   if (request.is('multipart')) {
     throw invalid('body', 'must be sent as it is, not as a form; with curl, use --data-binary');
   }
-  const bytes = route.upload ? await readBytes(request, route.upload.maxBytes) : Buffer.alloc(0);
   const json = route.upload ? undefined : await readJson(request, JSON_BODY);
   return {
     id: request.params.id === undefined ? '' : idInPath(request),
     name: validate(Name, request.params.name ?? '', 'name'),
     query: validate(route.query ?? NoQuery, request.query, 'query'),
     body: route.body && validate(route.body, json === undefined ? {} : json),
-    bytes,
+    bytes: streamBytes(request, route.upload?.maxBytes ?? 0),
     request,
   };
 }

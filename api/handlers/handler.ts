@@ -13,7 +13,7 @@ export interface Call<Query = unknown, Body = unknown> {
   name: string;
   query: Query;
   body: Body;
-  bytes: Buffer;
+  bytes: AsyncIterable<Buffer>;
   request: Request;
 }
 

@@ -1,4 +1,3 @@
-import { getProject, listProjects } from '../../operations/browse';
 import { searchIssues } from '../../operations/issues/search-issues';
 import {
   createProfile,
@@ -7,6 +6,7 @@ import {
   listProfiles,
   removeProfile,
 } from '../../operations/projects/profiles';
+import { getProject, listProjects } from '../../operations/projects/read';
 import { createProject, editProject, setProjectArchived } from '../../operations/projects/save';
 import { editSecret, listSecrets, removeSecret, setSecret } from '../../operations/secrets/secrets';
 import { uploadSnapshot } from '../../operations/tasks/upload-snapshot';

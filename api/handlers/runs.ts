@@ -1,6 +1,6 @@
 import { Readable } from 'node:stream';
 import { requirePerson } from '../../domain/people/people';
-import { getDiff, getRun, getTree, listRuns } from '../../operations/browse';
+import { getDiff, getRun, getTree, listRuns } from '../../operations/runs/read';
 import { cancelRun } from '../../operations/runs/cancel';
 import { deleteRun } from '../../operations/runs/delete';
 import { followChanges } from '../../operations/runs/follow-changes';

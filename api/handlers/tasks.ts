@@ -1,4 +1,4 @@
-import { getTask, listTaskRuns, listTasks } from '../../operations/browse';
+import { listTaskRuns } from '../../operations/runs/read';
 import { startRun } from '../../operations/runs/start';
 import { restartTask } from '../../operations/successors/restart';
 import {
@@ -7,6 +7,7 @@ import {
   listAttachments,
   uploadAttachment,
 } from '../../operations/tasks/attachments';
+import { getTask, listTasks } from '../../operations/tasks/read';
 import { createTask, editTask, setTaskArchived } from '../../operations/tasks/save';
 import type { taskRoutes } from '../routes/tasks';
 import type { Handlers } from './handler';

@@ -2,49 +2,56 @@ import { asciiJson } from '../common/ascii-json';
 
 export type Redact = (text: string) => string;
 
+/** Takes a text piece by piece. What may be the start of a secret is held back until the next piece, or the last. */
+export type RedactPiece = (piece: string, isLast: boolean) => string;
+
 export interface Redactor extends Redact {
-  /** The same result, in pieces that each take a moment, so that the caller can pause between them. */
-  inPieces(text: string): Generator<string>;
+  /** For a text that is too large to hold. The results, joined, are the same wherever it was cut. */
+  inPieces(onSecret?: () => void): RedactPiece;
 }
 
 /** Shorter values are ordinary words too often to be replaced wherever they appear. */
 export const MIN_REDACTED_LENGTH = 6;
 
-const PIECE_LENGTH = 256 * 1024;
-
 /** Makes a function that replaces each secret with `[redacted:NAME]`, in one pass however many secrets there are. */
 export function redactor(secrets: { name: string; value: string }[]): Redactor {
   const names = new Map(secrets.flatMap(({ name, value }) => spellings(value).map((text) => [text, name])));
   const byStart = new Map<number, string[]>();
-  for (const spelling of [...names.keys()].sort((a, b) => b.length - a.length)) {
+  const longestFirst = [...names.keys()].sort((a, b) => b.length - a.length);
+  for (const spelling of longestFirst) {
     let hash = 0;
     for (let at = 0; at < MIN_REDACTED_LENGTH; at++) hash = roll(hash, spelling.charCodeAt(at));
     if (!byStart.get(hash)?.push(spelling)) byStart.set(hash, [spelling]);
   }
 
-  function* inPieces(text: string): Generator<string> {
-    let copied = 0;
-    let hash = 0;
-    for (let at = 0; at < MIN_REDACTED_LENGTH - 1; at++) hash = roll(hash, text.charCodeAt(at));
+  function inPieces(onSecret?: () => void): RedactPiece {
+    let held = '';
+    /** How much of `held` is part of a secret that has been replaced. */
+    let replaced = 0;
+    return (piece, isLast) => {
+      const text = held + piece;
+      const end = isLast ? text.length : Math.max(text.length - (longestFirst[0]?.length ?? 0), 0);
+      let [redacted, copied, hash] = ['', replaced, 0];
+      for (let at = 0; at < MIN_REDACTED_LENGTH - 1; at++) hash = roll(hash, text.charCodeAt(at));
 
-    for (let start = 0; start < text.length;) {
-      let piece = '';
-      for (const end = Math.min(start + PIECE_LENGTH, text.length); start < end; start++) {
+      for (let start = 0; start < end; start++) {
         hash = roll(hash, text.charCodeAt(start + MIN_REDACTED_LENGTH - 1));
         const candidates = byStart.get(hash);
         const longest = candidates && firstAt(text, start, candidates);
         if (!longest) continue;
+        onSecret?.();
         // Overlapping secrets become one marker, so that no part of either shows.
-        if (start >= copied) piece += `${text.slice(copied, start)}[redacted:${names.get(longest) ?? ''}]`;
+        if (start >= copied) redacted += `${text.slice(copied, start)}[redacted:${names.get(longest) ?? ''}]`;
         copied = Math.max(copied, start + longest.length);
       }
-      yield piece + text.slice(copied, start);
-      copied = Math.max(copied, start);
-    }
+      held = text.slice(end);
+      replaced = Math.max(copied - end, 0);
+      return redacted + text.slice(copied, end);
+    };
   }
 
   const redact: Redact = (text) =>
-    names.size === 0 || text.length < MIN_REDACTED_LENGTH ? text : [...inPieces(text)].join('');
+    names.size === 0 || text.length < MIN_REDACTED_LENGTH ? text : inPieces()(text, true);
   return Object.assign(redact, { inPieces });
 }
 
@@ -78,28 +85,21 @@ function byteByByte(text: string): string {
 }
 
 /** Only added lines: the others are the repository's own, and the patch would not apply without them. */
-export function* redactPatchInPieces(patch: string, redact: Redactor): Generator<string> {
+export function inAddedLines(redactLine: RedactPiece): RedactPiece {
   let inHunk = false;
-  let copied = 0;
-  let piece = '';
-  for (let start = 0, pauseAt = PIECE_LENGTH; start < patch.length;) {
-    const end = patch.indexOf('\n', start);
-    const line = patch.slice(start, end < 0 ? undefined : end);
-    inHunk = line.startsWith('@@') || (inHunk && !line.startsWith('diff --git'));
-    if (inHunk && line.startsWith('+') && line.length > MIN_REDACTED_LENGTH) {
-      piece += patch.slice(copied, start + 1);
-      copied = start + line.length;
-      for (const part of redact.inPieces(line.slice(1))) {
-        piece += part;
-        if (line.length <= PIECE_LENGTH) continue;
-        yield piece;
-        piece = '';
-      }
-    }
-    start += line.length + 1;
-    if (start < pauseAt) continue;
-    yield piece;
-    [piece, pauseAt] = ['', start + PIECE_LENGTH];
-  }
-  yield piece + patch.slice(copied);
+  /** The first character of the line that is being read. */
+  let sign = '';
+  const redactPart: RedactPiece = (part, endsLine) => {
+    const lead = sign ? '' : part.charAt(0);
+    sign ||= lead;
+    // A hunk begins with `@@`, and the next file with `diff --git`.
+    inHunk = sign === '@' || (inHunk && sign !== 'd');
+    const isAdded = inHunk && sign === '+';
+    if (endsLine) sign = '';
+    return isAdded ? lead + redactLine(part.slice(lead.length), endsLine) : part;
+  };
+  return (piece, isLast) => {
+    const parts = piece.split('\n');
+    return parts.map((part, index) => redactPart(part, isLast || index < parts.length - 1)).join('\n');
+  };
 }

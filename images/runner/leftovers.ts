@@ -1,7 +1,8 @@
 // Keeps, or at least names, the work that is not in the run's commit.
 import { statSync } from 'node:fs';
+import { DIFF, PATCH } from '../../domain/run/patch';
 import type { Job } from '../../domain/sandbox/sandbox';
-import { DIFF, type Leftover, MAX_LEFTOVERS, OWN_WORK, PATCH, patchFile } from '../saved-work';
+import { type Leftover, MAX_LEFTOVERS, OWN_WORK, patchFile } from '../saved-work';
 import { readable } from './git';
 import { fit, writeWithin } from './work/fit';
 import type { Place } from './work/places';

@@ -1,5 +1,6 @@
 import { conflict } from '../../domain/common/refusal';
 import type { Run } from '../../domain/run/run';
+import { pruneDraftBlobs } from '../../store/blobs';
 import { pruneLogs, pruneSnapshots, pruneWork } from '../../store/retention';
 import type { Services } from '../services';
 
@@ -17,6 +18,7 @@ export async function pruneRuns(
     if (more) log.info({ logs, work }, 'Pruned old runs');
   }
   if (keep.work) await pruneSnapshots(db, ago(keep.work));
+  await pruneDraftBlobs(db);
 }
 
 export function refuseIfPruned({ workPrunedAt }: Run): void {

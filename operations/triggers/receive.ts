@@ -42,7 +42,7 @@ export async function recordDelivery(
 
     const attachmentIds: string[] = [];
     for (const { name, content } of files) {
-      attachmentIds.push((await insertAttachment(tx, trigger, name, content)).id);
+      attachmentIds.push((await insertAttachment(tx, trigger, name, [content])).id);
     }
     await announceWorkspace(tx, trigger);
     return insertDelivery(tx, { ...delivery, triggerId: trigger.id, payload, attachmentIds });

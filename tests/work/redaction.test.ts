@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { agents } from '../../activities/agents';
 import { MAX_EVENT_TEXT, sanitize } from '../../domain/run/event';
-import { redactor, redactPatchInPieces } from '../../domain/secret/redaction';
+import { inAddedLines, redactor } from '../../domain/secret/redaction';
 import { claudeResult, printed, SESSIONS, sessionSaying, turn } from '../agents/sessions';
 import { anyCuts, chunksOf } from '../support/chunks';
 import { anySplits, eventsOf, UNSPLIT } from '../support/container-log';
@@ -9,7 +9,12 @@ import { anySplits, eventsOf, UNSPLIT } from '../support/container-log';
 fc.configureGlobal({ seed: 20_260_101, numRuns: 40 });
 
 const only = (value) => redactor([{ name: 'KEY', value }]);
-const redactPatch = (patch, redact) => [...redactPatchInPieces(patch, redact)].join('');
+const redactPatch = (patch, redact) => inAddedLines(redact.inPieces())(patch, true);
+
+function redactPieces(pieces, redact, onSecret?) {
+  const redactPiece = inAddedLines(redact.inPieces(onSecret));
+  return [...pieces.map((piece) => redactPiece(piece, false)), redactPiece('', true)];
+}
 
 test('no secret survives, however secrets overlap', () => {
   const word = (length) => fc.stringMatching(new RegExp(`^[xy]{${length}}$`));
@@ -151,13 +156,40 @@ test("a patch keeps its file names and the repository's own lines", () => {
   expect(redactPatch(patch('++ hunter2'), only('hunter2'))).toBe(patch('++ [redacted:KEY]'));
 });
 
+test('a patch is redacted alike wherever it is cut, also through secrets that overlap', () => {
+  const redact = redactor([
+    { name: 'A', value: 'abcdef' },
+    { name: 'B', value: 'defghijklm' },
+  ]);
+  const patch = (a, both) =>
+    `diff --git a/x b/x\n+++ b/abcdef\n@@ -1 +1,3 @@\n-abcdef\n+${a} abcde\n+\n+f ${both}.\n`.repeat(2) +
+    `+${a}`;
+  const text = patch('abcdef', 'abcdefghijklm');
+
+  for (let length = 1; length <= text.length; length++) {
+    const pieces = text.match(new RegExp(`.{1,${length}}`, 'gs'));
+    expect(redactPieces(pieces, redact).join('')).toBe(patch('[redacted:A]', '[redacted:A]'));
+  }
+});
+
+test.each([
+  ['+hunter2', true],
+  ['-hunter2', false],
+  ['+[redacted:KEY]', false],
+])('the line %s counts as a secret in the work: %s', (line, counts) => {
+  const onSecret = jest.fn();
+  redactPieces(['@@ -1 +1 @@\n', line], only('hunter2'), onSecret);
+
+  expect(onSecret).toHaveBeenCalledTimes(Number(counts));
+});
+
 test.each([
   ['one long line', ''],
   ['many lines', '\n+'],
 ])('a large patch of %s is redacted in small pieces, wherever they end', (_, separator) => {
   const patch = (added) => `@@ -0,0 +1 @@\n+${`${added}.${separator}`.repeat(300_000)}`;
-  const pieces = [...redactPatchInPieces(patch('hunter2-key'), only('hunter2-key'))];
+  const pieces = redactPieces(patch('hunter2-key').match(/.{1,65521}/gs), only('hunter2-key'));
 
   expect(pieces.join('') === patch('[redacted:KEY]')).toBe(true);
-  expect(Math.max(...pieces.map(({ length }) => length))).toBeLessThan(500_000);
+  expect(Math.max(...pieces.map(({ length }) => length))).toBeLessThan(100_000);
 });

@@ -1,0 +1,49 @@
+// Runs are read from Postgres, so that their history outlives Temporal's retention.
+import type { Scope } from '../../domain/common/shapes';
+import type { Page } from '../../domain/common/page';
+import { conflict } from '../../domain/common/refusal';
+import { type DiffQuery, diffRange, type Run, type RunQuery } from '../../domain/run/run';
+import { isFinal } from '../../domain/run/status';
+import { buildTree, type RunTree } from '../../domain/run/tree';
+import type { OpenBlob } from '../../store/blobs';
+import { readRun, selectRuns, selectTree } from '../../store/runs';
+import { readTask } from '../../store/tasks';
+import { emptyPatch, readPatch } from '../../store/work';
+import { passThrough } from '../pass-through';
+import { readAsidePatch } from './left-aside';
+import { refuseIfPruned } from './retention';
+import type { Services } from '../services';
+
+export const getRun = passThrough(readRun);
+export const listRuns = passThrough(selectRuns);
+
+export async function listTaskRuns(
+  { db }: Services,
+  scope: Scope,
+  taskId: string,
+  query: RunQuery,
+): Promise<Page<Run>> {
+  await readTask(db, scope, taskId);
+  return selectRuns(db, scope, { ...query, taskId });
+}
+
+export async function getTree({ db }: Services, scope: Scope, runId: string): Promise<RunTree> {
+  return buildTree(await selectTree(db, await readRun(db, scope, runId)), Date.now());
+}
+
+/** Empty if the run left no changes. An approval has its diff while it waits. */
+export async function getDiff(
+  { db }: Services,
+  scope: Scope,
+  runId: string,
+  query: DiffQuery,
+): Promise<OpenBlob> {
+  const run = await readRun(db, scope, runId);
+  if (query.aside) return readAsidePatch(db, run, query.aside);
+  if (!isFinal(run.status) && run.kind !== 'human') {
+    throw conflict(`The run is still ${run.status}. Its diff exists once it has ended.`);
+  }
+  const range = diffRange(run, query);
+  if (range) refuseIfPruned(run);
+  return range ? readPatch(db, run.projectId, range) : emptyPatch();
+}
