@@ -5,6 +5,7 @@ import { approvals } from './approvals';
 import { fanOut, ingest, memory } from './events';
 import { gateway } from './gateway';
 import { hop } from './hop';
+import { largeDiff } from './large-diff';
 import { reads } from './reads';
 import { recovery } from './recovery';
 import { heading, line } from './report';
@@ -21,6 +22,7 @@ const BENCHMARKS = {
   gateway,
   reads,
   memory,
+  'large-diff': largeDiff,
   approvals,
   recovery,
 };

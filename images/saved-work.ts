@@ -1,4 +1,4 @@
-// What the runner leaves for the worker beside the bundle, and the sizes that both go by.
+// What the runner leaves for the worker beside the bundle.
 import { OUT } from './layout';
 
 export const LEFTOVERS = `${OUT}/leftovers`;
@@ -10,11 +10,6 @@ export function patchFile(number: number): string {
   return `${LEFTOVERS}/${number}.patch`;
 }
 
-export const DIFF = ['diff', '--no-ext-diff', '--no-textconv', '--find-renames'];
-export const PATCH = [...DIFF, '--binary', '--full-index'];
-
-/** For all the work on one origin, which no one run's limit covers. */
-export const MAX_PATCH_BYTES = 100 * 1024 * 1024;
 export const MAX_LEFTOVERS = 100;
 
 /** The place of a leftover that belongs to the run's own work, which is then not whole. */

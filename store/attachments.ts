@@ -1,25 +1,26 @@
+import { randomUUID } from 'node:crypto';
 import type { Scope } from '../domain/common/shapes';
 import type { Page, PageQuery } from '../domain/common/page';
 import { notFound } from '../domain/common/refusal';
 import type { Attachment } from '../domain/task/upload';
-import { bytes, type Db } from './database';
-import type { Attachment as AttachmentRow } from './generated/client';
+import { type Chunks, findBlob, insertWithBlob, type OpenBlob } from './blobs';
+import type { Db } from './database';
 import { pageArguments, toPage } from './paging';
-
-const omit = { content: true } as const;
 
 export async function insertAttachment(
   db: Db,
   { workspaceId }: Scope,
   name: string,
-  content: Buffer,
+  content: Chunks,
 ): Promise<Attachment> {
-  const data = { workspaceId, name, size: content.length, content: bytes(content) };
-  return toAttachment(await db.attachment.create({ data, omit }));
+  const [id, createdAt] = [randomUUID(), new Date().toISOString()];
+  const row = { id, workspace_id: workspaceId, name, created_at: createdAt };
+  const size = await insertWithBlob(db, 'attachments', (size) => ({ ...row, size }), content);
+  return { id, name, size, createdAt };
 }
 
 export async function readAttachment(db: Db, { workspaceId }: Scope, id: string): Promise<Attachment> {
-  const row = await db.attachment.findUnique({ where: { id, workspaceId }, omit });
+  const row = await db.attachment.findUnique({ where: { id, workspaceId } });
   if (!row) throw notFound('attachment', id);
   return toAttachment(row);
 }
@@ -28,10 +29,10 @@ export async function readAttachmentFile(
   db: Db,
   { workspaceId }: Scope,
   id: string,
-): Promise<{ name: string; content: Buffer }> {
-  const row = await db.attachment.findUnique({ where: { id, workspaceId } });
-  if (!row) throw notFound('attachment', id);
-  return { name: row.name, content: Buffer.from(row.content) };
+): Promise<OpenBlob & { name: string }> {
+  const file = await findBlob<{ name: string }>(db, 'attachments', { id, workspace_id: workspaceId });
+  if (!file) throw notFound('attachment', id);
+  return file;
 }
 
 export async function selectAttachments(
@@ -39,13 +40,14 @@ export async function selectAttachments(
   { workspaceId }: Scope,
   query: PageQuery,
 ): Promise<Page<Attachment>> {
-  return toPage(
-    await db.attachment.findMany({ ...pageArguments(query, { workspaceId }), omit }),
-    query,
-    toAttachment,
-  );
+  return toPage(await db.attachment.findMany(pageArguments(query, { workspaceId })), query, toAttachment);
 }
 
-function toAttachment({ id, name, size, createdAt }: Omit<AttachmentRow, 'content'>): Attachment {
+function toAttachment({
+  id,
+  name,
+  size,
+  createdAt,
+}: Omit<Attachment, 'createdAt'> & { createdAt: Date }): Attachment {
   return { id, name, size, createdAt: createdAt.toISOString() };
 }

@@ -1,5 +1,6 @@
-import type { Database, Db } from './database';
-import { readLarge, sql, writeLarge } from './large-values';
+import { buffer } from 'node:stream/consumers';
+import { findBlob, insertWithBlob } from './blobs';
+import type { Db } from './database';
 import { seal, unseal } from './sealing';
 
 export interface Conversation {
@@ -9,18 +10,13 @@ export interface Conversation {
 }
 
 export async function insertConversation(
-  db: Database,
+  db: Db,
   key: Buffer,
   runId: string,
   { sessionId, archive }: Conversation,
 ): Promise<void> {
-  await writeLarge(
-    db,
-    seal(key, ['conversation', runId], archive),
-    (value) => sql`
-      INSERT INTO conversations (run_id, session_id, sealed)
-      VALUES (${runId}::uuid, ${sessionId}, ${value}) ON CONFLICT DO NOTHING`,
-  );
+  const sealed = seal(key, ['conversation', runId], archive);
+  await insertWithBlob(db, 'conversations', { run_id: runId, session_id: sessionId }, [sealed]);
 }
 
 export async function findConversation(
@@ -28,9 +24,8 @@ export async function findConversation(
   key: Buffer,
   runId: string,
 ): Promise<Conversation | undefined> {
-  const row = await db.conversation.findUnique({ where: { runId }, omit: { sealed: true } });
-  if (!row) return undefined;
-  const sealed = await readLarge(db, sql`SELECT sealed FROM conversations WHERE run_id = ${runId}::uuid`);
-  const archive = sealed && unseal(key, ['conversation', runId], sealed);
-  return archive ? { sessionId: row.sessionId, archive } : undefined;
+  const found = await findBlob<{ session_id: string }>(db, 'conversations', { run_id: runId });
+  // Only the whole of it can be checked against its seal.
+  const archive = found && unseal(key, ['conversation', runId], await buffer(found.stream));
+  return archive ? { sessionId: found.session_id, archive } : undefined;
 }

@@ -35,7 +35,7 @@ export async function deleteTree(tx: Db, { id, taskId }: StoredRun): Promise<voi
   await emptyDelivery(tx, id);
   await deleteNodeTasks(tx, id);
   if (!taskId) return;
-  // The attempt that it took over from can be followed up again.
+  // The run that the deleted one continued can be followed up again.
   await tx.run.updateMany({ where: { taskId, continuedInRunId: id }, data: { continuedInRunId: null } });
   await mirrorRemainingRun(tx, taskId, id);
 }
@@ -56,7 +56,7 @@ export async function deleteUnusedSnapshot(tx: Db, projectId: string, snapshotId
   return users.map(({ id }) => id);
 }
 
-/** What is left of a spec and a trigger's context is what usage is grouped by, and what a replay's branch is found by. */
+/** Keeps only the fields that usage is grouped by, and those that a replay finds its branch by. */
 async function emptyRows(tx: Db, rootRunId: string): Promise<void> {
   await tx.$executeRaw`
     UPDATE runs SET
@@ -73,7 +73,7 @@ async function emptyRows(tx: Db, rootRunId: string): Promise<void> {
     WHERE root_run_id = ${rootRunId}::uuid`;
 }
 
-/** What reached a trigger holds the inputs of the runs that it started, so it goes with the last of them. */
+/** A delivery holds the inputs of the runs that it started, so it is emptied when the last of them is deleted. */
 async function emptyDelivery(tx: Db, runId: string): Promise<void> {
   await tx.$executeRaw`
     UPDATE deliveries SET summary = ${TITLE}, payload = NULL, plan = NULL
@@ -91,7 +91,7 @@ async function deleteNodeTasks(tx: Db, rootRunId: string): Promise<void> {
   await tx.task.deleteMany({ where: nodeTasks });
 }
 
-/** That run is locked, since a change of it that passed this statement unseen would never reach the mirror. */
+/** Shows the task's latest remaining run on the task. That run is locked, or a change made to it meanwhile would be missed. */
 async function mirrorRemainingRun(tx: Db, taskId: string, deletedId: string): Promise<void> {
   await tx.$executeRaw`
     UPDATE tasks SET (latest_run_id, status, container_id, branch, started_at, finished_at) = (

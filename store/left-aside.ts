@@ -1,26 +1,14 @@
 import type { LeftAside } from '../domain/run/left-aside';
-import type { Database, Db } from './database';
-import { readLarge, sql, writeLarge } from './large-values';
+import { type Chunks, findBlob, insertWithBlob, type OpenBlob } from './blobs';
+import type { Db } from './database';
 
-export async function insertLeftAside(
-  db: Database,
-  { runId, number, ...summary }: LeftAside,
-  patch: Buffer,
-): Promise<void> {
-  await writeLarge(
-    db,
-    patch,
-    (value) => sql`
-      INSERT INTO left_aside (run_id, number, summary, patch)
-      VALUES (${runId}::uuid, ${number}, ${JSON.stringify(summary)}::jsonb, ${value}) ON CONFLICT DO NOTHING`,
-  );
+export async function insertLeftAside(db: Db, aside: LeftAside, patch: Chunks): Promise<void> {
+  const { runId, number, ...summary } = aside;
+  await insertWithBlob(db, 'left_aside', { run_id: runId, number, summary: JSON.stringify(summary) }, patch);
 }
 
-export function findAsidePatch(db: Db, runId: string, number: number): Promise<Buffer | undefined> {
-  return readLarge(
-    db,
-    sql`SELECT patch FROM left_aside WHERE run_id = ${runId}::uuid AND number = ${number}`,
-  );
+export function findAsidePatch(db: Db, runId: string, number: number): Promise<OpenBlob | undefined> {
+  return findBlob(db, 'left_aside', { run_id: runId, number });
 }
 
 /** What was left by a run, by those below it, and by those that it reuses or follows up. Oldest first. */

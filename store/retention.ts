@@ -3,7 +3,7 @@ import type { Database, Db } from './database';
 
 const TREES_AT_ONCE = 200;
 
-/** Returns how many trees it took. Each log is left with one event that says what became of it. */
+/** Returns how many trees it pruned. Each log is left with one event that says what became of it. */
 export async function pruneLogs(db: Database, before: Date, notice: string): Promise<number> {
   const rootIds = await expiredRoots(db, before, { logPrunedAt: null });
   for (const rootId of rootIds) {
@@ -25,7 +25,7 @@ export async function pruneLogs(db: Database, before: Date, notice: string): Pro
   return rootIds.length;
 }
 
-/** Returns how many trees it took. */
+/** Returns how many trees it pruned. */
 export async function pruneWork(db: Database, before: Date): Promise<number> {
   const rootIds = await expiredRoots(db, before, { workPrunedAt: null });
   if (rootIds.length === 0) return 0;
@@ -73,7 +73,7 @@ async function expiredRoots(
   before: Date,
   unpruned: { logPrunedAt: null } | { workPrunedAt: null },
 ): Promise<string[]> {
-  // A replay takes what it reuses only as it gets there.
+  // An unfinished replay may still copy steps from the run that it replays.
   const replays = await db.run.findMany({
     where: {
       parentRunId: null,

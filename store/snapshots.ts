@@ -1,12 +1,13 @@
+import { randomUUID } from 'node:crypto';
 import type { Scope } from '../domain/common/shapes';
 import { RunFault } from '../domain/run/failure';
 import type { Snapshot } from '../domain/task/upload';
-import { bytes, type Db } from './database';
-import { readLarge, sql } from './large-values';
+import { type Chunks, findBlob, insertWithBlob } from './blobs';
+import type { Db } from './database';
 
 export interface SnapshotPack {
   commit: string;
-  pack: Buffer;
+  pack: Chunks;
 }
 
 export async function insertSnapshot(
@@ -15,11 +16,10 @@ export async function insertSnapshot(
   projectId: string,
   { commit, pack }: SnapshotPack,
 ): Promise<Snapshot> {
-  const { id, size, createdAt } = await db.snapshot.create({
-    data: { workspaceId, projectId, commit, size: pack.length, pack: bytes(pack) },
-    omit: { pack: true },
-  });
-  return { id, projectId, commit, size, createdAt: createdAt.toISOString() };
+  const [id, createdAt] = [randomUUID(), new Date().toISOString()];
+  const row = { id, workspace_id: workspaceId, project_id: projectId, commit, created_at: createdAt };
+  const size = await insertWithBlob(db, 'snapshots', (size) => ({ ...row, size }), pack);
+  return { id, projectId, commit, size, createdAt };
 }
 
 export async function projectHasSnapshot(db: Db, projectId: string, id: string): Promise<boolean> {
@@ -27,11 +27,10 @@ export async function projectHasSnapshot(db: Db, projectId: string, id: string):
 }
 
 export async function readSnapshotPack(db: Db, { workspaceId }: Scope, id: string): Promise<SnapshotPack> {
-  const snapshot = await db.snapshot.findUnique({ where: { id, workspaceId }, omit: { pack: true } });
-  const pack = snapshot && (await readLarge(db, sql`SELECT pack FROM snapshots WHERE id = ${id}::uuid`));
-  if (!snapshot || !pack) {
+  const snapshot = await findBlob<{ commit: string }>(db, 'snapshots', { id, workspace_id: workspaceId });
+  if (!snapshot) {
     const cause = 'The uploaded checkout was deleted with its run, or is older than RUNTREE_KEEP_WORK';
     throw new RunFault('checkout_failed', cause, 'Restart the task with --upload.');
   }
-  return { commit: snapshot.commit, pack };
+  return { commit: snapshot.commit, pack: snapshot.stream };
 }

@@ -1,58 +1,41 @@
+import { Readable } from 'node:stream';
 import { type ChangeSummary, NO_CHANGES } from '../domain/run/run';
-import type { Database, Db } from './database';
-import { readLarge, sql, writeLarge } from './large-values';
+import { type Chunks, findBlob, insertWithBlob, type OpenBlob } from './blobs';
+import type { Db } from './database';
 
 export interface Range {
   from: string;
   to: string;
 }
 
-export async function insertWork(
-  db: Database,
-  projectId: string,
-  { from, to }: Range,
-  pack: Buffer,
-): Promise<void> {
-  await writeLarge(
-    db,
-    pack,
-    (value) => sql`
-      INSERT INTO work (project_id, origin, commit, pack)
-      VALUES (${projectId}::uuid, ${from}, ${to}, ${value}) ON CONFLICT DO NOTHING`,
-  );
+export async function insertWork(db: Db, projectId: string, range: Range, pack: Chunks): Promise<void> {
+  await insertWithBlob(db, 'work', { project_id: projectId, origin: range.from, commit: range.to }, pack);
 }
 
-export async function readWork(db: Db, projectId: string, { from, to }: Range): Promise<Buffer> {
-  const pack = await readLarge(
-    db,
-    sql`SELECT pack FROM work WHERE project_id = ${projectId}::uuid AND origin = ${from} AND commit = ${to}`,
-  );
+export async function readWork(db: Db, projectId: string, { from, to }: Range): Promise<Readable> {
+  const pack = await findBlob(db, 'work', { project_id: projectId, origin: from, commit: to });
   if (!pack) throw new Error(`The commit ${to} is not stored`);
-  return pack;
+  return pack.stream;
 }
 
 export async function insertDiff(
-  db: Database,
+  db: Db,
   projectId: string,
   { from, to }: Range,
-  patch: Buffer,
+  patch: Chunks,
   changes: ChangeSummary,
 ): Promise<void> {
-  await writeLarge(
-    db,
-    patch,
-    (value) => sql`
-      INSERT INTO diffs (project_id, from_commit, to_commit, patch, changes)
-      VALUES (${projectId}::uuid, ${from}, ${to}, ${value}, ${JSON.stringify(changes)}::jsonb) ON CONFLICT DO NOTHING`,
-  );
+  const row = { project_id: projectId, from_commit: from, to_commit: to, changes: JSON.stringify(changes) };
+  await insertWithBlob(db, 'diffs', row, patch);
 }
 
-export async function readPatch(db: Db, projectId: string, { from, to }: Range): Promise<Buffer> {
-  if (from === to) return Buffer.alloc(0);
-  const patch = await readLarge(
-    db,
-    sql`SELECT patch FROM diffs WHERE project_id = ${projectId}::uuid AND from_commit = ${from} AND to_commit = ${to}`,
-  );
+export function emptyPatch(): OpenBlob {
+  return { stream: Readable.from([]), length: 0, firstPiece: Buffer.alloc(0) };
+}
+
+export async function readPatch(db: Db, projectId: string, { from, to }: Range): Promise<OpenBlob> {
+  if (from === to) return emptyPatch();
+  const patch = await findBlob(db, 'diffs', { project_id: projectId, from_commit: from, to_commit: to });
   if (!patch) throw new Error(`The diff from ${from} to ${to} is not stored`);
   return patch;
 }
@@ -60,9 +43,6 @@ export async function readPatch(db: Db, projectId: string, { from, to }: Range):
 /** Null if that diff has not been made. */
 export async function findChanges(db: Db, projectId: string, range: Range): Promise<ChangeSummary | null> {
   if (range.from === range.to) return NO_CHANGES;
-  const diff = await db.diff.findUnique({
-    where: { projectId_from_to: { projectId, ...range } },
-    select: { changes: true },
-  });
+  const diff = await db.diff.findUnique({ where: { projectId_from_to: { projectId, ...range } } });
   return diff && (diff.changes as ChangeSummary);
 }

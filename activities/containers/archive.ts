@@ -1,6 +1,5 @@
 // Files go in and out of containers as tar archives through the Docker API, so the engine may be remote.
-import { createReadStream } from 'node:fs';
-import { stat } from 'node:fs/promises';
+import { createReadStream, statSync } from 'node:fs';
 import type { IncomingMessage } from 'node:http';
 import { relative } from 'node:path/posix';
 import { pipeline, Readable, type Writable } from 'node:stream';
@@ -10,13 +9,24 @@ import type Docker from 'dockerode';
 import { extract, pack, type Pack } from 'tar-stream';
 import { ignore, NOT_FOUND } from './engine';
 
+export interface StreamedFile {
+  stream: AsyncIterable<Buffer>;
+  length: number;
+}
+
 export interface Entry {
   path: string;
   /** Without content, the entry is a folder. */
-  content?: string | Buffer | { hostFile: string };
+  content?: string | Buffer | StreamedFile;
   /** Root by default, which leaves it read-only to everything in the container. */
   owner?: number;
   mode?: number;
+}
+
+/** The file is opened only when its turn in the upload comes. */
+export function hostFile(path: string): StreamedFile {
+  const open = (): AsyncIterator<Buffer> => createReadStream(path).iterator();
+  return { stream: { [Symbol.asyncIterator]: open }, length: statSync(path).size };
 }
 
 export async function upload(
@@ -36,12 +46,12 @@ async function fill(archive: Pack, entries: Entry[]): Promise<void> {
     for (const { path, content, owner = 0, mode } of entries) {
       const header = { name: path, uid: owner, gid: owner, mode };
       if (content === undefined) {
-        archive.entry({ ...header, type: 'directory' }).on('error', noted);
+        archive.entry({ ...header, type: 'directory' }).on('error', ignoreError);
       } else if (typeof content === 'string' || Buffer.isBuffer(content)) {
-        archive.entry(header, content).on('error', noted);
+        archive.entry(header, content).on('error', ignoreError);
       } else {
-        const sink = archive.entry({ ...header, size: (await stat(content.hostFile)).size });
-        await piped(createReadStream(content.hostFile), sink as unknown as Writable);
+        const sink = archive.entry({ ...header, size: content.length });
+        await piped(content.stream, sink as unknown as Writable);
       }
     }
   } finally {
@@ -49,28 +59,34 @@ async function fill(archive: Pack, entries: Entry[]): Promise<void> {
   }
 }
 
-/** An entry fails only because its upload did, and that is the error worth reporting. */
-function noted(): void {}
+/** The same failure also reaches the upload, or the reader of the download, which reports it. */
+function ignoreError(): void {}
 
-export type Download = Buffer | 'missing' | 'too_large';
+export type Download<File = Buffer> = File | 'missing' | 'too_large';
 
-/** Reads one file. Anything else at that path, a link too, counts as missing. */
-export async function download(
+export function download(container: Docker.Container, path: string, maxBytes: number): Promise<Download> {
+  return downloadWith(container, path, maxBytes, ({ stream }) => buffer(stream));
+}
+
+/** Hands one file to `read` as it arrives. Anything else at that path, a link too, counts as missing. */
+export async function downloadWith<Result>(
   container: Docker.Container,
   path: string,
   maxBytes: number,
-): Promise<Download> {
+  read: (file: StreamedFile) => Promise<Result>,
+): Promise<Download<Result>> {
   // Docker starts a program for each archive, which takes twenty times as long as asking for the size.
-  if (await isEmptyFile(container, path)) return Buffer.alloc(0);
+  if (await isEmptyFile(container, path)) return read({ stream: Readable.from([]), length: 0 });
 
   const archive = await container.getArchive({ path }).catch(ignore(NOT_FOUND));
   if (!archive) return 'missing';
 
   const entries = extract();
-  pipeline(archive, entries as unknown as Writable, noted);
-  for await (const entry of entries) {
-    if (entry.header.type !== 'file') break;
-    return entry.header.size > maxBytes ? 'too_large' : await buffer(entry);
+  pipeline(archive, entries as unknown as Writable, ignoreError);
+  for await (const stream of entries) {
+    const { type, size: length } = stream.header;
+    if (type !== 'file') break;
+    return length > maxBytes ? 'too_large' : await read({ stream: stream as AsyncIterable<Buffer>, length });
   }
   return 'missing';
 }

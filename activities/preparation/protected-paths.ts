@@ -1,7 +1,7 @@
 import { RunFault } from '../../domain/run/failure';
 import type { SandboxRun } from '../../domain/run/stored';
 import { mayBeAdded, plainPattern } from '../../domain/workflow/protect';
-import { git } from '../../integrations/git/command';
+import { git, GitError } from '../../integrations/git/command';
 import { changedFiles } from '../../operations/work/commits';
 import type { Source } from '../../operations/work/source';
 
@@ -22,16 +22,19 @@ export async function checkProtectedPaths(
     throw new RunFault('protected_path', `The work changed protected paths: ${refused.join(', ')}`);
   }
 
-  const emptyTree = await git(['hash-object', '-t', 'tree', '/dev/null'], { repo: source.repo });
-  const notices = [];
-  for (const path of paths) {
-    const guarded = await changedFiles(source, { from: emptyTree, to: since }, '--', ...pathspecsOf(path));
-    if (guarded.length === 0) notices.push(`The pattern ${path} in \`protect\` matches no file so far.`);
-  }
-  return notices;
+  // One listing serves all patterns: git fails it, and names each pathspec that matched nothing.
+  const list = ['ls-files', '--error-unmatch', `--with-tree=${since}`, '--', ...pathspecs];
+  const listing = await git(list, source).catch((error: unknown) => {
+    if (error instanceof GitError && error.message.includes('did not match')) return error;
+    throw error;
+  });
+  if (!(listing instanceof GitError)) return [];
+  return paths
+    .filter((path) => pathspecsOf(path).every((spec) => listing.message.includes(`'${spec}' did not match`)))
+    .map((path) => `The pattern ${path} in \`protect\` matches no file so far.`);
 }
 
-/** Git takes a plain folder for all that is in it, but not a folder that a glob matches. */
+/** The second covers what is inside a folder that a glob matches, which git would leave out. */
 function pathspecsOf(pattern: string): string[] {
   const glob = `:(glob)${plainPattern(pattern)}`;
   return [glob, `${glob}/**`];

@@ -12,8 +12,9 @@ import { packForSandbox, usesLfs } from '../../operations/work/pack';
 import type { Source } from '../../operations/work/source';
 import { gatherSubmodules } from '../../operations/work/submodules';
 import { readAttachmentFile } from '../../store/attachments';
+import type { OpenBlob } from '../../store/blobs';
 import { readPatch } from '../../store/work';
-import type { Entry } from '../containers/archive';
+import { type Entry, hostFile } from '../containers/archive';
 import type { WorkerContext } from '../context';
 import type { Credential } from './access';
 import { environmentOf, npmSettings } from './environment';
@@ -61,13 +62,14 @@ export async function prepareWorkVolume(
   const brief = {
     spec,
     input: { ...input, issue },
-    candidates,
+    // The prompt quotes only the start of a patch.
+    candidates: candidates.map((each) => ({ ...each, content: each.content.firstPiece })),
     attachments: attachments.map(({ path }) => path),
   };
   const { entries, events, ...launches } = await launchesOf(context, run, credential, brief);
 
   const setup = asScript(spec.setup ?? guessedSetup ?? '');
-  // A model can mend what a guess or a half-merged lockfile broke. A command would only fail for the wrong reason.
+  // An agent can go on after a guessed or half-merged setup has failed. A command would then fail for the wrong reason.
   const need = credential && (spec.setup === null || spec.merge) ? 'optional' : 'required';
   const job: Job = {
     ...launches,
@@ -108,9 +110,9 @@ export async function prepareWorkVolume(
       { path: layout.FEEDBACK_FILE, content: JSON.stringify(input.feedback ?? null) },
       { path: layout.INPUTS_FILE, content: JSON.stringify(input.inputs ?? {}) },
       { path: layout.ISSUE_FILE, content: JSON.stringify(issue ?? spec.issue) },
-      ...packFiles.map((hostFile) => ({
-        path: `${layout.BASE_OBJECTS}/pack/${basename(hostFile)}`,
-        content: { hostFile },
+      ...packFiles.map((file) => ({
+        path: `${layout.BASE_OBJECTS}/pack/${basename(file)}`,
+        content: hostFile(file),
       })),
       { path: layout.ATTACHMENTS },
       npmSettings(),
@@ -143,21 +145,18 @@ function secretNotices({ spec }: SandboxRun, credential: Credential | undefined)
 
 async function attachmentsOf({ db }: WorkerContext, run: SandboxRun): Promise<Entry[]> {
   const files = await Promise.all(run.spec.attachmentIds.map((id) => readAttachmentFile(db, run, id)));
-  return files.map(({ name, content }) => ({ path: `${layout.ATTACHMENTS}/${name}`, content }));
+  return files.map((content) => ({ path: `${layout.ATTACHMENTS}/${content.name}`, content }));
 }
 
 async function candidatesOf(
   { db }: WorkerContext,
   { spec, projectId }: SandboxRun,
   from: string,
-): Promise<{ key: string; path: string; content: Buffer }[]> {
+): Promise<{ key: string; path: string; content: OpenBlob }[]> {
   const candidates = [];
   for (const { key, commit } of spec.candidates ?? []) {
-    candidates.push({
-      key,
-      path: `${layout.CANDIDATES}/${key}.diff`,
-      content: await readPatch(db, projectId, { from, to: commit }),
-    });
+    const content = await readPatch(db, projectId, { from, to: commit });
+    candidates.push({ key, path: `${layout.CANDIDATES}/${key}.diff`, content });
   }
   return candidates;
 }

@@ -12,7 +12,7 @@ import { patchRedactor } from '../../operations/secrets/secrets';
 import { summarize, withoutSecrets } from '../../operations/work/commits';
 import { appendOnce } from '../../store/events';
 import { insertLeftAside } from '../../store/left-aside';
-import { type Download, download } from '../containers/archive';
+import { download, downloadWith } from '../containers/archive';
 import { sandboxOf, type WorkerContext } from '../context';
 
 const MAX_REPORT_BYTES = 8 * MB;
@@ -32,7 +32,7 @@ const Report: z.ZodType<SaveReport> = z.object({
     .max(MAX_LEFTOVERS + 2),
 });
 
-/** Keeps and names what is not in a run's commit. Returns the run's fault if that commit is not all of its own work. */
+/** Keeps and names what is not in a run's commit. Returns a fault if the commit lacks some of the run's own work. */
 export async function collectLeftovers(
   context: WorkerContext,
   run: SandboxRun,
@@ -41,24 +41,19 @@ export async function collectLeftovers(
 ): Promise<RunFault | undefined> {
   const { container, collector } = sandboxOf(context, run.id);
   // Both mount the same volume, and either may be missing.
-  const take = async (path: string, maxBytes: number): Promise<Download> => {
-    const file = await download(container, path, maxBytes);
-    return file === 'missing' ? download(collector, path, maxBytes) : file;
-  };
-  const file = await take(REPORT_FILE, MAX_REPORT_BYTES);
+  const own = await download(container, REPORT_FILE, MAX_REPORT_BYTES);
+  const holder = own === 'missing' ? collector : container;
+  const file = own === 'missing' ? await download(collector, REPORT_FILE, MAX_REPORT_BYTES) : own;
   if (file === 'missing' || file.length === 0) return undefined;
   const report = Report.safeParse(parseJson(file.toString())).data;
   if (!report) throw unreadable();
 
   const maxBytes = run.spec.limits.bundleMb * MB;
-  const redactLine = await patchRedactor(context, run);
+  const redactPatch = await patchRedactor(context, run);
+  const clean = (text: string): string => storable(redact(text));
   const kept: LeftAside[] = [];
   let room = maxBytes;
   for (const [index, { shortstat, place, notKept, baseCommit }] of report.leftovers.entries()) {
-    const patch = shortstat ? await take(patchFile(index + 1), room) : Buffer.alloc(0);
-    if (typeof patch === 'string') throw unreadable();
-    room -= patch.length;
-    const clean = (text: string): string => storable(redact(text));
     const aside = {
       runId: run.id,
       number: index + 1,
@@ -67,7 +62,14 @@ export async function collectLeftovers(
       changes: summarize(shortstat),
       notKept: notKept && { ...notKept, files: notKept.files.map(clean) },
     };
-    await insertLeftAside(context.db, aside, await withoutSecrets(patch, redactLine, signal));
+    if (shortstat) {
+      const size = await downloadWith(holder, patchFile(aside.number), room, async ({ stream, length }) => {
+        await insertLeftAside(context.db, aside, withoutSecrets(stream, redactPatch.inPieces(), signal));
+        return length;
+      });
+      if (typeof size === 'string') throw unreadable();
+      room -= size;
+    } else await insertLeftAside(context.db, aside, []);
     kept.push(aside);
   }
 

@@ -1,7 +1,6 @@
 import { awakeTimeout } from '../../domain/common/awake-time';
 import { parseJson, storableJson } from '../../domain/common/json';
 import { formatBytes, MB } from '../../domain/common/text';
-import type { EventDraft } from '../../domain/run/event';
 import { RunFault } from '../../domain/run/failure';
 import { type ChangeSummary, describeChanges, NO_CHANGES } from '../../domain/run/run';
 import { ofType, type SandboxRun, started } from '../../domain/run/stored';
@@ -20,7 +19,7 @@ import { openSource } from '../../operations/work/source';
 import { appendOnce } from '../../store/events';
 import { recordCommit, recordOutput } from '../../store/run-state';
 import { loadRun } from '../../store/runs';
-import { type Download, download } from '../containers/archive';
+import { download, downloadWith, type StreamedFile } from '../containers/archive';
 import { readDiagnostics } from '../containers/log';
 import type { Sandbox } from '../containers/sandbox';
 import { sandboxOf, type WorkerContext } from '../context';
@@ -29,6 +28,8 @@ import { blameDisk } from './full-disk';
 import { keepConversation } from './keep-conversation';
 import { RunMeter } from './metering';
 import { containerLost } from './start';
+
+type StoredWork = { commit: string; changes: ChangeSummary; redacted: boolean };
 
 const COLLECTION_TIMEOUT_MS = 5 * 60_000;
 
@@ -75,50 +76,47 @@ async function collectCommit(
   run: SandboxRun,
   signal: AbortSignal,
 ): Promise<string | undefined> {
-  const { limits, merge } = run.spec;
-  const base = started(run).baseCommit;
-  const bundle = await takeBundle(sandboxOf(context, run.id), limits, signal);
-  if (!bundle) return undefined;
-  if (bundle.length === 0) return keep(context, run, base, NO_CHANGES, []);
+  const sandbox = sandboxOf(context, run.id);
+  const maxBytes = run.spec.limits.bundleMb * MB;
+  const store = (bundle: StreamedFile): Promise<StoredWork> => storeBundle(context, run, bundle, signal);
+  let stored = await downloadWith(sandbox.container, BUNDLE_FILE, maxBytes, store);
+  // A collector also cuts down what an earlier version's runner has left too large.
+  if (typeof stored === 'string') {
+    await runCollector(sandbox, run.spec.limits, signal);
+    stored = await downloadWith(sandbox.collector, BUNDLE_FILE, maxBytes, store);
+  }
+  if (stored === 'too_large') throw tooLarge(maxBytes);
+  if (stored === 'missing') return undefined;
 
-  await using source = await openSource(context, run, signal, [base, merge?.commit]);
-  const commit = await importBundle(source, bundle, merge ? [base, merge.commit] : [base]);
-  const { changes, redacted } = await storeDiff(context, run, source, { from: base, to: commit });
-  await storeCommit(context, run, source, commit);
-  return await keep(context, run, commit, changes, redacted ? [{ type: 'notice', text: SECRET_NOTICE }] : []);
-}
-
-async function keep(
-  { db }: WorkerContext,
-  run: SandboxRun,
-  commit: string,
-  changes: ChangeSummary,
-  notices: EventDraft[],
-): Promise<string> {
-  await db.$transaction(async (tx) => {
+  const { commit, changes, redacted } = stored;
+  await context.db.$transaction(async (tx) => {
     await recordCommit(tx, run, { commit, changes });
     await appendOnce(tx, run.id, 'collected', [
       { type: 'changes', text: describeChanges(changes), data: { commit, ...changes } },
-      ...notices,
+      ...(redacted ? [{ type: 'notice' as const, text: SECRET_NOTICE }] : []),
     ]);
   });
   return commit;
 }
 
-async function takeBundle(
-  sandbox: Sandbox,
-  limits: Limits,
+async function storeBundle(
+  context: WorkerContext,
+  run: SandboxRun,
+  bundle: StreamedFile,
   signal: AbortSignal,
-): Promise<Buffer | undefined> {
-  const maxBytes = limits.bundleMb * MB;
-  const saved = await download(sandbox.container, BUNDLE_FILE, maxBytes);
-  // A collector cuts down what an earlier version's runner has left too large.
-  const bundle = typeof saved === 'string' ? await runCollector(sandbox, limits, signal) : saved;
-  if (bundle === 'too_large') throw tooLarge(maxBytes);
-  return bundle === 'missing' ? undefined : bundle;
+): Promise<StoredWork> {
+  const { merge } = run.spec;
+  const base = started(run).baseCommit;
+  if (bundle.length === 0) return { commit: base, changes: NO_CHANGES, redacted: false };
+
+  await using source = await openSource(context, run, signal, [base, merge?.commit]);
+  const commit = await importBundle(source, bundle.stream, merge ? [base, merge.commit] : [base]);
+  const diff = await storeDiff(context, run, source, { from: base, to: commit });
+  await storeCommit(context, run, source, commit);
+  return { commit, ...diff };
 }
 
-async function runCollector(sandbox: Sandbox, limits: Limits, signal: AbortSignal): Promise<Download> {
+async function runCollector(sandbox: Sandbox, limits: Limits, signal: AbortSignal): Promise<void> {
   if (!(await sandbox.hasVolume())) throw containerLost();
   const { collector } = sandbox;
   await sandbox.createCollector(limits);
@@ -130,7 +128,6 @@ async function runCollector(sandbox: Sandbox, limits: Limits, signal: AbortSigna
       `The changes could not be saved: ${await readDiagnostics(collector)}`,
     );
   }
-  return download(collector, BUNDLE_FILE, limits.bundleMb * MB);
 }
 
 async function collectOutput(context: WorkerContext, run: SandboxRun, redact: Redact): Promise<void> {

@@ -1,8 +1,7 @@
 import { awakeTimeout } from '../../domain/common/awake-time';
-import { RunFault } from '../../domain/run/failure';
 import { scratchFolder } from '../scratch';
 import { git } from './command';
-import { contact, type Remote } from './remote';
+import { remoteGit, isCommitMissing, type Remote } from './remote';
 import { initRepository } from './repository';
 
 const FETCH_TIMEOUT_MS = 120_000;
@@ -15,24 +14,17 @@ export async function changedPaths(remote: Remote, before: string, commit: strin
   await using folder = await scratchFolder(remote.home);
   const repo = folder.path;
   await initRepository(repo);
+  const fetch = ['fetch', '--quiet', '--no-tags', '--depth=1', '--filter=blob:none', '--', remote.url];
   const fetchTree = (sha: string): Promise<string> =>
-    contact(
-      remote,
-      ['fetch', '--quiet', '--no-tags', '--depth=1', '--filter=blob:none', '--', remote.url, sha],
-      {
-        repo,
-        signal: awakeTimeout(FETCH_TIMEOUT_MS),
-      },
-    );
+    remoteGit(remote, [...fetch, sha], { repo, signal: awakeTimeout(FETCH_TIMEOUT_MS) });
 
   await fetchTree(commit);
   try {
     await fetchTree(before);
   } catch (error) {
-    if (error instanceof RunFault && /not our ref|unadvertised object/.test(error.message)) return null;
+    if (isCommitMissing(error)) return null;
     throw error;
   }
-  return (await git(['diff-tree', '-r', '-z', '--name-only', before, commit], { repo }))
-    .split('\0')
-    .filter(Boolean);
+  const names = await git(['diff-tree', '-r', '-z', '--name-only', before, commit], { repo });
+  return names.split('\0').filter(Boolean);
 }

@@ -1,31 +1,29 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { isOutOfSpace, workerDiskFull } from '../../domain/sandbox/disk';
 
 export interface GitOptions {
   /** A bare repository. Git never runs in a folder that an agent could write. */
   repo?: string;
-  input?: string | Buffer;
+  input?: string | Iterable<Buffer> | AsyncIterable<Buffer>;
   env?: Record<string, string>;
-  maxBytes?: number;
-  /** Takes the output as it comes, in place of the result. Git waits for each call. */
-  onOutput?: (chunk: Buffer) => Promise<void>;
   signal?: AbortSignal;
 }
 
 export class GitError extends Error {
+  /** What git printed before it failed, unless that was streamed. */
+  stdout = Buffer.alloc(0);
+
   constructor(
     message: string,
-    readonly stdout: Buffer,
-    /** Whether it only answered no or nothing: with the exit code 1, and no complaint. */
-    readonly isAnswer = false,
+    /** Whether git only answered no: with the exit code 1, and no complaint. */
+    readonly isAnswer: boolean,
   ) {
     super(message);
   }
 }
-
-export class GitOutputTooLarge extends Error {}
 
 /** How the machine reaches the network. Its git configuration and credentials stay out. */
 const INHERITED = /^(PATH|TMPDIR|GIT_SSL_CA(INFO|PATH)|SSL_CERT_(FILE|DIR)|(https?|no|all)_proxy)$/i;
@@ -42,8 +40,9 @@ const ENVIRONMENT = {
   GIT_ALLOW_PROTOCOL: 'none',
 };
 
-export async function gitBytes(args: string[], options: GitOptions = {}): Promise<Buffer> {
-  const { repo, input, env, maxBytes = Infinity, onOutput, signal } = options;
+/** Git starts when its output is first read, runs no faster than the reader, and is ended if the reader stops. */
+export async function* gitStream(args: string[], options: GitOptions = {}): AsyncGenerator<Buffer> {
+  const { repo, input = [], env, signal } = options;
   signal?.throwIfAborted();
   const child = spawn('git', args, {
     cwd: '/',
@@ -58,27 +57,38 @@ export async function gitBytes(args: string[], options: GitOptions = {}): Promis
   };
   signal?.addEventListener('abort', end);
   // Git closes its input when it fails, and its exit code tells of that.
-  child.stdin.on('error', () => undefined).end(input);
+  child.stdin.on('error', () => undefined);
+  const source = Readable.from(input).on('error', end);
+  source.pipe(child.stdin);
+  const ended = Promise.all([text(child.stderr), once(child, 'close')]);
+  // It is awaited only after the output, and not at all if the reader stops.
+  ended.catch(() => undefined);
 
   try {
-    const [stdout, stderr] = await Promise.all([
-      onOutput ? passOn(child.stdout, onOutput) : upTo(maxBytes, child.stdout),
-      text(child.stderr),
-      once(child, 'close'),
-    ]);
+    yield* child.stdout;
+    const [stderr] = await ended;
     signal?.throwIfAborted();
-    if (child.exitCode === 0) return stdout;
+    if (source.errored) throw source.errored;
+    if (child.exitCode === 0) return;
     if (isOutOfSpace(stderr.replace(SAID_BY_REMOTE, ''))) throw workerDiskFull();
     const isAnswer = child.exitCode === 1 && !/^(error|fatal):/m.test(stderr);
-    throw new GitError(stderr.trim() || `git ${args[0] ?? ''} failed`, stdout, isAnswer);
+    throw new GitError(stderr.trim() || `git ${args[0] ?? ''} failed`, isAnswer);
   } finally {
     signal?.removeEventListener('abort', end);
+    source.destroy();
     end();
   }
 }
 
 export async function git(args: string[], options?: GitOptions): Promise<string> {
-  return (await gitBytes(args, options)).toString().trimEnd();
+  const chunks: Buffer[] = [];
+  try {
+    for await (const chunk of gitStream(args, options)) chunks.push(chunk);
+  } catch (error) {
+    if (error instanceof GitError) error.stdout = Buffer.concat(chunks);
+    throw error;
+  }
+  return Buffer.concat(chunks).toString().trimEnd();
 }
 
 /** For commands that answer a question with their exit code. Undefined for a no; a failure of git is thrown. */
@@ -93,23 +103,4 @@ export async function gitAnswer(args: string[], options?: GitOptions): Promise<s
 
 export async function gitAgrees(args: string[], options?: GitOptions): Promise<boolean> {
   return (await gitAnswer(args, options)) !== undefined;
-}
-
-async function passOn(
-  stream: AsyncIterable<Buffer>,
-  take: (chunk: Buffer) => Promise<void>,
-): Promise<Buffer> {
-  for await (const chunk of stream) await take(chunk);
-  return Buffer.alloc(0);
-}
-
-async function upTo(maxBytes: number, stream: AsyncIterable<Buffer>): Promise<Buffer> {
-  const chunks: Buffer[] = [];
-  let size = 0;
-  for await (const chunk of stream) {
-    size += chunk.length;
-    if (size > maxBytes) throw new GitOutputTooLarge();
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks);
 }

@@ -9,7 +9,7 @@ import { connectionEnv, type RevealedCredential } from './credentials';
 export interface Remote {
   url: string;
   credential?: RevealedCredential;
-  /** The install's folder, where the credential lies while git runs. */
+  /** The install's folder, where the credential is kept while git runs. */
   home: string;
 }
 
@@ -21,6 +21,8 @@ export interface RemoteRef {
 
 const LOOKUP_TIMEOUT_MS = 20_000;
 
+const BOILERPLATE =
+  /^(@|To |error: failed to push|Please make sure|and the repository|fatal: Could not read from)/;
 const REFUSED =
   /authentication failed|could not read (username|password)|permission denied \(|host key verification|returned error: 40[13]|load key/i;
 
@@ -46,12 +48,9 @@ export async function resolveRef(
 
   const branches = [...(await listBranches(remote, signal)).keys()];
   if (branches.length === 0) throw new RunFault('repo_empty', `${remote.url} has no commits`);
-  const known = branches.slice(0, 5);
+  const known = branches.slice(0, 5).join(', ');
   const wanted = name ? `branch or tag ${name}` : 'default branch';
-  throw new RunFault(
-    'branch_missing',
-    `${remote.url} has no ${wanted}; its branches include ${known.join(', ')}`,
-  );
+  throw new RunFault('branch_missing', `${remote.url} has no ${wanted}; its branches include ${known}`);
 }
 
 /** What a user may mean by the name, best first. `^{}` is the commit that an annotated tag points to. */
@@ -75,15 +74,15 @@ async function listRemote(
 ): Promise<string> {
   const timeout = awakeTimeout(LOOKUP_TIMEOUT_MS);
   const either = AbortSignal.any(signal ? [signal, timeout] : [timeout]);
-  return contact(remote, ['ls-remote', ...flags, '--', remote.url, ...patterns], { signal: either }).catch(
-    (error: unknown) => {
-      if (!timeout.aborted) throw error;
-      throw new RunFault(
-        'repo_unreachable',
-        `${remote.url} did not answer within ${LOOKUP_TIMEOUT_MS / 1000} s`,
-      );
-    },
-  );
+  try {
+    return await remoteGit(remote, ['ls-remote', ...flags, '--', remote.url, ...patterns], {
+      signal: either,
+    });
+  } catch (error) {
+    if (!timeout.aborted) throw error;
+    const reason = `${remote.url} did not answer within ${LOOKUP_TIMEOUT_MS / 1000} s`;
+    throw new RunFault('repo_unreachable', reason);
+  }
 }
 
 export async function fetchInto(
@@ -92,15 +91,14 @@ export async function fetchInto(
   refspecs: string[],
   signal?: AbortSignal,
 ): Promise<void> {
-  const flags = [
-    '--quiet',
-    '--no-tags',
-    '--no-write-fetch-head',
-    '--no-auto-gc',
-    '--no-recurse-submodules',
-    '--update-shallow',
-  ];
-  await contact(remote, ['fetch', ...flags, '--', remote.url, ...refspecs], { repo, signal });
+  const without = ['--no-tags', '--no-write-fetch-head', '--no-auto-gc', '--no-recurse-submodules'];
+  const fetch = ['fetch', '--quiet', '--update-shallow', ...without, '--', remote.url, ...refspecs];
+  await remoteGit(remote, fetch, { repo, signal });
+}
+
+/** Whether a fetch failed because the remote does not have the commit. */
+export function isCommitMissing(error: unknown): boolean {
+  return error instanceof RunFault && /not our ref|unadvertised object/.test(error.message);
 }
 
 /** Null if the remote has no such branch. */
@@ -120,7 +118,7 @@ export async function pushTo(
   const ref = `refs/heads/${branch}`;
   const flags = ['--quiet', '--no-recurse-submodules', `--force-with-lease=${ref}:${expected ?? ''}`];
   try {
-    await contact(remote, ['push', ...flags, '--', remote.url, `${commit}:${ref}`], { repo, signal });
+    await remoteGit(remote, ['push', ...flags, '--', remote.url, `${commit}:${ref}`], { repo, signal });
     return true;
   } catch (error) {
     if (error instanceof RunFault && error.reason.includes('(stale info)')) return false;
@@ -128,7 +126,8 @@ export async function pushTo(
   }
 }
 
-export async function contact(
+/** Runs git with the remote's credential, and turns its failure into a fault that a user can act on. */
+export async function remoteGit(
   { url, credential, home }: Remote,
   args: string[],
   options: GitOptions,
@@ -155,13 +154,7 @@ export async function contact(
 function explain(url: string, credential: RevealedCredential | undefined, stderr: string): RunFault {
   const said = stderr
     .split(/\r?\n/)
-    .filter(
-      (line) =>
-        /\w/.test(line) &&
-        !/^(@|To |error: failed to push|Please make sure|and the repository|fatal: Could not read from)/.test(
-          line,
-        ),
-    )
+    .filter((line) => /\w/.test(line) && !BOILERPLATE.test(line))
     .map((line) => line.replace(/^(fatal|remote): /, '').trim())
     .join(' ');
   if (/^ ! \[(remote )?rejected]/m.test(stderr)) {

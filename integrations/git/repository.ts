@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { appendFile, copyFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { git, GitError } from './command';
+import { git, GitError, type GitOptions } from './command';
 
 export async function initRepository(repo: string): Promise<void> {
   await git(['init', '--quiet', '--bare', '--template=', repo]);
@@ -35,10 +35,7 @@ export async function hasCommit(repo: string, commit: string): Promise<boolean> 
 }
 
 /** Makes a repository of a pack that holds `commit` without its history. */
-export async function unpackSnapshot(
-  repo: string,
-  { commit, pack }: { commit: string; pack: Buffer },
-): Promise<void> {
+export async function unpackSnapshot(repo: string, commit: string, pack: GitOptions['input']): Promise<void> {
   await initRepository(repo);
   await git(['index-pack', '--stdin'], { repo, input: pack });
   await markShallow(repo, commit);

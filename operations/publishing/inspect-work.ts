@@ -4,13 +4,13 @@ import type { Inspection } from '../../domain/publishing/inspection';
 import { LogReader, type Passage } from '../../domain/publishing/log-reader';
 import type { StoredRun } from '../../domain/run/stored';
 import type { Redact } from '../../domain/secret/redaction';
-import { gitBytes } from '../../integrations/git/command';
+import { gitStream } from '../../integrations/git/command';
 import type { Range } from '../../store/work';
 import { patchRedactor } from '../secrets/secrets';
 import type { Services } from '../services';
+import { ciFilesAmong } from '../work/ci-files';
 import { changedFiles } from '../work/commits';
 import type { Source } from '../work/source';
-import { ciFilesAmong } from './ci-files';
 import { NewTokens } from './new-tokens';
 
 const LOG = ['-c', 'core.quotePath=false', 'log', '--reverse', '--format=raw', '--patch', '--text'];
@@ -27,33 +27,21 @@ export async function inspectWork(
   const tokens = new NewTokens(source, range.from);
   let secret: string | undefined;
 
-  await readCommits(source, range, async (passage) => {
+  for await (const passage of readCommits(source, range)) {
     secret ??= secretIn(passage.added, redact);
     if (!secret) await tokens.search(passage);
-  });
+    // Lets the worker's heartbeats out.
+    await setImmediate();
+  }
   return { secret, findings: await tokens.findings(), ciFiles: await changedCiFiles(source, range) };
 }
 
-async function readCommits(
-  { repo, signal }: Source,
-  { from, to }: Range,
-  take: (passage: Passage) => Promise<void>,
-): Promise<void> {
+async function* readCommits({ repo, signal }: Source, { from, to }: Range): AsyncGenerator<Passage> {
   const reader = new LogReader();
   const decoder = new TextDecoder();
-  const takeAll = async (passages: Passage[]): Promise<void> => {
-    for (const passage of passages) {
-      await take(passage);
-      // Lets the worker's heartbeats out.
-      await setImmediate();
-    }
-  };
-  await gitBytes([...LOG, CONTEXT, '--diff-merges=first-parent', `${from}..${to}`], {
-    repo,
-    signal,
-    onOutput: (chunk) => takeAll(reader.read(decoder.decode(chunk, { stream: true }))),
-  });
-  await takeAll(reader.end());
+  const log = gitStream([...LOG, CONTEXT, '--diff-merges=first-parent', `${from}..${to}`], { repo, signal });
+  for await (const chunk of log) yield* reader.read(decoder.decode(chunk, { stream: true }));
+  yield* reader.end();
 }
 
 function secretIn(text: string, redact: Redact): string | undefined {

@@ -5,10 +5,10 @@ import { gitAnswer } from '../../integrations/git/command';
 import type { Source } from '../work/source';
 
 const LOOKED_UP_AT_ONCE = 500;
-/** Enough to know a value again. A key may be one line of any length. */
+/** Enough to recognise a value. A key may be one line of any length. */
 const COMPARED_LENGTH = 1000;
 
-/** Gathers the tokens in some commits, but for those that the commit `before` has, in whichever file. */
+/** Gathers the tokens in some commits, except those that the commit `before` already has in any file. */
 export class NewTokens {
   readonly #candidates: { value: string; finding: Finding }[] = [];
   /** By kind and place, so that the many lines of a key are one finding. */
@@ -26,16 +26,16 @@ export class NewTokens {
       // The next passage has the whole of it.
       if (end === text.length && !isComplete) continue;
       const value = text.slice(start, Math.min(end, start + COMPARED_LENGTH)).trim();
-      if (this.#candidates.push({ value, finding }) >= LOOKED_UP_AT_ONCE) await this.#sift();
+      if (this.#candidates.push({ value, finding }) >= LOOKED_UP_AT_ONCE) await this.#keepNewCandidates();
     }
   }
 
   async findings(): Promise<Finding[]> {
-    await this.#sift();
+    await this.#keepNewCandidates();
     return [...this.#found.values()].slice(0, MAX_FINDINGS);
   }
 
-  async #sift(): Promise<void> {
+  async #keepNewCandidates(): Promise<void> {
     const candidates = this.#candidates.splice(0);
     if (candidates.length === 0) return;
     const known = await this.#known(candidates.map(({ value }) => value));

@@ -3,6 +3,7 @@ import type { LeftAside } from '../../domain/run/left-aside';
 import type { Page } from '../../domain/common/page';
 import { notFound } from '../../domain/common/refusal';
 import type { Run } from '../../domain/run/run';
+import type { OpenBlob } from '../../store/blobs';
 import type { Db } from '../../store/database';
 import { findAsidePatch, selectLeftAside } from '../../store/left-aside';
 import { readRun } from '../../store/runs';
@@ -18,7 +19,7 @@ export function leftAsideOf(db: Db, run: Pick<Run, 'id' | 'kind' | 'rootRunId'>)
   return selectLeftAside(db, run.kind === 'human' || run.kind === 'end' ? run.rootRunId : run.id);
 }
 
-export async function readAsidePatch(db: Db, run: Run, number: number): Promise<Buffer> {
+export async function readAsidePatch(db: Db, run: Run, number: number): Promise<OpenBlob> {
   refuseIfPruned(run);
   const patch = await findAsidePatch(db, run.id, number);
   if (!patch) throw notFound('work left aside', String(number));

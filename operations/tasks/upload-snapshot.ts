@@ -1,3 +1,6 @@
+import { createReadStream } from 'node:fs';
+import { writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import type { Scope } from '../../domain/common/shapes';
 import { invalid } from '../../domain/common/refusal';
 import type { Snapshot } from '../../domain/task/upload';
@@ -13,16 +16,22 @@ export async function uploadSnapshot(
   { db, settings }: Services,
   scope: Scope,
   projectId: string,
-  snapshot: SnapshotPack,
+  { commit, pack }: SnapshotPack,
 ): Promise<Snapshot> {
+  await using repo = await scratchFolder(settings.home);
+  // It is read twice: by git to check it, and then into Postgres.
+  const file = join(repo.path, 'upload');
+  await writeFile(file, pack);
+  async function* read(): AsyncGenerator<Buffer> {
+    yield* createReadStream(file);
+  }
   refuseIfArchived('project', await readProject(db, scope, projectId));
 
-  await using repo = await scratchFolder(settings.home);
-  await unpackSnapshot(repo.path, snapshot).catch((error: unknown) => {
+  await unpackSnapshot(repo.path, commit, read()).catch((error: unknown) => {
     throw error instanceof GitError ? invalid('body', `must be a git pack (${error.message})`) : error;
   });
-  if (!(await hasCommit(repo.path, snapshot.commit))) {
+  if (!(await hasCommit(repo.path, commit))) {
     throw invalid('commit', 'the pack does not hold this commit with all of its files');
   }
-  return await insertSnapshot(db, scope, projectId, snapshot);
+  return await insertSnapshot(db, scope, projectId, { commit, pack: read() });
 }

@@ -1,37 +1,32 @@
 // Takes commits in from a sandbox or a merge, and keeps them in Postgres, so that any worker can go on from them.
-import { setImmediate } from 'node:timers/promises';
-import { formatBytes } from '../../domain/common/text';
+import { formatBytes, MB } from '../../domain/common/text';
 import { RunFault } from '../../domain/run/failure';
+import { DIFF, MAX_PATCH_BYTES, PATCH } from '../../domain/run/patch';
 import type { ChangeSummary } from '../../domain/run/run';
 import type { SourcedRun } from '../../domain/run/stored';
-import { type Redactor, redactPatchInPieces } from '../../domain/secret/redaction';
-import { DIFF, MAX_PATCH_BYTES, PATCH } from '../../images/saved-work';
-import { git, gitAnswer, gitBytes, GitError, GitOutputTooLarge } from '../../integrations/git/command';
-import { insertDiff, insertWork, type Range } from '../../store/work';
-import { ciSummary } from '../publishing/ci-files';
+import { inAddedLines, type RedactPiece } from '../../domain/secret/redaction';
+import { git, gitAnswer, GitError, gitStream } from '../../integrations/git/command';
+import { findChanges, insertDiff, insertWork, type Range } from '../../store/work';
 import { patchRedactor } from '../secrets/secrets';
 import type { Services } from '../services';
+import { ciSummary } from './ci-files';
 import type { Source } from './source';
+
+const MAX_BUNDLE_HEADER_BYTES = MB;
 
 /** Reads an untrusted bundle, and returns its commit if that is sound and descends from all of `ancestors`. */
 export async function importBundle(
   { repo, signal }: Source,
-  bundle: Buffer,
+  bundle: AsyncIterable<Buffer>,
   ancestors: string[],
 ): Promise<string> {
-  const headerEnd = bundle.indexOf('\n\n');
-  const commit = /^([0-9a-f]{40}) refs\/heads\/work$/m.exec(
-    bundle.toString('latin1', 0, Math.max(headerEnd, 0)),
-  )?.[1];
+  const { header, pack } = await splitBundle(bundle);
+  const commit = /^([0-9a-f]{40}) refs\/heads\/work$/m.exec(header)?.[1];
   if (!commit) throw new RunFault('work_unreadable', 'What the sandbox left is not a git bundle');
 
   try {
     // Unlike a fetch from the bundle, this checks each object: a tree that writes into `.git` is refused.
-    await git(['index-pack', '--stdin', '--strict', '--fix-thin'], {
-      repo,
-      input: bundle.subarray(headerEnd + 2),
-      signal,
-    });
+    await git(['index-pack', '--stdin', '--strict', '--fix-thin'], { repo, input: pack, signal });
     for (const ancestor of ancestors) await git(['merge-base', '--is-ancestor', ancestor, commit], { repo });
     return commit;
   } catch (error) {
@@ -39,6 +34,25 @@ export async function importBundle(
       ? new RunFault('work_unreadable', `Git refused the agent's commits: ${error.message}`)
       : error;
   }
+}
+
+/** A bundle is a header, an empty line and a pack. */
+async function splitBundle(
+  bundle: AsyncIterable<Buffer>,
+): Promise<{ header: string; pack: AsyncIterable<Buffer> }> {
+  const chunks = bundle[Symbol.asyncIterator]();
+  let start = Buffer.alloc(0);
+  while (!start.includes('\n\n') && start.length < MAX_BUNDLE_HEADER_BYTES) {
+    const chunk = await chunks.next();
+    if (chunk.done) break;
+    start = Buffer.concat([start, chunk.value]);
+  }
+  const headerEnd = start.indexOf('\n\n');
+  async function* pack(): AsyncGenerator<Buffer> {
+    yield start.subarray(headerEnd + 2);
+    yield* { [Symbol.asyncIterator]: () => chunks };
+  }
+  return { header: start.toString('latin1', 0, Math.max(headerEnd, 0)), pack: pack() };
 }
 
 /** Stores a commit with its diff from the origin, which is what an approval shows. */
@@ -51,12 +65,9 @@ export async function storeCommit(
   const { repo, origin, signal } = source;
   const range = { from: origin, to: commit };
   if (commit === origin) return;
-  const pack = await gitBytes(['pack-objects', '--quiet', '--revs', '--stdout'], {
-    repo,
-    signal,
-    input: `${commit}\n^${origin}\n`,
-  });
-  await storeDiff(services, run, source, range);
+  if (!(await findChanges(services.db, run.projectId, range))) await storeDiff(services, run, source, range);
+  const input = `${commit}\n^${origin}\n`;
+  const pack = gitStream(['pack-objects', '--quiet', '--revs', '--stdout'], { repo, input, signal });
   await insertWork(services.db, run.projectId, range, pack);
 }
 
@@ -68,28 +79,32 @@ export async function storeDiff(
 ): Promise<{ changes: ChangeSummary; redacted: boolean }> {
   const { repo, signal } = source;
   const { from, to } = range;
-  const exact = await gitBytes([...PATCH, from, to], { repo, maxBytes: MAX_PATCH_BYTES, signal }).catch(
-    (error: unknown) => {
-      throw error instanceof GitOutputTooLarge ? tooLarge(MAX_PATCH_BYTES) : error;
-    },
-  );
-  const patch = await withoutSecrets(exact, await patchRedactor(services, run), signal);
   const changes = {
     ...summarize(await git([...DIFF, '--shortstat', from, to], { repo, signal })),
     ...(await ciSummary(source, await changedFiles(source, range))),
   };
+  let redacted = false;
+  const redact = (await patchRedactor(services, run)).inPieces(() => (redacted = true));
+  const patch = withoutSecrets(gitStream([...PATCH, from, to], { repo, signal }), redact, signal);
   await insertDiff(services.db, run.projectId, range, patch, changes);
-  return { changes, redacted: !patch.equals(exact) };
+  return { changes, redacted };
 }
 
-/** Pauses between pieces, since a worker that misses its heartbeats loses all of its steps. */
-export async function withoutSecrets(patch: Buffer, redact: Redactor, signal: AbortSignal): Promise<Buffer> {
-  const pieces: Buffer[] = [];
-  for (const piece of redactPatchInPieces(patch.toString('latin1'), redact)) {
-    pieces.push(Buffer.from(piece, 'latin1'));
-    await setImmediate(undefined, { signal });
+/** Fails once the patch is past the largest size that is kept. */
+export async function* withoutSecrets(
+  patch: AsyncIterable<Buffer>,
+  redactLine: RedactPiece,
+  signal: AbortSignal,
+): AsyncGenerator<Buffer> {
+  const redact = inAddedLines(redactLine);
+  let size = 0;
+  for await (const chunk of patch) {
+    signal.throwIfAborted();
+    if ((size += chunk.length) > MAX_PATCH_BYTES) throw tooLarge(MAX_PATCH_BYTES);
+    // One character for each byte, since a patch need not be UTF-8.
+    yield Buffer.from(redact(chunk.toString('latin1'), false), 'latin1');
   }
-  return Buffer.concat(pieces);
+  yield Buffer.from(redact('', true), 'latin1');
 }
 
 /** The files that differ. `filter` is more of `git diff`'s arguments. */
@@ -98,11 +113,8 @@ export async function changedFiles(
   { from, to }: Range,
   ...filter: string[]
 ): Promise<string[]> {
-  const names = await git(['diff', '--name-only', '--no-renames', '-z', from, to, ...filter], {
-    repo,
-    signal,
-  });
-  return names.split('\0').filter(Boolean);
+  const diff = ['diff', '--name-only', '--no-renames', '-z', from, to, ...filter];
+  return (await git(diff, { repo, signal })).split('\0').filter(Boolean);
 }
 
 export async function withConflictMarkers(

@@ -1,4 +1,4 @@
-import { gitBytes } from '../../integrations/git/command';
+import { git } from '../../integrations/git/command';
 import type { Source } from './source';
 
 /** A file, or the link to a submodule. */
@@ -13,12 +13,7 @@ export async function listFiles(
   { repo, signal }: Pick<Source, 'repo' | 'signal'>,
   commit: string,
 ): Promise<TreeEntry[]> {
-  const listed = await gitBytes(['ls-tree', '-r', '-z', commit], { repo, signal });
-  return [...listed.toString().matchAll(/\d+ (\w+) (\w+)\t([^\0]+)/g)].map(
-    ([, type, id = '', path = '']) => ({
-      path,
-      id,
-      isSubmodule: type === 'commit',
-    }),
-  );
+  const listed = await git(['ls-tree', '-r', '-z', commit], { repo, signal });
+  const entries = [...listed.matchAll(/\d+ (\w+) (\w+)\t([^\0]+)/g)];
+  return entries.map(([, type, id = '', path = '']) => ({ path, id, isSubmodule: type === 'commit' }));
 }

@@ -3,10 +3,11 @@ import { existsSync } from 'node:fs';
 import { readdir, rename, rm, stat, utimes } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { RunFault } from '../../domain/run/failure';
-import { fetchInto, type Remote } from '../../integrations/git/remote';
+import { fetchInto, isCommitMissing, type Remote } from '../../integrations/git/remote';
 import { hasCommit, initRepository } from '../../integrations/git/repository';
 import { scratchFolder } from '../../integrations/scratch';
 
+/** The latest update of each mirror, which the next one waits for. */
 const turns = new Map<string, Promise<unknown>>();
 
 /** Mirrors belong to one project, so that nobody reads a repository through another's credential. */
@@ -38,15 +39,15 @@ export async function mirrorWith(
     await markUsed(repo);
     if (await hasCommit(repo, commit)) return;
     // A ref for each commit keeps it for replays after a force push, and no two fetches contend for one.
-    await fetchInto(repo, remote, [`${commit}:refs/commits/${commit}`], signal).catch(
-      async (error: unknown) => {
-        if (error instanceof RunFault && error.failure.code === 'disk_full') {
-          await removePartialDownloads(repo);
-        }
-        const absent = error instanceof RunFault && /not our ref|unadvertised object/.test(error.message);
-        throw absent ? new RunFault('branch_missing', `${remote.url} has no commit ${commit}`) : error;
-      },
-    );
+    try {
+      await fetchInto(repo, remote, [`${commit}:refs/commits/${commit}`], signal);
+    } catch (error) {
+      if (isCommitMissing(error)) {
+        throw new RunFault('branch_missing', `${remote.url} has no commit ${commit}`);
+      }
+      if (error instanceof RunFault && error.failure.code === 'disk_full') await removePartialDownloads(repo);
+      throw error;
+    }
   };
 
   // Runs that start together take turns, so that the first one's download serves the rest.
@@ -56,7 +57,7 @@ export async function mirrorWith(
   return repo;
 }
 
-/** Not those of `busy` projects, whose runs may stand on a commit that the remote has dropped since. */
+/** Keeps the mirrors of `busy` projects, since their runs may need a commit that the remote no longer has. */
 export async function removeUnusedMirrors(home: string, seconds: number, busy: string[]): Promise<void> {
   const list = (folder: string): Promise<string[]> =>
     readdir(folder).then(
@@ -67,7 +68,7 @@ export async function removeUnusedMirrors(home: string, seconds: number, busy: s
     if (busy.includes(basename(project))) continue;
     for (const repo of await list(project)) {
       if (Date.now() - (await stat(repo)).mtimeMs < seconds * 1000) continue;
-      // Moved first, so that nobody finds half of one.
+      // Moved first, so that no run opens a half-deleted mirror.
       await using bin = await scratchFolder(home);
       await rename(repo, join(bin.path, 'mirror'));
     }

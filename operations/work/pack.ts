@@ -9,24 +9,16 @@ export async function packForSandbox(
   commits: string[],
   submoduleCommits: string[],
 ): Promise<string[]> {
-  const wanted = [
-    ...submoduleCommits.map((commit) => `--shallow ${commit}`),
-    ...commits,
-    ...submoduleCommits,
-  ];
+  const shallow = submoduleCommits.map((commit) => `--shallow ${commit}`);
+  const input = `${[...shallow, ...commits, ...submoduleCommits].join('\n')}\n`;
   const prefix = join(repo, 'pack');
   // The pack only crosses to a container, so searching for deltas would cost more than it saves.
-  const id = await git(['pack-objects', '--quiet', '--revs', '--window=0', prefix], {
-    repo,
-    input: `${wanted.join('\n')}\n`,
-    signal,
-  });
+  const id = await git(['pack-objects', '--quiet', '--revs', '--window=0', prefix], { repo, input, signal });
   return [`${prefix}-${id}.pack`, `${prefix}-${id}.idx`];
 }
 
 export async function usesLfs({ repo }: Source, commit: string, files: TreeEntry[]): Promise<boolean> {
   if (!files.some(({ path }) => path.endsWith('.gitattributes'))) return false;
-  return gitAgrees(['grep', '--quiet', '^[^#]*filter=lfs', commit, '--', ':(glob)**/.gitattributes'], {
-    repo,
-  });
+  const search = ['grep', '--quiet', '^[^#]*filter=lfs', commit, '--', ':(glob)**/.gitattributes'];
+  return gitAgrees(search, { repo });
 }

@@ -27,7 +27,7 @@ export interface Source extends AsyncDisposable {
 
 const UNNAMED_BRANCH = 'work';
 
-/** `commits` are those that runs have made on that origin, and that are needed too. */
+/** Also loads `commits`, which runs have made on that origin. */
 export async function openSource(
   services: Services,
   run: SourcedRun,
@@ -40,19 +40,11 @@ export async function openSource(
     const { origin, ref } = await openOrigin(services, run, repo, signal);
     for (const to of new Set(commits)) {
       if (!to || to === origin) continue;
-      await git(['index-pack', '--stdin'], {
-        repo,
-        signal,
-        input: await readWork(services.db, run.projectId, { from: origin, to }),
-      });
+      const input = await readWork(services.db, run.projectId, { from: origin, to });
+      await git(['index-pack', '--stdin'], { repo, input, signal });
     }
-    return {
-      ...scratch,
-      repo,
-      origin,
-      signal,
-      branch: /^refs\/heads\/(.+)/.exec(ref ?? '')?.[1] ?? UNNAMED_BRANCH,
-    };
+    const branch = /^refs\/heads\/(.+)/.exec(ref ?? '')?.[1] ?? UNNAMED_BRANCH;
+    return { ...scratch, repo, origin, branch, signal };
   } catch (error) {
     await scratch[Symbol.asyncDispose]();
     throw error;
@@ -71,7 +63,7 @@ async function openOrigin(
 
   if (spec.snapshotId) {
     const snapshot = await readSnapshotPack(db, run, spec.snapshotId);
-    await unpackSnapshot(repo, snapshot);
+    await unpackSnapshot(repo, snapshot.commit, snapshot.pack);
     return { origin: await pin(snapshot.commit) };
   }
 

@@ -35,7 +35,10 @@ export async function gatherSubmodules(
       const path = join(parent.path, link.path);
       const remote = parent.remote && url ? submoduleRemote(parent.remote, url, path) : undefined;
       if (remote) {
-        await borrowObjects(repo, await mirrorWith(projectId, remote, commit, signal).catch(naming(path)));
+        await borrowObjects(
+          repo,
+          await mirrorWith(projectId, remote, commit, signal).catch(blameSubmodule(path)),
+        );
       }
 
       if (!(await hasCommit(repo, commit))) absent.push(path);
@@ -47,7 +50,7 @@ export async function gatherSubmodules(
   return { submodules: parents.slice(1).map(({ path, commit }) => ({ path, commit })), absent };
 }
 
-/** `.gitmodules` is the repository's own text: it gets neither the credential for another host nor the worker's disk. */
+/** `.gitmodules` is untrusted: it may neither send the credential to another host nor read the worker's disk. */
 export function submoduleRemote(parent: Remote, declaredUrl: string, path: string): Remote {
   const url = submoduleUrl(parent.url, withoutCredentials(declaredUrl));
   const [from, to] = [locateRepo(parent.url), locateRepo(url)];
@@ -80,7 +83,7 @@ async function declaredUrls(repo: string, blob: string): Promise<Map<string, str
   );
 }
 
-function naming(path: string): (error: unknown) => never {
+function blameSubmodule(path: string): (error: unknown) => never {
   return (error) => {
     if (!(error instanceof RunFault)) throw error;
     const nextStep = 'Make it readable, or give it `update = none` in .gitmodules.';

@@ -1,7 +1,7 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { withConflictMarkers } from '../../operations/work/commits';
-import { gitAgrees } from '../../integrations/git/command';
+import { git, gitAgrees, GitError } from '../../integrations/git/command';
 import { makeRepo } from '../support/repo';
 
 function clashing() {
@@ -39,5 +39,24 @@ test('a commit that git cannot read does not pass for one that is no ancestor', 
   remove(clean);
   await expect(gitAgrees(['merge-base', '--is-ancestor', clean, commit], source)).rejects.toThrow(
     /Not a valid commit/,
+  );
+});
+
+test('an input that breaks off fails with its own error, and does not pass for a whole one', async () => {
+  async function* input() {
+    yield Buffer.from('half');
+    throw new Error('Postgres is down');
+  }
+
+  await expect(git(['hash-object', '--stdin'], { input: input() })).rejects.toThrow('Postgres is down');
+});
+
+test('git that refuses its input does not wait for the rest of it', async () => {
+  function* endless() {
+    for (;;) yield Buffer.alloc(65_536);
+  }
+
+  await expect(git(['index-pack', '--stdin'], { ...clashing().source, input: endless() })).rejects.toThrow(
+    GitError,
   );
 });

@@ -26,7 +26,7 @@ test('a gate takes a new test, refuses a new harness, and names a pattern that g
     api,
     `
     fix: ${sh('echo new > test/price.test.js', 'next: kept')}
-    kept: { kind: gate, run: true, protect: ['test/**', 'tset/**'], next: cheat }
+    kept: { kind: gate, run: true, protect: ['test/**', 'tset/**', test, 'test/*.js', "it's é"], next: cheat }
     cheat: ${sh('touch test/conftest.py', 'next: caught')}
     caught: { kind: gate, run: true, protect: ['test/**'] }`,
     { project: await api.project(makeRepo({ 'test/sum.test.js': 'old\n' }).path) },
@@ -35,6 +35,7 @@ test('a gate takes a new test, refuses a new harness, and names a pattern that g
   expect(await run.path()).toEqual(['fix:succeeded', 'kept:succeeded', 'cheat:succeeded', 'caught:failed']);
   expect(await api.handle(await run.node('kept')).texts('notice')).toEqual([
     'The pattern tset/** in `protect` matches no file so far.',
+    "The pattern it's é in `protect` matches no file so far.",
   ]);
   expect((await run.read()).failure.message).toContain('protected paths: test/conftest.py.');
 });

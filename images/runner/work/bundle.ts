@@ -1,6 +1,6 @@
 // Makes the run's commit, and a bundle of it within the run's limit.
 import { writeFileSync } from 'node:fs';
-import { MAX_PATCH_BYTES, PATCH } from '../../saved-work';
+import { MAX_PATCH_BYTES, PATCH } from '../../../domain/run/patch';
 import { fit, type Fitted, writeWithin } from './fit';
 import type { Work } from './places';
 import { changesBetween, contains, type Repository, treeOf } from './repository';

@@ -1,6 +1,6 @@
 // Cuts work that is too large down to the files that fit.
 import { closeSync, openSync, writeFileSync } from 'node:fs';
-import { PATCH } from '../../saved-work';
+import { PATCH } from '../../../domain/run/patch';
 import { type Change, changesBetween, editTree, type Repository } from './repository';
 
 const FILE_HEADER = '\ndiff --git ';

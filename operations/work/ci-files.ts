@@ -2,7 +2,7 @@ import { GITLAB_CI_FILE, includedBy, isCiFile } from '../../domain/publishing/ci
 import type { ChangeSummary } from '../../domain/run/run';
 import { storable } from '../../domain/common/text';
 import { git } from '../../integrations/git/command';
-import type { Source } from '../work/source';
+import type { Source } from './source';
 
 const MAX_SHOWN = 100;
 
@@ -22,7 +22,7 @@ export async function ciSummary(source: Source, paths: string[]): Promise<Pick<C
   return ciFiles.length > 0 ? { ciFiles: ciFiles.slice(0, MAX_SHOWN).map(storable) } : {};
 }
 
-/** As of the origin. Work that includes a further file has to change one of these. */
+/** The origin's includes are enough: to include a further file, the work has to change one of them. */
 async function gitlabIncludes({ repo, origin, signal }: Source): Promise<((path: string) => boolean)[]> {
   const list = async (...paths: string[]): Promise<string[]> =>
     (await git(['ls-tree', '-r', '-z', '--name-only', origin, ...paths], { repo, signal })).split('\0');
