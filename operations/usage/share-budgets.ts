@@ -16,7 +16,7 @@ export interface TreeBudget {
 
 export async function treeBudgetsOver({ db }: Services, run: StoredRun): Promise<TreeBudget[]> {
   return (await loadGroupsAbove(db, run)).flatMap(({ id: runId, title, spec }) => {
-    const usd = spec.type === 'workflow' && spec.workflow && spec.node.used?.budget?.usd;
+    const usd = spec.workflow && spec.node.used?.budget?.usd;
     return usd ? { runId, title, usd } : [];
   });
 }
