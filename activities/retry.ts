@@ -30,6 +30,12 @@ interface Tolerance {
   dockerSeconds?: number;
 }
 
+interface FailedTry extends Tolerance, RunRef {
+  tries: Tries;
+  isLong: boolean;
+  signal: AbortSignal;
+}
+
 /**
  * Makes an activity of a step that is safe to repeat. Temporal makes each further try, so Temporal Web shows those that
  * fail. Only the worker can tell an outage, which is waited out, from a defect, which must end the run.
@@ -44,28 +50,27 @@ export function retryThroughOutages<Input extends RunRef, Result>(
     const { cancellationSignal: signal } = Context.current();
     using tries = new Tries(Context.current());
     const began = awakeMs();
+    const attempt = async (watched: AbortSignal): Promise<Result> => {
+      await tries.refuseIfTooManyLost(context, runId, dockerSeconds !== undefined);
+      return step(input, watched);
+    };
     try {
-      await tries.admit(context, runId, dockerSeconds !== undefined);
-      if (dockerSeconds === undefined) return await step(input, signal);
-      return await whileDockerAnswers(context.engine, dockerSeconds, signal, (watched) =>
-        step(input, watched),
-      );
+      return await (dockerSeconds === undefined
+        ? attempt(signal)
+        : whileDockerAnswers(context.engine, dockerSeconds, signal, attempt));
     } catch (caught) {
       const error = await blameDisk(context, caught);
       signal.throwIfAborted();
       if (error instanceof RunFault) throw lastTry(error);
       context.log.warn({ runId, err: error }, 'A step of the run failed');
 
-      const isLong = dockerSeconds !== undefined && awakeMs() - began > PROGRESS_MS;
-      if (isLong && (await isWorking(context, runId).catch(() => false))) tries.forgiveErrors();
-      const pauseMs = await pauseAfter(error, context, tries, { dockerSeconds }, signal);
+      const isLong = awakeMs() - began > PROGRESS_MS;
+      const pauseMs = await pauseAfter(error, context, { runId, tries, dockerSeconds, isLong, signal });
       if (pauseMs instanceof RunFault) throw lastTry(pauseMs);
-      tries.excuseThisOne();
-      throw ApplicationFailure.create({
-        message: messageOf(error),
-        nextRetryDelay: pauseMs,
-        category: 'BENIGN',
-      });
+      tries.reportFailure();
+      // The error's own words may quote a user's text, which Temporal would keep after the run is deleted.
+      const message = `${error instanceof TryAgain ? error.fault.failure.code : 'internal_error'}. The worker's log has the cause.`;
+      throw ApplicationFailure.create({ message, nextRetryDelay: pauseMs, category: 'BENIGN' });
     }
   };
 }
@@ -78,11 +83,10 @@ function lastTry({ failure }: RunFault): ApplicationFailure {
 /** The milliseconds until the next try, or what the run fails with if there is to be none. An outage is waited out first. */
 async function pauseAfter(
   error: unknown,
-  { db, engine }: WorkerContext,
-  tries: Tries,
-  { dockerSeconds }: Tolerance,
-  signal: AbortSignal,
+  context: WorkerContext,
+  { runId, tries, dockerSeconds, isLong, signal }: FailedTry,
 ): Promise<number | RunFault> {
+  const { db, engine } = context;
   if (error instanceof TryAgain) {
     const pauseMs = REMOTE_PAUSES_MS[tries.count('remoteFaults')];
     return pauseMs ? Math.max(pauseMs, error.afterSeconds * 1000) : error.fault;
@@ -97,6 +101,8 @@ async function pauseAfter(
     if (await waitUntil(() => dockerAnswers(engine.docker), dockerSeconds, signal)) return AT_ONCE_MS;
     return new RunFault('docker_unavailable', `The Docker engine does not answer (${messageOf(error)})`);
   }
+  if (isLong && dockerSeconds !== undefined && (await isWorking(context, runId).catch(() => false)))
+    tries.forgiveErrors();
   return ERROR_PAUSES_MS[tries.count('errors')] ?? new RunFault('internal_error', messageOf(error));
 }
 

@@ -15,8 +15,8 @@ const PAUSE_MS = 1000;
 const HEARTBEAT_MS = 1000;
 
 interface Counts {
-  /** Tries that reported their own failure, or were lost while the agent was working. */
-  excused: number;
+  /** Tries that do not count as lost: they reported their failure, or ended while the agent was working. */
+  notLost: number;
   errors: number;
   remoteFaults: number;
 }
@@ -28,7 +28,7 @@ export class Tries implements Disposable {
 
   constructor(private readonly activity: Context) {
     this.#counts = {
-      excused: 0,
+      notLost: 0,
       errors: 0,
       remoteFaults: 0,
       ...(activity.info.heartbeatDetails as Partial<Counts>),
@@ -49,8 +49,8 @@ export class Tries implements Disposable {
   }
 
   /** For a try that is about to report its failure, and so is not lost. */
-  excuseThisOne(): void {
-    this.count('excused');
+  reportFailure(): void {
+    this.count('notLost');
     this.#heartbeat();
   }
 
@@ -58,14 +58,13 @@ export class Tries implements Disposable {
     this.activity.heartbeat({ ...this.#counts });
   }
 
-  /** Throws if too many have been lost. */
-  async admit(context: WorkerContext, runId: string, usesDocker: boolean): Promise<void> {
+  async refuseIfTooManyLost(context: WorkerContext, runId: string, usesDocker: boolean): Promise<void> {
     const { info, cancellationSignal: signal } = this.activity;
     if (info.attempt > 1 && usesDocker && (await isWorking(context, runId))) {
-      this.#counts.excused = info.attempt - 1;
+      this.#counts.notLost = info.attempt - 1;
       this.#heartbeat();
     }
-    const lost = info.attempt - 1 - this.#counts.excused;
+    const lost = info.attempt - 1 - this.#counts.notLost;
     if (lost < ORDINARY_LOSSES) return;
     if (lost >= MAX_LOSSES || (await loadRun(context.db, runId)).cancelRequestedAt) throw lostWorkers(lost);
     // A random pause, so that other runs' steps are not always under way when this one kills the worker.

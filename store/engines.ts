@@ -9,7 +9,7 @@ export const ENGINE_SILENCE_SECONDS = 20;
 const ENGINE_LATE_SECONDS = 6;
 
 /** Of a run that names an engine. One that has been judged only publishes, and needs no engine for that. */
-const HOLDS_SLOT = Prisma.sql`status IN ('queued', 'running') AND judged IS NULL`;
+const HOLDS_SLOT = Prisma.sql`status IN ('queued', 'running') AND pending_end IS NULL`;
 
 type Engine = Pick<EngineView, 'name' | 'slots' | 'checks'>;
 

@@ -80,8 +80,12 @@ export async function recordSeen(db: Db, id: string, lastSeen: RunFields['lastSe
  * The run gives up its slot, and needs no container even if Temporal has to start it anew.
  * Its results are stored now, since the pull request tells of them.
  */
-export async function markJudged(db: Db, id: string, { output, exitCode, ...judged }: RunEnd): Promise<void> {
-  const data = { judged: json(judged), output: json(output), exitCode, executor: 'stepRun' };
+export async function markPublishing(
+  db: Db,
+  id: string,
+  { output, exitCode, ...pendingEnd }: RunEnd,
+): Promise<void> {
+  const data = { pendingEnd: json(pendingEnd), output: json(output), exitCode, executor: 'stepRun' };
   await db.run.update({ where: { id }, data });
 }
 
@@ -95,7 +99,7 @@ export async function markFinished(
     output: output === undefined ? undefined : json(output),
     changes: changes ?? undefined,
     trailLeft: json(trail),
-    judged: json(null),
+    pendingEnd: json(null),
     lastSeen: json(null),
   };
   await db.run.update({

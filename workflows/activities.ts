@@ -3,6 +3,7 @@ import {
   ActivityFailure,
   type ActivityOptions,
   ApplicationFailure,
+  isCancellation,
   proxyActivities,
 } from '@temporalio/workflow';
 import type { ControlActivities, SandboxActivities } from '../activities';
@@ -38,6 +39,13 @@ export function sandboxOn(taskQueue: string): SandboxActivities {
     taskQueue,
   });
   return { startSandbox, followSandbox, stopSandbox, collectWork, removeSandbox };
+}
+
+/** A try that fails after a cancel has been asked for gets no further try, and Temporal reports it as a failure. */
+export function wasCancelled(error: unknown): boolean {
+  return (
+    isCancellation(error) || (error instanceof ActivityFailure && error.retryState === 'CANCEL_REQUESTED')
+  );
 }
 
 /** The failure that an activity ended its run with. Any other error is a defect, and is thrown on. */

@@ -1,17 +1,12 @@
-import {
-  ApplicationFailure,
-  CancellationScope,
-  CancelledFailure,
-  isCancellation,
-} from '@temporalio/workflow';
+import { ApplicationFailure, CancellationScope, CancelledFailure } from '@temporalio/workflow';
 import type { NextStep, RunObservation } from '../activities';
 import type { RunRef } from '../domain/run/orchestration';
 import type { RunStatus } from '../domain/run/status';
-import { control, failureOf } from './activities';
+import { control, failureOf, wasCancelled } from './activities';
 import { Alarm } from './alarm';
 
 export function observationOf(error: unknown): RunObservation {
-  return isCancellation(error) ? { cancelled: true } : { failure: failureOf(error) };
+  return wasCancelled(error) ? { cancelled: true } : { failure: failureOf(error) };
 }
 
 /** Has the run judged, and its work published if it is to be. Publishing holds no slot, and can be cancelled. */

@@ -1,13 +1,7 @@
-import {
-  CancellationScope,
-  continueAsNew,
-  executeChild,
-  isCancellation,
-  workflowInfo,
-} from '@temporalio/workflow';
+import { CancellationScope, continueAsNew, executeChild, workflowInfo } from '@temporalio/workflow';
 import { type RunRef, type RunToStart, startOptions } from '../domain/run/orchestration';
 import type { RunStatus } from '../domain/run/status';
-import { control, failureOf } from './activities';
+import { control, failureOf, wasCancelled } from './activities';
 import { Alarm } from './alarm';
 import { closeAs, judgeAndPublish } from './close';
 
@@ -22,7 +16,7 @@ export async function workflowRun(run: RunRef): Promise<void> {
     CancellationScope.nonCancellable(async () => {
       const fail = (fault: unknown): Promise<RunStatus> =>
         judgeAndPublish(run, { failure: failureOf(fault) });
-      if (!isCancellation(error)) return fail(error);
+      if (!wasCancelled(error)) return fail(error);
       // Temporal has passed the cancellation on to the children. They need time to save their work.
       return control
         .recordCancellation(run)

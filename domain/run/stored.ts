@@ -21,7 +21,7 @@ export interface RunFields extends Run, Scope {
   trail: Trail;
   trailLeft: Trail | null;
   /** How the run will end, once its work has been published. */
-  judged: Pick<RunEnd, keyof Conclusion | 'message'> | null;
+  pendingEnd: Pick<RunEnd, keyof Conclusion | 'message'> | null;
   /** What a gate that polls was last told, and since when. */
   lastSeen: { text: string; since: string } | null;
   halt: Halt | null;

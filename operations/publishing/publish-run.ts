@@ -25,7 +25,7 @@ export async function publishRun(services: Services, runId: string, signal: Abor
   const run = await loadRun(db, runId);
   if (run.finishedAt) return { finished: run.status };
   const publisher = started(ofType(run, 'sandbox', 'end'));
-  if (!run.judged) throw new Error(`The run ${runId} has not been judged`);
+  if (!run.pendingEnd) throw new Error(`The run ${runId} has not been judged`);
   // Reading the issue also queues this run's report to it, which a run without a sandbox would otherwise skip.
   if (run.reusedFromRunId && run.input.issue) await readLinkedIssue(services, run);
 
@@ -34,7 +34,7 @@ export async function publishRun(services: Services, runId: string, signal: Abor
     (await publishWork(services, publisher, signal).catch((error: unknown) => waitOrFail(db, run, error)));
   if ('waitMs' in published) return published;
 
-  const status = await endUnlessEnded(db, runId, { ...run.judged, ...resultOf(publisher, published) });
+  const status = await endUnlessEnded(db, runId, { ...run.pendingEnd, ...resultOf(publisher, published) });
   log.info({ runId, status }, 'Run finished');
   return { finished: status };
 }
@@ -59,13 +59,14 @@ async function waitOrFail(db: Database, run: StoredRun, caught: unknown): Promis
 
 /** An end's output also names its pull request, if the output is an object or empty. */
 function resultOf(
-  { type, spec, output, judged }: Publisher,
+  { type, spec, output, pendingEnd }: Publisher,
   { message, pullRequest }: Published,
 ): Pick<RunEnd, 'message' | 'output'> {
-  if (type === 'sandbox') return { message: [message, judged?.message].filter(Boolean).join(' ') || null };
+  if (type === 'sandbox')
+    return { message: [message, pendingEnd?.message].filter(Boolean).join(' ') || null };
   const showsLink = spec.gitWorkflow === 'pull_request' && (output === null || isRecord(output));
   return {
-    message: [judged?.message, message].filter(Boolean).join('\n') || null,
+    message: [pendingEnd?.message, message].filter(Boolean).join('\n') || null,
     output: showsLink ? { ...output, pullRequest: pullRequest ?? null } : output,
   };
 }

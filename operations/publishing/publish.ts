@@ -82,6 +82,7 @@ export async function publishWork(
     recordPush(tx, run, branch),
   );
 
+  signal.throwIfAborted();
   if (!proposes) return {};
   if (!forge) {
     return { message: `The work is on ${branch}. The project has no forge to open a pull request on.` };

@@ -22,6 +22,7 @@ interface Push {
 }
 
 const MAX_ROUNDS = 10;
+const LAST_LOOK_MS = 5000;
 
 /** Holds the work back where pushing would drop somebody's commits. */
 export async function pushWork(
@@ -35,6 +36,13 @@ export async function pushWork(
   await using source = await openSource(services, root, signal, [commit]);
   await borrowHistory(source.repo, mirror);
 
+  // A cancel may stop git after the remote has taken the commit.
+  const hasArrived = async (error: unknown): Promise<true> => {
+    if (signal.aborted && (await headOf(remote, branch, AbortSignal.timeout(LAST_LOOK_MS))) === commit)
+      return true;
+    throw error;
+  };
+
   // Each round means that somebody has just moved the branch.
   for (let round = 0; round < MAX_ROUNDS; round++) {
     const head = await fetchHead(remote, projectId, branch, signal);
@@ -45,7 +53,8 @@ export async function pushWork(
     // What the branch has already is not judged again: a person may have let it through.
     const from = addsToHead && (await contains(source, head, origin)) ? head : origin;
     await admitWork(services.db, root, run, await inspectWork(services, root, source, { from, to: commit }));
-    if (await pushTo(source.repo, remote, { commit, branch, expected: head }, signal)) return 'pushed';
+    if (await pushTo(source.repo, remote, { commit, branch, expected: head }, signal).catch(hasArrived))
+      return 'pushed';
   }
   throw new RunFault('publish_failed', `${branch} moved during each of ${MAX_ROUNDS} tries to push to it`);
 }

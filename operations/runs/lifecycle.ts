@@ -13,7 +13,7 @@ import {
   markActive,
   markCancelRequested,
   markFinished,
-  markJudged,
+  markPublishing,
   markQueued,
   setWakeDue,
 } from '../../store/run-state';
@@ -70,7 +70,7 @@ export async function endOrPublish(
   run: StoredRun,
   { publish, ...end }: Judgement,
 ): Promise<RunStatus | 'publish'> {
-  await (publish ? markJudged(tx, run.id, end) : endRun(tx, run, end));
+  await (publish ? markPublishing(tx, run.id, end) : endRun(tx, run, end));
   return publish ? 'publish' : end.status;
 }
 

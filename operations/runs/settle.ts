@@ -18,7 +18,7 @@ export async function settleStep(services: Services, runId: string): Promise<Nex
     const run = await lockRun(tx, runId);
     await setWakeDue(tx, [runId], false);
     if (run.finishedAt) return { finished: run.status };
-    return run.judged ? 'publish' : settleRun(tx, run);
+    return run.pendingEnd ? 'publish' : settleRun(tx, run);
   });
   if (typeof next !== 'function') return next;
 

@@ -83,9 +83,9 @@ async function adoptIfOrphaned({ db, temporal }: Services, run: OpenRun, parentR
 }
 
 async function settleTerminated(services: Services, run: OpenRun, { salvage }: Salvager): Promise<void> {
-  const { finishedAt, judged, ...stored } = await loadRun(services.db, run.id);
+  const { finishedAt, pendingEnd, ...stored } = await loadRun(services.db, run.id);
   // The sandbox of a run that has been judged is gone.
-  const engine = judged ? null : stored.engine;
+  const engine = pendingEnd ? null : stored.engine;
   if (finishedAt || (engine && engine !== services.settings.engine)) return;
 
   try {

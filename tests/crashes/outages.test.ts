@@ -68,13 +68,17 @@ test('a run whose salvage hangs, and then fails, holds up the sweep of no other'
   expect((await stuck.diff()).toString()).toContain('+partial');
 });
 
-test('an engine that hangs fails the run too', async () => {
+test('an engine that hangs fails a run too, in its first try or a later one', async () => {
+  await using temporal = await temporalOf(stack);
   proxy.hang();
+  const runs = [await api.start('true'), await api.start('true')];
+  await temporal.loseTry(runs[1].id);
 
-  const { failure } = await (await api.start('true')).finished().finally(() => {
+  const ended = await Promise.all(runs.map((run) => run.finished())).finally(() => {
     proxy.close();
     return proxy.open();
   });
 
-  expect(failure).toEqual({ code: 'docker_unavailable', message: expect.stringContaining('hangs') });
+  const failure = { code: 'docker_unavailable', message: expect.stringContaining('hangs') };
+  expect(ended).toMatchObject([{ failure }, { failure }]);
 });

@@ -49,7 +49,7 @@ test('workers that are lost while the agent works never fail its run', async () 
   await loseTries(run, 'followSandbox', 13);
   await until('the next try to be excused', async () => {
     const [step] = (await temporal.workflow.getHandle(run.id).describe()).raw.pendingActivities;
-    return JSON.parse(step.heartbeatDetails.payloads[0].data.toString()).excused >= 13;
+    return JSON.parse(step.heartbeatDetails.payloads[0].data.toString()).notLost >= 13;
   });
   await run.resume();
 
@@ -67,7 +67,9 @@ test('an error that no outage explains shows in Temporal, and ends the run at th
   try {
     await run.resume();
 
-    expect((await watched.failedStep(run.id)).lastFailure.message).toContain('a_defect');
+    expect((await watched.failedStep(run.id)).lastFailure.message).toBe(
+      "internal_error. The worker's log has the cause.",
+    );
     expect((await run.finished()).failure).toEqual({
       code: 'internal_error',
       message: expect.stringContaining('a_defect'),

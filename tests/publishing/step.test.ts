@@ -1,11 +1,13 @@
 import { existsSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { Client as Postgres } from 'pg';
 import { PAUSE } from '../support/api';
 import { makeRepo, scratch } from '../support/repo';
 import { Stack } from '../support/stack';
 import { temporalOf } from '../support/temporal';
 import { until } from '../support/until';
 
+const CANCEL_REQUESTED = 3;
 const WORK = 'echo b > a.txt; echo 7 > "$RUNTREE_OUTPUT"';
 
 let stack, temporal, repo, project;
@@ -22,14 +24,14 @@ beforeEach(async () => {
   project = await stack.admin.project(repo.path);
 });
 
-const hook = () => join(repo.path, '.git/hooks/pre-receive');
+const hook = (name = 'pre-receive') => join(repo.path, '.git/hooks', name);
 const start = (script) => stack.admin.start(script, { project, gitWorkflow: 'branch' });
 
 /** Makes each push to the repository hang, and gives a function that waits for one. */
-function stallPushes() {
+function stallPushes(hookName?) {
   const mark = join(scratch(), 'pushing');
   const script = `#!/bin/sh\ntouch ${mark}\nwhile [ -e "$0" ] && echo waiting >&2; do sleep 0.2; done\nexit 1`;
-  writeFileSync(hook(), script, { mode: 0o755 });
+  writeFileSync(hook(hookName), script, { mode: 0o755 });
   return () => until('the push', () => existsSync(mark));
 }
 
@@ -51,6 +53,37 @@ test('a slow push holds no slot, shows in Temporal, and is ended by a cancel', a
     changes: { files: 1 },
   });
   expect(repo.git('branch', '--list', 'runtree/*')).toBe('');
+});
+
+test('a push that the remote had taken when it was cancelled is recorded', async () => {
+  const pushing = stallPushes('post-receive');
+  const run = await start(WORK);
+  await pushing();
+  await run.cancel();
+
+  const { status, branch, commit } = await run.finished();
+  expect([status, repo.git('rev-parse', branch)]).toEqual(['cancelled', commit]);
+});
+
+test('a cancel from Temporal that meets a failing try still cancels the run', async () => {
+  const postgres = new Postgres({ connectionString: stack.record.databaseUrl });
+  await postgres.connect();
+  const run = await start(WORK);
+  try {
+    // The try waits for this lock, and so cannot report the cancel itself.
+    await postgres.query('BEGIN; LOCK TABLE publications');
+    await until('publishing', async () => {
+      const step = await temporal.pendingStep(run.id);
+      return step?.activityType.name === 'publishRun' && step.lastStartedTime;
+    });
+    await temporal.workflow.getHandle(run.id).cancel();
+    await until('the cancel', async () => (await temporal.pendingStep(run.id)).state === CANCEL_REQUESTED);
+    await temporal.loseTry(run.id);
+
+    expect((await run.finished()).status).toBe('cancelled');
+  } finally {
+    await postgres.end();
+  }
 });
 
 test('a run that Temporal loses while it publishes goes on publishing', async () => {
@@ -77,7 +110,7 @@ test('a remote that is away for a moment shows as a failed try, and the next try
 
   expect(step).toMatchObject({
     activityType: { name: 'publishRun' },
-    lastFailure: { message: expect.stringContaining(repo.path) },
+    lastFailure: { message: expect.stringContaining('publish_failed') },
   });
   const { status, branch, commit, output } = await run.finished();
   expect([status, output, repo.git('rev-parse', branch)]).toEqual(['succeeded', 7, commit]);

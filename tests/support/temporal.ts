@@ -3,7 +3,7 @@ import { until } from './until';
 
 export async function temporalOf(stack) {
   const connection = await Connection.connect({ address: stack.record.temporalAddress });
-  const { workflow, schedule } = new Client({ connection });
+  const { workflow, schedule, activity } = new Client({ connection });
   const pendingStep = async (runId) => (await workflow.getHandle(runId).describe()).raw.pendingActivities[0];
   return {
     workflow,
@@ -15,6 +15,14 @@ export async function temporalOf(stack) {
         const step = await pendingStep(runId);
         return step?.lastFailure && step;
       }),
+    /** Fails the try that is under way, as Temporal does once its worker has gone silent. */
+    async loseTry(workflowId) {
+      const { activityId } = await until('a try', async () => {
+        const step = await pendingStep(workflowId);
+        return step?.lastStartedTime && step;
+      });
+      await activity.fail({ workflowId, activityId }, new Error('The worker is gone'));
+    },
     async forget(workflowId) {
       await connection.workflowService.deleteWorkflowExecution({
         namespace: 'default',

@@ -1,3 +1,3 @@
 -- AlterTable
-ALTER TABLE "runs" ADD COLUMN     "judged" JSONB,
+ALTER TABLE "runs" ADD COLUMN     "pending_end" JSONB,
 ADD COLUMN     "last_seen" JSONB;
