@@ -80,8 +80,11 @@ export async function pauseChannel(db: Db, channelId: string, pauseMs: number): 
   await db.$executeRaw`UPDATE channels SET quiet_until = now() + ${pauseMs} * interval '1 ms' WHERE id = ${channelId}::uuid`;
 }
 
+/** With their jobs, which a disabled channel still has. */
 export async function deleteOldNotifications(db: Db): Promise<void> {
-  await db.$executeRaw`DELETE FROM notifications WHERE created_at < now() - ${KEEP_DAYS} * interval '1 day'`;
+  await db.$executeRaw`
+    WITH old AS (DELETE FROM notifications WHERE created_at < now() - ${KEEP_DAYS} * interval '1 day' RETURNING id)
+    DELETE FROM jobs USING old WHERE jobs.id = old.id`;
 }
 
 export async function selectNotifications(

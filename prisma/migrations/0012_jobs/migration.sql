@@ -13,6 +13,12 @@ CREATE TABLE "jobs" (
     CONSTRAINT "jobs_pkey" PRIMARY KEY ("id")
 );
 
+-- CreateIndex
+CREATE INDEX "jobs_kind_due_at_idx" ON "jobs"("kind", "due_at");
+
+-- CreateIndex
+CREATE INDEX "jobs_claimed_until_idx" ON "jobs"("claimed_until");
+
 -- What is queued becomes a job, and keeps its order, its tries and the time of its next try.
 INSERT INTO "jobs" ("id", "kind", "owner_id", "is_low_priority", "tries", "due_at")
 SELECT "id", 'notification', "channel_id", "subject" @> '{"toStranger": true}', "attempts", "due_at"
