@@ -6,7 +6,7 @@ import { Gateway } from './activities/containers/gateway';
 import { DEFAULT_IMAGE } from './activities/containers/image';
 import { ensureImage } from './activities/containers/image-supply';
 import type { WorkerContext } from './activities/context';
-import { triggerActivities } from './activities/triggers';
+import { triggerActivities } from './activities/index';
 import { controlQueue, engineQueue } from './domain/run/orchestration';
 import { runBackgroundWork } from './jobs';
 import { Presence } from './jobs/presence';

@@ -1,3 +1,5 @@
+import type { SandboxRun } from '../domain/run/stored';
+import type { Redact } from '../domain/secret/redaction';
 import type { Services } from '../operations/services';
 import type { Engine } from './containers/engine';
 import type { Gateway } from './containers/gateway';
@@ -7,6 +9,13 @@ import { Sandbox } from './containers/sandbox';
 export interface WorkerContext extends Services {
   engine: Engine;
   gateway: Gateway;
+}
+
+/** The same, for one step that works on a run's sandbox. */
+export interface RunContext extends WorkerContext {
+  run: SandboxRun;
+  redact: Redact;
+  signal: AbortSignal;
 }
 
 export function sandboxOf({ engine, gateway }: WorkerContext, runId: string): Sandbox {

@@ -7,6 +7,7 @@ import { finishRun } from '../operations/runs/finish';
 import { type NextStep, settleStep } from '../operations/runs/settle';
 import { claimSlot } from '../operations/runs/slots';
 import type { RunObservation } from '../operations/runs/types/type';
+import { type Firing, recordFiring, settleFiring } from '../operations/triggers/fire-schedule';
 import { advanceWorkflow, type Progress } from '../operations/workflows/advance';
 import { sandboxOf, type WorkerContext } from './context';
 import { retryThroughOutages } from './retry';
@@ -14,6 +15,11 @@ import { collectWork } from './sandbox/collect-work';
 import { followSandbox } from './sandbox/follow';
 import { requireRoom } from './sandbox/full-disk';
 import { startSandbox } from './sandbox/start';
+
+export interface TriggerActivities {
+  recordFiring: (firing: Firing) => Promise<string | null>;
+  settleFiring: (deliveryId: string) => Promise<boolean>;
+}
 
 export type { NextStep, RunObservation };
 
@@ -74,5 +80,12 @@ export function sandboxActivities(context: WorkerContext): SandboxActivities {
       collectWork(context, runId, signal),
     ),
     removeSandbox: retryThroughOutages(context, WITH_WORK, ({ runId }) => sandboxOf(context, runId).remove()),
+  };
+}
+
+export function triggerActivities(context: WorkerContext): TriggerActivities {
+  return {
+    recordFiring: (firing) => recordFiring(context, firing),
+    settleFiring: (deliveryId) => settleFiring(context, deliveryId),
   };
 }

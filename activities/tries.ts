@@ -84,12 +84,8 @@ export async function trySalvage(
   salvage: () => Promise<boolean>,
 ): Promise<boolean> {
   if ((await beginSalvage(db, runId)) <= MAX_LOSSES) return salvage().finally(() => endSalvage(db, runId));
-  await appendOnce(db, runId, 'not-salvaged', [
-    {
-      type: 'error',
-      text: `The worker died ${MAX_LOSSES} times while saving the work, and tries no more. The run's volume stays for RUNTREE_KEEP_VOLUMES.`,
-    },
-  ]);
+  const text = `The worker died ${MAX_LOSSES} times while saving the work, and tries no more. The run's volume stays for RUNTREE_KEEP_VOLUMES.`;
+  await appendOnce(db, runId, 'not-salvaged', [{ type: 'error', text }]);
   return false;
 }
 

@@ -1,9 +1,12 @@
 import { Router } from 'express';
 import { Refusal } from '../domain/common/refusal';
+import { MB } from '../domain/common/text';
+import { takeInteraction } from '../operations/chat/discord';
+import { authenticateTelegram, takeUpdate } from '../operations/chat/telegram';
 import type { Services } from '../operations/services';
 import { receiveHook } from '../operations/triggers/hook';
 import { RATE_WINDOW_MS } from '../operations/triggers/receive';
-import { readBytes } from './input';
+import { idInPath, readBytes, readJson } from './input';
 
 export function hookRouter(services: Services): Router {
   return Router().post('/hooks/:triggerId', async (request, response) => {
@@ -23,4 +26,24 @@ export function hookRouter(services: Services): Router {
       throw error;
     }
   });
+}
+
+/** For Discord and Telegram. These carry no API token: Discord signs its requests, and Telegram sends a secret. */
+export function chatHookRouter(services: Services): Router {
+  return Router()
+    .post('/hooks/discord/:id', async (request, response) => {
+      const signed = {
+        body: await readBytes(request, MB),
+        signature: request.get('X-Signature-Ed25519') ?? '',
+        timestamp: request.get('X-Signature-Timestamp') ?? '',
+      };
+      response.json(await takeInteraction(services, idInPath(request), signed));
+    })
+    .post('/hooks/telegram/:id', async (request, response) => {
+      const secret = request.get('X-Telegram-Bot-Api-Secret-Token') ?? '';
+      const channel = await authenticateTelegram(services, idInPath(request), secret);
+      const update = await readJson(request, { limit: MB });
+      await takeUpdate(services, channel, update as Parameters<typeof takeUpdate>[2]);
+      response.end();
+    });
 }

@@ -2,7 +2,7 @@ import { hash, timingSafeEqual } from 'node:crypto';
 import { type Request, Router } from 'express';
 import ipaddr from 'ipaddr.js';
 import { collectDefaultMetrics, Histogram, Registry } from 'prom-client';
-import { Refusal } from '../domain/common/refusal';
+import { unauthenticated } from '../domain/common/refusal';
 import { isLoopback } from '../domain/project/repo-url';
 import { installMetrics } from '../operations/health/metrics';
 import type { Services } from '../operations/services';
@@ -47,8 +47,7 @@ export function checkMayReadMetrics({ metricsToken, publicUrl }: Settings, reque
   if (metricsToken) return checkToken(metricsToken, request.headers.authorization);
   // A proxy on this machine may add no header, and every request through it would then look local.
   if (!isLoopback(new URL(publicUrl).hostname) || !isFromThisMachine(request)) {
-    throw new Refusal(
-      'unauthenticated',
+    throw unauthenticated(
       'This install serves metrics only with a token. Set RUNTREE_METRICS_TOKEN, and send it as `Authorization: Bearer <token>`.',
     );
   }
@@ -66,6 +65,6 @@ function isFromThisMachine({ socket: { remoteAddress }, headers }: Request): boo
 function checkToken(token: string, authorization = ''): void {
   const digest = (text: string): Buffer => hash('sha256', text, 'buffer');
   if (!timingSafeEqual(digest(authorization.replace(/^Bearer +/i, '')), digest(token))) {
-    throw new Refusal('unauthenticated', 'Send RUNTREE_METRICS_TOKEN as `Authorization: Bearer <token>`.');
+    throw unauthenticated('Send RUNTREE_METRICS_TOKEN as `Authorization: Bearer <token>`.');
   }
 }

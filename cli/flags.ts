@@ -1,6 +1,6 @@
 // The flags that several commands share, and what they mean to the API.
 import { basename } from 'node:path';
-import { type Command, Option } from '@commander-js/extra-typings';
+import { InvalidArgumentError, Option, type Command } from '@commander-js/extra-typings';
 import type { RuntreeClient } from '../client';
 import { AgentName, type AgentSettings, Reasoning } from '../domain/agent/agent';
 import type { Budget } from '../domain/usage/budget';
@@ -10,9 +10,12 @@ import { MAX_ATTACHMENT_BYTES, MAX_PROMPT_BYTES } from '../domain/sandbox/limits
 import { GitWorkflow } from '../domain/publishing/publication';
 import type { Overrides } from '../domain/run/spec';
 import type { Task, TaskChanges } from '../domain/task/task';
+import { inputValues, type Typed } from '../domain/workflow/inputs';
 import { readBytes, readText } from './input';
 import { findProfile, findTask } from './lookup';
 import { collect, parseMegabytes, parseSeconds, parseTokens, parseUsd } from './parsers';
+
+export { inputValues };
 
 export interface BudgetFlags {
   budget?: number | false;
@@ -206,4 +209,16 @@ async function uploadAttachments(client: RuntreeClient, paths: string[]): Promis
     paths.map(async (path) => [basename(path), await readBytes(path, MAX_ATTACHMENT_BYTES)] as const),
   );
   return Promise.all(files.map(async (file) => (await client.uploadAttachment(...file)).id));
+}
+
+export function inputOption(): Option<'-i, --input <name=value>', undefined, undefined, Typed> {
+  const add = (pair: string, earlier: Typed | undefined): Typed => {
+    const [, name, text] = /^([^=]+)=(.*)$/s.exec(pair) ?? [];
+    if (name === undefined || text === undefined) throw new InvalidArgumentError('Write name=value.');
+    return [...(earlier ?? []), [name, text]];
+  };
+  return new Option(
+    '-i, --input <name=value>',
+    "one of a workflow's inputs; lists and objects as JSON",
+  ).argParser(add);
 }

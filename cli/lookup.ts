@@ -23,12 +23,8 @@ export async function findRunOrTask(client: RuntreeClient, idPrefix: string): Pr
       ])
     : [];
   const found = pages.flatMap((page): (Run | Task)[] => page.items);
-  return only(
-    found,
-    idPrefix,
-    'run or task',
-    (item) => `${isRun(item) ? 'run' : 'task'} ${item.id}  ${item.title}`,
-  );
+  const describe = (item: Run | Task): string => `${isRun(item) ? 'run' : 'task'} ${item.id}  ${item.title}`;
+  return only(found, idPrefix, 'run or task', describe);
 }
 
 export function isRun(item: Run | Task): item is Run {

@@ -77,7 +77,7 @@ export function table(rows: string[][]): string {
 }
 
 /** Names and values, leaving out those that have none. */
-export function details(fields: Record<string, string | null | undefined | false>, paint: Paint): string {
+export function details(paint: Paint, fields: Record<string, string | null | undefined | false>): string {
   const present = Object.entries(fields).filter((field): field is [string, string] => Boolean(field[1]));
   const width = Math.max(...present.map(([name]) => name.length)) + 2;
   const indent = (value: string): string => value.trimEnd().replaceAll('\n', `\n${' '.repeat(width)}`);

@@ -6,9 +6,9 @@ import type { Run } from '../domain/run/run';
 import { isFinal } from '../domain/run/status';
 import { shorten } from '../domain/common/text';
 import { flatten, type RunTree } from '../domain/run/tree';
-import { renderLeftAside } from './left-aside';
 import { printable, type Output, type Paint } from './output';
 import { formatTotalCost, paintStatus, runDuration, shortId, table } from './render';
+import { renderLeftAside } from './views';
 
 const POLL_MS = 400;
 

@@ -1,10 +1,12 @@
 // What the lists and `show` print of each thing.
+import type { RuntreeClient } from '../client';
+import { describeWithCommand } from '../domain/run/left-aside';
+import { describeChanges, type Run } from '../domain/run/run';
 import { type Budget, describeTokens, formatUsd } from '../domain/usage/budget';
 import { FORGE_NAMES } from '../domain/forge/forge';
 import { locateForge } from '../domain/forge/location';
 import type { Profile } from '../domain/agent/profile';
 import type { Project } from '../domain/project/project';
-import { describeChanges, type Run } from '../domain/run/run';
 import type { Task } from '../domain/task/task';
 import { counted, shorten } from '../domain/common/text';
 import { type Columns, renderList } from './listing';
@@ -51,74 +53,66 @@ export const RUN_COLUMNS: Columns<Run> = {
 export function describeProject(project: Project, paint: Paint): string {
   const { setup, monthlyBudgetUsd } = project;
   const forge = locateForge(project);
-  return details(
-    {
-      Project: project.id,
-      Name: project.name,
-      Archived: project.archivedAt,
-      Repository: project.repoUrl,
-      Branch: project.baseBranch ?? "the remote's default",
-      Credential: project.credential?.secret,
-      Forge: forge && `${FORGE_NAMES[forge.kind]} at ${forge.apiUrl}, with ${forge.secret}`,
-      Image: project.image ?? 'by what is in the repository',
-      Setup: setup === null ? 'by the lockfile' : excerpt(setup) || 'none',
-      Services: Object.entries(project.services)
-        .map(([name, { image }]) => `${name} (${image})`)
-        .join(', '),
-      Hosts: project.allowedHosts.join(', '),
-      'This month':
-        formatUsd(project.spentThisMonthUsd) + (monthlyBudgetUsd ? ` of ${formatUsd(monthlyBudgetUsd)}` : ''),
-    },
-    paint,
-  );
+  return details(paint, {
+    Project: project.id,
+    Name: project.name,
+    Archived: project.archivedAt,
+    Repository: project.repoUrl,
+    Branch: project.baseBranch ?? "the remote's default",
+    Credential: project.credential?.secret,
+    Forge: forge && `${FORGE_NAMES[forge.kind]} at ${forge.apiUrl}, with ${forge.secret}`,
+    Image: project.image ?? 'by what is in the repository',
+    Setup: setup === null ? 'by the lockfile' : excerpt(setup) || 'none',
+    Services: Object.entries(project.services)
+      .map(([name, { image }]) => `${name} (${image})`)
+      .join(', '),
+    Hosts: project.allowedHosts.join(', '),
+    'This month':
+      formatUsd(project.spentThisMonthUsd) + (monthlyBudgetUsd ? ` of ${formatUsd(monthlyBudgetUsd)}` : ''),
+  });
 }
 
 export function describeRun(run: Run, project: Project, paint: Paint): string {
   const { spec, failure } = run;
-  return details(
-    {
-      Run: run.id,
-      Title: run.title,
-      Status: paintStatus(run.status, paint),
-      Failure: failure && `${failure.code}: ${printable(failure.message)}`,
-      Project: project.name,
-      Task: run.taskId && `${run.taskId}, attempt ${run.attempt}`,
-      'Follows up': run.followUpOfRunId,
-      'Continued in': run.continuedInRunId,
-      'Replay of': run.replayOfRunId,
-      'Reused from': run.reusedFromRunId,
-      'Part of': run.parentRunId && `${run.rootRunId}, as ${run.nodeId ?? ''}`,
-      Workflow:
-        spec.type === 'workflow' &&
-        spec.workflow &&
-        `${spec.workflow.name}, version ${spec.workflow.version}`,
-      Inputs: run.input.inputs && excerpt(JSON.stringify(run.input.inputs)),
-      Agent: spec.type === 'sandbox' && describeAgent(spec),
-      Profile: spec.type === 'sandbox' && spec.profile?.name,
-      Image: run.image && `${run.image}: ${printable(run.imageReason ?? '')}`,
-      Decision: run.decidedBy && `${run.outcome ?? ''}, by ${run.decidedBy}`,
-      Comment: run.comment && excerpt(run.comment),
-      Source:
-        'repoUrl' in spec &&
-        run.originCommit &&
-        `${run.originCommit} of ${spec.snapshotId ? 'an uploaded checkout' : spec.repoUrl}`,
-      Commit: run.commit,
-      Branch: run.branch,
-      'Pull request': run.pullRequest && printable(run.pullRequest.url),
-      Changes: run.changes && describeChanges(run.changes),
-      Created: `${run.createdAt} (${ago(run.createdAt)})`,
-      Time: run.startedAt && runDuration(run),
-      Cost: run.startedAt && formatTotalCost(run),
-      Usage: run.usage.calls > 0 && `${counted(run.usage.calls, 'call')}, ${describeTokens(run.usage)}`,
-      Budget: spec.type === 'sandbox' && describeBudget(spec.budget),
-      Prompt: spec.type === 'sandbox' && excerpt(spec.prompt),
-      Message: excerpt(run.message ?? (spec.type === 'human' ? spec.message : null) ?? ''),
-      Output:
-        run.output !== null &&
-        excerpt(typeof run.output === 'string' ? run.output : JSON.stringify(run.output)),
-    },
-    paint,
-  );
+  return details(paint, {
+    Run: run.id,
+    Title: run.title,
+    Status: paintStatus(run.status, paint),
+    Failure: failure && `${failure.code}: ${printable(failure.message)}`,
+    Project: project.name,
+    Task: run.taskId && `${run.taskId}, attempt ${run.attempt}`,
+    'Follows up': run.followUpOfRunId,
+    'Continued in': run.continuedInRunId,
+    'Replay of': run.replayOfRunId,
+    'Reused from': run.reusedFromRunId,
+    'Part of': run.parentRunId && `${run.rootRunId}, as ${run.nodeId ?? ''}`,
+    Workflow:
+      spec.type === 'workflow' && spec.workflow && `${spec.workflow.name}, version ${spec.workflow.version}`,
+    Inputs: run.input.inputs && excerpt(JSON.stringify(run.input.inputs)),
+    Agent: spec.type === 'sandbox' && describeAgent(spec),
+    Profile: spec.type === 'sandbox' && spec.profile?.name,
+    Image: run.image && `${run.image}: ${printable(run.imageReason ?? '')}`,
+    Decision: run.decidedBy && `${run.outcome ?? ''}, by ${run.decidedBy}`,
+    Comment: run.comment && excerpt(run.comment),
+    Source:
+      'repoUrl' in spec &&
+      run.originCommit &&
+      `${run.originCommit} of ${spec.snapshotId ? 'an uploaded checkout' : spec.repoUrl}`,
+    Commit: run.commit,
+    Branch: run.branch,
+    'Pull request': run.pullRequest && printable(run.pullRequest.url),
+    Changes: run.changes && describeChanges(run.changes),
+    Created: `${run.createdAt} (${ago(run.createdAt)})`,
+    Time: run.startedAt && runDuration(run),
+    Cost: run.startedAt && formatTotalCost(run),
+    Usage: run.usage.calls > 0 && `${counted(run.usage.calls, 'call')}, ${describeTokens(run.usage)}`,
+    Budget: spec.type === 'sandbox' && describeBudget(spec.budget),
+    Prompt: spec.type === 'sandbox' && excerpt(spec.prompt),
+    Message: excerpt(run.message ?? (spec.type === 'human' ? spec.message : null) ?? ''),
+    Output:
+      run.output !== null &&
+      excerpt(typeof run.output === 'string' ? run.output : JSON.stringify(run.output)),
+  });
 }
 
 export function describeTask(
@@ -150,7 +144,7 @@ export function describeTask(
     runs.length > 0 && renderList(runs, RUN_COLUMNS, paint),
     subtasks.length > 0 && `Subtasks\n${renderList(subtasks, TASK_COLUMNS, paint)}`,
   ];
-  return [details(fields, paint), ...lists].filter(Boolean).join('\n\n');
+  return [details(paint, fields), ...lists].filter(Boolean).join('\n\n');
 }
 
 function describeAgent({ agent, model, reasoning }: Pick<Task, 'agent' | 'model' | 'reasoning'>): string {
@@ -163,4 +157,10 @@ function describeBudget({ usd, tokens }: Budget): string {
 
 function excerpt(text: string): string {
   return printable(shorten(text, SHOWN_TEXT_LENGTH));
+}
+
+/** Lines to put after a run or a question. Empty if nothing was left aside. */
+export async function renderLeftAside(client: RuntreeClient, run: Run): Promise<string> {
+  const { items } = await client.leftAside(run.id);
+  return items.map((aside) => `\n  Left aside. ${printable(describeWithCommand(aside))}`).join('');
 }

@@ -1,4 +1,3 @@
-import type { RuntreeClient } from '../client';
 import type { RunEvent, Verbosity } from '../domain/run/event';
 import type { Run } from '../domain/run/run';
 import { isFinal, RunStatus } from '../domain/run/status';
@@ -15,24 +14,20 @@ const COST_EVERY_MS = 1500;
 export const EXIT = { failed: 1, error: 2, cancelled: 3, detached: 130, readerLeft: 141 };
 
 /** Shows a run, and any attempts that take over from it after a provider's limit. Returns the last, finished. */
-export async function watchAttempts(
-  client: RuntreeClient,
-  run: Run,
-  out: Output,
-  verbosity: Verbosity,
-): Promise<Run> {
+export async function watchAttempts(session: Session, run: Run, verbosity: Verbosity): Promise<Run> {
+  const { client, out } = session;
   detachOnInterrupt(run, out);
-  const finished = await watchRun(client, run, out, verbosity);
+  const finished = await watchRun(session, run, verbosity);
   if (finished.continuedInRunId) {
     out.note(`\n${renderSummary(finished, out.paint)}\n`);
-    return watchAttempts(client, await client.run(finished.continuedInRunId), out, verbosity);
+    return watchAttempts(session, await client.run(finished.continuedInRunId), verbosity);
   }
   out.result(finished, (paint) => `\n${renderSummary(finished, paint)}`);
   return finished;
 }
 
 /** Shows a run's events under a live status line. Returns the finished run. */
-async function watchRun(client: RuntreeClient, run: Run, out: Output, verbosity: Verbosity): Promise<Run> {
+async function watchRun({ client, out }: Session, run: Run, verbosity: Verbosity): Promise<Run> {
   let { status } = run;
   let since = Date.parse(run.startedAt ?? run.createdAt);
   let connected = true;
@@ -99,7 +94,7 @@ export function detachOnInterrupt(run: Run, out: Output): void {
 /** Shows a run until it ends, and sets the exit code from its result. */
 export async function follow({ client, out }: Session, run: Run, verbosity: Verbosity): Promise<void> {
   if (run.kind !== 'workflow') {
-    process.exitCode = exitCodeOf(await watchAttempts(client, run, out, verbosity));
+    process.exitCode = exitCodeOf(await watchAttempts({ client, out }, run, verbosity));
     return;
   }
   detachOnInterrupt(run, out);

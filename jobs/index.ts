@@ -7,18 +7,16 @@ import { pruneRuns } from '../operations/runs/retention';
 import { runSweeper } from '../operations/runs/sweep';
 import { scheduleAligner } from '../operations/triggers/align-schedules';
 import { pollRepositories } from '../operations/triggers/git-poll';
-import { loadMailboxes, watchMailbox } from '../operations/triggers/watch-mailboxes';
+import { loadMailboxes, watchMailbox } from '../operations/triggers/read-mailbox';
 import { removeUnusedMirrors } from '../operations/work/mirror';
 import { deleteOldDeliveries } from '../store/deliveries';
 import { whileLeading } from '../store/leader';
 import { deleteOldNotifications } from '../store/notifications';
 import { selectBusyProjects } from '../store/open-runs';
-import { oneListenerEach } from './background';
 import type { Presence } from './presence';
 import { jobStarter } from './queue';
-import { HOUR, type Loops, repeat, SECOND } from './repeat';
-import { removeOutdatedSetups } from './setup-cache';
-import { salvagerOf, sandboxSweeper } from './sweep';
+import { HOUR, oneListenerEach, repeat, SECOND, type Loops } from './repeat';
+import { removeOutdatedSetups, salvagerOf, sandboxSweeper } from './sweep';
 
 export function runBackgroundWork(
   context: WorkerContext,

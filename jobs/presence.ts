@@ -4,8 +4,13 @@ import { hostname } from 'node:os';
 import { type Check, failed, passed } from '../domain/engine/health';
 import { messageOf } from '../domain/common/text';
 import { VERSION } from '../server/settings';
-import { reportEngine } from '../store/engines';
-import { deleteWorker, reportWorker, selectLiveWorkers, type WorkerReport } from '../store/workers';
+import {
+  deleteWorker,
+  reportEngine,
+  reportWorker,
+  selectLiveWorkers,
+  type WorkerReport,
+} from '../store/engines';
 import { dockerAnswers, identityOf } from '../activities/containers/engine';
 import { DEFAULT_IMAGE, hasImage } from '../activities/containers/image';
 import type { WorkerContext } from '../activities/context';

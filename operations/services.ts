@@ -7,7 +7,7 @@ import type { Settings } from '../server/settings';
 import { type Database, openDatabase } from '../store/database';
 import { migrate } from '../store/migrate';
 import { RunChanges } from '../store/run-changes';
-import { requireSecretsKey } from '../store/secrets-key';
+import { requireSecretsKey } from '../store/secrets';
 import { insertFirstWorkspace, readInstallId } from '../store/workspaces';
 
 const MAX_UNWRITTEN_LOG_BYTES = 16 * MB;

@@ -3,7 +3,7 @@ import { type Connection, trustedSettings } from '../domain/channel/kinds';
 import type { Scope } from '../domain/common/shapes';
 import type { Page } from '../domain/common/page';
 import { notFound } from '../domain/common/refusal';
-import { bytes, type Db, iso } from './database';
+import { bytes, withIsoTimes, type Db } from './database';
 import type { Channel as ChannelRow, Prisma } from './generated/client';
 import { pageArguments, toPage } from './paging';
 import { type Binding, seal, unseal } from './sealing';
@@ -92,10 +92,5 @@ function toCountedChannel({
 }
 
 function toStoredChannel({ position, quietUntil, sendError, pollError, ...row }: ChannelRow): StoredChannel {
-  return {
-    ...row,
-    lastError: sendError ?? pollError,
-    lastSentAt: iso(row.lastSentAt),
-    createdAt: row.createdAt.toISOString(),
-  } as StoredChannel;
+  return { ...withIsoTimes(row), lastError: sendError ?? pollError } as StoredChannel;
 }

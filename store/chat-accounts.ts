@@ -1,8 +1,7 @@
 import { hash } from 'node:crypto';
 import { type ChatAccount, GUESS_MINUTES, type LinkCode, plainLinkCode } from '../domain/channel/account';
 import type { Scope } from '../domain/common/shapes';
-import type { Db } from './database';
-import type { ChatAccount as AccountRow } from './generated/client';
+import { withIsoTimes, type Db } from './database';
 
 export type StoredAccount = Omit<ChatAccount, 'userName' | 'channelName'>;
 
@@ -46,7 +45,7 @@ export async function upsertAccount(
 ): Promise<StoredAccount> {
   const { channelId, chatUserId } = account;
   const where = { channelId_chatUserId: { channelId, chatUserId } };
-  return toAccount(
+  return withIsoTimes(
     await db.chatAccount.upsert({ where, create: account, update: { ...account, createdAt: new Date() } }),
   );
 }
@@ -61,7 +60,7 @@ export async function selectAccounts(
     include: { channel: { select: { name: true } } },
     orderBy: { createdAt: 'asc' },
   });
-  return rows.map(({ channel, ...row }) => ({ ...toAccount(row), channelName: channel.name }));
+  return rows.map(({ channel, ...row }) => ({ ...withIsoTimes(row), channelName: channel.name }));
 }
 
 export async function deleteAccount(db: Db, id: string): Promise<void> {
@@ -76,8 +75,4 @@ export async function deleteAccountsOn(db: Db, channelId: string): Promise<void>
 
 function hashOf(code: string): string {
   return hash('sha256', plainLinkCode(code));
-}
-
-function toAccount(row: AccountRow): StoredAccount {
-  return { ...row, createdAt: row.createdAt.toISOString() };
 }

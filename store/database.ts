@@ -1,4 +1,5 @@
 import { PrismaPg } from '@prisma/adapter-pg';
+import { succeeds } from '../domain/common/succeeds';
 import { isOutOfSpace } from '../domain/sandbox/disk';
 import { Prisma, PrismaClient } from './generated/client';
 
@@ -25,10 +26,7 @@ export function openDatabase(connectionString: string): Database {
 }
 
 export async function databaseAnswers(db: Db): Promise<boolean> {
-  return db.$queryRaw`SELECT 1`.then(
-    () => true,
-    () => false,
-  );
+  return succeeds(db.$queryRaw`SELECT 1`);
 }
 
 /** Postgres still answers then, but writes nothing that needs a new page. */
@@ -49,6 +47,15 @@ export function json(value: unknown): Prisma.InputJsonValue | typeof Prisma.DbNu
 /** Prisma takes bytes only on a plain ArrayBuffer, which every Buffer that Node makes has. */
 export function bytes(buffer: Buffer): Uint8Array<ArrayBuffer> {
   return buffer as Uint8Array<ArrayBuffer>;
+}
+
+type IsoTime<Value> = Value extends Date ? string : Value;
+
+/** The row, with each of its dates as ISO 8601 text. */
+export function withIsoTimes<Row extends object>(row: Row): { [Column in keyof Row]: IsoTime<Row[Column]> } {
+  const isoIfDate = (value: unknown): unknown => (value instanceof Date ? value.toISOString() : value);
+  const columns = Object.entries(row).map(([name, value]) => [name, isoIfDate(value)]);
+  return Object.fromEntries(columns) as ReturnType<typeof withIsoTimes<Row>>;
 }
 
 export function iso(date: Date | null): string | null {

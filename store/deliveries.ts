@@ -13,7 +13,7 @@ import {
   type Start,
 } from '../domain/trigger/delivery';
 import { DAY_MS } from '../domain/common/duration';
-import { type Db, iso, json } from './database';
+import { json, withIsoTimes, type Db } from './database';
 import { type Delivery as DeliveryRow, Prisma } from './generated/client';
 import { enqueue } from './jobs';
 import { oneOf, pageArguments, toPage } from './paging';
@@ -156,11 +156,7 @@ function brief(reason?: string | null): string | null {
 }
 
 function toDelivery(row: Omit<DeliveryRow, keyof typeof omit>): Delivery {
-  const { id, triggerId, status, summary, reason, requestedBy } = row;
-  return {
-    ...{ id, triggerId, status, summary, reason, requestedBy },
-    starts: row.starts as Start[],
-    receivedAt: row.receivedAt.toISOString(),
-    handledAt: iso(row.handledAt),
-  };
+  const { id, triggerId, status, summary, reason, requestedBy, receivedAt, handledAt } = row;
+  const starts = row.starts as Start[];
+  return withIsoTimes({ id, triggerId, status, summary, reason, requestedBy, starts, receivedAt, handledAt });
 }

@@ -10,7 +10,7 @@ import { notFound } from '../domain/common/refusal';
 import type { RunStatus } from '../domain/run/status';
 import { factsIn, type SandboxFacts } from '../domain/sandbox/sandbox-facts';
 import { MB } from '../domain/common/text';
-import type { Db } from './database';
+import { withIsoTimes, type Db } from './database';
 
 /** An event, with the place in its source's raw input that it came from. */
 export type PlacedEvent = EventDraft & { position: number };
@@ -152,12 +152,6 @@ export async function selectEvents(
       WINDOW log AS (ORDER BY seq)
     ) sized
     WHERE coalesce(before, 0) < ${MAX_PAGE_BYTES} ORDER BY seq LIMIT ${limit}`;
-  const items = rows.map(({ seq, at, type, text, data }) => ({
-    seq,
-    at: at.toISOString(),
-    type,
-    text,
-    data,
-  }));
+  const items = rows.map(({ more, ...event }) => withIsoTimes(event));
   return { items, more: rows.at(-1)?.more ?? false };
 }

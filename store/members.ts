@@ -1,7 +1,7 @@
 // A member's row outlasts their removal, so that their name is never given to anyone else.
 import type { Actor, Role, Scope } from '../domain/common/shapes';
 import type { Member } from '../domain/people/people';
-import { type Db, lockName } from './database';
+import { lockName, withIsoTimes, type Db } from './database';
 import type { Member as MemberRow } from './generated/client';
 
 export type Membership = Scope & { userId: string };
@@ -23,14 +23,9 @@ export async function selectMembers(db: Db, { workspaceId }: Scope): Promise<Mem
     include: { user: true },
     orderBy: { name: 'asc' },
   });
-  return rows.map(({ user: { id, email, isInstallAdmin }, name, role, joinedAt }) => ({
-    id,
-    name,
-    email,
-    role,
-    isInstallAdmin,
-    joinedAt: joinedAt.toISOString(),
-  }));
+  return rows.map(({ user: { id, email, isInstallAdmin }, name, role, joinedAt }) =>
+    withIsoTimes({ id, name, email, role, isInstallAdmin, joinedAt }),
+  );
 }
 
 /** Without this lock, two admins could demote each other at once and leave none. */

@@ -3,7 +3,7 @@ import type { Scope } from '../domain/common/shapes';
 import type { Page } from '../domain/common/page';
 import type { Project, ProjectQuery, ProjectSettings } from '../domain/project/project';
 import { notFound } from '../domain/common/refusal';
-import { type Db, iso, json } from './database';
+import { json, withIsoTimes, type Db } from './database';
 import type { Prisma, Project as ProjectRow } from './generated/client';
 import { archivedAt, pageArguments, toPage } from './paging';
 
@@ -60,10 +60,5 @@ function toProject({
   spending,
   ...row
 }: ProjectRow & { spending: { usd: number }[] }): Project {
-  return {
-    ...row,
-    spentThisMonthUsd: spending[0]?.usd ?? 0,
-    archivedAt: iso(row.archivedAt),
-    createdAt: row.createdAt.toISOString(),
-  } as Project;
+  return { ...withIsoTimes(row), spentThisMonthUsd: spending[0]?.usd ?? 0 } as Project;
 }

@@ -22,25 +22,18 @@ type Replay = 'replayOfRunId' | 'replayPath' | 'reusedFromRunId';
 export type NewRun = Pick<RunFields, Always> &
   Partial<Pick<RunFields, Placement | Start | Replay> & { idempotencyKey: string; requestHash: string }>;
 
+/** A new run, before it is known what triggered it. */
+export type PlannedRun = Omit<NewRun, 'triggerKind' | 'triggerContext'>;
+
 export async function insertRun(
   db: Db,
   { workspaceId }: Scope,
   run: NewRun & Pick<RunFields, 'executor'>,
 ): Promise<StoredRun> {
   const id = randomUUID();
-  const defaults = {
-    id,
-    rootRunId: id,
-    workspaceId,
-    title: run.spec.title,
-    trail: EMPTY_TRAIL,
-  };
-  const data = {
-    ...defaults,
-    ...run,
-    changes: run.changes ?? undefined,
-  } as unknown as Prisma.RunUncheckedCreateInput;
-  return toStoredRun(await db.run.create({ data }));
+  const defaults = { id, rootRunId: id, workspaceId, title: run.spec.title, trail: EMPTY_TRAIL };
+  const data: unknown = { ...defaults, ...run, changes: run.changes ?? undefined };
+  return toStoredRun(await db.run.create({ data: data as Prisma.RunUncheckedCreateInput }));
 }
 
 export async function readRun(db: Db, { workspaceId }: Scope, id: string): Promise<Run> {
@@ -106,19 +99,9 @@ export async function findRunByKey(
 }
 
 /** An unfinished replay that does exactly what this one would. */
-export async function findActiveReplay(
-  db: Db,
-  {
-    projectId,
-    replayOfRunId,
-    spec,
-    input = {},
-    replayPath = [],
-  }: Omit<NewRun, 'triggerKind' | 'triggerContext'>,
-): Promise<{ id: string } | null> {
-  const same = (value: object): { equals: Prisma.InputJsonObject } => ({
-    equals: value,
-  });
+export async function findActiveReplay(db: Db, planned: PlannedRun): Promise<{ id: string } | null> {
+  const { projectId, replayOfRunId, spec, input = {}, replayPath = [] } = planned;
+  const same = (value: object): { equals: Prisma.InputJsonObject } => ({ equals: value });
   return db.run.findFirst({
     where: {
       projectId,

@@ -1,5 +1,10 @@
+import { createHmac } from 'node:crypto';
+import { notFound } from '../domain/common/refusal';
 import type { Scope } from '../domain/common/shapes';
+import { secretsHandedTo } from '../domain/run/derive-spec';
 import { RunFault } from '../domain/run/failure';
+import type { SandboxSpec } from '../domain/run/spec';
+import type { StoredRun } from '../domain/run/stored';
 import {
   isModelKey,
   type RevealedSecret,
@@ -9,6 +14,7 @@ import {
 } from '../domain/secret/secret';
 import { bytes, type Db } from './database';
 import type { Secret as SecretRow } from './generated/client';
+import { loadPredecessors } from './runs';
 import { type Binding, seal, unseal } from './sealing';
 
 export async function upsertSecret(
@@ -39,13 +45,14 @@ export async function updateSecret(
   { workspaceId }: Scope,
   name: string,
   { allowInSandbox }: SecretChanges,
-): Promise<Secret | null> {
+): Promise<Secret> {
   // Not through Prisma, which would move `updatedAt`: that is when the value was stored.
   await db.$executeRaw`
     UPDATE secrets SET allow_in_sandbox = ${allowInSandbox}, open_to_runs_before = NULL
     WHERE workspace_id = ${workspaceId}::uuid AND name = ${name}`;
   const row = await db.secret.findFirst({ where: { workspaceId, name } });
-  return row && toSecret(row);
+  if (!row) throw notFound('secret', name);
+  return toSecret(row);
 }
 
 /** The secrets that may not enter the sandboxes of a run that was accepted at `acceptedAt`. */
@@ -65,8 +72,9 @@ export async function selectSecrets(db: Db, { workspaceId }: Scope): Promise<Sec
   return (await db.secret.findMany({ where: { workspaceId }, orderBy: { name: 'asc' } })).map(toSecret);
 }
 
-export async function deleteSecret(db: Db, { workspaceId }: Scope, name: string): Promise<boolean> {
-  return (await db.secret.deleteMany({ where: { workspaceId, name } })).count > 0;
+export async function deleteSecret(db: Db, { workspaceId }: Scope, name: string): Promise<void> {
+  const { count } = await db.secret.deleteMany({ where: { workspaceId, name } });
+  if (count === 0) throw notFound('secret', name);
 }
 
 /** All of the workspace's secrets, or the one named. */
@@ -106,4 +114,27 @@ function toSecret({ name, baseUrl, purpose, allowInSandbox, updatedAt }: SecretR
     allowInSandbox: allowInSandbox ?? purpose === null,
     updatedAt: updatedAt.toISOString(),
   };
+}
+
+/**
+ * The names of the secrets that the sandboxes of a tree were given. The trees that it replays or follows up count too,
+ * since it carries their work.
+ */
+export async function selectHandedSecrets(db: Db, run: StoredRun): Promise<string[]> {
+  const rootRunIds = [run, ...(await loadPredecessors(db, run))].map(({ rootRunId }) => rootRunId);
+  const rows = await db.$queryRaw<{ spec: SandboxSpec }[]>`
+    SELECT DISTINCT ON (spec -> 'env', spec -> 'profile', spec -> 'services') spec
+    FROM runs WHERE root_run_id = ANY (${rootRunIds}::uuid[]) AND spec ->> 'type' = 'sandbox'`;
+  return rows.flatMap(({ spec }) => secretsHandedTo(spec).map(({ secret }) => secret));
+}
+
+/** The database accepts only the first key that it saw, or one process could store secrets that no other can read. */
+export async function requireSecretsKey(db: Db, key: Buffer, { replace = false } = {}): Promise<void> {
+  const keyFingerprint = createHmac('sha256', key).update('fingerprint').digest('hex').slice(0, 16);
+  await db.install.updateMany({ where: replace ? {} : { keyFingerprint: null }, data: { keyFingerprint } });
+  if ((await db.install.count({ where: { keyFingerprint } })) === 0) {
+    throw new Error(
+      'This database has another secrets key. Set RUNTREE_SECRETS_KEY to it. If it is lost, start once with RUNTREE_FORGET_SECRETS_KEY=true, and store every secret again.',
+    );
+  }
 }

@@ -2,7 +2,7 @@ import type { Scope } from '../domain/common/shapes';
 import type { ArchivedFilter, Page } from '../domain/common/page';
 import { notFound } from '../domain/common/refusal';
 import type { Task, TaskDefinition, TaskQuery } from '../domain/task/task';
-import { type Db, iso, json } from './database';
+import { json, withIsoTimes, type Db } from './database';
 import type { Prisma, Task as TaskRow } from './generated/client';
 import { containing, oneOf, pageArguments, toPage } from './paging';
 
@@ -72,11 +72,5 @@ function archivedWithProject(filter: ArchivedFilter): Pick<Prisma.TaskWhereInput
 }
 
 function toTask({ position, workspaceId, ...row }: TaskRow): Task {
-  return {
-    ...row,
-    startedAt: iso(row.startedAt),
-    finishedAt: iso(row.finishedAt),
-    archivedAt: iso(row.archivedAt),
-    createdAt: row.createdAt.toISOString(),
-  } as Task;
+  return withIsoTimes(row) as Task;
 }

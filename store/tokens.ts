@@ -3,7 +3,7 @@ import type { Role, Scope } from '../domain/common/shapes';
 import type { Page, PageQuery } from '../domain/common/page';
 import type { NewToken, Token, TokenInput } from '../domain/people/people';
 import { notFound } from '../domain/common/refusal';
-import { type Db, iso } from './database';
+import { withIsoTimes, type Db } from './database';
 import type { Member, Token as TokenRow } from './generated/client';
 import type { Membership } from './members';
 import { pageArguments, toPage } from './paging';
@@ -54,15 +54,6 @@ export async function deleteToken(db: Db, { workspaceId, userId }: Owner, id: st
 }
 
 function toToken(row: TokenRow & { owner: Member }): Token {
-  const { id, name, owner, role, ownsAccount } = row;
-  return {
-    id,
-    name,
-    owner: owner.name,
-    role,
-    ownsAccount,
-    createdAt: row.createdAt.toISOString(),
-    lastUsedAt: iso(row.lastUsedAt),
-    expiresAt: iso(row.expiresAt),
-  };
+  const { id, name, owner, role, ownsAccount, createdAt, lastUsedAt, expiresAt } = row;
+  return withIsoTimes({ id, name, owner: owner.name, role, ownsAccount, createdAt, lastUsedAt, expiresAt });
 }

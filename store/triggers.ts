@@ -3,7 +3,7 @@ import type { Page } from '../domain/common/page';
 import { conflict, notFound } from '../domain/common/refusal';
 import { shorten, storable } from '../domain/common/text';
 import type { TriggerDefinition, TriggerKindName, TriggerQuery } from '../domain/trigger/trigger';
-import { bytes, type Db, iso, json, lockName } from './database';
+import { bytes, json, lockName, withIsoTimes, type Db } from './database';
 import type { Prisma, Trigger as TriggerRow } from './generated/client';
 import { oneOf, pageArguments, toPage } from './paging';
 import { announceWorkspace } from './run-changes';
@@ -149,6 +149,5 @@ function columnsOf({
 }
 
 function toTrigger({ position, sealedSecret, settings, ...row }: TriggerRow): StoredTrigger {
-  const times = { pausedAt: iso(row.pausedAt), createdAt: row.createdAt.toISOString() };
-  return { ...row, ...(settings as object), ...times } as StoredTrigger;
+  return { ...withIsoTimes(row), ...(settings as object) } as StoredTrigger;
 }

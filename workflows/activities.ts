@@ -7,7 +7,7 @@ import {
   proxyActivities,
 } from '@temporalio/workflow';
 import type { ControlActivities, SandboxActivities } from '../activities';
-import type { TriggerActivities } from '../activities/triggers';
+import type { TriggerActivities } from '../activities/index';
 import type { Failure } from '../domain/run/failure';
 import { RUN_FAULT } from '../domain/run/orchestration';
 

@@ -1,5 +1,6 @@
 import Docker from 'dockerode';
 import { awakeTimeout } from '../../domain/common/awake-time';
+import { succeeds } from '../../domain/common/succeeds';
 
 /** One install's part of a Docker engine. */
 export interface Engine {
@@ -19,10 +20,7 @@ export function connectDocker(host: string | undefined): Docker {
 
 export async function dockerAnswers(docker: Docker): Promise<boolean> {
   // Not ping, which cannot be given a time limit.
-  return docker.listContainers({ limit: 1, abortSignal: awakeTimeout(PING_TIMEOUT_MS) }).then(
-    () => true,
-    () => false,
-  );
+  return succeeds(docker.listContainers({ limit: 1, abortSignal: awakeTimeout(PING_TIMEOUT_MS) }));
 }
 
 /** Null if the engine does not answer. Its id alone is not unique: cloned machines share it, and so do older engines on one machine. */

@@ -5,9 +5,8 @@ import { pack } from 'tar-stream';
 import { awakeTimeout } from '../../domain/common/awake-time';
 import { RunFault } from '../../domain/run/failure';
 import { shorten } from '../../domain/common/text';
-import { extraAuthorities, type Recipe } from './image';
+import { extraAuthorities, npmRegistry, type Recipe } from './image';
 import { engineMessages, type Report } from './image-progress';
-import { npmRegistry } from './image-registry';
 
 const LIMIT_MINUTES = 60;
 /** As much of the output as a failure's message has room for. */

@@ -1,11 +1,11 @@
 import type Docker from 'dockerode';
+import { messageOf } from '../../domain/common/text';
 import { RunFault } from '../../domain/run/failure';
 import type { Settings } from '../../server/settings';
 import { hasImage, RECIPES } from './image';
 import { importedBase, importMicromamba, MICROMAMBA_BASE, NODE_BASE } from './image-bases';
 import { buildImage } from './image-build';
-import { type Progress, type Report, SharedWork } from './image-progress';
-import { pullImage } from './image-pull';
+import { engineMessages, SharedWork, type Progress, type Report } from './image-progress';
 
 /** The part of a worker's context that building and pulling need. */
 export interface ImageContext {
@@ -70,4 +70,29 @@ async function micromambaBase(context: ImageContext, report: Report): Promise<st
   }
   await ensureImage(context, MICROMAMBA_BASE, report);
   return MICROMAMBA_BASE;
+}
+
+export async function pullImage(docker: Docker, image: string, report: Report): Promise<void> {
+  const failed = (cause: string): RunFault =>
+    new RunFault(
+      'image_missing',
+      `The Docker engine has no image ${image}, and could not pull it: ${cause}`,
+      "Correct its name, or pull or build it on the worker's engine yourself. Runtree pulls without a login.",
+    );
+
+  report(`Pulling the image ${image}`);
+  const response = await docker.pull(image).catch((error: unknown) => {
+    // Without an answer of the engine's, this is an outage, and no fault of the image.
+    const answer = /^\(HTTP code \d+\) .*? - (.+)/s.exec(messageOf(error))?.[1];
+    throw answer ? failed(answer) : error;
+  });
+
+  const layers = new Set<string | undefined>();
+  let pulled = 0;
+  for await (const { status, id, error } of engineMessages(response)) {
+    if (error) throw failed(error);
+    if (status === 'Pulling fs layer') layers.add(id);
+    if (status === 'Pull complete') report(`Pulled layer ${++pulled} of ${layers.size}`);
+  }
+  report(`Pulled the image ${image}`);
 }

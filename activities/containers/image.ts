@@ -1,13 +1,17 @@
 // Runtree's own images: what they are made from, and what they are called.
+import { execFileSync } from 'node:child_process';
 import { hash } from 'node:crypto';
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { homedir } from 'node:os';
 import { join } from 'node:path';
 import type Docker from 'dockerode';
 import { RunFault } from '../../domain/run/failure';
-import type { OwnImage } from '../../domain/sandbox/language';
+import { chooseImageAndSetup, type ImageAndSetup, type OwnImage } from '../../domain/sandbox/language';
 import { GATEWAY_PORT } from '../../images/layout';
 import { OPENCLAUDE_VERSION, PACKAGE_ROOT } from '../../server/settings';
 import { ignore, NOT_FOUND } from './engine';
+
+let registry: string | undefined;
 
 export interface Recipe {
   tag: string;
@@ -56,4 +60,20 @@ export async function requireImage(docker: Docker, image: string): Promise<void>
 export function extraAuthorities(): string {
   const file = process.env.NODE_EXTRA_CA_CERTS;
   return file && existsSync(file) ? readFileSync(file, 'utf8') : '';
+}
+
+/** `setting` is the project's: null to detect, `node`, `full`, or any other image's name. The result names a tag. */
+export function chooseImage(setting: string | null, files: string[]): ImageAndSetup {
+  const chosen = chooseImageAndSetup(setting, files, npmRegistry());
+  return { ...chosen, image: imageTag(chosen.image) };
+}
+
+/** The registry of this machine's npm, without any login: images and sandboxes are told of it. */
+export function npmRegistry(): string {
+  if (!registry) {
+    const printed = execFileSync('npm', ['config', 'get', 'registry'], { cwd: homedir(), encoding: 'utf8' });
+    const { origin, pathname } = new URL(printed);
+    registry = origin + pathname;
+  }
+  return registry;
 }

@@ -16,12 +16,11 @@ import type { SandboxRun } from '../../domain/run/stored';
 import type { RevealedSecret } from '../../domain/secret/secret';
 import { isUsedUp } from '../../domain/usage/budget';
 import { GATEWAY_URL, MODEL_ROUTE } from '../../images/layout';
-import { checkMayEnterSandbox } from '../../operations/secrets/sandbox-secrets';
-import { revealSecret } from '../../operations/secrets/secrets';
+import { checkMayEnterSandbox, revealSecret } from '../../operations/secrets/secrets';
 import { reserveAllowance, treeBudgetsOver } from '../../operations/usage/share-budgets';
 import { readProject } from '../../store/projects';
 import type { ModelAccess } from '../agents/agent';
-import { npmRegistry } from '../containers/image-registry';
+import { npmRegistry } from '../containers/image';
 import type { WorkerContext } from '../context';
 
 export interface Credential extends RevealedSecret {

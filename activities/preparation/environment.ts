@@ -3,8 +3,7 @@ import { LOOPBACK_HOSTS } from '../../domain/network/hosts';
 import type { SandboxRun } from '../../domain/run/stored';
 import { revealVariables } from '../../operations/secrets/secrets';
 import type { Entry } from '../containers/archive';
-import { extraAuthorities } from '../containers/image';
-import { npmRegistry } from '../containers/image-registry';
+import { extraAuthorities, npmRegistry } from '../containers/image';
 import type { WorkerContext } from '../context';
 import * as layout from '../../images/layout';
 

@@ -4,7 +4,7 @@ import type { SetupCacheGrant } from '../../domain/network/gateway';
 import type { SandboxRun } from '../../domain/run/stored';
 import { secretsIn } from '../../domain/sandbox/environment';
 import type { Job } from '../../domain/sandbox/sandbox';
-import type { TreeEntry } from '../../operations/work/files';
+import type { TreeEntry } from '../../operations/work/source';
 import { readProject } from '../../store/projects';
 import { readSetupCacheId, selectSecretsVersions } from '../../store/setup-cache';
 import type { WorkerContext } from '../context';

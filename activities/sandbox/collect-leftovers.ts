@@ -5,15 +5,13 @@ import { formatBytes, MB, storable } from '../../domain/common/text';
 import { sanitize } from '../../domain/run/event';
 import { RunFault } from '../../domain/run/failure';
 import { describeWithCommand, type LeftAside, nameFiles, NotKept } from '../../domain/run/left-aside';
-import type { SandboxRun } from '../../domain/run/stored';
-import type { Redact } from '../../domain/secret/redaction';
 import { MAX_LEFTOVERS, OWN_WORK, patchFile, REPORT_FILE, type SaveReport } from '../../images/saved-work';
 import { patchRedactor } from '../../operations/secrets/secrets';
 import { summarize, withoutSecrets } from '../../operations/work/commits';
 import { appendOnce } from '../../store/events';
 import { insertLeftAside } from '../../store/left-aside';
 import { download, downloadWith } from '../containers/archive';
-import { sandboxOf, type WorkerContext } from '../context';
+import { sandboxOf, type RunContext } from '../context';
 
 const MAX_REPORT_BYTES = 8 * MB;
 
@@ -33,12 +31,8 @@ const Report: z.ZodType<SaveReport> = z.object({
 });
 
 /** Keeps and names what is not in a run's commit. Returns a fault if the commit lacks some of the run's own work. */
-export async function collectLeftovers(
-  context: WorkerContext,
-  run: SandboxRun,
-  redact: Redact,
-  signal: AbortSignal,
-): Promise<RunFault | undefined> {
+export async function collectLeftovers(context: RunContext): Promise<RunFault | undefined> {
+  const { db, run, redact, signal } = context;
   const { container, collector } = sandboxOf(context, run.id);
   // Both mount the same volume, and either may be missing.
   const own = await download(container, REPORT_FILE, MAX_REPORT_BYTES);
@@ -64,7 +58,7 @@ export async function collectLeftovers(
     };
     if (shortstat) {
       const size = await downloadWith(holder, patchFile(aside.number), room, async ({ stream, length }) => {
-        await insertLeftAside(context.db, aside, withoutSecrets(stream, redactPatch.inPieces(), signal));
+        await insertLeftAside(db, aside, withoutSecrets(stream, redactPatch.inPieces(), signal));
         return length;
       });
       if (typeof size === 'string') throw unreadable();
@@ -78,12 +72,8 @@ export async function collectLeftovers(
     ...report.notices,
     ...elsewhere.map((aside) => `Left aside. ${describeWithCommand(aside)}`),
   ];
-  await appendOnce(
-    context.db,
-    run.id,
-    'leftovers',
-    notices.map((text) => sanitize({ type: 'notice', text }, redact)),
-  );
+  const events = notices.map((text) => sanitize({ type: 'notice', text }, redact));
+  await appendOnce(db, run.id, 'leftovers', events);
 
   const omitted = kept.find(({ place }) => place === OWN_WORK)?.notKept ?? undefined;
   return (

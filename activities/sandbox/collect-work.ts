@@ -3,10 +3,9 @@ import { parseJson, storableJson } from '../../domain/common/json';
 import { formatBytes, MB } from '../../domain/common/text';
 import { RunFault } from '../../domain/run/failure';
 import { type ChangeSummary, describeChanges, NO_CHANGES } from '../../domain/run/run';
-import { ofType, type SandboxRun, started } from '../../domain/run/stored';
-import { type Limits, MAX_OUTPUT_BYTES } from '../../domain/sandbox/limits';
-import type { Redact } from '../../domain/secret/redaction';
-import { BUNDLE_FILE, OUTPUT_FILE } from '../../images/layout';
+import { ofType, started, type SandboxRun } from '../../domain/run/stored';
+import { MAX_CONVERSATION_BYTES, MAX_OUTPUT_BYTES, type Limits } from '../../domain/sandbox/limits';
+import { BUNDLE_FILE, CONVERSATION_FILE, OUTPUT_FILE } from '../../images/layout';
 import { workspaceRedactor } from '../../operations/secrets/secrets';
 import {
   importBundle,
@@ -16,18 +15,20 @@ import {
   withConflictMarkers,
 } from '../../operations/work/commits';
 import { openSource } from '../../operations/work/source';
-import { appendOnce } from '../../store/events';
+import { insertConversation } from '../../store/conversations';
+import { appendOnce, readSandboxFacts } from '../../store/events';
 import { recordCommit, recordOutput } from '../../store/run-state';
 import { loadRun } from '../../store/runs';
 import { download, downloadWith, type StreamedFile } from '../containers/archive';
 import { readDiagnostics } from '../containers/log';
 import type { Sandbox } from '../containers/sandbox';
-import { sandboxOf, type WorkerContext } from '../context';
+import { sandboxOf, type RunContext, type WorkerContext } from '../context';
 import { collectLeftovers } from './collect-leftovers';
 import { blameDisk } from './full-disk';
-import { keepConversation } from './keep-conversation';
 import { RunMeter } from './metering';
 import { containerLost } from './start';
+
+const TOO_LARGE = `The conversation is larger than ${formatBytes(MAX_CONVERSATION_BYTES)}, and was not kept. A follow-up starts afresh.`;
 
 type StoredWork = { commit: string; changes: ChangeSummary; redacted: boolean };
 
@@ -47,17 +48,17 @@ export async function collectWork(
 
   const redact = await workspaceRedactor(context, run);
   const timeout = awakeTimeout(COLLECTION_TIMEOUT_MS);
-  const signal = AbortSignal.any([cancellation, timeout]);
+  const step = { ...context, run, redact, signal: AbortSignal.any([cancellation, timeout]) };
   // A call that was cut off as the container ended is charged a moment later.
-  if (run.spec.agent !== 'command') await new RunMeter(context, run, redact).storeJournal();
+  if (run.spec.agent !== 'command') await new RunMeter(step).storeJournal();
   try {
     const isCollected = run.commit && run.commit !== run.input.recovery?.commit;
-    const commit = isCollected ? run.commit : await collectCommit(context, run, signal);
-    await keepConversation(context, run);
-    const incomplete = commit && !run.spec.readOnly && (await collectLeftovers(context, run, redact, signal));
-    await collectOutput(context, run, redact);
+    const commit = isCollected ? run.commit : await collectCommit(step);
+    await keepConversation(step);
+    const incomplete = commit && !run.spec.readOnly && (await collectLeftovers(step));
+    await collectOutput(step);
     if (incomplete) throw incomplete;
-    if (commit && run.spec.merge) await checkResolved(context, run, commit, signal);
+    if (commit && run.spec.merge) await checkResolved(step, commit);
   } catch (error) {
     const fault = timeout.aborted
       ? new RunFault('work_unreadable', 'Saving the changes took too long')
@@ -71,11 +72,8 @@ export async function collectWork(
 }
 
 /** Undefined if the agent never started. */
-async function collectCommit(
-  context: WorkerContext,
-  run: SandboxRun,
-  signal: AbortSignal,
-): Promise<string | undefined> {
+async function collectCommit(context: RunContext): Promise<string | undefined> {
+  const { run, signal } = context;
   const sandbox = sandboxOf(context, run.id);
   const maxBytes = run.spec.limits.bundleMb * MB;
   const store = (bundle: StreamedFile): Promise<StoredWork> => storeBundle(context, run, bundle, signal);
@@ -130,7 +128,8 @@ async function runCollector(sandbox: Sandbox, limits: Limits, signal: AbortSigna
   }
 }
 
-async function collectOutput(context: WorkerContext, run: SandboxRun, redact: Redact): Promise<void> {
+async function collectOutput(context: RunContext): Promise<void> {
+  const { db, run, redact } = context;
   const file = await download(sandboxOf(context, run.id).container, OUTPUT_FILE, MAX_OUTPUT_BYTES);
   if (file === 'too_large') {
     throw new RunFault('output_too_large', `$RUNTREE_OUTPUT is larger than ${formatBytes(MAX_OUTPUT_BYTES)}`);
@@ -147,19 +146,12 @@ async function collectOutput(context: WorkerContext, run: SandboxRun, redact: Re
   };
   const output = parseJson(text);
   if (output === undefined) invalid('is not JSON');
-  await recordOutput(
-    context.db,
-    run.id,
-    storableJson(output, redact, () => invalid('is nested too deeply')),
-  );
+  const stored = storableJson(output, redact, () => invalid('is nested too deeply'));
+  await recordOutput(db, run.id, stored);
 }
 
-async function checkResolved(
-  context: WorkerContext,
-  run: SandboxRun,
-  commit: string,
-  signal: AbortSignal,
-): Promise<void> {
+async function checkResolved(context: RunContext, commit: string): Promise<void> {
+  const { run, signal } = context;
   const clashing = run.spec.merge?.files ?? [];
   await using source = await openSource(context, run, signal, [commit]);
   const unresolved =
@@ -171,4 +163,17 @@ async function checkResolved(
       'Improve the prompt of `onConflict`, or route `conflict`.',
     );
   }
+}
+
+/** Keeps a stopped agent's conversation in Postgres, so that any worker can follow it up. */
+async function keepConversation(context: RunContext): Promise<void> {
+  const { db, run, secretsKey } = context;
+  const { sessionId } = await readSandboxFacts(db, run.id);
+  if (!sessionId) return;
+
+  const { container } = sandboxOf(context, run.id);
+  const archive = await download(container, CONVERSATION_FILE, MAX_CONVERSATION_BYTES);
+  if (archive === 'too_large') {
+    await appendOnce(db, run.id, 'conversation', [{ type: 'notice', text: TOO_LARGE }]);
+  } else if (archive !== 'missing') await insertConversation(db, secretsKey, run.id, { sessionId, archive });
 }

@@ -1,11 +1,12 @@
 import { Readable } from 'node:stream';
-import { setImmediate } from 'node:timers/promises';
+import { setImmediate, setTimeout as delay } from 'node:timers/promises';
+import type Docker from 'dockerode';
+import { awakeMs } from '../../domain/common/awake-time';
 import { MB } from '../../domain/common/text';
 import { type EventDraft, sanitize } from '../../domain/run/event';
 import { RunFault } from '../../domain/run/failure';
-import { ofType, type SandboxRun } from '../../domain/run/stored';
+import { ofType } from '../../domain/run/stored';
 import type { ContainerExit } from '../../domain/sandbox/sandbox';
-import type { Redact } from '../../domain/secret/redaction';
 import { OutputMask } from '../../domain/tokens/mask';
 import type { Line } from '../../images/lines';
 import { workspaceRedactor } from '../../operations/secrets/secrets';
@@ -23,12 +24,10 @@ import { agents } from '../agents';
 import { inspect } from '../containers/engine';
 import { FrameReader, parseFrame } from '../containers/frame-events';
 import { endsWith, readDiagnostics, readLog } from '../containers/log';
-import { sandboxOf, type WorkerContext } from '../context';
+import { sandboxOf, type RunContext, type WorkerContext } from '../context';
 import { reportEndedServices } from '../preparation/services';
 import { whileMetering } from './metering';
 import { containerLost } from './start';
-import { watchTimeLimit } from './time-limit';
-import type Docker from 'dockerode';
 
 const SOURCE = 'container';
 
@@ -37,6 +36,10 @@ const OUTPUT_MARGIN_BYTES = MB;
 
 const EXIT_WAIT_MS = 1000;
 
+// The runner enforces a run's time limit, but an agent can stop the runner. Then the worker does.
+const TIME_MARGIN_MS = 10_000;
+const LOOK_EVERY_MS = 5000;
+
 /** Stores a container's log as events until it exits. An abort only stops the reading, never the container. */
 export async function followSandbox(
   context: WorkerContext,
@@ -44,16 +47,12 @@ export async function followSandbox(
   signal: AbortSignal,
 ): Promise<ContainerExit> {
   const run = ofType(await loadRun(context.db, runId), 'sandbox');
-  const redact = await workspaceRedactor(context, run);
-  return whileMetering(context, run, redact, () => followToExit(context, run, redact, signal));
+  const step = { ...context, run, redact: await workspaceRedactor(context, run), signal };
+  return whileMetering(step, () => followToExit(step));
 }
 
-async function followToExit(
-  context: WorkerContext,
-  run: SandboxRun,
-  redact: Redact,
-  signal: AbortSignal,
-): Promise<ContainerExit> {
+async function followToExit(context: RunContext): Promise<ContainerExit> {
+  const { run, signal } = context;
   const sandbox = sandboxOf(context, run.id);
   using timeLimit = watchTimeLimit(sandbox.container, run.spec.limits.timeoutSeconds);
   const { overdue } = timeLimit;
@@ -66,16 +65,16 @@ async function followToExit(
     if (!state.Running) {
       // Following can drop the last lines as a container exits. Then the log is read again.
       if (!followed?.endFrame || !(await endsWith(sandbox.container, followed.endFrame))) {
-        followed = await storeLog(context, run, redact, signal, { complete: true });
+        followed = await storeLog(context, { complete: true });
       }
-      if (state.ExitCode !== 0) await storeDiagnostics(context, run, redact);
-      await reportEndedServices(context, run, redact);
+      if (state.ExitCode !== 0) await storeDiagnostics(context);
+      await reportEndedServices(context);
       const isLate = state.ExitCode !== 0 && (await readSandboxFacts(context.db, run.id)).killedAsOverdue;
       const breached = !followed.withinLimit ? 'output_limit' : isLate ? 'timeout' : undefined;
       return { exitCode: state.ExitCode, oomKilled: state.OOMKilled, breached };
     }
 
-    followed = await storeLog(context, run, redact, AbortSignal.any([signal, overdue])).catch(
+    followed = await storeLog({ ...context, signal: AbortSignal.any([signal, overdue]) }).catch(
       async (error: unknown) => {
         if (!overdue.aborted || signal.aborted) throw error;
         // Before the kill, so that any worker knows why the container ended.
@@ -95,13 +94,8 @@ interface StoredLog {
 }
 
 /** Reads from the log's start and stores what lies past the cursor. */
-async function storeLog(
-  context: WorkerContext,
-  run: SandboxRun,
-  redact: Redact,
-  signal: AbortSignal,
-  { complete = false } = {},
-): Promise<StoredLog> {
+async function storeLog(context: RunContext, { complete = false } = {}): Promise<StoredLog> {
+  const { run, redact, signal } = context;
   const { agent, limits } = run.spec;
   const reader = new FrameReader(agent === 'command' ? undefined : agents[agent]);
   const mask = new OutputMask();
@@ -141,7 +135,8 @@ async function storeLog(
   return { withinLimit: room >= 0, endFrame: isEnd ? last : undefined };
 }
 
-async function storeDiagnostics(context: WorkerContext, run: SandboxRun, redact: Redact): Promise<void> {
+async function storeDiagnostics(context: RunContext): Promise<void> {
+  const { run, redact } = context;
   const text = await readDiagnostics(sandboxOf(context, run.id).container);
   if (!text) return;
   await appendOnce(context.db, run.id, 'diagnostics', [sanitize({ type: 'error', text }, redact)]);
@@ -152,4 +147,26 @@ async function storeDiagnostics(context: WorkerContext, run: SandboxRun, redact:
 /** Docker ends the log a moment before it reports the exit. */
 async function waitForExit(container: Docker.Container): Promise<void> {
   await container.wait({ abortSignal: AbortSignal.timeout(EXIT_WAIT_MS) }).catch(() => undefined);
+}
+
+/**
+ * Aborts its signal once this worker has seen the container run for longer than the limit. The container's age
+ * would not do: it includes the time in which the machine slept or the container was paused.
+ */
+function watchTimeLimit(container: Docker.Container, seconds: number): { overdue: AbortSignal } & Disposable {
+  const overdue = new AbortController();
+  const ended = new AbortController();
+
+  const watch = async (): Promise<void> => {
+    for (let leftMs = seconds * 1000 + TIME_MARGIN_MS; leftMs > 0;) {
+      const began = awakeMs();
+      await delay(Math.min(leftMs, LOOK_EVERY_MS), undefined, { signal: ended.signal });
+      const waitedMs = awakeMs() - began;
+      const state = (await inspect(container).catch(() => undefined))?.State;
+      if (state?.Running && !state.Paused) leftMs -= waitedMs;
+    }
+    overdue.abort();
+  };
+  watch().catch(() => undefined);
+  return { overdue: overdue.signal, [Symbol.dispose]: () => ended.abort() };
 }

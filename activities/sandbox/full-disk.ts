@@ -1,4 +1,5 @@
 // A full disk shows as almost any other failure. These functions recognise it.
+import { succeeds } from '../../domain/common/succeeds';
 import { blameOwnDisk, engineDiskFull, isOutOfSpace } from '../../domain/sandbox/disk';
 import { type FailureCode, RunFault } from '../../domain/run/failure';
 import type { ContainerExit } from '../../domain/sandbox/sandbox';
@@ -45,10 +46,7 @@ export async function removeIfOverDiskShare(context: WorkerContext, runId: strin
       { type: 'error', text: `The sandbox took ${formatBytes(bytes)} of a full disk. ${what}` },
     ]);
 
-  const hasFreed = await sandbox.freeDiskSpace().then(
-    () => true,
-    () => false,
-  );
+  const hasFreed = await succeeds(sandbox.freeDiskSpace());
   if (hasFreed && !(await sizeIfOverDiskShare(engine, runId))) {
     await tell('shed', 'Its home and its ignored files were removed to make room.');
     return false;

@@ -1,13 +1,11 @@
 import { type EventDraft, sanitize } from '../../domain/run/event';
 import { RunFault } from '../../domain/run/failure';
-import { ofType, type SandboxRun } from '../../domain/run/stored';
-import type { Redact } from '../../domain/secret/redaction';
+import { ofType } from '../../domain/run/stored';
 import { WORK } from '../../images/layout';
 import { readLinkedIssue } from '../../operations/issues/read-issue';
 import { activateRun } from '../../operations/runs/lifecycle';
 import { workspaceRedactor } from '../../operations/secrets/secrets';
-import { listFiles } from '../../operations/work/files';
-import { openSource } from '../../operations/work/source';
+import { listFiles, openSource } from '../../operations/work/source';
 import { appendNext, appendOnce } from '../../store/events';
 import { recordContainer } from '../../store/run-state';
 import { lockRun } from '../../store/runs';
@@ -15,10 +13,9 @@ import { markUnpriced } from '../../store/spending';
 import { upload } from '../containers/archive';
 import { checkLimits } from '../containers/create';
 import { ignore, inspect, NOT_MODIFIED } from '../containers/engine';
-import { DEFAULT_IMAGE } from '../containers/image';
-import { chooseImage } from '../containers/image-choice';
+import { chooseImage, DEFAULT_IMAGE } from '../containers/image';
 import { ensureImage } from '../containers/image-supply';
-import { sandboxOf, type WorkerContext } from '../context';
+import { sandboxOf, type RunContext, type WorkerContext } from '../context';
 import { credentialOf, grantFor } from '../preparation/access';
 import { startServices } from '../preparation/services';
 import { editionFor, setupCacheFor } from '../preparation/setup-cache';
@@ -67,9 +64,10 @@ export async function startSandbox(
     issue,
     guessedSetup,
   });
-  await supplyImages(context, run, image, redact, signal);
+  const step = { ...context, run, redact, signal };
+  await supplyImages(step, image);
   await gateway.ensureRunning();
-  const loopbackOf = await startServices(context, run, redact, signal);
+  const loopbackOf = await startServices(step);
   const grant = await grantFor(context, run, credential, hosts);
 
   signal.throwIfAborted();
@@ -102,20 +100,10 @@ export function containerLost(): RunFault {
   return new RunFault('container_lost', "The run's container was removed by something other than Runtree");
 }
 
-async function supplyImages(
-  context: WorkerContext,
-  run: SandboxRun,
-  image: string,
-  redact: Redact,
-  signal: AbortSignal,
-): Promise<void> {
+async function supplyImages(context: RunContext, image: string): Promise<void> {
+  const { db, run, redact, signal } = context;
   const progress = (text: string): Promise<void> =>
-    appendNext(
-      context.db,
-      run.id,
-      'image',
-      sanitize({ type: 'output', text, data: { stream: 'image' } }, redact),
-    );
+    appendNext(db, run.id, 'image', sanitize({ type: 'output', text, data: { stream: 'image' } }, redact));
   const serviceImages = Object.values(run.spec.services).map((service) => service.image);
   // The gateway runs in the default image, whichever the run uses.
   for (const tag of new Set([DEFAULT_IMAGE, image, ...serviceImages])) {

@@ -1,6 +1,5 @@
 import { checkHealth } from '../../operations/health/check';
-import { readCapacity, removeEngine } from '../../operations/health/engines';
-import { clearSetupCache } from '../../operations/projects/clear-setup-cache';
+import { clearSetupCache, readCapacity, removeEngine } from '../../operations/health/engines';
 import type { installRoutes } from '../routes/install';
 import type { Handlers } from './handler';
 

@@ -1,4 +1,4 @@
-import { searchIssues } from '../../operations/issues/search-issues';
+import { searchIssues } from '../../operations/issues/read-issue';
 import {
   createProfile,
   editProfile,
@@ -9,7 +9,7 @@ import {
 import { getProject, listProjects } from '../../operations/projects/read';
 import { createProject, editProject, setProjectArchived } from '../../operations/projects/save';
 import { editSecret, listSecrets, removeSecret, setSecret } from '../../operations/secrets/secrets';
-import { uploadSnapshot } from '../../operations/tasks/upload-snapshot';
+import { uploadSnapshot } from '../../operations/tasks/uploads';
 import type { projectRoutes } from '../routes/projects';
 import type { Handlers } from './handler';
 

@@ -6,7 +6,7 @@ import {
   getAttachmentContent,
   listAttachments,
   uploadAttachment,
-} from '../../operations/tasks/attachments';
+} from '../../operations/tasks/uploads';
 import { getTask, listTasks } from '../../operations/tasks/read';
 import { createTask, editTask, setTaskArchived } from '../../operations/tasks/save';
 import type { taskRoutes } from '../routes/tasks';

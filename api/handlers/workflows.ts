@@ -1,5 +1,10 @@
-import { drawWorkflow } from '../../operations/workflows/draw';
-import { getWorkflow, listWorkflows, saveWorkflow, validateWorkflow } from '../../operations/workflows/save';
+import {
+  drawWorkflow,
+  getWorkflow,
+  listWorkflows,
+  saveWorkflow,
+  validateWorkflow,
+} from '../../operations/workflows/save';
 import { startWorkflow } from '../../operations/workflows/start';
 import type { workflowRoutes } from '../routes/workflows';
 import type { Handlers } from './handler';

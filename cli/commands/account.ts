@@ -128,14 +128,11 @@ async function askPasswords(...labels: string[]): Promise<string[]> {
 }
 
 function renderViewer(me: Viewer, url: string, paint: Paint): string {
-  return details(
-    {
-      Name: me.name,
-      'E-mail': me.email ?? 'none yet: `runtree account password --email …` sets one',
-      Role: me.isInstallAdmin ? `${me.role}, and the install's admin` : me.role,
-      Workspace: me.workspace.name,
-      Address: url,
-    },
-    paint,
-  );
+  return details(paint, {
+    Name: me.name,
+    'E-mail': me.email ?? 'none yet: `runtree account password --email …` sets one',
+    Role: me.isInstallAdmin ? `${me.role}, and the install's admin` : me.role,
+    Workspace: me.workspace.name,
+    Address: url,
+  });
 }

@@ -170,12 +170,8 @@ export function addChannelCommands(program: Program): void {
         USER: ({ userName }) => userName,
         LINKED: ({ createdAt }) => ago(createdAt),
       };
-      printPage(
-        out,
-        await client.chatAccounts(),
-        columns,
-        'No linked accounts. `runtree channels link` begins one.',
-      );
+      const page = await client.chatAccounts();
+      printPage(out, page, columns, 'No linked accounts. `runtree channels link` begins one.');
     });
 
   channels
@@ -197,26 +193,23 @@ export function addChannelCommands(program: Program): void {
 
 function stateOf({ enabled, lastError, lastSentAt, pending }: Channel, paint: Paint): string {
   if (!enabled) return paint.dim('disabled');
-  if (lastError)
-    return paint.red(`failing${pending > 0 ? `, ${pending} waiting` : ''}: ${printable(lastError)}`);
+  const waiting = pending > 0 ? `, ${pending} waiting` : '';
+  if (lastError) return paint.red(`failing${waiting}: ${printable(lastError)}`);
   return lastSentAt ? `last sent ${ago(lastSentAt)}` : 'nothing sent yet';
 }
 
 function describe(channel: Channel, paint: Paint): string {
   const { id, name, kind, events, projectIds, settings, hookUrl } = channel;
-  return details(
-    {
-      Name: name,
-      Id: id,
-      Kind: KIND_NAMES[kind],
-      State: stateOf(channel, paint),
-      Events: events.join(', ') || 'none',
-      Projects: projectIds.join(', ') || 'all',
-      Hook: hookUrl,
-      ...Object.fromEntries(Object.entries(settings).map(([field, value]) => [field, String(value)])),
-    },
-    paint,
-  );
+  return details(paint, {
+    Name: name,
+    Id: id,
+    Kind: KIND_NAMES[kind],
+    State: stateOf(channel, paint),
+    Events: events.join(', ') || 'none',
+    Projects: projectIds.join(', ') || 'all',
+    Hook: hookUrl,
+    ...Object.fromEntries(Object.entries(settings).map(([field, value]) => [field, String(value)])),
+  });
 }
 
 function describeNextStep({ name, kind, settings }: Channel): string {

@@ -48,12 +48,8 @@ export function addProjectCommands(program: Program): void {
     .addOption(cursorOption())
     .action(async ({ archived, ...paging }) => {
       const { client, out } = openSession(program);
-      printPage(
-        out,
-        await client.projects({ ...paging, archived: archived && 'true' }),
-        PROJECT_COLUMNS,
-        'No projects.',
-      );
+      const page = await client.projects({ ...paging, archived: archived && 'true' });
+      printPage(out, page, PROJECT_COLUMNS, 'No projects.');
     });
 
   projects

@@ -27,11 +27,8 @@ export function addPublishingCommands(program: Program): void {
     .action(async (id, { gitWorkflow, draft, passFixtures, ...flags }) => {
       const session = openSession(program);
       const run = await findRun(session.client, id);
-      await announceAndFollow(
-        session,
-        await session.client.publishRun(run.id, { gitWorkflow, draft, passFixtures }),
-        flags,
-      );
+      const publishing = await session.client.publishRun(run.id, { gitWorkflow, draft, passFixtures });
+      await announceAndFollow(session, publishing, flags);
     });
 
   sourceFlags(program.command('issues').argument('[words...]'))

@@ -5,13 +5,12 @@ import type { RunEvent } from '../../domain/run/event';
 import type { Run } from '../../domain/run/run';
 import { isFinal, type RunStatus } from '../../domain/run/status';
 import { verbosityOption } from '../flags';
-import { renderLeftAside } from '../left-aside';
 import { cursorOption, limitOption, printPage } from '../listing';
 import { findProject, findRun, findRunOrTask, findTask, isRun } from '../lookup';
 import { parseSeconds } from '../parsers';
 import { renderEvent, shortId } from '../render';
 import { openSession, type Program } from '../session';
-import { describeRun, describeTask, RUN_COLUMNS } from '../views';
+import { describeRun, describeTask, renderLeftAside, RUN_COLUMNS } from '../views';
 import { detachOnInterrupt, exitCodeOf, watchAttempts } from '../watch';
 
 const LOG_PAGE = 5000;
@@ -91,7 +90,7 @@ export function addRunCommands(program: Program): void {
         return;
       }
       if (!out.json) {
-        process.exitCode = exitCodeOf(await watchAttempts(client, run, out, verbosity));
+        process.exitCode = exitCodeOf(await watchAttempts({ client, out }, run, verbosity));
         return;
       }
       detachOnInterrupt(run, out);

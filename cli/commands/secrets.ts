@@ -22,12 +22,8 @@ export function addSecretCommands(program: Program): void {
     .description('List secrets by name (the default)')
     .action(async () => {
       const { client, out } = openSession(program);
-      printPage(
-        out,
-        await client.secrets(),
-        COLUMNS,
-        'No secrets. `runtree secret set ANTHROPIC_API_KEY` stores a model key.',
-      );
+      const page = await client.secrets();
+      printPage(out, page, COLUMNS, 'No secrets. `runtree secret set ANTHROPIC_API_KEY` stores a model key.');
     });
 
   secrets

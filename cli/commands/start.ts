@@ -12,6 +12,8 @@ import {
   agentFlags,
   budgetChange,
   budgetFlags,
+  inputOption,
+  inputValues,
   taskChanges,
   taskFlags,
   watchFlags,
@@ -22,7 +24,6 @@ import { printable } from '../output';
 import { openSession, type Program } from '../session';
 import { chooseSource, sourceFlags } from '../source';
 import { announceAndFollow } from '../watch';
-import { inputOption, inputValues } from '../workflow-inputs';
 
 const RESOLVE_ISSUE = 'Resolve the issue.';
 
@@ -95,12 +96,8 @@ export function addStartCommands(program: Program): void {
       const task = await findTask(session.client, id);
       const changes = await taskChanges(session.client, flags, task);
       if (flags.upload) {
-        changes.snapshotId = await uploadCheckout(
-          session,
-          task.projectId,
-          checkoutRoot('Leave out --upload.'),
-          flags.include,
-        );
+        const root = checkoutRoot('Leave out --upload.');
+        changes.snapshotId = await uploadCheckout(session, task.projectId, root, flags.include);
         changes.ref = null;
       } else if (task.snapshotId && flags.ref === undefined) {
         session.out.note(

@@ -134,10 +134,8 @@ function addFiringCommands(program: Program, triggers: Group): void {
     .argument('<delivery>')
     .action(async (name, idPrefix) => {
       const session = openSession(program);
-      report(
-        session,
-        await session.client.retryDelivery(await findDeliveryId(session.client, name, idPrefix)),
-      );
+      const id = await findDeliveryId(session.client, name, idPrefix);
+      report(session, await session.client.retryDelivery(id));
     });
 
   triggers

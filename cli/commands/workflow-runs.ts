@@ -4,12 +4,12 @@ import { parseJson } from '../../domain/common/json';
 import { MAX_OUTPUT_BYTES } from '../../domain/sandbox/limits';
 import type { Run } from '../../domain/run/run';
 import { readText } from '../input';
-import { renderLeftAside } from '../left-aside';
 import { findRun } from '../lookup';
 import { printable } from '../output';
 import { ago, shortId } from '../render';
 import { openSession, type Program } from '../session';
 import { renderQuestion, renderTree } from '../tree';
+import { renderLeftAside } from '../views';
 import { follow } from '../watch';
 
 const WAITING = { kind: 'human', status: 'queued,waiting', limit: 200 } as const;
@@ -82,11 +82,8 @@ export function addWorkflowRunCommands(program: Program): void {
       const body = parseJson(text === '-' ? await readText(text, MAX_OUTPUT_BYTES) : text);
       if (body === undefined) throw new Error('The body must be JSON, such as \'{"ok": true}\'.');
       const run = await findRun(client, id);
-      const signal = await client.signal(
-        run.kind === 'workflow' ? run.id : (run.parentRunId ?? run.id),
-        name,
-        body,
-      );
+      const workflowRunId = run.kind === 'workflow' ? run.id : (run.parentRunId ?? run.id);
+      const signal = await client.signal(workflowRunId, name, body);
       out.result(signal, () => `Sent ${name}.`);
     });
 }

@@ -6,6 +6,7 @@ import type { FieldError } from '../../domain/common/refusal';
 import type { Workflow } from '../../domain/workflow/saved';
 import { askGit } from '../checkout/git';
 import { includeOption } from '../checkout/upload';
+import { inputOption, inputValues } from '../flags';
 import { readText } from '../input';
 import { addListCommand, type Columns } from '../listing';
 import { findProject } from '../lookup';
@@ -13,7 +14,6 @@ import { ago, shortId } from '../render';
 import { openSession, type Program, type Session } from '../session';
 import { chooseSource, sourceFlags } from '../source';
 import { announceAndFollow } from '../watch';
-import { inputOption, inputValues } from '../workflow-inputs';
 
 const COLUMNS: Columns<Workflow> = {
   WORKFLOW: shortId,

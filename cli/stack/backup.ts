@@ -8,7 +8,7 @@ import { keptValue, readStackRecord, secretsKey, storedAdminToken } from '../../
 import { scratchFolder } from '../../integrations/scratch';
 import { type Settings, VERSION } from '../../server/settings';
 import { knownMigrations } from '../../store/migrate';
-import { requireSecretsKey } from '../../store/secrets-key';
+import { requireSecretsKey } from '../../store/secrets';
 import type { Output } from '../output';
 import { lockKeys, readBackup, unlockKeys, writeBackup } from './backup-file';
 import { PidFile } from './pid-file';
@@ -69,10 +69,11 @@ export async function restore(settings: Settings, file: string, out: Output): Pr
   }
 
   await using database = await reachDatabase(settings);
-  if (
-    (await column(database.url, 'SELECT tablename FROM pg_tables WHERE schemaname = current_schema()'))
-      .length > 0
-  ) {
+  const tables = await column(
+    database.url,
+    'SELECT tablename FROM pg_tables WHERE schemaname = current_schema()',
+  );
+  if (tables.length > 0) {
     throw new Error('The database is not empty. Restore into a new RUNTREE_HOME, or a new database.');
   }
   if (!settings.secretsKey && keptValue(join(home, 'secrets.key'), keys.secretsKey) !== keys.secretsKey) {
@@ -113,11 +114,8 @@ async function runTool(settings: Settings, name: string, url: string, args: stri
     ...(address.password && { PGPASSWORD: decodeURIComponent(address.password) }),
   };
   address.password = '';
-  await promisify(execFile)(
-    requireProgram(settings, name),
-    ['--no-password', `--dbname=${address.href}`, ...args],
-    { env },
-  );
+  const program = requireProgram(settings, name);
+  await promisify(execFile)(program, ['--no-password', `--dbname=${address.href}`, ...args], { env });
 }
 
 async function column(connectionString: string, text: string): Promise<string[]> {

@@ -1,8 +1,8 @@
 import { randomInt } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer } from 'node:net';
+import { succeeds } from '../../domain/common/succeeds';
 import { readStackRecord, updateStackRecord } from '../../server/home';
-import { succeeds } from './wait';
 
 export const LOOPBACK = '127.0.0.1';
 

@@ -11,13 +11,13 @@ import {
 } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { Client } from 'pg';
+import { succeeds } from '../../domain/common/succeeds';
 import { keptValue } from '../../server/home';
 import type { Settings } from '../../server/settings';
 import { isAlive } from './pid-file';
 import { LOOPBACK, stablePort } from './ports';
 import { findPrograms, isRoot, requireProgram } from './programs';
 import type { Supervisor } from './supervisor';
-import { succeeds } from './wait';
 
 const ROLE = 'runtree';
 
@@ -37,19 +37,10 @@ export async function startPostgres(settings: Settings, supervisor: Supervisor):
 
   const port = await stablePort(settings.home, 'postgres');
   const url = `postgresql://${ROLE}:${password}@${LOOPBACK}:${port}/postgres`;
+  const listening = ['-h', LOOPBACK, '-p', String(port), '-k', ''];
   await supervisor.keep({
     name: 'postgres',
-    command: [
-      serverFor(settings, folder),
-      '-D',
-      `${access.path}/data`,
-      '-h',
-      LOOPBACK,
-      '-p',
-      String(port),
-      '-k',
-      '',
-    ],
+    command: [serverFor(settings, folder), '-D', `${access.path}/data`, ...listening],
     options: access.options,
     inherits: access.inherits,
     // The backends of a server that was killed take a moment to go.

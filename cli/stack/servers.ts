@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { succeeds } from '../../domain/common/succeeds';
 import { messageOf } from '../../domain/common/text';
 import { PACKAGE_ROOT, type Settings } from '../../server/settings';
 import { type Database, openDatabase } from '../../store/database';
@@ -6,7 +7,6 @@ import { migrate } from '../../store/migrate';
 import { readInstallId } from '../../store/workspaces';
 import { hasReportedWithin } from '../../store/engines';
 import type { Daemon, Supervisor } from './supervisor';
-import { succeeds } from './wait';
 
 export interface Addresses {
   url: string;

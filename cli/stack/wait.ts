@@ -14,10 +14,3 @@ export async function eventually(
   }
   return true;
 }
-
-export function succeeds(attempt: Promise<unknown>): Promise<boolean> {
-  return attempt.then(
-    () => true,
-    () => false,
-  );
-}

@@ -5,11 +5,10 @@ import { MAX_SECRET_BYTES } from '../../domain/sandbox/limits';
 import { GitEventName } from '../../domain/trigger/git';
 import { ScheduleSettings } from '../../domain/trigger/schedule';
 import type { Trigger, TriggerChanges, TriggerKindName } from '../../domain/trigger/trigger';
-import type { WithFlags } from '../flags';
+import { inputOption, inputValues, type WithFlags } from '../flags';
 import { askSecretly, readText } from '../input';
 import { findProject, findTask, findWorkflow } from '../lookup';
 import { collect } from '../parsers';
-import { inputOption, inputValues } from '../workflow-inputs';
 
 export interface TriggerFlags extends Record<string, unknown> {
   task?: string;

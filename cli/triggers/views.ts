@@ -54,23 +54,20 @@ export async function triggerView(
   const inputs = Object.entries(trigger.inputs).map(([name, value]) => `${name}: ${JSON.stringify(value)}`);
 
   return (paint) =>
-    details(
-      {
-        Trigger: trigger.id,
-        Name: trigger.name,
-        State: [stateOf(trigger, paint), printable(trigger.pauseReason ?? trigger.problem ?? '')].join('  '),
-        When: trigger.description,
-        Next: preview && describeTimes(preview),
-        Starts: starts,
-        Projects: projects.map(({ name }) => name).join(', '),
-        Filter: trigger.filter && printable(trigger.filter),
-        Inputs: inputs.join('\n'),
-        ...settingsInWords(trigger),
-        Address: trigger.hookUrl,
-        Secret: secret && `${secret}\n${paint.yellow('Copy it now: it is not shown again.')}`,
-      },
-      paint,
-    );
+    details(paint, {
+      Trigger: trigger.id,
+      Name: trigger.name,
+      State: [stateOf(trigger, paint), printable(trigger.pauseReason ?? trigger.problem ?? '')].join('  '),
+      When: trigger.description,
+      Next: preview && describeTimes(preview),
+      Starts: starts,
+      Projects: projects.map(({ name }) => name).join(', '),
+      Filter: trigger.filter && printable(trigger.filter),
+      Inputs: inputs.join('\n'),
+      ...settingsInWords(trigger),
+      Address: trigger.hookUrl,
+      Secret: secret && `${secret}\n${paint.yellow('Copy it now: it is not shown again.')}`,
+    });
 }
 
 export function describeTimes({ times }: Preview): string {

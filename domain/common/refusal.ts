@@ -55,6 +55,10 @@ export function notFound(thing: string, id: string): Refusal {
   return new Refusal('not_found', `There is no ${thing} ${id} in this workspace.`);
 }
 
+export function unauthenticated(message: string): Refusal {
+  return new Refusal('unauthenticated', message);
+}
+
 export function conflict(message: string): Refusal {
   return new Refusal('conflict', message);
 }

@@ -122,3 +122,8 @@ export const RunSpec = z.discriminatedUnion('type', [
   z.object({ type: z.literal('unresolved'), title }),
 ]);
 export type RunSpec = z.infer<typeof RunSpec>;
+
+/** An agent that does work of its own with a model: no script, and none that only resolves a conflict. */
+export function isModelWork(spec: RunSpec): boolean {
+  return spec.type === 'sandbox' && spec.agent !== 'command' && !spec.merge;
+}

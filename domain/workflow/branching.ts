@@ -98,13 +98,8 @@ function choose(
   const chosen = step.status === 'succeeded' && candidates.find(({ nodeId }) => nodeId === winner);
   if (chosen) return { type: 'end', conclusion: SUCCEEDED, last: chosen };
   if (step.status !== 'succeeded') return { type: 'end', conclusion: conclusionOf(picker, step) };
-  return {
-    type: 'end',
-    conclusion: {
-      ...failedWith(failure('rejected', 'A person rejected every candidate')),
-      outcome: 'reject',
-    },
-  };
+  const rejected = failedWith(failure('rejected', 'A person rejected every candidate'));
+  return { type: 'end', conclusion: { ...rejected, outcome: 'reject' } };
 }
 
 /** It is an `error` only if no branch failed by its own work. */

@@ -6,14 +6,12 @@ import { Refusal } from '../common/refusal';
 import { IN_SCRIPT } from './check-expressions';
 import { type AgentNode, allNodes, type Definition } from './definition';
 import { isTemplate } from './expression';
-import { type Finding, suggest } from './findings';
+import { atKey, suggest, type Finding } from './findings';
 
 export function checkAgents({ nodes }: Definition, profiles: Profile[]): Finding[] {
   return allNodes(nodes).flatMap(({ node, path }) => {
     const fault = node.kind === 'agent' && faultOf(node, profiles);
-    return fault
-      ? { path: fault.field in node ? [...path, fault.field] : path, inKey: true, message: fault.message }
-      : [];
+    return fault ? atKey(fault.field in node ? [...path, fault.field] : path, fault.message) : [];
   });
 }
 

@@ -28,12 +28,8 @@ export function checkExpressions(definition: Definition): Finding[] {
         return checkBare(value, key, at, visible);
       }
       if ((key === 'protect' || key === 'services') && isTemplate(JSON.stringify(value))) {
-        return [
-          {
-            path: at,
-            message: `takes fixed ${key === 'protect' ? 'paths' : 'settings'}, without expressions.`,
-          },
-        ];
+        const what = key === 'protect' ? 'paths' : 'settings';
+        return [{ path: at, message: `takes fixed ${what}, without expressions.` }];
       }
       const fixed = NOT_TEMPLATES.includes(key) || (key === 'output' && node.kind === 'agent');
       return fixed ? [] : checkTemplates(value, at, visible);

@@ -1,5 +1,5 @@
 import { type Node, outcomesOf, type Path } from './definition';
-import { type Finding, suggest } from './findings';
+import { atKey, suggest, type Finding } from './findings';
 
 /** Checks the routes of one body. A body that passes always ends. */
 export function checkGraph(nodes: Node[], path: Path): Finding[] {
@@ -14,19 +14,18 @@ function checkRoutes(node: Node, names: string[], path: Path): Finding[] {
   if (node.kind === 'human' && (node.routes.length === 0 || node.choices.length === 0)) {
     const message =
       'is missing a route: its choices are the keys of its next. Add `next: { approve: <node>, reject: <node> }`.';
-    return [{ path, inKey: true, message }];
+    return [atKey(path, message)];
   }
   return node.routes.flatMap(([outcome, target]): Finding[] => {
     const at = [...path, 'next', outcome];
-    const inKey = (message: string): Finding[] => [{ path: at, inKey: true, message }];
     if (!outcomesOf(node).includes(outcome)) {
-      return inKey(`is not an outcome of this node. ${suggest(outcome, outcomesOf(node))}`);
+      return [atKey(at, `is not an outcome of this node. ${suggest(outcome, outcomesOf(node))}`)];
     }
     if (outcome === 'exhausted' && !node.maxVisits) {
-      return inKey('is never taken. Give the node `maxVisits`.');
+      return [atKey(at, 'is never taken. Give the node `maxVisits`.')];
     }
     if (outcome === 'timeout' && node.kind === 'human' && !node.timeout) {
-      return inKey('is never taken. Give the node a `timeout`.');
+      return [atKey(at, 'is never taken. Give the node a `timeout`.')];
     }
     return names.includes(target)
       ? []
@@ -39,11 +38,7 @@ function checkReachable(byName: Map<string, Node>, path: Path): Finding[] {
   for (const name of reached) for (const [, target] of byName.get(name)?.routes ?? []) reached.add(target);
   return [...byName.keys()]
     .filter((name) => !reached.has(name))
-    .map((name) => ({
-      path: [...path, name],
-      inKey: true,
-      message: 'is unreachable. Route to it with a `next`, or remove it.',
-    }));
+    .map((name) => atKey([...path, name], 'is unreachable. Route to it with a `next`, or remove it.'));
 }
 
 /** `maxVisits` limits a node's ordinary routes, but not its `exhausted` route. */
@@ -69,11 +64,7 @@ function checkCycles(byName: Map<string, Node>, path: Path): Finding[] {
       ? 'Lead the `exhausted` route out of it.'
       : 'Give one of its nodes `maxVisits`.';
     return [
-      {
-        path: [...path, cycle[0] ?? name],
-        inKey: true,
-        message: `is in a cycle without a cap (${cycle.join(' -> ')}). ${fix}`,
-      },
+      atKey([...path, cycle[0] ?? name], `is in a cycle without a cap (${cycle.join(' -> ')}). ${fix}`),
     ];
   }
   return [];

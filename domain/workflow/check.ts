@@ -18,7 +18,7 @@ import {
   routeOf,
 } from './definition';
 import { GATE_KEYS, GATE_TYPES } from './file';
-import { type Finding, suggest } from './findings';
+import { atKey, suggest, type Finding } from './findings';
 import { inputFault } from './inputs';
 import { compileSchema } from './output-schema';
 import { isApproval } from './trail';
@@ -35,13 +35,8 @@ export function checkDefinition(definition: Definition): Finding[] {
   const placed = allNodes(definition.nodes);
   const extra = placed[MAX_NODES];
   if (extra) {
-    return [
-      {
-        path: extra.path,
-        inKey: true,
-        message: `is past the limit of ${MAX_NODES} nodes. Move some into a workflow of their own.`,
-      },
-    ];
+    const message = `is past the limit of ${MAX_NODES} nodes. Move some into a workflow of their own.`;
+    return [atKey(extra.path, message)];
   }
 
   return [
@@ -53,7 +48,7 @@ export function checkDefinition(definition: Definition): Finding[] {
     ...placed.flatMap((each) =>
       [...placementFaults(each), ...faultsOf(each, definition)]
         .filter((fault) => Array.isArray(fault))
-        .map(([key, message]) => ({ path: key ? [...each.path, key] : each.path, inKey: true, message })),
+        .map(([key, message]) => atKey(key ? [...each.path, key] : each.path, message)),
     ),
     ...checkExpressions(definition),
   ];
@@ -71,7 +66,7 @@ export function warningsOf({ nodes }: Definition): Finding[] {
       "is never taken: only this node's own merge or pick has that outcome. One from deeper inside arrives as `failed`.";
     return (['conflict', 'reject'] as const)
       .filter((outcome) => impossible[outcome] && routeOf(node, outcome))
-      .map((outcome) => ({ path: [...path, 'next', outcome], inKey: true, message }));
+      .map((outcome) => atKey([...path, 'next', outcome], message));
   });
 }
 
@@ -169,10 +164,8 @@ function endFaults(node: EndNode, { nodes }: Definition): Fault[] {
 function requirementFault(name: string, requirable: Placed[]): string | undefined {
   const named = requirable.filter(({ node }) => node.name === name);
   if (named.length === 0) {
-    return `names the unknown node "${name}". ${suggest(
-      name,
-      requirable.map(({ node }) => node.name),
-    )}`;
+    const known = requirable.map(({ node }) => node.name);
+    return `names the unknown node "${name}". ${suggest(name, known)}`;
   }
   if (named.some(({ node }) => node.kind === 'human' && !node.choices.some(isApproval))) {
     return `names "${name}", which nobody can approve. Call its approving choice "approve".`;

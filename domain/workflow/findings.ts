@@ -22,3 +22,7 @@ export function suggest(word: string, known: readonly string[]): string {
   }
   return `Use one of: ${known.slice(0, 20).join(', ')}.`;
 }
+
+export function atKey(path: Path, message: string): Finding {
+  return { path, inKey: true, message };
+}

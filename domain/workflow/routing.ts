@@ -59,11 +59,8 @@ export function followRoute(nodes: Node[], steps: Step[], route: string | undefi
     }
     target = named(routeOf(target, 'exhausted'));
     if (!target) {
-      return {
-        type: 'end',
-        conclusion: failedWith(failure('visits_exhausted', `${name} has had all of its ${visits} visits`)),
-        last,
-      };
+      const cause = failure('visits_exhausted', `${name} has had all of its ${visits} visits`);
+      return { type: 'end', conclusion: failedWith(cause), last };
     }
   }
 }

@@ -53,11 +53,8 @@ export function agentSpec(node: AgentNode, context: NodeContext): SandboxSpec {
   };
   if (spec.agent === 'command') return spec;
   const { prompt, ...overrides } = parent.overrides ?? {};
-  return overridden(
-    spec,
-    overrides,
-    overrides.profileId ? findProfile(profiles, 'id', overrides.profileId) : null,
-  );
+  const otherProfile = overrides.profileId ? findProfile(profiles, 'id', overrides.profileId) : null;
+  return overridden(spec, overrides, otherProfile);
 }
 
 function findProfile(profiles: Profile[], key: 'id' | 'name', wanted: string): Profile {

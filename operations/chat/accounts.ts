@@ -10,9 +10,9 @@ import {
 import type { ChatRequest } from '../../domain/channel/commands';
 import { isChat, KIND_NAMES } from '../../domain/channel/kinds';
 import { plain } from '../../domain/channel/message';
+import { conflict, notFound, Refusal, unauthenticated } from '../../domain/common/refusal';
 import type { Actor } from '../../domain/common/shapes';
 import type { Page } from '../../domain/common/page';
-import { conflict, notFound, Refusal } from '../../domain/common/refusal';
 import { type Caller, requireAccount } from '../../domain/people/session';
 import { recordAudit } from '../../store/audit';
 import { readChannel, type StoredChannel } from '../../store/channels';
@@ -59,19 +59,13 @@ export async function linkAccount(
     const userId = await takeLinkCode(tx, channel.id, code);
     const actor = userId && (await actorOfUser(tx, channel.workspaceId, userId));
     if (!actor) {
-      throw new Refusal(
-        'unauthenticated',
-        'This code is wrong, used or too old. Get a new one from Runtree.',
-      );
+      throw unauthenticated('This code is wrong, used or too old. Get a new one from Runtree.');
     }
 
     const chatName = plain(user.name);
     const { id } = await upsertAccount(tx, { channelId: channel.id, chatUserId: user.id, chatName, userId });
-    await recordAudit(
-      tx,
-      { ...actor, channel: channel.kind },
-      { action: 'Link a chat account', subject: { id, name: chatName } },
-    );
+    const entry = { action: 'Link a chat account', subject: { id, name: chatName } };
+    await recordAudit(tx, { ...actor, channel: channel.kind }, entry);
     return actor;
   });
 }
@@ -85,8 +79,7 @@ export async function actorInChat(
   const [account] = await selectAccounts(db, channel, { channelId: channel.id, chatUserId });
   const actor = account && (await actorOfUser(db, channel.workspaceId, account.userId));
   if (actor) return actor;
-  throw new Refusal(
-    'unauthenticated',
+  throw unauthenticated(
     'This chat account is not linked to a Runtree user. Get a code in Runtree, under Settings and Channels, and send it with /link.',
   );
 }

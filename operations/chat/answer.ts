@@ -7,25 +7,25 @@ import {
   type CommandSpec,
   usageOf,
 } from '../../domain/channel/commands';
-import { type Message, readButton } from '../../domain/channel/message';
-import { briefMessage } from '../../domain/channel/run-messages';
+import { readButton, type Message } from '../../domain/channel/message';
+import { approvalMessage, briefMessage, runListMessage, runMessage } from '../../domain/channel/run-messages';
+import type { Scope } from '../../domain/common/shapes';
 import { requireRole } from '../../domain/people/people';
 import { conflict, Refusal } from '../../domain/common/refusal';
-import type { Run } from '../../domain/run/run';
+import { RunQuery, type Run } from '../../domain/run/run';
 import { storable } from '../../domain/common/text';
 import type { StoredChannel } from '../../store/channels';
-import { readRun } from '../../store/runs';
+import { loadRuns, readRun, selectRuns } from '../../store/runs';
+import { reportOn } from '../notifications/compose';
 import type { Requester } from '../runs/accept';
 import { cancelRun } from '../runs/cancel';
 import { announceChange } from '../runs/follow-changes';
-import { reportOn } from '../notifications/compose';
 import { audited } from '../people/audit';
 import type { Services } from '../services';
 import { decide } from '../workflows/decide';
 import { actorInChat, linkAccount } from './accounts';
 import { findRun } from './lookup';
 import { restart, runNewTask, runSaved } from './start';
-import { listLatest, showRun } from './status';
 
 export interface Reply {
   message: Message;
@@ -148,4 +148,28 @@ function help(chatId: string): Message {
     text: `This chat's id: ${chatId}`,
     note: names.map((name) => `${usageOf(name)}: ${COMMANDS[name].description}`).join('\n'),
   };
+}
+
+async function listLatest({ db, settings }: Services, scope: Scope): Promise<Message> {
+  const roots = RunQuery.parse({ parentRunId: 'none' });
+  const unfinished = await selectRuns(db, scope, {
+    ...roots,
+    limit: 15,
+    status: ['queued', 'running', 'waiting'],
+  });
+  const finished = await selectRuns(db, scope, {
+    ...roots,
+    limit: 5,
+    status: ['succeeded', 'failed', 'cancelled'],
+  });
+  return runListMessage([...unfinished.items, ...finished.items], settings.publicUrl);
+}
+
+/** A run that waits for a person is shown as that approval, with its buttons. */
+async function showRun(services: Services, scope: Scope, typed: string): Promise<Message> {
+  const { id, rootRunId } = await findRun(services.db, scope, typed);
+  const waiting = await loadRuns(services.db, { rootRunId, kind: 'human', status: 'waiting' });
+  const approval = waiting.find((run) => run.id === id || run.ancestorIds.includes(id));
+  const report = await reportOn(services, scope, approval?.id ?? id);
+  return approval ? approvalMessage(report) : runMessage(report);
 }

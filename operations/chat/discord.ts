@@ -1,5 +1,5 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import { Refusal } from '../../domain/common/refusal';
+import { unauthenticated } from '../../domain/common/refusal';
 import {
   answerWith,
   Discord,
@@ -33,10 +33,7 @@ export async function takeInteraction(
   const [channel] = await loadEnabledChannels(services.db, { id, kind: 'discord' });
   const discord = channel && new Discord(endpointOf(services, channel));
   if (!discord || !(await discord.signed(body, signature, timestamp))) {
-    throw new Refusal(
-      'unauthenticated',
-      "The signature is old, or not that of an enabled channel's application.",
-    );
+    throw unauthenticated("The signature is old, or not that of an enabled channel's application.");
   }
 
   const interaction = JSON.parse(body.toString()) as Interaction;

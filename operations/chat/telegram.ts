@@ -1,6 +1,6 @@
 import { timingSafeEqual, hash } from 'node:crypto';
 import { setTimeout as delay } from 'node:timers/promises';
-import { Refusal } from '../../domain/common/refusal';
+import { unauthenticated } from '../../domain/common/refusal';
 import { shorten } from '../../domain/common/text';
 import { SendError } from '../../integrations/chat/network';
 import { readUpdate, Telegram, type Update } from '../../integrations/chat/telegram';
@@ -65,7 +65,7 @@ export async function authenticateTelegram(
   const digest = (text: string): Buffer => hash('sha256', text, 'buffer');
   const isGenuine = channel && timingSafeEqual(digest(secret), digest(hookSecretOf(services, channel)));
   if (isGenuine && channel.settings.receive === 'webhook') return channel;
-  throw new Refusal('unauthenticated', 'The secret token is not that of an enabled channel with a webhook.');
+  throw unauthenticated('The secret token is not that of an enabled channel with a webhook.');
 }
 
 /** The answer is stored as a notification, whose key also marks the update as handled. */

@@ -5,8 +5,8 @@ import { ofType } from '../../domain/run/stored';
 import { appendOnce } from '../../store/events';
 import type { Job, JobResult } from '../../store/jobs';
 import { loadRun } from '../../store/runs';
-import { commentOnce } from '../publishing/comment-once';
 import { summarizeWork } from '../publishing/history';
+import { commentOnce } from '../publishing/notice';
 import type { Services } from '../services';
 import { forgeOf } from '../work/repository';
 

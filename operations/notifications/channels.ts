@@ -36,6 +36,7 @@ import { type Db, lockName } from '../../store/database';
 import { retryNow } from '../../store/jobs';
 import { insertNotifications, selectNotifications } from '../../store/notifications';
 import { readProject } from '../../store/projects';
+import { onDatabase } from '../on-database';
 import { blame } from '../tasks/save';
 import type { Services } from '../services';
 import { describeError, endpointOf } from './credentials';
@@ -99,10 +100,8 @@ function applyChanges(
       : [];
     if (withheld.length > 0) {
       const message = 'must be given again, since the server that gets it has changed';
-      throw refuseFields(
-        'invalid',
-        withheld.map((field) => ({ field: `credentials.${field}`, message })),
-      );
+      const errors = withheld.map((field) => ({ field: `credentials.${field}`, message }));
+      throw refuseFields('invalid', errors);
     }
     // Whoever runs the new server, or holds the new key, could pose as any of the linked accounts.
     if (hasMoved) await deleteAccountsOn(tx, id);
@@ -117,9 +116,7 @@ function applyChanges(
   });
 }
 
-export function removeChannel({ db }: Services, scope: Scope, id: string): Promise<void> {
-  return deleteChannel(db, scope, id);
-}
+export const removeChannel = onDatabase(deleteChannel);
 
 export async function getChannel(services: Services, scope: Scope, id: string): Promise<Channel> {
   return shown(services, await readChannel(services.db, scope, id));

@@ -5,7 +5,7 @@ import type { Scope } from '../../domain/common/shapes';
 import { readSandboxFacts } from '../../store/events';
 import { readProject } from '../../store/projects';
 import { readRun } from '../../store/runs';
-import { leftAsideOf } from '../runs/left-aside';
+import { leftAsideOf } from '../runs/read';
 import type { Services } from '../services';
 
 /** People read the `message`. A webhook is sent the `data`. */

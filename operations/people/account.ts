@@ -10,7 +10,7 @@ import {
   type Visitor,
 } from '../../domain/people/session';
 import type { Db } from '../../store/database';
-import { deleteKnownClients } from '../../store/known-clients';
+import { deleteKnownClients } from '../../store/password-attempts';
 import { hashPassword } from '../../store/passwords';
 import { deleteSessionsOf } from '../../store/sessions';
 import { deleteTicketsOf, findTicket, insertTicket, spendTicket } from '../../store/tickets';

@@ -1,8 +1,7 @@
-import type { AuditEntry, AuditQuery, AuditedAction } from '../../domain/people/audit';
-import type { Scope } from '../../domain/common/shapes';
-import type { Page } from '../../domain/common/page';
+import type { AuditedAction } from '../../domain/people/audit';
 import { Refusal } from '../../domain/common/refusal';
 import { confirmAudit, type AuditedActor, recordAudit, selectAudit, withdrawAudit } from '../../store/audit';
+import { onDatabase } from '../on-database';
 import type { Services } from '../services';
 
 /** The entry is written first, so that not even a crash leaves a change without one. What `act` returns is its subject. */
@@ -24,6 +23,4 @@ export async function audited<Result>(
   }
 }
 
-export function listAudit({ db }: Services, scope: Scope, query: AuditQuery): Promise<Page<AuditEntry>> {
-  return selectAudit(db, scope, query);
-}
+export const listAudit = onDatabase(selectAudit);

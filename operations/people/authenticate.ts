@@ -1,5 +1,5 @@
+import { Refusal, unauthenticated } from '../../domain/common/refusal';
 import { mayAct } from '../../domain/people/people';
-import { Refusal } from '../../domain/common/refusal';
 import type { Caller } from '../../domain/people/session';
 import { actorOfUser, type Membership } from '../../store/members';
 import { findSession } from '../../store/sessions';
@@ -35,7 +35,7 @@ export async function authenticate(services: Services, credentials: Credentials)
   if (!actor) {
     throw workspace
       ? new Refusal('forbidden', `You are no member of a workspace ${workspace}.`)
-      : new Refusal('unauthenticated', 'You are no longer a member of this workspace.');
+      : unauthenticated('You are no longer a member of this workspace.');
   }
 
   const role = token && mayAct(actor.role, token.role) ? token.role : actor.role;
@@ -52,29 +52,25 @@ export async function readToken(services: Services, secret: string): Promise<Tok
 
 async function identify({ db }: Services, { token: bearer, cookie }: Credentials): Promise<Identity> {
   const secret = bearer ?? cookie;
-  if (!secret) throw new Refusal('unauthenticated', 'Send a token as `Authorization: Bearer <token>`.');
+  if (!secret) throw unauthenticated('Send a token as `Authorization: Bearer <token>`.');
 
   const token = bearer && (await findToken(db, bearer));
   if (token) return { workspaceId: token.workspaceId, userId: token.userId, sessionId: null, token };
   const session = await findSession(db, secret);
   if (session) return { ...session, sessionId: session.id };
-  throw bearer ? unknownToken() : new Refusal('unauthenticated', 'This session has ended. Sign in again.');
+  throw bearer ? unknownToken() : unauthenticated('This session has ended. Sign in again.');
 }
 
 async function useToken({ db }: Services, token: TokenRow): Promise<void> {
   if (token.expiresAt && token.expiresAt <= new Date()) {
     const day = token.expiresAt.toISOString().slice(0, 10);
-    throw new Refusal(
-      'unauthenticated',
-      `This token expired on ${day}. Make another under Settings, Tokens.`,
-    );
+    throw unauthenticated(`This token expired on ${day}. Make another under Settings, Tokens.`);
   }
   await noteUse(db, token);
 }
 
 function unknownToken(): Refusal {
-  return new Refusal(
-    'unauthenticated',
+  return unauthenticated(
     'This token is not valid, or no longer. Sign in with `runtree login`, or make one under Settings, Tokens.',
   );
 }

@@ -1,13 +1,15 @@
 import { DAY_MS } from '../../domain/common/duration';
 import { TooManyAttempts, type Visitor } from '../../domain/people/session';
 import type { Db } from '../../store/database';
-import { deleteKnownClients, isKnownClient, upsertKnownClient } from '../../store/known-clients';
 import { hashOf } from '../../store/hashed-secrets';
 import {
   countAttempt,
+  deleteKnownClients,
   forgetAttempts,
   forgetAttemptsUnder,
+  isKnownClient,
   uncountAttempt,
+  upsertKnownClient,
 } from '../../store/password-attempts';
 import { matchesPassword } from '../../store/passwords';
 import type { Services } from '../services';

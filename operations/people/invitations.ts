@@ -14,6 +14,7 @@ import { lockMembers, selectNameHolders, upsertMember } from '../../store/member
 import { hashPassword } from '../../store/passwords';
 import { findUser, insertUser, lockUser } from '../../store/users';
 import { readWorkspace } from '../../store/workspaces';
+import { onDatabase } from '../on-database';
 import type { Services } from '../services';
 import { checkPassword } from './check-password';
 import type { SignInStep } from './sign-in-step';
@@ -41,9 +42,7 @@ export async function listInvitations({ db }: Services, scope: Scope): Promise<P
   return { items: await selectInvitations(db, scope), nextCursor: null };
 }
 
-export function withdrawInvitation({ db }: Services, scope: Scope, id: string): Promise<Invitation> {
-  return deleteInvitation(db, scope, id);
-}
+export const withdrawInvitation = onDatabase(deleteInvitation);
 
 export async function describeInvitation({ db }: Services, ticket: string): Promise<InvitationOffer> {
   const { workspaceId, ...invitation } = await readInvitation(db, ticket);

@@ -1,4 +1,4 @@
-import { Refusal } from '../../domain/common/refusal';
+import { Refusal, unauthenticated } from '../../domain/common/refusal';
 import { invalidLink, type NewSession, type SignIn, type Visitor } from '../../domain/people/session';
 import { recordAudit } from '../../store/audit';
 import { actorOfUser } from '../../store/members';
@@ -7,6 +7,7 @@ import { findTicket, spendTicket } from '../../store/tickets';
 import type { TokenRow } from '../../store/tokens';
 import { findUser, lockUser, readUser } from '../../store/users';
 import { selectWorkspacesOf } from '../../store/workspaces';
+import { onDatabase } from '../on-database';
 import { readToken } from './authenticate';
 import { announceChange } from '../runs/follow-changes';
 import { prepareReset } from './account';
@@ -41,9 +42,7 @@ export async function signIn(services: Services, visitor: Visitor, given: SignIn
   return signedIn.session;
 }
 
-export function signOut({ db }: Services, secret: string): Promise<void> {
-  return deleteSession(db, secret);
-}
+export const signOut = onDatabase(deleteSession);
 
 async function prepareSignIn(services: Services, visitor: Visitor, given: SignIn): Promise<SignInStep> {
   if ('token' in given) return byToken(await readToken(services, given.token));
@@ -71,7 +70,7 @@ async function byPassword(
   visitor: Visitor,
   { email, password }: { email: string; password: string },
 ): Promise<SignInStep> {
-  const wrong = new Refusal('unauthenticated', 'The e-mail address or the password is wrong.');
+  const wrong = unauthenticated('The e-mail address or the password is wrong.');
   const { passwordHash = null } = (await findUser(services.db, email)) ?? {};
   if (!(await checkPassword(services, visitor, { email, passwordHash }, password))) throw wrong;
 

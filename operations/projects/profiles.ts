@@ -1,12 +1,10 @@
 import { checkChoice } from '../../domain/agent/choice';
 import { patched, type Scope } from '../../domain/common/shapes';
-import type { Page } from '../../domain/common/page';
 import {
-  type Profile,
   PROFILE_DEFAULTS,
+  type Profile,
   type ProfileChanges,
   type ProfileInput,
-  type ProfileQuery,
   type ProfileSettings,
 } from '../../domain/agent/profile';
 import { conflict, invalid } from '../../domain/common/refusal';
@@ -20,15 +18,11 @@ import {
   selectProfiles,
   updateProfile,
 } from '../../store/profiles';
+import { onDatabase } from '../on-database';
 import type { Services } from '../services';
 
-export function getProfile({ db }: Services, scope: Scope, id: string): Promise<Profile> {
-  return readProfile(db, scope, id);
-}
-
-export function listProfiles({ db }: Services, scope: Scope, query: ProfileQuery): Promise<Page<Profile>> {
-  return selectProfiles(db, scope, query);
-}
+export const getProfile = onDatabase(readProfile);
+export const listProfiles = onDatabase(selectProfiles);
 
 export async function createProfile({ db }: Services, scope: Scope, input: ProfileInput): Promise<Profile> {
   const settings = { ...PROFILE_DEFAULTS, ...input };

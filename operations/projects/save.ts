@@ -16,8 +16,7 @@ import { forbidden, invalid } from '../../domain/common/refusal';
 import { locateRepo } from '../../domain/project/repo-url';
 import { resolveRef } from '../../integrations/git/remote';
 import { insertProject, readProject, updateProject } from '../../store/projects';
-import { projectForge } from './forge';
-import { projectRemote } from './remote';
+import { projectForge, projectRemote } from './remote';
 import type { Services } from '../services';
 
 const FIELD_AT_FAULT: Partial<Record<FailureCode, string>> = {
@@ -49,10 +48,8 @@ export async function editProject(
 ): Promise<Project> {
   const before = await readProject(services.db, actor, id);
   const settings = patched<ProjectSettings>(before, changes);
-  checkMayAllowHosts(
-    actor,
-    settings.allowedHosts.filter((rule) => !before.allowedHosts.includes(rule)),
-  );
+  const addedHosts = settings.allowedHosts.filter((rule) => !before.allowedHosts.includes(rule));
+  checkMayAllowHosts(actor, addedHosts);
   if (changes.repoUrl) checkMayUseRepo(actor, changes.repoUrl);
   checkCredentialFits(settings);
   checkForgeFits(settings);

@@ -1,5 +1,6 @@
 // A piece of work may take several root runs: replays, follow-ups and revisions of a first one.
 import type { Verdict, WorkSummary } from '../../domain/publishing/description';
+import { isModelWork } from '../../domain/run/spec';
 import { isRoot, type Root, type StoredRun } from '../../domain/run/stored';
 import { maskTokens } from '../../domain/tokens/mask';
 import type { Db } from '../../store/database';
@@ -43,7 +44,7 @@ async function authorOf(db: Db, root: StoredRun): Promise<StoredRun | undefined>
   const commit = root.commit ?? runs.findLast(({ kind }) => kind === 'end')?.commit;
   const agents = runs.filter(({ kind, finishedAt }) => kind === 'agent' && finishedAt);
   const rank = (run: StoredRun): number =>
-    (run.changes?.files ? 4 : 0) + (isModel(run) ? 2 : 0) + (run.commit === commit ? 1 : 0);
+    (run.changes?.files ? 4 : 0) + (isModelWork(run.spec) ? 2 : 0) + (run.commit === commit ? 1 : 0);
   return agents.toSorted((a, b) => rank(a) - rank(b)).at(-1);
 }
 
@@ -61,13 +62,13 @@ export async function firstAuthorOf(db: Db, root: StoredRun): Promise<StoredRun 
     );
   };
   const first = runs.find(
-    (run) => run.changes?.files && isModel(run) === isModel(author) && run.kind === 'agent' && !lostPick(run),
+    (run) =>
+      run.changes?.files &&
+      isModelWork(run.spec) === isModelWork(author.spec) &&
+      run.kind === 'agent' &&
+      !lostPick(run),
   );
   return runs.findLast(({ taskId }) => taskId === first?.taskId && first) ?? author;
-}
-
-function isModel({ spec }: StoredRun): boolean {
-  return spec.type === 'sandbox' && spec.agent !== 'command' && !spec.merge;
 }
 
 /** What the gates and the people of a tree said of one commit. */

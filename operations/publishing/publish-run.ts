@@ -1,16 +1,18 @@
 import { isRecord } from '../../domain/common/json';
 import { ForgeError } from '../../domain/forge/forge';
 import { FailureCode, RunFault, TryAgain } from '../../domain/run/failure';
+import { formatDuration } from '../../domain/run/figures';
 import type { Wait } from '../../domain/run/orchestration';
-import { ofType, type RunEnd, started, type StoredRun } from '../../domain/run/stored';
+import { ofType, started, type RunEnd, type StoredRun } from '../../domain/run/stored';
 import { blameOwnDisk } from '../../domain/sandbox/disk';
-import type { Database } from '../../store/database';
-import { loadRun } from '../../store/runs';
+import type { Database, Db } from '../../store/database';
+import { appendNext } from '../../store/events';
+import { findRetryTime, recordWait } from '../../store/publications';
+import { loadRun, lockRun } from '../../store/runs';
 import { readLinkedIssue } from '../issues/read-issue';
-import { endUnlessEnded } from '../runs/lifecycle';
+import { activateRun, endUnlessEnded } from '../runs/lifecycle';
 import type { NextStep } from '../runs/settle';
 import type { Services } from '../services';
-import { postpone, remainingWait } from './postpone';
 import { type Published, type Publisher, publishWork } from './publish';
 
 /** A longer wait for a forge is shown to the user, and left to a timer. */
@@ -18,6 +20,10 @@ const MAX_PAUSE_SECONDS = 15;
 
 /** These say themselves what to do next. */
 const OWN_FAILURES: FailureCode[] = ['secret_in_work', 'token_in_work', 'ci_unapproved', 'publish_failed'];
+
+// A forge's rate limit may last an hour. The run waits for that on a timer, and holds no slot meanwhile.
+const MAX_WAITS = 3;
+const MAX_WAIT_SECONDS = 3600;
 
 /** Publishes the work of a run that has been judged, and then ends the run. It throws what the run is to fail with. */
 export async function publishRun(services: Services, runId: string, signal: AbortSignal): Promise<NextStep> {
@@ -62,11 +68,34 @@ function resultOf(
   { type, spec, output, pendingEnd }: Publisher,
   { message, pullRequest }: Published,
 ): Pick<RunEnd, 'message' | 'output'> {
-  if (type === 'sandbox')
+  if (type === 'sandbox') {
     return { message: [message, pendingEnd?.message].filter(Boolean).join(' ') || null };
+  }
   const showsLink = spec.gitWorkflow === 'pull_request' && (output === null || isRecord(output));
   return {
     message: [pendingEnd?.message, message].filter(Boolean).join('\n') || null,
     output: showsLink ? { ...output, pullRequest: pullRequest ?? null } : output,
   };
+}
+
+/** A run can be woken before its time. */
+async function remainingWait(db: Db, run: StoredRun): Promise<Wait | undefined> {
+  const waitMs = ((await findRetryTime(db, run.id))?.getTime() ?? 0) - Date.now();
+  return waitMs > 0 ? { waitMs } : undefined;
+}
+
+/** Undefined if the run is to wait no more. */
+async function postpone(db: Database, { id }: StoredRun, seconds: number): Promise<Wait | undefined> {
+  if (seconds > MAX_WAIT_SECONDS) return undefined;
+  const waitMs = seconds * 1000;
+  return db.$transaction(async (tx) => {
+    const run = await lockRun(tx, id);
+    if (run.finishedAt ?? run.cancelRequestedAt) return undefined;
+    if (!(await recordWait(tx, id, new Date(Date.now() + waitMs), MAX_WAITS))) return undefined;
+
+    const text = `The forge's rate limit has been reached. Publishing goes on in ${formatDuration(waitMs)}.`;
+    await appendNext(tx, id, 'postponed', { type: 'notice', text });
+    await activateRun(tx, run, 'waiting');
+    return { waitMs };
+  });
 }

@@ -11,12 +11,11 @@ import { loadRun, lockRun } from '../../store/runs';
 import { findChanges } from '../../store/work';
 import type { Services } from '../services';
 import { forgeOf, remoteOf, rootOf } from '../work/repository';
-import { commentOnce } from './comment-once';
-import { type History, historyOf, summarizeWork } from './history';
-import { tellRunAndRoot } from './notice';
+import { historyOf, summarizeWork } from './history';
+import { commentOnce, tellRunAndRoot } from './notice';
 import { proposeWork } from './pull-request';
-import { pushWork } from './push';
-import { chooseTarget, startsAfresh } from './target';
+import { pushWork, type Push } from './push';
+import { chooseTarget } from './target';
 
 export type Publisher = StoredRun<'sandbox' | 'end'> & Started;
 
@@ -68,12 +67,9 @@ export async function publishWork(
   if (root.input.revision && latest && latest.state !== 'open') {
     return { message: `Nothing was pushed, since the pull request has been ${latest.state}.` };
   }
-  const result = await pushWork(
-    services,
-    { run, root, remote, publication, startsAfresh: startsAfresh(history, publication) },
-    signal,
-  );
-  if (result === 'held_back') return holdBack(services, { run, history, publication }, forge, latest);
+  const push = { run, root, history, remote, publication, signal };
+  const result = await pushWork(services, push);
+  if (result === 'held_back') return holdBack(services, push, forge, latest);
   if (result === 'overtaken' && (await wasPushedByAnother(db, publication, run))) {
     const linked = latest?.state === 'open' && (await link(services, run, latest));
     return { ...linked, message: `${branch} has this work already, and more.` };
@@ -87,7 +83,7 @@ export async function publishWork(
   if (!forge) {
     return { message: `The work is on ${branch}. The project has no forge to open a pull request on.` };
   }
-  return link(services, run, await proposeWork(services, forge, root, history, publication, settings));
+  return link(services, run, await proposeWork(services, forge, push, settings));
 }
 
 async function wasPushedByAnother(db: Db, { commit }: Publication, run: StoredRun): Promise<boolean> {
@@ -97,7 +93,7 @@ async function wasPushedByAnother(db: Db, { commit }: Publication, run: StoredRu
 
 async function holdBack(
   services: Services,
-  { run, history, publication }: { run: StoredRun; history: History; publication: Publication },
+  { run, history, publication }: Push,
   forge: Forge | null,
   latest: PullRequest | null | undefined,
 ): Promise<Published> {
@@ -108,12 +104,8 @@ async function holdBack(
     throw new RunFault('publish_failed', cause, nextStep);
   }
   const text = describeHeldBack(publication, await summarizeWork(services, history));
-  await commentOnce(
-    forge,
-    { kind: 'pull_request', number: latest.number },
-    marker('held', publication.commit),
-    text,
-  );
+  const thread = { kind: 'pull_request', number: latest.number } as const;
+  await commentOnce(forge, thread, marker('held', publication.commit), text);
   return {
     ...(await link(services, run, latest)),
     message: `${cause}. The pull request has a comment instead.`,

@@ -1,22 +1,20 @@
 import { shorten } from '../../domain/common/text';
 import type { PullRequest } from '../../domain/forge/forge';
 import { describePullRequest, marker, PULL_REQUEST_MARKER } from '../../domain/publishing/description';
-import type { Publication, PublishSettings } from '../../domain/publishing/publication';
-import type { SourcedRun } from '../../domain/run/stored';
+import type { PublishSettings } from '../../domain/publishing/publication';
 import { MAX_TITLE_LENGTH } from '../../domain/task/task';
 import type { Forge } from '../../integrations/forges/forge';
 import { selectLeftAside } from '../../store/left-aside';
 import type { Services } from '../services';
-import { commentOnce } from './comment-once';
-import { type History, summarizeWork, verdictsOn } from './history';
+import { summarizeWork, verdictsOn } from './history';
+import { commentOnce } from './notice';
+import type { Push } from './push';
 
 /** Opens the branch's pull request, or brings the open one up to date. */
 export async function proposeWork(
   services: Services,
   forge: Forge,
-  root: SourcedRun,
-  history: History,
-  { branch, base, commit }: Publication,
+  { root, history, publication: { branch, base, commit } }: Push,
   { pullRequestTitle, draft = false }: PublishSettings,
 ): Promise<PullRequest> {
   const [first] = history;
@@ -44,11 +42,7 @@ export async function proposeWork(
     // Whoever has reviewed it may have given it a better title.
     return forge.updatePullRequest(found.number, pullRequestTitle ? text : { ...text, title: found.title });
   }
-  await commentOnce(
-    forge,
-    { kind: 'pull_request', number: found.number },
-    marker('pushed', commit),
-    description,
-  );
+  const thread = { kind: 'pull_request', number: found.number } as const;
+  await commentOnce(forge, thread, marker('pushed', commit), description);
   return found;
 }

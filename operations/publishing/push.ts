@@ -1,24 +1,30 @@
 // Pushes stored work from a scratch repository, in which no agent has ever run.
+import { type Inspection, listFindings, reasonNotToPush } from '../../domain/publishing/inspection';
 import type { Publication } from '../../domain/publishing/publication';
 import { RunFault } from '../../domain/run/failure';
 import type { SourcedRun, StoredRun } from '../../domain/run/stored';
+import { wasApproved } from '../../domain/workflow/trail';
 import { git, gitAgrees } from '../../integrations/git/command';
 import { headOf, pushTo, type Remote } from '../../integrations/git/remote';
 import { borrowHistory } from '../../integrations/git/repository';
+import type { Db } from '../../store/database';
 import { selectPublicationsOn } from '../../store/publications';
 import type { Services } from '../services';
 import { mirrorWith } from '../work/mirror';
 import { openSource, type Source } from '../work/source';
-import { admitWork } from './admit';
+import type { History } from './history';
 import { inspectWork } from './inspect-work';
+import { tellRunAndRoot } from './notice';
+import { startsAfresh } from './target';
 
-interface Push {
+/** A run's work, and where it goes. */
+export interface Push {
   run: StoredRun;
   root: SourcedRun;
+  history: History;
   remote: Remote;
   publication: Publication;
-  /** Only such work may take the place of Runtree's earlier commits. */
-  startsAfresh: boolean;
+  signal: AbortSignal;
 }
 
 const MAX_ROUNDS = 10;
@@ -28,9 +34,8 @@ const LAST_LOOK_MS = 5000;
 export async function pushWork(
   services: Services,
   push: Push,
-  signal: AbortSignal,
 ): Promise<'pushed' | 'overtaken' | 'held_back'> {
-  const { run, root, remote, publication } = push;
+  const { root, remote, publication, signal } = push;
   const { projectId, branch, commit, origin } = publication;
   const mirror = await mirrorWith(projectId, remote, origin, signal);
   await using source = await openSource(services, root, signal, [commit]);
@@ -38,35 +43,31 @@ export async function pushWork(
 
   // A cancel may stop git after the remote has taken the commit.
   const hasArrived = async (error: unknown): Promise<true> => {
-    if (signal.aborted && (await headOf(remote, branch, AbortSignal.timeout(LAST_LOOK_MS))) === commit)
+    if (signal.aborted && (await headOf(remote, branch, AbortSignal.timeout(LAST_LOOK_MS))) === commit) {
       return true;
+    }
     throw error;
   };
 
   // Each round means that somebody has just moved the branch.
   for (let round = 0; round < MAX_ROUNDS; round++) {
-    const head = await fetchHead(remote, projectId, branch, signal);
+    const head = await fetchHead(push, branch);
     if (head && (await contains(source, head, commit))) return head === commit ? 'pushed' : 'overtaken';
     const addsToHead = head !== null && (await contains(source, commit, head));
     if (head && !addsToHead && !(await mayReplace(services, push, source, head))) return 'held_back';
 
     // What the branch has already is not judged again: a person may have let it through.
     const from = addsToHead && (await contains(source, head, origin)) ? head : origin;
-    await admitWork(services.db, root, run, await inspectWork(services, root, source, { from, to: commit }));
-    if (await pushTo(source.repo, remote, { commit, branch, expected: head }, signal).catch(hasArrived))
-      return 'pushed';
+    await admitWork(services.db, push, await inspectWork(services, root, source, { from, to: commit }));
+    const pushing = pushTo(source.repo, remote, { commit, branch, expected: head }, signal);
+    if (await pushing.catch(hasArrived)) return 'pushed';
   }
   throw new RunFault('publish_failed', `${branch} moved during each of ${MAX_ROUNDS} tries to push to it`);
 }
 
-async function fetchHead(
-  remote: Remote,
-  projectId: string,
-  branch: string,
-  signal: AbortSignal,
-): Promise<string | null> {
+async function fetchHead({ remote, publication, signal }: Push, branch: string): Promise<string | null> {
   const head = await headOf(remote, branch, signal);
-  if (head) await mirrorWith(projectId, remote, head, signal);
+  if (head) await mirrorWith(publication.projectId, remote, head, signal);
   return head;
 }
 
@@ -76,11 +77,12 @@ function contains({ repo }: Source, descendant: string, ancestor: string): Promi
 
 /** Whether every commit that the branch would lose is Runtree's own, or has been merged. */
 async function mayReplace({ db }: Services, push: Push, source: Source, head: string): Promise<boolean> {
-  const { remote, publication, startsAfresh } = push;
+  const { history, publication } = push;
   const { projectId, branch, base, commit } = publication;
-  if (!startsAfresh) return false;
+  // Only work that starts afresh may take the place of Runtree's earlier commits.
+  if (!startsAfresh(history, publication)) return false;
 
-  const baseHead = await fetchHead(remote, projectId, base, source.signal);
+  const baseHead = await fetchHead(push, base);
   const lost = new Set(await commitsBetween(source, { origin: commit, commit: head }, baseHead));
   const earlier = (await selectPublicationsOn(db, projectId, branch)).filter((each) => lost.has(each.commit));
   for (const each of earlier) for (const own of await commitsBetween(source, each)) lost.delete(own);
@@ -89,13 +91,28 @@ async function mayReplace({ db }: Services, push: Push, source: Source, head: st
 }
 
 async function commitsBetween(
-  { repo, signal }: Source,
+  source: Source,
   { origin, commit }: Pick<Publication, 'origin' | 'commit'>,
   alsoExcluded?: string | null,
 ): Promise<string[]> {
-  const listing = await git(['rev-list', commit, '--not', origin, ...(alsoExcluded ? [alsoExcluded] : [])], {
-    repo,
-    signal,
-  });
+  const excluded = alsoExcluded ? [origin, alsoExcluded] : [origin];
+  const listing = await git(['rev-list', commit, '--not', ...excluded], source);
   return listing.split('\n').filter(Boolean);
+}
+
+/** Throws unless the run's commit may be pushed. The log lists each token that was found, and who passed it. */
+async function admitWork(db: Db, { run, root }: Push, inspection: Inspection): Promise<void> {
+  const consent = root.input.consent?.commit === run.commit ? root.input.consent : undefined;
+  const passesFixtures = consent?.passesFixtures ?? false;
+
+  if (inspection.findings.length > 0) {
+    const heading = consent?.passesFixtures
+      ? `${consent.by} has passed these as fixtures:`
+      : 'These look like tokens or private keys:';
+    const text = `${heading}\n${listFindings(inspection.findings)}`;
+    await tellRunAndRoot(db, run, 'findings', text);
+  }
+  const isApproved = consent !== undefined || wasApproved(run.trail, run.commit);
+  const objection = reasonNotToPush(inspection, { passesFixtures, isApproved });
+  if (objection) throw objection;
 }

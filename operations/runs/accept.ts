@@ -9,10 +9,10 @@ import type { RunSpec } from '../../domain/run/spec';
 import type { Task } from '../../domain/task/task';
 import { type Db, lockName } from '../../store/database';
 import { readProject } from '../../store/projects';
-import { findRunByKey, type NewRun, readRun } from '../../store/runs';
+import { findRunByKey, readRun, type PlannedRun } from '../../store/runs';
 import { refuseIfArchived } from '../../domain/common/archiving';
 import { noteHandover } from '../issues/handover';
-import { refuseKeptOutSecrets } from '../secrets/sandbox-secrets';
+import { refuseKeptOutSecrets } from '../secrets/secrets';
 import type { Services } from '../services';
 import { createRun } from './lifecycle';
 import { handOutSlots } from './slots';
@@ -28,8 +28,6 @@ export interface Requester extends Actor {
   /** For an event that hands the run's issue over. */
   handover?: Handover;
 }
-
-export type PlannedRun = Omit<NewRun, 'triggerKind' | 'triggerContext'>;
 
 /**
  * Records a run in one transaction, with whatever `plan` writes, and only then tells Temporal.

@@ -98,10 +98,8 @@ export async function cancelRuns(tx: Db, runs: StoredRun[], reason: string): Pro
   );
   const all = [...new Map([...runs, ...below.flat()].map((run) => [run.id, run])).values()];
   await lockSlots(tx);
-  await markCancelRequested(
-    tx,
-    all.map(({ id }) => id),
-  );
+  const ids = all.map(({ id }) => id);
+  await markCancelRequested(tx, ids);
   for (const { id } of runs) await appendOnce(tx, id, 'cancel', [{ type: 'notice', text: reason }]);
   for (const run of all) if (typeOf(run).cancel(run) === 'at once') await endAndWake(tx, run, CANCELLED);
 }

@@ -1,18 +1,20 @@
 // Runs are read from Postgres, so that their history outlives Temporal's retention.
-import type { Scope } from '../../domain/common/shapes';
 import type { Page } from '../../domain/common/page';
-import { conflict } from '../../domain/common/refusal';
-import { type DiffQuery, diffRange, type Run, type RunQuery } from '../../domain/run/run';
+import { conflict, notFound } from '../../domain/common/refusal';
+import type { Scope } from '../../domain/common/shapes';
+import type { LeftAside } from '../../domain/run/left-aside';
+import { coversAllWork, diffRange, type DiffQuery, type Run, type RunQuery } from '../../domain/run/run';
 import { isFinal } from '../../domain/run/status';
 import { buildTree, type RunTree } from '../../domain/run/tree';
 import type { OpenBlob } from '../../store/blobs';
+import type { Db } from '../../store/database';
+import { findAsidePatch, selectLeftAside } from '../../store/left-aside';
 import { readRun, selectRuns, selectTree } from '../../store/runs';
 import { readTask } from '../../store/tasks';
 import { emptyPatch, readPatch } from '../../store/work';
 import { passThrough } from '../pass-through';
-import { readAsidePatch } from './left-aside';
-import { refuseIfPruned } from './retention';
 import type { Services } from '../services';
+import { refuseIfPruned } from './retention';
 
 export const getRun = passThrough(readRun);
 export const listRuns = passThrough(selectRuns);
@@ -46,4 +48,20 @@ export async function getDiff(
   const range = diffRange(run, query);
   if (range) refuseIfPruned(run);
   return range ? readPatch(db, run.projectId, range) : emptyPatch();
+}
+
+export async function listLeftAside({ db }: Services, scope: Scope, runId: string): Promise<Page<LeftAside>> {
+  return { items: await leftAsideOf(db, await readRun(db, scope, runId)), nextCursor: null };
+}
+
+/** An approval and an end are about all the work so far. */
+export function leftAsideOf(db: Db, run: Pick<Run, 'id' | 'kind' | 'rootRunId'>): Promise<LeftAside[]> {
+  return selectLeftAside(db, coversAllWork(run.kind) ? run.rootRunId : run.id);
+}
+
+async function readAsidePatch(db: Db, run: Run, number: number): Promise<OpenBlob> {
+  refuseIfPruned(run);
+  const patch = await findAsidePatch(db, run.id, number);
+  if (!patch) throw notFound('work left aside', String(number));
+  return patch;
 }

@@ -4,9 +4,9 @@ import { type Consent, isUnpublished, type PublishInput } from '../../domain/pub
 import type { Run } from '../../domain/run/run';
 import { ofType, type SandboxRun, type StoredRun, taskIdOf } from '../../domain/run/stored';
 import type { Db } from '../../store/database';
-import { findActiveReplay, loadRuns, lockRun, readRun } from '../../store/runs';
+import { findActiveReplay, loadRuns, lockRun, readRun, type PlannedRun } from '../../store/runs';
 import { lockTask } from '../../store/tasks';
-import { acceptRun, nextAttempt, type PlannedRun, type Requester } from '../runs/accept';
+import { acceptRun, nextAttempt, type Requester } from '../runs/accept';
 import { refuseIfPruned } from '../runs/retention';
 import { inherit } from '../runs/successor';
 import type { Services } from '../services';
@@ -22,11 +22,8 @@ export async function republish(
   requirePerson(requester, 'publish');
   const { passFixtures = false, ...settings } = input;
   return acceptRun(services, requester, ['publish', runId, input], async (tx) => {
-    const root = ofType(
-      await lockRun(tx, (await readRun(tx, requester, runId)).rootRunId),
-      'sandbox',
-      'workflow',
-    );
+    const locked = await lockRun(tx, (await readRun(tx, requester, runId)).rootRunId);
+    const root = ofType(locked, 'sandbox', 'workflow');
     if (!root.finishedAt) throw conflict(`The run is still ${root.status}. Wait for it.`);
     refuseIfPruned(root);
     const publisher = root.type === 'sandbox' ? root : await lastEnd(tx, root);

@@ -9,15 +9,13 @@ import { ofType, type Root, type SandboxRun, type StoredRun, taskIdOf } from '..
 import { type Db, lockName } from '../../store/database';
 import { readProject } from '../../store/projects';
 import { findPublished } from '../../store/publications';
-import { loadRun, loadRuns, readRun } from '../../store/runs';
+import { loadRun, loadRuns, readRun, type PlannedRun } from '../../store/runs';
 import { lockTask } from '../../store/tasks';
 import { firstAuthorOf, type History, historyOf } from '../publishing/history';
-import { acceptRun, nextAttempt, type PlannedRun, type Requester } from '../runs/accept';
+import { acceptRun, nextAttempt, type Requester } from '../runs/accept';
 import { inherit } from '../runs/successor';
 import type { Services } from '../services';
 import { planWorkflowReplay } from './replay-workflow';
-
-export { findPublished };
 
 const MAX_TEXT_LENGTH = 64 * KB;
 

@@ -3,16 +3,16 @@ import { marker } from '../../domain/publishing/description';
 import { conflict, Refusal } from '../../domain/common/refusal';
 import { paragraphs } from '../../domain/common/text';
 import type { Run } from '../../domain/run/run';
-import { type Declined, NotYet, type Interpretation, type Plan } from '../../domain/trigger/delivery';
+import { NotYet, type Declined, type Interpretation } from '../../domain/trigger/delivery';
 import type { GitEvent } from '../../domain/trigger/git-event';
 import { readProject } from '../../store/projects';
-import type { StoredTrigger } from '../../store/triggers';
-import type { Requester } from '../runs/accept';
-import { commentOnce } from '../publishing/comment-once';
-import { BoundReached, BranchBusy, findPublished, revisePullRequest } from '../successors/revise';
+import { findPublished } from '../../store/publications';
+import { commentOnce } from '../publishing/notice';
+import { BoundReached, BranchBusy, revisePullRequest } from '../successors/revise';
 import type { Services } from '../services';
 import { failedChecksOf, type RequestedWork, interpretationOf, reviewOf } from './git-work';
 import { declineUnless, WatchedRepo } from './git-watched-repo';
+import type { ProjectStart } from './kind';
 
 interface FollowUp {
   pullRequestNumber: number;
@@ -36,12 +36,7 @@ export async function findFollowUp(
 
 export async function startFollowUp(
   services: Services,
-  {
-    trigger,
-    requester,
-    plan,
-    projectId,
-  }: { trigger: StoredTrigger<'git'>; requester: Requester; plan: Plan; projectId: string },
+  { trigger, requester, plan, projectId }: ProjectStart<'git'>,
 ): Promise<Run | Declined> {
   const { pullRequestNumber: number, ...revision } = plan.detail as FollowUp;
   const repo = new WatchedRepo(services, trigger, await readProject(services.db, trigger, projectId));

@@ -1,6 +1,6 @@
 // Which forge is calling, and whether it knows the trigger's secret.
 import { createHmac } from 'node:crypto';
-import { Refusal } from '../../domain/common/refusal';
+import { unauthenticated } from '../../domain/common/refusal';
 import type { NewDelivery } from '../../domain/trigger/delivery';
 import { type GitReport, subjectOf, summarise } from '../../domain/trigger/git-event';
 import { readGitLabHook } from '../../integrations/forges/hooks/gitlab';
@@ -39,10 +39,7 @@ export function receiveGitHook(request: HookRequest, secret: string): NewDeliver
       readHubHook('github', githubEvent, parseBody(jsonOf(request))),
     );
   }
-  throw new Refusal(
-    'unauthenticated',
-    'This address takes the webhooks of GitHub, GitLab, Gitea and Forgejo only.',
-  );
+  throw unauthenticated('This address takes the webhooks of GitHub, GitLab, Gitea and Forgejo only.');
 }
 
 /** Ignored events that are alike share one delivery, or a busy CI would use up the rate limit. */
@@ -60,10 +57,7 @@ function sign(content: Buffer, secret: string): string {
 function verify(proof: string | undefined, expected: string): void {
   if (proof && isSameSecret(proof, expected)) return;
   const fault = proof ? 'was made with another secret' : 'is not signed';
-  throw new Refusal(
-    'unauthenticated',
-    `The request ${fault}. Put the trigger's secret into the webhook's settings.`,
-  );
+  throw unauthenticated(`The request ${fault}. Put the trigger's secret into the webhook's settings.`);
 }
 
 /** By default, GitHub sends the JSON as a field of a form. */

@@ -8,8 +8,7 @@ import { branchMatcher, instructionIn, isAmong, pathMatcher } from '../../domain
 import type { Forge } from '../../integrations/forges/forge';
 import { type Remote, resolveRef } from '../../integrations/git/remote';
 import type { StoredTrigger } from '../../store/triggers';
-import { projectForge } from '../projects/forge';
-import { projectRemote } from '../projects/remote';
+import { projectForge, projectRemote } from '../projects/remote';
 import type { Services } from '../services';
 
 /** The event should start no work. The message is for the delivery log. */

@@ -19,8 +19,8 @@ import { branchMatcher, isAmong } from '../../domain/trigger/git-filters';
 import { failedChecksText, reviewText } from '../../domain/trigger/git-texts';
 import { changedPaths } from '../../integrations/git/changed-paths';
 import { listBranches, resolveRef } from '../../integrations/git/remote';
+import { findPublished } from '../../store/publications';
 import { admittedText } from '../issues/handover';
-import { findPublished } from '../successors/revise';
 import { declineUnless, type WatchedRepo } from './git-watched-repo';
 
 const MAX_TEXT_LENGTH = 16 * KB;
@@ -122,13 +122,11 @@ async function onPullRequest(
     action !== 'pushed' || (await ownBranchAt(repo, commit)) !== pull.branch,
     "The push is Runtree's own.",
   );
+  const heading = `Pull request #${number}, from ${pull.branch} into ${pull.base}: ${pull.title}`;
   return {
     key: `pull_request:${number}:${commit}`,
     title: pull.title,
-    text: paragraphs(
-      `Pull request #${number}, from ${pull.branch} into ${pull.base}: ${pull.title}`,
-      pull.body,
-    ),
+    text: paragraphs(heading, pull.body),
     sender,
     commit,
     pullRequest: pull,

@@ -2,7 +2,7 @@
 import { hash, timingSafeEqual } from 'node:crypto';
 import { Webhook } from 'standardwebhooks';
 import { parseJson } from '../../domain/common/json';
-import { invalid, Refusal } from '../../domain/common/refusal';
+import { invalid, unauthenticated } from '../../domain/common/refusal';
 import type { HookRequest } from './kind';
 
 const STANDARD_SECRET = /^whsec_([A-Za-z0-9+/]{4})*([A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?$/;
@@ -29,9 +29,6 @@ export function verifyStandardWebhook(request: HookRequest, secret: string): voi
   try {
     new Webhook(key).verify(request.body, headers, { jsonParse: false });
   } catch (error) {
-    throw new Refusal(
-      'unauthenticated',
-      `The signature was refused: ${(error as Error).message.toLowerCase()}.`,
-    );
+    throw unauthenticated(`The signature was refused: ${(error as Error).message.toLowerCase()}.`);
   }
 }

@@ -13,6 +13,14 @@ export interface HookRequest {
   body: Buffer;
 }
 
+/** What a delivery is to start on one project. */
+export interface ProjectStart<Name extends TriggerDefinition['kind']> {
+  trigger: StoredTrigger<Name>;
+  requester: Requester;
+  plan: Plan;
+  projectId: string;
+}
+
 /** What sets one kind of trigger apart. Storing, filtering, starting and logging are the same for all. */
 export interface Kind<Name extends TriggerDefinition['kind'] = TriggerDefinition['kind']> {
   /** For a kind that is called at /hooks/:triggerId. */
@@ -45,7 +53,7 @@ export interface Kind<Name extends TriggerDefinition['kind'] = TriggerDefinition
   /** Replaces or wraps `startAsUsual`, which starts the task or workflow on one project. */
   start?(
     services: Services,
-    firing: { trigger: StoredTrigger<Name>; requester: Requester; plan: Plan; projectId: string },
+    firing: ProjectStart<Name>,
     startAsUsual: () => Promise<Run>,
   ): Promise<Run | Declined>;
 }

@@ -4,15 +4,25 @@ import { counted, messageOf } from '../../domain/common/text';
 import { MAX_AGE_DAYS } from '../../domain/trigger/email';
 import { DAY_MS } from '../../domain/common/duration';
 import type { Mailbox } from '../../integrations/mail/mailbox';
-import { lockTrigger, reportProblem, setCursor, type StoredTrigger } from '../../store/triggers';
+import {
+  loadRevisions,
+  lockTrigger,
+  reportProblem,
+  setCursor,
+  type StoredTrigger,
+  type TriggerRef,
+} from '../../store/triggers';
 import type { Services } from '../services';
 import { admitMail } from './admit-mail';
-import { MailCursor } from './email';
+import { MailCursor, openMailbox } from './email';
 import { recordDelivery, recordRefusal } from './receive';
 
 const FIRST_RETRY_MS = 1000;
 /** Also how often an idle mailbox is checked, since some servers do not announce new mail. */
 const LONGEST_WAIT_MS = 60_000;
+
+/** Servers lock an account that keeps trying a wrong password. */
+const LONGEST_RECONNECT_MS = 5 * 60_000;
 
 /** Reads a mailbox over one connection. Each message is stored, under a key, before the cursor passes it. */
 export class MailboxReader {
@@ -93,4 +103,35 @@ export class MailboxReader {
     });
     this.#cursor = cursor;
   }
+}
+
+export function loadMailboxes({ db }: Services): ReturnType<typeof loadRevisions> {
+  return loadRevisions(db, 'email');
+}
+
+/** Keeps a connection to an e-mail trigger's mailbox until the signal aborts. */
+export async function watchMailbox(
+  services: Services,
+  trigger: TriggerRef,
+  signal: AbortSignal,
+): Promise<void> {
+  for (let waitMs = FIRST_RETRY_MS; !signal.aborted; waitMs = Math.min(waitMs * 2, LONGEST_RECONNECT_MS)) {
+    const began = Date.now();
+    await connectAndRead(services, trigger, signal)
+      .catch((error: unknown) =>
+        signal.aborted
+          ? undefined
+          : reportProblem(services.db, trigger.id, `The mailbox is not being read. ${messageOf(error)}`),
+      )
+      .catch((err: unknown) =>
+        services.log.warn({ triggerId: trigger.id, err }, 'A mailbox is not being read'),
+      );
+    if (Date.now() - began > LONGEST_RECONNECT_MS) waitMs = FIRST_RETRY_MS;
+    await delay(waitMs, undefined, { signal }).catch(() => undefined);
+  }
+}
+
+async function connectAndRead(services: Services, ref: TriggerRef, signal: AbortSignal): Promise<void> {
+  const { trigger, mailbox } = await openMailbox(services, ref);
+  await new MailboxReader(services, trigger, mailbox).readUntil(signal).finally(() => mailbox.close());
 }

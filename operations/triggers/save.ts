@@ -24,6 +24,7 @@ import {
   type StoredTrigger,
   updateTrigger,
 } from '../../store/triggers';
+import { onDatabase } from '../on-database';
 import { blame } from '../tasks/save';
 import type { Services } from '../services';
 import { kindOf } from './kinds';
@@ -72,9 +73,7 @@ export async function editTrigger(
 }
 
 /** Its runs stay, and active ones finish. */
-export async function removeTrigger({ db }: Services, scope: Scope, id: string): Promise<void> {
-  await deleteTrigger(db, scope, id);
-}
+export const removeTrigger = onDatabase(deleteTrigger);
 
 export async function setTriggerPaused(
   services: Services,

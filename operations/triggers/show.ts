@@ -1,10 +1,11 @@
 import type { Scope } from '../../domain/common/shapes';
 import type { Page } from '../../domain/common/page';
-import type { Delivery, DeliveryQuery, FullDelivery } from '../../domain/trigger/delivery';
+import type { Delivery, DeliveryQuery } from '../../domain/trigger/delivery';
 import { nextTime } from '../../domain/trigger/schedule';
 import { describeTrigger, type Trigger, type TriggerQuery } from '../../domain/trigger/trigger';
 import { readDelivery, selectDeliveries } from '../../store/deliveries';
 import { readTrigger, selectTriggers, type StoredTrigger } from '../../store/triggers';
+import { onDatabase } from '../on-database';
 import type { Services } from '../services';
 import { kindOf } from './kinds';
 
@@ -31,9 +32,7 @@ export async function listDeliveries(
   return selectDeliveries(db, triggerId, query);
 }
 
-export function getDelivery({ db }: Services, scope: Scope, id: string): Promise<FullDelivery> {
-  return readDelivery(db, scope, id);
-}
+export const getDelivery = onDatabase(readDelivery);
 
 export function present({ settings }: Services, trigger: StoredTrigger): Trigger {
   const { workspaceId, mayReachPrivate, cursor, failures, ...shown } = trigger;

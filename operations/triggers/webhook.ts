@@ -1,4 +1,4 @@
-import { Refusal } from '../../domain/common/refusal';
+import { unauthenticated } from '../../domain/common/refusal';
 import { formatBytes, MB } from '../../domain/common/text';
 import { headerOf, isSameSecret, parseBody, verifyStandardWebhook } from './hook-request';
 import type { HookRequest, Kind } from './kind';
@@ -26,12 +26,11 @@ function verifyToken(request: HookRequest, secret: string): void {
   const bearer = /^Bearer +(.+)$/i.exec(headerOf(request, 'authorization') ?? '')?.[1];
   const token = bearer ?? request.query.token;
   if (typeof token !== 'string') {
-    throw new Refusal(
-      'unauthenticated',
+    throw unauthenticated(
       "Sign the request as Standard Webhooks describes, or send the trigger's secret as `Authorization: Bearer`.",
     );
   }
   if (!isSameSecret(token, secret)) {
-    throw new Refusal('unauthenticated', "The token is not this trigger's secret.");
+    throw unauthenticated("The token is not this trigger's secret.");
   }
 }

@@ -37,20 +37,21 @@ export async function mergeCommits(
 
 /** The merged commit, or the files that clash. It needs no checkout, so no repository's merge driver can run. */
 async function mergeOne(
-  { repo, signal }: Source,
+  source: Source,
   ours: string,
   { key, commit: theirs }: { key: string; commit: string },
   date: string,
 ): Promise<string | string[]> {
+  const { repo } = source;
   if (await gitAgrees(['merge-base', '--is-ancestor', theirs, ours], { repo })) return ours;
   if (await gitAgrees(['merge-base', '--is-ancestor', ours, theirs], { repo })) return theirs;
 
   let tree: string;
   try {
-    tree = await git(['merge-tree', '--write-tree', '--name-only', '--no-messages', '-z', ours, theirs], {
-      repo,
-      signal,
-    });
+    tree = await git(
+      ['merge-tree', '--write-tree', '--name-only', '--no-messages', '-z', ours, theirs],
+      source,
+    );
   } catch (error) {
     if (!(error instanceof GitError)) throw error;
     const [clashingTree, ...files] = error.stdout.toString().split('\0');
@@ -65,18 +66,6 @@ async function mergeOne(
   // With a fixed date, a repeated merge makes the same commit.
   const env = { GIT_AUTHOR_DATE: date, GIT_COMMITTER_DATE: date };
   const identity = ['-c', 'user.name=Runtree', '-c', 'user.email=runtree@localhost'];
-  return git(
-    [
-      ...identity,
-      'commit-tree',
-      tree.replace('\0', ''),
-      '-p',
-      ours,
-      '-p',
-      theirs,
-      '-m',
-      `Merge branch ${key}`,
-    ],
-    { repo, env },
-  );
+  const contents = [tree.replace('\0', ''), '-p', ours, '-p', theirs];
+  return git([...identity, 'commit-tree', ...contents, '-m', `Merge branch ${key}`], { repo, env });
 }

@@ -1,7 +1,6 @@
 import { join } from 'node:path';
 import { git, gitAgrees } from '../../integrations/git/command';
-import type { TreeEntry } from './files';
-import type { Source } from './source';
+import type { Source, TreeEntry } from './source';
 
 /** Packs `commits` back to the origin, and submodules' commits without history. Returns the pack's and its index's paths. */
 export async function packForSandbox(

@@ -5,8 +5,7 @@ import type { Remote } from '../../integrations/git/remote';
 import type { Db } from '../../store/database';
 import { readProject } from '../../store/projects';
 import { loadRun } from '../../store/runs';
-import { projectForge } from '../projects/forge';
-import { projectRemote } from '../projects/remote';
+import { projectForge, projectRemote } from '../projects/remote';
 import type { Services } from '../services';
 
 export async function rootOf(db: Db, run: StoredRun): Promise<SourcedRun> {

@@ -16,6 +16,13 @@ import { projectRemote } from '../projects/remote';
 import type { Services } from '../services';
 import { findMirror, mirrorWith } from './mirror';
 
+/** A file, or the link to a submodule. */
+export interface TreeEntry {
+  path: string;
+  id: string;
+  isSubmodule: boolean;
+}
+
 /** A scratch repository that has a run's origin, without the history before it. */
 export interface Source extends AsyncDisposable {
   repo: string;
@@ -82,4 +89,14 @@ async function openOrigin(
   await borrowObjects(repo, mirror);
   await markShallow(repo, origin);
   return { origin, ref: name };
+}
+
+/** A commit's files, without those in its submodules. */
+export async function listFiles(
+  { repo, signal }: Pick<Source, 'repo' | 'signal'>,
+  commit: string,
+): Promise<TreeEntry[]> {
+  const listed = await git(['ls-tree', '-r', '-z', commit], { repo, signal });
+  const entries = [...listed.matchAll(/\d+ (\w+) (\w+)\t([^\0]+)/g)];
+  return entries.map(([, type, id = '', path = '']) => ({ path, id, isSubmodule: type === 'commit' }));
 }

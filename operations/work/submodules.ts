@@ -5,8 +5,8 @@ import type { Checkout } from '../../domain/sandbox/sandbox';
 import { git } from '../../integrations/git/command';
 import type { Remote } from '../../integrations/git/remote';
 import { borrowObjects, hasCommit } from '../../integrations/git/repository';
-import { listFiles, type TreeEntry } from './files';
 import { mirrorWith } from './mirror';
+import { listFiles, type TreeEntry } from './source';
 
 const MAX_SUBMODULES = 200;
 

@@ -45,17 +45,8 @@ export class Copier {
       { type: 'notice', text: `Reused from run ${inherited.reusedFromRunId}, which has the log.` },
     ]);
     await endRun(tx, copy, {
-      ...pick(
-        original,
-        'status',
-        'outcome',
-        'failure',
-        'message',
-        'output',
-        'exitCode',
-        'decidedBy',
-        'comment',
-      ),
+      ...pick(original, 'status', 'outcome', 'failure'),
+      ...pick(original, 'message', 'output', 'exitCode', 'decidedBy', 'comment'),
       changes: atHead ? NO_CHANGES : original.changes,
       trail: trailLeftBy(original),
     });

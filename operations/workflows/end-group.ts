@@ -88,13 +88,8 @@ export async function endByMerging(
     const stale = steps.find(({ nodeId }) => nodeId === ON_CONFLICT)?.id !== move.resolver?.id;
     if (stale || current.finishedAt || current.cancelRequestedAt) return;
     const after = move.resolver ? [move.resolver] : move.branches;
-    await enterNodes(
-      tx,
-      current,
-      steps,
-      [{ node: onConflict, visit: (move.resolver?.visit ?? 0) + 1, retry: 0, after }],
-      { commit: merged.commit, merge },
-    );
+    const entry = { node: onConflict, visit: (move.resolver?.visit ?? 0) + 1, retry: 0, after };
+    await enterNodes(tx, current, steps, [entry], { commit: merged.commit, merge });
   });
 }
 

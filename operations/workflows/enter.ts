@@ -3,7 +3,7 @@ import { Refusal } from '../../domain/common/refusal';
 import { failure, Failure, RunFault } from '../../domain/run/failure';
 import { feedbackOf } from '../../domain/run/feedback';
 import { coversAllWork, NO_CHANGES, Run, RunInput } from '../../domain/run/run';
-import { RunSpec } from '../../domain/run/spec';
+import { isModelWork, RunSpec } from '../../domain/run/spec';
 import { failedWith } from '../../domain/run/status';
 import type { GroupRun, StoredRun } from '../../domain/run/stored';
 import type { Node } from '../../domain/workflow/definition';
@@ -139,11 +139,6 @@ async function workAsGiven(
 
 /** An agent that a loop comes back to remembers its last visit. */
 function conversationToContinue({ node, visit }: Entry, spec: RunSpec, before?: StoredStep): string | null {
-  const remembers =
-    node.kind === 'agent' &&
-    !node.fresh &&
-    spec.type === 'sandbox' &&
-    spec.agent !== 'command' &&
-    !spec.merge;
+  const remembers = node.kind === 'agent' && !node.fresh && isModelWork(spec);
   return remembers && before && visit > 1 && before.failure?.code !== 'context_too_long' ? before.id : null;
 }

@@ -1,12 +1,12 @@
+import { refuseFields, type FieldError } from '../../domain/common/refusal';
 import type { Scope } from '../../domain/common/shapes';
-import type { Page } from '../../domain/common/page';
-import { type FieldError, refuseFields } from '../../domain/common/refusal';
 import { warningsOf } from '../../domain/workflow/check';
 import { checkAgents } from '../../domain/workflow/check-agents';
 import type { Definition } from '../../domain/workflow/definition';
+import { graphOf, type WorkflowGraph } from '../../domain/workflow/graph';
 import { type Library, link } from '../../domain/workflow/link';
 import { readWorkflow } from '../../domain/workflow/read';
-import type { Validation, Workflow, WorkflowInput, WorkflowQuery } from '../../domain/workflow/saved';
+import type { Validation, Workflow, WorkflowInput } from '../../domain/workflow/saved';
 import { type Db, lockName } from '../../store/database';
 import { loadProfiles } from '../../store/profiles';
 import { readProject } from '../../store/projects';
@@ -16,6 +16,7 @@ import {
   selectLatestDefinitions,
   selectWorkflows,
 } from '../../store/workflows';
+import { onDatabase } from '../on-database';
 import { blame } from '../tasks/save';
 import type { Services } from '../services';
 
@@ -37,13 +38,8 @@ export async function saveWorkflow(
   });
 }
 
-export function getWorkflow({ db }: Services, scope: Scope, id: string, version?: number): Promise<Workflow> {
-  return readWorkflowVersion(db, scope, id, version);
-}
-
-export function listWorkflows({ db }: Services, scope: Scope, query: WorkflowQuery): Promise<Page<Workflow>> {
-  return selectWorkflows(db, scope, query);
-}
+export const getWorkflow = onDatabase(readWorkflowVersion);
+export const listWorkflows = onDatabase(selectWorkflows);
 
 export async function libraryOf(db: Db, scope: Scope): Promise<Library> {
   return new Map((await selectLatestDefinitions(db, scope)).map((saved) => [saved.name, saved]));
@@ -62,4 +58,10 @@ async function check(
   ];
   if (findings.length > 0) throw refuseFields('invalid', findings.map(locate));
   return { definition, warnings: warningsOf(definition).map(locate) };
+}
+
+export function drawWorkflow(source: string): WorkflowGraph {
+  const { definition, errors } = readWorkflow(source);
+  if (!definition) throw refuseFields('invalid', errors);
+  return graphOf(definition.nodes);
 }

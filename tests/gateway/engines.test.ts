@@ -9,7 +9,7 @@ import { volumeSizes } from '../../activities/containers/disk';
 import { connectDocker, identityOf } from '../../activities/containers/engine';
 import { Gateway } from '../../activities/containers/gateway';
 import { buildImage } from '../../activities/containers/image-build';
-import { pullImage } from '../../activities/containers/image-pull';
+import { pullImage } from '../../activities/containers/image-supply';
 import { Sandbox } from '../../activities/containers/sandbox';
 import { ServiceContainer } from '../../activities/containers/service';
 import { DEFAULT_LIMITS } from '../../domain/sandbox/limits';

@@ -2,8 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { mkdtempSync, realpathSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { provideDocker } from '../../cli/stack/docker';
-import { provideImage } from '../../cli/stack/image';
+import { provideDocker, provideImage } from '../../cli/stack/docker';
 import { Supervisor } from '../../cli/stack/supervisor';
 import { readSettings } from '../../server/settings';
 

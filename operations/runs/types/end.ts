@@ -49,11 +49,7 @@ export const end: RunType<'end'> = {
 async function whyUnchecked(run: StoredRun<'end'>, db: Db): Promise<Failure | null> {
   const { requires } = run.spec;
   const lineage = await loadGroupsAbove(db, run);
-  const gates = await loadBindingGates(
-    db,
-    lineage,
-    [{ requires, scope: scopeOf(nodesOf(lineage)) }],
-    run.commit,
-  );
+  const demands = [{ requires, scope: scopeOf(nodesOf(lineage)) }];
+  const gates = await loadBindingGates(db, lineage, demands, run.commit);
   return uncheckedCommit(run.trail, run.commit, requires, gates);
 }

@@ -1,16 +1,23 @@
 import { createReadStream } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { Scope } from '../../domain/common/shapes';
+import { refuseIfArchived } from '../../domain/common/archiving';
 import { invalid } from '../../domain/common/refusal';
+import type { Scope } from '../../domain/common/shapes';
 import type { Snapshot } from '../../domain/task/upload';
 import { GitError } from '../../integrations/git/command';
 import { hasCommit, unpackSnapshot } from '../../integrations/git/repository';
 import { scratchFolder } from '../../integrations/scratch';
+import * as attachments from '../../store/attachments';
 import { readProject } from '../../store/projects';
 import { insertSnapshot, type SnapshotPack } from '../../store/snapshots';
-import { refuseIfArchived } from '../../domain/common/archiving';
+import { passThrough } from '../pass-through';
 import type { Services } from '../services';
+
+export const uploadAttachment = passThrough(attachments.insertAttachment);
+export const getAttachment = passThrough(attachments.readAttachment);
+export const getAttachmentContent = passThrough(attachments.readAttachmentFile);
+export const listAttachments = passThrough(attachments.selectAttachments);
 
 export async function uploadSnapshot(
   { db, settings }: Services,
