@@ -13,10 +13,12 @@ import { deleteOldDeliveries } from '../store/deliveries';
 import { whileLeading } from '../store/leader';
 import { deleteOldNotifications } from '../store/notifications';
 import { selectBusyProjects } from '../store/open-runs';
+import { oneListenerEach } from './background';
 import type { Presence } from './presence';
 import { jobStarter } from './queue';
-import { HOUR, oneListenerEach, repeat, SECOND, type Loops } from './repeat';
-import { removeOutdatedSetups, salvagerOf, sandboxSweeper } from './sweep';
+import { HOUR, type Loops, repeat, SECOND } from './repeat';
+import { removeOutdatedSetups } from './setup-cache';
+import { salvagerOf, sandboxSweeper } from './sweep';
 
 export function runBackgroundWork(
   context: WorkerContext,

@@ -1,19 +1,14 @@
 // How a worker and its engine are known to the rest of the install.
 import { randomUUID } from 'node:crypto';
 import { hostname } from 'node:os';
-import { type Check, failed, passed } from '../domain/engine/health';
-import { messageOf } from '../domain/common/text';
-import { VERSION } from '../server/settings';
-import {
-  deleteWorker,
-  reportEngine,
-  reportWorker,
-  selectLiveWorkers,
-  type WorkerReport,
-} from '../store/engines';
 import { dockerAnswers, identityOf } from '../activities/containers/engine';
 import { DEFAULT_IMAGE, hasImage } from '../activities/containers/image';
 import type { WorkerContext } from '../activities/context';
+import { messageOf } from '../domain/common/text';
+import { type Check, failed, passed } from '../domain/engine/health';
+import { VERSION } from '../server/settings';
+import { reportEngine } from '../store/engines';
+import { deleteWorker, reportWorker, selectLiveWorkers, type WorkerReport } from '../store/workers';
 
 export class Presence {
   private constructor(

@@ -1,17 +1,17 @@
 // Saves and removes the sandboxes that a crash, an outage or an operator left behind.
+import { installFilter, RUN_LABEL } from '../activities/containers/engine';
 import { sandboxOf, type WorkerContext } from '../activities/context';
-import { currentEditions } from '../activities/preparation/setup-cache';
+import { collectWork } from '../activities/sandbox/collect-work';
+import { followSandbox } from '../activities/sandbox/follow';
+import { removeIfOverDiskShare } from '../activities/sandbox/full-disk';
+import { trySalvage } from '../activities/tries';
 import { Id } from '../domain/common/shapes';
 import { type Failure, RunFault } from '../domain/run/failure';
 import { mayBeSavedLater } from '../domain/run/orchestration';
 import type { Salvager } from '../operations/runs/sweep';
 import { selectRunStates } from '../store/open-runs';
-import { collectWork } from '../activities/sandbox/collect-work';
-import { installFilter, RUN_LABEL } from '../activities/containers/engine';
-import { followSandbox } from '../activities/sandbox/follow';
-import { removeIfOverDiskShare } from '../activities/sandbox/full-disk';
-import { trySalvage } from '../activities/tries';
-import { backgroundStarter, type Step } from './repeat';
+import { backgroundStarter } from './background';
+import type { Step } from './repeat';
 
 const SALVAGE_EVERY_MS = 20_000;
 
@@ -77,16 +77,4 @@ async function saveAndRemove(context: WorkerContext, runId: string, signal: Abor
   if (lostWork && mayBeSavedLater(lostWork)) return false;
   await sandbox.remove();
   return true;
-}
-
-export async function removeOutdatedSetups(context: WorkerContext): Promise<void> {
-  const { gateway } = context;
-  // Listed before the editions are read, or a setup that is cached in between would look outdated.
-  // An error is left to the engine's checks, which report a gateway that is down.
-  const keys = await gateway.listSetups().catch(() => []);
-  if (keys.length === 0) return;
-  const editions = await currentEditions(context);
-  for (const key of keys) {
-    if (!editions.some((edition) => key.startsWith(edition))) await gateway.removeSetup(key);
-  }
 }

@@ -7,7 +7,7 @@ import type { SandboxRun } from '../../domain/run/stored';
 import { asScript } from '../../domain/sandbox/environment';
 import type { Job } from '../../domain/sandbox/sandbox';
 import { STARTING_AFRESH } from '../../images/frames';
-import { conversationFor, earlierRuns } from '../../operations/runs/successor';
+import { conversationFor, earlierRuns } from '../../operations/runs/earlier-runs';
 import { revealVariables } from '../../operations/secrets/secrets';
 import { agents } from '../agents';
 import type { LaunchOptions } from '../agents/agent';

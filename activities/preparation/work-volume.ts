@@ -3,14 +3,10 @@ import { isSignIn } from '../../domain/agent/provider';
 import type { IssueText } from '../../domain/forge/issue';
 import { secretsHandedTo } from '../../domain/run/derive-spec';
 import type { EventDraft } from '../../domain/run/event';
-import { RunFault } from '../../domain/run/failure';
 import type { SandboxRun } from '../../domain/run/stored';
 import { asScript } from '../../domain/sandbox/environment';
 import type { Job } from '../../domain/sandbox/sandbox';
-import { mayBeAdded, plainPattern } from '../../domain/workflow/protect';
-import { git, GitError } from '../../integrations/git/command';
 import { projectRemote } from '../../operations/projects/remote';
-import { changedFiles } from '../../operations/work/commits';
 import { packForSandbox, usesLfs } from '../../operations/work/pack';
 import type { Source, TreeEntry } from '../../operations/work/source';
 import { gatherSubmodules } from '../../operations/work/submodules';
@@ -22,6 +18,7 @@ import type { WorkerContext } from '../context';
 import type { Credential } from './access';
 import { environmentOf, npmSettings } from './environment';
 import { launchesOf } from './launches';
+import { checkProtectedPaths } from './protected-paths';
 import { isCacheable, type Setup } from './setup-cache';
 import * as layout from '../../images/layout';
 
@@ -161,39 +158,4 @@ async function candidatesOf(
     candidates.push({ key, path: `${layout.CANDIDATES}/${key}.diff`, content });
   }
   return candidates;
-}
-
-/** Judged from verified commits, before any code of the work has run. Returns notices for the gate's log. */
-async function checkProtectedPaths(
-  { spec: { protect } }: SandboxRun,
-  source: Source,
-  commit: string,
-): Promise<string[]> {
-  if (!protect) return [];
-  const { paths, since } = protect;
-  const range = { from: since, to: commit };
-  const pathspecs = paths.flatMap(pathspecsOf);
-  const altered = await changedFiles(source, range, '--diff-filter=a', '--', ...pathspecs);
-  const added = await changedFiles(source, range, '--diff-filter=A', '--', ...pathspecs);
-  const refused = [...altered, ...added.filter((path) => !mayBeAdded(path, paths))];
-  if (refused.length > 0) {
-    throw new RunFault('protected_path', `The work changed protected paths: ${refused.join(', ')}`);
-  }
-
-  // One listing serves all patterns: git fails it, and names each pathspec that matched nothing.
-  const list = ['ls-files', '--error-unmatch', `--with-tree=${since}`, '--', ...pathspecs];
-  const listing = await git(list, source).catch((error: unknown) => {
-    if (error instanceof GitError && error.message.includes('did not match')) return error;
-    throw error;
-  });
-  if (!(listing instanceof GitError)) return [];
-  return paths
-    .filter((path) => pathspecsOf(path).every((spec) => listing.message.includes(`'${spec}' did not match`)))
-    .map((path) => `The pattern ${path} in \`protect\` matches no file so far.`);
-}
-
-/** The second covers what is inside a folder that a glob matches, which git would leave out. */
-function pathspecsOf(pattern: string): string[] {
-  const glob = `:(glob)${plainPattern(pattern)}`;
-  return [glob, `${glob}/**`];
 }

@@ -3,9 +3,9 @@ import { parseJson, storableJson } from '../../domain/common/json';
 import { formatBytes, MB } from '../../domain/common/text';
 import { RunFault } from '../../domain/run/failure';
 import { type ChangeSummary, describeChanges, NO_CHANGES } from '../../domain/run/run';
-import { ofType, started, type SandboxRun } from '../../domain/run/stored';
-import { MAX_CONVERSATION_BYTES, MAX_OUTPUT_BYTES, type Limits } from '../../domain/sandbox/limits';
-import { BUNDLE_FILE, CONVERSATION_FILE, OUTPUT_FILE } from '../../images/layout';
+import { ofType, type SandboxRun, started } from '../../domain/run/stored';
+import { type Limits, MAX_OUTPUT_BYTES } from '../../domain/sandbox/limits';
+import { BUNDLE_FILE, OUTPUT_FILE } from '../../images/layout';
 import { workspaceRedactor } from '../../operations/secrets/secrets';
 import {
   importBundle,
@@ -15,20 +15,18 @@ import {
   withConflictMarkers,
 } from '../../operations/work/commits';
 import { openSource } from '../../operations/work/source';
-import { insertConversation } from '../../store/conversations';
-import { appendOnce, readSandboxFacts } from '../../store/events';
+import { appendOnce } from '../../store/events';
 import { recordCommit, recordOutput } from '../../store/run-state';
 import { loadRun } from '../../store/runs';
 import { download, downloadWith, type StreamedFile } from '../containers/archive';
 import { readDiagnostics } from '../containers/log';
 import type { Sandbox } from '../containers/sandbox';
-import { sandboxOf, type RunContext, type WorkerContext } from '../context';
+import { type RunContext, sandboxOf, type WorkerContext } from '../context';
 import { collectLeftovers } from './collect-leftovers';
 import { blameDisk } from './full-disk';
+import { keepConversation } from './keep-conversation';
 import { RunMeter } from './metering';
 import { containerLost } from './start';
-
-const TOO_LARGE = `The conversation is larger than ${formatBytes(MAX_CONVERSATION_BYTES)}, and was not kept. A follow-up starts afresh.`;
 
 type StoredWork = { commit: string; changes: ChangeSummary; redacted: boolean };
 
@@ -163,17 +161,4 @@ async function checkResolved(context: RunContext, commit: string): Promise<void>
       'Improve the prompt of `onConflict`, or route `conflict`.',
     );
   }
-}
-
-/** Keeps a stopped agent's conversation in Postgres, so that any worker can follow it up. */
-async function keepConversation(context: RunContext): Promise<void> {
-  const { db, run, secretsKey } = context;
-  const { sessionId } = await readSandboxFacts(db, run.id);
-  if (!sessionId) return;
-
-  const { container } = sandboxOf(context, run.id);
-  const archive = await download(container, CONVERSATION_FILE, MAX_CONVERSATION_BYTES);
-  if (archive === 'too_large') {
-    await appendOnce(db, run.id, 'conversation', [{ type: 'notice', text: TOO_LARGE }]);
-  } else if (archive !== 'missing') await insertConversation(db, secretsKey, run.id, { sessionId, archive });
 }

@@ -1,7 +1,5 @@
 import { Readable } from 'node:stream';
-import { setImmediate, setTimeout as delay } from 'node:timers/promises';
-import type Docker from 'dockerode';
-import { awakeMs } from '../../domain/common/awake-time';
+import { setImmediate } from 'node:timers/promises';
 import { MB } from '../../domain/common/text';
 import { type EventDraft, sanitize } from '../../domain/run/event';
 import { RunFault } from '../../domain/run/failure';
@@ -24,10 +22,12 @@ import { agents } from '../agents';
 import { inspect } from '../containers/engine';
 import { FrameReader, parseFrame } from '../containers/frame-events';
 import { endsWith, readDiagnostics, readLog } from '../containers/log';
-import { sandboxOf, type RunContext, type WorkerContext } from '../context';
+import { type RunContext, sandboxOf, type WorkerContext } from '../context';
 import { reportEndedServices } from '../preparation/services';
 import { whileMetering } from './metering';
 import { containerLost } from './start';
+import { watchTimeLimit } from './time-limit';
+import type Docker from 'dockerode';
 
 const SOURCE = 'container';
 
@@ -35,10 +35,6 @@ const SOURCE = 'container';
 const OUTPUT_MARGIN_BYTES = MB;
 
 const EXIT_WAIT_MS = 1000;
-
-// The runner enforces a run's time limit, but an agent can stop the runner. Then the worker does.
-const TIME_MARGIN_MS = 10_000;
-const LOOK_EVERY_MS = 5000;
 
 /** Stores a container's log as events until it exits. An abort only stops the reading, never the container. */
 export async function followSandbox(
@@ -147,26 +143,4 @@ async function storeDiagnostics(context: RunContext): Promise<void> {
 /** Docker ends the log a moment before it reports the exit. */
 async function waitForExit(container: Docker.Container): Promise<void> {
   await container.wait({ abortSignal: AbortSignal.timeout(EXIT_WAIT_MS) }).catch(() => undefined);
-}
-
-/**
- * Aborts its signal once this worker has seen the container run for longer than the limit. The container's age
- * would not do: it includes the time in which the machine slept or the container was paused.
- */
-function watchTimeLimit(container: Docker.Container, seconds: number): { overdue: AbortSignal } & Disposable {
-  const overdue = new AbortController();
-  const ended = new AbortController();
-
-  const watch = async (): Promise<void> => {
-    for (let leftMs = seconds * 1000 + TIME_MARGIN_MS; leftMs > 0;) {
-      const began = awakeMs();
-      await delay(Math.min(leftMs, LOOK_EVERY_MS), undefined, { signal: ended.signal });
-      const waitedMs = awakeMs() - began;
-      const state = (await inspect(container).catch(() => undefined))?.State;
-      if (state?.Running && !state.Paused) leftMs -= waitedMs;
-    }
-    overdue.abort();
-  };
-  watch().catch(() => undefined);
-  return { overdue: overdue.signal, [Symbol.dispose]: () => ended.abort() };
 }

@@ -1,5 +1,6 @@
 import { checkHealth } from '../../operations/health/check';
-import { clearSetupCache, readCapacity, removeEngine } from '../../operations/health/engines';
+import { readCapacity, removeEngine } from '../../operations/health/engines';
+import { clearSetupCache } from '../../operations/projects/clear-setup-cache';
 import type { installRoutes } from '../routes/install';
 import type { Handlers } from './handler';
 

@@ -1,21 +1,17 @@
 import { Readable } from 'node:stream';
-import type { Request } from 'express';
-import { validate } from '../../domain/common/refusal';
 import { requirePerson } from '../../domain/people/people';
-import type { Changes } from '../../domain/run/change';
-import { Seq } from '../../domain/run/event';
-import { getDiff, getRun, getTree, listLeftAside, listRuns } from '../../operations/runs/read';
 import { cancelRun } from '../../operations/runs/cancel';
 import { deleteRun } from '../../operations/runs/delete';
 import { followChanges } from '../../operations/runs/follow-changes';
-import { followEvents, listEvents, readLogText, type LogUpdate } from '../../operations/runs/read-events';
+import { getDiff, getRun, getTree, listLeftAside, listRuns } from '../../operations/runs/read';
+import { followEvents, listEvents, readLogText } from '../../operations/runs/read-events';
 import { followUp } from '../../operations/successors/follow-up';
 import { replayRun } from '../../operations/successors/replay';
 import { republish } from '../../operations/successors/republish';
 import { reportUsage } from '../../operations/usage/report';
 import { decide } from '../../operations/workflows/decide';
 import { sendSignal } from '../../operations/workflows/send-signal';
-import type { StreamedAnswer } from '../answer';
+import { encodeChanges, encodeLogUpdate, eventStream, lastEventId } from '../event-stream';
 import type { runRoutes } from '../routes/runs';
 import type { Handlers } from './handler';
 
@@ -48,27 +44,3 @@ export const runHandlers: Handlers<typeof runRoutes> = {
     stream: Readable.from(readLogText(services, actor, id)),
   }),
 };
-
-function lastEventId(request: Request): number | undefined {
-  return validate(Seq.optional(), request.get('Last-Event-ID'), 'Last-Event-ID');
-}
-
-/** Server-sent events. Whatever closes the connection, a client resumes where it was. */
-function eventStream<Item>(items: AsyncIterable<Item>, encode: (item: Item) => string): StreamedAnswer {
-  async function* messages(): AsyncGenerator<string> {
-    for await (const item of items) yield encode(item);
-  }
-  return { stream: Readable.from(messages()) };
-}
-
-function encodeChanges(changes: Changes): string {
-  return `data: ${JSON.stringify(changes)}\n\n`;
-}
-
-function encodeLogUpdate(update: LogUpdate): string {
-  if ('end' in update) return `event: end\ndata: ${JSON.stringify({ status: update.end })}\n\n`;
-  // The comment keeps proxies from closing a quiet stream.
-  return (
-    update.events.map((event) => `id: ${event.seq}\ndata: ${JSON.stringify(event)}\n\n`).join('') || ':\n\n'
-  );
-}

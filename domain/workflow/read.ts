@@ -1,5 +1,5 @@
 // From the text of a workflow file to its definition, or to what is wrong and where.
-import { isAlias, isMap, isNode, isScalar, isSeq, visit, type Document, type YAMLMap } from 'yaml';
+import { type Document, isAlias, isMap, isNode, isScalar, isSeq, visit } from 'yaml';
 import type { z } from 'zod';
 import { isRecord } from '../common/json';
 import type { FieldError } from '../common/refusal';
@@ -8,14 +8,12 @@ import { parseYaml } from '../yaml/parse';
 import { checkDefinition } from './check';
 import { compileDefinition, type Definition } from './definition';
 import { WorkflowFile } from './file';
-import { atKey, suggest, type Finding } from './findings';
+import { atKey, type Finding, suggest } from './findings';
+import { keepTextAsWritten } from './yaml-text';
 
 const MAX_ALIASES = 1000;
 const MAX_EXPANDED_BYTES = 2 * MB;
 const MAX_DEPTH = 64;
-
-/** Settings of a node that are text, even where YAML would see `true` or `1.10`. */
-const TEXT_SETTINGS = ['run', 'prompt', 'message', 'title', 'model', 'if', 'branch'];
 
 export interface ReadWorkflow {
   /** Absent if the file has errors. */
@@ -162,42 +160,4 @@ function offsetOf(document: Document, { path, inKey }: Finding): number {
     current = next;
   }
   return (inKey ? undefined : startOf(current)) ?? keyOffset;
-}
-
-/** Makes those settings, and the values of `env`, read as they were written. Data elsewhere keeps its types. */
-function keepTextAsWritten(document: Document): void {
-  const resolve = (node: unknown): unknown => (isAlias(node) ? node.resolve(document) : node);
-
-  /** The map, and those that it merges with `<<`. */
-  const mapsOf = (node: unknown, seen = new Set<unknown>()): YAMLMap[] => {
-    const target = resolve(node);
-    if (seen.has(target)) return [];
-    seen.add(target);
-    if (isSeq(target)) return target.items.flatMap((item) => mapsOf(item, seen));
-    return isMap(target)
-      ? [target, ...target.items.flatMap(({ key, value }) => (isMergeKey(key) ? mapsOf(value, seen) : []))]
-      : [];
-  };
-  const settingsOf = (node: unknown, ...keys: string[]): unknown[] =>
-    mapsOf(node).flatMap((map) => keys.flatMap((key) => map.get(key, true) ?? []));
-  const valuesOf = (node: unknown): unknown[] =>
-    mapsOf(node).flatMap(({ items }) => items.flatMap(({ key, value }) => (isMergeKey(key) ? [] : [value])));
-
-  const nodes = new Set(settingsOf(document.contents, 'nodes').flatMap(valuesOf).map(resolve));
-  for (const node of nodes) {
-    for (const text of [
-      ...settingsOf(node, ...TEXT_SETTINGS),
-      ...settingsOf(node, 'env').flatMap(valuesOf),
-    ]) {
-      if (isScalar(text) && text.value !== null) text.value = text.source;
-    }
-    const helpers = [...settingsOf(node, 'onConflict'), ...settingsOf(node, 'pick').flatMap(valuesOf)];
-    for (const inner of [...settingsOf(node, 'nodes', 'parallel').flatMap(valuesOf), ...helpers]) {
-      nodes.add(resolve(inner));
-    }
-  }
-}
-
-function isMergeKey(key: unknown): boolean {
-  return isScalar(key) && key.source === '<<';
 }

@@ -1,17 +1,16 @@
-import type { Capacity } from '../../domain/engine/engine';
-import { requireInstallAdmin, type Caller } from '../../domain/people/session';
-import { failure } from '../../domain/run/failure';
 import { conflict, notFound } from '../../domain/common/refusal';
+import type { Capacity } from '../../domain/engine/engine';
 import { UninterruptedTime } from '../../domain/engine/uninterrupted-time';
+import { type Caller, requireInstallAdmin } from '../../domain/people/session';
+import { failure } from '../../domain/run/failure';
 import {
   deleteSilentEngine,
   ENGINE_SILENCE_SECONDS,
   readQueue,
   selectEngines,
-  selectLiveWorkers,
   selectStrandedRuns,
 } from '../../store/engines';
-import { renewSetupCacheIds } from '../../store/setup-cache';
+import { selectLiveWorkers } from '../../store/workers';
 import { finishRun } from '../runs/finish';
 import type { Services } from '../services';
 
@@ -58,10 +57,4 @@ export function lostEngineWatch(services: Services): () => Promise<void> {
       });
     }
   };
-}
-
-/** Later runs ignore the cached results at once. Each engine's worker deletes them in the background. */
-export async function clearSetupCache({ db }: Services, caller: Caller): Promise<void> {
-  requireInstallAdmin(caller);
-  await renewSetupCacheIds(db);
 }

@@ -1,19 +1,14 @@
 import { randomUUID } from 'node:crypto';
-import { hookUrlOf, type ChannelTest } from '../../domain/channel/channel';
+import type { ChannelTest } from '../../domain/channel/channel';
 import { afterFailure } from '../../domain/channel/notification';
 import type { Scope } from '../../domain/common/shapes';
-import { Discord } from '../../integrations/chat/discord';
 import { SendError } from '../../integrations/chat/network';
-import { sendSlack } from '../../integrations/chat/slack';
-import { Telegram } from '../../integrations/chat/telegram';
-import { sendWebhook } from '../../integrations/chat/webhook';
-import { sendMail } from '../../integrations/mail/send';
 import { loadEnabledChannels, readChannel, reportHealth, type StoredChannel } from '../../store/channels';
 import { type Job, type JobResult, retryNow } from '../../store/jobs';
 import { beginAttempt, endAttempt, pauseChannel, type PendingNotification } from '../../store/notifications';
 import type { Services } from '../services';
-import { compose } from './compose';
-import { describeError, endpointOf, hookSecretOf } from './credentials';
+import { describeError } from './credentials';
+import { register, transmit } from './transmit';
 
 /** The channel is read anew each time, so that an edit counts at once. */
 export async function sendNotification(services: Services, { id, ownerId }: Job): Promise<JobResult> {
@@ -74,50 +69,4 @@ export async function testChannel(services: Services, scope: Scope, id: string):
   await reportHealth(db, channel, { sendError: error, ...(!error && { lastSentAt: new Date() }) });
   if (!error) await retryNow(db, id);
   return { error };
-}
-
-/** Makes one attempt, and throws if it fails. */
-async function transmit(
-  services: Services,
-  channel: StoredChannel,
-  { id, chatId, subject, createdAt }: PendingNotification,
-): Promise<'sent' | 'obsolete'> {
-  if (subject.event === 'setup') return register(services, channel).then(() => 'sent');
-  const content = await compose(services, channel, subject);
-  if (!content) return 'obsolete';
-
-  const { message, data = {} } = content;
-  const endpoint = endpointOf(services, channel);
-  switch (endpoint.kind) {
-    case 'telegram':
-      await new Telegram(endpoint).send(chatId ?? ownChat(endpoint.settings), message);
-      break;
-    case 'discord':
-      await new Discord(endpoint).send(chatId ?? ownChat(endpoint.settings), id, message);
-      break;
-    case 'slack':
-      await sendSlack(endpoint, message);
-      break;
-    case 'email':
-      await sendMail(endpoint, id, message, chatId);
-      break;
-    case 'webhook':
-      await sendWebhook(endpoint, id, { type: subject.event, timestamp: createdAt, data });
-  }
-  return 'sent';
-}
-
-/** Tells a chat service of the bot's commands, and Telegram also how to deliver them. */
-async function register(services: Services, channel: StoredChannel): Promise<void> {
-  const endpoint = endpointOf(services, channel);
-  if (endpoint.kind === 'discord') await new Discord(endpoint).register();
-  if (endpoint.kind === 'telegram') {
-    const url = hookUrlOf(services.settings.publicUrl, channel);
-    await new Telegram(endpoint).register(url ? { url, secret: hookSecretOf(services, channel) } : null);
-  }
-}
-
-function ownChat({ chatId }: { chatId?: string }): string {
-  if (chatId) return chatId;
-  throw new SendError("The channel has no chatId to send to. The bot tells a chat's id on /help");
 }

@@ -1,4 +1,5 @@
 import { hash } from 'node:crypto';
+import { refuseIfArchived } from '../../domain/common/archiving';
 import { conflict } from '../../domain/common/refusal';
 import type { Actor } from '../../domain/common/shapes';
 import type { Handover } from '../../domain/forge/issue';
@@ -9,10 +10,9 @@ import type { RunSpec } from '../../domain/run/spec';
 import type { Task } from '../../domain/task/task';
 import { type Db, lockName } from '../../store/database';
 import { readProject } from '../../store/projects';
-import { findRunByKey, readRun, type PlannedRun } from '../../store/runs';
-import { refuseIfArchived } from '../../domain/common/archiving';
+import { findRunByKey, type PlannedRun, readRun } from '../../store/runs';
 import { noteHandover } from '../issues/handover';
-import { refuseKeptOutSecrets } from '../secrets/secrets';
+import { refuseKeptOutSecrets } from '../secrets/sandbox-secrets';
 import type { Services } from '../services';
 import { createRun } from './lifecycle';
 import { handOutSlots } from './slots';

@@ -1,30 +1,22 @@
-import { jsonBytes } from '../../domain/common/json';
-import { KB } from '../../domain/common/text';
-import type { Feedback, NodeReport } from '../../domain/run/feedback';
 import { RunInput } from '../../domain/run/run';
 import { SandboxSpec } from '../../domain/run/spec';
 import {
   asNode,
   commitLeftBy,
-  trailLeftBy,
   type GroupRun,
   type NodeRun,
   type StoredRun,
+  trailLeftBy,
 } from '../../domain/run/stored';
 import { hasBranches, PICK } from '../../domain/workflow/definition';
 import type { NodeContext } from '../../domain/workflow/node-settings';
-import { isSuccess, outcomeOf, type Entry } from '../../domain/workflow/routing';
+import type { Entry } from '../../domain/workflow/routing';
 import type { Trail } from '../../domain/workflow/trail';
-import { loadNodes, selectSteps } from '../../store/children';
+import { loadNodes } from '../../store/children';
 import type { Db } from '../../store/database';
-import { selectLastTexts } from '../../store/events';
-import { loadFirstAttempt, loadRun, loadRuns } from '../../store/runs';
+import { loadFirstAttempt } from '../../store/runs';
 import { inherit } from '../runs/successor';
-
-const TAIL_LINES = 60;
-const TAIL_LENGTH = 8 * KB;
-const MAX_FAILED_REPORTS = 10;
-const MAX_FAILED_OUTPUT_BYTES = 64 * KB;
+import { feedbackFrom } from './feedback';
 
 /** The branches merged so far, and the one that clashes with them. */
 export interface Clash {
@@ -85,62 +77,4 @@ function startOfRetry(failed: NodeRun): NodeStart {
     candidates: 'candidates' in spec ? spec.candidates : undefined,
     merge: 'merge' in spec ? spec.merge : undefined,
   };
-}
-
-/** What the next node is told of how this run ended. */
-async function feedbackFrom(db: Db, run: StoredRun): Promise<Feedback> {
-  const original = run.reusedFromRunId ? await loadRun(db, run.reusedFromRunId) : undefined;
-  const kept = original?.logPrunedAt ? await feedbackGivenOf(db, original) : undefined;
-  return kept ?? gatherFeedback(db, run);
-}
-
-/** For a run whose log is pruned. The run after it has stored its feedback, which holds the end of that log. */
-async function feedbackGivenOf(
-  db: Db,
-  { id, parentRunId, nodeId }: StoredRun,
-): Promise<Feedback | undefined> {
-  const followers = await loadRuns(db, { parentRunId, follows: { has: id }, retry: 0 });
-  return followers.map(({ input }) => input.feedback).find((feedback) => feedback?.node === nodeId);
-}
-
-async function gatherFeedback(db: Db, run: StoredRun): Promise<Feedback> {
-  const failed: NodeReport[] = [];
-  const groups = [{ run, prefix: '' }];
-
-  for (const { run: group, prefix } of groups) {
-    if (group.kind !== 'workflow' || failed.length >= MAX_FAILED_REPORTS) continue;
-    const steps = (await selectSteps(db, logOf(group))).filter(
-      (step) => !isSuccess(step) && step.status !== 'cancelled',
-    );
-    for (const child of await loadNodes(db, steps.slice(0, MAX_FAILED_REPORTS - failed.length))) {
-      const node = prefix + child.nodeId;
-      const output = jsonBytes(child.output) > MAX_FAILED_OUTPUT_BYTES ? null : child.output;
-      if (child.kind === 'workflow') groups.push({ run: child, prefix: `${node}/` });
-      else failed.push({ ...(await reportOf(db, child)), node, output });
-    }
-  }
-  return { ...(await reportOf(db, run)), failed };
-}
-
-async function reportOf(db: Db, run: StoredRun): Promise<NodeReport> {
-  const tail = run.type === 'sandbox' ? await tailOf(db, run) : [];
-  return {
-    node: run.nodeId ?? run.title,
-    outcome: outcomeOf(run),
-    message: run.message ?? run.failure?.message ?? null,
-    comment: run.comment,
-    output: run.output,
-    logTail: tail.join('\n').slice(-TAIL_LENGTH).toWellFormed(),
-  };
-}
-
-/** All that a pruned log holds is the notice that says so. */
-async function tailOf(db: Db, run: StoredRun): Promise<string[]> {
-  const { id, logPrunedAt } = run.reusedFromRunId ? await loadRun(db, run.reusedFromRunId) : run;
-  return selectLastTexts(db, id, logPrunedAt ? ['notice'] : ['output', 'message', 'error'], TAIL_LINES);
-}
-
-/** A reused run has neither log nor children of its own. */
-function logOf({ id, reusedFromRunId }: StoredRun): string {
-  return reusedFromRunId ?? id;
 }

@@ -1,0 +1,33 @@
+import type { SandboxRun } from '../../domain/run/stored';
+import { type Conversation, findConversation } from '../../store/conversations';
+import { loadRun } from '../../store/runs';
+import type { Services } from '../services';
+
+const MAX_EARLIER_RUNS = 20;
+
+/** The runs that a run goes on from, latest first. */
+export async function earlierRuns({ db }: Services, run: SandboxRun): Promise<SandboxRun[]> {
+  const earlier: SandboxRun[] = [];
+  for (let id = run.followUpOfRunId; id && earlier.length < MAX_EARLIER_RUNS;) {
+    const before = await loadRun(db, id);
+    if (before.type === 'sandbox' && !before.reusedFromRunId) earlier.push(before);
+    id = before.reusedFromRunId ?? before.followUpOfRunId;
+  }
+  return earlier;
+}
+
+/** The conversation of the latest earlier run whose agent started, if this run's agent can read it. */
+export async function conversationFor(
+  { db, secretsKey }: Services,
+  run: SandboxRun,
+  earlier: SandboxRun[],
+): Promise<Conversation | undefined> {
+  for (const before of earlier) {
+    // A provider may refuse reasoning that it encrypted for another account.
+    const sameKey = (before.spec.profile?.credential ?? null) === (run.spec.profile?.credential ?? null);
+    if (before.spec.agent !== run.spec.agent || !sameKey) return undefined;
+    const conversation = await findConversation(db, secretsKey, before.id);
+    if (conversation ?? before.usage.calls > 0) return conversation;
+  }
+  return undefined;
+}
