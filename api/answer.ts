@@ -13,7 +13,7 @@ export interface StreamedAnswer {
 
 /** What a route's handler returns. Without an answer, that only names the subject in the audit log. */
 export type Result<Spec> = Spec extends { answer: string }
-  ? StreamedAnswer | Buffer
+  ? StreamedAnswer
   : Spec extends { answer: object }
     ? Parsed<Spec, 'answer'>
     : unknown;

@@ -3,7 +3,7 @@ import { promisify } from 'node:util';
 import express, { type Request, type RequestHandler, type Response } from 'express';
 import { invalid, Refusal, refuseFields } from '../domain/common/refusal';
 import { Id } from '../domain/common/shapes';
-import { formatBytes } from '../domain/common/text';
+import { formatBytes, messageOf } from '../domain/common/text';
 
 const anyType = (): boolean => true;
 
@@ -22,11 +22,12 @@ export async function readBytes(request: Request, limit: number): Promise<Buffer
 export async function* streamBytes(request: Request, limit: number): AsyncGenerator<Buffer, void, void> {
   // Express decompresses a body only as a whole.
   if (request.get('Content-Encoding')) return yield await readBytes(request, limit);
+  const fits = Number(request.get('Content-Length') ?? 0) <= limit;
   let size = 0;
   try {
     // Read to its end even past the limit, since a client that is still sending may miss the answer.
     for await (const chunk of request.iterator({ destroyOnReturn: false }) as AsyncIterable<Buffer>) {
-      if ((size += chunk.length) <= limit) yield chunk;
+      if ((size += chunk.length) <= limit && fits) yield chunk;
     }
   } catch {
     throw invalid('body', 'was cut off');
@@ -42,10 +43,11 @@ function tooLarge(limit: number): Refusal {
 
 async function readBody(request: Request, parse: RequestHandler): Promise<unknown> {
   await promisify(parse)(request, request.res as Response).catch((error: unknown) => {
-    const { type, limit = 0 } = error as { type?: string; limit?: number };
+    const { type, limit = 0, status = 500 } = error as { type?: string; limit?: number; status?: number };
     if (type === 'entity.too.large') throw tooLarge(limit);
     // The parser's own message quotes the body, which may hold a secret.
-    throw type === 'entity.parse.failed' ? invalid('body', 'must be JSON') : error;
+    if (type === 'entity.parse.failed') throw invalid('body', 'must be JSON');
+    throw status < 500 ? new Refusal('invalid', messageOf(error)) : error;
   });
   return request.body;
 }

@@ -138,3 +138,13 @@ test('a secret can be replaced and removed, but not read or redirected', async (
   expect((await own.send('DELETE', '/secrets/ANTHROPIC_API_KEY')).status).toBe(204);
   expect((await own.get('/secrets')).items).toEqual([]);
 });
+
+test('an upload that cannot be unpacked is refused, and leaves no entry in the audit log', async () => {
+  const own = await (await sharedStack()).newWorkspace();
+  const { status } = await own.send('POST', '/attachments?name=a.txt', Buffer.from('plain'), {
+    'content-encoding': 'gzip',
+  });
+
+  expect(status).toBe(400);
+  expect((await own.all('/audit')).filter(({ action }) => /attach/i.test(action))).toEqual([]);
+});
