@@ -62,6 +62,7 @@ exports.RELEASE_SUITES = [
   'triggers/git-triggers',
   'triggers/schedules-and-webhooks',
   'web/channels',
+  'web/forms',
   'web/large-runs',
   'web/people',
   'web/publishing',

@@ -39,7 +39,10 @@ export const formatDay = formatter({ dateStyle: 'full' });
 export const formatClock = formatter({ timeStyle: 'medium', hourCycle: 'h23' });
 
 /** With the runs below it. A total that misses some is only a lower bound. */
-export function formatCost({ totalCostUsd: usd, unpricedRuns }: Run, nothing = '–'): string {
+export function formatCost(
+  { totalCostUsd: usd, unpricedRuns }: Pick<Run, 'totalCostUsd' | 'unpricedRuns'>,
+  nothing = '–',
+): string {
   const amount = formatUsd(usd);
   if (unpricedRuns > 0) return usd > 0 ? `> ${amount}` : 'unpriced';
   return usd > 0 ? amount : nothing;

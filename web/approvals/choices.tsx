@@ -40,6 +40,7 @@ export function Choices({ approval, candidates }: Props): ReactNode {
           placeholder="A comment, which the next agent reads"
           value={comment}
           readOnly={isClosed}
+          data-unsaved={comment !== '' && !isClosed && !isSuccess}
           onChange={(event) => setComment(event.target.value)}
           className="field-sizing-content control max-h-40 resize-none py-[5px] read-only:bg-sunken read-only:placeholder:text-transparent md:min-w-64 md:flex-1"
         />
@@ -59,8 +60,7 @@ export function Choices({ approval, candidates }: Props): ReactNode {
                   }
                   busy={isPending && variables === choice}
                   disabled={isPending || isSuccess}
-                  // The second click of a double click on another button may land here.
-                  onClick={({ detail }) => detail < 2 && mutate(choice)}
+                  onClick={() => mutate(choice)}
                   className="max-md:h-11! max-md:flex-1"
                 >
                   {candidates.has(choice) ? `Pick ${candidates.get(choice) ?? choice}` : capitalize(choice)}

@@ -4,7 +4,7 @@ import { allPages } from '../../client/http';
 import type { QueryOf } from '../../client/types';
 import type { Page } from '../../domain/common/page';
 import type { DiffQuery, Run } from '../../domain/run/run';
-import { api } from './api';
+import { api, sessionApi } from './api';
 
 type ReadPage<Item> = (cursor?: string) => Promise<Page<Item>>;
 
@@ -47,6 +47,7 @@ export function withoutBlanks<Query extends object>(query: Query): Query {
 
 export const queries = {
   me: () => read(['me'], () => api.call('GET /me')),
+  session: () => read(['me', 'session'], () => sessionApi.call('GET /me')),
   health: () => ({ ...read(['health'], () => api.call('GET /health')), refetchInterval: HEALTH_POLL_MS }),
   engines: () => ({
     ...read(['activity', 'engines'], () => api.call('GET /engines')),

@@ -14,7 +14,6 @@ export async function switchTo({ id }: Workspace): Promise<void> {
 
 /** A full load, so that nothing of the last workspace stays in memory. */
 export function leaveWorkspace(destination = '/runs'): void {
-  sessionStorage.clear();
   location.assign(destination);
 }
 

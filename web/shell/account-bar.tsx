@@ -9,6 +9,8 @@ import { ThemeButton } from './theme-button';
 
 async function signOut(): Promise<void> {
   await api.call('DELETE /api/v1/session');
+  // The tab's drafts are not for whoever signs in next.
+  sessionStorage.clear();
   leaveWorkspace('/sign-in');
 }
 

@@ -13,7 +13,7 @@ export function HealthBanner(): ReactNode {
   return failed && <Banner icon={TriangleAlert}>{`${failed.name}: ${failed.detail}`}</Banner>;
 }
 
-function Banner({ icon: Icon, children }: { icon: LucideIcon; children: string }): ReactNode {
+export function Banner({ icon: Icon, children }: { icon: LucideIcon; children: ReactNode }): ReactNode {
   return (
     <div
       role="status"
