@@ -13,6 +13,7 @@ import { Button } from '../ui/button';
 import { Notice } from '../ui/notice';
 import { PageHeader } from '../ui/page';
 import { Loaded } from '../ui/states';
+import { useMe } from '../ui/use-may';
 import { useUrlState } from '../ui/use-url-state';
 import { DefinitionGraph } from './definition-graph';
 import { StartWorkflowButton } from './start-workflow-button';
@@ -24,7 +25,8 @@ export function WorkflowPage(): ReactNode {
   const { id } = useParams();
   const [{ version }] = useUrlState();
   const query = useQuery({ ...queries.workflow(id ?? '', version), enabled: id !== undefined });
-  if (!id) return <Editor draftKey="new" />;
+  const me = useMe();
+  if (!id) return <Editor draftKey={`new ${me?.workspace.id ?? ''}`} />;
   return (
     <Loaded query={query}>
       {(saved) => <Editor key={`${id} ${version}`} draftKey={`${id} ${version ?? 'latest'}`} saved={saved} />}
@@ -38,7 +40,7 @@ interface Draft {
   base?: number;
 }
 
-/** A draft lasts as long as its tab, through reloads and visits to other pages. */
+/** A draft lasts as long as its tab, through reloads and visits to other pages and workspaces. */
 function Editor({ saved, draftKey }: { saved?: Workflow; draftKey: string }): ReactNode {
   const navigate = useNavigate();
   const [draft, setDraft, dropDraft] = useSessionStorage<Draft | null>(`draft ${draftKey}`, null);
@@ -53,7 +55,8 @@ function Editor({ saved, draftKey }: { saved?: Workflow; draftKey: string }): Re
   const target = workflows?.find((workflow) => workflow.name === (name ?? saved?.name));
   const isEdited = source !== original;
   const hasErrors = findings?.some(({ severity }) => severity === 'error') ?? false;
-  const canSave = isEdited || !saved || saved.version !== latest?.version;
+  // Just after a save, `latest` is still the version before it.
+  const canSave = isEdited || !saved || saved.version < (latest?.version ?? 0);
 
   // CodeMirror is configured anew whenever this changes.
   const edit = useEventCallback((text: string) =>

@@ -3,6 +3,7 @@ import { ChevronDown, ChevronRight } from 'lucide-react';
 import { type ComponentProps, type ReactNode, useId } from 'react';
 import { useController } from 'react-hook-form';
 import { labelled, type Options } from '../ui/filter-menu';
+import { EditConflict } from './edit-conflict';
 import { useFieldError } from './errors';
 
 interface FieldProps {
@@ -46,7 +47,10 @@ export function TextField({ name, label, hint, ...props }: FieldProps & Componen
   return (
     <Field {...{ name, label, hint }}>
       {(control) => (
-        <input autoComplete="off" autoCapitalize="off" className="control" {...control} {...props} />
+        <>
+          <input autoComplete="off" autoCapitalize="off" className="control" {...control} {...props} />
+          <EditConflict name={name} label={label} />
+        </>
       )}
     </Field>
   );
@@ -66,13 +70,16 @@ export function TextArea({
   return (
     <Field {...{ name, label, hint }}>
       {(control) => (
-        <textarea
-          rows={3}
-          spellCheck={!code}
-          className={clsx('control py-1.5', code && 'font-mono text-xs leading-5')}
-          {...control}
-          {...props}
-        />
+        <>
+          <textarea
+            rows={3}
+            spellCheck={!code}
+            className={clsx('control py-1.5', code && 'font-mono text-xs leading-5')}
+            {...control}
+            {...props}
+          />
+          <EditConflict name={name} label={label} />
+        </>
       )}
     </Field>
   );

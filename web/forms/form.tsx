@@ -1,17 +1,24 @@
 import { useIsMutating, useMutation } from '@tanstack/react-query';
 import { Dialog } from 'radix-ui';
-import { type ReactNode, use, useState } from 'react';
+import { createContext, type ReactNode, use, useState } from 'react';
 import { type DefaultValues, type FieldValues, FormProvider, useForm, useFormContext } from 'react-hook-form';
 import { ApiError } from '../../client/http';
 import { Refusal } from '../../domain/common/refusal';
 import { Button, type ButtonProps } from '../ui/button';
 import { Notice } from '../ui/notice';
+import { SavedValues } from './edit-conflict';
 import { FormErrors } from './errors';
+
+/** `initial` is what the form opened with, whatever has changed on the server since. */
+type Submit<Values> = (values: Values, initial: Values) => Promise<unknown>;
+
+/** Submits the form in another way than its own. */
+const SubmitWith = createContext<(submit: Submit<never>) => void>(() => undefined);
 
 interface FormProps<Values> {
   initial: Values;
-  /** `initial` is what the form opened with, whatever has changed on the server since. */
-  submit: (values: Values, initial: Values) => Promise<unknown>;
+  /** It closes the form or leaves the page: once it has succeeded, the form cannot be submitted again. */
+  submit: Submit<Values>;
   className?: string;
   children: ReactNode;
 }
@@ -26,9 +33,14 @@ export function Form<Values extends FieldValues>({
   const [initial] = useState(props.initial);
   const form = useForm<Values>({ defaultValues: initial as DefaultValues<Values> });
   const { mutateAsync, error } = useMutation({
-    mutationFn: async (values: Values) => submit(values, initial),
+    mutationFn: async (request: () => Promise<unknown>) => request(),
   });
-  const send = form.handleSubmit((values) => mutateAsync(values).catch(() => undefined));
+  const send = (chosen: Submit<Values>): void => {
+    const handler = form.handleSubmit((values) => mutateAsync(() => chosen(values, initial)));
+    // The failure is shown through `error`.
+    handler().catch(() => undefined);
+  };
+  const { dirtyFields, isSubmitting, isSubmitSuccessful } = form.formState;
 
   const refusal = error instanceof ApiError ? error.problem : error instanceof Refusal ? error : undefined;
   return (
@@ -36,15 +48,19 @@ export function Form<Values extends FieldValues>({
       <FormErrors value={{ errors: refusal?.errors ?? [], message: error?.message }}>
         <form
           className={className}
-          data-dirty={Object.keys(form.formState.dirtyFields).length > 0}
-          onSubmit={(event) => void send(event)}
+          data-unsaved={Object.keys(dirtyFields).length > 0 && !isSubmitSuccessful}
+          aria-busy={isSubmitting}
+          onSubmit={(event) => {
+            event.preventDefault();
+            send(submit);
+          }}
           onKeyDown={(event) => {
             if (event.key !== 'Enter' || !(event.metaKey || event.ctrlKey)) return;
             event.preventDefault();
             event.currentTarget.querySelector<HTMLElement>('[type=submit]')?.click();
           }}
         >
-          {children}
+          <SubmitWith value={send as (submit: Submit<never>) => void}>{children}</SubmitWith>
         </form>
       </FormErrors>
     </FormProvider>
@@ -52,9 +68,36 @@ export function Form<Values extends FieldValues>({
 }
 
 export function SubmitButton(props: ButtonProps): ReactNode {
-  const { isSubmitting } = useFormContext().formState;
+  const { isSubmitting, isSubmitSuccessful } = useFormContext().formState;
   const isUploading = useIsMutating({ mutationKey: ['upload'] }) > 0;
-  return <Button type="submit" tone="primary" busy={isSubmitting} disabled={isUploading} {...props} />;
+  return (
+    <Button
+      type="submit"
+      tone="primary"
+      busy={isSubmitting || isSubmitSuccessful}
+      disabled={isUploading}
+      {...props}
+    />
+  );
+}
+
+interface Alternative<Values> {
+  action: string;
+  submit: Submit<Values>;
+}
+
+/** Not of type `submit`, so that Enter keeps choosing the form's main action. */
+function AlternativeButton({ action, submit }: Alternative<never>): ReactNode {
+  const submitWith = use(SubmitWith);
+  return (
+    <SubmitButton
+      type="button"
+      tone="plain"
+      onClick={({ currentTarget }) => currentTarget.form?.reportValidity() && submitWith(submit)}
+    >
+      {action}
+    </SubmitButton>
+  );
 }
 
 /** Always near the button, since the field at fault may be scrolled away or not be in the form at all. */
@@ -63,23 +106,30 @@ export function FormError(): ReactNode {
   return message && <Notice tone="failed">{message}</Notice>;
 }
 
-type DialogFormProps<Values> = FormProps<Values> & Pick<ButtonProps, 'tone'> & { action: string };
+type DialogFormProps<Values> = FormProps<Values> &
+  Pick<ButtonProps, 'tone'> & { action: string; alternative?: Alternative<Values> };
 
 export function DialogForm<Values extends FieldValues>({
   action,
+  alternative,
   tone = 'primary',
   children,
   ...form
 }: DialogFormProps<Values>): ReactNode {
+  const [warnings, setWarnings] = useState<Element | null>(null);
   return (
     <Form {...form} className="flex min-h-0 flex-col">
-      <div className="space-y-4 overflow-y-auto p-5">{children}</div>
+      <SavedValues value={{ saved: form.initial, warnings }}>
+        <div className="space-y-4 overflow-y-auto p-5">{children}</div>
+      </SavedValues>
       <div className="space-y-3 rounded-b-xl border-t bg-sunken px-5 py-3">
+        <div ref={setWarnings} className="max-h-[40dvh] space-y-3 overflow-y-auto empty:hidden" />
         <FormError />
         <div className="flex justify-end gap-2">
           <Dialog.Close asChild>
             <Button tone="quiet">Dismiss</Button>
           </Dialog.Close>
+          {alternative && <AlternativeButton {...alternative} />}
           <SubmitButton tone={tone}>{action}</SubmitButton>
         </div>
       </div>

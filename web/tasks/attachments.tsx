@@ -2,7 +2,8 @@ import { useMutation, useQuery } from '@tanstack/react-query';
 import { Paperclip, X } from 'lucide-react';
 import { type ReactNode, useRef } from 'react';
 import { useController, useFormContext } from 'react-hook-form';
-import { formatBytes } from '../../domain/common/text';
+import { formatBytes, messageOf } from '../../domain/common/text';
+import { MAX_ATTACHMENT_BYTES } from '../../domain/sandbox/limits';
 import { api } from '../data/api';
 import { queries } from '../data/queries';
 import { useFieldError } from '../forms/errors';
@@ -16,17 +17,26 @@ export function AttachmentsField(): ReactNode {
   const picker = useRef<HTMLInputElement>(null);
   const { getValues } = useFormContext<Values>();
   const { value: ids, onChange } = useController<Values, 'attachmentIds'>({ name: 'attachmentIds' }).field;
+  const attach = async (file: File): Promise<void> => {
+    if (file.size > MAX_ATTACHMENT_BYTES) {
+      throw new Error(`A file can be at most ${formatBytes(MAX_ATTACHMENT_BYTES)}.`);
+    }
+    const { id } = await api.call('POST /attachments', file, { name: file.name });
+    onChange([...getValues('attachmentIds'), id]);
+  };
   const upload = useMutation({
     mutationKey: ['upload'],
     async mutationFn(files: File[]) {
+      const failures: string[] = [];
       for (const file of files) {
-        const { id } = await api.call('POST /attachments', file, { name: file.name });
-        onChange([...getValues('attachmentIds'), id]);
+        await attach(file).catch((error: unknown) =>
+          failures.push(`${file.name} was not attached. ${messageOf(error)}`),
+        );
       }
+      return failures;
     },
   });
-  const error =
-    useFieldError('attachmentIds') ?? (upload.error && `The file was not attached. ${upload.error.message}`);
+  const errors = [useFieldError('attachmentIds') ?? [], upload.data ?? []].flat();
 
   return (
     <div role="group" aria-label="Attachments" className="flex flex-wrap items-center gap-2">
@@ -46,11 +56,11 @@ export function AttachmentsField(): ReactNode {
       {ids.map((id) => (
         <AttachmentChip key={id} id={id} onRemove={() => onChange(ids.filter((other) => other !== id))} />
       ))}
-      {error && (
-        <p role="alert" className="w-full text-xs text-failed">
+      {errors.map((error) => (
+        <p key={error} role="alert" className="w-full text-xs wrap-anywhere text-failed">
           {error}
         </p>
-      )}
+      ))}
     </div>
   );
 }

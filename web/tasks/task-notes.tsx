@@ -9,7 +9,15 @@ import { DialogButton } from '../ui/dialog';
 import { Markdown } from '../ui/markdown';
 import { Section } from '../ui/page';
 
+type Values = Record<'notes', string>;
+
 export function TaskNotes({ task }: { task: Task }): ReactNode {
+  const save = (values: Values, initial: Values): Promise<Task> =>
+    api.call(
+      'PATCH /tasks/:id',
+      task.id,
+      values.notes === initial.notes ? {} : { notes: orNull(values.notes) },
+    );
   const edit = (
     <DialogButton
       wide
@@ -19,7 +27,7 @@ export function TaskNotes({ task }: { task: Task }): ReactNode {
       {(close) => (
         <DialogForm
           initial={{ notes: task.notes ?? '' }}
-          submit={({ notes }) => api.call('PATCH /tasks/:id', task.id, { notes: orNull(notes) }).then(close)}
+          submit={(...both) => save(...both).then(close)}
           action="Save"
         >
           <TextArea

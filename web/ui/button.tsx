@@ -26,7 +26,10 @@ function classesOf(tone: Appearance['tone'] = 'plain', children: ReactNode, clas
   );
 }
 
-export type ButtonProps = Appearance & ComponentProps<'button'> & { busy?: boolean };
+export interface ButtonProps extends Appearance, ComponentProps<'button'> {
+  /** Given for a button that sends a request. Such a button takes a double click as one click. */
+  busy?: boolean;
+}
 
 /** One without text needs a `title`, which also names it. */
 export function Button({
@@ -35,6 +38,7 @@ export function Button({
   busy,
   disabled,
   className,
+  onClick,
   children,
   ...props
 }: ButtonProps): ReactNode {
@@ -44,6 +48,9 @@ export function Button({
       aria-label={children ? undefined : props.title}
       disabled={busy === true || disabled}
       className={classesOf(tone, children, className)}
+      onClick={(event) =>
+        busy !== undefined && event.detail > 1 ? event.preventDefault() : onClick?.(event)
+      }
       {...props}
     >
       {busy ? <LoaderCircle size={14} className="animate-spin" /> : Icon && <Icon size={14} />}

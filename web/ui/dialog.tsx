@@ -1,37 +1,56 @@
 import clsx from 'clsx';
 import { X } from 'lucide-react';
 import { Dialog as Radix } from 'radix-ui';
-import { type ReactNode, useRef, useState } from 'react';
+import {
+  createContext,
+  type Dispatch,
+  type ReactNode,
+  type SetStateAction,
+  use,
+  useId,
+  useLayoutEffect,
+  useRef,
+  useState,
+} from 'react';
+import { useLocation } from 'react-router';
 import { Button, type ButtonProps } from './button';
+import { mayDiscard } from './unsaved';
 import { type NeedsRole, useMay } from './use-may';
 
-interface DialogProps {
+interface Heading {
   title: string;
   description?: string;
   wide?: boolean;
+}
+
+interface DialogProps extends Heading {
   open: boolean;
   onOpenChange: (open: boolean) => void;
-  trigger?: ReactNode;
+  /** Gets the focus back. */
+  opener?: HTMLElement;
   children: ReactNode;
 }
 
-export function Dialog({ title, description, wide, trigger, children, ...state }: DialogProps): ReactNode {
+export function Dialog({
+  title,
+  description,
+  wide,
+  open,
+  onOpenChange,
+  opener,
+  children,
+}: DialogProps): ReactNode {
   const content = useRef<HTMLDivElement>(null);
-  const askBeforeDiscarding = (event: KeyboardEvent): void => {
-    const isDirty = content.current?.querySelector('form[data-dirty=true]');
-    if (isDirty && !confirm('Discard what you have entered?')) event.preventDefault();
-  };
   return (
-    <Radix.Root {...state}>
-      {trigger && <Radix.Trigger asChild>{trigger}</Radix.Trigger>}
+    <Radix.Root open={open} onOpenChange={(isOpen) => mayDiscard(content.current) && onOpenChange(isOpen)}>
       <Radix.Portal>
         <Radix.Overlay className="fixed inset-0 z-40 flex items-end justify-center bg-scrim md:items-start md:p-[6dvh]">
           <Radix.Content
             {...(!description && { 'aria-describedby': undefined })}
             ref={content}
-            // A stray click or key must not throw away what was typed.
+            // A click beside it is too easily a slip.
             onInteractOutside={(event) => event.preventDefault()}
-            onEscapeKeyDown={askBeforeDiscarding}
+            onCloseAutoFocus={() => opener?.focus()}
             className={clsx(
               'relative flex max-h-[94dvh] w-full flex-col rounded-t-xl border bg-surface shadow-2xl md:max-h-full md:rounded-xl',
               wide ? 'md:max-w-2xl' : 'md:max-w-md',
@@ -54,23 +73,58 @@ export function Dialog({ title, description, wide, trigger, children, ...state }
   );
 }
 
-interface DialogButtonProps extends NeedsRole, Pick<DialogProps, 'title' | 'description' | 'wide'> {
-  button: ButtonProps;
+interface Contents extends Heading {
   children: (close: () => void) => ReactNode;
+}
+
+interface OpenDialog {
+  buttonId: string;
+  opener: HTMLElement;
+  pathname: string;
+  contents: Contents;
+}
+
+const SetOpenDialog = createContext<Dispatch<SetStateAction<OpenDialog | undefined>>>(() => undefined);
+
+/**
+ * Shows the dialog of any `DialogButton` inside it, until it is closed or the user goes to another page.
+ * Pages update by themselves, so a button may disappear while someone types in its dialog.
+ */
+export function DialogHost({ children }: { children: ReactNode }): ReactNode {
+  const [dialog, setDialog] = useState<OpenDialog>();
+  const { pathname } = useLocation();
+  if (dialog && dialog.pathname !== pathname) setDialog(undefined);
+  // A slow request may end after its dialog was closed, and must not close another.
+  const close = (): void => setDialog((open) => (open?.buttonId === dialog?.buttonId ? undefined : open));
+  return (
+    <SetOpenDialog value={setDialog}>
+      {children}
+      {dialog && (
+        <Dialog key={dialog.buttonId} {...dialog.contents} open onOpenChange={close} opener={dialog.opener}>
+          <DialogHost>{dialog.contents.children(close)}</DialogHost>
+        </Dialog>
+      )}
+    </SetOpenDialog>
+  );
 }
 
 /** Its content exists only while it is open, so a form in it starts afresh each time. */
 export function DialogButton({
   button,
   needs = 'member',
-  children,
-  ...dialog
-}: DialogButtonProps): ReactNode {
-  const [open, setOpen] = useState(false);
+  ...contents
+}: Contents & NeedsRole & { button: ButtonProps }): ReactNode {
+  const buttonId = useId();
+  const setDialog = use(SetOpenDialog);
+  const { pathname } = useLocation();
+  // An open dialog gets the props of each render, for as long as its button exists.
+  useLayoutEffect(() => setDialog((open) => (open?.buttonId === buttonId ? { ...open, contents } : open)));
   if (!useMay(needs)) return null;
   return (
-    <Dialog {...dialog} open={open} onOpenChange={setOpen} trigger={<Button {...button} />}>
-      {open && children(() => setOpen(false))}
-    </Dialog>
+    <Button
+      {...button}
+      aria-haspopup="dialog"
+      onClick={({ currentTarget: opener }) => setDialog({ buttonId, opener, pathname, contents })}
+    />
   );
 }
