@@ -1,10 +1,13 @@
 import type { Scope } from '../domain/common/shapes';
 import type { ArchivedFilter, Page } from '../domain/common/page';
 import { notFound } from '../domain/common/refusal';
+import type { Run } from '../domain/run/run';
 import type { Task, TaskDefinition, TaskQuery } from '../domain/task/task';
 import { json, withIsoTimes, type Db } from './database';
-import type { Prisma, Task as TaskRow } from './generated/client';
+import type { Prisma, Task as TaskRow, TaskCost } from './generated/client';
 import { containing, oneOf, pageArguments, toPage } from './paging';
+
+const include = { cost: true } as const;
 
 export async function insertTask(
   db: Db,
@@ -24,11 +27,11 @@ export async function updateTask(
   { issue, ...changes }: Partial<TaskDefinition & { archivedAt: string | null }>,
 ): Promise<Task> {
   const data = { ...changes, ...(issue !== undefined && { issue: json(issue) }) };
-  return toTask(await db.task.update({ where: { id, workspaceId }, data }));
+  return toTask(await db.task.update({ where: { id, workspaceId }, data, include }));
 }
 
 export async function readTask(db: Db, { workspaceId }: Scope, id: string): Promise<Task> {
-  const row = await db.task.findUnique({ where: { id, workspaceId } });
+  const row = await db.task.findUnique({ where: { id, workspaceId }, include });
   if (!row) throw notFound('task', id);
   return toTask(row);
 }
@@ -38,6 +41,17 @@ export async function lockTask(tx: Db, scope: Scope, id: string): Promise<Task> 
   await tx.$executeRaw`
     SELECT FROM tasks WHERE id = ${id}::uuid AND workspace_id = ${scope.workspaceId}::uuid FOR NO KEY UPDATE`;
   return readTask(tx, scope, id);
+}
+
+/** Any unfinished run of the task. It need not be the latest, since replays and triggers start beside others. */
+export function findActiveRun(
+  db: Db,
+  taskId: string,
+): Promise<Pick<Run, 'id' | 'attempt' | 'status'> | null> {
+  return db.run.findFirst({
+    where: { taskId, status: { in: ['queued', 'running', 'waiting'] } },
+    select: { id: true, attempt: true, status: true },
+  });
 }
 
 /** The task and those above it. Empty if the project has no such task. */
@@ -62,7 +76,7 @@ export async function selectTasks(db: Db, { workspaceId }: Scope, query: TaskQue
     title: containing(query.search),
     ...archivedWithProject(query.archived),
   };
-  return toPage(await db.task.findMany(pageArguments(query, where)), query, toTask);
+  return toPage(await db.task.findMany({ ...pageArguments(query, where), include }), query, toTask);
 }
 
 /** The tasks of an archived project count as archived. */
@@ -71,6 +85,7 @@ function archivedWithProject(filter: ArchivedFilter): Pick<Prisma.TaskWhereInput
   return { false: { AND: active }, true: { NOT: active }, any: {} }[filter];
 }
 
-function toTask({ position, workspaceId, ...row }: TaskRow): Task {
-  return withIsoTimes(row) as Task;
+function toTask({ position, workspaceId, cost, ...row }: TaskRow & { cost?: TaskCost | null }): Task {
+  const { totalCostUsd = 0, unpricedRuns = 0 } = cost ?? {};
+  return { ...withIsoTimes(row), totalCostUsd, unpricedRuns } as Task;
 }

@@ -70,6 +70,8 @@ export const Task = z
     projectId: Id,
     ...TaskDefinition.shape,
     ...LatestRunMirror.shape,
+    totalCostUsd: z.number().describe('The known costs of all its runs, deleted ones included'),
+    unpricedRuns: z.int().describe('How many runs are missing from that total'),
     workflowRunId: Id.nullable().describe("Set for the task of a workflow's agent node"),
     archivedAt: Timestamp.nullable(),
     createdAt: Timestamp,
@@ -98,11 +100,20 @@ export function definitionFrom(spec: object): TaskDefinition {
 
 /** For a task that was given only a prompt. */
 export function titleOf(prompt: string): string {
+  return shorten(firstLineOf(prompt), DERIVED_TITLE_LENGTH);
+}
+
+/** Whether the title is just the prompt's first line, whole or shortened to any length. */
+export function hasDerivedTitle({ title, prompt }: Pick<Task, 'title' | 'prompt'>): boolean {
+  return title === shorten(firstLineOf(prompt), title.length);
+}
+
+function firstLineOf(prompt: string): string {
   const lines = prompt.split('\n').map((line) =>
     line
       .replace(/^#!.*|^#+ /, '')
-      .replace(/\s+/g, ' ')
+      .replace(/[\s\p{Cc}]+/gu, ' ')
       .trim(),
   );
-  return shorten(lines.find(Boolean) ?? 'Untitled', DERIVED_TITLE_LENGTH);
+  return lines.find(Boolean) ?? 'Untitled';
 }

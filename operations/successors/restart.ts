@@ -1,9 +1,8 @@
 import { conflict } from '../../domain/common/refusal';
 import { freezeSpec } from '../../domain/run/derive-spec';
 import type { Run } from '../../domain/run/run';
-import { isFinal } from '../../domain/run/status';
 import type { TaskChanges } from '../../domain/task/task';
-import { lockTask } from '../../store/tasks';
+import { findActiveRun, lockTask } from '../../store/tasks';
 import { acceptRun, nextAttempt, type Requester } from '../runs/accept';
 import type { Services } from '../services';
 import { applyChanges, namedProfile } from '../tasks/save';
@@ -17,9 +16,10 @@ export async function restartTask(
 ): Promise<Run> {
   return acceptRun(services, requester, ['restart', taskId, changes], async (tx) => {
     const task = await lockTask(tx, requester, taskId);
-    if (task.latestRunId && task.status && !isFinal(task.status)) {
+    const active = await findActiveRun(tx, taskId);
+    if (active) {
       throw conflict(
-        `The task's latest run is still ${task.status}. Wait for it, or cancel run ${task.latestRunId}.`,
+        `Attempt #${active.attempt} of the task is still ${active.status}. Wait for it, or cancel run ${active.id}.`,
       );
     }
     const edited = await applyChanges(tx, requester, task, changes);

@@ -5,11 +5,13 @@ import type { Profile } from '../../domain/agent/profile';
 import { invalid, Refusal } from '../../domain/common/refusal';
 import {
   definitionOf,
+  hasDerivedTitle,
   type Task,
   TASK_DEFAULTS,
   type TaskChanges,
   type TaskDefinition,
   type TaskInput,
+  titleOf,
 } from '../../domain/task/task';
 import { readAttachment } from '../../store/attachments';
 import { type Db, lockName } from '../../store/database';
@@ -71,7 +73,15 @@ export async function applyChanges(
       throw invalid('parentTaskId', 'would make a cycle: it is this task or one of its subtasks');
     }
   }
-  return updateTask(tx, scope, task.id, changes);
+  return updateTask(tx, scope, task.id, {
+    ...changes,
+    title: changes.title ?? followingTitle(task, changes),
+  });
+}
+
+/** A title that was taken from the prompt changes with it. */
+function followingTitle(task: Task, { prompt = task.prompt }: TaskChanges): string {
+  return prompt !== task.prompt && hasDerivedTitle(task) ? titleOf(prompt) : task.title;
 }
 
 async function checkDefinition(

@@ -1,6 +1,7 @@
 import { useQuery } from '@tanstack/react-query';
 import { FolderGit2, Pencil, Plus } from 'lucide-react';
 import { type ReactNode, useRef } from 'react';
+import { useNavigate } from 'react-router';
 import { useLocalStorage } from 'usehooks-ts';
 import { type AgentName, AGENTS } from '../../domain/agent/agent';
 import { DEFAULT_SECRETS } from '../../domain/agent/provider';
@@ -10,7 +11,6 @@ import { api } from '../data/api';
 import { queries } from '../data/queries';
 import { useProjects } from '../data/use-projects';
 import { DialogForm } from '../forms/form';
-import { changedFields } from '../forms/values';
 import { useOpenRun } from '../run/use-open-run';
 import { ProjectButton } from '../settings/project-dialog';
 import type { ButtonProps } from '../ui/button';
@@ -19,7 +19,7 @@ import { Empty, Loaded } from '../ui/states';
 import { useMay } from '../ui/use-may';
 import { MODEL_AGENTS } from './agent-fields';
 import { TaskFields } from './task-fields';
-import { BLANK_TASK, bodyOf, type TaskValues, valuesOf } from './task-values';
+import { BLANK_TASK, bodyOf, changesOf, type TaskValues, valuesOf } from './task-values';
 
 type NewTaskProps = Pick<ButtonProps, 'tone'> & { label?: string; parent?: Task };
 
@@ -31,9 +31,9 @@ export function NewTaskButton({ label = 'New task', tone = 'primary', parent }: 
       button={{ icon: Plus, tone, children: label }}
       title={parent ? `New subtask of ${parent.title}` : 'New task'}
     >
-      {() => (
+      {(close) => (
         <Loaded query={secrets}>
-          {(stored) => <NewTaskForm parent={parent} agent={agentWithKey(stored)} />}
+          {(stored) => <NewTaskForm parent={parent} agent={agentWithKey(stored)} close={close} />}
         </Loaded>
       )}
     </DialogButton>
@@ -49,7 +49,14 @@ function agentWithKey(secrets: Secret[]): AgentName {
   return MODEL_AGENTS.find(hasKey) ?? 'claude';
 }
 
-function NewTaskForm({ parent, agent }: { parent?: Task; agent: AgentName }): ReactNode {
+interface NewTaskFormProps {
+  parent?: Task;
+  agent: AgentName;
+  close: () => void;
+}
+
+function NewTaskForm({ parent, agent, close }: NewTaskFormProps): ReactNode {
+  const navigate = useNavigate();
   const openRun = useOpenRun();
   const { active } = useProjects();
   const [lastProjectId, setLastProjectId] = useLocalStorage('last-project', '');
@@ -68,26 +75,38 @@ function NewTaskForm({ parent, agent }: { parent?: Task; agent: AgentName }): Re
   }
 
   const task = { ...BLANK_TASK, agent, parentTaskId: parent?.id ?? null };
-  const start = async (values: TaskValues): Promise<void> => {
+  const create = async (values: TaskValues): Promise<Task> => {
     const body = bodyOf(values, task);
     // If the task was made and its start refused, the next try must not make a second.
-    if (created.current?.projectId !== body.projectId) created.current = await api.call('POST /tasks', body);
+    created.current = await (created.current?.projectId === body.projectId
+      ? api.call('PATCH /tasks/:id', created.current.id, body)
+      : api.call('POST /tasks', body));
     setLastProjectId(body.projectId);
-    await openRun(await api.call('POST /tasks/:id/restart', created.current.id, body));
+    return created.current;
+  };
+  const start = async (values: TaskValues): Promise<void> => {
+    const { id } = await create(values);
+    await openRun(await api.call('POST /tasks/:id/restart', id));
+  };
+  const save = async (values: TaskValues): Promise<void> => {
+    const { id } = await create(values);
+    // A subtask shows up in its parent's list, where the next can be added.
+    if (parent) close();
+    else await navigate(`/tasks/${id}`);
   };
   return (
-    <DialogForm initial={valuesOf(task, projectId)} submit={start} action="Start">
+    <DialogForm
+      initial={valuesOf(task, projectId)}
+      submit={start}
+      action="Start"
+      alternative={{ action: 'Save for later', submit: save }}
+    >
       <TaskFields task={task} fixedProjectId={parent?.projectId} />
     </DialogForm>
   );
 }
 
 export function EditAndRestartButton({ task, label }: { task: Task; label: string }): ReactNode {
-  const openRun = useOpenRun();
-  const restart = async (values: TaskValues, initial: TaskValues): Promise<void> => {
-    const changes = changedFields(bodyOf(values, task), bodyOf(initial, task));
-    await openRun(await api.call('POST /tasks/:id/restart', task.id, changes));
-  };
   return (
     <DialogButton
       wide
@@ -95,11 +114,27 @@ export function EditAndRestartButton({ task, label }: { task: Task; label: strin
       title={label}
       description="The task changes, and its earlier runs stay as they are."
     >
-      {() => (
-        <DialogForm initial={valuesOf(task, task.projectId)} submit={restart} action="Save and start">
-          <TaskFields task={task} fixedProjectId={task.projectId} />
-        </DialogForm>
-      )}
+      {(close) => <EditTaskForm task={task} close={close} />}
     </DialogButton>
+  );
+}
+
+function EditTaskForm({ close, ...props }: { task: Task; close: () => void }): ReactNode {
+  const openRun = useOpenRun();
+  // The button, which would pass on the task's changes, is gone while another run is active.
+  const task = useQuery(queries.task(props.task.id)).data ?? props.task;
+  const restart = (values: TaskValues, initial: TaskValues): Promise<void> =>
+    api.call('POST /tasks/:id/restart', task.id, changesOf(values, initial, task)).then(openRun);
+  const save = (values: TaskValues, initial: TaskValues): Promise<void> =>
+    api.call('PATCH /tasks/:id', task.id, changesOf(values, initial, task)).then(close);
+  return (
+    <DialogForm
+      initial={valuesOf(task, task.projectId)}
+      submit={restart}
+      action="Save and start"
+      alternative={{ action: 'Save', submit: save }}
+    >
+      <TaskFields task={task} fixedProjectId={task.projectId} />
+    </DialogForm>
   );
 }

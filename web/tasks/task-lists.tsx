@@ -3,10 +3,10 @@ import type { ReactNode } from 'react';
 import type { Task } from '../../domain/task/task';
 import { queries } from '../data/queries';
 import { FailureNotice } from '../run/failure-notice';
-import { RunColumns, RunRow } from '../runs/run-row';
 import { MoreButton } from '../ui/more-button';
 import { Section } from '../ui/page';
 import { Loaded } from '../ui/states';
+import { AttemptColumns, AttemptRow, describeOrigin } from './attempt-row';
 import { NewTaskButton } from './task-dialog';
 import { TaskColumns, TaskRow } from './task-row';
 
@@ -17,7 +17,11 @@ export function RunHistory({ task }: { task: Task }): ReactNode {
   const latest = query.data?.[0];
   return (
     <>
-      {latest && <FailureNotice run={latest} />}
+      {latest?.failure && (
+        <Section title={`Latest attempt: #${latest.attempt} · ${describeOrigin(latest, query.data ?? [])}`}>
+          <FailureNotice run={latest} />
+        </Section>
+      )}
       <Section title="Run history">
         <Loaded query={query}>
           {(runs) =>
@@ -25,9 +29,9 @@ export function RunHistory({ task }: { task: Task }): ReactNode {
               <p className="text-muted">It has not run yet.</p>
             ) : (
               <div className={LIST}>
-                <RunColumns />
+                <AttemptColumns />
                 {runs.map((run) => (
-                  <RunRow key={run.id} run={run} />
+                  <AttemptRow key={run.id} run={run} history={runs} taskPrompt={task.prompt} />
                 ))}
                 <MoreButton query={query} />
               </div>

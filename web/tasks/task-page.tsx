@@ -4,7 +4,7 @@ import { useParams } from 'react-router';
 import type { Task } from '../../domain/task/task';
 import { queries } from '../data/queries';
 import { useProjects } from '../data/use-projects';
-import { formatBudget, shortId } from '../format';
+import { formatBudget, formatCost, shortId } from '../format';
 import { Breadcrumbs, Crumb } from '../ui/breadcrumbs';
 import { Code } from '../ui/code';
 import { Facts } from '../ui/facts';
@@ -13,6 +13,7 @@ import { Loaded } from '../ui/states';
 import { StatusBadge } from '../ui/status';
 import { Tag } from '../ui/tag';
 import { Ago } from '../ui/time';
+import { ActiveRunsNotice, useActiveRuns } from './active-runs';
 import { AttachmentChip } from './attachments';
 import { GIT_CHOICES, gitChoiceOf } from './git-workflow-field';
 import { IssueLink } from './issue-link';
@@ -31,6 +32,7 @@ export function TaskPage(): ReactNode {
           <TaskHeader task={task} />
           <div className="grid gap-x-10 gap-y-6 py-5 gutter xl:grid-cols-[minmax(0,1fr)_18rem]">
             <div className="min-w-0 space-y-6">
+              <ActiveRunsNotice task={task} />
               <Section title="Prompt">
                 <Code value={task.prompt} />
                 <div className="flex flex-wrap gap-2 empty:hidden">
@@ -53,6 +55,7 @@ export function TaskPage(): ReactNode {
 function TaskHeader({ task }: { task: Task }): ReactNode {
   const { nameOf } = useProjects();
   const { profile, agent } = useAgentNames(task);
+  const oldestActive = useActiveRuns(task.id).at(-1);
   const { data: parent } = useQuery({
     ...queries.task(task.parentTaskId ?? ''),
     enabled: task.parentTaskId !== null,
@@ -65,7 +68,7 @@ function TaskHeader({ task }: { task: Task }): ReactNode {
         <span className="font-mono">{shortId(task.id)}</span>
       </Breadcrumbs>
       <DetailHeading title={task.title} actions={<TaskActions task={task} />}>
-        <StatusBadge status={task.status} />
+        <StatusBadge status={oldestActive?.status ?? task.status} />
         {task.archivedAt && <Tag>archived</Tag>}
       </DetailHeading>
       <Facts
@@ -77,6 +80,7 @@ function TaskHeader({ task }: { task: Task }): ReactNode {
           Model: task.model,
           Reasoning: task.reasoning,
           'Starts from': task.ref ?? (task.snapshotId && 'An uploaded checkout'),
+          Cost: task.attempt > 0 && formatCost(task),
           Budget: formatBudget(task.budget),
           Issue: task.issue && <IssueLink {...task.issue} />,
           'Git workflow': task.gitWorkflow !== 'none' && GIT_CHOICES[gitChoiceOf(task)],

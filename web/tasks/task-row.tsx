@@ -2,6 +2,7 @@ import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import type { Task } from '../../domain/task/task';
 import { useProjects } from '../data/use-projects';
+import { formatCost } from '../format';
 import { Cells, ColumnHeads } from '../ui/columns';
 import { StatusIcon } from '../ui/status';
 import { Tag } from '../ui/tag';
@@ -12,6 +13,7 @@ const COLUMNS = {
   project: 'w-32 truncate @max-xl:hidden',
   agent: 'w-32 truncate @max-3xl:hidden',
   runs: 'w-12 text-right @max-md:hidden',
+  cost: 'w-18 text-right whitespace-nowrap',
   latest: 'w-18 text-right',
 };
 
@@ -36,6 +38,7 @@ export function TaskRow({ task }: { task: Task }): ReactNode {
           project: nameOf(task.projectId),
           agent: profile ?? agent,
           runs: task.attempt,
+          cost: formatCost(task),
           latest: <Ago at={task.startedAt ?? task.createdAt} />,
         }}
       />

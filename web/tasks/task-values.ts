@@ -1,13 +1,14 @@
 // A task as its form holds it.
-import { shorten } from '../../domain/common/text';
 import {
-  MAX_TITLE_LENGTH,
+  hasDerivedTitle,
   type Task,
   TASK_DEFAULTS,
+  type TaskChanges,
   type TaskDefinition,
   type TaskInput,
+  titleOf,
 } from '../../domain/task/task';
-import { numbersOf, type NumberTexts, orNull, type Texts, textsOf } from '../forms/values';
+import { changedFields, numbersOf, type NumberTexts, orNull, type Texts, textsOf } from '../forms/values';
 import { type GitChoice, gitChoiceOf, readGitChoice } from './git-workflow-field';
 import { type IssueValues, issueValues, readIssue } from './issue-field';
 
@@ -23,9 +24,10 @@ export type TaskValues = IssueValues &
 export const BLANK_TASK: TaskDefinition = { ...TASK_DEFAULTS, title: '', prompt: '' };
 
 export function valuesOf(task: TaskDefinition, projectId: string): TaskValues {
-  const { title, prompt, attachmentIds } = task;
+  const { prompt, attachmentIds } = task;
   return {
-    ...{ projectId, title, prompt, attachmentIds },
+    ...{ projectId, prompt, attachmentIds },
+    title: hasDerivedTitle(task) ? '' : task.title,
     profileId: task.profileId ?? '',
     agent: task.agent ?? '',
     model: task.model ?? '',
@@ -41,10 +43,9 @@ export function valuesOf(task: TaskDefinition, projectId: string): TaskValues {
 
 export function bodyOf(values: TaskValues, task: TaskDefinition): TaskInput {
   const { projectId, prompt, attachmentIds } = values;
-  const firstLine = prompt.trim().split('\n', 1).join('').replace(/\s+/g, ' ');
   return {
     ...{ projectId, prompt, attachmentIds },
-    title: orNull(values.title) ?? shorten(firstLine, MAX_TITLE_LENGTH / 2),
+    title: orNull(values.title) ?? titleOf(prompt),
     profileId: orNull(values.profileId),
     agent: orNull(values.agent),
     model: orNull(values.model),
@@ -59,4 +60,11 @@ export function bodyOf(values: TaskValues, task: TaskDefinition): TaskInput {
     issue: readIssue(values),
     parentTaskId: task.parentTaskId,
   };
+}
+
+/** A title that was not edited is left to the server, which knows whether it still follows the prompt. */
+export function changesOf(values: TaskValues, initial: TaskValues, task: TaskDefinition): TaskChanges {
+  const body = bodyOf(values, task);
+  const title = values.title === initial.title ? undefined : body.title;
+  return { ...changedFields(body, bodyOf(initial, task)), title };
 }

@@ -1,0 +1,41 @@
+import { useInfiniteQuery } from '@tanstack/react-query';
+import type { ReactNode } from 'react';
+import { Link } from 'react-router';
+import type { Run } from '../../domain/run/run';
+import type { Task } from '../../domain/task/task';
+import { queries } from '../data/queries';
+import { CancelButton } from '../run/cancel-button';
+import { Notice } from '../ui/notice';
+
+/** A task's status is only its latest run's. A replay or a trigger can start that one while others still work. */
+export function useActiveRuns(taskId: string): Run[] {
+  return useInfiniteQuery(queries.runs({ taskId, status: 'queued,running,waiting' })).data ?? [];
+}
+
+export function CancelAttemptButton({ run }: { run: Run }): ReactNode {
+  // The key keeps an open dialog on the run that it was opened for.
+  return <CancelButton key={run.id} runId={run.id} isCancelling={run.cancelRequestedAt !== null} />;
+}
+
+/** Names the active runs, unless the latest is the only one. With several, each has its own Cancel. */
+export function ActiveRunsNotice({ task }: { task: Task }): ReactNode {
+  const active = useActiveRuns(task.id);
+  if (active.every(({ attempt }) => attempt >= task.attempt)) return null;
+  return (
+    <Notice tone="info">
+      <ul aria-label="Active runs" className="space-y-1.5">
+        {active.map((run) => (
+          <li key={run.id} className="flex items-start justify-between gap-3">
+            <span>
+              <Link to={`/runs/${run.id}`} className="link underline">
+                Attempt #{run.attempt}
+              </Link>{' '}
+              is still {run.status}.
+            </span>
+            {active.length > 1 && <CancelAttemptButton run={run} />}
+          </li>
+        ))}
+      </ul>
+    </Notice>
+  );
+}
