@@ -2,10 +2,19 @@
 import type { ReactNode } from 'react';
 import { invalid } from '../../domain/common/refusal';
 import type { Workflow } from '../../domain/workflow/saved';
+import { parseYaml } from '../../domain/yaml/parse';
 import { NumberField, SelectField, TextArea } from '../forms/fields';
 
 type Declarations = Workflow['inputs'];
 type Declaration = Declarations[string];
+
+/** In the order of the file. Postgres keeps the stored declarations in an order of its own. */
+export function orderedInputs({ inputs, source }: Pick<Workflow, 'inputs' | 'source'>): Declarations {
+  // The limit on aliases was checked when the file was saved.
+  const file = parseYaml(source).document.toJS({ maxAliasCount: -1 }) as { inputs?: object };
+  const names = Object.keys(file.inputs ?? {});
+  return Object.fromEntries(Object.entries(inputs).sort(([a], [b]) => names.indexOf(a) - names.indexOf(b)));
+}
 
 export function InputFields({ declarations }: { declarations: Declarations }): ReactNode {
   return Object.entries(declarations).map(([name, declaration]) => (

@@ -10,12 +10,25 @@ import { useOpenRun } from '../run/use-open-run';
 import { IssueField, issueValues, readIssue } from '../tasks/issue-field';
 import type { ButtonProps } from '../ui/button';
 import { DialogButton } from '../ui/dialog';
-import { InputFields, inputTexts, readInputs } from './inputs';
+import { InputFields, inputTexts, orderedInputs, readInputs } from './inputs';
 
 export function StartWorkflowButton({
   workflow,
   ...button
 }: { workflow: Workflow } & ButtonProps): ReactNode {
+  return (
+    <DialogButton
+      wide
+      button={{ icon: Play, children: 'Run', ...button }}
+      title={`Run ${workflow.name}`}
+      description={`Version ${workflow.version}, the latest.`}
+    >
+      {() => <StartForm workflow={workflow} />}
+    </DialogButton>
+  );
+}
+
+function StartForm({ workflow }: { workflow: Workflow }): ReactNode {
   const openRun = useOpenRun();
   const { active } = useProjects();
   const project = active.find(({ id }) => id === workflow.projectId) ?? active[0];
@@ -39,29 +52,20 @@ export function StartWorkflowButton({
     await openRun(await api.call('POST /workflows/:id/runs', workflow.id, body));
   };
   return (
-    <DialogButton
-      wide
-      button={{ icon: Play, children: 'Run', ...button }}
-      title={`Run ${workflow.name}`}
-      description={`Version ${workflow.version}, the latest.`}
-    >
-      {() => (
-        <DialogForm initial={initial} submit={start} action="Start">
-          <InputFields declarations={workflow.inputs} />
-          <FieldRow>
-            <SelectField
-              name="projectId"
-              label="Project"
-              required
-              hint={!project && 'Add one in the settings first.'}
-              options={active.map(({ id, name }) => ({ value: id, label: name }))}
-            />
-            <TextField name="title" label="Title" placeholder={workflow.name} />
-            <TextField name="ref" label="Start from" placeholder="The base branch" />
-          </FieldRow>
-          <IssueField />
-        </DialogForm>
-      )}
-    </DialogButton>
+    <DialogForm initial={initial} submit={start} action="Start">
+      <InputFields declarations={orderedInputs(workflow)} />
+      <FieldRow>
+        <SelectField
+          name="projectId"
+          label="Project"
+          required
+          hint={!project && 'Add one in the settings first.'}
+          options={active.map(({ id, name }) => ({ value: id, label: name }))}
+        />
+        <TextField name="title" label="Title" placeholder={workflow.name} />
+        <TextField name="ref" label="Start from" placeholder="The base branch" />
+      </FieldRow>
+      <IssueField />
+    </DialogForm>
   );
 }

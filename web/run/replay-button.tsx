@@ -2,9 +2,10 @@ import { useQuery } from '@tanstack/react-query';
 import { RotateCcw } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { ReplayInput, Run } from '../../domain/run/run';
+import type { Workflow } from '../../domain/workflow/saved';
 import { api } from '../data/api';
 import { queries } from '../data/queries';
-import { InputFields, inputTexts, readInputs, withDefaults } from '../editor/inputs';
+import { InputFields, inputTexts, orderedInputs, readInputs, withDefaults } from '../editor/inputs';
 import { TextArea, TextField } from '../forms/fields';
 import { DialogForm } from '../forms/form';
 import { changedFields } from '../forms/values';
@@ -28,19 +29,32 @@ export function ReplayButton({ run, tone }: { run: Run } & Pick<ButtonProps, 'to
           : 'Runs the same again, from the same commit. Every change is optional, and is for the replay alone.'
       }
     >
-      {() => <Loaded query={root}>{(loaded) => <ReplayForm run={run} root={loaded} />}</Loaded>}
+      {() => <Loaded query={root}>{(loaded) => <ReplayContent run={run} root={loaded} />}</Loaded>}
     </DialogButton>
   );
 }
 
-function ReplayForm({ run, root }: { run: Run; root: Run }): ReactNode {
+interface FormProps {
+  run: Run;
+  root: Run;
+  workflow?: Workflow;
+}
+
+/** Reads the version of the workflow that the root ran, if it ran one. */
+function ReplayContent({ run, root }: FormProps): ReactNode {
+  const ran = root.spec.type === 'workflow' ? root.spec.workflow : undefined;
+  const query = useQuery({ ...queries.workflow(ran?.id ?? '', String(ran?.version)), enabled: Boolean(ran) });
+  if (!ran) return <ReplayForm run={run} root={root} />;
+  return (
+    <Loaded query={query}>{(workflow) => <ReplayForm run={run} root={root} workflow={workflow} />}</Loaded>
+  );
+}
+
+function ReplayForm({ run, root, workflow }: FormProps): ReactNode {
   const openRun = useOpenRun();
   const prompt = run.kind === 'agent' && run.spec.type === 'sandbox' ? run.spec.prompt : '';
   const own = root.spec.type === 'sandbox' ? root.spec : undefined;
-  const declarations = withDefaults(
-    (root.spec.type === 'workflow' ? root.spec.node.used?.inputs : undefined) ?? {},
-    root.input.inputs ?? {},
-  );
+  const declarations = withDefaults(workflow ? orderedInputs(workflow) : {}, root.input.inputs ?? {});
   const initial = {
     overrides: {
       prompt,
