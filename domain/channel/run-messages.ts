@@ -1,4 +1,5 @@
 // How runs read in a message.
+import { nameOfChoice } from '../run/candidates';
 import { type LeftAside, summarizeLeftAside } from '../run/left-aside';
 import { describeChanges, type Run } from '../run/run';
 import { formatTotalCost, runDuration, shortId } from '../run/figures';
@@ -58,7 +59,7 @@ export function approvalMessage(report: RunReport, leftAside: LeftAside[] = []):
     ]
       .filter(Boolean)
       .join(' · '),
-    approval: { runId: run.id, choices },
+    approval: { runId: run.id, choices: choices.map((choice) => nameOfChoice(run.spec, choice)) },
   };
 }
 
