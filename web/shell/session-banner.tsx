@@ -20,8 +20,9 @@ export function SessionBanner(): ReactNode {
   const hasMoved = Boolean(shown && current && current !== shown);
 
   useEffect(() => {
-    if (hasEnded && !pageHasUnsavedInput())
+    if (hasEnded && !pageHasUnsavedInput()) {
       void navigate('/sign-in', { state: pathname + search, replace: true });
+    }
   }, [hasEnded, navigate, pathname, search]);
   useEffect(() => {
     if (hasMoved && !pageHasUnsavedInput()) leaveWorkspace();

@@ -22,8 +22,9 @@ export function Shell(): ReactNode {
   }, [workspace]);
   useAskBeforeLeaving();
 
-  if (!me.data && hasStatus(me.error, 401))
+  if (!me.data && hasStatus(me.error, 401)) {
     return <Navigate to="/sign-in" state={pathname + search} replace />;
+  }
   return (
     <div className="flex h-dvh max-md:flex-col">
       <a href="#main" className="fixed -top-12 left-2 z-50 card px-3 py-2 focus:top-2">
