@@ -2,6 +2,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type { RuntreeClient } from '../client';
 import { isOutage } from '../client/http';
+import { nameOfChoice } from '../domain/run/candidates';
 import type { Run } from '../domain/run/run';
 import { isFinal } from '../domain/run/status';
 import { shorten } from '../domain/common/text';
@@ -37,10 +38,11 @@ function labelOf({ title, attempt, parentRunId, spec, input }: Run): string {
   return shorten(title + item, 48) + (parentRunId && attempt > 1 ? ` #${attempt}` : '');
 }
 
-function stateOf({ status, outcome, failure, reusedFromRunId }: Run, paint: Paint): string {
-  const notes = [failure?.code ?? (outcome !== status && outcome), reusedFromRunId && 'reused'].filter(
-    Boolean,
-  );
+function stateOf({ spec, status, outcome, failure, reusedFromRunId }: Run, paint: Paint): string {
+  const notes = [
+    failure?.code ?? (outcome && outcome !== status && printable(nameOfChoice(spec, outcome))),
+    reusedFromRunId && 'reused',
+  ].filter(Boolean);
   return paintStatus(status, paint) + (notes.length > 0 ? ` (${notes.join(', ')})` : '');
 }
 
@@ -49,7 +51,10 @@ export function renderQuestion(run: Run, paint: Paint): string {
   if (run.spec.type !== 'human') return '';
   const { message, choices, candidates } = run.spec;
   const ciFiles = run.changes?.ciFiles;
-  const diffs = candidates?.map(({ key, runId }) => `  ${key}: runtree diff ${shortId({ id: runId })}`);
+  const diffs = candidates?.map(
+    ({ key, name, runId }) =>
+      `  ${key}${name ? ` (${printable(name)})` : ''}: runtree diff ${shortId({ id: runId })}`,
+  );
   return [
     `${paint.yellow(`${run.title} waits for a decision`)}${message ? `: ${printable(message)}` : ''}`,
     ...(ciFiles

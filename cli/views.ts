@@ -7,6 +7,7 @@ import { FORGE_NAMES } from '../domain/forge/forge';
 import { locateForge } from '../domain/forge/location';
 import type { Profile } from '../domain/agent/profile';
 import type { Project } from '../domain/project/project';
+import { nameOfOutcome } from '../domain/run/candidates';
 import type { Task } from '../domain/task/task';
 import { counted, shorten } from '../domain/common/text';
 import { type Columns, renderList } from './listing';
@@ -92,7 +93,7 @@ export function describeRun(run: Run, project: Project, paint: Paint): string {
     Agent: spec.type === 'sandbox' && describeAgent(spec),
     Profile: spec.type === 'sandbox' && spec.profile?.name,
     Image: run.image && `${run.image}: ${printable(run.imageReason ?? '')}`,
-    Decision: run.decidedBy && `${run.outcome ?? ''}, by ${run.decidedBy}`,
+    Decision: run.decidedBy && `${printable(nameOfOutcome(run) ?? '')}, by ${run.decidedBy}`,
     Comment: run.comment && excerpt(run.comment),
     Source:
       'repoUrl' in spec &&

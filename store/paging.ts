@@ -14,7 +14,7 @@ export function pageArguments<const Where>(query: PageQuery, where: Where): Page
     where: {
       ...where,
       ...(query.cursor && { position: { lt: BigInt(query.cursor) } }),
-      ...(query.idPrefix && { id: { gte: padId(query.idPrefix, '0'), lte: padId(query.idPrefix, 'f') } }),
+      ...(query.idPrefix && { id: startingWith(query.idPrefix) }),
     },
     orderBy: { position: 'desc' },
     take: query.limit + 1,
@@ -28,6 +28,11 @@ export function toPage<Row extends { position: bigint }, Item>(
 ): Page<Item> {
   const last = rows.length > limit ? rows[limit - 1] : undefined;
   return { items: rows.slice(0, limit).map(toItem), nextCursor: last?.position.toString() ?? null };
+}
+
+/** As a range of ids, which the primary key's index serves. */
+export function startingWith(idPrefix: string): { gte: string; lte: string } {
+  return { gte: padId(idPrefix, '0'), lte: padId(idPrefix, 'f') };
 }
 
 function padId(prefix: string, filler: string): string {

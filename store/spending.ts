@@ -2,10 +2,10 @@
 import type { MeteredCall } from '../domain/network/gateway';
 import type { StoredRun } from '../domain/run/stored';
 import type { SharedBudget } from '../domain/usage/allowance';
-import { addUsage, monthOf } from '../domain/usage/budget';
+import { addUsage, monthOf, tokensOf } from '../domain/usage/budget';
 import type { Db } from './database';
 
-/** Adds calls to a run, to the runs above it, and to its project's month. The caller holds the tree's lock. */
+/** Adds calls to a run, its models, the runs above it and its project's month. The caller holds the tree's lock. */
 export async function addCalls(
   tx: Db,
   run: StoredRun,
@@ -25,7 +25,13 @@ export async function addCalls(
   });
   if (calls.some(({ costUsd }) => costUsd === null)) await markUnpriced(tx, run);
 
-  for (const { at, costUsd } of calls) {
+  for (const { at, model, usage, costUsd } of calls) {
+    const tokens = tokensOf(usage);
+    await tx.modelUsage.upsert({
+      where: { runId_model: { runId: id, model } },
+      create: { runId: id, model, usd: costUsd ?? 0, tokens },
+      update: { usd: { increment: costUsd ?? 0 }, tokens: { increment: tokens } },
+    });
     if (!costUsd) continue;
     const month = monthOf(at);
     await tx.spending.upsert({

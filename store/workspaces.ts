@@ -2,6 +2,7 @@ import type { Workspace } from '../domain/people/people';
 import { type Database, type Db, lockName } from './database';
 import { upsertMember } from './members';
 import { hashOf } from './hashed-secrets';
+import { startingWith } from './paging';
 
 export async function readInstallId(db: Db): Promise<string> {
   return (await db.install.findFirstOrThrow()).id;
@@ -55,4 +56,22 @@ export async function selectWorkspacesOf(db: Db, userId: string): Promise<Worksp
     orderBy: { joinedAt: 'asc' },
   });
   return memberships.map(({ workspace: { id, name }, role }) => ({ id, name, role }));
+}
+
+/** Those of the workspaces that hold something that a page's address can name by this id. */
+export async function filterByHolding(
+  db: Db,
+  workspaces: Workspace[],
+  idPrefix: string,
+): Promise<Workspace[]> {
+  const where = { id: startingWith(idPrefix), workspaceId: { in: workspaces.map(({ id }) => id) } };
+  const select = { workspaceId: true };
+  const found = await Promise.all([
+    db.run.findMany({ where: { ...where, deletedAt: null }, select }),
+    db.task.findMany({ where, select }),
+    db.workflow.findMany({ where, select }),
+    db.trigger.findMany({ where, select }),
+    db.project.findMany({ where, select }),
+  ]);
+  return workspaces.filter(({ id }) => found.flat().some(({ workspaceId }) => workspaceId === id));
 }

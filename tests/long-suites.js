@@ -68,6 +68,7 @@ exports.RELEASE_SUITES = [
   'web/publishing',
   'web/settings',
   'web/triggers',
+  'web/views',
   'web/workflows',
   'work/repositories',
   'workflows/examples',

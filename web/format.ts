@@ -1,3 +1,4 @@
+import { ShortId } from '../domain/common/page';
 import { type Budget, formatUsd } from '../domain/usage/budget';
 import type { Run } from '../domain/run/run';
 
@@ -38,11 +39,10 @@ export const formatDate = formatter({ dateStyle: 'medium' });
 export const formatDay = formatter({ dateStyle: 'full' });
 export const formatClock = formatter({ timeStyle: 'medium', hourCycle: 'h23' });
 
+export type Cost = Pick<Run, 'totalCostUsd' | 'unpricedRuns'>;
+
 /** With the runs below it. A total that misses some is only a lower bound. */
-export function formatCost(
-  { totalCostUsd: usd, unpricedRuns }: Pick<Run, 'totalCostUsd' | 'unpricedRuns'>,
-  nothing = '–',
-): string {
+export function formatCost({ totalCostUsd: usd, unpricedRuns }: Cost, nothing = '–'): string {
   const amount = formatUsd(usd);
   if (unpricedRuns > 0) return usd > 0 ? `> ${amount}` : 'unpriced';
   return usd > 0 ? amount : nothing;
@@ -57,6 +57,11 @@ export function formatBudget({ usd, tokens }: Budget): string {
 
 export function shortId(id: string): string {
   return id.slice(0, 8);
+}
+
+/** Whether the text can be an id, or the start of one that a page shows. */
+export function isShortId(text: string): boolean {
+  return ShortId.safeParse(text).success;
 }
 
 export function capitalize(text: string): string {

@@ -16,9 +16,11 @@ import { ProjectsPage } from './settings/projects-page';
 import { SecretsPage } from './settings/secrets-page';
 import { SettingsLayout } from './settings/settings-layout';
 import { BrokenPage, MissingPage } from './shell/error-pages';
+import { OtherWorkspaceOffer } from './shell/other-workspace-offer';
 import { Root } from './shell/root';
 import { Shell } from './shell/shell';
 import { SignInPage } from './shell/sign-in-page';
+import { WholeId } from './shell/whole-id';
 import { TaskPage } from './tasks/task-page';
 import { TasksPage } from './tasks/tasks-page';
 import { TriggerPage } from './triggers/trigger-page';
@@ -33,15 +35,19 @@ const editor = async (): Promise<{ Component: ComponentType }> => ({
 const pages = [
   { index: true, element: <Navigate to="/runs" replace /> },
   { path: 'runs', Component: RunsPage },
-  { path: 'runs/:id', Component: RunPage },
+  { path: 'runs/:id', element: <WholeId noun="run" />, children: [{ index: true, Component: RunPage }] },
   { path: 'tasks', Component: TasksPage },
-  { path: 'tasks/:id', Component: TaskPage },
+  { path: 'tasks/:id', element: <WholeId noun="task" />, children: [{ index: true, Component: TaskPage }] },
   { path: 'approvals', Component: ApprovalsPage },
   { path: 'workflows', Component: WorkflowsPage },
   { path: 'workflows/new', lazy: editor },
   { path: 'workflows/:id', lazy: editor },
   { path: 'triggers', Component: TriggersPage },
-  { path: 'triggers/:id', Component: TriggerPage },
+  {
+    path: 'triggers/:id',
+    element: <WholeId noun="trigger" />,
+    children: [{ index: true, Component: TriggerPage }],
+  },
   { path: 'usage', Component: UsagePage },
   {
     path: 'settings',
@@ -71,7 +77,10 @@ export const router = createBrowserRouter([
       { path: 'sign-in', Component: SignInPage },
       { path: 'sign-in/invitation', Component: InvitationPage },
       { path: 'sign-in/reset', Component: ResetPage },
-      { Component: Shell, children: [{ ErrorBoundary: BrokenPage, children: pages }] },
+      {
+        Component: Shell,
+        children: [{ Component: OtherWorkspaceOffer, ErrorBoundary: BrokenPage, children: pages }],
+      },
     ],
   },
 ]);

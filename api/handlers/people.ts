@@ -22,7 +22,7 @@ export const peopleHandlers: Handlers<typeof peopleRoutes> = {
   'DELETE /tokens/:id': ({ services, actor, id }) => revokeToken(services, actor, id),
 
   'POST /workspaces': ({ services, actor, body }) => createWorkspace(services, actor, body.name),
-  'GET /workspaces': ({ services, actor }) => listWorkspaces(services, actor),
+  'GET /workspaces': ({ services, actor, query }) => listWorkspaces(services, actor, query),
   'POST /workspaces/:id/switch': ({ services, actor, id }) => switchWorkspace(services, actor, id),
 
   'GET /audit': ({ services, actor, query }) => listAudit(services, actor, query),

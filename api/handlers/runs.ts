@@ -1,5 +1,6 @@
 import { Readable } from 'node:stream';
 import { requirePerson } from '../../domain/people/people';
+import { usageCsv } from '../../domain/usage/csv';
 import { cancelRun } from '../../operations/runs/cancel';
 import { deleteRun } from '../../operations/runs/delete';
 import { followChanges } from '../../operations/runs/follow-changes';
@@ -39,6 +40,9 @@ export const runHandlers: Handlers<typeof runRoutes> = {
     sendSignal(services, actor, id, name, body),
   'POST /runs/:id/publish': ({ services, actor, id, body }) => republish(services, actor, id, body),
   'GET /usage': ({ services, actor, query }) => reportUsage(services, actor, query),
+  'GET /usage.csv': async ({ services, actor, query }) => ({
+    stream: Readable.from(usageCsv(await reportUsage(services, actor, query))),
+  }),
   'GET /changes': ({ services, actor }) => eventStream(followChanges(services, actor), encodeChanges),
   'GET /runs/:id/log': ({ services, actor, id }) => ({
     stream: Readable.from(readLogText(services, actor, id)),

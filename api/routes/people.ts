@@ -14,6 +14,7 @@ import {
   TokenInput,
   Workspace,
   WorkspaceInput,
+  WorkspaceQuery,
 } from '../../domain/people/people';
 import { Viewer } from '../../domain/people/session';
 import { creates, type RouteTable } from './spec';
@@ -68,7 +69,7 @@ export const peopleRoutes = {
     body: WorkspaceInput,
     ...creates(Workspace),
   },
-  'GET /workspaces': { action: 'List your workspaces', answer: pageOf(Workspace) },
+  'GET /workspaces': { action: 'List your workspaces', query: WorkspaceQuery, answer: pageOf(Workspace) },
   'POST /workspaces/:id/switch': {
     action: 'Move this session to another workspace',
     answer: Workspace,

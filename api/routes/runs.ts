@@ -78,6 +78,7 @@ export const runRoutes = {
     query: UsageQuery,
     answer: UsageReport,
   },
+  'GET /usage.csv': { action: 'Download the usage as CSV', query: UsageQuery, answer: 'text/csv' },
   'GET /changes': { action: 'Follow what changes in the workspace', answer: 'text/event-stream' },
   'GET /runs/:id/log': {
     action: "Download a run's log",

@@ -1,6 +1,8 @@
 import { Option } from '@commander-js/extra-typings';
+import { usageCsv } from '../../domain/usage/csv';
+import { DEFAULT_USAGE_DAYS, describePeriod } from '../../domain/usage/period';
 import {
-  DEFAULT_USAGE_DAYS,
+  describeBudget,
   describeCost,
   describeRate,
   type Figures,
@@ -22,22 +24,41 @@ export function addUsageCommands(program: Program): void {
         .choices(Grouping.options)
         .default(Grouping.exclude(['day']).options, 'agent model project'),
     )
-    .option('--days <count>', 'how many days, up to and with today', String(DEFAULT_USAGE_DAYS))
+    .option('--days <count>', `how many days, up to and with today (default: ${DEFAULT_USAGE_DAYS})`)
+    .option('--month <month>', 'instead, a calendar month in UTC: this, last, or such as 2027-01')
+    .option('--from <date>', 'instead, the first day of a range')
+    .option('--to <date>', 'the last day of the range (default: today)')
     .option('--project <project>', 'only this project, by name or id')
     .option('--timezone <zone>', "whose days they are (default: this machine's)")
-    .action(async ({ by, days, project, timezone = Intl.DateTimeFormat().resolvedOptions().timeZone }) => {
+    .option('--csv', 'print CSV, for a spreadsheet')
+    .action(async ({ by, days, project, csv, ...period }) => {
       const { client, out } = openSession(program);
-      const projectId = project && (await findProject(client, project)).id;
-      const report = await client.usage({ days: Number(days), timezone, projectId });
+      const report = await client.usage({
+        timezone: Intl.DateTimeFormat().resolvedOptions().timeZone,
+        ...period,
+        days: days === undefined ? undefined : Number(days),
+        projectId: project && (await findProject(client, project)).id,
+      });
       out.result(report, (paint) =>
-        report.total.runs > 0
-          ? renderReport(report, by, paint)
-          : `No agent has run in the last ${counted(Number(days), 'day')}.`,
+        csv ? printable(usageCsv(report, by)).trimEnd() : renderReport(report, by, paint),
       );
     });
 }
 
-function renderReport({ total, by }: UsageReport, groupings: Grouping[], paint: Paint): string {
+function renderReport(report: UsageReport, groupings: Grouping[], paint: Paint): string {
+  const { period, total, budgets } = report;
+  const parts =
+    total.runs > 0
+      ? [paint.dim(describePeriod(period)), renderFigures(report, groupings, paint)]
+      : [`No agent has run from ${describePeriod(period)}.`];
+  if (budgets.projects.length > 0) {
+    const rows = budgets.projects.map((budget) => [printable(budget.name), describeBudget(budget)]);
+    parts.push(table([['BUDGET', `${budgets.month} (UTC)`].map(paint.dim), ...rows]));
+  }
+  return parts.join('\n\n');
+}
+
+function renderFigures({ total, by }: UsageReport, groupings: Grouping[], paint: Paint): string {
   const heads = ['RUNS', 'SUCCEEDED', 'MEDIAN TIME', 'COST', 'PER SUCCESS'];
   const rows = groupings.flatMap((grouping) => [
     [grouping.toUpperCase(), ...heads].map(paint.dim),

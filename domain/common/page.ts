@@ -11,6 +11,12 @@ export function pageOf<Item>(item: z.ZodType<Item>): z.ZodType<Page<Item>> {
 
 export const Cursor = z.string().regex(/^\d{1,15}$/, 'must be the nextCursor of an earlier page');
 
+/** An id, or at least as much of its start as the UI and the CLI show. */
+export const ShortId = z
+  .string()
+  .toLowerCase()
+  .regex(/^[0-9a-f]{8}[0-9a-f-]{0,28}$/, 'must be an id, or at least its first 8 characters');
+
 export const PageQuery = z.strictObject({
   limit: z.coerce.number().int().min(1).max(200).default(50),
   cursor: Cursor.optional(),

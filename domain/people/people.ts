@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { ShortId } from '../common/page';
 import { type Actor, Id, Role, Timestamp } from '../common/shapes';
 import { Refusal } from '../common/refusal';
 import { line } from '../common/text';
@@ -57,6 +58,13 @@ export const Workspace = z
   .object({ id: Id, name: z.string(), role: Role.describe('Yours in it') })
   .meta({ id: 'Workspace' });
 export type Workspace = z.infer<typeof Workspace>;
+
+export const WorkspaceQuery = z.strictObject({
+  holding: ShortId.optional().describe(
+    'Only those with a run, task, workflow, trigger or project of this id',
+  ),
+});
+export type WorkspaceQuery = z.infer<typeof WorkspaceQuery>;
 
 export const Member = z
   .object({

@@ -1,6 +1,7 @@
 // What Runtree writes on a forge. Text from a person or an agent is set as code, where no forge looks for
 // mentions, closing keywords or quick actions.
 import { OWN_MARKER } from '../forge/forge';
+import { nameOfChoice } from '../run/candidates';
 import { describeLeftAside, type LeftAside } from '../run/left-aside';
 import type { Run } from '../run/run';
 import { fenced, KB, paragraphs, shorten } from '../common/text';
@@ -11,7 +12,7 @@ const MAX_SUMMARIES_LENGTH = 24 * KB;
 const MAX_VERDICTS = 100;
 const MAX_LEFT_ASIDE = 10;
 
-export type Verdict = Pick<Run, 'title' | 'kind' | 'status' | 'outcome' | 'decidedBy'>;
+export type Verdict = Pick<Run, 'title' | 'kind' | 'spec' | 'status' | 'outcome' | 'decidedBy'>;
 
 export interface WorkSummary {
   runUrl: string;
@@ -86,8 +87,10 @@ function listLeftAside(all: LeftAside[]): string | false {
   );
 }
 
-function describeVerdict({ title, kind, status, outcome, decidedBy }: Verdict): string {
-  if (kind === 'human' && decidedBy) return `${code(title)}: ${code(decidedBy)} chose ${code(outcome ?? '')}`;
+function describeVerdict({ title, kind, spec, status, outcome, decidedBy }: Verdict): string {
+  if (kind === 'human' && decidedBy) {
+    return `${code(title)}: ${code(decidedBy)} chose ${code(nameOfChoice(spec, outcome ?? ''))}`;
+  }
   return `${code(title)}: ${status === 'succeeded' ? 'passed' : `**${outcome ?? status}**`}`;
 }
 

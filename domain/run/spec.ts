@@ -29,7 +29,12 @@ export const SourceSpec = z.object({
 });
 export type SourceSpec = z.infer<typeof SourceSpec>;
 
-const Candidate = z.object({ key: z.string(), runId: Id, commit: CommitId });
+const Candidate = z.object({
+  key: z.string(),
+  name: z.string().optional().describe("For a branch of `each`: its item, if the candidates' items differ"),
+  runId: Id,
+  commit: CommitId,
+});
 export type Candidate = z.infer<typeof Candidate>;
 
 /** An agent, or a gate's command. */

@@ -1,25 +1,9 @@
 import { z } from 'zod';
-import { DAY_MS } from '../common/duration';
-import { WallClock } from '../common/wall-clock';
-import { formatUsd } from './budget';
 import { Id } from '../common/shapes';
+import { formatUsd, isUsedUp } from './budget';
+import { Period, PeriodQuery } from './period';
 
-export const DEFAULT_USAGE_DAYS = 30;
-
-const TimeZone = z.string().transform((name, context) => {
-  try {
-    return new Intl.DateTimeFormat('en', { timeZone: name }).resolvedOptions().timeZone;
-  } catch {
-    context.addIssue('must be a time zone, such as Europe/Berlin');
-    return z.NEVER;
-  }
-});
-
-export const UsageQuery = z.strictObject({
-  days: z.coerce.number().int().min(1).max(366).default(DEFAULT_USAGE_DAYS).describe('Up to and with today'),
-  timezone: TimeZone.default('UTC').describe('Whose days they are'),
-  projectId: Id.optional(),
-});
+export const UsageQuery = PeriodQuery.extend({ projectId: Id.optional() });
 export type UsageQuery = z.infer<typeof UsageQuery>;
 
 const Figures = z.object({
@@ -44,12 +28,24 @@ export type UsageGroup = z.infer<typeof Group>;
 export const Grouping = z.enum(['agent', 'model', 'project', 'day']);
 export type Grouping = z.infer<typeof Grouping>;
 
+const MonthlyBudget = z.object({
+  projectId: Id,
+  name: z.string(),
+  limitUsd: z.number().describe('As it is set now, also for an earlier month'),
+  spentUsd: z.number().describe('On the priced calls that were made in the month'),
+});
+export type MonthlyBudget = z.infer<typeof MonthlyBudget>;
+
 export const UsageReport = z
   .object({
+    period: Period,
     total: Figures,
     by: z
       .record(Grouping, z.array(Group))
       .describe('The dearest first. Days are in order, with those that had no run'),
+    budgets: z
+      .object({ month: z.string(), projects: z.array(MonthlyBudget) })
+      .describe('Of the month that was asked for or that a past range ends in, or else of the present month'),
   })
   .meta({ id: 'UsageReport' });
 export type UsageReport = z.infer<typeof UsageReport>;
@@ -91,26 +87,13 @@ export function describeCost(figures: Figures, which: 'costUsd' | 'costPerSucces
   return usd === null ? '–' : `${figures.unpricedRuns > 0 ? '> ' : ''}${formatUsd(usd)}`;
 }
 
+export function describeBudget({ spentUsd, limitUsd }: MonthlyBudget): string {
+  const rest = isUsedUp(spentUsd, limitUsd) ? 'used up' : `${formatUsd(limitUsd - spentUsd)} left`;
+  return `${formatUsd(spentUsd)} of ${formatUsd(limitUsd)}, ${rest}`;
+}
+
 /** Rounding never gives 0% or 100%: those mean exactly none and all. */
 export function describeRate({ successRate: rate }: Figures): string {
   if (rate === null) return '–';
   return `${Number.isInteger(rate) ? rate * 100 : Math.min(Math.max(Math.round(rate * 100), 1), 99)}%`;
-}
-
-export interface Day {
-  /** Such as 2027-01-31. */
-  date: string;
-  start: Date;
-}
-
-/** The last days on a zone's calendar, the oldest first. */
-export function lastDays(now: Date, count: number, timeZone: string): Day[] {
-  const clock = new WallClock(timeZone);
-  const today = Math.floor(clock.readingAt(now.getTime()) / DAY_MS);
-  return Array.from({ length: count }, (_, index) => {
-    const midnight = (today - (count - 1 - index)) * DAY_MS;
-    // Some zones skip midnight when their clocks change.
-    const start = clock.momentsOf(midnight)[0] ?? clock.missedMomentOf(midnight);
-    return { date: new Date(midnight).toISOString().slice(0, 10), start: new Date(start) };
-  });
 }

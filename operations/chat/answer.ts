@@ -12,6 +12,7 @@ import { approvalMessage, briefMessage, runListMessage, runMessage } from '../..
 import type { Scope } from '../../domain/common/shapes';
 import { requireRole } from '../../domain/people/people';
 import { conflict, Refusal } from '../../domain/common/refusal';
+import { nameOfChoice } from '../../domain/run/candidates';
 import { RunQuery, type Run } from '../../domain/run/run';
 import { storable } from '../../domain/common/text';
 import type { StoredChannel } from '../../store/channels';
@@ -117,7 +118,10 @@ async function pressButton(
     decide(services, requester, button.runId, { choice }),
   );
   const report = await reportOn(services, requester, button.runId);
-  return { ...briefMessage(report, 'Decided'), text: `${requester.name} chose ${choice}.` };
+  return {
+    ...briefMessage(report, 'Decided'),
+    text: `${requester.name} chose ${nameOfChoice(report.run.spec, choice)}.`,
+  };
 }
 
 async function requesterOf(

@@ -1,16 +1,26 @@
 import type { Page } from '../../domain/common/page';
-import type { Workspace } from '../../domain/people/people';
+import type { Workspace, WorkspaceQuery } from '../../domain/people/people';
 import { conflict, Refusal } from '../../domain/common/refusal';
 import { type Caller, requireInstallAdmin } from '../../domain/people/session';
 import { lockName } from '../../store/database';
 import { moveSession } from '../../store/sessions';
-import { findWorkspaceId, insertWorkspace, selectWorkspacesOf } from '../../store/workspaces';
+import {
+  filterByHolding,
+  findWorkspaceId,
+  insertWorkspace,
+  selectWorkspacesOf,
+} from '../../store/workspaces';
 import type { Services } from '../services';
 
 /** An API token sees only its own workspace. */
-export async function listWorkspaces({ db }: Services, caller: Caller): Promise<Page<Workspace>> {
+export async function listWorkspaces(
+  { db }: Services,
+  caller: Caller,
+  { holding }: WorkspaceQuery = {},
+): Promise<Page<Workspace>> {
   const all = await selectWorkspacesOf(db, caller.userId);
-  return { items: all.filter(({ id }) => caller.ownsAccount || id === caller.workspaceId), nextCursor: null };
+  const visible = all.filter(({ id }) => caller.ownsAccount || id === caller.workspaceId);
+  return { items: holding ? await filterByHolding(db, visible, holding) : visible, nextCursor: null };
 }
 
 export async function createWorkspace({ db }: Services, caller: Caller, name: string): Promise<Workspace> {

@@ -1,6 +1,7 @@
 // Every change of a run's status goes through here. A caller that passes `tx` holds the tree's lock.
 import { newsOfEnd } from '../../domain/channel/notification';
 import type { Scope } from '../../domain/common/shapes';
+import { nameOfChoice } from '../../domain/run/candidates';
 import { CANCELLED, RunStatus } from '../../domain/run/status';
 import type { RunEnd, StoredRun } from '../../domain/run/stored';
 import { afterNode, type Trail } from '../../domain/workflow/trail';
@@ -49,7 +50,7 @@ export async function requeueRun(tx: Db, run: StoredRun): Promise<void> {
 /** The one place where a run becomes final. */
 export async function endRun(tx: Db, run: StoredRun, end: RunEnd): Promise<void> {
   const { status, outcome, failure } = end;
-  const text = describe(end);
+  const text = describe(run, end);
   await appendOnce(tx, run.id, 'finished', [{ type: 'status', text, data: { status, outcome, failure } }]);
   await markFinished(tx, run, { ...end, trail: trailAfter(run, end) });
   await notifyOfRun(tx, run, newsOfEnd({ ...run, ...end }));
@@ -120,9 +121,9 @@ function trailAfter(run: StoredRun, end: RunEnd): Trail {
   );
 }
 
-function describe({ status, outcome, failure, decidedBy, message }: RunEnd): string {
+function describe({ spec }: StoredRun, { status, outcome, failure, decidedBy, message }: RunEnd): string {
   if (failure) return `Failed (${failure.code}): ${failure.message}`;
-  if (decidedBy && outcome) return `${decidedBy} chose ${outcome}`;
+  if (decidedBy && outcome) return `${decidedBy} chose ${nameOfChoice(spec, outcome)}`;
   if (outcome === 'unchanged') return 'Succeeded, and changed nothing';
   const word = status === 'cancelled' ? 'Cancelled' : 'Succeeded';
   return message ? `${word}: ${message}` : word;

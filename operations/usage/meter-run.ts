@@ -29,7 +29,10 @@ export async function recordJournal(
       position: cursor + index + 1,
     }));
     await appendEvents(tx, runId, { source: SOURCE, through: journal.length, events });
-    const calls = entries.filter((entry) => entry.kind === 'call');
+    // The agent writes the model's name, so it may hold anything.
+    const calls = entries
+      .filter((entry) => entry.kind === 'call')
+      .map((call) => ({ ...call, model: storable(redact(call.model)) }));
     await addCalls(tx, run, calls);
 
     const halted = entries.find((entry) => entry.kind === 'halt');

@@ -1,21 +1,26 @@
 import { AGENTS, type AgentName } from '../../domain/agent/agent';
 import type { Scope } from '../../domain/common/shapes';
+import { monthOf } from '../../domain/usage/budget';
+import { daysOf, periodOf } from '../../domain/usage/period';
 import {
   figuresOf,
   type Grouping,
-  lastDays,
   NO_SUMS,
   type UsageGroup,
   type UsageQuery,
   type UsageReport,
 } from '../../domain/usage/usage';
-import { sumUsage, type UsageRow } from '../../store/usage';
+import { selectMonthlyBudgets, sumUsage, type UsageRow } from '../../store/usage';
 import type { Services } from '../services';
 
 export async function reportUsage({ db }: Services, scope: Scope, query: UsageQuery): Promise<UsageReport> {
-  const days = lastDays(new Date(), query.days, query.timezone);
+  const { projectId } = query;
+  const now = new Date();
+  const period = periodOf(query, now);
+  const month = period.month ?? monthOf(query.to && new Date(query.to) < now ? query.to : now.toISOString());
+  const { days, end } = daysOf(period);
   const dayStarts = days.map(({ start }) => start);
-  const rows = await sumUsage(db, scope, { dayStarts, projectId: query.projectId });
+  const rows = await sumUsage(db, scope, { dayStarts, end, projectId });
 
   const rowsOf = (grouping: Grouping | null): UsageRow[] => rows.filter((row) => row.grouping === grouping);
   const groups = (grouping: Grouping, nameOf: (name: string) => string): UsageGroup[] =>
@@ -23,6 +28,7 @@ export async function reportUsage({ db }: Services, scope: Scope, query: UsageQu
   const sumsOfDay = new Map(rowsOf('day').map((row) => [Number(row.key) - 1, row]));
 
   return {
+    period,
     total: figuresOf(rowsOf(null)[0] ?? NO_SUMS),
     by: {
       agent: groups('agent', (name) => AGENTS[name as AgentName].label),
@@ -34,5 +40,6 @@ export async function reportUsage({ db }: Services, scope: Scope, query: UsageQu
         ...figuresOf(sumsOfDay.get(index) ?? NO_SUMS),
       })),
     },
+    budgets: { month, projects: await selectMonthlyBudgets(db, scope, { month, projectId }) },
   };
 }

@@ -1,6 +1,7 @@
 import { conflict, invalid, Refusal } from '../../domain/common/refusal';
 import type { Actor } from '../../domain/common/shapes';
 import { isApprover, requireRole } from '../../domain/people/people';
+import { nameOfChoice } from '../../domain/run/candidates';
 import type { Decision, Run } from '../../domain/run/run';
 import { nodesOf, type StoredRun } from '../../domain/run/stored';
 import { nodesAlong } from '../../domain/workflow/lineage';
@@ -78,7 +79,7 @@ async function refuseIfDead(tx: Db, run: StoredRun<'human'>, choice: string): Pr
   if (dead) throw conflict(`Choosing ${choice} could only fail the run, since ${dead.reason}.`);
 }
 
-function whyClosed({ decidedBy, outcome, status }: StoredRun): string {
-  if (decidedBy && outcome) return `${decidedBy} has already decided: ${outcome}.`;
+function whyClosed({ spec, decidedBy, outcome, status }: StoredRun): string {
+  if (decidedBy && outcome) return `${decidedBy} has already decided: ${nameOfChoice(spec, outcome)}.`;
   return outcome === 'timeout' ? TOO_LATE : `This run has already ended as ${status}.`;
 }

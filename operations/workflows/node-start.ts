@@ -1,3 +1,4 @@
+import { candidatesOf } from '../../domain/run/candidates';
 import { RunInput } from '../../domain/run/run';
 import { SandboxSpec } from '../../domain/run/spec';
 import {
@@ -56,10 +57,7 @@ export async function startOf(
     input: { feedback: group.input.feedback },
   };
   if (clash) return { ...start, baseCommit: clash.commit, input: {}, merge: clash.merge };
-  if (previous && node.name === PICK) {
-    const candidates = followed.map((run) => ({ key: run.nodeId, runId: run.id, commit: commitLeftBy(run) }));
-    return { ...start, input: {}, candidates };
-  }
+  if (previous && node.name === PICK) return { ...start, input: {}, candidates: candidatesOf(followed) };
   return items ? { ...start, input: { ...start.input, item: items[Number(node.name)] } } : start;
 }
 

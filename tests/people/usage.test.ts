@@ -1,5 +1,7 @@
+import { randomUUID } from 'node:crypto';
 import fc from 'fast-check';
-import { describeCost, describeRate, lastDays } from '../../domain/usage/usage';
+import { daysOf, periodOf } from '../../domain/usage/period';
+import { describeCost, describeRate } from '../../domain/usage/usage';
 import { sharedStack } from '../support/stack';
 import { daysAgo, storeRuns } from '../support/usage';
 
@@ -79,6 +81,51 @@ describe('the report', () => {
     expect([await runsOn('UTC'), await runsOn('asia/kolkata')]).toEqual([2, 1]);
     await expect(runsOn('Mars/Olympus')).rejects.toThrow('400 timezone: must be a time zone');
   });
+
+  test('counts a run under the model that cost it most, or took most tokens if a price is missing', async () => {
+    const [priced, unpriced] = [randomUUID(), randomUUID()];
+    await storeRuns(stack, api, shop, [
+      { id: priced, model: 'alias', usd: 3 },
+      { id: unpriced, model: 'alias', usd: 1, unpriced: true },
+      { model: 'never-called' },
+    ]);
+    await stack.sql(
+      `INSERT INTO model_usage (run_id, model, usd, tokens)
+       VALUES ($1, 'large', 2, 100), ($1, 'small', 1, 900), ($2, 'local', 0, 900), ($2, 'small', 1, 100)`,
+      [priced, unpriced],
+    );
+
+    expect((await api.get('/usage')).by.model.map(({ key }) => key)).toEqual([
+      'large',
+      'local',
+      'never-called',
+    ]);
+  });
+
+  test.each([
+    ['days=7&month=this', 'month: cannot be combined with another period'],
+    ['month=2027-13', 'month: must be "this", "last" or a month such as 2027-01'],
+    ['from=2026-02-30', 'from: must be a date'],
+    ['to=2026-02-01', 'from: is needed for a range'],
+    ['from=2026-02-02&to=2026-02-01', 'from: must not be after the last day, 2026-02-01'],
+    ['from=2024-01-01&to=2025-01-01', 'from: must start a range of at most 366 days'],
+  ])('refuses %s', async (query, message) => {
+    await expect(api.get(`/usage?${query}`)).rejects.toThrow(`400 ${message}`);
+  });
+});
+
+test.each([
+  ['this', '2027-01-01T00:30:00Z', '2027-01-01', '2027-01-01'],
+  ['last', '2027-01-01T00:30:00Z', '2026-12-01', '2026-12-31'],
+  ['last', '2028-03-31T23:30:00Z', '2028-02-01', '2028-02-29'],
+  ['2026-11', '2027-01-01T00:30:00Z', '2026-11-01', '2026-11-30'],
+])('the month "%s" at %s is from %s to %s, in UTC', (month, now, from, to) => {
+  expect(periodOf({ month, timezone: 'America/Los_Angeles' }, new Date(now))).toEqual({
+    from,
+    to,
+    timezone: 'UTC',
+    month: from.slice(0, 7),
+  });
 });
 
 test('a day starts at the first moment of its date, also where the clocks change', () => {
@@ -92,7 +139,7 @@ test('a day starts at the first moment of its date, also where the clocks change
   const now = new Date('2026-12-01T11:00:00Z');
   for (const timeZone of zones) {
     const calendar = new Intl.DateTimeFormat('en-CA', { timeZone });
-    const days = lastDays(now, 366, timeZone);
+    const { days } = daysOf(periodOf({ days: 366, timezone: timeZone }, now));
     const misplaced = days.filter(
       ({ date, start }) => calendar.format(start) !== date || calendar.format(start - 1) === date,
     );

@@ -42,7 +42,14 @@ test("an agent's words cannot leave their block, and the description fits every 
     summaries: [summary, summary],
     commit: 'a'.repeat(40),
     verdicts: [
-      { title: 'review', kind: 'human', status: 'succeeded', outcome: 'approve', decidedBy: '`@ann' },
+      {
+        title: 'review',
+        kind: 'human',
+        spec: { type: 'human' },
+        status: 'succeeded',
+        outcome: 'approve',
+        decidedBy: '`@ann',
+      },
     ],
     cost: { totalCostUsd: 1.5, unpricedRuns: 1 },
     runUrl: 'https://runtree.example/runs/1',

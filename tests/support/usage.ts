@@ -1,7 +1,10 @@
+import { randomUUID } from 'node:crypto';
+
 /** Stores finished runs of agents as they would be after days of work. `usd` is what the priced calls cost. */
 export async function storeRuns(stack, api, project, runs) {
   const task = await api.task('true', { project });
   const rows = runs.map(({ at = new Date(), ...run }, index) => ({
+    id: randomUUID(),
     n: index + 1,
     agent: 'claude',
     model: null,
@@ -24,7 +27,7 @@ export async function storeRuns(stack, api, project, runs) {
        '{"calls": 1, "inputTokens": 900, "cachedTokens": 0, "outputTokens": 100}', waited * 1000,
        at, at, at + seconds * interval '1 second'
      FROM tasks, (
-       SELECT gen_random_uuid() AS id, * FROM jsonb_to_recordset($2) AS given(n int, agent text, model text, status run_status,
+       SELECT * FROM jsonb_to_recordset($2) AS given(id uuid, n int, agent text, model text, status run_status,
          usd float8, unpriced boolean, seconds int, waited int, at timestamptz)
      ) r WHERE tasks.id = $1`,
     [task.id, JSON.stringify(rows)],

@@ -57,6 +57,7 @@ test('a visitor is asked for a token, is told of a wrong one, and then gets the 
   await shows(page, 'No task matches');
   expect(page.url()).toBe(`${api.url}/tasks?status=failed`);
 
+  await page.context().clearCookies();
   await page.goto('/sign-in#cut-short');
   await shows(page, 'This link has been used, has expired or is incomplete');
 });

@@ -4,17 +4,17 @@ import { Link } from 'react-router';
 import { shorten } from '../../domain/common/text';
 import { queries } from '../data/queries';
 import { useProjects } from '../data/use-projects';
-import { capitalize, formatMoment, SECOND } from '../format';
+import { capitalize, formatMoment, SECOND, shortId } from '../format';
 import { Facts } from '../ui/facts';
 import { Markdown } from '../ui/markdown';
 import { Notice } from '../ui/notice';
 import { Loaded, Loading } from '../ui/states';
 import { StatusIcon } from '../ui/status';
 import { Ago } from '../ui/time';
-import { Candidates, namesOf } from './candidates';
+import { Candidates } from './candidates';
 import { Choices } from './choices';
 import { Evidence } from './evidence';
-import { lineageOf, nameOfLast, stepsBefore } from './lineage';
+import { costBefore, lineageOf, nameOfLast, stepsBefore } from './lineage';
 import { statusOf } from './outcome';
 import type { Approval } from './use-approvals';
 
@@ -42,7 +42,7 @@ export function ApprovalCard({ approval: listed }: { approval: Approval }): Reac
           </Link>
         </h2>
         <p className="text-xs text-muted">
-          {nameOf(approval.projectId)} · run {rootRunId.slice(0, 8)} · asked <Ago at={askedAt} />
+          {nameOf(approval.projectId)} · run {shortId(rootRunId)} · asked <Ago at={askedAt} />
           {deadline && ` · times out ${formatMoment(deadline)}`}
         </p>
       </header>
@@ -54,16 +54,16 @@ export function ApprovalCard({ approval: listed }: { approval: Approval }): Reac
           <Loaded query={root}>
             {(tree) => {
               if (!lineage) return <Loading />;
-              const evidence = <Evidence work={listed} steps={stepsBefore(lineage)} costOf={tree} />;
-              if (!spec.candidates) return evidence;
+              const steps = stepsBefore(lineage);
+              if (!spec.candidates) return <Evidence work={listed} steps={steps} cost={tree} />;
               return (
                 <>
                   <section aria-label="Earlier work" className="space-y-2">
                     <h3 className="font-semibold">Earlier work, which every candidate includes</h3>
-                    {evidence}
+                    <Evidence work={listed} steps={steps} cost={costBefore(lineage)} />
                   </section>
                   <h3 className="mb-2 font-semibold">Candidates</h3>
-                  <Candidates candidates={spec.candidates} tree={tree} />
+                  <Candidates candidates={spec.candidates} group={lineage.at(-2) ?? tree} />
                 </>
               );
             }}
@@ -74,7 +74,7 @@ export function ApprovalCard({ approval: listed }: { approval: Approval }): Reac
             </Notice>
           ))}
         </div>
-        <Choices approval={approval} candidates={namesOf(spec.candidates ?? [], root.data)} />
+        <Choices approval={approval} />
       </div>
     </article>
   );

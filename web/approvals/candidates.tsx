@@ -1,48 +1,58 @@
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
+import { nameOfBranch } from '../../domain/run/candidates';
 import type { Candidate } from '../../domain/run/spec';
-import { shorten } from '../../domain/common/text';
-import { flatten, type RunTree } from '../../domain/run/tree';
-import { itemOf } from '../steps/step-name';
+import type { RunTree } from '../../domain/run/tree';
+import { PICK } from '../../domain/workflow/definition';
+import { formatCost } from '../format';
+import { Notice } from '../ui/notice';
 import { Duration } from '../ui/time';
 import { Evidence } from './evidence';
+import { lastAttemptsIn } from './lineage';
 
-const MAX_NAME_LENGTH = 24;
-
-/** Names by key. A branch of `each` has only a number for a key, so it is named after its item if the items differ. */
-export function namesOf(candidates: Candidate[], tree?: RunTree): Map<string, string> {
-  const steps = tree ? flatten(tree) : [];
-  const items = candidates.map(({ key, runId }): [string, string] => {
-    const run = steps.find(({ id }) => id === runId);
-    return [key, shorten((run && itemOf(run)) ?? key, MAX_NAME_LENGTH)];
-  });
-  const areDistinct = new Set(items.map(([, item]) => item)).size === items.length;
-  return new Map(areDistinct ? items : items.map(([key]) => [key, key]));
+/** The branches of `group` that can be picked, and what became of the others. */
+export function Candidates({ candidates, group }: { candidates: Candidate[]; group: RunTree }): ReactNode {
+  const failed = lastAttemptsIn(group).filter(
+    ({ nodeId }) => nodeId !== PICK && !candidates.some(({ key }) => key === nodeId),
+  );
+  return (
+    <>
+      {failed.map((branch) => (
+        <FailedBranch key={branch.id} branch={branch} />
+      ))}
+      <div className="grid auto-cols-[minmax(min(19rem,88%),1fr)] grid-flow-col gap-3 snap-x overflow-x-auto">
+        {candidates.map(({ key, name = key, runId }) => {
+          const run = group.children.find(({ id }) => id === runId);
+          return (
+            run && (
+              <section key={key} aria-label={`Candidate ${key}`} className="snap-start space-y-3 card p-3">
+                <h4 className="flex items-baseline justify-between gap-2">
+                  <Link to={`/runs/${runId}`} className="truncate font-semibold hover:underline">
+                    {name}
+                  </Link>
+                  <span className="text-xs whitespace-nowrap text-muted">
+                    <Duration of={run} />
+                  </span>
+                </h4>
+                <Evidence work={run} steps={[run]} cost={run} />
+              </section>
+            )
+          );
+        })}
+      </div>
+    </>
+  );
 }
 
-export function Candidates({ candidates, tree }: { candidates: Candidate[]; tree: RunTree }): ReactNode {
-  const steps = flatten(tree);
-  const names = namesOf(candidates, tree);
+function FailedBranch({ branch }: { branch: RunTree }): ReactNode {
+  const cost = formatCost(branch, '');
   return (
-    <div className="grid auto-cols-[minmax(min(19rem,88%),1fr)] grid-flow-col gap-3 snap-x overflow-x-auto">
-      {candidates.map(({ key, runId }) => {
-        const run = steps.find(({ id }) => id === runId);
-        return (
-          run && (
-            <section key={key} aria-label={`Candidate ${key}`} className="snap-start space-y-3 card p-3">
-              <h4 className="flex items-baseline justify-between gap-2">
-                <Link to={`/runs/${runId}`} className="truncate font-semibold hover:underline">
-                  {names.get(key)}
-                </Link>
-                <span className="text-xs whitespace-nowrap text-muted">
-                  <Duration of={run} />
-                </span>
-              </h4>
-              <Evidence work={run} steps={[run]} costOf={run} />
-            </section>
-          )
-        );
-      })}
-    </div>
+    <Notice tone="waiting">
+      <Link to={`/runs/${branch.id}`} className="link font-semibold">
+        {nameOfBranch(branch) ?? branch.nodeId}
+      </Link>{' '}
+      {branch.status === 'cancelled' ? 'was cancelled' : 'failed'}
+      {cost && ` (${cost})`}, so it cannot be picked. {branch.failure?.message}
+    </Notice>
   );
 }

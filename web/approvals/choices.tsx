@@ -1,6 +1,7 @@
 import { useMutation } from '@tanstack/react-query';
 import clsx from 'clsx';
 import { type ReactNode, useState } from 'react';
+import { nameOfChoice } from '../../domain/run/candidates';
 import { isApproval } from '../../domain/workflow/trail';
 import { api } from '../data/api';
 import { capitalize } from '../format';
@@ -9,16 +10,12 @@ import { Notice } from '../ui/notice';
 import { Outcome } from './outcome';
 import type { Approval } from './use-approvals';
 
-interface Props {
-  approval: Approval;
-  /** The names of the choices that pick a branch. */
-  candidates: Map<string, string>;
-}
-
 /** Stays in reach while a long diff scrolls by. The outcome takes the buttons' place, and what was typed stays. */
-export function Choices({ approval, candidates }: Props): ReactNode {
+export function Choices({ approval }: { approval: Approval }): ReactNode {
   const { id, spec } = approval;
   const isClosed = approval.finishedAt !== null;
+  const isCandidate = (choice: string): boolean =>
+    spec.candidates?.some(({ key }) => key === choice) ?? false;
   const [comment, setComment] = useState('');
   const { mutate, isPending, isSuccess, variables, error } = useMutation({
     mutationFn: (choice: string) =>
@@ -52,7 +49,7 @@ export function Choices({ approval, candidates }: Props): ReactNode {
                 <Button
                   key={choice}
                   tone={
-                    isApproval(choice) || candidates.has(choice)
+                    isApproval(choice) || isCandidate(choice)
                       ? 'primary'
                       : choice === 'reject'
                         ? 'danger'
@@ -63,7 +60,7 @@ export function Choices({ approval, candidates }: Props): ReactNode {
                   onClick={() => mutate(choice)}
                   className="max-md:h-11! max-md:flex-1"
                 >
-                  {candidates.has(choice) ? `Pick ${candidates.get(choice) ?? choice}` : capitalize(choice)}
+                  {isCandidate(choice) ? `Pick ${nameOfChoice(spec, choice)}` : capitalize(choice)}
                 </Button>
               ))}
           </div>
@@ -73,7 +70,7 @@ export function Choices({ approval, candidates }: Props): ReactNode {
               isClosed ? 'absolute inset-0 flex items-center gap-1.5 md:justify-end' : 'sr-only',
             )}
           >
-            {isClosed && <Outcome approval={approval} candidates={candidates} comment={comment} />}
+            {isClosed && <Outcome approval={approval} comment={comment} />}
           </p>
         </div>
       </div>

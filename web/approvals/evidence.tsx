@@ -4,7 +4,7 @@ import type { RunTree } from '../../domain/run/tree';
 import { ChangeCount } from '../diff/change-count';
 import { LeftAsideNotice } from '../diff/left-aside';
 import { RunDiff } from '../diff/run-diff';
-import { formatCost } from '../format';
+import { type Cost, formatCost } from '../format';
 import { Commit } from '../run/commit';
 import { Facts } from '../ui/facts';
 import { Gates } from './gates';
@@ -13,11 +13,11 @@ interface Props {
   work: Run;
   /** The steps whose gates checked the work. */
   steps: RunTree[];
-  costOf: RunTree;
+  cost: Cost;
 }
 
 /** What a person needs to judge `work`. */
-export function Evidence({ work, steps, costOf }: Props): ReactNode {
+export function Evidence({ work, steps, cost }: Props): ReactNode {
   return (
     <div className="min-w-0 space-y-4">
       <Facts
@@ -25,7 +25,7 @@ export function Evidence({ work, steps, costOf }: Props): ReactNode {
         facts={{
           Commit: work.commit && <Commit id={work.commit} />,
           Changes: work.changes && <ChangeCount {...work.changes} />,
-          Cost: formatCost(costOf),
+          Cost: formatCost(cost),
           Gates: <Gates steps={steps} commit={work.commit} />,
         }}
       />

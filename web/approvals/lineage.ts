@@ -1,8 +1,9 @@
 // Where an approval stands in its workflow run, and which steps led to it.
 import { shorten } from '../../domain/common/text';
+import { itemOf } from '../../domain/run/candidates';
 import type { RunTree } from '../../domain/run/tree';
 import { hasBranches } from '../../domain/workflow/definition';
-import { itemOf } from '../steps/step-name';
+import type { Cost } from '../format';
 
 const MAX_BRANCH_NAME_LENGTH = 100;
 
@@ -13,11 +14,23 @@ export function lineageOf(tree: RunTree, id: string): RunTree[] | undefined {
   return below && [tree, ...below];
 }
 
-/** Parallel branches do not depend on each other, so only the earlier steps of sequences count. */
+/** The latest attempt of each step that led to the last one. */
 export function stepsBefore(lineage: RunTree[]): RunTree[] {
-  return lineage.flatMap((step, depth) => {
+  return attemptsBefore(lineage).flatMap((children) => lastAttemptsIn({ children }));
+}
+
+/** What the steps that led to the last one have cost, in all their attempts. */
+export function costBefore(lineage: RunTree[]): Cost {
+  const attempts = attemptsBefore(lineage).flat();
+  const sumOf = (figure: keyof Cost): number => attempts.reduce((sum, run) => sum + run[figure], 0);
+  return { totalCostUsd: sumOf('totalCostUsd'), unpricedRuns: sumOf('unpricedRuns') };
+}
+
+/** For each level. Parallel branches do not depend on each other, so only the earlier steps of sequences count. */
+function attemptsBefore(lineage: RunTree[]): RunTree[][] {
+  return lineage.map((step, depth) => {
     const reached = step.children.findIndex((child) => child === lineage[depth + 1]);
-    return runsBranches(step) ? [] : lastAttemptsIn({ children: step.children.slice(0, reached) });
+    return runsBranches(step) ? [] : step.children.slice(0, reached);
   });
 }
 

@@ -1,23 +1,23 @@
 import type { ReactNode } from 'react';
+import { nameOfChoice } from '../../domain/run/candidates';
 import type { RunStatus } from '../../domain/run/status';
 import { StatusIcon } from '../ui/status';
 import type { Approval } from './use-approvals';
 
 interface Props {
   approval: Approval;
-  candidates: Map<string, string>;
   /** What is typed on this card. */
   comment: string;
 }
 
 /** What became of an approval that no longer waits. */
-export function Outcome({ approval, candidates, comment }: Props): ReactNode {
+export function Outcome({ approval, comment }: Props): ReactNode {
   const isUnsent = comment.trim() !== '' && comment.trim() !== approval.comment;
   return (
     <>
       <StatusIcon status={statusOf(approval)} decorative />
       <span className="min-w-0 leading-4">
-        <span className="block truncate font-semibold">{describe(approval, candidates)}</span>
+        <span className="block truncate font-semibold">{describe(approval)}</span>
         {isUnsent && <span className="block text-xs text-failed">Your comment was not sent</span>}
       </span>
     </>
@@ -29,7 +29,7 @@ export function statusOf({ status, outcome }: Approval): RunStatus {
   return status === 'succeeded' && /^(reject|rework)$/i.test(outcome ?? '') ? 'cancelled' : status;
 }
 
-function describe({ decidedBy, outcome }: Approval, candidates: Map<string, string>): string {
-  if (decidedBy && outcome) return `${decidedBy} chose ${candidates.get(outcome) ?? outcome}`;
+function describe({ spec, decidedBy, outcome }: Approval): string {
+  if (decidedBy && outcome) return `${decidedBy} chose ${nameOfChoice(spec, outcome)}`;
   return outcome === 'timeout' ? 'Nobody decided in time' : 'The run was stopped';
 }

@@ -4,6 +4,7 @@ import { allPages } from '../../client/http';
 import type { QueryOf } from '../../client/types';
 import type { Page } from '../../domain/common/page';
 import type { DiffQuery, Run } from '../../domain/run/run';
+import { isShortId } from '../format';
 import { api, sessionApi } from './api';
 
 type ReadPage<Item> = (cursor?: string) => Promise<Page<Item>>;
@@ -77,6 +78,14 @@ export const queries = {
 
   runs: (filters: QueryOf<'GET /runs'>) =>
     paged(['runs', filters], (cursor) => api.call('GET /runs', { ...withoutBlanks(filters), cursor })),
+  /** A search that is the start of ids finds those runs, steps included. Any other search looks at titles. */
+  foundRuns: ({ search = '', ...filters }: QueryOf<'GET /runs'>) =>
+    paged(['found-runs', search, filters], async (cursor) => {
+      const list = (query: QueryOf<'GET /runs'>): Promise<Page<Run>> =>
+        api.call('GET /runs', withoutBlanks({ ...filters, ...query, cursor }));
+      const byId = isShortId(search) && (await list({ idPrefix: search, parentRunId: undefined }));
+      return byId && byId.items.length > 0 ? byId : list({ search });
+    }),
   approvals: () =>
     readAll(['activity', 'approvals'], (cursor) =>
       api.call('GET /runs', { limit, cursor, kind: 'human', status: 'waiting' }),

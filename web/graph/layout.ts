@@ -54,7 +54,10 @@ export function layOut({ boxes, arrows }: Graph, direction: Direction, depth = 0
   for (const { from, to, label } of arrows) {
     graph.setEdge(from, to, { width: label.length * LABEL_CHARACTER, height: label ? 16 : 0, labelpos: 'c' });
   }
-  layout(graph);
+  // Dagre's search for fewer crossings reverses parallel branches, which should keep their order.
+  const targets = new Set(arrows.map(({ to }) => to));
+  const hasBranches = boxes.filter(({ id }) => !targets.has(id)).length > 1;
+  layout(graph, { disableOptimalOrderHeuristic: hasBranches });
 
   const { width = 0, height = 0 } = graph.graph();
   const placed: Layout = {

@@ -8,6 +8,7 @@ import { SignedOutPage, SignedOutForm, signIn } from '../shell/signed-out';
 import { LinkButton } from '../ui/button';
 import { Notice } from '../ui/notice';
 import { Loading } from '../ui/states';
+import { useMe } from '../ui/use-may';
 import { PasswordField } from './password-field';
 
 export function InvitationPage(): ReactNode {
@@ -22,9 +23,7 @@ export function InvitationPage(): ReactNode {
     return (
       <SignedOutPage title="This invitation does not work">
         <Notice tone="waiting">{error.message}</Notice>
-        <LinkButton to="/sign-in" className="w-full">
-          Sign in
-        </LinkButton>
+        <ContinueButton />
       </SignedOutPage>
     );
   }
@@ -49,6 +48,16 @@ export function InvitationPage(): ReactNode {
         />
       </SignedOutForm>
     </SignedOutPage>
+  );
+}
+
+/** Someone who opens their invitation a second time is often signed in already. */
+function ContinueButton(): ReactNode {
+  const me = useMe();
+  return (
+    <LinkButton to={me ? '/runs' : '/sign-in'} className="w-full">
+      {me ? `Continue as ${me.name}` : 'Sign in'}
+    </LinkButton>
   );
 }
 

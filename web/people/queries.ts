@@ -4,6 +4,8 @@ import { paged, readAll, withoutBlanks } from '../data/queries';
 
 export const peopleQueries = {
   workspaces: () => readAll(['workspaces'], () => api.call('GET /workspaces')),
+  workspacesHolding: (holding: string) =>
+    readAll(['workspaces', holding], () => api.call('GET /workspaces', { holding })),
   members: () => readAll(['members'], () => api.call('GET /members')),
   invitations: () => readAll(['invitations'], () => api.call('GET /invitations')),
   tokens: () => readAll(['tokens'], (cursor) => api.call('GET /tokens', { limit: 200, cursor })),

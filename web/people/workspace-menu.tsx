@@ -7,28 +7,41 @@ import { api } from '../data/api';
 import { useMe } from '../ui/use-may';
 import { peopleQueries } from './queries';
 
-export async function switchTo({ id }: Workspace): Promise<void> {
+/** Kept, since a tab that is leaving also notices that its session has moved, and then leaves again. */
+let lastDestination = '/runs';
+
+export async function switchTo({ id }: Workspace, destination?: string): Promise<void> {
   await api.call('POST /workspaces/:id/switch', id);
-  leaveWorkspace();
+  leaveWorkspace(destination);
 }
 
 /** A full load, so that nothing of the last workspace stays in memory. */
-export function leaveWorkspace(destination = '/runs'): void {
+export function leaveWorkspace(destination = lastDestination): void {
+  lastDestination = destination;
   location.assign(destination);
 }
 
-/** Hidden from someone who has only one workspace. */
-export function WorkspaceMenu(): ReactNode {
+/** Names the open workspace, and lets someone who has others switch. */
+export function WorkspaceMenu({ className }: { className: string }): ReactNode {
   const current = useMe()?.workspace;
   const { data: workspaces = [], refetch } = useQuery(peopleQueries.workspaces());
-  if (!current || workspaces.length < 2) return null;
+  if (!current) return null;
+  const classes = `flex h-8 shrink-0 items-center gap-2 font-medium ${className}`;
+  const name = <span className="flex-1 truncate text-left">{current.name}</span>;
+  if (workspaces.length < 2) {
+    return (
+      <p title="Workspace" className={`text-muted ${classes}`}>
+        {name}
+      </p>
+    );
+  }
   return (
     <DropdownMenu.Root modal={false}>
       <DropdownMenu.Trigger
         aria-label={`Workspace: ${current.name}`}
-        className="mb-2 flex h-8 shrink-0 items-center gap-2 card px-2 font-medium hover:bg-hover max-md:hidden"
+        className={`hover:bg-hover md:card ${classes}`}
       >
-        <span className="flex-1 truncate text-left">{current.name}</span>
+        {name}
         <ChevronsUpDown size={13} className="shrink-0 text-muted" />
       </DropdownMenu.Trigger>
       <DropdownMenu.Portal>

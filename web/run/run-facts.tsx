@@ -3,6 +3,7 @@ import { Link } from 'react-router';
 import { providerOf } from '../../domain/agent/choice';
 import { type Budget, describeTokens, formatUsd, tokensOf } from '../../domain/usage/budget';
 import { DEFAULT_SECRETS, isSignIn } from '../../domain/agent/provider';
+import { nameOfOutcome } from '../../domain/run/candidates';
 import type { Run } from '../../domain/run/run';
 import { secretsHandedTo } from '../../domain/run/derive-spec';
 import type { RunSpec, SandboxSpec } from '../../domain/run/spec';
@@ -67,7 +68,7 @@ export function RunFacts({ run }: { run: Run }): ReactNode {
         ),
         'Secrets in the sandbox': sandbox && secretsInside(sandbox).join(', '),
         Issue: 'issue' in spec && spec.issue && <IssueLink {...(run.input.issue ?? spec.issue)} />,
-        Decision: run.decidedBy && `${run.decidedBy} chose ${run.outcome ?? ''}`,
+        Decision: run.decidedBy && `${run.decidedBy} chose ${nameOfOutcome(run) ?? ''}`,
         Comment: run.comment,
         'Follows up': linkTo(run.followUpOfRunId),
         'Replay of': linkTo(run.replayOfRunId),

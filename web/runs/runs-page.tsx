@@ -3,6 +3,7 @@ import type { ReactNode } from 'react';
 import type { QueryOf } from '../../client/types';
 import { RunKind, TriggerKind } from '../../domain/run/run';
 import { queries } from '../data/queries';
+import { isShortId } from '../format';
 import { KeptUploadNotice } from '../run/delete-button';
 import { NewTaskButton } from '../tasks/task-dialog';
 import { FilterMenu } from '../ui/filter-menu';
@@ -20,9 +21,11 @@ export function RunsPage(): ReactNode {
   // Steps are listed below their workflow, unless a filter asks for what only a step can be.
   const wantsSteps = /gate|human|end/.test(kind ?? '') || triggerKind?.includes('workflow');
   const query = useInfiniteQuery({
-    ...queries.runs({ ...filters, parentRunId: wantsSteps ? undefined : 'none' }),
+    ...queries.foundRuns({ ...filters, parentRunId: wantsSteps ? undefined : 'none' }),
     placeholderData: keepPreviousData,
   });
+  const id = filters.search?.toLowerCase() ?? '';
+  const isAmbiguous = isShortId(id) && query.data?.[1]?.id.startsWith(id);
 
   return (
     <>
@@ -35,6 +38,11 @@ export function RunsPage(): ReactNode {
         <FilterMenu label="Trigger" name="triggerKind" options={TriggerKind.options} />
       </ListFilters>
       {!isFiltered && query.data && <FirstSteps runs={query.data} />}
+      {isAmbiguous && (
+        <p role="status" className="border-b py-2 gutter text-muted">
+          More than one run has an id that starts with {id}.
+        </p>
+      )}
       <Loaded query={query}>
         {(runs) =>
           runs.length > 0 ? (

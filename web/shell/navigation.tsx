@@ -27,7 +27,7 @@ export function Navigation(): ReactNode {
         <img src={logo} alt="" className="size-5.5" />
         Runtree
       </div>
-      <WorkspaceMenu />
+      <WorkspaceMenu className="mb-2 px-2 max-md:hidden" />
       <Item to="/runs" icon={Activity} label="Runs" />
       <Item to="/tasks" icon={ListTodo} label="Tasks" />
       <Item to="/approvals" icon={Inbox} label="Approvals" count={approvals.length} />

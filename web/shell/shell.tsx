@@ -4,6 +4,7 @@ import { Navigate, Outlet, useLocation } from 'react-router';
 import { hasStatus, pinWorkspace } from '../data/api';
 import { queries } from '../data/queries';
 import { useLive } from '../data/use-live';
+import { WorkspaceMenu } from '../people/workspace-menu';
 import { DialogHost } from '../ui/dialog';
 import { Loaded } from '../ui/states';
 import { useAskBeforeLeaving } from '../ui/unsaved';
@@ -32,6 +33,7 @@ export function Shell(): ReactNode {
       </a>
       <Navigation />
       <div className="flex min-h-0 min-w-0 flex-1 flex-col">
+        <WorkspaceMenu className="border-b bg-sunken text-xs gutter md:hidden" />
         <SessionBanner />
         {isConnected ? <HealthBanner /> : <ReconnectingBanner />}
         <main

@@ -2,12 +2,13 @@ import { useQuery } from '@tanstack/react-query';
 import { type ReactNode, useState } from 'react';
 import { useLocation } from 'react-router';
 import type { SignIn } from '../../domain/people/session';
+import { api } from '../data/api';
 import { TextField } from '../forms/fields';
 import { PasswordField } from '../people/password-field';
 import { Button } from '../ui/button';
 import { Notice } from '../ui/notice';
 import { Loading } from '../ui/states';
-import { SignedOutPage, SignedOutForm, signIn } from './signed-out';
+import { openApp, SignedOutPage, SignedOutForm, signIn } from './signed-out';
 
 export function SignInPage(): ReactNode {
   const place = useLocation();
@@ -18,7 +19,12 @@ export function SignInPage(): ReactNode {
   const link = useQuery({
     // A ticket works once, so nothing may ask again.
     queryKey: ['ticket', ticket],
-    queryFn: () => submit({ ticket }),
+    queryFn: () =>
+      submit({ ticket }).catch(async (error: unknown) => {
+        // Someone who is signed in has no need of the link.
+        await api.call('GET /me').catch(() => Promise.reject(error as Error));
+        return openApp();
+      }),
     enabled: Boolean(ticket),
     staleTime: 'static',
   });

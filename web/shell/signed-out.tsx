@@ -6,9 +6,13 @@ import { Form, FormError, SubmitButton } from '../forms/form';
 import { PageTitle } from '../ui/page';
 import logo from './logo.svg';
 
-export async function signIn(given: SignIn, destination = '/runs'): Promise<null> {
+export async function signIn(given: SignIn, destination?: string): Promise<null> {
   await api.call('POST /session', given);
-  // Replacing the entry takes a link's ticket out of the tab's history.
+  return openApp(destination);
+}
+
+/** Replaces the entry in the tab's history, which may hold a link's ticket. */
+export function openApp(destination = '/runs'): null {
   location.replace(location.origin + destination);
   return null;
 }

@@ -17,13 +17,14 @@ export interface StepSelection {
 }
 
 interface Props extends StepSelection {
+  rowClass?: string;
   nameClass: string;
   /** The rest of a step's row. */
   children: (step: RunTree) => ReactNode;
 }
 
 /** The rows of the tree and of the waterfall. Arrow keys move, open and close. */
-export function StepList({ tree, selectedId, onSelect, nameClass, children }: Props): ReactNode {
+export function StepList({ tree, selectedId, onSelect, rowClass, nameClass, children }: Props): ReactNode {
   const list = useRef<VirtuosoHandle>(null);
   const [closed, toggle] = useToggles<string>();
   const rows = useMemo(() => rowsOf(tree, closed), [tree, closed]);
@@ -61,7 +62,7 @@ export function StepList({ tree, selectedId, onSelect, nameClass, children }: Pr
         onKeyDown={onKeyDown}
         className="absolute! inset-0 overflow-x-hidden [scrollbar-gutter:stable]"
         data={rows}
-        fixedItemHeight={ROW_HEIGHT}
+        defaultItemHeight={ROW_HEIGHT}
         increaseViewportBy={200}
         initialTopMostItemIndex={firstShown}
         computeItemKey={(_, { step }) => step.id}
@@ -73,7 +74,10 @@ export function StepList({ tree, selectedId, onSelect, nameClass, children }: Pr
             aria-expanded={row.isOpen}
             aria-selected={index === at}
             onClick={() => onSelect(row.step.id)}
-            className="flex h-8 cursor-pointer items-center hover:bg-hover/60 aria-selected:bg-selected"
+            className={clsx(
+              'flex h-8 cursor-pointer items-center hover:bg-hover/60 aria-selected:bg-selected',
+              rowClass,
+            )}
           >
             <NameCell {...row} className={nameClass} onToggle={() => toggle(row.step.id)} />
             {children(row.step)}

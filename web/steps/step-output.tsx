@@ -1,4 +1,5 @@
 import type { ReactNode } from 'react';
+import { nameOfOutcome } from '../../domain/run/candidates';
 import type { RunTree } from '../../domain/run/tree';
 import { DecideButton } from '../approvals/decide-button';
 import { RunDiff } from '../diff/run-diff';
@@ -22,7 +23,7 @@ export function StepOutput({ step }: { step: RunTree }): ReactNode {
         layout="table"
         facts={{
           Kind: <Kind kind={step.kind} />,
-          Outcome: step.outcome ?? step.status,
+          Outcome: nameOfOutcome(step) ?? step.status,
           'Decided by': step.decidedBy,
           Comment: step.comment,
           Message: step.message,

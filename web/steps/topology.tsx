@@ -1,11 +1,11 @@
 import { type ReactNode, useMemo } from 'react';
+import { itemOf } from '../../domain/run/candidates';
 import type { RunTree } from '../../domain/run/tree';
 import { formatCost } from '../format';
 import { GraphCanvas } from '../graph/graph-canvas';
 import type { Graph } from '../graph/layout';
 import { Duration } from '../ui/time';
 import type { StepSelection } from './step-list';
-import { itemOf } from './step-name';
 
 /** The steps that ran, with an arrow from each to those that it led to. */
 export function Topology({ tree, selectedId, onSelect }: StepSelection): ReactNode {
@@ -20,7 +20,7 @@ function graphOf(steps: RunTree[]): Graph {
       id: step.id,
       kind: step.kind,
       status: step.status,
-      title: [step.title, itemOf(step), step.attempt > 1 && `#${step.attempt}`].filter(Boolean).join(' '),
+      title: [itemOf(step) ?? step.title, step.attempt > 1 && `#${step.attempt}`].filter(Boolean).join(' '),
       detail: (
         <>
           <Duration of={step} />

@@ -14,9 +14,11 @@ import { Timeline } from './timeline';
 import { useZoom } from './use-zoom';
 import { withMargin, ZoomControls } from './zoom-controls';
 
-const NAMES = 'w-[42%] shrink-0 @xl:w-56 @4xl:w-72';
+/** A narrow chart has no room for a name beside its bar, so the bar goes below. */
+const ROW = '@max-lg:grid @max-lg:h-12 @max-lg:grid-cols-1 @max-lg:grid-rows-2';
+const NAMES = 'shrink-0 @lg:w-56 @4xl:w-72';
 /** The padding on the right is for the last bar's label. */
-const TRACK = 'h-full min-w-0 flex-1 overflow-hidden pr-14';
+const TRACK = 'h-full min-w-0 flex-1 overflow-hidden pr-14 @max-lg:ml-4';
 const ACTIVE = { passive: false };
 
 export function Waterfall(selection: StepSelection): ReactNode {
@@ -56,13 +58,13 @@ export function Waterfall(selection: StepSelection): ReactNode {
           aria-hidden
           className="pointer-events-none absolute inset-0 flex overflow-hidden select-none [scrollbar-gutter:stable]"
         >
-          <div className={`gutter text-xs leading-8 text-muted ${NAMES}`}>Step</div>
+          <div className={`gutter text-xs leading-8 text-muted @max-lg:hidden ${NAMES}`}>Step</div>
           <div className={TRACK}>
             <Axis ref={axis} timeline={timeline} zoom={zoom} />
           </div>
         </div>
         <div className="h-8 shrink-0 border-b" />
-        <StepList {...selection} nameClass={NAMES}>
+        <StepList {...selection} rowClass={ROW} nameClass={NAMES}>
           {(step) => (
             <div className={TRACK} onDoubleClick={() => zoom.show(withMargin(placesOf(step)))}>
               <Bar step={step} now={now} timeline={timeline} view={zoom.view} />

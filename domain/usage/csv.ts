@@ -1,0 +1,27 @@
+import { stringify } from 'csv-stringify/sync';
+import { Grouping, type UsageReport } from './usage';
+
+const COLUMNS = [
+  ...['from', 'to', 'timezone', 'grouping', 'name'],
+  ...['runs', 'succeeded', 'failed', 'successRate', 'medianMs', 'tokens'],
+  ...['costUsd', 'costPerSuccessUsd', 'unpricedRuns', 'budgetUsd'],
+];
+
+/** A row for each group, then the total. A project's row has its budget if the period is a calendar month. */
+export function usageCsv({ period, total, by, budgets }: UsageReport, groupings = Grouping.options): string {
+  const limits = new Map(period.month ? budgets.projects.map((each) => [each.projectId, each.limitUsd]) : []);
+  const groups = groupings.flatMap((grouping) =>
+    by[grouping].map((group) => ({ ...period, grouping, ...group, budgetUsd: limits.get(group.key) })),
+  );
+  return stringify([...groups, { ...period, grouping: 'total', ...total }], {
+    columns: COLUMNS,
+    header: true,
+    // Without this mark, Excel does not read the file as UTF-8.
+    bom: true,
+    escape_formulas: true,
+    // Some spreadsheets also split at a semicolon, which would let a formula start inside a name.
+    quoted_match: /;/,
+    // Sums of prices carry rounding errors.
+    cast: { number: (value) => String(Number(value.toFixed(6))) },
+  });
+}
