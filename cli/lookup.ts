@@ -1,11 +1,10 @@
 // Finds things by the start of their id, or a project by its name.
-import { allPages, type RuntreeClient } from '../client';
+import type { RuntreeClient } from '../client';
 import type { Channel } from '../domain/channel/channel';
 import type { Page } from '../domain/common/page';
 import { type IssueLink, linkTo } from '../domain/forge/issue';
 import type { Profile } from '../domain/agent/profile';
 import type { Project } from '../domain/project/project';
-import { sameRepo } from '../domain/project/repo-url';
 import type { Run } from '../domain/run/run';
 import type { Task } from '../domain/task/task';
 import type { Trigger } from '../domain/trigger/trigger';
@@ -73,14 +72,6 @@ export async function findWorkflow(client: RuntreeClient, name: string): Promise
 export async function findTrigger(client: RuntreeClient, nameOrId: string): Promise<Trigger> {
   const items = await byNameOrId(nameOrId, client.triggers);
   return only(items, nameOrId, 'trigger', ({ id, description }) => `${id}  ${description}`);
-}
-
-/** Of several projects for one repository, the newest that is not archived. */
-export async function findProjectOf(client: RuntreeClient, repoUrl: string): Promise<Project | undefined> {
-  for await (const project of allPages((cursor) => client.projects({ cursor, limit: 200 }))) {
-    if (sameRepo(project.repoUrl, repoUrl)) return project;
-  }
-  return undefined;
 }
 
 async function byNameOrId<Item>(

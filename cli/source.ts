@@ -1,12 +1,14 @@
 // Which project a new run is on, and whether it starts from an upload.
 import { basename } from 'node:path';
 import { type Command, Option } from '@commander-js/extra-typings';
+import { allPages, ApiError } from '../client';
+import { freeName } from '../domain/common/names';
 import type { Project } from '../domain/project/project';
-import { repoIdentity } from '../domain/project/repo-url';
+import { repoIdentity, sameRepo } from '../domain/project/repo-url';
 import { absoluteRepoUrl, addressesOf, checkoutRoot } from './checkout/git';
 import { uploadCheckout } from './checkout/upload';
 import type { WithFlags } from './flags';
-import { findProject, findProjectOf } from './lookup';
+import { findProject } from './lookup';
 import type { Session } from './session';
 
 export interface SourceFlags {
@@ -59,14 +61,27 @@ function root(): string {
   return checkoutRoot('Name a repository with --repo or --project.');
 }
 
+/** Of several projects for one repository, the newest that is not archived. If there is none, it makes one. */
 async function projectFor(
-  { client, out }: Session,
+  session: Session,
   repoUrl: string,
   { verify }: { verify: boolean },
 ): Promise<Project> {
-  const existing = await findProjectOf(client, repoUrl);
-  if (existing) return existing;
-  const project = await client.createProject({ name: basename(repoIdentity(repoUrl)), repoUrl, verify });
-  out.note(`Created the project ${project.name} for ${project.repoUrl}`);
-  return project;
+  const { client, out } = session;
+  const others: Project[] = [];
+  for await (const project of allPages((cursor) => client.projects({ cursor, limit: 200 }))) {
+    if (sameRepo(project.repoUrl, repoUrl)) return project;
+    others.push(project);
+  }
+  try {
+    const name = freeName(basename(repoIdentity(repoUrl)), others);
+    const project = await client.createProject({ name, repoUrl, verify });
+    out.note(`Created the project ${project.name} for ${project.repoUrl}`);
+    return project;
+  } catch (error) {
+    // Another command has just taken the name, perhaps for this same repository.
+    if (error instanceof ApiError && error.problem.status === 409)
+      return projectFor(session, repoUrl, { verify });
+    throw error;
+  }
 }

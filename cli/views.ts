@@ -6,7 +6,7 @@ import { type Budget, describeTokens, formatUsd } from '../domain/usage/budget';
 import { FORGE_NAMES } from '../domain/forge/forge';
 import { locateForge } from '../domain/forge/location';
 import type { Profile } from '../domain/agent/profile';
-import type { Project } from '../domain/project/project';
+import { type Project, projectLabel } from '../domain/project/project';
 import { nameOfOutcome } from '../domain/run/candidates';
 import type { Task } from '../domain/task/task';
 import { counted, shorten } from '../domain/common/text';
@@ -18,7 +18,7 @@ const SHOWN_TEXT_LENGTH = 2000;
 
 export const PROJECT_COLUMNS: Columns<Project> = {
   PROJECT: shortId,
-  NAME: ({ name }) => name,
+  NAME: projectLabel,
   BRANCH: ({ baseBranch }) => baseBranch ?? '(default)',
   CREDENTIAL: ({ credential }) => credential?.secret ?? '-',
   REPOSITORY: ({ repoUrl }) => repoUrl,
@@ -56,7 +56,7 @@ export function describeProject(project: Project, paint: Paint): string {
   const forge = locateForge(project);
   return details(paint, {
     Project: project.id,
-    Name: project.name,
+    Name: projectLabel(project),
     Archived: project.archivedAt,
     Repository: project.repoUrl,
     Branch: project.baseBranch ?? "the remote's default",

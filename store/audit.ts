@@ -1,4 +1,10 @@
-import { type AuditEntry, type AuditQuery, type AuditedAction, subjectOf } from '../domain/people/audit';
+import {
+  type AuditActor,
+  type AuditEntry,
+  type AuditQuery,
+  type AuditedAction,
+  subjectOf,
+} from '../domain/people/audit';
 import type { Actor, Scope } from '../domain/common/shapes';
 import type { Page } from '../domain/common/page';
 import type { Db } from './database';
@@ -16,8 +22,19 @@ export async function recordAudit(
   { workspaceId, name: actor, channel, tokenName }: AuditedActor,
   { subject, details = {}, ...action }: AuditedAction & { isConfirmed?: boolean },
 ): Promise<string> {
-  const data = { workspaceId, actor, channel, tokenName, details, ...action, ...subjectOf(subject) };
+  const { subjectId, subjectName: given } = subjectOf(subject);
+  const subjectName = given ?? (subjectId && (await findLastName(db, { workspaceId }, subjectId)));
+  const data = { workspaceId, actor, channel, tokenName, details, ...action, subjectId, subjectName };
   return (await db.auditEntry.create({ data })).id;
+}
+
+/** A request gives only an id, and a deletion answers nothing. The log has the name from when it was made or renamed. */
+async function findLastName(db: Db, { workspaceId }: Scope, subjectId: string): Promise<string | null> {
+  const entry = await db.auditEntry.findFirst({
+    where: { workspaceId, subjectId, subjectName: { not: null }, isConfirmed: true },
+    orderBy: { position: 'desc' },
+  });
+  return entry?.subjectName ?? null;
 }
 
 export async function confirmAudit(db: Db, id: string, subject: unknown): Promise<void> {
@@ -35,8 +52,21 @@ export async function selectAudit(
 ): Promise<Page<AuditEntry>> {
   const { actor, subjectId } = query;
   const text = containing(query.search);
-  const where = { workspaceId, actor, subjectId, OR: text && [{ action: text }, { subjectName: text }] };
+  const where = {
+    workspaceId,
+    actor,
+    subjectId,
+    OR: text && [{ actor: text }, { action: text }, { subjectName: text }],
+  };
   return toPage(await db.auditEntry.findMany(pageArguments(query, where)), query, toEntry);
+}
+
+export async function selectAuditActors(db: Db, { workspaceId }: Scope): Promise<Page<AuditActor>> {
+  const members = await db.member.findMany({ where: { workspaceId }, orderBy: { name: 'asc' } });
+  return {
+    items: members.map(({ name, removedAt }) => ({ name, isRemoved: removedAt !== null })),
+    nextCursor: null,
+  };
 }
 
 function toEntry({ position, workspaceId, at, details, ...entry }: AuditRow): AuditEntry {

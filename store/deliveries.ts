@@ -108,6 +108,13 @@ export async function findFirstInLine(db: Db, id: string): Promise<string | unde
   return first?.id;
 }
 
+export async function addRepeat(db: Db, id: string): Promise<void> {
+  await db.delivery.updateMany({
+    where: { id },
+    data: { repeats: { increment: 1 }, repeatedAt: new Date() },
+  });
+}
+
 export async function setPlan(tx: Db, id: string, plan: Plan): Promise<void> {
   const data = { plan: plan as unknown as Prisma.InputJsonObject, eventKey: digest(plan.key) };
   await tx.delivery.update({ where: { id }, data, omit });
@@ -156,7 +163,20 @@ function brief(reason?: string | null): string | null {
 }
 
 function toDelivery(row: Omit<DeliveryRow, keyof typeof omit>): Delivery {
-  const { id, triggerId, status, summary, reason, requestedBy, receivedAt, handledAt } = row;
+  const { id, triggerId, status, summary, reason, requestedBy, repeats, repeatedAt, receivedAt, handledAt } =
+    row;
   const starts = row.starts as Start[];
-  return withIsoTimes({ id, triggerId, status, summary, reason, requestedBy, starts, receivedAt, handledAt });
+  return withIsoTimes({
+    id,
+    triggerId,
+    status,
+    summary,
+    reason,
+    requestedBy,
+    starts,
+    repeats,
+    repeatedAt,
+    receivedAt,
+    handledAt,
+  });
 }

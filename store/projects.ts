@@ -1,9 +1,10 @@
 import { monthOf } from '../domain/usage/budget';
 import type { Scope } from '../domain/common/shapes';
+import type { Named } from '../domain/common/names';
 import type { Page } from '../domain/common/page';
 import type { Project, ProjectQuery, ProjectSettings } from '../domain/project/project';
 import { notFound } from '../domain/common/refusal';
-import { json, withIsoTimes, type Db } from './database';
+import { json, lockName, withIsoTimes, type Db } from './database';
 import type { Prisma, Project as ProjectRow } from './generated/client';
 import { archivedAt, pageArguments, toPage } from './paging';
 
@@ -48,6 +49,23 @@ export async function selectProjects(
   const where = { workspaceId, name: query.name, archivedAt: archivedAt(query.archived) };
   const rows = await db.project.findMany({ ...pageArguments(query, where), include: thisMonth() });
   return toPage(rows, query, toProject);
+}
+
+/** With the archived ones. */
+export async function loadProjects(db: Db, { workspaceId }: Scope): Promise<Project[]> {
+  return (await db.project.findMany({ where: { workspaceId }, include: thisMonth() })).map(toProject);
+}
+
+export function selectArchivedProjects(db: Db, ids: string[]): Promise<Named[]> {
+  const where = { id: { in: ids }, archivedAt: { not: null } };
+  return db.project.findMany({ where, select: { id: true, name: true }, orderBy: { name: 'asc' } });
+}
+
+/** Returns the names in use, which stay so until the transaction ends. An archived project has given up its name. */
+export async function lockProjectNames(tx: Db, { workspaceId }: Scope): Promise<Named[]> {
+  await lockName(tx, `projects:${workspaceId}`);
+  const where = { workspaceId, archivedAt: null };
+  return tx.project.findMany({ where, select: { id: true, name: true }, orderBy: { position: 'asc' } });
 }
 
 function thisMonth(): { spending: { where: Prisma.SpendingWhereInput } } {

@@ -65,6 +65,12 @@ export async function lockTrigger(tx: Db, { id, workspaceId }: TriggerRef): Prom
   return readTrigger(tx, { workspaceId }, id);
 }
 
+/** Returns the workspace's triggers. None is added or renamed until the transaction ends. */
+export async function lockTriggerNames(tx: Db, { workspaceId }: Scope): Promise<StoredTrigger[]> {
+  await lockName(tx, `triggers:${workspaceId}`);
+  return (await tx.trigger.findMany({ where: { workspaceId }, orderBy: { position: 'asc' } })).map(toTrigger);
+}
+
 export async function loadTriggers<Name extends TriggerKindName>(
   db: Db,
   where: { kind: Name },

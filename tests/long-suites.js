@@ -61,6 +61,7 @@ exports.RELEASE_SUITES = [
   'triggers/git-polling',
   'triggers/git-triggers',
   'triggers/schedules-and-webhooks',
+  'web/administration',
   'web/channels',
   'web/forms',
   'web/large-runs',

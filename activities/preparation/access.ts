@@ -13,7 +13,7 @@ import type { Grant, ModelGrant } from '../../domain/network/gateway';
 import { destinationOf, opensPrivateAddresses, ruleFor } from '../../domain/network/hosts';
 import { RunFault } from '../../domain/run/failure';
 import type { SandboxRun } from '../../domain/run/stored';
-import type { RevealedSecret } from '../../domain/secret/secret';
+import { type RevealedSecret, whyNoKey } from '../../domain/secret/secret';
 import { isUsedUp } from '../../domain/usage/budget';
 import { GATEWAY_URL, MODEL_ROUTE } from '../../images/layout';
 import { checkMayEnterSandbox } from '../../operations/secrets/sandbox-secrets';
@@ -38,12 +38,8 @@ export async function credentialOf(context: WorkerContext, run: SandboxRun): Pro
     ? revealSecret(context, run, profile.credential)
     : revealSecret(context, run, ...DEFAULT_SECRETS[provider]));
   if (isSignIn(provider)) await checkMayEnterSandbox(context.db, run, [secret.name]);
-  if (!/^[!-~]+$/.test(secret.value)) {
-    throw new RunFault(
-      'auth',
-      `The secret ${secret.name} holds spaces, line breaks or other characters that no key has`,
-    );
-  }
+  const flaw = whyNoKey(secret.value);
+  if (flaw) throw new RunFault('auth', `The secret ${secret.name} ${flaw}`);
   if (agent !== 'claude' && isClaudeSubscription(secret.value)) {
     throw new RunFault(
       'auth',

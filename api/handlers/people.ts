@@ -1,5 +1,5 @@
 import { changeAccount, describeViewer, offerReset } from '../../operations/people/account';
-import { listAudit } from '../../operations/people/audit';
+import { listAudit, listAuditActors } from '../../operations/people/audit';
 import { invite, listInvitations, withdrawInvitation } from '../../operations/people/invitations';
 import { changeRole, listMembers, removeMember } from '../../operations/people/members';
 import { createToken, listTokens, revokeToken } from '../../operations/people/tokens';
@@ -26,6 +26,7 @@ export const peopleHandlers: Handlers<typeof peopleRoutes> = {
   'POST /workspaces/:id/switch': ({ services, actor, id }) => switchWorkspace(services, actor, id),
 
   'GET /audit': ({ services, actor, query }) => listAudit(services, actor, query),
+  'GET /audit/actors': ({ services, actor }) => listAuditActors(services, actor),
 
   'GET /me': ({ services, actor }) => describeViewer(services, actor),
   'PATCH /me': ({ services, actor, body }) => changeAccount(services, actor, body),

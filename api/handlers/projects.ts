@@ -9,6 +9,7 @@ import {
 import { getProject, listProjects } from '../../operations/projects/read';
 import { createProject, editProject, setProjectArchived } from '../../operations/projects/save';
 import { editSecret, listSecrets, removeSecret, setSecret } from '../../operations/secrets/secrets';
+import { listSecretUses } from '../../operations/secrets/uses';
 import { uploadSnapshot } from '../../operations/tasks/uploads';
 import type { projectRoutes } from '../routes/projects';
 import type { Handlers } from './handler';
@@ -33,6 +34,7 @@ export const projectHandlers: Handlers<typeof projectRoutes> = {
 
   'POST /secrets': ({ services, actor, body }) => setSecret(services, actor, body),
   'GET /secrets': ({ services, actor }) => listSecrets(services, actor),
+  'GET /secrets/:name/uses': ({ services, actor, name }) => listSecretUses(services, actor, name),
   'PATCH /secrets/:name': ({ services, actor, name, body }) => editSecret(services, actor, name, body),
   'DELETE /secrets/:name': ({ services, actor, name }) => removeSecret(services, actor, name),
 };

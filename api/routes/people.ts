@@ -1,5 +1,5 @@
 import { pageOf, PageQuery } from '../../domain/common/page';
-import { AuditEntry, AuditQuery } from '../../domain/people/audit';
+import { AuditActor, AuditEntry, AuditQuery } from '../../domain/people/audit';
 import {
   AccountChanges,
   Invitation,
@@ -77,6 +77,11 @@ export const peopleRoutes = {
   },
 
   'GET /audit': { action: 'Read who did what', role: 'admin', query: AuditQuery, answer: pageOf(AuditEntry) },
+  'GET /audit/actors': {
+    action: 'List present and former members',
+    role: 'admin',
+    answer: pageOf(AuditActor),
+  },
 
   'GET /me': { action: 'Read your account', summary: 'Who the token or cookie belongs to', answer: Viewer },
   'PATCH /me': {

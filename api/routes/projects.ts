@@ -7,6 +7,7 @@ import { IssueQuery } from '../../domain/forge/issue';
 import { Project, ProjectChanges, ProjectInput, ProjectQuery } from '../../domain/project/project';
 import { MAX_SNAPSHOT_BYTES } from '../../domain/sandbox/limits';
 import { Secret, SecretChanges, SecretInput } from '../../domain/secret/secret';
+import { SecretUse } from '../../domain/secret/uses';
 import { Snapshot } from '../../domain/task/upload';
 import { creates, type RouteTable } from './spec';
 
@@ -70,6 +71,7 @@ export const projectRoutes = {
     role: 'member',
     answer: pageOf(Secret),
   },
+  'GET /secrets/:name/uses': { action: 'List what uses a secret', role: 'member', answer: pageOf(SecretUse) },
   'PATCH /secrets/:name': {
     action: 'Say whether a secret may enter sandboxes',
     role: 'admin',

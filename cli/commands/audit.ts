@@ -19,7 +19,7 @@ export function addAuditCommand(program: Program): void {
     .command('audit')
     .description('Show who started, decided, cancelled or changed what')
     .option('--actor <name>', 'only what this member did')
-    .option('--search <text>', "text in the action or in its subject's name")
+    .option('--search <text>', "text in the member's name, the action or its subject's name")
     .addOption(limitOption())
     .addOption(cursorOption())
     .action(async (query) => {

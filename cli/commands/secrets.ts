@@ -1,6 +1,7 @@
 import { MAX_SECRET_BYTES } from '../../domain/sandbox/limits';
 import { MIN_REDACTED_LENGTH } from '../../domain/secret/redaction';
 import { PURPOSE_NAMES, type Secret } from '../../domain/secret/secret';
+import { describeUse } from '../../domain/secret/uses';
 import { askSecretly, readText } from '../input';
 import { type Columns, printPage } from '../listing';
 import { ago } from '../render';
@@ -76,12 +77,27 @@ export function addSecretCommands(program: Program): void {
     .action((name) => setAllowed(name, false, `${name} is kept out of sandboxes that start from now on.`));
 
   secrets
-    .command('remove')
-    .description('Remove a secret')
+    .command('uses')
+    .description('List the projects, profiles and workflows that use a secret')
     .argument('<name>')
     .action(async (name) => {
       const { client, out } = openSession(program);
+      const uses = await client.call('GET /secrets/:name/uses', name);
+      out.result(uses, () => uses.items.map(describeUse).join('\n') || `Nothing uses ${name}.`);
+    });
+
+  secrets
+    .command('remove')
+    .description('Remove a secret, and say what used it')
+    .argument('<name>')
+    .action(async (name) => {
+      const { client, out } = openSession(program);
+      const { items: uses } = await client.call('GET /secrets/:name/uses', name);
       await client.removeSecret(name);
-      out.result({ name, removed: true }, () => `Removed ${name}.`);
+      out.result({ name, removed: true, uses }, () =>
+        [`Removed ${name}.${uses.length > 0 ? ' It was used by:' : ''}`, ...uses.map(describeUse)].join(
+          '\n  ',
+        ),
+      );
     });
 }

@@ -1,5 +1,6 @@
 import type { RuntreeClient } from '../../client';
 import { counted, shorten } from '../../domain/common/text';
+import { projectLabel } from '../../domain/project/project';
 import type { Delivery } from '../../domain/trigger/delivery';
 import type { MailboxTest } from '../../domain/trigger/email';
 import type { Preview } from '../../domain/trigger/schedule';
@@ -51,17 +52,18 @@ export async function triggerView(
       every: trigger.every ?? undefined,
       timezone: trigger.timezone,
     }));
+  const reasons = [trigger.pauseReason, trigger.problem].filter(Boolean);
   const inputs = Object.entries(trigger.inputs).map(([name, value]) => `${name}: ${JSON.stringify(value)}`);
 
   return (paint) =>
     details(paint, {
       Trigger: trigger.id,
       Name: trigger.name,
-      State: [stateOf(trigger, paint), printable(trigger.pauseReason ?? trigger.problem ?? '')].join('  '),
+      State: [stateOf(trigger, paint), printable(reasons.join(' '))].join('  '),
       When: trigger.description,
       Next: preview && describeTimes(preview),
       Starts: starts,
-      Projects: projects.map(({ name }) => name).join(', '),
+      Projects: projects.map(projectLabel).join(', '),
       Filter: trigger.filter && printable(trigger.filter),
       Inputs: inputs.join('\n'),
       ...settingsInWords(trigger),
@@ -90,7 +92,8 @@ function stateOf({ pausedAt, problem }: Trigger, paint: Paint): string {
   return pausedAt ? paint.yellow('paused') : problem ? paint.red('not working') : paint.green('active');
 }
 
-function resultOf({ starts, reason }: Delivery): string {
+function resultOf({ starts, reason, repeats }: Delivery): string {
   const runs = starts.flatMap(({ runId }) => (runId ? `run ${shortId({ id: runId })}` : []));
-  return [runs.join(', '), printable(reason ?? '')].filter(Boolean).join('. ');
+  const repeated = repeats > 0 && `Repeated ${counted(repeats, 'time')}`;
+  return [runs.join(', '), printable(reason ?? ''), repeated].filter(Boolean).join('. ');
 }

@@ -26,9 +26,14 @@ export type AuditEntry = z.infer<typeof AuditEntry>;
 export const AuditQuery = PageQuery.extend({
   actor: line(100).optional(),
   subjectId: Id.optional(),
-  search: line(200).optional().describe("Text in the action or the subject's name, in any case"),
+  search: line(200)
+    .optional()
+    .describe("Text in the actor's name, the action or the subject's name, in any case"),
 });
 export type AuditQuery = z.infer<typeof AuditQuery>;
+
+export const AuditActor = z.object({ name: z.string(), isRemoved: z.boolean() }).meta({ id: 'AuditActor' });
+export type AuditActor = z.infer<typeof AuditActor>;
 
 /** What somebody did, for the audit log. */
 export interface AuditedAction {

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { Usd } from '../usage/budget';
+import { isUsedUp, Usd } from '../usage/budget';
 import { Id, Timestamp } from '../common/shapes';
 import { ImageName, Script, Services } from '../sandbox/environment';
 import { ForgeSettings } from '../forge/forge';
@@ -40,7 +40,7 @@ export const GitCredential = z
 export type GitCredential = z.infer<typeof GitCredential>;
 
 export const ProjectSettings = z.strictObject({
-  name: line(100),
+  name: line(100).describe('Unique among the projects that are not archived'),
   repoUrl: RepoUrl,
   baseBranch: RefName.nullable().describe("Default: the remote's HEAD"),
   credential: GitCredential.nullable(),
@@ -96,6 +96,16 @@ export type Project = z.infer<typeof Project>;
 
 export const ProjectQuery = PageQuery.extend({ name: line(100).optional(), archived: ArchivedFilter });
 export type ProjectQuery = z.infer<typeof ProjectQuery>;
+
+export function isOverBudget({ spentThisMonthUsd, monthlyBudgetUsd }: Project): boolean {
+  return monthlyBudgetUsd !== null && isUsedUp(spentThisMonthUsd, monthlyBudgetUsd);
+}
+
+/** Its name, with what keeps runs from working on it. */
+export function projectLabel(project: Project): string {
+  if (project.archivedAt) return `${project.name} (archived)`;
+  return isOverBudget(project) ? `${project.name} (over budget)` : project.name;
+}
 
 export function checkCredentialFits({ repoUrl, credential }: ProjectSettings): void {
   const { transport, hostname = '' } = locateRepo(repoUrl) ?? {};

@@ -60,6 +60,12 @@ export function isModelKey({ name, value, baseUrl }: RevealedSecret): boolean {
   return baseUrl !== null || Object.values(DEFAULT_SECRETS).flat().includes(name) || looksLikeModelKey(value);
 }
 
+/** Why a value cannot be a model's key, as the rest of a sentence about it. */
+export function whyNoKey(value: string): string | undefined {
+  if (value.startsWith('{')) return "holds JSON, such as an agent's login file, and not a key";
+  return /^[!-~]+$/.test(value) ? undefined : 'holds spaces, line breaks or other characters that no key has';
+}
+
 /** Why a secret may not enter a sandbox, and what to do about it. */
 export function whyKeptOut({ name, purpose }: Secret): { cause: string; nextStep: string } {
   return {

@@ -32,6 +32,8 @@ export const Delivery = z
     reason: z.string().nullable().describe('Why it started no run, or not every run'),
     starts: z.array(Start),
     requestedBy: z.string().nullable().describe('Who asked for it by hand'),
+    repeats: z.int().describe('How often it was posted again under the same id. A repeat starts nothing'),
+    repeatedAt: Timestamp.nullable().describe('The last of those times'),
     receivedAt: Timestamp,
     handledAt: Timestamp.nullable(),
   })

@@ -11,7 +11,11 @@ const MAX_PROJECTS = 100;
 const LowerId = Id.toLowerCase();
 
 const Common = z.strictObject({
-  name: line(100).optional().describe("Default: the task's title, or the workflow's name"),
+  name: line(100)
+    .optional()
+    .describe(
+      "Unique in the workspace. Default: the task's title or the workflow's name, numbered if that is taken",
+    ),
   taskId: LowerId.nullable().default(null),
   workflowId: LowerId.nullable().default(null),
   projectIds: z

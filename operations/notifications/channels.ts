@@ -19,6 +19,7 @@ import {
 } from '../../domain/channel/kinds';
 import type { Notification } from '../../domain/channel/notification';
 import { addressOf, isPlainlyPrivate, PRIVATE_ADDRESS } from '../../domain/channel/reach';
+import { refuseIfNameTaken } from '../../domain/common/names';
 import { type Actor, patched, type Scope } from '../../domain/common/shapes';
 import type { Page, PageQuery } from '../../domain/common/page';
 import { conflict, refuseFields, validate } from '../../domain/common/refusal';
@@ -168,10 +169,8 @@ async function save(
   if (!channel.mayReachPrivate && isPlainlyPrivate(host)) {
     throw refuseFields('forbidden', [{ field, message: PRIVATE_ADDRESS }]);
   }
-  const [namesake] = (await selectChannels(tx, scope, { name, limit: 1 })).items;
-  if (namesake && namesake.id !== id) {
-    throw refuseFields('conflict', [{ field: 'name', message: 'is the name of another channel' }]);
-  }
+  const { items: sameName } = await selectChannels(tx, scope, { name, limit: 1 });
+  if (sameName[0]?.id !== id) refuseIfNameTaken('channel', name, sameName);
   for (const projectId of channel.projectIds) {
     await readProject(tx, scope, projectId).catch(blame('projectIds'));
   }

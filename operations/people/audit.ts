@@ -1,6 +1,13 @@
 import type { AuditedAction } from '../../domain/people/audit';
 import { Refusal } from '../../domain/common/refusal';
-import { confirmAudit, type AuditedActor, recordAudit, selectAudit, withdrawAudit } from '../../store/audit';
+import {
+  confirmAudit,
+  type AuditedActor,
+  recordAudit,
+  selectAudit,
+  selectAuditActors,
+  withdrawAudit,
+} from '../../store/audit';
 import { onDatabase } from '../on-database';
 import type { Services } from '../services';
 
@@ -24,3 +31,4 @@ export async function audited<Result>(
 }
 
 export const listAudit = onDatabase(selectAudit);
+export const listAuditActors = onDatabase(selectAuditActors);

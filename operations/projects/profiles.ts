@@ -1,4 +1,5 @@
 import { checkChoice } from '../../domain/agent/choice';
+import { refuseIfNameTaken } from '../../domain/common/names';
 import { patched, type Scope } from '../../domain/common/shapes';
 import {
   PROFILE_DEFAULTS,
@@ -64,7 +65,7 @@ export async function removeProfile({ db }: Services, scope: Scope, id: string):
   });
 }
 
-/** Profiles refer to each other, so changes to a workspace's take turns. */
+/** Profiles refer to each other, so a workspace's profiles are changed one at a time. */
 async function lockProfiles(tx: Db, scope: Scope): Promise<Profile[]> {
   await lockName(tx, `profiles:${scope.workspaceId}`);
   return loadProfiles(tx, scope);
@@ -72,9 +73,7 @@ async function lockProfiles(tx: Db, scope: Scope): Promise<Profile[]> {
 
 function check(settings: ProfileSettings, others: Profile[]): void {
   checkChoice({ ...settings, profile: settings });
-  if (others.some(({ name }) => name === settings.name)) {
-    throw conflict(`There is already a profile named ${settings.name}.`);
-  }
+  refuseIfNameTaken('profile', settings.name, others);
   const fallbackId = fallbackOf(settings);
   if (fallbackId && !others.some(({ id, agent }) => id === fallbackId && agent !== 'command')) {
     throw invalid('onLimit.profileId', 'must name another profile, whose agent uses a model');

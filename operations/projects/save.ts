@@ -1,4 +1,5 @@
 import { archiveChange } from '../../domain/common/archiving';
+import { nameAndId, refuseIfNameTaken } from '../../domain/common/names';
 import { type Actor, patched, type Scope } from '../../domain/common/shapes';
 import { type FailureCode, RunFault } from '../../domain/run/failure';
 import { ForgeError } from '../../domain/forge/forge';
@@ -12,10 +13,10 @@ import {
   type ProjectInput,
   type ProjectSettings,
 } from '../../domain/project/project';
-import { forbidden, invalid } from '../../domain/common/refusal';
+import { conflict, forbidden, invalid } from '../../domain/common/refusal';
 import { locateRepo } from '../../domain/project/repo-url';
 import { resolveRef } from '../../integrations/git/remote';
-import { insertProject, readProject, updateProject } from '../../store/projects';
+import { insertProject, lockProjectNames, readProject, updateProject } from '../../store/projects';
 import { projectForge, projectRemote } from './remote';
 import type { Services } from '../services';
 
@@ -37,7 +38,10 @@ export async function createProject(
   checkCredentialFits(settings);
   checkForgeFits(settings);
   if (verify) await checkConnection(services, actor, settings);
-  return insertProject(services.db, actor, settings);
+  return services.db.$transaction(async (tx) => {
+    refuseIfNameTaken('project', settings.name, await lockProjectNames(tx, actor));
+    return insertProject(tx, actor, settings);
+  });
 }
 
 export async function editProject(
@@ -59,10 +63,16 @@ export async function editProject(
     (value) => value !== undefined,
   );
   if (verify ?? connectionChanged) await checkConnection(services, actor, settings);
-  // These were checked together and are written together, so concurrent edits cannot pair a token with a wrong URL.
-  return updateProject(services.db, actor, id, {
-    ...changes,
-    ...(connectionChanged && { repoUrl, credential, forge }),
+  return services.db.$transaction(async (tx) => {
+    // Only a new name is checked, since projects that release 0.1 stored may share one.
+    if (settings.name !== before.name) {
+      refuseIfNameTaken('project', settings.name, await lockProjectNames(tx, actor));
+    }
+    // These were checked together and are written together, so concurrent edits cannot pair a token with a wrong URL.
+    return updateProject(tx, actor, id, {
+      ...changes,
+      ...(connectionChanged && { repoUrl, credential, forge }),
+    });
   });
 }
 
@@ -72,7 +82,15 @@ export async function setProjectArchived(
   id: string,
   archived: boolean,
 ): Promise<Project> {
-  return updateProject(db, scope, id, archiveChange(await readProject(db, scope, id), archived));
+  return db.$transaction(async (tx) => {
+    const active = await lockProjectNames(tx, scope);
+    const project = await readProject(tx, scope, id);
+    const holder = active.find(({ name }) => name === project.name);
+    if (holder && project.archivedAt && !archived) {
+      throw conflict(`The project ${nameAndId(holder)} has this name now. Rename one of the two first.`);
+    }
+    return updateProject(tx, scope, id, archiveChange(project, archived));
+  });
 }
 
 function checkMayUseRepo(actor: Actor, repoUrl: string): void {

@@ -1,12 +1,16 @@
+import { DEFAULT_SECRETS } from '../../domain/agent/provider';
 import type { Page } from '../../domain/common/page';
+import { invalid } from '../../domain/common/refusal';
 import type { Scope } from '../../domain/common/shapes';
 import { RunFault } from '../../domain/run/failure';
 import type { StoredRun } from '../../domain/run/stored';
 import { secretsIn, type Variables } from '../../domain/sandbox/environment';
 import { type Redact, type Redactor, redactor } from '../../domain/secret/redaction';
-import type { RevealedSecret, Secret, SecretInput } from '../../domain/secret/secret';
+import { type RevealedSecret, type Secret, type SecretInput, whyNoKey } from '../../domain/secret/secret';
 import { maskTokens } from '../../domain/tokens/mask';
 import { linkedNodes } from '../../domain/workflow/definition';
+import type { Db } from '../../store/database';
+import { loadProfiles } from '../../store/profiles';
 import { loadRun } from '../../store/runs';
 import {
   deleteSecret,
@@ -25,7 +29,16 @@ export async function setSecret(
   scope: Scope,
   input: SecretInput,
 ): Promise<Secret> {
+  const flaw = whyNoKey(input.value);
+  if (flaw && (await isMeantAsModelKey(db, scope, input))) {
+    throw invalid('value', `${flaw}. Give only the API key or token that the provider issued`);
+  }
   return upsertSecret(db, secretsKey, scope, input);
+}
+
+async function isMeantAsModelKey(db: Db, scope: Scope, { name, baseUrl }: SecretInput): Promise<boolean> {
+  if (baseUrl || Object.values(DEFAULT_SECRETS).flat().includes(name)) return true;
+  return (await loadProfiles(db, scope)).some(({ credential }) => credential === name);
 }
 
 export const editSecret = onDatabase(updateSecret);

@@ -8,7 +8,7 @@ import {
   MAX_LOGGED_REFUSALS_PER_HOUR,
 } from '../../domain/trigger/delivery';
 import { insertAttachment } from '../../store/attachments';
-import { countRecent, findDeliveryByKey, insertDelivery } from '../../store/deliveries';
+import { addRepeat, countRecent, findDeliveryByKey, insertDelivery } from '../../store/deliveries';
 import { announceWorkspace } from '../../store/run-changes';
 import { lockTrigger, type StoredTrigger } from '../../store/triggers';
 import type { Services } from '../services';
@@ -16,11 +16,15 @@ import type { Services } from '../services';
 export const RATE_WINDOW_MS = 60_000;
 const HOUR_MS = 3_600_000;
 
-/** For a key that has come before, gives the delivery that brought it. */
+/**
+ * For a key that has come before, returns the delivery that brought it.
+ * `logsRepeat` is for a sender's requests. Any other repeat is Runtree's own retry, which is of no interest to users.
+ */
 export async function recordDelivery(
   { db }: Services,
   trigger: StoredTrigger,
   { files = [], ...delivery }: NewDelivery,
+  { logsRepeat = false } = {},
 ): Promise<Delivery> {
   const payload = storableJson(
     delivery.payload,
@@ -32,6 +36,10 @@ export async function recordDelivery(
   return db.$transaction(async (tx) => {
     await lockTrigger(tx, trigger);
     const earlier = delivery.key !== undefined && (await findDeliveryByKey(tx, trigger.id, delivery.key));
+    if (earlier && logsRepeat) {
+      await addRepeat(tx, earlier.id);
+      await announceWorkspace(tx, trigger);
+    }
     if (earlier) return earlier;
     if ((await countRecent(tx, trigger.id, 'accepted', RATE_WINDOW_MS)) >= MAX_DELIVERIES_PER_MINUTE) {
       throw new Refusal(

@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
+import { freeName, nameAndId, refuseIfNameTaken } from '../../domain/common/names';
 import type { Actor, Scope } from '../../domain/common/shapes';
 import { conflict, invalid, refuseFields, validate } from '../../domain/common/refusal';
-import { shorten } from '../../domain/common/text';
 import { checkFilter, checkInputs, withDefaults } from '../../domain/trigger/mapping';
 import {
   type Trigger,
@@ -17,6 +17,7 @@ import {
   deleteTrigger,
   insertTrigger,
   lockTrigger,
+  lockTriggerNames,
   readTrigger,
   sealTriggerSecret,
   setCursor,
@@ -35,6 +36,7 @@ const MIN_HOOK_SECRET_LENGTH = 16;
 
 interface Checked {
   definition: TriggerDefinition;
+  hasDefaultName: boolean;
   secret?: string;
   cursor?: unknown;
 }
@@ -42,10 +44,14 @@ interface Checked {
 export async function createTrigger(services: Services, actor: Actor, input: TriggerInput): Promise<Trigger> {
   const hookSecret = kindOf(input).hook && (input.secret ?? newHookSecret());
   const checked = await check(services, actor, { ...input, secret: hookSecret ?? input.secret });
-  const trigger = await services.db.$transaction(async (tx) =>
-    storeSecretAndCursor(services, tx, await insertTrigger(tx, actor, checked.definition), checked),
-  );
-  return { ...trigger, secret: hookSecret };
+  const trigger = await services.db.$transaction(async (tx) => {
+    const others = await lockTriggerNames(tx, actor);
+    if (!input.name) refuseIfDuplicate(checked.definition, others);
+    const inserted = await insertTrigger(tx, actor, withUniqueName(checked, others));
+    await storeSecretAndCursor(services, tx, inserted, checked);
+    return inserted;
+  });
+  return { ...(await present(services, trigger)), secret: hookSecret };
 }
 
 export async function editTrigger(
@@ -64,12 +70,22 @@ export async function editTrigger(
   // Outside the transaction, since a check may ask another server.
   const checked = await check(services, actor, validate(TriggerInput, Object.fromEntries(merged)), before);
 
-  return services.db.$transaction(async (tx) => {
+  const trigger = await services.db.$transaction(async (tx) => {
+    const others = (await lockTriggerNames(tx, actor)).filter((other) => other.id !== before.id);
     if (!isDeepStrictEqual(definitionOf(await lockTrigger(tx, before)), definitionOf(before))) {
       throw conflict('Someone else has just changed this trigger. Look at it, and try again.');
     }
-    return storeSecretAndCursor(services, tx, await updateTrigger(tx, id, checked.definition), checked);
+    // Only a new name is checked, since triggers that release 0.1 stored may share one.
+    const keepsName = checked.definition.name === before.name;
+    const updated = await updateTrigger(
+      tx,
+      id,
+      keepsName ? checked.definition : withUniqueName(checked, others),
+    );
+    await storeSecretAndCursor(services, tx, updated, checked);
+    return updated;
   });
+  return present(services, trigger);
 }
 
 /** Its runs stay, and active ones finish. */
@@ -92,7 +108,7 @@ export async function rotateSecret(services: Services, scope: Scope, id: string)
   if (!kindOf(trigger).hook) throw conflict('This trigger has no hook, and so no secret to rotate.');
   const secret = newHookSecret();
   await sealTriggerSecret(services.db, services.secretsKey, trigger, secret);
-  return { ...present(services, trigger), secret };
+  return { ...(await present(services, trigger)), secret };
 }
 
 async function check(
@@ -119,9 +135,33 @@ async function check(
 
   // The password is given with every change of server, so its giver's rights decide which servers are allowed.
   const reach = kind.connect && { mayReachPrivate: secret ? isInstallAdmin : before?.mayReachPrivate };
-  const definition = { ...input, ...reach, name: input.name ?? shorten(name, 100) };
+  const definition = { ...input, ...reach, name: input.name ?? name };
   await kind.check?.(services, { ...definition, workspaceId }, projectIds);
-  return { definition, secret, cursor: await kind.connect?.(definition, secret, before) };
+  const cursor = await kind.connect?.(definition, secret, before);
+  return { definition, hasDefaultName: !input.name, secret, cursor };
+}
+
+function withUniqueName({ definition, hasDefaultName }: Checked, others: StoredTrigger[]): TriggerDefinition {
+  if (hasDefaultName) return { ...definition, name: freeName(definition.name, others) };
+  refuseIfNameTaken('trigger', definition.name, others);
+  return definition;
+}
+
+/** Without a name, only its settings show that the same request has been made before. */
+function refuseIfDuplicate(definition: TriggerDefinition, others: StoredTrigger[]): void {
+  const settingsOf = (trigger: TriggerDefinition): object => ({
+    ...trigger,
+    name: null,
+    mayReachPrivate: null,
+  });
+  const first = others.find((other) =>
+    isDeepStrictEqual(settingsOf(definitionOf(other)), settingsOf(definition)),
+  );
+  if (first) {
+    throw conflict(
+      `The trigger ${nameAndId(first)} has these settings already. To add a second, give it a name.`,
+    );
+  }
 }
 
 async function storeSecretAndCursor(
@@ -129,10 +169,9 @@ async function storeSecretAndCursor(
   tx: Db,
   trigger: StoredTrigger,
   { secret, cursor }: Checked,
-): Promise<Trigger> {
+): Promise<void> {
   if (secret) await sealTriggerSecret(tx, services.secretsKey, trigger, secret);
   if (cursor) await setCursor(tx, trigger.id, cursor);
-  return present(services, trigger);
 }
 
 /** Hex is also base64, as Standard Webhooks wants, and needs no escaping in an address. */

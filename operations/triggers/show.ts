@@ -8,6 +8,7 @@ import { readTrigger, selectTriggers, type StoredTrigger } from '../../store/tri
 import { onDatabase } from '../on-database';
 import type { Services } from '../services';
 import { kindOf } from './kinds';
+import { findObstacles } from './task-or-workflow';
 
 export async function getTrigger(services: Services, scope: Scope, id: string): Promise<Trigger> {
   return present(services, await readTrigger(services.db, scope, id));
@@ -19,7 +20,7 @@ export async function listTriggers(
   query: TriggerQuery,
 ): Promise<Page<Trigger>> {
   const { items, nextCursor } = await selectTriggers(services.db, scope, query);
-  return { items: items.map((trigger) => present(services, trigger)), nextCursor };
+  return { items: await Promise.all(items.map((trigger) => present(services, trigger))), nextCursor };
 }
 
 export async function listDeliveries(
@@ -34,10 +35,11 @@ export async function listDeliveries(
 
 export const getDelivery = onDatabase(readDelivery);
 
-export function present({ settings }: Services, trigger: StoredTrigger): Trigger {
+export async function present({ db, settings }: Services, trigger: StoredTrigger): Promise<Trigger> {
   const { workspaceId, mayReachPrivate, cursor, failures, ...shown } = trigger;
   return {
     ...shown,
+    problem: [...(await findObstacles(db, trigger)), trigger.problem].filter(Boolean).join(' ') || null,
     description: describeTrigger(trigger),
     hookUrl: kindOf(trigger).hook ? `${settings.publicUrl}/hooks/${trigger.id}` : null,
     nextAt: trigger.kind === 'schedule' && !trigger.pausedAt ? nextTime(trigger) : null,

@@ -1,8 +1,9 @@
 import type { Scope } from '../../domain/common/shapes';
-import { invalid } from '../../domain/common/refusal';
+import { invalid, Refusal } from '../../domain/common/refusal';
 import type { TriggerDefinition } from '../../domain/trigger/trigger';
 import type { InputDeclarations } from '../../domain/workflow/file';
 import type { Db } from '../../store/database';
+import { selectArchivedProjects } from '../../store/projects';
 import { readTask } from '../../store/tasks';
 import { readWorkflowVersion } from '../../store/workflows';
 import { refuseIfNode } from '../runs/accept';
@@ -14,6 +15,7 @@ type TriggerLinks = Scope & Pick<TriggerDefinition, 'taskId' | 'workflowId' | 'p
 interface TaskOrWorkflow {
   name: string;
   projectIds: string[];
+  isArchived?: boolean;
   /** A workflow's inputs. */
   declared?: InputDeclarations;
 }
@@ -27,7 +29,7 @@ export async function readTaskOrWorkflow(db: Db, trigger: TriggerLinks): Promise
     if (projectIds.some((id) => id !== task.projectId)) {
       throw invalid('projectIds', 'is for a workflow: a task runs on its own project only');
     }
-    return { name: task.title, projectIds: [task.projectId] };
+    return { name: task.title, projectIds: [task.projectId], isArchived: task.archivedAt !== null };
   }
 
   if (!workflowId) throw invalid('taskId', 'is required, unless workflowId is given');
@@ -41,4 +43,22 @@ export async function readTaskOrWorkflow(db: Db, trigger: TriggerLinks): Promise
 
 export async function projectsOf(db: Db, trigger: TriggerLinks): Promise<string[]> {
   return (await readTaskOrWorkflow(db, trigger)).projectIds;
+}
+
+/** What has happened to its task, workflow or projects that keeps a trigger from starting runs. */
+export async function findObstacles(db: Db, trigger: TriggerLinks): Promise<string[]> {
+  try {
+    const { name, projectIds, isArchived } = await readTaskOrWorkflow(db, trigger);
+    const projects = await selectArchivedProjects(db, projectIds);
+    return [
+      ...(isArchived ? [`The task "${name}" is archived, so no run starts.`] : []),
+      ...projects.map((project) => `The project ${project.name} is archived, so no run starts on it.`),
+    ];
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    // Of the rules that a saved trigger has passed, only this one can be broken later.
+    return [
+      'The workflow no longer has a default project, so no run starts. Choose projects for the trigger.',
+    ];
+  }
 }

@@ -74,7 +74,7 @@ test('the guide leads from a first start to a merged pull request', async () => 
 
   // The secret keeps the scripted model's address, and only the page's command gives it the right key.
   await using model = await scriptedModel(stack.admin, AGENT);
-  await stack.admin.post('/secrets', { name: 'ANTHROPIC_API_KEY', value: 'not yet the key' });
+  await stack.admin.post('/secrets', { name: 'ANTHROPIC_API_KEY', value: 'not-yet-the-key' });
   await reader.run('secret set', { typing: model.key });
   await reader.run('projects add', { typing: owner.token });
 

@@ -18,7 +18,12 @@ const FOR_VIEWERS = [
   'POST /workflows/validate',
   'POST /workflows/graph',
 ];
-const READS_FOR_MEMBERS = ['GET /members', 'GET /secrets', 'GET /projects/{id}/issues'];
+const READS_FOR_MEMBERS = [
+  'GET /members',
+  'GET /secrets',
+  'GET /secrets/{name}/uses',
+  'GET /projects/{id}/issues',
+];
 const FOR_ADMINS = [
   'POST /projects',
   'PATCH /projects/{id}',
@@ -34,6 +39,7 @@ const FOR_ADMINS = [
   'GET /invitations',
   'DELETE /invitations/{id}',
   'GET /audit',
+  'GET /audit/actors',
   'POST /channels',
   'PATCH /channels/{id}',
   'DELETE /channels/{id}',

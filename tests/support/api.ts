@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { connectDocker } from '../../activities/containers/engine';
 import { makeRepo } from './repo';
 import { until } from './until';
@@ -55,8 +56,16 @@ export class Api {
     return items;
   }
 
+  /** Makes something under a random name, if the workspace has its like already. */
+  async postAnother(path, body) {
+    return this.post(path, body).catch((error) => {
+      if (!error.message.includes(': 409 ')) throw error;
+      return this.post(path, { ...body, name: `${body.name ?? 'another'}-${randomUUID().slice(0, 8)}` });
+    });
+  }
+
   project(repoUrl = makeRepo().path, settings = {}) {
-    return this.post('/projects', { name: 'shop', repoUrl, ...settings });
+    return this.postAnother('/projects', { name: 'shop', repoUrl, ...settings });
   }
 
   async task(prompt, { project = undefined, ...settings } = {}) {

@@ -21,7 +21,7 @@ export function signed(secret, body, { id = randomUUID(), at = new Date() } = {}
 }
 
 export async function addTrigger(api, definition) {
-  const trigger = await api.post('/triggers', definition);
+  const trigger = await api.postAnother('/triggers', definition);
   const path = `/triggers/${trigger.id}`;
   /** The oldest first. */
   const deliveries = async () => (await api.all(`${path}/deliveries?limit=200`)).reverse();

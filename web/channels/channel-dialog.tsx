@@ -4,9 +4,9 @@ import type { Channel } from '../../domain/channel/channel';
 import { ChannelKind, KIND_NAMES } from '../../domain/channel/kinds';
 import { ChannelEvent } from '../../domain/channel/notification';
 import { api } from '../data/api';
-import { useProjects } from '../data/use-projects';
 import { FieldRow, SelectField, TextField } from '../forms/fields';
 import { SaveDialog } from '../settings/edit-dialog';
+import { useProjectLabels } from '../settings/use-project-labels';
 import { bodyOf, type ChannelValues, valuesOf } from './channel-values';
 import { Checkboxes } from './checkboxes';
 import { ConnectionFields } from './connection-fields';
@@ -27,9 +27,12 @@ export function ChannelButton({ label, channel }: { label: string; channel?: Cha
 }
 
 function ChannelFields({ isNew }: { isNew: boolean }): ReactNode {
-  const kind = useWatch<ChannelValues, 'kind'>({ name: 'kind' });
-  const { register } = useFormContext<ChannelValues>();
-  const { active: projects } = useProjects();
+  const [kind, projectIds] = useWatch<ChannelValues, ['kind', 'projectIds']>({
+    name: ['kind', 'projectIds'],
+  });
+  const { register, formState } = useFormContext<ChannelValues>();
+  const chosen = [...projectIds, ...(formState.defaultValues?.projectIds ?? [])];
+  const projects = useProjectLabels().optionsWith(...chosen);
   return (
     <>
       <FieldRow>
@@ -47,12 +50,12 @@ function ChannelFields({ isNew }: { isNew: boolean }): ReactNode {
         label="Tell it of"
         options={ChannelEvent.options.map((value) => ({ value, label: EVENT_NAMES[value] }))}
       />
-      {projects.length > 1 && (
+      {(projects.length > 1 || chosen.length > 0) && (
         <Checkboxes
           name="projectIds"
           label="Only these projects"
           hint="With none ticked, it hears of all."
-          options={projects.map(({ id, name }) => ({ value: id, label: name }))}
+          options={projects}
         />
       )}
       {!isNew && (

@@ -5,8 +5,10 @@ import { type Channel, describeDestination } from '../../domain/channel/channel'
 import { isChat, KIND_NAMES } from '../../domain/channel/kinds';
 import { counted } from '../../domain/common/text';
 import { api } from '../data/api';
+import { useProjects } from '../data/use-projects';
 import { RemoveButton } from '../ui/remove-button';
 import { SettingsList } from '../settings/settings-list';
+import { useProjectLabels } from '../settings/use-project-labels';
 import { Tag } from '../ui/tag';
 import { Ago } from '../ui/time';
 import { useMay } from '../ui/use-may';
@@ -71,6 +73,7 @@ function Detail({ channel }: { channel: Channel }): ReactNode {
       ) : (
         'nothing sent yet'
       )}
+      {channel.projectIds.length > 0 && <ProjectLimit projectIds={channel.projectIds} />}
       {kind === 'discord' && (
         <span className="block">
           Interactions Endpoint URL: <code className="font-mono select-all">{hookUrl}</code>
@@ -87,5 +90,16 @@ function Detail({ channel }: { channel: Channel }): ReactNode {
         {isChat(kind) && enabled && <LinkButton channel={channel} />}
       </span>
     </>
+  );
+}
+
+function ProjectLimit({ projectIds }: { projectIds: string[] }): ReactNode {
+  const { labelOf } = useProjectLabels();
+  const hasActive = useProjects().active.some(({ id }) => projectIds.includes(id));
+  return (
+    <span className={hasActive ? 'block' : 'block text-waiting'}>
+      Only for {projectIds.map(labelOf).join(', ')}
+      {!hasActive && ', so it hears of no new runs'}
+    </span>
   );
 }

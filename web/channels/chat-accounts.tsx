@@ -6,7 +6,7 @@ import type { Channel } from '../../domain/channel/channel';
 import { KIND_NAMES } from '../../domain/channel/kinds';
 import { api } from '../data/api';
 import { Button } from '../ui/button';
-import { Code } from '../ui/code';
+import { CopyableCode } from '../ui/copy-button';
 import { RemoveButton } from '../ui/remove-button';
 import { Dialog } from '../ui/dialog';
 import { Notice } from '../ui/notice';
@@ -47,7 +47,7 @@ export function LinkButton({ channel }: { channel: Channel }): ReactNode {
                 Send this to the bot within {LINK_CODE_MINUTES} minutes. Whoever sends it acts as you, so show
                 it to nobody.
               </p>
-              <Code value={`/link ${link.code}`} />
+              <CopyableCode title="Command" text={`/link ${link.code}`} />
             </>
           )}
           {linked && (

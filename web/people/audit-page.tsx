@@ -3,6 +3,8 @@ import { ScrollText } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import { type AuditEntry, describeDetails } from '../../domain/people/audit';
+import { api } from '../data/api';
+import { readAll } from '../data/queries';
 import { formatMoment, shortId } from '../format';
 import { FilterMenu } from '../ui/filter-menu';
 import { MoreButton } from '../ui/more-button';
@@ -21,7 +23,7 @@ const PAGES = {
 
 export function AuditPage(): ReactNode {
   const [{ search = '', actor }, setParams] = useUrlState();
-  const { data: members = [] } = useQuery(peopleQueries.members());
+  const { data: actors = [] } = useQuery(readAll(['audit-actors'], () => api.call('GET /audit/actors')));
   const query = useInfiniteQuery({
     ...peopleQueries.audit({ search: search.trim(), actor }),
     placeholderData: keepPreviousData,
@@ -37,7 +39,10 @@ export function AuditPage(): ReactNode {
         <FilterMenu
           label="Who"
           name="actor"
-          options={members.map(({ name }) => ({ value: name, label: name }))}
+          options={actors.map(({ name, isRemoved }) => ({
+            value: name,
+            label: isRemoved ? `${name} (removed)` : name,
+          }))}
           single
         />
       </div>

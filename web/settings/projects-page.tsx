@@ -4,7 +4,7 @@ import type { ReactNode } from 'react';
 import { formatUsd } from '../../domain/usage/budget';
 import { FORGE_NAMES } from '../../domain/forge/forge';
 import { locateForge } from '../../domain/forge/location';
-import type { Project } from '../../domain/project/project';
+import { isOverBudget, type Project } from '../../domain/project/project';
 import { queries } from '../data/queries';
 import { ArchiveButton } from '../ui/archive-button';
 import { Tag } from '../ui/tag';
@@ -39,7 +39,16 @@ export function ProjectsPage(): ReactNode {
             {project.archivedAt && <Tag>archived</Tag>}
           </>
         ),
-        detail: [project.repoUrl, forgeNameOf(project), spendingOf(project)].filter(Boolean).join(' · '),
+        detail: (
+          <>
+            {[project.repoUrl, forgeNameOf(project), spendingOf(project)].filter(Boolean).join(' · ')}
+            {isOverBudget(project) && !project.archivedAt && (
+              <span className="block text-failed">
+                Over budget. Its agents are stopped until next month, or until the monthly budget is raised.
+              </span>
+            )}
+          </>
+        ),
         actions: (
           <>
             <ProjectButton label={`Edit ${project.name}`} project={project} />

@@ -2,10 +2,12 @@ import { useQuery } from '@tanstack/react-query';
 import { KeyRound } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { PURPOSE_NAMES } from '../../domain/secret/secret';
+import { describeUse } from '../../domain/secret/uses';
 import { api } from '../data/api';
-import { queries } from '../data/queries';
+import { queries, readAll } from '../data/queries';
 import { Ago } from '../ui/time';
 import { RemoveButton } from '../ui/remove-button';
+import { Loaded } from '../ui/states';
 import { SecretAccessButton } from './secret-access-button';
 import { SecretButton } from './secret-dialog';
 import { SettingsList } from './settings-list';
@@ -35,11 +37,33 @@ export function SecretsPage(): ReactNode {
             <SecretAccessButton secret={secret} />
             <SecretButton label={`Replace ${secret.name}`} secret={secret} />
             <RemoveButton name={secret.name} action={() => api.call('DELETE /secrets/:name', secret.name)}>
-              Runs that need it will fail until it is stored again.
+              <Uses name={secret.name} />
             </RemoveButton>
           </>
         ),
       })}
     />
+  );
+}
+
+function Uses({ name }: { name: string }): ReactNode {
+  const query = useQuery(readAll(['secret-uses', name], () => api.call('GET /secrets/:name/uses', name)));
+  return (
+    <Loaded query={query}>
+      {(uses) =>
+        uses.length === 0 ? (
+          'No project, profile or saved workflow uses it.'
+        ) : (
+          <>
+            Runs that need it will fail until it is stored again. It is used by:
+            <ul className="mt-2 list-disc space-y-1 pl-5 wrap-anywhere text-ink">
+              {uses.map((use, index) => (
+                <li key={index}>{describeUse(use)}</li>
+              ))}
+            </ul>
+          </>
+        )
+      }
+    </Loaded>
   );
 }

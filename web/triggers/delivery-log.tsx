@@ -2,6 +2,7 @@ import { useInfiniteQuery, useQuery } from '@tanstack/react-query';
 import { Braces, RotateCcw } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
+import { counted } from '../../domain/common/text';
 import type { Delivery, Start } from '../../domain/trigger/delivery';
 import { api } from '../data/api';
 import { queries } from '../data/queries';
@@ -48,7 +49,7 @@ export function DeliveryLog({ triggerId }: { triggerId: string }): ReactNode {
 }
 
 function DeliveryRow({ delivery }: { delivery: Delivery }): ReactNode {
-  const { id, status, summary, reason, starts, requestedBy, receivedAt } = delivery;
+  const { id, status, summary, reason, starts, requestedBy, receivedAt, repeats, repeatedAt } = delivery;
   return (
     <li className="flex items-start gap-3 py-1.5 pr-1.5 pl-3">
       <span className={`w-16 shrink-0 py-1.5 font-medium ${COLOURS[status]}`}>{capitalize(status)}</span>
@@ -64,6 +65,11 @@ function DeliveryRow({ delivery }: { delivery: Delivery }): ReactNode {
         {starts.map((start) => (
           <StartLine key={start.projectId} {...start} />
         ))}
+        {repeatedAt && (
+          <p className="text-muted">
+            Repeated {counted(repeats, 'time')}, last <Ago at={repeatedAt} />. A repeat starts no run.
+          </p>
+        )}
       </div>
       <div className="flex max-sm:flex-col">
         {(status === 'declined' || status === 'failed') && (

@@ -4,23 +4,20 @@ import { settingsInWords, type Trigger } from '../../domain/trigger/trigger';
 import { api } from '../data/api';
 import { DialogForm } from '../forms/form';
 import { Button } from '../ui/button';
-import { Code } from '../ui/code';
+import { CopyableCode } from '../ui/copy-button';
 import { DialogButton } from '../ui/dialog';
 import { Facts } from '../ui/facts';
 import { Notice } from '../ui/notice';
-import { Section } from '../ui/page';
+import { ExampleCall } from './example-call';
 
 /** `children` is the button that continues from here. */
 export function NewSecret({ trigger, children }: { trigger: Trigger; children: ReactNode }): ReactNode {
   return (
     <div className="space-y-4 overflow-y-auto p-5">
       <Notice tone="waiting">Copy the secret now: it is not shown again.</Notice>
-      <Section title="Address">
-        <Code value={trigger.hookUrl} />
-      </Section>
-      <Section title="Secret">
-        <Code value={trigger.secret} />
-      </Section>
+      <CopyableCode title="Address" text={trigger.hookUrl ?? ''} />
+      <CopyableCode title="Secret" text={trigger.secret ?? ''} />
+      <ExampleCall trigger={trigger} />
       <Facts layout="table" facts={settingsInWords(trigger)} />
       <div className="text-right">{children}</div>
     </div>
@@ -46,7 +43,9 @@ function RotateSecretForm({ id, close }: { id: string; close: () => void }): Rea
     </NewSecret>
   ) : (
     <DialogForm initial={{}} submit={rotate} action="Rotate" tone="danger">
-      <p className="text-muted">The old secret stops working at once, until the sender has the new one.</p>
+      <p className="text-muted">
+        The old secret stops working at once. Calls fail until the sender has the new one.
+      </p>
     </DialogForm>
   );
 }

@@ -2,9 +2,9 @@ import { useInfiniteQuery, useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { useFormContext, useWatch } from 'react-hook-form';
 import { queries } from '../data/queries';
-import { useProjects } from '../data/use-projects';
 import { useFieldError } from '../forms/errors';
 import { FieldRow, SelectField, TextArea, TextField } from '../forms/fields';
+import { useProjectLabels } from '../settings/use-project-labels';
 
 const TARGETS = [
   { value: 'workflow', label: 'A workflow' },
@@ -67,7 +67,7 @@ export function TargetFields({ payload }: { payload: string }): ReactNode {
 }
 
 function TaskField({ chosen }: { chosen?: string }): ReactNode {
-  const { nameOf } = useProjects();
+  const { labelOf } = useProjectLabels();
   const { data: latest = [] } = useInfiniteQuery(queries.tasks({ limit: 200 }));
   const { data: current } = useQuery({ ...queries.task(chosen ?? ''), enabled: Boolean(chosen) });
   const tasks = current && !latest.some(({ id }) => id === current.id) ? [current, ...latest] : latest;
@@ -77,18 +77,19 @@ function TaskField({ chosen }: { chosen?: string }): ReactNode {
       label="Task"
       required
       none="Choose…"
-      options={tasks.map(({ id, title, projectId }) => ({
+      options={tasks.map(({ id, title, projectId, archivedAt }) => ({
         value: id,
-        label: `${title} (${nameOf(projectId)})`,
+        label: `${title}${archivedAt ? ' (archived)' : ''} · ${labelOf(projectId)}`,
       }))}
     />
   );
 }
 
 function ProjectsField({ usual }: { usual: string | null }): ReactNode {
-  const { active, nameOf } = useProjects();
-  const { setValue } = useFormContext<TargetValues>();
+  const { labelOf, optionsWith } = useProjectLabels();
+  const { setValue, formState } = useFormContext<TargetValues>();
   const chosen = useWatch<TargetValues, 'projectIds'>({ name: 'projectIds' });
+  const options = optionsWith(...chosen, ...(formState.defaultValues?.projectIds ?? []));
   const error = useFieldError('projectIds');
   const toggle = (id: string, isOn: boolean): void =>
     setValue('projectIds', isOn ? [...chosen, id] : chosen.filter((each) => each !== id), {
@@ -98,7 +99,7 @@ function ProjectsField({ usual }: { usual: string | null }): ReactNode {
     <fieldset className="space-y-1">
       <legend className="font-medium">Projects</legend>
       <div className="flex max-h-28 flex-wrap gap-x-5 overflow-y-auto">
-        {[...new Set([...active.map(({ id }) => id), ...chosen])].map((id) => (
+        {options.map(({ value: id, label }) => (
           <label key={id} className="flex h-7 items-center gap-1.5">
             <input
               type="checkbox"
@@ -106,12 +107,12 @@ function ProjectsField({ usual }: { usual: string | null }): ReactNode {
               checked={chosen.includes(id)}
               onChange={({ target }) => toggle(id, target.checked)}
             />
-            {nameOf(id)}
+            {label}
           </label>
         ))}
       </div>
       <p className={`text-xs ${error ? 'text-failed' : 'text-muted'}`}>
-        {error ?? `One run on each.${usual ? ` With none ticked, on ${nameOf(usual)}.` : ''}`}
+        {error ?? `One run on each.${usual ? ` With none ticked, on ${labelOf(usual)}.` : ''}`}
       </p>
     </fieldset>
   );

@@ -5,12 +5,13 @@ import { Link, useNavigate, useParams } from 'react-router';
 import { settingsInWords, type Trigger } from '../../domain/trigger/trigger';
 import { api } from '../data/api';
 import { queries } from '../data/queries';
-import { useProjects } from '../data/use-projects';
 import { shortId } from '../format';
+import { useProjectLabels } from '../settings/use-project-labels';
 import { yamlOf } from '../settings/yaml-text';
 import { ActionButton } from '../ui/action-button';
 import { Breadcrumbs, Crumb } from '../ui/breadcrumbs';
 import { Code } from '../ui/code';
+import { CopyableCode } from '../ui/copy-button';
 import { RemoveButton } from '../ui/remove-button';
 import { Facts } from '../ui/facts';
 import { Notice } from '../ui/notice';
@@ -18,6 +19,7 @@ import { DetailHeading, Section } from '../ui/page';
 import { Loaded } from '../ui/states';
 import { Tag } from '../ui/tag';
 import { DeliveryLog } from './delivery-log';
+import { ExampleCall } from './example-call';
 import { formOf } from './kinds';
 import { triggerQueries } from './queries';
 import { NextTimes } from './schedule-fields';
@@ -40,7 +42,8 @@ export function TriggerPage(): ReactNode {
                   <NextTimes {...trigger} />
                 </Section>
               )}
-              <Setting title="Address" text={trigger.hookUrl} />
+              {trigger.hookUrl && <CopyableCode title="Address" text={trigger.hookUrl} />}
+              <ExampleCall trigger={trigger} />
               <Setting title="Filter" text={trigger.filter} />
               <Setting title="Inputs" text={yamlOf(trigger.inputs)} />
             </div>
@@ -63,7 +66,7 @@ function Setting({ title, text }: { title: string; text: string | null }): React
 }
 
 function TriggerHeader({ trigger }: { trigger: Trigger }): ReactNode {
-  const { nameOf } = useProjects();
+  const { labelOf } = useProjectLabels();
   const { taskId, workflowId, pauseReason, problem } = trigger;
   const { data: task } = useQuery({ ...queries.task(taskId ?? ''), enabled: taskId !== null });
   const { data: workflow } = useQuery({
@@ -90,7 +93,7 @@ function TriggerHeader({ trigger }: { trigger: Trigger }): ReactNode {
               {task?.title ?? workflow?.name ?? '…'}
             </Link>
           ),
-          Projects: projectIds.map(nameOf).join(', '),
+          Projects: projectIds.map(labelOf).join(', '),
           ...settingsInWords(trigger),
         }}
       />

@@ -18,7 +18,7 @@ export function ConfirmButton({ button, question, confirmation, action, needs, c
     <DialogButton button={button} title={question} needs={needs}>
       {(close) => (
         <DialogForm initial={{}} submit={() => action().then(close)} action={confirmation} tone="danger">
-          <p className="text-muted">{children}</p>
+          <div className="text-muted">{children}</div>
         </DialogForm>
       )}
     </DialogButton>

@@ -1,7 +1,7 @@
-import { Check, Copy } from 'lucide-react';
 import { Dialog } from 'radix-ui';
-import { type ReactNode, useId, useState } from 'react';
+import { type ReactNode, useId } from 'react';
 import { Button } from './button';
+import { CopyButton } from './copy-button';
 
 interface Props {
   label: string;
@@ -12,7 +12,6 @@ interface Props {
 /** The end of a dialog that has made a token or a link. */
 export function ShownOnce({ label, value, children }: Props): ReactNode {
   const id = useId();
-  const [isCopied, setCopied] = useState(false);
   return (
     <>
       <div className="space-y-2 p-5">
@@ -28,15 +27,7 @@ export function ShownOnce({ label, value, children }: Props): ReactNode {
             onFocus={({ target }) => target.select()}
             className="control font-mono text-xs"
           />
-          {/* A browser has no clipboard for a page that came over plain HTTP. */}
-          {isSecureContext && (
-            <Button
-              icon={isCopied ? Check : Copy}
-              onClick={() => void navigator.clipboard.writeText(value).then(() => setCopied(true))}
-            >
-              {isCopied ? 'Copied' : 'Copy'}
-            </Button>
-          )}
+          <CopyButton text={value} />
         </div>
         <p className="text-muted">{children}</p>
       </div>
