@@ -1,7 +1,7 @@
 import { STATUS_CODES } from 'node:http';
 import type { ErrorRequestHandler } from 'express';
 import { isOutOfSpace } from '../domain/sandbox/disk';
-import { type FieldError, type Problem, Refusal, type RefusalKind } from '../domain/common/refusal';
+import { type Problem, Refusal, type RefusalKind } from '../domain/common/refusal';
 import { TooManyAttempts } from '../domain/people/session';
 import { checkServers } from '../operations/health/check';
 import type { Services } from '../operations/services';
@@ -28,7 +28,11 @@ export function problemHandler(services: Services): ErrorRequestHandler {
     if (response.headersSent) return next(error);
 
     const answer = refusal
-      ? problem(STATUS[refusal.kind], refusal.message, refusal.errors)
+      ? {
+          ...problem(STATUS[refusal.kind], refusal.message),
+          errors: refusal.errors,
+          nextSteps: refusal.nextSteps,
+        }
       : await serverProblem(services, error);
 
     if (answer.status === 401) response.set('WWW-Authenticate', 'Bearer');
@@ -54,6 +58,6 @@ async function serverProblem(services: Services, error: unknown): Promise<Proble
     : problem(500, "Runtree failed unexpectedly. The API's log has the cause.");
 }
 
-function problem(status: number, detail: string, errors?: FieldError[]): Problem {
-  return { type: 'about:blank', title: STATUS_CODES[status] ?? 'Error', status, detail, errors };
+function problem(status: number, detail: string): Problem {
+  return { type: 'about:blank', title: STATUS_CODES[status] ?? 'Error', status, detail };
 }

@@ -30,6 +30,8 @@ export interface ModelFlags extends BudgetFlags {
   timeout?: number;
   idleTimeout?: number;
   memory?: number;
+  maxOutput?: number;
+  maxChanges?: number;
 }
 
 export interface AgentFlags extends ModelFlags {
@@ -93,7 +95,9 @@ export function modelFlags<Args extends unknown[], Flags extends Record<string, 
     .addOption(new Option('--reasoning <level>', 'how hard the model thinks').choices(Reasoning.options))
     .option('--timeout <duration>', 'the wall-clock limit, such as 30m', parseSeconds)
     .option('--idle-timeout <duration>', 'the limit on time without output', parseSeconds)
-    .option('--memory <size>', 'the memory limit, such as 8g', parseMegabytes) as never;
+    .option('--memory <size>', 'the memory limit, such as 8g', parseMegabytes)
+    .option('--max-output <size>', 'the limit on the size of the log', parseMegabytes)
+    .option('--max-changes <size>', 'the limit on the size of the changes', parseMegabytes) as never;
 }
 
 export function agentFlags<Args extends unknown[], Flags extends Record<string, unknown>>(
@@ -152,6 +156,8 @@ export function modelChanges(flags: ModelFlags, current: Current = {}): ModelCha
     timeoutSeconds: flags.timeout,
     idleSeconds: flags.idleTimeout,
     memoryMb: flags.memory,
+    outputMb: flags.maxOutput,
+    bundleMb: flags.maxChanges,
   }).filter(([, value]) => value !== undefined);
   // Another agent has no use for the model that was named before.
   const replaced = agent && current.agent && agent !== current.agent ? null : undefined;

@@ -24,6 +24,7 @@ import { addUsageCommands } from './commands/usage';
 import { addWorkflowRunCommands } from './commands/workflow-runs';
 import { addWorkflowCommands } from './commands/workflows';
 import { addWorkspaceCommands } from './commands/workspaces';
+import { renderNextSteps } from './next-steps';
 import { outputOf } from './session';
 import { EXIT } from './watch';
 
@@ -73,10 +74,11 @@ for (const stream of [process.stdout, process.stderr]) {
 program.parseAsync().catch((error: unknown) => {
   if (error instanceof CommanderError && error.exitCode === 0) process.exit(0);
   const out = outputOf(program);
-  if (out.json) {
-    out.result({ error: error instanceof ApiError ? error.problem : { detail: messageOf(error) } }, () => '');
-  }
+  const problem = error instanceof ApiError ? error.problem : undefined;
+  if (out.json) out.result({ error: problem ?? { detail: messageOf(error) } }, () => '');
   // Commander has printed its own message.
-  if (!(error instanceof CommanderError)) out.warn(`error: ${messageOf(error)}`);
+  if (!(error instanceof CommanderError)) {
+    out.warn(`error: ${messageOf(error)}${renderNextSteps(problem?.nextSteps)}`);
+  }
   process.exit(EXIT.error);
 });

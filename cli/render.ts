@@ -1,10 +1,13 @@
 // How things look in a terminal. Pure: each function returns text.
 import stringWidth from 'string-width';
 import type { RunEvent } from '../domain/run/event';
+import type { Failure } from '../domain/run/failure';
+import { nextStepsOfEvent } from '../domain/run/next-steps';
 import { describeChanges, type Run } from '../domain/run/run';
 import { formatDuration, formatTotalCost, runDuration, shortId } from '../domain/run/figures';
 import type { RunStatus } from '../domain/run/status';
 import { shorten } from '../domain/common/text';
+import { renderNextSteps } from './next-steps';
 import { printable, type Paint } from './output';
 
 export { formatDuration, formatTotalCost, runDuration, shortId };
@@ -27,8 +30,9 @@ export function ago(timestamp: string): string {
   return `${formatDuration(Date.now() - Date.parse(timestamp)).replace(/\.\d| .*/, '')} ago`;
 }
 
-export function renderEvent({ type, text: raw, data }: RunEvent, paint: Paint): string {
-  const text = printable(raw);
+export function renderEvent(event: RunEvent, paint: Paint): string {
+  const { type, data } = event;
+  const text = printable(event.text);
   switch (type) {
     case 'output':
     case 'message':
@@ -44,10 +48,14 @@ export function renderEvent({ type, text: raw, data }: RunEvent, paint: Paint): 
       return paint.red(`! ${text}`);
     case 'notice':
     case 'retry':
-      return paint.yellow(`! ${text}`);
+      return paint.yellow(`! ${text}`) + renderNextSteps(nextStepsOfEvent(event));
     default:
       return paint.dim(`- ${text}`);
   }
+}
+
+export function renderFailure({ code, message, nextSteps }: Failure, paint: Paint): string {
+  return `${paint.red(code)}: ${printable(message)}${renderNextSteps(nextSteps)}`;
 }
 
 export function renderSummary(run: Run, paint: Paint): string {
@@ -59,7 +67,7 @@ export function renderSummary(run: Run, paint: Paint): string {
   return [
     `Run ${shortId(run)} ${paintStatus(run.status, paint)}: ${facts.filter(Boolean).join(', ')}`,
     ...(run.message && !run.failure ? [printable(run.message)] : []),
-    ...(run.failure ? [`${paint.red(run.failure.code)}: ${printable(run.failure.message)}`] : []),
+    ...(run.failure ? [renderFailure(run.failure, paint)] : []),
     ...(run.pullRequest ? [`Pull request: ${printable(run.pullRequest.url)}`] : []),
     ...(run.branch && !run.pullRequest ? [`Branch: ${run.branch}`] : []),
     ...(run.changes?.files

@@ -38,10 +38,11 @@ function labelOf({ title, attempt, parentRunId, spec, input }: Run): string {
   return shorten(title + item, 48) + (parentRunId && attempt > 1 ? ` #${attempt}` : '');
 }
 
-function stateOf({ spec, status, outcome, failure, reusedFromRunId }: Run, paint: Paint): string {
+function stateOf({ spec, status, outcome, failure, warning, reusedFromRunId }: Run, paint: Paint): string {
   const notes = [
     failure?.code ?? (outcome && outcome !== status && printable(nameOfChoice(spec, outcome))),
     reusedFromRunId && 'reused',
+    warning && 'nobody can decide',
   ].filter(Boolean);
   return paintStatus(status, paint) + (notes.length > 0 ? ` (${notes.join(', ')})` : '');
 }
@@ -61,7 +62,9 @@ export function renderQuestion(run: Run, paint: Paint): string {
       ? [`  It changes the CI's own files, which run with its secrets: ${printable(ciFiles.join(', '))}`]
       : []),
     ...(diffs ?? (run.changes?.files ? [`  runtree diff ${shortId(run)}`] : [])),
-    `  runtree decide ${shortId(run)} <${choices.join('|')}>`,
+    run.warning
+      ? paint.red(`  ${printable(run.warning)}`)
+      : `  runtree decide ${shortId(run)} <${choices.join('|')}>`,
   ].join('\n');
 }
 

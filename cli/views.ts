@@ -12,7 +12,7 @@ import type { Task } from '../domain/task/task';
 import { counted, shorten } from '../domain/common/text';
 import { type Columns, renderList } from './listing';
 import { printable, type Paint } from './output';
-import { ago, details, formatTotalCost, paintStatus, runDuration, shortId } from './render';
+import { ago, details, formatTotalCost, paintStatus, renderFailure, runDuration, shortId } from './render';
 
 const SHOWN_TEXT_LENGTH = 2000;
 
@@ -79,7 +79,8 @@ export function describeRun(run: Run, project: Project, paint: Paint): string {
     Run: run.id,
     Title: run.title,
     Status: paintStatus(run.status, paint),
-    Failure: failure && `${failure.code}: ${printable(failure.message)}`,
+    Failure: failure && renderFailure(failure, paint),
+    Warning: run.warning && printable(run.warning),
     Project: project.name,
     Task: run.taskId && `${run.taskId}, attempt ${run.attempt}`,
     'Follows up': run.followUpOfRunId,

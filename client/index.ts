@@ -4,6 +4,7 @@ export { type ClientOptions, RuntreeClient } from './runtree-client';
 export type { AnswerOf, BodyOf, QueryOf } from './types';
 export type { RunEvent, Verbosity } from '../domain/run/event';
 export type { Failure } from '../domain/run/failure';
+export type { NextStep } from '../domain/common/next-step';
 export type { Page } from '../domain/common/page';
 export type { Profile } from '../domain/agent/profile';
 export type { Project, ProjectChanges, ProjectInput } from '../domain/project/project';

@@ -3,6 +3,7 @@ import type { Page } from '../domain/common/page';
 import { pick } from '../domain/common/pick';
 import { notFound } from '../domain/common/refusal';
 import type { Scope } from '../domain/common/shapes';
+import { withNextSteps } from '../domain/run/next-steps';
 import { Run, type RunQuery } from '../domain/run/run';
 import type { RunSpec } from '../domain/run/spec';
 import type { RunFields, StoredRun } from '../domain/run/stored';
@@ -137,7 +138,8 @@ export async function selectRuns(db: Db, { workspaceId }: Scope, query: RunQuery
 const SHOWN = Run.keyof().options;
 
 function toRun(row: RunRow): Run {
-  return pick(toStoredRun(row), ...SHOWN);
+  const run = pick(toStoredRun(row), ...SHOWN);
+  return { ...run, failure: run.failure && withNextSteps(run.failure, run) };
 }
 
 /** The one place where a row's JSON is trusted to have the shape that it was stored with. */

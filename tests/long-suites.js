@@ -65,6 +65,7 @@ exports.RELEASE_SUITES = [
   'web/channels',
   'web/forms',
   'web/large-runs',
+  'web/next-steps',
   'web/people',
   'web/publishing',
   'web/settings',

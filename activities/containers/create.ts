@@ -51,6 +51,6 @@ export function checkLimits({ Memory, PidsLimit, CpuQuota }: Docker.HostConfig):
       "Enable it in the kernel, or delegate it to a rootless engine's user. Then restart the task.",
     );
   }
-  const text = 'The Docker engine has no cgroup controller for the CPU, so `limits.cpus` does not hold.';
+  const text = 'The Docker engine has no cgroup controller for the CPU, so the limit on CPUs does not hold.';
   return CpuQuota ? [] : [{ type: 'notice', text }];
 }

@@ -51,7 +51,7 @@ export async function credentialOf(context: WorkerContext, run: SandboxRun): Pro
     throw new RunFault(
       'auth',
       `The secret ${secret.name} looks like a key for ${issuer}, so it was not sent to ${provider}`,
-      "Correct the secret, or the profile's `credential` or `provider`, then restart the task.",
+      "Correct the secret, or the profile's key or provider, then restart the task.",
     );
   }
   return { ...secret, provider };

@@ -81,7 +81,7 @@ export async function collectLeftovers(context: RunContext): Promise<RunFault | 
     new RunFault(
       'work_too_large',
       `The changes are larger than ${formatBytes(maxBytes)}. They are kept, except for ${nameFiles(omitted)}`,
-      "Follow the run up to go on from what is kept. Add generated files to .gitignore, or raise the task's limits.bundleMb.",
+      'Follow the run up to go on from what is kept. Add generated files to .gitignore, or raise its bundle limit.',
     )
   );
 }

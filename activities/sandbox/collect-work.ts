@@ -62,7 +62,7 @@ export async function collectWork(
       ? new RunFault('work_unreadable', 'Saving the changes took too long')
       : await blameDisk(context, error);
     if (!(fault instanceof RunFault)) throw fault;
-    const redacted = new RunFault(fault.failure.code, redact(fault.reason), fault.nextStep);
+    const redacted = new RunFault(fault.failure.code, redact(fault.reason), fault.advice);
     // The run may have failed for another reason already, and this must show beside that.
     await appendOnce(context.db, runId, 'not-collected', [{ type: 'error', text: redacted.message }]);
     throw redacted;

@@ -108,10 +108,14 @@ async function findOrSave(session: Session, fileOrName: string): Promise<Workflo
   const { client } = session;
   if (!existsSync(fileOrName) && /^\w[\w.-]*$/.test(fileOrName)) {
     const [saved] = (await client.workflows({ name: fileOrName })).items;
-    if (saved) return saved;
-    throw new Error(
-      `${fileOrName} is neither a file nor a saved workflow. \`runtree workflow list\` lists those.`,
-    );
+    if (!saved) {
+      throw new Error(
+        `${fileOrName} is neither a file nor a saved workflow. \`runtree workflow list\` lists those.`,
+      );
+    }
+    // Only for its warnings. What was saved still runs, even if it would not be accepted today.
+    await printFindings(session, fileOrName, client.validateWorkflow(saved.source)).catch(() => undefined);
+    return saved;
   }
 
   const source = await readText(fileOrName, MAX_WORKFLOW_BYTES);

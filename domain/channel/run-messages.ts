@@ -49,7 +49,7 @@ export function approvalMessage(report: RunReport, leftAside: LeftAside[] = []):
   return {
     ...placed(report),
     headline: 'Approval needed',
-    text: [message, summarizeLeftAside(leftAside), approvers && `For: ${approvers.join(', ')}`]
+    text: [message, summarizeLeftAside(leftAside), approvers && `For: ${approvers.join(', ')}`, run.warning]
       .filter(Boolean)
       .join('\n\n'),
     note: [

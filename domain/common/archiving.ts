@@ -10,7 +10,11 @@ export function refuseIfArchived(
   { id, archivedAt }: Archivable & { id: string },
 ): void {
   if (archivedAt) {
-    throw conflict(`The ${thing} is archived. Bring it back with \`runtree ${thing}s unarchive ${id}\`.`);
+    throw conflict(`The ${thing} is archived. Unarchive it first.`).withSteps({
+      action: 'unarchive',
+      of: thing,
+      id,
+    });
   }
 }
 

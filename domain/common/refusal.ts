@@ -1,4 +1,6 @@
 import { z } from 'zod';
+import { NextStep } from './next-step';
+import { plainMessage } from './wording';
 
 export const FieldError = z.object({
   field: z.string(),
@@ -8,7 +10,7 @@ export const FieldError = z.object({
 });
 export type FieldError = z.infer<typeof FieldError>;
 
-/** RFC 9457, with the fields at fault. */
+/** RFC 9457, with the fields at fault and what to do next. */
 export const Problem = z
   .object({
     type: z.string(),
@@ -16,6 +18,7 @@ export const Problem = z
     status: z.int(),
     detail: z.string(),
     errors: z.array(FieldError).optional(),
+    nextSteps: z.array(NextStep).optional(),
   })
   .meta({ id: 'Problem' });
 export type Problem = z.infer<typeof Problem>;
@@ -25,12 +28,19 @@ export type RefusalKind =
 
 /** A request that Runtree will not carry out. The message is for the person who made it. */
 export class Refusal extends Error {
+  nextSteps?: NextStep[];
+
   constructor(
     readonly kind: RefusalKind,
     message: string,
     readonly errors?: FieldError[],
   ) {
     super(message);
+  }
+
+  withSteps(...steps: NextStep[]): this {
+    if (steps.length > 0) this.nextSteps = steps;
+    return this;
   }
 }
 
@@ -65,10 +75,7 @@ export function conflict(message: string): Refusal {
 
 /** Parses input from outside, or refuses it by naming each field at fault. */
 export function validate<Value>(schema: z.ZodType<Value>, input: unknown, whole = 'body'): Value {
-  const result = schema.safeParse(input, {
-    error: (issue) =>
-      issue.code === 'invalid_type' && issue.input === undefined ? 'is required' : undefined,
-  });
+  const result = schema.safeParse(input, { error: plainMessage });
   if (result.success) return result.data;
 
   const issues = result.error.issues.flatMap(innermost);

@@ -63,7 +63,7 @@ export function checkForgeFits(settings: ForgeProject): void {
     );
   }
   const location = locateForge(settings);
-  if (!location) throw invalid('forge', 'needs a repoUrl on a server, which ends in owner/name');
+  if (!location) throw invalid('forge', 'needs a repository address on a server, which ends in owner/name');
   if (!isSafeForToken(new URL(location.apiUrl))) {
     throw invalid('forge.apiUrl', 'must be https://…, so that the token never travels unencrypted');
   }

@@ -110,13 +110,13 @@ export function projectLabel(project: Project): string {
 export function checkCredentialFits({ repoUrl, credential }: ProjectSettings): void {
   const { transport, hostname = '' } = locateRepo(repoUrl) ?? {};
   if (credential?.kind === 'ssh' && transport !== 'ssh') {
-    throw invalid('credential', 'an SSH key needs an ssh://… or user@host:path repoUrl');
+    throw invalid('credential', 'an SSH key needs an ssh://… or user@host:path address');
   }
   if (
     credential?.kind === 'token' &&
     transport !== 'https' &&
     !(transport === 'http' && isLoopback(hostname))
   ) {
-    throw invalid('credential', 'a token needs an https://… repoUrl, so that it never travels unencrypted');
+    throw invalid('credential', 'a token needs an https://… address, so that it never travels unencrypted');
   }
 }

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { NextStep } from '../common/next-step';
 import { shorten, storable } from '../common/text';
 
 /** Faults of the work itself, which another try by the agent might mend. */
@@ -67,19 +68,22 @@ const SYSTEM_FAULTS = [
 export const FailureCode = z.enum([...WORK_FAULTS, ...SYSTEM_FAULTS]);
 export type FailureCode = z.infer<typeof FailureCode>;
 
-export const Failure = z.object({ code: FailureCode, message: z.string() }).meta({ id: 'Failure' });
+export const Failure = z
+  .object({ code: FailureCode, message: z.string(), nextSteps: z.array(NextStep).optional() })
+  .meta({ id: 'Failure' });
 export type Failure = z.infer<typeof Failure>;
 
-const NEXT_STEP: Record<FailureCode, string> = {
+/** In words that suit every screen. The fields and commands are in `next-steps.ts`. */
+const ADVICE: Record<FailureCode, string> = {
   command_failed: 'Read the end of its log, correct the script, and restart the task.',
   agent_error: 'Read the end of its log, then restart the task.',
   no_result: 'Read the end of its log, then restart the task.',
   context_too_long: 'Shorten the prompt, split the task, or choose a model with a larger context.',
-  timeout: "Raise the task's limits.timeoutSeconds, or split the task.",
-  idle_timeout: "If it was busy and not stuck, raise the task's limits.idleSeconds.",
-  out_of_memory: "Raise the task's limits.memoryMb.",
-  output_limit: "Make it print less, or raise the task's limits.outputMb.",
-  work_too_large: "Add generated files to .gitignore, or raise the task's limits.bundleMb.",
+  timeout: 'Raise its timeout, or split the task.',
+  idle_timeout: 'If it was busy and not stuck, raise its idle limit.',
+  out_of_memory: 'Raise its memory limit.',
+  output_limit: 'Make it print less, or raise its output limit.',
+  work_too_large: 'Add generated files to .gitignore, or raise its bundle limit.',
   work_unreadable: 'Check its log for what it did to the checkout, then restart the task.',
   output_invalid: 'Say more plainly what to answer, or loosen the `output` schema.',
   output_too_large: 'Keep large data in files of the repository, and return their paths.',
@@ -95,31 +99,29 @@ const NEXT_STEP: Record<FailureCode, string> = {
   checks_failed: 'Route `failed` to an agent, which is told what they said.',
   secret_in_work: 'Nothing was pushed. Replace the secret, and run the work again without it.',
   token_in_work:
-    'If any is real, revoke it and run the work again without it. If all are fixtures, `runtree publish --pass-fixtures` pushes the work.',
-  ci_unapproved:
-    "They would run with the CI's secrets. Read the diff, then `runtree publish` pushes the work as it is.",
-  publish_failed: 'The work is kept. Mend the cause, then `runtree publish` tries again without the agent.',
+    'If any is real, revoke it and run the work again without it. If all are fixtures, pass them and publish the work.',
+  ci_unapproved: "They would run with the CI's secrets. Read the diff, then publish the work as it is.",
+  publish_failed: 'The work is kept. Mend the cause, then publish it again, which needs no agent.',
   not_published: 'Put an end with a `gitWorkflow` in a workflow node before this gate.',
   forge_error: "Check the project's forge and its token, then replay the run.",
   expression_error: 'Correct the workflow, or replay it with other inputs.',
   budget_exceeded: 'Its work so far is kept. Follow it up, or raise the budget and restart the task.',
-  model_unpriced: "Add the model to the profile's `prices`, or cap the run with `budget.tokens`.",
+  model_unpriced: "Add the model to the profile's prices, or give the run a budget in tokens.",
   setup_failed: "Read its output in the log. Correct the project's setup, or allow the hosts that it needs.",
   service_failed:
     'Correct the service. It runs as user 1000, and can write only to /tmp, /run, its volumes and `writable`.',
-  repo_unreachable: "Check the project's repoUrl, and that the worker's machine can reach it.",
+  repo_unreachable: "Check the project's repository address, and that the worker's machine can reach it.",
   repo_auth: "Check the project's credential, and that it may read this repository.",
   repo_empty: 'Push a first commit to it.',
   branch_missing:
-    "Push it, or correct the project's baseBranch or the task's ref. A commit needs its full id.",
+    "Push it, or correct the project's base branch or what the run starts from. A commit needs its full id.",
   checkout_failed: "Check the repository and the engine's free disk space, then restart the task.",
-  secret_missing: 'Store it with `runtree secret set`.',
-  secret_not_allowed: 'Use another secret, or have an admin run `runtree secret allow`.',
-  secret_unreadable: 'Restore the secrets key, or store the secret again with `runtree secret set`.',
-  auth: 'Store a valid key with `runtree secret set`, then follow the run up or restart the task.',
-  rate_limit: "Follow it up later, or let its profile's `onLimit` wait or fall back.",
-  quota:
-    "Add credit to the key's account and follow it up, or let its profile's `onLimit` wait or fall back.",
+  secret_missing: 'Store it, then try again.',
+  secret_not_allowed: 'Use another secret, or have an admin allow it into sandboxes.',
+  secret_unreadable: 'Restore the secrets key, or store it again.',
+  auth: 'Store a valid key, then follow the run up or restart the task.',
+  rate_limit: 'Follow it up later, or let its profile wait or fall back.',
+  quota: "Add credit to the key's account and follow it up, or let its profile wait or fall back.",
   provider_down:
     "Check the provider's status and the key's base URL, then follow the run up or restart the task.",
   tools_refused:
@@ -132,7 +134,7 @@ const NEXT_STEP: Record<FailureCode, string> = {
   engine_lost:
     'Restart the task, and it goes to another engine. If this one returns, the work so far is saved.',
   disk_full: 'Free some space, then restart the task. Work so far is saved once there is room.',
-  gateway_unavailable: 'Run `runtree doctor`, then restart the task.',
+  gateway_unavailable: 'Run `runtree doctor` on the server, then restart the task.',
   container_lost: 'Restart the task, and leave containers labelled runtree.run for Runtree to remove.',
   interrupted: 'Restart the task.',
   terminated: 'Restart the task. To stop a run, cancel it in Runtree.',
@@ -142,9 +144,9 @@ const NEXT_STEP: Record<FailureCode, string> = {
 const MAX_CAUSE_LENGTH = 1000;
 
 /** A failure's message is its cause, then what to do next. */
-export function failure(code: FailureCode, cause: string, nextStep = NEXT_STEP[code]): Failure {
+export function failure(code: FailureCode, cause: string, advice = ADVICE[code]): Failure {
   const sentence = shorten(storable(cause).trim(), MAX_CAUSE_LENGTH).replace(/(?<![.!?…])$/, '.');
-  return { code, message: `${sentence} ${nextStep}` };
+  return { code, message: `${sentence} ${advice}` };
 }
 
 export function isWorkFault(code: FailureCode): boolean {
@@ -172,9 +174,9 @@ export class RunFault extends Error {
   constructor(
     code: FailureCode,
     readonly reason: string,
-    readonly nextStep?: string,
+    readonly advice?: string,
   ) {
-    const described = failure(code, reason, nextStep);
+    const described = failure(code, reason, advice);
     super(described.message);
     this.failure = described;
   }

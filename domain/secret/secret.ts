@@ -72,6 +72,6 @@ export function whyKeptOut({ name, purpose }: Secret): { cause: string; nextStep
     cause: purpose
       ? `The secret ${name} is a ${PURPOSE_NAMES[purpose]}, which no admin has allowed into sandboxes`
       : `An admin keeps the secret ${name} out of sandboxes`,
-    nextStep: `Use another secret, or have an admin run \`runtree secret allow ${name}\`, which lets every member read it.`,
+    nextStep: `Use another secret, or have an admin allow the secret ${name} into sandboxes, which lets every member read it.`,
   };
 }

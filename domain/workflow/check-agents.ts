@@ -20,7 +20,7 @@ function faultOf(node: AgentNode, profiles: Profile[]): { field: string; message
   const profile = profiles.find(({ name }) => name === node.profile) ?? null;
   if (node.profile && !profile) {
     const names = profiles.map(({ name }) => name);
-    const hint = names.length > 0 ? suggest(node.profile, names) : 'Add it with `runtree profiles add`.';
+    const hint = names.length > 0 ? suggest(node.profile, names) : 'Add that profile first.';
     return { field: 'profile', message: `names the unknown profile "${node.profile}". ${hint}` };
   }
   if (isTemplate(node.agent)) return undefined;

@@ -1,7 +1,9 @@
 import { isRecord } from '../common/json';
 import { allNodes, type Definition, type Node, type Path, type Placed } from './definition';
-import { compile, ExpressionError, isTemplate, referencesOf, splitTemplate } from './expression';
+import { compile, ExpressionError, isTemplate, piecesOf, referencesOf } from './expression';
 import { type Finding, suggest } from './findings';
+
+const MAX_FINDINGS_IN_TEXT = 20;
 
 const RESULT_FIELDS = ['outcome', 'output', 'commit', 'visits', 'comment', 'exitCode'];
 
@@ -23,7 +25,7 @@ export function checkExpressions(definition: Definition): Finding[] {
     return Object.entries(node).flatMap(([key, value]): Finding[] => {
       const at = [...path, key];
       const visible = visibleFrom(definition, placed, key);
-      if (isScript(node, key)) return isTemplate(value) ? [{ path: at, message: IN_SCRIPT }] : [];
+      if (isScript(node, key)) return isTemplate(value) ? [{ path: at, opening: 0, message: IN_SCRIPT }] : [];
       if (typeof value === 'string' && (key === 'if' || key === 'each')) {
         return checkBare(value, key, at, visible);
       }
@@ -78,11 +80,20 @@ function checkTemplates(value: unknown, path: Path, visible: Visible): Finding[]
     return Object.entries(value).flatMap(([key, part]) => checkTemplates(part, [...path, key], visible));
   }
   if (!isTemplate(value)) return [];
-  return reporting(path, () => {
-    for (const piece of splitTemplate(value)) {
-      if (typeof piece !== 'string') checkOne(piece.expression, visible);
+
+  const findings: Finding[] = [];
+  let opening = 0;
+  const unclosed = reporting(path, () => {
+    for (const piece of piecesOf(value)) {
+      if (typeof piece === 'string') continue;
+      const found = reporting(path, () => checkOne(piece.expression, visible));
+      findings.push(...found.map((finding) => ({ ...finding, opening })));
+      if (findings.length === MAX_FINDINGS_IN_TEXT) return;
+      // An expression may hold `${{` in a string of its own.
+      opening += piece.expression.split('${{').length;
     }
   });
+  return [...findings, ...unclosed.map((finding) => ({ ...finding, opening }))];
 }
 
 function checkOne(source: string, visible: Visible): string {

@@ -27,10 +27,22 @@ function checkRoutes(node: Node, names: string[], path: Path): Finding[] {
     if (outcome === 'timeout' && node.kind === 'human' && !node.timeout) {
       return [atKey(at, 'is never taken. Give the node a `timeout`.')];
     }
-    return names.includes(target)
-      ? []
-      : [{ path: at, message: `goes to the unknown node "${target}". ${suggest(target, names)}` }];
+    return checkTarget(target, names, at);
   });
+}
+
+function checkTarget(target: string, names: string[], path: Path): Finding[] {
+  return names.includes(target)
+    ? []
+    : [{ path, message: `goes to the unknown node "${target}". ${suggest(target, names)}` }];
+}
+
+/** The one check of routes that holds even while other settings of their nodes are missing. */
+export function checkTargets(nodes: Node[], path: Path): Finding[] {
+  const names = nodes.map(({ name }) => name);
+  return nodes.flatMap(({ name, routes }) =>
+    routes.flatMap(([outcome, target]) => checkTarget(target, names, [...path, name, 'next', outcome])),
+  );
 }
 
 function checkReachable(byName: Map<string, Node>, path: Path): Finding[] {

@@ -1,7 +1,7 @@
 // What a schema cannot say about a workflow: how its settings go together.
 import { messageOf } from '../common/text';
 import { checkExpressions, nodesVisibleFrom } from './check-expressions';
-import { checkGraph } from './check-graph';
+import { checkGraph, checkTargets } from './check-graph';
 import {
   type AgentNode,
   allNodes,
@@ -10,8 +10,10 @@ import {
   type GateNode,
   type GroupNode,
   hasBranches,
+  type Node,
   NOT_CHOICES,
   ON_CONFLICT,
+  type Path,
   PICK,
   type Placed,
   publishes,
@@ -41,10 +43,7 @@ export function checkDefinition(definition: Definition): Finding[] {
 
   return [
     ...checkDefaults(definition),
-    ...checkGraph(definition.nodes, ['nodes']),
-    ...placed.flatMap(({ node, path }) =>
-      node.kind === 'workflow' && node.nodes ? checkGraph(node.nodes, [...path, 'nodes']) : [],
-    ),
+    ...bodiesOf(definition).flatMap((body) => checkGraph(...body)),
     ...placed.flatMap((each) =>
       [...placementFaults(each), ...faultsOf(each, definition)]
         .filter((fault) => Array.isArray(fault))
@@ -52,6 +51,18 @@ export function checkDefinition(definition: Definition): Finding[] {
     ),
     ...checkExpressions(definition),
   ];
+}
+
+/** For a draft: the checks in which a missing setting causes no further finding. */
+export function checkDraft(draft: Definition): Finding[] {
+  return [...bodiesOf(draft).flatMap((body) => checkTargets(...body)), ...checkExpressions(draft)];
+}
+
+function bodiesOf({ nodes }: Definition): [Node[], Path][] {
+  const inner = allNodes(nodes).flatMap(({ node, path }): [Node[], Path][] =>
+    node.kind === 'workflow' && node.nodes ? [[node.nodes, [...path, 'nodes']]] : [],
+  );
+  return [[nodes, ['nodes']], ...inner];
 }
 
 /** What is allowed, and will not do what its author may expect. */

@@ -34,15 +34,20 @@ export function compile(source: string): { program: ParseResult; type: string } 
 
 type Piece = string | { expression: string };
 
-export function splitTemplate(template: string): Piece[] {
-  const pieces: Piece[] = [];
+/** Throws only on reaching an expression that is never closed. */
+export function* piecesOf(template: string): Generator<Piece> {
   let from = 0;
   for (let open; (open = template.indexOf(OPEN, from)) >= 0;) {
     const close = findClose(template, open + OPEN.length);
-    pieces.push(template.slice(from, open), { expression: template.slice(open + OPEN.length, close).trim() });
+    yield template.slice(from, open);
+    yield { expression: template.slice(open + OPEN.length, close).trim() };
     from = close + CLOSE.length;
   }
-  return [...pieces, template.slice(from)].filter((piece) => piece !== '');
+  yield template.slice(from);
+}
+
+export function splitTemplate(template: string): Piece[] {
+  return [...piecesOf(template)].filter((piece) => piece !== '');
 }
 
 /** Braces of the expression's own maps and strings do not close it. */

@@ -4,6 +4,7 @@ import { AgentName, AgentSettings, Reasoning } from '../agent/agent';
 import { ProfileName } from '../agent/profile';
 import { DURATION, durationSeconds } from '../common/duration';
 import { document, KB, line } from '../common/text';
+import { plainMessage } from '../common/wording';
 import { RefName } from '../project/project';
 import { GitWorkflow } from '../publishing/publication';
 import { Services, Variables } from '../sandbox/environment';
@@ -35,7 +36,7 @@ const Expression = document(10 * KB).regex(/\S/, 'must not be empty');
 /** A setting that may instead be worked out when its node starts. */
 function templated<Setting extends z.ZodType>(setting: Setting): z.ZodUnion<readonly [Setting, z.ZodString]> {
   return z.union([setting, z.string().regex(/\$\{\{/, { abort: true })], {
-    error: ({ input }) => setting.safeParse(input).error?.issues[0]?.message,
+    error: ({ input }) => setting.safeParse(input, { error: plainMessage }).error?.issues[0]?.message,
   });
 }
 

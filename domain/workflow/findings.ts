@@ -7,6 +7,8 @@ export interface Finding {
   message: string;
   /** The fault is in the last key of the path, not in its value. */
   inKey?: boolean;
+  /** In a text with `${{ }}`: how many `${{` come before the one at fault. */
+  opening?: number;
 }
 
 /** Names the nearest known word, or all of them where none is near. */

@@ -1,12 +1,14 @@
 // From the text of a workflow file to its definition, or to what is wrong and where.
-import { type Document, isAlias, isMap, isNode, isScalar, isSeq, visit } from 'yaml';
+import { type Document, isAlias, isMap, isNode, isScalar, isSeq, type Range, visit } from 'yaml';
 import type { z } from 'zod';
 import { isRecord } from '../common/json';
 import type { FieldError } from '../common/refusal';
 import { formatBytes, MB, messageOf, storable } from '../common/text';
+import { plainMessage } from '../common/wording';
 import { parseYaml } from '../yaml/parse';
-import { checkDefinition } from './check';
-import { compileDefinition, type Definition } from './definition';
+import { checkDefinition, checkDraft, MAX_NODES } from './check';
+import { draftOf } from './check-draft';
+import { allNodes, compileDefinition, type Definition } from './definition';
 import { WorkflowFile } from './file';
 import { atKey, type Finding, suggest } from './findings';
 import { keepTextAsWritten } from './yaml-text';
@@ -22,8 +24,12 @@ export interface ReadWorkflow {
   locate: (finding: Finding) => FieldError;
 }
 
-export function readWorkflow(source: string): ReadWorkflow {
-  const { document, mistake, placeOf } = parseYaml(source);
+/** `checkNames` looks up what the file names outside itself. It may be given a draft: see `draftOf`. */
+export function readWorkflow(
+  source: string,
+  checkNames: (definition: Definition) => Finding[] = () => [],
+): ReadWorkflow {
+  const { document, text, mistake, placeOf } = parseYaml(source);
 
   const at = (offset: number, field: string, message: string): FieldError => ({
     field,
@@ -31,7 +37,7 @@ export function readWorkflow(source: string): ReadWorkflow {
     message,
   });
   const locate = (finding: Finding): FieldError =>
-    at(offsetOf(document, finding), finding.path.join('.') || 'source', finding.message);
+    at(offsetOf(document, text, finding), finding.path.join('.') || 'source', finding.message);
   const refused = (errors: FieldError[]): ReadWorkflow => ({
     errors: errors.sort((a, b) => (a.line ?? 0) - (b.line ?? 0)),
     locate,
@@ -53,11 +59,14 @@ export function readWorkflow(source: string): ReadWorkflow {
   }
 
   const parsed = WorkflowFile.safeParse(value, { error: describeIssue });
-  if (!parsed.success) {
-    return refused(parsed.error.issues.flatMap((issue) => findingsOf(issue, [])).map(locate));
-  }
-  const definition = compileDefinition(parsed.data);
-  const findings = checkDefinition(definition);
+  const misfits = parsed.error?.issues.flatMap((issue) => findingsOf(issue, [])) ?? [];
+  const definition = parsed.success ? compileDefinition(parsed.data) : draftOf(value, misfits);
+  const isSmallEnough = allNodes(definition.nodes).length <= MAX_NODES;
+  const findings = [
+    ...misfits,
+    ...(parsed.success ? checkDefinition(definition) : isSmallEnough ? checkDraft(definition) : []),
+    ...(isSmallEnough ? checkNames(definition) : []),
+  ];
   return findings.length > 0 ? refused(findings.map(locate)) : { definition, errors: [], locate };
 }
 
@@ -116,15 +125,13 @@ function checkExpansion(root: unknown): void {
   walk(root, 0);
 }
 
-function describeIssue(issue: z.core.$ZodRawIssue): string | undefined {
+function describeIssue(issue: z.core.$ZodRawIssue): string {
   if (issue.code === 'unrecognized_keys') {
     const known = Object.keys((issue.inst as z.ZodObject).shape);
     return issue.keys.map((key) => `is not a known key. ${suggest(key, known)}`).join('\n');
   }
-  if (issue.code !== 'invalid_type') return undefined;
-  if (issue.input === undefined) return 'is required';
-  if (issue.input === null && issue.expected !== 'object') return 'is empty. Give it a value, or remove it.';
-  return issue.expected === 'object' ? 'must be a map of keys and values' : undefined;
+  const isEmpty = issue.code === 'invalid_type' && issue.input === null && issue.expected !== 'object';
+  return isEmpty ? 'is empty. Give it a value, or remove it.' : plainMessage(issue);
 }
 
 function findingsOf(issue: z.core.$ZodIssue, prefix: Finding['path']): Finding[] {
@@ -144,7 +151,7 @@ function findingsOf(issue: z.core.$ZodIssue, prefix: Finding['path']): Finding[]
 }
 
 /** The place of the path, or of as much of it as the file has. */
-function offsetOf(document: Document, { path, inKey }: Finding): number {
+function offsetOf(document: Document, text: string, { path, inKey, opening }: Finding): number {
   const startOf = (node: unknown): number | undefined => (isNode(node) ? node.range?.[0] : undefined);
   let current: unknown = document.contents;
   let keyOffset = startOf(current) ?? 0;
@@ -159,5 +166,15 @@ function offsetOf(document: Document, { path, inKey }: Finding): number {
     keyOffset = startOf(pair?.key ?? next) ?? keyOffset;
     current = next;
   }
-  return (inKey ? undefined : startOf(current)) ?? keyOffset;
+  if (inKey) return keyOffset;
+  return isScalar(current) && current.range
+    ? offsetInText(text, current.range, opening)
+    : (startOf(current) ?? keyOffset);
+}
+
+/** The `${{` at fault, or else where the text begins. A block's text begins below its `|` or `>`. */
+function offsetInText(text: string, [start, end]: Range, opening?: number): number {
+  const header = /^[|>].*\s+(?=\S)/.exec(text.slice(start, end))?.[0].length ?? 0;
+  const openings = opening === undefined ? [] : [...text.slice(start + header, end).matchAll(/\$\{\{/g)];
+  return start + header + (openings[opening ?? 0]?.index ?? 0);
 }

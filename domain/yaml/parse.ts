@@ -9,6 +9,8 @@ export interface Place {
 
 export interface ParsedYaml {
   document: Document;
+  /** What the document's offsets count in: the source, with plain line ends. */
+  text: string;
   /** Only the first, since later ones mostly follow from it. */
   mistake: Mistake | undefined;
   placeOf: (offset: number) => Place;
@@ -20,6 +22,7 @@ export function parseYaml(source: string): ParsedYaml {
   const document = parseDocument(text, { lineCounter, merge: true, prettyErrors: false, stringKeys: true });
   return {
     document,
+    text,
     mistake: findCodeFence(text) ?? findSyntaxError(document, text) ?? findMisreading(document, text),
     placeOf(offset) {
       const { line, col } = lineCounter.linePos(offset);

@@ -79,11 +79,11 @@ async function resolve(host: string): Promise<string[]> {
   return (await lookup(host, { all: true })).map(({ address }) => address);
 }
 
-function noteRefusal({ runId, grant }: GrantedRun, destination: Destination, rule: string): string {
-  const why = opensPrivateAddresses(rule)
-    ? "Its address is private, so only the install's admin can allow it"
-    : 'To allow it';
-  const text = `The sandbox was refused a connection to ${ruleFor(destination)}. ${why}: runtree projects edit ${grant.projectId} --allow-host '${rule}'`;
+function noteRefusal({ runId }: GrantedRun, destination: Destination, rule: string): string {
+  const advice = opensPrivateAddresses(rule)
+    ? "Its address is private, so only the install's admin can add"
+    : 'To allow it, add';
+  const text = `The sandbox was refused a connection to ${ruleFor(destination)}. ${advice} ${rule} to the project's allowed hosts.`;
   stateOf(runId).note({ kind: 'refused', rule, text });
   return text;
 }

@@ -53,7 +53,7 @@ export function nextStepAfter(
   { secret, apiRoot }: ModelGrant,
 ): string | undefined {
   const then = 'then follow the run up or restart the task.';
-  if (code === 'auth') return `Store a valid key with \`runtree secret set ${secret}\`, ${then}`;
+  if (code === 'auth') return `Store a valid key in the secret ${secret}, ${then}`;
   if (status !== null) return undefined;
   return LOOPBACK_HOSTS.includes(destinationOf(apiRoot)?.host ?? '')
     ? `Start the model's server. If Docker is rootless or in a virtual machine, put host.docker.internal or the machine's address in the key's base URL, ${then}`

@@ -98,7 +98,7 @@ export class Telegram {
       if (!(error instanceof GrammyError)) throw error;
       const { retry_after: seconds, migrate_to_chat_id: movedTo } = error.parameters;
       throw new SendError(
-        `Telegram answered ${error.error_code}: ${error.description}${movedTo ? `. Its chatId is now ${movedTo}` : ''}`,
+        `Telegram answered ${error.error_code}: ${error.description}${movedTo ? `. Its chat id is now ${movedTo}` : ''}`,
         { status: error.error_code, retryAfterMs: seconds && seconds * 1000, retryTo: movedTo?.toString() },
       );
     }

@@ -99,7 +99,7 @@ export class ForgeHttp {
     } catch {
       throw new ForgeError(
         'invalid',
-        `${call.url.origin}${call.url.pathname} did not answer as ${FORGE_NAMES[this.access.kind]} does. Check the project's forge.kind and forge.apiUrl.`,
+        `${call.url.origin}${call.url.pathname} did not answer as ${FORGE_NAMES[this.access.kind]} does. Check the project's forge and its API address.`,
       );
     }
   }
@@ -128,7 +128,7 @@ export class ForgeHttp {
     if (!isSafeForToken(first)) {
       throw new ForgeError(
         'invalid',
-        `${first.origin} is not encrypted. Give the project an https://… forge.apiUrl.`,
+        `${first.origin} is not encrypted. Give the project an https://… API address.`,
       );
     }
     const signal = awakeTimeout(TIMEOUT_MS);

@@ -39,7 +39,7 @@ export function refusalOf(
   if (status === 401) {
     return new ForgeError(
       'auth',
-      `${forge} refused the token in the secret ${secret} (${said}). Store a valid one with \`runtree secret set ${secret}\`.`,
+      `${forge} refused the token in the secret ${secret} (${said}). Store a valid one.`,
     );
   }
   if (status === 403) {
@@ -58,7 +58,7 @@ export function refusalOf(
     const target = quoted(access, headers.get('location')?.split('?')[0] ?? 'nowhere');
     return new ForgeError(
       'invalid',
-      `${forge} redirects ${call} to ${target}, where the token is not sent. Correct the project's repoUrl or forge.apiUrl.`,
+      `${forge} redirects ${call} to ${target}, where the token is not sent. Correct the project's repository address or API address.`,
     );
   }
   return new ForgeError('invalid', `${forge} refused ${call} (${said}).`);

@@ -162,8 +162,7 @@ function explain(url: string, credential: RevealedCredential | undefined, stderr
   }
   if (!REFUSED.test(stderr)) return new RunFault('repo_unreachable', `Could not read ${url}: ${said}`);
   if (/host key verification/i.test(stderr)) {
-    const nextStep =
-      "Put the server's key, as ssh-keyscan prints it, in the project's credential.knownHosts.";
+    const nextStep = "Put the server's key, as ssh-keyscan prints it, in the project's known hosts.";
     return new RunFault(
       'repo_auth',
       `The host key of ${url} is not among the project's known hosts`,

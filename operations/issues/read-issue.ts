@@ -71,7 +71,7 @@ export async function searchIssues(
   const project = await readProject(services.db, scope, projectId);
   try {
     const forge = await projectForge(services, scope, project);
-    if (!forge) throw conflict('The project has no forge. Give it `forge` and a token.');
+    if (!forge) throw conflict('The project has no forge. Give it one, and a token.');
     return { items: await forge.searchIssues(text), nextCursor: null };
   } catch (error) {
     throw error instanceof ForgeError || error instanceof RunFault ? conflict(error.message) : error;

@@ -5,7 +5,7 @@ import type { Scope } from '../../domain/common/shapes';
 import { readSandboxFacts } from '../../store/events';
 import { readProject } from '../../store/projects';
 import { readRun } from '../../store/runs';
-import { leftAsideOf } from '../runs/read';
+import { addWarnings, leftAsideOf } from '../runs/read';
 import type { Services } from '../services';
 
 /** People read the `message`. A webhook is sent the `data`. */
@@ -62,6 +62,7 @@ export async function compose(
 
 export async function reportOn({ db, settings }: Services, scope: Scope, runId: string): Promise<RunReport> {
   const run = await readRun(db, scope, runId);
+  await addWarnings(db, scope, [run]);
   const { id, name } = await readProject(db, scope, run.projectId);
   return {
     run,

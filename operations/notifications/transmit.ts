@@ -54,5 +54,5 @@ export async function register(services: Services, channel: StoredChannel): Prom
 
 function ownChat({ chatId }: { chatId?: string }): string {
   if (chatId) return chatId;
-  throw new SendError("The channel has no chatId to send to. The bot tells a chat's id on /help");
+  throw new SendError("The channel has no chat id to send to. The bot tells a chat's id on /help");
 }

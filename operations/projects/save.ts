@@ -13,8 +13,9 @@ import {
   type ProjectInput,
   type ProjectSettings,
 } from '../../domain/project/project';
-import { conflict, forbidden, invalid } from '../../domain/common/refusal';
+import { conflict, forbidden, invalid, type Refusal } from '../../domain/common/refusal';
 import { locateRepo } from '../../domain/project/repo-url';
+import { setSecretNamedIn } from '../../domain/run/next-steps';
 import { resolveRef } from '../../integrations/git/remote';
 import { insertProject, lockProjectNames, readProject, updateProject } from '../../store/projects';
 import { projectForge, projectRemote } from './remote';
@@ -117,10 +118,10 @@ async function checkForge(services: Services, actor: Actor, settings: ProjectSet
   try {
     await (await projectForge(services, actor, settings))?.verify();
   } catch (error) {
-    if (error instanceof RunFault) throw invalid('forge.secret', error.message);
+    if (error instanceof RunFault) throw refusalAt('forge.secret', error);
     if (!(error instanceof ForgeError)) throw error;
     const isToken = error.fault === 'auth' || error.fault === 'permission';
-    throw invalid(isToken ? 'forge.secret' : 'forge.apiUrl', error.message);
+    throw refusalAt(isToken ? 'forge.secret' : 'forge.apiUrl', error);
   }
 }
 
@@ -131,6 +132,10 @@ async function checkRepository(services: Services, actor: Actor, settings: Proje
     if (!(error instanceof RunFault)) throw error;
     // The address and key are right, and the first commit may be on its way.
     if (error.failure.code === 'repo_empty') return;
-    throw invalid(FIELD_AT_FAULT[error.failure.code] ?? 'repoUrl', error.message);
+    throw refusalAt(FIELD_AT_FAULT[error.failure.code] ?? 'repoUrl', error);
   }
+}
+
+function refusalAt(field: string, { message }: Error): Refusal {
+  return invalid(field, message).withSteps(...setSecretNamedIn(message));
 }

@@ -99,8 +99,7 @@ async function holdBack(
 ): Promise<Published> {
   const cause = `Nothing was pushed, since ${publication.branch} has commits that would be lost`;
   if (!forge || latest?.state !== 'open') {
-    const nextStep =
-      'The work is kept. Delete the branch once it has been merged, and `runtree publish` tries again.';
+    const nextStep = 'The work is kept. Delete the branch once it has been merged, then publish again.';
     throw new RunFault('publish_failed', cause, nextStep);
   }
   const text = describeHeldBack(publication, await summarizeWork(services, history));

@@ -6,18 +6,28 @@ import type { LeftAside } from '../../domain/run/left-aside';
 import { coversAllWork, diffRange, type DiffQuery, type Run, type RunQuery } from '../../domain/run/run';
 import { isFinal } from '../../domain/run/status';
 import { buildTree, type RunTree } from '../../domain/run/tree';
+import { whyNobodyCanDecide } from '../../domain/workflow/check-approvers';
 import type { OpenBlob } from '../../store/blobs';
 import type { Db } from '../../store/database';
 import { findAsidePatch, selectLeftAside } from '../../store/left-aside';
+import { selectMembers } from '../../store/members';
 import { readRun, selectRuns, selectTree } from '../../store/runs';
 import { readTask } from '../../store/tasks';
 import { emptyPatch, readPatch } from '../../store/work';
-import { passThrough } from '../pass-through';
 import type { Services } from '../services';
 import { refuseIfPruned } from './retention';
 
-export const getRun = passThrough(readRun);
-export const listRuns = passThrough(selectRuns);
+export async function getRun({ db }: Services, scope: Scope, runId: string): Promise<Run> {
+  const run = await readRun(db, scope, runId);
+  await addWarnings(db, scope, [run]);
+  return run;
+}
+
+export async function listRuns({ db }: Services, scope: Scope, query: RunQuery): Promise<Page<Run>> {
+  const page = await selectRuns(db, scope, query);
+  await addWarnings(db, scope, page.items);
+  return page;
+}
 
 export async function listTaskRuns(
   { db }: Services,
@@ -30,7 +40,9 @@ export async function listTaskRuns(
 }
 
 export async function getTree({ db }: Services, scope: Scope, runId: string): Promise<RunTree> {
-  return buildTree(await selectTree(db, await readRun(db, scope, runId)), Date.now());
+  const runs = await selectTree(db, await readRun(db, scope, runId));
+  await addWarnings(db, scope, runs);
+  return buildTree(runs, Date.now());
 }
 
 /** Empty if the run left no changes. An approval has its diff while it waits. */
@@ -64,4 +76,14 @@ async function readAsidePatch(db: Db, run: Run, number: number): Promise<OpenBlo
   const patch = await findAsidePatch(db, run.id, number);
   if (!patch) throw notFound('work left aside', String(number));
   return patch;
+}
+
+/** Gives a `warning` to each run that waits for nobody. It is not stored, since members join and leave meanwhile. */
+export async function addWarnings(db: Db, scope: Scope, runs: Run[]): Promise<void> {
+  let members;
+  for (const run of runs) {
+    if (run.finishedAt || run.spec.type !== 'human' || !run.spec.approvers) continue;
+    members ??= await selectMembers(db, scope);
+    run.warning = whyNobodyCanDecide(run.spec.approvers, members);
+  }
 }

@@ -26,7 +26,10 @@ export async function refuseKeptOutSecrets(
     const secret = keptOut.find((each) => each.name === name);
     if (!secret) continue;
     const { cause, nextStep } = whyKeptOut(secret);
-    throw new Refusal('forbidden', `${cause}, and ${step} wants it ${use}. ${nextStep}`);
+    throw new Refusal('forbidden', `${cause}, and ${step} wants it ${use}. ${nextStep}`).withSteps({
+      action: 'allow_secret',
+      name,
+    });
   }
 }
 

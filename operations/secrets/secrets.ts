@@ -58,8 +58,7 @@ export async function revealSecret(
     const [secret] = await unsealSecrets(db, secretsKey, scope, name);
     if (secret) return secret;
   }
-  const nextStep = `Store it with \`runtree secret set ${names[0]}\`, then try again.`;
-  throw new RunFault('secret_missing', `This workspace has no secret ${names[0]}`, nextStep);
+  throw new RunFault('secret_missing', `This workspace has no secret ${names[0]}`);
 }
 
 /** For a run's sandbox, or its services. */

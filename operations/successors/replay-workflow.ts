@@ -56,7 +56,7 @@ function checkOverrides(overrides: Overrides, profile: Profile | null, from: Sto
   const refuse = (field: keyof Overrides, when: boolean, message: string): void => {
     if (when && overrides[field] !== undefined) throw invalid(`overrides.${field}`, message);
   };
-  refuse('prompt', from?.kind !== 'agent', 'needs fromRunId to name the agent node that gets it');
+  refuse('prompt', from?.kind !== 'agent', 'is only for a replay that starts from an agent node');
   const asScript = 'cannot be command, which would run every prompt as a script';
   refuse('agent', overrides.agent === 'command', asScript);
   refuse('profileId', profile?.agent === 'command', `its agent ${asScript}`);

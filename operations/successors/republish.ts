@@ -1,6 +1,7 @@
 import { conflict, invalid } from '../../domain/common/refusal';
 import { requirePerson } from '../../domain/people/people';
 import { type Consent, isUnpublished, type PublishInput } from '../../domain/publishing/publication';
+import { publishSteps } from '../../domain/run/next-steps';
 import type { Run } from '../../domain/run/run';
 import { ofType, type SandboxRun, type StoredRun, taskIdOf } from '../../domain/run/stored';
 import type { Db } from '../../store/database';
@@ -43,7 +44,7 @@ export async function republish(
 function consentTo(
   { name }: Requester,
   { input: { consent: earlier } }: StoredRun,
-  { commit, failure }: StoredRun,
+  { commit, failure, rootRunId }: StoredRun,
   passesFixtures: boolean,
 ): Consent | undefined {
   if (earlier?.passesFixtures && earlier.commit === commit) return earlier;
@@ -51,7 +52,8 @@ function consentTo(
   if (passesFixtures && !hasTokens) {
     throw invalid('passFixtures', 'is for a run that failed with token_in_work');
   }
-  if (hasTokens && !passesFixtures) throw conflict(failure.message);
+  if (hasTokens && !passesFixtures)
+    throw conflict(failure.message).withSteps(...publishSteps(failure, rootRunId));
   return commit ? { by: name, commit, passesFixtures } : undefined;
 }
 

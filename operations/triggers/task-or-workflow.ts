@@ -22,7 +22,7 @@ interface TaskOrWorkflow {
 
 export async function readTaskOrWorkflow(db: Db, trigger: TriggerLinks): Promise<TaskOrWorkflow> {
   const { taskId, workflowId, projectIds } = trigger;
-  if (taskId && workflowId) throw invalid('workflowId', 'cannot be given together with taskId');
+  if (taskId && workflowId) throw invalid('workflowId', 'cannot be given together with a task');
   if (taskId) {
     const task = await readTask(db, trigger, taskId).catch(blame('taskId'));
     refuseIfNode(task);
@@ -32,7 +32,7 @@ export async function readTaskOrWorkflow(db: Db, trigger: TriggerLinks): Promise
     return { name: task.title, projectIds: [task.projectId], isArchived: task.archivedAt !== null };
   }
 
-  if (!workflowId) throw invalid('taskId', 'is required, unless workflowId is given');
+  if (!workflowId) throw invalid('taskId', 'is required, unless a workflow is given');
   const { name, projectId, inputs } = await readWorkflowVersion(db, trigger, workflowId).catch(
     blame('workflowId'),
   );

@@ -24,7 +24,7 @@ export async function recordJournal(
     const cursor = await readCursor(tx, runId, SOURCE);
     const entries = journal.slice(cursor);
     const events = entries.map((entry, index) => ({
-      ...sanitize(eventOf(entry), redact),
+      ...sanitize(eventOf(entry, run.projectId), redact),
       at: entry.at,
       position: cursor + index + 1,
     }));
@@ -42,7 +42,7 @@ export async function recordJournal(
   });
 }
 
-function eventOf(entry: JournalEntry): EventDraft {
+function eventOf(entry: JournalEntry, projectId: string): EventDraft {
   switch (entry.kind) {
     case 'call': {
       const { model, usage, costUsd, estimated } = entry;
@@ -57,7 +57,7 @@ function eventOf(entry: JournalEntry): EventDraft {
     case 'retry':
       return { type: 'retry', text: entry.text, data: { status: entry.status } };
     case 'refused':
-      return { type: 'notice', text: entry.text, data: { refusedHost: entry.rule } };
+      return { type: 'notice', text: entry.text, data: { refusedHost: entry.rule, projectId } };
     case 'halt':
       return { type: 'error', text: entry.cause, data: { failureCode: entry.code } };
   }

@@ -1,3 +1,4 @@
+import { MONTHLY_BUDGET_OF } from '../../domain/run/next-steps';
 import type { StoredRun } from '../../domain/run/stored';
 import { type Allowance, allowanceUnder, type SharedBudget } from '../../domain/usage/allowance';
 import { loadGroupsAbove } from '../../store/children';
@@ -70,9 +71,9 @@ async function sharedBudgets(tx: Db, run: StoredRun, trees: TreeBudget[]): Promi
     ...reservations,
     spentUsd: spentThisMonthUsd,
     limitUsd: monthlyBudgetUsd,
-    owner: `This month, the project ${name}`,
+    owner: `${MONTHLY_BUDGET_OF} ${name}`,
     nextStep:
-      "The work so far is kept. Raise the project's monthlyBudgetUsd or wait for the next month, then follow the run up.",
+      "The work so far is kept. Raise the project's monthly budget or wait for the next month, then follow the run up.",
   };
   return [...budgets, month];
 }

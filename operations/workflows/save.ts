@@ -1,13 +1,16 @@
 import { refuseFields, type FieldError } from '../../domain/common/refusal';
-import type { Scope } from '../../domain/common/shapes';
+import type { Actor, Scope } from '../../domain/common/shapes';
+import { mayAct } from '../../domain/people/people';
 import { warningsOf } from '../../domain/workflow/check';
 import { checkAgents } from '../../domain/workflow/check-agents';
+import { checkApprovers } from '../../domain/workflow/check-approvers';
 import type { Definition } from '../../domain/workflow/definition';
 import { graphOf, type WorkflowGraph } from '../../domain/workflow/graph';
 import { type Library, link } from '../../domain/workflow/link';
 import { readWorkflow } from '../../domain/workflow/read';
 import type { Validation, Workflow, WorkflowInput } from '../../domain/workflow/saved';
 import { type Db, lockName } from '../../store/database';
+import { selectMembers } from '../../store/members';
 import { loadProfiles } from '../../store/profiles';
 import { readProject } from '../../store/projects';
 import {
@@ -20,9 +23,11 @@ import { onDatabase } from '../on-database';
 import { blame } from '../tasks/save';
 import type { Services } from '../services';
 
-export async function validateWorkflow({ db }: Services, scope: Scope, source: string): Promise<Validation> {
-  const { definition, warnings } = await check(db, scope, source);
-  return { name: definition.name, inputs: definition.inputs, warnings };
+export async function validateWorkflow({ db }: Services, actor: Actor, source: string): Promise<Validation> {
+  const { definition, warnings, aboutMembers } = await check(db, actor, source);
+  // A viewer may not list the members.
+  const shown = mayAct(actor.role, 'member') ? [...warnings, ...aboutMembers] : warnings;
+  return { name: definition.name, inputs: definition.inputs, warnings: shown };
 }
 
 export async function saveWorkflow(
@@ -34,7 +39,9 @@ export async function saveWorkflow(
     // Two saves at once could take one version number, or together make a recursion.
     await lockName(tx, `workflows:${scope.workspaceId}`);
     if (projectId) await readProject(tx, scope, projectId).catch(blame('projectId'));
-    return insertVersion(tx, scope, { source, projectId, ...(await check(tx, scope, source)) });
+    const { aboutMembers, ...checked } = await check(tx, scope, source);
+    const saved = await insertVersion(tx, scope, { source, projectId, ...checked });
+    return { ...saved, warnings: [...saved.warnings, ...aboutMembers] };
   });
 }
 
@@ -45,19 +52,26 @@ export async function libraryOf(db: Db, scope: Scope): Promise<Library> {
   return new Map((await selectLatestDefinitions(db, scope)).map((saved) => [saved.name, saved]));
 }
 
-async function check(
-  db: Db,
-  scope: Scope,
-  source: string,
-): Promise<{ definition: Definition; warnings: FieldError[] }> {
-  const { definition, errors, locate } = readWorkflow(source);
+interface Checked {
+  definition: Definition;
+  warnings: FieldError[];
+  /** Warnings that hold only for now, and so are not stored. */
+  aboutMembers: FieldError[];
+}
+
+async function check(db: Db, scope: Scope, source: string): Promise<Checked> {
+  const library = await libraryOf(db, scope);
+  const profiles = await loadProfiles(db, scope);
+  const { definition, errors, locate } = readWorkflow(source, (draft) => [
+    ...link(draft, library).findings,
+    ...checkAgents(draft, profiles),
+  ]);
   if (!definition) throw refuseFields('invalid', errors);
-  const findings = [
-    ...link(definition, await libraryOf(db, scope)).findings,
-    ...checkAgents(definition, await loadProfiles(db, scope)),
-  ];
-  if (findings.length > 0) throw refuseFields('invalid', findings.map(locate));
-  return { definition, warnings: warningsOf(definition).map(locate) };
+  return {
+    definition,
+    warnings: warningsOf(definition).map(locate),
+    aboutMembers: checkApprovers(definition, await selectMembers(db, scope)).map(locate),
+  };
 }
 
 export function drawWorkflow(source: string): WorkflowGraph {

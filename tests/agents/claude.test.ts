@@ -173,7 +173,7 @@ test('without a key the run fails before any container, and names the command', 
     containerId: null,
     failure: { code: 'secret_missing' },
   });
-  expect(run.failure.message).toContain('runtree secret set ANTHROPIC_API_KEY');
+  expect(run.failure.nextSteps).toEqual([{ action: 'set_secret', name: 'ANTHROPIC_API_KEY' }]);
 });
 
 test('a refused key fails without retries, and is stored nowhere even if the provider quotes it', async () => {
@@ -182,7 +182,8 @@ test('a refused key fails without retries, and is stored nowhere even if the pro
 
   const { failure, outcome } = await run.finished();
   expect({ code: failure.code, outcome }).toEqual({ code: 'auth', outcome: 'error' });
-  expect(failure.message).toMatch(/Invalid API key \[redacted:\w+\].*runtree secret set ANTHROPIC_API_KEY/);
+  expect(failure.message).toMatch(/Invalid API key \[redacted:\w+\].*in the secret ANTHROPIC_API_KEY/);
+  expect(failure.nextSteps).toEqual([{ action: 'set_secret', name: 'ANTHROPIC_API_KEY' }]);
   expect(await run.texts('retry')).toEqual([]);
   expect(await stack.dump()).not.toContain(model.key);
 });

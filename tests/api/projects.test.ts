@@ -63,7 +63,7 @@ test('a wrong URL, token or branch is reported when the project is saved', async
   const save = (repoUrl, settings = {}) => api.project(repoUrl, { credential: tokenCredential, ...settings });
 
   await expect(api.project(url)).rejects.toThrow(/400 credential: .* is private or does not exist/);
-  await expect(save(url)).rejects.toThrow(/400 credential.secret: .*runtree secret set GIT_TOKEN/);
+  await expect(save(url)).rejects.toThrow(/400 credential.secret: .*no secret GIT_TOKEN/);
   await store('GIT_TOKEN', 'wrong-token');
   await expect(save(url)).rejects.toThrow(/400 credential: .* refused the secret GIT_TOKEN/);
   await store('GIT_TOKEN', 'right-token');
@@ -107,7 +107,7 @@ test('a wrong SSH key or host key is reported when the project is saved', async 
   await expect(save(sshKey().private)).rejects.toThrow(/400 credential: .* refused the secret DEPLOY_KEY/);
   await expect(save(key.public)).rejects.toThrow(/400 credential: .* refused the secret DEPLOY_KEY/);
   await expect(save(key.private, server.knownHosts(sshKey()))).rejects.toThrow(
-    /400 credential: The host key .*knownHosts/,
+    /400 credential: The host key .*known hosts/,
   );
 });
 

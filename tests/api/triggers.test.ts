@@ -105,7 +105,7 @@ test('a secret is shown once, stored sealed, and replaced by rotation', async ()
 
 test.each([
   [{ kind: 'timer' }, /^kind: must be one of: .*webhook/],
-  [{ workflowId: undefined }, /^taskId: is required, unless workflowId/],
+  [{ workflowId: undefined }, /^taskId: is required, unless a workflow/],
   [{ inputs: {} }, /^inputs.goal: is required/],
   [{ inputs: { goal: 'x', gaol: 'y' } }, /^inputs.gaol: is not an input.*Did you mean "goal"/],
   [{ inputs: { goal: 5 } }, /^inputs.goal: must be of type string/],

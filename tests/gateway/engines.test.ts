@@ -125,7 +125,7 @@ test('a sandbox does not start without its limits on memory and processes, and t
     'controller for memory or pids',
   );
   expect(checkLimits({ ...limits, CpuQuota: 0 })).toEqual([
-    { type: 'notice', text: expect.stringContaining('limits.cpus') },
+    { type: 'notice', text: expect.stringContaining('the limit on CPUs') },
   ]);
 });
 

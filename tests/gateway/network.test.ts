@@ -66,11 +66,13 @@ test('a host that is not on the list gets no connection, and the command in the 
 
   expect(before.output).toEqual(['hello', 'refused', 'refused']);
   expect(other.connections).toBe(0);
-  const command = `runtree projects edit ${project.id} --allow-host '${other.host}'`;
   expect(before.notices).toEqual([
-    `The sandbox was refused a connection to ${other.host}. Its address is private, so only the install's admin can allow it: ${command}`,
+    `The sandbox was refused a connection to ${other.host}. Its address is private, so only the install's admin can add ${other.host} to the project's allowed hosts.`,
   ]);
 
+  const [refused] = (await api.get(`/runs?projectId=${project.id}`)).items;
+  const { stdout } = await stack.cli(['logs', refused.id]);
+  const command = /runtree projects edit .*/.exec(stdout)[0];
   await stack.cli(command.replaceAll("'", '').split(' ').slice(1));
 
   expect(await runIn(project, ...script)).toEqual({ output: ['hello', 'hello', 'hello'], notices: [] });

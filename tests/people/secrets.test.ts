@@ -57,7 +57,7 @@ test('a run that would take a model key into a sandbox is refused, by whichever 
 
   await expect(inWorkflow(wanting('OPENAI_API_KEY'))).rejects.toThrow(
     '403 The secret OPENAI_API_KEY is a model key, which no admin has allowed into sandboxes, and the node deploy wants it as $KEY. ' +
-      'Use another secret, or have an admin run `runtree secret allow OPENAI_API_KEY`',
+      'Use another secret, or have an admin allow the secret OPENAI_API_KEY into sandboxes',
   );
   for (const [start, way] of [
     [() => inWorkflow('{ kind: workflow, uses: inner }'), 'the node deep wants it as $KEY'],

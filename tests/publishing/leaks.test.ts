@@ -57,7 +57,7 @@ test("a task's change to the CI's files is pushed once a person publishes it, an
 
   const held = await run.finished();
   expect([held.failure?.code, pushed(repo)]).toEqual(['ci_unapproved', '']);
-  expect(held.failure.message).toMatch(/files: .github\/workflows\/a.yml, ci\/test.yml\. .*runtree publish/);
+  expect(held.failure.message).toMatch(/files: .github\/workflows\/a.yml, ci\/test.yml\. .*publish the work/);
   expect((await api.send('POST', `/runs/${run.id}/publish`, {}, BY_AGENT)).status).toBe(403);
 
   const published = await (await api.startAt(`/runs/${run.id}/publish`)).finished();

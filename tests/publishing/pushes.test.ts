@@ -26,7 +26,8 @@ test('a refused push keeps the work, and is tried again without the agent', asyn
     changes: { files: 1 },
     failure: {
       code: 'publish_failed',
-      message: expect.stringMatching(/Frozen until Monday.*runtree publish/),
+      message: expect.stringMatching(/Frozen until Monday.*publish it again/),
+      nextSteps: [{ action: 'publish', runId: expect.any(String) }],
     },
   });
 
@@ -55,7 +56,11 @@ test('a secret in any commit stops the push', async () => {
 
   const run = await (await start(script)).finished();
 
-  expect(run.failure).toEqual({ code: 'secret_in_work', message: expect.stringContaining('secret DEPLOY') });
+  expect(run.failure).toEqual({
+    code: 'secret_in_work',
+    message: expect.stringContaining('secret DEPLOY'),
+    nextSteps: [{ action: 'set_secret', name: expect.stringMatching(/^DEPLOY/) }],
+  });
   expect(repo.git('branch', '--list', 'runtree/*')).toBe('');
 });
 

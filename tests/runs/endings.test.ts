@@ -86,6 +86,7 @@ describe("a project's own image", () => {
     expect(run.failure).toEqual({
       code: 'image_unusable',
       message: expect.stringContaining(`has no ${program}`),
+      nextSteps: [expect.objectContaining({ of: 'project', field: 'image' })],
     });
   });
 

@@ -89,6 +89,7 @@ test('openclaude, in an image built without it, says how to include it', async (
   expect((await run.finished()).failure).toEqual({
     code: 'image_unusable',
     message: expect.stringMatching(/has no openclaude.*set RUNTREE_OPENCLAUDE_VERSION/),
+    nextSteps: [expect.objectContaining({ of: 'project', field: 'image' })],
   });
   expect(model.requests).toEqual([]);
 });

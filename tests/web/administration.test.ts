@@ -23,7 +23,13 @@ afterEach(async () => {
     for (const { id } of (await api.get(path)).items) await api.send('DELETE', `${path}/${id}`);
   }
 });
-const shot = async (page, name) => { await page.emulateMedia({ colorScheme: 'light' }); await page.screenshot({ path: `/tmp/team/shots/admin-${name}.png` }); await page.setViewportSize({ width: 390, height: 844 }); await page.screenshot({ path: `/tmp/team/shots/admin-${name}-phone.png` }); await page.setViewportSize({ width: 1400, height: 900 }); }; // SHOT
+const shot = async (page, name) => {
+  await page.emulateMedia({ colorScheme: 'light' });
+  await page.screenshot({ path: `/tmp/team/shots/admin-${name}.png` });
+  await page.setViewportSize({ width: 390, height: 844 });
+  await page.screenshot({ path: `/tmp/team/shots/admin-${name}-phone.png` });
+  await page.setViewportSize({ width: 1400, height: 900 });
+}; // SHOT
 
 const cli = (args, options = {}) => stack.cli(args, { ...options, env: { RUNTREE_TOKEN: api.token } });
 const namesAt = async (path) => (await api.get(path)).items.map(({ name }) => name).sort();
@@ -92,7 +98,10 @@ describe('what has stopped working says so', () => {
 
   test('a project that is over its budget, until that is raised', async () => {
     await api.patch(`/projects/${shop.id}`, { monthlyBudgetUsd: 5 });
-    await stack.sql("INSERT INTO spending (project_id, month, usd) VALUES ($1, to_char(now() AT TIME ZONE 'UTC', 'YYYY-MM'), 5.2)", [shop.id]);
+    await stack.sql(
+      "INSERT INTO spending (project_id, month, usd) VALUES ($1, to_char(now() AT TIME ZONE 'UTC', 'YYYY-MM'), 5.2)",
+      [shop.id],
+    );
     const page = await open(api, '/settings/projects');
     await shows(page, 'Over budget. Its agents are stopped');
     await expectAccessible(page);
@@ -128,7 +137,8 @@ test("a webhook's example is copied without the clipboard API, runs as it is, an
     expect(text).toBe(await region.locator('pre').innerText());
     return text;
   }
-  const run = (command, env = {}) => promisify(execFile)('sh', ['-c', command], { env: { PATH: process.env.PATH, ...env } });
+  const run = (command, env = {}) =>
+    promisify(execFile)('sh', ['-c', command], { env: { PATH: process.env.PATH, ...env } });
 
   await press(page, 'New trigger');
   await submit(page, 'Create', { Kind: 'webhook', Workflow: workflowId, Name: 'alerts' });
@@ -157,7 +167,8 @@ describe('the audit log', () => {
     await api.patch(hook.path, { name: 'renamed' });
     const channel = await addSlack(api.url, { enabled: false });
     const profile = await api.post('/profiles', { name: 'careful', agent: 'claude' });
-    for (const path of [hook.path, `/channels/${channel.id}`, `/profiles/${profile.id}`]) await ann.send('DELETE', path);
+    for (const path of [hook.path, `/channels/${channel.id}`, `/profiles/${profile.id}`])
+      await ann.send('DELETE', path);
     await api.send('DELETE', `/members/${ann.id}`);
     const page = await open(api, '/settings/audit');
 
@@ -169,7 +180,9 @@ describe('the audit log', () => {
       'Delete a trigger and its deliveries: renamed',
     ]);
     await shot(page, 'audit'); // SHOT
-    expect((await api.get('/audit?search=ANN')).items).toContainEqual(expect.objectContaining({ actor: 'ann', subjectName: 'careful' }));
+    expect((await api.get('/audit?search=ANN')).items).toContainEqual(
+      expect.objectContaining({ actor: 'ann', subjectName: 'careful' }),
+    );
   });
 
   test('of release 0.1 gets those names too', async () => {
@@ -194,7 +207,10 @@ describe('the audit log', () => {
 describe('a name that is taken', () => {
   test('is refused to a project that is added, renamed or brought back', async () => {
     const taken = `is taken by the project ${nameAndId(shop)}`;
-    expect(await cli(['projects', 'add', 'shop', shop.repoUrl])).toMatchObject({ code: 2, stderr: expect.stringContaining(taken) });
+    expect(await cli(['projects', 'add', 'shop', shop.repoUrl])).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining(taken),
+    });
     const add = (name) => api.send('POST', '/projects', { name, repoUrl: shop.repoUrl, verify: false });
     const answers = await Promise.all([add('blog'), add('blog')]);
     expect(answers.map(({ status }) => status).sort()).toEqual([201, 409]);
@@ -226,7 +242,9 @@ describe('a name that is taken', () => {
 
   test('is refused to a channel', async () => {
     const first = await addSlack(api.url, { enabled: false });
-    await expect(addSlack(api.url, { enabled: false })).rejects.toThrow(`is taken by the channel ${nameAndId(first)}`);
+    await expect(addSlack(api.url, { enabled: false })).rejects.toThrow(
+      `is taken by the channel ${nameAndId(first)}`,
+    );
   });
 
   test('does not keep projects and triggers that already share it from being edited', async () => {
@@ -237,7 +255,9 @@ describe('a name that is taken', () => {
     await stack.sql("UPDATE projects SET name = 'shop' WHERE id = $1", [twin.id]);
     await stack.sql("UPDATE triggers SET name = 'shop' WHERE id = $1", [hook.id]);
 
-    expect(await api.patch(`/projects/${twin.id}`, { name: 'shop', image: 'full' })).toMatchObject({ image: 'full' });
+    expect(await api.patch(`/projects/${twin.id}`, { name: 'shop', image: 'full' })).toMatchObject({
+      image: 'full',
+    });
     expect(await api.patch(hook.path, { name: 'shop', filter: 'true' })).toMatchObject({ filter: 'true' });
   });
 
@@ -249,7 +269,9 @@ describe('a name that is taken', () => {
       new Repo(path).git('remote', 'remove', 'origin');
     }
 
-    const results = await Promise.all(checkouts.map(({ path: cwd }) => cli(['workflow', 'run', 'flow.yaml'], { cwd })));
+    const results = await Promise.all(
+      checkouts.map(({ path: cwd }) => cli(['workflow', 'run', 'flow.yaml'], { cwd })),
+    );
 
     expect(results).toMatchObject([{ code: 0 }, { code: 0 }]);
     expect(await namesAt('/projects')).toEqual(['shop', 'shop-2', 'shop-3']);
@@ -259,8 +281,13 @@ describe('a name that is taken', () => {
 describe('a secret', () => {
   test('is removed with a list of what uses it', async () => {
     const env = { KEY: { secret: 'TOKEN' } };
-    for (const name of ['TOKEN', 'UNUSED', 'OPENAI_API_KEY']) await api.post('/secrets', { name, value: randomUUID() });
-    await api.project(`${api.url}/blog.git`, { name: 'blog', verify: false, credential: { kind: 'token', secret: 'TOKEN' } });
+    for (const name of ['TOKEN', 'UNUSED', 'OPENAI_API_KEY'])
+      await api.post('/secrets', { name, value: randomUUID() });
+    await api.project(`${api.url}/blog.git`, {
+      name: 'blog',
+      verify: false,
+      credential: { kind: 'token', secret: 'TOKEN' },
+    });
     await api.post('/profiles', { name: 'careful', agent: 'claude', env });
     const nodes = `\n  test: { kind: gate, run: 'true', env: ${JSON.stringify(env)}, next: done }\n  done: { kind: end }`;
     await api.post('/workflows', { source: workflowFile(nodes, '', 'check') });
@@ -279,8 +306,12 @@ describe('a secret', () => {
     await expectAccessible(page);
     await shot(page, 'uses'); // SHOT
 
-    expect((await cli(['secret', 'uses', 'OPENAI_API_KEY'])).stdout).toMatch(/^The provider openai, as the key/);
-    expect((await cli(['secret', 'remove', 'TOKEN'])).stdout).toBe(`Removed TOKEN. It was used by:\n  ${uses.join('\n  ')}\n`);
+    expect((await cli(['secret', 'uses', 'OPENAI_API_KEY'])).stdout).toMatch(
+      /^The provider openai, as the key/,
+    );
+    expect((await cli(['secret', 'remove', 'TOKEN'])).stdout).toBe(
+      `Removed TOKEN. It was used by:\n  ${uses.join('\n  ')}\n`,
+    );
   });
 
   test('that is a login file is refused as a model key, and taken as anything else', async () => {

@@ -34,7 +34,7 @@ test("a project's sandbox and budget are saved, and a mistake is named at its fi
     'Allowed hosts': 'api.example.com, *.example.org\n',
     Services: 'db: { image: "postgres:17"',
   });
-  await shows(page.getByRole('alert'), 'services: is not valid YAML');
+  await shows(page.getByRole('alert'), 'Services: is not valid YAML');
   expect(await field(page, 'Services').getAttribute('aria-invalid')).toBe('true');
   await expectAccessible(page);
   await submit(page, 'Save', { Services: 'db: { image: "postgres:17" }' });

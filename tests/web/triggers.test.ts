@@ -64,7 +64,7 @@ test('a schedule is previewed as it is typed, run now, edited and paused', async
 test("a webhook's secret is shown once, and its log follows what arrives, on a phone", async () => {
   const page = await newTrigger('webhook', PHONE);
   await submit(page, 'Create', { Filter: 'payload.level ==' });
-  await shows(page.getByRole('alert'), 'filter: has a bad expression');
+  await shows(page.getByRole('alert'), 'Filter: has a bad expression');
   await submit(page, 'Create', { Filter: 'payload.level == "error"' });
   const shown = (name) => page.getByRole('dialog').getByRole('region', { name }).locator('pre').innerText();
   const [url, secret] = [await shown('Address'), await shown('Secret')];

@@ -7,7 +7,18 @@ import { sharedStack } from '../support/stack';
 import { until } from '../support/until';
 import { storeRuns } from '../support/usage';
 import { startWorkflow } from '../support/workflow';
-import { button, choose, expectAccessible, fact, field, lists, PHONE, press, shows, useBrowser } from './browser';
+import {
+  button,
+  choose,
+  expectAccessible,
+  fact,
+  field,
+  lists,
+  PHONE,
+  press,
+  shows,
+  useBrowser,
+} from './browser';
 
 const { open, visit } = useBrowser();
 let stack, api;
@@ -45,7 +56,11 @@ describe('a pick among models', () => {
     await shows(page, /haiku failed \(\$2\.00\), so it cannot be picked\. \w/);
     await expectAccessible(page);
     await shot(page, 'pick'); //SHOT
-    { const p = await open(api, '/approvals', PHONE); await shows(p, 'cannot be picked'); await shot(p, 'pick-phone'); } //SHOT
+    {
+      const p = await open(api, '/approvals', PHONE);
+      await shows(p, 'cannot be picked');
+      await shot(p, 'pick-phone');
+    } //SHOT
     expect(await cli('approvals')).toContain('1 (sonnet): runtree diff');
     await press(page, 'Pick sonnet');
     await shows(page, 'admin chose sonnet');
@@ -66,11 +81,14 @@ describe('a pick among models', () => {
     }
     await shot(page, 'topology'); //SHOT
     expect(tops).toEqual(tops.toSorted((a, b) => a - b));
-    await press(page, 'Topology'); await shows(page.getByRole('tree'), 'opus'); await shot(page, 'waterfall'); //SHOT
+    await press(page, 'Topology');
+    await shows(page.getByRole('tree'), 'opus');
+    await shot(page, 'waterfall'); //SHOT
 
     const phone = await open(api, `/runs/${run.id}?view=waterfall`, PHONE);
     await shows(phone.getByRole('tree'), 'sonnet');
-    await phone.getByRole('tree').scrollIntoViewIfNeeded(); await shot(phone, 'waterfall-phone'); //SHOT
+    await phone.getByRole('tree').scrollIntoViewIfNeeded();
+    await shot(phone, 'waterfall-phone'); //SHOT
     const cut = await phone
       .locator('[role=treeitem][aria-level="3"] .truncate')
       .evaluateAll((names) => names.map((name) => name.scrollWidth > name.clientWidth));
@@ -124,7 +142,9 @@ describe('usage', () => {
     const csv = await readFile(await (await download).path(), 'utf8');
     expect((await download).suggestedFilename()).toBe(`usage-${first}-to-${last}.csv`);
     expect(csv).toMatch(/^\uFEFFfrom,to,timezone,grouping,name,runs,/);
-    expect(csv).toContain(`\n${first},${last},UTC,project,"'=SUM(1,2) ""größe""",2,2,0,1,60000,2000,6,3,0,5\n`);
+    expect(csv).toContain(
+      `\n${first},${last},UTC,project,"'=SUM(1,2) ""größe""",2,2,0,1,60000,2000,6,3,0,5\n`,
+    );
     expect(csv).toContain(',model,"two\nlines",1,');
     expect(csv).toContain(',model,"a;=1",1,');
     expect(await cli('usage', '--month=last', '--csv', '--by', 'agent', 'model', 'project', 'day')).toBe(csv);
@@ -159,7 +179,11 @@ test("a link into another of one's workspaces offers to switch, and tells nobody
 
   const page = await as(ann, '/runs');
   await button(page, `Workspace: ${(await home.get('/me')).workspace.name}`).waitFor();
-  for (const path of [`/tasks/${taskId}`, `/usage?projectId=${project.id}`, `/runs/${id.slice(0, 8)}?view=events`]) {
+  for (const path of [
+    `/tasks/${taskId}`,
+    `/usage?projectId=${project.id}`,
+    `/runs/${id.slice(0, 8)}?view=events`,
+  ]) {
     await page.goto(path);
     await button(page, `Switch to ${name}`).waitFor();
   }
@@ -179,11 +203,18 @@ test("a link into another of one's workspaces offers to switch, and tells nobody
 test('a short id finds its run in the search and in the address, or says that it is ambiguous', async () => {
   const [single, twin] = [randomUUID(), randomUUID()];
   const twins = [twin, twin.slice(0, 8) + randomUUID().slice(8)];
-  await storeRuns(stack, api, await api.project(), [single, ...twins].map((id) => ({ id })));
+  await storeRuns(
+    stack,
+    api,
+    await api.project(),
+    [single, ...twins].map((id) => ({ id })),
+  );
   const page = await open(api, '/runs');
   const finds = (ids) =>
     until(`the runs ${ids}`, async () => {
-      const shown = await page.locator('[data-run]').evaluateAll((rows) => rows.map((row) => row.dataset.run));
+      const shown = await page
+        .locator('[data-run]')
+        .evaluateAll((rows) => rows.map((row) => row.dataset.run));
       return String(shown.toSorted()) === String(ids.toSorted());
     });
 
@@ -223,7 +254,9 @@ test('the log keeps its place when the verbosity changes', async () => {
   const topLine = () =>
     log.evaluate((box) => {
       const { x, y } = box.getBoundingClientRect();
-      return Number(/line (\d+)/.exec(document.elementFromPoint(x + 200, y + 10).closest('[data-event]')?.innerText)?.[1]);
+      return Number(
+        /line (\d+)/.exec(document.elementFromPoint(x + 200, y + 10).closest('[data-event]')?.innerText)?.[1],
+      );
     });
   await shows(log, 'line 4000');
   await log.hover();
@@ -231,7 +264,10 @@ test('the log keeps its place when the verbosity changes', async () => {
   await button(page, 'Follow the tail').waitFor();
   const place = await until('the middle of the log', async () => (await topLine()) < 2500 && topLine());
 
-  for (const [levels, count] of [[['Verbose'], /^3,9\d\d shown/], [['Quiet', 'Normal'], /^9\d\d shown/]]) {
+  for (const [levels, count] of [
+    [['Verbose'], /^3,9\d\d shown/],
+    [['Quiet', 'Normal'], /^9\d\d shown/],
+  ]) {
     for (const level of levels) await choose(page, level);
     await shows(page, count);
     await until(`line ${place} at the top`, async () => (await topLine()) === place, 20);
@@ -251,8 +287,25 @@ test('a used link leads on into the app for someone who is signed in', async () 
   await shows(await visit(link), 'This link has been used');
 
   const invitation = await api.post('/invitations', { name: 'ann', email: newEmail() });
-  const ann = await visit(invitation.link, { signIn: { invitation: ticketOf(invitation), password: PASSWORD } });
+  const ann = await visit(invitation.link, {
+    signIn: { invitation: ticketOf(invitation), password: PASSWORD },
+  });
   await ann.getByRole('link', { name: 'Continue as ann' }).click();
   await ann.waitForURL('/runs');
 });
-test('plan', async () => { const r = await stack.sql(`CREATE TABLE views_probe AS SELECT gen_random_uuid() id, n::bigint position, '${randomUUID()}'::uuid w, null::timestamptz d FROM generate_series(1,1000000) n; ALTER TABLE views_probe ADD PRIMARY KEY (id); CREATE INDEX ON views_probe (w, position); ANALYZE views_probe`); const [{w, id}] = await stack.sql('SELECT * FROM views_probe WHERE position = 5'); console.log((await stack.sql('EXPLAIN ANALYZE SELECT * FROM views_probe WHERE w = $1 AND d IS NULL AND id >= $2 AND id <= $3 ORDER BY position DESC LIMIT 51', [w, id.slice(0,8)+'-0000-0000-0000-000000000000', id.slice(0,8)+'-ffff-ffff-ffff-ffffffffffff'])).map(Object.values).join('\n')); }); //SHOT
+test('plan', async () => {
+  const r = await stack.sql(
+    `CREATE TABLE views_probe AS SELECT gen_random_uuid() id, n::bigint position, '${randomUUID()}'::uuid w, null::timestamptz d FROM generate_series(1,1000000) n; ALTER TABLE views_probe ADD PRIMARY KEY (id); CREATE INDEX ON views_probe (w, position); ANALYZE views_probe`,
+  );
+  const [{ w, id }] = await stack.sql('SELECT * FROM views_probe WHERE position = 5');
+  console.log(
+    (
+      await stack.sql(
+        'EXPLAIN ANALYZE SELECT * FROM views_probe WHERE w = $1 AND d IS NULL AND id >= $2 AND id <= $3 ORDER BY position DESC LIMIT 51',
+        [w, id.slice(0, 8) + '-0000-0000-0000-000000000000', id.slice(0, 8) + '-ffff-ffff-ffff-ffffffffffff'],
+      )
+    )
+      .map(Object.values)
+      .join('\n'),
+  );
+}); //SHOT

@@ -25,8 +25,9 @@ test('oversized work keeps what fits, names the rest, is not published, and can 
   expect(run.failure).toEqual({
     code: 'work_too_large',
     message: expect.stringMatching(
-      /1 MB.*except for disk\.img, core é\.bin, debug\.log\. Follow.*limits\.bundleMb/,
+      /1 MB.*except for disk\.img, core é\.bin, debug\.log\. Follow.*its bundle limit/,
     ),
+    nextSteps: [{ action: 'edit', of: 'task', id: run.taskId, field: 'limits.bundleMb' }],
   });
   expect(repo.patched(await first.diff()).read('a.js')).toBe('a\ngood\n');
   expect((await api.send('POST', `/runs/${run.id}/publish`)).status).toBe(409);

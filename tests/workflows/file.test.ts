@@ -1,8 +1,10 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import Ajv from 'ajv';
+import fc from 'fast-check';
 import { parse } from 'yaml';
 import { warningsOf } from '../../domain/workflow/check';
+import { checkAgents } from '../../domain/workflow/check-agents';
 import { Evaluator } from '../../domain/workflow/expression';
 import { workflowJsonSchema } from '../../domain/workflow/file';
 import { link } from '../../domain/workflow/link';
@@ -72,11 +74,11 @@ test.each([
   ['a broken expression', file('a: { kind: gate, if: 1 + }'), /^3:24 has a bad expression: `1 \+`/],
   ['a condition that is no bool', file('a: { kind: gate, if: 1 + 1 }'), /^3:24 .*must be a bool/],
   ['braces around a bare expression', file('a: { kind: gate, if: "${{ true }}" }'), /^3:24 .*Remove the/],
-  ['an unclosed expression', file('a: { kind: agent, prompt: "${{ 1 }" }'), /^3:29 .*never closed/],
+  ['an unclosed expression', file('a: { kind: agent, prompt: "${{ 1 }" }'), /^3:30 .*never closed/],
   [
     'an undeclared input',
     `inputs: { goal: {} }\n${file('a: { kind: agent, prompt: "${{ inputs.gaol }}" }')}`,
-    /^4:29 .*Did you mean "goal"\?/,
+    /^4:30 .*Did you mean "goal"\?/,
   ],
   ['an unknown field', file('a: { kind: gate, if: nodes.a.exitcode == 0 }'), /Did you mean "exitCode"\?/],
   [
@@ -89,12 +91,12 @@ test.each([
   [
     'an expression in a gate',
     file('a: { kind: gate, run: "echo ${{ issue.title }}" }'),
-    /^3:25 is a shell script.*`env:`/,
+    /^3:31 is a shell script.*`env:`/,
   ],
   [
     'an expression in a command',
     file('a: { kind: agent, agent: command, prompt: "echo ${{ 1 }}" }'),
-    /^3:45 is a shell script/,
+    /^3:51 is a shell script/,
   ],
   [
     'a schema with a typo',
@@ -167,6 +169,72 @@ test.each([
   ],
 ])('%s is refused with its place and its fix', (_, source, expected) => {
   expect(errorsOf(source)).toEqual([expect.stringMatching(expected)]);
+});
+
+test.each(['|', '>-', '| # not this ${{'])(
+  'each bad expression in a %s block has its own place',
+  (header) => {
+    const source = file(
+      'a:',
+      '  kind: agent',
+      `  prompt: ${header}`,
+      "    Write ${{ '${{' }} as it is,",
+      '',
+      '    then ${{ inputs.gaol }} and ${{ nodes.b }},',
+      '    and ${{ 1',
+    );
+    expect(errorsOf(source)).toEqual([
+      expect.stringMatching(/^8:12 .*"gaol" is not a declared input/),
+      expect.stringMatching(/^8:35 .*"b" is not a node/),
+      expect.stringMatching(/^9:11 .*never closed/),
+    ]);
+  },
+);
+
+test('a condition in a block is marked below its header', () => {
+  expect(errorsOf(file('a:', '  kind: gate', '  if: |', '    1 +'))).toEqual([
+    expect.stringMatching(/^6:7 /),
+  ]);
+});
+
+test('mistakes of different kinds are listed together, and none causes another', () => {
+  const source = file(
+    'a: { kind: agent, prompt: "${{ nodes.c.outcom }}", maxVisits: 0, next: { succeeded: b, exhausted: c } }',
+    'b: { kind: gat, next: a }',
+    'c: { kind: agent, prompt: x, profile: nobody, nxt: d }',
+    'd: { kind: gate, if: "true", next: zz }',
+    END,
+  );
+  const { errors } = readWorkflow(source, (draft) => checkAgents(draft, []));
+  expect(errors.map(({ field }) => field).sort()).toEqual([
+    'nodes.a.maxVisits',
+    'nodes.a.prompt',
+    'nodes.b.kind',
+    'nodes.c.nxt',
+    'nodes.c.profile',
+    'nodes.d.next.succeeded',
+  ]);
+  expect(errors[0].message).toBe('must be at least 1');
+});
+
+test('a file of any shape gets findings, and never breaks the checks', () => {
+  const keys = 'nodes parallel pick human judge onConflict next retry inputs each uses prompt a __proto__';
+  const leaf = fc.constantFrom(null, 1, true, 'a', '${{ x', []);
+  const kind = fc.constantFrom('agent', 'gate', 'human', 'end', 'workflow', 'workflow', 'other', undefined);
+  const { map } = fc.letrec((tie) => ({
+    value: fc.oneof({ maxDepth: 5 }, leaf, tie('map'), tie('map')),
+    map: fc
+      .tuple(kind, fc.array(fc.tuple(fc.constantFrom(...keys.split(' ')), tie('value')), { maxLength: 3 }))
+      .map(([kind, entries]) => ({ kind, ...Object.fromEntries(entries) })),
+  }));
+  const checkNames = (draft) => [...link(draft, new Map()).findings, ...checkAgents(draft, [])];
+  fc.assert(
+    fc.property(map, map, (top, node) => {
+      const source = JSON.stringify({ nodes: { a: node }, ...top });
+      expect(readWorkflow(source, checkNames).errors).not.toEqual([]);
+    }),
+    { seed: 1, numRuns: 200 },
+  );
 });
 
 test('a file whose aliases multiply is refused', () => {

@@ -123,6 +123,7 @@ test('a command reads its feedback from a file, and a node past its cap takes `e
   expect((await unrouted.finished()).failure).toEqual({
     code: 'visits_exhausted',
     message: expect.stringMatching(/work .* 2 visits.*maxVisits/),
+    nextSteps: [expect.objectContaining({ action: 'edit', of: 'workflow' })],
   });
 });
 
@@ -216,7 +217,7 @@ describe('output', () => {
     const run = await startWorkflow(api, `\n  rate: ${sh(script, `${schema}, retry: 3`)}`);
 
     expect(await run.path()).toEqual(['rate:failed']);
-    expect((await run.read()).failure).toEqual({ code, message: expect.stringMatching(message) });
+    expect((await run.read()).failure).toMatchObject({ code, message: expect.stringMatching(message) });
   });
 
   test("of a model is read from its answer, checked, and seen by the next node's expression", async () => {

@@ -1,5 +1,6 @@
 import { Inbox } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
+import { StuckApprovals } from '../next-steps/stuck-approvals';
 import { PageHeader } from '../ui/page';
 import { Button } from '../ui/button';
 import { Empty, Loaded } from '../ui/states';
@@ -25,6 +26,9 @@ export function ApprovalsPage(): ReactNode {
           </>
         )}
       </PageHeader>
+      <div className="space-y-2 border-b py-3 gutter empty:hidden">
+        <StuckApprovals />
+      </div>
       <Loaded query={query}>
         {() =>
           cards.length === 0 ? (

@@ -97,7 +97,8 @@ function diagnosticOf(
   const from = Math.min(start + column - 1, end);
   return {
     from,
-    to: from + state.sliceDoc(from, end).search(/[\s,:}]|$/),
+    // An expression is marked whole, and anything else by its first word.
+    to: from + (/^\$\{\{.*?(\}\}|$)|^[^\s,:}]*/.exec(state.sliceDoc(from, end))?.[0].length ?? 0),
     severity,
     message: `${field} ${message}`,
   };

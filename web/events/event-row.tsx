@@ -13,8 +13,10 @@ import {
 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { RunEvent } from '../../domain/run/event';
+import { nextStepsOfEvent } from '../../domain/run/next-steps';
 import { RunStatus } from '../../domain/run/status';
 import { formatClock, formatMoment } from '../format';
+import { StepButtons } from '../next-steps/step-buttons';
 import { Markdown } from '../ui/markdown';
 import { StatusIcon } from '../ui/status';
 import { Ansi } from './ansi';
@@ -57,6 +59,7 @@ export function EventRow({ debug, ...item }: Props): ReactNode {
       </span>
       <div className={clsx('min-w-0 flex-1 wrap-anywhere', text)}>
         {event.type === 'tool_call' ? <ToolCall {...item} /> : <Text event={event} />}
+        {event.type === 'notice' && <StepButtons steps={nextStepsOfEvent(event)} />}
         {debug && event.type !== 'output' && (
           <div className="font-mono text-[11px] text-muted not-italic">
             #{event.seq} {event.type} {JSON.stringify(event.data)}

@@ -5,6 +5,7 @@ import { useController } from 'react-hook-form';
 import { labelled, type Options } from '../ui/filter-menu';
 import { EditConflict } from './edit-conflict';
 import { useFieldError } from './errors';
+import { useFocusIfWanted } from './wanted-field';
 
 interface FieldProps {
   /** Its path in the request's body, which is how the API's errors name it. */
@@ -28,7 +29,8 @@ function Field({
   children,
 }: FieldProps & { children: (control: Control) => ReactNode }): ReactNode {
   const id = useId();
-  const error = useFieldError(name);
+  const error = useFieldError(name, label);
+  useFocusIfWanted(name, id);
   const { value = '', onChange } = useController<Record<string, string | undefined>>({ name }).field;
   return (
     <div className="flex min-w-0 flex-col gap-1">

@@ -2,10 +2,8 @@ import { useIsMutating, useMutation } from '@tanstack/react-query';
 import { Dialog } from 'radix-ui';
 import { createContext, type ReactNode, use, useState } from 'react';
 import { type DefaultValues, type FieldValues, FormProvider, useForm, useFormContext } from 'react-hook-form';
-import { ApiError } from '../../client/http';
-import { Refusal } from '../../domain/common/refusal';
+import { RefusalNotice } from '../next-steps/refusal-notice';
 import { Button, type ButtonProps } from '../ui/button';
-import { Notice } from '../ui/notice';
 import { SavedValues } from './edit-conflict';
 import { FormErrors } from './errors';
 
@@ -42,10 +40,10 @@ export function Form<Values extends FieldValues>({
   };
   const { dirtyFields, isSubmitting, isSubmitSuccessful } = form.formState;
 
-  const refusal = error instanceof ApiError ? error.problem : error instanceof Refusal ? error : undefined;
+  const [labels] = useState(new Map<string, string>());
   return (
     <FormProvider {...form}>
-      <FormErrors value={{ errors: refusal?.errors ?? [], message: error?.message }}>
+      <FormErrors value={{ error, labels }}>
         <form
           className={className}
           data-unsaved={Object.keys(dirtyFields).length > 0 && !isSubmitSuccessful}
@@ -102,8 +100,8 @@ function AlternativeButton({ action, submit }: Alternative<never>): ReactNode {
 
 /** Always near the button, since the field at fault may be scrolled away or not be in the form at all. */
 export function FormError(): ReactNode {
-  const { message } = use(FormErrors);
-  return message && <Notice tone="failed">{message}</Notice>;
+  const { error, labels } = use(FormErrors);
+  return error && <RefusalNotice error={error} labels={labels} />;
 }
 
 type DialogFormProps<Values> = FormProps<Values> &

@@ -6,6 +6,7 @@ import type { Run } from '../../domain/run/run';
 import { DecideButton } from '../approvals/decide-button';
 import { queries } from '../data/queries';
 import { LeftAsideNotice } from '../diff/left-aside';
+import { StuckApprovals } from '../next-steps/stuck-approvals';
 import { LinkButton } from '../ui/button';
 import { Notice } from '../ui/notice';
 import { DetailHeading } from '../ui/page';
@@ -37,6 +38,7 @@ export function RunHeader({ run }: { run: Run }): ReactNode {
         ) : (
           run.message && <Notice tone="info">{run.message}</Notice>
         )}
+        <StuckApprovals runId={run.id} />
         <LeftAsideNotice run={run} />
       </div>
     </header>
@@ -61,7 +63,7 @@ function RunActions({ run }: { run: Run }): ReactNode {
       )}
       <ReplayButton run={run} />
       <FollowUpButton run={run} />
-      <PublishButton run={run} />
+      {!run.failure && <PublishButton run={run} />}
       {!run.finishedAt && <CancelButton runId={run.id} isCancelling={run.cancelRequestedAt !== null} />}
       <DecideButton run={run} />
       <DeleteButton run={run} />

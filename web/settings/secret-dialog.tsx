@@ -20,13 +20,15 @@ const MODEL_KEYS = [
 interface Props {
   label: string;
   secret?: Secret;
+  /** For a new secret. */
+  name?: string;
   /** Offers the names under which agents look for their keys. */
   forModel?: boolean;
 }
 
-export function SecretButton({ label, secret, forModel }: Props): ReactNode {
+export function SecretButton({ label, secret, forModel, ...given }: Props): ReactNode {
   const initial = {
-    name: secret?.name ?? (forModel ? DEFAULT_SECRETS.anthropic[0] : ''),
+    name: secret?.name ?? given.name ?? (forModel ? DEFAULT_SECRETS.anthropic[0] : ''),
     value: '',
     baseUrl: secret?.baseUrl ?? '',
   };

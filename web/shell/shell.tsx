@@ -4,6 +4,7 @@ import { Navigate, Outlet, useLocation } from 'react-router';
 import { hasStatus, pinWorkspace } from '../data/api';
 import { queries } from '../data/queries';
 import { useLive } from '../data/use-live';
+import { StepDialogs } from '../next-steps/step-dialogs';
 import { WorkspaceMenu } from '../people/workspace-menu';
 import { DialogHost } from '../ui/dialog';
 import { Loaded } from '../ui/states';
@@ -45,9 +46,11 @@ export function Shell(): ReactNode {
             {() => (
               <Loaded query={projects}>
                 {() => (
-                  <DialogHost>
-                    <Outlet />
-                  </DialogHost>
+                  <StepDialogs>
+                    <DialogHost>
+                      <Outlet />
+                    </DialogHost>
+                  </StepDialogs>
                 )}
               </Loaded>
             )}

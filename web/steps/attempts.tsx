@@ -2,6 +2,7 @@ import type { ReactNode } from 'react';
 import { Virtuoso } from 'react-virtuoso';
 import type { Run } from '../../domain/run/run';
 import { formatCost } from '../format';
+import { FailureText } from '../run/failure-text';
 import { StatusIcon } from '../ui/status';
 import { Tag } from '../ui/tag';
 import { Duration } from '../ui/time';
@@ -41,7 +42,9 @@ export function Attempts({ step, steps, onSelect }: Props): ReactNode {
             </span>
           </span>
           {run.failure && (
-            <span className="mt-1 block pl-6 text-xs wrap-anywhere text-muted">{run.failure.message}</span>
+            <span className="mt-1 block pl-6 text-xs wrap-anywhere text-muted">
+              <FailureText message={run.failure.message} />
+            </span>
           )}
         </button>
       )}

@@ -36,7 +36,7 @@ export function AttachmentsField(): ReactNode {
       return failures;
     },
   });
-  const errors = [useFieldError('attachmentIds') ?? [], upload.data ?? []].flat();
+  const errors = [useFieldError('attachmentIds', 'Attachments') ?? [], upload.data ?? []].flat();
 
   return (
     <div role="group" aria-label="Attachments" className="flex flex-wrap items-center gap-2">

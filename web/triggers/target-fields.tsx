@@ -90,7 +90,7 @@ function ProjectsField({ usual }: { usual: string | null }): ReactNode {
   const { setValue, formState } = useFormContext<TargetValues>();
   const chosen = useWatch<TargetValues, 'projectIds'>({ name: 'projectIds' });
   const options = optionsWith(...chosen, ...(formState.defaultValues?.projectIds ?? []));
-  const error = useFieldError('projectIds');
+  const error = useFieldError('projectIds', 'Projects');
   const toggle = (id: string, isOn: boolean): void =>
     setValue('projectIds', isOn ? [...chosen, id] : chosen.filter((each) => each !== id), {
       shouldDirty: true,

@@ -1,8 +1,8 @@
 import { useMutation } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
+import { RefusalNotice } from '../next-steps/refusal-notice';
 import { Button, type ButtonProps } from './button';
 import { Dialog } from './dialog';
-import { Notice } from './notice';
 import { type NeedsRole, useMay } from './use-may';
 
 /** A button that makes one request, and says why if it is refused. */
@@ -17,9 +17,7 @@ export function ActionButton({
     <>
       <Button {...props} busy={isPending} onClick={() => mutate()} />
       <Dialog title="That did not work" open={error !== null} onOpenChange={reset}>
-        <div className="p-5">
-          <Notice tone="failed">{error?.message}</Notice>
-        </div>
+        <div className="p-5">{error && <RefusalNotice error={error} />}</div>
       </Dialog>
     </>
   );

@@ -108,6 +108,9 @@ export function DialogHost({ children }: { children: ReactNode }): ReactNode {
   );
 }
 
+/** A `DialogButton` inside this shows its dialog at once, and no button. */
+export const OpenedElsewhere = createContext<{ close: () => void } | null>(null);
+
 /** Its content exists only while it is open, so a form in it starts afresh each time. */
 export function DialogButton({
   button,
@@ -119,7 +122,17 @@ export function DialogButton({
   const { pathname } = useLocation();
   // An open dialog gets the props of each render, for as long as its button exists.
   useLayoutEffect(() => setDialog((open) => (open?.buttonId === buttonId ? { ...open, contents } : open)));
+  const elsewhere = use(OpenedElsewhere);
   if (!useMay(needs)) return null;
+  if (elsewhere) {
+    return (
+      <Dialog {...contents} open onOpenChange={elsewhere.close}>
+        <OpenedElsewhere value={null}>
+          <DialogHost>{contents.children(elsewhere.close)}</DialogHost>
+        </OpenedElsewhere>
+      </Dialog>
+    );
+  }
   return (
     <Button
       {...button}

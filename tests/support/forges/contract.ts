@@ -200,7 +200,7 @@ export function forgeContract(kind) {
     });
 
     await expect(connect({ token: 'expired' }).verify()).rejects.toMatchObject(
-      refusal('auth', /refused the token in the secret FORGE_TOKEN.*runtree secret set FORGE_TOKEN/),
+      refusal('auth', /refused the token in the secret FORGE_TOKEN.*Store a valid one/),
     );
     await expect(connect({ token: world.eve.token, repository: hidden.path }).verify()).rejects.toMatchObject(
       refusal('not_found', `FORGE_TOKEN may see ${hidden.path}`),

@@ -1,0 +1,57 @@
+import type { NextStep, StepOf } from '../domain/common/next-step';
+import { shellWord } from '../domain/common/text';
+import { shortId } from '../domain/run/figures';
+import { printable } from './output';
+
+const EDIT_COMMANDS = { task: 'restart', project: 'projects edit', profile: 'profiles edit' };
+
+/** The flag that changes each setting, and what it takes. */
+const FLAGS: Record<string, [flag: string, takes?: string]> = {
+  prompt: ['--prompt', '<text>'],
+  ref: ['--ref', '<ref>'],
+  'budget.usd': ['--budget', '<usd>'],
+  'budget.tokens': ['--budget-tokens', '<count>'],
+  'limits.timeoutSeconds': ['--timeout', '<duration>'],
+  'limits.idleSeconds': ['--idle-timeout', '<duration>'],
+  'limits.memoryMb': ['--memory', '<size>'],
+  'limits.outputMb': ['--max-output', '<size>'],
+  'limits.bundleMb': ['--max-changes', '<size>'],
+  repoUrl: ['--url', '<url>'],
+  baseBranch: ['--branch', '<name>'],
+  'credential.secret': ['--token-secret', '<secret>'],
+  'credential.knownHosts': ['--known-hosts', '<path>'],
+  'forge.kind': ['--forge', '<kind>'],
+  monthlyBudgetUsd: ['--monthly-budget', '<usd>'],
+  image: ['--image', '<name>'],
+  setup: ['--setup', '<script>'],
+  services: ['--services', '<path>'],
+  allowedHosts: ['--allow-host', '<host>'],
+  prices: ['--file', '<path>'],
+  'onLimit.action': ['--wait-on-limit'],
+};
+
+/** A command for each step, each on a new line, to follow the message that they belong to. */
+export function renderNextSteps(steps: NextStep[] = []): string {
+  return printable(steps.map((step) => `\n  runtree ${commandFor(step)}`).join(''));
+}
+
+function commandFor(step: NextStep): string {
+  switch (step.action) {
+    case 'edit':
+      return editCommand(step);
+    case 'unarchive':
+      return `${step.of}s unarchive ${shortId(step)}`;
+    case 'set_secret':
+      return `secret set ${step.name ?? '<name>'}`;
+    case 'allow_secret':
+      return `secret allow ${step.name}`;
+    case 'publish':
+      return `publish ${shortId({ id: step.runId })}${step.passFixtures ? ' --pass-fixtures' : ''}`;
+  }
+}
+
+function editCommand({ of, id, field = '', add }: StepOf<'edit'>): string {
+  if (of === 'workflow') return 'workflow save <file>';
+  const [flag, takes] = FLAGS[field] ?? [];
+  return [EDIT_COMMANDS[of], shortId({ id }), flag, add ? shellWord(add) : takes].filter(Boolean).join(' ');
+}

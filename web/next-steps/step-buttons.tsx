@@ -1,0 +1,78 @@
+import { useMutation } from '@tanstack/react-query';
+import { ArchiveRestore, KeyRound, LockOpen, Pencil } from 'lucide-react';
+import { createContext, type ReactNode, use } from 'react';
+import type { NextStep, StepOf } from '../../domain/common/next-step';
+import { api } from '../data/api';
+import { Button, LinkButton } from '../ui/button';
+import { useMay } from '../ui/use-may';
+import { FIELD_LABELS } from './labels';
+
+/** Opens the dialog in which a step is taken. */
+export const OpenStep = createContext<(step: NextStep) => void>(() => undefined);
+
+/** A button for each step that this person's role allows. Publishing needs the run, so its button is passed in. */
+export function StepButtons({
+  steps = [],
+  children,
+}: {
+  steps?: NextStep[];
+  children?: ReactNode;
+}): ReactNode {
+  return (
+    <div className="mt-2 flex flex-wrap items-center gap-2 text-ink empty:hidden">
+      {steps.map((step, index) => (
+        <StepButton key={index} step={step} />
+      ))}
+      {children}
+    </div>
+  );
+}
+
+function StepButton({ step }: { step: NextStep }): ReactNode {
+  const openStep = use(OpenStep);
+  const open = (): void => openStep(step);
+  if (!useMay('of' in step && step.of !== 'project' ? 'member' : 'admin')) return null;
+  switch (step.action) {
+    case 'edit':
+      return step.of === 'workflow' ? (
+        <LinkButton icon={Pencil} to={`/workflows/${step.id}`}>
+          Edit the workflow
+        </LinkButton>
+      ) : (
+        <Button icon={Pencil} onClick={open}>
+          Edit the {step.of}: {FIELD_LABELS[step.field ?? '']}
+        </Button>
+      );
+    case 'unarchive':
+      return <UnarchiveButton {...step} />;
+    case 'set_secret':
+      return (
+        <Button icon={KeyRound} onClick={open} className="max-w-full">
+          <span className="truncate">Store {step.name ?? 'a secret'}</span>
+        </Button>
+      );
+    case 'allow_secret':
+      return (
+        <Button icon={LockOpen} onClick={open} className="max-w-full">
+          <span className="truncate">Allow {step.name}</span>
+        </Button>
+      );
+    case 'publish':
+      return null;
+  }
+}
+
+function UnarchiveButton({ of, id }: StepOf<'unarchive'>): ReactNode {
+  const { mutate, isPending, isSuccess, error } = useMutation({
+    mutationFn: async () => api.call(`POST /${of}s/:id/unarchive`, id),
+  });
+  if (isSuccess) return <span role="status">The {of} is back, so you can try again.</span>;
+  return (
+    <>
+      <Button icon={ArchiveRestore} busy={isPending} onClick={() => mutate()}>
+        Unarchive the {of}
+      </Button>
+      {error?.message}
+    </>
+  );
+}
