@@ -52,7 +52,7 @@ export const RUN_COLUMNS: Columns<Run> = {
 };
 
 export function describeProject(project: Project, paint: Paint): string {
-  const { setup, monthlyBudgetUsd } = project;
+  const { author, setup, monthlyBudgetUsd } = project;
   const forge = locateForge(project);
   return details(paint, {
     Project: project.id,
@@ -62,6 +62,7 @@ export function describeProject(project: Project, paint: Paint): string {
     Branch: project.baseBranch ?? "the remote's default",
     Credential: project.credential?.secret,
     Forge: forge && `${FORGE_NAMES[forge.kind]} at ${forge.apiUrl}, with ${forge.secret}`,
+    Author: author && `${author.name} <${author.email}>`,
     Image: project.image ?? 'by what is in the repository',
     Setup: setup === null ? 'by the lockfile' : excerpt(setup) || 'none',
     Services: Object.entries(project.services)

@@ -15,7 +15,13 @@ export async function insertProject(
 ): Promise<Project> {
   return toProject(
     await db.project.create({
-      data: { ...settings, workspaceId, credential: json(settings.credential), forge: json(settings.forge) },
+      data: {
+        ...settings,
+        workspaceId,
+        credential: json(settings.credential),
+        forge: json(settings.forge),
+        author: json(settings.author),
+      },
       include: thisMonth(),
     }),
   );
@@ -25,12 +31,13 @@ export async function updateProject(
   db: Db,
   { workspaceId }: Scope,
   id: string,
-  { credential, forge, ...changes }: Partial<ProjectSettings & { archivedAt: string | null }>,
+  { credential, forge, author, ...changes }: Partial<ProjectSettings & { archivedAt: string | null }>,
 ): Promise<Project> {
   const data = {
     ...changes,
     ...(credential !== undefined && { credential: json(credential) }),
     ...(forge !== undefined && { forge: json(forge) }),
+    ...(author !== undefined && { author: json(author) }),
   };
   return toProject(await db.project.update({ where: { id, workspaceId }, data, include: thisMonth() }));
 }

@@ -3,7 +3,7 @@ import type { Services } from '../../domain/sandbox/environment';
 import { ForgeKind, type ForgeSettings } from '../../domain/forge/forge';
 import { recognisedForge } from '../../domain/forge/location';
 import { MAX_SECRET_BYTES } from '../../domain/sandbox/limits';
-import type { GitCredential, ProjectChanges } from '../../domain/project/project';
+import type { Author, GitCredential, ProjectChanges } from '../../domain/project/project';
 import { absoluteRepoUrl } from '../checkout/git';
 import { readSettingsFile, readText } from '../input';
 import { cursorOption, limitOption, printPage } from '../listing';
@@ -16,7 +16,7 @@ import { describeProject, PROJECT_COLUMNS } from '../views';
 type TextFlags =
   'branch' | 'image' | 'tokenSecret' | 'username' | 'sshKeySecret' | 'knownHosts' | 'setup' | 'services';
 type ProjectFlags = Partial<
-  Record<TextFlags | 'forgeUrl' | 'forgeSecret', string> & {
+  Record<TextFlags | 'forgeUrl' | 'forgeSecret' | 'author', string> & {
     forge: ForgeKind | 'auto';
     defaultSetup: true;
     allowHost: string[];
@@ -115,6 +115,7 @@ export function addProjectCommands(program: Program): void {
 function projectFlags<Args extends unknown[]>(command: Command<Args>): Command<Args, ProjectFlags> {
   return command
     .option('--branch <name>', "the base branch; empty for the remote's default")
+    .option('--author <author>', 'who its commits are by, as "Name <address>"; empty for Runtree')
     .option('--image <name>', 'node, full or an image of your own; empty to choose by the repository')
     .option('--setup <script>', 'a bash script that runs before the work; empty for none')
     .addOption(new Option('--default-setup', 'choose the setup by the lockfile').conflicts('setup'))
@@ -147,6 +148,7 @@ async function projectChanges(flags: ProjectFlags): Promise<ProjectChanges> {
   const emptyAsNull = (value?: string): string | null | undefined => (value === '' ? null : value);
   return {
     baseBranch: emptyAsNull(flags.branch),
+    author: flags.author === undefined ? undefined : authorOf(flags.author),
     image: emptyAsNull(flags.image),
     credential: await credentialOf(flags),
     setup: flags.defaultSetup ? null : flags.setup,
@@ -154,6 +156,13 @@ async function projectChanges(flags: ProjectFlags): Promise<ProjectChanges> {
     allowedHosts: flags.allowHost,
     monthlyBudgetUsd: flags.monthlyBudget === false ? null : flags.monthlyBudget,
   };
+}
+
+function authorOf(text: string): Author | null {
+  if (!text) return null;
+  const [, name, email] = /^([^<>]+)<([^<>]+)>$/.exec(text.trim()) ?? [];
+  if (!name || !email) throw new Error('--author must look like "Shop Bot <bot@acme.dev>".');
+  return { name, email };
 }
 
 /** The file may hold them as a workflow's node does, under `services:`. */

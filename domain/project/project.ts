@@ -39,6 +39,17 @@ export const GitCredential = z
   .meta({ id: 'GitCredential' });
 export type GitCredential = z.infer<typeof GitCredential>;
 
+/** Git would drop angle brackets. An address may be a bot's, such as 1+ci[bot]@users.noreply.github.com. */
+export const Author = z
+  .strictObject({
+    name: line(200)
+      .regex(/^[^<>]*$/, 'must not hold < or >')
+      .regex(/^$|[\p{L}\p{N}]/u, 'must hold a letter or a digit'),
+    email: line(254).regex(/^$|^[^\s<>@]+@[^\s<>@]+$/, 'must be an e-mail address, without a name'),
+  })
+  .meta({ id: 'Author' });
+export type Author = z.infer<typeof Author>;
+
 export const ProjectSettings = z.strictObject({
   name: line(100).describe('Unique among the projects that are not archived'),
   repoUrl: RepoUrl,
@@ -47,6 +58,7 @@ export const ProjectSettings = z.strictObject({
   forge: ForgeSettings.nullable().describe(
     'Where its pull requests and issues are. Default: by the host, for github.com, gitlab.com, codeberg.org and gitea.com',
   ),
+  author: Author.nullable().describe('Who its commits are by. Default: Runtree'),
   image: ImageName.nullable().describe(
     'node, full or an image of your own. Default: by what is in the repository',
   ),
@@ -66,6 +78,7 @@ export const PROJECT_DEFAULTS: Omit<ProjectSettings, 'name' | 'repoUrl'> = {
   baseBranch: null,
   credential: null,
   forge: null,
+  author: null,
   image: null,
   setup: null,
   services: {},

@@ -139,3 +139,14 @@ test.each([
 ])('the address %s is refused even without a check', async (repoUrl, message) => {
   await expect(api.project(repoUrl, { verify: false })).rejects.toThrow(message);
 });
+
+test("a project's author is kept, checked and removed", async () => {
+  const author = { name: 'Zoë Bot', email: '1+ci[bot]@users.example.test' };
+  const { id } = await api.project(makeRepo().path, { author });
+  const edit = (changes) => api.patch(`/projects/${id}`, changes);
+
+  expect((await edit({ name: 'renamed' })).author).toEqual(author);
+  await expect(edit({ author: { ...author, name: 'A <b>' } })).rejects.toThrow('400 author.name');
+  await expect(edit({ author: { ...author, email: 'bot' } })).rejects.toThrow('400 author.email');
+  expect((await edit({ author: null })).author).toBeNull();
+});

@@ -37,6 +37,12 @@ export function ProjectButton({ label, project }: { label: string; project?: Pro
         placeholder="No limit"
         hint="For all of its runs in a calendar month, in UTC."
       />
+      <MoreFields title="Author of commits">
+        <FieldRow>
+          <TextField name="author.name" label="Author" placeholder="Runtree" />
+          <TextField name="author.email" label="E-mail address" placeholder="runtree@localhost" />
+        </FieldRow>
+      </MoreFields>
       <MoreFields title="Sandbox">
         <SandboxFields />
       </MoreFields>

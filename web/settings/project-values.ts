@@ -1,7 +1,7 @@
 // A project as its form holds it.
 import type { ForgeKind, ForgeSettings } from '../../domain/forge/forge';
 import { recognisedForge } from '../../domain/forge/location';
-import type { GitCredential, ProjectInput, ProjectSettings } from '../../domain/project/project';
+import type { Author, GitCredential, ProjectInput, ProjectSettings } from '../../domain/project/project';
 import { locateRepo } from '../../domain/project/repo-url';
 import { orNull, type Texts } from '../forms/values';
 import { readYaml, yamlOf } from './yaml-text';
@@ -14,6 +14,7 @@ export type ProjectValues = Texts<
   services: string;
   monthlyBudgetUsd: string;
   credential: { secret: string; username: string; knownHosts: string };
+  author: Author;
   forge: { kind: ForgeKind | ''; apiUrl: string; secret: string };
 };
 
@@ -31,6 +32,7 @@ export function valuesOf(project: ProjectSettings): ProjectValues {
     monthlyBudgetUsd: project.monthlyBudgetUsd?.toString() ?? '',
     credential: { secret: '', username: '', knownHosts: '', ...credential },
     forge: { kind: '', apiUrl: '', secret: '', ...project.forge },
+    author: project.author ?? { name: '', email: '' },
   };
 }
 
@@ -47,6 +49,7 @@ export function bodyOf(values: ProjectValues): ProjectInput {
     monthlyBudgetUsd: values.monthlyBudgetUsd ? Number(values.monthlyBudgetUsd) : null,
     credential: credentialOf(values),
     forge: forgeOf(values),
+    author: (values.author.name + values.author.email).trim() ? values.author : null,
   };
 }
 
