@@ -5,6 +5,7 @@ import type { Page } from '../domain/common/page';
 import { type IssueLink, linkTo } from '../domain/forge/issue';
 import type { Profile } from '../domain/agent/profile';
 import type { Project } from '../domain/project/project';
+import { shortId } from '../domain/run/figures';
 import type { Run } from '../domain/run/run';
 import type { Task } from '../domain/task/task';
 import type { Trigger } from '../domain/trigger/trigger';
@@ -33,11 +34,20 @@ export function isRun(item: Run | Task): item is Run {
 /** Given a task's id, finds its latest run. */
 export async function findRun(client: RuntreeClient, idPrefix: string): Promise<Run> {
   const found = await findRunOrTask(client, idPrefix);
+  return isRun(found) ? found : latestRunOf(client, found);
+}
+
+function latestRunOf(client: RuntreeClient, task: Task): Promise<Run> {
+  if (task.latestRunId) return client.run(task.latestRunId);
+  throw new Error(`The task has not run yet. Start it with \`runtree restart ${shortId(task)}\`.`);
+}
+
+/** Given a task's id, finds its newest run that has not ended, since a replay may have ended beside it. Or else its latest. */
+export async function findActiveRun(client: RuntreeClient, idPrefix: string): Promise<Run> {
+  const found = await findRunOrTask(client, idPrefix);
   if (isRun(found)) return found;
-  if (!found.latestRunId) {
-    throw new Error(`The task has not run yet. Start it with \`runtree restart ${idPrefix}\`.`);
-  }
-  return client.run(found.latestRunId);
+  const { items } = await client.runs({ taskId: found.id, status: 'queued,running,waiting', limit: 1 });
+  return items[0] ?? latestRunOf(client, found);
 }
 
 /** Given a run's id, finds its task. */

@@ -24,7 +24,7 @@ import { addUsageCommands } from './commands/usage';
 import { addWorkflowRunCommands } from './commands/workflow-runs';
 import { addWorkflowCommands } from './commands/workflows';
 import { addWorkspaceCommands } from './commands/workspaces';
-import { renderNextSteps } from './next-steps';
+import { describeError } from './next-steps';
 import { outputOf } from './session';
 import { EXIT } from './watch';
 
@@ -77,8 +77,6 @@ program.parseAsync().catch((error: unknown) => {
   const problem = error instanceof ApiError ? error.problem : undefined;
   if (out.json) out.result({ error: problem ?? { detail: messageOf(error) } }, () => '');
   // Commander has printed its own message.
-  if (!(error instanceof CommanderError)) {
-    out.warn(`error: ${messageOf(error)}${renderNextSteps(problem?.nextSteps)}`);
-  }
+  if (!(error instanceof CommanderError)) out.warn(`error: ${describeError(error)}`);
   process.exit(EXIT.error);
 });

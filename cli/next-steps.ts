@@ -1,5 +1,6 @@
+import { ApiError } from '../client';
 import type { NextStep, StepOf } from '../domain/common/next-step';
-import { shellWord } from '../domain/common/text';
+import { messageOf, shellWord } from '../domain/common/text';
 import { shortId } from '../domain/run/figures';
 import { printable } from './output';
 
@@ -19,7 +20,7 @@ const FLAGS: Record<string, [flag: string, takes?: string]> = {
   repoUrl: ['--url', '<url>'],
   baseBranch: ['--branch', '<name>'],
   'credential.secret': ['--token-secret', '<secret>'],
-  'credential.knownHosts': ['--known-hosts', '<path>'],
+  'credential.knownHosts': ['--ssh-key-secret', '<secret> --known-hosts <path>'],
   'forge.kind': ['--forge', '<kind>'],
   monthlyBudgetUsd: ['--monthly-budget', '<usd>'],
   image: ['--image', '<name>'],
@@ -35,6 +36,11 @@ export function renderNextSteps(steps: NextStep[] = []): string {
   return printable(steps.map((step) => `\n  runtree ${commandFor(step)}`).join(''));
 }
 
+/** An error's message, and the commands that would help. */
+export function describeError(error: unknown): string {
+  return messageOf(error) + renderNextSteps(error instanceof ApiError ? error.problem.nextSteps : []);
+}
+
 function commandFor(step: NextStep): string {
   switch (step.action) {
     case 'edit':
@@ -45,6 +51,8 @@ function commandFor(step: NextStep): string {
       return `secret set ${step.name ?? '<name>'}`;
     case 'allow_secret':
       return `secret allow ${step.name}`;
+    case 'cancel':
+      return `cancel ${shortId({ id: step.runId })}`;
     case 'publish':
       return `publish ${shortId({ id: step.runId })}${step.passFixtures ? ' --pass-fixtures' : ''}`;
   }

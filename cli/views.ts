@@ -1,6 +1,6 @@
 // What the lists and `show` print of each thing.
 import type { RuntreeClient } from '../client';
-import { describeWithCommand } from '../domain/run/left-aside';
+import { describeLeftAside, type LeftAside } from '../domain/run/left-aside';
 import { describeChanges, type Run } from '../domain/run/run';
 import { type Budget, describeTokens, formatUsd } from '../domain/usage/budget';
 import { FORGE_NAMES } from '../domain/forge/forge';
@@ -166,4 +166,10 @@ function excerpt(text: string): string {
 export async function renderLeftAside(client: RuntreeClient, run: Run): Promise<string> {
   const { items } = await client.leftAside(run.id);
   return items.map((aside) => `\n  Left aside. ${printable(describeWithCommand(aside))}`).join('');
+}
+
+/** With the command that prints its patch, if it has one. */
+function describeWithCommand(aside: LeftAside): string {
+  const command = `runtree diff ${shortId({ id: aside.runId })} --aside ${aside.number}`;
+  return `${describeLeftAside(aside)}.${aside.changes.files > 0 ? ` Fetch it with \`${command}\`.` : ''}`;
 }

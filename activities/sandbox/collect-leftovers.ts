@@ -4,7 +4,7 @@ import { CommitId } from '../../domain/common/shapes';
 import { formatBytes, MB, storable } from '../../domain/common/text';
 import { sanitize } from '../../domain/run/event';
 import { RunFault } from '../../domain/run/failure';
-import { describeWithCommand, type LeftAside, nameFiles, NotKept } from '../../domain/run/left-aside';
+import { describeLeftAside, type LeftAside, nameFiles, NotKept } from '../../domain/run/left-aside';
 import { MAX_LEFTOVERS, OWN_WORK, patchFile, REPORT_FILE, type SaveReport } from '../../images/saved-work';
 import { patchRedactor } from '../../operations/secrets/secrets';
 import { summarize, withoutSecrets } from '../../operations/work/commits';
@@ -70,7 +70,7 @@ export async function collectLeftovers(context: RunContext): Promise<RunFault | 
   const elsewhere = kept.filter(({ place }) => place !== OWN_WORK);
   const notices = [
     ...report.notices,
-    ...elsewhere.map((aside) => `Left aside. ${describeWithCommand(aside)}`),
+    ...elsewhere.map((aside) => `Left aside. ${describeLeftAside(aside)}.`),
   ];
   const events = notices.map((text) => sanitize({ type: 'notice', text }, redact));
   await appendOnce(db, run.id, 'leftovers', events);

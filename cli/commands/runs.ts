@@ -6,7 +6,7 @@ import type { Run } from '../../domain/run/run';
 import { isFinal, type RunStatus } from '../../domain/run/status';
 import { verbosityOption } from '../flags';
 import { cursorOption, limitOption, printPage } from '../listing';
-import { findProject, findRun, findRunOrTask, findTask, isRun } from '../lookup';
+import { findActiveRun, findProject, findRun, findRunOrTask, findTask, isRun } from '../lookup';
 import { parseSeconds } from '../parsers';
 import { renderEvent, shortId } from '../render';
 import { openSession, type Program } from '../session';
@@ -106,7 +106,7 @@ export function addRunCommands(program: Program): void {
     .argument('<run>')
     .action(async (id) => {
       const { client, out } = openSession(program);
-      const run = await client.cancelRun((await findRun(client, id)).id);
+      const run = await client.cancelRun((await findActiveRun(client, id)).id);
       out.result(
         run,
         () => `Run ${shortId(run)} ${isFinal(run.status) ? 'is cancelled' : 'is being cancelled'}.`,

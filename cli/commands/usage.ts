@@ -39,9 +39,7 @@ export function addUsageCommands(program: Program): void {
         days: days === undefined ? undefined : Number(days),
         projectId: project && (await findProject(client, project)).id,
       });
-      out.result(report, (paint) =>
-        csv ? printable(usageCsv(report, by)).trimEnd() : renderReport(report, by, paint),
-      );
+      out.result(report, (paint) => (csv ? usageCsv(report, by).trimEnd() : renderReport(report, by, paint)));
     });
 }
 

@@ -3,6 +3,7 @@ import type { Run } from '../../domain/run/run';
 import { shorten } from '../../domain/common/text';
 import { flatten, type RunTree } from '../../domain/run/tree';
 import { formatTotalCost } from '../../domain/run/figures';
+import { renderNextSteps } from '../next-steps';
 import { takeWhatFits, MAX_ANSWER } from './tool';
 
 const MAX_MESSAGE = 1000;
@@ -28,8 +29,9 @@ export function describe(tree: RunTree): object {
   const run = {
     ...summarize(tree),
     ...withoutEmpty({
-      message: shorten(failure?.message ?? message ?? '', MAX_MESSAGE),
+      message: shorten(failure?.message ?? message ?? '', MAX_MESSAGE) + renderNextSteps(failure?.nextSteps),
       waitsFor: waitsForPerson(tree) && 'A person, who decides in Runtree. No tool can do that.',
+      warning: flatten(tree).find(({ warning }) => warning)?.warning,
       projectId,
       taskId,
       parentRunId,

@@ -2,6 +2,7 @@ import type { McpServer } from '@modelcontextprotocol/server';
 import type { z } from 'zod';
 import type { RuntreeClient } from '../../client';
 import { shorten } from '../../domain/common/text';
+import { describeError } from '../next-steps';
 
 /** In characters: about 10,000 tokens, which editors take without cutting. */
 export const MAX_ANSWER = 40_000;
@@ -24,7 +25,9 @@ export function tool<Input>(
   const annotations = { readOnlyHint: !startsRun, destructiveHint: false };
   return (server, connect) =>
     server.registerTool(name, { description, inputSchema, annotations }, async (given, { mcpReq }) => {
-      const result = await answer(connect(), given as Input, mcpReq.signal);
+      const result = await answer(connect(), given as Input, mcpReq.signal).catch((error: unknown) => {
+        throw new Error(describeError(error));
+      });
       const texts = Array.isArray(result) ? result.map(String) : [JSON.stringify(result)];
       return { content: texts.map((text) => ({ type: 'text' as const, text: shorten(text, MAX_ANSWER) })) };
     });

@@ -1,4 +1,5 @@
 // Commands find things by name, so no two of a kind in a workspace are given the same.
+import { shortId } from '../run/figures';
 import { refuseFields } from './refusal';
 import { shorten } from './text';
 
@@ -11,7 +12,7 @@ export interface Named {
 
 /** Such as "shop (98d392b5)". */
 export function nameAndId({ id, name }: Named): string {
-  return `${name} (${id.slice(0, 8)})`;
+  return `${name} (${shortId({ id })})`;
 }
 
 export function refuseIfNameTaken(thing: string, name: string, others: Named[]): void {

@@ -14,6 +14,7 @@ export const NextStep = z
     z.object({ action: z.literal('unarchive'), of: z.enum(['task', 'project']), id: Id }),
     z.object({ action: z.literal('set_secret'), name: z.string().optional() }),
     z.object({ action: z.literal('allow_secret'), name: z.string() }),
+    z.object({ action: z.literal('cancel'), runId: Id }),
     z.object({ action: z.literal('publish'), runId: Id, passFixtures: z.boolean().optional() }),
   ])
   .meta({ id: 'NextStep' });

@@ -2,7 +2,6 @@
 import { z } from 'zod';
 import { CommitId, Id } from '../common/shapes';
 import { ChangeSummary, describeChanges } from './run';
-import { shortId } from './figures';
 import { shorten, someOf } from '../common/text';
 
 const MAX_NAMES = 8;
@@ -34,12 +33,6 @@ export function describeLeftAside({ place, changes, notKept }: LeftAside): strin
       ? 'not kept, since git cannot read it'
       : notKept && `too large to keep${notKept.count > 0 ? `: ${nameFiles(notKept)}` : ''}`;
   return `In ${place}: ${[kept, lost].filter(Boolean).join('; ')}`;
-}
-
-/** With the command that prints its patch, if it has one. */
-export function describeWithCommand(aside: LeftAside): string {
-  const command = `runtree diff ${shortId({ id: aside.runId })} --aside ${aside.number}`;
-  return `${describeLeftAside(aside)}.${aside.changes.files > 0 ? ` Fetch it with \`${command}\`.` : ''}`;
 }
 
 export function nameFiles({ files, count }: NotKept): string {

@@ -1,5 +1,6 @@
 // Next steps are worked out when a run is read. So they are never stale, and a failure of any release has them.
 import type { NextStep } from '../common/next-step';
+import { locateRepo } from '../project/repo-url';
 import type { RunEvent } from './event';
 import type { Failure, FailureCode } from './failure';
 import type { Run } from './run';
@@ -8,6 +9,9 @@ type FailedRun = Pick<Run, 'id' | 'projectId' | 'taskId' | 'parentRunId' | 'spec
 
 /** How a message about a project's monthly budget begins. */
 export const MONTHLY_BUDGET_OF = 'This month, the project';
+
+/** Narrow, since such a message also quotes what the remote or the forge has said. */
+const REFUSED_SECRET = /(?:refused|token in) the secret (\w+)/;
 
 const TASK_FIELDS: Partial<Record<FailureCode, string>> = {
   timeout: 'limits.timeoutSeconds',
@@ -57,12 +61,12 @@ function editSteps({ code, message }: Failure, run: FailedRun): NextStep[] {
   const edit = (of: 'task' | 'project' | 'profile', id?: string | null, field?: string): NextStep[] =>
     id && field ? [{ action: 'edit', of, id, field }] : [];
 
-  // These two codes each have several causes, which only the message tells apart.
+  // A run has several budgets, and only the message tells which one it has reached.
   if (code === 'budget_exceeded' && message.includes(MONTHLY_BUDGET_OF)) {
     return edit('project', projectId, 'monthlyBudgetUsd');
   }
-  if (code === 'repo_auth' && message.includes('The host key of')) {
-    return edit('project', projectId, 'credential.knownHosts');
+  if (code === 'repo_auth' && 'repoUrl' in spec && locateRepo(spec.repoUrl)?.transport === 'ssh') {
+    return REFUSED_SECRET.test(message) ? [] : edit('project', projectId, 'credential.knownHosts');
   }
 
   const shared = edit('project', projectId, PROJECT_FIELDS[code]);
@@ -72,7 +76,7 @@ function editSteps({ code, message }: Failure, run: FailedRun): NextStep[] {
   }
   if (spec.type !== 'sandbox') return shared;
 
-  const capsTokens = code === 'budget_exceeded' && spec.budget.usd === undefined;
+  const capsTokens = code === 'budget_exceeded' && /budget of \d+ tokens/.test(message);
   return [
     ...edit('profile', spec.profile?.id, PROFILE_FIELDS[code]),
     // A node's task follows its workflow's file, and cannot be edited.
@@ -102,7 +106,7 @@ function secretSteps({ code, message }: Failure): NextStep[] {
 
 /** For what a git remote or a forge has refused. */
 export function setSecretNamedIn(message: string): NextStep[] {
-  const name = secretNamedIn(message);
+  const name = REFUSED_SECRET.exec(message)?.[1];
   return name ? [{ action: 'set_secret', name }] : [];
 }
 

@@ -21,7 +21,11 @@ export function usageCsv({ period, total, by, budgets }: UsageReport, groupings 
     escape_formulas: true,
     // Some spreadsheets also split at a semicolon, which would let a formula start inside a name.
     quoted_match: /;/,
-    // Sums of prices carry rounding errors.
-    cast: { number: (value) => String(Number(value.toFixed(6))) },
+    cast: {
+      // Sums of prices carry rounding errors.
+      number: (value) => String(Number(value.toFixed(6))),
+      // A control character could hide a formula's first sign, or steer the terminal that prints the file.
+      string: (value) => value.replace(/[^\P{Cc}\n]/gu, ''),
+    },
   });
 }

@@ -56,7 +56,10 @@ async function checkSecrets({ db, secretsKey }: Services, scope: Scope): Promise
     const detail = 'no agent has a key. Store one with `runtree secret set ANTHROPIC_API_KEY`, for example.';
     return { name: 'secrets', status: 'warning', detail };
   } catch (error) {
-    if (error instanceof RunFault) return failed('secrets', error.message);
-    throw error;
+    if (!(error instanceof RunFault)) throw error;
+    return failed(
+      'secrets',
+      `${error.reason}. Restore the secrets key, or run \`runtree secret set\` again.`,
+    );
   }
 }

@@ -4,6 +4,7 @@ import type { Scope } from '../../domain/common/shapes';
 import { ForgeError, type IssueSummary } from '../../domain/forge/forge';
 import { describeWithheld, handoverOf, type IssueText } from '../../domain/forge/issue';
 import { RunFault, TryAgain } from '../../domain/run/failure';
+import { setSecretNamedIn } from '../../domain/run/next-steps';
 import type { SourcedRun, StoredRun } from '../../domain/run/stored';
 import { appendOnce } from '../../store/events';
 import { readProject } from '../../store/projects';
@@ -74,6 +75,7 @@ export async function searchIssues(
     if (!forge) throw conflict('The project has no forge. Give it one, and a token.');
     return { items: await forge.searchIssues(text), nextCursor: null };
   } catch (error) {
-    throw error instanceof ForgeError || error instanceof RunFault ? conflict(error.message) : error;
+    if (!(error instanceof ForgeError || error instanceof RunFault)) throw error;
+    throw conflict(error.message).withSteps(...setSecretNamedIn(error.message));
   }
 }

@@ -19,8 +19,8 @@ export async function restartTask(
     const active = await findActiveRun(tx, taskId);
     if (active) {
       throw conflict(
-        `Attempt #${active.attempt} of the task is still ${active.status}. Wait for it, or cancel run ${active.id}.`,
-      );
+        `Attempt #${active.attempt} of the task is still ${active.status}. Wait for it, or cancel it.`,
+      ).withSteps({ action: 'cancel', runId: active.id });
     }
     const edited = await applyChanges(tx, requester, task, changes);
     const profile = await namedProfile(tx, requester, edited);

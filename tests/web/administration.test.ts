@@ -23,13 +23,6 @@ afterEach(async () => {
     for (const { id } of (await api.get(path)).items) await api.send('DELETE', `${path}/${id}`);
   }
 });
-const shot = async (page, name) => {
-  await page.emulateMedia({ colorScheme: 'light' });
-  await page.screenshot({ path: `/tmp/team/shots/admin-${name}.png` });
-  await page.setViewportSize({ width: 390, height: 844 });
-  await page.screenshot({ path: `/tmp/team/shots/admin-${name}-phone.png` });
-  await page.setViewportSize({ width: 1400, height: 900 });
-}; // SHOT
 
 const cli = (args, options = {}) => stack.cli(args, { ...options, env: { RUNTREE_TOKEN: api.token } });
 const namesAt = async (path) => (await api.get(path)).items.map(({ name }) => name).sort();
@@ -45,11 +38,9 @@ describe('what has stopped working says so', () => {
     const page = await open(api, '/settings/channels');
     await shows(page, 'Only for shop (archived), so it hears of no new runs');
     await expectAccessible(page);
-    await shot(page, 'channels'); // SHOT
 
     await press(page, 'Edit alerts');
     expect(await field(page, 'shop (archived)').isChecked()).toBe(true);
-    await shot(page, 'channel-form'); // SHOT
     await field(page, 'shop (archived)').uncheck();
     await submit(page, 'Save');
 
@@ -86,7 +77,6 @@ describe('what has stopped working says so', () => {
     expect((await hook.read()).problem).toBe('The project blog is archived, so no run starts on it.');
     await page.getByRole('link', { name: 'A task' }).click();
     await shows(page.getByRole('alert'), 'The task "A task" is archived, so no run starts.');
-    await shot(page, 'schedule'); // SHOT
     await press(page, 'Edit');
     await lists(field(page, 'Task').locator(':checked'), ['A task (archived) · shop']);
 
@@ -105,7 +95,6 @@ describe('what has stopped working says so', () => {
     const page = await open(api, '/settings/projects');
     await shows(page, 'Over budget. Its agents are stopped');
     await expectAccessible(page);
-    await shot(page, 'projects'); // SHOT
     expect((await cli(['projects'])).stdout).toContain('shop (over budget)');
 
     await press(page, 'Edit shop');
@@ -144,7 +133,6 @@ test("a webhook's example is copied without the clipboard API, runs as it is, an
   await submit(page, 'Create', { Kind: 'webhook', Workflow: workflowId, Name: 'alerts' });
   const SECRET = await copy('Secret');
   await run(await copy('Example call'));
-  await shot(page, 'secret'); // SHOT
   await page.getByRole('link', { name: 'Done' }).click();
   await page.getByRole('img', { name: 'Succeeded' }).waitFor();
   const example = await copy('Example call');
@@ -154,7 +142,6 @@ test("a webhook's example is copied without the clipboard API, runs as it is, an
 
   await shows(page.getByRole('region', { name: 'Deliveries' }), 'Repeated 2 times');
   await expectAccessible(page);
-  await shot(page, 'webhook'); // SHOT
   expect((await api.get('/runs?parentRunId=none')).items).toHaveLength(1);
   expect((await cli(['triggers', 'deliveries', 'alerts'])).stdout).toContain('Repeated 2 times');
 });
@@ -179,7 +166,6 @@ describe('the audit log', () => {
       'Remove a channel: alerts',
       'Delete a trigger and its deliveries: renamed',
     ]);
-    await shot(page, 'audit'); // SHOT
     expect((await api.get('/audit?search=ANN')).items).toContainEqual(
       expect.objectContaining({ actor: 'ann', subjectName: 'careful' }),
     );
@@ -304,7 +290,6 @@ describe('a secret', () => {
     await press(page, 'Remove TOKEN');
     await lists(page.getByRole('dialog').getByRole('listitem'), uses);
     await expectAccessible(page);
-    await shot(page, 'uses'); // SHOT
 
     expect((await cli(['secret', 'uses', 'OPENAI_API_KEY'])).stdout).toMatch(
       /^The provider openai, as the key/,
@@ -321,7 +306,6 @@ describe('a secret', () => {
     await press(page, 'Add a secret');
     await submit(page, 'Store', { Name: 'OPENAI_API_KEY', Value: JSON.stringify(login, null, 2) });
     await shows(page.getByRole('alert'), "such as an agent's login file");
-    await shot(page, 'login'); // SHOT
 
     const store = (name, value) => api.post('/secrets', { name, value });
     await expect(store('TEAM_KEY', JSON.stringify(login))).rejects.toThrow('login file');

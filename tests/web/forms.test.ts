@@ -122,7 +122,7 @@ describe('what was typed', () => {
     await submit(page, 'Save');
     await closed(page);
     await shows(page.getByRole('region', { name: 'Notes' }), 'A long thought');
-    await page.getByRole('link', { name: `Go to ${name}` }).click();
+    await page.getByRole('link', { name: 'Usage' }).click();
     await button(page, `Workspace: ${name}`).waitFor();
 
     await press(editor, `Workspace: ${name}`);
@@ -178,6 +178,24 @@ describe('what was typed', () => {
     await api.patch(`/profiles/${profile.id}`, { instructions: 'Be thorough' });
     await shows(page.getByRole('note'), 'Instructions changed elsewhere');
   });
+
+  test('into one limit leaves the limits that were saved meanwhile as they are', async () => {
+    const task = await api.task('true', { limits: { idleSeconds: 50, pids: 100 } });
+    const page = await open(api, `/tasks/${task.id}`);
+    await press(page, 'Edit & run');
+    await dialogOf(page).locator('summary').last().click();
+    await fill(page, { 'Memory (MB)': '512', 'Idle (s)': '', Title: 'Mine' });
+
+    await api.patch(`/tasks/${task.id}`, {
+      title: 'Theirs',
+      limits: { idleSeconds: 50, timeoutSeconds: 90 },
+    });
+    await shows(page.getByRole('note'), 'Title changed elsewhere');
+    await submit(page, 'Save');
+    await closed(page);
+
+    expect((await api.get(`/tasks/${task.id}`)).limits).toEqual({ memoryMb: 512, timeoutSeconds: 90 });
+  });
 });
 
 test('a subtask is saved without a start, with the files that fit and a title that follows its prompt', async () => {
@@ -231,7 +249,7 @@ test('a task shows the run that still works beside its failed replay, and cannot
   expect(await page.getByRole('button', { name: /restart/i }).count()).toBe(0);
   expect(await api.send('POST', `/tasks/${run.taskId}/restart`, {})).toMatchObject({
     status: 409,
-    body: { detail: expect.stringContaining(`cancel run ${run.id}`) },
+    body: { nextSteps: [{ action: 'cancel', runId: run.id }] },
   });
   await expectAccessible(page);
 
@@ -239,8 +257,8 @@ test('a task shows the run that still works beside its failed replay, and cannot
   await press(active.filter({ hasText: '#3' }), 'Cancel');
   await submit(page, 'Cancel the run');
   expect((await third.finished()).status).toBe('cancelled');
-  await press(page.locator('header'), 'Cancel');
-  await submit(page, 'Cancel the run');
+  await button(page.locator('header'), 'Cancel').waitFor();
+  await stack.cli(['cancel', run.taskId], { env: { RUNTREE_TOKEN: api.token } });
   await button(page, 'Restart').waitFor();
   expect((await run.read()).status).toBe('cancelled');
 });

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { join } from '../support/people';
+import { join, newToken } from '../support/people';
 import { sharedStack } from '../support/stack';
 import { until } from '../support/until';
 import { startWorkflow, workflowFile } from '../support/workflow';
@@ -21,13 +21,6 @@ let stack, api;
 beforeAll(async () => (stack = await sharedStack()));
 beforeEach(async () => (api = await stack.newWorkspace()));
 
-const shot = async (page, name) => {
-  await page.emulateMedia({ colorScheme: 'light' });
-  await page.screenshot({ path: `/tmp/team/shots/words-${name}.png` });
-  await page.setViewportSize(PHONE.viewport);
-  await page.screenshot({ path: `/tmp/team/shots/words-${name}-phone.png` });
-  await page.setViewportSize({ width: 1400, height: 900 });
-}; // SHOT
 const cli = async (...args) => {
   const { stdout, stderr } = await stack.cli(args, { env: { RUNTREE_TOKEN: api.token } });
   return stdout + stderr;
@@ -57,7 +50,7 @@ test('a missing key is a button for an admin, words for a member, and a command 
   const run = await failedRun();
   expect(await cli('show', run.id)).toContain('runtree secret set ANTHROPIC_API_KEY');
 
-  const members = await open(await join(api, 'bob'), `/runs/${run.id}`, PHONE);
+  const members = await open(await newToken(await join(api, 'bob')), `/runs/${run.id}`, PHONE);
   await shows(members.getByRole('alert'), 'This workspace has no secret ANTHROPIC_API_KEY. Store it');
   await lists(members.getByRole('alert').getByRole('button'), []);
 
@@ -65,7 +58,6 @@ test('a missing key is a button for an admin, words for a member, and a command 
   await button(page, 'Store ANTHROPIC_API_KEY').waitFor();
   expect(await page.locator('main').innerText()).not.toContain('runtree secret');
   await expectAccessible(page);
-  await shot(page, 'secret'); // SHOT
   await press(page, 'Store ANTHROPIC_API_KEY');
   await submit(page, 'Store', { Value: randomUUID() });
   await page.getByRole('dialog').waitFor({ state: 'detached' });
@@ -85,6 +77,7 @@ test('each setting that a failure names has a button to its field, and a flag', 
     ['output_limit', "Loud. Raise the task's limits.outputMb.", ['task: Output (MB)']],
     ['work_too_large', "Large. Raise the task's limits.bundleMb.", ['task: Bundle (MB)']],
     ['model_unpriced', 'No price.', ['profile: Prices', 'task: Budget (tokens)']],
+    ['budget_exceeded', 'The run has reached its budget of 900 tokens.', ['task: Budget (tokens)']],
     ['branch_missing', "Correct the project's baseBranch.", ['task: Start from', 'project: Base branch']],
     ['repo_unreachable', "Check the project's repoUrl.", ['project: Repository']],
     ['setup_failed', 'It exited with 1.', ['project: Setup']],
@@ -105,10 +98,8 @@ test('each setting that a failure names has a button to its field, and a flag', 
     for (const name of buttons) {
       await press(page, `Edit the ${name}`);
       await hasFocus(page, name.split(': ')[1]);
-      if (code === 'timeout') await shot(page, 'timeout-dialog'); // SHOT
       await press(page, 'Dismiss');
     }
-    if (code === 'branch_missing') await shot(page, 'branch'); // SHOT
 
     const commands = [...(await cli('show', id)).matchAll(/runtree ([a-z ]+) \w{8} (--\S+)/g)];
     expect(commands).toHaveLength(buttons.length);
@@ -126,22 +117,41 @@ test('a refusal names fields by their labels, and an archived task comes back fr
 
   await submit(page, 'Save and start', { 'Timeout (s)': '1.5', 'Budget ($)': '0' });
   await lists(notice.locator('p'), [
-    'Budget ($): must be more than 0',
     'Timeout (s): must be a whole number',
+    'Budget ($): must be more than 0',
   ]);
   await shows(page, /^Must be more than 0$/);
-  await shot(page, 'labels'); // SHOT
 
   await api.post(`/tasks/${run.taskId}/archive`);
   expect(await cli('restart', run.taskId)).toContain(`runtree tasks unarchive ${run.taskId.slice(0, 8)}`);
   await submit(page, 'Save and start', { 'Timeout (s)': '90', 'Budget ($)': '' });
-  await button(notice, 'Unarchive the task').waitFor(); // SHOT
-  await shot(page, 'unarchive'); // SHOT
   await press(notice, 'Unarchive the task');
   await shows(notice, 'The task is back');
   const next = await started(page, api, () => submit(page, 'Save and start'));
   expect((await next.finished()).spec.limits.timeoutSeconds).toBe(90);
   await lists(page.getByRole('dialog'), []);
+});
+
+test("a hook's words are not taken for the name of a secret", async () => {
+  const run = await failedRun();
+  const said = 'The remote refused the push: remove the secret from config.js.';
+  const { failure } = await api.get(`/runs/${await withFailure(run, 'publish_failed', said)}`);
+  expect(failure.nextSteps).toMatchObject([{ action: 'publish' }]);
+});
+
+test('a refused host is allowed from the log, without typing it', async () => {
+  const project = await api.project(undefined, { allowedHosts: ['docs.example.test'] });
+  const script = 'curl --silent http://api.example.test';
+  const run = await (await api.start(script, { projectId: project.id })).finished();
+  const page = await open(api, `/runs/${run.id}`);
+
+  await press(page, 'Edit the project: Allowed hosts');
+  await hasFocus(page, 'Allowed hosts');
+  await submit(page, 'Save');
+  await page.getByRole('dialog').waitFor({ state: 'detached' });
+
+  const { allowedHosts } = await api.get(`/projects/${project.id}`);
+  expect(allowedHosts).toEqual(['docs.example.test', 'api.example.test']);
 });
 
 test('a secret that is kept out is allowed from the refusal', async () => {
@@ -163,7 +173,10 @@ test('the editor lists every mistake on its own line, and warns of an approver w
   await join(api, 'ann');
   const page = await open(api, '/workflows/new');
   const problems = field(page, 'Problems').getByRole('button');
-  const write = (nodes) => field(page, 'Workflow source').fill(workflowFile(nodes, '', 'ship'));
+  const write = async (nodes) => {
+    for (const key of ['ControlOrMeta+a', 'Backspace']) await field(page, 'Workflow source').press(key);
+    await page.keyboard.insertText(workflowFile(nodes, '', 'ship'));
+  };
 
   await write(`
   work:
@@ -176,11 +189,9 @@ test('the editor lists every mistake on its own line, and warns of an approver w
   ask: { kind: human, next: work }`);
   await lists(problems.getByText(/^Line \d+$/), ['Line 8', 'Line 9', 'Line 10']);
   await lists(page.locator('.cm-lintRange-error'), ['${{ inputs.gaol }}', 'retyr', 'aks']);
-  await shot(page, 'editor'); // SHOT
 
   await write('\n  ask: { kind: human, approvers: [anne], next: done }\n  done: { kind: end }');
   await shows(problems, 'names "anne", who is not a member and cannot decide. Did you mean "ann"?');
-  await shot(page, 'editor-approver'); // SHOT
   await press(page, 'Save');
   await page.waitForURL(/workflows\/(?!new)/);
 
@@ -208,7 +219,6 @@ test('a run says that it waits for nobody, once the approver that an expression 
     const page = await open(api, path);
     await shows(page.getByRole('note'), warning);
     await expectAccessible(page);
-    await shot(page, `nobody-${path.slice(1, 4)}`); // SHOT
   }
   expect(await cli('approvals')).toContain(warning);
   expect(await cli('tree', run.id)).toContain('waiting (nobody can decide)');

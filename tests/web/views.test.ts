@@ -25,7 +25,6 @@ let stack, api;
 beforeAll(async () => (stack = await sharedStack()));
 beforeEach(async () => (api = await stack.newWorkspace()));
 
-const shot = (page, name) => page.screenshot({ path: `/tmp/team/shots/views-${name}.png` }); //SHOT
 const cli = async (...args) => (await stack.cli(args, { env: { RUNTREE_TOKEN: api.token } })).stdout;
 
 describe('a pick among models', () => {
@@ -55,12 +54,6 @@ describe('a pick among models', () => {
     await lists(field(page, 'Earlier work').locator('dt:text-is("Cost") + dd'), ['$1.00']);
     await shows(page, /haiku failed \(\$2\.00\), so it cannot be picked\. \w/);
     await expectAccessible(page);
-    await shot(page, 'pick'); //SHOT
-    {
-      const p = await open(api, '/approvals', PHONE);
-      await shows(p, 'cannot be picked');
-      await shot(p, 'pick-phone');
-    } //SHOT
     expect(await cli('approvals')).toContain('1 (sonnet): runtree diff');
     await press(page, 'Pick sonnet');
     await shows(page, 'admin chose sonnet');
@@ -79,16 +72,13 @@ describe('a pick among models', () => {
     for (const hasText of ['haiku', 'sonnet', 'opus']) {
       tops.push((await page.locator('.react-flow__node', { hasText }).boundingBox()).y);
     }
-    await shot(page, 'topology'); //SHOT
     expect(tops).toEqual(tops.toSorted((a, b) => a - b));
     await press(page, 'Topology');
     await shows(page.getByRole('tree'), 'opus');
-    await shot(page, 'waterfall'); //SHOT
 
     const phone = await open(api, `/runs/${run.id}?view=waterfall`, PHONE);
     await shows(phone.getByRole('tree'), 'sonnet');
     await phone.getByRole('tree').scrollIntoViewIfNeeded();
-    await shot(phone, 'waterfall-phone'); //SHOT
     const cut = await phone
       .locator('[role=treeitem][aria-level="3"] .truncate')
       .evaluateAll((names) => names.map((name) => name.scrollWidth > name.clientWidth));
@@ -118,7 +108,7 @@ describe('usage', () => {
     await storeRuns(stack, api, project, [
       { usd: 1, at: lastMonth - 1 },
       { usd: 2, at: lastMonth, model: 'two\nlines' },
-      { usd: 4, at: thisMonth - 1, model: 'a;=1' },
+      { usd: 4, at: thisMonth - 1, model: '\x01=a;=1' },
       { usd: 0.5, at: thisMonth },
     ]);
     await stack.sql('INSERT INTO spending (project_id, month, usd) VALUES ($1, $2, 6), ($1, $3, 0.5)', [
@@ -135,7 +125,6 @@ describe('usage', () => {
     await choose(page, 'Last month');
     await costs('$6.00');
     await shows(field(page, 'Budgets'), '$6.00 of $5.00, used up');
-    await shot(page, 'usage'); //SHOT
 
     const download = page.waitForEvent('download');
     await page.getByRole('link', { name: 'Download CSV' }).click();
@@ -146,10 +135,9 @@ describe('usage', () => {
       `\n${first},${last},UTC,project,"'=SUM(1,2) ""größe""",2,2,0,1,60000,2000,6,3,0,5\n`,
     );
     expect(csv).toContain(',model,"two\nlines",1,');
-    expect(csv).toContain(',model,"a;=1",1,');
+    expect(csv).toContain(`,model,"'=a;=1",1,`);
     expect(await cli('usage', '--month=last', '--csv', '--by', 'agent', 'model', 'project', 'day')).toBe(csv);
     expect(await cli('usage', '--month=last')).toContain('$6.00 of $5.00, used up');
-    console.log(await cli('usage', '--month=last')); //SHOT
 
     // A range has the days of the reader's own time zone.
     await choose(page, 'Range');
@@ -158,10 +146,8 @@ describe('usage', () => {
     await field(page, 'To').fill(now.toISOString().slice(0, 10));
     await costs('$7.50');
     await expectAccessible(page);
-    await shot(page, 'range'); //SHOT
     const phone = await open(api, `/usage?from=${first}&to=${last}`, PHONE);
     await shows(phone, 'By agent');
-    await shot(phone, 'usage-phone'); //SHOT
     await expectAccessible(phone);
   });
 });
@@ -187,7 +173,6 @@ test("a link into another of one's workspaces offers to switch, and tells nobody
     await page.goto(path);
     await button(page, `Switch to ${name}`).waitFor();
   }
-  await shot(page, 'switch-phone'); //SHOT
   await expectAccessible(page);
   await press(page, `Switch to ${name}`);
   await button(page, `Workspace: ${name}`).waitFor();
@@ -223,11 +208,9 @@ test('a short id finds its run in the search and in the address, or says that it
   await field(page, 'Search runs').fill(twin.slice(0, 8));
   await finds(twins);
   await shows(page, 'More than one run has an id that starts with');
-  await shot(page, 'search'); //SHOT
 
   await page.goto(`/runs/${twin.slice(0, 8)}`);
   await shows(page, 'More than one run has an id that starts with');
-  await shot(page, 'ambiguous'); //SHOT
   await page.getByRole('link', { name: twin }).click();
   await page.waitForURL(`/runs/${twin}`);
   await page.goto(`/runs/${single.slice(0, 8)}`);
@@ -272,7 +255,6 @@ test('the log keeps its place when the verbosity changes', async () => {
     await shows(page, count);
     await until(`line ${place} at the top`, async () => (await topLine()) === place, 20);
   }
-  await shot(page, 'log'); //SHOT
   await press(page, 'Follow the tail');
   await choose(page, 'Verbose');
   await shows(log, 'line 3999');
@@ -293,19 +275,3 @@ test('a used link leads on into the app for someone who is signed in', async () 
   await ann.getByRole('link', { name: 'Continue as ann' }).click();
   await ann.waitForURL('/runs');
 });
-test('plan', async () => {
-  const r = await stack.sql(
-    `CREATE TABLE views_probe AS SELECT gen_random_uuid() id, n::bigint position, '${randomUUID()}'::uuid w, null::timestamptz d FROM generate_series(1,1000000) n; ALTER TABLE views_probe ADD PRIMARY KEY (id); CREATE INDEX ON views_probe (w, position); ANALYZE views_probe`,
-  );
-  const [{ w, id }] = await stack.sql('SELECT * FROM views_probe WHERE position = 5');
-  console.log(
-    (
-      await stack.sql(
-        'EXPLAIN ANALYZE SELECT * FROM views_probe WHERE w = $1 AND d IS NULL AND id >= $2 AND id <= $3 ORDER BY position DESC LIMIT 51',
-        [w, id.slice(0, 8) + '-0000-0000-0000-000000000000', id.slice(0, 8) + '-ffff-ffff-ffff-ffffffffffff'],
-      )
-    )
-      .map(Object.values)
-      .join('\n'),
-  );
-}); //SHOT

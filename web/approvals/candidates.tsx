@@ -5,6 +5,7 @@ import type { Candidate } from '../../domain/run/spec';
 import type { RunTree } from '../../domain/run/tree';
 import { PICK } from '../../domain/workflow/definition';
 import { formatCost } from '../format';
+import { FailureText } from '../run/failure-text';
 import { Notice } from '../ui/notice';
 import { Duration } from '../ui/time';
 import { Evidence } from './evidence';
@@ -52,7 +53,7 @@ function FailedBranch({ branch }: { branch: RunTree }): ReactNode {
         {nameOfBranch(branch) ?? branch.nodeId}
       </Link>{' '}
       {branch.status === 'cancelled' ? 'was cancelled' : 'failed'}
-      {cost && ` (${cost})`}, so it cannot be picked. {branch.failure?.message}
+      {cost && ` (${cost})`}, so it cannot be picked. <FailureText message={branch.failure?.message ?? ''} />
     </Notice>
   );
 }

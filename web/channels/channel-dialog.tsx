@@ -4,9 +4,9 @@ import type { Channel } from '../../domain/channel/channel';
 import { ChannelKind, KIND_NAMES } from '../../domain/channel/kinds';
 import { ChannelEvent } from '../../domain/channel/notification';
 import { api } from '../data/api';
+import { useProjects } from '../data/use-projects';
 import { FieldRow, SelectField, TextField } from '../forms/fields';
 import { SaveDialog } from '../settings/edit-dialog';
-import { useProjectLabels } from '../settings/use-project-labels';
 import { bodyOf, type ChannelValues, valuesOf } from './channel-values';
 import { Checkboxes } from './checkboxes';
 import { ConnectionFields } from './connection-fields';
@@ -32,7 +32,7 @@ function ChannelFields({ isNew }: { isNew: boolean }): ReactNode {
   });
   const { register, formState } = useFormContext<ChannelValues>();
   const chosen = [...projectIds, ...(formState.defaultValues?.projectIds ?? [])];
-  const projects = useProjectLabels().optionsWith(...chosen);
+  const projects = useProjects().optionsWith(...chosen);
   return (
     <>
       <FieldRow>

@@ -8,7 +8,6 @@ import { api } from '../data/api';
 import { useProjects } from '../data/use-projects';
 import { RemoveButton } from '../ui/remove-button';
 import { SettingsList } from '../settings/settings-list';
-import { useProjectLabels } from '../settings/use-project-labels';
 import { Tag } from '../ui/tag';
 import { Ago } from '../ui/time';
 import { useMay } from '../ui/use-may';
@@ -94,7 +93,7 @@ function Detail({ channel }: { channel: Channel }): ReactNode {
 }
 
 function ProjectLimit({ projectIds }: { projectIds: string[] }): ReactNode {
-  const { labelOf } = useProjectLabels();
+  const { labelOf } = useProjects();
   const hasActive = useProjects().active.some(({ id }) => projectIds.includes(id));
   return (
     <span className={hasActive ? 'block' : 'block text-waiting'}>

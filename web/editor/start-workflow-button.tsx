@@ -30,7 +30,7 @@ export function StartWorkflowButton({
 
 function StartForm({ workflow }: { workflow: Workflow }): ReactNode {
   const openRun = useOpenRun();
-  const { active } = useProjects();
+  const { active, optionsWith } = useProjects();
   const project = active.find(({ id }) => id === workflow.projectId) ?? active[0];
   const initial = {
     projectId: project?.id ?? '',
@@ -60,7 +60,7 @@ function StartForm({ workflow }: { workflow: Workflow }): ReactNode {
           label="Project"
           required
           hint={!project && 'Add one in the settings first.'}
-          options={active.map(({ id, name }) => ({ value: id, label: name }))}
+          options={optionsWith()}
         />
         <TextField name="title" label="Title" placeholder={workflow.name} />
         <TextField name="ref" label="Start from" placeholder="The base branch" />

@@ -7,7 +7,7 @@ import { Notice } from '../ui/notice';
 /** A form's values as they are saved right now, and the element beside its buttons that shows warnings. */
 export const SavedValues = createContext<{ saved: FieldValues; warnings: Element | null } | null>(null);
 
-/** Warns while saving a text field would replace what someone else has saved since the form opened. */
+/** Warns while saving a field would replace what someone else has saved since the form opened. */
 export function EditConflict({ name, label }: { name: string; label: string }): ReactNode {
   const { saved, warnings } = use(SavedValues) ?? {};
   const { defaultValues, isSubmitting, isSubmitSuccessful } = useFormState();

@@ -122,14 +122,17 @@ export function SelectField({
   return (
     <Field {...{ name, label, hint }}>
       {(control) => (
-        <Select
-          {...control}
-          {...props}
-          onChange={(event) => {
-            control.onChange(event);
-            onChoose?.(event.target.value);
-          }}
-        />
+        <>
+          <Select
+            {...control}
+            {...props}
+            onChange={(event) => {
+              control.onChange(event);
+              onChoose?.(event.target.value);
+            }}
+          />
+          <EditConflict name={name} label={label} />
+        </>
       )}
     </Field>
   );

@@ -10,11 +10,18 @@ export function refusalOf(error: Error | null): Pick<Refusal, 'errors' | 'nextSt
   return error instanceof ApiError ? error.problem : error instanceof Refusal ? error : {};
 }
 
-/** Why a request did not work, and the buttons that would help. `labels` are those of its form's fields, by name. */
-export function RefusalNotice({ error, labels }: { error: Error; labels?: Map<string, string> }): ReactNode {
+interface RefusalProps {
+  error: Error;
+  /** Of its form's fields, by name. */
+  labels?: Map<string, string>;
+  tone?: 'failed' | 'waiting';
+}
+
+/** Why a request did not work, and the buttons that would help. */
+export function RefusalNotice({ error, labels, tone = 'failed' }: RefusalProps): ReactNode {
   const { errors, nextSteps } = refusalOf(error);
   return (
-    <Notice tone="failed">
+    <Notice tone={tone}>
       {errors?.map((each, index) => <p key={index}>{describe(each, labels)}</p>) ?? error.message}
       <StepButtons steps={nextSteps} />
     </Notice>

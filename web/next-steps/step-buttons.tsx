@@ -3,6 +3,7 @@ import { ArchiveRestore, KeyRound, LockOpen, Pencil } from 'lucide-react';
 import { createContext, type ReactNode, use } from 'react';
 import type { NextStep, StepOf } from '../../domain/common/next-step';
 import { api } from '../data/api';
+import { CancelButton } from '../run/cancel-button';
 import { Button, LinkButton } from '../ui/button';
 import { useMay } from '../ui/use-may';
 import { FIELD_LABELS } from './labels';
@@ -31,7 +32,8 @@ export function StepButtons({
 function StepButton({ step }: { step: NextStep }): ReactNode {
   const openStep = use(OpenStep);
   const open = (): void => openStep(step);
-  if (!useMay('of' in step && step.of !== 'project' ? 'member' : 'admin')) return null;
+  const isOwnWork = 'runId' in step || ('of' in step && step.of !== 'project');
+  if (!useMay(isOwnWork ? 'member' : 'admin')) return null;
   switch (step.action) {
     case 'edit':
       return step.of === 'workflow' ? (
@@ -57,6 +59,8 @@ function StepButton({ step }: { step: NextStep }): ReactNode {
           <span className="truncate">Allow {step.name}</span>
         </Button>
       );
+    case 'cancel':
+      return <CancelButton runId={step.runId} isCancelling={false} />;
     case 'publish':
       return null;
   }

@@ -29,7 +29,7 @@ export function StepDialogs({ children }: { children: ReactNode }): ReactNode {
         const close = (): void => setOpened({ pathname, steps: steps.slice(0, index) });
         return (
           <OpenedElsewhere key={index} value={{ close }}>
-            <WantedField value={step.action === 'edit' ? step.field : undefined}>
+            <WantedField value={step.action === 'edit' ? step : {}}>
               <StepDialog step={step} close={close} />
             </WantedField>
           </OpenedElsewhere>

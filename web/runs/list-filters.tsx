@@ -1,7 +1,7 @@
 import { Search, X } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { RunStatus } from '../../domain/run/status';
-import { useProjectLabels } from '../settings/use-project-labels';
+import { useProjects } from '../data/use-projects';
 import { LinkButton } from '../ui/button';
 import { FilterMenu } from '../ui/filter-menu';
 import { Toolbar } from '../ui/page';
@@ -20,7 +20,7 @@ export function ListFilters({
   children: ReactNode;
 }): ReactNode {
   const [params, setParams] = useUrlState();
-  const projects = useProjectLabels().optionsWith(params.projectId);
+  const projects = useProjects().optionsWith(params.projectId);
   return (
     <Toolbar>
       <SearchBox label={label} value={params.search ?? ''} onChange={(search) => setParams({ search })} />

@@ -41,7 +41,9 @@ export function SaveDialog<Values extends FieldValues, Body extends object>({
   ...form
 }: SaveProps<Values, Body>): ReactNode {
   const save = (values: Values, initial: Values): Promise<unknown> =>
-    edit ? edit(changedFields(bodyOf(values), bodyOf(initial))) : create(bodyOf(values));
+    edit
+      ? edit(changedFields(bodyOf(values), bodyOf(initial), bodyOf(form.initial)))
+      : create(bodyOf(values));
   return (
     <EditDialog wide label={label} isNew={!edit}>
       {(close) => <DialogForm {...form} submit={(...both) => save(...both).then(close)} action="Save" />}

@@ -26,7 +26,8 @@ export function SessionBanner(): ReactNode {
   }, [hasEnded, navigate, pathname, search]);
   useEffect(() => {
     if (hasMoved && !pageHasUnsavedInput()) leaveWorkspace();
-  }, [hasMoved]);
+    // Again on each new page, since its download links would reach the session's workspace and not this tab's.
+  }, [hasMoved, pathname]);
 
   if (hasEnded) {
     return (

@@ -19,19 +19,13 @@ export function TaskFields({
   task: TaskDefinition;
   fixedProjectId?: string;
 }): ReactNode {
-  const { active, nameOf } = useProjects();
-  const projectIds = fixedProjectId ? [fixedProjectId] : active.map(({ id }) => id);
+  const projects = useProjects().optionsWith(fixedProjectId);
   const profileId = useWatch<TaskValues, 'profileId'>({ name: 'profileId' });
   const profile = useQuery(queries.profiles()).data?.find(({ id }) => id === profileId);
   return (
     <>
       <div className="grid gap-4 sm:grid-cols-[1fr_2fr]">
-        <SelectField
-          name="projectId"
-          label="Project"
-          disabled={Boolean(fixedProjectId)}
-          options={projectIds.map((id) => ({ value: id, label: nameOf(id) }))}
-        />
+        <SelectField name="projectId" label="Project" disabled={Boolean(fixedProjectId)} options={projects} />
         <TextField name="title" label="Title" placeholder="The prompt's first line" />
       </div>
       <TextArea

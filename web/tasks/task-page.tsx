@@ -53,7 +53,7 @@ export function TaskPage(): ReactNode {
 }
 
 function TaskHeader({ task }: { task: Task }): ReactNode {
-  const { nameOf } = useProjects();
+  const { labelOf } = useProjects();
   const { profile, agent } = useAgentNames(task);
   const oldestActive = useActiveRuns(task.id).at(-1);
   const { data: parent } = useQuery({
@@ -74,7 +74,7 @@ function TaskHeader({ task }: { task: Task }): ReactNode {
       <Facts
         layout="row"
         facts={{
-          Project: nameOf(task.projectId),
+          Project: labelOf(task.projectId),
           Profile: profile,
           Agent: agent,
           Model: task.model,

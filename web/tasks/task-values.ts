@@ -66,5 +66,6 @@ export function bodyOf(values: TaskValues, task: TaskDefinition): TaskInput {
 export function changesOf(values: TaskValues, initial: TaskValues, task: TaskDefinition): TaskChanges {
   const body = bodyOf(values, task);
   const title = values.title === initial.title ? undefined : body.title;
-  return { ...changedFields(body, bodyOf(initial, task)), title };
+  const saved = bodyOf(valuesOf(task, values.projectId), task);
+  return { ...changedFields(body, bodyOf(initial, task), saved), title };
 }

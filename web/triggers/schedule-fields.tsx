@@ -5,7 +5,7 @@ import { useWatch } from 'react-hook-form';
 import type { Timing } from '../../domain/trigger/schedule';
 import { FieldRow, NumberField, SelectField, TextField } from '../forms/fields';
 import { orNull } from '../forms/values';
-import { Notice } from '../ui/notice';
+import { RefusalNotice } from '../next-steps/refusal-notice';
 import type { KindForm, KindTexts } from './kind-form';
 import { triggerQueries } from './queries';
 
@@ -84,12 +84,14 @@ function ScheduleFields(): ReactNode {
   );
 }
 
+const TIMING_LABELS = new Map(Object.entries({ cron: 'Cron', every: 'Interval', timezone: 'Time zone' }));
+
 export function NextTimes({ cron, every, timezone }: Timing): ReactNode {
   const { data, error } = useQuery({
     ...triggerQueries.preview({ cron, every, timezone }),
     placeholderData: keepPreviousData,
   });
-  if (error) return <Notice tone="waiting">{error.message}</Notice>;
+  if (error) return <RefusalNotice error={error} labels={TIMING_LABELS} tone="waiting" />;
   return (
     data && (
       <div className="rounded-lg border bg-sunken px-3 py-2">

@@ -2,9 +2,9 @@ import { useInfiniteQuery, useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { useFormContext, useWatch } from 'react-hook-form';
 import { queries } from '../data/queries';
+import { useProjects } from '../data/use-projects';
 import { useFieldError } from '../forms/errors';
 import { FieldRow, SelectField, TextArea, TextField } from '../forms/fields';
-import { useProjectLabels } from '../settings/use-project-labels';
 
 const TARGETS = [
   { value: 'workflow', label: 'A workflow' },
@@ -67,7 +67,7 @@ export function TargetFields({ payload }: { payload: string }): ReactNode {
 }
 
 function TaskField({ chosen }: { chosen?: string }): ReactNode {
-  const { labelOf } = useProjectLabels();
+  const { labelOf } = useProjects();
   const { data: latest = [] } = useInfiniteQuery(queries.tasks({ limit: 200 }));
   const { data: current } = useQuery({ ...queries.task(chosen ?? ''), enabled: Boolean(chosen) });
   const tasks = current && !latest.some(({ id }) => id === current.id) ? [current, ...latest] : latest;
@@ -86,7 +86,7 @@ function TaskField({ chosen }: { chosen?: string }): ReactNode {
 }
 
 function ProjectsField({ usual }: { usual: string | null }): ReactNode {
-  const { labelOf, optionsWith } = useProjectLabels();
+  const { labelOf, optionsWith } = useProjects();
   const { setValue, formState } = useFormContext<TargetValues>();
   const chosen = useWatch<TargetValues, 'projectIds'>({ name: 'projectIds' });
   const options = optionsWith(...chosen, ...(formState.defaultValues?.projectIds ?? []));

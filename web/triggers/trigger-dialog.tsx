@@ -25,12 +25,17 @@ export function NewTriggerButton(): ReactNode {
 }
 
 export function EditTriggerButton({ trigger }: { trigger: Trigger }): ReactNode {
+  const saved = valuesOf(trigger);
   const save = (values: Values, initial: Values): Promise<unknown> =>
-    api.call('PATCH /triggers/:id', trigger.id, changedFields(bodyOf(values), bodyOf(initial)));
+    api.call(
+      'PATCH /triggers/:id',
+      trigger.id,
+      changedFields(bodyOf(values), bodyOf(initial), bodyOf(saved)),
+    );
   return (
     <DialogButton wide title={`Edit ${trigger.name}`} button={{ icon: Pencil, children: 'Edit' }}>
       {(close) => (
-        <DialogForm initial={valuesOf(trigger)} submit={(...both) => save(...both).then(close)} action="Save">
+        <DialogForm initial={saved} submit={(...both) => save(...both).then(close)} action="Save">
           <TriggerFields isNew={false} />
         </DialogForm>
       )}

@@ -5,8 +5,8 @@ import { Link, useNavigate, useParams } from 'react-router';
 import { settingsInWords, type Trigger } from '../../domain/trigger/trigger';
 import { api } from '../data/api';
 import { queries } from '../data/queries';
+import { useProjects } from '../data/use-projects';
 import { shortId } from '../format';
-import { useProjectLabels } from '../settings/use-project-labels';
 import { yamlOf } from '../settings/yaml-text';
 import { ActionButton } from '../ui/action-button';
 import { Breadcrumbs, Crumb } from '../ui/breadcrumbs';
@@ -66,7 +66,7 @@ function Setting({ title, text }: { title: string; text: string | null }): React
 }
 
 function TriggerHeader({ trigger }: { trigger: Trigger }): ReactNode {
-  const { labelOf } = useProjectLabels();
+  const { labelOf } = useProjects();
   const { taskId, workflowId, pauseReason, problem } = trigger;
   const { data: task } = useQuery({ ...queries.task(taskId ?? ''), enabled: taskId !== null });
   const { data: workflow } = useQuery({

@@ -24,7 +24,7 @@ const dateFormat = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', tim
 
 export function UsagePage(): ReactNode {
   const [{ projectId }] = useUrlState();
-  const projects = useProjects().active.map(({ id, name }) => ({ value: id, label: name }));
+  const projects = useProjects().optionsWith(projectId);
   const filters = withoutBlanks({ ...usePeriodQuery(), projectId });
   const query = useQuery({
     ...read(['activity', 'usage', filters], () => api.call('GET /usage', filters)),
