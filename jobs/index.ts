@@ -14,6 +14,7 @@ import { whileLeading } from '../store/leader';
 import { deleteOldNotifications } from '../store/notifications';
 import { selectBusyProjects } from '../store/open-runs';
 import { oneListenerEach } from './background';
+import { removeUnusedParts } from './parts';
 import type { Presence } from './presence';
 import { jobStarter } from './queue';
 import { HOUR, type Loops, repeat, SECOND } from './repeat';
@@ -48,6 +49,7 @@ export function runBackgroundWork(
     outdatedSetups: { every: 2 * SECOND, step: () => removeOutdatedSetups(context) },
     oldMirrors: { every: shortestKeep, step: removeOldMirrors },
     oldRuntimes: { every: shortestKeep, step: () => gateway.removeOldRuntimes(keep.volumes) },
+    unusedParts: { every: shortestKeep, step: () => removeUnusedParts(context) },
   };
 
   const onOneWorker: Loops = {

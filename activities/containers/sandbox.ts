@@ -1,5 +1,6 @@
 import type Docker from 'dockerode';
 import { awakeTimeout } from '../../domain/common/awake-time';
+import { RunFault } from '../../domain/run/failure';
 import { isOutOfSpace } from '../../domain/sandbox/disk';
 import { DEFAULT_LIMITS, type Limits } from '../../domain/sandbox/limits';
 import { RUNTIME, WORK } from '../../images/layout';
@@ -19,12 +20,20 @@ import {
 import type { Gateway } from './gateway';
 import { hardened, volume } from './hardening';
 import { DEFAULT_IMAGE } from './image';
+import { isFilled, partMount, type ReadyPart } from './parts';
 
 /** Time for the runner to save the work. If that is not enough, a collector saves it. */
 const STOP_SECONDS = 1;
 const COLLECTOR_MEMORY_MB = 1024;
 const FREE_SPACE_TIMEOUT_MS = 5 * 60_000;
 const RUNNER = ['sh', `${RUNTIME}/runner.sh`];
+/** On the work volume, which may outlast the container. */
+const COLLECTOR_PARTS_LABEL = 'runtree.collector-parts';
+
+/** The parts that are needed to save the work in a run's volume. */
+export function collectorParts({ Labels }: Docker.VolumeInspectInfo): ReadyPart[] {
+  return JSON.parse({ ...Labels }[COLLECTOR_PARTS_LABEL] ?? '[]') as ReadyPart[];
+}
 
 /** A run's container and work volume. Both are named after the run, so any worker finds them again. */
 export class Sandbox {
@@ -43,17 +52,23 @@ export class Sandbox {
     this.#volume = engine.docker.getVolume(name);
   }
 
-  async create(image: string, limits: Limits, loopbackOf?: string): Promise<void> {
-    await this.#create(this.container, { image, command: RUNNER, limits, loopbackOf }, [
+  async create(image: string, limits: Limits, loopbackOf?: string, parts: ReadyPart[] = []): Promise<void> {
+    await this.#create(this.container, { image, command: RUNNER, limits, loopbackOf }, parts, [
       this.gateway.socketMount(),
     ]);
+    for (const { key, volume: name } of parts) {
+      if (await isFilled(this.engine, name)) continue;
+      throw new RunFault('container_lost', `The part ${key} was removed by something other than Runtree`);
+    }
   }
 
   /** A container for saving the work of a runner that died. It has no way out, not even the gateway. */
   async createCollector(limits: Limits, job: 'collect' | 'free-space' = 'collect'): Promise<void> {
     await removeContainer(this.collector);
     const roomy = { ...limits, memoryMb: Math.max(limits.memoryMb, COLLECTOR_MEMORY_MB) };
-    await this.#create(this.collector, { image: DEFAULT_IMAGE, command: [...RUNNER, job], limits: roomy });
+    const work = await this.#volume.inspect().catch(ignore(NOT_FOUND));
+    const plan = { image: DEFAULT_IMAGE, command: [...RUNNER, job], limits: roomy };
+    await this.#create(this.collector, plan, work ? collectorParts(work) : []);
   }
 
   /** Deletes the agent's home and the checkout's ignored files, which are no part of the work. */
@@ -97,12 +112,15 @@ export class Sandbox {
   async #create(
     { id: name }: Docker.Container,
     plan: { image: string; command: string[]; limits: Limits; loopbackOf?: string },
+    parts: ReadyPart[],
     moreMounts: Docker.MountSettings[] = [],
   ): Promise<void> {
     const runLabels = labels(this.engine, this.runId);
+    const forCollector = JSON.stringify(parts.filter(({ inCollector }) => inCollector));
     const mounts = [
-      volume(this.#volume.name, WORK, 'write', runLabels),
+      volume(this.#volume.name, WORK, 'write', { ...runLabels, [COLLECTOR_PARTS_LABEL]: forCollector }),
       this.gateway.runtimeMount(),
+      ...parts.map((part) => partMount(this.engine, part)),
       ...moreMounts,
     ];
     await createContainer(this.engine.docker, hardened({ ...plan, name, labels: runLabels, mounts }));
