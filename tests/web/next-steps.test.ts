@@ -142,10 +142,10 @@ test("a hook's words are not taken for the name of a secret", async () => {
 test('a refused host is allowed from the log, without typing it', async () => {
   const project = await api.project(undefined, { allowedHosts: ['docs.example.test'] });
   const script = 'curl --silent http://api.example.test';
-  const run = await (await api.start(script, { projectId: project.id })).finished();
+  const run = await (await api.start(script, { project })).finished();
   const page = await open(api, `/runs/${run.id}`);
 
-  await press(page, 'Edit the project: Allowed hosts');
+  await press(page, 'Allow api.example.test');
   await hasFocus(page, 'Allowed hosts');
   await submit(page, 'Save');
   await page.getByRole('dialog').waitFor({ state: 'detached' });

@@ -18,7 +18,6 @@ export const FIELD_LABELS: Record<string, string> = {
   image: 'Image',
   setup: 'Setup',
   services: 'Services',
-  allowedHosts: 'Allowed hosts',
   prices: 'Prices',
   'onLimit.action': 'On a rate limit',
 };

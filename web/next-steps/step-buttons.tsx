@@ -41,8 +41,10 @@ function StepButton({ step }: { step: NextStep }): ReactNode {
           Edit the workflow
         </LinkButton>
       ) : (
-        <Button icon={Pencil} onClick={open}>
-          Edit the {step.of}: {FIELD_LABELS[step.field ?? '']}
+        <Button icon={Pencil} onClick={open} className="max-w-full">
+          <span className="truncate">
+            {step.add ? `Allow ${step.add}` : `Edit the ${step.of}: ${FIELD_LABELS[step.field ?? ''] ?? ''}`}
+          </span>
         </Button>
       );
     case 'unarchive':
