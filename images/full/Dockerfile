@@ -1,4 +1,4 @@
-# The `node` sandbox, with a C compiler and the toolchains of five more languages.
+# The `node` sandbox, with the toolchains of five more languages.
 ARG BASE
 ARG MICROMAMBA=mambaorg/micromamba:2
 FROM ${MICROMAMBA} AS micromamba
@@ -7,7 +7,7 @@ FROM ${BASE}
 USER root
 
 RUN apt-get update \
- && apt-get install --yes --no-install-recommends build-essential libssl-dev p11-kit pkg-config unzip zlib1g-dev \
+ && apt-get install --yes --no-install-recommends build-essential libssl-dev p11-kit zlib1g-dev \
  && rm -rf /var/lib/apt/lists/*
 
 # Toolchains bring their own lists of authorities, which lack the building machine's.
@@ -31,8 +31,7 @@ ENV PATH=$PATH:/opt/toolchains/bin:/opt/toolchains/lib/dotnet:/work/home/.local/
     DOTNET_SKIP_WORKLOAD_INTEGRITY_CHECK=true \
     NUGET_CERT_REVOCATION_MODE=offline \
     JAVA_HOME=/opt/toolchains/lib/jvm \
-    MAVEN_OPTS=-Daether.connector.http.useSystemProperties=true \
-    npm_package_config_node_gyp_nodedir=/opt/runtree/node
+    MAVEN_OPTS=-Daether.connector.http.useSystemProperties=true
 
 # The SDK finds conda-forge's ICU, but the programs that it builds look for the system's.
 RUN apt-get update \
@@ -46,7 +45,7 @@ RUN trust extract --overwrite --format=java-cacerts --purpose=server-auth "$JAVA
       printf '%s\n' "$scheme.proxyHost=127.0.0.1" "$scheme.proxyPort=$PROXY_PORT"; \
     done >> "$JAVA_HOME/conf/net.properties"
 
-# For node-gyp, which would download the headers that Node.js came with.
-RUN ln --symbolic "$(node --print 'path.resolve(process.execPath, "../..")')" /opt/runtree/node
+# The toolchains come last on the PATH, where Debian's older Python would hide theirs.
+RUN cd /opt/toolchains/bin && ln --symbolic "$PWD/python" "$PWD/python3" "$PWD/pip" "$PWD/pip3" /usr/local/bin/
 
 USER 1000:1000

@@ -1,4 +1,4 @@
-# The lean sandbox: Node.js, its package managers, git and the agent CLIs.
+# The lean sandbox: Node.js, its package managers, a compiler, git and the agent CLIs.
 ARG BASE=node:24-bookworm-slim
 FROM ${BASE}
 
@@ -28,12 +28,19 @@ RUN npm install --global --prefix /usr/local --ignore-scripts ${NPM_REGISTRY:+--
  && bash /opt/runtree/finish-agents.sh \
  && rm -rf /root/.npm
 
-# In a folder of their own, since Corepack claims the commands of the other two, and the base may have a Yarn.
-COPY yarn.sh /opt/runtree/
+# Any dependency may have to be compiled. The root is read-only, so pip cannot harm Debian's packages.
+RUN apt-get update \
+ && apt-get install --yes --no-install-recommends \
+      bzip2 g++ git-lfs make pkg-config python-is-python3 python3 python3-pip python3-venv unzip xz-utils \
+ && git lfs uninstall --system --skip-repo \
+ && rm -rf /var/lib/apt/lists/* /usr/lib/python3*/EXTERNALLY-MANAGED
+
+# In a folder of their own, since the base may have a Yarn.
 RUN npm install --prefix /opt/runtree --ignore-scripts --no-bin-links ${NPM_REGISTRY:+--registry "$NPM_REGISTRY"} \
-      pnpm@10.34.10 yarn@1.22.22 corepack@0.36.0 \
- && chmod +x /opt/runtree/yarn.sh /opt/runtree/node_modules/pnpm/bin/pnpm.cjs \
- && ln --symbolic --force /opt/runtree/yarn.sh /usr/local/bin/yarn \
+      pnpm@10.34.10 yarn@1.22.22 \
+ && chmod +x /opt/runtree/node_modules/yarn/bin/yarn.js /opt/runtree/node_modules/pnpm/bin/pnpm.cjs \
+ && ln --symbolic --force /opt/runtree/node_modules/yarn/bin/yarn.js /usr/local/bin/yarn \
+ && ln --symbolic --force /opt/runtree/node_modules/yarn/bin/yarn.js /usr/local/bin/yarnpkg \
  && ln --symbolic --force /opt/runtree/node_modules/pnpm/bin/pnpm.cjs /usr/local/bin/pnpm \
  && rm -rf /root/.npm
 
@@ -43,5 +50,12 @@ RUN [ -z "$OPENCLAUDE_VERSION" ] || { \
       npm install --global --prefix /usr/local --ignore-scripts ${NPM_REGISTRY:+--registry "$NPM_REGISTRY"} \
         "@gitlawb/openclaude@$OPENCLAUDE_VERSION" \
       && rm -rf /root/.npm; }
+
+# The agents keep this Node.js when the repository's own is first on the PATH.
+RUN ln --symbolic "$(node --print 'path.resolve(process.execPath, "../..")')" /opt/runtree/node \
+ && for agent in claude codex qwen opencode copilot gemini openclaude; do \
+      [ "$(head --bytes 19 "/usr/local/bin/$agent" 2>/dev/null)" != '#!/usr/bin/env node' ] \
+        || sed --in-place --follow-symlinks '1s|/usr/bin/env node|/opt/runtree/node/bin/node|' "/usr/local/bin/$agent"; \
+    done
 
 USER 1000:1000
