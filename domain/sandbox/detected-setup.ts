@@ -1,107 +1,126 @@
 // The default setup: one install for each project that says what it depends on.
 import { shellWord } from '../common/text';
-
-export interface RepoFile {
-  /** Empty, or ending in a slash. */
-  folder: string;
-  name: string;
-}
+import { needsInstall, type NodeProject } from './node-projects';
+import type { Folders } from './repo-folders';
 
 export interface SetupStep {
   folder: string;
+  /** The name of the file that calls for it. */
+  from: string;
   /** Each a program and its arguments. */
   commands: [string, ...string[]][];
+  /** The setup goes on if it fails. */
+  isOptional?: boolean;
 }
 
-/** Projects in here illustrate or test the real ones, and are often broken on purpose. */
-const INCIDENTAL =
-  /(^|\/)(_*fixtures?_*|testdata|_*tests?_*\/[^/]+|examples?|samples?|demos?|templates?|docs?)\//i;
+type Install = Omit<SetupStep, 'folder'>;
 
 const MAX_STEPS = 20;
+
+/** Such a folder within another project is installed only if it has a lockfile. */
+const SIDE_PROJECT = /(^|\/)(bench(marks?)?|perf|playgrounds?|website|site|www|dist|build)\//i;
 
 const DOTNET_PROJECT = /\.(cs|fs|vb)proj$/;
 const REQUIREMENTS = /^((dev|test)-requirements|requirements([-_](dev|test))?)\.txt$/;
 
-export function setupSteps(files: RepoFile[]): SetupStep[] {
-  const tree = new Map<string, Set<string>>();
-  for (const { folder, name } of files) {
-    // A name that is not UTF-8 cannot be written in a script.
-    if (INCIDENTAL.test(folder) || (folder + name).includes('\uFFFD')) continue;
-    tree.set(folder, (tree.get(folder) ?? new Set<string>()).add(name));
-  }
-
-  const sharesPython = [...tree.values()].filter((names) => requirementsIn(names).length > 0).length === 1;
-  return [...tree].flatMap(([folder, names]) =>
+export function setupSteps(folders: Folders, nodeProjects: NodeProject[]): SetupStep[] {
+  const sharesPython = [...folders.values()].filter((names) => requirementsIn(names).length > 0).length === 1;
+  const steps = [...folders].flatMap(([folder, names]) =>
     [
-      nodeInstall(names),
+      nodeInstall(nodeProjects.find((project) => project.folder === folder)),
       pythonInstall(names, sharesPython),
-      hasAll(names, 'Cargo.toml', 'Cargo.lock') ? [words('cargo fetch --locked')] : [],
-      hasAll(names, 'go.mod', 'go.sum') ? [words('go mod download')] : [],
+      ifBoth(names, 'Cargo.toml', 'Cargo.lock', 'cargo fetch --locked'),
+      ifBoth(names, 'go.mod', 'go.sum', 'go mod download'),
       dotnetRestore(names),
-    ]
-      .filter((commands) => commands.length > 0)
-      .map((commands) => ({ folder, commands })),
+    ].flatMap((install) => (install ? { folder, ...install } : [])),
   );
+  // So that the limit on steps drops the optional ones first.
+  return steps.sort((one, other) => Number(one.isOptional ?? false) - Number(other.isOptional ?? false));
 }
 
+/** For a bash that stops at the first command that fails. */
 export function setupScript(steps: SetupStep[], { mayLackPrograms = false } = {}): string | null {
   if (steps.length === 0) return null;
-  const lines = steps.slice(0, MAX_STEPS).map(({ folder, commands }) => {
-    const install = commands.map((command) => command.map(shellWord).join(' ')).join(' && ');
-    const line = `(cd ${shellWord(`./${folder}`)} && ${install})`;
-    const program = commands[0]?.[0] ?? '';
+  const lines = steps.slice(0, MAX_STEPS).map((step) => {
+    const program = step.commands[0]?.[0] ?? '';
     return mayLackPrograms
-      ? `if command -v ${program} > /dev/null; then ${line}; else echo ${shellWord(`Not set up, since the image has no ${program}: ./${folder}`)}; fi`
-      : line;
+      ? `if command -v ${program} > /dev/null; then ${lineOf(step)}; else echo ${shellWord(`Not set up, since the image has no ${program}: ./${step.folder}`)}; fi`
+      : lineOf(step);
   });
   if (steps.length > MAX_STEPS) {
     lines.push(
       `echo 'Only ${MAX_STEPS} of ${steps.length} projects were set up. Give the project a setup command.'`,
     );
   }
-  return ['set -e', ...lines].join('\n');
+  return lines.join('\n');
 }
 
-type Commands = SetupStep['commands'];
+function lineOf({ folder, commands, isOptional }: SetupStep): string {
+  const install = commands.map((command) => command.map(shellWord).join(' ')).join(' && ');
+  const line =
+    folder === '' && commands.length === 1 ? install : `(cd ${shellWord(`./${folder}`)} && ${install})`;
+  return isOptional
+    ? `${line} || echo ${shellWord(`Not set up, since its install failed: ./${folder}`)}`
+    : line;
+}
 
-function nodeInstall(names: Set<string>): Commands {
-  if (!names.has('package.json')) return [];
-  if (names.has('pnpm-lock.yaml')) return [words('pnpm install --frozen-lockfile')];
-  if (names.has('yarn.lock')) {
-    return [words(`yarn install ${names.has('.yarnrc.yml') ? '--immutable' : '--frozen-lockfile'}`)];
+function nodeInstall(project: NodeProject | undefined): Install | undefined {
+  if (!project || !needsInstall(project)) return undefined;
+  if (project.isIncidental && SIDE_PROJECT.test(project.folder)) return undefined;
+  return {
+    from: project.lockfile ?? 'package.json',
+    commands: [words(nodeCommand(project))],
+    isOptional: project.isIncidental,
+  };
+}
+
+/** pnpm and the later Yarns need the lockfile that they write. As a file of the setup's, it stays out of the diff. */
+function nodeCommand({ manager, lockfile, isLaterYarn }: NodeProject): string {
+  switch (manager) {
+    case 'npm':
+      return `npm ${lockfile ? 'ci' : 'install --no-package-lock'} --no-audit --no-fund`;
+    case 'pnpm':
+      return `pnpm install ${lockfile ? '--frozen-lockfile' : '--no-frozen-lockfile'}`;
+    case 'yarn':
+      if (isLaterYarn) return `yarn install ${lockfile ? '--immutable' : '--no-immutable'}`;
+      return `yarn install ${lockfile ? '--frozen-lockfile' : '--no-lockfile'}`;
   }
-  const isLocked = names.has('package-lock.json') || names.has('npm-shrinkwrap.json');
-  return isLocked ? [words('npm ci --no-audit --no-fund')] : [];
 }
 
 /** With one folder of requirements, they are installed for a plain `python`. Several get a venv each. */
-function pythonInstall(names: Set<string>, sharesPython: boolean): Commands {
-  if (hasAll(names, 'pyproject.toml', 'uv.lock')) return [words('uv sync --frozen')];
-  if (hasAll(names, 'pyproject.toml', 'poetry.lock')) return [words('poetry install --no-interaction')];
+function pythonInstall(names: Set<string>, sharesPython: boolean): Install | undefined {
+  const locked =
+    ifBoth(names, 'pyproject.toml', 'uv.lock', 'uv sync --frozen') ??
+    ifBoth(names, 'pyproject.toml', 'poetry.lock', 'poetry install --no-interaction');
+  const [from] = requirementsIn(names);
+  if (locked) return locked;
+  if (!from) return undefined;
 
-  const requirements = requirementsIn(names).map((name) => ` -r ${name}`);
-  if (requirements.length === 0) return [];
-  return sharesPython
-    ? [words(`pip install --user${requirements.join('')}`)]
-    : [words('python3 -m venv .venv'), words(`.venv/bin/pip install${requirements.join('')}`)];
+  const flags = requirementsIn(names)
+    .map((name) => ` -r ${name}`)
+    .join('');
+  const commands = sharesPython
+    ? [`pip install --user${flags}`]
+    : ['python3 -m venv .venv', `.venv/bin/pip install${flags}`];
+  return { from, commands: commands.map(words) };
 }
 
 function requirementsIn(names: Set<string>): string[] {
   return [...names].filter((name) => REQUIREMENTS.test(name));
 }
 
-function dotnetRestore(names: Set<string>): Commands {
-  if (!names.has('packages.lock.json')) return [];
-  return [...names]
-    .filter((name) => DOTNET_PROJECT.test(name))
-    .map((name) => ['dotnet', 'restore', '--locked-mode', `./${name}`]);
+function dotnetRestore(names: Set<string>): Install | undefined {
+  const from = 'packages.lock.json';
+  const projects = [...names].filter((name) => DOTNET_PROJECT.test(name));
+  if (!names.has(from) || projects.length === 0) return undefined;
+  return { from, commands: projects.map((name) => ['dotnet', 'restore', '--locked-mode', `./${name}`]) };
 }
 
-function hasAll(names: Set<string>, ...wanted: string[]): boolean {
-  return wanted.every((name) => names.has(name));
+function ifBoth(names: Set<string>, manifest: string, from: string, command: string): Install | undefined {
+  return names.has(manifest) && names.has(from) ? { from, commands: [words(command)] } : undefined;
 }
 
 /** Splits at spaces, so it must not be given names from the repository that could contain one. */
-function words(command: string): Commands[number] {
-  return command.split(' ') as Commands[number];
+function words(command: string): [string, ...string[]] {
+  return command.split(' ') as [string, ...string[]];
 }

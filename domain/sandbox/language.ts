@@ -1,5 +1,8 @@
-// What a repository is built with, judged by the names of its files.
-import { type RepoFile, setupScript, setupSteps } from './detected-setup';
+// What a repository is built with.
+import { setupScript, setupSteps } from './detected-setup';
+import { lockedNodeProjects, nodeProjects } from './node-projects';
+import type { RepoFiles } from './repo-files';
+import { ownFiles, projectFolders, type RepoFile } from './repo-folders';
 import { shorten } from '../common/text';
 
 export type OwnImage = 'node' | 'full';
@@ -9,6 +12,8 @@ export interface ImageAndSetup {
   reason: string;
   /** A bash script, to run in the checkout. */
   setup: string | null;
+  /** The files that the setup was detected from. */
+  setupFrom: string[];
   /** The package registries, each as `host` or `host:port`. */
   hosts: string[];
 }
@@ -29,7 +34,6 @@ function markers(npmRegistry: string): Marker[] {
   return [
     { name: /^package\.json$/, of: 'Node.js', image: 'node', hosts: [new URL(npmRegistry).host] },
     { name: /^yarn\.lock$/, of: 'Node.js', image: 'node', hosts: ['registry.yarnpkg.com'] },
-    { name: /^binding\.gyp$/, of: 'a native addon', image: 'full', hosts: [] },
     {
       name: /^(pyproject\.toml|setup\.py|setup\.cfg|Pipfile|(dev-|test-)?requirements([-_.].+)?\.txt)$/,
       of: 'Python',
@@ -59,36 +63,44 @@ export function publicRegistryHosts(): string[] {
   return markers('https://registry.npmjs.org').flatMap(({ hosts }) => hosts);
 }
 
-const VENDORED =
-  /(^|\/)(node_modules|bower_components|\.yarn|\.pnpm-store|_?vendor(ed)?|third[-_]?party|\.?venv|\.tox|site-packages|Pods)\//i;
+/** For a setup that a person wrote, which may install a tool of another language than the repository's. */
+export function registriesUsedBy(script: string, npmRegistry: string): string[] {
+  return [
+    ...(/\b(npm|npx|pnpm|yarn|corepack) /.test(script) ? [new URL(npmRegistry).host] : []),
+    ...(/\bpip[3x]? install\b/.test(script) ? PYPI : []),
+  ];
+}
 
 const MAX_SHOWN_PATH = 200;
 
 /** `setting` is the project's: null to detect, `node`, `full`, or any other image's name. `npmRegistry` is a URL. */
+export async function detectImageAndSetup(
+  setting: string | null,
+  files: RepoFiles,
+  npmRegistry: string,
+): Promise<ImageAndSetup> {
+  const steps = setupSteps(projectFolders(files.paths), await nodeProjects(files));
+  const detected = {
+    ...detectImage(ownFiles(files.paths), npmRegistry),
+    setup: setupScript(steps, { mayLackPrograms: setting !== null && setting !== 'full' }),
+    setupFrom: steps.map(({ folder, from }) => folder + from),
+  };
+  return setting === null ? detected : { ...detected, image: setting, reason: 'the project names it' };
+}
+
+/** Replaced by `detectImageAndSetup`. */
 export function chooseImageAndSetup(
   setting: string | null,
   paths: string[],
   npmRegistry: string,
 ): ImageAndSetup {
-  const files = ownFiles(paths);
-  const mayLackPrograms = setting !== null && setting !== 'full';
-  const setup = setupScript(setupSteps(files), { mayLackPrograms });
-  const detected = { ...detectImage(files, npmRegistry), setup };
+  const steps = setupSteps(projectFolders(paths), lockedNodeProjects(paths));
+  const setup = setupScript(steps, { mayLackPrograms: setting !== null && setting !== 'full' });
+  const detected = { ...detectImage(ownFiles(paths), npmRegistry), setup, setupFrom: [] };
   return setting === null ? detected : { ...detected, image: setting, reason: 'the project names it' };
 }
 
-/** Those nearest the root come first. */
-function ownFiles(paths: string[]): RepoFile[] {
-  return paths
-    .filter((path) => !VENDORED.test(path))
-    .map((path) => {
-      const nameAt = path.lastIndexOf('/') + 1;
-      return { folder: path.slice(0, nameAt), name: path.slice(nameAt), depth: path.split('/').length };
-    })
-    .sort((one, other) => one.depth - other.depth);
-}
-
-function detectImage(files: RepoFile[], npmRegistry: string): Omit<ImageAndSetup, 'setup'> {
+function detectImage(files: RepoFile[], npmRegistry: string): Omit<ImageAndSetup, 'setup' | 'setupFrom'> {
   const known = markers(npmRegistry);
   const found = files.flatMap(({ folder, name }) =>
     known

@@ -1,9 +1,21 @@
 import { execFileSync } from 'node:child_process';
-import { chooseImageAndSetup } from '../../domain/sandbox/language';
+import { detectImageAndSetup, registriesUsedBy } from '../../domain/sandbox/language';
 import { Repo } from '../support/repo';
 
 const REGISTRY = 'https://npm.example.com:8443/mirror/';
-const detect = (...paths) => chooseImageAndSetup(null, paths, REGISTRY);
+
+/** Each file is a path, or a path and its content. */
+const contentsOf = (files) => new Map(files.map((file) => (Array.isArray(file) ? file : [file, ''])));
+function detectWith(image, files) {
+  const contents = contentsOf(files);
+  const repo = { paths: [...contents.keys()], read: async (path) => contents.get(path) };
+  return detectImageAndSetup(image, repo, REGISTRY);
+}
+const detect = (...files) => detectWith(null, files);
+const manifest = (folder, more = {}) => [
+  `${folder}package.json`,
+  JSON.stringify({ devDependencies: { ava: '6' }, ...more }),
+];
 
 describe('the image', () => {
   test.each([
@@ -21,9 +33,9 @@ describe('the image', () => {
     ['pom.xml', 'full', 'Java', 'repo.maven.apache.org'],
     ['build.gradle', 'full', 'Java', 'plugins.gradle.org'],
     ['build.gradle.kts', 'full', 'Java', 'repo.maven.apache.org'],
-  ])('%s means %s, at any depth', (marker, image, language, host) => {
+  ])('%s means %s, at any depth', async (marker, image, language, host) => {
     for (const path of [marker, `apps/my shop/${marker}`]) {
-      expect(detect('README.md', path)).toMatchObject({
+      expect(await detect('README.md', path)).toMatchObject({
         image,
         reason: `found ${path} (${language})`,
         hosts: expect.arrayContaining([host]),
@@ -31,8 +43,8 @@ describe('the image', () => {
     }
   });
 
-  test('any marker that needs full wins, and the one nearest the root is named', () => {
-    expect(detect('package.json', 'a/b/Cargo.toml', 'tools/go.mod')).toMatchObject({
+  test('any marker that needs full wins, and the one nearest the root is named', async () => {
+    expect(await detect('package.json', 'a/b/Cargo.toml', 'tools/go.mod')).toMatchObject({
       image: 'full',
       reason: 'found tools/go.mod (Go)',
       hosts: [
@@ -45,8 +57,8 @@ describe('the image', () => {
     });
   });
 
-  test('a native addon needs the compiler of full', () => {
-    expect(detect('package.json', 'binding.gyp').image).toBe('full');
+  test('a native addon is built with the compiler of node', async () => {
+    expect((await detect('package.json', 'binding.gyp')).image).toBe('node');
   });
 
   test.each([
@@ -58,19 +70,29 @@ describe('the image', () => {
     'Cargo.toml.orig',
     'go.mod/notes.txt',
     'my-package.json',
-  ])('%s does not count', (path) => {
-    expect(detect(path)).toEqual({ image: 'node', reason: 'found no stack marker', setup: null, hosts: [] });
+  ])('%s does not count', async (path) => {
+    expect(await detect(path)).toEqual({
+      image: 'node',
+      reason: 'found no stack marker',
+      setup: null,
+      setupFrom: [],
+      hosts: [],
+    });
   });
 
-  test.each(['vendors/go.mod', 'vendor-api/go.mod', 'my_vendor/go.mod'])('%s is not vendored', (path) => {
-    expect(detect(path).image).toBe('full');
-  });
+  test.each(['vendors/go.mod', 'vendor-api/go.mod', 'my_vendor/go.mod'])(
+    '%s is not vendored',
+    async (path) => {
+      expect((await detect(path)).image).toBe('full');
+    },
+  );
 
-  test("a project's choice outranks the markers, which still open their registries", () => {
-    expect(chooseImageAndSetup('acme/tools:3', ['go.mod'], REGISTRY)).toEqual({
+  test("a project's choice outranks the markers, which still open their registries", async () => {
+    expect(await detectWith('acme/tools:3', ['go.mod'])).toEqual({
       image: 'acme/tools:3',
       reason: 'the project names it',
       setup: null,
+      setupFrom: [],
       hosts: ['proxy.golang.org', 'sum.golang.org'],
     });
   });
@@ -80,11 +102,13 @@ describe('the default setup', () => {
   const PROGRAMS = ['npm', 'pnpm', 'yarn', 'uv', 'poetry', 'pip', 'cargo', 'go', 'dotnet'];
 
   /** Runs the script among programs that only say where and how they were called. */
-  function calls(paths, { image = null, programs = PROGRAMS } = {}) {
-    const folder = new Repo().write(Object.fromEntries(paths.map((path) => [path, '']))).path;
-    const stubs = programs.map((name) => `${name}() { echo ".\${PWD#"$ROOT"}: ${name} $*"; }`);
-    const script = [...stubs, chooseImageAndSetup(image, paths, REGISTRY).setup].join('\n');
-    const printed = execFileSync('/bin/bash', ['--norc', '-c', script], {
+  async function calls(files, { image = null, programs = PROGRAMS, failsIn = '' } = {}) {
+    const folder = new Repo().write(Object.fromEntries(contentsOf(files))).path;
+    const stubs = programs.map(
+      (name) => `${name}() { echo ".\${PWD#"$ROOT"}: ${name} $*"; [ "$PWD" != "$ROOT/${failsIn}" ]; }`,
+    );
+    const script = [...stubs, (await detectWith(image, files)).setup].join('\n');
+    const printed = execFileSync('/bin/bash', ['--norc', '-ec', script], {
       cwd: folder,
       env: { ROOT: folder, PATH: '/nowhere' },
     });
@@ -106,8 +130,8 @@ describe('the default setup', () => {
     ['Cargo.toml Cargo.lock', 'cargo fetch --locked'],
     ['go.mod go.sum', 'go mod download'],
     ['Shop.csproj packages.lock.json', 'dotnet restore --locked-mode ./Shop.csproj'],
-  ])('%s: %s', (files, command) => {
-    expect(calls(files.split(' '))).toEqual([`.: ${command}`]);
+  ])('%s: %s', async (files, command) => {
+    expect(await calls(files.split(' '))).toEqual([`.: ${command}`]);
   });
 
   test.each([
@@ -118,42 +142,113 @@ describe('the default setup', () => {
     'test/broken/package.json test/broken/yarn.lock',
     'docs/requirements.txt',
     'vendor/a/go.mod vendor/a/go.sum',
-  ])('%s: none', (files) => {
-    expect(detect(...files.split(' ')).setup).toBeNull();
+  ])('%s: none', async (files) => {
+    expect((await detect(...files.split(' '))).setup).toBeNull();
   });
 
-  test('each project of a repository is set up in its folder, the outer first', () => {
+  test('each project of a repository is set up in its folder, the outer first', async () => {
     const paths = ['api/go.mod', 'api/go.sum', 'package.json', 'pnpm-lock.yaml', 'web/package.json'];
 
-    expect(calls(paths)).toEqual(['.: pnpm install --frozen-lockfile', './api: go mod download']);
+    expect(await calls(paths)).toEqual(['.: pnpm install --frozen-lockfile', './api: go mod download']);
   });
 
-  test('several Python projects get an environment each', () => {
-    expect(detect('a/requirements.txt', 'b/requirements.txt').setup.split('\n').slice(1)).toEqual([
+  const UNLOCKED = 'npm install --no-package-lock --no-audit --no-fund';
+
+  test.each([
+    [{}, [], UNLOCKED],
+    [{}, ['bun.lockb'], UNLOCKED],
+    [{}, ['pnpm-workspace.yaml'], 'pnpm install --no-frozen-lockfile'],
+    [{ packageManager: 'pnpm@9.1.0' }, ['package-lock.json'], 'pnpm install --no-frozen-lockfile'],
+    [{ packageManager: 'yarn@1.22.1' }, [], 'yarn install --no-lockfile'],
+    [{ packageManager: 'yarn@4.0.0-rc.2+sha224.0a' }, [], 'yarn install --no-immutable'],
+    [{ packageManager: 'yarn@4.5.0' }, ['yarn.lock', 'pnpm-lock.yaml'], 'yarn install --immutable'],
+    [{ packageManager: 'npm@10.0.0' }, ['yarn.lock', 'package-lock.json'], 'npm ci --no-audit --no-fund'],
+    [{ packageManager: 'pnpm@https://example.com/pnpm.tgz' }, [], UNLOCKED],
+    [{ devEngines: { packageManager: { name: 'pnpm' } } }, [], 'pnpm install --no-frozen-lockfile'],
+  ])('a manifest with %j and the files %j: %s', async (more, files, command) => {
+    expect(await calls([manifest('', more), ...files])).toEqual([`.: ${command}`]);
+  });
+
+  test.each([
+    ['a list', [manifest('', { workspaces: ['./packages/*/', 'apps/**', '!apps/old'] })]],
+    ['a map', [manifest('', { workspaces: { packages: ['{packages,apps}/*', '!apps/old'] } })]],
+    [
+      "pnpm's file",
+      [
+        [
+          'pnpm-workspace.yaml',
+          "# Ours\r\npackages:\r\n  - packages/* \r\n  - 'apps/**'\r\n  - '!**/old'\r\n",
+        ],
+      ],
+    ],
+  ])('workspaces in %s are installed once, at their root', async (_, root) => {
+    const members = [manifest('packages/a/'), manifest('apps/b/'), 'apps/b/package-lock.json'];
+
+    const called = await calls([...root, ...members, manifest('apps/old/')]);
+
+    expect(called.map((line) => line.split(':')[0])).toEqual(['.', './apps/old']);
+  });
+
+  test('a glob that would take hours to match lists no workspace', async () => {
+    const folder = `${'a'.repeat(100)}/`;
+    const root = manifest('', { workspaces: [`${'*a'.repeat(30)}b`, '+(a|aa)+(a|aa)b'] });
+
+    expect((await detect(root, manifest(folder))).setupFrom).toEqual([
+      'package.json',
+      `${folder}package.json`,
+    ]);
+  });
+
+  test('a project within another may fail without a lockfile, and is left out if it is a benchmark or a site', async () => {
+    const inner = ['web/', 'api/', 'benchmark/', 'website/'].map((folder) => manifest(folder));
+
+    expect(await calls([manifest(''), ...inner], { failsIn: 'web' })).toEqual([
+      `.: ${UNLOCKED}`,
+      `./web: ${UNLOCKED}`,
+      'Not set up, since its install failed: ./web/',
+      `./api: ${UNLOCKED}`,
+    ]);
+    await expect(calls([manifest('web/'), manifest('api/')], { failsIn: 'web' })).rejects.toThrow(
+      'Command failed',
+    );
+  });
+
+  test('several Python projects get an environment each', async () => {
+    expect((await detect('a/requirements.txt', 'b/requirements.txt')).setup.split('\n')).toEqual([
       '(cd ./a/ && python3 -m venv .venv && .venv/bin/pip install -r requirements.txt)',
       '(cd ./b/ && python3 -m venv .venv && .venv/bin/pip install -r requirements.txt)',
     ]);
   });
 
-  test.each(["it's $(echo mine); `echo too`", '-P', 'größe *', '~'])('the folder %s stays a name', (name) => {
-    expect(calls([`${name}/go.mod`, `${name}/go.sum`])).toEqual([`./${name}: go mod download`]);
-  });
+  test.each(["it's $(echo mine); `echo too`", '-P', 'größe *', '~'])(
+    'the folder %s stays a name',
+    async (name) => {
+      expect(await calls([`${name}/go.mod`, `${name}/go.sum`])).toEqual([`./${name}: go mod download`]);
+    },
+  );
 
-  test("what a project's own image has no program for is skipped, with a word", () => {
+  test("what a project's own image has no program for is skipped, with a word", async () => {
     const paths = ['go.mod', 'go.sum', 'web/package.json', 'web/yarn.lock'];
 
-    expect(calls(paths, { image: 'acme/tools', programs: ['yarn'] })).toEqual([
+    expect(await calls(paths, { image: 'acme/tools', programs: ['yarn'] })).toEqual([
       'Not set up, since the image has no go: ./',
       './web: yarn install --frozen-lockfile',
     ]);
   });
 
-  test('past twenty projects, it says what it left out', () => {
+  test('past twenty projects, it says what it left out', async () => {
     const paths = Array.from({ length: 22 }, (_, n) => [`m${n}/go.mod`, `m${n}/go.sum`]).flat();
 
-    expect(calls(paths).slice(19)).toEqual([
+    expect((await calls(paths)).slice(19)).toEqual([
       './m19: go mod download',
       'Only 20 of 22 projects were set up. Give the project a setup command.',
     ]);
   });
+});
+
+test.each([
+  ['pip install tox\nnpm install -g pnpm', ['npm.example.com:8443', 'pypi.org', 'files.pythonhosted.org']],
+  ['make all', []],
+])('the setup %j needs the registries %j', (script, hosts) => {
+  expect(registriesUsedBy(script, REGISTRY)).toEqual(hosts);
 });
