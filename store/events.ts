@@ -7,6 +7,7 @@ import {
   type Verbosity,
 } from '../domain/run/event';
 import { notFound } from '../domain/common/refusal';
+import type { Obstacles } from '../domain/run/obstacles';
 import type { RunStatus } from '../domain/run/status';
 import { factsIn, type SandboxFacts } from '../domain/sandbox/sandbox-facts';
 import { MB } from '../domain/common/text';
@@ -105,6 +106,19 @@ export async function selectLastTexts(
     select: { text: true },
   });
   return rows.map(({ text }) => text).reverse();
+}
+
+const MAX_OBSTACLES = 200;
+
+export async function selectObstacles(db: Db, runId: string): Promise<Obstacles> {
+  const rows = await db.$queryRaw<{ host: string | null; misfit: string | null }[]>`
+    SELECT data ->> 'refusedHost' AS host, data ->> 'misfit' AS misfit FROM events
+    WHERE run_id = ${runId}::uuid AND type = 'notice' AND data ?| array['refusedHost', 'misfit']
+    ORDER BY seq LIMIT ${MAX_OBSTACLES}`;
+  return {
+    refusedHosts: [...new Set(rows.flatMap(({ host }) => host ?? []))],
+    misfits: [...new Set(rows.flatMap(({ misfit }) => misfit ?? []))],
+  };
 }
 
 export async function readCursor(db: Db, runId: string, source: string): Promise<number> {

@@ -45,7 +45,9 @@ export class FrameReader {
       }
       case 'notice':
       case 'debug':
-        return [{ type: frame.kind, text: frame.text }];
+        return [
+          { type: frame.kind, text: frame.text, ...(frame.misfit && { data: { misfit: frame.text } }) },
+        ];
       case 'end':
         return [
           ...this.end(),

@@ -3,6 +3,7 @@ import type { NextStep } from '../common/next-step';
 import { locateRepo } from '../project/repo-url';
 import type { RunEvent } from './event';
 import type { Failure, FailureCode } from './failure';
+import { refusedHostsIn } from './obstacles';
 import type { Run } from './run';
 
 type FailedRun = Pick<Run, 'id' | 'projectId' | 'taskId' | 'parentRunId' | 'spec'>;
@@ -52,7 +53,12 @@ const WORKFLOW_FAULTS: FailureCode[] = [
 ];
 
 export function withNextSteps(failure: Failure, run: FailedRun): Failure {
-  const nextSteps = [...secretSteps(failure), ...editSteps(failure, run), ...publishSteps(failure, run.id)];
+  const nextSteps = [
+    ...refusedHostsIn(failure).map((host) => allowHost(run.projectId, host)),
+    ...secretSteps(failure),
+    ...editSteps(failure, run),
+    ...publishSteps(failure, run.id),
+  ];
   return nextSteps.length > 0 ? { ...failure, nextSteps } : failure;
 }
 
@@ -127,6 +133,10 @@ export function publishSteps({ code }: Failure, runId: string): NextStep[] {
 /** The gateway's notice of a host that it has refused. */
 export function nextStepsOfEvent({ type, data: { refusedHost, projectId } }: RunEvent): NextStep[] {
   return type === 'notice' && typeof refusedHost === 'string' && typeof projectId === 'string'
-    ? [{ action: 'edit', of: 'project', id: projectId, field: 'allowedHosts', add: refusedHost }]
+    ? [allowHost(projectId, refusedHost)]
     : [];
+}
+
+function allowHost(projectId: string, host: string): NextStep {
+  return { action: 'edit', of: 'project', id: projectId, field: 'allowedHosts', add: host };
 }

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { type Failure, failure, FailureCode } from './failure';
 import type { Halt } from '../network/gateway';
+import { blamedFailure, type Hindrance, withObstacles } from './obstacles';
 import type { ContainerExit, RunnerExit } from '../sandbox/sandbox';
 import type { SandboxSpec } from './spec';
 
@@ -21,6 +22,7 @@ export interface Evidence {
   result?: AgentReport & { text: string };
   /** Whether the run has a diff. */
   changed?: boolean;
+  hindrance?: Hindrance;
 }
 
 const INSTALL_OPENCLAUDE =
@@ -28,6 +30,11 @@ const INSTALL_OPENCLAUDE =
 
 /** Success needs Docker, the gateway, the runner and the agent to agree. Anything else is a failure with a cause. */
 export function judge(evidence: Evidence): Failure | null {
+  const fault = judgeEnding(evidence);
+  return fault && withObstacles(fault, evidence.hindrance);
+}
+
+function judgeEnding(evidence: Evidence): Failure | null {
   const { spec, exit, runnerExit, halt } = evidence;
   if (halt) return failure(halt.code, halt.cause, halt.nextStep);
   const { limits } = spec;
@@ -53,8 +60,9 @@ export function judge(evidence: Evidence): Failure | null {
         runnerExit?.detail ?? 'The image is unusable',
         spec.agent === 'openclaude' ? INSTALL_OPENCLAUDE : undefined,
       );
-    case 'checkout_failed':
     case 'setup_failed':
+      return blamedFailure(reason, runnerExit?.detail ?? 'The setup failed', evidence.hindrance);
+    case 'checkout_failed':
     case 'gateway_unavailable':
       return failure(reason, runnerExit?.detail ?? 'The sandbox could not be prepared');
     case 'exited':
@@ -78,9 +86,11 @@ function isMemorySymptom({ code }: Failure): boolean {
   return code === 'command_failed' || code === 'no_result' || code === 'interrupted';
 }
 
-function judgeAgent({ spec, exit: { exitCode }, result, changed }: Evidence): Failure | null {
+function judgeAgent({ spec, exit: { exitCode }, result, changed, hindrance }: Evidence): Failure | null {
   if (spec.agent === 'command') {
-    return exitCode === 0 ? null : failure('command_failed', `The command exited with code ${exitCode}`);
+    return exitCode === 0
+      ? null
+      : blamedFailure('command_failed', `The command exited with code ${exitCode}`, hindrance);
   }
   if (!result) {
     return failure('no_result', `The agent exited with code ${exitCode}, and no result was reported`);

@@ -82,7 +82,7 @@ export const Frame = z.discriminatedUnion('kind', [
     text: z.string(),
     cut: z.literal(true).optional(),
   }),
-  z.object({ kind: z.enum(['notice', 'debug']), at, text: z.string() }),
+  z.object({ kind: z.enum(['notice', 'debug']), at, text: z.string(), misfit: z.literal(true).optional() }),
   z.object({ kind: z.literal('end'), at, ending: RunnerExit }),
 ]);
 export type Frame = z.infer<typeof Frame>;

@@ -1,12 +1,13 @@
 import { isInterruption } from '../../../domain/run/failure';
 import { summarizeLeftAside } from '../../../domain/run/left-aside';
+import { type Hindrance, LAST_LINES } from '../../../domain/run/obstacles';
 import { failedWith, SUCCEEDED } from '../../../domain/run/status';
 import type { SandboxRun } from '../../../domain/run/stored';
 import { judge as judgeExit } from '../../../domain/run/verdict';
 import { readAnswer } from '../../../domain/workflow/output-schema';
 import { agentSpec, commandSpec } from '../../../domain/workflow/sandbox-spec';
 import type { Db } from '../../../store/database';
-import { readSandboxFacts } from '../../../store/events';
+import { readSandboxFacts, selectLastTexts, selectObstacles } from '../../../store/events';
 import { selectLeftAside } from '../../../store/left-aside';
 import { loadRun } from '../../../store/runs';
 import { failureIn, type Judgement, type RunObservation, type RunType } from './type';
@@ -44,7 +45,10 @@ async function judge(run: SandboxRun, tx: Db, observed: RunObservation): Promise
   const facts = { output: answer.output, exitCode: exit?.exitCode };
   const changed = Boolean(run.changes?.files);
 
-  const verdict = exit && judgeExit({ spec, exit, result, runnerExit, halt, changed });
+  const evidence = exit && { spec, exit, result, runnerExit, halt, changed };
+  // The log is searched only for a run that has failed.
+  const verdict =
+    evidence && judgeExit(evidence) && judgeExit({ ...evidence, hindrance: await hindranceOf(tx, run.id) });
   // An interrupted run is continued from its work, so a failure to keep that work comes first.
   const cause = verdict && isInterruption(verdict.code) ? (observed.failure ?? verdict) : verdict;
   const fault = exit ? (cause ?? observed.failure ?? answer.failure) : failureIn(observed);
@@ -61,4 +65,9 @@ async function judge(run: SandboxRun, tx: Db, observed: RunObservation): Promise
     message: summarizeLeftAside(leftAside) || null,
     publish: spec.gitWorkflow !== 'none',
   };
+}
+
+async function hindranceOf(tx: Db, runId: string): Promise<Hindrance> {
+  const lastLines = await selectLastTexts(tx, runId, ['output'], LAST_LINES);
+  return { ...(await selectObstacles(tx, runId)), lastLines };
 }
