@@ -16,6 +16,8 @@ export interface NodeProject {
   lockfile?: string;
   hasDependencies: boolean;
   scripts: Record<string, string>;
+  /** The folders of its workspaces, from the repository's root. */
+  members: string[];
   /** It has no lockfile and lies within another project, whose tests may well not need it. */
   isIncidental: boolean;
 }
@@ -42,7 +44,9 @@ export async function nodeProjects(files: RepoFiles): Promise<NodeProject[]> {
   for (const [folder, names] of projectFolders(files.paths)) {
     if (!names.has('package.json') && !names.has('pnpm-workspace.yaml')) continue;
     const outer = found.filter(({ project }) => folder.startsWith(project.folder));
-    if (outer.some(({ project, isWorkspace }) => isWorkspace(folder.slice(project.folder.length)))) continue;
+    const root = outer.find(({ project, isWorkspace }) => isWorkspace(folder.slice(project.folder.length)));
+    root?.project.members.push(folder);
+    if (root) continue;
     if (found.length === MAX_MANIFESTS) break;
 
     // The package manager says what is wrong with a malformed manifest.
@@ -56,6 +60,7 @@ export async function nodeProjects(files: RepoFiles): Promise<NodeProject[]> {
       ...tools,
       hasDependencies: workspaces.length > 0 || DEPENDENCIES.some((key) => entriesOf(manifest[key]).length),
       scripts: Object.fromEntries(entriesOf(manifest.scripts)),
+      members: [],
       isIncidental: !tools.lockfile && outer.some((each) => needsInstall(each.project)),
     };
     found.push({ project, isWorkspace: workspaceMatcher(workspaces) });
@@ -133,6 +138,7 @@ export function lockedNodeProjects(paths: string[]): NodeProject[] {
       ...toolsOf({}, names),
       hasDependencies: false,
       scripts: {},
+      members: [],
       isIncidental: false,
     }));
 }

@@ -16,6 +16,10 @@ const VENDORED =
 const ILLUSTRATIVE =
   /(^|\/)(_*fixtures?_*|testdata|_*tests?_*\/[^/]+|examples?|samples?|demos?|templates?|docs?)\//i;
 
+export function isOwnProjectFolder(folder: string): boolean {
+  return !VENDORED.test(folder) && !ILLUSTRATIVE.test(folder);
+}
+
 /** Those nearest the root come first. */
 export function ownFiles(paths: string[]): RepoFile[] {
   return paths
@@ -31,7 +35,7 @@ export function projectFolders(paths: string[]): Folders {
   const folders: Folders = new Map();
   for (const { folder, name } of ownFiles(paths)) {
     // A name that is not UTF-8 cannot be written in a script.
-    if (ILLUSTRATIVE.test(folder) || (folder + name).includes('\uFFFD')) continue;
+    if (!isOwnProjectFolder(folder) || (folder + name).includes('\uFFFD')) continue;
     folders.set(folder, (folders.get(folder) ?? new Set<string>()).add(name));
   }
   return folders;
