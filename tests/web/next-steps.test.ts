@@ -154,6 +154,30 @@ test('a refused host is allowed from the log, without typing it', async () => {
   expect(allowedHosts).toEqual(['docs.example.test', 'api.example.test']);
 });
 
+test("a workflow's own fault leads to its editor, and an approval's comment is not dropped without a question", async () => {
+  const run = await startWorkflow(
+    api,
+    `
+    ask: { kind: human, next: wait }
+    wait: { kind: gate, if: "int('x') > 0" }`,
+  );
+  await run.at('ask');
+  const page = await open(api, '/approvals');
+  await field(page, 'Comment').fill('Half a thought');
+  await Promise.all([
+    page.waitForEvent('dialog').then((question) => question.dismiss()),
+    page.getByRole('link', { name: 'Usage' }).click(),
+  ]);
+  expect(await field(page, 'Comment').inputValue()).toBe('Half a thought');
+
+  await press(page, 'Approve');
+  const { spec } = await run.finished();
+  await shows(page, 'admin chose approve');
+  await page.goto(`/runs/${run.id}`);
+  await page.getByRole('link', { name: 'Edit the workflow' }).click();
+  await page.waitForURL(`/workflows/${spec.workflow.id}`);
+});
+
 test('a secret that is kept out is allowed from the refusal', async () => {
   await api.post('/secrets', { name: 'OPENAI_API_KEY', value: randomUUID() });
   const env = { KEY: { secret: 'OPENAI_API_KEY' } };
