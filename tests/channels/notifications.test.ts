@@ -203,7 +203,10 @@ test('the CLI adds, tests, edits, links and removes channels', async () => {
   expect(await printed(`add telegram team --api-url ${telegram.url}`, `${telegram.botToken}\r\n`)).toContain(
     'Added team',
   );
-  expect(await cli('test team')).toMatchObject({ code: 2, stderr: expect.stringContaining('has no chatId') });
+  expect(await cli('test team')).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('has no chat id'),
+  });
   await cli('edit team --chat -900 --events run_failed,approval_needed');
   expect(await printed('test team')).toBe('Sent a test to team.\n');
   expect(telegram.messages(-900)).toHaveLength(1);

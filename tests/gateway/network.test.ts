@@ -85,7 +85,7 @@ test('only an admin opens a private address, even behind an allowed name', async
 
   expect(await runIn(await allowing(name), script)).toEqual({
     output: ['refused'],
-    notices: [expect.stringContaining("only the install's admin can allow it")],
+    notices: [expect.stringContaining("only the install's admin can add")],
   });
   expect(server.connections).toBe(0);
   expect(await runIn(await allowing(name, server.host), script)).toEqual({ output: ['hello'], notices: [] });

@@ -63,7 +63,7 @@ test('a repository that has gone, a missing branch and an empty repository each 
   rmSync(gone.path, { recursive: true });
   expect(await failureOn(project)).toEqual({
     code: 'repo_unreachable',
-    message: expect.stringContaining("project's repoUrl"),
+    message: expect.stringContaining("project's repository address"),
   });
   expect(await failureOn(await api.project(emptyRepo().path))).toEqual({
     code: 'repo_empty',
