@@ -28,14 +28,19 @@ export const ChangeSummary = z.object({
   additions: z.int(),
   deletions: z.int(),
   ciFiles: z.array(z.string()).optional().describe("The CI's own files among them, up to 100"),
+  merged: z
+    .string()
+    .optional()
+    .describe('The base branch, if it was merged. What came with it is not counted'),
 });
 export type ChangeSummary = z.infer<typeof ChangeSummary>;
 
 export const NO_CHANGES: ChangeSummary = { files: 0, additions: 0, deletions: 0 };
 
-export function describeChanges({ files, additions, deletions, ciFiles }: ChangeSummary): string {
-  if (files === 0) return 'No files changed';
-  return `${counted(files, 'file')} changed (+${additions} -${deletions})${ciFiles ? ' with CI files' : ''}`;
+export function describeChanges({ files, additions, deletions, ciFiles, merged }: ChangeSummary): string {
+  const besides = merged ? `, beside a merge of ${merged}` : '';
+  if (files === 0) return `No files changed${besides}`;
+  return `${counted(files, 'file')} changed (+${additions} -${deletions})${ciFiles ? ' with CI files' : ''}${besides}`;
 }
 
 /** What an attempt is told when it follows a rate limit or an exhausted quota. */
