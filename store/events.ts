@@ -112,7 +112,7 @@ const MAX_OBSTACLES = 200;
 
 export async function selectObstacles(db: Db, runId: string): Promise<Obstacles> {
   const rows = await db.$queryRaw<{ host: string | null; misfit: string | null }[]>`
-    SELECT data ->> 'refusedHost' AS host, data ->> 'misfit' AS misfit FROM events
+    SELECT data ->> 'refusedHost' AS host, CASE WHEN data ? 'misfit' THEN text END AS misfit FROM events
     WHERE run_id = ${runId}::uuid AND type = 'notice' AND data ?| array['refusedHost', 'misfit']
     ORDER BY seq LIMIT ${MAX_OBSTACLES}`;
   return {

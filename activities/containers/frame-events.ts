@@ -45,9 +45,7 @@ export class FrameReader {
       }
       case 'notice':
       case 'debug':
-        return [
-          { type: frame.kind, text: frame.text, ...(frame.misfit && { data: { misfit: frame.text } }) },
-        ];
+        return [{ type: frame.kind, text: frame.text, ...(frame.misfit && { data: { misfit: true } }) }];
       case 'end':
         return [
           ...this.end(),

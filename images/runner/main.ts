@@ -1,5 +1,5 @@
 // The sandbox's main process. With the argument `collect`, it only saves the work that a dead runner left;
-// with `free-space`, it makes room on a full disk.
+// with `free-space`, it makes room on a full disk; with `package-manager`, it says how to start one.
 import { existsSync, readFileSync } from 'node:fs';
 import type { Job, RunnerExit } from '../../domain/sandbox/sandbox';
 import { encodeFrame } from '../frames';
@@ -8,6 +8,7 @@ import { runAgent } from './agent';
 import { prepareCheckout } from './checkout';
 import { saveConversation } from './conversation';
 import { claimRun, forwardGateway } from './gateway-link';
+import { printLaunch, providePackageManagers } from './packages/commands';
 import { printFrames } from './print';
 import { freeDiskSpace, saveWork } from './save-work';
 import { setUp } from './setup';
@@ -42,6 +43,7 @@ async function run(job: Job): Promise<void> {
     forwardGateway(job.token).catch(endAs('gateway_unavailable')),
     prepareCheckout(job).catch(endAs('checkout_failed')),
   ]);
+  providePackageManagers(job);
   const supervisor = new Supervisor(job.limits, job.env);
   const failedSetup = await setUp(job, supervisor).catch(endAs('setup_failed'));
   if (failedSetup) end(failedSetup);
@@ -67,7 +69,9 @@ async function save(job: Job): Promise<void> {
 // So that an agent's `pkill node` does not end its own run.
 process.title = 'runtree-runner';
 
-const main = { collect, 'free-space': freeDiskSpace }[process.argv[2] ?? ''] ?? (() => run(readJob()));
+const main =
+  { collect, 'free-space': freeDiskSpace, 'package-manager': printLaunch }[process.argv[2] ?? ''] ??
+  (() => run(readJob()));
 main().catch((error: unknown) => {
   console.error(error instanceof Error ? error.message : error);
   process.exit(1);

@@ -135,7 +135,8 @@ function read(folder: string, name: string): string {
   return readFileSync(path, 'utf8');
 }
 
-function linesOf(text: string): string[] {
+/** Those that are neither blank nor a comment. */
+export function linesOf(text: string): string[] {
   return text
     .split('\n')
     .map((line) => line.trim())

@@ -11,3 +11,8 @@ export function printFrames(frames: string): void {
 export function notify(text: string): void {
   printFrames(encodeFrame({ kind: 'notice', at: Date.now(), text }));
 }
+
+/** Of a version that the repository asks for and does not get. If the run fails, its message repeats the text. */
+export function notifyMisfit(text: string): void {
+  printFrames(encodeFrame({ kind: 'notice', at: Date.now(), text, misfit: true }));
+}

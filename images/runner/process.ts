@@ -8,6 +8,7 @@ import type { Launch } from '../../domain/sandbox/sandbox';
 import { MAX_LINE_BYTES } from '../frames';
 import { AGENT_HOME, CHECKOUT } from '../layout';
 import { type Line, LineSplitter } from '../lines';
+import { programEnv } from './packages/commands';
 import { unlessItThrows } from './unless-it-throws';
 
 const STREAMS = ['stdout', 'stderr'] as const;
@@ -38,7 +39,7 @@ export function startProcess(
   const child = spawn(program, args, {
     cwd: CHECKOUT,
     // opencode trusts PWD over its real folder.
-    env: { ...process.env, PWD: CHECKOUT, ...env },
+    env: { ...process.env, PWD: CHECKOUT, ...programEnv(env) },
     stdio,
     detached: true,
   });

@@ -1,9 +1,12 @@
 import { appendFileSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { awakeMs } from '../../domain/common/awake-time';
 import type { Job, RunnerExit } from '../../domain/sandbox/sandbox';
 import { CHECKOUT, SETUP_FILE, SETUP_PRODUCTS } from '../layout';
 import { gitIn, nameFirstFew } from './git';
-import { notify } from './print';
+import { linesOf } from './npm-install';
+import { misfitManagers } from './packages/download';
+import { notify, notifyMisfit } from './print';
 import { SetupCache } from './setup-cache';
 import { gatherInputs, type SetupInputs } from './setup-inputs';
 import type { Supervisor } from './supervise';
@@ -11,6 +14,7 @@ import { INSTALLED, recordSetupFolders } from './work/setup-folders';
 
 /** A larger folder is ignored whole, since git compares each file with each pattern. */
 const MAX_LISTED_FILES = 200;
+const MAX_NAMED_LINES = 5;
 
 /** Runs the project's setup, or restores its result. Returns an ending if the run cannot go on. */
 export async function setUp(job: Job, supervisor: Supervisor): Promise<RunnerExit | undefined> {
@@ -18,6 +22,7 @@ export async function setUp(job: Job, supervisor: Supervisor): Promise<RunnerExi
   const inputs = await gatherInputs(job);
   const cache = job.cachesSetup ? openCache(job, inputs) : undefined;
   const ending = (await cache?.restore()) ? undefined : await runSetup(job, inputs, supervisor, cache);
+  misfitManagers().forEach(notifyMisfit);
   if (!ending && !job.readOnly) await excludeProducts(job);
   return ending;
 }
@@ -38,14 +43,19 @@ function tellNotCached(error: unknown): void {
 
 async function runSetup(
   job: Job,
-  { env }: SetupInputs,
+  { script, env }: SetupInputs,
   supervisor: Supervisor,
   cache?: SetupCache,
 ): Promise<RunnerExit | undefined> {
+  notify(`The setup starts: ${firstLines(script)}`);
+  const began = awakeMs();
   const ending = await supervisor.run(
     { command: ['bash', '-eo', 'pipefail', SETUP_FILE], env: {} },
     { kind: 'setup', env },
   );
+  const hasSucceeded = ending.reason === 'exited' && ending.exitCode === 0;
+  notify(`The setup ${hasSucceeded ? 'took' : 'failed after'} ${inWords(awakeMs() - began)}.`);
+
   if (ending.reason === 'stopped') return ending;
   if (ending.reason !== 'exited') {
     return { reason: 'setup_failed', detail: `The setup was stopped by the run's limits (${ending.reason})` };
@@ -53,9 +63,21 @@ async function runSetup(
   if (ending.exitCode !== 0) {
     const detail = `The setup exited with code ${String(ending.exitCode)}${ending.oomKilled ? ', out of memory' : ''}`;
     if (job.setup === 'required') return { reason: 'setup_failed', detail };
-    notify(`${detail}. It was guessed from the lockfile, so the agent starts without it.`);
+    notify(`${detail}. It was only guessed, so the agent starts without it.`);
   } else await cache?.keep().catch(tellNotCached);
   return undefined;
+}
+
+/** Whole lines, since a secret that is cut in two is not redacted. */
+function firstLines(script: string): string {
+  const lines = linesOf(script);
+  return [...lines.slice(0, MAX_NAMED_LINES), ...(lines.length > MAX_NAMED_LINES ? ['…'] : [])].join('; ');
+}
+
+function inWords(ms: number): string {
+  if (ms < 10_000) return `${(ms / 1000).toFixed(1)} s`;
+  const seconds = Math.round(ms / 1000);
+  return seconds < 60 ? `${seconds} s` : `${Math.floor(seconds / 60)} min ${seconds % 60} s`;
 }
 
 /** What a setup installs or builds is not the agent's work, whether or not the repository ignores it. */

@@ -40,7 +40,10 @@ describe('packages', () => {
 
   test('are installed through the proxy by npm, pnpm and Yarn, with no warning about it', async () => {
     await using own = await npmRegistry();
-    const project = await api.project(repoWith({}, `registry=${own.url}`), { allowedHosts: [own.host] });
+    const project = await api.project(repoWith({}, `registry=${own.url}`), {
+      allowedHosts: [own.host],
+      setup: '',
+    });
 
     const { output, notices } = await runIn(
       project,

@@ -33,7 +33,11 @@ test("a project's own image and setup, as saved on Windows, come before the work
     imageReason: 'the project names it',
     changes: { files: 1 },
   });
-  expect(await run.texts('notice')).toEqual([expect.stringMatching(/out of the diff: built \[1\].txt$/)]);
+  expect(await run.texts('notice')).toEqual([
+    'The setup starts: cp /opt/tool "built [1].txt"; echo set up',
+    expect.stringMatching(/^The setup took [\d.]+ s\.$/),
+    expect.stringMatching(/out of the diff: built \[1\].txt$/),
+  ]);
 });
 
 test('a new file beside those that a setup made is kept, unless it is among installed packages', async () => {
