@@ -1,13 +1,15 @@
 // A setup in which only npm runs is the one kind whose inputs are known, so its result outlasts a change to the source.
 import { existsSync, lstatSync, readFileSync } from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
+import { dirname, join, normalize, resolve } from 'node:path';
 import { digestOf, type Files } from './footprint';
 
 /** npm's settings that name no file and no program, whether as a flag, a variable or a line of `.npmrc`. */
 const HARMLESS_SETTING =
   /^((no-)?(audit|fund|progress|update-notifier)|(@[^:]+:)?registry|\/\/.+:(_auth|_authToken|_password|username)|always-auth|engine-strict|ignore-scripts|include|omit|legacy-peer-deps|loglevel|quiet|silent|package-lock|prefer-offline|save-exact|save-prefix)$/;
 /** With one of these, bash or Node.js may run a file of the checkout. */
-const LOADS_CODE = /^(PATH|HOME|BASH_ENV|NODE_OPTIONS|LD_\w+)$/;
+const LOADS_CODE = /^(HOME|BASH_ENV|NODE_OPTIONS|LD_\w+)$/;
+/** The image's folders, and those of the toolchains. */
+const READ_ONLY = /^\/(usr|bin|sbin|opt|runtree)(\/|$)/;
 const READ_BY_NPM =
   /\/(package\.json|package-lock\.json|npm-shrinkwrap\.json|yarn\.lock|\.npmrc|binding\.gyp|node_modules(\/.*)?)$/s;
 const INSTALL_SCRIPT = /^((pre|post)?(install|prepare|dependencies)|prepublish)$/;
@@ -40,7 +42,7 @@ export function runsOnlyNpm(checkout: string, script: string, env: Record<string
   const lines = linesOf(script).filter((line) => line !== 'set -e');
   try {
     return (
-      Object.keys(env).every(isHarmlessVariable) && lines.every((line) => isPlainInstall(checkout, line))
+      Object.entries(env).every(isHarmlessVariable) && lines.every((line) => isPlainInstall(checkout, line))
     );
   } catch {
     // npm says what is wrong with a file that is missing or malformed.
@@ -53,7 +55,8 @@ export function npmInputsDigest(files: Files): string {
   return digestOf([...files].filter(([path, stats]) => READ_BY_NPM.test(path) || stats.isSymbolicLink()));
 }
 
-function isHarmlessVariable(name: string): boolean {
+function isHarmlessVariable([name, value]: [string, string]): boolean {
+  if (name === 'PATH') return value.split(':').every((folder) => READ_ONLY.test(normalize(folder)));
   const setting = /^npm_config_(.*)/i.exec(name)?.[1];
   return setting ? HARMLESS_SETTING.test(setting.toLowerCase().replaceAll('_', '-')) : !LOADS_CODE.test(name);
 }

@@ -23,7 +23,7 @@ beforeAll(async () => {
   laterYarn = published('@yarnpkg/cli-dist@4.5.0');
   mirror = await npmMirror([
     greet,
-    packageOf({ name: 'extra', version: '1.0.0' }),
+    packageOf({ name: '@acme/extra', version: '1.0.0' }),
     packageOf({ name: 'addon', version: '1.0.0', main: 'build/Release/addon.node' }, ADDON),
     pnpm,
     laterYarn,
@@ -51,6 +51,15 @@ const npmLock = (host) =>
       },
     },
   });
+const pnpmLock = () => `lockfileVersion: '9.0'
+settings: { autoInstallPeers: true, excludeLinksFromLockfile: false }
+importers: { .: { dependencies: { greet: { specifier: 1.0.0, version: 1.0.0 } } } }
+packages:
+  greet@1.0.0:
+    resolution: {integrity: ${integrityOf(greet)}, tarball: ${greetAt('registry.npmjs.org')}}
+    hasBin: true
+snapshots: { greet@1.0.0: {} }
+`;
 
 async function ran(files, script, settings = {}) {
   const project = await stack.admin.project(makeRepo(files).path, settings);
@@ -98,17 +107,22 @@ test("lockfiles that name the public registry are served by the mirror, and neve
     'b/package-lock.json': npmLock('registry.npmjs.org'),
     'c/package.json': manifest(),
     'c/package-lock.json': npmLock('registry.yarnpkg.com'),
+    'c/.npmrc': '@acme:registry=https://registry.npmjs.org\n',
+    'd/package.json': manifest(),
+    'd/pnpm-lock.yaml': pnpmLock(),
+    'd/.npmrc': 'lockfile-include-tarball-url=true\n',
   };
-  const script = `for folder in a b c; do $folder/node_modules/.bin/greet; done
-    (cd a; yarn add extra >&2)
-    (cd c; npm install extra >&2)`;
+  const script = `for folder in a b c d; do $folder/node_modules/.bin/greet; done
+    (cd a; yarn add @acme/extra >&2)
+    (cd c; npm install @acme/extra >&2)
+    (cd d; pnpm add @acme/extra >&2)`;
 
   const { run, log, printed } = await ran(files, script);
 
   expect(log).not.toMatch(/refused|failed/);
-  expect(printed).toEqual(['hello', 'hello', 'hello']);
+  expect(printed).toEqual(Array(4).fill('hello'));
   const diff = String(await run.diff());
-  expect(diff.match(/^\+.*"https:\/\/registry\.yarnpkg\.com\/extra\//gm)).toHaveLength(2);
+  expect(diff.match(/^\+.*https:\/\/registry\.(yarnpkg\.com|npmjs\.org)\/@acme\/extra\//gm)).toHaveLength(3);
   expect(diff).not.toContain(mirror.host);
 });
 

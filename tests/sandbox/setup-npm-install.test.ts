@@ -30,6 +30,7 @@ test.each([
   ],
   ['scripts that are turned off', { files: POSTINSTALL, script: '# Quick\nnpm ci --ignore-scripts' }],
   ['a script for macOS', { files: dependency({ hasInstallScript: true, os: ['darwin'] }) }],
+  ['a toolchain on the PATH', { env: { PATH: '/runtree/toolchains/node/bin:/usr/bin' } }],
   ['a workspace', { files: workspace({}) }],
   ['a private registry', { files: { '.npmrc': '//example.com/:_authToken=${TOKEN}' }, env: { TOKEN: 'x' } }],
 ])('only npm runs with %s', (_, setup) => {
@@ -57,6 +58,7 @@ test.each([
   ],
   ['a lockfile of npm 6', { files: { 'package-lock.json': json({ dependencies: {} }) } }],
   ['a setting that names a file', { files: { '.npmrc': 'userconfig=other' } }],
+  ['the checkout on the PATH', { env: { PATH: '/usr/bin:/opt/../work/repo/bin' } }],
   ['a variable that loads code', { env: { NODE_OPTIONS: '--require ./hook.js' } }],
 ])('more than npm may run or be read with %s', (_, setup) => {
   expect(judge(setup)).toBe(false);

@@ -69,8 +69,9 @@ function install(wanted: ManagerVersion, folder: string, registry: string): stri
   const npm = (...args: string[]): string => {
     const flags = [`--registry=${registry}`, '--global=false', '--ignore-scripts', '--loglevel=error'];
     const program = programsOn(process.env.PATH, 'npm').find((file) => !file.includes('/node_modules/'));
+    if (!program) throw new Error(`The PATH has no npm to download ${wanted.name} with.`);
     try {
-      return execFileSync(program ?? 'npm', [...args, ...flags], {
+      return execFileSync(program, [...args, ...flags], {
         cwd: folder,
         encoding: 'utf8',
         stdio: 'pipe',

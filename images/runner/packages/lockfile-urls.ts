@@ -1,4 +1,4 @@
-// Yarn 1 downloads from the very addresses in its lockfile, and has no setting against that. Changing the file would
+// Package managers download from the very addresses in a lockfile, and no setting stops that. Changing the file would
 // put the mirror's address in the diff. So the addresses are swapped as the file is read, and back as it is written.
 import type * as Fs from 'node:fs';
 
@@ -9,35 +9,32 @@ type FileCall = (file: unknown, ...rest: unknown[]) => unknown;
  * itself, and no syntax that Node.js 8 lacks.
  */
 export function redirectLockfiles(fs: typeof Fs, registry: string): void {
-  if (!/\/(npm|npm-cli\.js|yarn(pkg)?([-.\d]*\.c?js)?)$/.test(String(process.argv[1]))) return;
+  if (!/\/(npm|npm-cli|pnpm|yarnpkg|yarn[-.\d]*)(\.c?js)?$/.test(String(process.argv[1]))) return;
 
-  const isLockfile = (file: unknown): boolean => /(^|\/)(yarn\.lock|package-lock\.json)$/.test(String(file));
+  const isLockfile = (file: unknown): boolean =>
+    /(^|\/)(yarn\.lock|package-lock\.json|pnpm-lock\.yaml)$/.test(String(file));
+  const swap = (text: unknown, swapped: (url: string) => string): unknown =>
+    typeof text === 'string' ? text.replace(/https?:\/\/[^\s"',}]+/g, swapped) : text;
+
   const originals = new Map<string, string>();
-  let usual = registry;
-
+  /** The public registry that the lockfile uses. New packages get it too. */
+  let usual = '';
   const toMirror = (text: unknown): unknown =>
-    typeof text !== 'string'
-      ? text
-      : text.replace(
-          /"(https?:\/\/registry\.(?:npmjs\.org|yarnpkg\.com)\/)([^"]+)"/g,
-          (url, base: string, path: string) => {
-            if (originals.size === 0) usual = base;
-            originals.set(path, url);
-            return `"${registry}${path}"`;
-          },
-        );
-
+    swap(text, (url) => {
+      const found = /^https?:\/\/registry\.(?:npmjs\.org|yarnpkg\.com)\//.exec(url);
+      if (found && !usual) usual = found[0];
+      const mirrored = found ? registry + url.slice(found[0].length) : url;
+      originals.set(mirrored, url);
+      return mirrored;
+    });
   const fromMirror = (text: unknown): unknown =>
-    typeof text !== 'string'
-      ? text
-      : text.replace(/"(https?:[^"]+)"/g, (quoted, url: string) => {
-          if (!url.startsWith(registry)) return quoted;
-          const path = url.slice(registry.length);
-          return originals.has(path) ? String(originals.get(path)) : `"${usual}${path}"`;
-        });
+    swap(text, (url) => {
+      if (originals.has(url)) return String(originals.get(url));
+      return usual && url.startsWith(registry) ? usual + url.slice(registry.length) : url;
+    });
 
-  const calls = fs as unknown as { readFile: FileCall; writeFile: FileCall };
-  const { readFile } = calls;
+  const calls = fs as unknown as { readFile: FileCall; writeFile: FileCall; rename: FileCall };
+  const { readFile, rename } = calls;
   calls.readFile = (file, ...rest) => {
     if (!isLockfile(file)) return readFile(file, ...rest);
     const done = rest.pop() as (error: unknown, text: unknown) => void;
@@ -54,4 +51,11 @@ export function redirectLockfiles(fs: typeof Fs, registry: string): void {
     owner.writeFile = (file, text, ...rest) =>
       write(file, isLockfile(file) ? fromMirror(text) : text, ...rest);
   }
+
+  // pnpm writes another file, and renames that.
+  calls.rename = (from, to, ...rest) => {
+    const file = String(from);
+    if (isLockfile(to)) fs.writeFileSync(file, String(fromMirror(fs.readFileSync(file, 'utf8'))));
+    return rename(from, to, ...rest);
+  };
 }

@@ -8,6 +8,7 @@ import { readText } from './read-text';
 
 const PUBLIC = /^https?:\/\/registry\.(npmjs\.(org|com)|yarnpkg\.com)\/?$/;
 const NPMRC_LINE = /^[ \t]*registry\s*=\s*["']?([^"'\s]+)/m;
+const SCOPE_LINE = /^[ \t]*(@[\w.-]+:registry)\s*=\s*["']?([^"'\s]+)/gm;
 const LOCKFILE_HOOK = join(OWN_FILES, 'lockfile-urls.cjs');
 
 /** A file that can name the registry, the line that does, and the variables that outrank it. */
@@ -22,6 +23,13 @@ const SETTINGS: Record<PackageManager, [file: string, line: RegExp, variables: s
     ['.yarnrc', /^"?registry"? +["']?([^"'\s]+)/m, ['YARN_REGISTRY']],
     ['.yarnrc.yml', /^npmRegistryServer: *["']?([^"'\s]+)/m, ['YARN_NPM_REGISTRY_SERVER']],
   ],
+};
+
+/** What shows that a lockfile has addresses to swap. npm swaps those of its own registry by itself. */
+const NEEDS_HOOK: Record<PackageManager, [file: string, text: string]> = {
+  npm: ['package-lock.json', '//registry.yarnpkg.com/'],
+  pnpm: ['pnpm-lock.yaml', 'tarball: https://registry.'],
+  yarn: ['yarn.lock', '  resolved "'],
 };
 
 /** Read it before the setup can change the file. It ends in a slash. */
@@ -60,7 +68,7 @@ export function registryVariables(
     const isReplaced = urls[0] !== undefined && PUBLIC.test(urls[0]) && !isSame(urls[0], registry);
     return isReplaced ? names.filter((each) => !isSetByCaller(each)) : [];
   });
-  const env = Object.fromEntries(variables.map((each) => [each, registry]));
+  const env = Object.fromEntries([...variables, ...publicScopes(folders)].map((each) => [each, registry]));
 
   const options = process.env.CALLERS_NODE_OPTIONS ?? '';
   return needsHook(name, folders) && !options.includes(LOCKFILE_HOOK)
@@ -77,10 +85,16 @@ function isSetByCaller(name: string): boolean {
   return value !== undefined && !PUBLIC.test(value);
 }
 
-/** npm replaces its own registry in a lockfile, but not Yarn's. Yarn 1 replaces neither. */
+/** Such as `@acme:registry=`, in the nearest file that has the scope. */
+function publicScopes(folders: string[]): string[] {
+  const lines = folders
+    .toReversed()
+    .flatMap((folder) => [...readText(folder, '.npmrc').matchAll(SCOPE_LINE)]);
+  const scopes = new Map(lines.map(([, setting = '', url = '']) => [setting, url]));
+  return [...scopes].filter(([, url]) => PUBLIC.test(url)).map(([setting]) => `npm_config_${setting}`);
+}
+
 function needsHook(name: PackageManager, folders: string[]): boolean {
-  const holds = (file: string, text: string): boolean =>
-    folders.some((folder) => readText(folder, file).includes(text));
-  if (name === 'yarn') return holds('yarn.lock', '  resolved "');
-  return name === 'npm' && holds('package-lock.json', '//registry.yarnpkg.com/');
+  const [file, text] = NEEDS_HOOK[name];
+  return folders.some((folder) => readText(folder, file).includes(text));
 }

@@ -43,7 +43,8 @@ async function judge(run: SandboxRun, tx: Db, observed: RunObservation): Promise
     result?.failureCode === null ? result.text : undefined,
   );
   const facts = { output: answer.output, exitCode: exit?.exitCode };
-  const changed = Boolean(run.changes?.files);
+  // A clean merge of the base is work, though its diff is empty.
+  const changed = Boolean(run.changes?.files) || Boolean(run.changes?.merged);
 
   const evidence = exit && { spec, exit, result, runnerExit, halt, changed };
   // The log is searched only for a run that has failed.
