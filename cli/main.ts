@@ -7,6 +7,7 @@ import { addAccountCommands } from './commands/account';
 import { addAuditCommand } from './commands/audit';
 import { addChangeCommands } from './commands/changes';
 import { addChannelCommands } from './commands/channels';
+import { addEnvironmentCommands } from './commands/environment';
 import { addMaintenanceCommands } from './commands/maintenance';
 import { addMcpCommands } from './commands/mcp';
 import { addMemberCommands } from './commands/members';
@@ -30,6 +31,7 @@ import { EXIT } from './watch';
 
 const HELP = `
 Start here:
+  runtree init                         inside a git checkout: tries its tests, at no cost
   runtree secret set ANTHROPIC_API_KEY
   runtree run "fix the flaky test"     inside a git checkout
   runtree apply <run>
@@ -45,6 +47,7 @@ const program = new Command('runtree')
   .exitOverride();
 
 addStartCommands(program);
+addEnvironmentCommands(program);
 addChangeCommands(program);
 addPublishingCommands(program);
 addRunCommands(program);

@@ -53,9 +53,18 @@ function commandFor(step: NextStep): string {
       return `secret allow ${step.name}`;
     case 'cancel':
       return `cancel ${shortId({ id: step.runId })}`;
+    case 'consent':
+      return consentCommand(step);
     case 'publish':
       return `publish ${shortId({ id: step.runId })}${step.passFixtures ? ' --pass-fixtures' : ''}`;
   }
+}
+
+function consentCommand({ projectId, secrets, hosts, images }: StepOf<'consent'>): string {
+  const flags = Object.entries({ secret: secrets, host: hosts, image: images }).flatMap(([flag, names]) =>
+    names.map((name) => `--${flag} ${shellWord(name)}`),
+  );
+  return `projects allow ${shortId({ id: projectId })} ${flags.join(' ')}`;
 }
 
 function editCommand({ of, id, field = '', add }: StepOf<'edit'>): string {

@@ -3,6 +3,8 @@ import type { RuntreeClient } from '../client';
 import { describeLeftAside, type LeftAside } from '../domain/run/left-aside';
 import { describeChanges, type Run } from '../domain/run/run';
 import { type Budget, describeTokens, formatUsd } from '../domain/usage/budget';
+import { itemsOf } from '../domain/environment/consent';
+import type { WorkflowIdentity } from '../domain/workflow/definition';
 import { FORGE_NAMES } from '../domain/forge/forge';
 import { locateForge } from '../domain/forge/location';
 import type { Profile } from '../domain/agent/profile';
@@ -64,14 +66,35 @@ export function describeProject(project: Project, paint: Paint): string {
     Forge: forge && `${FORGE_NAMES[forge.kind]} at ${forge.apiUrl}, with ${forge.secret}`,
     Author: author && `${author.name} <${author.email}>`,
     Image: project.image ?? 'by what is in the repository',
-    Setup: setup === null ? 'by the lockfile' : excerpt(setup) || 'none',
+    Setup: setup === null ? 'by the repository' : excerpt(setup) || 'none',
+    Verify:
+      project.verify &&
+      (excerpt(
+        Object.entries(project.verify)
+          .map((entry) => entry.join(': '))
+          .join('\n'),
+      ) ||
+        'none'),
     Services: Object.entries(project.services)
       .map(([name, { image }]) => `${name} (${image})`)
       .join(', '),
     Hosts: project.allowedHosts.join(', '),
+    'Its files may name': itemsOf({
+      secrets: project.allowedSecrets,
+      hosts: [],
+      images: project.allowedImages,
+    }).join(', '),
     'This month':
       formatUsd(project.spentThisMonthUsd) + (monthlyBudgetUsd ? ` of ${formatUsd(monthlyBudgetUsd)}` : ''),
   });
+}
+
+function describeWorkflow(workflow: WorkflowIdentity): string {
+  const origin =
+    'id' in workflow
+      ? `version ${workflow.version}`
+      : `from ${printable(workflow.path)} of ${workflow.commit.slice(0, 8)}`;
+  return `${workflow.name}, ${origin}`;
 }
 
 export function describeRun(run: Run, project: Project, paint: Paint): string {
@@ -89,8 +112,7 @@ export function describeRun(run: Run, project: Project, paint: Paint): string {
     'Replay of': run.replayOfRunId,
     'Reused from': run.reusedFromRunId,
     'Part of': run.parentRunId && `${run.rootRunId}, as ${run.nodeId ?? ''}`,
-    Workflow:
-      spec.type === 'workflow' && spec.workflow && `${spec.workflow.name}, version ${spec.workflow.version}`,
+    Workflow: spec.type === 'workflow' && spec.workflow && describeWorkflow(spec.workflow),
     Inputs: run.input.inputs && excerpt(JSON.stringify(run.input.inputs)),
     Agent: spec.type === 'sandbox' && describeAgent(spec),
     Profile: spec.type === 'sandbox' && spec.profile?.name,

@@ -27,7 +27,12 @@ export async function watchAttempts(session: Session, run: Run, verbosity: Verbo
 }
 
 /** Shows a run's events under a live status line. Returns the finished run. */
-async function watchRun({ client, out }: Session, run: Run, verbosity: Verbosity): Promise<Run> {
+export async function watchRun(
+  { client, out }: Session,
+  run: Run,
+  verbosity: Verbosity,
+  shows: (event: RunEvent) => boolean = () => true,
+): Promise<Run> {
   let { status } = run;
   let since = Date.parse(run.startedAt ?? run.createdAt);
   let connected = true;
@@ -55,7 +60,7 @@ async function watchRun({ client, out }: Session, run: Run, verbosity: Verbosity
       } else if (event.type === 'status') {
         status = RunStatus.catch(status).parse(event.data.status);
         if (!isFinal(status)) since = Date.parse(event.at);
-      } else if (!out.json && !isRedundant(event, previousText)) {
+      } else if (!out.json && shows(event) && !isRedundant(event, previousText)) {
         out.note(renderEvent(event, out.paint));
         if (event.type === 'message' || event.type === 'error') previousText = event.text;
       }

@@ -8,38 +8,42 @@ import { json, lockName, withIsoTimes, type Db } from './database';
 import type { Prisma, Project as ProjectRow } from './generated/client';
 import { archivedAt, pageArguments, toPage } from './paging';
 
+type Changes = Partial<ProjectSettings & { archivedAt: string | null }>;
+
 export async function insertProject(
   db: Db,
   { workspaceId }: Scope,
   settings: ProjectSettings,
 ): Promise<Project> {
-  return toProject(
-    await db.project.create({
-      data: {
-        ...settings,
-        workspaceId,
-        credential: json(settings.credential),
-        forge: json(settings.forge),
-        author: json(settings.author),
-      },
-      include: thisMonth(),
-    }),
-  );
+  const data = { ...settings, ...documentsOf(settings), workspaceId };
+  return toProject(await db.project.create({ data, include: thisMonth() }));
 }
 
 export async function updateProject(
   db: Db,
   { workspaceId }: Scope,
   id: string,
-  { credential, forge, author, ...changes }: Partial<ProjectSettings & { archivedAt: string | null }>,
+  changes: Changes,
 ): Promise<Project> {
-  const data = {
-    ...changes,
-    ...(credential !== undefined && { credential: json(credential) }),
-    ...(forge !== undefined && { forge: json(forge) }),
-    ...(author !== undefined && { author: json(author) }),
-  };
+  const data = { ...changes, ...documentsOf(changes) };
   return toProject(await db.project.update({ where: { id, workspaceId }, data, include: thisMonth() }));
+}
+
+/** The columns that hold JSON or NULL. */
+function documentsOf({
+  credential,
+  forge,
+  author,
+  verify,
+}: Changes): Record<'credential' | 'forge' | 'author' | 'verify', ReturnType<typeof json> | undefined> {
+  const column = (value: unknown): ReturnType<typeof json> | undefined =>
+    value === undefined ? undefined : json(value);
+  return {
+    credential: column(credential),
+    forge: column(forge),
+    author: column(author),
+    verify: column(verify),
+  };
 }
 
 export async function readProject(db: Db, { workspaceId }: Scope, id: string): Promise<Project> {
@@ -56,6 +60,12 @@ export async function selectProjects(
   const where = { workspaceId, name: query.name, archivedAt: archivedAt(query.archived) };
   const rows = await db.project.findMany({ ...pageArguments(query, where), include: thisMonth() });
   return toPage(rows, query, toProject);
+}
+
+/** Other changes of the project wait until the transaction ends. */
+export async function lockProject(tx: Db, scope: Scope, id: string): Promise<Project> {
+  await tx.$executeRaw`SELECT FROM projects WHERE id = ${id}::uuid AND workspace_id = ${scope.workspaceId}::uuid FOR NO KEY UPDATE`;
+  return readProject(tx, scope, id);
 }
 
 /** With the archived ones. */

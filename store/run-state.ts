@@ -1,4 +1,5 @@
 // The writes that move a run through its life.
+import type { PinnedConfig } from '../domain/environment/config';
 import type { IssueText } from '../domain/forge/issue';
 import type { Halt } from '../domain/network/gateway';
 import type { Run } from '../domain/run/run';
@@ -24,6 +25,14 @@ export async function pinOrigin(db: Db, id: string, commit: string): Promise<str
   });
   const { originCommit } = await db.run.findUniqueOrThrow({ where: { id }, select: { originCommit: true } });
   return originCommit ?? commit;
+}
+
+/** The first file recorded wins, so that all sandboxes of a tree have the same settings. */
+export async function pinRepoConfig(db: Db, rootRunId: string, config: PinnedConfig): Promise<PinnedConfig> {
+  const [row] = await db.$queryRaw<{ pinned: PinnedConfig }[]>`
+    UPDATE runs SET repo_config = coalesce(repo_config, ${JSON.stringify(config)}::jsonb)
+    WHERE id = ${rootRunId}::uuid RETURNING repo_config AS pinned`;
+  return row?.pinned ?? config;
 }
 
 export async function recordIssue(db: Db, id: string, issue: IssueText): Promise<void> {

@@ -3,6 +3,7 @@ import type { Page } from '../domain/common/page';
 import { pick } from '../domain/common/pick';
 import { notFound } from '../domain/common/refusal';
 import type { Scope } from '../domain/common/shapes';
+import type { PinnedConfig } from '../domain/environment/config';
 import { withNextSteps } from '../domain/run/next-steps';
 import { Run, type RunQuery } from '../domain/run/run';
 import type { RunSpec } from '../domain/run/spec';
@@ -21,7 +22,13 @@ type Start =
 type Replay = 'replayOfRunId' | 'replayPath' | 'reusedFromRunId';
 
 export type NewRun = Pick<RunFields, Always> &
-  Partial<Pick<RunFields, Placement | Start | Replay> & { idempotencyKey: string; requestHash: string }>;
+  Partial<
+    Pick<RunFields, Placement | Start | Replay> & {
+      idempotencyKey: string;
+      requestHash: string;
+      repoConfig: PinnedConfig;
+    }
+  >;
 
 /** A new run, before it is known what triggered it. */
 export type PlannedRun = Omit<NewRun, 'triggerKind' | 'triggerContext'>;

@@ -1,6 +1,7 @@
 import { createHmac } from 'node:crypto';
 import { notFound } from '../domain/common/refusal';
 import type { Scope } from '../domain/common/shapes';
+import { configIn } from '../domain/environment/config';
 import { secretsHandedTo } from '../domain/run/derive-spec';
 import { RunFault } from '../domain/run/failure';
 import type { SandboxSpec } from '../domain/run/spec';
@@ -14,7 +15,7 @@ import {
 } from '../domain/secret/secret';
 import { bytes, type Db } from './database';
 import type { Secret as SecretRow } from './generated/client';
-import { loadPredecessors } from './runs';
+import { loadPredecessors, loadRuns } from './runs';
 import { type Binding, seal, unseal } from './sealing';
 
 export async function upsertSecret(
@@ -125,7 +126,12 @@ export async function selectHandedSecrets(db: Db, run: StoredRun): Promise<strin
   const rows = await db.$queryRaw<{ spec: SandboxSpec }[]>`
     SELECT DISTINCT ON (spec -> 'env', spec -> 'profile', spec -> 'services') spec
     FROM runs WHERE root_run_id = ANY (${rootRunIds}::uuid[]) AND spec ->> 'type' = 'sandbox'`;
-  return rows.flatMap(({ spec }) => secretsHandedTo(spec).map(({ secret }) => secret));
+  const roots = await loadRuns(db, { id: { in: rootRunIds } });
+  const files = roots.map(({ repoConfig }) => configIn(repoConfig?.file));
+  return [
+    ...rows.map(({ spec }) => spec),
+    ...files.map(({ env, services = {} }) => ({ env, services, profile: null })),
+  ].flatMap((settings) => secretsHandedTo(settings).map(({ secret }) => secret));
 }
 
 /** The database accepts only the first key that it saw, or one process could store secrets that no other can read. */

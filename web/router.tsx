@@ -32,6 +32,10 @@ const editor = async (): Promise<{ Component: ComponentType }> => ({
   Component: (await import('./editor/workflow-page')).WorkflowPage,
 });
 
+const projectPage = async (): Promise<{ Component: ComponentType }> => ({
+  Component: (await import('./environment/project-page')).ProjectPage,
+});
+
 const pages = [
   { index: true, element: <Navigate to="/runs" replace /> },
   { path: 'runs', Component: RunsPage },
@@ -55,6 +59,7 @@ const pages = [
     children: [
       { index: true, element: <Navigate to="projects" replace /> },
       { path: 'projects', Component: ProjectsPage },
+      { path: 'projects/:id', lazy: projectPage },
       { path: 'profiles', Component: ProfilesPage },
       { path: 'secrets', Component: SecretsPage },
       { path: 'engines', Component: EnginesPage },

@@ -3,12 +3,14 @@ import type { Feedback, NodeReport } from '../../domain/run/feedback';
 import { describeWithheld, type IssueLink, type IssueText } from '../../domain/forge/issue';
 import type { Run, RunInput } from '../../domain/run/run';
 import type { SandboxSpec } from '../../domain/run/spec';
+import type { Verify } from '../../domain/sandbox/environment';
 import { fenced, KB, shorten } from '../../domain/common/text';
 import { FEEDBACK_FILE, INPUTS_FILE, ISSUE_FILE } from '../../images/layout';
 
 export interface Brief {
   spec: SandboxSpec;
   input: RunInput;
+  verify: Verify;
   /** The runs that this one goes on from, latest first, where the agent does not remember them. */
   earlier: (Pick<Run, 'output'> & { spec: SandboxSpec })[];
   /** Paths in the sandbox. */
@@ -27,6 +29,7 @@ const INTERRUPTED =
 export function briefing({
   spec,
   input: { feedback, recovery, inputs = {}, issue: issueText },
+  verify,
   earlier,
   attachments,
   candidates,
@@ -49,11 +52,19 @@ export function briefing({
       ({ key, path, content }) =>
         `Candidate ${key} (in full in ${path}):\n${quote(content.toString() || '(no changes)', MAX_QUOTED_DIFFS / candidates.length)}`,
     ),
+    candidates.length === 0 && describeVerify(verify, readOnly),
     readOnly && 'Any changes that you make to the files are discarded.',
     outputSchema &&
       `Your last message must be only a JSON value that fits this JSON Schema:\n${JSON.stringify(outputSchema)}`,
   ];
   return sections.filter(Boolean).join('\n\n');
+}
+
+function describeVerify(verify: Verify, readOnly = false): string | undefined {
+  const commands = Object.entries(verify).map(([name, command]) => `# ${name}\n${command.trim()}`);
+  if (commands.length === 0) return undefined;
+  const advice = readOnly ? '' : ' If you change code, run them before you finish.';
+  return `These commands verify the project, each from the root of the checkout.${advice}\n${quote(commands.join('\n'), MAX_QUOTED_OUTPUT)}`;
 }
 
 function nameIssue({ number, title, url }: IssueLink): string {

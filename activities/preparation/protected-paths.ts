@@ -10,6 +10,7 @@ export async function checkProtectedPaths(
   { spec: { protect } }: SandboxRun,
   source: Source,
   commit: string,
+  testPatterns: string[],
 ): Promise<string[]> {
   if (!protect) return [];
   const { paths, since } = protect;
@@ -17,7 +18,11 @@ export async function checkProtectedPaths(
   const pathspecs = paths.flatMap(pathspecsOf);
   const altered = await changedFiles(source, range, '--diff-filter=a', '--', ...pathspecs);
   const added = await changedFiles(source, range, '--diff-filter=A', '--', ...pathspecs);
-  const refused = [...altered, ...added.filter((path) => !mayBeAdded(path, paths))];
+  const tests =
+    testPatterns.length > 0
+      ? await changedFiles(source, range, '--', ...testPatterns.flatMap(pathspecsOf))
+      : [];
+  const refused = [...altered, ...added.filter((path) => !mayBeAdded(path, paths, tests))];
   if (refused.length > 0) {
     throw new RunFault('protected_path', `The work changed protected paths: ${refused.join(', ')}`);
   }

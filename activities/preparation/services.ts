@@ -1,5 +1,6 @@
 import { type EventDraft, sanitize } from '../../domain/run/event';
 import { RunFault } from '../../domain/run/failure';
+import { servicesOfRun } from '../../operations/environment/of-run';
 import { revealVariables } from '../../operations/secrets/secrets';
 import { appendOnce } from '../../store/events';
 import { ServiceContainer } from '../containers/service';
@@ -29,8 +30,8 @@ export async function startServices(context: RunContext): Promise<string | undef
 
 /** Logs the services that died, since the sandbox saw only refused connections. */
 export async function reportEndedServices(context: RunContext): Promise<void> {
-  const { run } = context;
-  for (const [name, settings] of Object.entries(run.spec.services)) {
+  const { db, run } = context;
+  for (const [name, settings] of Object.entries(await servicesOfRun(db, run))) {
     const service = new ServiceContainer(context.engine, run.id, name, settings);
     const ended = await service.describeEnd();
     if (!ended) continue;

@@ -1,5 +1,6 @@
 import { basename } from 'node:path';
 import { isSignIn } from '../../domain/agent/provider';
+import type { Environment } from '../../domain/environment/environment';
 import type { IssueText } from '../../domain/forge/issue';
 import { secretsHandedTo } from '../../domain/run/derive-spec';
 import type { EventDraft } from '../../domain/run/event';
@@ -33,17 +34,17 @@ export interface Preparation {
   files: TreeEntry[];
   credential: Credential | undefined;
   issue: IssueText | undefined;
-  guessedSetup: string | null;
+  environment: Environment;
 }
 
 /** Gathers all that a sandbox starts with, and the events that tell the user of it. */
 export async function prepareWorkVolume(
   context: WorkerContext,
   run: SandboxRun,
-  { source, commit, files, credential, issue, guessedSetup }: Preparation,
+  { source, commit, files, credential, issue, environment }: Preparation,
 ): Promise<{ entries: Entry[]; events: EventDraft[]; setup: Setup }> {
   const { spec, input } = run;
-  const protectNotices = await checkProtectedPaths(run, source, commit);
+  const protectNotices = await checkProtectedPaths(run, source, commit, environment.tests.value);
 
   const remote = spec.snapshotId ? undefined : await projectRemote(context, run, spec);
   const { submodules, absent } = await gatherSubmodules(
@@ -61,13 +62,14 @@ export async function prepareWorkVolume(
   const brief = {
     spec,
     input: { ...input, issue },
+    verify: environment.verify.value,
     // The prompt quotes only the start of a patch.
     candidates: candidates.map((each) => ({ ...each, content: each.content.firstPiece })),
     attachments: attachments.map(({ path }) => path),
   };
   const { entries, events, ...launches } = await launchesOf(context, run, credential, brief);
 
-  const setup = asScript(spec.setup ?? guessedSetup ?? '');
+  const setup = asScript(environment.setup.value);
   // An agent can go on after a guessed or half-merged setup has failed. A command would then fail for the wrong reason.
   const need = credential && (spec.setup === null || spec.merge) ? 'optional' : 'required';
   const job: Job = {

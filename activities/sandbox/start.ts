@@ -2,9 +2,11 @@ import { type EventDraft, sanitize } from '../../domain/run/event';
 import { RunFault } from '../../domain/run/failure';
 import { ofType } from '../../domain/run/stored';
 import { WORK } from '../../images/layout';
+import { environmentOfRun } from '../../operations/environment/of-run';
 import { readLinkedIssue } from '../../operations/issues/read-issue';
 import { activateRun } from '../../operations/runs/lifecycle';
 import { workspaceRedactor } from '../../operations/secrets/secrets';
+import { repoFiles } from '../../operations/work/repo-files';
 import { listFiles, openSource } from '../../operations/work/source';
 import { appendNext, appendOnce } from '../../store/events';
 import { recordContainer } from '../../store/run-state';
@@ -13,7 +15,7 @@ import { markUnpriced } from '../../store/spending';
 import { upload } from '../containers/archive';
 import { checkLimits } from '../containers/create';
 import { ignore, inspect, NOT_MODIFIED } from '../containers/engine';
-import { chooseImage, DEFAULT_IMAGE } from '../containers/image';
+import { DEFAULT_IMAGE, imageTag, npmRegistry } from '../containers/image';
 import { ensureImage } from '../containers/image-supply';
 import { sandboxOf, type RunContext, type WorkerContext } from '../context';
 import { credentialOf, grantFor } from '../preparation/access';
@@ -28,33 +30,43 @@ export async function startSandbox(
   signal: AbortSignal,
 ): Promise<void> {
   const { db, gateway } = context;
-  const run = await db.$transaction(async (tx) => {
+  const stored = await db.$transaction(async (tx) => {
     const locked = ofType(await lockRun(tx, runId), 'sandbox');
     if (locked.status === 'queued') await activateRun(tx, locked, 'running');
     return locked;
   });
-  if (run.finishedAt) return;
+  if (stored.finishedAt) return;
 
   const sandbox = sandboxOf(context, runId);
   const existing = await inspect(sandbox.container);
   // Starting a container that has exited would run it again.
   if (existing && existing.State.Status !== 'created') return;
-  if (!existing && run.containerId) throw containerLost();
+  if (!existing && stored.containerId) throw containerLost();
 
-  const credential = await credentialOf(context, run);
-  const redact = await workspaceRedactor(context, run);
-  const issue = await readLinkedIssue(context, run);
-  const unfinished = run.input.recovery?.commit;
-  await using source = await openSource(context, run, signal, [
-    run.baseCommit,
+  const credential = await credentialOf(context, stored);
+  const redact = await workspaceRedactor(context, stored);
+  const issue = await readLinkedIssue(context, stored);
+  const unfinished = stored.input.recovery?.commit;
+  await using source = await openSource(context, stored, signal, [
+    stored.baseCommit,
     unfinished,
-    run.spec.merge?.commit,
+    stored.spec.merge?.commit,
   ]);
-  const commit = unfinished ?? run.baseCommit ?? source.origin;
+  const commit = unfinished ?? stored.baseCommit ?? source.origin;
 
   const files = await listFiles(source, commit);
-  const paths = files.map(({ path }) => path);
-  const { image, reason, hosts, setup: guessedSetup } = chooseImage(run.spec.image, paths);
+  const {
+    run,
+    environment,
+    registries,
+    events: aboutSettings,
+  } = await environmentOfRun(context, stored, {
+    source,
+    commit: { id: commit, files: repoFiles(source, files) },
+    npmRegistry: npmRegistry(),
+  });
+  const image = imageTag(environment.image.value);
+  const { reason } = environment.image;
   const edition = await editionFor(context, run);
   const { entries, events, setup } = await prepareWorkVolume(context, run, {
     source,
@@ -62,13 +74,13 @@ export async function startSandbox(
     files,
     credential,
     issue,
-    guessedSetup,
+    environment,
   });
   const step = { ...context, run, redact, signal };
   await supplyImages(step, image);
   await gateway.ensureRunning();
   const loopbackOf = await startServices(step);
-  const grant = await grantFor(context, run, credential, hosts);
+  const grant = await grantFor(context, run, credential, registries);
 
   signal.throwIfAborted();
   await sandbox.create(image, run.spec.limits, loopbackOf);
@@ -83,7 +95,7 @@ export async function startSandbox(
     text: `Using the image ${image}: ${reason}`,
     data: { image },
   };
-  const prepared = [chosen, ...events].map((event) => sanitize(event, redact));
+  const prepared = [chosen, ...aboutSettings, ...events].map((event) => sanitize(event, redact));
   await appendOnce(db, runId, 'prepared', prepared);
   const setupCache = await setupCacheFor(context, run, setup, { imageId, edition });
   await Promise.all([

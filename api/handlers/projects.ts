@@ -1,3 +1,6 @@
+import { getEnvironment } from '../../operations/environment/of-project';
+import { getTrial, proposeConfigFile, startTrial } from '../../operations/environment/trials';
+import { listRepoWorkflows, startRepoWorkflow } from '../../operations/environment/workflows';
 import { searchIssues } from '../../operations/issues/read-issue';
 import {
   createProfile,
@@ -7,7 +10,7 @@ import {
   removeProfile,
 } from '../../operations/projects/profiles';
 import { getProject, listProjects } from '../../operations/projects/read';
-import { createProject, editProject, setProjectArchived } from '../../operations/projects/save';
+import { createProject, editProject, giveConsent, setProjectArchived } from '../../operations/projects/save';
 import { editSecret, listSecrets, removeSecret, setSecret } from '../../operations/secrets/secrets';
 import { listSecretUses } from '../../operations/secrets/uses';
 import { uploadSnapshot } from '../../operations/tasks/uploads';
@@ -21,6 +24,17 @@ export const projectHandlers: Handlers<typeof projectRoutes> = {
   'PATCH /projects/:id': ({ services, actor, id, body }) => editProject(services, actor, id, body),
   'POST /projects/:id/archive': ({ services, actor, id }) => setProjectArchived(services, actor, id, true),
   'POST /projects/:id/unarchive': ({ services, actor, id }) => setProjectArchived(services, actor, id, false),
+  'POST /projects/:id/consent': ({ services, actor, id, body }) => giveConsent(services, actor, id, body),
+  'GET /projects/:id/environment': ({ services, actor, id, query }) =>
+    getEnvironment(services, actor, id, query),
+  'POST /projects/:id/trials': ({ services, actor, id, body }) => startTrial(services, actor, id, body),
+  'GET /runs/:id/trial': ({ services, actor, id }) => getTrial(services, actor, id),
+  'POST /projects/:id/config': ({ services, actor, id, body }) =>
+    proposeConfigFile(services, actor, id, body.config),
+  'GET /projects/:id/workflows': ({ services, actor, id, query }) =>
+    listRepoWorkflows(services, actor, id, query),
+  'POST /projects/:id/workflows/:name/runs': ({ services, actor, id, name, body }) =>
+    startRepoWorkflow(services, actor, { projectId: id, name }, body),
   'POST /projects/:id/snapshots': ({ services, actor, id, query, bytes }) =>
     uploadSnapshot(services, actor, id, { commit: query.commit, pack: bytes }),
 

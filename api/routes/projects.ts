@@ -2,6 +2,10 @@ import { z } from 'zod';
 import { Profile, ProfileChanges, ProfileInput, ProfileQuery } from '../../domain/agent/profile';
 import { pageOf } from '../../domain/common/page';
 import { CommitId } from '../../domain/common/shapes';
+import { Consent } from '../../domain/environment/consent';
+import { Environment, StartQuery } from '../../domain/environment/environment';
+import { ConfigInput, Trial, TrialInput } from '../../domain/environment/trial';
+import { RepoWorkflow, RepoWorkflowRunInput } from '../../domain/environment/workflows';
 import { IssueSummary } from '../../domain/forge/forge';
 import { IssueQuery } from '../../domain/forge/issue';
 import { Project, ProjectChanges, ProjectInput, ProjectQuery } from '../../domain/project/project';
@@ -9,6 +13,7 @@ import { MAX_SNAPSHOT_BYTES } from '../../domain/sandbox/limits';
 import { Secret, SecretChanges, SecretInput } from '../../domain/secret/secret';
 import { SecretUse } from '../../domain/secret/uses';
 import { Snapshot } from '../../domain/task/upload';
+import { STARTS_RUN } from './runs';
 import { creates, type RouteTable } from './spec';
 
 export const projectRoutes = {
@@ -33,6 +38,44 @@ export const projectRoutes = {
     action: 'Bring an archived project back',
     role: 'admin',
     answer: Project,
+  },
+  'POST /projects/:id/consent': {
+    action: "Allow what a repository's own files name",
+    role: 'admin',
+    body: Consent,
+    answer: Project,
+  },
+  // Reading the repository takes the project's credential, and may be a download.
+  'GET /projects/:id/environment': {
+    action: "Read what a project's sandboxes get",
+    role: 'member',
+    query: StartQuery,
+    answer: Environment,
+  },
+  'POST /projects/:id/trials': {
+    action: "Try a project's setup and tests",
+    summary: 'Start a run without a model that tries the setup and each command of `verify`',
+    body: TrialInput,
+    ...STARTS_RUN,
+  },
+  'GET /runs/:id/trial': { action: 'Read what a trial has found', answer: Trial },
+  'POST /projects/:id/config': {
+    action: "Propose a repository's settings file",
+    summary:
+      'Start a run that publishes .runtree/config.yaml as a pull request, or as a branch without a forge',
+    body: ConfigInput,
+    ...STARTS_RUN,
+  },
+  'GET /projects/:id/workflows': {
+    action: "List a repository's own workflows",
+    role: 'member',
+    query: StartQuery,
+    answer: pageOf(RepoWorkflow),
+  },
+  'POST /projects/:id/workflows/:name/runs': {
+    action: "Run a repository's own workflow",
+    body: RepoWorkflowRunInput,
+    ...STARTS_RUN,
   },
   'POST /projects/:id/snapshots': {
     action: 'Upload a checkout',

@@ -1,5 +1,6 @@
 import { type Command, Option } from '@commander-js/extra-typings';
-import type { Services } from '../../domain/sandbox/environment';
+import { itemsOf } from '../../domain/environment/consent';
+import type { Services, Verify } from '../../domain/sandbox/environment';
 import { ForgeKind, type ForgeSettings } from '../../domain/forge/forge';
 import { recognisedForge } from '../../domain/forge/location';
 import { MAX_SECRET_BYTES } from '../../domain/sandbox/limits';
@@ -19,6 +20,8 @@ type ProjectFlags = Partial<
   Record<TextFlags | 'forgeUrl' | 'forgeSecret' | 'author', string> & {
     forge: ForgeKind | 'auto';
     defaultSetup: true;
+    verify: string[];
+    defaultVerify: true;
     allowHost: string[];
     monthlyBudget: number | false;
   }
@@ -82,19 +85,54 @@ export function addProjectCommands(program: Program): void {
     .option('--name <name>', 'a new name')
     .option('--url <url>', 'a new address')
     .option('--remove-host <host>', 'no longer allow this host; repeat for more', collect)
+    .option('--remove-secret <secret>', "no longer let the repository's files name this secret", collect)
+    .option('--remove-image <image>', "no longer let the repository's files name this image", collect)
     .option('--no-credential', 'remove the credential')
     .action(async (nameOrId, flags) => {
       const { client, out } = openSession(program);
-      const { id, allowedHosts, repoUrl, forge } = await findProject(client, nameOrId);
+      const { id, repoUrl, forge, ...before } = await findProject(client, nameOrId);
+      const lowered = (hosts?: string[]): string[] | undefined => hosts?.map((host) => host.toLowerCase());
       const project = await client.editProject(id, {
         ...(await projectChanges(flags)),
-        allowedHosts: changedHosts(allowedHosts, flags),
+        allowedHosts: changedList(
+          'hosts',
+          before.allowedHosts,
+          lowered(flags.allowHost),
+          lowered(flags.removeHost),
+        ),
+        allowedSecrets: changedList('secrets', before.allowedSecrets, [], flags.removeSecret),
+        allowedImages: changedList('images', before.allowedImages, [], flags.removeImage),
         forge: changedForge(flags.url ?? repoUrl, forge, flags),
         ...(!flags.credential && { credential: null }),
         name: flags.name,
         repoUrl: flags.url && absoluteRepoUrl(flags.url),
       });
       out.result(project, () => `Saved the project ${project.name}.`);
+    });
+
+  projects
+    .command('allow')
+    .description(
+      "Consent to what the repository's own files name. Anyone who can push to it can then use these",
+    )
+    .argument('<project>')
+    .option('--secret <secret>', 'repeat for more', collect)
+    .option('--host <host>', 'repeat for more', collect)
+    .option('--image <image>', 'repeat for more', collect)
+    .action(async (nameOrId, { secret: secrets = [], host: hosts = [], image: images = [] }) => {
+      const { client, out } = openSession(program);
+      const given = { secrets, hosts, images };
+      if (itemsOf(given).length === 0) {
+        throw new Error(
+          'Name a --secret, --host or --image. `runtree config show` says which the repository needs.',
+        );
+      }
+      const project = await client.call(
+        'POST /projects/:id/consent',
+        (await findProject(client, nameOrId)).id,
+        given,
+      );
+      out.result(project, () => `The project ${project.name} now allows ${itemsOf(given).join(', ')}.`);
     });
 
   for (const verb of ['archive', 'unarchive'] as const) {
@@ -118,7 +156,13 @@ function projectFlags<Args extends unknown[]>(command: Command<Args>): Command<A
     .option('--author <author>', 'who its commits are by, as "Name <address>"; empty for Runtree')
     .option('--image <name>', 'node, full or an image of your own; empty to choose by the repository')
     .option('--setup <script>', 'a bash script that runs before the work; empty for none')
-    .addOption(new Option('--default-setup', 'choose the setup by the lockfile').conflicts('setup'))
+    .addOption(new Option('--default-setup', 'leave the setup to the repository').conflicts('setup'))
+    .option(
+      '--verify <name=command>',
+      'a command that tests the code; repeat for all of them; empty for none',
+      collect,
+    )
+    .addOption(new Option('--default-verify', 'leave those commands to the repository').conflicts('verify'))
     .option('--services <path>', 'a YAML file of all its services, such as a database; empty for none')
     .option('--allow-host <host>', 'a host that sandboxes may reach; repeat for more', collect)
     .option('--monthly-budget <usd>', 'stop all agents once they have spent this in a month', parseUsd)
@@ -152,6 +196,7 @@ async function projectChanges(flags: ProjectFlags): Promise<ProjectChanges> {
     image: emptyAsNull(flags.image),
     credential: await credentialOf(flags),
     setup: flags.defaultSetup ? null : flags.setup,
+    verify: flags.defaultVerify ? null : flags.verify && commandsOf(flags.verify),
     services: flags.services === undefined ? undefined : await readServices(flags.services),
     allowedHosts: flags.allowHost,
     monthlyBudgetUsd: flags.monthlyBudget === false ? null : flags.monthlyBudget,
@@ -171,18 +216,29 @@ async function readServices(path: string): Promise<Services> {
   return (Object.keys(file).join() === 'services' ? file.services : file) as Services;
 }
 
-function changedHosts(
+function changedList(
+  noun: string,
   current: string[],
-  { allowHost = [], removeHost = [] }: Partial<Record<'allowHost' | 'removeHost', string[]>>,
+  added: string[] = [],
+  removed: string[] = [],
 ): string[] | undefined {
-  if (allowHost.length + removeHost.length === 0) return undefined;
-  const hosts = new Set([...current, ...allowHost.map((host) => host.toLowerCase())]);
-  for (const host of removeHost) {
-    if (!hosts.delete(host.toLowerCase())) {
-      throw new Error(`${host} is not among the allowed hosts: ${current.join(', ')}`);
-    }
+  if (added.length + removed.length === 0) return undefined;
+  const entries = new Set([...current, ...added]);
+  for (const entry of removed) {
+    if (!entries.delete(entry))
+      throw new Error(`${entry} is not among the allowed ${noun}: ${current.join(', ')}`);
   }
-  return [...hosts];
+  return [...entries];
+}
+
+function commandsOf(pairs: string[]): Verify {
+  return Object.fromEntries(
+    pairs.filter(Boolean).map((pair) => {
+      const [, name, command] = /^([^=\s]+)=(.*)$/s.exec(pair) ?? [];
+      if (!name || !command) throw new Error(`--verify must look like test='npm test'.`);
+      return [name, command];
+    }),
+  );
 }
 
 function changedForge(

@@ -15,6 +15,13 @@ export const NextStep = z
     z.object({ action: z.literal('set_secret'), name: z.string().optional() }),
     z.object({ action: z.literal('allow_secret'), name: z.string() }),
     z.object({ action: z.literal('cancel'), runId: Id }),
+    z.object({
+      action: z.literal('consent').describe("To what a repository's own files name"),
+      projectId: Id,
+      secrets: z.array(z.string()),
+      hosts: z.array(z.string()),
+      images: z.array(z.string()),
+    }),
     z.object({ action: z.literal('publish'), runId: Id, passFixtures: z.boolean().optional() }),
   ])
   .meta({ id: 'NextStep' });

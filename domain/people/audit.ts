@@ -46,6 +46,8 @@ export interface AuditedAction {
 
 const MAX_FIELDS = 50;
 const MAX_TEXT_LENGTH = 200;
+/** An entry is the only record of who consented to what, so these are kept whole. */
+const PUBLIC_LISTS = ['secrets', 'hosts', 'images', 'allowedSecrets', 'allowedHosts', 'allowedImages'];
 const PUBLIC_FIELDS = ['choice', 'role', 'email', 'expiresInDays', 'allowInSandbox', 'passFixtures'];
 
 export function subjectOf(thing: unknown): { subjectId?: string; subjectName?: string } {
@@ -57,11 +59,13 @@ export function subjectOf(thing: unknown): { subjectId?: string; subjectName?: s
 export function detailsOf(body: unknown): AuditEntry['details'] {
   const fields = Object.entries(isRecord(body) ? body : {}).slice(0, MAX_FIELDS);
   return Object.fromEntries(
-    fields.map(([name, value]) => [
-      textOf(name),
-      PUBLIC_FIELDS.includes(name) ? (textOf(value) ?? null) : null,
-    ]),
+    fields.map(([name, value]) => [textOf(name), publicValueOf(name, value) ?? null]),
   ) as AuditEntry['details'];
+}
+
+function publicValueOf(name: string, value: unknown): string | undefined {
+  if (PUBLIC_LISTS.includes(name) && Array.isArray(value)) return value.map(textOf).join(' ') || 'none';
+  return PUBLIC_FIELDS.includes(name) ? textOf(value) : undefined;
 }
 
 export function describeDetails({ details }: AuditEntry): string {

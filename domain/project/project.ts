@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { isUsedUp, Usd } from '../usage/budget';
 import { Id, Timestamp } from '../common/shapes';
-import { ImageName, Script, Services } from '../sandbox/environment';
+import { ImageName, Script, Services, Verify } from '../sandbox/environment';
 import { ForgeSettings } from '../forge/forge';
 import { HostRule } from '../network/hosts';
 import { ArchivedFilter, PageQuery } from '../common/page';
@@ -65,11 +65,17 @@ export const ProjectSettings = z.strictObject({
   setup: Script.nullable().describe(
     'A bash script that runs before the work. Default: by the lockfile. Empty: none',
   ),
+  verify: Verify.nullable().describe("The commands that test the code, by name. Default: the repository's"),
   services: Services,
   allowedHosts: z
     .array(HostRule)
     .max(200)
     .describe("What a sandbox may reach, beside its stack's package registries"),
+  allowedSecrets: z
+    .array(SecretName)
+    .max(200)
+    .describe("The secrets that the repository's own files may name"),
+  allowedImages: z.array(ImageName).max(200).describe("The images that the repository's own files may name"),
   monthlyBudgetUsd: Usd.nullable().describe('For each calendar month, in UTC'),
 });
 export type ProjectSettings = z.infer<typeof ProjectSettings>;
@@ -81,13 +87,23 @@ export const PROJECT_DEFAULTS: Omit<ProjectSettings, 'name' | 'repoUrl'> = {
   author: null,
   image: null,
   setup: null,
+  verify: null,
   services: {},
   allowedHosts: [],
+  allowedSecrets: [],
+  allowedImages: [],
   monthlyBudgetUsd: null,
 };
 
 export const ProjectChanges = ProjectSettings.partial()
-  .extend({ verify: z.boolean().optional().describe('false saves without contacting the repository') })
+  .extend({
+    verify: z
+      .union(
+        [ProjectSettings.shape.verify, z.boolean().describe('false saves without contacting the repository')],
+        'must be a map from names to commands, null, true or false',
+      )
+      .optional(),
+  })
   .meta({ id: 'ProjectChanges' });
 export type ProjectChanges = z.infer<typeof ProjectChanges>;
 

@@ -40,6 +40,8 @@ const SYSTEM_FAULTS = [
   'ci_unapproved',
   'not_published',
   'forge_error',
+  'config_invalid',
+  'consent_needed',
   'setup_failed',
   'service_failed',
   'secret_missing',
@@ -107,6 +109,9 @@ const ADVICE: Record<FailureCode, string> = {
   expression_error: 'Correct the workflow, or replay it with other inputs.',
   budget_exceeded: 'Its work so far is kept. Follow it up, or raise the budget and restart the task.',
   model_unpriced: "Add the model to the profile's prices, or give the run a budget in tokens.",
+  config_invalid: 'Correct the file, then restart the task.',
+  consent_needed:
+    'Have an admin allow this for the project, which is needed only once. Then restart the task.',
   setup_failed: "Read its output in the log. Correct the project's setup, or allow the hosts that it needs.",
   service_failed:
     'Correct the service. It runs as user 1000, and can write only to /tmp, /run, its volumes and `writable`.',

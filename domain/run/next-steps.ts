@@ -78,7 +78,9 @@ function editSteps({ code, message }: Failure, run: FailedRun): NextStep[] {
   const shared = edit('project', projectId, PROJECT_FIELDS[code]);
   if (spec.type === 'workflow' && spec.workflow && shared.length === 0) {
     const isInFile = code in TASK_FIELDS || WORKFLOW_FAULTS.includes(code);
-    return isInFile ? [{ action: 'edit', of: 'workflow', id: spec.workflow.id }] : [];
+    return isInFile && 'id' in spec.workflow
+      ? [{ action: 'edit', of: 'workflow', id: spec.workflow.id }]
+      : [];
   }
   if (spec.type !== 'sandbox') return shared;
 

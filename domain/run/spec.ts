@@ -73,7 +73,12 @@ export const WorkflowSpec = z
     title,
     ...SourceSpec.shape,
     workflow: z
-      .object({ id: Id, name: z.string(), version: z.int() })
+      .union([
+        z.object({ id: Id, name: z.string(), version: z.int() }),
+        z
+          .object({ name: z.string(), path: z.string(), commit: CommitId })
+          .describe('A file of the repository'),
+      ])
       .optional()
       .describe('For the root, and for `uses`'),
     node: JsonObject.describe("The body, in Runtree's internal form") as unknown as z.ZodType<GroupNode>,

@@ -1,5 +1,6 @@
 // A run as the engine sees it: a union that a test of `run.type` narrows.
 import type { Scope } from '../common/shapes';
+import type { PinnedConfig } from '../environment/config';
 import type { Halt } from '../network/gateway';
 import type { GroupNode } from '../workflow/definition';
 import type { Trail } from '../workflow/trail';
@@ -26,6 +27,8 @@ export interface RunFields extends Run, Scope {
   lastSeen: { text: string; since: string } | null;
   halt: Halt | null;
   reservedUsd: number | null;
+  /** On a root, once its first sandbox has been prepared. */
+  repoConfig: PinnedConfig | null;
 }
 
 /** A root run learns its commit as it starts. A node is created with one. */

@@ -30,6 +30,28 @@ export function asScript(text: string): string {
   return (/(?<!\r)\n/.test(text) ? text : text.replaceAll('\r\n', '\n')).replace(/^\uFEFF/, '');
 }
 
+const MAX_VERIFY_COMMANDS = 20;
+
+/** The commands that show whether the code works, by name. */
+export const Verify = z
+  .record(
+    z
+      .string()
+      .regex(/^[A-Za-z][\w:-]{0,63}$/, 'must start with a letter, and hold only letters, digits, _, : and -'),
+    document(8 * KB).regex(/\S/, 'must not be empty'),
+    {
+      error: ({ code }) =>
+        code === 'invalid_type'
+          ? 'must be a map from names to commands, such as { test: npm test }'
+          : undefined,
+    },
+  )
+  .refine(
+    (commands) => Object.keys(commands).length <= MAX_VERIFY_COMMANDS,
+    `must be at most ${MAX_VERIFY_COMMANDS} commands`,
+  );
+export type Verify = z.infer<typeof Verify>;
+
 export const Service = z.strictObject({
   image: ImageName,
   env: Variables.optional(),

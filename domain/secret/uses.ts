@@ -51,11 +51,12 @@ interface NamedSecret {
   use: string;
 }
 
-function namedByProject({ credential, forge, services }: Project): NamedSecret[] {
+function namedByProject({ credential, forge, services, allowedSecrets }: Project): NamedSecret[] {
   return [
     { secret: credential?.secret, use: 'to reach its repository' },
     { secret: forge?.secret, use: "for its forge's API" },
     ...secretsHandedTo({ profile: null, services }),
+    ...allowedSecrets.map((secret) => ({ secret, use: "for its repository's own settings" })),
   ];
 }
 

@@ -10,6 +10,7 @@ import type {
   FileNodes,
   WorkflowFile,
 } from './file';
+import type { Finding } from './findings';
 
 export interface RetryPolicy {
   attempts: number;
@@ -35,7 +36,7 @@ export interface GroupNode extends Omit<Compiled<FileGroup>, 'nodes' | 'parallel
   nodes?: Node[];
   parallel?: Node[];
   /** What `uses` named when the run began. */
-  used?: SavedDefinition;
+  used?: NamedDefinition;
   pick?: 'merge' | 'first' | { human?: HumanNode; judge?: AgentNode };
   onConflict?: AgentNode;
 }
@@ -44,6 +45,18 @@ export type Node = AgentNode | GateNode | HumanNode | EndNode | GroupNode;
 
 export type Definition = Omit<WorkflowFile, 'nodes'> & { nodes: Node[] };
 export type SavedDefinition = Definition & { id: string; version: number };
+/** Saved in the workspace, or a file of a repository. */
+export type NamedDefinition = Definition & WorkflowIdentity;
+export type WorkflowIdentity = { name: string } & (
+  { id: string; version: number } | { path: string; commit: string }
+);
+
+export function identityOf(workflow: WorkflowIdentity): WorkflowIdentity {
+  const { name } = workflow;
+  return 'id' in workflow
+    ? { id: workflow.id, name, version: workflow.version }
+    : { name, path: workflow.path, commit: workflow.commit };
+}
 
 /** The node ids of the runs that choose between branches, and that resolve their conflicts. */
 export const PICK = 'pick';
@@ -121,7 +134,7 @@ export function outcomesOf(node: Node): string[] {
   return [...(node.kind === 'human' ? [...node.choices, 'timeout'] : own[node.kind]), 'error', 'exhausted'];
 }
 
-export type Path = (string | number)[];
+export type Path = Finding['path'];
 
 export interface Placed {
   node: Node;

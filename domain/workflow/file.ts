@@ -11,6 +11,7 @@ import { Services, Variables } from '../sandbox/environment';
 import { Limits } from '../sandbox/limits';
 import { TaskDefinition } from '../task/task';
 import { Budget, Usd } from '../usage/budget';
+import { jsonSchemaOf } from '../yaml/read';
 import { Pattern } from './protect';
 
 export const MAX_ITEMS = 1000;
@@ -250,10 +251,5 @@ export const WorkflowFile = z.strictObject({
 export type WorkflowFile = z.infer<typeof WorkflowFile>;
 
 export function workflowJsonSchema(): object {
-  const schema = z.toJSONSchema(WorkflowFile, { io: 'input', target: 'draft-7' });
-  return {
-    ...schema,
-    title: 'Runtree workflow',
-    patternProperties: { '^x-': { description: 'Ignored: a place for anchors' } },
-  };
+  return jsonSchemaOf(WorkflowFile, 'Runtree workflow');
 }

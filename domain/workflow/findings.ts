@@ -1,9 +1,8 @@
 import { closest, distance } from 'fastest-levenshtein';
-import type { Path } from './definition';
 
-/** Something wrong with a workflow, and its fix. */
+/** Something wrong with a file, and its fix. */
 export interface Finding {
-  path: Path;
+  path: (string | number)[];
   message: string;
   /** The fault is in the last key of the path, not in its value. */
   inKey?: boolean;
@@ -25,6 +24,6 @@ export function suggest(word: string, known: readonly string[]): string {
   return `Use one of: ${known.slice(0, 20).join(', ')}.`;
 }
 
-export function atKey(path: Path, message: string): Finding {
+export function atKey(path: Finding['path'], message: string): Finding {
   return { path, inKey: true, message };
 }

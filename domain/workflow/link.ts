@@ -5,8 +5,8 @@ import {
   type GroupNode,
   hasBranches,
   linkedNodes,
+  type NamedDefinition,
   publishes,
-  type SavedDefinition,
 } from './definition';
 import { isTemplate } from './expression';
 import { type Finding, suggest } from './findings';
@@ -15,7 +15,7 @@ import { bindInputs, inputFault } from './inputs';
 const MAX_LINKED_NODES = 2000;
 
 /** The latest version of each of the workspace's workflows, by name. */
-export type Library = Map<string, SavedDefinition>;
+export type Library = Map<string, NamedDefinition>;
 
 /** Gives each `uses` its own copy of the workflow that it names. The findings are about `definition`'s file. */
 export function link<Root extends Definition>(

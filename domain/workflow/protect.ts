@@ -18,10 +18,12 @@ const TEST_NAME = /[._-](test|spec)\.\w+$|^test[_-].*\.\w+$|Tests?\.(java|kt|cs)
 const HARNESS_NAME =
   /^\.|^(conftest|__init__|sitecustomize)\.py$|^(package\.json|mocha\.opts)$|\.config\.\w+$|\.(ini|cfg|toml|props|targets)$/;
 
-/** By the usual names of the six languages. A test's fixtures count too. */
-export function isTestFile(path: string): boolean {
+/** By the usual names of the six languages. A test's fixtures count too, and the files that the repository has `declared`. */
+export function isTestFile(path: string, declared: string[] = []): boolean {
   const name = path.slice(path.lastIndexOf('/') + 1);
-  return (TEST_FOLDER.test(path) || TEST_NAME.test(name)) && !HARNESS_NAME.test(name);
+  return (
+    (TEST_FOLDER.test(path) || TEST_NAME.test(name) || declared.includes(path)) && !HARNESS_NAME.test(name)
+  );
 }
 
 /** As git takes it: from the root, and without a folder's last slash. */
@@ -30,6 +32,6 @@ export function plainPattern(pattern: string): string {
 }
 
 /** A fix should bring its test, so a new test is welcome unless a pattern names that very file. */
-export function mayBeAdded(path: string, patterns: string[]): boolean {
-  return isTestFile(path) && !patterns.map(plainPattern).includes(path);
+export function mayBeAdded(path: string, patterns: string[], declared?: string[]): boolean {
+  return isTestFile(path, declared) && !patterns.map(plainPattern).includes(path);
 }

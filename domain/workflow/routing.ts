@@ -98,6 +98,6 @@ export function conclusionOf(node: Pick<Node, 'name'>, step: Step): Conclusion {
   if (!step.failure) {
     return failedWith(failure('rejected', `${node.name}: a person chose ${outcomeOf(step)}`));
   }
-  const cause = { code: step.failure.code, message: `${node.name}: ${step.failure.message}` };
+  const cause = { ...step.failure, message: `${node.name}: ${step.failure.message}` };
   return { status: 'failed', outcome: step.outcome === 'error' ? 'error' : 'failed', failure: cause };
 }

@@ -14,7 +14,7 @@ export const NO_BREAK_SPACE_FIX =
 
 /** Settings that hold sentences, and variables, which may. */
 const FREE_TEXT = /^(prompt|instructions|message|title|description|default|[A-Z][A-Z\d_]*)$/;
-const CODE = /^(run|if|each|ready)$/;
+const CODE = /^(run|if|each|ready|setup)$/;
 const NUMERIC = /^(usd|tokens|cpus|input|output|cache\w+)$|[a-z](Usd|Mb|Seconds)$/;
 
 /** A scalar without quotes. */

@@ -11,6 +11,7 @@ import { inputValues, type Typed } from '../../domain/workflow/inputs';
 import { WorkflowRunInput } from '../../domain/workflow/saved';
 import { readRun } from '../../store/runs';
 import { insertTask } from '../../store/tasks';
+import { startRepoWorkflow } from '../environment/workflows';
 import { acceptRun, nextAttempt, type Requester } from '../runs/accept';
 import { restartTask } from '../successors/restart';
 import type { Services } from '../services';
@@ -100,5 +101,8 @@ export async function restart(services: Services, requester: Requester, typed: s
     attachmentIds,
     ...(issue && { issue }),
   };
-  return startWorkflow(services, requester, spec.workflow.id, validate(WorkflowRunInput, again));
+  const start = validate(WorkflowRunInput, again);
+  return 'id' in spec.workflow
+    ? startWorkflow(services, requester, spec.workflow.id, start)
+    : startRepoWorkflow(services, requester, { projectId, name: spec.workflow.name }, start);
 }

@@ -1,6 +1,7 @@
 import { archiveChange } from '../../domain/common/archiving';
 import { nameAndId, refuseIfNameTaken } from '../../domain/common/names';
 import { type Actor, patched, type Scope } from '../../domain/common/shapes';
+import { type Consent, withoutConsent } from '../../domain/environment/consent';
 import { type FailureCode, RunFault } from '../../domain/run/failure';
 import { ForgeError } from '../../domain/forge/forge';
 import { checkForgeFits } from '../../domain/forge/location';
@@ -9,15 +10,21 @@ import {
   checkCredentialFits,
   type Project,
   PROJECT_DEFAULTS,
-  type ProjectChanges,
+  ProjectChanges,
   type ProjectInput,
   type ProjectSettings,
 } from '../../domain/project/project';
-import { conflict, forbidden, invalid, type Refusal } from '../../domain/common/refusal';
+import { conflict, forbidden, invalid, type Refusal, validate } from '../../domain/common/refusal';
 import { locateRepo } from '../../domain/project/repo-url';
 import { setSecretNamedIn } from '../../domain/run/next-steps';
 import { resolveRef } from '../../integrations/git/remote';
-import { insertProject, lockProjectNames, readProject, updateProject } from '../../store/projects';
+import {
+  insertProject,
+  lockProject,
+  lockProjectNames,
+  readProject,
+  updateProject,
+} from '../../store/projects';
 import { projectForge, projectRemote } from './remote';
 import type { Services } from '../services';
 
@@ -28,17 +35,14 @@ const FIELD_AT_FAULT: Partial<Record<FailureCode, string>> = {
   branch_missing: 'baseBranch',
 };
 
-export async function createProject(
-  services: Services,
-  actor: Actor,
-  { verify = true, ...input }: ProjectInput,
-): Promise<Project> {
-  const settings = { ...PROJECT_DEFAULTS, ...input };
+export async function createProject(services: Services, actor: Actor, input: ProjectInput): Promise<Project> {
+  const { checksConnection = true, changes } = readVerify(input);
+  const settings = { ...PROJECT_DEFAULTS, ...changes };
   checkMayUseRepo(actor, settings.repoUrl);
   checkMayAllowHosts(actor, settings.allowedHosts);
   checkCredentialFits(settings);
   checkForgeFits(settings);
-  if (verify) await checkConnection(services, actor, settings);
+  if (checksConnection) await checkConnection(services, actor, settings);
   return services.db.$transaction(async (tx) => {
     refuseIfNameTaken('project', settings.name, await lockProjectNames(tx, actor));
     return insertProject(tx, actor, settings);
@@ -49,8 +53,9 @@ export async function editProject(
   services: Services,
   actor: Actor,
   id: string,
-  { verify, ...changes }: ProjectChanges,
+  input: ProjectChanges,
 ): Promise<Project> {
+  const { checksConnection, changes } = readVerify(input);
   const before = await readProject(services.db, actor, id);
   const settings = patched<ProjectSettings>(before, changes);
   const addedHosts = settings.allowedHosts.filter((rule) => !before.allowedHosts.includes(rule));
@@ -63,7 +68,7 @@ export async function editProject(
   const connectionChanged = [changes.repoUrl, changes.credential, changes.forge, changes.baseBranch].some(
     (value) => value !== undefined,
   );
-  if (verify ?? connectionChanged) await checkConnection(services, actor, settings);
+  if (checksConnection ?? connectionChanged) await checkConnection(services, actor, settings);
   return services.db.$transaction(async (tx) => {
     // Only a new name is checked, since projects that release 0.1 stored may share one.
     if (settings.name !== before.name) {
@@ -92,6 +97,39 @@ export async function setProjectArchived(
     }
     return updateProject(tx, scope, id, archiveChange(project, archived));
   });
+}
+
+/** Adds to what the project allows, so that two admins at once lose nothing of each other's. */
+export async function giveConsent(
+  { db }: Services,
+  actor: Actor,
+  id: string,
+  given: Consent,
+): Promise<Project> {
+  return db.$transaction(async (tx) => {
+    const project = await lockProject(tx, actor, id);
+    const { secrets, hosts, images } = withoutConsent(given, project);
+    checkMayAllowHosts(actor, hosts);
+    const lists = {
+      allowedSecrets: [...project.allowedSecrets, ...secrets],
+      allowedHosts: [...project.allowedHosts, ...hosts],
+      allowedImages: [...project.allowedImages, ...images],
+    };
+    validate(ProjectChanges, lists);
+    return updateProject(tx, actor, id, lists);
+  });
+}
+
+/** In a request, `verify` is either the project's commands, or whether to contact the repository. */
+function readVerify<Input extends ProjectChanges>({
+  verify,
+  ...rest
+}: Input): {
+  checksConnection?: boolean;
+  changes: Omit<Input, 'verify'> & Partial<Pick<ProjectSettings, 'verify'>>;
+} {
+  if (typeof verify === 'boolean' || verify === undefined) return { checksConnection: verify, changes: rest };
+  return { changes: { ...rest, verify } };
 }
 
 function checkMayUseRepo(actor: Actor, repoUrl: string): void {

@@ -1,7 +1,9 @@
 import type { Scope } from '../../domain/common/shapes';
 import { conflict, invalid, notFound, refuseFields } from '../../domain/common/refusal';
+import type { Project } from '../../domain/project/project';
 import type { Run } from '../../domain/run/run';
 import { SourceSpec, type WorkflowSpec } from '../../domain/run/spec';
+import { identityOf, type NamedDefinition } from '../../domain/workflow/definition';
 import { bindInputs, type Inputs } from '../../domain/workflow/inputs';
 import { link } from '../../domain/workflow/link';
 import type { WorkflowRunInput } from '../../domain/workflow/saved';
@@ -37,17 +39,23 @@ export async function startWorkflow(
       throw conflict(`A workflow that this one uses has changed: ${broken.path.join('.')} ${broken.message}`);
     }
 
-    const { id, name, version } = linked;
-    const spec: WorkflowSpec = {
-      type: 'workflow',
-      title: input.title ?? name,
-      ...SourceSpec.parse({ ...project, issue: null, ...input }),
-      attachmentIds: input.attachmentIds,
-      workflow: { id, name, version },
-      node: { kind: 'workflow', name, routes: [], used: linked },
-    };
-    return planRoot(tx, requester, projectId, spec, input.inputs);
+    return planRoot(tx, requester, projectId, rootSpec(project, linked, input), input.inputs);
   });
+}
+
+export function rootSpec(
+  project: Project,
+  linked: NamedDefinition,
+  input: Omit<WorkflowRunInput, 'inputs'>,
+): WorkflowSpec {
+  return {
+    type: 'workflow',
+    title: input.title ?? linked.name,
+    ...SourceSpec.parse({ ...project, issue: null, ...input }),
+    attachmentIds: input.attachmentIds,
+    workflow: identityOf(linked),
+    node: { kind: 'workflow', name: linked.name, routes: [], used: linked },
+  };
 }
 
 export async function planRoot(

@@ -65,6 +65,18 @@ export const queries = {
     ),
     gcTime: 0,
   }),
+  // These two ask the git remote, so they are read when a page opens, and not at each change in the workspace.
+  environment: (projectId: string) => ({
+    ...read(['fixed', 'environment', projectId], () => api.call('GET /projects/:id/environment', projectId)),
+    gcTime: 0,
+  }),
+  repoWorkflows: (projectId: string) => ({
+    ...readAll(['fixed', 'repo-workflows', projectId], () =>
+      api.call('GET /projects/:id/workflows', projectId),
+    ),
+    gcTime: 0,
+  }),
+  trial: (runId: string) => read(['run', runId, 'trial'], () => api.call('GET /runs/:id/trial', runId)),
 
   workflows: () => readAll(['workflows'], (cursor) => api.call('GET /workflows', { limit, cursor })),
   workflow: (id: string, version?: string) =>

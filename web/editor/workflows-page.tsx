@@ -5,6 +5,7 @@ import { Link } from 'react-router';
 import type { Workflow } from '../../domain/workflow/saved';
 import { queries } from '../data/queries';
 import { useProjects } from '../data/use-projects';
+import { RepoWorkflowsOfChoice } from '../environment/repo-workflows';
 import { LinkButton } from '../ui/button';
 import { KindIcon } from '../ui/kind';
 import { PageHeader } from '../ui/page';
@@ -45,6 +46,7 @@ export function WorkflowsPage(): ReactNode {
           )
         }
       </Loaded>
+      {maySave && <RepoWorkflowsOfChoice />}
     </>
   );
 }

@@ -4,17 +4,12 @@ import { EditorView } from '@codemirror/view';
 import CodeMirror from '@uiw/react-codemirror';
 import clsx from 'clsx';
 import { CircleCheck, TriangleAlert } from 'lucide-react';
-import { type ReactNode, useEffect, useState } from 'react';
+import { type ReactNode, useEffect, useMemo, useState } from 'react';
 import { NONCE } from '../csp';
 import { EDITOR_THEME } from './editor-theme';
 import type { Finding } from './use-check';
 
-const EXTENSIONS = [
-  yaml(),
-  lintGutter(),
-  EditorView.cspNonce.of(NONCE),
-  EditorView.contentAttributes.of({ 'aria-label': 'Workflow source', tabindex: '0' }),
-];
+const EXTENSIONS = [yaml(), lintGutter(), EditorView.cspNonce.of(NONCE)];
 const SETUP = {
   foldGutter: false,
   drawSelection: false,
@@ -25,12 +20,17 @@ const SETUP = {
 };
 
 interface Props {
+  label?: string;
   value: string;
   onChange: (value: string) => void;
   findings?: Finding[];
 }
 
-export function YamlEditor({ value, onChange, findings }: Props): ReactNode {
+export function YamlEditor({ label = 'Workflow source', value, onChange, findings }: Props): ReactNode {
+  const extensions = useMemo(
+    () => [...EXTENSIONS, EditorView.contentAttributes.of({ 'aria-label': label, tabindex: '0' })],
+    [label],
+  );
   const [view, setView] = useState<EditorView>();
   useEffect(() => {
     view?.dispatch(setDiagnostics(view.state, findings?.map((finding) => diagnosticOf(finding, view)) ?? []));
@@ -47,7 +47,7 @@ export function YamlEditor({ value, onChange, findings }: Props): ReactNode {
         onChange={onChange}
         onCreateEditor={setView}
         theme={EDITOR_THEME}
-        extensions={EXTENSIONS}
+        extensions={extensions}
         basicSetup={SETUP}
         // Tab moves on, so that a keyboard is never trapped.
         indentWithTab={false}

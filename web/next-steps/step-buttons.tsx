@@ -1,9 +1,10 @@
 import { useMutation } from '@tanstack/react-query';
-import { ArchiveRestore, KeyRound, LockOpen, Pencil } from 'lucide-react';
+import { ArchiveRestore, KeyRound, LockOpen, Pencil, Square } from 'lucide-react';
 import { createContext, type ReactNode, use } from 'react';
 import type { NextStep, StepOf } from '../../domain/common/next-step';
+import { itemsOf, withoutConsent } from '../../domain/environment/consent';
 import { api } from '../data/api';
-import { CancelButton } from '../run/cancel-button';
+import { useProjects } from '../data/use-projects';
 import { Button, LinkButton } from '../ui/button';
 import { useMay } from '../ui/use-may';
 import { FIELD_LABELS } from './labels';
@@ -61,11 +62,29 @@ function StepButton({ step }: { step: NextStep }): ReactNode {
           <span className="truncate">Allow {step.name}</span>
         </Button>
       );
+    case 'consent':
+      return <ReviewButton step={step} open={open} />;
     case 'cancel':
-      return <CancelButton runId={step.runId} isCancelling={false} />;
+      return (
+        <Button icon={Square} tone="danger" onClick={open}>
+          Cancel
+        </Button>
+      );
     case 'publish':
       return null;
   }
+}
+
+function ReviewButton({ step, open }: { step: StepOf<'consent'>; open: () => void }): ReactNode {
+  const project = useProjects().active.find(({ id }) => id === step.projectId);
+  if (!project) return null;
+  return itemsOf(withoutConsent(step, project)).length === 0 ? (
+    <span role="status">This is allowed now, so you can try again.</span>
+  ) : (
+    <Button icon={LockOpen} onClick={open}>
+      Review and allow
+    </Button>
+  );
 }
 
 function UnarchiveButton({ of, id }: StepOf<'unarchive'>): ReactNode {

@@ -3,7 +3,9 @@ import { type ReactNode, useState } from 'react';
 import { useLocation } from 'react-router';
 import type { NextStep } from '../../domain/common/next-step';
 import { queries } from '../data/queries';
+import { ConsentButton } from '../environment/consent-button';
 import { WantedField } from '../forms/wanted-field';
+import { CancelButton } from '../run/cancel-button';
 import { ProfileButton } from '../settings/profile-dialog';
 import { ProjectButton } from '../settings/project-dialog';
 import { SecretAccessButton } from '../settings/secret-access-button';
@@ -51,6 +53,8 @@ function StepDialog({ step, close }: { step: NextStep; close: () => void }): Rea
   const project = projects.data?.find((each) => each.id === id);
   const profile = profiles.data?.find((each) => each.id === id);
   const secret = secrets.data?.find((each) => each.name === name);
+  if (step.action === 'consent') return <ConsentButton {...step} />;
+  if (step.action === 'cancel') return <CancelButton runId={step.runId} />;
   if (task.data) return <EditAndRestartButton label="Edit & restart" task={task.data} />;
   if (project) return <ProjectButton label={`Edit ${project.name}`} project={project} />;
   if (profile) return <ProfileButton label={`Edit ${profile.name}`} profile={profile} />;

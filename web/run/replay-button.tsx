@@ -40,21 +40,24 @@ interface FormProps {
   workflow?: Workflow;
 }
 
-/** Reads the version of the workflow that the root ran, if it ran one. */
+/** Reads the version of the workflow that the root ran, if it ran a saved one. */
 function ReplayContent({ run, root }: FormProps): ReactNode {
-  const ran = root.spec.type === 'workflow' ? root.spec.workflow : undefined;
+  const workflow = root.spec.type === 'workflow' ? root.spec.workflow : undefined;
+  const ran = workflow && 'id' in workflow ? workflow : undefined;
   const query = useQuery({ ...queries.workflow(ran?.id ?? '', String(ran?.version)), enabled: Boolean(ran) });
   if (!ran) return <ReplayForm run={run} root={root} />;
-  return (
-    <Loaded query={query}>{(workflow) => <ReplayForm run={run} root={root} workflow={workflow} />}</Loaded>
-  );
+  return <Loaded query={query}>{(saved) => <ReplayForm run={run} root={root} workflow={saved} />}</Loaded>;
 }
 
 function ReplayForm({ run, root, workflow }: FormProps): ReactNode {
   const openRun = useOpenRun();
   const prompt = run.kind === 'agent' && run.spec.type === 'sandbox' ? run.spec.prompt : '';
   const own = root.spec.type === 'sandbox' ? root.spec : undefined;
-  const declarations = withDefaults(workflow ? orderedInputs(workflow) : {}, root.input.inputs ?? {});
+  const frozen = root.spec.type === 'workflow' ? root.spec.node.used?.inputs : undefined;
+  const declarations = withDefaults(
+    workflow ? orderedInputs(workflow) : (frozen ?? {}),
+    root.input.inputs ?? {},
+  );
   const initial = {
     overrides: {
       prompt,

@@ -36,11 +36,15 @@ export function RunFacts({ run }: { run: Run }): ReactNode {
       layout="row"
       facts={{
         Project: nameOf(run.projectId),
-        Workflow: workflow && (
-          <Link to={`/workflows/${workflow.id}?version=${workflow.version}`} className="link">
-            {workflow.name} v{workflow.version}
-          </Link>
-        ),
+        Workflow:
+          workflow &&
+          ('id' in workflow ? (
+            <Link to={`/workflows/${workflow.id}?version=${workflow.version}`} className="link">
+              {workflow.name} v{workflow.version}
+            </Link>
+          ) : (
+            `${workflow.path} of ${workflow.commit.slice(0, 8)}`
+          )),
         Agent: run.kind === 'agent' && sandbox && describeAgent(sandbox),
         Profile: sandbox?.profile?.name,
         Trigger: <RunOrigin run={run} />,

@@ -1,14 +1,15 @@
 import { useQuery } from '@tanstack/react-query';
-import { Check, X } from 'lucide-react';
+import { Check, FlaskConical, X } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useLocalStorage } from 'usehooks-ts';
+import { TRIAL_TITLE } from '../../domain/environment/trial';
 import type { Run } from '../../domain/run/run';
 import { queries } from '../data/queries';
 import { useProjects } from '../data/use-projects';
 import { ProjectButton } from '../settings/project-dialog';
 import { SecretButton } from '../settings/secret-dialog';
 import { NewTaskButton } from '../tasks/task-dialog';
-import { Button } from '../ui/button';
+import { Button, LinkButton } from '../ui/button';
 import { useMay } from '../ui/use-may';
 
 /** The project and workflow that a first start makes by itself. */
@@ -19,11 +20,11 @@ export function FirstSteps({ runs }: { runs: Run[] }): ReactNode {
   const [isDismissed, setDismissed] = useLocalStorage('first-steps-dismissed', false);
   const isAdmin = useMay('admin');
   const { data: secrets } = useQuery({ ...queries.secrets(), enabled: isAdmin });
-  const { active } = useProjects();
+  const own = useProjects().active.find(({ name }) => name !== SAMPLE);
   if (
     !isAdmin ||
     !secrets ||
-    runs.some(({ title }) => title !== SAMPLE) ||
+    runs.some(({ title }) => title !== SAMPLE && title !== TRIAL_TITLE) ||
     (isDismissed && runs.length > 0)
   ) {
     return null;
@@ -54,8 +55,16 @@ export function FirstSteps({ runs }: { runs: Run[] }): ReactNode {
         <Step
           number={2}
           title="Add a repository"
-          isDone={active.some(({ name }) => name !== SAMPLE)}
-          action={<ProjectButton label="Add a repository" />}
+          isDone={own !== undefined}
+          action={
+            own ? (
+              <LinkButton icon={FlaskConical} to={`/settings/projects/${own.id}`}>
+                Try its tests
+              </LinkButton>
+            ) : (
+              <ProjectButton label="Add a repository" />
+            )
+          }
         >
           Agents work on a copy of it, inside a sandbox.
         </Step>

@@ -69,12 +69,20 @@ function SandboxFields(): ReactNode {
         <SelectField
           name="setupChoice"
           label="Setup"
-          none="By the lockfile"
+          none="By the repository"
           options={SETUPS}
           hint="What installs the dependencies before the work."
         />
       </FieldRow>
       {setupChoice === 'script' && <TextArea name="setup" label="Setup script" code placeholder="npm ci" />}
+      <TextArea
+        name="verify"
+        label="Verify"
+        code
+        rows={2}
+        placeholder="test: npm test"
+        hint="The commands that test the code, as YAML. Empty: by the repository."
+      />
       <TextArea
         name="allowedHosts"
         label="Allowed hosts"
@@ -90,6 +98,22 @@ function SandboxFields(): ReactNode {
         placeholder={'db:\n  image: postgres:17\n  env: { POSTGRES_PASSWORD: test }'}
         hint="Containers that run beside each sandbox, as YAML."
       />
+      <FieldRow>
+        <TextArea
+          name="allowedSecrets"
+          label="Allowed secrets"
+          code
+          rows={2}
+          hint="That the repository's own files may name."
+        />
+        <TextArea
+          name="allowedImages"
+          label="Allowed images"
+          code
+          rows={2}
+          hint="That the repository's own files may name."
+        />
+      </FieldRow>
     </>
   );
 }

@@ -11,6 +11,9 @@ export type ProjectValues = Texts<
 > & {
   setupChoice: '' | 'none' | 'script';
   allowedHosts: string;
+  allowedSecrets: string;
+  allowedImages: string;
+  verify: string;
   services: string;
   monthlyBudgetUsd: string;
   credential: { secret: string; username: string; knownHosts: string };
@@ -28,6 +31,9 @@ export function valuesOf(project: ProjectSettings): ProjectValues {
     setupChoice: setup === null ? '' : setup ? 'script' : 'none',
     setup: setup ?? '',
     allowedHosts: project.allowedHosts.join('\n'),
+    allowedSecrets: project.allowedSecrets.join('\n'),
+    allowedImages: project.allowedImages.join('\n'),
+    verify: project.verify ? yamlOf(project.verify) || '{}' : '',
     services: yamlOf(project.services),
     monthlyBudgetUsd: project.monthlyBudgetUsd?.toString() ?? '',
     credential: { secret: '', username: '', knownHosts: '', ...credential },
@@ -44,13 +50,20 @@ export function bodyOf(values: ProjectValues): ProjectInput {
     baseBranch: orNull(values.baseBranch),
     image: orNull(values.image),
     setup: { '': null, none: '', script: values.setup }[values.setupChoice],
-    allowedHosts: values.allowedHosts.split(/[\s,]+/).filter(Boolean),
+    allowedHosts: listOf(values.allowedHosts),
+    allowedSecrets: listOf(values.allowedSecrets),
+    allowedImages: listOf(values.allowedImages),
+    verify: values.verify.trim() ? readYaml(values, 'verify') : null,
     services: readYaml(values, 'services'),
     monthlyBudgetUsd: values.monthlyBudgetUsd ? Number(values.monthlyBudgetUsd) : null,
     credential: credentialOf(values),
     forge: forgeOf(values),
     author: (values.author.name + values.author.email).trim() ? values.author : null,
   };
+}
+
+function listOf(text: string): string[] {
+  return text.split(/[\s,]+/).filter(Boolean);
 }
 
 export function usesSsh(repoUrl: string): boolean {

@@ -1,6 +1,7 @@
 import { useQuery } from '@tanstack/react-query';
 import { FolderGit2 } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { Link } from 'react-router';
 import { formatUsd } from '../../domain/usage/budget';
 import { FORGE_NAMES } from '../../domain/forge/forge';
 import { locateForge } from '../../domain/forge/location';
@@ -8,6 +9,7 @@ import { isOverBudget, type Project } from '../../domain/project/project';
 import { queries } from '../data/queries';
 import { ArchiveButton } from '../ui/archive-button';
 import { Tag } from '../ui/tag';
+import { useMay } from '../ui/use-may';
 import { ProjectButton } from './project-dialog';
 import { SettingsList } from './settings-list';
 
@@ -22,19 +24,26 @@ function forgeNameOf(project: Project): string {
 }
 
 export function ProjectsPage(): ReactNode {
+  const mayOpen = useMay('member');
   return (
     <SettingsList
       query={useQuery(queries.projects())}
       icon={FolderGit2}
       needs="admin"
       noun="projects"
-      intro="A project is one git repository, and what an agent needs to work on it."
+      intro="A project is one git repository, and what an agent needs to work on it. Open one to try its tests in a sandbox."
       add={<ProjectButton label="Add a project" />}
       entryOf={(project) => ({
         key: project.id,
         name: (
           <>
-            {project.name}
+            {mayOpen ? (
+              <Link to={project.id} className="link">
+                {project.name}
+              </Link>
+            ) : (
+              project.name
+            )}
             {project.baseBranch && <Tag>{project.baseBranch}</Tag>}
             {project.archivedAt && <Tag>archived</Tag>}
           </>

@@ -2,7 +2,7 @@ import { refuseFields } from '../../../domain/common/refusal';
 import { shorten } from '../../../domain/common/text';
 import { SourceSpec, WorkflowSpec } from '../../../domain/run/spec';
 import { MAX_TITLE_LENGTH } from '../../../domain/task/task';
-import type { GroupNode } from '../../../domain/workflow/definition';
+import { type GroupNode, identityOf } from '../../../domain/workflow/definition';
 import { Evaluator, ExpressionError } from '../../../domain/workflow/expression';
 import { Concurrency, MAX_ITEMS } from '../../../domain/workflow/file';
 import { bindInputs, type Inputs } from '../../../domain/workflow/inputs';
@@ -38,11 +38,10 @@ function resolveGroup(node: GroupNode, { parent, evaluate }: NodeContext): Resol
   if (node.each !== undefined) return { spec: { ...spec, items: itemsOf(node.each, evaluate) } };
   if (!node.used) return { spec };
 
-  const { id, name, version } = node.used;
   const { inputs, errors } = bindInputs(node.used.inputs, evaluate.setting(node.inputs ?? {}) as Inputs);
   if (errors.length > 0) throw refuseFields('invalid', errors);
   return {
-    spec: { ...spec, workflow: { id, name, version } },
+    spec: { ...spec, workflow: identityOf(node.used) },
     inputs: withinOutputLimit(inputs, 'The inputs are'),
   };
 }

@@ -1,0 +1,30 @@
+import type { Scope } from '../../domain/common/shapes';
+import { CONFIG_PATH } from '../../domain/environment/config';
+import type { Environment } from '../../domain/environment/environment';
+import type { TrialInput } from '../../domain/environment/trial';
+import { readProject } from '../../store/projects';
+import type { Services } from '../services';
+import { withStartCommits } from './commits';
+import { findConfigFile, workOutEnvironment } from './work-out';
+
+/** Each worker has a registry of its own, which decides nothing that is shown here. */
+const ANY_REGISTRY = 'https://registry.npmjs.org/';
+
+/** What a run would get if it started now. */
+export async function getEnvironment(
+  services: Services,
+  scope: Scope,
+  projectId: string,
+  { config: draft, ...start }: TrialInput,
+): Promise<Environment> {
+  const project = await readProject(services.db, scope, projectId);
+  return withStartCommits(services, scope, project, start, async ({ origin, trusted }) => {
+    const commit = await origin();
+    const file =
+      draft === undefined
+        ? await findConfigFile(await trusted())
+        : { path: CONFIG_PATH, commit: null, source: draft };
+    const sources = { project, stored: project, file, commit, npmRegistry: ANY_REGISTRY };
+    return (await workOutEnvironment(sources)).environment;
+  });
+}

@@ -1,0 +1,128 @@
+import { isDeepStrictEqual } from 'node:util';
+import { type ConfigFile, configIn, InvalidFile } from '../../domain/environment/config';
+import { type Consent, together, withoutConsent } from '../../domain/environment/consent';
+import { type Environment, valuesOf } from '../../domain/environment/environment';
+import type { EventDraft } from '../../domain/run/event';
+import { RunFault } from '../../domain/run/failure';
+import type { SandboxRun, SourcedRun } from '../../domain/run/stored';
+import type { Services as SandboxServices } from '../../domain/sandbox/environment';
+import { secretsWantedBy } from '../../domain/secret/wanted';
+import type { Db } from '../../store/database';
+import { readProject } from '../../store/projects';
+import { pinRepoConfig } from '../../store/run-state';
+import { loadRun } from '../../store/runs';
+import { projectRemote } from '../projects/remote';
+import type { Services } from '../services';
+import { mirrorWith } from '../work/mirror';
+import { rootOf } from '../work/repository';
+import type { Source } from '../work/source';
+import { baseHead, type Commit, readCommit, trustsOrigin } from './commits';
+import { failWithoutConsent } from './require-consent';
+import { findConfigFile, workOutEnvironment } from './work-out';
+
+export interface RunEnvironment {
+  /** With the file's setup, variables and services in its spec. The stored spec never gets them, or a successor would inherit them. */
+  run: SandboxRun;
+  environment: Environment;
+  registries: string[];
+  events: EventDraft[];
+}
+
+/** Fails the run if the repository's file has errors, or names what no admin has allowed. `commit` is what is checked out. */
+export async function environmentOfRun(
+  services: Services,
+  run: SandboxRun,
+  { source, commit, npmRegistry }: { source: Source; commit: Commit; npmRegistry: string },
+): Promise<RunEnvironment> {
+  const { spec } = run;
+  const root = await rootOf(services.db, run);
+  const project = await readProject(services.db, run, run.projectId);
+  const { file } =
+    root.repoConfig ??
+    (await pinRepoConfig(services.db, root.id, { file: await trustedFile(services, root, source, commit) }));
+  const stored = { ...spec, env: { ...spec.profile?.env, ...spec.env } };
+  const { environment, registries } = await workOutEnvironment({
+    project,
+    stored,
+    file,
+    commit,
+    npmRegistry,
+  });
+  failWithoutConsent(
+    project.id,
+    together(environment.needsConsent, withoutConsent(namedByNode(run, root), project)),
+  );
+
+  const { setup, env } = environment;
+  const settings = {
+    setup: setup.from === 'detected' ? null : setup.value,
+    env: valuesOf(env),
+    services: valuesOf(environment.services),
+  };
+  return {
+    run: { ...run, spec: { ...spec, ...settings } },
+    environment,
+    registries,
+    events: file ? [describeFile(file, root, source.origin)] : [],
+  };
+}
+
+/** For a later step of a run whose sandbox has started. */
+export async function servicesOfRun(db: Db, run: SandboxRun): Promise<SandboxServices> {
+  const { repoConfig } = await rootOf(db, run);
+  return { ...configIn(repoConfig?.file).services, ...run.spec.services };
+}
+
+async function trustedFile(
+  services: Services,
+  root: SourcedRun,
+  source: Source,
+  checkedOut: Commit,
+): Promise<ConfigFile | null> {
+  // A replay names its original's commit as its `ref`, and is to start as that did.
+  const original = root.replayOfRunId ? await loadRun(services.db, root.replayOfRunId) : undefined;
+  if (original?.repoConfig && original.originCommit === source.origin) return original.repoConfig.file;
+  try {
+    return await findConfigFile(await trustedCommit(services, root, source, checkedOut));
+  } catch (error) {
+    throw error instanceof InvalidFile ? new RunFault('config_invalid', error.message) : error;
+  }
+}
+
+async function trustedCommit(
+  services: Services,
+  root: SourcedRun,
+  source: Source,
+  checkedOut: Commit,
+): Promise<Commit | undefined> {
+  const { repo, origin, signal } = source;
+  if (trustsOrigin(root.spec))
+    return checkedOut.id === origin ? checkedOut : readCommit(repo, origin, signal);
+  const remote = await projectRemote(services, root, root.spec);
+  const head = await baseHead(remote, root.spec.baseBranch, signal);
+  return head === undefined
+    ? undefined
+    : readCommit(await mirrorWith(root.projectId, remote, head, signal), head, signal);
+}
+
+/** A node of a repository's workflow is checked again here, since an expression may have chosen its profile. */
+function namedByNode({ spec }: SandboxRun, root: SourcedRun): Consent {
+  if (root.type !== 'workflow' || !root.spec.workflow || !('path' in root.spec.workflow)) return together();
+  const own = Object.entries(spec.services).filter(
+    ([name, service]) => !isDeepStrictEqual(service, root.spec.services[name]),
+  );
+  return {
+    secrets: secretsWantedBy({ ...spec, services: Object.fromEntries(own) }, []).map(({ secret }) => secret),
+    hosts: [],
+    images: own.map(([, { image }]) => image),
+  };
+}
+
+function describeFile({ path, commit }: ConfigFile, { spec }: SourcedRun, origin: string): EventDraft {
+  if (!commit) return { type: 'lifecycle', text: `Using a draft of ${path}` };
+  const text = `Using ${path} of ${commit.slice(0, 12)}`;
+  // Whoever has changed the file on a branch would otherwise wonder why that has no effect.
+  return trustsOrigin(spec) || commit === origin
+    ? { type: 'lifecycle', text }
+    : { type: 'notice', text: `${text}, from the base branch.` };
+}
