@@ -156,6 +156,7 @@ function toStoredRun(row: RunRow): StoredRun {
     type: (row.spec as RunSpec).type,
     position: Number(row.position),
     usage: row.usage ?? NO_USAGE,
+    warning: null,
     createdAt: row.createdAt.toISOString(),
     startedAt: iso(row.startedAt),
     cancelRequestedAt: iso(row.cancelRequestedAt),

@@ -89,7 +89,7 @@ export const Run = z
       .describe("What `next` routes: succeeded, unchanged, failed, error, a person's choice, …"),
     failure: Failure.nullable(),
     message: z.string().nullable(),
-    warning: z.string().optional().describe('For an approval that waits: why nobody can decide it'),
+    warning: z.string().nullable().describe('For an approval that waits: why nobody can decide it'),
     projectId: Id,
     taskId: Id.nullable(),
     rootRunId: Id,

@@ -84,6 +84,6 @@ export async function addWarnings(db: Db, scope: Scope, runs: Run[]): Promise<vo
   for (const run of runs) {
     if (run.finishedAt || run.spec.type !== 'human' || !run.spec.approvers) continue;
     members ??= await selectMembers(db, scope);
-    run.warning = whyNobodyCanDecide(run.spec.approvers, members);
+    run.warning = whyNobodyCanDecide(run.spec.approvers, members) ?? null;
   }
 }

@@ -42,7 +42,7 @@ test.each(
     [{ prompt: 'half \ud800' }, 400, 'prompt', /surrogate/],
     [{ prompt: 'é'.repeat(524_289) }, 413, 'prompt', /at most 1 MB/],
     [{ prompt: 'x'.repeat(9_000_000) }, 413, 'body', /at most 8 MB/],
-    [{ agent: 'clod' }, 400, 'agent', /"claude"\|.*"command"/],
+    [{ agent: 'clod' }, 400, 'agent', /one of: claude, .*, command$/],
     [{ promt: 'typo' }, 400, 'promt', /not a known field/],
     [{ model: 'claude-sonnet-4-6' }, 400, 'model', /uses no model/],
     [{ agent: 'claude', model: '--resume' }, 400, 'model', /must be a model name/],

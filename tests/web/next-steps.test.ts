@@ -234,7 +234,7 @@ test('a run says that it waits for nobody, once the approver that an expression 
     done: { kind: end }`,
     { head: 'inputs: { who: { default: Ann } }' },
   );
-  expect((await run.at('ask')).warning).toBeUndefined();
+  expect((await run.at('ask')).warning).toBeNull();
 
   await api.send('DELETE', `/members/${ann.id}`);
 
