@@ -8,6 +8,14 @@ export const RUNTIME = '/runtree/runtime';
 /** The certificates that the worker's Node.js was told to trust. */
 export const EXTRA_CA = `${RUNTIME}/extra-ca.pem`;
 
+/** Parts, which only the sandboxes that need them have. */
+export const TOOLCHAIN_PARTS = '/runtree/toolchains';
+export const RUNNER_PART = '/runtree/runner';
+export const AGENT_PART = '/runtree/agent';
+/** Where Playwright and Puppeteer look for the channel `chrome`. */
+export const BROWSER_PART = '/opt/google/chrome';
+export const PLAYWRIGHT_BROWSERS = '/tmp/playwright-browsers';
+
 export const SOCKET_VOLUME = '/runtree/socket';
 export const GATEWAY_SOCKET = `${SOCKET_VOLUME}/gateway/http.sock`;
 

@@ -1,3 +1,4 @@
+import type Docker from 'dockerode';
 import {
   CONFLICT,
   ignore,
@@ -6,6 +7,7 @@ import {
   removeContainer,
   resourceName,
 } from '../activities/containers/engine';
+import { ONE_OFF } from '../activities/containers/one-off';
 import { FILL_LIMIT_SECONDS, type PartContext } from '../activities/containers/parts';
 import { collectorParts } from '../activities/containers/sandbox';
 import { deleteExpiredParts, selectParts } from '../store/parts';
@@ -17,21 +19,21 @@ export async function removeUnusedParts(
 ): Promise<void> {
   const { docker } = engine;
   const filters = installFilter(engine);
-  const { Volumes } = await docker.listVolumes({ filters });
-  // A younger one may be being filled.
-  const old = Volumes.filter(
-    ({ Name, CreatedAt }: { Name: string; CreatedAt?: string }) =>
-      Name.startsWith(resourceName(engine, 'part-')) &&
-      now - Date.parse(CreatedAt ?? '') > FILL_LIMIT_SECONDS * 1000,
-  );
-  if (old.length === 0) return;
+  // What is younger may be at work on a fill.
+  const isOld = (name: string, kind: string, createdAt: number): boolean =>
+    name.replace(/^\//, '').startsWith(resourceName(engine, kind)) &&
+    now - createdAt > FILL_LIMIT_SECONDS * 1000;
+
+  for (const { Id, Names, Created } of await docker.listContainers({ all: true, filters })) {
+    if (isOld(Names[0] ?? '', ONE_OFF, Created * 1000)) await removeContainer(docker.getContainer(Id));
+  }
 
   await deleteExpiredParts(db, settings.engine);
+  const { Volumes } = await docker.listVolumes({ filters });
   const needed = [...(await selectParts(db, settings.engine)), ...Volumes.flatMap(collectorParts)];
-  const containers = await docker.listContainers({ all: true, filters });
-  for (const { Name } of old.filter(({ Name }) => !needed.some(({ volume }) => volume === Name))) {
-    const fillers = containers.filter(({ Names }) => Names[0]?.startsWith(`/${Name}-`));
-    for (const { Id } of fillers) await removeContainer(docker.getContainer(Id));
+  for (const { Name, CreatedAt } of Volumes as (Docker.VolumeInspectInfo & { CreatedAt: string })[]) {
+    if (!isOld(Name, 'part-', Date.parse(CreatedAt)) || needed.some(({ volume }) => volume === Name))
+      continue;
     // Docker refuses while a sandbox mounts it.
     await docker.getVolume(Name).remove().catch(ignore(CONFLICT, NOT_FOUND));
   }

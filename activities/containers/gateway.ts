@@ -32,6 +32,16 @@ import { readDiagnostics } from './log';
 const VERSION_LABEL = 'runtree.runtime';
 const LIMITS = { memoryMb: 2048, cpus: 2, pids: 128, outputMb: 1 };
 
+/** A script, so that init's command line does not match an agent's `pkill -f node`. */
+const RUNNER_SCRIPT = `node=node
+if [ -d ${layout.RUNNER_PART} ]; then
+  node=${layout.RUNNER_PART}/env/bin/node
+  PATH=$PATH:${layout.RUNNER_PART}/env/commands
+fi
+# Playwright takes a lock beside its browsers, so that folder must be writable.
+[ ! -d ${layout.BROWSER_PART}/playwright ] || cp -RP ${layout.BROWSER_PART}/playwright ${layout.PLAYWRIGHT_BROWSERS}
+exec $node ${layout.RUNTIME}/runner.js "$@"`;
+
 /** The worker's handle on the gateway's container, which also fills the volume that holds the runner. */
 export class Gateway {
   readonly #runtime = runtimeFiles();
@@ -195,8 +205,7 @@ export class Gateway {
 function runtimeFiles(): Record<string, string> {
   const bundle = (name: string): string => readFileSync(join(PACKAGE_ROOT, 'dist/bundles', name), 'utf8');
   return {
-    // A script, so that init's command line does not match an agent's `pkill -f node`.
-    [`${layout.RUNTIME}/runner.sh`]: `exec node ${layout.RUNTIME}/runner.js "$@"`,
+    [`${layout.RUNTIME}/runner.sh`]: RUNNER_SCRIPT,
     [`${layout.RUNTIME}/runner.js`]: bundle('runner.js'),
     [`${layout.RUNTIME}/gateway.js`]: bundle('gateway.js'),
     [`${layout.RUNTIME}/file-access.js`]: bundle('file-access.js'),

@@ -20,13 +20,13 @@ export async function importedBase(docker: Docker): Promise<string | undefined> 
   return images[0]?.RepoTags?.find((tag) => tag.startsWith(IMPORTED_BASE));
 }
 
-/** The `full` image takes one file from its second base, so this machine's copy of that file can stand in. */
+/** Only one file is taken from micromamba's image, so this machine's copy of that file can stand in. */
 export async function importMicromamba(docker: Docker): Promise<string> {
   const path = spawnSync('sh', ['-c', 'command -v micromamba'], { encoding: 'utf8' }).stdout.trim();
   if (!path) {
     throw new RunFault(
       'image_missing',
-      'The image `full` is built with micromamba, which an engine that does not pull takes from the worker',
+      'Toolchains are fetched with micromamba, which an engine that does not pull takes from the worker',
       `Install micromamba on the worker's machine, or load ${MICROMAMBA_BASE} into the engine. Then try again.`,
     );
   }

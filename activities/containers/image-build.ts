@@ -5,7 +5,7 @@ import { pack } from 'tar-stream';
 import { awakeTimeout } from '../../domain/common/awake-time';
 import { RunFault } from '../../domain/run/failure';
 import { shorten } from '../../domain/common/text';
-import { extraAuthorities, npmRegistry, type Recipe } from './image';
+import { extraAuthorities, npmRegistry, proxyVariables, type Recipe } from './image';
 import { engineMessages, type Report } from './image-progress';
 
 const LIMIT_MINUTES = 60;
@@ -25,9 +25,8 @@ export async function buildImage(
   }
   context.finalize();
 
-  const proxies = Object.entries(process.env).filter(([name]) => /^(https?|no)_proxy$/i.test(name));
   const buildargs = {
-    ...Object.fromEntries(proxies),
+    ...proxyVariables(),
     NPM_REGISTRY: npmRegistry(),
     ...bases,
     ...args,

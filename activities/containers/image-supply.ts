@@ -63,7 +63,7 @@ async function nodeBase(context: ImageContext, report: Report): Promise<string> 
   return base;
 }
 
-async function micromambaBase(context: ImageContext, report: Report): Promise<string> {
+export async function micromambaBase(context: ImageContext, report: Report): Promise<string> {
   const { docker } = context.engine;
   if (!context.settings.pullsImages && !(await hasImage(docker, MICROMAMBA_BASE))) {
     return importMicromamba(docker);

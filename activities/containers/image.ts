@@ -62,6 +62,12 @@ export function extraAuthorities(): string {
   return file && existsSync(file) ? readFileSync(file, 'utf8') : '';
 }
 
+/** For the builds of images and the fills of parts, which reach the registries as the worker does. */
+export function proxyVariables(): Record<string, string> {
+  const proxies = Object.entries(process.env).filter(([name]) => /^(https?|no)_proxy$/i.test(name));
+  return Object.fromEntries(proxies) as Record<string, string>;
+}
+
 /** `setting` is the project's: null to detect, `node`, `full`, or any other image's name. The result names a tag. */
 export function chooseImage(setting: string | null, files: string[]): ImageAndSetup {
   const chosen = chooseImageAndSetup(setting, files, npmRegistry());

@@ -16,6 +16,7 @@ import type { OpenBlob } from '../../store/blobs';
 import { readPatch } from '../../store/work';
 import { type Entry, hostFile } from '../containers/archive';
 import type { WorkerContext } from '../context';
+import type { Tools } from '../tools/supply';
 import type { Credential } from './access';
 import { environmentOf, npmSettings } from './environment';
 import { launchesOf } from './launches';
@@ -35,13 +36,14 @@ export interface Preparation {
   credential: Credential | undefined;
   issue: IssueText | undefined;
   environment: Environment;
+  tools: Tools;
 }
 
 /** Gathers all that a sandbox starts with, and the events that tell the user of it. */
 export async function prepareWorkVolume(
   context: WorkerContext,
   run: SandboxRun,
-  { source, commit, files, credential, issue, environment }: Preparation,
+  { source, commit, files, credential, issue, environment, tools }: Preparation,
 ): Promise<{ entries: Entry[]; events: EventDraft[]; setup: Setup }> {
   const { spec, input } = run;
   const protectNotices = await checkProtectedPaths(run, source, commit, environment.tests.value);
@@ -75,7 +77,7 @@ export async function prepareWorkVolume(
   const job: Job = {
     ...launches,
     token: context.gateway.tokenFor(run.id),
-    env: await environmentOf(context, run, source.origin),
+    env: tools.addTo(await environmentOf(context, run, source.origin)),
     setup: setup.trim() ? need : undefined,
     cachesSetup: setup.trim() !== '' && isCacheable(context, run),
     hasServices: Object.keys(spec.services).length > 0,

@@ -22,6 +22,7 @@ import { credentialOf, grantFor } from '../preparation/access';
 import { startServices } from '../preparation/services';
 import { editionFor, setupCacheFor } from '../preparation/setup-cache';
 import { prepareWorkVolume } from '../preparation/work-volume';
+import { supplyTools } from '../tools/supply';
 
 /** Brings a run's container to the point where it has been started, from wherever an earlier try stopped. */
 export async function startSandbox(
@@ -67,6 +68,13 @@ export async function startSandbox(
   });
   const image = imageTag(environment.image.value);
   const { reason } = environment.image;
+  const step = { ...context, run, redact, signal };
+  await supplyImages(step, image);
+  const tools = await supplyTools(step, {
+    image,
+    toolchains: environment.toolchains.value,
+    browser: environment.browser.value,
+  });
   const edition = await editionFor(context, run);
   const { entries, events, setup } = await prepareWorkVolume(context, run, {
     source,
@@ -75,15 +83,14 @@ export async function startSandbox(
     credential,
     issue,
     environment,
+    tools,
   });
-  const step = { ...context, run, redact, signal };
-  await supplyImages(step, image);
   await gateway.ensureRunning();
   const loopbackOf = await startServices(step);
   const grant = await grantFor(context, run, credential, registries);
 
   signal.throwIfAborted();
-  await sandbox.create(image, run.spec.limits, loopbackOf);
+  await sandbox.create(image, run.spec.limits, loopbackOf, tools.parts);
   const { Id: containerId, Image: imageId, HostConfig } = await sandbox.container.inspect();
   events.push(...checkLimits(HostConfig));
   await recordContainer(db, runId, { containerId, image, imageReason: reason });
@@ -95,7 +102,7 @@ export async function startSandbox(
     text: `Using the image ${image}: ${reason}`,
     data: { image },
   };
-  const prepared = [chosen, ...aboutSettings, ...events].map((event) => sanitize(event, redact));
+  const prepared = [chosen, ...aboutSettings, ...tools.events, ...events].map((event) => sanitize(event, redact));
   await appendOnce(db, runId, 'prepared', prepared);
   const setupCache = await setupCacheFor(context, run, setup, { imageId, edition });
   await Promise.all([

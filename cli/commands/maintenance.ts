@@ -48,6 +48,8 @@ export function addMaintenanceCommands(program: Program): void {
       );
     });
 
+  addPartCommands(program);
+
   // Loaded on demand, so that the other commands do not pay for the client of Postgres.
   program
     .command('backup')
@@ -63,4 +65,37 @@ export function addMaintenanceCommands(program: Program): void {
     .action(async (file) =>
       (await import('../stack/backup.js')).restore(readSettings(), file, outputOf(program)),
     );
+}
+
+function addPartCommands(program: Program): void {
+  const load = (): Promise<typeof import('../stack/parts.js')> => import('../stack/parts.js');
+  const parts = program
+    .command('parts')
+    .description(
+      "Manage the toolchains and the browser that sandboxes share. Run it on the worker's machine",
+    );
+  parts
+    .command('list', { isDefault: true })
+    .description('List them (the default)')
+    .action(async () => (await load()).listParts(readSettings(), outputOf(program)));
+  parts
+    .command('fetch')
+    .description('Fetch parts ahead, and keep them until they are removed')
+    .argument('<names...>', 'browser, runner, or a toolchain such as node@20 or python@3.12')
+    .action(async (names) => (await load()).fetchParts(readSettings(), names, outputOf(program)));
+  parts
+    .command('save')
+    .description('Write each part to a file in a folder, for a machine without a network')
+    .argument('<folder>')
+    .action(async (folder) => (await load()).saveParts(readSettings(), folder, outputOf(program)));
+  parts
+    .command('load')
+    .description('Add the parts that were saved in a folder, and keep them until they are removed')
+    .argument('<folder>')
+    .action(async (folder) => (await load()).loadParts(readSettings(), folder, outputOf(program)));
+  parts
+    .command('remove')
+    .description('Remove a part. The next run that needs it fetches it again')
+    .argument('<key>', 'as the list shows it, or its first segments')
+    .action(async (key) => (await load()).removeParts(readSettings(), key, outputOf(program)));
 }

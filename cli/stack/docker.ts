@@ -26,7 +26,7 @@ const USUAL_HOST = 'unix:///var/run/docker.sock';
 /** The engine named by DOCKER_HOST, else the machine's own, else a private one. */
 export async function provideDocker(settings: Settings, supervisor: Supervisor): Promise<ChosenEngine> {
   // An install that has a private engine stays on it: its runs in flight are there.
-  if (settings.dockerHost ?? !existsSync(dataRoot(settings))) {
+  if (!hasPrivateEngine(settings)) {
     const host = settings.dockerHost ?? currentContext() ?? USUAL_HOST;
     if (await dockerAnswers(connectDocker(host))) return { host, isPrivate: false };
     if (settings.dockerHost) {
@@ -34,6 +34,10 @@ export async function provideDocker(settings: Settings, supervisor: Supervisor):
     }
   }
   return { host: await startPrivateEngine(settings, supervisor), isPrivate: true };
+}
+
+export function hasPrivateEngine(settings: Settings): boolean {
+  return !settings.dockerHost && existsSync(dataRoot(settings));
 }
 
 export async function stopPrivateEngine(home: string): Promise<void> {

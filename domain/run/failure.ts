@@ -132,8 +132,7 @@ const ADVICE: Record<FailureCode, string> = {
   tools_refused:
     'Loosen that setting in the repository, or ask for something that it allows. Then restart the task.',
   image_missing: "Pull or build it on the worker's engine; `runtree up` builds the default image.",
-  image_unusable:
-    "An image needs Node.js 20 or later, git, bash and the agent's CLI. Correct the project's image.",
+  image_unusable: "An image needs glibc 2.28 or later, bash and git. Correct the project's image.",
   docker_unavailable:
     'Start Docker or correct DOCKER_HOST, then restart the task. Work so far is saved once Docker is back.',
   engine_lost:

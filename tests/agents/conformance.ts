@@ -71,8 +71,8 @@ function contraryFiles(model) {
 }
 
 /** A workspace of its own, with a scripted model and a profile that uses it. */
-export async function prepare({ agent, provider, model: name, secret, key }, script, settings = {}) {
-  const stack = await sharedStack();
+export async function prepare(setup, script, settings = {}) {
+  const { agent, provider, model: name, secret, key, stack = await sharedStack() } = setup;
   const api = await stack.newWorkspace();
   const model = await scriptedModel(api, script, { secret: secret ?? DEFAULT_SECRETS[provider][0], key });
   const profile = await api.post('/profiles', { name: 'tested', agent, provider, model: name, ...settings });

@@ -80,7 +80,7 @@ describe("a project's own image", () => {
     });
   });
 
-  test.each(['node', 'git', 'bash'])('without %s is unusable', async (program) => {
+  test.each(['git', 'bash'])('without %s is unusable', async (program) => {
     const run = await runOn(await alteredImage(`rm "$(command -v ${program})"`));
 
     expect(run.failure).toEqual({
