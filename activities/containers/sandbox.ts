@@ -56,7 +56,12 @@ export class Sandbox {
     await this.#create(this.container, { image, command: RUNNER, limits, loopbackOf }, parts, [
       this.gateway.socketMount(),
     ]);
-    for (const { key, volume: name } of parts) {
+    if (parts.length === 0) return;
+    // The container may be an earlier try's, for which a toolchain could not be fetched.
+    const { Mounts } = await this.container.inspect();
+    for (const { key, target } of parts) {
+      const name = Mounts.find(({ Destination }) => Destination === target)?.Name;
+      if (!name) throw new RunFault('container_lost', `The run's container was made without the part ${key}`);
       if (await isFilled(this.engine, name)) continue;
       throw new RunFault('container_lost', `The part ${key} was removed by something other than Runtree`);
     }

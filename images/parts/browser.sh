@@ -85,7 +85,8 @@ ln --symbolic ../chromium/chromedriver commands/
 # Each release of Playwright looks in a folder that is named after its own build of a browser. All lead to one.
 mkdir playwright build
 cd build
-touch INSTALLATION_COMPLETE
+# Playwright would check the image for libraries again, 30 days after this date.
+touch --date 2100-01-01 INSTALLATION_COMPLETE DEPENDENCIES_VALIDATED
 link() { mkdir --parents "$(dirname "$2")" && ln --symbolic "$part/$1" "$2"; }
 for platform in linux linux64 linux-arm64; do
   link chrome "chrome-$platform/chrome"

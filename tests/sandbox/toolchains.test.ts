@@ -29,7 +29,7 @@ test("nothing is fetched where the image's Node.js fits", async () => {
 });
 
 test('Node.js 12 is fetched once, comes with its npm, and cannot be changed', async () => {
-  const script = `node --version; npm --version; touch "$(node -p process.execPath)" 2>&1 | grep -o Read-only || true`;
+  const script = `node --version; npm --version; touch "$(node -p process.execPath).new" 2>&1 | grep -o Read-only || true`;
   const files = { '.nvmrc': '\uFEFFv12\r\n' };
 
   const first = await startIn(files, script);
