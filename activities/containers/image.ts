@@ -6,7 +6,7 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import type Docker from 'dockerode';
 import { RunFault } from '../../domain/run/failure';
-import { chooseImageAndSetup, type ImageAndSetup, type OwnImage } from '../../domain/sandbox/language';
+import type { OwnImage } from '../../domain/sandbox/language';
 import { GATEWAY_PORT } from '../../images/layout';
 import { OPENCLAUDE_VERSION, PACKAGE_ROOT } from '../../server/settings';
 import { ignore, NOT_FOUND } from './engine';
@@ -66,12 +66,6 @@ export function extraAuthorities(): string {
 export function proxyVariables(): Record<string, string> {
   const proxies = Object.entries(process.env).filter(([name]) => /^(https?|no)_proxy$/i.test(name));
   return Object.fromEntries(proxies) as Record<string, string>;
-}
-
-/** `setting` is the project's: null to detect, `node`, `full`, or any other image's name. The result names a tag. */
-export function chooseImage(setting: string | null, files: string[]): ImageAndSetup {
-  const chosen = chooseImageAndSetup(setting, files, npmRegistry());
-  return { ...chosen, image: imageTag(chosen.image) };
 }
 
 /** The registry of this machine's npm, without any login: images and sandboxes are told of it. */

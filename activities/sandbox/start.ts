@@ -102,7 +102,9 @@ export async function startSandbox(
     text: `Using the image ${image}: ${reason}`,
     data: { image },
   };
-  const prepared = [chosen, ...aboutSettings, ...tools.events, ...events].map((event) => sanitize(event, redact));
+  const prepared = [chosen, ...aboutSettings, ...tools.events, ...events].map((event) =>
+    sanitize(event, redact),
+  );
   await appendOnce(db, runId, 'prepared', prepared);
   const setupCache = await setupCacheFor(context, run, setup, { imageId, edition });
   await Promise.all([
