@@ -41,15 +41,23 @@ export async function history(): Promise<Row[]> {
     [long, short].map(async ({ path }) => api.task(HELLO, { project: await api.project(path) })),
   );
   const sides = { ours: () => msToFirstLine(api, deep), baseline: () => msToFirstLine(api, shallow) };
-  const unfetched = await interleaved({ rounds: 1, warmUp: 0 }, sides);
-  return [
+  const known = await interleaved({ rounds: 11 }, sides);
+  const unfetched = await interleaved(
+    { rounds: 5, warmUp: 0 },
     {
-      what: 'The same with 50,000 commits',
-      unit: 'ms',
-      ...(await interleaved({ rounds: 11 }, sides)),
-      target: { atMost: 1.3 },
+      ours: async () => msToFirstLine(api, await api.task(HELLO, { project: await api.project(long.path) })),
+      // Without --no-local, git would only link the files.
+      baseline: async () => (await timed(async () => long.clone('--no-local'))) + (await sides.baseline()),
     },
-    { what: "… on a project's first run, which fetches them", unit: 'ms', ...unfetched },
+  );
+  return [
+    { what: 'The same with 50,000 commits', unit: 'ms', ...known, target: { atMost: 1.3 } },
+    {
+      what: "… on a project's first run, which fetches them",
+      unit: 'ms',
+      ...unfetched,
+      target: { atMost: 1.2 },
+    },
   ];
 }
 
@@ -58,7 +66,10 @@ function repoWithCommits(count: number): Repo {
   const commit = (index: number): string =>
     `commit refs/heads/main\ncommitter Bench <bench@example.com> ${1e9 + index} +0000\ndata <<END\nChange ${index}\nEND\n` +
     `M 644 inline ${index % FILES}.txt\ndata <<END\nVersion ${index}\nEND\n`;
-  execFileSync('git', ['fast-import', '--quiet'], { cwd: repo.path, input: times(count, commit).join('\n') });
+  const tag = (index: number): string =>
+    `tag v${index}\nfrom refs/heads/main\ntagger Bench <bench@example.com> ${1e9 + index} +0000\ndata 0\n`;
+  const input = times(count, (index) => commit(index) + (index % 250 === 0 ? `\n${tag(index)}` : ''));
+  execFileSync('git', ['fast-import', '--quiet'], { cwd: repo.path, input: input.join('\n') });
   repo.git('reset', '--hard');
   return repo;
 }

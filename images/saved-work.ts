@@ -27,4 +27,6 @@ export interface Leftover {
 export interface SaveReport {
   notices: string[];
   leftovers: Leftover[];
+  /** Conflicts with the base branch that have no markers, and that the agent did not touch. */
+  unresolved?: string[];
 }

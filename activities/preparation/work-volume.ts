@@ -1,40 +1,27 @@
-import { basename } from 'node:path';
 import { isSignIn } from '../../domain/agent/provider';
 import type { Environment } from '../../domain/environment/environment';
-import type { IssueText } from '../../domain/forge/issue';
 import { secretsHandedTo } from '../../domain/run/derive-spec';
 import type { EventDraft } from '../../domain/run/event';
 import type { SandboxRun } from '../../domain/run/stored';
 import { asScript } from '../../domain/sandbox/environment';
 import type { Job } from '../../domain/sandbox/sandbox';
-import { projectRemote } from '../../operations/projects/remote';
-import { packForSandbox, usesLfs } from '../../operations/work/pack';
-import type { Source, TreeEntry } from '../../operations/work/source';
-import { gatherSubmodules } from '../../operations/work/submodules';
 import { readAttachmentFile } from '../../store/attachments';
 import type { OpenBlob } from '../../store/blobs';
 import { readPatch } from '../../store/work';
-import { type Entry, hostFile } from '../containers/archive';
+import type { Entry } from '../containers/archive';
+import type { Part } from '../containers/parts';
 import type { WorkerContext } from '../context';
 import type { Tools } from '../tools/supply';
 import type { Credential } from './access';
+import { type CheckoutPlan, prepareCheckout } from './checkout';
 import { environmentOf, npmSettings } from './environment';
 import { launchesOf } from './launches';
 import { checkProtectedPaths } from './protected-paths';
 import { isCacheable, type Setup } from './setup-cache';
 import * as layout from '../../images/layout';
 
-const LFS_NOTICE =
-  'This repository uses Git LFS, which Runtree does not fetch: the agent sees small pointer files in place of ' +
-  'those files. Attach any that it needs to the task.';
-
-export interface Preparation {
-  source: Source;
-  /** What is checked out. */
-  commit: string;
-  files: TreeEntry[];
+export interface Preparation extends CheckoutPlan {
   credential: Credential | undefined;
-  issue: IssueText | undefined;
   environment: Environment;
   tools: Tools;
 }
@@ -43,22 +30,12 @@ export interface Preparation {
 export async function prepareWorkVolume(
   context: WorkerContext,
   run: SandboxRun,
-  { source, commit, files, credential, issue, environment, tools }: Preparation,
-): Promise<{ entries: Entry[]; events: EventDraft[]; setup: Setup }> {
+  { source, commit, files, credential, issue, hasContainer, environment, tools }: Preparation,
+): Promise<{ entries: Entry[]; events: EventDraft[]; setup: Setup; parts: Part[] }> {
   const { spec, input } = run;
   const protectNotices = await checkProtectedPaths(run, source, commit, environment.tests.value);
 
-  const remote = spec.snapshotId ? undefined : await projectRemote(context, run, spec);
-  const { submodules, absent } = await gatherSubmodules(
-    run.projectId,
-    { ...source, commit, files, remote },
-    source.signal,
-  );
-  const packFiles = await packForSandbox(
-    source,
-    spec.merge ? [commit, spec.merge.commit] : [commit],
-    submodules.map((submodule) => submodule.commit),
-  );
+  const checkout = await prepareCheckout(context, run, { source, commit, files, issue, hasContainer });
   const attachments = await attachmentsOf(context, run);
   const candidates = await candidatesOf(context, run, commit);
   const brief = {
@@ -76,33 +53,24 @@ export async function prepareWorkVolume(
   const need = credential && (spec.setup === null || spec.merge) ? 'optional' : 'required';
   const job: Job = {
     ...launches,
+    ...checkout.job,
     token: context.gateway.tokenFor(run.id),
     env: tools.addTo(await environmentOf(context, run, source.origin)),
     setup: setup.trim() ? need : undefined,
     cachesSetup: setup.trim() !== '' && isCacheable(context, run),
     hasServices: Object.keys(spec.services).length > 0,
-    commitMessage: spec.merge ? `Merge branch ${spec.merge.key}` : run.title,
     originCommit: source.origin,
     baseCommit: run.baseCommit ?? source.origin,
     startCommit: commit,
     mergeCommit: spec.merge?.commit,
     readOnly: spec.readOnly ?? false,
-    branch: source.branch,
-    submodules,
     limits: spec.limits,
   };
 
-  const whyEmpty = remote
-    ? '.gitmodules gives no URL to fetch it from'
-    : 'it was not checked out when it was uploaded';
-  const notices = [
-    ...protectNotices,
-    ...((await usesLfs(source, commit, files)) ? [LFS_NOTICE] : []),
-    ...absent.map((path) => `The submodule ${path} is empty: ${whyEmpty}.`),
-    ...secretNotices(run, credential),
-  ];
+  const notices = [...protectNotices, ...checkout.notices, ...secretNotices(run, credential)];
   return {
     setup: { script: setup, files, job },
+    parts: checkout.parts,
     entries: [
       ...[layout.CHECKOUT, layout.AGENT_HOME, layout.OUT].map((path) => ({
         path,
@@ -113,10 +81,7 @@ export async function prepareWorkVolume(
       { path: layout.FEEDBACK_FILE, content: JSON.stringify(input.feedback ?? null) },
       { path: layout.INPUTS_FILE, content: JSON.stringify(input.inputs ?? {}) },
       { path: layout.ISSUE_FILE, content: JSON.stringify(issue ?? spec.issue) },
-      ...packFiles.map((file) => ({
-        path: `${layout.BASE_OBJECTS}/pack/${basename(file)}`,
-        content: hostFile(file),
-      })),
+      ...checkout.entries,
       { path: layout.ATTACHMENTS },
       npmSettings(),
       ...attachments,
@@ -126,7 +91,7 @@ export async function prepareWorkVolume(
     events: [
       {
         type: 'lifecycle',
-        text: `Starting from ${commit.slice(0, 12)} of ${remote?.url ?? 'an uploaded checkout'}`,
+        text: `Starting from ${commit.slice(0, 12)} of ${spec.snapshotId ? 'an uploaded checkout' : spec.repoUrl}`,
         data: { commit },
       },
       ...notices.map((text) => ({ type: 'notice' as const, text })),

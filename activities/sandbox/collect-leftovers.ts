@@ -8,6 +8,7 @@ import { describeLeftAside, type LeftAside, nameFiles, NotKept } from '../../dom
 import { MAX_LEFTOVERS, OWN_WORK, patchFile, REPORT_FILE, type SaveReport } from '../../images/saved-work';
 import { patchRedactor } from '../../operations/secrets/secrets';
 import { summarize, withoutSecrets } from '../../operations/work/commits';
+import { unresolvedWithBase } from '../../operations/work/own-work';
 import { appendOnce } from '../../store/events';
 import { insertLeftAside } from '../../store/left-aside';
 import { download, downloadWith } from '../containers/archive';
@@ -28,9 +29,10 @@ const Report: z.ZodType<SaveReport> = z.object({
     )
     // Beside the places: the run's own work, and a count of further places.
     .max(MAX_LEFTOVERS + 2),
+  unresolved: z.array(z.string()).optional(),
 });
 
-/** Keeps and names what is not in a run's commit. Returns a fault if the commit lacks some of the run's own work. */
+/** Keeps and names what is not in a run's commit. Returns a fault if the commit lacks some of the run's own work, or of the base's. */
 export async function collectLeftovers(context: RunContext): Promise<RunFault | undefined> {
   const { db, run, redact, signal } = context;
   const { container, collector } = sandboxOf(context, run.id);
@@ -75,6 +77,7 @@ export async function collectLeftovers(context: RunContext): Promise<RunFault | 
   const events = notices.map((text) => sanitize({ type: 'notice', text }, redact));
   await appendOnce(db, run.id, 'leftovers', events);
 
+  if (report.unresolved?.length) return unresolvedWithBase(report.unresolved.map(clean));
   const omitted = kept.find(({ place }) => place === OWN_WORK)?.notKept ?? undefined;
   return (
     omitted &&

@@ -14,10 +14,12 @@ import {
   tooLarge,
   withConflictMarkers,
 } from '../../operations/work/commits';
+import { ownWork, unresolvedWithBase } from '../../operations/work/own-work';
 import { openSource } from '../../operations/work/source';
 import { appendOnce } from '../../store/events';
 import { recordCommit, recordOutput } from '../../store/run-state';
 import { loadRun } from '../../store/runs';
+import { findChanges } from '../../store/work';
 import { download, downloadWith, type StreamedFile } from '../containers/archive';
 import { readDiagnostics } from '../containers/log';
 import type { Sandbox } from '../containers/sandbox';
@@ -57,6 +59,7 @@ export async function collectWork(
     await collectOutput(step);
     if (incomplete) throw incomplete;
     if (commit && run.spec.merge) await checkResolved(step, commit);
+    if (commit && !run.spec.readOnly) await checkBaseMerged(step, commit);
   } catch (error) {
     const fault = timeout.aborted
       ? new RunFault('work_unreadable', 'Saving the changes took too long')
@@ -105,7 +108,11 @@ async function storeBundle(
   const base = started(run).baseCommit;
   if (bundle.length === 0) return { commit: base, changes: NO_CHANGES, redacted: false };
 
-  await using source = await openSource(context, run, signal, [base, merge?.commit]);
+  await using source = await openSource(context, run, signal, [
+    base,
+    merge?.commit,
+    run.input.recovery?.commit,
+  ]);
   const commit = await importBundle(source, bundle.stream, merge ? [base, merge.commit] : [base]);
   const diff = await storeDiff(context, run, source, { from: base, to: commit });
   await storeCommit(context, run, source, commit);
@@ -146,6 +153,16 @@ async function collectOutput(context: RunContext): Promise<void> {
   if (output === undefined) invalid('is not JSON');
   const stored = storableJson(output, redact, () => invalid('is nested too deeply'));
   await recordOutput(db, run.id, stored);
+}
+
+/** Since the origin, so that a follow-up cannot pass on the markers that an earlier run left. */
+async function checkBaseMerged(context: RunContext, commit: string): Promise<void> {
+  const { db, run, signal } = context;
+  const range = { from: started(run).originCommit, to: commit };
+  if (!(await findChanges(db, run.projectId, range))?.merged) return;
+  await using source = await openSource(context, run, signal, [commit]);
+  const unresolved = await withConflictMarkers(source, commit, (await ownWork(source, range)).conflicts);
+  if (unresolved.length > 0) throw unresolvedWithBase(unresolved);
 }
 
 async function checkResolved(context: RunContext, commit: string): Promise<void> {

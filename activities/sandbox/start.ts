@@ -17,6 +17,7 @@ import { checkLimits } from '../containers/create';
 import { ignore, inspect, NOT_MODIFIED } from '../containers/engine';
 import { DEFAULT_IMAGE, imageTag, npmRegistry } from '../containers/image';
 import { ensureImage } from '../containers/image-supply';
+import { ensurePart } from '../containers/parts';
 import { sandboxOf, type RunContext, type WorkerContext } from '../context';
 import { credentialOf, grantFor } from '../preparation/access';
 import { startServices } from '../preparation/services';
@@ -76,21 +77,25 @@ export async function startSandbox(
     browser: environment.browser.value,
   });
   const edition = await editionFor(context, run);
-  const { entries, events, setup } = await prepareWorkVolume(context, run, {
+  const { entries, events, setup, parts } = await prepareWorkVolume(context, run, {
     source,
     commit,
     files,
     credential,
     issue,
+    hasContainer: Boolean(existing),
     environment,
     tools,
   });
-  await gateway.ensureRunning();
+  const [history] = await Promise.all([
+    Promise.all(parts.map((part) => ensurePart(context, part, signal))),
+    gateway.ensureRunning(),
+  ]);
   const loopbackOf = await startServices(step);
   const grant = await grantFor(context, run, credential, registries);
 
   signal.throwIfAborted();
-  await sandbox.create(image, run.spec.limits, loopbackOf, tools.parts);
+  await sandbox.create(image, run.spec.limits, loopbackOf, [...tools.parts, ...history]);
   const { Id: containerId, Image: imageId, HostConfig } = await sandbox.container.inspect();
   events.push(...checkLimits(HostConfig));
   await recordContainer(db, runId, { containerId, image, imageReason: reason });

@@ -2,11 +2,15 @@ import { cpSync, existsSync, mkdirSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { delimiter, join, relative, resolve } from 'node:path';
 import { askGit, git, gitBytes } from './git';
+import { chooseHistory } from './history';
+import { lfsBlobsOf } from './lfs';
 import { usuallyHoldsSecrets } from './secret-files';
 
 export interface CheckoutSnapshot {
   commit: string;
   pack: Buffer;
+  /** How many commits it has, if older ones are left out. */
+  cutAt?: number;
   /** Undefined in a repository with no commit yet. */
   head?: string;
   /** What differs from HEAD, as `M path`, `A path` or `D path`. */
@@ -35,7 +39,7 @@ interface Scratch {
 }
 
 /**
- * Packs what the user sees: HEAD with the uncommitted, unignored files, and checked-out submodules likewise.
+ * Packs what the user sees: HEAD with its history and the uncommitted, unignored files, and checked-out submodules' files.
  * An untracked file that usually holds secrets is packed only if `isAskedFor` its path from the root.
  */
 export function snapshotCheckout(root: string, isAskedFor: (path: string) => boolean): CheckoutSnapshot {
@@ -59,16 +63,19 @@ export function snapshotCheckout(root: string, isAskedFor: (path: string) => boo
     mkdirSync(join(scratch.folder, 'objects'));
     const snapshot = commitWorkingTree(root, scratch);
     const env = objectsEnv(scratch);
-    const objects = gitBytes(
-      root,
-      ['rev-list', '--objects', '--no-object-names', '--no-walk', ...scratch.commits],
-      { env },
-    );
+    const { objects, cutAt, ...history } = chooseHistory(root, snapshot.commit, env);
+    const lfs = lfsBlobsOf(root, snapshot.commit, env);
+    const contents = gitBytes(root, ['rev-list', '--objects', '--no-walk', '--stdin'], {
+      env: { ...env, GIT_NO_REPLACE_OBJECTS: '1' },
+      input: `${[...scratch.commits, ...objects, ...lfs.map(([, blob]) => blob)].join('\n')}\n`,
+    });
+    const pack = gitBytes(root, ['pack-objects', '--quiet', '--stdout'], { env, input: contents });
     return {
       ...snapshot,
       leftOut,
       warnings: scratch.warnings,
-      pack: gitBytes(root, ['pack-objects', '--quiet', '--stdout'], { env, input: objects }),
+      cutAt,
+      pack: Buffer.concat([Buffer.from(`${JSON.stringify({ ...history, lfs })}\n`), pack]),
     };
   } finally {
     rmSync(scratch.folder, { recursive: true, force: true });

@@ -39,6 +39,11 @@ export async function uploadCheckout(
   }
   const { id } = await client.uploadSnapshot(projectId, snapshot.commit, snapshot.pack);
   out.note(describe(snapshot, size));
+  if (snapshot.cutAt) {
+    out.note(
+      `The upload has only the latest ${counted(snapshot.cutAt, 'commit')}. With --ref, a run has all.`,
+    );
+  }
   if (snapshot.leftOut.length > 0) out.warn(describeLeftOut(snapshot));
   for (const glob of unmatched) {
     out.warn(

@@ -6,6 +6,7 @@ import { describeLeftAside, type LeftAside } from '../run/left-aside';
 import type { Run } from '../run/run';
 import { fenced, KB, paragraphs, shorten } from '../common/text';
 import type { Publication } from './publication';
+import { fillTemplate } from './template';
 
 /** GitHub takes 65,536 characters, and the others more. */
 const MAX_SUMMARIES_LENGTH = 24 * KB;
@@ -27,6 +28,8 @@ export interface Description extends WorkSummary {
   leftAside?: LeftAside[];
   /** A closing reference, or the address of an issue elsewhere. */
   issue?: string;
+  /** The repository's, and the description that this one replaces. */
+  template?: { text: string; earlier?: string };
 }
 
 /** An HTML comment that marks a text as Runtree's, and says which text it is. */
@@ -40,17 +43,22 @@ export function describePullRequest({
   commit,
   verdicts,
   leftAside = [],
-  issue,
+  issue = '',
+  template,
   ...work
 }: Description): string {
   const checked = verdicts.slice(0, MAX_VERDICTS).map((verdict) => `- ${describeVerdict(verdict)}`);
-  return paragraphs(
-    ...quoteSummaries(work.summaries),
+  const summary = paragraphs(...quoteSummaries(work.summaries));
+  const checks = paragraphs(
     checked.length > 0
       ? `**On ${commit.slice(0, 8)}**\n\n${checked.join('\n')}`
       : `No gate or person has checked ${commit.slice(0, 8)}.`,
     listLeftAside(leftAside),
-    issue,
+  );
+  return paragraphs(
+    template
+      ? fillTemplate(template.text, { summary, checks, issue }, template.earlier)
+      : paragraphs(summary, checks, issue),
     signature(work),
   );
 }

@@ -37,6 +37,7 @@ export const Revision = z.object({
   cause: z.enum(['review', 'checks']),
   text: z.string(),
   branch: z.string(),
+  base: z.string().optional().describe("The pull request's base branch"),
   pullRequestNumber: z.int().nullable(),
   resumes: z.boolean().describe('False for a replay that begins at another node than that agent'),
   agentRunId: Id.describe('The agent run whose conversation it continues'),

@@ -1,5 +1,7 @@
 // What the worker and the runner tell each other.
 import { z } from 'zod';
+import type { Author } from '../project/project';
+import type { History } from './history';
 import type { Limits } from './limits';
 
 export interface Checkout {
@@ -38,7 +40,10 @@ export interface Job {
   /** Where the agent keeps its conversations, below its home. */
   statePaths: string[];
   commitMessage: string;
-  /** The oldest commit that the sandbox has. */
+  author?: Author | null;
+  /** Without it, the origin is the oldest commit that the sandbox has. */
+  history?: History;
+  /** Where the root run began. */
   originCommit: string;
   baseCommit: string;
   /** What is checked out: the base, or unfinished work on top of it. */

@@ -1,35 +1,75 @@
-import { appendFileSync, writeFileSync } from 'node:fs';
+import { appendFileSync, copyFileSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { RUNTREE } from '../../domain/run/commit-identity';
+import type { History } from '../../domain/sandbox/history';
 import type { Job } from '../../domain/sandbox/sandbox';
+import { LFS_STORE, ORIGIN_HELPER, REFS_FILE } from '../checkout-layout';
 import { BASE_OBJECTS, CHECKOUT } from '../layout';
 import { gitIn } from './git';
 
-const IDENTITY = '[user]\n\tname = Runtree\n\temail = runtree@localhost\n';
+type Settings = Record<string, string>;
 
 export async function prepareCheckout(job: Job): Promise<void> {
-  await checkOut(CHECKOUT, job.originCommit, ['-B', job.branch, job.startCommit]);
+  const git = gitIn(CHECKOUT);
+  const gitDir = await init(CHECKOUT, job);
+  if (job.history) addOrigin(gitDir, job.branch, job.history);
+  await git('checkout', '--quiet', '-B', job.branch, job.startCommit);
   for (const { path, commit } of job.submodules) {
-    await checkOut(join(CHECKOUT, path), commit, ['--detach', commit]);
+    await init(join(CHECKOUT, path), submoduleJob(job, commit));
+    await gitIn(join(CHECKOUT, path))('checkout', '--quiet', '--detach', commit);
   }
   if (!job.mergeCommit) return;
 
-  const git = gitIn(CHECKOUT);
   // It is meant to stop at a conflict. Only a merge that did not begin is a fault.
   await git('merge', '--no-commit', '--no-ff', job.mergeCommit).catch(() =>
     git('rev-parse', '--verify', 'MERGE_HEAD'),
   );
 }
 
-async function checkOut(folder: string, oldestCommit: string, target: string[]): Promise<void> {
-  const git = gitIn(folder);
-  await git('init', '--quiet');
-  startFrom(join(folder, '.git'), oldestCommit);
-  await git('checkout', '--quiet', ...target);
+/** A submodule has one commit, and no origin. */
+export function submoduleJob(job: Job, commit: string): Job {
+  return { ...job, history: undefined, originCommit: commit, baseCommit: commit, startCommit: commit };
 }
 
-/** Gives a new repository a history that begins at `commit`. Its objects stay where the agent cannot damage them. */
-export function startFrom(gitDir: string, commit: string, moreObjects: string[] = []): void {
+/** Gives a new repository the job's history. Its objects stay where the agent cannot damage them. */
+export function startFrom(gitDir: string, job: Job, moreObjects: string[] = []): void {
   writeFileSync(join(gitDir, 'objects/info/alternates'), `${[BASE_OBJECTS, ...moreObjects].join('\n')}\n`);
-  writeFileSync(join(gitDir, 'shallow'), `${commit}\n`);
-  appendFileSync(join(gitDir, 'config'), IDENTITY);
+  const shallow = job.history?.shallow ?? [job.originCommit];
+  if (shallow.length > 0) writeFileSync(join(gitDir, 'shallow'), `${shallow.join('\n')}\n`);
+  configure(gitDir, 'user', { ...(job.author ?? RUNTREE) });
+  configure(gitDir, 'lfs', { storage: LFS_STORE });
+  // Without the agent's variables, which may be meant for another Node.js.
+  const filter = `env -i ${process.execPath} ${__filename} lfs-filter`;
+  configure(gitDir, 'filter "lfs"', { process: filter, required: 'true' });
+}
+
+async function init(folder: string, job: Job): Promise<string> {
+  await gitIn(folder, { GIT_DEFAULT_REF_FORMAT: 'files' })('init', '--quiet');
+  startFrom(join(folder, '.git'), job);
+  return join(folder, '.git');
+}
+
+/** Written as files, since a call of git for each would slow every start. */
+function addOrigin(gitDir: string, branch: string, { url, base, follows }: History): void {
+  copyFileSync(REFS_FILE, join(gitDir, 'packed-refs'));
+  configure(gitDir, 'remote "origin"', { url, fetch: '+refs/heads/*:refs/remotes/origin/*', vcs: 'runtree' });
+  configure(gitDir, 'alias', { 'remote-runtree': `!sh ${ORIGIN_HELPER}` });
+  // Otherwise `git pull` asks how to join two branches. A merge adds to what has been pushed.
+  configure(gitDir, 'pull', { rebase: 'false' });
+  const follow = (own: string, remote: string): void =>
+    configure(gitDir, `branch ${quoted(own)}`, { remote: 'origin', merge: `refs/heads/${remote}` });
+  if (follows && branch !== base?.name) follow(branch, follows);
+  if (!base) return;
+  follow(base.name, base.name);
+  mkdirSync(join(gitDir, 'refs/remotes/origin'), { recursive: true });
+  writeFileSync(join(gitDir, 'refs/remotes/origin/HEAD'), `ref: refs/remotes/origin/${base.name}\n`);
+}
+
+function configure(gitDir: string, section: string, settings: Settings): void {
+  const lines = Object.entries(settings).map(([name, value]) => `\t${name} = ${quoted(value)}\n`);
+  appendFileSync(join(gitDir, 'config'), `[${section}]\n${lines.join('')}`);
+}
+
+function quoted(text: string): string {
+  return `"${text.replace(/["\\]/g, '\\$&')}"`;
 }

@@ -2,6 +2,7 @@ import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { text } from 'node:stream/consumers';
 import { promisify } from 'node:util';
+import type { FeedGit } from '../../domain/sandbox/lfs';
 
 const MAX_NAMED_FILES = 10;
 
@@ -9,10 +10,12 @@ export interface Git {
   (...args: string[]): Promise<string>;
   /** For commands that print or read paths, each ended by NUL. A character stands for one byte, since a name may not be UTF-8. */
   list(args: string[], input?: string[]): Promise<string[]>;
+  /** For commands that read lines. */
+  feed: FeedGit;
   /** Undefined where the command answers no, with the exit code 1. */
   ask(...args: string[]): Promise<string | undefined>;
   /** Git is stopped if the reader stops. */
-  stream(args: string[]): AsyncGenerator<Buffer>;
+  stream(args: string[], input?: string): AsyncGenerator<Buffer>;
 }
 
 /** Runs git without the settings in the agent's home. */
@@ -32,14 +35,17 @@ export function gitIn(cwd: string, env: Record<string, string> = {}): Git {
       return output.toString('latin1').split('\0').filter(Boolean);
     },
 
+    feed: async (args: string[], input = '') => (await run(args, Buffer.from(input))).toString().trimEnd(),
+
     ask: (...args: string[]) =>
       git(...args).catch((error: unknown) => {
         if ((error as { code?: unknown }).code !== 1) throw error;
         return undefined;
       }),
 
-    async *stream(args: string[]) {
-      const child = spawn('git', args, { ...options, stdio: ['ignore', 'pipe', 'pipe'] });
+    async *stream(args: string[], input?: string) {
+      const child = spawn('git', args, options);
+      child.stdin.on('error', () => undefined).end(input);
       const ended = Promise.all([text(child.stderr), once(child, 'close')]);
       try {
         yield* child.stdout as AsyncIterable<Buffer>;

@@ -1,11 +1,13 @@
 // Keeps, or at least names, the work that is not in the run's commit.
 import { statSync } from 'node:fs';
-import { DIFF, PATCH } from '../../domain/run/patch';
+import { DIFF } from '../../domain/run/patch';
 import type { Job } from '../../domain/sandbox/sandbox';
 import { type Leftover, MAX_LEFTOVERS, OWN_WORK, patchFile } from '../saved-work';
 import { readable } from './git';
-import { fit, writeWithin } from './work/fit';
+import { takenFromBase } from './work/base-branch';
+import { fit, patchOf, writeWithin } from './work/fit';
 import type { Place } from './work/places';
+import { contains, type Repository } from './work/repository';
 
 const MAX_NAMED_FILES = 1000;
 
@@ -30,10 +32,9 @@ export async function saveLeftovers(
     }
     const file = patchFile(leftovers.length + 1);
     const { git } = repository;
-    const base = repository.job.baseCommit;
-    const from = (await git.ask('merge-base', base, work.head)) ?? base;
-    const kept = await fit(repository, { from, tree: work.tree, maxBytes: room }, ({ tree }) =>
-      writeWithin(repository, [...PATCH, from, tree], file, room),
+    const from = await startOf(repository, work.head);
+    const kept = await fit(repository, { from, tree: work.tree, maxBytes: room }, async ({ tree }) =>
+      writeWithin(await patchOf(repository, from, tree), file, room),
     );
     room -= statSync(file).size;
     const lost = [...work.tooLarge, ...kept.omitted];
@@ -46,6 +47,14 @@ export async function saveLeftovers(
   }
   const more = places.length - MAX_LEFTOVERS;
   return more > 0 ? [...leftovers, withoutPatch(`${more} more places`, tooLarge([]))] : leftovers;
+}
+
+/** The commit that a place's work was made on. */
+async function startOf(repository: Repository, head: string): Promise<string> {
+  const base = repository.job.baseCommit;
+  const fork = (await repository.git.ask('merge-base', base, head)) ?? base;
+  const [taken] = await takenFromBase(repository, [head], fork);
+  return taken && (await contains(repository, taken, fork)) ? taken : fork;
 }
 
 function tooLarge(paths: string[]): Leftover['notKept'] {

@@ -1,5 +1,6 @@
 // The sandbox's main process. With the argument `collect`, it only saves the work that a dead runner left;
-// with `free-space`, it makes room on a full disk; with `package-manager`, it says how to start one.
+// with `free-space`, it makes room on a full disk; with `package-manager`, it says how to start one;
+// with `lfs-filter`, it serves git.
 import { existsSync, readFileSync } from 'node:fs';
 import type { Job, RunnerExit } from '../../domain/sandbox/sandbox';
 import { encodeFrame } from '../frames';
@@ -9,6 +10,7 @@ import { prepareCheckout } from './checkout';
 import { saveConversation } from './conversation';
 import { claimRun, forwardGateway } from './gateway-link';
 import { printLaunch, providePackageManagers } from './packages/commands';
+import { serveLfsFilter } from './lfs-filter';
 import { printFrames } from './print';
 import { freeDiskSpace, saveWork } from './save-work';
 import { setUp } from './setup';
@@ -70,8 +72,9 @@ async function save(job: Job): Promise<void> {
 process.title = 'runtree-runner';
 
 const main =
-  { collect, 'free-space': freeDiskSpace, 'package-manager': printLaunch }[process.argv[2] ?? ''] ??
-  (() => run(readJob()));
+  { collect, 'free-space': freeDiskSpace, 'package-manager': printLaunch, 'lfs-filter': serveLfsFilter }[
+    process.argv[2] ?? ''
+  ] ?? (() => run(readJob()));
 main().catch((error: unknown) => {
   console.error(error instanceof Error ? error.message : error);
   process.exit(1);

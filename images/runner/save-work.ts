@@ -4,12 +4,13 @@ import { join } from 'node:path';
 import type { Job } from '../../domain/sandbox/sandbox';
 import { AGENT_HOME, BUNDLE_FILE, CHECKED_OUT, CHECKOUT, OUT } from '../layout';
 import { LEFTOVERS, REPORT_FILE, type SaveReport } from '../saved-work';
-import { gitIn, onDisk, readable, throwIfDiskFull } from './git';
+import { fieldsOf, gitIn, onDisk, readable, throwIfDiskFull } from './git';
 import { saveLeftovers } from './leftovers';
-import { statsOf } from './work/baseline';
+import { takenFromBase } from './work/base-branch';
+import { isUntouched, statsOf } from './work/baseline';
 import { writeBundle } from './work/bundle';
 import { findWork, type Place, type Work } from './work/places';
-import { changesBetween, contains, openRepository, type Repository, treeOf } from './work/repository';
+import { changesBetween, contains, gitOn, openRepository, type Repository, treeOf } from './work/repository';
 import { placesInSetupFolders } from './work/setup-folders';
 import { makeReadable } from './work/stage';
 import { placesInSubmodules } from './work/submodules';
@@ -26,7 +27,7 @@ export async function saveWork(job: Job): Promise<void> {
 
   const untouched = job.mergeCommit ? await untouchedConflicts(job) : [];
   const report = untouched.length > 0 ? dropMerge(untouched) : await saveAll(job);
-  const isEmpty = report.notices.length + report.leftovers.length === 0;
+  const isEmpty = report.notices.length + report.leftovers.length === 0 && !report.unresolved?.length;
   writeFileSync(REPORT_FILE, isEmpty ? '' : JSON.stringify(report));
   renameSync(DRAFT, BUNDLE_FILE);
 }
@@ -84,7 +85,26 @@ async function saveFrom(repository: Repository): Promise<SaveReport> {
     ...(await placesInSubmodules(repository)),
     ...(await placesInSetupFolders(repository, checkout)),
   ];
-  return { notices, leftovers: await saveLeftovers(job, { places: aside, omitted, maxBytes }) };
+  const leftovers = await saveLeftovers(job, { places: aside, omitted, maxBytes });
+  return { notices, leftovers, unresolved: await untouchedBaseConflicts(repository, checkout) };
+}
+
+/** As above, for a merge that the agent began. The worker looks for the conflicts that have markers. */
+async function untouchedBaseConflicts(repository: Repository, { merging = [] }: Work): Promise<string[]> {
+  const { job, baseline, agentGit } = repository;
+  if (job.mergeCommit || merging.length === 0) return [];
+  if ((await takenFromBase(repository, merging, job.baseCommit)).length === 0) return [];
+  const mergedAt = lstatSync(join(agentGit, 'MERGE_HEAD')).mtimeMs;
+  const unmerged = await gitOn(repository, CHECKOUT, join(agentGit, 'index'))
+    .list(['ls-files', '--unmerged', '-z'])
+    .catch(() => []);
+  return [...new Set(unmerged.map((line) => fieldsOf(line)[1]))]
+    .filter((path) => {
+      const file = onDisk(CHECKOUT, path);
+      const isOneSide = !baseline.has(path) || isUntouched(file, baseline.get(path));
+      return isOneSide && (statsOf(file)?.mtimeMs ?? NaN) <= mergedAt;
+    })
+    .map(readable);
 }
 
 /** The only place with work, if the checkout has none. It must descend from the starting commit, or it would undo earlier work. */

@@ -7,7 +7,7 @@ import type { RepoLocation } from '../../domain/project/repo-url';
 export type RevealedCredential = GitCredential & { value: string };
 
 /** GitHub asks for this name; GitLab and Gitea take any. */
-const TOKEN_USERNAME = 'x-access-token';
+export const TOKEN_USERNAME = 'x-access-token';
 const STALL_SECONDS = 30;
 
 const SSH =

@@ -1,5 +1,7 @@
 import { awakeTimeout } from '../../domain/common/awake-time';
+import { CommitId } from '../../domain/common/shapes';
 import { RunFault } from '../../domain/run/failure';
+import { type Tag, tagsIn } from '../../domain/run/upstream';
 import { redactor } from '../../domain/secret/redaction';
 import { locateRepo } from '../../domain/project/repo-url';
 import { scratchFolder } from '../scratch';
@@ -32,25 +34,52 @@ export async function resolveRef(
   name: string | null,
   signal?: AbortSignal,
 ): Promise<RemoteRef> {
-  const candidates = name && name !== 'HEAD' ? spellingsOf(name) : ['HEAD'];
-  const listing = await listRemote(remote, ['--symref'], candidates, signal);
-  const commits = new Map(
-    [...listing.matchAll(/^([0-9a-f]+)\t(.+)$/gm)].map(([, commit, ref]) => [ref, commit]),
-  );
-  const head = /^ref: (.+)\tHEAD$/m.exec(listing)?.[1];
+  const listing = await listRemote(remote, ['--symref'], candidatesFor(name), signal);
+  return refIn(listing, name) ?? refuseMissingRef(remote, name, signal);
+}
 
-  for (const candidate of candidates) {
-    const commit = commits.get(candidate);
-    if (commit) {
-      return { name: candidate === 'HEAD' ? (head ?? candidate) : candidate.replace('^{}', ''), commit };
-    }
-  }
+/** Finds each name as `resolveRef` does, and lists the tags, in one request. */
+export async function listRefs(
+  remote: Remote,
+  names: (string | null)[],
+  signal: AbortSignal,
+): Promise<{ found: (RemoteRef | undefined)[]; tags: Tag[] }> {
+  const patterns = [...names.flatMap(candidatesFor), 'refs/tags/*'];
+  const listing = await listRemote(remote, ['--symref'], patterns, signal);
+  return { found: names.map((name) => refIn(listing, name)), tags: tagsIn(listing) };
+}
 
+export async function refuseMissingRef(
+  remote: Remote,
+  name: string | null,
+  signal?: AbortSignal,
+): Promise<never> {
   const branches = [...(await listBranches(remote, signal)).keys()];
   if (branches.length === 0) throw new RunFault('repo_empty', `${remote.url} has no commits`);
   const known = branches.slice(0, 5).join(', ');
   const wanted = name ? `branch or tag ${name}` : 'default branch';
   throw new RunFault('branch_missing', `${remote.url} has no ${wanted}; its branches include ${known}`);
+}
+
+function refIn(listing: string, name: string | null): RemoteRef | undefined {
+  const commits = new Map(
+    [...listing.matchAll(/^([0-9a-f]+)\t(.+)$/gm)].map(([, commit, ref]) => [ref, commit]),
+  );
+  const head = /^ref: (.+)\tHEAD$/m.exec(listing)?.[1];
+
+  for (const candidate of candidatesFor(name)) {
+    const commit = commits.get(candidate);
+    if (!commit) continue;
+    if (!CommitId.safeParse(commit).success) {
+      throw new RunFault('checkout_failed', 'Repositories with SHA-256 ids are not supported');
+    }
+    return { name: candidate === 'HEAD' ? (head ?? candidate) : candidate.replace('^{}', ''), commit };
+  }
+  return undefined;
+}
+
+function candidatesFor(name: string | null): string[] {
+  return name && name !== 'HEAD' ? spellingsOf(name) : ['HEAD'];
 }
 
 /** What a user may mean by the name, best first. `^{}` is the commit that an annotated tag points to. */
@@ -94,6 +123,17 @@ export async function fetchInto(
   const without = ['--no-tags', '--no-write-fetch-head', '--no-auto-gc', '--no-recurse-submodules'];
   const fetch = ['fetch', '--quiet', '--update-shallow', ...without, '--', remote.url, ...refspecs];
   await remoteGit(remote, fetch, { repo, signal });
+}
+
+/** Makes `repo` of one branch and the tags on it. This is quicker than a fetch, which reads the history once more. */
+export async function cloneInto(
+  repo: string,
+  remote: Remote,
+  branch: string,
+  signal: AbortSignal,
+): Promise<void> {
+  const flags = ['--quiet', '--bare', '--template=', '--no-local', '--single-branch', `--branch=${branch}`];
+  await remoteGit(remote, ['clone', ...flags, '--', remote.url, repo], { signal });
 }
 
 /** Whether a fetch failed because the remote does not have the commit. */

@@ -1,7 +1,11 @@
 import { existsSync } from 'node:fs';
-import { appendFile, copyFile, rm } from 'node:fs/promises';
+import { appendFile, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { git, GitError, type GitOptions } from './command';
+import { parseJson } from '../../domain/common/json';
+import { validate } from '../../domain/common/refusal';
+import { SnapshotHistory } from '../../domain/task/upload';
+import { git, gitAgrees, GitError, type GitOptions } from './command';
+import { type Chunks, splitLabel } from './labelled-pack';
 
 export async function initRepository(repo: string): Promise<void> {
   await git(['init', '--quiet', '--bare', '--template=', repo]);
@@ -12,15 +16,15 @@ export async function borrowObjects(repo: string, lender: string): Promise<void>
   await appendFile(join(repo, 'objects/info/alternates'), `${lender}/objects\n`);
 }
 
-/** Tells git not to look for the commit's parents. */
-export async function markShallow(repo: string, commit: string): Promise<void> {
-  await appendFile(join(repo, 'shallow'), `${commit}\n`);
+/** Tells git not to look for the commits' parents. */
+export async function markShallow(repo: string, commits: string[]): Promise<void> {
+  if (commits.length > 0) await appendFile(join(repo, 'shallow'), `${commits.join('\n')}\n`);
 }
 
-/** Undoes `markShallow`, as far back as the lender's history goes. */
-export async function borrowHistory(repo: string, lender: string): Promise<void> {
-  await rm(join(repo, 'shallow'));
-  if (existsSync(join(lender, 'shallow'))) await copyFile(join(lender, 'shallow'), join(repo, 'shallow'));
+/** The commits at which the repository's history ends early. */
+export async function shallowCommits(repo: string): Promise<string[]> {
+  const file = join(repo, 'shallow');
+  return existsSync(file) ? (await readFile(file, 'utf8')).split('\n').filter(Boolean) : [];
 }
 
 /** Whether git can read the commit with all of its files there. Damage counts as absence, which a fetch mends or reports. */
@@ -34,9 +38,32 @@ export async function hasCommit(repo: string, commit: string): Promise<boolean> 
   );
 }
 
-/** Makes a repository of a pack that holds `commit` without its history. */
-export async function unpackSnapshot(repo: string, commit: string, pack: GitOptions['input']): Promise<void> {
+/** Those of the names that stand for an object of the repository. */
+export async function presentAmong(names: string[], options: GitOptions): Promise<Set<string>> {
+  if (names.length === 0) return new Set();
+  const input = `${names.join('\n')}\n`;
+  const answers = (await git(['cat-file', '--buffer', '--batch-check'], { ...options, input })).split('\n');
+  return new Set(names.filter((_, index) => !answers[index]?.endsWith(' missing')));
+}
+
+export async function contains(
+  { repo }: { repo: string },
+  descendant: string,
+  ancestor: string,
+): Promise<boolean> {
+  return (
+    descendant === ancestor || gitAgrees(['merge-base', '--is-ancestor', ancestor, descendant], { repo })
+  );
+}
+
+/** Makes a repository of an upload. */
+export async function unpackSnapshot(repo: string, commit: string, upload: Chunks): Promise<SnapshotHistory> {
+  const { label, pack } = await splitLabel(upload);
+  const history = label.startsWith('{')
+    ? validate(SnapshotHistory, parseJson(label))
+    : { branch: null, base: null, tags: [], shallow: [commit] };
   await initRepository(repo);
   await git(['index-pack', '--stdin'], { repo, input: pack });
-  await markShallow(repo, commit);
+  await markShallow(repo, history.shallow);
+  return history;
 }

@@ -2,14 +2,18 @@
 import { setImmediate } from 'node:timers/promises';
 import type { Inspection } from '../../domain/publishing/inspection';
 import { LogReader, type Passage } from '../../domain/publishing/log-reader';
+import { identityOf } from '../../domain/run/commit-identity';
 import type { StoredRun } from '../../domain/run/stored';
+import { asLines } from '../../domain/sandbox/lfs';
 import type { Redact } from '../../domain/secret/redaction';
-import { gitStream } from '../../integrations/git/command';
+import { git, gitStream } from '../../integrations/git/command';
 import type { Range } from '../../store/work';
 import { patchRedactor } from '../secrets/secrets';
 import type { Services } from '../services';
 import { ciFilesAmong } from '../work/ci-files';
 import { changedFiles } from '../work/commits';
+import type { LfsFile } from '../work/lfs-work';
+import { ownWork } from '../work/own-work';
 import type { Source } from '../work/source';
 import { NewTokens } from './new-tokens';
 
@@ -22,24 +26,53 @@ export async function inspectWork(
   root: StoredRun,
   source: Source,
   range: Range,
+  lfsFiles: LfsFile[] = [],
 ): Promise<Inspection> {
   const redact = await patchRedactor(services, root);
-  const tokens = new NewTokens(source, range.from);
+  const own = await ownWork(source, range);
+  const tokens = new NewTokens(source, own.from);
   let secret: string | undefined;
 
-  for await (const passage of readCommits(source, range)) {
-    secret ??= secretIn(passage.added, redact);
-    if (!secret) await tokens.search(passage);
-    // Lets the worker's heartbeats out.
-    await setImmediate();
+  for (const passages of [readCommits(source, range, own), readLfsFiles(source, range, lfsFiles)]) {
+    for await (const passage of passages) {
+      secret ??= secretIn(passage.added, redact);
+      if (!secret) await tokens.search(passage);
+      // Lets the worker's heartbeats out.
+      await setImmediate();
+    }
   }
   return { secret, findings: await tokens.findings(), ciFiles: await changedCiFiles(source, range) };
 }
 
-async function* readCommits({ repo, signal }: Source, { from, to }: Range): AsyncGenerator<Passage> {
+/** The commits that a push adds to the remote, as for `git rev-list`. */
+export function newCommits({ base }: Source, { from, to }: Range): string[] {
+  return [to, `^${from}`, ...(base ? [`^${base.commit}`] : [])];
+}
+
+async function* readCommits(source: Source, range: Range, own: Range): AsyncGenerator<Passage> {
+  const commits = newCommits(source, range);
+  if (own.from === range.from) return yield* readLog(source, ['--diff-merges=first-parent', ...commits]);
+  // Of a merge, only what git would not have made by itself. Git cannot show that for three parents or more.
+  yield* readLog(source, ['--diff-merges=remerge', '--max-parents=2', ...commits]);
+  yield* readLog(source, ['--diff-merges=first-parent', '--min-parents=3', ...commits]);
+}
+
+/** Their commits have only pointers, so the files are read from a commit that is made for this. */
+async function* readLfsFiles(source: Source, { to }: Range, files: LfsFile[]): AsyncGenerator<Passage> {
+  if (files.length === 0) return;
+  const paths = new Map(files.map(({ oid, path }) => [oid, path]));
+  const entries = new Set(files.map(({ oid, blob }) => `100644 blob ${blob}\t${oid}`));
+  const tree = await git(['mktree'], { ...source, input: asLines([...entries]) });
+  const commit = await git(['commit-tree', tree, '-m', 'Files'], { ...source, env: identityOf(null) });
+  for await (const passage of readLog(source, [commit])) {
+    yield { ...passage, commit: to.slice(0, 8), path: paths.get(passage.path ?? '') ?? null };
+  }
+}
+
+async function* readLog({ repo, signal }: Source, selection: string[]): AsyncGenerator<Passage> {
   const reader = new LogReader();
   const decoder = new TextDecoder();
-  const log = gitStream([...LOG, CONTEXT, '--diff-merges=first-parent', `${from}..${to}`], { repo, signal });
+  const log = gitStream([...LOG, CONTEXT, ...selection], { repo, signal });
   for await (const chunk of log) yield* reader.read(decoder.decode(chunk, { stream: true }));
   yield* reader.end();
 }
@@ -50,7 +83,7 @@ function secretIn(text: string, redact: Redact): string | undefined {
   return /\[redacted:(\w+)]/.exec(redact(text.replaceAll('[redacted:', '')))?.[1] ?? 'of this workspace';
 }
 
-/** A file that is as the origin has it needs nobody's approval. */
+/** A file that is as the origin or the base branch has it needs nobody's approval. */
 async function changedCiFiles(source: Source, { from, to }: Range): Promise<string[]> {
   const sinceOrigin = await ciFilesAmong(source, await changedFiles(source, { from: source.origin, to }));
   if (from === source.origin || sinceOrigin.length === 0) return sinceOrigin;

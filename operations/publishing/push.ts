@@ -1,19 +1,22 @@
 // Pushes stored work from a scratch repository, in which no agent has ever run.
+import { buffer } from 'node:stream/consumers';
 import { type Inspection, listFindings, reasonNotToPush } from '../../domain/publishing/inspection';
 import type { Publication } from '../../domain/publishing/publication';
 import { RunFault } from '../../domain/run/failure';
 import type { SourcedRun, StoredRun } from '../../domain/run/stored';
 import { wasApproved } from '../../domain/workflow/trail';
-import { git, gitAgrees } from '../../integrations/git/command';
+import { git, gitStream } from '../../integrations/git/command';
 import { headOf, pushTo, type Remote } from '../../integrations/git/remote';
-import { borrowHistory } from '../../integrations/git/repository';
+import { contains } from '../../integrations/git/repository';
 import type { Db } from '../../store/database';
 import { selectPublicationsOn } from '../../store/publications';
 import type { Services } from '../services';
+import { lfsOf } from '../work/lfs-fetch';
+import { type LfsFile, lfsFilesIn } from '../work/lfs-work';
 import { mirrorWith } from '../work/mirror';
 import { openSource, type Source } from '../work/source';
 import type { History } from './history';
-import { inspectWork } from './inspect-work';
+import { inspectWork, newCommits } from './inspect-work';
 import { tellRunAndRoot } from './notice';
 import { startsAfresh } from './target';
 
@@ -37,9 +40,8 @@ export async function pushWork(
 ): Promise<'pushed' | 'overtaken' | 'held_back'> {
   const { root, remote, publication, signal } = push;
   const { projectId, branch, commit, origin } = publication;
-  const mirror = await mirrorWith(projectId, remote, origin, signal);
+  await mirrorWith(projectId, remote, origin, signal);
   await using source = await openSource(services, root, signal, [commit]);
-  await borrowHistory(source.repo, mirror);
 
   // A cancel may stop git after the remote has taken the commit.
   const hasArrived = async (error: unknown): Promise<true> => {
@@ -58,7 +60,10 @@ export async function pushWork(
 
     // What the branch has already is not judged again: a person may have let it through.
     const from = addsToHead && (await contains(source, head, origin)) ? head : origin;
-    await admitWork(services.db, push, await inspectWork(services, root, source, { from, to: commit }));
+    const range = { from, to: commit };
+    const lfsFiles = await lfsFilesIn(source, newCommits(source, range));
+    await admitWork(services.db, push, await inspectWork(services, root, source, range, lfsFiles));
+    await uploadLfsFiles(source, remote, lfsFiles);
     const pushing = pushTo(source.repo, remote, { commit, branch, expected: head }, signal);
     if (await pushing.catch(hasArrived)) return 'pushed';
   }
@@ -71,8 +76,11 @@ async function fetchHead({ remote, publication, signal }: Push, branch: string):
   return head;
 }
 
-function contains({ repo }: Source, descendant: string, ancestor: string): Promise<boolean> {
-  return gitAgrees(['merge-base', '--is-ancestor', ancestor, descendant], { repo });
+/** Before their commits, so that the remote never has a pointer without its file. */
+async function uploadLfsFiles(source: Source, remote: Remote, files: LfsFile[]): Promise<void> {
+  if (files.length === 0) return;
+  const lfs = await lfsOf(source, remote);
+  await lfs.upload(files, ({ blob }) => buffer(gitStream(['cat-file', 'blob', blob], source)));
 }
 
 /** Whether every commit that the branch would lose is Runtree's own, or has been merged. */

@@ -56,6 +56,7 @@ export async function revisePullRequest(
       cause,
       text,
       branch,
+      base: latest.base,
       pullRequestNumber: latest.pullRequestNumber,
       resumes: true,
       agentRunId: author.id,

@@ -4,8 +4,9 @@ import { join } from 'node:path';
 import { refuseIfArchived } from '../../domain/common/archiving';
 import { invalid } from '../../domain/common/refusal';
 import type { Scope } from '../../domain/common/shapes';
+import { asLines } from '../../domain/sandbox/lfs';
 import type { Snapshot } from '../../domain/task/upload';
-import { GitError } from '../../integrations/git/command';
+import { git, GitError } from '../../integrations/git/command';
 import { hasCommit, unpackSnapshot } from '../../integrations/git/repository';
 import { scratchFolder } from '../../integrations/scratch';
 import * as attachments from '../../store/attachments';
@@ -34,11 +35,16 @@ export async function uploadSnapshot(
   }
   refuseIfArchived('project', await readProject(db, scope, projectId));
 
-  await unpackSnapshot(repo.path, commit, read()).catch((error: unknown) => {
+  const { base, lfs = [] } = await unpackSnapshot(repo.path, commit, read()).catch((error: unknown) => {
     throw error instanceof GitError ? invalid('body', `must be a git pack (${error.message})`) : error;
   });
   if (!(await hasCommit(repo.path, commit))) {
     throw invalid('commit', 'the pack does not hold this commit with all of its files');
   }
+  const walk = ['rev-list', '--objects', '--quiet', commit, ...(base ? [`${base.commit}^{commit}`] : [])];
+  const input = asLines(lfs.map(([, blob]) => `${blob}^{blob}`));
+  await git([...walk, '--stdin'], { repo: repo.path, input }).catch((error: unknown) => {
+    throw error instanceof GitError ? invalid('body', `lacks some of its history (${error.message})`) : error;
+  });
   return await insertSnapshot(db, scope, projectId, { commit, pack: read() });
 }

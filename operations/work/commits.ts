@@ -1,26 +1,28 @@
 // Takes commits in from a sandbox or a merge, and keeps them in Postgres, so that any worker can go on from them.
-import { formatBytes, MB } from '../../domain/common/text';
+import { formatBytes } from '../../domain/common/text';
 import { RunFault } from '../../domain/run/failure';
 import { DIFF, MAX_PATCH_BYTES, PATCH } from '../../domain/run/patch';
 import type { ChangeSummary } from '../../domain/run/run';
 import type { SourcedRun } from '../../domain/run/stored';
 import { inAddedLines, type RedactPiece } from '../../domain/secret/redaction';
 import { git, gitAnswer, GitError, gitStream } from '../../integrations/git/command';
+import { splitHeader, withLabel } from '../../integrations/git/labelled-pack';
 import { findChanges, insertDiff, insertWork, type Range } from '../../store/work';
 import { patchRedactor } from '../secrets/secrets';
 import type { Services } from '../services';
 import { ciSummary } from './ci-files';
+import { importLfsBlobs, withLfsContents } from './lfs-work';
+import { type OwnWork, ownWork } from './own-work';
 import type { Source } from './source';
-
-const MAX_BUNDLE_HEADER_BYTES = MB;
 
 /** Reads an untrusted bundle, and returns its commit if that is sound and descends from all of `ancestors`. */
 export async function importBundle(
-  { repo, signal }: Source,
+  source: Source,
   bundle: AsyncIterable<Buffer>,
   ancestors: string[],
 ): Promise<string> {
-  const { header, pack } = await splitBundle(bundle);
+  const { repo, signal } = source;
+  const { header, pack } = await splitHeader(bundle, '\n\n');
   const commit = /^([0-9a-f]{40}) refs\/heads\/work$/m.exec(header)?.[1];
   if (!commit) throw new RunFault('work_unreadable', 'What the sandbox left is not a git bundle');
 
@@ -28,31 +30,13 @@ export async function importBundle(
     // Unlike a fetch from the bundle, this checks each object: a tree that writes into `.git` is refused.
     await git(['index-pack', '--stdin', '--strict', '--fix-thin'], { repo, input: pack, signal });
     for (const ancestor of ancestors) await git(['merge-base', '--is-ancestor', ancestor, commit], { repo });
+    await importLfsBlobs(source, header);
     return commit;
   } catch (error) {
     throw error instanceof GitError
       ? new RunFault('work_unreadable', `Git refused the agent's commits: ${error.message}`)
       : error;
   }
-}
-
-/** A bundle is a header, an empty line and a pack. */
-async function splitBundle(
-  bundle: AsyncIterable<Buffer>,
-): Promise<{ header: string; pack: AsyncIterable<Buffer> }> {
-  const chunks = bundle[Symbol.asyncIterator]();
-  let start = Buffer.alloc(0);
-  while (!start.includes('\n\n') && start.length < MAX_BUNDLE_HEADER_BYTES) {
-    const chunk = await chunks.next();
-    if (chunk.done) break;
-    start = Buffer.concat([start, chunk.value]);
-  }
-  const headerEnd = start.indexOf('\n\n');
-  async function* pack(): AsyncGenerator<Buffer> {
-    yield start.subarray(headerEnd + 2);
-    yield* { [Symbol.asyncIterator]: () => chunks };
-  }
-  return { header: start.toString('latin1', 0, Math.max(headerEnd, 0)), pack: pack() };
 }
 
 /** Stores a commit with its diff from the origin, which is what an approval shows. */
@@ -66,11 +50,13 @@ export async function storeCommit(
   const range = { from: origin, to: commit };
   if (commit === origin) return;
   if (!(await findChanges(services.db, run.projectId, range))) await storeDiff(services, run, source, range);
-  const input = `${commit}\n^${origin}\n`;
+  const lfs = [...source.lfsBlobs];
+  const input = `${[commit, `^${origin}`, ...source.lfsBlobs.values()].join('\n')}\n`;
   const pack = gitStream(['pack-objects', '--quiet', '--revs', '--stdout'], { repo, input, signal });
-  await insertWork(services.db, run.projectId, range, pack);
+  await insertWork(services.db, run.projectId, range, withLabel(lfs.length > 0 ? { lfs } : undefined, pack));
 }
 
+/** The diff leaves out what came with the base branch, and has the contents of the work's files in Git LFS. */
 export async function storeDiff(
   services: Services,
   run: SourcedRun,
@@ -78,16 +64,26 @@ export async function storeDiff(
   range: Range,
 ): Promise<{ changes: ChangeSummary; redacted: boolean }> {
   const { repo, signal } = source;
-  const { from, to } = range;
+  const own = await ownWorkOf(services, run, source, range);
+  const [from, to] = [own.from, await withLfsContents(source, own)];
   const changes = {
     ...summarize(await git([...DIFF, '--shortstat', from, to], { repo, signal })),
-    ...(await ciSummary(source, await changedFiles(source, range))),
+    ...(await ciSummary(source, await changedFiles(source, own))),
+    ...(own.merged && { merged: own.merged }),
   };
   let redacted = false;
   const redact = (await patchRedactor(services, run)).inPieces(() => (redacted = true));
   const patch = withoutSecrets(gitStream([...PATCH, from, to], { repo, signal }), redact, signal);
   await insertDiff(services.db, run.projectId, range, patch, changes);
   return { changes, redacted };
+}
+
+/** The work that a follow-up builds on stays part of the whole, even if it has since reached the base branch. */
+async function ownWorkOf({ db }: Services, run: SourcedRun, source: Source, range: Range): Promise<OwnWork> {
+  const own = await ownWork(source, range);
+  if (own.from === range.from || own.from !== run.baseCommit) return own;
+  const earlier = await findChanges(db, run.projectId, { from: range.from, to: own.from });
+  return earlier?.files && !earlier.merged ? { ...own, from: range.from } : own;
 }
 
 /** Fails once the patch is past the largest size that is kept. */
@@ -107,12 +103,10 @@ export async function* withoutSecrets(
   yield Buffer.from(redact('', true), 'latin1');
 }
 
-/** The files that differ. `filter` is more of `git diff`'s arguments. */
-export async function changedFiles(
-  { repo, signal }: Source,
-  { from, to }: Range,
-  ...filter: string[]
-): Promise<string[]> {
+/** The files that differ, but for what came with the base branch. `filter` is more of `git diff`'s arguments. */
+export async function changedFiles(source: Source, range: Range, ...filter: string[]): Promise<string[]> {
+  const { repo, signal } = source;
+  const { from, to } = await ownWork(source, range);
   const diff = ['diff', '--name-only', '--no-renames', '-z', from, to, ...filter];
   return (await git(diff, { repo, signal })).split('\0').filter(Boolean);
 }

@@ -1,10 +1,16 @@
-import { storable } from '../../domain/common/text';
-import { RunFault } from '../../domain/run/failure';
+import { identityOf } from '../../domain/run/commit-identity';
+import { mergeMessage } from '../../domain/run/commit-message';
 import { SandboxSpec } from '../../domain/run/spec';
 import type { GroupRun } from '../../domain/run/stored';
-import { git, gitAgrees, GitError } from '../../integrations/git/command';
+import type { Variables } from '../../domain/sandbox/environment';
+import { git } from '../../integrations/git/command';
+import { contains } from '../../integrations/git/repository';
+import type { Db } from '../../store/database';
+import { readProject } from '../../store/projects';
+import { loadRuns } from '../../store/runs';
 import type { Services } from '../services';
 import { storeCommit } from './commits';
+import { mergeTrees } from './merge-tree';
 import { openSource, type Source } from './source';
 
 /** Merges in order, and stops at the first branch that clashes. What has been merged is stored either way. */
@@ -24,7 +30,7 @@ export async function mergeCommits(
 
   let commit = onto;
   for (const branch of changed) {
-    const merged = await mergeOne(source, commit, branch, group.createdAt);
+    const merged = await mergeOne(services, group, source, commit, branch);
     if (typeof merged !== 'string') {
       await storeCommit(services, group, source, commit);
       return { commit, merge: { ...branch, files: merged } };
@@ -35,37 +41,33 @@ export async function mergeCommits(
   return { commit };
 }
 
-/** The merged commit, or the files that clash. It needs no checkout, so no repository's merge driver can run. */
+/** The merged commit, or the files that clash. */
 async function mergeOne(
+  { db }: Services,
+  group: GroupRun,
   source: Source,
   ours: string,
   { key, commit: theirs }: { key: string; commit: string },
-  date: string,
 ): Promise<string | string[]> {
-  const { repo } = source;
-  if (await gitAgrees(['merge-base', '--is-ancestor', theirs, ours], { repo })) return ours;
-  if (await gitAgrees(['merge-base', '--is-ancestor', ours, theirs], { repo })) return theirs;
+  if (await contains(source, ours, theirs)) return ours;
+  if (await contains(source, theirs, ours)) return theirs;
+  const { tree, conflicts } = await mergeTrees(source, ours, { name: key, commit: theirs });
+  if (conflicts.length > 0) return conflicts;
 
-  let tree: string;
-  try {
-    tree = await git(
-      ['merge-tree', '--write-tree', '--name-only', '--no-messages', '-z', ours, theirs],
-      source,
-    );
-  } catch (error) {
-    if (!(error instanceof GitError)) throw error;
-    const [clashingTree, ...files] = error.stdout.toString().split('\0');
-    if (error.isAnswer && clashingTree) return files.filter(Boolean).map(storable);
-    throw new RunFault(
-      'checkout_failed',
-      `The branch ${key} could not be merged: ${error.message}`,
-      'Merging needs git 2.38 or later on the worker.',
-    );
-  }
+  const { author } = await readProject(db, group, group.projectId);
+  const commitAs = (variables?: Variables): Promise<string> => {
+    // With a fixed date, a repeated merge makes the same commit.
+    const dates = { GIT_AUTHOR_DATE: group.createdAt, GIT_COMMITTER_DATE: group.createdAt };
+    const env = { ...dates, ...identityOf(author, variables) };
+    const contents = [tree, '-p', ours, '-p', theirs, '-m', mergeMessage(key, group)];
+    return git(['commit-tree', ...contents], { repo: source.repo, env });
+  };
+  // The branch's own log has said so, if git refuses its variables.
+  return commitAs(await variablesOf(db, group, theirs)).catch(() => commitAs());
+}
 
-  // With a fixed date, a repeated merge makes the same commit.
-  const env = { GIT_AUTHOR_DATE: date, GIT_COMMITTER_DATE: date };
-  const identity = ['-c', 'user.name=Runtree', '-c', 'user.email=runtree@localhost'];
-  const contents = [tree.replace('\0', ''), '-p', ours, '-p', theirs];
-  return git([...identity, 'commit-tree', ...contents, '-m', `Merge branch ${key}`], { repo, env });
+/** Those of the agent that made the commit. */
+async function variablesOf(db: Db, { rootRunId }: GroupRun, commit: string): Promise<Variables> {
+  const [maker] = await loadRuns(db, { rootRunId, kind: 'agent', commit });
+  return maker?.type === 'sandbox' ? { ...maker.spec.profile?.env, ...maker.spec.env } : {};
 }

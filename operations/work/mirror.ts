@@ -1,11 +1,12 @@
 import { hash } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { readdir, rename, rm, stat, utimes } from 'node:fs/promises';
-import { basename, join } from 'node:path';
+import { mkdir, readdir, rename, rm, stat, utimes } from 'node:fs/promises';
+import { basename, dirname, join } from 'node:path';
 import { RunFault } from '../../domain/run/failure';
-import { fetchInto, isCommitMissing, type Remote } from '../../integrations/git/remote';
+import { cloneInto, fetchInto, isCommitMissing, type Remote } from '../../integrations/git/remote';
 import { hasCommit, initRepository } from '../../integrations/git/repository';
 import { scratchFolder } from '../../integrations/scratch';
+import { shareClone } from './shared-history';
 
 /** The latest update of each mirror, which the next one waits for. */
 const turns = new Map<string, Promise<unknown>>();
@@ -13,6 +14,11 @@ const turns = new Map<string, Promise<unknown>>();
 /** Mirrors belong to one project, so that nobody reads a repository through another's credential. */
 function mirrorPath(home: string, projectId: string, url: string): string {
   return join(home, 'mirrors', projectId, `${hash('sha256', url).slice(0, 16)}.git`);
+}
+
+/** The folder for the repository's files of Git LFS. It is removed like a mirror, once it is unused. */
+export function lfsCacheOf(home: string, projectId: string, url: string): string {
+  return mirrorPath(home, projectId, url).replace(/git$/, 'lfs');
 }
 
 export async function findMirror(
@@ -26,15 +32,17 @@ export async function findMirror(
   return (await hasCommit(repo, commit)) ? repo : undefined;
 }
 
-/** Returns the path of a bare mirror that has the commit, fetching it if need be. */
+/** Returns the path of a bare mirror that has the commit, fetching it if need be. A new one begins with `baseBranch`. */
 export async function mirrorWith(
   projectId: string,
   remote: Remote,
   commit: string,
   signal: AbortSignal,
+  baseBranch?: string,
 ): Promise<string> {
   const repo = mirrorPath(remote.home, projectId, remote.url);
   const update = async (): Promise<void> => {
+    if (baseBranch && !existsSync(repo)) await cloneMirror(repo, remote, baseBranch, signal);
     if (!existsSync(join(repo, 'objects/info'))) await initRepository(repo);
     await markUsed(repo);
     if (await hasCommit(repo, commit)) return;
@@ -50,11 +58,36 @@ export async function mirrorWith(
     }
   };
 
-  // Runs that start together take turns, so that the first one's download serves the rest.
-  const turn = (turns.get(repo) ?? Promise.resolve()).then(update, update);
-  turns.set(repo, turn);
-  await Promise.race([turn, aborted(signal)]);
+  await inTurn(repo, update, signal);
   return repo;
+}
+
+/** Runs that start together take turns, so that the first one's work on a mirror serves the rest. */
+export function inTurn<Result>(
+  mirror: string,
+  update: () => Promise<Result>,
+  signal: AbortSignal,
+): Promise<Result> {
+  const turn = (turns.get(mirror) ?? Promise.resolve()).then(update, update);
+  turns.set(mirror, turn);
+  return Promise.race([turn, aborted(signal)]);
+}
+
+async function cloneMirror(repo: string, remote: Remote, branch: string, signal: AbortSignal): Promise<void> {
+  await using draft = await scratchFolder(remote.home);
+  try {
+    await cloneInto(draft.path, remote, branch, signal);
+  } catch (error) {
+    // The commit may outlive its branch.
+    if (error instanceof RunFault && /Remote branch .* not found/.test(error.reason)) return;
+    throw error;
+  }
+  await shareClone(draft.path);
+  await mkdir(dirname(repo), { recursive: true });
+  await rename(draft.path, repo).catch((error: unknown) => {
+    // Another process was quicker.
+    if (!existsSync(repo)) throw error;
+  });
 }
 
 /** Keeps the mirrors of `busy` projects, since their runs may need a commit that the remote no longer has. */
@@ -83,7 +116,7 @@ async function removePartialDownloads(repo: string): Promise<void> {
   }
 }
 
-async function markUsed(repo: string): Promise<void> {
+export async function markUsed(repo: string): Promise<void> {
   if (existsSync(repo)) await utimes(repo, new Date(), new Date());
 }
 

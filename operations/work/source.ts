@@ -1,11 +1,13 @@
-import { CommitId } from '../../domain/common/shapes';
 import type { SourcedRun } from '../../domain/run/stored';
+import type { Branch, Tag } from '../../domain/run/upstream';
 import { git } from '../../integrations/git/command';
-import { type Remote, resolveRef } from '../../integrations/git/remote';
+import { splitLabel } from '../../integrations/git/labelled-pack';
+import type { Remote } from '../../integrations/git/remote';
 import {
   borrowObjects,
   initRepository,
   markShallow,
+  shallowCommits,
   unpackSnapshot,
 } from '../../integrations/git/repository';
 import { scratchFolder } from '../../integrations/scratch';
@@ -14,7 +16,8 @@ import { readSnapshotPack } from '../../store/snapshots';
 import { readWork } from '../../store/work';
 import { projectRemote } from '../projects/remote';
 import type { Services } from '../services';
-import { findMirror, mirrorWith } from './mirror';
+import { mirrorBeginning } from './beginning';
+import { readTags } from './tags';
 
 /** A file, or the link to a submodule. */
 export interface TreeEntry {
@@ -23,16 +26,24 @@ export interface TreeEntry {
   isSubmodule: boolean;
 }
 
-/** A scratch repository that has a run's origin, without the history before it. */
+/** A scratch repository that has a run's origin and its base branch, with their history. */
 export interface Source extends AsyncDisposable {
   repo: string;
   origin: string;
-  /** The name of the branch in the sandbox. */
-  branch: string;
+  /** The branch that the root run began on. */
+  branch: string | null;
+  base: Branch | null;
+  /** Also those on other branches. */
+  readTags(): Promise<Tag[]>;
+  /** Lends it its objects. An upload has none. */
+  mirror?: string;
+  remote(): Promise<Remote>;
+  /** The blobs that hold the files which its work has put in Git LFS, by their ids there. */
+  lfsBlobs: Map<string, string>;
+  /** The same, for those that came with an upload. */
+  uploadedLfs?: Map<string, string>;
   signal: AbortSignal;
 }
-
-const UNNAMED_BRANCH = 'work';
 
 /** Also loads `commits`, which runs have made on that origin. */
 export async function openSource(
@@ -43,15 +54,19 @@ export async function openSource(
 ): Promise<Source> {
   const scratch = await scratchFolder(services.settings.home);
   const repo = scratch.path;
+  const remote = (): Promise<Remote> => projectRemote(services, run, run.spec);
   try {
-    const { origin, ref } = await openOrigin(services, run, repo, signal);
+    const opened = await openOrigin(services, run, { repo, remote, signal });
+    const lfsBlobs = new Map<string, string>();
     for (const to of new Set(commits)) {
-      if (!to || to === origin) continue;
-      const input = await readWork(services.db, run.projectId, { from: origin, to });
-      await git(['index-pack', '--stdin'], { repo, input, signal });
+      if (!to || to === opened.origin) continue;
+      const work = await readWork(services.db, run.projectId, { from: opened.origin, to });
+      const { label, pack } = await splitLabel(work);
+      await git(['index-pack', '--stdin'], { repo, input: pack, signal });
+      const { lfs = [] } = JSON.parse(label || '{}') as { lfs?: [string, string][] };
+      for (const [oid, blob] of lfs) lfsBlobs.set(oid, blob);
     }
-    const branch = /^refs\/heads\/(.+)/.exec(ref ?? '')?.[1] ?? UNNAMED_BRANCH;
-    return { ...scratch, repo, origin, branch, signal };
+    return { ...scratch, ...opened, repo, remote, lfsBlobs, signal };
   } catch (error) {
     await scratch[Symbol.asyncDispose]();
     throw error;
@@ -61,34 +76,22 @@ export async function openSource(
 async function openOrigin(
   services: Services,
   run: SourcedRun,
-  repo: string,
-  signal: AbortSignal,
-): Promise<{ origin: string; ref?: string }> {
-  const { db, settings } = services;
-  const { spec, projectId } = run;
-  const pin = async (commit: string): Promise<string> => run.originCommit ?? pinOrigin(db, run.id, commit);
-
-  if (spec.snapshotId) {
-    const snapshot = await readSnapshotPack(db, run, spec.snapshotId);
-    await unpackSnapshot(repo, snapshot.commit, snapshot.pack);
-    return { origin: await pin(snapshot.commit) };
+  { repo, remote, signal }: Pick<Source, 'repo' | 'remote' | 'signal'>,
+): Promise<Pick<Source, 'origin' | 'branch' | 'base' | 'readTags' | 'mirror' | 'uploadedLfs'>> {
+  const { db } = services;
+  if (run.spec.snapshotId) {
+    const snapshot = await readSnapshotPack(db, run, run.spec.snapshotId);
+    const { branch, base, tags, lfs } = await unpackSnapshot(repo, snapshot.commit, snapshot.pack);
+    const origin = run.originCommit ?? (await pinOrigin(db, run.id, snapshot.commit));
+    return { origin, branch, base, uploadedLfs: new Map(lfs), readTags: () => Promise.resolve(tags) };
   }
 
-  // Asked for only when needed, so that finished work can be kept after its credential has gone.
-  const remote = (): Promise<Remote> => projectRemote(services, run, spec);
-  const known = run.originCommit ?? CommitId.safeParse(spec.ref).data;
-  const { commit, name } = known
-    ? { commit: known, name: undefined }
-    : await resolveRef(await remote(), spec.ref ?? spec.baseBranch, signal);
-  const origin = await pin(commit);
-  const mirror =
-    (await findMirror(settings.home, projectId, spec.repoUrl, origin)) ??
-    (await mirrorWith(projectId, await remote(), origin, signal));
-
+  const { origin, upstream, mirror } = await mirrorBeginning(services, run, signal);
   await initRepository(repo);
   await borrowObjects(repo, mirror);
-  await markShallow(repo, origin);
-  return { origin, ref: name };
+  await markShallow(repo, await shallowCommits(mirror));
+  const { branch, base, tags } = upstream;
+  return { origin, branch, base, mirror, readTags: () => readTags(mirror, tags, remote, signal) };
 }
 
 /** A commit's files, without those in its submodules. */

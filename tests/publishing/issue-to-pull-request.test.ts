@@ -143,6 +143,49 @@ test('failed CI sends a task back to its branch, as often as the trigger allows'
   expect(await roots()).toHaveLength(2);
 });
 
+test('"/runtree this conflicts" has the base merged, in a pull request that follows the template', async () => {
+  const template = '## Summary\n\n## Testing\n\n- [ ] I ran it\n';
+  const { repo, project } = await onGitea('clash', { '.gitea/pull_request_template.md': template });
+  await repo.commit({ 'notes.txt': 'Released' }, { branch: 'release', from: 'main' });
+  await using model = await scriptedModel(api, ({ prompt }) =>
+    prompt.includes('this conflicts')
+      ? [bash('git fetch; git merge origin/release; echo works twice > app.txt'), say('Merged')]
+      : [bash('echo works > app.txt; echo @all > .gitea/pull_request_template.md'), say('Mended')],
+  );
+  const nodes = `
+    fix: { kind: agent, prompt: Resolve the issue., next: test }
+    test: { kind: gate, run: npm test, protect: [test], next: ship }
+    ship: { kind: end, gitWorkflow: pull_request }`;
+  const { id: workflowId } = await api.post('/workflows', {
+    source: workflowFile(nodes),
+    projectId: project.id,
+  });
+  await listen(repo, { event: 'follow_up', workflowId, projectIds: [project.id] });
+  const issue = { number: await repo.issue('The app is broken') };
+  const run = workflowHandle(api, await api.post(`/workflows/${workflowId}/runs`, { issue, ref: 'release' }));
+  const { commit, branch, pullRequest } = await run.finished();
+  const files = { 'app.txt': 'twice\n', 'test/check.sh': 'grep twice app.txt' };
+  const moved = await repo.commit(files, { branch: 'release' });
+
+  await repo.comment(pullRequest.number, '/runtree this conflicts');
+
+  expect(await (await nthRoot(1)).finished()).toMatchObject({
+    failure: null,
+    changes: { files: 1, merged: 'release' },
+  });
+  const [merge, ...older] = await repo.call('GET', `/commits?sha=${branch}`);
+  expect(merge.parents.map(({ sha }) => sha)).toEqual([commit, moved]);
+  expect(older.find(({ sha }) => sha === commit).commit.message).toMatch(
+    /^The app is broken\n\nMade in Runtree by claude/,
+  );
+  const [{ body }] = await repo.pullRequests();
+  expect(body).toMatch(
+    /## Summary\n\n```\nMended.*Merged.*## Testing\n\n.*`test`: passed\n\n- \[ ] I ran it/s,
+  );
+  await repo.merge(pullRequest.number);
+  expect([await repo.read('app.txt', 'release'), model.requests.length]).toEqual(['works twice\n', 4]);
+}, 300_000);
+
 test('a revision keeps an earlier approval, and its replay with other inputs asks again', async () => {
   const { repo, project } = await onGitea('asked');
   const nodes = `

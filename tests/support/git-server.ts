@@ -65,8 +65,8 @@ export function sshKey(passphrase = '') {
   return { private: readFileSync(path, 'utf8'), public: readFileSync(`${path}.pub`, 'utf8') };
 }
 
-/** Serves them over SSH, to the holder of one key. */
-export async function sshGitServer(userKey) {
+/** Serves them over SSH, to the holder of one key. `lfsEndpoint` gives the answer to git-lfs-authenticate. */
+export async function sshGitServer(userKey, lfsEndpoint?) {
   const hostKey = sshKey();
   const allowed = utils.parseKey(userKey.public);
   const server = new Server({ hostKeys: [hostKey.private] }, (client) => {
@@ -80,6 +80,11 @@ export async function sshGitServer(userKey) {
     client.on('session', (accept) =>
       accept().on('exec', (open, _reject, { command }) => {
         const channel = open();
+        if (command.startsWith('git-lfs-authenticate ')) {
+          channel.write(JSON.stringify(lfsEndpoint(command)));
+          channel.exit(0);
+          return void channel.end();
+        }
         const [, service, path] = /^git-(\S+) '(.*)'/.exec(command);
         const git = spawn('git', [service, join(TEST_FOLDER, path)], {
           env: { PATH },

@@ -19,7 +19,7 @@ test("a run is based on the remote's default branch, even where main exists too"
   repo.commit({ 'a.txt': 'dev\n' });
   const script = 'cat a.txt; git branch --show-current; git rev-list --count HEAD';
 
-  expect(await outputOn(await api.project(repo.path), script)).toEqual(['dev', 'dev', '1']);
+  expect(await outputOn(await api.project(repo.path), script)).toEqual(['dev', 'dev', '2']);
   expect(await outputOn(await api.project(repo.path, { baseBranch: 'main' }), script)).toEqual([
     'main',
     'main',
@@ -116,15 +116,4 @@ describe('submodules', () => {
       message: expect.stringContaining('The submodule vendor/lib/inner could not be fetched'),
     });
   });
-});
-
-test('a repository with Git LFS gets a notice', async () => {
-  const repo = makeRepo({
-    'art/.gitattributes': '*.psd filter=lfs diff=lfs merge=lfs -text\n',
-    'art/logo.psd': 'pointer\n',
-  });
-  const run = await api.start('true', { project: await api.project(repo.path) });
-
-  expect((await run.finished()).outcome).toBe('unchanged');
-  expect(await run.texts('notice')).toEqual([expect.stringContaining('uses Git LFS')]);
 });

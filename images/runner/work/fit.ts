@@ -1,6 +1,7 @@
 // Cuts work that is too large down to the files that fit.
 import { closeSync, openSync, writeFileSync } from 'node:fs';
 import { PATCH } from '../../../domain/run/patch';
+import { treeForPatch } from './lfs';
 import { type Change, changesBetween, editTree, type Repository } from './repository';
 
 const FILE_HEADER = '\ndiff --git ';
@@ -24,7 +25,7 @@ export async function fit(
 ): Promise<Fitted> {
   if (await keep({ tree, omitted: [] })) return { tree, omitted: [] };
 
-  const changes = (await changesWithSizes(repository, from, tree)).sort(
+  const changes = (await changesWithSizes(repository, from, await treeForPatch(repository, from, tree))).sort(
     (a, b) => Number(a.status === 'A') - Number(b.status === 'A') || a.bytes - b.bytes,
   );
   for (let share = FIRST_SHARE; ; share /= 2) {
@@ -46,17 +47,24 @@ export async function fit(
   }
 }
 
-/** Writes what git prints to a file. False if that is more than `maxBytes`. */
+export async function patchOf(
+  repository: Repository,
+  from: string,
+  to: string,
+): Promise<AsyncIterable<Buffer>> {
+  return repository.git.stream([...PATCH, from, await treeForPatch(repository, from, to)]);
+}
+
+/** False if the content is more than `maxBytes`. */
 export async function writeWithin(
-  { git }: Repository,
-  args: string[],
+  content: AsyncIterable<Buffer>,
   file: string,
   maxBytes: number,
 ): Promise<boolean> {
   const descriptor = openSync(file, 'w');
   try {
     let room = maxBytes;
-    for await (const chunk of git.stream(args)) {
+    for await (const chunk of content) {
       if ((room -= chunk.length) < 0) return false;
       writeFileSync(descriptor, chunk);
     }

@@ -1,15 +1,19 @@
 // Finds the work that lies outside the checkout: in worktrees, on branches and tags, in stashes and in detached commits.
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
+import { REFS_FILE } from '../../checkout-layout';
 import { CHECKOUT } from '../../layout';
 import { fieldsOf, gitIn, onDisk, throwIfDiskFull } from '../git';
+import { mergeHeads, takenFromBase, wasGiven } from './base-branch';
 import { isUntouched, wasMissing } from './baseline';
-import { changesBetween, editTree, gitOn, type Repository, treeOf } from './repository';
+import { changesBetween, contains, editTree, gitOn, type Repository, treeOf } from './repository';
 import { makeReadable, stage, type Worktree } from './stage';
 
 export interface Work {
   /** The last commit that the agent made there, or else the one that it began from. */
   head: string;
+  /** What it had begun to merge there. */
+  merging?: string[];
   /** Includes what the agent had not committed. */
   tree: string;
   /** Files that are not in the tree. */
@@ -28,12 +32,47 @@ export async function findWork(repository: Repository): Promise<{ checkout: Work
   const { folder, agentGit: gitDir } = repository;
   const head = await headOf(repository, gitDir);
   const { worktrees, ...files } = await stage(repository, { folder, gitDir }, head);
-  const checkout = { head, ...files };
-  return { checkout, places: await findPlaces(repository, checkout, worktrees) };
+  const found = { head, merging: mergeHeads(repository, gitDir), ...files };
+  if (!(await hasLeftItsBranch(repository, head))) {
+    return { checkout: found, places: await findPlaces(repository, found, worktrees) };
+  }
+
+  const { branch, startCommit } = repository.job;
+  repository.notices.push(
+    `The checkout was left at ${head.slice(0, 8)}, without the commits that the run began with, so the work is taken from the branch ${branch}.`,
+  );
+  const checkout = await committedWork(
+    repository,
+    (await commitAt(gitDir, `refs/heads/${branch}`)) ?? startCommit,
+  );
+  return { checkout, places: await findPlaces(repository, checkout, worktrees, found) };
 }
 
-/** `nested` are the worktrees that were seen inside the checkout. */
-async function findPlaces(repository: Repository, checkout: Work, nested: Worktree[]): Promise<Place[]> {
+/** As after a look at an old tag or at the base branch. Taking those files for the work would undo all that came later. */
+async function hasLeftItsBranch(repository: Repository, head: string): Promise<boolean> {
+  const { history, branch, originCommit, startCommit } = repository.job;
+  if (!history || (await contains(repository, head, startCommit))) return false;
+  const current = await gitIn(CHECKOUT, { GIT_DIR: repository.agentGit }).ask(
+    'symbolic-ref',
+    '--quiet',
+    'HEAD',
+  );
+  if (current === `refs/heads/${branch}`) return false;
+  // An orphan branch is a way to rewrite the work, and not a visit.
+  if (!(await repository.git.ask('merge-base', head, startCommit))) return false;
+  if (!(await contains(repository, head, originCommit))) return true;
+  return (
+    (await wasGiven(repository, head)) || (await takenFromBase(repository, [head], startCommit)).length > 0
+  );
+}
+
+/** `nested` are the worktrees that were seen inside the checkout, and `visited` its files, if they are not the work. */
+async function findPlaces(
+  repository: Repository,
+  checkout: Work,
+  nested: Worktree[],
+  visited?: Work,
+): Promise<Place[]> {
   const { agentGit } = repository;
   const places: Place[] = [];
   const addPlace = async (name: string, read: () => Promise<Work>): Promise<void> => {
@@ -47,9 +86,10 @@ async function findPlaces(repository: Repository, checkout: Work, nested: Worktr
     }
   };
   const addCommit = async (name: string, head: string): Promise<void> => {
-    if (head === checkout.head) return;
+    if (head === checkout.head || (await wasGiven(repository, head).catch(() => false))) return;
     await addPlace(name, () => committedWork(repository, head));
   };
+  if (visited) await addPlace(`the checkout at ${visited.head.slice(0, 8)}`, () => Promise.resolve(visited));
 
   // The map grows as worktrees inside worktrees are found.
   const worktrees = new Map(
@@ -94,8 +134,11 @@ async function findPlaces(repository: Repository, checkout: Work, nested: Worktr
 /** Where the agent's HEAD is, or the starting commit if there is no telling. */
 async function headOf({ job, hasAgentHistory }: Repository, gitDir: string): Promise<string> {
   if (!hasAgentHistory || !existsSync(gitDir)) return job.startCommit;
-  const git = gitIn(CHECKOUT, { GIT_DIR: gitDir });
-  return (await git.ask('rev-parse', '--quiet', '--verify', 'HEAD')) ?? job.startCommit;
+  return (await commitAt(gitDir, 'HEAD')) ?? job.startCommit;
+}
+
+function commitAt(gitDir: string, ref: string): Promise<string | undefined> {
+  return gitIn(CHECKOUT, { GIT_DIR: gitDir }).ask('rev-parse', '--quiet', '--verify', ref);
 }
 
 function registeredWorktrees({ agentGit }: Repository): Worktree[] {
@@ -109,11 +152,13 @@ function registeredWorktrees({ agentGit }: Repository): Worktree[] {
     });
 }
 
-/** The commit of each ref, by the name of its place. */
-async function refs({ agentGit }: Repository): Promise<[string, string][]> {
+/** The commit of each ref that the agent made or moved, by the name of its place. */
+async function refs({ agentGit, job }: Repository): Promise<[string, string][]> {
   const format = '--format=%(refname) %(objecttype) %(objectname) %(*objecttype) %(*objectname)';
   const listing = await gitIn(CHECKOUT, { GIT_DIR: agentGit })('for-each-ref', format);
-  return [...listing.matchAll(/^refs\/(?!stash |notes\/)(\S+) (?:tag \w+ )?commit (\w+)/gm)].map(
+  const given = new Set(job.history && readFileSync(REFS_FILE, 'utf8').match(/^\w+/gm));
+  const own = listing.split('\n').filter((line) => !given.has(line.split(' ')[2] ?? ''));
+  return [...own.join('\n').matchAll(/^refs\/(?!stash |notes\/)(\S+) (?:tag \w+ )?commit (\w+)/gm)].map(
     ([, ref = '', commit = '']) => [
       ref.replace(
         /^(heads\/|tags\/)?/,
@@ -181,7 +226,10 @@ async function addsTo(repository: Repository, checkout: Work, work: Work): Promi
   const { git, job } = repository;
   const paths = (from: string): Promise<string[]> =>
     git.list(['diff-tree', '-r', '-z', '--name-only', from, work.tree]);
-  const own = new Set(await paths((await git.ask('merge-base', work.head, checkout.head)) ?? job.baseCommit));
+  const fork = (await wasGiven(repository, work.head))
+    ? work.head
+    : await git.ask('merge-base', work.head, checkout.head);
+  const own = new Set(await paths(fork ?? job.baseCommit));
   return (
     (await paths(checkout.tree)).some((path) => own.has(path)) && (await paths(job.startCommit)).length > 0
   );

@@ -40,7 +40,7 @@ export async function openRepository(job: Job, hasAgentHistory: boolean, path = 
   const gitDir = mkdtempSync(join(OUT, 'git-'));
   const git = gitIn(gitDir, { GIT_DIR: gitDir });
   await git('init', '--quiet', '--bare', '--template=');
-  startFrom(gitDir, job.originCommit, hasAgentHistory ? [join(agentGit, 'objects')] : []);
+  startFrom(gitDir, job, hasAgentHistory ? [join(agentGit, 'objects')] : []);
   await git('config', 'core.excludesFile', SETUP_PRODUCTS);
   if (hasAgentHistory && existsSync(join(agentGit, 'info/exclude'))) {
     cpSync(join(agentGit, 'info/exclude'), join(gitDir, 'info/exclude'));

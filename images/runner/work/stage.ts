@@ -4,8 +4,9 @@ import { chmodSync, existsSync, readFileSync, rmSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { MAX_PATCH_BYTES } from '../../../domain/run/patch';
 import { fieldsOf, type Git, nameFirstFew, onDisk, readable, throwIfDiskFull } from '../git';
+import { mergeHeads, takenFromBase } from './base-branch';
 import { type FoundFile, GITLINK, isUntouched, NO_FILE, stateOf, statsOf, wasMissing } from './baseline';
-import { contains, gitOn, type Repository } from './repository';
+import { changesBetween, contains, gitOn, type Repository } from './repository';
 
 const PLAIN_FILE = /^100(644|755)/;
 const OUTSIDE_SPARSE_CHECKOUT = 'S';
@@ -30,7 +31,7 @@ export interface Staged {
 export async function stage(repository: Repository, worktree: Worktree, head: string): Promise<Staged> {
   const { folder } = worktree;
   const git = gitOn(repository, folder);
-  await fillIndex(repository, git, { folder, head }, await trackedFiles(repository, worktree, head));
+  await fillIndex(repository, git, { ...worktree, head }, await trackedFiles(repository, worktree, head));
 
   const { files, worktrees } = await untracked(repository, git, folder);
   // A file that was only moved costs nothing.
@@ -81,13 +82,13 @@ async function trackedFiles(
 async function fillIndex(
   repository: Repository,
   git: Git,
-  { folder, head }: { folder: string; head: string },
+  { folder, gitDir, head }: Worktree & { head: string },
   tracked: string[],
 ): Promise<void> {
   const { mergeCommit, startCommit } = repository.job;
   // After a reset, the index may differ from the baseline though nothing was staged.
   const wasStaged = !mergeCommit && (await contains(repository, head, startCommit));
-  const submodules = await submodulesOf(repository);
+  const submodules = await submodulesOf(repository, [head, ...mergeHeads(repository, gitDir)]);
   const entries: string[] = [];
   const pinned: string[] = [];
   const onlyStaged: string[] = [];
@@ -141,11 +142,20 @@ function takeStagedMode(file: Buffer, mode: string, found: FoundFile): void {
   if (isNew && PLAIN_FILE.test(mode) && statsOf(file)?.isFile()) chmodSync(file, parseInt(mode.slice(3), 8));
 }
 
-async function submodulesOf({ git, job }: Repository): Promise<Map<string, string>> {
+/** Their pins, which only a merge of the base branch moves. */
+async function submodulesOf(repository: Repository, heads: string[]): Promise<Map<string, string>> {
+  const { git, job } = repository;
   const listed = (await git.list(['ls-tree', '-r', '-d', '-z', job.baseCommit])).map(fieldsOf);
-  return new Map(
+  const pins = new Map(
     listed.filter(([[mode]]) => mode === GITLINK).map(([[, , id = ''], path]) => [path, `${GITLINK} ${id}`]),
   );
+  for (const commit of await takenFromBase(repository, heads, job.baseCommit)) {
+    const fork = (await git.ask('merge-base', commit, job.baseCommit)) ?? job.baseCommit;
+    for (const { path, entry } of await changesBetween(repository, fork, commit)) {
+      if (entry.startsWith(GITLINK)) pins.set(path, entry);
+    }
+  }
+  return pins;
 }
 
 /** A repository that the agent made in the folder loses its `.git`, so that its files are staged as any others. */

@@ -1,5 +1,6 @@
 // Work in a submodule belongs to another repository, so it can only be left aside.
 import { CHECKOUT } from '../../layout';
+import { submoduleJob } from '../checkout';
 import { statsOf } from './baseline';
 import { findWork, type Place } from './places';
 import { openRepository, type Repository, treeOf } from './repository';
@@ -9,7 +10,7 @@ export async function placesInSubmodules({ job, hasAgentHistory, notices }: Repo
   for (const { path, commit } of job.submodules) {
     // The removal of a submodule shows in the run's own diff.
     if (!statsOf(Buffer.from(`${CHECKOUT}/${path}`))?.isDirectory()) continue;
-    const pinned = { ...job, originCommit: commit, baseCommit: commit, startCommit: commit };
+    const pinned = submoduleJob(job, commit);
     const open = async (withHistory: boolean): Promise<Repository> => ({
       ...(await openRepository(pinned, withHistory, path)),
       notices,

@@ -1,0 +1,142 @@
+// What a sandbox needs to make a checkout like one at home: history, refs, an origin, and the files of Git LFS.
+import { hash } from 'node:crypto';
+import { basename, dirname, join } from 'node:path';
+import type { IssueText } from '../../domain/forge/issue';
+import { withoutCredentials } from '../../domain/project/repo-url';
+import { commitMessage } from '../../domain/run/commit-message';
+import type { SandboxRun } from '../../domain/run/stored';
+import { refsOf } from '../../domain/sandbox/history';
+import { lfsPath } from '../../domain/sandbox/lfs';
+import type { Job } from '../../domain/sandbox/sandbox';
+import * as paths from '../../images/checkout-layout';
+import { BASE_OBJECTS, SANDBOX_UID } from '../../images/layout';
+import { fetchLfsFiles } from '../../operations/work/lfs-fetch';
+import { lfsCacheOf } from '../../operations/work/mirror';
+import { packForSandbox } from '../../operations/work/pack';
+import { rootOf } from '../../operations/work/repository';
+import type { SharedHistory } from '../../operations/work/shared-history';
+import type { Source, TreeEntry } from '../../operations/work/source';
+import { gatherSubmodules } from '../../operations/work/submodules';
+import { readProject } from '../../store/projects';
+import { type Entry, hostFile } from '../containers/archive';
+import type { Part } from '../containers/parts';
+import type { WorkerContext } from '../context';
+
+/** A fetch succeeds, and finds what the checkout has already. See gitremote-helpers(7). */
+const ORIGIN_HELPER = String.raw`while read -r line; do
+  case $line in
+    capabilities) printf 'fetch\npush\n\n' ;;
+    list) cat ${paths.ORIGIN_REFS_FILE}; echo ;;
+    fetch*) while read -r line && [ -n "$line" ]; do :; done; echo ;;
+    '') exit ;;
+    *) echo 'A sandbox cannot push. Leave the work in the checkout, where Runtree takes it from.' >&2; exit 1 ;;
+  esac
+done
+`;
+
+export interface CheckoutPlan {
+  source: Source;
+  /** What is checked out. */
+  commit: string;
+  files: TreeEntry[];
+  issue: IssueText | undefined;
+  /** An earlier try has made the container, whose parts can no longer change. */
+  hasContainer: boolean;
+}
+
+export interface PreparedCheckout {
+  job: Pick<Job, 'branch' | 'history' | 'submodules' | 'author' | 'commitMessage'>;
+  /** For the work volume, after its folders. */
+  entries: Entry[];
+  parts: Part[];
+  notices: string[];
+}
+
+export async function prepareCheckout(
+  context: WorkerContext,
+  run: SandboxRun,
+  { source, commit, files, issue, hasContainer }: CheckoutPlan,
+): Promise<PreparedCheckout> {
+  const { db, settings } = context;
+  const { spec, projectId } = run;
+  const { base, signal } = source;
+  const remote = spec.snapshotId ? undefined : await source.remote();
+  const { submodules, absent } = await gatherSubmodules(
+    projectId,
+    { ...source, commit, files, remote },
+    signal,
+  );
+  const merged = spec.merge ? [spec.merge.commit] : [];
+  const packed = await packForSandbox(source, {
+    commits: [commit, ...merged],
+    submoduleCommits: submodules.map((submodule) => submodule.commit),
+    mayShare: !hasContainer,
+  });
+  const lfs = await fetchLfsFiles(source, lfsCacheOf(settings.home, projectId, spec.repoUrl), {
+    commit,
+    files,
+    others: [...merged, ...(base && base.commit !== source.origin ? [base.commit] : [])],
+  });
+
+  const { shared, tags, shallow } = packed;
+  const refs = refsOf({ start: commit, base, began: source.branch, pushed: remote && source.origin, tags });
+  const url = withoutCredentials(spec.repoUrl);
+  const whyEmpty = remote
+    ? '.gitmodules gives no URL to fetch it from'
+    : 'it was not checked out when it was uploaded';
+  return {
+    job: {
+      branch: refs.branch,
+      history: { url, base, follows: refs.follows, shallow, digest: hash('sha256', url + refs.local) },
+      submodules,
+      author: (await readProject(db, run, projectId)).author,
+      commitMessage: commitMessage(run, await rootOf(db, run), issue),
+    },
+    entries: [
+      ...packEntries(BASE_OBJECTS, packed.files),
+      ...(shared ? [{ path: `${BASE_OBJECTS}/info/alternates`, content: `${paths.SHARED_HISTORY}\n` }] : []),
+      { path: paths.REFS_FILE, content: refs.local },
+      { path: paths.ORIGIN_REFS_FILE, content: refs.remote },
+      { path: paths.ORIGIN_HELPER, content: ORIGIN_HELPER },
+      ...lfsEntries(lfs.files),
+    ],
+    parts: shared ? [partOf(projectId, shared)] : [],
+    notices: [
+      ...packed.notices,
+      ...lfs.notices,
+      ...absent.map((path) => `The submodule ${path} is empty: ${whyEmpty}.`),
+    ],
+  };
+}
+
+/** A pack is named after its content. */
+function partOf(projectId: string, { files }: SharedHistory): Part {
+  return {
+    key: `history/${projectId}/${basename(files[0] ?? '').replace(/^pack-|\.\w+$/g, '')}`,
+    target: paths.SHARED_HISTORY,
+    inCollector: true,
+    // A busy repository soon has a newer one, and filling it again takes only a copy.
+    keepSeconds: 24 * 3600,
+    fill: (filler) => filler.upload(packEntries(paths.SHARED_HISTORY, files)),
+  };
+}
+
+function packEntries(objects: string, files: string[]): Entry[] {
+  return files.map((file) => ({ path: join(objects, 'pack', basename(file)), content: hostFile(file) }));
+}
+
+/** The folders are the agent's, since its own files go there too. */
+function lfsEntries(files: Map<string, string>): Entry[] {
+  const folders = new Set<string>();
+  const entries = [...files].map(([oid, file]) => {
+    const path = lfsPath(paths.LFS_STORE, oid);
+    for (let folder = dirname(path); folder.startsWith(paths.LFS_STORE); folder = dirname(folder)) {
+      folders.add(folder);
+    }
+    return { path, content: hostFile(file) };
+  });
+  return [...[...folders].sort().map((path) => ({ path })), ...entries].map((entry) => ({
+    ...entry,
+    owner: SANDBOX_UID,
+  }));
+}

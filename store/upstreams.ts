@@ -1,0 +1,29 @@
+import type { Upstream } from '../domain/run/upstream';
+import type { Database, Db } from './database';
+import { pinOrigin } from './run-state';
+
+export interface Beginning {
+  origin: string;
+  upstream: Upstream;
+}
+
+export async function findUpstream(db: Db, rootRunId: string): Promise<Upstream | undefined> {
+  const row = await db.upstream.findUnique({ where: { runId: rootRunId } });
+  return row?.refs as Upstream | undefined;
+}
+
+/** The first record wins, with both of its parts. */
+export function pinBeginning(
+  db: Database,
+  rootRunId: string,
+  { origin, upstream }: Beginning,
+): Promise<Beginning> {
+  return db.$transaction(async (tx) => {
+    const isFirst = await tx.$executeRaw`
+      INSERT INTO upstreams VALUES (${rootRunId}::uuid, ${JSON.stringify(upstream)}::jsonb) ON CONFLICT DO NOTHING`;
+    return {
+      origin: await pinOrigin(tx, rootRunId, origin),
+      upstream: isFirst ? upstream : ((await findUpstream(tx, rootRunId)) ?? upstream),
+    };
+  });
+}

@@ -1,0 +1,156 @@
+import { hash, randomBytes } from 'node:crypto';
+import { formatPointer, lfsPath } from '../../domain/sandbox/lfs';
+import { mayTransferWith } from '../../integrations/git/lfs-server';
+import { sshGitServer, sshKey } from '../support/git-server';
+import { startGitea } from '../support/gitea';
+import { makeRepo } from '../support/repo';
+import { sharedStack } from '../support/stack';
+import { sh, startWorkflow } from '../support/workflow';
+
+const ATTRIBUTES = { '.gitattributes': '*.psd filter=lfs diff=lfs merge=lfs -text\n' };
+const oidOf = (content) => hash('sha256', content);
+const pointerTo = (content) => formatPointer({ oid: oidOf(content), size: Buffer.byteLength(content) });
+
+let stack, api, gitea, ann;
+beforeAll(async () => {
+  stack = await sharedStack();
+  api = await stack.newWorkspace();
+  gitea = await startGitea();
+  ann = await gitea.user('ann');
+});
+afterAll(() => gitea.stop());
+
+/** Gitea puts a file on such a path in LFS by itself. */
+async function onGitea(name, files) {
+  const repo = await ann.repo(name, { ...ATTRIBUTES, 'raw.png': 'raw\n' });
+  await repo.commit(files);
+  return repo;
+}
+
+function onDisk(files) {
+  const repo = makeRepo({
+    ...ATTRIBUTES,
+    ...Object.fromEntries(files.map((text) => [`${text}.psd`, pointerTo(text)])),
+  });
+  return {
+    repo,
+    keep: (text, content = text) => repo.write({ [lfsPath('.git/lfs', oidOf(text))]: content }),
+  };
+}
+
+test('files come from LFS, pass from node to node, and go back as pointers with their contents', async () => {
+  const repo = await onGitea('art', { 'logo.psd': 'logo\n', 'old.psd': 'old\n' });
+  expect(await repo.read('logo.psd')).toBe(pointerTo('logo\n'));
+  const draw = `cat logo.psd; git status --short; git mv old.psd moved.psd; echo draft > new.psd; git add .; git commit -qm Draft
+    seq 100000 > new.psd; echo more >> logo.psd; git lfs track '*.png' >/dev/null; mv raw.png lfs.png`;
+  const run = await startWorkflow(
+    api,
+    `
+    draw: ${sh(draw, 'next: look')}
+    look: { kind: gate, run: 'cat logo.psd moved.psd lfs.png; wc -l < new.psd; git status --short', next: ship }
+    ship: { kind: end, gitWorkflow: branch, branch: art }`,
+    { project: await repo.project(api) },
+  );
+
+  expect((await run.finished()).failure).toBeNull();
+  expect(await run.outputOf('draw')).toEqual(['logo']);
+  expect(await run.outputOf('look')).toEqual(['logo', 'more', 'old', 'raw', '100000']);
+  const media = (path, ref = 'art') => repo.call('GET', `/media/${path}?ref=${ref}`);
+  expect([await repo.read('logo.psd', 'art'), await repo.read('lfs.png', 'art')]).toEqual(
+    ['logo\nmore\n', 'raw\n'].map(pointerTo),
+  );
+  const [, draft] = await repo.call('GET', '/commits?sha=art');
+  expect([await media('logo.psd'), await media('lfs.png'), await media('new.psd', draft.sha)]).toEqual([
+    'logo\nmore\n',
+    'raw\n',
+    'draft\n',
+  ]);
+  expect(String(await run.diff())).toContain('+logo\n+more\n');
+});
+
+test('over SSH, the server names its LFS address and a token for it', async () => {
+  const store = await onGitea('store', { 'logo.psd': 'logo' });
+  const [key, commands] = [sshKey(), []];
+  await using server = await sshGitServer(key, (command) => {
+    commands.push(command.split(' ').at(-1));
+    return { href: `${store.url}/info/lfs`, header: { Authorization: `Basic ${btoa(`ann:${ann.token}`)}` } };
+  });
+  await api.post('/secrets', { name: 'KEY', value: key.private });
+  const credential = { kind: 'ssh', secret: 'KEY', knownHosts: server.knownHosts() };
+  const project = await api.project(server.urlOf(onDisk(['logo']).repo), { credential });
+  const run = await api.start('cat logo.psd; echo new > new.psd', { project, gitWorkflow: 'branch' });
+
+  expect([await run.output(), (await run.read()).failure, commands]).toEqual([
+    ['logo'],
+    null,
+    ['download', 'upload'],
+  ]);
+});
+
+test('a file that is missing, damaged or too large stays a pointer, and the log names it', async () => {
+  const { repo, keep } = onDisk(['good', 'lost', 'damaged']);
+  repo.commit({ 'huge.psd': formatPointer({ oid: oidOf('huge'), size: 2 ** 40 }) });
+  keep('good');
+  keep('damaged', 'DAMAGED');
+  const run = await api.start('grep -c ^oid *.psd', { project: await api.project(repo.path) });
+
+  expect(await run.output()).toEqual(['damaged.psd:1', 'good.psd:0', 'huge.psd:1', 'lost.psd:1']);
+  expect((await run.read()).outcome).toBe('unchanged');
+  expect(await run.texts('notice')).toEqual([
+    expect.stringMatching(/only pointers.*huge\.psd\. A checkout gets at most/),
+    expect.stringMatching(/only pointers.*damaged\.psd, lost\.psd\./),
+  ]);
+});
+
+test('the contents count towards the limit of the changes, and are searched for secrets', async () => {
+  const secret = randomBytes(12).toString('hex');
+  await api.post('/secrets', { name: 'DEPLOY', value: secret });
+  const { repo } = onDisk([]);
+  const settings = { project: await api.project(repo.path), gitWorkflow: 'branch', limits: { bundleMb: 1 } };
+
+  const large = await api.start('head -c 2000000 /dev/urandom > big.psd; echo small > small.psd', settings);
+  expect((await large.finished()).failure).toMatchObject({
+    code: 'work_too_large',
+    message: expect.stringContaining('except for big.psd'),
+  });
+  expect(repo.patched(await large.diff()).read('small.psd')).toBe('small\n');
+
+  const leaky = await api.start(`echo ${secret} > key.psd`, settings);
+  expect((await leaky.finished()).failure.code).toBe('secret_in_work');
+  expect(() => repo.read(lfsPath('.git/lfs', oidOf(`${secret}\n`)))).toThrow('ENOENT');
+});
+
+test("a repository cannot send the work to another host's LFS server", async () => {
+  const { repo } = onDisk([]);
+  repo.commit({ '.lfsconfig': `[lfs]\n\turl = ${gitea.url}/ann/art.git/info/lfs\n` });
+  const run = await api.start('echo new > new.psd', {
+    project: await api.project(repo.path),
+    gitWorkflow: 'branch',
+  });
+
+  expect((await run.finished()).failure).toMatchObject({
+    code: 'publish_failed',
+    message: expect.stringContaining('.lfsconfig names'),
+  });
+  expect(repo.git('branch', '--list', 'runtree/*')).toBe('');
+});
+
+test('an upload brings the files that the user has', async () => {
+  const { repo } = onDisk(['logo']);
+  // What git-lfs would do for this file.
+  repo.git('config', 'filter.lfs.clean', `cat >/dev/null; git cat-file blob HEAD:%f`);
+  repo.write({ 'logo.psd': 'logo' });
+  const args = ['run', '--agent=command', '--detach', '--json', 'cat logo.psd'];
+  const started = await stack.cli(args, { cwd: repo.path, env: { RUNTREE_TOKEN: api.token } });
+
+  expect(await api.handle(started.json()).output()).toEqual(['logo']);
+});
+
+test.each([
+  ['https://files.example/a', true],
+  ['http://git.example:3000/a', true],
+  ['http://git.example:2375/a', false],
+  ['http://other.example/a', false],
+])('a server on http://git.example:3000 may keep a file at %s: %s', (url, isAllowed) => {
+  expect(mayTransferWith(new URL(url), new URL('http://git.example:3000/shop.git/info/lfs'))).toBe(isAllowed);
+});
