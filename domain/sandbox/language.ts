@@ -1,6 +1,6 @@
 // What a repository is built with.
 import { setupScript, setupSteps } from './detected-setup';
-import { lockedNodeProjects, nodeProjects } from './node-projects';
+import { nodeProjects } from './node-projects';
 import type { RepoFiles } from './repo-files';
 import { ownFiles, projectFolders, type RepoFile } from './repo-folders';
 import { shorten } from '../common/text';
@@ -85,18 +85,6 @@ export async function detectImageAndSetup(
     setup: setupScript(steps, { mayLackPrograms: setting !== null && setting !== 'full' }),
     setupFrom: steps.map(({ folder, from }) => folder + from),
   };
-  return setting === null ? detected : { ...detected, image: setting, reason: 'the project names it' };
-}
-
-/** Replaced by `detectImageAndSetup`. */
-export function chooseImageAndSetup(
-  setting: string | null,
-  paths: string[],
-  npmRegistry: string,
-): ImageAndSetup {
-  const steps = setupSteps(projectFolders(paths), lockedNodeProjects(paths));
-  const setup = setupScript(steps, { mayLackPrograms: setting !== null && setting !== 'full' });
-  const detected = { ...detectImage(ownFiles(paths), npmRegistry), setup, setupFrom: [] };
   return setting === null ? detected : { ...detected, image: setting, reason: 'the project names it' };
 }
 

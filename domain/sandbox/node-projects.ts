@@ -128,17 +128,3 @@ function isCheap(glob: string): boolean {
     count(/\*+/g) <= 4
   );
 }
-
-/** Until the last caller of `chooseImageAndSetup` has gone. */
-export function lockedNodeProjects(paths: string[]): NodeProject[] {
-  return [...projectFolders(paths)]
-    .filter(([, names]) => names.has('package.json'))
-    .map(([folder, names]) => ({
-      folder,
-      ...toolsOf({}, names),
-      hasDependencies: false,
-      scripts: {},
-      members: [],
-      isIncidental: false,
-    }));
-}

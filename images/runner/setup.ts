@@ -63,7 +63,7 @@ async function runSetup(
   if (ending.exitCode !== 0) {
     const detail = `The setup exited with code ${String(ending.exitCode)}${ending.oomKilled ? ', out of memory' : ''}`;
     if (job.setup === 'required') return { reason: 'setup_failed', detail };
-    notify(`${detail}. It was only guessed, so the agent starts without it.`);
+    notify(`${detail}. The run goes on without it.`);
   } else await cache?.keep().catch(tellNotCached);
   return undefined;
 }

@@ -81,7 +81,7 @@ test('an agent starts though the default setup fails, since it may be there to m
   const run = await startIn(files, {}, 'Mend the lockfile', { agent: 'claude' });
 
   expect((await run.finished()).status).toBe('succeeded');
-  expect(await run.texts('notice')).toContainEqual(expect.stringContaining('the agent starts without it'));
+  expect(await run.texts('notice')).toContainEqual(expect.stringContaining('The run goes on without it'));
   expect(model.userText()).toContain('Mend the lockfile');
 });
 
