@@ -96,6 +96,19 @@ test("neither an agent's commit nor somebody's branch changes the settings, and 
   expect((await replay.output())[0]).toBe('base');
 });
 
+test('a gate that protects a folder takes a new file there only if the settings call it a test', async () => {
+  const project = await api.project(
+    makeRepo({ [CONFIG]: "tests: ['checks/*.flow']", 'checks/a.flow': '' }).path,
+  );
+  const nodes = `
+    add: ${sh('touch checks/b.flow checks/helper.sh', 'next: guard')}
+    guard: { kind: gate, run: 'true', protect: [checks] }`;
+
+  const { failure } = await (await startWorkflow(api, nodes, { project })).finished();
+
+  expect(failure.message).toContain('The work changed protected paths: checks/helper.sh.');
+});
+
 test('a file with errors starts no sandbox, and names their lines', async () => {
   const project = await api.project(makeRepo({ [CONFIG]: 'browser: false\nsetpu: make\n' }).path);
   const message = `${CONFIG}:2:1: setpu is not a known key. Did you mean "setup"?`;

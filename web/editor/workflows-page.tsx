@@ -32,7 +32,7 @@ export function WorkflowsPage(): ReactNode {
           workflows.length === 0 ? (
             <Empty
               icon={WorkflowIcon}
-              title="No workflows yet"
+              title="No saved workflows yet"
               action={maySave && <LinkButton to="new">Start from an example</LinkButton>}
             >
               A workflow puts tests and a person's approval between an agent and the result.
