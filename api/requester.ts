@@ -1,5 +1,7 @@
 import type { Request, Response } from 'express';
 import { Refusal, validate } from '../domain/common/refusal';
+import type { Role } from '../domain/common/shapes';
+import { mayAct } from '../domain/people/people';
 import type { Caller, Visitor } from '../domain/people/session';
 import type { Requester } from '../operations/runs/accept';
 import { authenticate } from '../operations/people/authenticate';
@@ -18,10 +20,15 @@ export async function requesterOf(services: Services, request: Request): Promise
 }
 
 /** A stream stays open long after its request was authorised, so access is checked again every second. */
-export function closeWhenAccessEnds(services: Services, { workspaceId }: Caller, response: Response): void {
+export function closeWhenAccessEnds(
+  services: Services,
+  { workspaceId }: Caller,
+  needs: Role,
+  response: Response,
+): void {
   const hasAccess = (): Promise<boolean> =>
     requesterOf(services, response.req).then(
-      (now) => now.workspaceId === workspaceId,
+      (now) => now.workspaceId === workspaceId && mayAct(now.role, needs),
       (error: unknown) => !(error instanceof Refusal),
     );
   const timer = setInterval(() => {

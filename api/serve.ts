@@ -28,7 +28,7 @@ export function serve(services: Services, route: Route): RequestHandler {
     // The body is read only once its sender is known.
     const actor = await requesterOf(services, request);
     requireRole(actor, role, actionInSentence);
-    if (route.answer === 'text/event-stream') closeWhenAccessEnds(services, actor, response);
+    if (route.answer === 'text/event-stream') closeWhenAccessEnds(services, actor, role, response);
 
     const call = { services, actor, ...(await readInput(route, request)) };
     const act = (): Promise<unknown> => handler(call);

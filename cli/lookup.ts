@@ -27,7 +27,7 @@ export async function findRunOrTask(client: RuntreeClient, idPrefix: string): Pr
   return only(found, idPrefix, 'run or task', describe);
 }
 
-export function isRun(item: Run | Task): item is Run {
+export function isRun(item: Run | Task | Project): item is Run {
   return 'kind' in item;
 }
 
@@ -63,6 +63,18 @@ export async function findProject(client: RuntreeClient, nameOrId: string): Prom
   const active = items.filter((project) => !project.archivedAt);
   const candidates = active.length > 0 ? active : items;
   return only(candidates, nameOrId, 'project', ({ id, repoUrl }) => `${id}  ${repoUrl}`);
+}
+
+/** A project's name comes first, since it may look like the start of an id. */
+export async function findProjectOrRun(client: RuntreeClient, nameOrId: string): Promise<Project | Run> {
+  const projects = await byNameOrId(nameOrId, (query) => client.projects({ ...query, archived: 'any' }));
+  const isProject = projects.some(({ name }) => name === nameOrId) || !ID_PREFIX.test(nameOrId);
+  if (isProject) return findProject(client, nameOrId);
+  if (projects.length === 0) return findRun(client, nameOrId);
+  const { items: runs } = await client.runs({ idPrefix: nameOrId, limit: SHOWN_CANDIDATES });
+  const describe = (item: Project | Run): string =>
+    isRun(item) ? `run ${item.id}  ${item.title}` : `project ${item.id}  ${item.name}`;
+  return only([...projects, ...runs], nameOrId, 'run or project', describe);
 }
 
 export async function findProfile(client: RuntreeClient, nameOrId: string): Promise<Profile> {

@@ -6,6 +6,7 @@ import { Temporal } from '../integrations/temporal';
 import type { Settings } from '../server/settings';
 import { type Database, openDatabase } from '../store/database';
 import { migrate } from '../store/migrate';
+import { Relay } from '../store/relay';
 import { RunChanges } from '../store/run-changes';
 import { requireSecretsKey } from '../store/secrets';
 import { insertFirstWorkspace, readInstallId } from '../store/workspaces';
@@ -20,6 +21,7 @@ export interface Services {
   databaseUrl: string;
   db: Database;
   runChanges: RunChanges;
+  relay: Relay;
   temporal: Temporal;
   log: Logger;
 }
@@ -44,6 +46,7 @@ export async function openServices(name: string, settings: Settings): Promise<Se
     databaseUrl,
     db,
     runChanges: new RunChanges(databaseUrl),
+    relay: new Relay(db, databaseUrl, key),
     temporal: new Temporal({
       address: temporalAddress,
       namespace: settings.temporalNamespace,

@@ -13,6 +13,7 @@ export async function findDependentRoot(db: Db, { id, projectId }: StoredRun): P
     SELECT root_run_id AS "rootRunId" FROM runs
     WHERE project_id = ${projectId}::uuid AND root_run_id <> ${id}::uuid AND deleted_at IS NULL AND (
       follow_up_of_run_id IN (TABLE tree) OR reused_from_run_id IN (TABLE tree)
+      OR (input #>> '{shell,runId}')::uuid IN (TABLE tree)
       OR (replay_of_run_id IN (TABLE tree) AND finished_at IS NULL)
     )
     ORDER BY position DESC LIMIT 1`;
@@ -68,7 +69,7 @@ async function emptyRows(tx: Db, rootRunId: string): Promise<void> {
       trigger_context = jsonb_build_object('triggerId', trigger_context -> 'triggerId'),
       failure = failure || '{ "message": "The run has been deleted." }',
       task_id = CASE WHEN parent_run_id IS NULL THEN task_id END,
-      input = '{}', output = NULL, message = NULL, comment = NULL, changes = NULL, halt = NULL,
+      input = '{}', output = NULL, message = NULL, comment = NULL, changes = NULL, halt = NULL, repo_config = NULL,
       trail = ${JSON.stringify(EMPTY_TRAIL)}::jsonb, trail_left = NULL
     WHERE root_run_id = ${rootRunId}::uuid`;
 }

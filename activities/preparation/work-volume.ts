@@ -12,6 +12,7 @@ import type { Entry } from '../containers/archive';
 import type { Part } from '../containers/parts';
 import type { WorkerContext } from '../context';
 import type { Tools } from '../tools/supply';
+import { shellJob } from '../shell/job';
 import type { Credential } from './access';
 import { type CheckoutPlan, prepareCheckout } from './checkout';
 import { environmentOf, npmSettings } from './environment';
@@ -76,7 +77,7 @@ export async function prepareWorkVolume(
         path,
         owner: layout.SANDBOX_UID,
       })),
-      { path: layout.JOB_FILE, content: JSON.stringify(job) },
+      { path: layout.JOB_FILE, content: JSON.stringify(run.kind === 'shell' ? shellJob(job) : job) },
       { path: layout.SETUP_FILE, content: setup },
       { path: layout.FEEDBACK_FILE, content: JSON.stringify(input.feedback ?? null) },
       { path: layout.INPUTS_FILE, content: JSON.stringify(input.inputs ?? {}) },

@@ -24,6 +24,7 @@ import { FrameReader, parseFrame } from '../containers/frame-events';
 import { endsWith, readDiagnostics, readLog } from '../containers/log';
 import { type RunContext, sandboxOf, type WorkerContext } from '../context';
 import { reportEndedServices } from '../preparation/services';
+import { watchShell } from '../shell/watch';
 import { whileMetering } from './metering';
 import { containerLost } from './start';
 import { watchTimeLimit } from './time-limit';
@@ -44,6 +45,8 @@ export async function followSandbox(
 ): Promise<ContainerExit> {
   const run = ofType(await loadRun(context.db, runId), 'sandbox');
   const step = { ...context, run, redact: await workspaceRedactor(context, run), signal };
+  // Before the log says that the shell is ready, or the CLI's first bytes could be missed.
+  if (run.kind === 'shell') await watchShell(context, run);
   return whileMetering(step, () => followToExit(step));
 }
 

@@ -4,6 +4,7 @@ import { installHandlers } from './install';
 import { peopleHandlers } from './people';
 import { projectHandlers } from './projects';
 import { runHandlers } from './runs';
+import { shellHandlers } from './shells';
 import { taskHandlers } from './tasks';
 import { triggerHandlers } from './triggers';
 import { workflowHandlers } from './workflows';
@@ -14,6 +15,7 @@ export const handlers: Handlers<typeof routes> = {
   ...taskHandlers,
   ...workflowHandlers,
   ...runHandlers,
+  ...shellHandlers,
   ...peopleHandlers,
   ...triggerHandlers,
   ...channelHandlers,

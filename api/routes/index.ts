@@ -4,6 +4,7 @@ import { installRoutes } from './install';
 import { peopleRoutes } from './people';
 import { projectRoutes } from './projects';
 import { runRoutes } from './runs';
+import { shellRoutes } from './shells';
 import { taskRoutes } from './tasks';
 import { triggerRoutes } from './triggers';
 import { workflowRoutes } from './workflows';
@@ -13,6 +14,7 @@ export const routes = {
   ...taskRoutes,
   ...workflowRoutes,
   ...runRoutes,
+  ...shellRoutes,
   ...peopleRoutes,
   ...triggerRoutes,
   ...channelRoutes,

@@ -77,12 +77,14 @@ export function addChangeCommands(program: Program): void {
     });
 }
 
-/** A follow-up's changes make no sense without those that it built on. */
+/** The changes of a follow-up or a shell make no sense without those that it built on. */
 async function lacksEarlierWork(client: RuntreeClient, run: Run, root: string): Promise<boolean> {
   if (run.parentRunId || run.originCommit === run.baseCommit) return false;
   let before = run;
-  while (before.commit !== run.baseCommit && before.followUpOfRunId) {
-    before = await client.run(before.followUpOfRunId);
+  while (before.commit !== run.baseCommit) {
+    const earlier = before.followUpOfRunId ?? before.input.shell?.runId;
+    if (!earlier) break;
+    before = await client.run(earlier);
   }
   return !hasPatch(root, await client.diff(before.id, { since: 'origin' }));
 }

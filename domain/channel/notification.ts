@@ -46,6 +46,7 @@ type EndedRun = Pick<
 
 /** The events that describe a run's end, the most specific first. A channel is sent the first that it listens for. */
 export function newsOfEnd(run: EndedRun): RunNews[] {
+  if (run.kind === 'shell') return [];
   if (run.continuedInRunId ?? (run.parentRunId && run.reusedFromRunId)) return [];
   // A workflow only passes on the failure of the node that met the budget.
   const budget: RunNews[] =

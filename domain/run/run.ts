@@ -14,7 +14,7 @@ import { Feedback } from './feedback';
 import { Overrides, RunSpec } from './spec';
 import { RunStatus } from './status';
 
-export const RunKind = z.enum(['agent', 'workflow', 'gate', 'human', 'end']);
+export const RunKind = z.enum(['agent', 'workflow', 'gate', 'human', 'end', 'shell']);
 export const TriggerKind = z.enum(['manual', 'schedule', 'workflow', 'git', 'webhook', 'email']);
 
 export const TriggerContext = z.looseObject({
@@ -74,6 +74,10 @@ export const RunInput = z.object({
   handover: Handover.optional().describe('What the issue said when the run was asked for'),
   consent: Consent.optional().describe('For a run that a person started with `publish`'),
   issue: IssueText.optional().describe('Read from the forge as the root run began'),
+  shell: z
+    .object({ userId: Id, runId: Id.nullable() })
+    .optional()
+    .describe("Who opened the shell, and at which run's commit"),
 });
 export type RunInput = z.infer<typeof RunInput>;
 

@@ -8,6 +8,8 @@ export interface SandboxFacts extends Pick<Evidence, 'result' | 'runnerExit'> {
   sessionId?: string;
   /** The runner did not keep the time limit, so the worker killed the container. */
   killedAsOverdue?: true;
+  /** A worker has taken on the shell's terminal. */
+  hasTerminal?: true;
 }
 
 /** The id comes from the sandbox, and ends up on a later run's command line. */

@@ -1,12 +1,13 @@
 // The sandbox's main process. With the argument `collect`, it only saves the work that a dead runner left;
 // with `free-space`, it makes room on a full disk; with `package-manager`, it says how to start one;
-// with `lfs-filter`, it serves git.
+// with `lfs-filter`, it serves git; with `connect <port>`, it joins its input and output to that port.
 import { existsSync, readFileSync } from 'node:fs';
 import type { Job, RunnerExit } from '../../domain/sandbox/sandbox';
 import { encodeFrame } from '../frames';
 import { CHECKED_OUT, JOB_FILE } from '../layout';
 import { runAgent } from './agent';
 import { prepareCheckout } from './checkout';
+import { connectToPort } from './connect';
 import { saveConversation } from './conversation';
 import { claimRun, forwardGateway } from './gateway-link';
 import { printLaunch, providePackageManagers } from './packages/commands';
@@ -72,9 +73,13 @@ async function save(job: Job): Promise<void> {
 process.title = 'runtree-runner';
 
 const main =
-  { collect, 'free-space': freeDiskSpace, 'package-manager': printLaunch, 'lfs-filter': serveLfsFilter }[
-    process.argv[2] ?? ''
-  ] ?? (() => run(readJob()));
+  {
+    collect,
+    connect: connectToPort,
+    'free-space': freeDiskSpace,
+    'package-manager': printLaunch,
+    'lfs-filter': serveLfsFilter,
+  }[process.argv[2] ?? ''] ?? (() => run(readJob()));
 main().catch((error: unknown) => {
   console.error(error instanceof Error ? error.message : error);
   process.exit(1);

@@ -4,6 +4,7 @@ import { loadUnfinishedBelow } from '../../store/children';
 import type { Db } from '../../store/database';
 import { loadRun, lockRun } from '../../store/runs';
 import type { Services } from '../services';
+import { judgeShell } from '../shells/judge';
 import { cancelRuns, endOrPublish } from './lifecycle';
 import { recoverRun } from './recover';
 import { handOutSlots } from './slots';
@@ -39,7 +40,9 @@ export async function finishRun(
 
 /** A cancellation that was accepted before this wins. */
 async function judge(tx: Db, run: StoredRun, observed: RunObservation): Promise<Judgement> {
-  const end = (await typeOf(run).judge?.(run, tx, observed)) ?? failedWith(failureIn(observed));
+  const byType = async (seen: RunObservation): Promise<Judgement> =>
+    (await typeOf(run).judge?.(run, tx, seen)) ?? failedWith(failureIn(seen));
+  const end = await (run.kind === 'shell' ? judgeShell(observed, byType) : byType(observed));
   if (observed.cancelled ?? run.cancelRequestedAt) return { ...end, ...CANCELLED, publish: false };
   return recoverRun(tx, run, end);
 }

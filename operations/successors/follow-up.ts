@@ -46,6 +46,7 @@ export async function followUp(
 
 function followable(run: StoredRun): FinishedAgentRun {
   const { taskId } = run;
+  if (run.kind === 'shell') throw conflict('A shell has no conversation. Open a new shell on it to go on.');
   if (run.kind !== 'agent' || !taskId) {
     throw conflict(`A ${run.kind} run has no conversation. Follow up one of its workflow's agent runs.`);
   }

@@ -25,6 +25,7 @@ export async function republish(
   return acceptRun(services, requester, ['publish', runId, input], async (tx) => {
     const locked = await lockRun(tx, (await readRun(tx, requester, runId)).rootRunId);
     const root = ofType(locked, 'sandbox', 'workflow');
+    if (root.kind === 'shell') throw conflict('A shell publishes nothing. Apply its diff instead.');
     if (!root.finishedAt) throw conflict(`The run is still ${root.status}. Wait for it.`);
     refuseIfPruned(root);
     const publisher = root.type === 'sandbox' ? root : await lastEnd(tx, root);

@@ -23,12 +23,15 @@ const READS_FOR_MEMBERS = [
   'GET /secrets',
   'GET /secrets/{name}/uses',
   'GET /projects/{id}/issues',
+  'GET /projects/{id}/environment',
+  'GET /projects/{id}/workflows',
 ];
 const FOR_ADMINS = [
   'POST /projects',
   'PATCH /projects/{id}',
   'POST /projects/{id}/archive',
   'POST /projects/{id}/unarchive',
+  'POST /projects/{id}/consent',
   'POST /secrets',
   'PATCH /secrets/{name}',
   'DELETE /secrets/{name}',
@@ -56,6 +59,7 @@ const OF_THE_INSTALL = ['DELETE /engines/{name}', 'DELETE /setup-cache'];
 /** For the routes that would refuse an empty request before they look at whose thing it names. */
 const REQUESTS = {
   'POST /projects/{id}/snapshots': { query: `?commit=${'0'.repeat(40)}` },
+  'POST /projects/{id}/config': { body: { config: '' } },
   'POST /runs/{id}/decision': { body: { choice: 'approve' } },
   'POST /runs/{id}/follow-up': { body: { prompt: 'true' } },
   'PATCH /secrets/{name}': { body: { allowInSandbox: true } },

@@ -47,9 +47,17 @@ export function PublishButton({ run }: { run: Run }): ReactNode {
       </ConfirmButton>
     );
   }
-  const { spec, status, parentRunId, pullRequest, commit, originCommit } = run;
+  const { kind, spec, status, parentRunId, pullRequest, commit, originCommit } = run;
   const hasWork = status === 'succeeded' && commit !== originCommit;
-  if (spec.type !== 'sandbox' || spec.snapshotId || parentRunId || pullRequest || !hasWork) return null;
+  if (
+    kind !== 'agent' ||
+    spec.type !== 'sandbox' ||
+    spec.snapshotId ||
+    parentRunId ||
+    pullRequest ||
+    !hasWork
+  )
+    return null;
 
   const initial: { gitWorkflow: GitChoice } = { gitWorkflow: 'pull_request' };
   return (

@@ -61,7 +61,7 @@ function RunActions({ run }: { run: Run }): ReactNode {
           Temporal
         </LinkButton>
       )}
-      <ReplayButton run={run} />
+      {run.kind !== 'shell' && <ReplayButton run={run} />}
       <FollowUpButton run={run} />
       {!run.failure && <PublishButton run={run} />}
       {!run.finishedAt && <CancelButton runId={run.id} isCancelling={run.cancelRequestedAt !== null} />}

@@ -1,8 +1,15 @@
-import { Bot, Flag, ShieldCheck, UserRound, Workflow } from 'lucide-react';
+import { Bot, Flag, ShieldCheck, SquareTerminal, UserRound, Workflow } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Run } from '../../domain/run/run';
 
-const ICONS = { agent: Bot, workflow: Workflow, gate: ShieldCheck, human: UserRound, end: Flag };
+const ICONS = {
+  agent: Bot,
+  workflow: Workflow,
+  gate: ShieldCheck,
+  human: UserRound,
+  end: Flag,
+  shell: SquareTerminal,
+};
 
 export function KindIcon({ kind }: Pick<Run, 'kind'>): ReactNode {
   const Icon = ICONS[kind];
