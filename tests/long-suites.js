@@ -23,6 +23,7 @@ exports.CI_SUITES = [
   'publishing/pull-requests',
   'publishing/step',
   'sandbox/package-managers',
+  'shell/shell',
   'upgrade/upgrade',
   'web/approvals',
   'web/left-aside',
@@ -36,6 +37,7 @@ exports.CI_SUITES = [
 
 /** Only `npm run test:all` runs these. */
 exports.RELEASE_SUITES = [
+  'shell/endings',
   'agents/follow-up',
   'agents/setups',
   'channels/chat',
