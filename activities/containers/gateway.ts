@@ -39,7 +39,9 @@ if [ -d ${layout.RUNNER_PART} ]; then
   PATH=$PATH:${layout.RUNNER_PART}/env/commands
 fi
 # Playwright takes a lock beside its browsers, so that folder must be writable.
-[ ! -d ${layout.BROWSER_PART}/playwright ] || cp -RP ${layout.BROWSER_PART}/playwright ${layout.PLAYWRIGHT_BROWSERS}
+if [ -d ${layout.BROWSER_PART}/playwright ] && [ ! -e ${layout.PLAYWRIGHT_BROWSERS} ]; then
+  cp -RP ${layout.BROWSER_PART}/playwright ${layout.PLAYWRIGHT_BROWSERS}
+fi
 exec $node ${layout.RUNTIME}/runner.js "$@"`;
 
 /** The worker's handle on the gateway's container, which also fills the volume that holds the runner. */

@@ -63,12 +63,16 @@ async function nodeBase(context: ImageContext, report: Report): Promise<string> 
   return base;
 }
 
-export async function micromambaBase(context: ImageContext, report: Report): Promise<string> {
+export async function micromambaBase(
+  context: ImageContext,
+  progress: Progress,
+  signal?: AbortSignal,
+): Promise<string> {
   const { docker } = context.engine;
   if (!context.settings.pullsImages && !(await hasImage(docker, MICROMAMBA_BASE))) {
     return importMicromamba(docker);
   }
-  await ensureImage(context, MICROMAMBA_BASE, report);
+  await ensureImage(context, MICROMAMBA_BASE, progress, signal);
   return MICROMAMBA_BASE;
 }
 

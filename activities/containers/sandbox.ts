@@ -53,15 +53,22 @@ export class Sandbox {
   }
 
   async create(image: string, limits: Limits, loopbackOf?: string, parts: ReadyPart[] = []): Promise<void> {
-    await this.#create(this.container, { image, command: RUNNER, limits, loopbackOf }, parts, [
-      this.gateway.socketMount(),
-    ]);
+    const create = (): Promise<void> =>
+      this.#create(this.container, { image, command: RUNNER, limits, loopbackOf }, parts, [
+        this.gateway.socketMount(),
+      ]);
+    await create();
     if (parts.length === 0) return;
-    // The container may be an earlier try's, for which a toolchain could not be fetched.
-    const { Mounts } = await this.container.inspect();
-    for (const { key, target } of parts) {
-      const name = Mounts.find(({ Destination }) => Destination === target)?.Name;
-      if (!name) throw new RunFault('container_lost', `The run's container was made without the part ${key}`);
+
+    // The container may be an earlier try's, for which a toolchain could not be fetched. Until it starts, it holds no work.
+    const { Mounts, State } = await this.container.inspect();
+    if (State.Status !== 'created') return;
+    if (!parts.every(({ volume: name }) => Mounts.some(({ Name }) => Name === name))) {
+      await this.container.remove();
+      await this.#volume.remove();
+      await create();
+    }
+    for (const { key, volume: name } of parts) {
       if (await isFilled(this.engine, name)) continue;
       throw new RunFault('container_lost', `The part ${key} was removed by something other than Runtree`);
     }

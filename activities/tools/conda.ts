@@ -1,4 +1,5 @@
 // Packages from conda-forge, fetched on the engine by micromamba.
+import { once } from 'node:events';
 import { existsSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
@@ -10,12 +11,14 @@ import { proxyVariables } from '../containers/image';
 import { micromambaBase } from '../containers/image-supply';
 import { type Command, createOneOff, runOneOff } from '../containers/one-off';
 import type { Filler } from '../containers/part-filler';
-import { ensurePart, FILL_LIMIT_SECONDS } from '../containers/parts';
+import { ensurePart } from '../containers/parts';
 import { fillScript, orUnavailable, type Tool, type ToolContext } from './fetching';
 
 const SCRIPT = fillScript('conda.sh');
 const MICROMAMBA = '/runtree/micromamba';
 const VERSIONS_MEMORY_MS = 3_600_000;
+/** Where a firewall drops the packets, a run waits this long before it takes another version. */
+const LISTING_LIMIT_MS = 120_000;
 
 export const CONDA_RECIPE = SCRIPT.version;
 
@@ -29,19 +32,28 @@ export function condaTool(context: ToolContext, tool: Omit<Tool, 'fill'>, packag
   };
 }
 
-const listed = new Map<string, { until: number; versions: string[] }>();
+const listed = new Map<string, { until: number; versions: Promise<string[]> }>();
 
+/** Runs that ask meanwhile share the answer, so it goes on if one of them is cancelled. */
 export async function condaVersions(context: ToolContext, name: string): Promise<string[]> {
-  const known = listed.get(name);
-  if (known && known.until > Date.now()) return known.versions;
-
-  const signal = AbortSignal.any([context.signal, awakeTimeout(FILL_LIMIT_SECONDS * 1000)]);
-  const printed = await orUnavailable(`versions/${name}`, async () =>
-    runOneOff(context.engine, await condaCommand(context, '--versions', name), signal),
-  );
-  const versions = printed.split('\n').filter(Boolean);
-  listed.set(name, { until: Date.now() + VERSIONS_MEMORY_MS, versions });
-  return versions;
+  const { engine, signal } = context;
+  let known = listed.get(name);
+  if (!known || known.until < Date.now()) {
+    const key = `versions/${name}`;
+    await context.progress(`Asking conda-forge for the versions of ${name}`);
+    const command = await orUnavailable(key, () => condaCommand(context, '--versions', name), signal);
+    const printed = orUnavailable(key, () => runOneOff(engine, command, awakeTimeout(LISTING_LIMIT_MS)));
+    known = {
+      until: Date.now() + VERSIONS_MEMORY_MS,
+      versions: printed.then((text) => text.split('\n').filter(Boolean)),
+    };
+    listed.set(name, known);
+    known.versions.catch(() => listed.delete(name));
+  }
+  signal.throwIfAborted();
+  await Promise.race([known.versions, once(signal, 'abort')]);
+  signal.throwIfAborted();
+  return known.versions;
 }
 
 async function condaCommand(context: ToolContext, ...args: string[]): Promise<Command> {
@@ -60,7 +72,7 @@ async function condaCommand(context: ToolContext, ...args: string[]): Promise<Co
 }
 
 async function copyMicromamba(context: ToolContext, filler: Filler): Promise<void> {
-  const image = await micromambaBase(context, () => undefined);
+  const image = await micromambaBase(context, context.progress, context.signal);
   const container = await createOneOff(context.engine, { image, command: ['/bin/micromamba'] });
   const content = await download(container, '/bin/micromamba', Infinity).finally(() =>
     removeContainer(container),

@@ -38,25 +38,38 @@ export async function ensureTool(context: ToolContext, tool: Tool): Promise<Read
   if (found) return found;
   refuseIfFailedLately(tool.key);
   await context.progress(`Fetching ${tool.title}. This is done once.`);
-  const fill: Part['fill'] = (filler) => orUnavailable(tool.key, () => tool.fill(filler));
+  const fill: Part['fill'] = (filler) => orUnavailable(tool.key, () => tool.fill(filler), context.signal);
   return ensurePart(context, { ...tool, fill }, context.signal);
 }
 
 const failures = new Map<string, { until: number; error: Unavailable }>();
 
-/** Tells a fetch that has failed from an outage of the engine or a full disk, which a run must not pass over. */
-export async function orUnavailable<Result>(key: string, fetch: () => Promise<Result>): Promise<Result> {
+/** Tells a fetch that has failed from a cancel, an outage of the engine or a full disk, which a run must not pass over. */
+export async function orUnavailable<Result>(
+  key: string,
+  fetch: () => Promise<Result>,
+  cancellation?: AbortSignal,
+): Promise<Result> {
   refuseIfFailedLately(key);
   try {
     return await fetch();
   } catch (caught) {
-    if (isOutOfSpace(caught) || !(caught instanceof CommandFailed || caught instanceof RunFault))
-      throw caught;
-    const lastLines = caught.message.split('\n').slice(-4).join(' ').replace(/\s+/g, ' ');
-    const error = new Unavailable(shorten(lastLines.trim(), MAX_CAUSE_LENGTH).replace(/\.$/, ''));
+    cancellation?.throwIfAborted();
+    const cause = causeOf(caught);
+    if (cause === undefined) throw caught;
+    const error = new Unavailable(cause);
     failures.set(key, { until: Date.now() + FAILURE_MEMORY_MS, error });
     throw error;
   }
+}
+
+/** Without the login or token that a mirror's address may have, since every workspace's runs show it. */
+function causeOf(error: unknown): string | undefined {
+  if (['AbortError', 'TimeoutError'].includes((error as Error).name)) return 'it took too long';
+  if (isOutOfSpace(error) || !(error instanceof CommandFailed || error instanceof RunFault)) return undefined;
+  const lastLines = error.message.split('\n').slice(-4).join(' ');
+  const cause = lastLines.replace(/(?<=:\/\/)\S*@|\/t\/[^\s/]+/g, '').replace(/\s+/g, ' ');
+  return shorten(cause.trim(), MAX_CAUSE_LENGTH).replace(/\.$/, '');
 }
 
 /** For `catch`. */

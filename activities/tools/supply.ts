@@ -116,8 +116,9 @@ async function supplyUsersImage(
 
 async function supplyBrowser(context: ToolContext): Promise<Supply> {
   const part = await ensureBrowser(context).catch(whyUnavailable);
-  if (typeof part === 'string')
+  if (typeof part === 'string') {
     return { event: misfit(`The sandbox has no browser. It could not be fetched: ${part}.`) };
+  }
   return {
     parts: [part],
     event: { type: 'lifecycle', text: 'Using Chromium as the browser', data: { browser: true } },
@@ -132,7 +133,8 @@ function describeToolchain({ tool, version, range, from }: WantedToolchain, used
     const text = `Using ${name} ${used.version}: ${from} asks for ${version}`;
     return { type: 'lifecycle', text, data: { tool, version: used.version } };
   }
-  const why = used.obstacle ? 'could not be fetched' : 'conda-forge does not have';
+  const lacking = range === null ? 'names no release' : 'conda-forge does not have';
+  const why = used.obstacle ? 'could not be fetched' : lacking;
   const instead = used.version ? `The run uses ${used.version} instead.` : `The sandbox has no ${name}.`;
   const cause = used.obstacle ? ` The cause: ${used.obstacle}.` : '';
   return misfit(`${from} asks for ${name} ${version}, which ${why}. ${instead}${cause}`);

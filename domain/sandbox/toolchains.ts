@@ -69,7 +69,10 @@ export async function detectToolchains(files: RepoFiles): Promise<WantedToolchai
       for (const found of read((await files.read(from, MAX_FILE_BYTES)) ?? '')) {
         // A workspace's package does not speak for the whole.
         const isOverruled = folder && found.tool === 'node' && paths.has('package.json');
-        if (!wanted.has(found.tool) && !isOverruled) wanted.set(found.tool, { ...found, from });
+        // A name that is no release, such as a virtual environment's, gives way to one that is.
+        const earlier = wanted.get(found.tool);
+        const counts = !earlier || (earlier.range === null && found.range !== null);
+        if (counts && !isOverruled) wanted.set(found.tool, { ...found, from });
       }
     }
   }

@@ -80,7 +80,8 @@ chmod +x chrome other-browser
 
 mkdir commands
 for name in chromium chromium-browser google-chrome google-chrome-stable; do ln --symbolic ../chrome "commands/$name"; done
-ln --symbolic ../chromium/chromedriver commands/
+# It starts the `chromium` that lies beside it.
+mv chromium/chromedriver commands/
 
 # Each release of Playwright looks in a folder that is named after its own build of a browser. All lead to one.
 mkdir playwright build

@@ -63,4 +63,13 @@ for command in "${commands[@]}"; do [ ! -e "$command" ] || ln --symbolic "../$co
 
 # The image's list has the authorities of a network that inspects TLS.
 [ ! -e ssl/cacert.pem ] || cp --remove-destination "$MAMBA_SSL_VERIFY" ssl/cacert.pem
-rm -rf "$CONDA_PKGS_DIRS" share/{doc,man}
+
+# The image's Gradle needs Java 17 to run, and can still build with an older one.
+if [[ $1 =~ ^openjdk==([7-9]|1[0-6])\. ]]; then
+  printf '#!/bin/sh\nJAVA_HOME=%s exec %s "$@"\n' /opt/toolchains/lib/jvm \
+    "/opt/toolchains/bin/gradle -Dorg.gradle.java.installations.paths=$PWD/home" > commands/gradle
+  chmod +x commands/gradle
+fi
+
+# conda-meta has each package's address, which may hold a mirror's login.
+rm -rf "$CONDA_PKGS_DIRS" conda-meta share/{doc,man}

@@ -69,7 +69,8 @@ test('Puppeteer installs without its download, and launches', async () => {
 
 test('ChromeDriver opens a session', async () => {
   const script = `chromedriver --port=9515 >/dev/null &
-    curl --silent --retry 20 --retry-connrefused --retry-delay 1 localhost:9515/session \\
+    curl --silent --retry 20 --retry-connrefused --retry-delay 1 127.0.0.1:9515/status >/dev/null
+    curl --silent 127.0.0.1:9515/session \\
       --data '{ "capabilities": { "alwaysMatch": { "goog:chromeOptions": { "args": ["--headless=new"] } } } }' |
       jq --raw-output '.value | .capabilities.platformName // .message'`;
 

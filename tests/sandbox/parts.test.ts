@@ -90,14 +90,14 @@ test("a part that was pruned is filled again, and Docker's empty stand-in never 
   expect(part.fill).toHaveBeenCalledTimes(2);
 });
 
-test("an earlier try's container is refused if it lacks a part", async () => {
+test("an earlier try's container is made again if it lacks a part", async () => {
   const earlier = sandbox();
   await earlier.create(DEFAULT_IMAGE, DEFAULT_LIMITS);
   const part = await ensurePart(context, greeting('one'), signal);
 
-  await expect(earlier.create(DEFAULT_IMAGE, DEFAULT_LIMITS, undefined, [part])).rejects.toThrow(
-    'without the part one',
-  );
+  await earlier.create(DEFAULT_IMAGE, DEFAULT_LIMITS, undefined, [part]);
+
+  expect((await earlier.container.inspect()).Mounts.map(({ Name }) => Name)).toContain(part.volume);
 });
 
 test('the sweep removes expired and half-filled parts, and none that is still needed', async () => {

@@ -86,6 +86,7 @@ test("a pin outranks a manifest, and the root its folders, of which examples and
     'api/go.mod',
     'web/.nvmrc',
   ]);
+  expect(await sources({ 'package.json': manifest, '.nvmrc': 'lts/-1' })).toEqual(['package.json']);
   expect(await sources({ 'api/go.mod': 'go 1.21', 'go.mod': 'go 1.22' })).toEqual(['go.mod']);
   expect(await sources({ 'package.json': '{}', 'cli/.nvmrc': '8', 'docs/.python-version': '2.7' })).toEqual(
     [],

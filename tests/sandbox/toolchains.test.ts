@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { prepare, USUAL_SETUPS } from '../agents/conformance';
@@ -74,8 +75,12 @@ test('a version that cannot be had is replaced by the nearest, and the run says 
 
 test('a part is carried to a machine whose channel does not answer', async () => {
   await using mirror = await webServer('http', () => undefined);
+  const password = randomUUID();
   const CONDARC = join(scratch(), 'condarc');
-  writeFileSync(CONDARC, `mirrored_channels:\n  conda-forge: [${mirror.url}/conda-forge]\n`);
+  writeFileSync(
+    CONDARC,
+    `mirrored_channels:\n  conda-forge: ['http://ann:${password}@${mirror.host}/t/${password}/conda-forge']\n`,
+  );
   await using remote = await new Stack(undefined, { CONDARC }).up();
   const startThere = () => startIn({ '.nvmrc': '12' }, 'node --version; npm --version', remote.admin);
 
@@ -86,6 +91,7 @@ test('a part is carried to a machine whose channel does not answer', async () =>
       /^.nvmrc asks for Node.js 12, which could not be fetched. The run uses 24\S+ instead. The cause: ./,
     ),
   );
+  expect(JSON.stringify(await without.events())).not.toContain(password);
 
   const folder = scratch();
   expect(await stack.cli(['parts', 'fetch', 'node@12'])).toMatchObject({ code: 0 });
@@ -165,13 +171,13 @@ test.each([
   {
     language: 'Java',
     files: {
-      '.java-version': '17\n',
+      '.java-version': '11\n',
       'pom.xml': '<project/>',
       'Shop.java':
         'class Shop { public static void main(String[] none) { System.out.println(java.net.ProxySelector.getDefault().select(java.net.URI.create("https://example.com"))); } }',
     },
-    script: `java Shop.java | grep -o :7419; mvn --version | grep -o 'Java version: 17'`,
-    printed: [':7419', 'Java version: 17'],
+    script: `java Shop.java | grep -o :7419; mvn --version | grep -o 'Java version: 11'; gradle --version | grep -o '^Gradle 9'`,
+    printed: [':7419', 'Java version: 11', 'Gradle 9'],
   },
 ])("$language builds at the repository's version", async ({ files, script, printed }) => {
   expect(await printedBy(await startIn(files, script))).toEqual(printed);
