@@ -43,11 +43,11 @@ export async function environmentOf(
   };
 }
 
-/** A file and not variables, so that a repository's own `.npmrc` still outranks it. The image's prefix is read-only. */
+/** A file and not variables, so that a repository's own `.npmrc` still outranks it. */
 export function npmSettings(): Entry {
   return {
     path: `${layout.AGENT_HOME}/.npmrc`,
-    content: `registry=${npmRegistry()}\nupdate-notifier=false\nprefix=${layout.AGENT_HOME}/.local\n`,
+    content: `registry=${npmRegistry()}\nupdate-notifier=false\n`,
     owner: layout.SANDBOX_UID,
   };
 }

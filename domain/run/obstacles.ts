@@ -1,11 +1,12 @@
 // What stood in the way of a run that failed. Its message says so, since one notice is lost in a long log.
 import { shorten, someOf } from '../common/text';
+import { INSTALL_FAILED } from '../sandbox/failed-install';
 import { type Failure, failure, type FailureCode } from './failure';
 
 export interface Obstacles {
   /** Each as the rule that would allow it. */
   refusedHosts: string[];
-  /** A sentence for each version that the repository asks for, and did not get. */
+  /** A sentence for each version or install that the repository asks for, and did not get. */
   misfits: string[];
 }
 
@@ -63,10 +64,11 @@ export function blamedFailure(
     ...describe(hindrance),
     symptomIn(lastLines, cause),
     refusedHosts.length > 0 && "If it needs those hosts, add them to the project's allowed hosts.",
-    misfits.length > 0 && 'If it needs those versions, give the project an image that has them.',
+    misfits.some((misfit) => !misfit.startsWith(INSTALL_FAILED)) &&
+      'If it needs those versions, give the project an image that has them.',
   ].filter(Boolean);
   if (advice.length === 0) return failure(code, cause);
-  return failure(code, cause, [...advice, 'The end of its log has the details.'].join(' '));
+  return failure(code, cause, [...advice, 'Its log has the details.'].join(' '));
 }
 
 export function withObstacles(fault: Failure, obstacles?: Obstacles): Failure {

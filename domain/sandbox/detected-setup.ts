@@ -1,6 +1,8 @@
 // The default setup: one install for each project that says what it depends on.
 import { shellWord } from '../common/text';
+import { INSTALL_FAILED } from './failed-install';
 import { needsInstall, type NodeProject } from './node-projects';
+import type { PythonPackage } from './python-packages';
 import type { Folders } from './repo-folders';
 
 export interface SetupStep {
@@ -9,7 +11,7 @@ export interface SetupStep {
   from: string;
   /** Each a program and its arguments. */
   commands: [string, ...string[]][];
-  /** The setup goes on if it fails. */
+  /** The setup goes on if it fails: without a lockfile, nothing shows that the install ever worked. */
   isOptional?: boolean;
 }
 
@@ -23,12 +25,17 @@ const SIDE_PROJECT = /(^|\/)(bench(marks?)?|perf|playgrounds?|website|site|www|d
 const DOTNET_PROJECT = /\.(cs|fs|vb)proj$/;
 const REQUIREMENTS = /^((dev|test)-requirements|requirements([-_](dev|test))?)\.txt$/;
 
-export function setupSteps(folders: Folders, nodeProjects: NodeProject[]): SetupStep[] {
+export function setupSteps(
+  folders: Folders,
+  nodeProjects: NodeProject[],
+  pythonPackages: PythonPackage[],
+): SetupStep[] {
   const sharesPython = [...folders.values()].filter((names) => requirementsIn(names).length > 0).length === 1;
   const steps = [...folders].flatMap(([folder, names]) =>
     [
       nodeInstall(nodeProjects.find((project) => project.folder === folder)),
-      pythonInstall(names, sharesPython),
+      pythonInstall(names, sharesPython) ??
+        packageInstall(pythonPackages.find((each) => each.folder === folder)),
       ifBoth(names, 'Cargo.toml', 'Cargo.lock', 'cargo fetch --locked'),
       ifBoth(names, 'go.mod', 'go.sum', 'go mod download'),
       dotnetRestore(names),
@@ -60,7 +67,7 @@ function lineOf({ folder, commands, isOptional }: SetupStep): string {
   const line =
     folder === '' && commands.length === 1 ? install : `(cd ${shellWord(`./${folder}`)} && ${install})`;
   return isOptional
-    ? `${line} || echo ${shellWord(`Not set up, since its install failed: ./${folder}`)}`
+    ? `${line} || echo ${shellWord(`${INSTALL_FAILED} ${folder ? `./${folder.slice(0, -1)}` : 'the root folder'}.`)}`
     : line;
 }
 
@@ -70,7 +77,7 @@ function nodeInstall(project: NodeProject | undefined): Install | undefined {
   return {
     from: project.lockfile ?? 'package.json',
     commands: [words(nodeCommand(project))],
-    isOptional: project.isIncidental,
+    isOptional: !project.lockfile,
   };
 }
 
@@ -103,6 +110,15 @@ function pythonInstall(names: Set<string>, sharesPython: boolean): Install | und
     ? [`pip install --user${flags}`]
     : ['python3 -m venv .venv', `.venv/bin/pip install${flags}`];
   return { from, commands: commands.map(words) };
+}
+
+function packageInstall(found: PythonPackage | undefined): Install | undefined {
+  if (!found) return undefined;
+  return {
+    from: found.manifest,
+    commands: [['pip', 'install', '--user', ...found.requirements]],
+    isOptional: true,
+  };
 }
 
 function requirementsIn(names: Set<string>): string[] {

@@ -1,6 +1,7 @@
 // What a repository is built with.
 import { setupScript, setupSteps } from './detected-setup';
 import { nodeProjects } from './node-projects';
+import { pythonPackages } from './python-packages';
 import type { RepoFiles } from './repo-files';
 import { ownFiles, projectFolders, type RepoFile } from './repo-folders';
 import { shorten } from '../common/text';
@@ -79,7 +80,8 @@ export async function detectImageAndSetup(
   files: RepoFiles,
   npmRegistry: string,
 ): Promise<ImageAndSetup> {
-  const steps = setupSteps(projectFolders(files.paths), await nodeProjects(files));
+  const folders = projectFolders(files.paths);
+  const steps = setupSteps(folders, await nodeProjects(files), await pythonPackages(files, folders));
   const detected = {
     ...detectImage(ownFiles(files.paths), npmRegistry),
     setup: setupScript(steps, { mayLackPrograms: setting !== null && setting !== 'full' }),

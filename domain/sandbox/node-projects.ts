@@ -79,7 +79,9 @@ function toolsOf(
   const pinned = pinnedManager(manifest);
   const lockfiles = LOCKFILES.filter(([name]) => names.has(name));
   const configured = names.has('pnpm-workspace.yaml') ? 'pnpm' : names.has('.yarnrc.yml') ? 'yarn' : 'npm';
-  const manager = pinned?.name ?? lockfiles[0]?.[1] ?? configured;
+  // Corepack pins whichever manager somebody happens to call, so npm's lockfile alone outranks a pin.
+  const hasOnlyNpmFiles = configured === 'npm' && lockfiles[0]?.[1] === 'npm';
+  const manager = hasOnlyNpmFiles ? 'npm' : (pinned?.name ?? lockfiles[0]?.[1] ?? configured);
   return {
     manager,
     isLaterYarn: manager === 'yarn' && (pinned ? isLaterYarn(pinned) : names.has('.yarnrc.yml')),

@@ -35,6 +35,15 @@ export function majorOf(version: string): number | undefined {
   return digits === undefined ? undefined : Number(digits);
 }
 
+/** Knows the usual ranges, and says no to any other. */
+export function fits(version: string, range: string): boolean {
+  const [, operator, least] = /^(\^|>=)? ?(\d+(?:\.\d+){0,2})(?:\.x)*$/.exec(range) ?? [];
+  if (!least) return version === range;
+  if (!operator) return `${version}.`.startsWith(`${least}.`);
+  const isNewEnough = /^\d/.test(version) && version.localeCompare(least, 'en', { numeric: true }) >= 0;
+  return isNewEnough && (operator === '>=' || majorOf(version) === majorOf(least));
+}
+
 /** Yarn 2 and later are another program than Yarn 1, with other flags and settings. */
 export function isLaterYarn({ name, version }: ManagerVersion): boolean {
   return name === 'yarn' && ((majorOf(version) ?? 1) > 1 || version === 'stable' || version === 'berry');

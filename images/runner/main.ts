@@ -12,6 +12,7 @@ import { saveConversation } from './conversation';
 import { claimRun, forwardGateway } from './gateway-link';
 import { printLaunch, providePackageManagers } from './packages/commands';
 import { serveLfsFilter } from './lfs-filter';
+import { reportMisfitManagers } from './packages/download';
 import { printFrames } from './print';
 import { freeDiskSpace, saveWork } from './save-work';
 import { setUp } from './setup';
@@ -54,6 +55,7 @@ async function run(job: Job): Promise<void> {
   await markCheckedOut(job).catch(endAs('checkout_failed'));
 
   const exit = await runAgent(job, supervisor).catch(endAs('image_unusable'));
+  reportMisfitManagers();
   // Without a bundle, the worker tries again in a collector and reports why that fails.
   await save(job).catch(console.error);
   end(exit);

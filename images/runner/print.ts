@@ -12,7 +12,7 @@ export function notify(text: string): void {
   printFrames(encodeFrame({ kind: 'notice', at: Date.now(), text }));
 }
 
-/** Of a version that the repository asks for and does not get. If the run fails, its message repeats the text. */
+/** Of a version or an install that the repository asks for and does not get. If the run fails, its message repeats the text. */
 export function notifyMisfit(text: string): void {
   printFrames(encodeFrame({ kind: 'notice', at: Date.now(), text, misfit: true }));
 }

@@ -49,7 +49,15 @@ export function inputsDigest(job: Job, { env }: SetupInputs): string {
   const files = digestOf(listFiles([AGENT_HOME, ATTACHMENTS, CANDIDATES, ...namedFiles]));
   return hash(
     'sha256',
-    JSON.stringify([job.startCommit, job.originCommit, job.branch, job.submodules, variables, files]),
+    JSON.stringify([
+      job.startCommit,
+      job.originCommit,
+      job.branch,
+      job.history?.digest,
+      job.submodules,
+      variables,
+      files,
+    ]),
   );
 }
 

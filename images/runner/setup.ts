@@ -1,12 +1,14 @@
 import { appendFileSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { awakeMs } from '../../domain/common/awake-time';
+import { INSTALL_FAILED } from '../../domain/sandbox/failed-install';
 import type { Job, RunnerExit } from '../../domain/sandbox/sandbox';
+import { decodeFrames } from '../frames';
 import { CHECKOUT, SETUP_FILE, SETUP_PRODUCTS } from '../layout';
 import { gitIn, nameFirstFew } from './git';
 import { linesOf } from './npm-install';
-import { misfitManagers } from './packages/download';
-import { notify, notifyMisfit } from './print';
+import { reportMisfitManagers } from './packages/download';
+import { notify, notifyMisfit, printFrames } from './print';
 import { SetupCache } from './setup-cache';
 import { gatherInputs, type SetupInputs } from './setup-inputs';
 import type { Supervisor } from './supervise';
@@ -22,7 +24,7 @@ export async function setUp(job: Job, supervisor: Supervisor): Promise<RunnerExi
   const inputs = await gatherInputs(job);
   const cache = job.cachesSetup ? openCache(job, inputs) : undefined;
   const ending = (await cache?.restore()) ? undefined : await runSetup(job, inputs, supervisor, cache);
-  misfitManagers().forEach(notifyMisfit);
+  reportMisfitManagers();
   if (!ending && !job.readOnly) await excludeProducts(job);
   return ending;
 }
@@ -49,12 +51,19 @@ async function runSetup(
 ): Promise<RunnerExit | undefined> {
   notify(`The setup starts: ${firstLines(script)}`);
   const began = awakeMs();
+  const failedInstalls: string[] = [];
+  const print = (frames: string): void => {
+    printFrames(frames);
+    const lines = frames.includes(INSTALL_FAILED) ? decodeFrames(frames).map(({ text }) => text) : [];
+    failedInstalls.push(...lines.filter((line) => line.startsWith(INSTALL_FAILED)));
+  };
   const ending = await supervisor.run(
     { command: ['bash', '-eo', 'pipefail', SETUP_FILE], env: {} },
-    { kind: 'setup', env },
+    { kind: 'setup', env, print },
   );
   const hasSucceeded = ending.reason === 'exited' && ending.exitCode === 0;
   notify(`The setup ${hasSucceeded ? 'took' : 'failed after'} ${inWords(awakeMs() - began)}.`);
+  failedInstalls.forEach(notifyMisfit);
 
   if (ending.reason === 'stopped') return ending;
   if (ending.reason !== 'exited') {
@@ -64,7 +73,7 @@ async function runSetup(
     const detail = `The setup exited with code ${String(ending.exitCode)}${ending.oomKilled ? ', out of memory' : ''}`;
     if (job.setup === 'required') return { reason: 'setup_failed', detail };
     notify(`${detail}. The run goes on without it.`);
-  } else await cache?.keep().catch(tellNotCached);
+  } else if (failedInstalls.length === 0) await cache?.keep().catch(tellNotCached);
   return undefined;
 }
 

@@ -1,5 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { detectImageAndSetup, registriesUsedBy } from '../../domain/sandbox/language';
+import { fits } from '../../domain/sandbox/package-manager';
 import { Repo } from '../support/repo';
 
 const REGISTRY = 'https://npm.example.com:8443/mirror/';
@@ -158,7 +159,8 @@ describe('the default setup', () => {
     [{}, [], UNLOCKED],
     [{}, ['bun.lockb'], UNLOCKED],
     [{}, ['pnpm-workspace.yaml'], 'pnpm install --no-frozen-lockfile'],
-    [{ packageManager: 'pnpm@9.1.0' }, ['package-lock.json'], 'pnpm install --no-frozen-lockfile'],
+    [{ packageManager: 'pnpm@9.1.0' }, [], 'pnpm install --no-frozen-lockfile'],
+    [{ packageManager: 'yarn@1.22.22' }, ['package-lock.json'], 'npm ci --no-audit --no-fund'],
     [{ packageManager: 'yarn@1.22.1' }, [], 'yarn install --no-lockfile'],
     [{ packageManager: 'yarn@4.0.0-rc.2+sha224.0a' }, [], 'yarn install --no-immutable'],
     [{ packageManager: 'yarn@4.5.0' }, ['yarn.lock', 'pnpm-lock.yaml'], 'yarn install --immutable'],
@@ -199,19 +201,42 @@ describe('the default setup', () => {
     ]);
   });
 
-  test('a project within another may fail without a lockfile, and is left out if it is a benchmark or a site', async () => {
+  test('an install may fail only without a lockfile, and an inner benchmark or site is left out', async () => {
     const inner = ['web/', 'api/', 'benchmark/', 'website/'].map((folder) => manifest(folder));
 
     expect(await calls([manifest(''), ...inner], { failsIn: 'web' })).toEqual([
       `.: ${UNLOCKED}`,
       `./web: ${UNLOCKED}`,
-      'Not set up, since its install failed: ./web/',
+      'The dependencies could not be installed in ./web.',
       `./api: ${UNLOCKED}`,
     ]);
-    await expect(calls([manifest('web/'), manifest('api/')], { failsIn: 'web' })).rejects.toThrow(
+    await expect(calls([manifest('web/'), 'web/yarn.lock'], { failsIn: 'web' })).rejects.toThrow(
       'Command failed',
     );
   });
+
+  const PYPROJECT = `[project]\nname = "shop"\ndependencies = ["attrs"]\n`;
+
+  test.each([
+    ['pyproject.toml', PYPROJECT, '-e .'],
+    [
+      'pyproject.toml',
+      `${PYPROJECT}optional-dependencies = { test = ["pytest"], docs = ["sphinx"] }
+      [dependency-groups]\ndev = ["ruff>=0.5", "--pre", { include-group = "lint" }]`,
+      '-e .[test] ruff>=0.5',
+    ],
+    ['setup.py', "setup(extras_require={'testing': ['pytest']})", '-e .[testing]'],
+  ])(
+    'a Python package without a lockfile is installed from its %s, with what its tests need',
+    async (name, text, more) => {
+      expect(
+        await calls([
+          [name, text],
+          ['inner/pyproject.toml', PYPROJECT],
+        ]),
+      ).toEqual([`.: pip install --user ${more}`]);
+    },
+  );
 
   test('several Python projects get an environment each', async () => {
     expect((await detect('a/requirements.txt', 'b/requirements.txt')).setup.split('\n')).toEqual([
@@ -251,4 +276,17 @@ test.each([
   ['make all', []],
 ])('the setup %j needs the registries %j', (script, hosts) => {
   expect(registriesUsedBy(script, REGISTRY)).toEqual(hosts);
+});
+
+test.each([
+  ['10.8.2', '10.8.2', true],
+  ['10.8.20', '10.8.2', false],
+  ['10.8.2', '10', true],
+  ['11.0.0', '>=9', true],
+  ['10.8.2', '>=10.10', false],
+  ['10.12.0', '^10.9.0', true],
+  ['11.0.0', '^10.9.0', false],
+  ['10.8.2', 'latest', false],
+])('whether the package manager %s will do for %s: %s', (version, range, expected) => {
+  expect(fits(version, range)).toBe(expected);
 });

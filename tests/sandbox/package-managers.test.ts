@@ -92,9 +92,7 @@ test('each project gets the package manager that it names, from the mirror, and 
   expect(printed).toEqual(['10.8.2', 'hello', '9.15.0', 'hello', '1.22.19', 'hello', '4.5.0', 'greet']);
   expect(changes?.files ?? 0).toBe(0);
   expect(notices.slice(0, 2)).toEqual([
-    expect.stringMatching(
-      /^The setup starts: \(cd \.\/npm\/ && npm install .*yarn install --no-immutable\)$/,
-    ),
+    expect.stringMatching(/^The setup starts: \(cd \.\/npm\/ && npm install .*yarn install --no-immutable\)/),
     expect.stringMatching(/^The setup took [\d.]+ (s|min)/),
   ]);
 });
@@ -130,7 +128,10 @@ test.each([
   ['a lockfile', () => ({ 'package.json': manifest(), 'yarn.lock': yarnLock(integrityOf('other')) })],
   [
     'packageManager',
-    () => ({ 'package.json': manifest({ packageManager: `pnpm@9.15.0+sha1.${hash('sha1', '')}` }) }),
+    () => ({
+      'package.json': manifest({ packageManager: `pnpm@9.15.0+sha1.${hash('sha1', '')}` }),
+      'pnpm-lock.yaml': pnpmLock(),
+    }),
   ],
 ])('a download that does not match the checksum in %s fails the setup', async (_, files) => {
   const { failure, printed, notices } = await ran(files(), 'echo ran');
@@ -168,15 +169,21 @@ test("a CI script's first lines work, and a dependency is compiled", async () =>
   expect(printed).toEqual(['CI', 'hello', '4.5.0', '9.15.0', 'from pip', 'compiled']);
 });
 
-test("a failure's message names the host that was refused, and the version that could not be had", async () => {
+test("a failure's message names the refused host, the failed install and the version that could not be had", async () => {
   await using elsewhere = await npmMirror([]);
-  const files = { 'package.json': manifest({ packageManager: 'pnpm@9.99.0' }) };
+  const files = {
+    'web/package.json': manifest({ packageManager: 'pnpm@9.99.0' }),
+    'api/package.json': manifest({ dependencies: { unknown: '1' } }),
+  };
 
-  const { failure, printed } = await ran(files, `pnpm --version; curl --fail --silent ${elsewhere.url}`);
+  const { failure, printed } = await ran(
+    files,
+    `cd web; pnpm --version; curl --fail --silent ${elsewhere.url}`,
+  );
 
   expect(printed).toEqual(['9.15.0']);
   expect(failure.message).toContain(
-    `It was refused connections to ${elsewhere.host}. The registry has no pnpm 9.99.0, so pnpm 9.15.0 is used instead.`,
+    `It was refused connections to ${elsewhere.host}. The dependencies could not be installed in ./api. The registry has no pnpm 9.99.0, so pnpm 9.15.0 is used instead.`,
   );
   expect(failure.nextSteps).toEqual([
     expect.objectContaining({ field: 'allowedHosts', add: elsewhere.host }),

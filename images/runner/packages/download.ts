@@ -3,6 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { hash } from 'node:crypto';
 import {
   existsSync,
+  lstatSync,
   mkdirSync,
   mkdtempSync,
   readdirSync,
@@ -13,6 +14,7 @@ import {
 } from 'node:fs';
 import { join } from 'node:path';
 import { isLaterYarn, majorOf, type ManagerVersion } from '../../../domain/sandbox/package-manager';
+import { notifyMisfit } from '../print';
 import { unlessItThrows } from '../unless-it-throws';
 import { OWN_FILES, programsOn } from './places';
 import { readJson, readText } from './read-text';
@@ -20,6 +22,7 @@ import { readJson, readText } from './read-text';
 const DOWNLOADS = join(OWN_FILES, 'package-managers');
 /** Beside a download that is another version than was asked for. It holds a sentence that says so. */
 const MISFIT = 'misfit';
+const MAX_MISFIT_BYTES = 500;
 const NO_SUCH_VERSION = /code (ETARGET|E404)\b/;
 
 /** Downloads it, unless an earlier call has. */
@@ -42,10 +45,18 @@ export function downloadManager(
   return { bin: join(folder, 'node_modules/.bin'), isSubstitute: existsSync(join(folder, MISFIT)) };
 }
 
-/** A sentence for each package manager that could not be had at its version. */
-export function misfitManagers(): string[] {
-  const folders = unlessItThrows(() => readdirSync(DOWNLOADS)) ?? [];
-  return folders.map((folder) => readText(DOWNLOADS, folder, MISFIT)).filter(Boolean);
+const reported = new Set<string>();
+
+/** Tells of each package manager that could not be had at its version, once. */
+export function reportMisfitManagers(): void {
+  for (const folder of unlessItThrows(() => readdirSync(DOWNLOADS)) ?? []) {
+    const file = join(DOWNLOADS, folder, MISFIT);
+    // An agent may have put a pipe there, which would hold up the runner.
+    const stats = unlessItThrows(() => lstatSync(file));
+    if (reported.has(folder) || !stats?.isFile() || stats.size > MAX_MISFIT_BYTES) continue;
+    reported.add(folder);
+    notifyMisfit(readText(file));
+  }
 }
 
 function installOrSubstitute(wanted: ManagerVersion, folder: string, registry: string): void {

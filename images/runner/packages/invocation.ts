@@ -2,11 +2,13 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import {
+  fits,
   majorOf,
   type ManagerVersion,
   type PackageManager,
   pinnedManager,
 } from '../../../domain/sandbox/package-manager';
+import { AGENT_HOME } from '../../layout';
 import { downloadManager } from './download';
 import { foldersUpFrom, programsOn, USER_PREFIX } from './places';
 import { readJson, readText } from './read-text';
@@ -36,7 +38,7 @@ const KEEP_PNPM = { npm_config_manage_package_manager_versions: 'false', pnpm_co
 export function invocationOf(program: string, registry: string, asked?: ManagerVersion): Invocation {
   const name = MANAGER_OF[program] ?? 'npm';
   const folders = foldersUpFrom(process.cwd());
-  const env = registryVariables(name, folders, registry);
+  const env = { ...registryVariables(name, folders, registry), ...prefixVariable(name) };
 
   const checkedIn = name === 'yarn' && !asked && checkedInYarn(folders);
   if (checkedIn) return { command: ['node', checkedIn], env };
@@ -47,8 +49,9 @@ export function invocationOf(program: string, registry: string, asked?: ManagerV
   );
   const pinned = asked ?? pinnedIn(folders);
   const fitting = installed?.startsWith(USER_PREFIX) ? undefined : versionForLockfile(name, folders);
-  const wanted = pinned?.name === name ? pinned : fitting;
-  if (installed && (!wanted || versionOf(installed) === wanted.version)) return { command: [installed], env };
+  const wanted = pinned?.name === name && pinned.version !== '*' ? pinned : fitting;
+  if (installed && (!wanted || fits(versionOf(installed), wanted.version)))
+    return { command: [installed], env };
 
   const { bin, isSubstitute } = downloadManager(
     wanted ?? { name, version: DEFAULT_VERSIONS[name] },
@@ -58,6 +61,13 @@ export function invocationOf(program: string, registry: string, asked?: ManagerV
     command: [join(bin, program)],
     env: { ...env, ...(isSubstitute && name === 'pnpm' && KEEP_PNPM) },
   };
+}
+
+/** The image's prefix is read-only. nvm refuses to work if `.npmrc` or the shell sets one, so only the package manager gets it. */
+function prefixVariable(name: PackageManager): Record<string, string> {
+  const isSet = process.env.npm_config_prefix ?? process.env.NPM_CONFIG_PREFIX;
+  const isWritten = /^\s*prefix\s*=/m.test(readText(AGENT_HOME, '.npmrc'));
+  return name === 'pnpm' || isSet !== undefined || isWritten ? {} : { npm_config_prefix: USER_PREFIX };
 }
 
 /** By the nearest manifest that names one, as Corepack has it. */
@@ -103,6 +113,6 @@ function yarnFor(lockfile: string): string | undefined {
   return Number(format) <= 4 ? '2' : Number(format) <= 6 ? '3' : '4';
 }
 
-function versionOf(program: string): unknown {
-  return readJson(dirname(realpathSync(program)), '../package.json').version;
+function versionOf(program: string): string {
+  return String(readJson(dirname(realpathSync(program)), '../package.json').version);
 }
