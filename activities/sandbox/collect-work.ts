@@ -159,9 +159,12 @@ async function collectOutput(context: RunContext): Promise<void> {
 async function checkBaseMerged(context: RunContext, commit: string): Promise<void> {
   const { db, run, signal } = context;
   const range = { from: started(run).originCommit, to: commit };
-  if (!(await findChanges(db, run.projectId, range))?.merged) return;
+  // Only the summary of work that is meant for the base tells of a merge.
+  const mayBeOffBase = (run.spec.ref ?? run.spec.snapshotId) !== null && commit !== range.from;
+  if (!mayBeOffBase && !(await findChanges(db, run.projectId, range))?.merged) return;
   await using source = await openSource(context, run, signal, [commit]);
-  const unresolved = await withConflictMarkers(source, commit, (await ownWork(source, range)).conflicts);
+  const { conflicts } = await ownWork(source, range, source.base);
+  const unresolved = conflicts.length > 0 ? await withConflictMarkers(source, commit, conflicts) : [];
   if (unresolved.length > 0) throw unresolvedWithBase(unresolved);
 }
 

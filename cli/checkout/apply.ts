@@ -4,14 +4,30 @@ import { messageOf } from '../../domain/common/text';
 import { askGit, git } from './git';
 import { usuallyHoldsSecrets } from './secret-files';
 
+/** A patch turns a pointer of Git LFS into the file itself, so its result is compared with the file as it lies. */
+const WITHOUT_LFS = ['process=', 'clean=', 'required=false'].flatMap((setting) => [
+  '-c',
+  `filter.lfs.${setting}`,
+]);
+
 /** Runs `git apply` on the patch, with more flags. */
 type Apply = (...flags: string[]) => string;
 
 function gitApplyWith(root: string, patch: Buffer, excludes: string[]): Apply {
   return (...flags) =>
-    git(root, ['apply', '--whitespace=nowarn', ...excludes.map((glob) => `--exclude=${glob}`), ...flags], {
-      input: patch,
-    });
+    git(
+      root,
+      [
+        ...(flags.includes('--reverse') ? WITHOUT_LFS : []),
+        'apply',
+        '--whitespace=nowarn',
+        ...excludes.map((glob) => `--exclude=${glob}`),
+        ...flags,
+      ],
+      {
+        input: patch,
+      },
+    );
 }
 
 /**

@@ -16,8 +16,10 @@ export interface Tag {
 export interface Upstream {
   /** The branch that the run began on. Null for a tag or a commit. */
   branch: string | null;
-  /** The branch that the work is meant for. */
+  /** The project's base branch, or that of the pull request which the run revises. */
   base: Branch | null;
+  /** The work is meant for the branch that it began on, to which the base's commits would be new. */
+  staysOffBase?: boolean;
   /** The digest of its tags, which are too many to store for each run. Null if it has none. */
   tags: string | null;
 }

@@ -1,4 +1,5 @@
 // Git LFS as the runner and the worker both see it. A commit has a small pointer in place of each such file.
+import { createHash } from 'node:crypto';
 
 export const MAX_POINTER_BYTES = 200;
 
@@ -34,8 +35,17 @@ export async function pointersAmong(git: FeedGit, ids: string[]): Promise<Map<st
   const small = [...listed.matchAll(/^(\w+) blob (1\d\d)$/gm)].map(([, id = '']) => id);
   if (small.length === 0) return new Map();
   const contents = await git(['cat-file', '--buffer', '--batch'], asLines(small));
-  const found = contents.matchAll(new RegExp(String.raw`^([0-9a-f]{40}) blob \d+\n${POINTER}$`, 'gm'));
-  return new Map([...found].map(([, id = '', oid = '', size]) => [id, { oid, size: Number(size) }]));
+  // Each is known by its own hash, since any blob can hold text that looks like a pointer or like git's output.
+  const found = [...contents.matchAll(new RegExp(POINTER, 'g'))].map(([, oid = '', size]) => {
+    const pointer = { oid, size: Number(size) };
+    return [idOf(formatPointer(pointer)), pointer] as const;
+  });
+  const wanted = new Set(small);
+  return new Map(found.filter(([id]) => wanted.has(id)));
+}
+
+function idOf(text: string): string {
+  return createHash('sha1').update(`blob ${text.length}\0${text}`).digest('hex');
 }
 
 /** The pointers that some commits bring, each with one of its paths. `commits` are as for `git rev-list`. */
@@ -59,19 +69,27 @@ export async function withContents(
   blobOf: (pointer: Pointer, id: string) => Promise<string | undefined>,
 ): Promise<string> {
   const listed = await git(['diff-tree', '-r', '--no-renames', from, to]);
-  const files = [...listed.matchAll(/^:\d+ (100\d+) \w+ (\w+) \w+\t(.+)$/gm)];
+  const files = [...listed.matchAll(/^:\d+ (100\d+) (\w+) (\w+) \w+\t([^\n]+)/gm)].map(
+    ([, mode = '', before = '', id = '', quotedPath = '']) => ({ mode, before, id, quotedPath }),
+  );
   const pointers = await pointersAmong(
     git,
-    files.map(([, , id = '']) => id),
+    files.map(({ id }) => id),
   );
-  const entries: string[] = [];
-  for (const [, mode = '', id = '', quotedPath = ''] of files) {
-    const pointer = pointers.get(id);
-    const blob = pointer && (await blobOf(pointer, id));
-    if (blob) entries.push(`${mode} ${blob}\t${quotedPath}`);
-  }
-  if (entries.length === 0) return to;
+  const changed = files.filter(({ id }) => pointers.has(id));
+  if (changed.length === 0) return to;
+
   await git(['read-tree', to]);
+  const paths = asLines(changed.map(({ quotedPath }) => quotedPath));
+  const filters = (await git(['check-attr', '--cached', '--stdin', 'filter'], paths)).split('\n');
+  const entries: string[] = [];
+  for (const [index, { mode, before, id, quotedPath }] of changed.entries()) {
+    // On any other path, a checkout would have the pointer itself.
+    const pointer = filters[index]?.endsWith(': filter: lfs') ? pointers.get(id) : undefined;
+    const blob = pointer && (await blobOf(pointer, id));
+    // A file that has only moved into Git LFS would vanish from the patch.
+    if (blob && blob !== before) entries.push(`${mode} ${blob}\t${quotedPath}`);
+  }
   await git(['update-index', '--index-info'], asLines(entries));
   return git(['write-tree']);
 }

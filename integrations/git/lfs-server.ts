@@ -11,6 +11,7 @@ const MEDIA_TYPE = 'application/vnd.git-lfs+json';
 /** GitHub takes no more. */
 const BATCH_SIZE = 100;
 const TRANSFERS_AT_ONCE = 8;
+const MAX_REDIRECTS = 5;
 const MAX_ANSWER_BYTES = 4 * MB;
 const ANSWER_TIMEOUT_MS = 30_000;
 const TRANSFER_TIMEOUT_MS = 15 * 60_000;
@@ -99,7 +100,13 @@ export class LfsServer implements LfsStore {
   }
 
   /** The credential goes only to the server itself. A file's storage has a header of its own. */
-  async #send(server: Endpoint, action: Endpoint, init: RequestInit, timeoutMs: number): Promise<Response> {
+  async #send(
+    server: Endpoint,
+    action: Endpoint,
+    init: RequestInit,
+    timeoutMs: number,
+    redirects = 0,
+  ): Promise<Response> {
     const [url, home] = [new URL(action.href), new URL(server.href)];
     if (!mayTransferWith(url, home)) {
       throw fault('publish_failed', server, `names ${url.origin} for a file, which is not encrypted`);
@@ -112,13 +119,19 @@ export class LfsServer implements LfsStore {
         // Gitea asks for chunks, which `fetch` decides on by itself.
         if (!/^(transfer-encoding|content-length)$/i.test(name)) headers.set(name, value);
       }
-      const redirect = init.method === 'PUT' ? 'error' : 'follow';
-      return fetchOutside(url, { ...init, headers: Object.fromEntries(headers), redirect, signal });
+      return fetchOutside(url, { ...init, headers: Object.fromEntries(headers), redirect: 'manual', signal });
     };
     const response = await send().catch((error: unknown) => this.#blame(server, error));
     if (response.ok) return response;
 
     const { status } = response;
+    const location = status < 400 && response.headers.get('location');
+    if (location && URL.canParse(location, url.href) && redirects < MAX_REDIRECTS) {
+      await response.body?.cancel();
+      const next = new URL(location, url);
+      const header = next.origin === url.origin ? action.header : undefined;
+      return this.#send(server, { href: next.href, header }, init, timeoutMs, redirects + 1);
+    }
     const said = z.object({ message: z.string() }).safeParse(await this.#json(server, response)).data;
     const code = status >= 500 || status === 429 ? 'repo_unreachable' : 'publish_failed';
     throw fault(code, server, `answered ${status}${said ? `: ${said.message}` : ''}`);

@@ -20,10 +20,10 @@ export function openLfs(remote: Remote, declaredUrl: string | undefined, signal:
   const { url, credential } = remote;
   const location = locateRepo(url);
   const declared = declaredUrl ? withoutCredentials(declaredUrl) : undefined;
-  if (declared && locateRepo(declared)?.origin !== location?.origin) {
+  if (declared && (locateRepo(declared)?.origin !== location?.origin || /[?#]/.test(declared))) {
     throw new RunFault(
       'checkout_failed',
-      `.lfsconfig names ${declared}, and Runtree uses Git LFS only on the repository's own host.`,
+      `.lfsconfig names ${declared}, and Runtree uses Git LFS only at a plain address on the repository's own host.`,
     );
   }
   if (location?.transport === 'file') {

@@ -29,7 +29,8 @@ export async function inspectWork(
   lfsFiles: LfsFile[] = [],
 ): Promise<Inspection> {
   const redact = await patchRedactor(services, root);
-  const own = await ownWork(source, range);
+  // What the base has is on the remote already, whichever branch the work is for.
+  const own = await ownWork(source, range, source.base);
   const tokens = new NewTokens(source, own.from);
   let secret: string | undefined;
 

@@ -64,7 +64,10 @@ async function lookUp(services: Services, root: SourcedRun, signal: AbortSignal)
     const [base, began] = found;
     const origin = known ?? began?.commit ?? (await refuseMissingRef(remote, wanted, signal));
     const branch = known ? earlier?.branch : branchOf(began)?.name;
-    return { origin, upstream: { branch: branch ?? null, base: branchOf(base), tags: digestOf(tags) }, tags };
+    const upstream = { branch: branch ?? null, base: branchOf(base), tags: digestOf(tags) };
+    const isOnOtherBranch = upstream.branch !== null && upstream.branch !== upstream.base?.name;
+    const staysOffBase = known ? earlier?.staysOffBase : isOnOtherBranch && !root.input.revision;
+    return { origin, upstream: { ...upstream, staysOffBase }, tags };
   } catch (error) {
     if (!(error instanceof RunFault) || !known) throw error;
     if (!(await findMirror(settings.home, projectId, spec.repoUrl, known))) throw error;
@@ -76,7 +79,7 @@ async function lookUp(services: Services, root: SourcedRun, signal: AbortSignal)
 }
 
 async function earlierUpstream(db: Db, root: SourcedRun, origin: string): Promise<Upstream | undefined> {
-  const id = root.replayOfRunId ?? root.followUpOfRunId;
+  const id = root.replayOfRunId ?? root.followUpOfRunId ?? root.input.shell?.runId;
   const earlier = id ? await loadRun(db, id) : undefined;
   return earlier?.originCommit === origin ? findUpstream(db, earlier.rootRunId) : undefined;
 }

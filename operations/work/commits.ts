@@ -66,10 +66,13 @@ export async function storeDiff(
   const { repo, signal } = source;
   const own = await ownWorkOf(services, run, source, range);
   const [from, to] = [own.from, await withLfsContents(source, own)];
+  const summary = summarize(await git([...DIFF, '--shortstat', from, to], { repo, signal }));
+  // A fast-forward alone is no work. With work on top, it is a reason why the patch does not fit the run's start.
+  const merged = own.merged ?? (summary.files > 0 && from !== range.from ? source.target?.name : undefined);
   const changes = {
-    ...summarize(await git([...DIFF, '--shortstat', from, to], { repo, signal })),
+    ...summary,
     ...(await ciSummary(source, await changedFiles(source, own))),
-    ...(own.merged && { merged: own.merged }),
+    ...(merged && { merged }),
   };
   let redacted = false;
   const redact = (await patchRedactor(services, run)).inPieces(() => (redacted = true));

@@ -67,10 +67,12 @@ export async function fetchLfsFiles(
   };
 }
 
-/** The address in `.lfsconfig` is taken from the commit that the work began on, and never from the work. */
+/** The address in `.lfsconfig` is taken from the base branch, since a revision begins on an agent's commit. */
 export async function lfsOf(source: Source, remote: Remote): Promise<LfsStore> {
-  const { repo, origin, signal } = source;
-  const file = await gitAnswer(['rev-parse', '--quiet', '--verify', `${origin}:.lfsconfig`], { repo });
+  const { repo, origin, base, signal } = source;
+  const file = await gitAnswer(['rev-parse', '--quiet', '--verify', `${base?.commit ?? origin}:.lfsconfig`], {
+    repo,
+  });
   const setting = ['config', '--no-includes', '--blob', file ?? '', '--get', 'lfs.url'];
   const declaredUrl = file && (await gitAnswer(setting, { repo }).catch(() => undefined));
   return openLfs(remote, declaredUrl, signal);
@@ -123,6 +125,7 @@ async function gather(
   };
 
   for (const file of wanted) {
+    await markUsed(lfsPath(cache, file.oid));
     const blob = lfsBlobs.get(file.oid) ?? uploadedLfs?.get(file.oid);
     if (existsSync(lfsPath(cache, file.oid))) found.set(file.oid, lfsPath(cache, file.oid));
     // Work that has not been pushed stays out of the cache, which outlasts a deleted run.

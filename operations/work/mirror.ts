@@ -97,14 +97,26 @@ export async function removeUnusedMirrors(home: string, seconds: number, busy: s
       (names) => names.map((name) => join(folder, name)),
       () => [],
     );
+  const isUnused = async (path: string): Promise<boolean> =>
+    Date.now() - (await stat(path)).mtimeMs >= seconds * 1000;
   for (const project of await list(join(home, 'mirrors'))) {
     if (busy.includes(basename(project))) continue;
     for (const repo of await list(project)) {
-      if (Date.now() - (await stat(repo)).mtimeMs < seconds * 1000) continue;
+      if (!(await isUnused(repo))) {
+        if (repo.endsWith('.lfs')) await removeFiles(repo, isUnused);
+        continue;
+      }
       // Moved first, so that no run opens a half-deleted mirror.
       await using bin = await scratchFolder(home);
       await rename(repo, join(bin.path, 'mirror'));
     }
+  }
+}
+
+async function removeFiles(folder: string, isUnused: (path: string) => Promise<boolean>): Promise<void> {
+  for (const entry of await readdir(folder, { recursive: true, withFileTypes: true })) {
+    const path = join(entry.parentPath, entry.name);
+    if (entry.isFile() && (await isUnused(path))) await rm(path, { force: true });
   }
 }
 

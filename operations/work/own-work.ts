@@ -21,14 +21,17 @@ export interface OwnWork extends Range {
  * Moves the start of a range to what git itself makes of it and of the base's commits that the end has.
  * What then differs was decided by the agent: its edits, and how it resolved the conflicts.
  */
-export async function ownWork(source: Source, { from, to }: Range): Promise<OwnWork> {
-  const { repo, base, origin } = source;
+export async function ownWork(source: Source, { from, to }: Range, base = source.target): Promise<OwnWork> {
+  const { repo, origin } = source;
   const work: OwnWork = { from, to, conflicts: [] };
   if (!base || base.commit === origin || from === to) return work;
 
   const taken = await gitAnswer(['merge-base', '--all', to, base.commit], { repo });
   for (const commit of taken?.split('\n') ?? []) {
     if (await contains(source, work.from, commit)) continue;
+    // A commit from inside a merged pull request may have what was mended before the merge.
+    const states = await git(['rev-list', '--first-parent', base.commit, `^${from}`], { repo });
+    if (!states.includes(commit)) continue;
     if (await contains(source, commit, work.from)) {
       work.from = commit;
       continue;

@@ -1,22 +1,32 @@
+import { dirname, join } from 'node:path/posix';
 import { MB } from '../../domain/common/text';
 import type { RepoFiles } from '../../domain/sandbox/repo-files';
 import { gitStream } from '../../integrations/git/command';
 import type { Source, TreeEntry } from './source';
 
+const MAX_LINKS = 5;
+
+/** A link is read as the file that it names, if the commit has that. */
 export function repoFiles({ repo, signal }: Pick<Source, 'repo' | 'signal'>, files: TreeEntry[]): RepoFiles {
-  const ids = new Map(files.filter(({ isSubmodule }) => !isSubmodule).map(({ path, id }) => [path, id]));
+  const entries = new Map(files.filter(({ isSubmodule }) => !isSubmodule).map((file) => [file.path, file]));
+  const readBlob = async (id: string, maxBytes: number): Promise<string | undefined> => {
+    const chunks: Buffer[] = [];
+    let size = 0;
+    for await (const chunk of gitStream(['cat-file', 'blob', id], { repo, signal })) {
+      if ((size += chunk.length) > maxBytes) return undefined;
+      chunks.push(chunk);
+    }
+    return new TextDecoder().decode(Buffer.concat(chunks));
+  };
   return {
-    paths: [...ids.keys()],
+    paths: [...entries.keys()],
     async read(path, maxBytes = MB) {
-      const id = ids.get(path);
-      if (!id) return undefined;
-      const chunks: Buffer[] = [];
-      let size = 0;
-      for await (const chunk of gitStream(['cat-file', 'blob', id], { repo, signal })) {
-        if ((size += chunk.length) > maxBytes) return undefined;
-        chunks.push(chunk);
+      let file = entries.get(path);
+      for (let links = 0; file?.isLink && links < MAX_LINKS; links++) {
+        const target = await readBlob(file.id, MB);
+        file = target && !target.startsWith('/') ? entries.get(join(dirname(file.path), target)) : undefined;
       }
-      return new TextDecoder().decode(Buffer.concat(chunks));
+      return file && !file.isLink ? readBlob(file.id, maxBytes) : undefined;
     },
   };
 }

@@ -24,6 +24,7 @@ export interface TreeEntry {
   path: string;
   id: string;
   isSubmodule: boolean;
+  isLink?: boolean;
 }
 
 /** A scratch repository that has a run's origin and its base branch, with their history. */
@@ -33,6 +34,8 @@ export interface Source extends AsyncDisposable {
   /** The branch that the root run began on. */
   branch: string | null;
   base: Branch | null;
+  /** The base, if the work is meant for it. An upload's work leaves only as a patch, which must be whole. */
+  target: Branch | null;
   /** Also those on other branches. */
   readTags(): Promise<Tag[]>;
   /** Lends it its objects. An upload has none. */
@@ -77,21 +80,29 @@ async function openOrigin(
   services: Services,
   run: SourcedRun,
   { repo, remote, signal }: Pick<Source, 'repo' | 'remote' | 'signal'>,
-): Promise<Pick<Source, 'origin' | 'branch' | 'base' | 'readTags' | 'mirror' | 'uploadedLfs'>> {
+): Promise<Pick<Source, 'origin' | 'branch' | 'base' | 'target' | 'readTags' | 'mirror' | 'uploadedLfs'>> {
   const { db } = services;
   if (run.spec.snapshotId) {
     const snapshot = await readSnapshotPack(db, run, run.spec.snapshotId);
     const { branch, base, tags, lfs } = await unpackSnapshot(repo, snapshot.commit, snapshot.pack);
     const origin = run.originCommit ?? (await pinOrigin(db, run.id, snapshot.commit));
-    return { origin, branch, base, uploadedLfs: new Map(lfs), readTags: () => Promise.resolve(tags) };
+    return {
+      origin,
+      branch,
+      base,
+      target: null,
+      uploadedLfs: new Map(lfs),
+      readTags: () => Promise.resolve(tags),
+    };
   }
 
   const { origin, upstream, mirror } = await mirrorBeginning(services, run, signal);
   await initRepository(repo);
   await borrowObjects(repo, mirror);
   await markShallow(repo, await shallowCommits(mirror));
-  const { branch, base, tags } = upstream;
-  return { origin, branch, base, mirror, readTags: () => readTags(mirror, tags, remote, signal) };
+  const { branch, base, staysOffBase, tags } = upstream;
+  const target = staysOffBase ? null : base;
+  return { origin, branch, base, target, mirror, readTags: () => readTags(mirror, tags, remote, signal) };
 }
 
 /** A commit's files, without those in its submodules. */
@@ -100,6 +111,11 @@ export async function listFiles(
   commit: string,
 ): Promise<TreeEntry[]> {
   const listed = await git(['ls-tree', '-r', '-z', commit], { repo, signal });
-  const entries = [...listed.matchAll(/\d+ (\w+) (\w+)\t([^\0]+)/g)];
-  return entries.map(([, type, id = '', path = '']) => ({ path, id, isSubmodule: type === 'commit' }));
+  const entries = [...listed.matchAll(/(\d+) (\w+) (\w+)\t([^\0]+)/g)];
+  return entries.map(([, mode, type, id = '', path = '']) => ({
+    path,
+    id,
+    isSubmodule: type === 'commit',
+    ...(mode === '120000' && { isLink: true }),
+  }));
 }

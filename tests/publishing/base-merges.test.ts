@@ -5,9 +5,10 @@ import { sh, startWorkflow } from '../support/workflow';
 
 const SECRET = randomBytes(12).toString('hex');
 
-let api;
+let stack, api;
 beforeAll(async () => {
-  api = await (await sharedStack()).newWorkspace();
+  stack = await sharedStack();
+  api = await stack.newWorkspace();
   await api.post('/secrets', { name: 'DEPLOY', value: SECRET });
 });
 
@@ -32,14 +33,15 @@ async function diverged({ onFeature = {}, onMain = {} } = {}) {
 
 const CLASH = { onFeature: { 'a.txt': 'ours\n' }, onMain: { 'a.txt': 'theirs\n' } };
 
-const work = (project, script) =>
+/** Work that begins at a commit is meant for the base, as a revision's is. */
+const work = ({ repo, project }, script, ref = repo.git('rev-parse', 'feature')) =>
   startWorkflow(
     api,
     `
     fix: ${sh(script, 'limits: { bundleMb: 1 }, next: test')}
     test: { kind: gate, run: 'true', protect: [test], next: ship }
     ship: { kind: end, gitWorkflow: branch, branch: feature }`,
-    { project, ref: 'feature' },
+    { project, ref },
   );
 const filesIn = (patch) => String(patch).match(/(?<=^diff --git a\/)\S+/gm);
 
@@ -49,7 +51,7 @@ test.each([
 ])('%s is pushed as a merge, and only its resolution counts as work', async (_, script) => {
   const { repo, project } = await diverged(CLASH);
   const parents = repo.git('rev-parse', 'feature', 'main');
-  const run = await work(project, `set +e; ${script}`);
+  const run = await work({ repo, project }, `set +e; ${script}`);
 
   expect(await run.finished()).toMatchObject({ failure: null, changes: { files: 1, merged: 'main' } });
   expect(repo.git('rev-parse', 'feature^@')).toBe(parents);
@@ -61,13 +63,23 @@ test.each([
 
 test('a clean merge is pushed, though its diff is empty', async () => {
   const { repo, project } = await diverged();
-  const run = await work(project, 'git merge -q main');
+  const run = await work({ repo, project }, 'git merge -q main');
 
   expect(await run.path()).toEqual(['fix:succeeded', 'test:succeeded', 'ship:succeeded']);
   expect([filesIn(await run.diff()), repo.git('rev-parse', 'feature^2')]).toEqual([
     null,
     repo.git('rev-parse', 'main'),
   ]);
+  const applied = await stack.cli(['apply', run.id], { cwd: repo.path, env: { RUNTREE_TOKEN: api.token } });
+  expect([applied.code, applied.stderr]).toEqual([2, expect.stringContaining('has merged main')]);
+});
+
+test('to work that is meant for another branch, all that the base brings is a change', async () => {
+  const { repo, project } = await diverged({ onMain: { 'big.bin': '' } });
+  const run = await work({ repo, project }, 'git merge -q main', 'feature');
+
+  expect((await run.finished()).failure.code).toBe('protected_path');
+  expect(filesIn(await api.handle(await run.node('fix')).diff())).toContain('test/a.sh');
 });
 
 test.each([
@@ -77,7 +89,7 @@ test.each([
 ])("what an agent slips into the merge's own commit is still stopped as %s", async (code, script, files) => {
   const { repo, project } = await diverged();
   const before = repo.git('rev-parse', 'feature');
-  const run = await work(project, `git merge -q --no-commit main; ${script}`);
+  const run = await work({ repo, project }, `git merge -q --no-commit main; ${script}`);
 
   expect((await run.finished()).failure.code).toBe(code);
   expect(filesIn(await api.handle(await run.node('fix')).diff())).toEqual(files);

@@ -1,5 +1,7 @@
+import { execFileSync } from 'node:child_process';
 import { hash, randomBytes } from 'node:crypto';
-import { formatPointer, lfsPath } from '../../domain/sandbox/lfs';
+import { applyPatch, hasPatch } from '../../cli/checkout/apply';
+import { formatPointer, lfsPath, withContents } from '../../domain/sandbox/lfs';
 import { mayTransferWith } from '../../integrations/git/lfs-server';
 import { sshGitServer, sshKey } from '../support/git-server';
 import { startGitea } from '../support/gitea';
@@ -153,4 +155,38 @@ test.each([
   ['http://other.example/a', false],
 ])('a server on http://git.example:3000 may keep a file at %s: %s', (url, isAllowed) => {
   expect(mayTransferWith(new URL(url), new URL('http://git.example:3000/shop.git/info/lfs'))).toBe(isAllowed);
+});
+
+test('a diff has contents only for real pointers on LFS paths, so nothing can hide behind one', async () => {
+  const repo = makeRepo({ ...ATTRIBUTES, 'test.js': 'old', 'moved.psd': 'old' });
+  const from = repo.git('rev-parse', 'HEAD');
+  const blob = repo.git('rev-parse', 'HEAD:test.js');
+  repo.commit({ 'large.psd': 'x'.repeat(1000), 'new.txt': 'new' });
+  const to = repo.commit({
+    'real.psd': pointerTo('new'),
+    'test.js': pointerTo('new'),
+    'moved.psd': pointerTo('old'),
+    'longer.psd': `${pointerTo('new')}echo more\n`,
+    'header.psd': `${repo.git('rev-parse', 'HEAD:large.psd')} blob 1\n${pointerTo('new')}`,
+  });
+  const git = async (args, input) =>
+    execFileSync('git', args, { cwd: repo.path, input, env: { PATH: process.env.PATH } })
+      .toString()
+      .trimEnd();
+  const blobs = { [oidOf('old')]: blob, [oidOf('new')]: repo.git('rev-parse', 'HEAD:new.txt') };
+
+  const tree = await withContents(git, { from, to }, async ({ oid }) => blobs[oid]);
+
+  expect(repo.git('diff', '--name-only', to, tree)).toBe('real.psd');
+});
+
+test('a diff applies to a checkout with the LFS filter, and is then known to be there', () => {
+  const { repo } = onDisk(['old']);
+  const patch = Buffer.from(`${repo.write({ 'old.psd': 'new\n' }).git('diff')}\n`);
+  const clean = String.raw`t=$(cat; echo .); t=${'${t%.}'}; printf 'version https://git-lfs.github.com/spec/v1\noid sha256:%.64s\nsize %s\n' "$(printf %%s "$t" | sha256sum)" ${'${#t}'}`;
+  repo.write({ 'old.psd': 'old' }).git('config', 'filter.lfs.clean', clean);
+
+  expect([hasPatch(repo.path, patch), applyPatch(repo.path, patch, [])]).toEqual([false, true]);
+  expect([repo.read('old.psd'), hasPatch(repo.path, patch)]).toEqual(['new\n', true]);
+  expect(applyPatch(repo.path, patch, [])).toBe(false);
 });
