@@ -30,3 +30,7 @@ export function bashCommand(hasTerminal: boolean): string[] {
 export function leaveCommand(exitCode: number): string[] {
   return ['bash', '-c', `echo ${exitCode} > ${EXIT_CODE}`];
 }
+
+export function killCommand(pid: number): string[] {
+  return ['bash', '-c', `kill ${pid}`];
+}

@@ -9,7 +9,7 @@ import { messageOf } from '../../domain/common/text';
 import { SHELL_PATHS, STREAM_WINDOW_BYTES, WINDOW_BYTES } from '../../domain/shell/protocol';
 import { RUNTIME } from '../../images/layout';
 import { unwrap } from '../containers/log';
-import { bashCommand, leaveCommand } from './job';
+import { bashCommand, killCommand, leaveCommand } from './job';
 
 const Uint16 = z.coerce.number().pipe(z.int().min(0).max(65_535));
 const Size = z.object({ rows: Uint16, columns: Uint16 });
@@ -64,8 +64,11 @@ export class TerminalServer {
     await this.#copyOutput(socket, stream, errors).catch(ignore);
     const outputs = errors ? [stream, errors] : [stream];
     await Promise.all(outputs.map((output) => finished(output.end(), { readable: false })));
-    const leave = await this.container.exec({ Cmd: leaveCommand(await exitCodeOf(exec)) });
-    await leave.start({ Detach: true });
+    await this.#startDetached(leaveCommand(await exitCodeOf(exec)));
+  }
+
+  async #startDetached(Cmd: string[]): Promise<void> {
+    await (await this.container.exec({ Cmd })).start({ Detach: true });
   }
 
   /** dockerode tells stdout from stderr, but would read faster than the CLI does. */
@@ -94,8 +97,14 @@ export class TerminalServer {
       let bytes = Buffer.concat(payloads);
       if (bytes.length === 0) continue;
       if (!stream.headersSent) {
+        const pid = bytes.readUInt32BE();
+        bytes = bytes.subarray(4);
+        // Docker leaves a program running whose output nobody reads any more.
+        stream.once(
+          'close',
+          () => socket.readableEnded || this.#startDetached(killCommand(pid)).catch(ignore),
+        );
         stream.respond();
-        bytes = bytes.subarray(1);
       }
       if (!stream.write(bytes)) await once(stream, 'drain');
     }

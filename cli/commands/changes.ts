@@ -2,6 +2,7 @@
 import type { RuntreeClient } from '../../client';
 import { sameRepo } from '../../domain/project/repo-url';
 import { describeChanges, type Run } from '../../domain/run/run';
+import { flatten } from '../../domain/run/tree';
 import { applyPatch, hasPatch, ownSecretFiles } from '../checkout/apply';
 import { addressesOf, askGit, checkoutRoot } from '../checkout/git';
 import { findRun } from '../lookup';
@@ -85,6 +86,10 @@ async function lacksEarlierWork(client: RuntreeClient, run: Run, root: string): 
     const earlier = before.followUpOfRunId ?? before.input.shell?.runId;
     if (!earlier) break;
     before = await client.run(earlier);
+  }
+  if (before.commit !== run.baseCommit && run.input.shell) {
+    const steps = flatten(await client.tree(before.rootRunId));
+    before = steps.find(({ commit, finishedAt }) => finishedAt && commit === run.baseCommit) ?? before;
   }
   return !hasPatch(root, await client.diff(before.id, { since: 'origin' }));
 }

@@ -87,6 +87,8 @@ async function useTerminal(link: Duplex, ports: ForwardedPort[]): Promise<void> 
     const worker = connectToWorker(link);
     for (const port of ports) port.leadTo(worker, (text) => tell(printable(text)));
     await runBash(worker);
+    // The cursor may stand after a prompt.
+    if (hasTerminal()) tell('');
   } catch (error) {
     tell(`\nThe terminal was lost: ${printable(messageOf(link.errored ?? error))}`);
     link.destroy();

@@ -2,15 +2,24 @@ import { refuseIfArchived } from '../../domain/common/archiving';
 import { pick } from '../../domain/common/pick';
 import { conflict } from '../../domain/common/refusal';
 import type { Run } from '../../domain/run/run';
-import { commitLeftBy, isStarted, ofType } from '../../domain/run/stored';
+import {
+  commitLeftBy,
+  isStarted,
+  ofType,
+  type Started,
+  started,
+  type StoredRun,
+} from '../../domain/run/stored';
 import {
   type ProjectShellInput,
   type ShellInput,
   shellOnProject,
   shellOnRun,
 } from '../../domain/shell/shell';
+import { hasBranches } from '../../domain/workflow/definition';
+import type { Db } from '../../store/database';
 import { readProject } from '../../store/projects';
-import { loadRun, lockRun, readRun } from '../../store/runs';
+import { loadRun, loadRuns, lockRun, readRun } from '../../store/runs';
 import { acceptRun, type Requester } from '../runs/accept';
 import { refuseIfPruned } from '../runs/retention';
 import type { Services } from '../services';
@@ -53,7 +62,20 @@ export function openRunShell(
       input: { ...pick(run.input, 'inputs', 'feedback'), shell: { userId: person.userId, runId } },
       ...(root.repoConfig && { repoConfig: root.repoConfig }),
       originCommit: run.originCommit,
-      baseCommit: commitLeftBy(run),
+      baseCommit: await latestCommit(tx, run),
     };
   });
+}
+
+/** A workflow has a commit only once it has ended. Until then, its work is that of its latest step. */
+async function latestCommit(tx: Db, run: StoredRun & Started): Promise<string> {
+  if (run.type !== 'workflow' || run.commit) return commitLeftBy(run);
+  const steps = await loadRuns(tx, { parentRunId: run.id });
+  if (hasBranches(run.spec.node) && steps.length > 1) {
+    throw conflict(
+      `"${run.title}" has branches that are not joined. Open a shell on one of them: \`runtree tree\` lists them.`,
+    );
+  }
+  const last = steps.at(-1);
+  return last ? latestCommit(tx, started(last)) : run.baseCommit;
 }

@@ -25,6 +25,7 @@ const READS_FOR_MEMBERS = [
   'GET /projects/{id}/issues',
   'GET /projects/{id}/environment',
   'GET /projects/{id}/workflows',
+  'GET /projects/{id}/config',
 ];
 const FOR_ADMINS = [
   'POST /projects',

@@ -61,10 +61,14 @@ test("a piped shell has a run's commit and variables, and its edits can be appli
   const api = await stack.newWorkspace();
   const repo = makeRepo();
   await api.post('/secrets', { name: 'DB_PASSWORD', value: 'made-up-value' });
-  const node = sh('echo agent > a.txt', 'env: { DB: { secret: DB_PASSWORD } }, next: done');
-  const workflow = await startWorkflow(api, `\n  work: ${node}\n  done: { kind: end }`, {
-    project: await api.project(repo.path),
-  });
+  const node = sh('echo agent > a.txt', 'env: { DB: { secret: DB_PASSWORD } }, next: ask');
+  const workflow = await startWorkflow(
+    api,
+    `\n  work: ${node}\n  ask: { kind: human, next: done }\n  done: { kind: end }`,
+    {
+      project: await api.project(repo.path),
+    },
+  );
   const work = await workflow.at('work', 'succeeded');
   const bytes = randomBytes(2 ** 21);
 
@@ -95,8 +99,16 @@ test("a piped shell has a run's commit and variables, and its edits can be appli
   })) {
     await expect(api.post(`/runs/${run.id}/${action}`, body)).rejects.toThrow(/409 .*shell/);
   }
+
+  await workflow.at('ask');
+  const onWorkflow = await api.post(`/runs/${workflow.id}/shells`);
+  await api.handle(onWorkflow).cancel();
+  expect(onWorkflow.baseCommit).toBe(work.commit);
+  await workflow.decide('ask', 'approve');
   await workflow.finished();
-  expect((await api.send('DELETE', `/runs/${workflow.id}`)).body.detail).toContain(`Run ${run.id} builds on`);
+  expect((await api.send('DELETE', `/runs/${workflow.id}`)).body.detail).toContain(
+    `Run ${onWorkflow.id} builds on`,
+  );
 
   await api.patch('/secrets/DB_PASSWORD', { allowInSandbox: false });
   await expect(api.post(`/runs/${work.id}/shells`)).rejects.toThrow(/403 .*DB_PASSWORD/);
@@ -119,6 +131,14 @@ test('forwarded ports carry connections side by side, and a killed CLI ends the 
   const sent = Array.from({ length: 4 }, () => randomBytes(2 ** 20));
   const echoed = await Promise.all(sent.map((bytes) => buffer(open().end(bytes))));
   expect(echoed.map((bytes) => hash('sha256', bytes))).toEqual(sent.map((bytes) => hash('sha256', bytes)));
+
+  const endless = `net.createServer({ allowHalfOpen: true }, (s) => fs.createReadStream('/dev/zero').pipe(s.on('error', () => {}).on('close', () => console.log('released'))))`;
+  shell.type(`kill $!; wait; node -e "${endless}.listen(3000, () => console.log('endless'))" &\n`);
+  await shell.shown(/^endless/m);
+  const abandoned = open();
+  await once(abandoned, 'data');
+  abandoned.destroy();
+  await shell.shown(/^released/m);
 
   shell.child.kill('SIGKILL');
   const run = await shell.run();
