@@ -30,6 +30,7 @@ export async function deleteTree(tx: Db, { id, taskId }: StoredRun): Promise<voi
   await tx.signal.deleteMany({ where: ofTree });
   await tx.job.deleteMany({ where: { ownerId: id } });
   await tx.salvage.deleteMany({ where: ofTree });
+  await tx.upstream.deleteMany({ where: { runId: id } });
   await tx.$executeRaw`
     DELETE FROM notifications USING runs WHERE root_run_id = ${id}::uuid AND subject ->> 'runId' = runs.id::text`;
   await emptyRows(tx, id);

@@ -52,6 +52,12 @@ export function addChangeCommands(program: Program): void {
       const report = (applied: boolean, text: string): void =>
         out.result({ runId: run.id, applied, changes: run.changes }, () => text);
 
+      const merged = await mergedBranch(client, run, withEarlier);
+      if (merged) {
+        throw new Error(
+          `Run ${shortId(run)} has merged ${printable(merged)}, which a patch cannot bring. Push the work with \`runtree publish ${shortId(run)}\`, and pull its branch.`,
+        );
+      }
       if (patch.length === 0 || !run.changes) return report(false, nothingToShow(run));
       const { repoUrl } = await client.project(run.projectId);
       if (!force && !belongsTo(run, repoUrl, root)) {
@@ -94,7 +100,20 @@ async function lacksEarlierWork(client: RuntreeClient, run: Run, root: string): 
   return !hasPatch(root, await client.diff(before.id, { since: 'origin' }));
 }
 
+/** The base branch, if the patch leaves out what came with it. */
+async function mergedBranch(
+  client: RuntreeClient,
+  run: Run,
+  withEarlier: boolean,
+): Promise<string | undefined> {
+  const { changes, followUpOfRunId, originCommit, baseCommit } = run;
+  if (changes?.merged || !withEarlier || !followUpOfRunId || originCommit === baseCommit)
+    return changes?.merged;
+  return mergedBranch(client, await client.run(followUpOfRunId), true);
+}
+
 function nothingToShow(run: Run): string {
+  if (run.changes?.merged) return `Run ${shortId(run)} only merged ${printable(run.changes.merged)}.`;
   return run.changes
     ? `Run ${shortId(run)} changed nothing.`
     : `Run ${shortId(run)} ended as ${run.status} and no changes were saved.`;
