@@ -42,8 +42,9 @@ export class TerminalServer {
 
   async #answer(stream: ServerHttp2Stream, headers: IncomingHttpHeaders): Promise<void> {
     const path = headers[':path'];
-    if (path === SHELL_PATHS.terminal && !this.#bash)
+    if (path === SHELL_PATHS.terminal && !this.#bash) {
       return this.#runBash(stream, Size.safeParse(headers).data);
+    }
     if (path === SHELL_PATHS.port) return this.#connect(stream, Uint16.parse(headers.port));
     if (path !== SHELL_PATHS.resize) throw new Error(`There is no ${String(path)}`);
     await this.#resize(Size.parse(headers));
@@ -74,8 +75,9 @@ export class TerminalServer {
   /** dockerode tells stdout from stderr, but would read faster than the CLI does. */
   async #copyOutput(socket: Duplex, stdout: Writable, stderr?: Writable): Promise<void> {
     const chunks = new EventEmitter();
-    if (stderr) (this.container.modem as Docker['modem']).demuxStream(chunks as Duplex, stdout, stderr);
-    else chunks.on('data', (chunk) => stdout.write(chunk));
+    if (stderr) {
+      (this.container.modem as Docker['modem']).demuxStream(chunks as NodeJS.ReadableStream, stdout, stderr);
+    } else chunks.on('data', (chunk) => stdout.write(chunk));
     for await (const chunk of this.#watch(socket)) {
       chunks.emit('data', chunk);
       for (const output of [stdout, stderr]) if (output?.writableNeedDrain) await once(output, 'drain');
@@ -100,10 +102,9 @@ export class TerminalServer {
         const pid = bytes.readUInt32BE();
         bytes = bytes.subarray(4);
         // Docker leaves a program running whose output nobody reads any more.
-        stream.once(
-          'close',
-          () => socket.readableEnded || this.#startDetached(killCommand(pid)).catch(ignore),
-        );
+        stream.once('close', () => {
+          if (!socket.readableEnded) this.#startDetached(killCommand(pid)).catch(ignore);
+        });
         stream.respond();
       }
       if (!stream.write(bytes)) await once(stream, 'drain');

@@ -106,10 +106,10 @@ async function mergedBranch(
   run: Run,
   withEarlier: boolean,
 ): Promise<string | undefined> {
-  const { changes, followUpOfRunId, originCommit, baseCommit } = run;
-  if (changes?.merged || !withEarlier || !followUpOfRunId || originCommit === baseCommit)
-    return changes?.merged;
-  return mergedBranch(client, await client.run(followUpOfRunId), true);
+  const { changes, originCommit, baseCommit } = run;
+  const earlier = run.followUpOfRunId ?? run.input.shell?.runId;
+  if (changes?.merged || !withEarlier || !earlier || originCommit === baseCommit) return changes?.merged;
+  return mergedBranch(client, await client.run(earlier), true);
 }
 
 function nothingToShow(run: Run): string {

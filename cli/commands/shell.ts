@@ -39,8 +39,9 @@ export function addShellCommand(program: Program): void {
         throw new Error(`${messageOf(error)}\n${ifCutOff}`);
       });
       tell(renderSummary(finished, session.out.paint));
-      if (finished.changes?.files)
+      if (finished.changes?.files) {
         tell(session.out.paint.dim(`Go on from there: runtree shell ${shortId(run)}`));
+      }
       process.exitCode = exitCodeOf(finished) || (finished.exitCode ?? 0);
     });
 }
