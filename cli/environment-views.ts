@@ -50,6 +50,8 @@ export function describeTrial({ runId, status, failure, setup, verify }: Trial, 
       : []),
     // The rows say more than "the command failed" would.
     ...(failure && failure.code !== 'command_failed' ? [renderFailure(failure, paint)] : []),
-    ...(status === 'succeeded' ? [] : [`Read the log: runtree logs ${shortId({ id: runId })}`]),
+    ...(status === 'succeeded' && setup?.verdict !== 'failed'
+      ? []
+      : [`Read the log: runtree logs ${shortId({ id: runId })}`]),
   ].join('\n');
 }

@@ -39,8 +39,9 @@ export async function init(session: Session, flags: InitFlags): Promise<void> {
   out.note(`\n${describeEnvironment(environment, out.paint)}\n`);
   if (mayAsk && itemsOf(environment.needsConsent).length > 0) {
     const answer = await ask(`${WHAT_CONSENT_MEANS} Allow them? [y/N] `);
-    if (/^y(es)?$/i.test(answer))
+    if (/^y(es)?$/i.test(answer)) {
       await client.call('POST /projects/:id/consent', projectId, environment.needsConsent);
+    }
   }
 
   // One host often redirects to another, which shows only once the first is allowed.
@@ -63,7 +64,11 @@ export async function init(session: Session, flags: InitFlags): Promise<void> {
   const file = snapshotId ? await writeConfig(environment, allowed) : printedConfig(environment, allowed);
   out.result({ environment, trial, config: file.config, path: file.path }, () => `\n${file.said}`);
   process.exitCode =
-    trial.status === 'succeeded' ? 0 : trial.status === 'cancelled' ? EXIT.cancelled : EXIT.failed;
+    trial.status === 'succeeded' && trial.setup?.verdict !== 'failed'
+      ? 0
+      : trial.status === 'cancelled'
+        ? EXIT.cancelled
+        : EXIT.failed;
 }
 
 async function runTrial(

@@ -1,5 +1,6 @@
 // What a run may reach: its model, and its hosts.
 import { providerOf } from '../../domain/agent/choice';
+import { mcpHostsOf } from '../../domain/agent/mcp-hosts';
 import {
   apiRoot,
   DEFAULT_SECRETS,
@@ -10,7 +11,6 @@ import {
   SIGN_IN_HOSTS,
 } from '../../domain/agent/provider';
 import type { Grant, ModelGrant } from '../../domain/network/gateway';
-import { destinationOf, opensPrivateAddresses, ruleFor } from '../../domain/network/hosts';
 import { RunFault } from '../../domain/run/failure';
 import type { SandboxRun } from '../../domain/run/stored';
 import { type RevealedSecret, whyNoKey } from '../../domain/secret/secret';
@@ -76,19 +76,13 @@ export async function grantFor(
 ): Promise<Omit<Grant, 'tokenHash'>> {
   const { allowedHosts } = await readProject(context.db, run, run.projectId);
   const ownRegistry = new URL(npmRegistry()).host;
-  const mcpUrls = Object.values(run.spec.profile?.mcpServers ?? {}).flatMap((server) =>
-    'url' in server ? server.url : [],
-  );
   return {
     projectId: run.projectId,
     model: credential && (await modelGrant(context, run, credential)),
     hosts: [
       ...allowedHosts,
       ...registries,
-      ...mcpUrls
-        .flatMap((url) => destinationOf(url) ?? [])
-        .map(ruleFor)
-        .filter((rule) => !opensPrivateAddresses(rule)),
+      ...mcpHostsOf(run.spec.profile),
       ...(isSignIn(credential?.provider) ? SIGN_IN_HOSTS[credential.provider] : []),
     ],
     trustedHosts: registries.filter((host) => host === ownRegistry),

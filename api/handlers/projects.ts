@@ -1,4 +1,4 @@
-import { getEnvironment } from '../../operations/environment/of-project';
+import { getConfigFile, getEnvironment } from '../../operations/environment/of-project';
 import { getTrial, proposeConfigFile, startTrial } from '../../operations/environment/trials';
 import { listRepoWorkflows, startRepoWorkflow } from '../../operations/environment/workflows';
 import { searchIssues } from '../../operations/issues/read-issue';
@@ -29,6 +29,7 @@ export const projectHandlers: Handlers<typeof projectRoutes> = {
     getEnvironment(services, actor, id, query),
   'POST /projects/:id/trials': ({ services, actor, id, body }) => startTrial(services, actor, id, body),
   'GET /runs/:id/trial': ({ services, actor, id }) => getTrial(services, actor, id),
+  'GET /projects/:id/config': ({ services, actor, id }) => getConfigFile(services, actor, id),
   'POST /projects/:id/config': ({ services, actor, id, body }) =>
     proposeConfigFile(services, actor, id, body.config),
   'GET /projects/:id/workflows': ({ services, actor, id, query }) =>

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { Profile, ProfileChanges, ProfileInput, ProfileQuery } from '../../domain/agent/profile';
 import { pageOf } from '../../domain/common/page';
 import { CommitId } from '../../domain/common/shapes';
+import { ConfigFile } from '../../domain/environment/config';
 import { Consent } from '../../domain/environment/consent';
 import { Environment, StartQuery } from '../../domain/environment/environment';
 import { ConfigInput, Trial, TrialInput } from '../../domain/environment/trial';
@@ -59,6 +60,11 @@ export const projectRoutes = {
     ...STARTS_RUN,
   },
   'GET /runs/:id/trial': { action: 'Read what a trial has found', answer: Trial },
+  'GET /projects/:id/config': {
+    action: "Read a repository's settings file",
+    role: 'member',
+    answer: z.object({ file: ConfigFile.nullable() }),
+  },
   'POST /projects/:id/config': {
     action: "Propose a repository's settings file",
     summary:

@@ -8,13 +8,13 @@ import {
   configJsonSchema,
   MAX_CONFIG_BYTES,
 } from '../../domain/environment/config';
+import { itemsOf } from '../../domain/environment/consent';
 import { checkoutRoot } from '../checkout/git';
 import { includeOption } from '../checkout/upload';
 import { describeEnvironment } from '../environment-views';
 import { init } from '../init';
 import { readText } from '../input';
 import { renderNextSteps } from '../next-steps';
-import { itemsOf } from '../../domain/environment/consent';
 import { collect } from '../parsers';
 import { openSession, outputOf, type Program } from '../session';
 import { chooseSource, sourceFlags } from '../source';

@@ -225,8 +225,9 @@ function changedList(
   if (added.length + removed.length === 0) return undefined;
   const entries = new Set([...current, ...added]);
   for (const entry of removed) {
-    if (!entries.delete(entry))
+    if (!entries.delete(entry)) {
       throw new Error(`${entry} is not among the allowed ${noun}: ${current.join(', ')}`);
+    }
   }
   return [...entries];
 }

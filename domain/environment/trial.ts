@@ -6,6 +6,7 @@ import { Failure } from '../run/failure';
 import type { Run } from '../run/run';
 import { RunStatus } from '../run/status';
 import { asScript, type Verify } from '../sandbox/environment';
+import { INSTALL_FAILED } from '../sandbox/failed-install';
 import { MAX_CONFIG_BYTES } from './config';
 import { StartQuery } from './environment';
 
@@ -68,13 +69,19 @@ exit $status
 }
 
 /** Undefined for a run that is no trial. */
-export function trialOf(run: Run, refusedHosts: string[]): Trial | undefined {
+export function trialOf(
+  run: Run,
+  { refusedHosts, misfits }: Record<'refusedHosts' | 'misfits', string[]>,
+): Trial | undefined {
   const tried = TrialInputs.safeParse(run.input.inputs).data;
   if (!tried) return undefined;
   const { id: runId, status, failure } = run;
   const written = z.record(z.string(), Result).safeParse(run.output).data;
   const results = new Map(Object.entries(written ?? {}));
-  const setupVerdict = failure?.code === 'setup_failed' ? 'failed' : written ? 'passed' : null;
+  // The setup goes on after an install that has no lockfile has failed.
+  const hasFailed =
+    failure?.code === 'setup_failed' || misfits.some((text) => text.startsWith(INSTALL_FAILED));
+  const setupVerdict = hasFailed ? 'failed' : written ? 'passed' : null;
   return {
     runId,
     status,

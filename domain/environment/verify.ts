@@ -21,12 +21,14 @@ interface Step {
   /** The name of the file that calls for it. */
   from: string;
   command: string;
+  /** For Node.js: the script that it runs. */
+  script?: string;
 }
 
 /** What `npm init` writes. */
 const PLACEHOLDER = /^echo\s+\\?["']?(Error: )?no tests? specified/i;
 /** These wait for changes unless CI is set, which a sandbox leaves unset so that lockfiles can be updated. */
-const WATCHES = /\b(react-scripts|craco|react-app-rewired) test\b/;
+const WATCHES = /\b(react-scripts|craco|react-app-rewired) test\b|\bvitest(?! (--)?run\b)/;
 const PYTHON_PROJECT = /^(pyproject\.toml|setup\.(py|cfg)|tox\.ini|Pipfile|[\w-]*requirements[\w-]*\.txt)$/;
 const DOTNET_TESTS = /(Tests?|Specs?)\.(cs|fs|vb)proj$/i;
 
@@ -66,8 +68,9 @@ function outermost(steps: Step[]): Step[] {
   const kept: Step[] = [];
   for (const step of steps) {
     if (kept.length === MAX_STEPS * NAMES.length) break;
-    if (!kept.some(({ name, folder }) => name === step.name && step.folder.startsWith(folder)))
+    if (!kept.some(({ name, folder }) => name === step.name && step.folder.startsWith(folder))) {
       kept.push(step);
+    }
   }
   return kept;
 }
@@ -95,6 +98,7 @@ function scriptSteps({ manager }: NodeProject, folder: string, scripts: Record<s
       name,
       folder,
       from: 'package.json',
+      script,
       command: WATCHES.test(String(scripts[script])) ? `CI=true ${call}` : call,
     };
   });
@@ -110,14 +114,20 @@ async function workspaceSteps(files: RepoFiles, root: NodeProject): Promise<Step
     steps.push(...scriptSteps(root, folder, scripts));
   }
   // Few members are named one by one, which leaves out those whose script is a placeholder.
-  const tests = steps.filter(({ name }) => name === 'test');
-  if (members.length <= MAX_STEPS || tests.length === 0) return steps;
-  const command = {
-    npm: 'npm test --workspaces --if-present',
-    pnpm: 'pnpm --recursive --if-present run test',
-    yarn: root.isLaterYarn ? 'yarn workspaces foreach --all run test' : 'yarn workspaces run test',
-  }[root.manager];
-  return [{ name: 'test', folder: root.folder, from: 'package.json', command }];
+  return NAMES.flatMap((name) => {
+    const named = steps.filter((step) => step.name === name);
+    const script = named[0]?.script;
+    if (!script || (members.length <= MAX_READS && named.length <= MAX_STEPS)) return named;
+    return { name, folder: root.folder, from: 'package.json', command: inEveryMember(root, script) };
+  });
+}
+
+/** Yarn 1 fails at a member without the script. npm can run the scripts of what that has installed. */
+function inEveryMember({ manager, isLaterYarn }: NodeProject, script: string): string {
+  if (manager === 'pnpm') return `pnpm --recursive --if-present run ${script}`;
+  return isLaterYarn
+    ? `yarn workspaces foreach --all run ${script}`
+    : `npm run ${script} --workspaces --if-present`;
 }
 
 async function pythonSteps(files: RepoFiles, folders: Folders, setup: string): Promise<Step[]> {
@@ -132,8 +142,9 @@ async function pythonSteps(files: RepoFiles, folders: Folders, setup: string): P
         names.has(name) || (name.startsWith('tests/') && folders.get(`${folder}tests/`)?.has('conftest.py')),
     );
     for (const name of manifests) {
-      if (!from && reads++ < MAX_READS && /\bpytest\b/.test((await files.read(folder + name)) ?? ''))
+      if (!from && reads++ < MAX_READS && /\bpytest\b/.test((await files.read(folder + name)) ?? '')) {
         from = name;
+      }
     }
     if (from) steps.push({ name: 'test', folder, from, command: pytestCommand(names, setup) });
   }
@@ -161,11 +172,11 @@ const oneOf = (names: Set<string>, ...wanted: string[]): string | undefined =>
 
 const cargo: StepIn = (names) => [oneOf(names, 'Cargo.toml'), 'cargo test --workspace'];
 const go: StepIn = (names) => [oneOf(names, 'go.mod'), 'go test ./...'];
-// The wrappers are not used: a checkout may have lost their mode, and Gradle's downloads from GitHub.
 const maven: StepIn = (names) => [oneOf(names, 'pom.xml'), 'mvn --batch-mode test'];
+// A build is tied to its wrapper's version of Gradle. The wrapper may have lost its mode on Windows.
 const gradle: StepIn = (names) => [
   oneOf(names, 'settings.gradle', 'settings.gradle.kts', 'build.gradle', 'build.gradle.kts'),
-  'gradle test',
+  names.has('gradlew') ? 'bash gradlew test' : 'gradle test',
 ];
 
 /** The outermost solutions, or without any, each project of tests. */

@@ -1,5 +1,6 @@
 // The workflows that a repository holds in .runtree/workflows.
 import { z } from 'zod';
+import { mcpHostsOf } from '../agent/mcp-hosts';
 import type { Profile } from '../agent/profile';
 import { FieldError } from '../common/refusal';
 import { CommitId } from '../common/shapes';
@@ -35,16 +36,18 @@ export function workflowFileName(path: string): string | undefined {
 }
 
 /**
- * With the profiles that it names and the saved workflows that it uses, since their secrets would enter sandboxes
+ * With the profiles that it names and the saved workflows that it uses, since their secrets and hosts would reach sandboxes
  * that run its code. The project's own services are an admin's word already.
  */
 export function namedByWorkflow(spec: WorkflowSpec, profiles: Profile[]): Consent {
-  const services = linkedNodes([spec.node]).flatMap((node) =>
-    'services' in node ? Object.values(node.services ?? {}) : [],
+  const nodes = linkedNodes([spec.node]);
+  const named = profiles.filter(({ name }) =>
+    nodes.some((node) => node.kind === 'agent' && node.profile === name),
   );
+  const services = nodes.flatMap((node) => ('services' in node ? Object.values(node.services ?? {}) : []));
   return {
     secrets: secretsWantedBy({ ...spec, services: {} }, profiles).map(({ secret }) => secret),
-    hosts: [],
+    hosts: named.flatMap(mcpHostsOf),
     images: services.map(({ image }) => image),
   };
 }

@@ -100,8 +100,9 @@ export async function withStartCommits<Result>(
   try {
     return await use({ origin, trusted });
   } catch (error) {
-    if (signal.aborted)
+    if (signal.aborted) {
       throw conflict(`${project.repoUrl} could not be read within ${READ_TIMEOUT_MS / 1000} s.`);
+    }
     throw asRefusal(error, start);
   }
 }

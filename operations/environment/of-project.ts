@@ -1,14 +1,26 @@
 import type { Scope } from '../../domain/common/shapes';
-import { CONFIG_PATH } from '../../domain/environment/config';
+import { CONFIG_PATH, type PinnedConfig } from '../../domain/environment/config';
 import type { Environment } from '../../domain/environment/environment';
 import type { TrialInput } from '../../domain/environment/trial';
 import { readProject } from '../../store/projects';
 import type { Services } from '../services';
 import { withStartCommits } from './commits';
-import { findConfigFile, workOutEnvironment } from './work-out';
+import { findConfigFile, findConfigText, workOutEnvironment } from './work-out';
 
 /** Each worker has a registry of its own, which decides nothing that is shown here. */
 const ANY_REGISTRY = 'https://registry.npmjs.org/';
+
+/** The base branch's file, errors and all, so that it can be mended. */
+export async function getConfigFile(
+  services: Services,
+  scope: Scope,
+  projectId: string,
+): Promise<PinnedConfig> {
+  const project = await readProject(services.db, scope, projectId);
+  return withStartCommits(services, scope, project, {}, async ({ trusted }) => ({
+    file: await findConfigText(await trusted()),
+  }));
+}
 
 /** What a run would get if it started now. */
 export async function getEnvironment(

@@ -1,17 +1,17 @@
 import { isDeepStrictEqual } from 'node:util';
+import { mcpHostsOf } from '../../domain/agent/mcp-hosts';
 import { type ConfigFile, configIn, InvalidFile } from '../../domain/environment/config';
 import { type Consent, together, withoutConsent } from '../../domain/environment/consent';
 import { type Environment, valuesOf } from '../../domain/environment/environment';
 import type { EventDraft } from '../../domain/run/event';
 import { RunFault } from '../../domain/run/failure';
-import type { SandboxRun, SourcedRun } from '../../domain/run/stored';
+import type { SandboxRun, SourcedRun, StoredRun } from '../../domain/run/stored';
 import type { Services as SandboxServices } from '../../domain/sandbox/environment';
 import { secretsWantedBy } from '../../domain/secret/wanted';
 import type { Db } from '../../store/database';
 import { readProject } from '../../store/projects';
 import { pinRepoConfig } from '../../store/run-state';
-import { loadRun } from '../../store/runs';
-import { projectRemote } from '../projects/remote';
+import { loadPredecessors, loadRun, loadRuns } from '../../store/runs';
 import type { Services } from '../services';
 import { mirrorWith } from '../work/mirror';
 import { rootOf } from '../work/repository';
@@ -50,7 +50,7 @@ export async function environmentOfRun(
   });
   failWithoutConsent(
     project.id,
-    together(environment.needsConsent, withoutConsent(namedByNode(run, root), project)),
+    together(environment.needsConsent, withoutConsent(await namedBy(services.db, run, root), project)),
   );
 
   const { setup, env } = environment;
@@ -79,30 +79,51 @@ async function trustedFile(
   source: Source,
   checkedOut: Commit,
 ): Promise<ConfigFile | null> {
+  const { repo, origin, signal } = source;
+  const earlier = await loadPredecessors(services.db, root);
+  const [previous] = earlier;
+  const previousConfig = previous && (await loadRun(services.db, previous.rootRunId)).repoConfig;
   // A replay names its original's commit as its `ref`, and is to start as that did.
-  const original = root.replayOfRunId ? await loadRun(services.db, root.replayOfRunId) : undefined;
-  if (original?.repoConfig && original.originCommit === source.origin) return original.repoConfig.file;
+  if (root.replayOfRunId && previousConfig && previous.originCommit === origin) return previousConfig.file;
   try {
-    return await findConfigFile(await trustedCommit(services, root, source, checkedOut));
+    if (trustsOrigin(root.spec)) {
+      return await findConfigFile(
+        checkedOut.id === origin ? checkedOut : await readCommit(repo, origin, signal),
+      );
+    }
+    return await findConfigFile(await baseCommit(services, root, earlier, source));
   } catch (error) {
-    throw error instanceof InvalidFile ? new RunFault('config_invalid', error.message) : error;
+    if (error instanceof InvalidFile) throw new RunFault('config_invalid', error.message);
+    // A replay or a follow-up goes on from the mirror when the remote does not answer.
+    if (error instanceof RunFault && previous?.originCommit === origin) return previousConfig?.file ?? null;
+    throw error;
   }
 }
 
-async function trustedCommit(
+/** The base of a revision, and of its successors, is its pull request's, which may be anybody's branch. */
+async function baseCommit(
   services: Services,
   root: SourcedRun,
+  earlier: StoredRun[],
   source: Source,
-  checkedOut: Commit,
 ): Promise<Commit | undefined> {
-  const { repo, origin, signal } = source;
-  if (trustsOrigin(root.spec))
-    return checkedOut.id === origin ? checkedOut : readCommit(repo, origin, signal);
-  const remote = await projectRemote(services, root, root.spec);
+  const { repo, base, signal } = source;
+  const roots = await loadRuns(services.db, { id: { in: earlier.map(({ rootRunId }) => rootRunId) } });
+  if (base && ![root, ...roots].some(({ input }) => input.revision))
+    return readCommit(repo, base.commit, signal);
+  const remote = await source.remote();
   const head = await baseHead(remote, root.spec.baseBranch, signal);
   return head === undefined
     ? undefined
     : readCommit(await mirrorWith(root.projectId, remote, head, signal), head, signal);
+}
+
+/** A shell has the variables and services of the run that it was opened on. */
+async function namedBy(db: Db, run: SandboxRun, root: SourcedRun): Promise<Consent> {
+  const id = run.input.shell?.runId;
+  if (!id) return namedByNode(run, root);
+  const source = await loadRun(db, id);
+  return source.type === 'sandbox' ? namedBy(db, source, await rootOf(db, source)) : together();
 }
 
 /** A node of a repository's workflow is checked again here, since an expression may have chosen its profile. */
@@ -113,7 +134,7 @@ function namedByNode({ spec }: SandboxRun, root: SourcedRun): Consent {
   );
   return {
     secrets: secretsWantedBy({ ...spec, services: Object.fromEntries(own) }, []).map(({ secret }) => secret),
-    hosts: [],
+    hosts: mcpHostsOf(spec.profile),
     images: own.map(([, { image }]) => image),
   };
 }

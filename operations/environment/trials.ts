@@ -49,7 +49,7 @@ export async function startTrial(
 
 export async function getTrial({ db }: Services, scope: Scope, runId: string): Promise<Trial> {
   const run = await readRun(db, scope, runId);
-  const trial = trialOf(run, (await selectObstacles(db, runId)).refusedHosts);
+  const trial = trialOf(run, await selectObstacles(db, runId));
   if (!trial) throw conflict("This run is no trial of a project's settings.");
   return trial;
 }

@@ -25,7 +25,7 @@ import { detectToolchains } from '../../domain/sandbox/toolchains';
 import type { Commit } from './commits';
 
 const NAMED_FILES = 5;
-const OWN_IMAGES = ['node', 'full'];
+const BUILT_IN_IMAGES = ['node', 'full'];
 
 export interface Sources {
   project: Project;
@@ -40,14 +40,18 @@ export interface Sources {
 
 /** Throws an InvalidFile if the file has errors. */
 export async function findConfigFile(commit: Commit | undefined): Promise<ConfigFile | null> {
+  const file = await findConfigText(commit);
+  configIn(file);
+  return file;
+}
+
+export async function findConfigText(commit: Commit | undefined): Promise<ConfigFile | null> {
   const [path, twin] = CONFIG_PATHS.filter((each) => commit?.files.paths.includes(each));
   if (!commit || !path) return null;
   if (twin) throw new InvalidFile(twin, [atFirstLine(`stands beside ${path}. Keep one of the two.`)]);
   const source = await commit.files.read(path, MAX_CONFIG_BYTES);
   if (source === undefined) throw new InvalidFile(path, [tooLargeFile(MAX_CONFIG_BYTES)]);
-  const file = { path, commit: commit.id, source };
-  configIn(file);
-  return file;
+  return { path, commit: commit.id, source };
 }
 
 /** `registries` are the hosts that a sandbox may reach without anybody's word. */
@@ -92,7 +96,7 @@ export async function workOutEnvironment(
 
   const settings = {
     image,
-    toolchains: OWN_IMAGES.includes(image.value)
+    toolchains: BUILT_IN_IMAGES.includes(image.value)
       ? detected(
           toolchains,
           toolchains.map(({ from }) => from),
@@ -160,7 +164,7 @@ function namedByFile({
     secrets: secretsHandedTo(settings).map(({ secret }) => secret),
     hosts: hosts.filter(({ from }) => from === 'file').map(({ value }) => value),
     images: [
-      ...(image.from === 'file' && !OWN_IMAGES.includes(image.value) ? [image.value] : []),
+      ...(image.from === 'file' && !BUILT_IN_IMAGES.includes(image.value) ? [image.value] : []),
       ...Object.values(settings.services).map((service) => service.image),
     ],
   };

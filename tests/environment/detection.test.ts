@@ -28,6 +28,8 @@ test.each([
     { 'package.json': manifest({ test: 'react-scripts test' }) },
     { test: 'CI=true npm test' },
   ],
+  ['Vitest', { 'package.json': manifest({ test: 'vitest --coverage' }) }, { test: 'CI=true npm test' }],
+  ['Vitest, once', { 'package.json': manifest({ test: 'vitest run' }) }, { test: 'npm test' }],
   ['a broken manifest', { 'package.json': '{' }, {}],
   [
     'a workspace with tests at its root',
@@ -49,9 +51,10 @@ test.each([
     'a large one',
     {
       'package.json': manifest({}, { workspaces: ['p/*'] }),
+      'yarn.lock': '',
       ...Object.fromEntries(Array.from({ length: 40 }, (_, index) => [`p/${index}/package.json`, TESTED])),
     },
-    { test: 'npm test --workspaces --if-present' },
+    { test: 'npm run test --workspaces --if-present' },
   ],
   ['examples and vendored code', { 'examples/a/package.json': TESTED, 'vendor/b/go.mod': '' }, {}],
   ['pytest', { 'requirements-dev.txt': 'pytest==8.0\n' }, { test: 'python3 -m pytest' }],
@@ -78,6 +81,7 @@ test.each([
     { 'S/Shop.csproj': '', 'T/Shop.Tests.csproj': '' },
     { test: '(cd ./T && dotnet test ./Shop.Tests.csproj)' },
   ],
+  ["Gradle's wrapper", { 'build.gradle': '', gradlew: '' }, { test: 'bash gradlew test' }],
   ['Maven', { 'pom.xml': '', 'core/pom.xml': '' }, { test: 'mvn --batch-mode test' }],
   ['Gradle', { 'settings.gradle.kts': '', 'app/build.gradle.kts': '' }, { test: 'gradle test' }],
   [

@@ -61,6 +61,19 @@ test('a setup that fails is reported as such, and consent is given with the comm
   expect(repo.git('status', '--porcelain')).toBe('');
 });
 
+test('an install that fails is no pass, although the setup goes on after it', async () => {
+  const scripts = { preinstall: 'exit 1', test: 'true' };
+  repo = makeRepo({
+    'package.json': JSON.stringify({ scripts, dependencies: { own: 'file:own' } }),
+    'own/package.json': '{}',
+  });
+
+  expect(await cli('init')).toMatchObject({
+    code: 1,
+    stdout: expect.stringMatching(/setup +failed\ntest +passed/),
+  });
+});
+
 test('config validate names the line, and needs no server', async () => {
   repo = makeRepo({ [CONFIG]: 'setup: make\nverfy: {}\n' });
 

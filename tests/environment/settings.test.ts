@@ -1,3 +1,4 @@
+import { renameSync } from 'node:fs';
 import { DEFAULT_IMAGE } from '../../activities/containers/image';
 import { SONNET } from '../support/claude';
 import { say, scriptedModel } from '../support/model';
@@ -94,6 +95,10 @@ test("neither an agent's commit nor somebody's branch changes the settings, and 
   const replay = await api.startAt(`/runs/${onBranch.id}/replay`, {});
   expect(await followUp.output()).toEqual(['base']);
   expect((await replay.output())[0]).toBe('base');
+
+  renameSync(repo.path, `${repo.path}-gone`);
+  const offline = await api.startAt(`/runs/${onBranch.id}/follow-up`, { prompt: 'echo $WORD' });
+  expect(await offline.output()).toEqual(['base']);
 });
 
 test('a gate that protects a folder takes a new file there only if the settings call it a test', async () => {
@@ -216,8 +221,11 @@ describe("a repository's workflows", () => {
       source: workflowFile(`\n  b: ${sh('true', 'env: { B: { secret: B } }')}`, '', 'saved'),
     });
     await api.post('/profiles', { name: 'rich', agent: 'command', env: { C: { secret: 'C' } } });
+    const mcpServers = { docs: { url: 'https://mcp.example.test/' } };
+    await api.post('/profiles', { name: 'linked', agent: 'claude', mcpServers });
     const repo = makeRepo({
       ...file('named', `\n  a: ${sh('echo ${#A}', 'env: { A: { secret: A } }')}`),
+      ...file('mcp', '\n  a: { kind: agent, profile: linked, prompt: Go }'),
       ...file('using', '\n  a: { kind: workflow, uses: saved }'),
       ...file('sly', `\n  a: { kind: agent, profile: '\${{ "ri" + "ch" }}', prompt: 'echo $C' }`),
     });
@@ -227,6 +235,7 @@ describe("a repository's workflows", () => {
       status: 403,
       body: { nextSteps: [{ action: 'consent', secrets: ['A'] }] },
     });
+    await expect(start(project, 'mcp')).rejects.toThrow(/403 .* the host mcp.example.test/);
     await expect(start(project, 'using')).rejects.toThrow(/403 .* the secret B/);
     expect((await (await start(project, 'sly')).finished()).failure).toMatchObject({
       code: 'consent_needed',

@@ -4,7 +4,18 @@ import { makeRepo } from '../support/repo';
 import { sharedStack } from '../support/stack';
 import { webServer } from '../support/web-server';
 import { sh, workflowFile } from '../support/workflow';
-import { expectAccessible, field, lists, PHONE, press, shows, started, submit, useBrowser } from './browser';
+import {
+  button,
+  expectAccessible,
+  field,
+  lists,
+  PHONE,
+  press,
+  shows,
+  started,
+  submit,
+  useBrowser,
+} from './browser';
 
 const { open } = useBrowser();
 let stack, api;
@@ -72,4 +83,19 @@ test("a repository's workflow shows its errors, is given consent, and is started
   await shows(page, '.runtree/workflows/ship.yaml of');
   await press(page, 'Replay');
   expect(await field(page.getByRole('dialog'), 'goal').inputValue()).toBe('more tests');
+});
+
+test('a settings file with errors is shown, and can be mended', async () => {
+  const { id } = await api.project(makeRepo({ [CONFIG]: 'setpu: make\n' }).path);
+  const page = await open(api, `/settings/projects/${id}`);
+  await shows(field(page, 'Problems'), 'Did you mean "setup"?');
+  expect(await button(page, 'Push to a branch').isEnabled()).toBe(false);
+
+  await field(page, `The text of ${CONFIG}`).click();
+  await page.keyboard.press('ControlOrMeta+A');
+  await page.keyboard.press('Backspace');
+  await page.keyboard.insertText('setup: make');
+
+  await shows(page, 'No problems');
+  expect(await button(page, 'Push to a branch').isEnabled()).toBe(true);
 });

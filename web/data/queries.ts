@@ -65,9 +65,13 @@ export const queries = {
     ),
     gcTime: 0,
   }),
-  // These two ask the git remote, so they are read when a page opens, and not at each change in the workspace.
+  // These three ask the git remote, so they are read when a page opens, and not at each change in the workspace.
   environment: (projectId: string) => ({
     ...read(['fixed', 'environment', projectId], () => api.call('GET /projects/:id/environment', projectId)),
+    gcTime: 0,
+  }),
+  configFile: (projectId: string) => ({
+    ...read(['fixed', 'config', projectId], () => api.call('GET /projects/:id/config', projectId)),
     gcTime: 0,
   }),
   repoWorkflows: (projectId: string) => ({

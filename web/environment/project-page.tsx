@@ -9,6 +9,7 @@ import { proposeConfig, withHosts } from '../../domain/environment/proposal';
 import type { Project } from '../../domain/project/project';
 import { api } from '../data/api';
 import { queries } from '../data/queries';
+import { refusalOf } from '../next-steps/refusal-notice';
 import { ProjectButton } from '../settings/project-dialog';
 import { MissingPage } from '../shell/error-pages';
 import { ActionButton } from '../ui/action-button';
@@ -36,11 +37,37 @@ export function ProjectPage(): ReactNode {
         </div>
         <ProjectButton label={`Edit ${project.name}`} project={project} />
       </div>
-      <Loaded query={query}>
-        {(environment) => <Preparation key={id} project={project} environment={environment} />}
-      </Loaded>
+      {!query.data && query.error && refusalOf(query.error).errors ? (
+        <BrokenFile key={id} project={project} error={query.error} />
+      ) : (
+        <Loaded query={query}>
+          {(environment) => <Preparation key={id} project={project} environment={environment} />}
+        </Loaded>
+      )}
       <RepoWorkflows projectId={id} />
     </div>
+  );
+}
+
+function BrokenFile({ project, error }: { project: Project; error: Error }): ReactNode {
+  const file = useQuery(queries.configFile(project.id)).data?.file;
+  const [draft, setDraft] = useState<string>();
+  return (
+    <>
+      <Notice tone="failed">
+        <p>No sandbox starts until the settings file on the base branch is corrected.</p>
+        <p className="whitespace-pre-line">{error.message}</p>
+      </Notice>
+      {file && (
+        <ConfigEditor
+          project={project}
+          file={file}
+          text={draft ?? file.source}
+          isEdited={draft !== undefined}
+          onChange={setDraft}
+        />
+      )}
+    </>
   );
 }
 
