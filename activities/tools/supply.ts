@@ -54,7 +54,10 @@ export async function supplyTools(step: RunContext, { image, toolchains, browser
   const first = supplies.flatMap((supply) => supply.first ?? []);
   const last = supplies.flatMap((supply) => supply.last ?? []);
   return {
-    parts: supplies.flatMap(({ parts }) => parts ?? []),
+    // Two needs may be met by one part.
+    parts: [
+      ...new Map(supplies.flatMap(({ parts }) => parts ?? []).map((part) => [part.key, part])).values(),
+    ],
     events: supplies.flatMap(({ event }) => event ?? []),
     addTo: (env) => ({
       ...Object.fromEntries(supplies.flatMap((supply) => Object.entries(supply.env ?? {}))),
@@ -95,6 +98,8 @@ async function supplyRuntreesImage(
         env: toolchainVariables(tool, part),
       }),
     });
+    if (tool === 'node' && fits(toolchain.version ?? '', '<15'))
+      supplies.push(await supplyOldPython(context));
   }
   if (browser) supplies.push(await supplyBrowser(context));
   return { supplies, path: env.PATH };
@@ -112,6 +117,13 @@ async function supplyUsersImage(
   const supplies: Supply[] = [{ parts, last }];
   if (browser && !hasBrowser(contents)) supplies.push(await supplyBrowser(context));
   return { supplies, path: contents.env.PATH };
+}
+
+/** For the node-gyp of npm 6, which fails on Python 3.11 and later. */
+async function supplyOldPython(context: ToolContext): Promise<Supply> {
+  const { version = '', part } = await ensureToolchain(context, 'python', '3.9');
+  if (!part || !fits(version, '<3.11')) return {};
+  return { parts: [part], env: { NODE_GYP_FORCE_PYTHON: `${part.target}/env/bin/python` } };
 }
 
 async function supplyBrowser(context: ToolContext): Promise<Supply> {

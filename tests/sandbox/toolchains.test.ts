@@ -60,6 +60,21 @@ test.each(USUAL_SETUPS)('$agent works, and its commands get Node.js 12', async (
   expect(String(await run.diff())).toContain('+v12.');
 });
 
+test.each(['12', '18'])('a native addon is compiled for Node.js %s', async (version) => {
+  const files = {
+    '.nvmrc': version,
+    'package.json': '{ "name": "shop", "version": "1.0.0" }',
+    'binding.gyp': JSON.stringify({ targets: [{ target_name: 'addon', sources: ['addon.cc'] }] }),
+    'addon.cc': `#include <node.h>
+      #include <uv.h>
+      NODE_MODULE_INIT() { exports->Set(context, 0, v8::Integer::New(context->GetIsolate(), NODE_MAJOR_VERSION)).Check(); }`,
+  };
+
+  const run = await startIn(files, `npm install >&2; node -p "require('./build/Release/addon')[0]"`);
+
+  expect(await printedBy(run)).toEqual([version]);
+});
+
 test('a version that cannot be had is replaced by the nearest, and the run says so', async () => {
   const run = await startIn({ '.node-version': '12.99.0' }, 'node --version');
 
