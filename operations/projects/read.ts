@@ -1,5 +1,5 @@
 import { readProject, selectProjects } from '../../store/projects';
-import { passThrough } from '../pass-through';
+import { onDatabase } from '../on-database';
 
-export const getProject = passThrough(readProject);
-export const listProjects = passThrough(selectProjects);
+export const getProject = onDatabase(readProject);
+export const listProjects = onDatabase(selectProjects);

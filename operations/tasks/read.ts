@@ -1,5 +1,5 @@
 import { readTask, selectTasks } from '../../store/tasks';
-import { passThrough } from '../pass-through';
+import { onDatabase } from '../on-database';
 
-export const getTask = passThrough(readTask);
-export const listTasks = passThrough(selectTasks);
+export const getTask = onDatabase(readTask);
+export const listTasks = onDatabase(selectTasks);

@@ -12,13 +12,13 @@ import { scratchFolder } from '../../integrations/scratch';
 import * as attachments from '../../store/attachments';
 import { readProject } from '../../store/projects';
 import { insertSnapshot, type SnapshotPack } from '../../store/snapshots';
-import { passThrough } from '../pass-through';
+import { onDatabase } from '../on-database';
 import type { Services } from '../services';
 
-export const uploadAttachment = passThrough(attachments.insertAttachment);
-export const getAttachment = passThrough(attachments.readAttachment);
-export const getAttachmentContent = passThrough(attachments.readAttachmentFile);
-export const listAttachments = passThrough(attachments.selectAttachments);
+export const uploadAttachment = onDatabase(attachments.insertAttachment);
+export const getAttachment = onDatabase(attachments.readAttachment);
+export const getAttachmentContent = onDatabase(attachments.readAttachmentFile);
+export const listAttachments = onDatabase(attachments.selectAttachments);
 
 export async function uploadSnapshot(
   { db, settings }: Services,
