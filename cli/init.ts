@@ -61,6 +61,12 @@ export async function init(session: Session, flags: InitFlags): Promise<void> {
       `An admin can allow those that you trust, and try again:\n  runtree init ${printable(again.map(shellWord).join(' '))}`,
     );
   }
+  const { offeredNode: offer } = environment;
+  if (offer && trial.status === 'failed') {
+    out.note(
+      `${printable(offer.path)} tests with Node.js ${offer.version} at most. To use it, put \`toolchains: { node: ${offer.version} }\` in ${CONFIG_PATH}, and try again.`,
+    );
+  }
   const file = snapshotId ? await writeConfig(environment, allowed) : printedConfig(environment, allowed);
   out.result({ environment, trial, config: file.config, path: file.path }, () => `\n${file.said}`);
   process.exitCode =

@@ -1,5 +1,5 @@
 import { isSignIn } from '../../domain/agent/provider';
-import type { Environment } from '../../domain/environment/environment';
+import type { UsedEnvironment } from '../../domain/environment/environment';
 import { secretsHandedTo } from '../../domain/run/derive-spec';
 import type { EventDraft } from '../../domain/run/event';
 import type { SandboxRun } from '../../domain/run/stored';
@@ -23,7 +23,7 @@ import * as layout from '../../images/layout';
 
 export interface Preparation extends CheckoutPlan {
   credential: Credential | undefined;
-  environment: Environment;
+  environment: UsedEnvironment;
   tools: Tools;
 }
 

@@ -3,9 +3,10 @@ import { type Document, isMap, isScalar } from 'yaml';
 import { z } from 'zod';
 import type { FieldError } from '../common/refusal';
 import { CommitId } from '../common/shapes';
-import { formatBytes, KB } from '../common/text';
+import { formatBytes, KB, line } from '../common/text';
 import { HostRule } from '../network/hosts';
 import { ImageName, Script, Services, Variables, Verify } from '../sandbox/environment';
+import { Tool } from '../sandbox/tool-versions';
 import { Pattern } from '../workflow/protect';
 import { fitTo, inOrderOfLines, jsonSchemaOf, readYamlFile } from '../yaml/read';
 
@@ -18,6 +19,9 @@ export const RepoConfig = z
     setup: Script.describe('A bash script that runs before the work. Empty: none'),
     verify: Verify.describe('The commands that test the code, by name. Agents are told of them'),
     tests: z.array(Pattern).max(100).describe('Test files beyond the usual names'),
+    toolchains: z
+      .partialRecord(Tool, line(100))
+      .describe('Versions, as in .nvmrc or .tool-versions. They outrank such files'),
     browser: z.boolean().describe('Whether sandboxes have a browser'),
     image: ImageName.describe("node, full, or an image of your own, which needs an admin's consent"),
     services: Services.describe("Containers beside each sandbox. Their images need an admin's consent"),
@@ -80,13 +84,14 @@ export function configJsonSchema(): object {
   return jsonSchemaOf(RepoConfig, 'Runtree settings');
 }
 
-/** So that `PORT: 3000` and `CI: true` need no quotes. */
+/** So that `PORT: 3000`, `CI: true` and `python: 3.10` need no quotes. */
 function keepTextAsWritten(document: Document): void {
   const valuesOf = (map: unknown): unknown[] => (isMap(map) ? map.items.map(({ value }) => value) : []);
   const services = valuesOf(document.get('services')).filter(isMap);
   const maps = [
     document.get('env'),
     document.get('verify'),
+    document.get('toolchains'),
     ...services.map((service) => service.get('env')),
   ];
   for (const text of maps.flatMap(valuesOf)) {

@@ -37,12 +37,21 @@ export const Environment = z
       .object({ image: z.string(), path: z.string() })
       .nullable()
       .describe('That of a devcontainer.json. It is used only once the project or the file names it'),
+    offeredNode: z
+      .object({ version: z.string(), path: z.string() })
+      .nullable()
+      .describe(
+        'The newest Node.js that the CI tests with, where none is pinned. Only the file can choose it',
+      ),
     needsConsent: Consent.describe(
       'What the file names and no admin has allowed. Until then no sandbox starts',
     ),
   })
   .meta({ id: 'Environment' });
 export type Environment = z.infer<typeof Environment>;
+
+/** Without what is only offered, which no run needs. */
+export type UsedEnvironment = Omit<Environment, 'offeredImage' | 'offeredNode'>;
 
 /** Where a run would start. */
 export const StartQuery = z.strictObject({

@@ -8,7 +8,7 @@ import type { Environment } from './environment';
  * The repository's file as it is, or else a new one. That leaves the setup to be detected, so that it keeps
  * following the lockfiles.
  */
-export function proposeConfig({ file, setup, verify, offeredImage }: Environment): string {
+export function proposeConfig({ file, setup, verify, offeredImage, offeredNode }: Environment): string {
   if (file) return file.source;
   const hasCommands = Object.keys(verify.value).length > 0;
   const sections = [
@@ -17,6 +17,8 @@ export function proposeConfig({ file, setup, verify, offeredImage }: Environment
       (hasCommands ? writeYaml({ verify: verify.value }) : commentedOut({ verify: { test: 'make test' } })),
     '# A bash script that runs before the work, in place of the detected one.\n' +
       commentedOut({ setup: setup.value.trim() || 'make deps' }),
+    offeredNode &&
+      `# The newest Node.js that the repository's CI tests with.\n${commentedOut({ toolchains: { node: Number(offeredNode.version) } })}`,
     offeredImage &&
       `# The image of the repository's dev container.\n${commentedOut({ image: offeredImage.image })}`,
   ];

@@ -79,6 +79,16 @@ export async function detectToolchains(files: RepoFiles): Promise<WantedToolchai
   return [...wanted.values()];
 }
 
+/** With the versions that a settings file names in place of those that were detected. */
+export function withNamedToolchains(
+  detected: WantedToolchain[],
+  named: Partial<Record<Tool, string>>,
+  from: string,
+): WantedToolchain[] {
+  const wishes = Tool.options.flatMap((tool) => wish(tool, named[tool]));
+  return [...wishes.map((each) => ({ ...each, from })), ...detected.filter(({ tool }) => !named[tool])];
+}
+
 function wish(tool: Tool | undefined, value: unknown, toRange = rangeOf): Wish[] {
   const text = typeof value === 'string' || typeof value === 'number' ? String(value).trim() : '';
   if (!tool || !text) return [];

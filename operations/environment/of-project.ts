@@ -1,5 +1,7 @@
 import type { Scope } from '../../domain/common/shapes';
+import { nodeOfCi } from '../../domain/environment/ci-node';
 import { CONFIG_PATH, type PinnedConfig } from '../../domain/environment/config';
+import { devcontainerImage } from '../../domain/environment/devcontainer';
 import type { Environment } from '../../domain/environment/environment';
 import type { TrialInput } from '../../domain/environment/trial';
 import { readProject } from '../../store/projects';
@@ -37,6 +39,16 @@ export async function getEnvironment(
         ? await findConfigFile(await trusted())
         : { path: CONFIG_PATH, commit: null, source: draft };
     const sources = { project, stored: project, file, commit, npmRegistry: ANY_REGISTRY };
-    return (await workOutEnvironment(sources)).environment;
+    const { environment } = await workOutEnvironment(sources);
+    // A range in `engines` pins nothing.
+    const pinsNode = environment.toolchains.value.some(
+      ({ tool, from }) => tool === 'node' && !from.endsWith('package.json'),
+    );
+    const isDetected = environment.image.from === 'detected';
+    return {
+      ...environment,
+      offeredImage: isDetected ? await devcontainerImage(commit.files) : null,
+      offeredNode: isDetected && !pinsNode ? await nodeOfCi(commit.files) : null,
+    };
   });
 }

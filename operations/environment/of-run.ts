@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { mcpHostsOf } from '../../domain/agent/mcp-hosts';
 import { type ConfigFile, configIn, InvalidFile } from '../../domain/environment/config';
 import { type Consent, together, withoutConsent } from '../../domain/environment/consent';
-import { type Environment, valuesOf } from '../../domain/environment/environment';
+import { type UsedEnvironment, valuesOf } from '../../domain/environment/environment';
 import type { EventDraft } from '../../domain/run/event';
 import { RunFault } from '../../domain/run/failure';
 import type { SandboxRun, SourcedRun, StoredRun } from '../../domain/run/stored';
@@ -23,7 +23,7 @@ import { findConfigFile, workOutEnvironment } from './work-out';
 export interface RunEnvironment {
   /** With the file's setup, variables and services in its spec. The stored spec never gets them, or a successor would inherit them. */
   run: SandboxRun;
-  environment: Environment;
+  environment: UsedEnvironment;
   registries: string[];
   events: EventDraft[];
 }

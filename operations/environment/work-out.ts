@@ -11,8 +11,12 @@ import {
   tooLargeFile,
 } from '../../domain/environment/config';
 import { type Consent, withoutConsent } from '../../domain/environment/consent';
-import { devcontainerImage } from '../../domain/environment/devcontainer';
-import { type Environment, type Setting, valuesOf } from '../../domain/environment/environment';
+import {
+  type Environment,
+  type Setting,
+  type UsedEnvironment,
+  valuesOf,
+} from '../../domain/environment/environment';
 import { detectVerify } from '../../domain/environment/verify';
 import type { Project } from '../../domain/project/project';
 import { secretsHandedTo } from '../../domain/run/derive-spec';
@@ -21,7 +25,7 @@ import { detectBrowser } from '../../domain/sandbox/browser';
 import type { Variables, Verify } from '../../domain/sandbox/environment';
 import { detectImageAndSetup, registriesUsedBy } from '../../domain/sandbox/language';
 import type { RepoFiles } from '../../domain/sandbox/repo-files';
-import { detectToolchains } from '../../domain/sandbox/toolchains';
+import { detectToolchains, withNamedToolchains } from '../../domain/sandbox/toolchains';
 import type { Commit } from './commits';
 
 const NAMED_FILES = 5;
@@ -57,7 +61,7 @@ export async function findConfigText(commit: Commit | undefined): Promise<Config
 /** `registries` are the hosts that a sandbox may reach without anybody's word. */
 export async function workOutEnvironment(
   sources: Sources,
-): Promise<{ environment: Environment; registries: string[] }> {
+): Promise<{ environment: UsedEnvironment; registries: string[] }> {
   const { project, stored, file, commit, npmRegistry } = sources;
   const files = readingOnce(commit.files);
   const config = configIn(file);
@@ -84,12 +88,12 @@ export async function workOutEnvironment(
 
   const namedImage = named(stored.image, config.image);
   const namedSetup = named(stored.setup, config.setup);
-  const [found, toolchains, browser, offer] = await Promise.all([
+  const [found, pinned, browser] = await Promise.all([
     detectImageAndSetup(namedImage?.value ?? null, files, npmRegistry),
     detectToolchains(files),
     detectBrowser(files),
-    namedImage ? null : devcontainerImage(files),
   ]);
+  const toolchains = withNamedToolchains(pinned, config.toolchains ?? {}, file?.path ?? CONFIG_PATH);
   const image = namedImage ?? { value: found.image, from: 'detected', reason: found.reason };
   const setup = namedSetup ?? detected(found.setup ?? '', found.setupFrom, 'found nothing to install');
   const verify = named(project.verify, config.verify) ?? (await detectedVerify(files, setup.value));
@@ -97,11 +101,12 @@ export async function workOutEnvironment(
   const settings = {
     image,
     toolchains: BUILT_IN_IMAGES.includes(image.value)
-      ? detected(
+      ? (named(null, config.toolchains && toolchains) ??
+        detected(
           toolchains,
           toolchains.map(({ from }) => from),
           'found no pinned version',
-        )
+        ))
       : detected([], [], 'the image has its own'),
     setup,
     verify,
@@ -120,7 +125,7 @@ export async function workOutEnvironment(
   } satisfies Partial<Environment>;
   const needsConsent = withoutConsent(namedByFile(settings), project);
   return {
-    environment: { commit: commit.id, file, ...settings, offeredImage: offer, needsConsent },
+    environment: { commit: commit.id, file, ...settings, needsConsent },
     registries: [...new Set([...found.hosts, ...registriesUsedBy(namedSetup?.value ?? '', npmRegistry)])],
   };
 }

@@ -95,6 +95,7 @@ describe('the file that is proposed', () => {
     setup: { value: 'npm ci\n\n(cd web && npm ci)' },
     verify: { value: verify },
     offeredImage: { image: 'acme/dev:1' },
+    offeredNode: { version: '18' },
   });
 
   test('names the commands, and leaves the setup and the image as comments that can be switched on', () => {
@@ -102,10 +103,11 @@ describe('the file that is proposed', () => {
     const source = proposeConfig(environment(verify));
 
     expect(readConfig(source).config).toEqual({ verify });
-    expect(readConfig(source.replace(/^# (?=setup:|image:| )/gm, '')).config).toEqual({
+    expect(readConfig(source.replace(/^# (?=setup:|image:|toolchains:| )/gm, '')).config).toEqual({
       verify,
       setup: 'npm ci\n\n(cd web && npm ci)',
       image: 'acme/dev:1',
+      toolchains: { node: '18' },
     });
     expect(readConfig(proposeConfig(environment({}))).config).toEqual({});
   });

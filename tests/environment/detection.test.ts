@@ -1,3 +1,4 @@
+import { nodeOfCi } from '../../domain/environment/ci-node';
 import { devcontainerImage } from '../../domain/environment/devcontainer';
 import { detectVerify } from '../../domain/environment/verify';
 import { mayBeAdded } from '../../domain/workflow/protect';
@@ -120,4 +121,18 @@ test('a file that the repository declares a test may be added to a protected fol
       mayBeAdded(path, ['checks'], declared),
     ),
   ).toEqual(['checks/new.js']);
+});
+
+test.each([
+  ['a matrix', 'jobs: { test: { strategy: { matrix: { nodejs: [8, 18.x, 10] } } } }', '18'],
+  [
+    'a step',
+    "steps:\r\n  - with:\r\n      node-version: '20.11' # pinned\r\n  - with: { node-version: '${{ matrix.node }}' }",
+    '20',
+  ],
+  ['a CI that follows the latest', "node_js: [14, 'lts/*']", undefined],
+  ['a broken file', 'node: *nowhere', undefined],
+  ['a value that contains itself', 'jobs: &jobs { node: 16, again: *jobs }', '16'],
+])("the CI's newest Node.js, of %s", async (_, source, version) => {
+  expect((await nodeOfCi(repoOf({ '.github/workflows/ci.yml': source })))?.version).toBe(version);
 });

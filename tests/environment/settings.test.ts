@@ -33,10 +33,14 @@ test('each setting comes from the project, else from the file, else from what is
     offeredImage: { image: 'acme/dev:1', path: '.devcontainer.json' },
   });
 
-  const commit = repo.commit({ [CONFIG]: 'image: full\nsetup: make deps\nverify: { test: make test }' });
+  const commit = repo.commit({
+    [CONFIG]:
+      'image: full\nsetup: make deps\nverify: { test: make test }\ntoolchains: { node: 18, python: 3.10 }',
+  });
   expect(await environmentOf(project)).toMatchObject({
     commit,
     image: { value: 'full', from: 'file' },
+    toolchains: { value: [{ tool: 'node', version: '18', from: CONFIG }, { version: '3.10' }], from: 'file' },
     setup: { value: 'make deps', from: 'file', reason: `${CONFIG} names it` },
     verify: { value: { test: 'make test' }, from: 'file' },
     offeredImage: null,
