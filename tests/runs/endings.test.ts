@@ -31,17 +31,12 @@ const EDIT = 'echo partial > a.txt';
 describe('a run that fails says why, and keeps its edits', () => {
   test.each([
     ['command_failed', 'exit 3', {}, /exited with code 3/],
-    [
-      'timeout',
-      'while true; do echo busy; sleep 0.1; done',
-      { timeoutSeconds: 2 },
-      /2 s.*limits\.timeoutSeconds/,
-    ],
-    ['timeout', 'kill -STOP $PPID; sleep 1000', { timeoutSeconds: 2 }, /2 s.*limits\.timeoutSeconds/],
-    ['idle_timeout', 'echo once; sleep 1000', { idleSeconds: 1 }, /nothing for 1 s.*limits\.idleSeconds/],
-    ['out_of_memory', 'tail /dev/zero', { memoryMb: 128 }, /128 MB.*limits\.memoryMb/],
-    ['output_limit', 'yes', { outputMb: 1 }, /1 MB.*limits\.outputMb/],
-    ['output_limit', 'cat /dev/zero > /proc/$PPID/fd/1', { outputMb: 1 }, /1 MB.*limits\.outputMb/],
+    ['timeout', 'while true; do echo busy; sleep 0.1; done', { timeoutSeconds: 2 }, /2 s.*its timeout/],
+    ['timeout', 'kill -STOP $PPID; sleep 1000', { timeoutSeconds: 2 }, /2 s.*its timeout/],
+    ['idle_timeout', 'echo once; sleep 1000', { idleSeconds: 1 }, /nothing for 1 s.*its idle limit/],
+    ['out_of_memory', 'tail /dev/zero', { memoryMb: 128 }, /128 MB.*its memory limit/],
+    ['output_limit', 'yes', { outputMb: 1 }, /1 MB.*its output limit/],
+    ['output_limit', 'cat /dev/zero > /proc/$PPID/fd/1', { outputMb: 1 }, /1 MB.*its output limit/],
     ['interrupted', 'kill -9 $PPID', {}, /killed before the agent ended/],
   ])('%s: %s', async (code, script, limits, message) => {
     const run = await api.start(`${EDIT}; ${script}`, { limits });

@@ -56,7 +56,7 @@ test('a repository that has gone, a missing branch and an empty repository each 
   const project = await api.project(gone.path);
   expect(await failureOn(project, { ref: 'nope' })).toEqual({
     code: 'branch_missing',
-    message: expect.stringMatching(/no branch or tag nope; its branches include main.*baseBranch/),
+    message: expect.stringMatching(/no branch or tag nope; its branches include main.*base branch/),
   });
   expect(await failureOn(project, { ref: 'f'.repeat(40) })).toMatchObject({ code: 'branch_missing' });
 
