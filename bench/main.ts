@@ -9,6 +9,7 @@ import { largeDiff } from './large-diff';
 import { reads } from './reads';
 import { recovery } from './recovery';
 import { heading, line } from './report';
+import { repositories } from './repositories';
 import { burst, firstLine, history, setup } from './starts';
 
 const BENCHMARKS = {
@@ -28,16 +29,25 @@ const BENCHMARKS = {
 };
 
 async function main(asked: string[]): Promise<void> {
+  // It needs a folder of clones, and has a table of its own.
+  if (asked[0] === 'repositories') return withEngine(() => repositories(asked.slice(1)));
+
   const known = Object.keys(BENCHMARKS);
   const unknown = asked.find((name) => !known.includes(name));
   if (unknown) throw new Error(`There is no benchmark ${unknown}. Choose from: ${known.join(', ')}.`);
 
-  await setUp();
-  try {
+  await withEngine(async () => {
     console.log(await heading());
     for (const name of asked.length > 0 ? asked : known) {
       for (const row of [await BENCHMARKS[name]()].flat()) console.log(line(row));
     }
+  });
+}
+
+async function withEngine(work: () => Promise<void>): Promise<void> {
+  await setUp();
+  try {
+    await work();
   } finally {
     await tearDown();
   }
