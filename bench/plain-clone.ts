@@ -44,8 +44,9 @@ export function commandsFor(clone: string): { install: string; test: string } {
 }
 
 export async function testInPlainClone(source: string): Promise<{ passed: boolean; log: string }> {
-  if (process.getuid() !== 0)
+  if (process.getuid() !== 0) {
     throw new Error('Only root can give the tests a user and a network of their own.');
+  }
   const folder = mkdtempSync(join(tmpdir(), 'runtree-plain-'));
   const [clone, home, socket] = ['repo', 'home', 'proxy.sock'].map((name) => join(folder, name));
   const proxy = registryProxy().listen(socket);

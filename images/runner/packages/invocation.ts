@@ -50,8 +50,9 @@ export function invocationOf(program: string, registry: string, asked?: ManagerV
   const pinned = asked ?? pinnedIn(folders);
   const fitting = installed?.startsWith(USER_PREFIX) ? undefined : versionForLockfile(name, folders);
   const wanted = pinned?.name === name && pinned.version !== '*' ? pinned : fitting;
-  if (installed && (!wanted || fits(versionOf(installed), wanted.version)))
+  if (installed && (!wanted || fits(versionOf(installed), wanted.version))) {
     return { command: [installed], env };
+  }
 
   const { bin, isSubstitute } = downloadManager(
     wanted ?? { name, version: DEFAULT_VERSIONS[name] },
