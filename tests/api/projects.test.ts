@@ -47,7 +47,7 @@ test.each(['https', 'http'])(
       project,
     });
 
-    expect(await run.output()).toEqual(['private']);
+    expect(await run.output()).toEqual(['private', 'origin']);
     expect(processes).toContain('git-remote-http');
     const places = [processes, stack.logs, await stack.dump()].join();
     expect([token, btoa(`x-access-token:${token}`)].filter((spelling) => places.includes(spelling))).toEqual(
