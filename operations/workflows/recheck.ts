@@ -62,11 +62,11 @@ async function moveAfterRecheck(db: Db, group: GroupRun, steps: StoredStep[]): P
   const groups = nodesOf([...(await loadGroupsAbove(db, group)), group]);
   const here = pathOf(groups);
   // A group has had its chance to route the failure of a gate of its own.
-  if (step !== last && isWithin(path, [...here, last.nodeId])) return undefined;
+  const isItself = step.id === last.id;
+  if (!isItself && isWithin(path, [...here, last.nodeId])) return undefined;
 
   const nodes = bodyOf(group.spec.node);
-  const [ran] =
-    step === last ? nodesAlong(groups[0], path).slice(-1) : nodesAlong(group.spec.node, [last.nodeId]);
+  const [ran] = isItself ? nodesAlong(groups[0], path).slice(-1) : nodesAlong(group.spec.node, [last.nodeId]);
   const pending = ran && pendingMove({ ...ran, name: last.nodeId }, last, Date.now());
   if (pending) return pending;
   if (isSuccess(step)) return followRoute(nodes, steps, before, last);
