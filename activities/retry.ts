@@ -101,8 +101,9 @@ async function pauseAfter(
     if (await waitUntil(() => dockerAnswers(engine.docker), dockerSeconds, signal)) return AT_ONCE_MS;
     return new RunFault('docker_unavailable', `The Docker engine does not answer (${messageOf(error)})`);
   }
-  if (isLong && dockerSeconds !== undefined && (await isWorking(context, runId).catch(() => false)))
+  if (isLong && dockerSeconds !== undefined && (await isWorking(context, runId).catch(() => false))) {
     tries.forgiveErrors();
+  }
   return ERROR_PAUSES_MS[tries.count('errors')] ?? new RunFault('internal_error', messageOf(error));
 }
 

@@ -80,8 +80,9 @@ async function projectFor(
     return project;
   } catch (error) {
     // Another command has just taken the name, perhaps for this same repository.
-    if (error instanceof ApiError && error.problem.status === 409)
+    if (error instanceof ApiError && error.problem.status === 409) {
       return projectFor(session, repoUrl, { verify });
+    }
     throw error;
   }
 }

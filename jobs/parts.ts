@@ -32,8 +32,9 @@ export async function removeUnusedParts(
   const { Volumes } = await docker.listVolumes({ filters });
   const needed = [...(await selectParts(db, settings.engine)), ...Volumes.flatMap(collectorParts)];
   for (const { Name, CreatedAt } of Volumes as (Docker.VolumeInspectInfo & { CreatedAt: string })[]) {
-    if (!isOld(Name, 'part-', Date.parse(CreatedAt)) || needed.some(({ volume }) => volume === Name))
+    if (!isOld(Name, 'part-', Date.parse(CreatedAt)) || needed.some(({ volume }) => volume === Name)) {
       continue;
+    }
     // Docker refuses while a sandbox mounts it.
     await docker.getVolume(Name).remove().catch(ignore(CONFLICT, NOT_FOUND));
   }

@@ -98,8 +98,9 @@ async function supplyRuntreesImage(
         env: toolchainVariables(tool, part),
       }),
     });
-    if (tool === 'node' && fits(toolchain.version ?? '', '<15'))
+    if (tool === 'node' && fits(toolchain.version ?? '', '<15')) {
       supplies.push(await supplyOldPython(context));
+    }
   }
   if (browser) supplies.push(await supplyBrowser(context));
   return { supplies, path: env.PATH };

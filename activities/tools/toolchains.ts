@@ -43,9 +43,10 @@ export async function ensureToolchain(
     ? []
     : await condaVersions(context, PACKAGES[tool][0]).catch(whyUnavailable);
   let obstacle = typeof offered === 'string' ? offered : undefined;
+  const known = typeof offered === 'string' ? present : [...present, ...offered];
 
   let fetches = 0;
-  for (const version of rankVersions(tool, range, [...present, ...(obstacle ? [] : offered)], images)) {
+  for (const version of rankVersions(tool, range, known, images)) {
     if (version === images) break;
     if (!present.includes(version) && ++fetches > MAX_FETCHES) continue;
     const part = await fetchToolchain(context, tool, version).catch(whyUnavailable);

@@ -139,8 +139,9 @@ async function onEngine<Result>(
   return withDatabase(url, async (db) => {
     if (!(await databaseAnswers(db))) throw new Error(NOT_RUNNING);
     const docker = connectDocker(settings.dockerHost ?? record.dockerHost);
-    if (!(await dockerAnswers(docker)))
+    if (!(await dockerAnswers(docker))) {
       throw new Error('No Docker engine answers. Start it, or correct DOCKER_HOST.');
+    }
     return use({
       db,
       engine: { docker, installId: await readInstallId(db) },

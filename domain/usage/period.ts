@@ -58,8 +58,9 @@ export function periodOf({ days, month, from, to, timezone }: PeriodQuery, now: 
   const last = to ?? dateOf(new WallClock(timezone).readingAt(now.getTime()));
   const first = from ?? addDays(last, 1 - (days ?? DEFAULT_USAGE_DAYS));
   if (first > last) throw invalid('from', `must not be after the last day, ${last}`);
-  if (addDays(first, MAX_DAYS) <= last)
+  if (addDays(first, MAX_DAYS) <= last) {
     throw invalid('from', `must start a range of at most ${MAX_DAYS} days`);
+  }
   return { from: first, to: last, timezone, month: null };
 }
 

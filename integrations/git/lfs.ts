@@ -44,7 +44,7 @@ export function openLfs(remote: Remote, declaredUrl: string | undefined, signal:
 
 /** The server hands out a short-lived token for HTTP. */
 async function signInOverSsh(remote: Remote, operation: Operation, signal: AbortSignal): Promise<Endpoint> {
-  const [host = '', path = '', port] = sshTargetOf(remote.url);
+  const [host, path, port] = sshTargetOf(remote.url);
   const ssh = [
     ...(port ? ['-p', port] : []),
     '--',

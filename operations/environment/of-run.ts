@@ -109,8 +109,9 @@ async function baseCommit(
 ): Promise<Commit | undefined> {
   const { repo, base, signal } = source;
   const roots = await loadRuns(services.db, { id: { in: earlier.map(({ rootRunId }) => rootRunId) } });
-  if (base && ![root, ...roots].some(({ input }) => input.revision))
+  if (base && ![root, ...roots].some(({ input }) => input.revision)) {
     return readCommit(repo, base.commit, signal);
+  }
   const remote = await source.remote();
   const head = await baseHead(remote, root.spec.baseBranch, signal);
   return head === undefined

@@ -52,7 +52,10 @@ export function newCommits({ base }: Source, { from, to }: Range): string[] {
 
 async function* readCommits(source: Source, range: Range, own: Range): AsyncGenerator<Passage> {
   const commits = newCommits(source, range);
-  if (own.from === range.from) return yield* readLog(source, ['--diff-merges=first-parent', ...commits]);
+  if (own.from === range.from) {
+    yield* readLog(source, ['--diff-merges=first-parent', ...commits]);
+    return;
+  }
   // Of a merge, only what git would not have made by itself. Git cannot show that for three parents or more.
   yield* readLog(source, ['--diff-merges=remerge', '--max-parents=2', ...commits]);
   yield* readLog(source, ['--diff-merges=first-parent', '--min-parents=3', ...commits]);

@@ -38,8 +38,9 @@ export async function publishWork(
   const commit = commitLeftBy(run);
   const root = await rootOf(db, run);
   const changes = await findChanges(db, run.projectId, { from: run.originCommit, to: commit });
-  if (changes?.files === 0 && !changes.merged)
+  if (changes?.files === 0 && !changes.merged) {
     return { message: 'Nothing has changed, so nothing was pushed.' };
+  }
   if (root.spec.snapshotId) return { message: FROM_UPLOAD };
 
   const history = await historyOf(db, root);

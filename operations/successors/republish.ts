@@ -53,8 +53,9 @@ function consentTo(
   if (passesFixtures && !hasTokens) {
     throw invalid('passFixtures', 'is for a run that failed with token_in_work');
   }
-  if (hasTokens && !passesFixtures)
+  if (hasTokens && !passesFixtures) {
     throw conflict(failure.message).withSteps(...publishSteps(failure, rootRunId));
+  }
   return commit ? { by: name, commit, passesFixtures } : undefined;
 }
 

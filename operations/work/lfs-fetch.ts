@@ -129,8 +129,9 @@ async function gather(
     const blob = lfsBlobs.get(file.oid) ?? uploadedLfs?.get(file.oid);
     if (existsSync(lfsPath(cache, file.oid))) found.set(file.oid, lfsPath(cache, file.oid));
     // Work that has not been pushed stays out of the cache, which outlasts a deleted run.
-    else if (blob)
+    else if (blob) {
       await keep(join(repo, 'lfs'), file, gitStream(['cat-file', 'blob', blob], { repo, signal }));
+    }
   }
   const lacking = wanted.filter(({ oid }) => !found.has(oid));
   if (lacking.length === 0) return;

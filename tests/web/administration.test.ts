@@ -154,8 +154,9 @@ describe('the audit log', () => {
     await api.patch(hook.path, { name: 'renamed' });
     const channel = await addSlack(api.url, { enabled: false });
     const profile = await api.post('/profiles', { name: 'careful', agent: 'claude' });
-    for (const path of [hook.path, `/channels/${channel.id}`, `/profiles/${profile.id}`])
+    for (const path of [hook.path, `/channels/${channel.id}`, `/profiles/${profile.id}`]) {
       await ann.send('DELETE', path);
+    }
     await api.send('DELETE', `/members/${ann.id}`);
     const page = await open(api, '/settings/audit');
 
@@ -267,8 +268,9 @@ describe('a name that is taken', () => {
 describe('a secret', () => {
   test('is removed with a list of what uses it', async () => {
     const env = { KEY: { secret: 'TOKEN' } };
-    for (const name of ['TOKEN', 'UNUSED', 'OPENAI_API_KEY'])
+    for (const name of ['TOKEN', 'UNUSED', 'OPENAI_API_KEY']) {
       await api.post('/secrets', { name, value: randomUUID() });
+    }
     await api.project(`${api.url}/blog.git`, {
       name: 'blog',
       verify: false,

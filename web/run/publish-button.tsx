@@ -56,8 +56,9 @@ export function PublishButton({ run }: { run: Run }): ReactNode {
     parentRunId ||
     pullRequest ||
     !hasWork
-  )
+  ) {
     return null;
+  }
 
   const initial: { gitWorkflow: GitChoice } = { gitWorkflow: 'pull_request' };
   return (
