@@ -20,7 +20,7 @@ test('the approval and the pull request name what was left aside', async () => {
     { project: await repo.project(api) },
   );
   await run.at('ask');
-  const named = 'In stash@{0} (On work: <b>@ann</b>): 1 file changed (+1 -0)';
+  const named = 'In stash@{0} (On main: <b>@ann</b>): 1 file changed (+1 -0)';
 
   const page = await open(api, '/approvals');
   await shows(page, named);
