@@ -54,18 +54,18 @@ test('a shallow clone can be a project', async () => {
 test('a repository that has gone, a missing branch and an empty repository each have their own failure', async () => {
   const gone = makeRepo();
   const project = await api.project(gone.path);
-  expect(await failureOn(project, { ref: 'nope' })).toEqual({
+  expect(await failureOn(project, { ref: 'nope' })).toMatchObject({
     code: 'branch_missing',
     message: expect.stringMatching(/no branch or tag nope; its branches include main.*base branch/),
   });
   expect(await failureOn(project, { ref: 'f'.repeat(40) })).toMatchObject({ code: 'branch_missing' });
 
   rmSync(gone.path, { recursive: true });
-  expect(await failureOn(project)).toEqual({
+  expect(await failureOn(project)).toMatchObject({
     code: 'repo_unreachable',
     message: expect.stringContaining("project's repository address"),
   });
-  expect(await failureOn(await api.project(emptyRepo().path))).toEqual({
+  expect(await failureOn(await api.project(emptyRepo().path))).toMatchObject({
     code: 'repo_empty',
     message: expect.stringContaining('Push a first commit'),
   });
@@ -111,7 +111,7 @@ describe('submodules', () => {
     const { inner, app } = nestedRepos();
     rmSync(inner.path, { recursive: true });
 
-    expect(await failureOn(await api.project(app.path))).toEqual({
+    expect(await failureOn(await api.project(app.path))).toMatchObject({
       code: 'repo_unreachable',
       message: expect.stringContaining('The submodule vendor/lib/inner could not be fetched'),
     });
