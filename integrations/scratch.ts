@@ -1,5 +1,5 @@
 import { mkdir, mkdtemp, readdir, rm, stat } from 'node:fs/promises';
-import { join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 
 export interface ScratchFolder extends AsyncDisposable {
   path: string;
@@ -8,9 +8,18 @@ export interface ScratchFolder extends AsyncDisposable {
 const ABANDONED_AFTER_MS = 2 * 3600_000;
 
 /** A private folder, removed when the `await using` that holds it ends. */
-export async function scratchFolder(home: string): Promise<ScratchFolder> {
-  await mkdir(join(home, 'tmp'), { recursive: true, mode: 0o700 });
-  const path = await mkdtemp(join(home, 'tmp/'));
+export function scratchFolder(home: string): Promise<ScratchFolder> {
+  return folderWithPrefix(join(home, 'tmp'), '');
+}
+
+/** For what is to be renamed to `path` or from it, since the home's folders may be on different disks. */
+export function scratchBeside(path: string): Promise<ScratchFolder> {
+  return folderWithPrefix(dirname(path), `${basename(path)}.`);
+}
+
+async function folderWithPrefix(parent: string, prefix: string): Promise<ScratchFolder> {
+  await mkdir(parent, { recursive: true, mode: 0o700 });
+  const path = await mkdtemp(`${parent}/${prefix}`);
   return { path, [Symbol.asyncDispose]: () => rm(path, { recursive: true, force: true }) };
 }
 

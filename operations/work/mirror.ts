@@ -1,11 +1,11 @@
 import { hash } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { mkdir, readdir, rename, rm, stat, utimes } from 'node:fs/promises';
-import { basename, dirname, join } from 'node:path';
+import { readdir, rename, rm, stat, utimes } from 'node:fs/promises';
+import { basename, join } from 'node:path';
 import { RunFault } from '../../domain/run/failure';
 import { cloneInto, fetchInto, isCommitMissing, type Remote } from '../../integrations/git/remote';
 import { hasCommit, initRepository } from '../../integrations/git/repository';
-import { scratchFolder } from '../../integrations/scratch';
+import { scratchBeside } from '../../integrations/scratch';
 import { shareClone } from './shared-history';
 
 /** The latest update of each mirror, which the next one waits for. */
@@ -74,7 +74,7 @@ export function inTurn<Result>(
 }
 
 async function cloneMirror(repo: string, remote: Remote, branch: string, signal: AbortSignal): Promise<void> {
-  await using draft = await scratchFolder(remote.home);
+  await using draft = await scratchBeside(repo);
   try {
     await cloneInto(draft.path, remote, branch, signal);
   } catch (error) {
@@ -83,7 +83,6 @@ async function cloneMirror(repo: string, remote: Remote, branch: string, signal:
     throw error;
   }
   await shareClone(draft.path);
-  await mkdir(dirname(repo), { recursive: true });
   await rename(draft.path, repo).catch((error: unknown) => {
     // Another process was quicker.
     if (!existsSync(repo)) throw error;
@@ -107,7 +106,7 @@ export async function removeUnusedMirrors(home: string, seconds: number, busy: s
         continue;
       }
       // Moved first, so that no run opens a half-deleted mirror.
-      await using bin = await scratchFolder(home);
+      await using bin = await scratchBeside(repo);
       await rename(repo, join(bin.path, 'mirror'));
     }
   }

@@ -6,6 +6,7 @@ import { basename, join } from 'node:path';
 import { MB } from '../../domain/common/text';
 import { git, type GitOptions } from '../../integrations/git/command';
 import { contains } from '../../integrations/git/repository';
+import { scratchBeside } from '../../integrations/scratch';
 
 /** Less is sent to a sandbox sooner than a volume is mounted. */
 const MIN_SHARED_BYTES = 2 * MB;
@@ -61,10 +62,12 @@ export async function renewSharedHistory(
   const bytes = Number(await git(['rev-list', '--objects', '--disk-usage', ...newer], source));
   if (!outgrows(bytes, shared)) return shared;
 
-  const draft = join(source.repo, 'history');
-  await mkdir(join(draft, 'pack'), { recursive: true });
+  await using scratch = await scratchBeside(mirror);
+  const draft = scratch.path;
+  await mkdir(join(draft, 'pack'));
   const pack = ['pack-objects', '--quiet', '--revs', '--delta-base-offset', join(draft, 'pack/pack')];
-  await git(pack, { ...source, input: `${commit}\n` });
+  // In the mirror, since git moves the pack here from its repository's own folder.
+  await git(pack, { ...source, repo: mirror, input: `${commit}\n` });
 
   const objects = join(mirror, 'history', commit);
   await mkdir(join(mirror, 'history'), { recursive: true });
