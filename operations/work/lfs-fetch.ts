@@ -1,8 +1,8 @@
 // Fetches a checkout's files from Git LFS. The worker keeps them beside the mirror, for the project's next runs.
-import { createHash, randomUUID } from 'node:crypto';
+import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { mkdir, rename, writeFile } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { rename, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import { formatBytes, MB, someOf } from '../../domain/common/text';
 import { RunFault } from '../../domain/run/failure';
 import { lfsPath, type Pointer, pointersAmong } from '../../domain/sandbox/lfs';
@@ -10,6 +10,7 @@ import { gitAgrees, gitAnswer, gitStream } from '../../integrations/git/command'
 import { openLfs } from '../../integrations/git/lfs';
 import type { LfsStore } from '../../integrations/git/lfs-server';
 import type { Remote } from '../../integrations/git/remote';
+import { scratchBeside } from '../../integrations/scratch';
 import { feedGit } from './lfs-work';
 import { markUsed } from './mirror';
 import { listFiles, type Source, type TreeEntry } from './source';
@@ -110,7 +111,9 @@ async function gather(
 ): Promise<void> {
   const { repo, signal, lfsBlobs, uploadedLfs } = source;
   const keep = async (store: string, file: Pointer, content: AsyncIterable<Uint8Array>): Promise<void> => {
-    const [draft, path] = [join(repo, randomUUID()), lfsPath(store, file.oid)];
+    const path = lfsPath(store, file.oid);
+    await using scratch = await scratchBeside(path);
+    const draft = join(scratch.path, file.oid);
     const isIntact = await writeFile(draft, checked(file, content), { flush: true }).then(
       () => true,
       (error: unknown) => {
@@ -119,7 +122,6 @@ async function gather(
       },
     );
     if (!isIntact) return;
-    await mkdir(dirname(path), { recursive: true });
     await rename(draft, path);
     found.set(file.oid, path);
   };
