@@ -1,6 +1,9 @@
 // The branches and tags that a checkout begins with.
 import type { Branch, Tag } from '../run/upstream';
 
+/** Git does without it, but other readers of `packed-refs` do not, such as the .NET SDK. */
+const PACKED_REFS_HEADER = '# pack-refs with: \n';
+
 /** What the runner needs to know of them. */
 export interface History {
   /** Of `origin`. It holds no credential. */
@@ -48,7 +51,12 @@ export function refsOf({ start, base, began, pushed, tags }: Beginning): Refs {
   return {
     branch,
     follows: isOwn ? (own?.name ?? null) : (base?.name ?? null),
-    local: [...under('heads', base ? [base] : []), ...under('remotes/origin', branches), ...ofTags].join(''),
+    local: [
+      PACKED_REFS_HEADER,
+      ...under('heads', base ? [base] : []),
+      ...under('remotes/origin', branches),
+      ...ofTags,
+    ].join(''),
     remote: [
       ...(base ? [`@refs/heads/${base.name} HEAD\n`] : []),
       ...under('heads', branches),
