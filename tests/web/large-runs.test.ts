@@ -46,8 +46,11 @@ test('a tree of 1,000 steps has a bounded DOM in every view', async () => {
   for (const view of ['Tree', 'Waterfall']) {
     await choose(page, view);
     await page.getByRole('treeitem').first().waitFor();
-    await scrollTo(page.getByRole('tree'), 1);
-    await shows(page.getByRole('tree'), '#1000');
+    // The list has its full height only once it has measured its rows.
+    await until(`the last step of the ${view}`, async () => {
+      await scrollTo(page.getByRole('tree'), 1);
+      return page.getByRole('tree').getByText('#1000').isVisible();
+    });
     await expectBounded(page);
   }
   await page.getByRole('treeitem').last().click();
