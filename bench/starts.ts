@@ -53,7 +53,7 @@ export async function history(): Promise<Row[]> {
   return [
     { what: 'The same with 50,000 commits', unit: 'ms', ...known, target: { atMost: 1.3 } },
     {
-      what: "… on a project's first run, which fetches them",
+      what: '… on a first run, against a clone and a start',
       unit: 'ms',
       ...unfetched,
       target: { atMost: 1.2 },
