@@ -8,7 +8,7 @@ import { activateRun } from '../../operations/runs/lifecycle';
 import { workspaceRedactor } from '../../operations/secrets/secrets';
 import { repoFiles } from '../../operations/work/repo-files';
 import { listFiles, openSource } from '../../operations/work/source';
-import { appendNext, appendOnce } from '../../store/events';
+import { appendOnce } from '../../store/events';
 import { recordContainer } from '../../store/run-state';
 import { lockRun } from '../../store/runs';
 import { markUnpriced } from '../../store/spending';
@@ -23,6 +23,7 @@ import { credentialOf, grantFor } from '../preparation/access';
 import { startServices } from '../preparation/services';
 import { editionFor, setupCacheFor } from '../preparation/setup-cache';
 import { prepareWorkVolume } from '../preparation/work-volume';
+import { progressOf } from '../progress';
 import { supplyTools } from '../tools/supply';
 
 /** Brings a run's container to the point where it has been started, from wherever an earlier try stopped. */
@@ -127,12 +128,10 @@ export function containerLost(): RunFault {
 }
 
 async function supplyImages(context: RunContext, image: string): Promise<void> {
-  const { db, run, redact, signal } = context;
-  const progress = (text: string): Promise<void> =>
-    appendNext(db, run.id, 'image', sanitize({ type: 'output', text, data: { stream: 'image' } }, redact));
+  const { run, signal } = context;
   const serviceImages = Object.values(run.spec.services).map((service) => service.image);
   // The gateway runs in the default image, whichever the run uses.
   for (const tag of new Set([DEFAULT_IMAGE, image, ...serviceImages])) {
-    await ensureImage(context, tag, progress, signal);
+    await ensureImage(context, tag, progressOf(context), signal);
   }
 }

@@ -1,13 +1,13 @@
 // The tools that a run's sandbox gets beside its image.
 import type { AgentName } from '../../domain/agent/agent';
-import { type EventDraft, sanitize } from '../../domain/run/event';
+import type { EventDraft } from '../../domain/run/event';
 import { fits, TOOL_NAMES } from '../../domain/sandbox/tool-versions';
 import type { WantedToolchain } from '../../domain/sandbox/toolchains';
 import { AGENT_PART, RUNNER_PART } from '../../images/layout';
-import { appendNext } from '../../store/events';
 import { RECIPES } from '../containers/image';
 import type { ReadyPart } from '../containers/parts';
 import type { RunContext } from '../context';
+import { progressOf } from '../progress';
 import { BROWSER_PROGRAMS, BROWSER_VARIABLES, ensureBrowser, hasBrowser } from './browser';
 import { type ToolContext, whyUnavailable } from './fetching';
 import { readContents } from './image-contents';
@@ -42,14 +42,11 @@ interface Supply {
 }
 
 export async function supplyTools(step: RunContext, { image, toolchains, browser }: Needs): Promise<Tools> {
-  const { db, run, redact } = step;
-  const progress = (text: string): Promise<void> =>
-    appendNext(db, run.id, 'image', sanitize({ type: 'output', text, data: { stream: 'image' } }, redact));
-  const context = { ...step, progress };
+  const context = { ...step, progress: progressOf(step) };
 
   const isUsers = !Object.values(RECIPES).some(({ tag }) => tag === image);
   const { supplies, path } = isUsers
-    ? await supplyUsersImage(context, { image, toolchains, browser }, run.spec.agent)
+    ? await supplyUsersImage(context, { image, toolchains, browser }, step.run.spec.agent)
     : await supplyRuntreesImage(context, { image, toolchains, browser });
   const first = supplies.flatMap((supply) => supply.first ?? []);
   const last = supplies.flatMap((supply) => supply.last ?? []);
