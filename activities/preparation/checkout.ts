@@ -40,8 +40,6 @@ export interface CheckoutPlan {
   commit: string;
   files: TreeEntry[];
   issue: IssueText | undefined;
-  /** An earlier try has made the container, whose parts can no longer change. */
-  hasContainer: boolean;
 }
 
 export interface PreparedCheckout {
@@ -55,7 +53,7 @@ export interface PreparedCheckout {
 export async function prepareCheckout(
   context: WorkerContext,
   run: SandboxRun,
-  { source, commit, files, issue, hasContainer }: CheckoutPlan,
+  { source, commit, files, issue }: CheckoutPlan,
 ): Promise<PreparedCheckout> {
   const { db, settings } = context;
   const { spec, projectId } = run;
@@ -70,7 +68,6 @@ export async function prepareCheckout(
   const packed = await packForSandbox(source, {
     commits: [commit, ...merged],
     submoduleCommits: submodules.map((submodule) => submodule.commit),
-    mayShare: !hasContainer,
   });
   const lfs = await fetchLfsFiles(source, lfsCacheOf(settings.home, projectId, spec.repoUrl), {
     commit,

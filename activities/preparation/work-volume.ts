@@ -31,12 +31,12 @@ export interface Preparation extends CheckoutPlan {
 export async function prepareWorkVolume(
   context: WorkerContext,
   run: SandboxRun,
-  { source, commit, files, credential, issue, hasContainer, environment, tools }: Preparation,
+  { source, commit, files, credential, issue, environment, tools }: Preparation,
 ): Promise<{ entries: Entry[]; events: EventDraft[]; setup: Setup; parts: Part[] }> {
   const { spec, input } = run;
   const protectNotices = await checkProtectedPaths(run, source, commit, environment.tests.value);
 
-  const checkout = await prepareCheckout(context, run, { source, commit, files, issue, hasContainer });
+  const checkout = await prepareCheckout(context, run, { source, commit, files, issue });
   const attachments = await attachmentsOf(context, run);
   const candidates = await candidatesOf(context, run, commit);
   const brief = {

@@ -84,7 +84,6 @@ export async function startSandbox(
     files,
     credential,
     issue,
-    hasContainer: Boolean(existing),
     environment,
     tools,
   });

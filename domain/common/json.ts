@@ -11,6 +11,15 @@ export function parseJson(text: string): unknown {
   }
 }
 
+// Each alternative matches to the end of the text if it is left open, so that no part is scanned twice.
+const STRING_OR_COMMENT = /("(?:[^"\\]|\\[^])*"?)|\/\/.*|\/\*[^]*?(?:\*\/|$)/g;
+const STRING_OR_LAST_COMMA = /("(?:[^"\\]|\\[^])*"?)|,(?=\s*[}\]])/g;
+
+/** As editors and .NET read it: with comments, and with a comma after the last item. */
+export function parseJsonWithComments(text: string): unknown {
+  return parseJson(text.replace(STRING_OR_COMMENT, '$1').replace(STRING_OR_LAST_COMMA, '$1'));
+}
+
 export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }

@@ -1,7 +1,7 @@
 // Which versions of its languages' tools a repository asks for.
 import { parse as parseToml } from 'smol-toml';
 import { z } from 'zod';
-import { isRecord, parseJson } from '../common/json';
+import { isRecord, parseJson, parseJsonWithComments } from '../common/json';
 import { KB, shorten, storable } from '../common/text';
 import type { RepoFiles } from './repo-files';
 import { dotnetRange, pythonRange, rangeOf, semverRange, Tool } from './tool-versions';
@@ -120,10 +120,8 @@ function readRustToolchain(text: string): Wish[] {
   return wish('rust', isToml ? at(tomlOf(text), 'toolchain', 'channel') : linesOf(text)[0]);
 }
 
-/** .NET allows comments in it. */
 function readGlobalJson(text: string): Wish[] {
-  const json = text.replace(/("(?:[^"\\\n]|\\.)*"?)|\/\/.*|\/\*[^]*?(?:\*\/|$)/g, '$1');
-  const sdk = at(parseJson(json), 'sdk');
+  const sdk = at(parseJsonWithComments(text), 'sdk');
   return wish('dotnet', at(sdk, 'version'), (version) => dotnetRange(version, at(sdk, 'rollForward')));
 }
 

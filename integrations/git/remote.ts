@@ -141,6 +141,10 @@ export function isCommitMissing(error: unknown): boolean {
   return error instanceof RunFault && /not our ref|unadvertised object/.test(error.message);
 }
 
+export function noSuchCommit(remote: Remote, commit: string): RunFault {
+  return new RunFault('branch_missing', `${remote.url} has no commit ${commit}`);
+}
+
 /** Null if the remote has no such branch. */
 export async function headOf(remote: Remote, branch: string, signal: AbortSignal): Promise<string | null> {
   const ref = `refs/heads/${branch}`;

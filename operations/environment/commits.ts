@@ -8,7 +8,13 @@ import { RunFault } from '../../domain/run/failure';
 import { setSecretNamedIn } from '../../domain/run/next-steps';
 import type { SourceSpec } from '../../domain/run/spec';
 import type { RepoFiles } from '../../domain/sandbox/repo-files';
-import { isCommitMissing, type Remote, remoteGit, resolveRef } from '../../integrations/git/remote';
+import {
+  isCommitMissing,
+  noSuchCommit,
+  type Remote,
+  remoteGit,
+  resolveRef,
+} from '../../integrations/git/remote';
 import { initRepository, unpackSnapshot } from '../../integrations/git/repository';
 import { scratchFolder } from '../../integrations/scratch';
 import { readSnapshotPack } from '../../store/snapshots';
@@ -116,9 +122,7 @@ async function fetchWithoutHistory(
   await initRepository(repo);
   const fetch = ['fetch', '--quiet', '--no-tags', '--no-auto-gc', '--depth=1', '--', remote.url, commit];
   await remoteGit(remote, fetch, { repo, signal }).catch((error: unknown) => {
-    throw isCommitMissing(error)
-      ? new RunFault('branch_missing', `${remote.url} has no commit ${commit}`)
-      : error;
+    throw isCommitMissing(error) ? noSuchCommit(remote, commit) : error;
   });
 }
 

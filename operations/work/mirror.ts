@@ -3,7 +3,13 @@ import { existsSync } from 'node:fs';
 import { readdir, rename, rm, stat, utimes } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { RunFault } from '../../domain/run/failure';
-import { cloneInto, fetchInto, isCommitMissing, type Remote } from '../../integrations/git/remote';
+import {
+  cloneInto,
+  fetchInto,
+  isCommitMissing,
+  noSuchCommit,
+  type Remote,
+} from '../../integrations/git/remote';
 import { hasCommit, initRepository } from '../../integrations/git/repository';
 import { scratchBeside } from '../../integrations/scratch';
 import { shareClone } from './shared-history';
@@ -50,9 +56,7 @@ export async function mirrorWith(
     try {
       await fetchInto(repo, remote, [`${commit}:refs/commits/${commit}`], signal);
     } catch (error) {
-      if (isCommitMissing(error)) {
-        throw new RunFault('branch_missing', `${remote.url} has no commit ${commit}`);
-      }
+      if (isCommitMissing(error)) throw noSuchCommit(remote, commit);
       if (error instanceof RunFault && error.failure.code === 'disk_full') await removePartialDownloads(repo);
       throw error;
     }

@@ -31,8 +31,6 @@ export interface Wanted {
   commits: string[];
   /** These come without their history. */
   submoduleCommits: string[];
-  /** Whether the sandbox can be given a shared history. */
-  mayShare: boolean;
 }
 
 export async function packForSandbox(source: Source, wanted: Wanted): Promise<PackedHistory> {
@@ -59,9 +57,9 @@ export async function packForSandbox(source: Source, wanted: Wanted): Promise<Pa
 async function packCommits(
   source: Source,
   objects: string,
-  { commits, submoduleCommits, mayShare }: Wanted,
+  { commits, submoduleCommits }: Wanted,
 ): Promise<SharedHistory | undefined> {
-  const { repo, signal, base, origin } = source;
+  const { repo, signal, base, origin, mirror } = source;
   const trunk = base?.commit ?? origin;
   const packBeside = async (shared?: SharedHistory): Promise<void> => {
     await rm(objects, { recursive: true, force: true });
@@ -71,7 +69,6 @@ async function packCommits(
     await pack(source, objects, ['--revs'], [...shallow, ...commits, trunk, ...submoduleCommits, ...known]);
   };
 
-  const mirror = mayShare ? source.mirror : undefined;
   const shared = mirror ? await findSharedHistory({ repo }, mirror, trunk) : undefined;
   await packBeside(shared);
   if (!mirror || !outgrows(sizeOf(packFilesIn(objects)), shared)) return shared;

@@ -250,5 +250,12 @@ describe("a repository's workflows", () => {
     const run = await start(project, 'named');
     await run.finished();
     expect(await run.outputOf('a')).toEqual(['9']);
+
+    await api.patch(`/projects/${project.id}`, { allowedSecrets: [] });
+    const shell = await api.startAt(`/runs/${(await run.node('a')).id}/shells`);
+    expect((await shell.finished()).failure).toMatchObject({
+      code: 'consent_needed',
+      nextSteps: [{ secrets: ['A'] }],
+    });
   });
 });

@@ -96,6 +96,22 @@ test.each([
   expect(repo.git('rev-parse', 'feature')).toBe(before);
 });
 
+test("a commit from inside a pull request that the base has merged counts as the agent's own work", async () => {
+  const repo = makeRepo({ 'test/a.sh': 'strict\n' });
+  repo.git('branch', 'feature');
+  repo.git('checkout', '-b', 'merged');
+  const weakened = repo.commit({ 'test/a.sh': 'true\n' });
+  repo.commit({ 'test/a.sh': 'strict\n', 'b.txt': 'b\n' });
+  repo.git('checkout', 'main');
+  repo.git('merge', '--no-ff', '--message=Merge', 'merged');
+  const run = await work(
+    { repo, project: await api.project(repo.path) },
+    `git merge -q --no-ff ${weakened}; echo c > c.txt`,
+  );
+
+  expect((await run.finished()).failure.code).toBe('protected_path');
+});
+
 test.each([
   ['a.txt', CLASH, 'git merge main || git commit -qam Merged'],
   ['logo.bin', { onFeature: { 'logo.bin': '\0b' }, onMain: { 'logo.bin': '\0c' } }, 'git merge main || true'],

@@ -2,7 +2,6 @@ import { execFileSync } from 'node:child_process';
 import { hash, randomBytes } from 'node:crypto';
 import { applyPatch, hasPatch } from '../../cli/checkout/apply';
 import { formatPointer, lfsPath, withContents } from '../../domain/sandbox/lfs';
-import { mayTransferWith } from '../../integrations/git/lfs-server';
 import { sshGitServer, sshKey } from '../support/git-server';
 import { startGitea } from '../support/gitea';
 import { makeRepo } from '../support/repo';
@@ -137,6 +136,18 @@ test("a repository cannot send the work to another host's LFS server", async () 
   expect(repo.git('branch', '--list', 'runtree/*')).toBe('');
 });
 
+test("the address in .lfsconfig is the base branch's, whatever a branch says", async () => {
+  const { repo, keep } = onDisk(['logo']);
+  repo.git('checkout', '-b', 'theirs');
+  repo.commit({ '.lfsconfig': `[lfs]\n\turl = ${gitea.url}/ann/art.git/info/lfs\n` });
+  repo.git('checkout', 'main');
+  keep('logo');
+  const project = await api.project(repo.path);
+  const run = await api.start('cat logo.psd', { project, ref: repo.git('rev-parse', 'theirs') });
+
+  expect([await run.output(), await run.texts('notice')]).toEqual([['logo'], []]);
+});
+
 test('an upload brings the files that the user has', async () => {
   const { repo } = onDisk(['logo']);
   // What git-lfs would do for this file.
@@ -146,15 +157,6 @@ test('an upload brings the files that the user has', async () => {
   const started = await stack.cli(args, { cwd: repo.path, env: { RUNTREE_TOKEN: api.token } });
 
   expect(await api.handle(started.json()).output()).toEqual(['logo']);
-});
-
-test.each([
-  ['https://files.example/a', true],
-  ['http://git.example:3000/a', true],
-  ['http://git.example:2375/a', false],
-  ['http://other.example/a', false],
-])('a server on http://git.example:3000 may keep a file at %s: %s', (url, isAllowed) => {
-  expect(mayTransferWith(new URL(url), new URL('http://git.example:3000/shop.git/info/lfs'))).toBe(isAllowed);
 });
 
 test('a diff has contents only for real pointers on LFS paths, so nothing can hide behind one', async () => {

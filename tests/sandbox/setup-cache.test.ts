@@ -43,6 +43,15 @@ test('a result is restored whole, until the commit changes', async () => {
   expect(await outputIn(api, project, 'true')).toEqual(['installing']);
 });
 
+test('an install that failed is tried again, though the setup went on after it', async () => {
+  const manifest = { scripts: { preinstall: 'echo installing; exit 1' }, dependencies: { own: 'file:own' } };
+  const repo = makeRepo({ 'package.json': JSON.stringify(manifest), 'own/package.json': '{}' });
+  const project = await api.project(repo.path);
+
+  expect(await outputIn(api, project, 'true')).toContain('installing');
+  expect(await outputIn(api, project, 'true')).toContain('installing');
+});
+
 test('the result of `npm ci` outlasts changes to the source, unless an install script could look at it', async () => {
   await using registry = await npmRegistry();
   const repo = makeRepo({ ...registry.projectFiles(), 'src/a.js': '' });
