@@ -18,6 +18,7 @@ export interface TriggerPaused {
 /** What a notification is about. A run is read only when the message is sent, so recording one costs little. */
 export type Subject =
   | { event: RunNews; runId: string }
+  | { event: 'question_asked'; runId: string; questionId: string }
   | TriggerPaused
   | { event: 'reply'; message: Message; toStranger?: boolean }
   | { event: 'test' }
@@ -26,11 +27,13 @@ export type Subject =
 export const Notification = z
   .object({
     id: Id,
-    event: z.enum([...ChannelEvent.options, 'reply', 'setup']).describe("`setup` registers a bot's commands"),
+    event: z
+      .enum([...ChannelEvent.options, 'question_asked', 'reply', 'setup'])
+      .describe("`setup` registers a bot's commands"),
     runId: Id.nullable(),
     status: z
       .enum(['pending', 'sent', 'obsolete', 'failed'])
-      .describe('An approval is obsolete if it was settled before it could be sent'),
+      .describe('An approval or a question is obsolete if it was settled before it could be sent'),
     attempts: z.int(),
     error: z.string().nullable(),
     dueAt: Timestamp.nullable().describe('When it is tried next'),

@@ -52,6 +52,7 @@ export async function compose(
       const report = await reportOn(services, scope, subject.runId);
       return { message: { ...runMessage(report), headline: 'Budget reached' }, data: dataOf(report) };
     }
+    case 'question_asked':
     case 'run_failed':
     case 'run_finished': {
       const report = await reportOn(services, scope, subject.runId);

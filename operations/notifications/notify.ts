@@ -21,11 +21,32 @@ export async function notify(tx: Db, { workspaceId }: Scope, news: TriggerPaused
   );
 }
 
+export function notifyOfRun(tx: Db, run: StoredRun, events: RunNews[]): Promise<void> {
+  return tellChannels(tx, run, events, (event) => ({
+    // Branches that reach the same budget share a key, so they make one message.
+    key: `${event}:${event === 'budget_reached' ? run.rootRunId : run.id}`,
+    subject: { event, runId: run.id },
+  }));
+}
+
+/** A question goes wherever approvals go, since both wait for a person. */
+export function notifyOfQuestion(tx: Db, run: StoredRun, questionId: string): Promise<void> {
+  return tellChannels(tx, run, ['approval_needed'], () => ({
+    key: `question_asked:${questionId}`,
+    subject: { event: 'question_asked', runId: run.id, questionId },
+  }));
+}
+
 /**
  * Each channel is sent the first of the `events` that it listens for.
  * A chat that started the run is always told, whatever its channel listens for.
  */
-export async function notifyOfRun(tx: Db, run: StoredRun, events: RunNews[]): Promise<void> {
+async function tellChannels(
+  tx: Db,
+  run: StoredRun,
+  events: RunNews[],
+  newsOf: (event: RunNews) => Pick<NewNotification, 'key' | 'subject'>,
+): Promise<void> {
   const [mostSpecific] = events;
   if (!mostSpecific) return;
   const channels = await loadEnabledChannels(tx, { workspaceId: run.workspaceId });
@@ -33,13 +54,10 @@ export async function notifyOfRun(tx: Db, run: StoredRun, events: RunNews[]): Pr
   const { triggerKind, triggerContext: origin } = run.parentRunId ? await loadRun(tx, run.rootRunId) : run;
 
   const rows = channels.flatMap((channel) => {
-    const row = (event: RunNews, chatId: string | null): NewNotification => ({
-      channelId: channel.id,
-      // Branches that reach the same budget share a key, so they make one message.
-      key: [event, event === 'budget_reached' ? run.rootRunId : run.id, chatId].join(':'),
-      chatId,
-      subject: { event, runId: run.id },
-    });
+    const row = (event: RunNews, chatId: string | null): NewNotification => {
+      const { key, subject } = newsOf(event);
+      return { channelId: channel.id, key: [key, chatId].join(':'), chatId, subject };
+    };
     const watchesProject = channel.projectIds.length === 0 || channel.projectIds.includes(run.projectId);
     const wanted = watchesProject ? events.find((event) => listensFor(channel, event)) : undefined;
     const startedInChat =
