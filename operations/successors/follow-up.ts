@@ -22,10 +22,12 @@ export async function followUp(
   requester: Requester,
   runId: string,
   input: FollowUpInput,
+  { isMessage = false } = {},
 ): Promise<Run> {
   return acceptRun(services, requester, ['follow-up', runId, input], async (tx) => {
     await readRun(tx, requester, runId);
     const previous = followable(await lockRun(tx, runId));
+    if (isMessage && previous.spec.agent === 'command') throw conflict('A script reads no messages.');
     refuseIfPruned(previous);
     const [twin] = await loadRuns(tx, {
       projectId: previous.projectId,
@@ -42,6 +44,16 @@ export async function followUp(
       ...inherit.followUp(previous),
     };
   });
+}
+
+/** A follow-up that is refused where a script would run the text. */
+export function followUpWithMessage(
+  services: Services,
+  requester: Requester,
+  runId: string,
+  text: string,
+): Promise<Run> {
+  return followUp(services, requester, runId, { prompt: text }, { isMessage: true });
 }
 
 function followable(run: StoredRun): FinishedAgentRun {
