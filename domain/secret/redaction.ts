@@ -84,6 +84,14 @@ function byteByByte(text: string): string {
   return Array.from(new TextEncoder().encode(text), (byte) => String.fromCharCode(byte)).join('');
 }
 
+/** Line by line, so that each line keeps its number. */
+export function inEveryLine(redactLine: RedactPiece): RedactPiece {
+  return (piece, isLast) => {
+    const parts = piece.split('\n');
+    return parts.map((part, index) => redactLine(part, isLast || index < parts.length - 1)).join('\n');
+  };
+}
+
 /** Only added lines: the others are the repository's own, and the patch would not apply without them. */
 export function inAddedLines(redactLine: RedactPiece): RedactPiece {
   let inHunk = false;
@@ -98,8 +106,5 @@ export function inAddedLines(redactLine: RedactPiece): RedactPiece {
     if (endsLine) sign = '';
     return isAdded ? lead + redactLine(part.slice(lead.length), endsLine) : part;
   };
-  return (piece, isLast) => {
-    const parts = piece.split('\n');
-    return parts.map((part, index) => redactPart(part, isLast || index < parts.length - 1)).join('\n');
-  };
+  return inEveryLine(redactPart);
 }

@@ -82,7 +82,12 @@ export async function storeDiff(
 }
 
 /** The work that a follow-up builds on stays part of the whole, even if it has since reached the base branch. */
-async function ownWorkOf({ db }: Services, run: SourcedRun, source: Source, range: Range): Promise<OwnWork> {
+export async function ownWorkOf(
+  { db }: Services,
+  run: SourcedRun,
+  source: Source,
+  range: Range,
+): Promise<OwnWork> {
   const own = await ownWork(source, range);
   if (own.from === range.from || own.from !== run.baseCommit) return own;
   const earlier = await findChanges(db, run.projectId, { from: range.from, to: own.from });
@@ -94,8 +99,9 @@ export async function* withoutSecrets(
   patch: AsyncIterable<Buffer>,
   redactLine: RedactPiece,
   signal: AbortSignal,
+  inLines = inAddedLines,
 ): AsyncGenerator<Buffer> {
-  const redact = inAddedLines(redactLine);
+  const redact = inLines(redactLine);
   let size = 0;
   for await (const chunk of patch) {
     signal.throwIfAborted();
