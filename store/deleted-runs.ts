@@ -71,7 +71,7 @@ async function emptyRows(tx: Db, rootRunId: string): Promise<void> {
       failure = failure || '{ "message": "The run has been deleted." }',
       task_id = CASE WHEN parent_run_id IS NULL THEN task_id END,
       input = '{}', output = NULL, message = NULL, comment = NULL, changes = NULL, halt = NULL, repo_config = NULL,
-      trail = ${JSON.stringify(EMPTY_TRAIL)}::jsonb, trail_left = NULL
+      trail = ${JSON.stringify(EMPTY_TRAIL)}::jsonb, trail_left = NULL, test_facts = NULL
     WHERE root_run_id = ${rootRunId}::uuid`;
 }
 

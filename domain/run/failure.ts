@@ -25,6 +25,7 @@ const WORK_FAULTS = [
   'ended_as_failed',
   'unchecked_commit',
   'checks_failed',
+  'unproven',
   'secret_in_work',
   'token_in_work',
 ] as const;
@@ -41,6 +42,7 @@ const SYSTEM_FAULTS = [
   'not_published',
   'forge_error',
   'config_invalid',
+  'nothing_to_verify',
   'consent_needed',
   'setup_failed',
   'service_failed',
@@ -99,6 +101,9 @@ const ADVICE: Record<FailureCode, string> = {
   ended_as_failed: "The run's tree shows how it came to this end.",
   unchecked_commit: 'Check again after the last change, or name the nodes that must pass in `requires`.',
   checks_failed: 'Route `failed` to an agent, which is told what they said.',
+  unproven: "Mend the change or its tests, or take that finding out of the gate's `require`.",
+  nothing_to_verify:
+    "Name the command that runs the tests under `verify`, in the project's settings or in .runtree/config.yaml.",
   secret_in_work: 'Nothing was pushed. Replace the secret, and run the work again without it.',
   token_in_work:
     'If any is real, revoke it and run the work again without it. If all are fixtures, pass them and publish the work.',

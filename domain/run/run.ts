@@ -5,6 +5,8 @@ import { anyOf, PageQuery } from '../common/page';
 import { CommitId, Id, Timestamp } from '../common/shapes';
 import { counted, document, formatBytes, KB, line } from '../common/text';
 import { Handover, IssueText } from '../forge/issue';
+import { TestFacts } from '../proof/output';
+import { ProofPlan, ProofRow } from '../proof/plan';
 import { Consent, PullRequestLink, Revision } from '../publishing/publication';
 import { MAX_OUTPUT_BYTES } from '../sandbox/limits';
 import { MAX_TITLE_LENGTH } from '../task/task';
@@ -52,7 +54,7 @@ export const Recovery = z.object({
 });
 export type Recovery = z.infer<typeof Recovery>;
 
-/** Marks a `run` gate that is run again, since the work has changed after it passed. */
+/** Marks a `run` or `prove` gate that is run again, since the work has changed after it passed. */
 export const Recheck = z.object({
   ofRunId: Id.describe("The gate's run before this one"),
   path: z.array(z.string()).describe('The names of the nodes from the root down to the gate'),
@@ -70,6 +72,8 @@ export const RunInput = z.object({
   feedback: Feedback.optional(),
   recovery: Recovery.optional(),
   recheck: Recheck.optional(),
+  plan: ProofPlan.optional().describe('For a `prove` gate, once it has split the change'),
+  row: ProofRow.optional().describe('For a run below a `prove` gate'),
   revision: Revision.optional(),
   handover: Handover.optional().describe('What the issue said when the run was asked for'),
   consent: Consent.optional().describe('For a run that a person started with `publish`'),
@@ -110,13 +114,14 @@ export const Run = z
     ),
     replayOfRunId: Id.nullable(),
     reusedFromRunId: Id.nullable().describe(
-      'Set where a replay took the result of an earlier run, and ran nothing',
+      'Set where a replay or a proof took the result of an earlier run, and ran nothing',
     ),
     triggerKind: TriggerKind,
     triggerContext: TriggerContext,
     spec: RunSpec,
     input: RunInput,
     output: z.unknown(),
+    testFacts: TestFacts.nullable().describe('For a `run` gate. A `prove` gate has them in its output'),
     exitCode: z.int().nullable(),
     decidedBy: z.string().nullable(),
     comment: z.string().nullable(),

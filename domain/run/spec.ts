@@ -5,6 +5,7 @@ import { FrozenProfile } from '../agent/profile';
 import { CommitId, Id } from '../common/shapes';
 import { IssueLink } from '../forge/issue';
 import { ProjectSettings } from '../project/project';
+import { Requirement } from '../proof/output';
 import { GitWorkflow } from '../publishing/publication';
 import { Variables } from '../sandbox/environment';
 import { Limits } from '../sandbox/limits';
@@ -61,6 +62,17 @@ export const SandboxSpec = z
   .meta({ id: 'SandboxSpec' });
 export type SandboxSpec = z.infer<typeof SandboxSpec>;
 
+export const ProofSpec = z.object({
+  type: z.literal('proof'),
+  title,
+  command: z.string().nullable().describe("Null for the project's `verify`"),
+  require: z.array(Requirement),
+  hunksSeconds: z.number().nullable(),
+  since: CommitId.describe('The commit that the change was made on'),
+  sandbox: SandboxSpec.omit({ prompt: true }).describe('The settings of its rows'),
+});
+export type ProofSpec = z.infer<typeof ProofSpec>;
+
 export const Overrides = AgentSettings.partial().extend({
   title: title.optional(),
   profileId: Id.optional().describe("Replaces the agent's settings, before the other overrides apply"),
@@ -111,6 +123,7 @@ const HumanSpec = z.object({
 export const RunSpec = z.discriminatedUnion('type', [
   SandboxSpec,
   WorkflowSpec,
+  ProofSpec,
   HumanSpec,
   z.object({ type: z.literal('if'), title, expression: z.string(), holds: z.boolean(), message }),
   z.object({ type: z.literal('wait'), title, seconds: z.number() }),

@@ -33,6 +33,8 @@ function questionOf(spec: RunSpec): unknown {
   switch (spec.type) {
     case 'sandbox':
       return [spec.prompt, spec.env];
+    case 'proof':
+      return [spec.command, spec.sandbox.env, spec.hunksSeconds];
     case 'human':
       return [spec.message, spec.approvers];
     case 'if':

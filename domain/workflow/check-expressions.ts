@@ -40,7 +40,11 @@ export function checkExpressions(definition: Definition): Finding[] {
 }
 
 function isScript(node: Node, key: string): boolean {
-  return key === 'run' || (key === 'prompt' && node.kind === 'agent' && node.agent === 'command');
+  return (
+    key === 'run' ||
+    key === 'prove' ||
+    (key === 'prompt' && node.kind === 'agent' && node.agent === 'command')
+  );
 }
 
 /** A node sees the nodes of its body and of the bodies around it, and so no sibling branch. */

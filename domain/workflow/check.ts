@@ -154,7 +154,8 @@ function gateFaults(node: GateNode, visible: string[]): Fault[] {
       const names = ALTERNATIVES.format(keys.map((key) => `\`${key}\``));
       return given(node, keys).length > 0 ? [] : only(node, [setting], names);
     }),
-    ...(node.protect ? [] : only(node, ['since'], '`protect`')),
+    ...(given(node, ['protect', 'prove']).length > 0 ? [] : only(node, ['since'], '`protect` or `prove`')),
+    node.prove === 'true' && ['prove', 'is text here, and would run the program `true`. Remove the quotes.'],
     since !== undefined &&
       !visible.includes(since) && ['since', `names the unknown node "${since}". ${suggest(since, visible)}`],
   ];

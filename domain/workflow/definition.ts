@@ -65,6 +65,9 @@ export const ON_CONFLICT = 'onConflict';
 /** Outcomes that no person can choose. */
 export const NOT_CHOICES = ['timeout', 'error', 'exhausted', 'cancelled'];
 
+/** Outcomes that take the route of `succeeded`, unless they have their own. */
+const KINDS_OF_SUCCESS = ['unchanged', 'findings'];
+
 const DEFAULT_BACKOFF_SECONDS = 10;
 
 export function compileDefinition(file: WorkflowFile): Definition {
@@ -119,15 +122,20 @@ function withFlow<FromFile extends Pick<FileNode, 'kind' | 'retry'> & Pick<FileG
 }
 
 export function routeOf(node: Node, outcome: string): string | undefined {
-  const target = node.routes.find(([routed]) => routed === outcome)?.[1];
-  return target ?? (outcome === 'unchanged' ? routeOf(node, 'succeeded') : undefined);
+  return (
+    ownRouteOf(node, outcome) ?? (KINDS_OF_SUCCESS.includes(outcome) ? routeOf(node, 'succeeded') : undefined)
+  );
+}
+
+export function ownRouteOf({ routes }: Node, outcome: string): string | undefined {
+  return routes.find(([routed]) => routed === outcome)?.[1];
 }
 
 /** The outcomes that a node can have, and so can route. */
 export function outcomesOf(node: Node): string[] {
   const own = {
     agent: ['succeeded', 'failed', 'unchanged'],
-    gate: ['succeeded', 'failed', 'timeout'],
+    gate: ['succeeded', 'failed', 'timeout', ...('prove' in node ? ['findings', 'unverified'] : [])],
     workflow: ['succeeded', 'failed', 'conflict', 'reject', 'cancelled'],
     end: [],
   };

@@ -6,6 +6,7 @@ import { DURATION, durationSeconds } from '../common/duration';
 import { document, KB, line } from '../common/text';
 import { plainMessage } from '../common/wording';
 import { RefName } from '../project/project';
+import { Requirement } from '../proof/output';
 import { GitWorkflow } from '../publishing/publication';
 import { Services, Variables } from '../sandbox/environment';
 import { Limits } from '../sandbox/limits';
@@ -118,12 +119,21 @@ const GateNode = z.strictObject({
   ...flow,
   ...sandbox,
   run: AgentSettings.shape.prompt.optional().describe('A bash script; exit code 0 passes'),
+  prove: z
+    .union([z.literal(true), AgentSettings.shape.prompt], 'must be true, or the command that runs the tests')
+    .optional()
+    .describe("Runs tests on the old code and the new. `true`: the project's `verify`, with its `test`"),
+  require: z
+    .array(Requirement, 'must be a list, such as [noticed, oldTestsPass]')
+    .optional()
+    .describe('For prove: the findings that must be true'),
+  hunks: templated(Duration).optional().describe('For prove: how long to try the tests without each hunk'),
   protect: z
     .array(Pattern)
     .min(1)
     .optional()
     .describe('Fails the gate if the work changed these paths. New tests may be added'),
-  since: Name.optional().describe('For protect: compare with the commit that this node left'),
+  since: Name.optional().describe('For protect and prove: compare with the commit that this node left'),
   if: Expression.optional(),
   message: Message.optional(),
   wait: templated(Duration).optional(),
@@ -137,6 +147,7 @@ const GateNode = z.strictObject({
 /** A gate has exactly one of these keys, and may have the settings listed beside it. */
 export const GATE_TYPES = {
   run: ['protect', 'env', 'limits', 'services', 'timeout'],
+  prove: ['require', 'hunks', 'protect', 'env', 'limits', 'services', 'timeout'],
   if: ['message'],
   wait: [],
   signal: ['timeout'],

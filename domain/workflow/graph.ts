@@ -64,6 +64,7 @@ function summaryOf(node: Node): string {
     case 'gate':
       return (
         node.run ??
+        (node.prove && `proves with ${node.prove === true ? "the project's tests" : node.prove}`) ??
         node.if ??
         `waits for ${node.wait ?? node.signal ?? GATE_KEYS.filter((key) => key in node).join()}`
       );

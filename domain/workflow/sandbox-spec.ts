@@ -5,7 +5,7 @@ import { type Profile, ProfileName } from '../agent/profile';
 import { validate } from '../common/refusal';
 import { formatBytes } from '../common/text';
 import { overridden } from '../run/derive-spec';
-import { type Candidate, type SandboxSpec, SourceSpec } from '../run/spec';
+import { type Candidate, type ProofSpec, type SandboxSpec, SourceSpec } from '../run/spec';
 import { Limits, MAX_ENV_BYTES } from '../sandbox/limits';
 import { TASK_DEFAULTS, TaskDefinition } from '../task/task';
 import type { AgentNode, GateNode } from './definition';
@@ -103,12 +103,28 @@ function sandboxSpec(
 }
 
 export function commandSpec(node: GateNode, script: string, context: NodeContext): SandboxSpec {
-  const protect = node.protect && { paths: node.protect, since: protectedSince(node, context) };
-  const choice = chooseAgent({ ...TASK_DEFAULTS, agent: 'command', limits: limitsOf(node, context) }, null);
-  return { ...sandboxSpec(node, context), ...choice, prompt: script, readOnly: true, protect };
+  return { ...gateSandbox(node, context), prompt: script };
 }
 
-function protectedSince({ since }: GateNode, { evaluate, originCommit }: NodeContext): string {
+export function proofSpec(node: GateNode, prove: string | true, context: NodeContext): ProofSpec {
+  return {
+    type: 'proof',
+    title: node.name,
+    command: prove === true ? null : prove,
+    require: node.require ?? [],
+    hunksSeconds: secondsOf(context.evaluate, 'hunks', node.hunks),
+    since: comparedCommit(node, context),
+    sandbox: gateSandbox(node, context),
+  };
+}
+
+function gateSandbox(node: GateNode, context: NodeContext): Omit<SandboxSpec, 'prompt'> {
+  const protect = node.protect && { paths: node.protect, since: comparedCommit(node, context) };
+  const choice = chooseAgent({ ...TASK_DEFAULTS, agent: 'command', limits: limitsOf(node, context) }, null);
+  return { ...sandboxSpec(node, context), ...choice, readOnly: true, protect };
+}
+
+function comparedCommit({ since }: GateNode, { evaluate, originCommit }: NodeContext): string {
   if (since === undefined) return originCommit;
   const commit = evaluate.value(`nodes["${since}"].commit`);
   if (typeof commit !== 'string') throw new ExpressionError(`since: ${since} has not run yet`);

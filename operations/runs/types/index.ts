@@ -10,6 +10,7 @@ import { checks } from './checks';
 import { end } from './end';
 import { human } from './human';
 import { condition } from './if';
+import { proof } from './proof';
 import { sandbox } from './sandbox';
 import { signal } from './signal';
 import type { RunType } from './type';
@@ -20,6 +21,7 @@ import { workflow } from './workflow';
 const TYPES: { [Type in TypeName]: RunType<Type> } = {
   sandbox,
   workflow,
+  proof,
   human,
   if: condition,
   wait,
@@ -35,7 +37,7 @@ export function typeOf<Type extends TypeName>({ type }: { type: Type }): RunType
 
 /** A run that reuses finished work needs no container: it only publishes. */
 export function executorOf({ spec, reusedFromRunId }: Pick<NewRun, 'spec' | 'reusedFromRunId'>): Executor {
-  if (spec.type === 'workflow') return 'workflowRun';
+  if (spec.type === 'workflow' || spec.type === 'proof') return 'workflowRun';
   return typeOf(spec).holdsSlot && !reusedFromRunId ? 'agentRun' : 'stepRun';
 }
 
