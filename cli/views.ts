@@ -1,5 +1,6 @@
 // What the lists and `show` print of each thing.
 import type { RuntreeClient } from '../client';
+import { commentsOf, describeComments } from '../domain/review/comment';
 import { describeLeftAside, type LeftAside } from '../domain/run/left-aside';
 import { describeChanges, type Run } from '../domain/run/run';
 import { type Budget, describeTokens, formatUsd } from '../domain/usage/budget';
@@ -119,6 +120,7 @@ export function describeRun(run: Run, project: Project, paint: Paint): string {
     Image: run.image && `${run.image}: ${printable(run.imageReason ?? '')}`,
     Decision: run.decidedBy && `${printable(nameOfOutcome(run) ?? '')}, by ${run.decidedBy}`,
     Comment: run.comment && excerpt(run.comment),
+    'Line comments': excerpt(describeComments(commentsOf(run))),
     Source:
       'repoUrl' in spec &&
       run.originCommit &&
@@ -136,6 +138,7 @@ export function describeRun(run: Run, project: Project, paint: Paint): string {
     Message: excerpt(run.message ?? (spec.type === 'human' ? spec.message : null) ?? ''),
     Output:
       run.output !== null &&
+      run.kind !== 'human' &&
       excerpt(typeof run.output === 'string' ? run.output : JSON.stringify(run.output)),
   });
 }

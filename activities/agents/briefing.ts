@@ -1,6 +1,7 @@
 // What a model is told: the prompt as written, followed by whatever else the run carries.
 import type { Feedback, NodeReport } from '../../domain/run/feedback';
 import { describeWithheld, type IssueLink, type IssueText } from '../../domain/forge/issue';
+import { describeComments } from '../../domain/review/comment';
 import type { Run, RunInput } from '../../domain/run/run';
 import type { SandboxSpec } from '../../domain/run/spec';
 import type { Verify } from '../../domain/sandbox/environment';
@@ -104,7 +105,7 @@ function describeFeedback(feedback: Feedback): string {
   return `How the step before this one ended (in full in ${FEEDBACK_FILE}):\n${reports}`;
 }
 
-function describeReport({ node, outcome, message, comment, output, logTail }: NodeReport): string {
+function describeReport({ node, outcome, message, comment, comments, output, logTail }: NodeReport): string {
   const parts = {
     Message: message,
     "A person's comment": comment,
@@ -114,7 +115,9 @@ function describeReport({ node, outcome, message, comment, output, logTail }: No
   const quoted = Object.entries(parts).flatMap(([label, text]) =>
     text ? `${label}:\n${quote(text, MAX_QUOTED_OUTPUT)}` : [],
   );
-  return [`${node} ended with the outcome: ${outcome}`, ...quoted].join('\n');
+  return [`${node} ended with the outcome: ${outcome}`, ...quoted, describeComments(comments)]
+    .filter(Boolean)
+    .join('\n');
 }
 
 function quote(text: string, maxLength: number): string {

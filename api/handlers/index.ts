@@ -3,6 +3,7 @@ import { channelHandlers } from './channels';
 import { installHandlers } from './install';
 import { peopleHandlers } from './people';
 import { projectHandlers } from './projects';
+import { reviewHandlers } from './review';
 import { runHandlers } from './runs';
 import { shellHandlers } from './shells';
 import { taskHandlers } from './tasks';
@@ -15,6 +16,7 @@ export const handlers: Handlers<typeof routes> = {
   ...taskHandlers,
   ...workflowHandlers,
   ...runHandlers,
+  ...reviewHandlers,
   ...shellHandlers,
   ...peopleHandlers,
   ...triggerHandlers,

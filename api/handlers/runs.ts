@@ -4,7 +4,7 @@ import { usageCsv } from '../../domain/usage/csv';
 import { cancelRun } from '../../operations/runs/cancel';
 import { deleteRun } from '../../operations/runs/delete';
 import { followChanges } from '../../operations/runs/follow-changes';
-import { getDiff, getRun, getTree, listLeftAside, listRuns } from '../../operations/runs/read';
+import { getRun, getTree, listLeftAside, listRuns } from '../../operations/runs/read';
 import { followEvents, listEvents, readLogText } from '../../operations/runs/read-events';
 import { followUp } from '../../operations/successors/follow-up';
 import { replayRun } from '../../operations/successors/replay';
@@ -26,7 +26,6 @@ export const runHandlers: Handlers<typeof runRoutes> = {
       followEvents(services, actor, id, { ...query, after: lastEventId(request) ?? query.after }),
       encodeLogUpdate,
     ),
-  'GET /runs/:id/diff': ({ services, actor, id, query }) => getDiff(services, actor, id, query),
   'GET /runs/:id/left-aside': ({ services, actor, id }) => listLeftAside(services, actor, id),
   'POST /runs/:id/cancel': ({ services, actor, id }) => cancelRun(services, actor, id),
   'POST /runs/:id/replay': ({ services, actor, id, body }) => replayRun(services, actor, id, body),

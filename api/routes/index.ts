@@ -3,6 +3,7 @@ import { channelRoutes } from './channels';
 import { installRoutes } from './install';
 import { peopleRoutes } from './people';
 import { projectRoutes } from './projects';
+import { reviewRoutes } from './review';
 import { runRoutes } from './runs';
 import { shellRoutes } from './shells';
 import { taskRoutes } from './tasks';
@@ -14,6 +15,7 @@ export const routes = {
   ...taskRoutes,
   ...workflowRoutes,
   ...runRoutes,
+  ...reviewRoutes,
   ...shellRoutes,
   ...peopleRoutes,
   ...triggerRoutes,

@@ -5,7 +5,6 @@ import { LeftAside } from '../../domain/run/left-aside';
 import {
   Decision,
   DeletedRun,
-  DiffQuery,
   FollowUpInput,
   ReplayInput,
   Run,
@@ -33,12 +32,6 @@ export const runRoutes = {
     action: "Follow a run's log; Last-Event-ID resumes it",
     query: EventStreamQuery,
     answer: 'text/event-stream',
-  },
-  'GET /runs/:id/diff': {
-    action: "Read a run's diff",
-    summary: "A finished run's changes, as a patch for git apply",
-    query: DiffQuery,
-    answer: 'text/x-diff',
   },
   'GET /runs/:id/left-aside': {
     action: "List the work that agents left outside a run's commit",

@@ -1,4 +1,5 @@
 // The commands for a run's changes: diff and apply.
+import { Option } from '@commander-js/extra-typings';
 import type { RuntreeClient } from '../../client';
 import { sameRepo } from '../../domain/project/repo-url';
 import { describeChanges, type Run } from '../../domain/run/run';
@@ -17,17 +18,25 @@ export function addChangeCommands(program: Program): void {
     .description("Print a run's changes as a patch")
     .argument('<run>')
     .option('--all', 'with the changes of the runs before it, as for a follow-up')
+    .addOption(
+      new Option(
+        '--since <run>',
+        "only how the change differs from that run's, without what a newer base brought",
+      ).conflicts(['all', 'aside']),
+    )
     .option('--aside <number>', 'instead, work that its agent left aside; `runtree show` lists that', Number)
-    .action(async (id, { all, aside }) => {
+    .action(async (id, { all, since, aside }) => {
       const { client, out } = openSession(program);
       const run = await findRun(client, id);
-      const patch = await client.diff(run.id, { since: all && 'origin', aside });
+      const earlier = since === undefined || since === 'origin' ? undefined : await findRun(client, since);
+      const isWhole = all ?? since === 'origin';
+      const patch = await client.diff(run.id, { since: isWhole ? 'origin' : earlier?.id, aside });
       const left = aside === undefined ? [] : (await client.leftAside(run.id)).items;
       const { baseCommit, commit, changes }: Partial<Pick<Run, 'baseCommit' | 'commit' | 'changes'>> =
         left.find(({ runId, number }) => runId === run.id && number === aside) ??
-        (all ? { baseCommit: run.originCommit, commit: run.commit } : run);
+        (isWhole || earlier ? { baseCommit: earlier?.commit ?? run.originCommit, commit: run.commit } : run);
 
-      if (patch.length === 0 && !out.json) out.warn(nothingToShow(run));
+      if (patch.length === 0 && !out.json) out.warn(nothingToShow(run, earlier));
       // A patch is bytes, and a pipe gets them as they are.
       else if (!out.json && !process.stdout.isTTY) process.stdout.write(patch);
       else {
@@ -112,7 +121,8 @@ async function mergedBranch(
   return mergedBranch(client, await client.run(earlier), true);
 }
 
-function nothingToShow(run: Run): string {
+function nothingToShow(run: Run, earlier?: Run): string {
+  if (earlier) return `Run ${shortId(run)} makes the same change as run ${shortId(earlier)}.`;
   if (run.changes?.merged) return `Run ${shortId(run)} only merged ${printable(run.changes.merged)}.`;
   return run.changes
     ? `Run ${shortId(run)} changed nothing.`

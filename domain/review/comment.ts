@@ -57,18 +57,19 @@ export function quoteOf(lines: string[]): string {
   return shorten(lines.join('\n'), MAX_QUOTE_LENGTH);
 }
 
-/** Such as "line 3" or "old lines 3 to 5". */
+/** Such as "line 3" or "lines 3 to 5 before the change". */
 export function describeLines({ line, endLine = line, side }: Place): string {
-  return `${side === 'old' ? 'old ' : ''}${endLine > line ? `lines ${line} to ${endLine}` : `line ${line}`}`;
+  const lines = endLine > line ? `lines ${line} to ${endLine}` : `line ${line}`;
+  return side === 'old' ? `${lines} before the change` : lines;
 }
 
 /** The comments as an agent reads them. Empty if there are none. */
 export function describeComments(comments: QuotedComment[] = []): string {
   return comments
     .map((comment, index) => {
-      const { path, side, quote, body } = comment;
+      const { path, quote, body } = comment;
       // In JSON, since a file's name may hold a line break.
-      const place = `${JSON.stringify(path)}, ${describeLines(comment)}${side === 'old' ? ' (before the change)' : ''}`;
+      const place = `${JSON.stringify(path)}, ${describeLines(comment)}`;
       return `Review comment ${index + 1} of ${comments.length}, on ${place}:\n${fenced(quote)}\n${body.trim()}`;
     })
     .join('\n\n');

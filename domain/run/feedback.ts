@@ -1,11 +1,13 @@
 import { z } from 'zod';
 import type { Revision } from '../publishing/publication';
+import { QuotedComment } from '../review/comment';
 
 const NodeReport = z.object({
   node: z.string(),
   outcome: z.string(),
   message: z.string().nullable().describe("The node's message, or its failure's"),
   comment: z.string().nullable(),
+  comments: z.array(QuotedComment).optional().describe("A person's comments on lines"),
   output: z.unknown(),
   logTail: z.string(),
 });

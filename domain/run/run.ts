@@ -8,6 +8,7 @@ import { Handover, IssueText } from '../forge/issue';
 import { TestFacts } from '../proof/output';
 import { ProofPlan, ProofRow } from '../proof/plan';
 import { Consent, PullRequestLink, Revision } from '../publishing/publication';
+import { ReviewComments, Since } from '../review/comment';
 import { MAX_OUTPUT_BYTES } from '../sandbox/limits';
 import { MAX_TITLE_LENGTH } from '../task/task';
 import { Budget, Usage } from '../usage/budget';
@@ -150,7 +151,9 @@ export const Run = z
 export type Run = z.infer<typeof Run>;
 
 export const DiffQuery = z.strictObject({
-  since: z.literal('origin').optional().describe('Also what the runs before it changed, as for a follow-up'),
+  since: Since.optional().describe(
+    "`origin`: also what the runs before it changed, as for a follow-up. A run's id: how the change differs from that run's, without what came with a newer base",
+  ),
   aside: z.coerce
     .number()
     .pipe(z.int32().min(1))
@@ -243,7 +246,13 @@ export const FollowUpInput = AgentSettings.pick({ prompt: true })
 export type FollowUpInput = z.infer<typeof FollowUpInput>;
 
 export const Decision = z
-  .strictObject({ choice: line(100), comment: document(64 * KB).nullish() })
+  .strictObject({
+    choice: line(100),
+    comment: document(64 * KB).nullish(),
+    comments: ReviewComments.optional().describe(
+      'On lines of the commit. The run keeps them in its `output`',
+    ),
+  })
   .meta({ id: 'Decision' });
 export type Decision = z.infer<typeof Decision>;
 

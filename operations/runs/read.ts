@@ -1,21 +1,16 @@
 // Runs are read from Postgres, so that their history outlives Temporal's retention.
 import type { Page } from '../../domain/common/page';
-import { conflict, notFound } from '../../domain/common/refusal';
 import type { Scope } from '../../domain/common/shapes';
 import type { LeftAside } from '../../domain/run/left-aside';
-import { coversAllWork, diffRange, type DiffQuery, type Run, type RunQuery } from '../../domain/run/run';
-import { isFinal } from '../../domain/run/status';
+import { coversAllWork, type Run, type RunQuery } from '../../domain/run/run';
 import { buildTree, type RunTree } from '../../domain/run/tree';
 import { whyNobodyCanDecide } from '../../domain/workflow/check-approvers';
-import type { OpenBlob } from '../../store/blobs';
 import type { Db } from '../../store/database';
-import { findAsidePatch, selectLeftAside } from '../../store/left-aside';
+import { selectLeftAside } from '../../store/left-aside';
 import { selectMembers } from '../../store/members';
 import { readRun, selectRuns, selectTree } from '../../store/runs';
 import { readTask } from '../../store/tasks';
-import { emptyPatch, readPatch } from '../../store/work';
 import type { Services } from '../services';
-import { refuseIfPruned } from './retention';
 
 export async function getRun({ db }: Services, scope: Scope, runId: string): Promise<Run> {
   const run = await readRun(db, scope, runId);
@@ -45,23 +40,6 @@ export async function getTree({ db }: Services, scope: Scope, runId: string): Pr
   return buildTree(runs, Date.now());
 }
 
-/** Empty if the run left no changes. An approval has its diff while it waits. */
-export async function getDiff(
-  { db }: Services,
-  scope: Scope,
-  runId: string,
-  query: DiffQuery,
-): Promise<OpenBlob> {
-  const run = await readRun(db, scope, runId);
-  if (query.aside) return readAsidePatch(db, run, query.aside);
-  if (!isFinal(run.status) && run.kind !== 'human') {
-    throw conflict(`The run is still ${run.status}. Its diff exists once it has ended.`);
-  }
-  const range = diffRange(run, query);
-  if (range) refuseIfPruned(run);
-  return range ? readPatch(db, run.projectId, range) : emptyPatch();
-}
-
 export async function listLeftAside({ db }: Services, scope: Scope, runId: string): Promise<Page<LeftAside>> {
   return { items: await leftAsideOf(db, await readRun(db, scope, runId)), nextCursor: null };
 }
@@ -69,13 +47,6 @@ export async function listLeftAside({ db }: Services, scope: Scope, runId: strin
 /** An approval and an end are about all the work so far. */
 export function leftAsideOf(db: Db, run: Pick<Run, 'id' | 'kind' | 'rootRunId'>): Promise<LeftAside[]> {
   return selectLeftAside(db, coversAllWork(run.kind) ? run.rootRunId : run.id);
-}
-
-async function readAsidePatch(db: Db, run: Run, number: number): Promise<OpenBlob> {
-  refuseIfPruned(run);
-  const patch = await findAsidePatch(db, run.id, number);
-  if (!patch) throw notFound('work left aside', String(number));
-  return patch;
 }
 
 /** Gives a `warning` to each run that waits for nobody. It is not stored, since members join and leave meanwhile. */

@@ -1,6 +1,7 @@
 import { conflict, invalid, Refusal } from '../../domain/common/refusal';
 import type { Actor } from '../../domain/common/shapes';
 import { isApprover, requireRole } from '../../domain/people/people';
+import type { QuotedComment } from '../../domain/review/comment';
 import { nameOfChoice } from '../../domain/run/candidates';
 import type { Decision, Run } from '../../domain/run/run';
 import { nodesOf, type StoredRun } from '../../domain/run/stored';
@@ -11,6 +12,7 @@ import { loadGroupsAbove, selectSteps } from '../../store/children';
 import type { Db } from '../../store/database';
 import { lockRun, readRun } from '../../store/runs';
 import { findChanges } from '../../store/work';
+import { quoteComments } from '../review/quote-comments';
 import { endAndWake } from '../runs/lifecycle';
 import { tellTemporal } from '../runs/tell-temporal';
 import type { Services } from '../services';
@@ -22,11 +24,14 @@ export async function decide(
   services: Services,
   actor: Actor,
   runId: string,
-  { choice, comment = null }: Decision,
+  { choice, comment = null, comments }: Decision,
 ): Promise<Run> {
   const { db, temporal } = services;
   requireRole(actor, 'member');
-  await readRun(db, actor, runId);
+  const quoted = await quoteForDecision(services, actor, await readRun(db, actor, runId), {
+    choice,
+    comments,
+  });
 
   const isLate = await db.$transaction(async (tx) => {
     const run = await lockRun(tx, runId);
@@ -59,6 +64,7 @@ export async function decide(
       failure: null,
       decidedBy: actor.name,
       comment,
+      output: quoted.length > 0 ? { comments: quoted } : undefined,
       commit,
       changes,
     });
@@ -68,6 +74,18 @@ export async function decide(
   await tellTemporal(services, runId, temporal.wake(runId));
   if (isLate) throw conflict(TOO_LATE);
   return readRun(db, actor, runId);
+}
+
+/** The comments of a pick are on the candidate that is chosen. A run that cannot be decided is refused under its lock. */
+async function quoteForDecision(
+  services: Services,
+  actor: Actor,
+  run: Run,
+  { choice, comments }: Decision,
+): Promise<QuotedComment[]> {
+  if (run.spec.type !== 'human' || run.finishedAt) return [];
+  const picked = run.spec.candidates?.find(({ key }) => key === choice);
+  return quoteComments(services, actor, { ...run, commit: picked?.commit ?? run.commit }, comments);
 }
 
 async function refuseIfDead(tx: Db, run: StoredRun<'human'>, choice: string): Promise<void> {

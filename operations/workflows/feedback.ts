@@ -1,5 +1,6 @@
 import { jsonBytes } from '../../domain/common/json';
 import { KB } from '../../domain/common/text';
+import { commentsOf } from '../../domain/review/comment';
 import type { Feedback, NodeReport } from '../../domain/run/feedback';
 import type { StoredRun } from '../../domain/run/stored';
 import { isSuccess, outcomeOf } from '../../domain/workflow/routing';
@@ -40,9 +41,9 @@ async function gatherFeedback(db: Db, run: StoredRun): Promise<Feedback> {
     );
     for (const child of await loadNodes(db, steps.slice(0, MAX_FAILED_REPORTS - failed.length))) {
       const node = prefix + child.nodeId;
-      const output = jsonBytes(child.output) > MAX_FAILED_OUTPUT_BYTES ? null : child.output;
+      const isTooLarge = jsonBytes(child.output) > MAX_FAILED_OUTPUT_BYTES;
       if (child.kind === 'workflow') groups.push({ run: child, prefix: `${node}/` });
-      else failed.push({ ...(await reportOf(db, child)), node, output });
+      else failed.push({ ...(await reportOf(db, child)), node, ...(isTooLarge && { output: null }) });
     }
   }
   return { ...(await reportOf(db, run)), failed };
@@ -50,12 +51,13 @@ async function gatherFeedback(db: Db, run: StoredRun): Promise<Feedback> {
 
 async function reportOf(db: Db, run: StoredRun): Promise<NodeReport> {
   const tail = run.type === 'sandbox' ? await tailOf(db, run) : [];
+  const comments = commentsOf(run);
   return {
     node: run.nodeId ?? run.title,
     outcome: outcomeOf(run),
     message: run.message ?? run.failure?.message ?? null,
     comment: run.comment,
-    output: run.output,
+    ...(comments.length > 0 ? { comments, output: null } : { output: run.output }),
     logTail: tail.join('\n').slice(-TAIL_LENGTH).toWellFormed(),
   };
 }

@@ -61,6 +61,7 @@ const OF_THE_INSTALL = ['DELETE /engines/{name}', 'DELETE /setup-cache'];
 const REQUESTS = {
   'POST /projects/{id}/snapshots': { query: `?commit=${'0'.repeat(40)}` },
   'POST /projects/{id}/config': { body: { config: '' } },
+  'GET /runs/{id}/file': { query: '?path=a.txt' },
   'POST /runs/{id}/decision': { body: { choice: 'approve' } },
   'POST /runs/{id}/follow-up': { body: { prompt: 'true' } },
   'PATCH /secrets/{name}': { body: { allowInSandbox: true } },

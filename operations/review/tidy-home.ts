@@ -1,0 +1,14 @@
+import { removeAbandonedScratch } from '../../integrations/scratch';
+import { selectBusyProjects } from '../../store/open-runs';
+import type { Services } from '../services';
+import { removeUnusedMirrors } from '../work/mirror';
+
+/** An API with a home of its own keeps mirrors for reviews there, and no worker would remove them. */
+export async function tidyHome({ db, log, settings: { home, keep } }: Services): Promise<void> {
+  try {
+    await removeAbandonedScratch(home);
+    await removeUnusedMirrors(home, keep.mirrors, await selectBusyProjects(db));
+  } catch (err) {
+    log.warn({ err }, 'Unused mirrors were not removed');
+  }
+}
