@@ -38,7 +38,7 @@ export async function selectResults(db: Db, parentRunId: string): Promise<Map<st
   return new Map(rows.map(({ node, ...result }) => [node, result]));
 }
 
-/** A tree's root, its groups and its finished `run` gates, with those below the groups that it reuses. */
+/** A tree's root, its groups and its finished `run` and `prove` gates, with those below the groups that it reuses. */
 export async function selectGatesAndGroups(db: Db, rootRunId: string): Promise<GateOrGroup[]> {
   // A revision starts at the head of its branch, which is an agent's work.
   return db.$queryRaw`
@@ -54,7 +54,7 @@ export async function selectGatesAndGroups(db: Db, rootRunId: string): Promise<G
       md5((CASE WHEN run.kind = 'gate' THEN run.spec ELSE run.input -> 'item' END)::text) AS hash,
       run.input #>> '{recheck,ofRunId}' AS "recheckOf"
     FROM tree JOIN runs run USING (id) JOIN runs root ON root.id = run.root_run_id
-    WHERE run.kind = 'workflow' OR run.finished_at IS NOT NULL AND run.spec ->> 'type' IN ('sandbox', 'unresolved')
+    WHERE run.kind = 'workflow' OR run.finished_at IS NOT NULL AND run.spec ->> 'type' IN ('sandbox', 'proof', 'unresolved')
     ORDER BY tree.parent_run_id IS NOT NULL, tree.position`;
 }
 
@@ -97,7 +97,9 @@ export async function loadNodes(db: Db, steps: { id: string }[]): Promise<NodeRu
   return (await loadRuns(db, { id: { in: steps.map(({ id }) => id) } })).map(asNode);
 }
 
-/** The root first. */
+/** The root first. A proof's row has its gate above it too, which is no group. */
 export async function loadGroupsAbove(db: Db, { ancestorIds }: StoredRun): Promise<GroupRun[]> {
-  return ancestorIds.length > 0 ? (await loadRuns(db, { id: { in: ancestorIds } })).map(asGroup) : [];
+  return ancestorIds.length > 0
+    ? (await loadRuns(db, { id: { in: ancestorIds }, kind: 'workflow' })).map(asGroup)
+    : [];
 }

@@ -88,7 +88,9 @@ export function outcomeOf({ outcome }: Pick<Step, 'outcome'>): string {
 }
 
 export function isSuccess(step: Pick<Step, 'outcome' | 'status'>): boolean {
-  return step.status === 'succeeded' && ['succeeded', 'unchanged', 'approve'].includes(outcomeOf(step));
+  return (
+    step.status === 'succeeded' && ['succeeded', 'unchanged', 'findings', 'approve'].includes(outcomeOf(step))
+  );
 }
 
 /** How a step that is routed nowhere ends its body. The first cause keeps its code all the way up. */

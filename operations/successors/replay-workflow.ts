@@ -47,8 +47,10 @@ export async function planWorkflowReplay(
 }
 
 async function startingPoint(tx: Db, original: StoredRun<'workflow'>, fromRunId: string): Promise<StoredRun> {
-  const { rootRunId } = await readRun(tx, original, fromRunId).catch(blame('fromRunId'));
+  const { rootRunId, parentRunId, input } = await readRun(tx, original, fromRunId).catch(blame('fromRunId'));
   if (rootRunId !== original.id) throw invalid('fromRunId', 'is not a run of this workflow run');
+  // A proof is replayed whole.
+  if (input.row && parentRunId) return loadRun(tx, parentRunId);
   return loadFirstAttempt(tx, await loadRun(tx, fromRunId));
 }
 

@@ -3,6 +3,7 @@ import { NO_CHANGES } from '../../domain/run/run';
 import { type GroupRun, type NodeRun, type StoredRun, trailLeftBy } from '../../domain/run/stored';
 import type { Db } from '../../store/database';
 import { appendOnce } from '../../store/events';
+import { recordTestFacts } from '../../store/proofs';
 import { copyPublishing } from '../../store/publications';
 import { markContinued } from '../../store/run-state';
 import { endRun } from '../runs/lifecycle';
@@ -44,6 +45,7 @@ export class Copier {
     await appendOnce(tx, copy.id, 'reused', [
       { type: 'notice', text: `Reused from run ${inherited.reusedFromRunId}, which has the log.` },
     ]);
+    await recordTestFacts(tx, copy.id, original.testFacts);
     await endRun(tx, copy, {
       ...pick(original, 'status', 'outcome', 'failure'),
       ...pick(original, 'message', 'output', 'exitCode', 'decidedBy', 'comment'),

@@ -109,6 +109,7 @@ async function resolve(
       (await settingsOfDistantGate(tx, node, input)) ??
       resolveNode(node, { ...context, ...own, evaluate, visits });
     if (spec.type === 'sandbox') await checkReferences(tx, group, group.projectId, spec);
+    if (spec.type === 'proof') await checkReferences(tx, group, group.projectId, spec.sandbox);
     return { spec, input: { ...input, inputs } };
   } catch (error) {
     if (!(error instanceof RunFault || error instanceof Refusal)) throw error;

@@ -1,6 +1,7 @@
 // A replay from a node copies the results that came before it. Routing then finds its way there by itself.
 // A verdict that no longer holds is left out, and so is run again. If it ends as before, the copying goes on.
 import { isDeepStrictEqual } from 'node:util';
+import { findingsOf } from '../../domain/proof/findings';
 import { RunFault } from '../../domain/run/failure';
 import {
   commitLeftBy,
@@ -161,7 +162,12 @@ async function endedAsBefore(
 ): Promise<boolean> {
   const original = run.finishedAt ? await findChild(db, beforeId, run) : undefined;
   if (!original || !isReusable(group, original, target)) return false;
-  const resultOf = (each: NodeRun): unknown[] => [each.outcome, commitLeftBy(each), each.output];
+  // A proof's output names its rows' runs.
+  const resultOf = (each: NodeRun): unknown[] => [
+    each.outcome,
+    commitLeftBy(each),
+    each.type === 'proof' ? findingsOf(each) : each.output,
+  ];
   return (
     isDeepStrictEqual(resultOf(original), resultOf(run)) &&
     isSameTrail(trailLeftBy(original), trailLeftBy(run))
