@@ -59,6 +59,10 @@ export const EARLIER_CONVERSATION = `${WORK}/job/conversation.tgz`;
 export const FEEDBACK_FILE = `${WORK}/job/feedback.json`;
 export const INPUTS_FILE = `${WORK}/job/inputs.json`;
 export const ISSUE_FILE = `${WORK}/job/issue.json`;
+/** Messages for the working agent, a file for each. */
+export const MESSAGES = `${WORK}/job/messages`;
+/** What a CLI runs between tool calls, to get those messages. */
+export const MESSAGE_HOOK = `${AGENT_HOME}/.runtree/message-hook`;
 export const CANDIDATES = `${WORK}/candidates`;
 export const BASE_OBJECTS = `${WORK}/job/objects`;
 export const ATTACHMENTS = `${WORK}/attachments`;

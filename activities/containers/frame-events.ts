@@ -46,6 +46,8 @@ export class FrameReader {
       case 'notice':
       case 'debug':
         return [{ type: frame.kind, text: frame.text, ...(frame.misfit && { data: { misfit: true } }) }];
+      case 'read':
+        return [{ type: 'lifecycle', text: 'The agent has read its messages', data: { read: frame.ids } }];
       case 'end':
         return [
           ...this.end(),
@@ -60,5 +62,6 @@ export function parseFrame(line: string): Frame | undefined {
 }
 
 function describe({ reason, exitCode, detail }: RunnerExit): string {
+  if (reason === 'asked') return 'Ended its turn with a question';
   return reason === 'exited' ? `Exited with code ${String(exitCode)}` : (detail ?? `Ended early: ${reason}`);
 }

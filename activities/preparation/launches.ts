@@ -1,6 +1,6 @@
 // How the runner is to start a run's agent or command.
 import { AGENTS } from '../../domain/agent/agent';
-import { isSignIn } from '../../domain/agent/provider';
+import { isSignIn, SIGN_IN_HOSTS } from '../../domain/agent/provider';
 import { shellWord } from '../../domain/common/text';
 import type { EventDraft } from '../../domain/run/event';
 import type { SandboxRun } from '../../domain/run/stored';
@@ -12,13 +12,14 @@ import { revealVariables } from '../../operations/secrets/secrets';
 import { agents } from '../agents';
 import type { LaunchOptions } from '../agents/agent';
 import { type Brief, briefing } from '../agents/briefing';
+import { withConduct } from '../agents/conduct';
 import type { Entry } from '../containers/archive';
 import type { WorkerContext } from '../context';
 import { type Credential, modelAccess } from './access';
 import { networkVariables } from './environment';
 import * as layout from '../../images/layout';
 
-export interface Launches extends Pick<Job, 'launch' | 'resume' | 'statePaths' | 'usesGateway'> {
+export interface Launches extends Pick<Job, 'launch' | 'resume' | 'steering' | 'statePaths' | 'usesGateway'> {
   entries: Entry[];
   events: EventDraft[];
 }
@@ -47,7 +48,7 @@ export async function launchesOf(
     mcpServers,
     access,
     prompt: briefing({ ...brief, earlier: resume ? [] : earlier }),
-    instructions: profile?.instructions ?? null,
+    instructions: withConduct(profile?.instructions),
     conversation: { id: sessionId, resume },
   });
 
@@ -55,6 +56,11 @@ export async function launchesOf(
   return {
     launch: agent.launch(launchOptions(false)),
     resume: conversation && agent.launch(launchOptions(true)),
+    steering: {
+      resume: agent.launch({ ...launchOptions(true), prompt: '' }),
+      sessionId,
+      modelHosts: isSignIn(credential.provider) ? SIGN_IN_HOSTS[credential.provider] : [],
+    },
     statePaths: agent.statePaths,
     usesGateway,
     entries: [

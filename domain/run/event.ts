@@ -60,8 +60,10 @@ export function sanitize(event: EventDraft, redact: Redact): EventDraft {
   // The verdict depends on the codes in these two, and a secret that equals a code must not change it.
   const hasCodes = event.type === 'exit' || event.type === 'result';
   const data = storableJson(event.data ?? {}, hasCodes ? cut : clean, () => CUT_MARKER) as RunEvent['data'];
-  // A result's refusal is no code: it quotes what a hook or a tool printed.
-  if (typeof event.data?.refusal === 'string') data.refusal = storable(clean(event.data.refusal));
+  // These are no codes: they quote the agent, or what a hook or a tool printed.
+  for (const key of ['refusal', 'question']) {
+    if (event.data?.[key]) data[key] = storableJson(event.data[key], clean, () => CUT_MARKER);
+  }
   return { ...event, text: storable(clean(event.text)), data };
 }
 

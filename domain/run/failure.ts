@@ -7,6 +7,7 @@ const WORK_FAULTS = [
   'command_failed',
   'agent_error',
   'no_result',
+  'stuck',
   'context_too_long',
   'timeout',
   'idle_timeout',
@@ -30,7 +31,7 @@ const WORK_FAULTS = [
   'token_in_work',
 ] as const;
 
-/** Faults of set-up or infrastructure, which no agent should be paid to fix. */
+/** Faults of set-up or infrastructure, and those that need a person. No agent should be paid to fix them. */
 const SYSTEM_FAULTS = [
   'repo_unreachable',
   'repo_auth',
@@ -54,6 +55,8 @@ const SYSTEM_FAULTS = [
   'quota',
   'provider_down',
   'tools_refused',
+  'gave_up',
+  'unanswered',
   'image_missing',
   'image_unusable',
   'docker_unavailable',
@@ -82,6 +85,9 @@ const ADVICE: Record<FailureCode, string> = {
   command_failed: 'Read the end of its log, correct the script, and restart the task.',
   agent_error: 'Read the end of its log, then restart the task.',
   no_result: 'Read the end of its log, then restart the task.',
+  stuck: 'Its work is kept. Read the end of its log, and tell it what to try instead.',
+  gave_up: 'Its work is kept, and was not published. Give it what it lacked, and tell it to go on.',
+  unanswered: 'Its work is kept. Send it the answer, and it goes on.',
   context_too_long: 'Shorten the prompt, split the task, or choose a model with a larger context.',
   timeout: 'Raise its timeout, or split the task.',
   idle_timeout: 'If it was busy and not stuck, raise its idle limit.',

@@ -47,6 +47,12 @@ function judgeEnding(evidence: Evidence): Failure | null {
       return failure(reason, `The agent printed nothing for ${limits.idleSeconds} s`);
     case 'output_limit':
       return failure(reason, `The agent's log grew past ${limits.outputMb} MB`);
+    case 'asked':
+      return failure('unanswered', `The agent asked: ${runnerExit?.question?.text ?? ''}`);
+    case 'gave_up':
+      return failure(reason, `The agent gave up: ${runnerExit?.detail ?? ''}`);
+    case 'stuck':
+      return failure(reason, runnerExit?.detail ?? 'The agent was stuck');
     case 'halted':
       return failure('interrupted', 'The gateway no longer knew the run');
     case 'stopped':

@@ -1,6 +1,7 @@
 // What the worker and the runner tell each other.
 import { z } from 'zod';
 import type { Author } from '../project/project';
+import type { Asked } from './asking';
 import type { History } from './history';
 import type { Limits } from './limits';
 
@@ -35,6 +36,19 @@ export interface Job {
   /** Tried before `launch`, where there is a conversation to continue. */
   resume?: Launch;
   launch: Launch;
+  /** Only an agent has this. */
+  steering?: {
+    /** Continues the conversation once the CLI has ended. A message is added to its `stdin`. */
+    resume: Launch;
+    /** The id in that command, which a CLI that chooses its own replaces. */
+    sessionId: string;
+    /** Where an agent that signs in by itself calls its model. */
+    modelHosts: string[];
+  };
+  /** How often the agent may still ask. */
+  questionsLeft?: number;
+  /** The ids of the messages that the prompt holds. */
+  messagesInPrompt?: string[];
   /** Whether its model calls go through the gateway, which may then halt it. */
   usesGateway: boolean;
   /** Where the agent keeps its conversations, below its home. */
@@ -65,6 +79,9 @@ export const RunnerExit = z.object({
     'output_limit',
     'stopped',
     'halted',
+    'asked',
+    'gave_up',
+    'stuck',
     'checkout_failed',
     'setup_failed',
     'image_unusable',
@@ -73,6 +90,9 @@ export const RunnerExit = z.object({
   exitCode: z.int().optional(),
   oomKilled: z.boolean().optional(),
   detail: z.string().optional(),
+  question: z
+    .object({ text: z.string(), choices: z.array(z.string()), default: z.string().nullable() })
+    .optional() satisfies z.ZodType<Asked | undefined>,
 });
 export type RunnerExit = z.infer<typeof RunnerExit>;
 
@@ -88,6 +108,7 @@ export const Frame = z.discriminatedUnion('kind', [
     cut: z.literal(true).optional(),
   }),
   z.object({ kind: z.enum(['notice', 'debug']), at, text: z.string(), misfit: z.literal(true).optional() }),
+  z.object({ kind: z.literal('read'), at, ids: z.array(z.uuid()) }),
   z.object({ kind: z.literal('end'), at, ending: RunnerExit }),
 ]);
 export type Frame = z.infer<typeof Frame>;

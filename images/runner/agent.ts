@@ -1,17 +1,32 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Job, Launch, RunnerExit } from '../../domain/sandbox/sandbox';
+import { join } from 'node:path';
+import { provideCommand } from './packages/commands';
+import { COMMANDS } from './packages/places';
 import { decodeFrames, encodeFrame, STARTING_AFRESH } from '../frames';
 import { BackgroundWatch } from './background/watch';
 import { guardCheckout } from './cli-writes';
 import { discardConversation, restoreConversation } from './conversation';
 import { readModelStatus } from './gateway-link';
 import { notify, printFrames } from './print';
+import { Steering } from './steering/steering';
 import type { Supervisor } from './supervise';
 
 const STATUS_POLL_MS = 250;
 
 /** Continues the agent's conversation where there is one, and starts afresh if there is none or it cannot be read. */
 export async function runAgent(job: Job, supervisor: Supervisor): Promise<RunnerExit> {
+  provideCommand(join(COMMANDS, 'runtree'), 'runtree');
+  steering = new Steering(job, supervisor);
+  if (job.steering) await steering.begin();
+  const exit = await converse(job, supervisor);
+  const { ending } = steering;
+  return ending && ['exited', ending.reason].includes(exit.reason) ? ending : exit;
+}
+
+let steering: Steering;
+
+async function converse(job: Job, supervisor: Supervisor): Promise<RunnerExit> {
   const output = new HeldOutput();
   if (job.usesGateway) void watchModelStatus(job, supervisor, output);
 
@@ -37,6 +52,7 @@ async function runCli(
       print(frames) {
         print(frames);
         background?.read(frames);
+        steering.read(frames);
       },
     })
     .finally(() => background?.close());

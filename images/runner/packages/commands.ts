@@ -44,12 +44,21 @@ export function printLaunch(): Promise<void> {
   });
 }
 
+/** Makes a command of one of the runner's own jobs. */
+export function provideCommand(file: string, job: string): void {
+  write(file, `#!/bin/sh\nNODE_OPTIONS= exec ${runnerWith(job)} "$@"\n`, 0o755);
+}
+
+function runnerWith(...args: string[]): string {
+  return [process.execPath, process.argv[1] ?? '', ...args].map(quoted).join(' ');
+}
+
 /** The caller's NODE_OPTIONS may load code, or name flags that the runner's Node.js lacks. */
 function scriptFor(name: string, registry: string): string {
-  const ask = [process.execPath, process.argv[1] ?? '', 'package-manager', name, registry].map(quoted);
+  const ask = runnerWith('package-manager', name, registry);
   return [
     '#!/bin/sh',
-    `launch=$(CALLERS_NODE_OPTIONS=$NODE_OPTIONS NODE_OPTIONS= ${ask.join(' ')} "$@") || exit`,
+    `launch=$(CALLERS_NODE_OPTIONS=$NODE_OPTIONS NODE_OPTIONS= ${ask} "$@") || exit`,
     'eval "$launch"',
     '',
   ].join('\n');
