@@ -1,4 +1,5 @@
 import type { SandboxRun } from '../domain/run/stored';
+import type { Turn } from '../domain/run/turn';
 import type { Redact } from '../domain/secret/redaction';
 import type { Services } from '../operations/services';
 import type { Engine } from './containers/engine';
@@ -18,6 +19,6 @@ export interface RunContext extends WorkerContext {
   signal: AbortSignal;
 }
 
-export function sandboxOf({ engine, gateway }: WorkerContext, runId: string): Sandbox {
-  return new Sandbox(engine, gateway, runId);
+export function sandboxOf({ engine, gateway }: WorkerContext, turn: Turn): Sandbox {
+  return new Sandbox(engine, gateway, turn);
 }

@@ -1,5 +1,6 @@
-import { engineQueue, type RunRef } from '../domain/run/orchestration';
+import { engineQueue, type RunRef, type TurnRef } from '../domain/run/orchestration';
 import type { RunStatus } from '../domain/run/status';
+import type { Turn } from '../domain/run/turn';
 import type { ContainerExit } from '../domain/sandbox/sandbox';
 import { publishRun } from '../operations/publishing/publish-run';
 import { recordCancellation } from '../operations/runs/cancel';
@@ -25,8 +26,10 @@ export type { NextStep, RunObservation };
 
 /** These need no container, so any worker runs them. */
 export interface ControlActivities {
-  claimSlot: (run: RunRef) => Promise<{ taskQueue: string } | { waitMs: number } | 'queued' | 'finished'>;
-  finishRun: (run: RunRef & RunObservation) => Promise<RunStatus | 'publish'>;
+  claimSlot: (
+    run: RunRef,
+  ) => Promise<{ taskQueue: string; turn?: number } | { waitMs: number } | 'queued' | 'finished'>;
+  finishRun: (run: TurnRef & RunObservation) => Promise<RunStatus | 'publish' | 'again'>;
   publishRun: (run: RunRef) => Promise<NextStep>;
   advanceWorkflow: (run: RunRef & { after: number }) => Promise<Progress>;
   recordCancellation: (run: RunRef) => Promise<void>;
@@ -35,11 +38,11 @@ export interface ControlActivities {
 
 /** These run on the task queue of the engine that has the run's container. */
 export interface SandboxActivities {
-  startSandbox: (run: RunRef) => Promise<void>;
-  followSandbox: (run: RunRef) => Promise<ContainerExit>;
-  stopSandbox: (run: RunRef) => Promise<void>;
-  collectWork: (run: RunRef) => Promise<void>;
-  removeSandbox: (run: RunRef) => Promise<void>;
+  startSandbox: (run: TurnRef) => Promise<void>;
+  followSandbox: (run: TurnRef) => Promise<ContainerExit>;
+  stopSandbox: (run: TurnRef) => Promise<void>;
+  collectWork: (run: TurnRef) => Promise<void>;
+  removeSandbox: (run: TurnRef) => Promise<void>;
 }
 
 /** A run that has done nothing yet should fail soon. One with work to lose waits out a restart of the engine. */
@@ -51,7 +54,7 @@ export function controlActivities(context: WorkerContext): ControlActivities {
     claimSlot: retryThroughOutages(context, {}, async ({ runId }) => {
       const claim = await claimSlot(context, runId);
       if (typeof claim === 'string' || 'waitMs' in claim) return claim;
-      return { taskQueue: engineQueue(context.installId, claim.engine) };
+      return { taskQueue: engineQueue(context.installId, claim.engine), turn: claim.turn };
     }),
     advanceWorkflow: retryThroughOutages(context, {}, ({ runId, after }, signal) =>
       advanceWorkflow(context, runId, after, signal),
@@ -67,20 +70,24 @@ export function controlActivities(context: WorkerContext): ControlActivities {
 
 export function sandboxActivities(context: WorkerContext): SandboxActivities {
   return {
-    startSandbox: retryThroughOutages(context, BEFORE_WORK, ({ runId }, signal) =>
-      startSandbox(context, runId, signal),
+    startSandbox: retryThroughOutages(context, BEFORE_WORK, (ref, signal) =>
+      startSandbox(context, turnOf(ref), signal),
     ),
-    followSandbox: retryThroughOutages(context, WITH_WORK, async ({ runId }, signal) => {
-      const exit = await followSandbox(context, runId, signal);
-      await requireRoom(context, runId, exit);
+    followSandbox: retryThroughOutages(context, WITH_WORK, async (ref, signal) => {
+      const exit = await followSandbox(context, turnOf(ref), signal);
+      await requireRoom(context, ref.runId, exit);
       return exit;
     }),
-    stopSandbox: retryThroughOutages(context, WITH_WORK, ({ runId }) => sandboxOf(context, runId).stop()),
-    collectWork: retryThroughOutages(context, WITH_WORK, ({ runId }, signal) =>
-      collectWork(context, runId, signal),
+    stopSandbox: retryThroughOutages(context, WITH_WORK, (ref) => sandboxOf(context, turnOf(ref)).stop()),
+    collectWork: retryThroughOutages(context, WITH_WORK, (ref, signal) =>
+      collectWork(context, turnOf(ref), signal),
     ),
-    removeSandbox: retryThroughOutages(context, WITH_WORK, ({ runId }) => sandboxOf(context, runId).remove()),
+    removeSandbox: retryThroughOutages(context, WITH_WORK, (ref) => sandboxOf(context, turnOf(ref)).remove()),
   };
+}
+
+function turnOf({ runId: id, turn = 1 }: TurnRef): Turn {
+  return { id, turn };
 }
 
 export function triggerActivities(context: WorkerContext): TriggerActivities {

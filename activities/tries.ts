@@ -74,7 +74,8 @@ export class Tries implements Disposable {
 
 /** While its container runs, a run is healthy whatever becomes of the workers, and its own time limit ends it. */
 export async function isWorking(context: WorkerContext, runId: string): Promise<boolean> {
-  return (await inspect(sandboxOf(context, runId).container))?.State.Running ?? false;
+  const run = await loadRun(context.db, runId);
+  return (await inspect(sandboxOf(context, run).container))?.State.Running ?? false;
 }
 
 /** The sweep runs outside Temporal, so Postgres counts its lost tries. Returns false once there are too many. */

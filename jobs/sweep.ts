@@ -1,5 +1,5 @@
 // Saves and removes the sandboxes that a crash, an outage or an operator left behind.
-import { installFilter, RUN_LABEL } from '../activities/containers/engine';
+import { installFilter, RUN_LABEL, turnLabelled } from '../activities/containers/engine';
 import { sandboxOf, type WorkerContext } from '../activities/context';
 import { collectWork } from '../activities/sandbox/collect-work';
 import { followSandbox } from '../activities/sandbox/follow';
@@ -8,6 +8,7 @@ import { trySalvage } from '../activities/tries';
 import { Id } from '../domain/common/shapes';
 import { type Failure, RunFault } from '../domain/run/failure';
 import { mayBeSavedLater } from '../domain/run/orchestration';
+import { sandboxId, type Turn } from '../domain/run/turn';
 import type { Salvager } from '../operations/runs/sweep';
 import { selectRunStates } from '../store/open-runs';
 import { backgroundStarter } from './background';
@@ -17,7 +18,7 @@ const SALVAGE_EVERY_MS = 20_000;
 
 export function salvagerOf(context: WorkerContext, signal: AbortSignal): Salvager {
   return {
-    salvage: (runId) => trySalvage(context, runId, () => saveAndRemove(context, runId, signal)),
+    salvage: (turn) => trySalvage(context, turn.id, () => saveAndRemove(context, turn, signal)),
     inBackground: backgroundStarter(context),
   };
 }
@@ -26,54 +27,61 @@ export function sandboxSweeper(context: WorkerContext, salvager: Salvager): Step
   /** For each run whose work could not be saved: when that was first tried, and when it is tried next. */
   const unsaved = new Map<string, { since: number; next: number }>();
 
-  const salvageOrGiveUp = async (runId: string): Promise<void> => {
+  const salvageOrGiveUp = async (turn: Turn): Promise<void> => {
+    const runId = turn.id;
     const since = unsaved.get(runId)?.since ?? Date.now();
     unsaved.set(runId, { since, next: Date.now() + SALVAGE_EVERY_MS });
-    if (await salvager.salvage(runId)) unsaved.delete(runId);
+    if (await salvager.salvage(turn)) unsaved.delete(runId);
     else if (Date.now() - since > context.settings.keep.volumes * 1000) {
-      await sandboxOf(context, runId).remove();
+      await sandboxOf(context, turn).remove();
     }
   };
 
   return async () => {
-    const runIds = await listSandboxRunIds(context);
-    if (runIds.size === 0) return;
-    const runs = new Map((await selectRunStates(context.db, [...runIds])).map((run) => [run.id, run]));
-    for (const runId of runIds) {
-      const run = runs.get(runId);
-      if (!run) salvager.inBackground(runId, () => sandboxOf(context, runId).remove());
-      else if (run.finishedAt && (unsaved.get(runId)?.next ?? 0) < Date.now()) {
-        salvager.inBackground(runId, () => salvageOrGiveUp(runId));
+    const turns = await listSandboxes(context);
+    if (turns.length === 0) return;
+    const states = await selectRunStates(
+      context.db,
+      turns.map(({ id }) => id),
+    );
+    const runs = new Map(states.map((run) => [run.id, run]));
+    for (const turn of turns) {
+      const run = runs.get(turn.id);
+      // A run goes on to its next turn only once the work has been saved.
+      if (!run || turn.turn < run.turn)
+        salvager.inBackground(turn.id, () => sandboxOf(context, turn).remove());
+      else if (run.finishedAt && (unsaved.get(run.id)?.next ?? 0) < Date.now()) {
+        salvager.inBackground(run.id, () => salvageOrGiveUp(turn));
       }
     }
   };
 }
 
-async function listSandboxRunIds({ engine }: WorkerContext): Promise<Set<string>> {
+async function listSandboxes({ engine }: WorkerContext): Promise<Turn[]> {
   const { docker } = engine;
   const filters = installFilter(engine, RUN_LABEL);
   const [containers, { Volumes }] = await Promise.all([
     docker.listContainers({ all: true, filters }),
     docker.listVolumes({ filters }),
   ]);
-  const labelled = [...containers, ...Volumes].map(({ Labels }) => Id.safeParse(Labels[RUN_LABEL]).data);
-  return new Set(labelled.filter((id) => id !== undefined));
+  const turns = [...containers, ...Volumes].map(turnLabelled).filter(({ id }) => Id.safeParse(id).success);
+  return [...new Map(turns.map((turn) => [sandboxId(turn), turn])).values()];
 }
 
 /**
  * Does for a sandbox what its workflow no longer can: stops it, keeps its log and work, and removes it.
  * False if it has to stay, because its work cannot be saved yet.
  */
-async function saveAndRemove(context: WorkerContext, runId: string, signal: AbortSignal): Promise<boolean> {
-  const sandbox = sandboxOf(context, runId);
+async function saveAndRemove(context: WorkerContext, turn: Turn, signal: AbortSignal): Promise<boolean> {
+  const sandbox = sandboxOf(context, turn);
   const faultOf = (error: unknown): Failure => {
     if (error instanceof RunFault) return error.failure;
     throw error;
   };
   await sandbox.stop();
-  await followSandbox(context, runId, signal).catch(faultOf);
-  const lostWork = await collectWork(context, runId, signal).then(() => undefined, faultOf);
-  if (lostWork?.code === 'disk_full') return removeIfOverDiskShare(context, runId);
+  await followSandbox(context, turn, signal).catch(faultOf);
+  const lostWork = await collectWork(context, turn, signal).then(() => undefined, faultOf);
+  if (lostWork?.code === 'disk_full') return removeIfOverDiskShare(context, turn);
   if (lostWork && mayBeSavedLater(lostWork)) return false;
   await sandbox.remove();
   return true;

@@ -1,4 +1,5 @@
 import { buffer } from 'node:stream/consumers';
+import type { Turn } from '../domain/run/turn';
 import { findBlob, insertWithBlob } from './blobs';
 import type { Db } from './database';
 import { seal, unseal } from './sealing';
@@ -9,14 +10,20 @@ export interface Conversation {
   archive: Buffer;
 }
 
+/** It replaces that of the run's earlier turns. */
 export async function insertConversation(
   db: Db,
   key: Buffer,
-  runId: string,
+  { id: runId, turn }: Turn,
   { sessionId, archive }: Conversation,
 ): Promise<void> {
   const sealed = seal(key, ['conversation', runId], archive);
-  await insertWithBlob(db, 'conversations', { run_id: runId, session_id: sessionId }, [sealed]);
+  await insertWithBlob(db, 'conversations', { run_id: runId, turn, session_id: sessionId }, [sealed]);
+  await deleteEarlierConversations(db, { id: runId, turn });
+}
+
+export async function deleteEarlierConversations(db: Db, { id: runId, turn }: Turn): Promise<void> {
+  await db.conversation.deleteMany({ where: { runId, turn: { lt: turn } } });
 }
 
 export async function findConversation(
@@ -24,8 +31,10 @@ export async function findConversation(
   key: Buffer,
   runId: string,
 ): Promise<Conversation | undefined> {
-  const found = await findBlob<{ session_id: string }>(db, 'conversations', { run_id: runId });
+  const latest = await db.conversation.findFirst({ where: { runId }, orderBy: { turn: 'desc' } });
+  if (!latest) return undefined;
+  const found = await findBlob(db, 'conversations', { run_id: runId, turn: latest.turn });
   // Only the whole of it can be checked against its seal.
   const archive = found && unseal(key, ['conversation', runId], await buffer(found.stream));
-  return archive ? { sessionId: found.session_id, archive } : undefined;
+  return archive ? { sessionId: latest.sessionId, archive } : undefined;
 }

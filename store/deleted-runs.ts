@@ -27,6 +27,8 @@ export async function deleteTree(tx: Db, { id, taskId }: StoredRun): Promise<voi
   await tx.$executeRaw`SET LOCAL runtree.pruning = on`;
   await tx.event.deleteMany({ where: ofTree });
   await tx.sandboxFact.deleteMany({ where: ofTree });
+  await tx.message.deleteMany({ where: ofTree });
+  await tx.question.deleteMany({ where: ofTree });
   await tx.signal.deleteMany({ where: ofTree });
   await tx.job.deleteMany({ where: { ownerId: id } });
   await tx.salvage.deleteMany({ where: ofTree });

@@ -1,10 +1,20 @@
 import type { LeftAside } from '../domain/run/left-aside';
+import type { Turn } from '../domain/run/turn';
 import { type Chunks, findBlob, insertWithBlob, type OpenBlob } from './blobs';
 import type { Db } from './database';
 
-export async function insertLeftAside(db: Db, aside: LeftAside, patch: Chunks): Promise<void> {
+export async function insertLeftAside(db: Db, aside: LeftAside, turn: number, patch: Chunks): Promise<void> {
   const { runId, number, ...summary } = aside;
-  await insertWithBlob(db, 'left_aside', { run_id: runId, number, summary: JSON.stringify(summary) }, patch);
+  await insertWithBlob(
+    db,
+    'left_aside',
+    { run_id: runId, number, turn, summary: JSON.stringify(summary) },
+    patch,
+  );
+}
+
+export function countAsideBefore(db: Db, { id: runId, turn }: Turn): Promise<number> {
+  return db.leftAside.count({ where: { runId, turn: { lt: turn } } });
 }
 
 export function findAsidePatch(db: Db, runId: string, number: number): Promise<OpenBlob | undefined> {

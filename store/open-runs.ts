@@ -35,8 +35,8 @@ export async function selectDueRuns(db: Db): Promise<OpenRun[]> {
   return (await db.run.findMany({ where: { OR: due }, select, orderBy: { position: 'asc' } })) as OpenRun[];
 }
 
-/** Runs that wait for a person, a signal or a time. Not a waiting agent, whose workflow may not have started yet. */
-const PARKED = { status: 'waiting', executor: { not: 'agentRun' } } satisfies Prisma.RunWhereInput;
+/** Runs that wait for a person, a signal or a time. Not an agent before its first turn, whose workflow may not have started yet. */
+const PARKED = { status: 'waiting', NOT: { executor: 'agentRun', turn: 1 } } satisfies Prisma.RunWhereInput;
 const PACES = { parked: PARKED, active: { ...OPEN, NOT: PARKED } };
 export type Pace = keyof typeof PACES;
 
@@ -46,10 +46,13 @@ export async function selectOpenRuns(db: Db, pace: Pace, after: bigint, take: nu
 }
 
 /** Deleted runs are left out, so that no work is saved for them later. */
-export async function selectRunStates(db: Db, ids: string[]): Promise<Pick<Run, 'id' | 'finishedAt'>[]> {
+export async function selectRunStates(
+  db: Db,
+  ids: string[],
+): Promise<Pick<Run, 'id' | 'turn' | 'finishedAt'>[]> {
   return db.run.findMany({
     where: { id: { in: ids }, deletedAt: null },
-    select: { id: true, finishedAt: true },
+    select: { id: true, turn: true, finishedAt: true },
   });
 }
 

@@ -8,6 +8,8 @@ export async function pruneLogs(db: Database, before: Date, notice: string): Pro
   const rootIds = await expiredRoots(db, before, { logPrunedAt: null });
   for (const rootId of rootIds) {
     await db.$transaction(async (tx) => {
+      await tx.message.deleteMany({ where: { run: { rootRunId: rootId } } });
+      await tx.question.deleteMany({ where: { run: { rootRunId: rootId } } });
       await tx.$executeRaw`SET LOCAL runtree.pruning = on`;
       await tx.$executeRaw`
         WITH pruned AS (
@@ -43,11 +45,11 @@ export async function removeWork(tx: Db, rootIds: string[]): Promise<void> {
   await tx.run.updateMany({ where: { rootRunId: { in: rootIds } }, data: { workPrunedAt: new Date() } });
   await tx.$executeRaw`
     WITH pruned AS (
-      SELECT project_id, commit, base_commit FROM runs WHERE root_run_id = ANY (${rootIds}::uuid[])
+      SELECT project_id, commit, base_commit, turn_commits FROM runs WHERE root_run_id = ANY (${rootIds}::uuid[])
     ), unused AS (
-      SELECT project_id, unnest(ARRAY[commit, base_commit]) AS commit FROM pruned
+      SELECT project_id, unnest(ARRAY[commit, base_commit] || turn_commits) AS commit FROM pruned
       EXCEPT
-      SELECT project_id, unnest(ARRAY[commit, base_commit]) FROM runs
+      SELECT project_id, unnest(ARRAY[commit, base_commit] || turn_commits) FROM runs
       WHERE work_pruned_at IS NULL AND project_id IN (SELECT project_id FROM pruned)
     ), packs AS (
       DELETE FROM work USING unused WHERE work.project_id = unused.project_id AND work.commit = unused.commit

@@ -2,8 +2,10 @@
 import type { PinnedConfig } from '../domain/environment/config';
 import type { IssueText } from '../domain/forge/issue';
 import type { Halt } from '../domain/network/gateway';
+import type { Question } from '../domain/run/message';
 import type { Run } from '../domain/run/run';
-import type { RunEnd, RunFields, StoredRun } from '../domain/run/stored';
+import type { RunEnd, RunFields, SandboxRun, StoredRun } from '../domain/run/stored';
+import type { Turn } from '../domain/run/turn';
 import { type Db, json } from './database';
 
 export async function markActive(db: Db, run: StoredRun, status: 'running' | 'waiting'): Promise<void> {
@@ -14,7 +16,29 @@ export async function markActive(db: Db, run: StoredRun, status: 'running' | 'wa
 }
 
 export async function markQueued(db: Db, id: string): Promise<void> {
-  await db.run.updateMany({ where: { id, status: 'waiting' }, data: { status: 'queued' } });
+  await db.run.updateMany({
+    where: { id, status: 'waiting' },
+    data: { status: 'queued', question: json(null) },
+  });
+}
+
+/** The run gives up its container, its slot and its share of the budgets, and forgets how the container ended. */
+export async function markNextTurn(db: Db, run: SandboxRun, question: Question | null): Promise<void> {
+  const { id, commit, spec } = run;
+  await db.run.update({
+    where: { id },
+    data: {
+      turn: run.turn + 1,
+      turnCommits: commit && !spec.readOnly ? { push: commit } : undefined,
+      status: question ? 'waiting' : 'queued',
+      question: json(question),
+      output: json(null),
+      engine: null,
+      containerId: null,
+      reservedUsd: null,
+    },
+  });
+  await db.sandboxFact.deleteMany({ where: { runId: id } });
 }
 
 /** The first commit recorded wins, so that a retry cannot move a run onto a branch that has advanced. */
@@ -42,10 +66,10 @@ export async function recordIssue(db: Db, id: string, issue: IssueText): Promise
 
 export async function recordContainer(
   db: Db,
-  id: string,
+  { id, turn }: Turn,
   container: Pick<Run, 'containerId' | 'image' | 'imageReason'>,
 ): Promise<void> {
-  await db.run.updateMany({ where: { id, finishedAt: null }, data: container });
+  await db.run.updateMany({ where: { id, turn, finishedAt: null }, data: container });
 }
 
 export async function recordHalt(db: Db, id: string, halt: Halt): Promise<void> {
@@ -110,6 +134,7 @@ export async function markFinished(
     trailLeft: json(trail),
     pendingEnd: json(null),
     lastSeen: json(null),
+    question: json(null),
   };
   await db.run.update({
     where: { id: run.id },

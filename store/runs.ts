@@ -12,7 +12,7 @@ import type { TimedRun } from '../domain/run/tree';
 import { NO_USAGE } from '../domain/usage/budget';
 import { EMPTY_TRAIL } from '../domain/workflow/trail';
 import { type Db, iso } from './database';
-import type { Prisma, Run as RunRow } from './generated/client';
+import { Prisma, type Run as RunRow } from './generated/client';
 import { containing, oneOf, pageArguments, toPage } from './paging';
 
 type Always = 'kind' | 'projectId' | 'attempt' | 'spec' | 'triggerKind' | 'triggerContext';
@@ -123,6 +123,8 @@ export async function findActiveReplay(db: Db, planned: PlannedRun): Promise<{ i
   });
 }
 
+const ASKING = { status: 'waiting', question: { not: Prisma.DbNull } } satisfies Prisma.RunWhereInput;
+
 export async function selectRuns(db: Db, { workspaceId }: Scope, query: RunQuery): Promise<Page<Run>> {
   const moment = (text?: string): Date | undefined => (text ? new Date(text) : undefined);
   const where = {
@@ -134,6 +136,7 @@ export async function selectRuns(db: Db, { workspaceId }: Scope, query: RunQuery
     rootRunId: query.rootRunId,
     status: oneOf(query.status),
     kind: oneOf(query.kind),
+    ...(query.asking && { [query.asking === 'true' ? 'AND' : 'NOT']: ASKING }),
     triggerKind: oneOf(query.triggerKind),
     createdAt: { gte: moment(query.createdAfter), lt: moment(query.createdBefore) },
     title: containing(query.search),

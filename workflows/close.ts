@@ -9,10 +9,19 @@ export function observationOf(error: unknown): RunObservation {
   return wasCancelled(error) ? { cancelled: true } : { failure: failureOf(error) };
 }
 
-/** Has the run judged, and its work published if it is to be. Publishing holds no slot, and can be cancelled. */
+export function judge(run: RunRef, observed: RunObservation): Promise<RunStatus | 'publish' | 'again'> {
+  return CancellationScope.nonCancellable(() => control.finishRun({ ...run, ...observed }));
+}
+
+/** Publishing holds no slot, and can be cancelled. */
+export async function publishIfDue(run: RunRef, verdict: RunStatus | 'publish'): Promise<RunStatus> {
+  return verdict === 'publish' ? repeatUntilFinished(run, control.publishRun) : verdict;
+}
+
 export async function judgeAndPublish(run: RunRef, observed: RunObservation): Promise<RunStatus> {
-  const status = await CancellationScope.nonCancellable(() => control.finishRun({ ...run, ...observed }));
-  return status === 'publish' ? repeatUntilFinished(run, control.publishRun) : status;
+  const verdict = await judge(run, observed);
+  if (verdict === 'again') throw ApplicationFailure.nonRetryable('Only a turn can be followed by another');
+  return publishIfDue(run, verdict);
 }
 
 /** Between two calls it sleeps. A signal or the timer only wakes it: Postgres says which came first. */

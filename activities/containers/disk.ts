@@ -33,11 +33,11 @@ export async function isDiskFull(engine: Engine): Promise<boolean> {
 }
 
 /** The size of a run's volume, if the disk is full and the volume takes more than its share. */
-export async function sizeIfOverDiskShare(engine: Engine, runId: string): Promise<number | undefined> {
+export async function sizeIfOverDiskShare(engine: Engine, sandboxId: string): Promise<number | undefined> {
   const disk = await readDisk(engine);
   if (!disk.isFull) return undefined;
   const volumes = await volumeSizes(engine.docker);
-  const size = volumes.find(({ Name }) => Name === resourceName(engine, runId))?.UsageData.Size ?? 0;
+  const size = volumes.find(({ Name }) => Name === resourceName(engine, sandboxId))?.UsageData.Size ?? 0;
   return size > disk.bytes * MAX_DISK_SHARE ? size : undefined;
 }
 

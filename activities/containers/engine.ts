@@ -1,6 +1,7 @@
 import Docker from 'dockerode';
 import { awakeTimeout } from '../../domain/common/awake-time';
 import { succeeds } from '../../domain/common/succeeds';
+import type { Turn } from '../../domain/run/turn';
 
 /** One install's part of a Docker engine. */
 export interface Engine {
@@ -10,6 +11,7 @@ export interface Engine {
 
 export const INSTALL_LABEL = 'runtree.install';
 export const RUN_LABEL = 'runtree.run';
+const TURN_LABEL = 'runtree.turn';
 
 const PING_TIMEOUT_MS = 3000;
 
@@ -65,8 +67,13 @@ export function resourceName({ installId }: Engine, name: string): string {
   return `runtree-${installId}-${name}`;
 }
 
-export function labels({ installId }: Engine, runId?: string): Record<string, string> {
-  return { [INSTALL_LABEL]: installId, ...(runId && { [RUN_LABEL]: runId }) };
+export function labels({ installId }: Engine, of?: Turn): Record<string, string> {
+  return { [INSTALL_LABEL]: installId, ...(of && { [RUN_LABEL]: of.id, [TURN_LABEL]: String(of.turn) }) };
+}
+
+/** Release 0.1 labelled no turn. */
+export function turnLabelled({ Labels }: { Labels: Record<string, string> }): Turn {
+  return { id: Labels[RUN_LABEL] ?? '', turn: Number(Labels[TURN_LABEL] ?? 1) };
 }
 
 export function installFilter({ installId }: Engine, ...alsoLabelled: string[]): { label: string[] } {

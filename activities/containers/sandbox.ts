@@ -1,6 +1,7 @@
 import type Docker from 'dockerode';
 import { awakeTimeout } from '../../domain/common/awake-time';
 import { RunFault } from '../../domain/run/failure';
+import { sandboxId, type Turn } from '../../domain/run/turn';
 import { isOutOfSpace } from '../../domain/sandbox/disk';
 import { DEFAULT_LIMITS, type Limits } from '../../domain/sandbox/limits';
 import { RUNTIME, WORK } from '../../images/layout';
@@ -16,6 +17,7 @@ import {
   removeContainer,
   resourceName,
   RUN_LABEL,
+  turnLabelled,
 } from './engine';
 import type { Gateway } from './gateway';
 import { hardened, volume } from './hardening';
@@ -35,7 +37,7 @@ export function collectorParts({ Labels }: Docker.VolumeInspectInfo): ReadyPart[
   return JSON.parse({ ...Labels }[COLLECTOR_PARTS_LABEL] ?? '[]') as ReadyPart[];
 }
 
-/** A run's container and work volume. Both are named after the run, so any worker finds them again. */
+/** The container and work volume of one of a run's turns. Both are named after it, so any worker finds them again. */
 export class Sandbox {
   readonly container: Docker.Container;
   readonly collector: Docker.Container;
@@ -44,9 +46,9 @@ export class Sandbox {
   constructor(
     private readonly engine: Engine,
     private readonly gateway: Gateway,
-    private readonly runId: string,
+    private readonly turn: Turn,
   ) {
-    const name = resourceName(engine, runId);
+    const name = resourceName(engine, sandboxId(turn));
     this.container = engine.docker.getContainer(name);
     this.collector = engine.docker.getContainer(`${name}-collector`);
     this.#volume = engine.docker.getVolume(name);
@@ -104,20 +106,21 @@ export class Sandbox {
 
   /** The token is revoked first, so that a stale worker cannot bring the run back in a new container. */
   async remove(): Promise<void> {
-    await this.gateway.revoke(this.runId).catch(async (error: unknown) => {
+    await this.gateway.revoke(sandboxId(this.turn)).catch(async (error: unknown) => {
       if (!isOutOfSpace(error)) throw error;
       // This sandbox may be what leaves no room for the revocation.
       await this.#discard();
-      await this.gateway.revoke(this.runId);
+      await this.gateway.revoke(sandboxId(this.turn));
     });
     await this.#discard();
   }
 
   async #discard(): Promise<void> {
     const { docker } = this.engine;
-    const filters = installFilter(this.engine, `${RUN_LABEL}=${this.runId}`);
+    const filters = installFilter(this.engine, `${RUN_LABEL}=${this.turn.id}`);
     const containers = await docker.listContainers({ all: true, filters });
-    await Promise.all(containers.map(({ Id }) => removeContainer(docker.getContainer(Id))));
+    const own = containers.filter((container) => turnLabelled(container).turn === this.turn.turn);
+    await Promise.all(own.map(({ Id }) => removeContainer(docker.getContainer(Id))));
     await this.#volume.remove().catch(ignore(NOT_FOUND));
   }
 
@@ -127,7 +130,7 @@ export class Sandbox {
     parts: ReadyPart[],
     moreMounts: Docker.MountSettings[] = [],
   ): Promise<void> {
-    const runLabels = labels(this.engine, this.runId);
+    const runLabels = labels(this.engine, this.turn);
     const forCollector = JSON.stringify(parts.filter(({ inCollector }) => inCollector));
     const mounts = [
       volume(this.#volume.name, WORK, 'write', { ...runLabels, [COLLECTOR_PARTS_LABEL]: forCollector }),

@@ -4,6 +4,7 @@ import type Docker from 'dockerode';
 import { awakeTimeout } from '../../domain/common/awake-time';
 import { asScript, type Service } from '../../domain/sandbox/environment';
 import { RunFault } from '../../domain/run/failure';
+import { sandboxId, type Turn } from '../../domain/run/turn';
 import { messageOf } from '../../domain/common/text';
 import { SANDBOX_UID } from '../../images/layout';
 import { createContainer } from './create';
@@ -33,11 +34,11 @@ export class ServiceContainer {
 
   constructor(
     private readonly engine: Engine,
-    private readonly runId: string,
+    private readonly turn: Turn,
     readonly name: string,
     private readonly service: Service,
   ) {
-    this.container = engine.docker.getContainer(resourceName(engine, `${runId}-service-${name}`));
+    this.container = engine.docker.getContainer(resourceName(engine, `${sandboxId(turn)}-service-${name}`));
   }
 
   async start(env: Record<string, string>, loopbackOf?: string): Promise<void> {
@@ -115,7 +116,7 @@ export class ServiceContainer {
       name: this.container.id,
       image,
       command: [own.Entrypoint ?? [], command ?? own.Cmd].flat().filter(Boolean),
-      labels: labels(this.engine, this.runId),
+      labels: labels(this.engine, this.turn),
       limits: { ...LIMITS, memoryMb },
       mounts: [],
       loopbackOf,

@@ -4,9 +4,11 @@ import { isSignIn, SIGN_IN_HOSTS } from '../../domain/agent/provider';
 import { shellWord } from '../../domain/common/text';
 import type { EventDraft } from '../../domain/run/event';
 import type { SandboxRun } from '../../domain/run/stored';
+import { sandboxId } from '../../domain/run/turn';
 import { asScript } from '../../domain/sandbox/environment';
 import type { Job } from '../../domain/sandbox/sandbox';
 import { STARTING_AFRESH } from '../../images/frames';
+import { questionsLeft } from '../../operations/messages/questions';
 import { conversationFor, earlierRuns } from '../../operations/runs/earlier-runs';
 import { revealVariables } from '../../operations/secrets/secrets';
 import { agents } from '../agents';
@@ -17,9 +19,13 @@ import type { Entry } from '../containers/archive';
 import type { WorkerContext } from '../context';
 import { type Credential, modelAccess } from './access';
 import { networkVariables } from './environment';
+import { messagesForPrompt } from './messages';
 import * as layout from '../../images/layout';
 
-export interface Launches extends Pick<Job, 'launch' | 'resume' | 'steering' | 'statePaths' | 'usesGateway'> {
+export interface Launches extends Pick<
+  Job,
+  'launch' | 'resume' | 'steering' | 'questionsLeft' | 'messagesInPrompt' | 'statePaths' | 'usesGateway'
+> {
   entries: Entry[];
   events: EventDraft[];
 }
@@ -38,21 +44,22 @@ export async function launchesOf(
   const model = run.spec.model ?? ((usesGateway && AGENTS[name].defaultModel) || null);
   const earlier = await earlierRuns(context, run);
   const conversation = await conversationFor(context, run, earlier);
+  const messages = await messagesForPrompt(context.db, run, earlier);
   // A fresh start keeps the id, so that it is known however the run ends.
   const sessionId = conversation?.sessionId ?? run.id;
   const { mcpServers, programs } = await mcpServersOf(context, run);
-  const access = modelAccess(credential, context.gateway.tokenFor(run.id));
+  const access = modelAccess(credential, context.gateway.tokenFor(sandboxId(run)));
   const launchOptions = (resume: boolean): LaunchOptions => ({
     model,
     reasoning,
     mcpServers,
     access,
-    prompt: briefing({ ...brief, earlier: resume ? [] : earlier }),
+    prompt: messages.promptWith(briefing({ ...brief, earlier: resume ? [] : earlier }), { resume }),
     instructions: withConduct(profile?.instructions),
     conversation: { id: sessionId, resume },
   });
 
-  const isLost = !conversation && earlier.some(({ usage }) => usage.calls > 0);
+  const isLost = !conversation && (run.turn > 1 || earlier.some(({ usage }) => usage.calls > 0));
   return {
     launch: agent.launch(launchOptions(false)),
     resume: conversation && agent.launch(launchOptions(true)),
@@ -61,6 +68,8 @@ export async function launchesOf(
       sessionId,
       modelHosts: isSignIn(credential.provider) ? SIGN_IN_HOSTS[credential.provider] : [],
     },
+    questionsLeft: await questionsLeft(context.db, run),
+    messagesInPrompt: messages.ids,
     statePaths: agent.statePaths,
     usesGateway,
     entries: [

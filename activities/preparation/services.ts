@@ -1,5 +1,6 @@
 import { type EventDraft, sanitize } from '../../domain/run/event';
 import { RunFault } from '../../domain/run/failure';
+import { inTurn } from '../../domain/run/turn';
 import { servicesOfRun } from '../../operations/environment/of-run';
 import { revealVariables } from '../../operations/secrets/secrets';
 import { appendOnce } from '../../store/events';
@@ -11,7 +12,7 @@ export async function startServices(context: RunContext): Promise<string | undef
   const { run, signal } = context;
   let loopbackOf: string | undefined;
   for (const [name, settings] of Object.entries(run.spec.services)) {
-    const service = new ServiceContainer(context.engine, run.id, name, settings);
+    const service = new ServiceContainer(context.engine, run, name, settings);
     try {
       await service.start(await revealVariables(context, run, settings.env), loopbackOf);
       await service.awaitReady(signal);
@@ -32,7 +33,7 @@ export async function startServices(context: RunContext): Promise<string | undef
 export async function reportEndedServices(context: RunContext): Promise<void> {
   const { db, run } = context;
   for (const [name, settings] of Object.entries(await servicesOfRun(db, run))) {
-    const service = new ServiceContainer(context.engine, run.id, name, settings);
+    const service = new ServiceContainer(context.engine, run, name, settings);
     const ended = await service.describeEnd();
     if (!ended) continue;
     const texts = [`The service ${name} ${ended} during the run.`, ...(await service.lastOutput())];
@@ -42,7 +43,7 @@ export async function reportEndedServices(context: RunContext): Promise<void> {
 
 function record({ db, run, redact }: RunContext, step: string, events: EventDraft[]): Promise<void> {
   const clean = events.map((event) => sanitize(event, redact));
-  return appendOnce(db, run.id, step, clean);
+  return appendOnce(db, run.id, inTurn(run, step), clean);
 }
 
 function errors(texts: string[]): EventDraft[] {

@@ -3,6 +3,7 @@ import type { UsedEnvironment } from '../../domain/environment/environment';
 import { secretsHandedTo } from '../../domain/run/derive-spec';
 import type { EventDraft } from '../../domain/run/event';
 import type { SandboxRun } from '../../domain/run/stored';
+import { sandboxId } from '../../domain/run/turn';
 import { asScript } from '../../domain/sandbox/environment';
 import type { Job } from '../../domain/sandbox/sandbox';
 import { readAttachmentFile } from '../../store/attachments';
@@ -55,7 +56,7 @@ export async function prepareWorkVolume(
   const job: Job = {
     ...launches,
     ...checkout.job,
-    token: context.gateway.tokenFor(run.id),
+    token: context.gateway.tokenFor(sandboxId(run)),
     env: tools.addTo(await environmentOf(context, run, source.origin)),
     setup: setup.trim() ? need : undefined,
     cachesSetup: setup.trim() !== '' && isCacheable(context, run),

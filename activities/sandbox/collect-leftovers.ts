@@ -5,12 +5,13 @@ import { formatBytes, MB, storable } from '../../domain/common/text';
 import { sanitize } from '../../domain/run/event';
 import { RunFault } from '../../domain/run/failure';
 import { describeLeftAside, type LeftAside, nameFiles, NotKept } from '../../domain/run/left-aside';
+import { inTurn } from '../../domain/run/turn';
 import { MAX_LEFTOVERS, OWN_WORK, patchFile, REPORT_FILE, type SaveReport } from '../../images/saved-work';
 import { patchRedactor } from '../../operations/secrets/secrets';
 import { summarize, withoutSecrets } from '../../operations/work/commits';
 import { unresolvedWithBase } from '../../operations/work/own-work';
 import { appendOnce } from '../../store/events';
-import { insertLeftAside } from '../../store/left-aside';
+import { countAsideBefore, insertLeftAside } from '../../store/left-aside';
 import { download, downloadWith } from '../containers/archive';
 import { sandboxOf, type RunContext } from '../context';
 
@@ -35,7 +36,7 @@ const Report: z.ZodType<SaveReport> = z.object({
 /** Keeps and names what is not in a run's commit. Returns a fault if the commit lacks some of the run's own work, or of the base's. */
 export async function collectLeftovers(context: RunContext): Promise<RunFault | undefined> {
   const { db, run, redact, signal } = context;
-  const { container, collector } = sandboxOf(context, run.id);
+  const { container, collector } = sandboxOf(context, run);
   // Both mount the same volume, and either may be missing.
   const own = await download(container, REPORT_FILE, MAX_REPORT_BYTES);
   const holder = own === 'missing' ? collector : container;
@@ -48,24 +49,25 @@ export async function collectLeftovers(context: RunContext): Promise<RunFault | 
   const redactPatch = await patchRedactor(context, run);
   const clean = (text: string): string => storable(redact(text));
   const kept: LeftAside[] = [];
+  const ofEarlierTurns = await countAsideBefore(db, run);
   let room = maxBytes;
   for (const [index, { shortstat, place, notKept, baseCommit }] of report.leftovers.entries()) {
     const aside = {
       runId: run.id,
-      number: index + 1,
+      number: ofEarlierTurns + index + 1,
       place: place === OWN_WORK ? place : clean(place),
       baseCommit,
       changes: summarize(shortstat),
       notKept: notKept && { ...notKept, files: notKept.files.map(clean) },
     };
     if (shortstat) {
-      const size = await downloadWith(holder, patchFile(aside.number), room, async ({ stream, length }) => {
-        await insertLeftAside(db, aside, withoutSecrets(stream, redactPatch.inPieces(), signal));
+      const size = await downloadWith(holder, patchFile(index + 1), room, async ({ stream, length }) => {
+        await insertLeftAside(db, aside, run.turn, withoutSecrets(stream, redactPatch.inPieces(), signal));
         return length;
       });
       if (typeof size === 'string') throw unreadable();
       room -= size;
-    } else await insertLeftAside(context.db, aside, []);
+    } else await insertLeftAside(db, aside, run.turn, []);
     kept.push(aside);
   }
 
@@ -75,7 +77,7 @@ export async function collectLeftovers(context: RunContext): Promise<RunFault | 
     ...elsewhere.map((aside) => `Left aside. ${describeLeftAside(aside)}.`),
   ];
   const events = notices.map((text) => sanitize({ type: 'notice', text }, redact));
-  await appendOnce(db, run.id, 'leftovers', events);
+  await appendOnce(db, run.id, inTurn(run, 'leftovers'), events);
 
   if (report.unresolved?.length) return unresolvedWithBase(report.unresolved.map(clean));
   const omitted = kept.find(({ place }) => place === OWN_WORK)?.notKept ?? undefined;

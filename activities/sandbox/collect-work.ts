@@ -4,6 +4,7 @@ import { formatBytes, MB } from '../../domain/common/text';
 import { RunFault } from '../../domain/run/failure';
 import { type ChangeSummary, describeChanges, NO_CHANGES } from '../../domain/run/run';
 import { ofType, type SandboxRun, started } from '../../domain/run/stored';
+import { inTurn, type Turn, unfinishedCommit } from '../../domain/run/turn';
 import { type Limits, MAX_OUTPUT_BYTES } from '../../domain/sandbox/limits';
 import { BUNDLE_FILE, OUTPUT_FILE } from '../../images/layout';
 import { workspaceRedactor } from '../../operations/secrets/secrets';
@@ -16,7 +17,7 @@ import {
 } from '../../operations/work/commits';
 import { ownWork, unresolvedWithBase } from '../../operations/work/own-work';
 import { openSource } from '../../operations/work/source';
-import { appendOnce } from '../../store/events';
+import { appendOnce, readSandboxFacts } from '../../store/events';
 import { recordCommit, recordOutput } from '../../store/run-state';
 import { loadRun } from '../../store/runs';
 import { findChanges } from '../../store/work';
@@ -40,11 +41,11 @@ const SECRET_NOTICE =
 /** Keeps what a stopped sandbox changed and returned, however its run ended. */
 export async function collectWork(
   context: WorkerContext,
-  runId: string,
+  { id: runId, turn }: Turn,
   cancellation: AbortSignal,
 ): Promise<void> {
   const run = ofType(await loadRun(context.db, runId), 'sandbox');
-  if (!run.containerId) return;
+  if (!run.containerId || run.turn !== turn) return;
 
   const redact = await workspaceRedactor(context, run);
   const timeout = awakeTimeout(COLLECTION_TIMEOUT_MS);
@@ -52,11 +53,14 @@ export async function collectWork(
   // A call that was cut off as the container ended is charged a moment later.
   if (run.spec.agent !== 'command') await new RunMeter(step).storeJournal();
   try {
-    const isCollected = run.commit && run.commit !== run.input.recovery?.commit;
+    const isCollected = run.commit && run.commit !== unfinishedCommit(run);
     const commit = isCollected ? run.commit : await collectCommit(step);
     await keepConversation(step);
     const incomplete = commit && !run.spec.readOnly && (await collectLeftovers(step));
     await collectOutput(step);
+    if (incomplete && incomplete.failure.code !== 'merge_conflict') throw incomplete;
+    // An agent may well ask in the middle of a merge.
+    if ((await readSandboxFacts(context.db, runId)).runnerExit?.reason === 'asked') return;
     if (incomplete) throw incomplete;
     if (commit && run.spec.merge) await checkResolved(step, commit);
     if (commit && !run.spec.readOnly) await checkBaseMerged(step, commit);
@@ -67,7 +71,9 @@ export async function collectWork(
     if (!(fault instanceof RunFault)) throw fault;
     const redacted = new RunFault(fault.failure.code, redact(fault.reason), fault.advice);
     // The run may have failed for another reason already, and this must show beside that.
-    await appendOnce(context.db, runId, 'not-collected', [{ type: 'error', text: redacted.message }]);
+    await appendOnce(context.db, runId, inTurn(run, 'not-collected'), [
+      { type: 'error', text: redacted.message },
+    ]);
     throw redacted;
   }
 }
@@ -75,7 +81,7 @@ export async function collectWork(
 /** Undefined if the agent never started. */
 async function collectCommit(context: RunContext): Promise<string | undefined> {
   const { run, signal } = context;
-  const sandbox = sandboxOf(context, run.id);
+  const sandbox = sandboxOf(context, run);
   const maxBytes = run.spec.limits.bundleMb * MB;
   const store = (bundle: StreamedFile): Promise<StoredWork> => storeBundle(context, run, bundle, signal);
   let stored = await downloadWith(sandbox.container, BUNDLE_FILE, maxBytes, store);
@@ -90,7 +96,7 @@ async function collectCommit(context: RunContext): Promise<string | undefined> {
   const { commit, changes, redacted } = stored;
   await context.db.$transaction(async (tx) => {
     await recordCommit(tx, run, { commit, changes });
-    await appendOnce(tx, run.id, 'collected', [
+    await appendOnce(tx, run.id, inTurn(run, 'collected'), [
       { type: 'changes', text: describeChanges(changes), data: { commit, ...changes } },
       ...(redacted ? [{ type: 'notice' as const, text: SECRET_NOTICE }] : []),
     ]);
@@ -108,11 +114,7 @@ async function storeBundle(
   const base = started(run).baseCommit;
   if (bundle.length === 0) return { commit: base, changes: NO_CHANGES, redacted: false };
 
-  await using source = await openSource(context, run, signal, [
-    base,
-    merge?.commit,
-    run.input.recovery?.commit,
-  ]);
+  await using source = await openSource(context, run, signal, [base, merge?.commit, unfinishedCommit(run)]);
   const commit = await importBundle(source, bundle.stream, merge ? [base, merge.commit] : [base]);
   const diff = await storeDiff(context, run, source, { from: base, to: commit });
   await storeCommit(context, run, source, commit);
@@ -135,7 +137,7 @@ async function runCollector(sandbox: Sandbox, limits: Limits, signal: AbortSigna
 
 async function collectOutput(context: RunContext): Promise<void> {
   const { db, run, redact } = context;
-  const file = await download(sandboxOf(context, run.id).container, OUTPUT_FILE, MAX_OUTPUT_BYTES);
+  const file = await download(sandboxOf(context, run).container, OUTPUT_FILE, MAX_OUTPUT_BYTES);
   if (file === 'too_large') {
     throw new RunFault('output_too_large', `$RUNTREE_OUTPUT is larger than ${formatBytes(MAX_OUTPUT_BYTES)}`);
   }

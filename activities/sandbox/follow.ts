@@ -4,6 +4,7 @@ import { MB } from '../../domain/common/text';
 import { type EventDraft, sanitize } from '../../domain/run/event';
 import { RunFault } from '../../domain/run/failure';
 import { ofType } from '../../domain/run/stored';
+import { inTurn, type Turn } from '../../domain/run/turn';
 import type { ContainerExit } from '../../domain/sandbox/sandbox';
 import { OutputMask } from '../../domain/tokens/mask';
 import type { Line } from '../../images/lines';
@@ -40,10 +41,11 @@ const EXIT_WAIT_MS = 1000;
 /** Stores a container's log as events until it exits. An abort only stops the reading, never the container. */
 export async function followSandbox(
   context: WorkerContext,
-  runId: string,
+  { id, turn }: Turn,
   signal: AbortSignal,
 ): Promise<ContainerExit> {
-  const run = ofType(await loadRun(context.db, runId), 'sandbox');
+  const run = ofType(await loadRun(context.db, id), 'sandbox');
+  if (run.turn !== turn) throw containerLost();
   const step = { ...context, run, redact: await workspaceRedactor(context, run), signal };
   // Before the log says that the shell is ready, or the CLI's first bytes could be missed.
   if (run.kind === 'shell') await watchShell(context, run);
@@ -52,7 +54,7 @@ export async function followSandbox(
 
 async function followToExit(context: RunContext): Promise<ContainerExit> {
   const { run, signal } = context;
-  const sandbox = sandboxOf(context, run.id);
+  const sandbox = sandboxOf(context, run);
   using timeLimit = watchTimeLimit(sandbox.container, run.spec.limits.timeoutSeconds);
   const { overdue } = timeLimit;
   let followed: StoredLog | undefined;
@@ -98,7 +100,8 @@ async function storeLog(context: RunContext, { complete = false } = {}): Promise
   const { agent, limits } = run.spec;
   const reader = new FrameReader(agent === 'command' ? undefined : agents[agent]);
   const mask = new OutputMask();
-  const cursor = await readCursor(context.db, run.id, SOURCE);
+  const source = inTurn(run, SOURCE);
+  const cursor = await readCursor(context.db, run.id, source);
   let room = limits.outputMb * MB + OUTPUT_MARGIN_BYTES;
   let last: Buffer | undefined;
 
@@ -114,17 +117,17 @@ async function storeLog(context: RunContext, { complete = false } = {}): Promise
 
   async function* batches(): AsyncGenerator<EventBatch> {
     let through = 0;
-    for await (const { lines, bytes } of readLog(sandboxOf(context, run.id).container, signal)) {
+    for await (const { lines, bytes } of readLog(sandboxOf(context, run).container, signal)) {
       const events = lines.flatMap((line, index) => eventsOf(line, through + index + 1));
       through += lines.length;
-      yield { source: SOURCE, through, events };
+      yield { source, through, events };
       room -= bytes;
       if (room < 0) return;
       last = lines.at(-1)?.bytes ?? last;
       // Lets that batch leave for Postgres, which stores it while the next is read.
       await setImmediate();
     }
-    if (complete) yield { source: SOURCE, through: through + 1, events: toStore(reader.end(), through + 1) };
+    if (complete) yield { source, through: through + 1, events: toStore(reader.end(), through + 1) };
   }
 
   for await (const batch of Readable.from(batches()) as AsyncIterable<EventBatch>) {
@@ -136,9 +139,11 @@ async function storeLog(context: RunContext, { complete = false } = {}): Promise
 
 async function storeDiagnostics(context: RunContext): Promise<void> {
   const { run, redact } = context;
-  const text = await readDiagnostics(sandboxOf(context, run.id).container);
+  const text = await readDiagnostics(sandboxOf(context, run).container);
   if (!text) return;
-  await appendOnce(context.db, run.id, 'diagnostics', [sanitize({ type: 'error', text }, redact)]);
+  await appendOnce(context.db, run.id, inTurn(run, 'diagnostics'), [
+    sanitize({ type: 'error', text }, redact),
+  ]);
   const missing = /\b(sh|node)(?= failed|: not found)/.exec(text)?.[1];
   if (missing) throw new RunFault('image_unusable', `The image has no ${missing}`);
 }

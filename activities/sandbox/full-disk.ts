@@ -2,6 +2,7 @@
 import { succeeds } from '../../domain/common/succeeds';
 import { blameOwnDisk, engineDiskFull, isOutOfSpace } from '../../domain/sandbox/disk';
 import { type FailureCode, RunFault } from '../../domain/run/failure';
+import { sandboxId, type Turn } from '../../domain/run/turn';
 import type { ContainerExit } from '../../domain/sandbox/sandbox';
 import { formatBytes } from '../../domain/common/text';
 import { isDatabaseFull } from '../../store/database';
@@ -36,18 +37,18 @@ export async function requireRoom(
  * A sandbox that has filled the disk cannot wait for room, since every other run would wait with it. Files that
  * are not its work are deleted first. Returns whether it had to be removed even so.
  */
-export async function removeIfOverDiskShare(context: WorkerContext, runId: string): Promise<boolean> {
+export async function removeIfOverDiskShare(context: WorkerContext, turn: Turn): Promise<boolean> {
   const { db, engine } = context;
-  const sandbox = sandboxOf(context, runId);
-  const bytes = await sizeIfOverDiskShare(engine, runId);
+  const sandbox = sandboxOf(context, turn);
+  const bytes = await sizeIfOverDiskShare(engine, sandboxId(turn));
   if (!bytes) return false;
   const tell = (step: string, what: string): Promise<void> =>
-    appendOnce(db, runId, step, [
+    appendOnce(db, turn.id, step, [
       { type: 'error', text: `The sandbox took ${formatBytes(bytes)} of a full disk. ${what}` },
     ]);
 
   const hasFreed = await succeeds(sandbox.freeDiskSpace());
-  if (hasFreed && !(await sizeIfOverDiskShare(engine, runId))) {
+  if (hasFreed && !(await sizeIfOverDiskShare(engine, sandboxId(turn)))) {
     await tell('shed', 'Its home and its ignored files were removed to make room.');
     return false;
   }

@@ -1,12 +1,13 @@
 import { formatBytes } from '../../domain/common/text';
+import { inTurn } from '../../domain/run/turn';
 import { MAX_CONVERSATION_BYTES } from '../../domain/sandbox/limits';
 import { CONVERSATION_FILE } from '../../images/layout';
-import { insertConversation } from '../../store/conversations';
+import { deleteEarlierConversations, insertConversation } from '../../store/conversations';
 import { appendOnce, readSandboxFacts } from '../../store/events';
 import { download } from '../containers/archive';
 import { type RunContext, sandboxOf } from '../context';
 
-const TOO_LARGE = `The conversation is larger than ${formatBytes(MAX_CONVERSATION_BYTES)}, and was not kept. A follow-up starts afresh.`;
+const TOO_LARGE = `The conversation is larger than ${formatBytes(MAX_CONVERSATION_BYTES)}, and was not kept. The agent would go on without it.`;
 
 /** Keeps a stopped agent's conversation in Postgres, so that any worker can follow it up. */
 export async function keepConversation(context: RunContext): Promise<void> {
@@ -14,9 +15,10 @@ export async function keepConversation(context: RunContext): Promise<void> {
   const { sessionId } = await readSandboxFacts(db, run.id);
   if (!sessionId) return;
 
-  const { container } = sandboxOf(context, run.id);
+  const { container } = sandboxOf(context, run);
   const archive = await download(container, CONVERSATION_FILE, MAX_CONVERSATION_BYTES);
   if (archive === 'too_large') {
-    await appendOnce(db, run.id, 'conversation', [{ type: 'notice', text: TOO_LARGE }]);
-  } else if (archive !== 'missing') await insertConversation(db, secretsKey, run.id, { sessionId, archive });
+    await deleteEarlierConversations(db, run);
+    await appendOnce(db, run.id, inTurn(run, 'conversation'), [{ type: 'notice', text: TOO_LARGE }]);
+  } else if (archive !== 'missing') await insertConversation(db, secretsKey, run, { sessionId, archive });
 }

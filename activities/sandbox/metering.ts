@@ -1,6 +1,7 @@
 // The worker's half of metering: it stores the gateway's journal, and keeps the run's allowance at its fair share.
 import { setTimeout as delay } from 'node:timers/promises';
 import { isMetered } from '../../domain/agent/choice';
+import { sandboxId } from '../../domain/run/turn';
 import { type Allowance, isNearEnough } from '../../domain/usage/allowance';
 import { recordJournal } from '../../operations/usage/meter-run';
 import {
@@ -49,9 +50,9 @@ export class RunMeter {
 
   async storeJournal(): Promise<void> {
     const { gateway, run, redact } = this.context;
-    const journal = await gateway.readJournal(run.id);
+    const journal = await gateway.readJournal(sandboxId(run));
     if (journal.length === this.#stored) return;
-    await recordJournal(this.context, run.id, journal, redact);
+    await recordJournal(this.context, run, journal, redact);
     this.#stored = journal.length;
   }
 
@@ -64,7 +65,7 @@ export class RunMeter {
 
     if (this.#granted === undefined || !isNearEnough(this.#granted, allowance, spentUsd)) {
       this.#granted = undefined;
-      await context.gateway.allow(run.id, allowance);
+      await context.gateway.allow(sandboxId(run), allowance);
       // Store what the run spent of its old allowance before the rest is released to other runs.
       await this.storeJournal();
       this.#granted = allowance;

@@ -1,6 +1,7 @@
 import { type EventDraft, sanitize } from '../../domain/run/event';
 import { RunFault } from '../../domain/run/failure';
 import { ofType } from '../../domain/run/stored';
+import { inTurn, sandboxId, type Turn, unfinishedCommit } from '../../domain/run/turn';
 import { WORK } from '../../images/layout';
 import { environmentOfRun } from '../../operations/environment/of-run';
 import { readLinkedIssue } from '../../operations/issues/read-issue';
@@ -9,6 +10,7 @@ import { workspaceRedactor } from '../../operations/secrets/secrets';
 import { repoFiles } from '../../operations/work/repo-files';
 import { listFiles, openSource } from '../../operations/work/source';
 import { appendOnce } from '../../store/events';
+import { markInPrompt } from '../../store/messages';
 import { recordContainer } from '../../store/run-state';
 import { lockRun } from '../../store/runs';
 import { markUnpriced } from '../../store/spending';
@@ -27,20 +29,19 @@ import { progressOf } from '../progress';
 import { supplyTools } from '../tools/supply';
 
 /** Brings a run's container to the point where it has been started, from wherever an earlier try stopped. */
-export async function startSandbox(
-  context: WorkerContext,
-  runId: string,
-  signal: AbortSignal,
-): Promise<void> {
+export async function startSandbox(context: WorkerContext, turn: Turn, signal: AbortSignal): Promise<void> {
   const { db, gateway } = context;
+  const runId = turn.id;
   const stored = await db.$transaction(async (tx) => {
     const locked = ofType(await lockRun(tx, runId), 'sandbox');
-    if (locked.status === 'queued') await activateRun(tx, locked, 'running');
+    if (locked.status !== 'queued' || locked.turn !== turn.turn) return locked;
+    await activateRun(tx, locked, 'running');
+    await markInPrompt(tx, runId);
     return locked;
   });
-  if (stored.finishedAt) return;
+  if (stored.finishedAt || stored.turn !== turn.turn) return;
 
-  const sandbox = sandboxOf(context, runId);
+  const sandbox = sandboxOf(context, turn);
   const existing = await inspect(sandbox.container);
   // Starting a container that has exited would run it again.
   if (existing && existing.State.Status !== 'created') return;
@@ -49,7 +50,7 @@ export async function startSandbox(
   const credential = await credentialOf(context, stored);
   const redact = await workspaceRedactor(context, stored);
   const issue = await readLinkedIssue(context, stored);
-  const unfinished = stored.input.recovery?.commit;
+  const unfinished = unfinishedCommit(stored);
   await using source = await openSource(context, stored, signal, [
     stored.baseCommit,
     unfinished,
@@ -98,7 +99,7 @@ export async function startSandbox(
   await sandbox.create(image, run.spec.limits, loopbackOf, [...tools.parts, ...history]);
   const { Id: containerId, Image: imageId, HostConfig } = await sandbox.container.inspect();
   events.push(...checkLimits(HostConfig));
-  await recordContainer(db, runId, { containerId, image, imageReason: reason });
+  await recordContainer(db, turn, { containerId, image, imageReason: reason });
   if (credential && !grant.model) {
     await db.$transaction(async (tx) => markUnpriced(tx, await lockRun(tx, runId)));
   }
@@ -110,10 +111,10 @@ export async function startSandbox(
   const prepared = [chosen, ...aboutSettings, ...tools.events, ...events].map((event) =>
     sanitize(event, redact),
   );
-  await appendOnce(db, runId, 'prepared', prepared);
+  await appendOnce(db, runId, inTurn(turn, 'prepared'), prepared);
   const setupCache = await setupCacheFor(context, run, setup, { imageId, edition });
   await Promise.all([
-    gateway.grant(runId, { ...grant, setupCache }),
+    gateway.grant(sandboxId(turn), { ...grant, setupCache }),
     upload(sandbox.container, WORK, entries),
   ]);
 

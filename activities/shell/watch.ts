@@ -80,7 +80,7 @@ class ShellWatch {
       this.#end(`The shell is ended, since it was idle for ${idleSeconds} s`),
     );
     this.#idle = idle;
-    new TerminalServer(sandboxOf(context, run.id).container, () => idle.refresh()).serve(this.#link);
+    new TerminalServer(sandboxOf(context, run).container, () => idle.refresh()).serve(this.#link);
   }
 
   #end(reason: string): void {

@@ -1,6 +1,7 @@
 import type { routes } from '../routes';
 import { channelHandlers } from './channels';
 import { installHandlers } from './install';
+import { messageHandlers } from './messages';
 import { peopleHandlers } from './people';
 import { projectHandlers } from './projects';
 import { reviewHandlers } from './review';
@@ -16,6 +17,7 @@ export const handlers: Handlers<typeof routes> = {
   ...taskHandlers,
   ...workflowHandlers,
   ...runHandlers,
+  ...messageHandlers,
   ...reviewHandlers,
   ...shellHandlers,
   ...peopleHandlers,

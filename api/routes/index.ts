@@ -1,6 +1,7 @@
 // What each route takes and answers. The client is typed from these tables, so they import only from domain/.
 import { channelRoutes } from './channels';
 import { installRoutes } from './install';
+import { messageRoutes } from './messages';
 import { peopleRoutes } from './people';
 import { projectRoutes } from './projects';
 import { reviewRoutes } from './review';
@@ -15,6 +16,7 @@ export const routes = {
   ...taskRoutes,
   ...workflowRoutes,
   ...runRoutes,
+  ...messageRoutes,
   ...reviewRoutes,
   ...shellRoutes,
   ...peopleRoutes,

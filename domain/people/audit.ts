@@ -48,11 +48,21 @@ const MAX_FIELDS = 50;
 const MAX_TEXT_LENGTH = 200;
 /** An entry is the only record of who consented to what, so these are kept whole. */
 const PUBLIC_LISTS = ['secrets', 'hosts', 'images', 'allowedSecrets', 'allowedHosts', 'allowedImages'];
-const PUBLIC_FIELDS = ['choice', 'role', 'email', 'expiresInDays', 'allowInSandbox', 'passFixtures'];
+const PUBLIC_FIELDS = [
+  'choice',
+  'questionId',
+  'role',
+  'email',
+  'expiresInDays',
+  'allowInSandbox',
+  'passFixtures',
+];
 
 export function subjectOf(thing: unknown): { subjectId?: string; subjectName?: string } {
   if (!isRecord(thing)) return {};
-  return { subjectId: Id.safeParse(thing.id).data, subjectName: textOf(thing.title ?? thing.name) };
+  const subjectName = textOf(thing.title ?? thing.name);
+  // A message has no name, and is looked for under its run.
+  return { subjectId: Id.safeParse(subjectName ? thing.id : (thing.runId ?? thing.id)).data, subjectName };
 }
 
 /** A body's fields, with the values of the few that are known to be harmless. */

@@ -6,7 +6,7 @@ import { KB, storable } from '../common/text';
 
 /** In order: each level adds its types to those before it. */
 const TYPES_BY_VERBOSITY = {
-  quiet: ['status', 'result', 'error', 'notice'],
+  quiet: ['status', 'result', 'error', 'notice', 'question', 'user_message'],
   normal: ['output', 'message', 'tool_call', 'file_change', 'retry', 'changes', 'node'],
   verbose: ['reasoning', 'tool_result', 'usage', 'exit'],
   debug: ['lifecycle', 'debug'],

@@ -20,6 +20,7 @@ const TASK_FIELDS: Partial<Record<FailureCode, string>> = {
   out_of_memory: 'limits.memoryMb',
   output_limit: 'limits.outputMb',
   work_too_large: 'limits.bundleMb',
+  too_many_questions: 'limits.questions',
   context_too_long: 'prompt',
   budget_exceeded: 'budget.usd',
   model_unpriced: 'budget.tokens',

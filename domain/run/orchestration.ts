@@ -55,6 +55,12 @@ export interface RunRef {
   runId: string;
 }
 
+/** A step names its turn, so that a stale worker cannot act on a later turn's container. */
+export interface TurnRef extends RunRef {
+  /** Absent for the first. */
+  turn?: number;
+}
+
 /** Named after the install, so that several can share one Temporal namespace. */
 export function controlQueue(installId: string): string {
   return `runtree-${installId}`;

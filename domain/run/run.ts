@@ -14,6 +14,7 @@ import { MAX_TITLE_LENGTH } from '../task/task';
 import { Budget, Usage } from '../usage/budget';
 import { Failure } from './failure';
 import { Feedback } from './feedback';
+import { Question } from './message';
 import { Overrides, RunSpec } from './spec';
 import { RunStatus } from './status';
 
@@ -99,6 +100,7 @@ export const Run = z
     failure: Failure.nullable(),
     message: z.string().nullable(),
     warning: z.string().nullable().describe('For an approval that waits: why nobody can decide it'),
+    question: Question.nullable().describe('What its agent has asked, while the run waits for the answer'),
     projectId: Id,
     taskId: Id.nullable(),
     rootRunId: Id,
@@ -189,6 +191,7 @@ export const RunQuery = PageQuery.extend({
   rootRunId: Id.optional(),
   status: anyOf(RunStatus),
   kind: anyOf(RunKind),
+  asking: z.enum(['true', 'false']).optional().describe('Whether it waits on a question'),
   triggerKind: anyOf(TriggerKind),
   createdAfter: Moment.optional().describe('Inclusive'),
   createdBefore: Moment.optional(),

@@ -18,6 +18,8 @@ export interface RunFields extends Run, Scope {
   executor: Executor;
   ancestorIds: string[];
   retry: number;
+  turn: number;
+  turnCommits: string[];
   replayPath: string[];
   trail: Trail;
   trailLeft: Trail | null;

@@ -16,6 +16,13 @@ export const Limits = z.strictObject({
   pids: z.int().min(64).max(65_536).describe('Processes and threads'),
   outputMb: z.int().min(1).max(4096).describe('Size of the log'),
   bundleMb: z.int().min(1).max(100).describe('Size of the changes, as a git bundle and as a patch'),
+  questions: z.int().min(0).max(100).optional().describe('How often the agent may ask. Default: 5'),
+  answerSeconds: z
+    .int()
+    .min(1)
+    .max(52 * WEEK_SECONDS)
+    .optional()
+    .describe('How long a question waits for its answer. Default: three days'),
 });
 export type Limits = z.infer<typeof Limits>;
 
@@ -29,6 +36,9 @@ export const DEFAULT_LIMITS: Limits = {
   outputMb: 256,
   bundleMb: 50,
 };
+
+export const DEFAULT_QUESTIONS = 5;
+export const DEFAULT_ANSWER_SECONDS = 3 * 24 * 3600;
 
 export const MAX_PROMPT_BYTES = MB;
 export const MAX_NOTES_BYTES = 100 * KB;

@@ -1,14 +1,16 @@
 import { hash } from 'node:crypto';
 import { refuseIfArchived } from '../../domain/common/archiving';
-import { conflict } from '../../domain/common/refusal';
+import { conflict, type Refusal } from '../../domain/common/refusal';
 import type { Actor } from '../../domain/common/shapes';
 import type { Handover } from '../../domain/forge/issue';
 import type { Project } from '../../domain/project/project';
+import type { MessageDraft } from '../../domain/run/message';
 import { engineQueue } from '../../domain/run/orchestration';
 import type { Run } from '../../domain/run/run';
 import type { RunSpec } from '../../domain/run/spec';
 import type { Task } from '../../domain/task/task';
 import { type Db, lockName } from '../../store/database';
+import { insertMessage } from '../../store/messages';
 import { readProject } from '../../store/projects';
 import { findRunByKey, type PlannedRun, readRun } from '../../store/runs';
 import { noteHandover } from '../issues/handover';
@@ -27,6 +29,8 @@ export interface Requester extends Actor {
   origin?: { kind: Run['triggerKind']; context: Record<string, unknown> };
   /** For an event that hands the run's issue over. */
   handover?: Handover;
+  /** For a message that becomes a follow-up. */
+  message?: MessageDraft;
 }
 
 /**
@@ -39,26 +43,27 @@ export async function acceptRun(
   request: unknown,
   plan: (tx: Db) => Promise<PlannedRun>,
 ): Promise<Run> {
-  const { idempotencyKey, origin, handover } = requester;
+  const { idempotencyKey, origin, handover, message } = requester;
   const requestHash = hash('sha256', JSON.stringify(request));
 
   const run = await services.db.$transaction(async (tx) => {
     if (idempotencyKey) {
-      await lockName(tx, `request:${requester.workspaceId}:${idempotencyKey}`);
+      await lockKey(tx, requester, idempotencyKey);
       const earlier = await findRunByKey(tx, requester, idempotencyKey);
       if (earlier?.requestHash === requestHash) return earlier.run;
-      if (earlier) throw conflict('This Idempotency-Key was used for a different request. Send a new key.');
+      if (earlier) throw keyReused();
     }
     const planned = await plan(tx);
     await refuseKeptOutSecrets(tx, requester, planned);
-    const { id } = await createRun(tx, requester, {
+    const created = await createRun(tx, requester, {
       ...planned,
       ...(handover && { input: { ...planned.input, handover } }),
       ...(idempotencyKey && { idempotencyKey, requestHash }),
       triggerKind: origin?.kind ?? 'manual',
       triggerContext: { channel: requester.channel, actor: requester.name, ...origin?.context },
     });
-    return readRun(tx, requester, id);
+    if (message) await insertMessage(tx, created, { ...message, kind: 'follow_up' });
+    return readRun(tx, requester, created.id);
   });
 
   if (run.status === 'queued') {
@@ -67,6 +72,15 @@ export async function acceptRun(
     if ('issue' in run.spec && run.spec.issue) await noteHandover(services, run.id);
   }
   return run;
+}
+
+/** Requests with the same Idempotency-Key take turns. */
+export function lockKey(tx: Db, { workspaceId }: Actor, key: string): Promise<void> {
+  return lockName(tx, `request:${workspaceId}:${key}`);
+}
+
+export function keyReused(): Refusal {
+  return conflict('This Idempotency-Key was used for a different request. Send a new key.');
 }
 
 /** A slot that is free now saves the workflow the step of asking for one. */

@@ -16,12 +16,13 @@ export async function earlierRuns({ db }: Services, run: SandboxRun): Promise<Sa
   return earlier;
 }
 
-/** The conversation of the latest earlier run whose agent started, if this run's agent can read it. */
+/** The run's own conversation, or that of the latest earlier run whose agent started, if this run's agent can read it. */
 export async function conversationFor(
   { db, secretsKey }: Services,
   run: SandboxRun,
   earlier: SandboxRun[],
 ): Promise<Conversation | undefined> {
+  if (run.turn > 1) return findConversation(db, secretsKey, run.id);
   for (const before of earlier) {
     // A provider may refuse reasoning that it encrypted for another account.
     const sameKey = (before.spec.profile?.credential ?? null) === (run.spec.profile?.credential ?? null);

@@ -9,30 +9,36 @@ import { cancelRuns, endOrPublish } from './lifecycle';
 import { recoverRun } from './recover';
 import { handOutSlots } from './slots';
 import { tellTemporal } from './tell-temporal';
+import { afterTurn } from './turns';
 import { typeOf } from './types';
 import { failureIn, type Judgement, type RunObservation } from './types/type';
 
-/** Judges a run by what its Temporal workflow saw. A run whose work is to be published first stays open. */
+/** Judges a run by what its Temporal workflow saw. It stays open if its work is to be published first, or it goes on in another turn. */
 export async function finishRun(
   services: Services,
   runId: string,
   observed: RunObservation,
-): Promise<RunStatus | 'publish'> {
+): Promise<RunStatus | 'publish' | 'again'> {
   const { db, temporal, log } = services;
   const { status, end } = await db.$transaction(async (tx) => {
     const run = await lockRun(tx, runId);
     if (run.finishedAt) return { status: run.status, end: run };
+    // An earlier try at this step has ended the turn.
+    if (observed.turn && observed.turn < run.turn) return { status: 'again' as const };
 
-    const end = await judge(tx, run, observed);
+    const verdict = await judge(tx, run, observed);
+    const isAgent = run.type === 'sandbox' && run.kind === 'agent';
+    const end = isAgent ? await afterTurn(tx, run, observed, verdict) : verdict;
+    if (end === 'again') return { status: end };
     if (run.executor === 'workflowRun') {
       await cancelRuns(tx, await loadUnfinishedBelow(tx, run), 'The workflow has ended');
     }
     return { status: await endOrPublish(tx, run, end), end };
   });
-  if (status !== 'publish') log.info({ runId, status, code: end.failure?.code }, 'Run finished');
+  if (end && status !== 'publish') log.info({ runId, status, code: end.failure?.code }, 'Run finished');
 
   // A node's next attempt is started by its parent.
-  const next = end.continuedInRunId ? await loadRun(db, end.continuedInRunId) : undefined;
+  const next = end?.continuedInRunId ? await loadRun(db, end.continuedInRunId) : undefined;
   if (next && !next.parentRunId) await tellTemporal(services, next.id, temporal.start(next));
   await handOutSlots(services);
   return status;

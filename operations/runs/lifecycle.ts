@@ -1,9 +1,13 @@
 // Every change of a run's status goes through here. A caller that passes `tx` holds the tree's lock.
 import { newsOfEnd } from '../../domain/channel/notification';
+import { pick } from '../../domain/common/pick';
 import type { Scope } from '../../domain/common/shapes';
 import { nameOfChoice } from '../../domain/run/candidates';
+import type { EventDraft } from '../../domain/run/event';
+import type { Question } from '../../domain/run/message';
 import { CANCELLED, RunStatus } from '../../domain/run/status';
-import type { RunEnd, StoredRun } from '../../domain/run/stored';
+import type { RunEnd, SandboxRun, StoredRun } from '../../domain/run/stored';
+import { inTurn } from '../../domain/run/turn';
 import { afterNode, type Trail } from '../../domain/workflow/trail';
 import { loadUnfinishedBelow } from '../../store/children';
 import type { Database, Db } from '../../store/database';
@@ -14,11 +18,14 @@ import {
   markActive,
   markCancelRequested,
   markFinished,
+  markNextTurn,
   markPublishing,
   markQueued,
   setWakeDue,
 } from '../../store/run-state';
 import { insertRun, lockRun, type NewRun } from '../../store/runs';
+import { reportUnread, takeOverUnread } from '../messages/unread';
+import { announceQuestionClosed } from '../notifications/announce-question';
 import { notifyOfRun } from '../notifications/notify';
 import { executorOf, typeOf } from './types';
 import type { Judgement } from './types/type';
@@ -26,6 +33,7 @@ import type { Judgement } from './types/type';
 export async function createRun(tx: Db, scope: Scope, planned: NewRun): Promise<StoredRun> {
   const run = await insertRun(tx, scope, { ...planned, executor: executorOf(planned) });
   await appendOnce(tx, run.id, 'queued', [{ type: 'status', text: 'Queued', data: { status: 'queued' } }]);
+  if (run.kind === 'agent') await takeOverUnread(tx, run);
   await updateAncestors(tx, run);
   return run;
 }
@@ -33,17 +41,42 @@ export async function createRun(tx: Db, scope: Scope, planned: NewRun): Promise<
 export async function activateRun(tx: Db, run: StoredRun, status: 'running' | 'waiting'): Promise<void> {
   if (run.status === status) return;
   await markActive(tx, run, status);
-  await appendOnce(tx, run.id, status, [
+  await appendOnce(tx, run.id, inTurn(run, status), [
     { type: 'status', text: status === 'running' ? 'Running' : 'Waiting', data: { status } },
   ]);
   if (run.kind === 'human' && status === 'waiting') await notifyOfRun(tx, run, ['approval_needed']);
   await updateAncestors(tx, run);
 }
 
-/** For an attempt that has waited out a limit, and now needs a slot. */
+/** The run's container has ended, and it goes on in another: after the answer to its question, or else at once. */
+export async function endTurn(tx: Db, run: SandboxRun, question: Question | null): Promise<void> {
+  await markNextTurn(tx, run, question);
+  const events: EventDraft[] = question
+    ? [
+        {
+          type: 'question',
+          text: question.text,
+          data: pick(question, 'id', 'choices', 'default', 'deadline'),
+        },
+        { type: 'status', text: 'Waiting for an answer', data: { status: 'waiting' } },
+      ]
+    : [
+        {
+          type: 'status',
+          text: 'Queued, to read a message that came as it ended',
+          data: { status: 'queued' },
+        },
+      ];
+  await appendOnce(tx, run.id, inTurn(run, 'turn-ended'), events);
+  await updateAncestors(tx, run);
+}
+
+/** For a run that has its answer or has waited out a limit, and now needs a slot. */
 export async function requeueRun(tx: Db, run: StoredRun): Promise<void> {
   await markQueued(tx, run.id);
-  await appendOnce(tx, run.id, 'requeued', [{ type: 'status', text: 'Queued', data: { status: 'queued' } }]);
+  await appendOnce(tx, run.id, inTurn(run, 'requeued'), [
+    { type: 'status', text: 'Queued', data: { status: 'queued' } },
+  ]);
   await updateAncestors(tx, run);
 }
 
@@ -51,8 +84,10 @@ export async function requeueRun(tx: Db, run: StoredRun): Promise<void> {
 export async function endRun(tx: Db, run: StoredRun, end: RunEnd): Promise<void> {
   const { status, outcome, failure } = end;
   const text = describe(run, end);
+  await reportUnread(tx, run);
   await appendOnce(tx, run.id, 'finished', [{ type: 'status', text, data: { status, outcome, failure } }]);
   await markFinished(tx, run, { ...end, trail: trailAfter(run, end) });
+  if (run.question) await announceQuestionClosed(tx, run);
   await notifyOfRun(tx, run, newsOfEnd({ ...run, ...end }));
   if (!run.parentRunId) return;
 

@@ -1,6 +1,7 @@
 import { msSince } from '../../domain/workflow/step';
 import { assignSlots } from '../../store/engines';
 import { loadRun, lockRun } from '../../store/runs';
+import { closeAtDeadline } from '../messages/questions';
 import type { Services } from '../services';
 import { requeueRun } from './lifecycle';
 import { tellTemporal } from './tell-temporal';
@@ -15,27 +16,26 @@ export async function handOutSlots(services: Services, awakeRunId?: string): Pro
   return slots.find(({ runId }) => runId === awakeRunId)?.engine;
 }
 
-export type SlotClaim = { engine: string } | { waitMs: number } | 'queued' | 'finished';
+export type SlotClaim = { engine: string; turn: number } | { waitMs: number } | 'queued' | 'finished';
 
 export async function claimSlot(services: Services, runId: string): Promise<SlotClaim> {
-  const waitMs = await waitOutLimit(services, runId);
+  const waitMs = await waitUntilDue(services, runId);
   if (waitMs > 0) return { waitMs };
   await handOutSlots(services, runId);
-  const { engine, finishedAt } = await loadRun(services.db, runId);
+  const { engine, turn, finishedAt } = await loadRun(services.db, runId);
   if (finishedAt) return 'finished';
-  return engine ? { engine } : 'queued';
+  return engine ? { engine, turn } : 'queued';
 }
 
-/** How long an attempt has yet to wait for a provider's limit to end. Once it has, the attempt joins the queue. */
-async function waitOutLimit({ db }: Services, runId: string): Promise<number> {
-  const { status, input } = await loadRun(db, runId);
-  if (status !== 'waiting') return 0;
-  const waitMs = -msSince(input.recovery?.notBefore ?? null);
-  if (waitMs > 0) return waitMs;
-
-  await db.$transaction(async (tx) => {
+/** How long a run has yet to wait for an answer, or for a provider's limit to end. Once it has, it joins the queue or fails. */
+async function waitUntilDue({ db }: Services, runId: string): Promise<number> {
+  if ((await loadRun(db, runId)).status !== 'waiting') return 0;
+  return db.$transaction(async (tx) => {
     const run = await lockRun(tx, runId);
-    if (run.status === 'waiting') await requeueRun(tx, run);
+    const { status, question, input } = run;
+    if (status !== 'waiting') return 0;
+    const waitMs = -msSince(question?.deadline ?? input.recovery?.notBefore ?? null);
+    if (waitMs <= 0) await (question ? closeAtDeadline(tx, run, question) : requeueRun(tx, run));
+    return waitMs;
   });
-  return 0;
 }

@@ -1,5 +1,6 @@
 import { failure } from '../../domain/run/failure';
 import { isFinal } from '../../domain/run/status';
+import type { Turn } from '../../domain/run/turn';
 import type { Db } from '../../store/database';
 import {
   type OpenRun,
@@ -21,7 +22,7 @@ const PARKED_RUNS_PER_PASS = 5;
 /** What the sweep needs of the worker that makes it. */
 export interface Salvager {
   /** Stops a run's container on this worker's engine, and keeps what it has printed and changed. */
-  salvage: (runId: string) => Promise<boolean>;
+  salvage: (turn: Turn) => Promise<boolean>;
   /** Starts a job that may take minutes, unless one is under way for that run. */
   inBackground: (runId: string, job: () => Promise<void>) => void;
 }
@@ -89,7 +90,7 @@ async function settleTerminated(services: Services, run: OpenRun, { salvage }: S
   if (finishedAt || (engine && engine !== services.settings.engine)) return;
 
   try {
-    if (engine) await salvage(run.id);
+    if (engine) await salvage(stored);
   } finally {
     // A sandbox that is left is tried again, as that of any finished run is.
     await finishRun(services, run.id, {

@@ -1,5 +1,6 @@
 import { describeTokens, formatUsd } from '../../domain/usage/budget';
 import { type EventDraft, sanitize } from '../../domain/run/event';
+import { inTurn, type Turn } from '../../domain/run/turn';
 import type { JournalEntry } from '../../domain/network/gateway';
 import type { Redact } from '../../domain/secret/redaction';
 import { storable } from '../../domain/common/text';
@@ -11,24 +12,26 @@ import type { Services } from '../services';
 
 const SOURCE = 'gateway';
 
-/** Stores what is new in the gateway's journal of a run. Events, costs and cursor move together, so nothing counts twice. */
+/** Stores what is new in the gateway's journal of a turn. Events, costs and cursor move together, so nothing counts twice. */
 export async function recordJournal(
   { db }: Services,
-  runId: string,
+  turn: Turn,
   journal: JournalEntry[],
   redact: Redact,
 ): Promise<void> {
   if (journal.length === 0) return;
+  const runId = turn.id;
+  const source = inTurn(turn, SOURCE);
   await db.$transaction(async (tx) => {
     const run = await lockRun(tx, runId);
-    const cursor = await readCursor(tx, runId, SOURCE);
+    const cursor = await readCursor(tx, runId, source);
     const entries = journal.slice(cursor);
     const events = entries.map((entry, index) => ({
       ...sanitize(eventOf(entry, run.projectId), redact),
       at: entry.at,
       position: cursor + index + 1,
     }));
-    await appendEvents(tx, runId, { source: SOURCE, through: journal.length, events });
+    await appendEvents(tx, runId, { source, through: journal.length, events });
     // The agent writes the model's name, so it may hold anything.
     const calls = entries
       .filter((entry) => entry.kind === 'call')

@@ -26,6 +26,7 @@ test('the audit log goes on recording each change in the words of its stored ent
     'POST /runs/:id/cancel': 'Cancel a run',
     'POST /runs/:id/replay': 'Repeat a run from its frozen spec',
     'POST /runs/:id/follow-up': "Continue a finished agent run's conversation and commit",
+    'POST /runs/:id/messages': 'Send a message to an agent',
     'POST /runs/:id/decision': 'Decide a human run',
     'POST /runs/:id/signals/:name': 'Send an outside event to a workflow run',
     'POST /runs/:id/publish': "Publish a finished run's work",

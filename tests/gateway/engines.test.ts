@@ -73,7 +73,7 @@ describe('on Podman', () => {
 
   test('a second try finds its sandbox, whose volumes are labelled, belong to root and copy nothing', async () => {
     using engine = await podman();
-    const sandbox = new Sandbox(engine, engine.gateway, 'run');
+    const sandbox = new Sandbox(engine, engine.gateway, { id: 'run', turn: 1 });
 
     await sandbox.create('image', DEFAULT_LIMITS);
     await sandbox.create('image', DEFAULT_LIMITS);
@@ -93,7 +93,7 @@ describe('on Podman', () => {
   test("a service's folders belong to its user", async () => {
     using engine = await podman();
 
-    await new ServiceContainer(engine, 'run', 'db', { image: 'db' }).start({});
+    await new ServiceContainer(engine, { id: 'run', turn: 1 }, 'db', { image: 'db' }).start({});
 
     expect(JSON.parse(engine.sent('/containers/create')[0]).HostConfig.Tmpfs['/run']).toContain(',U,');
   });

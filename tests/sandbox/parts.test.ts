@@ -41,7 +41,8 @@ function greeting(key, more = {}) {
   return { key, target: '/part', fill, ...more };
 }
 
-const sandbox = () => new Sandbox(engine, new Gateway(engine, Buffer.alloc(32)), randomUUID());
+const sandbox = () =>
+  new Sandbox(engine, new Gateway(engine, Buffer.alloc(32)), { id: randomUUID(), turn: 1 });
 
 test('a part is filled once for all who need it, and can then only be read', async () => {
   const part = greeting('one');

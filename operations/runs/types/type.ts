@@ -41,6 +41,8 @@ export type Settlement = Judgement | Wait | OutsideCall;
 
 /** What a run's Temporal workflow saw. */
 export interface RunObservation {
+  /** The turn whose container it saw. */
+  turn?: number;
   exit?: ContainerExit;
   failure?: Failure;
   cancelled?: boolean;

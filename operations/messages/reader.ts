@@ -1,0 +1,91 @@
+// Which run reads a message. The caller holds the lock of the tree that it was sent to.
+import { conflict, invalid, type Refusal } from '../../domain/common/refusal';
+import { counted, shorten, someOf } from '../../domain/common/text';
+import type { StoredRun } from '../../domain/run/stored';
+import { loadUnfinishedBelow } from '../../store/children';
+import type { Db } from '../../store/database';
+import { type AskedQuestion, findQuestion } from '../../store/questions';
+import { loadRun, loadRuns } from '../../store/runs';
+
+export type Reader =
+  | { agent: StoredRun }
+  /** Another run has taken its place, perhaps in another tree. */
+  | { forwardTo: string }
+  /** No agent of the run is at work. */
+  | { followUp: string }
+  /** Its agent has stopped, and the run will be finished in a moment. */
+  | { ending: StoredRun };
+
+const MAX_NAMED_AGENTS = 5;
+const MAX_QUOTED_ANSWER = 200;
+
+export async function readerOf(tx: Db, run: StoredRun): Promise<Reader> {
+  if (run.type !== 'workflow' && !isAgent(run)) throw readsNothing(run);
+  if (run.finishedAt) {
+    const forwardTo = run.continuedInRunId ?? (await findSuccessorUnderWay(tx, run))?.id;
+    return forwardTo ? { forwardTo } : { followUp: run.id };
+  }
+  if (isEnding(run)) return { ending: run };
+  if (run.type !== 'workflow') return { agent: run };
+
+  const agents = (await loadUnfinishedBelow(tx, run)).filter((each) => isAgent(each) && !isEnding(each));
+  const [agent] = agents;
+  if (agents.length > 1) throw severalAgents(agents);
+  return agent ? { agent } : { followUp: run.id };
+}
+
+export async function readerOfAnswer(tx: Db, run: StoredRun, questionId: string): Promise<Reader> {
+  const question = await findQuestion(tx, run, questionId);
+  const agent = question && (await loadRun(tx, question.runId));
+  if (!agent || ![agent.id, ...agent.ancestorIds].includes(run.id)) {
+    throw invalid('questionId', 'is no question of this run');
+  }
+  if (question.isOpen) return { agent };
+  // A late answer is what such a run lacks.
+  if (!question.answer && agent.failure?.code === 'unanswered') return readerOf(tx, agent);
+  throw conflict(`${whyClosed(question, agent)} To say more, send a new message.`);
+}
+
+function isAgent({ kind, spec }: StoredRun): boolean {
+  return kind === 'agent' && !(spec.type === 'sandbox' && spec.agent === 'command');
+}
+
+function isEnding({ pendingEnd, cancelRequestedAt, reusedFromRunId, type }: StoredRun): boolean {
+  return Boolean(pendingEnd ?? cancelRequestedAt ?? (type === 'sandbox' && reusedFromRunId));
+}
+
+/** A node's next try or visit, or a follow-up. */
+async function findSuccessorUnderWay(tx: Db, run: StoredRun): Promise<StoredRun | undefined> {
+  const { id, projectId, parentRunId, nodeId } = run;
+  const [successor] = await loadRuns(tx, {
+    projectId,
+    status: { in: ['queued', 'running', 'waiting'] },
+    OR: [{ followUpOfRunId: id, parentRunId: null }, ...(parentRunId ? [{ parentRunId, nodeId }] : [])],
+  });
+  return successor;
+}
+
+function readsNothing({ kind, parentRunId }: StoredRun): Refusal {
+  if (kind === 'human') return conflict('An approval reads no messages. Decide it, with a comment.');
+  if (kind === 'shell') return conflict('A shell reads no messages. Type in its terminal.');
+  const what = kind === 'agent' ? 'A script' : kind === 'end' ? 'An end' : 'A gate';
+  const advice = parentRunId
+    ? "Write to one of the workflow's agents."
+    : 'Change the script, and run it again.';
+  return conflict(`${what} reads no messages. ${advice}`);
+}
+
+function severalAgents(agents: StoredRun[]): Refusal {
+  const names = agents.slice(0, MAX_NAMED_AGENTS).map(({ id, title }) => `${title} (run ${id})`);
+  return conflict(
+    `The workflow has ${counted(agents.length, 'agent')} at work. Write to one of them: ${someOf(names, agents.length)}.`,
+  );
+}
+
+function whyClosed({ answer }: AskedQuestion, { status }: StoredRun): string {
+  if (!answer) return `The question is closed, since its run has ended as ${status}.`;
+  const text = JSON.stringify(shorten(answer.text, MAX_QUOTED_ANSWER));
+  return answer.kind === 'default'
+    ? `The time for an answer ran out, and the default was taken: ${text}.`
+    : `${answer.author} has already answered: ${text}.`;
+}

@@ -1,0 +1,127 @@
+import { hash } from 'node:crypto';
+import { setTimeout as delay } from 'node:timers/promises';
+import { conflict, Refusal } from '../../domain/common/refusal';
+import { requireRole } from '../../domain/people/people';
+import {
+  MAX_UNREAD_MESSAGES,
+  type Message,
+  type MessageDraft,
+  type MessageInput,
+  wordsOf,
+} from '../../domain/run/message';
+import type { StoredRun } from '../../domain/run/stored';
+import type { Db } from '../../store/database';
+import { countMessages, findMessageByKey, insertMessage, loadMessages } from '../../store/messages';
+import { findRunByKey, lockRun, readRun } from '../../store/runs';
+import { quoteComments } from '../review/quote-comments';
+import { keyReused, lockKey, type Requester } from '../runs/accept';
+import { handOutSlots } from '../runs/slots';
+import { workspaceRedactor } from '../secrets/secrets';
+import type { Services } from '../services';
+import { followUpWithMessage } from '../successors/follow-up';
+import { answerQuestion } from './questions';
+import { type Reader, readerOf, readerOfAnswer } from './reader';
+
+/** How long a message waits for a run that is publishing or being cancelled, to become its follow-up. */
+const ENDING_WAIT_MS = 30_000;
+const LOOK_EVERY_MS = 250;
+
+/** The one way to say something to an agent. The message is safe once this returns, whether or not a worker runs. */
+export async function sendMessage(
+  services: Services,
+  requester: Requester,
+  runId: string,
+  input: MessageInput,
+): Promise<Message> {
+  requireRole(requester, 'member');
+  const draft = await draftOf(services, requester, runId, input);
+  const deadline = Date.now() + ENDING_WAIT_MS;
+
+  for (let to = runId, questionId = input.questionId, wasRefused = false; ;) {
+    const result = await services.db.$transaction(
+      async (tx) =>
+        (await findRepeat(tx, requester, draft)) ?? deliver(tx, await lockRun(tx, to), draft, questionId),
+    );
+    if ('id' in result) {
+      if (result.kind === 'answer') await handOutSlots(services);
+      return result;
+    }
+    if ('followUp' in result) {
+      try {
+        return await followUp(services, requester, result.followUp, draft);
+      } catch (error) {
+        // Another message may just have started the follow-up, which then reads this one too.
+        if (wasRefused || !(error instanceof Refusal)) throw error;
+        wasRefused = true;
+      }
+    } else if ('forwardTo' in result) [to, questionId] = [result.forwardTo, undefined];
+    else if (Date.now() < deadline) await delay(LOOK_EVERY_MS);
+    else {
+      const doing = result.ending.cancelRequestedAt ? 'being cancelled' : 'publishing its work';
+      throw conflict(`The run is still ${doing}. Send the message again once it has ended.`);
+    }
+  }
+}
+
+/** A secret in a message would otherwise reach both the log and the agent. */
+async function draftOf(
+  services: Services,
+  requester: Requester,
+  runId: string,
+  input: MessageInput,
+): Promise<MessageDraft> {
+  const run = await readRun(services.db, requester, runId);
+  const comments = await quoteComments(services, requester, run, input.comments);
+  const redact = await workspaceRedactor(services, requester);
+  const { name: author, channel, idempotencyKey } = requester;
+  return {
+    sentToRunId: runId,
+    author,
+    channel,
+    text: redact(input.text),
+    comments: comments.map((each) => ({ ...each, body: redact(each.body), quote: redact(each.quote) })),
+    ...(idempotencyKey && { idempotencyKey, requestHash: hash('sha256', JSON.stringify([runId, input])) }),
+  };
+}
+
+async function findRepeat(tx: Db, requester: Requester, draft: MessageDraft): Promise<Message | undefined> {
+  const key = draft.idempotencyKey;
+  if (!key) return undefined;
+  await lockKey(tx, requester, key);
+  const earlier = await findMessageByKey(tx, requester, key);
+  if (earlier && earlier.requestHash === draft.requestHash) return earlier.message;
+  if (earlier ?? (await findRunByKey(tx, requester, key))) throw keyReused();
+  return undefined;
+}
+
+/** A run is judged under the same lock. So it either sees the message, or has ended before the message looks. */
+async function deliver(
+  tx: Db,
+  run: StoredRun,
+  draft: MessageDraft,
+  questionId?: string | null,
+): Promise<Message | Exclude<Reader, { agent: StoredRun }>> {
+  const reader = await (questionId ? readerOfAnswer(tx, run, questionId) : readerOf(tx, run));
+  if (!('agent' in reader)) return reader;
+  const { agent } = reader;
+  if (questionId) return answerQuestion(tx, agent, questionId, { ...draft, kind: 'answer' });
+
+  if ((await countMessages(tx, { runId: agent.id, readAt: null })) >= MAX_UNREAD_MESSAGES) {
+    const advice = agent.question ? 'Answer its question first.' : 'Wait until it has read them.';
+    throw conflict(`The agent has ${MAX_UNREAD_MESSAGES} unread messages. ${advice}`);
+  }
+  return insertMessage(tx, agent, { ...draft, kind: 'message' });
+}
+
+/** The message is stored with the run that it starts. */
+async function followUp(
+  services: Services,
+  requester: Requester,
+  runId: string,
+  message: MessageDraft,
+): Promise<Message> {
+  const { id } = await followUpWithMessage(services, { ...requester, message }, runId, wordsOf(message));
+  const [stored] = await loadMessages(services.db, { kind: 'follow_up', run: { rootRunId: id } });
+  if (!stored) throw keyReused();
+  return stored;
+}
