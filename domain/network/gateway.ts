@@ -40,6 +40,8 @@ export interface ModelGrant {
   retrySeconds: number;
   prices: Record<string, Price>;
   budget: Budget;
+  /** By the run's earlier turns. */
+  spentBefore?: { usd: number; tokens: number };
   /** The run's first allowance. The worker writes later ones to a file of their own. */
   allowance: Allowance | null;
 }

@@ -74,13 +74,12 @@ export class ModelCall {
     const { state, grant } = this;
     const { model } = this.call;
     const priced = costOf({}, model, grant) !== null;
+    const before = grant.spentBefore ?? { usd: 0, tokens: 0 };
     for (const deadline = awakeMs() + HOLD_MS; !state.halt;) {
       const changed = state.allowance();
       const allowance = changed === undefined ? grant.allowance : changed;
-      const objection = checkBudgets(
-        { model, priced },
-        { budget: grant.budget, allowance, spent: state.spent },
-      );
+      const spent = { usd: before.usd + state.spent.usd, tokens: before.tokens + state.spent.tokens };
+      const objection = checkBudgets({ model, priced }, { budget: grant.budget, allowance, spent });
       if (!objection) return undefined;
       const { final, ...halt } = objection;
       if (final || awakeMs() > deadline) return halt;
