@@ -14,7 +14,7 @@ import type { Grant, ModelGrant } from '../../domain/network/gateway';
 import { RunFault } from '../../domain/run/failure';
 import type { SandboxRun } from '../../domain/run/stored';
 import { type RevealedSecret, whyNoKey } from '../../domain/secret/secret';
-import { isUsedUp } from '../../domain/usage/budget';
+import { isUsedUp, tokensOf } from '../../domain/usage/budget';
 import { GATEWAY_URL, MODEL_ROUTE } from '../../images/layout';
 import { checkMayEnterSandbox } from '../../operations/secrets/sandbox-secrets';
 import { revealSecret } from '../../operations/secrets/secrets';
@@ -112,5 +112,6 @@ async function modelGrant(
     prices: profile?.prices ?? {},
     budget,
     allowance,
+    spentBefore: { usd: run.totalCostUsd, tokens: tokensOf(run.usage) },
   };
 }

@@ -43,7 +43,9 @@ export async function messagesForPrompt(
   const goOn = `Go on with your task.${spec.outputSchema ? ' Your last message must still be only the JSON value.' : ''}`;
   const promptWith: PromptMessages['promptWith'] = (briefing, { resume }) => {
     if (resume && turn > 1) return paragraphs(describeSandbox(run), ...news, goOn);
-    const forgotten = read.filter(({ runId }) => !resume || !conversationIds.includes(runId));
+    // A call that the provider refused may be missing from the conversation.
+    const remembers = resume && !run.input.recovery;
+    const forgotten = read.filter(({ runId }) => !remembers || !conversationIds.includes(runId));
     return paragraphs(
       briefing,
       turn > 1 && `You began this earlier. ${describeSandbox(run)}`,
