@@ -13,7 +13,7 @@ import type { Task, TaskChanges } from '../domain/task/task';
 import { inputValues, type Typed } from '../domain/workflow/inputs';
 import { readBytes, readText } from './input';
 import { findProfile, findTask } from './lookup';
-import { collect, parseMegabytes, parseSeconds, parseTokens, parseUsd } from './parsers';
+import { collect, parseCount, parseMegabytes, parseSeconds, parseTokens, parseUsd } from './parsers';
 
 export { inputValues };
 
@@ -32,6 +32,8 @@ export interface ModelFlags extends BudgetFlags {
   memory?: number;
   maxOutput?: number;
   maxChanges?: number;
+  maxQuestions?: number;
+  answerWithin?: number;
 }
 
 export interface AgentFlags extends ModelFlags {
@@ -97,7 +99,9 @@ export function modelFlags<Args extends unknown[], Flags extends Record<string, 
     .option('--idle-timeout <duration>', 'the limit on time without output', parseSeconds)
     .option('--memory <size>', 'the memory limit, such as 8g', parseMegabytes)
     .option('--max-output <size>', 'the limit on the size of the log', parseMegabytes)
-    .option('--max-changes <size>', 'the limit on the size of the changes', parseMegabytes) as never;
+    .option('--max-changes <size>', 'the limit on the size of the changes', parseMegabytes)
+    .option('--max-questions <count>', 'how often the agent may ask', parseCount)
+    .option('--answer-within <duration>', 'how long a question waits, such as 4h', parseSeconds) as never;
 }
 
 export function agentFlags<Args extends unknown[], Flags extends Record<string, unknown>>(
@@ -158,6 +162,8 @@ export function modelChanges(flags: ModelFlags, current: Current = {}): ModelCha
     memoryMb: flags.memory,
     outputMb: flags.maxOutput,
     bundleMb: flags.maxChanges,
+    questions: flags.maxQuestions,
+    answerSeconds: flags.answerWithin,
   }).filter(([, value]) => value !== undefined);
   // Another agent has no use for the model that was named before.
   const replaced = agent && current.agent && agent !== current.agent ? null : undefined;

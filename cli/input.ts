@@ -73,6 +73,38 @@ export async function askSecretly(question: string): Promise<string> {
   }
 }
 
+/** Asks on the terminal, where Tab completes a choice. Undefined after Ctrl-D, or once the signal has aborted. */
+export async function askAloud(
+  prompt: string,
+  choices: string[],
+  signal: AbortSignal,
+): Promise<string | undefined> {
+  const completer = (typed: string): [string[], string] => [
+    choices.filter((choice) => choice.startsWith(typed)),
+    typed,
+  ];
+  const terminal = createInterface({ input: process.stdin, output: process.stderr, prompt: '', completer });
+  const closed = new AbortController();
+  terminal.on('close', () => closed.abort());
+  const either = AbortSignal.any([signal, closed.signal]);
+  terminal.on('SIGINT', () => process.kill(process.pid, 'SIGINT'));
+  try {
+    // Lines that were typed before the question are no answer to it.
+    await delay(PASTE_MS);
+    let first = '';
+    while (!first.trim()) first = await terminal.question(prompt, { signal: either });
+    const lines = [first];
+    terminal.on('line', (line) => lines.push(line));
+    await delay(PASTE_MS);
+    return [...lines, terminal.line].join('\n').trim();
+  } catch (error) {
+    if (either.aborted) return undefined;
+    throw error;
+  } finally {
+    terminal.close();
+  }
+}
+
 function nameOf(path: string): string {
   return path === STDIN ? 'Standard input' : path;
 }

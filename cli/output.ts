@@ -20,6 +20,7 @@ export class Output {
   readonly paint: Paint = createColors(isatty(1) && !process.env.NO_COLOR && process.env.TERM !== 'dumb');
   readonly isLive = isatty(2) && process.env.TERM !== 'dumb';
   #status = '';
+  #isStatusHidden = false;
 
   constructor(readonly json: boolean) {}
 
@@ -39,13 +40,20 @@ export class Output {
 
   /** Lines that stay below the output, on a terminal only. Empty text removes them. */
   status(text: string): void {
-    if (!this.isLive) return;
+    if (!this.isLive || this.#isStatusHidden) return;
     const lines = text.split('\n');
     const room = (process.stderr.rows || 24) - 2;
     const erase = this.#eraseStatus();
     // Keeps the last lines, where a tree shows its active runs.
     this.#status = (lines.length > room ? [lines[0], '…', ...lines.slice(2 - room)] : lines).join('\n');
     process.stderr.write(erase + this.#drawStatus());
+  }
+
+  /** Leaves the last line to a prompt. */
+  async withoutStatus<Result>(ask: () => Promise<Result>): Promise<Result> {
+    this.status('');
+    this.#isStatusHidden = true;
+    return ask().finally(() => (this.#isStatusHidden = false));
   }
 
   #write(stream: NodeJS.WriteStream, text: string): void {

@@ -26,6 +26,11 @@ export function parseTokens(text: string): number {
   return Math.round(Number(amount) * ({ k: 1e3, m: 1e6 }[unit] ?? 1));
 }
 
+export function parseCount(text: string): number {
+  if (!/^\d+$/.test(text.trim())) throw new InvalidArgumentError('Write a whole number such as 0 or 5.');
+  return Number(text);
+}
+
 /** For a flag that may be given several times. */
 export function collect(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];

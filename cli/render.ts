@@ -2,6 +2,7 @@
 import stringWidth from 'string-width';
 import type { RunEvent } from '../domain/run/event';
 import type { Failure } from '../domain/run/failure';
+import { speakerOf, stoppedForHelp } from '../domain/run/listening';
 import { nextStepsOfEvent } from '../domain/run/next-steps';
 import { describeChanges, type Run } from '../domain/run/run';
 import { formatDuration, formatTotalCost, runDuration, shortId } from '../domain/run/figures';
@@ -40,6 +41,9 @@ export function renderEvent(event: RunEvent, paint: Paint): string {
       return text;
     case 'result':
       return `${paint.bold('Result:')} ${text}`;
+    case 'question':
+    case 'user_message':
+      return `${paint.bold(`${printable(speakerOf(event))}:`)}\n${quoted(text, paint)}`;
     case 'tool_call':
       return paint.cyan(`> ${shorten(text.replace(/\s+/g, ' '), MAX_TOOL_CALL_LENGTH)}`);
     case 'tool_result':
@@ -52,6 +56,11 @@ export function renderEvent(event: RunEvent, paint: Paint): string {
     default:
       return paint.dim(`- ${text}`);
   }
+}
+
+/** Each line is marked, so that none can pass for Runtree's own. */
+export function quoted(text: string, paint: Paint): string {
+  return printable(text).trimEnd().replace(/^/gm, paint.dim('  │ '));
 }
 
 export function renderFailure({ code, message, nextSteps }: Failure, paint: Paint): string {
@@ -68,6 +77,7 @@ export function renderSummary(run: Run, paint: Paint): string {
     `Run ${shortId(run)} ${paintStatus(run.status, paint)}: ${facts.filter(Boolean).join(', ')}`,
     ...(run.message && !run.failure ? [printable(run.message)] : []),
     ...(run.failure ? [renderFailure(run.failure, paint)] : []),
+    ...(stoppedForHelp(run) ? [`  runtree say ${shortId(run)} "<text>"`] : []),
     ...(run.pullRequest ? [`Pull request: ${printable(run.pullRequest.url)}`] : []),
     ...(run.branch && !run.pullRequest ? [`Branch: ${run.branch}`] : []),
     ...(run.changes?.files

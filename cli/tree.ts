@@ -3,11 +3,13 @@ import { setTimeout as delay } from 'node:timers/promises';
 import type { RuntreeClient } from '../client';
 import { isOutage } from '../client/http';
 import { nameOfChoice } from '../domain/run/candidates';
+import { isAsking } from '../domain/run/listening';
 import type { Run } from '../domain/run/run';
 import { isFinal } from '../domain/run/status';
 import { shorten } from '../domain/common/text';
 import { flatten, type RunTree } from '../domain/run/tree';
 import { printable, type Output, type Paint } from './output';
+import { QuestionPrompter, renderAgentQuestion } from './questions';
 import { formatTotalCost, paintStatus, runDuration, shortId, table } from './render';
 import { renderLeftAside } from './views';
 
@@ -38,17 +40,22 @@ function labelOf({ title, attempt, parentRunId, spec, input }: Run): string {
   return shorten(title + item, 48) + (parentRunId && attempt > 1 ? ` #${attempt}` : '');
 }
 
-function stateOf({ spec, status, outcome, failure, warning, reusedFromRunId }: Run, paint: Paint): string {
+function stateOf(
+  { spec, status, outcome, failure, warning, question, reusedFromRunId }: Run,
+  paint: Paint,
+): string {
   const notes = [
     failure?.code ?? (outcome && outcome !== status && printable(nameOfChoice(spec, outcome))),
     reusedFromRunId && 'reused',
     warning && 'nobody can decide',
+    question && 'asks',
   ].filter(Boolean);
   return paintStatus(status, paint) + (notes.length > 0 ? ` (${notes.join(', ')})` : '');
 }
 
 /** What a person is asked, and the command that answers. */
 export function renderQuestion(run: Run, paint: Paint): string {
+  if (isAsking(run)) return renderAgentQuestion(run, paint);
   if (run.spec.type !== 'human') return '';
   const { message, choices, candidates } = run.spec;
   const ciFiles = run.changes?.ciFiles;
@@ -75,6 +82,7 @@ export async function watchTree(
   out: Output,
   done = (tree: RunTree): boolean => isFinal(tree.status),
 ): Promise<RunTree> {
+  const questions = new QuestionPrompter(client, out);
   const told = new Set<string>();
   const tell = (key: string, text: () => string): void => {
     if (!told.has(key)) out.note(text());
@@ -96,7 +104,9 @@ export async function watchTree(
         tell(run.id, () => `${labelOf(run)}: ${stateOf(run, out.paint)}`);
       }
     }
+    if (tree) questions.update(flatten(tree));
     if (tree && done(tree)) {
+      questions.update([]);
       out.status('');
       return tree;
     }

@@ -3,6 +3,7 @@ import type { Run } from '../domain/run/run';
 import { isFinal, RunStatus } from '../domain/run/status';
 import type { WatchFlags } from './flags';
 import { printable, type Output } from './output';
+import { QuestionPrompter } from './questions';
 import { formatDuration, formatTotalCost, renderEvent, renderSummary, shortId } from './render';
 import type { Session } from './session';
 import { renderTree, watchTree } from './tree';
@@ -52,6 +53,7 @@ export async function watchRun(
     );
   }, TICK_MS);
 
+  const questions = new QuestionPrompter(client, out);
   let previousText = '';
   try {
     for await (const event of client.followEvents(run.id, verbosity)) {
@@ -60,12 +62,18 @@ export async function watchRun(
       } else if (event.type === 'status') {
         status = RunStatus.catch(status).parse(event.data.status);
         if (!isFinal(status)) since = Date.parse(event.at);
+        if (status !== 'waiting') questions.update([]);
+      } else if (event.type === 'question') {
+        const latest = await client.run(run.id).catch(() => undefined);
+        if (latest && latest.question?.id === event.data.id) questions.update([latest]);
+        else if (!out.json) out.note(renderEvent(event, out.paint));
       } else if (!out.json && shows(event) && !isRedundant(event, previousText)) {
         out.note(renderEvent(event, out.paint));
         if (event.type === 'message' || event.type === 'error') previousText = event.text;
       }
     }
   } finally {
+    questions.update([]);
     clearInterval(ticker);
     clearInterval(meter);
     out.status('');

@@ -13,6 +13,7 @@ import { renderLeftAside } from '../views';
 import { follow } from '../watch';
 
 const WAITING = { kind: 'human', status: 'queued,waiting', limit: 200 } as const;
+const ASKING = { asking: 'true', limit: 200 } as const;
 
 export function addWorkflowRunCommands(program: Program): void {
   program
@@ -30,11 +31,15 @@ export function addWorkflowRunCommands(program: Program): void {
 
   program
     .command('approvals')
-    .description('List what waits for a decision, oldest first')
+    .description('List what waits for a decision or an answer, oldest first')
     .action(async () => {
       const { client, out } = openSession(program);
       const items: Run[] = [];
-      for await (const run of allPages((cursor) => client.runs({ ...WAITING, cursor }))) items.unshift(run);
+      for (const query of [WAITING, ASKING]) {
+        for await (const run of allPages((cursor) => client.runs({ ...query, cursor }))) items.unshift(run);
+      }
+      const since = (run: Run): string => run.question?.askedAt ?? run.createdAt;
+      items.sort((a, b) => since(a).localeCompare(since(b)));
 
       const titles = new Map<string, string>();
       for (const id of out.json ? [] : new Set(items.map(({ rootRunId }) => rootRunId))) {
@@ -45,7 +50,7 @@ export function addWorkflowRunCommands(program: Program): void {
       out.result({ items, nextCursor: null }, (paint) => {
         const heading = (run: Run): string =>
           paint.dim(
-            `${titles.get(run.rootRunId) ?? ''} (${shortId({ id: run.rootRunId })}), ${ago(run.createdAt)}`,
+            `${titles.get(run.rootRunId) ?? ''} (${shortId({ id: run.rootRunId })}), ${ago(since(run))}`,
           );
         return (
           items

@@ -3,10 +3,12 @@ import { z } from 'zod';
 import { allPages, type RuntreeClient } from '../../client';
 import { type EventQuery, type RunEvent, Verbosity } from '../../domain/run/event';
 import type { Page } from '../../domain/common/page';
+import { speakerOf } from '../../domain/run/listening';
 import { isFinal, RunStatus } from '../../domain/run/status';
 import { shorten } from '../../domain/common/text';
 import { findProject, findRun } from '../lookup';
 import { printable } from '../output';
+import { listMessages } from '../questions';
 import { describe, summarize, waitsForPerson } from './summaries';
 import { takeWhatFits, MAX_ANSWER, tool } from './tool';
 
@@ -69,7 +71,8 @@ export const readingTools = [
   tool(
     'get_run',
     {
-      description: "Read a run's status, result and cost, and a workflow's steps, which are runs too.",
+      description:
+        "Read a run's status, questions, messages, result and cost, and a workflow's steps, which are runs too.",
       input: z.strictObject({
         run,
         waitSeconds: z
@@ -77,14 +80,16 @@ export const readingTools = [
           .min(0)
           .max(50)
           .default(0)
-          .describe('Wait up to this long for it to end or need a person'),
+          .describe('Wait up to this long for it to end, ask or need a person'),
       }),
     },
     async (client, { run, waitSeconds }, signal) => {
       const { id } = await findRun(client, run);
       for (const deadline = Date.now() + waitSeconds * 1000; ; await delay(POLL_MS, null, { signal })) {
         const tree = await client.tree(id);
-        if (isFinal(tree.status) || waitsForPerson(tree) || Date.now() >= deadline) return describe(tree);
+        if (isFinal(tree.status) || waitsForPerson(tree) || Date.now() >= deadline) {
+          return describe(tree, await listMessages(client, tree));
+        }
       }
     },
   ),
@@ -175,8 +180,9 @@ async function lastEvents(
   };
 }
 
-function lineOf({ seq, type, text }: RunEvent): string {
-  return `${seq} ${type}: ${shorten(printable(text), MAX_EVENT_LENGTH)}`;
+function lineOf(event: RunEvent): string {
+  const { seq, type, text } = event;
+  return `${seq} ${type === 'user_message' ? speakerOf(event) : type}: ${shorten(printable(text), MAX_EVENT_LENGTH)}`;
 }
 
 function mapPage<Item>({ items, nextCursor }: Page<Item>, view: (item: Item) => object): Page<object> {

@@ -1,4 +1,6 @@
 // What an agent needs to know of a run. The whole of one, with its frozen spec, can be megabytes.
+import { type Asking, isAsking } from '../../domain/run/listening';
+import type { Message } from '../../domain/run/message';
 import type { Run } from '../../domain/run/run';
 import { shorten } from '../../domain/common/text';
 import { flatten, type RunTree } from '../../domain/run/tree';
@@ -8,9 +10,12 @@ import { takeWhatFits, MAX_ANSWER } from './tool';
 
 const MAX_MESSAGE = 1000;
 const MAX_OUTPUT = 6000;
+const MAX_QUESTIONS = 20_000;
+const LATEST_MESSAGES = 10;
+const MESSAGE_START = 200;
 
 export function summarize(run: Run): object {
-  const { id, kind, title, status, outcome, failure, changes, createdAt } = run;
+  const { id, kind, title, status, outcome, failure, question, changes, createdAt } = run;
   return withoutEmpty({
     id,
     kind,
@@ -18,19 +23,41 @@ export function summarize(run: Run): object {
     status,
     outcome,
     failureCode: failure?.code,
+    asks: question !== null,
     changes,
     cost: formatTotalCost(run),
     createdAt,
   });
 }
 
-export function describe(tree: RunTree): object {
+export function summarizeQuestion({ id, title, question }: Asking): object {
+  const { id: questionId, text, choices, default: fallback, deadline } = question;
+  return {
+    runId: id,
+    title,
+    questionId,
+    text: shorten(text, MAX_OUTPUT),
+    choices,
+    default: fallback,
+    deadline,
+  };
+}
+
+export function summarizeMessage({ id, runId, kind, author, text, status }: Message): object {
+  return { id, runId, kind, author, text: shorten(text, MESSAGE_START), status };
+}
+
+export function describe(tree: RunTree, messages: Message[]): object {
+  const questions = takeWhatFits(flatten(tree).filter(isAsking).map(summarizeQuestion), MAX_QUESTIONS);
   const { failure, message, output, projectId, taskId, parentRunId, branch, commit, finishedAt } = tree;
   const run = {
     ...summarize(tree),
     ...withoutEmpty({
       message: shorten(failure?.message ?? message ?? '', MAX_MESSAGE) + renderNextSteps(failure?.nextSteps),
-      waitsFor: waitsForPerson(tree) && 'A person, who decides in Runtree. No tool can do that.',
+      waitsFor:
+        flatten(tree).some(isOpenApproval) && 'A person, who decides in Runtree. No tool can do that.',
+      questions: questions.length > 0 && questions,
+      latestMessages: messages.length > 0 && messages.slice(-LATEST_MESSAGES).map(summarizeMessage),
       warning: flatten(tree).find(({ warning }) => warning)?.warning,
       projectId,
       taskId,
@@ -51,7 +78,11 @@ export function describe(tree: RunTree): object {
 }
 
 export function waitsForPerson(tree: RunTree): boolean {
-  return flatten(tree).some(({ kind, status }) => kind === 'human' && status === 'waiting');
+  return flatten(tree).some((run) => isOpenApproval(run) || isAsking(run));
+}
+
+function isOpenApproval({ kind, status }: Run): boolean {
+  return kind === 'human' && status === 'waiting';
 }
 
 function shortenOutput(output: unknown): unknown {

@@ -32,6 +32,16 @@ export const COMMANDS = {
     role: 'viewer',
     parameters: [{ ...run, required: false }],
   },
+  answer: {
+    description: "Answer an agent's question",
+    role: 'member',
+    parameters: [run, { name: 'text', description: 'Your answer', required: true }],
+  },
+  say: {
+    description: "Send a message to a run's agent",
+    role: 'member',
+    parameters: [run, { name: 'text', description: 'What the agent should know', required: true }],
+  },
   cancel: { description: 'Cancel a run', role: 'member', parameters: [run] },
   restart: { description: 'Run a finished task or workflow again', role: 'member', parameters: [run] },
   link: {
@@ -52,13 +62,19 @@ export interface Command {
   values: string[];
 }
 
-/** Someone's command, or their press of a button. */
+/** A reply to a question's message, in a person's own words. */
+export interface WrittenAnswer {
+  questionId: string;
+  text: string;
+}
+
+/** Someone's command, their press of a button, or their reply to a question. */
 export interface ChatRequest {
   /** The same when the service delivers it again. */
   id: string;
   chatId: string;
   user: { id: string; name: string };
-  action: Command | { button: string };
+  action: Command | { button: string } | WrittenAnswer;
 }
 
 export function isCommandName(name: string): name is CommandName {

@@ -14,6 +14,8 @@ export interface Message {
   note?: string;
   links?: Link[];
   approval?: { runId: string; choices: string[] };
+  /** An agent's. Its last link is the one of `answerLink`. */
+  question?: { id: string; choices: string[] };
 }
 
 export interface Button {
@@ -23,6 +25,9 @@ export interface Button {
 
 const CUT = '\n… Cut here. Runtree has the rest.';
 const MAX_LABEL_LENGTH = 64;
+const UUID = '[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}';
+
+export const QUESTION_HEADLINE = 'The agent has a question';
 
 /** Without control characters, and those that reverse the direction of text. */
 export function plain(text: string): string {
@@ -51,18 +56,33 @@ export function footerOf({ note, links = [] }: Message, writeUrl = (url: string)
   return [note, ...links.map(({ label, url }) => `${label}: ${writeUrl(url)}`)].filter(Boolean).join('\n');
 }
 
-/** A button names its choice by number, since Telegram gives it 64 bytes. A run's choices never change. */
-export function buttonRows({ approval }: Message, perRow: number, maxRows: number): Button[][] {
-  if (!approval) return [];
-  const buttons = approval.choices.map((choice, index) => ({
+/** A button names its choice by number, since Telegram gives it 64 bytes. The choices never change. */
+export function buttonRows({ approval, question }: Message, perRow: number, maxRows: number): Button[][] {
+  const asked = approval ?? question;
+  if (!asked) return [];
+  const subject = 'runId' in asked ? asked.runId : `q:${asked.id}`;
+  const buttons = asked.choices.map((choice, index) => ({
     label: shorten(plain(choice), MAX_LABEL_LENGTH) || `#${index + 1}`,
-    data: `${approval.runId}:${index}`,
+    data: `${subject}:${index}`,
   }));
   const length = Math.min(Math.ceil(buttons.length / perRow), maxRows);
   return Array.from({ length }, (_, row) => buttons.slice(row * perRow, (row + 1) * perRow));
 }
 
-export function readButton(data: string): { runId: string; index: number } | undefined {
-  const [, runId, index] = /^([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}):(\d{1,3})$/.exec(data) ?? [];
-  return runId ? { runId, index: Number(index) } : undefined;
+/** `id` is that of the approval's run, or of the question. */
+export function readButton(
+  data: string,
+): { of: 'approval' | 'question'; id: string; index: number } | undefined {
+  const [, isQuestion, id, index] = new RegExp(`^(q:)?(${UUID}):(\\d{1,3})$`).exec(data) ?? [];
+  return id ? { of: isQuestion ? 'question' : 'approval', id, index: Number(index) } : undefined;
+}
+
+export function answerLink(runUrl: string, questionId: string): Link {
+  return { label: 'Answer', url: `${runUrl}?question=${questionId}` };
+}
+
+/** The question in a message that Runtree has sent. Only its first and last lines are read, which no agent writes. */
+export function questionIn(sent: string): string | undefined {
+  if (!sent.startsWith(`${QUESTION_HEADLINE}\n`)) return undefined;
+  return new RegExp(`\\?question=(${UUID})$`).exec(sent)?.[1];
 }

@@ -110,7 +110,7 @@ function quoteSummaries(summaries: string[]): string[] {
 }
 
 /** A forge does not wrap code. */
-function wrap(text: string): string {
+export function wrap(text: string): string {
   return text.replace(/^.{101,}$/gm, (long) => long.replace(/(.{1,100}|\S+)(?: +|$)/g, '$1\n').trimEnd());
 }
 
@@ -119,6 +119,6 @@ function signature({ runUrl, cost: { totalCostUsd, unpricedRuns } }: WorkSummary
   return `[The run in Runtree](${runUrl}) · Cost: ${cost}`;
 }
 
-function code(text: string): string {
+export function code(text: string): string {
   return `\`${text.replace(/[`\s]+/g, ' ')}\``;
 }

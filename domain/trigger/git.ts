@@ -5,6 +5,7 @@ import { line } from '../common/text';
 
 const MIN_POLL_SECONDS = 5;
 export const DEFAULT_LABEL = 'runtree';
+export const DEFAULT_COMMAND = '/runtree';
 
 export const GitEventName = z.enum([
   'push',
@@ -32,7 +33,7 @@ export const GitSettings = z.strictObject({
     .describe(`One of them must be there. Default for issue_labelled: ${DEFAULT_LABEL}`),
   command: line(50)
     .regex(/^[/@][\w-]+$/, 'must be one word that begins with / or @, such as /runtree')
-    .default('/runtree')
+    .default(DEFAULT_COMMAND)
     .describe('Begins a line of a comment'),
   maxFollowUps: z
     .int()

@@ -11,11 +11,14 @@ import {
   MessageFlags,
   type RESTPostAPIChannelMessageJSONBody,
   Routes,
+  TextInputStyle,
 } from 'discord-api-types/v10';
 import { verifyKey } from 'discord-interactions';
+import { z } from 'zod';
 import { type ChatRequest, COMMANDS, isCommandName } from '../../domain/channel/commands';
 import { buttonRows, cut, footerOf, type Message, quoteOf } from '../../domain/channel/message';
-import { invalid } from '../../domain/common/refusal';
+import { invalid, validate } from '../../domain/common/refusal';
+import { Id } from '../../domain/common/shapes';
 import { fetchFor, type Endpoint, SendError } from './network';
 
 export type Interaction = APIInteraction;
@@ -24,6 +27,14 @@ export type InteractionAnswer = APIInteractionResponse;
 const MAX_MESSAGE_LENGTH = 2000;
 const MAX_NONCE_LENGTH = 25;
 const MAX_SIGNATURE_AGE_SECONDS = 300;
+const MAX_BUTTON_ROWS = 5;
+/** Begins the id of the button that opens the form for an answer. The question's id follows. */
+const WRITE_ANSWER = 'write:';
+
+const AnswerForm = z.object({
+  custom_id: Id,
+  components: z.tuple([z.object({ component: z.object({ value: z.string() }) })]),
+});
 
 export const PONG: InteractionAnswer = { type: InteractionResponseType.Pong };
 /** Shows only to the sender that an answer is on its way. */
@@ -99,11 +110,15 @@ export function discordMessage(message: Message): Body {
   const footer = footerOf(message, (url) => `<${encodeURI(url).replaceAll('%25', '%')}>`);
   const room = MAX_MESSAGE_LENGTH - headline.length - footer.length - '\n```\n\n```\n'.length;
   const quote = cut(quoteOf(message).replace(/`(?=`)/g, '`\u200B'), room);
+  // Discord shows a bot no replies, so an answer in a person's own words is written in a form.
+  const write = message.question
+    ? [[{ label: 'Write an answer', data: WRITE_ANSWER + message.question.id }]]
+    : [];
   return {
     content: [headline, quote && `\`\`\`\n${quote}\n\`\`\``, footer].filter(Boolean).join('\n'),
     allowed_mentions: { parse: [] },
     flags: MessageFlags.SuppressEmbeds,
-    components: buttonRows(message, 5, 5).map((row) => ({
+    components: [...buttonRows(message, 5, MAX_BUTTON_ROWS - write.length), ...write].map((row) => ({
       type: ComponentType.ActionRow,
       components: row.map(({ label, data }) => ({
         type: ComponentType.Button,
@@ -121,6 +136,27 @@ export function answerWith(message: Message, isPrivate: boolean): InteractionAns
   return { type: InteractionResponseType.ChannelMessageWithSource, data };
 }
 
+/** The form for an answer, if the interaction is a press of the button that opens it. */
+export function formAskedFor(interaction: Interaction): InteractionAnswer | undefined {
+  if (interaction.type !== InteractionType.MessageComponent) return undefined;
+  const { custom_id: button } = interaction.data;
+  if (!button.startsWith(WRITE_ANSWER)) return undefined;
+  return {
+    type: InteractionResponseType.Modal,
+    data: {
+      custom_id: button.slice(WRITE_ANSWER.length),
+      title: 'Answer the agent',
+      components: [
+        {
+          type: ComponentType.Label,
+          label: 'Your answer',
+          component: { type: ComponentType.TextInput, custom_id: 'text', style: TextInputStyle.Paragraph },
+        },
+      ],
+    },
+  };
+}
+
 /** Undefined for a ping. */
 export function readInteraction(interaction: Interaction): ChatRequest | undefined {
   const user = interaction.member?.user ?? interaction.user;
@@ -129,6 +165,10 @@ export function readInteraction(interaction: Interaction): ChatRequest | undefin
   const request = { id, chatId: interaction.channel.id, user: { id: user.id, name: user.username } };
   if (interaction.type === InteractionType.MessageComponent) {
     return { ...request, action: { button: interaction.data.custom_id } };
+  }
+  if (interaction.type === InteractionType.ModalSubmit) {
+    const { custom_id: questionId, components } = validate(AnswerForm, interaction.data, 'data');
+    return { ...request, action: { questionId, text: components[0].component.value } };
   }
   if (interaction.type !== InteractionType.ApplicationCommand) return undefined;
 

@@ -1,7 +1,7 @@
 import { Api, GrammyError, HttpError } from 'grammy';
 import type { MessageEntity, Update, User } from 'grammy/types';
 import { type ChatRequest, COMMANDS, isCommandName, readCommand } from '../../domain/channel/commands';
-import { buttonRows, cut, footerOf, type Message, quoteOf } from '../../domain/channel/message';
+import { buttonRows, cut, footerOf, type Message, questionIn, quoteOf } from '../../domain/channel/message';
 import { fetchFor, type Endpoint, SEND_TIMEOUT_MS, SendError } from './network';
 
 export type { Update };
@@ -108,7 +108,7 @@ export class Telegram {
 /** Even in plain text Telegram finds mentions, commands and links. It leaves a preformatted block alone. */
 export function telegramText(message: Message): { text: string; entities: MessageEntity[] } {
   const { headline } = message;
-  const footer = footerOf(message);
+  const footer = (message.question ? 'Reply to this message to answer.\n' : '') + footerOf(message);
   const quote = cut(quoteOf(message), MAX_MESSAGE_LENGTH - headline.length - footer.length - 2);
   const entities: MessageEntity[] = [
     { type: 'bold', offset: 0, length: headline.length },
@@ -120,7 +120,7 @@ export function telegramText(message: Message): { text: string; entities: Messag
   };
 }
 
-/** Undefined for an update that is not meant for this bot. `username` is called only if a command names a bot. */
+/** Undefined for an update that is not meant for this bot. `username` is called only where it matters which bot is meant. */
 export async function readUpdate(
   { update_id, message, callback_query: press }: Update,
   username: () => Promise<string>,
@@ -136,18 +136,25 @@ export async function readUpdate(
   // A forwarded command is someone else's words, and `sender_chat` stands for any of a group's anonymous admins.
   if (!message?.from || !message.text || message.forward_origin || message.sender_chat) return undefined;
 
-  const [, typed = '', bot, rest = ''] = /^\/(\w+)(?:@(\w+))?(.*)$/s.exec(message.text) ?? [];
-  if (bot && bot.toLowerCase() !== (await username()).toLowerCase()) return undefined;
-  // A t.me link with a code arrives as `/start <code>`.
-  const name = typed === 'start' && rest.trim() ? 'link' : typed.toLowerCase();
-  if (!isCommandName(name) && !bot && message.chat.type !== 'private') return undefined;
-  return {
+  const request = {
     // Telegram may use a number again after a quiet week.
     id: `${update_id}-${message.date}`,
     chatId: chatOf(message),
     user: userOf(message.from),
-    action: readCommand(isCommandName(name) ? name : 'help', rest),
   };
+  const [, typed = '', bot, rest = ''] = /^\/(\w+)(?:@(\w+))?(.*)$/s.exec(message.text) ?? [];
+  if (bot && bot.toLowerCase() !== (await username()).toLowerCase()) return undefined;
+  // A t.me link with a code arrives as `/start <code>`.
+  const name = typed === 'start' && rest.trim() ? 'link' : typed.toLowerCase();
+  if (isCommandName(name)) return { ...request, action: readCommand(name, rest) };
+
+  const { from: author, text: repliedTo = '' } = message.reply_to_message ?? {};
+  const questionId = questionIn(repliedTo);
+  // Anyone can copy a question's message, with other words in it.
+  if (questionId && author?.username === (await username())) {
+    return { ...request, action: { questionId, text: message.text } };
+  }
+  return bot || message.chat.type === 'private' ? { ...request, action: readCommand('help', '') } : undefined;
 }
 
 function chatOf(message: {

@@ -8,6 +8,7 @@ import {
   usageOf,
 } from '../../domain/channel/commands';
 import { readButton, type Message } from '../../domain/channel/message';
+import { questionMessage } from '../../domain/channel/question-message';
 import { approvalMessage, briefMessage, runListMessage, runMessage } from '../../domain/channel/run-messages';
 import type { Scope } from '../../domain/common/shapes';
 import { requireRole } from '../../domain/people/people';
@@ -27,6 +28,7 @@ import { decide } from '../workflows/decide';
 import { actorInChat, linkAccount } from './accounts';
 import { findRun } from './lookup';
 import { restart, runNewTask, runSaved } from './start';
+import { answerByButton, answerInWords, answerRun, loadAsking, sayToRun } from './talk';
 
 export interface Reply {
   message: Message;
@@ -44,6 +46,10 @@ export async function answer(
   try {
     if ('button' in action) {
       return { message: await pressButton(services, channel, request, action.button), isPrivate: false };
+    }
+    if ('questionId' in action) {
+      const requester = await requesterOf(services, channel, request);
+      return { message: await answerInWords(services, requester, action), isPrivate: false };
     }
     return {
       message: await runCommand(services, channel, request, action),
@@ -95,6 +101,10 @@ async function runCommand(
       return change('Create and run a task', 'Started', () => runNewTask(services, requester, first, second));
     case 'restart':
       return change('Restart a task or workflow', 'Restarted', () => restart(services, requester, first));
+    case 'answer':
+      return answerRun(services, requester, first, second);
+    case 'say':
+      return sayToRun(services, requester, first, second);
     case 'cancel': {
       const { id } = await findRun(services.db, requester, first);
       return change('Cancel a run', 'Cancelling', () => cancelRun(services, requester, id));
@@ -110,14 +120,15 @@ async function pressButton(
 ): Promise<Message> {
   const requester = await requesterOf(services, channel, request);
   const button = readButton(data);
-  const spec = button && (await readRun(services.db, requester, button.runId)).spec;
+  if (button?.of === 'question') return answerByButton(services, requester, button);
+  const spec = button && (await readRun(services.db, requester, button.id)).spec;
   const choice = spec?.type === 'human' ? spec.choices[button?.index ?? -1] : undefined;
   if (!button || choice === undefined) throw conflict('This button belongs to no approval.');
 
   await audited(services, requester, { action: 'Decide a human run', details: { choice } }, () =>
-    decide(services, requester, button.runId, { choice }),
+    decide(services, requester, button.id, { choice }),
   );
-  const report = await reportOn(services, requester, button.runId);
+  const report = await reportOn(services, requester, button.id);
   return {
     ...briefMessage(report, 'Decided'),
     text: `${requester.name} chose ${nameOfChoice(report.run.spec, choice)}.`,
@@ -169,9 +180,13 @@ async function listLatest({ db, settings }: Services, scope: Scope): Promise<Mes
   return runListMessage([...unfinished.items, ...finished.items], settings.publicUrl);
 }
 
-/** A run that waits for a person is shown as that approval, with its buttons. */
+/** A run that waits for a person is shown as that question or approval, with its buttons. */
 async function showRun(services: Services, scope: Scope, typed: string): Promise<Message> {
-  const { id, rootRunId } = await findRun(services.db, scope, typed);
+  const found = await findRun(services.db, scope, typed);
+  const [asking] = await loadAsking(services.db, found);
+  if (asking) return questionMessage(await reportOn(services, scope, asking.id), asking.question);
+
+  const { id, rootRunId } = found;
   const waiting = await loadRuns(services.db, { rootRunId, kind: 'human', status: 'waiting' });
   const approval = waiting.find((run) => run.id === id || run.ancestorIds.includes(id));
   const report = await reportOn(services, scope, approval?.id ?? id);

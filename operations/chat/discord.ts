@@ -3,6 +3,7 @@ import { unauthenticated } from '../../domain/common/refusal';
 import {
   answerWith,
   Discord,
+  formAskedFor,
   type Interaction,
   type InteractionAnswer,
   PONG,
@@ -37,6 +38,8 @@ export async function takeInteraction(
   }
 
   const interaction = JSON.parse(body.toString()) as Interaction;
+  const form = formAskedFor(interaction);
+  if (form) return form;
   const request = readInteraction(interaction);
   if (!request) return PONG;
 

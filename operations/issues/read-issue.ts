@@ -14,6 +14,7 @@ import { projectForge } from '../projects/remote';
 import type { Services } from '../services';
 import { rootOf } from '../work/repository';
 import { admittedText, findHandover, locateIssue } from './handover';
+import { threadOf } from './thread';
 
 /** How long a forge's rate limit is waited out. A task holds a slot meanwhile, and a workflow does not. */
 const MAX_PAUSE_SECONDS = { sandbox: 60, workflow: 3600 };
@@ -30,10 +31,8 @@ export async function readLinkedIssue(services: Services, run: StoredRun): Promi
     const text = describeWithheld(issue).join(' ');
     if (text) await appendOnce(db, root.id, 'withheld', [{ type: 'notice', text }]);
   }
-  // Whoever asked for a revision is looking at the pull request.
-  const asked = root.input.revision?.pullRequestNumber;
-  if (asked) await insertReport(db, root.id, { kind: 'pull_request', number: asked });
-  else if (issue) await insertReport(db, root.id, { kind: 'issue', number: issue.number });
+  const thread = threadOf({ ...root.input, issue });
+  if (thread) await insertReport(db, root.id, thread);
   return issue;
 }
 

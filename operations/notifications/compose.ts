@@ -1,5 +1,6 @@
 import type { Message } from '../../domain/channel/message';
 import type { Subject } from '../../domain/channel/notification';
+import { questionMessage } from '../../domain/channel/question-message';
 import { approvalMessage, runMessage, type RunReport } from '../../domain/channel/run-messages';
 import type { Scope } from '../../domain/common/shapes';
 import { readSandboxFacts } from '../../store/events';
@@ -14,7 +15,7 @@ export interface Content {
   data?: object;
 }
 
-/** Undefined for an approval that has been settled meanwhile. */
+/** Undefined for an approval or a question that has been settled meanwhile. */
 export async function compose(
   services: Services,
   scope: Scope,
@@ -48,11 +49,16 @@ export async function compose(
       const leftAside = await leftAsideOf(services.db, report.run);
       return { message: approvalMessage(report, leftAside), data: dataOf(report) };
     }
+    case 'question_asked': {
+      const report = await reportOn(services, scope, subject.runId);
+      const { question } = report.run;
+      if (question?.id !== subject.questionId) return undefined;
+      return { message: questionMessage(report, question), data: { ...dataOf(report), question } };
+    }
     case 'budget_reached': {
       const report = await reportOn(services, scope, subject.runId);
       return { message: { ...runMessage(report), headline: 'Budget reached' }, data: dataOf(report) };
     }
-    case 'question_asked':
     case 'run_failed':
     case 'run_finished': {
       const report = await reportOn(services, scope, subject.runId);

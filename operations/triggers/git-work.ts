@@ -33,6 +33,7 @@ export interface RequestedWork {
   title: string;
   text: string;
   sender: string | null;
+  commentId?: number;
   branch?: string;
   commit?: string;
   issue?: IssueText;
@@ -73,7 +74,7 @@ export function interpretationOf(
     ref: pull?.fromFork ? commit : branch,
     issue: issue && linkTo(issue),
     handover: work.handover,
-    context: { event, by: sender ?? undefined, url, branch, commit },
+    context: { event, by: sender ?? undefined, url, branch, commit, commentId: work.commentId },
     payload: {
       event,
       title,
@@ -183,7 +184,7 @@ async function onComment(
 ): Promise<RequestedWork> {
   const instruction = await repo.requireCommand(comment, sender);
   const { kind, number } = comment.thread;
-  const command = { key: `comment:${comment.id}`, sender };
+  const command = { key: `comment:${comment.id}`, sender, commentId: comment.id };
   if (kind === 'issue') {
     const issue = await (await repo.forge()).readIssue(number);
     repo.requireLabel(issue.labels);

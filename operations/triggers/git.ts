@@ -12,6 +12,7 @@ import type { Scope } from '../../domain/common/shapes';
 import type { Services } from '../services';
 import { findFollowUp, startFollowUp } from './git-follow-ups';
 import { receiveGitHook } from './git-hook';
+import { findMessage, isForAgent, passToAgent } from './git-messages';
 import { findWork, interpretationOf } from './git-work';
 import { declineOrThrow, declineUnless, WatchedRepo } from './git-watched-repo';
 import type { Kind } from './kind';
@@ -29,8 +30,11 @@ export const git: Kind<'git'> = {
   interpret: (services, trigger, { payload }, projectIds) =>
     interpret(services, trigger, payload as GitReport, projectIds).catch(declineOrThrow),
 
-  start: (services, firing, startAsUsual) =>
-    firing.plan.detail ? startFollowUp(services, firing).catch(declineOrThrow) : startAsUsual(),
+  start(services, firing, startAsUsual) {
+    const { detail } = firing.plan;
+    if (isForAgent(detail)) return passToAgent(services, firing, detail).catch(declineOrThrow);
+    return detail ? startFollowUp(services, firing).catch(declineOrThrow) : startAsUsual();
+  },
 };
 
 async function interpret(
@@ -49,6 +53,8 @@ async function interpret(
   if (event.event === 'checks_failed' && event.pullRequestNumber) {
     event.commit = (await (await repo.forge()).readPullRequest(event.pullRequestNumber)).commit;
   }
+  const message = event.event === 'comment' && (await findMessage(repo, event, sender));
+  if (message) return message;
   const followUp = await findFollowUp(repo, event, sender);
   if (followUp) return followUp;
   declineUnless(

@@ -112,7 +112,7 @@ test('a button fits in 64 bytes and names its choice, however long that is', () 
   const buttons = buttonRows({ approval: { runId, choices } }, 5, 5).flat();
 
   expect(buttons.map(({ data }) => readButton(data))).toEqual(
-    choices.slice(0, 25).map((_, index) => ({ runId, index })),
+    choices.slice(0, 25).map((_, index) => ({ of: 'approval', id: runId, index })),
   );
   expect(buttons.filter(({ label, data }) => label.length > 80 || Buffer.byteLength(data) > 64)).toEqual([]);
 });

@@ -12,7 +12,7 @@ const scheduled = new WeakSet<Query>();
 export function refresh({ everything, runs }: Changes): void {
   const keys: QueryKey[] = everything ? [[]] : [];
   for (const { id, rootRunId, status, totalCostUsd } of runs) {
-    keys.push(['log', id]);
+    keys.push(['log', id], ['messages', rootRunId]);
     // Most changes are only new lines, which no list or tree shows.
     const state = `${status} ${totalCostUsd}`;
     if (lastStates.get(id) !== state) keys.push(['tree', rootRunId], ['activity']);

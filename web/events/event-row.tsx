@@ -6,13 +6,17 @@ import {
   Flag,
   Info,
   type LucideIcon,
+  MessageCircleQuestion,
   MessageSquare,
   RotateCcw,
   TriangleAlert,
+  User,
   Wrench,
 } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { plain } from '../../domain/channel/message';
 import type { RunEvent } from '../../domain/run/event';
+import { speakerOf } from '../../domain/run/listening';
 import { nextStepsOfEvent } from '../../domain/run/next-steps';
 import { RunStatus } from '../../domain/run/status';
 import { formatClock, formatMoment } from '../format';
@@ -26,6 +30,8 @@ import { ToolCall } from './tool-call';
 const STYLES: Record<string, { icon?: LucideIcon; text?: string }> = {
   output: {},
   message: { icon: MessageSquare },
+  question: { icon: MessageCircleQuestion },
+  user_message: { icon: User },
   result: { icon: Flag },
   reasoning: { icon: Brain, text: 'text-muted italic' },
   tool_call: { icon: Wrench },
@@ -79,7 +85,16 @@ function StatusMark({ status }: { status: RunStatus }): ReactNode {
   );
 }
 
-function Text({ event: { type, text } }: { event: RunEvent }): ReactNode {
+function Text({ event }: { event: RunEvent }): ReactNode {
+  const { type, text } = event;
+  if (type === 'question' || type === 'user_message') {
+    return (
+      <div className="rounded-md bg-selected px-2.5 py-1.5 whitespace-pre-wrap">
+        <strong className="block font-semibold">{speakerOf(event)}</strong>
+        {plain(text)}
+      </div>
+    );
+  }
   if (['message', 'result', 'reasoning'].includes(type)) return <Markdown>{text}</Markdown>;
   return (
     <div

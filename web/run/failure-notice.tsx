@@ -1,5 +1,7 @@
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
+import { plain } from '../../domain/channel/message';
+import { stoppedForHelp } from '../../domain/run/listening';
 import type { Run } from '../../domain/run/run';
 import { capitalize } from '../format';
 import { StepButtons } from '../next-steps/step-buttons';
@@ -16,7 +18,12 @@ export function FailureNotice({ run, children }: { run: Run; children?: ReactNod
       <strong className="font-semibold text-failed">
         {capitalize(code.replaceAll('_', ' ').replace(/^ci /, 'CI '))}.
       </strong>{' '}
-      <FailureText message={message} />{' '}
+      {/* These quote the agent, whose backticks are no markup. */}
+      {stoppedForHelp(run) ? (
+        <span className="whitespace-pre-wrap">{plain(message)}</span>
+      ) : (
+        <FailureText message={message} />
+      )}{' '}
       <span className="*:text-accent *:underline *:underline-offset-2">
         {continuedInRunId ? (
           <Link to={`/runs/${continuedInRunId}`}>Open the attempt that took over</Link>

@@ -20,8 +20,10 @@ interface Values {
 
 const BLANK: Values = { prompt: '', caps: '', budget: {} };
 
-/** Shows only for a run that has work to go on from. */
-export function FollowUpButton({ run, tone }: { run: Run } & Pick<ButtonProps, 'tone'>): ReactNode {
+type Props = { run: Run; label?: string } & Pick<ButtonProps, 'tone'>;
+
+/** For what a message cannot do: run another script, or change the budget. Shows only for a run with work to go on from. */
+export function FollowUpButton({ run, tone, label = 'Follow up' }: Props): ReactNode {
   const openRun = useOpenRun();
   const { kind, spec, finishedAt, originCommit, continuedInRunId } = run;
   if (kind !== 'agent' || spec.type !== 'sandbox' || !finishedAt || !originCommit || continuedInRunId) {
@@ -39,7 +41,7 @@ export function FollowUpButton({ run, tone }: { run: Run } & Pick<ButtonProps, '
   return (
     <DialogButton
       wide
-      button={{ icon: MessageSquarePlus, tone, children: 'Follow up' }}
+      button={{ icon: MessageSquarePlus, tone, children: label }}
       title={`Follow up ${run.title}`}
       description={`A new run goes on from this one's ${isScript ? 'work' : 'conversation and work'}.`}
     >

@@ -2,6 +2,7 @@ import { useQuery } from '@tanstack/react-query';
 import { ExternalLink } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
+import { readsMessages } from '../../domain/run/listening';
 import type { Run } from '../../domain/run/run';
 import { DecideButton } from '../approvals/decide-button';
 import { queries } from '../data/queries';
@@ -62,7 +63,7 @@ function RunActions({ run }: { run: Run }): ReactNode {
         </LinkButton>
       )}
       {run.kind !== 'shell' && <ReplayButton run={run} />}
-      <FollowUpButton run={run} />
+      {!readsMessages(run) && <FollowUpButton run={run} />}
       {!run.failure && <PublishButton run={run} />}
       {!run.finishedAt && <CancelButton runId={run.id} isCancelling={run.cancelRequestedAt !== null} />}
       <DecideButton run={run} />

@@ -7,6 +7,7 @@ import { queries } from '../data/queries';
 import { ChangesView } from '../diff/changes-view';
 import { EventFeed } from '../events/event-feed';
 import { StepsView } from '../steps/steps-view';
+import { MessageBox } from '../talk/message-box';
 import { Button } from '../ui/button';
 import { Segmented } from '../ui/segmented';
 import { Loaded } from '../ui/states';
@@ -56,6 +57,7 @@ function RunViews({ run }: { run: Run }): ReactNode {
         {view === 'changes' && <ChangesView run={run} />}
         {view === 'tree' && <StepsView run={run} view="tree" />}
         {view === 'waterfall' && <StepsView run={run} view={isTopology ? 'topology' : 'waterfall'} />}
+        <MessageBox run={run} />
       </div>
     </>
   );

@@ -12,12 +12,14 @@ import type { ReactNode } from 'react';
 import { NavLink } from 'react-router';
 import { useApprovals } from '../approvals/use-approvals';
 import { WorkspaceMenu } from '../people/workspace-menu';
+import { useAsking } from '../talk/queries';
 import { AccountBar } from './account-bar';
 import logo from './logo.svg';
 
 /** A sidebar, or on a phone a bar at the bottom. */
 export function Navigation(): ReactNode {
   const { data: approvals = [] } = useApprovals();
+  const { data: asking = [] } = useAsking();
   return (
     <nav
       aria-label="Main"
@@ -30,7 +32,7 @@ export function Navigation(): ReactNode {
       <WorkspaceMenu className="mb-2 px-2 max-md:hidden" />
       <Item to="/runs" icon={Activity} label="Runs" />
       <Item to="/tasks" icon={ListTodo} label="Tasks" />
-      <Item to="/approvals" icon={Inbox} label="Approvals" count={approvals.length} />
+      <Item to="/approvals" icon={Inbox} label="Approvals" count={approvals.length + asking.length} />
       <Item to="/workflows" icon={Workflow} label="Workflows" />
       <Item to="/triggers" icon={Zap} label="Triggers" />
       <Item to="/usage" icon={ChartColumn} label="Usage" />
