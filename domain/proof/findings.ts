@@ -47,7 +47,7 @@ export function findingsOfProof(proof: ProofOutput): Finding[] {
 }
 
 /** On one line, as plain text. */
-export function describeFinding({ text, detail, names }: Finding): string {
+export function describeFinding({ text, detail, names }: Pick<Finding, 'text' | 'detail' | 'names'>): string {
   const named = names.length > 0 ? `: ${someOf(names.slice(0, MAX_NAMED), names.length)}` : '';
   return `${text}${named}.${detail ? ` ${detail}` : ''}`;
 }
