@@ -1,7 +1,9 @@
 // Which run reads a message. The caller holds the lock of the tree that it was sent to.
 import { conflict, invalid, type Refusal } from '../../domain/common/refusal';
 import { counted, shorten, someOf } from '../../domain/common/text';
+import { readsMessages } from '../../domain/run/listening';
 import type { StoredRun } from '../../domain/run/stored';
+import { msSince } from '../../domain/workflow/step';
 import { loadUnfinishedBelow } from '../../store/children';
 import type { Db } from '../../store/database';
 import { type AskedQuestion, findQuestion } from '../../store/questions';
@@ -11,27 +13,38 @@ export type Reader =
   | { agent: StoredRun }
   /** Another run has taken its place, perhaps in another tree. */
   | { forwardTo: string }
-  /** No agent of the run is at work. */
+  /** No agent of the run is at work. A workflow that has not ended refuses that, with the next step. */
   | { followUp: string }
-  /** Its agent has stopped, and the run will be finished in a moment. */
-  | { ending: StoredRun };
+  /** What the run is doing, after which it will have a reader or be finished. */
+  | { busy: string };
 
+/** How long a message is held back for a busy run. */
+export const MAX_HOLD_MS = 30_000;
 const MAX_NAMED_AGENTS = 5;
 const MAX_QUOTED_ANSWER = 200;
 
 export async function readerOf(tx: Db, run: StoredRun): Promise<Reader> {
-  if (run.type !== 'workflow' && !isAgent(run)) throw readsNothing(run);
-  if (run.finishedAt) {
-    const forwardTo = run.continuedInRunId ?? (await findSuccessorUnderWay(tx, run))?.id;
-    return forwardTo ? { forwardTo } : { followUp: run.id };
-  }
-  if (isEnding(run)) return { ending: run };
+  if (run.type !== 'workflow' && !readsMessages(run)) throw readsNothing(run);
+  if (run.finishedAt) return readerAfter(tx, run);
+  if (isEnding(run)) return { busy: run.cancelRequestedAt ? 'being cancelled' : 'publishing its work' };
   if (run.type !== 'workflow') return { agent: run };
 
-  const agents = (await loadUnfinishedBelow(tx, run)).filter((each) => isAgent(each) && !isEnding(each));
+  const open = await loadUnfinishedBelow(tx, run);
+  const agents = open.filter((each) => readsMessages(each) && !isEnding(each));
   const [agent] = agents;
   if (agents.length > 1) throw severalAgents(agents);
-  return agent ? { agent } : { followUp: run.id };
+  if (agent) return { agent };
+  const isBetweenSteps = run.status !== 'waiting' && open.every(({ kind }) => kind === 'workflow');
+  return isBetweenSteps ? { busy: 'starting its next step' } : { followUp: run.id };
+}
+
+async function readerAfter(tx: Db, run: StoredRun): Promise<Reader> {
+  const forwardTo = run.continuedInRunId ?? (await findSuccessorUnderWay(tx, run))?.id;
+  if (forwardTo) return { forwardTo };
+  // The message only just missed a node. Its workflow may soon come back to the node, or end.
+  const mayWait = run.parentRunId && msSince(run.finishedAt) < MAX_HOLD_MS / 2;
+  const isGoingOn = mayWait && (await loadRun(tx, run.rootRunId)).status === 'running';
+  return isGoingOn ? { busy: 'in a workflow that goes on' } : { followUp: run.id };
 }
 
 export async function readerOfAnswer(tx: Db, run: StoredRun, questionId: string): Promise<Reader> {
@@ -44,10 +57,6 @@ export async function readerOfAnswer(tx: Db, run: StoredRun, questionId: string)
   // A late answer is what such a run lacks.
   if (!question.answer && agent.failure?.code === 'unanswered') return readerOf(tx, agent);
   throw conflict(`${whyClosed(question, agent)} To say more, send a new message.`);
-}
-
-function isAgent({ kind, spec }: StoredRun): boolean {
-  return kind === 'agent' && !(spec.type === 'sandbox' && spec.agent === 'command');
 }
 
 function isEnding({ pendingEnd, cancelRequestedAt, reusedFromRunId, type }: StoredRun): boolean {

@@ -20,10 +20,8 @@ import { workspaceRedactor } from '../secrets/secrets';
 import type { Services } from '../services';
 import { followUpWithMessage } from '../successors/follow-up';
 import { answerQuestion } from './questions';
-import { type Reader, readerOf, readerOfAnswer } from './reader';
+import { MAX_HOLD_MS, type Reader, readerOf, readerOfAnswer } from './reader';
 
-/** How long a message waits for a run that is publishing or being cancelled, to become its follow-up. */
-const ENDING_WAIT_MS = 30_000;
 const LOOK_EVERY_MS = 250;
 
 /** The one way to say something to an agent. The message is safe once this returns, whether or not a worker runs. */
@@ -35,7 +33,7 @@ export async function sendMessage(
 ): Promise<Message> {
   requireRole(requester, 'member');
   const draft = await draftOf(services, requester, runId, input);
-  const deadline = Date.now() + ENDING_WAIT_MS;
+  const deadline = Date.now() + MAX_HOLD_MS;
 
   for (let to = runId, questionId = input.questionId, wasRefused = false; ;) {
     const result = await services.db.$transaction(
@@ -56,10 +54,7 @@ export async function sendMessage(
       }
     } else if ('forwardTo' in result) [to, questionId] = [result.forwardTo, undefined];
     else if (Date.now() < deadline) await delay(LOOK_EVERY_MS);
-    else {
-      const doing = result.ending.cancelRequestedAt ? 'being cancelled' : 'publishing its work';
-      throw conflict(`The run is still ${doing}. Send the message again once it has ended.`);
-    }
+    else throw conflict(`The run is still ${result.busy}. Send the message again in a while.`);
   }
 }
 
