@@ -112,6 +112,22 @@ export interface Check {
   log?: string;
 }
 
+/** The name of Runtree's commit status. Branch protection requires it by this name, so it never changes. */
+export const OWN_STATUS = 'runtree/verified';
+
+export function isOwnStatus({ name }: { name: string }): boolean {
+  return name === OWN_STATUS;
+}
+
+export interface CommitStatus {
+  commit: string;
+  /** The branch that the commit was pushed to. */
+  branch: string;
+  passed: boolean;
+  description: string;
+  url: string;
+}
+
 /** What the forge wants to see pass before it lets a commit into a branch. */
 export interface RequiredCheck {
   name: string;

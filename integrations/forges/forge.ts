@@ -2,6 +2,7 @@ import type {
   Check,
   Comment,
   CommitChecks,
+  CommitStatus,
   ForgeKind,
   Issue,
   IssueSummary,
@@ -51,6 +52,9 @@ export interface Forge {
   listLabellings?(issueNumber: number, since: string): Promise<Labelling[]>;
   /** In a pull request's body, closes the issue on merging. */
   closingReference(issueNumber: number): string;
+
+  /** Sets Runtree's own status on a commit. It is no part of the forge's CI, so the calls below leave it out. */
+  postStatus(status: CommitStatus): Promise<void>;
 
   /** Includes the logs of failed checks. */
   readChecks(commit: string): Promise<CommitChecks>;

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Check, RequiredCheck } from '../../domain/forge/forge';
+import { type Check, isOwnStatus, type RequiredCheck } from '../../domain/forge/forge';
 import { runAsCheck, type CiRun, currentRuns } from './ci-runs';
 import type { ForgeHttp } from './http';
 import { Text } from './hub-shapes';
@@ -14,6 +14,7 @@ const Status = z.object({
   target_url: Text,
   description: Text,
 });
+type Status = z.infer<typeof Status>;
 
 const Pipeline = z
   .object({ id: z.number(), sha: z.string(), ref: Text, source: Text, status: z.string(), web_url: Text })
@@ -50,8 +51,7 @@ export class GitLabChecks implements ChecksReader {
 
     const statuses = [];
     for (const sha of new Set([commit, ...current.map((pipeline) => pipeline.sha)])) {
-      const path = `${this.project}/repository/commits/${sha}/statuses`;
-      statuses.push(...(await this.http.list(z.array(Status), path)));
+      statuses.push(...(await this.statuses(sha)));
     }
     const latest = new Map(
       statuses
@@ -82,9 +82,12 @@ export class GitLabChecks implements ChecksReader {
     const rules = await this.http.get(MergeRules, this.project);
     const required: RequiredCheck[] = [];
     if (rules.only_allow_merge_if_pipeline_succeeds) {
+      const statuses = await this.statuses(commit);
       const isMet = currentRuns(await this.pipelines(commit)).some(
-        ({ state, isSkipped }) =>
-          state === 'succeeded' && (!isSkipped || rules.allow_merge_on_skipped_pipeline),
+        ({ id, state, isSkipped }) =>
+          state === 'succeeded' &&
+          (!isSkipped || rules.allow_merge_on_skipped_pipeline) &&
+          !areAllOwn(statuses.filter(({ pipeline_id }) => pipeline_id === id)),
       );
       required.push({ name: 'pipeline', isNamed: false, isMet });
     }
@@ -96,6 +99,10 @@ export class GitLabChecks implements ChecksReader {
       }
     }
     return required;
+  }
+
+  private statuses(commit: string): Promise<Status[]> {
+    return this.http.list(z.array(Status), `${this.project}/repository/commits/${commit}/statuses`);
   }
 
   /** A merged results pipeline runs on a commit of its own, which merges this one into the base. */
@@ -123,6 +130,11 @@ export class GitLabChecks implements ChecksReader {
     return (await this.http.get(z.object({ yaml_errors: Text }), `${this.project}/pipelines/${id}`))
       .yaml_errors;
   }
+}
+
+/** GitLab makes a pipeline for Runtree's status if the commit has none. */
+function areAllOwn(statuses: Status[]): boolean {
+  return statuses.length > 0 && statuses.every(isOwnStatus);
 }
 
 function stateOf(status: string, mayFail?: boolean | null): Check['state'] {

@@ -1,9 +1,11 @@
 import { z } from 'zod';
 import {
   type Comment,
+  type CommitStatus,
   GHOST,
   isOwnText,
   type NewPullRequest,
+  OWN_STATUS,
   type PullRequest,
   type PullRequestText,
   type Review,
@@ -76,6 +78,8 @@ const DEVELOPER = 30;
 
 const Diff = z.object({ old_path: z.string(), new_path: z.string() });
 
+const Pipeline = z.object({ id: z.number(), ref: z.string() });
+
 /** gitlab.com, and self-managed GitLab. */
 export class GitLab extends RestForge {
   private readonly project = `/projects/${encodeURIComponent(this.repository)}`;
@@ -145,6 +149,16 @@ export class GitLab extends RestForge {
   protected createPullRequest({ branch, base, draft, ...text }: NewPullRequest): Promise<PullRequest> {
     const request = { ...toRequestText(text, draft), source_branch: branch, target_branch: base };
     return this.http.send(MergeRequest, 'POST', `${this.project}/merge_requests`, request);
+  }
+
+  /** It joins the commit's latest pipeline. A green one of its own could take the place of a red one in the merge request. */
+  protected async createStatus({ commit, branch, passed, description, url }: CommitStatus): Promise<void> {
+    const pipelines = await this.http.get(z.array(Pipeline), `${this.project}/pipelines`, { sha: commit });
+    const latest = pipelines.find(({ ref }) => ref === branch || ref.startsWith('refs/merge-requests/'));
+    await this.http.send(z.object({}), 'POST', `${this.project}/statuses/${commit}`, {
+      ...{ name: OWN_STATUS, state: passed ? 'success' : 'failed', description, target_url: url },
+      ...{ ref: latest?.ref ?? branch, pipeline_id: latest?.id },
+    });
   }
 
   protected issue(number: number): Promise<BareIssue> {

@@ -1,5 +1,11 @@
 import { z } from 'zod';
-import type { Comment, Review, Thread } from '../../domain/forge/forge';
+import {
+  type Comment,
+  type CommitStatus,
+  OWN_STATUS,
+  type Review,
+  type Thread,
+} from '../../domain/forge/forge';
 import { HubComment, HubIssue, Login, Text } from './hub-shapes';
 import { type BareIssue, nullIfNotFound, RestForge } from './rest-forge';
 
@@ -54,6 +60,16 @@ export abstract class HubForge extends RestForge {
 
   listComments({ number }: Thread): Promise<Comment[]> {
     return this.http.list(z.array(HubComment), `${this.repo}/issues/${number}/comments`);
+  }
+
+  protected async createStatus({ commit, passed, description, url }: CommitStatus): Promise<void> {
+    const status = {
+      context: OWN_STATUS,
+      state: passed ? 'success' : 'failure',
+      description,
+      target_url: url,
+    };
+    await this.http.send(z.object({}), 'POST', `${this.repo}/statuses/${commit}`, status);
   }
 
   protected issue(number: number): Promise<BareIssue | null> {

@@ -4,8 +4,7 @@ import { redactor } from '../../domain/secret/redaction';
 import { messageOf, shorten, storable } from '../../domain/common/text';
 
 const PERMISSIONS: Record<ForgeKind, string> = {
-  github:
-    'write access to contents, issues and pull requests, and read access to actions and commit statuses',
+  github: 'write access to contents, issues, pull requests and commit statuses, and read access to actions',
   gitlab: 'the scope api, and the role Developer or above',
   gitea: 'the scopes write:repository and write:issue, and write access to the repository',
 };

@@ -3,17 +3,21 @@ import {
   combineChecks,
   type Comment,
   type CommitChecks,
+  type CommitStatus,
   ForgeError,
   type ForgeKind,
+  isOwnStatus,
   type Issue,
   type IssueSummary,
   type NewPullRequest,
+  OWN_STATUS,
   type PullRequest,
   type PullRequestText,
   type RequiredCheck,
   type Review,
   type Thread,
 } from '../../domain/forge/forge';
+import { shorten } from '../../domain/common/text';
 import type { ForgeAccess } from '../../domain/forge/location';
 import type { Forge } from './forge';
 import { ForgeHttp } from './http';
@@ -28,6 +32,8 @@ export interface ChecksReader {
 
 export const MAX_ISSUES_FOUND = 20;
 const MAX_LOGS = 5;
+/** GitHub refuses a longer one. */
+const MAX_STATUS_DESCRIPTION_LENGTH = 140;
 
 /** The logic that all forges share. Subclasses supply the calls that differ. */
 export abstract class RestForge implements Forge {
@@ -57,6 +63,7 @@ export abstract class RestForge implements Forge {
   /** Newest first. It may hold those of other branches and of forks. */
   protected abstract pullRequests(branch: string, state: 'open' | 'all'): Promise<PullRequest[]>;
   protected abstract createPullRequest(pullRequest: NewPullRequest): Promise<PullRequest>;
+  protected abstract createStatus(status: CommitStatus): Promise<void>;
   /** Null for a pull request. */
   protected abstract issue(number: number): Promise<BareIssue | null>;
   protected abstract openIssues(text: string): Promise<BareIssue[]>;
@@ -100,10 +107,16 @@ export abstract class RestForge implements Forge {
     return `Closes #${issueNumber}`;
   }
 
+  postStatus(status: CommitStatus): Promise<void> {
+    // GitHub also refuses characters of four bytes.
+    const text = status.description.replace(/[\u{10000}-\u{10ffff}]/gu, '?');
+    return this.createStatus({ ...status, description: shorten(text, MAX_STATUS_DESCRIPTION_LENGTH) });
+  }
+
   async readChecks(commit: string): Promise<CommitChecks> {
     const checks: Check[] = [];
     let logs = 0;
-    for (const { logPath, ...check } of await this.checks.read(commit)) {
+    for (const { logPath, ...check } of await this.checksOfCi(commit)) {
       const log =
         check.state === 'failed' && logPath && logs++ < MAX_LOGS && (await this.http.logTail(logPath));
       checks.push(log ? { ...check, log } : check);
@@ -112,11 +125,19 @@ export abstract class RestForge implements Forge {
   }
 
   async listCheckNames(commit: string): Promise<string[]> {
-    return (await this.checks.read(commit)).map(({ name }) => name);
+    return (await this.checksOfCi(commit)).map(({ name }) => name);
   }
 
-  listRequiredChecks(base: string, commit: string, reported: Check[]): Promise<RequiredCheck[]> {
-    return this.checks.required(base, commit, reported);
+  async listRequiredChecks(base: string, commit: string, reported: Check[]): Promise<RequiredCheck[]> {
+    // A rule may name Runtree's status by a pattern, which no check of the CI would ever meet.
+    const own: Check = { name: OWN_STATUS, state: 'succeeded', url: null, description: '' };
+    return (await this.checks.required(base, commit, [...reported, own])).filter(
+      (each) => !isOwnStatus(each),
+    );
+  }
+
+  private async checksOfCi(commit: string): Promise<LoggedCheck[]> {
+    return (await this.checks.read(commit)).filter((check) => !isOwnStatus(check));
   }
 
   private async newest(branch: string, state: 'open' | 'all'): Promise<PullRequest | undefined> {

@@ -28,7 +28,7 @@ async function pullRequestOn(kind, account = 'bot', options?) {
   });
   const read = () => forge.readChecks(commit);
   return {
-    ...{ repo, commit, number, read },
+    ...{ repo, commit, number, read, forge },
     state: async () => (await read()).state,
     unmet: async () =>
       (await forge.listRequiredChecks('main', commit, (await read()).checks)).flatMap(({ name, isMet }) =>
@@ -120,6 +120,19 @@ describe('GitLab', () => {
 
     await repo.ciRun(commit, 'failure', { jobs: { test: 'failure' }, merging: number });
     expect((await read()).checks).toMatchObject([{ name: 'licence' }, { name: 'test', state: 'failed' }]);
+  });
+
+  test("takes Runtree's status for no pipeline, and adds it to the one that a merge request has", async () => {
+    const { repo, commit, forge, state, unmet } = await pullRequestOn('gitlab');
+    const post = (passed) => forge.postStatus({ commit, branch: 'fix', passed, description: '', url: '' });
+    repo.state.rules.pipeline = true;
+    await post(true);
+    expect(await unmet()).toEqual(['pipeline']);
+
+    repo.state.runs = [];
+    await repo.ciRun(commit, 'success', { jobs: { test: 'success' }, event: 'pull_request' });
+    await post(false);
+    expect([repo.state.runs, await state()]).toMatchObject([[{ state: 'failure' }], 'succeeded']);
   });
 
   test('requires a pipeline that was not skipped, and its external status checks', async () => {

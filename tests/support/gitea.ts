@@ -241,6 +241,14 @@ class GiteaRepo {
     return this.call('POST', `/statuses/${commit}`, { state, context: name, description, target_url: url });
   }
 
+  /** The latest of each name. */
+  async statuses(commit) {
+    const { statuses } = await this.call('GET', `/commits/${commit}/status`);
+    return (statuses ?? []).map(({ context: name, status: state, description, target_url: url }) => ({
+      ...{ name, state, description, url },
+    }));
+  }
+
   /** For a merge into `main`. Each is a name or a glob. */
   requireChecks(patterns) {
     const rule = { rule_name: 'main', enable_push: true, enable_status_check: true };

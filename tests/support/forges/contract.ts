@@ -158,6 +158,32 @@ export function forgeContract(kind) {
     expect(await state()).toBe('succeeded');
   });
 
+  test("Runtree's own status is set on a commit, and is no part of its CI", async () => {
+    const commit = await branchOff('fix');
+    await repo.requireChecks(['runtree/verified']);
+    const status = { commit, branch: 'fix', url: 'https://runtree.example.com/runs/1' };
+    const shown = { name: 'runtree/verified', url: status.url };
+
+    await forge.postStatus({ ...status, passed: true, description: 'Passed: test' });
+    expect(await repo.statuses(commit)).toEqual([
+      { ...shown, state: 'success', description: 'Passed: test' },
+    ]);
+    expect(await forge.readChecks(commit)).toEqual({ state: 'none', checks: [] });
+
+    await forge.postStatus({ ...status, passed: false, description: 'long '.repeat(100) });
+    await repo.status(commit, 'success', { name: 'lint' });
+    expect(await repo.statuses(commit)).toContainEqual(
+      expect.objectContaining({ ...shown, state: 'failure' }),
+    );
+    expect(await forge.readChecks(commit)).toMatchObject({ state: 'succeeded', checks: [{ name: 'lint' }] });
+    expect(await forge.listCheckNames(commit)).toEqual(['lint']);
+    expect(await forge.listRequiredChecks('main', commit, [])).toEqual([]);
+
+    await expect(
+      connect({ token: world.eve.token }).postStatus({ ...status, passed: true, description: 'Mine' }),
+    ).rejects.toMatchObject({ fault: 'permission', isTemporary: false });
+  });
+
   test('a review is read with its line comments, and a pull request with its files', async () => {
     const files = times(6, (number) => `src/${number}.js`);
     await branchOff('fix', Object.fromEntries(files.map((path) => [path, 'one\ntwo\n'])));

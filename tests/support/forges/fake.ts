@@ -146,6 +146,15 @@ class RepoState {
     return comment;
   }
 
+  async addCheck(sender, fields) {
+    const check = { id: this.forge.nextId(), ...fields };
+    const isReplaced = (old) =>
+      old.commit === check.commit && old.name === check.name && old.run === check.run;
+    this.checks = [...this.checks.filter((old) => !isReplaced(old)), check];
+    await this.announce('checked', sender, { check });
+    return check;
+  }
+
   async announce(what, sender, facts) {
     const { payloads, request } = this.forge.dialect;
     for (const hook of this.hooks) {
@@ -253,13 +262,14 @@ class FakeRepo {
 
   /** With a `log`, it is a job of the forge's own CI. */
   async status(commit, state, { name = 'ci', description = '', url = '', ...more } = {}) {
-    const check = { id: this.state.forge.nextId(), commit, state, name, description, url, ...more };
-    this.state.checks = [
-      ...this.state.checks.filter((old) => old.run || old.commit !== commit || old.name !== name),
-      check,
-    ];
-    await this.state.announce('checked', this.user, { check });
+    await this.state.addCheck(this.user, { commit, state, name, description, url, ...more });
   }
+
+  /** The latest of each name. */
+  statuses = async (commit) =>
+    this.state.checks
+      .filter((check) => check.commit === commit)
+      .map(({ name, state, description, url }) => ({ name, state, description, url }));
 
   /**
    * A run of the forge's own CI, with the states of its `jobs` by name. With `merging`, it is GitLab's merged results

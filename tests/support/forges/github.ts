@@ -196,6 +196,15 @@ function repositoryRoutes(forge) {
     .post('/issues/:issue/comments', async ({ repo, issue: found, user: author, body: { body } }, response) =>
       response.status(201).json(comment(await repo.addComment(found, author, { body }))),
     )
+    .post('/statuses/:sha', async ({ repo, user: sender, params, body }, response) => {
+      const { context: name, state, description, target_url: url } = body;
+      if (!repo.mayWrite(sender)) return response.status(403).json(forbidden);
+      if (description.length > 140 || !['error', 'failure', 'pending', 'success'].includes(state)) {
+        return response.status(422).json(invalid({ resource: 'Status', code: 'custom' }));
+      }
+      const check = await repo.addCheck(sender, { commit: params.sha, name, state, description, url });
+      response.status(201).json(status(check));
+    })
     .get('/commits/:sha/status', (request, response) => {
       const all = request.repo.checks.filter(
         ({ commit, log }) => commit === request.params.sha && log === undefined,

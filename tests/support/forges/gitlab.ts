@@ -83,17 +83,14 @@ function status({ id, commit, name, state, url, description, run, mayFail = fals
   };
 }
 
-function pipeline({ id, commit, state, event, pull }) {
-  const ref = pull
-    ? `refs/merge-requests/${pull.number}/merge`
-    : event === 'push'
-      ? 'fix'
-      : 'refs/merge-requests/1/head';
+function pipeline({ id, commit, state, event, pull, branch = 'fix' }) {
+  const isOfBranch = !pull && ['push', 'external'].includes(event);
+  const ref = isOfBranch ? branch : `refs/merge-requests/${pull ? `${pull.number}/merge` : '1/head'}`;
   return {
     id,
     sha: commit,
     ref,
-    source: event === 'push' && !pull ? event : 'merge_request_event',
+    source: isOfBranch ? event : 'merge_request_event',
     status: STATUSES[state] ?? state,
   };
 }
@@ -199,6 +196,22 @@ function projectRoutes(forge) {
         fork: false,
       });
       response.status(201).json(mergeRequest(repo, withQuickActions(made, description)));
+    })
+    .post('/statuses/:sha', async ({ repo, user: sender, params: { sha: commit }, body }, response) => {
+      const { name, ref, description, target_url: url, pipeline_id } = body;
+      const state = { success: 'success', failed: 'failure' }[body.state];
+      if (!repo.mayWrite(sender)) return response.status(403).json({ message: '403 Forbidden' });
+      if (!state) return response.status(400).json({ error: 'state does not have a valid value' });
+      // It joins the latest pipeline of that commit and ref, or else gets one of its own.
+      let run = repo.runs.findLast(
+        (each) =>
+          each.commit === commit && pipeline(each).ref === ref && each.id === (pipeline_id ?? each.id),
+      );
+      if (!run && pipeline_id) return response.status(404).json({ message: '404 Pipeline Not Found' });
+      if (!run) repo.runs.push((run = { id: forge.nextId(), commit, event: 'external', branch: ref }));
+      if (state === 'failure' || run.event === 'external') run.state = state;
+      const check = await repo.addCheck(sender, { commit, name, state, description, url, run });
+      response.status(201).json(status(check));
     })
     .get('/repository/commits/:sha/statuses', (request, response) =>
       paged(
