@@ -87,8 +87,8 @@ export async function findChannel(client: RuntreeClient, nameOrId: string): Prom
   return only(items, nameOrId, 'channel', ({ id, name }) => `${id}  ${name}`);
 }
 
-export async function findWorkflow(client: RuntreeClient, name: string): Promise<Workflow> {
-  return only((await client.workflows({ name })).items, name, 'workflow', ({ id }) => id);
+export async function findSavedWorkflow(client: RuntreeClient, name: string): Promise<Workflow | undefined> {
+  return (await client.workflows({ name })).items[0];
 }
 
 export async function findTrigger(client: RuntreeClient, nameOrId: string): Promise<Trigger> {

@@ -91,6 +91,7 @@ export function describeProject(project: Project, paint: Paint): string {
 }
 
 function describeWorkflow(workflow: WorkflowIdentity): string {
+  if ('builtIn' in workflow) return `${workflow.name}, built in`;
   const origin =
     'id' in workflow
       ? `version ${workflow.version}`

@@ -37,7 +37,9 @@ export function runBackgroundWork(
     // The job queue. Someone in a chat may be waiting for an answer.
     notifications: { every: 0.4 * SECOND, step: jobStarter(context, 'notification') },
     deliveries: { every: 0.3 * SECOND, step: jobStarter(context, 'delivery') },
+    questions: { every: SECOND, step: jobStarter(context, 'question') },
     reports: { every: 2 * SECOND, step: jobStarter(context, 'report') },
+    statuses: { every: 2 * SECOND, step: jobStarter(context, 'status') },
 
     presence: { every: 2 * SECOND, step: () => presence.report() },
     lostEngines: { every: 2 * SECOND, step: lostEngineWatch(context) },

@@ -1,10 +1,13 @@
 // Does the jobs of store/jobs.ts. A job is done at least once, so its handler must be safe to run twice.
+import { postQuestion } from '../operations/issues/post-question';
 import { postReport } from '../operations/issues/post-reports';
 import { sendNotification } from '../operations/notifications/send';
+import { postQueuedStatus } from '../operations/publishing/status';
 import type { Services } from '../operations/services';
 import { handleDelivery } from '../operations/triggers/handle';
 import { NO_DELIVERY_IS_AHEAD } from '../store/deliveries';
 import {
+  ALWAYS,
   CLAIM_MS,
   claimJob,
   deleteJob,
@@ -43,7 +46,9 @@ const KINDS: Record<JobKind, Handling> = {
     atOnce: 4,
     backoff: [2 * SECOND, MINUTE],
   },
+  question: { handler: postQuestion, readyWhen: ALWAYS, atOnce: 4, backoff: [5 * SECOND, 10 * MINUTE] },
   report: { handler: postReport, readyWhen: RUN_HAS_ENDED, atOnce: 1, backoff: [2 * MINUTE, 24 * HOUR] },
+  status: { handler: postQueuedStatus, readyWhen: RUN_HAS_ENDED, atOnce: 2, backoff: [5 * SECOND, HOUR] },
 };
 
 /** Starts the jobs of one kind that are due, and does not wait for them: a slow one holds up no other. */

@@ -1,8 +1,8 @@
 // The job queue. Its times are the database's, so that workers need not agree on a clock.
 import type { Db } from './database';
-import type { Job as JobRow, Prisma } from './generated/client';
+import { type Job as JobRow, Prisma } from './generated/client';
 
-export type JobKind = 'notification' | 'delivery' | 'report';
+export type JobKind = 'notification' | 'delivery' | 'question' | 'report' | 'status';
 
 /** prisma/jobs.prisma explains the fields. */
 export interface NewJob {
@@ -24,6 +24,8 @@ export interface JobResult {
 
 /** SQL that is true of a row of `jobs`. */
 export type JobCondition = Prisma.Sql;
+
+export const ALWAYS: JobCondition = Prisma.sql`TRUE`;
 
 /** How long the job of a killed or frozen worker waits for another worker. */
 export const CLAIM_MS = 10_000;

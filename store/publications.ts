@@ -2,8 +2,9 @@ import type { Scope } from '../domain/common/shapes';
 import type { Publication, PullRequestLink } from '../domain/publishing/publication';
 import type { StoredRun } from '../domain/run/stored';
 import { type Db, json } from './database';
+import { enqueue } from './jobs';
 
-const INTERNAL = { position: true, pushedAt: true, waits: true, retryAt: true } as const;
+const INTERNAL = { position: true, pushedAt: true, postedVerdict: true, waits: true, retryAt: true } as const;
 
 /** The first record wins, so that a retry goes where the try before it went. */
 export async function insertPublication(
@@ -65,6 +66,31 @@ export async function recordPush(tx: Db, run: StoredRun, branch: string): Promis
     data: { pushedAt: new Date() },
   });
   await tx.run.updateMany({ where: { id: { in: [...run.ancestorIds, run.id] } }, data: { branch } });
+  await queueStatus(tx, run, run.commit);
+}
+
+/** Has the status of a commit brought up to date, if the run's tree has pushed it. Only a workflow has gates. */
+export async function queueStatus(tx: Db, run: StoredRun, commit: string | null): Promise<void> {
+  if (!commit || (run.kind !== 'workflow' && !run.parentRunId)) return;
+  const { projectId, rootRunId } = run;
+  const pushed = await tx.publication.findMany({
+    where: { projectId, commit, rootRunId, pushedAt: { not: null } },
+    select: { runId: true },
+  });
+  for (const { runId } of pushed) await enqueue(tx, { id: runId, kind: 'status', ownerId: rootRunId });
+}
+
+/** Null unless the run has pushed its commit. */
+export function findPostedVerdict(
+  db: Db,
+  runId: string,
+): Promise<{ branch: string; postedVerdict: string | null } | null> {
+  const select = { branch: true, postedVerdict: true };
+  return db.publication.findFirst({ where: { runId, pushedAt: { not: null } }, select });
+}
+
+export async function recordPostedVerdict(db: Db, runId: string, postedVerdict: string): Promise<void> {
+  await db.publication.updateMany({ where: { runId }, data: { postedVerdict } });
 }
 
 export async function recordPullRequest(tx: Db, run: StoredRun, link: PullRequestLink): Promise<void> {

@@ -5,6 +5,7 @@ import { messageHandlers } from './messages';
 import { peopleHandlers } from './people';
 import { projectHandlers } from './projects';
 import { reviewHandlers } from './review';
+import { receiptHandlers } from './receipts';
 import { runHandlers } from './runs';
 import { shellHandlers } from './shells';
 import { taskHandlers } from './tasks';
@@ -18,6 +19,7 @@ export const handlers: Handlers<typeof routes> = {
   ...workflowHandlers,
   ...runHandlers,
   ...messageHandlers,
+  ...receiptHandlers,
   ...reviewHandlers,
   ...shellHandlers,
   ...peopleHandlers,

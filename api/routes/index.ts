@@ -5,6 +5,7 @@ import { messageRoutes } from './messages';
 import { peopleRoutes } from './people';
 import { projectRoutes } from './projects';
 import { reviewRoutes } from './review';
+import { receiptRoutes } from './receipts';
 import { runRoutes } from './runs';
 import { shellRoutes } from './shells';
 import { taskRoutes } from './tasks';
@@ -17,6 +18,7 @@ export const routes = {
   ...workflowRoutes,
   ...runRoutes,
   ...messageRoutes,
+  ...receiptRoutes,
   ...reviewRoutes,
   ...shellRoutes,
   ...peopleRoutes,

@@ -3,6 +3,7 @@ import type { IssueSummary } from '../../domain/forge/forge';
 import { watchFlags } from '../flags';
 import { type Columns, printPage } from '../listing';
 import { findRun } from '../lookup';
+import { renderReceipt } from '../receipt-views';
 import { openSession, type Program } from '../session';
 import { chooseProject, sourceFlags } from '../source';
 import { announceAndFollow } from '../watch';
@@ -29,6 +30,16 @@ export function addPublishingCommands(program: Program): void {
       const run = await findRun(session.client, id);
       const publishing = await session.client.publishRun(run.id, { gitWorkflow, draft, passFixtures });
       await announceAndFollow(session, publishing, flags);
+    });
+
+  program
+    .command('receipt')
+    .description("Show what ran on a run's commit, what it found and who approved it")
+    .argument('<run>')
+    .action(async (id) => {
+      const { client, out } = openSession(program);
+      const receipt = await client.call('GET /runs/:id/receipt', (await findRun(client, id)).id);
+      out.result(receipt, (paint) => renderReceipt(receipt, paint));
     });
 
   sourceFlags(program.command('issues').argument('[words...]'))

@@ -3,8 +3,10 @@ import { Option } from '@commander-js/extra-typings';
 import type { RuntreeClient } from '../../client';
 import { MAX_PROMPT_BYTES } from '../../domain/sandbox/limits';
 import type { Run } from '../../domain/run/run';
+import { parseIssue } from '../../domain/forge/issue';
 import { titleOf } from '../../domain/task/task';
 import { flatten } from '../../domain/run/tree';
+import type { Typed } from '../../domain/workflow/inputs';
 import { checkoutRoot } from '../checkout/git';
 import { includeOption, uploadCheckout } from '../checkout/upload';
 import {
@@ -15,15 +17,17 @@ import {
   inputOption,
   inputValues,
   taskChanges,
+  type TaskFlags,
   taskFlags,
   watchFlags,
 } from '../flags';
 import { readText } from '../input';
 import { findRun, findTask, withTitle } from '../lookup';
 import { printable } from '../output';
-import { openSession, type Program } from '../session';
-import { chooseSource, sourceFlags } from '../source';
+import { openSession, type Program, type Session } from '../session';
+import { chooseSource, type SourceFlags, sourceFlags } from '../source';
 import { announceAndFollow } from '../watch';
+import { startWorkflowRun } from '../workflow-start';
 
 const RESOLVE_ISSUE = 'Resolve the issue.';
 
@@ -32,7 +36,12 @@ In a git checkout the agent gets what you see: HEAD and your uncommitted, unigno
 ones that usually hold secrets, such as .env. Your checkout is not touched.
 With --ref, --repo, --project or --git-workflow it starts from the remote instead.
 
+With --workflow change, the work is proven with the project's tests, waits for your approval and becomes a pull request.
+It starts from the remote, unless --git-workflow none keeps the work as a diff.
+
 Examples:
+  runtree run --workflow change "fix the rounding of totals"
+  runtree run --workflow change --issue 12 --budget 5
   runtree run "fix the flaky test"
   runtree run --file task.md --attach screenshot.png --ref main
   runtree run --issue 12 --git-workflow pull_request
@@ -47,10 +56,22 @@ export function addStartCommands(program: Program): void {
     ),
   )
     .description('Make a task, run it and follow it')
+    .addOption(
+      new Option('-w, --workflow <name>', 'run this workflow instead, such as the built-in change').conflicts(
+        ['notes', 'parent'],
+      ),
+    )
+    .addOption(inputOption())
     .addOption(includeOption())
     .addHelpText('after', RUN_HELP)
     .action(async (argument, flags) => {
       const session = openSession(program);
+      if (flags.workflow) {
+        const prompt = await readOptionalPrompt(argument, flags);
+        const run = await runWorkflow(session, flags.workflow, { ...flags, prompt });
+        return announceAndFollow(session, run, flags);
+      }
+      if (flags.input) throw new Error('--input needs --workflow.');
       const prompt = await readPrompt(argument, flags, flags.issue ? RESOLVE_ISSUE : '');
       const changes = await taskChanges(session.client, { ...flags, file: undefined });
       const source = await chooseSource(session, flags, {
@@ -129,20 +150,38 @@ export function addStartCommands(program: Program): void {
     });
 }
 
-async function readPrompt(
+async function runWorkflow(
+  session: Session,
+  name: string,
+  flags: TaskFlags & SourceFlags & { input?: Typed },
+): Promise<Run> {
+  const { title, attachmentIds, prompt, ref, snapshotId, ...overrides } = await agentChanges(session.client, {
+    ...flags,
+    file: undefined,
+  });
+  const issue = flags.issue ? parseIssue(flags.issue) : undefined;
+  return startWorkflowRun(session, name, flags, { title, attachmentIds, issue, overrides });
+}
+
+type PromptFlags = Pick<TaskFlags, 'prompt' | 'file'>;
+
+async function readPrompt(argument: string | undefined, flags: PromptFlags, fallback = ''): Promise<string> {
+  const prompt = (await readOptionalPrompt(argument, flags)) ?? fallback;
+  if (prompt) return prompt;
+  throw new Error('The prompt is empty. Give it as an argument, with --file, or on stdin.');
+}
+
+async function readOptionalPrompt(
   argument: string | undefined,
-  flags: { prompt?: string; file?: string },
-  fallback = '',
-): Promise<string> {
+  flags: PromptFlags,
+): Promise<string | undefined> {
   if (argument !== undefined && (flags.prompt ?? flags.file) !== undefined) {
     throw new Error('Give the prompt one way only.');
   }
   const typed = flags.prompt ?? (argument === '-' ? undefined : argument);
   const absent = typed === undefined && !flags.file && !argument && process.stdin.isTTY;
   const prompt = absent ? '' : (typed ?? (await readText(flags.file ?? '-', MAX_PROMPT_BYTES)));
-  if (prompt.trim()) return prompt;
-  if (fallback) return fallback;
-  throw new Error('The prompt is empty. Give it as an argument, with --file, or on stdin.');
+  return prompt.trim() ? prompt : undefined;
 }
 
 /** Given a node's name, finds its latest run. */

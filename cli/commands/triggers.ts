@@ -18,6 +18,7 @@ import {
 
 const HELP = `
 Examples:
+  runtree triggers add git --workflow change --project shop --event issue_labelled
   runtree triggers add schedule --workflow nightly --project shop --project blog --cron "30 2 * * *"
   runtree triggers add git --workflow fix-issue --event issue_labelled --label agent
   runtree triggers add webhook --workflow best-of-three --filter 'payload.level == "error"' --input 'goal=\${{ payload.title }}'

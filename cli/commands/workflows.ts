@@ -1,21 +1,17 @@
-import { statSync } from 'node:fs';
-import { ApiError } from '../../client';
-import { describeFinding, InvalidFile } from '../../domain/environment/config';
 import { parseIssue } from '../../domain/forge/issue';
 import { MAX_WORKFLOW_BYTES } from '../../domain/sandbox/limits';
-import type { FieldError } from '../../domain/common/refusal';
 import type { Workflow } from '../../domain/workflow/saved';
-import { askGit } from '../checkout/git';
 import { includeOption } from '../checkout/upload';
-import { inputOption, inputValues } from '../flags';
+import { inputOption } from '../flags';
 import { readText } from '../input';
 import { type Columns, cursorOption, limitOption, printPage } from '../listing';
 import { findProject } from '../lookup';
 import { ago, shortId } from '../render';
-import { findRepoWorkflow, printRepoWorkflows } from '../repo-workflows';
-import { openSession, type Program, type Session } from '../session';
-import { chooseSource, sourceFlags } from '../source';
+import { printRepoWorkflows } from '../repo-workflows';
+import { openSession, type Program } from '../session';
+import { sourceFlags } from '../source';
 import { announceAndFollow } from '../watch';
+import { printFindings, startWorkflowRun } from '../workflow-start';
 
 const COLUMNS: Columns<Workflow> = {
   WORKFLOW: shortId,
@@ -27,7 +23,7 @@ const COLUMNS: Columns<Workflow> = {
 
 const RUN_HELP = `
 A file is saved first, if it has changed. A name is that of a saved workflow, or else of one in the repository's
-.runtree/workflows. The run starts from your checkout, as \`runtree run\` does, unless you name
+.runtree/workflows, or else the built-in change. The run starts from your checkout, as \`runtree run\` does, unless you name
 a project or the workflow has a default one and you are outside a checkout. A workflow that pushes its work
 always starts from the remote.
 
@@ -88,37 +84,9 @@ export function addWorkflowCommands(program: Program): void {
     .addHelpText('after', RUN_HELP)
     .action(async (fileOrName, flags) => {
       const session = openSession(program);
-      const { client, out } = session;
       const issue = flags.issue === undefined ? undefined : parseIssue(flags.issue);
-      const start = { ref: flags.ref, title: flags.title, issue };
-      const watching = { detach: flags.detach, verbosity: 'normal' } as const;
-      const workflow = await findOrSave(session, fileOrName);
-      if (!workflow) {
-        const found = await findRepoWorkflow(session, fileOrName, flags);
-        if (!found) {
-          throw new Error(
-            `${fileOrName} is neither a file nor a saved workflow, nor one in the repository's .runtree/workflows. \`runtree workflow list\` lists those.`,
-          );
-        }
-        const { name, path, inputs, errors, warnings } = found.workflow;
-        if (errors.length > 0) throw new InvalidFile(path, errors);
-        for (const warning of warnings) out.warn(`warning: ${describeFinding(path, warning)}`);
-        const body = { ...start, snapshotId: found.snapshotId, inputs: inputValues(inputs, flags.input) };
-        const run = await client.call('POST /projects/:id/workflows/:name/runs', found.projectId, name, body);
-        return announceAndFollow(session, run, watching);
-      }
-
-      const byDefault =
-        workflow.projectId &&
-        !flags.project &&
-        !flags.repo &&
-        askGit('.', ['rev-parse', '--git-dir']) === undefined;
-      const run = await client.startWorkflow(workflow.id, {
-        ...(byDefault ? {} : await chooseSource(session, flags, workflow)),
-        inputs: inputValues(workflow.inputs, flags.input),
-        ...start,
-      });
-      await announceAndFollow(session, run, watching);
+      const run = await startWorkflowRun(session, fileOrName, flags, { title: flags.title, issue });
+      await announceAndFollow(session, run, { detach: flags.detach, verbosity: 'normal' });
     });
 
   workflows
@@ -128,44 +96,4 @@ export function addWorkflowCommands(program: Program): void {
       const { workflowJsonSchema } = await import('../../domain/workflow/file.js');
       console.log(JSON.stringify(workflowJsonSchema(), null, 2));
     });
-}
-
-/** Undefined for a name that no saved workflow has. */
-async function findOrSave(session: Session, fileOrName: string): Promise<Workflow | undefined> {
-  const { client } = session;
-  if (!isFile(fileOrName) && /^\w[\w.-]*$/.test(fileOrName)) {
-    const [saved] = (await client.workflows({ name: fileOrName })).items;
-    if (!saved) return undefined;
-    // Only for its warnings. What was saved still runs, even if it would not be accepted today.
-    await printFindings(session, fileOrName, client.validateWorkflow(saved.source)).catch(() => undefined);
-    return saved;
-  }
-
-  const source = await readText(fileOrName, MAX_WORKFLOW_BYTES);
-  const { name } = await printFindings(session, fileOrName, client.validateWorkflow(source));
-  const [latest] = (await client.workflows({ name })).items;
-  return latest?.source === source ? latest : client.saveWorkflow({ source });
-}
-
-/** A folder may well have a workflow's name, such as `docs`. */
-function isFile(path: string): boolean {
-  return statSync(path, { throwIfNoEntry: false })?.isDirectory() === false;
-}
-
-/** Prints errors and warnings as compilers do, so that an editor can jump to them. */
-async function printFindings<Result extends { warnings: FieldError[] }>(
-  { out }: Session,
-  file: string,
-  checking: Promise<Result>,
-): Promise<Result> {
-  const located = (finding: FieldError): string => describeFinding(file, finding);
-  const result = await checking.catch((error: unknown) => {
-    const errors = error instanceof ApiError ? error.problem.errors : undefined;
-    if (error instanceof ApiError && errors?.some(({ line }) => line)) {
-      error.message = `the workflow is not valid.\n${errors.map(located).join('\n')}`;
-    }
-    throw error;
-  });
-  for (const warning of result.warnings) out.warn(`warning: ${located(warning)}`);
-  return result;
 }

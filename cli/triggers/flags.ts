@@ -5,12 +5,21 @@ import { MAX_SECRET_BYTES } from '../../domain/sandbox/limits';
 import { GitEventName } from '../../domain/trigger/git';
 import { ScheduleSettings } from '../../domain/trigger/schedule';
 import type { Trigger, TriggerChanges, TriggerKindName } from '../../domain/trigger/trigger';
-import { inputOption, inputValues, type WithFlags } from '../flags';
+import { CHANGE, CHANGE_INPUTS } from '../../domain/workflow/built-in';
+import {
+  inputOption,
+  inputValues,
+  modelChanges,
+  type ModelFlags,
+  modelFlags,
+  type WithFlags,
+} from '../flags';
 import { askSecretly, readText } from '../input';
-import { findProject, findTask, findWorkflow } from '../lookup';
+import { findProfile, findProject, findSavedWorkflow, findTask } from '../lookup';
 import { collect } from '../parsers';
 
-export interface TriggerFlags extends Record<string, unknown> {
+export interface TriggerFlags extends ModelFlags, Record<string, unknown> {
+  profile?: string;
   task?: string;
   workflow?: string;
   project?: string[];
@@ -84,10 +93,11 @@ export function triggerFlags<Args extends unknown[]>(
   command: Command<Args>,
   kinds: TriggerKindName[],
 ): WithFlags<Args, object, TriggerFlags> {
-  command
+  modelFlags(command as never)
+    .option('--profile <name>', "take the settings of a workflow's agents from this profile")
     .option('--name <name>', "default: the task's title or the workflow's name")
     .addOption(new Option('--task <id>', 'the task to start').conflicts('workflow'))
-    .option('--workflow <name>', 'or the saved workflow')
+    .option('--workflow <name>', "or the workflow: the built-in change, a saved one, or the repository's own")
     .option('--project <name>', 'where the workflow runs, instead of its own project; repeatable', collect)
     .addOption(inputOption())
     .option('--filter <expression>', 'CEL over `payload`, which must be true for a run to start')
@@ -102,14 +112,21 @@ export function triggerFlags<Args extends unknown[]>(
 
 export async function triggerChanges(
   client: RuntreeClient,
-  { task, workflow: workflowName, project, input, unset = [], askSecret, ...fields }: TriggerFlags,
+  { task, workflow: name, project, input, unset = [], askSecret, profile, ...flags }: TriggerFlags,
   current?: Trigger,
 ): Promise<TriggerChanges> {
-  const workflow = workflowName
-    ? await findWorkflow(client, workflowName)
+  const saved = name
+    ? await findSavedWorkflow(client, name)
     : current?.workflowId && !task
       ? await client.workflow(current.workflowId)
       : undefined;
+  const declared = saved?.inputs ?? ((name ?? current?.workflowName) === CHANGE ? CHANGE_INPUTS : {});
+  const { agent, model, reasoning, budget, budgetTokens, ...others } = flags;
+  const { timeout, idleTimeout, memory, maxOutput, maxChanges, ...fields } = others;
+  const profileId = profile && (await findProfile(client, profile)).id;
+  const overrides = Object.entries({ ...modelChanges(flags, current?.overrides), profileId }).filter(
+    ([, value]) => value !== undefined,
+  );
   const kept = Object.entries(current?.inputs ?? {}).filter(([name]) => !unset.includes(`inputs.${name}`));
   const cleared = unset.filter((field) => !field.startsWith('inputs.'));
 
@@ -118,13 +135,23 @@ export async function triggerChanges(
     ...(typeof fields.cron === 'string' && { every: null }),
     ...(typeof fields.every === 'string' && { cron: null }),
     ...Object.fromEntries(Object.entries(fields).map(([flag, value]) => [PLURALS[flag] ?? flag, value])),
-    ...(task && { taskId: (await findTask(client, task)).id, workflowId: null, projectIds: [] }),
-    ...(workflowName && { workflowId: workflow?.id, taskId: null }),
+    ...(task && {
+      taskId: (await findTask(client, task)).id,
+      workflowId: null,
+      workflowName: null,
+      projectIds: [],
+      overrides: {},
+    }),
+    ...(name && { workflowId: saved?.id ?? null, workflowName: saved ? null : name, taskId: null }),
+    ...(overrides.length > 0 && {
+      // As for a task, earlier settings would outrank a new profile's.
+      overrides: { ...(!profile && current?.overrides), ...Object.fromEntries(overrides) },
+    }),
     ...(project && {
       projectIds: await Promise.all(project.map(async (name) => (await findProject(client, name)).id)),
     }),
     ...((input ?? cleared.length < unset.length) && {
-      inputs: { ...Object.fromEntries(kept), ...inputValues(workflow?.inputs ?? {}, input) },
+      inputs: { ...Object.fromEntries(kept), ...inputValues(declared, input) },
     }),
     ...(askSecret && {
       secret: process.stdin.isTTY

@@ -39,10 +39,10 @@ export async function triggerView(
   client: RuntreeClient,
   trigger: Trigger,
 ): Promise<(paint: Paint) => string> {
-  const { taskId, workflowId, secret } = trigger;
-  const starts = workflowId
-    ? `the workflow ${(await client.workflow(workflowId)).name}`
-    : `the task ${(await client.task(taskId ?? '')).title}`;
+  const { taskId, workflowId, workflowName, overrides, secret } = trigger;
+  const starts = taskId
+    ? `the task ${(await client.task(taskId)).title}`
+    : `the workflow ${workflowName ?? (await client.workflow(workflowId ?? '')).name}`;
   const projects = await Promise.all(trigger.projectIds.map((id) => client.project(id)));
   const preview =
     trigger.kind === 'schedule' &&
@@ -66,6 +66,7 @@ export async function triggerView(
       Projects: projects.map(projectLabel).join(', '),
       Filter: trigger.filter && printable(trigger.filter),
       Inputs: inputs.join('\n'),
+      Agents: Object.keys(overrides).length > 0 && JSON.stringify(overrides),
       ...settingsInWords(trigger),
       Address: trigger.hookUrl,
       Secret: secret && `${secret}\n${paint.yellow('Copy it now: it is not shown again.')}`,

@@ -1,19 +1,21 @@
 // What Runtree writes on a forge. Text from a person or an agent is set as code, where no forge looks for
 // mentions, closing keywords or quick actions.
 import { OWN_MARKER } from '../forge/forge';
-import { nameOfChoice } from '../run/candidates';
+import type { DecisionEntry, GateEntry, Receipt } from '../receipt/receipt';
+import { CLAIM, type Line, linesOf, MARKS } from '../receipt/wording';
 import { describeLeftAside, type LeftAside } from '../run/left-aside';
 import type { Run } from '../run/run';
-import { fenced, KB, paragraphs, shorten } from '../common/text';
+import { fenced, KB, paragraphs, shorten, someOf } from '../common/text';
 import type { Publication } from './publication';
 import { fillTemplate } from './template';
 
 /** GitHub takes 65,536 characters, and the others more. */
 const MAX_SUMMARIES_LENGTH = 24 * KB;
-const MAX_VERDICTS = 100;
+const MAX_FINDINGS = 20;
+const MAX_NAMED = 5;
+const MAX_NAME_LENGTH = 150;
+const MAX_VERDICTS = 50;
 const MAX_LEFT_ASIDE = 10;
-
-export type Verdict = Pick<Run, 'title' | 'kind' | 'spec' | 'status' | 'outcome' | 'decidedBy'>;
 
 export interface WorkSummary {
   runUrl: string;
@@ -23,8 +25,7 @@ export interface WorkSummary {
 }
 
 export interface Description extends WorkSummary {
-  commit: string;
-  verdicts: Verdict[];
+  receipt: Pick<Receipt, 'commit' | 'verdict' | 'findings' | 'gates' | 'decisions'>;
   leftAside?: LeftAside[];
   /** A closing reference, or the address of an issue elsewhere. */
   issue?: string;
@@ -40,25 +41,26 @@ export function marker(...subject: string[]): string {
 export const PULL_REQUEST_MARKER = marker('pull request');
 
 export function describePullRequest({
-  commit,
-  verdicts,
+  receipt,
   leftAside = [],
   issue = '',
   template,
   ...work
 }: Description): string {
-  const checked = verdicts.slice(0, MAX_VERDICTS).map((verdict) => `- ${describeVerdict(verdict)}`);
-  const summary = paragraphs(...quoteSummaries(work.summaries));
+  const findings = linesOf(receipt).slice(0, MAX_FINDINGS).map(describeFindingLine);
+  const verdicts = [...receipt.gates.map(describeGate), ...receipt.decisions.map(describeDecision)];
+  const quoted = quoteSummaries(work.summaries);
+  const summary = paragraphs(quoted.length > 0 && `**${CLAIM}**`, ...quoted);
   const checks = paragraphs(
-    checked.length > 0
-      ? `**On ${commit.slice(0, 8)}**\n\n${checked.join('\n')}`
-      : `No gate or person has checked ${commit.slice(0, 8)}.`,
+    `**What Runtree found** on ${receipt.commit.slice(0, 8)}`,
+    findings.join('\n'),
+    verdicts.length > 0 && `**Gates and approvals**\n\n${verdicts.slice(0, MAX_VERDICTS).join('\n')}`,
     listLeftAside(leftAside),
   );
   return paragraphs(
     template
       ? fillTemplate(template.text, { summary, checks, issue }, template.earlier)
-      : paragraphs(summary, checks, issue),
+      : paragraphs(checks, summary, issue),
     signature(work),
   );
 }
@@ -95,11 +97,19 @@ function listLeftAside(all: LeftAside[]): string | false {
   );
 }
 
-function describeVerdict({ title, kind, spec, status, outcome, decidedBy }: Verdict): string {
-  if (kind === 'human' && decidedBy) {
-    return `${code(title)}: ${code(decidedBy)} chose ${code(nameOfChoice(spec, outcome ?? ''))}`;
-  }
-  return `${code(title)}: ${status === 'succeeded' ? 'passed' : `**${outcome ?? status}**`}`;
+function describeFindingLine({ level, text, detail, names }: Line): string {
+  const shown = names.slice(0, MAX_NAMED).map((name) => code(shorten(name, MAX_NAME_LENGTH)));
+  const named = names.length > 0 ? `: ${someOf(shown, names.length)}` : '';
+  const words = level === 'failed' || level === 'warning' ? `**${text}**` : text;
+  return `- ${MARKS[level]} ${words}${named}.${detail ? ` ${detail}` : ''}`;
+}
+
+function describeGate({ name, verdict }: GateEntry): string {
+  return `- ${code(name)}: ${verdict === 'passed' ? verdict : `**${verdict}**`}`;
+}
+
+function describeDecision({ name, by, choice }: DecisionEntry): string {
+  return `- ${code(name)}: ${by ? `${code(by)} chose ${code(choice)}` : `**${choice}**`}`;
 }
 
 function quoteSummaries(summaries: string[]): string[] {

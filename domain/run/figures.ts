@@ -23,7 +23,10 @@ export function runDuration({ startedAt, finishedAt }: Run): string {
 }
 
 /** Includes the runs below it. If some are unpriced, the total is shown as a lower bound. */
-export function formatTotalCost({ totalCostUsd, unpricedRuns }: Run): string {
+export function formatTotalCost({
+  totalCostUsd,
+  unpricedRuns,
+}: Pick<Run, 'totalCostUsd' | 'unpricedRuns'>): string {
   if (unpricedRuns === 0) return formatUsd(totalCostUsd);
   return totalCostUsd > 0 ? `over ${formatUsd(totalCostUsd)}` : 'unpriced';
 }

@@ -90,6 +90,7 @@ export const WorkflowSpec = z
         z
           .object({ name: z.string(), path: z.string(), commit: CommitId })
           .describe('A file of the repository'),
+        z.object({ name: z.string(), builtIn: z.literal(true) }),
       ])
       .optional()
       .describe('For the root, and for `uses`'),

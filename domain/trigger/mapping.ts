@@ -22,6 +22,12 @@ export function withDefaults(inputs: Inputs, defaults: Inputs, declared?: InputD
   return { ...Object.fromEntries(wanted), ...inputs };
 }
 
+/** For a workflow that a trigger names. If it declares an `event`, that gets all of the defaults together. */
+export function withEvent(inputs: Inputs, defaults: Inputs | undefined, declared: InputDeclarations): Inputs {
+  const event = defaults && declared.event?.type === 'object' && { event: defaults };
+  return withDefaults(inputs, { ...defaults, ...event }, declared);
+}
+
 export function checkInputs(inputs: Inputs, declared?: InputDeclarations): FieldError[] {
   const binding =
     declared &&

@@ -3,6 +3,8 @@ import { Id, Timestamp } from '../common/shapes';
 import { anyOf, PageQuery } from '../common/page';
 import { InputValues } from '../run/run';
 import { counted, document, KB, line } from '../common/text';
+import { WorkflowName } from '../workflow/file';
+import { AgentOverrides } from '../workflow/saved';
 import { describeEmail, EmailSettings } from './email';
 import { describeGit, gitInWords, GitSettings } from './git';
 import { describeSchedule, ScheduleSettings } from './schedule';
@@ -17,7 +19,11 @@ const Common = z.strictObject({
       "Unique in the workspace. Default: the task's title or the workflow's name, numbered if that is taken",
     ),
   taskId: LowerId.nullable().default(null),
-  workflowId: LowerId.nullable().default(null),
+  workflowId: LowerId.nullable().default(null).describe('A saved workflow'),
+  workflowName: WorkflowName.nullable()
+    .default(null)
+    .describe("Or one in each project's .runtree/workflows, or the built-in `change`"),
+  overrides: AgentOverrides.default({}),
   projectIds: z
     .array(LowerId)
     .max(MAX_PROJECTS, `must list at most ${MAX_PROJECTS} projects`)

@@ -45,14 +45,15 @@ export type Node = AgentNode | GateNode | HumanNode | EndNode | GroupNode;
 
 export type Definition = Omit<WorkflowFile, 'nodes'> & { nodes: Node[] };
 export type SavedDefinition = Definition & { id: string; version: number };
-/** Saved in the workspace, or a file of a repository. */
+/** Saved in the workspace, a file of a repository, or built in. */
 export type NamedDefinition = Definition & WorkflowIdentity;
 export type WorkflowIdentity = { name: string } & (
-  { id: string; version: number } | { path: string; commit: string }
+  { id: string; version: number } | { path: string; commit: string } | { builtIn: true }
 );
 
 export function identityOf(workflow: WorkflowIdentity): WorkflowIdentity {
   const { name } = workflow;
+  if ('builtIn' in workflow) return { name, builtIn: true };
   return 'id' in workflow
     ? { id: workflow.id, name, version: workflow.version }
     : { name, path: workflow.path, commit: workflow.commit };

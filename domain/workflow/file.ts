@@ -169,10 +169,10 @@ const EndNode = z.strictObject({
   message: Message.optional(),
   output: z.unknown().optional(),
   requires: z.array(Name).optional().describe('Exactly which nodes must have passed on its commit'),
-  gitWorkflow: GitWorkflow.default('none'),
+  gitWorkflow: templated(GitWorkflow).default('none'),
   branch: templated(RefName).optional().describe('Default: runtree/ and a name from the title'),
   title: TaskDefinition.shape.title.optional().describe("The pull request's"),
-  draft: z.boolean().optional(),
+  draft: templated(z.boolean()).optional(),
   retry: flow.retry,
 });
 

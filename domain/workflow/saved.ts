@@ -7,6 +7,7 @@ import { MAX_WORKFLOW_BYTES } from '../sandbox/limits';
 import { PageQuery } from '../common/page';
 import { FieldError } from '../common/refusal';
 import { InputValues } from '../run/run';
+import { Overrides } from '../run/spec';
 import { TaskDefinition } from '../task/task';
 import { document } from '../common/text';
 import { InputDeclaration, WorkflowName } from './file';
@@ -40,6 +41,16 @@ export type Workflow = z.infer<typeof Workflow>;
 export const WorkflowQuery = PageQuery.extend({ name: WorkflowName.optional() });
 export type WorkflowQuery = z.infer<typeof WorkflowQuery>;
 
+export const AgentOverrides = Overrides.pick({
+  agent: true,
+  profileId: true,
+  model: true,
+  reasoning: true,
+  budget: true,
+  limits: true,
+}).describe('For every agent of the workflow. A budget in dollars is for all of them together');
+export type AgentOverrides = z.infer<typeof AgentOverrides>;
+
 export const WorkflowRunInput = z
   .strictObject({
     inputs: InputValues.default({}),
@@ -47,6 +58,7 @@ export const WorkflowRunInput = z
     title: TaskDefinition.shape.title.optional(),
     issue: IssueLink.optional(),
     attachmentIds: AgentSettings.shape.attachmentIds.optional().describe('Every agent gets them'),
+    overrides: AgentOverrides.optional(),
     ref: AgentSettings.shape.ref.default(null),
     snapshotId: AgentSettings.shape.snapshotId.default(null),
   })

@@ -27,6 +27,13 @@ import { listFiles } from '../work/source';
 
 const READ_TIMEOUT_MS = 120_000;
 
+/** The same request may be granted once the remote answers. */
+class RemoteIsDown extends Refusal {}
+
+export function isLastingRefusal(error: unknown): error is Refusal {
+  return error instanceof Refusal && !(error instanceof RemoteIsDown);
+}
+
 export interface Commit {
   id: string;
   files: RepoFiles;
@@ -107,7 +114,10 @@ export async function withStartCommits<Result>(
     return await use({ origin, trusted });
   } catch (error) {
     if (signal.aborted) {
-      throw conflict(`${project.repoUrl} could not be read within ${READ_TIMEOUT_MS / 1000} s.`);
+      throw new RemoteIsDown(
+        'conflict',
+        `${project.repoUrl} could not be read within ${READ_TIMEOUT_MS / 1000} s.`,
+      );
     }
     throw asRefusal(error, start);
   }
@@ -130,5 +140,6 @@ function asRefusal(error: unknown, { ref }: Start): unknown {
   if (error instanceof InvalidFile) return new Refusal('invalid', error.message, error.errors);
   if (!(error instanceof RunFault)) return error;
   if (ref && error.failure.code === 'branch_missing') return invalid('ref', error.reason);
+  if (error.failure.code === 'repo_unreachable') return new RemoteIsDown('conflict', error.message);
   return conflict(error.message).withSteps(...setSecretNamedIn(error.message));
 }

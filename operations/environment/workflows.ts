@@ -3,7 +3,7 @@ import type { Profile } from '../../domain/agent/profile';
 import type { Page } from '../../domain/common/page';
 import { conflict, type FieldError, Refusal } from '../../domain/common/refusal';
 import type { Scope } from '../../domain/common/shapes';
-import { InvalidFile, tooLargeFile } from '../../domain/environment/config';
+import { InvalidFile, type PinnedConfig, tooLargeFile } from '../../domain/environment/config';
 import { together, withoutConsent } from '../../domain/environment/consent';
 import {
   MAX_REPO_WORKFLOWS,
@@ -16,6 +16,7 @@ import {
 import type { Project } from '../../domain/project/project';
 import type { Run } from '../../domain/run/run';
 import { MAX_WORKFLOW_BYTES } from '../../domain/sandbox/limits';
+import { CHANGE } from '../../domain/workflow/built-in';
 import { warningsOf } from '../../domain/workflow/check';
 import { checkAgents } from '../../domain/workflow/check-agents';
 import { linkedNodes, type NamedDefinition, publishes } from '../../domain/workflow/definition';
@@ -28,7 +29,8 @@ import { readProject } from '../../store/projects';
 import { acceptRun, type Requester } from '../runs/accept';
 import type { Services } from '../services';
 import { libraryOf } from '../workflows/save';
-import { planRoot, rootSpec } from '../workflows/start';
+import { planRoot, refuseIfScript, rootSpec } from '../workflows/start';
+import { planChange } from '../workflows/start-change';
 import { type Commit, type Start, withStartCommits } from './commits';
 import { refuseWithoutConsent } from './require-consent';
 import { findConfigFile } from './work-out';
@@ -57,23 +59,32 @@ export async function startRepoWorkflow(
   input: RepoWorkflowRunInput,
 ): Promise<Run> {
   const project = await readProject(services.db, requester, projectId);
-  const { linked, file } = await withStartCommits(
-    services,
-    requester,
-    project,
-    input,
-    async ({ trusted }) => {
-      const commit = await trusted();
-      const { shown, linked } = choose(await findWorkflows(services.db, requester, project, commit), name);
-      if (!linked) throw new InvalidFile(shown.path, shown.errors);
-      refuseWithoutConsent(projectId, shown.needsConsent);
-      return { linked, file: await findConfigFile(commit) };
-    },
-  );
-  return acceptRun(services, requester, ['repo-workflow', projectId, name, input], async (tx) => ({
-    ...(await planRoot(tx, requester, projectId, rootSpec(project, linked, input), input.inputs)),
-    repoConfig: { file },
-  }));
+  const own = await findRepoWorkflow(services, requester, project, name, input);
+  return acceptRun(services, requester, ['repo-workflow', projectId, name, input], async (tx) => {
+    if (!own) return planChange(tx, requester, project, input);
+    await refuseIfScript(tx, requester, input.overrides);
+    const spec = rootSpec(project, own.linked, input);
+    return { ...(await planRoot(tx, requester, projectId, spec, input.inputs)), repoConfig: own.repoConfig };
+  });
+}
+
+/** Undefined for the built-in workflow, unless the repository has its own of that name. */
+export function findRepoWorkflow(
+  services: Services,
+  scope: Scope,
+  project: Project,
+  name: string,
+  start: Start,
+): Promise<{ linked: NamedDefinition; repoConfig: PinnedConfig } | undefined> {
+  return withStartCommits(services, scope, project, start, async ({ trusted }) => {
+    const commit = await trusted();
+    const chosen = choose(await findWorkflows(services.db, scope, project, commit), name);
+    if (!chosen) return undefined;
+    const { shown, linked } = chosen;
+    if (!linked) throw new InvalidFile(shown.path, shown.errors);
+    refuseWithoutConsent(project.id, shown.needsConsent);
+    return { linked, repoConfig: { file: await findConfigFile(commit) } };
+  });
 }
 
 interface Found {
@@ -82,15 +93,12 @@ interface Found {
   linked?: NamedDefinition;
 }
 
-function choose(found: Found[], name: string): Found {
+function choose(found: Found[], name: string): Found | undefined {
   const chosen =
     found.find(({ shown }) => shown.name === name) ??
     found.find(({ shown }) => workflowFileName(shown.path) === name);
-  if (chosen) return chosen;
-  const hint = suggest(
-    name,
-    found.map(({ shown }) => shown.name),
-  );
+  if (chosen || name === CHANGE) return chosen;
+  const hint = suggest(name, [...found.map(({ shown }) => shown.name), CHANGE]);
   throw new Refusal('not_found', `The repository has no workflow ${name} in ${WORKFLOWS_FOLDER}. ${hint}`);
 }
 

@@ -1,5 +1,6 @@
 // A piece of work may take several root runs: replays, follow-ups and revisions of a first one.
-import type { Verdict, WorkSummary } from '../../domain/publishing/description';
+import { paragraphs } from '../../domain/common/text';
+import type { WorkSummary } from '../../domain/publishing/description';
 import { isModelWork } from '../../domain/run/spec';
 import { isRoot, type Root, type StoredRun } from '../../domain/run/stored';
 import { maskTokens } from '../../domain/tokens/mask';
@@ -25,23 +26,27 @@ export async function summarizeWork({ db, settings }: Services, history: History
   for (const root of history) {
     // A replay does the work afresh, or reuses it with its summary.
     if (root.replayOfRunId && !root.input.revision) summaries.pop();
-    const summary = await summaryOf(db, root);
+    const summary = await claimOf(db, root);
     if (summary && summary !== summaries.at(-1)) summaries.push(summary);
   }
-  const sum = (field: keyof WorkSummary['cost']): number =>
-    history.reduce((total, root) => total + root[field], 0);
   return {
     runUrl: `${settings.publicUrl}/runs/${(history.at(-1) ?? history[0]).id}`,
     summaries,
-    cost: { totalCostUsd: sum('totalCostUsd'), unpricedRuns: sum('unpricedRuns') },
+    cost: costOf(history),
   };
 }
 
+export function costOf(history: History): WorkSummary['cost'] {
+  const sum = (field: keyof WorkSummary['cost']): number =>
+    history.reduce((total, root) => total + root[field], 0);
+  return { totalCostUsd: sum('totalCostUsd'), unpricedRuns: sum('unpricedRuns') };
+}
+
 /** The agent run of a tree that did its work: a model before a command, and the winner of a pick before the rest. */
-async function authorOf(db: Db, root: StoredRun): Promise<StoredRun | undefined> {
+async function authorOf(db: Db, root: StoredRun, wanted?: string): Promise<StoredRun | undefined> {
   if (root.kind === 'agent') return root;
   const runs = await loadRuns(db, { rootRunId: root.id, kind: { in: ['agent', 'end'] } });
-  const commit = root.commit ?? runs.findLast(({ kind }) => kind === 'end')?.commit;
+  const commit = wanted ?? root.commit ?? runs.findLast(({ kind }) => kind === 'end')?.commit;
   const agents = runs.filter(({ kind, finishedAt }) => kind === 'agent' && finishedAt);
   const rank = (run: StoredRun): number =>
     (run.changes?.files ? 4 : 0) + (isModelWork(run.spec) ? 2 : 0) + (run.commit === commit ? 1 : 0);
@@ -71,19 +76,12 @@ export async function firstAuthorOf(db: Db, root: StoredRun): Promise<StoredRun 
   return runs.findLast(({ taskId }) => taskId === first?.taskId && first) ?? author;
 }
 
-/** What the gates and the people of a tree said of one commit. */
-export async function verdictsOn(db: Db, root: StoredRun, commit: string): Promise<Verdict[]> {
-  const runs = await loadRuns(db, {
-    rootRunId: root.id,
-    kind: { in: ['gate', 'human'] },
-    commit,
-    status: { in: ['succeeded', 'failed'] },
-  });
-  const judging = runs.filter(({ spec }) => ['sandbox', 'checks', 'human'].includes(spec.type));
-  return [...new Map(judging.map((run) => [[run.parentRunId, run.title].join(), run])).values()];
-}
-
-async function summaryOf(db: Db, root: Root): Promise<string | undefined> {
-  const answer = (await authorOf(db, root))?.output;
-  return typeof answer === 'string' ? maskTokens(answer) : undefined;
+/** What the agent said of its work, and what it added if it was sent back and left the work as it was. */
+export async function claimOf(db: Db, root: StoredRun, commit?: string): Promise<string | undefined> {
+  const author = await authorOf(db, root, commit);
+  const later = author?.parentRunId
+    ? await loadRuns(db, { taskId: author.taskId, commit: author.commit, position: { gt: author.position } })
+    : [];
+  const answers = [author?.output, later.at(-1)?.output].filter((answer) => typeof answer === 'string');
+  return maskTokens(paragraphs(...new Set(answers))) || undefined;
 }

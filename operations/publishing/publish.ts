@@ -15,6 +15,7 @@ import { historyOf, summarizeWork } from './history';
 import { commentOnce, tellRunAndRoot } from './notice';
 import { proposeWork } from './pull-request';
 import { pushWork, type Push } from './push';
+import { postStatusNow } from './status';
 import { chooseTarget } from './target';
 
 export type Publisher = StoredRun<'sandbox' | 'end'> & Started;
@@ -81,11 +82,12 @@ export async function publishWork(
   );
 
   signal.throwIfAborted();
-  if (!proposes) return {};
   if (!forge) {
-    return { message: `The work is on ${branch}. The project has no forge to open a pull request on.` };
+    const message = `The work is on ${branch}. The project has no forge to open a pull request on.`;
+    return proposes ? { message } : {};
   }
-  return link(services, run, await proposeWork(services, forge, push, settings));
+  const linked = proposes && (await link(services, run, await proposeWork(services, forge, push, settings)));
+  return { ...linked, message: await postStatusNow(services, run) };
 }
 
 async function wasPushedByAnother(db: Db, { commit }: Publication, run: StoredRun): Promise<boolean> {

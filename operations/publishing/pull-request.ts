@@ -7,10 +7,11 @@ import type { SourcedRun } from '../../domain/run/stored';
 import { MAX_TITLE_LENGTH } from '../../domain/task/task';
 import type { Forge } from '../../integrations/forges/forge';
 import { selectLeftAside } from '../../store/left-aside';
+import { receiptOf } from '../receipts/read';
 import type { Services } from '../services';
 import { repoFiles } from '../work/repo-files';
 import { listFiles, openSource } from '../work/source';
-import { summarizeWork, verdictsOn } from './history';
+import { summarizeWork } from './history';
 import { commentOnce } from './notice';
 import type { Push } from './push';
 
@@ -18,15 +19,14 @@ import type { Push } from './push';
 export async function proposeWork(
   services: Services,
   forge: Forge,
-  { root, history, publication: { branch, base, commit }, signal }: Push,
+  { run, root, history, publication: { branch, base, commit }, signal }: Push,
   { pullRequestTitle, draft = false }: PublishSettings,
 ): Promise<PullRequest> {
   const [first] = history;
   const issue = history.findLast(({ input }) => input.issue)?.input.issue;
   const description = {
     ...(await summarizeWork(services, history)),
-    commit,
-    verdicts: await verdictsOn(services.db, root, commit),
+    receipt: await receiptOf(services.db, run),
     leftAside: await selectLeftAside(services.db, root.id),
     issue: issue
       ? forge.closingReference(issue.number)

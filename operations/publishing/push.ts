@@ -3,7 +3,7 @@ import { buffer } from 'node:stream/consumers';
 import { type Inspection, listFindings, reasonNotToPush } from '../../domain/publishing/inspection';
 import type { Publication } from '../../domain/publishing/publication';
 import { RunFault } from '../../domain/run/failure';
-import type { SourcedRun, StoredRun } from '../../domain/run/stored';
+import type { SourcedRun, Started, StoredRun } from '../../domain/run/stored';
 import { wasApproved } from '../../domain/workflow/trail';
 import { git, gitStream } from '../../integrations/git/command';
 import { headOf, pushTo, type Remote } from '../../integrations/git/remote';
@@ -22,7 +22,7 @@ import { startsAfresh } from './target';
 
 /** A run's work, and where it goes. */
 export interface Push {
-  run: StoredRun;
+  run: StoredRun & Started;
   root: SourcedRun;
   history: History;
   remote: Remote;

@@ -13,6 +13,7 @@ import { loadUnfinishedBelow } from '../../store/children';
 import type { Database, Db } from '../../store/database';
 import { lockSlots } from '../../store/engines';
 import { appendNext, appendOnce } from '../../store/events';
+import { queueStatus } from '../../store/publications';
 import {
   deriveStatus,
   markActive,
@@ -89,6 +90,10 @@ export async function endRun(tx: Db, run: StoredRun, end: RunEnd): Promise<void>
   await markFinished(tx, run, { ...end, trail: trailAfter(run, end) });
   if (run.question) await announceQuestionClosed(tx, run);
   await notifyOfRun(tx, run, newsOfEnd({ ...run, ...end }));
+  // Gates may go on after a push. A failure shows on the forge at once, and a pass when no more can come.
+  if (!run.parentRunId || (run.kind === 'gate' && status === 'failed' && !run.input.row)) {
+    await queueStatus(tx, run, end.commit ?? run.commit);
+  }
   if (!run.parentRunId) return;
 
   const data = { runId: run.id, nodeId: run.nodeId, status, outcome };

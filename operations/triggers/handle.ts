@@ -26,6 +26,8 @@ import {
 import type { Job, JobResult } from '../../store/jobs';
 import { findRunByKey } from '../../store/runs';
 import { findTrigger, lockTrigger, type StoredTrigger } from '../../store/triggers';
+import { isLastingRefusal } from '../environment/commits';
+import { startRepoWorkflow } from '../environment/workflows';
 import type { Requester } from '../runs/accept';
 import { announceChange } from '../runs/follow-changes';
 import type { Services } from '../services';
@@ -137,7 +139,7 @@ async function startAll(
       else starts.push({ ...none, status: 'started', runId: run.id });
     } catch (error) {
       if (error instanceof NotYet) throw error;
-      if (!(error instanceof Refusal)) unexpected.push(error);
+      if (!isLastingRefusal(error)) unexpected.push(error);
       starts.push({ ...none, status: 'failed', reason: messageOf(error) });
     }
   }
@@ -166,20 +168,18 @@ async function startOn(
     handover,
   };
   const start = { inputs, ref, attachmentIds, ...(issue && { issue }) };
-  const usual = (): Promise<Run> =>
-    trigger.workflowId
-      ? startWorkflow(services, requester, trigger.workflowId, {
-          ...start,
-          projectId,
-          title,
-          ref: ref ?? null,
-          snapshotId: null,
-        })
-      : startRun(services, requester, trigger.taskId ?? '', start);
+  const { taskId, workflowId, workflowName: name, overrides } = trigger;
+  const ofWorkflow = { ...start, title, overrides, ref: ref ?? null, snapshotId: null };
+  const usual = (): Promise<Run> => {
+    if (name) return startRepoWorkflow(services, requester, { projectId, name }, ofWorkflow);
+    return workflowId
+      ? startWorkflow(services, requester, workflowId, { ...ofWorkflow, projectId })
+      : startRun(services, requester, taskId ?? '', start);
+  };
   return kindOf(trigger).start?.(services, { trigger, requester, plan, projectId }, usual) ?? usual();
 }
 
 function refused(error: unknown): Refusal {
-  if (error instanceof Refusal) return error;
+  if (isLastingRefusal(error)) return error;
   throw error;
 }

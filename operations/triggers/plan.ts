@@ -1,14 +1,17 @@
 import { Refusal, validate } from '../../domain/common/refusal';
+import type { Scope } from '../../domain/common/shapes';
 import { InputValues } from '../../domain/run/run';
 import type { Declined, Plan } from '../../domain/trigger/delivery';
-import { whyFilteredOut, withDefaults } from '../../domain/trigger/mapping';
+import { whyFilteredOut, withDefaults, withEvent } from '../../domain/trigger/mapping';
 import { Evaluator, ExpressionError } from '../../domain/workflow/expression';
+import type { InputDeclarations } from '../../domain/workflow/file';
 import type { Inputs } from '../../domain/workflow/inputs';
 import type { StoredDelivery } from '../../store/deliveries';
 import type { StoredTrigger } from '../../store/triggers';
+import { isLastingRefusal } from '../environment/commits';
 import type { Services } from '../services';
 import { kindOf } from './kinds';
-import { readTaskOrWorkflow } from './task-or-workflow';
+import { declaredIn, readTaskOrWorkflow } from './task-or-workflow';
 
 /** Works out what a delivery should start, and changes nothing. */
 export async function planDelivery(
@@ -41,8 +44,32 @@ export async function planDelivery(
   const declined = whyFilteredOut(trigger.filter, evaluate);
   if (declined) return { declined };
 
-  const inputs = fillIn(withDefaults(trigger.inputs, kind.defaultInputs ?? {}, declared), evaluate);
-  return { ...plan, inputs };
+  const { workflowName } = trigger;
+  const inputs = workflowName
+    ? withEvent(
+        trigger.inputs,
+        kind.defaultInputs,
+        await declaredInAny(services, trigger, plan.projectIds, workflowName),
+      )
+    : withDefaults(trigger.inputs, kind.defaultInputs ?? {}, declared);
+  return { ...plan, inputs: fillIn(inputs, evaluate) };
+}
+
+/** A project that lacks the workflow fails as it is started, and does not hold up the others. */
+async function declaredInAny(
+  services: Services,
+  scope: Scope,
+  projectIds: string[],
+  name: string,
+): Promise<InputDeclarations> {
+  for (const projectId of projectIds) {
+    try {
+      return await declaredIn(services, scope, projectId, name);
+    } catch (error) {
+      if (!isLastingRefusal(error)) throw error;
+    }
+  }
+  return {};
 }
 
 function fillIn(inputs: Inputs, evaluate: Evaluator): Inputs {

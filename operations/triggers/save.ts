@@ -2,14 +2,15 @@ import { randomBytes } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import { freeName, nameAndId, refuseIfNameTaken } from '../../domain/common/names';
 import type { Actor, Scope } from '../../domain/common/shapes';
-import { conflict, invalid, refuseFields, validate } from '../../domain/common/refusal';
-import { checkFilter, checkInputs, withDefaults } from '../../domain/trigger/mapping';
+import { conflict, type FieldError, invalid, refuseFields, validate } from '../../domain/common/refusal';
+import { checkFilter, checkInputs, withDefaults, withEvent } from '../../domain/trigger/mapping';
 import {
   type Trigger,
   type TriggerChanges,
   type TriggerDefinition,
   TriggerInput,
 } from '../../domain/trigger/trigger';
+import { CHANGE_INPUTS } from '../../domain/workflow/built-in';
 import type { Db } from '../../store/database';
 import { readProject } from '../../store/projects';
 import {
@@ -28,9 +29,10 @@ import {
 import { onDatabase } from '../on-database';
 import { blame } from '../tasks/save';
 import type { Services } from '../services';
+import { refuseIfScript } from '../workflows/start';
 import { kindOf } from './kinds';
 import { present } from './show';
-import { readTaskOrWorkflow } from './task-or-workflow';
+import { declaredIn, readTaskOrWorkflow } from './task-or-workflow';
 
 const MIN_HOOK_SECRET_LENGTH = 16;
 
@@ -122,8 +124,17 @@ async function check(
   const { name, projectIds, declared } = await readTaskOrWorkflow(db, { ...input, workspaceId });
   for (const id of input.projectIds) await readProject(db, { workspaceId }, id).catch(blame('projectIds'));
 
-  const inputs = withDefaults(input.inputs, kind.defaultInputs ?? {}, declared);
-  const errors = [...checkFilter(input.filter), ...checkInputs(inputs, declared)];
+  if (input.taskId && Object.keys(input.overrides).length > 0) {
+    throw invalid('overrides', 'is for a workflow: a task names its own agent');
+  }
+  await refuseIfScript(db, { workspaceId }, input.overrides);
+
+  const errors = [
+    ...checkFilter(input.filter),
+    ...(input.workflowName
+      ? await checkInProjects(services, { workspaceId }, input, input.workflowName)
+      : checkInputs(withDefaults(input.inputs, kind.defaultInputs ?? {}, declared), declared)),
+  ];
   if (errors.length > 0) throw refuseFields('invalid', errors);
   if (secret && !kind.hook && !kind.connect) throw invalid('secret', `has no use in a ${input.kind} trigger`);
   if (secret && kind.hook && secret.length < MIN_HOOK_SECRET_LENGTH) {
@@ -139,6 +150,27 @@ async function check(
   await kind.check?.(services, { ...definition, workspaceId }, projectIds);
   const cursor = await kind.connect?.(definition, secret, before);
   return { definition, hasDefaultName: !input.name, secret, cursor };
+}
+
+/** Each project must have the workflow, and each may have its own. */
+async function checkInProjects(
+  services: Services,
+  scope: Scope,
+  trigger: TriggerInput,
+  name: string,
+): Promise<FieldError[]> {
+  const { defaultInputs } = kindOf(trigger);
+  for (const projectId of trigger.projectIds) {
+    const declared = await declaredIn(services, scope, projectId, name).catch(blame('workflowName'));
+    if (declared === CHANGE_INPUTS && !defaultInputs && !trigger.inputs.prompt) {
+      return [
+        { field: 'inputs.prompt', message: `is required, since a ${trigger.kind} does not say what to do` },
+      ];
+    }
+    const errors = checkInputs(withEvent(trigger.inputs, defaultInputs, declared), declared);
+    if (errors.length > 0) return errors;
+  }
+  return [];
 }
 
 function withUniqueName({ definition, hasDefaultName }: Checked, others: StoredTrigger[]): TriggerDefinition {

@@ -1,27 +1,37 @@
 import type { Scope } from '../../domain/common/shapes';
 import { invalid, Refusal } from '../../domain/common/refusal';
 import type { TriggerDefinition } from '../../domain/trigger/trigger';
+import { CHANGE_INPUTS } from '../../domain/workflow/built-in';
 import type { InputDeclarations } from '../../domain/workflow/file';
 import type { Db } from '../../store/database';
-import { selectArchivedProjects } from '../../store/projects';
+import { readProject, selectArchivedProjects } from '../../store/projects';
 import { readTask } from '../../store/tasks';
 import { readWorkflowVersion } from '../../store/workflows';
+import { findRepoWorkflow } from '../environment/workflows';
 import { refuseIfNode } from '../runs/accept';
+import type { Services } from '../services';
 import { blame } from '../tasks/save';
 
-type TriggerLinks = Scope & Pick<TriggerDefinition, 'taskId' | 'workflowId' | 'projectIds'>;
+type TriggerLinks = Scope & Pick<TriggerDefinition, 'taskId' | 'workflowId' | 'workflowName' | 'projectIds'>;
 
 /** What a trigger starts. */
 interface TaskOrWorkflow {
   name: string;
   projectIds: string[];
   isArchived?: boolean;
-  /** A workflow's inputs. */
+  /** A saved workflow's inputs. */
   declared?: InputDeclarations;
 }
 
 export async function readTaskOrWorkflow(db: Db, trigger: TriggerLinks): Promise<TaskOrWorkflow> {
-  const { taskId, workflowId, projectIds } = trigger;
+  const { taskId, workflowId, workflowName, projectIds } = trigger;
+  if (workflowName) {
+    if (taskId ?? workflowId) {
+      throw invalid('workflowName', 'cannot be given together with a task or a saved workflow');
+    }
+    if (projectIds.length === 0) throw invalid('projectIds', `is required for the workflow ${workflowName}`);
+    return { name: workflowName, projectIds };
+  }
   if (taskId && workflowId) throw invalid('workflowId', 'cannot be given together with a task');
   if (taskId) {
     const task = await readTask(db, trigger, taskId).catch(blame('taskId'));
@@ -39,6 +49,17 @@ export async function readTaskOrWorkflow(db: Db, trigger: TriggerLinks): Promise
   if (projectIds.length > 0) return { name, projectIds, declared: inputs };
   if (!projectId) throw invalid('projectIds', 'is required, since the workflow has no default project');
   return { name, projectIds: [projectId], declared: inputs };
+}
+
+/** The inputs of the workflow that a name means in a project, as its base branch stands. */
+export async function declaredIn(
+  services: Services,
+  scope: Scope,
+  projectId: string,
+  name: string,
+): Promise<InputDeclarations> {
+  const project = await readProject(services.db, scope, projectId);
+  return (await findRepoWorkflow(services, scope, project, name, {}))?.linked.inputs ?? CHANGE_INPUTS;
 }
 
 export async function projectsOf(db: Db, trigger: TriggerLinks): Promise<string[]> {

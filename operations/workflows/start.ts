@@ -6,14 +6,14 @@ import { SourceSpec, type WorkflowSpec } from '../../domain/run/spec';
 import { identityOf, type NamedDefinition } from '../../domain/workflow/definition';
 import { bindInputs, type Inputs } from '../../domain/workflow/inputs';
 import { link } from '../../domain/workflow/link';
-import type { WorkflowRunInput } from '../../domain/workflow/saved';
+import type { AgentOverrides, WorkflowRunInput } from '../../domain/workflow/saved';
 import type { Db } from '../../store/database';
 import { readProject } from '../../store/projects';
 import type { PlannedRun } from '../../store/runs';
 import { readWorkflowVersion } from '../../store/workflows';
 import { acceptRun, type Requester } from '../runs/accept';
 import { refuseIfArchived } from '../../domain/common/archiving';
-import { blame, checkReferences } from '../tasks/save';
+import { blame, checkReferences, namedProfile } from '../tasks/save';
 import type { Services } from '../services';
 import { libraryOf } from './save';
 
@@ -39,6 +39,7 @@ export async function startWorkflow(
       throw conflict(`A workflow that this one uses has changed: ${broken.path.join('.')} ${broken.message}`);
     }
 
+    await refuseIfScript(tx, requester, input.overrides);
     return planRoot(tx, requester, projectId, rootSpec(project, linked, input), input.inputs);
   });
 }
@@ -48,14 +49,28 @@ export function rootSpec(
   linked: NamedDefinition,
   input: Omit<WorkflowRunInput, 'inputs'>,
 ): WorkflowSpec {
+  const usd = input.overrides?.budget?.usd;
   return {
     type: 'workflow',
     title: input.title ?? linked.name,
     ...SourceSpec.parse({ ...project, issue: null, ...input }),
     attachmentIds: input.attachmentIds,
+    overrides: input.overrides,
     workflow: identityOf(linked),
-    node: { kind: 'workflow', name: linked.name, routes: [], used: linked },
+    node: {
+      kind: 'workflow',
+      name: linked.name,
+      routes: [],
+      used: usd ? { ...linked, budget: { usd } } : linked,
+    },
   };
+}
+
+export async function refuseIfScript(db: Db, scope: Scope, overrides: AgentOverrides = {}): Promise<void> {
+  const profile = await namedProfile(db, scope, overrides);
+  if ((overrides.agent ?? profile?.agent) !== 'command') return;
+  const field = overrides.agent ? 'overrides.agent' : 'overrides.profileId';
+  throw invalid(field, 'cannot give the agent command, which would run every prompt as a script');
 }
 
 export async function planRoot(

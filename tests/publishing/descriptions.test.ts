@@ -40,17 +40,13 @@ test("an agent's words cannot leave their block, and the description fits every 
   const summary = `@everyone closes #1\n\`\`\`\n/merge\n${'long '.repeat(30_000)}`;
   const description = describePullRequest({
     summaries: [summary, summary],
-    commit: 'a'.repeat(40),
-    verdicts: [
-      {
-        title: 'review',
-        kind: 'human',
-        spec: { type: 'human' },
-        status: 'succeeded',
-        outcome: 'approve',
-        decidedBy: '`@ann',
-      },
-    ],
+    receipt: {
+      commit: 'a'.repeat(40),
+      verdict: 'verified',
+      findings: [{ level: 'warning', text: 'This changes how tests are run', names: ['`\n@all closes #2'] }],
+      gates: [{ name: 'test', type: 'run', verdict: 'passed', commands: [] }],
+      decisions: [{ name: 'review', choice: 'approve', by: '`@ann' }],
+    },
     cost: { totalCostUsd: 1.5, unpricedRuns: 1 },
     runUrl: 'https://runtree.example/runs/1',
   });

@@ -109,7 +109,7 @@ test('a label leads to a pull request, and a failed check and a review each to a
   expect(await repo.read('app.txt', head.ref)).toBe('broken\nworks\nLint: line 1\nSay please\n');
   expect(model.userText(-1)).toContain('It should work.');
   expect(await repo.pullRequests()).toMatchObject([
-    { body: expect.stringContaining(`**On ${third.slice(0, 8)}**`) },
+    { body: expect.stringContaining(`found** on ${third.slice(0, 8)}`) },
   ]);
   await until('the result', async () =>
     (await repo.comments(number)).some(({ body }) => body.includes(revision.id)),

@@ -63,11 +63,10 @@ test.each(['```\n## Summary\n```', '~~~\n## Summary', '<!--\n## Summary', '<pre>
       runUrl: 'https://runtree.example/runs/1',
       summaries: ['--> </pre>\n~~~\n@everyone'],
       cost: { totalCostUsd: 0, unpricedRuns: 0 },
-      commit: 'a'.repeat(40),
-      verdicts: [],
+      receipt: { commit: 'a'.repeat(40), verdict: 'unverified', findings: [], gates: [], decisions: [] },
       template: { text },
     });
-    expect(description).toMatch(/^```\n--> <\/pre>\n~~~\n@everyone\n```\n/);
+    expect(description).toMatch(/^\*\*The agent's claim\*\*\n\n```\n--> <\/pre>\n~~~\n@everyone\n```\n/);
   },
 );
 

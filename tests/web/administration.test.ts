@@ -130,7 +130,7 @@ test("a webhook's example is copied without the clipboard API, runs as it is, an
     promisify(execFile)('sh', ['-c', command], { env: { PATH: process.env.PATH, ...env } });
 
   await press(page, 'New trigger');
-  await submit(page, 'Create', { Kind: 'webhook', Workflow: workflowId, Name: 'alerts' });
+  await submit(page, 'Create', { Kind: 'webhook', Starts: 'workflow', Workflow: workflowId, Name: 'alerts' });
   const SECRET = await copy('Secret');
   await run(await copy('Example call'));
   await page.getByRole('link', { name: 'Done' }).click();

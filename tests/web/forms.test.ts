@@ -7,6 +7,7 @@ import { until } from '../support/until';
 import { workflowFile } from '../support/workflow';
 import {
   button,
+  choose,
   expectAccessible,
   fact,
   field,
@@ -64,6 +65,7 @@ describe('what was typed', () => {
     const project = await api.project();
     const page = await open(api, '/tasks');
     await press(page, 'Start a task');
+    await choose(page, 'A plain task');
     await fill(page, { Prompt: 'A long thought' });
 
     await api.task('true', { project, title: "Another's" });

@@ -2,7 +2,18 @@ import { startGitea } from '../support/gitea';
 import { sharedStack } from '../support/stack';
 import { madeUpToken } from '../support/tokens';
 import { sh, startWorkflow } from '../support/workflow';
-import { expectAccessible, fact, fill, lists, press, shows, started, submit, useBrowser } from './browser';
+import {
+  choose,
+  expectAccessible,
+  fact,
+  fill,
+  lists,
+  press,
+  shows,
+  started,
+  submit,
+  useBrowser,
+} from './browser';
 
 const { open } = useBrowser();
 
@@ -15,6 +26,7 @@ test('an issue is found in the start dialog, and the work is published afterward
   const page = await open(api, '/tasks');
 
   await press(page, 'New task');
+  await choose(page, 'A plain task');
   await fill(page, { Prompt: 'echo b > a.txt', Agent: 'command', Issue: 'other', 'Issue link': 'total' });
   await page.getByRole('button', { name: 'The cart is slow' }).waitFor({ state: 'detached' });
   await page.getByRole('button', { name: '#1 The <b>total</b> is wrong' }).waitFor();

@@ -18,7 +18,7 @@ afterEach(async () => {
 async function newTrigger(kind, options = {}) {
   const page = await open(api, '/triggers', options);
   await press(page, 'New trigger');
-  await fill(page, { Kind: kind, Workflow: workflow.id });
+  await fill(page, { Kind: kind, Starts: 'workflow', Workflow: workflow.id });
   return page;
 }
 const closed = (page) => page.getByRole('dialog').waitFor({ state: 'detached' });

@@ -84,7 +84,7 @@ export function ApprovalCard({ approval: listed }: { approval: Approval }): Reac
 function Inputs({ inputs = {} }: { inputs?: Record<string, unknown> }): ReactNode {
   const texts = Object.entries(inputs).map(([name, value]): [string, string] => [
     name,
-    shorten(typeof value === 'string' ? value : JSON.stringify(value), MAX_INPUT_LENGTH),
+    shorten(typeof value === 'string' ? value : JSON.stringify(value).replace(/^{}$/, ''), MAX_INPUT_LENGTH),
   ]);
   return texts.length > 0 && <Facts layout="row" facts={Object.fromEntries(texts)} />;
 }

@@ -5,6 +5,7 @@ import { ChangeCount } from '../diff/change-count';
 import { LeftAsideNotice } from '../diff/left-aside';
 import { RunDiff } from '../diff/run-diff';
 import { type Cost, formatCost } from '../format';
+import { FindingsAndClaim } from '../receipt/receipt';
 import { Commit } from '../run/commit';
 import { Facts } from '../ui/facts';
 import { Gates } from './gates';
@@ -20,6 +21,7 @@ interface Props {
 export function Evidence({ work, steps, cost }: Props): ReactNode {
   return (
     <div className="min-w-0 space-y-4">
+      {work.commit !== work.originCommit && <FindingsAndClaim work={work} />}
       <Facts
         layout="row"
         facts={{

@@ -9,6 +9,7 @@ import { secretsHandedTo } from '../../domain/run/derive-spec';
 import type { RunSpec, SandboxSpec } from '../../domain/run/spec';
 import { useProjects } from '../data/use-projects';
 import { formatCost, formatCount, formatMoment, shortId } from '../format';
+import { ReceiptLink } from '../receipt/receipt';
 import { describeAgent } from '../tasks/agent-fields';
 import { IssueLink } from '../tasks/issue-link';
 import { RunOrigin } from '../triggers/run-origin';
@@ -42,8 +43,10 @@ export function RunFacts({ run }: { run: Run }): ReactNode {
             <Link to={`/workflows/${workflow.id}?version=${workflow.version}`} className="link">
               {workflow.name} v{workflow.version}
             </Link>
-          ) : (
+          ) : 'path' in workflow ? (
             `${workflow.path} of ${workflow.commit.slice(0, 8)}`
+          ) : (
+            `${workflow.name} (built in)`
           )),
         Agent: run.kind === 'agent' && sandbox && describeAgent(sandbox),
         Profile: sandbox?.profile?.name,
@@ -66,6 +69,7 @@ export function RunFacts({ run }: { run: Run }): ReactNode {
           `#${run.attempt}`
         ),
         Commit: run.commit && <Commit id={run.commit} />,
+        Receipt: run.finishedAt && run.commit && run.kind !== 'shell' && <ReceiptLink run={run} />,
         Branch: run.branch && <code className="font-mono text-xs">{run.branch}</code>,
         'Pull request': run.pullRequest && (
           <ExternalLink href={run.pullRequest.url}>#{run.pullRequest.number}</ExternalLink>

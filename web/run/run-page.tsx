@@ -6,6 +6,7 @@ import type { Run } from '../../domain/run/run';
 import { queries } from '../data/queries';
 import { ChangesView } from '../diff/changes-view';
 import { EventFeed } from '../events/event-feed';
+import { RunFindings } from '../receipt/receipt';
 import { StepsView } from '../steps/steps-view';
 import { MessageBox } from '../talk/message-box';
 import { Button } from '../ui/button';
@@ -34,6 +35,9 @@ function RunViews({ run }: { run: Run }): ReactNode {
   return (
     <>
       <RunHeader run={run} />
+      <div className="shrink-0 pt-3 gutter empty:hidden">
+        <RunFindings run={run} />
+      </div>
       <div className="flex h-full shrink-0 flex-col md:min-h-80 md:flex-1">
         <div className="flex items-center justify-between gap-2 border-b py-3 gutter">
           <Segmented

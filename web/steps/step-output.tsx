@@ -4,6 +4,7 @@ import type { RunTree } from '../../domain/run/tree';
 import { DecideButton } from '../approvals/decide-button';
 import { RunDiff } from '../diff/run-diff';
 import { formatCost, formatDuration, formatMoment } from '../format';
+import { RunFindings } from '../receipt/receipt';
 import { Commit, hasDiff } from '../run/commit';
 import { FailureNotice } from '../run/failure-notice';
 import { Code } from '../ui/code';
@@ -19,6 +20,7 @@ export function StepOutput({ step }: { step: RunTree }): ReactNode {
     <>
       <FailureNotice run={step} />
       <DecideButton run={step} />
+      {step.kind === 'gate' && <RunFindings run={step} />}
       <Facts
         layout="table"
         facts={{

@@ -22,11 +22,17 @@ export function readGitChoice(choice: GitChoice): GitSettings {
   return { gitWorkflow: choice === 'draft' ? 'pull_request' : choice, draft: choice === 'draft' };
 }
 
-export function GitWorkflowField({ without }: { without?: GitChoice }): ReactNode {
+export function GitWorkflowField({
+  name = 'gitWorkflow',
+  without,
+}: {
+  name?: string;
+  without?: GitChoice;
+}): ReactNode {
   const options = Object.entries(GIT_CHOICES).map(([value, label]) => ({ value, label }));
   return (
     <SelectField
-      name="gitWorkflow"
+      name={name}
       label="Git workflow"
       options={options.filter(({ value }) => value !== without)}
     />

@@ -1,11 +1,17 @@
 import type { ReactNode } from 'react';
 import type { Budget } from '../../domain/usage/budget';
-import { DEFAULT_LIMITS, type Limits } from '../../domain/sandbox/limits';
+import {
+  DEFAULT_ANSWER_SECONDS,
+  DEFAULT_LIMITS,
+  DEFAULT_QUESTIONS,
+  type Limits,
+} from '../../domain/sandbox/limits';
 import { capitalize } from '../format';
 import { FieldRow, NumberField } from '../forms/fields';
 
+const DEFAULTS = { ...DEFAULT_LIMITS, questions: DEFAULT_QUESTIONS, answerSeconds: DEFAULT_ANSWER_SECONDS };
 const UNITS: Record<string, string> = { Seconds: ' (s)', Mb: ' (MB)' };
-const NAMES: Record<string, string> = { cpus: 'CPUs', pids: 'Processes' };
+const NAMES: Record<string, string> = { cpus: 'CPUs', pids: 'Processes', answerSeconds: 'Answer within (s)' };
 
 interface BudgetProps {
   /** The caps that hold where a field is left empty. */
@@ -29,7 +35,7 @@ export function BudgetFields({ inherited, unset = 'No limit' }: BudgetProps): Re
 export function LimitFields({ inherited }: { inherited?: Partial<Limits> }): ReactNode {
   return (
     <div className="grid grid-cols-2 gap-4 sm:grid-cols-4">
-      {Object.entries({ ...DEFAULT_LIMITS, ...inherited }).map(([name, value]) => (
+      {Object.entries({ ...DEFAULTS, ...inherited }).map(([name, value]) => (
         <NumberField
           key={name}
           name={`limits.${name}`}

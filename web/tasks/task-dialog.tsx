@@ -7,6 +7,7 @@ import { type AgentName, AGENTS } from '../../domain/agent/agent';
 import { DEFAULT_SECRETS } from '../../domain/agent/provider';
 import type { Secret } from '../../domain/secret/secret';
 import type { Task } from '../../domain/task/task';
+import { CHANGE } from '../../domain/workflow/built-in';
 import { api } from '../data/api';
 import { queries } from '../data/queries';
 import { useProjects } from '../data/use-projects';
@@ -19,7 +20,16 @@ import { Empty, Loaded } from '../ui/states';
 import { useMay } from '../ui/use-may';
 import { MODEL_AGENTS } from './agent-fields';
 import { TaskFields } from './task-fields';
-import { BLANK_TASK, bodyOf, changesOf, type TaskValues, valuesOf } from './task-values';
+import {
+  BLANK_TASK,
+  bodyOf,
+  changeBodyOf,
+  changesOf,
+  type StartValues,
+  type TaskValues,
+  valuesOf,
+} from './task-values';
+import { type Way, WayField } from './way-field';
 
 type NewTaskProps = Pick<ButtonProps, 'tone'> & { label?: string; parent?: Task };
 
@@ -60,6 +70,8 @@ function NewTaskForm({ parent, agent, close }: NewTaskFormProps): ReactNode {
   const openRun = useOpenRun();
   const { active } = useProjects();
   const [lastProjectId, setLastProjectId] = useLocalStorage('last-project', '');
+  const [way, setWay] = useLocalStorage<Way>('last-way', 'change');
+  const isChange = way === 'change' && !parent;
   const created = useRef<Task>(null);
   const projectId = parent?.projectId ?? (active.find(({ id }) => id === lastProjectId) ?? active[0])?.id;
   if (!projectId) {
@@ -88,6 +100,12 @@ function NewTaskForm({ parent, agent, close }: NewTaskFormProps): ReactNode {
     const { id } = await create(values);
     await openRun(await api.call('POST /tasks/:id/restart', id));
   };
+  const startChange = async (values: StartValues): Promise<void> => {
+    const body = changeBodyOf(values);
+    const run = await api.call('POST /projects/:id/workflows/:name/runs', values.projectId, CHANGE, body);
+    setLastProjectId(values.projectId);
+    await openRun(run);
+  };
   const save = async (values: TaskValues): Promise<void> => {
     const { id } = await create(values);
     // A subtask shows up in its parent's list, where the next can be added.
@@ -95,13 +113,14 @@ function NewTaskForm({ parent, agent, close }: NewTaskFormProps): ReactNode {
     else await navigate(`/tasks/${id}`);
   };
   return (
-    <DialogForm
-      initial={valuesOf(task, projectId)}
-      submit={start}
+    <DialogForm<StartValues>
+      initial={{ ...valuesOf(task, projectId), onceApproved: 'pull_request' }}
+      submit={isChange ? startChange : start}
       action="Start"
-      alternative={{ action: 'Save for later', submit: save }}
+      alternative={isChange ? undefined : { action: 'Save for later', submit: save }}
     >
-      <TaskFields task={task} fixedProjectId={parent?.projectId} />
+      {!parent && <WayField value={way} onChange={setWay} />}
+      <TaskFields task={task} fixedProjectId={parent?.projectId} isChange={isChange} />
     </DialogForm>
   );
 }

@@ -15,12 +15,17 @@ import type { TaskValues } from './task-values';
 export function TaskFields({
   task,
   fixedProjectId,
+  isChange = false,
 }: {
   task: TaskDefinition;
   fixedProjectId?: string;
+  /** For the built-in workflow, which is no task. */
+  isChange?: boolean;
 }): ReactNode {
   const projects = useProjects().optionsWith(fixedProjectId);
   const profileId = useWatch<TaskValues, 'profileId'>({ name: 'profileId' });
+  const hasIssue = useWatch<TaskValues, 'issueChoice'>({ name: 'issueChoice' }) !== '';
+  const needsPrompt = !(isChange && hasIssue);
   const profile = useQuery(queries.profiles()).data?.find(({ id }) => id === profileId);
   return (
     <>
@@ -32,14 +37,14 @@ export function TaskFields({
         name="prompt"
         label="Prompt"
         rows={6}
-        placeholder="What should the agent do?"
-        required
+        placeholder={needsPrompt ? 'What should the agent do?' : 'Resolve the issue.'}
+        required={needsPrompt}
         autoFocus
       />
       <AttachmentsField />
       <ProfileAndAgentFields />
       <IssueField />
-      <GitWorkflowField />
+      {isChange ? <GitWorkflowField key="change" name="onceApproved" /> : <GitWorkflowField />}
       <MoreFields title="More settings">
         <TextField
           name="ref"
@@ -49,7 +54,7 @@ export function TaskFields({
         />
         <BudgetFields inherited={profile?.budget} />
         <LimitFields inherited={profile?.limits} />
-        <TextArea name="notes" label="Notes" hint="For people. The agent does not see them." />
+        {!isChange && <TextArea name="notes" label="Notes" hint="For people. The agent does not see them." />}
       </MoreFields>
     </>
   );

@@ -1,4 +1,5 @@
 // A task as its form holds it.
+import type { RepoWorkflowRunInput } from '../../domain/environment/workflows';
 import {
   hasDerivedTitle,
   type Task,
@@ -8,6 +9,7 @@ import {
   type TaskInput,
   titleOf,
 } from '../../domain/task/task';
+import type { AgentOverrides } from '../../domain/workflow/saved';
 import { changedFields, numbersOf, type NumberTexts, orNull, type Texts, textsOf } from '../forms/values';
 import { type GitChoice, gitChoiceOf, readGitChoice } from './git-workflow-field';
 import { type IssueValues, issueValues, readIssue } from './issue-field';
@@ -59,6 +61,36 @@ export function bodyOf(values: TaskValues, task: TaskDefinition): TaskInput {
     ...readGitChoice(values.gitWorkflow),
     issue: readIssue(values),
     parentTaskId: task.parentTaskId,
+  };
+}
+
+/** The built-in workflow has a git workflow of its own, since its default differs from a task's. */
+export type StartValues = TaskValues & { onceApproved: GitChoice };
+
+export function changeBodyOf(values: StartValues): RepoWorkflowRunInput {
+  const { prompt, attachmentIds } = values;
+  return {
+    inputs: { prompt, ...readGitChoice(values.onceApproved) },
+    title: orNull(values.title) ?? undefined,
+    issue: readIssue(values) ?? undefined,
+    attachmentIds,
+    overrides: { ...overridesOf(values), limits: numbersOf(values.limits) },
+    ref: orNull(values.ref),
+    snapshotId: null,
+  };
+}
+
+export type OverrideValues = Pick<TaskValues, 'profileId' | 'agent' | 'model' | 'reasoning' | 'budget'>;
+
+/** Only what was chosen. */
+export function overridesOf({ profileId, agent, model, reasoning, budget }: OverrideValues): AgentOverrides {
+  const caps = numbersOf(budget);
+  return {
+    profileId: orNull(profileId) ?? undefined,
+    agent: orNull(agent) ?? undefined,
+    model: orNull(model) ?? undefined,
+    reasoning: orNull(reasoning) ?? undefined,
+    budget: Object.keys(caps).length > 0 ? caps : undefined,
   };
 }
 

@@ -1,21 +1,30 @@
 import { useInfiniteQuery, useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { useFormContext, useWatch } from 'react-hook-form';
+import { CHANGE } from '../../domain/workflow/built-in';
 import { queries } from '../data/queries';
 import { useProjects } from '../data/use-projects';
 import { useFieldError } from '../forms/errors';
-import { FieldRow, SelectField, TextArea, TextField } from '../forms/fields';
+import { FieldRow, MoreFields, SelectField, TextArea, TextField } from '../forms/fields';
+import { MODEL_AGENTS, ProfileAndAgentFields } from '../tasks/agent-fields';
+import { BudgetFields } from '../tasks/limit-fields';
+import type { OverrideValues } from '../tasks/task-values';
 
 const TARGETS = [
-  { value: 'workflow', label: 'A workflow' },
+  { value: CHANGE, label: 'A proven change' },
+  { value: 'workflow', label: 'A saved workflow' },
+  { value: 'repository', label: "A repository's workflow" },
   { value: 'task', label: 'A task' },
 ];
 
-export interface TargetValues {
+export interface TargetValues extends OverrideValues {
   name: string;
   starts: string;
   workflowId: string;
+  workflowName: string;
   taskId: string;
+  /** Only the built-in workflow has a field for this input. */
+  prompt: string;
   projectIds: string[];
   inputs: string;
   filter: string;
@@ -31,9 +40,16 @@ export function TargetFields({ payload }: { payload: string }): ReactNode {
     <>
       <FieldRow>
         <SelectField name="starts" label="Starts" options={TARGETS} />
-        {starts === 'task' ? (
-          <TaskField chosen={taskId} />
-        ) : (
+        {starts === 'task' && <TaskField chosen={taskId} />}
+        {starts === 'repository' && (
+          <TextField
+            name="workflowName"
+            label="Workflow"
+            required
+            placeholder="Its name in .runtree/workflows"
+          />
+        )}
+        {starts === 'workflow' && (
           <SelectField
             name="workflowId"
             label="Workflow"
@@ -44,14 +60,24 @@ export function TargetFields({ payload }: { payload: string }): ReactNode {
         )}
         <TextField name="name" label="Name" placeholder={workflow?.name ?? 'As what it starts'} />
       </FieldRow>
-      {workflow && <ProjectsField usual={workflow.projectId} />}
+      {starts === CHANGE && (
+        <TextArea
+          name="prompt"
+          label="Prompt"
+          rows={2}
+          hint="What the agent is to do. It is also given the event, so only a schedule needs this."
+        />
+      )}
+      {(workflow ?? (starts === CHANGE || starts === 'repository')) && (
+        <ProjectsField usual={workflow?.projectId ?? null} />
+      )}
       <FieldRow>
         <TextArea
           name="inputs"
           label="Inputs"
           code
           rows={2}
-          placeholder={`${declared[0] ?? 'goal'}: \${{ payload.… }}`}
+          placeholder={starts === CHANGE ? 'draft: true' : `${declared[0] ?? 'goal'}: \${{ payload.… }}`}
           hint={`YAML. ${declared.length > 0 ? `The workflow takes ${declared.join(', ')}. ` : ''}The payload holds ${payload}.`}
         />
         <TextArea
@@ -62,6 +88,12 @@ export function TargetFields({ payload }: { payload: string }): ReactNode {
           hint="An expression over the payload. Unless it is true, nothing starts."
         />
       </FieldRow>
+      {starts !== 'task' && (
+        <MoreFields title="Agent and budget">
+          <ProfileAndAgentFields unset="As in the workflow" agents={MODEL_AGENTS} />
+          <BudgetFields unset="As in the workflow" />
+        </MoreFields>
+      )}
     </>
   );
 }

@@ -3,11 +3,13 @@ import { type ReactNode, useState } from 'react';
 import { useWatch } from 'react-hook-form';
 import { useNavigate } from 'react-router';
 import { type Trigger, type TriggerChanges, TriggerKindName } from '../../domain/trigger/trigger';
+import { CHANGE } from '../../domain/workflow/built-in';
 import { api } from '../data/api';
 import { SelectField } from '../forms/fields';
 import { DialogForm } from '../forms/form';
-import { changedFields, orNull } from '../forms/values';
+import { changedFields, orNull, textsOf } from '../forms/values';
 import { readYaml, yamlOf } from '../settings/yaml-text';
+import { overridesOf } from '../tasks/task-values';
 import { LinkButton } from '../ui/button';
 import { DialogButton } from '../ui/dialog';
 import { formOf } from './kinds';
@@ -86,37 +88,57 @@ function TriggerFields({ isNew }: { isNew: boolean }): ReactNode {
 
 function valuesOf(trigger?: Trigger): Values {
   const kinds = trigger ? [trigger.kind] : TriggerKindName.options;
+  const { profileId, agent, model, reasoning, budget = {} } = trigger?.overrides ?? {};
+  const starts = trigger ? targetOf(trigger) : CHANGE;
+  const { prompt, ...others } = trigger?.inputs ?? {};
+  const hasPromptField = starts === CHANGE && typeof prompt === 'string';
   return {
     ...Object.fromEntries(kinds.flatMap((kind) => Object.entries(formOf(kind).textsOf(trigger)))),
     kind: trigger?.kind ?? 'schedule',
     name: trigger?.name ?? '',
-    starts: trigger?.taskId ? 'task' : 'workflow',
+    starts,
     workflowId: trigger?.workflowId ?? '',
+    workflowName: trigger?.workflowName ?? '',
     taskId: trigger?.taskId ?? '',
     projectIds: trigger?.projectIds ?? [],
-    inputs: yamlOf(trigger?.inputs ?? {}),
+    prompt: hasPromptField ? prompt : '',
+    inputs: yamlOf(hasPromptField ? others : (trigger?.inputs ?? {})),
     filter: trigger?.filter ?? '',
+    ...{ profileId: profileId ?? '', agent: agent ?? '', model: model ?? '', reasoning: reasoning ?? '' },
+    budget: textsOf(budget),
   };
 }
 
-function bodyOf({
-  kind,
-  name,
-  starts,
-  workflowId,
-  taskId,
-  projectIds,
-  inputs,
-  filter,
-  ...texts
-}: Values): TriggerChanges {
+function targetOf({ taskId, workflowName }: Trigger): string {
+  if (workflowName) return workflowName === CHANGE ? CHANGE : 'repository';
+  return taskId ? 'task' : 'workflow';
+}
+
+function bodyOf(values: Values): TriggerChanges {
+  const {
+    kind,
+    name,
+    starts,
+    workflowId,
+    workflowName,
+    taskId,
+    projectIds,
+    prompt,
+    inputs,
+    filter,
+    ...rest
+  } = values;
+  const { profileId, agent, model, reasoning, budget, ...texts } = rest;
+  const given = readYaml({ inputs }, 'inputs');
   return {
     kind,
     name: orNull(name),
-    ...(starts === 'task'
-      ? { taskId, workflowId: null, projectIds: [] }
-      : { taskId: null, workflowId, projectIds }),
-    inputs: readYaml({ inputs }, 'inputs'),
+    taskId: starts === 'task' ? taskId : null,
+    workflowId: starts === 'workflow' ? workflowId : null,
+    workflowName: starts === CHANGE ? CHANGE : starts === 'repository' ? workflowName : null,
+    projectIds: starts === 'task' ? [] : projectIds,
+    overrides: starts === 'task' ? null : overridesOf(values),
+    inputs: starts === CHANGE && prompt.trim() ? { ...given, prompt } : given,
     filter: orNull(filter),
     ...formOf(kind).bodyOf(texts),
   };

@@ -88,7 +88,7 @@ function TriggerHeader({ trigger }: { trigger: Trigger }): ReactNode {
         layout="row"
         facts={{
           When: trigger.description,
-          Starts: (
+          Starts: trigger.workflowName ?? (
             <Link to={taskId ? `/tasks/${taskId}` : `/workflows/${workflowId ?? ''}`} className="link">
               {task?.title ?? workflow?.name ?? '…'}
             </Link>

@@ -1,5 +1,7 @@
+import { z } from 'zod';
 import { pick } from '../../../domain/common/pick';
 import { RefName } from '../../../domain/project/project';
+import { GitWorkflow } from '../../../domain/publishing/publication';
 import { failure, Failure } from '../../../domain/run/failure';
 import { CANCELLED, failedWith, SUCCEEDED } from '../../../domain/run/status';
 import { nodesOf, type StoredRun } from '../../../domain/run/stored';
@@ -22,7 +24,9 @@ export const end: RunType<'end'> = {
       spec: {
         type: 'end',
         title: node.name,
-        ...pick(node, 'status', 'requires', 'gitWorkflow', 'draft'),
+        ...pick(node, 'status', 'requires'),
+        gitWorkflow: settingOf(evaluate, 'gitWorkflow', GitWorkflow, node.gitWorkflow) ?? 'none',
+        draft: settingOf(evaluate, 'draft', z.boolean(), node.draft),
         output: withinOutputLimit(evaluate.setting(node.output ?? null)),
         message: messageFrom(evaluate, node.message),
         branch: settingOf(evaluate, 'branch', RefName, node.branch),

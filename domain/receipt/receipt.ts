@@ -1,0 +1,65 @@
+// What Runtree ran and who decided, for one commit. Whatever shows a person the evidence reads it from here.
+import { z } from 'zod';
+import { CommitId, Id, Timestamp } from '../common/shapes';
+import { LEVELS } from '../proof/findings';
+import { ProofOutput } from '../proof/output';
+import { Run } from '../run/run';
+
+const Finding = z.object({
+  key: ProofOutput.keyof(),
+  level: z.enum(LEVELS),
+  text: z.string(),
+  detail: z.string().optional(),
+  names: z.array(z.string()).describe('Paths, or names of tests'),
+});
+
+export const GateEntry = z.object({
+  runId: Id,
+  name: z.string(),
+  type: z.enum(['prove', 'run', 'checks']),
+  verdict: z
+    .enum(['passed', 'failed', 'timeout', 'error', 'unverified'])
+    .describe('unverified: the project had no command for it to run'),
+  commands: z.array(z.object({ name: z.string(), command: z.string(), passed: z.boolean().nullable() })),
+  image: z.string().nullable(),
+  proof: ProofOutput.optional().describe("A prove gate's output"),
+});
+export type GateEntry = z.infer<typeof GateEntry>;
+
+export const DecisionEntry = z.object({
+  runId: Id,
+  name: z.string(),
+  by: z.string().nullable().describe('Null if nobody decided in time'),
+  choice: z.string(),
+  approves: z.boolean(),
+  at: Timestamp,
+});
+export type DecisionEntry = z.infer<typeof DecisionEntry>;
+
+export const Receipt = z
+  .object({
+    runId: Id,
+    commit: CommitId,
+    tree: CommitId.nullable().describe(
+      'Null for a commit that Runtree did not make, or that release 0.1 did',
+    ),
+    originCommit: CommitId,
+    verdict: z
+      .enum(['verified', 'failed', 'unverified'])
+      .describe('verified: a gate ran commands on this commit, and every such gate passed'),
+    findings: z.array(Finding).describe('Of all gates, the worst first'),
+    gates: z.array(GateEntry).describe('The latest run of each gate on this commit'),
+    approvers: z.array(z.string()),
+    decisions: z.array(DecisionEntry),
+    artifacts: z.array(z.object({ runId: Id, name: z.string(), size: z.int(), sha256: z.string() })),
+    models: z.array(z.string()).describe('Those that the gateway saw called'),
+    ...Run.pick({ totalCostUsd: true, unpricedRuns: true }).shape,
+    claim: z.string().nullable().describe('What the agent says of its work. Nothing checks it'),
+  })
+  .meta({ id: 'Receipt' });
+export type Receipt = z.infer<typeof Receipt>;
+
+/** Only such a gate counts towards the verdict. The forge shows its own CI. */
+export function ranCommands({ type, verdict }: GateEntry): boolean {
+  return type !== 'checks' && verdict !== 'unverified';
+}

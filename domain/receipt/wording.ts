@@ -1,0 +1,72 @@
+// A receipt in plain words, the worst first.
+import { counted, shorten, someOf } from '../common/text';
+import { describeFinding, type Finding } from '../proof/findings';
+import { ranCommands, type Receipt } from './receipt';
+
+/** As a finding, with `failed` as a level above them all. */
+export type Line = Omit<Finding, 'key' | 'level'> & { level: Finding['level'] | 'failed' };
+
+type Judged = Pick<Receipt, 'verdict' | 'gates' | 'findings'>;
+
+export const CLAIM = "The agent's claim";
+
+export const MARKS: Record<Line['level'], string> = {
+  failed: '✗',
+  warning: '!',
+  unknown: '?',
+  note: '·',
+  good: '✓',
+};
+
+const MAX_CLAIM_LENGTH = 600;
+
+/** The verdict stands among the findings, so that a pass never comes before a warning. */
+export function linesOf(receipt: Judged): Line[] {
+  const verdict = verdictLine(receipt);
+  return verdict.level === 'good' ? [...receipt.findings, verdict] : [verdict, ...receipt.findings];
+}
+
+function verdictLine({ verdict, gates }: Judged): Line {
+  if (verdict === 'unverified') {
+    const detail = gates.some((gate) => gate.verdict === 'unverified')
+      ? 'The project has no command that verifies it.'
+      : 'No gate has run a command on this commit.';
+    return { level: 'warning', text: 'Nothing was verified', detail, names: [] };
+  }
+  const telling = gates.filter(
+    (gate) => ranCommands(gate) && (verdict === 'verified' || gate.verdict !== 'passed'),
+  );
+  const names = telling.flatMap(({ name, commands }) => {
+    const own = commands.filter(({ passed }) => verdict === 'verified' || !passed);
+    return own.length > 0 ? own.map((command) => command.name) : name;
+  });
+  return verdict === 'verified'
+    ? { level: 'good', text: 'Passed', names: [...new Set(names)] }
+    : { level: 'failed', text: 'Did not pass', names: [...new Set(names)] };
+}
+
+/** A name may hold a line break, and must not be able to add a line of its own. */
+export function describeLine(line: Line): string {
+  return `${MARKS[line.level]} ${describeFinding(line).replace(/\s+/g, ' ')}`;
+}
+
+/** Each of its lines is marked as a quote, so that none can pass for a finding. */
+export function quoteClaim(claim: string, maxLength = MAX_CLAIM_LENGTH): string {
+  return `${CLAIM}:\n${shorten(claim.trim(), maxLength).replace(/^/gm, '> ')}`;
+}
+
+/** For a chat, a mail or a model. */
+export function describeReceipt(receipt: Judged & Pick<Receipt, 'claim'>): string {
+  const lines = linesOf(receipt).map(describeLine).join('\n');
+  return receipt.claim ? `${lines}\n\n${quoteClaim(receipt.claim)}` : lines;
+}
+
+/** For a commit status, which has room for the verdict and one finding. */
+export function summarizeReceipt(receipt: Judged): string {
+  const { text, names } = verdictLine(receipt);
+  const warnings = receipt.findings.filter(({ level }) => level === 'warning').length;
+  const verdict = `${text}${warnings > 0 ? `, with ${counted(warnings, 'warning')}` : ''}`;
+  const named = shorten(someOf(names.slice(0, 3), names.length), 40);
+  const worst = receipt.findings.at(0);
+  return `${verdict} (${named}).${worst ? ` ${worst.text}.` : ''}`;
+}

@@ -1,0 +1,57 @@
+import { conflict } from '../../domain/common/refusal';
+import type { Scope } from '../../domain/common/shapes';
+import { evidenceOf } from '../../domain/receipt/evidence';
+import type { Receipt } from '../../domain/receipt/receipt';
+import { coversAllWork } from '../../domain/run/run';
+import { commitLeftBy, isStarted, type Started, type StoredRun } from '../../domain/run/stored';
+import type { Db } from '../../store/database';
+import { findTree, loadJudges, selectModels } from '../../store/receipts';
+import { loadRun, loadRuns, readRun } from '../../store/runs';
+import { claimOf, costOf, historyOf } from '../publishing/history';
+import type { Services } from '../services';
+import { rootOf } from '../work/repository';
+
+export async function getReceipt({ db }: Services, scope: Scope, runId: string): Promise<Receipt> {
+  const { status, finishedAt } = await readRun(db, scope, runId);
+  const receipt = await findReceipt(db, runId);
+  if (receipt) return receipt;
+  throw conflict(
+    finishedAt
+      ? 'The run ended before it had a commit, so it has no receipt.'
+      : `The run is still ${status}. Its receipt exists once it has ended, or asks for an approval.`,
+  );
+}
+
+/** A workflow that is under way has that of its latest approval or end. */
+export async function findReceipt(db: Db, runId: string): Promise<Receipt | undefined> {
+  const run = await loadRun(db, runId);
+  const [settled] =
+    run.finishedAt || coversAllWork(run.kind)
+      ? [run]
+      : (
+          await loadRuns(db, {
+            rootRunId: run.rootRunId,
+            ancestorIds: { has: runId },
+            kind: { in: ['human', 'end'] },
+          })
+        ).slice(-1);
+  return settled && isStarted(settled) ? { ...(await receiptOf(db, settled)), runId } : undefined;
+}
+
+/** Of the commit that the run has left or judged, with all that its tree says of that commit. */
+export async function receiptOf(db: Db, run: StoredRun & Started): Promise<Receipt> {
+  const { id: runId, projectId, originCommit } = run;
+  const commit = commitLeftBy(run);
+  const root = await rootOf(db, run);
+  const history = await historyOf(db, root);
+  const rootIds = history.map(({ id }) => id);
+  const evidence = evidenceOf(commit, await loadJudges(db, root.id, commit));
+  return {
+    ...{ runId, commit, tree: await findTree(db, projectId, commit), originCommit },
+    ...evidence,
+    artifacts: [],
+    models: await selectModels(db, rootIds),
+    ...costOf(history),
+    claim: commit === originCommit ? null : ((await claimOf(db, root, commit)) ?? null),
+  };
+}
