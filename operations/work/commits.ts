@@ -7,6 +7,7 @@ import type { SourcedRun } from '../../domain/run/stored';
 import { inAddedLines, type RedactPiece } from '../../domain/secret/redaction';
 import { git, gitAnswer, GitError, gitStream } from '../../integrations/git/command';
 import { splitHeader, withLabel } from '../../integrations/git/labelled-pack';
+import { insertTree } from '../../store/receipts';
 import { findChanges, insertDiff, insertWork, type Range } from '../../store/work';
 import { patchRedactor } from '../secrets/secrets';
 import type { Services } from '../services';
@@ -48,6 +49,8 @@ export async function storeCommit(
 ): Promise<void> {
   const { repo, origin, signal } = source;
   const range = { from: origin, to: commit };
+  const tree = await git(['rev-parse', `${commit}^{tree}`], { repo, signal });
+  await insertTree(services.db, run.projectId, commit, tree);
   if (commit === origin) return;
   if (!(await findChanges(services.db, run.projectId, range))) await storeDiff(services, run, source, range);
   const lfs = [...source.lfsBlobs];
