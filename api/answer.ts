@@ -2,7 +2,8 @@ import { once } from 'node:events';
 import { finished, type Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import type { Response } from 'express';
-import type { Parsed, RouteSpec } from './routes/spec';
+import { type FileAnswer, startFileAnswer } from './file-answer';
+import { ANY_FILE, type Parsed, type RouteSpec } from './routes/spec';
 
 /** An answer that is sent while it is read, and so is never whole in memory. */
 export interface StreamedAnswer {
@@ -13,7 +14,9 @@ export interface StreamedAnswer {
 
 /** What a route's handler returns. Without an answer, that only names the subject in the audit log. */
 export type Result<Spec> = Spec extends { answer: string }
-  ? StreamedAnswer
+  ? Spec['answer'] extends typeof ANY_FILE
+    ? FileAnswer
+    : StreamedAnswer
   : Spec extends { answer: object }
     ? Parsed<Spec, 'answer'>
     : unknown;
@@ -25,7 +28,14 @@ export async function sendAnswer(
 ): Promise<void> {
   if (!answer) response.status(204).end();
   else if (typeof answer !== 'string') response.status(creates ? 201 : 200).json(result);
+  else if (answer === ANY_FILE) await sendFile(response, result as FileAnswer);
   else await sendStream(response.setHeader('Content-Type', contentType(answer)), result as StreamedAnswer);
+}
+
+async function sendFile(response: Response, file: FileAnswer): Promise<void> {
+  const bytes = startFileAnswer(response, file);
+  if (bytes) await sendStream(response, bytes);
+  else response.end();
 }
 
 /** An event stream is UTF-8 by definition, and takes no charset. */

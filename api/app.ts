@@ -26,7 +26,10 @@ export function createApp(services: Services): Express {
   app.get('/openapi.json', (_request, response) => void response.json(document));
   app.get('/workflow.schema.json', (_request, response) => void response.json(workflowJsonSchema()));
 
-  for (const route of listRoutes(routes)) app[route.method](API_PREFIX + route.path, serve(services, route));
+  for (const route of listRoutes(routes)) {
+    const path = route.nameIsPath ? route.path.replace(':name', '*name') : route.path;
+    app[route.method](API_PREFIX + path, serve(services, route));
+  }
   app.use(chatHookRouter(services), hookRouter(services), sessionRouter(services), webRouter());
 
   app.use(({ method, path }) => {

@@ -42,10 +42,11 @@ async function readInput(route: Route, request: Request): Promise<Omit<Call, 'se
   if (request.is('multipart')) {
     throw invalid('body', 'must be sent as it is, not as a form; with curl, use --data-binary');
   }
+  const { name = '' } = request.params;
   const json = route.upload ? undefined : await readJson(request, JSON_BODY);
   return {
     id: request.params.id === undefined ? '' : idInPath(request),
-    name: validate(Name, request.params.name ?? '', 'name'),
+    name: Array.isArray(name) ? name.join('/') : validate(Name, name, 'name'),
     query: validate(route.query ?? NoQuery, request.query, 'query'),
     body: route.body && validate(route.body, json === undefined ? {} : json),
     bytes: streamBytes(request, route.upload?.maxBytes ?? 0),

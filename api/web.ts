@@ -21,6 +21,7 @@ export function securityHeaders(): RequestHandler {
         // The editor and the dialogs add style elements.
         styleSrc: [SELF, (_request, response) => `'nonce-${nonceOf(response as Response)}'`],
         imgSrc: SELF,
+        mediaSrc: SELF,
         fontSrc: SELF,
         connectSrc: SELF,
         baseUri: NONE,

@@ -4,6 +4,7 @@ import { ApiError } from '../client';
 import { messageOf } from '../domain/common/text';
 import { VERSION } from '../server/settings';
 import { addAccountCommands } from './commands/account';
+import { addArtifactCommand } from './commands/artifacts';
 import { addAuditCommand } from './commands/audit';
 import { addChangeCommands } from './commands/changes';
 import { addChannelCommands } from './commands/channels';
@@ -51,6 +52,7 @@ const program = new Command('runtree')
 addStartCommands(program);
 addEnvironmentCommands(program);
 addChangeCommands(program);
+addArtifactCommand(program);
 addPublishingCommands(program);
 addRunCommands(program);
 addMessageCommands(program);

@@ -13,11 +13,18 @@ const PIECE_BYTES = 512 * KB;
 const ABANDONED_AFTER_MS = 3600_000;
 
 /** Each has a `blob_id` column and the trigger `follow_blob_owner`. */
-type OwnerTable = 'work' | 'diffs' | 'left_aside' | 'snapshots' | 'attachments' | 'conversations';
+type OwnerTable =
+  'work' | 'diffs' | 'left_aside' | 'snapshots' | 'attachments' | 'conversations' | 'artifacts';
 /** Values by their columns' names, which go into the SQL as they are. */
 type Columns = Record<string, string | number>;
 
 export type Chunks = Iterable<Buffer> | AsyncIterable<Buffer>;
+
+/** `end` is the first byte after it. */
+export interface ByteRange {
+  start: number;
+  end: number;
+}
 
 export interface OpenBlob {
   /** Fails if the blob is deleted before its end has been read. It needs no closing. */
@@ -81,14 +88,25 @@ export async function findBlob<Row>(
 
   async function* pieces(): AsyncGenerator<Uint8Array> {
     yield firstPiece;
-    for (let number = 1, read = firstPiece.length; read < length; number++) {
-      const piece = await db.blobPiece.findUnique({ where: { blobId_number: { blobId, number } } });
-      if (!piece) throw new Error(`The blob ${blobId} was deleted while it was being read`);
-      read += piece.bytes.length;
-      yield piece.bytes;
-    }
+    yield* piecesOf(db, blobId, { start: firstPiece.length, end: length });
   }
   return { ...row, firstPiece, stream: Readable.from(pieces(), { objectMode: false }) };
+}
+
+/** Reads only the pieces that the range touches. */
+export function readBlob(db: Db, blobId: string, range: ByteRange): Readable {
+  return Readable.from(piecesOf(db, blobId, range), { objectMode: false });
+}
+
+async function* piecesOf(db: Db, blobId: string, { start, end }: ByteRange): AsyncGenerator<Uint8Array> {
+  for (let at = start; at < end;) {
+    const number = Math.floor(at / PIECE_BYTES);
+    const piece = await db.blobPiece.findUnique({ where: { blobId_number: { blobId, number } } });
+    if (!piece) throw new Error(`The blob ${blobId} was deleted while it was being read`);
+    const offset = number * PIECE_BYTES;
+    yield piece.bytes.subarray(at - offset, end - offset);
+    at = offset + PIECE_BYTES;
+  }
 }
 
 /** Removes what killed processes left half written. A writer that was only frozen then fails on a foreign key. */

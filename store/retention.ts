@@ -1,4 +1,5 @@
 // A tree is pruned as a whole, once its root has ended long enough ago. Its runs' rows always stay.
+import { removeUnusedArtifacts } from './artifacts';
 import type { Database, Db } from './database';
 
 const TREES_AT_ONCE = 200;
@@ -55,6 +56,7 @@ export async function removeWork(tx: Db, rootIds: string[]): Promise<void> {
       DELETE FROM work USING unused WHERE work.project_id = unused.project_id AND work.commit = unused.commit
     )
     DELETE FROM diffs USING unused WHERE diffs.project_id = unused.project_id AND to_commit = unused.commit`;
+  await removeUnusedArtifacts(tx);
   await tx.leftAside.deleteMany({ where: { run: { rootRunId: { in: rootIds } } } });
   await tx.$executeRaw`
     DELETE FROM conversations USING runs WHERE run_id = runs.id AND work_pruned_at IS NOT NULL

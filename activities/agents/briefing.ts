@@ -7,6 +7,7 @@ import type { SandboxSpec } from '../../domain/run/spec';
 import type { Verify } from '../../domain/sandbox/environment';
 import { fenced, KB, shorten } from '../../domain/common/text';
 import { FEEDBACK_FILE, INPUTS_FILE, ISSUE_FILE } from '../../images/layout';
+import { ARTIFACTS } from '../../images/saved-artifacts';
 
 export interface Brief {
   spec: SandboxSpec;
@@ -20,12 +21,15 @@ export interface Brief {
 }
 
 const MAX_NAMED_CONFLICTS = 100;
+const MAX_TEST_MESSAGE = 200;
 const MAX_QUOTED_OUTPUT = 16 * KB;
 const MAX_QUOTED_ISSUE = 64 * KB;
 const MAX_QUOTED_DIFFS = 100 * KB;
 
 const INTERRUPTED =
   "An earlier attempt at this was interrupted by the provider's limit. Any work that it did is in the checkout: go on from there.";
+
+const ABOUT_ARTIFACTS = `Files that you leave in $RUNTREE_ARTIFACTS (${ARTIFACTS}) are shown to the reviewer, and are not committed. If you change a user interface and can open it, leave screenshots of the change there.`;
 
 export function briefing({
   spec,
@@ -54,6 +58,7 @@ export function briefing({
         `Candidate ${key} (in full in ${path}):\n${quote(content.toString() || '(no changes)', MAX_QUOTED_DIFFS / candidates.length)}`,
     ),
     candidates.length === 0 && describeVerify(verify, readOnly),
+    candidates.length === 0 && ABOUT_ARTIFACTS,
     readOnly && 'Any changes that you make to the files are discarded.',
     outputSchema &&
       `Your last message must be only a JSON value that fits this JSON Schema:\n${JSON.stringify(outputSchema)}`,
@@ -105,11 +110,13 @@ function describeFeedback(feedback: Feedback): string {
   return `How the step before this one ended (in full in ${FEEDBACK_FILE}):\n${reports}`;
 }
 
-function describeReport({ node, outcome, message, comment, comments, output, logTail }: NodeReport): string {
+function describeReport(report: NodeReport): string {
+  const { node, outcome, message, comment, comments, output, logTail } = report;
   const parts = {
     Message: message,
     "A person's comment": comment,
     Output: output === null || typeof output === 'string' ? output : JSON.stringify(output),
+    'The tests that failed': listFailedTests(report),
     'The end of its log': logTail,
   };
   const quoted = Object.entries(parts).flatMap(([label, text]) =>
@@ -118,6 +125,14 @@ function describeReport({ node, outcome, message, comment, comments, output, log
   return [`${node} ended with the outcome: ${outcome}`, ...quoted, describeComments(comments)]
     .filter(Boolean)
     .join('\n');
+}
+
+function listFailedTests({ failedTests = [], failedTestCount = 0 }: NodeReport): string {
+  const lines = failedTests.map(({ name, message }) =>
+    [name, shorten(message.replace(/\s+/g, ' '), MAX_TEST_MESSAGE)].filter(Boolean).join(': '),
+  );
+  const more = failedTestCount - lines.length;
+  return [...lines, ...(more > 0 ? [`and ${more} more`] : [])].join('\n');
 }
 
 function quote(text: string, maxLength: number): string {

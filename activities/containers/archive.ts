@@ -2,7 +2,7 @@
 import { createReadStream, statSync } from 'node:fs';
 import type { IncomingMessage } from 'node:http';
 import { relative } from 'node:path/posix';
-import { pipeline, Readable, type Writable } from 'node:stream';
+import { addAbortSignal, pipeline, Readable, type Writable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { pipeline as piped } from 'node:stream/promises';
 import type Docker from 'dockerode';
@@ -89,6 +89,25 @@ export async function downloadWith<Result>(
     return length > maxBytes ? 'too_large' : await read({ stream: stream as AsyncIterable<Buffer>, length });
   }
   return 'missing';
+}
+
+/** The plain files in a folder, by their paths below it. Each must be read before the next is asked for, or not at all. */
+export async function* downloadFolder(
+  container: Docker.Container,
+  folder: string,
+  signal: AbortSignal,
+): AsyncGenerator<StreamedFile & { path: string }> {
+  const archive = await container.getArchive({ path: folder }).catch(ignore(NOT_FOUND));
+  if (!archive) return;
+
+  const entries = extract();
+  pipeline(addAbortSignal(signal, archive as Readable), entries as unknown as Writable, ignoreError);
+  for await (const stream of entries) {
+    const { type, name, size: length } = stream.header;
+    const path = name.slice(name.indexOf('/') + 1);
+    if (type === 'file') yield { path, stream: stream as AsyncIterable<Buffer>, length };
+    stream.resume();
+  }
 }
 
 /** False on any error too: the answer to this request has no body, so the download must name the cause. */

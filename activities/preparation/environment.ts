@@ -6,6 +6,7 @@ import type { Entry } from '../containers/archive';
 import { extraAuthorities, npmRegistry } from '../containers/image';
 import type { WorkerContext } from '../context';
 import * as layout from '../../images/layout';
+import { ARTIFACTS } from '../../images/saved-artifacts';
 
 /** The sandbox's own loopback, where its services and test servers are. */
 const LOCAL = LOOPBACK_HOSTS.join();
@@ -34,6 +35,7 @@ export async function environmentOf(
     ...(await revealVariables(context, run, { ...profile?.env, ...env })),
     RUNTREE_RUN_ID: run.id,
     RUNTREE_BASE_COMMIT: origin,
+    RUNTREE_ARTIFACTS: ARTIFACTS,
     RUNTREE_ATTACHMENTS: layout.ATTACHMENTS,
     RUNTREE_FEEDBACK: layout.FEEDBACK_FILE,
     RUNTREE_INPUTS: layout.INPUTS_FILE,

@@ -21,6 +21,7 @@ import { launchesOf } from './launches';
 import { checkProtectedPaths } from './protected-paths';
 import { isCacheable, type Setup } from './setup-cache';
 import * as layout from '../../images/layout';
+import { ARTIFACTS } from '../../images/saved-artifacts';
 
 export interface Preparation extends CheckoutPlan {
   credential: Credential | undefined;
@@ -66,6 +67,7 @@ export async function prepareWorkVolume(
     startCommit: commit,
     mergeCommit: spec.merge?.commit,
     readOnly: spec.readOnly ?? false,
+    wantsReports: run.kind === 'gate',
     limits: spec.limits,
   };
 
@@ -74,7 +76,7 @@ export async function prepareWorkVolume(
     setup: { script: setup, files, job },
     parts: checkout.parts,
     entries: [
-      ...[layout.CHECKOUT, layout.AGENT_HOME, layout.OUT].map((path) => ({
+      ...[layout.CHECKOUT, layout.AGENT_HOME, layout.OUT, ARTIFACTS].map((path) => ({
         path,
         owner: layout.SANDBOX_UID,
       })),

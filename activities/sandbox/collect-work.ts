@@ -5,7 +5,7 @@ import { RunFault } from '../../domain/run/failure';
 import { type ChangeSummary, describeChanges, NO_CHANGES } from '../../domain/run/run';
 import { ofType, type SandboxRun, started } from '../../domain/run/stored';
 import { inTurn, type Turn, unfinishedCommit } from '../../domain/run/turn';
-import { type Limits, MAX_OUTPUT_BYTES } from '../../domain/sandbox/limits';
+import { MAX_OUTPUT_BYTES } from '../../domain/sandbox/limits';
 import { BUNDLE_FILE, OUTPUT_FILE } from '../../images/layout';
 import { workspaceRedactor } from '../../operations/secrets/secrets';
 import {
@@ -22,14 +22,13 @@ import { recordCommit, recordOutput } from '../../store/run-state';
 import { loadRun } from '../../store/runs';
 import { findChanges } from '../../store/work';
 import { download, downloadWith, type StreamedFile } from '../containers/archive';
-import { readDiagnostics } from '../containers/log';
-import type { Sandbox } from '../containers/sandbox';
 import { type RunContext, sandboxOf, type WorkerContext } from '../context';
+import { collectArtifacts } from './collect-artifacts';
 import { collectLeftovers } from './collect-leftovers';
+import { runCollector } from './collector';
 import { blameDisk } from './full-disk';
 import { keepConversation } from './keep-conversation';
 import { RunMeter } from './metering';
-import { containerLost } from './start';
 
 type StoredWork = { commit: string; changes: ChangeSummary; redacted: boolean };
 
@@ -74,8 +73,11 @@ export async function collectWork(
     await appendOnce(context.db, runId, inTurn(run, 'not-collected'), [
       { type: 'error', text: redacted.message },
     ]);
+    // The fault decides what becomes of the sandbox, so no other error may take its place.
+    await collectArtifacts({ ...step, signal: cancellation }).catch(() => undefined);
     throw redacted;
   }
+  await collectArtifacts({ ...step, signal: cancellation });
 }
 
 /** Undefined if the agent never started. */
@@ -87,7 +89,7 @@ async function collectCommit(context: RunContext): Promise<string | undefined> {
   let stored = await downloadWith(sandbox.container, BUNDLE_FILE, maxBytes, store);
   // A collector also cuts down what an earlier version's runner has left too large.
   if (typeof stored === 'string') {
-    await runCollector(sandbox, run.spec.limits, signal);
+    await runCollector(context);
     stored = await downloadWith(sandbox.collector, BUNDLE_FILE, maxBytes, store);
   }
   if (stored === 'too_large') throw tooLarge(maxBytes);
@@ -119,20 +121,6 @@ async function storeBundle(
   const diff = await storeDiff(context, run, source, { from: base, to: commit });
   await storeCommit(context, run, source, commit);
   return { commit, ...diff };
-}
-
-async function runCollector(sandbox: Sandbox, limits: Limits, signal: AbortSignal): Promise<void> {
-  if (!(await sandbox.hasVolume())) throw containerLost();
-  const { collector } = sandbox;
-  await sandbox.createCollector(limits);
-  await collector.start();
-  const { StatusCode } = (await collector.wait({ abortSignal: signal })) as { StatusCode: number };
-  if (StatusCode !== 0) {
-    throw new RunFault(
-      'work_unreadable',
-      `The changes could not be saved: ${await readDiagnostics(collector)}`,
-    );
-  }
 }
 
 async function collectOutput(context: RunContext): Promise<void> {

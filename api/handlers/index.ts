@@ -1,4 +1,5 @@
 import type { routes } from '../routes';
+import { artifactHandlers } from './artifacts';
 import { channelHandlers } from './channels';
 import { installHandlers } from './install';
 import { messageHandlers } from './messages';
@@ -21,6 +22,7 @@ export const handlers: Handlers<typeof routes> = {
   ...messageHandlers,
   ...receiptHandlers,
   ...reviewHandlers,
+  ...artifactHandlers,
   ...shellHandlers,
   ...peopleHandlers,
   ...triggerHandlers,

@@ -1,4 +1,5 @@
 // What each route takes and answers. The client is typed from these tables, so they import only from domain/.
+import { artifactRoutes } from './artifacts';
 import { channelRoutes } from './channels';
 import { installRoutes } from './install';
 import { messageRoutes } from './messages';
@@ -20,6 +21,7 @@ export const routes = {
   ...messageRoutes,
   ...receiptRoutes,
   ...reviewRoutes,
+  ...artifactRoutes,
   ...shellRoutes,
   ...peopleRoutes,
   ...triggerRoutes,

@@ -3,6 +3,9 @@ import type { Role } from '../../domain/common/shapes';
 
 export const API_PREFIX = '/api/v1';
 
+/** The answer of a route that serves a file of any media type, in ranges too. */
+export const ANY_FILE = '*/*' as const;
+
 type Method = 'GET' | 'POST' | 'PATCH' | 'DELETE';
 
 /** Routes by method and path. A path may hold the parameters `:id` and `:name`. */
@@ -15,6 +18,8 @@ export interface RouteSpec {
   summary?: string;
   /** The least that may call it. Default: a viewer may read, and a member may change. */
   role?: Role;
+  /** Its `:name` comes last, and may hold slashes and any character. */
+  nameIsPath?: boolean;
   query?: z.ZodObject;
   /** A JSON body. */
   body?: z.ZodType;

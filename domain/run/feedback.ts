@@ -10,6 +10,11 @@ const NodeReport = z.object({
   comments: z.array(QuotedComment).optional().describe("A person's comments on lines"),
   output: z.unknown(),
   logTail: z.string(),
+  failedTests: z
+    .array(z.object({ name: z.string(), file: z.string().nullable(), message: z.string() }))
+    .optional()
+    .describe("The first of those that failed, where a test runner's report names them"),
+  failedTestCount: z.int().optional(),
 });
 export type NodeReport = z.infer<typeof NodeReport>;
 

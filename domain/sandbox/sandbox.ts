@@ -65,6 +65,8 @@ export interface Job {
   /** A commit to merge into the checkout, leaving its conflicts to the agent. */
   mergeCommit?: string;
   readOnly: boolean;
+  /** Whether test runners are asked to write reports. A gate's are. */
+  wantsReports?: boolean;
   branch: string;
   submodules: Checkout[];
   limits: Limits;

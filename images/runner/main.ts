@@ -7,6 +7,8 @@ import type { Job, RunnerExit } from '../../domain/sandbox/sandbox';
 import { encodeFrame } from '../frames';
 import { CHECKED_OUT, JOB_FILE } from '../layout';
 import { runAgent } from './agent';
+import { askForReports } from './artifacts/ask-for-reports';
+import { saveArtifacts } from './artifacts/save';
 import { prepareCheckout } from './checkout';
 import { connectToPort } from './connect';
 import { saveConversation } from './conversation';
@@ -52,9 +54,13 @@ async function run(job: Job): Promise<void> {
   providePackageManagers(job);
   const supervisor = new Supervisor(job.limits, job.env);
   const failedSetup = await setUp(job, supervisor).catch(endAs('setup_failed'));
-  if (failedSetup) end(failedSetup);
+  if (failedSetup) {
+    await saveArtifacts(job).catch(console.error);
+    end(failedSetup);
+  }
   if (job.cachesSetup) await closeSetupCache(job.token).catch(endAs('gateway_unavailable'));
   await markCheckedOut(job).catch(endAs('checkout_failed'));
+  if (job.wantsReports) Object.assign(job.launch.env, askForReports(job.env));
 
   const exit = await runAgent(job, supervisor).catch(endAs('image_unusable'));
   reportMisfitManagers();
@@ -70,6 +76,7 @@ async function collect(): Promise<void> {
 /** The bundle comes last, since the worker takes it to mean that all is saved. */
 async function save(job: Job): Promise<void> {
   saveConversation(job);
+  await saveArtifacts(job).catch(console.error);
   if (!job.readOnly) await saveWork(job);
 }
 

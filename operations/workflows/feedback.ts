@@ -8,6 +8,7 @@ import { loadNodes, selectSteps } from '../../store/children';
 import type { Db } from '../../store/database';
 import { selectLastTexts } from '../../store/events';
 import { loadRun, loadRuns } from '../../store/runs';
+import { failedTestsOf } from '../artifacts/read';
 
 const TAIL_LINES = 60;
 const TAIL_LENGTH = 8 * KB;
@@ -59,6 +60,7 @@ async function reportOf(db: Db, run: StoredRun): Promise<NodeReport> {
     comment: run.comment,
     ...(comments.length > 0 ? { comments, output: null } : { output: run.output }),
     logTail: tail.join('\n').slice(-TAIL_LENGTH).toWellFormed(),
+    ...(run.kind === 'gate' && (await failedTestsOf(db, run))),
   };
 }
 
