@@ -17,6 +17,7 @@ const FLAGS: Record<string, [flag: string, takes?: string]> = {
   'limits.memoryMb': ['--memory', '<size>'],
   'limits.outputMb': ['--max-output', '<size>'],
   'limits.bundleMb': ['--max-changes', '<size>'],
+  'limits.questions': ['--max-questions', '<count>'],
   repoUrl: ['--url', '<url>'],
   baseBranch: ['--branch', '<name>'],
   'credential.secret': ['--token-secret', '<secret>'],
@@ -53,6 +54,10 @@ function commandFor(step: NextStep): string {
       return `secret allow ${step.name}`;
     case 'cancel':
       return `cancel ${shortId({ id: step.runId })}`;
+    case 'message':
+      return `say ${shortId({ id: step.runId })} <text>`;
+    case 'decide':
+      return `decide ${shortId({ id: step.runId })} <choice> --comment <text>`;
     case 'consent':
       return consentCommand(step);
     case 'publish':

@@ -84,6 +84,7 @@ export class RuntreeClient extends HttpClient {
   cancelRun = this.#method('POST /runs/:id/cancel');
   deleteRun = this.#method('DELETE /runs/:id');
   replayRun = this.#method('POST /runs/:id/replay');
+  restartRun = this.#method('POST /runs/:id/restart');
   followUp = this.#method('POST /runs/:id/follow-up');
   publishRun = this.#method('POST /runs/:id/publish');
   decide = this.#method('POST /runs/:id/decision');

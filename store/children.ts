@@ -5,14 +5,23 @@ import { asGroup, asNode, type GroupRun, type NodeRun, type StoredRun } from '..
 import type { GateOrGroup } from '../domain/workflow/binding';
 import type { Step } from '../domain/workflow/routing';
 import type { Db } from './database';
+import { Prisma } from './generated/client';
 import { loadRun, loadRuns } from './runs';
 
 export type StoredStep = Step & Pick<Run, 'attempt' | 'taskId' | 'kind'> & { recheck: Recheck | null };
 
+/**
+ * To routes and expressions, `unchanged` means that an agent has no work to check. One that is followed up has its
+ * earlier work, which must not take a route round the gates.
+ */
+const ROUTED_OUTCOME = Prisma.sql`
+  CASE WHEN outcome = 'unchanged' AND (kind = 'workflow' OR input @> '{"hasEarlierWork": true}')
+    THEN 'succeeded' ELSE outcome END`;
+
 /** The latest run of each node, in the order in which they were entered. */
 export async function selectSteps(db: Db, parentRunId: string): Promise<StoredStep[]> {
   return db.$queryRaw`
-    SELECT id, node_id AS "nodeId", status::text, outcome, failure, visit, retry, attempt, task_id AS "taskId",
+    SELECT id, node_id AS "nodeId", status::text, ${ROUTED_OUTCOME} AS outcome, failure, visit, retry, attempt, task_id AS "taskId",
       (extract(epoch FROM finished_at) * 1000)::float8 AS "finishedAt", reused_from_run_id IS NOT NULL AS reused,
       kind::text, CASE WHEN kind = 'gate' THEN input -> 'recheck' END AS recheck
     FROM runs WHERE parent_run_id = ${parentRunId}::uuid AND (node_id, attempt) IN (
@@ -29,7 +38,7 @@ export type NodeResult = Pick<Run, 'outcome' | 'output' | 'commit' | 'comment' |
 /** The result of each node's latest finished run, by node. */
 export async function selectResults(db: Db, parentRunId: string): Promise<Map<string, NodeResult>> {
   const rows = await db.$queryRaw<(NodeResult & { node: string })[]>`
-    SELECT node_id AS node, coalesce(outcome, 'cancelled') AS outcome, output, coalesce(commit, base_commit) AS commit,
+    SELECT node_id AS node, coalesce(${ROUTED_OUTCOME}, 'cancelled') AS outcome, output, coalesce(commit, base_commit) AS commit,
       visit AS visits, comment, exit_code AS "exitCode"
     FROM runs WHERE parent_run_id = ${parentRunId}::uuid AND (node_id, attempt) IN (
       SELECT node_id, max(attempt) FROM runs
@@ -83,8 +92,18 @@ export async function loadUnfinishedBelow(db: Db, { id, rootRunId }: Run): Promi
   return loadRuns(db, { rootRunId, ancestorIds: { has: id }, finishedAt: null });
 }
 
+/** The runs below a group, at any depth, from `first` on. */
+export async function loadRunsSince(db: Db, { id, rootRunId }: Run, first: StoredRun): Promise<StoredRun[]> {
+  return loadRuns(db, { rootRunId, ancestorIds: { has: id }, position: { gte: first.position } });
+}
+
 export async function loadChildren(db: Db, parentRunId: string): Promise<NodeRun[]> {
   return (await loadRuns(db, { parentRunId })).map(asNode);
+}
+
+/** A tree's nodes of some kinds, at any depth and in order of creation. */
+export async function loadTreeNodes(db: Db, rootRunId: string, kinds: Run['kind'][]): Promise<NodeRun[]> {
+  return (await loadRuns(db, { rootRunId, parentRunId: { not: null }, kind: { in: kinds } })).map(asNode);
 }
 
 export async function loadNode(db: Db, { id }: { id: string }): Promise<NodeRun> {

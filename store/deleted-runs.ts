@@ -98,8 +98,8 @@ async function deleteNodeTasks(tx: Db, rootRunId: string): Promise<void> {
 /** Shows the task's latest remaining run on the task. That run is locked, or a change made to it meanwhile would be missed. */
 async function mirrorRemainingRun(tx: Db, taskId: string, deletedId: string): Promise<void> {
   await tx.$executeRaw`
-    UPDATE tasks SET (latest_run_id, status, container_id, branch, started_at, finished_at) = (
-      SELECT id, status, container_id, branch, started_at, finished_at FROM runs
+    UPDATE tasks SET (latest_run_id, status, outcome, container_id, branch, started_at, finished_at) = (
+      SELECT id, status, outcome, container_id, branch, started_at, finished_at FROM runs
       WHERE task_id = tasks.id AND deleted_at IS NULL ORDER BY attempt DESC LIMIT 1 FOR SHARE
     )
     WHERE id = ${taskId}::uuid AND latest_run_id = ${deletedId}::uuid`;

@@ -9,6 +9,7 @@ import { followEvents, listEvents, readLogText } from '../../operations/runs/rea
 import { followUp } from '../../operations/successors/follow-up';
 import { replayRun } from '../../operations/successors/replay';
 import { republish } from '../../operations/successors/republish';
+import { restartRun } from '../../operations/successors/restart';
 import { reportUsage } from '../../operations/usage/report';
 import { decide } from '../../operations/workflows/decide';
 import { sendSignal } from '../../operations/workflows/send-signal';
@@ -29,6 +30,7 @@ export const runHandlers: Handlers<typeof runRoutes> = {
   'GET /runs/:id/left-aside': ({ services, actor, id }) => listLeftAside(services, actor, id),
   'POST /runs/:id/cancel': ({ services, actor, id }) => cancelRun(services, actor, id),
   'POST /runs/:id/replay': ({ services, actor, id, body }) => replayRun(services, actor, id, body),
+  'POST /runs/:id/restart': ({ services, actor, id, body }) => restartRun(services, actor, id, body),
   'POST /runs/:id/follow-up': ({ services, actor, id, body }) => followUp(services, actor, id, body),
   'GET /runs/:id/tree': ({ services, actor, id }) => getTree(services, actor, id),
   'POST /runs/:id/decision': ({ services, actor, id, body }) => {

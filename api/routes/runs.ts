@@ -7,6 +7,7 @@ import {
   DeletedRun,
   FollowUpInput,
   ReplayInput,
+  RestartInput,
   Run,
   RunQuery,
   Signal,
@@ -43,8 +44,15 @@ export const runRoutes = {
     answer: Run,
   },
   'POST /runs/:id/replay': { action: 'Repeat a run from its frozen spec', body: ReplayInput, ...STARTS_RUN },
+  'POST /runs/:id/restart': {
+    action: "Restart a run's task or workflow",
+    body: RestartInput,
+    ...STARTS_RUN,
+  },
   'POST /runs/:id/follow-up': {
     action: "Continue a finished agent run's conversation and commit",
+    summary:
+      "Continue a finished run's conversation and work. In a workflow, the steps after the agent run again",
     body: FollowUpInput,
     ...STARTS_RUN,
   },

@@ -3,7 +3,7 @@ import { nameOfChoice } from '../run/candidates';
 import { type LeftAside, summarizeLeftAside } from '../run/left-aside';
 import { describeChanges, type Run } from '../run/run';
 import { formatTotalCost, runDuration, shortId } from '../run/figures';
-import type { RunStatus } from '../run/status';
+import { type ShownStatus, shownStatus } from '../run/shown-status';
 import type { Link, Message } from './message';
 
 /** A run, with what a reader needs to place it. */
@@ -17,11 +17,12 @@ export interface RunReport {
   url: string;
 }
 
-const HEADLINES: Record<RunStatus, string> = {
+const HEADLINES: Record<ShownStatus, string> = {
   queued: 'Run queued',
   running: 'Running',
   waiting: 'Run waiting',
   succeeded: 'Run succeeded',
+  unchanged: 'Run changed nothing',
   failed: 'Run failed',
   cancelled: 'Run cancelled',
 };
@@ -31,7 +32,7 @@ export function runMessage(report: RunReport): Message {
   const figures = run.startedAt && [runDuration(run), formatTotalCost(run)];
   return {
     ...placed(report),
-    headline: HEADLINES[run.status],
+    headline: HEADLINES[shownStatus(run)],
     text: run.failure?.message ?? run.message ?? answer ?? undefined,
     note: [`Run ${shortId(run)}`, figures, run.changes && describeChanges(run.changes)]
       .flat()
@@ -71,7 +72,7 @@ export function briefMessage(report: RunReport, headline: string): Message {
 export function runListMessage(runs: Run[], publicUrl: string): Message {
   return {
     headline: runs.length > 0 ? 'Runs: unfinished first, then the latest' : 'Nothing has run yet',
-    text: runs.map((run) => `${shortId(run)} ${run.status}: ${run.title}`).join('\n'),
+    text: runs.map((run) => `${shortId(run)} ${shownStatus(run)}: ${run.title}`).join('\n'),
     links: [{ label: 'Open', url: `${publicUrl}/runs` }],
   };
 }

@@ -15,6 +15,8 @@ export const NextStep = z
     z.object({ action: z.literal('set_secret'), name: z.string().optional() }),
     z.object({ action: z.literal('allow_secret'), name: z.string() }),
     z.object({ action: z.literal('cancel'), runId: Id }),
+    z.object({ action: z.literal('message'), runId: Id }),
+    z.object({ action: z.literal('decide'), runId: Id }),
     z.object({
       action: z.literal('consent').describe("To what a repository's own files name"),
       projectId: Id,

@@ -5,6 +5,7 @@ import type { DecisionEntry, GateEntry, Receipt } from '../receipt/receipt';
 import { CLAIM, type Line, linesOf, MARKS } from '../receipt/wording';
 import { describeLeftAside, type LeftAside } from '../run/left-aside';
 import type { Run } from '../run/run';
+import { type ShownStatus, shownStatus } from '../run/shown-status';
 import { fenced, KB, paragraphs, shorten, someOf } from '../common/text';
 import type { Publication } from './publication';
 import { fillTemplate } from './template';
@@ -16,6 +17,11 @@ const MAX_NAMED = 5;
 const MAX_NAME_LENGTH = 150;
 const MAX_VERDICTS = 50;
 const MAX_LEFT_ASIDE = 10;
+
+const ENDINGS: Partial<Record<ShownStatus, string>> = {
+  cancelled: 'was cancelled',
+  unchanged: 'ended without a change',
+};
 
 export interface WorkSummary {
   runUrl: string;
@@ -75,12 +81,14 @@ export function describeHeldBack({ commit, branch }: Publication, work: WorkSumm
 
 /** The failure's message is left out: it may reveal details of the install, and the forge may be public. */
 export function describeResult(run: Run, work: WorkSummary): string {
-  const ended = run.status === 'cancelled' ? 'was cancelled' : run.status;
+  const ended = ENDINGS[shownStatus(run)] ?? run.status;
   const result = `The run ${run.failure ? `failed (${code(run.failure.code)})` : ended}. ${locateWork(run)}`;
   return paragraphs(result, ...quoteSummaries(work.summaries), signature(work));
 }
 
-function locateWork({ pullRequest, branch, changes }: Run): string {
+function locateWork(run: Run): string {
+  const { pullRequest, branch, changes } = run;
+  if (shownStatus(run) === 'unchanged' && !branch) return 'Nothing was pushed.';
   if (pullRequest) return `${branch ? 'The work is in' : 'The work was not pushed to'} ${pullRequest.url}`;
   if (branch) return `The work is on the branch ${code(branch)}.`;
   return `Nothing was ${changes?.files ? 'pushed' : 'changed'}.`;

@@ -33,7 +33,7 @@ export function overridden(
   );
 }
 
-/** The same agent, without the settings that only a node has. It takes the project's present setup, which may have been mended. */
+/** The same agent, without the settings that only a node has. */
 export function followUpSpec(
   previous: SandboxSpec,
   project: Project,
@@ -44,11 +44,21 @@ export function followUpSpec(
     ...spec,
     prompt,
     budget: changedBudget(spec.budget, budget),
+    ...presentSetup(spec, project),
+  });
+}
+
+/** A follow-up takes the project's present setup, which may have been mended. */
+export function presentSetup(
+  spec: SourceSpec,
+  project: Project,
+): Pick<SourceSpec, 'image' | 'setup' | 'services' | 'credential'> {
+  return {
     image: project.image,
     setup: project.setup,
     services: { ...spec.services, ...project.services },
     credential: project.repoUrl === spec.repoUrl ? project.credential : spec.credential,
-  });
+  };
 }
 
 /** A replay starts from the very commit that its original did, unless an override names another source. */

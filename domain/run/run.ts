@@ -14,6 +14,7 @@ import { MAX_TITLE_LENGTH } from '../task/task';
 import { Budget, Usage } from '../usage/budget';
 import { Failure } from './failure';
 import { Feedback } from './feedback';
+import { WorkflowFollowUp } from './follow-up';
 import { Question } from './message';
 import { Overrides, RunSpec } from './spec';
 import { RunStatus } from './status';
@@ -77,6 +78,11 @@ export const RunInput = z.object({
   plan: ProofPlan.optional().describe('For a `prove` gate, once it has split the change'),
   row: ProofRow.optional().describe('For a run below a `prove` gate'),
   revision: Revision.optional(),
+  followUp: WorkflowFollowUp.optional(),
+  hasEarlierWork: z
+    .boolean()
+    .optional()
+    .describe('For an agent of such a follow-up: its `unchanged` is routed as `succeeded`'),
   handover: Handover.optional().describe('What the issue said when the run was asked for'),
   consent: Consent.optional().describe('For a run that a person started with `publish`'),
   issue: IssueText.optional().describe('Read from the forge as the root run began'),
@@ -231,6 +237,11 @@ export const ReplayInput = z
   })
   .meta({ id: 'ReplayInput' });
 export type ReplayInput = z.infer<typeof ReplayInput>;
+
+export const RestartInput = AgentSettings.pick({ ref: true, snapshotId: true })
+  .partial()
+  .meta({ id: 'RestartInput', description: 'Where to start from. Default: as the first run did' });
+export type RestartInput = z.infer<typeof RestartInput>;
 
 export const DeletedRun = z
   .object({

@@ -151,3 +151,8 @@ export type RunSpec = z.infer<typeof RunSpec>;
 export function isModelWork(spec: RunSpec): boolean {
   return spec.type === 'sandbox' && spec.agent !== 'command' && !spec.merge;
 }
+
+/** An agent whose changes are its own work: none that only reads, or only resolves a conflict. */
+export function writes(spec: RunSpec): boolean {
+  return spec.type === 'sandbox' && !spec.readOnly && !spec.merge;
+}

@@ -58,6 +58,7 @@ const LatestRunMirror = z.object({
   latestRunId: Id.nullable(),
   attempt: z.int(),
   status: RunStatus.nullable(),
+  outcome: z.string().nullable(),
   containerId: z.string().nullable(),
   branch: z.string().nullable(),
   startedAt: Timestamp.nullable(),

@@ -15,6 +15,10 @@ export interface Step {
   retry: number;
   finishedAt: number | null;
   reused: boolean;
+  /** Set for an agent whose next visit could only repeat its last. It has then used up its visits. */
+  stuck?: Failure;
+  /** Set for a gate that more visits would not turn green. */
+  advice?: string;
 }
 
 export interface Entry {
@@ -51,15 +55,20 @@ export function followRoute(nodes: Node[], steps: Step[], route: string | undefi
   const named = (name: string | undefined): Node | undefined => nodes.find((node) => node.name === name);
   let target = named(route);
   if (!target) return { type: 'end', conclusion: conclusionOf({ name: last.nodeId }, last), last };
+  const passed = new Set<Node>();
   for (;;) {
     const { name, maxVisits = Infinity } = target;
-    const visits = steps.find(({ nodeId }) => nodeId === name)?.visit ?? 0;
-    if (visits < maxVisits) {
+    const { visit: visits = 0, stuck } = steps.find(({ nodeId }) => nodeId === name) ?? {};
+    if (visits < maxVisits && !stuck) {
       return { type: 'enter', entries: [{ node: target, visit: visits + 1, retry: 0, after: [last] }] };
     }
-    target = named(routeOf(target, 'exhausted'));
-    if (!target) {
-      const cause = failure('visits_exhausted', `${name} has had all of its ${visits} visits`);
+    passed.add(target);
+    // The loop's bound, and so its way out, may be on the gate.
+    const gate = stuck && named(last.nodeId);
+    target = named(routeOf(target, 'exhausted') ?? (gate && routeOf(gate, 'exhausted')));
+    if (!target || passed.has(target)) {
+      const cause =
+        stuck ?? failure('visits_exhausted', `${name} has had all of its ${visits} visits`, last.advice);
       return { type: 'end', conclusion: failedWith(cause), last };
     }
   }
@@ -74,8 +83,9 @@ export function pendingMove(
   if (!isFinal(step.status)) return { type: 'wait' };
   const { attempts = 1, backoffSeconds = 0, on = [] } = node.retry ?? {};
   if (!on.includes(outcomeOf(step)) || step.retry + 1 >= attempts) return undefined;
-  // Another try would spend the budget again.
-  if (isBudgetStop(step.failure?.code)) return undefined;
+  // Another try would spend the budget again, or lack what this one lacked.
+  const code = step.failure?.code;
+  if (isBudgetStop(code) || code === 'gave_up' || code === 'unanswered') return undefined;
 
   const backoff = Math.min(backoffSeconds * 2 ** step.retry, Math.max(backoffSeconds, MAX_BACKOFF_SECONDS));
   const until = (step.finishedAt ?? 0) + backoff * 1000;

@@ -164,7 +164,7 @@ function trailAfter(run: StoredRun, end: RunEnd): Trail {
 function describe({ spec }: StoredRun, { status, outcome, failure, decidedBy, message }: RunEnd): string {
   if (failure) return `Failed (${failure.code}): ${failure.message}`;
   if (decidedBy && outcome) return `${decidedBy} chose ${nameOfChoice(spec, outcome)}`;
-  if (outcome === 'unchanged') return 'Succeeded, and changed nothing';
-  const word = status === 'cancelled' ? 'Cancelled' : 'Succeeded';
+  const succeeded = outcome === 'unchanged' ? 'Succeeded, and changed nothing' : 'Succeeded';
+  const word = status === 'cancelled' ? 'Cancelled' : succeeded;
   return message ? `${word}: ${message}` : word;
 }

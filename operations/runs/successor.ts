@@ -20,7 +20,7 @@ export const inherit = {
   /** The same start again. For a follow-up, that is the earlier run's work, unless another source is named. */
   replay: (run: StoredRun, { ref, snapshotId }: Overrides) => ({
     replayOfRunId: run.id,
-    input: pick(run.input, 'inputs', 'feedback', 'revision'),
+    input: pick(run.input, 'inputs', 'feedback', 'revision', 'followUp'),
     ...(run.followUpOfRunId &&
       ref === undefined &&
       snapshotId === undefined &&
@@ -33,6 +33,13 @@ export const inherit = {
     input: pick(run.input, 'inputs'),
     originCommit: run.originCommit,
     baseCommit: commitLeftBy(run),
+  }),
+
+  /** The same for a workflow, whose new run also replays the nodes from its agent on. */
+  workflowFollowUp: (run: StoredRun & Started, baseCommit: string) => ({
+    followUpOfRunId: run.id,
+    originCommit: run.originCommit,
+    baseCommit,
   }),
 
   /** A review's request, in the run's conversation. It starts at the branch's head, where people may have pushed. */

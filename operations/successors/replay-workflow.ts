@@ -16,15 +16,37 @@ export async function planWorkflowReplay(
   { overrides = {}, inputs, fromRunId }: ReplayInput,
 ): Promise<PlannedRun> {
   const inherited = inherit.replay(original, overrides);
-  const { revision } = inherited.input;
-  // A revision is replayed from the agent that it sent back to work.
-  const [revised] = revision?.resumes
-    ? await loadRuns(tx, { rootRunId: original.id, kind: 'agent', reusedFromRunId: null })
-    : [];
+  const { revision, followUp } = inherited.input;
+  // A revision or a follow-up is replayed from the agent that it sent back to work. Another source lacks its work.
+  const [resumed] =
+    revision?.resumes || (followUp?.resumes && inherited.followUpOfRunId)
+      ? await loadRuns(tx, { rootRunId: original.id, kind: 'agent', reusedFromRunId: null })
+      : [];
   const from =
-    fromRunId && fromRunId !== original.id ? await startingPoint(tx, original, fromRunId) : revised;
+    fromRunId && fromRunId !== original.id ? await startingPoint(tx, original, fromRunId) : resumed;
   checkOverrides(overrides, await namedProfile(tx, original, overrides), from);
 
+  const planned = await planWorkflowFrom(tx, original, from, { overrides, inputs });
+  const resumes = from !== undefined && from.id === resumed?.id;
+  return {
+    ...inherited,
+    ...planned,
+    input: {
+      ...planned.input,
+      revision: revision && { ...revision, resumes },
+      followUp: followUp && inherited.followUpOfRunId ? { ...followUp, resumes } : undefined,
+      feedback: resumes ? inherited.input.feedback : undefined,
+    },
+  };
+}
+
+/** A new run of the same workflow that reuses the nodes before `from`. */
+export async function planWorkflowFrom(
+  tx: Db,
+  original: StoredRun<'workflow'>,
+  from: StoredRun | undefined,
+  { overrides = {}, inputs }: Omit<ReplayInput, 'fromRunId'> = {},
+): Promise<PlannedRun & { spec: WorkflowSpec }> {
   const { title = original.title, ref, snapshotId, ...forAgents } = overrides;
   const spec: WorkflowSpec = {
     ...original.spec,
@@ -32,16 +54,11 @@ export async function planWorkflowReplay(
     title,
     overrides: { ...original.spec.overrides, prompt: undefined, ...forAgents },
   };
-  const planned = await planRoot(tx, original, original.projectId, spec, {
-    ...inherited.input.inputs,
-    ...inputs,
-  });
-  const resumes = from !== undefined && from.id === revised?.id;
   return {
-    ...inherited,
-    ...planned,
-    input: { ...planned.input, revision: revision && { ...revision, resumes } },
+    ...(await planRoot(tx, original, original.projectId, spec, { ...original.input.inputs, ...inputs })),
+    spec,
     attempt: original.attempt + 1,
+    replayOfRunId: original.id,
     replayPath: from ? [...from.ancestorIds.slice(1), from.id] : [],
   };
 }

@@ -1,11 +1,33 @@
-import { conflict } from '../../domain/common/refusal';
+import { conflict, validate } from '../../domain/common/refusal';
 import { freezeSpec } from '../../domain/run/derive-spec';
-import type { Run } from '../../domain/run/run';
+import type { RestartInput, Run } from '../../domain/run/run';
+import type { StoredRun } from '../../domain/run/stored';
 import type { TaskChanges } from '../../domain/task/task';
+import { AgentOverrides, WorkflowRunInput } from '../../domain/workflow/saved';
+import { loadRun, readRun } from '../../store/runs';
 import { findActiveRun, lockTask } from '../../store/tasks';
+import { startRepoWorkflow } from '../environment/workflows';
+import { historyOf } from '../publishing/history';
 import { acceptRun, nextAttempt, type Requester } from '../runs/accept';
 import type { Services } from '../services';
 import { applyChanges, namedProfile } from '../tasks/save';
+import { startWorkflow } from '../workflows/start';
+
+/** Restarts a run's task or workflow. A node stands for its workflow, so that none of the gates is left out. */
+export async function restartRun(
+  services: Services,
+  requester: Requester,
+  runId: string,
+  input: RestartInput = {},
+): Promise<Run> {
+  const { db } = services;
+  const root = await loadRun(db, (await readRun(db, requester, runId)).rootRunId);
+  const { ref = null, snapshotId = null } = input;
+  const source = Object.keys(input).length > 0 ? { ref, snapshotId } : undefined;
+  if (root.taskId) return restartTask(services, requester, root.taskId, source ?? {});
+  if (root.type !== 'workflow') throw conflict('This run has neither a task nor a workflow to restart.');
+  return restartWorkflow(services, requester, root, source);
+}
 
 /** The edit and the start are one transaction: if either is refused, neither happens. */
 export async function restartTask(
@@ -26,4 +48,36 @@ export async function restartTask(
     const profile = await namedProfile(tx, requester, edited);
     return nextAttempt(tx, requester, edited, (project) => freezeSpec(project, edited, profile));
   });
+}
+
+/** The workflow's latest version starts afresh, with the run's inputs. */
+async function restartWorkflow(
+  services: Services,
+  requester: Requester,
+  root: StoredRun<'workflow'>,
+  source: RestartInput | undefined,
+): Promise<Run> {
+  const { id, status, projectId, spec, input } = root;
+  const { workflow, title, issue, attachmentIds } = spec;
+  if (!workflow) throw new Error(`The root run ${id} names no workflow`);
+  if (!root.finishedAt) {
+    throw conflict(`The run is still ${status}. Wait for it, or cancel it.`).withSteps({
+      action: 'cancel',
+      runId: id,
+    });
+  }
+
+  // A replay names one commit as its source, and a revision the branch that it revises.
+  const [first] = await historyOf(services.db, root);
+  const began = first.type === 'workflow' ? first.spec : { ...spec, ref: first.spec.ref };
+  const { ref, snapshotId } = source ?? began;
+  const start = validate(WorkflowRunInput, {
+    ...{ projectId, title, attachmentIds, ref, snapshotId },
+    inputs: input.inputs,
+    ...(issue && { issue }),
+    ...(began.overrides && { overrides: AgentOverrides.strip().parse(began.overrides) }),
+  });
+  return 'id' in workflow
+    ? startWorkflow(services, requester, workflow.id, start)
+    : startRepoWorkflow(services, requester, { projectId, name: workflow.name }, start);
 }

@@ -5,17 +5,18 @@ import type { Publication, Revision } from '../../domain/publishing/publication'
 import { followUpSpec } from '../../domain/run/derive-spec';
 import type { Run } from '../../domain/run/run';
 import type { SandboxSpec } from '../../domain/run/spec';
-import { ofType, type Root, type SandboxRun, type StoredRun, taskIdOf } from '../../domain/run/stored';
+import { ofType, type SandboxRun, type StoredRun, taskIdOf } from '../../domain/run/stored';
 import { type Db, lockName } from '../../store/database';
 import { readProject } from '../../store/projects';
 import { findPublished } from '../../store/publications';
 import { loadRun, loadRuns, readRun, type PlannedRun } from '../../store/runs';
 import { lockTask } from '../../store/tasks';
-import { firstAuthorOf, type History, historyOf } from '../publishing/history';
+import { type History, historyOf } from '../publishing/history';
 import { acceptRun, nextAttempt, type Requester } from '../runs/accept';
 import { inherit } from '../runs/successor';
 import type { Services } from '../services';
-import { planWorkflowReplay } from './replay-workflow';
+import { findLastAuthor, firstVisitOf } from './authors';
+import { planWorkflowFrom } from './replay-workflow';
 
 const MAX_TEXT_LENGTH = 64 * KB;
 
@@ -50,7 +51,8 @@ export async function revisePullRequest(
     const history = await historyOf(tx, published);
     await checkBound(tx, history, branch, max);
 
-    const { root, author } = await lastAuthor(tx, history);
+    const author = await findLastAuthor(tx, history);
+    if (!author) throw conflict('No agent wrote this branch, so none can revise it.');
     const text = shorten(storable(request.text), MAX_TEXT_LENGTH);
     const revision = {
       cause,
@@ -64,16 +66,21 @@ export async function revisePullRequest(
     const source = { ref: `refs/heads/${branch}`, snapshotId: null };
     return published.type === 'sandbox'
       ? planForTask(tx, requester, published, source, revision)
-      : planForWorkflow(tx, ofType(root, 'workflow'), author, source, revision);
+      : planForWorkflow(tx, author, source, revision);
   });
 }
 
-async function checkBound(tx: Db, [first]: History, branch: string, max: number): Promise<void> {
+async function checkBound(tx: Db, history: History, branch: string, max: number): Promise<void> {
+  const [first] = history;
   const runs = await loadRuns(tx, {
     projectId: first.projectId,
     parentRunId: null,
     position: { gte: first.position },
-    OR: [{ branch }, { input: { path: ['revision', 'branch'], equals: branch } }],
+    OR: [
+      { branch },
+      { input: { path: ['revision', 'branch'], equals: branch } },
+      { followUpOfRunId: { in: history.map(({ id }) => id) }, finishedAt: null },
+    ],
   });
   const active = runs.find(({ finishedAt }) => !finishedAt);
   if (active) throw new BranchBusy('conflict', `Run ${active.id} is still at work on ${branch}.`);
@@ -88,15 +95,6 @@ async function checkBound(tx: Db, [first]: History, branch: string, max: number)
       `${branch} has had its ${counted(max, 'follow-up')}. A person has to take it from here.`,
     );
   }
-}
-
-/** The latest root in which an agent really ran. One that only published again has none. */
-async function lastAuthor(db: Db, history: History): Promise<{ root: Root; author: StoredRun }> {
-  for (const root of history.toReversed()) {
-    const author = await firstAuthorOf(db, root);
-    if (author && !author.reusedFromRunId) return { root, author };
-  }
-  throw conflict('No agent wrote this branch, so none can revise it.');
 }
 
 type Source = Pick<SandboxSpec, 'ref' | 'snapshotId'>;
@@ -117,15 +115,13 @@ async function planForTask(
   };
 }
 
-/** The workflow goes on from that node's first visit, so that every gate after it is passed again. */
 async function planForWorkflow(
   tx: Db,
-  root: StoredRun<'workflow'>,
-  { parentRunId, nodeId, id }: StoredRun,
+  author: StoredRun,
   source: Source,
   revision: Revision,
 ): Promise<PlannedRun> {
-  const [first] = await loadRuns(tx, { parentRunId, nodeId, reusedFromRunId: null });
-  const planned = await planWorkflowReplay(tx, root, { fromRunId: first?.id ?? id });
+  const root = ofType(await loadRun(tx, author.rootRunId), 'workflow');
+  const planned = await planWorkflowFrom(tx, root, await firstVisitOf(tx, author));
   return { ...planned, spec: { ...planned.spec, ...source }, input: { ...planned.input, revision } };
 }

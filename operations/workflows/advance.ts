@@ -24,6 +24,7 @@ import type { Services } from '../services';
 import { openSource } from '../work/source';
 import { endByMerging, endGroup } from './end-group';
 import { enterNodes } from './enter';
+import { markFailingLoop } from './failing-loops';
 import { moveInBody } from './recheck';
 import { reuseEarlierRuns } from './reuse';
 
@@ -43,11 +44,12 @@ export async function advanceWorkflow(
   signal: AbortSignal,
 ): Promise<Progress> {
   const { db, temporal } = services;
-  for (;;) {
-    const decided = await db.$transaction((tx) => decideMove(tx, runId));
+  for (let hasOrigin = false; ;) {
+    const decided = await db.$transaction((tx) => decideMove(tx, runId, hasOrigin));
     if (!('move' in decided)) {
       if (decided.finishedAt) return { finished: decided.status };
       await findOrigin(services, ofType(decided, 'workflow'), signal);
+      hasOrigin = true;
       continue;
     }
     const { group, move } = decided;
@@ -84,11 +86,17 @@ async function findOrigin(services: Services, root: SourcedRun, signal: AbortSig
   await (await openSource(services, root, signal))[Symbol.asyncDispose]();
 }
 
-/** Carries out the moves that need only Postgres. A run that has no commit yet, or has ended, is returned as it is. */
-async function decideMove(tx: Db, runId: string): Promise<{ group: GroupRun; move: Move } | StoredRun> {
+/** Carries out the moves that need only Postgres. A root that has yet to find its origin, or a run that has ended, is returned as it is. */
+async function decideMove(
+  tx: Db,
+  runId: string,
+  hasOrigin: boolean,
+): Promise<{ group: GroupRun; move: Move } | StoredRun> {
   const run = await lockRun(tx, runId);
   await setWakeDue(tx, [runId], false);
-  if (run.finishedAt || !isStarted(run)) return run;
+  // A follow-up is given its commit, and still has its issue to read.
+  const isNewRoot = !run.parentRunId && run.status === 'queued' && !hasOrigin;
+  if (run.finishedAt || !isStarted(run) || isNewRoot) return run;
 
   if (run.status === 'queued') await activateRun(tx, run, 'running');
   const group = asGroup(run.status === 'queued' ? await loadRun(tx, runId) : run);
@@ -113,7 +121,7 @@ async function decideMove(tx: Db, runId: string): Promise<{ group: GroupRun; mov
 
 async function nextMove(db: Db, group: GroupRun, steps: StoredStep[]): Promise<Move> {
   const { spec } = group;
-  if (!hasBranches(spec.node)) return moveInBody(db, group, steps);
+  if (!hasBranches(spec.node)) return moveInBody(db, group, await markFailingLoop(db, group, steps));
   const picker = steps.find(({ nodeId, status }) => nodeId === PICK && status === 'succeeded');
   const fan = fanOf(spec.node, spec.items?.length, spec.concurrency);
   return moveInFan(fan, steps, Date.now(), picker && (await winnerOf(db, picker)));

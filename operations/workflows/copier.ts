@@ -18,8 +18,8 @@ export class Copier {
   constructor(
     private readonly tx: Db,
     private readonly group: GroupRun,
-    /** A revision's copies stand at the group's commit. Only a replay's take over what was published. */
-    private readonly purpose: 'replay' | 'revision' | 'recheck',
+    /** The copies of a revision or a follow-up stand at the group's commit. Only a replay's take over what was published. */
+    private readonly purpose: 'replay' | 'resumption' | 'recheck',
   ) {}
 
   remember(original: StoredRun, copy: StoredRun): void {
@@ -30,7 +30,7 @@ export class Copier {
   async copy(original: NodeRun): Promise<void> {
     const { tx, group, purpose } = this;
     const inherited = inherit.reuse(original);
-    const atHead = purpose === 'revision';
+    const atHead = purpose === 'resumption';
     const copy = await createChild(tx, group, {
       ...inherited,
       ...(atHead && { baseCommit: group.baseCommit, commit: group.baseCommit }),

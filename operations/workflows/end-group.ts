@@ -1,5 +1,6 @@
 // The moves of a workflow run that need git. They hold no lock while it works.
 import { failure } from '../../domain/run/failure';
+import { isModelWork, writes } from '../../domain/run/spec';
 import { failedWith, SUCCEEDED } from '../../domain/run/status';
 import {
   asGroup,
@@ -9,11 +10,19 @@ import {
   type RunEnd,
   trailLeftBy,
 } from '../../domain/run/stored';
-import { hasBranches, ON_CONFLICT, PICK } from '../../domain/workflow/definition';
+import { hasBranches, linkedNodes, ON_CONFLICT, PICK, publishes } from '../../domain/workflow/definition';
 import { withinOutputLimit } from '../../domain/workflow/node-settings';
 import type { Move } from '../../domain/workflow/routing';
 import { mergeTrails, type Trail } from '../../domain/workflow/trail';
-import { loadNode, loadNodes, selectResults, selectSteps } from '../../store/children';
+import {
+  loadChildren,
+  loadGroupsAbove,
+  loadNode,
+  loadNodes,
+  selectResults,
+  selectSteps,
+} from '../../store/children';
+import type { Db } from '../../store/database';
 import { lockRun } from '../../store/runs';
 import { findChanges } from '../../store/work';
 import { endUnlessEnded } from '../runs/lifecycle';
@@ -101,12 +110,25 @@ async function finish(services: Services, group: GroupRun, signal: AbortSignal, 
     await using source = await openSource(services, group, signal, [commit]);
     await storeDiff(services, group, source, range);
   }
+  const changes = await findChanges(db, group.projectId, range);
+  const isUnchanged =
+    end.status === 'succeeded' && !changes?.files && !changes?.merged && (await wasMeantToChange(db, group));
   await endUnlessEnded(db, group.id, {
     ...end,
+    ...(isUnchanged && { outcome: 'unchanged' }),
     commit,
-    changes: await findChanges(db, group.projectId, range),
+    changes,
   });
   log.info({ runId: group.id }, 'Run finished');
+}
+
+/** Whether an agent that may write has had its turn. A script counts only in a workflow that publishes. */
+async function wasMeantToChange(db: Db, group: GroupRun): Promise<boolean> {
+  const [root = group] = await loadGroupsAbove(db, group);
+  const isPublished = linkedNodes([root.spec.node]).some(publishes);
+  return (await loadChildren(db, group.id)).some(({ kind, spec, outcome }) =>
+    kind === 'workflow' ? outcome === 'unchanged' : writes(spec) && (isPublished || isModelWork(spec)),
+  );
 }
 
 /** A person who picks a branch has approved its commit. */

@@ -1,7 +1,7 @@
 import { pick } from '../../domain/common/pick';
 import { Refusal } from '../../domain/common/refusal';
 import { failure, Failure, RunFault } from '../../domain/run/failure';
-import { feedbackOf } from '../../domain/run/feedback';
+import { type Feedback, feedbackOf } from '../../domain/run/feedback';
 import { coversAllWork, NO_CHANGES, Run, RunInput } from '../../domain/run/run';
 import { isModelWork, RunSpec } from '../../domain/run/spec';
 import { failedWith } from '../../domain/run/status';
@@ -26,6 +26,13 @@ interface Settings {
   spec: RunSpec;
   input: RunInput;
   fault?: Failure | null;
+}
+
+interface Request {
+  agentRunId: string;
+  feedback?: Feedback;
+  prompt?: string;
+  branchCommit?: string;
 }
 
 /** What the nodes that are entered together have in common. */
@@ -55,28 +62,32 @@ async function enterNode(tx: Db, body: Body, entry: Entry, start: NodeStart): Pr
   const before = steps.find(({ nodeId }) => nodeId === node.name);
   const place = { nodeId: node.name, attempt: (before?.attempt ?? 0) + 1 };
 
-  // A replay's new prompt, and a review's request, go to the node that the replay starts from.
+  // A replay's new prompt, a follow-up's, and a review's request go to the node that the replay starts from.
   const counterpart = await counterpartOf(tx, group, { ...place, input: start.input });
   const startsReplay = counterpart?.replayPath.length === 0;
-  const prompt = startsReplay ? group.spec.overrides?.prompt : undefined;
-  const { revision: asked } = body.root.input;
-  const revision = startsReplay && asked?.resumes ? asked : undefined;
+  const request = startsReplay ? requestTo(body.root) : undefined;
+  const prompt = startsReplay ? (group.spec.overrides?.prompt ?? request?.prompt) : undefined;
+  const hasEarlierWork =
+    node.kind === 'agent' && (startsReplay || visit === 1) && holdsEarlierWork(body.root);
   const given = {
     ...start.input,
     ...(recheck && { recheck }),
-    ...(revision && { feedback: feedbackOf(revision) }),
+    ...(request && { feedback: request.feedback }),
+    ...(hasEarlierWork && { hasEarlierWork }),
   };
 
   const { spec, input, fault } = start.repeats
     ? settingsOfRetry(start.repeats, given)
     : await resolve(tx, body, entry, given, { ...pick(start, 'merge', 'candidates'), prompt });
-  const conversation = revision?.agentRunId ?? conversationToContinue(entry, spec, before);
+  const conversation = request?.agentRunId ?? conversationToContinue(entry, spec, before);
+  const baseCommit = request?.branchCommit ?? start.baseCommit;
   const type = typeOf(spec);
   const child = await createChild(tx, group, {
     ...place,
     ...counterpart,
-    ...pick(start, 'trail', 'baseCommit'),
-    ...(!type.makesCommit?.(spec) && (await workAsGiven(tx, group, node, start.baseCommit))),
+    ...(!type.makesCommit?.(spec) && (await workAsGiven(tx, group, node, baseCommit))),
+    trail: start.trail,
+    baseCommit,
     kind: node.kind,
     visit,
     retry,
@@ -89,6 +100,16 @@ async function enterNode(tx: Db, body: Body, entry: Entry, start: NodeStart): Pr
 
   if (fault) await endRun(tx, child, failedWith(fault));
   else if (type.settlesOnEntry) await settleRun(tx, child);
+}
+
+/** What a follow-up or a revision asks of the agent that it sends back to work. */
+function requestTo({ input: { followUp, revision, feedback } }: GroupRun): Request | undefined {
+  if (followUp?.resumes) return { ...followUp, feedback };
+  return revision?.resumes ? { agentRunId: revision.agentRunId, feedback: feedbackOf(revision) } : undefined;
+}
+
+function holdsEarlierWork({ input: { followUp }, baseCommit, originCommit }: GroupRun): boolean {
+  return followUp !== undefined && (followUp.branchCommit ?? baseCommit) !== originCommit;
 }
 
 function settingsOfRetry({ type, spec, failure }: StoredRun, input: RunInput): Settings {

@@ -95,22 +95,26 @@ async function copyForReplay(tx: Db, group: GroupRun, beforeId: string, targetId
   const lineage = [...(await loadGroupsAbove(tx, group)), group];
   const [root = group] = lineage;
   const before = await loadRun(tx, beforeId);
-  // A revision begins at its branch's head, which has the work of the earlier nodes in it.
-  const atHead = root.input.revision?.resumes;
+  const { revision, followUp } = root.input;
+  const resumes = (revision ?? followUp)?.resumes;
+  // It begins at a commit that has the work of the earlier nodes in it.
+  const atHead = resumes && !followUp?.branchCommit;
   const found = await changeIn(tx, root);
-  const change = atHead && found === 'issue' ? undefined : found;
+  const change = resumes && found === 'issue' ? undefined : found;
   const arrivedAlike = before.baseCommit === group.baseCommit && isSameTrail(before.trail, group.trail);
   if (!(atHead || arrivedAlike) || (change && group.input.recheck)) return false;
 
   const [originals, done] = [await loadChildren(tx, beforeId), await loadChildren(tx, group.id)];
   if (!done.every((run, index) => isSamePlace(run, originals[index]))) return true;
-  const copier = new Copier(tx, group, atHead ? 'revision' : 'replay');
+  const copier = new Copier(tx, group, atHead ? 'resumption' : 'replay');
   for (const [index, run] of done.entries()) copier.remember(originals[index] ?? run, run);
 
   const sameItems = isDeepStrictEqual(itemsOf(before), group.spec.items);
   const changed = new Set<string | null>();
   for (const original of originals.slice(done.length)) {
-    if (!isReusable(group, lastAttemptOf(original, originals), target)) continue;
+    // A branch that lost a race would start again without the request, and might win.
+    const lostRace = atHead && before.status === 'succeeded' && hasLostRace(group, original, target);
+    if (!lostRace && !isReusable(group, lastAttemptOf(original, originals), target)) continue;
     if (changed.has(original.nodeId) || (isHelper(original) && (changed.size > 0 || !sameItems))) continue;
     if (change && !isRetried(original, originals) && (await hasChanged(tx, lineage, original, change))) {
       changed.add(original.nodeId);
@@ -191,6 +195,10 @@ function isReusable({ spec, replayOfRunId }: GroupRun, run: StoredRun, target: S
     run.status !== 'cancelled' &&
     !(spec.node.pick === 'first' && run.status === 'succeeded')
   );
+}
+
+function hasLostRace({ spec }: GroupRun, branch: StoredRun, winner: StoredRun): boolean {
+  return spec.node.pick === 'first' && branch.status === 'cancelled' && branch.nodeId !== winner.nodeId;
 }
 
 /** An attempt that met a provider's limit is reused only together with the attempt that took over. */

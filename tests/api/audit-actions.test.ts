@@ -25,6 +25,7 @@ test('the audit log goes on recording each change in the words of its stored ent
     'DELETE /runs/:id': 'Delete a run',
     'POST /runs/:id/cancel': 'Cancel a run',
     'POST /runs/:id/replay': 'Repeat a run from its frozen spec',
+    'POST /runs/:id/restart': "Restart a run's task or workflow",
     'POST /runs/:id/follow-up': "Continue a finished agent run's conversation and commit",
     'POST /runs/:id/messages': 'Send a message to an agent',
     'POST /runs/:id/decision': 'Decide a human run',

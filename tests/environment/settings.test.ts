@@ -93,11 +93,13 @@ test("neither an agent's commit nor somebody's branch changes the settings, and 
   expect((await environmentOf(project, '?ref=theirs')).env.WORD.value).toBe('base');
 
   repo.commit(saying('later'));
-  const followUp = await api.startAt(`/runs/${(await flow.node('edit')).id}/follow-up`, {
-    prompt: 'echo $WORD',
-  });
+  const followUp = workflowHandle(
+    api,
+    await api.post(`/runs/${flow.id}/follow-up`, { prompt: 'echo $WORD' }),
+  );
   const replay = await api.startAt(`/runs/${onBranch.id}/replay`, {});
-  expect(await followUp.output()).toEqual(['base']);
+  await followUp.finished();
+  expect(await followUp.outputOf('edit')).toEqual(['base']);
   expect((await replay.output())[0]).toBe('base');
 
   renameSync(repo.path, `${repo.path}-gone`);

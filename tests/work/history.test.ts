@@ -4,7 +4,7 @@ import { PAUSE } from '../support/api';
 import { httpGitServer } from '../support/git-server';
 import { makeRepo } from '../support/repo';
 import { sharedStack } from '../support/stack';
-import { sh, startWorkflow } from '../support/workflow';
+import { sh, startWorkflow, workflowHandle } from '../support/workflow';
 
 let stack, api;
 beforeAll(async () => {
@@ -88,8 +88,10 @@ test("a workflow's nodes see the base as it began, and a replay sees it as it is
   expect(await replay.outputOf('two')).toEqual([moved, 'c.txt', 'v1']);
 
   renameSync(repo.path, `${repo.path}-away`);
-  const followUp = await api.startAt(`/runs/${(await replay.node('two')).id}/follow-up`, { prompt: look });
-  expect(await followUp.output()).toEqual([moved, 'c.txt', 'v1']);
+  const path = `/runs/${(await replay.node('two')).id}/follow-up`;
+  const followUp = workflowHandle(api, await api.post(path, { prompt: look }));
+  await followUp.finished();
+  expect(await followUp.outputOf('two')).toEqual([moved, 'c.txt', 'v1']);
   expect(await followUp.texts('notice')).toEqual([expect.stringContaining('as the earlier run saw them')]);
 });
 

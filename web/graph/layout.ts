@@ -9,9 +9,10 @@ import {
 } from '@dagrejs/dagre';
 import type { ReactNode } from 'react';
 import type { Run } from '../../domain/run/run';
+import type { ShownStatus } from '../../domain/run/shown-status';
 
 export interface Box extends Pick<Run, 'id' | 'kind' | 'title'> {
-  status?: Run['status'];
+  status?: ShownStatus;
   detail: ReactNode;
   inside?: Graph;
 }

@@ -1,5 +1,5 @@
 import { useMutation } from '@tanstack/react-query';
-import { ArchiveRestore, KeyRound, LockOpen, Pencil, Square } from 'lucide-react';
+import { ArchiveRestore, ArrowUpRight, KeyRound, LockOpen, Pencil, Square } from 'lucide-react';
 import { createContext, type ReactNode, use } from 'react';
 import type { NextStep, StepOf } from '../../domain/common/next-step';
 import { itemsOf, withoutConsent } from '../../domain/environment/consent';
@@ -69,6 +69,13 @@ function StepButton({ step }: { step: NextStep }): ReactNode {
         <Button icon={Square} tone="danger" onClick={open}>
           Cancel
         </Button>
+      );
+    case 'message':
+    case 'decide':
+      return (
+        <LinkButton icon={ArrowUpRight} to={`/runs/${step.runId}`}>
+          {step.action === 'decide' ? 'Open the approval' : 'Open that run'}
+        </LinkButton>
       );
     case 'publish':
       return null;

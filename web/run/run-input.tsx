@@ -44,6 +44,7 @@ export function RunInput({ run: { spec, input, baseCommit, image, imageReason } 
     Inputs: Object.keys(input.inputs ?? {}).length > 0 ? input.inputs : undefined,
     Item: input.item,
     Issue: input.issue,
+    'Asked of this follow-up': input.followUp?.prompt,
     'Asked of this revision': input.revision?.text,
     'Feedback from the step before': input.feedback,
   };

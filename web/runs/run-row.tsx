@@ -2,6 +2,7 @@ import clsx from 'clsx';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import type { Run } from '../../domain/run/run';
+import { shownStatus } from '../../domain/run/shown-status';
 import { useProjects } from '../data/use-projects';
 import { capitalize, formatCost } from '../format';
 import { outcomeOf, StepName } from '../steps/step-name';
@@ -63,7 +64,7 @@ export function RunRow({ run, depth = 0, expansion }: Props): ReactNode {
             <Chevron open={expansion.isOpen} />
           </button>
         )}
-        <StatusIcon status={run.status} />
+        <StatusIcon status={shownStatus(run)} />
         <Link
           to={`/runs/${run.id}`}
           className={clsx(

@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
 import { Virtuoso } from 'react-virtuoso';
 import type { Run } from '../../domain/run/run';
+import { shownStatus } from '../../domain/run/shown-status';
 import { formatCost } from '../format';
 import { FailureText } from '../run/failure-text';
 import { StatusIcon } from '../ui/status';
@@ -33,7 +34,7 @@ export function Attempts({ step, steps, onSelect }: Props): ReactNode {
           className="w-full border-b px-4 py-2.5 text-left hover:bg-hover aria-[current=true]:bg-selected"
         >
           <span className="flex items-center gap-2">
-            <StatusIcon status={run.status} />
+            <StatusIcon status={shownStatus(run)} />
             <span className="font-medium">Attempt {run.attempt}</span>
             <Tag>{attempts[index - 1]?.visit === run.visit ? 'retry' : `visit ${run.visit}`}</Tag>
             <span className="ml-auto text-muted tabular-nums">

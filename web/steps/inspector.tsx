@@ -1,5 +1,6 @@
 import { ArrowUpRight, X } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { shownStatus } from '../../domain/run/shown-status';
 import type { RunTree } from '../../domain/run/tree';
 import { EventFeed } from '../events/event-feed';
 import { FollowUpButton } from '../run/follow-up-button';
@@ -31,7 +32,7 @@ export function Inspector({ step, steps, onSelect }: Props): ReactNode {
     >
       <div className="flex items-center pt-2 pr-2 pl-4">
         <h2 className="mr-auto flex min-w-0 items-center gap-2 text-[15px] font-semibold">
-          <StatusIcon status={step.status} />
+          <StatusIcon status={shownStatus(step)} />
           <StepName step={step} />
         </h2>
         {step.parentRunId && <ReplayButton run={step} tone="quiet" />}

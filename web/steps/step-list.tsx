@@ -1,6 +1,7 @@
 import clsx from 'clsx';
 import { type KeyboardEvent, type ReactNode, useMemo, useRef, useState } from 'react';
 import { Virtuoso, type VirtuosoHandle } from 'react-virtuoso';
+import { shownStatus } from '../../domain/run/shown-status';
 import type { RunTree } from '../../domain/run/tree';
 import { Chevron } from '../ui/chevron';
 import { StatusIcon } from '../ui/status';
@@ -111,7 +112,7 @@ function NameCell({
         {isOpen !== undefined && <Chevron open={isOpen} />}
       </span>
       <span className={clsx('flex min-w-0 items-center gap-1.5', isOpen !== undefined && 'font-medium')}>
-        <StatusIcon status={step.status} />
+        <StatusIcon status={shownStatus(step)} />
         <StepName step={step} />
       </span>
     </div>

@@ -1,5 +1,6 @@
 import { type ReactNode, useMemo } from 'react';
 import { itemOf } from '../../domain/run/candidates';
+import { shownStatus } from '../../domain/run/shown-status';
 import type { RunTree } from '../../domain/run/tree';
 import { formatCost } from '../format';
 import { GraphCanvas } from '../graph/graph-canvas';
@@ -19,7 +20,7 @@ function graphOf(steps: RunTree[]): Graph {
     boxes: steps.map((step) => ({
       id: step.id,
       kind: step.kind,
-      status: step.status,
+      status: shownStatus(step),
       title: [itemOf(step) ?? step.title, step.attempt > 1 && `#${step.attempt}`].filter(Boolean).join(' '),
       detail: (
         <>

@@ -3,13 +3,14 @@ import {
   Circle,
   CircleCheck,
   CircleDashed,
+  CircleMinus,
   CirclePause,
   CircleSlash,
   CircleX,
   LoaderCircle,
 } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { RunStatus } from '../../domain/run/status';
+import type { ShownStatus } from '../../domain/run/shown-status';
 import { capitalize } from '../format';
 
 const STYLES = {
@@ -18,15 +19,20 @@ const STYLES = {
   running: { icon: LoaderCircle, text: 'text-running', tint: 'bg-running/10' },
   waiting: { icon: CirclePause, text: 'text-waiting', tint: 'bg-waiting/10' },
   succeeded: { icon: CircleCheck, text: 'text-succeeded', tint: 'bg-succeeded/10' },
+  unchanged: { icon: CircleMinus, text: 'text-muted', tint: 'bg-hover' },
   failed: { icon: CircleX, text: 'text-failed', tint: 'bg-failed/10' },
   cancelled: { icon: CircleSlash, text: 'text-muted', tint: 'bg-hover' },
 };
+
+function labelOf(name: keyof typeof STYLES): string {
+  return name === 'unchanged' ? 'Changed nothing' : capitalize(name);
+}
 
 export function StatusIcon({
   status,
   decorative,
 }: {
-  status: RunStatus | null;
+  status: ShownStatus | null;
   decorative?: boolean;
 }): ReactNode {
   const name = status ?? 'never run';
@@ -34,13 +40,13 @@ export function StatusIcon({
   return (
     <Icon
       size={15}
-      {...(!decorative && { role: 'img', 'aria-label': capitalize(name) })}
+      {...(!decorative && { role: 'img', 'aria-label': labelOf(name) })}
       className={clsx('shrink-0', text, status === 'running' && 'motion-safe:animate-spin')}
     />
   );
 }
 
-export function StatusBadge({ status }: { status: RunStatus | null }): ReactNode {
+export function StatusBadge({ status }: { status: ShownStatus | null }): ReactNode {
   const name = status ?? 'never run';
   const { text, tint } = STYLES[name];
   return (
@@ -52,7 +58,7 @@ export function StatusBadge({ status }: { status: RunStatus | null }): ReactNode
       )}
     >
       <StatusIcon status={status} decorative />
-      {capitalize(name)}
+      {labelOf(name)}
     </span>
   );
 }

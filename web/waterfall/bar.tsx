@@ -1,17 +1,18 @@
 import clsx from 'clsx';
 import type { ReactNode } from 'react';
-import type { RunStatus } from '../../domain/run/status';
+import { type ShownStatus, shownStatus } from '../../domain/run/shown-status';
 import type { RunTree } from '../../domain/run/tree';
 import { formatDuration } from '../format';
 import { lengthOf, type Span, spansOf, waitsOf } from './spans';
 import type { Timeline } from './timeline';
 import { boxOf, shareOf } from './use-zoom';
 
-export const BAR_COLOURS: Record<RunStatus, string> = {
+export const BAR_COLOURS: Record<ShownStatus, string> = {
   queued: 'bg-bar-idle',
   running: 'bg-bar-running',
   waiting: 'bg-bar-running',
   succeeded: 'bg-bar-succeeded',
+  unchanged: 'bg-bar-idle',
   failed: 'bg-bar-failed',
   cancelled: 'bg-bar-idle',
 };
@@ -42,7 +43,11 @@ export function Bar({ step, now, timeline, view }: Props): ReactNode {
         <div
           data-bar="active"
           style={box(active)}
-          className={clsx('min-w-0.5 rounded-[3px]', height, times.running > 0 && BAR_COLOURS[step.status])}
+          className={clsx(
+            'min-w-0.5 rounded-[3px]',
+            height,
+            times.running > 0 && BAR_COLOURS[shownStatus(step)],
+          )}
         />
       )}
       {waits.map((wait) => (

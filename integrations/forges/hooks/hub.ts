@@ -1,5 +1,6 @@
 // The webhooks of GitHub and Gitea, which differ in little but names.
 import { z } from 'zod';
+import { OWN_STATUS } from '../../../domain/forge/forge';
 import { wordingOf } from '../../../domain/forge/issue';
 import { validate } from '../../../domain/common/refusal';
 import type { GitEvent, GitReport, Ignored, PullRequestChange } from '../../../domain/trigger/git-event';
@@ -31,7 +32,7 @@ const OnPullRequest = z.object({
   changes: z.object({ title: z.object({ from: Text }).nullish() }).nullish(),
   review: z.object({ state: Text }).nullish(),
 });
-const OnStatus = z.object({ sha: Sha, state: z.string() });
+const OnStatus = z.object({ sha: Sha, state: z.string(), context: Text });
 const OnCheckRun = z.object({ check_run: z.object({ head_sha: Sha, conclusion: Text }) });
 
 const ACTIONS: Partial<Record<string, PullRequestChange['action']>> = {
@@ -103,7 +104,8 @@ function eventOf(
       return asks ? { event: 'changes_requested', number: pull.number } : undefined;
     }
     case 'status': {
-      const { sha, state } = validate(OnStatus, payload);
+      const { sha, state, context } = validate(OnStatus, payload);
+      if (context === OWN_STATUS) return ignored("Runtree's own status");
       return FAILURES.includes(state) ? { event: 'checks_failed', commit: sha } : ignored(`Status ${state}`);
     }
     case 'check_run': {
