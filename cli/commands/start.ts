@@ -7,8 +7,7 @@ import { parseIssue } from '../../domain/forge/issue';
 import { titleOf } from '../../domain/task/task';
 import { flatten } from '../../domain/run/tree';
 import type { Typed } from '../../domain/workflow/inputs';
-import { checkoutRoot } from '../checkout/git';
-import { includeOption, uploadCheckout } from '../checkout/upload';
+import { includeOption } from '../checkout/upload';
 import {
   agentChanges,
   agentFlags,
@@ -22,8 +21,9 @@ import {
   watchFlags,
 } from '../flags';
 import { readText } from '../input';
-import { findRun, findTask, withTitle } from '../lookup';
+import { findRun, withTitle } from '../lookup';
 import { printable } from '../output';
+import { restart } from '../restart';
 import { openSession, type Program, type Session } from '../session';
 import { chooseSource, type SourceFlags, sourceFlags } from '../source';
 import { announceAndFollow } from '../watch';
@@ -107,25 +107,15 @@ export function addStartCommands(program: Program): void {
       await announceAndFollow(session, await session.client.followUp(previous.id, { prompt, budget }), flags);
     });
 
-  watchFlags(taskFlags(program.command('restart').argument('<task>', 'a task, or one of its runs')))
-    .description('Run a task again; flags edit the task first')
+  watchFlags(
+    taskFlags(program.command('restart').argument('<id>', 'a task, or a run of a task or a workflow')),
+  )
+    .description('Run a task or a workflow again; flags edit a task first')
     .addOption(new Option('--upload', 'start from this checkout as it is now').conflicts('ref'))
     .addOption(includeOption())
     .action(async (id, flags) => {
-      if (flags.include && !flags.upload) throw new Error('--include needs --upload.');
       const session = openSession(program);
-      const task = await findTask(session.client, id);
-      const changes = await taskChanges(session.client, flags, task);
-      if (flags.upload) {
-        const root = checkoutRoot('Leave out --upload.');
-        changes.snapshotId = await uploadCheckout(session, task.projectId, root, flags.include);
-        changes.ref = null;
-      } else if (task.snapshotId && flags.ref === undefined) {
-        session.out.note(
-          'Starting from the same upload as before; --upload takes the checkout as it is now.',
-        );
-      }
-      await announceAndFollow(session, await session.client.restartTask(task.id, changes), flags);
+      await announceAndFollow(session, await restart(session, id, flags), flags);
     });
 
   watchFlags(agentFlags(program.command('replay').argument('<run>')))

@@ -14,7 +14,7 @@ export type History = [Root, ...Root[]];
 export async function historyOf(db: Db, root: Root): Promise<History> {
   const history: History = [root];
   for (const before of await loadPredecessors(db, root)) {
-    // A follow-up of a workflow's node is a task of its own.
+    // Release 0.1 made the follow-up of a workflow's node a task of its own.
     if (!isRoot(before)) break;
     history.unshift(before);
   }
@@ -25,7 +25,7 @@ export async function summarizeWork({ db, settings }: Services, history: History
   const summaries: string[] = [];
   for (const root of history) {
     // A replay does the work afresh, or reuses it with its summary.
-    if (root.replayOfRunId && !root.input.revision) summaries.pop();
+    if (root.replayOfRunId && !root.input.revision && !root.input.followUp) summaries.pop();
     const summary = await claimOf(db, root);
     if (summary && summary !== summaries.at(-1)) summaries.push(summary);
   }

@@ -79,7 +79,7 @@ export function RunFacts({ run }: { run: Run }): ReactNode {
         Decision: run.decidedBy && `${run.decidedBy} chose ${nameOfOutcome(run) ?? ''}`,
         Comment: run.comment,
         'Follows up': linkTo(run.followUpOfRunId),
-        'Replay of': linkTo(run.replayOfRunId),
+        'Replay of': run.replayOfRunId !== run.followUpOfRunId && linkTo(run.replayOfRunId),
         'Reused from': linkTo(run.reusedFromRunId),
       }}
     />

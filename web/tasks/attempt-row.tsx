@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import { shorten } from '../../domain/common/text';
+import { shownStatus } from '../../domain/run/shown-status';
 import type { Run } from '../../domain/run/run';
 import { capitalize, formatCost } from '../format';
 import { outcomeOf } from '../steps/step-name';
@@ -39,7 +40,7 @@ export function AttemptRow({ run, history, taskPrompt }: Props): ReactNode {
       data-run={run.id}
       className="flex items-center gap-3 border-b py-2 hover:bg-hover/60"
     >
-      <StatusIcon status={run.status} />
+      <StatusIcon status={shownStatus(run)} />
       <div className="min-w-0 flex-1">
         <div className="flex flex-wrap items-center gap-x-2">
           <span className="font-medium">#{run.attempt}</span>

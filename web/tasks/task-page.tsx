@@ -1,6 +1,7 @@
 import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { useParams } from 'react-router';
+import { shownStatus } from '../../domain/run/shown-status';
 import type { Task } from '../../domain/task/task';
 import { queries } from '../data/queries';
 import { useProjects } from '../data/use-projects';
@@ -68,7 +69,7 @@ function TaskHeader({ task }: { task: Task }): ReactNode {
         <span className="font-mono">{shortId(task.id)}</span>
       </Breadcrumbs>
       <DetailHeading title={task.title} actions={<TaskActions task={task} />}>
-        <StatusBadge status={oldestActive?.status ?? task.status} />
+        <StatusBadge status={oldestActive?.status ?? shownStatus(task)} />
         {task.archivedAt && <Tag>archived</Tag>}
       </DetailHeading>
       <Facts

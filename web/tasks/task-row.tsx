@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
+import { shownStatus } from '../../domain/run/shown-status';
 import type { Task } from '../../domain/task/task';
 import { useProjects } from '../data/use-projects';
 import { formatCost } from '../format';
@@ -27,7 +28,7 @@ export function TaskRow({ task }: { task: Task }): ReactNode {
   return (
     <Link to={`/tasks/${task.id}`} className="flex h-10 items-center gap-3 border-b gutter hover:bg-hover/60">
       <span className="flex min-w-0 flex-1 items-center gap-2">
-        <StatusIcon status={task.status} />
+        <StatusIcon status={shownStatus(task)} />
         <span className="truncate font-medium">{task.title}</span>
         {task.issue?.number && <Tag>#{task.issue.number}</Tag>}
         {task.parentTaskId && <Tag>subtask</Tag>}

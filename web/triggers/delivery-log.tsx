@@ -3,6 +3,7 @@ import { Braces, RotateCcw } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import { counted } from '../../domain/common/text';
+import { shownStatus } from '../../domain/run/shown-status';
 import type { Delivery, Start } from '../../domain/trigger/delivery';
 import { api } from '../data/api';
 import { queries } from '../data/queries';
@@ -102,7 +103,7 @@ function StartLine({ projectId, runId, reason }: Start): ReactNode {
   if (!runId) return <p className="text-muted">{`${nameOf(projectId)}: ${reason ?? ''}`}</p>;
   return (
     <p className="flex items-center gap-1.5 text-muted">
-      {run && <StatusIcon status={run.status} />}
+      {run && <StatusIcon status={shownStatus(run)} />}
       {nameOf(projectId)}
       <Link to={`/runs/${runId}`} className="link font-mono text-xs">
         {shortId(runId)}
