@@ -1,5 +1,6 @@
 // What Runtree ran and who decided, for one commit. Whatever shows a person the evidence reads it from here.
 import { z } from 'zod';
+import { Artifact, ArtifactList } from '../artifact/artifact';
 import { CommitId, Id, Timestamp } from '../common/shapes';
 import { LEVELS } from '../proof/findings';
 import { ProofOutput } from '../proof/output';
@@ -51,7 +52,10 @@ export const Receipt = z
     gates: z.array(GateEntry).describe('The latest run of each gate on this commit'),
     approvers: z.array(z.string()),
     decisions: z.array(DecisionEntry),
-    artifacts: z.array(z.object({ runId: Id, name: z.string(), size: z.int(), sha256: z.string() })),
+    defaults: z
+      .array(z.object({ question: z.string(), answer: z.string() }))
+      .describe("The agents' questions that nobody answered, with the defaults that were taken"),
+    artifacts: z.array(z.object({ ...Artifact.shape, runId: Id, source: ArtifactList.shape.source })),
     models: z.array(z.string()).describe('Those that the gateway saw called'),
     ...Run.pick({ totalCostUsd: true, unpricedRuns: true }).shape,
     claim: z.string().nullable().describe('What the agent says of its work. Nothing checks it'),

@@ -6,7 +6,7 @@ import { ranCommands, type Receipt } from './receipt';
 /** As a finding, with `failed` as a level above them all. */
 export type Line = Omit<Finding, 'key' | 'level'> & { level: Finding['level'] | 'failed' };
 
-type Judged = Pick<Receipt, 'verdict' | 'gates' | 'findings'>;
+type Judged = Pick<Receipt, 'verdict' | 'gates' | 'findings'> & Partial<Pick<Receipt, 'defaults'>>;
 
 export const CLAIM = "The agent's claim";
 
@@ -19,11 +19,22 @@ export const MARKS: Record<Line['level'], string> = {
 };
 
 const MAX_CLAIM_LENGTH = 600;
+const MAX_QUESTION_LENGTH = 70;
 
 /** The verdict stands among the findings, so that a pass never comes before a warning. */
 export function linesOf(receipt: Judged): Line[] {
   const verdict = verdictLine(receipt);
-  return verdict.level === 'good' ? [...receipt.findings, verdict] : [verdict, ...receipt.findings];
+  const found = [...defaultLines(receipt), ...receipt.findings];
+  return verdict.level === 'good' ? [...found, verdict] : [verdict, ...found];
+}
+
+function defaultLines({ defaults = [] }: Judged): Line[] {
+  const names = defaults.map(
+    ({ question, answer }) =>
+      `${shorten(question, MAX_QUESTION_LENGTH)} → ${shorten(answer, MAX_QUESTION_LENGTH)}`,
+  );
+  const text = "Nobody answered the agent's question, so it took its default";
+  return names.length > 0 ? [{ level: 'warning', text, names }] : [];
 }
 
 function verdictLine({ verdict, gates }: Judged): Line {

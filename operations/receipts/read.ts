@@ -1,12 +1,14 @@
 import { conflict } from '../../domain/common/refusal';
 import type { Scope } from '../../domain/common/shapes';
 import { evidenceOf } from '../../domain/receipt/evidence';
-import type { Receipt } from '../../domain/receipt/receipt';
+import type { GateEntry, Receipt } from '../../domain/receipt/receipt';
 import { coversAllWork } from '../../domain/run/run';
 import { commitLeftBy, isStarted, type Started, type StoredRun } from '../../domain/run/stored';
 import type { Db } from '../../store/database';
+import { loadMessages } from '../../store/messages';
 import { findTree, loadJudges, selectModels } from '../../store/receipts';
 import { loadRun, loadRuns, readRun } from '../../store/runs';
+import { artifactsOf } from '../artifacts/read';
 import { claimOf, costOf, historyOf } from '../publishing/history';
 import type { Services } from '../services';
 import { rootOf } from '../work/repository';
@@ -46,12 +48,35 @@ export async function receiptOf(db: Db, run: StoredRun & Started): Promise<Recei
   const history = await historyOf(db, root);
   const rootIds = history.map(({ id }) => id);
   const evidence = evidenceOf(commit, await loadJudges(db, root.id, commit));
+  const defaults = await loadMessages(db, { run: { rootRunId: { in: rootIds } }, kind: 'default' });
   return {
     ...{ runId, commit, tree: await findTree(db, projectId, commit), originCommit },
     ...evidence,
-    artifacts: [],
+    defaults: defaults.map(({ question, text }) => ({ question: question?.text ?? '', answer: text })),
+    artifacts: await artifactsWith(db, root, commit, evidence.gates),
     models: await selectModels(db, rootIds),
     ...costOf(history),
     claim: commit === originCommit ? null : ((await claimOf(db, root, commit)) ?? null),
   };
+}
+
+/** Those of the gates, and of the agents that left the commit. */
+async function artifactsWith(
+  db: Db,
+  root: StoredRun,
+  commit: string,
+  gates: GateEntry[],
+): Promise<Receipt['artifacts']> {
+  const ofGates = gates.flatMap(
+    ({ runId, proof }) => proof?.commands.map((command) => command.runId) ?? runId,
+  );
+  const runs = await loadRuns(db, {
+    OR: [{ id: { in: ofGates } }, { rootRunId: root.id, kind: 'agent', commit }],
+  });
+  const artifacts = [];
+  for (const run of runs) {
+    const { runId, source, items } = await artifactsOf(db, run);
+    artifacts.push(...items.map((item) => ({ ...item, runId, source })));
+  }
+  return artifacts;
 }

@@ -65,6 +65,14 @@ The agent's claim:
   );
 });
 
+test('a default that nobody confirmed is shown as a warning', () => {
+  const defaults = [{ question: 'Half-up or half-even?', answer: 'half-up' }];
+
+  expect(describeReceipt({ ...evidenceOf(COMMIT, [judge('test', 'succeeded')]), defaults })).toMatch(
+    /^! Nobody answered .*: Half-up or half-even\? → half-up\.\n✓ Passed/,
+  );
+});
+
 describe('the built-in workflow', () => {
   test.each([undefined, {}])('would be accepted as a file, without a warning', (script) => {
     const definition = changeWorkflow(script);
