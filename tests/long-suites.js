@@ -15,6 +15,8 @@ exports.CI_SUITES = [
   'gateway/company-proxy',
   'jobs/upgrade',
   'jobs/workers',
+  'messages/messages',
+  'messages/restart',
   'people/guessing',
   'publishing/base-merges',
   'publishing/issue-to-pull-request',

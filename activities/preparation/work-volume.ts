@@ -3,7 +3,7 @@ import type { UsedEnvironment } from '../../domain/environment/environment';
 import { secretsHandedTo } from '../../domain/run/derive-spec';
 import type { EventDraft } from '../../domain/run/event';
 import type { SandboxRun } from '../../domain/run/stored';
-import { sandboxId } from '../../domain/run/turn';
+import { sandboxId, unfinishedCommit } from '../../domain/run/turn';
 import { asScript } from '../../domain/sandbox/environment';
 import type { Job } from '../../domain/sandbox/sandbox';
 import { readAttachmentFile } from '../../store/attachments';
@@ -52,8 +52,9 @@ export async function prepareWorkVolume(
   const { entries, events, ...launches } = await launchesOf(context, run, credential, brief);
 
   const setup = asScript(environment.setup.value);
-  // An agent can go on after a guessed or half-merged setup has failed. A command would then fail for the wrong reason.
-  const need = credential && (spec.setup === null || spec.merge) ? 'optional' : 'required';
+  // An agent can go on if the setup was guessed, or failed on half-done work. A command would then fail for the wrong reason.
+  const need =
+    credential && (spec.setup === null || spec.merge || unfinishedCommit(run)) ? 'optional' : 'required';
   const job: Job = {
     ...launches,
     ...checkout.job,

@@ -80,7 +80,12 @@ describe('on Podman', () => {
 
     expect(JSON.parse(engine.sent('/volumes/create')[0])).toEqual({
       Name: 'runtree-test-run',
-      Labels: { 'runtree.install': 'test', 'runtree.run': 'run', 'runtree.collector-parts': '[]' },
+      Labels: {
+        'runtree.install': 'test',
+        'runtree.run': 'run',
+        'runtree.turn': '1',
+        'runtree.collector-parts': '[]',
+      },
       DriverOpts: { o: 'uid=0,gid=0' },
     });
     expect(JSON.parse(engine.sent('/containers/create')[0]).HostConfig.Binds).toEqual([
