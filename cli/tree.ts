@@ -2,6 +2,8 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type { RuntreeClient } from '../client';
 import { isOutage } from '../client/http';
+import { hasEvidence } from '../domain/receipt/has-evidence';
+import type { Receipt } from '../domain/receipt/receipt';
 import { nameOfChoice } from '../domain/run/candidates';
 import { isAsking } from '../domain/run/listening';
 import type { Run } from '../domain/run/run';
@@ -10,6 +12,7 @@ import { shorten } from '../domain/common/text';
 import { flatten, type RunTree } from '../domain/run/tree';
 import { printable, type Output, type Paint } from './output';
 import { QuestionPrompter, renderAgentQuestion } from './questions';
+import { renderEvidence } from './receipt-views';
 import { formatTotalCost, paintStatus, runDuration, shortId, table } from './render';
 import { renderLeftAside } from './views';
 
@@ -53,18 +56,23 @@ function stateOf(
   return paintStatus(status, paint) + (notes.length > 0 ? ` (${notes.join(', ')})` : '');
 }
 
+export async function receiptToShow(client: RuntreeClient, run: Run): Promise<Receipt | undefined> {
+  return hasEvidence(run) ? client.call('GET /runs/:id/receipt', run.id) : undefined;
+}
+
 /** What a person is asked, and the command that answers. */
-export function renderQuestion(run: Run, paint: Paint): string {
+export function renderQuestion(run: Run, paint: Paint, receipt?: Receipt): string {
   if (isAsking(run)) return renderAgentQuestion(run, paint);
   if (run.spec.type !== 'human') return '';
   const { message, choices, candidates } = run.spec;
+  const evidence = receipt ? renderEvidence(receipt, paint) : '';
   const ciFiles = run.changes?.ciFiles;
   const diffs = candidates?.map(
     ({ key, name, runId }) =>
       `  ${key}${name ? ` (${printable(name)})` : ''}: runtree diff ${shortId({ id: runId })}`,
   );
   return [
-    `${paint.yellow(`${run.title} waits for a decision`)}${message ? `: ${printable(message)}` : ''}`,
+    `${paint.yellow(`${run.title} waits for a decision`)}${message ? `: ${printable(message)}` : ''}${evidence}`,
     ...(ciFiles
       ? [`  It changes the CI's own files, which run with its secrets: ${printable(ciFiles.join(', '))}`]
       : []),
@@ -95,9 +103,12 @@ export async function watchTree(
     for (const run of tree ? flatten(tree).slice(1) : []) {
       if (run.kind === 'human' && run.status === 'waiting' && !told.has(`asked ${run.id}`)) {
         // After an outage, the next round asks again.
-        const leftAside = await renderLeftAside(client, run).catch(unlessOutage);
-        if (leftAside !== undefined) {
-          tell(`asked ${run.id}`, () => renderQuestion(run, out.paint) + leftAside);
+        const found = await Promise.all([receiptToShow(client, run), renderLeftAside(client, run)]).catch(
+          unlessOutage,
+        );
+        if (found) {
+          const [receipt, leftAside] = found;
+          tell(`asked ${run.id}`, () => renderQuestion(run, out.paint, receipt) + leftAside);
         }
       }
       if (!out.isLive && isFinal(run.status)) {

@@ -5,11 +5,13 @@ import { type EventQuery, type RunEvent, Verbosity } from '../../domain/run/even
 import type { Page } from '../../domain/common/page';
 import { speakerOf } from '../../domain/run/listening';
 import { isFinal, RunStatus } from '../../domain/run/status';
+import { flatten } from '../../domain/run/tree';
 import { shorten } from '../../domain/common/text';
 import { findProject, findRun } from '../lookup';
 import { printable } from '../output';
 import { listMessages } from '../questions';
-import { describe, summarize, waitsForPerson } from './summaries';
+import { receiptToShow } from '../tree';
+import { describe, isOpenApproval, summarize, waitsForPerson } from './summaries';
 import { takeWhatFits, MAX_ANSWER, tool } from './tool';
 
 const POLL_MS = 500;
@@ -72,7 +74,7 @@ export const readingTools = [
     'get_run',
     {
       description:
-        "Read a run's status, questions, messages, result and cost, and a workflow's steps, which are runs too.",
+        "Read a run's status, questions, messages, findings, result and cost, and a workflow's steps, which are runs too.",
       input: z.strictObject({
         run,
         waitSeconds: z
@@ -88,7 +90,8 @@ export const readingTools = [
       for (const deadline = Date.now() + waitSeconds * 1000; ; await delay(POLL_MS, null, { signal })) {
         const tree = await client.tree(id);
         if (isFinal(tree.status) || waitsForPerson(tree) || Date.now() >= deadline) {
-          return describe(tree, await listMessages(client, tree));
+          const receipt = await receiptToShow(client, flatten(tree).find(isOpenApproval) ?? tree);
+          return describe(tree, await listMessages(client, tree), receipt);
         }
       }
     },

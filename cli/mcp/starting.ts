@@ -3,6 +3,7 @@ import { AgentName, AgentSettings, ModelName, Reasoning } from '../../domain/age
 import { Usd } from '../../domain/usage/budget';
 import { RefName } from '../../domain/project/project';
 import { TaskDefinition } from '../../domain/task/task';
+import { CHANGE } from '../../domain/workflow/built-in';
 import { WorkflowName } from '../../domain/workflow/file';
 import { findProfile, findProject } from '../lookup';
 import { summarize } from './summaries';
@@ -13,24 +14,60 @@ const ref = RefName.optional().describe(
   "A pushed branch, tag or commit to start from. Default: the project's base",
 );
 
+const work = {
+  project,
+  title: TaskDefinition.shape.title,
+  prompt: AgentSettings.shape.prompt.describe('All that the agent is told'),
+  agent: AgentName.optional().describe(
+    "Default: the profile's, or claude. `command` runs the prompt as a shell script",
+  ),
+  profile: z.string().optional().describe('The name of saved agent settings'),
+  model: ModelName.optional(),
+  reasoning: Reasoning.optional(),
+  ref,
+  budgetUsd: Usd.optional(),
+};
+
 export const startingTools = [
+  tool(
+    'start_change',
+    {
+      description:
+        "The usual way to get a change: an agent makes it, Runtree proves it with the project's tests, a person approves it, and it becomes a pull request. It answers at once; get_run waits for the findings.",
+      input: z.strictObject({
+        ...work,
+        issue: z.int().positive().optional().describe("The number of the project's issue that it resolves"),
+        gitWorkflow: TaskDefinition.shape.gitWorkflow
+          .optional()
+          .describe('How the approved work is published'),
+      }),
+      startsRun: true,
+    },
+    async (client, { project, profile, prompt, gitWorkflow, issue, title, ref, budgetUsd, ...settings }) => {
+      const { id } = await findProject(client, project);
+      const profileId = profile && (await findProfile(client, profile)).id;
+      const run = await client.call('POST /projects/:id/workflows/:name/runs', id, CHANGE, {
+        title,
+        ref,
+        inputs: { prompt, gitWorkflow },
+        issue: issue === undefined ? undefined : { number: issue },
+        overrides: {
+          ...settings,
+          profileId,
+          budget: budgetUsd === undefined ? undefined : { usd: budgetUsd },
+        },
+      });
+      return summarize(run);
+    },
+  ),
+
   tool(
     'start_task',
     {
       description:
-        "Start a coding agent on a project's remote repository. It answers at once; get_run waits for the result.",
+        "Start a coding agent on a project's remote repository, with nothing that verifies its work. It answers at once; get_run waits for the result.",
       input: z.strictObject({
-        project,
-        title: TaskDefinition.shape.title,
-        prompt: AgentSettings.shape.prompt.describe('All that the agent is told'),
-        agent: AgentName.optional().describe(
-          "Default: the profile's, or claude. `command` runs the prompt as a shell script",
-        ),
-        profile: z.string().optional().describe('The name of saved agent settings'),
-        model: ModelName.optional(),
-        reasoning: Reasoning.optional(),
-        ref,
-        budgetUsd: Usd.optional(),
+        ...work,
         gitWorkflow: TaskDefinition.shape.gitWorkflow
           .optional()
           .describe('Default: none, so nothing is pushed'),

@@ -1,4 +1,6 @@
 // What an agent needs to know of a run. The whole of one, with its frozen spec, can be megabytes.
+import type { Receipt } from '../../domain/receipt/receipt';
+import { describeLine, linesOf } from '../../domain/receipt/wording';
 import { type Asking, isAsking } from '../../domain/run/listening';
 import type { Message } from '../../domain/run/message';
 import type { Run } from '../../domain/run/run';
@@ -10,7 +12,7 @@ import { takeWhatFits, MAX_ANSWER } from './tool';
 
 const MAX_MESSAGE = 1000;
 const MAX_OUTPUT = 6000;
-const MAX_QUESTIONS = 20_000;
+const MAX_QUESTIONS = 15_000;
 const LATEST_MESSAGES = 10;
 const MESSAGE_START = 200;
 
@@ -47,7 +49,7 @@ export function summarizeMessage({ id, runId, kind, author, text, status }: Mess
   return { id, runId, kind, author, text: shorten(text, MESSAGE_START), status };
 }
 
-export function describe(tree: RunTree, messages: Message[]): object {
+export function describe(tree: RunTree, messages: Message[], receipt?: Receipt): object {
   const questions = takeWhatFits(flatten(tree).filter(isAsking).map(summarizeQuestion), MAX_QUESTIONS);
   const { failure, message, output, projectId, taskId, parentRunId, branch, commit, finishedAt } = tree;
   const run = {
@@ -56,6 +58,9 @@ export function describe(tree: RunTree, messages: Message[]): object {
       message: shorten(failure?.message ?? message ?? '', MAX_MESSAGE) + renderNextSteps(failure?.nextSteps),
       waitsFor:
         flatten(tree).some(isOpenApproval) && 'A person, who decides in Runtree. No tool can do that.',
+      verdict: receipt?.verdict,
+      findings: receipt && takeWhatFits(linesOf(receipt).map(describeLine), MAX_OUTPUT),
+      agentClaim: shorten(receipt?.claim ?? '', MAX_MESSAGE),
       questions: questions.length > 0 && questions,
       latestMessages: messages.length > 0 && messages.slice(-LATEST_MESSAGES).map(summarizeMessage),
       warning: flatten(tree).find(({ warning }) => warning)?.warning,
@@ -81,7 +86,7 @@ export function waitsForPerson(tree: RunTree): boolean {
   return flatten(tree).some((run) => isOpenApproval(run) || isAsking(run));
 }
 
-function isOpenApproval({ kind, status }: Run): boolean {
+export function isOpenApproval({ kind, status }: Run): boolean {
   return kind === 'human' && status === 'waiting';
 }
 

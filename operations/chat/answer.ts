@@ -9,7 +9,7 @@ import {
 } from '../../domain/channel/commands';
 import { readButton, type Message } from '../../domain/channel/message';
 import { questionMessage } from '../../domain/channel/question-message';
-import { approvalMessage, briefMessage, runListMessage, runMessage } from '../../domain/channel/run-messages';
+import { briefMessage, runListMessage } from '../../domain/channel/run-messages';
 import type { Scope } from '../../domain/common/shapes';
 import { requireRole } from '../../domain/people/people';
 import { conflict, Refusal } from '../../domain/common/refusal';
@@ -18,7 +18,7 @@ import { RunQuery, type Run } from '../../domain/run/run';
 import { storable } from '../../domain/common/text';
 import type { StoredChannel } from '../../store/channels';
 import { loadRuns, readRun, selectRuns } from '../../store/runs';
-import { reportOn } from '../notifications/compose';
+import { contentOf, reportOn } from '../notifications/compose';
 import type { Requester } from '../runs/accept';
 import { cancelRun } from '../runs/cancel';
 import { announceChange } from '../runs/follow-changes';
@@ -190,5 +190,5 @@ async function showRun(services: Services, scope: Scope, typed: string): Promise
   const waiting = await loadRuns(services.db, { rootRunId, kind: 'human', status: 'waiting' });
   const approval = waiting.find((run) => run.id === id || run.ancestorIds.includes(id));
   const report = await reportOn(services, scope, approval?.id ?? id);
-  return approval ? approvalMessage(report) : runMessage(report);
+  return (await contentOf(services, report)).message;
 }

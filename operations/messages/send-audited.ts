@@ -1,4 +1,5 @@
 import { validate } from '../../domain/common/refusal';
+import { detailsOf } from '../../domain/people/audit';
 import { type Message, MessageInput } from '../../domain/run/message';
 import { audited } from '../people/audit';
 import type { Requester } from '../runs/accept';
@@ -12,7 +13,8 @@ export function sendAudited(
   runId: string,
   input: Pick<MessageInput, 'text' | 'questionId'>,
 ): Promise<Message> {
-  return audited(services, requester, { action: 'Send a message to an agent', subject: { id: runId } }, () =>
+  const entry = { action: 'Send a message to an agent', subject: { id: runId }, details: detailsOf(input) };
+  return audited(services, requester, entry, () =>
     sendMessage(services, requester, runId, validate(MessageInput, input)),
   );
 }

@@ -1,11 +1,15 @@
 // Called in the transactions that open and close a question. A worker tells people afterwards.
 import type { StoredRun } from '../../domain/run/stored';
 import type { Db } from '../../store/database';
-import { retryNow } from '../../store/jobs';
+import { enqueue, retryNow } from '../../store/jobs';
+import { loadRun } from '../../store/runs';
+import { threadOf } from '../issues/thread';
 import { notifyOfQuestion } from './notify';
 
 export async function announceQuestion(tx: Db, run: StoredRun, questionId: string): Promise<void> {
   await notifyOfQuestion(tx, run, questionId);
+  const thread = threadOf((await loadRun(tx, run.rootRunId)).input);
+  if (thread) await enqueue(tx, { id: questionId, kind: 'question', ownerId: run.rootRunId, data: thread });
 }
 
 /** Wakes the job that waits for a reply on the issue, so that it says there what became of the question. */

@@ -2,10 +2,16 @@ import type { Message } from '../../domain/channel/message';
 import type { Subject } from '../../domain/channel/notification';
 import { questionMessage } from '../../domain/channel/question-message';
 import { approvalMessage, runMessage, type RunReport } from '../../domain/channel/run-messages';
+import { pick } from '../../domain/common/pick';
 import type { Scope } from '../../domain/common/shapes';
+import { paragraphs } from '../../domain/common/text';
+import { hasEvidence } from '../../domain/receipt/has-evidence';
+import { describeReceipt } from '../../domain/receipt/wording';
+import { stoppedForHelp } from '../../domain/run/listening';
 import { readSandboxFacts } from '../../store/events';
 import { readProject } from '../../store/projects';
 import { readRun } from '../../store/runs';
+import { findReceipt } from '../receipts/read';
 import { addWarnings, leftAsideOf } from '../runs/read';
 import type { Services } from '../services';
 
@@ -46,8 +52,7 @@ export async function compose(
     case 'approval_needed': {
       const report = await reportOn(services, scope, subject.runId);
       if (report.run.finishedAt) return undefined;
-      const leftAside = await leftAsideOf(services.db, report.run);
-      return { message: approvalMessage(report, leftAside), data: dataOf(report) };
+      return contentOf(services, report);
     }
     case 'question_asked': {
       const report = await reportOn(services, scope, subject.runId);
@@ -60,11 +65,27 @@ export async function compose(
       return { message: { ...runMessage(report), headline: 'Budget reached' }, data: dataOf(report) };
     }
     case 'run_failed':
-    case 'run_finished': {
-      const report = await reportOn(services, scope, subject.runId);
-      return { message: runMessage(report), data: dataOf(report) };
-    }
+    case 'run_finished':
+      return contentOf(services, await reportOn(services, scope, subject.runId));
   }
+}
+
+/** A waiting approval or any other run. The evidence comes before all but a failure, so that a cut keeps it. */
+export async function contentOf({ db }: Services, report: RunReport): Promise<Content> {
+  const { run } = report;
+  const isWaiting = run.kind === 'human' && !run.finishedAt;
+  const told = isWaiting ? approvalMessage(report, await leftAsideOf(db, run)) : runMessage(report);
+  const message = { ...told, headline: stoppedForHelp(run) ?? told.headline };
+  const receipt = hasEvidence(run) ? await findReceipt(db, run.id) : undefined;
+  if (!receipt) return { message, data: dataOf(report) };
+
+  const isRepeated = receipt.claim !== null && message.text?.includes(receipt.claim);
+  const evidence = describeReceipt(isRepeated ? { ...receipt, claim: null } : receipt);
+  const text = run.failure ? paragraphs(message.text, evidence) : paragraphs(evidence, message.text);
+  return {
+    message: { ...message, text },
+    data: { ...dataOf(report), receipt: pick(receipt, 'verdict', 'commit', 'findings') },
+  };
 }
 
 export async function reportOn({ db, settings }: Services, scope: Scope, runId: string): Promise<RunReport> {

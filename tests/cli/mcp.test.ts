@@ -1,7 +1,5 @@
-import { Client } from '@modelcontextprotocol/client';
-import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
-import { MAX_ANSWER } from '../../cli/mcp/tool';
-import { CLI } from '../support/cli';
+import { receiver } from '../support/channels';
+import { connectEditor } from '../support/editor';
 import { newToken } from '../support/people';
 import { sharedStack } from '../support/stack';
 
@@ -10,22 +8,9 @@ beforeAll(async () => {
   stack = await sharedStack();
   api = await stack.newWorkspace();
   await api.project();
-  editor = await connect(api);
+  editor = await connectEditor(stack, api);
 });
 afterAll(() => editor.client.close());
-
-async function connect({ token }) {
-  const client = new Client({ name: 'editor', version: '1' });
-  const env = { RUNTREE_HOME: stack.home, RUNTREE_TOKEN: token };
-  await client.connect(new StdioClientTransport({ command: process.execPath, args: [CLI, 'mcp'], env }));
-  const texts = async (name, input = {}) => {
-    const { isError, content } = await client.callTool({ name, arguments: input });
-    if (isError) throw new Error(content[0].text);
-    for (const { text } of content) expect(text.length).toBeLessThanOrEqual(MAX_ANSWER);
-    return content.map(({ text }) => text);
-  };
-  return { client, texts, json: async (name, input?) => JSON.parse((await texts(name, input))[0]) };
-}
 
 /** Follows each answer's advice on where to read on. */
 async function readOn(name, run, position) {
@@ -38,13 +23,14 @@ async function readOn(name, run, position) {
   return parts;
 }
 
-test('its tools start and read, and none decides', async () => {
+test('its tools start, talk and read, and none decides', async () => {
   const { tools } = await editor.client.listTools();
   const named = (readOnly) =>
     tools.filter((tool) => tool.annotations.readOnlyHint === readOnly).map(({ name }) => name);
 
-  expect(named(false)).toEqual(['start_task', 'start_workflow']);
+  expect(named(false)).toEqual(['start_change', 'start_task', 'start_workflow', 'send_message']);
   expect(named(true)).toEqual([
+    'list_questions',
     'list_projects',
     'list_workflows',
     'list_runs',
@@ -100,6 +86,25 @@ nodes:
   expect((await editor.json('list_runs', { search: 'ship' })).items).toMatchObject([{ id }]);
 });
 
+test('a change is started, and its approval tells what was verified, here and in a notification', async () => {
+  await using slack = await receiver();
+  const channel = await api.post('/channels', {
+    name: 'team',
+    kind: 'slack',
+    credentials: { url: slack.url },
+  });
+  const change = { project: 'shop', title: 'Add b', agent: 'command', prompt: 'echo b > b.txt' };
+  const { id } = await editor.json('start_change', change);
+
+  expect(await editor.json('get_run', { run: id, waitSeconds: 50 })).toMatchObject({
+    waitsFor: expect.stringContaining('A person'),
+    verdict: 'unverified',
+    findings: expect.arrayContaining([expect.stringContaining('Nothing was verified')]),
+  });
+  expect((await slack.got(1))[0].raw).toContain('! Nothing was verified');
+  await api.send('DELETE', `/channels/${channel.id}`);
+});
+
 test.each([false, 0])('an output of %s is shown', async (output) => {
   await api.post('/workflows', { source: `name: answer\nnodes: { done: { kind: end, output: ${output} } }` });
   const { id } = await editor.json('start_workflow', { workflow: 'answer', project: 'shop' });
@@ -109,7 +114,7 @@ test.each([false, 0])('an output of %s is shown', async (output) => {
 
 test("bad input and a viewer's limits come back as errors that name the cause", async () => {
   const task = { project: 'shop', title: 'A task', prompt: 'true', agent: 'command' };
-  const viewer = await connect(await newToken(api, { role: 'viewer' }));
+  const viewer = await connectEditor(stack, await newToken(api, { role: 'viewer' }));
 
   await expect(viewer.json('start_task', task).finally(() => viewer.client.close())).rejects.toThrow(
     'needs the role member',

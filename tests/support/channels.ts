@@ -102,6 +102,12 @@ export async function fakeTelegram() {
         text,
       },
     }),
+    /** A reply to a message that the bot has sent, or to someone's copy of it. */
+    replied(userId, sent, text, from = { id: 1234, is_bot: true, username: 'runtree_bot' }) {
+      const update = fake.typed(userId, text, Number(sent.chat_id));
+      update.message.reply_to_message = { message_id: 1, from, text: sent.text };
+      return update;
+    },
     deliver: (...more) => updates.push(...more),
     /** Returns the next message in that chat that is no notification. */
     say(userId, text, chatId = userId) {
@@ -173,6 +179,14 @@ export async function fakeDiscord() {
         .flatMap((row) => row.components)
         .find((button) => button.label === label);
       return interaction(3, userId, { component_type: 2, custom_id }, chatId);
+    },
+    /** Sends the form that the bot has answered a button with. */
+    filled(userId, { custom_id, components }, value, chatId = '500') {
+      const fields = components.map(({ type, component: { type: inner, custom_id } }) => ({
+        type,
+        component: { type: inner, custom_id, value },
+      }));
+      return interaction(5, userId, { custom_id, components: fields }, chatId);
     },
     async deliver({ hookUrl }, sent, { key = keys.privateKey, at = Date.now() } = {}) {
       const body = JSON.stringify(sent);

@@ -39,6 +39,7 @@ test('an empty install leads from a key and a repository to a run, which can be 
   await submit(page, 'Save', { Repository: makeRepo().path });
   await page.getByRole('img', { name: 'Done' }).nth(1).waitFor();
   await press(page, 'Start a task');
+  await choose(page, 'A plain task');
   await fill(page, { Prompt: 'Add a file\nwith one line', Model: 'claude-sonnet-4-6', Reasoning: 'high' });
   await expectAccessible(page);
   const first = await started(page, api, () => submit(page, 'Start'));
@@ -60,8 +61,8 @@ test('an empty install leads from a key and a repository to a run, which can be 
   await lists(call.locator('pre').last(), ['one']);
   await expectAccessible(page);
 
-  await press(page, 'Follow up');
-  const second = await started(page, api, () => submit(page, 'Send', { Prompt: 'And another' }));
+  await field(page, 'Message').fill('And another');
+  const second = await started(page, api, () => press(page, 'Send'));
   await choose(page, 'Changes');
   await lists(page.locator('.diff-code'), ['two']);
   await press(page, 'With earlier runs');
@@ -189,6 +190,7 @@ test("a task starts with a profile's agent, shows a model without a price, and l
   const page = await open(api, '/tasks');
 
   await press(page, 'New task');
+  await choose(page, 'A plain task');
   await fill(page, { Prompt: 'Go', Profile: profileId });
   const placeholders = ['Budget ($)', 'Budget (tokens)', 'Memory (MB)'].map((label) =>
     placeholderOf(page, label),
@@ -206,7 +208,7 @@ test("a task starts with a profile's agent, shows a model without a price, and l
     [{}, { tokens: expect.any(Number) }],
     [{ Budget: 'lift' }, {}],
   ]) {
-    await press(page, 'Follow up');
+    await press(page, 'With another budget');
     const next = await started(page, api, () => submit(page, 'Send', { Prompt: 'More', ...values }));
     expect((await next.cancel()).spec.budget).toEqual(budget);
   }
