@@ -91,12 +91,13 @@ export async function askAloud(
   try {
     // Lines that were typed before the question are no answer to it.
     await delay(PASTE_MS);
+    // The rest of a paste arrives in the same moment as its first line.
+    const more: string[] = [];
+    terminal.on('line', (line) => more.push(line));
     let first = '';
-    while (!first.trim()) first = await terminal.question(prompt, { signal: either });
-    const lines = [first];
-    terminal.on('line', (line) => lines.push(line));
+    while (![first, ...more].join('').trim()) first = await terminal.question(prompt, { signal: either });
     await delay(PASTE_MS);
-    return [...lines, terminal.line].join('\n').trim();
+    return [first, ...more, terminal.line].join('\n').trim();
   } catch (error) {
     if (either.aborted) return undefined;
     throw error;

@@ -6,7 +6,7 @@ import { speakerOf, stoppedForHelp } from '../domain/run/listening';
 import { nextStepsOfEvent } from '../domain/run/next-steps';
 import { describeChanges, type Run } from '../domain/run/run';
 import { formatDuration, formatTotalCost, runDuration, shortId } from '../domain/run/figures';
-import type { RunStatus } from '../domain/run/status';
+import { type ShownStatus, shownStatus } from '../domain/run/shown-status';
 import { shorten } from '../domain/common/text';
 import { renderNextSteps } from './next-steps';
 import { printable, type Paint } from './output';
@@ -23,7 +23,8 @@ const STATUS_COLOURS = {
 } as const;
 const MAX_TOOL_CALL_LENGTH = 160;
 
-export function paintStatus(status: RunStatus | null, paint: Paint): string {
+export function paintStatus(status: ShownStatus | null, paint: Paint): string {
+  if (status === 'unchanged') return paint.yellow('succeeded (unchanged)');
   return status ? paint[STATUS_COLOURS[status]](status) : paint.dim('never run');
 }
 
@@ -74,7 +75,7 @@ export function renderSummary(run: Run, paint: Paint): string {
     `cost ${formatTotalCost(run)}`,
   ];
   return [
-    `Run ${shortId(run)} ${paintStatus(run.status, paint)}: ${facts.filter(Boolean).join(', ')}`,
+    `Run ${shortId(run)} ${paintStatus(shownStatus(run), paint)}: ${facts.filter(Boolean).join(', ')}`,
     ...(run.message && !run.failure ? [printable(run.message)] : []),
     ...(run.failure ? [renderFailure(run.failure, paint)] : []),
     ...(stoppedForHelp(run) ? [`  runtree say ${shortId(run)} "<text>"`] : []),

@@ -7,6 +7,7 @@ import type { Receipt } from '../domain/receipt/receipt';
 import { nameOfChoice } from '../domain/run/candidates';
 import { isAsking } from '../domain/run/listening';
 import type { Run } from '../domain/run/run';
+import { shownStatus } from '../domain/run/shown-status';
 import { isFinal } from '../domain/run/status';
 import { shorten } from '../domain/common/text';
 import { flatten, type RunTree } from '../domain/run/tree';
@@ -43,17 +44,17 @@ function labelOf({ title, attempt, parentRunId, spec, input }: Run): string {
   return shorten(title + item, 48) + (parentRunId && attempt > 1 ? ` #${attempt}` : '');
 }
 
-function stateOf(
-  { spec, status, outcome, failure, warning, question, reusedFromRunId }: Run,
-  paint: Paint,
-): string {
+function stateOf(run: Run, paint: Paint): string {
+  const { spec, status, outcome, failure, warning, question, reusedFromRunId } = run;
+  const shown = shownStatus(run);
   const notes = [
-    failure?.code ?? (outcome && outcome !== status && printable(nameOfChoice(spec, outcome))),
+    failure?.code ??
+      (outcome && outcome !== status && outcome !== shown && printable(nameOfChoice(spec, outcome))),
     reusedFromRunId && 'reused',
     warning && 'nobody can decide',
     question && 'asks',
   ].filter(Boolean);
-  return paintStatus(status, paint) + (notes.length > 0 ? ` (${notes.join(', ')})` : '');
+  return paintStatus(shown, paint) + (notes.length > 0 ? ` (${notes.join(', ')})` : '');
 }
 
 export async function receiptToShow(client: RuntreeClient, run: Run): Promise<Receipt | undefined> {

@@ -4,6 +4,7 @@ import { describeLine, linesOf } from '../../domain/receipt/wording';
 import { type Asking, isAsking } from '../../domain/run/listening';
 import type { Message } from '../../domain/run/message';
 import type { Run } from '../../domain/run/run';
+import { shownStatus } from '../../domain/run/shown-status';
 import { shorten } from '../../domain/common/text';
 import { flatten, type RunTree } from '../../domain/run/tree';
 import { formatTotalCost } from '../../domain/run/figures';
@@ -24,6 +25,7 @@ export function summarize(run: Run): object {
     title,
     status,
     outcome,
+    note: shownStatus(run) === 'unchanged' && 'It changed nothing, so there is no work to review or apply.',
     failureCode: failure?.code,
     asks: question !== null,
     changes,

@@ -1,19 +1,16 @@
 // The commands that start a run.
 import { readLeadingPair, readPairs } from '../../domain/channel/commands';
 import { plain } from '../../domain/channel/message';
-import { conflict, Refusal, validate } from '../../domain/common/refusal';
+import { Refusal, validate } from '../../domain/common/refusal';
 import type { Run } from '../../domain/run/run';
 import { freezeSpec } from '../../domain/run/derive-spec';
-import { isFinal } from '../../domain/run/status';
 import { TASK_DEFAULTS, TaskDefinition, titleOf } from '../../domain/task/task';
 import type { InputDeclarations } from '../../domain/workflow/file';
 import { inputValues, type Typed } from '../../domain/workflow/inputs';
 import { WorkflowRunInput } from '../../domain/workflow/saved';
-import { readRun } from '../../store/runs';
 import { insertTask } from '../../store/tasks';
-import { startRepoWorkflow } from '../environment/workflows';
 import { acceptRun, nextAttempt, type Requester } from '../runs/accept';
-import { restartTask } from '../successors/restart';
+import { restartRun } from '../successors/restart';
 import type { Services } from '../services';
 import { startRun } from '../runs/start';
 import { startWorkflow } from '../workflows/start';
@@ -82,27 +79,6 @@ export async function runNewTask(
   });
 }
 
-/** A node stands for its workflow, which starts afresh from its latest version with the same inputs. */
 export async function restart(services: Services, requester: Requester, typed: string): Promise<Run> {
-  const { db } = services;
-  const { rootRunId } = await findRun(db, requester, typed);
-  const { spec, status, taskId, projectId, input } = await readRun(db, requester, rootRunId);
-  if (taskId) return restartTask(services, requester, taskId, {});
-  if (spec.type !== 'workflow' || !spec.workflow) throw conflict('This run cannot be restarted.');
-  if (!isFinal(status)) throw conflict(`The run is still ${status}. Wait for it, or cancel it.`);
-
-  const { title, ref, snapshotId, issue, attachmentIds } = spec;
-  const again = {
-    inputs: input.inputs,
-    projectId,
-    title,
-    ref,
-    snapshotId,
-    attachmentIds,
-    ...(issue && { issue }),
-  };
-  const start = validate(WorkflowRunInput, again);
-  return 'id' in spec.workflow
-    ? startWorkflow(services, requester, spec.workflow.id, start)
-    : startRepoWorkflow(services, requester, { projectId, name: spec.workflow.name }, start);
+  return restartRun(services, requester, (await findRun(services.db, requester, typed)).id);
 }

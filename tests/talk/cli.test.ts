@@ -17,7 +17,14 @@ beforeEach(async () => {
   api = await stack.newWorkspace();
 });
 
-const cli = (args, input?) => runtree(args, { env: cliEnv(api), input });
+const children = [];
+afterEach(() => children.splice(0).forEach((child) => child.kill('SIGKILL')));
+
+function cli(args, input?) {
+  const command = runtree(args, { env: cliEnv(api), input });
+  children.push(command.child);
+  return command;
+}
 
 test('the CLI and MCP show the questions of a workflow, answer them, and steer its agent', async () => {
   await using model = await modelReplying(api, [

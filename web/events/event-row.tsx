@@ -18,6 +18,7 @@ import { plain } from '../../domain/channel/message';
 import type { RunEvent } from '../../domain/run/event';
 import { speakerOf } from '../../domain/run/listening';
 import { nextStepsOfEvent } from '../../domain/run/next-steps';
+import type { ShownStatus } from '../../domain/run/shown-status';
 import { RunStatus } from '../../domain/run/status';
 import { formatClock, formatMoment } from '../format';
 import { StepButtons } from '../next-steps/step-buttons';
@@ -61,7 +62,11 @@ export function EventRow({ debug, ...item }: Props): ReactNode {
         {formatClock(event.at)}
       </time>
       <span className={clsx('grid h-5 w-4 shrink-0 place-items-center', text ?? 'text-muted')}>
-        {status ? <StatusMark status={status} /> : Icon && <Icon size={14} />}
+        {status ? (
+          <StatusMark status={event.data.outcome === 'unchanged' ? 'unchanged' : status} />
+        ) : (
+          Icon && <Icon size={14} />
+        )}
       </span>
       <div className={clsx('min-w-0 flex-1 wrap-anywhere', text)}>
         {event.type === 'tool_call' ? <ToolCall {...item} /> : <Text event={event} />}
@@ -77,7 +82,7 @@ export function EventRow({ debug, ...item }: Props): ReactNode {
 }
 
 /** An old line must not look as if it were still running. */
-function StatusMark({ status }: { status: RunStatus }): ReactNode {
+function StatusMark({ status }: { status: ShownStatus }): ReactNode {
   return status === 'running' ? (
     <Circle size={14} className="text-running" />
   ) : (

@@ -43,7 +43,7 @@ export function FollowUpButton({ run, tone, label = 'Follow up' }: Props): React
       wide
       button={{ icon: MessageSquarePlus, tone, children: label }}
       title={`Follow up ${run.title}`}
-      description={`A new run goes on from this one's ${isScript ? 'work' : 'conversation and work'}.`}
+      description={`A new run goes on from this one's ${isScript ? 'work' : 'conversation and work'}.${run.parentRunId ? ' The gates and approvals after it run again.' : ''}`}
     >
       {() => (
         <DialogForm initial={BLANK} submit={followUp} action="Send">

@@ -4,6 +4,7 @@ import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import { readsMessages } from '../../domain/run/listening';
 import type { Run } from '../../domain/run/run';
+import { shownStatus } from '../../domain/run/shown-status';
 import { DecideButton } from '../approvals/decide-button';
 import { queries } from '../data/queries';
 import { LeftAsideNotice } from '../diff/left-aside';
@@ -12,13 +13,13 @@ import { LinkButton } from '../ui/button';
 import { Notice } from '../ui/notice';
 import { DetailHeading } from '../ui/page';
 import { StatusBadge } from '../ui/status';
-import { Tag } from '../ui/tag';
 import { CancelButton } from './cancel-button';
 import { DeleteButton } from './delete-button';
 import { FailureNotice } from './failure-notice';
 import { FollowUpButton } from './follow-up-button';
 import { PublishButton } from './publish-button';
 import { ReplayButton } from './replay-button';
+import { RestartButton } from './restart-button';
 import { RunBreadcrumbs } from './run-breadcrumbs';
 import { RunFacts } from './run-facts';
 
@@ -27,8 +28,7 @@ export function RunHeader({ run }: { run: Run }): ReactNode {
     <header className="shrink-0 pt-2.5 gutter">
       <RunBreadcrumbs run={run} />
       <DetailHeading title={run.title} actions={<RunActions run={run} />}>
-        <StatusBadge status={run.status} />
-        {run.outcome === 'unchanged' && <Tag>changed nothing</Tag>}
+        <StatusBadge status={shownStatus(run)} />
       </DetailHeading>
       <div className="space-y-3">
         <RunFacts run={run} />
@@ -63,6 +63,7 @@ function RunActions({ run }: { run: Run }): ReactNode {
         </LinkButton>
       )}
       {run.kind !== 'shell' && <ReplayButton run={run} />}
+      <RestartButton run={run} />
       {!readsMessages(run) && <FollowUpButton run={run} />}
       {!run.failure && <PublishButton run={run} />}
       {!run.finishedAt && <CancelButton runId={run.id} isCancelling={run.cancelRequestedAt !== null} />}
