@@ -4,9 +4,11 @@ import { OWN_MARKER } from '../forge/forge';
 import type { DecisionEntry, GateEntry, Receipt } from '../receipt/receipt';
 import { CLAIM, type Line, linesOf, MARKS } from '../receipt/wording';
 import { describeLeftAside, type LeftAside } from '../run/left-aside';
+import { stoppedForHelp } from '../run/listening';
 import type { Run } from '../run/run';
 import { type ShownStatus, shownStatus } from '../run/shown-status';
 import { fenced, KB, paragraphs, shorten, someOf } from '../common/text';
+import { maskTokens } from '../tokens/mask';
 import type { Publication } from './publication';
 import { fillTemplate } from './template';
 
@@ -79,11 +81,18 @@ export function describeHeldBack({ commit, branch }: Publication, work: WorkSumm
   );
 }
 
-/** The failure's message is left out: it may reveal details of the install, and the forge may be public. */
+/** Most failures' messages are left out: they may reveal details of the install, and the forge may be public. */
 export function describeResult(run: Run, work: WorkSummary): string {
   const ended = ENDINGS[shownStatus(run)] ?? run.status;
   const result = `The run ${run.failure ? `failed (${code(run.failure.code)})` : ended}. ${locateWork(run)}`;
-  return paragraphs(result, ...quoteSummaries(work.summaries), signature(work));
+  return paragraphs(result, askForHelp(run), ...quoteSummaries(work.summaries), signature(work));
+}
+
+/** Why an agent gave up is in its own words, like its summary. */
+function askForHelp(run: Run): string | undefined {
+  const ending = stoppedForHelp(run);
+  if (run.failure?.code === 'gave_up') return fenced(wrap(maskTokens(run.failure.message)));
+  return ending && `${ending}. Its work is kept, and it goes on if you write to it on the run's page.`;
 }
 
 function locateWork(run: Run): string {
