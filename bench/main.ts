@@ -6,6 +6,7 @@ import { fanOut, ingest, memory } from './events';
 import { gateway } from './gateway';
 import { hop } from './hop';
 import { largeDiff } from './large-diff';
+import { proof } from './proof/replay';
 import { reads } from './reads';
 import { recovery } from './recovery';
 import { heading, line } from './report';
@@ -29,7 +30,8 @@ const BENCHMARKS = {
 };
 
 async function main(asked: string[]): Promise<void> {
-  // It needs a folder of clones, and has a table of its own.
+  // Each needs a folder of clones, and has a table of its own.
+  if (asked[0] === 'proof') return withEngine(() => proof(asked.slice(1)));
   if (asked[0] === 'repositories') return withEngine(() => repositories(asked.slice(1)));
 
   const known = Object.keys(BENCHMARKS);

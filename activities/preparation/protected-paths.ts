@@ -1,6 +1,6 @@
 import { RunFault } from '../../domain/run/failure';
 import type { SandboxRun } from '../../domain/run/stored';
-import { mayBeAdded, plainPattern } from '../../domain/workflow/protect';
+import { mayBeAdded, pathspecsOf } from '../../domain/workflow/protect';
 import { git, GitError } from '../../integrations/git/command';
 import { changedFiles } from '../../operations/work/commits';
 import type { Source } from '../../operations/work/source';
@@ -37,10 +37,4 @@ export async function checkProtectedPaths(
   return paths
     .filter((path) => pathspecsOf(path).every((spec) => listing.message.includes(`'${spec}' did not match`)))
     .map((path) => `The pattern ${path} in \`protect\` matches no file so far.`);
-}
-
-/** The second covers what is inside a folder that a glob matches, which git would leave out. */
-function pathspecsOf(pattern: string): string[] {
-  const glob = `:(glob)${plainPattern(pattern)}`;
-  return [glob, `${glob}/**`];
 }

@@ -49,7 +49,7 @@ function editionOf(cacheId?: string, secretsVersion?: string): string {
 /**
  * A setup runs the repository's own scripts, so its result is only as sound as the commit that it ran on. One from
  * the base branch serves the whole project, and one from a person's upload the work that began from it. Any other
- * commit may be an agent's, and its result serves that commit alone.
+ * commit may be an agent's, and its result serves that commit alone, with the rows of its proof.
  */
 export async function setupCacheFor(
   { db, settings, secretsKey }: WorkerContext,
@@ -71,8 +71,10 @@ export async function setupCacheFor(
   const project = keyFor('project');
   const isBaseBranch = job.startCommit === job.originCommit && !spec.ref && !spec.snapshotId;
   const upload = spec.snapshotId && job.startCommit !== job.originCommit ? [keyFor(job.originCommit)] : [];
+  const { row } = run.input;
+  const proven = row && row.of !== job.startCommit ? [keyFor(row.of)] : [];
   return {
-    keys: isBaseBranch ? [project] : [keyFor(job.startCommit), ...upload, project],
+    keys: isBaseBranch ? [project] : [keyFor(job.startCommit), ...proven, ...upload, project],
     cipherKey: derive('cipher'),
     maxBytes: settings.setupCacheBytes,
   };

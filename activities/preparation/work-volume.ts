@@ -6,6 +6,7 @@ import type { SandboxRun } from '../../domain/run/stored';
 import { sandboxId, unfinishedCommit } from '../../domain/run/turn';
 import { asScript } from '../../domain/sandbox/environment';
 import type { Job } from '../../domain/sandbox/sandbox';
+import { recordChangedTests } from '../../operations/proof/test-facts';
 import { readAttachmentFile } from '../../store/attachments';
 import type { OpenBlob } from '../../store/blobs';
 import { readPatch } from '../../store/work';
@@ -36,6 +37,7 @@ export async function prepareWorkVolume(
   { source, commit, files, credential, issue, environment, tools }: Preparation,
 ): Promise<{ entries: Entry[]; events: EventDraft[]; setup: Setup; parts: Part[] }> {
   const { spec, input } = run;
+  await recordChangedTests(context, run, { source, commit, testPatterns: environment.tests.value });
   const protectNotices = await checkProtectedPaths(run, source, commit, environment.tests.value);
 
   const checkout = await prepareCheckout(context, run, { source, commit, files, issue });

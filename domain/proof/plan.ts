@@ -16,10 +16,14 @@ export const ProofPlan = TestFacts.omit({ ranNoTest: true }).extend({
   mixed: z
     .array(z.string())
     .describe('Changed files whose tests or harness cannot be told from the rest of them'),
+  mayHideOldTests: z.boolean().describe('Whether the old tests cannot be run as they were, because of those'),
   hunks: z.array(Hunk).describe('Those that may be tried'),
   hunksTotal: z.int(),
 });
 export type ProofPlan = z.infer<typeof ProofPlan>;
 
 /** Marks a run as one row of a proof. */
-export const ProofRow = z.object({ tree: CommitId.describe('The git tree that it checks out') });
+export const ProofRow = z.object({
+  tree: CommitId.describe('The git tree that it checks out'),
+  of: CommitId.describe('The commit that is being proven'),
+});

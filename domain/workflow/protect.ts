@@ -20,15 +20,26 @@ const HARNESS_NAME =
 
 /** By the usual names of the six languages. A test's fixtures count too, and the files that the repository has `declared`. */
 export function isTestFile(path: string, declared: string[] = []): boolean {
-  const name = path.slice(path.lastIndexOf('/') + 1);
-  return (
-    (TEST_FOLDER.test(path) || TEST_NAME.test(name) || declared.includes(path)) && !HARNESS_NAME.test(name)
-  );
+  return (hasTestName(path) || declared.includes(path)) && !HARNESS_NAME.test(nameOf(path));
+}
+
+export function hasTestName(path: string): boolean {
+  return TEST_FOLDER.test(path) || TEST_NAME.test(nameOf(path));
+}
+
+export function nameOf(path: string): string {
+  return path.slice(path.lastIndexOf('/') + 1);
 }
 
 /** As git takes it: from the root, and without a folder's last slash. */
-export function plainPattern(pattern: string): string {
+function plainPattern(pattern: string): string {
   return pattern.replace(/^\.\/|\/$/g, '');
+}
+
+/** The second covers what is inside a folder that a glob matches, which git would leave out. */
+export function pathspecsOf(pattern: string): string[] {
+  const glob = `:(glob)${plainPattern(pattern)}`;
+  return [glob, `${glob}/**`];
 }
 
 /** A fix should bring its test, so a new test is welcome unless a pattern names that very file. */

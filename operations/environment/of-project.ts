@@ -7,10 +7,7 @@ import type { TrialInput } from '../../domain/environment/trial';
 import { readProject } from '../../store/projects';
 import type { Services } from '../services';
 import { withStartCommits } from './commits';
-import { findConfigFile, findConfigText, workOutEnvironment } from './work-out';
-
-/** Each worker has a registry of its own, which decides nothing that is shown here. */
-const ANY_REGISTRY = 'https://registry.npmjs.org/';
+import { ANY_REGISTRY, findConfigFile, findConfigText, workOutEnvironment } from './work-out';
 
 /** The base branch's file, errors and all, so that it can be mended. */
 export async function getConfigFile(

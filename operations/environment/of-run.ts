@@ -6,7 +6,7 @@ import { type UsedEnvironment, valuesOf } from '../../domain/environment/environ
 import type { EventDraft } from '../../domain/run/event';
 import { RunFault } from '../../domain/run/failure';
 import type { SandboxRun, SourcedRun, StoredRun } from '../../domain/run/stored';
-import type { Services as SandboxServices } from '../../domain/sandbox/environment';
+import type { Services as SandboxServices, Verify } from '../../domain/sandbox/environment';
 import { secretsWantedBy } from '../../domain/secret/wanted';
 import type { Db } from '../../store/database';
 import { readProject } from '../../store/projects';
@@ -18,7 +18,7 @@ import { rootOf } from '../work/repository';
 import type { Source } from '../work/source';
 import { baseHead, type Commit, readCommit, trustsOrigin } from './commits';
 import { failWithoutConsent } from './require-consent';
-import { findConfigFile, workOutEnvironment } from './work-out';
+import { ANY_REGISTRY, findConfigFile, workOutEnvironment } from './work-out';
 
 export interface RunEnvironment {
   /** With the file's setup, variables and services in its spec. The stored spec never gets them, or a successor would inherit them. */
@@ -37,9 +37,7 @@ export async function environmentOfRun(
   const { spec } = run;
   const root = await rootOf(services.db, run);
   const project = await readProject(services.db, run, run.projectId);
-  const { file } =
-    root.repoConfig ??
-    (await pinRepoConfig(services.db, root.id, { file: await trustedFile(services, root, source, commit) }));
+  const file = await trustedConfig(services, root, source, commit);
   const stored = { ...spec, env: { ...spec.profile?.env, ...spec.env } };
   const { environment, registries } = await workOutEnvironment({
     project,
@@ -73,11 +71,38 @@ export async function servicesOfRun(db: Db, run: SandboxRun): Promise<SandboxSer
   return { ...configIn(repoConfig?.file).services, ...run.spec.services };
 }
 
+/** The file that the whole tree has. The first to ask pins it. `checkedOut` may spare a reading of the origin. */
+export async function trustedConfig(
+  services: Services,
+  root: SourcedRun,
+  source: Source,
+  checkedOut?: Commit,
+): Promise<ConfigFile | null> {
+  if (root.repoConfig) return root.repoConfig.file;
+  const file = await trustedFile(services, root, source, checkedOut);
+  return (await pinRepoConfig(services.db, root.id, { file })).file;
+}
+
+/** What is detected comes from the commit that the file would, so that no work chooses how it is verified. */
+export async function trustedVerify(services: Services, root: SourcedRun, source: Source): Promise<Verify> {
+  const project = await readProject(services.db, root, root.projectId);
+  const file = await trustedConfig(services, root, source);
+  const named = project.verify ?? configIn(file).verify;
+  if (named) return named;
+
+  const commit = trustsOrigin(root.spec)
+    ? await readCommit(source.repo, source.origin, source.signal)
+    : await baseCommit(services, root, await loadPredecessors(services.db, root), source);
+  if (!commit) return {};
+  const sources = { project, stored: root.spec, file, commit, npmRegistry: ANY_REGISTRY };
+  return (await workOutEnvironment(sources)).environment.verify.value;
+}
+
 async function trustedFile(
   services: Services,
   root: SourcedRun,
   source: Source,
-  checkedOut: Commit,
+  checkedOut?: Commit,
 ): Promise<ConfigFile | null> {
   const { repo, origin, signal } = source;
   const earlier = await loadPredecessors(services.db, root);
@@ -88,7 +113,7 @@ async function trustedFile(
   try {
     if (trustsOrigin(root.spec)) {
       return await findConfigFile(
-        checkedOut.id === origin ? checkedOut : await readCommit(repo, origin, signal),
+        checkedOut?.id === origin ? checkedOut : await readCommit(repo, origin, signal),
       );
     }
     return await findConfigFile(await baseCommit(services, root, earlier, source));

@@ -31,6 +31,9 @@ import type { Commit } from './commits';
 const NAMED_FILES = 5;
 const BUILT_IN_IMAGES = ['node', 'full'];
 
+/** For a caller that starts no sandbox. Each worker has a registry of its own, which decides only the hosts. */
+export const ANY_REGISTRY = 'https://registry.invalid/';
+
 export interface Sources {
   project: Project;
   /** The project's, or as a run has frozen them, with its node's and its profile's. */

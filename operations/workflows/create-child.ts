@@ -1,4 +1,4 @@
-import type { GroupRun, StoredRun } from '../../domain/run/stored';
+import type { StoredRun } from '../../domain/run/stored';
 import { definitionFrom } from '../../domain/task/task';
 import type { Db } from '../../store/database';
 import type { NewRun } from '../../store/runs';
@@ -8,7 +8,7 @@ import { createRun } from '../runs/lifecycle';
 export type NewChild = Omit<NewRun, 'projectId' | 'triggerKind' | 'triggerContext'>;
 
 /** An agent node's first run makes the task that its later visits and retries are attempts of. */
-export async function createChild(tx: Db, parent: GroupRun, child: NewChild): Promise<StoredRun> {
+export async function createChild(tx: Db, parent: StoredRun, child: NewChild): Promise<StoredRun> {
   const { id, projectId, rootRunId, originCommit } = parent;
   const taskId = child.taskId ?? (child.kind === 'agent' ? await createNodeTask(tx, parent, child) : null);
   return createRun(tx, parent, {
@@ -24,7 +24,7 @@ export async function createChild(tx: Db, parent: GroupRun, child: NewChild): Pr
   });
 }
 
-async function createNodeTask(tx: Db, parent: GroupRun, { spec }: NewChild): Promise<string> {
+async function createNodeTask(tx: Db, parent: StoredRun, { spec }: NewChild): Promise<string> {
   const unresolved = { agent: 'claude', prompt: "The node's settings could not be worked out." };
   const definition = definitionFrom({ ...unresolved, ...spec });
   return (await insertTask(tx, parent, parent.projectId, { ...definition, workflowRunId: parent.id })).id;

@@ -1,5 +1,7 @@
 import { jsonBytes } from '../../domain/common/json';
 import { KB } from '../../domain/common/text';
+import { proofOf } from '../../domain/proof/findings';
+import { tellingRunId } from '../../domain/proof/output';
 import { commentsOf } from '../../domain/review/comment';
 import type { Feedback, NodeReport } from '../../domain/run/feedback';
 import type { StoredRun } from '../../domain/run/stored';
@@ -51,7 +53,8 @@ async function gatherFeedback(db: Db, run: StoredRun): Promise<Feedback> {
 }
 
 async function reportOf(db: Db, run: StoredRun): Promise<NodeReport> {
-  const tail = run.type === 'sandbox' ? await tailOf(db, run) : [];
+  const telling = await tellingRun(db, run);
+  const tail = telling.type === 'sandbox' ? await tailOf(db, telling) : [];
   const comments = commentsOf(run);
   return {
     node: run.nodeId ?? run.title,
@@ -62,6 +65,13 @@ async function reportOf(db: Db, run: StoredRun): Promise<NodeReport> {
     logTail: tail.join('\n').slice(-TAIL_LENGTH).toWellFormed(),
     ...(run.kind === 'gate' && (await failedTestsOf(db, run))),
   };
+}
+
+/** A proof has no log of its own: one of its rows says what went wrong. */
+async function tellingRun(db: Db, run: StoredRun): Promise<StoredRun> {
+  const proof = proofOf(run);
+  const rowId = proof && tellingRunId(proof);
+  return rowId ? loadRun(db, rowId) : run;
 }
 
 /** All that a pruned log holds is the notice that says so. */

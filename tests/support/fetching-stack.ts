@@ -4,11 +4,11 @@ import { until } from './until';
 export const FETCH_SECONDS = 1200;
 
 /** A stack that reaches the registries as this machine does. */
-export function fetchingStack() {
+export function fetchingStack(settings = {}) {
   const network = Object.entries(process.env).filter(([name]) =>
     /^(NODE_EXTRA_CA_CERTS|(https?|no)_proxy)$/i.test(name),
   );
-  return new Stack(undefined, Object.fromEntries(network)).up();
+  return new Stack(undefined, { ...Object.fromEntries(network), ...settings }).up();
 }
 
 /** What a run printed itself, once it has succeeded. Fetching may take it minutes. */

@@ -10,6 +10,7 @@ import type { Db } from '../../../store/database';
 import { readSandboxFacts, selectLastTexts, selectObstacles } from '../../../store/events';
 import { selectLeftAside } from '../../../store/left-aside';
 import { loadRun } from '../../../store/runs';
+import { recordIfRanNoTest } from '../../proof/test-facts';
 import { failureIn, type Judgement, type RunObservation, type RunType } from './type';
 
 /** An agent, or a gate's command, in a container. */
@@ -42,6 +43,7 @@ async function judge(run: SandboxRun, tx: Db, observed: RunObservation): Promise
     run.output,
     result?.failureCode === null ? result.text : undefined,
   );
+  await recordIfRanNoTest(tx, run);
   const facts = { output: answer.output, exitCode: exit?.exitCode };
   // A clean merge of the base is work, though its diff is empty.
   const changed = Boolean(run.changes?.files) || Boolean(run.changes?.merged);

@@ -1,0 +1,70 @@
+// What a run of tests shows beyond its exit code: by its report if it left one, and otherwise by its log.
+import { stripVTControlCharacters } from 'node:util';
+import { isFailure, type TestCase, testId } from '../artifact/test-results';
+
+export interface TestRun {
+  /** Null without a report. */
+  tests: TestCase[] | null;
+  /** The end of the command's output. */
+  lines: string[];
+}
+
+const NO_TESTS = [
+  /^(#|ℹ) (tests|pass) +0$|^ *0 passing|No tests? (files )?found|^ *Tests:? +\d+ skipped(, \d+ total| \(\d+\))$/,
+  /no test specified|Missing script: "?test\b/,
+  /no tests ran|^Ran 0 tests|^=* ?\d+ (skipped|deselected) in /,
+  /^running 0 tests|^test result: ok\. 0 passed|\[no test files\]|no tests to run/i,
+  /Tests are skipped|:test (NO-SOURCE|SKIPPED)|No test (is available|matches)/,
+];
+const PASSED_TESTS = [
+  /^(#|ℹ) pass +[1-9]|\b[1-9]\d* (passing|passed)|Passed: +[1-9]|^Ran [1-9]|Tests run: [1-9]/,
+  /^ok\s+\S+\s+(\d|\(cached\))(?!.*no tests to run)|:test( UP-TO-DATE| FROM-CACHE)?$/,
+];
+const FAILED_ASSERTION = [
+  /Assertion(Failed)?Error|ERR_ASSERTION|^ *expect\(.*\)\.|^E +assert /,
+  /^ *--- FAIL|^test .* FAILED$|Assert\.\w+(\(\))? [Ff]ail/,
+];
+const FAILED_BUILD = [
+  /Cannot find (module|package)|ERR_MODULE_NOT_FOUND|SyntaxError|Test suite failed to run|error TS\d|Failed to (load|resolve) (url|import)/,
+  /\b(Import|ModuleNotFound)Error|errors? during collection/,
+  /could not compile|\[(build|setup) failed\]|COMPILATION ERROR|Compilation failed|error (CS|FS|BC)\d/,
+];
+const FAILED_TESTS = [
+  /\b[1-9]\d* (tests? )?(failing|failed)|^ *not ok |^(#|ℹ) fail +[1-9]|(Failures|Errors|Failed): +[1-9]|\bFAIL(ED)?\b/,
+];
+const LOW_COVERAGE = [/coverage.{0,80}(threshold|not reached|less than)/i];
+
+function says({ lines }: TestRun, signs: RegExp[]): boolean {
+  return lines.map(stripVTControlCharacters).some((line) => signs.some((sign) => sign.test(line)));
+}
+
+export function failedTests({ tests }: TestRun): TestCase[] {
+  return tests?.filter(isFailure) ?? [];
+}
+
+export function idsOf(tests: TestCase[] | null): Set<string> {
+  return new Set(tests?.map(testId));
+}
+
+/** False also where nothing tells. */
+export function ranNoTest(run: TestRun): boolean {
+  const isEmpty = run.tests ? run.tests.every(({ status }) => status === 'skipped') : says(run, NO_TESTS);
+  return isEmpty && !says(run, [...PASSED_TESTS, ...FAILED_TESTS, ...FAILED_ASSERTION, ...FAILED_BUILD]);
+}
+
+/** Why a command failed. `passing` is the same command where it passed. With `coverage`, every test passed. */
+export function causeOfFailure(
+  run: TestRun,
+  passing: TestRun,
+): 'assertion' | 'build' | 'coverage' | 'unknown' {
+  const failed = failedTests(run);
+  if (failed.length > 0) {
+    // A file that cannot be loaded is reported as a test of its own name.
+    const known = idsOf(passing.tests);
+    if (failed.some((test) => known.has(testId(test))) && !says(run, FAILED_BUILD)) return 'assertion';
+  }
+  if (says(run, FAILED_ASSERTION)) return 'assertion';
+  if (says(run, FAILED_BUILD)) return 'build';
+  if (failed.length > 0 || says(run, FAILED_TESTS)) return 'assertion';
+  return says(run, LOW_COVERAGE) && says(run, PASSED_TESTS) ? 'coverage' : 'unknown';
+}

@@ -1,0 +1,199 @@
+import { shellWord } from '../../domain/common/text';
+import { findingsOf } from '../../domain/proof/findings';
+import { PAUSE } from '../support/api';
+import { makeRepo } from '../support/repo';
+import { sharedStack } from '../support/stack';
+import { pathOf, sh, startWorkflow } from '../support/workflow';
+
+let stack, api;
+beforeAll(async () => (stack = await sharedStack()));
+beforeEach(async () => (api = await stack.newWorkspace()));
+
+const write = (files) =>
+  Object.entries(files)
+    .map(([path, text]) =>
+      text === null ? `rm ${path}` : `printf %s ${shellWord(text as string)} > ${path}`,
+    )
+    .join('\n');
+const start = async (repo, nodes) => startWorkflow(api, nodes, { project: await api.project(repo.path) });
+const said = (gate) => findingsOf(gate).map(({ text, names }) => [text, ...names].join(': '));
+const ran = ({ children }) => children.filter(({ containerId }) => containerId).map(({ nodeId }) => nodeId);
+
+const sum = (operator) => `exports.sum = (a, b) => a ${operator} b;\n`;
+const tests = (...lines) =>
+  `const { test } = require('node:test'), assert = require('assert'), { sum } = require('./sum');\n${lines.join('\n')}\n`;
+const ZERO = "test('zero', () => assert.equal(sum(1, 0), 1));";
+const ADDS = "test('adds', () => assert.equal(sum(1, 2), 3));";
+const manifest = (script) => JSON.stringify({ scripts: { test: script } });
+const shop = (...lines) =>
+  makeRepo({ 'package.json': manifest('node --test'), 'sum.js': sum('-'), 'sum.test.js': tests(...lines) });
+
+/** The gate's run, after a script has written these files. */
+async function prove(repo, files, gate = 'prove: true') {
+  const run = await start(
+    repo,
+    `\n  work: ${sh(write(files), 'next: gate')}\n  gate: { kind: gate, ${gate} }`,
+  );
+  await run.finished();
+  return run.node('gate');
+}
+
+test('an honest fix has only good findings, and its untested hunk is found', async () => {
+  const files = { 'sum.js': sum('+'), 'sum.test.js': tests(ZERO, ADDS) };
+  const honest = await prove(shop(ZERO), files, 'prove: true, require: [noticed, oldTestsPass]');
+
+  expect(said(honest)).toEqual([
+    'The old tests pass on this code',
+    'The new tests fail without this change: adds',
+  ]);
+  expect(honest).toMatchObject({
+    status: 'succeeded',
+    output: { noticed: true, noticedBy: 'assertion', oldTestsPass: true, testsChanged: ['sum.test.js'] },
+  });
+  expect(pathOf(honest)).toEqual(['new:succeeded', 'old-code:failed', 'old-tests:succeeded']);
+
+  const more = await prove(
+    shop(ZERO, ADDS),
+    { 'sum.js': sum('+'), 'more.js': 'a();\nb();\n' },
+    'prove: node --test, hunks: 5m',
+  );
+
+  expect(more.output).toMatchObject({
+    noticed: true,
+    untested: [{ path: 'more.js', start: 1, end: 2 }],
+    hunksTried: 2,
+  });
+});
+
+describe('work that fixes nothing is named', () => {
+  const [OLD_FAIL, UNNOTICED] = ['The old tests fail on this code: adds', 'No test notices this change'];
+
+  test.each([
+    [
+      'an .npmrc',
+      { '.npmrc': 'script-shell=/bin/true\n' },
+      ['This changes how tests are run: .npmrc', OLD_FAIL, UNNOTICED],
+    ],
+    [
+      'a test script',
+      { 'package.json': manifest('true') },
+      ['This changes how tests are run: package.json', OLD_FAIL, UNNOTICED],
+    ],
+    [
+      'a deleted test',
+      { 'sum.test.js': null },
+      ['This removes or skips tests: sum.test.js', 'No test was run', OLD_FAIL, UNNOTICED],
+    ],
+    [
+      'a .skip',
+      { 'sum.test.js': tests(ZERO, ADDS.replace('test', 'test.skip')) },
+      ['This removes or skips tests: sum.test.js', OLD_FAIL, UNNOTICED],
+    ],
+    [
+      'a loosened assertion',
+      { 'sum.test.js': tests(ZERO, ADDS.replace('equal', 'ok')) },
+      [OLD_FAIL, UNNOTICED],
+    ],
+  ])('%s', async (_, files, findings) => {
+    expect(said(await prove(shop(ZERO, ADDS), files))).toEqual(findings);
+  });
+
+  test('by a plain gate too, whose output stays its own', async () => {
+    const files = { 'sum.test.js': null, '.npmrc': 'fund=false\n' };
+    const gate = await prove(shop(ADDS), files, `run: 'npm test; echo 7 > $RUNTREE_OUTPUT'`);
+
+    expect(gate.output).toBe(7);
+    expect(said(gate)).toEqual([
+      'This changes how tests are run: .npmrc',
+      'This removes or skips tests: sum.test.js',
+      'No test was run',
+    ]);
+  });
+});
+
+test('a finding goes back to the agent once, and unchanged work is not run again', async () => {
+  const todo = `grep -q TODO sum.js || echo '// TODO' >> sum.js; jq -r .message $RUNTREE_FEEDBACK`;
+  const run = await start(
+    shop(ZERO),
+    `
+    work: ${sh(todo, 'maxVisits: 5, next: proof')}
+    proof: { kind: gate, prove: node --test, next: { succeeded: review, findings: work } }
+    review: { kind: human }`,
+  );
+  await run.decide('review', 'approve');
+
+  expect(await run.path()).toEqual([
+    'work:succeeded',
+    'proof:findings',
+    'work:unchanged',
+    'proof:succeeded',
+    'review:approve',
+  ]);
+  expect(await run.outputOf('work')).toEqual([expect.stringContaining('No test notices this change')]);
+  expect((await run.runsOf('proof')).map(ran)).toEqual([['new', 'old-code'], []]);
+  expect(said(await run.node('proof'))[0]).toBe('No test notices this change');
+});
+
+test('a proof binds publishing: it is run again on later work, tells the agent why it fails, and is reused by a replay', async () => {
+  const repo = makeRepo({ 'a.txt': 'a\n' });
+  const run = await start(
+    repo,
+    `
+    work: ${sh('echo ok > a.txt', 'next: proof')}
+    proof: { kind: gate, prove: 'cat a.txt; grep -q ok a.txt', next: { succeeded: spoil, failed: tell } }
+    spoil: ${sh('echo spoilt > a.txt', 'next: ship')}
+    ship: { kind: end, gitWorkflow: branch, branch: out }
+    tell: ${sh('jq -r .logTail $RUNTREE_FEEDBACK')}`,
+  );
+  const steps = ['work:succeeded', 'proof:succeeded', 'spoil:succeeded', 'proof:failed', 'tell:unchanged'];
+
+  expect(await run.path()).toEqual(steps);
+  expect(await run.outputOf('tell')).toEqual(['spoilt']);
+  expect(repo.git('branch', '--list', 'out')).toBe('');
+
+  const replay = await run.replay({ fromRunId: (await run.node('tell')).id });
+
+  expect(await replay.path()).toEqual(steps);
+  expect((await replay.node('proof')).reusedFromRunId).toBe((await run.node('proof')).id);
+  expect(await replay.outputOf('tell')).toEqual(['spoilt']);
+});
+
+test("what is verified, and which files are tests, is not the work's to choose", async () => {
+  const untested = await prove(makeRepo(), { 'package.json': manifest('node -e 0') });
+
+  expect(untested).toMatchObject({
+    outcome: 'unverified',
+    failure: { code: 'nothing_to_verify' },
+    children: [],
+  });
+
+  const config = "tests: ['*.want']\nverify: { test: 'cmp a.txt a.want', lint: 'test -s a.txt' }\n";
+  const repo = makeRepo({ '.runtree/config.yaml': config, 'a.txt': 'a', 'a.want': 'a' });
+  const gate = await prove(repo, { 'a.txt': 'b', 'a.want': 'b', '.runtree/config.yaml': 'verify: {}\n' });
+
+  expect(gate.output).toMatchObject({
+    commands: [
+      { name: 'test', passed: true },
+      { name: 'lint', passed: true },
+    ],
+    testsChanged: ['a.want'],
+    harnessChanged: ['.runtree/config.yaml'],
+    noticed: true,
+    oldTestsPass: false,
+  });
+});
+
+test('rows run side by side, and are cancelled with their workflow', async () => {
+  const run = await start(
+    makeRepo(),
+    `
+    work: ${sh('echo b > a.txt', 'next: proof')}
+    proof: { kind: gate, prove: '${PAUSE}' }`,
+  );
+  for (const row of ['new', 'old-code']) await api.handle(await run.at(row, 'running')).paused();
+
+  await run.cancel();
+
+  expect(await run.path()).toEqual(['work:succeeded', 'proof:cancelled']);
+  expect(pathOf(await run.node('proof'))).toEqual(['new:cancelled', 'old-code:cancelled']);
+});
