@@ -55,7 +55,7 @@ export function partOf(path: string, { declared, programs }: Hints): Part {
   if (isFixture(path) && !/^(conftest\.py|junit-platform\.properties)$/.test(name)) return 'tests';
   if (isNamed(HARNESS) || HARNESS_PATH.test(path)) return 'harness';
   // A manifest deep among tests is a sample for them. One at their top, or of .NET, makes them a project.
-  const isSample = looksLikeTest(path.replace(/[^/]+\/[^/]+$/, '')) && !DOTNET_PROJECT.test(name);
+  const isSample = looksLikeTest(path.replace(/([^/]+\/)?[^/]+$/, '')) && !DOTNET_PROJECT.test(name);
   if (isNamed(DEPENDENCIES) && !isSample) return 'dependencies';
   if (declared.has(path) || looksLikeTest(path)) return 'tests';
   return programs.has(path) ? 'harness' : 'code';

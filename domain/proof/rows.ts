@@ -55,7 +55,7 @@ export function moveInProof(
   const open = tries.filter(({ status }) => !isFinal(status));
 
   // A failure is repeated, since it may be luck. Until it has passed, nothing is worth comparing with it.
-  const deciding = decidingRows(plan);
+  const deciding: Row[] = decidingRows(plan);
   const enter = deciding.filter((row) => triesOf(row).length === 0 || failedOnce(row));
   const isDeciding = ({ nodeId }: Try): boolean => deciding.some(({ name }) => name === nodeId);
   const isInDoubt = deciding

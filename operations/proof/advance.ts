@@ -122,7 +122,7 @@ async function conclude(
   const [first] = end.output.commands;
   if (first) {
     const image = pick(await loadRun(tx, first.runId), 'image', 'imageReason');
-    await recordContainer(tx, proof.id, { ...image, containerId: null });
+    await recordContainer(tx, proof, { ...image, containerId: null });
   }
   const hasWarnings = end.status === 'succeeded' && end.message;
   return hasWarnings && (await sendsFindingsBack(tx, proof)) ? { ...end, outcome: 'findings' } : end;
