@@ -3,13 +3,14 @@ import type { RunStatus } from '../domain/run/status';
 import type { Turn } from '../domain/run/turn';
 import type { ContainerExit } from '../domain/sandbox/sandbox';
 import { publishRun } from '../operations/publishing/publish-run';
+import { advanceRun } from '../operations/runs/advance';
 import { recordCancellation } from '../operations/runs/cancel';
 import { finishRun } from '../operations/runs/finish';
 import { type NextStep, settleStep } from '../operations/runs/settle';
 import { claimSlot } from '../operations/runs/slots';
 import type { RunObservation } from '../operations/runs/types/type';
 import { type Firing, recordFiring, settleFiring } from '../operations/triggers/fire-schedule';
-import { advanceWorkflow, type Progress } from '../operations/workflows/advance';
+import type { Progress } from '../operations/workflows/advance';
 import { sandboxOf, type WorkerContext } from './context';
 import { retryThroughOutages } from './retry';
 import { collectWork } from './sandbox/collect-work';
@@ -57,7 +58,7 @@ export function controlActivities(context: WorkerContext): ControlActivities {
       return { taskQueue: engineQueue(context.installId, claim.engine), turn: claim.turn };
     }),
     advanceWorkflow: retryThroughOutages(context, {}, ({ runId, after }, signal) =>
-      advanceWorkflow(context, runId, after, signal),
+      advanceRun(context, runId, after, signal),
     ),
     recordCancellation: retryThroughOutages(context, {}, ({ runId }) => recordCancellation(context, runId)),
     settleStep: retryThroughOutages(context, {}, ({ runId }) => settleStep(context, runId)),
