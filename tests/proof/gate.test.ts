@@ -118,7 +118,8 @@ test('a finding goes back to the agent once, and unchanged work is not run again
     `
     work: ${sh(todo, 'maxVisits: 5, next: proof')}
     proof: { kind: gate, prove: node --test, next: { succeeded: review, findings: work } }
-    review: { kind: human }`,
+    review: { kind: human, next: done }
+    done: { kind: end }`,
   );
   await run.decide('review', 'approve');
 
@@ -128,6 +129,7 @@ test('a finding goes back to the agent once, and unchanged work is not run again
     'work:unchanged',
     'proof:succeeded',
     'review:approve',
+    'done:succeeded',
   ]);
   expect(await run.outputOf('work')).toEqual([expect.stringContaining('No test notices this change')]);
   expect((await run.runsOf('proof')).map(ran)).toEqual([['new', 'old-code'], []]);
