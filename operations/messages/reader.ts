@@ -66,29 +66,37 @@ function isEnding({ pendingEnd, cancelRequestedAt, reusedFromRunId, type }: Stor
 /** A node's next try or visit, or a follow-up. */
 async function findSuccessorUnderWay(tx: Db, run: StoredRun): Promise<StoredRun | undefined> {
   const { id, projectId, parentRunId, nodeId } = run;
+  const ofNode = [
+    { parentRunId, nodeId },
+    { parentRunId: null, input: { path: ['followUp', 'agentRunId'], equals: id } },
+  ];
   const [successor] = await loadRuns(tx, {
     projectId,
     status: { in: ['queued', 'running', 'waiting'] },
-    OR: [{ followUpOfRunId: id, parentRunId: null }, ...(parentRunId ? [{ parentRunId, nodeId }] : [])],
+    OR: parentRunId ? ofNode : [{ followUpOfRunId: id, parentRunId: null }],
   });
   return successor;
 }
 
-function readsNothing({ kind, parentRunId }: StoredRun): Refusal {
-  if (kind === 'human') return conflict('An approval reads no messages. Decide it, with a comment.');
+function readsNothing({ id, kind, parentRunId, finishedAt }: StoredRun): Refusal {
+  if (kind === 'human' && !finishedAt) {
+    const decide = { action: 'decide', runId: id } as const;
+    return conflict('An approval reads no messages. Decide it, with a comment.').withSteps(decide);
+  }
   if (kind === 'shell') return conflict('A shell reads no messages. Type in its terminal.');
-  const what = kind === 'agent' ? 'A script' : kind === 'end' ? 'An end' : 'A gate';
+  const what = kind === 'agent' ? 'A script' : 'This step';
   const advice = parentRunId
-    ? "Write to one of the workflow's agents."
+    ? 'Write to the workflow, or to one of its agents.'
     : 'Change the script, and run it again.';
   return conflict(`${what} reads no messages. ${advice}`);
 }
 
 function severalAgents(agents: StoredRun[]): Refusal {
-  const names = agents.slice(0, MAX_NAMED_AGENTS).map(({ id, title }) => `${title} (run ${id})`);
+  const named = agents.slice(0, MAX_NAMED_AGENTS);
+  const names = named.map(({ id, title }) => `${title} (run ${id})`);
   return conflict(
     `The workflow has ${counted(agents.length, 'agent')} at work. Write to one of them: ${someOf(names, agents.length)}.`,
-  );
+  ).withSteps(...named.map(({ id }) => ({ action: 'message' as const, runId: id })));
 }
 
 function whyClosed({ answer }: AskedQuestion, { status }: StoredRun): string {
