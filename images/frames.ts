@@ -14,10 +14,12 @@ export function encodeFrame(frame: Frame): string {
   return `${asciiJson(JSON.stringify(frame))}\n`;
 }
 
+type OutputFrame = Extract<Frame, { kind: 'stdout' | 'stderr' | 'setup' }>;
+
 /** For the runner, to read the lines of output that it has encoded itself. */
-export function decodeFrames(frames: string): (Frame & { text: string })[] {
+export function decodeFrames(frames: string): OutputFrame[] {
   return frames
     .split('\n')
     .filter(Boolean)
-    .map((line) => JSON.parse(line) as Frame & { text: string });
+    .map((line) => JSON.parse(line) as OutputFrame);
 }

@@ -9,6 +9,7 @@ import {
   INSTRUCTIONS_FILE,
   literalUrl,
   MCP_FILE,
+  messageHooks,
   sessionFlag,
   SETTINGS_FILE,
   withBackgroundRule,
@@ -42,7 +43,7 @@ export const CLAUDE_DIALECT = {
 export const claude: Agent = {
   launch(options) {
     const { url, key, subscription } = options.access;
-    const launch = claudeLike('claude', options, {
+    const launch = claudeLike({ program: 'claude', afterTools: ['PostToolBatch'] }, options, {
       ANTHROPIC_BASE_URL: url,
       ANTHROPIC_API_KEY: subscription ? '' : key,
       CLAUDE_CODE_OAUTH_TOKEN: subscription ? key : '',
@@ -65,8 +66,12 @@ export const claude: Agent = {
   reader: () => claudeStream({ ...CLAUDE_DIALECT, label: AGENTS.claude.label }),
 };
 
-/** Claude Code's command line, which OpenClaude shares. `access` holds the variables that lead to the model. */
-export function claudeLike(program: string, options: LaunchOptions, access: Record<string, string>): Launch {
+/** Claude Code's command line, which OpenClaude shares. `afterTools` names hooks' events, and `access` holds the variables that lead to the model. */
+export function claudeLike(
+  { program, afterTools }: { program: string; afterTools: string[] },
+  options: LaunchOptions,
+  access: Record<string, string>,
+): Launch {
   const { prompt, model, reasoning, instructions, mcpServers, conversation } = options;
   const files: Record<string, string> = {};
   const servers = describeServers(
@@ -87,6 +92,7 @@ export function claudeLike(program: string, options: LaunchOptions, access: Reco
     DISABLE_ERROR_REPORTING: '1',
     DISABLE_TELEMETRY: '1',
   };
+  const hooks = { ...UNATTENDED.hooks, ...messageHooks(...afterTools) };
 
   return {
     command: [
@@ -107,7 +113,13 @@ export function claudeLike(program: string, options: LaunchOptions, access: Reco
     files: {
       ...files,
       // These outrank the repository's own settings, which in turn outrank the environment.
-      [SETTINGS_FILE]: JSON.stringify({ ...UNATTENDED, env, apiKeyHelper: '', skipWebFetchPreflight: true }),
+      [SETTINGS_FILE]: JSON.stringify({
+        ...UNATTENDED,
+        hooks,
+        env,
+        apiKeyHelper: '',
+        skipWebFetchPreflight: true,
+      }),
       [MCP_FILE]: JSON.stringify({ mcpServers: servers }),
       [INSTRUCTIONS_FILE]: withBackgroundRule(instructions),
     },

@@ -107,9 +107,9 @@ function readOutcome(item: Item): EventDraft[] {
       return said('message', item.text);
     case 'reasoning':
       return said('reasoning', item.text);
-    // Despite the name, these are warnings, and the turn goes on.
+    // Despite the name, these are warnings, and the turn goes on. One is about a flag of Runtree's own.
     case 'error':
-      return [{ type: 'notice', text: item.message }];
+      return [{ type: item.message.includes('bypass-hook-trust') ? 'debug' : 'notice', text: item.message }];
     case 'command_execution':
       return [toolResult(item.id, item.aggregated_output, item.status !== 'completed')];
     case 'file_change': {

@@ -1,7 +1,7 @@
 import { stringify } from 'smol-toml';
 import type { Agent } from './agent';
 import { codexStream } from './codex-stream';
-import { describeServers, flag } from './settings';
+import { describeServers, flag, messageHooks } from './settings';
 
 export const codex: Agent = {
   launch({ prompt, model, reasoning, instructions, mcpServers, access, conversation }) {
@@ -21,6 +21,8 @@ export const codex: Agent = {
         (command) => ({ command, required: true }),
         ({ url, headers }) => ({ url, http_headers: headers, required: true }),
       ),
+      // A call that fails has no PostToolUse.
+      hooks: messageHooks('PreToolUse', 'PostToolUse'),
       // A login shell's profile would reset the image's PATH.
       allow_login_shell: false,
       web_search: 'disabled',
@@ -38,6 +40,8 @@ export const codex: Agent = {
         '--json',
         // Its own sandbox cannot start inside ours, and it would report success with nothing done.
         '--dangerously-bypass-approvals-and-sandbox',
+        // Otherwise a person would have to approve the hooks above.
+        '--dangerously-bypass-hook-trust',
         ...flag('model', model),
         '-',
       ],

@@ -1,3 +1,4 @@
+import { MESSAGE_HOOK } from '../../images/layout';
 import type { Agent, LaunchOptions } from './agent';
 import { copilotStream } from './copilot-stream';
 import {
@@ -12,6 +13,9 @@ import {
   sessionFlag,
   withBackgroundRule,
 } from './settings';
+
+const HOOK = [{ type: 'command', bash: MESSAGE_HOOK }];
+const MESSAGE_HOOKS = { version: 1, hooks: { postToolUse: HOOK, postToolUseFailure: HOOK } };
 
 export const copilot: Agent = {
   launch(options) {
@@ -49,6 +53,7 @@ export const copilot: Agent = {
       env: { ...modelAccess(options), ...literals.env },
       files: {
         [MCP_FILE]: JSON.stringify({ mcpServers: servers }),
+        '.copilot/hooks/runtree.json': JSON.stringify(MESSAGE_HOOKS),
         '.copilot/copilot-instructions.md': withBackgroundRule(instructions),
       },
       stdin: prompt,

@@ -11,6 +11,7 @@ import {
   Literals,
   literalUrl,
   mapValues,
+  messageHooks,
   sessionFlag,
   TASK_COMMAND,
 } from './settings';
@@ -39,6 +40,9 @@ export const gemini: Agent = {
         (command) => ({ command }),
         ({ url, headers }) => ({ httpUrl: literalUrl(url), headers: mapValues(headers, header) }),
       ),
+      hooks: messageHooks('AfterTool'),
+      // It ignores results, so it would end polling that makes progress. The runner watches for an agent that is stuck.
+      model: { disableLoopDetection: true },
       ui: { showCompatibilityWarnings: false },
       general: { enableAutoUpdate: false, enableAutoUpdateNotification: false },
       privacy: { usageStatisticsEnabled: false },
@@ -72,6 +76,8 @@ export const gemini: Agent = {
         ...(instructions && { '.gemini/GEMINI.md': withoutImports(instructions) }),
       },
       stdin: `/${TASK_COMMAND.name}\n${prompt}`,
+      // On SIGTERM during a model call, it erases all that has happened since the prompt from the conversation.
+      stopSignal: 'SIGKILL',
     };
   },
   statePaths: [`.gemini/tmp/${basename(CHECKOUT)}/chats`],

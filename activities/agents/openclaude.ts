@@ -6,7 +6,7 @@ import { claudeStream } from './claude-stream';
 
 export const openclaude: Agent = {
   launch: (options) =>
-    claudeLike('openclaude', options, {
+    claudeLike({ program: 'openclaude', afterTools: ['PostToolUse', 'PostToolUseFailure'] }, options, {
       CLAUDE_CODE_USE_OPENAI: '1',
       OPENAI_BASE_URL: `${options.access.url}/v1`,
       OPENAI_API_KEY: options.access.key,

@@ -1,5 +1,6 @@
 import type { Reasoning } from '../../domain/agent/agent';
 import type { Agent, LaunchOptions } from './agent';
+import { MESSAGE_PLUGIN } from './opencode-plugin';
 import { opencodeStream } from './opencode-stream';
 import {
   describeServers,
@@ -81,6 +82,7 @@ export const opencode: Agent = {
       },
       files: {
         ...PLUGIN_KIT_IN_PLACE,
+        '.config/opencode/plugins/runtree.js': MESSAGE_PLUGIN,
         [`${STATE}/.keep`]: '',
         ...(instructions && { [INSTRUCTIONS_FILE]: instructions }),
       },

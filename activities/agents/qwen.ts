@@ -6,6 +6,7 @@ import {
   flag,
   inHome,
   MCP_FILE,
+  messageHooks,
   needsResponsesApi,
   sessionFlag,
   SETTINGS_FILE,
@@ -17,7 +18,10 @@ const REPOSITORY_SETTINGS = '.qwen/settings.json';
 export const qwen: Agent = {
   launch({ prompt, model, reasoning, instructions, mcpServers, access, conversation }) {
     const settings = {
-      model: { ...(reasoning && { reasoningEffort: reasoning }) },
+      // Its cap would end a long task that has run its tests six times. The runner watches for an agent that is stuck.
+      model: { maxToolCallsPerTurn: 0, ...(reasoning && { reasoningEffort: reasoning }) },
+      hooks: messageHooks('PostToolBatch'),
+      disableAllHooks: false,
       // A repository's list of models would give this one another address.
       modelProviders: { openai: [], 'openai-responses': [] },
       // In a folder that it does not trust, it would offer no tool that writes.

@@ -1,6 +1,6 @@
 // Flags and settings that several CLIs share.
 import type { Reasoning } from '../../domain/agent/agent';
-import { AGENT_HOME } from '../../images/layout';
+import { AGENT_HOME, MESSAGE_HOOK } from '../../images/layout';
 import type { LaunchOptions, McpConnection } from './agent';
 
 /** The paths, below the home, of files that a CLI is pointed to. */
@@ -26,6 +26,13 @@ export function sessionFlag({ id, resume }: LaunchOptions['conversation']): stri
  * address or a diff. They leave alone what follows a custom command.
  */
 export const TASK_COMMAND = { name: 'runtree-task', text: 'Carry out the following task.' };
+
+/** Runs the runner's hook at these events, so that the agent gets people's messages. Most CLIs share this shape. */
+export function messageHooks(...events: string[]): Record<string, object[]> {
+  return Object.fromEntries(
+    events.map((event) => [event, [{ hooks: [{ type: 'command', command: MESSAGE_HOOK }] }]]),
+  );
+}
 
 /** For a CLI that awaits its background commands. The rule describes what the runner does with them. */
 export function withBackgroundRule(instructions: string | null): string {

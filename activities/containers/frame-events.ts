@@ -47,7 +47,13 @@ export class FrameReader {
       case 'debug':
         return [{ type: frame.kind, text: frame.text, ...(frame.misfit && { data: { misfit: true } }) }];
       case 'read':
-        return [{ type: 'lifecycle', text: 'The agent has read its messages', data: { read: frame.ids } }];
+        return [
+          {
+            type: 'debug',
+            text: 'The model has accepted a call with new messages',
+            data: { read: frame.ids },
+          },
+        ];
       case 'end':
         return [
           ...this.end(),

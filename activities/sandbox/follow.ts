@@ -26,6 +26,7 @@ import { endsWith, readDiagnostics, readLog } from '../containers/log';
 import { type RunContext, sandboxOf, type WorkerContext } from '../context';
 import { reportEndedServices } from '../preparation/services';
 import { watchShell } from '../shell/watch';
+import { markReadIn, whileDelivering } from './deliver-messages';
 import { whileMetering } from './metering';
 import { containerLost } from './start';
 import { watchTimeLimit } from './time-limit';
@@ -49,7 +50,7 @@ export async function followSandbox(
   const step = { ...context, run, redact: await workspaceRedactor(context, run), signal };
   // Before the log says that the shell is ready, or the CLI's first bytes could be missed.
   if (run.kind === 'shell') await watchShell(context, run);
-  return whileMetering(step, () => followToExit(step));
+  return whileMetering(step, () => whileDelivering(step, () => followToExit(step)));
 }
 
 async function followToExit(context: RunContext): Promise<ContainerExit> {
@@ -131,6 +132,7 @@ async function storeLog(context: RunContext, { complete = false } = {}): Promise
   }
 
   for await (const batch of Readable.from(batches()) as AsyncIterable<EventBatch>) {
+    await markReadIn(context, batch.events);
     if (batch.events.length > 0) await appendEvents(context.db, run.id, batch);
   }
   const isEnd = room >= 0 && last && parseFrame(last.toString())?.kind === 'end';

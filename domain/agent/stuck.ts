@@ -55,7 +55,8 @@ const INCIDENTAL = new RegExp(
     String.raw`\b\d{4}-\d\d-\d\d(?:[T _][\d:_.,]{5,20}Z?)?`,
     String.raw`\b\d{1,2}:\d\d:\d\d(?:[.,]\d{1,9})?`,
     String.raw`\b1[7-9]\d{8}(?:\.?\d{3}){0,3}\b`,
-    // Durations
+    // Durations. Test runners leave out those that are too short.
+    String.raw` \(\d{1,9}(?:\.\d{1,9})? ?m?s\)`,
     String.raw`\b(?:\d{1,3}m ?)?\d{1,9}(?:\.\d{1,9})? ?(?:[nuµm]?s|secs?|(?:milli)?seconds?)\b`,
     String.raw`\b(?:duration|elapsed|time|took)(?:_?ms)?\W{1,4}\d[\d:.]{0,20}`,
     // Ids

@@ -1,4 +1,4 @@
-// What an agent says with the `runtree` command.
+// What an agent says with the `runtree` command, and how it is spoken to.
 
 export interface Asked {
   text: string;
@@ -10,3 +10,6 @@ export interface Asked {
 export const MAX_ASKED_LENGTH = 4000;
 export const MAX_CHOICES = 10;
 export const MAX_CHOICE_LENGTH = 200;
+
+/** Begins whatever Runtree adds to a conversation while the agent works. */
+export const MESSAGE_HEADING = 'Message from Runtree:';

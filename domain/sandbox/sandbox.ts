@@ -23,6 +23,8 @@ export interface Launch {
   installs?: { name: string; folder: string };
   /** After its answer, the CLI stays alive for as long as a background command runs. */
   awaitsBackground?: boolean;
+  /** In place of SIGTERM. */
+  stopSignal?: 'SIGKILL';
 }
 
 /** What the runner is to do. */
@@ -70,6 +72,12 @@ export interface Job {
   branch: string;
   submodules: Checkout[];
   limits: Limits;
+}
+
+/** A person's message, as the worker gives it to a runner whose agent is at work. */
+export interface SentMessage {
+  id: string;
+  text: string;
 }
 
 /** Why the runner ended, by its own report. */

@@ -3,14 +3,15 @@ import { EventEmitter, once } from 'node:events';
 import { createWriteStream } from 'node:fs';
 import { type ClientRequest, type IncomingMessage, request } from 'node:http';
 import { createServer, isIPv6, type Socket } from 'node:net';
-import { pipeline, Transform } from 'node:stream';
+import { pipeline } from 'node:stream';
 import { json, text } from 'node:stream/consumers';
 import { pipeline as piped } from 'node:stream/promises';
 import { setTimeout as delay } from 'node:timers/promises';
 import { awakeMs } from '../../domain/common/awake-time';
 import type { ModelStatus } from '../../domain/network/gateway';
 import type { Destination } from '../../domain/network/hosts';
-import { GATEWAY_PORT, GATEWAY_SOCKET, GATEWAY_URL, MODEL_ROUTE, RUN_ROUTES, SETUP_ROUTES } from '../layout';
+import { GATEWAY_PORT, GATEWAY_SOCKET, RUN_ROUTES, SETUP_ROUTES } from '../layout';
+import { modelCallGate } from './model-calls';
 
 /** Long enough for the gateway to be restarted or upgraded. */
 const MAX_DOWN_MS = 30_000;
@@ -18,20 +19,6 @@ const RETRY_MS = 100;
 
 /** Emits whenever a program sends data out of the sandbox, before any answer can arrive. */
 export const traffic = new EventEmitter<{ sent: [] }>();
-
-export interface ModelCallWatcher {
-  /** Where an agent that signs in by itself finds its model. Those calls are encrypted, so any data counts as one. */
-  hosts: string[];
-  /** A call waits for this. With false, it is never sent. */
-  admit(): Promise<boolean>;
-  answered(): void;
-}
-
-let watcher: ModelCallWatcher | undefined;
-
-export function watchModelCalls(by: ModelCallWatcher): void {
-  watcher = by;
-}
 
 /** True for the first runner that asks, and never again. */
 export async function claimRun(token: string): Promise<boolean> {
@@ -100,35 +87,6 @@ async function forward({ host, port }: Destination, open: () => Promise<Socket>)
     );
   });
   await once(server.listen(port, host === 'localhost' ? '127.0.0.1' : host), 'listening');
-}
-
-/** Passes a program's data on to the gateway, and tells the watcher of the model calls in it. */
-function modelCallGate(gateway: Socket): Transform {
-  let isTunnel = false;
-  let awaitsAnswer = false;
-  gateway.on('data', (chunk: Buffer) => {
-    if (awaitsAnswer && (isTunnel || startOf(chunk).startsWith('HTTP/1.1 200'))) watcher?.answered();
-    awaitsAnswer = false;
-  });
-
-  return new Transform({
-    transform(chunk: Buffer, _, pass) {
-      const [method, target = ''] = startOf(chunk).replace(GATEWAY_URL, '').split(' ');
-      const isCall = isTunnel || (method === 'POST' && target.startsWith(`${MODEL_ROUTE}/`));
-      if (method === 'CONNECT') {
-        isTunnel = watcher?.hosts.some((host) => target.endsWith(`${host.replace('*', '')}:443`)) ?? false;
-      }
-      if (!isCall || !watcher) return pass(null, chunk);
-      void watcher.admit().then((isAdmitted) => {
-        awaitsAnswer = isAdmitted;
-        if (isAdmitted) pass(null, chunk);
-      });
-    },
-  });
-}
-
-function startOf(chunk: Buffer): string {
-  return chunk.toString('latin1', 0, 300);
 }
 
 async function openTunnel(link: Socket, { host, port }: Destination): Promise<Socket> {

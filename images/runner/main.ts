@@ -1,7 +1,7 @@
 // The sandbox's main process. With the argument `collect`, it only saves the work that a dead runner left;
 // with `free-space`, it makes room on a full disk; with `package-manager`, it says how to start one;
 // with `lfs-filter`, it serves git; with `connect <port>`, it joins its input and output to that port;
-// with `runtree`, it is the sandbox's command of that name.
+// with `runtree`, it is the sandbox's command of that name; with `message-hook`, it hands messages to a CLI.
 import { existsSync, readFileSync } from 'node:fs';
 import type { Job, RunnerExit } from '../../domain/sandbox/sandbox';
 import { encodeFrame } from '../frames';
@@ -21,6 +21,7 @@ import { freeDiskSpace, saveWork } from './save-work';
 import { setUp } from './setup';
 import { closeSetupCache } from './setup-cache';
 import { runCommand } from './steering/command';
+import { runHook } from './steering/hook';
 import { Supervisor } from './supervise';
 import { markCheckedOut } from './work/baseline';
 
@@ -91,6 +92,7 @@ const main =
     'package-manager': printLaunch,
     'lfs-filter': serveLfsFilter,
     runtree: runCommand,
+    'message-hook': runHook,
   }[process.argv[2] ?? ''] ?? (() => run(readJob()));
 main().catch((error: unknown) => {
   console.error(error instanceof Error ? error.message : error);

@@ -50,7 +50,7 @@ export class Supervisor {
 
     let kill: NodeJS.Timeout | undefined;
     this.#interrupt = () => {
-      signalEveryone('SIGTERM');
+      signalEveryone(launch.stopSignal ?? 'SIGTERM');
       kill = setTimeout(() => signalEveryone('SIGKILL'), GRACE_MS);
     };
     const idle = new AwakeTimer(this.limits.idleSeconds * 1000, () => this.stop('idle_timeout'));

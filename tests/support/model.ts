@@ -38,6 +38,39 @@ export const bash = (command) =>
     exec: `text(await tools.exec_command(${JSON.stringify({ cmd: command })}))`,
   });
 
+/** Reads a file of the checkout with the agent's own tool. Codex has none, so it patches the file. */
+export function read(name) {
+  const path = `/work/repo/${name}`;
+  return useTool({
+    Read: { file_path: path },
+    read_file: { file_path: path },
+    read: { filePath: path },
+    view: { path },
+    apply_patch: `*** Begin Patch\n*** Update File: ${name}\n@@\n-old\n+new\n*** End Patch\n`,
+  });
+}
+
+/** Starts a subagent, and waits for its report. */
+export function delegate(prompt) {
+  const task = { description: 'A task', prompt };
+  const inForeground = { ...task, subagent_type: 'general-purpose', run_in_background: false };
+  return ({ tools }) =>
+    useTool({
+      Agent: inForeground,
+      agent: inForeground,
+      invoke_agent: { agent_name: 'generalist', prompt },
+      task: tools.includes('todowrite')
+        ? { ...task, subagent_type: 'general' }
+        : { ...task, name: 'helper', agent_type: 'general-purpose' },
+    })({ tools });
+}
+
+/** A subagent's last words, which Gemini CLI takes through a tool. */
+export const report = (response) => (request) =>
+  request.tools.includes('complete_task')
+    ? useTool({ complete_task: { result: { response } } })(request)
+    : say(response);
+
 /** Makes a file of one line in the checkout, with the agent's own editing tool. */
 export function write(name, line) {
   const path = `/work/repo/${name}`;

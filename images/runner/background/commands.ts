@@ -4,6 +4,7 @@ import { unlessItThrows } from '../unless-it-throws';
 
 interface Process {
   pid: number;
+  name: string;
   parent: number;
   session: number;
   cpuTicks: number;
@@ -16,10 +17,11 @@ export interface Command {
 }
 
 const TCP_LISTEN = '0A';
+const SHELLS = ['sh', 'bash', 'dash'];
 
 /** `cpuTicks` also counts programs that the agent has detached, since a command may be waiting for one. */
 export function readBackground(): { commands: Command[]; cpuTicks: number } {
-  const all = readdirSync('/proc').flatMap(readProcess);
+  const all = readProcesses();
   const cli = all.find(({ parent }) => parent === process.pid);
   if (!cli) return { commands: [], cpuTicks: 0 };
 
@@ -30,20 +32,39 @@ export function readBackground(): { commands: Command[]; cpuTicks: number } {
   const parts = all.filter(({ pid, session }) => session === cli.session && openFile(pid, '1') === stdout);
   const heads = parts.flatMap(childrenOf).filter(({ session }) => session !== cli.session);
 
-  const serving = new Set(['anon_inode:inotify', ...listeningSockets()]);
+  const serves = servingTest();
   return {
-    commands: heads.map(family).map((pids) => ({
-      pids,
-      serves: pids.flatMap(openFiles).some((file) => serving.has(file)),
-    })),
+    commands: heads.map(family).map((pids) => ({ pids, serves: pids.some(serves) })),
     cpuTicks: all
       .filter(({ pid, session }) => pid !== process.pid && session !== cli.session)
       .reduce((sum, { cpuTicks }) => sum + cpuTicks, 0),
   };
 }
 
-function readProcess(name: string): Process[] {
-  const stat = /^\d+$/.test(name) && unlessItThrows(() => readFileSync(`/proc/${name}/stat`, 'utf8'));
+export function readSessions(): Set<number> {
+  return new Set(readProcesses().map(({ session }) => session));
+}
+
+/** The programs outside these sessions that will end by themselves, detached ones too. A CLI may keep an idle shell. */
+export function readJobs(ownSessions: Set<number>): Process[] {
+  const others = readProcesses().filter(({ session }) => !ownSessions.has(session));
+  if (others.length === 0) return [];
+  const serves = servingTest();
+  const servers = new Set(others.filter(({ pid }) => serves(pid)).map(({ session }) => session));
+  return others.filter(({ name, session }) => !servers.has(session) && !SHELLS.includes(name));
+}
+
+function servingTest(): (pid: number) => boolean {
+  const serving = new Set(['anon_inode:inotify', ...listeningSockets()]);
+  return (pid) => openFiles(pid).some((file) => serving.has(file));
+}
+
+function readProcesses(): Process[] {
+  return readdirSync('/proc').flatMap(readProcess);
+}
+
+function readProcess(pid: string): Process[] {
+  const stat = /^\d+$/.test(pid) && unlessItThrows(() => readFileSync(`/proc/${pid}/stat`, 'utf8'));
   if (!stat) return [];
   // The fields after the program's name, which may hold anything.
   const fields = stat
@@ -52,7 +73,8 @@ function readProcess(name: string): Process[] {
     .map(Number);
   const [, parent = 0, , session = 0] = fields;
   const cpuTicks = fields.slice(11, 15).reduce((sum, ticks) => sum + ticks);
-  return [{ pid: Number(name), parent, session, cpuTicks }];
+  const name = stat.slice(stat.indexOf('(') + 1, stat.lastIndexOf(')'));
+  return [{ pid: Number(pid), name, parent, session, cpuTicks }];
 }
 
 function listeningSockets(): string[] {

@@ -11,7 +11,6 @@ type Input = Record<string, unknown>;
 interface Line {
   type?: string;
   // Claude Code and Qwen Code
-  session_id?: string;
   parent_tool_use_id?: string | null;
   message?: {
     content?: {
@@ -33,7 +32,7 @@ interface Line {
   tool_name?: string;
   parameters?: Input;
   output?: string;
-  error?: unknown;
+  error?: { message?: string };
   // opencode
   sessionID?: string;
   part?: { tool: string; state: { input: Input; output?: string; error?: string } };
@@ -51,6 +50,9 @@ const MAX_HASHED_BYTES = 8 * 1024 * 1024;
 export class Calls {
   /** The conversation's id, from a CLI that chooses its own. */
   sessionId?: string;
+  /** Qwen Code refuses a fifth equal call and exits, whatever the results were. No setting turns that off. */
+  refusedRepeat = false;
+  #last?: FinishedCall;
   readonly #open = new Map<string, Omit<FinishedCall, 'result'>>();
 
   /** Codex has none: it shows a command as open while it runs in the background too. */
@@ -58,9 +60,15 @@ export class Calls {
     return this.#open.size > 0;
   }
 
+  isOpen(tool: string): boolean {
+    return [...this.#open.values()].some(({ name }) => name === tool);
+  }
+
   /** Returns the calls that this line finishes. */
   read(text: string): FinishedCall[] {
-    return unlessItThrows(() => this.#take(JSON.parse(text) as Line)) ?? [];
+    const calls = unlessItThrows(() => this.#take(JSON.parse(text) as Line)) ?? [];
+    this.#last = calls.at(-1) ?? this.#last;
+    return calls;
   }
 
   /** For when their ends cannot be read. */
@@ -79,6 +87,10 @@ export class Calls {
           ? this.#begin(block.id, block.name, block.input, line.parent_tool_use_id)
           : [];
       });
+    }
+    if (type === 'result' && line.error?.message?.includes('(consecutive_identical_tool_calls')) {
+      this.refusedRepeat = true;
+      return this.#last ? [this.#last] : [];
     }
     if (type === 'item.completed' && item) return codexCall(item);
     if (type === 'tool.execution_start' && data) {

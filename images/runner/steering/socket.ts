@@ -8,8 +8,17 @@ import { unlessItThrows } from '../unless-it-throws';
 /** Abstract, so that no cleaning of a folder removes it. */
 const SOCKET = '\0runtree-runner';
 
+export interface HookRequest {
+  action: 'take-messages';
+  inSubagent: boolean;
+  /** The tool that was called, from a CLI that does not say whether a subagent called it. */
+  tool?: string | undefined;
+  /** Whether the CLI saves the hook's words with its conversation. */
+  isSaved: boolean;
+}
+
 export type Request =
-  { action: 'ask'; question: Asked } | { action: 'give-up'; reason: string } | { action: 'take-messages' };
+  { action: 'ask'; question: Asked } | { action: 'give-up'; reason: string } | HookRequest;
 
 export interface Reply {
   text: string;
