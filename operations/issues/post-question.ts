@@ -5,6 +5,8 @@ import { describeClosing, describeQuestion } from '../../domain/forge/question-c
 import { MARKERS } from '../../domain/forge/replies';
 import { RunFault } from '../../domain/run/failure';
 import { ofType, type SourcedRun } from '../../domain/run/stored';
+import type { Forge } from '../../integrations/forges/forge';
+import type { Db } from '../../store/database';
 import { appendOnce } from '../../store/events';
 import type { Job, JobResult } from '../../store/jobs';
 import { type AskedQuestion, findQuestion } from '../../store/questions';
@@ -29,54 +31,51 @@ export async function postQuestion(
   if (!question) return { next: 'done' };
   // A reply is most likely soon after the question.
   const ageMs = Date.now() - Date.parse(question.askedAt);
-  const afterMs = Math.min(Math.max(ageMs / 20, SHORTEST_PAUSE_MS), LONGEST_PAUSE_MS);
+  const pauseMs = Math.min(Math.max(ageMs / 20, SHORTEST_PAUSE_MS), LONGEST_PAUSE_MS);
 
   try {
-    const isOpen = await keepInStep(services, ofType(stored, 'sandbox', 'workflow'), thread, question);
-    return isOpen ? { next: 'wait', afterMs } : { next: 'done' };
+    const { isOpen, calls } = await poll(services, ofType(stored, 'sandbox', 'workflow'), thread, question);
+    // Or many strangers' comments could use up the token's rate limit.
+    return isOpen
+      ? { next: 'wait', afterMs: Math.max(pauseMs, calls * SHORTEST_PAUSE_MS) }
+      : { next: 'done' };
   } catch (error) {
     if (!(error instanceof ForgeError || error instanceof RunFault)) throw error;
     const isTemporary = error instanceof ForgeError && error.isTemporary;
     if (!question.isOpen) return { next: isTemporary && tries < MAX_TRIES ? 'retry' : 'done' };
-    if (isTemporary)
-      return { next: 'wait', afterMs: Math.max(afterMs, (error.retryAfterSeconds ?? 0) * 1000) };
+    if (isTemporary) {
+      return { next: 'wait', afterMs: Math.max(pauseMs, (error.retryAfterSeconds ?? 0) * 1000) };
+    }
     const text = `The question cannot be asked or answered on #${thread.number}. ${error.message}`;
     await appendOnce(db, question.runId, `not-posted:${id}`, [{ type: 'notice', text }]);
     return { next: 'wait', afterMs: LONGEST_PAUSE_MS };
   }
 }
 
-/** Returns whether the question still waits. */
-async function keepInStep(
+/** Returns whether the question still waits, and how many calls of the forge it took to learn that. */
+async function poll(
   services: Services,
   root: SourcedRun,
   thread: Thread,
   question: AskedQuestion,
-): Promise<boolean> {
+): Promise<{ isOpen: boolean; calls: number }> {
   const { db } = services;
   const forge = await forgeOf(services, root);
-  if (!forge) return false;
+  if (!forge) return { isOpen: false, calls: 0 };
   const discussion = new Discussion(services, root, forge, thread);
   const marker = MARKERS.question(question.id);
   const comments = await forge.listComments(thread);
   const position = comments.findIndex(({ body }) => body.startsWith(marker));
   if (position < 0) {
-    if (question.isOpen)
-      await discussion.post(marker, describeQuestion(question, discussion.urlOf(question.runId)));
-    return question.isOpen;
+    const text = describeQuestion(question, discussion.urlOf(question.runId));
+    if (question.isOpen) await discussion.post(marker, text);
+    return { isOpen: question.isOpen, calls: 1 };
   }
 
   const writers = new Map<string, boolean>();
-  const mayWrite = (author: string): Promise<boolean> =>
-    forge.mayWrite(author).catch(async (error: unknown) => {
-      if (!(error instanceof ForgeError) || error.fault !== 'permission') throw error;
-      const text = `A reply from ${author} on #${thread.number} was not taken. ${error.message}`;
-      await appendOnce(db, question.runId, `not-known:${author}`, [{ type: 'notice', text }]);
-      return false;
-    });
   for (const comment of comments.slice(position + 1).filter(({ body }) => !isOwnText(body))) {
     const { author } = comment;
-    writers.set(author, writers.get(author) ?? (await mayWrite(author)));
+    writers.set(author, writers.get(author) ?? (await mayAnswer(db, forge, author, question)));
     const reply = writers.get(author) ? await discussion.findReply(comments, comment) : undefined;
     if (reply && 'verdict' in reply) await discussion.takeReply(reply);
   }
@@ -86,5 +85,17 @@ async function keepInStep(
   if (now && !now.isOpen && (now.answer ?? !root.finishedAt)) {
     await discussion.post(MARKERS.closed(now.id), describeClosing(now));
   }
-  return now?.isOpen ?? false;
+  return { isOpen: now?.isOpen ?? false, calls: 1 + writers.size };
+}
+
+/** Gitea tells only a repository's administrator who may write, but the repository's owner can still answer. */
+async function mayAnswer(db: Db, forge: Forge, author: string, { runId }: AskedQuestion): Promise<boolean> {
+  try {
+    return await forge.mayWrite(author);
+  } catch (error) {
+    if (!(error instanceof ForgeError) || error.fault !== 'permission') throw error;
+    const text = `A reply from ${author} was not taken. ${error.message}`;
+    await appendOnce(db, runId, `not-known:${author}`, [{ type: 'notice', text }]);
+    return false;
+  }
 }

@@ -28,7 +28,7 @@ export function effectOfMessage(run: Run, listener?: Run): Effect | undefined {
       : sends(`${agent} reads it when it starts.`);
   }
   if (!run.finishedAt) {
-    const hint = 'No agent is at work just now. Write when one is, or once the workflow has ended.';
+    const hint = 'No agent is at work just now. Write when one is, or send the work back at an approval.';
     return { hint, action: 'Send', isPossible: false };
   }
   if (run.continuedInRunId) return sends('It goes to the attempt that took over.');

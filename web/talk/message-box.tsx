@@ -35,7 +35,7 @@ function Box({ run, listeners }: { run: Run; listeners: Run[] }): ReactNode {
   const messages = useMessages(run);
   const drafts = useDrafts(run);
   const [text, setText] = useState('');
-  // Both are kept from the first key on, so that what is typed never goes to another agent or answers another question.
+  // Kept from the first key on, so that another agent's question, or a later one, does not take what is typed.
   const [aim, setAim] = useState<{ runId?: string; questionId?: string }>({});
 
   const listener = listeners.find(({ id }) => id === aim.runId) ?? listeners[0];
@@ -62,12 +62,13 @@ function Box({ run, listeners }: { run: Run; listeners: Run[] }): ReactNode {
     if (!text) setAim({ runId: listener?.id, questionId: question?.id });
     setText(typed);
   };
-  // Comments are on the lines of this page's run, so they are sent to it.
+  const questionId = (text && aim.questionId) || question?.id;
+  // An answer finds its agent from here, and comments are on the lines of this page's run.
   const send = (): void =>
     mutate({
-      to: comments.length > 0 ? run.id : (aim.runId ?? listener?.id ?? run.id),
+      to: questionId || comments.length > 0 ? run.id : (listener?.id ?? run.id),
       text: text.trim(),
-      questionId: (text && aim.questionId) || question?.id,
+      questionId,
       comments,
     });
   const choose = (choice: string): void => mutate({ to: run.id, text: choice, questionId: question?.id });
