@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
 import type { Run } from '../../domain/run/run';
 import type { RunTree } from '../../domain/run/tree';
+import { StepArtifacts } from '../artifacts/step-artifacts';
 import { ChangeCount } from '../diff/change-count';
 import { LeftAsideNotice } from '../diff/left-aside';
 import { RunDiff } from '../diff/run-diff';
@@ -32,6 +33,7 @@ export function Evidence({ work, steps, cost }: Props): ReactNode {
         }}
       />
       <LeftAsideNotice run={work} />
+      <StepArtifacts steps={steps} commit={work.commit} />
       <RunDiff run={work} />
     </div>
   );

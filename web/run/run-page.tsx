@@ -3,6 +3,8 @@ import { Network } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useParams } from 'react-router';
 import type { Run } from '../../domain/run/run';
+import { artifactsQuery, hasArtifacts } from '../artifacts/queries';
+import { RunArtifacts } from '../artifacts/run-artifacts';
 import { queries } from '../data/queries';
 import { ChangesView } from '../diff/changes-view';
 import { EventFeed } from '../events/event-feed';
@@ -17,7 +19,7 @@ import { hasDiff } from './commit';
 import { RunHeader } from './run-header';
 import { RunInputButton } from './run-input';
 
-type View = 'tree' | 'waterfall' | 'events' | 'changes';
+type View = 'tree' | 'waterfall' | 'events' | 'changes' | 'artifacts';
 
 export function RunPage(): ReactNode {
   const { id = '' } = useParams();
@@ -29,6 +31,7 @@ function RunViews({ run }: { run: Run }): ReactNode {
   const [params, setParams] = useUrlState();
   const views: [View, ...View[]] = run.kind === 'workflow' ? ['tree', 'waterfall'] : ['events'];
   if (hasDiff(run)) views.push('changes');
+  if (hasArtifacts(useQuery(artifactsQuery(run)).data)) views.push('artifacts');
   const view = oneOf(views, params.view);
   const isTopology = params.topology === 'on';
 
@@ -59,6 +62,11 @@ function RunViews({ run }: { run: Run }): ReactNode {
         </div>
         {view === 'events' && <EventFeed runId={run.id} />}
         {view === 'changes' && <ChangesView run={run} />}
+        {view === 'artifacts' && (
+          <div tabIndex={0} className="min-h-0 flex-1 overflow-y-auto py-4 gutter">
+            <RunArtifacts run={run} />
+          </div>
+        )}
         {view === 'tree' && <StepsView run={run} view="tree" />}
         {view === 'waterfall' && <StepsView run={run} view={isTopology ? 'topology' : 'waterfall'} />}
         <MessageBox run={run} />
