@@ -2,6 +2,7 @@ import type Docker from 'dockerode';
 import { lookup } from 'mime-types';
 import { z } from 'zod';
 import { isArtifactName } from '../../domain/artifact/artifact';
+import { fileRedactor } from '../../domain/artifact/redaction';
 import { awakeTimeout } from '../../domain/common/awake-time';
 import { parseJson } from '../../domain/common/json';
 import { counted, formatBytes, MB, shorten, someOf, storable } from '../../domain/common/text';
@@ -9,8 +10,8 @@ import { RunFault } from '../../domain/run/failure';
 import { inTurn } from '../../domain/run/turn';
 import { CHECKED_OUT } from '../../images/layout';
 import * as saved from '../../images/saved-artifacts';
-import { fileRedactor } from '../../operations/artifacts/redact';
 import { Reports } from '../../operations/artifacts/reports';
+import { patchRedactor } from '../../operations/secrets/secrets';
 import {
   insertArtifact,
   insertArtifactNotices,
@@ -18,6 +19,7 @@ import {
   selectEarlierArtifacts,
 } from '../../store/artifacts';
 import { appendOnce } from '../../store/events';
+import { unsealSecrets } from '../../store/secrets';
 import { type Download, download, downloadFolder } from '../containers/archive';
 import { type RunContext, sandboxOf } from '../context';
 import { runCollector } from './collector';
@@ -73,7 +75,7 @@ async function keepArtifacts(context: RunContext, origin: Origin): Promise<strin
     if (!names.includes(name)) room.admits(name, size);
   }
 
-  const redactFile = await fileRedactor(context, run);
+  const redactFile = fileRedactor(await unsealSecrets(db, context.secretsKey, run), await patchRedactor(context, run));
   const reports = new Reports(redact);
   const pending = new Map(names.map((name, place) => [String(place), name]));
   for await (const { path, stream, length } of downloadFolder(holder, saved.KEPT_ARTIFACTS, signal)) {

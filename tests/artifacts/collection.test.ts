@@ -1,7 +1,12 @@
 import { hash, randomBytes } from 'node:crypto';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { openDatabase } from '../../store/database';
+import { pruneWork } from '../../store/retention';
+import { ASK, asked, modelReplying, tell } from '../messages/support';
 import { PAUSE } from '../support/api';
+import { SONNET } from '../support/claude';
+import { bash, say } from '../support/model';
 import { makeRepo, scratch } from '../support/repo';
 import { sharedStack } from '../support/stack';
 import { madeUp, madeUpToken } from '../support/tokens';
@@ -18,6 +23,14 @@ const fetchFile = ({ id }, name, headers?) =>
   api.send('GET', `/runs/${id}/artifacts/${encodeURIComponent(name)}`, undefined, headers);
 const cli = (args, cwd?) => stack.cli(args, { cwd, env: { RUNTREE_TOKEN: api.token } });
 const gate = (script, more = '') => `{ kind: gate, run: ${JSON.stringify(script)}, ${more} }`;
+
+async function prune({ id }) {
+  await stack.sql(
+    `SET session_replication_role = replica; UPDATE runs SET finished_at = '2000-01-01' WHERE id = '${id}'`,
+  );
+  const db = openDatabase(stack.record.databaseUrl);
+  await pruneWork(db, new Date('2000-01-02')).finally(() => db.$disconnect());
+}
 
 test('a failed run keeps its files, which are served in ranges, never as a page, and without secrets', async () => {
   const [secret, token, video] = [`${madeUp(20)}&<x`, madeUpToken(), randomBytes(1_200_000)];
@@ -155,6 +168,37 @@ test("a gate's fresh reports are picked up, its failed tests go to the agent, an
   expect(await list(await replay.node('test'))).toEqual(await list(test));
   expect(await replay.outputOf('fix')).toEqual(await run.outputOf('fix'));
   expect((await cli(['artifacts', replay.id, '--list'])).stdout).toMatch(/test\/node-test\.xml .* gate/);
+
+  await prune(run);
+  await expect(list(test)).rejects.toThrow(/409.*RUNTREE_KEEP_WORK/);
+  expect(await namesOf(await replay.node('test'))).toHaveLength(3);
+  await prune(replay);
+  expect(await stack.sql('SELECT name FROM artifacts WHERE run_id = $1', [test.id])).toEqual([]);
+});
+
+test('an agent is told of the folder and of the failed tests, and keeps its files across a question', async () => {
+  await using model = await modelReplying(api, [
+    bash(`cd $RUNTREE_ARTIFACTS; echo first > kept.txt; echo first > replaced.txt; ${ASK}`),
+    bash('echo second > $RUNTREE_ARTIFACTS/replaced.txt'),
+    say('Done'),
+  ]);
+  const run = await startWorkflow(
+    api,
+    `
+    test: ${gate('cp sample $RUNTREE_ARTIFACTS/junit.xml; false', 'next: { failed: fix }')}
+    fix: { kind: agent, agent: claude, model: ${SONNET.model}, prompt: Mend it. }`,
+    { project: await api.project(makeRepo({ sample: junit({ adds: null, rounds: 'expected 3' }) }).path) },
+  );
+  const fix = api.handle(await run.at('fix'));
+  const question = await asked(fix);
+  expect(await namesOf(fix)).toEqual(['kept.txt', 'replaced.txt']);
+  await tell(fix, 'half-up', { questionId: question.id });
+  await run.finished();
+
+  expect(model.userText()).toMatch(/\$RUNTREE_ARTIFACTS.*screenshots/);
+  expect(model.userText()).toContain('The tests that failed:\n```\ncart › rounds: expected 3\n```');
+  expect((await fetchFile(fix, 'kept.txt')).body.toString()).toBe('first\n');
+  expect((await fetchFile(fix, 'replaced.txt')).body.toString()).toBe('second\n');
 });
 
 test('a gate that is killed, or runs out of time, keeps what it has left, up to the limit', async () => {
