@@ -29,6 +29,7 @@ exports.CI_SUITES = [
   'talk/issue',
   'upgrade/upgrade',
   'web/approvals',
+  'web/artifacts',
   'web/left-aside',
   'work/history',
   'work/too-large',

@@ -23,6 +23,7 @@ import { unsealSecrets } from '../../store/secrets';
 import { type Download, download, downloadFolder } from '../containers/archive';
 import { type RunContext, sandboxOf } from '../context';
 import { runCollector } from './collector';
+import { blameDisk } from './full-disk';
 
 const TIMEOUT_MS = 5 * 60_000;
 const MAX_INDEX_BYTES = 8 * MB;
@@ -51,9 +52,10 @@ export async function collectArtifacts(context: RunContext): Promise<void> {
   const origin = { runId: run.id, turn: run.turn };
   const timeout = awakeTimeout(TIMEOUT_MS);
   const signal = AbortSignal.any([context.signal, timeout]);
-  const notices = await keepArtifacts({ ...context, signal }, origin).catch((error: unknown) => {
+  const notices = await keepArtifacts({ ...context, signal }, origin).catch(async (caught: unknown) => {
     if (timeout.aborted) return ['Not all artifacts were kept, since saving them took too long.'];
-    if (error instanceof RunFault) return [storable(redact(`No artifacts were kept. ${error.reason}`))];
+    const error = await blameDisk(context, caught);
+    if (error instanceof RunFault) return [storable(redact(`Not all artifacts were kept. ${error.reason}`))];
     throw error;
   });
   if (notices.length === 0) return;

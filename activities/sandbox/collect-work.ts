@@ -52,17 +52,7 @@ export async function collectWork(
   // A call that was cut off as the container ended is charged a moment later.
   if (run.spec.agent !== 'command') await new RunMeter(step).storeJournal();
   try {
-    const isCollected = run.commit && run.commit !== unfinishedCommit(run);
-    const commit = isCollected ? run.commit : await collectCommit(step);
-    await keepConversation(step);
-    const incomplete = commit && !run.spec.readOnly && (await collectLeftovers(step));
-    await collectOutput(step);
-    if (incomplete && incomplete.failure.code !== 'merge_conflict') throw incomplete;
-    // An agent may well ask in the middle of a merge.
-    if ((await readSandboxFacts(context.db, runId)).runnerExit?.reason === 'asked') return;
-    if (incomplete) throw incomplete;
-    if (commit && run.spec.merge) await checkResolved(step, commit);
-    if (commit && !run.spec.readOnly) await checkBaseMerged(step, commit);
+    await collectChanges(step);
   } catch (error) {
     const fault = timeout.aborted
       ? new RunFault('work_unreadable', 'Saving the changes took too long')
@@ -78,6 +68,21 @@ export async function collectWork(
     throw redacted;
   }
   await collectArtifacts({ ...step, signal: cancellation });
+}
+
+async function collectChanges(context: RunContext): Promise<void> {
+  const { db, run } = context;
+  const isCollected = run.commit && run.commit !== unfinishedCommit(run);
+  const commit = isCollected ? run.commit : await collectCommit(context);
+  await keepConversation(context);
+  const incomplete = commit && !run.spec.readOnly && (await collectLeftovers(context));
+  await collectOutput(context);
+  if (incomplete && incomplete.failure.code !== 'merge_conflict') throw incomplete;
+  // An agent may well ask in the middle of a merge.
+  if ((await readSandboxFacts(db, run.id)).runnerExit?.reason === 'asked') return;
+  if (incomplete) throw incomplete;
+  if (commit && run.spec.merge) await checkResolved(context, commit);
+  if (commit && !run.spec.readOnly) await checkBaseMerged(context, commit);
 }
 
 /** Undefined if the agent never started. */
