@@ -77,7 +77,10 @@ async function keepArtifacts(context: RunContext, origin: Origin): Promise<strin
     if (!names.includes(name)) room.admits(name, size);
   }
 
-  const redactFile = fileRedactor(await unsealSecrets(db, context.secretsKey, run), await patchRedactor(context, run));
+  const redactFile = fileRedactor(
+    await unsealSecrets(db, context.secretsKey, run),
+    await patchRedactor(context, run),
+  );
   const reports = new Reports(redact);
   const pending = new Map(names.map((name, place) => [String(place), name]));
   for await (const { path, stream, length } of downloadFolder(holder, saved.KEPT_ARTIFACTS, signal)) {

@@ -42,7 +42,8 @@ test("reads pytest's failures, errors and skips, without its colour codes", () =
 });
 
 test("reads Surefire's reruns as flaky, and sorts them after the failures", () => {
-  const tests = readReport(`<testsuite name="shop.CartTest"><properties><property name="a" value="b"/></properties>
+  const tests =
+    readReport(`<testsuite name="shop.CartTest"><properties><property name="a" value="b"/></properties>
     <testcase name="adds" classname="shop.CartTest" time="1,234.5"><system-out><![CDATA[<failure/>]]></system-out></testcase>
     <testcase name="pays" classname="shop.CartTest"><flakyFailure message="timed out"><stackTrace>at</stackTrace></flakyFailure></testcase>
     <testcase name="rounds" classname="shop.CartTest"><failure message="expected: &lt;3&gt;" type="org.opentest4j.AssertionFailedError"><![CDATA[a < b &amp;]]></failure></testcase>

@@ -6,7 +6,6 @@ import { sh, startWorkflow } from '../support/workflow';
 import { choose, expectAccessible, lists, PHONE, press, shows, useBrowser } from './browser';
 
 const { open } = useBrowser();
-const shot = async (p, n) => { const v = p.viewportSize(); await p.emulateMedia({ colorScheme: 'light' }); await p.setViewportSize({ width: v.width > 400 ? 1280 : 390, height: n.startsWith('approval') ? 2000 : 900 }); await p.screenshot({ path: '/tmp/team/shots/artifacts-' + n + '.png' }); await p.setViewportSize(v); }; // SHOT
 
 /** A second of video, as the browser records it. */
 async function record(page) {
@@ -79,9 +78,11 @@ test("the approval shows a proof's before and after apart from the agent's files
   await press(ofGate, 'Show all tests');
   await lists(ofGate.locator('tbody td:first-child'), ['Passed', 'Passed', 'Passed']);
   await expectAccessible(page);
-  await shot(page, 'approval'); // SHOT
 
-  const [download] = await Promise.all([page.waitForEvent('download'), ofAgent.getByText('page.html').click()]);
+  const [download] = await Promise.all([
+    page.waitForEvent('download'),
+    ofAgent.getByText('page.html').click(),
+  ]);
   expect(download.suggestedFilename()).toBe('page.html');
   await expect(page.goto(await ofAgent.getByAltText('logo.svg').getAttribute('src'))).rejects.toThrow(
     'Download is starting',
@@ -90,7 +91,6 @@ test("the approval shows a proof's before and after apart from the agent's files
   const phone = await open(api, '/approvals', PHONE);
   await loads(phone.getByAltText('After: home.png'), 'naturalWidth');
   await expectAccessible(phone);
-  await shot(phone, 'approval-phone'); // SHOT
   await phone.goto(`/runs/${(await run.node('proof')).output.rows.oldCode}`);
   await choose(phone, 'Artifacts');
   await lists(phone.locator('tbody td:first-child'), ['Failed', 'Passed', 'Passed']);
@@ -98,7 +98,5 @@ test("the approval shows a proof's before and after apart from the agent's files
   await phone.locator('summary', { hasText: 'expected 3, and got 2' }).click();
   await shows(phone, 'at cart.test.js:7');
   await expectAccessible(phone);
-  await shot(phone, 'run-phone'); // SHOT
-  await page.goto(phone.url()); await shows(page, 'rounds <b>up</b>'); await shot(page, 'run'); // SHOT
   await run.cancel();
 });
