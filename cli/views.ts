@@ -3,6 +3,7 @@ import type { RuntreeClient } from '../client';
 import { commentsOf, describeComments } from '../domain/review/comment';
 import { describeLeftAside, type LeftAside } from '../domain/run/left-aside';
 import { describeChanges, type Run } from '../domain/run/run';
+import { shownStatus } from '../domain/run/shown-status';
 import { type Budget, describeTokens, formatUsd } from '../domain/usage/budget';
 import { itemsOf } from '../domain/environment/consent';
 import type { WorkflowIdentity } from '../domain/workflow/definition';
@@ -37,7 +38,7 @@ export const PROFILE_COLUMNS: Columns<Profile> = {
 
 export const TASK_COLUMNS: Columns<Task> = {
   TASK: shortId,
-  STATUS: ({ status }, paint) => paintStatus(status, paint),
+  STATUS: (task, paint) => paintStatus(shownStatus(task), paint),
   RUNS: ({ attempt }) => String(attempt),
   AGENT: ({ agent }) => agent ?? '(profile)',
   CREATED: ({ createdAt }) => ago(createdAt),
@@ -46,7 +47,8 @@ export const TASK_COLUMNS: Columns<Task> = {
 
 export const RUN_COLUMNS: Columns<Run> = {
   RUN: shortId,
-  STATUS: ({ status, failure }, paint) => paintStatus(status, paint) + (failure ? ` (${failure.code})` : ''),
+  STATUS: (run, paint) =>
+    paintStatus(shownStatus(run), paint) + (run.failure ? ` (${run.failure.code})` : ''),
   ATTEMPT: ({ attempt }) => String(attempt),
   CREATED: ({ createdAt }) => ago(createdAt),
   TIME: runDuration,
@@ -104,14 +106,14 @@ export function describeRun(run: Run, project: Project, paint: Paint): string {
   return details(paint, {
     Run: run.id,
     Title: run.title,
-    Status: paintStatus(run.status, paint),
+    Status: paintStatus(shownStatus(run), paint),
     Failure: failure && renderFailure(failure, paint),
     Warning: run.warning && printable(run.warning),
     Project: project.name,
     Task: run.taskId && `${run.taskId}, attempt ${run.attempt}`,
     'Follows up': run.followUpOfRunId,
     'Continued in': run.continuedInRunId,
-    'Replay of': run.replayOfRunId,
+    'Replay of': run.replayOfRunId !== run.followUpOfRunId && run.replayOfRunId,
     'Reused from': run.reusedFromRunId,
     'Part of': run.parentRunId && `${run.rootRunId}, as ${run.nodeId ?? ''}`,
     Workflow: spec.type === 'workflow' && spec.workflow && describeWorkflow(spec.workflow),
@@ -154,7 +156,7 @@ export function describeTask(
   const fields = {
     Task: task.id,
     Title: task.title,
-    Status: paintStatus(task.status, paint),
+    Status: paintStatus(shownStatus(task), paint),
     Archived: task.archivedAt,
     Project: project.name,
     Parent: task.parentTaskId,

@@ -35,6 +35,7 @@ exports.CI_SUITES = [
   'work/too-large',
   'workflows/branches',
   'workflows/changed-verdicts',
+  'workflows/follow-up',
   'workflows/rechecks',
   'workflows/replay',
 ];
@@ -77,6 +78,7 @@ exports.RELEASE_SUITES = [
   'triggers/email',
   'triggers/git-polling',
   'triggers/git-triggers',
+  'triggers/line-comments',
   'triggers/schedules-and-webhooks',
   'web/administration',
   'web/channels',
@@ -90,6 +92,7 @@ exports.RELEASE_SUITES = [
   'web/talk',
   'web/triggers',
   'web/views',
+  'web/workflow-endings',
   'web/workflows',
   'work/repositories',
   'workflows/examples',

@@ -80,6 +80,22 @@ export interface Review {
   comments: { path: string; line: number | null; body: string }[];
 }
 
+/** A comment on a pull request's diff. */
+export interface LineComment {
+  id: number;
+  author: string;
+  body: string;
+  path: string;
+  /** Null for a comment on a whole file. */
+  lines: { line: number; endLine: number; side: 'old' | 'new' } | null;
+  /** Those lines. Empty where the forge does not tell. */
+  quote: string;
+  /** Whether it is part of a review that asks for changes. */
+  asksForChanges: boolean;
+}
+
+export type CommentFilter = (comment: Pick<LineComment, 'author' | 'body'>) => boolean;
+
 export interface Labelling {
   /** Differs each time that the label is added. */
   id: string;

@@ -39,6 +39,7 @@ export const Revision = z.object({
   branch: z.string(),
   base: z.string().optional().describe("The pull request's base branch"),
   pullRequestNumber: z.int().nullable(),
+  commentIds: z.array(z.number()).optional().describe("The forge's ids of the line comments that it answers"),
   resumes: z.boolean().describe('False for a replay that begins at another node than that agent'),
   agentRunId: Id.describe('The agent run whose conversation it continues'),
 });

@@ -42,6 +42,12 @@ export interface ChangesRequested {
   number: number;
 }
 
+/** A review that asks for no changes, which may be no more than one comment on a line. */
+export interface LinesCommented {
+  event: 'lines_commented';
+  number: number;
+}
+
 export interface ChecksFailed {
   event: 'checks_failed';
   commit: string;
@@ -49,8 +55,12 @@ export interface ChecksFailed {
   pullRequestNumber?: number;
 }
 
+/** What a trigger can wait for. */
 export type GitEvent =
   Push | PullRequestChange | IssueLabelled | CommentMade | ChangesRequested | ChecksFailed;
+
+/** What counts on Runtree's own pull requests. */
+export type FollowUpEvent = GitEvent | LinesCommented;
 
 /** Something that starts no work, in words. */
 export interface Ignored {
@@ -58,7 +68,7 @@ export interface Ignored {
   what: string;
 }
 
-export type GitReport = (GitEvent | Ignored) & {
+export type GitReport = (FollowUpEvent | Ignored) & {
   source: { forge: ForgeKind; repository: string } | { polledProjectId: string };
   /** The forge's account that did it. */
   sender: string | null;
@@ -79,6 +89,7 @@ function placeOf(report: GitReport): unknown {
       return ['branch', report.branch];
     case 'pull_request':
     case 'changes_requested':
+    case 'lines_commented':
       return ['pull_request', report.number];
     case 'issue_labelled':
       return ['issue', report.number];
@@ -112,6 +123,8 @@ function whatHappened(report: GitReport): string {
       return `Comment on #${report.thread.number}`;
     case 'changes_requested':
       return `Changes to #${report.number} requested`;
+    case 'lines_commented':
+      return `Review of #${report.number}`;
     case 'checks_failed':
       return `Failure of ${shortCommit(report.commit)} reported`;
     case 'ignored':

@@ -1,6 +1,7 @@
 // An event as an agent reads it.
-import type { Check, Review } from '../forge/forge';
+import type { Check, LineComment, Review } from '../forge/forge';
 import { fenced, paragraphs, shorten } from '../common/text';
+import { describeLines } from '../review/comment';
 
 const MAX_DESCRIPTION_LENGTH = 2000;
 
@@ -9,6 +10,11 @@ export function reviewText(reviewer: string, { body, comments }: Review): string
     ({ path, line, body }) => `On ${path}${line ? `, line ${line}` : ''}:\n${body}`,
   );
   return paragraphs(`${reviewer} asks for changes.`, body, ...onLines);
+}
+
+export function lineCommentText({ author, path, lines, quote }: LineComment, instruction: string): string {
+  const place = `${JSON.stringify(path)}${lines ? `, ${describeLines({ path, ...lines })}` : ''}`;
+  return [`${author} writes on ${place}:`, quote && fenced(quote), instruction].filter(Boolean).join('\n');
 }
 
 export function failedChecksText(checks: Check[]): string {

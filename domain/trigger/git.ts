@@ -53,7 +53,7 @@ export const GitSettings = z.strictObject({
     )
     .nullable()
     .default(null)
-    .describe('Asks the repository for pushes, where no webhook can reach Runtree'),
+    .describe('Asks for pushes, or for the commands of `follow_up`, where no webhook can reach Runtree'),
 });
 export type GitSettings = z.infer<typeof GitSettings>;
 
@@ -68,7 +68,7 @@ export const SETTINGS_OF: Record<GitEventName, Narrowing[]> = {
   comment: ['labels'],
   changes_requested: ['branches', 'paths', 'labels'],
   checks_failed: ['branches'],
-  follow_up: [],
+  follow_up: ['pollEvery'],
 };
 
 export function startingLabels({ labels }: Pick<GitSettings, 'labels'>): string[] {
@@ -79,16 +79,17 @@ export function describeGit(settings: GitSettings): string {
   const { event, branches, paths, labels, command, pollEvery } = settings;
   const clause = (word: string, list: string[]): string =>
     list.length > 0 ? ` ${word} ${list.join(', ')}` : '';
+  const polled = pollEvery ? `, polled every ${pollEvery}` : '';
   const onBranch = branches.join(', ') || 'the base branch';
   const narrowed = clause('into', branches) + clause('labelled', labels) + clause('that changes', paths);
   return {
-    push: `On a push to ${onBranch}${clause('that changes', paths)}${pollEvery ? `, polled every ${pollEvery}` : ''}`,
+    push: `On a push to ${onBranch}${clause('that changes', paths)}${polled}`,
     pull_request: `On a pull request${narrowed}`,
     issue_labelled: `When an issue is labelled ${startingLabels(settings).join(' or ')}`,
     comment: `When a comment says ${command}${clause('under the label', labels)}`,
     changes_requested: `When a review asks for changes to a pull request${narrowed}`,
     checks_failed: `When checks fail on ${onBranch}`,
-    follow_up: "When Runtree's own pull request needs more work",
+    follow_up: `When Runtree's own pull request needs more work${polled}`,
   }[event];
 }
 

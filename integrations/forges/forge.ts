@@ -1,12 +1,14 @@
 import type {
   Check,
   Comment,
+  CommentFilter,
   CommitChecks,
   CommitStatus,
   ForgeKind,
   Issue,
   IssueSummary,
   Labelling,
+  LineComment,
   NewPullRequest,
   PullRequest,
   PullRequestText,
@@ -38,6 +40,8 @@ export interface Forge {
   listChangedPaths(pullRequestNumber: number): Promise<string[]>;
   /** The latest review in which this account asks for changes. */
   findReview(pullRequestNumber: number, reviewer: string): Promise<Review | null>;
+  /** Oldest first. Without drafts, and without resolved ones where the forge tells them. */
+  listLineComments(pullRequestNumber: number, isWanted: CommentFilter): Promise<LineComment[]>;
 
   /** After a temporary fault, the comment may or may not have been made. */
   comment(thread: Thread, body: string): Promise<Comment>;

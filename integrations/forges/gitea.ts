@@ -7,7 +7,7 @@ import {
   type PullRequestText,
 } from '../../domain/forge/forge';
 import { GiteaChecks } from './gitea-checks';
-import { HubForge, type LineComment } from './hub-forge';
+import { HubForge, type ReviewComment } from './hub-forge';
 import { HubIssues, Login, RawPullRequest, Text, toPullRequest } from './hub-shapes';
 import { type BareIssue, MAX_ISSUES_FOUND } from './rest-forge';
 
@@ -23,10 +23,29 @@ const GiteaPullRequest = RawPullRequest.transform((raw): PullRequest => ({
   branch: raw.head.label || raw.head.ref,
 }));
 
-/** `position` is a line of the new file, and 0 for one that was removed. */
-const ReviewComment = z
-  .object({ user: Login, path: z.string(), position: z.int(), body: Text })
-  .transform(({ user, path, position, body }) => ({ author: user, path, line: position || null, body }));
+/** `position` is a line of the new file. For a line that was removed it is 0, and `original_position` counts. */
+const GiteaReviewComment = z
+  .object({
+    id: z.number(),
+    pull_request_review_id: z.number(),
+    user: Login,
+    resolver: z.object({}).nullish(),
+    path: z.string(),
+    body: Text,
+    diff_hunk: Text,
+    position: z.int(),
+    original_position: z.int(),
+  })
+  .transform(({ id, user, path, body, position, ...raw }): ReviewComment => {
+    const line = position || raw.original_position;
+    return {
+      ...{ id, author: user, path, body },
+      lines: line ? { line, endLine: line, side: position ? 'new' : 'old' } : null,
+      reviewId: raw.pull_request_review_id,
+      hunk: raw.diff_hunk,
+      isResolved: Boolean(raw.resolver),
+    };
+  });
 
 const Timeline = z
   .array(
@@ -88,8 +107,21 @@ export class Gitea extends HubForge {
     return this.http.send(GiteaPullRequest, 'POST', `${this.repo}/pulls`, request);
   }
 
-  protected lineComments(pull: string, reviewId: number): Promise<LineComment[]> {
-    return this.http.list(z.array(ReviewComment), `${pull}/reviews/${reviewId}/comments`);
+  protected async commentsOfReviews(pull: string, reviewIds: number[]): Promise<ReviewComment[]> {
+    const all: ReviewComment[] = [];
+    for (const id of reviewIds) {
+      all.push(...(await this.http.list(z.array(GiteaReviewComment), `${pull}/reviews/${id}/comments`)));
+    }
+    // Only the first comment of a thread is marked as resolved.
+    const firsts = new Map<string, ReviewComment>();
+    return all
+      .sort((a, b) => a.id - b.id)
+      .map((comment) => {
+        const thread = JSON.stringify([comment.reviewId, comment.path, comment.lines]);
+        const first = firsts.get(thread) ?? comment;
+        firsts.set(thread, first);
+        return { ...comment, isReply: first !== comment, isResolved: first.isResolved };
+      });
   }
 
   protected openIssues(text: string): Promise<BareIssue[]> {

@@ -2,20 +2,39 @@ import { z } from 'zod';
 import type { NewPullRequest, PullRequest, PullRequestText } from '../../domain/forge/forge';
 import type { ForgeAccess } from '../../domain/forge/location';
 import { GitHubChecks } from './github-checks';
-import { HubForge, type LineComment } from './hub-forge';
+import { HubForge, type ReviewComment } from './hub-forge';
 import { HubIssues, Login, RawPullRequest, Text, toPullRequest } from './hub-shapes';
 import { type BareIssue, MAX_ISSUES_FOUND } from './rest-forge';
 
 const GitHubPullRequest = RawPullRequest.transform(toPullRequest);
 
-const ReviewComment = z.object({
-  pull_request_review_id: z.number().nullable(),
-  user: Login,
-  path: z.string(),
-  line: z.int().nullish(),
-  original_line: z.int().nullish(),
-  body: Text,
-});
+/** A later push may leave a comment without `line`. Its original lines are those of its hunk. */
+const GitHubReviewComment = z
+  .object({
+    id: z.number(),
+    pull_request_review_id: z.number().nullable(),
+    user: Login,
+    path: z.string(),
+    body: Text,
+    diff_hunk: Text,
+    subject_type: Text,
+    side: Text,
+    line: z.int().nullish(),
+    original_line: z.int().nullish(),
+    original_start_line: z.int().nullish(),
+  })
+  .transform((raw): ReviewComment => {
+    const { id, user, path, body, original_line: last, original_start_line: first } = raw;
+    const endLine = raw.subject_type === 'file' ? null : (raw.line ?? last);
+    const above = first && last ? Math.max(last - first, 0) : 0;
+    const side = raw.side === 'LEFT' ? 'old' : 'new';
+    return {
+      ...{ id, author: user, path, body },
+      lines: endLine ? { line: endLine - above, endLine, side } : null,
+      reviewId: raw.pull_request_review_id ?? 0,
+      hunk: raw.diff_hunk,
+    };
+  });
 
 const Found = z.object({ items: HubIssues }).transform(({ items }) => items);
 
@@ -46,13 +65,10 @@ export class GitHub extends HubForge {
   }
 
   /** The review's own list of its comments has no line numbers. */
-  protected async lineComments(pull: string, reviewId: number): Promise<LineComment[]> {
-    return (await this.http.list(z.array(ReviewComment), `${pull}/comments`))
-      .filter(({ pull_request_review_id }) => pull_request_review_id === reviewId)
-      .map(({ user, path, line, original_line, body }) => ({
-        ...{ author: user, path, body },
-        line: line ?? original_line ?? null,
-      }));
+  protected async commentsOfReviews(pull: string, reviewIds: number[]): Promise<ReviewComment[]> {
+    const all =
+      reviewIds.length > 0 ? await this.http.list(z.array(GitHubReviewComment), `${pull}/comments`) : [];
+    return all.filter(({ reviewId }) => reviewIds.includes(reviewId));
   }
 
   protected openIssues(text: string): Promise<BareIssue[]> {

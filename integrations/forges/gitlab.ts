@@ -1,9 +1,11 @@
 import { z } from 'zod';
 import {
   type Comment,
+  type CommentFilter,
   type CommitStatus,
   GHOST,
   isOwnText,
+  type LineComment,
   type NewPullRequest,
   OWN_STATUS,
   type PullRequest,
@@ -11,9 +13,10 @@ import {
   type Review,
   type Thread,
 } from '../../domain/forge/forge';
+import { quoteOf } from '../../domain/review/comment';
 import { GitLabChecks } from './gitlab-checks';
 import { Text } from './hub-shapes';
-import { type BareIssue, MAX_ISSUES_FOUND, RestForge } from './rest-forge';
+import { type BareIssue, MAX_ISSUES_FOUND, nullIfNotFound, RestForge } from './rest-forge';
 
 const DRAFT = /^(Draft:|\[Draft\]|\(Draft\))\s*/i;
 
@@ -61,6 +64,20 @@ const GitLabIssue = Issuable.transform(({ iid, web_url, description, state, ...i
   state: state === 'closed' ? 'closed' : 'open',
 }));
 
+const LineNumbers = z.object({ old_line: z.int().nullish(), new_line: z.int().nullish() });
+
+/** The old side is the file at `base_sha`. Its own line is the last of a range. */
+const Position = LineNumbers.extend({
+  base_sha: Text,
+  head_sha: Text,
+  old_path: Text,
+  new_path: z.string(),
+  line_range: z.object({ start: LineNumbers.nullish() }).nullish(),
+});
+type Position = z.infer<typeof Position>;
+
+const File = z.object({ content: z.string() }).transform(({ content }) => Buffer.from(content, 'base64'));
+
 const Note = z.object({
   id: z.number(),
   author: Username,
@@ -69,7 +86,7 @@ const Note = z.object({
   system: z.boolean(),
   internal: z.boolean().nullish(),
   resolved: z.boolean().nullish(),
-  position: z.object({ new_path: z.string(), new_line: z.int().nullish() }).nullish(),
+  position: Position.nullish(),
 });
 type Note = z.infer<typeof Note>;
 
@@ -119,6 +136,18 @@ export class GitLab extends RestForge {
         position ? { path: position.new_path, line: position.new_line ?? null, body } : [],
       ),
     };
+  }
+
+  async listLineComments(number: number, isWanted: CommentFilter): Promise<LineComment[]> {
+    const comments: LineComment[] = [];
+    for (const { id, author, body, position, resolved } of await this.notes({
+      kind: 'pull_request',
+      number,
+    })) {
+      if (!position || resolved || !isWanted({ author, body })) continue;
+      comments.push({ id, author, body, ...(await this.linesAt(position)), asksForChanges: false });
+    }
+    return comments;
   }
 
   readPullRequest(number: number): Promise<PullRequest> {
@@ -175,6 +204,22 @@ export class GitLab extends RestForge {
     const notes = await this.http.list(z.array(Note), this.notesOf(thread), query);
     // An internal note must not reach an agent whose summary is published.
     return notes.filter(({ system, internal }) => !system && !internal);
+  }
+
+  /** A note has no text of its lines, so the file is read. */
+  private async linesAt(position: Position): Promise<Pick<LineComment, 'path' | 'lines' | 'quote'>> {
+    const side = position.new_line ? 'new' : 'old';
+    const endLine = position[`${side}_line`];
+    if (!endLine) return { path: position.new_path, lines: null, quote: '' };
+
+    const line = Math.min(position.line_range?.start?.[`${side}_line`] ?? endLine, endLine);
+    const path = position[`${side}_path`];
+    const ref = side === 'new' ? position.head_sha : position.base_sha;
+    const file = await this.http
+      .get(File, `${this.project}/repository/files/${encodeURIComponent(path)}`, { ref })
+      .catch(nullIfNotFound);
+    const text = file?.toString().split(/\r?\n/, endLine) ?? [];
+    return { path, lines: { line, endLine, side }, quote: quoteOf(text.slice(line - 1)) };
   }
 
   private notesOf({ kind, number }: Thread): string {

@@ -1,26 +1,37 @@
 import { z } from 'zod';
 import {
   type Comment,
+  type CommentFilter,
+  type LineComment,
   type CommitStatus,
   OWN_STATUS,
   type Review,
   type Thread,
 } from '../../domain/forge/forge';
+import { quoteOf } from '../../domain/review/comment';
 import { HubComment, HubIssue, Login, Text } from './hub-shapes';
 import { type BareIssue, nullIfNotFound, RestForge } from './rest-forge';
 
-export type LineComment = Review['comments'][number] & { author: string };
+export interface ReviewComment extends Omit<LineComment, 'quote' | 'asksForChanges'> {
+  reviewId: number;
+  /** The diff, up to the comment's last line. */
+  hunk: string;
+  /** Whether it was added to its review later. */
+  isReply?: boolean;
+  isResolved?: boolean;
+}
 
 const Permission = z.object({ permission: z.string() });
 const ChangedFile = z.object({ filename: z.string(), previous_filename: Text });
 const ListedReview = z.object({ id: z.number(), user: Login, state: z.string(), body: Text });
+type ListedReview = z.infer<typeof ListedReview>;
 
 /** The calls in which Gitea follows GitHub. */
 export abstract class HubForge extends RestForge {
   protected readonly repo = `/repos/${this.repository}`;
 
   /** `pull` is the pull request's path. */
-  protected abstract lineComments(pull: string, reviewId: number): Promise<LineComment[]>;
+  protected abstract commentsOfReviews(pull: string, reviewIds: number[]): Promise<ReviewComment[]>;
 
   async verify(): Promise<void> {
     await this.http.get(z.object({ full_name: z.string() }), this.repo);
@@ -43,15 +54,33 @@ export abstract class HubForge extends RestForge {
 
   async findReview(number: number, reviewer: string): Promise<Review | null> {
     const pull = `${this.repo}/pulls/${number}`;
-    const review = (await this.http.list(z.array(ListedReview), `${pull}/reviews`)).findLast(
-      ({ user, state }) => user === reviewer && ['CHANGES_REQUESTED', 'REQUEST_CHANGES'].includes(state),
+    const review = (await this.reviews(pull)).findLast(
+      (each) => each.user === reviewer && asksForChanges(each),
     );
     if (!review) return null;
     // Gitea files anybody's reply under the review that it answers.
-    const comments = (await this.lineComments(pull, review.id))
+    const comments = (await this.commentsOfReviews(pull, [review.id]))
       .filter(({ author }) => author === reviewer)
-      .map(({ path, line, body }) => ({ path, line, body }));
+      .map(({ path, lines, body }) => ({ path, line: lines?.side === 'new' ? lines.endLine : null, body }));
     return { id: review.id, body: review.body, comments };
+  }
+
+  async listLineComments(number: number, isWanted: CommentFilter): Promise<LineComment[]> {
+    const pull = `${this.repo}/pulls/${number}`;
+    const reviews = (await this.reviews(pull)).filter(({ state }) => state !== 'PENDING');
+    const asking = reviews.filter(asksForChanges).map(({ id }) => id);
+    const comments = await this.commentsOfReviews(
+      pull,
+      reviews.map(({ id }) => id),
+    );
+    return comments
+      .filter((comment) => !comment.isResolved && isWanted(comment))
+      .map(({ reviewId, hunk, isReply, isResolved, ...comment }) => ({
+        ...comment,
+        quote: endOfHunk(hunk, comment.lines),
+        asksForChanges: !isReply && asking.includes(reviewId),
+      }))
+      .sort((a, b) => a.id - b.id);
   }
 
   comment({ number }: Thread, body: string): Promise<Comment> {
@@ -75,4 +104,19 @@ export abstract class HubForge extends RestForge {
   protected issue(number: number): Promise<BareIssue | null> {
     return this.http.get(HubIssue, `${this.repo}/issues/${number}`);
   }
+
+  private reviews(pull: string): Promise<ListedReview[]> {
+    return this.http.list(z.array(ListedReview), `${pull}/reviews`);
+  }
+}
+
+function asksForChanges({ state }: ListedReview): boolean {
+  return state === 'CHANGES_REQUESTED' || state === 'REQUEST_CHANGES';
+}
+
+function endOfHunk(hunk: string, lines: LineComment['lines']): string {
+  if (!lines) return '';
+  const marks = lines.side === 'old' ? /^[ -]/ : /^[ +]/;
+  const ofSide = hunk.split(/\r?\n/).filter((line) => marks.test(line));
+  return quoteOf(ofSide.slice(lines.line - lines.endLine - 1).map((line) => line.slice(1)));
 }

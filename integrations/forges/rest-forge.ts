@@ -2,6 +2,7 @@ import {
   type Check,
   combineChecks,
   type Comment,
+  type CommentFilter,
   type CommitChecks,
   type CommitStatus,
   ForgeError,
@@ -9,6 +10,7 @@ import {
   isOwnStatus,
   type Issue,
   type IssueSummary,
+  type LineComment,
   type NewPullRequest,
   OWN_STATUS,
   type PullRequest,
@@ -55,6 +57,7 @@ export abstract class RestForge implements Forge {
   abstract mayWrite(user: string): Promise<boolean>;
   abstract listChangedPaths(number: number): Promise<string[]>;
   abstract findReview(number: number, reviewer: string): Promise<Review | null>;
+  abstract listLineComments(number: number, isWanted: CommentFilter): Promise<LineComment[]>;
   abstract readPullRequest(number: number): Promise<PullRequest>;
   abstract updatePullRequest(number: number, text: PullRequestText): Promise<PullRequest>;
   abstract comment(thread: Thread, body: string): Promise<Comment>;

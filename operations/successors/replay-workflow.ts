@@ -1,5 +1,6 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { Profile } from '../../domain/agent/profile';
-import { invalid } from '../../domain/common/refusal';
+import { conflict, invalid } from '../../domain/common/refusal';
 import { replaySource } from '../../domain/run/derive-spec';
 import type { ReplayInput } from '../../domain/run/run';
 import type { Overrides, WorkflowSpec } from '../../domain/run/spec';
@@ -16,26 +17,28 @@ export async function planWorkflowReplay(
   { overrides = {}, inputs, fromRunId }: ReplayInput,
 ): Promise<PlannedRun> {
   const inherited = inherit.replay(original, overrides);
-  const { revision, followUp } = inherited.input;
-  // A revision or a follow-up is replayed from the agent that it sent back to work. Another source lacks its work.
-  const [resumed] =
-    revision?.resumes || (followUp?.resumes && inherited.followUpOfRunId)
-      ? await loadRuns(tx, { rootRunId: original.id, kind: 'agent', reusedFromRunId: null })
+  const { revision, feedback } = inherited.input;
+  // Another source lacks the work that a follow-up goes on from.
+  const followUp = inherited.followUpOfRunId ? inherited.input.followUp : undefined;
+  // A revision or a follow-up is replayed from where it began, which is the agent that it sent back to work.
+  const [first] =
+    revision?.resumes || followUp
+      ? await loadRuns(tx, { rootRunId: original.id, replayOfRunId: original.replayPath.at(-1) })
       : [];
-  const from =
-    fromRunId && fromRunId !== original.id ? await startingPoint(tx, original, fromRunId) : resumed;
+  const from = fromRunId && fromRunId !== original.id ? await startingPoint(tx, original, fromRunId) : first;
   checkOverrides(overrides, await namedProfile(tx, original, overrides), from);
+  if (followUp) checkReplayOfFollowUp(original, first, from, inputs);
 
   const planned = await planWorkflowFrom(tx, original, from, { overrides, inputs });
-  const resumes = from !== undefined && from.id === resumed?.id;
+  const resumes = from !== undefined && from.id === first?.id && (revision ?? followUp)?.resumes === true;
   return {
     ...inherited,
     ...planned,
     input: {
       ...planned.input,
       revision: revision && { ...revision, resumes },
-      followUp: followUp && inherited.followUpOfRunId ? { ...followUp, resumes } : undefined,
-      feedback: resumes ? inherited.input.feedback : undefined,
+      followUp: followUp && { ...followUp, resumes },
+      feedback: resumes ? feedback : undefined,
     },
   };
 }
@@ -69,6 +72,22 @@ async function startingPoint(tx: Db, original: StoredRun<'workflow'>, fromRunId:
   // A proof is replayed whole.
   if (input.row && parentRunId) return loadRun(tx, parentRunId);
   return loadFirstAttempt(tx, await loadRun(tx, fromRunId));
+}
+
+/** The nodes before the agent never saw its work. Run on that work, they could route it round the later gates. */
+function checkReplayOfFollowUp(
+  { replayOfRunId, input }: StoredRun,
+  first: StoredRun | undefined,
+  from: StoredRun | undefined,
+  inputs = {},
+): void {
+  const advice = `Replay or follow up the earlier run, ${replayOfRunId ?? ''}.`;
+  if (Object.entries(inputs).some(([name, value]) => !isDeepStrictEqual(value, input.inputs?.[name]))) {
+    throw conflict(`A follow-up keeps the inputs of the run before it. ${advice}`);
+  }
+  if (!from || !first || from.position < first.position) {
+    throw conflict(`A follow-up is replayed from the step at which it began, or from a later one. ${advice}`);
+  }
 }
 
 function checkOverrides(overrides: Overrides, profile: Profile | null, from: StoredRun | undefined): void {

@@ -1,6 +1,6 @@
 // A review or a failed check on Runtree's own branch sends the agent that wrote it back to work.
 import { conflict, Refusal } from '../../domain/common/refusal';
-import { counted, KB, shorten, storable } from '../../domain/common/text';
+import { counted, KB, paragraphs, shorten, storable } from '../../domain/common/text';
 import type { Publication, Revision } from '../../domain/publishing/publication';
 import { followUpSpec } from '../../domain/run/derive-spec';
 import type { Run } from '../../domain/run/run';
@@ -23,6 +23,8 @@ const MAX_TEXT_LENGTH = 64 * KB;
 export interface RevisionRequest extends Pick<Revision, 'cause' | 'text'> {
   /** The commit that was judged, where only the branch's latest may count. */
   commit?: string;
+  /** Comments on lines, in place of `text`. Each is answered by one revision only. */
+  comments?: { id: number; text: string }[];
   /** How many revisions one piece of work may have. */
   max: number;
 }
@@ -49,14 +51,17 @@ export async function revisePullRequest(
     await readRun(tx, requester, latest.rootRunId);
     const published = ofType(await loadRun(tx, latest.rootRunId), 'sandbox', 'workflow');
     const history = await historyOf(tx, published);
-    await checkBound(tx, history, branch, max);
+    const runs = await runsOnBranch(tx, history, branch);
+    const comments = request.comments && unanswered(request.comments, runs);
+    checkBound(runs, branch, max);
 
     const author = await findLastAuthor(tx, history);
     if (!author) throw conflict('No agent wrote this branch, so none can revise it.');
-    const text = shorten(storable(request.text), MAX_TEXT_LENGTH);
+    const text = comments ? paragraphs(...comments.map((comment) => comment.text)) : request.text;
     const revision = {
       cause,
-      text,
+      text: shorten(storable(text), MAX_TEXT_LENGTH),
+      commentIds: comments?.map(({ id }) => id),
       branch,
       base: latest.base,
       pullRequestNumber: latest.pullRequestNumber,
@@ -70,9 +75,10 @@ export async function revisePullRequest(
   });
 }
 
-async function checkBound(tx: Db, history: History, branch: string, max: number): Promise<void> {
+/** The roots that have pushed to it, or are meant to. */
+async function runsOnBranch(tx: Db, history: History, branch: string): Promise<StoredRun[]> {
   const [first] = history;
-  const runs = await loadRuns(tx, {
+  return loadRuns(tx, {
     projectId: first.projectId,
     parentRunId: null,
     position: { gte: first.position },
@@ -82,6 +88,16 @@ async function checkBound(tx: Db, history: History, branch: string, max: number)
       { followUpOfRunId: { in: history.map(({ id }) => id) }, finishedAt: null },
     ],
   });
+}
+
+function unanswered<Comment extends { id: number }>(comments: Comment[], runs: StoredRun[]): Comment[] {
+  const answered = new Set(runs.flatMap(({ input }) => input.revision?.commentIds ?? []));
+  const left = comments.filter(({ id }) => !answered.has(id));
+  if (left.length === 0) throw conflict('Each of these comments has been answered or resolved.');
+  return left;
+}
+
+function checkBound(runs: StoredRun[], branch: string, max: number): void {
   const active = runs.find(({ finishedAt }) => !finishedAt);
   if (active) throw new BranchBusy('conflict', `Run ${active.id} is still at work on ${branch}.`);
 

@@ -1,4 +1,4 @@
-// Finds pushes by asking the repository, for installs that no webhook can reach.
+// Finds pushes by asking the repository, and commands by asking the forge, for installs that no webhook can reach.
 import { durationSeconds } from '../../domain/common/duration';
 import { messageOf } from '../../domain/common/text';
 import { type GitReport, subjectOf, summarise } from '../../domain/trigger/git-event';
@@ -6,6 +6,7 @@ import { listBranches } from '../../integrations/git/remote';
 import { readProject } from '../../store/projects';
 import { loadTriggers, reportProblem, setCursor, type StoredTrigger } from '../../store/triggers';
 import type { Services } from '../services';
+import { pollCommands, type PolledCommands } from './git-poll-commands';
 import { WatchedRepo } from './git-watched-repo';
 import { recordDelivery } from './receive';
 import { projectsOf } from './task-or-workflow';
@@ -18,7 +19,7 @@ interface PolledHeads {
 
 interface Cursor {
   polledAt: number;
-  projects: Partial<Record<string, PolledHeads>>;
+  projects: Partial<Record<string, PolledHeads | PolledCommands>>;
 }
 
 type GitTrigger = StoredTrigger<'git'>;
@@ -50,19 +51,23 @@ async function poll(services: Services, trigger: GitTrigger, signal: AbortSignal
     cursor = { polledAt: Date.now(), projects: {} };
     for (const id of (await projectsOf(db, trigger).catch(noteProblem)) ?? []) {
       const repo = new WatchedRepo(services, trigger, await readProject(db, trigger, id));
-      cursor.projects[id] = (await pollProject(repo, earlier[id], signal).catch(noteProblem)) ?? earlier[id];
+      const polling =
+        trigger.event === 'push'
+          ? pollPushes(repo, earlier[id], signal)
+          : pollCommands(repo, earlier[id], (key, report) => deliver(repo, key, report));
+      cursor.projects[id] = (await polling.catch(noteProblem)) ?? earlier[id];
     }
   }
   await setCursor(db, trigger.id, cursor);
   await reportProblem(db, trigger.id, problems.join(' ') || null);
 }
 
-async function pollProject(
+async function pollPushes(
   repo: WatchedRepo,
-  earlier: PolledHeads | undefined,
+  earlier: Partial<PolledHeads> | undefined,
   signal: AbortSignal,
 ): Promise<PolledHeads> {
-  const { services, trigger, project } = repo;
+  const { trigger, project } = repo;
   const watching = JSON.stringify([project.repoUrl, project.baseBranch, trigger.branches]);
   const all = [...(await listBranches(await repo.remote(), signal))];
   const watches = all.length > 0 ? await repo.watchedBranches() : () => false;
@@ -75,16 +80,23 @@ async function pollProject(
     if (before === commit) continue;
     const source = { polledProjectId: project.id };
     const report: GitReport = { event: 'push', branch, before, commit, source, sender: null };
-    // The key makes it safe to poll again after a crash, before the cursor has moved.
-    const key = JSON.stringify(report);
-    await recordDelivery(services, trigger, {
-      key,
-      subject: subjectOf(report),
-      summary: `${summarise(report)} in ${project.name}`,
-      payload: report,
-    });
+    await deliver(repo, JSON.stringify(report), report);
   }
   return { watching, heads };
+}
+
+/** The key makes it safe to poll again after a crash, before the cursor has moved. */
+async function deliver(
+  { services, trigger, project }: WatchedRepo,
+  key: string,
+  report: GitReport,
+): Promise<void> {
+  await recordDelivery(services, trigger, {
+    key,
+    subject: subjectOf(report),
+    summary: `${summarise(report)} in ${project.name}`,
+    payload: report,
+  });
 }
 
 function intervalOf({ pollEvery, pausedAt }: GitTrigger): number | undefined {

@@ -230,9 +230,13 @@ class GiteaRepo {
     return until('the merge', () => this.call('POST', `/pulls/${number}/merge`, how).then(() => true));
   }
 
-  /** `event` is REQUEST_CHANGES, APPROVED or COMMENT, and each of `comments` is `{ path, line, body }`. */
+  /** `event` is REQUEST_CHANGES, APPROVED, COMMENT or PENDING, and each of `comments` is `{ path, line, side?, body }`. */
   review(number, body, { event = 'REQUEST_CHANGES', comments = [] } = {}) {
-    const lines = comments.map(({ path, line, body }) => ({ path, new_position: line, body }));
+    const lines = comments.map(({ path, line, side = 'new', body }) => ({
+      path,
+      [`${side}_position`]: line,
+      body,
+    }));
     return this.call('POST', `/pulls/${number}/reviews`, { event, body, comments: lines });
   }
 

@@ -63,8 +63,16 @@ test('goes to the agent that wrote the work, passes the gate and the approval ag
   expect(repo.git('show', `${branch}:work.txt`)).toBe('one\ntwo');
   expect(JSON.stringify(model.requests.at(-1).messages)).toMatch(/Write one.*Wrote one.*Also two/);
 
+  const fromPlan = { fromRunId: (await second.node('plan')).id };
+  expect((await refusalOf(second, 'replay', fromPlan)).detail).toContain('from the step at which it began');
+  expect(await (await api.startAt(`/runs/${second.id}/publish`, {})).finished()).toMatchObject({
+    status: 'succeeded',
+    branch,
+  });
+
   // The first run lacks what has been pushed since.
-  const third = await followUp(write, 'Also two, again');
+  const message = await api.post(`/runs/${write.id}/messages`, { text: 'Also two, again' });
+  const third = workflowHandle(api, { id: message.runId });
   await third.at('review');
   expect(await third.outputOf('test')).toEqual(['one', 'two', 'two']);
   await third.cancel();

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { OWN_STATUS } from '../../../domain/forge/forge';
 import { wordingOf } from '../../../domain/forge/issue';
 import { validate } from '../../../domain/common/refusal';
-import type { GitEvent, GitReport, Ignored, PullRequestChange } from '../../../domain/trigger/git-event';
+import type { FollowUpEvent, GitReport, Ignored, PullRequestChange } from '../../../domain/trigger/git-event';
 import { GITEA_DRAFT } from '../gitea';
 import { Login, Text } from '../hub-shapes';
 import { ignored, readPush, Sha } from './payload';
@@ -59,7 +59,7 @@ function eventOf(
   action: string,
   sender: string,
   payload: unknown,
-): GitEvent | Ignored | undefined {
+): FollowUpEvent | Ignored | undefined {
   switch (name) {
     case 'push':
       return readPush(payload);
@@ -96,12 +96,16 @@ function eventOf(
       const change = leftDraft ? 'ready' : ACTIONS[action];
       return change && { event: 'pull_request', action: change, number: pull.number, commit: pull.head.sha };
     }
+    // GitHub sends a single comment on a line, and a reply to one, as both of the first two. The rest are Gitea's.
     case 'pull_request_review':
+    case 'pull_request_review_comment':
+    case 'pull_request_comment':
+    case 'pull_request_approved':
     case 'pull_request_rejected': {
+      if (!['submitted', 'created', 'reviewed'].includes(action)) return undefined;
       const { pull_request: pull, review } = validate(OnPullRequest, payload);
-      const asks =
-        name === 'pull_request_rejected' || (action === 'submitted' && review?.state === 'changes_requested');
-      return asks ? { event: 'changes_requested', number: pull.number } : undefined;
+      const asks = name === 'pull_request_rejected' || review?.state === 'changes_requested';
+      return { event: asks ? 'changes_requested' : 'lines_commented', number: pull.number };
     }
     case 'status': {
       const { sha, state, context } = validate(OnStatus, payload);

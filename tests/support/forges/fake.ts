@@ -254,9 +254,17 @@ class FakeRepo {
   async review(number, body, { event = 'REQUEST_CHANGES', comments = [] } = {}) {
     const thread = this.#thread(number, 'pull_request');
     const { nextId } = this.state.forge;
-    const lines = comments.map((comment) => ({ ...comment, id: nextId() }));
+    const [head, base] = [this.state.headOf(thread), await this.head(thread.base)];
+    const lines = comments.map((comment) => {
+      const { path, line, startLine = line, side = 'new' } = comment;
+      const text = this.state.git.git('show', `${side === 'new' ? head : base}:${path}`);
+      return { ...comment, id: nextId(), startLine, side, head, base, above: text.split('\n', line) };
+    });
     const review = { id: nextId(), author: this.user, at: new Date(), event, body, comments: lines };
     thread.reviews.push(review);
+    if (event === 'PENDING') return;
+    for (const comment of lines)
+      await this.state.announce('commentedOnLine', this.user, { thread, comment, review });
     await this.state.announce('reviewed', this.user, { thread, review });
   }
 

@@ -87,10 +87,17 @@ function status({ id, name, state, url, description }) {
   return { id, context: name, state, target_url: url || null, description: description || null };
 }
 
-const REVIEW_STATES = { REQUEST_CHANGES: 'CHANGES_REQUESTED', APPROVED: 'APPROVED', COMMENT: 'COMMENTED' };
+const REVIEW_STATES = {
+  REQUEST_CHANGES: 'CHANGES_REQUESTED',
+  APPROVED: 'APPROVED',
+  COMMENT: 'COMMENTED',
+  PENDING: 'PENDING',
+};
 const review = (found) => ({ ...comment(found), state: REVIEW_STATES[found.event] });
-const lineComment = (found, fields) => ({
-  ...fields,
+const lineComment = (found, { id, path, body, line, startLine, side, above }) => ({
+  ...{ id, path, body, line, original_line: line, original_start_line: startLine < line ? startLine : null },
+  side: side === 'old' ? 'LEFT' : 'RIGHT',
+  diff_hunk: ['@@ -1 +1 @@', ...above.map((text) => (side === 'old' ? '-' : '+') + text)].join('\n'),
   ...{ pull_request_review_id: found.id, user: user(found.author), position: 1 },
 });
 
@@ -289,6 +296,12 @@ function payloads(repo, sender) {
         action: 'created',
         issue: issue(repo, facts.thread),
         comment: comment(facts.comment),
+      }),
+    commentedOnLine: (facts) =>
+      event('pull_request_review_comment', {
+        action: 'created',
+        pull_request: pull(repo, facts.thread),
+        comment: lineComment(facts.review, facts.comment),
       }),
     reviewed: (facts) =>
       event('pull_request_review', {

@@ -43,11 +43,16 @@ function mergeRequest(repo, found) {
   };
 }
 
-function note({ id, author, body, at, editedAt = at, path, line, system = false, internal = false }) {
+function note({ id, author, body, at, editedAt = at, system = false, internal = false, ...place }) {
+  const { path, line, startLine, side, head, base } = place;
+  const on = (number) => ({ old_line: null, new_line: null, [`${side}_line`]: number });
   const onDiff = path && {
     type: 'DiffNote',
     resolved: false,
-    position: { old_path: path, new_path: path, new_line: line },
+    position: {
+      ...{ base_sha: base, head_sha: head, old_path: path, new_path: path, ...on(line) },
+      line_range: startLine < line ? { start: on(startLine), end: on(line) } : null,
+    },
   };
   return {
     id,
@@ -64,10 +69,12 @@ function note({ id, author, body, at, editedAt = at, path, line, system = false,
 
 /** A review is nothing but notes, and the forge adds one of its own when a thread is opened. */
 function notesOf({ id, author, comments, reviews }) {
-  const ofReviews = reviews.flatMap((review) => [
-    ...review.comments.map((comment) => ({ ...comment, author: review.author, at: review.at })),
-    ...(review.body ? [review] : []),
-  ]);
+  const ofReviews = reviews
+    .filter(({ event }) => event !== 'PENDING')
+    .flatMap((review) => [
+      ...review.comments.map((comment) => ({ ...comment, author: review.author, at: review.at })),
+      ...(review.body ? [review] : []),
+    ]);
   const all = [
     { id, author, at: new Date(0), body: 'assigned to nobody', system: true },
     ...comments,
@@ -147,6 +154,12 @@ function projectRoutes(forge) {
 
   return router
     .get('/', ({ repo }, response) => response.json(project(repo)))
+    .get('/repository/files/:file', ({ repo, params, query }, response) =>
+      response.json({
+        encoding: 'base64',
+        content: btoa(repo.git.git('show', `${query.ref}:${params.file}`)),
+      }),
+    )
     .get('/members/all', (request, response) => {
       const { roles } = request.repo;
       const members = forge.users.filter(
@@ -306,6 +319,7 @@ function payloads(repo, sender) {
         },
         [thread.kind === 'issue' ? 'issue' : 'merge_request']: attributesOf(thread),
       }),
+    commentedOnLine: (facts) => payloads(repo, sender).commented(facts),
     reviewed: ({ thread, review }) => {
       const current = reviewers(review.event === 'REQUEST_CHANGES' ? 'requested_changes' : 'reviewed');
       return about(
