@@ -41,7 +41,9 @@ export async function planWorkflowFollowUp(
 
   const inherited = inherit.workflowFollowUp(previous, branchCommit ? original.baseCommit : left);
   const followUp = { prompt, agentRunId: agent.id, resumes: true, branchCommit };
-  const feedback = previous.outcome === 'failed' ? await feedbackFrom(tx, previous) : undefined;
+  // An error is nothing that the agent could mend.
+  const isToldWhy = previous.status !== 'succeeded' && previous.outcome !== 'error';
+  const feedback = isToldWhy ? await feedbackFrom(tx, previous) : undefined;
   const input = { ...planned.input, followUp, feedback };
   return { planned: { ...planned, ...inherited, spec, input }, agent };
 }

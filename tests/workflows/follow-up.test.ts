@@ -1,3 +1,4 @@
+import { PAUSE } from '../support/api';
 import { bash, say, scriptedModel } from '../support/model';
 import { makeRepo } from '../support/repo';
 import { sharedStack } from '../support/stack';
@@ -135,12 +136,55 @@ test('a branch that failed goes on from its own work, and is merged with the oth
   expect(await third.outputOf('test')).toEqual(['front', 'more', 'half', 'whole']);
 });
 
+test('the winner of a race goes on alone, also if the follow-up is sent to a loser', async () => {
+  const first = await startWorkflow(
+    api,
+    `
+    race:
+      kind: workflow
+      pick: first
+      parallel:
+        fast: ${sh('echo fast > work.txt')}
+        slow: ${sh(PAUSE)}`,
+    { project },
+  );
+  await first.finished();
+
+  const second = await followUp(await first.node('slow'), 'echo more >> work.txt; cat work.txt');
+
+  expect(await second.path()).toEqual(['race:succeeded']);
+  expect(await second.outputOf('fast')).toEqual(['fast', 'more']);
+  expect((await second.node('slow')).reusedFromRunId).toBe((await first.node('slow')).id);
+});
+
+test('in the workflow `change`, an agent that is stuck at its proof is helped on by a message', async () => {
+  await using model = await scriptedModel(api, ({ prompt }) =>
+    prompt.includes('Write ok')
+      ? [bash('echo ok > a.txt'), say('Mended')]
+      : [bash('echo bad > a.txt'), say('Done')],
+  );
+  repo.commit({ '.runtree/config.yaml': 'verify: { test: grep ok a.txt }\n' });
+  const start = { inputs: { prompt: 'Fix it', gitWorkflow: 'branch' } };
+  const first = workflowHandle(api, await api.post(`/projects/${project.id}/workflows/change/runs`, start));
+  expect((await first.finished()).failure.code).toBe('stuck');
+  expect(await first.runsOf('work')).toHaveLength(2);
+
+  const message = await api.post(`/runs/${first.id}/messages`, { text: 'Write ok' });
+  const second = workflowHandle(api, { id: message.runId });
+  await second.decide('review', 'approve');
+
+  const { branch } = await second.finished();
+  expect((await second.node('proof')).status).toBe('succeeded');
+  expect(repo.git('show', `${branch}:a.txt`)).toBe('ok');
+  expect(JSON.stringify(model.requests.at(-1).messages)).toMatch(/Fix it.*Write ok.*proof ended/);
+});
+
 test("a restart runs the workflow's latest version on the base as it is now, also from a node or a replay", async () => {
   const source = (word) =>
     workflowFile(
       `
-    say: { kind: gate, if: 'true', message: '${word} \${{ inputs.who }}', next: ask }
-    ask: { kind: human, next: done }
+    say: { kind: gate, if: 'true', next: ask }
+    ask: { kind: human, message: '${word} \${{ inputs.who }}', next: done }
     done: { kind: end }`,
       'inputs: { who: { type: string } }',
       'greet',
@@ -165,7 +209,7 @@ test("a restart runs the workflow's latest version on the base as it is now, als
   const pinned = await restart(first, { ref: originCommit });
 
   expect((await afresh.at('ask')).originCommit).toBe(head);
-  expect((await afresh.node('say')).spec.message).toBe('Welcome Ann');
+  expect((await afresh.node('ask')).spec.message).toBe('Welcome Ann');
   expect((await pinned.at('ask')).originCommit).toBe(originCommit);
   await Promise.all([afresh.cancel(), pinned.cancel()]);
 });
