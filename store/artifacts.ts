@@ -87,13 +87,21 @@ export async function selectArtifactNotices(db: Db, runId: string): Promise<stri
   return [...new Set(rows.flatMap(({ texts }) => texts))];
 }
 
-/** Those of runs whose work has been removed, unless a run that is kept shows them as its own. */
+/** Those of runs whose work has been removed, unless a run that is kept reuses such a run, or one above it. */
 export async function removeUnusedArtifacts(tx: Db): Promise<void> {
   await tx.$executeRaw`
-    WITH unused AS (
+    WITH RECURSIVE reused (id) AS (
+      SELECT reused_from_run_id FROM runs WHERE reused_from_run_id IS NOT NULL AND work_pruned_at IS NULL
+      UNION
+      SELECT next.id FROM reused, LATERAL (
+        SELECT id FROM runs WHERE parent_run_id = reused.id
+        UNION ALL
+        SELECT reused_from_run_id FROM runs WHERE id = reused.id
+      ) AS next WHERE next.id IS NOT NULL
+    ), unused AS (
       SELECT id FROM runs
       WHERE id IN (SELECT run_id FROM artifacts UNION SELECT run_id FROM artifact_notices) AND work_pruned_at IS NOT NULL
-        AND NOT EXISTS (SELECT FROM runs kept WHERE kept.reused_from_run_id = runs.id AND kept.work_pruned_at IS NULL)
+      EXCEPT TABLE reused
     ), notices AS (
       DELETE FROM artifact_notices WHERE run_id IN (TABLE unused)
     )

@@ -41,10 +41,12 @@ export async function openArtifact(
   runId: string,
   name: string,
 ): Promise<OpenArtifact> {
-  const run = await readKeptRun(db, scope, runId);
+  const run = await readRun(db, scope, runId);
+  // A pruned run's files stay for as long as a replay shows them, and its list links to them here.
   const artifact = await findArtifact(db, holderOf(run), storable(name));
-  if (!artifact) throw notFound('artifact', name);
-  return artifact;
+  if (artifact) return artifact;
+  refuseIfPruned(run);
+  throw notFound('artifact', name);
 }
 
 export async function listTests(

@@ -172,7 +172,9 @@ test("a gate's fresh reports are picked up, its failed tests go to the agent, an
   await prune(run);
   await expect(list(test)).rejects.toThrow(/409.*RUNTREE_KEEP_WORK/);
   expect(await namesOf(await replay.node('test'))).toHaveLength(3);
+  expect((await fetchFile(test, 'checkout/test-results/cart/failed.png')).body).toEqual(png('00ff00'));
   await prune(replay);
+  expect((await fetchFile(test, 'node-test.xml')).status).toBe(409);
   expect(await stack.sql('SELECT name FROM artifacts WHERE run_id = $1', [test.id])).toEqual([]);
 });
 
