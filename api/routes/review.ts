@@ -1,6 +1,6 @@
 import { FileQuery } from '../../domain/review/file';
 import { DiffQuery } from '../../domain/run/run';
-import type { RouteTable } from './spec';
+import { ANY_FILE, type RouteTable } from './spec';
 
 export const reviewRoutes = {
   'GET /runs/:id/diff': {
@@ -13,6 +13,6 @@ export const reviewRoutes = {
     action: 'Read a changed file',
     summary: "A file that the run's diff shows, whole and without secrets",
     query: FileQuery,
-    answer: 'application/octet-stream',
+    answer: ANY_FILE,
   },
 } satisfies RouteTable;

@@ -1,5 +1,4 @@
 import { z } from 'zod';
-import { Id } from '../common/shapes';
 import { document, fenced, formatBytes, KB, shorten } from '../common/text';
 
 export const MAX_COMMENTS = 100;
@@ -11,7 +10,8 @@ const MAX_QUOTE_LENGTH = 2 * KB;
 export const Side = z.enum(['old', 'new']);
 export type Side = z.infer<typeof Side>;
 
-export const Since = z.union([z.literal('origin'), Id], 'must be "origin", or the id of a run');
+const NO_SINCE = 'must be "origin", or the id of a run';
+export const Since = z.union([z.literal('origin'), z.guid(NO_SINCE)], NO_SINCE);
 export const FilePath = document(MAX_PATH_BYTES).min(1, 'must not be empty');
 const LineNumber = z.int32().min(1);
 
@@ -53,12 +53,18 @@ export type QuotedComment = z.infer<typeof QuotedComment>;
 
 export type Place = Omit<ReviewComment, 'body'>;
 
+/** As git counts them. */
+export function linesOf(text: string): string[] {
+  const lines = text.split(/\r?\n/);
+  return lines.at(-1) === '' ? lines.slice(0, -1) : lines;
+}
+
 export function quoteOf(lines: string[]): string {
   return shorten(lines.join('\n'), MAX_QUOTE_LENGTH);
 }
 
 /** Such as "line 3" or "lines 3 to 5 before the change". */
-export function describeLines({ line, endLine = line, side }: Place): string {
+export function describeLines({ line, endLine = line, side }: Omit<Place, 'path'>): string {
   const lines = endLine > line ? `lines ${line} to ${endLine}` : `line ${line}`;
   return side === 'old' ? `${lines} before the change` : lines;
 }

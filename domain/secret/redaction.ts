@@ -94,6 +94,15 @@ export function inEveryLine(redactLine: RedactPiece): RedactPiece {
 
 /** Only added lines: the others are the repository's own, and the patch would not apply without them. */
 export function inAddedLines(redactLine: RedactPiece): RedactPiece {
+  return inHunkLines(['+'], redactLine);
+}
+
+/** For a patch whose old side is an agent's work too. */
+export function inWholeHunks(redactLine: RedactPiece): RedactPiece {
+  return inHunkLines(['+', '-', ' '], redactLine);
+}
+
+function inHunkLines(signs: string[], redactLine: RedactPiece): RedactPiece {
   let inHunk = false;
   /** The first character of the line that is being read. */
   let sign = '';
@@ -102,9 +111,9 @@ export function inAddedLines(redactLine: RedactPiece): RedactPiece {
     sign ||= lead;
     // A hunk begins with `@@`, and the next file with `diff --git`.
     inHunk = sign === '@' || (inHunk && sign !== 'd');
-    const isAdded = inHunk && sign === '+';
+    const isWanted = inHunk && signs.includes(sign);
     if (endsLine) sign = '';
-    return isAdded ? lead + redactLine(part.slice(lead.length), endsLine) : part;
+    return isWanted ? lead + redactLine(part.slice(lead.length), endsLine) : part;
   };
   return inEveryLine(redactPart);
 }

@@ -5,10 +5,10 @@ import { conflict, invalid, Refusal } from '../../domain/common/refusal';
 import { formatBytes, MB } from '../../domain/common/text';
 import type { Side } from '../../domain/review/comment';
 import { RunFault } from '../../domain/run/failure';
-import { PATCH } from '../../domain/run/patch';
+import { PATCH_WITHOUT_HEADINGS } from '../../domain/run/patch';
 import type { Run } from '../../domain/run/run';
 import type { Scope } from '../../domain/common/shapes';
-import { inEveryLine, type RedactPiece } from '../../domain/secret/redaction';
+import { inEveryLine, inWholeHunks, type RedactPiece } from '../../domain/secret/redaction';
 import { git, gitStream } from '../../integrations/git/command';
 import { loadRun, readRun } from '../../store/runs';
 import { refuseIfPruned } from '../runs/retention';
@@ -65,17 +65,17 @@ export async function openChange(
   shared.users++;
   clearTimeout(shared.idle);
 
-  const redacted = (args: string[]): AsyncGenerator<Buffer> => {
+  const redacted = (args: string[], inLines: typeof inEveryLine): AsyncGenerator<Buffer> => {
     const passes = redactors.map((redactor) => redactor.inPieces());
     const redactLine: RedactPiece = (piece, isLast) =>
       passes.reduce((text, pass) => pass(text, isLast), piece);
-    return withoutSecrets(gitStream(args, { repo, signal }), redactLine, signal, inEveryLine);
+    return withoutSecrets(gitStream(args, { repo, signal }), redactLine, signal, inLines);
   };
   const filesOf = async (tree: string): Promise<Map<string, TreeEntry>> =>
     new Map((await listFiles({ repo, signal }, tree)).map((file) => [file.path, file]));
 
   return {
-    patch: () => redacted([...PATCH, from, to]),
+    patch: () => redacted([...PATCH_WITHOUT_HEADINGS, from, to], inWholeHunks),
     async find(side, path) {
       const file = (await (shared.files[side] ??= filesOf(side === 'old' ? from : to))).get(path);
       return file?.isSubmodule ? undefined : file;
@@ -87,7 +87,7 @@ export async function openChange(
           `${path} is larger than ${formatBytes(MAX_FILE_BYTES)}, and is not read.`,
         );
       }
-      return buffer(redacted(['cat-file', 'blob', id]));
+      return buffer(redacted(['cat-file', 'blob', id], inEveryLine));
     },
     [Symbol.dispose]() {
       if (--shared.users > 0) return;

@@ -1,7 +1,7 @@
 import { type FieldError, refuseFields } from '../../domain/common/refusal';
 import type { Scope } from '../../domain/common/shapes';
 import { counted } from '../../domain/common/text';
-import { type QuotedComment, quoteOf, type ReviewComment } from '../../domain/review/comment';
+import { linesOf, type QuotedComment, quoteOf, type ReviewComment } from '../../domain/review/comment';
 import type { Run } from '../../domain/run/run';
 import type { Services } from '../services';
 import { openChange } from './open-change';
@@ -48,6 +48,5 @@ async function readLines(
   if (!file) return "is not among the run's files";
   const content = await change.read(file);
   if (content.includes(0)) return 'is a binary file';
-  const lines = new TextDecoder().decode(content).split(/\r?\n/);
-  return lines.at(-1) === '' ? lines.slice(0, -1) : lines;
+  return linesOf(new TextDecoder().decode(content));
 }

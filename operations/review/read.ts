@@ -17,7 +17,7 @@ interface Content {
   length?: number;
 }
 
-/** Empty if the run left no changes. An approval has its diff while it waits. */
+/** Empty if the run left no changes. An approval and a run that asks have their diffs while they wait. */
 export async function getDiff(
   services: Services,
   scope: Scope,
@@ -64,8 +64,8 @@ async function* patchSince(
   yield* change.patch();
 }
 
-function refuseIfUnfinished({ kind, status }: Run): void {
-  if (!isFinal(status) && kind !== 'human') {
+function refuseIfUnfinished({ kind, status, question }: Run): void {
+  if (!isFinal(status) && kind !== 'human' && !question) {
     throw conflict(`The run is still ${status}. Its diff exists once it has ended.`);
   }
 }

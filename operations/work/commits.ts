@@ -1,14 +1,14 @@
 // Takes commits in from a sandbox or a merge, and keeps them in Postgres, so that any worker can go on from them.
 import { formatBytes } from '../../domain/common/text';
 import { RunFault } from '../../domain/run/failure';
-import { DIFF, MAX_PATCH_BYTES, PATCH } from '../../domain/run/patch';
+import { DIFF, MAX_PATCH_BYTES, PATCH, PATCH_WITHOUT_HEADINGS } from '../../domain/run/patch';
 import type { ChangeSummary } from '../../domain/run/run';
 import type { SourcedRun } from '../../domain/run/stored';
-import { inAddedLines, type RedactPiece } from '../../domain/secret/redaction';
+import { inAddedLines, inWholeHunks, type RedactPiece } from '../../domain/secret/redaction';
 import { git, gitAnswer, GitError, gitStream } from '../../integrations/git/command';
 import { splitHeader, withLabel } from '../../integrations/git/labelled-pack';
 import { insertTree } from '../../store/receipts';
-import { findChanges, insertDiff, insertWork, type Range } from '../../store/work';
+import { findChanges, insertDiff, insertWork, type Range, readPatch } from '../../store/work';
 import { patchRedactor } from '../secrets/secrets';
 import type { Services } from '../services';
 import { ciSummary } from './ci-files';
@@ -79,9 +79,24 @@ export async function storeDiff(
   };
   let redacted = false;
   const redact = (await patchRedactor(services, run)).inPieces(() => (redacted = true));
-  const patch = withoutSecrets(gitStream([...PATCH, from, to], { repo, signal }), redact, signal);
+  const [args, inLines] = (await hasSecret(services, run, { from: source.origin, to: range.from }))
+    ? [PATCH_WITHOUT_HEADINGS, inWholeHunks]
+    : [PATCH, inAddedLines];
+  const patch = withoutSecrets(gitStream([...args, from, to], { repo, signal }), redact, signal, inLines);
   await insertDiff(services.db, run.projectId, range, patch, changes);
   return { changes, redacted };
+}
+
+/** Whether a secret was taken out of that diff. The next one would show it among its old lines. */
+async function hasSecret({ db }: Services, { projectId }: SourcedRun, range: Range): Promise<boolean> {
+  if (!(await findChanges(db, projectId, range))) return false;
+  const marker = '[redacted:';
+  let text = '';
+  for await (const chunk of (await readPatch(db, projectId, range)).stream as AsyncIterable<Buffer>) {
+    text = text.slice(-marker.length) + chunk.toString('latin1');
+    if (text.includes(marker)) return true;
+  }
+  return false;
 }
 
 /** The work that a follow-up builds on stays part of the whole, even if it has since reached the base branch. */

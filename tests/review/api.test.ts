@@ -110,6 +110,7 @@ describe('an approval', () => {
       ...['diff --git a/a.txt', '-third', '+THIRD'],
       ...['diff --git a/key.txt', '-key = [redacted:DEPLOY]', '+key = none'],
     ]);
+    expect(changedLines(await api.get(`/runs/${edit.id}/diff`))).toEqual(changedLines(patch));
     const env = { RUNTREE_TOKEN: api.token };
     const printed = await stack.cli(['diff', second.id, '--since', first.id.slice(0, 8)], { env });
     expect(printed.stdout).toBe(String(patch));

@@ -1,9 +1,11 @@
 import { useMutation } from '@tanstack/react-query';
 import clsx from 'clsx';
 import { type ReactNode, useState } from 'react';
+import { counted } from '../../domain/common/text';
 import { nameOfChoice } from '../../domain/run/candidates';
 import { isApproval } from '../../domain/workflow/trail';
 import { api } from '../data/api';
+import { useDrafts } from '../diff/use-drafts';
 import { capitalize } from '../format';
 import { Button } from '../ui/button';
 import { Notice } from '../ui/notice';
@@ -17,18 +19,29 @@ export function Choices({ approval }: { approval: Approval }): ReactNode {
   const isCandidate = (choice: string): boolean =>
     spec.candidates?.some(({ key }) => key === choice) ?? false;
   const [comment, setComment] = useState('');
+  const { comments, clear } = useDrafts(approval);
   const { mutate, isPending, isSuccess, variables, error } = useMutation({
     mutationFn: (choice: string) =>
-      api.call('POST /runs/:id/decision', id, { choice, comment: comment.trim() || null }),
+      api.call('POST /runs/:id/decision', id, {
+        choice,
+        comment: comment.trim() || null,
+        ...(comments.length > 0 && { comments }),
+      }),
+    onSuccess: clear,
   });
 
   return (
-    <footer className="sticky bottom-0 rounded-b-lg border-t bg-surface p-3">
+    <footer className="sticky bottom-0 z-[2] rounded-b-lg border-t bg-surface p-3">
       {/* Over the card, so that nothing moves when it comes or goes. */}
       {error && (
         <div className="absolute inset-x-3 bottom-full mb-2 rounded-lg bg-surface">
           <Notice tone="failed">Your choice was not taken. {error.message}</Notice>
         </div>
+      )}
+      {comments.length > 0 && !isClosed && (
+        <p className="mb-2 text-xs text-muted">
+          With your choice: {counted(comments.length, 'comment')} on lines
+        </p>
       )}
       <div className="flex gap-2 max-md:flex-col md:items-end">
         <textarea
@@ -70,7 +83,7 @@ export function Choices({ approval }: { approval: Approval }): ReactNode {
               isClosed ? 'absolute inset-0 flex items-center gap-1.5 md:justify-end' : 'sr-only',
             )}
           >
-            {isClosed && <Outcome approval={approval} comment={comment} />}
+            {isClosed && <Outcome approval={approval} comment={comment} hasDrafts={comments.length > 0} />}
           </p>
         </div>
       </div>

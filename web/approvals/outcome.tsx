@@ -8,11 +8,12 @@ interface Props {
   approval: Approval;
   /** What is typed on this card. */
   comment: string;
+  hasDrafts: boolean;
 }
 
 /** What became of an approval that no longer waits. */
-export function Outcome({ approval, comment }: Props): ReactNode {
-  const isUnsent = comment.trim() !== '' && comment.trim() !== approval.comment;
+export function Outcome({ approval, comment, hasDrafts }: Props): ReactNode {
+  const isUnsent = hasDrafts || (comment.trim() !== '' && comment.trim() !== approval.comment);
   return (
     <>
       <StatusIcon status={statusOf(approval)} decorative />

@@ -44,7 +44,7 @@ export function ChangesView({ run }: { run: Run }): ReactNode {
         />
       </Toolbar>
       <div className="min-h-0 flex-1 overflow-y-auto py-4 gutter">
-        <RunDiff run={run} layout={layout} since={since} />
+        <RunDiff run={run} layout={layout} since={since} hasMessageBox />
       </div>
     </>
   );

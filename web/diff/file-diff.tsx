@@ -1,91 +1,80 @@
-import { Fragment, type ReactNode, useMemo, useState } from 'react';
-import {
-  Decoration,
-  Diff,
-  Hunk,
-  type HunkData,
-  markEdits,
-  tokenize,
-  type TokenNode,
-  type ViewType,
-} from 'react-diff-view';
+import { memo, type ReactNode, useState } from 'react';
+import type { Place } from '../../domain/review/comment';
 import { Chevron } from '../ui/chevron';
 import { Tag } from '../ui/tag';
 import { ChangeCount } from './change-count';
+import { FileLines } from './file-lines';
+import { whyFolded } from './generated';
+import { ImageDiff, isImage } from './image-diff';
 import type { FileChange } from './patch';
+import { RemarkList } from './remark-list';
+import type { Remark } from './remarks';
+import type { ShownDiff } from './shown-diff';
 import { VisibleText } from './visible-text';
 
-/** Comparing words takes time that grows with the square of a file's changes. */
-const MAX_MARKED_CHARACTERS = 20_000;
+const NONE: Remark[] = [];
 
 interface Props {
+  id: string;
+  diff: ShownDiff;
   file: FileChange;
-  layout: ViewType;
+  remarks: Remark[] | undefined;
   startsOpen: boolean;
+  isViewed: boolean;
+  onViewed: (file: FileChange, isViewed: boolean) => void;
+  onComment: ((place: Place) => void) | undefined;
 }
 
-export function FileDiff({ file: { path, notes, hunks, ...counts }, layout, startsOpen }: Props): ReactNode {
-  const [open, setOpen] = useState(startsOpen);
+export const FileDiff = memo(function FileDiff(props: Props): ReactNode {
+  const { id, diff, file, remarks = NONE, startsOpen, isViewed, onViewed, onComment } = props;
+  const { path, paths, notes, hunks, additions, deletions } = file;
+  const [isUnfolded, setUnfolded] = useState((startsOpen || remarks.length > 0) && !isViewed);
   const hasText = hunks.length > 0;
+  const hasContent = hasText || isImage(file);
+  const isOpen = isUnfolded && hasContent;
+  const tags = [...notes, whyFolded(file), remarks.some(({ kind }) => kind === 'untested') && 'untested'];
+
   return (
-    <div className="overflow-clip card">
-      <button
-        type="button"
-        disabled={!hasText}
-        aria-expanded={open && hasText}
-        onClick={() => setOpen(!open)}
-        className="flex w-full items-center gap-2 rounded-t-lg bg-sunken px-2.5 py-1.5 text-left text-xs leading-5"
-      >
-        {hasText && <Chevron open={open} />}
-        <span className="mr-auto font-mono font-medium wrap-anywhere">
-          <VisibleText text={path} />
-        </span>
-        {notes.map((note) => (
-          <Tag key={note}>{note}</Tag>
-        ))}
-        {hasText && <ChangeCount {...counts} />}
-      </button>
-      {open && hasText && <Hunks hunks={hunks} layout={layout} />}
+    <div id={id} className="@container scroll-mt-20 overflow-clip card">
+      <div className="z-[1] flex items-center bg-sunken text-xs leading-5 md:sticky md:-top-4 md:in-[article]:top-11">
+        <button
+          type="button"
+          disabled={!hasContent}
+          aria-expanded={isOpen}
+          onClick={() => setUnfolded(!isOpen)}
+          className="flex min-w-0 flex-1 items-center gap-2 rounded-tl-lg px-2.5 py-1.5 text-left max-md:py-2"
+        >
+          {hasContent && <Chevron open={isOpen} />}
+          <span className="flex min-w-0 flex-1 flex-wrap items-center gap-x-2 gap-y-1">
+            <span className="mr-auto font-mono font-medium wrap-anywhere">
+              <VisibleText text={paths.old && paths.old !== path ? `${paths.old} → ${path}` : path} />
+            </span>
+            {tags.map((tag) => tag && <Tag key={tag}>{tag}</Tag>)}
+            {hasText && <ChangeCount additions={additions} deletions={deletions} />}
+          </span>
+        </button>
+        <label className="flex cursor-pointer items-center gap-1.5 self-stretch pr-2.5 pl-1 text-muted">
+          <input
+            type="checkbox"
+            aria-label={`Viewed ${path}`}
+            checked={isViewed}
+            onChange={({ target }) => {
+              onViewed(file, target.checked);
+              setUnfolded(!target.checked);
+              // Folding a long file from its middle would leave the reader among later files.
+              requestAnimationFrame(() => document.getElementById(id)?.scrollIntoView({ block: 'nearest' }));
+            }}
+            className="size-3.5 accent-primary max-md:size-4.5"
+          />
+          Viewed
+        </label>
+      </div>
+      {isOpen && isImage(file) && <ImageDiff diff={diff} file={file} />}
+      {isOpen && hasText ? (
+        <FileLines diff={diff} file={file} remarks={remarks} onComment={onComment} />
+      ) : (
+        <RemarkList remarks={remarks} below="file" className="border-t p-2" />
+      )}
     </div>
   );
-}
-
-function Hunks({ hunks, layout }: { hunks: HunkData[]; layout: ViewType }): ReactNode {
-  const tokens = useMemo(() => {
-    const size = hunks
-      .flatMap(({ changes }) => changes)
-      .reduce((sum, { content }) => sum + content.length, 0);
-    return tokenize(hunks, { enhancers: size > MAX_MARKED_CHARACTERS ? [] : [markEdits(hunks)] });
-  }, [hunks]);
-
-  return (
-    <Diff
-      viewType={layout}
-      diffType="modify"
-      hunks={hunks}
-      tokens={tokens}
-      renderToken={(token, _, index) => <Token key={index} token={token} />}
-      className="border-t"
-    >
-      {() =>
-        hunks.map((hunk) => (
-          <Fragment key={hunk.content}>
-            <Decoration>
-              <div className="truncate bg-sunken px-3 py-0.5 font-mono text-[11px] text-muted">
-                <VisibleText text={hunk.content} />
-              </div>
-            </Decoration>
-            <Hunk hunk={hunk} />
-          </Fragment>
-        ))
-      }
-    </Diff>
-  );
-}
-
-function Token({ token: { type, value, children } }: { token: TokenNode }): ReactNode {
-  const content = children?.map((child, index) => <Token key={index} token={child} />) ?? (
-    <VisibleText text={String(value ?? '')} />
-  );
-  return type === 'edit' ? <span className="diff-code-edit">{content}</span> : content;
-}
+});

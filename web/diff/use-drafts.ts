@@ -1,38 +1,43 @@
 import { useLocalStorage } from 'usehooks-ts';
-import type { ReviewComment } from '../../domain/review/comment';
+import type { Place, ReviewComment } from '../../domain/review/comment';
 import type { Run } from '../../domain/run/run';
 import { useMe } from '../ui/use-may';
 
-/** Its body is empty until something is typed. */
-export interface Draft extends ReviewComment {
-  id: string;
-}
-
 export interface Drafts {
-  drafts: Draft[];
-  /** Those with a text, as they are sent. */
+  /** At most one for each place. A body is empty until something is typed. */
+  drafts: ReviewComment[];
+  /** Those with a text, which are sent. */
   comments: ReviewComment[];
-  save: (draft: Draft) => void;
-  remove: (id: string) => void;
+  /** Any other that is still empty goes. */
+  start: (place: Place) => void;
+  write: (place: Place, body: string) => void;
+  remove: (place: Place) => void;
   /** For when `comments` have been sent. */
   clear: () => void;
 }
 
-const NONE: Draft[] = [];
+const NONE: ReviewComment[] = [];
 
 /** The comments on a run's diff that have not been sent. They are kept in the browser, and all its tabs share them. */
-export function useDrafts({ id: runId }: Pick<Run, 'id'>): Drafts {
-  const [drafts, setDrafts, clear] = useLocalStorage(`drafts ${useMe()?.name ?? ''} ${runId}`, NONE);
+export function useDrafts({ id }: Pick<Run, 'id'>): Drafts {
+  const [drafts, setDrafts, clear] = useLocalStorage(`drafts ${useMe()?.id ?? ''} ${id}`, NONE);
+  const isAt = (place: Place) => (draft: Place) => keyOf(draft) === keyOf(place);
   return {
     drafts,
-    comments: drafts.filter(({ body }) => body.trim()).map(({ id, ...comment }) => comment),
-    save: (draft) =>
-      setDrafts((all) =>
-        all.some(({ id }) => id === draft.id)
-          ? all.map((each) => (each.id === draft.id ? draft : each))
-          : [...all, draft],
-      ),
-    remove: (gone) => setDrafts((all) => all.filter(({ id }) => id !== gone)),
+    comments: drafts.filter(isWritten),
+    start: (place) =>
+      setDrafts((all) => (all.some(isAt(place)) ? all : [...all.filter(isWritten), { ...place, body: '' }])),
+    write: (place, body) =>
+      setDrafts((all) => all.map((draft) => (isAt(place)(draft) ? { ...draft, body } : draft))),
+    remove: (place) => setDrafts((all) => all.filter((draft) => !isAt(place)(draft))),
     clear,
   };
+}
+
+export function isWritten({ body }: ReviewComment): boolean {
+  return body.trim() !== '';
+}
+
+export function keyOf({ path, side = 'new', since, line, endLine = line }: Place): string {
+  return JSON.stringify([path, side, since, line, endLine]);
 }

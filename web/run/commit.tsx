@@ -12,5 +12,5 @@ export function Commit({ id }: { id: string }): ReactNode {
 
 export function hasDiff(run: Run): boolean {
   const range = diffRange(run) ?? (run.followUpOfRunId && diffRange(run, { since: 'origin' }));
-  return Boolean(range) && (run.finishedAt !== null || run.kind === 'human');
+  return Boolean(range) && (run.finishedAt !== null || run.kind === 'human' || run.question !== null);
 }
