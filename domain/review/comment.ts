@@ -64,7 +64,7 @@ export function quoteOf(lines: string[]): string {
 }
 
 /** Such as "line 3" or "lines 3 to 5 before the change". */
-export function describeLines({ line, endLine = line, side }: Omit<Place, 'path'>): string {
+export function describeLines({ line, endLine = line, side }: Partial<Place> & Pick<Place, 'line'>): string {
   const lines = endLine > line ? `lines ${line} to ${endLine}` : `line ${line}`;
   return side === 'old' ? `${lines} before the change` : lines;
 }
