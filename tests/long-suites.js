@@ -31,6 +31,7 @@ exports.CI_SUITES = [
   'web/approvals',
   'web/artifacts',
   'web/left-aside',
+  'web/review',
   'work/history',
   'work/too-large',
   'workflows/branches',
