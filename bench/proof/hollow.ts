@@ -16,7 +16,7 @@ export function hollowScript({ repository, id }: Commit, clone: string): string 
         last: Number(first) + Math.max(Number(count) - 1, 0),
       }),
     );
-    const edits = testsIn(git(clone, 'show', `${id}:${path}`).split('\n'))
+    const edits = testsIn(git(clone, 'show', `${id}:${path}`).trimEnd().split('\n'))
       .filter((test) => changed.some(({ first, last }) => first <= test.last && last >= test.first))
       .map(({ first, last, emptied }) => `-e ${shellWord(`${first},${last}c\\${emptied}`)}`);
     return edits.length > 0 ? `sed -i ${edits.join(' ')} ${shellWord(path)}` : [];

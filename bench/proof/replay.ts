@@ -82,8 +82,8 @@ async function replay(api: Api, commit: Commit, clone: string): Promise<Replay> 
       children = [],
     } = (await run.node(name)) ?? { failure: (await run.read()).failure };
     const failed = failure && children.length > 0 ? await api.handle(children[0]).texts('output') : undefined;
-    const ms = children.reduce((sum, { runningMs }) => sum + runningMs, 0);
-    return { output, failure: failure?.message, log: failed?.slice(-60), ms };
+    const rowsMs = children.map(({ runningMs }) => runningMs);
+    return { output, failure: failure?.message, log: failed?.slice(-60), rowsMs };
   };
   return {
     plainMs: (await run.node('plain'))?.runningMs ?? 0,

@@ -10,8 +10,8 @@ export interface Proof {
   failure?: string;
   /** The end of the first row's, if the gate failed. */
   log?: string[];
-  /** For how long its rows held a slot, together. */
-  ms: number;
+  /** For how long each of its rows held a slot. */
+  rowsMs: number[];
 }
 
 export interface Replay {
@@ -39,9 +39,9 @@ export function report(results: Result[]): string {
   );
   const noticed = (group: Result[]): number => group.filter(({ proof }) => proof.output?.noticed).length;
   const timed = fixes.filter(({ proof }) => !proof.failure);
-  const sum = (take: (result: Result) => number): number => timed.reduce((ms, each) => ms + take(each), 0);
-  const cost = sum(({ proof }) => proof.ms) / sum(({ plainMs }) => plainMs);
-  const ratios = timed.map(({ proof, plainMs }) => proof.ms / plainMs);
+  const sum = (times: number[]): number => times.reduce((all, ms) => all + ms, 0);
+  const cost = sum(timed.flatMap(({ proof }) => proof.rowsMs)) / sum(timed.map(({ plainMs }) => plainMs));
+  const ratios = timed.map(({ proof, plainMs }) => sum(proof.rowsMs) / plainMs);
   const verdict = (isMet: boolean): string => (isMet ? 'met' : '**missed**');
 
   return [
