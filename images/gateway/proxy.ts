@@ -3,9 +3,10 @@ import { lookup } from 'node:dns/promises';
 import { once } from 'node:events';
 import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from 'node:http';
 import { isIP } from 'node:net';
-import { type Duplex, pipeline } from 'node:stream';
-import { pipeline as piped } from 'node:stream/promises';
+import type { Duplex } from 'node:stream';
+import { pipeline } from 'node:stream/promises';
 import { type Destination, destinationOf, opensPrivateAddresses, ruleFor } from '../../domain/network/hosts';
+import { joinConnections } from '../../domain/network/join-connections';
 import { mayProxyResolve, permittedRoute, PROXY_GETS_ADDRESSES, proxyFor } from '../../domain/network/proxy';
 import { messageOf } from '../../domain/common/text';
 import { stateOf } from './run-state';
@@ -36,7 +37,7 @@ export async function proxyRequest(
   response.once('close', () => upstream.destroy());
   request.pipe(upstream).on('error', () => response.headersSent && response.destroy());
   const [reply] = (await once(upstream, 'response')) as [IncomingMessage];
-  await piped(reply, response.writeHead(reply.statusCode ?? 502, endToEnd(reply.headers)));
+  await pipeline(reply, response.writeHead(reply.statusCode ?? 502, endToEnd(reply.headers)));
 }
 
 export async function tunnel(
@@ -50,7 +51,7 @@ export async function tunnel(
 
   client.write('HTTP/1.1 200 Connection Established\r\n\r\n');
   socket.write(head);
-  pipeline(client, socket, client, () => socket.destroy());
+  joinConnections(client, socket);
 }
 
 /** Connects by exactly the route that was checked, or returns the reason why none is allowed. */
