@@ -1,14 +1,13 @@
 import { ASK, asked, messagesOf, modelReplying } from '../messages/support';
 import { SONNET, WAIT } from '../support/claude';
 import { bash } from '../support/model';
-import { join } from '../support/people';
+import { join, PASSWORD } from '../support/people';
 import { sharedStack } from '../support/stack';
 import { until } from '../support/until';
 import { startWorkflow } from '../support/workflow';
 import { button, expectAccessible, field, lists, PHONE, press, shows, started, useBrowser } from './browser';
 
-const { open } = useBrowser();
-const shot = (page, name) => page.screenshot({ path: `/tmp/team/shots/talk-${name}.png` }); // SHOT
+const { open, visit } = useBrowser();
 
 let api;
 beforeEach(async () => (api = await (await sharedStack()).newWorkspace()));
@@ -35,8 +34,6 @@ test("one box on a run's page answers, steers and follows up, and says which it 
   await shows(box, 'The agent goes on with your answer.');
   await shows(boxOf(phone), 'Which **currency**?');
   for (const each of [page, phone]) await expectAccessible(each);
-  await shot(page, 'ask-1280'); // SHOT
-  await shot(phone, 'ask-390'); // SHOT
 
   await field(box, 'Message').fill('Dollars');
   await press(boxOf(phone), 'Pounds');
@@ -51,7 +48,6 @@ test("one box on a run's page answers, steers and follows up, and says which it 
   await field(box, 'Message').fill('Mind the refunds');
   await press(box, 'Send');
   await shows(box.getByRole('listitem').last(), 'Not read yet');
-  await shot(phone, 'steer-390'); // SHOT
   run.container = await run.findContainer();
   await run.resume();
   await shows(page.getByRole('alert'), 'The tax table is missing.');
@@ -59,9 +55,13 @@ test("one box on a run's page answers, steers and follows up, and says which it 
     box.getByRole('listitem'),
     ['Pounds', 'As bankers do', 'Mind the refunds'].map((text) => `admin\n${text}\nRead by the agent`),
   );
+  const log = page.getByRole('log');
+  await until(
+    'the tail',
+    () => log.evaluate((list) => list.scrollHeight - list.scrollTop - list.clientHeight < 2),
+    10,
+  );
   await expectAccessible(page);
-  await shot(page, 'ended-1280'); // SHOT
-  await shot(phone, 'ended-390'); // SHOT
 
   await shows(box, "A new run goes on from this one's conversation and work.");
   await field(box, 'Message').fill('It is in docs/');
@@ -80,7 +80,8 @@ test("the questions of a workflow's agents show in Approvals and on its page, wh
   );
   const [totals, refunds] = [api.handle(await flow.at('totals')), api.handle(await flow.at('refunds'))];
 
-  const reader = await open(await join(api, 'val', 'viewer'), `/runs/${flow.id}`);
+  const { email } = await join(api, 'val', 'viewer');
+  const reader = await visit(`${api.url}/runs/${flow.id}`, { signIn: { email, password: PASSWORD } });
   await shows(boxOf(reader), 'Half-up or half-even?');
   expect([await button(reader, 'half-up').isDisabled(), await field(reader, 'Message').count()]).toEqual([
     true,
@@ -92,19 +93,16 @@ test("the questions of a workflow's agents show in Approvals and on its page, wh
   await shows(phone.getByRole('link', { name: 'Approvals' }), '2');
   await shows(card('totals'), 'Half-up or half-even?');
   await expectAccessible(phone);
-  await shot(phone, 'approvals-390'); // SHOT
 
   const page = await open(api, `/runs/${flow.id}`, { viewport: { width: 1280, height: 800 } });
   await field(page, 'Agent').selectOption(refunds.id);
   await expectAccessible(page);
-  await shot(page, 'flow-1280'); // SHOT
   await press(boxOf(page), 'half-even');
   await shows(card('refunds'), 'admin answered: half-even');
   await field(card('totals'), 'Answer').fill('Whatever the law says');
   await press(card('totals'), 'Answer');
   await shows(card('totals'), 'admin answered: Whatever the law says');
   await shows(phone, 'Nothing waits for you');
-  await shot(phone, 'approvals-done-390'); // SHOT
 
   expect(await flow.finished()).toMatchObject({ status: 'succeeded' });
   expect(await messagesOf(totals)).toMatchObject([{ text: 'Whatever the law says', status: 'read' }]);

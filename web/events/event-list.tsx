@@ -1,5 +1,6 @@
 import { ArrowDownToLine } from 'lucide-react';
-import { type ReactNode, useRef, useState } from 'react';
+import { type ReactNode, type RefObject, useRef, useState } from 'react';
+import { useResizeObserver } from 'usehooks-ts';
 import { type ListItem, Virtuoso, type VirtuosoHandle } from 'react-virtuoso';
 import { Button } from '../ui/button';
 import { useToggles } from '../ui/use-toggles';
@@ -16,6 +17,9 @@ export function EventList({ items, view }: { items: FeedItem[]; view: FeedView }
   const [isAtEnd, setAtEnd] = useState(true);
   const [toggled, toggle] = useToggles<number>();
   const toTail = (): void => list.current?.scrollTo({ top: Number.MAX_SAFE_INTEGER });
+  // A question below the list, or a failure above it, takes some of its height.
+  const frame = useRef<HTMLDivElement>(null) as RefObject<HTMLDivElement>;
+  useResizeObserver({ ref: frame, onResize: () => follows && toTail() });
 
   const detail = `${view.level} ${view.debug}`;
   const [topSeq, setTopSeq] = useState(0);
@@ -31,6 +35,7 @@ export function EventList({ items, view }: { items: FeedItem[]; view: FeedView }
 
   return (
     <div
+      ref={frame}
       className="relative min-h-0 flex-1"
       onWheel={noteTouch}
       onPointerDown={noteTouch}

@@ -15,9 +15,11 @@ export function FailureNotice({ run, children }: { run: Run; children?: ReactNod
   const { code, message, nextSteps } = failure;
   return (
     <Notice tone="failed">
-      <strong className="font-semibold text-failed">
-        {capitalize(code.replaceAll('_', ' ').replace(/^ci /, 'CI '))}.
-      </strong>{' '}
+      {code !== 'gave_up' && (
+        <strong className="font-semibold text-failed">
+          {capitalize(code.replaceAll('_', ' ').replace(/^ci /, 'CI '))}.
+        </strong>
+      )}{' '}
       {/* These quote the agent, whose backticks are no markup. */}
       {stoppedForHelp(run) ? (
         <span className="whitespace-pre-wrap">{plain(message)}</span>

@@ -30,7 +30,7 @@ export function Composer({ text, canSend, isSending, onSend, ...props }: Props):
         data-unsaved={text !== ''}
         onChange={(event) => props.onChange(event.target.value)}
         onKeyDown={({ key, ctrlKey, metaKey }) => key === 'Enter' && (ctrlKey || metaKey) && send()}
-        className="field-sizing-content control max-h-40 min-w-0 flex-1 resize-none py-[5px]"
+        className="field-sizing-content control max-h-40 min-w-0 flex-1 resize-none py-[5px] max-md:py-[9px]"
       />
       <Button
         tone="primary"

@@ -47,7 +47,7 @@ export function QuestionCard({ run, isOpen }: { run: Asking; isOpen: boolean }):
         <QuestionBody question={question} onChoose={takesAnswer && !isPending ? mutate : undefined} />
         {error && <Notice tone="failed">Your answer was not taken. {error.message}</Notice>}
       </div>
-      <footer className="space-y-2 border-t p-3">
+      <footer className="flex flex-col gap-2 border-t p-3">
         {(takesAnswer || text) && (
           <Composer
             label="Answer"
