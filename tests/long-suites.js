@@ -18,6 +18,7 @@ exports.CI_SUITES = [
   'messages/messages',
   'messages/restart',
   'people/guessing',
+  'proof/gate',
   'publishing/base-merges',
   'publishing/issue-to-pull-request',
   'publishing/leaks',
@@ -43,6 +44,7 @@ exports.CI_SUITES = [
 
 /** Only `npm run test:all` runs these. */
 exports.RELEASE_SUITES = [
+  'proof/jest',
   'shell/endings',
   'agents/follow-up',
   'agents/setups',

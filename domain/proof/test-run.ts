@@ -57,14 +57,12 @@ export function causeOfFailure(
   run: TestRun,
   passing: TestRun,
 ): 'assertion' | 'build' | 'coverage' | 'unknown' {
-  const failed = failedTests(run);
-  if (failed.length > 0) {
-    // A file that cannot be loaded is reported as a test of its own name.
-    const known = idsOf(passing.tests);
-    if (failed.some((test) => known.has(testId(test))) && !says(run, FAILED_BUILD)) return 'assertion';
-  }
-  if (says(run, FAILED_ASSERTION)) return 'assertion';
+  // A file that cannot be loaded is reported as a test of its own name. So is a script of bare assertions.
+  const [failed, known] = [failedTests(run), idsOf(passing.tests)];
+  const isTest = (test: TestCase): boolean => known.has(testId(test)) && !/^\S+\.[cm]?[jt]s$/.test(test.name);
+  if (failed.some(isTest) || says(run, FAILED_ASSERTION)) return 'assertion';
   if (says(run, FAILED_BUILD)) return 'build';
-  if (failed.length > 0 || says(run, FAILED_TESTS)) return 'assertion';
+  if (failed.length > 0) return 'unknown';
+  if (says(run, FAILED_TESTS)) return 'assertion';
   return says(run, LOW_COVERAGE) && says(run, PASSED_TESTS) ? 'coverage' : 'unknown';
 }

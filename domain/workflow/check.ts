@@ -146,7 +146,7 @@ function outputFault({ output }: AgentNode): Fault {
 }
 
 function gateFaults(node: GateNode, visible: string[]): Fault[] {
-  const { since } = node;
+  const { since, prove } = node;
   return [
     exactlyOne(node, GATE_KEYS),
     ...[...new Set(Object.values(GATE_TYPES).flat())].flatMap((setting) => {
@@ -155,7 +155,8 @@ function gateFaults(node: GateNode, visible: string[]): Fault[] {
       return given(node, keys).length > 0 ? [] : only(node, [setting], names);
     }),
     ...(given(node, ['protect', 'prove']).length > 0 ? [] : only(node, ['since'], '`protect` or `prove`')),
-    node.prove === 'true' && ['prove', 'is text here, and would run the program `true`. Remove the quotes.'],
+    typeof prove === 'string' &&
+      /^(true|yes|on)$/i.test(prove) && ['prove', 'would be run as a command. Write true, without quotes.'],
     since !== undefined &&
       !visible.includes(since) && ['since', `names the unknown node "${since}". ${suggest(since, visible)}`],
   ];

@@ -151,6 +151,17 @@ test('a test that was red before does not speak for an added one', () => {
   expect(prove({ ...rows, old: report('a') })).toMatchObject({ noticed: true, noticingTests: ['a'] });
 });
 
+test('a report tells a test that throws from a file that cannot be loaded', () => {
+  const noticedBy = (failing) =>
+    prove({
+      ...HONEST,
+      new: report('parses'),
+      'old-code': { ...report(failing), lines: ['SyntaxError: Unexpected token'] },
+    }).noticedBy;
+
+  expect([noticedBy('!parses'), noticedBy('!a.test.js')]).toEqual(['assertion', 'build']);
+});
+
 test('a coverage threshold, or the lack of any old test, breaks no test', () => {
   const uncovered = {
     ...FAIL,
