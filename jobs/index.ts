@@ -38,6 +38,7 @@ export function runBackgroundWork(
     notifications: { every: 0.4 * SECOND, step: jobStarter(context, 'notification') },
     deliveries: { every: 0.3 * SECOND, step: jobStarter(context, 'delivery') },
     questions: { every: SECOND, step: jobStarter(context, 'question') },
+    replies: { every: 2 * SECOND, step: jobStarter(context, 'reply') },
     reports: { every: 2 * SECOND, step: jobStarter(context, 'report') },
     statuses: { every: 2 * SECOND, step: jobStarter(context, 'status') },
 

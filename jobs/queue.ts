@@ -1,5 +1,6 @@
 // Does the jobs of store/jobs.ts. A job is done at least once, so its handler must be safe to run twice.
 import { postQuestion } from '../operations/issues/post-question';
+import { postReply } from '../operations/issues/post-reply';
 import { postReport } from '../operations/issues/post-reports';
 import { sendNotification } from '../operations/notifications/send';
 import { postQueuedStatus } from '../operations/publishing/status';
@@ -47,6 +48,7 @@ const KINDS: Record<JobKind, Handling> = {
     backoff: [2 * SECOND, MINUTE],
   },
   question: { handler: postQuestion, readyWhen: ALWAYS, atOnce: 4, backoff: [5 * SECOND, 10 * MINUTE] },
+  reply: { handler: postReply, readyWhen: ALWAYS, atOnce: 1, backoff: [5 * SECOND, 10 * MINUTE] },
   report: { handler: postReport, readyWhen: RUN_HAS_ENDED, atOnce: 1, backoff: [2 * MINUTE, 24 * HOUR] },
   status: { handler: postQueuedStatus, readyWhen: RUN_HAS_ENDED, atOnce: 2, backoff: [5 * SECOND, HOUR] },
 };

@@ -70,7 +70,10 @@ export const KIND_FLAGS: Record<
       new Option('--max-follow-ups <count>', "on each of Runtree's pull requests (default: 3)").argParser(
         parseCount,
       ),
-      new Option('--poll-every <duration>', 'ask for pushes, where no webhook can reach Runtree'),
+      new Option(
+        '--poll-every <duration>',
+        'ask for pushes or follow-up commands, where no webhook can reach Runtree',
+      ),
     ],
   },
   webhook: { description: 'When any JSON is posted to its address', options: () => [] },

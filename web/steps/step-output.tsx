@@ -2,6 +2,7 @@ import type { ReactNode } from 'react';
 import { nameOfOutcome } from '../../domain/run/candidates';
 import type { RunTree } from '../../domain/run/tree';
 import { DecideButton } from '../approvals/decide-button';
+import { RunArtifacts } from '../artifacts/run-artifacts';
 import { RunDiff } from '../diff/run-diff';
 import { formatCost, formatDuration, formatMoment } from '../format';
 import { RunFindings } from '../receipt/receipt';
@@ -38,6 +39,7 @@ export function StepOutput({ step }: { step: RunTree }): ReactNode {
           Commit: step.commit && <Commit id={step.commit} />,
         }}
       />
+      <RunArtifacts run={step} />
       {output !== null && output !== undefined && (
         <Section title="Output">
           {typeof output === 'string' ? <Markdown>{output}</Markdown> : <Code value={output} />}
