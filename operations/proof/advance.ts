@@ -1,6 +1,7 @@
 // A proof keeps no state but its plan: its next move follows from its rows.
 import { pick } from '../../domain/common/pick';
 import { concludeProof, NOTHING_TO_VERIFY, resultsOf } from '../../domain/proof/conclude';
+import { tellingRunId } from '../../domain/proof/output';
 import type { ProofPlan } from '../../domain/proof/plan';
 import { hasPassed, type Result } from '../../domain/proof/result';
 import { moveInProof, type Row } from '../../domain/proof/rows';
@@ -8,6 +9,7 @@ import { CANCELLED, type RunStatus } from '../../domain/run/status';
 import { ofType, type RunEnd, type StoredRun } from '../../domain/run/stored';
 import { loadChildren, selectUnfinishedChildren } from '../../store/children';
 import type { Db } from '../../store/database';
+import { appendOnce } from '../../store/events';
 import { recordPlan } from '../../store/proofs';
 import { recordContainer, setWakeDue } from '../../store/run-state';
 import { loadRun, lockRun } from '../../store/runs';
@@ -123,6 +125,12 @@ async function conclude(
   if (first) {
     const image = pick(await loadRun(tx, first.runId), 'image', 'imageReason');
     await recordContainer(tx, proof, { ...image, containerId: null });
+  }
+  const rowId = tellingRunId(end.output);
+  if (rowId) {
+    await appendOnce(tx, proof.id, 'telling', [
+      { type: 'notice', text: `Run ${rowId} has the log of what failed.` },
+    ]);
   }
   const hasWarnings = end.status === 'succeeded' && end.message;
   return hasWarnings && (await sendsFindingsBack(tx, proof)) ? { ...end, outcome: 'findings' } : end;

@@ -30,6 +30,7 @@ export function RunPage(): ReactNode {
 function RunViews({ run }: { run: Run }): ReactNode {
   const [params, setParams] = useUrlState();
   const views: [View, ...View[]] = run.kind === 'workflow' ? ['tree', 'waterfall'] : ['events'];
+  if (run.spec.type === 'proof' && !run.reusedFromRunId) views.unshift('tree');
   if (hasDiff(run)) views.push('changes');
   if (hasArtifacts(useQuery(artifactsQuery(run)).data)) views.push('artifacts');
   const view = oneOf(views, params.view);
