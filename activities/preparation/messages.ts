@@ -10,7 +10,8 @@ const MAX_RETOLD_LENGTH = 16 * KB;
 
 const NEW_SANDBOX =
   'You are now in a new sandbox. Your changes are in the checkout, but not your stashes, other branches or changes inside submodules. Ignored files are as the setup leaves them, and the programs that you started have ended.';
-const MERGE_MAY_RESTART = 'If you had left a conflict without markers untouched, the merge has begun again.';
+const MERGE_MAY_RESTART =
+  'Conflicts that you left open have their markers, even if `git status` no longer lists them. If you had left one without markers untouched, the merge has begun again.';
 const CHANGES_DISCARDED = 'You are now in a new sandbox, without any changes that you made to the files.';
 
 export interface PromptMessages {

@@ -66,7 +66,7 @@ async function run(job: Job): Promise<void> {
   const exit = await runAgent(job, supervisor).catch(endAs('image_unusable'));
   reportMisfitManagers();
   // Without a bundle, the worker tries again in a collector and reports why that fails.
-  await save(job).catch(console.error);
+  await save(job, { goesOn: exit.reason === 'asked' }).catch(console.error);
   end(exit);
 }
 
@@ -75,10 +75,10 @@ async function collect(): Promise<void> {
 }
 
 /** The bundle comes last, since the worker takes it to mean that all is saved. */
-async function save(job: Job): Promise<void> {
+async function save(job: Job, { goesOn = false } = {}): Promise<void> {
   saveConversation(job);
   await saveArtifacts(job).catch(console.error);
-  if (!job.readOnly) await saveWork(job);
+  if (!job.readOnly) await saveWork(job, { goesOn });
 }
 
 // So that an agent's `pkill node` does not end its own run.

@@ -20,12 +20,13 @@ const DRAFT = `${BUNDLE_FILE}.part`;
 const HISTORY_LOST =
   'Git cannot read .git, so only the files are kept, without any commit, branch or stash of the agent.';
 
-export async function saveWork(job: Job): Promise<void> {
+/** With `goesOn`, the agent has only paused, and will find this work in its next sandbox. */
+export async function saveWork(job: Job, { goesOn = false } = {}): Promise<void> {
   makeReadable(CHECKOUT, OUT);
   for (const path of [BUNDLE_FILE, DRAFT, LEFTOVERS]) rmSync(path, { recursive: true, force: true });
   mkdirSync(LEFTOVERS);
 
-  const untouched = job.mergeCommit ? await untouchedConflicts(job) : [];
+  const untouched = job.mergeCommit ? await untouchedConflicts(job, goesOn) : [];
   const report = untouched.length > 0 ? dropMerge(untouched) : await saveAll(job);
   const isEmpty = report.notices.length + report.leftovers.length === 0 && !report.unresolved?.length;
   writeFileSync(REPORT_FILE, isEmpty ? '' : JSON.stringify(report));
@@ -40,7 +41,7 @@ export async function freeDiskSpace(): Promise<void> {
 }
 
 /** A binary file or a deletion clashes without markers, and staging it as it lies would silently drop one side. */
-async function untouchedConflicts(job: Job): Promise<string[]> {
+async function untouchedConflicts(job: Job, goesOn: boolean): Promise<string[]> {
   // If git cannot say what was staged, every conflict counts: those are the files that the baseline lacks.
   const repository = await openRepository(job, false);
   const unmerged = await gitIn(CHECKOUT)
@@ -51,7 +52,17 @@ async function untouchedConflicts(job: Job): Promise<string[]> {
         .filter((path) => !repository.baseline.has(path)),
     );
   const checkedOutAt = lstatSync(CHECKED_OUT).mtimeMs;
+  // Markers stay for the agent to see, and the worker looks for them at the end.
+  const search = ['grep', '--files-with-matches', '-z', '-I', '-E', '^<{7} '];
+  const marked = new Set(
+    goesOn
+      ? await gitIn(CHECKOUT)
+          .list(search)
+          .catch(() => [])
+      : [],
+  );
   return unmerged
+    .filter((path) => !marked.has(path))
     .filter((path) => (statsOf(onDisk(CHECKOUT, path))?.mtimeMs ?? NaN) <= checkedOutAt)
     .map(readable);
 }
