@@ -11,9 +11,15 @@ export const LONGEST_CYCLE = 5;
 export const WARN_AFTER_CALLS = 10;
 export const END_AFTER_CALLS = 18;
 
+export interface Step {
+  /** Stands for the call's `sameness`. */
+  call: string;
+  /** Stands for the files after it, where that is known. A call that leaves other files than last time has done something. */
+  work?: string | undefined;
+}
+
 export interface Repeats {
-  /** The latest calls, each as its `sameness`. */
-  recent: string[];
+  recent: Step[];
   /** The cycles that the agent has been warned of. */
   warnedOf: string[];
 }
@@ -27,25 +33,34 @@ export interface Finding {
 }
 
 /** Each cycle gets one warning, however often the agent leaves it and comes back. */
-export function afterCall(before: Repeats, call: string): { repeats: Repeats; finding?: Finding } {
-  const recent = [...before.recent, call].slice(-END_AFTER_CALLS);
+export function afterCall(before: Repeats, step: Step): { repeats: Repeats; finding?: Finding } {
+  const recent = [...before.recent, step].slice(-END_AFTER_CALLS);
   const repeats = { ...before, recent };
   const stuckPeriod = periodOf(recent, END_AFTER_CALLS);
   if (stuckPeriod) return { repeats, finding: { verdict: 'stuck', period: stuckPeriod } };
 
   const period = periodOf(recent, WARN_AFTER_CALLS);
   if (!period) return { repeats };
-  const cycle = JSON.stringify(recent.slice(-period).sort());
+  const cycle = JSON.stringify(
+    recent
+      .slice(-period)
+      .map(({ call }) => call)
+      .sort(),
+  );
   if (before.warnedOf.includes(cycle)) return { repeats };
   return { repeats: { recent, warnedOf: [...before.warnedOf, cycle] }, finding: { verdict: 'warn', period } };
 }
 
 /** The shortest period with which the last `count` calls repeat. */
-function periodOf(calls: string[], count: number): number | undefined {
-  if (calls.length < count) return undefined;
-  const last = calls.slice(-count);
+function periodOf(steps: Step[], count: number): number | undefined {
+  if (steps.length < count) return undefined;
+  const last = steps.slice(-count);
   const periods = Array.from({ length: LONGEST_CYCLE }, (_, index) => index + 1);
-  return periods.find((period) => last.slice(period).every((call, index) => call === last[index]));
+  return periods.find((period) => last.slice(period).every((step, index) => isRepeat(step, last[index])));
+}
+
+function isRepeat({ call, work }: Step, earlier: Step | undefined): boolean {
+  return call === earlier?.call && (!work || !earlier.work || work === earlier.work);
 }
 
 /** What differs between two runs of one command that did the same. A bare number is not among them: it may be progress. */
@@ -62,7 +77,7 @@ const INCIDENTAL = new RegExp(
     // Ids
     String.raw`\b[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}\b`,
     String.raw`\b(?:0x[\da-f]{6,16}|(?=[a-f]{0,63}\d)(?=\d{0,63}[a-f])[\da-f]{7,64})\b`,
-    String.raw`(?:\b(?:pg?id|process|thread|seed|(?:request|trace|chunk|shell)[ _-]?id)|\(node)\W{1,4}[\w-]{0,40}\d[\w-]{0,40}`,
+    String.raw`(?:\b(?:(?:pg?)?id|process|thread|seed|(?:request|trace|chunk|shell)[ _-]?id)|\(node)\W{1,4}[\w-]{0,40}\d[\w-]{0,40}`,
     String.raw`(?:localhost|127\.0\.0\.1):\d{5}\b`,
     String.raw`/tmp/[\w.-]{1,100}`,
   ].join('|'),

@@ -59,10 +59,11 @@ test('Copilot is shown a message while its calls keep failing, and gets it for g
   expect(talk.countsOf('Use figs')).toEqual([0, 0, 1, 1, 2]);
 });
 
-test('an agent that waits for a quiet build in the background is left alone', async () => {
+test('an agent is left alone while its equal calls change the files, or it waits for a quiet build', async () => {
   await using talk = await startTalking(claude, [
+    ...Array(12).fill(bash('echo more >> notes.txt')),
     bash('setsid sleep 1000 > /dev/null 2>&1 &'),
-    ...Array(20).fill(bash('test -e built || echo "Not yet"')),
+    ...Array(12).fill(bash('test -e built || echo "Not yet"')),
     say('Done'),
   ]);
 
@@ -76,7 +77,7 @@ test('with no worker and a restarted gateway, a message is read once and a stuck
     process.kill(stack.pid('worker'), 'SIGSTOP');
     return bash(`touch ~/began; until [ -e /tmp/resume ]; do sleep 0.05; done`)(request);
   };
-  const cycle = [bash('npm test'), read('missing.txt')];
+  const cycle = [bash('npm test; date >> tries.log'), read('missing.txt')];
   await using talk = await startTalking(claude, [
     bash(SERVER),
     loseTheWorker,
@@ -96,7 +97,7 @@ test('with no worker and a restarted gateway, a message is read once and a stuck
 
   expect((await run.finished()).failure).toMatchObject({
     code: 'stuck',
-    message: expect.stringContaining('with the same results: `npm test`, Read.'),
+    message: expect.stringContaining('with the same results: `npm test; date >> tries.log`, Read.'),
   });
   expect(await talk.messages()).toMatchObject([{ status: 'read' }]);
   expect(countsOf('Use grapes')).toEqual([0, 0, ...Array(18).fill(1)]);

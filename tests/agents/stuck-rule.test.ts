@@ -4,11 +4,11 @@ import { afterCall, END_AFTER_CALLS, LONGEST_CYCLE, NO_REPEATS, sameness } from 
 fc.configureGlobal({ seed: 20_260_101, numRuns: 200 });
 
 /** Each finding with the number of its call, up to the end of the run. */
-function findingsIn(calls) {
+function findingsIn(calls, workAfter = undefined) {
   const findings = [];
   let repeats = NO_REPEATS;
   for (const [index, call] of calls.entries()) {
-    const next = afterCall(repeats, call);
+    const next = afterCall(repeats, { call, work: workAfter?.(index) });
     repeats = next.repeats;
     if (next.finding) findings.push({ ...next.finding, call: index + 1 });
     if (next.finding?.verdict === 'stuck') break;
@@ -51,6 +51,20 @@ test('a cycle with one call that makes progress is left alone', () => {
   );
 });
 
+test('a cycle that keeps changing the files is left alone, but not one that changes them back and forth', () => {
+  fc.assert(
+    fc.property(cycles, (cycle) => {
+      const calls = rounds(cycle, 100);
+
+      expect(findingsIn(calls, (index) => `round ${Math.floor(index / cycle.length)}`)).toEqual([]);
+      expect(findingsIn(calls, (index) => `place ${index % cycle.length}`).at(-1)).toMatchObject({
+        verdict: 'stuck',
+        call: END_AFTER_CALLS,
+      });
+    }),
+  );
+});
+
 test('an agent that leaves its cycle in time goes on, and is not warned of the same one twice', () => {
   fc.assert(
     fc.property(cycles, (cycle) => {
@@ -87,6 +101,7 @@ test.each([
   ['_logs/2031-04-05T06_07_08_123Z-debug-0.log', '_logs/2031-04-05T06_07_11_456Z-debug-0.log'],
   ['request 737937e5-d7a2-4d86-8217-6a7f736469bf', 'request 18b17cbe-4973-4c1f-b0ad-59351d76c0f2'],
   ['<Cart object at 0x7f3a2c1b9d60>', '<Cart object at 0x7f11aa0b3e10>'],
+  ['Job failed (id: 48213)', 'Job failed (id: 907)'],
   ['(node:812) Warning', '(node:1033) Warning'],
   ['Exit Code: 1\nProcess Group PGID: 88', 'Exit Code: 1\nProcess Group PGID: 104'],
   ['ECONNREFUSED 127.0.0.1:41233', 'ECONNREFUSED 127.0.0.1:39001'],

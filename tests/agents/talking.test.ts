@@ -1,4 +1,4 @@
-import { USUAL_SETUPS } from './conformance';
+import { setupOf, USUAL_SETUPS } from './conformance';
 import { asksAndGetsStuck, keepsMessagesFromSubagents, readsMessages } from './talking';
 
 describe.each(USUAL_SETUPS)('$agent', (setup) => {
@@ -12,3 +12,6 @@ test.each(USUAL_SETUPS.filter(({ agent }) => agent !== 'codex'))(
   '$agent lets a subagent finish, and reads a message itself',
   keepsMessagesFromSubagents,
 );
+
+test('codex reads messages with a model that calls its tools from code', () =>
+  readsMessages({ ...setupOf('codex'), model: 'gpt-6-sol' }));

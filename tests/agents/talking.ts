@@ -51,17 +51,21 @@ export const SERVER = `setsid node -e 'http.createServer((_, response) => respon
 until curl -s --noproxy '*' 127.0.0.1:3000; do sleep 0.1; done`;
 
 export async function readsMessages(setup) {
-  await using talk = await startTalking(setup, [
-    bash(SERVER),
-    during(
-      together(bash('true'), bash('timeout 1 tail -f /dev/null; echo whole > slow.txt')),
-      'Use apricots',
-    ),
-    during(read('missing.txt'), 'Use bananas'),
-    bash(`curl -s --noproxy '*' 127.0.0.1:3000 > server.txt`),
-    during(say('Too early'), 'Use cherries'),
-    say('All done'),
-  ]);
+  await using talk = await startTalking(
+    setup,
+    [
+      bash(SERVER),
+      during(
+        together(bash('true'), bash('timeout 1 tail -f /dev/null; echo whole > slow.txt')),
+        'Use apricots',
+      ),
+      during(read('missing.txt'), 'Use bananas'),
+      bash(`curl -s --noproxy '*' 127.0.0.1:3000 > server.txt`),
+      during(say('Too early'), 'Use cherries'),
+      say('All done'),
+    ],
+    { reasoning: 'low' },
+  );
   const { run, countsOf } = talk;
   const { id } = await run.findContainer();
 
@@ -71,6 +75,7 @@ export async function readsMessages(setup) {
     [0, 0, 0, setup.agent === 'copilot' ? 0 : 1, 1, 1],
     [0, 0, 0, 0, 0, 1],
   ]);
+  expect(countsOf(setup.low)).not.toContain(0);
   expect((await run.diff()).toString()).toMatch(/\+alive[^]*\+whole/);
   expect(await talk.messages()).toMatchObject(Array(3).fill({ status: 'read' }));
   expect(await run.texts('notice')).toEqual([]);

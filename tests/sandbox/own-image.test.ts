@@ -41,7 +41,10 @@ test('an image with an old Node.js keeps it', async () => {
 });
 
 test.each(USUAL_SETUPS)('$agent comes as a part', async (setup) => {
-  await using agent = await prepare({ ...setup, stack }, [bash('echo work > new.txt'), say('Done')]);
+  await using agent = await prepare({ ...setup, stack }, [
+    bash('runtree --help && echo work > new.txt'),
+    say('Done'),
+  ]);
 
   const run = await agent.start('Work', await agent.api.project(undefined, { image }));
 

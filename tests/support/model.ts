@@ -41,12 +41,14 @@ export const bash = (command) =>
 /** Reads a file of the checkout with the agent's own tool. Codex has none, so it patches the file. */
 export function read(name) {
   const path = `/work/repo/${name}`;
+  const patch = `*** Begin Patch\n*** Update File: ${name}\n@@\n-old\n+new\n*** End Patch\n`;
   return useTool({
     Read: { file_path: path },
     read_file: { file_path: path },
     read: { filePath: path },
     view: { path },
-    apply_patch: `*** Begin Patch\n*** Update File: ${name}\n@@\n-old\n+new\n*** End Patch\n`,
+    exec: `text(await tools.apply_patch(${JSON.stringify(patch)}))`,
+    apply_patch: patch,
   });
 }
 

@@ -1,10 +1,7 @@
 // Follows an agent's tool calls in its CLI's output. No two CLIs print a line of the same shape, so one reader serves all.
-import { createHash } from 'node:crypto';
-import { readFileSync, statSync } from 'node:fs';
-import { resolve } from 'node:path';
 import type { ToolCall } from '../../../domain/agent/stuck';
-import { CHECKOUT } from '../../layout';
 import { unlessItThrows } from '../unless-it-throws';
+import { hashOfFile } from './hashes';
 
 type Input = Record<string, unknown>;
 
@@ -45,7 +42,6 @@ export interface FinishedCall extends ToolCall {
 
 /** opencode prints a call only once it is over, so each of its steps counts as one. */
 const STEP = 'step';
-const MAX_HASHED_BYTES = 8 * 1024 * 1024;
 
 export class Calls {
   /** The conversation's id, from a CLI that chooses its own. */
@@ -143,15 +139,4 @@ function codexCall({ type: name, ...item }: NonNullable<Line['item']>): Finished
 function textIn(value: unknown): string {
   if (typeof value === 'object' && value !== null) return Object.values(value).map(textIn).join('\n');
   return typeof value === 'string' || typeof value === 'number' ? String(value) : '';
-}
-
-function hashOfFile(path: string): string {
-  const file = resolve(CHECKOUT, path);
-  const hash = unlessItThrows(() => {
-    const stats = statSync(file);
-    const content =
-      stats.isFile() && stats.size <= MAX_HASHED_BYTES ? readFileSync(file) : String(stats.mtimeMs);
-    return createHash('sha256').update(content).digest('base64');
-  });
-  return hash ?? '';
 }

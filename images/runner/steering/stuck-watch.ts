@@ -1,4 +1,3 @@
-import { createHash } from 'node:crypto';
 import {
   afterCall,
   END_AFTER_CALLS,
@@ -11,6 +10,7 @@ import {
 import { awakeMs } from '../../../domain/common/awake-time';
 import { readJobs, readSessions } from '../background/commands';
 import type { FinishedCall } from './calls';
+import { hashOf, hashOfWork } from './hashes';
 
 export type Alarm = { warning: string } | { cause: string };
 
@@ -43,10 +43,15 @@ export class StuckWatch {
     // The agent may be waiting for a quiet build.
     if (this.#jobs.state && awakeMs() - this.#jobs.since < this.idleSeconds * 1000) return undefined;
 
-    const before = this.#threads.get(call.parent ?? '');
-    const digest = createHash('sha256').update(sameness(call)).digest('base64');
-    const { repeats, finding } = afterCall(before?.repeats ?? NO_REPEATS, digest);
-    const subjects = [...(before?.subjects ?? []), subjectOf(call)].slice(-LONGEST_CYCLE);
+    const before = this.#threads.get(call.parent ?? '') ?? { repeats: NO_REPEATS, subjects: [] };
+    const hash = hashOf(sameness(call));
+    // Looking at the files takes time, and few calls are repeats.
+    const mayRepeat = before.repeats.recent.slice(-LONGEST_CYCLE).some((step) => step.call === hash);
+    const { repeats, finding } = afterCall(before.repeats, {
+      call: hash,
+      work: mayRepeat ? hashOfWork() : undefined,
+    });
+    const subjects = [...before.subjects, subjectOf(call)].slice(-LONGEST_CYCLE);
     this.#threads.set(call.parent ?? '', { repeats, subjects });
     if (!finding) return undefined;
 
