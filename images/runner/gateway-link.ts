@@ -3,13 +3,13 @@ import { EventEmitter, once } from 'node:events';
 import { createWriteStream } from 'node:fs';
 import { type ClientRequest, type IncomingMessage, request } from 'node:http';
 import { createServer, isIPv6, type Socket } from 'node:net';
-import { pipeline } from 'node:stream';
 import { json, text } from 'node:stream/consumers';
-import { pipeline as piped } from 'node:stream/promises';
+import { pipeline } from 'node:stream/promises';
 import { setTimeout as delay } from 'node:timers/promises';
 import { awakeMs } from '../../domain/common/awake-time';
 import type { ModelStatus } from '../../domain/network/gateway';
 import type { Destination } from '../../domain/network/hosts';
+import { joinConnections } from '../../domain/network/join-connections';
 import { GATEWAY_PORT, GATEWAY_SOCKET, RUN_ROUTES, SETUP_ROUTES } from '../layout';
 import { modelCallGate } from './model-calls';
 
@@ -34,12 +34,12 @@ export async function listSetups(token: string): Promise<string[]> {
 
 export async function fetchSetup(token: string, key: string, file: string): Promise<void> {
   const response = await answerTo(ask(token, SETUP_ROUTES.fetch, { 'x-key': key }).end());
-  await piped(response, createWriteStream(file));
+  await pipeline(response, createWriteStream(file));
 }
 
 export async function offerSetup(token: string, archive: AsyncIterable<Buffer>): Promise<void> {
   const asked = ask(token, SETUP_ROUTES.keep);
-  const [, response] = await Promise.all([piped(archive, asked), answerTo(asked)]);
+  const [, response] = await Promise.all([pipeline(archive, asked), answerTo(asked)]);
   const refusal = await text(response);
   if (response.statusCode !== 204) throw new Error(refusal);
 }
@@ -80,7 +80,7 @@ async function forward({ host, port }: Destination, open: () => Promise<Socket>)
     program.on('error', () => program.destroy());
     open().then(
       (gateway) => {
-        pipeline(program, modelCallGate(gateway), gateway, program, () => gateway.destroy());
+        joinConnections(program, gateway, modelCallGate(gateway));
         program.on('data', () => traffic.emit('sent'));
       },
       () => program.destroy(),
