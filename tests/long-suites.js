@@ -3,6 +3,8 @@
 /** `.ci/run` runs these too. */
 exports.CI_SUITES = [
   'agents/repository-settings',
+  'agents/steering',
+  'agents/talking',
   'crashes/outages',
   'crashes/runs',
   'crashes/sleep',
