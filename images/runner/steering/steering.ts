@@ -1,6 +1,4 @@
 // What passes between a working agent and the people who run it: their messages, its questions, and its giving up.
-import { mkdtempSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { MESSAGE_HEADING } from '../../../domain/sandbox/asking';
 import type { Job, Launch, RunnerExit } from '../../../domain/sandbox/sandbox';
@@ -11,6 +9,7 @@ import { provideCommand } from '../packages/commands';
 import { notify } from '../print';
 import type { Supervisor } from '../supervise';
 import { Calls } from './calls';
+import { hookText } from './hook-text';
 import { Inbox } from './inbox';
 import { type HookRequest, type Reply, type Request, serveRequests } from './socket';
 import { StuckWatch } from './stuck-watch';
@@ -21,8 +20,6 @@ const OUTPUT_LAG_MS = 200;
 const SAVE_MS = 500;
 /** A subagent that has asked may finish, so that its report is kept, but it may not work on and on. */
 const MAX_CALLS_SINCE_ENDING = 20;
-/** Several CLIs cut a hook's output at 10,000 bytes. */
-const MAX_HOOK_BYTES = 9000;
 
 const AFTER_ANSWER =
   'This came as you were finishing. Act on it, and then give your whole final answer again, since only your last one is kept.';
@@ -100,7 +97,7 @@ export class Steering {
   }
 
   #answer(request: Request): Reply {
-    if (request.action === 'take-messages') return { text: forHook(this.#newsFor(request)) };
+    if (request.action === 'take-messages') return { text: hookText(this.#newsFor(request)) };
     if (this.ending) return { refused: true, text: 'Your turn is ending already. Make no further call.' };
     if (request.action === 'give-up') {
       this.ending = { reason: 'gave_up', detail: request.reason };
@@ -146,20 +143,4 @@ export class Steering {
     this.#inbox.markSent();
     return true;
   }
-}
-
-/** What a CLI might cut or escape is also put in a file. */
-function forHook(news: string[]): string {
-  if (news.length === 0) return '';
-  const text = news.join('\n\n');
-  const bytes = Buffer.from(text);
-  const isCut = bytes.length > MAX_HOOK_BYTES;
-  if (!isCut && !/[<>]/.test(text)) return `${MESSAGE_HEADING}\n\n${text}`;
-
-  const file = join(mkdtempSync(`${MESSAGE_HOOK}-`), 'message.txt');
-  writeFileSync(file, text);
-  const note = isCut
-    ? `This is only its start. Read the rest now, with: cat ${file}`
-    : `Its exact text is in ${file}`;
-  return `${MESSAGE_HEADING}\n\n${bytes.toString('utf8', 0, MAX_HOOK_BYTES)}\n\n(${note})`;
 }
