@@ -4,18 +4,16 @@ budget: { usd: 10 }
 nodes:
   fix:
     kind: agent
-    prompt: Resolve the issue, with the smallest change that does it well. Add its test in a new file.
+    prompt: Resolve the issue, with the smallest change that does it well. Add a test that fails without it.
     maxVisits: 6
     next: test
   test:
     kind: gate
-    run: npm test
-    # The tests that are there must stay as they are. New ones may be added.
-    protect: ['test/**', package.json]
-    next: { succeeded: review, failed: fix }
+    prove: npm test
+    # A finding, such as that no test notices the change, goes back to the agent once.
+    next: { succeeded: review, failed: fix, findings: fix }
   review:
     kind: human
-    message: ${{ nodes.fix.output }}
     timeout: 3d
     next: { approve: ship, rework: fix, reject: drop, timeout: drop }
   # An end closes only its own body, so this one publishes and the workflow goes on.

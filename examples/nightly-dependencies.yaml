@@ -32,7 +32,8 @@ nodes:
     next: test
   test:
     kind: gate
-    run: npm test
+    prove: npm test
+    # Nobody is asked before the pull request, so the tests must stay as they are.
     protect: ['test/**']
     next: { succeeded: updated, failed: update }
   updated:

@@ -27,7 +27,7 @@ nodes:
     kind: workflow
     parallel:
       lint: { kind: gate, run: npm run lint }
-      tests: { kind: gate, run: npm test, protect: [package.json] }
+      tests: { kind: gate, prove: npm test, protect: [package.json] }
     next: { succeeded: review, failed: implement }
   review:
     kind: agent

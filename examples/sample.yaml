@@ -5,15 +5,14 @@ nodes:
     kind: agent
     agent: command
     prompt: sed -i 's/a - b/a + b/' sum.js
-    next: test
-  test:
+    next: proof
+  proof:
     kind: gate
-    run: node --test
-    protect: ['*.test.js']
+    prove: node --test
     next: review
   review:
     kind: human
-    message: The test passes now. Keep the fix?
+    message: Keep the fix?
     next: { approve: keep, reject: drop }
-  keep: { kind: end, requires: [test, review] }
+  keep: { kind: end, requires: [proof, review] }
   drop: { kind: end, status: cancelled, message: Not approved }

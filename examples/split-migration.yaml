@@ -29,7 +29,7 @@ nodes:
     next: test
   test:
     kind: gate
-    run: npm test
+    prove: npm test
     next: { succeeded: done, failed: mend }
   mend:
     kind: agent

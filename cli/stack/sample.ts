@@ -43,7 +43,7 @@ ${renderTree(tree, out.paint)}
 Approve it in the browser, or in another terminal${pathHint()}:
   runtree decide ${shortId(approval)} approve
   runtree secret set ANTHROPIC_API_KEY
-  cd your-repository && runtree run "fix the failing test"
+  cd your-repository && runtree run --workflow change --git-workflow none "fix the failing test"
 `);
 }
 

@@ -51,10 +51,10 @@ const BY_MODEL: FileNodes = {
     kind: 'agent',
     prompt: PROMPT,
     maxVisits: MAX_VISITS,
-    next: { succeeded: 'proof', unchanged: 'changed' },
+    next: { succeeded: 'proof', unchanged: 'any-work' },
   },
   // An agent that was sent back may leave its earlier work as it is.
-  changed: {
+  'any-work': {
     kind: 'gate',
     if: 'nodes.work.visits > 1',
     message: 'The agent changed nothing',

@@ -1,36 +1,16 @@
 // Follows the guide, with the commands that the page itself holds. TAKE_PICTURES=1 also renews its pictures.
 import { join } from 'node:path';
 import { PACKAGE_ROOT } from '../../server/settings';
+import { CART, FIX, TEST } from '../support/cart';
 import { startGitea } from '../support/gitea';
 import { bash, say, scriptedModel } from '../support/model';
-import { Repo } from '../support/repo';
 import { Stack } from '../support/stack';
 import { workflowHandle } from '../support/workflow';
 import { button, lists, shows, useBrowser } from '../web/browser';
 import { Reader } from './reader';
 
-const SHOP = {
-  'package.json': '{ "name": "shop", "scripts": { "test": "node --test" } }\n',
-  'cart.js': `exports.total = (prices, coupon) => {
-  const sum = prices.reduce((a, b) => a + b, 0);
-  return sum - coupon;
-};
-`,
-  'cart.test.js': `const assert = require('node:assert');
-const { test } = require('node:test');
-const { total } = require('./cart');
-
-test('takes off the coupon', () => assert.equal(total([20, 10], 5), 25));
-`,
-};
-
 const SUMMARY = 'The total now stops at zero. I added a test for a coupon that is larger than the cart.';
-const AGENT = [
-  bash(`sed -i 's/sum - coupon/Math.max(sum - coupon, 0)/' cart.js
-    echo "test('stops at zero', () => assert.equal(total([20], 50), 0));" >> cart.test.js
-    git commit --all --message 'Stop the total at zero'`),
-  say(SUMMARY),
-];
+const AGENT = [bash(`${FIX}; ${TEST}`), say(SUMMARY)];
 
 const MARGIN = 8;
 
@@ -57,7 +37,7 @@ async function picture(page, name, { width = 1100, height, from = undefined, to 
 test('the guide leads from a first start to a merged pull request', async () => {
   await using gitea = await startGitea();
   const owner = await gitea.user('acme');
-  const repo = await owner.repo('shop', SHOP, { isPrivate: false });
+  const repo = await owner.repo('shop', CART, { isPrivate: false });
   await using stack = await new Stack().up();
   const reader = new Reader('docs/guides/first-pull-request.md', stack.env, {
     'https://gitea.example.com': gitea.url,
@@ -78,27 +58,30 @@ test('the guide leads from a first start to a merged pull request', async () => 
   await reader.run('secret set', { typing: model.key });
   await reader.run('projects add', { typing: owner.token });
 
-  new Repo(reader.folder).write({ 'pull-request.yaml': reader.next('yaml') });
-  await reader.run('workflow run');
+  await reader.run('run --workflow change');
   const [started] = (await stack.admin.get('/runs?parentRunId=none')).items;
   const { commit } = await workflowHandle(stack.admin, started).at('review');
   expect(model.userText()).toContain("A large coupon makes the cart's total negative.");
   expect(await repo.all('/branches')).toMatchObject([{ name: 'main' }]);
 
-  await reader.run('tree');
+  await reader.run('approvals');
   await page.getByRole('link', { name: 'Approvals' }).click();
   // The sample's approval waits here too.
   await button(page.getByRole('article', { name: 'sample' }), 'Approve').click();
   await button(page, 'Clear decided').click();
   await lists(page.getByRole('article').locator('footer button'), ['Reject', 'Rework', 'Approve']);
-  for (const text of [SUMMARY, 'Math.max']) await shows(page.getByRole('article'), text);
-  await picture(page, 'first-approval', { height: 685 });
+  for (const text of ['The new tests fail without', SUMMARY, 'Math.max'])
+    await shows(page.getByRole('article'), text);
+  await picture(page, 'first-approval', { height: 900 });
   await reader.run('decide');
 
   await reader.run('tree -f');
   const [pullRequest] = await repo.pullRequests();
   expect(pullRequest).toMatchObject({ title: 'Keep the total from going negative', head: { sha: commit } });
-  expect(pullRequest.body).toMatch(/now stops at zero.*`test`: passed.*`admin` chose `approve`.*Cost: \$/s);
+  expect(pullRequest.body).toMatch(
+    /new tests fail without.*`admin` chose `approve`.*now stops at zero.*Cost: \$/s,
+  );
+  expect(await repo.statuses(commit)).toMatchObject([{ name: 'runtree/verified', state: 'success' }]);
   await repo.merge(pullRequest.number);
 
   expect(await repo.pullRequests()).toMatchObject([{ merged: true }]);

@@ -12,7 +12,8 @@ test('a first start prints the addresses, runs the sample, and says what to try 
   const [, run] = /runtree diff (\w+)/.exec(stack.printed);
 
   expect(stack.printed).toContain(`API           ${stack.record.url}`);
-  expect(stack.printed).toMatch(/fix +succeeded.*\n.*test +succeeded.*\n.*review +waiting/);
+  expect(stack.printed).toMatch(/fix +succeeded.*proof +succeeded.*review +waiting/s);
+  expect(stack.printed).toContain('The tests fail without this change');
   expect((await fetch(temporalWeb)).status).toBe(200);
   expect(stack.admin.token).toBe('chosen-by-the-admin');
   expect((await stack.cli(['diff', run])).stdout).toContain('+exports.sum = (a, b) => a + b;');

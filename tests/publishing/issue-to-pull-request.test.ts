@@ -64,7 +64,9 @@ test('a label leads to a pull request, and a failed check and a review each to a
   await run.at('ci');
   const [{ number, head, title, body }] = await repo.pullRequests();
   expect([head.sha, title]).toEqual([first, 'The app is broken']);
-  expect(body).toMatch(/Added "works".*`test`: passed.*`admin` chose `approve`.*Closes #1/s);
+  expect(body).toMatch(
+    /tests fail without this change.*`test`: passed.*`admin` chose `approve`.*claim.*Added "works".*Closes #1/s,
+  );
 
   await repo.status(first, 'failure', { name: 'lint', description: 'Lint: line 1' });
   const { commit: second } = await run.decide('review', 'approve');
@@ -180,7 +182,7 @@ test('"/runtree this conflicts" has the base merged, in a pull request that foll
   );
   const [{ body }] = await repo.pullRequests();
   expect(body).toMatch(
-    /## Summary\n\n```\nMended.*Merged.*## Testing\n\n.*`test`: passed\n\n- \[ ] I ran it/s,
+    /## Summary\n\n.*claim\*\*\n\n```\nMended.*Merged.*## Testing\n\n.*`test`: passed\n\n- \[ ] I ran it/s,
   );
   await repo.merge(pullRequest.number);
   expect([await repo.read('app.txt', 'release'), model.requests.length]).toEqual(['works twice\n', 4]);

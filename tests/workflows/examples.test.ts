@@ -96,10 +96,12 @@ test('best of three: each has its own test loop, one never passes, and a person 
   });
   const run = await example('best-of-three', { goal: 'Make it work' });
 
+  await run.at('2', 'succeeded');
+  await run.at('1', 'succeeded');
   expect((await run.decide('pick', '1')).spec.choices).toEqual(['1', '2', 'reject']);
 
   expect((await run.finished()).status).toBe('succeeded');
-  expect((await run.node('0')).failure.code).toBe('visits_exhausted');
+  expect((await run.node('0')).failure.code).toBe('stuck');
   expect(pathOf(await run.node('1'))).toEqual([
     'write:succeeded',
     'test:failed',
@@ -107,8 +109,8 @@ test('best of three: each has its own test loop, one never passes, and a person 
     'test:succeeded',
   ]);
   expect((await result(run)).read('app.txt')).toMatch(/^works by .*sonnet/);
-  expect(model.requests).toHaveLength(12);
-});
+  expect(model.requests).toHaveLength(10);
+}, 300_000);
 
 test('a migration is split, run three at a time, and merged with an agent resolving the conflict', async () => {
   const parts = [

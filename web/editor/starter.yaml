@@ -9,11 +9,11 @@ nodes:
     next: test
   test:
     kind: gate
-    run: npm test
-    next: { succeeded: review, failed: fix }
+    prove: npm test
+    next: { succeeded: review, failed: fix, findings: fix }
   review:
     kind: human
-    message: The tests pass. Keep the change?
+    message: Keep the change?
     next: { approve: keep, rework: fix, reject: drop }
   keep: { kind: end, requires: [test, review] }
   drop: { kind: end, status: cancelled }
