@@ -21,6 +21,7 @@ export async function* everyRunEndsAsExpected({ api, user }) {
     const expected = { pushed: false, ...ending, ...(nodes && { nodes: nodes.toSorted() }) };
     const actual = {
       status: run?.status,
+      agent: run?.spec.agent,
       code: run?.failure?.code,
       files: run?.changes?.files,
       pushed: Boolean(run?.branch),
@@ -37,7 +38,7 @@ export async function* everyRunEndsAsExpected({ api, user }) {
 /** A model is called again when the gateway dies in mid-call, and each call is told of. */
 const MAY_RECUR = ['usage', 'retry', 'debug'];
 
-export async function* everyEventIsStoredOnceInOrder({ api }) {
+export async function* everyEventIsStoredOnceInOrder({ api, user }) {
   for (const run of await allRuns(api)) {
     const events = await api.handle(run).events();
     const texts = (type) => events.filter((event) => event.type === type).map(({ text }) => text);
@@ -45,9 +46,11 @@ export async function* everyEventIsStoredOnceInOrder({ api }) {
     const gap = events.findIndex(({ seq }, index) => seq !== index + 1);
     if (gap >= 0) yield `${run.id} lacks the event ${gap + 1}`;
 
+    // An agent that is spoken to begins and answers again, and only the time tells those events apart.
+    const wasTold = user.messages.some(({ runId }) => runId === run.id);
     const said = events
       .filter(({ type }) => !MAY_RECUR.includes(type))
-      .map(({ type, text }) => `${type} ${text}`);
+      .map(({ type, text, at, data }) => (wasTold ? show([type, text, at, data]) : `${type} ${text}`));
     const repeat = said.find((each, index) => said.indexOf(each) < index);
     if (repeat) yield `${run.id} has "${repeat}" twice`;
 
@@ -63,8 +66,10 @@ export async function* everyEventIsStoredOnceInOrder({ api }) {
         yield `${run.id} has ${lines.length} of ${LINES} lines`;
       }
     } else if (run.spec.agent === 'claude' && !wasCutShort) {
-      const story = [texts('tool_call').length, texts('tool_result').length, texts('result')];
-      if (!isDeepStrictEqual(story, [1, 1, [ANSWER]])) {
+      const results = wasTold ? texts('result').slice(-1) : texts('result');
+      const story = [texts('tool_call').length, texts('tool_result').length, results];
+      const calls = run.followUpOfRunId ? 0 : 1;
+      if (!isDeepStrictEqual(story, [calls, calls, [ANSWER]])) {
         yield `${run.id} has as calls, replies and results ${show(story)}`;
       }
     }
@@ -81,10 +86,10 @@ export async function* noCallIsChargedTwice({ stack, model }) {
 }
 
 export async function* noAgentStartsTwice({ api, witness }) {
-  for (const { id, spec, status } of await allRuns(api)) {
+  for (const { id, spec, status, followUpOfRunId } of await allRuns(api)) {
     const starts = witness.startsOf(id);
     // This also shows that the witness is heard.
-    const least = spec.type === 'sandbox' && status === 'succeeded' ? 1 : 0;
+    const least = spec.type === 'sandbox' && status === 'succeeded' && !followUpOfRunId ? 1 : 0;
     if (starts > 1 || starts < least) yield `${id} started ${starts} times`;
   }
 }
@@ -94,6 +99,22 @@ export async function* noDecisionIsLost({ api, user }) {
     const run = await api.get(`/runs/${runId}`);
     for (const difference of differences({ outcome: choice, comment }, run)) {
       yield `${runId} has ${difference}`;
+    }
+  }
+}
+
+export async function* everyMessageIsReadOnce({ api, user, model }) {
+  for (const { runId, text } of user.messages) {
+    const stored = (await api.all(`/runs/${runId}/messages?limit=200`)).filter((each) => each.text === text);
+    const logged = (await api.handle({ id: runId }).texts('user_message')).filter((each) => each === text);
+    const actual = {
+      statuses: stored.map(({ status }) => status),
+      timesLogged: logged.length,
+      // A request holds the whole conversation.
+      timesTold: Math.max(...model.calls.map(({ body }) => body.split(text).length - 1)),
+    };
+    for (const difference of differences({ statuses: ['read'], timesLogged: 1, timesTold: 1 }, actual)) {
+      yield `"${text}" to ${runId} has ${difference}`;
     }
   }
 }
@@ -133,6 +154,7 @@ const GUARANTEES = [
   noCallIsChargedTwice,
   noAgentStartsTwice,
   noDecisionIsLost,
+  everyMessageIsReadOnce,
   eachBranchIsPushedOnce,
   eachTaskMirrorsItsLatestRun,
   noSandboxIsLeft,

@@ -7,6 +7,8 @@ export const LINES = 500;
 export const ANSWER = 'The file is written';
 
 const COUNT = `for from in $(seq 1 25 ${LINES}); do seq $from $((from + 24)); sleep 0.1; done`;
+const WRITE = 'Write the file';
+const WRITE_AND_ASK = `${WRITE}, and ask`;
 const LONGEST_HESITATION_MS = 8000;
 
 const UP_TO_REVIEW = [
@@ -45,8 +47,32 @@ const JOBS = {
   },
 
   async claude({ user, task }) {
-    const path = await task('', { ...SONNET, prompt: 'Write the file', gitWorkflow: 'branch' });
+    const path = await task('', { ...SONNET, prompt: WRITE, gitWorkflow: 'branch' });
     await user.start(path, { status: 'succeeded', files: 1, pushed: true });
+  },
+
+  async answered({ user, task }, hesitate) {
+    const path = await task('', { ...SONNET, prompt: WRITE_AND_ASK, gitWorkflow: 'branch' });
+    const run = await user.start(path, { status: 'succeeded', files: 1, pushed: true });
+    const { id: questionId } = await user.watch(`/runs/${run.id}`, ({ question, finishedAt }) => {
+      if (finishedAt) throw new Error(`${run.id} ended without asking`);
+      return question;
+    });
+    await user.tell(run);
+    await hesitate();
+    await user.tell(run, { questionId });
+  },
+
+  /** The message finds the run starting, working, ending or finished. */
+  async steered({ user, task }, hesitate) {
+    const run = await user.start(await task('', { ...SONNET, prompt: WRITE }), {
+      status: 'succeeded',
+      files: 1,
+      agent: 'claude',
+    });
+    await user.watch(`/runs/${run.id}`, ({ containerId, finishedAt }) => containerId ?? finishedAt);
+    await hesitate();
+    await user.tell(run);
   },
 
   async approved({ user, workflow }, hesitate) {
@@ -106,7 +132,11 @@ export async function prepareLoad(api, user, { witness, remote }) {
     ship: { kind: end, gitWorkflow: branch }
     drop: { kind: end, status: cancelled }`;
   const saved = await api.post('/workflows', { projectId, source: workflowFile(nodes) });
-  const model = await scriptedModel(api, [bash(`${witness.script}\necho b > b.txt`), say(ANSWER)]);
+  const model = await scriptedModel(api, ({ prompt }) => {
+    if (!prompt.includes(WRITE)) return [say(ANSWER)];
+    const ask = prompt.includes(WRITE_AND_ASK) ? `runtree ask 'Is that all?'` : '';
+    return [bash(`${witness.script}\necho b > b.txt\n${ask}`), say(ANSWER)];
+  });
 
   const workflow = `/workflows/${saved.id}/runs`;
   const task = async (work, settings = {}) => {

@@ -3,6 +3,7 @@ import {
   eachBranchIsPushedOnce,
   eachTaskMirrorsItsLatestRun,
   everyEventIsStoredOnceInOrder,
+  everyMessageIsReadOnce,
   everyRunEndsAsExpected,
   noAgentStartsTwice,
   noCallIsChargedTwice,
@@ -18,9 +19,10 @@ afterAll(() => round?.[Symbol.asyncDispose]());
 
 test('every guarantee holds when each part has been killed once and frozen once', async () => {
   expect([...round.brokenJobs, ...(await violationsOf(round))]).toEqual([]);
-  expect([round.user.accepted.size, round.user.decisions.length, round.remote.branches().length]).toEqual([
-    9, 2, 3,
-  ]);
+  const { accepted, decisions, messages } = round.user;
+  // One more where a message became a follow-up.
+  expect([11, 12]).toContain(accepted.size);
+  expect([decisions.length, messages.length, round.remote.branches().length]).toEqual([2, 3, 4]);
 });
 
 describe('the checker notices', () => {
@@ -30,7 +32,7 @@ describe('the checker notices', () => {
   /** Past the triggers with which the database would refuse it. */
   const tamper = (sql) => round.stack.sql(`SET session_replication_role = replica; ${sql}`);
   const runThat = (wanted) => [...round.user.accepted].find(([, ending]) => wanted(ending))[0];
-  const plain = () => runThat(({ status, pushed }) => status === 'succeeded' && !pushed);
+  const plain = () => runThat(({ status, pushed, agent }) => status === 'succeeded' && !pushed && !agent);
   const failing = () => runThat(({ status }) => status === 'failed');
 
   const expectViolation = async (guarantee, text) =>
@@ -64,6 +66,23 @@ describe('the checker notices', () => {
     const [{ runId }] = round.user.decisions;
     await tamper(`UPDATE runs SET outcome = 'timeout' WHERE id = '${runId}'`);
     await expectViolation(noDecisionIsLost, `${runId} has the outcome "timeout"`);
+  });
+
+  test('a lost message', async () => {
+    const [{ text }] = round.user.messages;
+    await tamper(`DELETE FROM messages WHERE text = '${text}'`);
+    await expectViolation(everyMessageIsReadOnce, 'has the statuses [] in place of ["read"]');
+  });
+
+  test.each([
+    ['that never reached the model', () => '', 0],
+    ['that the model was told twice', (text) => text + text, 2],
+  ])('a message %s', async (_, told, times) => {
+    const { text } = round.user.messages.at(-1);
+    const calls = round.model.calls.map(({ body }) => ({ body: body.replace(text, told(text)) }));
+    expect(await violationsOf({ ...round, model: { calls } }, [everyMessageIsReadOnce])).toContainEqual(
+      expect.stringMatching(`"${text}" .* has the timesTold ${times} in place of 1`),
+    );
   });
 
   test('a second push, even of the same commit', async () => {

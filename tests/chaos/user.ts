@@ -9,6 +9,7 @@ export class User {
   /** The ending that each accepted run should have, by its id. */
   accepted = new Map();
   decisions = [];
+  messages = [];
   retries = 0;
 
   #api;
@@ -40,6 +41,17 @@ export class User {
     const wasRecorded = answer.isRetry && answer.body.detail?.includes(`has already decided: ${choice}`);
     if (!wasRecorded) bodyOf(answer);
     this.decisions.push({ runId: run.id, ...decision });
+  }
+
+  /** Its text is like no other, so that the checker can count it in the model's requests. */
+  async tell(run, more = {}) {
+    const body = { text: `Note ${randomUUID()}`, ...more };
+    const send = this.post.bind(null, `/runs/${run.id}/messages`, body, { 'idempotency-key': randomUUID() });
+    const { runId } = await send();
+    this.messages.push({ runId, text: body.text });
+    if (runId !== run.id) this.accepted.set(runId, { status: 'succeeded', files: 0, agent: 'claude' });
+    // As if that answer had been lost.
+    await send();
   }
 
   /** Reads until `pick` finds something. */
