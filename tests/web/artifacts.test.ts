@@ -89,7 +89,10 @@ test("the approval shows a proof's before and after apart from the agent's files
   );
 
   const phone = await open(api, '/approvals', PHONE);
-  await loads(phone.getByAltText('After: home.png'), 'naturalWidth');
+  await loads(
+    phone.getByRole('region', { name: 'Artifacts of proof' }).getByAltText('After: home.png'),
+    'naturalWidth',
+  );
   await expectAccessible(phone);
   await phone.goto(`/runs/${(await run.node('proof')).output.rows.oldCode}`);
   await choose(phone, 'Artifacts');
@@ -98,5 +101,12 @@ test("the approval shows a proof's before and after apart from the agent's files
   await phone.locator('summary', { hasText: 'expected 3, and got 2' }).click();
   await shows(phone, 'at cart.test.js:7');
   await expectAccessible(phone);
+
+  await page.goto(`/runs/${run.id}?step=${(await run.node('proof')).id}`);
+  await loads(
+    page.getByRole('region', { name: 'Artifacts', exact: true }).getByAltText('Before: home.png'),
+    'naturalWidth',
+  );
+  await expectAccessible(page);
   await run.cancel();
 });
