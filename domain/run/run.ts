@@ -33,6 +33,12 @@ export const ChangeSummary = z.object({
   additions: z.int(),
   deletions: z.int(),
   ciFiles: z.array(z.string()).optional().describe("The CI's own files among them, up to 100"),
+  generated: z
+    .array(z.string())
+    .optional()
+    .describe(
+      'Those among them that `.gitattributes` marked as `linguist-generated` at the origin, up to 100',
+    ),
   merged: z
     .string()
     .optional()

@@ -12,6 +12,7 @@ import { findChanges, insertDiff, insertWork, type Range, readPatch } from '../.
 import { patchRedactor } from '../secrets/secrets';
 import type { Services } from '../services';
 import { ciSummary } from './ci-files';
+import { generatedSummary } from './generated-files';
 import { importLfsBlobs, withLfsContents } from './lfs-work';
 import { type OwnWork, ownWork } from './own-work';
 import type { Source } from './source';
@@ -72,9 +73,11 @@ export async function storeDiff(
   const summary = summarize(await git([...DIFF, '--shortstat', from, to], { repo, signal }));
   // A fast-forward alone is no work. With work on top, it is a reason why the patch does not fit the run's start.
   const merged = own.merged ?? (summary.files > 0 && from !== range.from ? source.target?.name : undefined);
+  const paths = await changedFiles(source, own);
   const changes = {
     ...summary,
-    ...(await ciSummary(source, await changedFiles(source, own))),
+    ...(await ciSummary(source, paths)),
+    ...(await generatedSummary(source, paths)),
     ...(merged && { merged }),
   };
   let redacted = false;

@@ -1,4 +1,6 @@
 import { randomBytes } from 'node:crypto';
+import { renameSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { briefing } from '../../activities/agents/briefing';
 import { makeRepo } from '../support/repo';
 import { sharedStack } from '../support/stack';
@@ -155,6 +157,35 @@ describe('the diff since another run', () => {
     expect(String((await since(again)).body)).toMatch(
       /\n-<{7} \w+\n-theirs\n-={7}\n-mine\n->{7} \w+\n\+both\n/,
     );
+  });
+
+  test('is made by an API that has no mirror yet, and refused while the remote is gone', async () => {
+    const again = await work('echo kept > kept.txt', { ref: earlier.originCommit });
+    rmSync(join(stack.home, 'mirrors', project.id), { recursive: true });
+    renameSync(repo.path, `${repo.path}.away`);
+    const refused = await since(again);
+    renameSync(`${repo.path}.away`, repo.path);
+
+    expect(refused.body).toMatchObject({ status: 409, detail: expect.stringContaining(repo.path) });
+    expect(changedLines((await since(again)).body)).toEqual([
+      ...['diff --git a/a.txt', '-mine', '+line 20'],
+      ...['diff --git a/gone.txt', '-gone'],
+    ]);
+  });
+
+  test('leaves out what differs between two uploads', async () => {
+    const checkout = repo.clone();
+    const upload = async (uncommitted, script) => {
+      checkout.write({ 'draft.txt': uncommitted });
+      const args = ['run', '--agent=command', script];
+      await stack.cli(args, { cwd: checkout.path, env: { RUNTREE_TOKEN: api.token } });
+      return api.handle((await api.get('/runs?limit=1')).items[0]).finished();
+    };
+    const first = await upload('one\n', 'echo a > new.txt');
+    const second = await upload('two\n', 'echo b > new.txt');
+
+    expect(second.originCommit).not.toBe(first.originCommit);
+    expect(changedLines((await since(second, first)).body)).toEqual(['diff --git a/new.txt', '-a', '+b']);
   });
 
   test('is refused for a run of another project or workspace', async () => {

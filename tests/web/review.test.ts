@@ -33,9 +33,17 @@ const DOT =
 
 const shop = () =>
   api.project(
-    makeRepo({ 'src/shop/totals.ts': TOTALS, 'notes.txt': 'one\ntwo\n', 'logo.svg': svg(30) }).path,
+    makeRepo({
+      'src/shop/totals.ts': TOTALS,
+      'notes.txt': 'one\ntwo\n',
+      'logo.svg': svg(30),
+      '.gitattributes': 'schema.* linguist-generated\n',
+    }).path,
   );
 const ask = 'review: { kind: human, next: { approve: done, rework: edit } }\n      done: { kind: end }';
+const WITH_AGENT = `
+      edit: { kind: agent, agent: claude, model: ${SONNET.model}, prompt: Raise a rate., maxVisits: 2, next: review }
+      ${ask}`;
 const fileOf = (page, path) => page.locator('.card', { has: field(page, `Viewed ${path}`) }).last();
 const line = (within, number) => button(within, `Add a comment on line ${number}`);
 const changed = (within) => within.locator('.diff-code-insert, .diff-code-delete');
@@ -49,10 +57,7 @@ const rateModel = () =>
 
 test('comments are drafted, reach the agent with their lines, and meet its answer at the second look', async () => {
   await using model = await rateModel();
-  const nodes = `
-      edit: { kind: agent, agent: claude, model: ${SONNET.model}, prompt: Raise a rate., maxVisits: 2, next: review }
-      ${ask}`;
-  const run = await startWorkflow(api, nodes, { project: await shop() });
+  const run = await startWorkflow(api, WITH_AGENT, { project: await shop() });
   await run.at('review');
   const page = await open(api, '/approvals');
   const totals = fileOf(page, 'src/shop/totals.ts');
@@ -125,12 +130,30 @@ test("comments on a task's work go with a message, and are shown beside its foll
   await shows(field(page, 'Earlier review'), 'I named the factor.');
 });
 
+test("the approval of a workflow's follow-up is a second look too", async () => {
+  await using model = await rateModel();
+  const run = await startWorkflow(api, WITH_AGENT, { project: await shop() });
+  await run.decide('review', 'approve');
+  await run.finished();
+  const comments = [{ path: 'src/shop/totals.ts', line: 40, body: 'Name the factor.' }];
+  const { runId } = await api.post(`/runs/${run.id}/messages`, { text: 'One more thing.', comments });
+  const page = await open(api, '/approvals');
+
+  await lists(changed(page), ['export const rate40 = 400;', 'export const rate40 = 4 * CENTS;']);
+  expect(model.userText(-1)).toContain('export const rate40 = 400;');
+  await shows(field(page, 'Earlier review'), 'One more thing.');
+  await shows(field(page, 'Earlier review'), 'I named the factor.');
+  await shows(page.locator('.diff-widget'), 'Name the factor.');
+  await api.post(`/runs/${(await api.get(`/runs/${runId}`)).rootRunId}/cancel`);
+});
+
 test('on a phone, two taps make a range, images are shown, and a lockfile is folded', async () => {
   const script = String.raw`
     printf 'one\r\ntwo\r\nthree' > notes.txt
     sed -i 's/width="30"/width="60"/' logo.svg
     echo ${DOT} | base64 -d > dot.png
-    echo '{}' > package-lock.json`;
+    echo '{}' | tee package-lock.json > schema.json
+    echo 'notes.txt linguist-generated' >> .gitattributes`;
   const run = await startWorkflow(
     api,
     `\n      edit: ${sh(script, 'maxVisits: 2, next: review')}\n      ${ask}`,
@@ -144,7 +167,10 @@ test('on a phone, two taps make a range, images are shown, and a lockfile is fol
 
   await lists(page.locator('figcaption'), ['After · 1 × 1', 'Before · 30 × 30', 'After · 60 × 30']);
   await page.getByRole('button', { name: /^package-lock.json added lockfile/, expanded: false }).waitFor();
-  await page.getByRole('button', { name: /^notes.txt line endings changed no final newline/ }).waitFor();
+  await page.getByRole('button', { name: /^schema.json added generated/, expanded: false }).waitFor();
+  await page
+    .getByRole('button', { name: /^notes.txt line endings changed no final newline/, expanded: true })
+    .waitFor();
   const marks = await changed(notes).evaluateAll((all) =>
     all.map((cell) => getComputedStyle(cell, '::after').content),
   );

@@ -32,7 +32,11 @@ export const FileDiff = memo(function FileDiff(props: Props): ReactNode {
   const hasText = hunks.length > 0;
   const hasContent = hasText || isImage(file);
   const isOpen = isUnfolded && hasContent;
-  const tags = [...notes, whyFolded(file), remarks.some(({ kind }) => kind === 'untested') && 'untested'];
+  const tags = [
+    ...notes,
+    whyFolded(file, diff.generated),
+    remarks.some(({ kind }) => kind === 'untested') && 'untested',
+  ];
 
   return (
     <div id={id} className="@container scroll-mt-20 overflow-clip card">

@@ -41,7 +41,7 @@ export function FileList({ diff, files, remarks, onComment }: Props): ReactNode 
   const listed = matching
     .slice(0, limit)
     .map((each) => ({ ...each, isViewed: viewed.has(each.file.fingerprint) }));
-  const open = openAtFirst(listed.map(({ file }) => file));
+  const open = openAtFirst(listed.map(({ file }) => file).filter((file) => !whyFolded(file, diff.generated)));
   const remarksOn = byFile(
     remarks,
     listed.map(({ file }) => file),
@@ -121,7 +121,7 @@ function openAtFirst(files: FileChange[]): Set<FileChange> {
   let room = MAX_OPEN_LINES;
   for (const file of files) {
     const lines = file.hunks.reduce((sum, { changes }) => sum + changes.length, 0);
-    if (whyFolded(file) ?? lines > Math.min(room, MAX_OPEN_LINES / 2)) continue;
+    if (lines > Math.min(room, MAX_OPEN_LINES / 2)) continue;
     room -= lines;
     open.add(file);
   }

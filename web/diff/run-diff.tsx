@@ -51,7 +51,11 @@ function ReviewedDiff({
 
   const patch = useQuery(queries.diff(run, { since }));
   const files = useMemo(() => readPatch(patch.data ?? ''), [patch.data]);
-  const diff = useMemo(() => ({ runId: run.id, since, layout }), [run.id, since, layout]);
+  const generated = run.changes?.generated;
+  const diff = useMemo(
+    () => ({ runId: run.id, since, layout, generated }),
+    [run.id, since, layout, generated],
+  );
   const { drafts, start } = useDrafts(run);
   const startDraft = useEventCallback(start);
   const takesComments =

@@ -8,6 +8,7 @@ export interface ShownDiff {
   runId: string;
   since: string | undefined;
   layout: ViewType;
+  generated: string[] | undefined;
 }
 
 export function fileQuery({ since }: ShownDiff, { paths }: FileChange, side: Side): FileQuery {
