@@ -1,5 +1,6 @@
 // The comments on an issue or a pull request, as far as they are meant for an agent.
 // One comment may come by webhook and by poll, also at once, so each step is safe to repeat.
+import { randomUUID } from 'node:crypto';
 import { pick } from '../../domain/common/pick';
 import { Refusal } from '../../domain/common/refusal';
 import type { Scope } from '../../domain/common/shapes';
@@ -24,16 +25,17 @@ import type { StoredRun } from '../../domain/run/stored';
 import type { Declined } from '../../domain/trigger/delivery';
 import type { Forge } from '../../integrations/forges/forge';
 import { appendOnce } from '../../store/events';
+import { enqueue } from '../../store/jobs';
 import { findMessageByKey } from '../../store/messages';
 import { type AskedQuestion, findQuestion } from '../../store/questions';
 import { loadRun } from '../../store/runs';
 import { selectQuestionIds } from '../../store/threads';
 import { loadTriggers } from '../../store/triggers';
 import { sendAudited } from '../messages/send-audited';
-import { commentOnce } from '../publishing/notice';
 import type { Requester } from '../runs/accept';
 import type { Services } from '../services';
 import { rootOf } from '../work/repository';
+import type { ReplyToPost } from './post-reply';
 
 export type Said = Pick<Comment, 'id' | 'author'> & { text: string };
 
@@ -84,10 +86,10 @@ export class Discussion {
       case 'answer':
         return this.send(said, [runId], id);
       case 'late':
-        await this.post(MARKERS.late(id), describeLate(said.author, question, this.urlOf(runId)));
+        await this.reply(runId, MARKERS.late(id), describeLate(said.author, question, this.urlOf(runId)));
         return { declined: 'The question is closed.' };
       case 'unclear':
-        await this.post(MARKERS.notTaken(said.id), describeUnclear(said.author, open));
+        await this.reply(runId, MARKERS.notTaken(said.id), describeUnclear(said.author, open));
         return { declined: 'The comment does not say which question it answers.' };
     }
   }
@@ -112,11 +114,7 @@ export class Discussion {
   }
 
   refuse({ id, author }: Said, reason: string, runId: string): Promise<void> {
-    return this.post(MARKERS.notTaken(id), describeRefused(author, reason, this.urlOf(runId)));
-  }
-
-  post(marker: string, text: string): Promise<void> {
-    return commentOnce(this.forge, this.thread, marker, text);
+    return this.reply(runId, MARKERS.notTaken(id), describeRefused(author, reason, this.urlOf(runId)));
   }
 
   urlOf(runId: string): string {
@@ -126,6 +124,17 @@ export class Discussion {
   async findTaken({ id }: Pick<Comment, 'id'>): Promise<Taken | undefined> {
     const found = await findMessageByKey(this.services.db, this.project, this.keyOf(id));
     return found ? { runId: found.message.runId } : undefined;
+  }
+
+  private async reply(runId: string, marker: string, text: string): Promise<void> {
+    const { db } = this.services;
+    const data: ReplyToPost = { thread: this.thread, marker, text };
+    await enqueue(db, {
+      id: randomUUID(),
+      kind: 'reply',
+      ownerId: (await loadRun(db, runId)).rootRunId,
+      data,
+    });
   }
 
   private async loadQuestions(): Promise<Asked[]> {

@@ -11,6 +11,7 @@ import { appendOnce } from '../../store/events';
 import type { Job, JobResult } from '../../store/jobs';
 import { type AskedQuestion, findQuestion } from '../../store/questions';
 import { loadRun } from '../../store/runs';
+import { commentOnce } from '../publishing/notice';
 import type { Services } from '../services';
 import { forgeOf } from '../work/repository';
 import { Discussion } from './discussion';
@@ -68,7 +69,7 @@ async function poll(
   const position = comments.findIndex(({ body }) => body.startsWith(marker));
   if (position < 0) {
     const text = describeQuestion(question, discussion.urlOf(question.runId));
-    if (question.isOpen) await discussion.post(marker, text);
+    if (question.isOpen) await commentOnce(forge, thread, marker, text);
     return { isOpen: question.isOpen, calls: 1 };
   }
 
@@ -83,7 +84,7 @@ async function poll(
   const now = await findQuestion(db, root, question.id);
   // The result of a run that ended unanswered says so itself.
   if (now && !now.isOpen && (now.answer ?? !root.finishedAt)) {
-    await discussion.post(MARKERS.closed(now.id), describeClosing(now));
+    await commentOnce(forge, thread, MARKERS.closed(now.id), describeClosing(now));
   }
   return { isOpen: now?.isOpen ?? false, calls: 1 + writers.size };
 }
