@@ -22,8 +22,9 @@ const STOPPED_FOR_HELP: Partial<Record<FailureCode, string>> = {
 };
 
 /** Names the ending, if it is one after which a message is all that the agent needs to go on. */
-export function stoppedForHelp({ failure }: Pick<Run, 'failure'>): string | undefined {
-  return failure ? STOPPED_FOR_HELP[failure.code] : undefined;
+export function stoppedForHelp(run: Pick<Run, 'kind' | 'spec' | 'failure'>): string | undefined {
+  const { kind, failure } = run;
+  return failure && (kind === 'workflow' || readsMessages(run)) ? STOPPED_FOR_HELP[failure.code] : undefined;
 }
 
 /** Introduces a question or a person's message in the log. */
