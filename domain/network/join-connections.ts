@@ -13,7 +13,7 @@ export function joinConnections(near: Duplex, far: Duplex, filter?: Duplex): voi
 function pass(from: Duplex, to: Duplex, receiver: Duplex): void {
   const closeReceiver = (): void => {
     // It may not read on until what it writes has been taken.
-    receiver.resume();
+    receiver.unpipe().resume();
     if (receiver.writableFinished || to.destroyed) receiver.destroy();
     else receiver.once('finish', () => receiver.destroy());
     to.end();

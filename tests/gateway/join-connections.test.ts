@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { connect, createServer } from 'node:net';
-import { Duplex } from 'node:stream';
+import { Duplex, PassThrough } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { setImmediate } from 'node:timers/promises';
 import { joinConnections } from '../../domain/network/join-connections';
@@ -44,4 +44,29 @@ test('a side that fails closes the other, after what it had sent', async () => {
 
   expect((await Promise.all([text(peer), once(far, 'close')]))[0]).toBe('sent');
   server.close();
+});
+
+test.each([
+  ['the near side', (busy, other) => joinConnections(busy, other)],
+  ['the far side', (busy, other) => joinConnections(other, busy)],
+  ['a filtered side', (busy, other) => joinConnections(busy, other, new PassThrough())],
+])('%s is closed too, though it reads only once it has written', async (_name, join) => {
+  let unsent = 100;
+  let readOn;
+  const busy = new Duplex({
+    read() {
+      if (unsent-- > 0) this.push(Buffer.alloc(65_536));
+      else readOn();
+    },
+    write: (_, __, done) => (readOn = done),
+  });
+  const other = new Duplex({ read() {}, write() {} });
+  other.push('owed');
+  join(busy, other);
+  await setImmediate();
+
+  other.destroy();
+
+  await new Promise((resolve) => busy.once('close', resolve));
+  expect(busy.writableFinished).toBe(true);
 });
