@@ -24,7 +24,14 @@ import * as layout from '../../images/layout';
 
 export interface Launches extends Pick<
   Job,
-  'launch' | 'resume' | 'steering' | 'questionsLeft' | 'messagesInPrompt' | 'statePaths' | 'usesGateway'
+  | 'launch'
+  | 'resume'
+  | 'steering'
+  | 'isScriptTask'
+  | 'questionsLeft'
+  | 'messagesInPrompt'
+  | 'statePaths'
+  | 'usesGateway'
 > {
   entries: Entry[];
   events: EventDraft[];
@@ -98,6 +105,7 @@ function scriptLaunch({ kind, spec }: SandboxRun): Launches {
     : ['-eo', 'pipefail'];
   return {
     launch: { command: ['bash', ...strictness, layout.PROMPT_FILE], env: {} },
+    isScriptTask: kind === 'agent',
     statePaths: [],
     usesGateway: false,
     entries: [{ path: layout.PROMPT_FILE, content: asScript(spec.prompt) }],

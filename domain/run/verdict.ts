@@ -28,6 +28,9 @@ export interface Evidence {
 const INSTALL_OPENCLAUDE =
   'Its licence keeps it out of the images by default. To include it, set RUNTREE_OPENCLAUDE_VERSION and run `runtree up`.';
 
+const RESTART_SCRIPT =
+  'Its work is kept, and was not published. Give it what it lacked, and restart the task.';
+
 /** Success needs Docker, the gateway, the runner and the agent to agree. Anything else is a failure with a cause. */
 export function judge(evidence: Evidence): Failure | null {
   const fault = judgeEnding(evidence);
@@ -50,7 +53,9 @@ function judgeEnding(evidence: Evidence): Failure | null {
     case 'asked':
       return failure('unanswered', `The agent asked: ${runnerExit?.question?.text ?? ''}`);
     case 'gave_up':
-      return failure(reason, `The agent gave up: ${runnerExit?.detail ?? ''}`);
+      return spec.agent === 'command'
+        ? failure(reason, `The script gave up: ${runnerExit?.detail ?? ''}`, RESTART_SCRIPT)
+        : failure(reason, `The agent gave up: ${runnerExit?.detail ?? ''}`);
     case 'stuck':
       return failure(reason, runnerExit?.detail ?? 'The agent was stuck');
     case 'halted':

@@ -47,6 +47,8 @@ export interface Job {
     /** Where an agent that signs in by itself calls its model. */
     modelHosts: string[];
   };
+  /** A `command` task may give up, unlike a gate or a shell. */
+  isScriptTask?: boolean;
   /** How often the agent may still ask. */
   questionsLeft?: number;
   /** The ids of the messages that the prompt holds. */

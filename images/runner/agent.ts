@@ -9,6 +9,7 @@ import { readModelStatus } from './gateway-link';
 import { provideCommand } from './packages/commands';
 import { COMMANDS } from './packages/places';
 import { notify, printFrames } from './print';
+import { runScript } from './steering/script';
 import { Steering } from './steering/steering';
 import type { Supervisor } from './supervise';
 
@@ -24,6 +25,7 @@ interface Context {
 /** Runs the agent until it has ended its turn, and has no message left to read. */
 export async function runAgent(job: Job, supervisor: Supervisor): Promise<RunnerExit> {
   provideCommand(join(COMMANDS, 'runtree'), 'runtree');
+  if (job.isScriptTask) return runScript(supervisor, () => start({ job, supervisor }));
   if (!job.steering) return start({ job, supervisor });
 
   const steering = new Steering(job, job.steering, supervisor);

@@ -11,7 +11,7 @@ const USAGE = `Usage:
       Fails the task. Your work is kept, and is not published.`;
 
 const NO_AGENT =
-  'Only an agent can ask or give up. A gate, a script or a shell ends with its exit code: print the reason, and exit with 1.';
+  'A gate or a shell cannot ask or give up. To fail a gate, print the reason, and exit with 1.';
 
 export async function runCommand(): Promise<void> {
   const args = process.argv.slice(3);

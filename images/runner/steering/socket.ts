@@ -39,7 +39,7 @@ export async function serveRequests(answer: (request: Request) => Reply): Promis
   return server;
 }
 
-/** Undefined where no agent is at work. */
+/** Undefined in a gate or a shell, where nothing listens. */
 export async function askRunner(request: Request): Promise<Reply | undefined> {
   return json(connect(SOCKET).end(JSON.stringify(request))).catch(() => undefined) as Promise<
     Reply | undefined
