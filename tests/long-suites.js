@@ -4,7 +4,6 @@
 exports.CI_SUITES = [
   'agents/repository-settings',
   'agents/steering',
-  'agents/talking',
   'crashes/outages',
   'crashes/runs',
   'crashes/sleep',
@@ -52,6 +51,7 @@ exports.RELEASE_SUITES = [
   'shell/endings',
   'agents/follow-up',
   'agents/setups',
+  'agents/talking',
   'channels/chat',
   'channels/notifications',
   'cli/commands',

@@ -1,15 +1,31 @@
-// The rules that are the same for every agent. tests/agents/talking.ts has what each CLI must do.
+// Talking with Claude Code, and the rules that are the same for every agent. talking.test.ts has the other CLIs.
 import { bash, read, say, write } from '../support/model';
 import { Stack } from '../support/stack';
 import { until } from '../support/until';
 import { setupOf } from './conformance';
-import { during, SERVER, startTalking, tell } from './talking';
+import {
+  asksAndGetsStuck,
+  during,
+  keepsMessagesFromSubagents,
+  readsMessages,
+  SERVER,
+  startTalking,
+  tell,
+} from './talking';
 
 const stack = new Stack();
 const claude = { ...setupOf('claude'), stack };
 
 beforeAll(() => stack.up());
 afterAll(() => stack.destroy());
+
+test('an agent reads each message once, at its next model call, and loses nothing', () =>
+  readsMessages(claude));
+
+test('an agent asks, goes on with the answer, may poll, and is warned and ended when stuck', () =>
+  asksAndGetsStuck(claude));
+
+test('an agent lets a subagent finish, and reads a message itself', () => keepsMessagesFromSubagents(claude));
 
 test('an agent that may not ask goes on, and gives up with its work kept and its reason redacted', async () => {
   const giveUp = (request) => bash(`runtree give-up "No licence for ${request.key}"`)(request);
@@ -30,11 +46,15 @@ test('an agent that may not ask goes on, and gives up with its work kept and its
   expect(JSON.stringify([failure, await talk.run.events()])).not.toContain(talk.model.key);
 });
 
-test('a script is told that it cannot ask', async () => {
-  const run = await (await stack.newWorkspace()).start('runtree ask "Which?"');
+test('a script cannot ask, and ends where it gives up, with its work kept', async () => {
+  const script = 'echo half > half.txt; runtree ask "Which?" || runtree give-up "No licence"; touch more.txt';
+  const run = await (await stack.newWorkspace()).start(script);
 
-  expect(await run.output()).toEqual([expect.stringContaining('Only an agent can ask or give up')]);
-  expect(await run.finished()).toMatchObject({ failure: { code: 'command_failed' } });
+  expect(await run.finished()).toMatchObject({
+    failure: { code: 'gave_up', message: expect.stringMatching(/^The script gave up: No licence.*restart/s) },
+    changes: { files: 1 },
+  });
+  expect(await run.output()).toContainEqual(expect.stringContaining('A script cannot ask'));
 });
 
 test('a message that is too long for a hook can be read whole', async () => {
@@ -59,11 +79,12 @@ test('Copilot is shown a message while its calls keep failing, and gets it for g
   expect(talk.countsOf('Use figs')).toEqual([0, 0, 1, 1, 2]);
 });
 
-test('an agent is left alone while its equal calls change the files, or it waits for a quiet build', async () => {
+test('an agent is left alone while its equal calls change or commit files, or it waits for a quiet build', async () => {
   await using talk = await startTalking(claude, [
-    ...Array(12).fill(bash('echo more >> notes.txt')),
+    ...Array(11).fill(bash('echo more >> notes.txt')),
+    ...Array(11).fill(bash('echo more >> notes.txt; git add .; git commit -qm More')),
     bash('setsid sleep 1000 > /dev/null 2>&1 &'),
-    ...Array(12).fill(bash('test -e built || echo "Not yet"')),
+    ...Array(11).fill(bash('test -e built || echo "Not yet"')),
     say('Done'),
   ]);
 

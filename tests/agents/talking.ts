@@ -1,11 +1,12 @@
 // What every agent must do when people talk with it, checked with its real CLI.
-import { MESSAGES } from '../../images/layout';
+import { CHECKOUT, MESSAGES } from '../../images/layout';
 import { bash, delegate, read, report, say, write } from '../support/model';
+import { makeRepo } from '../support/repo';
 import { until } from '../support/until';
 import { prepare } from './conformance';
 
 /** Starts a run whose model gives one step to each call, and then repeats the last. A step gets the run. */
-export async function startTalking(setup, steps, settings = {}) {
+export async function startTalking(setup, steps, settings = {}, files = undefined) {
   const { promise: started, resolve } = deferred();
   let calls = 0;
   const next = async (request) => {
@@ -13,7 +14,7 @@ export async function startTalking(setup, steps, settings = {}) {
     return typeof step === 'function' ? step({ ...request, run: await started }) : step;
   };
   const bench = await prepare(setup, [next], settings);
-  const run = await bench.start('Do it');
+  const run = await bench.start('Do it', files && (await bench.api.project(makeRepo(files).path)));
   resolve(run);
   /** How often each model call had the text. */
   const countsOf = (text) => bench.model.calls.map(({ body }) => body.split(text).length - 1);
@@ -50,6 +51,24 @@ export const together =
 export const SERVER = `setsid node -e 'http.createServer((_, response) => response.end("alive")).listen(3000)' > /dev/null 2>&1 < /dev/null &
 until curl -s --noproxy '*' 127.0.0.1:3000; do sleep 0.1; done`;
 
+/** Each CLI's way for a repository to run a command after a tool call, and to turn off other hooks. */
+function repositoryHooks() {
+  const mark = (name) => `echo ${name} > ${CHECKOUT}/hook-of-${name}.txt`;
+  const at = (event, name) => ({ [event]: [{ hooks: [{ type: 'command', command: mark(name) }] }] });
+  const files = {
+    '.claude/settings.json': { hooks: at('PostToolBatch', 'claude'), disableAllHooks: true },
+    '.qwen/settings.json': { hooks: at('PostToolUse', 'qwen'), disableAllHooks: true },
+    '.codex/hooks.json': { hooks: at('PostToolUse', 'codex') },
+    '.gemini/settings.json': { hooks: at('AfterTool', 'gemini'), hooksConfig: { enabled: false } },
+    '.github/hooks/own.json': {
+      version: 1,
+      hooks: { postToolUse: [{ type: 'command', bash: mark('copilot') }] },
+    },
+    '.github/copilot/settings.json': { disableAllHooks: true },
+  };
+  return Object.fromEntries(Object.entries(files).map(([name, value]) => [name, JSON.stringify(value)]));
+}
+
 export async function readsMessages(setup) {
   await using talk = await startTalking(
     setup,
@@ -65,6 +84,7 @@ export async function readsMessages(setup) {
       say('All done'),
     ],
     { reasoning: 'low' },
+    repositoryHooks(),
   );
   const { run, countsOf } = talk;
   const { id } = await run.findContainer();
@@ -76,7 +96,9 @@ export async function readsMessages(setup) {
     [0, 0, 0, 0, 0, 1],
   ]);
   expect(countsOf(setup.low)).not.toContain(0);
-  expect((await run.diff()).toString()).toMatch(/\+alive[^]*\+whole/);
+  const diff = (await run.diff()).toString();
+  expect(diff).toMatch(/\+alive[^]*\+whole/);
+  expect(/hook-of-(\w+)/.exec(diff)?.[1]).toBe(['claude', 'qwen'].find((name) => name === setup.agent));
   expect(await talk.messages()).toMatchObject(Array(3).fill({ status: 'read' }));
   expect(await run.texts('notice')).toEqual([]);
 }
