@@ -37,9 +37,7 @@ export async function messagesForPrompt(
     kind: { not: 'follow_up' },
     run: { OR: [{ id: { in: conversationIds } }, ...failedTries] },
   });
-  const news = unread
-    .filter((message) => message.kind !== 'follow_up' || !spec.prompt.includes(wordsOf(message)))
-    .map(describeMessage);
+  const news = unread.filter((message) => !isInBriefing(run, message)).map(describeMessage);
 
   const goOn = `Go on with your task.${spec.outputSchema ? ' Your last message must still be only the JSON value.' : ''}`;
   const promptWith: PromptMessages['promptWith'] = (briefing, { resume }) => {
@@ -55,6 +53,15 @@ export async function messagesForPrompt(
     );
   };
   return { ids: unread.map(({ id }) => id), promptWith };
+}
+
+/** A follow-up is the prompt, and a message that sent the work back is the approval's comment. */
+function isInBriefing({ spec, turn, input: { feedback } }: SandboxRun, message: Message): boolean {
+  const words = wordsOf(message);
+  if (message.kind === 'follow_up') return spec.prompt.includes(words);
+  return (
+    turn === 1 && words === wordsOf({ text: feedback?.comment ?? '', comments: feedback?.comments ?? [] })
+  );
 }
 
 function describeSandbox({ spec: { readOnly, merge } }: SandboxRun): string {

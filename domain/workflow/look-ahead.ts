@@ -12,6 +12,7 @@ import {
 } from './definition';
 import { scopeOf } from './lineage';
 import type { Step } from './routing';
+import { mayMeanYes } from './trail';
 
 /** A person, or an end that checks the work. Gates should be up to date before either. */
 export function reliesOnGates(node: Node): boolean {
@@ -76,6 +77,20 @@ export function deadChoices(
   });
   // A question with no answer would wait for ever.
   return dead.length < human.choices.length ? dead : [];
+}
+
+/** The choices that mean no and lead straight back to an agent that has a visit left, each with that agent's step. */
+export function waysBack<Visit extends Pick<Step, 'nodeId' | 'visit'>>(
+  group: GroupNode,
+  human: HumanNode,
+  steps: Visit[],
+): { choice: string; step: Visit }[] {
+  return human.choices.flatMap((choice) => {
+    const target = bodyOf(group).find(({ name }) => name === routeOf(human, choice));
+    const step = steps.find(({ nodeId }) => nodeId === target?.name);
+    const goesBack = step && target?.kind === 'agent' && step.visit < (target.maxVisits ?? Infinity);
+    return goesBack && !mayMeanYes(human.choices, choice) ? [{ choice, step }] : [];
+  });
 }
 
 /** Whether the run can still end well after the innermost body has failed. */

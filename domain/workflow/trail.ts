@@ -25,6 +25,12 @@ export function isApproval(choice: string): boolean {
   return choice.toLowerCase() === 'approve';
 }
 
+export function mayMeanYes(choices: string[], outcome: string): boolean {
+  return choices.some(isApproval)
+    ? isApproval(outcome)
+    : choices.includes(outcome) && !/^(reject|rework)$/i.test(outcome);
+}
+
 /**
  * Only `approve` satisfies `requires`. Any choice that might mean yes binds publishing to its commit, and a
  * timeout blocks it. Both err towards refusing.
@@ -37,12 +43,10 @@ export function afterHuman(
   outcome: string,
 ): Trail {
   const next = afterNode(trail, { node, commit, passed: isApproval(outcome) });
-  const mayMeanYes = choices.some(isApproval)
-    ? isApproval(outcome)
-    : choices.includes(outcome) && !/^(reject|rework)$/i.test(outcome);
-  if (!mayMeanYes && outcome !== 'timeout') return next;
-  const mark = mayMeanYes && !isApproval(outcome) ? { byOtherChoice: true as const } : {};
-  return { ...next, lastApproval: { node, commit, passed: mayMeanYes, ...mark } };
+  const passed = mayMeanYes(choices, outcome);
+  if (!passed && outcome !== 'timeout') return next;
+  const mark = passed && !isApproval(outcome) ? { byOtherChoice: true as const } : {};
+  return { ...next, lastApproval: { node, commit, passed, ...mark } };
 }
 
 /** Whether a person chose `approve` for this commit, or picked it, in this workflow or in another of the tree. */

@@ -8,11 +8,14 @@ import { loadUnfinishedBelow } from '../../store/children';
 import type { Db } from '../../store/database';
 import { type AskedQuestion, findQuestion } from '../../store/questions';
 import { loadRun, loadRuns } from '../../store/runs';
+import { findWayBack, type WayBack } from './send-back';
 
 export type Reader =
   | { agent: StoredRun }
   /** Another run has taken its place, perhaps in another tree. */
   | { forwardTo: string }
+  /** The agent's work waits for an approval, which can send it back. */
+  | { wayBack: WayBack }
   /** No agent of the run is at work. A workflow that has not ended refuses that, with the next step. */
   | { followUp: string }
   /** What the run is doing, after which it will have a reader or be finished. */
@@ -23,9 +26,9 @@ export const MAX_HOLD_MS = 30_000;
 const MAX_NAMED_AGENTS = 5;
 const MAX_QUOTED_ANSWER = 200;
 
-export async function readerOf(tx: Db, run: StoredRun): Promise<Reader> {
+export async function readerOf(tx: Db, run: StoredRun, author: string): Promise<Reader> {
   if (run.type !== 'workflow' && !readsMessages(run)) throw readsNothing(run);
-  if (run.finishedAt) return readerAfter(tx, run);
+  if (run.finishedAt) return readerAfter(tx, run, author);
   if (isEnding(run)) return { busy: run.cancelRequestedAt ? 'being cancelled' : 'publishing its work' };
   if (run.type !== 'workflow') return { agent: run };
 
@@ -34,20 +37,37 @@ export async function readerOf(tx: Db, run: StoredRun): Promise<Reader> {
   const [agent] = agents;
   if (agents.length > 1) throw severalAgents(agents);
   if (agent) return { agent };
-  const isBetweenSteps = run.status !== 'waiting' && open.every(({ kind }) => kind === 'workflow');
-  return isBetweenSteps ? { busy: 'starting its next step' } : { followUp: run.id };
+  const wayBack = await findWayBack(tx, run, open, author);
+  if (wayBack) return { wayBack };
+  return isBetweenSteps(run, open) ? { busy: 'starting its next step' } : { followUp: run.id };
 }
 
-async function readerAfter(tx: Db, run: StoredRun): Promise<Reader> {
+async function readerAfter(tx: Db, run: StoredRun, author: string): Promise<Reader> {
   const forwardTo = run.continuedInRunId ?? (await findSuccessorUnderWay(tx, run))?.id;
   if (forwardTo) return { forwardTo };
-  // The message only just missed a node. Its workflow may soon come back to the node, or end.
-  const mayWait = run.parentRunId && msSince(run.finishedAt) < MAX_HOLD_MS / 2;
-  const isGoingOn = mayWait && (await loadRun(tx, run.rootRunId)).status === 'running';
-  return isGoingOn ? { busy: 'in a workflow that goes on' } : { followUp: run.id };
+  const root = run.parentRunId ? await loadRun(tx, run.rootRunId) : run;
+  if (root.finishedAt) return { followUp: run.id };
+
+  const open = await loadUnfinishedBelow(tx, root);
+  const wayBack = run.kind === 'agent' && (await findWayBack(tx, run, open, author));
+  if (wayBack) return { wayBack };
+  // Its workflow may soon come back to the node, reach an approval, or end.
+  const hasJustEnded = root.status === 'running' && msSince(run.finishedAt) < MAX_HOLD_MS / 2;
+  return hasJustEnded || isBetweenSteps(root, open)
+    ? { busy: 'in a workflow that goes on' }
+    : { followUp: run.id };
 }
 
-export async function readerOfAnswer(tx: Db, run: StoredRun, questionId: string): Promise<Reader> {
+function isBetweenSteps({ status }: StoredRun, open: StoredRun[]): boolean {
+  return status !== 'waiting' && open.every(({ kind }) => kind === 'workflow');
+}
+
+export async function readerOfAnswer(
+  tx: Db,
+  run: StoredRun,
+  questionId: string,
+  author: string,
+): Promise<Reader> {
   const question = await findQuestion(tx, run, questionId);
   const agent = question && (await loadRun(tx, question.runId));
   if (!agent || ![agent.id, ...agent.ancestorIds].includes(run.id)) {
@@ -55,7 +75,7 @@ export async function readerOfAnswer(tx: Db, run: StoredRun, questionId: string)
   }
   if (question.isOpen) return { agent };
   // A late answer is what such a run lacks.
-  if (!question.answer && agent.failure?.code === 'unanswered') return readerOf(tx, agent);
+  if (!question.answer && agent.failure?.code === 'unanswered') return readerOf(tx, agent, author);
   throw conflict(`${whyClosed(question, agent)} To say more, send a new message.`);
 }
 

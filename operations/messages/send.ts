@@ -16,13 +16,21 @@ import { findRunByKey, lockRun, readRun } from '../../store/runs';
 import { quoteComments } from '../review/quote-comments';
 import { keyReused, lockKey, type Requester } from '../runs/accept';
 import { handOutSlots } from '../runs/slots';
+import { tellTemporal } from '../runs/tell-temporal';
 import { workspaceRedactor } from '../secrets/secrets';
 import type { Services } from '../services';
 import { followUpWithMessage } from '../successors/follow-up';
 import { answerQuestion } from './questions';
 import { MAX_HOLD_MS, type Reader, readerOf, readerOfAnswer } from './reader';
+import { sendBack } from './send-back';
 
 const LOOK_EVERY_MS = 250;
+
+/** The stored message, or what is still to do about it once the lock is released. */
+type Delivery =
+  | Message
+  | { sentBack: Message; approvalId: string }
+  | Exclude<Reader, { agent: unknown } | { wayBack: unknown }>;
 
 /** The one way to say something to an agent. The message is safe once this returns, whether or not a worker runs. */
 export async function sendMessage(
@@ -43,6 +51,10 @@ export async function sendMessage(
     if ('id' in result) {
       if (result.kind === 'answer') await handOutSlots(services);
       return result;
+    }
+    if ('sentBack' in result) {
+      await tellTemporal(services, result.approvalId, services.temporal.wake(result.approvalId));
+      return result.sentBack;
     }
     if ('followUp' in result) {
       try {
@@ -95,8 +107,12 @@ async function deliver(
   run: StoredRun,
   draft: MessageDraft,
   questionId?: string | null,
-): Promise<Message | Exclude<Reader, { agent: StoredRun }>> {
-  const reader = await (questionId ? readerOfAnswer(tx, run, questionId) : readerOf(tx, run));
+): Promise<Delivery> {
+  const { author } = draft;
+  const reader = await (questionId ? readerOfAnswer(tx, run, questionId, author) : readerOf(tx, run, author));
+  if ('wayBack' in reader) {
+    return { sentBack: await sendBack(tx, reader.wayBack, draft), approvalId: reader.wayBack.approval.id };
+  }
   if (!('agent' in reader)) return reader;
   const { agent } = reader;
   if (questionId) return answerQuestion(tx, agent, questionId, { ...draft, kind: 'answer' });

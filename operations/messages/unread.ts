@@ -5,12 +5,20 @@ import type { Db } from '../../store/database';
 import { appendOnce } from '../../store/events';
 import { countMessages, passUnread } from '../../store/messages';
 
-/** A new run takes those of the attempt that it takes over from, of its node's earlier runs, and of the workflow that a message started. */
+/** A new run takes those of the attempt that it takes over from, of its node's earlier runs, and the one that sent it back to work. */
 export async function takeOverUnread(tx: Db, run: StoredRun): Promise<void> {
-  const { id, spec, input, followUpOfRunId, parentRunId, nodeId, ancestorIds } = run;
+  const { id, spec, input, followUpOfRunId, rootRunId, parentRunId, nodeId, visit } = run;
   if (spec.type !== 'sandbox' || spec.agent === 'command' || run.reusedFromRunId) return;
-  if (parentRunId) await passUnread(tx, { OR: [{ parentRunId, nodeId }, { id: { in: ancestorIds } }] }, id);
-  else if (input.recovery && followUpOfRunId) await passUnread(tx, { id: followUpOfRunId }, id);
+  if (!parentRunId) {
+    if (input.recovery && followUpOfRunId) await passUnread(tx, { id: followUpOfRunId }, id);
+    return;
+  }
+  const sentBack = visit > 1 ? [{ id: parentRunId }] : [];
+  // Other branches may start beside the agent that is followed up.
+  const followedUp = followUpOfRunId
+    ? [{ id: rootRunId, input: { path: ['followUp', 'agentRunId'], equals: followUpOfRunId } }]
+    : [];
+  await passUnread(tx, { OR: [{ parentRunId, nodeId }, ...sentBack, ...followedUp] }, id);
 }
 
 export async function reportUnread(tx: Db, { id, kind, parentRunId }: StoredRun): Promise<void> {

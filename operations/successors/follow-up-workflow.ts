@@ -92,7 +92,7 @@ async function stillAtWork(db: Db, root: StoredRun): Promise<Refusal> {
   const human = open.find(({ kind }) => kind === 'human');
   if (human) {
     return conflict(
-      `The workflow waits for a decision at ${human.title}. Send the work back from there, with your words as the comment. Or end the workflow, which keeps its work, and follow it up.`,
+      `The workflow waits for a decision at ${human.title}. If it can send the work back, choose that, with your words as the comment. Or cancel the workflow, which keeps its work, and follow it up.`,
     ).withSteps({ action: 'decide', runId: human.id }, cancel);
   }
   const step = open.findLast(({ kind }) => kind !== 'workflow');

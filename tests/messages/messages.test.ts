@@ -3,7 +3,7 @@ import { SONNET } from '../support/claude';
 import { bash, refusal, say } from '../support/model';
 import { sharedStack } from '../support/stack';
 import { until } from '../support/until';
-import { sh, startWorkflow } from '../support/workflow';
+import { sh, startWorkflow, workflowHandle } from '../support/workflow';
 import { ASK, asked, messagesOf, modelReplying, tell, timesTold } from './support';
 
 let stack, api;
@@ -124,6 +124,64 @@ test("a node's retry is told what its failed try was told, and messages after th
     { kind: 'message', status: 'read' },
   ]);
   expect([timesTold(model, 'Add a test.'), timesTold(model, 'Add a comment.')]).toEqual([1, 1]);
+});
+
+test('a message sends work back from its approval, while the agent has a visit left', async () => {
+  await using model = await modelReplying(api, [
+    bash('echo one > a.txt'),
+    say('One'),
+    bash('echo two >> a.txt'),
+    say('Two'),
+    bash('echo three >> a.txt'),
+  ]);
+  const flow = await startWorkflow(
+    api,
+    `
+    work: ${agent('maxVisits: 3, next: test')}
+    test: { kind: gate, run: cat a.txt, next: review }
+    review: { kind: human, next: { approve: done, rework: work } }
+    done: { kind: end }`,
+  );
+  await flow.at('review');
+  const work = api.handle(await flow.node('work'));
+
+  await tell(work, 'Add two.');
+  await flow.at('review');
+  await tell(flow, 'Add three.');
+  await flow.at('review');
+
+  expect(await flow.outputOf('test')).toEqual(['one', 'two', 'three']);
+  expect([timesTold(model, 'Add two.'), timesTold(model, 'Add three.')]).toEqual([1, 1]);
+  const visits = await flow.runsOf('work');
+  expect(await messagesOf(flow)).toMatchObject(
+    visits.slice(1).map(({ id }) => ({ runId: id, status: 'read' })),
+  );
+  expect((await flow.runsOf('review'))[0]).toMatchObject({ outcome: 'rework', comment: 'Add two.' });
+  await expect(tell(work, 'Add four.')).rejects.toThrow('409 The workflow waits for a decision at review');
+  await flow.cancel();
+});
+
+test('a follow-up is read by its own agent alone, though another branch starts again beside it', async () => {
+  await using model = await modelReplying(api, [bash(ASK), bash(ASK)]);
+  const flow = await startWorkflow(
+    api,
+    `
+    both:
+      kind: workflow
+      parallel:
+        left: ${agent()}
+        right: ${agent()}`,
+  );
+  await flow.at('left');
+  const right = api.handle(await flow.at('right'));
+  await flow.cancel();
+  await flow.finished();
+
+  const next = workflowHandle(api, { id: (await tell(right, 'Mind refunds.')).runId });
+
+  expect((await next.finished()).status).toBe('succeeded');
+  expect(await messagesOf(next)).toMatchObject([{ runId: (await next.node('right')).id, status: 'read' }]);
+  expect([timesTold(model, 'Mind refunds.', -2), timesTold(model, 'Mind refunds.')].sort()).toEqual([0, 1]);
 });
 
 test('an agent can ask in the middle of a merge, and keeps what it has resolved', async () => {

@@ -1,4 +1,5 @@
 import { PAUSE } from '../support/api';
+import { SONNET } from '../support/claude';
 import { bash, say, scriptedModel } from '../support/model';
 import { makeRepo } from '../support/repo';
 import { sharedStack } from '../support/stack';
@@ -12,8 +13,8 @@ beforeEach(async () => {
   project = await api.project(repo.path);
 });
 
-const followUp = async ({ id }, prompt) =>
-  workflowHandle(api, await api.post(`/runs/${id}/follow-up`, { prompt }));
+const followUp = async ({ id }, prompt, budget?) =>
+  workflowHandle(api, await api.post(`/runs/${id}/follow-up`, { prompt, budget }));
 const refusalOf = async ({ id }, what = 'follow-up', body: object = { prompt: 'true' }) =>
   (await api.send('POST', `/runs/${id}/${what}`, body)).body;
 
@@ -105,6 +106,24 @@ test('work that was rejected takes no route round its approval when its agent ch
   await replay.at('review');
   expect(await replay.outputOf('write')).toEqual(['It is bad']);
   await replay.cancel();
+});
+
+test('a workflow that its budget stopped goes on with a higher one', async () => {
+  await using _ = await scriptedModel(api, [bash('echo one >> work.txt'), say('Done')]);
+  const first = await startWorkflow(
+    api,
+    `\n  write: { kind: agent, model: ${SONNET.model}, prompt: Write one }`,
+    {
+      project,
+      head: 'budget: { usd: 0.000001 }',
+    },
+  );
+  expect((await first.finished()).failure.code).toBe('budget_exceeded');
+
+  const second = await followUp(first, 'Go on', { usd: 5 });
+
+  expect(await second.finished()).toMatchObject({ status: 'succeeded', changes: { files: 1 } });
+  expect((await second.node('write')).spec.budget).toEqual({ usd: 5 });
 });
 
 test('a branch that failed goes on from its own work, and is merged with the others', async () => {

@@ -34,6 +34,6 @@ export function effectOfMessage(run: Run, listener?: Run): Effect | undefined {
   if (run.continuedInRunId) return sends('It goes to the attempt that took over.');
   if (!run.originCommit || run.workPrunedAt) return undefined;
   return run.kind === 'workflow' || run.parentRunId
-    ? sends('A new run of the workflow takes it to the agent. The checks and approvals after it run again.')
+    ? sends('The workflow goes back to the agent with it. The checks and approvals after it run again.')
     : sends("A new run goes on from this one's conversation and work.");
 }
