@@ -1,6 +1,6 @@
 import { bindingGates, gatesPassed, MAX_FAILED_RECHECKS, needsRecheck } from '../../domain/workflow/binding';
 import { nodesAlong } from '../../domain/workflow/lineage';
-import { deadChoices, demandsAhead } from '../../domain/workflow/look-ahead';
+import { deadChoices, demandsAhead, waysBack } from '../../domain/workflow/look-ahead';
 import { readWorkflow } from '../../domain/workflow/read';
 import { EMPTY_TRAIL, uncheckedCommit } from '../../domain/workflow/trail';
 import { workflowFile } from '../support/workflow';
@@ -153,4 +153,20 @@ describe('rework', () => {
   ])('is offered when %s', (_, variant) => {
     expect(dead(variant)).toEqual([]);
   });
+});
+
+test.each([
+  ['{ approve: done, rework: fix }', 1, ['rework']],
+  ['{ approve: done, again: fix }', 1, ['again']],
+  ['{ approve: done, rework: fix }', 2, []],
+  ['{ approve: fix, reject: done }', 1, []],
+  ['{ proceed: fix, stop: done }', 1, []],
+])('of the choices %s after %i visits, a message may make %j', (next, visit, choices) => {
+  const root = rootOf(`
+    fix: { kind: agent, prompt: x, maxVisits: 2, next: review }
+    review: { kind: human, next: ${next} }
+    done: { kind: end }`);
+  const [, review] = placeOf(root, 'review');
+
+  expect(waysBack(root, review, [{ nodeId: 'fix', visit }]).map(({ choice }) => choice)).toEqual(choices);
 });

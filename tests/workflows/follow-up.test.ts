@@ -1,3 +1,4 @@
+import { modelReplying } from '../messages/support';
 import { PAUSE } from '../support/api';
 import { SONNET } from '../support/claude';
 import { bash, say, scriptedModel } from '../support/model';
@@ -109,7 +110,7 @@ test('work that was rejected takes no route round its approval when its agent ch
 });
 
 test('a workflow that its budget stopped goes on with a higher one', async () => {
-  await using _ = await scriptedModel(api, [bash('echo one >> work.txt'), say('Done')]);
+  await using _ = await modelReplying(api, [bash('true'), bash('echo one > work.txt')]);
   const first = await startWorkflow(
     api,
     `\n  write: { kind: agent, model: ${SONNET.model}, prompt: Write one }`,
