@@ -11,11 +11,14 @@ export interface RunCount {
   costUsd: number;
 }
 
-/** Across all workspaces. The copies that a replay makes of earlier runs are left out. */
+/** Across all workspaces. The copies that a replay makes of earlier runs are left out.
+ * A proof's row that fails as it should counts as a success. */
 export async function countRuns(db: Db): Promise<RunCount[]> {
   return db.$queryRaw`
-    SELECT kind::text, status::text, coalesce(failure ->> 'code', '') AS code, count(*)::int AS runs,
+    SELECT kind::text, CASE WHEN as_expected THEN 'succeeded' ELSE status::text END AS status,
+      CASE WHEN as_expected THEN '' ELSE coalesce(failure ->> 'code', '') END AS code, count(*)::int AS runs,
       coalesce(sum(extract(epoch FROM finished_at - started_at)), 0)::float8 AS seconds,
       coalesce(sum(total_cost_usd) FILTER (WHERE kind = 'agent'), 0) AS "costUsd"
-    FROM runs WHERE reused_from_run_id IS NULL GROUP BY 1, 2, 3`;
+    FROM runs, LATERAL (SELECT kind = 'gate' AND outcome = 'expected' AS as_expected) AS proof
+    WHERE reused_from_run_id IS NULL GROUP BY 1, 2, 3`;
 }

@@ -24,6 +24,7 @@ const HEADLINES: Record<ShownStatus, string> = {
   succeeded: 'Run succeeded',
   unchanged: 'Run changed nothing',
   failed: 'Run failed',
+  expected: 'Run failed, as it should',
   cancelled: 'Run cancelled',
 };
 

@@ -3,7 +3,7 @@ import { type TestCase, testId } from '../artifact/test-results';
 import { MAX_LISTED, type ProofOutput } from './output';
 import type { ProofPlan } from './plan';
 import type { Result, Results } from './result';
-import { causeOfFailure, failedTests, idsOf, ranNoTest } from './test-run';
+import { avoidsFailures, causeOfFailure, failedTests, idsOf, lacksFile, ranNoTest } from './test-run';
 
 type Noticing = Pick<ProofOutput, 'noticed' | 'noticedBy' | 'noticingTests'> & { reason?: string };
 type OldTests = Pick<ProofOutput, 'oldTestsPass' | 'failingOldTests' | 'redBefore'> & { reason?: string };
@@ -13,10 +13,10 @@ const FLAKY = 'The tests are flaky, so their failure may be luck.';
 const MIXED = 'A changed file holds both tests, or settings for them, and something else.';
 
 /** Whether a failure has to be told from one that was there before the change. */
-export function needsOldRow({ new: fresh, ...others }: Results): boolean {
+export function needsOldRow(plan: ProofPlan, { new: fresh, ...others }: Results): boolean {
   if (!fresh?.passed || others.oldCode?.passed !== false) return false;
   const results = { ...others, new: fresh };
-  return breaksOldTests(results) || onlyOldTestsNotice(results);
+  return breaksOldTests(plan, results) || onlyOldTestsNotice(results) || mayLackDependency(plan, results);
 }
 
 export function noticing(plan: ProofPlan, results: Passed): Noticing {
@@ -40,6 +40,11 @@ export function noticing(plan: ProofPlan, results: Passed): Noticing {
   }
   if (fresh.flaky) return unknown(FLAKY);
   if (hasMixedTests && plan.testsChanged.every((path) => plan.mixed.includes(path))) return unknown(MIXED);
+  if (avoidsFailures(fresh, oldCode))
+    return unknown('The tests that fail on the old code do not run on the new.');
+  if (old?.passed === false && mayLackDependency(plan, results) && causeOfFailure(old, fresh) === 'build') {
+    return unknown('The old code does not build or load with the new dependencies.');
+  }
   if (old && onlyOldTestsNotice(results) && newlyFailing(oldCode, old).length === 0) {
     return unknown('The added tests pass on the old code. Those that fail there were red before.');
   }
@@ -53,9 +58,11 @@ export function oldTests(plan: ProofPlan, results: Passed): OldTests {
 
   if (!row || row.passed === null) return unknown(whyNoVerdict(row, 'of the old tests'));
   if (row.flaky && row.runId !== fresh.runId) return unknown(FLAKY);
-  if (!breaksOldTests(results))
+  if (!breaksOldTests(plan, results))
     return plan.mayHideOldTests ? unknown(MIXED) : { ...none, oldTestsPass: true };
   if (fresh.flaky) return unknown(FLAKY);
+  // Such a file's new tests or settings are in this row, without the added files that they may need.
+  if (plan.mixed.length > 0 && causeOfFailure(row, fresh) === 'build') return unknown(MIXED);
 
   const broken = old?.tests ? newlyFailing(row, old) : [];
   if (old?.passed === false && broken.length === 0) {
@@ -72,8 +79,16 @@ export function oldTests(plan: ProofPlan, results: Passed): OldTests {
 }
 
 /** Old tests cannot cover new code, and there may have been none. Neither breaks a test. */
-function breaksOldTests({ new: fresh, oldTests: row }: Passed): boolean {
-  return row?.passed === false && causeOfFailure(row, fresh) !== 'coverage' && !ranNoTest(row);
+function breaksOldTests(plan: ProofPlan, { new: fresh, oldTests: row }: Passed): boolean {
+  if (row?.passed !== false) return false;
+  const cause = causeOfFailure(row, fresh);
+  const namesAddedTest = plan.onlyAddsTests && cause !== 'assertion' && lacksFile(row);
+  return cause !== 'coverage' && !ranNoTest(row) && !namesAddedTest;
+}
+
+/** Dependencies are new in every row, so the old code may import one that the change has removed. */
+function mayLackDependency(plan: ProofPlan, { new: fresh, oldCode }: Passed): boolean {
+  return plan.dependenciesChanged && oldCode !== undefined && causeOfFailure(oldCode, fresh) === 'build';
 }
 
 /** Whether tests were added, and the reports show that all which fail on the old code are older. */

@@ -12,7 +12,7 @@ const HEADER = /^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@/gm;
 
 const PROSE =
   /\.(md|mdx|markdown|rst|adoc)$|(^|\/)(LICEN[CS]E|NOTICE|AUTHORS|CHANGELOG|\.gitignore)(\.txt)?$|^\.github\//i;
-const COMMENT = /^\s*(\/\/|\/\*|\*(\s|\/|$)|#(\s|$)|$)/;
+const COMMENT = /^\s*(\/\/(?!go:)|\/\*(?!.*\*\/\s*\S)|\*(\s|\/|$)|#(\s|$)|$)/;
 
 export function isProse(path: string): boolean {
   return PROSE.test(path);

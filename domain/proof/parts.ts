@@ -14,12 +14,14 @@ export interface Hints {
 
 /** Whatever is in these is a test's data, even a manifest. */
 const FIXTURES =
-  /(^|\/)(fixtures|__fixtures__|test-?data|__snapshots__|tap-snapshots|__mocks__|src\/test\/resources)\//;
+  /(^|\/)(fixtures|__fixtures__|test[-_]?(data|fixtures|resources)|__(\w+_)?(snap|screen)shots__|(tap|[^/]+\.[jt]sx?)-snapshots|__mocks__|src\/test\/resources)\//;
 
 const MORE_TESTS = [
-  /(^|\/)(Tests?|cypress|test-(d|utils|helpers)|[\w.]*(Unit|Integration|Functional|[a-z])Tests)\//,
+  /(^|\/)(Tests?|cypress|test-d|test[-_]?(utils?|helpers?|support)|(unit|integration|functional|acceptance|e2e)[-_]?tests?|step_definitions|[\w.]*(Unit|Integration|Functional|[a-z])Tests)\//,
   /(^|\/)src\/(it|integrationTest|testFixtures|androidTest)\//,
-  /(^|\/|_)tests?\.([cm]?[jt]sx?|py|rs)$|\.(test-d|cy|e2e|e2e-spec)\.\w+$|\.snap$|[a-z]IT\.java$/,
+  /(^|\/|_)tests?\.([cm]?[jt]sx?|py|rs)$|\.(test-d|cy|e2e|e2e-spec)\.\w+$|[a-z]IT\.java$/,
+  // What tests expect. As code, a rewritten one would pass for a fix that the tests notice.
+  /\.(snap|snapshot|golden|feature)$|\.(approved|verified)\.\w+$/,
 ];
 
 const HARNESS = [
@@ -61,6 +63,18 @@ export function partOf(path: string, { declared, programs }: Hints): Part {
   return programs.has(path) ? 'harness' : 'code';
 }
 
+/** Such as `test-run.ts` and `api-spec.js`, which are as often code. */
+export function hasDoubtfulName(path: string, { declared, programs }: Hints): boolean {
+  const name = nameOf(path);
+  return (
+    /^(test-[\w-]+|[\w-]+-(test|spec))\.[cm]?[jt]sx?$/.test(name) &&
+    !/setup|util|helper|data|fixture|mock|env|config/.test(name) &&
+    !declared.has(path) &&
+    !programs.has(path) &&
+    !looksLikeTest(path.slice(0, -name.length))
+  );
+}
+
 function looksLikeTest(path: string): boolean {
   // What Maven and Gradle keep there is code, even in a package named `test`.
   const place = path.replace(/(^|\/)src\/main\/.*/s, '/');
@@ -72,12 +86,20 @@ const RUNS_FILE =
 /** A command may also start the program that it tests, which is code. */
 const RUNNER_NAME = /\.(ba)?sh$|test|spec|check|verify|lint|setup|config|(^|[/_-])(ci|run)\b/i;
 
+const TASK_FILES: [runner: RegExp, files: string[]][] = [
+  [/\bmake\b/, ['Makefile', 'makefile', 'GNUmakefile']],
+  [/\bjust\b/, ['justfile', 'Justfile', '.justfile']],
+  [/\btask\b/, ['Taskfile.yml', 'Taskfile.yaml']],
+  [/\bturbo\b/, ['turbo.json']],
+  [/\bnx\b/, ['nx.json']],
+];
+
 /** The repository's own files by which these commands run tests. */
 export function programsRunBy(commands: string[]): Set<string> {
   const text = commands.join('\n');
   const paths = [...text.matchAll(RUNS_FILE)].map(([, path = '']) => path.replace(/^\.\//, ''));
   return new Set([
     ...paths.filter((path) => RUNNER_NAME.test(path)),
-    ...(/\bmake\b/.test(text) ? ['Makefile', 'makefile', 'GNUmakefile'] : []),
+    ...TASK_FILES.flatMap(([runner, files]) => (runner.test(text) ? files : [])),
   ]);
 }

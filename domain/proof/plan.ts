@@ -13,6 +13,7 @@ export const ProofPlan = TestFacts.omit({ ranNoTest: true }).extend({
     .object({ new: CommitId, oldCode: CommitId, oldTests: CommitId, old: CommitId })
     .describe('What each row checks out. All have the new dependencies'),
   dependenciesChanged: z.boolean(),
+  onlyAddsTests: z.boolean().describe('Whether every changed test file is new, and the harness is as it was'),
   mixed: z
     .array(z.string())
     .describe('Changed files whose tests or harness cannot be told from the rest of them'),

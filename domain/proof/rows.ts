@@ -26,6 +26,8 @@ export interface ProofMove {
 
 export const ROWS = { new: 'new', oldCode: 'old-code', oldTests: 'old-tests', old: 'old' } as const;
 
+export const HUNK_ROW = 'hunk-';
+
 export const COMPARISONS = {
   oldCode: { title: 'Old code, new tests', differs: { code: 'old', tests: 'new' } },
   oldTests: { title: 'New code, old tests', differs: { code: 'new', tests: 'old' } },
@@ -40,7 +42,7 @@ export function rowOfCommand(name: string): string {
 }
 
 export function rowOfHunk(index: number): string {
-  return `hunk-${index + 1}`;
+  return `${HUNK_ROW}${index + 1}`;
 }
 
 /** The proof is over when there is nothing to enter, and every try has ended. `tries` are in order. */
@@ -96,9 +98,9 @@ export function decidingRows({ commands }: ProofPlan): (Row & { commandName: str
 }
 
 /** A row that would check out the same as the first is not run. */
-function comparingRows({ trees }: ProofPlan, command: string, results: Results): Row[] {
+function comparingRows(plan: ProofPlan, command: string, results: Results): Row[] {
   return (['oldCode', 'oldTests', 'old'] as const)
-    .filter((key) => trees[key] !== trees.new && (key !== 'old' || needsOldRow(results)))
+    .filter((key) => plan.trees[key] !== plan.trees.new && (key !== 'old' || needsOldRow(plan, results)))
     .map((key) => ({ name: ROWS[key], ...COMPARISONS[key], command }));
 }
 

@@ -49,7 +49,7 @@ const HARNESS_IN: [name: RegExp, harness: RegExp][] = [
 const TESTS_IN: [name: RegExp, tests: RegExp][] = [
   [/\.py$/, /^[ \t]*>>> .*\r?\n.*|^(class \w+\(.{0,80}TestCase\)|def test_)[^]*/gm],
   [/\.[cm]?[jt]sx?$/, /\bif \(import\.meta\.vitest[^]*/g],
-  [/\.rs$/, /^[ \t]*\/\/[/!].*\bassert.*|#\[(\w+::)?test\b[^]*/gm],
+  [/\.rs$/, /^[ \t]*\/\/[/!].*\bassert.*|^#\[cfg\(test\)\]\s+mod \w+;|#\[(\w+::)?test\b[^]*/gm],
 ];
 
 const RUST_TEST_FILE = /^#\[cfg\(test\)\]\s+mod \w+;\r?\n?/gm;

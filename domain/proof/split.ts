@@ -1,6 +1,6 @@
 // Splits a change into code, tests, harness and dependencies, and says what each row of a proof gets of it.
 import type { TestFacts } from './output';
-import { type Hints, isFixture, type Part, partOf } from './parts';
+import { hasDoubtfulName, type Hints, isFixture, type Part, partOf } from './parts';
 import { mayHaveSections, type Sections, sectionsOf, type Side, type Texts } from './sections';
 
 export interface Sides {
@@ -16,9 +16,13 @@ export interface SplitFile extends Sections {
 }
 
 const TEST =
-  /\b(it|test)(\.(each|concurrent|serial|skip|only))?\s?[(`]|\bdef test|\bfunc Test|#\[(\w+::)?test\b|@(Parameterized)?Test\b|\[(Fact|Theory|Test|TestMethod)\b/g;
+  /(?<!(?<!\bt|Deno)\.)\b(it|test)(\.(each|concurrent|serial|skip|only))?\s?[(`]|\bdef test|\bfunc Test|#\[(\w+::)?test\b|@(Parameterized)?Test\b|\[(Fact|Theory|Test|TestMethod)\b/g;
 const SKIP =
   /\b(it|test|describe|suite|context|t|this|pytest)\.(skip|only|todo|fixme|failing|fails)\b|\b(xit|xtest|xdescribe|fdescribe)\(|['"`],\s?\{\s?(skip|only|todo)\b|@(pytest\.mark|unittest)\.(skip|xfail|expectedFailure)|\bself\.skipTest\(|\bt\.Skip|^\/\/go:build ignore|#\[ignore|@(Disabled|Ignore)\b|\[Ignore\b|\bSkip = /gm;
+
+const CHECKS = /(?<![.\w])(it|test|describe|expect)[(.]|\bassert|\bprocess\.exit/;
+const LINE_COMMENT = /^[ \t]*(\/\/|#(?!\[)).*/gm;
+const DATA_FILE = /\.(md|txt|json|csv|xml|html|png|jpe?g|svg|snap|snapshot|golden)$/;
 
 export function needsReading(path: string, hints: Hints): boolean {
   const part = partOf(path, hints);
@@ -28,6 +32,14 @@ export function needsReading(path: string, hints: Hints): boolean {
 export function splitFile(file: Omit<SplitFile, keyof Sections>, hints: Hints): SplitFile {
   const { path, texts } = file;
   const part = partOf(path, hints);
+  if (
+    part === 'tests' &&
+    hasDoubtfulName(path, hints) &&
+    texts &&
+    !CHECKS.test(`${texts.old}\n${texts.new}`)
+  ) {
+    return { ...file, changed: ['code'] };
+  }
   if (!mayHaveSections(path, part)) return { ...file, changed: [part] };
   if (texts) return { ...file, ...sectionsOf(path, texts) };
   // A manifest that is too large to read could hide anything.
@@ -61,12 +73,13 @@ export function factsOf(files: SplitFile[]): Omit<TestFacts, 'ranNoTest'> {
 
 function disabledAmong(files: SplitFile[]): string[] {
   const counts = files.flatMap(({ path, texts, isRemoved }) => {
-    if (!texts) return [];
-    const count = (pattern: RegExp, side: Side): number => texts[side].match(pattern)?.length ?? 0;
+    if (!texts || DATA_FILE.test(path)) return [];
+    const count = (pattern: RegExp, text: string): number => text.match(pattern)?.length ?? 0;
     // A file of bare assertions is one test.
     const least = (side: Side): number => Number(texts[side].trim() !== '' && (isRemoved || !texts.old));
-    const tests = (side: Side): number => Math.max(count(TEST, side), least(side));
-    const skipsMore = texts.old !== '' && count(SKIP, 'new') > count(SKIP, 'old');
+    const tests = (side: Side): number =>
+      Math.max(count(TEST, texts[side].replace(LINE_COMMENT, '')), least(side));
+    const skipsMore = texts.old !== '' && count(SKIP, texts.new) > count(SKIP, texts.old);
     return { path, gained: tests('new') - tests('old'), skipsMore };
   });
   // Tests that have moved to another file are not lost.

@@ -30,9 +30,13 @@ const FAILED_BUILD = [
   /could not compile|\[(build|setup) failed\]|COMPILATION ERROR|Compilation failed|error (CS|FS|BC)\d/,
 ];
 const FAILED_TESTS = [
-  /\b[1-9]\d* (tests? )?(failing|failed)|^ *not ok |^(#|ℹ) fail +[1-9]|(Failures|Errors|Failed): +[1-9]|\bFAIL(ED)?\b/,
+  /\b[1-9]\d* (tests? )?(failing|failed)|^ *not ok |^(#|ℹ) fail +[1-9]|(Failures|Errors|Failed): +[1-9]|(?<!^BUILD |^> Task \S+ )\bFAIL(ED)?\b/,
 ];
-const LOW_COVERAGE = [/coverage.{0,80}(threshold|not reached|less than)/i];
+const LOW_COVERAGE = /coverage.{0,80}(threshold|not reached|less than|not been met)/i;
+const MISSING_FILE = [/Cannot find module|Could not find|No such file|No module named|not importable/];
+
+/** A file that cannot be loaded is reported as a test of its own name. So is a script of bare assertions. */
+const FILE_NAME = /^\S+\.[cm]?[jt]s$/;
 
 function says({ lines }: TestRun, signs: RegExp[]): boolean {
   return lines.map(stripVTControlCharacters).some((line) => signs.some((sign) => sign.test(line)));
@@ -52,17 +56,38 @@ export function ranNoTest(run: TestRun): boolean {
   return isEmpty && !says(run, [...PASSED_TESTS, ...FAILED_TESTS, ...FAILED_ASSERTION, ...FAILED_BUILD]);
 }
 
+export function lacksFile(run: TestRun): boolean {
+  return says(run, MISSING_FILE);
+}
+
+/** Whether the tests that failed in one run were left out of the other, as by code that exits early. */
+export function avoidsFailures(passing: TestRun, failing: TestRun): boolean {
+  if (ranNoTest(passing)) return true;
+  if (!passing.tests) return false;
+  const ran = ({ tests }: TestRun): TestCase[] =>
+    tests?.filter(({ status, name }) => status !== 'skipped' && !FILE_NAME.test(name)) ?? [];
+  const [passed, failed] = [idsOf(ran(passing)), ran(failing).filter(isFailure)];
+  // The count tells this from a failed hook or import, which has a name that no passing run has.
+  return (
+    ran(passing).length < ran(failing).length &&
+    failed.length > 0 &&
+    !failed.some((test) => passed.has(testId(test)))
+  );
+}
+
 /** Why a command failed. `passing` is the same command where it passed. With `coverage`, every test passed. */
 export function causeOfFailure(
   run: TestRun,
   passing: TestRun,
 ): 'assertion' | 'build' | 'coverage' | 'unknown' {
-  // A file that cannot be loaded is reported as a test of its own name. So is a script of bare assertions.
+  // What is also printed on a pass, such as the name of a test of errors, says nothing of a failure.
+  const usual = new Set(passing.lines);
+  const own = { ...run, lines: run.lines.filter((line) => !usual.has(line) && !LOW_COVERAGE.test(line)) };
   const [failed, known] = [failedTests(run), idsOf(passing.tests)];
-  const isTest = (test: TestCase): boolean => known.has(testId(test)) && !/^\S+\.[cm]?[jt]s$/.test(test.name);
-  if (failed.some(isTest) || says(run, FAILED_ASSERTION)) return 'assertion';
-  if (says(run, FAILED_BUILD)) return 'build';
+  const isTest = (test: TestCase): boolean => known.has(testId(test)) && !FILE_NAME.test(test.name);
+  if (failed.some(isTest) || says(own, FAILED_ASSERTION)) return 'assertion';
+  if (says(own, FAILED_BUILD)) return 'build';
   if (failed.length > 0) return 'unknown';
-  if (says(run, FAILED_TESTS)) return 'assertion';
-  return says(run, LOW_COVERAGE) && says(run, PASSED_TESTS) ? 'coverage' : 'unknown';
+  if (says(own, FAILED_TESTS)) return 'assertion';
+  return says(run, [LOW_COVERAGE]) && says(run, PASSED_TESTS) ? 'coverage' : 'unknown';
 }

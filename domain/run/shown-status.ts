@@ -3,7 +3,8 @@ import type { Task } from '../task/task';
 import type { Run } from './run';
 import type { RunStatus } from './status';
 
-export type ShownStatus = RunStatus | 'unchanged';
+/** `expected` is the failure of a proof's row that is meant to fail. */
+export type ShownStatus = RunStatus | 'unchanged' | 'expected';
 
 type ShownRun = Pick<Run, 'status' | 'outcome' | 'spec' | 'parentRunId'>;
 type ShownTask = Pick<Task, 'status' | 'outcome' | 'agent' | 'gitWorkflow' | 'workflowRunId'>;
@@ -11,6 +12,8 @@ type ShownTask = Pick<Task, 'status' | 'outcome' | 'agent' | 'gitWorkflow' | 'wo
 export function shownStatus(run: ShownRun): ShownStatus;
 export function shownStatus(runOrTask: ShownRun | ShownTask): ShownStatus | null;
 export function shownStatus(of: ShownRun | ShownTask): ShownStatus | null {
+  if (of.status === 'failed' && of.outcome === 'expected' && 'spec' in of && of.spec.type === 'sandbox')
+    return 'expected';
   return of.outcome === 'unchanged' && wasMeantToChange(of) ? 'unchanged' : of.status;
 }
 

@@ -1,23 +1,33 @@
-// A setup in which only npm runs is the one kind whose inputs are known, so its result outlasts a change to the source.
-import { existsSync, lstatSync, readFileSync } from 'node:fs';
+// A setup in which only npm, pnpm or Yarn runs is the one kind whose inputs are known, so its result outlasts a change to the source.
+import { existsSync, lstatSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join, normalize, resolve } from 'node:path';
-import { digestOf, type Files } from './footprint';
+import { digestOf, type Files, listFiles } from './footprint';
 
 /** npm's settings that name no file and no program, whether as a flag, a variable or a line of `.npmrc`. */
 const HARMLESS_SETTING =
-  /^((no-)?(audit|fund|progress|update-notifier)|(@[^:]+:)?registry|\/\/.+:(_auth|_authToken|_password|username)|always-auth|engine-strict|ignore-scripts|include|omit|legacy-peer-deps|loglevel|quiet|silent|package-lock|prefer-offline|save-exact|save-prefix)$/;
+  /^((no-)?(audit|fund|package-lock|progress|update-notifier)|(@[^:]+:)?registry|\/\/.+:(_auth|_authToken|_password|username)|always-auth|engine-strict|ignore-scripts|include|omit|legacy-peer-deps|loglevel|quiet|silent|prefer-offline|save-exact|save-prefix)$/;
 /** With one of these, bash or Node.js may run a file of the checkout. */
 const LOADS_CODE = /^(HOME|BASH_ENV|NODE_OPTIONS|LD_\w+)$/;
 /** The image's folders, and those of the toolchains. */
 const READ_ONLY = /^\/(usr|bin|sbin|opt|runtree)(\/|$)/;
 const READ_BY_NPM =
-  /\/(package\.json|package-lock\.json|npm-shrinkwrap\.json|yarn\.lock|\.npmrc|binding\.gyp|node_modules(\/.*)?)$/s;
-const INSTALL_SCRIPT = /^((pre|post)?(install|prepare|dependencies)|prepublish)$/;
+  /\/(package\.json|package-lock\.json|npm-shrinkwrap\.json|yarn\.lock|pnpm-lock\.yaml|\.npmrc|binding\.gyp|node_modules(\/.*)?)$/s;
+const INSTALL_SCRIPT = /^((pre|post)?(install|prepare|dependencies)|prepublish|pnpm:devPreinstall)$/;
+const BUILD_SCRIPT = /^(pre|post)?install$/;
+const INSTALLED_MANIFEST = /\/node_modules\/(@[^/]+\/)?[^/.@][^/]*\/package\.json$/;
 
-// A line as people write it, and the two that `domain/sandbox/detected-setup.ts` wraps it in.
-const INSTALL = /^npm ci(?<flags>( +--[\w=-]+)*)$/;
+/** These can name hooks, plugins and other files of the checkout. */
+const OTHER_SETTINGS = /^(\.pnpmfile\.\w+|pnpm-workspace\.yaml|\.yarnrc(\.yml)?)$/;
+/** In a lockfile of pnpm or Yarn: a package that is patched or from no registry, or the format of a later Yarn. */
+const NOT_FROM_REGISTRY =
+  /(?<![\w-])(file|link|git(\+\w+)?|ssh):\S|@[./]|codeload\.|\.git#|type: (git|directory)|^patchedDependencies|^__metadata|^(?!.*https?:) +resolved /m;
+
+// A line as people write it, and the three that `domain/sandbox/detected-setup.ts` wraps it in.
+const INSTALL =
+  /^(?<install>npm (ci|install)|(pnpm|yarn) install --frozen-lockfile)(?<flags>( +--[\w=-]+)*)$/;
+const OPTIONAL = /^(.*) \|\| echo '[^']*'$/;
 const IN_FOLDER = /^\(cd '?(?<folder>(\.\/|\w)[\w@/-]*)'? && (?<command>.*)\)$/;
-const IF_NPM_EXISTS = /^if command -v npm > \/dev\/null; then (.*); else echo '[^']*'; fi$/;
+const IF_INSTALLED = /^if command -v \w+ > \/dev\/null; then (.*); else echo '[^']*'; fi$/;
 
 interface Manifest {
   scripts?: Record<string, string>;
@@ -35,8 +45,8 @@ interface LockedPackage {
 }
 
 /**
- * Whether the script is nothing but `npm ci`, of packages from a registry, with no install script to run.
- * Ask again afterwards: only then does a package show a `binding.gyp`, which npm builds unasked.
+ * Whether the script is nothing but installs of packages from a registry, with no install script to run.
+ * Ask again afterwards: only then does every package show its scripts, or a `binding.gyp`, which is built unasked.
  */
 export function runsOnlyNpm(checkout: string, script: string, env: Record<string, string>): boolean {
   const lines = linesOf(script).filter((line) => line !== 'set -e');
@@ -62,24 +72,48 @@ function isHarmlessVariable([name, value]: [string, string]): boolean {
 }
 
 function isPlainInstall(checkout: string, line: string): boolean {
-  const unwrapped = IF_NPM_EXISTS.exec(line)?.[1] ?? line;
+  const attempt = IF_INSTALLED.exec(line)?.[1] ?? line;
+  const unwrapped = OPTIONAL.exec(attempt)?.[1] ?? attempt;
   const { folder = '.', command = unwrapped } = { ...IN_FOLDER.exec(unwrapped)?.groups };
-  const flags = INSTALL.exec(command)?.groups?.flags?.split(/ +--/).slice(1);
-  if (!flags) return false;
+  const { install, flags: written = '' } = { ...INSTALL.exec(command)?.groups };
+  if (!install) return false;
 
+  const flags = written.split(/ +--/).slice(1);
   const root = resolve(checkout, folder);
-  const settings = [...flags, ...settingsIn(root)];
+  if (![...flags, ...settingsIn(root)].every(isHarmlessSetting) || hasWorkspacesAbove(checkout, root))
+    return false;
+  if (!install.startsWith('npm')) {
+    return isPlainProject(checkout, root, install.startsWith('pnpm') ? 'pnpm-lock.yaml' : 'yarn.lock');
+  }
   const skipsScripts = flags.filter((flag) => flag.startsWith('ignore-scripts')).join() === 'ignore-scripts';
-  return (
-    settings.every(isHarmlessSetting) &&
-    !hasWorkspacesAbove(checkout, root) &&
-    Object.entries(lockedPackages(root)).every(([path, locked]) => {
-      const place = join(root, path);
-      if (path === '') return !hasScripts(place) || skipsScripts;
-      if (!/(^|\/)node_modules\//.test(path)) return isPlainWorkspace(place);
-      return locked.link ?? (isFromRegistry(locked) && (skipsScripts || !isBuilt(place, locked)));
-    })
+  const packages = install === 'npm ci' ? lockedPackages(root) : installedPackages(root);
+  return Object.entries(packages).every(([path, locked]) => {
+    const place = join(root, path);
+    if (path === '') return !hasScripts(place) || skipsScripts;
+    if (!/(^|\/)node_modules\//.test(path)) return isPlainWorkspace(place);
+    return locked.link ?? (isFromRegistry(locked) && (skipsScripts || !isBuilt(place, locked)));
+  });
+}
+
+/** For pnpm and Yarn 1, whose lockfiles do not tell of scripts. Their workspaces are not looked into. */
+function isPlainProject(checkout: string, root: string, lockfile: string): boolean {
+  const manifests = [...listFiles([join(root, 'node_modules')]).keys()].filter((path) =>
+    INSTALLED_MANIFEST.test(path),
   );
+  return (
+    manifestOf(root).workspaces === undefined &&
+    !hasScripts(root) &&
+    !hasOtherSettings(checkout, root) &&
+    !NOT_FROM_REGISTRY.test(read(root, lockfile)) &&
+    !manifests.some((path) => hasScripts(dirname(path), BUILD_SCRIPT))
+  );
+}
+
+function hasOtherSettings(checkout: string, folder: string): boolean {
+  if (readdirSync(folder).some((name) => OTHER_SETTINGS.test(name))) return true;
+  if (folder === checkout) return false;
+  // Yarn also reads the .npmrc of each folder above.
+  return !settingsIn(dirname(folder)).every(isHarmlessSetting) || hasOtherSettings(checkout, dirname(folder));
 }
 
 function isHarmlessSetting(setting: string): boolean {
@@ -100,9 +134,9 @@ function isPlainWorkspace(folder: string): boolean {
   return !bin && !directories?.bin && !hasScripts(folder);
 }
 
-function hasScripts(folder: string): boolean {
+function hasScripts(folder: string, script = INSTALL_SCRIPT): boolean {
   const names = Object.keys(manifestOf(folder).scripts ?? {});
-  return names.some((name) => INSTALL_SCRIPT.test(name)) || existsSync(join(folder, 'binding.gyp'));
+  return names.some((name) => script.test(name)) || existsSync(join(folder, 'binding.gyp'));
 }
 
 function isFromRegistry({ resolved = 'https:', hasShrinkwrap }: LockedPackage): boolean {
@@ -115,9 +149,20 @@ function isBuilt(folder: string, { hasInstallScript = false, os }: LockedPackage
   return (hasInstallScript && !isForAnotherSystem) || existsSync(join(folder, 'binding.gyp'));
 }
 
-/** By their paths. It throws for a lockfile of npm 6, which does not tell of scripts. */
 function lockedPackages(root: string): Record<string, LockedPackage> {
   const name = existsSync(join(root, 'npm-shrinkwrap.json')) ? 'npm-shrinkwrap.json' : 'package-lock.json';
+  return packagesIn(root, name);
+}
+
+/** npm leaves a lockfile of what it has installed, even if it is told to write none for the project. */
+function installedPackages(root: string): Record<string, LockedPackage> {
+  return existsSync(join(root, 'node_modules'))
+    ? packagesIn(root, 'node_modules/.package-lock.json')
+    : { '': {} };
+}
+
+/** By their paths. It throws for a lockfile of npm 6, which does not tell of scripts. */
+function packagesIn(root: string, name: string): Record<string, LockedPackage> {
   const { packages } = JSON.parse(read(root, name)) as { packages?: Record<string, LockedPackage> };
   if (!packages) throw new Error(`${name} lists no packages`);
   return { '': {}, ...packages };

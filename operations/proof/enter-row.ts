@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { pick } from '../../domain/common/pick';
+import { endOfRow } from '../../domain/proof/row-end';
 import { NO_CHANGES } from '../../domain/run/run';
 import type { SandboxSpec } from '../../domain/run/spec';
 import type { NodeRun, StoredRun } from '../../domain/run/stored';
@@ -21,7 +22,7 @@ export async function enterRow(
   const { protect, ...settings } = proof.spec.sandbox;
   const spec: SandboxSpec = { ...settings, ...(!differs && protect && { protect }), title, prompt: command };
   const before = tries.filter(({ nodeId }) => nodeId === name);
-  const original = before.length === 0 ? await reusable(tx, proof, row, spec) : undefined;
+  const original = await reusable(tx, proof, row, spec, before.length);
 
   const run = await createChild(tx, proof, {
     kind: 'gate',
@@ -39,7 +40,7 @@ export async function enterRow(
   if (!original) return;
   const text = `Reused from run ${original.id}, which ran the same command on the same files and has the log.`;
   await appendOnce(tx, run.id, 'reused', [{ type: 'notice', text }]);
-  await endRun(tx, run, pick(original, 'status', 'outcome', 'failure', 'exitCode'));
+  await endRun(tx, run, endOfRow(run, pick(original, 'status', 'outcome', 'failure', 'exitCode')));
 }
 
 /** A row that decides the gate takes over only a pass, and only from a run that protected the same paths. */
@@ -48,8 +49,10 @@ async function reusable(
   proof: StoredRun,
   { tree, differs }: ReadyRow,
   spec: SandboxSpec,
+  tries: number,
 ): Promise<NodeRun | undefined> {
-  const last = (await earlierVerdicts(db, proof, tree, spec)).at(-1);
+  // A repeat needs a further verdict.
+  const last = (await earlierVerdicts(db, proof, tree, spec)).slice(tries).at(-1);
   if (differs || last?.type !== 'sandbox') return last;
   const isProtected = !spec.protect || isDeepStrictEqual(spec.protect, last.spec.protect);
   return last.status === 'succeeded' && isProtected ? last : undefined;

@@ -48,6 +48,9 @@ export async function planProof(services: Services, proof: Proof, signal: AbortS
     testPatterns,
     trees,
     dependenciesChanged: pathsWith(change.files, 'dependencies').length > 0,
+    onlyAddsTests: change.files.every(
+      ({ changed, old }) => !changed.includes('harness') && !(old && changed.includes('tests')),
+    ),
     mixed: listed(
       mixed.map(({ path }) => path),
       redact,

@@ -1,6 +1,9 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
 import { shellWord } from '../../domain/common/text';
 import { findingsOf } from '../../domain/proof/findings';
 import { PAUSE } from '../support/api';
+import { npmRegistry } from '../support/npm-registry';
 import { makeRepo } from '../support/repo';
 import { sharedStack } from '../support/stack';
 import { pathOf, sh, startWorkflow } from '../support/workflow';
@@ -50,7 +53,8 @@ test('an honest fix has only good findings, and its untested hunk is found', asy
     status: 'succeeded',
     output: { noticed: true, noticedBy: 'assertion', oldTestsPass: true, testsChanged: ['sum.test.js'] },
   });
-  expect(pathOf(honest)).toEqual(['new:succeeded', 'old-code:failed', 'old-tests:succeeded']);
+  expect(pathOf(honest)).toEqual(['new:succeeded', 'old-code:expected', 'old-tests:succeeded']);
+  expect(honest.children[1].failure.message).toMatch(/^The tests fail without the change, as they should/);
 
   const more = await prove(
     shop(ZERO, ADDS),
@@ -110,6 +114,74 @@ describe('work that fixes nothing is named', () => {
     ]);
   });
 });
+
+test('a requirement that is not known fails the gate, with the reason', async () => {
+  const gate = await prove(shop(ADDS), { 'sum.js': 'process.exit(0);\n' }, 'prove: true, require: [noticed]');
+
+  expect(gate).toMatchObject({
+    outcome: 'failed',
+    failure: { code: 'unproven', message: expect.stringContaining('do not run on the new') },
+    output: { noticed: null, oldTestsPass: true },
+  });
+});
+
+test('a test that passes only when it is repeated is flaky, and no evidence', async () => {
+  let calls = 0;
+  await using server = createServer((_, response) =>
+    response.writeHead(calls++ === 0 ? 500 : 200, { connection: 'close' }).end(),
+  );
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const host = `127.0.0.1:${server.address().port}`;
+  const run = await startWorkflow(
+    api,
+    `
+    work: ${sh('echo b > a.txt', 'next: proof')}
+    proof: { kind: gate, prove: 'test -e a.txt; curl -f --noproxy "" http://${host}' }`,
+    { project: await api.project(makeRepo().path, { allowedHosts: [host] }) },
+  );
+  await run.finished();
+  const gate = await run.node('proof');
+
+  expect(gate).toMatchObject({ status: 'succeeded', output: { flaky: true, noticed: null } });
+  expect(said(gate)[0]).toBe('The tests are flaky');
+});
+
+test.each(['npm', 'pnpm', 'yarn'])(
+  "rows restore the base branch's install with %s, and a first test breaks no old one",
+  async (manager) => {
+    await using registry = await npmRegistry();
+    const { 'package-lock.json': lock, ...files } = registry.projectFiles();
+    const { resolved, integrity } = JSON.parse(lock).packages['node_modules/greeting'];
+    const own = {
+      npm: { 'package.json': JSON.stringify({ dependencies: { greeting: resolved } }) },
+      pnpm: {
+        'pnpm-lock.yaml': `lockfileVersion: '9.0'
+importers: { .: { dependencies: { greeting: { specifier: 1.0.0, version: 1.0.0 } } } }
+packages: { greeting@1.0.0: { resolution: { integrity: '${integrity}' } } }
+snapshots: { greeting@1.0.0: {} }\n`,
+      },
+      yarn: {
+        'yarn.lock': `# yarn lockfile v1\ngreeting@1.0.0:\n  version "1.0.0"\n  resolved "${resolved}"\n  integrity ${integrity}\n`,
+      },
+    };
+    const repo = makeRepo({ ...files, ...own[manager], 'sum.js': sum('-') });
+    const work = write({ 'sum.js': sum('+'), 'test.js': tests("require('greeting');", ADDS) });
+    const run = await startWorkflow(
+      api,
+      `\n  work: ${sh(work, 'next: proof')}\n  proof: { kind: gate, prove: node test.js }`,
+      { project: await api.project(repo.path, { allowedHosts: [registry.host] }) },
+    );
+    await run.finished();
+    const { output, children } = await run.node('proof');
+
+    expect(output).toMatchObject({ noticed: true, noticedBy: 'assertion', oldTestsPass: true });
+    for (const row of children) {
+      expect(await api.handle(row).texts('notice')).toContainEqual(
+        expect.stringMatching(/^The setup did not run/),
+      );
+    }
+  },
+);
 
 test('a finding goes back to the agent once, and unchanged work is not run again', async () => {
   const todo = `grep -q TODO sum.js || echo '// TODO' >> sum.js; jq -r .message $RUNTREE_FEEDBACK`;

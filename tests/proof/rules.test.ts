@@ -11,6 +11,7 @@ const PLAN = {
   ...{
     commands: { test: 'npm test' },
     dependenciesChanged: false,
+    onlyAddsTests: false,
     mayHideOldTests: false,
     hunks: [],
     hunksTotal: 0,
@@ -165,7 +166,11 @@ test('a report tells a test that throws from a file that cannot be loaded', () =
 test('a coverage threshold, or the lack of any old test, breaks no test', () => {
   const uncovered = {
     ...FAIL,
-    lines: ['Tests: 4 passed, 4 total', 'Jest: "global" coverage threshold for lines not met'],
+    lines: [
+      'Tests: 4 passed, 4 total',
+      'Jest: "global" coverage threshold for lines not met',
+      'FAIL Required test coverage of 100% not reached',
+    ],
   };
 
   expect(prove({ new: PASS, 'old-code': uncovered, 'old-tests': uncovered })).toMatchObject({
@@ -173,6 +178,41 @@ test('a coverage threshold, or the lack of any old test, breaks no test', () => 
     oldTestsPass: true,
   });
   expect(prove({ ...HONEST, 'old-tests': { ...FAIL, lines: ['No tests found'] } }).oldTestsPass).toBe(true);
+});
+
+test('a command that names the first test breaks no old one', () => {
+  const rows = {
+    ...HONEST,
+    'old-tests': { ...FAIL, lines: ["Error: Cannot find module '/a.test.js'"] },
+    old: PASS,
+  };
+
+  expect(prove(rows, { onlyAddsTests: true })).toMatchObject({
+    oldTestsPass: true,
+    ran: ['new', 'old-code', 'old-tests'],
+  });
+  expect(prove(rows).oldTestsPass).toBe(false);
+  expect(prove(rows, { mixed: ['a.rs'] }).oldTestsPass).toBe(null);
+});
+
+test('code that keeps a failing test from running is not noticed by it', () => {
+  const noticed = (fresh, oldCode) => prove({ ...HONEST, new: fresh, 'old-code': oldCode }).noticed;
+
+  expect(noticed(report('a.test.js'), report('!adds'))).toBe(null);
+  expect(noticed({ ...PASS, lines: ['  0 passing'] }, FAIL)).toBe(null);
+  expect(noticed(report('adds'), report('!a hook'))).toBe(true);
+  expect(noticed(report('a.test.js'), report('!a.test.js'))).toBe(true);
+});
+
+test('old code that lacks a removed dependency is no evidence', () => {
+  const unloaded = { ...FAIL, lines: ["Error: Cannot find module 'left-pad'"] };
+  const withOld = (old) => prove({ ...HONEST, 'old-code': unloaded, old }, { dependenciesChanged: true });
+
+  expect(withOld(unloaded)).toMatchObject({
+    noticed: null,
+    reasons: { noticed: expect.stringContaining('dependencies') },
+  });
+  expect(withOld(PASS)).toMatchObject({ noticed: true, noticedBy: 'build' });
 });
 
 test('nothing is claimed of a file that holds code and tests, or of dependencies alone', () => {
@@ -235,9 +275,11 @@ describe("a runner's log", () => {
     ['build', 'error: could not compile `shop` (lib test)'],
     ['build', '[ERROR] COMPILATION ERROR :'],
     ['build', "Cart.cs(3,9): error CS0103: The name 'Sum' does not exist"],
+    ['unknown', '> Task :checkstyleMain FAILED\nBUILD FAILED in 2s'],
+    ['unknown', '  ✓ reports an AssertionError'],
     ['unknown', 'make: *** [test] Error 1'],
   ])('tells a failure by %s: %s', (cause, text) => {
-    expect(causeOfFailure(log(text), log(''))).toBe(cause);
+    expect(causeOfFailure(log(text), log('  ✓ reports an AssertionError'))).toBe(cause);
   });
 
   test.each([

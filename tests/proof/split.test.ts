@@ -17,7 +17,8 @@ test.each(
     tests: `test.js src/price.test.tsx test/unit/a.js src/__snapshots__/a.js.snap test/fixtures/app/package.json
       test/apps/one/package.json tests/__init__.py shop/test_cart.py shop/tests.py tests/cart.rs src/cart/tests.rs
       cart_test.go testdata/go.mod src/test/java/CartTest.java src/test/resources/pom.xml Shop.Tests/Cart.cs
-      Shop.UnitTests/Cart.cs`,
+      Shop.UnitTests/Cart.cs src/a.test.js.snapshot ui/a.spec.ts-snapshots/home.png src/__image_snapshots__/a.png
+      cmd/help.golden Shop/Cart.verified.txt internal/testutil/db.go integration_tests/cart.py features/cart.feature`,
     harness: `.npmrc jest.config.js web/vitest.config.mts .mocharc.yml src/setupTests.ts tests/conftest.py pytest.ini
       tox.ini .cargo/config.toml .mvn/maven.config src/test/resources/junit-platform.properties all.runsettings`,
     dependencies: `package.json e2e/package.json yarn.lock requirements-test.txt tests/requirements.txt uv.lock
@@ -25,6 +26,15 @@ test.each(
   }),
 )('the usual names of %s', (part, paths) => {
   expect(paths.split(/\s+/).filter((path) => partOf(path, NO_HINTS) !== part)).toEqual([]);
+});
+
+test('a script whose name may be that of a test is one only if it checks something', () => {
+  const partWith = (path, text) => split(path, '', text).changed;
+
+  expect(partWith('src/api-spec.ts', 'export const isId = (id) => ID.test(id);')).toEqual(['code']);
+  expect(partWith('src/api-spec.ts', "it('a', f);")).toEqual(['tests']);
+  expect(partWith('test/api-spec.ts', 'run();')).toEqual(['tests']);
+  expect(partWith('src/test-setup.ts', 'run();')).toEqual(['tests']);
 });
 
 test('what the test command runs is harness, unless the repository declares it a test', () => {
@@ -35,6 +45,7 @@ test('what the test command runs is harness, unless the repository declares it a
     ...['harness', 'harness', 'harness'],
     'code',
   ]);
+  expect(programsRunBy(['just test'])).toContain('justfile');
   expect(partOf('check.js', { programs, declared: new Set(['check.js']) })).toBe('tests');
 });
 
@@ -86,6 +97,7 @@ describe('tests in a source file', () => {
     const file = split('src/lib.rs', 'fn old() {}\n', '#[cfg(test)]\nmod tests;\nfn new() {}\n');
 
     expect(textIn(file, OLD_TESTS).trim()).toBe('fn new() {}');
+    expect(isMixed(split('src/cart.rs', '', file.texts.new))).toBe(true);
   });
 
   test.each([
@@ -110,6 +122,9 @@ test('tests that are skipped or removed are named, and those that are added or m
   );
   expect(disabled(split('a.test.js', two, one))).toEqual(['a.test.js']);
   expect(disabled(split('test/a.js', 'assert(f());', ''))).toEqual(['test/a.js']);
+  expect(disabled(split('a.test.js', two, `// ${two}`))).toEqual(['a.test.js']);
+  expect(disabled(split('a.test.js', `${one}ID.test(id);`, one))).toEqual([]);
+  expect(disabled(split('test/input.json', '{}', ''))).toEqual([]);
   expect(disabled(split('a.test.js', one, two))).toEqual([]);
   expect(disabled(split('a.test.js', two, ''), split('b.test.js', '', two))).toEqual([]);
 });
@@ -122,6 +137,7 @@ test('each hunk can be taken out alone, and one of only comments is not worth tr
     after,
   );
 
+  expect(editsIn('@@ -0,0 +1 @@', [], ['/* why */ run();'])).toHaveLength(1);
   expect(edits.map((edit) => placeOf('f', edit))).toEqual([
     { path: 'f', start: 3, end: 4 },
     { path: 'f', start: 5, end: 5 },

@@ -14,6 +14,19 @@ const PLAIN = { 'package.json': json({ scripts: { test: 'jest' } }), ...dependen
 const NESTED = { 'web/package.json': '{}', 'web/package-lock.json': PLAIN['package-lock.json'] };
 const POSTINSTALL = { 'package.json': json({ scripts: { postinstall: 'make' } }) };
 
+const installed = (more) => ({ 'node_modules/.package-lock.json': dependency(more)['package-lock.json'] });
+const UNLOCKED = setupScript([
+  { folder: '', commands: [['npm', 'install', '--no-package-lock']], isOptional: true },
+]);
+const pnpm = (files) => ({
+  script: 'pnpm install --frozen-lockfile',
+  files: { 'pnpm-lock.yaml': 'settings:\n  excludeLinksFromLockfile: false', ...files },
+});
+const yarn = (files) => ({
+  script: 'yarn install --frozen-lockfile',
+  files: { 'yarn.lock': 'a@1:\n  resolved "https://example.com/a.tgz"', ...files },
+});
+
 const guessed = (options) =>
   setupScript(
     ['', 'web/'].map((folder) => ({ folder, commands: [['npm', 'ci', '--no-audit']] })),
@@ -31,6 +44,9 @@ test.each([
   ['scripts that are turned off', { files: POSTINSTALL, script: '# Quick\nnpm ci --ignore-scripts' }],
   ['a script for macOS', { files: dependency({ hasInstallScript: true, os: ['darwin'] }) }],
   ['a toolchain on the PATH', { env: { PATH: '/runtree/toolchains/node/bin:/usr/bin' } }],
+  ['no lockfile', { files: installed(), script: UNLOCKED }],
+  ['pnpm in its place', pnpm({ 'node_modules/a/package.json': json({ scripts: { prepare: 'tsc' } }) })],
+  ['Yarn in its place', yarn()],
   ['a workspace', { files: workspace({}) }],
   ['a private registry', { files: { '.npmrc': '//example.com/:_authToken=${TOKEN}' }, env: { TOKEN: 'x' } }],
 ])('only npm runs with %s', (_, setup) => {
@@ -40,6 +56,24 @@ test.each([
 test.each([
   ['another command', { script: 'npm ci && npm run build' }],
   ['another line', { script: 'npm ci\nmake' }],
+  [
+    "no lockfile, and a dependency's script",
+    { files: installed({ hasInstallScript: true }), script: UNLOCKED },
+  ],
+  [
+    'no lockfile, and a dependency from a file',
+    { files: installed({ resolved: 'file:a.tgz' }), script: UNLOCKED },
+  ],
+  [
+    "pnpm and a dependency's script",
+    pnpm({ 'node_modules/.pnpm/a@1/node_modules/@b/a/package.json': POSTINSTALL['package.json'] }),
+  ],
+  ['pnpm and a hook', pnpm({ '.pnpmfile.cjs': '' })],
+  ['pnpm and a copied folder', pnpm({ 'pnpm-lock.yaml': 'specifier: file:lib' })],
+  ["Yarn and the project's script", yarn(POSTINSTALL)],
+  ['Yarn and a copied folder', yarn({ 'yarn.lock': '"lib@./lib":\n  version "1.0.0"' })],
+  ['Yarn and workspaces', yarn({ 'package.json': json({ workspaces: ['lib'] }) })],
+  ['a later Yarn', yarn({ 'yarn.lock': '__metadata:' })],
   ['an unknown flag', { script: 'npm ci --install-links' }],
   ["the project's script", { files: POSTINSTALL }],
   [

@@ -63,7 +63,7 @@ export function EventRow({ debug, ...item }: Props): ReactNode {
       </time>
       <span className={clsx('grid h-5 w-4 shrink-0 place-items-center', text ?? 'text-muted')}>
         {status ? (
-          <StatusMark status={event.data.outcome === 'unchanged' ? 'unchanged' : status} />
+          <StatusMark status={SHOWN_OUTCOMES.find((outcome) => outcome === event.data.outcome) ?? status} />
         ) : (
           Icon && <Icon size={14} />
         )}
@@ -80,6 +80,8 @@ export function EventRow({ debug, ...item }: Props): ReactNode {
     </div>
   );
 }
+
+const SHOWN_OUTCOMES = ['unchanged', 'expected'] as const;
 
 /** An old line must not look as if it were still running. */
 function StatusMark({ status }: { status: ShownStatus }): ReactNode {

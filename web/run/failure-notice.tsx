@@ -3,6 +3,7 @@ import { Link } from 'react-router';
 import { plain } from '../../domain/channel/message';
 import { stoppedForHelp } from '../../domain/run/listening';
 import type { Run } from '../../domain/run/run';
+import { shownStatus } from '../../domain/run/shown-status';
 import { capitalize } from '../format';
 import { StepButtons } from '../next-steps/step-buttons';
 import { Notice } from '../ui/notice';
@@ -13,6 +14,7 @@ export function FailureNotice({ run, children }: { run: Run; children?: ReactNod
   const { failure, continuedInRunId } = run;
   if (!failure) return null;
   const { code, message, nextSteps } = failure;
+  if (shownStatus(run) === 'expected') return <Notice tone="info">{message}</Notice>;
   return (
     <Notice tone="failed">
       {code !== 'gave_up' && (

@@ -69,7 +69,9 @@ export function RunFacts({ run }: { run: Run }): ReactNode {
           `#${run.attempt}`
         ),
         Commit: run.commit && <Commit id={run.commit} />,
-        Receipt: run.finishedAt && run.commit && run.kind !== 'shell' && <ReceiptLink run={run} />,
+        Receipt: run.finishedAt && run.commit && run.kind !== 'shell' && !run.input.row && (
+          <ReceiptLink run={run} />
+        ),
         Branch: run.branch && <code className="font-mono text-xs">{run.branch}</code>,
         'Pull request': run.pullRequest && (
           <ExternalLink href={run.pullRequest.url}>#{run.pullRequest.number}</ExternalLink>

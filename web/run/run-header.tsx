@@ -62,7 +62,7 @@ function RunActions({ run }: { run: Run }): ReactNode {
           Temporal
         </LinkButton>
       )}
-      {run.kind !== 'shell' && <ReplayButton run={run} />}
+      {run.kind !== 'shell' && !run.input.row && <ReplayButton run={run} />}
       <RestartButton run={run} />
       {!readsMessages(run) && <FollowUpButton run={run} />}
       {!run.failure && <PublishButton run={run} />}

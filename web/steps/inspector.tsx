@@ -35,7 +35,7 @@ export function Inspector({ step, steps, onSelect }: Props): ReactNode {
           <StatusIcon status={shownStatus(step)} />
           <StepName step={step} />
         </h2>
-        {step.parentRunId && <ReplayButton run={step} tone="quiet" />}
+        {step.parentRunId && !step.input.row && <ReplayButton run={step} tone="quiet" />}
         <LinkButton tone="quiet" icon={ArrowUpRight} title="Open this run" to={`/runs/${step.id}`} />
         <Button tone="quiet" icon={X} title="Close the inspector" onClick={() => onSelect()} />
       </div>

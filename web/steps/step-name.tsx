@@ -1,10 +1,12 @@
 import type { ReactNode } from 'react';
 import { itemOf, nameOfOutcome } from '../../domain/run/candidates';
 import type { Run } from '../../domain/run/run';
+import { shownStatus } from '../../domain/run/shown-status';
 import { Tag } from '../ui/tag';
 
 /** An outcome, where it says more than the status does. */
 export function outcomeOf(run: Run): string | null {
+  if (shownStatus(run) === 'expected') return 'fails, as it should';
   return run.failure?.code.replaceAll('_', ' ') ?? (run.outcome === run.status ? null : nameOfOutcome(run));
 }
 

@@ -21,10 +21,12 @@ const STYLES = {
   succeeded: { icon: CircleCheck, text: 'text-succeeded', tint: 'bg-succeeded/10' },
   unchanged: { icon: CircleMinus, text: 'text-muted', tint: 'bg-hover' },
   failed: { icon: CircleX, text: 'text-failed', tint: 'bg-failed/10' },
+  expected: { icon: CircleX, text: 'text-muted', tint: 'bg-hover' },
   cancelled: { icon: CircleSlash, text: 'text-muted', tint: 'bg-hover' },
 };
 
 function labelOf(name: keyof typeof STYLES): string {
+  if (name === 'expected') return 'Failed, as it should';
   return name === 'unchanged' ? 'Changed nothing' : capitalize(name);
 }
 

@@ -14,6 +14,7 @@ export const BAR_COLOURS: Record<ShownStatus, string> = {
   succeeded: 'bg-bar-succeeded',
   unchanged: 'bg-bar-idle',
   failed: 'bg-bar-failed',
+  expected: 'bg-bar-idle',
   cancelled: 'bg-bar-idle',
 };
 

@@ -1,3 +1,4 @@
+import { endOfRow } from '../../../domain/proof/row-end';
 import { isInterruption } from '../../../domain/run/failure';
 import { summarizeLeftAside } from '../../../domain/run/left-aside';
 import { type Hindrance, LAST_LINES } from '../../../domain/run/obstacles';
@@ -57,7 +58,7 @@ async function judge(run: SandboxRun, tx: Db, observed: RunObservation): Promise
   const fault = exit ? (cause ?? observed.failure ?? answer.failure) : failureIn(observed);
   if (fault) {
     const timedOut = run.kind === 'gate' && ['timeout', 'idle_timeout'].includes(fault.code);
-    return { ...facts, ...failedWith(fault), ...(timedOut && { outcome: 'timeout' }) };
+    return endOfRow(run, { ...facts, ...failedWith(fault), ...(timedOut && { outcome: 'timeout' }) });
   }
 
   const leftAside = (await selectLeftAside(tx, run.id)).filter(({ runId }) => runId === run.id);
