@@ -12,6 +12,11 @@ export function renderEvidence(receipt: Receipt, paint: Paint): string {
   return `\n${[renderFindings(receipt, paint), ...claim].join('\n').replace(/^/gm, '  ')}`;
 }
 
+/** To follow the line that names a candidate of a pick. */
+export function renderCandidate(receipt: Receipt | undefined, paint: Paint): string {
+  return receipt ? `\n${renderFindings(receipt, paint).replace(/^/gm, '    ')}` : '';
+}
+
 export function renderReceipt(receipt: Receipt, paint: Paint): string {
   const { commit, tree, verdict, gates, decisions, artifacts, models, claim } = receipt;
   const gateLines = gates.flatMap(({ name, verdict, image, commands }) => [

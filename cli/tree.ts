@@ -13,7 +13,7 @@ import { shorten } from '../domain/common/text';
 import { flatten, type RunTree } from '../domain/run/tree';
 import { printable, type Output, type Paint } from './output';
 import { QuestionPrompter, renderAgentQuestion } from './questions';
-import { renderEvidence } from './receipt-views';
+import { renderCandidate, renderEvidence } from './receipt-views';
 import { formatTotalCost, paintStatus, runDuration, shortId, table } from './render';
 import { renderLeftAside } from './views';
 
@@ -61,16 +61,30 @@ export async function receiptToShow(client: RuntreeClient, run: Run): Promise<Re
   return hasEvidence(run) ? client.call('GET /runs/:id/receipt', run.id) : undefined;
 }
 
+/** What a person decides by: the work's receipt, or for a pick that of each candidate. */
+export interface Receipts {
+  receipt?: Receipt;
+  candidateReceipts?: Receipt[];
+}
+
+export async function receiptsToShow(client: RuntreeClient, run: Run): Promise<Receipts> {
+  const candidates = run.spec.type === 'human' ? run.spec.candidates : undefined;
+  if (!candidates) return { receipt: await receiptToShow(client, run) };
+  const reading = candidates.map(({ runId }) => client.call('GET /runs/:id/receipt', runId));
+  return { candidateReceipts: await Promise.all(reading) };
+}
+
 /** What a person is asked, and the command that answers. */
-export function renderQuestion(run: Run, paint: Paint, receipt?: Receipt): string {
+export function renderQuestion(run: Run, paint: Paint, { receipt, candidateReceipts }: Receipts): string {
   if (isAsking(run)) return renderAgentQuestion(run, paint);
   if (run.spec.type !== 'human') return '';
   const { message, choices, candidates } = run.spec;
   const evidence = receipt ? renderEvidence(receipt, paint) : '';
   const ciFiles = run.changes?.ciFiles;
   const diffs = candidates?.map(
-    ({ key, name, runId }) =>
-      `  ${key}${name ? ` (${printable(name)})` : ''}: runtree diff ${shortId({ id: runId })}`,
+    ({ key, name, runId }, index) =>
+      `  ${key}${name ? ` (${printable(name)})` : ''}: runtree diff ${shortId({ id: runId })}` +
+      renderCandidate(candidateReceipts?.[index], paint),
   );
   return [
     `${paint.yellow(`${run.title} waits for a decision`)}${message ? `: ${printable(message)}` : ''}${evidence}`,
@@ -104,12 +118,12 @@ export async function watchTree(
     for (const run of tree ? flatten(tree).slice(1) : []) {
       if (run.kind === 'human' && run.status === 'waiting' && !told.has(`asked ${run.id}`)) {
         // After an outage, the next round asks again.
-        const found = await Promise.all([receiptToShow(client, run), renderLeftAside(client, run)]).catch(
+        const found = await Promise.all([receiptsToShow(client, run), renderLeftAside(client, run)]).catch(
           unlessOutage,
         );
         if (found) {
-          const [receipt, leftAside] = found;
-          tell(`asked ${run.id}`, () => renderQuestion(run, out.paint, receipt) + leftAside);
+          const [receipts, leftAside] = found;
+          tell(`asked ${run.id}`, () => renderQuestion(run, out.paint, receipts) + leftAside);
         }
       }
       if (!out.isLive && isFinal(run.status)) {

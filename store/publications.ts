@@ -69,23 +69,37 @@ export async function recordPush(tx: Db, run: StoredRun, branch: string): Promis
   await queueStatus(tx, run, run.commit);
 }
 
-/** Has the status of a commit brought up to date, if the run's tree has pushed it. Only a workflow has gates. */
+/** Has the status of a pushed commit brought up to date with the gates of the run's tree. Only a workflow has gates. */
 export async function queueStatus(tx: Db, run: StoredRun, commit: string | null): Promise<void> {
   if (!commit || (run.kind !== 'workflow' && !run.parentRunId)) return;
   const { projectId, rootRunId } = run;
-  const pushed = await tx.publication.findMany({
-    where: { projectId, commit, rootRunId, pushedAt: { not: null } },
-    select: { runId: true },
+  const pushes = await tx.publication.findMany({
+    where: { projectId, commit, pushedAt: { not: null } },
+    select: { runId: true, rootRunId: true, branch: true },
   });
-  for (const { runId } of pushed) await enqueue(tx, { id: runId, kind: 'status', ownerId: rootRunId });
+  const own = pushes.filter((push) => push.rootRunId === rootRunId);
+  const reused = pushes.length > 0 && own.length === 0 && (await reusedBranch(tx, run));
+  for (const { runId } of reused ? pushes.filter(({ branch }) => branch === reused) : own) {
+    await enqueue(tx, { id: runId, kind: 'status', ownerId: rootRunId, data: { rootRunId } });
+  }
+}
+
+/**
+ * A replay from a node after the push pushes nothing itself, but its gates judge the same commit.
+ * Unless it has succeeded, only its failures count: it may have ended before a gate that had failed.
+ */
+async function reusedBranch(tx: Db, run: StoredRun): Promise<string | null> {
+  const select = { branch: true, status: true };
+  const root = await tx.run.findUniqueOrThrow({ where: { id: run.rootRunId }, select });
+  return run.kind === 'gate' || root.status === 'succeeded' ? root.branch : null;
 }
 
 /** Null unless the run has pushed its commit. */
-export function findPostedVerdict(
+export function findPush(
   db: Db,
   runId: string,
-): Promise<{ branch: string; postedVerdict: string | null } | null> {
-  const select = { branch: true, postedVerdict: true };
+): Promise<{ commit: string; branch: string; postedVerdict: string | null } | null> {
+  const select = { commit: true, branch: true, postedVerdict: true };
   return db.publication.findFirst({ where: { runId, pushedAt: { not: null } }, select });
 }
 

@@ -2,14 +2,13 @@
 import { allPages, type RuntreeClient } from '../../client';
 import { parseJson } from '../../domain/common/json';
 import { MAX_OUTPUT_BYTES } from '../../domain/sandbox/limits';
-import type { Receipt } from '../../domain/receipt/receipt';
 import type { Run } from '../../domain/run/run';
 import { readText } from '../input';
 import { findRun } from '../lookup';
 import { printable } from '../output';
 import { ago, shortId } from '../render';
 import { openSession, type Program } from '../session';
-import { receiptToShow, renderQuestion, renderTree } from '../tree';
+import { type Receipts, receiptsToShow, renderQuestion, renderTree } from '../tree';
 import { renderLeftAside } from '../views';
 import { follow } from '../watch';
 
@@ -35,14 +34,14 @@ export function addWorkflowRunCommands(program: Program): void {
     .description('List what waits for a decision or an answer, oldest first')
     .action(async () => {
       const { client, out } = openSession(program);
-      const items: (Run & { receipt?: Receipt })[] = [];
+      const items: (Run & Receipts)[] = [];
       for (const query of [WAITING, ASKING]) {
         for await (const run of allPages((cursor) => client.runs({ ...query, cursor }))) items.unshift(run);
       }
       const since = (run: Run): string => run.question?.askedAt ?? run.createdAt;
       items.sort((a, b) => since(a).localeCompare(since(b)));
 
-      for (const run of items) run.receipt = await receiptToShow(client, run);
+      for (const run of items) Object.assign(run, await receiptsToShow(client, run));
       const titles = new Map<string, string>();
       for (const id of out.json ? [] : new Set(items.map(({ rootRunId }) => rootRunId))) {
         titles.set(id, (await client.run(id)).title);
@@ -56,10 +55,7 @@ export function addWorkflowRunCommands(program: Program): void {
           );
         return (
           items
-            .map(
-              (run) =>
-                `${heading(run)}\n${renderQuestion(run, paint, run.receipt)}${leftAside.get(run) ?? ''}`,
-            )
+            .map((run) => `${heading(run)}\n${renderQuestion(run, paint, run)}${leftAside.get(run) ?? ''}`)
             .join('\n\n') || 'Nothing waits for a decision.'
         );
       });

@@ -125,7 +125,8 @@ export async function triggerChanges(
       : undefined;
   const declared = saved?.inputs ?? ((name ?? current?.workflowName) === CHANGE ? CHANGE_INPUTS : {});
   const { agent, model, reasoning, budget, budgetTokens, ...others } = flags;
-  const { timeout, idleTimeout, memory, maxOutput, maxChanges, ...fields } = others;
+  const { timeout, idleTimeout, memory, maxOutput, maxChanges, maxQuestions, answerWithin, ...fields } =
+    others;
   const profileId = profile && (await findProfile(client, profile)).id;
   const overrides = Object.entries({ ...modelChanges(flags, current?.overrides), profileId }).filter(
     ([, value]) => value !== undefined,

@@ -38,7 +38,8 @@ function verdictOf(gates: GateEntry[]): Receipt['verdict'] {
 
 function gateEntryOf(run: StoredRun): GateEntry | undefined {
   const { id: runId, title: name, spec, status, outcome, image } = run;
-  const verdict = status === 'succeeded' ? 'passed' : GateEntry.shape.verdict.catch('failed').parse(outcome);
+  const verdict =
+    status === 'succeeded' ? 'passed' : GateEntry.shape.verdict.catch('failed').parse(outcome ?? status);
   const entry = { runId, name, verdict, image } as const;
   switch (spec.type) {
     case 'sandbox': {

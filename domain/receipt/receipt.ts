@@ -19,7 +19,7 @@ export const GateEntry = z.object({
   name: z.string(),
   type: z.enum(['prove', 'run', 'checks']),
   verdict: z
-    .enum(['passed', 'failed', 'timeout', 'error', 'unverified'])
+    .enum(['passed', 'failed', 'timeout', 'error', 'cancelled', 'unverified'])
     .describe('unverified: the project had no command for it to run'),
   commands: z.array(z.object({ name: z.string(), command: z.string(), passed: z.boolean().nullable() })),
   image: z.string().nullable(),

@@ -51,9 +51,9 @@ function verdictLine({ verdict, gates }: Judged): Line {
     const own = commands.filter(({ passed }) => verdict === 'verified' || !passed);
     return own.length > 0 ? own.map((command) => command.name) : name;
   });
-  return verdict === 'verified'
-    ? { level: 'good', text: 'Passed', names: [...new Set(names)] }
-    : { level: 'failed', text: 'Did not pass', names: [...new Set(names)] };
+  if (verdict === 'verified') return { level: 'good', text: 'Passed', names: [...new Set(names)] };
+  const text = telling.every((gate) => gate.verdict === 'cancelled') ? 'Did not finish' : 'Did not pass';
+  return { level: 'failed', text, names: [...new Set(names)] };
 }
 
 /** A name may hold a line break, and must not be able to add a line of its own. */
@@ -70,6 +70,11 @@ export function quoteClaim(claim: string, maxLength = MAX_CLAIM_LENGTH): string 
 export function describeReceipt(receipt: Judged & Pick<Receipt, 'claim'>): string {
   const lines = linesOf(receipt).map(describeLine).join('\n');
   return receipt.claim ? `${lines}\n\n${quoteClaim(receipt.claim)}` : lines;
+}
+
+/** For a pick in a chat or a mail. The claims are left out, for the room that they take. */
+export function describeCandidate(name: string, receipt: Judged): string {
+  return [`${name}:`, ...linesOf(receipt).map(describeLine)].join('\n');
 }
 
 /** For a commit status, which has room for the verdict and one finding. */

@@ -6,8 +6,10 @@ import { pick } from '../../domain/common/pick';
 import type { Scope } from '../../domain/common/shapes';
 import { paragraphs } from '../../domain/common/text';
 import { hasEvidence } from '../../domain/receipt/has-evidence';
-import { describeReceipt } from '../../domain/receipt/wording';
+import { describeCandidate, describeReceipt } from '../../domain/receipt/wording';
 import { stoppedForHelp } from '../../domain/run/listening';
+import type { Candidate } from '../../domain/run/spec';
+import type { Db } from '../../store/database';
 import { readSandboxFacts } from '../../store/events';
 import { readProject } from '../../store/projects';
 import { readRun } from '../../store/runs';
@@ -76,6 +78,10 @@ export async function contentOf({ db }: Services, report: RunReport): Promise<Co
   const isWaiting = run.kind === 'human' && !run.finishedAt;
   const told = isWaiting ? approvalMessage(report, await leftAsideOf(db, run)) : runMessage(report);
   const message = { ...told, headline: stoppedForHelp(run) ?? told.headline };
+  if (isWaiting && run.spec.type === 'human' && run.spec.candidates) {
+    const text = paragraphs(message.text, ...(await describeCandidates(db, run.spec.candidates)));
+    return { message: { ...message, text }, data: dataOf(report) };
+  }
   const receipt = hasEvidence(run) ? await findReceipt(db, run.id) : undefined;
   if (!receipt) return { message, data: dataOf(report) };
 
@@ -86,6 +92,15 @@ export async function contentOf({ db }: Services, report: RunReport): Promise<Co
     message: { ...message, text },
     data: { ...dataOf(report), receipt: pick(receipt, 'verdict', 'commit', 'findings') },
   };
+}
+
+async function describeCandidates(db: Db, candidates: Candidate[]): Promise<string[]> {
+  const texts = [];
+  for (const { key, name = key, runId } of candidates) {
+    const receipt = await findReceipt(db, runId);
+    if (receipt) texts.push(describeCandidate(name, receipt));
+  }
+  return texts;
 }
 
 export async function reportOn({ db, settings }: Services, scope: Scope, runId: string): Promise<RunReport> {

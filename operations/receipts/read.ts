@@ -4,6 +4,7 @@ import { evidenceOf } from '../../domain/receipt/evidence';
 import type { GateEntry, Receipt } from '../../domain/receipt/receipt';
 import { coversAllWork } from '../../domain/run/run';
 import { commitLeftBy, isStarted, type Started, type StoredRun } from '../../domain/run/stored';
+import { maskTokens } from '../../domain/tokens/mask';
 import type { Db } from '../../store/database';
 import { loadMessages } from '../../store/messages';
 import { findTree, loadJudges, selectModels } from '../../store/receipts';
@@ -52,7 +53,10 @@ export async function receiptOf(db: Db, run: StoredRun & Started): Promise<Recei
   return {
     ...{ runId, commit, tree: await findTree(db, projectId, commit), originCommit },
     ...evidence,
-    defaults: defaults.map(({ question, text }) => ({ question: question?.text ?? '', answer: text })),
+    defaults: defaults.map(({ question, text }) => ({
+      question: maskTokens(question?.text ?? ''),
+      answer: maskTokens(text),
+    })),
     artifacts: await artifactsWith(db, root, commit, evidence.gates),
     models: await selectModels(db, rootIds),
     ...costOf(history),

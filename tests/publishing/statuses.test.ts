@@ -1,5 +1,7 @@
+import { CART, FIX, TEST } from '../support/cart';
 import { forgeProxy } from '../support/forge-proxy';
 import { startGitea } from '../support/gitea';
+import { bash, say, scriptedModel } from '../support/model';
 import { sharedStack } from '../support/stack';
 import { until } from '../support/until';
 import { sh, startWorkflow, workflowHandle } from '../support/workflow';
@@ -56,6 +58,27 @@ test('branch protection lets a verified commit in, and keeps a plain task out', 
   expect(await repo.read('a.txt')).toBe('b\n');
 });
 
+test('the built-in workflow takes an issue to a pull request with its findings and a green status', async () => {
+  const repo = await ann.repo('proven', CART);
+  const { name } = await repo.project(api);
+  const issue = await repo.issue('The total goes negative', 'Stop it at zero');
+  await using model = await scriptedModel(api, [bash(`${FIX}; ${TEST}`), say('Fixed')]);
+  const args = `run --workflow change --project ${name} --issue ${issue} --detach --json`.split(' ');
+  const run = workflowHandle(api, (await stack.cli(args, { env: { RUNTREE_TOKEN: api.token } })).json());
+  await run.decide('review', 'approve');
+  const { title, commit, pullRequest } = await run.finished();
+
+  expect([title, model.userText()]).toEqual([
+    'The total goes negative',
+    expect.stringContaining('Stop it at zero'),
+  ]);
+  expect(await repo.call('GET', `/pulls/${pullRequest.number}`)).toMatchObject({
+    title,
+    body: expect.stringMatching(/✓ The new tests fail without this change.*claim.*Fixed.*Closes #1/s),
+  });
+  expect(await repo.statuses(commit)).toMatchObject([{ name: STATUS, state: 'success' }]);
+});
+
 test('a refused status loses no work and says so, and one that meets an outage comes later', async () => {
   const repo = await ann.repo('refusing');
   let answers = () => 403;
@@ -101,4 +124,41 @@ test('the status is no CI to wait for, and turns red when a later gate fails', a
     'success',
   ]);
   await run.cancel();
+});
+
+test('a gate that is cancelled after the push turns the status red, and a replay that passes it green', async () => {
+  const repo = await ann.repo('replayed');
+  const nodes = `${CHECKED}
+      ship: { kind: workflow, nodes: { push: { kind: end, gitWorkflow: branch } }, next: audit }
+      audit: { kind: gate, run: 'sleep "$PAUSE"', env: { PAUSE: '\${{ inputs.seconds }}' } }`;
+  const run = await startWorkflow(api, nodes, {
+    project: await repo.project(api),
+    head: 'inputs: { seconds: { type: integer, default: 600 } }',
+  });
+  const audit = await run.at('audit', 'running');
+  await run.cancel();
+  const { commit } = await run.finished();
+
+  expect((await statusOf(repo, commit, 'failure')).description).toBe('Did not finish (audit).');
+
+  const replay = await run.replay({ fromRunId: audit.id, inputs: { seconds: 0 } });
+  expect(await replay.finished()).toMatchObject({ status: 'succeeded' });
+  expect((await replay.node('ship')).reusedFromRunId).not.toBeNull();
+  expect(await statusOf(repo, commit, 'success')).toMatchObject({
+    description: 'Passed (test, audit).',
+    url: `${api.url}/runs/${replay.id}`,
+  });
+});
+
+test('a gate that has lost a race does not count against the commit', async () => {
+  const nodes = `${CHECKED}
+      ship: { kind: workflow, pick: first, parallel: { slow: { kind: gate, run: sleep 600 }, fast: { kind: gate, if: 'true' } } }`;
+  const run = await startWorkflow(api, nodes);
+  await run.finished();
+
+  expect(await run.node('slow')).toMatchObject({ status: 'cancelled' });
+  expect(await api.get(`/runs/${run.id}/receipt`)).toMatchObject({
+    verdict: 'verified',
+    gates: [{ name: 'test' }],
+  });
 });

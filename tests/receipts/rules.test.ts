@@ -23,6 +23,7 @@ test.each([
   ['gates that passed', 'verified', [judge('test', 'succeeded'), judge('ci', 'failed', { type: 'checks' })]],
   ['one that failed', 'failed', [judge('test', 'succeeded'), judge('lint', 'failed')]],
   ['one that gave no verdict', 'failed', [judge('test', 'succeeded'), judge('lint', 'timeout')]],
+  ['one that was cancelled', 'failed', [judge('test', 'succeeded'), judge('lint', 'cancelled')]],
   ['one that failed when it ran again', 'failed', [judge('test', 'succeeded'), judge('test', 'failed')]],
 ])('a commit with %s is %s', (_, verdict, judges) => {
   expect(evidenceOf(COMMIT, judges).verdict).toBe(verdict);

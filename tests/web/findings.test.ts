@@ -8,6 +8,7 @@ import {
   fact,
   field,
   fill,
+  lists,
   PHONE,
   press,
   shows,
@@ -41,6 +42,8 @@ test("the start dialog proves a change, and a cheat is named apart from the agen
     const approvals = await open(api, '/approvals', screen);
     await shows(field(approvals, 'What Runtree found').getByRole('listitem').first(), '.npmrc');
     await shows(field(approvals, "The agent's claim"), 'All tests pass');
+    await lists(approvals.locator('dt:text-is("Gates") + dd li'), ['proof']);
+    expect(await approvals.getByText('gitWorkflow').count()).toBe(0);
     await expectAccessible(approvals);
   }
 

@@ -98,7 +98,8 @@ test("a trigger starts a repository's own workflow, and the built-in one with it
   const repo = makeRepo({ '.runtree/workflows/triage.yaml': echo('triage') });
   const project = await api.project(repo.path);
   await using model = await scriptedModel(api, [say('Nothing to do')]);
-  const added = await cli('triggers add webhook --workflow triage --project shop --json'.split(' '));
+  const flags = '--workflow triage --project shop --max-questions 0 --answer-within 1h --json';
+  const added = await cli(['triggers', 'add', 'webhook', ...flags.split(' ')]);
   const triggers = [
     await addTrigger(api, { kind: 'webhook', workflowName: 'triage', projectIds: [project.id], name: 'own' }),
     await addTrigger(api, { kind: 'webhook', workflowName: 'change', projectIds: [project.id] }),
@@ -112,7 +113,11 @@ test("a trigger starts a repository's own workflow, and the built-in one with it
     }),
   );
 
-  expect(added.json()).toMatchObject({ workflowName: 'triage', workflowId: null });
+  expect(added.json()).toMatchObject({
+    workflowName: 'triage',
+    workflowId: null,
+    overrides: { limits: { questions: 0, answerSeconds: 3600 } },
+  });
   expect(own.output).toEqual({ payload: { error: 'Disk full' } });
   expect(builtIn).toMatchObject({ status: 'succeeded', output: 'Nothing to do', branch: null });
   expect(model.userText()).toContain('{"payload":{"error":"Disk full"}}');

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { PACKAGE_ROOT } from '../../server/settings';
+import { receiver } from '../support/channels';
 import { bash, say, scriptedModel } from '../support/model';
 import { makeRepo } from '../support/repo';
 import { sharedStack } from '../support/stack';
@@ -94,10 +95,22 @@ test('best of three: each has its own test loop, one never passes, and a person 
       model.includes('opus') || (model.includes('sonnet') && prompt.includes('outcome: failed'));
     return edits(`echo ${succeeds ? 'works' : 'broken'} by ${model} > app.txt`);
   });
+  await using chat = await receiver();
+  await api.post('/channels', {
+    kind: 'slack',
+    name: 'team',
+    credentials: { url: chat.url },
+    events: ['approval_needed'],
+  });
   const run = await example('best-of-three', { goal: 'Make it work' });
 
   await run.at('2', 'succeeded');
   await run.at('1', 'succeeded');
+  const [told] = await chat.got(1);
+  expect(told.raw).toMatch(/sonnet:.*✓ Passed.*opus:.*✓ Passed/);
+  expect((await stack.cli(['approvals'], { env: { RUNTREE_TOKEN: api.token } })).stdout).toMatch(
+    /1 \(sonnet\): .*✓ Passed.*2 \(opus\): .*✓ Passed/s,
+  );
   expect((await run.decide('pick', '1')).spec.choices).toEqual(['1', '2', 'reject']);
 
   expect((await run.finished()).status).toBe('succeeded');

@@ -2,6 +2,7 @@ import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import { shorten } from '../../domain/common/text';
+import type { Run } from '../../domain/run/run';
 import { queries } from '../data/queries';
 import { useProjects } from '../data/use-projects';
 import { capitalize, formatMoment, SECOND, shortId } from '../format';
@@ -50,11 +51,12 @@ export function ApprovalCard({ approval: listed }: { approval: Approval }): Reac
       <div className="isolate">
         <div className="space-y-4 p-4">
           {spec.message && <Markdown>{spec.message}</Markdown>}
-          <Inputs inputs={root.data?.input.inputs} />
+          {root.data && <Inputs root={root.data} />}
           <Loaded query={root}>
             {(tree) => {
               if (!lineage) return <Loading />;
-              const steps = stepsBefore(lineage);
+              // The built-in workflow's conditions only route its work, and would look like checks of it.
+              const steps = stepsBefore(lineage).filter(({ spec }) => spec.type !== 'if' || !isBuiltIn(tree));
               if (!spec.candidates) return <Evidence work={listed} steps={steps} cost={tree} />;
               return (
                 <>
@@ -80,11 +82,22 @@ export function ApprovalCard({ approval: listed }: { approval: Approval }): Reac
   );
 }
 
-/** An approval holds for these inputs only. */
-function Inputs({ inputs = {} }: { inputs?: Record<string, unknown> }): ReactNode {
-  const texts = Object.entries(inputs).map(([name, value]): [string, string] => [
+function isBuiltIn({ spec }: Run): boolean {
+  return spec.type === 'workflow' && 'builtIn' in (spec.workflow ?? {});
+}
+
+/** An approval holds for these inputs only. The built-in workflow's are left out where they only repeat a default or the title. */
+function Inputs({ root }: { root: Run }): ReactNode {
+  const { title, spec, input } = root;
+  const declared = spec.type === 'workflow' ? spec.node.used?.inputs : undefined;
+  const telling = Object.entries(input.inputs ?? {}).filter(
+    ([name, value]) =>
+      !isBuiltIn(root) ||
+      (value !== title && JSON.stringify(value) !== JSON.stringify(declared?.[name]?.default)),
+  );
+  const texts = telling.map(([name, value]): [string, string] => [
     name,
-    shorten(typeof value === 'string' ? value : JSON.stringify(value).replace(/^{}$/, ''), MAX_INPUT_LENGTH),
+    shorten(typeof value === 'string' ? value : JSON.stringify(value), MAX_INPUT_LENGTH),
   ]);
   return texts.length > 0 && <Facts layout="row" facts={Object.fromEntries(texts)} />;
 }

@@ -2,6 +2,7 @@ import { useInfiniteQuery, useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { useFormContext, useWatch } from 'react-hook-form';
 import { CHANGE } from '../../domain/workflow/built-in';
+import type { AgentOverrides } from '../../domain/workflow/saved';
 import { queries } from '../data/queries';
 import { useProjects } from '../data/use-projects';
 import { useFieldError } from '../forms/errors';
@@ -28,6 +29,8 @@ export interface TargetValues extends OverrideValues {
   projectIds: string[];
   inputs: string;
   filter: string;
+  /** They have no field, and are kept as they are. */
+  limits: AgentOverrides['limits'];
 }
 
 /** What a trigger starts, and with what. `payload` says what its expressions can read. */

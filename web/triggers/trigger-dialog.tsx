@@ -88,7 +88,7 @@ function TriggerFields({ isNew }: { isNew: boolean }): ReactNode {
 
 function valuesOf(trigger?: Trigger): Values {
   const kinds = trigger ? [trigger.kind] : TriggerKindName.options;
-  const { profileId, agent, model, reasoning, budget = {} } = trigger?.overrides ?? {};
+  const { profileId, agent, model, reasoning, budget = {}, limits } = trigger?.overrides ?? {};
   const starts = trigger ? targetOf(trigger) : CHANGE;
   const { prompt, ...others } = trigger?.inputs ?? {};
   const hasPromptField = starts === CHANGE && typeof prompt === 'string';
@@ -106,6 +106,7 @@ function valuesOf(trigger?: Trigger): Values {
     filter: trigger?.filter ?? '',
     ...{ profileId: profileId ?? '', agent: agent ?? '', model: model ?? '', reasoning: reasoning ?? '' },
     budget: textsOf(budget),
+    limits,
   };
 }
 
@@ -128,7 +129,7 @@ function bodyOf(values: Values): TriggerChanges {
     filter,
     ...rest
   } = values;
-  const { profileId, agent, model, reasoning, budget, ...texts } = rest;
+  const { profileId, agent, model, reasoning, budget, limits, ...texts } = rest;
   const given = readYaml({ inputs }, 'inputs');
   return {
     kind,
@@ -137,7 +138,7 @@ function bodyOf(values: Values): TriggerChanges {
     workflowId: starts === 'workflow' ? workflowId : null,
     workflowName: starts === CHANGE ? CHANGE : starts === 'repository' ? workflowName : null,
     projectIds: starts === 'task' ? [] : projectIds,
-    overrides: starts === 'task' ? null : overridesOf(values),
+    overrides: starts === 'task' ? null : { ...overridesOf(values), limits },
     inputs: starts === CHANGE && prompt.trim() ? { ...given, prompt } : given,
     filter: orNull(filter),
     ...formOf(kind).bodyOf(texts),
