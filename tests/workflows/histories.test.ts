@@ -6,7 +6,9 @@ import { historyToJSON } from '@temporalio/common/lib/proto-utils';
 import { DefaultLogger, Runtime, Worker } from '@temporalio/worker';
 import { flatten } from '../../domain/run/tree';
 import { PACKAGE_ROOT } from '../../server/settings';
+import { ASK, modelReplying } from '../messages/support';
 import { PAUSE } from '../support/api';
+import { bash } from '../support/model';
 import { Stack } from '../support/stack';
 import { temporalOf } from '../support/temporal';
 import { until } from '../support/until';
@@ -50,6 +52,7 @@ test('a history that the code no longer follows is caught', async () => {
 
 async function record(version) {
   await using stack = await new Stack(undefined, { RUNTREE_SLOTS: '1' }).up();
+  await using _ = await modelReplying(stack.admin, [bash(`${ASK} --default half-up`), bash(ASK)]);
   const run = await startWorkflow(
     stack.admin,
     `
@@ -57,6 +60,7 @@ async function record(version) {
       kind: workflow
       parallel:
         agent: ${sh('echo b > a.txt')}
+        asking: { kind: agent, prompt: Round., limits: { answerSeconds: 1 } }
         queued: { kind: gate, run: true }
         decided: { kind: human, timeout: 1d }
         timed-out: { kind: gate, signal: never, timeout: 100ms }
