@@ -36,13 +36,13 @@ export async function selectEngines(db: Db): Promise<Omit<EngineView, 'workers'>
   return rows.map(withIsoTimes);
 }
 
+/** A run that has waited, as for an answer, has been in the queue only since its last change of status. */
 export async function readQueue(db: Db): Promise<Omit<Capacity, 'engines'>> {
-  const { _count, _min } = await db.run.aggregate({
-    where: { status: 'queued', executor: 'agentRun', engine: null },
-    _count: true,
-    _min: { createdAt: true },
-  });
-  return { queuedRuns: _count, oldestQueuedAt: iso(_min.createdAt) };
+  const [queue] = await db.$queryRaw<{ runs: number; since: Date | null }[]>`
+    SELECT count(*)::int AS runs,
+      min((SELECT at FROM events WHERE run_id = runs.id AND type = 'status' ORDER BY seq DESC LIMIT 1)) AS since
+    FROM runs WHERE status = 'queued' AND executor = 'agentRun' AND engine IS NULL`;
+  return { queuedRuns: queue?.runs ?? 0, oldestQueuedAt: iso(queue?.since ?? null) };
 }
 
 export async function deleteSilentEngine(db: Db, name: string): Promise<boolean> {

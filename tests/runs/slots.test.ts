@@ -27,6 +27,10 @@ test('runs past the slots wait as queued and start in order; a cancelled one giv
     'queued',
     'queued',
   ]);
+  expect(await api.get('/engines')).toMatchObject({
+    queuedRuns: 3,
+    oldestQueuedAt: (await waiting[0].events())[0].at,
+  });
   await first.resume();
 
   const runs = await Promise.all([first, ...waiting].map((run) => run.finished()));
