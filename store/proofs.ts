@@ -26,7 +26,7 @@ export async function loadRowsOn(db: Db, { rootRunId }: StoredRun, tree: string)
 const LAST_LINES = 3000;
 const MAX_LINE_LENGTH = 300;
 
-/** The starts of the last lines that a run's command has printed, in any order. Its setup's are left out. */
+/** The starts of the last lines that a run's command has printed, the last first. Its setup's are left out. */
 export async function selectCommandOutput(db: Db, runId: string): Promise<string[]> {
   const rows = await db.$queryRaw<{ text: string }[]>`
     SELECT left(text, ${MAX_LINE_LENGTH}::int) AS text FROM events

@@ -140,9 +140,10 @@ function plainName(name: string): string {
 /** Names that have become alike get a number. */
 function distinct(names: string[]): string[] {
   const taken = new Set<string>();
+  let count = 1;
   for (const name of names) {
     let free = name;
-    for (let count = 2; taken.has(free); count++) free = name.replace(/(\.[^./]*)?$/, `-${count}$&`);
+    while (taken.has(free)) free = name.replace(/(\.[^./]*)?$/, `-${++count}$&`);
     taken.add(free);
   }
   return [...taken];

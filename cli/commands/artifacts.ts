@@ -54,8 +54,11 @@ export function addArtifactCommand(program: Program): void {
       if (list) return out.result({ items, notices }, (paint) => renderList(items, COLUMNS, paint));
 
       const folder = chosen ?? `artifacts-${shortId(run)}`;
-      // So that the next run from this checkout does not upload them.
-      if (mkdirSync(folder, { recursive: true }) && !chosen) writeFileSync(join(folder, '.gitignore'), '*\n');
+      const isOwnFolder = mkdirSync(folder, { recursive: true }) && !chosen;
+      // So that the next run from this checkout does not upload them. A coverage report brings such a file itself.
+      if (isOwnFolder && !all.some(({ path }) => path === '.gitignore')) {
+        writeFileSync(join(folder, '.gitignore'), '*\n');
+      }
       for (const item of await missingIn(folder, items)) await save(client, item, join(folder, item.path));
       out.result(
         { folder, items, notices },

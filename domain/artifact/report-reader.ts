@@ -1,7 +1,8 @@
 // Reads a test runner's report: JUnit's XML in its many dialects, or .NET's TRX.
 // The parser forgives what runners get wrong, such as raw colour codes, and it expands no entity of a DTD.
 import { Parser } from 'htmlparser2';
-import { KB, shorten } from '../common/text';
+import { KB, shorten, storable } from '../common/text';
+import type { Redact } from '../secret/redaction';
 import { isFailure, type TestCase, type TestStatus } from './test-results';
 
 const MAX_DEPTH = 100;
@@ -43,6 +44,14 @@ interface Element {
   parts: Record<string, Element | undefined>;
 }
 
+/** What a `testsuite` gives each of its tests. Its name includes those of the suites around it. */
+interface Suite {
+  name: string;
+  file: string;
+}
+
+type Clean = (text: string | undefined, maxLength: number) => string;
+
 /** Undefined if the text is no report. */
 export function readReport(text: string): TestCase[] | undefined {
   const reader = new ReportReader();
@@ -56,6 +65,7 @@ export class ReportReader {
   isTooLarge = false;
   #isReport?: boolean;
   readonly #open: Element[] = [];
+  readonly #suites: Suite[] = [];
   readonly #tests: TestCase[] = [];
   /** A TRX file names the class of each test after all results. */
   readonly #resultsById = new Map<string | undefined, TestCase[]>();
@@ -68,7 +78,14 @@ export class ReportReader {
     { xmlMode: true },
   );
 
-  constructor(private readonly maxTests = Infinity) {}
+  /** Colour codes and entities can hide a secret from the file's redaction, and so would shortening from this one. */
+  readonly #clean: Clean = (text = '', maxLength) =>
+    shorten(storable(this.redact(text.replace(COLOURS, '').replaceAll('\r\n', '\n')).trim()), maxLength);
+
+  constructor(
+    private readonly maxTests = Infinity,
+    private readonly redact: Redact = (text) => text,
+  ) {}
 
   write(piece: string): void {
     if (this.#isReport !== false) this.#parser.write(piece);
@@ -84,6 +101,15 @@ export class ReportReader {
       element.name !== 'UnitTest' && TESTS.includes(element.name) && this.#tests.length >= this.maxTests;
     if (this.#open.push(element) > MAX_DEPTH || this.isTooLarge) this.#isReport = false;
     if (!this.#isReport) this.#parser.pause();
+    else if (element.name === 'testsuite') this.#suites.push(this.#suiteOf(element));
+  }
+
+  #suiteOf({ attributes: { name, file } }: Element): Suite {
+    const names = [this.#suites.at(-1)?.name, name !== 'undefined' && this.#clean(name, MAX_NAME_LENGTH)];
+    return {
+      name: shorten(names.filter(Boolean).join(' › '), MAX_NAME_LENGTH),
+      file: this.#clean(file, MAX_NAME_LENGTH),
+    };
   }
 
   #addText(text: string): void {
@@ -100,16 +126,17 @@ export class ReportReader {
     if (PARTS.includes(name)) {
       const test = this.#open.findLast((each) => TESTS.includes(each.name));
       if (test) test.parts[name] ??= element;
+    } else if (name === 'testsuite') {
+      this.#suites.pop();
     } else if (name === 'testcase') {
-      const suites = this.#open.filter((each) => each.name === 'testsuite');
-      this.#tests.push(junitTest(element, suites));
+      this.#tests.push(junitTest(element, this.#suites.at(-1), this.#clean));
     } else if (name === 'UnitTestResult') {
-      const test = trxTest(element);
+      const test = trxTest(element, this.#clean);
       this.#tests.push(test);
       if (!this.#resultsById.get(attributes.testId)?.push(test))
         this.#resultsById.set(attributes.testId, [test]);
     } else if (name === 'UnitTest') {
-      const suite = clean(element.parts.TestMethod?.attributes.className, MAX_NAME_LENGTH);
+      const suite = this.#clean(element.parts.TestMethod?.attributes.className, MAX_NAME_LENGTH);
       for (const test of this.#resultsById.get(attributes.id) ?? []) {
         test.suite = suite;
         if (test.name.startsWith(`${suite}.`)) test.name = test.name.slice(suite.length + 1);
@@ -119,19 +146,18 @@ export class ReportReader {
   }
 }
 
-function junitTest({ attributes, parts }: Element, suites: Element[]): TestCase {
-  const { name, classname, time, file = suites.at(-1)?.attributes.file } = attributes;
+function junitTest({ attributes, parts }: Element, suite: Suite | undefined, clean: Clean): TestCase {
+  const { name, classname, time, file } = attributes;
   const status = junitStatus(attributes, parts);
   const flake = status === 'passed' ? (parts.flakyFailure ?? parts.flakyError) : undefined;
   const cause = parts.skipped ?? parts.failure ?? parts.error ?? flake;
   const details = clean(cause?.text, MAX_DETAILS_LENGTH);
   // node:test calls every class "test", and jest-junit repeats the test's name.
   const hasClass = classname && classname !== 'test' && classname !== name;
-  const groups = suites.flatMap(({ attributes: { name } }) => (name && name !== 'undefined' ? name : []));
   return {
-    suite: clean(hasClass ? classname : groups.join(' › '), MAX_NAME_LENGTH),
+    suite: hasClass ? clean(classname, MAX_NAME_LENGTH) : (suite?.name ?? ''),
     name: clean(name, MAX_NAME_LENGTH),
-    file: clean(file, MAX_NAME_LENGTH) || null,
+    file: clean(file, MAX_NAME_LENGTH) || suite?.file || null,
     status,
     flaky: flake !== undefined,
     // Surefire writes 1,234.5 for a long test.
@@ -148,7 +174,10 @@ function junitStatus({ status }: Element['attributes'], parts: Element['parts'])
   return parts.failure ? 'failed' : parts.error ? 'error' : 'passed';
 }
 
-function trxTest({ attributes: { testName, outcome, duration = '' }, parts }: Element): TestCase {
+function trxTest(
+  { attributes: { testName, outcome, duration = '' }, parts }: Element,
+  clean: Clean,
+): TestCase {
   const { Message, StackTrace } = parts;
   return {
     suite: '',
@@ -161,10 +190,6 @@ function trxTest({ attributes: { testName, outcome, duration = '' }, parts }: El
     message: clean(Message?.text, MAX_MESSAGE_LENGTH),
     details: clean([Message?.text, StackTrace?.text].join('\n'), MAX_DETAILS_LENGTH),
   };
-}
-
-function clean(text: string | undefined, maxLength: number): string {
-  return shorten((text ?? '').replace(COLOURS, '').replaceAll('\r\n', '\n').trim(), maxLength);
 }
 
 function finite(number: number): number | null {

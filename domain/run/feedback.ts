@@ -13,7 +13,7 @@ const NodeReport = z.object({
   failedTests: z
     .array(z.object({ name: z.string(), file: z.string().nullable(), message: z.string() }))
     .optional()
-    .describe("The first of those that failed, where a test runner's report names them"),
+    .describe("The first of those that failed, where a test runner's report or log names them"),
   failedTestCount: z.int().optional(),
 });
 export type NodeReport = z.infer<typeof NodeReport>;

@@ -61,7 +61,7 @@ async function run(job: Job): Promise<void> {
   }
   if (job.cachesSetup) await closeSetupCache(job.token).catch(endAs('gateway_unavailable'));
   await markCheckedOut(job).catch(endAs('checkout_failed'));
-  if (job.wantsReports) Object.assign(job.launch.env, askForReports(job.env));
+  if (job.wantsReports) Object.assign(job.launch.env, await askForReports(job.env));
 
   const exit = await runAgent(job, supervisor).catch(endAs('image_unusable'));
   reportMisfitManagers();

@@ -1,4 +1,5 @@
 import type { ArtifactList } from '../../domain/artifact/artifact';
+import { failedInLog } from '../../domain/artifact/failed-in-log';
 import {
   countTests,
   failuresFirst,
@@ -23,6 +24,7 @@ import {
   selectTests,
 } from '../../store/artifacts';
 import type { Db } from '../../store/database';
+import { selectCommandOutput } from '../../store/proofs';
 import { readRun } from '../../store/runs';
 import { refuseIfPruned } from '../runs/retention';
 import type { Services } from '../services';
@@ -77,19 +79,23 @@ export function testResultsOf(db: Db, run: Shown): Promise<TestCase[] | null> {
   return selectTests(db, holderOf(run));
 }
 
-/** For an agent that is sent back. */
+/** For an agent that is sent back. Where no report names a failure, the log of a failed command may. */
 export async function failedTestsOf(
   db: Db,
-  run: Shown,
+  run: Shown & Pick<Run, 'exitCode'>,
 ): Promise<Pick<NodeReport, 'failedTests' | 'failedTestCount'>> {
   const proof = proofOf(run);
-  const failed =
-    (await selectTests(db, (proof && tellingRunId(proof)) ?? holderOf(run)))?.filter(isFailure) ?? [];
-  if (failed.length === 0) return {};
-  const failedTests = failed
-    .slice(0, MAX_NAMED_FAILURES)
+  const failedRow = proof && tellingRunId(proof);
+  const runId = failedRow ?? holderOf(run);
+  let failed = ((await selectTests(db, runId)) ?? [])
+    .filter(isFailure)
     .map((test) => ({ name: testId(test), file: test.file, message: test.message }));
-  return { failedTests, failedTestCount: failed.length };
+  if (failed.length === 0 && (failedRow ?? run.exitCode)) {
+    const lines = (await selectCommandOutput(db, runId)).reverse();
+    failed = failedInLog(lines).map((name) => ({ name, file: null, message: '' }));
+  }
+  if (failed.length === 0) return {};
+  return { failedTests: failed.slice(0, MAX_NAMED_FAILURES), failedTestCount: failed.length };
 }
 
 /** The run whose sandbox left the artifacts that this one shows. */

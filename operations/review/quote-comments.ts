@@ -3,16 +3,19 @@ import type { Scope } from '../../domain/common/shapes';
 import { counted } from '../../domain/common/text';
 import { linesOf, type QuotedComment, quoteOf, type ReviewComment } from '../../domain/review/comment';
 import type { Run } from '../../domain/run/run';
+import { workspaceRedactor } from '../secrets/secrets';
 import type { Services } from '../services';
 import { openChange } from './open-change';
 
-/** The comments with their lines from the run's commit. It runs git, so it belongs before any transaction. */
+/** The comments with their lines from the run's commit, and without secrets. It runs git, so it belongs before any transaction. */
 export async function quoteComments(
   services: Services,
   scope: Scope,
   run: Run,
   comments: ReviewComment[] = [],
 ): Promise<QuotedComment[]> {
+  if (comments.length === 0) return [];
+  const redact = await workspaceRedactor(services, scope);
   const quoted: QuotedComment[] = [];
   const errors: FieldError[] = [];
   let file: { key: string; lines: string[] | string } | undefined;
@@ -28,9 +31,10 @@ export async function quoteComments(
     };
 
     if (typeof lines === 'string') refuse('path', lines);
-    else if (endLine <= lines.length)
-      quoted.push({ ...comment, quote: quoteOf(lines.slice(line - 1, endLine)) });
-    else refuse(line > lines.length ? 'line' : 'endLine', `has only ${counted(lines.length, 'line')}`);
+    else if (endLine <= lines.length) {
+      const quote = redact(quoteOf(lines.slice(line - 1, endLine)));
+      quoted.push({ ...comment, body: redact(comment.body), quote });
+    } else refuse(line > lines.length ? 'line' : 'endLine', `has only ${counted(lines.length, 'line')}`);
   }
   if (errors.length > 0) throw refuseFields('invalid', errors);
   return quoted;

@@ -47,7 +47,7 @@ test('a failed run keeps its files, which are served in ranges, never as a page,
   });
   const run = await api.start(
     `cp -r files/. $RUNTREE_ARTIFACTS; cd $RUNTREE_ARTIFACTS
-     ln code.js same.js; touch $'two\\nlines'
+     ln code.js same.js; echo '# By coverage.py' > .gitignore; touch $'two\\nlines'
      ln -s /work/repo/files/code.js link.txt; ln -s /work/repo/files folder; mkfifo pipe
      truncate -s 101M huge.bin
      exit 3`,
@@ -57,6 +57,7 @@ test('a failed run keeps its files, which are served in ranges, never as a page,
 
   const listed = await list(run);
   expect(await namesOf(run)).toEqual([
+    '.gitignore',
     'a b/ü?#%.png',
     'code.js',
     'demo.webm',
@@ -112,7 +113,7 @@ test('a failed run keeps its files, which are served in ranges, never as a page,
   const folder = join(cwd, `artifacts-${run.id.slice(0, 8)}`);
   expect(await cli(['artifacts', run.id], cwd)).toMatchObject({
     code: 0,
-    stdout: expect.stringContaining('Saved 10 artifacts'),
+    stdout: expect.stringContaining('Saved 11 artifacts'),
     stderr: expect.stringContaining('huge.bin'),
   });
   expect(readFileSync(join(folder, 'demo.webm')).equals(video)).toBe(true);
@@ -124,7 +125,7 @@ test('a failed run keeps its files, which are served in ranges, never as a page,
   const blobs = (await stack.sql('SELECT blob_id FROM artifacts WHERE run_id = $1', [run.id])).map(
     ({ blob_id }) => blob_id,
   );
-  expect(blobs).toHaveLength(10);
+  expect(blobs).toHaveLength(11);
   await api.send('DELETE', `/runs/${run.id}`);
   expect(await stack.sql('SELECT id FROM blobs WHERE id = ANY ($1)', [blobs])).toEqual([]);
   expect(await stack.sql('SELECT texts FROM artifact_notices WHERE run_id = $1', [run.id])).toEqual([]);
@@ -141,6 +142,7 @@ test("a gate's fresh reports are picked up, its failed tests go to the agent, an
   const script = `touch junit.xml; echo '<project/>' > pom.xml
     mkdir -p core/target/surefire-reports test-results/cart
     cp samples/maven core/target/surefire-reports/TEST-Cart.xml; cp samples/shot test-results/cart/failed.png
+    echo "$PYTEST_ADDOPTS"
     node --test --test-reporter=dot || true
     node --test`;
   const run = await startWorkflow(
@@ -160,6 +162,7 @@ test("a gate's fresh reports are picked up, its failed tests go to the agent, an
   ]);
   expect(await list(test)).toMatchObject({ source: 'gate', notices: [] });
   expect(await run.outputOf('test')).toContainEqual(expect.stringMatching(/^[#ℹ] fail 1$/));
+  expect(await run.outputOf('test')).toContainEqual(expect.stringMatching(/^--junitxml=.*=xunit1$/));
   expect(await run.outputOf('fix')).toEqual(['shop.CartTest › rounds', 'sum › carries']);
   expect(await namesOf(fix)).toEqual([]);
 
@@ -176,6 +179,25 @@ test("a gate's fresh reports are picked up, its failed tests go to the agent, an
   await prune(replay);
   expect((await fetchFile(test, 'node-test.xml')).status).toBe(409);
   expect(await stack.sql('SELECT name FROM artifacts WHERE run_id = $1', [test.id])).toEqual([]);
+});
+
+test('no report is asked for where that would fail the gate, and then the log names the failed tests', async () => {
+  const repo = makeRepo({
+    'api/pytest.ini': '[pytest]\naddopts = -p no:junitxml\n',
+    'mocha.txt': '  1 failing\n\n  1) cart\n       rounds:\n     Error: expected 3\n',
+  });
+  const script = `node --permission -p 'process.execArgv.length' -- --test &&
+    test -z "$PYTEST_ADDOPTS" && cat mocha.txt; false`;
+  const run = await startWorkflow(
+    api,
+    `
+    test: ${gate(script, 'next: { failed: fix }')}
+    fix: ${sh("jq -r '.failedTests[].name' $RUNTREE_FEEDBACK")}`,
+    { project: await api.project(repo.path) },
+  );
+  await run.finished();
+  expect((await run.outputOf('test')).slice(0, 2)).toEqual(['3', '  1 failing']);
+  expect(await run.outputOf('fix')).toEqual(['cart › rounds']);
 });
 
 test('an agent is told of the folder and of the failed tests, and keeps its files across a question', async () => {

@@ -1,7 +1,12 @@
 import { spawnSync } from 'node:child_process';
+import { Readable } from 'node:stream';
+import { buffer } from 'node:stream/consumers';
 import fc from 'fast-check';
 import { readReport, ReportReader } from '../../domain/artifact/report-reader';
 import { countTests, describeCounts, failuresFirst, testId } from '../../domain/artifact/test-results';
+import { redactor } from '../../domain/secret/redaction';
+import { Reports } from '../../operations/artifacts/reports';
+import { madeUp } from '../support/tokens';
 import { junit } from './support';
 
 const brief = (report) => readReport(report).map((test) => [testId(test), test.status, test.message]);
@@ -118,4 +123,32 @@ test('other XML is no report, and neither is one that nests without end or has t
 test("a DTD's entities are not expanded", () => {
   const report = `<!DOCTYPE x [<!ENTITY a "aaaa">]><testsuite><testcase name="&a;"/></testsuite>`;
   expect(readReport(report)).toMatchObject([{ name: '&a;' }]);
+});
+
+async function stored(reports, report) {
+  const { content, tests } = reports.read('junit.xml', Readable.from([Buffer.from(report)]));
+  await buffer(content);
+  return tests();
+}
+
+test('a secret that an entity or a colour code hides is in no field, and no start of it where one is cut', async () => {
+  const value = `k${madeUp(30)}`;
+  const hidden = `&#107;\x1b[0m${value.slice(1)}`;
+  const report = `<testsuite name="${hidden}" file="${hidden}"><testcase name="${hidden}">
+    <failure type="${hidden}" message="${'.'.repeat(1000)}${hidden}">${hidden}</failure></testcase></testsuite>`;
+
+  const mark = '[redacted:KEY]';
+  expect(await stored(new Reports(redactor([{ name: 'KEY', value }])), report)).toMatchObject([
+    { suite: mark, name: mark, file: mark, type: mark, message: '.'.repeat(1000) + mark, details: mark },
+  ]);
+});
+
+test("a small report cannot fill the memory by repeating its suite's long name", async () => {
+  const reports = new Reports((text) => text);
+  const suite = `<testsuite name="${'n'.repeat(1_000_000)}" file="${'f'.repeat(500)}">`;
+  expect(await stored(reports, suite + '<testcase/>'.repeat(50_000))).toBeUndefined();
+  expect(reports.notices()).toEqual([expect.stringMatching(/40 MB of results, .*: junit.xml$/)]);
+
+  const failures = await stored(reports, suite + '<testcase><failure>no</failure></testcase>'.repeat(1001));
+  expect(failures.slice(999)).toMatchObject([{ details: 'no' }, { message: 'no', details: '' }]);
 });

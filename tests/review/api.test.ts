@@ -88,7 +88,7 @@ describe('an approval', () => {
       { path: 'a.txt', line: 3, side: 'old', body: 'This was fine.' },
       { path: 'dos.txt', line: 1, endLine: 3, body: 'End the line.' },
       { path: 'same.txt', line: 1, body: 'This too.' },
-      { path: 'key.txt', line: 1, body: 'No keys.' },
+      { path: 'key.txt', line: 1, body: `Not ${SECRET}.` },
     ]);
     const second = await run.at('review');
     const edit = await run.node('edit');
@@ -101,6 +101,7 @@ describe('an approval', () => {
       'same',
       'key = [redacted:DEPLOY]',
     ]);
+    expect(output.comments.at(-1).body).toBe('Not [redacted:DEPLOY].');
     const told = briefing({ ...edit, verify: {}, earlier: [], attachments: [], candidates: [] });
     expect(told).toContain(
       'Review comment 1 of 5, on "a.txt", lines 2 to 3:\n```\nline 2\nthird\n```\nShout it.',
