@@ -86,7 +86,7 @@ async function draftOf(
     author,
     channel,
     text: redact(input.text),
-    comments: comments.map((each) => ({ ...each, body: redact(each.body), quote: redact(each.quote) })),
+    comments,
     ...(idempotencyKey && { idempotencyKey, requestHash: hash('sha256', JSON.stringify([runId, input])) }),
   };
 }
