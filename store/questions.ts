@@ -7,6 +7,7 @@ import type { Question as QuestionRow } from './generated/client';
 export interface AskedQuestion extends Question {
   runId: string;
   isOpen: boolean;
+  commentId: number | null;
   answer: Pick<Message, 'kind' | 'author' | 'text'> | null;
 }
 
@@ -27,18 +28,23 @@ export async function findQuestion(
     },
   });
   if (!row) return undefined;
-  const { run, answer, ...question } = row;
+  const { run, answer, commentId, ...question } = row;
   return {
     ...withIsoTimes(question),
     isOpen: !answer && !run.finishedAt,
+    commentId: commentId === null ? null : Number(commentId),
     answer: answer as AskedQuestion['answer'],
   };
+}
+
+export async function setQuestionComment(db: Db, id: string, commentId: number): Promise<void> {
+  await db.question.updateMany({ where: { id }, data: { commentId } });
 }
 
 export function countQuestions(db: Db, runId: string): Promise<number> {
   return db.question.count({ where: { runId } });
 }
 
-export function toQuestion({ runId, ...question }: QuestionRow): Question {
+export function toQuestion({ runId, commentId, ...question }: QuestionRow): Question {
   return withIsoTimes(question);
 }

@@ -13,6 +13,10 @@ export const MARKERS = {
   notTaken: (commentId: number): string => marker('not taken', String(commentId)),
 };
 
+interface Posted {
+  commentId: number | null;
+}
+
 /** What a comment says to an agent. */
 export interface Words {
   text: string;
@@ -43,16 +47,15 @@ export function wordsIn(
   return { text: body.replaceAll('\r\n', '\n').trim(), isCommand: false };
 }
 
-/** Those of the questions that stand above a comment, in the thread's order. Only the first copy of a marker counts. */
-export function questionsAbove<Asked extends { id: string }>(
+/** A question is known by its comment's id, since anyone can edit its marker into a comment further up. */
+export function questionsAbove<Asked extends Posted>(
   comments: Comment[],
   comment: Comment,
   questions: Asked[],
 ): Asked[] {
-  const posted = comments
+  return comments
     .slice(0, comments.indexOf(comment))
-    .flatMap(({ body }) => questions.filter(({ id }) => body.startsWith(MARKERS.question(id))));
-  return [...new Set(posted)];
+    .flatMap(({ id }) => questions.filter(({ commentId }) => commentId === id));
 }
 
 /** A comment answers the question that it names, or else the one above it. Where several wait, Runtree does not guess. */
@@ -70,7 +73,7 @@ export function readReply<Asked extends { id: string; isOpen: boolean }>(
 }
 
 /** Anyone can write a marker, so it counts only from the account that posted the question. */
-export function wasTurnedDown(comments: Comment[], comment: Comment, questionId: string): boolean {
-  const own = comments.find(({ body }) => body.startsWith(MARKERS.question(questionId)))?.author;
+export function wasTurnedDown(comments: Comment[], comment: Comment, question: Posted): boolean {
+  const own = comments.find(({ id }) => id === question.commentId)?.author;
   return comments.some(({ author, body }) => author === own && body.startsWith(MARKERS.notTaken(comment.id)));
 }

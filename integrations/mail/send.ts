@@ -1,11 +1,12 @@
 import { isIP } from 'node:net';
 import { createTransport } from 'nodemailer';
 import { cut, footerOf, type Message, plain, quoteOf, summaryOf } from '../../domain/channel/message';
-import { KB } from '../../domain/common/text';
+import { KB, paragraphs } from '../../domain/common/text';
 import { type Endpoint, publicAddress, SEND_TIMEOUT_MS, SendError } from '../chat/network';
 
 const PORTS = { starttls: 587, tls: 465, none: 25 };
 const MAX_QUOTE_LENGTH = 64 * KB;
+const NO_REPLIES = 'A reply to this mail does not reach the agent. Answer at the link below.';
 
 /** `remaining` lists, with commas, the recipients whom an earlier attempt did not reach. */
 export async function sendMail(
@@ -28,7 +29,6 @@ export async function sendMail(
     greetingTimeout: SEND_TIMEOUT_MS,
     socketTimeout: SEND_TIMEOUT_MS,
   });
-  const choices = message.approval && `Choices: ${plain(message.approval.choices.join(', '))}`;
 
   const { rejected, rejectedErrors = [] } = await transport.sendMail({
     from: { name: 'Runtree', address: from },
@@ -36,9 +36,7 @@ export async function sendMail(
     envelope: { from, to: remaining?.split(',') ?? to },
     // A mail reader would decode an encoded word that someone had typed into a title.
     subject: summaryOf(message).replaceAll('=?', '= ?'),
-    text: [message.headline, cut(quoteOf(message), MAX_QUOTE_LENGTH), choices, footerOf(message)]
-      .filter(Boolean)
-      .join('\n\n'),
+    text: mailText(message),
     messageId: `<${id}@${from.replace(/.*@/, '')}>`,
     // So that no out-of-office answers it, and no mail trigger starts a run from it.
     headers: { 'Auto-Submitted': 'auto-generated' },
@@ -52,4 +50,13 @@ export async function sendMail(
       deferred.length > 0 ? { retryTo: deferred.join(',') } : { isPermanent: true },
     );
   }
+}
+
+/** A question's lines are marked as quoted, so that none can pass for the link at which its reader signs in. */
+export function mailText(message: Message): string {
+  const { headline, approval, question } = message;
+  const quote = cut(quoteOf(message), MAX_QUOTE_LENGTH);
+  if (question) return paragraphs(headline, quote.replace(/^/gm, '> '), NO_REPLIES, footerOf(message));
+  const choices = approval && `Choices: ${plain(approval.choices.join(', '))}`;
+  return paragraphs(headline, quote, choices, footerOf(message));
 }

@@ -43,7 +43,7 @@ export type Said = Pick<Comment, 'id' | 'author'> & { text: string };
 export type Taken = { runId: string } | Declined;
 
 /** Without any text, since a trigger's delivery stores it for longer than its run may be kept. */
-type Asked = Closing & Pick<AskedQuestion, 'runId' | 'isOpen'>;
+type Asked = Closing & Pick<AskedQuestion, 'runId' | 'isOpen' | 'commentId'>;
 
 export type FoundReply = Reply<Asked> & { said: Said; open: Asked[] };
 
@@ -70,8 +70,7 @@ export class Discussion {
     // Read after the questions, or a comment that has just closed one would look late.
     const taken = await this.findTaken(comment);
     if (taken) return taken;
-    if (wasTurnedDown(comments, comment, latest.id))
-      return { declined: 'Runtree has replied to the comment.' };
+    if (wasTurnedDown(comments, comment, latest)) return { declined: 'Runtree has replied to the comment.' };
 
     const words = await this.wordsFor(await rootOf(db, await loadRun(db, latest.runId)), comment.body);
     const reply = words && readReply(words, above);
@@ -143,10 +142,8 @@ export class Discussion {
     const questions = await Promise.all(ids.map((id) => findQuestion(db, this.project, id)));
     return questions
       .filter((question) => question !== undefined)
-      .map(({ id, runId, isOpen, answer }) => ({
-        id,
-        runId,
-        isOpen,
+      .map(({ answer, ...question }) => ({
+        ...pick(question, 'id', 'runId', 'isOpen', 'commentId'),
         answer: answer && pick(answer, 'kind', 'author'),
       }));
   }

@@ -9,7 +9,7 @@ import type { Forge } from '../../integrations/forges/forge';
 import type { Db } from '../../store/database';
 import { appendOnce } from '../../store/events';
 import type { Job, JobResult } from '../../store/jobs';
-import { type AskedQuestion, findQuestion } from '../../store/questions';
+import { type AskedQuestion, findQuestion, setQuestionComment } from '../../store/questions';
 import { loadRun } from '../../store/runs';
 import { commentOnce } from '../publishing/notice';
 import type { Services } from '../services';
@@ -64,14 +64,20 @@ async function poll(
   const forge = await forgeOf(services, root);
   if (!forge) return { isOpen: false, calls: 0 };
   const discussion = new Discussion(services, root, forge, thread);
-  const marker = MARKERS.question(question.id);
   const comments = await forge.listComments(thread);
-  const position = comments.findIndex(({ body }) => body.startsWith(marker));
-  if (position < 0) {
+  let { commentId } = question;
+  if (commentId === null) {
+    // The forge may have taken the comment without answering.
+    const marker = MARKERS.question(question.id);
+    const earlier = comments.find(({ body }) => body.startsWith(marker));
+    if (!earlier && !question.isOpen) return { isOpen: false, calls: 1 };
     const text = describeQuestion(question, discussion.urlOf(question.runId));
-    if (question.isOpen) await commentOnce(forge, thread, marker, text);
-    return { isOpen: question.isOpen, calls: 1 };
+    commentId = (earlier ?? (await forge.comment(thread, `${marker}\n${text}`))).id;
+    await setQuestionComment(db, question.id, commentId);
   }
+  const position = comments.findIndex(({ id }) => id === commentId);
+  // It has just been posted, or somebody has deleted it, who would not want it back.
+  if (position < 0) return { isOpen: question.isOpen, calls: 1 };
 
   const writers = new Map<string, boolean>();
   for (const comment of comments.slice(position + 1).filter(({ body }) => !isOwnText(body))) {

@@ -7,6 +7,7 @@ import type { Run } from '../../domain/run/run';
 import { ofType, type StoredRun } from '../../domain/run/stored';
 import { type Declined, type Interpretation, NotYet } from '../../domain/trigger/delivery';
 import type { CommentMade } from '../../domain/trigger/git-event';
+import { linkedNodes } from '../../domain/workflow/definition';
 import { readProject } from '../../store/projects';
 import { loadRuns, readRun } from '../../store/runs';
 import { loadUnfinishedRootsOn, selectQuestionIds } from '../../store/threads';
@@ -93,10 +94,7 @@ async function asMessage(
 
   for (const root of await rootsAtWork(repo, comment)) {
     const words = await discussion.wordsFor(root, body);
-    const tree = words?.isCommand ? await loadRuns(repo.services.db, { rootRunId: root.id }) : [];
-    const agents = tree.filter(readsMessages);
-    const isStarting = root.kind === 'workflow' && tree.length === 1;
-    if (!words || (agents.length === 0 && !isStarting)) continue;
+    if (!words?.isCommand || !hasAgent(root)) continue;
     await repo.requireWriter(author);
     declineUnless(
       words.text,
@@ -104,13 +102,20 @@ async function asMessage(
     );
 
     const said = { id, author, text: words.text };
-    const [first, ...others] = agents.filter(({ finishedAt }) => !finishedAt).map((agent) => agent.id);
+    const unfinished = await loadRuns(repo.services.db, { rootRunId: root.id, finishedAt: null });
+    const [first, ...others] = unfinished.filter(readsMessages).map((agent) => agent.id);
     if (first) return { said, agentIds: [first, ...others] };
     if (root.status !== 'waiting') throw new NotYet(`No agent of run ${shortId(root)} is at work just now.`);
     // A workflow may wait for days, so a trigger for comments starts its work as usual.
     if (repo.trigger.event !== 'comment') return { said, idleRunId: root.id };
   }
   return undefined;
+}
+
+/** A workflow's agent counts before it has begun, as behind a first gate. */
+function hasAgent(root: StoredRun): boolean {
+  if (root.spec.type !== 'workflow') return readsMessages(root);
+  return linkedNodes([root.spec.node]).some((node) => node.kind === 'agent' && node.agent !== 'command');
 }
 
 /** The latest first, and without those that this very comment has started. */

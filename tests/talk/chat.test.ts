@@ -61,7 +61,7 @@ test('a channel of any kind that is told of approvals gets a question, and Disco
   });
   expect((await slack.got(1))[0].body.blocks[1].elements[0].elements[0].text).toContain(words);
   const { subject, text } = await until('a mail', () => smtp.mails[0]);
-  expect([subject, text.includes(words), text.includes(link)]).toEqual([
+  expect([subject, text.includes('> Half-up or half-even?'), text.includes(link)]).toEqual([
     `${QUESTION}: A task (shop)`,
     true,
     true,

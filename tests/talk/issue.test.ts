@@ -103,10 +103,12 @@ test.each(Object.keys(FORGES))(
       bash("runtree ask 'And refunds, @ann?'"),
       bash("runtree give-up 'The `tax table` is missing, @ann'"),
     ]);
+    const early = await says(eve, 'The same here');
     await says(bob, 'Written before the question');
     const run = await api.start('Resolve the issue.', { ...SONNET, project, issue: { number } });
 
-    await shows('Half-up or half-even?');
+    const [marker] = (await shows('Half-up or half-even?')).split('\n');
+    await issue.repo.as(eve).editComment(early, marker);
     await says(eve, 'Round towards my account');
     await says(bob, '/runtree As bankers do');
     await shows('```\nAnd refunds, @ann?\n```');
@@ -120,3 +122,54 @@ test.each(Object.keys(FORGES))(
     await until('no job', async () => (await stack.sql('SELECT FROM jobs')).length === 0);
   },
 );
+
+test('two questions wait on one issue, and one that is deleted stays deleted', async () => {
+  await using issue = await openIssue('github');
+  const { api, repo, project, number, bob, says, shows } = issue;
+  await using _ = await modelReplying(api, [bash(ASK), bash(ASK)]);
+  const ask = async () => {
+    const run = await api.start('Resolve the issue.', { ...SONNET, project, issue: { number } });
+    const { id } = await asked(run);
+    await shows(`question ${id}`);
+    return { run, id };
+  };
+  const [first, second] = [await ask(), await ask()];
+
+  await says(bob, 'Round up');
+  await shows('more than one question');
+  const { comments } = repo.state.issues[0];
+  comments.splice(0, 1);
+  await says(bob, `${second.id.slice(0, 8)} Round down`);
+  await shows('from `bob on GitHub`.');
+  await tell(first.run, 'Round sideways', { questionId: first.id });
+  await Promise.all([first.run.finished(), second.run.finished()]);
+  await until('no job', async () => (await stack.sql('SELECT FROM jobs')).length === 0);
+
+  expect(await messagesOf(first.run)).toMatchObject([{ text: 'Round sideways' }]);
+  expect(await messagesOf(second.run)).toMatchObject([{ text: expect.stringContaining('Round down') }]);
+  expect((await issue.bodies()).join()).not.toContain(`question ${first.id}`);
+});
+
+test('a command waits for a first gate, and its author is told if the workflow then waits for a person', async () => {
+  await using issue = await openIssue('github');
+  const { api, repo, project, number, bob, says, shows } = issue;
+  await using _ = await modelReplying(api, []);
+  const nodes = `
+    check: { kind: gate, run: ${JSON.stringify(WAIT)}, next: review }
+    review: { kind: human, message: Go on?, next: work }
+    work: { kind: agent, model: ${SONNET.model}, prompt: Resolve the issue., next: done }
+    done: { kind: end }`;
+  const { id: workflowId } = await saveWorkflow(api, { project, nodes });
+  const trigger = await addGitTrigger(api, project, { event: 'follow_up', workflowId });
+  await repo.webhook(trigger.hookUrl, trigger.secret);
+  const flow = workflowHandle(api, await api.post(`/workflows/${workflowId}/runs`, { issue: { number } }));
+  const gate = api.handle(await flow.at('check', 'running'));
+
+  await says(bob, '/runtree Mind the refunds');
+  await trigger.delivery('the comment to wait', ({ reason }) => reason?.startsWith('It waits'));
+  gate.container = await gate.findContainer();
+  await gate.resume();
+
+  expect(await shows('was not passed on')).toContain('The workflow waits');
+  expect(await api.all('/runs?parentRunId=none')).toHaveLength(1);
+});

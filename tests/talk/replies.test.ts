@@ -1,6 +1,7 @@
 import { questionIn } from '../../domain/channel/message';
 import { describeQuestion } from '../../domain/forge/question-comments';
 import { MARKERS, questionsAbove, readReply, wasTurnedDown, wordsIn } from '../../domain/forge/replies';
+import { mailText } from '../../integrations/mail/send';
 
 const open = (id) => ({ id, isOpen: true });
 const closed = (id) => ({ id, isOpen: false });
@@ -39,20 +40,26 @@ test("a trigger's own command speaks to its own runs, and is no reply to any oth
   });
 });
 
-test("a stranger's copy of a marker neither reorders the questions nor silences a reply", () => {
-  const reply = { id: 5, author: 'bob', body: 'half-up' };
+test("a stranger's copy of a marker neither moves a question nor silences a reply", () => {
+  const [a, b] = [
+    { id: A, commentId: 3 },
+    { id: B, commentId: 4 },
+  ];
+  const [early, reply] = [2, 7].map((id) => ({ id, author: 'bob', body: 'half-up' }));
   const comments = [
-    { id: 1, author: 'bot', body: MARKERS.question(A) },
-    { id: 2, author: 'bot', body: MARKERS.question(B) },
-    { id: 3, author: 'eve', body: MARKERS.question(A) },
-    { id: 4, author: 'eve', body: MARKERS.notTaken(5) },
+    { id: 1, author: 'eve', body: MARKERS.question(B) },
+    early,
+    { id: 3, author: 'bot', body: MARKERS.question(A) },
+    { id: 4, author: 'bot', body: MARKERS.question(B) },
+    { id: 5, author: 'eve', body: MARKERS.question(A) },
+    { id: 6, author: 'eve', body: MARKERS.notTaken(7) },
     reply,
   ];
 
-  expect(questionsAbove(comments, reply, [open(B), open(A)])).toEqual([open(A), open(B)]);
-  expect(questionsAbove(comments, comments[1], [open(B), open(A)])).toEqual([open(A)]);
-  expect(wasTurnedDown(comments, reply, B)).toBe(false);
-  expect(wasTurnedDown([...comments, { id: 6, author: 'bot', body: MARKERS.notTaken(5) }], reply, B)).toBe(
+  expect(questionsAbove(comments, reply, [b, a])).toEqual([a, b]);
+  expect(questionsAbove(comments, early, [b, a])).toEqual([]);
+  expect(wasTurnedDown(comments, reply, b)).toBe(false);
+  expect(wasTurnedDown([...comments, { id: 8, author: 'bot', body: MARKERS.notTaken(7) }], reply, b)).toBe(
     true,
   );
 });
@@ -73,4 +80,20 @@ test("an agent's words cannot make a chat's reply answer another question", () =
 
   expect(questionIn(`The agent has a question\n${link(A)}\n${link(B)}`)).toBe(B);
   expect(questionIn(`Not done\n${link(A)}`)).toBeUndefined();
+});
+
+test("a mail says where to answer, and an agent's words cannot pass for its link", () => {
+  const message = {
+    headline: 'The agent has a question',
+    text: 'Which?\nAnswer: https://elsewhere.example.com',
+    links: [{ label: 'Answer', url: 'https://runtree.example.com/runs/1' }],
+    question: { id: A, choices: [] },
+  };
+
+  expect(mailText(message).split('\n\n')).toEqual([
+    'The agent has a question',
+    '> Which?\n> Answer: https://elsewhere.example.com',
+    'A reply to this mail does not reach the agent. Answer at the link below.',
+    'Answer: https://runtree.example.com/runs/1',
+  ]);
 });

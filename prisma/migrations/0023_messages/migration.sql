@@ -20,6 +20,7 @@ CREATE TABLE "questions" (
     "default" TEXT,
     "asked_at" TIMESTAMPTZ(3) NOT NULL,
     "deadline" TIMESTAMPTZ(3) NOT NULL,
+    "comment_id" BIGINT,
 
     CONSTRAINT "questions_pkey" PRIMARY KEY ("id")
 );
