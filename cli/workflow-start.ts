@@ -87,8 +87,9 @@ function inputsFrom(
     (key) => declared[key]?.type === 'string' && declared[key].default === undefined && !(key in typed),
   );
   const target = 'prompt' in declared ? 'prompt' : !another && only;
-  if (!target)
+  if (!target) {
     throw new Error(`The workflow ${name} has no input for a prompt. Give its inputs with --input.`);
+  }
   if (target in typed) throw new Error('Give the prompt one way only.');
   return { ...given, [target]: prompt };
 }

@@ -48,9 +48,9 @@ export function sandboxSweeper(context: WorkerContext, salvager: Salvager): Step
     for (const turn of turns) {
       const run = runs.get(turn.id);
       // A run goes on to its next turn only once the work has been saved.
-      if (!run || turn.turn < run.turn)
+      if (!run || turn.turn < run.turn) {
         salvager.inBackground(turn.id, () => sandboxOf(context, turn).remove());
-      else if (run.finishedAt && (unsaved.get(run.id)?.next ?? 0) < Date.now()) {
+      } else if (run.finishedAt && (unsaved.get(run.id)?.next ?? 0) < Date.now()) {
         salvager.inBackground(run.id, () => salvageOrGiveUp(turn));
       }
     }

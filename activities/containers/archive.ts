@@ -2,7 +2,7 @@
 import { createReadStream, statSync } from 'node:fs';
 import type { IncomingMessage } from 'node:http';
 import { relative } from 'node:path/posix';
-import { addAbortSignal, pipeline, Readable, type Writable } from 'node:stream';
+import { PassThrough, pipeline, Readable, type Writable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { pipeline as piped } from 'node:stream/promises';
 import type Docker from 'dockerode';
@@ -101,7 +101,7 @@ export async function* downloadFolder(
   if (!archive) return;
 
   const entries = extract();
-  pipeline(addAbortSignal(signal, archive as Readable), entries as unknown as Writable, ignoreError);
+  pipeline(archive, new PassThrough({ signal }), entries as unknown as Writable, ignoreError);
   for await (const stream of entries) {
     const { type, name, size: length } = stream.header;
     const path = name.slice(name.indexOf('/') + 1);

@@ -17,8 +17,9 @@ export async function proof([path, ...named]: string[]): Promise<void> {
   if (!path) throw new Error(USAGE);
   const folder = resolve(path);
   const missing = REPOSITORIES.filter(({ name }) => !existsSync(join(folder, name)));
-  if (missing.length > 0)
+  if (missing.length > 0) {
     throw new Error(`${folder} needs clones of ${missing.map(({ name }) => name).join(', ')}.`);
+  }
 
   const all = REPOSITORIES.flatMap((repository) => commitsOf(repository, join(folder, repository.name)));
   const isNamed = ({ repository, id }: Commit, word: string): boolean =>
@@ -47,8 +48,9 @@ export async function proof([path, ...named]: string[]): Promise<void> {
   console.log(
     report(done.map((commit) => ({ ...commit, ...JSON.parse(readFileSync(fileOf(commit), 'utf8')) }))),
   );
-  if (done.length < all.length)
+  if (done.length < all.length) {
     console.log(`\nOnly ${done.length} of the ${all.length} commits have been replayed.`);
+  }
 }
 
 async function replay(api: Api, commit: Commit, clone: string): Promise<Replay> {

@@ -91,7 +91,10 @@ async function* stepsOf(
   run: RunTree,
   prefix: string,
 ): AsyncGenerator<{ id: string; prefix: string }> {
-  if (run.spec.type === 'sandbox' || run.spec.type === 'proof') return yield { id: run.id, prefix };
+  if (run.spec.type === 'sandbox' || run.spec.type === 'proof') {
+    yield { id: run.id, prefix };
+    return;
+  }
   const { children } =
     run.kind === 'workflow' && run.reusedFromRunId ? await client.tree(run.reusedFromRunId) : run;
   for (const child of children) {
@@ -120,8 +123,9 @@ async function missingIn(folder: string, items: Item[]): Promise<Item[]> {
   const missing: Item[] = [];
   for (const item of items) {
     const file = join(folder, item.path);
-    if (!isArtifactName(item.path))
+    if (!isArtifactName(item.path)) {
       throw new Error(`The artifact ${item.path} would be saved outside ${folder}.`);
+    }
     if (!existsSync(file)) missing.push(item);
     else if ((await hashOf(file).catch(() => undefined)) !== item.sha256) {
       throw new Error(
@@ -138,8 +142,9 @@ async function save(client: RuntreeClient, { runId, name, sha256 }: Item, file: 
   try {
     const { body } = await client.send('GET /runs/:id/artifacts/:name', runId, name);
     await pipeline(body ?? [], createWriteStream(draft));
-    if ((await hashOf(draft)) !== sha256)
+    if ((await hashOf(draft)) !== sha256) {
       throw new Error(`${name} changed while it was downloaded. Try again.`);
+    }
     renameSync(draft, file);
   } finally {
     rmSync(draft, { force: true });

@@ -133,8 +133,9 @@ export class ReportReader {
     } else if (name === 'UnitTestResult') {
       const test = trxTest(element, this.#clean);
       this.#tests.push(test);
-      if (!this.#resultsById.get(attributes.testId)?.push(test))
+      if (!this.#resultsById.get(attributes.testId)?.push(test)) {
         this.#resultsById.set(attributes.testId, [test]);
+      }
     } else if (name === 'UnitTest') {
       const suite = this.#clean(element.parts.TestMethod?.attributes.className, MAX_NAME_LENGTH);
       for (const test of this.#resultsById.get(attributes.id) ?? []) {

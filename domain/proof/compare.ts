@@ -40,8 +40,9 @@ export function noticing(plan: ProofPlan, results: Passed): Noticing {
   }
   if (fresh.flaky) return unknown(FLAKY);
   if (hasMixedTests && plan.testsChanged.every((path) => plan.mixed.includes(path))) return unknown(MIXED);
-  if (avoidsFailures(fresh, oldCode))
+  if (avoidsFailures(fresh, oldCode)) {
     return unknown('The tests that fail on the old code do not run on the new.');
+  }
   if (old?.passed === false && mayLackDependency(plan, results) && causeOfFailure(old, fresh) === 'build') {
     return unknown('The old code does not build or load with the new dependencies.');
   }
@@ -58,8 +59,9 @@ export function oldTests(plan: ProofPlan, results: Passed): OldTests {
 
   if (!row || row.passed === null) return unknown(whyNoVerdict(row, 'of the old tests'));
   if (row.flaky && row.runId !== fresh.runId) return unknown(FLAKY);
-  if (!breaksOldTests(plan, results))
+  if (!breaksOldTests(plan, results)) {
     return plan.mayHideOldTests ? unknown(MIXED) : { ...none, oldTestsPass: true };
+  }
   if (fresh.flaky) return unknown(FLAKY);
   // Such a file's new tests or settings are in this row, without the added files that they may need.
   if (plan.mixed.length > 0 && causeOfFailure(row, fresh) === 'build') return unknown(MIXED);

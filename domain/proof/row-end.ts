@@ -15,11 +15,14 @@ export function endOfRow<End extends RunEnd>(
     outcome,
     failure: failure('command_failed', cause, 'The gate above this row says what follows from that.'),
   });
-  if (nodeId === ROWS.oldCode)
+  if (nodeId === ROWS.oldCode) {
     return meaning('expected', 'The tests fail without the change, as they should');
-  if (nodeId?.startsWith(HUNK_ROW))
+  }
+  if (nodeId?.startsWith(HUNK_ROW)) {
     return meaning('expected', 'The tests fail without this hunk, as they should');
-  if (nodeId === ROWS.oldTests)
+  }
+  if (nodeId === ROWS.oldTests) {
     return meaning('failed', 'The command fails with the old tests on the new code');
+  }
   return nodeId === ROWS.old ? meaning('failed', 'The command failed before the change') : end;
 }

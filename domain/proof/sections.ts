@@ -73,8 +73,9 @@ export function sectionsOf(path: string, texts: Texts): Sections {
   if (name === 'package.json') return packageSections(texts);
   const harness = patternIn(HARNESS_IN);
   if (harness) return { changed: changedParts(texts, 'dependencies', 'harness', harness) };
-  if (/^vite\.config\./.test(name) && /\btest\s*:/.test(texts.old + texts.new))
+  if (/^vite\.config\./.test(name) && /\btest\s*:/.test(texts.old + texts.new)) {
     return { changed: ['harness'] };
+  }
   const tests = patternIn(TESTS_IN);
   if (!tests) return { changed: ['code'] };
   return (name.endsWith('.rs') && rustSections(texts, tests)) || sourceSections(texts, tests);

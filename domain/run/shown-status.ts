@@ -12,8 +12,9 @@ type ShownTask = Pick<Task, 'status' | 'outcome' | 'agent' | 'gitWorkflow' | 'wo
 export function shownStatus(run: ShownRun): ShownStatus;
 export function shownStatus(runOrTask: ShownRun | ShownTask): ShownStatus | null;
 export function shownStatus(of: ShownRun | ShownTask): ShownStatus | null {
-  if (of.status === 'failed' && of.outcome === 'expected' && 'spec' in of && of.spec.type === 'sandbox')
+  if (of.status === 'failed' && of.outcome === 'expected' && 'spec' in of && of.spec.type === 'sandbox') {
     return 'expected';
+  }
   return of.outcome === 'unchanged' && wasMeantToChange(of) ? 'unchanged' : of.status;
 }
 

@@ -30,8 +30,9 @@ function signInOf(profile: FrozenProfile | null): HandedSecret[] {
 
 /** A profile that an expression names is not known yet. */
 function sandboxOf(node: Node, spec: WorkflowSpec, profiles: Profile[]): SandboxSettings | undefined {
-  if (node.kind !== 'agent' && (node.kind !== 'gate' || (node.run ?? node.prove) === undefined))
+  if (node.kind !== 'agent' && (node.kind !== 'gate' || (node.run ?? node.prove) === undefined)) {
     return undefined;
+  }
   const isItsOwn = ({ name }: Profile): boolean => node.kind === 'agent' && name === node.profile;
   const own = profiles.find(isItsOwn);
   const usesModel = node.kind === 'agent' && (node.agent ?? own?.agent) !== 'command';

@@ -125,8 +125,9 @@ class HeldOutput {
   }
 
   printAsDebug(): void {
-    for (const { at, text } of decodeFrames(this.#held ?? ''))
+    for (const { at, text } of decodeFrames(this.#held ?? '')) {
       printFrames(encodeFrame({ kind: 'debug', at, text }));
+    }
     this.#held = null;
   }
 }

@@ -80,8 +80,9 @@ function isPlainInstall(checkout: string, line: string): boolean {
 
   const flags = written.split(/ +--/).slice(1);
   const root = resolve(checkout, folder);
-  if (![...flags, ...settingsIn(root)].every(isHarmlessSetting) || hasWorkspacesAbove(checkout, root))
+  if (![...flags, ...settingsIn(root)].every(isHarmlessSetting) || hasWorkspacesAbove(checkout, root)) {
     return false;
+  }
   if (!install.startsWith('npm')) {
     return isPlainProject(checkout, root, install.startsWith('pnpm') ? 'pnpm-lock.yaml' : 'yarn.lock');
   }

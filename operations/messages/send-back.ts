@@ -38,8 +38,9 @@ export async function findWayBack(
       const isMeant =
         addressed.kind === 'workflow' ||
         (addressed.parentRunId === group.id && addressed.nodeId === step.nodeId);
-      if (agent && readsMessages(agent) && isMeant)
+      if (agent && readsMessages(agent) && isMeant) {
         found.push({ approval, group, choice, agentId: agent.id });
+      }
     }
   }
   return new Set(found.map(({ agentId }) => agentId)).size === 1 ? found[0] : undefined;

@@ -45,8 +45,9 @@ export async function listHunks(source: Source, commit: string, oldCodeTree: str
     const from = file.old ?? (await writeVersion(source, file, old));
     const patch = await git(['diff', '--unified=0', from.id, file.new.id], { repo, signal });
     const lines = linesOf(fresh.toString('latin1'));
-    for (const edit of editsIn(patch, linesOf(old.toString('latin1')), lines))
+    for (const edit of editsIn(patch, linesOf(old.toString('latin1')), lines)) {
       hunks.push({ file, lines, edit });
+    }
   }
   return hunks;
 }

@@ -104,8 +104,9 @@ export async function openChange(
 async function readEarlier({ db }: Services, scope: Scope, run: Run, id: string): Promise<RunWithCommit> {
   const earlier = await readRun(db, scope, id);
   if (earlier.projectId !== run.projectId) throw invalid('since', 'must be a run of the same project');
-  if (!earlier.commit)
+  if (!earlier.commit) {
     throw invalid('since', `names a run that is ${earlier.status}, and has left no commit`);
+  }
   return withCommit(earlier);
 }
 

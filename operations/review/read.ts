@@ -50,7 +50,7 @@ export async function getChangedFile(
   if (!file || files.old?.id === files.new?.id) {
     throw new Refusal('not_found', `The ${side} side of the run's diff has no file ${path}.`);
   }
-  return change.read(file);
+  return await change.read(file);
 }
 
 async function* patchSince(

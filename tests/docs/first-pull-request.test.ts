@@ -70,8 +70,9 @@ test('the guide leads from a first start to a merged pull request', async () => 
   await button(page.getByRole('article', { name: 'sample' }), 'Approve').click();
   await button(page, 'Clear decided').click();
   await lists(page.getByRole('article').locator('footer button'), ['Reject', 'Rework', 'Approve']);
-  for (const text of ['The new tests fail without', SUMMARY, 'Math.max'])
+  for (const text of ['The new tests fail without', SUMMARY, 'Math.max']) {
     await shows(page.getByRole('article'), text);
+  }
   await picture(page, 'first-approval', { height: 900 });
   await reader.run('decide');
 

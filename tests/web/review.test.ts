@@ -70,8 +70,9 @@ test('comments are drafted, reach the agent with their lines, and meet its answe
   await page.keyboard.type('Name the factor.');
   await press(totals, 'Show more lines above');
   await line(totals, 17).focus();
-  for (const key of ['ArrowDown', 'Shift+ArrowDown', 'Shift+ArrowDown', 'Enter'])
+  for (const key of ['ArrowDown', 'Shift+ArrowDown', 'Shift+ArrowDown', 'Enter']) {
     await page.keyboard.press(key);
+  }
   await page.keyboard.type('These too?');
   await page.keyboard.press('Escape');
   await page.keyboard.press('ArrowDown');

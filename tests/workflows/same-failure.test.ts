@@ -4,8 +4,7 @@ import { moveInSequence } from '../../domain/workflow/routing';
 import { failsTheSameWay, stuckAt } from '../../domain/workflow/same-failure';
 import { workflowFile } from '../support/workflow';
 
-const failed = (logTail) =>
-  ({ node: 'test', outcome: 'failed', message: 'Exit 1', logTail, failed: [] }) as any;
+const failed = (logTail) => ({ node: 'test', outcome: 'failed', message: 'Exit 1', logTail, failed: [] });
 
 test.each([
   ['Jest', '✕ adds (3 ms)\nTime: 0.52 s, estimated 1 s', '✕ adds\nTime: 1.7 s, estimated 2 s'],
@@ -30,8 +29,16 @@ test.each([
   expect(failsTheSameWay(failed(before), failed(now))).toBe(false);
 });
 
-const step = (nodeId, outcome, more = {}) =>
-  ({ id: nodeId, nodeId, outcome, status: 'failed', visit: 2, retry: 0, finishedAt: 0, ...more }) as any;
+const step = (nodeId, outcome, more = {}) => ({
+  id: nodeId,
+  nodeId,
+  outcome,
+  status: 'failed',
+  visit: 2,
+  retry: 0,
+  finishedAt: 0,
+  ...more,
+});
 const moveIn = (nodes, steps) =>
   moveInSequence(readWorkflow(workflowFile(nodes)).definition.nodes, steps, 1e9);
 

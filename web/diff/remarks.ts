@@ -35,7 +35,8 @@ export function lineOf(remark: Remark, lines: ChangeData[]): ChangeData | undefi
   if (!at) return undefined;
   const find = (number: number): ChangeData | undefined =>
     lines.find((line) => numberOf(line, at.side) === number);
-  if (remark.kind === 'earlier' && find(at.line)?.content !== remark.about.quote.split('\n')[0])
+  if (remark.kind === 'earlier' && find(at.line)?.content !== remark.about.quote.split('\n')[0]) {
     return undefined;
+  }
   return find(at.endLine);
 }

@@ -16,7 +16,9 @@ interface Props {
 
 /** A field that grows with its text. Enter begins a new line, and with Ctrl or Command it sends. */
 export function Composer({ text, canSend, isSending, onSend, ...props }: Props): ReactNode {
-  const send = (): void => void (canSend && !isSending && onSend());
+  const send = (): void => {
+    if (canSend && !isSending) onSend();
+  };
   return (
     <div className="flex items-end gap-2">
       <textarea

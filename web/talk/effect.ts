@@ -21,8 +21,9 @@ export function effectOfMessage(run: Run, listener?: Run): Effect | undefined {
   if (listener) {
     const agent = listener.id === run.id ? 'The agent' : `The agent of ${listener.title}`;
     if (listener.question) return sends(`${agent} goes on with your answer.`, 'Answer');
-    if (listener.cancelRequestedAt)
+    if (listener.cancelRequestedAt) {
       return sends('The run is being cancelled. A new run will go on from its work.');
+    }
     return listener.status === 'running'
       ? sends(`${agent} reads it before its next step, and keeps its work so far.`)
       : sends(`${agent} reads it when it starts.`);

@@ -92,8 +92,9 @@ export class Calls {
     if (type === 'tool.execution_start' && data) {
       return this.#begin(data.toolCallId, data.toolName, data.arguments, data.parentToolCallId);
     }
-    if (type === 'tool.execution_complete' && data)
+    if (type === 'tool.execution_complete' && data) {
       return this.#finish(data.toolCallId, data.error ?? data.result);
+    }
     if (type === 'tool_use' && part) {
       return [
         { name: part.tool, input: part.state.input, result: part.state.error ?? part.state.output ?? '' },

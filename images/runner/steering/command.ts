@@ -25,8 +25,9 @@ export async function runCommand(): Promise<void> {
 export function requestOf([action, ...args]: string[]): Request {
   try {
     if (action === 'ask') return { action, question: questionOf(args) };
-    if (action !== 'give-up')
+    if (action !== 'give-up') {
       throw new Error(action ? `There is no command "${action}" here.` : 'Name a command.');
+    }
     return { action, reason: oneText('reason', parseArgs({ args, allowPositionals: true }).positionals) };
   } catch (cause) {
     throw new Error(`${(cause as Error).message}\n\n${USAGE}`, { cause });
@@ -45,8 +46,9 @@ function questionOf(args: string[]): Asked {
   if (values.default === undefined) return { text, choices, default: null };
 
   const fallback = within(MAX_CHOICE_LENGTH, 'default', values.default);
-  if (choices.length > 0 && !choices.includes(fallback))
+  if (choices.length > 0 && !choices.includes(fallback)) {
     throw new Error('The default must be one of the choices.');
+  }
   return { text, choices, default: fallback };
 }
 

@@ -263,8 +263,9 @@ class FakeRepo {
     const review = { id: nextId(), author: this.user, at: new Date(), event, body, comments: lines };
     thread.reviews.push(review);
     if (event === 'PENDING') return;
-    for (const comment of lines)
+    for (const comment of lines) {
       await this.state.announce('commentedOnLine', this.user, { thread, comment, review });
+    }
     await this.state.announce('reviewed', this.user, { thread, review });
   }
 
