@@ -20,6 +20,7 @@ import { compare, type Comparison, type RunWithCommit } from './comparison';
 
 const MAX_FILE_BYTES = 10 * MB;
 const KEEP_OPEN_MS = 30_000;
+const MAX_KEPT_OPEN = 20;
 /** An API on a machine of its own first has to clone the repository. */
 const TIMEOUT_MS = 10 * 60_000;
 
@@ -91,12 +92,14 @@ export async function openChange(
     },
     [Symbol.dispose]() {
       if (--shared.users > 0) return;
-      shared.idle = setTimeout(() => {
+      const close = (): void => {
         opened.delete(key);
         shared.opening
           .then((comparison) => comparison.close())
           .catch((err: unknown) => services.log.warn({ err }, 'A scratch repository was not removed'));
-      }, KEEP_OPEN_MS).unref();
+      };
+      if (opened.size > MAX_KEPT_OPEN) close();
+      else shared.idle = setTimeout(close, KEEP_OPEN_MS).unref();
     },
   };
 }
