@@ -1,5 +1,6 @@
 // Restarts whatever an id names: a task, or the workflow of a run.
-import type { RestartInput, Run } from '../domain/run/run';
+import type { RestartInput } from '../domain/run/requests';
+import type { Run } from '../domain/run/run';
 import { checkoutRoot } from './checkout/git';
 import { uploadCheckout } from './checkout/upload';
 import { taskChanges, type TaskFlags } from './flags';

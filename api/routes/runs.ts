@@ -4,15 +4,13 @@ import { EventQuery, EventStreamQuery, RunEvent } from '../../domain/run/event';
 import { LeftAside } from '../../domain/run/left-aside';
 import {
   Decision,
-  DeletedRun,
   FollowUpInput,
   ReplayInput,
   RestartInput,
-  Run,
   RunQuery,
-  Signal,
   SignalBody,
-} from '../../domain/run/run';
+} from '../../domain/run/requests';
+import { DeletedRun, Run, Signal } from '../../domain/run/run';
 import { RunTree } from '../../domain/run/tree';
 import { UsageQuery, UsageReport } from '../../domain/usage/usage';
 import { creates, type RouteTable } from './spec';

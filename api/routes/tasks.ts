@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { pageOf, PageQuery } from '../../domain/common/page';
-import { Run, RunQuery } from '../../domain/run/run';
+import { RunQuery } from '../../domain/run/requests';
+import { Run } from '../../domain/run/run';
 import { MAX_ATTACHMENT_BYTES } from '../../domain/sandbox/limits';
 import { Task, TaskChanges, TaskInput, TaskQuery } from '../../domain/task/task';
 import { Attachment, AttachmentName } from '../../domain/task/upload';

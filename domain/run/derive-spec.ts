@@ -4,7 +4,7 @@ import { patched } from '../common/shapes';
 import { secretsIn, type Variables } from '../sandbox/environment';
 import type { Profile } from '../agent/profile';
 import type { Project } from '../project/project';
-import type { FollowUpInput } from './run';
+import type { FollowUpInput } from './requests';
 import { type Overrides, SandboxSpec, type SourceSpec } from './spec';
 import type { TaskDefinition } from '../task/task';
 

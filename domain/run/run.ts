@@ -1,22 +1,17 @@
 import { z } from 'zod';
-import { AgentSettings } from '../agent/agent';
-import { jsonBytes, storableJson } from '../common/json';
-import { anyOf, PageQuery } from '../common/page';
 import { CommitId, Id, Timestamp } from '../common/shapes';
-import { counted, document, formatBytes, KB, line } from '../common/text';
+import { counted } from '../common/text';
 import { Handover, IssueText } from '../forge/issue';
 import { TestFacts } from '../proof/output';
 import { ProofPlan, ProofRow } from '../proof/plan';
 import { Consent, PullRequestLink, Revision } from '../publishing/publication';
-import { ReviewComments, Since } from '../review/comment';
-import { MAX_OUTPUT_BYTES } from '../sandbox/limits';
-import { MAX_TITLE_LENGTH } from '../task/task';
-import { Budget, Usage } from '../usage/budget';
+import { Since } from '../review/comment';
+import { Usage } from '../usage/budget';
 import { Failure } from './failure';
 import { Feedback } from './feedback';
 import { WorkflowFollowUp } from './follow-up';
 import { Question } from './message';
-import { Overrides, RunSpec } from './spec';
+import { RunSpec } from './spec';
 import { RunStatus } from './status';
 
 export const RunKind = z.enum(['agent', 'workflow', 'gate', 'human', 'end', 'shell']);
@@ -189,66 +184,6 @@ export function diffRange(
   return from && run.commit && from !== run.commit ? { from, to: run.commit } : undefined;
 }
 
-const Moment = z
-  .union([z.iso.datetime({ offset: true }), z.iso.date()], 'must be an ISO 8601 date, or time with a zone')
-  .refine((moment) => /^[1-8]/.test(moment), 'must be in the years 1000 to 8999');
-
-export const RunQuery = PageQuery.extend({
-  projectId: Id.optional(),
-  taskId: Id.optional(),
-  parentRunId: z
-    .union([Id, z.literal('none')], 'must be an id, or "none"')
-    .optional()
-    .describe('"none" lists runs without a parent'),
-  rootRunId: Id.optional(),
-  status: anyOf(RunStatus),
-  kind: anyOf(RunKind),
-  asking: z.enum(['true', 'false']).optional().describe('Whether it waits on a question'),
-  triggerKind: anyOf(TriggerKind),
-  createdAfter: Moment.optional().describe('Inclusive'),
-  createdBefore: Moment.optional(),
-  search: line(MAX_TITLE_LENGTH).optional().describe('Text in the title, in any case'),
-});
-export type RunQuery = z.infer<typeof RunQuery>;
-
-/** JSON from outside that expressions will read. */
-function payload<Schema extends z.ZodType>(schema: Schema): Schema {
-  const isStorable = (value: unknown): boolean => {
-    const unchanged = (text: string): string => text;
-    let tooDeep = false;
-    const copy = storableJson(value, unchanged, () => (tooDeep = true));
-    return !(tooDeep as boolean) && JSON.stringify(copy) === JSON.stringify(value);
-  };
-  return schema
-    .refine(isStorable, {
-      error: 'must hold no NUL or half of a surrogate pair, and be nested at most 32 deep',
-      abort: true,
-    })
-    .refine((value) => jsonBytes(value) <= MAX_OUTPUT_BYTES, {
-      error: `must be at most ${formatBytes(MAX_OUTPUT_BYTES)}`,
-      params: { tooLarge: true },
-    });
-}
-
-export const InputValues = payload(z.record(z.string(), z.unknown()));
-export const SignalBody = payload(z.unknown());
-
-export const ReplayInput = z
-  .strictObject({
-    overrides: Overrides.optional(),
-    inputs: InputValues.optional().describe('For a workflow: the inputs to change'),
-    fromRunId: Id.optional().describe(
-      'For a workflow: the node run to start from; those before it are reused',
-    ),
-  })
-  .meta({ id: 'ReplayInput' });
-export type ReplayInput = z.infer<typeof ReplayInput>;
-
-export const RestartInput = AgentSettings.pick({ ref: true, snapshotId: true })
-  .partial()
-  .meta({ id: 'RestartInput', description: 'Where to start from. Default: as the first run did' });
-export type RestartInput = z.infer<typeof RestartInput>;
-
 export const DeletedRun = z
   .object({
     id: Id,
@@ -259,22 +194,6 @@ export const DeletedRun = z
   })
   .meta({ id: 'DeletedRun' });
 export type DeletedRun = z.infer<typeof DeletedRun>;
-
-export const FollowUpInput = AgentSettings.pick({ prompt: true })
-  .extend({ budget: Budget.optional().describe('Default: as the run that it follows') })
-  .meta({ id: 'FollowUpInput' });
-export type FollowUpInput = z.infer<typeof FollowUpInput>;
-
-export const Decision = z
-  .strictObject({
-    choice: line(100),
-    comment: document(64 * KB).nullish(),
-    comments: ReviewComments.optional().describe(
-      'On lines of the commit. The run keeps them in its `output`',
-    ),
-  })
-  .meta({ id: 'Decision' });
-export type Decision = z.infer<typeof Decision>;
 
 export const Signal = z
   .object({ id: Id, runId: Id, name: z.string(), createdAt: Timestamp })

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { Id, Timestamp } from '../common/shapes';
 import { anyOf, PageQuery } from '../common/page';
-import { InputValues } from '../run/run';
+import { InputValues } from '../run/requests';
 import { counted, document, KB, line } from '../common/text';
 import { WorkflowName } from '../workflow/file';
 import { AgentOverrides } from '../workflow/saved';

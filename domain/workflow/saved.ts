@@ -6,7 +6,7 @@ import { IssueLink } from '../forge/issue';
 import { MAX_WORKFLOW_BYTES } from '../sandbox/limits';
 import { PageQuery } from '../common/page';
 import { FieldError } from '../common/refusal';
-import { InputValues } from '../run/run';
+import { InputValues } from '../run/requests';
 import { Overrides } from '../run/spec';
 import { TaskDefinition } from '../task/task';
 import { document } from '../common/text';

@@ -2,7 +2,8 @@
 import type { Page } from '../../domain/common/page';
 import type { Scope } from '../../domain/common/shapes';
 import type { LeftAside } from '../../domain/run/left-aside';
-import { coversAllWork, type Run, type RunQuery } from '../../domain/run/run';
+import type { RunQuery } from '../../domain/run/requests';
+import { coversAllWork, type Run } from '../../domain/run/run';
 import { buildTree, type RunTree } from '../../domain/run/tree';
 import { whyNobodyCanDecide } from '../../domain/workflow/check-approvers';
 import type { Db } from '../../store/database';

@@ -1,7 +1,7 @@
 // A follow-up of a workflow is a new run of it, from the agent on. So the gates and approvals after that agent run again.
 import { conflict, type Refusal } from '../../domain/common/refusal';
 import { presentSetup } from '../../domain/run/derive-spec';
-import type { FollowUpInput } from '../../domain/run/run';
+import type { FollowUpInput } from '../../domain/run/requests';
 import { isModelWork, type WorkflowSpec } from '../../domain/run/spec';
 import { asGroup, commitLeftBy, isStarted, ofType, started, type StoredRun } from '../../domain/run/stored';
 import { type Budget, changedBudget } from '../../domain/usage/budget';

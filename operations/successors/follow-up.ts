@@ -1,6 +1,7 @@
 import { conflict } from '../../domain/common/refusal';
 import { followUpSpec } from '../../domain/run/derive-spec';
-import type { FollowUpInput, Run } from '../../domain/run/run';
+import type { FollowUpInput } from '../../domain/run/requests';
+import type { Run } from '../../domain/run/run';
 import { isModelWork } from '../../domain/run/spec';
 import { isStarted, type SandboxRun, type Started, type StoredRun, taskIdOf } from '../../domain/run/stored';
 import type { Budget } from '../../domain/usage/budget';

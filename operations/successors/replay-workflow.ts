@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Profile } from '../../domain/agent/profile';
 import { conflict, invalid } from '../../domain/common/refusal';
 import { replaySource } from '../../domain/run/derive-spec';
-import type { ReplayInput } from '../../domain/run/run';
+import type { ReplayInput } from '../../domain/run/requests';
 import type { Overrides, WorkflowSpec } from '../../domain/run/spec';
 import type { StoredRun } from '../../domain/run/stored';
 import type { Db } from '../../store/database';

@@ -1,6 +1,7 @@
 import { conflict, invalid } from '../../domain/common/refusal';
 import { overridden, replaySource } from '../../domain/run/derive-spec';
-import type { ReplayInput, Run } from '../../domain/run/run';
+import type { ReplayInput } from '../../domain/run/requests';
+import type { Run } from '../../domain/run/run';
 import type { StoredRun } from '../../domain/run/stored';
 import type { Db } from '../../store/database';
 import { findActiveReplay, loadFirstAttempt, lockRun, readRun, type PlannedRun } from '../../store/runs';

@@ -1,6 +1,7 @@
 import { conflict, validate } from '../../domain/common/refusal';
 import { freezeSpec } from '../../domain/run/derive-spec';
-import type { RestartInput, Run } from '../../domain/run/run';
+import type { RestartInput } from '../../domain/run/requests';
+import type { Run } from '../../domain/run/run';
 import type { StoredRun } from '../../domain/run/stored';
 import type { TaskChanges } from '../../domain/task/task';
 import { AgentOverrides, WorkflowRunInput } from '../../domain/workflow/saved';

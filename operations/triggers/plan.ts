@@ -1,6 +1,6 @@
 import { Refusal, validate } from '../../domain/common/refusal';
 import type { Scope } from '../../domain/common/shapes';
-import { InputValues } from '../../domain/run/run';
+import { InputValues } from '../../domain/run/requests';
 import type { Declined, Plan } from '../../domain/trigger/delivery';
 import { whyFilteredOut, withDefaults, withEvent } from '../../domain/trigger/mapping';
 import { Evaluator, ExpressionError } from '../../domain/workflow/expression';

@@ -1,7 +1,8 @@
 import { useQuery } from '@tanstack/react-query';
 import { RotateCcw } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { ReplayInput, Run } from '../../domain/run/run';
+import type { ReplayInput } from '../../domain/run/requests';
+import type { Run } from '../../domain/run/run';
 import type { Workflow } from '../../domain/workflow/saved';
 import { api } from '../data/api';
 import { queries } from '../data/queries';
