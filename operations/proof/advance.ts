@@ -7,16 +7,16 @@ import { hasPassed, type Result } from '../../domain/proof/result';
 import { moveInProof, type Row } from '../../domain/proof/rows';
 import { CANCELLED, type RunStatus } from '../../domain/run/status';
 import { ofType, type RunEnd, type StoredRun } from '../../domain/run/stored';
-import { loadChildren, selectUnfinishedChildren } from '../../store/children';
+import { loadChildren } from '../../store/children';
 import type { Db } from '../../store/database';
 import { appendOnce } from '../../store/events';
 import { recordPlan } from '../../store/proofs';
 import { recordContainer, setWakeDue } from '../../store/run-state';
 import { loadRun, lockRun } from '../../store/runs';
 import { activateRun, cancelRuns, endRun } from '../runs/lifecycle';
+import { type Progress, startAndWait } from '../runs/progress';
 import { tellTemporal } from '../runs/tell-temporal';
 import type { Services } from '../services';
-import type { Progress } from '../workflows/advance';
 import { enterRow } from './enter-row';
 import { planProof, prepareRows } from './plan';
 import { readResults } from './results';
@@ -53,14 +53,8 @@ export async function advanceProof(
       case 'cancel':
         await Promise.all(step.ids.map((id) => tellTemporal(services, id, temporal.cancel(id))));
         break;
-      case 'wait': {
-        const rows = await selectUnfinishedChildren(db, runId, after);
-        return {
-          start: rows.map(({ position, ...row }) => row),
-          through: rows.at(-1)?.position ?? after,
-          waitMs: step.until && Math.max(step.until - Date.now(), 1),
-        };
-      }
+      case 'wait':
+        return startAndWait(db, runId, after, step.until);
     }
   }
 }

@@ -1,7 +1,8 @@
 import { loadRun } from '../../store/runs';
 import { advanceProof } from '../proof/advance';
 import type { Services } from '../services';
-import { advanceWorkflow, type Progress } from '../workflows/advance';
+import { advanceWorkflow } from '../workflows/advance';
+import type { Progress } from './progress';
 
 /** For the two types of run that have children. */
 export async function advanceRun(

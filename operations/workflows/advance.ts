@@ -1,7 +1,6 @@
 // A workflow run keeps no state of its own: its next move follows from the runs below it.
 import { isRecord } from '../../domain/common/json';
-import type { RunToStart } from '../../domain/run/orchestration';
-import { CANCELLED, isFinal, type RunStatus } from '../../domain/run/status';
+import { CANCELLED, isFinal } from '../../domain/run/status';
 import {
   asGroup,
   type GroupRun,
@@ -13,12 +12,13 @@ import {
 import { fanOf, moveInFan } from '../../domain/workflow/branching';
 import { hasBranches, PICK } from '../../domain/workflow/definition';
 import type { Move } from '../../domain/workflow/routing';
-import { loadNodes, selectSteps, selectUnfinishedChildren, type StoredStep } from '../../store/children';
+import { loadNodes, selectSteps, type StoredStep } from '../../store/children';
 import type { Db } from '../../store/database';
 import { setWakeDue } from '../../store/run-state';
 import { loadRun, lockRun } from '../../store/runs';
 import { readLinkedIssue } from '../issues/read-issue';
 import { activateRun, cancelRuns } from '../runs/lifecycle';
+import { type Progress, startAndWait } from '../runs/progress';
 import { tellTemporal } from '../runs/tell-temporal';
 import type { Services } from '../services';
 import { openSource } from '../work/source';
@@ -30,11 +30,6 @@ import { reuseEarlierRuns } from './reuse';
 
 /** Keeps the tree's lock short while a wide fan opens. */
 const ENTRIES_AT_ONCE = 50;
-
-export type Progress =
-  | { finished: RunStatus }
-  /** `through` is the `after` of the next call. */
-  | { start: RunToStart[]; through: number; waitMs?: number };
 
 /** Makes every move that is due, and names the unfinished children that were created after `after`. */
 export async function advanceWorkflow(
@@ -67,15 +62,8 @@ export async function advanceWorkflow(
       case 'cancel':
         await Promise.all(move.steps.map(({ id }) => tellTemporal(services, id, temporal.cancel(id))));
         break;
-      case 'wait': {
-        const children = await selectUnfinishedChildren(db, runId, after);
-        const start = children.map(({ position, ...child }) => child);
-        return {
-          start,
-          through: children.at(-1)?.position ?? after,
-          waitMs: move.until && Math.max(move.until - Date.now(), 1),
-        };
-      }
+      case 'wait':
+        return startAndWait(db, runId, after, move.until);
     }
   }
 }
