@@ -1,5 +1,4 @@
 // An agent is stuck when it makes the same calls and gets the same results, alone or in a short cycle.
-import { isRecord } from '../common/json';
 
 export interface ToolCall {
   name: string;
@@ -88,6 +87,7 @@ const INCIDENTAL = new RegExp(
 /** Equal for two calls that did the same and got the same. */
 export function sameness({ name, input, result }: ToolCall): string {
   // A model words its description of one command anew each time.
-  const subject = isRecord(input) && 'command' in input ? { ...input, description: undefined } : input;
+  const subject =
+    typeof input === 'object' && input && 'command' in input ? { ...input, description: undefined } : input;
   return JSON.stringify([name, subject, result.replace(INCIDENTAL, '')]);
 }

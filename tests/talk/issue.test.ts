@@ -12,6 +12,13 @@ const stack = new Stack();
 beforeAll(() => stack.up());
 afterAll(() => stack.destroy());
 
+/** Before a test stops its forge, since a job that fails then would be left for the next test. */
+const noJobIsLeft = () =>
+  until('no job', async () => {
+    expect(await stack.sql('SELECT * FROM jobs')).toEqual([]);
+    return true;
+  });
+
 async function openIssue(kind) {
   const world = await startWithPeople(kind);
   const api = await stack.newWorkspace();
@@ -84,6 +91,7 @@ test('on Gitea a question outlives a restart, a reply answers it, and a command 
     expect.objectContaining({ action: 'Send a message to an agent', actor: 'bob on Gitea', channel: 'git' }),
   );
   await shows('The run succeeded');
+  await noJobIsLeft();
   expect((await issue.bodies()).flatMap((body) => /^<!-- runtree (\w+) /.exec(body)?.[1] ?? [])).toEqual([
     'question',
     'result',
@@ -119,7 +127,7 @@ test.each(Object.keys(FORGES))(
     expect((await messagesOf(run)).map(({ text }) => text)).toEqual(['As bankers do', 'A private matter']);
     expect(timesTold(model, 'my account')).toBe(0);
     expect((await issue.bodies()).join()).not.toContain('private matter');
-    await until('no job', async () => (await stack.sql('SELECT FROM jobs')).length === 0);
+    await noJobIsLeft();
   },
 );
 
@@ -143,7 +151,7 @@ test('two questions wait on one issue, and one that is deleted stays deleted', a
   await shows('from `bob on GitHub`.');
   await tell(first.run, 'Round sideways', { questionId: first.id });
   await Promise.all([first.run.finished(), second.run.finished()]);
-  await until('no job', async () => (await stack.sql('SELECT FROM jobs')).length === 0);
+  await noJobIsLeft();
 
   expect(await messagesOf(first.run)).toMatchObject([{ text: 'Round sideways' }]);
   expect(await messagesOf(second.run)).toMatchObject([{ text: expect.stringContaining('Round down') }]);
