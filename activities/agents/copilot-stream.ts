@@ -31,7 +31,7 @@ const Echo = z.enum([
 
 const Line = z.discriminatedUnion('type', [
   z.object({ type: Echo }),
-  z.object({ type: z.enum(['assistant.turn_start', 'assistant.idle']) }),
+  z.object({ type: z.enum(['assistant.turn_start', 'assistant.idle', 'abort']) }),
   z.object({
     type: z.enum(['assistant.message', 'assistant.reasoning']),
     data: z.object({ content: z.string() }),
@@ -50,12 +50,16 @@ export function copilotStream(): StreamReader {
   let answer = '';
   let problem: z.infer<typeof Problem> | undefined;
   let idle = false;
+  let wasStopped = false;
 
   const read = (line: z.infer<typeof Line>): EventDraft[] => {
     switch (line.type) {
       case 'assistant.turn_start':
       case 'assistant.idle':
         idle = line.type === 'assistant.idle';
+        return [];
+      case 'abort':
+        wasStopped = !idle;
         return [];
       case 'assistant.message':
         answer = line.data.content;
@@ -78,7 +82,8 @@ export function copilotStream(): StreamReader {
         const text = failed ? (problem?.message ?? `Exit code ${line.exitCode}`) : answer;
         return [
           { ...started(label, line.sessionId), text: `${label} ended` },
-          ...concluded(label, { text, failed, status: problem?.statusCode }),
+          // Stopped in the middle of its turn, it still reports a success.
+          ...(wasStopped && !failed ? [] : concluded(label, { text, failed, status: problem?.statusCode })),
         ];
       }
       default:

@@ -62,7 +62,7 @@ export const REPOSITORIES: Repository[] = [
     source: ['lib', 'index.js'],
     tests: ['test'],
     setup: npm('fast-deep-equal@3 fast-querystring@1 safe-regex2@5 proxyquire@2 rfdc@1'),
-    command: "node --test 'test/*.test.js'",
+    command: "node --test --test-isolation=none 'test/*.test.js'",
   },
 ];
 

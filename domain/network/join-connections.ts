@@ -5,7 +5,11 @@ import type { Duplex } from 'node:stream';
  * that it is owed. Node's `pipeline` would destroy it at once, and cut the end off a download that is read slowly.
  */
 export function joinConnections(near: Duplex, far: Duplex, filter?: Duplex): void {
-  filter?.on('error', () => near.destroy()).pipe(far);
+  if (filter)
+    copy(
+      filter.on('error', () => near.destroy()),
+      far,
+    );
   pass(near, filter ?? far, far);
   pass(far, near, near);
 }
@@ -18,7 +22,15 @@ function pass(from: Duplex, to: Duplex, receiver: Duplex): void {
     else receiver.once('finish', () => receiver.destroy());
     to.end();
   };
-  from.on('error', () => undefined).pipe(to);
+  copy(
+    from.on('error', () => undefined),
+    to,
+  );
   if (from.closed) closeReceiver();
   else from.once('close', closeReceiver);
+}
+
+/** Left to end `to` by itself, `pipe` opens `process.stdout`, and the runner's writes to it would no longer block. */
+function copy(from: Duplex, to: Duplex): void {
+  from.once('end', () => to.end()).pipe(to, { end: false });
 }

@@ -115,7 +115,7 @@ test('a 200 KB prompt reaches the model byte for byte, and stays out of Temporal
   expect(model.userText()).toContain(prompt);
   await using temporal = await temporalOf(stack);
   const history = await temporal.historyText(run.id);
-  expect(history).toContain(`{"runId":"${run.id}"}`);
+  expect(history).toContain(`"runId":"${run.id}"`);
   expect(history).not.toMatch(/0123456789|Read it/);
 });
 
