@@ -133,3 +133,10 @@ test.each([
 ])('%s is the code for "%s" with the status %s', (code, text, status) => {
   expect(classifyModelError(text, status)).toBe(code);
 });
+
+test('Copilot has no result if it is stopped in the middle of its turn, though it reports a success', () => {
+  const stopped = [{ type: 'abort' }, { type: 'result', sessionId: 'session', exitCode: 0 }];
+
+  expect(resultOf('copilot', [{ type: 'assistant.turn_start' }, ...stopped])).toBeUndefined();
+  expect(resultOf('copilot', [{ type: 'assistant.idle' }, ...stopped])).toBeDefined();
+});
