@@ -55,7 +55,7 @@ test('a file runs on the checkout, and is steered with approvals, decide and sig
   );
   expect((await cli('approvals')).stdout).toMatch(
     new RegExp(
-      `^steered \\(${run}\\).*\\nreview waits for a decision: Keep it\\?\\n  runtree diff ${review}`,
+      `^steered \\(${run}\\).*\\nreview waits for a decision: Keep it\\?\\n  ! Nothing was verified.*\\n  runtree diff ${review}`,
     ),
   );
   expect((await cli('tree', run)).stdout).toMatch(
