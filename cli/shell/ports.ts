@@ -1,9 +1,9 @@
 import { once } from 'node:events';
 import type { ClientHttp2Session } from 'node:http2';
 import { type AddressInfo, createServer, type Socket } from 'node:net';
+import { pipeline } from 'node:stream/promises';
 import { InvalidArgumentError } from '@commander-js/extra-typings';
 import { messageOf } from '../../domain/common/text';
-import { joinConnections } from '../../domain/network/join-connections';
 import { SHELL_PATHS } from '../../domain/shell/protocol';
 import { request } from './connection';
 import { withoutSessionCookies } from './session-cookies';
@@ -57,7 +57,10 @@ export class ForwardedPort {
     const forward = async (socket: Socket): Promise<void> => {
       const app = await request(worker, SHELL_PATHS.port, { port: this.remote });
       isTold = false;
-      joinConnections(socket, app, withoutSessionCookies());
+      await Promise.all([pipeline(socket, withoutSessionCookies(), app), pipeline(app, socket)]).catch(() => {
+        app.destroy();
+        socket.destroy();
+      });
     };
     this.#forward = (socket) => {
       this.#sockets.add(socket.once('close', () => this.#sockets.delete(socket)));

@@ -5,11 +5,8 @@ import type { Duplex } from 'node:stream';
  * that it is owed. Node's `pipeline` would destroy it at once, and cut the end off a download that is read slowly.
  */
 export function joinConnections(near: Duplex, far: Duplex, filter?: Duplex): void {
-  if (filter)
-    copy(
-      filter.on('error', () => near.destroy()),
-      far,
-    );
+  filter?.on('error', () => near.destroy());
+  if (filter) copy(filter, far);
   pass(near, filter ?? far, far);
   pass(far, near, near);
 }
