@@ -292,6 +292,8 @@ describe('Discord', () => {
       'run',
       'task',
       'status',
+      'answer',
+      'say',
       'cancel',
       'restart',
       'link',
