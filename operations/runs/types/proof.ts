@@ -1,5 +1,5 @@
 import { proofSpec } from '../../../domain/workflow/sandbox-spec';
-import type { RunType } from './type';
+import { PARENT, type RunType } from './type';
 
 /** A gate that runs tests on the old code and the new. Each such row is a sandbox run below it. */
 export const proof: RunType<'proof'> = {
@@ -8,8 +8,5 @@ export const proof: RunType<'proof'> = {
     return { spec: proofSpec(node, node.prove, context) };
   },
   // Its rows end it: see operations/proof/advance.ts.
-  settle: () => ({ waitMs: null }),
-  cancel: ({ status }) => (status === 'queued' ? 'at once' : 'once stopped'),
-  holdsSlot: false,
-  status: 'running',
+  ...PARENT,
 };

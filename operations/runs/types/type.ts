@@ -54,3 +54,13 @@ export function failureIn({ failure: seen }: RunObservation): Failure {
 
 /** The defaults of a type that has neither a container nor children. */
 export const STEP = { cancel: () => 'at once' as const, holdsSlot: false, status: 'waiting' } as const;
+
+/** The defaults of a type that its children end. */
+export const PARENT: Pick<RunType<'workflow' | 'proof'>, 'cancel' | 'holdsSlot' | 'status'> & {
+  settle: () => Wait;
+} = {
+  settle: () => ({ waitMs: null }),
+  cancel: ({ status }) => (status === 'queued' ? 'at once' : 'once stopped'),
+  holdsSlot: false,
+  status: 'running',
+};

@@ -12,16 +12,13 @@ import {
   settingOf,
   withinOutputLimit,
 } from '../../../domain/workflow/node-settings';
-import type { RunType } from './type';
+import { PARENT, type RunType } from './type';
 
 /** A group of nodes: a sequence, branches or a used workflow. */
 export const workflow: RunType<'workflow'> = {
   enter: (node, context) => (node.kind === 'workflow' ? resolveGroup(node, context) : undefined),
   // Its nodes end it: see operations/workflows/advance.ts.
-  settle: () => ({ waitMs: null }),
-  cancel: ({ status }) => (status === 'queued' ? 'at once' : 'once stopped'),
-  holdsSlot: false,
-  status: 'running',
+  ...PARENT,
   makesCommit: () => true,
 };
 
