@@ -116,9 +116,11 @@ export async function loadNodes(db: Db, steps: { id: string }[]): Promise<NodeRu
   return (await loadRuns(db, { id: { in: steps.map(({ id }) => id) } })).map(asNode);
 }
 
-/** The root first. A proof's row has its gate above it too, which is no group. */
+/** The root first. A proof's gate and a batch are no groups, so an item is the first of its own. */
 export async function loadGroupsAbove(db: Db, { ancestorIds }: StoredRun): Promise<GroupRun[]> {
   return ancestorIds.length > 0
-    ? (await loadRuns(db, { id: { in: ancestorIds }, kind: 'workflow' })).map(asGroup)
+    ? (await loadRuns(db, { id: { in: ancestorIds }, spec: { path: ['type'], equals: 'workflow' } })).map(
+        asGroup,
+      )
     : [];
 }

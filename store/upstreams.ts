@@ -12,6 +12,19 @@ export async function findUpstream(db: Db, rootRunId: string): Promise<Upstream 
   return row?.refs as Upstream | undefined;
 }
 
+/** A node that begins on a newer commit of the base branch than its root did sees the branch there. */
+export async function findUpstreamAt(
+  db: Db,
+  rootRunId: string,
+  origin: string,
+): Promise<Upstream | undefined> {
+  const [row] = await db.$queryRaw<{ refs: Upstream; hasMoved: boolean }[]>`
+    SELECT refs, origin_commit <> ${origin} AS "hasMoved"
+    FROM upstreams JOIN runs ON id = run_id WHERE run_id = ${rootRunId}::uuid`;
+  const base = row?.refs.base;
+  return row?.hasMoved && base ? { ...row.refs, base: { ...base, commit: origin } } : row?.refs;
+}
+
 /** The first record wins, with both of its parts. */
 export function pinBeginning(
   db: Database,

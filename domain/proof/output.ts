@@ -28,6 +28,7 @@ export const ProofOutput = TestFacts.extend({
   commands: z
     .array(z.object({ name: z.string(), command: z.string(), passed: z.boolean().nullable(), runId: Id }))
     .describe('What ran on the new code with the new tests. Null: it gave no verdict'),
+  unverified: z.array(z.string()).optional().describe('Those of them that are red, as they were on the base'),
   noticed: z.boolean().nullable().describe('Whether the new tests fail on the old code'),
   noticedBy: z.enum(['assertion', 'build', 'unknown']).nullable(),
   noticingTests: Names.describe('The tests that fail there, if a report names them'),

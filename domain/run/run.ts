@@ -7,6 +7,7 @@ import { ProofPlan, ProofRow } from '../proof/plan';
 import { Consent, PullRequestLink, Revision } from '../publishing/publication';
 import { Since } from '../review/comment';
 import { Usage } from '../usage/budget';
+import { SentBack } from '../workflow/combination';
 import { Failure } from './failure';
 import { Feedback } from './feedback';
 import { WorkflowFollowUp } from './follow-up';
@@ -80,6 +81,7 @@ export const RunInput = z.object({
   row: ProofRow.optional().describe('For a run below a `prove` gate'),
   revision: Revision.optional(),
   followUp: WorkflowFollowUp.optional(),
+  sentBack: SentBack.optional(),
   hasEarlierWork: z
     .boolean()
     .optional()

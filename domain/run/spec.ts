@@ -2,12 +2,13 @@
 import { z } from 'zod';
 import { AgentSettings } from '../agent/agent';
 import { FrozenProfile } from '../agent/profile';
+import { BatchSettings } from '../batch/batch';
 import { CommitId, Id } from '../common/shapes';
 import { IssueLink } from '../forge/issue';
 import { ProjectSettings } from '../project/project';
 import { Requirement } from '../proof/output';
 import { GitWorkflow } from '../publishing/publication';
-import { Variables } from '../sandbox/environment';
+import { Variables, Verify } from '../sandbox/environment';
 import { Limits } from '../sandbox/limits';
 import { TaskDefinition } from '../task/task';
 import type { GroupNode } from '../workflow/definition';
@@ -66,9 +67,16 @@ export const ProofSpec = z.object({
   type: z.literal('proof'),
   title,
   command: z.string().nullable().describe("Null for the project's `verify`"),
+  verify: Verify.optional().describe("In place of the project's"),
+  mayFail: z
+    .array(z.string())
+    .optional()
+    .describe(
+      'The commands that are red on the base. One that is still red is unverified, and fails nothing',
+    ),
   require: z.array(Requirement),
   hunksSeconds: z.number().nullable(),
-  since: CommitId.describe('The commit that the change was made on'),
+  since: CommitId.describe('The commit that the change was made on. If that is its own, it only verifies'),
   sandbox: SandboxSpec.omit({ prompt: true }).describe('The settings of its rows'),
 });
 export type ProofSpec = z.infer<typeof ProofSpec>;
@@ -103,6 +111,11 @@ export const WorkflowSpec = z
   .meta({ id: 'WorkflowSpec' });
 export type WorkflowSpec = z.infer<typeof WorkflowSpec>;
 
+export const BatchSpec = z
+  .object({ type: z.literal('batch'), title, ...SourceSpec.shape, ...BatchSettings.shape })
+  .meta({ id: 'BatchSpec' });
+export type BatchSpec = z.infer<typeof BatchSpec>;
+
 const message = z.string().nullable();
 const timeoutSeconds = z.number().nullable();
 
@@ -124,6 +137,7 @@ const HumanSpec = z.object({
 export const RunSpec = z.discriminatedUnion('type', [
   SandboxSpec,
   WorkflowSpec,
+  BatchSpec,
   ProofSpec,
   HumanSpec,
   z.object({ type: z.literal('if'), title, expression: z.string(), holds: z.boolean(), message }),

@@ -12,6 +12,10 @@ import type { Conclusion } from './status';
 export type TypeName = RunSpec['type'];
 export type SpecOf<Type extends TypeName> = Extract<RunSpec, { type: Type }>;
 
+/** The types that name a repository, and so can be the root of a tree. */
+const SOURCED = ['sandbox', 'workflow', 'batch'] as const;
+type SourcedType = (typeof SOURCED)[number];
+
 /** With what the API does not show. The worker serves every workspace, and takes its scope from the run. */
 export interface RunFields extends Run, Scope {
   position: number;
@@ -45,20 +49,18 @@ interface InWorkflow extends Started {
 }
 
 /** Every other type exists only as a node, and leaves the commit that it was given. A deleted root is `unresolved`. */
-type Known<Type> = Type extends 'sandbox' | 'workflow' | 'unresolved'
-  ? unknown
-  : InWorkflow & { commit: string };
+type Known<Type> = Type extends SourcedType | 'unresolved' ? unknown : InWorkflow & { commit: string };
 
 export type StoredRun<Type extends TypeName = TypeName> = {
   [Each in Type]: Omit<RunFields, 'spec'> & { type: Each; spec: SpecOf<Each> } & Known<Each>;
 }[Type];
 
 export type SandboxRun = StoredRun<'sandbox'>;
-/** The types that name a repository, and so can be the root of a tree. */
-export type SourcedRun = StoredRun<'sandbox' | 'workflow'>;
+export type SourcedRun = StoredRun<SourcedType>;
 /** A deleted root keeps only what its successors need to find their branch. */
 export type Root = SourcedRun | (StoredRun<'unresolved'> & { spec: Pick<SourceSpec, 'ref' | 'baseBranch'> });
 export type GroupRun = StoredRun<'workflow'> & Started;
+export type BatchRun = StoredRun<'batch'> & Started;
 export type NodeRun = StoredRun & InWorkflow;
 
 type Results = 'message' | 'output' | 'exitCode' | 'decidedBy' | 'comment' | 'commit' | 'changes';
@@ -68,6 +70,10 @@ export type RunEnd = Conclusion & Partial<Pick<RunFields, Results | 'continuedIn
 
 export function isRoot(run: StoredRun): run is Root {
   return run.parentRunId === null;
+}
+
+export function isSourced(run: StoredRun): run is SourcedRun {
+  return SOURCED.some((type) => type === run.type);
 }
 
 export function isStarted<Stored extends StoredRun>(run: Stored): run is Stored & Started {
@@ -88,6 +94,10 @@ export function ofType<Type extends TypeName>(run: StoredRun, ...types: Type[]):
 export function started<Stored extends StoredRun>(run: Stored): Stored & Started {
   if (isStarted(run)) return run;
   throw new Error(`The run ${run.id} has not started`);
+}
+
+export function asSourced(run: StoredRun): SourcedRun {
+  return ofType(run, ...SOURCED);
 }
 
 export function asGroup(run: StoredRun): GroupRun {

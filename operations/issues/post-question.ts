@@ -4,7 +4,7 @@ import { ForgeError, isOwnText, type Thread } from '../../domain/forge/forge';
 import { describeClosing, describeQuestion } from '../../domain/forge/question-comments';
 import { MARKERS } from '../../domain/forge/replies';
 import { RunFault } from '../../domain/run/failure';
-import { ofType, type SourcedRun } from '../../domain/run/stored';
+import { asSourced, type SourcedRun } from '../../domain/run/stored';
 import type { Forge } from '../../integrations/forges/forge';
 import type { Db } from '../../store/database';
 import { appendOnce } from '../../store/events';
@@ -35,7 +35,7 @@ export async function postQuestion(
   const pauseMs = Math.min(Math.max(ageMs / 20, SHORTEST_PAUSE_MS), LONGEST_PAUSE_MS);
 
   try {
-    const { isOpen, calls } = await poll(services, ofType(stored, 'sandbox', 'workflow'), thread, question);
+    const { isOpen, calls } = await poll(services, asSourced(stored), thread, question);
     // Or many strangers' comments could use up the token's rate limit.
     return isOpen
       ? { next: 'wait', afterMs: Math.max(pauseMs, calls * SHORTEST_PAUSE_MS) }

@@ -2,7 +2,7 @@
 // Several triggers and the poll may each want the same reply at once, and it is posted once.
 import { ForgeError, type Thread } from '../../domain/forge/forge';
 import { RunFault } from '../../domain/run/failure';
-import { ofType } from '../../domain/run/stored';
+import { asSourced } from '../../domain/run/stored';
 import type { Job, JobResult } from '../../store/jobs';
 import { loadRun } from '../../store/runs';
 import { commentOnce } from '../publishing/notice';
@@ -24,7 +24,7 @@ export async function postReply(services: Services, { ownerId, data, tries }: Jo
   // The run has been deleted.
   if (root.type === 'unresolved') return { next: 'done' };
   try {
-    const forge = await forgeOf(services, ofType(root, 'sandbox', 'workflow'));
+    const forge = await forgeOf(services, asSourced(root));
     if (forge) await commentOnce(forge, thread, marker, text);
   } catch (error) {
     if (!(error instanceof ForgeError || error instanceof RunFault)) throw error;

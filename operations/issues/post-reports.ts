@@ -1,7 +1,7 @@
 import { ForgeError, type Thread } from '../../domain/forge/forge';
 import { describeResult, marker } from '../../domain/publishing/description';
 import { RunFault } from '../../domain/run/failure';
-import { ofType } from '../../domain/run/stored';
+import { asSourced } from '../../domain/run/stored';
 import { appendOnce } from '../../store/events';
 import type { Job, JobResult } from '../../store/jobs';
 import { loadRun } from '../../store/runs';
@@ -17,7 +17,7 @@ const MAX_TRIES = 11;
 export async function postReport(services: Services, { id: runId, data, tries }: Job): Promise<JobResult> {
   const thread = data as Thread;
   try {
-    const root = ofType(await loadRun(services.db, runId), 'sandbox', 'workflow');
+    const root = asSourced(await loadRun(services.db, runId));
     // The run that continues this one posts the result.
     if (root.continuedInRunId) return { next: 'done' };
     const forge = await forgeOf(services, root);

@@ -26,7 +26,7 @@ export type ReadyRow = Row & { tree: string; commit: string };
 export async function planProof(services: Services, proof: Proof, signal: AbortSignal): Promise<ProofPlan> {
   const { spec, commit } = proof;
   const root = await rootOf(services.db, proof);
-  await using source = await openSource(services, root, signal, [spec.since, commit]);
+  await using source = await openSource(services, proof, signal, [spec.since, commit]);
   const testPatterns = configIn(await trustedConfig(services, root, source)).tests ?? [];
   const commands =
     spec.command === null ? await trustedVerify(services, root, source) : { [TEST]: spec.command };
@@ -71,7 +71,7 @@ export async function prepareRows(
 ): Promise<ReadyRow[]> {
   const { spec, commit } = proof;
   const root = await rootOf(services.db, proof);
-  await using source = await openSource(services, root, signal, [spec.since, commit]);
+  await using source = await openSource(services, proof, signal, [spec.since, commit]);
   const change = await changeOf(source, root, proof, plan);
   let hunks: CodeHunk[] | undefined;
 

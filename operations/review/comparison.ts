@@ -36,7 +36,10 @@ export async function compare(
   };
   const open = async (of: RunWithCommit): Promise<[Source, SourcedRun]> => {
     const stored = await loadRun(services.db, of.id);
-    const sourced = stored.type === 'sandbox' ? stored : await rootOf(services.db, stored);
+    const sourced =
+      stored.type === 'sandbox'
+        ? stored
+        : { ...(await rootOf(services.db, stored)), originCommit: stored.originCommit };
     const source = await openSource(services, sourced, signal, [of.baseCommit, of.commit]);
     sources.push(source);
     return [source, sourced];

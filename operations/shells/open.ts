@@ -5,7 +5,7 @@ import type { Run } from '../../domain/run/run';
 import {
   commitLeftBy,
   isStarted,
-  ofType,
+  asSourced,
   type Started,
   started,
   type StoredRun,
@@ -53,7 +53,7 @@ export function openRunShell(
     const run = await lockRun(tx, runId);
     if (!isStarted(run)) throw conflict('The run has no commit yet. Open a shell on its project instead.');
     refuseIfPruned(run);
-    const root = ofType(await loadRun(tx, run.rootRunId), 'sandbox', 'workflow');
+    const root = asSourced(await loadRun(tx, run.rootRunId));
     return {
       kind: 'shell',
       projectId: project.id,

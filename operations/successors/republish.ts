@@ -3,7 +3,7 @@ import { requirePerson } from '../../domain/people/people';
 import { type Consent, isUnpublished, type PublishInput } from '../../domain/publishing/publication';
 import { publishSteps } from '../../domain/run/next-steps';
 import type { Run } from '../../domain/run/run';
-import { ofType, type SandboxRun, type StoredRun, taskIdOf } from '../../domain/run/stored';
+import { asSourced, type SandboxRun, type StoredRun, taskIdOf } from '../../domain/run/stored';
 import type { Db } from '../../store/database';
 import { findActiveReplay, loadRuns, lockRun, readRun, type PlannedRun } from '../../store/runs';
 import { lockTask } from '../../store/tasks';
@@ -24,8 +24,9 @@ export async function republish(
   const { passFixtures = false, ...settings } = input;
   return acceptRun(services, requester, ['publish', runId, input], async (tx) => {
     const locked = await lockRun(tx, (await readRun(tx, requester, runId)).rootRunId);
-    const root = ofType(locked, 'sandbox', 'workflow');
+    const root = asSourced(locked);
     if (root.kind === 'shell') throw conflict('A shell publishes nothing. Apply its diff instead.');
+    if (root.type === 'batch') throw conflict('A batch lands by its approval. Replay it to be asked again.');
     if (!root.finishedAt) throw conflict(`The run is still ${root.status}. Wait for it.`);
     refuseIfPruned(root);
     const publisher = root.type === 'sandbox' ? root : await lastEnd(tx, root);

@@ -5,7 +5,7 @@ import type { Publication, Revision } from '../../domain/publishing/publication'
 import { followUpSpec } from '../../domain/run/derive-spec';
 import type { Run } from '../../domain/run/run';
 import type { SandboxSpec } from '../../domain/run/spec';
-import { ofType, type SandboxRun, type StoredRun, taskIdOf } from '../../domain/run/stored';
+import { asSourced, ofType, type SandboxRun, type StoredRun, taskIdOf } from '../../domain/run/stored';
 import { type Db, lockName } from '../../store/database';
 import { readProject } from '../../store/projects';
 import { findPublished } from '../../store/publications';
@@ -49,7 +49,7 @@ export async function revisePullRequest(
     }
     // Refuses a run that has been deleted.
     await readRun(tx, requester, latest.rootRunId);
-    const published = ofType(await loadRun(tx, latest.rootRunId), 'sandbox', 'workflow');
+    const published = asSourced(await loadRun(tx, latest.rootRunId));
     const history = await historyOf(tx, published);
     const runs = await runsOnBranch(tx, history, branch);
     const comments = request.comments && unanswered(request.comments, runs);

@@ -4,7 +4,7 @@ import { issueNumberIn } from '../../domain/forge/issue';
 import { shortId } from '../../domain/run/figures';
 import { readsMessages } from '../../domain/run/listening';
 import type { Run } from '../../domain/run/run';
-import { ofType, type StoredRun } from '../../domain/run/stored';
+import { asSourced, type StoredRun } from '../../domain/run/stored';
 import { type Declined, type Interpretation, NotYet } from '../../domain/trigger/delivery';
 import type { CommentMade } from '../../domain/trigger/git-event';
 import { linkedNodes } from '../../domain/workflow/definition';
@@ -124,7 +124,7 @@ async function rootsAtWork(repo: WatchedRepo, { thread, id }: CommentMade): Prom
   const roots = await loadUnfinishedRootsOn(repo.services.db, repo.project.id, thread.number);
   return roots.toReversed().filter((root) => {
     if (root.cancelRequestedAt || root.triggerContext.commentId === id) return false;
-    const { input, spec } = ofType(root, 'sandbox', 'workflow');
+    const { input, spec } = asSourced(root);
     return (input.issue?.number ?? (spec.issue && issueNumberIn(repository, spec.issue))) === thread.number;
   });
 }

@@ -7,7 +7,7 @@ import { listRefs, refuseMissingRef, type RemoteRef } from '../../integrations/g
 import type { Db } from '../../store/database';
 import { appendOnce } from '../../store/events';
 import { loadRun } from '../../store/runs';
-import { type Beginning, findUpstream, pinBeginning } from '../../store/upstreams';
+import { type Beginning, findUpstream, findUpstreamAt, pinBeginning } from '../../store/upstreams';
 import { projectRemote } from '../projects/remote';
 import type { Services } from '../services';
 import { findMirror, mirrorWith } from './mirror';
@@ -25,7 +25,7 @@ export async function mirrorBeginning(
 ): Promise<Beginning & { mirror: string }> {
   const { db, settings } = services;
   const { projectId, spec, rootRunId, originCommit } = run;
-  const stored = originCommit ? await findUpstream(db, rootRunId) : undefined;
+  const stored = originCommit ? await findUpstreamAt(db, rootRunId, originCommit) : undefined;
   const isPinned = originCommit && stored;
   const found: Found = isPinned
     ? { origin: originCommit, upstream: stored }

@@ -1,5 +1,5 @@
 import type { ForgeProject } from '../../domain/forge/location';
-import { ofType, type SourcedRun, type StoredRun } from '../../domain/run/stored';
+import { asSourced, isSourced, type SourcedRun, type StoredRun } from '../../domain/run/stored';
 import type { Forge } from '../../integrations/forges/forge';
 import type { Remote } from '../../integrations/git/remote';
 import type { Db } from '../../store/database';
@@ -9,7 +9,12 @@ import { projectForge, projectRemote } from '../projects/remote';
 import type { Services } from '../services';
 
 export async function rootOf(db: Db, run: StoredRun): Promise<SourcedRun> {
-  return ofType(run.parentRunId ? await loadRun(db, run.rootRunId) : run, 'sandbox', 'workflow');
+  return asSourced(run.parentRunId ? await loadRun(db, run.rootRunId) : run);
+}
+
+/** The run itself if it names a repository, or else its root as it would be on this run's origin. */
+export async function sourcedOf(db: Db, run: StoredRun): Promise<SourcedRun> {
+  return isSourced(run) ? run : { ...(await rootOf(db, run)), originCommit: run.originCommit };
 }
 
 export async function remoteOf(services: Services, root: SourcedRun): Promise<Remote> {

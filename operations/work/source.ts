@@ -1,4 +1,4 @@
-import type { SourcedRun } from '../../domain/run/stored';
+import type { SourcedRun, StoredRun } from '../../domain/run/stored';
 import type { Branch, Tag } from '../../domain/run/upstream';
 import { git } from '../../integrations/git/command';
 import { splitLabel } from '../../integrations/git/labelled-pack';
@@ -17,6 +17,7 @@ import { readWork } from '../../store/work';
 import { projectRemote } from '../projects/remote';
 import type { Services } from '../services';
 import { mirrorBeginning } from './beginning';
+import { sourcedOf } from './repository';
 import { readTags } from './tags';
 
 /** A file, or the link to a submodule. */
@@ -48,13 +49,14 @@ export interface Source extends AsyncDisposable {
   signal: AbortSignal;
 }
 
-/** Also loads `commits`, which runs have made on that origin. */
+/** Also loads `commits`, which runs have made on that origin. A node of a batch may have a newer one than its root. */
 export async function openSource(
   services: Services,
-  run: SourcedRun,
+  stored: StoredRun,
   signal: AbortSignal,
   commits: (string | null | undefined)[] = [],
 ): Promise<Source> {
+  const run = await sourcedOf(services.db, stored);
   const scratch = await scratchFolder(services.settings.home);
   const repo = scratch.path;
   const remote = (): Promise<Remote> => projectRemote(services, run, run.spec);

@@ -9,14 +9,14 @@ export type NewChild = Omit<NewRun, 'projectId' | 'triggerKind' | 'triggerContex
 
 /** An agent node's first run makes the task that its later visits and retries are attempts of. */
 export async function createChild(tx: Db, parent: StoredRun, child: NewChild): Promise<StoredRun> {
-  const { id, projectId, rootRunId, originCommit } = parent;
+  const { id, projectId, rootRunId } = parent;
   const taskId = child.taskId ?? (child.kind === 'agent' ? await createNodeTask(tx, parent, child) : null);
   return createRun(tx, parent, {
     ...child,
     taskId,
     projectId,
     rootRunId,
-    originCommit,
+    originCommit: child.originCommit ?? parent.originCommit,
     parentRunId: id,
     ancestorIds: [...parent.ancestorIds, id],
     triggerKind: 'workflow',

@@ -6,6 +6,7 @@ import type { Node } from '../../../domain/workflow/definition';
 import { ExpressionError } from '../../../domain/workflow/expression';
 import type { NodeContext, ResolvedNode } from '../../../domain/workflow/node-settings';
 import type { NewRun } from '../../../store/runs';
+import { batch } from './batch';
 import { checks } from './checks';
 import { end } from './end';
 import { human } from './human';
@@ -21,6 +22,7 @@ import { workflow } from './workflow';
 const TYPES: { [Type in TypeName]: RunType<Type> } = {
   sandbox,
   workflow,
+  batch,
   proof,
   human,
   if: condition,
@@ -37,7 +39,7 @@ export function typeOf<Type extends TypeName>({ type }: { type: Type }): RunType
 
 /** A run that reuses finished work needs no container: it only publishes. */
 export function executorOf({ spec, reusedFromRunId }: Pick<NewRun, 'spec' | 'reusedFromRunId'>): Executor {
-  if (spec.type === 'workflow' || spec.type === 'proof') return 'workflowRun';
+  if (typeOf(spec).hasChildren) return 'workflowRun';
   return typeOf(spec).holdsSlot && !reusedFromRunId ? 'agentRun' : 'stepRun';
 }
 

@@ -21,6 +21,8 @@ export interface RunType<Type extends TypeName> {
   /** The status that the run has until it is settled. */
   status: 'running' | 'waiting';
 
+  /** Its own step in operations/runs/advance.ts makes them, and ends it. */
+  hasChildren?: true;
   /** The answer is known on entry, so a Temporal workflow would only cost time. */
   settlesOnEntry?: true;
   /** Whether the run makes a commit of its own. By default it leaves the one that it was given. */
@@ -56,9 +58,10 @@ export function failureIn({ failure: seen }: RunObservation): Failure {
 export const STEP = { cancel: () => 'at once' as const, holdsSlot: false, status: 'waiting' } as const;
 
 /** The defaults of a type that its children end. */
-export const PARENT: Pick<RunType<'workflow' | 'proof'>, 'cancel' | 'holdsSlot' | 'status'> & {
+export const PARENT: Pick<RunType<TypeName>, 'hasChildren' | 'cancel' | 'holdsSlot' | 'status'> & {
   settle: () => Wait;
 } = {
+  hasChildren: true,
   settle: () => ({ waitMs: null }),
   cancel: ({ status }) => (status === 'queued' ? 'at once' : 'once stopped'),
   holdsSlot: false,
