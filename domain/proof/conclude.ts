@@ -6,7 +6,7 @@ import type { ProofSpec } from '../run/spec';
 import type { RunEnd } from '../run/stored';
 import { noticing, oldTests } from './compare';
 import { describeFinding, findingsOfProof } from './findings';
-import type { ProofOutput } from './output';
+import { failedAmong, type ProofOutput } from './output';
 import { type ProofPlan, TEST } from './plan';
 import type { Result, Results } from './result';
 import { decidingRows, rowOfHunk, ROWS } from './rows';
@@ -31,7 +31,7 @@ export function resultsOf({ trees }: ProofPlan, byRow: Map<string, Result>): Res
 
 /** `byRow` has the result of each row, by its name. */
 export function concludeProof(
-  spec: Pick<ProofSpec, 'require' | 'hunksSeconds'>,
+  spec: Pick<ProofSpec, 'require' | 'hunksSeconds' | 'mayFail' | 'onlyVerifies'>,
   plan: ProofPlan,
   byRow: Map<string, Result>,
 ): RunEnd & { output: ProofOutput } {
@@ -39,11 +39,20 @@ export function concludeProof(
     const result = byRow.get(name);
     return result ? { ...result, name: commandName, command } : [];
   });
-  const failed = deciding.find(({ passed }) => passed === false) ?? deciding.find(({ passed }) => !passed);
+  const unverified = deciding.flatMap(({ name, passed }) =>
+    passed === false && spec.mayFail?.includes(name) ? name : [],
+  );
+  const failed = failedAmong(deciding, unverified);
+  const whyUncompared =
+    (failed && 'A command does not pass on the new code.') ??
+    (spec.onlyVerifies && 'There is no change to compare.') ??
+    (unverified.includes(TEST) ? 'The tests are red, as they were on the base.' : undefined);
   const output: ProofOutput = {
     ...pick(plan, 'testsChanged', 'testsDisabled', 'harnessChanged'),
-    ...(failed ? uncompared('A command does not pass on the new code.') : compared(plan, byRow)),
-    ...(!failed && spec.hunksSeconds !== null && hunksIn(plan, byRow)),
+    ...(whyUncompared ? uncompared(whyUncompared) : compared(plan, byRow)),
+    ...(unverified.length > 0 && { unverified }),
+    ...(spec.onlyVerifies && { onlyVerified: true }),
+    ...(!whyUncompared && spec.hunksSeconds !== null && hunksIn(plan, byRow)),
     commands: deciding.map((each) => pick(each, 'name', 'command', 'passed', 'runId')),
     ranNoTest: deciding.some((each) => each.name === TEST && each.passed !== null && ranNoTest(each)),
     flaky: [...byRow.values()].some(({ flaky }) => flaky),
@@ -65,7 +74,8 @@ export function concludeProof(
   if (unmet.length > 0) {
     return { ...failedWith(failure('unproven', unmet.map(describeFinding).join(' '))), exitCode: 0, output };
   }
-  const warnings = findings.filter(({ level }) => level === 'warning');
+  // A warning may send the work back, and no agent is to answer for the base.
+  const warnings = findings.filter(({ key, level }) => level === 'warning' && key !== 'unverified');
   return { ...SUCCEEDED, message: warnings.map(describeFinding).join('\n') || null, exitCode: 0, output };
 }
 

@@ -1,7 +1,8 @@
 // A gate's findings in plain words, for wherever someone decides.
 import { counted, someOf } from '../common/text';
 import type { Run } from '../run/run';
-import { ProofOutput, type TestFacts } from './output';
+import { failedAmong, ProofOutput, type TestFacts } from './output';
+import { TEST } from './plan';
 
 /** The worst first. A `warning` needs a person's attention, and `unknown` is a finding that is null. */
 export const LEVELS = ['warning', 'unknown', 'note', 'good'] as const;
@@ -36,11 +37,14 @@ export function findingsOf(run: GateRun): Finding[] {
 
 export function findingsOfProof(proof: ProofOutput): Finding[] {
   // Nothing is compared with code on which a command fails.
-  if (!proof.commands.every(({ passed }) => passed)) return worstFirst(aboutHarness(proof));
+  const { commands, unverified = [], onlyVerified } = proof;
+  if (failedAmong(commands, unverified)) return worstFirst(aboutHarness(proof));
+  const hasCompared = !onlyVerified && !unverified.includes(TEST);
   return worstFirst([
+    unverified.length > 0 && warning('unverified', 'Unverified, since it is red on the base too', unverified),
     ...aboutHarness(proof),
-    aboutOldTests(proof),
-    aboutNoticing(proof),
+    hasCompared && aboutOldTests(proof),
+    hasCompared && aboutNoticing(proof),
     proof.flaky && warning('flaky', 'The tests are flaky', [], 'A result changed when it was repeated.'),
     aboutHunks(proof),
   ]);

@@ -29,6 +29,7 @@ export const ProofOutput = TestFacts.extend({
     .array(z.object({ name: z.string(), command: z.string(), passed: z.boolean().nullable(), runId: Id }))
     .describe('What ran on the new code with the new tests. Null: it gave no verdict'),
   unverified: z.array(z.string()).optional().describe('Those of them that are red, as they were on the base'),
+  onlyVerified: z.literal(true).optional().describe('There was no change to compare'),
   noticed: z.boolean().nullable().describe('Whether the new tests fail on the old code'),
   noticedBy: z.enum(['assertion', 'build', 'unknown']).nullable(),
   noticingTests: Names.describe('The tests that fail there, if a report names them'),
@@ -46,8 +47,18 @@ export const ProofOutput = TestFacts.extend({
 });
 export type ProofOutput = z.infer<typeof ProofOutput>;
 
+/** The command that fails a proof. A failure says more than a missing verdict. */
+export function failedAmong<Command extends { name: string; passed: boolean | null }>(
+  commands: Command[],
+  unverified: string[] = [],
+): Command | undefined {
+  const judged = commands.filter(({ name }) => !unverified.includes(name));
+  return judged.find(({ passed }) => passed === false) ?? judged.find(({ passed }) => !passed);
+}
+
 /** The run whose log and failed tests say the most about a proof that failed or has warnings. */
-export function tellingRunId({ commands, oldTestsPass, redBefore, rows }: ProofOutput): string | undefined {
-  const failed = commands.find(({ passed }) => passed === false) ?? commands.find(({ passed }) => !passed);
+export function tellingRunId(output: ProofOutput): string | undefined {
+  const { oldTestsPass, redBefore, rows } = output;
+  const failed = failedAmong(output.commands, output.unverified);
   return failed?.runId ?? (oldTestsPass === false || redBefore ? (rows.oldTests ?? undefined) : undefined);
 }

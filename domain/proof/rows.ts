@@ -1,5 +1,6 @@
 // Which rows a proof runs next, given how the earlier ones have ended. Pure, as a body's routing is.
 import type { Run } from '../run/run';
+import type { ProofSpec } from '../run/spec';
 import { isFinal } from '../run/status';
 import { needsOldRow } from './compare';
 import { type ProofPlan, TEST } from './plan';
@@ -47,7 +48,7 @@ export function rowOfHunk(index: number): string {
 
 /** The proof is over when there is nothing to enter, and every try has ended. `tries` are in order. */
 export function moveInProof(
-  { plan, hunksSeconds }: { plan: ProofPlan; hunksSeconds: number | null },
+  { plan, hunksSeconds, mayFail }: Pick<ProofSpec, 'hunksSeconds' | 'mayFail'> & { plan: ProofPlan },
   tries: Try[],
   results: Results,
   now: number,
@@ -57,10 +58,11 @@ export function moveInProof(
   const open = tries.filter(({ status }) => !isFinal(status));
 
   // A failure is repeated, since it may be luck. Until it has passed, nothing is worth comparing with it.
-  const deciding: Row[] = decidingRows(plan);
-  const enter = deciding.filter((row) => triesOf(row).length === 0 || failedOnce(row));
+  const deciding = decidingRows(plan);
+  const enter: Row[] = deciding.filter((row) => triesOf(row).length === 0 || failedOnce(row));
   const isDeciding = ({ nodeId }: Try): boolean => deciding.some(({ name }) => name === nodeId);
   const isInDoubt = deciding
+    .filter(({ commandName }) => commandName === TEST || !mayFail?.includes(commandName))
     .map(triesOf)
     .some((own) => own.some(({ status }) => isFinal(status)) && !own.at(-1)?.passed);
   if (isInDoubt) return { enter, cancel: open.filter((each) => !isDeciding(each)) };

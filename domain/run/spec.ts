@@ -76,7 +76,8 @@ export const ProofSpec = z.object({
     ),
   require: z.array(Requirement),
   hunksSeconds: z.number().nullable(),
-  since: CommitId.describe('The commit that the change was made on. If that is its own, it only verifies'),
+  since: CommitId.describe('The commit that the change was made on'),
+  onlyVerifies: z.literal(true).optional().describe('It runs the commands, and has no change to compare'),
   sandbox: SandboxSpec.omit({ prompt: true }).describe('The settings of its rows'),
 });
 export type ProofSpec = z.infer<typeof ProofSpec>;

@@ -29,7 +29,9 @@ export async function planProof(services: Services, proof: Proof, signal: AbortS
   await using source = await openSource(services, proof, signal, [spec.since, commit]);
   const testPatterns = configIn(await trustedConfig(services, root, source)).tests ?? [];
   const commands =
-    spec.command === null ? await trustedVerify(services, root, source) : { [TEST]: spec.command };
+    spec.command === null
+      ? (spec.verify ?? (await trustedVerify(services, root, source)))
+      : { [TEST]: spec.command };
   const change = await changeOf(source, root, proof, { commands, testPatterns });
 
   const trees = {

@@ -45,7 +45,7 @@ export async function earlierVerdicts(
   tree: string,
   spec: RunSpec,
 ): Promise<NodeRun[]> {
-  const settingsOf = (each: RunSpec): unknown => ({ ...each, title: null, protect: null });
+  const settingsOf = (each: RunSpec): unknown => ({ ...each, title: null, issue: null, protect: null });
   return (await loadRowsOn(db, run, tree)).filter(
     (row) => hasPassed(row) !== null && isDeepStrictEqual(settingsOf(row.spec), settingsOf(spec)),
   );

@@ -10,9 +10,9 @@ import { loadRun, loadRuns } from '../../store/runs';
  */
 export async function sendsFindingsBack(
   db: Db,
-  { parentRunId, nodeId, input }: StoredRun<'proof'>,
+  { parentRunId, nodeId, input, spec }: StoredRun<'proof'>,
 ): Promise<boolean> {
-  if (input.recheck) return false;
+  if (input.recheck ?? spec.onlyVerifies) return false;
   const body = asGroup(await loadRun(db, parentRunId)).spec.node;
   const gate = childNamed(body, nodeId);
   const route = gate && ownRouteOf(gate, 'findings');

@@ -35,7 +35,8 @@ const report = (...names) => ({
 });
 
 /** Drives a proof with one slot. `endings` has each row's ending, or one for each of its tries. */
-function prove(endings, { require = [], hunksSeconds = null, ...changes } = {}) {
+function prove(endings, { require = [], hunksSeconds = null, mayFail, onlyVerifies, ...changes } = {}) {
+  const spec = { require, hunksSeconds, mayFail, onlyVerifies };
   const plan = { ...PLAN, ...changes };
   const [tries, byRow, ran] = [[], new Map(), []];
   const end = (each, ending) => {
@@ -45,7 +46,7 @@ function prove(endings, { require = [], hunksSeconds = null, ...changes } = {}) 
     byRow.set(each.nodeId, { tests: null, lines: [], ...each, runId: each.id, flaky });
   };
   for (let now = 0; ;) {
-    const { enter, cancel } = moveInProof({ plan, hunksSeconds }, tries, resultsOf(plan, byRow), now);
+    const { enter, cancel } = moveInProof({ ...spec, plan }, tries, resultsOf(plan, byRow), now);
     for (const each of cancel) end(each, CANCELLED);
     for (const { name } of enter) {
       const createdAt = new Date(now).toISOString();
@@ -58,7 +59,7 @@ function prove(endings, { require = [], hunksSeconds = null, ...changes } = {}) 
     ran.push(next.nodeId);
     now += 1000;
   }
-  const { output, ...ending } = concludeProof({ require, hunksSeconds }, plan, byRow);
+  const { output, ...ending } = concludeProof(spec, plan, byRow);
   return {
     ...ending,
     ...output,
@@ -91,6 +92,38 @@ test('a finding fails the gate only if it is required, and so does one that is n
     message: expect.stringContaining('No test notices this change'),
   });
   expect(prove({ ...HONEST, 'old-code': SLOW }, { require: ['noticed'] }).outcome).toBe('failed');
+});
+
+describe('a command that is red on the base', () => {
+  const commands = { test: 'npm test', lint: 'npm run lint' };
+
+  test('is unverified, sends nothing back, and lets the tests be compared', () => {
+    expect(prove({ ...HONEST, 'verify-lint': FAIL }, { commands, mayFail: ['lint'] })).toMatchObject({
+      status: 'succeeded',
+      message: null,
+      unverified: ['lint'],
+      said: ['warning unverified', 'good oldTestsPass', 'good noticed'],
+    });
+  });
+
+  test('excuses no other command, and is verified once it is green', () => {
+    const options = { commands, mayFail: ['test'], require: ['noticed'] };
+
+    expect(prove({ new: FAIL, 'verify-lint': FAIL }, options).failure.message).toMatch(/^lint: /);
+    expect(prove({ new: FAIL, 'verify-lint': PASS }, options)).toMatchObject({
+      status: 'succeeded',
+      said: ['warning unverified'],
+    });
+    expect(prove({ ...HONEST, 'verify-lint': PASS }, options)).not.toHaveProperty('unverified');
+    expect(prove({ new: NO_SETUP, 'verify-lint': PASS }, options).outcome).toBe('error');
+  });
+});
+
+test('a verification runs each command once, and finds nothing to say of a change', () => {
+  const trees = { new: '1', oldCode: '1', oldTests: '1', old: '1' };
+
+  expect(prove({ new: PASS }, { trees, onlyVerifies: true })).toMatchObject({ ran: ['new'], said: [] });
+  expect(prove({ new: [FAIL, PASS] }, { trees, onlyVerifies: true }).said).toEqual(['warning flaky']);
 });
 
 test('a row without a verdict makes its finding null, with the reason', () => {
