@@ -61,7 +61,7 @@ export function controlActivities(context: WorkerContext): ControlActivities {
       advanceRun(context, runId, after, signal),
     ),
     recordCancellation: retryThroughOutages(context, {}, ({ runId }) => recordCancellation(context, runId)),
-    settleStep: retryThroughOutages(context, {}, ({ runId }) => settleStep(context, runId)),
+    settleStep: retryThroughOutages(context, {}, ({ runId }, signal) => settleStep(context, runId, signal)),
     finishRun: retryThroughOutages(context, {}, ({ runId, ...observed }) =>
       finishRun(context, runId, observed),
     ),

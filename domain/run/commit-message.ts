@@ -1,24 +1,29 @@
-// The message of the commit that Runtree makes of what an agent left uncommitted. It quotes neither the prompt,
-// which may be private, nor the agent, whose words a forge would act on.
+// The messages of the commits that Runtree makes. They never quote the prompt, which may be private, and quote
+// the agent only where a forge would act on none of its words.
 import { paragraphs } from '../common/text';
 import { maskTokens } from '../tokens/mask';
-import type { SandboxRun, SourcedRun } from './stored';
+import type { Patch } from '../workflow/combination';
+import type { SandboxRun, SourcedRun, StoredRun } from './stored';
 
 const CAUSES = {
   review: 'It answers a review of the pull request.',
   checks: "It answers a failure of the forge's CI.",
 };
 
+const MAX_SUMMARY_LENGTH = 500;
+
+/** References that close issues, mentions, links, `[skip ci]`, trailers, and what a terminal would act on. */
+const ACTED_ON = /[#@[]|[!&%$]\d|\w-\d|:\/\/|\*{3}|^[\w-]+:|[^\P{C}\n]/mu;
+
 export function commitMessage(run: SandboxRun, root: SourcedRun, issue?: { title?: string | null }): string {
-  const { agent, model, merge } = run.spec;
-  const maker = agent === 'command' ? 'a script' : `${agent}${model ? ` (${model})` : ''}`;
+  const { merge } = run.spec;
   const step = run.nodeId && root.type === 'workflow' && placeIn(root, run.nodeId);
   const { revision } = root.input;
   const link = root.input.issue?.url ?? root.spec.issue?.url;
   return maskTokens(
     paragraphs(
       (merge ? `Merge branch ${merge.key}` : subjectOf(run, root, issue?.title)).replace(/\s+/g, ' ').trim(),
-      [`Made in Runtree by ${maker}${step || ''}.`, revision && CAUSES[revision.cause]]
+      [`Made in Runtree by ${makerOf(run)}${step || ''}.`, revision && CAUSES[revision.cause]]
         .filter(Boolean)
         .join('\n'),
       [link && `Issue: ${link}`, `Runtree-Run: ${run.id}`].filter(Boolean).join('\n'),
@@ -32,6 +37,29 @@ export function mergeMessage(branch: string, group: SourcedRun): string {
     `Made in Runtree, as the branches of \`${group.nodeId ?? group.title}\` were put together.`,
     `Runtree-Run: ${group.id}`,
   );
+}
+
+/** For a branch's whole work as one commit. `agent` is the run that finished it. */
+export function patchMessage({ title }: Patch, branch: StoredRun, agent: StoredRun | undefined): string {
+  const link = branch.input.issue?.url ?? ('issue' in branch.spec ? branch.spec.issue?.url : undefined);
+  return maskTokens(
+    paragraphs(
+      title.replace(/\s+/g, ' ').trim(),
+      agent && summaryBy(agent),
+      agent?.type === 'sandbox' && `Made in Runtree by ${makerOf(agent)}.`,
+      [link && `Issue: ${link}`, `Runtree-Run: ${branch.id}`].filter(Boolean).join('\n'),
+    ),
+  );
+}
+
+/** What an agent says after it was sent back is about its last mend, and not about the change. */
+function summaryBy({ message, followUpOfRunId }: StoredRun): string | undefined {
+  if (!message || followUpOfRunId || message.length > MAX_SUMMARY_LENGTH) return undefined;
+  return ACTED_ON.test(message) ? undefined : message.trim();
+}
+
+function makerOf({ spec: { agent, model } }: SandboxRun): string {
+  return agent === 'command' ? 'a script' : `${agent}${model ? ` (${model})` : ''}`;
 }
 
 /** A node that has no title of its own is called by its name, which says nothing of the change. */

@@ -11,6 +11,7 @@ import { GitWorkflow } from '../publishing/publication';
 import { Variables, Verify } from '../sandbox/environment';
 import { Limits } from '../sandbox/limits';
 import { TaskDefinition } from '../task/task';
+import { CombineSpec } from '../workflow/combination';
 import type { GroupNode } from '../workflow/definition';
 
 const title = TaskDefinition.shape.title;
@@ -140,6 +141,7 @@ export const RunSpec = z.discriminatedUnion('type', [
   WorkflowSpec,
   BatchSpec,
   ProofSpec,
+  CombineSpec,
   HumanSpec,
   z.object({ type: z.literal('if'), title, expression: z.string(), holds: z.boolean(), message }),
   z.object({ type: z.literal('wait'), title, seconds: z.number() }),

@@ -13,7 +13,7 @@ import type { OutsideCall } from './types/type';
 export type NextStep = { finished: RunStatus } | Wait | 'publish';
 
 /** Ends a run that has no container, if its time has come. A decision or a cancel may have ended it already. */
-export async function settleStep(services: Services, runId: string): Promise<NextStep> {
+export async function settleStep(services: Services, runId: string, signal: AbortSignal): Promise<NextStep> {
   const next = await services.db.$transaction(async (tx) => {
     const run = await lockRun(tx, runId);
     await setWakeDue(tx, [runId], false);
@@ -22,7 +22,7 @@ export async function settleStep(services: Services, runId: string): Promise<Nex
   });
   if (typeof next !== 'function') return next;
 
-  const answer = await next(services);
+  const answer = await next(services, signal);
   return 'waitMs' in answer ? answer : { finished: await endUnlessEnded(services.db, runId, answer) };
 }
 

@@ -1,11 +1,11 @@
+import type { Author } from '../../domain/project/project';
 import { identityOf } from '../../domain/run/commit-identity';
 import { mergeMessage } from '../../domain/run/commit-message';
 import { SandboxSpec } from '../../domain/run/spec';
-import type { GroupRun } from '../../domain/run/stored';
+import type { GroupRun, StoredRun } from '../../domain/run/stored';
 import type { Variables } from '../../domain/sandbox/environment';
 import { git } from '../../integrations/git/command';
 import { contains } from '../../integrations/git/repository';
-import type { Db } from '../../store/database';
 import { readProject } from '../../store/projects';
 import { loadRuns } from '../../store/runs';
 import type { Services } from '../services';
@@ -55,19 +55,39 @@ async function mergeOne(
   if (conflicts.length > 0) return conflicts;
 
   const { author } = await readProject(db, group, group.projectId);
-  const commitAs = (variables?: Variables): Promise<string> => {
-    // With a fixed date, a repeated merge makes the same commit.
-    const dates = { GIT_AUTHOR_DATE: group.createdAt, GIT_COMMITTER_DATE: group.createdAt };
-    const env = { ...dates, ...identityOf(author, variables) };
-    const contents = [tree, '-p', ours, '-p', theirs, '-m', mergeMessage(key, group)];
-    return git(['commit-tree', ...contents], { repo: source.repo, env });
-  };
-  // The branch's own log has said so, if git refuses its variables.
-  return commitAs(await variablesOf(db, group, theirs)).catch(() => commitAs());
+  const [maker] = await loadRuns(db, { rootRunId: group.rootRunId, kind: 'agent', commit: theirs });
+  return commitAs(source, {
+    tree,
+    parents: [ours, theirs],
+    message: mergeMessage(key, group),
+    date: group.createdAt,
+    author,
+    variables: variablesOf(maker),
+  });
 }
 
-/** Those of the agent that made the commit. */
-async function variablesOf(db: Db, { rootRunId }: GroupRun, commit: string): Promise<Variables> {
-  const [maker] = await loadRuns(db, { rootRunId, kind: 'agent', commit });
-  return maker?.type === 'sandbox' ? { ...maker.spec.profile?.env, ...maker.spec.env } : {};
+interface NewCommit {
+  tree: string;
+  parents: string[];
+  message: string;
+  /** With a fixed date, a repeated step makes the same commit. */
+  date: string;
+  author: Author | null;
+  /** Those of the agent whose work it is. */
+  variables: Variables;
+}
+
+export function commitAs({ repo, signal }: Source, commit: NewCommit): Promise<string> {
+  const { tree, parents, message, date, author } = commit;
+  const commitWith = (variables?: Variables): Promise<string> => {
+    const env = { GIT_AUTHOR_DATE: date, GIT_COMMITTER_DATE: date, ...identityOf(author, variables) };
+    const contents = [tree, ...parents.flatMap((parent) => ['-p', parent]), '-m', message];
+    return git(['commit-tree', ...contents], { repo, signal, env });
+  };
+  // The branch's own log has said so, if git refuses its variables.
+  return commitWith(commit.variables).catch(() => commitWith());
+}
+
+export function variablesOf(agent: StoredRun | undefined): Variables {
+  return agent?.type === 'sandbox' ? { ...agent.spec.profile?.env, ...agent.spec.env } : {};
 }

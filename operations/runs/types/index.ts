@@ -8,6 +8,7 @@ import type { NodeContext, ResolvedNode } from '../../../domain/workflow/node-se
 import type { NewRun } from '../../../store/runs';
 import { batch } from './batch';
 import { checks } from './checks';
+import { combine } from './combine';
 import { end } from './end';
 import { human } from './human';
 import { condition } from './if';
@@ -24,6 +25,7 @@ const TYPES: { [Type in TypeName]: RunType<Type> } = {
   workflow,
   batch,
   proof,
+  combine,
   human,
   if: condition,
   wait,

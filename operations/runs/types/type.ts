@@ -37,7 +37,7 @@ export interface RunType<Type extends TypeName> {
 export type Judgement = RunEnd & { publish?: boolean };
 
 /** Is called after the lock has been released, so it may ask an outside service. */
-export type OutsideCall = (services: Services) => Promise<RunEnd | Wait>;
+export type OutsideCall = (services: Services, signal: AbortSignal) => Promise<RunEnd | Wait>;
 
 export type Settlement = Judgement | Wait | OutsideCall;
 
