@@ -8,20 +8,20 @@ import { loadRuns } from './runs';
 
 const MAX_QUESTIONS = 100;
 
-/** The latest questions of the runs that report to this thread. */
+/** The latest questions of the roots, and of the items of batches, that report to this thread. */
 export async function selectQuestionIds(
   db: Db,
   projectId: string,
   { kind, number }: Thread,
 ): Promise<string[]> {
-  const pullRequest = Prisma.sql`root.input #>> '{revision,pullRequestNumber}'`;
+  const pullRequest = Prisma.sql`own.input #>> '{revision,pullRequestNumber}'`;
   const isOnThread =
     kind === 'issue'
-      ? Prisma.sql`root.input #>> '{issue,number}' = ${String(number)} AND ${pullRequest} IS NULL`
+      ? Prisma.sql`own.input #>> '{issue,number}' = ${String(number)} AND ${pullRequest} IS NULL`
       : Prisma.sql`${pullRequest} = ${String(number)}`;
   const questions = await db.$queryRaw<{ id: string }[]>`
     SELECT questions.id FROM questions
-    JOIN runs asker ON asker.id = questions.run_id JOIN runs root ON root.id = asker.root_run_id
+    JOIN runs asker ON asker.id = questions.run_id JOIN runs own ON own.id IN (asker.root_run_id, asker.ancestor_ids[2])
     WHERE asker.project_id = ${projectId}::uuid AND ${isOnThread}
     ORDER BY asked_at DESC LIMIT ${MAX_QUESTIONS}`;
   return questions.map(({ id }) => id);

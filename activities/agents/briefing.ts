@@ -3,8 +3,9 @@ import type { Feedback, NodeReport } from '../../domain/run/feedback';
 import { describeWithheld, type IssueLink, type IssueText } from '../../domain/forge/issue';
 import { describeComments } from '../../domain/review/comment';
 import type { Run, RunInput } from '../../domain/run/run';
-import type { SandboxSpec } from '../../domain/run/spec';
+import type { ItemVisit, SandboxSpec } from '../../domain/run/spec';
 import type { Verify } from '../../domain/sandbox/environment';
+import type { SentBack } from '../../domain/workflow/combination';
 import { fenced, KB, shorten } from '../../domain/common/text';
 import { FEEDBACK_FILE, INPUTS_FILE, ISSUE_FILE } from '../../images/layout';
 import { ARTIFACTS } from '../../images/saved-artifacts';
@@ -13,6 +14,8 @@ export interface Brief {
   spec: SandboxSpec;
   input: RunInput;
   verify: Verify;
+  /** For an agent in a batch. */
+  item?: ItemVisit;
   /** The runs that this one goes on from, latest first, where the agent does not remember them. */
   earlier: (Pick<Run, 'output'> & { spec: SandboxSpec })[];
   /** Paths in the sandbox. */
@@ -29,18 +32,30 @@ const MAX_QUOTED_DIFFS = 100 * KB;
 const INTERRUPTED =
   "An earlier attempt at this was interrupted by the provider's limit. Any work that it did is in the checkout: go on from there.";
 
+const ON_TOP =
+  'The checkout now has your work as its last commit, on top of that other work, which `git log` shows.';
+const KEPT = 'Your work so far is in the checkout. It comes back to you for the reason below.';
+
+const SENT_BACK: Record<SentBack['cause'], string> = {
+  clash: `Your work clashes with other work that comes before it. ${ON_TOP}`,
+  together: `Your work passed by itself, and fails together with other work that comes before it. ${ON_TOP} Make the two work together, and do not undo the other work.`,
+  message: KEPT,
+  review: KEPT,
+  checks: KEPT,
+};
+
 const ABOUT_ARTIFACTS = `Files that you leave in $RUNTREE_ARTIFACTS (${ARTIFACTS}) are shown to the reviewer, and are not committed. If you change a user interface and can open it, leave screenshots of the change there.`;
 
 export function briefing({
   spec,
-  input: { feedback, recovery, inputs = {}, issue: issueText },
+  input: { feedback, recovery, sentBack, inputs = {}, issue: issueText },
   verify,
+  item,
   earlier,
   attachments,
   candidates,
 }: Brief): string {
   const { prompt, issue, merge, readOnly, outputSchema } = spec;
-  const list = (items: string[]): string => items.map((item) => `- ${item}`).join('\n');
   const sections = [
     prompt,
     recovery && INTERRUPTED,
@@ -50,6 +65,8 @@ export function briefing({
       `What started this task gave this data (in full in ${INPUTS_FILE}):\n${quote(JSON.stringify(inputs, null, 2), MAX_QUOTED_OUTPUT)}`,
     attachments.length > 0 &&
       `Attached files (read-only, and not part of the repository):\n${list(attachments)}`,
+    item && describeItem(item),
+    sentBack && describeSentBack(sentBack),
     feedback && describeFeedback(feedback),
     merge &&
       `The branch ${merge.key} is being merged into the checkout. Resolve the conflicts, keeping the intent of both sides, and \`git add\` each. \`git status\` lists them; they begin with:\n${list(merge.files.slice(0, MAX_NAMED_CONFLICTS))}`,
@@ -57,13 +74,37 @@ export function briefing({
       ({ key, path, content }) =>
         `Candidate ${key} (in full in ${path}):\n${quote(content.toString() || '(no changes)', MAX_QUOTED_DIFFS / candidates.length)}`,
     ),
-    candidates.length === 0 && describeVerify(verify, readOnly),
+    candidates.length === 0 && describeVerify(item?.verify ?? verify, readOnly),
     candidates.length === 0 && ABOUT_ARTIFACTS,
     readOnly && 'Any changes that you make to the files are discarded.',
     outputSchema &&
       `Your last message must be only a JSON value that fits this JSON Schema:\n${JSON.stringify(outputSchema)}`,
   ];
   return sections.filter(Boolean).join('\n\n');
+}
+
+function list(lines: string[]): string {
+  return lines.map((line) => `- ${line}`).join('\n');
+}
+
+function describeItem({ standsOn, mayFail }: ItemVisit): string {
+  const needed = standsOn.map(({ key, title }) => `${key}: ${title}`).join('\n');
+  return [
+    'This is one item of a batch. Other agents work on the others, and all are then put together, so keep to your own.',
+    needed &&
+      `Your work stands on these items, which are in the checkout already, one commit each:\n${quote(needed, MAX_QUOTED_OUTPUT)}`,
+    mayFail.length > 0 &&
+      `These commands already fail without your work, and you need not mend them: ${mayFail.join(', ')}`,
+  ]
+    .filter(Boolean)
+    .join('\n');
+}
+
+function describeSentBack({ cause, conflicts }: SentBack): string {
+  const conflicting =
+    conflicts.length > 0 &&
+    `Resolve the conflicts in these files, keeping the intent of both sides, and leave no conflict marker:\n${list(conflicts.slice(0, MAX_NAMED_CONFLICTS))}`;
+  return [SENT_BACK[cause], conflicting].filter(Boolean).join('\n');
 }
 
 function describeVerify(verify: Verify, readOnly = false): string | undefined {

@@ -13,7 +13,7 @@ import { BASE_OBJECTS, SANDBOX_UID } from '../../images/layout';
 import { fetchLfsFiles } from '../../operations/work/lfs-fetch';
 import { lfsCacheOf } from '../../operations/work/mirror';
 import { packForSandbox } from '../../operations/work/pack';
-import { rootOf } from '../../operations/work/repository';
+import { itemOrRootOf } from '../../operations/work/repository';
 import type { SharedHistory } from '../../operations/work/shared-history';
 import type { Source, TreeEntry } from '../../operations/work/source';
 import { gatherSubmodules } from '../../operations/work/submodules';
@@ -87,7 +87,7 @@ export async function prepareCheckout(
       history: { url, base, follows: refs.follows, shallow, digest: hash('sha256', url + refs.local) },
       submodules,
       author: (await readProject(db, run, projectId)).author,
-      commitMessage: commitMessage(run, await rootOf(db, run), issue),
+      commitMessage: commitMessage(run, await itemOrRootOf(db, run), issue),
     },
     entries: [
       ...packEntries(BASE_OBJECTS, packed.files),

@@ -7,6 +7,7 @@ import { sandboxId, unfinishedCommit } from '../../domain/run/turn';
 import { asScript } from '../../domain/sandbox/environment';
 import type { Job } from '../../domain/sandbox/sandbox';
 import { recordChangedTests } from '../../operations/proof/test-facts';
+import { itemOrRootOf } from '../../operations/work/repository';
 import { readAttachmentFile } from '../../store/attachments';
 import type { OpenBlob } from '../../store/blobs';
 import { readPatch } from '../../store/work';
@@ -43,10 +44,12 @@ export async function prepareWorkVolume(
   const checkout = await prepareCheckout(context, run, { source, commit, files, issue });
   const attachments = await attachmentsOf(context, run);
   const candidates = await candidatesOf(context, run, commit);
+  const { spec: whole } = await itemOrRootOf(context.db, run);
   const brief = {
     spec,
     input: { ...input, issue },
     verify: environment.verify.value,
+    item: whole.type === 'workflow' ? whole.batchItem : undefined,
     // The prompt quotes only the start of a patch.
     candidates: candidates.map((each) => ({ ...each, content: each.content.firstPiece })),
     attachments: attachments.map(({ path }) => path),

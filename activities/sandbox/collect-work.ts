@@ -81,7 +81,7 @@ async function collectChanges(context: RunContext): Promise<void> {
   // An agent may well ask in the middle of a merge.
   if ((await readSandboxFacts(db, run.id)).runnerExit?.reason === 'asked') return;
   if (incomplete) throw incomplete;
-  if (commit && run.spec.merge) await checkResolved(context, commit);
+  if (commit) await checkResolved(context, commit);
   if (commit && !run.spec.readOnly) await checkBaseMerged(context, commit);
 }
 
@@ -165,15 +165,19 @@ async function checkBaseMerged(context: RunContext, commit: string): Promise<voi
 
 async function checkResolved(context: RunContext, commit: string): Promise<void> {
   const { run, signal } = context;
-  const clashing = run.spec.merge?.files ?? [];
+  const { merge } = run.spec;
+  const clashing = merge?.files ?? run.input.sentBack?.conflicts ?? [];
+  if (clashing.length === 0) return;
   await using source = await openSource(context, run, signal, [commit]);
   const unresolved =
-    commit === run.baseCommit ? clashing : await withConflictMarkers(source, commit, clashing);
+    merge && commit === run.baseCommit ? clashing : await withConflictMarkers(source, commit, clashing);
   if (unresolved.length > 0) {
     throw new RunFault(
       'merge_conflict',
       `The conflict is still unresolved in ${unresolved.join(', ')}`,
-      'Improve the prompt of `onConflict`, or route `conflict`.',
+      merge
+        ? 'Improve the prompt of `onConflict`, or route `conflict`.'
+        : 'The work is kept. Tell the agent how to resolve it.',
     );
   }
 }

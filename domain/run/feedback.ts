@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { Revision } from '../publishing/publication';
 import { QuotedComment } from '../review/comment';
+import type { SentBack } from '../workflow/combination';
 
 const NodeReport = z.object({
   node: z.string(),
@@ -22,11 +23,21 @@ export type NodeReport = z.infer<typeof NodeReport>;
 export const Feedback = NodeReport.extend({ failed: z.array(NodeReport) });
 export type Feedback = z.infer<typeof Feedback>;
 
+const NO_RUN = { message: null, comment: null, output: null, logTail: '', failed: [] };
+
 /** What the agent is told, in the shape in which it hears of any gate or person. */
 export function feedbackOf({ cause, text }: Revision): Feedback {
   const report = {
-    review: { node: 'The review of the pull request', outcome: 'rework', message: null, comment: text },
-    checks: { node: "The forge's CI", outcome: 'failed', message: text, comment: null },
+    review: { node: 'The review of the pull request', outcome: 'rework', comment: text },
+    checks: { node: "The forge's CI", outcome: 'failed', message: text },
   }[cause];
-  return { ...report, output: null, logTail: '', failed: [] };
+  return { ...NO_RUN, ...report };
+}
+
+export function feedbackOfClash({ conflicts }: SentBack): Feedback {
+  return { ...NO_RUN, node: 'clash', outcome: 'conflict', output: { files: conflicts } };
+}
+
+export function feedbackOfMessage(text: string, comments: QuotedComment[] = []): Feedback {
+  return { ...NO_RUN, node: 'The review', outcome: 'rework', comment: text || null, comments };
 }

@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import { AgentSettings } from '../agent/agent';
 import { FrozenProfile } from '../agent/profile';
-import { BatchSettings } from '../batch/batch';
+import { BatchSettings, Item } from '../batch/batch';
 import { CommitId, Id } from '../common/shapes';
 import { IssueLink } from '../forge/issue';
 import { ProjectSettings } from '../project/project';
@@ -89,6 +89,12 @@ export const Overrides = AgentSettings.partial().extend({
 });
 export type Overrides = z.infer<typeof Overrides>;
 
+export const ItemVisit = z.object({
+  standsOn: z.array(Item.pick({ key: true, title: true })).describe('The items that it needs'),
+  ...ProofSpec.pick({ verify: true, mayFail: true, since: true }).required().shape,
+});
+export type ItemVisit = z.infer<typeof ItemVisit>;
+
 export const WorkflowSpec = z
   .object({
     type: z.literal('workflow'),
@@ -109,6 +115,7 @@ export const WorkflowSpec = z
     concurrency: z.int().optional(),
     attachmentIds: AgentSettings.shape.attachmentIds.optional().describe('For every agent'),
     overrides: Overrides.optional(),
+    batchItem: ItemVisit.optional().describe("For a visit of a batch's item"),
   })
   .meta({ id: 'WorkflowSpec' });
 export type WorkflowSpec = z.infer<typeof WorkflowSpec>;

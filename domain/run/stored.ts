@@ -76,6 +76,10 @@ export function isSourced(run: StoredRun): run is SourcedRun {
   return SOURCED.some((type) => type === run.type);
 }
 
+export function isItemVisit({ spec }: Pick<Run, 'spec'>): boolean {
+  return spec.type === 'workflow' && spec.batchItem !== undefined;
+}
+
 export function isStarted<Stored extends StoredRun>(run: Stored): run is Stored & Started {
   return run.originCommit !== null && run.baseCommit !== null;
 }

@@ -20,7 +20,7 @@ export function inTurn({ turn }: Pick<Turn, 'turn'>, name: string): string {
   return turn === 1 ? name : `${name}@${turn}`;
 }
 
-/** The work that a turn goes on with: the last turn's, or that of the attempt which a provider's limit ended. */
+/** The work that a turn goes on with: the last turn's, that of the attempt which a provider's limit ended, or what was sent back. */
 export function unfinishedCommit({ turnCommits, input }: SandboxRun): string | undefined {
-  return turnCommits.at(-1) ?? input.recovery?.commit ?? undefined;
+  return turnCommits.at(-1) ?? input.recovery?.commit ?? input.sentBack?.commit;
 }

@@ -1,7 +1,8 @@
-// The workflow that every project has without writing one: an agent, a proof, an approval and a pull request.
+// The workflows that every project has without writing one. Each begins with an agent and a proof of its work.
+import type { Requirement } from '../proof/output';
 import { GitWorkflow } from '../publishing/publication';
 import { compileDefinition, type NamedDefinition } from './definition';
-import type { FileNodes, InputDeclarations } from './file';
+import type { FileGate, FileNodes, InputDeclarations } from './file';
 
 export const CHANGE = 'change';
 
@@ -19,6 +20,8 @@ export const CHANGE_INPUTS: InputDeclarations = {
 
 /** Failed proofs, findings and a person's reworks together. */
 const MAX_VISITS = 8;
+/** Failed proofs and findings, each time that a batch gives an item to its agent. */
+const MAX_ITEM_VISITS = 4;
 
 const PROMPT = `\${{ inputs.prompt != "" ? inputs.prompt : size(inputs.event) > 0 ? "Make the change that the event below calls for." : "Resolve the issue." }}
 
@@ -28,6 +31,14 @@ If a finding comes back that is as it should be, as for a refactoring, leave the
 Your last message is shown to the reviewer, so make it a short summary of the whole change.\
 \${{ size(inputs.event) > 0 ? "\\n\\nThe event, as data:\\n" : "" }}\${{ size(inputs.event) > 0 ? inputs.event : "" }}`;
 
+const NOTHING: FileNodes[string] = {
+  kind: 'end',
+  status: 'succeeded',
+  gitWorkflow: 'none',
+  message: 'The agent changed nothing.',
+  output: '${{ nodes.work.output }}',
+};
+
 const ENDS: FileNodes = {
   publish: {
     kind: 'end',
@@ -36,40 +47,30 @@ const ENDS: FileNodes = {
     draft: '${{ inputs.draft }}',
     retry: 2,
   },
-  nothing: {
-    kind: 'end',
-    status: 'succeeded',
-    gitWorkflow: 'none',
-    message: 'The agent changed nothing.',
-    output: '${{ nodes.work.output }}',
-  },
+  nothing: NOTHING,
   rejected: { kind: 'end', status: 'cancelled', gitWorkflow: 'none', message: 'Not approved' },
 };
 
-const BY_MODEL: FileNodes = {
-  work: {
-    kind: 'agent',
-    prompt: PROMPT,
-    maxVisits: MAX_VISITS,
-    next: { succeeded: 'proof', unchanged: 'any-work' },
-  },
-  // An agent that was sent back may leave its earlier work as it is.
-  'any-work': {
-    kind: 'gate',
-    if: 'nodes.work.visits > 1',
-    message: 'The agent changed nothing',
-    next: { succeeded: 'proof', failed: 'nothing' },
-  },
-  proof: {
-    kind: 'gate',
-    prove: true,
-    next: { succeeded: 'review', failed: 'work', findings: 'work', unverified: 'review' },
-  },
-  review: { kind: 'human', next: { approve: 'publish', rework: 'work', reject: 'rejected' } },
-};
+/** The prompt is run by the agent `command`. */
+interface Script {
+  profile?: string;
+}
 
-/** A script cannot mend its work, so nothing goes back to it. */
-function byScript(profile: string | undefined): FileNodes {
+function workOfModel(maxVisits: number): FileNodes {
+  return {
+    work: { kind: 'agent', prompt: PROMPT, maxVisits, next: { succeeded: 'proof', unchanged: 'any-work' } },
+    // An agent that was sent back may leave its earlier work as it is.
+    'any-work': {
+      kind: 'gate',
+      if: 'nodes.work.visits > 1',
+      message: 'The agent changed nothing',
+      next: { succeeded: 'proof', failed: 'nothing' },
+    },
+  };
+}
+
+/** A script cannot mend its work, so no route leads back to it. */
+function workOfScript({ profile }: Script): FileNodes {
   return {
     work: {
       kind: 'agent',
@@ -79,13 +80,46 @@ function byScript(profile: string | undefined): FileNodes {
       env: { SCRIPT: '${{ inputs.prompt }}' },
       next: { succeeded: 'proof', unchanged: 'nothing' },
     },
-    proof: { kind: 'gate', prove: true, next: { succeeded: 'review', unverified: 'review' } },
+  };
+}
+
+const PROOF: FileGate = { kind: 'gate', prove: true };
+
+const BY_MODEL: FileNodes = {
+  ...workOfModel(MAX_VISITS),
+  proof: { ...PROOF, next: { succeeded: 'review', failed: 'work', findings: 'work', unverified: 'review' } },
+  review: { kind: 'human', next: { approve: 'publish', rework: 'work', reject: 'rejected' } },
+};
+
+function byScript(script: Script): FileNodes {
+  return {
+    ...workOfScript(script),
+    proof: { ...PROOF, next: { succeeded: 'review', unverified: 'review' } },
     review: { kind: 'human', next: { approve: 'publish', reject: 'rejected' } },
   };
 }
 
-/** With `script`, the prompt is run by the agent `command`. */
-export function changeWorkflow(script?: { profile?: string }): NamedDefinition {
-  const nodes = { ...(script ? byScript(script.profile) : BY_MODEL), ...ENDS };
-  return { ...compileDefinition({ name: CHANGE, inputs: CHANGE_INPUTS, nodes }), builtIn: true };
+/** An agent, a proof, an approval and a pull request. */
+export function changeWorkflow(script?: Script): NamedDefinition {
+  return builtIn(CHANGE, { ...(script ? byScript(script) : BY_MODEL), ...ENDS });
+}
+
+interface ItemBody {
+  script?: Script;
+  require: Requirement[];
+  /** False where the agent has heard them, and now only has to fit its work to other work. */
+  returnsFindings: boolean;
+}
+
+/** One visit of a batch's item. The batch asks for the approval, and lands the work. */
+export function itemWorkflow({ script, require, returnsFindings }: ItemBody): NamedDefinition {
+  const next = { failed: 'work', ...(returnsFindings && { findings: 'work' }) };
+  const nodes = script
+    ? { ...workOfScript(script), proof: { ...PROOF, require } }
+    : { ...workOfModel(MAX_ITEM_VISITS), proof: { ...PROOF, require, next } };
+  return builtIn('item', { ...nodes, nothing: NOTHING });
+}
+
+function builtIn(name: string, nodes: FileNodes): NamedDefinition {
+  return { ...compileDefinition({ name, inputs: CHANGE_INPUTS, nodes }), builtIn: true };
 }

@@ -2,6 +2,7 @@
 import { AgentSettings } from '../agent/agent';
 import { type AgentChoice, chooseAgent } from '../agent/choice';
 import { type Profile, ProfileName } from '../agent/profile';
+import { pick } from '../common/pick';
 import { validate } from '../common/refusal';
 import { formatBytes } from '../common/text';
 import { overridden } from '../run/derive-spec';
@@ -107,6 +108,7 @@ export function commandSpec(node: GateNode, script: string, context: NodeContext
 }
 
 export function proofSpec(node: GateNode, prove: string | true, context: NodeContext): ProofSpec {
+  const item = context.parent.batchItem;
   return {
     type: 'proof',
     title: node.name,
@@ -115,6 +117,7 @@ export function proofSpec(node: GateNode, prove: string | true, context: NodeCon
     hunksSeconds: secondsOf(context.evaluate, 'hunks', node.hunks),
     since: comparedCommit(node, context),
     sandbox: gateSandbox(node, context),
+    ...(item && pick(item, 'verify', 'mayFail', 'since')),
   };
 }
 

@@ -14,7 +14,7 @@ import type { Db } from '../../store/database';
 import { findLatestIssueRun, recordHandover } from '../../store/handovers';
 import { loadRun } from '../../store/runs';
 import type { Services } from '../services';
-import { forgeOf, rootOf } from '../work/repository';
+import { forgeOf, itemOrRootOf, rootOf } from '../work/repository';
 
 /** Stores the issue's text when the run is accepted, since the issue may be edited while the run is queued. */
 export async function noteHandover(services: Services, runId: string): Promise<void> {
@@ -51,7 +51,7 @@ export async function findHandover(db: Db, root: SourcedRun): Promise<Handover |
   const isUnattended = root.taskId && root.triggerKind !== 'manual';
   const beforeId =
     root.replayOfRunId ?? root.followUpOfRunId ?? (isUnattended && (await findLatestIssueRun(db, root)));
-  return beforeId ? findHandover(db, await rootOf(db, await loadRun(db, beforeId))) : undefined;
+  return beforeId ? findHandover(db, await itemOrRootOf(db, await loadRun(db, beforeId))) : undefined;
 }
 
 /** What an agent may read of an issue. */

@@ -12,18 +12,18 @@ import { insertReport } from '../../store/reports';
 import { recordIssue } from '../../store/run-state';
 import { projectForge } from '../projects/remote';
 import type { Services } from '../services';
-import { rootOf } from '../work/repository';
+import { itemOrRootOf } from '../work/repository';
 import { admittedText, findHandover, locateIssue } from './handover';
 import { threadOf } from './thread';
 
 /** How long a forge's rate limit is waited out. A task holds a slot meanwhile, and a workflow does not. */
 const MAX_PAUSE_SECONDS = { sandbox: 60, workflow: 3600, batch: 3600 };
 
-/** The issue of a run's tree. The root reads it as it begins, and from then on owes it a result. */
+/** The issue of a run's tree, or of its item. That reads it as it begins, and a root from then on owes it a result. */
 export async function readLinkedIssue(services: Services, run: StoredRun): Promise<IssueText | undefined> {
   const { db } = services;
-  const root = await rootOf(db, run);
-  if (run.parentRunId) return root.input.issue;
+  const root = await itemOrRootOf(db, run);
+  if (run.id !== root.id) return root.input.issue;
 
   const issue = root.input.issue ?? (await fetchIssue(services, root));
   if (issue) {
@@ -32,7 +32,7 @@ export async function readLinkedIssue(services: Services, run: StoredRun): Promi
     if (text) await appendOnce(db, root.id, 'withheld', [{ type: 'notice', text }]);
   }
   const thread = threadOf({ ...root.input, issue });
-  if (thread) await insertReport(db, root.id, thread);
+  if (thread && !root.parentRunId) await insertReport(db, root.id, thread);
   return issue;
 }
 

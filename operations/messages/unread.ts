@@ -13,7 +13,7 @@ export async function takeOverUnread(tx: Db, run: StoredRun): Promise<void> {
     if (input.recovery && followUpOfRunId) await passUnread(tx, { id: followUpOfRunId }, id);
     return;
   }
-  const sentBack = visit > 1 ? [{ id: parentRunId }] : [];
+  const sentBack = visit > 1 || input.sentBack ? [{ id: parentRunId }] : [];
   // Other branches may start beside the agent that is followed up.
   const followedUp = followUpOfRunId
     ? [{ id: rootRunId, input: { path: ['followUp', 'agentRunId'], equals: followUpOfRunId } }]

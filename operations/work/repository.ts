@@ -1,5 +1,5 @@
 import type { ForgeProject } from '../../domain/forge/location';
-import { asSourced, isSourced, type SourcedRun, type StoredRun } from '../../domain/run/stored';
+import { asSourced, isItemVisit, isSourced, type SourcedRun, type StoredRun } from '../../domain/run/stored';
 import type { Forge } from '../../integrations/forges/forge';
 import type { Remote } from '../../integrations/git/remote';
 import type { Db } from '../../store/database';
@@ -10,6 +10,13 @@ import type { Services } from '../services';
 
 export async function rootOf(db: Db, run: StoredRun): Promise<SourcedRun> {
   return asSourced(run.parentRunId ? await loadRun(db, run.rootRunId) : run);
+}
+
+/** The piece of work that a run is part of, which has the title and the issue: in a batch an item's visit, and else the root. */
+export async function itemOrRootOf(db: Db, run: StoredRun): Promise<SourcedRun> {
+  const [, belowRootId] = run.ancestorIds;
+  const belowRoot = belowRootId ? await loadRun(db, belowRootId) : run;
+  return isItemVisit(belowRoot) ? asSourced(belowRoot) : rootOf(db, run);
 }
 
 /** The run itself if it names a repository, or else its root as it would be on this run's origin. */

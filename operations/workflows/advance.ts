@@ -4,6 +4,7 @@ import { CANCELLED, isFinal } from '../../domain/run/status';
 import {
   asGroup,
   type GroupRun,
+  isItemVisit,
   isStarted,
   ofType,
   type SourcedRun,
@@ -71,7 +72,7 @@ export async function advanceWorkflow(
 async function findOrigin(services: Services, root: SourcedRun, signal: AbortSignal): Promise<void> {
   // First, since the nodes begin as soon as there is an origin.
   await readLinkedIssue(services, root);
-  await (await openSource(services, root, signal))[Symbol.asyncDispose]();
+  if (!root.parentRunId) await (await openSource(services, root, signal))[Symbol.asyncDispose]();
 }
 
 /** Carries out the moves that need only Postgres. A root that has yet to find its origin, or a run that has ended, is returned as it is. */
@@ -82,9 +83,9 @@ async function decideMove(
 ): Promise<{ group: GroupRun; move: Move } | StoredRun> {
   const run = await lockRun(tx, runId);
   await setWakeDue(tx, [runId], false);
-  // A follow-up is given its commit, and still has its issue to read.
-  const isNewRoot = !run.parentRunId && run.status === 'queued' && !hasOrigin;
-  if (run.finishedAt || !isStarted(run) || isNewRoot) return run;
+  // A follow-up or an item is given its commit, and still has its issue to read.
+  const isNew = (!run.parentRunId || isItemVisit(run)) && run.status === 'queued' && !hasOrigin;
+  if (run.finishedAt || !isStarted(run) || isNew) return run;
 
   if (run.status === 'queued') await activateRun(tx, run, 'running');
   const group = asGroup(run.status === 'queued' ? await loadRun(tx, runId) : run);

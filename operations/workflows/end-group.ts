@@ -6,6 +6,7 @@ import {
   asGroup,
   commitLeftBy,
   type GroupRun,
+  isItemVisit,
   type NodeRun,
   type RunEnd,
   trailLeftBy,
@@ -125,7 +126,7 @@ async function finish(services: Services, group: GroupRun, signal: AbortSignal, 
 /** Whether an agent that may write has had its turn. A script counts only in a workflow that publishes. */
 async function wasMeantToChange(db: Db, group: GroupRun): Promise<boolean> {
   const [root = group] = await loadGroupsAbove(db, group);
-  const isPublished = linkedNodes([root.spec.node]).some(publishes);
+  const isPublished = isItemVisit(root) || linkedNodes([root.spec.node]).some(publishes);
   return (await loadChildren(db, group.id)).some(({ kind, spec, outcome }) =>
     kind === 'workflow' ? outcome === 'unchanged' : writes(spec) && (isPublished || isModelWork(spec)),
   );

@@ -1,7 +1,6 @@
 import { pick } from '../../domain/common/pick';
 import { Refusal } from '../../domain/common/refusal';
 import { failure, Failure, RunFault } from '../../domain/run/failure';
-import { type Feedback, feedbackOf } from '../../domain/run/feedback';
 import { coversAllWork, NO_CHANGES, Run, RunInput } from '../../domain/run/run';
 import { isModelWork, RunSpec } from '../../domain/run/spec';
 import { failedWith } from '../../domain/run/status';
@@ -20,6 +19,7 @@ import { checkReferences } from '../tasks/save';
 import { createChild } from './create-child';
 import { type Clash, type NodeStart, startOf } from './node-start';
 import { counterpartOf } from './reuse';
+import { holdsEarlierWork, requestIn, requestingGroup, resumptionOf } from './sent-back';
 import { contextIn } from './variables';
 
 interface Settings {
@@ -28,17 +28,11 @@ interface Settings {
   fault?: Failure | null;
 }
 
-interface Request {
-  agentRunId: string;
-  feedback?: Feedback;
-  prompt?: string;
-  branchCommit?: string;
-}
-
 /** What the nodes that are entered together have in common. */
 interface Body {
   group: GroupRun;
-  root: GroupRun;
+  /** The group that may have a request for an agent. */
+  requesting: GroupRun;
   steps: StoredStep[];
   context: Omit<NodeContext, 'visits'>;
 }
@@ -52,12 +46,13 @@ export async function enterNodes(
   clash?: Clash,
 ): Promise<void> {
   const lineage = [...(await loadGroupsAbove(tx, group)), group];
-  const body = { group, root: lineage[0] ?? group, steps, context: await contextIn(tx, lineage, group) };
+  const requesting = requestingGroup(lineage) ?? group;
+  const body = { group, requesting, steps, context: await contextIn(tx, lineage, group) };
   for (const entry of entries) await enterNode(tx, body, entry, await startOf(tx, group, entry, clash));
 }
 
 async function enterNode(tx: Db, body: Body, entry: Entry, start: NodeStart): Promise<void> {
-  const { group, steps } = body;
+  const { group, requesting, steps } = body;
   const { node, visit, retry, after, recheck } = entry;
   const before = steps.find(({ nodeId }) => nodeId === node.name);
   const place = { nodeId: node.name, attempt: (before?.attempt ?? 0) + 1 };
@@ -65,21 +60,22 @@ async function enterNode(tx: Db, body: Body, entry: Entry, start: NodeStart): Pr
   // A replay's new prompt, a follow-up's, and a review's request go to the node that the replay starts from.
   const counterpart = await counterpartOf(tx, group, { ...place, input: start.input });
   const startsReplay = counterpart?.replayPath.length === 0;
-  const request = startsReplay ? requestTo(body.root) : undefined;
+  const request = startsReplay ? requestIn(requesting.input) : undefined;
   const prompt = startsReplay ? (group.spec.overrides?.prompt ?? request?.prompt) : undefined;
   const hasEarlierWork =
-    node.kind === 'agent' && (startsReplay || visit === 1) && holdsEarlierWork(body.root);
+    node.kind === 'agent' && (startsReplay || visit === 1) && holdsEarlierWork(requesting);
   const given = {
     ...start.input,
     ...(recheck && { recheck }),
-    ...(request && { feedback: request.feedback }),
+    ...(request && pick(request, 'feedback', 'sentBack')),
     ...(hasEarlierWork && { hasEarlierWork }),
   };
 
   const { spec, input, fault } = start.repeats
     ? settingsOfRetry(start.repeats, given)
     : await resolve(tx, body, entry, given, { ...pick(start, 'merge', 'candidates'), prompt });
-  const conversation = request?.agentRunId ?? conversationToContinue(entry, spec, before);
+  const resumed = request ?? (node.kind === 'agent' ? input.sentBack : undefined);
+  const conversation = resumed?.agentRunId ?? conversationToContinue(entry, spec, before);
   const baseCommit = request?.branchCommit ?? start.baseCommit;
   const type = typeOf(spec);
   const child = await createChild(tx, group, {
@@ -96,20 +92,11 @@ async function enterNode(tx: Db, body: Body, entry: Entry, start: NodeStart): Pr
     taskId: before?.taskId,
     follows: after.map(({ id }) => id),
     followUpOfRunId: start.repeats ? start.followUpOfRunId : conversation,
+    ...(await resumptionOf(tx, group, spec, input)),
   });
 
   if (fault) await endRun(tx, child, failedWith(fault));
   else if (type.settlesOnEntry) await settleRun(tx, child);
-}
-
-/** What a follow-up or a revision asks of the agent that it sends back to work. */
-function requestTo({ input: { followUp, revision, feedback } }: GroupRun): Request | undefined {
-  if (followUp?.resumes) return { ...followUp, feedback };
-  return revision?.resumes ? { agentRunId: revision.agentRunId, feedback: feedbackOf(revision) } : undefined;
-}
-
-function holdsEarlierWork({ input: { followUp }, baseCommit, originCommit }: GroupRun): boolean {
-  return followUp !== undefined && (followUp.branchCommit ?? baseCommit) !== originCommit;
 }
 
 function settingsOfRetry({ type, spec, failure }: StoredRun, input: RunInput): Settings {

@@ -29,6 +29,7 @@ import { appendOnce } from '../../store/events';
 import { loadRun } from '../../store/runs';
 import { resolveNode } from '../runs/types';
 import { Copier } from './copier';
+import { requestingGroup } from './sent-back';
 import { contextIn } from './variables';
 
 type Place = Pick<StoredRun, 'nodeId' | 'attempt' | 'input'>;
@@ -93,10 +94,10 @@ async function copyForReplay(tx: Db, group: GroupRun, beforeId: string, targetId
   if (last && !(await endedAsBefore(tx, group, beforeId, await loadNode(tx, last), target))) return true;
 
   const lineage = [...(await loadGroupsAbove(tx, group)), group];
-  const [root = group] = lineage;
+  const root = requestingGroup(lineage) ?? group;
   const before = await loadRun(tx, beforeId);
-  const { revision, followUp } = root.input;
-  const resumes = (revision ?? followUp)?.resumes;
+  const { revision, followUp, sentBack } = root.input;
+  const resumes = sentBack !== undefined || (revision ?? followUp)?.resumes;
   // It begins at a commit that has the work of the earlier nodes in it.
   const atHead = resumes && !followUp?.branchCommit;
   const found = await changeIn(tx, root);
