@@ -40,6 +40,8 @@ export const IssueText = z.object({
 });
 export type IssueText = z.infer<typeof IssueText>;
 
+export const Label = line(255);
+
 export const IssueQuery = z.strictObject({
   search: line(200).optional().describe('Words, or a number. Without it, the newest'),
 });

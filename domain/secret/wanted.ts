@@ -11,6 +11,12 @@ export interface WantedSecret extends HandedSecret {
 
 export function secretsWantedBy(spec: RunSpec, profiles: Profile[]): WantedSecret[] {
   if (spec.type === 'sandbox') return wantedBy(`the task "${spec.title}"`, spec);
+  if (spec.type === 'batch') {
+    return spec.items.flatMap(({ key, overrides }) => {
+      const profile = profiles.find(({ id }) => id === overrides.profileId) ?? null;
+      return wantedBy(`the item ${key}`, { profile, services: spec.services });
+    });
+  }
   if (spec.type !== 'workflow') return [];
   return linkedNodes([spec.node]).flatMap((node) => {
     const sandbox = sandboxOf(node, spec, profiles);

@@ -30,7 +30,7 @@ function duration(least: string, most: string): z.ZodString {
   }, `must be a duration in whole seconds from ${least} to ${most}, like 30m or 6h`);
 }
 
-const TimeZone = line(60)
+export const TimeZone = line(60)
   .overwrite((zone) => spellingOf(zone) ?? zone)
   .refine((zone) => spellingOf(zone) !== undefined, 'must be an IANA time zone, like Europe/Berlin');
 

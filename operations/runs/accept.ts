@@ -44,21 +44,17 @@ export async function acceptRun(
   plan: (tx: Db) => Promise<PlannedRun>,
 ): Promise<Run> {
   const { idempotencyKey, origin, handover, message } = requester;
-  const requestHash = hash('sha256', JSON.stringify(request));
 
   const run = await services.db.$transaction(async (tx) => {
-    if (idempotencyKey) {
-      await lockKey(tx, requester, idempotencyKey);
-      const earlier = await findRunByKey(tx, requester, idempotencyKey);
-      if (earlier?.requestHash === requestHash) return earlier.run;
-      if (earlier) throw keyReused();
-    }
+    if (idempotencyKey) await lockKey(tx, requester, idempotencyKey);
+    const earlier = await findAccepted(tx, requester, request);
+    if (earlier) return earlier;
     const planned = await plan(tx);
     await refuseKeptOutSecrets(tx, requester, planned);
     const created = await createRun(tx, requester, {
       ...planned,
       ...(handover && { input: { ...planned.input, handover } }),
-      ...(idempotencyKey && { idempotencyKey, requestHash }),
+      ...(idempotencyKey && { idempotencyKey, requestHash: hashOf(request) }),
       triggerKind: origin?.kind ?? 'manual',
       triggerContext: { channel: requester.channel, actor: requester.name, ...origin?.context },
     });
@@ -72,6 +68,18 @@ export async function acceptRun(
     if ('issue' in run.spec && run.spec.issue) await noteHandover(services, run.id);
   }
   return run;
+}
+
+/** The run that the same request has started before, under the same key. */
+export async function findAccepted(db: Db, requester: Requester, request: unknown): Promise<Run | undefined> {
+  const earlier = requester.idempotencyKey && (await findRunByKey(db, requester, requester.idempotencyKey));
+  if (!earlier) return undefined;
+  if (earlier.requestHash !== hashOf(request)) throw keyReused();
+  return earlier.run;
+}
+
+function hashOf(request: unknown): string {
+  return hash('sha256', JSON.stringify(request));
 }
 
 /** Requests with the same Idempotency-Key take turns. */
