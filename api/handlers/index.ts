@@ -1,6 +1,7 @@
 import type { routes } from '../routes';
 import { artifactHandlers } from './artifacts';
 import { channelHandlers } from './channels';
+import { handoverHandlers } from './handover';
 import { installHandlers } from './install';
 import { messageHandlers } from './messages';
 import { peopleHandlers } from './people';
@@ -18,6 +19,7 @@ export const handlers: Handlers<typeof routes> = {
   ...projectHandlers,
   ...taskHandlers,
   ...workflowHandlers,
+  ...handoverHandlers,
   ...runHandlers,
   ...messageHandlers,
   ...receiptHandlers,

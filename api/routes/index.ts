@@ -1,6 +1,7 @@
 // What each route takes and answers. The client is typed from these tables, so they import only from domain/.
 import { artifactRoutes } from './artifacts';
 import { channelRoutes } from './channels';
+import { handoverRoutes } from './handover';
 import { installRoutes } from './install';
 import { messageRoutes } from './messages';
 import { peopleRoutes } from './people';
@@ -17,6 +18,7 @@ export const routes = {
   ...projectRoutes,
   ...taskRoutes,
   ...workflowRoutes,
+  ...handoverRoutes,
   ...runRoutes,
   ...messageRoutes,
   ...receiptRoutes,

@@ -30,12 +30,16 @@ export function readList(
   repository: string,
 ): { entries: Entry[]; findings: Finding[] } {
   if (items.length === 0 && !label && !taskId) {
-    return { entries: [], findings: [{ path: ['items'], message: 'must list some work, unless a label or a task is named' }] };
+    return {
+      entries: [],
+      findings: [{ path: ['items'], message: 'must list some work, unless a label or a task is named' }],
+    };
   }
   const listed = withKeys(items.map((item, index) => draftOf(item, index, repository)));
   const keys = new Set(listed.map(({ key }) => key));
   const keysOfIssues = new Map(listed.map(({ number, key }) => [String(number), key]));
-  const keyFor = (need: string): string => (keys.has(need) ? need : (keysOfIssues.get(need.replace(/^#/, '')) ?? need));
+  const keyFor = (need: string): string =>
+    keys.has(need) ? need : (keysOfIssues.get(need.replace(/^#/, '')) ?? need);
   const entries = listed.map((entry) => ({ ...entry, needs: entry.needs.map(keyFor) }));
 
   const findings = [
@@ -46,7 +50,11 @@ export function readList(
   return { entries, findings: findings.length > 0 ? findings : cycleIn(entries) };
 }
 
-function draftOf({ key, title, prompt = '', issue: typed, needs = [], ...own }: ItemInput, index: number, repository: string): Draft {
+function draftOf(
+  { key, title, prompt = '', issue: typed, needs = [], ...own }: ItemInput,
+  index: number,
+  repository: string,
+): Draft {
   const link = typeof typed === 'object' || typed === undefined ? typed : parseIssue(String(typed));
   const issue = IssueLink.safeParse(link).data ?? null;
   return {
@@ -76,7 +84,13 @@ export function withKeys(drafts: Draft[]): Entry[] {
 
 function slugOf(text: string): string {
   const plain = titleOf(text).normalize('NFKD').replace(/\p{M}/gu, '').toLowerCase();
-  return plain.match(/[a-z\d]+/g)?.slice(0, WORDS_IN_KEY).join('-').slice(0, MAX_DERIVED_KEY_LENGTH) ?? 'item';
+  return (
+    plain
+      .match(/[a-z\d]+/g)
+      ?.slice(0, WORDS_IN_KEY)
+      .join('-')
+      .slice(0, MAX_DERIVED_KEY_LENGTH) ?? 'item'
+  );
 }
 
 function faultsOf({ path, prompt, issue, needs }: Entry, given: ItemInput, keys: Set<string>): Finding[] {
@@ -86,17 +100,27 @@ function faultsOf({ path, prompt, issue, needs }: Entry, given: ItemInput, keys:
   const unknown = needs.flatMap((need, index): Finding[] =>
     keys.has(need)
       ? []
-      : [{ path: [...path, 'needs', index], message: `names the unknown key "${need}". ${suggest(need, [...keys])}` }],
+      : [
+          {
+            path: [...path, 'needs', index],
+            message: `names the unknown key "${need}". ${suggest(need, [...keys])}`,
+          },
+        ],
   );
   return prompt || issue ? unknown : [{ path, message: 'needs a prompt or an issue' }, ...unknown];
 }
 
-function repeats(entries: Entry[], field: string, valueOf: (entry: Entry) => string | number | undefined): Finding[] {
+function repeats(
+  entries: Entry[],
+  field: string,
+  valueOf: (entry: Entry) => string | number | undefined,
+): Finding[] {
   const seen = new Set<string | number>();
   return entries.flatMap((entry) => {
     const value = valueOf(entry);
     if (value === undefined) return [];
-    if (seen.has(value)) return { path: [...entry.path, field], message: `repeats the ${field} ${value} of an earlier item` };
+    if (seen.has(value))
+      return { path: [...entry.path, field], message: `repeats the ${field} ${value} of an earlier item` };
     seen.add(value);
     return [];
   });
@@ -107,11 +131,16 @@ function cycleIn(entries: Entry[]): Finding[] {
   const [first] = cycle;
   if (!first) return [];
   const path = first.path[0] === 'items' ? [...first.path, 'needs'] : first.path;
-  return [{ path, message: `has a cycle: ${cycle.map(nameOf).join(' needs ')}. Remove one of these dependencies` }];
+  return [
+    { path, message: `has a cycle: ${cycle.map(nameOf).join(' needs ')}. Remove one of these dependencies` },
+  ];
 }
 
 export function refusalOf(findings: Finding[]): Refusal {
-  return refuseFields('invalid', findings.map(({ path, message }) => ({ field: path.join('.'), message })));
+  return refuseFields(
+    'invalid',
+    findings.map(({ path, message }) => ({ field: path.join('.'), message })),
+  );
 }
 
 export function refuseIfTooMany(entries: Entry[]): void {
@@ -129,7 +158,10 @@ export function selectEntries(entries: Entry[]): { chosen: Entry[]; skipped: Ski
     ...entry,
     needs: entry.skip ? [] : [...new Set(entry.needs)].filter((need) => !byKey.get(need)?.skip?.isDone),
   }));
-  const blocked = blockedBy(unmet, entries.flatMap(({ key, skip }) => (skip ? key : [])));
+  const blocked = blockedBy(
+    unmet,
+    entries.flatMap(({ key, skip }) => (skip ? key : [])),
+  );
   const reasonFor = ({ key, skip }: Entry): string | undefined => {
     const cause = byKey.get(blocked.get(key) ?? '');
     return skip?.reason ?? (cause && `It depends on ${nameOf(cause)}, which is skipped.`);
@@ -160,5 +192,8 @@ function nameOf({ key, number }: Pick<Entry, 'key' | 'number'>): string {
 export function describeSkipped(skipped: Skipped[]): string {
   const shown = skipped.slice(0, NAMED_IN_REFUSAL);
   const lines = shown.map(({ key, issue, reason }) => `${nameOf({ key, number: issue?.number })}: ${reason}`);
-  return [...lines, ...(skipped.length > shown.length ? [`And ${skipped.length - shown.length} more.`] : [])].join(' ');
+  return [
+    ...lines,
+    ...(skipped.length > shown.length ? [`And ${skipped.length - shown.length} more.`] : []),
+  ].join(' ');
 }

@@ -25,13 +25,24 @@ export const Item = z.object({
   handover: Handover.optional().describe('What the issue said when the batch was asked for'),
   taskId: Id.optional().describe('The subtask that it was made from'),
   needs: z.array(ItemKey),
-  overrides: AgentSettings.pick({ agent: true, model: true })
+  overrides: AgentSettings.pick({
+    agent: true,
+    model: true,
+    reasoning: true,
+    limits: true,
+    attachmentIds: true,
+  })
     .extend({ profileId: Id, budget: Budget })
     .partial(),
 });
 export type Item = z.infer<typeof Item>;
 
+/** What was handed over, and is no item. */
+export const Skipped = Item.pick({ key: true, title: true, issue: true }).extend({ reason: z.string() });
+export type Skipped = z.infer<typeof Skipped>;
+
 export const BatchSettings = z.object({
+  skipped: z.array(Skipped).optional(),
   items: z.array(Item).describe("In the list's order, but each after those that it needs"),
   verify: Verify,
   require: z.array(Requirement),

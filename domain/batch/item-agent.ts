@@ -9,7 +9,11 @@ import type { Item } from './batch';
 import type { AgentFields } from './request';
 
 /** An item that names another agent or profile takes neither the batch's model nor its profile. */
-export function agentFor({ own, path, prompt }: Pick<Entry, 'own' | 'path' | 'prompt'>, batch: AgentFields, profiles: Profile[]): Item['overrides'] {
+export function agentFor(
+  { own, path, prompt }: Pick<Entry, 'own' | 'path' | 'prompt'>,
+  batch: AgentFields,
+  profiles: Profile[],
+): Item['overrides'] {
   const ofBatch = profileIn(batch, [], profiles);
   const ofItem = profileIn(own, path, profiles);
   const usual = batch.agent ?? ofBatch?.agent ?? 'claude';
@@ -22,25 +26,46 @@ export function agentFor({ own, path, prompt }: Pick<Entry, 'own' | 'path' | 'pr
   const shared = agent === 'command' ? {} : (batch.budget ?? {});
   const { profile: name, ...settings } = own;
   try {
-    chooseAgent({ ...TASK_DEFAULTS, ...settings, agent, model: model ?? null, budget: { ...shared, ...own.budget } }, profile ?? null);
+    chooseAgent(
+      { ...TASK_DEFAULTS, ...settings, agent, model: model ?? null, budget: { ...shared, ...own.budget } },
+      profile ?? null,
+    );
   } catch (error) {
     if (!(error instanceof Refusal && error.errors)) throw error;
     const isOwn = (field: string): boolean => !isUsual || field in own;
-    throw refusalOf(error.errors.map(({ field, message }) => ({ path: isOwn(field) ? [...path, field] : [field], message })));
+    throw refusalOf(
+      error.errors.map(({ field, message }) => ({
+        path: isOwn(field) ? [...path, field] : [field],
+        message,
+      })),
+    );
   }
   if (agent === 'command' && !prompt) {
-    throw refusalOf([{ path, message: 'needs a prompt, since the agent command runs a script and reads no issue' }]);
+    throw refusalOf([
+      { path, message: 'needs a prompt, since the agent command runs a script and reads no issue' },
+    ]);
   }
   const budget = shared.tokens ? { tokens: shared.tokens, ...own.budget } : own.budget;
   return { ...settings, agent, model, profileId: profile?.id, budget };
 }
 
-export function profileIn({ profile: name, profileId }: Pick<AgentFields, 'profile' | 'profileId'>, path: Finding['path'], profiles: Profile[]): Profile | undefined {
-  const refusal = (field: string, message: string): Refusal => refusalOf([{ path: [...path, field], message }]);
+export function profileIn(
+  { profile: name, profileId }: Pick<AgentFields, 'profile' | 'profileId'>,
+  path: Finding['path'],
+  profiles: Profile[],
+): Profile | undefined {
+  const refusal = (field: string, message: string): Refusal =>
+    refusalOf([{ path: [...path, field], message }]);
   if (name && profileId) throw refusal('profile', 'cannot stand beside profileId. Keep one of the two');
   const profile = profiles.find((each) => each.name === name || each.id === profileId);
   if (profile ?? !(name ?? profileId)) return profile;
   throw name
-    ? refusal('profile', `names the unknown profile "${name}". ${suggest(name, profiles.map((each) => each.name))}`)
+    ? refusal(
+        'profile',
+        `names the unknown profile "${name}". ${suggest(
+          name,
+          profiles.map((each) => each.name),
+        )}`,
+      )
     : refusal('profileId', 'is not a profile of this workspace');
 }

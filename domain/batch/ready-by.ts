@@ -12,7 +12,10 @@ export const ReadyBy = z
   .string(FORMS)
   .trim()
   .max(40, { error: FORMS, abort: true })
-  .refine((text) => (minutesOfDay(text) ?? durationSeconds(text) ?? Moment.safeParse(text).data) !== undefined, FORMS)
+  .refine(
+    (text) => (minutesOfDay(text) ?? durationSeconds(text) ?? Moment.safeParse(text).data) !== undefined,
+    FORMS,
+  )
   .describe('When to ask for a decision at the latest: a time of day, a duration, or an ISO 8601 time');
 
 /** A time of day is its next one after `now`, on the clock of that zone. */

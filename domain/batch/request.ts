@@ -33,9 +33,11 @@ const Need = z.union([line(100), z.int()], "must be another item's key");
 
 export const ItemInput = z
   .strictObject({
-    key: z.union([ItemKey, z.int().min(0)], "must be a short name, such as totals").describe(
-      "What `needs` and decisions call it. Default: its issue's number, or the first words of its title",
-    ),
+    key: z
+      .union([ItemKey, z.int().min(0)], 'must be a short name, such as totals')
+      .describe(
+        "What `needs` and decisions call it. Default: its issue's number, or the first words of its title",
+      ),
     title,
     prompt: AgentSettings.shape.prompt,
     issue: z.union([z.int32().positive(), line(2000), IssueLink], ISSUE_FORMS),

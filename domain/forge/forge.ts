@@ -118,6 +118,8 @@ export interface Issue extends IssueSummary {
   comments: Comment[];
 }
 
+export type BareIssue = Omit<Issue, 'comments'>;
+
 export interface Check {
   name: string;
   /** One that was skipped, or is allowed to fail, has succeeded. */

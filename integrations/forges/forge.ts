@@ -1,4 +1,5 @@
 import type {
+  BareIssue,
   Check,
   Comment,
   CommentFilter,
@@ -50,6 +51,12 @@ export interface Forge {
 
   /** Throws `not_found` for the number of a pull request. */
   readIssue(number: number): Promise<Issue>;
+  /** Null if there is none, and for the number of a pull request. */
+  findIssue(number: number): Promise<BareIssue | null>;
+  /** The open issues with that label, in any case. Oldest first. */
+  listLabelledIssues(label: string): Promise<BareIssue[]>;
+  /** The addresses of what the forge says must be closed first, and is open. None on a plan or version without dependencies. */
+  listOpenBlockers(issueNumber: number): Promise<string[]>;
   /** The first few open issues that match a text, `12` or `#12`. For no text, the newest. */
   searchIssues(text: string): Promise<IssueSummary[]>;
   /** For a forge whose webhooks do not say which label was added: those added from a time on, and still there. */

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import {
+  type BareIssue,
   ForgeError,
   type Labelling,
   type NewPullRequest,
@@ -8,12 +9,13 @@ import {
 } from '../../domain/forge/forge';
 import { GiteaChecks } from './gitea-checks';
 import { HubForge, type ReviewComment } from './hub-forge';
-import { HubIssues, Login, RawPullRequest, Text, toPullRequest } from './hub-shapes';
-import { type BareIssue, MAX_ISSUES_FOUND } from './rest-forge';
+import { HubBlockers, HubIssues, Login, RawPullRequest, Text, toPullRequest } from './hub-shapes';
+import { MAX_ISSUES_FOUND } from './rest-forge';
 
 export const GITEA_DRAFT = /^(WIP:|\[WIP\])\s*/i;
 /** Pull requests cannot be listed by branch, so the search for one that has ended must stop somewhere. */
 const RECENT_PAGES = 4;
+const MAX_BLOCKER_PAGES = 10;
 
 const GiteaPullRequest = RawPullRequest.transform((raw): PullRequest => ({
   ...toPullRequest(raw),
@@ -122,6 +124,20 @@ export class Gitea extends HubForge {
         firsts.set(thread, first);
         return { ...comment, isReply: first !== comment, isResolved: first.isResolved };
       });
+  }
+
+  /** This list names no next page. */
+  protected async blockers(number: number): Promise<z.infer<typeof HubBlockers>> {
+    const all = [];
+    for (let page = 1; page <= MAX_BLOCKER_PAGES; page++) {
+      const found = await this.http.get(HubBlockers, `${this.repo}/issues/${number}/dependencies`, {
+        page,
+        limit: 50,
+      });
+      if (found.length === 0) break;
+      all.push(...found);
+    }
+    return all;
   }
 
   protected openIssues(text: string): Promise<BareIssue[]> {

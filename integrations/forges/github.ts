@@ -1,10 +1,10 @@
 import { z } from 'zod';
-import type { NewPullRequest, PullRequest, PullRequestText } from '../../domain/forge/forge';
+import type { BareIssue, NewPullRequest, PullRequest, PullRequestText } from '../../domain/forge/forge';
 import type { ForgeAccess } from '../../domain/forge/location';
 import { GitHubChecks } from './github-checks';
 import { HubForge, type ReviewComment } from './hub-forge';
-import { HubIssues, Login, RawPullRequest, Text, toPullRequest } from './hub-shapes';
-import { type BareIssue, MAX_ISSUES_FOUND } from './rest-forge';
+import { HubBlockers, HubIssues, Login, RawPullRequest, Text, toPullRequest } from './hub-shapes';
+import { MAX_ISSUES_FOUND } from './rest-forge';
 
 const GitHubPullRequest = RawPullRequest.transform(toPullRequest);
 
@@ -69,6 +69,10 @@ export class GitHub extends HubForge {
     const all =
       reviewIds.length > 0 ? await this.http.list(z.array(GitHubReviewComment), `${pull}/comments`) : [];
     return all.filter(({ reviewId }) => reviewIds.includes(reviewId));
+  }
+
+  protected blockers(number: number): Promise<z.infer<typeof HubBlockers>> {
+    return this.http.list(HubBlockers, `${this.repo}/issues/${number}/dependencies/blocked_by`);
   }
 
   protected openIssues(text: string): Promise<BareIssue[]> {

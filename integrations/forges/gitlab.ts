@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import {
+  type BareIssue,
   type Comment,
   type CommentFilter,
   type CommitStatus,
@@ -16,7 +17,7 @@ import {
 import { quoteOf } from '../../domain/review/comment';
 import { GitLabChecks } from './gitlab-checks';
 import { Text } from './hub-shapes';
-import { type BareIssue, MAX_ISSUES_FOUND, nullIfNotFound, RestForge } from './rest-forge';
+import { MAX_ISSUE_PAGES, MAX_ISSUES_FOUND, nullIfNotFound, RestForge } from './rest-forge';
 
 const DRAFT = /^(Draft:|\[Draft\]|\(Draft\))\s*/i;
 
@@ -63,6 +64,9 @@ const GitLabIssue = Issuable.transform(({ iid, web_url, description, state, ...i
   body: description,
   state: state === 'closed' ? 'closed' : 'open',
 }));
+
+/** The free plan has only `relates_to`. */
+const Link = z.object({ web_url: z.string(), state: z.string(), link_type: Text });
 
 const LineNumbers = z.object({ old_line: z.int().nullish(), new_line: z.int().nullish() });
 
@@ -192,6 +196,22 @@ export class GitLab extends RestForge {
 
   protected issue(number: number): Promise<BareIssue> {
     return this.http.get(GitLabIssue, `${this.project}/issues/${number}`);
+  }
+
+  protected labelledIssues(labels: string | undefined): Promise<BareIssue[]> {
+    return this.http.list(
+      z.array(GitLabIssue),
+      `${this.project}/issues`,
+      { state: 'opened', labels },
+      MAX_ISSUE_PAGES,
+    );
+  }
+
+  protected async blockers(number: number): Promise<Pick<BareIssue, 'url' | 'state'>[]> {
+    const links = await this.http.list(z.array(Link), `${this.project}/issues/${number}/links`);
+    return links
+      .filter(({ link_type }) => link_type === 'is_blocked_by')
+      .map(({ web_url, state }) => ({ url: web_url, state: state === 'closed' ? 'closed' : 'open' }));
   }
 
   protected openIssues(text: string): Promise<BareIssue[]> {

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import {
+  type BareIssue,
   type Comment,
   type CommentFilter,
   type LineComment,
@@ -9,8 +10,8 @@ import {
   type Thread,
 } from '../../domain/forge/forge';
 import { quoteOf } from '../../domain/review/comment';
-import { HubComment, HubIssue, Login, Text } from './hub-shapes';
-import { type BareIssue, nullIfNotFound, RestForge } from './rest-forge';
+import { HubComment, HubIssue, HubIssues, Login, Text } from './hub-shapes';
+import { MAX_ISSUE_PAGES, nullIfNotFound, RestForge } from './rest-forge';
 
 export interface ReviewComment extends Omit<LineComment, 'quote' | 'asksForChanges'> {
   reviewId: number;
@@ -103,6 +104,10 @@ export abstract class HubForge extends RestForge {
 
   protected issue(number: number): Promise<BareIssue | null> {
     return this.http.get(HubIssue, `${this.repo}/issues/${number}`);
+  }
+
+  protected labelledIssues(labels: string | undefined): Promise<BareIssue[]> {
+    return this.http.list(HubIssues, `${this.repo}/issues`, { state: 'open', labels }, MAX_ISSUE_PAGES);
   }
 
   private reviews(pull: string): Promise<ListedReview[]> {

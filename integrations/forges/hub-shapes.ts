@@ -1,7 +1,6 @@
 // GitHub's shapes, which Gitea has taken over.
 import { z } from 'zod';
-import { type Comment, GHOST, type PullRequest } from '../../domain/forge/forge';
-import type { BareIssue } from './rest-forge';
+import { type BareIssue, type Comment, GHOST, type PullRequest } from '../../domain/forge/forge';
 
 export const Text = z
   .string()
@@ -81,6 +80,13 @@ const RawIssue = z.object({
 /** Both forges count a pull request as an issue. Here it is null. */
 export const HubIssue = RawIssue.transform(({ html_url, user, pull_request, ...issue }): BareIssue | null =>
   pull_request ? null : { ...issue, url: html_url, author: user },
+);
+
+/** It may be a pull request, or in another repository. Gitea hides all but the state of one that the token may not see. */
+export const HubBlockers = z.array(
+  z
+    .object({ html_url: Text, state: RawIssue.shape.state })
+    .transform(({ html_url, state }) => ({ url: html_url, state })),
 );
 
 export const HubIssues = z.array(HubIssue).transform((issues) => issues.filter((issue) => issue !== null));

@@ -1,4 +1,5 @@
 import {
+  type BareIssue,
   type Check,
   combineChecks,
   type Comment,
@@ -24,7 +25,6 @@ import type { ForgeAccess } from '../../domain/forge/location';
 import type { Forge } from './forge';
 import { ForgeHttp } from './http';
 
-export type BareIssue = Omit<Issue, 'comments'>;
 export type LoggedCheck = Check & { logPath?: string };
 
 export interface ChecksReader {
@@ -33,6 +33,7 @@ export interface ChecksReader {
 }
 
 export const MAX_ISSUES_FOUND = 20;
+export const MAX_ISSUE_PAGES = 100;
 const MAX_LOGS = 5;
 /** GitHub refuses a longer one. */
 const MAX_STATUS_DESCRIPTION_LENGTH = 140;
@@ -70,6 +71,9 @@ export abstract class RestForge implements Forge {
   /** Null for a pull request. */
   protected abstract issue(number: number): Promise<BareIssue | null>;
   protected abstract openIssues(text: string): Promise<BareIssue[]>;
+  /** It may hold issues without the label. */
+  protected abstract labelledIssues(label: string | undefined): Promise<BareIssue[]>;
+  protected abstract blockers(issueNumber: number): Promise<Pick<Issue, 'url' | 'state'>[]>;
 
   async findPullRequest(branch: string): Promise<PullRequest | null> {
     return (await this.newest(branch, 'open')) ?? (await this.newest(branch, 'all')) ?? null;
@@ -90,16 +94,36 @@ export abstract class RestForge implements Forge {
   }
 
   async readIssue(number: number): Promise<Issue> {
-    const issue = await this.issue(number).catch(nullIfNotFound);
+    const issue = await this.findIssue(number);
     if (!issue) {
       throw new ForgeError('not_found', `${this.repository} has no issue #${number} that its token may see.`);
     }
     return { ...issue, comments: await this.listComments({ kind: 'issue', number }) };
   }
 
+  findIssue(number: number): Promise<BareIssue | null> {
+    return this.issue(number).catch(nullIfNotFound);
+  }
+
+  async listLabelledIssues(label: string): Promise<BareIssue[]> {
+    // Every forge reads a comma as the start of another label, and Gitea ignores a label that it does not know.
+    const found = await this.labelledIssues(label.includes(',') ? undefined : label);
+    const labelled = found.filter(({ labels }) =>
+      labels.some((name) => name.toLowerCase() === label.toLowerCase()),
+    );
+    // An issue that is opened meanwhile shifts the pages.
+    const once = new Map(labelled.map((issue) => [issue.number, issue]));
+    return [...once.values()].sort((a, b) => a.number - b.number);
+  }
+
+  async listOpenBlockers(issueNumber: number): Promise<string[]> {
+    const blockers = (await this.blockers(issueNumber).catch(nullIfNotFound)) ?? [];
+    return blockers.filter(({ state }) => state === 'open').map(({ url }) => url);
+  }
+
   async searchIssues(text: string): Promise<IssueSummary[]> {
     const [, number] = /^\s*#?(\d{1,9})\s*$/.exec(text) ?? [];
-    const numbered = number ? await this.issue(Number(number)).catch(nullIfNotFound) : null;
+    const numbered = number ? await this.findIssue(Number(number)) : null;
     const found = numbered?.state === 'open' ? [numbered] : await this.openIssues(text.trim());
     return found
       .slice(0, MAX_ISSUES_FOUND)

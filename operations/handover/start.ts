@@ -1,5 +1,12 @@
 // Hands a backlog over. The repository and the forge are read first, and the batch is then recorded in one transaction.
-import { describeSkipped, type Entry, readList, refusalOf, selectEntries, titleFor } from '../../domain/batch/backlog';
+import {
+  describeSkipped,
+  type Entry,
+  readList,
+  refusalOf,
+  selectEntries,
+  titleFor,
+} from '../../domain/batch/backlog';
 import type { Item, Skipped } from '../../domain/batch/batch';
 import { agentFor, profileIn } from '../../domain/batch/item-agent';
 import { readyAt } from '../../domain/batch/ready-by';
@@ -54,11 +61,16 @@ export async function startBatch(services: Services, requester: Requester, input
 }
 
 /** A dry run. It is refused for whatever the batch would be, except for having nothing to do. */
-export async function previewBatch(services: Services, requester: Requester, input: BatchInput): Promise<BatchPlan> {
+export async function previewBatch(
+  services: Services,
+  requester: Requester,
+  input: BatchInput,
+): Promise<BatchPlan> {
   const backlog = await readBacklog(services, requester, input);
   const spec = specOf(input, backlog);
   await refuseKeptOutSecrets(services.db, requester, { spec });
-  const warning = input.approvers && whyNobodyCanDecide(input.approvers, await selectMembers(services.db, requester));
+  const warning =
+    input.approvers && whyNobodyCanDecide(input.approvers, await selectMembers(services.db, requester));
   return BatchPlan.parse({ ...spec, commit: backlog.commit, warnings: warning ? [warning] : [] });
 }
 
@@ -78,11 +90,21 @@ async function readBacklog(services: Services, requester: Requester, input: Batc
   return { project, profiles, readyBy, ...start, entries };
 }
 
-function readStart(services: Services, scope: Scope, project: Project, input: BatchInput): Promise<Pick<Backlog, 'commit' | 'verify'>> {
+function readStart(
+  services: Services,
+  scope: Scope,
+  project: Project,
+  input: BatchInput,
+): Promise<Pick<Backlog, 'commit' | 'verify'>> {
   return withStartCommits(services, scope, project, input, async ({ origin, trusted }) => {
     const { id } = await origin();
     const commit = await trusted();
-    const sources = { project, stored: project, file: await findConfigFile(commit), npmRegistry: ANY_REGISTRY };
+    const sources = {
+      project,
+      stored: project,
+      file: await findConfigFile(commit),
+      npmRegistry: ANY_REGISTRY,
+    };
     const environment = commit && (await workOutEnvironment({ ...sources, commit })).environment;
     if (environment) refuseWithoutConsent(project.id, environment.needsConsent);
 
@@ -95,7 +117,10 @@ function readStart(services: Services, scope: Scope, project: Project, input: Ba
   });
 }
 
-function specOf(input: BatchInput, { project, profiles, entries, verify, readyBy }: Backlog): BatchSpec & { skipped: Skipped[] } {
+function specOf(
+  input: BatchInput,
+  { project, profiles, entries, verify, readyBy }: Backlog,
+): BatchSpec & { skipped: Skipped[] } {
   const { chosen, skipped } = selectEntries(entries);
   const items = chosen.map((entry): Item => {
     const { key, prompt, issue, handover, taskId, needs } = entry;

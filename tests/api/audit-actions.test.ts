@@ -22,6 +22,7 @@ test('the audit log goes on recording each change in the words of its stored ent
     'POST /tasks/:id/unarchive': 'Bring an archived task back',
     'POST /workflows': 'Validate a workflow and save it as a new version',
     'POST /workflows/:id/runs': 'Run the latest version',
+    'POST /batches': 'Start a batch',
     'DELETE /runs/:id': 'Delete a run',
     'POST /runs/:id/cancel': 'Cancel a run',
     'POST /runs/:id/replay': 'Repeat a run from its frozen spec',

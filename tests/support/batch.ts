@@ -8,7 +8,10 @@ import { workflowHandle } from './workflow';
 export async function startBatch(api, items, { project = undefined, ...settings } = {}) {
   const list = Array.isArray(items)
     ? items
-    : Object.entries(items).map(([key, item]) => ({ key, ...(typeof item === 'string' ? { prompt: item } : item) }));
+    : Object.entries(items).map(([key, item]) => ({
+        key,
+        ...(typeof item === 'string' ? { prompt: item } : item),
+      }));
   const body = {
     projectId: (project ?? (await api.project())).id,
     agent: settings.profileId ? undefined : 'command',
@@ -27,11 +30,15 @@ export function batchHandle(api, run) {
 
   /** Waits for what `find` finds, but no longer than the batch lasts. */
   async function reached(what, find) {
-    const { found, ended } = await until(what, async () => {
-      const ended = await handle.read().then((now) => now.finishedAt && now);
-      const found = await find();
-      return (found || ended) && { found, ended };
-    }, 100);
+    const { found, ended } = await until(
+      what,
+      async () => {
+        const ended = await handle.read().then((now) => now.finishedAt && now);
+        const found = await find();
+        return (found || ended) && { found, ended };
+      },
+      100,
+    );
     if (found) return found;
     const why = JSON.stringify([ended.message, ended.failure, (await batch()).items]);
     throw new Error(`The batch ${ended.status} while waiting for ${what}: ${why}`);

@@ -212,6 +212,14 @@ class GiteaRepo {
   }
 
   comment = (number, body) => this.call('POST', `/issues/${number}/comments`, { body });
+  dependsOn(number, index) {
+    const [owner, repo] = this.path.split('/');
+    return this.call('POST', `/issues/${number}/dependencies`, { owner, repo, index });
+  }
+
+  withoutDependencies = () =>
+    this.call('PATCH', '', { has_issues: true, internal_tracker: { enable_issue_dependencies: false } });
+
   comments = (number) => this.call('GET', `/issues/${number}/comments`);
   edit = (number, wording) => this.call('PATCH', `/issues/${number}`, wording);
   editComment = ({ id }, body) => this.call('PATCH', `/issues/comments/${id}`, { body });

@@ -139,6 +139,33 @@ export function forgeContract(kind) {
     ]);
   });
 
+  test('open issues are listed by their label, over several pages and without pull requests', async () => {
+    for (const number of times(9, Number))
+      await repo.label(await repo.issue(`Issue ${number}`, 'Why'), number === 2 ? 'a, b' : 'ready');
+    await repo.close(3);
+    await branchOff('fix');
+    await repo.label(await repo.pullRequest('fix'), 'ready', 'pull_request');
+    const found = async (label) => (await forge.listLabelledIssues(label)).map(({ number }) => number);
+
+    expect(await found('ready')).toEqual([1, 4, 5, 6, 7, 8, 9]);
+    expect(await forge.listLabelledIssues('a, b')).toMatchObject([
+      { number: 2, body: 'Why', author: 'ann', state: 'open' },
+    ]);
+    expect(await found('unknown')).toEqual([]);
+  });
+
+  test("an issue's open blockers are listed, and none where the forge has no dependencies", async () => {
+    for (const title of ['Totals', 'Done', 'Export']) await repo.issue(title);
+    await repo.dependsOn(3, 1);
+    await repo.dependsOn(3, 2);
+    await repo.close(2);
+
+    expect(await forge.listOpenBlockers(3)).toEqual([(await forge.findIssue(1)).url]);
+    expect(await forge.listOpenBlockers(1)).toEqual([]);
+    await repo.withoutDependencies();
+    expect(await forge.listOpenBlockers(3)).toEqual([]);
+  });
+
   test("a commit's checks go by the latest report of each", async () => {
     const commit = await repo.head();
     const state = async () => (await forge.readChecks(commit)).state;

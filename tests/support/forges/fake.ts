@@ -62,6 +62,14 @@ export function paged({ originalUrl, headers, query }, response, items, wrap = (
   response.json(wrap(items.slice((number - 1) * size, number * size)));
 }
 
+/** Whether a thread has every label of a query. */
+export const hasLabels =
+  ({ labels: wanted }) =>
+  ({ labels }) =>
+    (wanted?.split(',') ?? []).every((name) =>
+      labels.some((own) => own.toLowerCase() === name.toLowerCase()),
+    );
+
 class FakeUser {
   forge;
   name;
@@ -100,6 +108,7 @@ class RepoState {
   /** What a merge into `main` needs. */
   rules = {};
   hooks = [];
+  hasDependencies = true;
 
   constructor(forge, git, isPrivate) {
     Object.assign(this, { forge, git, isPrivate, id: forge.nextId() });
@@ -134,7 +143,7 @@ class RepoState {
       state: 'open',
       ...fields,
     };
-    list.push(Object.assign(thread, { labels: [], comments: [], reviews: [] }));
+    list.push(Object.assign(thread, { labels: [], blockers: [], comments: [], reviews: [] }));
     await this.announce('opened', author, { thread });
     return thread;
   }
@@ -231,6 +240,9 @@ class FakeRepo {
     thread.labels.push(label);
     await this.state.announce('labelled', this.user, { thread, label });
   }
+
+  dependsOn = async (number, blocker) => this.#thread(number).blockers.push(this.#thread(blocker));
+  withoutDependencies = async () => (this.state.hasDependencies = false);
 
   comment = (number, body, kind?, more = {}) =>
     this.state.addComment(this.#thread(number, kind), this.user, { body, ...more });

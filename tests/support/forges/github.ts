@@ -1,7 +1,7 @@
 // Paths, fields and statuses follow GitHub's OpenAPI descriptions of its REST API and its webhooks.
 import { createHash, createHmac, randomUUID } from 'node:crypto';
 import { Router } from 'express';
-import { paged, startFake } from './fake';
+import { hasLabels, paged, startFake } from './fake';
 
 const notFound = { message: 'Not Found', status: '404' };
 const forbidden = { message: 'Resource not accessible by personal access token', status: '403' };
@@ -195,6 +195,28 @@ function repositoryRoutes(forge) {
         { type: 'required_status_checks', parameters: { required_status_checks } },
       ];
       paged(request, response, rules.ruleset && request.params.branch === 'main' ? all : []);
+    })
+    .get('/issues', (request, response) => {
+      const { repo, query } = request;
+      const found = [...repo.issues, ...repo.pulls]
+        .filter(hasLabels(query))
+        .sort((a, b) => b.number - a.number);
+      const all = found.map((each) => issue(repo, each));
+      paged(
+        request,
+        response,
+        all.filter(({ state }) => ['all', state].includes(query.state ?? 'open')),
+      );
+    })
+    .get('/issues/:issue/dependencies/blocked_by', (request, response, next) => {
+      const { repo, issue: found } = request;
+      return repo.hasDependencies
+        ? paged(
+            request,
+            response,
+            found.blockers.map((each) => issue(repo, each)),
+          )
+        : next('router');
     })
     .get('/issues/:issue', (request, response) => response.json(issue(request.repo, request.issue)))
     .get('/issues/:issue/comments', (request, response) =>

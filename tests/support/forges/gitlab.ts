@@ -2,7 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import { Router } from 'express';
 import { Webhook } from 'standardwebhooks';
-import { paged, startFake } from './fake';
+import { hasLabels, paged, startFake } from './fake';
 
 const ACCESS_LEVELS = { read: 20, write: 30, admin: 40 };
 const STATUSES = { failure: 'failed', error: 'failed', cancelled: 'canceled' };
@@ -127,6 +127,14 @@ function projectRoutes(forge) {
       const head = repo.runs.findLast(({ pull, commit }) => pull === found || commit === repo.headOf(found));
       response.json({ ...mergeRequest(repo, found), head_pipeline: head ? pipeline(head) : null });
     })
+    .get('/links', ({ repo, found }, response) => {
+      const linked = (type) => (each) => ({
+        ...issuable(repo, each),
+        link_type: repo.hasDependencies ? type : 'relates_to',
+      });
+      const blocked = repo.issues.filter(({ blockers }) => blockers.includes(found));
+      response.json([...found.blockers.map(linked('is_blocked_by')), ...blocked.map(linked('blocks'))]);
+    })
     .get('/status_checks', (request, response) =>
       paged(
         request,
@@ -175,7 +183,10 @@ function projectRoutes(forge) {
       const { repo, query } = request;
       const mentions = ({ title, body }) =>
         `${title} ${body}`.toLowerCase().includes(query.search?.toLowerCase() ?? '');
-      const found = repo.issues.filter(mentions).map((each) => issuable(repo, each));
+      const found = repo.issues
+        .filter(mentions)
+        .filter(hasLabels(query))
+        .map((each) => issuable(repo, each));
       paged(request, response, found.filter(inState(query.state)).reverse());
     })
     .get('/merge_requests', (request, response) => {
