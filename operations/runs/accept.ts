@@ -8,6 +8,7 @@ import type { MessageDraft } from '../../domain/run/message';
 import { engineQueue } from '../../domain/run/orchestration';
 import type { Run } from '../../domain/run/run';
 import type { RunSpec } from '../../domain/run/spec';
+import type { StoredRun } from '../../domain/run/stored';
 import type { Task } from '../../domain/task/task';
 import { type Db, lockName } from '../../store/database';
 import { insertMessage } from '../../store/messages';
@@ -33,6 +34,11 @@ export interface Requester extends Actor {
   message?: MessageDraft;
 }
 
+export type PlannedRoot = PlannedRun & {
+  /** Gives the new root its first children, in the same transaction. */
+  fill?: (run: StoredRun) => Promise<void>;
+};
+
 /**
  * Records a run in one transaction, with whatever `plan` writes, and only then tells Temporal.
  * `request` says what was asked, so that a repeated key can be told from a reused one.
@@ -41,7 +47,7 @@ export async function acceptRun(
   services: Services,
   requester: Requester,
   request: unknown,
-  plan: (tx: Db) => Promise<PlannedRun>,
+  plan: (tx: Db) => Promise<PlannedRoot>,
 ): Promise<Run> {
   const { idempotencyKey, origin, handover, message } = requester;
 
@@ -49,7 +55,7 @@ export async function acceptRun(
     if (idempotencyKey) await lockKey(tx, requester, idempotencyKey);
     const earlier = await findAccepted(tx, requester, request);
     if (earlier) return earlier;
-    const planned = await plan(tx);
+    const { fill, ...planned } = await plan(tx);
     await refuseKeptOutSecrets(tx, requester, planned);
     const created = await createRun(tx, requester, {
       ...planned,
@@ -59,6 +65,7 @@ export async function acceptRun(
       triggerContext: { channel: requester.channel, actor: requester.name, ...origin?.context },
     });
     if (message) await insertMessage(tx, created, { ...message, kind: 'follow_up' });
+    await fill?.(created);
     return readRun(tx, requester, created.id);
   });
 
