@@ -1,4 +1,10 @@
+import type { PullRequestAddress, PullRequestLink } from '../domain/publishing/publication';
+import { FAILING, type FollowedPullRequest } from '../domain/pull-request/followed';
+import type { StoredRun } from '../domain/run/stored';
 import type { Db } from './database';
+import type { Prisma } from './generated/client';
+
+type State = PullRequestLink['state'];
 
 /** The numbers of a project's pull requests that Runtree has published to, the newest first. */
 export async function selectPullRequestNumbers(db: Db, projectId: string, limit: number): Promise<number[]> {
@@ -7,4 +13,98 @@ export async function selectPullRequestNumbers(db: Db, projectId: string, limit:
     WHERE project_id = ${projectId}::uuid AND pull_request_number IS NOT NULL
     ORDER BY number DESC LIMIT ${limit}`;
   return rows.map(({ number }) => number);
+}
+
+/** For a run that has linked its publication to a pull request. Returns the link with its state. */
+export async function followPullRequest(
+  tx: Db,
+  { id: runId, workspaceId, projectId }: StoredRun,
+  { number, url }: PullRequestAddress,
+): Promise<PullRequestLink> {
+  const { branch, base, origin, commit, pushedAt } = await tx.publication.findUniqueOrThrow({
+    where: { runId },
+  });
+  const published = { runId, commit, baseCommit: origin, publishedAt: new Date() };
+  await tx.pullRequest.createMany({
+    data: { workspaceId, projectId, number, url, branch, base, ...published },
+    skipDuplicates: true,
+  });
+  // Work that was held back has changed nothing there.
+  if (pushedAt) {
+    const unchecked = { standing: null, checkRunId: null, behindSince: null, checkDueAt: null };
+    await tx.pullRequest.updateMany({
+      where: { projectId, url, commit: { not: commit } },
+      data: { ...published, ...unchecked, sendBack: 'allowed' },
+    });
+  }
+  const { state } = await tx.pullRequest.update({
+    where: { projectId_url: { projectId, url } },
+    data: { readDueAt: new Date() },
+  });
+  return { number, url, state: state as State };
+}
+
+/** Those that have waited longest for the forge to be asked come first. */
+export async function loadPullRequests(
+  db: Db,
+  where: Prisma.PullRequestWhereInput,
+): Promise<FollowedPullRequest[]> {
+  return (await db.pullRequest.findMany({ where, orderBy: { readDueAt: 'asc' } })) as FollowedPullRequest[];
+}
+
+/** Does nothing if another commit has been published since the row was read. */
+export async function updatePullRequest(
+  db: Db,
+  { id, commit }: FollowedPullRequest,
+  data: Partial<FollowedPullRequest>,
+): Promise<void> {
+  await db.pullRequest.updateMany({ where: { id, commit }, data });
+}
+
+/** Shows the state on every run that links the pull request, and returns those runs' ids. */
+export async function recordPullRequestState(
+  tx: Db,
+  { projectId, number, url }: PullRequestAddress & { projectId: string },
+  state: State,
+): Promise<string[]> {
+  // No run is older than the first tree that published, which spares reading the project's others.
+  const linking = await tx.$queryRaw<{ id: string; rootRunId: string }[]>`
+    SELECT id, root_run_id AS "rootRunId" FROM runs
+    WHERE project_id = ${projectId}::uuid AND pull_request ->> 'url' = ${url} AND position >= (
+      SELECT min(roots.position) FROM publications JOIN runs roots ON roots.id = publications.root_run_id
+      WHERE publications.project_id = ${projectId}::uuid AND pull_request_number = ${number}
+    )`;
+  const rootIds = [...new Set(linking.map(({ rootRunId }) => rootRunId))].sort();
+  await tx.$executeRaw`
+    SELECT pg_advisory_xact_lock(hashtextextended(id::text, 0)) FROM unnest(${rootIds}::uuid[]) AS id`;
+  await tx.pullRequest.updateMany({
+    where: { projectId, url, state: { not: state } },
+    data: { state, closedAt: state === 'open' ? null : new Date() },
+  });
+  const ids = linking.map(({ id }) => id);
+  await tx.$executeRaw`
+    UPDATE runs SET pull_request = pull_request || jsonb_build_object('state', ${state}::text)
+    WHERE id = ANY (${ids}::uuid[]) AND pull_request ->> 'url' = ${url}`;
+  return ids;
+}
+
+/** Whether a pull request at this commit has been found not to pass on its present base. */
+export async function failsOnBase(db: Db, projectId: string, commit: string): Promise<boolean> {
+  const where = { projectId, state: 'open', commit, standing: { in: FAILING } };
+  return (await db.pullRequest.count({ where })) > 0;
+}
+
+/** For a webhook, which names no project. Asking about another project's pull request of that number does no harm. */
+export async function readPullRequestsNow(db: Db, workspaceId: string, number: number): Promise<void> {
+  await db.pullRequest.updateMany({
+    where: { workspaceId, number, state: { in: ['open', 'closed'] } },
+    data: { readDueAt: new Date(0) },
+  });
+}
+
+/** The projects with a pull request that is open, or that the forge is to be asked about. */
+export function selectFollowedProjects(db: Db): Promise<{ workspaceId: string; projectId: string }[]> {
+  return db.$queryRaw`
+    SELECT DISTINCT workspace_id AS "workspaceId", project_id AS "projectId" FROM pull_requests
+    WHERE state = 'open' OR read_due_at <= now()`;
 }

@@ -28,6 +28,7 @@ export type NewRun = Pick<RunFields, Always> &
       idempotencyKey: string;
       requestHash: string;
       repoConfig: PinnedConfig;
+      isBackground: boolean;
     }
   >;
 
@@ -128,9 +129,11 @@ const ASKING = { status: 'waiting', question: { not: Prisma.DbNull } } satisfies
 
 export async function selectRuns(db: Db, { workspaceId }: Scope, query: RunQuery): Promise<Page<Run>> {
   const moment = (text?: string): Date | undefined => (text ? new Date(text) : undefined);
+  const isOfOneTree = query.rootRunId !== undefined || (query.parentRunId ?? 'none') !== 'none';
   const where = {
     workspaceId,
     deletedAt: null,
+    isBackground: isOfOneTree ? undefined : query.background === 'true',
     projectId: query.projectId,
     taskId: query.taskId,
     parentRunId: query.parentRunId === 'none' ? null : query.parentRunId,

@@ -24,6 +24,7 @@ type ProjectFlags = Partial<
     defaultVerify: true;
     allowHost: string[];
     monthlyBudget: number | false;
+    mend: boolean;
   }
 >;
 
@@ -167,6 +168,8 @@ function projectFlags<Args extends unknown[]>(command: Command<Args>): Command<A
     .option('--allow-host <host>', 'a host that sandboxes may reach; repeat for more', collect)
     .option('--monthly-budget <usd>', 'stop all agents once they have spent this in a month', parseUsd)
     .option('--no-monthly-budget', 'remove that budget')
+    .option('--mend', 'send a pull request back to its agent when its base moves and breaks it (default)')
+    .option('--no-mend', 'only show that on the pull request')
     .addOption(
       new Option('--token-secret <secret>', 'for HTTPS: the secret that holds a token').conflicts(
         'sshKeySecret',
@@ -200,6 +203,7 @@ async function projectChanges(flags: ProjectFlags): Promise<ProjectChanges> {
     services: flags.services === undefined ? undefined : await readServices(flags.services),
     allowedHosts: flags.allowHost,
     monthlyBudgetUsd: flags.monthlyBudget === false ? null : flags.monthlyBudget,
+    mendPullRequests: flags.mend,
   };
 }
 

@@ -77,6 +77,11 @@ export const ProjectSettings = z.strictObject({
     .describe("The secrets that the repository's own files may name"),
   allowedImages: z.array(ImageName).max(200).describe("The images that the repository's own files may name"),
   monthlyBudgetUsd: Usd.nullable().describe('For each calendar month, in UTC'),
+  mendPullRequests: z
+    .boolean()
+    .describe(
+      'Whether a pull request that clashes with its moved base, or fails on it, goes back to its agent',
+    ),
 });
 export type ProjectSettings = z.infer<typeof ProjectSettings>;
 
@@ -93,6 +98,7 @@ export const PROJECT_DEFAULTS: Omit<ProjectSettings, 'name' | 'repoUrl'> = {
   allowedSecrets: [],
   allowedImages: [],
   monthlyBudgetUsd: null,
+  mendPullRequests: true,
 };
 
 export const ProjectChanges = ProjectSettings.partial()

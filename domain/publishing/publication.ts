@@ -5,8 +5,18 @@ import type { FailureCode } from '../run/failure';
 export const GitWorkflow = z.enum(['none', 'branch', 'pull_request']);
 export type GitWorkflow = z.infer<typeof GitWorkflow>;
 
-export const PullRequestLink = z.object({ number: z.int(), url: z.string() }).meta({ id: 'PullRequestLink' });
+export const PullRequestLink = z
+  .object({
+    number: z.int(),
+    url: z.string(),
+    state: z
+      .enum(['open', 'merged', 'closed'])
+      .optional()
+      .describe('Follows the forge, also after the run has ended'),
+  })
+  .meta({ id: 'PullRequestLink' });
 export type PullRequestLink = z.infer<typeof PullRequestLink>;
+export type PullRequestAddress = Omit<PullRequestLink, 'state'>;
 
 /** How a task or an end node wants its work delivered. */
 export interface PublishSettings {
@@ -32,7 +42,7 @@ export interface Publication extends PublishTarget {
   pullRequestNumber: number | null;
 }
 
-/** A run that answers a review or a failed check on what Runtree has published. */
+/** A run that answers a review, a failed check or a moved base, on what Runtree has published. */
 export const Revision = z.object({
   cause: z.enum(['review', 'checks']),
   text: z.string(),

@@ -28,6 +28,10 @@ export const RunQuery = PageQuery.extend({
   status: anyOf(RunStatus),
   kind: anyOf(RunKind),
   asking: z.enum(['true', 'false']).optional().describe('Whether it waits on a question'),
+  background: z
+    .enum(['true', 'false'])
+    .optional()
+    .describe('true lists the checks of pull requests on a newer base, which are otherwise left out'),
   triggerKind: anyOf(TriggerKind),
   createdAfter: Moment.optional().describe('Inclusive'),
   createdBefore: Moment.optional(),

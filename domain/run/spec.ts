@@ -8,6 +8,7 @@ import { IssueLink } from '../forge/issue';
 import { ProjectSettings } from '../project/project';
 import { Requirement } from '../proof/output';
 import { GitWorkflow } from '../publishing/publication';
+import { BaseCheckSettings } from '../pull-request/base-check';
 import { Variables, Verify } from '../sandbox/environment';
 import { Limits } from '../sandbox/limits';
 import { TaskDefinition } from '../task/task';
@@ -125,6 +126,10 @@ export const BatchSpec = z
   .meta({ id: 'BatchSpec' });
 export type BatchSpec = z.infer<typeof BatchSpec>;
 
+const BaseCheckSpec = z
+  .object({ type: z.literal('base_check'), title, ...SourceSpec.shape, ...BaseCheckSettings.shape })
+  .meta({ id: 'BaseCheckSpec' });
+
 const message = z.string().nullable();
 const timeoutSeconds = z.number().nullable();
 
@@ -147,6 +152,7 @@ export const RunSpec = z.discriminatedUnion('type', [
   SandboxSpec,
   WorkflowSpec,
   BatchSpec,
+  BaseCheckSpec,
   ProofSpec,
   CombineSpec,
   HumanSpec,

@@ -13,13 +13,15 @@ export type TypeName = RunSpec['type'];
 export type SpecOf<Type extends TypeName> = Extract<RunSpec, { type: Type }>;
 
 /** The types that name a repository, and so can be the root of a tree. */
-const SOURCED = ['sandbox', 'workflow', 'batch'] as const;
+const SOURCED = ['sandbox', 'workflow', 'batch', 'base_check'] as const;
 type SourcedType = (typeof SOURCED)[number];
 
 /** With what the API does not show. The worker serves every workspace, and takes its scope from the run. */
 export interface RunFields extends Run, Scope {
   position: number;
   executor: Executor;
+  /** Of a base check's tree, which lists and channels leave out. */
+  isBackground: boolean;
   ancestorIds: string[];
   retry: number;
   turn: number;

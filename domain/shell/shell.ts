@@ -41,7 +41,7 @@ export function shellOnRun({ spec, title }: SourcedRun, project: Project, input:
     title: titleFor(title),
     ref: spec.ref,
     snapshotId: spec.snapshotId,
-    attachmentIds: spec.type === 'batch' ? [] : (spec.attachmentIds ?? []),
+    attachmentIds: 'attachmentIds' in spec ? (spec.attachmentIds ?? []) : [],
     credential: project.repoUrl === spec.repoUrl ? project.credential : spec.credential,
     limits: patched({ ...DEFAULT_LIMITS, ...own?.limits, timeoutSeconds, idleSeconds }, input.limits ?? {}),
     profile: null,

@@ -17,7 +17,7 @@ import { admittedText, findHandover, locateIssue } from './handover';
 import { threadOf } from './thread';
 
 /** How long a forge's rate limit is waited out. A task holds a slot meanwhile, and a workflow does not. */
-const MAX_PAUSE_SECONDS = { sandbox: 60, workflow: 3600, batch: 3600 };
+const MAX_PAUSE_SECONDS = { sandbox: 60, workflow: 3600, batch: 3600, base_check: 3600 };
 
 /** The issue of a run's tree, or of its item. That reads it as it begins, and a root from then on owes it a result. */
 export async function readLinkedIssue(services: Services, run: StoredRun): Promise<IssueText | undefined> {

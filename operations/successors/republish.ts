@@ -26,6 +26,7 @@ export async function republish(
     const locked = await lockRun(tx, (await readRun(tx, requester, runId)).rootRunId);
     const root = asSourced(locked);
     if (root.kind === 'shell') throw conflict('A shell publishes nothing. Apply its diff instead.');
+    if (root.type === 'base_check') throw conflict('A check on a newer base publishes nothing.');
     if (root.type === 'batch') throw conflict('A batch lands by its approval. Replay it to be asked again.');
     if (!root.finishedAt) throw conflict(`The run is still ${root.status}. Wait for it.`);
     refuseIfPruned(root);

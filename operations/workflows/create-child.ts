@@ -17,6 +17,7 @@ export async function createChild(tx: Db, parent: StoredRun, child: NewChild): P
     projectId,
     rootRunId,
     originCommit: child.originCommit ?? parent.originCommit,
+    isBackground: parent.isBackground,
     parentRunId: id,
     ancestorIds: [...parent.ancestorIds, id],
     triggerKind: 'workflow',

@@ -37,6 +37,12 @@ export function ProjectButton({ label, project }: { label: string; project?: Pro
         placeholder="No limit"
         hint="For all of its runs in a calendar month, in UTC."
       />
+      <SelectField
+        name="mendPullRequests"
+        label="When a moved base breaks a pull request"
+        none="Send it back to its agent"
+        options={[{ value: 'no', label: 'Only show that on the pull request' }]}
+      />
       <MoreFields title="Author of commits">
         <FieldRow>
           <TextField name="author.name" label="Author" placeholder="Runtree" />

@@ -16,6 +16,7 @@ export type ProjectValues = Texts<
   verify: string;
   services: string;
   monthlyBudgetUsd: string;
+  mendPullRequests: '' | 'no';
   credential: { secret: string; username: string; knownHosts: string };
   author: Author;
   forge: { kind: ForgeKind | ''; apiUrl: string; secret: string };
@@ -36,6 +37,7 @@ export function valuesOf(project: ProjectSettings): ProjectValues {
     verify: project.verify ? yamlOf(project.verify) || '{}' : '',
     services: yamlOf(project.services),
     monthlyBudgetUsd: project.monthlyBudgetUsd?.toString() ?? '',
+    mendPullRequests: project.mendPullRequests ? '' : 'no',
     credential: { secret: '', username: '', knownHosts: '', ...credential },
     forge: { kind: '', apiUrl: '', secret: '', ...project.forge },
     author: project.author ?? { name: '', email: '' },
@@ -56,6 +58,7 @@ export function bodyOf(values: ProjectValues): ProjectInput {
     verify: values.verify.trim() ? readYaml(values, 'verify') : null,
     services: readYaml(values, 'services'),
     monthlyBudgetUsd: values.monthlyBudgetUsd ? Number(values.monthlyBudgetUsd) : null,
+    mendPullRequests: !values.mendPullRequests,
     credential: credentialOf(values),
     forge: forgeOf(values),
     author: (values.author.name + values.author.email).trim() ? values.author : null,

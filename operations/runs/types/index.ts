@@ -6,6 +6,7 @@ import type { Node } from '../../../domain/workflow/definition';
 import { ExpressionError } from '../../../domain/workflow/expression';
 import type { NodeContext, ResolvedNode } from '../../../domain/workflow/node-settings';
 import type { NewRun } from '../../../store/runs';
+import { baseCheck } from './base-check';
 import { batch } from './batch';
 import { checks } from './checks';
 import { combine } from './combine';
@@ -24,6 +25,7 @@ const TYPES: { [Type in TypeName]: RunType<Type> } = {
   sandbox,
   workflow,
   batch,
+  base_check: baseCheck,
   proof,
   combine,
   human,

@@ -1,0 +1,12 @@
+import { z } from 'zod';
+import { CommitId, Id } from '../common/shapes';
+
+/** The run merges a pull request's `head` with the base, at which it begins, and runs the work's gates on the result. */
+export const BaseCheckSettings = z.object({
+  ofRunId: Id.describe('The root run that published the work'),
+  pullRequestNumber: z.int(),
+  base: z.string().describe("The pull request's base branch"),
+  head: CommitId,
+  earlierBase: CommitId.describe('The commit of the base that the work was made on'),
+  gateRunIds: z.array(Id).describe('The runs of the gates that bound it'),
+});
