@@ -2,13 +2,13 @@
 import type { StoredRun } from '../../domain/run/stored';
 import type { Db } from '../../store/database';
 import { enqueue, retryNow } from '../../store/jobs';
-import { loadRun } from '../../store/runs';
 import { threadOf } from '../issues/thread';
+import { itemOrRootOf } from '../work/repository';
 import { notifyOfQuestion } from './notify';
 
 export async function announceQuestion(tx: Db, run: StoredRun, questionId: string): Promise<void> {
   await notifyOfQuestion(tx, run, questionId);
-  const thread = threadOf((await loadRun(tx, run.rootRunId)).input);
+  const thread = threadOf((await itemOrRootOf(tx, run)).input);
   if (thread) await enqueue(tx, { id: questionId, kind: 'question', ownerId: run.rootRunId, data: thread });
 }
 

@@ -78,7 +78,9 @@ async function restartWorkflow(
     ...(issue && { issue }),
     ...(began.overrides && { overrides: AgentOverrides.strip().parse(began.overrides) }),
   });
+  const { kind = 'manual', context } = requester.origin ?? {};
+  const restarter = { ...requester, origin: { kind, context: { ...context, restartOfRunId: id } } };
   return 'id' in workflow
-    ? startWorkflow(services, requester, workflow.id, start)
-    : startRepoWorkflow(services, requester, { projectId, name: workflow.name }, start);
+    ? startWorkflow(services, restarter, workflow.id, start)
+    : startRepoWorkflow(services, restarter, { projectId, name: workflow.name }, start);
 }
