@@ -8,6 +8,7 @@ import type { SandboxRun, SourcedRun, StoredRun } from './stored';
 const CAUSES = {
   review: 'It answers a review of the pull request.',
   checks: "It answers a failure of the forge's CI.",
+  base: 'It brings the pull request up to date with its base.',
 };
 
 const MAX_SUMMARY_LENGTH = 500;
