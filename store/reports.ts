@@ -6,6 +6,7 @@ import { enqueue } from './jobs';
 
 export const RUN_HAS_ENDED = Prisma.sql`EXISTS (SELECT FROM runs WHERE id = jobs.id AND finished_at IS NOT NULL)`;
 
-export function insertReport(db: Db, runId: string, thread: Thread): Promise<void> {
+/** A batch has no thread: each of its items has its own. */
+export function insertReport(db: Db, runId: string, thread?: Thread): Promise<void> {
   return enqueue(db, { id: runId, kind: 'report', ownerId: runId, data: thread });
 }

@@ -1,5 +1,8 @@
 // What a person may do to one item of a batch.
-import type { ItemState } from './batch';
+import type { z } from 'zod';
+import { Overrides } from '../run/spec';
+import { changedBudget } from '../usage/budget';
+import type { Item, ItemState } from './batch';
 
 export function mayCancel(state: ItemState): boolean {
   return ['waiting', 'working', 'asking', 'ready'].includes(state);
@@ -13,4 +16,25 @@ export function mayRetry(state: ItemState): boolean {
 /** Whether a message makes its agent go on from the work that it has left. */
 export function maySendBack(state: ItemState): boolean {
   return mayRetry(state) || state === 'ready' || state === 'published';
+}
+
+/** The `output` of a choice to retry. It holds for all later visits. */
+export const ItemChanges = Overrides.pick({
+  prompt: true,
+  agent: true,
+  model: true,
+  reasoning: true,
+  profileId: true,
+  limits: true,
+  budget: true,
+});
+export type ItemChanges = z.infer<typeof ItemChanges>;
+
+export function changedItem(item: Item, { prompt = item.prompt, ...changes }: ItemChanges): Item {
+  const { agent, model, reasoning, profileId, ...rest } = item.overrides;
+  // A profile brings its own agent, and one agent's model is seldom another's.
+  const isOtherAgent = changes.agent !== undefined && changes.agent !== agent;
+  const kept = changes.profileId ? rest : isOtherAgent ? { ...rest, profileId } : item.overrides;
+  const budget = changes.budget && changedBudget(rest.budget ?? {}, changes.budget);
+  return { ...item, prompt, overrides: { ...kept, ...changes, ...(budget && { budget }) } };
 }

@@ -5,11 +5,26 @@ import { describeLines } from '../review/comment';
 
 const MAX_DESCRIPTION_LENGTH = 2000;
 
-export function reviewText(reviewer: string, { body, comments }: Review): string {
-  const onLines = comments.map(
-    ({ path, line, body }) => `On ${path}${line ? `, line ${line}` : ''}:\n${body}`,
-  );
-  return paragraphs(`${reviewer} asks for changes.`, body, ...onLines);
+/** A part of a review. One about a file has its path, and its line in the new version if it has one. */
+export interface Remark {
+  text: string;
+  path?: string;
+  line?: number;
+  /** The forge's, for a command on a line. */
+  id?: number;
+}
+
+export function remarksIn(reviewer: string, { body, comments }: Review): Remark[] {
+  const onLines = comments.map(({ path, line, body }) => ({
+    text: `On ${path}${line ? `, line ${line}` : ''}:\n${body}`,
+    path,
+    line: line ?? undefined,
+  }));
+  return [{ text: paragraphs(`${reviewer} asks for changes.`, body) }, ...onLines];
+}
+
+export function textOfRemarks(remarks: Remark[]): string {
+  return paragraphs(...remarks.map(({ text }) => text));
 }
 
 export function lineCommentText({ author, path, lines, quote }: LineComment, instruction: string): string {

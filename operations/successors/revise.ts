@@ -1,11 +1,11 @@
 // A review or a failed check on Runtree's own branch sends the agent that wrote it back to work.
-import { conflict, Refusal } from '../../domain/common/refusal';
-import { counted, KB, paragraphs, shorten, storable } from '../../domain/common/text';
+import { conflict } from '../../domain/common/refusal';
 import type { Publication, Revision } from '../../domain/publishing/publication';
 import { followUpSpec } from '../../domain/run/derive-spec';
 import type { Run } from '../../domain/run/run';
 import type { SandboxSpec } from '../../domain/run/spec';
 import { asSourced, ofType, type SandboxRun, type StoredRun, taskIdOf } from '../../domain/run/stored';
+import { textOfRemarks } from '../../domain/trigger/git-texts';
 import { type Db, lockName } from '../../store/database';
 import { readProject } from '../../store/projects';
 import { findPublished } from '../../store/publications';
@@ -17,22 +17,14 @@ import { inherit } from '../runs/successor';
 import type { Services } from '../services';
 import { findLastAuthor, firstVisitOf } from './authors';
 import { planWorkflowFrom } from './replay-workflow';
-
-const MAX_TEXT_LENGTH = 64 * KB;
-
-export interface RevisionRequest extends Pick<Revision, 'cause' | 'text'> {
-  /** The commit that was judged, where only the branch's latest may count. */
-  commit?: string;
-  /** Comments on lines, in place of `text`. Each is answered by one revision only. */
-  comments?: { id: number; text: string }[];
-  /** How many revisions one piece of work may have. */
-  max: number;
-}
-
-/** The same request may be granted once the run that is at work on the branch has ended. */
-export class BranchBusy extends Refusal {}
-
-export class BoundReached extends Refusal {}
+import {
+  BoundReached,
+  BranchBusy,
+  notLatest,
+  type RevisionRequest,
+  revisionText,
+  unanswered,
+} from './revision-request';
 
 export async function revisePullRequest(
   services: Services,
@@ -44,9 +36,7 @@ export async function revisePullRequest(
   return acceptRun(services, requester, ['revise', projectId, branch, cause], async (tx) => {
     await lockName(tx, `revise:${projectId}:${branch}`);
     const latest = await findPublished(tx, requester, projectId, { branch, pushed: true });
-    if (!latest || (commit && commit !== latest.commit)) {
-      throw conflict(`${commit?.slice(0, 8) ?? branch} is not the latest commit that Runtree pushed there.`);
-    }
+    if (!latest || (commit && commit !== latest.commit)) throw notLatest(commit?.slice(0, 8) ?? branch);
     // Refuses a run that has been deleted.
     await readRun(tx, requester, latest.rootRunId);
     const published = asSourced(await loadRun(tx, latest.rootRunId));
@@ -57,10 +47,9 @@ export async function revisePullRequest(
 
     const author = await findLastAuthor(tx, history);
     if (!author) throw conflict('No agent wrote this branch, so none can revise it.');
-    const text = comments ? paragraphs(...comments.map((comment) => comment.text)) : request.text;
     const revision = {
       cause,
-      text: shorten(storable(text), MAX_TEXT_LENGTH),
+      text: revisionText(comments ? textOfRemarks(comments) : request.text),
       commentIds: comments?.map(({ id }) => id),
       branch,
       base: latest.base,
@@ -90,13 +79,6 @@ async function runsOnBranch(tx: Db, history: History, branch: string): Promise<S
   });
 }
 
-function unanswered<Comment extends { id: number }>(comments: Comment[], runs: StoredRun[]): Comment[] {
-  const answered = new Set(runs.flatMap(({ input }) => input.revision?.commentIds ?? []));
-  const left = comments.filter(({ id }) => !answered.has(id));
-  if (left.length === 0) throw conflict('Each of these comments has been answered or resolved.');
-  return left;
-}
-
 function checkBound(runs: StoredRun[], branch: string, max: number): void {
   const active = runs.find(({ finishedAt }) => !finishedAt);
   if (active) throw new BranchBusy('conflict', `Run ${active.id} is still at work on ${branch}.`);
@@ -105,12 +87,7 @@ function checkBound(runs: StoredRun[], branch: string, max: number): void {
   const revisions = runs.filter(
     ({ input, triggerKind }) => input.revision && !input.recovery && triggerKind === 'git',
   );
-  if (revisions.length >= max) {
-    throw new BoundReached(
-      'conflict',
-      `${branch} has had its ${counted(max, 'follow-up')}. A person has to take it from here.`,
-    );
-  }
+  if (revisions.length >= max) throw new BoundReached(branch, max);
 }
 
 type Source = Pick<SandboxSpec, 'ref' | 'snapshotId'>;

@@ -7,11 +7,12 @@ import type { Run } from '../../domain/run/run';
 import { NotYet, type Declined, type Interpretation } from '../../domain/trigger/delivery';
 import type { FollowUpEvent } from '../../domain/trigger/git-event';
 import { instructionIn } from '../../domain/trigger/git-filters';
-import { lineCommentText } from '../../domain/trigger/git-texts';
+import { lineCommentText, type Remark, textOfRemarks } from '../../domain/trigger/git-texts';
 import { readProject } from '../../store/projects';
 import { findPublished } from '../../store/publications';
 import { commentOnce } from '../publishing/notice';
-import { BoundReached, BranchBusy, revisePullRequest } from '../successors/revise';
+import { revisePullRequest } from '../successors/revise';
+import { BoundReached, BranchBusy } from '../successors/revision-request';
 import type { Services } from '../services';
 import { failedChecksOf, type RequestedWork, interpretationOf, reviewOf } from './git-work';
 import { declineUnless, WatchedRepo } from './git-watched-repo';
@@ -21,6 +22,7 @@ interface FollowUp {
   pullRequestNumber: number;
   cause: 'review' | 'checks';
   text: string;
+  remarks?: Remark[];
   commit?: string;
   /** Whose commands on lines it answers. */
   commenter?: string;
@@ -35,9 +37,9 @@ export async function findFollowUp(
 ): Promise<Interpretation | null> {
   const work = repo.trigger.maxFollowUps > 0 && (await findCause(repo, event, sender));
   if (!work) return null;
-  const { pullRequest, text, commit, commenter } = work;
+  const { pullRequest, text, remarks, commit, commenter } = work;
   const cause = event.event === 'checks_failed' ? 'checks' : 'review';
-  const detail: FollowUp = { pullRequestNumber: pullRequest.number, cause, text, commit, commenter };
+  const detail: FollowUp = { pullRequestNumber: pullRequest.number, cause, text, remarks, commit, commenter };
   const name = event.event === 'lines_commented' ? 'comment' : event.event;
   return { ...interpretationOf(repo, name, work), unfiltered: true, detail };
 }
@@ -49,7 +51,7 @@ export async function startFollowUp(
   const { pullRequestNumber: number, commenter, ...revision } = plan.detail as FollowUp;
   const repo = new WatchedRepo(services, trigger, await readProject(services.db, trigger, projectId));
   // Checked again, since the delivery may have waited for days.
-  const { branch } = await repo.requireOpenPullRequest(number);
+  const { branch, commit: head } = await repo.requireOpenPullRequest(number);
   const publication = await findPublished(services.db, trigger, projectId, { branch });
   if (!publication) throw conflict(`Runtree has no record of the branch ${branch} any more.`);
 
@@ -62,6 +64,7 @@ export async function startFollowUp(
     return await revisePullRequest(services, once, publication, {
       ...revision,
       comments,
+      head,
       max: trigger.maxFollowUps,
     });
   } catch (error) {
@@ -122,7 +125,7 @@ async function findCause(
   return null;
 }
 
-type LineCommand = LineComment & { text: string };
+type LineCommand = LineComment & Remark;
 
 /** All of one person's, since Gitea does not say which comment an event is about. A request for changes brings its own. */
 async function commandsOnLines(
@@ -139,7 +142,11 @@ async function commandsOnLines(
   );
   return comments
     .filter(({ asksForChanges }) => !asksForChanges)
-    .map((comment) => ({ ...comment, text: lineCommentText(comment, instructionOf(comment.body)) }));
+    .map((comment) => ({
+      ...comment,
+      text: lineCommentText(comment, instructionOf(comment.body)),
+      line: comment.lines?.side === 'new' ? comment.lines.endLine : undefined,
+    }));
 }
 
 function causeOnLines(pullRequest: PullRequest, commands: LineCommand[]): Cause {
@@ -147,7 +154,7 @@ function causeOnLines(pullRequest: PullRequest, commands: LineCommand[]): Cause 
   return {
     key: `lines:${commands.length}:${commands.at(-1)?.id}`,
     title: pullRequest.title,
-    text: paragraphs(...commands.map(({ text }) => text)),
+    text: textOfRemarks(commands),
     sender: first?.author ?? null,
     commenter: first?.author,
     pullRequest,

@@ -16,7 +16,7 @@ import {
   shortCommit,
 } from '../../domain/trigger/git-event';
 import { branchMatcher, isAmong } from '../../domain/trigger/git-filters';
-import { failedChecksText, reviewText } from '../../domain/trigger/git-texts';
+import { failedChecksText, type Remark, remarksIn, textOfRemarks } from '../../domain/trigger/git-texts';
 import { changedPaths } from '../../integrations/git/changed-paths';
 import { listBranches, resolveRef } from '../../integrations/git/remote';
 import { findPublished } from '../../store/publications';
@@ -32,6 +32,8 @@ export interface RequestedWork {
   key: string;
   title: string;
   text: string;
+  /** The text of a review, in its parts. */
+  remarks?: Remark[];
   sender: string | null;
   commentId?: number;
   branch?: string;
@@ -212,10 +214,12 @@ export async function reviewOf(
 ): Promise<RequestedWork> {
   const review = sender && (await (await repo.forge()).findReview(pull.number, sender));
   declineUnless(review, 'The review does not say what to change.');
+  const remarks = remarksIn(sender, review);
   return {
     key: `review:${review.id}`,
     title: pull.title,
-    text: reviewText(sender, review),
+    text: textOfRemarks(remarks),
+    remarks,
     sender,
     pullRequest: pull,
   };
