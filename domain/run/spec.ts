@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { AgentSettings } from '../agent/agent';
 import { FrozenProfile } from '../agent/profile';
 import { BatchSettings, Item } from '../batch/batch';
+import { Offer } from '../batch/offer';
 import { CommitId, Id } from '../common/shapes';
 import { IssueLink } from '../forge/issue';
 import { ProjectSettings } from '../project/project';
@@ -145,6 +146,7 @@ const HumanSpec = z.object({
   approvers: z.array(z.string()).nullable(),
   timeoutSeconds,
   candidates: z.array(Candidate).optional(),
+  offer: Offer.optional().describe("For a batch's approval"),
 });
 
 /** Each has a file in operations/runs/types. */
