@@ -40,6 +40,7 @@ export function runBackgroundWork(
     questions: { every: SECOND, step: jobStarter(context, 'question') },
     replies: { every: 2 * SECOND, step: jobStarter(context, 'reply') },
     reports: { every: 2 * SECOND, step: jobStarter(context, 'report') },
+    landedItems: { every: 2 * SECOND, step: jobStarter(context, 'landed') },
     statuses: { every: 2 * SECOND, step: jobStarter(context, 'status') },
 
     presence: { every: 2 * SECOND, step: () => presence.report() },

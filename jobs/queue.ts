@@ -2,6 +2,7 @@
 import { postQuestion } from '../operations/issues/post-question';
 import { postReply } from '../operations/issues/post-reply';
 import { postReport } from '../operations/issues/post-reports';
+import { tellItemsIssue } from '../operations/landing/issues';
 import { sendNotification } from '../operations/notifications/send';
 import { postQueuedStatus } from '../operations/publishing/status';
 import type { Services } from '../operations/services';
@@ -50,6 +51,7 @@ const KINDS: Record<JobKind, Handling> = {
   question: { handler: postQuestion, readyWhen: ALWAYS, atOnce: 4, backoff: [5 * SECOND, 10 * MINUTE] },
   reply: { handler: postReply, readyWhen: ALWAYS, atOnce: 1, backoff: [5 * SECOND, 10 * MINUTE] },
   report: { handler: postReport, readyWhen: RUN_HAS_ENDED, atOnce: 1, backoff: [2 * MINUTE, 24 * HOUR] },
+  landed: { handler: tellItemsIssue, readyWhen: ALWAYS, atOnce: 2, backoff: [5 * SECOND, HOUR] },
   status: { handler: postQueuedStatus, readyWhen: RUN_HAS_ENDED, atOnce: 2, backoff: [5 * SECOND, HOUR] },
 };
 

@@ -1,8 +1,9 @@
 import type { Scope } from '../domain/common/shapes';
-import type { Publication, PullRequestLink } from '../domain/publishing/publication';
+import type { Publication, PullRequestAddress } from '../domain/publishing/publication';
 import type { StoredRun } from '../domain/run/stored';
 import { type Db, json } from './database';
 import { enqueue } from './jobs';
+import { followPullRequest } from './pull-requests';
 
 const INTERNAL = { position: true, pushedAt: true, postedVerdict: true, waits: true, retryAt: true } as const;
 
@@ -13,6 +14,10 @@ export async function insertPublication(
 ): Promise<Publication> {
   await db.publication.createMany({ data: publication, skipDuplicates: true });
   return db.publication.findUniqueOrThrow({ where: { runId: publication.runId }, omit: INTERNAL });
+}
+
+export function findPublication(db: Db, runId: string): Promise<Publication | null> {
+  return db.publication.findUnique({ where: { runId }, omit: INTERNAL });
 }
 
 export async function findRetryTime(db: Db, runId: string): Promise<Date | undefined> {
@@ -63,7 +68,8 @@ export async function selectPublicationsOn(
 export async function recordPush(tx: Db, run: StoredRun, branch: string): Promise<void> {
   await tx.publication.updateMany({
     where: { runId: run.id, pushedAt: null },
-    data: { pushedAt: new Date() },
+    // A landing learns only by trying whether it may push to the base itself.
+    data: { pushedAt: new Date(), branch },
   });
   await tx.run.updateMany({ where: { id: { in: [...run.ancestorIds, run.id] } }, data: { branch } });
   await queueStatus(tx, run, run.commit);
@@ -107,8 +113,9 @@ export async function recordPostedVerdict(db: Db, runId: string, postedVerdict: 
   await db.publication.updateMany({ where: { runId }, data: { postedVerdict } });
 }
 
-export async function recordPullRequest(tx: Db, run: StoredRun, link: PullRequestLink): Promise<void> {
-  await tx.publication.updateMany({ where: { runId: run.id }, data: { pullRequestNumber: link.number } });
+export async function recordPullRequest(tx: Db, run: StoredRun, address: PullRequestAddress): Promise<void> {
+  await tx.publication.updateMany({ where: { runId: run.id }, data: { pullRequestNumber: address.number } });
+  const link = await followPullRequest(tx, run, address);
   await tx.run.updateMany({
     where: { id: { in: [...run.ancestorIds, run.id] } },
     data: { pullRequest: json(link) },

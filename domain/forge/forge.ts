@@ -51,6 +51,8 @@ export interface PullRequest {
   base: string;
   /** The head of its branch. A forge may take some seconds to notice a push. */
   commit: string;
+  /** Once it is merged: the commit with which its base took it. */
+  mergeCommit?: string;
   /** Its branch is in another repository. */
   fromFork: boolean;
   labels: string[];

@@ -114,7 +114,7 @@ function listLeftAside(all: LeftAside[]): string | false {
   );
 }
 
-function describeFindingLine({ level, text, detail, names }: Line): string {
+export function describeFindingLine({ level, text, detail, names }: Line): string {
   const shown = names.slice(0, MAX_NAMED).map((name) => code(shorten(name, MAX_NAME_LENGTH)));
   const named = names.length > 0 ? `: ${someOf(shown, names.length)}` : '';
   const words = level === 'failed' || level === 'warning' ? `**${text}**` : text;
@@ -141,7 +141,10 @@ export function wrap(text: string): string {
   return text.replace(/^.{101,}$/gm, (long) => long.replace(/(.{1,100}|\S+)(?: +|$)/g, '$1\n').trimEnd());
 }
 
-function signature({ runUrl, cost: { totalCostUsd, unpricedRuns } }: WorkSummary): string {
+export function signature({
+  runUrl,
+  cost: { totalCostUsd, unpricedRuns },
+}: Omit<WorkSummary, 'summaries'>): string {
   const cost = `$${totalCostUsd.toFixed(2)}${unpricedRuns > 0 ? ', and calls that have no price' : ''}`;
   return `[The run in Runtree](${runUrl}) · Cost: ${cost}`;
 }

@@ -49,7 +49,8 @@ function gateEntryOf(run: StoredRun): GateEntry | undefined {
     case 'proof': {
       const proof = proofOf(run);
       const commands = proof?.commands.map(({ runId, ...command }) => command) ?? [];
-      return { ...entry, type: 'prove', commands, proof };
+      const hasVerified = !proof?.unverified || proof.unverified.length < commands.length;
+      return { ...entry, verdict: hasVerified ? verdict : 'unverified', type: 'prove', commands, proof };
     }
     case 'checks':
       return { ...entry, type: 'checks', commands: [] };

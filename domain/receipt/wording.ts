@@ -39,21 +39,25 @@ function defaultLines({ defaults = [] }: Judged): Line[] {
 
 function verdictLine({ verdict, gates }: Judged): Line {
   if (verdict === 'unverified') {
-    const detail = gates.some((gate) => gate.verdict === 'unverified')
-      ? 'The project has no command that verifies it.'
-      : 'No gate has run a command on this commit.';
-    return { level: 'warning', text: 'Nothing was verified', detail, names: [] };
+    return { level: 'warning', text: 'Nothing was verified', detail: whyUnverified(gates), names: [] };
   }
   const telling = gates.filter(
     (gate) => ranCommands(gate) && (verdict === 'verified' || gate.verdict !== 'passed'),
   );
-  const names = telling.flatMap(({ name, commands }) => {
-    const own = commands.filter(({ passed }) => verdict === 'verified' || !passed);
+  const names = telling.flatMap(({ name, commands, proof }) => {
+    const judged = commands.filter((command) => !proof?.unverified?.includes(command.name));
+    const own = judged.filter(({ passed }) => verdict === 'verified' || !passed);
     return own.length > 0 ? own.map((command) => command.name) : name;
   });
   if (verdict === 'verified') return { level: 'good', text: 'Passed', names: [...new Set(names)] };
   const text = telling.every((gate) => gate.verdict === 'cancelled') ? 'Did not finish' : 'Did not pass';
   return { level: 'failed', text, names: [...new Set(names)] };
+}
+
+function whyUnverified(gates: Receipt['gates']): string {
+  const gate = gates.find(({ verdict }) => verdict === 'unverified');
+  if (!gate) return 'No gate has run a command on this commit.';
+  return gate.commands.length > 0 ? 'Every command is red.' : 'The project has no command that verifies it.';
 }
 
 /** A name may hold a line break, and must not be able to add a line of its own. */
@@ -83,6 +87,8 @@ export function summarizeReceipt(receipt: Judged): string {
   const warnings = receipt.findings.filter(({ level }) => level === 'warning').length;
   const verdict = `${text}${warnings > 0 ? `, with ${counted(warnings, 'warning')}` : ''}`;
   const named = shorten(someOf(names.slice(0, 3), names.length), 40);
+  const unverified = receipt.findings.find(({ key }) => key === 'unverified');
+  if (unverified) return `${verdict} (${named}). Unverified: ${unverified.names.join(', ')}.`;
   const worst = receipt.findings.at(0);
   return `${verdict} (${named}).${worst ? ` ${worst.text}.` : ''}`;
 }

@@ -58,7 +58,8 @@ export function withNextSteps(failure: Failure, run: FailedRun): Failure {
     ...refusedHostsIn(failure).map((host) => allowHost(run.projectId, host)),
     ...secretSteps(failure),
     ...editSteps(failure, run),
-    ...publishSteps(failure, run.id),
+    // A batch lands only by its approval.
+    ...(['batch', 'landing'].includes(run.spec.type) ? [] : publishSteps(failure, run.id)),
   ];
   return nextSteps.length > 0 ? { ...failure, nextSteps } : failure;
 }

@@ -4,6 +4,7 @@ import { AgentSettings } from '../agent/agent';
 import { FrozenProfile } from '../agent/profile';
 import { BatchSettings, Item } from '../batch/batch';
 import { Offer } from '../batch/offer';
+import { LandingSpec } from '../batch/landing';
 import { CommitId, Id } from '../common/shapes';
 import { IssueLink } from '../forge/issue';
 import { ProjectSettings } from '../project/project';
@@ -155,6 +156,7 @@ export const RunSpec = z.discriminatedUnion('type', [
   WorkflowSpec,
   BatchSpec,
   BaseCheckSpec,
+  LandingSpec,
   ProofSpec,
   CombineSpec,
   HumanSpec,

@@ -1,6 +1,6 @@
 // How the gate that waits for a forge's CI ends.
 import { KB, shorten } from '../common/text';
-import type { CommitChecks, RequiredCheck } from '../forge/forge';
+import type { Check, CommitChecks, RequiredCheck } from '../forge/forge';
 import { failure } from '../run/failure';
 import { failedWith, SUCCEEDED } from '../run/status';
 import type { RunEnd } from '../run/stored';
@@ -52,20 +52,9 @@ export function judgeChecks(
   expected = NOTHING_EXPECTED,
 ): RunEnd | { waitMs: number } {
   const failed = reported.checks.filter(({ state }) => state === 'failed');
-  const shown = (failed.length > 0 ? failed : reported.checks).slice(0, MAX_REPORTED);
-  const share = Math.floor(MAX_LOGS_LENGTH / shown.length);
-  const output = {
-    checks: shown.map(({ log, description, ...check }) => ({
-      ...check,
-      description: shorten(description, 200),
-      log: log?.slice(-share).toWellFormed(),
-    })),
-  };
+  if (failed.length > 0) return endOfFailedChecks(failed);
 
-  if (failed.length > 0) {
-    const cause = `These checks failed: ${failed.map(({ name }) => name).join(', ')}`;
-    return { ...failedWith(failure('checks_failed', cause)), output };
-  }
+  const output = outputOf(reported.checks);
   const missing = missingOf(reported, expected);
   if (reported.state === 'succeeded' && missing.required.length === 0) {
     const quiet = namesItsChecks(expected) ? 'named' : missing.usual.length > 0 ? 'incomplete' : 'unknown';
@@ -78,18 +67,38 @@ export function judgeChecks(
   return askAgain(wait) ?? { ...timedOut(cause), output };
 }
 
+export function endOfFailedChecks(failed: Check[], advice?: string): RunEnd {
+  const cause = `These checks failed: ${failed.map(({ name }) => name).join(', ')}`;
+  return { ...failedWith(failure('checks_failed', cause, advice)), output: outputOf(failed) };
+}
+
+function outputOf(checks: Check[]): { checks: Check[] } {
+  const shown = checks.slice(0, MAX_REPORTED);
+  const share = Math.floor(MAX_LOGS_LENGTH / shown.length);
+  return {
+    checks: shown.map(({ log, description, ...check }) => ({
+      ...check,
+      description: shorten(description, 200),
+      log: log?.slice(-share).toWellFormed(),
+    })),
+  };
+}
+
+/** Gitea puts the event into a job's name, as in `CI / test (push)`. */
+export function jobOf(name: string): string {
+  return name.replace(/ \((push|pull_request\w*)\)$/, '');
+}
+
 function namesItsChecks({ required }: Expectations): boolean {
   return required.length > 0 && required.every(({ isNamed }) => isNamed);
 }
 
 function missingOf({ checks }: CommitChecks, expected: Expectations): Record<keyof Expectations, string[]> {
-  // Gitea puts the event into a job's name, as in `CI / test (push)`.
-  const job = (name: string): string => name.replace(/ \((push|pull_request\w*)\)$/, '');
-  const present = new Set(checks.map(({ name }) => job(name)));
+  const present = new Set(checks.map(({ name }) => jobOf(name)));
   const usual = namesItsChecks(expected) ? [] : expected.usual;
   return {
     required: expected.required.flatMap(({ name, isMet }) => (isMet ? [] : name)).sort(),
-    usual: [...new Set(usual.map(job))].filter((name) => !present.has(name)).sort(),
+    usual: [...new Set(usual.map(jobOf))].filter((name) => !present.has(name)).sort(),
   };
 }
 

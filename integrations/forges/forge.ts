@@ -37,6 +37,11 @@ export interface Forge {
   openPullRequest(pullRequest: NewPullRequest): Promise<PullRequest>;
   /** A draft stays a draft. */
   updatePullRequest(number: number, text: PullRequestText): Promise<PullRequest>;
+  /**
+   * Merges it only if `commit` is its head and the forge's rules are met, by an allowed method that keeps as much of
+   * its commits as it can. Returns what holds it back, if anything. After a temporary fault, it may have been merged.
+   */
+  mergePullRequest(number: number, commit: string): Promise<string | undefined>;
   /** A renamed file counts under both names. */
   listChangedPaths(pullRequestNumber: number): Promise<string[]>;
   /** The latest review in which this account asks for changes. */
@@ -48,6 +53,7 @@ export interface Forge {
   comment(thread: Thread, body: string): Promise<Comment>;
   /** Oldest first. */
   listComments(thread: Thread): Promise<Comment[]>;
+  close(thread: Thread): Promise<void>;
 
   /** Throws `not_found` for the number of a pull request. */
   readIssue(number: number): Promise<Issue>;

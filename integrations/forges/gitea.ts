@@ -8,6 +8,7 @@ import {
   type PullRequestText,
 } from '../../domain/forge/forge';
 import { GiteaChecks } from './gitea-checks';
+import { mergeOnGitea } from './gitea-merge';
 import { HubForge, type ReviewComment } from './hub-forge';
 import { HubBlockers, HubIssues, Login, RawPullRequest, Text, toPullRequest } from './hub-shapes';
 import { MAX_ISSUES_FOUND } from './rest-forge';
@@ -97,6 +98,10 @@ export class Gitea extends HubForge {
     const { draft } = await this.readPullRequest(number);
     const text = { title: draft ? `WIP: ${title}` : title, body };
     return this.http.send(GiteaPullRequest, 'PATCH', `${this.repo}/pulls/${number}`, text);
+  }
+
+  mergePullRequest(number: number, commit: string): Promise<string | undefined> {
+    return mergeOnGitea(this.http, this.repo, number, commit);
   }
 
   protected pullRequests(_branch: string, state: 'open' | 'all'): Promise<PullRequest[]> {

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import type { BareIssue, NewPullRequest, PullRequest, PullRequestText } from '../../domain/forge/forge';
 import type { ForgeAccess } from '../../domain/forge/location';
 import { GitHubChecks } from './github-checks';
+import { mergeOnGitHub } from './github-merge';
 import { HubForge, type ReviewComment } from './hub-forge';
 import { HubBlockers, HubIssues, Login, RawPullRequest, Text, toPullRequest } from './hub-shapes';
 import { MAX_ISSUES_FOUND } from './rest-forge';
@@ -52,6 +53,10 @@ export class GitHub extends HubForge {
 
   updatePullRequest(number: number, { title, body }: PullRequestText): Promise<PullRequest> {
     return this.http.send(GitHubPullRequest, 'PATCH', `${this.repo}/pulls/${number}`, { title, body });
+  }
+
+  mergePullRequest(number: number, commit: string): Promise<string | undefined> {
+    return mergeOnGitHub(this.http, this.repo, number, commit);
   }
 
   protected pullRequests(branch: string, state: 'open' | 'all'): Promise<PullRequest[]> {

@@ -16,6 +16,7 @@ import {
 } from '../../domain/forge/forge';
 import { quoteOf } from '../../domain/review/comment';
 import { GitLabChecks } from './gitlab-checks';
+import { mergeOnGitLab } from './gitlab-merge';
 import { Text } from './hub-shapes';
 import { MAX_ISSUE_PAGES, MAX_ISSUES_FOUND, nullIfNotFound, RestForge } from './rest-forge';
 
@@ -42,6 +43,8 @@ const MergeRequest = Issuable.extend({
   source_project_id: z.number().nullable(),
   target_project_id: z.number(),
   sha: Text,
+  merge_commit_sha: Text,
+  squash_commit_sha: Text,
 }).transform((raw): PullRequest => ({
   number: raw.iid,
   url: raw.web_url,
@@ -53,6 +56,8 @@ const MergeRequest = Issuable.extend({
   branch: raw.source_branch,
   base: raw.target_branch,
   commit: raw.sha,
+  // A fast-forward has no merge commit.
+  mergeCommit: raw.state === 'merged' ? raw.merge_commit_sha || raw.squash_commit_sha || raw.sha : undefined,
   fromFork: raw.source_project_id !== raw.target_project_id,
   labels: raw.labels,
 }));
@@ -164,6 +169,14 @@ export class GitLab extends RestForge {
     return this.http.send(MergeRequest, 'PUT', path, toRequestText(text, draft));
   }
 
+  mergePullRequest(number: number, commit: string): Promise<string | undefined> {
+    return mergeOnGitLab(this.http, this.project, number, commit);
+  }
+
+  async close(thread: Thread): Promise<void> {
+    await this.http.send(z.object({}), 'PUT', this.pathOf(thread), { state_event: 'close' });
+  }
+
   async comment(thread: Thread, body: string): Promise<Comment> {
     return toComment(
       await this.http.send(Note, 'POST', this.notesOf(thread), { body: escapeQuickActions(body) }),
@@ -242,8 +255,12 @@ export class GitLab extends RestForge {
     return { path, lines: { line, endLine, side }, quote: quoteOf(text.slice(line - 1)) };
   }
 
-  private notesOf({ kind, number }: Thread): string {
-    return `${this.project}/${kind === 'issue' ? 'issues' : 'merge_requests'}/${number}/notes`;
+  private notesOf(thread: Thread): string {
+    return `${this.pathOf(thread)}/notes`;
+  }
+
+  private pathOf({ kind, number }: Thread): string {
+    return `${this.project}/${kind === 'issue' ? 'issues' : 'merge_requests'}/${number}`;
   }
 }
 

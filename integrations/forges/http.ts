@@ -7,7 +7,7 @@ import type { ForgeAccess } from '../../domain/forge/location';
 import { storable } from '../../domain/common/text';
 import { fetchOutside } from '../proxy';
 import { readLogTail } from './log-tail';
-import { refusalOf, unreachable } from './refusals';
+import { refusalOf, saidIn, unreachable } from './refusals';
 
 export type Query = Record<string, string | number | undefined>;
 
@@ -43,6 +43,25 @@ export class ForgeHttp {
     body: object,
   ): Promise<Answer> {
     return (await this.json(schema, { method, url: this.url(path), body })).answer;
+  }
+
+  /** For a call that is never repeated. Returns what the forge said, if it answered with one of the statuses `declined`. */
+  async ask(
+    method: Call['method'],
+    path: string,
+    body: object,
+    declined: number[],
+  ): Promise<string | undefined> {
+    const call = { method, url: this.url(path), body };
+    try {
+      const response = await this.follow(call);
+      const text = await response.text();
+      if (response.ok) return undefined;
+      if (declined.includes(response.status)) return saidIn(this.access, response.status, text);
+      throw refusalOf(this.access, call, response, text);
+    } catch (thrown) {
+      throw thrown instanceof ForgeError ? thrown : unreachable(this.access, thrown);
+    }
   }
 
   async list<Item>(

@@ -92,6 +92,11 @@ export abstract class HubForge extends RestForge {
     return this.http.list(z.array(HubComment), `${this.repo}/issues/${number}/comments`);
   }
 
+  async close({ kind, number }: Thread): Promise<void> {
+    const path = `${this.repo}/${kind === 'issue' ? 'issues' : 'pulls'}/${number}`;
+    await this.http.send(z.object({}), 'PATCH', path, { state: 'closed' });
+  }
+
   protected async createStatus({ commit, passed, description, url }: CommitStatus): Promise<void> {
     const status = {
       context: OWN_STATUS,

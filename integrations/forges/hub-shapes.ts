@@ -33,6 +33,7 @@ export const RawPullRequest = z.object({
   state: z.string(),
   draft: z.boolean().default(false),
   merged_at: z.string().nullish(),
+  merge_commit_sha: Text,
   user: Login,
   labels: Labels,
   head: End,
@@ -52,6 +53,8 @@ export function toPullRequest(raw: z.infer<typeof RawPullRequest>): PullRequest 
     branch: head.ref,
     base: base.ref,
     commit: head.sha,
+    // Until then, GitHub names a trial merge.
+    mergeCommit: (raw.merged_at && raw.merge_commit_sha) || undefined,
     fromFork: !head.repo || head.repo.id !== base.repo?.id,
     labels,
   };

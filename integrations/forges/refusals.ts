@@ -21,7 +21,7 @@ export function refusalOf(
   const { kind, secret, repository } = access;
   const forge = `${FORGE_NAMES[kind]} at ${url.host}`;
   const call = `${method} ${url.pathname}`;
-  const said = quoted(access, [status, ...reasonsIn(body)].join(', '));
+  const said = saidIn(access, status, body);
   const stated = secondsToWait(headers);
 
   if (status === 429 || (status === 403 && (stated !== undefined || /rate limit/i.test(body)))) {
@@ -61,6 +61,10 @@ export function refusalOf(
     );
   }
   return new ForgeError('invalid', `${forge} refused ${call} (${said}).`);
+}
+
+export function saidIn(access: ForgeAccess, status: number, body: string): string {
+  return quoted(access, [status, ...reasonsIn(body)].join(', '));
 }
 
 export function unreachable(access: ForgeAccess, error: unknown): ForgeError {

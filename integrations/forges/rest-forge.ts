@@ -61,6 +61,8 @@ export abstract class RestForge implements Forge {
   abstract listLineComments(number: number, isWanted: CommentFilter): Promise<LineComment[]>;
   abstract readPullRequest(number: number): Promise<PullRequest>;
   abstract updatePullRequest(number: number, text: PullRequestText): Promise<PullRequest>;
+  abstract mergePullRequest(number: number, commit: string): Promise<string | undefined>;
+  abstract close(thread: Thread): Promise<void>;
   abstract comment(thread: Thread, body: string): Promise<Comment>;
   abstract listComments(thread: Thread): Promise<Comment[]>;
 

@@ -42,12 +42,22 @@ export function costOf(history: History): WorkSummary['cost'] {
   return { totalCostUsd: sum('totalCostUsd'), unpricedRuns: sum('unpricedRuns') };
 }
 
-/** The agent run of a tree that did its work: a model before a command, and the winner of a pick before the rest. */
-async function authorOf(db: Db, root: StoredRun, wanted?: string): Promise<StoredRun | undefined> {
-  if (root.kind === 'agent') return root;
-  const runs = await loadRuns(db, { rootRunId: root.id, kind: { in: ['agent', 'end'] } });
-  const commit = wanted ?? root.commit ?? runs.findLast(({ kind }) => kind === 'end')?.commit;
-  const agents = runs.filter(({ kind, finishedAt }) => kind === 'agent' && finishedAt);
+/** The agents and ends of a root, or of an item's visit. */
+function loadWorkers(db: Db, work: StoredRun): Promise<StoredRun[]> {
+  if (work.kind === 'agent') return Promise.resolve([work]);
+  return loadRuns(db, {
+    rootRunId: work.rootRunId,
+    ancestorIds: { has: work.id },
+    kind: { in: ['agent', 'end'] },
+  });
+}
+
+/** The agent run that did the work: a model before a command, and the winner of a pick before the rest. */
+function authorAmong(runs: StoredRun[], wanted?: string | null): StoredRun | undefined {
+  const commit = wanted ?? runs.findLast(({ kind }) => kind === 'end')?.commit;
+  const agents = runs.filter(
+    ({ kind, finishedAt, parentRunId }) => kind === 'agent' && (finishedAt ?? !parentRunId),
+  );
   const rank = (run: StoredRun): number =>
     (run.changes?.files ? 4 : 0) + (isModelWork(run.spec) ? 2 : 0) + (run.commit === commit ? 1 : 0);
   return agents.toSorted((a, b) => rank(a) - rank(b)).at(-1);
@@ -55,8 +65,9 @@ async function authorOf(db: Db, root: StoredRun, wanted?: string): Promise<Store
 
 /** The last visit of the first node that wrote the work, so that no gate between two agents is left out. */
 export async function firstAuthorOf(db: Db, root: StoredRun): Promise<StoredRun | undefined> {
-  const author = await authorOf(db, root);
-  if (!author || root.kind === 'agent') return author;
+  if (root.kind === 'agent') return root;
+  const author = authorAmong(await loadWorkers(db, root), root.commit);
+  if (!author) return undefined;
   const runs = await loadRuns(db, { rootRunId: root.id, kind: { in: ['agent', 'workflow'] } });
   const byId = new Map<string | null, StoredRun>(runs.map((run) => [run.id, run]));
   const lostPick = (run: StoredRun): boolean => {
@@ -76,12 +87,14 @@ export async function firstAuthorOf(db: Db, root: StoredRun): Promise<StoredRun 
   return runs.findLast(({ taskId }) => taskId === first?.taskId && first) ?? author;
 }
 
+export async function claimOf(db: Db, work: StoredRun, commit?: string): Promise<string | undefined> {
+  return claimAmong(await loadWorkers(db, work), commit ?? work.commit);
+}
+
 /** What the agent said of its work, and what it added if it was sent back and left the work as it was. */
-export async function claimOf(db: Db, root: StoredRun, commit?: string): Promise<string | undefined> {
-  const author = await authorOf(db, root, commit);
-  const later = author?.parentRunId
-    ? await loadRuns(db, { taskId: author.taskId, commit: author.commit, position: { gt: author.position } })
-    : [];
-  const answers = [author?.output, later.at(-1)?.output].filter((answer) => typeof answer === 'string');
+export function claimAmong(runs: StoredRun[], commit: string | null): string | undefined {
+  const author = authorAmong(runs, commit);
+  const latest = runs.findLast((run) => run.taskId === author?.taskId && run.commit === author.commit);
+  const answers = [author?.output, latest?.output].filter((answer) => typeof answer === 'string');
   return maskTokens(paragraphs(...new Set(answers))) || undefined;
 }

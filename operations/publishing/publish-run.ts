@@ -10,6 +10,7 @@ import { appendNext } from '../../store/events';
 import { findRetryTime, recordWait } from '../../store/publications';
 import { loadRun, lockRun } from '../../store/runs';
 import { readLinkedIssue } from '../issues/read-issue';
+import { advanceLanding } from '../landing/advance';
 import { activateRun, endUnlessEnded } from '../runs/lifecycle';
 import type { NextStep } from '../runs/settle';
 import type { Services } from '../services';
@@ -30,6 +31,7 @@ export async function publishRun(services: Services, runId: string, signal: Abor
   const { db, log } = services;
   const run = await loadRun(db, runId);
   if (run.finishedAt) return { finished: run.status };
+  if (run.type === 'landing') return advanceLanding(services, run, signal);
   const publisher = started(ofType(run, 'sandbox', 'end'));
   if (!run.pendingEnd) throw new Error(`The run ${runId} has not been judged`);
   // Reading the issue also queues this run's report to it, which a run without a sandbox would otherwise skip.

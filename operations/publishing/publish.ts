@@ -1,18 +1,19 @@
 // Every step looks before it acts, so publishing can be repeated from any point.
 import type { PullRequest } from '../../domain/forge/forge';
 import { describeHeldBack, marker } from '../../domain/publishing/description';
-import type { Publication, PublishSettings, PullRequestLink } from '../../domain/publishing/publication';
+import type { Publication, PublishSettings, PullRequestAddress } from '../../domain/publishing/publication';
 import { RunFault } from '../../domain/run/failure';
 import { commitLeftBy, type Started, type StoredRun } from '../../domain/run/stored';
 import type { Forge } from '../../integrations/forges/forge';
 import type { Db } from '../../store/database';
-import { findPublished, insertPublication, recordPullRequest, recordPush } from '../../store/publications';
-import { loadRun, lockRun } from '../../store/runs';
+import { findPublished, insertPublication } from '../../store/publications';
+import { loadRun } from '../../store/runs';
 import { findChanges } from '../../store/work';
 import type { Services } from '../services';
 import { forgeOf, remoteOf, rootOf } from '../work/repository';
+import { announcePullRequest, announcePush } from './announce';
 import { historyOf, summarizeWork } from './history';
-import { commentOnce, tellRunAndRoot } from './notice';
+import { commentOnce } from './notice';
 import { proposeWork } from './pull-request';
 import { pushWork, type Push } from './push';
 import { postStatusNow } from './status';
@@ -21,7 +22,7 @@ import { chooseTarget } from './target';
 export type Publisher = StoredRun<'sandbox' | 'end'> & Started;
 
 export interface Published {
-  pullRequest?: PullRequestLink;
+  pullRequest?: PullRequestAddress;
   /** Says why, where less happened than was asked for. */
   message?: string;
 }
@@ -74,19 +75,19 @@ export async function publishWork(
   const result = await pushWork(services, push);
   if (result === 'held_back') return holdBack(services, push, forge, latest);
   if (result === 'overtaken' && (await wasPushedByAnother(db, publication, run))) {
-    const linked = latest?.state === 'open' && (await link(services, run, latest));
+    const linked = latest?.state === 'open' && (await announcePullRequest(services, run, latest));
     return { ...linked, message: `${branch} has this work already, and more.` };
   }
-  await announce(services, run, 'pushed', `Pushed ${commit.slice(0, 8)} to ${branch}`, (tx) =>
-    recordPush(tx, run, branch),
-  );
+  await announcePush(services, run, commit, branch);
 
   signal.throwIfAborted();
   if (!forge) {
     const message = `The work is on ${branch}. The project has no forge to open a pull request on.`;
     return proposes ? { message } : {};
   }
-  const linked = proposes && (await link(services, run, await proposeWork(services, forge, push, settings)));
+  const linked =
+    proposes &&
+    (await announcePullRequest(services, run, await proposeWork(services, forge, push, settings)));
   return { ...linked, message: await postStatusNow(services, run) };
 }
 
@@ -110,29 +111,7 @@ async function holdBack(
   const thread = { kind: 'pull_request', number: latest.number } as const;
   await commentOnce(forge, thread, marker('held', publication.commit), text);
   return {
-    ...(await link(services, run, latest)),
+    ...(await announcePullRequest(services, run, latest)),
     message: `${cause}. The pull request has a comment instead.`,
   };
-}
-
-async function link(services: Services, run: StoredRun, { number, url }: PullRequest): Promise<Published> {
-  const pullRequest = { number, url };
-  await announce(services, run, 'proposed', `Pull request: ${url}`, (tx) =>
-    recordPullRequest(tx, run, pullRequest),
-  );
-  return { pullRequest };
-}
-
-async function announce(
-  { db }: Services,
-  run: StoredRun,
-  step: string,
-  text: string,
-  record: (tx: Db) => Promise<void>,
-): Promise<void> {
-  await db.$transaction(async (tx) => {
-    await lockRun(tx, run.id);
-    await record(tx);
-    await tellRunAndRoot(tx, run, step, text);
-  });
 }

@@ -1,7 +1,7 @@
 import { shorten, storable } from '../../domain/common/text';
-import type { PullRequest } from '../../domain/forge/forge';
+import type { PullRequest, PullRequestText } from '../../domain/forge/forge';
 import { describePullRequest, marker, PULL_REQUEST_MARKER } from '../../domain/publishing/description';
-import type { PublishSettings } from '../../domain/publishing/publication';
+import type { Publication, PublishSettings } from '../../domain/publishing/publication';
 import { findTemplate, MAX_TEMPLATE_BYTES } from '../../domain/publishing/template';
 import type { SourcedRun } from '../../domain/run/stored';
 import { MAX_TITLE_LENGTH } from '../../domain/task/task';
@@ -19,8 +19,8 @@ import type { Push } from './push';
 export async function proposeWork(
   services: Services,
   forge: Forge,
-  { run, root, history, publication: { branch, base, commit }, signal }: Push,
-  { pullRequestTitle, draft = false }: PublishSettings,
+  { run, root, history, publication, signal }: Push,
+  { pullRequestTitle, draft }: PublishSettings,
 ): Promise<PullRequest> {
   const [first] = history;
   const issue = history.findLast(({ input }) => input.issue)?.input.issue;
@@ -33,23 +33,42 @@ export async function proposeWork(
       : root.spec.issue?.url && `For <${root.spec.issue.url}>`,
   };
   const template = await readTemplate(services, root, forge, signal);
-  const found = await forge.findPullRequest(branch);
+  const found = await forge.findPullRequest(publication.branch);
   const earlier = found?.state === 'open' ? found.body : undefined;
-  const text = {
-    title: shorten(
-      pullRequestTitle ?? (first.taskId ? undefined : issue?.title) ?? first.title,
-      MAX_TITLE_LENGTH,
-    ),
-    body: `${PULL_REQUEST_MARKER}\n${describePullRequest({ ...description, template: template ? { text: template, earlier } : undefined })}`,
-  };
+  return openOrUpdate(forge, found, publication, {
+    title: pullRequestTitle ?? (first.taskId ? undefined : issue?.title) ?? first.title,
+    isTitleFixed: Boolean(pullRequestTitle),
+    body: describePullRequest({
+      ...description,
+      template: template ? { text: template, earlier } : undefined,
+    }),
+    comment: describePullRequest(description),
+    draft,
+  });
+}
 
+interface Proposal extends PullRequestText {
+  /** Otherwise an open one keeps its title, since whoever has reviewed it may have given it a better one. */
+  isTitleFixed?: boolean;
+  /** In place of the body, where a person has written their own. */
+  comment?: string;
+  draft?: boolean;
+}
+
+/** `found` is the branch's latest pull request. */
+export async function openOrUpdate(
+  forge: Forge,
+  found: PullRequest | null,
+  { branch, base, commit }: Publication,
+  { title, body, isTitleFixed, comment = body, draft = false }: Proposal,
+): Promise<PullRequest> {
+  const text = { title: shorten(title, MAX_TITLE_LENGTH), body: `${PULL_REQUEST_MARKER}\n${body}` };
   if (found?.state !== 'open') return forge.openPullRequest({ ...text, branch, base, draft });
   if (found.body.startsWith(PULL_REQUEST_MARKER)) {
-    // Whoever has reviewed it may have given it a better title.
-    return forge.updatePullRequest(found.number, pullRequestTitle ? text : { ...text, title: found.title });
+    return forge.updatePullRequest(found.number, isTitleFixed ? text : { ...text, title: found.title });
   }
   const thread = { kind: 'pull_request', number: found.number } as const;
-  await commentOnce(forge, thread, marker('pushed', commit), describePullRequest(description));
+  await commentOnce(forge, thread, marker('pushed', commit), comment);
   return found;
 }
 

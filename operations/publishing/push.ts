@@ -10,6 +10,7 @@ import { headOf, pushTo, type Remote } from '../../integrations/git/remote';
 import { contains } from '../../integrations/git/repository';
 import type { Db } from '../../store/database';
 import { selectPublicationsOn } from '../../store/publications';
+import type { Range } from '../../store/work';
 import type { Services } from '../services';
 import { lfsOf } from '../work/lfs-fetch';
 import { type LfsFile, lfsFilesIn } from '../work/lfs-work';
@@ -38,7 +39,7 @@ export async function pushWork(
   services: Services,
   push: Push,
 ): Promise<'pushed' | 'overtaken' | 'held_back'> {
-  const { root, remote, publication, signal } = push;
+  const { root, history, remote, publication, signal } = push;
   const { projectId, branch, commit, origin } = publication;
   await mirrorWith(projectId, remote, origin, signal);
   await using source = await openSource(services, root, signal, [commit]);
@@ -51,26 +52,42 @@ export async function pushWork(
     throw error;
   };
 
+  // Only work that starts afresh may take the place of Runtree's earlier commits.
+  const mayReplace = async (head: string): Promise<boolean> =>
+    startsAfresh(history, publication) && losesNothing(services, push, source, head);
+
   // Each round means that somebody has just moved the branch.
   for (let round = 0; round < MAX_ROUNDS; round++) {
     const head = await fetchHead(push, branch);
     if (head && (await contains(source, head, commit))) return head === commit ? 'pushed' : 'overtaken';
     const addsToHead = head !== null && (await contains(source, commit, head));
-    if (head && !addsToHead && !(await mayReplace(services, push, source, head))) return 'held_back';
+    if (head && !addsToHead && !(await mayReplace(head))) return 'held_back';
 
     // What the branch has already is not judged again: a person may have let it through.
     const from = addsToHead && (await contains(source, head, origin)) ? head : origin;
-    const range = { from, to: commit };
-    const lfsFiles = await lfsFilesIn(source, newCommits(source, range));
-    await admitWork(services.db, push, await inspectWork(services, root, source, range, lfsFiles));
-    await uploadLfsFiles(source, remote, lfsFiles);
+    await prepareToPush(services, push, source, { from, to: commit });
     const pushing = pushTo(source.repo, remote, { commit, branch, expected: head }, signal);
     if (await pushing.catch(hasArrived)) return 'pushed';
   }
   throw new RunFault('publish_failed', `${branch} moved during each of ${MAX_ROUNDS} tries to push to it`);
 }
 
-async function fetchHead({ remote, publication, signal }: Push, branch: string): Promise<string | null> {
+/** Throws unless the commits may be pushed, and uploads their files of Git LFS. */
+export async function prepareToPush(
+  services: Services,
+  push: Push,
+  source: Source,
+  range: Range,
+): Promise<void> {
+  const lfsFiles = await lfsFilesIn(source, newCommits(source, range));
+  await admitWork(services.db, push, await inspectWork(services, push.root, source, range, lfsFiles));
+  await uploadLfsFiles(source, push.remote, lfsFiles);
+}
+
+export async function fetchHead(
+  { remote, publication, signal }: Push,
+  branch: string,
+): Promise<string | null> {
   const head = await headOf(remote, branch, signal);
   if (head) await mirrorWith(publication.projectId, remote, head, signal);
   return head;
@@ -84,12 +101,13 @@ async function uploadLfsFiles(source: Source, remote: Remote, files: LfsFile[]):
 }
 
 /** Whether every commit that the branch would lose is Runtree's own, or has been merged. */
-async function mayReplace({ db }: Services, push: Push, source: Source, head: string): Promise<boolean> {
-  const { history, publication } = push;
-  const { projectId, branch, base, commit } = publication;
-  // Only work that starts afresh may take the place of Runtree's earlier commits.
-  if (!startsAfresh(history, publication)) return false;
-
+export async function losesNothing(
+  { db }: Services,
+  push: Push,
+  source: Source,
+  head: string,
+): Promise<boolean> {
+  const { projectId, branch, base, commit } = push.publication;
   const baseHead = await fetchHead(push, base);
   const lost = new Set(await commitsBetween(source, { origin: commit, commit: head }, baseHead));
   const earlier = (await selectPublicationsOn(db, projectId, branch)).filter((each) => lost.has(each.commit));
@@ -120,7 +138,8 @@ async function admitWork(db: Db, { run, root }: Push, inspection: Inspection): P
     const text = `${heading}\n${listFindings(inspection.findings)}`;
     await tellRunAndRoot(db, run, 'findings', text);
   }
-  const isApproved = consent !== undefined || wasApproved(run.trail, run.commit);
+  // A landing has checked that a person approved each of its items.
+  const isApproved = consent !== undefined || run.type === 'landing' || wasApproved(run.trail, run.commit);
   const objection = reasonNotToPush(inspection, { passesFixtures, isApproved });
   if (objection) throw objection;
 }

@@ -9,6 +9,8 @@ import type { Job, JobResult } from '../../store/jobs';
 import { findPush, recordPostedVerdict } from '../../store/publications';
 import { loadJudges } from '../../store/receipts';
 import { loadRun } from '../../store/runs';
+import { mayShowGreen } from '../pull-requests/green';
+import { receiptOf } from '../receipts/read';
 import type { Services } from '../services';
 import { forgeOf, rootOf } from '../work/repository';
 import { tellRunAndRoot } from './notice';
@@ -45,9 +47,13 @@ async function post(
   const push = await findPush(db, run.id);
   if (!push) return undefined;
   const { commit, branch, postedVerdict } = push;
-  const evidence = evidenceOf(commit, await loadJudges(db, rootRunId, commit));
+  const evidence =
+    run.type === 'landing'
+      ? await receiptOf(db, run)
+      : evidenceOf(commit, await loadJudges(db, rootRunId, commit));
   const { verdict } = evidence;
   if (verdict === 'unverified' || verdict === postedVerdict) return undefined;
+  if (verdict === 'verified' && !(await mayShowGreen(db, run, rootRunId, commit))) return undefined;
 
   try {
     const forge = await forgeOf(services, await rootOf(db, run));
@@ -72,7 +78,8 @@ function isTemporary(refusal: Error): refusal is ForgeError & { isTemporary: tru
 }
 
 async function tell({ db }: Services, run: StoredRun, { message }: Error): Promise<string> {
-  const text = `The work is pushed, but its commit status ${OWN_STATUS} could not be set. ${message} To set it, publish the run again.`;
+  const advice = run.type === 'landing' ? '' : ' To set it, publish the run again.';
+  const text = `The work is pushed, but its commit status ${OWN_STATUS} could not be set. ${message}${advice}`;
   await tellRunAndRoot(db, run, 'no-status', text);
   return text;
 }

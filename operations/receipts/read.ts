@@ -7,12 +7,13 @@ import { commitLeftBy, isStarted, type Started, type StoredRun } from '../../dom
 import { maskTokens } from '../../domain/tokens/mask';
 import type { Db } from '../../store/database';
 import { loadMessages } from '../../store/messages';
-import { findTree, loadJudges, selectModels } from '../../store/receipts';
+import { findTree, loadJudges, runsOf, selectModels } from '../../store/receipts';
 import { loadRun, loadRuns, readRun } from '../../store/runs';
 import { artifactsOf } from '../artifacts/read';
-import { claimOf, costOf, historyOf } from '../publishing/history';
+import { claimOf, costOf, type History, historyOf } from '../publishing/history';
 import type { Services } from '../services';
-import { rootOf } from '../work/repository';
+import { itemOrRootOf } from '../work/repository';
+import { partsOf, readRound } from './round';
 
 export async function getReceipt({ db }: Services, scope: Scope, runId: string): Promise<Receipt> {
   const { status, finishedAt } = await readRun(db, scope, runId);
@@ -25,31 +26,41 @@ export async function getReceipt({ db }: Services, scope: Scope, runId: string):
   );
 }
 
-/** A workflow that is under way has that of its latest approval or end. */
+/** A workflow that is under way has that of its latest approval or end, and a batch that of its latest round. */
 export async function findReceipt(db: Db, runId: string): Promise<Receipt | undefined> {
   const run = await loadRun(db, runId);
-  const [settled] =
-    run.finishedAt || coversAllWork(run.kind)
-      ? [run]
-      : (
-          await loadRuns(db, {
-            rootRunId: run.rootRunId,
-            ancestorIds: { has: runId },
-            kind: { in: ['human', 'end'] },
-          })
-        ).slice(-1);
+  const settled = run.type === 'batch' ? await latestRound(db, run) : await settledIn(db, run);
   return settled && isStarted(settled) ? { ...(await receiptOf(db, settled)), runId } : undefined;
 }
 
-/** Of the commit that the run has left or judged, with all that its tree says of that commit. */
+async function settledIn(db: Db, run: StoredRun): Promise<StoredRun | undefined> {
+  if (run.finishedAt || coversAllWork(run.kind)) return run;
+  const below = { rootRunId: run.rootRunId, ancestorIds: { has: run.id } };
+  return (await loadRuns(db, { ...below, kind: { in: ['human', 'end'] } })).at(-1);
+}
+
+/** Once the batch has ended, what it has landed counts before what was rejected after that. */
+async function latestRound(db: Db, batch: StoredRun): Promise<StoredRun | undefined> {
+  const rounds = (await loadRuns(db, { parentRunId: batch.id, kind: { in: ['human', 'end'] } })).filter(
+    partsOf,
+  );
+  const delivered = rounds.findLast(({ outcome }) => outcome === 'landed' || outcome === 'published');
+  return (batch.finishedAt ? delivered : undefined) ?? rounds.at(-1);
+}
+
+/** Of the commit that the run has left or judged, with all that its tree, or its item of a batch, says of that commit. */
 export async function receiptOf(db: Db, run: StoredRun & Started): Promise<Receipt> {
   const { id: runId, projectId, originCommit } = run;
   const commit = commitLeftBy(run);
-  const root = await rootOf(db, run);
-  const history = await historyOf(db, root);
-  const rootIds = history.map(({ id }) => id);
-  const evidence = evidenceOf(commit, await loadJudges(db, root.id, commit));
-  const defaults = await loadMessages(db, { run: { rootRunId: { in: rootIds } }, kind: 'default' });
+  const work = await itemOrRootOf(db, run);
+  const history: History = work.parentRunId ? [work] : await historyOf(db, work);
+  const parts = partsOf(run);
+  const round =
+    parts && work.type === 'batch' ? await readRound(db, work, history, commit, parts) : undefined;
+  const evidence = round?.evidence ?? evidenceOf(commit, await loadJudges(db, work.id, commit));
+  const runs = runsOf(history, round?.visitIds ?? (work.parentRunId ? [work.id] : undefined));
+  const defaults = await loadMessages(db, { run: runs, kind: 'default' });
+  const hasClaim = commit !== originCommit && work.type !== 'batch';
   return {
     ...{ runId, commit, tree: await findTree(db, projectId, commit), originCommit },
     ...evidence,
@@ -57,17 +68,17 @@ export async function receiptOf(db: Db, run: StoredRun & Started): Promise<Recei
       question: maskTokens(question?.text ?? ''),
       answer: maskTokens(text),
     })),
-    artifacts: await artifactsWith(db, root, commit, evidence.gates),
-    models: await selectModels(db, rootIds),
+    artifacts: await artifactsWith(db, work, commit, evidence.gates),
+    models: await selectModels(db, runs),
     ...costOf(history),
-    claim: commit === originCommit ? null : ((await claimOf(db, root, commit)) ?? null),
+    claim: hasClaim ? ((await claimOf(db, work, commit)) ?? null) : null,
   };
 }
 
 /** Those of the gates, and of the agents that left the commit. */
 async function artifactsWith(
   db: Db,
-  root: StoredRun,
+  work: StoredRun,
   commit: string,
   gates: GateEntry[],
 ): Promise<Receipt['artifacts']> {
@@ -75,7 +86,7 @@ async function artifactsWith(
     ({ runId, proof }) => proof?.commands.map((command) => command.runId) ?? runId,
   );
   const runs = await loadRuns(db, {
-    OR: [{ id: { in: ofGates } }, { rootRunId: root.id, kind: 'agent', commit }],
+    OR: [{ id: { in: ofGates } }, { rootRunId: work.rootRunId, kind: 'agent', commit }],
   });
   const artifacts = [];
   for (const run of runs) {

@@ -3,6 +3,7 @@ import type { StoredRun } from '../../domain/run/stored';
 import { loadUnfinishedBelow } from '../../store/children';
 import type { Db } from '../../store/database';
 import { loadRun, lockRun } from '../../store/runs';
+import { endIfLanded } from '../landing/advance';
 import type { Services } from '../services';
 import { judgeShell } from '../shells/judge';
 import { cancelRuns, endOrPublish } from './lifecycle';
@@ -20,6 +21,7 @@ export async function finishRun(
   observed: RunObservation,
 ): Promise<RunStatus | 'publish' | 'again'> {
   const { db, temporal, log } = services;
+  await endIfLanded(services, runId);
   const { status, end } = await db.$transaction(async (tx) => {
     const run = await lockRun(tx, runId);
     if (run.finishedAt) return { status: run.status, end: run };

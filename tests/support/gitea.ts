@@ -267,6 +267,26 @@ class GiteaRepo {
     return this.call('POST', '/branch_protections', { ...rule, status_check_contexts: patterns });
   }
 
+  /** From then on `main` takes no push, and a merge needs the `checks` and so many `approvals`. */
+  protect({ checks = [], approvals = 0 } = {}) {
+    return this.call('POST', '/branch_protections', {
+      ...{ rule_name: 'main', enable_push: false, required_approvals: approvals },
+      ...{ enable_status_check: checks.length > 0, status_check_contexts: checks },
+    });
+  }
+
+  /** Of merge, rebase and squash. */
+  allowMerges(methods) {
+    return this.call('PATCH', '', {
+      ...{ has_pull_requests: true, allow_fast_forward_only_merge: false, allow_rebase_explicit: false },
+      allow_merge_commits: methods.includes('merge'),
+      allow_rebase: methods.includes('rebase'),
+      allow_squash_merge: methods.includes('squash'),
+    });
+  }
+
+  issueState = async (number) => (await this.call('GET', `/issues/${number}`)).state;
+
   /** Sends every event that Runtree reads. */
   async webhook(url, secret, { isJson = true } = {}) {
     // Pushes are reported from a queue, and the one that made the repository is no event of the test's.

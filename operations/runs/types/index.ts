@@ -13,6 +13,7 @@ import { combine } from './combine';
 import { end } from './end';
 import { human } from './human';
 import { condition } from './if';
+import { landing } from './landing';
 import { proof } from './proof';
 import { sandbox } from './sandbox';
 import { signal } from './signal';
@@ -34,6 +35,7 @@ const TYPES: { [Type in TypeName]: RunType<Type> } = {
   signal,
   checks,
   end,
+  landing,
   unresolved,
 };
 

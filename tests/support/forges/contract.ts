@@ -1,6 +1,7 @@
 // What Runtree relies on in every forge.
 import { connectForge } from '../../../integrations/forges';
 import { startWithPeople } from '.';
+import { mergeContract } from './merge-contract';
 import { relayTo } from './relay';
 
 const times = (count, make) => Array.from({ length: count }, (_, index) => make(index + 1));
@@ -26,6 +27,8 @@ export function forgeContract(kind) {
     repo = await world.newRepo();
     forge = connect();
   });
+
+  mergeContract(() => ({ world, repo, forge }));
 
   test('a draft is opened once, and stays a draft when its text changes', async () => {
     const commit = await branchOff('runtree/fix#1');

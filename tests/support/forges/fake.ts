@@ -6,6 +6,7 @@ import { join, relative } from 'node:path';
 import express from 'express';
 import { httpGitServer } from '../git-server';
 import { Repo, scratch } from '../repo';
+import { protect } from './merging';
 
 const PAGE_SIZE = 5;
 const NO_COMMIT = '0'.repeat(40);
@@ -84,6 +85,7 @@ class FakeUser {
     const git = new Repo(join(scratch(), ...this.forge.dialect.subgroups, name));
     mkdirSync(git.path, { recursive: true });
     git.git('init', '--initial-branch=main');
+    git.git('config', 'receive.denyCurrentBranch', 'updateInstead');
     git.commit(files);
     const state = new RepoState(this.forge, git, isPrivate);
     state.roles.set(this.name, 'admin');
@@ -249,7 +251,12 @@ class FakeRepo {
   edit = async (number, wording) => Object.assign(this.#thread(number), wording);
   editComment = async (comment, body) => Object.assign(comment, { body, editedAt: new Date() });
   requireChecks = async (names) => Object.assign(this.state.rules, { protection: names });
+  protect = async (rules?) => protect(this.state, rules);
+  /** Of merge, rebase and squash. */
+  allowMerges = async (methods) => Object.assign(this.state.rules, { methods });
   pullRequests = async () => this.state.pulls;
+  comments = async (number, kind?) => this.#thread(number, kind).comments;
+  issueState = async (number) => this.#thread(number).state;
 
   async close(number, kind?) {
     const thread = this.#thread(number, kind);
@@ -260,6 +267,7 @@ class FakeRepo {
     const pull = this.#thread(number, 'pull_request');
     Object.assign(pull, { state: 'merged', endedAt: this.state.headOf(pull) });
     this.state.git.git('merge', pull.branch);
+    pull.mergeCommit = await this.head();
     this.state.git.git('branch', '--delete', pull.branch);
   }
 

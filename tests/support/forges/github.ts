@@ -2,6 +2,7 @@
 import { createHash, createHmac, randomUUID } from 'node:crypto';
 import { Router } from 'express';
 import { hasLabels, paged, startFake } from './fake';
+import { allows, mergePull, obstacleTo } from './merging';
 
 const notFound = { message: 'Not Found', status: '404' };
 const forbidden = { message: 'Resource not accessible by personal access token', status: '403' };
@@ -11,11 +12,14 @@ const invalid = (error) => ({
 });
 
 const user = ({ id, name }) => ({ id, login: name, type: 'User' });
-const repository = ({ id, path, webUrl }) => ({
+const repository = ({ id, path, webUrl, rules }) => ({
   id,
   full_name: path,
   html_url: webUrl,
   default_branch: 'main',
+  allow_merge_commit: allows({ rules }, 'merge'),
+  allow_rebase_merge: allows({ rules }, 'rebase'),
+  allow_squash_merge: allows({ rules }, 'squash'),
 });
 const time = (date) => date.toISOString().replace(/\.\d+/, '');
 const comment = ({ id, author, body, at, editedAt = at }) => ({
@@ -46,9 +50,36 @@ function pull(repo, found) {
     ...thread(repo, found),
     draft: found.draft ?? false,
     merged_at: found.state === 'merged' ? new Date().toISOString() : null,
+    merge_commit_sha: found.mergeCommit ?? null,
     head: end(found.branch, repo.headOf(found), ...source),
     base: end(found.base, repo.git.git('rev-parse', found.base), repo.id, owner),
   };
+}
+
+function mergeableState(repo, found) {
+  if (found.state !== 'open') return 'unknown';
+  const obstacle = obstacleTo(repo, found);
+  return obstacle ? (obstacle === 'conflict' ? 'dirty' : 'blocked') : 'clean';
+}
+
+/** An administrator may merge against the branch's protection, but not against a rule of linear history. */
+function merge({ repo, pull: found, user: sender, body: { sha, merge_method: method = 'merge' } }, response) {
+  const refuse = (status, message) => response.status(status).json({ message, status: String(status) });
+  const state = mergeableState(repo, found);
+  if (!repo.mayWrite(sender)) return response.status(403).json(forbidden);
+  if (state === 'unknown' || state === 'dirty') return refuse(405, 'Pull Request is not mergeable');
+  if (sha && sha !== repo.headOf(found)) {
+    return refuse(409, 'Head branch was modified. Review and try the merge again.');
+  }
+  if (state === 'blocked' && repo.roles.get(sender.name) !== 'admin') {
+    return refuse(405, 'At least 1 approving review is required by reviewers with write access.');
+  }
+  if (!allows(repo, method) || (method === 'merge' && repo.rules.isLinear)) {
+    const name = { merge: 'Merge commits', rebase: 'Rebase merges', squash: 'Squash merges' }[method];
+    return refuse(405, `${name} are not allowed on this repository.`);
+  }
+  mergePull(repo, found, method);
+  response.json({ sha: found.mergeCommit, merged: true, message: 'Pull Request successfully merged' });
 }
 
 function job({ id, name, state, url, commit }) {
@@ -149,9 +180,17 @@ function repositoryRoutes(forge) {
       });
       response.status(201).json(pull(repo, made));
     })
-    .get('/pulls/:pull', (request, response) => response.json(pull(request.repo, request.pull)))
-    .patch('/pulls/:pull', ({ repo, pull: found, body: { title, body } }, response) =>
-      response.json(pull(repo, Object.assign(found, { title, body }))),
+    .get('/pulls/:pull', ({ repo, pull: found }, response) =>
+      response.json({ ...pull(repo, found), mergeable_state: mergeableState(repo, found) }),
+    )
+    .patch('/pulls/:pull', ({ repo, pull: found, body }, response) =>
+      body.body?.length > 65_536
+        ? response.status(422).json(invalid({ field: 'body', code: 'custom', message: 'body is too long' }))
+        : response.json(pull(repo, Object.assign(found, body))),
+    )
+    .put('/pulls/:pull/merge', merge)
+    .patch('/issues/:issue', ({ repo, issue: found, body }, response) =>
+      response.json(issue(repo, Object.assign(found, body))),
     )
     .get('/pulls/:pull/files', (request, response) =>
       paged(

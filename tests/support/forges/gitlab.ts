@@ -3,6 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { Router } from 'express';
 import { Webhook } from 'standardwebhooks';
 import { hasLabels, paged, startFake } from './fake';
+import { allows, mergePull, obstacleTo } from './merging';
 
 const ACCESS_LEVELS = { read: 20, write: 30, admin: 40 };
 const STATUSES = { failure: 'failed', error: 'failed', cancelled: 'canceled' };
@@ -12,6 +13,8 @@ const project = ({ id, path, webUrl, rules }) => ({
   ...{ id, path_with_namespace: path, web_url: webUrl, default_branch: 'main' },
   only_allow_merge_if_pipeline_succeeds: Boolean(rules.pipeline),
   allow_merge_on_skipped_pipeline: false,
+  merge_method: allows({ rules }, 'merge') ? 'merge' : 'ff',
+  squash_option: rules.methods?.join() === 'squash' ? 'always' : 'default_off',
   only_allow_merge_if_all_status_checks_passed: Boolean(rules.statusChecks),
 });
 
@@ -40,7 +43,30 @@ function mergeRequest(repo, found) {
     source_project_id: found.fork ? found.author.id : repo.id,
     target_project_id: repo.id,
     sha: repo.headOf(found),
+    merge_commit_sha: found.method === 'merge' ? found.mergeCommit : null,
+    squash_commit_sha: found.method === 'squash' ? found.mergeCommit : null,
   };
+}
+
+function mergeStatus(repo, found) {
+  if (found.state !== 'open') return 'not_open';
+  const mayFastForward = () => repo.git.git('rev-list', `${repo.headOf(found)}..${found.base}`) === '';
+  if (project(repo).merge_method === 'ff' && !mayFastForward()) return 'need_rebase';
+  const statuses = { conflict: 'conflict', checks: 'ci_must_pass', approvals: 'not_approved' };
+  return statuses[obstacleTo(repo, found)] ?? 'mergeable';
+}
+
+/** Only a maintainer may merge into a protected branch. */
+function merge({ repo, found, user: sender, body: { sha, squash } }, response) {
+  const refuse = (status, message) => response.status(status).json({ message });
+  const { merge_method, squash_option } = project(repo);
+  const mayMerge = repo.rules.protection ? repo.roles.get(sender.name) === 'admin' : repo.mayWrite(sender);
+  if (!mayMerge) return refuse(401, '401 Unauthorized');
+  if (mergeStatus(repo, found) !== 'mergeable') return refuse(405, '405 Method Not Allowed');
+  if (sha && sha !== repo.headOf(found)) return refuse(409, 'SHA does not match HEAD of source branch');
+  if (squash_option === 'always' && !squash) return refuse(422, 'Branch cannot be merged');
+  mergePull(repo, found, squash ? 'squash' : merge_method);
+  response.json(mergeRequest(repo, found));
 }
 
 function note({ id, author, body, at, editedAt = at, system = false, internal = false, ...place }) {
@@ -125,7 +151,11 @@ function projectRoutes(forge) {
     .get('/', ({ repo, found }, response) => {
       if (!found.branch) return response.json(issuable(repo, found));
       const head = repo.runs.findLast(({ pull, commit }) => pull === found || commit === repo.headOf(found));
-      response.json({ ...mergeRequest(repo, found), head_pipeline: head ? pipeline(head) : null });
+      response.json({
+        ...mergeRequest(repo, found),
+        head_pipeline: head ? pipeline(head) : null,
+        detailed_merge_status: mergeStatus(repo, found),
+      });
     })
     .get('/links', ({ repo, found }, response) => {
       const linked = (type) => (each) => ({
@@ -135,6 +165,7 @@ function projectRoutes(forge) {
       const blocked = repo.issues.filter(({ blockers }) => blockers.includes(found));
       response.json([...found.blockers.map(linked('is_blocked_by')), ...blocked.map(linked('blocks'))]);
     })
+    .put('/merge', merge)
     .get('/status_checks', (request, response) =>
       paged(
         request,
@@ -142,9 +173,10 @@ function projectRoutes(forge) {
         Object.entries(request.repo.rules.statusChecks ?? {}).map(([name, status]) => ({ name, status })),
       ),
     )
-    .put('/', ({ repo, found, body: { title, description: body } }, response) =>
-      response.json(mergeRequest(repo, withQuickActions(Object.assign(found, { title, body }), body))),
-    )
+    .put('/', ({ repo, found, body: { title, description: body, state_event } }, response) => {
+      Object.assign(found, state_event === 'close' ? { state: 'closed' } : { title, body });
+      response.json((found.branch ? mergeRequest : issuable)(repo, withQuickActions(found, body)));
+    })
     .get('/diffs', (request, response) =>
       paged(
         request,
