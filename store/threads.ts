@@ -33,6 +33,22 @@ export async function findLatestQuestionId(db: Db, { id, rootRunId }: Run): Prom
   return (await db.question.findFirst({ where, orderBy: { askedAt: 'desc' } }))?.id;
 }
 
+/** The last visit that has read the issue, in each batch that is open. */
+export async function loadOpenItemsOn(db: Db, projectId: string, issueNumber: number): Promise<StoredRun[]> {
+  const batches = await db.run.findMany({
+    where: {
+      projectId,
+      parentRunId: null,
+      status: { in: ['queued', 'running', 'waiting'] },
+      spec: { path: ['type'], equals: 'batch' },
+    },
+    select: { id: true },
+  });
+  const input = { path: ['issue', 'number'], equals: issueNumber };
+  const visits = await loadRuns(db, { parentRunId: { in: batches.map(({ id }) => id) }, input });
+  return [...new Map(visits.map((visit) => [visit.parentRunId, visit])).values()];
+}
+
 /** Those that have not begun have only a link, which may be to another repository's issue. */
 export function loadUnfinishedRootsOn(db: Db, projectId: string, issueNumber: number): Promise<StoredRun[]> {
   const hasNumber = { path: ['issue', 'number'], equals: issueNumber };

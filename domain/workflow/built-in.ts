@@ -56,9 +56,15 @@ interface Script {
   profile?: string;
 }
 
-function workOfModel(maxVisits: number): FileNodes {
+function workOfModel(maxVisits: number, title?: string): FileNodes {
   return {
-    work: { kind: 'agent', prompt: PROMPT, maxVisits, next: { succeeded: 'proof', unchanged: 'any-work' } },
+    work: {
+      kind: 'agent',
+      title,
+      prompt: PROMPT,
+      maxVisits,
+      next: { succeeded: 'proof', unchanged: 'any-work' },
+    },
     // An agent that was sent back may leave its earlier work as it is.
     'any-work': {
       kind: 'gate',
@@ -70,10 +76,11 @@ function workOfModel(maxVisits: number): FileNodes {
 }
 
 /** A script cannot mend its work, so no route leads back to it. */
-function workOfScript({ profile }: Script): FileNodes {
+function workOfScript({ profile }: Script, title?: string): FileNodes {
   return {
     work: {
       kind: 'agent',
+      title,
       agent: 'command',
       profile,
       prompt: 'eval "$SCRIPT"',
@@ -114,12 +121,14 @@ interface ItemBody {
 /** One visit of a batch's item. The batch asks for the approval, and lands the work. */
 export function itemWorkflow({ script, require, returnsFindings }: ItemBody): NamedDefinition {
   const next = { failed: 'work', ...(returnsFindings && { findings: 'work' }) };
+  // Questions and logs name the agent's run, and a batch has many.
+  const title = '${{ inputs.title }}';
   const nodes = script
-    ? { ...workOfScript(script), proof: { ...PROOF, require } }
-    : { ...workOfModel(MAX_ITEM_VISITS), proof: { ...PROOF, require, next } };
-  return builtIn('item', { ...nodes, nothing: NOTHING });
+    ? { ...workOfScript(script, title), proof: { ...PROOF, require } }
+    : { ...workOfModel(MAX_ITEM_VISITS, title), proof: { ...PROOF, require, next } };
+  return builtIn('item', { ...nodes, nothing: NOTHING }, { ...CHANGE_INPUTS, title: { type: 'string' } });
 }
 
-function builtIn(name: string, nodes: FileNodes): NamedDefinition {
-  return { ...compileDefinition({ name, inputs: CHANGE_INPUTS, nodes }), builtIn: true };
+function builtIn(name: string, nodes: FileNodes, inputs = CHANGE_INPUTS): NamedDefinition {
+  return { ...compileDefinition({ name, inputs, nodes }), builtIn: true };
 }

@@ -1,4 +1,5 @@
 import type { Item } from '../../domain/batch/batch';
+import { changedItem, type ItemChanges } from '../../domain/batch/item-actions';
 import { pick } from '../../domain/common/pick';
 import { type Feedback, feedbackOfClash } from '../../domain/run/feedback';
 import type { RunInput } from '../../domain/run/run';
@@ -13,20 +14,26 @@ import { loadProfiles } from '../../store/profiles';
 import { createChild } from '../workflows/create-child';
 import { agentToSendBack, resumptionOf } from '../workflows/sent-back';
 
-type Batch = StoredRun<'batch'>;
+export type Batch = StoredRun<'batch'>;
 
 export interface ItemStart extends Started, Pick<RunInput, 'revision'> {
   /** The commands that are red on the origin. */
   mayFail: string[];
   sentBack?: Omit<SentBack, 'agentRunId'>;
   feedback?: Feedback;
+  /** For this visit only. */
+  changes?: ItemChanges;
+  /** To reuse the steps of an earlier visit. */
+  replay?: Pick<StoredRun, 'replayOfRunId' | 'replayPath'>;
 }
 
 /** Creates the item's next visit. The caller holds the tree's lock. */
 export async function enterItem(tx: Db, batch: Batch, key: string, start: ItemStart): Promise<StoredRun> {
-  const item = batch.spec.items.find((each) => each.key === key);
-  if (!item) throw new Error(`The batch ${batch.id} has no item ${key}`);
   const rows = await loadItemRows(tx, batch.id, key);
+  const chosen = rows.flatMap(({ kind, output }) =>
+    kind === 'human' && output ? [output as ItemChanges] : [],
+  );
+  const item = [...chosen, start.changes ?? {}].reduce(changedItem, itemOf(batch, key));
   const visits = rows.filter(({ kind }) => kind === 'workflow');
   const last = visits.at(-1);
   const agent = start.sentBack && last && (await agentToSendBack(tx, last));
@@ -34,7 +41,7 @@ export async function enterItem(tx: Db, batch: Batch, key: string, start: ItemSt
 
   const spec = await specOf(tx, batch, item, start);
   const input: RunInput = {
-    inputs: { prompt: item.prompt, event: {} },
+    inputs: { ...pick(item, 'title', 'prompt'), event: {} },
     handover: item.handover,
     feedback: start.feedback ?? (sentBack?.cause === 'clash' ? feedbackOfClash(sentBack) : undefined),
     revision: start.revision,
@@ -42,15 +49,27 @@ export async function enterItem(tx: Db, batch: Batch, key: string, start: ItemSt
   };
   return createChild(tx, batch, {
     kind: 'workflow',
-    nodeId: key,
-    attempt: rows.length + 1,
+    ...placeAfter(key, rows),
     visit: visits.length + 1,
-    follows: rows.slice(-1).map(({ id }) => id),
     spec,
     input,
     ...pick(start, 'originCommit', 'baseCommit'),
     ...(await resumptionOf(tx, batch, spec, input)),
+    ...start.replay,
   });
+}
+
+export function itemOf({ id, spec }: Batch, key: string): Item {
+  const item = spec.items.find((each) => each.key === key);
+  if (!item) throw new Error(`The batch ${id} has no item ${key}`);
+  return item;
+}
+
+export function placeAfter(
+  key: string,
+  rows: StoredRun[],
+): Pick<StoredRun, 'attempt' | 'follows'> & { nodeId: string } {
+  return { nodeId: key, attempt: rows.length + 1, follows: rows.slice(-1).map(({ id }) => id) };
 }
 
 async function specOf(db: Db, batch: Batch, item: Item, start: ItemStart): Promise<WorkflowSpec> {

@@ -1,7 +1,7 @@
 // The two trees that a run's diff compares, in a scratch repository.
 import { identityOf } from '../../domain/run/commit-identity';
 import { diffRange, type Run } from '../../domain/run/run';
-import type { SourcedRun, Started } from '../../domain/run/stored';
+import { isItemVisit, type SourcedRun, type Started } from '../../domain/run/stored';
 import { git } from '../../integrations/git/command';
 import { borrowObjects, contains, markShallow, shallowCommits } from '../../integrations/git/repository';
 import { loadRun } from '../../store/runs';
@@ -11,7 +11,7 @@ import { ownWorkOf } from '../work/commits';
 import { withLfsContents } from '../work/lfs-work';
 import { mergeTrees } from '../work/merge-tree';
 import { ownWork } from '../work/own-work';
-import { rootOf } from '../work/repository';
+import { itemOrRootOf, rootOf } from '../work/repository';
 import { openSource, type Source } from '../work/source';
 
 /** Conflict markers name the commits that are made here, and should read the same each time. */
@@ -51,7 +51,12 @@ export async function compare(
     let from = commit;
     if (typeof since === 'object') {
       const [earlierSource] = await open(since);
-      from = await earlierOnSameBase(source, commit, earlierSource, since.commit);
+      from = await earlierOnSameBase(
+        source,
+        await workOf(services, run),
+        earlierSource,
+        await workOf(services, since),
+      );
     } else {
       const range = diffRange(run, { since });
       if (range) ({ from } = await ownWorkOf(services, sourced, source, range));
@@ -63,16 +68,23 @@ export async function compare(
   }
 }
 
-/** The earlier work as it would be on the base that `commit` has. Where it clashes with that base, it has conflict markers. */
+/** What an item's work stands on is no part of it, and differs once it has been sent back on top of others. */
+async function workOf({ db }: Services, { id, originCommit, commit }: RunWithCommit): Promise<Range> {
+  const whole = await itemOrRootOf(db, await loadRun(db, id));
+  return { from: (isItemVisit(whole) && whole.baseCommit) || originCommit, to: commit };
+}
+
+/** The earlier work as it would be on the base that `work` has. Where it clashes with that base, it has conflict markers. */
 async function earlierOnSameBase(
   source: Source,
-  commit: string,
+  work: Range,
   earlierSource: Source,
-  earlier: string,
+  earlierWork: Range,
 ): Promise<string> {
+  const [commit, earlier] = [work.to, earlierWork.to];
   const { repo, target } = source;
-  const { from: base } = await ownWork(source, { from: source.origin, to: commit });
-  const { from: earlierBase } = await ownWork(earlierSource, { from: earlierSource.origin, to: earlier });
+  const { from: base } = await ownWork(source, work);
+  const { from: earlierBase } = await ownWork(earlierSource, earlierWork);
   await borrowObjects(repo, earlierSource.repo);
   await markShallow(repo, await shallowCommits(earlierSource.repo));
 

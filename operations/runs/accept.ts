@@ -85,7 +85,7 @@ export async function findAccepted(db: Db, requester: Requester, request: unknow
   return earlier.run;
 }
 
-function hashOf(request: unknown): string {
+export function hashOf(request: unknown): string {
   return hash('sha256', JSON.stringify(request));
 }
 

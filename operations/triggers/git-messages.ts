@@ -8,11 +8,13 @@ import { asSourced, type StoredRun } from '../../domain/run/stored';
 import { type Declined, type Interpretation, NotYet } from '../../domain/trigger/delivery';
 import type { CommentMade } from '../../domain/trigger/git-event';
 import { linkedNodes } from '../../domain/workflow/definition';
+import { loadUnfinishedBelow } from '../../store/children';
 import { readProject } from '../../store/projects';
-import { loadRuns, readRun } from '../../store/runs';
-import { loadUnfinishedRootsOn, selectQuestionIds } from '../../store/threads';
+import { readRun } from '../../store/runs';
+import { loadOpenItemsOn, loadUnfinishedRootsOn, selectQuestionIds } from '../../store/threads';
 import { Discussion, type FoundReply, type Said, type Taken } from '../issues/discussion';
 import type { Services } from '../services';
+import { rootOf } from '../work/repository';
 import { declineUnless, WatchedRepo } from './git-watched-repo';
 import type { ProjectStart } from './kind';
 
@@ -93,7 +95,7 @@ async function asMessage(
   if (taken) return { taken };
 
   for (const root of await rootsAtWork(repo, comment)) {
-    const words = await discussion.wordsFor(root, body);
+    const words = await discussion.wordsFor(await rootOf(repo.services.db, root), body);
     if (!words?.isCommand || !hasAgent(root)) continue;
     await repo.requireWriter(author);
     declineUnless(
@@ -102,7 +104,9 @@ async function asMessage(
     );
 
     const said = { id, author, text: words.text };
-    const unfinished = await loadRuns(repo.services.db, { rootRunId: root.id, finishedAt: null });
+    // An item of an open batch is sent back to its agent.
+    if (root.finishedAt) return { said, agentIds: [root.id] };
+    const unfinished = [root, ...(await loadUnfinishedBelow(repo.services.db, root))];
     const [first, ...others] = unfinished.filter(readsMessages).map((agent) => agent.id);
     if (first) return { said, agentIds: [first, ...others] };
     if (root.status !== 'waiting') throw new NotYet(`No agent of run ${shortId(root)} is at work just now.`);
@@ -118,10 +122,13 @@ function hasAgent(root: StoredRun): boolean {
   return linkedNodes([root.spec.node]).some((node) => node.kind === 'agent' && node.agent !== 'command');
 }
 
-/** The latest first, and without those that this very comment has started. */
+/** With the items of open batches. The latest first, and without those that this very comment has started. */
 async function rootsAtWork(repo: WatchedRepo, { thread, id }: CommentMade): Promise<StoredRun[]> {
   const { repository } = await repo.forge();
-  const roots = await loadUnfinishedRootsOn(repo.services.db, repo.project.id, thread.number);
+  const roots = [
+    ...(await loadOpenItemsOn(repo.services.db, repo.project.id, thread.number)),
+    ...(await loadUnfinishedRootsOn(repo.services.db, repo.project.id, thread.number)),
+  ];
   return roots.toReversed().filter((root) => {
     if (root.cancelRequestedAt || root.triggerContext.commentId === id) return false;
     const { input, spec } = asSourced(root);

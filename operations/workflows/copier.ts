@@ -1,6 +1,6 @@
 import { pick } from '../../domain/common/pick';
 import { NO_CHANGES } from '../../domain/run/run';
-import { type GroupRun, type NodeRun, type StoredRun, trailLeftBy } from '../../domain/run/stored';
+import { type NodeRun, type StoredRun, trailLeftBy } from '../../domain/run/stored';
 import type { Db } from '../../store/database';
 import { appendOnce } from '../../store/events';
 import { recordTestFacts } from '../../store/proofs';
@@ -10,14 +10,14 @@ import { endRun } from '../runs/lifecycle';
 import { inherit } from '../runs/successor';
 import { createChild } from './create-child';
 
-/** Gives a group finished steps that stand for those of an earlier one. */
+/** Gives a group or a batch finished steps that stand for those of an earlier one. */
 export class Copier {
   readonly #taskOfNode = new Map<string | null, string | null>();
   readonly #copyOfRun = new Map<string, string>();
 
   constructor(
     private readonly tx: Db,
-    private readonly group: GroupRun,
+    private readonly group: StoredRun,
     /** The copies of a revision or a follow-up stand at the group's commit. Only a replay's take over what was published. */
     private readonly purpose: 'replay' | 'resumption' | 'recheck',
   ) {}
@@ -27,12 +27,13 @@ export class Copier {
     this.#copyOfRun.set(original.id, copy.id);
   }
 
-  async copy(original: NodeRun): Promise<void> {
+  async copy(original: NodeRun): Promise<StoredRun> {
     const { tx, group, purpose } = this;
     const inherited = inherit.reuse(original);
     const atHead = purpose === 'resumption';
     const copy = await createChild(tx, group, {
       ...inherited,
+      ...(group.type === 'batch' && pick(original, 'originCommit')),
       ...(atHead && { baseCommit: group.baseCommit, commit: group.baseCommit }),
       taskId: this.#taskOfNode.get(original.nodeId),
       follows: original.follows.flatMap((id) => this.#copyOfRun.get(id) ?? []),
@@ -52,5 +53,6 @@ export class Copier {
       changes: atHead ? NO_CHANGES : original.changes,
       trail: trailLeftBy(original),
     });
+    return copy;
   }
 }
