@@ -25,6 +25,7 @@ const MAX_TOOL_CALL_LENGTH = 160;
 
 export function paintStatus(status: ShownStatus | null, paint: Paint): string {
   if (status === 'unchanged') return paint.yellow('succeeded (unchanged)');
+  if (status === 'partial') return paint.yellow('succeeded (partly)');
   if (status === 'expected') return paint.dim('failed as it should');
   return status ? paint[STATUS_COLOURS[status]](status) : paint.dim('never run');
 }

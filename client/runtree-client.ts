@@ -79,6 +79,7 @@ export class RuntreeClient extends HttpClient {
   runs = this.#method('GET /runs');
   run = this.#method('GET /runs/:id');
   tree = this.#method('GET /runs/:id/tree');
+  batch = this.#method('GET /runs/:id/batch');
   events = this.#method('GET /runs/:id/events');
   leftAside = this.#method('GET /runs/:id/left-aside');
   cancelRun = this.#method('POST /runs/:id/cancel');

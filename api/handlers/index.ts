@@ -1,5 +1,6 @@
 import type { routes } from '../routes';
 import { artifactHandlers } from './artifacts';
+import { batchHandlers } from './batches';
 import { channelHandlers } from './channels';
 import { handoverHandlers } from './handover';
 import { installHandlers } from './install';
@@ -21,6 +22,7 @@ export const handlers: Handlers<typeof routes> = {
   ...workflowHandlers,
   ...handoverHandlers,
   ...runHandlers,
+  ...batchHandlers,
   ...messageHandlers,
   ...receiptHandlers,
   ...reviewHandlers,

@@ -1,5 +1,6 @@
 // What each route takes and answers. The client is typed from these tables, so they import only from domain/.
 import { artifactRoutes } from './artifacts';
+import { batchRoutes } from './batches';
 import { channelRoutes } from './channels';
 import { handoverRoutes } from './handover';
 import { installRoutes } from './install';
@@ -20,6 +21,7 @@ export const routes = {
   ...workflowRoutes,
   ...handoverRoutes,
   ...runRoutes,
+  ...batchRoutes,
   ...messageRoutes,
   ...receiptRoutes,
   ...reviewRoutes,

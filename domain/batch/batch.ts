@@ -3,7 +3,8 @@ import { z } from 'zod';
 import { AgentSettings } from '../agent/agent';
 import { CommitId, Id, Timestamp } from '../common/shapes';
 import { Handover, IssueLink } from '../forge/issue';
-import { Requirement } from '../proof/output';
+import { Finding, Requirement } from '../proof/output';
+import { PullRequestLink } from '../publishing/publication';
 import { Verify } from '../sandbox/environment';
 import { Budget, Usd } from '../usage/budget';
 
@@ -78,6 +79,10 @@ export const BatchItem = z.object({
   costUsd: z.number().describe('Of all its runs'),
   needs: z.array(ItemKey),
   issue: IssueLink.nullable(),
+  findings: z.array(Finding).describe('Of the proof of its latest work'),
+  landingId: Id.nullable().describe('The run that published or landed it'),
+  pullRequest: PullRequestLink.nullable(),
+  leftOutBy: z.string().nullable().describe('Who rejected or cancelled it'),
   isOffered: z.boolean().describe('Whether the approval that waits can land it'),
 });
 export type BatchItem = z.infer<typeof BatchItem>;

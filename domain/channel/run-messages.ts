@@ -22,6 +22,7 @@ const HEADLINES: Record<ShownStatus, string> = {
   running: 'Running',
   waiting: 'Run waiting',
   succeeded: 'Run succeeded',
+  partial: 'Batch partly done',
   unchanged: 'Run changed nothing',
   failed: 'Run failed',
   expected: 'Run failed, as it should',

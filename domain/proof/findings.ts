@@ -1,23 +1,11 @@
 // A gate's findings in plain words, for wherever someone decides.
 import { counted, someOf } from '../common/text';
 import type { Run } from '../run/run';
-import { failedAmong, ProofOutput, type TestFacts } from './output';
+import { failedAmong, type Finding, LEVELS, ProofOutput, type TestFacts } from './output';
 import { TEST } from './plan';
 
-/** The worst first. A `warning` needs a person's attention, and `unknown` is a finding that is null. */
-export const LEVELS = ['warning', 'unknown', 'note', 'good'] as const;
+export { type Finding, LEVELS };
 export type Level = (typeof LEVELS)[number];
-
-export interface Finding {
-  /** The field of the gate's output that it puts into words. */
-  key: keyof ProofOutput;
-  level: Level;
-  /** A sentence without its full stop. It and `detail` are Runtree's own words. */
-  text: string;
-  detail?: string;
-  /** Paths, or names of tests. They come from the repository, so show them as text. */
-  names: string[];
-}
 
 export type GateRun = Pick<Run, 'spec' | 'output' | 'testFacts'>;
 

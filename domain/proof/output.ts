@@ -56,6 +56,18 @@ export function failedAmong<Command extends { name: string; passed: boolean | nu
   return judged.find(({ passed }) => passed === false) ?? judged.find(({ passed }) => !passed);
 }
 
+/** The worst first. A `warning` needs a person's attention, and `unknown` is a finding that is null. */
+export const LEVELS = ['warning', 'unknown', 'note', 'good'] as const;
+
+export const Finding = z.object({
+  key: ProofOutput.keyof().describe("The field of the gate's output that it puts into words"),
+  level: z.enum(LEVELS),
+  text: z.string().describe("A sentence without its full stop. It and `detail` are Runtree's own words"),
+  detail: z.string().optional(),
+  names: Names.describe('Paths, or names of tests. They come from the repository, so show them as text'),
+});
+export type Finding = z.infer<typeof Finding>;
+
 /** The run whose log and failed tests say the most about a proof that failed or has warnings. */
 export function tellingRunId(output: ProofOutput): string | undefined {
   const { oldTestsPass, redBefore, rows } = output;

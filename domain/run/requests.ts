@@ -1,9 +1,10 @@
 // What people and programs ask of runs.
 import { z } from 'zod';
 import { AgentSettings } from '../agent/agent';
+import { ItemKey, MAX_BATCH_ITEMS } from '../batch/batch';
 import { jsonBytes, storableJson } from '../common/json';
 import { anyOf, PageQuery } from '../common/page';
-import { Id } from '../common/shapes';
+import { CommitId, Id } from '../common/shapes';
 import { document, formatBytes, KB, line } from '../common/text';
 import { ReviewComments } from '../review/comment';
 import { MAX_OUTPUT_BYTES } from '../sandbox/limits';
@@ -89,6 +90,18 @@ export const Decision = z
     comments: ReviewComments.optional().describe(
       'On lines of the commit. The run keeps them in its `output`',
     ),
+    commit: CommitId.optional().describe('The commit that you have seen. If the run is about another, 409'),
+    items: z
+      .array(ItemKey)
+      .min(1, 'must name an item')
+      .max(MAX_BATCH_ITEMS)
+      .optional()
+      .describe('For a batch: the items that the choice is about. Default: all that are offered'),
+    waive: z
+      .array(line(64))
+      .max(100)
+      .optional()
+      .describe('For a batch: the commands that may stay red, as they are on the base'),
   })
   .meta({ id: 'Decision' });
 export type Decision = z.infer<typeof Decision>;

@@ -3,8 +3,8 @@ import type { Task } from '../task/task';
 import type { Run } from './run';
 import type { RunStatus } from './status';
 
-/** `expected` is the failure of a proof's row that is meant to fail. */
-export type ShownStatus = RunStatus | 'unchanged' | 'expected';
+/** `expected` is the failure of a proof's row that is meant to fail. `partial` is a batch that has lost items. */
+export type ShownStatus = RunStatus | 'unchanged' | 'partial' | 'expected';
 
 type ShownRun = Pick<Run, 'status' | 'outcome' | 'spec' | 'parentRunId'>;
 type ShownTask = Pick<Task, 'status' | 'outcome' | 'agent' | 'gitWorkflow' | 'workflowRunId'>;
@@ -15,6 +15,7 @@ export function shownStatus(of: ShownRun | ShownTask): ShownStatus | null {
   if (of.status === 'failed' && of.outcome === 'expected' && 'spec' in of && of.spec.type === 'sandbox') {
     return 'expected';
   }
+  if (of.outcome === 'partial' && 'spec' in of && of.spec.type === 'batch') return 'partial';
   return of.outcome === 'unchanged' && wasMeantToChange(of) ? 'unchanged' : of.status;
 }
 
@@ -22,7 +23,7 @@ export function shownStatus(of: ShownRun | ShownTask): ShownStatus | null {
 function wasMeantToChange(of: ShownRun | ShownTask): boolean {
   if (!('spec' in of)) return of.workflowRunId !== null || !isPlainScript(of);
   if (of.spec.type === 'sandbox') return of.parentRunId !== null || !isPlainScript(of.spec);
-  return of.spec.type === 'workflow';
+  return of.spec.type === 'workflow' || of.spec.type === 'batch';
 }
 
 /** Such as `npm test`. */

@@ -69,6 +69,8 @@ export async function endTurn(tx: Db, run: SandboxRun, question: Question | null
         },
       ];
   await appendOnce(tx, run.id, inTurn(run, 'turn-ended'), events);
+  // A batch goes on without an item that asks.
+  if (question && run.parentRunId) await setWakeDue(tx, [run.rootRunId], true);
   await updateAncestors(tx, run);
 }
 

@@ -1,6 +1,9 @@
+import { limitFor } from '../../domain/batch/budget';
 import { MONTHLY_BUDGET_OF } from '../../domain/run/next-steps';
 import type { StoredRun } from '../../domain/run/stored';
 import { type Allowance, allowanceUnder, type SharedBudget } from '../../domain/usage/allowance';
+import { formatUsd } from '../../domain/usage/budget';
+import { findBatchBudget, readSpender } from '../../store/batches';
 import { loadGroupsAbove } from '../../store/children';
 import { type Db, lockName } from '../../store/database';
 import { readProject } from '../../store/projects';
@@ -8,18 +11,24 @@ import { loadRun } from '../../store/runs';
 import { readTotalCost, selectReservations, setReservation } from '../../store/spending';
 import type { Services } from '../services';
 
-/** A workflow's budget, which is frozen with it. */
+/** A workflow's budget or a batch's, which is frozen with it. */
 export interface TreeBudget {
   runId: string;
   title: string;
   usd: number;
+  /** For a batch: the visit of the item that the run works on. */
+  visitId?: string;
 }
 
 export async function treeBudgetsOver({ db }: Services, run: StoredRun): Promise<TreeBudget[]> {
-  return (await loadGroupsAbove(db, run)).flatMap(({ id: runId, title, spec }) => {
+  const groups = await loadGroupsAbove(db, run);
+  const budgets = groups.flatMap(({ id: runId, title, spec }) => {
     const usd = spec.workflow && spec.node.used?.budget?.usd;
     return usd ? { runId, title, usd } : [];
   });
+  const [first] = groups;
+  const batch = first?.parentRunId ? await findBatchBudget(db, run.rootRunId) : undefined;
+  return batch ? [{ ...batch, runId: run.rootRunId, visitId: first?.id }, ...budgets] : budgets;
 }
 
 /**
@@ -53,14 +62,12 @@ export async function releaseAllowance(
 /** Reservations are read before spending is, so a call that is metered in between counts twice and is never missed. */
 async function sharedBudgets(tx: Db, run: StoredRun, trees: TreeBudget[]): Promise<SharedBudget[]> {
   const budgets: SharedBudget[] = [];
-  for (const { runId, title, usd } of trees) {
+  for (const tree of trees) {
+    const { runId } = tree;
     budgets.push({
       ...(await selectReservations(tx, run, runId)),
       spentUsd: await readTotalCost(tx, runId),
-      limitUsd: usd,
-      owner: `The workflow ${title}`,
-      nextStep:
-        "The work so far is kept. Follow this run up, or raise the workflow's budget and run it again.",
+      ...(await termsOf(tx, tree)),
     });
   }
 
@@ -76,4 +83,24 @@ async function sharedBudgets(tx: Db, run: StoredRun, trees: TreeBudget[]): Promi
       "The work so far is kept. Raise the project's monthly budget or wait for the next month, then follow the run up.",
   };
   return [...budgets, month];
+}
+
+async function termsOf(
+  tx: Db,
+  { title, usd, visitId }: TreeBudget,
+): Promise<Pick<SharedBudget, 'limitUsd' | 'owner' | 'nextStep'>> {
+  if (!visitId) {
+    const nextStep =
+      "The work so far is kept. Follow this run up, or raise the workflow's budget and run it again.";
+    return { limitUsd: usd, owner: `The workflow ${title}`, nextStep };
+  }
+  const limitUsd = limitFor(usd, await readSpender(tx, visitId));
+  return {
+    limitUsd,
+    owner:
+      limitUsd < usd
+        ? `The batch ${title}, which keeps back a share of its ${formatUsd(usd)},`
+        : `The batch ${title}`,
+    nextStep: 'The work so far is kept. Tell the item to go on, or hand it over again with a larger budget.',
+  };
 }

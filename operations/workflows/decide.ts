@@ -1,3 +1,6 @@
+import { decideOn } from '../../domain/batch/decision';
+import type { Decided } from '../../domain/batch/offer';
+import { standingsOf } from '../../domain/batch/standings';
 import { conflict, invalid, Refusal } from '../../domain/common/refusal';
 import type { Actor } from '../../domain/common/shapes';
 import { isApprover, requireRole } from '../../domain/people/people';
@@ -13,6 +16,7 @@ import { loadGroupsAbove, selectSteps } from '../../store/children';
 import type { Db } from '../../store/database';
 import { lockRun, readRun } from '../../store/runs';
 import { findChanges } from '../../store/work';
+import { readRows } from '../batches/read';
 import { quoteComments } from '../review/quote-comments';
 import { endAndWake } from '../runs/lifecycle';
 import { tellTemporal } from '../runs/tell-temporal';
@@ -25,14 +29,12 @@ export async function decide(
   services: Services,
   actor: Actor,
   runId: string,
-  { choice, comment = null, comments }: Decision,
+  decision: Decision,
 ): Promise<Run> {
   const { db, temporal } = services;
+  const { choice, comment = null } = decision;
   requireRole(actor, 'member');
-  const quoted = await quoteForDecision(services, actor, await readRun(db, actor, runId), {
-    choice,
-    comments,
-  });
+  const quoted = await quoteForDecision(services, actor, await readRun(db, actor, runId), decision);
 
   const isLate = await db.$transaction(async (tx) => {
     const run = await lockRun(tx, runId);
@@ -58,6 +60,12 @@ export async function decide(
     if (!spec.choices.includes(choice)) throw invalid('choice', `must be one of: ${spec.choices.join(', ')}`);
 
     const commit = spec.candidates?.find(({ key }) => key === choice)?.commit ?? run.commit;
+    if (decision.commit && decision.commit !== commit) {
+      throw conflict(
+        `This decision is about the commit ${commit}, not ${decision.commit}. Look at it again.`,
+      );
+    }
+    const decided = await decideOnItems(tx, run, decision);
     const changes = await findChanges(tx, run.projectId, { from: run.originCommit, to: commit });
     await endAndWake(tx, run, {
       status: 'succeeded',
@@ -65,7 +73,7 @@ export async function decide(
       failure: null,
       decidedBy: actor.name,
       comment,
-      output: quoted.length > 0 ? { comments: quoted } : undefined,
+      output: decided ?? (quoted.length > 0 ? { comments: quoted } : undefined),
       commit,
       changes,
     });
@@ -84,9 +92,21 @@ async function quoteForDecision(
   run: Run,
   { choice, comments }: Decision,
 ): Promise<QuotedComment[]> {
-  if (run.spec.type !== 'human' || run.finishedAt) return [];
+  if (run.spec.type !== 'human' || run.spec.offer || run.finishedAt) return [];
   const picked = run.spec.candidates?.find(({ key }) => key === choice);
   return quoteComments(services, actor, { ...run, commit: picked?.commit ?? run.commit }, comments);
+}
+
+/** Undefined for an approval that is not a batch's. */
+async function decideOnItems(
+  tx: Db,
+  { spec, parentRunId }: StoredRun<'human'>,
+  decision: Decision,
+): Promise<Decided | undefined> {
+  if (spec.offer) return decideOn(spec.offer, standingsOf(await readRows(tx, parentRunId)), decision);
+  const field = (['items', 'waive'] as const).find((name) => decision[name]?.length);
+  if (field) throw invalid(field, "is only for a batch's approval");
+  return undefined;
 }
 
 async function refuseIfDead(tx: Db, run: StoredRun<'human'>, choice: string): Promise<void> {

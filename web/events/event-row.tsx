@@ -81,7 +81,7 @@ export function EventRow({ debug, ...item }: Props): ReactNode {
   );
 }
 
-const SHOWN_OUTCOMES = ['unchanged', 'expected'] as const;
+const SHOWN_OUTCOMES = ['unchanged', 'partial', 'expected'] as const;
 
 /** An old line must not look as if it were still running. */
 function StatusMark({ status }: { status: ShownStatus }): ReactNode {

@@ -1,6 +1,7 @@
 import clsx from 'clsx';
 import {
   Circle,
+  CircleAlert,
   CircleCheck,
   CircleDashed,
   CircleMinus,
@@ -19,6 +20,7 @@ const STYLES = {
   running: { icon: LoaderCircle, text: 'text-running', tint: 'bg-running/10' },
   waiting: { icon: CirclePause, text: 'text-waiting', tint: 'bg-waiting/10' },
   succeeded: { icon: CircleCheck, text: 'text-succeeded', tint: 'bg-succeeded/10' },
+  partial: { icon: CircleAlert, text: 'text-waiting', tint: 'bg-waiting/10' },
   unchanged: { icon: CircleMinus, text: 'text-muted', tint: 'bg-hover' },
   failed: { icon: CircleX, text: 'text-failed', tint: 'bg-failed/10' },
   expected: { icon: CircleX, text: 'text-muted', tint: 'bg-hover' },
@@ -27,6 +29,7 @@ const STYLES = {
 
 function labelOf(name: keyof typeof STYLES): string {
   if (name === 'expected') return 'Failed, as it should';
+  if (name === 'partial') return 'Partly done';
   return name === 'unchanged' ? 'Changed nothing' : capitalize(name);
 }
 

@@ -12,6 +12,7 @@ export const BAR_COLOURS: Record<ShownStatus, string> = {
   running: 'bg-bar-running',
   waiting: 'bg-bar-running',
   succeeded: 'bg-bar-succeeded',
+  partial: 'bg-bar-waiting',
   unchanged: 'bg-bar-idle',
   failed: 'bg-bar-failed',
   expected: 'bg-bar-idle',

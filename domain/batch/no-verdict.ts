@@ -1,0 +1,41 @@
+// A verification or a combination that gives no verdict says nothing about any item. It is tried again, a few times.
+import { type Failure, failure, type FailureCode } from '../run/failure';
+import type { Move } from './moves';
+import type { Row } from './rows';
+
+const OUTAGES: FailureCode[] = [
+  'repo_unreachable',
+  'docker_unavailable',
+  'engine_lost',
+  'disk_full',
+  'gateway_unavailable',
+  'container_lost',
+  'interrupted',
+];
+
+/** These come from settings that the batch has frozen. */
+const LASTING: FailureCode[] = ['config_invalid', 'nothing_to_verify', 'image_unusable'];
+
+/** In seconds, one before each further try. */
+function pausesAfter({ code }: Failure): number[] {
+  if (OUTAGES.includes(code)) return [5, 60, 300, 1800, 3600];
+  return LASTING.includes(code) ? [] : [2, 20];
+}
+
+/** `next`, once the pause after the last of the `fruitless` tries is over. */
+export function tryAgain(what: string, fruitless: Row[], now: number, next: Move): Move {
+  const last = fruitless.at(-1);
+  if (!last) return next;
+  const cause = last.failure ?? failure('interrupted', 'It was cancelled', 'Restart the batch.');
+  const pause = pausesAfter(cause)[fruitless.length - 1];
+  if (pause === undefined) {
+    return { type: 'stall', failure: { ...cause, message: `${what} gave no verdict. ${cause.message}` } };
+  }
+  const until = (last.finishedAt ?? now) + pause * 1000;
+  return now < until ? { type: 'wait', until } : next;
+}
+
+/** The tries since the last one that succeeded. */
+export function sinceLastSuccess(tries: Row[]): Row[] {
+  return tries.slice(tries.findLastIndex(({ status }) => status === 'succeeded') + 1);
+}

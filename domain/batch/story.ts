@@ -1,0 +1,46 @@
+// The lines in which a batch's own log tells what it did, and why.
+import { counted } from '../common/text';
+import { named } from './mending';
+import type { Move } from './moves';
+import { basesOf, type BatchRows, CHILDREN } from './rows';
+
+/** Undefined for a move that the list of children says enough about. */
+export function tell(rows: BatchRows, move: Move): string | undefined {
+  switch (move.type) {
+    case 'verifyBase': {
+      const before = basesOf(rows).at(-1)?.originCommit;
+      if (before === move.commit) return 'The base gave no verdict, and is verified again.';
+      const commit = move.commit.slice(0, 7);
+      return before
+        ? `The base is now at ${commit}, and is verified again.`
+        : `Verifying the base, ${commit}.`;
+    }
+    case 'work': {
+      const hasBegun = rows.all.some(({ nodeId }) => nodeId !== CHILDREN.base);
+      if (hasBegun || move.key !== rows.items[0]?.key) return undefined;
+      const verdict =
+        move.mayFail.length > 0
+          ? `Red on the base, and so no item's fault: ${named(move.mayFail)}`
+          : 'The base is green';
+      return `${verdict}. Work begins on ${counted(rows.items.length, 'item')}.`;
+    }
+    case 'combine': {
+      if (move.nodeId === CHILDREN.candidate)
+        return `Putting ${counted(move.patches.length, 'item')} together.`;
+      const approved = counted(move.patches.length, 'approved item');
+      return move.nodeId === CHILDREN.approved
+        ? `Putting ${approved} together on the present base.`
+        : undefined;
+    }
+    case 'sendBack':
+      return `${move.why}, and goes back to its agent.`;
+    case 'leaveOut':
+      return `${move.key} is left out. ${move.failure.message}`;
+    case 'ask':
+      return `Waiting for a decision. ${move.message.replaceAll('\n\n', ' ')}`;
+    case 'land':
+      return `${move.spec.land === 'merge' ? 'Landing' : 'Publishing'} ${named(move.spec.items.map(({ key }) => key))}.`;
+    default:
+      return undefined;
+  }
+}

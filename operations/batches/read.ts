@@ -1,0 +1,44 @@
+import type { Batch } from '../../domain/batch/batch';
+import type { BatchRows } from '../../domain/batch/rows';
+import { type ItemStanding, viewOf } from '../../domain/batch/view';
+import { conflict } from '../../domain/common/refusal';
+import type { Scope } from '../../domain/common/shapes';
+import { findingsOfProof } from '../../domain/proof/findings';
+import { ProofOutput } from '../../domain/proof/output';
+import { selectBatchRows, selectOutputs } from '../../store/batches';
+import type { Db } from '../../store/database';
+import { readLogState } from '../../store/events';
+import type { Services } from '../services';
+
+export type { ItemStanding };
+
+export async function getBatch({ db }: Services, scope: Scope, runId: string): Promise<Batch> {
+  // Refuses a run of another workspace.
+  await readLogState(db, scope, runId);
+  return readBatch(db, runId);
+}
+
+export async function readBatch(db: Db, batchId: string): Promise<Batch> {
+  const { items, ...batch } = viewOf(await readRows(db, batchId));
+  const outputs = await selectOutputs(
+    db,
+    items.flatMap(({ runId }) => runId ?? []),
+  );
+  return {
+    ...batch,
+    items: items.map((item) => {
+      const proof = ProofOutput.safeParse(outputs.get(item.runId ?? '')).data;
+      return { ...item, findings: proof ? findingsOfProof(proof) : [] };
+    }),
+  };
+}
+
+export async function readItems(db: Db, batchId: string): Promise<ItemStanding[]> {
+  return viewOf(await readRows(db, batchId)).items;
+}
+
+export async function readRows(db: Db, batchId: string): Promise<BatchRows> {
+  const rows = await selectBatchRows(db, batchId);
+  if (!rows) throw conflict('This run is no batch.');
+  return rows;
+}
