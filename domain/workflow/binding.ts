@@ -1,6 +1,6 @@
 // Which `run` gates an end depends on, and what each has said of a commit. Worked out from a tree's runs.
 import type { RunStatus } from '../run/status';
-import { type GroupNode, hasBranches } from './definition';
+import { type GroupNode, hasBranches, VERIFY_PREFIX } from './definition';
 import { childNamed, pathOf, scopeOf } from './lineage';
 import type { Verdict } from './trail';
 
@@ -63,6 +63,7 @@ export function gatesPassed(root: GroupNode, runs: GateOrGroup[], groupIds: stri
   const visit = (group: GateOrGroup, node: GroupNode, above: GroupNode[], key: string): void => {
     const lineage = [...above, node];
     for (const run of children.get(group.id) ?? []) {
+      if (run.nodeId === VERIFY_PREFIX) continue;
       if (hasBranches(node) && !goesOn(run, group, node, groupIds)) continue;
       const inner = childNamed(node, run.nodeId);
       if (run.kind === 'gate') record(run, lineage, `${key}/${run.nodeId}`);

@@ -48,7 +48,7 @@ export function moveInFan(fan: Fan, steps: Step[], now: number, winner?: string)
   return choose(picker, succeeded, byNode.get(PICK), winner, now);
 }
 
-function runBranches(
+export function runBranches(
   { branches, concurrency }: Fan,
   byNode: Map<string, Step>,
   now: number,
@@ -103,7 +103,7 @@ function choose(
 }
 
 /** It is an `error` only if no branch failed by its own work. */
-function conclusionOfFailed(branches: Step[]): Conclusion {
+export function conclusionOfFailed(branches: Step[], total = branches.length): Conclusion {
   const causes = branches
     .filter((step) => !isSuccess(step))
     .map((step) => conclusionOf({ name: step.nodeId }, step));
@@ -114,6 +114,6 @@ function conclusionOfFailed(branches: Step[]): Conclusion {
       failure('branches_failed', causes.length > 0 ? 'A branch was cancelled' : 'There is no branch to pick'),
     );
   }
-  const message = `${causes.length} of ${branches.length} branches did not succeed. ${cause.failure.message}`;
+  const message = `${causes.length} of ${total} branches did not succeed. ${cause.failure.message}`;
   return { ...cause, failure: { ...cause.failure, message } };
 }

@@ -25,7 +25,7 @@ export function checkExpressions(definition: Definition): Finding[] {
     return Object.entries(node).flatMap(([key, value]): Finding[] => {
       const at = [...path, key];
       const visible = visibleFrom(definition, placed, key);
-      if (isScript(node, key)) return isTemplate(value) ? [{ path: at, opening: 0, message: IN_SCRIPT }] : [];
+      if (isScript(node, key)) return checkScripts(value, at);
       if (typeof value === 'string' && (key === 'if' || key === 'each')) {
         return checkBare(value, key, at, visible);
       }
@@ -43,8 +43,15 @@ function isScript(node: Node, key: string): boolean {
   return (
     key === 'run' ||
     key === 'prove' ||
+    key === 'verify' ||
     (key === 'prompt' && node.kind === 'agent' && node.agent === 'command')
   );
+}
+
+function checkScripts(value: unknown, path: Path): Finding[] {
+  if (isRecord(value))
+    return Object.entries(value).flatMap(([name, each]) => checkScripts(each, [...path, name]));
+  return isTemplate(value) ? [{ path, opening: 0, message: IN_SCRIPT }] : [];
 }
 
 /** A node sees the nodes of its body and of the bodies around it, and so no sibling branch. */

@@ -1,5 +1,6 @@
-import { type Node, outcomesOf, type Path } from './definition';
+import { dependentsAmong, type Node, outcomesOf, type Path } from './definition';
 import { atKey, suggest, type Finding } from './findings';
+import { findCycle, unknownNeeds } from './needs';
 
 /** Checks the routes of one body. A body that passes always ends. */
 export function checkGraph(nodes: Node[], path: Path): Finding[] {
@@ -8,6 +9,23 @@ export function checkGraph(nodes: Node[], path: Path): Finding[] {
   // A mistyped route would be reported again as an unreachable node.
   if (routeFindings.length > 0) return routeFindings;
   return [...checkReachable(byName, path), ...checkCycles(byName, path)];
+}
+
+/** Checks the `needs` among the branches of one `parallel`. */
+export function checkNeeds(branches: Node[], path: Path): Finding[] {
+  const all = dependentsAmong(branches);
+  const unknown = unknownNeeds(all).map(({ key, need }) => {
+    const others = branches.map(({ name }) => name).filter((name) => name !== key);
+    const place = branches.find(({ name }) => name === key)?.needs?.indexOf(need) ?? 0;
+    return {
+      path: [...path, key, 'needs', place],
+      message: `names the unknown branch "${need}". ${suggest(need, others)}`,
+    };
+  });
+  const cycle = findCycle(all);
+  if (!cycle?.[0]) return unknown;
+  const message = `is in a cycle (${cycle.join(' -> ')}), so none of its branches could start. Remove one of those needs.`;
+  return [...unknown, atKey([...path, cycle[0], 'needs'], message)];
 }
 
 function checkRoutes(node: Node, names: string[], path: Path): Finding[] {
@@ -56,13 +74,13 @@ function checkReachable(byName: Map<string, Node>, path: Path): Finding[] {
 /** `maxVisits` limits a node's ordinary routes, but not its `exhausted` route. */
 function checkCycles(byName: Map<string, Node>, path: Path): Finding[] {
   const cleared = new Set<string>();
-  const findCycle = (name: string, trail: string[]): string[] | undefined => {
+  const cycleFrom = (name: string, trail: string[]): string[] | undefined => {
     if (trail.includes(name)) return [...trail.slice(trail.indexOf(name)), name];
     const node = byName.get(name);
     if (!node || cleared.has(name)) return undefined;
     for (const [outcome, target] of node.routes) {
       const cycle =
-        !node.maxVisits || outcome === 'exhausted' ? findCycle(target, [...trail, name]) : undefined;
+        !node.maxVisits || outcome === 'exhausted' ? cycleFrom(target, [...trail, name]) : undefined;
       if (cycle) return cycle;
     }
     cleared.add(name);
@@ -70,7 +88,7 @@ function checkCycles(byName: Map<string, Node>, path: Path): Finding[] {
   };
 
   for (const name of byName.keys()) {
-    const cycle = findCycle(name, []);
+    const cycle = cycleFrom(name, []);
     if (!cycle) continue;
     const fix = cycle.some((member) => byName.get(member)?.maxVisits)
       ? 'Lead the `exhausted` route out of it.'

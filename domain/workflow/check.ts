@@ -1,15 +1,17 @@
 // What a schema cannot say about a workflow: how its settings go together.
 import { messageOf } from '../common/text';
 import { checkExpressions, nodesVisibleFrom } from './check-expressions';
-import { checkGraph, checkTargets } from './check-graph';
+import { checkGraph, checkNeeds, checkTargets } from './check-graph';
 import {
   type AgentNode,
   allNodes,
+  combines,
   type Definition,
   type EndNode,
   type GateNode,
   type GroupNode,
   hasBranches,
+  haveNeeds,
   type Node,
   NOT_CHOICES,
   ON_CONFLICT,
@@ -44,6 +46,9 @@ export function checkDefinition(definition: Definition): Finding[] {
   return [
     ...checkDefaults(definition),
     ...bodiesOf(definition).flatMap((body) => checkGraph(...body)),
+    ...placed.flatMap(({ node, path }) =>
+      node.kind === 'workflow' && node.parallel ? checkNeeds(node.parallel, [...path, 'parallel']) : [],
+    ),
     ...placed.flatMap((each) =>
       [...placementFaults(each), ...faultsOf(each, definition)]
         .filter((fault) => Array.isArray(fault))
@@ -82,10 +87,16 @@ export function warningsOf({ nodes }: Definition): Finding[] {
 }
 
 function merges(node: GroupNode): boolean {
-  return (
-    (hasBranches(node) && (node.pick ?? 'merge') === 'merge') ||
-    (node.each !== undefined && node.parallel !== undefined)
-  );
+  return keepsAllBranches(node) || hasTwoLevels(node);
+}
+
+function keepsAllBranches(node: GroupNode): boolean {
+  return hasBranches(node) && (node.pick ?? 'merge') === 'merge';
+}
+
+/** The branches of `parallel` are then merged within each item, whatever is picked among the items. */
+function hasTwoLevels({ each, parallel }: GroupNode): boolean {
+  return each !== undefined && parallel !== undefined;
 }
 
 function checkDefaults({ inputs }: Definition): Finding[] {
@@ -97,6 +108,7 @@ function checkDefaults({ inputs }: Definition): Finding[] {
 
 function placementFaults({ node, path, within }: Placed): Fault[] {
   const isBranch = path.at(-2) === 'parallel' && path.length === 2 * within.length + 2;
+  const group = within.at(-1);
   const reserved = [PICK, ON_CONFLICT, 'reject', ...NOT_CHOICES];
   return [
     within.length > MAX_NESTING && ['', `is nested more than ${MAX_NESTING} deep.`],
@@ -106,6 +118,12 @@ function placementFaults({ node, path, within }: Placed): Fault[] {
         'has no meaning on a branch. For several steps, use `kind: workflow` with `nodes`.',
       ],
     isBranch && node.maxVisits !== undefined && ['maxVisits', 'has no meaning on a branch, which runs once.'],
+    !isBranch &&
+      node.needs && ['needs', 'goes only on a branch of `parallel`. In `nodes`, give the order with `next`.'],
+    isBranch &&
+      node.needs &&
+      group &&
+      !merges(group) && ['needs', 'goes only with branches that are merged, and `pick` keeps just one.'],
     isBranch && reserved.includes(node.name) && ['', 'is a reserved name. Give the branch another.'],
     publishes(node) &&
       within.some(hasBranches) && [
@@ -155,11 +173,15 @@ function gateFaults(node: GateNode, visible: string[]): Fault[] {
       return given(node, keys).length > 0 ? [] : only(node, [setting], names);
     }),
     ...(given(node, ['protect', 'prove']).length > 0 ? [] : only(node, ['since'], '`protect` or `prove`')),
-    typeof prove === 'string' &&
-      /^(true|yes|on)$/i.test(prove) && ['prove', 'would be run as a command. Write true, without quotes.'],
+    quotedTrueFault('prove', prove),
     since !== undefined &&
       !visible.includes(since) && ['since', `names the unknown node "${since}". ${suggest(since, visible)}`],
   ];
+}
+
+function quotedTrueFault(key: string, value: unknown): Fault {
+  const meansTrue = typeof value === 'string' && /^(true|yes|on)$/i.test(value);
+  return meansTrue && [key, 'would be run as a command. Write true, without quotes.'];
 }
 
 function endFaults(node: EndNode, { nodes }: Definition): Fault[] {
@@ -196,12 +218,24 @@ function isHelper({ path, within }: Placed): boolean {
 }
 
 function groupFaults(node: GroupNode): Fault[] {
-  const { pick } = node;
+  const { pick, verify, onConflict, parallel } = node;
+  const mergesCommits =
+    (keepsAllBranches(node) && !combines(node)) || (hasTwoLevels(node) && !haveNeeds(parallel));
   return [
     exactlyOne(node, ['nodes', 'uses', 'parallel']),
     ...(node.uses ? [] : only(node, ['inputs'], '`uses`')),
     ...(hasBranches(node) ? [] : only(node, ['pick', 'concurrency'], '`parallel` or `each`')),
     ...(merges(node) ? [] : only(node, ['onConflict'], 'branches that are merged')),
+    ...(keepsAllBranches(node) ? [] : only(node, ['verify'], 'branches that are merged')),
+    onConflict &&
+      merges(node) &&
+      !mergesCommits && [
+        'onConflict',
+        'is never run: with `needs` or `verify`, a branch that clashes goes back to its own agent. Remove it.',
+      ],
+    quotedTrueFault('verify', verify),
+    typeof verify === 'object' &&
+      Object.keys(verify).length === 0 && ['verify', 'needs at least one command.'],
     typeof pick === 'object' &&
       !pick.human === !pick.judge && ['pick', 'needs exactly one of: human, judge.'],
   ];

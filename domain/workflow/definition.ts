@@ -11,6 +11,7 @@ import type {
   WorkflowFile,
 } from './file';
 import type { Finding } from './findings';
+import type { Dependent } from './needs';
 
 export interface RetryPolicy {
   attempts: number;
@@ -62,6 +63,21 @@ export function identityOf(workflow: WorkflowIdentity): WorkflowIdentity {
 /** The node ids of the runs that choose between branches, and that resolve their conflicts. */
 export const PICK = 'pick';
 export const ON_CONFLICT = 'onConflict';
+
+/** Those of the runs that combine branches, and verify all or some of them. No name in a file has a dot. */
+export const COMBINE = 'together.combine';
+export const VERIFY = 'together.verify';
+export const VERIFY_PREFIX = 'together.prefix';
+
+/** That of the run which combines what a branch needs. */
+export function startOfBranch(name: string): string {
+  return `needs.${name}`;
+}
+
+/** Whether a child of a group with branches is one of these, and no branch. */
+export function isHelperId(nodeId: string | null): boolean {
+  return nodeId === PICK || nodeId === ON_CONFLICT || nodeId?.includes('.') === true;
+}
 
 /** Outcomes that no person can choose. */
 export const NOT_CHOICES = ['timeout', 'error', 'exhausted', 'cancelled'];
@@ -190,6 +206,19 @@ export function linkedNodes(nodes: Node[]): Node[] {
 
 export function hasBranches({ parallel, each }: GroupNode): boolean {
   return parallel !== undefined || each !== undefined;
+}
+
+/** Such a group applies its branches' patches one after another. With `each`, the branches of `parallel` are a level down. */
+export function combines({ verify, each, parallel }: GroupNode): boolean {
+  return verify !== undefined || (each === undefined && haveNeeds(parallel));
+}
+
+export function haveNeeds(branches: Node[] = []): boolean {
+  return branches.some(({ needs = [] }) => needs.length > 0);
+}
+
+export function dependentsAmong(branches: Node[]): Dependent[] {
+  return branches.map(({ name, needs }) => ({ key: name, needs: [...new Set(needs)] }));
 }
 
 export function publishes(node: Node): boolean {

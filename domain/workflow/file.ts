@@ -8,7 +8,7 @@ import { plainMessage } from '../common/wording';
 import { RefName } from '../project/project';
 import { Requirement } from '../proof/output';
 import { GitWorkflow } from '../publishing/publication';
-import { Services, Variables } from '../sandbox/environment';
+import { Services, Variables, Verify } from '../sandbox/environment';
 import { Limits } from '../sandbox/limits';
 import { TaskDefinition } from '../task/task';
 import { Budget, Usd } from '../usage/budget';
@@ -45,6 +45,10 @@ function templated<Setting extends z.ZodType>(setting: Setting): z.ZodUnion<read
 const Target = z.string('needs the name of the node to go to');
 
 const flow = {
+  needs: z
+    .array(Name, 'must be a list of names, such as [schema, api]')
+    .optional()
+    .describe('On a branch of `parallel`: the branches that it starts on top of'),
   next: z
     .union([Target, z.record(z.string().regex(/^[A-Za-z][\w -]{0,63}$/), Target)], {
       error: 'needs the name of a node, or a map from each outcome to the name of a node',
@@ -173,10 +177,12 @@ const EndNode = z.strictObject({
   branch: templated(RefName).optional().describe('Default: runtree/ and a name from the title'),
   title: TaskDefinition.shape.title.optional().describe("The pull request's"),
   draft: templated(z.boolean()).optional(),
+  needs: flow.needs,
   retry: flow.retry,
 });
 
 const HelperAgent = AgentNode.omit({
+  needs: true,
   next: true,
   maxVisits: true,
   output: true,
@@ -185,7 +191,7 @@ const HelperAgent = AgentNode.omit({
 }).extend({
   kind: AgentNode.shape.kind.default('agent'),
 });
-const Picker = HumanNode.omit({ next: true, maxVisits: true }).extend({
+const Picker = HumanNode.omit({ needs: true, next: true, maxVisits: true }).extend({
   kind: HumanNode.shape.kind.default('human'),
 });
 
@@ -217,6 +223,15 @@ const GroupNode = z.strictObject({
     )
     .optional(),
   onConflict: HelperAgent.optional(),
+  verify: z
+    .union(
+      [z.literal(true), Verify.valueType, Verify],
+      'must be true, a command, or a map from names to commands',
+    )
+    .optional()
+    .describe(
+      "Tests the branches together, and sends back one that is to blame. `true`: the project's `verify`",
+    ),
 });
 
 export type FileAgent = z.infer<typeof AgentNode>;

@@ -1,7 +1,7 @@
 // A workflow as boxes and arrows.
 import { z } from 'zod';
 import { shorten } from '../common/text';
-import { type GroupNode, type Node, PICK } from './definition';
+import { dependentsAmong, type GroupNode, type Node, VERIFY } from './definition';
 import { GATE_KEYS } from './file';
 
 const Edge = z.object({ from: z.string(), to: z.string(), outcomes: z.array(z.string()) });
@@ -33,28 +33,46 @@ export function graphOf(nodes: Node[]): WorkflowGraph {
       summary: shorten(summaryOf(node).replace(/\s+/g, ' '), 100),
       body: node.kind === 'workflow' && !node.uses ? graphInside(node) : undefined,
     })),
-    edges: nodes.flatMap(({ name, routes }) =>
-      [...new Set(routes.map(([, target]) => target))].map((to) => ({
-        from: name,
-        to,
-        outcomes: routes.filter(([, target]) => target === to).map(([outcome]) => outcome),
-      })),
-    ),
+    edges: [
+      ...nodes.flatMap(({ name, routes }) =>
+        [...new Set(routes.map(([, target]) => target))].map((to) => ({
+          from: name,
+          to,
+          outcomes: routes.filter(([, target]) => target === to).map(([outcome]) => outcome),
+        })),
+      ),
+      ...dependentsAmong(nodes).flatMap(({ key, needs }) =>
+        needs.map((need) => ({ from: need, to: key, outcomes: ['succeeded'] })),
+      ),
+    ],
   };
 }
 
-/** A picker or a resolver of conflicts comes after every branch. */
-function graphInside({ nodes, parallel, pick, onConflict }: GroupNode): WorkflowGraph {
+/** A picker, a verification or a resolver of conflicts comes after every branch. */
+function graphInside({ nodes, parallel, pick, onConflict, verify }: GroupNode): WorkflowGraph {
   const body = nodes ?? parallel ?? [];
-  const helper = (typeof pick === 'object' ? (pick.human ?? pick.judge) : undefined) ?? onConflict;
+  const picker = typeof pick === 'object' ? (pick.human ?? pick.judge) : undefined;
+  const helper = picker ?? verifierOf(verify) ?? onConflict;
   if (!helper) return graphOf(body);
 
   const graph = graphOf([...body, helper]);
-  const outcomes = [helper.name === PICK ? 'succeeded' : 'conflict'];
+  const outcomes = [helper === onConflict ? 'conflict' : 'succeeded'];
+  const needed = new Set(body.flatMap(({ needs = [] }) => needs));
   const joins = body
-    .filter(({ routes }) => !routes.some(([outcome]) => outcome === 'succeeded'))
+    .filter(({ name, routes }) => !needed.has(name) && !routes.some(([outcome]) => outcome === 'succeeded'))
     .map(({ name }) => ({ from: name, to: helper.name, outcomes }));
   return { ...graph, edges: [...graph.edges, ...joins] };
+}
+
+function verifierOf(verify: GroupNode['verify']): Node | undefined {
+  if (verify === undefined) return undefined;
+  const commands = typeof verify === 'object' ? Object.keys(verify).join(', ') : verify;
+  return {
+    kind: 'gate',
+    name: VERIFY,
+    routes: [],
+    run: commands === true ? "the project's tests" : commands,
+  };
 }
 
 function summaryOf(node: Node): string {

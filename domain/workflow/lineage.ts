@@ -1,13 +1,41 @@
 // Where a node stands in a workflow. A lineage is the groups from the root down, and a path is their names.
 import { branchOf } from './branching';
-import { bodyOf, type GroupNode, hasBranches, type Node, ON_CONFLICT, PICK } from './definition';
+import {
+  bodyOf,
+  dependentsAmong,
+  type GroupNode,
+  hasBranches,
+  isHelperId,
+  type Node,
+  ON_CONFLICT,
+  PICK,
+  VERIFY,
+} from './definition';
+import { inOrderOfNeeds, withNeeds } from './needs';
 
 export function childNamed(group: GroupNode, name: string): Node | undefined {
   if (!hasBranches(group)) return bodyOf(group).find((node) => node.name === name);
   const { pick, onConflict, each, parallel } = group;
   if (name === PICK) return typeof pick === 'object' ? (pick.human ?? pick.judge) : undefined;
   if (name === ON_CONFLICT) return onConflict;
+  // A recheck takes its commands from the run that passed.
+  if (name === VERIFY) return { kind: 'gate', name, routes: [], prove: true };
+  if (isHelperId(name)) return undefined;
   return each === undefined ? parallel?.find((node) => node.name === name) : branchOf(group, name);
+}
+
+/** Whether a branch's run began on the work of the branch `other`: it needs that one, or was sent back on top of it. */
+export function buildsOn(
+  { parallel = [], each }: GroupNode,
+  name: string,
+  wasSentBack: boolean,
+  other: string,
+): boolean {
+  if (each !== undefined) return wasSentBack && Number(other) < Number(name);
+  const order = inOrderOfNeeds(dependentsAmong(parallel));
+  const keys = order.map(({ key }) => key);
+  const below = wasSentBack ? keys.slice(0, keys.indexOf(name)) : [...withNeeds(order, [name])];
+  return name !== other && below.includes(other);
 }
 
 /** The nodes that a path leads through, below `group`. */

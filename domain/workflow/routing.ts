@@ -1,6 +1,6 @@
 // What a body does next, given how its nodes have ended. Pure, so the same runs always give the same move.
 import { type Failure, failure, isBudgetStop } from '../run/failure';
-import type { Recheck } from '../run/run';
+import type { Recheck, RunInput } from '../run/run';
 import { CANCELLED, type Conclusion, failedWith, isFinal, type RunStatus, SUCCEEDED } from '../run/status';
 import { type Node, routeOf } from './definition';
 
@@ -29,13 +29,16 @@ export interface Entry {
   /** The steps that it follows: none at the start of a body, the failed try for a retry. */
   after: Step[];
   recheck?: Recheck;
+  /** For a branch that begins on others' work. */
+  start?: { baseCommit: string } & Pick<RunInput, 'sentBack' | 'feedback'>;
 }
 
 export type Move =
   | { type: 'wait'; until?: number }
   | { type: 'enter'; entries: Entry[] }
   | { type: 'cancel'; steps: Step[] }
-  | { type: 'merge'; branches: Step[]; resolver?: Step }
+  /** With `commit`, they have been put together already. */
+  | { type: 'merge'; branches: Step[]; resolver?: Step; commit?: string }
   /** `last` is the step whose commit the body leaves. */
   | { type: 'end'; conclusion: Conclusion; last?: Step };
 

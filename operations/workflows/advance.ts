@@ -11,8 +11,9 @@ import {
   type StoredRun,
 } from '../../domain/run/stored';
 import { fanOf, moveInFan } from '../../domain/workflow/branching';
-import { hasBranches, PICK } from '../../domain/workflow/definition';
+import { combines, hasBranches, PICK } from '../../domain/workflow/definition';
 import type { Move } from '../../domain/workflow/routing';
+import { moveTogether, type MoveTogether } from '../../domain/workflow/together';
 import { loadNodes, selectSteps, type StoredStep } from '../../store/children';
 import type { Db } from '../../store/database';
 import { setWakeDue } from '../../store/run-state';
@@ -28,6 +29,7 @@ import { enterNodes } from './enter';
 import { markFailingLoop } from './failing-loops';
 import { moveInBody } from './recheck';
 import { reuseEarlierRuns } from './reuse';
+import { factsOf, makeMoveTogether } from './together';
 
 /** Keeps the tree's lock short while a wide fan opens. */
 const ENTRIES_AT_ONCE = 50;
@@ -48,7 +50,7 @@ export async function advanceWorkflow(
       hasOrigin = true;
       continue;
     }
-    const { group, move } = decided;
+    const { group, move, lastId } = decided;
     switch (move.type) {
       case 'enter':
         // `if` gates end as they are entered, so a loop of them would keep this step from noticing a cancel.
@@ -56,6 +58,11 @@ export async function advanceWorkflow(
         break;
       case 'merge':
         await endByMerging(services, group, move, signal);
+        break;
+      case 'combine':
+      case 'verify':
+      case 'sendBack':
+        await makeMoveTogether(services, group, move, lastId, signal);
         break;
       case 'end':
         await endGroup(services, group, move, signal);
@@ -80,7 +87,7 @@ async function decideMove(
   tx: Db,
   runId: string,
   hasOrigin: boolean,
-): Promise<{ group: GroupRun; move: Move } | StoredRun> {
+): Promise<{ group: GroupRun; move: Move | MoveTogether; lastId?: string } | StoredRun> {
   const run = await lockRun(tx, runId);
   await setWakeDue(tx, [runId], false);
   // A follow-up or an item is given its commit, and still has its issue to read.
@@ -101,18 +108,19 @@ async function decideMove(
   const move = await nextMove(tx, group, steps);
   if (move.type === 'enter') await enterNodes(tx, group, steps, move.entries.slice(0, ENTRIES_AT_ONCE));
   if (move.type === 'wait' && idle) await activateRun(tx, group, 'waiting');
-  if (move.type !== 'cancel') return { group, move };
+  if (move.type !== 'cancel') return { group, move, lastId: steps.at(-1)?.id };
 
   const losers = (await loadNodes(tx, move.steps)).filter((run) => !run.cancelRequestedAt);
   await cancelRuns(tx, losers, 'Cancelled, since another branch finished first');
   return { group, move: losers.length > 0 ? move : { type: 'wait' } };
 }
 
-async function nextMove(db: Db, group: GroupRun, steps: StoredStep[]): Promise<Move> {
+async function nextMove(db: Db, group: GroupRun, steps: StoredStep[]): Promise<Move | MoveTogether> {
   const { spec } = group;
   if (!hasBranches(spec.node)) return moveInBody(db, group, await markFailingLoop(db, group, steps));
-  const picker = steps.find(({ nodeId, status }) => nodeId === PICK && status === 'succeeded');
   const fan = fanOf(spec.node, spec.items?.length, spec.concurrency);
+  if (combines(spec.node)) return moveTogether(fan, steps, await factsOf(db, group, fan, steps), Date.now());
+  const picker = steps.find(({ nodeId, status }) => nodeId === PICK && status === 'succeeded');
   return moveInFan(fan, steps, Date.now(), picker && (await winnerOf(db, picker)));
 }
 

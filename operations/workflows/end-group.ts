@@ -64,14 +64,9 @@ export async function endByMerging(
   const branches = move.branches.flatMap(({ id }) => runs.get(id) ?? []);
   const onto = move.resolver
     ? commitLeftBy(await loadNode(db, move.resolver))
-    : ((await earlierMerge(db, group, branches)) ?? group.baseCommit);
-  const merged = await mergeCommits(
-    services,
-    group,
-    onto,
-    branches.map((run) => ({ key: run.nodeId, commit: commitLeftBy(run) })),
-    signal,
-  );
+    : (move.commit ?? (await earlierMerge(db, group, branches)) ?? group.baseCommit);
+  const unmerged = move.commit ? [] : branches.map((run) => ({ key: run.nodeId, commit: commitLeftBy(run) }));
+  const merged = await mergeCommits(services, group, onto, unmerged, signal);
 
   const { merge } = merged;
   if (!merge) {

@@ -38,7 +38,7 @@ export interface NodeStart extends Pick<NodeContext, 'merge' | 'candidates'> {
 export async function startOf(
   db: Db,
   group: GroupRun,
-  { node, retry, after }: Entry,
+  { node, retry, after, start: own }: Entry,
   clash?: Clash,
 ): Promise<NodeStart> {
   const followed = await loadNodes(db, after);
@@ -50,11 +50,12 @@ export async function startOf(
   }
 
   const { items, workflow } = group.spec;
+  const { baseCommit = group.baseCommit, ...handed } = own ?? {};
   const start = {
-    baseCommit: group.baseCommit,
+    baseCommit,
     // The names of a used workflow's nodes are its own.
     trail: workflow ? { ...group.trail, verdicts: [] } : group.trail,
-    input: { feedback: group.input.feedback },
+    input: { feedback: group.input.feedback, ...handed },
   };
   if (clash) return { ...start, baseCommit: clash.commit, input: {}, merge: clash.merge };
   if (previous && node.name === PICK) return { ...start, input: {}, candidates: candidatesOf(followed) };

@@ -13,8 +13,8 @@ import {
   trailLeftBy,
 } from '../../domain/run/stored';
 import { asksTheSame, isAlwaysAskedAgain, mayJudgeOtherwise } from '../../domain/workflow/changed-verdict';
-import { hasBranches, ON_CONFLICT, PICK } from '../../domain/workflow/definition';
-import { childNamed } from '../../domain/workflow/lineage';
+import { hasBranches, isHelperId } from '../../domain/workflow/definition';
+import { buildsOn, childNamed } from '../../domain/workflow/lineage';
 import type { Trail } from '../../domain/workflow/trail';
 import {
   findChild,
@@ -117,6 +117,7 @@ async function copyForReplay(tx: Db, group: GroupRun, beforeId: string, targetId
     const lostRace = atHead && before.status === 'succeeded' && hasLostRace(group, original, target);
     if (!lostRace && !isReusable(group, lastAttemptOf(original, originals), target)) continue;
     if (changed.has(original.nodeId) || (isHelper(original) && (changed.size > 0 || !sameItems))) continue;
+    if ([...changed].some((other) => beganOn(group.spec, original, other))) continue;
     if (change && !isRetried(original, originals) && (await hasChanged(tx, lineage, original, change))) {
       changed.add(original.nodeId);
       await appendOnce(tx, group.id, `changed:${original.id}`, [
@@ -193,9 +194,14 @@ function isReusable({ spec, replayOfRunId }: GroupRun, run: StoredRun, target: S
   // When one branch is replayed the others are reused, but not a winner of `pick: first`, which would win again.
   return (
     !isHelper(run) &&
+    !beganOn(spec, run, target.nodeId) &&
     run.status !== 'cancelled' &&
     !(spec.node.pick === 'first' && run.status === 'succeeded')
   );
+}
+
+function beganOn({ node }: GroupRun['spec'], { nodeId, input }: StoredRun, other: string | null): boolean {
+  return nodeId !== null && other !== null && buildsOn(node, nodeId, input.sentBack !== undefined, other);
 }
 
 function hasLostRace({ spec }: GroupRun, branch: StoredRun, winner: StoredRun): boolean {
@@ -227,5 +233,5 @@ function itemsOf(run: StoredRun): unknown[] | undefined {
 }
 
 function isHelper({ nodeId }: StoredRun): boolean {
-  return nodeId === PICK || nodeId === ON_CONFLICT;
+  return isHelperId(nodeId);
 }

@@ -152,3 +152,17 @@ test('a migration is split, run three at a time, and merged with an agent resolv
     branches.filter(({ createdAt, finishedAt }) => createdAt <= moment && moment < finishedAt).length;
   expect(Math.max(...branches.map(({ createdAt }) => activeAt(createdAt)))).toBe(3);
 });
+
+test('a feature is built in layers, which are tested together', async () => {
+  await using model = await scriptedModel(api, ({ prompt }) => {
+    const [, layer] = /only the (data|API|report)/.exec(prompt);
+    return edits(layer === 'data' ? 'echo works > app.txt' : `cp app.txt ${layer}.txt`);
+  });
+
+  const run = await example('feature-in-layers', { feature: 'Discounts' });
+
+  expect(await run.path()).toEqual(['build:succeeded']);
+  const built = await result(run);
+  expect([built.read('API.txt'), built.read('report.txt')]).toEqual(['works\n', 'works\n']);
+  expect((await api.get(`/runs/${run.id}/receipt`)).verdict).toBe('verified');
+});

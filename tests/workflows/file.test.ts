@@ -32,6 +32,34 @@ test.each([
     file('a: { kind: gate, run: x, retry: { attempts: 2, backof: 1s } }'),
     /^3:50 .* "backoff"/,
   ],
+  [
+    'an unknown need',
+    file('a: { kind: workflow, parallel: { api: { kind: end }, ui: { kind: end, needs: [api, apo] } } }'),
+    /^3:86 names the unknown branch "apo". Did you mean "api"\?/,
+  ],
+  [
+    'a cycle of needs',
+    file('a: { kind: workflow, parallel: { b: { kind: end, needs: [c] }, c: { kind: end, needs: [b] } } }'),
+    /^3:52 is in a cycle \(b -> c -> b\)/,
+  ],
+  ['needs in a sequence', file('a: { kind: end, needs: [a] }'), /^3:19 goes only on a branch of `parallel`/],
+  [
+    'needs among branches of which one is picked',
+    file('a: { kind: workflow, pick: first, parallel: { b: { kind: end }, c: { kind: end, needs: [b] } } }'),
+    /^3:83 goes only with branches that are merged/,
+  ],
+  ...[
+    ['verify: true, pick: first', /goes only with branches that are merged/],
+    ['verify: true, onConflict: { prompt: x }', /is never run.* goes back to its own agent/],
+    ['verify: false', /must be true, a command, or a map/],
+    ['verify: {}', /needs at least one command/],
+    ["verify: 'true'", /Write true, without quotes/],
+    ["verify: { test: 'make ${{ 1 }}' }", /is a shell script/],
+  ].map(([keys, error]) => [
+    keys,
+    file(`a: { kind: workflow, parallel: { b: { kind: end } }, ${keys} }`),
+    error,
+  ]),
   ['a missing kind', file('a: { run: x }'), /^3:3 needs a kind: agent, gate/],
   ['a missing prompt', file('a: { kind: agent }'), /^3:3 is required/],
   [
