@@ -54,6 +54,12 @@ export function findActiveRun(
   });
 }
 
+/** Oldest first, without archived ones. */
+export async function loadSubtasks(db: Db, parentTaskId: string): Promise<Task[]> {
+  const where = { parentTaskId, archivedAt: null, workflowRunId: null };
+  return (await db.task.findMany({ where, orderBy: { position: 'asc' } })).map(toTask);
+}
+
 /** The task and those above it. Empty if the project has no such task. */
 export async function selectLineage(db: Db, projectId: string, id: string): Promise<string[]> {
   const rows = await db.$queryRaw<{ id: string }[]>`

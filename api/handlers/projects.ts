@@ -1,7 +1,7 @@
 import { getConfigFile, getEnvironment } from '../../operations/environment/of-project';
 import { getTrial, proposeConfigFile, startTrial } from '../../operations/environment/trials';
 import { listRepoWorkflows, startRepoWorkflow } from '../../operations/environment/workflows';
-import { searchIssues } from '../../operations/issues/read-issue';
+import { searchIssues } from '../../operations/issues/search';
 import {
   createProfile,
   editProfile,
@@ -45,7 +45,7 @@ export const projectHandlers: Handlers<typeof projectRoutes> = {
   'PATCH /profiles/:id': ({ services, actor, id, body }) => editProfile(services, actor, id, body),
   'DELETE /profiles/:id': ({ services, actor, id }) => removeProfile(services, actor, id),
   'GET /projects/:id/issues': ({ services, actor, id, query }) =>
-    searchIssues(services, actor, id, query.search),
+    searchIssues(services, actor, id, query),
 
   'POST /secrets': ({ services, actor, body }) => setSecret(services, actor, body),
   'GET /secrets': ({ services, actor }) => listSecrets(services, actor),

@@ -44,7 +44,9 @@ export const Label = line(255);
 
 export const IssueQuery = z.strictObject({
   search: line(200).optional().describe('Words, or a number. Without it, the newest'),
+  label: Label.optional().describe('Lists all that have this label, oldest first'),
 });
+export type IssueQuery = z.infer<typeof IssueQuery>;
 
 /** Reads `12`, `#12` or an address. */
 export function parseIssue(typed: string): IssueLink {

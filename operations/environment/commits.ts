@@ -28,7 +28,7 @@ import { listFiles } from '../work/source';
 const READ_TIMEOUT_MS = 120_000;
 
 /** The same request may be granted once the remote answers. */
-class RemoteIsDown extends Refusal {}
+export class RemoteIsDown extends Refusal {}
 
 export function isLastingRefusal(error: unknown): error is Refusal {
   return error instanceof Refusal && !(error instanceof RemoteIsDown);

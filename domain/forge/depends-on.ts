@@ -1,0 +1,41 @@
+// What an issue's text says must be done first: "Depends on #12", or "Blocked by" and a list.
+import type { Thread } from './forge';
+
+/** In the same repository, or else as it was written. */
+export type Reference = Thread | { elsewhere: string };
+
+/** What is not the issue's own statement: a template's comment, code, a quotation, and what is struck out. */
+const NOT_SAID = /<!--[^]*?(?:-->|$(?![^]))|^ *(```|~~~)[^]*?(?:^ *\1|$(?![^]))|^ *>.*|~~[^~\n]+~~/gm;
+const MARKDOWN_LINK = /\[[^[\]\n]*\]\((https?:[^\s()[]+)\)/g;
+const KEYWORD = /(?<!(?:\bno longer|\bnot|n't|#\d{1,9}) )(?<![a-z])(?:depends[ -]on|blocked[ -]by)(?![a-z])[*_: \t]*/i;
+const LIST_MARK = /^\s*(?:[-*+]|\d+[.)])?\s*(?:\[[ x]\])?/i;
+/** With what may stand between it and the one before. */
+const REFERENCE =
+  /(?:[\s,;&+*_`<>]|and\b|issues?\b|\([^()]*\))*(?:([\w./-]*)([#!])(\d{1,9})\b|(https?:\/\/[^\s,;<>()]+\d))/giy;
+const IN_URL = /^(.+?)(?:\/-)?\/(issues|work_items|pulls?|merge_requests)\/(\d{1,9})(?:#.*)?$/;
+
+/** `issueUrl` is the address of the issue that has this text. */
+export function dependenciesIn(body: string, repository: string, issueUrl: string): Reference[] {
+  const found: RegExpExecArray[] = [];
+  let isInList = false;
+  for (const line of body.replace(NOT_SAID, '').replace(MARKDOWN_LINK, '$1').split('\n')) {
+    const [, ...statements] = line.split(KEYWORD);
+    const listed: RegExpExecArray[] = isInList ? [...line.replace(LIST_MARK, '').matchAll(REFERENCE)] : [];
+    found.push(...listed, ...statements.flatMap((text) => [...text.matchAll(REFERENCE)]));
+    if (line.trim()) isInList = listed.length > 0 || statements.at(-1)?.trim() === '';
+  }
+  return found.map(([, path = '', mark, number, url]) => {
+    if (url) return referenceAt(url, issueUrl);
+    const isHere = !path || path.toLowerCase() === repository.toLowerCase();
+    return isHere
+      ? { kind: mark === '!' ? 'pull_request' : 'issue', number: Number(number) }
+      : { elsewhere: `${path}${mark}${number}` };
+  });
+}
+
+/** What an address means, seen from the issue at `issueUrl`. */
+export function referenceAt(url: string, issueUrl: string): Reference {
+  const [, home, kind = '', number] = IN_URL.exec(url.toLowerCase()) ?? [];
+  if (!home || home !== IN_URL.exec(issueUrl.toLowerCase())?.[1]) return { elsewhere: url };
+  return { kind: /^(issues|work_items)$/.test(kind) ? 'issue' : 'pull_request', number: Number(number) };
+}

@@ -1,0 +1,28 @@
+import type { Entry } from '../../domain/batch/backlog';
+import { issueNumberIn, type IssueLink } from '../../domain/forge/issue';
+import { repositoryOf } from '../../domain/forge/location';
+import type { Project } from '../../domain/project/project';
+import { shortId } from '../../domain/run/figures';
+import type { Db } from '../../store/database';
+import { selectWorkInHand, type WorkInHand } from '../../store/work-in-hand';
+
+/** Marks the entries whose issue or task is in work already. */
+export async function skipWorkInHand(db: Db, project: Project, entries: Entry[]): Promise<Entry[]> {
+  if (!entries.some(({ issue, taskId }) => issue ?? taskId)) return entries;
+  const repository = repositoryOf(project);
+  const subjectsOf = ({ issue, taskId }: { issue: IssueLink | null; taskId?: string | null }): (string | number)[] =>
+    [issue && (issueNumberIn(repository, issue) ?? issue.url), taskId].flatMap((subject) => subject ?? []);
+
+  const inHand = await selectWorkInHand(db, project.id);
+  const reasons = new Map(inHand.flatMap((work) => subjectsOf(work).map((subject) => [subject, reasonFor(work)])));
+  return entries.map((entry) => {
+    const [reason] = subjectsOf(entry).flatMap((subject) => reasons.get(subject) ?? []);
+    return reason && !entry.skip ? { ...entry, skip: { reason } } : entry;
+  });
+}
+
+function reasonFor({ rootRunId: id, isBatch, pullRequestUrl }: WorkInHand): string {
+  return pullRequestUrl
+    ? `Its pull request is open: ${pullRequestUrl}`
+    : `It is in work already, in the ${isBatch ? 'batch' : 'run'} ${shortId({ id })}.`;
+}
