@@ -1,5 +1,6 @@
 import express, { type Express } from 'express';
 import { Refusal } from '../domain/common/refusal';
+import { batchJsonSchema } from '../domain/batch/file';
 import { workflowJsonSchema } from '../domain/workflow/file';
 import { checkServers } from '../operations/health/check';
 import type { Services } from '../operations/services';
@@ -24,6 +25,7 @@ export function createApp(services: Services): Express {
     response.status(health.checks.every(({ status }) => status === 'ok') ? 200 : 503).json(health);
   });
   app.get('/openapi.json', (_request, response) => void response.json(document));
+  app.get('/batch.schema.json', (_request, response) => void response.json(batchJsonSchema()));
   app.get('/workflow.schema.json', (_request, response) => void response.json(workflowJsonSchema()));
 
   for (const route of listRoutes(routes)) {

@@ -79,17 +79,19 @@ export type WithFlags<Args extends unknown[], Flags, More> = Command<
 
 export function budgetFlags<Args extends unknown[], Flags extends Record<string, unknown>>(
   command: Command<Args, Flags, { json?: true }>,
+  budgetHelp = 'stop a run once it has spent this many dollars',
 ): WithFlags<Args, Flags, BudgetFlags> {
   return command
-    .option('--budget <usd>', 'stop a run once it has spent this many dollars', parseUsd)
+    .option('--budget <usd>', budgetHelp, parseUsd)
     .option('--budget-tokens <count>', 'or this many tokens, such as 2m', parseTokens)
     .option('--no-budget', 'remove the budget') as never;
 }
 
 export function modelFlags<Args extends unknown[], Flags extends Record<string, unknown>>(
   command: Command<Args, Flags, { json?: true }>,
+  budgetHelp?: string,
 ): WithFlags<Args, Flags, ModelFlags> {
-  return budgetFlags(command)
+  return budgetFlags(command, budgetHelp)
     .addOption(
       new Option('--agent <name>', 'command runs the prompt as a bash script').choices(AgentName.options),
     )

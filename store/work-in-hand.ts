@@ -1,5 +1,5 @@
 // Which issues and tasks of a project are being worked on already, by themselves or as items of a batch.
-import type { IssueLink } from '../domain/forge/issue';
+import type { IssueLink, Wording } from '../domain/forge/issue';
 import type { Db } from './database';
 import { Prisma } from './generated/client';
 
@@ -37,6 +37,19 @@ export async function selectLandedTasks(db: Db, projectId: string, taskIds: stri
     Prisma.sql`"taskId" = ANY(${taskIds})`,
   );
   return new Set(landed.flatMap(({ taskId }) => taskId ?? []));
+}
+
+/** For each wording of those issues, how many scheduled batches have worked on it to an end. */
+export async function selectScheduledTries(db: Db, projectId: string, numbers: number[]): Promise<(Wording & { number: number; count: number })[]> {
+  if (numbers.length === 0) return [];
+  return db.$queryRaw`
+    SELECT (visit.input #>> '{issue,number}')::int AS number, visit.input #>> '{issue,title}' AS title,
+      visit.input #>> '{issue,body}' AS body, count(DISTINCT batch.id)::int AS count
+    FROM runs batch JOIN runs visit ON visit.parent_run_id = batch.id
+    WHERE batch.project_id = ${projectId}::uuid AND batch.parent_run_id IS NULL AND batch.trigger_kind = 'schedule'
+      AND batch.spec ->> 'type' = 'batch' AND visit.status IN ('succeeded', 'failed')
+      AND (visit.input #>> '{issue,number}')::int = ANY(${numbers})
+    GROUP BY 1, 2, 3`;
 }
 
 /** A row for each item of those runs, or for the run's tree if that is no batch. A landing stands for its own items only. */

@@ -1,4 +1,5 @@
 import type { RuntreeClient } from '../../client';
+import { localZone } from '../../domain/common/wall-clock';
 import type { Delivery, DeliveryStatus } from '../../domain/trigger/delivery';
 import { type Trigger, TriggerKindName } from '../../domain/trigger/trigger';
 import { addListCommand, cursorOption, limitOption, printPage } from '../listing';
@@ -20,6 +21,7 @@ const HELP = `
 Examples:
   runtree triggers add git --workflow change --project shop --event issue_labelled
   runtree triggers add schedule --workflow nightly --project shop --project blog --cron "30 2 * * *"
+  runtree triggers add schedule --batch ready --project shop --cron "0 22 * * 1-5" --budget 40 --ready-by 07:30
   runtree triggers add git --workflow fix-issue --event issue_labelled --label agent
   runtree triggers add webhook --workflow best-of-three --filter 'payload.level == "error"' --input 'goal=\${{ payload.title }}'
   runtree triggers add email --task 3f2a --host imap.example.com --user agent@example.com --sender @example.com`;
@@ -49,7 +51,9 @@ function addDefinitionCommands(program: Program, triggers: Group): void {
     triggerFlags(add.command(kind), [kind])
       .description(KIND_FLAGS[kind].description)
       .action(async (flags) => {
-        if (!flags.task && !flags.workflow) throw new Error('Say what it starts, with --task or --workflow.');
+        if (!flags.task && !flags.workflow && !flags.batch) {
+          throw new Error(`Say what it starts, with --task or --workflow${kind === 'schedule' ? ' or --batch' : ''}.`);
+        }
         const session = openSession(program);
         const changes = await triggerChanges(session.client, {
           ...(kind === 'email' && { askSecret: true }),
@@ -64,7 +68,7 @@ function addDefinitionCommands(program: Program, triggers: Group): void {
     .description('Change a trigger')
     .option(
       '--unset <field>',
-      'restore a default, such as of filter, projectIds or inputs.goal; repeatable',
+      'restore a default, such as of filter, projectIds, inputs.goal or batch.readyBy; repeatable',
       collect,
     )
     .action(async (name, flags) => {
@@ -183,8 +187,4 @@ async function findDeliveryId(client: RuntreeClient, trigger: string, idPrefix: 
   const { items } = await client.deliveries((await findTrigger(client, trigger)).id, { idPrefix });
   if (items[0] && items.length === 1) return items[0].id;
   throw new Error(`"${idPrefix}" matches ${items.length} of this trigger's deliveries. Give more of the id.`);
-}
-
-function localZone(): string {
-  return Intl.DateTimeFormat().resolvedOptions().timeZone;
 }

@@ -6,6 +6,7 @@ import { TaskDefinition } from '../../domain/task/task';
 import { CHANGE } from '../../domain/workflow/built-in';
 import { WorkflowName } from '../../domain/workflow/file';
 import { findProfile, findProject } from '../lookup';
+import { startBatch } from './batches';
 import { summarize } from './summaries';
 import { tool } from './tool';
 
@@ -60,6 +61,8 @@ export const startingTools = [
       return summarize(run);
     },
   ),
+
+  startBatch,
 
   tool(
     'start_task',

@@ -1,10 +1,11 @@
 // A trigger's flags are named as its fields, so most go to the API as they are.
 import { type Command, InvalidArgumentError, Option } from '@commander-js/extra-typings';
 import type { RuntreeClient } from '../../client';
+import type { ScheduledBatch } from '../../domain/batch/request';
 import { MAX_SECRET_BYTES } from '../../domain/sandbox/limits';
 import { GitEventName } from '../../domain/trigger/git';
 import { ScheduleSettings } from '../../domain/trigger/schedule';
-import type { Trigger, TriggerChanges, TriggerKindName } from '../../domain/trigger/trigger';
+import { batchOf, type Trigger, type TriggerChanges, type TriggerKindName } from '../../domain/trigger/trigger';
 import { CHANGE, CHANGE_INPUTS } from '../../domain/workflow/built-in';
 import {
   inputOption,
@@ -14,11 +15,13 @@ import {
   modelFlags,
   type WithFlags,
 } from '../flags';
+import { batchChanges, type BatchFlags, batchOptions } from '../handover/flags';
 import { askSecretly, readText } from '../input';
 import { findProfile, findProject, findSavedWorkflow, findTask } from '../lookup';
 import { collect } from '../parsers';
 
-export interface TriggerFlags extends ModelFlags, Record<string, unknown> {
+export interface TriggerFlags extends ModelFlags, BatchFlags, Record<string, unknown> {
+  batch?: string;
   profile?: string;
   task?: string;
   workflow?: string;
@@ -110,12 +113,16 @@ export function triggerFlags<Args extends unknown[]>(
       command.addOption(option.helpGroup(`For ${kind} triggers:`));
     }
   }
+  if (kinds.includes('schedule')) {
+    const batch = new Option('--batch <label>', 'start a batch of the open issues with this label').conflicts(['task', 'workflow']);
+    for (const option of [batch, ...batchOptions()]) command.addOption(option.helpGroup('For a schedule that starts a batch:'));
+  }
   return command;
 }
 
 export async function triggerChanges(
   client: RuntreeClient,
-  { task, workflow: name, project, input, unset = [], askSecret, profile, ...flags }: TriggerFlags,
+  { task, workflow: name, project, input, unset = [], askSecret, profile, batch: label, ...flags }: TriggerFlags,
   current?: Trigger,
 ): Promise<TriggerChanges> {
   const saved = name
@@ -125,14 +132,15 @@ export async function triggerChanges(
       : undefined;
   const declared = saved?.inputs ?? ((name ?? current?.workflowName) === CHANGE ? CHANGE_INPUTS : {});
   const { agent, model, reasoning, budget, budgetTokens, ...others } = flags;
-  const { timeout, idleTimeout, memory, maxOutput, maxChanges, maxQuestions, answerWithin, ...fields } =
+  const { timeout, idleTimeout, memory, maxOutput, maxChanges, maxQuestions, answerWithin, ...rest } =
     others;
+  const { title, readyBy, land, ref, concurrency, verify, require, approver, ...fields } = rest;
   const profileId = profile && (await findProfile(client, profile)).id;
   const overrides = Object.entries({ ...modelChanges(flags, current?.overrides), profileId }).filter(
     ([, value]) => value !== undefined,
   );
   const kept = Object.entries(current?.inputs ?? {}).filter(([name]) => !unset.includes(`inputs.${name}`));
-  const cleared = unset.filter((field) => !field.startsWith('inputs.'));
+  const cleared = unset.filter((field) => !/^(inputs|batch)\./.test(field));
 
   return {
     ...Object.fromEntries(cleared.map((field) => [field, null])),
@@ -147,6 +155,7 @@ export async function triggerChanges(
       overrides: {},
     }),
     ...(name && { workflowId: saved?.id ?? null, workflowName: saved ? null : name, taskId: null }),
+    ...changedBatch(current && batchOf(current), { ...flags, batch: label, task, workflow: name, unset }),
     ...(overrides.length > 0 && {
       // As for a task, earlier settings would outrank a new profile's.
       overrides: { ...(!profile && current?.overrides), ...Object.fromEntries(overrides) },
@@ -154,7 +163,7 @@ export async function triggerChanges(
     ...(project && {
       projectIds: await Promise.all(project.map(async (name) => (await findProject(client, name)).id)),
     }),
-    ...((input ?? cleared.length < unset.length) && {
+    ...((input ?? unset.some((field) => field.startsWith('inputs.'))) && {
       inputs: { ...Object.fromEntries(kept), ...inputValues(declared, input) },
     }),
     ...(askSecret && {
@@ -163,6 +172,18 @@ export async function triggerChanges(
         : await readText('-', MAX_SECRET_BYTES),
     }),
   };
+}
+
+function changedBatch(current: ScheduledBatch | undefined, flags: TriggerFlags): TriggerChanges {
+  const { batch: label, task, workflow, unset = [] } = flags;
+  const changes = batchChanges(flags);
+  if (!label && (!current || (task ?? workflow))) {
+    if (Object.keys(changes).length > 0) throw new Error("A batch's settings need --batch.");
+    return current ? { batch: null } : {};
+  }
+  const kept = Object.entries(current ?? {}).filter(([name]) => !unset.includes(`batch.${name}`));
+  const batch = { ...Object.fromEntries(kept), ...changes, ...(label && { label }) };
+  return { batch, taskId: null, workflowId: null, workflowName: null, inputs: {} };
 }
 
 export function parseCount(text: string): number {

@@ -4,7 +4,7 @@ import { projectLabel } from '../../domain/project/project';
 import type { Delivery } from '../../domain/trigger/delivery';
 import type { MailboxTest } from '../../domain/trigger/email';
 import type { Preview } from '../../domain/trigger/schedule';
-import { settingsInWords, type Trigger } from '../../domain/trigger/trigger';
+import { batchOf, settingsInWords, type Trigger } from '../../domain/trigger/trigger';
 import type { Columns } from '../listing';
 import { printable, type Paint } from '../output';
 import { ago, details, formatDuration, shortId, table } from '../render';
@@ -40,7 +40,8 @@ export async function triggerView(
   trigger: Trigger,
 ): Promise<(paint: Paint) => string> {
   const { taskId, workflowId, workflowName, overrides, secret } = trigger;
-  const starts = taskId
+  const batch = batchOf(trigger);
+  const starts = batch ? printable(`a batch of the issues labelled ${batch.label}`) : taskId
     ? `the task ${(await client.task(taskId)).title}`
     : `the workflow ${workflowName ?? (await client.workflow(workflowId ?? '')).name}`;
   const projects = await Promise.all(trigger.projectIds.map((id) => client.project(id)));

@@ -5,7 +5,7 @@ import { titleOf } from '../task/task';
 import { type Finding, suggest } from '../workflow/findings';
 import { blockedBy, findCycle, inOrderOfNeeds } from '../workflow/needs';
 import { type Item, MAX_BATCH_ITEMS, type Skipped } from './batch';
-import type { BatchFile, ItemInput } from './request';
+import type { BatchInput, ItemInput } from './request';
 
 const WORDS_IN_KEY = 4;
 const MAX_DERIVED_KEY_LENGTH = 40;
@@ -26,7 +26,7 @@ export type Draft = Omit<Entry, 'key'> & { key?: string };
 
 /** The items that a file or a request lists, and all that is wrong with them without asking anyone. */
 export function readList(
-  { items = [], label, taskId }: Pick<BatchFile, 'items' | 'label' | 'taskId'>,
+  { items = [], label, taskId }: Pick<BatchInput, 'items' | 'label' | 'taskId'>,
   repository: string,
 ): { entries: Entry[]; findings: Finding[] } {
   if (items.length === 0 && !label && !taskId) {
@@ -64,7 +64,7 @@ function draftOf(
     prompt,
     issue,
     number: issue ? issueNumberIn(repository, issue) : undefined,
-    needs: [needs].flat().map(String),
+    needs: typeof needs === 'string' ? needs.split(',').map((need) => need.trim()) : [needs].flat().map(String),
     own,
   };
 }

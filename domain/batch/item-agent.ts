@@ -2,7 +2,6 @@
 import { chooseAgent } from '../agent/choice';
 import type { Profile } from '../agent/profile';
 import { Refusal } from '../common/refusal';
-import { TASK_DEFAULTS } from '../task/task';
 import { type Finding, suggest } from '../workflow/findings';
 import { type Entry, refusalOf } from './backlog';
 import type { Item } from './batch';
@@ -20,16 +19,14 @@ export function agentFor(
   const agent = own.agent ?? ofItem?.agent ?? usual;
   const isUsual = agent === usual && (!ofItem || ofItem === ofBatch);
   const profile = isUsual ? ofBatch : ofItem;
-  const model = own.model ?? (isUsual ? batch.model : undefined);
+  const model = own.model ?? (isUsual ? batch.model : null) ?? null;
+  const reasoning = own.reasoning ?? (isUsual ? batch.reasoning : null) ?? null;
+  const limits = { ...batch.limits, ...own.limits };
 
   // A script spends nothing, so the batch's budget is nothing to it.
   const shared = agent === 'command' ? {} : (batch.budget ?? {});
-  const { profile: name, ...settings } = own;
   try {
-    chooseAgent(
-      { ...TASK_DEFAULTS, ...settings, agent, model: model ?? null, budget: { ...shared, ...own.budget } },
-      profile ?? null,
-    );
+    chooseAgent({ agent, model, reasoning, limits, budget: { ...shared, ...own.budget } }, profile ?? null);
   } catch (error) {
     if (!(error instanceof Refusal && error.errors)) throw error;
     const isOwn = (field: string): boolean => !isUsual || field in own;
@@ -46,7 +43,11 @@ export function agentFor(
     ]);
   }
   const budget = shared.tokens ? { tokens: shared.tokens, ...own.budget } : own.budget;
-  return { ...settings, agent, model, profileId: profile?.id, budget };
+  return {
+    ...{ agent, profileId: profile?.id, budget, attachmentIds: own.attachmentIds },
+    ...{ model: model ?? undefined, reasoning: reasoning ?? undefined },
+    limits: Object.keys(limits).length > 0 ? limits : undefined,
+  };
 }
 
 export function profileIn(

@@ -1,9 +1,10 @@
 // A backlog as it is handed over: in a file, in a request, or by a schedule.
 import { z } from 'zod';
-import { AgentName, AgentSettings, ModelName } from '../agent/agent';
+import { AgentName, AgentSettings } from '../agent/agent';
 import { ProfileName } from '../agent/profile';
 import { CommitId, Id } from '../common/shapes';
 import { line } from '../common/text';
+import { ifMistyped } from '../common/wording';
 import { IssueLink, Label } from '../forge/issue';
 import { RefName } from '../project/project';
 import { Requirement } from '../proof/output';
@@ -17,13 +18,15 @@ import { ReadyBy } from './ready-by';
 
 const title = TaskDefinition.shape.title;
 
+const WrittenBudget = z.strictObject(Budget.shape, ifMistyped('must have a unit, as in { usd: 40 }'));
+
 export const AgentFields = z
   .strictObject({
     agent: AgentName.describe("Default: the profile's, or claude"),
     profile: ProfileName,
     profileId: Id.describe("In place of the profile's name"),
-    model: ModelName,
-    budget: Budget,
+    ...AgentSettings.pick({ model: true, reasoning: true, limits: true }).shape,
+    budget: WrittenBudget,
   })
   .partial();
 export type AgentFields = z.infer<typeof AgentFields>;
@@ -45,7 +48,7 @@ export const ItemInput = z
       .union([z.array(Need).max(MAX_BATCH_ITEMS), Need], 'must be a list of keys, such as [totals]')
       .describe('The items that it is worked on top of'),
     ...AgentFields.shape,
-  })
+  }, ifMistyped('must be a map, such as { prompt: Add an export } or { issue: 12 }'))
   .partial();
 export type ItemInput = z.infer<typeof ItemInput>;
 
@@ -54,7 +57,7 @@ export const BatchOptions = z
   .strictObject({
     title,
     ...AgentFields.shape,
-    budget: Budget.describe('Dollars are for the whole batch, and tokens for each agent'),
+    budget: WrittenBudget.describe('Dollars are for the whole batch, and tokens for each agent'),
     readyBy: ReadyBy,
     land: Land.describe('Default: pull_request'),
     ref: RefName.describe("The branch to work and land on. Default: the project's base"),
@@ -66,7 +69,8 @@ export const BatchOptions = z
   .partial();
 export type BatchOptions = z.infer<typeof BatchOptions>;
 
-export const BatchFile = BatchOptions.extend({
+export const BatchInput = BatchOptions.extend({
+  projectId: Id,
   timezone: TimeZone.optional().describe("Of a time of day in `readyBy`. Default: UTC, or the CLI's own"),
   items: z
     .array(ItemInput)
@@ -74,11 +78,14 @@ export const BatchFile = BatchOptions.extend({
     .optional(),
   label: Label.optional().describe('Adds the open issues that have this label'),
   taskId: Id.optional().describe("Adds this task's subtasks"),
-});
-export type BatchFile = z.infer<typeof BatchFile>;
-
-export const BatchInput = BatchFile.extend({ projectId: Id }).meta({ id: 'BatchInput' });
+}).meta({ id: 'BatchInput' });
 export type BatchInput = z.infer<typeof BatchInput>;
+
+/** What a schedule hands over. Its agents' settings and its budget are the trigger's `overrides`. */
+export const ScheduledBatch = BatchOptions.omit(
+  { agent: true, profile: true, profileId: true, model: true, reasoning: true, limits: true, budget: true },
+).extend({ label: Label.describe('The open issues that have this label') });
+export type ScheduledBatch = z.infer<typeof ScheduledBatch>;
 
 /** What a batch would be if it started now. */
 export const BatchPlan = BatchSettings.extend({

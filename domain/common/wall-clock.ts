@@ -46,3 +46,8 @@ export function describeReading(reading: number): string {
   const time = new Date(reading).toISOString().slice(11, 19).replace(/:00$/, '');
   return `${WORDS.format(reading).replace(',', '')} at ${time}`;
 }
+
+/** Of the machine or the browser that this runs on. */
+export function localZone(): string {
+  return Intl.DateTimeFormat().resolvedOptions().timeZone;
+}

@@ -51,3 +51,8 @@ function bound(relation: string, limit: number | bigint, origin: string): string
 function oneOf(values: unknown[]): string {
   return `must be ${values.length > 1 ? 'one of: ' : ''}${values.map(String).join(', ')}`;
 }
+
+/** A schema's own words for a value of another type, which leave its other faults as they are worded. */
+export function ifMistyped(message: string): { error: z.core.$ZodErrorMap } {
+  return { error: ({ code }) => (code === 'invalid_type' ? message : undefined) };
+}

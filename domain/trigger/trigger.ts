@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { ScheduledBatch } from '../batch/request';
 import { Id, Timestamp } from '../common/shapes';
 import { anyOf, PageQuery } from '../common/page';
 import { InputValues } from '../run/requests';
@@ -9,11 +10,12 @@ import { describeEmail, EmailSettings } from './email';
 import { describeGit, gitInWords, GitSettings } from './git';
 import { describeSchedule, ScheduleSettings } from './schedule';
 
+export const MAX_NAME_LENGTH = 100;
 const MAX_PROJECTS = 100;
 const LowerId = Id.toLowerCase();
 
 const Common = z.strictObject({
-  name: line(100)
+  name: line(MAX_NAME_LENGTH)
     .optional()
     .describe(
       "Unique in the workspace. Default: the task's title or the workflow's name, numbered if that is taken",
@@ -40,7 +42,7 @@ const Common = z.strictObject({
 });
 
 const KINDS = [
-  Common.extend({ kind: z.literal('schedule'), ...ScheduleSettings.shape }),
+  Common.extend({ kind: z.literal('schedule'), ...ScheduleSettings.shape, batch: ScheduledBatch.optional().describe('Starts a batch, in place of a task or a workflow') }),
   Common.extend({ kind: z.literal('git'), ...GitSettings.shape }),
   Common.extend({ kind: z.literal('webhook') }),
   Common.extend({ kind: z.literal('email'), ...EmailSettings.shape }),
@@ -101,6 +103,7 @@ export function settingsInWords(trigger: TriggerDefinition): Record<string, stri
   switch (trigger.kind) {
     case 'schedule':
       return {
+        ...(trigger.batch && batchInWords(trigger.batch)),
         Overlap: trigger.overlap,
         'Catch-up': trigger.catchUp,
         Pauses:
@@ -118,6 +121,21 @@ export function settingsInWords(trigger: TriggerDefinition): Record<string, stri
     default:
       return {};
   }
+}
+
+function batchInWords({ readyBy, land = 'pull_request', ref, verify = {}, approvers }: ScheduledBatch): Record<string, string> {
+  const commands = Object.entries(verify).map(([name, command]) => `${name}: ${command}`);
+  return {
+    ...(readyBy && { 'Ready by': readyBy }),
+    Lands: [land.replace('_', ' '), ref].filter(Boolean).join(', on '),
+    ...(commands.length > 0 && { Verifies: commands.join('\n') }),
+    ...(approvers && { Approvers: approvers.join(', ') }),
+  };
+}
+
+/** The batch that it starts, if it starts one. */
+export function batchOf(trigger: { kind?: string; batch?: ScheduledBatch }): ScheduledBatch | undefined {
+  return trigger.batch;
 }
 
 export function describeTrigger(trigger: TriggerDefinition): string {

@@ -28,6 +28,7 @@ export class BacklogIssues {
     return issues.map((issue) => ({
       ...{ path: ['label'], prompt: '', needs: [], own: {} },
       ...{ title: titleFrom(issue), issue: linkTo(issue), number: issue.number },
+      handover: handoverOf(issue, this.#at),
     }));
   }
 

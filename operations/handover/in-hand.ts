@@ -4,7 +4,9 @@ import { repositoryOf } from '../../domain/forge/location';
 import type { Project } from '../../domain/project/project';
 import { shortId } from '../../domain/run/figures';
 import type { Db } from '../../store/database';
-import { selectWorkInHand, type WorkInHand } from '../../store/work-in-hand';
+import { selectScheduledTries, selectWorkInHand, type WorkInHand } from '../../store/work-in-hand';
+
+const MAX_SCHEDULED_TRIES = 2;
 
 /** Marks the entries whose issue or task is in work already. */
 export async function skipWorkInHand(db: Db, project: Project, entries: Entry[]): Promise<Entry[]> {
@@ -18,6 +20,17 @@ export async function skipWorkInHand(db: Db, project: Project, entries: Entry[])
   return entries.map((entry) => {
     const [reason] = subjectsOf(entry).flatMap((subject) => reasons.get(subject) ?? []);
     return reason && !entry.skip ? { ...entry, skip: { reason } } : entry;
+  });
+}
+
+/** Otherwise a schedule would pay for an issue that cannot be done, or is not wanted, every night. */
+export async function skipTriedIssues(db: Db, project: Project, entries: Entry[]): Promise<Entry[]> {
+  const tries = await selectScheduledTries(db, project.id, entries.flatMap(({ number }) => number ?? []));
+  const reason = `${MAX_SCHEDULED_TRIES} scheduled batches have tried it as it is written. Edit it, or hand it over yourself.`;
+  return entries.map((entry) => {
+    const { number, handover, skip } = entry;
+    const same = tries.find((each) => each.number === number && each.title === handover?.title && each.body === handover.body);
+    return !skip && same && same.count >= MAX_SCHEDULED_TRIES ? { ...entry, skip: { reason } } : entry;
   });
 }
 

@@ -22,7 +22,7 @@ import type { Requester } from '../runs/accept';
 import type { Services } from '../services';
 import { blame } from '../tasks/save';
 import { BacklogIssues } from './backlog-issues';
-import { skipWorkInHand } from './in-hand';
+import { skipTriedIssues, skipWorkInHand } from './in-hand';
 import { readSubtasks } from './subtasks';
 
 export interface Backlog {
@@ -46,8 +46,10 @@ export async function readBacklog(services: Services, requester: Requester, inpu
   const profiles = await loadProfiles(db, requester);
   profileIn(input, [], profiles);
 
+  const isUnattended = (requester.origin?.kind ?? 'manual') !== 'manual';
   const checked = async (entries: Entry[]): Promise<Entry[]> => {
-    const marked = await skipWorkInHand(db, project, entries);
+    const inHand = await skipWorkInHand(db, project, entries);
+    const marked = isUnattended ? await skipTriedIssues(db, project, inHand) : inHand;
     refuseIfTooMany(marked);
     for (const entry of marked) if (!entry.skip) agentFor(entry, input, profiles);
     return marked;
@@ -57,7 +59,6 @@ export async function readBacklog(services: Services, requester: Requester, inpu
   const start = await readStart(services, requester, project, input);
 
   if (label ?? (locateForge(project) && entries.some(({ number }) => number))) {
-    const isUnattended = (requester.origin?.kind ?? 'manual') !== 'manual';
     entries = await askForge(services, requester, project, async (forge) => {
       const issues = new BacklogIssues(forge, isUnattended);
       return issues.complete(label ? await checked(withMore(entries, await issues.labelled(label))) : entries);
@@ -93,7 +94,7 @@ function refuseIfUnsaid(entries: Entry[]): void {
   if (unsaid.length > 0) throw refusalOf(unsaid.map(({ path }) => ({ path, message })));
 }
 
-function readStart(services: Services, scope: Scope, project: Project, input: BatchInput): Promise<Pick<Backlog, 'commit' | 'verify'>> {
+export function readStart(services: Services, scope: Scope, project: Project, input: BatchInput): Promise<Pick<Backlog, 'commit' | 'verify'>> {
   if (CommitId.safeParse(input.ref).success) throw invalid('ref', 'must be a branch, since the batch lands on it');
   return withStartCommits(services, scope, project, input, async ({ origin, trusted }) => {
     const { id } = await origin();

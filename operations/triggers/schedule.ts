@@ -3,20 +3,27 @@ import { Refusal } from '../../domain/common/refusal';
 import { checkTiming } from '../../domain/trigger/schedule';
 import { findDelivery } from '../../store/deliveries';
 import { loadRuns } from '../../store/runs';
+import { checkScheduledBatch, startScheduledBatch } from '../handover/scheduled';
 import { cancelRun } from '../runs/cancel';
 import type { Kind } from './kind';
 
 const Payload = z.object({ scheduledAt: z.string() });
 
 export const schedule: Kind<'schedule'> = {
-  check: (_services, trigger) => checkTiming(trigger),
+  async check(services, trigger, projectIds) {
+    checkTiming(trigger);
+    if (trigger.batch) await checkScheduledBatch(services, { ...trigger, batch: trigger.batch }, projectIds);
+  },
 
   interpret: (_services, _trigger, { payload }) => ({ context: Payload.parse(payload) }),
 
   // `skip` and `replace` are decided here, for each project, so that the delivery log can give the reason.
   // Only `queue` uses Temporal's overlap policy, because Temporal has to hold the next firing back.
   async start(services, { trigger, requester, plan, projectId }, startAsUsual) {
-    if (trigger.overlap === 'allow' || trigger.overlap === 'queue') return startAsUsual();
+    const { batch, overlap } = trigger;
+    const start = batch ? () => startScheduledBatch(services, requester, { ...trigger, batch }, projectId) : startAsUsual;
+    // A batch skips each issue that is in work, so one that waits for a person need not hold up the next.
+    if (overlap === 'allow' || overlap === 'queue' || (batch && overlap === 'skip')) return start();
     const active = await loadRuns(services.db, {
       projectId,
       parentRunId: null,
@@ -29,12 +36,12 @@ export const schedule: Kind<'schedule'> = {
       return { declined: 'It has been handled already.' };
     }
     for (const run of active.filter(({ triggerContext }) => triggerContext.deliveryId !== deliveryId)) {
-      if (trigger.overlap === 'skip') return { declined: `The run ${run.id} is still ${run.status}.` };
+      if (overlap === 'skip') return { declined: `The run ${run.id} is still ${run.status}.` };
       await cancelRun(services, requester, run.id).catch((error: unknown) => {
         // A refusal means that the run has just ended.
         if (!(error instanceof Refusal)) throw error;
       });
     }
-    return startAsUsual();
+    return start();
   },
 };

@@ -1,6 +1,8 @@
+import type { ScheduledBatch } from '../../domain/batch/request';
 import type { Scope } from '../../domain/common/shapes';
 import { invalid, Refusal } from '../../domain/common/refusal';
-import type { TriggerDefinition } from '../../domain/trigger/trigger';
+import { shorten } from '../../domain/common/text';
+import { MAX_NAME_LENGTH, type TriggerDefinition } from '../../domain/trigger/trigger';
 import { CHANGE_INPUTS } from '../../domain/workflow/built-in';
 import type { InputDeclarations } from '../../domain/workflow/file';
 import type { Db } from '../../store/database';
@@ -12,7 +14,7 @@ import { refuseIfNode } from '../runs/accept';
 import type { Services } from '../services';
 import { blame } from '../tasks/save';
 
-type TriggerLinks = Scope & Pick<TriggerDefinition, 'taskId' | 'workflowId' | 'workflowName' | 'projectIds'>;
+type TriggerLinks = Scope & Pick<TriggerDefinition, 'taskId' | 'workflowId' | 'workflowName' | 'projectIds'> & { batch?: ScheduledBatch };
 
 /** What a trigger starts. */
 interface TaskOrWorkflow {
@@ -24,7 +26,12 @@ interface TaskOrWorkflow {
 }
 
 export async function readTaskOrWorkflow(db: Db, trigger: TriggerLinks): Promise<TaskOrWorkflow> {
-  const { taskId, workflowId, workflowName, projectIds } = trigger;
+  const { taskId, workflowId, workflowName, projectIds, batch } = trigger;
+  if (batch) {
+    if (taskId ?? workflowId ?? workflowName) throw invalid('batch', 'cannot be given together with a task or a workflow');
+    if (projectIds.length === 0) throw invalid('projectIds', 'is required for a batch');
+    return { name: shorten(batch.title ?? `Issues labelled ${batch.label}`, MAX_NAME_LENGTH), projectIds, declared: {} };
+  }
   if (workflowName) {
     if (taskId ?? workflowId) {
       throw invalid('workflowName', 'cannot be given together with a task or a saved workflow');
