@@ -6,6 +6,7 @@ import { VERSION } from '../server/settings';
 import { addAccountCommands } from './commands/account';
 import { addArtifactCommand } from './commands/artifacts';
 import { addAuditCommand } from './commands/audit';
+import { addBatchCommand } from './commands/batch';
 import { addChangeCommands } from './commands/changes';
 import { addChannelCommands } from './commands/channels';
 import { addEnvironmentCommands } from './commands/environment';
@@ -29,6 +30,7 @@ import { addWorkflowRunCommands } from './commands/workflow-runs';
 import { addWorkflowCommands } from './commands/workflows';
 import { addWorkspaceCommands } from './commands/workspaces';
 import { describeError } from './next-steps';
+import { refuseRepeatedFlags } from './repeated-flags';
 import { outputOf } from './session';
 import { EXIT } from './watch';
 
@@ -50,6 +52,7 @@ const program = new Command('runtree')
   .exitOverride();
 
 addStartCommands(program);
+addBatchCommand(program);
 addEnvironmentCommands(program);
 addChangeCommands(program);
 addArtifactCommand(program);
@@ -74,6 +77,7 @@ addUsageCommands(program);
 addMcpCommands(program);
 addStackCommands(program);
 addMaintenanceCommands(program);
+refuseRepeatedFlags(program);
 
 // A closed pipe, as after `head`, ends the command. Only `up` goes on, since it is running the stack.
 for (const stream of [process.stdout, process.stderr]) {

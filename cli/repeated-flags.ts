@@ -11,7 +11,9 @@ export function refuseRepeatedFlags(command: CommandUnknownOpts): void {
     command.on(`option:${option.name()}`, () => {
       const value = command.getOptionValue(option.attributeName());
       if (earlier !== undefined && !keeps(value, earlier)) {
-        command.error(`error: --${option.name()} takes one value, and was given several.${HINTS[option.name()] ?? ''}`);
+        command.error(
+          `error: --${option.name()} takes one value, and was given several.${HINTS[option.name()] ?? ''}`,
+        );
       }
       earlier = value;
     });

@@ -40,7 +40,11 @@ export async function selectLandedTasks(db: Db, projectId: string, taskIds: stri
 }
 
 /** For each wording of those issues, how many scheduled batches have worked on it to an end. */
-export async function selectScheduledTries(db: Db, projectId: string, numbers: number[]): Promise<(Wording & { number: number; count: number })[]> {
+export async function selectScheduledTries(
+  db: Db,
+  projectId: string,
+  numbers: number[],
+): Promise<(Wording & { number: number; count: number })[]> {
   if (numbers.length === 0) return [];
   return db.$queryRaw`
     SELECT (visit.input #>> '{issue,number}')::int AS number, visit.input #>> '{issue,title}' AS title,

@@ -44,8 +44,7 @@ export const projectHandlers: Handlers<typeof projectRoutes> = {
   'GET /profiles/:id': ({ services, actor, id }) => getProfile(services, actor, id),
   'PATCH /profiles/:id': ({ services, actor, id, body }) => editProfile(services, actor, id, body),
   'DELETE /profiles/:id': ({ services, actor, id }) => removeProfile(services, actor, id),
-  'GET /projects/:id/issues': ({ services, actor, id, query }) =>
-    searchIssues(services, actor, id, query),
+  'GET /projects/:id/issues': ({ services, actor, id, query }) => searchIssues(services, actor, id, query),
 
   'POST /secrets': ({ services, actor, body }) => setSecret(services, actor, body),
   'GET /secrets': ({ services, actor }) => listSecrets(services, actor),

@@ -1,5 +1,10 @@
 import { ApiError } from '../../client';
-import { type BatchFile, batchJsonSchema, MAX_BATCH_FILE_BYTES, readBatchFile } from '../../domain/batch/file';
+import {
+  type BatchFile,
+  batchJsonSchema,
+  MAX_BATCH_FILE_BYTES,
+  readBatchFile,
+} from '../../domain/batch/file';
 import type { BatchInput } from '../../domain/batch/request';
 import type { FieldError } from '../../domain/common/refusal';
 import { localZone } from '../../domain/common/wall-clock';
@@ -53,7 +58,9 @@ export function addBatchCommand(program: Program): void {
     .option('--schema', "print the file's JSON Schema, for editors");
   for (const option of batchOptions()) command.addOption(option);
 
-  sourceFlags(watchFlags(modelFlags(command, 'stop the batch once all its runs have spent this many dollars')))
+  sourceFlags(
+    watchFlags(modelFlags(command, 'stop the batch once all its runs have spent this many dollars')),
+  )
     .option('--profile <name>', "take the agents' settings from this profile")
     .addHelpText('after', HELP)
     .action(async (path, flags) => {
@@ -74,7 +81,8 @@ export function addBatchCommand(program: Program): void {
         return out.result(plan, (paint) => describePlan(plan, request.timezone ?? localZone(), paint));
       }
       const run = await client.call('POST /batches', request).catch(withLines);
-      if (run.spec.type === 'batch' && run.spec.skipped?.length) out.note(describeSkips(run.spec.skipped, out.paint));
+      if (run.spec.type === 'batch' && run.spec.skipped?.length)
+        out.note(describeSkips(run.spec.skipped, out.paint));
       await announceAndFollow(session, run, flags);
     });
 }
@@ -87,7 +95,10 @@ async function readFile(path: string): Promise<ReadFile> {
     describe({ field, message }, request) {
       const steps = field.split('.');
       const name = steps[0] as keyof BatchFile;
-      const isInFile = name === 'items' ? !steps[1] || batch.items?.[Number(steps[1])] : name in batch && batch[name] === request[name];
+      const isInFile =
+        name === 'items'
+          ? !steps[1] || batch.items?.[Number(steps[1])]
+          : name in batch && batch[name] === request[name];
       return isInFile ? describeFinding(path, locate({ path: steps, message })) : undefined;
     },
   };
@@ -100,7 +111,7 @@ async function requestOf(session: Session, file: BatchFile, flags: Flags): Promi
   const isReplaced = profileId ?? (flags.agent && flags.agent !== (file.agent ?? flags.agent));
   const { agent, model, reasoning, profile, profileId: ownProfileId, ...withoutAgent } = file;
   const issues = flags.issue?.flatMap((list) => list.split(',')) ?? [];
-  const implied = flags.project ?? flags.repo ? undefined : (task?.projectId ?? file.projectId);
+  const implied = (flags.project ?? flags.repo) ? undefined : (task?.projectId ?? file.projectId);
 
   return {
     timezone: localZone(),

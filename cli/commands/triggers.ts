@@ -52,7 +52,9 @@ function addDefinitionCommands(program: Program, triggers: Group): void {
       .description(KIND_FLAGS[kind].description)
       .action(async (flags) => {
         if (!flags.task && !flags.workflow && !flags.batch) {
-          throw new Error(`Say what it starts, with --task or --workflow${kind === 'schedule' ? ' or --batch' : ''}.`);
+          throw new Error(
+            `Say what it starts, with --task or --workflow${kind === 'schedule' ? ' or --batch' : ''}.`,
+          );
         }
         const session = openSession(program);
         const changes = await triggerChanges(session.client, {

@@ -17,20 +17,44 @@ export function batchOptions(): Option<string, unknown, unknown, unknown>[] {
     new Option('--ready-by <time>', 'ask for a decision by then, such as 07:30 or 8h'),
     new Option('--land <how>', 'what an approval does (default: pull_request)').choices(Land.options),
     new Option('--ref <branch>', "work and land on this branch (default: the project's base)"),
-    new Option('--verify <name=command>', "in place of the project's; repeat for more").argParser(collectCommands),
-    new Option('--require <finding>', `${Requirement.options.join(' or ')}; repeat for more`).argParser(collect),
+    new Option('--verify <name=command>', "in place of the project's; repeat for more").argParser(
+      collectCommands,
+    ),
+    new Option('--require <finding>', `${Requirement.options.join(' or ')}; repeat for more`).argParser(
+      collect,
+    ),
     new Option('--approver <name>', 'who may decide; repeat for more').argParser(collect),
     new Option('--concurrency <count>', 'how many items are worked at once').argParser(parseCount),
   ];
 }
 
 /** Only what the flags name. */
-export function batchChanges({ title, readyBy, land, ref, concurrency, verify, require, approver }: BatchFlags): BatchOptions {
-  return given({ title, readyBy, land, ref, concurrency, require, verify: verify && Object.fromEntries(verify), approvers: approver });
+export function batchChanges({
+  title,
+  readyBy,
+  land,
+  ref,
+  concurrency,
+  verify,
+  require,
+  approver,
+}: BatchFlags): BatchOptions {
+  return given({
+    title,
+    readyBy,
+    land,
+    ref,
+    concurrency,
+    require,
+    verify: verify && Object.fromEntries(verify),
+    approvers: approver,
+  });
 }
 
 export function given<Settings extends object>(settings: Settings): Partial<Settings> {
-  return Object.fromEntries(Object.entries(settings).filter(([, value]) => value !== undefined)) as Partial<Settings>;
+  return Object.fromEntries(
+    Object.entries(settings).filter(([, value]) => value !== undefined),
+  ) as Partial<Settings>;
 }
 
 function collectCommands(text: string, earlier: BatchFlags['verify'] = []): BatchFlags['verify'] {

@@ -18,7 +18,10 @@ const ITEM_COLUMNS: Columns<BatchPlan['items'][number]> = {
 
 export function describePlan(plan: BatchPlan, timezone: string, paint: Paint): string {
   const { title, items, skipped, commit, warnings } = plan;
-  const facts = Object.entries(planInWords(plan, timezone)).map(([label, text]): [string, string] => [label, printable(text)]);
+  const facts = Object.entries(planInWords(plan, timezone)).map(([label, text]): [string, string] => [
+    label,
+    printable(text),
+  ]);
   return paragraphs(
     `${paint.bold(printable(title))}: ${counted(items.length, 'item')}, in this order`,
     items.length > 0 && renderList(items, ITEM_COLUMNS, paint),

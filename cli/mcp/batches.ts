@@ -30,7 +30,9 @@ export const startBatch = tool(
       items: z.array(Item).max(MAX_BATCH_ITEMS).optional().describe('Each has a prompt, an issue or both'),
       label: Label.optional().describe('Adds the open issues that have this label'),
       ...BatchOptions.pick({ title: true, readyBy: true, land: true, ref: true }).shape,
-      agent: AgentName.optional().describe("Default: the profile's, or claude. `command` runs each prompt as a shell script"),
+      agent: AgentName.optional().describe(
+        "Default: the profile's, or claude. `command` runs each prompt as a shell script",
+      ),
       profile: z.string().optional().describe('The name of saved agent settings'),
       model: ModelName.optional(),
       budgetUsd: Usd.optional().describe('For all items together'),
@@ -49,8 +51,17 @@ export const startBatch = tool(
     const room = MAX_ANSWER / 3;
     if (dryRun) {
       const { items, skipped, ...plan } = await client.call('POST /batches/preview', request);
-      const shown = takeWhatFits(items.map(({ key, title, needs }) => ({ key, title, needs })), room);
-      return { ...plan, itemCount: items.length, items: shown, skippedCount: skipped.length, skipped: takeWhatFits(skipped, room) };
+      const shown = takeWhatFits(
+        items.map(({ key, title, needs }) => ({ key, title, needs })),
+        room,
+      );
+      return {
+        ...plan,
+        itemCount: items.length,
+        items: shown,
+        skippedCount: skipped.length,
+        skipped: takeWhatFits(skipped, room),
+      };
     }
     const run = await client.call('POST /batches', request);
     const skipped = (run.spec.type === 'batch' && run.spec.skipped) || [];

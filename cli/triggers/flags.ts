@@ -5,7 +5,12 @@ import type { ScheduledBatch } from '../../domain/batch/request';
 import { MAX_SECRET_BYTES } from '../../domain/sandbox/limits';
 import { GitEventName } from '../../domain/trigger/git';
 import { ScheduleSettings } from '../../domain/trigger/schedule';
-import { batchOf, type Trigger, type TriggerChanges, type TriggerKindName } from '../../domain/trigger/trigger';
+import {
+  batchOf,
+  type Trigger,
+  type TriggerChanges,
+  type TriggerKindName,
+} from '../../domain/trigger/trigger';
 import { CHANGE, CHANGE_INPUTS } from '../../domain/workflow/built-in';
 import {
   inputOption,
@@ -114,15 +119,28 @@ export function triggerFlags<Args extends unknown[]>(
     }
   }
   if (kinds.includes('schedule')) {
-    const batch = new Option('--batch <label>', 'start a batch of the open issues with this label').conflicts(['task', 'workflow']);
-    for (const option of [batch, ...batchOptions()]) command.addOption(option.helpGroup('For a schedule that starts a batch:'));
+    const batch = new Option('--batch <label>', 'start a batch of the open issues with this label').conflicts(
+      ['task', 'workflow'],
+    );
+    for (const option of [batch, ...batchOptions()])
+      command.addOption(option.helpGroup('For a schedule that starts a batch:'));
   }
   return command;
 }
 
 export async function triggerChanges(
   client: RuntreeClient,
-  { task, workflow: name, project, input, unset = [], askSecret, profile, batch: label, ...flags }: TriggerFlags,
+  {
+    task,
+    workflow: name,
+    project,
+    input,
+    unset = [],
+    askSecret,
+    profile,
+    batch: label,
+    ...flags
+  }: TriggerFlags,
   current?: Trigger,
 ): Promise<TriggerChanges> {
   const saved = name
@@ -132,8 +150,7 @@ export async function triggerChanges(
       : undefined;
   const declared = saved?.inputs ?? ((name ?? current?.workflowName) === CHANGE ? CHANGE_INPUTS : {});
   const { agent, model, reasoning, budget, budgetTokens, ...others } = flags;
-  const { timeout, idleTimeout, memory, maxOutput, maxChanges, maxQuestions, answerWithin, ...rest } =
-    others;
+  const { timeout, idleTimeout, memory, maxOutput, maxChanges, maxQuestions, answerWithin, ...rest } = others;
   const { title, readyBy, land, ref, concurrency, verify, require, approver, ...fields } = rest;
   const profileId = profile && (await findProfile(client, profile)).id;
   const overrides = Object.entries({ ...modelChanges(flags, current?.overrides), profileId }).filter(

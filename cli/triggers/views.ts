@@ -41,9 +41,11 @@ export async function triggerView(
 ): Promise<(paint: Paint) => string> {
   const { taskId, workflowId, workflowName, overrides, secret } = trigger;
   const batch = batchOf(trigger);
-  const starts = batch ? printable(`a batch of the issues labelled ${batch.label}`) : taskId
-    ? `the task ${(await client.task(taskId)).title}`
-    : `the workflow ${workflowName ?? (await client.workflow(workflowId ?? '')).name}`;
+  const starts = batch
+    ? printable(`a batch of the issues labelled ${batch.label}`)
+    : taskId
+      ? `the task ${(await client.task(taskId)).title}`
+      : `the workflow ${workflowName ?? (await client.workflow(workflowId ?? '')).name}`;
   const projects = await Promise.all(trigger.projectIds.map((id) => client.project(id)));
   const preview =
     trigger.kind === 'schedule' &&

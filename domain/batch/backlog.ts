@@ -64,7 +64,8 @@ function draftOf(
     prompt,
     issue,
     number: issue ? issueNumberIn(repository, issue) : undefined,
-    needs: typeof needs === 'string' ? needs.split(',').map((need) => need.trim()) : [needs].flat().map(String),
+    needs:
+      typeof needs === 'string' ? needs.split(',').map((need) => need.trim()) : [needs].flat().map(String),
     own,
   };
 }

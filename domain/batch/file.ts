@@ -12,10 +12,17 @@ export const MAX_BATCH_FILE_BYTES = 2 * MB;
 /** Settings that are text, or hold texts, even where YAML would see `true` or `1.10`. */
 const TEXT_SETTINGS = /^(key|title|prompt|needs|readyBy|model|profile|label|ref|verify|approvers)$/;
 
-export const BatchFile = z.strictObject(BatchInput.partial({ projectId: true }).shape, ifMistyped('must be a map of settings, with the list under `items:`'));
+export const BatchFile = z.strictObject(
+  BatchInput.partial({ projectId: true }).shape,
+  ifMistyped('must be a map of settings, with the list under `items:`'),
+);
 export type BatchFile = z.infer<typeof BatchFile>;
 
-export function readBatchFile(source: string): { batch?: BatchFile; errors: FieldError[]; locate: YamlFile['locate'] } {
+export function readBatchFile(source: string): {
+  batch?: BatchFile;
+  errors: FieldError[];
+  locate: YamlFile['locate'];
+} {
   const { value, error, locate } = readYamlFile(source, keepTextAsWritten);
   if (error) return { errors: [error], locate };
   const { data, misfits } = fitTo(BatchFile, value ?? {});
@@ -30,7 +37,11 @@ function keepTextAsWritten(document: Document): void {
   visit(document, {
     Pair(_, { key, value }) {
       if (!isScalar(key) || !TEXT_SETTINGS.test(key.source ?? '')) return;
-      const texts = isSeq(value) ? value.items : isMap(value) ? value.items.map((pair) => pair.value) : [value];
+      const texts = isSeq(value)
+        ? value.items
+        : isMap(value)
+          ? value.items.map((pair) => pair.value)
+          : [value];
       for (const text of texts) if (isScalar(text) && text.value !== null) text.value = text.source;
     },
   });

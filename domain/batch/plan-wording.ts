@@ -10,9 +10,12 @@ export function planInWords(plan: BatchPlan, timezone: string): Record<string, s
   const { verify, require, budgetUsd, readyBy, land, approvers, concurrency } = plan;
   const time = readyBy && Math.floor(Date.parse(readyBy) / 60_000) * 60_000;
   return {
-    Verifies: Object.entries(verify).map(([name, command]) => `${name}: ${command.trim()}`).join('\n'),
+    Verifies: Object.entries(verify)
+      .map(([name, command]) => `${name}: ${command.trim()}`)
+      .join('\n'),
     ...(require.length > 0 && { Requires: require.join(', ') }),
-    Budget: budgetUsd === null ? 'none for the batch as a whole' : `${formatUsd(budgetUsd)} for all items together`,
+    Budget:
+      budgetUsd === null ? 'none for the batch as a whole' : `${formatUsd(budgetUsd)} for all items together`,
     ...(concurrency && { 'At once': String(concurrency) }),
     Asks: time
       ? `when all is done, and by ${describeReading(new WallClock(timezone).readingAt(time))} (${timezone})`
@@ -23,5 +26,7 @@ export function planInWords(plan: BatchPlan, timezone: string): Record<string, s
 }
 
 export function describeAgent({ overrides: { agent, model, budget } }: BatchPlan['items'][number]): string {
-  return [agent, model, budget?.usd && formatUsd(budget.usd), budget?.tokens && `${budget.tokens} tokens`].filter(Boolean).join(', ');
+  return [agent, model, budget?.usd && formatUsd(budget.usd), budget?.tokens && `${budget.tokens} tokens`]
+    .filter(Boolean)
+    .join(', ');
 }

@@ -35,20 +35,23 @@ const ISSUE_FORMS = "must be an issue's number or address, such as 12. A # needs
 const Need = z.union([line(100), z.int()], "must be another item's key");
 
 export const ItemInput = z
-  .strictObject({
-    key: z
-      .union([ItemKey, z.int().min(0)], 'must be a short name, such as totals')
-      .describe(
-        "What `needs` and decisions call it. Default: its issue's number, or the first words of its title",
-      ),
-    title,
-    prompt: AgentSettings.shape.prompt,
-    issue: z.union([z.int32().positive(), line(2000), IssueLink], ISSUE_FORMS),
-    needs: z
-      .union([z.array(Need).max(MAX_BATCH_ITEMS), Need], 'must be a list of keys, such as [totals]')
-      .describe('The items that it is worked on top of'),
-    ...AgentFields.shape,
-  }, ifMistyped('must be a map, such as { prompt: Add an export } or { issue: 12 }'))
+  .strictObject(
+    {
+      key: z
+        .union([ItemKey, z.int().min(0)], 'must be a short name, such as totals')
+        .describe(
+          "What `needs` and decisions call it. Default: its issue's number, or the first words of its title",
+        ),
+      title,
+      prompt: AgentSettings.shape.prompt,
+      issue: z.union([z.int32().positive(), line(2000), IssueLink], ISSUE_FORMS),
+      needs: z
+        .union([z.array(Need).max(MAX_BATCH_ITEMS), Need], 'must be a list of keys, such as [totals]')
+        .describe('The items that it is worked on top of'),
+      ...AgentFields.shape,
+    },
+    ifMistyped('must be a map, such as { prompt: Add an export } or { issue: 12 }'),
+  )
   .partial();
 export type ItemInput = z.infer<typeof ItemInput>;
 
@@ -82,9 +85,15 @@ export const BatchInput = BatchOptions.extend({
 export type BatchInput = z.infer<typeof BatchInput>;
 
 /** What a schedule hands over. Its agents' settings and its budget are the trigger's `overrides`. */
-export const ScheduledBatch = BatchOptions.omit(
-  { agent: true, profile: true, profileId: true, model: true, reasoning: true, limits: true, budget: true },
-).extend({ label: Label.describe('The open issues that have this label') });
+export const ScheduledBatch = BatchOptions.omit({
+  agent: true,
+  profile: true,
+  profileId: true,
+  model: true,
+  reasoning: true,
+  limits: true,
+  budget: true,
+}).extend({ label: Label.describe('The open issues that have this label') });
 export type ScheduledBatch = z.infer<typeof ScheduledBatch>;
 
 /** What a batch would be if it started now. */

@@ -7,7 +7,8 @@ export type Reference = Thread | { elsewhere: string };
 /** What is not the issue's own statement: a template's comment, code, a quotation, and what is struck out. */
 const NOT_SAID = /<!--[^]*?(?:-->|$(?![^]))|^ *(```|~~~)[^]*?(?:^ *\1|$(?![^]))|^ *>.*|~~[^~\n]+~~/gm;
 const MARKDOWN_LINK = /\[[^[\]\n]*\]\((https?:[^\s()[]+)\)/g;
-const KEYWORD = /(?<!(?:\bno longer|\bnot|n't|#\d{1,9}) )(?<![a-z])(?:depends[ -]on|blocked[ -]by)(?![a-z])[*_: \t]*/i;
+const KEYWORD =
+  /(?<!(?:\bno longer|\bnot|n't|#\d{1,9}) )(?<![a-z])(?:depends[ -]on|blocked[ -]by)(?![a-z])[*_: \t]*/i;
 const LIST_MARK = /^\s*(?:[-*+]|\d+[.)])?\s*(?:\[[ x]\])?/i;
 /** With what may stand between it and the one before. */
 const REFERENCE =

@@ -42,7 +42,11 @@ const Common = z.strictObject({
 });
 
 const KINDS = [
-  Common.extend({ kind: z.literal('schedule'), ...ScheduleSettings.shape, batch: ScheduledBatch.optional().describe('Starts a batch, in place of a task or a workflow') }),
+  Common.extend({
+    kind: z.literal('schedule'),
+    ...ScheduleSettings.shape,
+    batch: ScheduledBatch.optional().describe('Starts a batch, in place of a task or a workflow'),
+  }),
   Common.extend({ kind: z.literal('git'), ...GitSettings.shape }),
   Common.extend({ kind: z.literal('webhook') }),
   Common.extend({ kind: z.literal('email'), ...EmailSettings.shape }),
@@ -123,7 +127,13 @@ export function settingsInWords(trigger: TriggerDefinition): Record<string, stri
   }
 }
 
-function batchInWords({ readyBy, land = 'pull_request', ref, verify = {}, approvers }: ScheduledBatch): Record<string, string> {
+function batchInWords({
+  readyBy,
+  land = 'pull_request',
+  ref,
+  verify = {},
+  approvers,
+}: ScheduledBatch): Record<string, string> {
   const commands = Object.entries(verify).map(([name, command]) => `${name}: ${command}`);
   return {
     ...(readyBy && { 'Ready by': readyBy }),

@@ -12,11 +12,19 @@ const MAX_SCHEDULED_TRIES = 2;
 export async function skipWorkInHand(db: Db, project: Project, entries: Entry[]): Promise<Entry[]> {
   if (!entries.some(({ issue, taskId }) => issue ?? taskId)) return entries;
   const repository = repositoryOf(project);
-  const subjectsOf = ({ issue, taskId }: { issue: IssueLink | null; taskId?: string | null }): (string | number)[] =>
+  const subjectsOf = ({
+    issue,
+    taskId,
+  }: {
+    issue: IssueLink | null;
+    taskId?: string | null;
+  }): (string | number)[] =>
     [issue && (issueNumberIn(repository, issue) ?? issue.url), taskId].flatMap((subject) => subject ?? []);
 
   const inHand = await selectWorkInHand(db, project.id);
-  const reasons = new Map(inHand.flatMap((work) => subjectsOf(work).map((subject) => [subject, reasonFor(work)])));
+  const reasons = new Map(
+    inHand.flatMap((work) => subjectsOf(work).map((subject) => [subject, reasonFor(work)])),
+  );
   return entries.map((entry) => {
     const [reason] = subjectsOf(entry).flatMap((subject) => reasons.get(subject) ?? []);
     return reason && !entry.skip ? { ...entry, skip: { reason } } : entry;
@@ -25,11 +33,17 @@ export async function skipWorkInHand(db: Db, project: Project, entries: Entry[])
 
 /** Otherwise a schedule would pay for an issue that cannot be done, or is not wanted, every night. */
 export async function skipTriedIssues(db: Db, project: Project, entries: Entry[]): Promise<Entry[]> {
-  const tries = await selectScheduledTries(db, project.id, entries.flatMap(({ number }) => number ?? []));
+  const tries = await selectScheduledTries(
+    db,
+    project.id,
+    entries.flatMap(({ number }) => number ?? []),
+  );
   const reason = `${MAX_SCHEDULED_TRIES} scheduled batches have tried it as it is written. Edit it, or hand it over yourself.`;
   return entries.map((entry) => {
     const { number, handover, skip } = entry;
-    const same = tries.find((each) => each.number === number && each.title === handover?.title && each.body === handover.body);
+    const same = tries.find(
+      (each) => each.number === number && each.title === handover?.title && each.body === handover.body,
+    );
     return !skip && same && same.count >= MAX_SCHEDULED_TRIES ? { ...entry, skip: { reason } } : entry;
   });
 }

@@ -1,6 +1,13 @@
 // Reads all that a batch is made from. The cheap checks come first, so that a mistake costs the forge no calls.
 import type { Profile } from '../../domain/agent/profile';
-import { type Draft, type Entry, readList, refusalOf, refuseIfTooMany, withKeys } from '../../domain/batch/backlog';
+import {
+  type Draft,
+  type Entry,
+  readList,
+  refusalOf,
+  refuseIfTooMany,
+  withKeys,
+} from '../../domain/batch/backlog';
 import { agentFor, profileIn } from '../../domain/batch/item-agent';
 import { readyAt } from '../../domain/batch/ready-by';
 import type { BatchInput } from '../../domain/batch/request';
@@ -36,7 +43,12 @@ export interface Backlog {
 }
 
 /** With `earlier`, those items of another batch stand in place of the input's. */
-export async function readBacklog(services: Services, requester: Requester, input: BatchInput, earlier?: Item[]): Promise<Backlog> {
+export async function readBacklog(
+  services: Services,
+  requester: Requester,
+  input: BatchInput,
+  earlier?: Item[],
+): Promise<Backlog> {
   const { db } = services;
   const { taskId, label, ref } = input;
   const project = await readProject(db, requester, input.projectId).catch(blame('projectId'));
@@ -61,7 +73,9 @@ export async function readBacklog(services: Services, requester: Requester, inpu
   if (label ?? (locateForge(project) && entries.some(({ number }) => number))) {
     entries = await askForge(services, requester, project, async (forge) => {
       const issues = new BacklogIssues(forge, isUnattended);
-      return issues.complete(label ? await checked(withMore(entries, await issues.labelled(label))) : entries);
+      return issues.complete(
+        label ? await checked(withMore(entries, await issues.labelled(label))) : entries,
+      );
     });
   }
   refuseIfUnsaid(entries);
@@ -94,12 +108,23 @@ function refuseIfUnsaid(entries: Entry[]): void {
   if (unsaid.length > 0) throw refusalOf(unsaid.map(({ path }) => ({ path, message })));
 }
 
-export function readStart(services: Services, scope: Scope, project: Project, input: BatchInput): Promise<Pick<Backlog, 'commit' | 'verify'>> {
-  if (CommitId.safeParse(input.ref).success) throw invalid('ref', 'must be a branch, since the batch lands on it');
+export function readStart(
+  services: Services,
+  scope: Scope,
+  project: Project,
+  input: BatchInput,
+): Promise<Pick<Backlog, 'commit' | 'verify'>> {
+  if (CommitId.safeParse(input.ref).success)
+    throw invalid('ref', 'must be a branch, since the batch lands on it');
   return withStartCommits(services, scope, project, input, async ({ origin, trusted }) => {
     const { id } = await origin();
     const commit = await trusted();
-    const sources = { project, stored: project, file: await findConfigFile(commit), npmRegistry: ANY_REGISTRY };
+    const sources = {
+      project,
+      stored: project,
+      file: await findConfigFile(commit),
+      npmRegistry: ANY_REGISTRY,
+    };
     const environment = commit && (await workOutEnvironment({ ...sources, commit })).environment;
     if (environment) refuseWithoutConsent(project.id, environment.needsConsent);
 

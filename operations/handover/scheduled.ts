@@ -22,18 +22,32 @@ interface Schedule extends Scope {
 }
 
 /** Refuses now what would otherwise fail in the night. */
-export async function checkScheduledBatch(services: Services, schedule: Schedule, projectIds: string[]): Promise<void> {
+export async function checkScheduledBatch(
+  services: Services,
+  schedule: Schedule,
+  projectIds: string[],
+): Promise<void> {
   const { batch, overrides, timezone } = schedule;
   if (batch.readyBy) readyAt(batch.readyBy, timezone, Date.now());
-  agentFor({ own: {}, path: ['overrides'], prompt: '' }, overrides, await loadProfiles(services.db, schedule));
+  agentFor(
+    { own: {}, path: ['overrides'], prompt: '' },
+    overrides,
+    await loadProfiles(services.db, schedule),
+  );
   for (const projectId of projectIds) {
     const project = await readProject(services.db, schedule, projectId);
-    if (!locateForge(project)) throw invalid('projectIds', `the project ${project.name} has no forge to read issues from`);
+    if (!locateForge(project))
+      throw invalid('projectIds', `the project ${project.name} has no forge to read issues from`);
     await readStart(services, schedule, project, inputOf(schedule, projectId));
   }
 }
 
-export function startScheduledBatch(services: Services, requester: Requester, schedule: Schedule, projectId: string): Promise<Run | Declined> {
+export function startScheduledBatch(
+  services: Services,
+  requester: Requester,
+  schedule: Schedule,
+  projectId: string,
+): Promise<Run | Declined> {
   return startBatch(services, requester, inputOf(schedule, projectId)).catch((error: unknown) => {
     if (error instanceof NothingToDo) return { declined: error.message };
     throw error;

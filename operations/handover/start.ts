@@ -32,7 +32,10 @@ export function restartBatch(
   start: { ref?: string | null } = {},
 ): Promise<Run> {
   if (!finishedAt) {
-    throw conflict(`The batch is still ${status}. Wait for it, or cancel it.`).withSteps({ action: 'cancel', runId: id });
+    throw conflict(`The batch is still ${status}. Wait for it, or cancel it.`).withSteps({
+      action: 'cancel',
+      runId: id,
+    });
   }
   const { title, verify, require, land, approvers, concurrency, budgetUsd, ref } = { ...spec, ...start };
   const input = {
@@ -44,15 +47,26 @@ export function restartBatch(
 }
 
 /** A dry run. It is refused for whatever the batch would be, except for having nothing to do. */
-export async function previewBatch(services: Services, requester: Requester, input: BatchInput): Promise<BatchPlan> {
+export async function previewBatch(
+  services: Services,
+  requester: Requester,
+  input: BatchInput,
+): Promise<BatchPlan> {
   const backlog = await readBacklog(services, requester, input);
   const spec = specOf(input, backlog);
   await refuseKeptOutSecrets(services.db, requester, { spec });
-  const warning = input.approvers && whyNobodyCanDecide(input.approvers, await selectMembers(services.db, requester));
+  const warning =
+    input.approvers && whyNobodyCanDecide(input.approvers, await selectMembers(services.db, requester));
   return BatchPlan.parse({ ...spec, commit: backlog.commit, warnings: warning ? [warning] : [] });
 }
 
-async function accept(services: Services, requester: Requester, request: unknown, input: BatchInput, earlier?: Item[]): Promise<Run> {
+async function accept(
+  services: Services,
+  requester: Requester,
+  request: unknown,
+  input: BatchInput,
+  earlier?: Item[],
+): Promise<Run> {
   // A repeated request gets its answer even if the forge has none now.
   const accepted = await findAccepted(services.db, requester, request);
   if (accepted) return accepted;
@@ -68,7 +82,10 @@ async function accept(services: Services, requester: Requester, request: unknown
   });
 }
 
-function specOf(input: BatchInput, { project, profiles, title, entries, verify, readyBy }: Backlog): BatchSpec & { skipped: Skipped[] } {
+function specOf(
+  input: BatchInput,
+  { project, profiles, title, entries, verify, readyBy }: Backlog,
+): BatchSpec & { skipped: Skipped[] } {
   const { chosen, skipped } = selectEntries(entries);
   const items = chosen.map((entry): Item => {
     const { key, prompt, issue, handover, taskId, needs } = entry;

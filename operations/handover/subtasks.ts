@@ -21,7 +21,11 @@ export async function readSubtasks(
   const parent = await readTask(db, scope, taskId).catch(blame('taskId'));
   if (parent.projectId !== project.id) throw invalid('taskId', 'is not a task of this project');
   const subtasks = await loadSubtasks(db, parent.id);
-  const landed = await selectLandedTasks(db, project.id, subtasks.map(({ id }) => id));
+  const landed = await selectLandedTasks(
+    db,
+    project.id,
+    subtasks.map(({ id }) => id),
+  );
 
   const skipOf = (task: Task): Draft['skip'] => {
     if (landed.has(task.id)) return { reason: 'Its work has landed.', isDone: true };

@@ -1,16 +1,10 @@
-import type { Page } from '../../domain/common/page';
-import { conflict } from '../../domain/common/refusal';
-import type { Scope } from '../../domain/common/shapes';
-import { ForgeError, type IssueSummary } from '../../domain/forge/forge';
+import { ForgeError } from '../../domain/forge/forge';
 import { describeWithheld, handoverOf, type IssueText } from '../../domain/forge/issue';
 import { RunFault, TryAgain } from '../../domain/run/failure';
-import { setSecretNamedIn } from '../../domain/run/next-steps';
 import type { SourcedRun, StoredRun } from '../../domain/run/stored';
 import { appendOnce } from '../../store/events';
-import { readProject } from '../../store/projects';
 import { insertReport } from '../../store/reports';
 import { recordIssue } from '../../store/run-state';
-import { projectForge } from '../projects/remote';
 import type { Services } from '../services';
 import { itemOrRootOf } from '../work/repository';
 import { admittedText, findHandover, locateIssue } from './handover';
@@ -60,21 +54,4 @@ async function fetchIssue(services: Services, root: SourcedRun): Promise<IssueTe
     const seconds = error.retryAfterSeconds ?? 0;
     throw error.isTemporary && seconds <= MAX_PAUSE_SECONDS[root.type] ? new TryAgain(fault, seconds) : fault;
   });
-}
-
-export async function searchIssues(
-  services: Services,
-  scope: Scope,
-  projectId: string,
-  text = '',
-): Promise<Page<IssueSummary>> {
-  const project = await readProject(services.db, scope, projectId);
-  try {
-    const forge = await projectForge(services, scope, project);
-    if (!forge) throw conflict('The project has no forge. Give it one, and a token.');
-    return { items: await forge.searchIssues(text), nextCursor: null };
-  } catch (error) {
-    if (!(error instanceof ForgeError || error instanceof RunFault)) throw error;
-    throw conflict(error.message).withSteps(...setSecretNamedIn(error.message));
-  }
 }

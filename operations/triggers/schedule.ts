@@ -21,7 +21,9 @@ export const schedule: Kind<'schedule'> = {
   // Only `queue` uses Temporal's overlap policy, because Temporal has to hold the next firing back.
   async start(services, { trigger, requester, plan, projectId }, startAsUsual) {
     const { batch, overlap } = trigger;
-    const start = batch ? () => startScheduledBatch(services, requester, { ...trigger, batch }, projectId) : startAsUsual;
+    const start = batch
+      ? () => startScheduledBatch(services, requester, { ...trigger, batch }, projectId)
+      : startAsUsual;
     // A batch skips each issue that is in work, so one that waits for a person need not hold up the next.
     if (overlap === 'allow' || overlap === 'queue' || (batch && overlap === 'skip')) return start();
     const active = await loadRuns(services.db, {

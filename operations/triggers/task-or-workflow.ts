@@ -14,7 +14,10 @@ import { refuseIfNode } from '../runs/accept';
 import type { Services } from '../services';
 import { blame } from '../tasks/save';
 
-type TriggerLinks = Scope & Pick<TriggerDefinition, 'taskId' | 'workflowId' | 'workflowName' | 'projectIds'> & { batch?: ScheduledBatch };
+type TriggerLinks = Scope &
+  Pick<TriggerDefinition, 'taskId' | 'workflowId' | 'workflowName' | 'projectIds'> & {
+    batch?: ScheduledBatch;
+  };
 
 /** What a trigger starts. */
 interface TaskOrWorkflow {
@@ -28,9 +31,14 @@ interface TaskOrWorkflow {
 export async function readTaskOrWorkflow(db: Db, trigger: TriggerLinks): Promise<TaskOrWorkflow> {
   const { taskId, workflowId, workflowName, projectIds, batch } = trigger;
   if (batch) {
-    if (taskId ?? workflowId ?? workflowName) throw invalid('batch', 'cannot be given together with a task or a workflow');
+    if (taskId ?? workflowId ?? workflowName)
+      throw invalid('batch', 'cannot be given together with a task or a workflow');
     if (projectIds.length === 0) throw invalid('projectIds', 'is required for a batch');
-    return { name: shorten(batch.title ?? `Issues labelled ${batch.label}`, MAX_NAME_LENGTH), projectIds, declared: {} };
+    return {
+      name: shorten(batch.title ?? `Issues labelled ${batch.label}`, MAX_NAME_LENGTH),
+      projectIds,
+      declared: {},
+    };
   }
   if (workflowName) {
     if (taskId ?? workflowId) {
