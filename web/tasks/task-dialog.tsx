@@ -50,7 +50,7 @@ export function NewTaskButton({ label = 'New task', tone = 'primary', parent }: 
   );
 }
 
-function agentWithKey(secrets: Secret[]): AgentName {
+export function agentWithKey(secrets: Secret[]): AgentName {
   const hasKey = (agent: AgentName): boolean =>
     !AGENTS[agent].needsModel &&
     AGENTS[agent].providers.some((provider) =>

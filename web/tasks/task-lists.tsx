@@ -2,6 +2,7 @@ import { useInfiniteQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import type { Task } from '../../domain/task/task';
 import { queries } from '../data/queries';
+import { HandOverButton } from '../handover/hand-over-button';
 import { FailureNotice } from '../run/failure-notice';
 import { MoreButton } from '../ui/more-button';
 import { Section } from '../ui/page';
@@ -45,8 +46,14 @@ export function RunHistory({ task }: { task: Task }): ReactNode {
 
 export function Subtasks({ task }: { task: Task }): ReactNode {
   const query = useInfiniteQuery(queries.tasks({ parentTaskId: task.id }));
+  const actions = (
+    <div className="flex gap-1">
+      {Boolean(query.data?.length) && <HandOverButton label="Run as a batch" tone="quiet" parent={task} />}
+      <NewTaskButton label="New subtask" tone="quiet" parent={task} />
+    </div>
+  );
   return (
-    <Section title="Subtasks" action={<NewTaskButton label="New subtask" tone="quiet" parent={task} />}>
+    <Section title="Subtasks" action={actions}>
       <Loaded query={query}>
         {(subtasks) =>
           subtasks.length === 0 ? (

@@ -3,6 +3,7 @@ import { Archive, ListTodo } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { QueryOf } from '../../client/types';
 import { queries } from '../data/queries';
+import { HandOverButton } from '../handover/hand-over-button';
 import { ListFilters, NoMatches } from '../runs/list-filters';
 import { Button } from '../ui/button';
 import { MoreButton } from '../ui/more-button';
@@ -28,6 +29,7 @@ export function TasksPage(): ReactNode {
   return (
     <>
       <PageHeader title="Tasks">
+        <HandOverButton />
         <NewTaskButton />
       </PageHeader>
       <ListFilters label="Search tasks" isFiltered={isFiltered}>

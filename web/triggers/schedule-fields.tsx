@@ -2,6 +2,7 @@ import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { CalendarClock } from 'lucide-react';
 import { type ReactNode, useId } from 'react';
 import { useWatch } from 'react-hook-form';
+import { localZone } from '../../domain/common/wall-clock';
 import type { Timing } from '../../domain/trigger/schedule';
 import { FieldRow, NumberField, SelectField, TextField } from '../forms/fields';
 import { orNull } from '../forms/values';
@@ -29,7 +30,7 @@ export const scheduleForm: KindForm<'schedule'> = {
     repeats: trigger?.every ? 'every' : 'cron',
     cron: trigger?.cron ?? '0 3 * * *',
     every: trigger?.every ?? '6h',
-    timezone: trigger?.timezone ?? Intl.DateTimeFormat().resolvedOptions().timeZone,
+    timezone: trigger?.timezone ?? localZone(),
     overlap: trigger?.overlap ?? 'skip',
     catchUp: trigger?.catchUp ?? '10m',
     pauseAfterFailures: String(trigger?.pauseAfterFailures ?? 3),

@@ -1,12 +1,15 @@
 import { useInfiniteQuery, useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { useFormContext, useWatch } from 'react-hook-form';
+import type { ScheduledBatch } from '../../domain/batch/request';
+import type { TriggerKindName } from '../../domain/trigger/trigger';
 import { CHANGE } from '../../domain/workflow/built-in';
-import type { AgentOverrides } from '../../domain/workflow/saved';
+import type { AgentOverrides, Workflow } from '../../domain/workflow/saved';
 import { queries } from '../data/queries';
 import { useProjects } from '../data/use-projects';
 import { useFieldError } from '../forms/errors';
 import { FieldRow, MoreFields, SelectField, TextArea, TextField } from '../forms/fields';
+import { BatchFields } from '../handover/batch-fields';
 import { MODEL_AGENTS, ProfileAndAgentFields } from '../tasks/agent-fields';
 import { BudgetFields } from '../tasks/limit-fields';
 import type { OverrideValues } from '../tasks/task-values';
@@ -18,7 +21,13 @@ const TARGETS = [
   { value: 'task', label: 'A task' },
 ];
 
+export const BATCH = 'batch';
+const TARGETS_OF_SCHEDULE = [...TARGETS, { value: BATCH, label: 'A batch of issues' }];
+
 export interface TargetValues extends OverrideValues {
+  kind: TriggerKindName;
+  /** Its settings without a field are kept as they are. */
+  batch: ScheduledBatch & { readyBy: string };
   name: string;
   starts: string;
   workflowId: string;
@@ -35,14 +44,14 @@ export interface TargetValues extends OverrideValues {
 
 /** What a trigger starts, and with what. `payload` says what its expressions can read. */
 export function TargetFields({ payload }: { payload: string }): ReactNode {
-  const { starts, workflowId, taskId } = useWatch<TargetValues>();
+  const { kind, starts, workflowId, taskId } = useWatch<TargetValues>();
   const { data: workflows = [] } = useQuery(queries.workflows());
   const workflow = starts === 'workflow' ? workflows.find(({ id }) => id === workflowId) : undefined;
-  const declared = Object.keys(workflow?.inputs ?? {});
   return (
     <>
       <FieldRow>
-        <SelectField name="starts" label="Starts" options={TARGETS} />
+        <SelectField name="starts" label="Starts" options={kind === 'schedule' ? TARGETS_OF_SCHEDULE : TARGETS} />
+        {starts === BATCH && <TextField name="batch.label" label="Issues labelled" required placeholder="Such as ready" />}
         {starts === 'task' && <TaskField chosen={taskId} />}
         {starts === 'repository' && (
           <TextField
@@ -71,6 +80,28 @@ export function TargetFields({ payload }: { payload: string }): ReactNode {
           hint="What the agent is to do. It is also given the event, so only a schedule needs this."
         />
       )}
+      {starts === BATCH ? <BatchTarget /> : <RunTarget payload={payload} workflow={workflow} />}
+    </>
+  );
+}
+
+function BatchTarget(): ReactNode {
+  return (
+    <>
+      <ProjectsField usual={null} />
+      <BatchFields prefix="batch." />
+      <MoreFields title="Agent">
+        <ProfileAndAgentFields unset="Default" agents={MODEL_AGENTS} />
+      </MoreFields>
+    </>
+  );
+}
+
+function RunTarget({ payload, workflow }: { payload: string; workflow?: Workflow }): ReactNode {
+  const starts = useWatch<TargetValues, 'starts'>({ name: 'starts' });
+  const declared = Object.keys(workflow?.inputs ?? {});
+  return (
+    <>
       {(workflow ?? (starts === CHANGE || starts === 'repository')) && (
         <ProjectsField usual={workflow?.projectId ?? null} />
       )}

@@ -1,8 +1,8 @@
 import { Pencil, Plus } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { useWatch } from 'react-hook-form';
+import { useFormContext, useWatch } from 'react-hook-form';
 import { useNavigate } from 'react-router';
-import { type Trigger, type TriggerChanges, TriggerKindName } from '../../domain/trigger/trigger';
+import { batchOf, type Trigger, type TriggerChanges, TriggerKindName } from '../../domain/trigger/trigger';
 import { CHANGE } from '../../domain/workflow/built-in';
 import { api } from '../data/api';
 import { SelectField } from '../forms/fields';
@@ -14,9 +14,7 @@ import { LinkButton } from '../ui/button';
 import { DialogButton } from '../ui/dialog';
 import { formOf } from './kinds';
 import { NewSecret } from './secret';
-import { TargetFields, type TargetValues } from './target-fields';
-
-type Values = TargetValues & { kind: TriggerKindName };
+import { BATCH, TargetFields, type TargetValues as Values } from './target-fields';
 
 export function NewTriggerButton(): ReactNode {
   return (
@@ -65,13 +63,22 @@ function NewTrigger(): ReactNode {
   }
   return (
     <DialogForm initial={valuesOf()} submit={create} action="Create">
-      <SelectField
-        name="kind"
-        label="Kind"
-        options={TriggerKindName.options.map((value) => ({ value, label: formOf(value).label }))}
-      />
+      <KindField />
       <TriggerFields isNew />
     </DialogForm>
+  );
+}
+
+function KindField(): ReactNode {
+  const { getValues, setValue } = useFormContext<Values>();
+  return (
+    <SelectField
+      name="kind"
+      label="Kind"
+      options={TriggerKindName.options.map((value) => ({ value, label: formOf(value).label }))}
+      // Only a schedule starts a batch.
+      onChoose={() => getValues('starts') === BATCH && setValue('starts', CHANGE)}
+    />
   );
 }
 
@@ -97,6 +104,7 @@ function valuesOf(trigger?: Trigger): Values {
     kind: trigger?.kind ?? 'schedule',
     name: trigger?.name ?? '',
     starts,
+    batch: { label: '', readyBy: '', land: 'pull_request', ...(trigger && batchOf(trigger)) },
     workflowId: trigger?.workflowId ?? '',
     workflowName: trigger?.workflowName ?? '',
     taskId: trigger?.taskId ?? '',
@@ -110,7 +118,9 @@ function valuesOf(trigger?: Trigger): Values {
   };
 }
 
-function targetOf({ taskId, workflowName }: Trigger): string {
+function targetOf(trigger: Trigger): string {
+  const { taskId, workflowName } = trigger;
+  if (batchOf(trigger)) return BATCH;
   if (workflowName) return workflowName === CHANGE ? CHANGE : 'repository';
   return taskId ? 'task' : 'workflow';
 }
@@ -129,14 +139,15 @@ function bodyOf(values: Values): TriggerChanges {
     filter,
     ...rest
   } = values;
-  const { profileId, agent, model, reasoning, budget, limits, ...texts } = rest;
-  const given = readYaml({ inputs }, 'inputs');
+  const { profileId, agent, model, reasoning, budget, limits, batch, ...texts } = rest;
+  const given = starts === BATCH ? {} : readYaml({ inputs }, 'inputs');
   return {
     kind,
     name: orNull(name),
     taskId: starts === 'task' ? taskId : null,
     workflowId: starts === 'workflow' ? workflowId : null,
     workflowName: starts === CHANGE ? CHANGE : starts === 'repository' ? workflowName : null,
+    batch: starts === BATCH ? { ...batch, readyBy: orNull(batch.readyBy) ?? undefined } : null,
     projectIds: starts === 'task' ? [] : projectIds,
     overrides: starts === 'task' ? null : { ...overridesOf(values), limits },
     inputs: starts === CHANGE && prompt.trim() ? { ...given, prompt } : given,

@@ -2,7 +2,7 @@ import { useQuery } from '@tanstack/react-query';
 import { Pause, Play, Zap } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link, useNavigate, useParams } from 'react-router';
-import { settingsInWords, type Trigger } from '../../domain/trigger/trigger';
+import { batchOf, settingsInWords, type Trigger } from '../../domain/trigger/trigger';
 import { api } from '../data/api';
 import { queries } from '../data/queries';
 import { useProjects } from '../data/use-projects';
@@ -73,6 +73,7 @@ function TriggerHeader({ trigger }: { trigger: Trigger }): ReactNode {
     ...queries.workflow(workflowId ?? ''),
     enabled: workflowId !== null,
   });
+  const batch = batchOf(trigger);
   const projectIds =
     trigger.projectIds.length > 0 ? trigger.projectIds : [(task ?? workflow)?.projectId ?? null];
   return (
@@ -88,7 +89,7 @@ function TriggerHeader({ trigger }: { trigger: Trigger }): ReactNode {
         layout="row"
         facts={{
           When: trigger.description,
-          Starts: trigger.workflowName ?? (
+          Starts: (batch && `A batch of the issues labelled ${batch.label}`) ?? trigger.workflowName ?? (
             <Link to={taskId ? `/tasks/${taskId}` : `/workflows/${workflowId ?? ''}`} className="link">
               {task?.title ?? workflow?.name ?? '…'}
             </Link>
