@@ -5,7 +5,7 @@ import { titleOf } from '../task/task';
 import { type Finding, suggest } from '../workflow/findings';
 import { blockedBy, findCycle, inOrderOfNeeds } from '../workflow/needs';
 import { type Item, MAX_BATCH_ITEMS, type Skipped } from './batch';
-import type { BatchInput, ItemInput } from './request';
+import { type BatchInput, ISSUE_FORMS, type ItemInput } from './request';
 
 const WORDS_IN_KEY = 4;
 const MAX_DERIVED_KEY_LENGTH = 40;
@@ -96,7 +96,7 @@ function slugOf(text: string): string {
 
 function faultsOf({ path, prompt, issue, needs }: Entry, given: ItemInput, keys: Set<string>): Finding[] {
   if (given.issue !== undefined && !issue) {
-    return [{ path: [...path, 'issue'], message: "must be an issue's number or address, such as 12" }];
+    return [{ path: [...path, 'issue'], message: ISSUE_FORMS }];
   }
   const unknown = needs.flatMap((need, index): Finding[] =>
     keys.has(need)

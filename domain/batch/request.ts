@@ -31,7 +31,7 @@ export const AgentFields = z
   .partial();
 export type AgentFields = z.infer<typeof AgentFields>;
 
-const ISSUE_FORMS = "must be an issue's number or address, such as 12. A # needs quotes";
+export const ISSUE_FORMS = "must be an issue's number or address, such as 12";
 const Need = z.union([line(100), z.int()], "must be another item's key");
 
 export const ItemInput = z

@@ -12,8 +12,8 @@ const KEYWORD =
 const LIST_MARK = /^\s*(?:[-*+]|\d+[.)])?\s*(?:\[[ x]\])?/i;
 /** With what may stand between it and the one before. */
 const REFERENCE =
-  /(?:[\s,;&+*_`<>]|and\b|issues?\b|\([^()]*\))*(?:([\w./-]*)([#!])(\d{1,9})\b|(https?:\/\/[^\s,;<>()]+\d))/giy;
-const IN_URL = /^(.+?)(?:\/-)?\/(issues|work_items|pulls?|merge_requests)\/(\d{1,9})(?:#.*)?$/;
+  /(?:[\s,;&+*_`<>(]|(?:and|issues?|prs?|pull request)\b|\([^()]*\))*(?:([\w./-]{0,200})([#!])(\d{1,9})\b|(https?:\S{1,300}?\/(?:issues|work_items|pulls?|merge_requests)\/\d{1,9}\b))/giy;
+const IN_URL = /^(.+?)(?:\/-)?\/(issues|work_items|pulls?|merge_requests)\/(\d{1,9})$/;
 
 /** `issueUrl` is the address of the issue that has this text. */
 export function dependenciesIn(body: string, repository: string, issueUrl: string): Reference[] {

@@ -38,18 +38,45 @@ describe('a list', () => {
     [[], 'items must list some work'],
     [[{ title: 'Only' }], 'items.0 needs a prompt or an issue'],
     [[{ issue: 'twelve' }], "items.0.issue must be an issue's number"],
-    [[{ key: 'totals', prompt: 'a' }, { prompt: 'b', needs: ['total'] }], 'items.1.needs.0 names the unknown key "total". Did you mean "totals"?'],
-    [[{ key: 1, prompt: 'a' }, { key: '1', prompt: 'b' }], 'items.1.key repeats the key 1'],
+    [
+      [
+        { key: 'totals', prompt: 'a' },
+        { prompt: 'b', needs: ['total'] },
+      ],
+      'items.1.needs.0 names the unknown key "total". Did you mean "totals"?',
+    ],
+    [
+      [
+        { key: 1, prompt: 'a' },
+        { key: '1', prompt: 'b' },
+      ],
+      'items.1.key repeats the key 1',
+    ],
     [[{ issue: 3 }, { issue: 'https://forge.test/acme/shop/issues/3' }], 'items.1.issue repeats the issue 3'],
     [[{ key: 'a', prompt: 'a', needs: 'a' }], 'items.0.needs has a cycle: a needs a'],
-    [[{ key: 'a', prompt: 'a', needs: [2] }, { issue: 2, needs: ['a'] }], 'has a cycle: a needs #2 needs a'],
+    [
+      [
+        { key: 'a', prompt: 'a', needs: [2] },
+        { issue: 2, needs: ['a'] },
+      ],
+      'has a cycle: a needs #2 needs a',
+    ],
   ])('%j is refused', (items, reason) => {
-    expect(list(items).findings.map(({ path, message }) => `${path.join('.')} ${message}`)).toEqual([expect.stringContaining(reason)]);
+    expect(list(items).findings.map(({ path, message }) => `${path.join('.')} ${message}`)).toEqual([
+      expect.stringContaining(reason),
+    ]);
   });
 
   test('loses what needs a skipped item, unless that is done', () => {
     const skips = { closed: { reason: 'Closed.', isDone: true }, busy: { reason: 'In work.' } };
-    const needs = { far: ['near'], late: ['closed', 'early'], closed: ['busy'], busy: [], near: ['busy'], early: [] };
+    const needs = {
+      far: ['near'],
+      late: ['closed', 'early'],
+      closed: ['busy'],
+      busy: [],
+      near: ['busy'],
+      early: [],
+    };
     const { entries } = list(Object.entries(needs).map(([key, needs]) => ({ key, needs, prompt: key })));
 
     const { chosen, skipped } = selectEntries(entries.map((entry) => ({ ...entry, skip: skips[entry.key] })));
@@ -65,15 +92,29 @@ describe('a list', () => {
 });
 
 describe("an item's agent", () => {
-  const profile = (name, settings) => ({ ...PROFILE_DEFAULTS, id: `00000000-0000-0000-0000-00000000000${name.length}`, name, ...settings });
-  const profiles = [profile('fast', { agent: 'codex', model: 'gpt-5' }), profile('signed', { agent: 'codex', provider: 'chatgpt' })];
-  const agentOf = (own, batch, prompt = 'Do it') => agentFor({ own, prompt, path: ['items', 0] }, batch, profiles);
+  const profile = (name, settings) => ({
+    ...PROFILE_DEFAULTS,
+    id: `00000000-0000-0000-0000-00000000000${name.length}`,
+    name,
+    ...settings,
+  });
+  const profiles = [
+    profile('fast', { agent: 'codex', model: 'gpt-5' }),
+    profile('signed', { agent: 'codex', provider: 'chatgpt' }),
+  ];
+  const agentOf = (own, batch, prompt = 'Do it') =>
+    agentFor({ own, prompt, path: ['items', 0] }, batch, profiles);
 
   test("is the batch's, and another takes neither its model nor its profile", () => {
     const batch = { profile: 'fast', model: 'gpt-5-mini', budget: { usd: 40, tokens: 1000 } };
 
     expect(agentOf({}, {})).toEqual({ agent: 'claude' });
-    expect(agentOf({ budget: { usd: 2 } }, batch)).toEqual({ agent: 'codex', model: 'gpt-5-mini', profileId: profiles[0].id, budget: { usd: 2, tokens: 1000 } });
+    expect(agentOf({ budget: { usd: 2 } }, batch)).toEqual({
+      agent: 'codex',
+      model: 'gpt-5-mini',
+      profileId: profiles[0].id,
+      budget: { usd: 2, tokens: 1000 },
+    });
     expect(agentOf({ agent: 'claude' }, batch)).toEqual({ agent: 'claude', budget: { tokens: 1000 } });
     expect(agentOf({ agent: 'command' }, batch)).toEqual({ agent: 'command' });
   });
@@ -111,7 +152,9 @@ describe('readyBy', () => {
   });
 
   test('is refused if it is unclear, has passed or is far away', () => {
-    expect(['7', '7.30', '24:00', '7:60', '13pm', 'soon'].filter((text) => ReadyBy.safeParse(text).success)).toEqual([]);
+    expect(
+      ['7', '7.30', '24:00', '7:60', '13pm', 'soon'].filter((text) => ReadyBy.safeParse(text).success),
+    ).toEqual([]);
     expect(() => readyAt('2027-03-01T00:00:00Z', 'UTC', EVENING)).toThrow('has passed');
     expect(() => readyAt('99999999999999w', 'UTC', EVENING)).toThrow('within 31 days');
   });
@@ -120,45 +163,62 @@ describe('readyBy', () => {
 describe("an issue's text", () => {
   const HERE = 'https://forge.test/acme/shop';
   const found = (body) =>
-    dependenciesIn(body, 'acme/shop', `${HERE}/issues/99`).map(({ kind, number, elsewhere }) => elsewhere ?? (kind === 'issue' ? number : `pull ${number}`));
+    dependenciesIn(body, 'acme/shop', `${HERE}/issues/99`).map(
+      ({ kind, number, elsewhere }) => elsewhere ?? (kind === 'issue' ? number : `pull ${number}`),
+    );
 
   test.each([
-    ['Depends on #12.', [12]],
+    ['Depends on #12 and PR #13.', [12, 13]],
     ['This depends on #1, #2 (the totals) and issue #3, but see #4', [1, 2, 3]],
     ['**Blocked by:** Acme/Shop#5\r\nDepends-On: #6', [5, 6]],
     ['## Depends on\r\n\r\n- [x] #1 totals\r\n- [ ] #2\r\n\r\nSee also\r\n- #3', [1, 2]],
     [`Depends on [the totals](${HERE}/issues/7) and ${HERE}/pull/8`, [7, 'pull 8']],
-    ['Depends on acme/lib#3, https://other.test/acme/shop/issues/4 & !5', ['acme/lib#3', 'https://other.test/acme/shop/issues/4', 'pull 5']],
+    [
+      'Depends on acme/lib#3, https://other.test/acme/shop/issues/4 & !5',
+      ['acme/lib#3', 'https://other.test/acme/shop/issues/4', 'pull 5'],
+    ],
     ['Depends on https://docs.test/api/v2', []],
     ['The total depends on the rate in #3', []],
     ['It no longer depends on #1, and is not blocked by #2. #4 depends on #3.', []],
-    ['<!-- Depends on #1 -->\n```\nDepends on #2\n```\n> Depends on #3\n~~Depends on #4~~\nDepends on #5', [5]],
+    [
+      '<!-- Depends on #1 -->\n```\nDepends on #2\n```\n> Depends on #3\n~~Depends on #4~~\nDepends on #5',
+      [5],
+    ],
   ])('%j', (body, references) => {
     expect(found(body)).toEqual(references);
   });
 });
 
 describe('a file', () => {
-  const errorsIn = (source) => readBatchFile(source).errors.map(({ line, field, message }) => `${line}: ${field} ${message}`);
+  const errorsIn = (source) =>
+    readBatchFile(source).errors.map(({ line, field, message }) => `${line}: ${field} ${message}`);
 
   test('is read as people type it', () => {
     const source = `\uFEFFtitle: 2027\r\nreadyBy: 7:30 \r\nverify: { test: true }\r\nitems:\r\n  - { key: 1.10, issue: 12 }\r\n  - prompt: true # a script\r\n    needs: 1.10\r\n`;
 
     expect(readBatchFile(source).batch).toEqual({
       ...{ title: '2027', readyBy: '7:30', verify: { test: 'true' } },
-      items: [{ key: '1.10', issue: 12 }, { prompt: 'true', needs: '1.10' }],
+      items: [
+        { key: '1.10', issue: 12 },
+        { prompt: 'true', needs: '1.10' },
+      ],
     });
   });
 
   test('has each of its faults named by its line', () => {
-    expect(errorsIn('budget: 40\nreadyBy: 7.30\nitems:\n  - issue: #12\n  - Add an export\n  - { promt: a }\n  - { key: a b, prompt: a }')).toEqual([
+    expect(
+      errorsIn(
+        'budget: 40\nreadyBy: 7.30\nitems:\n  - issue: [12]\n  - Add an export\n  - { promt: a }\n  - { key: a b, prompt: a }',
+      ),
+    ).toEqual([
       '1: budget must have a unit, as in { usd: 40 }',
       '2: readyBy must be a time of day, such as 07:30, or a duration, such as 8h',
-      expect.stringMatching(/^4: items.0.issue .* A # needs quotes/),
+      expect.stringMatching(/^4: items.0.issue must be an issue's number/),
       expect.stringMatching(/^5: items.1 must be a map, such as/),
       '6: items.2.promt is not a known key. Did you mean "prompt"?',
       expect.stringMatching(/^7: items.3.key must hold only letters/),
     ]);
+    expect(errorsIn('items:\n  - issue: #12')).toEqual([expect.stringMatching(/^2: .* cuts at `#`/)]);
     expect(errorsIn('- issue: 12')).toEqual([expect.stringContaining('with the list under `items:`')]);
   });
 

@@ -52,12 +52,19 @@ test('a list is frozen in order, with the issue as it was, and a repeated reques
   expect(first.body.spec).toMatchObject({
     ...{ type: 'batch', verify, budgetUsd: 40, land: 'merge', readyBy: expect.stringMatching(/T07:30:00/) },
     items: [
-      { key: 'totals', title: 'Wrong totals', handover: { body: 'They are off by one.' }, overrides: { agent: 'claude' } },
+      {
+        key: 'totals',
+        title: 'Wrong totals',
+        handover: { body: 'They are off by one.' },
+        overrides: { agent: 'claude' },
+      },
       { key: 'export', title: 'Add a CSV export.', needs: ['totals'], overrides: { agent: 'codex' } },
     ],
   });
   expect(again).toMatchObject({ status: 201, body: { id: first.body.id } });
-  expect(await send({ ...body, title: 'Another' }, { 'idempotency-key': 'tuesday' })).toMatchObject({ status: 409 });
+  expect(await send({ ...body, title: 'Another' }, { 'idempotency-key': 'tuesday' })).toMatchObject({
+    status: 409,
+  });
 });
 
 test('what cannot be a batch is refused with its cause, and nothing is stored', async () => {
@@ -78,7 +85,10 @@ test('what cannot be a batch is refused with its cause, and nothing is stored', 
   for (const [body, cause] of refusals) {
     expect(await send(body)).toMatchObject({ status: 400, body: { detail: expect.stringContaining(cause) } });
   }
-  expect(await send({ label: 'ready' })).toMatchObject({ status: 409, body: { detail: 'No open issue has the label ready.' } });
+  expect(await send({ label: 'ready' })).toMatchObject({
+    status: 409,
+    body: { detail: 'No open issue has the label ready.' },
+  });
   expect(await roots()).toEqual([]);
 });
 
@@ -89,7 +99,10 @@ test("`verify` is the base branch's, whichever branch the batch is on", async ()
   own.git('checkout', 'main');
   const { id: projectId } = await api.project(own.path);
 
-  expect(await preview({ projectId, ref: 'release', items: [{ prompt: 'a' }] })).toMatchObject({ commit, verify: { test: 'npm test' } });
+  expect(await preview({ projectId, ref: 'release', items: [{ prompt: 'a' }] })).toMatchObject({
+    commit,
+    verify: { test: 'npm test' },
+  });
 });
 
 test('labelled issues are put in order, and one that waits for something outside is skipped', async () => {
@@ -123,13 +136,23 @@ test('labelled issues are put in order, and one that waits for something outside
 test('a label on more than 200 issues is refused', async () => {
   for (let count = 0; count < 201; count++) await ready('One of many');
 
-  expect(await send({ label: 'ready' })).toMatchObject({ status: 400, body: { detail: expect.stringContaining('201 items, and the limit is 200') } });
+  expect(await send({ label: 'ready' })).toMatchObject({
+    status: 400,
+    body: { detail: expect.stringContaining('201 items, and the limit is 200') },
+  });
 });
 
 test('an issue that is in work is skipped, also when two batches want it at once', async () => {
   for (const title of ['Has a run', 'Has a pull request', 'Free']) await ready(title);
-  const waiting = await startWorkflow(api, ' { ask: { kind: human } }', { project, issue: { number: 1 } });
-  const published = await api.start('echo b > a.txt', { project, issue: { number: 2 }, gitWorkflow: 'pull_request' });
+  const waiting = await startWorkflow(api, ' { ask: { kind: human, next: done }, done: { kind: end } }', {
+    project,
+    issue: { number: 1 },
+  });
+  const published = await api.start('echo b > a.txt', {
+    project,
+    issue: { number: 2 },
+    gitWorkflow: 'pull_request',
+  });
   const { pullRequest } = await published.finished();
 
   const answers = await Promise.all([1, 2, 3].map(() => send({ label: 'ready' })));
@@ -141,12 +164,15 @@ test('an issue that is in work is skipped, also when two batches want it at once
     1: `It is in work already, in the run ${waiting.id.slice(0, 8)}.`,
     2: `Its pull request is open: ${pullRequest.url}`,
   });
-  expect(second.body.detail).toContain(`#3: It is in work already, in the batch ${first.body.id.slice(0, 8)}.`);
+  expect(second.body.detail).toContain(
+    `#3: It is in work already, in the batch ${first.body.id.slice(0, 8)}.`,
+  );
 });
 
 test("a task's subtasks keep their own settings", async () => {
   const parent = await api.task('All of it', { project, title: 'Billing' });
-  const subtask = (title, settings = {}) => api.task('Do it', { project, title, parentTaskId: parent.id, ...settings });
+  const subtask = (title, settings = {}) =>
+    api.task('Do it', { project, title, parentTaskId: parent.id, ...settings });
   const own = { agent: 'codex', reasoning: 'high', limits: { memoryMb: 2048 }, budget: { usd: 3 } };
   const { id: taskId } = await subtask('Round the totals', own);
   await subtask('Backport', { ref: 'release' });
@@ -167,7 +193,10 @@ test('the CLI shows a dry run of a file and of issues, and names the line of a f
   await repo.close(await repo.issue('Done'));
   const file = join(scratch(), 'backlog.yaml');
   const batch = (...args) => cli('batch', '--project', project.name, ...args);
-  writeFileSync(file, 'readyBy: 7:30\nbudget: { usd: 40 }\nitems:\n  - { key: export, prompt: Add an export. }\n');
+  writeFileSync(
+    file,
+    'readyBy: 7:30\nbudget: { usd: 40 }\nitems:\n  - { key: export, prompt: Add an export. }\n',
+  );
 
   const dry = await batch(file, '--issue', '1', '--issue', '2', '--budget', '25', '--dry-run');
   writeFileSync(file, 'items:\n  - key: export\n    prompt: Add an export.\n    needs: totals\n');
@@ -175,11 +204,22 @@ test('the CLI shows a dry run of a file and of issues, and names the line of a f
   const repeated = await cli('run', '--project', project.name, '--issue', '1', '--issue', '2');
 
   expect(dry.stdout).toMatch(/export +- +Add an export\. +- +claude\n1 +#1 +Totals/);
-  for (const text of ['Skipped #2 (Done). It is closed.', 'test: sleep 600', '$25.00', 'at 07:30 (Asia/Tokyo)']) {
+  for (const text of [
+    'Skipped #2 (Done). It is closed.',
+    'test: sleep 600',
+    '$25.00',
+    'at 07:30 (Asia/Tokyo)',
+  ]) {
     expect(dry.stdout).toContain(text);
   }
-  expect(broken).toMatchObject({ code: 2, stderr: expect.stringContaining(`${file}:4:12: items.0.needs.0 names the unknown key "totals"`) });
-  expect(repeated).toMatchObject({ code: 2, stderr: expect.stringMatching(/--issue takes one value.*runtree batch/) });
+  expect(broken).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining(`${file}:4:12: items.0.needs.0 names the unknown key "totals"`),
+  });
+  expect(repeated).toMatchObject({
+    code: 2,
+    stderr: expect.stringMatching(/--issue takes one value.*runtree batch/),
+  });
   expect(await roots()).toEqual([]);
 });
 
@@ -212,6 +252,7 @@ test("a schedule skips a night without issues, and takes no stranger's text unre
 
   expect(edited.stdout).toMatch(/a batch of the issues labelled ready[^]*Ready by +07:30/);
   expect(quiet).toMatchObject({ status: 'declined', reason: 'No open issue has the label ready.' });
+  expect([first, second]).toMatchObject([{ reason: null }, { reason: null }]);
   expect(await specOf(first)).toMatchObject({
     ...{ budgetUsd: 40, readyBy: expect.stringMatching(/T22:30:00/), items: [{ key: '1' }] },
     skipped: [{ key: '2', reason: expect.stringContaining('eve has no write access') }],

@@ -11,8 +11,18 @@ const LANDS: { value: Land; label: string }[] = [
 export function BatchFields({ prefix = '' }: { prefix?: string }): ReactNode {
   return (
     <FieldRow>
-      <NumberField name="budget.usd" label="Budget ($)" placeholder="No limit" hint="For all items together" />
-      <TextField name={`${prefix}readyBy`} label="Ready by" placeholder="When all is done" hint="Such as 07:30 or 8h" />
+      <NumberField
+        name="budget.usd"
+        label="Budget ($)"
+        placeholder="No limit"
+        hint="For all items together"
+      />
+      <TextField
+        name={`${prefix}readyBy`}
+        label="Ready by"
+        placeholder="When all is done"
+        hint="Such as 07:30 or 8h"
+      />
       <SelectField name={`${prefix}land`} label="Once approved" options={LANDS} />
     </FieldRow>
   );

@@ -48,7 +48,11 @@ export function HandOverButton({ label = 'New batch', tone, parent }: Props): Re
       title={parent ? `The subtasks of ${parent.title}, as a batch` : 'New batch'}
       description="Each is worked and proven alone. Then all are verified together, and wait for one approval."
     >
-      {() => <Loaded query={secrets}>{(stored) => <HandOverForm parent={parent} agent={agentWithKey(stored)} />}</Loaded>}
+      {() => (
+        <Loaded query={secrets}>
+          {(stored) => <HandOverForm parent={parent} agent={agentWithKey(stored)} />}
+        </Loaded>
+      )}
     </DialogButton>
   );
 }
@@ -57,11 +61,17 @@ function HandOverForm({ parent, agent }: { parent?: Task; agent: AgentName }): R
   const openRun = useOpenRun();
   const withForge = useProjects().active.filter((project) => locateForge(project));
   const [lastProjectId, setLastProjectId] = useLocalStorage('last-project', '');
-  const projectId = parent?.projectId ?? (withForge.find(({ id }) => id === lastProjectId) ?? withForge[0])?.id;
+  const projectId =
+    parent?.projectId ?? (withForge.find(({ id }) => id === lastProjectId) ?? withForge[0])?.id;
   if (!projectId) {
     return (
-      <Empty icon={Layers} title="No project has a forge" action={<LinkButton to="/settings">Open the settings</LinkButton>}>
-        Issues come from GitHub, GitLab or Gitea, so a project needs a token for one. A task&apos;s subtasks can be a batch without that.
+      <Empty
+        icon={Layers}
+        title="No project has a forge"
+        action={<LinkButton to="/settings">Open the settings</LinkButton>}
+      >
+        Issues come from GitHub, GitLab or Gitea, so a project needs a token for one. A task&apos;s subtasks
+        can be a batch without that.
       </Empty>
     );
   }
@@ -78,18 +88,32 @@ function HandOverForm({ parent, agent }: { parent?: Task; agent: AgentName }): R
   };
   return (
     <DialogForm initial={initial} submit={start} action="Start">
-      <HandOverFields parent={parent} projects={withForge.map(({ id, name }) => ({ value: id, label: name }))} />
+      <HandOverFields
+        parent={parent}
+        projects={withForge.map(({ id, name }) => ({ value: id, label: name }))}
+      />
     </DialogForm>
   );
 }
 
-function HandOverFields({ parent, projects }: { parent?: Task; projects: { value: string; label: string }[] }): ReactNode {
+function HandOverFields({
+  parent,
+  projects,
+}: {
+  parent?: Task;
+  projects: { value: string; label: string }[];
+}): ReactNode {
   const { setValue } = useFormContext<Values>();
   const values = useWatch<Values>() as Values;
   return (
     <>
       {!parent && projects.length > 1 && (
-        <SelectField name="projectId" label="Project" options={projects} onChoose={() => setValue('issues', [])} />
+        <SelectField
+          name="projectId"
+          label="Project"
+          options={projects}
+          onChoose={() => setValue('issues', [])}
+        />
       )}
       {!parent && <IssuePicker key={values.projectId} projectId={values.projectId} />}
       <BatchFields />
@@ -111,6 +135,9 @@ function requestOf(values: Values, parent?: Task): BatchInput {
     ...{ projectId, land, taskId: parent?.id, timezone: localZone() },
     title: title.trim() || undefined,
     readyBy: readyBy.trim() || undefined,
-    items: issues.map(({ number }) => number).sort((a, b) => a - b).map((issue) => ({ issue })),
+    items: issues
+      .map(({ number }) => number)
+      .sort((a, b) => a - b)
+      .map((issue) => ({ issue })),
   };
 }

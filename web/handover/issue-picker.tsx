@@ -15,7 +15,9 @@ const TYPING_PAUSE_MS = 400;
 
 /** Ticked issues stay in the list while the filters change. */
 export function IssuePicker({ projectId }: { projectId: string }): ReactNode {
-  const { value: ticked, onChange } = useController<{ issues: IssueSummary[] }, 'issues'>({ name: 'issues' }).field;
+  const { value: ticked, onChange } = useController<{ issues: IssueSummary[] }, 'issues'>({
+    name: 'issues',
+  }).field;
   const [typed, setTyped] = useState({ label: '', search: '' });
   const [label] = useDebounceValue(typed.label.trim(), TYPING_PAUSE_MS);
   const [search] = useDebounceValue(typed.search.trim(), TYPING_PAUSE_MS);
@@ -28,7 +30,8 @@ export function IssuePicker({ projectId }: { projectId: string }): ReactNode {
   });
 
   const found = data ?? [];
-  const has = (issues: IssueSummary[], { number }: IssueSummary): boolean => issues.some((each) => each.number === number);
+  const has = (issues: IssueSummary[], { number }: IssueSummary): boolean =>
+    issues.some((each) => each.number === number);
   const unticked = found.filter((issue) => !has(ticked, issue));
   const shown = [...found, ...ticked.filter((issue) => !has(found, issue))];
   const isStale = isPlaceholderData || typed.label.trim() !== label || typed.search.trim() !== search;
@@ -55,7 +58,10 @@ export function IssuePicker({ projectId }: { projectId: string }): ReactNode {
         {filter('search', 'Search', 'Words, or #123')}
       </FieldRow>
       {error && <RefusalNotice error={error} tone="waiting" />}
-      <ul aria-label="Open issues" className="max-h-64 divide-y overflow-y-auto rounded-lg border empty:hidden">
+      <ul
+        aria-label="Open issues"
+        className="max-h-64 divide-y overflow-y-auto rounded-lg border empty:hidden"
+      >
         {shown.map((issue) => (
           <li key={issue.number}>
             <label className="flex items-center gap-2 px-3 py-2 hover:bg-hover">
@@ -64,14 +70,20 @@ export function IssuePicker({ projectId }: { projectId: string }): ReactNode {
                 className="shrink-0 accent-primary"
                 checked={has(ticked, issue)}
                 onChange={({ target }) =>
-                  onChange(target.checked ? [...ticked, issue] : ticked.filter(({ number }) => number !== issue.number))
+                  onChange(
+                    target.checked
+                      ? [...ticked, issue]
+                      : ticked.filter(({ number }) => number !== issue.number),
+                  )
                 }
               />
               <span className="min-w-0 flex-1 wrap-anywhere">
                 <span className="text-muted">#{issue.number}</span> {issue.title}
               </span>
               <span className="flex gap-1 max-sm:hidden">
-                {issue.labels.slice(0, 2).map((name) => <Tag key={name}>{name}</Tag>)}
+                {issue.labels.slice(0, 2).map((name) => (
+                  <Tag key={name}>{name}</Tag>
+                ))}
               </span>
             </label>
           </li>
@@ -79,9 +91,17 @@ export function IssuePicker({ projectId }: { projectId: string }): ReactNode {
       </ul>
       <div className="flex items-center gap-1">
         <p role="status" className="flex-1 text-xs text-muted">
-          {!error && !data ? 'Reading the issues…' : shown.length > 0 ? `${counted(ticked.length, 'issue')} ticked` : !error && 'No open issue matches.'}
+          {!error && !data
+            ? 'Reading the issues…'
+            : shown.length > 0
+              ? `${counted(ticked.length, 'issue')} ticked`
+              : !error && 'No open issue matches.'}
         </p>
-        {ticked.length > 0 && <Button tone="quiet" onClick={() => onChange([])}>Clear</Button>}
+        {ticked.length > 0 && (
+          <Button tone="quiet" onClick={() => onChange([])}>
+            Clear
+          </Button>
+        )}
         {unticked.length > 0 && (
           <Button tone="quiet" disabled={isStale} onClick={() => onChange([...ticked, ...unticked])}>
             Tick all {found.length}

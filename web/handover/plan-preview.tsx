@@ -29,7 +29,11 @@ export function PlanPreview({ request }: { request: BatchInput }): ReactNode {
       <Button icon={Eye} busy={isFetching} onClick={() => (error ? void refetch() : setAsked(current))}>
         Preview
       </Button>
-      {error && <div ref={bringIntoView}><RefusalNotice error={error} labels={labels} tone="waiting" /></div>}
+      {error && (
+        <div ref={bringIntoView}>
+          <RefusalNotice error={error} labels={labels} tone="waiting" />
+        </div>
+      )}
     </div>
   );
 }
@@ -40,15 +44,25 @@ function bringIntoView(element: HTMLElement | null): void {
 
 function Plan({ plan }: { plan: BatchPlan }): ReactNode {
   const { items, skipped, warnings } = plan;
-  const names = new Map([...items, ...skipped].map(({ key, issue }) => [key, issue?.number ? `#${issue.number}` : key]));
+  const names = new Map(
+    [...items, ...skipped].map(({ key, issue }) => [key, issue?.number ? `#${issue.number}` : key]),
+  );
   return (
     <section ref={bringIntoView} aria-label="Preview" className="space-y-3 rounded-lg border bg-sunken p-3">
-      <h3 className="font-medium">{items.length > 0 ? `${counted(items.length, 'item')}, in this order` : 'Nothing to do'}</h3>
-      <ol aria-label="Order" className="list-decimal space-y-1 pl-7 wrap-anywhere marker:text-muted empty:hidden">
+      <h3 className="font-medium">
+        {items.length > 0 ? `${counted(items.length, 'item')}, in this order` : 'Nothing to do'}
+      </h3>
+      <ol
+        aria-label="Order"
+        className="list-decimal space-y-1 pl-7 wrap-anywhere marker:text-muted empty:hidden"
+      >
         {items.map(({ key, title, issue, needs }) => (
           <li key={key}>
-            {issue?.number && `#${issue.number} `}{title}
-            {needs.length > 0 && <span className="text-muted"> · after {needs.map((need) => names.get(need)).join(', ')}</span>}
+            {issue?.number && `#${issue.number} `}
+            {title}
+            {needs.length > 0 && (
+              <span className="text-muted"> · after {needs.map((need) => names.get(need)).join(', ')}</span>
+            )}
           </li>
         ))}
       </ol>
@@ -57,13 +71,21 @@ function Plan({ plan }: { plan: BatchPlan }): ReactNode {
           <ul aria-label="Skipped" className="space-y-1">
             {skipped.map(({ key, title, issue, reason }) => (
               <li key={key}>
-                <span className="font-medium">Skipped: {issue?.number && `#${issue.number} `}{title}.</span> {reason}
+                <span className="font-medium">
+                  Skipped: {issue?.number && `#${issue.number} `}
+                  {title}.
+                </span>{' '}
+                {reason}
               </li>
             ))}
           </ul>
         </Notice>
       )}
-      {warnings.map((warning) => <Notice key={warning} tone="waiting">{warning}</Notice>)}
+      {warnings.map((warning) => (
+        <Notice key={warning} tone="waiting">
+          {warning}
+        </Notice>
+      ))}
       <div className="whitespace-pre-line">
         <Facts layout="table" facts={planInWords(plan, localZone())} />
       </div>

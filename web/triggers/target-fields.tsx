@@ -50,8 +50,14 @@ export function TargetFields({ payload }: { payload: string }): ReactNode {
   return (
     <>
       <FieldRow>
-        <SelectField name="starts" label="Starts" options={kind === 'schedule' ? TARGETS_OF_SCHEDULE : TARGETS} />
-        {starts === BATCH && <TextField name="batch.label" label="Issues labelled" required placeholder="Such as ready" />}
+        <SelectField
+          name="starts"
+          label="Starts"
+          options={kind === 'schedule' ? TARGETS_OF_SCHEDULE : TARGETS}
+        />
+        {starts === BATCH && (
+          <TextField name="batch.label" label="Issues labelled" required placeholder="Such as ready" />
+        )}
         {starts === 'task' && <TaskField chosen={taskId} />}
         {starts === 'repository' && (
           <TextField
