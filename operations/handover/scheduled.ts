@@ -8,6 +8,8 @@ import { locateForge } from '../../domain/forge/location';
 import type { Run } from '../../domain/run/run';
 import type { Declined } from '../../domain/trigger/delivery';
 import type { AgentOverrides } from '../../domain/workflow/saved';
+import type { Db } from '../../store/database';
+import { findDelivery } from '../../store/deliveries';
 import { loadProfiles } from '../../store/profiles';
 import { readProject } from '../../store/projects';
 import type { Requester } from '../runs/accept';
@@ -48,10 +50,17 @@ export function startScheduledBatch(
   schedule: Schedule,
   projectId: string,
 ): Promise<Run | Declined> {
-  return startBatch(services, requester, inputOf(schedule, projectId)).catch((error: unknown) => {
-    if (error instanceof NothingToDo) return { declined: error.message };
-    throw error;
-  });
+  // Another process may have found no issue a moment ago, and have logged the delivery as declined.
+  const refuseIfHandled = async (tx: Db): Promise<void> => {
+    const delivery = await findDelivery(tx, String(requester.origin?.context.deliveryId));
+    if (delivery?.status !== 'pending') throw new NothingToDo('conflict', 'It has been handled already.');
+  };
+  return startBatch(services, requester, inputOf(schedule, projectId), refuseIfHandled).catch(
+    (error: unknown) => {
+      if (error instanceof NothingToDo) return { declined: error.message };
+      throw error;
+    },
+  );
 }
 
 function inputOf({ batch, overrides, timezone }: Schedule, projectId: string): BatchInput {

@@ -9,7 +9,7 @@ import { type BatchSpec, SourceSpec } from '../../domain/run/spec';
 import type { StoredRun } from '../../domain/run/stored';
 import { titleOf } from '../../domain/task/task';
 import { whyNobodyCanDecide } from '../../domain/workflow/check-approvers';
-import { lockName } from '../../store/database';
+import { type Db, lockName } from '../../store/database';
 import { selectMembers } from '../../store/members';
 import { acceptRun, findAccepted, type Requester } from '../runs/accept';
 import { refuseKeptOutSecrets } from '../secrets/sandbox-secrets';
@@ -20,8 +20,16 @@ import { type Backlog, readBacklog } from './read-backlog';
 /** For a schedule this is a quiet night, and no failure. */
 export class NothingToDo extends Refusal {}
 
-export function startBatch(services: Services, requester: Requester, input: BatchInput): Promise<Run> {
-  return accept(services, requester, ['batch', input], input);
+/** It may still refuse the batch, in the transaction that records it. */
+type LastCheck = (tx: Db) => Promise<void>;
+
+export function startBatch(
+  services: Services,
+  requester: Requester,
+  input: BatchInput,
+  check?: LastCheck,
+): Promise<Run> {
+  return accept(services, requester, input, { request: ['batch', input], check });
 }
 
 /** The same items start afresh, with their issues and the project as they are now. */
@@ -43,7 +51,7 @@ export function restartBatch(
     ...{ ref: ref ?? undefined, approvers: approvers ?? undefined, concurrency: concurrency ?? undefined },
     budget: { usd: budgetUsd ?? undefined },
   };
-  return accept(services, requester, ['restart-batch', id, start], input, spec.items);
+  return accept(services, requester, input, { request: ['restart-batch', id, start], earlier: spec.items });
 }
 
 /** A dry run. It is refused for whatever the batch would be, except for having nothing to do. */
@@ -63,9 +71,8 @@ export async function previewBatch(
 async function accept(
   services: Services,
   requester: Requester,
-  request: unknown,
   input: BatchInput,
-  earlier?: Item[],
+  { request, earlier, check }: { request: unknown; earlier?: Item[]; check?: LastCheck },
 ): Promise<Run> {
   // A repeated request gets its answer even if the forge has none now.
   const accepted = await findAccepted(services.db, requester, request);
@@ -76,6 +83,7 @@ async function accept(
   return acceptRun(services, requester, request, async (tx) => {
     // Of two batches that want one issue, the second sees the first.
     await lockName(tx, `handover:${project.id}`);
+    await check?.(tx);
     const spec = specOf(input, { ...backlog, entries: await skipWorkInHand(tx, project, backlog.entries) });
     if (spec.items.length === 0) throw new NothingToDo('conflict', whyNothing(input, spec.skipped));
     return { kind: 'workflow', projectId: project.id, attempt: 1, spec };

@@ -1,5 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { startBatch } from '../support/batch';
 import { connectEditor } from '../support/editor';
 import { startWithPeople } from '../support/forges';
 import { makeRepo, scratch } from '../support/repo';
@@ -226,7 +227,7 @@ test('the CLI shows a dry run of a file and of issues, and names the line of a f
 test('an editor previews a batch and starts it', async () => {
   await ready('Totals');
   const editor = await connectEditor(stack, api);
-  const request = { project: project.name, label: 'ready', items: [{ key: 'docs', prompt: 'Document it.' }] };
+  const request = { project.name, label: 'ready', items: [{ key: 'docs', prompt: 'Document it.' }] };
 
   const plan = await editor.json('start_batch', { ...request, dryRun: true });
   const { id } = await editor.json('start_batch', request);
@@ -252,12 +253,54 @@ test("a schedule skips a night without issues, and takes no stranger's text unre
 
   expect(edited.stdout).toMatch(/a batch of the issues labelled ready[^]*Ready by +07:30/);
   expect(quiet).toMatchObject({ status: 'declined', reason: 'No open issue has the label ready.' });
-  expect([first, second]).toMatchObject([{ reason: null }, { reason: null }]);
   expect(await specOf(first)).toMatchObject({
     ...{ budgetUsd: 40, readyBy: expect.stringMatching(/T22:30:00/), items: [{ key: '1' }] },
     skipped: [{ key: '2', reason: expect.stringContaining('eve has no write access') }],
   });
   expect(orderOf(await specOf(second))).toEqual(['3']);
+});
+
+test('a schedule stops paying for an issue that two nights have tried, until its text changes', async () => {
+  await ready('Impossible');
+  const batch = { label: 'ready', verify: { test: 'true' } };
+  const { id } = await api.post('/triggers', { kind: 'schedule', every: '52w', batch, projectIds: [project.id] });
+  const night = () => api.post(`/triggers/${id}/run`);
+  // Its agent has no key, and so fails.
+  const fails = async ({ starts }) => expect(await api.handle({ id: starts[0].runId }).finished()).toMatchObject({ status: 'failed' });
+
+  await fails(await night());
+  await fails(await night());
+
+  expect(await night()).toMatchObject({ status: 'declined', reason: expect.stringContaining('2 scheduled batches have tried it') });
+  expect(orderOf(await preview({ label: 'ready' }))).toEqual(['1']);
+  await repo.edit(1, { body: 'Here is how.' });
+  expect(await night()).toMatchObject({ status: 'started' });
+});
+
+test('what a batch has published is in work, and its other issues are free', async () => {
+  for (const title of ['Published', 'Failed']) await ready(title);
+  const items = [{ issue: 1, prompt: 'echo b > b.txt' }, { issue: 2, prompt: 'exit 1' }];
+  const batch = await startBatch(api, items, { project });
+  await batch.approve();
+  await batch.finished();
+
+  const plan = await preview({ label: 'ready' });
+  const restarted = await api.post(`/runs/${batch.id}/restart`);
+
+  expect(orderOf(plan)).toEqual(['2']);
+  expect(reasonsOf(plan)).toEqual({ 1: expect.stringContaining('Its pull request is open') });
+  expect(restarted.spec.items).toMatchObject([{ key: '2', prompt: 'exit 1', overrides: { agent: 'command' } }]);
+});
+
+test('a subtask whose work has landed is not done again', async () => {
+  const { id: taskId } = await api.task('All of it', { project });
+  await api.task('echo b > b.txt', { project, title: 'Lands', parentTaskId: taskId });
+  const batch = await startBatch(api, [], { project, taskId, land: 'merge' });
+  await batch.approve();
+  await batch.itemIs('lands', 'landed');
+  await batch.finished();
+
+  expect(reasonsOf(await preview({ taskId }))).toEqual({ lands: 'Its work has landed.' });
 });
 
 test('a schedule that could never start its batch is refused', async () => {

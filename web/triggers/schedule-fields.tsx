@@ -9,6 +9,7 @@ import { orNull } from '../forms/values';
 import { RefusalNotice } from '../next-steps/refusal-notice';
 import type { KindForm, KindTexts } from './kind-form';
 import { triggerQueries } from './queries';
+import { BATCH } from './target-fields';
 
 const REPEATS = [
   { value: 'cron', label: 'By cron' },
@@ -20,6 +21,7 @@ const OVERLAPS = [
   { value: 'replace', label: 'Cancel it' },
   { value: 'allow', label: 'Run beside it' },
 ];
+const OVERLAPS_OF_BATCH = [{ value: 'skip', label: 'Skip its issues' }, ...OVERLAPS.slice(1)];
 
 export const scheduleForm: KindForm<'schedule'> = {
   label: 'Schedule',
@@ -72,7 +74,11 @@ function ScheduleFields(): ReactNode {
       </datalist>
       <NextTimes {...timingOf(texts)} />
       <FieldRow>
-        <SelectField name="overlap" label="If the last run is active" options={OVERLAPS} />
+        <SelectField
+          name="overlap"
+          label="If the last run is active"
+          options={texts.starts === BATCH ? OVERLAPS_OF_BATCH : OVERLAPS}
+        />
         <TextField name="catchUp" label="Catch up for" hint="After an outage" />
         <NumberField
           name="pauseAfterFailures"
