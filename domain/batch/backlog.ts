@@ -45,7 +45,7 @@ export function readList(
   const findings = [
     ...entries.flatMap((entry, index) => faultsOf(entry, items[index] ?? {}, keys)),
     ...repeats(entries, 'key', ({ key }) => key),
-    ...repeats(entries, 'issue', ({ number, issue }) => number ?? issue?.url),
+    ...repeatedIssues(entries),
   ];
   return { entries, findings: findings.length > 0 ? findings : cycleIn(entries) };
 }
@@ -109,6 +109,11 @@ function faultsOf({ path, prompt, issue, needs }: Entry, given: ItemInput, keys:
         ],
   );
   return prompt || issue ? unknown : [{ path, message: 'needs a prompt or an issue' }, ...unknown];
+}
+
+/** The first of two items to land would close their issue. */
+export function repeatedIssues(entries: Entry[]): Finding[] {
+  return repeats(entries, 'issue', ({ number, issue }) => number ?? issue?.url);
 }
 
 function repeats(

@@ -6,6 +6,7 @@ import {
   readList,
   refusalOf,
   refuseIfTooMany,
+  repeatedIssues,
   withKeys,
 } from '../../domain/batch/backlog';
 import { agentFor, profileIn } from '../../domain/batch/item-agent';
@@ -63,6 +64,8 @@ export async function readBacklog(
     const inHand = await skipWorkInHand(db, project, entries);
     const marked = isUnattended ? await skipTriedIssues(db, project, inHand) : inHand;
     refuseIfTooMany(marked);
+    const repeated = repeatedIssues(marked.filter(({ skip }) => !skip));
+    if (repeated.length > 0) throw refusalOf(repeated);
     for (const entry of marked) if (!entry.skip) agentFor(entry, input, profiles);
     return marked;
   };

@@ -72,10 +72,13 @@ test('what cannot be a batch is refused with its cause, and nothing is stored', 
   await repo.issue('One', 'Depends on #2');
   await repo.dependsOn(await repo.issue('Two'), 1);
   const plain = await api.project();
+  const { id: taskId } = await api.task('true', { project });
+  await api.task('true', { project, title: 'A part', parentTaskId: taskId, issue: { number: 1 } });
   const refusals = [
     [{ items: Array.from({ length: 201 }, (_, index) => ({ issue: index + 1 })) }, 'at most 200 items'],
     [{ items: [{ key: 'a', prompt: 'a', needs: ['b'] }] }, 'unknown key "b"'],
     [{ items: [{ issue: 1 }, { issue: 2 }] }, 'has a cycle: #1 needs #2 needs #1'],
+    [{ items: [{ issue: 1 }], taskId }, 'subtasks.A part.issue: repeats the issue 1'],
     [{ items: [{ issue: 7 }] }, `items.0.issue: ${repo.path} has no issue #7`],
     [{ items: [{ prompt: 'a' }], ref: 'gone' }, 'ref: '],
     [{ items: [{ prompt: 'a' }], verify: {} }, 'nothing to verify'],
@@ -227,7 +230,7 @@ test('the CLI shows a dry run of a file and of issues, and names the line of a f
 test('an editor previews a batch and starts it', async () => {
   await ready('Totals');
   const editor = await connectEditor(stack, api);
-  const request = { project.name, label: 'ready', items: [{ key: 'docs', prompt: 'Document it.' }] };
+  const request = { project: project.name, label: 'ready', items: [{ key: 'docs', prompt: 'Document it.' }] };
 
   const plan = await editor.json('start_batch', { ...request, dryRun: true });
   const { id } = await editor.json('start_batch', request);
@@ -263,15 +266,24 @@ test("a schedule skips a night without issues, and takes no stranger's text unre
 test('a schedule stops paying for an issue that two nights have tried, until its text changes', async () => {
   await ready('Impossible');
   const batch = { label: 'ready', verify: { test: 'true' } };
-  const { id } = await api.post('/triggers', { kind: 'schedule', every: '52w', batch, projectIds: [project.id] });
+  const { id } = await api.post('/triggers', {
+    kind: 'schedule',
+    every: '52w',
+    batch,
+    projectIds: [project.id],
+  });
   const night = () => api.post(`/triggers/${id}/run`);
   // Its agent has no key, and so fails.
-  const fails = async ({ starts }) => expect(await api.handle({ id: starts[0].runId }).finished()).toMatchObject({ status: 'failed' });
+  const fails = async ({ starts }) =>
+    expect(await api.handle({ id: starts[0].runId }).finished()).toMatchObject({ status: 'failed' });
 
   await fails(await night());
   await fails(await night());
 
-  expect(await night()).toMatchObject({ status: 'declined', reason: expect.stringContaining('2 scheduled batches have tried it') });
+  expect(await night()).toMatchObject({
+    status: 'declined',
+    reason: expect.stringContaining('2 scheduled batches have tried it'),
+  });
   expect(orderOf(await preview({ label: 'ready' }))).toEqual(['1']);
   await repo.edit(1, { body: 'Here is how.' });
   expect(await night()).toMatchObject({ status: 'started' });
@@ -279,7 +291,10 @@ test('a schedule stops paying for an issue that two nights have tried, until its
 
 test('what a batch has published is in work, and its other issues are free', async () => {
   for (const title of ['Published', 'Failed']) await ready(title);
-  const items = [{ issue: 1, prompt: 'echo b > b.txt' }, { issue: 2, prompt: 'exit 1' }];
+  const items = [
+    { issue: 1, prompt: 'echo b > b.txt' },
+    { issue: 2, prompt: 'exit 1' },
+  ];
   const batch = await startBatch(api, items, { project });
   await batch.approve();
   await batch.finished();
@@ -289,7 +304,9 @@ test('what a batch has published is in work, and its other issues are free', asy
 
   expect(orderOf(plan)).toEqual(['2']);
   expect(reasonsOf(plan)).toEqual({ 1: expect.stringContaining('Its pull request is open') });
-  expect(restarted.spec.items).toMatchObject([{ key: '2', prompt: 'exit 1', overrides: { agent: 'command' } }]);
+  expect(restarted.spec.items).toMatchObject([
+    { key: '2', prompt: 'exit 1', overrides: { agent: 'command' } },
+  ]);
 });
 
 test('a subtask whose work has landed is not done again', async () => {
