@@ -1,5 +1,7 @@
+import type { Scope } from '../domain/common/shapes';
 import type { PullRequestAddress, PullRequestLink } from '../domain/publishing/publication';
 import { FAILING, type FollowedPullRequest } from '../domain/pull-request/followed';
+import { AT_ONCE } from '../domain/pull-request/pace';
 import type { StoredRun } from '../domain/run/stored';
 import type { Db } from './database';
 import type { Prisma } from './generated/client';
@@ -24,14 +26,20 @@ export async function followPullRequest(
   const { branch, base, origin, commit, pushedAt } = await tx.publication.findUniqueOrThrow({
     where: { runId },
   });
-  const published = { runId, commit, baseCommit: origin, publishedAt: new Date() };
+  const published = { runId, commit, head: commit, baseCommit: origin, publishedAt: new Date() };
   await tx.pullRequest.createMany({
     data: { workspaceId, projectId, number, url, branch, base, ...published },
     skipDuplicates: true,
   });
   // Work that was held back has changed nothing there.
   if (pushedAt) {
-    const unchecked = { standing: null, checkRunId: null, behindSince: null, checkDueAt: null };
+    const unchecked = {
+      standing: null,
+      checkRunId: null,
+      behindSince: null,
+      checkDueAt: null,
+      checkedAt: null,
+    };
     await tx.pullRequest.updateMany({
       where: { projectId, url, commit: { not: commit } },
       data: { ...published, ...unchecked, sendBack: 'allowed' },
@@ -98,13 +106,34 @@ export async function failsOnBase(db: Db, projectId: string, commit: string): Pr
 export async function readPullRequestsNow(db: Db, workspaceId: string, number: number): Promise<void> {
   await db.pullRequest.updateMany({
     where: { workspaceId, number, state: { in: ['open', 'closed'] } },
-    data: { readDueAt: new Date(0) },
+    data: { readDueAt: AT_ONCE },
   });
 }
 
-/** The projects with a pull request that is open, or that the forge is to be asked about. */
-export function selectFollowedProjects(db: Db): Promise<{ workspaceId: string; projectId: string }[]> {
+export interface FollowedProject extends Scope {
+  projectId: string;
+  /** Of the latest of its pull requests that are open. */
+  lastPublishedAt: Date | null;
+  /** Whether one of them is due to be read or checked, or has a check that has ended. */
+  isDue: boolean;
+}
+
+/** Those with a pull request that is open, or has something due. */
+export function selectFollowedProjects(db: Db): Promise<FollowedProject[]> {
   return db.$queryRaw`
-    SELECT DISTINCT workspace_id AS "workspaceId", project_id AS "projectId" FROM pull_requests
-    WHERE state = 'open' OR read_due_at <= now()`;
+    SELECT pull.workspace_id AS "workspaceId", pull.project_id AS "projectId",
+      max(published_at) FILTER (WHERE state = 'open') AS "lastPublishedAt",
+      bool_or(read_due_at <= now() OR check_due_at <= now() OR finished_at IS NOT NULL) IS TRUE AS "isDue"
+    FROM pull_requests pull LEFT JOIN runs ON runs.id = open_check_run_id
+    WHERE state = 'open' AND read_due_at IS NOT NULL OR read_due_at <= now()
+    GROUP BY 1, 2`;
+}
+
+/** Whatever has been published since. */
+export async function setOpenCheck(
+  db: Db,
+  { id }: FollowedPullRequest,
+  openCheckRunId: string | null,
+): Promise<void> {
+  await db.pullRequest.update({ where: { id }, data: { openCheckRunId } });
 }

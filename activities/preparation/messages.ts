@@ -1,5 +1,6 @@
 // The messages that go into an agent's prompt.
 import { fenced, KB, paragraphs, shorten } from '../../domain/common/text';
+import { beginsInMerge } from '../../domain/run/merging';
 import { describeMessage, type Message, wordsOf } from '../../domain/run/message';
 import type { SandboxRun } from '../../domain/run/stored';
 import type { Db } from '../../store/database';
@@ -64,9 +65,9 @@ function isInBriefing({ spec, turn, input: { feedback } }: SandboxRun, message: 
   );
 }
 
-function describeSandbox({ spec: { readOnly, merge } }: SandboxRun): string {
-  if (readOnly) return CHANGES_DISCARDED;
-  return merge ? `${NEW_SANDBOX} ${MERGE_MAY_RESTART}` : NEW_SANDBOX;
+function describeSandbox(run: SandboxRun): string {
+  if (run.spec.readOnly) return CHANGES_DISCARDED;
+  return beginsInMerge(run) ? `${NEW_SANDBOX} ${MERGE_MAY_RESTART}` : NEW_SANDBOX;
 }
 
 function retell(messages: Message[]): string | undefined {

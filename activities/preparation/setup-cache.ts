@@ -1,6 +1,7 @@
 // Which cached results of its setup a run may use, and under which key it leaves its own.
 import { createHmac, hash } from 'node:crypto';
 import type { SetupCacheGrant } from '../../domain/network/gateway';
+import { beginsInMerge } from '../../domain/run/merging';
 import type { SandboxRun } from '../../domain/run/stored';
 import { secretsIn } from '../../domain/sandbox/environment';
 import type { Job } from '../../domain/sandbox/sandbox';
@@ -20,8 +21,8 @@ export interface Setup {
 }
 
 /** A run that resolves a merge sets up a half-merged checkout, which is not worth caching. */
-export function isCacheable({ settings }: WorkerContext, { spec }: SandboxRun): boolean {
-  return settings.setupCacheBytes > 0 && !spec.merge;
+export function isCacheable({ settings }: WorkerContext, run: SandboxRun): boolean {
+  return settings.setupCacheBytes > 0 && !beginsInMerge(run);
 }
 
 /**

@@ -2,6 +2,7 @@ import { isSignIn } from '../../domain/agent/provider';
 import type { UsedEnvironment } from '../../domain/environment/environment';
 import { secretsHandedTo } from '../../domain/run/derive-spec';
 import type { EventDraft } from '../../domain/run/event';
+import { beginsInMerge } from '../../domain/run/merging';
 import type { SandboxRun } from '../../domain/run/stored';
 import { sandboxId, unfinishedCommit } from '../../domain/run/turn';
 import { asScript } from '../../domain/sandbox/environment';
@@ -59,7 +60,9 @@ export async function prepareWorkVolume(
   const setup = asScript(environment.setup.value);
   // An agent can go on if the setup was guessed, or failed on half-done work. A command would then fail for the wrong reason.
   const need =
-    credential && (spec.setup === null || spec.merge || unfinishedCommit(run)) ? 'optional' : 'required';
+    credential && (spec.setup === null || beginsInMerge(run) || unfinishedCommit(run))
+      ? 'optional'
+      : 'required';
   const job: Job = {
     ...launches,
     ...checkout.job,
@@ -71,7 +74,7 @@ export async function prepareWorkVolume(
     originCommit: source.origin,
     baseCommit: run.baseCommit ?? source.origin,
     startCommit: commit,
-    mergeCommit: spec.merge?.commit,
+    mergeCommit: spec.merge?.commit ?? (input.feedback?.mergesBase && source.base?.commit),
     readOnly: spec.readOnly ?? false,
     wantsReports: run.kind === 'gate',
     limits: spec.limits,

@@ -9,10 +9,7 @@ export const PullRequestLink = z
   .object({
     number: z.int(),
     url: z.string(),
-    state: z
-      .enum(['open', 'merged', 'closed'])
-      .optional()
-      .describe('Follows the forge, also after the run has ended'),
+    state: z.enum(['open', 'merged', 'closed']).describe('Follows the forge, also after the run has ended'),
   })
   .meta({ id: 'PullRequestLink' });
 export type PullRequestLink = z.infer<typeof PullRequestLink>;
@@ -44,7 +41,7 @@ export interface Publication extends PublishTarget {
 
 /** A run that answers a review, a failed check or a moved base, on what Runtree has published. */
 export const Revision = z.object({
-  cause: z.enum(['review', 'checks']),
+  cause: z.enum(['review', 'checks', 'base']),
   text: z.string(),
   branch: z.string(),
   base: z.string().optional().describe("The pull request's base branch"),

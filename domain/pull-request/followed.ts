@@ -1,8 +1,9 @@
 import type { Scope } from '../common/shapes';
 import type { PullRequestLink } from '../publishing/publication';
+import type { BaseCheckOutput } from './base-check';
 
 /** What a base check has shown. After `base_failed` the work fails only as the base does by itself. */
-export type Standing = 'verified' | 'conflict' | 'failed' | 'base_failed';
+export type Standing = BaseCheckOutput['standing'];
 
 export const FAILING: Standing[] = ['conflict', 'failed', 'base_failed'];
 
@@ -14,7 +15,6 @@ export interface FollowedPullRequest extends PullRequestLink, Scope {
   base: string;
   /** When Runtree saw that it was merged or closed. */
   closedAt: Date | null;
-  readAt: Date;
   /** When the forge is next asked about it. Null once it is no longer followed. */
   readDueAt: Date | null;
 
@@ -23,9 +23,10 @@ export interface FollowedPullRequest extends PullRequestLink, Scope {
   commit: string;
   publishedAt: Date;
 
-  /** Where the base branch was last seen. */
+  /** Where its branch and its base were last seen. A `head` other than `commit` has somebody else's commits. */
+  head: string;
   baseCommit: string;
-  /** Since when the base has been ahead of the last check. */
+  /** Since when either has been ahead of the last check. */
   behindSince: Date | null;
   checkDueAt: Date | null;
   /** The check that is under way, or whose result has yet to be acted on. */

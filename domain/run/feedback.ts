@@ -20,7 +20,10 @@ const NodeReport = z.object({
 export type NodeReport = z.infer<typeof NodeReport>;
 
 /** How the node before ended. `failed` are the reports of a workflow node's failed children, at any depth. */
-export const Feedback = NodeReport.extend({ failed: z.array(NodeReport) });
+export const Feedback = NodeReport.extend({
+  failed: z.array(NodeReport),
+  mergesBase: z.literal(true).optional().describe('The agent begins in a merge of the base branch'),
+});
 export type Feedback = z.infer<typeof Feedback>;
 
 const NO_RUN = { message: null, comment: null, output: null, logTail: '', failed: [] };
@@ -30,6 +33,7 @@ export function feedbackOf({ cause, text }: Revision): Feedback {
   const report = {
     review: { node: 'The review of the pull request', outcome: 'rework', comment: text },
     checks: { node: "The forge's CI", outcome: 'failed', message: text },
+    base: { node: 'The check on the new base', outcome: 'failed', message: text, mergesBase: true as const },
   }[cause];
   return { ...NO_RUN, ...report };
 }

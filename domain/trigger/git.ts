@@ -6,6 +6,7 @@ import { line } from '../common/text';
 const MIN_POLL_SECONDS = 5;
 export const DEFAULT_LABEL = 'runtree';
 export const DEFAULT_COMMAND = '/runtree';
+export const DEFAULT_MAX_FOLLOW_UPS = 3;
 
 export const GitEventName = z.enum([
   'push',
@@ -39,9 +40,9 @@ export const GitSettings = z.strictObject({
     .int()
     .min(0)
     .max(20)
-    .default(3)
+    .default(DEFAULT_MAX_FOLLOW_UPS)
     .describe(
-      "How often reviews, commands and failed checks may send one of Runtree's pull requests back to work",
+      "How often reviews, commands, failed checks and a moved base may send one of Runtree's pull requests back to work",
     ),
   pollEvery: z
     .string()

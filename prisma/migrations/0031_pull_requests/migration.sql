@@ -11,11 +11,11 @@ CREATE TABLE "pull_requests" (
     "base" TEXT NOT NULL,
     "state" TEXT NOT NULL DEFAULT 'open',
     "closed_at" TIMESTAMPTZ(3),
-    "read_at" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
     "read_due_at" TIMESTAMPTZ(3) DEFAULT CURRENT_TIMESTAMP,
     "run_id" UUID NOT NULL,
     "commit" TEXT NOT NULL,
     "published_at" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+    "head" TEXT NOT NULL,
     "base_commit" TEXT NOT NULL,
     "behind_since" TIMESTAMPTZ(3),
     "check_due_at" TIMESTAMPTZ(3),
@@ -37,11 +37,12 @@ CREATE UNIQUE INDEX "pull_requests_project_id_url_key" ON "pull_requests"("proje
 UPDATE "runs" SET "pull_request" = "pull_request" || '{ "state": "open" }' WHERE jsonb_typeof("pull_request") = 'object';
 
 INSERT INTO "pull_requests" (
-  "workspace_id", "project_id", "number", "url", "branch", "base", "run_id", "commit", "base_commit", "published_at", "send_back"
+  "workspace_id", "project_id", "number", "url", "branch", "base", "run_id", "commit", "head", "base_commit",
+  "published_at", "send_back"
 )
 SELECT DISTINCT ON ("runs"."project_id", "pull_request" ->> 'url')
   "workspace_id", "runs"."project_id", "pull_request_number", "pull_request" ->> 'url', "publications"."branch", "base",
-  "run_id", "publications"."commit", "origin", coalesce("pushed_at", "created_at"), 'over'
+  "run_id", "publications"."commit", "publications"."commit", "origin", coalesce("pushed_at", "created_at"), 'over'
 FROM "publications" JOIN "runs" ON "runs"."id" = "run_id"
 WHERE "pull_request_number" IS NOT NULL AND "pull_request" ? 'url'
 ORDER BY "runs"."project_id", "pull_request" ->> 'url', "pushed_at" IS NULL, "publications"."position" DESC;

@@ -11,7 +11,7 @@ CREATE TABLE "pieces" (
 
 -- The run that a root goes on from or does again. Each run that a trigger starts is work of its own.
 CREATE FUNCTION predecessor_of(root "runs") RETURNS uuid LANGUAGE sql STABLE AS $$
-  SELECT coalesce(root."follow_up_of_run_id", root."replay_of_run_id", (
+  SELECT coalesce(root."follow_up_of_run_id", root."replay_of_run_id", (root."trigger_context" ->> 'restartOfRunId')::uuid, (
     SELECT "id" FROM "runs" WHERE "task_id" = root."task_id" AND "attempt" < root."attempt" AND root."trigger_kind" = 'manual'
     ORDER BY "attempt" DESC LIMIT 1
   ))
@@ -39,7 +39,7 @@ CREATE TRIGGER "join_piece" BEFORE INSERT ON "runs" FOR EACH ROW EXECUTE FUNCTIO
 WITH RECURSIVE "links" AS MATERIALIZED (
   SELECT "runs"."id", "before"."root_run_id" AS "before_id"
   FROM "runs" JOIN "runs" AS "before" ON "before"."id" = predecessor_of("runs")
-  WHERE "runs"."parent_run_id" IS NULL AND ("runs"."attempt" > 1 OR "runs"."follow_up_of_run_id" IS NOT NULL)
+  WHERE "runs"."parent_run_id" IS NULL AND ("runs"."attempt" > 1 OR coalesce("runs"."follow_up_of_run_id", "runs"."replay_of_run_id") IS NOT NULL)
 ), "chains" AS (
   SELECT "id", "before_id" AS "piece_id" FROM "links" WHERE NOT EXISTS (SELECT FROM "links" AS "earlier" WHERE "earlier"."id" = "links"."before_id")
   UNION ALL
@@ -104,7 +104,15 @@ $$;
 
 CREATE FUNCTION note_verdict() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
-  IF says_no(NEW) IS NOT NULL THEN PERFORM apply_verdict(NEW); END IF;
+  IF NEW."outcome" = 'reject' AND NEW."spec" ? 'offer' THEN
+    -- A batch's approval judges its items together, on a commit that no agent left.
+    UPDATE "runs" SET "rejected_by" = NEW."node_id" WHERE "kind" = 'agent' AND "rejected_by" IS NULL AND "parent_run_id" IN (
+      SELECT coalesce("reused_from_run_id", "id") FROM "runs"
+      WHERE "id" IN (SELECT ("item" ->> 'runId')::uuid FROM jsonb_array_elements(NEW."output" -> 'items') AS "item")
+    );
+  ELSIF says_no(NEW) IS NOT NULL THEN
+    PERFORM apply_verdict(NEW);
+  END IF;
   RETURN NULL;
 END $$;
 
