@@ -43,8 +43,9 @@ async function selectChildren(db: Db, id: string): Promise<Row[]> {
       (extract(epoch FROM run.created_at) * 1000)::float8 AS "createdAt",
       (extract(epoch FROM run.finished_at) * 1000)::float8 AS "finishedAt",
       CASE
-        WHEN run.kind = 'workflow' THEN
-          jsonb_build_object('cause', run.input #> '{sentBack,cause}', 'question', questions.text)
+        WHEN run.kind = 'workflow' THEN jsonb_build_object(
+          'cause', run.input #> '{sentBack,cause}', 'question', questions.text,
+          'conflicts', CASE WHEN run.finished_at IS NULL THEN run.input #> '{sentBack,conflicts}' END)
         WHEN run.node_id IN (${CHILDREN.base}, ${CHILDREN.verification}) THEN
           jsonb_build_object('unverified', coalesce(run.output -> 'unverified', '[]'))
         WHEN run.node_id = ${CHILDREN.approval} THEN jsonb_build_object(
@@ -53,6 +54,7 @@ async function selectChildren(db: Db, id: string): Promise<Row[]> {
         WHEN run.kind = 'gate' AND run.position = latest.position AND run.position > coalesce(needing.position, 0) THEN
           jsonb_build_object('runIds', jsonb_path_query_array(run.spec, '$.patches[*].runId'), 'output', run.output)
         WHEN run.kind = 'gate' THEN '{"runIds": null, "output": null}'
+        ELSE jsonb_build_object('comment', run.comment)
       END AS details
     FROM runs run JOIN latest USING (node_id)
       LEFT JOIN latest needing ON ${NEEDS_OF} || needing.node_id = run.node_id
@@ -99,4 +101,17 @@ export async function readSpender(db: Db, visitId: string): Promise<Spender> {
     FROM runs own JOIN runs other ON other.parent_run_id = own.parent_run_id AND other.kind = 'workflow'
     WHERE own.id = ${visitId}::uuid GROUP BY own.id`;
   return spender;
+}
+
+/** For a visit that the batch has sent back: what its item has cost since somebody last asked for work on it. */
+export async function readCostBeforeMending(db: Db, visitId: string): Promise<number> {
+  const [{ usd }] = await db.$queryRaw<[{ usd: number }]>`
+    WITH visits AS (
+      SELECT other.id, other.position, other.total_cost_usd, other.input #>> '{sentBack,cause}' AS cause
+      FROM runs own JOIN runs other USING (parent_run_id, node_id)
+      WHERE own.id = ${visitId}::uuid AND other.position <= own.position
+    )
+    SELECT coalesce(sum(total_cost_usd), 0)::float8 AS usd FROM visits WHERE id <> ${visitId}::uuid
+      AND position >= (SELECT max(position) FROM visits WHERE coalesce(cause, '') NOT IN ('clash', 'together'))`;
+  return usd;
 }

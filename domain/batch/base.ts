@@ -1,21 +1,8 @@
 // Rule 1: the base is verified first, and so is each newer one, before anything is judged on it.
 import { type Move, type OnBase, WAIT } from './moves';
 import { sinceLastSuccess, tryAgain } from './no-verdict';
-import { basesOf, type BatchRows, CHILDREN, isOpen, type VerificationRow } from './rows';
-import type { Standing } from './standings';
-
-export interface Moment {
-  rows: BatchRows;
-  items: Standing[];
-  now: number;
-  /** The commit that the base branch is at, if it has just been looked up. */
-  head?: string;
-}
-
-/** What the other rules work from. */
-export interface Situation extends Moment {
-  base: VerificationRow;
-}
+import { basesOf, CHILDREN, isOpen, type VerificationRow } from './rows';
+import type { Moment, Situation } from './situation';
 
 /** The latest base once it has its verdict, or else the move towards that. */
 export function verifiedBase(moment: Moment): { base: VerificationRow } | { move: Move } {

@@ -1,20 +1,18 @@
 // Finds the combination that holds some items on the present base, or asks for one.
 import { type Combination, patchOf } from '../workflow/combination';
-import type { Situation } from './base';
 import { type Move, WAIT } from './moves';
 import { sinceLastSuccess, tryAgain } from './no-verdict';
 import { type CombinationRow, isOpen, isOwn } from './rows';
+import type { Situation } from './situation';
 import type { Finished } from './standings';
 
 export type Combined = CombinationRow & { commit: string; output: Combination };
 
 /** It may also have tried items that clashed and have left since, as they add nothing to its commits. */
-export function holds({ base }: Situation, row: CombinationRow, items: Finished[]): boolean {
+export function holds({ base }: Situation, row: Combined, items: Finished[]): boolean {
   if (row.originCommit !== base.originCommit || !row.runIds) return false;
   const tried = new Set(row.runIds);
   if (!items.every(({ visit }) => tried.has(visit.id))) return false;
-  if (isOpen(row)) return tried.size === items.length;
-  if (!row.output) return false;
 
   const keys = new Set(items.map(({ key }) => key));
   return [...row.output.commits.map(({ key }) => key), ...row.output.empty].every((key) => keys.has(key));

@@ -2,8 +2,8 @@
 import { pick } from '../common/pick';
 import { conflict, invalid } from '../common/refusal';
 import type { Decision } from '../run/requests';
-import { stillOffered } from './ask';
-import { named } from './mending';
+import { stillOffered } from './frozen';
+import { named } from './named';
 import type { Decided, Offer } from './offer';
 import { isReady, patchesWithNeeds, type Standing } from './standings';
 

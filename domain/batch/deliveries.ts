@@ -39,3 +39,12 @@ export function requestToRenew(rows: BatchRows, { items, position }: LandingRow)
     .sort((a, b) => a.position - b.position)
     .at(-1);
 }
+
+/** An item's own open pull request is the first that has it. Later ones have it only as a need. */
+export function pullRequestFinder(rows: BatchRows): (key: string) => LandingRow | undefined {
+  const landings = openDeliveries(rows).sort((a, b) => b.round - a.round);
+  const byKey = new Map(
+    landings.flatMap((landing) => landing.items.map(({ key }) => [key, landing] as const)),
+  );
+  return (key) => byKey.get(key);
+}

@@ -1,28 +1,15 @@
 // An item that clashes, or fails only with others, goes back to its agent a bounded number of times.
-import { someOf } from '../common/text';
 import { failure } from '../run/failure';
-import { onBase, type Situation } from './base';
+import { onBase } from './base';
 import type { Combined } from './combinations';
+import { deliveriesOf } from './deliveries';
 import type { Move } from './moves';
-import { isMending, isVisit, rowsOfItem } from './rows';
+import { named } from './named';
+import { type BatchRows, isMending, isVisit, rowsOfItem } from './rows';
+import { roomLeft, type Situation } from './situation';
 import type { Finished } from './standings';
 
-export const MAX_MENDS = 3;
-
-/** As many as the smallest engine has slots, less one for verifications and other people's runs. */
-export const DEFAULT_CONCURRENCY = 3;
-
-const MAX_NAMED = 5;
-
-/** How many more items may be at work. One that asks takes no room. */
-export function roomLeft({ rows, items }: Situation): number {
-  const working = items.filter(({ state }) => state === 'working');
-  return Math.max((rows.concurrency ?? DEFAULT_CONCURRENCY) - working.length, 0);
-}
-
-export function named(names: string[]): string {
-  return someOf(names.slice(0, MAX_NAMED), names.length);
-}
+const MAX_MENDS = 3;
 
 export function describeClash({ key, files }: Combined['output']['clashes'][number]): string {
   return `${key} clashes with what comes before it${files.length > 0 ? `, in ${named(files)}` : ''}`;
@@ -33,6 +20,7 @@ export function describeClash({ key, files }: Combined['output']['clashes'][numb
  * they would only clash with each other next.
  */
 export function mendClash(situation: Situation, combined: Combined, items: Finished[]): Move | undefined {
+  if (roomLeft(situation) === 0) return undefined;
   const keys = new Set(items.map(({ key }) => key));
   const working = new Set(situation.items.filter(({ state }) => state === 'working').map(({ key }) => key));
   const { clashes } = combined.output;
@@ -41,15 +29,14 @@ export function mendClash(situation: Situation, combined: Combined, items: Finis
   return clash && mend(situation, combined, { key: clash.key, why: describeClash(clash) });
 }
 
-/** Undefined while there is no room for it. */
+/** A culprit does not wait for room, since all the other finished items wait for it to leave. */
 export function mend(
   situation: Situation,
   combined: Combined,
   blamed: { key: string; why: string; verificationId?: string },
-): Move | undefined {
+): Move {
   const { key, why, verificationId } = blamed;
-  const rows = rowsOfItem(situation.rows, key);
-  const mends = rows.length - 1 - rows.findLastIndex((row) => !isVisit(row) || !isMending(row));
+  const mends = mendsOf(situation.rows, key);
   if (mends >= MAX_MENDS) {
     const cause = `${why}, though it was sent back ${mends} times`;
     const advice = 'Its work is kept. Retry it once the others have landed, or tell its agent what to do.';
@@ -61,6 +48,15 @@ export function mend(
       failure: failure(code, cause, advice),
     };
   }
-  if (roomLeft(situation) === 0) return undefined;
   return { type: 'sendBack', ...blamed, combinationId: combined.id, ...onBase(situation) };
+}
+
+/** Since somebody last asked for work on the item, or it was published. */
+function mendsOf(rows: BatchRows, key: string): number {
+  const own = rowsOfItem(rows, key);
+  const asked = own.findLast((row) => !isVisit(row) || !isMending(row));
+  const published = deliveriesOf(rows).findLast(({ items }) => items.some((item) => item.key === key));
+  const since = Math.max(asked?.position ?? 0, published?.position ?? 0);
+  const earlier = new Set(own.filter(({ position }) => position <= since).map(({ id }) => id));
+  return new Set(own.map(({ id }) => id).filter((id) => !earlier.has(id))).size;
 }

@@ -22,7 +22,7 @@ export type Move =
   /** Without a `verificationId`, the item clashes. */
   | ({ type: 'sendBack'; key: string; why: string; combinationId: string; verificationId?: string } & OnBase)
   | { type: 'leaveOut'; key: string; originCommit: string; failure: Failure }
-  | { type: 'ask'; originCommit: string; commit: string; offer: Offer; message: string }
+  | { type: 'ask'; originCommit: string; commit: string; offer: Offer; reason: string | null }
   | { type: 'land'; originCommit: string; commit: string; spec: LandingSpec }
   | { type: 'cancel'; rows: Row[]; reason: string }
   | { type: 'end'; end: RunEnd }

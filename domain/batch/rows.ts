@@ -35,11 +35,13 @@ export interface Row extends Pick<Run, 'status' | 'outcome' | 'failure' | 'decid
 export interface Visit extends Row {
   kind: 'workflow';
   cause: SentBack['cause'] | null;
+  /** Is read only while it is open, like its question. */
+  conflicts: string[] | null;
   question: string | null;
 }
 
 /** Beside its visits, an item has a person's `retry` or `cancel`, and an end where it could not be mended. */
-export type ItemRow = Visit | (Row & { kind: 'human' | 'end' });
+export type ItemRow = Visit | (Row & { kind: 'human' | 'end'; comment: string | null });
 
 export interface VerificationRow extends Row {
   unverified: string[];

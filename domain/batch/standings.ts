@@ -1,36 +1,13 @@
 // Each item's state and its reason, from the rows of the batch.
-import { shorten } from '../common/text';
 import { isFinal } from '../run/status';
 import { formatUsd } from '../usage/budget';
 import { withNeeds } from '../workflow/needs';
-import type { ItemState } from './batch';
 import { affordableItems } from './budget';
-import { deliveryByVisit, fateOf, openDeliveries, requestToRenew } from './deliveries';
-import {
-  approvalsOf,
-  type BatchRows,
-  isMending,
-  isOpen,
-  isVisit,
-  type ItemHead,
-  type ItemRow,
-  type LandingRow,
-  landingsOf,
-  type Row,
-  rowsOfItem,
-  type Visit,
-} from './rows';
+import { openDeliveries, requestToRenew } from './deliveries';
+import { type OwnState, ownStates } from './own-state';
+import type { BatchRows, ItemHead, Visit } from './rows';
 
-interface Verdict {
-  state: ItemState;
-  reason?: string;
-  leftOutBy?: string | null;
-  landing?: LandingRow;
-}
-
-export interface Standing extends ItemHead, Verdict {
-  /** Its latest. */
-  visit?: Visit;
+export interface Standing extends ItemHead, OwnState {
   /** Whether all that it needs, directly or not, is there to build on. */
   hasNeeds: boolean;
 }
@@ -38,13 +15,11 @@ export interface Standing extends ItemHead, Verdict {
 /** An item with work that is not on the base branch yet. */
 export type Finished = Standing & { visit: Visit };
 
-const MAX_QUOTED = 500;
-
-export function isLost({ state }: Verdict): boolean {
+export function isLost({ state }: OwnState): boolean {
   return state === 'failed' || state === 'blocked' || state === 'left_out';
 }
 
-export function isPending({ state }: Verdict): boolean {
+export function isPending({ state }: OwnState): boolean {
   return state === 'waiting' || state === 'working' || state === 'asking' || state === 'ready';
 }
 
@@ -69,75 +44,10 @@ export function patchesWithNeeds(items: Standing[], keys: string[]): Finished[] 
 }
 
 export function standingsOf(rows: BatchRows): Standing[] {
-  const delivered = deliveryByVisit(rows);
-  const refused = refusalByVisit(rows);
-  const items = rows.items.map((item): Standing => {
-    const own = rowsOfItem(rows, item.key);
-    const visit = own.findLast(isVisit);
-    const verdict = visit
-      ? afterVisit(visit, own.at(-1) ?? visit, delivered.get(visit.id), refused.get(visit.id))
-      : (afterChoice(own.at(-1)) ?? { state: 'waiting' });
-    return { ...item, ...verdict, visit, hasNeeds: true };
-  });
+  const ownStateOf = ownStates(rows);
+  const items = rows.items.map((item) => ({ ...item, ...ownStateOf(item.key), hasNeeds: true }));
   const standings = withNeedsWeighed(rows, withRenewals(rows, items));
   return isFinal(rows.status) ? standings.map((item) => afterTheEnd(rows, item)) : standings;
-}
-
-function afterVisit(visit: Visit, last: ItemRow, landing?: LandingRow, refusal?: Row): Verdict {
-  if (landing && fateOf(landing) === 'merged') return { state: 'landed', landing };
-  const verdict = afterChoice(last) ?? unlessProven(visit);
-  if (verdict) return verdict;
-
-  if (refusal && refusal.position > Math.max(last.position, landing?.position ?? 0)) {
-    const cause =
-      refusal.failure?.message ?? `${refusal.decidedBy ?? 'Somebody'} rejected it. Its work is kept.`;
-    return { state: 'left_out', reason: cause, leftOutBy: refusal.decidedBy };
-  }
-  if (!landing) return { state: 'ready' };
-  if (fateOf(landing) === 'open') return { state: 'published', landing };
-  return { state: 'left_out', reason: 'Its pull request was closed without being merged.', landing };
-}
-
-function afterChoice(last: ItemRow | undefined): Verdict | undefined {
-  if (!last || isVisit(last)) return undefined;
-  if (last.outcome === 'retry') return { state: 'waiting' };
-  const reason =
-    last.failure?.message ?? `${last.decidedBy ?? 'Somebody'} cancelled it. Retry it to start over.`;
-  return { state: 'left_out', reason, leftOutBy: last.decidedBy };
-}
-
-function unlessProven(visit: Visit): Verdict | undefined {
-  const { status, outcome, failure, question, cause } = visit;
-  if (isOpen(visit)) {
-    if (question !== null) return { state: 'asking', reason: shorten(question, MAX_QUOTED) };
-    return { state: 'working', reason: cause ? SENT_BACK[cause] : undefined };
-  }
-  if (failure && isMending(visit)) {
-    const trouble = cause === 'clash' ? 'clashes with' : 'fails on top of';
-    const reason = `It ${trouble} what comes before it, and could not be mended. ${failure.message}`;
-    return { state: 'left_out', reason };
-  }
-  if (failure) return { state: 'failed', reason: failure.message };
-  if (status === 'cancelled')
-    return { state: 'left_out', reason: 'It was cancelled. Retry it to start over.' };
-  return outcome === 'unchanged' ? { state: 'unchanged', reason: 'Its agent changed nothing.' } : undefined;
-}
-
-const SENT_BACK = {
-  clash: 'Sent back, since it clashes with what comes before it.',
-  together: 'Sent back, since it fails on top of what comes before it.',
-  message: 'Sent back with a message.',
-  review: 'Sent back by a review of the pull request.',
-  checks: "Sent back, since the forge's CI has failed.",
-};
-
-/** The approval that rejected a visit's work, or the landing whose pull request was closed while it waited. */
-function refusalByVisit(rows: BatchRows): Map<string, Row> {
-  const refusals = [
-    ...approvalsOf(rows).flatMap((row) => (row.outcome === 'reject' ? { row, ...row.decided } : [])),
-    ...landingsOf(rows).flatMap((row) => (row.failure?.code === 'rejected' ? { row, items: row.items } : [])),
-  ];
-  return new Map(refusals.flatMap(({ row, items = [] }) => items.map(({ runId }) => [runId, row] as const)));
 }
 
 /** The items of a pull request that is to be pushed again are ready, unless it has to wait for one of them. */

@@ -1,7 +1,7 @@
 // The lines in which a batch's own log tells what it did, and why.
 import { counted } from '../common/text';
-import { named } from './mending';
 import type { Move } from './moves';
+import { named } from './named';
 import { basesOf, type BatchRows, CHILDREN } from './rows';
 
 /** Undefined for a move that the list of children says enough about. */
@@ -36,8 +36,10 @@ export function tell(rows: BatchRows, move: Move): string | undefined {
       return `${move.why}, and goes back to its agent.`;
     case 'leaveOut':
       return `${move.key} is left out. ${move.failure.message}`;
-    case 'ask':
-      return `Waiting for a decision. ${move.message.replaceAll('\n\n', ' ')}`;
+    case 'ask': {
+      const waits = `Waiting for a decision on ${counted(move.offer.items.length, 'item')}.`;
+      return move.reason ? `${move.reason} ${waits}` : waits;
+    }
     case 'land':
       return `${move.spec.land === 'merge' ? 'Landing' : 'Publishing'} ${named(move.spec.items.map(({ key }) => key))}.`;
     default:

@@ -2,21 +2,15 @@
 import { counted } from '../common/text';
 import { hasPassed } from '../proof/result';
 import { moveInBlame } from '../workflow/blame';
-import { onBase, type Situation } from './base';
+import { onBase } from './base';
 import type { Combined } from './combinations';
-import { openDeliveries } from './deliveries';
+import { pullRequestFinder } from './deliveries';
 import { describeClash, mend, mendClash } from './mending';
 import { type Move, WAIT } from './moves';
 import { tryAgain } from './no-verdict';
 import type { ItemPatch } from './offer';
-import {
-  type BatchRows,
-  isOpen,
-  isOwn,
-  type LandingRow,
-  type VerificationRow,
-  verificationsOf,
-} from './rows';
+import { isOpen, isOwn, type VerificationRow, verificationsOf } from './rows';
+import type { Situation } from './situation';
 import { type Finished, patchesWithNeeds } from './standings';
 
 /** Items that have passed together. One whose changes were there already has the commit before it. */
@@ -39,15 +33,6 @@ export function roundOf({ rows, items }: Situation, ready: Finished[]): Finished
   return patchesWithNeeds(items, [...keys, ...published.map(({ key }) => key)]);
 }
 
-/** An item's own open pull request is the first that has it. Later ones have it only as a need. */
-export function pullRequestFinder(rows: BatchRows): (key: string) => LandingRow | undefined {
-  const landings = openDeliveries(rows).sort((a, b) => b.round - a.round);
-  const byKey = new Map(
-    landings.flatMap((landing) => landing.items.map(({ key }) => [key, landing] as const)),
-  );
-  return (key) => byKey.get(key);
-}
-
 /** Clashes are sent back last, so that they are put on commits which have passed. */
 export function verifyAndMend(situation: Situation, combination: Combined, items: Finished[]): Trial {
   const verdicts = verdictsOn(situation, combination);
@@ -56,9 +41,8 @@ export function verifyAndMend(situation: Situation, combination: Combined, items
   if (step.type === 'blame') {
     const { key, commit } = step.prefix;
     const why = `${key} fails on top of ${step.onto ? 'the items before it' : 'the base'}`;
-    return {
-      move: mend(situation, combination, { key, why, verificationId: verdicts.get(commit)?.id }) ?? WAIT,
-    };
+    const verificationId = verdicts.get(commit)?.id;
+    return { move: mend(situation, combination, { key, why, verificationId }) };
   }
   const move = mendClash(situation, combination, items);
   return move ? { move } : passed(situation, combination, verdicts.get(combination.commit), items);

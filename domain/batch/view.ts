@@ -1,8 +1,8 @@
 // A batch as people see it.
 import { pick } from '../common/pick';
-import { stillOffered } from './ask';
 import type { Batch, BatchItem } from './batch';
 import { sum } from './budget';
+import { stillOffered } from './frozen';
 import { approvalsOf, basesOf, type BatchRows, isOpen, landingsOf, rowsOfItem } from './rows';
 import { type Standing, standingsOf } from './standings';
 

@@ -1,10 +1,11 @@
 // Rule 2: each item is worked alone, in order, on top of those that it needs.
-import { afterLandings, onBase, onPresentBase, type Situation } from './base';
+import { afterLandings, onBase, onPresentBase } from './base';
 import { affordableItems } from './budget';
 import { combine, holds, isCombined } from './combinations';
-import { mendClash, roomLeft } from './mending';
+import { mendClash } from './mending';
 import { type Move, WAIT } from './moves';
 import { combinationsNamed, isMending, NEEDS_OF, rowsOfItem } from './rows';
+import { roomLeft, type Situation } from './situation';
 import { type Finished, hasPatch, mayBegin, patchesWithNeeds, type Standing } from './standings';
 
 export function work(situation: Situation): Move[] {

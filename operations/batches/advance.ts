@@ -1,28 +1,26 @@
 // A batch keeps no state of its own: domain/batch/plan.ts names its next moves, and this carries them out.
-import { isDeepStrictEqual } from 'node:util';
 import type { MoveOf } from '../../domain/batch/moves';
 import { nextMoves } from '../../domain/batch/plan';
 import { basesOf, type BatchRows, isOpen, landingsOf } from '../../domain/batch/rows';
-import { RunFault, TryAgain } from '../../domain/run/failure';
 import { isFinal, type RunStatus } from '../../domain/run/status';
-import { ofType } from '../../domain/run/stored';
-import { resolveRef } from '../../integrations/git/remote';
+import { ofType, type StoredRun } from '../../domain/run/stored';
 import { lockBatch } from '../../store/batches';
+import { loadNodes } from '../../store/children';
 import type { Db } from '../../store/database';
-import { appendOnce } from '../../store/events';
 import { insertReport } from '../../store/reports';
 import { setWakeDue } from '../../store/run-state';
-import { loadRun, loadRuns } from '../../store/runs';
-import { findUpstream } from '../../store/upstreams';
+import { loadRun } from '../../store/runs';
 import { activateRun, cancelRuns, endRun } from '../runs/lifecycle';
 import { type Progress, startAndWait } from '../runs/progress';
 import { tellTemporal } from '../runs/tell-temporal';
 import type { Services } from '../services';
-import { storePrefix, storeSentBack } from '../work/combine';
-import { remoteOf } from '../work/repository';
 import { openSource } from '../work/source';
-import { enterChild, type StoredMove } from './enter-child';
+import { enterChild } from './enter-child';
+import { isStoredFor, lookUpHead, storeCommits, type StoredMove } from './groundwork';
 import { readRows } from './read';
+
+/** Keeps the tree's lock short while many items begin. */
+const ENTRIES_AT_ONCE = 25;
 
 const LOOK_AGAIN_MS = 20_000;
 
@@ -73,9 +71,7 @@ export async function advanceBatch(
         ground.stored = await storeCommits(services, step, signal);
         break;
       case 'cancel':
-        await Promise.all(
-          step.rows.map(({ ownId }) => tellTemporal(services, ownId, temporal.cancel(ownId))),
-        );
+        await Promise.all(step.rows.map(({ id }) => tellTemporal(services, id, temporal.cancel(id))));
         break;
       case 'entered':
         break;
@@ -99,28 +95,29 @@ async function takeStep(tx: Db, runId: string, { hasOrigin, head, stored }: Grou
 
   const epoch = epochOf(rows);
   const moves = nextMoves(rows, Date.now(), head?.epoch === epoch ? head.commit : undefined);
-  let batch;
-  for (const move of moves) {
-    if (move.type === 'wait') return move;
-    if (move.type === 'lookUp') return { ...move, epoch };
-    if (move.type === 'cancel') {
-      await cancelRuns(
-        tx,
-        await loadRuns(tx, { id: { in: move.rows.map(({ ownId }) => ownId) } }),
-        move.reason,
-      );
-      return move;
+  let batch: StoredRun<'batch'> | undefined;
+  const loadBatch = async (): Promise<StoredRun<'batch'>> =>
+    (batch ??= ofType(await loadRun(tx, runId), 'batch'));
+  for (const move of moves.slice(0, ENTRIES_AT_ONCE)) {
+    switch (move.type) {
+      case 'wait':
+        return move;
+      case 'lookUp':
+        return { ...move, epoch };
+      case 'cancel':
+        await cancelRuns(tx, await loadNodes(tx, move.rows), move.reason);
+        return move;
+      case 'end':
+        await endRun(tx, await loadBatch(), move.end);
+        return { type: 'finished', status: move.end.status };
+      case 'verify':
+      case 'sendBack':
+        if (!isStoredFor(move, stored)) return move;
+        await enterChild({ tx, batch: await loadBatch(), rows }, stored);
+        break;
+      default:
+        await enterChild({ tx, batch: await loadBatch(), rows }, move);
     }
-    const needsGit = move.type === 'verify' || move.type === 'sendBack';
-    const entry = needsGit ? storedFor(move, stored) : move;
-    if (needsGit && !entry) return move;
-
-    batch ??= ofType(await loadRun(tx, runId), 'batch');
-    if (entry?.type === 'end') {
-      await endRun(tx, batch, entry.end);
-      return { type: 'finished', status: entry.end.status };
-    }
-    if (entry) await enterChild(tx, batch, rows, entry);
   }
   return { type: 'entered' };
 }
@@ -128,41 +125,4 @@ async function takeStep(tx: Db, runId: string, { hasOrigin, head, stored }: Grou
 /** A head that was looked up before the latest base or landing may be older than they are. */
 function epochOf(rows: BatchRows): number {
   return basesOf(rows).length + landingsOf(rows).filter((landing) => !isOpen(landing)).length;
-}
-
-function storedFor(move: MoveOf<'verify' | 'sendBack'>, stored?: StoredMove): StoredMove | undefined {
-  return stored && isDeepStrictEqual({ ...stored, ...move }, stored) ? stored : undefined;
-}
-
-async function storeCommits(
-  services: Services,
-  move: MoveOf<'verify' | 'sendBack'>,
-  signal: AbortSignal,
-): Promise<StoredMove> {
-  const combination = ofType(await loadRun(services.db, move.combinationId), 'combine');
-  if (move.type === 'sendBack')
-    return { ...move, start: await storeSentBack(services, combination, move.key, signal) };
-  await storePrefix(services, combination, move.commit, signal);
-  return move;
-}
-
-/** Undefined while the remote cannot be read. That must not end the batch, and with it a night's work. */
-async function lookUpHead(
-  services: Services,
-  runId: string,
-  epoch: number,
-  signal: AbortSignal,
-): Promise<string | undefined> {
-  const { db } = services;
-  const batch = ofType(await loadRun(db, runId), 'batch');
-  const branch = (await findUpstream(db, runId))?.branch ?? batch.spec.ref ?? batch.spec.baseBranch;
-  try {
-    return (await resolveRef(await remoteOf(services, batch), branch, signal)).commit;
-  } catch (error) {
-    const fault = error instanceof TryAgain ? error.fault : error;
-    if (!(fault instanceof RunFault)) throw error;
-    const text = `The base branch cannot be read. The batch waits, and keeps trying. ${fault.failure.message}`;
-    await appendOnce(db, runId, `unreadable-${epoch}`, [{ type: 'notice', text }]);
-    return undefined;
-  }
 }

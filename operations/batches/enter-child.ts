@@ -3,9 +3,8 @@ import type { MoveOf } from '../../domain/batch/moves';
 import { type BatchRows, CHILDREN } from '../../domain/batch/rows';
 import { tell } from '../../domain/batch/story';
 import { pick } from '../../domain/common/pick';
-import { verificationSpec } from '../../domain/proof/verification';
+import { type Verification, verificationSpec } from '../../domain/proof/verification';
 import { NO_CHANGES } from '../../domain/run/run';
-import type { RunSpec } from '../../domain/run/spec';
 import { failedWith } from '../../domain/run/status';
 import type { StoredRun } from '../../domain/run/stored';
 import type { Db } from '../../store/database';
@@ -14,126 +13,131 @@ import { loadRun } from '../../store/runs';
 import { findChanges } from '../../store/work';
 import { endRun } from '../runs/lifecycle';
 import { settleRun } from '../runs/settle';
-import type { storeSentBack } from '../work/combine';
 import { createChild, type NewChild } from '../workflows/create-child';
 import { enterCombination } from '../workflows/enter-combination';
 import { feedbackFrom } from '../workflows/feedback';
 import { enterItem } from './enter-item';
-
-type Batch = StoredRun<'batch'>;
-
-/** A move whose commits have been stored. */
-export type StoredMove =
-  MoveOf<'verify'> | (MoveOf<'sendBack'> & { start: Awaited<ReturnType<typeof storeSentBack>> });
+import type { StoredMove } from './groundwork';
 
 type Entry = StoredMove | MoveOf<'verifyBase' | 'work' | 'combine' | 'leaveOut' | 'ask' | 'land'>;
 
-export async function enterChild(tx: Db, batch: Batch, rows: BatchRows, move: Entry): Promise<void> {
+interface Parent {
+  tx: Db;
+  batch: StoredRun<'batch'>;
+  rows: BatchRows;
+}
+
+export async function enterChild(parent: Parent, move: Entry): Promise<StoredRun> {
+  const { tx, batch, rows } = parent;
   const text = tell(rows, move);
   if (text) await appendNext(tx, batch.id, 'story', { type: 'notice', text });
 
-  const place = (nodeId: string): Pick<NewChild, 'nodeId' | 'attempt' | 'visit'> => {
-    const attempt = (rows.byNode.get(nodeId)?.length ?? 0) + 1;
-    return { nodeId, attempt, visit: attempt };
-  };
-  /** For a child that makes no commit of its own. Unless it is a gate, its diff is all that the commit adds to the base. */
-  const enter = async (
-    nodeId: string,
-    kind: NewChild['kind'],
-    { originCommit, commit }: { originCommit: string; commit: string },
-    spec: RunSpec,
-  ): Promise<StoredRun> => {
-    const isGate = kind === 'gate';
-    const changes = isGate
-      ? null
-      : await findChanges(tx, batch.projectId, { from: originCommit, to: commit });
-    const commits = { originCommit, baseCommit: isGate ? commit : originCommit, commit };
-    return createChild(tx, batch, {
-      ...place(nodeId),
-      ...commits,
-      kind,
-      spec,
-      input: {},
-      changes: changes ?? NO_CHANGES,
-    });
-  };
-  const { verify, approvers } = batch.spec;
-
   switch (move.type) {
-    case 'verifyBase': {
-      const { commit } = move;
-      const spec = verificationSpec(batch.spec, {
+    case 'verifyBase':
+      return enterVerification(parent, CHILDREN.base, move.commit, {
         title: 'Verify the base',
-        commit,
-        verify,
-        mayFail: Object.keys(verify),
+        commit: move.commit,
+        mayFail: Object.keys(batch.spec.verify),
       });
-      await enter(CHILDREN.base, 'gate', { originCommit: commit, commit }, spec);
-      return;
-    }
     case 'work':
-      await enterItem(tx, batch, move.key, pick(move, 'originCommit', 'baseCommit', 'mayFail'));
-      return;
+      return enterItem(tx, batch, move.key, pick(move, 'originCommit', 'baseCommit', 'mayFail'));
     case 'combine':
-      await enterCombination(tx, batch, {
-        ...place(move.nodeId),
+      return enterCombination(tx, batch, {
+        ...placeOf(rows, move.nodeId),
         ...pick(move, 'title', 'originCommit', 'patches'),
         baseCommit: move.originCommit,
       });
-      return;
     case 'verify':
-      await enter(
+      return enterVerification(
+        parent,
         CHILDREN.verification,
-        'gate',
-        move,
-        verificationSpec(batch.spec, { ...pick(move, 'title', 'commit', 'mayFail'), verify }),
+        move.originCommit,
+        pick(move, 'title', 'commit', 'mayFail'),
       );
-      return;
-    case 'sendBack': {
-      const { key, verificationId, start } = move;
-      await enterItem(tx, batch, key, {
+    case 'sendBack':
+      return enterItem(tx, batch, move.key, {
         ...pick(move, 'originCommit', 'mayFail'),
-        baseCommit: start.baseCommit,
-        sentBack: { cause: verificationId ? 'together' : 'clash', ...pick(start, 'commit', 'conflicts') },
-        feedback: verificationId ? await feedbackFrom(tx, await loadRun(tx, verificationId)) : undefined,
+        baseCommit: move.start.baseCommit,
+        sentBack: {
+          cause: move.verificationId ? 'together' : 'clash',
+          ...pick(move.start, 'commit', 'conflicts'),
+        },
+        feedback: move.verificationId
+          ? await feedbackFrom(tx, await loadRun(tx, move.verificationId))
+          : undefined,
       });
-      return;
-    }
-    case 'leaveOut': {
-      const { key, failure, originCommit } = move;
-      const title = `Leave ${key} out`;
-      const spec: RunSpec = {
-        type: 'end',
-        title,
-        status: 'failed',
-        message: null,
-        output: null,
-        gitWorkflow: 'none',
-      };
-      await endRun(
-        tx,
-        await enter(key, 'end', { originCommit, commit: originCommit }, spec),
-        failedWith(failure),
-      );
-      return;
-    }
-    case 'ask': {
-      const { offer, message } = move;
-      const choices = ['approve', 'reject'];
-      const spec: RunSpec = {
-        type: 'human',
-        title: 'Approval',
-        message,
-        choices,
-        approvers,
-        timeoutSeconds: null,
-        offer,
-      };
-      // It waits from the moment that the batch names it.
-      await settleRun(tx, await enter(CHILDREN.approval, 'human', move, spec));
-      return;
-    }
+    case 'leaveOut':
+      return leaveOut(parent, move);
+    case 'ask':
+      return ask(parent, move);
     case 'land':
-      await enter(CHILDREN.landing, 'end', move, move.spec);
+      return enterOnWork(parent, CHILDREN.landing, move, { kind: 'end', spec: move.spec });
   }
+}
+
+function placeOf({ byNode }: BatchRows, nodeId: string): Pick<NewChild, 'nodeId' | 'attempt' | 'visit'> {
+  const attempt = (byNode.get(nodeId)?.length ?? 0) + 1;
+  return { nodeId, attempt, visit: attempt };
+}
+
+function enterVerification(
+  { tx, batch, rows }: Parent,
+  nodeId: string,
+  originCommit: string,
+  verification: Verification,
+): Promise<StoredRun> {
+  const { commit } = verification;
+  return createChild(tx, batch, {
+    ...placeOf(rows, nodeId),
+    ...{ originCommit, baseCommit: commit, commit, changes: NO_CHANGES },
+    kind: 'gate',
+    spec: verificationSpec(batch.spec, { ...verification, verify: batch.spec.verify }),
+  });
+}
+
+/** For an approval or an end, whose diff is all that its commit adds to the base. */
+async function enterOnWork(
+  { tx, batch, rows }: Parent,
+  nodeId: string,
+  { originCommit, commit }: { originCommit: string; commit: string },
+  child: Pick<NewChild, 'kind' | 'spec'>,
+): Promise<StoredRun> {
+  const changes = await findChanges(tx, batch.projectId, { from: originCommit, to: commit });
+  return createChild(tx, batch, {
+    ...placeOf(rows, nodeId),
+    ...{ originCommit, baseCommit: originCommit, commit, changes },
+    ...child,
+  });
+}
+
+async function ask(parent: Parent, move: MoveOf<'ask'>): Promise<StoredRun> {
+  const approval = await enterOnWork(parent, CHILDREN.approval, move, {
+    kind: 'human',
+    spec: {
+      type: 'human',
+      title: 'Approval',
+      message: move.reason,
+      choices: ['approve', 'reject'],
+      approvers: parent.batch.spec.approvers,
+      timeoutSeconds: null,
+      offer: move.offer,
+    },
+  });
+  // It waits from the moment that the batch names it.
+  await settleRun(parent.tx, approval);
+  return approval;
+}
+
+async function leaveOut(
+  parent: Parent,
+  { key, originCommit, failure }: MoveOf<'leaveOut'>,
+): Promise<StoredRun> {
+  const title = `Leave ${key} out`;
+  const commits = { originCommit, commit: originCommit };
+  const end = await enterOnWork(parent, key, commits, {
+    kind: 'end',
+    spec: { type: 'end', title, status: 'failed', message: null, output: null, gitWorkflow: 'none' },
+  });
+  await endRun(parent.tx, end, failedWith(failure));
+  return end;
 }

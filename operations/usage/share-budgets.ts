@@ -3,7 +3,7 @@ import { MONTHLY_BUDGET_OF } from '../../domain/run/next-steps';
 import type { StoredRun } from '../../domain/run/stored';
 import { type Allowance, allowanceUnder, type SharedBudget } from '../../domain/usage/allowance';
 import { formatUsd } from '../../domain/usage/budget';
-import { findBatchBudget, readSpender } from '../../store/batches';
+import { findBatchBudget, readCostBeforeMending, readSpender } from '../../store/batches';
 import { loadGroupsAbove } from '../../store/children';
 import { type Db, lockName } from '../../store/database';
 import { readProject } from '../../store/projects';
@@ -18,6 +18,8 @@ export interface TreeBudget {
   usd: number;
   /** For a batch: the visit of the item that the run works on. */
   visitId?: string;
+  /** For an item: what its earlier visits have spent. */
+  spentBeforeUsd?: number;
 }
 
 export async function treeBudgetsOver({ db }: Services, run: StoredRun): Promise<TreeBudget[]> {
@@ -27,8 +29,19 @@ export async function treeBudgetsOver({ db }: Services, run: StoredRun): Promise
     return usd ? { runId, title, usd } : [];
   });
   const [first] = groups;
-  const batch = first?.parentRunId ? await findBatchBudget(db, run.rootRunId) : undefined;
-  return batch ? [{ ...batch, runId: run.rootRunId, visitId: first?.id }, ...budgets] : budgets;
+  return first?.spec.batchItem ? budgetsOverItem(db, first, budgets[0]) : budgets;
+}
+
+async function budgetsOverItem(
+  db: Db,
+  { id, rootRunId }: StoredRun,
+  own?: TreeBudget,
+): Promise<TreeBudget[]> {
+  const batch = await findBatchBudget(db, rootRunId);
+  return [
+    ...(batch ? [{ ...batch, runId: rootRunId, visitId: id }] : []),
+    ...(own ? [{ ...own, spentBeforeUsd: await readCostBeforeMending(db, id) }] : []),
+  ];
 }
 
 /**
@@ -63,10 +76,10 @@ export async function releaseAllowance(
 async function sharedBudgets(tx: Db, run: StoredRun, trees: TreeBudget[]): Promise<SharedBudget[]> {
   const budgets: SharedBudget[] = [];
   for (const tree of trees) {
-    const { runId } = tree;
+    const { runId, spentBeforeUsd = 0 } = tree;
     budgets.push({
       ...(await selectReservations(tx, run, runId)),
-      spentUsd: await readTotalCost(tx, runId),
+      spentUsd: spentBeforeUsd + (await readTotalCost(tx, runId)),
       ...(await termsOf(tx, tree)),
     });
   }
@@ -87,8 +100,12 @@ async function sharedBudgets(tx: Db, run: StoredRun, trees: TreeBudget[]): Promi
 
 async function termsOf(
   tx: Db,
-  { title, usd, visitId }: TreeBudget,
+  { title, usd, visitId, spentBeforeUsd }: TreeBudget,
 ): Promise<Pick<SharedBudget, 'limitUsd' | 'owner' | 'nextStep'>> {
+  if (spentBeforeUsd !== undefined) {
+    const nextStep = 'The work so far is kept. Tell the item to go on, or retry it with a larger budget.';
+    return { limitUsd: usd, owner: `The item ${title}`, nextStep };
+  }
   if (!visitId) {
     const nextStep =
       "The work so far is kept. Follow this run up, or raise the workflow's budget and run it again.";
