@@ -47,7 +47,7 @@ async function selectChildren(db: Db, id: string): Promise<Row[]> {
           'cause', run.input #> '{sentBack,cause}', 'question', questions.text,
           'conflicts', CASE WHEN run.finished_at IS NULL THEN run.input #> '{sentBack,conflicts}' END)
         WHEN run.node_id IN (${CHILDREN.base}, ${CHILDREN.verification}) THEN
-          jsonb_build_object('unverified', coalesce(run.output -> 'unverified', '[]'))
+          jsonb_build_object('unverified', coalesce(run.output -> 'unverified', '[]'), 'afresh', run.spec -> 'afresh')
         WHEN run.node_id = ${CHILDREN.approval} THEN jsonb_build_object(
           'offer', CASE WHEN run.position = latest.position THEN run.spec -> 'offer' END, 'decided', run.output)
         WHEN run.node_id = ${CHILDREN.landing} THEN run.spec

@@ -18,7 +18,7 @@ export type Move =
   | { type: 'verifyBase'; commit: string }
   | ({ type: 'work'; key: string; baseCommit: string } & OnBase)
   | { type: 'combine'; nodeId: string; title: string; originCommit: string; patches: Patch[] }
-  | ({ type: 'verify'; title: string; combinationId: string; commit: string } & OnBase)
+  | ({ type: 'verify'; title: string; combinationId: string; commit: string; afresh?: true } & OnBase)
   /** Without a `verificationId`, the item clashes. */
   | ({ type: 'sendBack'; key: string; why: string; combinationId: string; verificationId?: string } & OnBase)
   | { type: 'leaveOut'; key: string; originCommit: string; failure: Failure }

@@ -26,13 +26,19 @@ function pausesAfter({ code }: Failure): number[] {
 export function tryAgain(what: string, fruitless: Row[], now: number, next: Move): Move {
   const last = fruitless.at(-1);
   if (!last) return next;
-  const cause = last.failure ?? failure('interrupted', 'It was cancelled', 'Restart the batch.');
-  const pause = pausesAfter(cause)[fruitless.length - 1];
-  if (pause === undefined) {
-    return { type: 'stall', failure: { ...cause, message: `${what} gave no verdict. ${cause.message}` } };
-  }
+  const pause = pausesAfter(causeOf(last))[fruitless.length - 1];
+  if (pause === undefined) return stall(what, last);
   const until = (last.finishedAt ?? now) + pause * 1000;
   return now < until ? { type: 'wait', until } : next;
+}
+
+export function stall(what: string, last: Row): Move {
+  const cause = causeOf(last);
+  return { type: 'stall', failure: { ...cause, message: `${what} gave no verdict. ${cause.message}` } };
+}
+
+function causeOf(row: Row): Failure {
+  return row.failure ?? failure('interrupted', 'It was cancelled', 'Replay the batch.');
 }
 
 /** The tries since the last one that succeeded. */

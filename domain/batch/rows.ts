@@ -45,6 +45,7 @@ export type ItemRow = Visit | (Row & { kind: 'human' | 'end'; comment: string | 
 
 export interface VerificationRow extends Row {
   unverified: string[];
+  afresh: true | null;
 }
 
 /** Only one that can still matter is read with its details. */

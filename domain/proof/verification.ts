@@ -2,7 +2,7 @@ import { chooseAgent } from '../agent/choice';
 import { type ProofSpec, SourceSpec } from '../run/spec';
 import { TASK_DEFAULTS } from '../task/task';
 
-export interface Verification extends Pick<ProofSpec, 'title' | 'verify' | 'mayFail'> {
+export interface Verification extends Pick<ProofSpec, 'title' | 'verify' | 'mayFail' | 'afresh'> {
   commit: string;
 }
 

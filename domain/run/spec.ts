@@ -82,6 +82,7 @@ export const ProofSpec = z.object({
   hunksSeconds: z.number().nullable(),
   since: CommitId.describe('The commit that the change was made on'),
   onlyVerifies: z.literal(true).optional().describe('It runs the commands, and has no change to compare'),
+  afresh: z.literal(true).optional().describe('It takes over no earlier result'),
   sandbox: SandboxSpec.omit({ prompt: true }).describe('The settings of its rows'),
 });
 export type ProofSpec = z.infer<typeof ProofSpec>;

@@ -52,7 +52,7 @@ export async function enterChild(parent: Parent, move: Entry): Promise<StoredRun
         parent,
         CHILDREN.verification,
         move.originCommit,
-        pick(move, 'title', 'commit', 'mayFail'),
+        pick(move, 'title', 'commit', 'mayFail', 'afresh'),
       );
     case 'sendBack':
       return enterItem(tx, batch, move.key, {

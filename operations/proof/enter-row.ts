@@ -22,7 +22,7 @@ export async function enterRow(
   const { protect, ...settings } = proof.spec.sandbox;
   const spec: SandboxSpec = { ...settings, ...(!differs && protect && { protect }), title, prompt: command };
   const before = tries.filter(({ nodeId }) => nodeId === name);
-  const original = await reusable(tx, proof, row, spec, before.length);
+  const original = proof.spec.afresh ? undefined : await reusable(tx, proof, row, spec, before.length);
 
   const run = await createChild(tx, proof, {
     kind: 'gate',

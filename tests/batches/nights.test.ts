@@ -25,6 +25,7 @@ function randomWorld(seed, odds, behaviours) {
   return new World(Object.fromEntries(items), {
     ...{ seed, odds, clashes: pairs(), culprits: pairs() },
     land: oneOf(['merge', 'pull_request']),
+    failsAs: oneOf(['command_failed', 'command_failed', 'timeout']),
     concurrency: oneOf([null, 1, 2, 10]),
     budgetUsd: odds.failure && chance(0.3) ? 1 + below(20) : null,
     readyIn: chance(0.4) ? below(400) : undefined,

@@ -185,15 +185,39 @@ describe('putting together', () => {
     expect(times.at(-1) - times[0]).toBeGreaterThan(30 * 60_000);
   });
 
-  test('a verification that keeps timing out ends the batch, blames nobody and keeps the work', () => {
-    const world = night({ a: {}, b: {} }, { faultOf: (_, isBase) => !isBase && 'timeout' });
+  const eight = Object.fromEntries([...'abcdefgh'].map((key) => [key, {}]));
 
-    expect(world.end).toMatchObject({ status: 'failed', failure: { code: 'timeout' } });
-    expect([world.named(CHILDREN.verification).length, keysOf(world, 'sendBack')]).toEqual([3, []]);
+  test.each(['timeout', 'setup_failed'])(
+    'a %s that only a pair has is blamed, once the items before it have passed anew',
+    (failsAs) => {
+      const world = night(eight, { culprits: [['b', 'f']], failsAs });
+      const blamed = world.moves.findIndex(({ type }) => type === 'sendBack');
+
+      expect(world.moves.slice(blamed - 2, blamed + 1)).toMatchObject([
+        { title: 'Verify the items up to e', afresh: true },
+        { title: 'Verify the items up to f' },
+        { key: 'f' },
+      ]);
+      expect(world.offered()).toHaveLength(8);
+    },
+  );
+
+  test('a setup that fails everywhere ends the batch, blames nobody and keeps the work', () => {
+    const world = night(eight, { faultOf: (_, isBase) => !isBase && 'setup_failed' });
+
+    expect(world.end).toMatchObject({ status: 'failed', failure: { code: 'setup_failed' } });
+    expect([world.named(CHILDREN.verification).length, keysOf(world, 'sendBack')]).toEqual([6, []]);
     expect(world.item('b')).toMatchObject({
       reason: expect.stringContaining('Its work is kept'),
       commit: expect.any(String),
     });
+  });
+
+  test.each([3, 4, 5])('a setup that fails %i times and then recovers blames nobody', (count) => {
+    let faults = count;
+    const world = night(eight, { faultOf: (_, isBase) => !isBase && faults-- > 0 && 'setup_failed' });
+
+    expect([keysOf(world, 'sendBack'), world.offered().length]).toEqual([[], 8]);
   });
 });
 

@@ -328,10 +328,12 @@ export class World {
       ? (commits[index - 1]?.commit ?? originCommit)
       : clashes.find((each) => each.key === key).onto;
     if (verificationId) {
-      const { commit, failure } = this.rows.find(({ id }) => id === verificationId);
-      assert.deepEqual([commit, failure.code], [commits[index].commit, 'command_failed']);
+      const { commit, status, failure } = this.rows.find(({ id }) => id === verificationId);
+      assert.deepEqual([commit, status], [commits[index].commit, 'failed']);
       const isCulprit = this.isRed(commit) && (index === 0 || !this.isRed(baseCommit));
-      assert(isCulprit || this.settings.odds.flake, `${key} is blamed wrongly`);
+      // Luck can be bad enough to pass for a fault.
+      const { flake, outage } = this.settings.odds;
+      assert(isCulprit || (failure.code === 'command_failed' ? flake : outage), `${key} is blamed wrongly`);
     }
     this.#visit(key, { originCommit, baseCommit, cause: verificationId ? 'together' : 'clash' });
   }
@@ -364,17 +366,18 @@ export class World {
     this.#add(nodeId, { originCommit, runIds: patches.map(({ runId }) => runId), output: null, finish });
   }
 
-  #verify(nodeId, { originCommit, commit }) {
+  #verify(nodeId, { originCommit, commit, afresh = null }) {
     const isBase = nodeId === CHILDREN.base;
     const finish = () => {
       const fault = this.settings.faultOf?.(commit, isBase);
       if (fault) return fails(fault);
       if (this.isUnlucky('outage'))
         return fails(this.random.oneOf(['engine_lost', 'setup_failed', 'timeout']));
-      if (!isBase && (this.isRed(commit) || this.isUnlucky('flake'))) return fails('command_failed');
+      if (!isBase && this.isRed(commit)) return fails(this.settings.failsAs ?? 'command_failed');
+      if (!isBase && this.isUnlucky('flake')) return fails('command_failed');
       return { ...SUCCEEDED, unverified: this.trees.get(commit).red };
     };
-    this.#add(nodeId, { originCommit, commit, unverified: [], finish }, 10);
+    this.#add(nodeId, { originCommit, commit, afresh, unverified: [], finish }, 10);
   }
 
   #land({ originCommit, commit, spec }) {
