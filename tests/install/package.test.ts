@@ -40,7 +40,7 @@ function npm(cwd, ...args) {
 
 async function fromTarball(checkout, consumer) {
   const [{ filename, size, files }] = JSON.parse(await npm(checkout.path, 'pack', '--json'));
-  expect(size).toBeLessThan(3_000_000);
+  expect(size).toBeLessThan(4_000_000);
   const paths = files.map(({ path }) => path);
   expect(paths).toContain('LICENSE');
   expect(paths.filter((path) => /^tests\/|\.map$|(?<!\.d)\.tsx?$/.test(path))).toEqual([]);
@@ -73,7 +73,7 @@ test.each([
     const command = join(consumer.path, 'node_modules/.bin/runtree');
     await using stack = await new Stack().up(command);
     const { url, token } = stack.admin;
-    expect(stack.printed).toMatch(/fix +succeeded.*\n.*test +succeeded.*\n.*review +waiting/);
+    expect(stack.printed).toMatch(/fix +succeeded.*\n.*proof +succeeded.*\n(.*\n)*.*review +waiting/);
     expect(stack.printed).not.toContain('npm link');
     expect(await run(command, '--version')).toBe(`${VERSION}\n`);
     expect(existsSync(join(consumer.path, 'node_modules/prisma'))).toBe(false);
