@@ -1,5 +1,6 @@
 // One function for each guarantee. It reads a finished round, and yields what breaks the guarantee.
 import { isDeepStrictEqual } from 'node:util';
+import { onlyApprovedAndVerifiedWorkLandsOnce } from './batches';
 import { ANSWER, LINES } from './load';
 
 const allRuns = (api) => api.all('/runs?limit=200');
@@ -7,9 +8,14 @@ const show = JSON.stringify;
 
 export async function* everyRunEndsAsExpected({ api, user }) {
   const runs = await allRuns(api);
-  for (const { id, nodeId, status, finishedAt, failure } of runs) {
+  for (const { id, rootRunId, kind, nodeId, status, finishedAt, failure } of runs) {
+    const isRedTogether =
+      kind === 'gate' &&
+      failure?.code === 'command_failed' &&
+      user.batches.some((batch) => batch.id === rootRunId);
     if (!finishedAt) yield `${id} is still ${status}`;
-    else if (nodeId && failure) yield `${id}, the node ${nodeId}, failed with ${show(failure)}`;
+    else if (nodeId && failure && !isRedTogether)
+      yield `${id}, the node ${nodeId}, failed with ${show(failure)}`;
   }
   for (const { id, parentRunId } of runs) {
     if (!parentRunId && !user.accepted.has(id)) yield `${id} was never asked for`;
@@ -18,7 +24,11 @@ export async function* everyRunEndsAsExpected({ api, user }) {
   for (const [id, { nodes, ...ending }] of user.accepted) {
     const run = runs.find((each) => each.id === id);
     const below = runs.filter((each) => each.parentRunId && each.rootRunId === id);
-    const expected = { pushed: false, ...ending, ...(nodes && { nodes: nodes.toSorted() }) };
+    const expected = {
+      ...(run?.spec.type !== 'batch' && { pushed: false }),
+      ...ending,
+      ...(nodes && { nodes: nodes.toSorted() }),
+    };
     const actual = {
       status: run?.status,
       agent: run?.spec.agent,
@@ -50,7 +60,9 @@ export async function* everyEventIsStoredOnceInOrder({ api, user }) {
     const wasTold = user.messages.some(({ runId }) => runId === run.id);
     const said = events
       .filter(({ type }) => !MAY_RECUR.includes(type))
-      .map(({ type, text, at, data }) => (wasTold ? show([type, text, at, data]) : `${type} ${text}`));
+      .map(({ type, text, at, data }) =>
+        wasTold || type === 'node' ? show([type, text, wasTold && at, data]) : `${type} ${text}`,
+      );
     const repeat = said.find((each, index) => said.indexOf(each) < index);
     if (repeat) yield `${run.id} has "${repeat}" twice`;
 
@@ -58,7 +70,7 @@ export async function* everyEventIsStoredOnceInOrder({ api, user }) {
     if (run.finishedAt && last !== run.status) yield `${run.id} has ${run.status}, but its log says ${last}`;
 
     const wasCutShort = run.status === 'cancelled' || !run.finishedAt;
-    if (run.spec.agent === 'command') {
+    if (run.spec.agent === 'command' && !run.reusedFromRunId) {
       const lines = texts('output');
       const stray = lines.findIndex((line, index) => line !== String(index + 1));
       if (stray >= 0) yield `${run.id} has "${lines[stray]}" as line ${stray + 1}`;
@@ -86,10 +98,11 @@ export async function* noCallIsChargedTwice({ stack, model }) {
 }
 
 export async function* noAgentStartsTwice({ api, witness }) {
-  for (const { id, spec, status, followUpOfRunId } of await allRuns(api)) {
+  for (const { id, spec, status, followUpOfRunId, reusedFromRunId } of await allRuns(api)) {
     const starts = witness.startsOf(id);
     // This also shows that the witness is heard.
-    const least = spec.type === 'sandbox' && status === 'succeeded' && !followUpOfRunId ? 1 : 0;
+    const least =
+      spec.type === 'sandbox' && status === 'succeeded' && !(followUpOfRunId ?? reusedFromRunId) ? 1 : 0;
     if (starts > 1 || starts < least) yield `${id} started ${starts} times`;
   }
 }
@@ -119,8 +132,9 @@ export async function* everyMessageIsReadOnce({ api, user, model }) {
   }
 }
 
-export async function* eachBranchIsPushedOnce({ api, remote }) {
-  const pushers = (await allRuns(api)).filter(({ branch }) => branch);
+export async function* eachBranchIsPushedOnce({ api, user, remote }) {
+  const isOfBatch = ({ rootRunId }) => user.batches.some(({ id }) => id === rootRunId);
+  const pushers = (await allRuns(api)).filter((run) => run.branch && !isOfBatch(run));
   const branches = remote.branches();
   for (const branch of branches) {
     if (!pushers.some((run) => run.branch === branch)) yield `${branch} belongs to no run`;
@@ -156,6 +170,7 @@ const GUARANTEES = [
   noDecisionIsLost,
   everyMessageIsReadOnce,
   eachBranchIsPushedOnce,
+  onlyApprovedAndVerifiedWorkLandsOnce,
   eachTaskMirrorsItsLatestRun,
   noSandboxIsLeft,
 ];

@@ -1,6 +1,7 @@
 import { SONNET } from '../support/claude';
 import { bash, say, scriptedModel } from '../support/model';
 import { sh, workflowFile } from '../support/workflow';
+import { BATCH_JOBS, batchStarter } from './batches';
 
 /** Every command prints the numbers up to this, over two seconds. */
 export const LINES = 500;
@@ -91,6 +92,8 @@ const JOBS = {
     await hesitate();
     await user.cancel(run);
   },
+
+  ...BATCH_JOBS,
 };
 
 export const KINDS_OF_JOB = Object.keys(JOBS).length;
@@ -115,10 +118,9 @@ export function planLoad(dice, count, overMs) {
 /** Sets up the project, the workflow and the model. `carry` does jobs, and returns why any could not be done. */
 export async function prepareLoad(api, user, { witness, remote }) {
   const script = (work) => [witness.script, '[ -e ~/installed ] || exit 9', COUNT, work].join('\n');
-  const { id: projectId } = await api.project(remote.url, {
-    allowedHosts: [witness.host],
-    setup: 'seq 1000000 > ~/installed',
-  });
+  const settings = { allowedHosts: [witness.host], setup: 'seq 1000000 > ~/installed' };
+  const { id: projectId } = await api.project(remote.url, settings);
+  const handOver = batchStarter(user, { witness, remote, script, settings });
   const nodes = `
     fan:
       kind: workflow
@@ -146,7 +148,7 @@ export async function prepareLoad(api, user, { witness, remote }) {
   const carryOut = async ({ kind, atMs, hesitationMs }) => {
     try {
       await user.pause(atMs);
-      await JOBS[kind]({ user, task, workflow }, () => user.pause(hesitationMs));
+      await JOBS[kind]({ user, task, workflow, handOver }, () => user.pause(hesitationMs));
       return [];
     } catch (error) {
       return [`A job of the kind "${kind}" broke off: ${error.message}`];

@@ -40,7 +40,7 @@ async function summaryOf({ stack, user, remote, faults }) {
   );
   return [
     `Faults: ${kills} kills, ${faults.length - kills} freezes`,
-    `Asked: ${user.accepted.size} runs, ${user.decisions.length} decisions, ${user.messages.length} messages, with ${user.retries} retries`,
+    `Asked: ${user.accepted.size} runs, ${user.batches.length} of them batches, ${user.decisions.length} decisions, ${user.messages.length} messages, with ${user.retries} retries`,
     `Done: ${runs} runs with their nodes, ${containers} containers, ${events} events, ${remote.branches().length} branches`,
   ].join('\n');
 }

@@ -1,4 +1,5 @@
 import { docker } from '../support/stack';
+import { onlyApprovedAndVerifiedWorkLandsOnce } from './batches';
 import {
   eachBranchIsPushedOnce,
   eachTaskMirrorsItsLatestRun,
@@ -14,15 +15,15 @@ import {
 import { playRound } from './round';
 
 let round;
-beforeAll(async () => (round = await playRound({ seed: 1, faults: 10 })), 240_000);
+beforeAll(async () => (round = await playRound({ seed: 1, faults: 10 })), 400_000);
 afterAll(() => round?.[Symbol.asyncDispose]());
 
 test('every guarantee holds when each part has been killed once and frozen once', async () => {
   expect([...round.brokenJobs, ...(await violationsOf(round))]).toEqual([]);
   const { accepted, decisions, messages } = round.user;
   // One more where a message became a follow-up.
-  expect([11, 12]).toContain(accepted.size);
-  expect([decisions.length, messages.length, round.remote.branches().length]).toEqual([2, 3, 4]);
+  expect([13, 14]).toContain(accepted.size);
+  expect([decisions.length, messages.length, round.remote.branches().length]).toEqual([5, 3, 4]);
 });
 
 describe('the checker notices', () => {
@@ -92,6 +93,18 @@ describe('the checker notices', () => {
     const commit = repo.git('rev-parse', branch);
     for (const pushed of ['main', commit]) clone.git('push', '--force', 'origin', `${pushed}:${branch}`);
     await expectViolation(eachBranchIsPushedOnce, `${branch} got ["${commit}",`);
+  });
+
+  test('an item that lands twice, in a tree that was never verified', async () => {
+    const [{ id, repo }] = round.user.batches;
+    const commit = repo.commit({ 'first.item': 'once\nonce\n' });
+    for (const text of [
+      'moved the base 2 times',
+      `landed ${commit}, whose tree never passed`,
+      'has commits for',
+    ]) {
+      await expectViolation(onlyApprovedAndVerifiedWorkLandsOnce, `${id} ${text}`);
+    }
   });
 
   test('a stale mirror', async () => {

@@ -10,7 +10,7 @@ import { startRemote, startWitness } from './witnesses';
 const FAULTS_PER_JOB = 3;
 /** Jobs begin this long before the last fault, so that it can still hit them. */
 const LAST_JOB_MS = 15_000;
-const SETTLE_SECONDS = 150;
+const SETTLE_SECONDS = 300;
 
 /**
  * Puts a new stack through a load and faults, lets it settle, and leaves it running for the checker.

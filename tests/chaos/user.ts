@@ -10,6 +10,7 @@ export class User {
   accepted = new Map();
   decisions = [];
   messages = [];
+  batches = [];
   retries = 0;
 
   #api;
@@ -23,21 +24,28 @@ export class User {
   get = async (path) => bodyOf(await this.#insist('GET', path));
   post = async (path, body?, headers?) => bodyOf(await this.#insist('POST', path, body, headers));
 
-  async start(path, ending) {
+  /** For what has a name and takes no key. */
+  async create(path, body) {
+    const answer = await this.#insist('POST', path, body);
+    if (!answer.isRetry || answer.status !== 409) return bodyOf(answer);
+    return (await this.get(`${path}?limit=200`)).items.find(({ name }) => name === body.name);
+  }
+
+  async start(path, ending, body?) {
     const headers = { 'idempotency-key': randomUUID() };
-    const run = await this.post(path, undefined, headers);
+    const run = await this.post(path, body, headers);
     this.accepted.set(run.id, ending);
     // As if that answer had been lost. A second run would be one that nobody asked for.
-    await this.post(path, undefined, headers);
+    await this.post(path, body, headers);
     return run;
   }
 
   cancel = (run) => this.post(`/runs/${run.id}/cancel`);
 
   /** Once it is acknowledged, a decision is never sent again. */
-  async decide(run, choice) {
+  async decide(run, choice, more = {}) {
     const decision = { choice, comment: randomUUID() };
-    const answer = await this.#insist('POST', `/runs/${run.id}/decision`, decision);
+    const answer = await this.#insist('POST', `/runs/${run.id}/decision`, { ...decision, ...more });
     const wasRecorded = answer.isRetry && answer.body.detail?.includes(`has already decided: ${choice}`);
     if (!wasRecorded) bodyOf(answer);
     this.decisions.push({ runId: run.id, ...decision });

@@ -3,12 +3,14 @@ import { httpGitServer } from '../support/git-server';
 import { makeRepo } from '../support/repo';
 import { webServer } from '../support/web-server';
 
-/** A server that each agent calls as it starts. */
+/** A server that each agent calls as it starts, and each check of a batch once it has passed. */
 export async function startWitness() {
   const starts = new Map();
+  const verified = new Set();
   const server = await webServer('http', ({ url }) => {
     const [, runId, start] = url.split('/');
-    starts.set(runId, new Set(starts.get(runId)).add(start));
+    if (runId === 'verified') verified.add(start);
+    else starts.set(runId, new Set(starts.get(runId)).add(start));
     return '';
   });
   return {
@@ -16,6 +18,8 @@ export async function startWitness() {
     /** The call passes the gateway, so it may have to be repeated. It names its start, which then counts once. */
     script: `start=$(cat /proc/sys/kernel/random/uuid)
 until curl --silent --fail ${server.url}/$RUNTREE_RUN_ID/$start; do sleep 0.2; done`,
+    vouch: `until curl --silent --fail ${server.url}/verified/$(git rev-parse 'HEAD^{tree}'); do sleep 0.2; done`,
+    hasVerified: (tree) => verified.has(tree),
     startsOf: (runId) => starts.get(runId)?.size ?? 0,
   };
 }
