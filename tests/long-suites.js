@@ -4,6 +4,7 @@
 exports.CI_SUITES = [
   'agents/repository-settings',
   'agents/steering',
+  'chaos/round',
   'crashes/outages',
   'crashes/runs',
   'crashes/sleep',

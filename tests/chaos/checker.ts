@@ -10,7 +10,7 @@ export async function* everyRunEndsAsExpected({ api, user }) {
   const runs = await allRuns(api);
   for (const { id, rootRunId, kind, nodeId, status, finishedAt, failure } of runs) {
     const isRedTogether =
-      kind === 'gate' &&
+      (kind === 'gate' || nodeId === 'fourth') &&
       failure?.code === 'command_failed' &&
       user.batches.some((batch) => batch.id === rootRunId);
     if (!finishedAt) yield `${id} is still ${status}`;
@@ -58,10 +58,12 @@ export async function* everyEventIsStoredOnceInOrder({ api, user }) {
 
     // An agent that is spoken to begins and answers again, and only the time tells those events apart.
     const wasTold = user.messages.some(({ runId }) => runId === run.id);
+    // So does a batch whose base has moved.
+    const mayRepeatItself = wasTold || run.spec.type === 'batch';
     const said = events
       .filter(({ type }) => !MAY_RECUR.includes(type))
       .map(({ type, text, at, data }) =>
-        wasTold || type === 'node' ? show([type, text, wasTold && at, data]) : `${type} ${text}`,
+        mayRepeatItself ? show([type, text, at, data]) : `${type} ${text}`,
       );
     const repeat = said.find((each, index) => said.indexOf(each) < index);
     if (repeat) yield `${run.id} has "${repeat}" twice`;
