@@ -1,6 +1,7 @@
 import type { routes } from '../routes';
 import { artifactHandlers } from './artifacts';
 import { batchHandlers } from './batches';
+import { batchItemHandlers } from './batch-items';
 import { channelHandlers } from './channels';
 import { handoverHandlers } from './handover';
 import { installHandlers } from './install';
@@ -23,6 +24,7 @@ export const handlers: Handlers<typeof routes> = {
   ...handoverHandlers,
   ...runHandlers,
   ...batchHandlers,
+  ...batchItemHandlers,
   ...messageHandlers,
   ...receiptHandlers,
   ...reviewHandlers,

@@ -1,6 +1,7 @@
 // What each route takes and answers. The client is typed from these tables, so they import only from domain/.
 import { artifactRoutes } from './artifacts';
 import { batchRoutes } from './batches';
+import { batchItemRoutes } from './batch-items';
 import { channelRoutes } from './channels';
 import { handoverRoutes } from './handover';
 import { installRoutes } from './install';
@@ -22,6 +23,7 @@ export const routes = {
   ...handoverRoutes,
   ...runRoutes,
   ...batchRoutes,
+  ...batchItemRoutes,
   ...messageRoutes,
   ...receiptRoutes,
   ...reviewRoutes,

@@ -9,7 +9,7 @@ import type { BatchItem } from './batch';
 const MAX_QUOTED = 8 * KB;
 
 /** An item's last row: a visit, a person's choice, or the batch's verdict that it cannot be mended. */
-type LastRow = Pick<Run, 'kind' | 'status' | 'failure' | 'output'>;
+type LastRow = Pick<Run, 'kind' | 'status' | 'outcome' | 'failure' | 'output'>;
 
 const FAILURES: Partial<Record<FailureCode, string>> = {
   gave_up: 'The agent gave up.',
@@ -21,7 +21,7 @@ const FAILURES: Partial<Record<FailureCode, string>> = {
 };
 
 export interface ItemResult {
-  item: Pick<BatchItem, 'state'>;
+  item: Pick<BatchItem, 'state' | 'leftOutBy' | 'pullRequest'>;
   last?: LastRow;
   /** For one that is blocked: what it needs and has not landed. */
   missing: string[];
@@ -38,13 +38,18 @@ export function describeItemResult({ item, last, missing, url }: ItemResult): st
   );
 }
 
-function whyNot({ state }: ItemResult['item'], last: LastRow | undefined, missing: string[]): string {
+export function whyNot(
+  { state, leftOutBy, pullRequest }: ItemResult['item'],
+  last: LastRow | undefined,
+  missing: string[],
+): string {
   if (state === 'blocked') return `It needs ${missing.map(code).join(', ')}, which did not land.`;
   if (state === 'unchanged') return 'The agent changed nothing.';
-  if (!last || state === 'waiting') return 'The batch ended before the work began.';
+  if (!last || last.outcome === 'retry') return 'The batch ended before the work began.';
   if (last.kind === 'end')
     return 'It passed by itself, but could not be made to work together with the other items.';
   if (last.failure) return FAILURES[last.failure.code] ?? `The work failed (${code(last.failure.code)}).`;
   if (last.kind === 'human' || last.status === 'cancelled') return 'It was cancelled.';
-  return state === 'left_out' ? 'It was not approved.' : 'The work is ready, but the batch ended first.';
+  if (pullRequest?.state === 'closed') return 'Its pull request was closed.';
+  return leftOutBy ? 'It was not approved.' : 'The work is ready, but the batch ended first.';
 }

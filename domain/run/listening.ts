@@ -6,6 +6,9 @@ import type { Run } from './run';
 
 export type Asking<Each extends Run = Run> = Each & { question: Question };
 
+export const NO_AGENT_IN_CHECK =
+  'A check on a newer base has no agent. Write to the run that published the work.';
+
 /** An agent that is no script. */
 export function readsMessages({ kind, spec }: Pick<Run, 'kind' | 'spec'>): boolean {
   return kind === 'agent' && !(spec.type === 'sandbox' && spec.agent === 'command');

@@ -4,7 +4,7 @@ import type { Run } from '../../domain/run/run';
 import type { BatchSpec } from '../../domain/run/spec';
 import { ofType, type StoredRun } from '../../domain/run/stored';
 import { withNeeds } from '../../domain/workflow/needs';
-import { lockLatestBatch, recordRequest } from '../../store/batch-items';
+import { loadItemRows, lockLatestBatch, recordRequest } from '../../store/batch-items';
 import type { Db } from '../../store/database';
 import { setWakeDue } from '../../store/run-state';
 import { readRun } from '../../store/runs';
@@ -26,6 +26,8 @@ export interface ItemsChange {
 
 /** Decides under the lock of the latest batch, and refuses what its items' states do not allow. */
 export type ChangePlan = (tx: Db, batch: Batch, items: ItemStanding[]) => ItemsChange | Promise<ItemsChange>;
+
+const NEVER_STARTED = 'The batch before this one never started it.';
 
 /** Another request has just started the successor. */
 class Overtaken extends Error {}
@@ -84,7 +86,7 @@ async function addToOpenBatch(
   return batch.id;
 }
 
-/** What the earlier batch never started is not started now, unless it is asked for or needed. */
+/** What the earlier batch never started is not started now, unless it is asked for, needed, or was only blocked. */
 async function fillSuccessor(
   tx: Db,
   successor: Batch,
@@ -92,9 +94,10 @@ async function fillSuccessor(
 ): Promise<void> {
   await takeOver(tx, successor, batch);
   const wanted = withNeeds(items, change.keys);
-  const comment = 'The batch before this one never started it';
-  for (const { key } of items.filter((item) => item.state === 'waiting' && !wanted.has(item.key))) {
-    await recordChoice(tx, successor, key, { outcome: 'cancel', decidedBy: by, comment });
+  for (const { key } of items.filter((item) => item.state === 'left_out' && !wanted.has(item.key))) {
+    const last = (await loadItemRows(tx, successor.id, key)).at(-1);
+    if (last && last.outcome !== 'retry') continue;
+    await recordChoice(tx, successor, key, { outcome: 'cancel', decidedBy: by, comment: NEVER_STARTED });
   }
   for (const key of change.keys) await change.add(successor, key);
 }

@@ -67,10 +67,9 @@ export async function retryItem(
 ): Promise<Run> {
   await requireBatch(services.db, requester, batchId);
   const request = ['retry', batchId, key, changes];
-  return changeItems(services, requester, { batchId, request }, (tx, { finishedAt }, items) => {
+  return changeItems(services, requester, { batchId, request }, (tx, _, items) => {
     const item = standingOf(items, key);
-    const wasNeverStarted = finishedAt && item.state === 'waiting';
-    if (!(mayRetry(item.state) || item.state === 'ready' || wasNeverStarted)) throw cannotBe('retried', item);
+    if (!mayRetry(item.state) && item.state !== 'ready') throw cannotBe('retried', item);
     const choice = { outcome: 'retry', decidedBy: requester.name, output: changes } as const;
     return { keys: [key], add: (batch) => recordChoice(tx, batch, key, choice) };
   });

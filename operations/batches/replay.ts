@@ -15,6 +15,7 @@ import { cannotBe, changeItems, standingOf } from './change-items';
 import { type Batch, enterItem } from './enter-item';
 import { findItemOf, type ItemRef, retryItem } from './item-actions';
 import { recordChoice, reuseVisit, startLike } from './item-rows';
+import type { ItemStanding } from './read';
 
 /** `run` is a batch, or any run in one. A run of an item stands for that item. */
 export async function replayInBatch(
@@ -56,31 +57,31 @@ function replayBatch(
       const which = batch.id === batchId ? 'The batch' : `Its successor, run ${batch.id},`;
       throw conflict(`${which} is still ${batch.status}. Wait for it, or retry one of its items.`);
     }
-    const again = items.filter(({ state }) => ['waiting', 'failed', 'left_out'].includes(state));
-    if (again.length === 0 && !items.some(({ state }) => state === 'ready')) {
+    const again = items.filter(({ state }) => state === 'failed' || state === 'left_out');
+    if (again.length === 0) {
       throw conflict('No item of the batch is left to do. Restart it to do the work afresh.');
     }
     const { usd, ...tokens } = overrides.budget ?? {};
     const changes = { ...overrides, budget: Object.keys(tokens).length > 0 ? tokens : undefined };
     return {
       keys: again.map(({ key }) => key),
-      add: (successor, key) => takeUpAgain(tx, successor, key, requester.name, changes),
+      add: (successor, key) => takeUpAgain(tx, successor, standingOf(again, key), requester.name, changes),
       spec: usd ? { budgetUsd: usd } : {},
     };
   });
 }
 
-/** Work that a person rejected or cancelled is offered again. */
+/** Finished work is offered again, even if a person rejected or cancelled it, unless its pull request was closed. */
 async function takeUpAgain(
   tx: Db,
   batch: Batch,
-  key: string,
+  { key, pullRequest }: ItemStanding,
   decidedBy: string,
   output: ItemChanges,
 ): Promise<StoredRun> {
   const rows = await loadItemRows(tx, batch.id, key);
   const last = rows.findLast(({ outcome }) => outcome !== 'cancel');
-  return last?.kind === 'workflow' && last.outcome === 'succeeded'
+  return last?.kind === 'workflow' && last.outcome === 'succeeded' && pullRequest?.state !== 'closed'
     ? reuseVisit(tx, batch, last)
     : recordChoice(tx, batch, key, { outcome: 'retry', decidedBy, output });
 }

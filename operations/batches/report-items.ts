@@ -1,6 +1,6 @@
 // Once a batch has ended, each issue whose item did not land is told why. A landing speaks for the others.
-import type { ItemState } from '../../domain/batch/batch';
 import { describeItemResult } from '../../domain/batch/item-result';
+import { isLost } from '../../domain/batch/standings';
 import { ForgeError, type Thread } from '../../domain/forge/forge';
 import { issueNumberIn } from '../../domain/forge/issue';
 import { marker } from '../../domain/publishing/description';
@@ -14,15 +14,13 @@ import type { Services } from '../services';
 import type { Batch } from './enter-item';
 import { readItems } from './read';
 
-const ARRIVED: ItemState[] = ['published', 'landed'];
-
 /** Safe to repeat, also for a successor: a comment's marker names the row that it tells of. */
 export async function reportItems({ db, settings }: Services, batch: Batch, forge: Forge): Promise<void> {
   const items = await readItems(db, batch.id);
-  const missing = new Set(items.filter(({ state }) => !ARRIVED.includes(state)).map(({ key }) => key));
+  const lost = new Set(items.filter(({ state }) => isLost({ state })).map(({ key }) => key));
   const first = (await loadPredecessors(db, batch)).at(-1) ?? batch;
 
-  for (const item of items.filter(({ key }) => missing.has(key))) {
+  for (const item of items.filter(({ key, state }) => lost.has(key) || state === 'unchanged')) {
     const rows = await loadItemRows(db, batch.id, item.key);
     // A successor leaves out what was never started, which its issue has been told already.
     const last = rows.findLast(({ kind, comment }) => kind !== 'human' || comment === null);
@@ -35,7 +33,7 @@ export async function reportItems({ db, settings }: Services, batch: Batch, forg
     const text = describeItemResult({
       item,
       last,
-      missing: item.needs.filter((key) => missing.has(key)),
+      missing: item.needs.filter((key) => lost.has(key)),
       url,
     });
     const subject = last ? (last.reusedFromRunId ?? last.id) : first.id;

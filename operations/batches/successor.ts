@@ -43,7 +43,7 @@ export async function takeOver(tx: Db, successor: Batch, batch: Batch): Promise<
 function lastingRows({ spec }: Batch, rows: NodeRun[]): NodeRun[] {
   const keys = new Set(spec.items.map(({ key }) => key));
   const arrived = rows.findLastIndex(({ outcome }) => outcome === 'published' || outcome === 'landed');
-  return rows.filter(
-    ({ nodeId, outcome }, index) => index <= arrived || keys.has(nodeId) || outcome === 'reject',
-  );
+  const isRefusal = ({ outcome, failure }: NodeRun): boolean =>
+    outcome === 'reject' || failure?.code === 'rejected';
+  return rows.filter((row, index) => index <= arrived || keys.has(row.nodeId) || isRefusal(row));
 }

@@ -5,6 +5,7 @@ import { asSourced } from '../../domain/run/stored';
 import { appendOnce } from '../../store/events';
 import type { Job, JobResult } from '../../store/jobs';
 import { loadRun } from '../../store/runs';
+import { reportItems } from '../batches/report-items';
 import { summarizeWork } from '../publishing/history';
 import { commentOnce } from '../publishing/notice';
 import type { Services } from '../services';
@@ -15,18 +16,22 @@ const MAX_TRIES = 11;
 
 /** Posts a run's result on its issue or pull request. It comes after the run, so a forge that is down fails none. */
 export async function postReport(services: Services, { id: runId, data, tries }: Job): Promise<JobResult> {
-  const thread = data as Thread;
+  // A batch has none, since each of its items has its own.
+  const thread = data as Thread | null;
   try {
     const root = asSourced(await loadRun(services.db, runId));
     // The run that continues this one posts the result.
     if (root.continuedInRunId) return { next: 'done' };
     const forge = await forgeOf(services, root);
-    const text = describeResult(root, await summarizeWork(services, [root]));
-    if (forge) await commentOnce(forge, thread, marker('result', runId), text);
+    if (forge && root.type === 'batch') await reportItems(services, root, forge);
+    else if (forge && thread) {
+      const text = describeResult(root, await summarizeWork(services, [root]));
+      await commentOnce(forge, thread, marker('result', runId), text);
+    }
   } catch (error) {
     if (!(error instanceof ForgeError || error instanceof RunFault)) throw error;
     if (error instanceof ForgeError && error.isTemporary && tries < MAX_TRIES) return { next: 'retry' };
-    const text = `The result could not be posted on #${thread.number}. ${error.message}`;
+    const text = `The result could not be posted${thread ? ` on #${thread.number}` : ''}. ${error.message}`;
     await appendOnce(services.db, runId, 'not-reported', [{ type: 'notice', text }]);
   }
   return { next: 'done' };

@@ -1,13 +1,16 @@
 // Which run reads a message. The caller holds the lock of the tree that it was sent to.
 import { conflict, invalid, type Refusal } from '../../domain/common/refusal';
 import { counted, shorten, someOf } from '../../domain/common/text';
-import { readsMessages } from '../../domain/run/listening';
-import type { StoredRun } from '../../domain/run/stored';
+import { NO_AGENT_IN_CHECK, readsMessages } from '../../domain/run/listening';
+import { isItemVisit, type StoredRun } from '../../domain/run/stored';
 import { msSince } from '../../domain/workflow/step';
+import { findLastVisit, lockLatestBatch } from '../../store/batch-items';
 import { loadUnfinishedBelow } from '../../store/children';
 import type { Db } from '../../store/database';
 import { type AskedQuestion, findQuestion } from '../../store/questions';
 import { loadRun, loadRuns } from '../../store/runs';
+import { addressOneItem, findItemOf } from '../batches/item-actions';
+import { itemOrRootOf } from '../work/repository';
 import { findWayBack, type WayBack } from './send-back';
 
 export type Reader =
@@ -27,6 +30,7 @@ const MAX_NAMED_AGENTS = 5;
 const MAX_QUOTED_ANSWER = 200;
 
 export async function readerOf(tx: Db, run: StoredRun, author: string): Promise<Reader> {
+  if (run.type === 'batch') throw await addressOneItem(tx, run);
   if (run.type !== 'workflow' && !readsMessages(run)) throw readsNothing(run);
   if (run.finishedAt) return readerAfter(tx, run, author);
   if (isEnding(run)) return { busy: run.cancelRequestedAt ? 'being cancelled' : 'publishing its work' };
@@ -37,6 +41,9 @@ export async function readerOf(tx: Db, run: StoredRun, author: string): Promise<
   const [agent] = agents;
   if (agents.length > 1) throw severalAgents(agents);
   if (agent) return { agent };
+  // It keeps the message until its agent begins, as it does the one that sent it back.
+  if (isItemVisit(run) && run.status === 'queued' && run.input.sentBack?.cause === 'message')
+    return { agent: run };
   const wayBack = await findWayBack(tx, run, open, author);
   if (wayBack) return { wayBack };
   return isBetweenSteps(run, open) ? { busy: 'starting its next step' } : { followUp: run.id };
@@ -45,8 +52,12 @@ export async function readerOf(tx: Db, run: StoredRun, author: string): Promise<
 async function readerAfter(tx: Db, run: StoredRun, author: string): Promise<Reader> {
   const forwardTo = run.continuedInRunId ?? (await findSuccessorUnderWay(tx, run))?.id;
   if (forwardTo) return { forwardTo };
-  const root = run.parentRunId ? await loadRun(tx, run.rootRunId) : run;
-  if (root.finishedAt) return { followUp: run.id };
+  const root = run.parentRunId ? await itemOrRootOf(tx, run) : run;
+  if (root.finishedAt) {
+    const item = await findItemOf(tx, root);
+    const visit = item && (await findLastVisit(tx, (await lockLatestBatch(tx, item.batchId)).id, item.key));
+    return visit && !visit.finishedAt ? { forwardTo: visit.id } : { followUp: run.id };
+  }
 
   const open = await loadUnfinishedBelow(tx, root);
   const wayBack = run.kind === 'agent' && (await findWayBack(tx, run, open, author));
@@ -98,11 +109,12 @@ async function findSuccessorUnderWay(tx: Db, run: StoredRun): Promise<StoredRun 
   return successor;
 }
 
-function readsNothing({ id, kind, parentRunId, finishedAt }: StoredRun): Refusal {
+function readsNothing({ id, kind, type, parentRunId, finishedAt }: StoredRun): Refusal {
   if (kind === 'human' && !finishedAt) {
     const decide = { action: 'decide', runId: id } as const;
     return conflict('An approval reads no messages. Decide it, with a comment.').withSteps(decide);
   }
+  if (type === 'base_check') return conflict(NO_AGENT_IN_CHECK);
   if (kind === 'shell') return conflict('A shell reads no messages. Type in its terminal.');
   const what = kind === 'agent' ? 'A script' : 'This step';
   const advice = parentRunId

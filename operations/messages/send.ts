@@ -132,7 +132,11 @@ async function followUp(
   message: MessageDraft,
 ): Promise<Message> {
   const { id } = await followUpWithMessage(services, { ...requester, message }, runId, wordsOf(message));
-  const [stored] = await loadMessages(services.db, { kind: 'follow_up', run: { rootRunId: id } });
+  // The run may be a batch, with other messages.
+  const { sentToRunId, author, text } = message;
+  const stored = (await loadMessages(services.db, { sentToRunId, author, text, run: { rootRunId: id } })).at(
+    -1,
+  );
   if (!stored) throw keyReused();
   return stored;
 }

@@ -2,7 +2,8 @@ import { conflict } from '../../domain/common/refusal';
 import type { Actor } from '../../domain/common/shapes';
 import type { Run } from '../../domain/run/run';
 import { isFinal } from '../../domain/run/status';
-import { lockRun, readRun } from '../../store/runs';
+import { loadRun, lockRun, readRun } from '../../store/runs';
+import { cancelItem, findItemOf } from '../batches/item-actions';
 import type { Services } from '../services';
 import { cancelRuns } from './lifecycle';
 import { tellTemporal } from './tell-temporal';
@@ -10,7 +11,13 @@ import { tellTemporal } from './tell-temporal';
 /** Cancels the run, or the attempt that has taken over from it, and all below it. */
 export async function cancelRun(services: Services, actor: Actor, runId: string): Promise<Run> {
   const { db, temporal } = services;
-  await readRun(db, actor, runId);
+  const { finishedAt, cancelRequestedAt, continuedInRunId: next } = await readRun(db, actor, runId);
+  // An item that is ready, or is at another step, is still at work as far as its batch goes.
+  const item = finishedAt && !cancelRequestedAt && !next && (await findItemOf(db, await loadRun(db, runId)));
+  if (item) {
+    await cancelItem(services, actor, item);
+    return readRun(db, actor, runId);
+  }
 
   const continuedInRunId = await db.$transaction(async (tx) => {
     const run = await lockRun(tx, runId);

@@ -1,5 +1,6 @@
 import { conflict } from '../../domain/common/refusal';
 import { followUpSpec } from '../../domain/run/derive-spec';
+import { NO_AGENT_IN_CHECK } from '../../domain/run/listening';
 import type { FollowUpInput } from '../../domain/run/requests';
 import type { Run } from '../../domain/run/run';
 import { isModelWork } from '../../domain/run/spec';
@@ -7,8 +8,9 @@ import { isStarted, type SandboxRun, type Started, type StoredRun, taskIdOf } fr
 import type { Budget } from '../../domain/usage/budget';
 import type { Db } from '../../store/database';
 import { readProject } from '../../store/projects';
-import { loadFirstAttempt, loadRuns, lockRun, type PlannedRun, readRun } from '../../store/runs';
+import { loadFirstAttempt, loadRun, loadRuns, lockRun, type PlannedRun, readRun } from '../../store/runs';
 import { lockTask } from '../../store/tasks';
+import { addressOneItem, findItemOf, sendItemBack } from '../batches/item-actions';
 import { acceptRun, nextAttempt, type Requester } from '../runs/accept';
 import { refuseIfPruned } from '../runs/retention';
 import { inherit } from '../runs/successor';
@@ -25,10 +27,15 @@ export async function followUp(
   input: FollowUpInput,
   { isMessage = false } = {},
 ): Promise<Run> {
+  const { db } = services;
+  const addressed = await loadRun(db, (await readRun(db, requester, runId)).id);
+  await refuseWithoutConversation(db, addressed);
+  const item = await findItemOf(db, addressed);
+  if (item) return sendItemBack(services, requester, item, input);
+
   return acceptRun(services, requester, ['follow-up', runId, input], async (tx) => {
     await readRun(tx, requester, runId);
     const run = await lockRun(tx, runId);
-    refuseWithoutConversation(run);
     const { planned, agent } =
       run.parentRunId || run.kind === 'workflow'
         ? await planWorkflowFollowUp(tx, run, input)
@@ -50,7 +57,10 @@ export function followUpWithMessage(
   return followUp(services, requester, runId, { prompt: text }, { isMessage: true });
 }
 
-function refuseWithoutConversation({ kind }: StoredRun): void {
+async function refuseWithoutConversation(db: Db, run: StoredRun): Promise<void> {
+  const { kind } = run;
+  if (run.type === 'batch') throw await addressOneItem(db, run);
+  if (run.type === 'base_check') throw conflict(NO_AGENT_IN_CHECK);
   if (kind === 'shell') throw conflict('A shell has no conversation. Open a new shell on it to go on.');
   if (kind !== 'agent' && kind !== 'workflow') {
     throw conflict(`A ${kind} run has no conversation. Follow up its workflow, or one of its agent runs.`);

@@ -4,8 +4,16 @@ import type { ReplayInput } from '../../domain/run/requests';
 import type { Run } from '../../domain/run/run';
 import type { StoredRun } from '../../domain/run/stored';
 import type { Db } from '../../store/database';
-import { findActiveReplay, loadFirstAttempt, lockRun, readRun, type PlannedRun } from '../../store/runs';
+import {
+  findActiveReplay,
+  loadFirstAttempt,
+  loadRun,
+  lockRun,
+  readRun,
+  type PlannedRun,
+} from '../../store/runs';
 import { lockTask } from '../../store/tasks';
+import { replayInBatch } from '../batches/replay';
 import { acceptRun, nextAttempt, type Requester } from '../runs/accept';
 import { refuseIfPruned } from '../runs/retention';
 import { inherit } from '../runs/successor';
@@ -19,8 +27,14 @@ export async function replayRun(
   runId: string,
   input: ReplayInput,
 ): Promise<Run> {
+  const { db } = services;
+  const { rootRunId } = await readRun(db, requester, runId);
+  if ((await loadRun(db, rootRunId)).type === 'batch') {
+    return replayInBatch(services, requester, await loadRun(db, runId), input);
+  }
   return acceptRun(services, requester, ['replay', runId, input], async (tx) => {
-    const { rootRunId } = await readRun(tx, requester, runId);
+    // It may have been deleted meanwhile.
+    await readRun(tx, requester, runId);
     const original = await lockRun(tx, rootRunId);
     // Replaying a node means replaying its workflow from there.
     const fromRunId = input.fromRunId ?? (runId === rootRunId ? undefined : runId);

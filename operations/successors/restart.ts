@@ -1,13 +1,17 @@
-import { conflict, validate } from '../../domain/common/refusal';
+import { conflict, invalid, validate } from '../../domain/common/refusal';
 import { freezeSpec } from '../../domain/run/derive-spec';
 import type { RestartInput } from '../../domain/run/requests';
 import type { Run } from '../../domain/run/run';
 import type { StoredRun } from '../../domain/run/stored';
 import type { TaskChanges } from '../../domain/task/task';
 import { AgentOverrides, WorkflowRunInput } from '../../domain/workflow/saved';
+import { lockLatestBatch } from '../../store/batch-items';
 import { loadRun, readRun } from '../../store/runs';
 import { findActiveRun, lockTask } from '../../store/tasks';
+import { findItemOf, retryItem } from '../batches/item-actions';
+import { readItems } from '../batches/read';
 import { startRepoWorkflow } from '../environment/workflows';
+import { restartBatch } from '../handover/start';
 import { historyOf } from '../publishing/history';
 import { acceptRun, nextAttempt, type Requester } from '../runs/accept';
 import type { Services } from '../services';
@@ -23,11 +27,37 @@ export async function restartRun(
 ): Promise<Run> {
   const { db } = services;
   const root = await loadRun(db, (await readRun(db, requester, runId)).rootRunId);
+  if (root.type === 'batch') return restartInBatch(services, requester, root, runId, input);
   const { ref = null, snapshotId = null } = input;
   const source = Object.keys(input).length > 0 ? { ref, snapshotId } : undefined;
   if (root.taskId) return restartTask(services, requester, root.taskId, source ?? {});
   if (root.type !== 'workflow') throw conflict('This run has neither a task nor a workflow to restart.');
   return restartWorkflow(services, requester, root, source);
+}
+
+/** A run of an item stands for that item, which keeps its place in the batch. */
+async function restartInBatch(
+  services: Services,
+  requester: Requester,
+  batch: StoredRun<'batch'>,
+  runId: string,
+  { ref, snapshotId }: RestartInput,
+): Promise<Run> {
+  const { db } = services;
+  if (snapshotId) throw invalid('snapshotId', 'is not for a batch, which works on a branch');
+  const item = await findItemOf(db, await loadRun(db, runId));
+  if (item && ref) throw invalid('ref', 'is not for an item, which works on the branch of its batch');
+  if (item) return retryItem(services, requester, item);
+
+  const latest = await db.$transaction((tx) => lockLatestBatch(tx, batch.id));
+  const landed = (await readItems(db, latest.id)).filter(({ state }) => state === 'landed');
+  const isLeft = (key: string): boolean => !landed.some((each) => each.key === key);
+  const items = latest.spec.items
+    .filter(({ key }) => isLeft(key))
+    .map((each) => ({ ...each, needs: each.needs.filter(isLeft) }));
+  if (items.length === 0) throw conflict('Every item of the batch has landed.');
+  const rest = { ...latest, spec: { ...latest.spec, items } };
+  return restartBatch(services, requester, rest, ref === undefined ? {} : { ref });
 }
 
 /** The edit and the start are one transaction: if either is refused, neither happens. */

@@ -6,11 +6,13 @@ import type { Run } from '../../domain/run/run';
 import type { SandboxSpec } from '../../domain/run/spec';
 import { asSourced, ofType, type SandboxRun, type StoredRun, taskIdOf } from '../../domain/run/stored';
 import { textOfRemarks } from '../../domain/trigger/git-texts';
+import { readType } from '../../store/batches';
 import { type Db, lockName } from '../../store/database';
 import { readProject } from '../../store/projects';
 import { findPublished } from '../../store/publications';
 import { loadRun, loadRuns, readRun, type PlannedRun } from '../../store/runs';
 import { lockTask } from '../../store/tasks';
+import { reviseRound } from '../batches/revise';
 import { type History, historyOf } from '../publishing/history';
 import { acceptRun, nextAttempt, type Requester } from '../runs/accept';
 import { inherit } from '../runs/successor';
@@ -33,6 +35,10 @@ export async function revisePullRequest(
   request: RevisionRequest,
 ): Promise<Run> {
   const { cause, commit, max } = request;
+  const round = await findPublished(services.db, requester, projectId, { branch, pushed: true });
+  if (round && (await readType(services.db, round.runId)) === 'landing') {
+    return reviseRound(services, requester, round, request);
+  }
   return acceptRun(services, requester, ['revise', projectId, branch, cause], async (tx) => {
     await lockName(tx, `revise:${projectId}:${branch}`);
     const latest = await findPublished(tx, requester, projectId, { branch, pushed: true });
