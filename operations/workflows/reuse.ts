@@ -200,8 +200,8 @@ function isReusable({ spec, replayOfRunId }: GroupRun, run: StoredRun, target: S
   );
 }
 
-function beganOn({ node }: GroupRun['spec'], { nodeId, input }: StoredRun, other: string | null): boolean {
-  return nodeId !== null && other !== null && buildsOn(node, nodeId, input.sentBack !== undefined, other);
+function beganOn({ node }: GroupRun['spec'], { nodeId, visit }: StoredRun, other: string | null): boolean {
+  return nodeId !== null && other !== null && buildsOn(node, nodeId, visit > 1, other);
 }
 
 function hasLostRace({ spec }: GroupRun, branch: StoredRun, winner: StoredRun): boolean {
