@@ -122,6 +122,7 @@ test('an agent whose work clashes goes on in its conversation, and may not leave
   expect(model.promptsWith('Your work clashes')[0]).toContain('- new.txt');
 
   await tell(api.handle({ id: runId }), 'Keep both');
+  await batch.approve();
   await batch.approval(first);
   await batch.approve();
 
