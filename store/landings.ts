@@ -23,7 +23,7 @@ export async function queueIssueReports(
   await enqueue(tx, ...jobs);
 }
 
-/** What a landing waits for. */
-export async function recordObstacle(db: Db, id: string, message: string): Promise<void> {
+/** What a landing waits for, or how far it came. */
+export async function recordMessage(db: Db, id: string, message: string): Promise<void> {
   await db.run.updateMany({ where: { id, finishedAt: null }, data: { message } });
 }

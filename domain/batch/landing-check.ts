@@ -25,8 +25,9 @@ export function whyNotToLand(landing: Landing, grounds: Grounds): string | undef
   const listed = spec.items.filter(({ key }) => !made.empty.includes(key));
   const isListed =
     commits.length === listed.length && commits.every(({ key }, at) => key === listed[at]?.key);
-  if (!isListed || (commits.at(-1)?.commit ?? originCommit) !== commit)
+  if (!isListed || (commits.at(-1)?.commit ?? originCommit) !== commit) {
     return 'it holds other items than it lists';
+  }
   // The base has all of it already, so nothing is pushed.
   if (commit === originCommit) return undefined;
 

@@ -3,7 +3,8 @@ import { counted, fenced, paragraphs, shorten } from '../common/text';
 import { code, describeFindingLine, signature, type WorkSummary, wrap } from '../publishing/description';
 import type { ItemEntry, Receipt } from '../receipt/receipt';
 import { CLAIM, linesOf, MARKS } from '../receipt/wording';
-import type { BatchItem } from './batch';
+import type { ItemState } from './batch';
+import { type ItemResult, whyNot } from './item-result';
 
 /** GitHub takes 65,536 characters, and the others more. */
 const MAX_LENGTH = 60_000;
@@ -11,10 +12,10 @@ const MAX_FINDINGS = 20;
 
 /** The first that fits is taken. The last fits a batch of any size. */
 const DETAILS = [
-  { title: 200, claim: 2000, findings: 'all', reason: 400 },
-  { title: 120, claim: 400, findings: 'doubts', reason: 200 },
-  { title: 80, claim: 0, findings: 'doubts', reason: 120 },
-  { title: 60, claim: 0, findings: 'counted', reason: 80 },
+  { title: 200, claim: 2000, findings: 'all', why: 400 },
+  { title: 120, claim: 400, findings: 'doubts', why: 200 },
+  { title: 80, claim: 0, findings: 'doubts', why: 120 },
+  { title: 60, claim: 0, findings: 'counted', why: 80 },
 ] as const;
 type Detail = (typeof DETAILS)[number];
 
@@ -26,7 +27,7 @@ export interface RoundDescription extends Omit<WorkSummary, 'summaries'> {
   /** `reference` closes the item's issue, or else links it. */
   items: (ItemEntry & { reference?: string })[];
   /** The batch's items that are not in this round. */
-  others: Pick<BatchItem, 'title' | 'state' | 'reason'>[];
+  others: { title: string; why: string }[];
 }
 
 export function describeRound(round: RoundDescription): string {
@@ -59,8 +60,9 @@ function listItems({ items }: RoundDescription, detail: Detail): string {
   const entries = items.map((item, index) => {
     const doubts = item.findings.filter(({ level }) => level === 'warning' || level === 'unknown');
     const facts = [code(shorten(item.title, detail.title)), item.reference, `$${item.costUsd.toFixed(2)}`];
-    if (detail.findings === 'counted' && doubts.length > 0)
+    if (detail.findings === 'counted' && doubts.length > 0) {
       facts.push(`${MARKS.warning} ${counted(doubts.length, 'finding')}`);
+    }
 
     const findings = {
       all: item.findings,
@@ -82,11 +84,24 @@ function listItems({ items }: RoundDescription, detail: Detail): string {
 }
 
 function listOthers({ others }: RoundDescription, detail: Detail): string | undefined {
-  const lines = others.map(({ title, state, reason }) => {
-    const why = reason ? `. ${code(shorten(reason, detail.reason))}` : '';
-    return `- ${code(shorten(title, detail.title))}: ${state.replace('_', ' ')}${why}`;
-  });
+  const lines = others.map(
+    ({ title, why }) => `- ${code(shorten(title, detail.title))}: ${shorten(why, detail.why)}`,
+  );
   return lines.length > 0 ? paragraphs('### Not in this pull request', lines.join('\n')) : undefined;
+}
+
+const ELSEWHERE: Partial<Record<ItemState, string>> = {
+  waiting: 'Its work has not begun.',
+  working: 'Its agent is still working.',
+  asking: 'Its agent waits for an answer.',
+  ready: 'It was not chosen for this round.',
+  published: 'It is in another pull request.',
+  landed: 'It has landed already.',
+};
+
+/** Not the item's own reason, which may reveal details of the install. */
+export function whyNotInRound({ item, last, missing }: Omit<ItemResult, 'url'>): string {
+  return ELSEWHERE[item.state] ?? whyNot(item, last, missing);
 }
 
 export interface ItemReport {

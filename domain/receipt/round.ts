@@ -1,3 +1,4 @@
+import { decidedIn } from '../batch/offer';
 import { type Finding, LEVELS } from '../proof/findings';
 import type { StoredRun } from '../run/stored';
 import { type Evidence, evidenceOf } from './evidence';
@@ -18,8 +19,12 @@ export function roundEvidence(
   );
   const unverified = together.findings.find(({ key }) => key === 'unverified')?.names ?? [];
   const findings = [...together.findings, ...doubtsAbout(items)];
+  // Who approved a subset has not approved this commit.
+  const ticked = new Set(judges.flatMap((run) => decidedIn(run)?.items.map(({ key }) => key) ?? []));
+  const isApproved = items.every(({ key }) => ticked.has(key));
   return {
     ...together,
+    approvers: isApproved ? together.approvers : [],
     findings: LEVELS.flatMap((level) => findings.filter((finding) => finding.level === level)),
     waived: unverified.flatMap((name) => waivers.findLast(({ command }) => command === name) ?? []),
   };

@@ -7,7 +7,7 @@ import type { RunStatus } from '../../domain/run/status';
 import { blameOwnDisk } from '../../domain/sandbox/disk';
 import { msSince } from '../../domain/workflow/step';
 import { appendNext } from '../../store/events';
-import { queueIssueReports, recordObstacle } from '../../store/landings';
+import { queueIssueReports, recordMessage } from '../../store/landings';
 import { findPublication, findPush } from '../../store/publications';
 import { setWakeDue } from '../../store/run-state';
 import { loadRun, lockRun } from '../../store/runs';
@@ -18,7 +18,7 @@ import { activateRun, endRun, endUnlessEnded } from '../runs/lifecycle';
 import type { NextStep } from '../runs/settle';
 import type { Services } from '../services';
 import { lookAtBase } from './look';
-import { closeIfNeedless } from './pull-request';
+import { concludePullRequest } from './pull-request';
 import { Cancelled, type Landing, notLanded, openRound, type Round } from './round';
 import { takeStep } from './step';
 
@@ -43,8 +43,9 @@ export async function advanceLanding(
     const error = blameOwnDisk(caught);
     if (error instanceof Cancelled) return { waitMs: null };
     // An outage or a rate limit must not cost a person another decision.
-    if (error instanceof ForgeError && error.isTemporary)
+    if (error instanceof ForgeError && error.isTemporary) {
       return wait(services, run, error.message, error.retryAfterSeconds);
+    }
     if (error instanceof ForgeError) throw notLanded(error.message);
     if (!(error instanceof RunFault) || error.advice) throw error;
     if (error.failure.code === 'repo_unreachable') return wait(services, run, error.reason);
@@ -62,9 +63,11 @@ export async function endIfLanded(services: Services, runId: string): Promise<vo
     const round = await openRound(services, run, signal);
     const seen = await lookAtBase(services, round);
     if (seen?.outcome === 'landed') await end(services, round, seen);
+    else await recordMessage(db, runId, 'Nothing has landed.');
   } catch (error) {
     if (!(error instanceof ForgeError || error instanceof RunFault || signal.aborted)) throw error;
     const text = `Whether the base branch has taken ${run.commit.slice(0, 8)} could not be found out.`;
+    await recordMessage(db, runId, text);
     await tellRunAndRoot(db, run, 'unknown', text);
   }
 }
@@ -76,7 +79,7 @@ async function end(services: Services, round: Round, outcome: Outcome): Promise<
   const isFastForward =
     outcome.outcome === 'landed' && commit !== origin && !(await findPush(services.db, run.id));
   if (isFastForward) await announcePush(services, run, commit, base);
-  if (commit === origin) await closeIfNeedless(round);
+  if (outcome.outcome === 'landed') await concludePullRequest(services, round);
   const note = outcome.outcome === 'moved' ? undefined : await postStatusNow(services, run);
 
   return services.db.$transaction(async (tx) => {
@@ -94,7 +97,7 @@ async function wait({ db }: Services, run: Landing, obstacle: string, leastSecon
   await db.$transaction(async (tx) => {
     const now = await lockRun(tx, run.id);
     if (now.finishedAt ?? now.message === obstacle) return;
-    await recordObstacle(tx, run.id, obstacle);
+    await recordMessage(tx, run.id, obstacle);
     for (const id of [run.id, run.rootRunId])
       await appendNext(tx, id, 'landing', { type: 'notice', text: obstacle });
     await activateRun(tx, now, 'waiting');

@@ -7,10 +7,12 @@ import { endOfFailedChecks, jobOf } from '../../domain/workflow/checks';
 import type { Forge } from '../../integrations/forges/forge';
 import { headOf } from '../../integrations/git/remote';
 import { findPush } from '../../store/publications';
+import { sendBackForChecks } from '../batches/failed-checks';
 import { postStatusNow } from '../publishing/status';
 import { workspaceRedactor } from '../secrets/secrets';
 import type { Services } from '../services';
 import { lookAtBase } from './look';
+import { noteState } from './pull-request';
 import { pushedByAnother } from './push';
 import { notLanded, type Round, type Step, stopIfCancelled } from './round';
 
@@ -25,6 +27,7 @@ export async function mergeWhenAllowed(
   const pull = await forge.readPullRequest(number);
   const waitFor = (obstacle: string): Step => ({ obstacle: `${pull.url} is not merged yet. ${obstacle}` });
   if (pull.state === 'closed') {
+    await noteState(services, run, pull);
     throw new RunFault(
       'rejected',
       `Somebody has closed ${pull.url}`,
@@ -32,8 +35,9 @@ export async function mergeWhenAllowed(
     );
   }
   if (pull.base !== base) throw notLanded(`Somebody has changed the base of ${pull.url} to ${pull.base}`);
-  if (pull.state === 'merged')
+  if (pull.state === 'merged') {
     return (await lookAtBase(services, round)) ?? { obstacle: `${base} does not show the merge yet` };
+  }
   if ((await headOf(remote, branch, signal)) !== commit) throw pushedByAnother(branch);
   if (pull.commit !== commit) return waitFor('The forge has not noticed the push');
 
@@ -62,8 +66,9 @@ async function newlyFailed(forge: Forge, { publication }: Round, checks: Check[]
 
 async function redCi(services: Services, { run }: Round, failed: Check[]): Promise<RunEnd> {
   const shown = storableJson(failed, await workspaceRedactor(services, run), () => '') as Check[];
-  return endOfFailedChecks(
-    shown,
-    'Nothing was merged. Send back the item that they concern, or run them again.',
-  );
+  await sendBackForChecks(services, run, shown);
+  return {
+    ...endOfFailedChecks(shown, 'Send back the item that they concern, or run them again.'),
+    message: null,
+  };
 }

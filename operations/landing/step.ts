@@ -31,8 +31,9 @@ async function push(services: Services, round: Round): Promise<Step | undefined>
     if (!refusal) return landedAs(round.run.commit);
     const seen = await lookAtBase(services, round);
     if (seen) return seen;
-    if (!round.forge)
+    if (!round.forge) {
       throw notLanded(refusal, 'Allow the push, or give the project a forge. Then approve the items again.');
+    }
   }
   await pushBranch(services, round, source);
   return undefined;

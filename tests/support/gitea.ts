@@ -267,10 +267,11 @@ class GiteaRepo {
     return this.call('POST', '/branch_protections', { ...rule, status_check_contexts: patterns });
   }
 
-  /** From then on `main` takes no push, and a merge needs the `checks` and so many `approvals`. */
+  /** From then on `main` takes only this user's pushes, and a merge needs the `checks` and so many `approvals`. */
   protect({ checks = [], approvals = 0 } = {}) {
     return this.call('POST', '/branch_protections', {
-      ...{ rule_name: 'main', enable_push: false, required_approvals: approvals },
+      ...{ rule_name: 'main', required_approvals: approvals },
+      ...{ enable_push: true, enable_push_whitelist: true, push_whitelist_usernames: [this.user.name] },
       ...{ enable_status_check: checks.length > 0, status_check_contexts: checks },
     });
   }
