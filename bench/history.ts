@@ -25,12 +25,15 @@ export async function fillHistory(stack: Stack, runs: number): Promise<void> {
   const ifNode = (then: string, otherwise: string): string =>
     `CASE WHEN ${place} BETWEEN 1 AND ${TREE - 1} THEN ${then} ELSE ${otherwise} END`;
   const each = `generate_series(0, ${runs - 1}) n`;
+  // Even the small history is then longer than the week that Today looks back on.
+  const time = `now() - (${runs} - n) * interval '90 seconds'`;
   const shared = {
     id: id('n'),
     position: 'n + 100',
     title: `'Mend the fault ' || n`,
     status: `CASE WHEN n % 7 = 0 THEN 'failed' ELSE 'succeeded' END::run_status`,
-    created_at: `now() - (${runs} - n) * interval '30 seconds'`,
+    created_at: time,
+    finished_at: time,
   };
   const failed = (then: string): string => `CASE WHEN n % 7 = 0 THEN ${then} END`;
 

@@ -14,6 +14,7 @@ const READS = [
   { what: '… by a trigger that none has', path: '/runs?parentRunId=none&triggerKind=email', items: 0 },
   { what: '… by a kind that is rare', path: '/runs?kind=human', items: 1 },
   { what: '… by a word that none has', path: '/runs?parentRunId=none&search=zebra', items: 0 },
+  { what: 'Today, with 400 rows', path: '/today', items: 200 },
   { what: 'Task list', path: '/tasks', items: 50 },
   { what: '… by a status that none has', path: '/tasks?status=running', items: 0 },
   { what: '… by a word that none has', path: '/tasks?search=zebra', items: 0 },
@@ -33,7 +34,7 @@ export async function reads(): Promise<Row[]> {
       () =>
         timed(async () => {
           const answer = await admin.get(path.replace(':id', idOf(GROUP * randomInt(runs / GROUP))));
-          assert.equal((answer.items ?? answer.children).length, items);
+          assert.equal((answer.items ?? answer.children ?? answer.failed).length, items);
         });
     const sides = { ours: read(large, LARGE), baseline: read(small, SMALL) };
     rows.push({

@@ -1,9 +1,10 @@
 import { type Command, Option } from '@commander-js/extra-typings';
 import type { RuntreeClient } from '../client';
-import type { ChannelChanges } from '../domain/channel/channel';
+import type { Channel, ChannelChanges } from '../domain/channel/channel';
 import { type ChannelKind, CREDENTIALS, KINDS, SmtpSecurity } from '../domain/channel/kinds';
 import { ChannelEvent } from '../domain/channel/notification';
 import { KB } from '../domain/common/text';
+import { localZone } from '../domain/common/wall-clock';
 import type { WithFlags } from './flags';
 import { askSecretly, readText } from './input';
 import { findProject } from './lookup';
@@ -23,7 +24,8 @@ const SETTINGS = {
   to: 'to',
 } as const;
 
-type ChannelFlags = Partial<Record<keyof typeof SETTINGS | 'events' | 'projects', string>>;
+type DigestFlags = Partial<Record<'digest' | 'timezone' | 'quietFrom', string>>;
+type ChannelFlags = DigestFlags & Partial<Record<keyof typeof SETTINGS | 'events' | 'projects', string>>;
 
 export function channelFlags<Args extends unknown[]>(
   command: Command<Args>,
@@ -32,6 +34,15 @@ export function channelFlags<Args extends unknown[]>(
     command
       .option('--events <list>', `what it is told of: ${ChannelEvent.options.join(', ')} (default: all)`)
       .option('--projects <list>', "only these projects' runs; '' is all")
+      .option(
+        '--digest <time>',
+        "send Today at this time, such as 07:30, in place of single messages; '' ends it",
+      )
+      .option('--timezone <zone>', "the digest's, such as Europe/Berlin (default: this machine's)")
+      .option(
+        '--quiet-from <time>',
+        "hold single messages for the digest only from this time on; '' is all day",
+      )
       .option('--chat <id>', 'Telegram, Discord: where notifications go; the bot tells it on /help')
       .addOption(
         new Option('--receive <how>', 'Telegram: how commands arrive').choices(['polling', 'webhook']),
@@ -60,8 +71,8 @@ export function refuseCredentialArgument(excess: string[]): void {
 /** An empty value clears a setting. The API checks the rest. */
 export async function channelChanges(
   client: RuntreeClient,
-  kind: ChannelKind,
-  { events, projects, ...flags }: ChannelFlags,
+  { kind, digest: digestBefore }: Pick<Channel, 'kind' | 'digest'>,
+  { events, projects, digest, timezone, quietFrom, ...flags }: ChannelFlags,
 ): Promise<ChannelChanges> {
   const settings = Object.entries(flags).map(([flag, text]): [string, unknown] => {
     const field = SETTINGS[flag as keyof typeof SETTINGS];
@@ -78,6 +89,20 @@ export async function channelChanges(
     settings: Object.fromEntries(settings),
     events: events === undefined ? undefined : (listOf(events) as ChannelEvent[]),
     projectIds: projects === undefined ? undefined : found.map(({ id }) => id),
+    digest: changedDigest(digestBefore, { digest, timezone, quietFrom }),
+  };
+}
+
+function changedDigest(before: Channel['digest'], flags: DigestFlags): ChannelChanges['digest'] {
+  if (Object.values(flags).every((text) => text === undefined)) return undefined;
+  const { digest: time = before?.time, timezone = before?.timezone, quietFrom = before?.quietFrom } = flags;
+  if (time === undefined)
+    throw new Error('The channel has no digest. Give its time too, as in --digest 07:30.');
+  if (time === '') return null;
+  return {
+    time,
+    timezone: timezone ?? localZone(),
+    quietFrom: quietFrom === '' ? null : (quietFrom ?? null),
   };
 }
 

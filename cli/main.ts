@@ -23,6 +23,7 @@ import { addShellCommand } from './commands/shell';
 import { addStackCommands } from './commands/stack';
 import { addStartCommands } from './commands/start';
 import { addTaskCommands } from './commands/tasks';
+import { addTodayCommands } from './commands/today';
 import { addTokenCommands } from './commands/tokens';
 import { addTriggerCommands } from './commands/triggers';
 import { addUsageCommands } from './commands/usage';
@@ -51,6 +52,7 @@ const program = new Command('runtree')
   .addHelpText('after', HELP)
   .exitOverride();
 
+addTodayCommands(program);
 addStartCommands(program);
 addBatchCommand(program);
 addEnvironmentCommands(program);

@@ -90,6 +90,7 @@ export class RuntreeClient extends HttpClient {
   publishRun = this.#method('POST /runs/:id/publish');
   decide = this.#method('POST /runs/:id/decision');
   signal = this.#method('POST /runs/:id/signals/:name');
+  today = this.#method('GET /today');
   usage = this.#method('GET /usage');
 
   workflows = this.#method('GET /workflows');

@@ -3,6 +3,7 @@ import type { WorkerContext } from '../activities/context';
 import { removeAbandonedScratch } from '../integrations/scratch';
 import { loadPolledChannels, pollTelegram } from '../operations/chat/telegram';
 import { lostEngineWatch } from '../operations/health/engines';
+import { queueDueDigests } from '../operations/notifications/digest';
 import { pruneRuns } from '../operations/runs/retention';
 import { runSweeper } from '../operations/runs/sweep';
 import { scheduleAligner } from '../operations/triggers/align-schedules';
@@ -10,6 +11,7 @@ import { pollRepositories } from '../operations/triggers/git-poll';
 import { loadMailboxes, watchMailbox } from '../operations/triggers/read-mailbox';
 import { removeUnusedMirrors } from '../operations/work/mirror';
 import { deleteOldDeliveries } from '../store/deliveries';
+import { deleteOldDismissals } from '../store/dismissals';
 import { whileLeading } from '../store/leader';
 import { deleteOldNotifications } from '../store/notifications';
 import { selectBusyProjects } from '../store/open-runs';
@@ -48,6 +50,7 @@ export function runBackgroundWork(
     runs: { every: 2 * SECOND, step: runSweeper(context, salvager) },
     sandboxes: { every: 2 * SECOND, step: sandboxSweeper(context, salvager) },
     schedules: { every: 2 * SECOND, step: scheduleAligner(context) },
+    digests: { every: 2 * SECOND, step: () => queueDueDigests(context) },
 
     abandonedScratch: { every: 2 * SECOND, step: () => removeAbandonedScratch(home) },
     outdatedSetups: { every: 2 * SECOND, step: () => removeOutdatedSetups(context) },
@@ -63,6 +66,7 @@ export function runBackgroundWork(
 
     oldRuns: { every: shortestKeep, step: (signal) => pruneRuns(context, signal) },
     oldNotifications: { every: HOUR, step: () => deleteOldNotifications(db) },
+    oldDismissals: { every: HOUR, step: () => deleteOldDismissals(db) },
     oldDeliveries: { every: HOUR, step: () => deleteOldDeliveries(db) },
   };
 

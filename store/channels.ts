@@ -3,7 +3,7 @@ import { type Connection, trustedSettings } from '../domain/channel/kinds';
 import type { Scope } from '../domain/common/shapes';
 import type { Page } from '../domain/common/page';
 import { notFound } from '../domain/common/refusal';
-import { bytes, withIsoTimes, type Db } from './database';
+import { bytes, type Db, json, withIsoTimes } from './database';
 import type { Channel as ChannelRow, Prisma } from './generated/client';
 import { pageArguments, toPage } from './paging';
 import { type Binding, seal, unseal } from './sealing';
@@ -25,8 +25,9 @@ const withPending = { _count: { select: { notifications: { where: { status: 'pen
 export async function upsertChannel(
   db: Db,
   key: Buffer,
-  { credentials, ...channel }: SavedChannel,
+  { credentials, ...saved }: SavedChannel,
 ): Promise<void> {
+  const channel = { ...saved, digest: json(saved.digest) };
   const sealed = bytes(seal(key, bindingOf(channel), Buffer.from(JSON.stringify(credentials))));
   await db.channel.upsert({
     where: { id: channel.id },

@@ -11,6 +11,8 @@ export interface NewNotification {
   key: string;
   chatId?: string | null;
   subject: Subject;
+  /** It waits for the channel's digest, unless that has been turned off meanwhile. */
+  isHeld?: boolean;
 }
 
 export interface PendingNotification {
@@ -30,13 +32,19 @@ export const CHANNEL_IS_NOT_PAUSED = Prisma.sql`
 export async function insertNotifications(tx: Db, rows: NewNotification[]): Promise<void> {
   if (rows.length === 0) return;
   const jobs = await tx.$queryRaw<NewJob[]>`
-    INSERT INTO notifications (id, channel_id, key, chat_id, subject)
-    SELECT gen_random_uuid(), channels.id, given.key, given."chatId", given.subject
-    FROM jsonb_to_recordset(${JSON.stringify(rows)}::jsonb) AS given ("channelId" uuid, key text, "chatId" text, subject jsonb)
-    JOIN channels ON channels.id = given."channelId"
-    FOR KEY SHARE OF channels
-    ON CONFLICT DO NOTHING
-    RETURNING id, 'notification' AS kind, channel_id AS "ownerId", subject @> '{"toStranger": true}' AS "isLowPriority"`;
+    WITH inserted AS (
+      INSERT INTO notifications (id, channel_id, key, chat_id, subject, status)
+      SELECT gen_random_uuid(), channels.id, given.key, given."chatId", given.subject,
+        CASE WHEN given."isHeld" AND channels.digest IS NOT NULL THEN 'held' ELSE 'pending' END
+      FROM jsonb_to_recordset(${JSON.stringify(rows)}::jsonb)
+        AS given ("channelId" uuid, key text, "chatId" text, subject jsonb, "isHeld" boolean)
+      JOIN channels ON channels.id = given."channelId"
+      FOR KEY SHARE OF channels
+      ON CONFLICT DO NOTHING
+      RETURNING *
+    )
+    SELECT id, 'notification' AS kind, channel_id AS "ownerId", subject @> '{"toStranger": true}' AS "isLowPriority"
+    FROM inserted WHERE status = 'pending'`;
   await enqueue(tx, ...jobs);
 }
 

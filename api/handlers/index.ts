@@ -13,6 +13,7 @@ import { receiptHandlers } from './receipts';
 import { runHandlers } from './runs';
 import { shellHandlers } from './shells';
 import { taskHandlers } from './tasks';
+import { todayHandlers } from './today';
 import { triggerHandlers } from './triggers';
 import { workflowHandlers } from './workflows';
 import type { Handlers } from './handler';
@@ -25,6 +26,7 @@ export const handlers: Handlers<typeof routes> = {
   ...runHandlers,
   ...batchHandlers,
   ...batchItemHandlers,
+  ...todayHandlers,
   ...messageHandlers,
   ...receiptHandlers,
   ...reviewHandlers,

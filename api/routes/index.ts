@@ -13,6 +13,7 @@ import { receiptRoutes } from './receipts';
 import { runRoutes } from './runs';
 import { shellRoutes } from './shells';
 import { taskRoutes } from './tasks';
+import { todayRoutes } from './today';
 import { triggerRoutes } from './triggers';
 import { workflowRoutes } from './workflows';
 
@@ -24,6 +25,7 @@ export const routes = {
   ...runRoutes,
   ...batchRoutes,
   ...batchItemRoutes,
+  ...todayRoutes,
   ...messageRoutes,
   ...receiptRoutes,
   ...reviewRoutes,

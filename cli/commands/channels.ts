@@ -1,6 +1,7 @@
 import { Argument } from '@commander-js/extra-typings';
 import { type ChatAccount, LINK_CODE_MINUTES } from '../../domain/channel/account';
 import { type Channel, describeDestination } from '../../domain/channel/channel';
+import { describeDigest } from '../../domain/channel/digest';
 import { ChannelKind, isChat, KIND_NAMES, newSigningSecret } from '../../domain/channel/kinds';
 import type { Notification } from '../../domain/channel/notification';
 import { shellWord } from '../../domain/common/text';
@@ -20,6 +21,7 @@ Examples:
   runtree channels add slack alerts --events run_failed,budget_reached
   runtree channels add email lead --host smtp.example.com --username bot --from bot@example.com --to lead@example.com
   runtree channels add webhook pager
+  runtree channels edit team --digest 07:30 --quiet-from 19:00
   runtree channels test team`;
 
 const COLUMNS: Columns<Channel> = {
@@ -71,7 +73,7 @@ export function addChannelCommands(program: Program): void {
     .action(async (kind, name, flags, { args }) => {
       refuseCredentialArgument(args.slice(2));
       const { client, out } = openSession(program);
-      const changes = await channelChanges(client, kind, flags);
+      const changes = await channelChanges(client, { kind, digest: null }, flags);
       const signingSecret = kind === 'webhook' ? newSigningSecret() : undefined;
       const credential = kind !== 'email' || flags.username ? await readCredential(kind) : {};
       const channel = await client.createChannel({
@@ -96,10 +98,10 @@ export function addChannelCommands(program: Program): void {
       const { name, credential, newSigningSecret: rotates, enable, disable, ...flags } = options;
       refuseCredentialArgument(args.slice(1));
       const { client, out } = openSession(program);
-      const { id, kind } = await findChannel(client, nameOrId);
+      const { id, kind, digest } = await findChannel(client, nameOrId);
       const signingSecret = rotates && newSigningSecret();
       const channel = await client.editChannel(id, {
-        ...(await channelChanges(client, kind, flags)),
+        ...(await channelChanges(client, { kind, digest }, flags)),
         name,
         enabled: disable ? false : enable,
         credentials: { ...(credential && (await readCredential(kind))), signingSecret },
@@ -199,7 +201,7 @@ function stateOf({ enabled, lastError, lastSentAt, pending }: Channel, paint: Pa
 }
 
 function describe(channel: Channel, paint: Paint): string {
-  const { id, name, kind, events, projectIds, settings, hookUrl } = channel;
+  const { id, name, kind, events, projectIds, digest, settings, hookUrl } = channel;
   return details(paint, {
     Name: name,
     Id: id,
@@ -207,6 +209,7 @@ function describe(channel: Channel, paint: Paint): string {
     State: stateOf(channel, paint),
     Events: events.join(', ') || 'none',
     Projects: projectIds.join(', ') || 'all',
+    Digest: digest && describeDigest(digest),
     Hook: hookUrl,
     ...Object.fromEntries(Object.entries(settings).map(([field, value]) => [field, String(value)])),
   });
@@ -221,7 +224,10 @@ function describeNextStep({ name, kind, settings }: Channel): string {
   ].join('\n');
 }
 
-function nextSteps({ kind, hookUrl }: Channel, signingSecret?: string): string[] {
-  if (signingSecret) return [`Its signing secret is shown only now: ${signingSecret}`];
-  return kind === 'discord' ? [`The application's Interactions Endpoint URL must be ${hookUrl ?? ''}`] : [];
+function nextSteps({ kind, hookUrl, digest }: Channel, signingSecret?: string): string[] {
+  return [
+    digest && `It gets a digest ${describeDigest(digest)}.`,
+    signingSecret && `Its signing secret is shown only now: ${signingSecret}`,
+    kind === 'discord' && `The application's Interactions Endpoint URL must be ${hookUrl ?? ''}`,
+  ].flatMap((line) => line || []);
 }

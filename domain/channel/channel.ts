@@ -3,7 +3,8 @@ import { z } from 'zod';
 import { Id, Timestamp } from '../common/shapes';
 import { PageQuery } from '../common/page';
 import { line } from '../common/text';
-import { ChannelKind, KINDS } from './kinds';
+import { Digest } from './digest';
+import { ChannelKind, isChat, KINDS } from './kinds';
 import { ChannelEvent } from './notification';
 
 const Fields = z.record(z.string(), z.unknown());
@@ -13,6 +14,7 @@ const ChannelChoices = z.strictObject({
   enabled: z.boolean(),
   events: z.array(ChannelEvent).max(20).describe('What it is told of. Default: everything'),
   projectIds: z.array(Id).max(200).describe("Only these projects' runs. Empty is all"),
+  digest: Digest.nullable().describe('Today as one message a day, in place of single ones'),
 });
 export type ChannelChoices = z.infer<typeof ChannelChoices>;
 
@@ -20,6 +22,7 @@ export const CHANNEL_DEFAULTS: Omit<ChannelChoices, 'name'> = {
   enabled: true,
   events: ChannelEvent.options,
   projectIds: [],
+  digest: null,
 };
 
 function inputOf(kind: ChannelKind): z.ZodObject {
@@ -56,6 +59,7 @@ export const Channel = z
     settings: Fields,
     hookUrl: z.string().nullable().describe('Where Discord, or Telegram with a webhook, calls Runtree'),
     pending: z.int().describe('How many messages wait to be sent'),
+    digestDueAt: Timestamp.nullable(),
     lastError: z.string().nullable().describe('Null again once it works'),
     lastSentAt: Timestamp.nullable(),
     createdAt: Timestamp,
@@ -76,6 +80,11 @@ export function hookUrlOf(
   { id, kind, settings }: Pick<Channel, 'id' | 'kind' | 'settings'>,
 ): string | null {
   return kind === 'discord' || settings.receive === 'webhook' ? `${publicUrl}/hooks/${kind}/${id}` : null;
+}
+
+/** A bot may be there only to take commands. */
+export function hasDestination({ kind, settings }: Pick<Channel, 'kind' | 'settings'>): boolean {
+  return !isChat(kind) || settings.chatId !== undefined;
 }
 
 /** Where its notifications go, as far as that is no secret. */

@@ -21,6 +21,7 @@ export type Subject =
   | { event: 'question_asked'; runId: string; questionId: string }
   | TriggerPaused
   | { event: 'reply'; message: Message; toStranger?: boolean }
+  | { event: 'digest' }
   | { event: 'test' }
   | { event: 'setup' };
 
@@ -28,12 +29,14 @@ export const Notification = z
   .object({
     id: Id,
     event: z
-      .enum([...ChannelEvent.options, 'question_asked', 'reply', 'setup'])
+      .enum([...ChannelEvent.options, 'question_asked', 'digest', 'reply', 'setup'])
       .describe("`setup` registers a bot's commands"),
     runId: Id.nullable(),
     status: z
-      .enum(['pending', 'sent', 'obsolete', 'failed'])
-      .describe('An approval or a question is obsolete if it was settled before it could be sent'),
+      .enum(['pending', 'sent', 'obsolete', 'failed', 'held', 'digested'])
+      .describe(
+        'obsolete: an approval or a question that was settled first, or an empty digest. held: it waits for the digest',
+      ),
     attempts: z.int(),
     error: z.string().nullable(),
     dueAt: Timestamp.nullable().describe('When it is tried next'),
@@ -45,11 +48,11 @@ export type Notification = z.infer<typeof Notification>;
 type EndedRun = Pick<
   Run,
   'kind' | 'status' | 'failure' | 'parentRunId' | 'continuedInRunId' | 'reusedFromRunId'
->;
+> & { isBackground?: boolean };
 
 /** The events that describe a run's end, the most specific first. A channel is sent the first that it listens for. */
 export function newsOfEnd(run: EndedRun): RunNews[] {
-  if (run.kind === 'shell') return [];
+  if (run.kind === 'shell' || run.isBackground) return [];
   if (run.continuedInRunId ?? (run.parentRunId && run.reusedFromRunId)) return [];
   // A workflow only passes on the failure of the node that met the budget.
   const budget: RunNews[] =

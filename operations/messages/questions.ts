@@ -31,7 +31,7 @@ export async function openQuestion(tx: Db, run: SandboxRun, asked: Asked): Promi
     deadline: new Date(now + seconds * 1000).toISOString(),
   });
   await endTurn(tx, run, question);
-  await announceQuestion(tx, run, question.id);
+  await announceQuestion(tx, run, question);
 }
 
 /** The run then needs a slot. */

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { isDeepStrictEqual } from 'node:util';
 import type { z } from 'zod';
 import {
   type Channel,
@@ -9,6 +10,7 @@ import {
   type ChannelQuery,
   hookUrlOf,
 } from '../../domain/channel/channel';
+import { nextDigestAfter } from '../../domain/channel/digest';
 import {
   type ChannelKind,
   clashIn,
@@ -34,6 +36,7 @@ import {
 } from '../../store/channels';
 import { deleteAccountsOn } from '../../store/chat-accounts';
 import { type Db, lockName } from '../../store/database';
+import { setDigestDue } from '../../store/digests';
 import { retryNow } from '../../store/jobs';
 import { insertNotifications, selectNotifications } from '../../store/notifications';
 import { readProject } from '../../store/projects';
@@ -86,7 +89,7 @@ function applyChanges(
   return services.db.$transaction(async (tx) => {
     await lockName(tx, `channels:${actor.workspaceId}`);
     const before = await readChannel(tx, actor, id);
-    const { name, kind, enabled, events, projectIds } = before;
+    const { name, kind, enabled, events, projectIds, digest } = before;
     const { settings = {}, credentials = {}, ...choices } = changes;
     const stored = unsealCredentials(services.secretsKey, before) ?? {};
     const connection = connectionOf(
@@ -108,12 +111,18 @@ function applyChanges(
     if (hasMoved) await deleteAccountsOn(tx, id);
 
     await retryNow(tx, id);
-    return save(services, tx, actor, {
-      id,
-      ...patched({ name, enabled, events, projectIds }, choices),
-      ...connection,
-      mayReachPrivate: hasMoved || credentials.url ? actor.isInstallAdmin : before.mayReachPrivate,
-    });
+    return save(
+      services,
+      tx,
+      actor,
+      {
+        id,
+        ...patched({ name, enabled, events, projectIds, digest }, choices),
+        ...connection,
+        mayReachPrivate: hasMoved || credentials.url ? actor.isInstallAdmin : before.mayReachPrivate,
+      },
+      digest,
+    );
   });
 }
 
@@ -160,9 +169,10 @@ async function save(
   tx: Db,
   { workspaceId }: Scope,
   channel: ChannelChoices & Connection & { id: string; mayReachPrivate: boolean },
+  digestBefore: Channel['digest'] = null,
 ): Promise<Channel> {
   const scope = { workspaceId };
-  const { id, name, kind } = channel;
+  const { id, name, kind, digest } = channel;
   const clash = clashIn(channel, services.settings.publicUrl);
   if (clash) throw refuseFields('invalid', [clash]);
   const { field, host } = addressOf(channel);
@@ -176,6 +186,9 @@ async function save(
   }
 
   await upsertChannel(tx, services.secretsKey, { ...channel, workspaceId });
+  if (!isDeepStrictEqual(digest, digestBefore)) {
+    await setDigestDue(tx, id, new Date(digest ? nextDigestAfter(digest, Date.now()) : Date.now()));
+  }
   if (isChat(kind)) {
     await insertNotifications(tx, [{ channelId: id, key: randomUUID(), subject: { event: 'setup' } }]);
   }

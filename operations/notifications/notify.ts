@@ -1,9 +1,11 @@
 // Notifications are stored in the transaction of the change that they tell of. A worker sends them afterwards.
 import { randomUUID } from 'node:crypto';
-import { isChat } from '../../domain/channel/kinds';
+import { hasDestination } from '../../domain/channel/channel';
+import { waitsForDigest } from '../../domain/channel/digest';
 import type { ChannelEvent, RunNews, TriggerPaused } from '../../domain/channel/notification';
 import type { Scope } from '../../domain/common/shapes';
 import { storable } from '../../domain/common/text';
+import type { Question } from '../../domain/run/message';
 import type { StoredRun } from '../../domain/run/stored';
 import { loadEnabledChannels, type StoredChannel } from '../../store/channels';
 import type { Db } from '../../store/database';
@@ -17,12 +19,19 @@ export async function notify(tx: Db, { workspaceId }: Scope, news: TriggerPaused
     tx,
     channels
       .filter((channel) => listensFor(channel, news.event))
-      .map(({ id }) => ({ channelId: id, key: randomUUID(), subject })),
+      .map(({ id, digest }) => ({
+        channelId: id,
+        key: randomUUID(),
+        subject,
+        isHeld: waitsForDigest(digest, Date.now()),
+      })),
   );
 }
 
 export function notifyOfRun(tx: Db, run: StoredRun, events: RunNews[]): Promise<void> {
-  return tellChannels(tx, run, events, (event) => ({
+  const timeoutSeconds = run.type === 'human' ? run.spec.timeoutSeconds : null;
+  const closesAt = timeoutSeconds ? Date.now() + timeoutSeconds * 1000 : Infinity;
+  return tellChannels(tx, run, events, closesAt, (event) => ({
     // Branches that reach the same budget share a key, so they make one message.
     key: `${event}:${event === 'budget_reached' ? run.rootRunId : run.id}`,
     subject: { event, runId: run.id },
@@ -30,8 +39,12 @@ export function notifyOfRun(tx: Db, run: StoredRun, events: RunNews[]): Promise<
 }
 
 /** A question goes wherever approvals go, since both wait for a person. */
-export function notifyOfQuestion(tx: Db, run: StoredRun, questionId: string): Promise<void> {
-  return tellChannels(tx, run, ['approval_needed'], () => ({
+export function notifyOfQuestion(
+  tx: Db,
+  run: StoredRun,
+  { id: questionId, deadline }: Question,
+): Promise<void> {
+  return tellChannels(tx, run, ['approval_needed'], Date.parse(deadline), () => ({
     key: `question_asked:${questionId}`,
     subject: { event: 'question_asked', runId: run.id, questionId },
   }));
@@ -39,12 +52,13 @@ export function notifyOfQuestion(tx: Db, run: StoredRun, questionId: string): Pr
 
 /**
  * Each channel is sent the first of the `events` that it listens for.
- * A chat that started the run is always told, whatever its channel listens for.
+ * A chat that started the run is always told at once, whatever its channel listens for.
  */
 async function tellChannels(
   tx: Db,
   run: StoredRun,
   events: RunNews[],
+  closesAt: number,
   newsOf: (event: RunNews) => Pick<NewNotification, 'key' | 'subject'>,
 ): Promise<void> {
   const [mostSpecific] = events;
@@ -63,14 +77,15 @@ async function tellChannels(
     const startedInChat =
       triggerKind === 'manual' && origin.channelId === channel.id ? String(origin.chatId) : undefined;
     const isAlreadyTold = wanted && startedInChat === channel.settings.chatId;
+    const isHeld = !(startedInChat && isAlreadyTold) && waitsForDigest(channel.digest, Date.now(), closesAt);
     return [
-      ...(wanted ? [row(wanted, null)] : []),
+      ...(wanted ? [{ ...row(wanted, null), isHeld }] : []),
       ...(startedInChat && !isAlreadyTold ? [row(mostSpecific, startedInChat)] : []),
     ];
   });
   await insertNotifications(tx, rows);
 }
 
-function listensFor({ kind, settings, events }: StoredChannel, event: ChannelEvent): boolean {
-  return events.includes(event) && (!isChat(kind) || settings.chatId !== undefined);
+function listensFor(channel: StoredChannel, event: ChannelEvent): boolean {
+  return channel.events.includes(event) && hasDestination(channel);
 }

@@ -4,6 +4,7 @@ import { afterFailure } from '../../domain/channel/notification';
 import type { Scope } from '../../domain/common/shapes';
 import { SendError } from '../../integrations/chat/network';
 import { loadEnabledChannels, readChannel, reportHealth, type StoredChannel } from '../../store/channels';
+import { settleHeld } from '../../store/digests';
 import { type Job, type JobResult, retryNow } from '../../store/jobs';
 import { beginAttempt, endAttempt, pauseChannel, type PendingNotification } from '../../store/notifications';
 import type { Services } from '../services';
@@ -21,8 +22,11 @@ export async function sendNotification(services: Services, { id, ownerId }: Job)
   const status = await transmit(services, channel, notification).catch((error: unknown) => ({ error }));
   if (typeof status === 'object') return recordFailure(services, channel, notification, status.error);
 
-  await endAttempt(db, id, { status });
   const { event } = notification.subject;
+  await db.$transaction(async (tx) => {
+    await endAttempt(tx, id, { status });
+    if (event === 'digest' && status === 'sent') await settleHeld(tx, channel.id);
+  });
   if (status === 'sent' && event !== 'reply') {
     await reportHealth(db, channel, {
       sendError: null,

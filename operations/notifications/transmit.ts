@@ -10,6 +10,7 @@ import type { PendingNotification } from '../../store/notifications';
 import type { Services } from '../services';
 import { compose } from './compose';
 import { endpointOf, hookSecretOf } from './credentials';
+import { composeDigest } from './digest';
 
 /** Makes one attempt, and throws if it fails. */
 export async function transmit(
@@ -18,7 +19,9 @@ export async function transmit(
   { id, chatId, subject, createdAt }: PendingNotification,
 ): Promise<'sent' | 'obsolete'> {
   if (subject.event === 'setup') return register(services, channel).then(() => 'sent');
-  const content = await compose(services, channel, subject);
+  const content = await (subject.event === 'digest'
+    ? composeDigest(services, channel, id)
+    : compose(services, channel, subject));
   if (!content) return 'obsolete';
 
   const { message, data = {} } = content;

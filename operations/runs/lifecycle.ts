@@ -11,6 +11,7 @@ import { inTurn } from '../../domain/run/turn';
 import { afterNode, type Trail } from '../../domain/workflow/trail';
 import { loadUnfinishedBelow } from '../../store/children';
 import type { Database, Db } from '../../store/database';
+import { dismissFailuresOnIssue } from '../../store/dismissals';
 import { lockSlots } from '../../store/engines';
 import { appendNext, appendOnce } from '../../store/events';
 import { queueStatus } from '../../store/publications';
@@ -35,6 +36,7 @@ export async function createRun(tx: Db, scope: Scope, planned: NewRun): Promise<
   const run = await insertRun(tx, scope, { ...planned, executor: executorOf(planned) });
   await appendOnce(tx, run.id, 'queued', [{ type: 'status', text: 'Queued', data: { status: 'queued' } }]);
   if (run.kind === 'agent') await takeOverUnread(tx, run);
+  await dismissFailuresOnIssue(tx, run);
   await updateAncestors(tx, run);
   return run;
 }

@@ -34,6 +34,7 @@ test('the audit log goes on recording each change in the words of its stored ent
     'POST /runs/:id/decision': 'Decide a human run',
     'POST /runs/:id/signals/:name': 'Send an outside event to a workflow run',
     'POST /runs/:id/publish': "Publish a finished run's work",
+    'POST /today/dismissals': 'Dismiss failures from Today',
     'PATCH /members/:id': "Change a member's role",
     'DELETE /members/:id': 'Remove a member',
     'POST /invitations': 'Invite someone',

@@ -28,9 +28,16 @@ test('its tools start, talk and read, and none decides', async () => {
   const named = (readOnly) =>
     tools.filter((tool) => tool.annotations.readOnlyHint === readOnly).map(({ name }) => name);
 
-  expect(named(false)).toEqual(['start_change', 'start_task', 'start_workflow', 'send_message']);
+  expect(named(false)).toEqual([
+    'start_change',
+    'start_batch',
+    'start_task',
+    'start_workflow',
+    'send_message',
+  ]);
   expect(named(true)).toEqual([
     'list_questions',
+    'get_today',
     'list_projects',
     'list_workflows',
     'list_runs',

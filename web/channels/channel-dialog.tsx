@@ -10,6 +10,7 @@ import { SaveDialog } from '../settings/edit-dialog';
 import { bodyOf, type ChannelValues, valuesOf } from './channel-values';
 import { Checkboxes } from './checkboxes';
 import { ConnectionFields } from './connection-fields';
+import { DigestFields } from './digest-fields';
 import { EVENT_NAMES } from './event-names';
 
 export function ChannelButton({ label, channel }: { label: string; channel?: Channel }): ReactNode {
@@ -58,6 +59,7 @@ function ChannelFields({ isNew }: { isNew: boolean }): ReactNode {
           options={projects}
         />
       )}
+      <DigestFields />
       {!isNew && (
         <label className="flex items-center gap-2 font-medium">
           <input type="checkbox" className="size-4 accent-primary" {...register('enabled')} />

@@ -2,6 +2,7 @@ import { useQuery } from '@tanstack/react-query';
 import { Bell } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { type Channel, describeDestination } from '../../domain/channel/channel';
+import { describeDigest } from '../../domain/channel/digest';
 import { isChat, KIND_NAMES } from '../../domain/channel/kinds';
 import { counted } from '../../domain/common/text';
 import { api } from '../data/api';
@@ -72,6 +73,7 @@ function Detail({ channel }: { channel: Channel }): ReactNode {
       ) : (
         'nothing sent yet'
       )}
+      {channel.digest && <span className="block">A digest {describeDigest(channel.digest)}</span>}
       {channel.projectIds.length > 0 && <ProjectLimit projectIds={channel.projectIds} />}
       {kind === 'discord' && (
         <span className="block">

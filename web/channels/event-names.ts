@@ -7,6 +7,7 @@ export const EVENT_NAMES: Record<Notification['event'], string> = {
   run_finished: 'Run finished, in any way',
   budget_reached: 'Budget reached',
   trigger_paused: 'Trigger paused',
+  digest: 'Digest',
   reply: 'Answer to a command',
   setup: "Registering the bot's commands",
 };

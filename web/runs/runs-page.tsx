@@ -4,6 +4,7 @@ import type { QueryOf } from '../../client/types';
 import { RunKind, TriggerKind } from '../../domain/run/run';
 import { queries } from '../data/queries';
 import { isShortId } from '../format';
+import { HandOverButton } from '../handover/hand-over-button';
 import { KeptUploadNotice } from '../run/delete-button';
 import { NewTaskButton } from '../tasks/task-dialog';
 import { FilterMenu } from '../ui/filter-menu';
@@ -30,6 +31,7 @@ export function RunsPage(): ReactNode {
   return (
     <>
       <PageHeader title="Runs">
+        <HandOverButton />
         <NewTaskButton />
       </PageHeader>
       <KeptUploadNotice />

@@ -1,0 +1,71 @@
+// What the rows of Today are made from.
+import type { BatchItem } from '../batch/batch';
+import type { FollowedPullRequest } from '../pull-request/followed';
+import type { StoredRun } from '../run/stored';
+import type { Work } from './today';
+
+/** Which work is shown, beside all that waits for a person or is under way. */
+export interface Span {
+  /** Empty is all. */
+  projectIds: string[];
+  endedSince: Date;
+  failedSince: Date;
+}
+
+/** A first root run with all its successors. */
+export interface Piece extends Pick<Work, 'id' | 'title' | 'totalCostUsd' | 'unpricedRuns'> {
+  runIds: string[];
+  /** One that is under way, or else the last. */
+  latestId: string;
+  /** The last that links a pull request. */
+  published: { runId: string; number: number; url: string } | null;
+  isArchived: boolean;
+}
+
+export interface ItemFigures extends Pick<
+  Work,
+  'attempts' | 'changes' | 'totalCostUsd' | 'unpricedRuns' | 'at'
+> {
+  /** Its latest visit that ran. */
+  visitId: string;
+}
+
+export interface TakenDefault {
+  pieceId: string;
+  /** In a batch, the item's. */
+  key: string | null;
+  question: string;
+  answer: string;
+}
+
+export type ShownItem = Omit<BatchItem, 'findings'>;
+
+/** What is known of one piece of work. */
+export interface Facts {
+  piece: Piece;
+  latest: StoredRun;
+  /** Its approvals and its agents with a question, the oldest first. */
+  waiting: StoredRun[];
+  /** If it is a batch. */
+  items?: ShownItem[];
+}
+
+/** What is known of all of them. */
+export interface Surroundings extends Span {
+  /** By URL. */
+  pullRequests: Map<string, FollowedPullRequest>;
+  /** By the id of the item's row. */
+  figures: Map<string, ItemFigures>;
+  /** By the id of a landing. */
+  landedAt: Map<string, string>;
+  /** By subject. */
+  dismissedAt: Map<string, string>;
+}
+
+export function itemWorkId(pieceId: string, key: string): string {
+  return `${pieceId}:${key}`;
+}
+
+export function issueSubject(projectId: string, number: number): string {
+  return `${projectId}#${number}`;
+}
