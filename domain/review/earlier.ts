@@ -16,6 +16,8 @@ export interface EarlierReview {
 
 /** `tree` and `messages` are those of the run's root. */
 export function earlierReview(run: Run, tree: RunTree, messages: Message[]): EarlierReview | undefined {
+  // A batch's rounds offer different items, so none is a revision of the one before.
+  if (tree.spec.type === 'batch' && (run.id === tree.id || run.parentRunId === tree.id)) return undefined;
   const runs = flatten(tree);
   const decision =
     run.kind === 'human' ? decisionBefore(run, runs) : runs.find(({ id }) => run.follows.includes(id));

@@ -1,14 +1,18 @@
 import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
+import { isBatchApproval } from '../../domain/batch/ticking';
 import { shorten } from '../../domain/common/text';
 import type { Run } from '../../domain/run/run';
+import { OfferForm } from '../batch/offer-form';
 import { queries } from '../data/queries';
 import { useProjects } from '../data/use-projects';
+import { RunDiff } from '../diff/run-diff';
 import { capitalize, formatMoment, SECOND, shortId } from '../format';
 import { Facts } from '../ui/facts';
 import { Markdown } from '../ui/markdown';
 import { Notice } from '../ui/notice';
+import { Section } from '../ui/page';
 import { Loaded, Loading } from '../ui/states';
 import { StatusIcon } from '../ui/status';
 import { Ago } from '../ui/time';
@@ -47,38 +51,55 @@ export function ApprovalCard({ approval: listed }: { approval: Approval }): Reac
           {deadline && ` · times out ${formatMoment(deadline)}`}
         </p>
       </header>
-      {/* The buttons stick within this box, which begins below the title. */}
-      <div className="isolate">
-        <div className="space-y-4 p-4">
-          {spec.message && <Markdown>{spec.message}</Markdown>}
-          {root.data && <Inputs root={root.data} />}
-          <Loaded query={root}>
-            {(tree) => {
-              if (!lineage) return <Loading />;
-              // The built-in workflow's conditions only route its work, and would look like checks of it.
-              const steps = stepsBefore(lineage).filter(({ spec }) => spec.type !== 'if' || !isBuiltIn(tree));
-              if (!spec.candidates) return <Evidence work={listed} steps={steps} cost={tree} />;
-              return (
-                <>
-                  <section aria-label="Earlier work" className="space-y-2">
-                    <h3 className="font-semibold">Earlier work, which every candidate includes</h3>
-                    <Evidence work={listed} steps={steps} cost={costBefore(lineage)} />
-                  </section>
-                  <h3 className="mb-2 font-semibold">Candidates</h3>
-                  <Candidates candidates={spec.candidates} group={lineage.at(-2) ?? tree} />
-                </>
-              );
-            }}
-          </Loaded>
-          {spec.withheld?.map(({ choice, reason }) => (
-            <Notice key={choice} tone="info">
-              {capitalize(choice)} is not offered, since {reason}.
-            </Notice>
-          ))}
-        </div>
-        <Choices approval={approval} />
-      </div>
+      {isBatchApproval(approval) ? (
+        <OfferForm approval={approval}>
+          <Section title="All of them together">
+            <RunDiff run={listed} />
+          </Section>
+        </OfferForm>
+      ) : (
+        <WorkAndChoices listed={listed} approval={approval} />
+      )}
     </article>
+  );
+}
+
+/** `listed` is the approval as it waited. The buttons stick within this box, which begins below the title. */
+function WorkAndChoices({ listed, approval }: { listed: Approval; approval: Approval }): ReactNode {
+  const { id, rootRunId, spec } = approval;
+  const root = useQuery(queries.tree({ id: rootRunId, rootRunId }));
+  const lineage = root.data && lineageOf(root.data, id);
+  return (
+    <div className="isolate">
+      <div className="space-y-4 p-4">
+        {spec.message && <Markdown>{spec.message}</Markdown>}
+        {root.data && <Inputs root={root.data} />}
+        <Loaded query={root}>
+          {(tree) => {
+            if (!lineage) return <Loading />;
+            // The built-in workflow's conditions only route its work, and would look like checks of it.
+            const steps = stepsBefore(lineage).filter(({ spec }) => spec.type !== 'if' || !isBuiltIn(tree));
+            if (!spec.candidates) return <Evidence work={listed} steps={steps} cost={tree} />;
+            return (
+              <>
+                <section aria-label="Earlier work" className="space-y-2">
+                  <h3 className="font-semibold">Earlier work, which every candidate includes</h3>
+                  <Evidence work={listed} steps={steps} cost={costBefore(lineage)} />
+                </section>
+                <h3 className="mb-2 font-semibold">Candidates</h3>
+                <Candidates candidates={spec.candidates} group={lineage.at(-2) ?? tree} />
+              </>
+            );
+          }}
+        </Loaded>
+        {spec.withheld?.map(({ choice, reason }) => (
+          <Notice key={choice} tone="info">
+            {capitalize(choice)} is not offered, since {reason}.
+          </Notice>
+        ))}
+      </div>
+      <Choices approval={approval} />
+    </div>
   );
 }
 

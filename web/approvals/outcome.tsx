@@ -32,5 +32,6 @@ export function statusOf({ status, outcome }: Approval): RunStatus {
 
 function describe({ spec, decidedBy, outcome }: Approval): string {
   if (decidedBy && outcome) return `${decidedBy} chose ${nameOfChoice(spec, outcome)}`;
+  if (spec.offer) return 'This offer was withdrawn';
   return outcome === 'timeout' ? 'Nobody decided in time' : 'The run was stopped';
 }

@@ -58,8 +58,11 @@ function ReviewedDiff({
   );
   const { drafts, start } = useDrafts(run);
   const startDraft = useEventCallback(start);
+  // No one agent would read comments on a pick or on a batch. They go on a candidate's or an item's own diff.
   const takesComments =
-    run.spec.type === 'human' ? !run.finishedAt && !run.spec.candidates : hasMessageBox && review.hasAgent;
+    run.spec.type === 'human'
+      ? !run.finishedAt && !run.spec.candidates && !run.spec.offer
+      : hasMessageBox && review.hasAgent && run.spec.type !== 'batch';
   const remarks: Remark[] = [
     ...remarksOf(review, since),
     ...drafts.map((about) => ({ kind: 'draft' as const, about, runId: run.id, at: rangeIn(since, about) })),

@@ -56,7 +56,7 @@ function Part({ title, children }: { title: string; children: ReactNode }): Reac
 
 /** A gate's own findings, or those about a workflow's work while no agent is changing it. */
 export function RunFindings({ run }: { run: Run }): ReactNode {
-  const isSettled = run.kind === 'workflow' && (run.status === 'waiting' || run.finishedAt !== null);
+  const isSettled = run.spec.type === 'workflow' && (run.status === 'waiting' || run.finishedAt !== null);
   // A workflow that waits for something else than a person may have no receipt yet.
   const { data: receipt } = useQuery({ ...receiptQuery(run), enabled: isSettled, retry: false });
   if (run.kind === 'gate') return <Findings lines={findingsOf(run)} />;

@@ -19,20 +19,31 @@ import { useOpenRun } from './use-open-run';
 export function ReplayButton({ run, tone }: { run: Run } & Pick<ButtonProps, 'tone'>): ReactNode {
   const root = useQuery(queries.run(run.rootRunId));
   const isStep = run.parentRunId !== null;
+  const isInBatch = root.data?.spec.type === 'batch';
+  // A batch's own steps follow from its items, and only a batch that has ended can be taken up again.
+  const isOwnStep = run.parentRunId === run.rootRunId && run.kind !== 'workflow';
+  if (isInBatch && (isStep ? isOwnStep : !run.finishedAt)) return null;
   return (
     <DialogButton
       wide
       button={{ icon: RotateCcw, tone, children: isStep ? 'Replay from here' : 'Replay' }}
       title={`Replay ${isStep ? 'from ' : ''}${run.title}`}
-      description={
-        isStep
-          ? 'A new run of the workflow reuses the steps before this one. Every change is optional, and other inputs need their approvals again.'
-          : 'Runs the same again, from the same commit. Every change is optional, and is for the replay alone.'
-      }
+      description={describeReplay(isStep, isInBatch)}
     >
       {() => <Loaded query={root}>{(loaded) => <ReplayContent run={run} root={loaded} />}</Loaded>}
     </DialogButton>
   );
+}
+
+function describeReplay(isStep: boolean, isInBatch: boolean): string {
+  if (isInBatch) {
+    return isStep
+      ? 'This item is tried again, and the other items keep their work. Every change is optional.'
+      : 'A new batch takes over the finished work, and tries the other items again. Every change is optional.';
+  }
+  return isStep
+    ? 'A new run of the workflow reuses the steps before this one. Every change is optional, and other inputs need their approvals again.'
+    : 'Runs the same again, from the same commit. Every change is optional, and is for the replay alone.';
 }
 
 interface FormProps {
@@ -79,7 +90,10 @@ function ReplayForm({ run, root, workflow }: FormProps): ReactNode {
       overrides: Object.fromEntries(
         changed.map(([name, text]) => [name, name === 'prompt' ? text : text.trim()]),
       ),
-      inputs: own ? undefined : readInputs(declarations, changedFields(values.inputs, initial.inputs)),
+      inputs:
+        root.spec.type === 'workflow'
+          ? readInputs(declarations, changedFields(values.inputs, initial.inputs))
+          : undefined,
     };
     await openRun(await api.call('POST /runs/:id/replay', run.id, body));
   };
@@ -96,7 +110,7 @@ function ReplayForm({ run, root, workflow }: FormProps): ReactNode {
           agents={MODEL_AGENTS}
         />
       )}
-      {!run.parentRunId && (
+      {!run.parentRunId && root.spec.type !== 'batch' && (
         <TextField
           name="overrides.ref"
           label="Start from"

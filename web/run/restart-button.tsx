@@ -16,8 +16,10 @@ export function RestartButton({ run }: { run: Run }): ReactNode {
       {() => (
         <DialogForm initial={{}} submit={restart} action="Restart">
           <p className="text-muted">
-            The workflow's latest version starts afresh with the same inputs, on the latest commit of its
-            branch or on the same upload. It takes over none of this run's work.
+            {run.spec.type === 'batch'
+              ? 'The backlog is handed over afresh, on the latest commit of its branch.'
+              : "The workflow's latest version starts afresh with the same inputs, on the latest commit of its branch or on the same upload."}{' '}
+            It takes over none of this run's work.
           </p>
         </DialogForm>
       )}

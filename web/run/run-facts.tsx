@@ -22,6 +22,7 @@ export function RunFacts({ run }: { run: Run }): ReactNode {
   const { nameOf } = useProjects();
   const { spec, usage } = run;
   const sandbox = spec.type === 'sandbox' ? spec : undefined;
+  const batch = spec.type === 'batch' ? spec : undefined;
   const { usd, tokens } = budgetOf(spec) ?? {};
   const notBefore = run.status === 'waiting' && run.input.recovery?.notBefore;
   const workflow = spec.type === 'workflow' && spec.workflow;
@@ -48,6 +49,8 @@ export function RunFacts({ run }: { run: Run }): ReactNode {
           ) : (
             `${workflow.name} (built in)`
           )),
+        Lands: batch && (batch.land === 'merge' ? 'By merging' : 'As a pull request'),
+        'Ready by': !run.finishedAt && batch?.readyBy && formatMoment(batch.readyBy),
         Agent: run.kind === 'agent' && sandbox && describeAgent(sandbox),
         Profile: sandbox?.profile?.name,
         Trigger: <RunOrigin run={run} />,
@@ -90,6 +93,7 @@ export function RunFacts({ run }: { run: Run }): ReactNode {
 
 function budgetOf(spec: RunSpec): Budget | undefined {
   if (spec.type === 'sandbox') return spec.budget;
+  if (spec.type === 'batch') return { usd: spec.budgetUsd ?? undefined };
   return spec.type === 'workflow' && spec.workflow ? spec.node.used?.budget : undefined;
 }
 

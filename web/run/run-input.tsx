@@ -43,6 +43,8 @@ export function RunInput({ run: { spec, input, baseCommit, image, imageReason } 
     Message: 'message' in spec ? spec.message : undefined,
     Inputs: Object.keys(input.inputs ?? {}).length > 0 ? input.inputs : undefined,
     Item: input.item,
+    'Put together': spec.type === 'combine' ? spec.patches.map(({ key }) => key).join('\n') : undefined,
+    Lands: spec.type === 'landing' ? spec.items.map(({ key }) => key).join('\n') : undefined,
     Issue: input.issue,
     'Asked of this follow-up': input.followUp?.prompt,
     'Asked of this revision': input.revision?.text,

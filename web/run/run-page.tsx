@@ -5,6 +5,7 @@ import { useParams } from 'react-router';
 import type { Run } from '../../domain/run/run';
 import { artifactsQuery, hasArtifacts } from '../artifacts/queries';
 import { RunArtifacts } from '../artifacts/run-artifacts';
+import { ItemsView } from '../batch/items-view';
 import { queries } from '../data/queries';
 import { ChangesView } from '../diff/changes-view';
 import { EventFeed } from '../events/event-feed';
@@ -19,7 +20,7 @@ import { hasDiff } from './commit';
 import { RunHeader } from './run-header';
 import { RunInputButton } from './run-input';
 
-type View = 'tree' | 'waterfall' | 'events' | 'changes' | 'artifacts';
+type View = 'items' | 'tree' | 'waterfall' | 'events' | 'changes' | 'artifacts';
 
 export function RunPage(): ReactNode {
   const { id = '' } = useParams();
@@ -27,10 +28,15 @@ export function RunPage(): ReactNode {
   return <Loaded query={query}>{(run) => <RunViews key={run.id} run={run} />}</Loaded>;
 }
 
+function ownViews({ kind, spec, reusedFromRunId }: Run): [View, ...View[]] {
+  if (spec.type === 'batch') return ['items', 'tree', 'waterfall', 'events'];
+  if (spec.type === 'proof' && !reusedFromRunId) return ['tree', 'events'];
+  return kind === 'workflow' ? ['tree', 'waterfall'] : ['events'];
+}
+
 function RunViews({ run }: { run: Run }): ReactNode {
   const [params, setParams] = useUrlState();
-  const views: [View, ...View[]] = run.kind === 'workflow' ? ['tree', 'waterfall'] : ['events'];
-  if (run.spec.type === 'proof' && !run.reusedFromRunId) views.unshift('tree');
+  const views = ownViews(run);
   if (hasDiff(run)) views.push('changes');
   if (hasArtifacts(useQuery(artifactsQuery(run)).data)) views.push('artifacts');
   const view = oneOf(views, params.view);
@@ -61,6 +67,7 @@ function RunViews({ run }: { run: Run }): ReactNode {
             </Button>
           )}
         </div>
+        {view === 'items' && <ItemsView run={run} />}
         {view === 'events' && <EventFeed runId={run.id} />}
         {view === 'changes' && <ChangesView run={run} />}
         {view === 'artifacts' && (
@@ -70,7 +77,7 @@ function RunViews({ run }: { run: Run }): ReactNode {
         )}
         {view === 'tree' && <StepsView run={run} view="tree" />}
         {view === 'waterfall' && <StepsView run={run} view={isTopology ? 'topology' : 'waterfall'} />}
-        <MessageBox run={run} />
+        {run.spec.type !== 'batch' && <MessageBox run={run} />}
       </div>
     </>
   );
