@@ -2,6 +2,8 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type { RuntreeClient } from '../client';
 import { isOutage } from '../client/http';
+import type { Batch } from '../domain/batch/batch';
+import { type Destination, isBatchApproval } from '../domain/batch/ticking';
 import { hasEvidence } from '../domain/receipt/has-evidence';
 import type { Receipt } from '../domain/receipt/receipt';
 import { nameOfChoice } from '../domain/run/candidates';
@@ -11,6 +13,7 @@ import { shownStatus } from '../domain/run/shown-status';
 import { isFinal } from '../domain/run/status';
 import { shorten } from '../domain/common/text';
 import { flatten, type RunTree } from '../domain/run/tree';
+import { renderCiFiles, renderOffer } from './batch-views';
 import { printable, type Output, type Paint } from './output';
 import { QuestionPrompter, renderAgentQuestion } from './questions';
 import { renderCandidate, renderEvidence } from './receipt-views';
@@ -61,26 +64,37 @@ export async function receiptToShow(client: RuntreeClient, run: Run): Promise<Re
   return hasEvidence(run) ? client.call('GET /runs/:id/receipt', run.id) : undefined;
 }
 
-/** What a person decides by: the work's receipt, or for a pick that of each candidate. */
+/** What a person decides by: the work's receipt, for a pick that of each candidate, and in a batch its items. */
 export interface Receipts {
   receipt?: Receipt;
   candidateReceipts?: Receipt[];
+  batch?: Batch & Destination;
 }
 
 export async function receiptsToShow(client: RuntreeClient, run: Run): Promise<Receipts> {
   const candidates = run.spec.type === 'human' ? run.spec.candidates : undefined;
+  const root = isBatchApproval(run) ? await client.run(run.rootRunId) : undefined;
+  if (root?.spec.type === 'batch') {
+    const { land, ref, baseBranch } = root.spec;
+    return { batch: { ...(await client.call('GET /runs/:id/batch', root.id)), land, ref, baseBranch } };
+  }
   if (!candidates) return { receipt: await receiptToShow(client, run) };
   const reading = candidates.map(({ runId }) => client.call('GET /runs/:id/receipt', runId));
   return { candidateReceipts: await Promise.all(reading) };
 }
 
 /** What a person is asked, and the command that answers. */
-export function renderQuestion(run: Run, paint: Paint, { receipt, candidateReceipts }: Receipts): string {
+export function renderQuestion(
+  run: Run,
+  paint: Paint,
+  { receipt, candidateReceipts, batch }: Receipts,
+): string {
   if (isAsking(run)) return renderAgentQuestion(run, paint);
+  if (batch && isBatchApproval(run)) return renderOffer(run, batch, batch, paint);
   if (run.spec.type !== 'human') return '';
   const { message, choices, candidates } = run.spec;
   const evidence = receipt ? renderEvidence(receipt, paint) : '';
-  const ciFiles = run.changes?.ciFiles;
+  const ciFiles = renderCiFiles(run);
   const diffs = candidates?.map(
     ({ key, name, runId }, index) =>
       `  ${key}${name ? ` (${printable(name)})` : ''}: runtree diff ${shortId({ id: runId })}` +
@@ -88,9 +102,7 @@ export function renderQuestion(run: Run, paint: Paint, { receipt, candidateRecei
   );
   return [
     `${paint.yellow(`${run.title} waits for a decision`)}${message ? `: ${printable(message)}` : ''}${evidence}`,
-    ...(ciFiles
-      ? [`  It changes the CI's own files, which run with its secrets: ${printable(ciFiles.join(', '))}`]
-      : []),
+    ...(ciFiles ? [`  ${ciFiles}`] : []),
     ...(diffs ?? (run.changes?.files ? [`  runtree diff ${shortId(run)}`] : [])),
     run.warning
       ? paint.red(`  ${printable(run.warning)}`)
@@ -146,6 +158,6 @@ export async function watchTree(
   }
 }
 
-function unlessOutage(error: unknown): undefined {
+export function unlessOutage(error: unknown): undefined {
   if (!isOutage(error)) throw error;
 }

@@ -1,12 +1,14 @@
 import type { RunEvent, Verbosity } from '../domain/run/event';
 import type { Run } from '../domain/run/run';
 import { isFinal, RunStatus } from '../domain/run/status';
+import { renderItems } from './batch-views';
 import type { WatchFlags } from './flags';
 import { printable, type Output } from './output';
 import { QuestionPrompter } from './questions';
 import { formatDuration, formatTotalCost, renderEvent, renderSummary, shortId } from './render';
 import type { Session } from './session';
 import { renderTree, watchTree } from './tree';
+import { watchBatch } from './watch-batch';
 
 const SPINNER = '|/-\\';
 const TICK_MS = 200;
@@ -92,7 +94,8 @@ export function exitCodeOf({ status }: Run): number {
 }
 
 function followAndCancelHints(run: Run): string {
-  return `  Follow it:  runtree ${run.kind === 'workflow' ? 'tree' : 'logs'} -f ${shortId(run)}\n  Cancel it:  runtree cancel ${shortId(run)}`;
+  const follows = run.spec.type === 'batch' ? 'watch' : run.kind === 'workflow' ? 'tree -f' : 'logs -f';
+  return `  Follow it:  runtree ${follows} ${shortId(run)}\n  Cancel it:  runtree cancel ${shortId(run)}`;
 }
 
 /** From now on, Ctrl-C leaves the run going. */
@@ -111,6 +114,15 @@ export async function follow({ client, out }: Session, run: Run, verbosity: Verb
     return;
   }
   detachOnInterrupt(run, out);
+  if (run.spec.type === 'batch') {
+    const { run: ended, batch } = await watchBatch({ client, out }, run);
+    out.result(
+      { ...ended, batch },
+      (paint) => `\n${renderItems(ended, batch, paint)}\n\n${renderSummary(ended, paint)}`,
+    );
+    process.exitCode = exitCodeOf(ended);
+    return;
+  }
   const tree = await watchTree(client, run.id, out);
   out.result(tree, (paint) => `\n${renderTree(tree, paint)}\n\n${renderSummary(tree, paint)}`);
   process.exitCode = exitCodeOf(tree);

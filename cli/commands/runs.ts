@@ -1,9 +1,12 @@
 // The commands that look at runs, and that cancel and delete them.
 import { InvalidArgumentError } from '@commander-js/extra-typings';
 import { allPages } from '../../client';
+import { isBatchApproval } from '../../domain/batch/ticking';
+import { paragraphs } from '../../domain/common/text';
 import type { RunEvent } from '../../domain/run/event';
 import type { Run } from '../../domain/run/run';
 import { isFinal, type RunStatus } from '../../domain/run/status';
+import { renderItems, renderOffer } from '../batch-views';
 import { verbosityOption } from '../flags';
 import { cursorOption, limitOption, printPage } from '../listing';
 import { findActiveRun, findProject, findRun, findRunOrTask, findTask, isRun } from '../lookup';
@@ -11,7 +14,8 @@ import { parseSeconds } from '../parsers';
 import { renderEvent, shortId } from '../render';
 import { openSession, type Program } from '../session';
 import { describeRun, describeTask, renderLeftAside, RUN_COLUMNS } from '../views';
-import { detachOnInterrupt, exitCodeOf, watchAttempts } from '../watch';
+import { detachOnInterrupt, exitCodeOf, follow, watchAttempts } from '../watch';
+import { addRetryCommand, cancelItem } from './batch-items';
 
 const LOG_PAGE = 5000;
 
@@ -54,12 +58,26 @@ export function addRunCommands(program: Program): void {
 
   program
     .command('show')
-    .description('Show a run, or a task with its attempts')
+    .description('Show a run, a batch with its items, or a task with its attempts')
     .argument('<id>')
     .action(async (id) => {
       const { client, out } = openSession(program);
       const found = await findRunOrTask(client, id);
       const project = await client.project(found.projectId);
+      if (isRun(found) && found.spec.type === 'batch') {
+        const { spec } = found;
+        const batch = await client.call('GET /runs/:id/batch', found.id);
+        const approval = batch.approvalId && (await client.run(batch.approvalId));
+        return out.result({ ...found, batch }, (paint) =>
+          paragraphs(
+            describeRun(found, project, paint),
+            renderItems(found, batch, paint),
+            !!approval &&
+              isBatchApproval(approval) &&
+              renderOffer(approval, batch, spec, paint, { listsItems: false }),
+          ),
+        );
+      }
       if (isRun(found)) {
         const leftAside = await renderLeftAside(client, found);
         return out.result(found, (paint) => describeRun(found, project, paint) + leftAside);
@@ -77,11 +95,11 @@ export function addRunCommands(program: Program): void {
     .argument('<run>')
     .option('-f, --follow', 'keep printing until the run ends, and exit with its result')
     .addOption(verbosityOption())
-    .action(async (id, { follow, verbosity }) => {
+    .action(async (id, { follow: keepsPrinting, verbosity }) => {
       const { client, out } = openSession(program);
       const run = await findRun(client, id);
       const print = (event: RunEvent): void => out.result(event, (paint) => renderEvent(event, paint));
-      if (!follow) {
+      if (!keepsPrinting) {
         for await (const event of allPages((cursor) =>
           client.events(run.id, { cursor, verbosity, limit: LOG_PAGE }),
         )) {
@@ -101,11 +119,25 @@ export function addRunCommands(program: Program): void {
     });
 
   program
+    .command('watch')
+    .description("Follow a run until it ends: a batch's items, a workflow's tree or an agent's log")
+    .argument('<run>')
+    .addOption(verbosityOption())
+    .action(async (id, { verbosity }) => {
+      const session = openSession(program);
+      await follow(session, await findActiveRun(session.client, id), verbosity);
+    });
+
+  addRetryCommand(program);
+
+  program
     .command('cancel')
     .description('Cancel a run; its work so far is kept')
     .argument('<run>')
-    .action(async (id) => {
+    .option('--item <key>', 'of a batch: only this item')
+    .action(async (id, { item }) => {
       const { client, out } = openSession(program);
+      if (item !== undefined) return cancelItem({ client, out }, id, item);
       const run = await client.cancelRun((await findActiveRun(client, id)).id);
       out.result(
         run,

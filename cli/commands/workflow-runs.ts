@@ -1,5 +1,6 @@
 // The commands for a workflow in progress: tree, approvals, decide and signal.
 import { allPages, type RuntreeClient } from '../../client';
+import { isBatchApproval } from '../../domain/batch/ticking';
 import { parseJson } from '../../domain/common/json';
 import { MAX_OUTPUT_BYTES } from '../../domain/sandbox/limits';
 import type { Run } from '../../domain/run/run';
@@ -67,13 +68,24 @@ export function addWorkflowRunCommands(program: Program): void {
     .argument('<run>', 'the human run, or a workflow run in which only one waits')
     .argument('<choice>')
     .option('-m, --comment <text>', 'passed on to the next agent')
-    .action(async (id, choice, { comment }) => {
+    .option('--items <keys>', 'of a batch: only these, such as totals,export', collectList)
+    .option('--waive <names>', 'of a batch: the commands that may stay unverified', collectList)
+    .option('--commit <id>', 'only if this is still the commit that waits')
+    .action(async (id, choice, { commit: seen = '', ...flags }) => {
       const { client, out } = openSession(program);
-      const decided = await client.decide((await findApproval(client, id)).id, { choice, comment });
+      const approval = await findApproval(client, id);
+      if (seen && !approval.commit?.startsWith(seen)) {
+        throw new Error(
+          `The commit that waits is not ${seen}. \`runtree approvals\` shows what is offered now.`,
+        );
+      }
+      // With the commit, a batch refuses to land less than was offered, unless the items are named.
+      const commit = (isBatchApproval(approval) && approval.commit) || undefined;
+      const decided = await client.decide(approval.id, { choice, commit, ...flags });
       out.result(
         decided,
         () =>
-          `Chose ${printable(choice)} for ${decided.title}. Follow it: runtree tree -f ${shortId({ id: decided.rootRunId })}`,
+          `Chose ${printable(choice)} for ${decided.title}. Follow it: runtree ${commit ? 'watch' : 'tree -f'} ${shortId({ id: decided.rootRunId })}`,
       );
     });
 
@@ -92,6 +104,10 @@ export function addWorkflowRunCommands(program: Program): void {
       const signal = await client.signal(workflowRunId, name, body);
       out.result(signal, () => `Sent ${name}.`);
     });
+}
+
+function collectList(list: string, earlier: string[] = []): string[] {
+  return [...earlier, ...list.split(/[\s,]+/).filter(Boolean)];
 }
 
 async function findApproval(client: RuntreeClient, id: string): Promise<Run> {

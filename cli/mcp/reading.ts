@@ -11,6 +11,7 @@ import { findProject, findRun } from '../lookup';
 import { printable } from '../output';
 import { listMessages } from '../questions';
 import { receiptToShow } from '../tree';
+import { readBatchTool } from './batch-reading';
 import { describe, isOpenApproval, summarize, waitsForPerson } from './summaries';
 import { takeWhatFits, MAX_ANSWER, tool } from './tool';
 
@@ -96,6 +97,8 @@ export const readingTools = [
       }
     },
   ),
+
+  readBatchTool,
 
   tool(
     'get_log',

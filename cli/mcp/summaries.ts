@@ -17,6 +17,8 @@ const MAX_QUESTIONS = 15_000;
 const LATEST_MESSAGES = 10;
 const MESSAGE_START = 200;
 
+export const WAITS_FOR_PERSON = 'A person, who decides in Runtree. No tool can do that.';
+
 export function summarize(run: Run): object {
   const { id, kind, title, status, outcome, failure, question, changes, createdAt } = run;
   return withoutEmpty({
@@ -58,8 +60,7 @@ export function describe(tree: RunTree, messages: Message[], receipt?: Receipt):
     ...summarize(tree),
     ...withoutEmpty({
       message: shorten(failure?.message ?? message ?? '', MAX_MESSAGE) + renderNextSteps(failure?.nextSteps),
-      waitsFor:
-        flatten(tree).some(isOpenApproval) && 'A person, who decides in Runtree. No tool can do that.',
+      waitsFor: flatten(tree).some(isOpenApproval) && WAITS_FOR_PERSON,
       verdict: receipt?.verdict,
       findings: receipt && takeWhatFits(linesOf(receipt).map(describeLine), MAX_OUTPUT),
       agentClaim: shorten(receipt?.claim ?? '', MAX_MESSAGE),
@@ -75,6 +76,7 @@ export function describe(tree: RunTree, messages: Message[], receipt?: Receipt):
     }),
     output: shortenOutput(output) ?? undefined,
   };
+  if (tree.spec.type === 'batch') return { ...run, items: 'get_batch lists them.' };
   const all = flatten(tree).slice(1);
   // If not all steps fit, the latest matter most.
   const steps = takeWhatFits(
@@ -97,6 +99,6 @@ function shortenOutput(output: unknown): unknown {
   return json.length > MAX_OUTPUT ? shorten(json, MAX_OUTPUT) : output;
 }
 
-function withoutEmpty(fields: Record<string, unknown>): object {
+export function withoutEmpty(fields: Record<string, unknown>): object {
   return Object.fromEntries(Object.entries(fields).filter(([, value]) => Boolean(value)));
 }

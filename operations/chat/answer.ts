@@ -1,4 +1,5 @@
 // The command layer that Telegram and Discord share.
+import { isBatchApproval } from '../../domain/batch/ticking';
 import {
   type ChatRequest,
   type Command,
@@ -122,14 +123,16 @@ async function pressButton(
   const requester = await requesterOf(services, channel, request);
   const button = readButton(data);
   if (button?.of === 'question') return answerByButton(services, requester, button);
-  const spec = button && (await readRun(services.db, requester, button.id)).spec;
-  const choice = spec?.type === 'human' ? spec.choices[button?.index ?? -1] : undefined;
-  if (!button || choice === undefined) throw conflict('This button belongs to no approval.');
+  const run = button && (await readRun(services.db, requester, button.id));
+  const choice = run?.spec.type === 'human' ? run.spec.choices[button?.index ?? -1] : undefined;
+  if (!run || choice === undefined) throw conflict('This button belongs to no approval.');
+  // With the commit, a batch lands all that the message has listed, or refuses.
+  const commit = (isBatchApproval(run) && run.commit) || undefined;
 
   await audited(services, requester, { action: 'Decide a human run', details: { choice } }, () =>
-    decide(services, requester, button.id, { choice }),
+    decide(services, requester, run.id, { choice, commit }),
   );
-  const report = await reportOn(services, requester, button.id);
+  const report = await reportOn(services, requester, run.id);
   return {
     ...briefMessage(report, 'Decided'),
     text: `${requester.name} chose ${nameOfChoice(report.run.spec, choice)}.`,

@@ -1,5 +1,7 @@
+import { isBatchApproval } from '../../domain/batch/ticking';
 import type { Message } from '../../domain/channel/message';
 import type { Subject } from '../../domain/channel/notification';
+import { withOffer } from '../../domain/channel/offer-message';
 import { questionMessage } from '../../domain/channel/question-message';
 import { approvalMessage, runMessage, type RunReport } from '../../domain/channel/run-messages';
 import { pick } from '../../domain/common/pick';
@@ -13,6 +15,7 @@ import type { Db } from '../../store/database';
 import { readSandboxFacts } from '../../store/events';
 import { readProject } from '../../store/projects';
 import { readRun } from '../../store/runs';
+import { readBatch } from '../batches/read';
 import { findReceipt } from '../receipts/read';
 import { addWarnings, leftAsideOf } from '../runs/read';
 import type { Services } from '../services';
@@ -74,10 +77,16 @@ export async function compose(
 
 /** A waiting approval or any other run. The evidence comes before all but a failure, so that a cut keeps it. */
 export async function contentOf({ db }: Services, report: RunReport): Promise<Content> {
-  const { run } = report;
+  const { run, root } = report;
   const isWaiting = run.kind === 'human' && !run.finishedAt;
   const told = isWaiting ? approvalMessage(report, await leftAsideOf(db, run)) : runMessage(report);
   const message = { ...told, headline: stoppedForHelp(run) ?? told.headline };
+  if (isWaiting && isBatchApproval(run) && root.spec.type === 'batch') {
+    return {
+      message: withOffer(message, run, await readBatch(db, root.id), root.spec),
+      data: dataOf(report),
+    };
+  }
   if (isWaiting && run.spec.type === 'human' && run.spec.candidates) {
     const text = paragraphs(message.text, ...(await describeCandidates(db, run.spec.candidates)));
     return { message: { ...message, text }, data: dataOf(report) };
@@ -119,6 +128,6 @@ export async function reportOn({ db, settings }: Services, scope: Scope, runId: 
 /** Without the run's prompt, inputs and output, which a receiver can read with a token of its own. */
 function dataOf({ run, project, url }: RunReport): object {
   const { spec, input, output, triggerContext, ...shown } = run;
-  const approval = spec.type === 'human' ? { message: spec.message, choices: spec.choices } : undefined;
+  const approval = spec.type === 'human' ? pick(spec, 'message', 'choices', 'offer') : undefined;
   return { run: shown, project, url, approval };
 }

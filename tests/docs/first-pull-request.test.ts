@@ -1,38 +1,17 @@
 // Follows the guide, with the commands that the page itself holds. TAKE_PICTURES=1 also renews its pictures.
-import { join } from 'node:path';
-import { PACKAGE_ROOT } from '../../server/settings';
 import { CART, FIX, TEST } from '../support/cart';
 import { startGitea } from '../support/gitea';
 import { bash, say, scriptedModel } from '../support/model';
 import { Stack } from '../support/stack';
 import { workflowHandle } from '../support/workflow';
 import { button, lists, shows, useBrowser } from '../web/browser';
+import { picture } from './picture';
 import { Reader } from './reader';
 
 const SUMMARY = 'The total now stops at zero. I added a test for a coupon that is larger than the cart.';
 const AGENT = [bash(`${FIX}; ${TEST}`), say(SUMMARY)];
 
-const MARGIN = 8;
-
 const { visit } = useBrowser();
-
-/** Of the window at that size, or only of its part from one element down to another. */
-async function picture(page, name, { width = 1100, height, from = undefined, to = undefined }) {
-  if (!process.env.TAKE_PICTURES) return;
-  await page.setViewportSize({ width, height });
-  let clip;
-  if (from) {
-    const [top, bottom] = await Promise.all(
-      [from, to].map((each) => page.locator(each).first().boundingBox()),
-    );
-    clip = { x: 0, y: top.y - MARGIN, width, height: bottom.y + bottom.height - top.y + 2 * MARGIN };
-  }
-  await page.screenshot({
-    path: join(PACKAGE_ROOT, `docs/pictures/${name}.png`),
-    clip,
-    animations: 'disabled',
-  });
-}
 
 test('the guide leads from a first start to a merged pull request', async () => {
   await using gitea = await startGitea();
@@ -73,7 +52,7 @@ test('the guide leads from a first start to a merged pull request', async () => 
   for (const text of ['The new tests fail without', SUMMARY, 'Math.max']) {
     await shows(page.getByRole('article'), text);
   }
-  await picture(page, 'first-approval', { height: 900 });
+  await picture(page, 'first-approval');
   await reader.run('decide');
 
   await reader.run('tree -f');
