@@ -9,6 +9,7 @@ import { addAuditCommand } from './commands/audit';
 import { addBatchCommand } from './commands/batch';
 import { addChangeCommands } from './commands/changes';
 import { addChannelCommands } from './commands/channels';
+import { addDemoCommand } from './commands/demo';
 import { addEnvironmentCommands } from './commands/environment';
 import { addMaintenanceCommands } from './commands/maintenance';
 import { addMcpCommands } from './commands/mcp';
@@ -37,6 +38,7 @@ import { EXIT } from './watch';
 
 const HELP = `
 Start here:
+  runtree demo                         plays a small night, without a model key
   runtree init                         inside a git checkout: tries its tests, at no cost
   runtree secret set ANTHROPIC_API_KEY
   runtree run "fix the flaky test"     inside a git checkout
@@ -77,6 +79,7 @@ addTokenCommands(program);
 addAuditCommand(program);
 addUsageCommands(program);
 addMcpCommands(program);
+addDemoCommand(program);
 addStackCommands(program);
 addMaintenanceCommands(program);
 refuseRepeatedFlags(program);

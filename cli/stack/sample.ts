@@ -1,13 +1,13 @@
-import { cp, readFile, rm } from 'node:fs/promises';
+import { readFile, rm } from 'node:fs/promises';
 import { join, sep } from 'node:path';
 import { ApiError, type RuntreeClient } from '../../client';
 import { isFinal } from '../../domain/run/status';
 import { messageOf } from '../../domain/common/text';
-import { git } from '../../integrations/git/command';
 import { PACKAGE_ROOT } from '../../server/settings';
 import type { Output } from '../output';
 import { shortId } from '../render';
 import { renderTree, watchTree } from '../tree';
+import { makeExampleRepository } from './example-repository';
 
 /** On an empty install, shows Runtree at work without a model key. Trouble here does not stop the stack. */
 export async function greet(client: RuntreeClient, home: string, out: Output): Promise<void> {
@@ -24,9 +24,11 @@ export async function greet(client: RuntreeClient, home: string, out: Output): P
 
 async function runSample(client: RuntreeClient, home: string, out: Output): Promise<void> {
   out.note('Running a sample workflow, which needs no model key:');
+  const folder = join(home, 'sample');
+  await rm(folder, { recursive: true, force: true });
   const project = await client.createProject({
     name: 'sample',
-    repoUrl: await makeRepository(join(home, 'sample')),
+    repoUrl: await makeExampleRepository('sample', folder, 'Add a sum that subtracts'),
   });
   const source = await readFile(join(PACKAGE_ROOT, 'examples/sample.yaml'), 'utf8');
   const run = await client.startWorkflow(
@@ -42,6 +44,7 @@ ${renderTree(tree, out.paint)}
 
 Approve it in the browser, or in another terminal${pathHint()}:
   runtree decide ${shortId(approval)} approve
+  runtree demo      # a whole backlog in one night, also without a key
   runtree secret set ANTHROPIC_API_KEY
   cd your-repository && runtree run --workflow change --git-workflow none "fix the failing test"
 `);
@@ -52,14 +55,4 @@ function pathHint(): string {
   return PACKAGE_ROOT.split(sep).includes('node_modules')
     ? ''
     : ` (\`npm link\` in ${PACKAGE_ROOT} puts runtree on your PATH)`;
-}
-
-async function makeRepository(folder: string): Promise<string> {
-  await rm(folder, { recursive: true, force: true });
-  await cp(join(PACKAGE_ROOT, 'examples/sample'), folder, { recursive: true });
-  const here = ['-C', folder, '-c', 'user.name=Runtree', '-c', 'user.email=runtree@localhost'];
-  await git([...here, 'init', '--initial-branch=main']);
-  await git([...here, 'add', '.']);
-  await git([...here, 'commit', '--message=Add a sum that subtracts']);
-  return folder;
 }
