@@ -1,4 +1,4 @@
-import { ASK, tell } from '../messages/support';
+import { ASK } from '../messages/support';
 import { batchHandle, startBatch } from '../support/batch';
 import { SONNET } from '../support/claude';
 import { startWithPeople } from '../support/forges';
@@ -110,10 +110,13 @@ test('an agent whose work clashes goes on in its conversation, and may not leave
   await using model = await modelFor({
     'Keep both': 'sed -i "/^[<=>|]\\{7\\}/d" new.txt',
     'Your work clashes': 'true',
-    'Write left': 'echo left > new.txt',
+    'Write left': 'echo left | tee new.txt > left.txt',
     'Write right': 'echo right > new.txt',
   });
-  const items = { left: 'Write left', right: 'Write right' };
+  const trigger = await addGitTrigger(api, project, { event: 'follow_up' });
+  await repo.webhook(trigger.hookUrl, trigger.secret);
+  const number = await repo.issue('Write right');
+  const items = { left: 'Write left', right: { issue: { number } } };
   const batch = await startBatch(api, items, { project, ...SONNET, verify: { lint: 'true' }, land: 'merge' });
 
   const first = await batch.approval();
@@ -121,13 +124,17 @@ test('an agent whose work clashes goes on in its conversation, and may not leave
   expect((await api.get(`/runs/${runId}`)).failure).toMatchObject({ code: 'merge_conflict' });
   expect(model.promptsWith('Your work clashes')[0]).toContain('- new.txt');
 
-  await tell(api.handle({ id: runId }), 'Keep both');
+  await repo.as(world.bob).comment(number, '/runtree Keep both');
+  await trigger.logged('bob.*: started');
   await batch.approve();
   await batch.approval(first);
   await batch.approve();
 
   expect(await batch.finished()).toMatchObject({ status: 'succeeded' });
   expect(await repo.read('new.txt')).toBe('left\nright\n');
+  const [alone, , mended] = await batch.runsOf('right');
+  const since = String(await api.get(`/runs/${mended.id}/diff?since=${alone.id}`));
+  expect(since.match(/^diff --git .*/gm)).toEqual(['diff --git a/new.txt b/new.txt']);
   expect(model.calls.at(-1).body).toContain('echo right > new.txt');
   expect(model.promptsWith('Keep both')[0].split('Keep both')).toHaveLength(2);
 }, 300_000);
@@ -166,8 +173,21 @@ test('one item is cancelled or retried by its own routes or the plain ones, and 
   const replay = batchHandle(api, await api.post(`/runs/${batch.id}/replay`));
   expect(await replay.item('a')).toMatchObject({ state: 'ready', commit: again.commit });
   await replay.itemIs('slow', 'working');
+  expect((await api.send('POST', `/runs/${batch.id}/restart`)).body.detail).toMatch(/is still running/);
   await replay.cancel();
   await replay.finished();
+
+  const retry = () =>
+    api.send('POST', `/runs/${batch.id}/batch/items/slow/retry`, undefined, { 'idempotency-key': 'k' });
+  const [first, second] = await Promise.all([retry(), retry()]);
+  expect([first.body, second.body]).toMatchObject([{ followUpOfRunId: replay.id }, { id: first.body.id }]);
+  await api.handle(first.body).cancel();
+  await api.handle(first.body).finished();
+
+  const fresh = batchHandle(api, await api.post(`/runs/${batch.id}/restart`));
+  expect(await fresh.item('a')).toMatchObject({ state: 'waiting', runId: null });
+  await fresh.cancel();
+  await fresh.finished();
 }, 300_000);
 
 test("a review or red CI on a round's pull request goes to the item whose lines it concerns", async () => {
