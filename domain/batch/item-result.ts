@@ -1,7 +1,7 @@
-// What an issue is told when its item has not landed. The forge may be public, so most failures' messages are left out.
+// What people are told of an item that has not landed.
 import { fenced, KB, paragraphs, shorten } from '../common/text';
 import { code, wrap } from '../publishing/description';
-import type { FailureCode } from '../run/failure';
+import type { Failure, FailureCode } from '../run/failure';
 import type { Run } from '../run/run';
 import { maskTokens } from '../tokens/mask';
 import type { BatchItem } from './batch';
@@ -20,6 +20,11 @@ const FAILURES: Partial<Record<FailureCode, string>> = {
   budget_exceeded: 'The budget ran out.',
 };
 
+/** An item has one agent, which needs no naming, and no task that could be restarted. */
+export function failureOfItem({ code, message }: Failure): Failure {
+  return { code, message: message.replace(/^work: /, '').replaceAll('restart the task', 'retry the item') };
+}
+
 export interface ItemResult {
   item: Pick<BatchItem, 'state' | 'leftOutBy' | 'pullRequest'>;
   last?: LastRow;
@@ -28,6 +33,7 @@ export interface ItemResult {
   url: string;
 }
 
+/** For its issue. The forge may be public, so most failures' messages are left out. */
 export function describeItemResult({ item, last, missing, url }: ItemResult): string {
   const words = last?.failure?.code === 'gave_up' ? last.failure.message : last?.output;
   const hasWords = typeof words === 'string' && ['failed', 'unchanged'].includes(item.state);

@@ -21,6 +21,8 @@ export interface ItemStart extends Started, Pick<RunInput, 'revision'> {
   mayFail: string[];
   sentBack?: Omit<SentBack, 'agentRunId'>;
   feedback?: Feedback;
+  /** Default: the item's last row. */
+  follows?: string[];
   /** For this visit only. */
   changes?: ItemChanges;
   /** To reuse the steps of an earlier visit. */
@@ -50,6 +52,7 @@ export async function enterItem(tx: Db, batch: Batch, key: string, start: ItemSt
   return createChild(tx, batch, {
     kind: 'workflow',
     ...placeAfter(key, rows),
+    ...(start.follows && { follows: start.follows }),
     visit: visits.length + 1,
     spec,
     input,

@@ -82,6 +82,7 @@ test('each item has its own issue, and one that is written to after the end goes
   expect(model.promptsWith('Round the totals')[0]).toContain('test ! -e broken.txt');
   expect(model.promptsWith('Round the totals')[0]).not.toContain('Be faster');
   expect(await shows(issues.claim, 'The agent changed nothing')).toContain('It is all done');
+  expect((await batch.item('bank')).reason).toMatch(/^The agent gave up: The bank/);
   expect(await shows(issues.bank, 'The agent gave up')).toContain('The bank has no test account');
   await shows(issues.mail, 'It needs `bank`');
   expect((await api.send('POST', `/runs/${batch.id}/batch/items/totals/retry`)).body.detail).toMatch(
@@ -97,6 +98,7 @@ test('each item has its own issue, and one that is written to after the end goes
   expect(await next.finished()).toMatchObject({ status: 'succeeded', followUpOfRunId: batch.id });
   expect(await repo.read('mail.txt')).toBe('mock\n');
   expect(model.promptsWith('Mail the export')[0]).toMatch(/stands on these items.*\n```\nbank: Wish bank/);
+  expect(model.promptsWith('Use the mock')[0].split('Use the mock')).toHaveLength(2);
   expect(model.promptsWith('Mail the secrets')).toEqual([]);
   expect(model.promptsWith('Be faster')).toHaveLength(1);
   await until('no job', async () => {
@@ -136,7 +138,6 @@ test('an agent whose work clashes goes on in its conversation, and may not leave
   const since = String(await api.get(`/runs/${mended.id}/diff?since=${alone.id}`));
   expect(since.match(/^diff --git .*/gm)).toEqual(['diff --git a/new.txt b/new.txt']);
   expect(model.calls.at(-1).body).toContain('echo right > new.txt');
-  expect(model.promptsWith('Keep both')[0].split('Keep both')).toHaveLength(2);
 }, 300_000);
 
 test('one item is cancelled or retried by its own routes or the plain ones, and a replay repeats no work', async () => {
