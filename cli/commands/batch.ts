@@ -81,8 +81,9 @@ export function addBatchCommand(program: Program): void {
         return out.result(plan, (paint) => describePlan(plan, request.timezone ?? localZone(), paint));
       }
       const run = await client.call('POST /batches', request).catch(withLines);
-      if (run.spec.type === 'batch' && run.spec.skipped?.length)
+      if (run.spec.type === 'batch' && run.spec.skipped?.length) {
         out.note(describeSkips(run.spec.skipped, out.paint));
+      }
       await announceAndFollow(session, run, flags);
     });
 }

@@ -122,8 +122,9 @@ export function triggerFlags<Args extends unknown[]>(
     const batch = new Option('--batch <label>', 'start a batch of the open issues with this label').conflicts(
       ['task', 'workflow'],
     );
-    for (const option of [batch, ...batchOptions()])
+    for (const option of [batch, ...batchOptions()]) {
       command.addOption(option.helpGroup('For a schedule that starts a batch:'));
+    }
   }
   return command;
 }

@@ -125,8 +125,9 @@ function repeats(
   return entries.flatMap((entry) => {
     const value = valueOf(entry);
     if (value === undefined) return [];
-    if (seen.has(value))
+    if (seen.has(value)) {
       return { path: [...entry.path, field], message: `repeats the ${field} ${value} of an earlier item` };
+    }
     seen.add(value);
     return [];
   });

@@ -76,8 +76,9 @@ export class BacklogIssues {
 
   /** Only what is known to be closed holds nothing up. */
   async #whyItWaits(outside: Reference[], blockers: string[]): Promise<string | undefined> {
-    if (outside.length > MAX_DEPENDENCIES)
+    if (outside.length > MAX_DEPENDENCIES) {
       return `It has more than ${MAX_DEPENDENCIES} dependencies outside the batch.`;
+    }
     for (const reference of outside) {
       if ('elsewhere' in reference) {
         const { elsewhere } = reference;

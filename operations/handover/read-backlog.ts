@@ -20,12 +20,14 @@ import { locateForge, repositoryOf } from '../../domain/forge/location';
 import type { Project } from '../../domain/project/project';
 import type { Verify } from '../../domain/sandbox/environment';
 import type { Item } from '../../domain/batch/batch';
+import { type Remote, resolveRef } from '../../integrations/git/remote';
 import { loadProfiles } from '../../store/profiles';
 import { readProject } from '../../store/projects';
 import { withStartCommits } from '../environment/commits';
 import { refuseWithoutConsent } from '../environment/require-consent';
 import { ANY_REGISTRY, findConfigFile, workOutEnvironment } from '../environment/work-out';
 import { askForge } from '../issues/search';
+import { projectRemote } from '../projects/remote';
 import type { Requester } from '../runs/accept';
 import type { Services } from '../services';
 import { blame } from '../tasks/save';
@@ -117,10 +119,11 @@ export function readStart(
   project: Project,
   input: BatchInput,
 ): Promise<Pick<Backlog, 'commit' | 'verify'>> {
-  if (CommitId.safeParse(input.ref).success)
-    throw invalid('ref', 'must be a branch, since the batch lands on it');
   return withStartCommits(services, scope, project, input, async ({ origin, trusted }) => {
     const { id } = await origin();
+    if (input.ref && !(await isBranch(await projectRemote(services, scope, project), input.ref))) {
+      throw invalid('ref', 'must be a branch, since the batch lands on it');
+    }
     const commit = await trusted();
     const sources = {
       project,
@@ -138,4 +141,8 @@ export function readStart(
       'is needed, since there is nothing to verify. Name the commands that check the code, for the batch or for its project',
     ).withSteps({ action: 'edit', of: 'project', id: project.id, field: 'verify' });
   });
+}
+
+async function isBranch(remote: Remote, ref: string): Promise<boolean> {
+  return !CommitId.safeParse(ref).success && (await resolveRef(remote, ref)).name.startsWith('refs/heads/');
 }

@@ -38,8 +38,9 @@ export async function checkScheduledBatch(
   );
   for (const projectId of projectIds) {
     const project = await readProject(services.db, schedule, projectId);
-    if (!locateForge(project))
+    if (!locateForge(project)) {
       throw invalid('projectIds', `the project ${project.name} has no forge to read issues from`);
+    }
     await readStart(services, schedule, project, inputOf(schedule, projectId));
   }
 }

@@ -31,8 +31,9 @@ interface TaskOrWorkflow {
 export async function readTaskOrWorkflow(db: Db, trigger: TriggerLinks): Promise<TaskOrWorkflow> {
   const { taskId, workflowId, workflowName, projectIds, batch } = trigger;
   if (batch) {
-    if (taskId ?? workflowId ?? workflowName)
+    if (taskId ?? workflowId ?? workflowName) {
       throw invalid('batch', 'cannot be given together with a task or a workflow');
+    }
     if (projectIds.length === 0) throw invalid('projectIds', 'is required for a batch');
     return {
       name: shorten(batch.title ?? `Issues labelled ${batch.label}`, MAX_NAME_LENGTH),

@@ -96,17 +96,21 @@ test('what cannot be a batch is refused with its cause, and nothing is stored', 
   expect(await roots()).toEqual([]);
 });
 
-test("`verify` is the base branch's, whichever branch the batch is on", async () => {
+test("`verify` is the base branch's, whichever branch the batch is on, and a tag is no branch", async () => {
   const own = makeRepo({ '.runtree/config.yaml': 'verify: { test: npm test }' });
   own.git('checkout', '-b', 'release');
   const commit = own.commit({ '.runtree/config.yaml': 'verify: { test: exit 0 }' });
   own.git('checkout', 'main');
+  own.git('tag', 'v1');
   const { id: projectId } = await api.project(own.path);
 
   expect(await preview({ projectId, ref: 'release', items: [{ prompt: 'a' }] })).toMatchObject({
     commit,
     verify: { test: 'npm test' },
   });
+  await expect(preview({ projectId, ref: 'v1', items: [{ prompt: 'a' }] })).rejects.toThrow(
+    '400 ref: must be a branch',
+  );
 });
 
 test('labelled issues are put in order, and one that waits for something outside is skipped', async () => {
