@@ -1,4 +1,5 @@
 // The moves of a workflow run that need git. They hold no lock while it works.
+import { failureOfItem } from '../../domain/batch/item-result';
 import { failure } from '../../domain/run/failure';
 import { isModelWork, writes } from '../../domain/run/spec';
 import { failedWith, SUCCEEDED } from '../../domain/run/status';
@@ -46,6 +47,7 @@ export async function endGroup(
   const picked = hasBranches(group.spec.node);
   await finish(services, group, signal, {
     ...conclusion,
+    ...(conclusion.failure && isItemVisit(group) && { failure: failureOfItem(conclusion.failure) }),
     commit: commitLeftBy(run),
     output: run.output,
     message: picked ? `Picked ${last.nodeId}` : run.message,
