@@ -54,6 +54,7 @@ exports.RELEASE_SUITES = [
   'agents/follow-up',
   'agents/setups',
   'agents/talking',
+  'batches/items',
   'batches/night',
   'channels/chat',
   'channels/notifications',
