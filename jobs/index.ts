@@ -4,6 +4,7 @@ import { removeAbandonedScratch } from '../integrations/scratch';
 import { loadPolledChannels, pollTelegram } from '../operations/chat/telegram';
 import { lostEngineWatch } from '../operations/health/engines';
 import { queueDueDigests } from '../operations/notifications/digest';
+import { pullRequestFollower } from '../operations/pull-requests/follow';
 import { pruneRuns } from '../operations/runs/retention';
 import { runSweeper } from '../operations/runs/sweep';
 import { scheduleAligner } from '../operations/triggers/align-schedules';
@@ -63,6 +64,7 @@ export function runBackgroundWork(
     telegram: { every: 2 * SECOND, step: oneListenerEach(context, loadPolledChannels, pollTelegram) },
     mailboxes: { every: SECOND, step: oneListenerEach(context, loadMailboxes, watchMailbox) },
     repositories: { every: 2 * SECOND, step: (signal) => pollRepositories(context, signal) },
+    pullRequests: { every: 0.5 * SECOND, step: pullRequestFollower(context) },
 
     oldRuns: { every: shortestKeep, step: (signal) => pruneRuns(context, signal) },
     oldNotifications: { every: HOUR, step: () => deleteOldNotifications(db) },

@@ -14,6 +14,7 @@ const DEFAULT_MODELS = Object.fromEntries(
  * Sums the runs of agents that use a model, by the time at which they began. The copy that a replay makes of a run
  * is left out. An agent has no runs below it, so its total is its own cost, and unlike `cost_usd` outlives an unpriced call.
  * A run counts under the model that cost it most, or took most tokens if a price is missing, or else under the one it named.
+ * A piece of work counts with one of its runs: the last whose commit was pushed, or else that changed something. That may be after `end`.
  */
 export function sumUsage(
   db: Db,
@@ -21,8 +22,8 @@ export function sumUsage(
   { dayStarts, end, projectId = null }: { dayStarts: Date[]; end: Date; projectId?: string | null },
 ): Promise<UsageRow[]> {
   return db.$queryRaw`
-    WITH counted AS (
-      SELECT runs.*, projects.name AS project_name,
+    WITH worked AS (
+      SELECT runs.project_id, position, status, started_at, cost_usd, total_cost_usd,
         spec->>'agent' AS agent,
         coalesce(
           (
@@ -31,11 +32,28 @@ export function sumUsage(
           ),
           spec->>'model', ${JSON.stringify(DEFAULT_MODELS)}::jsonb->>(spec->>'agent'), ''
         ) AS model,
-        width_bucket(started_at, ${dayStarts}::timestamptz[]) AS day
-      FROM runs JOIN projects ON projects.id = project_id
-      WHERE runs.workspace_id = ${workspaceId}::uuid AND kind = 'agent' AND spec->>'agent' <> 'command'
-        AND reused_from_run_id IS NULL AND started_at >= ${dayStarts[0]} AND started_at < ${end}
+        (usage->>'inputTokens')::float8 + (usage->>'outputTokens')::float8 AS tokens,
+        greatest(date_part('epoch', finished_at - started_at) * 1000 - waited_ms, 0) AS ms,
+        coalesce(piece_id, root_run_id) AS piece,
+        rejected_by IS NOT NULL AS is_rejected,
+        CASE WHEN commit = base_commit OR commit IS NULL THEN 0 WHEN pushed.commit_id IS NULL THEN 1 ELSE 2 END AS part,
+        visit > 1 OR follow_up_of_run_id IS NOT NULL AND (
+          SELECT continued_in_run_id IS NULL AND coalesce(piece_id, root_run_id) = coalesce(runs.piece_id, runs.root_run_id)
+          FROM runs before WHERE before.id = runs.follow_up_of_run_id
+        ) AS is_sent_back
+      FROM runs LEFT JOIN (SELECT DISTINCT commit AS commit_id FROM publications) pushed ON commit_id = commit
+      WHERE workspace_id = ${workspaceId}::uuid AND kind = 'agent' AND spec->>'agent' <> 'command'
+        AND reused_from_run_id IS NULL AND started_at >= ${dayStarts[0]}
         AND (${projectId}::uuid IS NULL OR project_id = ${projectId}::uuid)
+    ), ranked AS (
+      SELECT *, row_number() OVER piece = 1 AS has_piece, bool_or(is_sent_back) OVER piece AS was_sent_back FROM worked
+      WINDOW piece AS (PARTITION BY piece ORDER BY part DESC, position DESC ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING)
+    ), counted AS (
+      SELECT ranked.*, outcome, projects.name AS project_name,
+        status = 'succeeded' AND (is_rejected OR outcome = 'closed') IS TRUE AS rejected,
+        width_bucket(started_at, ${dayStarts}::timestamptz[]) AS day
+      FROM ranked JOIN projects ON projects.id = project_id LEFT JOIN pieces ON pieces.id = piece
+      WHERE started_at < ${end}
     )
     SELECT
       CASE 0
@@ -45,16 +63,17 @@ export function sumUsage(
       concat(agent, model, project_id, day) AS key,
       concat(agent, model, project_name) AS name,
       count(*)::int AS runs,
-      count(*) FILTER (WHERE status = 'succeeded')::int AS succeeded,
+      count(*) FILTER (WHERE status = 'succeeded' AND NOT rejected)::int AS succeeded,
       count(*) FILTER (WHERE status = 'failed')::int AS failed,
+      count(*) FILTER (WHERE rejected)::int AS rejected,
       count(*) FILTER (WHERE cost_usd IS NULL)::int AS "unpricedRuns",
       coalesce(sum(total_cost_usd), 0) AS "pricedUsd",
-      coalesce(sum((usage->>'inputTokens')::float8 + (usage->>'outputTokens')::float8), 0) AS tokens,
-      round(
-        percentile_cont(0.5) WITHIN GROUP (
-          ORDER BY greatest(extract(epoch FROM finished_at - started_at) * 1000 - waited_ms, 0)
-        ) FILTER (WHERE status IN ('succeeded', 'failed'))
-      ) AS "medianMs"
+      coalesce(sum(tokens), 0) AS tokens,
+      round(percentile_cont(0.5) WITHIN GROUP (ORDER BY ms) FILTER (WHERE status IN ('succeeded', 'failed'))) AS "medianMs",
+      count(*) FILTER (WHERE has_piece)::int AS pieces,
+      count(*) FILTER (WHERE has_piece AND outcome = 'merged')::int AS merged,
+      count(*) FILTER (WHERE has_piece AND outcome = 'closed')::int AS closed,
+      count(*) FILTER (WHERE has_piece AND was_sent_back)::int AS "sentBack"
     FROM counted
     GROUP BY GROUPING SETS (agent, model, (project_id, project_name), day, ())
     ORDER BY "pricedUsd" DESC, runs DESC, name`;

@@ -15,10 +15,28 @@ import { printable, type Paint } from '../output';
 import { formatDuration, table } from '../render';
 import { openSession, type Program } from '../session';
 
+type Columns = Record<string, (figures: Figures) => string | number>;
+
+const OF_RUNS: Columns = {
+  RUNS: ({ runs }) => runs,
+  SUCCEEDED: describeRate,
+  'MEDIAN TIME': ({ medianMs }) => (medianMs === null ? '–' : formatDuration(medianMs)),
+  COST: (figures) => describeCost(figures),
+  'PER SUCCESS': (figures) => describeCost(figures, 'costPerSuccessUsd'),
+};
+
+const OF_WORK: Columns = {
+  'PIECES OF WORK': ({ pieces }) => pieces,
+  MERGED: ({ merged }) => merged,
+  CLOSED: ({ closed }) => closed,
+  'SENT BACK': ({ sentBack }) => sentBack,
+  'PER MERGED': (figures) => describeCost(figures, 'costPerMergedUsd'),
+};
+
 export function addUsageCommands(program: Program): void {
   program
     .command('usage')
-    .description("Show agents' cost, success rate and duration")
+    .description("Show agents' cost, success rate and duration, and what became of their work")
     .addOption(
       new Option('--by <groupings...>', 'what to group by')
         .choices(Grouping.options)
@@ -47,7 +65,11 @@ function renderReport(report: UsageReport, groupings: Grouping[], paint: Paint):
   const { period, total, budgets } = report;
   const parts =
     total.runs > 0
-      ? [paint.dim(describePeriod(period)), renderFigures(report, groupings, paint)]
+      ? [
+          paint.dim(describePeriod(period)),
+          renderRuns(report, groupings, paint),
+          renderTable(report, groupings, OF_WORK, paint),
+        ]
       : [`No agent has run from ${describePeriod(period)}.`];
   if (budgets.projects.length > 0) {
     const rows = budgets.projects.map((budget) => [printable(budget.name), describeBudget(budget)]);
@@ -56,25 +78,24 @@ function renderReport(report: UsageReport, groupings: Grouping[], paint: Paint):
   return parts.join('\n\n');
 }
 
-function renderFigures({ total, by }: UsageReport, groupings: Grouping[], paint: Paint): string {
-  const heads = ['RUNS', 'SUCCEEDED', 'MEDIAN TIME', 'COST', 'PER SUCCESS'];
+function renderRuns(report: UsageReport, groupings: Grouping[], paint: Paint): string {
+  const { unpricedRuns } = report.total;
+  const note = `\n${counted(unpricedRuns, 'run')} used a model that has no price. A profile's \`prices\` gives it one.`;
+  return renderTable(report, groupings, OF_RUNS, paint) + (unpricedRuns > 0 ? note : '');
+}
+
+function renderTable(
+  { total, by }: UsageReport,
+  groupings: Grouping[],
+  columns: Columns,
+  paint: Paint,
+): string {
+  const cellsOf = (figures: Figures): string[] =>
+    Object.values(columns).map((cellOf) => String(cellOf(figures)));
   const rows = groupings.flatMap((grouping) => [
-    [grouping.toUpperCase(), ...heads].map(paint.dim),
+    [grouping.toUpperCase(), ...Object.keys(columns)].map(paint.dim),
     ...by[grouping].filter(({ runs }) => runs > 0).map((group) => [printable(group.name), ...cellsOf(group)]),
     [],
   ]);
-  const note = `\n${counted(total.unpricedRuns, 'run')} used a model that has no price. A profile's \`prices\` gives it one.`;
-  return (
-    table([...rows, ['Total', ...cellsOf(total)].map(paint.bold)]) + (total.unpricedRuns > 0 ? note : '')
-  );
-}
-
-function cellsOf(figures: Figures): string[] {
-  return [
-    String(figures.runs),
-    describeRate(figures),
-    figures.medianMs === null ? '–' : formatDuration(figures.medianMs),
-    describeCost(figures),
-    describeCost(figures, 'costPerSuccessUsd'),
-  ];
+  return table([...rows, ['Total', ...cellsOf(total)].map(paint.bold)]);
 }

@@ -66,6 +66,8 @@ export type FollowUpEvent = GitEvent | LinesCommented;
 export interface Ignored {
   event: 'ignored';
   what: string;
+  /** The pull request that it is about, which may have been merged or closed. */
+  number?: number;
 }
 
 export type GitReport = (FollowUpEvent | Ignored) & {
@@ -73,6 +75,11 @@ export type GitReport = (FollowUpEvent | Ignored) & {
   /** The forge's account that did it. */
   sender: string | null;
 };
+
+/** The pull request whose state may have changed. */
+export function changedPullRequest(report: GitReport): number | undefined {
+  return report.event === 'pull_request' || report.event === 'ignored' ? report.number : undefined;
+}
 
 export function shortCommit(commit: string): string {
   return commit.slice(0, 7);

@@ -5,6 +5,7 @@ const COLUMNS = [
   ...['from', 'to', 'timezone', 'grouping', 'name'],
   ...['runs', 'succeeded', 'failed', 'successRate', 'medianMs', 'tokens'],
   ...['costUsd', 'costPerSuccessUsd', 'unpricedRuns', 'budgetUsd'],
+  ...['rejected', 'pieces', 'merged', 'closed', 'sentBack', 'costPerMergedUsd'],
 ];
 
 /** A row for each group, then the total. A project's row has its budget if the period is a calendar month. */

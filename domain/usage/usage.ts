@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { pick } from '../common/pick';
 import { Id } from '../common/shapes';
 import { formatUsd, isUsedUp } from './budget';
 import { Period, PeriodQuery } from './period';
@@ -8,17 +9,23 @@ export type UsageQuery = z.infer<typeof UsageQuery>;
 
 const Figures = z.object({
   runs: z.int(),
-  succeeded: z.int(),
+  succeeded: z.int().describe('Without those that were rejected'),
   failed: z.int(),
-  successRate: z.number().nullable().describe('Of the runs that succeeded or failed'),
+  rejected: z.int().describe('Ended well, but a gate or a person said no to the work'),
+  successRate: z.number().nullable().describe('Of the runs that succeeded, failed or were rejected'),
   costUsd: z
     .number()
     .nullable()
     .describe('Of the calls that have a price. Null if only unpriced ones were made'),
   unpricedRuns: z.int().describe('Where there are any, the cost is a lower bound'),
   costPerSuccessUsd: z.number().nullable().describe('The cost of all runs, over those that succeeded'),
-  medianMs: z.int().nullable().describe('The working time of the runs that succeeded or failed'),
+  medianMs: z.int().nullable().describe('The working time of those runs'),
   tokens: z.number(),
+  pieces: z.int().describe('Pieces of work: a run with all further attempts at it, or an item of a batch'),
+  merged: z.int().describe('The pieces that have reached the base branch'),
+  closed: z.int().describe('The pieces whose pull request was closed without a merge'),
+  sentBack: z.int().describe('The pieces that went back to their agent, whatever became of them then'),
+  costPerMergedUsd: z.number().nullable().describe('The cost of all runs, over the pieces that were merged'),
 });
 export type Figures = z.infer<typeof Figures>;
 
@@ -50,7 +57,9 @@ export const UsageReport = z
   .meta({ id: 'UsageReport' });
 export type UsageReport = z.infer<typeof UsageReport>;
 
-export type Sums = Pick<Figures, 'runs' | 'succeeded' | 'failed' | 'unpricedRuns' | 'medianMs' | 'tokens'> & {
+type Cost = 'costUsd' | 'costPerSuccessUsd' | 'costPerMergedUsd';
+
+export type Sums = Omit<Figures, 'successRate' | Cost> & {
   pricedUsd: number;
 };
 
@@ -58,30 +67,38 @@ export const NO_SUMS: Sums = {
   runs: 0,
   succeeded: 0,
   failed: 0,
+  rejected: 0,
   unpricedRuns: 0,
   medianMs: null,
   tokens: 0,
+  pieces: 0,
+  merged: 0,
+  closed: 0,
+  sentBack: 0,
   pricedUsd: 0,
 };
 
 export function figuresOf(sums: Sums): Figures {
-  const { runs, succeeded, failed, unpricedRuns, medianMs, tokens, pricedUsd } = sums;
+  const { runs, succeeded, failed, rejected, unpricedRuns, merged, pricedUsd } = sums;
   const costUsd = pricedUsd === 0 && unpricedRuns > 0 ? null : pricedUsd;
+  const judged = succeeded + failed + rejected;
+  const costPer = (count: number): number | null => (costUsd !== null && count > 0 ? costUsd / count : null);
   return {
     runs,
     succeeded,
     failed,
-    successRate: succeeded + failed > 0 ? succeeded / (succeeded + failed) : null,
+    rejected,
+    successRate: judged > 0 ? succeeded / judged : null,
     costUsd,
     unpricedRuns,
-    costPerSuccessUsd: costUsd !== null && succeeded > 0 ? costUsd / succeeded : null,
-    medianMs,
-    tokens,
+    costPerSuccessUsd: costPer(succeeded),
+    ...pick(sums, 'medianMs', 'tokens', 'pieces', 'merged', 'closed', 'sentBack'),
+    costPerMergedUsd: costPer(merged),
   };
 }
 
 /** An unknown cost is never shown as zero. A partly known cost is shown as a lower bound. */
-export function describeCost(figures: Figures, which: 'costUsd' | 'costPerSuccessUsd' = 'costUsd'): string {
+export function describeCost(figures: Figures, which: Cost = 'costUsd'): string {
   const usd = figures[which];
   if (figures.costUsd === null) return 'unpriced';
   return usd === null ? '–' : `${figures.unpricedRuns > 0 ? '> ' : ''}${formatUsd(usd)}`;

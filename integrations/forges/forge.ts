@@ -33,6 +33,8 @@ export interface Forge {
   /** The branch's open pull request, or else its latest. One from a fork's branch of that name does not count. */
   findPullRequest(branch: string): Promise<PullRequest | null>;
   readPullRequest(number: number): Promise<PullRequest>;
+  /** The numbers of the few pull requests that were merged last. Closed ones may be among them. */
+  listLatelyEnded(): Promise<number[]>;
   /** If the branch already has an open pull request, returns that one unchanged. */
   openPullRequest(pullRequest: NewPullRequest): Promise<PullRequest>;
   /** A draft stays a draft. */

@@ -124,6 +124,16 @@ export class GitLab extends RestForge {
     return members.some(({ username, access_level }) => username === user && access_level >= DEVELOPER);
   }
 
+  async listLatelyEnded(): Promise<number[]> {
+    const query = { state: 'merged', order_by: 'updated_at', sort: 'desc' };
+    const merged = await this.http.get(
+      z.array(z.object({ iid: z.int() })),
+      `${this.project}/merge_requests`,
+      query,
+    );
+    return merged.map(({ iid }) => iid);
+  }
+
   async listChangedPaths(number: number): Promise<string[]> {
     const diffs = await this.http.list(z.array(Diff), `${this.project}/merge_requests/${number}/diffs`, {
       per_page: 30,

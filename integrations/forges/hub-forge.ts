@@ -23,6 +23,7 @@ export interface ReviewComment extends Omit<LineComment, 'quote' | 'asksForChang
 }
 
 const Permission = z.object({ permission: z.string() });
+const Numbered = z.object({ number: z.int() });
 const ChangedFile = z.object({ filename: z.string(), previous_filename: Text });
 const ListedReview = z.object({ id: z.number(), user: Login, state: z.string(), body: Text });
 type ListedReview = z.infer<typeof ListedReview>;
@@ -46,6 +47,12 @@ export abstract class HubForge extends RestForge {
     const path = `${this.repo}/collaborators/${encodeURIComponent(user)}/permission`;
     const access = await this.http.get(Permission, path).catch(nullIfNotFound);
     return ['write', 'admin', 'owner'].includes(access?.permission ?? '');
+  }
+
+  async listLatelyEnded(): Promise<number[]> {
+    const order = this.kind === 'gitea' ? { sort: 'recentupdate' } : { sort: 'updated', direction: 'desc' };
+    const ended = await this.http.get(z.array(Numbered), `${this.repo}/pulls`, { state: 'closed', ...order });
+    return ended.map(({ number }) => number);
   }
 
   async listChangedPaths(number: number): Promise<string[]> {

@@ -56,6 +56,7 @@ export abstract class RestForge implements Forge {
   abstract verify(): Promise<void>;
   abstract defaultBranch(): Promise<string>;
   abstract mayWrite(user: string): Promise<boolean>;
+  abstract listLatelyEnded(): Promise<number[]>;
   abstract listChangedPaths(number: number): Promise<string[]>;
   abstract findReview(number: number, reviewer: string): Promise<Review | null>;
   abstract listLineComments(number: number, isWanted: CommentFilter): Promise<LineComment[]>;

@@ -5,7 +5,7 @@ import { type Consent, together, withoutConsent } from '../../domain/environment
 import { type UsedEnvironment, valuesOf } from '../../domain/environment/environment';
 import type { EventDraft } from '../../domain/run/event';
 import { RunFault } from '../../domain/run/failure';
-import type { SandboxRun, SourcedRun, StoredRun } from '../../domain/run/stored';
+import { asSourced, type SandboxRun, type SourcedRun, type StoredRun } from '../../domain/run/stored';
 import type { Services as SandboxServices, Verify } from '../../domain/sandbox/environment';
 import { secretsWantedBy } from '../../domain/secret/wanted';
 import type { Db } from '../../store/database';
@@ -144,8 +144,9 @@ async function baseCommit(
     : readCommit(await mirrorWith(root.projectId, remote, head, signal), head, signal);
 }
 
-/** A shell has the variables and services of the run that it was opened on. */
+/** A shell has the variables and services of the run that it was opened on, and a base check those of the run that it checks. */
 async function namedBy(db: Db, run: SandboxRun, root: SourcedRun): Promise<Consent> {
+  if (root.type === 'base_check') return namedByNode(run, asSourced(await loadRun(db, root.spec.ofRunId)));
   const id = run.input.shell?.runId;
   if (!id) return namedByNode(run, root);
   const source = await loadRun(db, id);

@@ -1,4 +1,4 @@
-import { asGroup, type StoredRun } from '../../domain/run/stored';
+import type { StoredRun } from '../../domain/run/stored';
 import { ownRouteOf } from '../../domain/workflow/definition';
 import { childNamed } from '../../domain/workflow/lineage';
 import type { Db } from '../../store/database';
@@ -13,7 +13,9 @@ export async function sendsFindingsBack(
   { parentRunId, nodeId, input, spec }: StoredRun<'proof'>,
 ): Promise<boolean> {
   if (input.recheck ?? spec.onlyVerifies) return false;
-  const body = asGroup(await loadRun(db, parentRunId)).spec.node;
+  const parent = await loadRun(db, parentRunId);
+  if (parent.type !== 'workflow') return false;
+  const body = parent.spec.node;
   const gate = childNamed(body, nodeId);
   const route = gate && ownRouteOf(gate, 'findings');
   const target = route && childNamed(body, route);

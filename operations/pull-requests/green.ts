@@ -13,13 +13,24 @@ export async function mayShowGreen(
   rootRunId: string,
   commit: string,
 ): Promise<boolean> {
-  if (await failsOnBase(db, pusher.projectId, commit)) return false;
-  if (pusher.type !== 'end' || !hasGateAfter(nodesOf(await loadGroupsAbove(db, pusher)))) return true;
+  return (
+    !(await failsOnBase(db, pusher.projectId, commit)) &&
+    !(await lacksLaterGate(db, pusher, rootRunId, commit))
+  );
+}
+
+/** Whether a gate after the push is still to judge the commit, or the tree has ended before one did. */
+export async function lacksLaterGate(
+  db: Db,
+  pusher: StoredRun,
+  rootRunId: string,
+  commit: string,
+): Promise<boolean> {
+  if (pusher.type !== 'end' || !hasGateAfter(nodesOf(await loadGroupsAbove(db, pusher)))) return false;
   const root = await loadRun(db, rootRunId);
-  if (root.status === 'succeeded') return true;
-  // It may have ended before it came to such a gate.
+  if (root.status === 'succeeded') return false;
   const judges = root.finishedAt ? await loadJudges(db, rootRunId, commit) : [];
-  return judges.some(
+  return !judges.some(
     ({ run }) => run.position > pusher.position && (run.type === 'sandbox' || run.type === 'proof'),
   );
 }

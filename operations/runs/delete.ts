@@ -18,11 +18,27 @@ export async function deleteRun({ db }: Services, scope: Scope, id: string): Pro
     if (run.taskId) await lockTask(tx, scope, run.taskId);
     await refuseIfNeeded(tx, run);
 
+    await deleteBaseChecks(tx, run);
     await deleteTree(tx, run);
     const snapshotId = 'snapshotId' in run.spec && run.spec.snapshotId;
     const uploadKeptFor = snapshotId ? await deleteUnusedSnapshot(tx, projectId, snapshotId) : [];
     return { id, title: run.title, uploadKeptFor };
   });
+}
+
+/** They hold the run's work too, merged with later bases. */
+async function deleteBaseChecks(tx: Db, { id, projectId, position, pullRequest }: StoredRun): Promise<void> {
+  if (!pullRequest) return;
+  const later = { projectId, position: { gt: position }, isBackground: true, deletedAt: null };
+  for (const check of await loadRuns(tx, { ...later, spec: { path: ['ofRunId'], equals: id } })) {
+    const locked = await lockRun(tx, check.id);
+    if (!locked.finishedAt) {
+      throw conflict(
+        `Run ${check.id} is checking its pull request on a newer base. Wait for it, or cancel it.`,
+      );
+    }
+    await deleteTree(tx, locked);
+  }
 }
 
 async function refuseIfNeeded(tx: Db, run: StoredRun): Promise<void> {

@@ -4,9 +4,10 @@ import { invalid } from '../../domain/common/refusal';
 import { MB } from '../../domain/common/text';
 import type { Interpretation } from '../../domain/trigger/delivery';
 import { describeGit, type GitSettings, NARROWING, SETTINGS_OF } from '../../domain/trigger/git';
-import type { GitReport } from '../../domain/trigger/git-event';
+import { changedPullRequest, type GitReport } from '../../domain/trigger/git-event';
 import type { Db } from '../../store/database';
 import { readProject } from '../../store/projects';
+import { readPullRequestsNow } from '../../store/pull-requests';
 import type { StoredTrigger } from '../../store/triggers';
 import type { Scope } from '../../domain/common/shapes';
 import type { Services } from '../services';
@@ -18,8 +19,15 @@ import { declineOrThrow, declineUnless, WatchedRepo } from './git-watched-repo';
 import type { Kind } from './kind';
 
 export const git: Kind<'git'> = {
-  // The most that GitHub sends.
-  hook: { maxBytes: 25 * MB, receive: receiveGitHook },
+  hook: {
+    // The most that GitHub sends.
+    maxBytes: 25 * MB,
+    receive: receiveGitHook,
+    async learn({ db }, { workspaceId }, { payload }) {
+      const number = changedPullRequest(payload as GitReport);
+      if (number) await readPullRequestsNow(db, workspaceId, number);
+    },
+  },
   defaultInputs: { text: '${{ payload.text }}' },
 
   async check({ db }, trigger, projectIds) {

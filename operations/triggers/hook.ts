@@ -24,6 +24,7 @@ export async function receiveHook(
   try {
     const request = await read(hook.maxBytes);
     const delivery = hook.receive(request, await unsealTriggerSecret(db, secretsKey, trigger));
+    await hook.learn?.(services, trigger, delivery);
     return await recordDelivery(services, trigger, delivery, { logsRepeat: true });
   } catch (error) {
     if (error instanceof Refusal) {

@@ -28,6 +28,8 @@ export interface Kind<Name extends TriggerDefinition['kind'] = TriggerDefinition
     maxBytes: number;
     /** Refuses a request that does not prove the secret as `unauthenticated`. */
     receive(request: HookRequest, secret: string): NewDelivery;
+    /** For what Runtree itself learns from a delivery, whether or not the trigger starts work on it. */
+    learn?(services: Services, trigger: StoredTrigger, delivery: NewDelivery): Promise<void>;
   };
   /** A task gets these if its trigger maps no inputs. A workflow gets those that it declares. */
   defaultInputs?: Record<string, string>;

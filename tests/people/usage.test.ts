@@ -3,7 +3,9 @@ import fc from 'fast-check';
 import { daysOf, periodOf } from '../../domain/usage/period';
 import { describeCost, describeRate } from '../../domain/usage/usage';
 import { sharedStack } from '../support/stack';
+import { bash, say, scriptedModel } from '../support/model';
 import { daysAgo, storeRuns } from '../support/usage';
+import { startWorkflow } from '../support/workflow';
 
 let stack, api, shop;
 beforeAll(async () => (stack = await sharedStack()));
@@ -31,12 +33,14 @@ describe('the report', () => {
       runs: 4,
       succeeded: 2,
       failed: 1,
+      rejected: 0,
       successRate: 2 / 3,
       costUsd: 7.5,
       unpricedRuns: 0,
       costPerSuccessUsd: 3.75,
       medianMs: 30_000,
       tokens: 4000,
+      ...{ pieces: 4, merged: 0, closed: 0, sentBack: 0, costPerMergedUsd: null },
     });
     expect(by).toMatchObject({
       agent: [
@@ -56,6 +60,32 @@ describe('the report', () => {
     expect(by.day.map(({ costUsd }) => costUsd)).toEqual([0, 0, 0, 0, 4, 0, 3.5]);
     expect((await api.get(`/usage?projectId=${docs.id}`)).total).toMatchObject({ runs: 1, costUsd: 0.5 });
     expect((await (await stack.newWorkspace()).get(`/usage?projectId=${docs.id}`)).total.runs).toBe(0);
+  });
+
+  test('counts no success for work that a gate or a person rejected, and one piece for all attempts', async () => {
+    await using _model = await scriptedModel(api, [bash('echo x >> tries'), say('Done')]);
+    const nodes = `
+      work: { kind: agent, prompt: Try, maxVisits: 3, next: test }
+      test: { kind: gate, run: 'test $(wc -l < tries) -gt 1', next: { succeeded: review, failed: work } }
+      review: { kind: human, next: done }
+      done: { kind: end }`;
+    const run = await startWorkflow(api, nodes, { project: shop });
+    await run.decide('review', 'reject');
+    await run.finished();
+    const total = async () => (await api.get('/usage')).total;
+
+    expect(await total()).toMatchObject({
+      runs: 2,
+      succeeded: 0,
+      rejected: 2,
+      successRate: 0,
+      pieces: 1,
+      sentBack: 1,
+    });
+
+    const replay = await run.replay({ fromRunId: (await run.node('review')).id });
+    await replay.decide('review', 'approve');
+    expect(await total()).toMatchObject({ runs: 2, succeeded: 1, rejected: 1, pieces: 1 });
   });
 
   test('never shows an unpriced run as free', async () => {

@@ -122,7 +122,7 @@ describe('a pull request', () => {
     const first = await ended(api.start('Fix it', { ...settings, gitWorkflow: 'pull_request', draft: true }));
     const [opened] = await repo.pullRequests();
     expect(model.userText()).toMatch(/The total is wrong.*It says `\$\(3\)`, not 4.*Only on Tuesdays/s);
-    expect(first.pullRequest).toEqual({ number: opened.number, url: opened.html_url });
+    expect(first.pullRequest).toEqual({ number: opened.number, url: opened.html_url, state: 'open' });
     expect(opened).toMatchObject({ draft: true, head: { ref: first.branch, sha: first.commit } });
     expect(first.branch).toMatch(/^runtree\/1-the-total-is-wrong-/);
     for (const part of ['Wrote the fix', `Closes #${issue}`, `${api.url}/runs/${first.id}`, 'Cost: $0.01']) {

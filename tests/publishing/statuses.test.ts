@@ -119,10 +119,7 @@ test('the status is no CI to wait for, and turns red when a later gate fails', a
 
   expect((await run.node('ci')).failure.message).toContain('No check has been reported');
   expect((await statusOf(repo, commit, 'failure')).description).toBe('Did not pass (audit).');
-  expect((await repo.call('GET', `/statuses/${commit}`)).map(({ status }) => status).sort()).toEqual([
-    'failure',
-    'success',
-  ]);
+  expect((await repo.call('GET', `/statuses/${commit}`)).map(({ status }) => status)).toEqual(['failure']);
   await run.cancel();
 });
 

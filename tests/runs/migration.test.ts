@@ -52,3 +52,50 @@ test("an upgrade takes a run's models from its log, and names the candidates of 
   ]);
   await expect(sql("UPDATE runs SET spec = '{}'")).rejects.toThrow('frozen');
 });
+
+test('an upgrade follows earlier pull requests, joins attempts into pieces, and marks rejected work', async () => {
+  const { url, sql } = await databaseWith(RELEASED);
+  const [id, task, first, second, tree, work, gate] = Array.from({ length: 7 }, () => randomUUID());
+  const link = { number: 7, url: 'https://forge.example/pull/7' };
+  await sql("INSERT INTO workspaces (id, name) VALUES ($1, 'ours')", [id]);
+  await sql("INSERT INTO projects (id, workspace_id, name, repo_url) VALUES ($1, $1, 'shop', '/shop')", [id]);
+  await sql(
+    `INSERT INTO tasks (id, workspace_id, project_id, title, prompt, agent, limits, git_workflow)
+     VALUES ($2, $1, $1, 'Stored', '', 'claude', '{}', 'none')`,
+    [id, task],
+  );
+  const runs = [
+    { id: first, kind: 'agent', attempt: 1, link },
+    { id: second, kind: 'agent', attempt: 2, link },
+    { id: tree, kind: 'workflow', attempt: 1 },
+    { id: work, kind: 'agent', attempt: 3, parent: tree, node: 'work' },
+    { id: gate, kind: 'gate', attempt: 1, parent: tree, node: 'test', failure: {} },
+  ];
+  await sql(
+    `INSERT INTO runs (id, root_run_id, parent_run_id, node_id, kind, attempt, pull_request, failure, status, outcome, task_id,
+       workspace_id, project_id, executor, title, trigger_kind, trigger_context, trail, spec, base_commit, commit, finished_at)
+     SELECT id, coalesce(parent, id), parent, node, kind, attempt, link, failure, ended::run_status, ended,
+       CASE WHEN kind = 'agent' THEN $2::uuid END, $1, $1, 'agentRun', 'Stored', 'manual', '{}', '{}', '{"type": "sandbox"}', 'a', 'b', now()
+     FROM jsonb_to_recordset($3) AS given(id uuid, parent uuid, node text, kind run_kind, attempt int, link jsonb, failure jsonb),
+       LATERAL (SELECT CASE WHEN failure IS NULL THEN 'succeeded' ELSE 'failed' END AS ended) AS ending`,
+    [id, task, JSON.stringify(runs)],
+  );
+  await sql(
+    `INSERT INTO publications (run_id, root_run_id, project_id, owner_id, branch, base, origin, commit, pushed_at, pull_request_number)
+     SELECT run, run, $1, $1, 'fix', 'main', 'a', 'b', now(), 7 FROM unnest($2::uuid[]) AS run`,
+    [id, [first, second]],
+  );
+
+  await migrate(url);
+
+  expect(await sql('SELECT url, state, run_id, send_back FROM pull_requests')).toEqual([
+    { url: link.url, state: 'open', run_id: second, send_back: 'over' },
+  ]);
+  expect(
+    await sql("SELECT pull_request, piece_id, rejected_by FROM runs WHERE kind = 'agent' ORDER BY position"),
+  ).toEqual([
+    { pull_request: { ...link, state: 'open' }, piece_id: null, rejected_by: null },
+    { pull_request: { ...link, state: 'open' }, piece_id: first, rejected_by: null },
+    { pull_request: null, piece_id: null, rejected_by: 'test' },
+  ]);
+});

@@ -20,7 +20,7 @@ export async function storeRuns(stack, api, project, runs) {
     `INSERT INTO runs (id, root_run_id, workspace_id, project_id, task_id, kind, executor, attempt, title, trigger_kind,
        trigger_context, trail, spec, status, failure, cost_usd, total_cost_usd, unpriced_runs, usage, waited_ms,
        created_at, started_at, finished_at)
-     SELECT r.id, r.id, workspace_id, project_id, tasks.id, 'agent', 'sandbox', n, 'Stored', 'manual', '{}', '[]',
+     SELECT r.id, r.id, workspace_id, project_id, tasks.id, 'agent', 'sandbox', n, 'Stored', 'schedule', '{}', '[]',
        jsonb_build_object('type', 'sandbox', 'agent', r.agent, 'model', r.model), r.status,
        CASE WHEN r.status = 'failed' THEN '{"code": "agent_failed", "message": "It failed."}'::jsonb END,
        CASE WHEN NOT unpriced THEN usd END, usd, unpriced::int,

@@ -1,10 +1,16 @@
 import type { ReactNode } from 'react';
 import type { UsageGroup } from '../../domain/usage/usage';
-import { ALL_MEASURES, largestOf, lengthOf } from './measures';
+import { largestOf, lengthOf, type Measure } from './measures';
+
+interface Props {
+  noun: string;
+  groups: UsageGroup[];
+  measures: Measure[];
+}
 
 /** A table whose cells are bars, so that it reads the same with eyes and with a screen reader. */
-export function Comparison({ noun, groups }: { noun: string; groups: UsageGroup[] }): ReactNode {
-  const columns = ALL_MEASURES.map((measure) => ({ ...measure, top: largestOf(measure, groups) }));
+export function Comparison({ noun, groups, measures }: Props): ReactNode {
+  const columns = measures.map((measure) => ({ ...measure, top: largestOf(measure, groups) }));
   return (
     <section aria-label={`By ${noun}`} tabIndex={0} className="overflow-x-auto card">
       <table className="w-full min-w-xl table-fixed">

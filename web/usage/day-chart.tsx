@@ -81,6 +81,7 @@ function describeDay(measure: Measure, day: UsageGroup | undefined): string {
   if (!day) return '';
   if (day.runs === 0) return `${nameOf(day)}: no runs`;
   const counts = [counted(day.runs, 'run'), `${day.succeeded} succeeded`, `${day.failed} failed`];
+  if (day.rejected > 0) counts.push(`${day.rejected} rejected`);
   if (day.unpricedRuns > 0) counts.push(`${day.unpricedRuns} unpriced`);
   return `${nameOf(day)}: ${measure === MEASURES.runs ? '' : `${measure.textOf(day)} · `}${counts.join(', ')}`;
 }

@@ -15,14 +15,37 @@ export interface Measure {
   colour: string;
 }
 
-export const MEASURES = {
-  runs: {
-    label: 'Runs',
-    valueOf: ({ runs }) => runs,
-    textOf: ({ runs }) => runs.toLocaleString(),
-    tickOf: (runs) => (Number.isInteger(runs) ? runs.toLocaleString() : ''),
-    colour: 'bg-bar-idle',
+function countOf(
+  field: 'runs' | 'pieces' | 'merged' | 'closed' | 'sentBack',
+  label: string,
+  colour: string,
+): Measure {
+  return {
+    label,
+    valueOf: (figures) => figures[field],
+    textOf: (figures) => figures[field].toLocaleString(),
+    tickOf: (count) => (Number.isInteger(count) ? count.toLocaleString() : ''),
+    colour,
+  };
+}
+
+const OF_WORK = {
+  pieces: countOf('pieces', 'Pieces of work', 'bg-bar-idle'),
+  merged: countOf('merged', 'Merged', 'bg-bar-succeeded'),
+  closed: countOf('closed', 'Closed', 'bg-bar-failed'),
+  sentBack: countOf('sentBack', 'Sent back', 'bg-bar-waiting'),
+  perMerged: {
+    label: 'Per merged change',
+    valueOf: ({ costPerMergedUsd }) => costPerMergedUsd,
+    textOf: (figures) => describeCost(figures, 'costPerMergedUsd'),
+    tickOf: formatUsd,
+    isMoney: true,
+    colour: 'bg-bar-cost',
   },
+} satisfies Record<string, Measure>;
+
+const OF_RUNS = {
+  runs: countOf('runs', 'Runs', 'bg-bar-idle'),
   success: {
     label: 'Success rate',
     valueOf: ({ successRate }) => successRate,
@@ -56,7 +79,13 @@ export const MEASURES = {
   },
 } satisfies Record<string, Measure>;
 
-export const ALL_MEASURES: Measure[] = Object.values(MEASURES);
+export const MEASURES = { ...OF_WORK, ...OF_RUNS };
+
+/** What became of the work, and how the runs went that it took. */
+export const VIEWS: Record<'outcomes' | 'runs', Measure[]> = {
+  outcomes: Object.values(OF_WORK),
+  runs: Object.values(OF_RUNS),
+};
 
 export function largestOf({ valueOf, top }: Measure, groups: Figures[]): number {
   return top ?? Math.max(...groups.map((group) => valueOf(group) ?? 0));

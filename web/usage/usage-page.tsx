@@ -16,10 +16,11 @@ import { oneOf, useUrlState } from '../ui/use-url-state';
 import { Budgets } from './budgets';
 import { Comparison } from './comparison';
 import { DayChart } from './day-chart';
-import { ALL_MEASURES, MEASURES } from './measures';
+import { MEASURES, VIEWS } from './measures';
 import { PeriodPicker, usePeriodQuery } from './period-picker';
 
-const CHARTS = ['cost', 'runs', 'success', 'time'] as const;
+const CHARTS = ['cost', 'runs', 'success', 'time', 'merged'] as const;
+const COMPARED = ['outcomes', 'runs'] as const;
 const dateFormat = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeZone: 'UTC' });
 
 export function UsagePage(): ReactNode {
@@ -80,11 +81,12 @@ function formatPeriod({ from, to, timezone }: Period): string {
 function Report({ total, by, budgets }: UsageReport): ReactNode {
   const [params, setParams] = useUrlState();
   const chart = oneOf(CHARTS, params.chart);
+  const compared = oneOf(COMPARED, params.compare ?? (total.merged + total.closed > 0 ? 'outcomes' : 'runs'));
   return (
     <>
       <dl aria-label="Totals" className="grid grid-cols-2 gap-3 md:grid-cols-5">
-        {ALL_MEASURES.map(({ label, textOf }) => (
-          <div key={label} className="card px-4 py-3 max-md:first:col-span-2">
+        {[...VIEWS.outcomes, ...VIEWS.runs].map(({ label, textOf }) => (
+          <div key={label} className="card px-4 py-3">
             <dt className="text-xs text-muted">{label}</dt>
             <dd className="text-xl font-semibold tracking-tight tabular-nums">{textOf(total)}</dd>
           </div>
@@ -110,13 +112,22 @@ function Report({ total, by, budgets }: UsageReport): ReactNode {
         </div>
         <DayChart measure={MEASURES[chart]} days={by.day} />
       </section>
-      <Comparison noun="agent" groups={by.agent} />
-      <Comparison noun="model" groups={by.model} />
-      <Comparison noun="project" groups={by.project} />
+      <div className="flex items-center justify-between gap-2 pt-2">
+        <h2 className="font-semibold">Compare</h2>
+        <Segmented
+          label="Compare"
+          options={COMPARED}
+          value={compared}
+          onChange={(compare) => setParams({ compare })}
+        />
+      </div>
+      {(['agent', 'model', 'project'] as const).map((noun) => (
+        <Comparison key={noun} noun={noun} groups={by[noun]} measures={VIEWS[compared]} />
+      ))}
       <p className="text-xs text-muted">
-        Each run of an agent counts once, on the day that it began and under the model that it spent most on.
-        Success is how the agent's own run ended, whatever a later gate said. Cancelled and unfinished runs
-        add to the cost only.
+        A piece of work counts once, however many attempts it took, under the agent and the model that last
+        wrote it. A run counts on the day that it began, and is no success if a gate or a person rejected its
+        work. Cancelled and unfinished runs add to the cost only.
       </p>
     </>
   );

@@ -104,8 +104,12 @@ function issueEvent(
   return added.length > 0 ? { event: 'issue_labelled', number: iid, at, added, wording } : undefined;
 }
 
-function mergeRequestEvent(sender: string, payload: z.infer<typeof OnMergeRequest>): GitEvent | undefined {
-  const { iid: number, last_commit } = payload.object_attributes;
+function mergeRequestEvent(
+  sender: string,
+  payload: z.infer<typeof OnMergeRequest>,
+): GitEvent | Ignored | undefined {
+  const { iid: number, last_commit, action: done } = payload.object_attributes;
+  if (done === 'merge' || done === 'close') return { ...ignored('Event merge_request'), number };
   const { previous, current } = payload.changes.reviewers ?? {};
   const asks = (reviewers?: z.infer<typeof Reviewers> | null): boolean =>
     reviewers?.some(({ username, state }) => username === sender && state === 'requested_changes') ?? false;

@@ -94,6 +94,7 @@ function eventOf(
       const { pull_request: pull, changes } = validate(OnPullRequest, payload);
       const leftDraft = GITEA_DRAFT.test(changes?.title?.from ?? '') && !pull.draft;
       const change = leftDraft ? 'ready' : ACTIONS[action];
+      if (action === 'closed') return { ...ignored(`Event ${name} ${action}`), number: pull.number };
       return change && { event: 'pull_request', action: change, number: pull.number, commit: pull.head.sha };
     }
     // GitHub sends a single comment on a line, and a reply to one, as both of the first two. The rest are Gitea's.

@@ -58,6 +58,7 @@ export function forgeContract(kind) {
 
     await repo.merge((await forge.openPullRequest(wanted('fix'))).number);
     expect(await forge.findPullRequest('fix')).toMatchObject({ number: 2, state: 'merged', branch: 'fix' });
+    expect(await forge.listLatelyEnded()).toContain(2);
   });
 
   test("a pull request is found among many, and a fork's is never taken for it", async () => {

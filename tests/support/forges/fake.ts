@@ -261,6 +261,7 @@ class FakeRepo {
   async close(number, kind?) {
     const thread = this.#thread(number, kind);
     Object.assign(thread, { state: 'closed', endedAt: thread.branch && this.state.headOf(thread) });
+    if (thread.branch) await this.state.announce('closed', this.user, { thread });
   }
 
   async merge(number) {

@@ -350,6 +350,7 @@ function payloads(repo, sender) {
     pushed: ({ branch, before, commit }) =>
       event('push', { ref: `refs/heads/${branch}`, before, after: commit }),
     opened: (facts) => about(facts.thread, { action: 'opened' }),
+    closed: (facts) => about(facts.thread, { action: 'closed' }),
     synchronised: (facts) => about(facts.thread, { action: 'synchronize', before: facts.before }),
     labelled: (facts) => about(facts.thread, { action: 'labeled', label: { name: facts.label } }),
     commented: (facts) =>

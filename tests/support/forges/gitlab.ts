@@ -345,6 +345,7 @@ function payloads(repo, sender) {
         user_username: sender.name,
       }),
     opened: ({ thread }) => about(thread, { action: 'open' }),
+    closed: ({ thread }) => about(thread, { action: 'close' }),
     synchronised: ({ thread, before }) => about(thread, { action: 'update', oldrev: before }),
     labelled: ({ thread }) => {
       const labels = { previous: titled(thread.labels.slice(0, -1)), current: titled(thread.labels) };
