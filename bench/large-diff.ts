@@ -1,7 +1,6 @@
 import assert from 'node:assert/strict';
-import { readFileSync, writeFileSync } from 'node:fs';
 import { Stack } from '../tests/support/stack';
-import type { Row } from './measure';
+import { peakMb, type Row } from './measure';
 
 /** Random text, so that the bundle is nearly as large as the patch. */
 const write = (megabytes: number): string => `head -c ${megabytes * 760}K /dev/urandom | base64 > large.txt`;
@@ -11,22 +10,17 @@ export async function largeDiff(): Promise<Row[]> {
   await using stack = await new Stack().up();
   await stack.admin.post('/secrets', { name: 'KEY', value: crypto.randomUUID() });
 
-  async function peakMb(name: string, work: () => Promise<void>): Promise<number> {
-    // Linux then forgets the peak so far.
-    writeFileSync(`/proc/${stack.pid(name)}/clear_refs`, '5');
-    await work();
-    return Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${stack.pid(name)}/status`, 'utf8'))[1]) / 1024;
-  }
-
   async function peaks(megabytes: number): Promise<{ worker: number; api: number }> {
     let run;
-    const worker = await peakMb('worker', async () => {
+    const worker = await peakMb(stack.pid('worker'), async () => {
       run = await stack.admin.start(write(megabytes));
       assert.equal((await run.finished()).status, 'succeeded');
       const next = await stack.admin.startAt(`/runs/${run.id}/follow-up`, { prompt: 'test -s large.txt' });
       assert.equal((await next.finished()).status, 'succeeded');
     });
-    const api = await peakMb('api', async () => assert((await run.diff()).length > megabytes * 2 ** 20));
+    const api = await peakMb(stack.pid('api'), async () =>
+      assert((await run.diff()).length > megabytes * 2 ** 20),
+    );
     return { worker, api };
   }
 

@@ -2,10 +2,12 @@
 import setUp from '../tests/support/global-setup';
 import tearDown from '../tests/support/global-teardown';
 import { approvals } from './approvals';
+import { batch } from './batch';
 import { fanOut, ingest, memory } from './events';
 import { gateway } from './gateway';
 import { hop } from './hop';
 import { largeDiff } from './large-diff';
+import type { Row } from './measure';
 import { proof } from './proof/replay';
 import { reads } from './reads';
 import { recovery } from './recovery';
@@ -33,15 +35,21 @@ async function main(asked: string[]): Promise<void> {
   // Each needs a folder of clones, and has a table of its own.
   if (asked[0] === 'proof') return withEngine(() => proof(asked.slice(1)));
   if (asked[0] === 'repositories') return withEngine(() => repositories(asked.slice(1)));
+  // It takes longer than all the others, and may be given its sizes.
+  if (asked[0] === 'batch') return report([() => batch(asked.slice(1))]);
 
   const known = Object.keys(BENCHMARKS);
   const unknown = asked.find((name) => !known.includes(name));
   if (unknown) throw new Error(`There is no benchmark ${unknown}. Choose from: ${known.join(', ')}.`);
 
-  await withEngine(async () => {
+  await report((asked.length > 0 ? asked : known).map((name) => BENCHMARKS[name]));
+}
+
+function report(benchmarks: (() => Promise<Row | Row[]>)[]): Promise<void> {
+  return withEngine(async () => {
     console.log(await heading());
-    for (const name of asked.length > 0 ? asked : known) {
-      for (const row of [await BENCHMARKS[name]()].flat()) console.log(line(row));
+    for (const benchmark of benchmarks) {
+      for (const row of [await benchmark()].flat()) console.log(line(row));
     }
   });
 }

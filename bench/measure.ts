@@ -1,3 +1,5 @@
+import { readFileSync, writeFileSync } from 'node:fs';
+
 /** One line of the report. A benchmark without a target only informs. */
 export interface Row {
   what: string;
@@ -29,6 +31,14 @@ export async function timed(work: () => Promise<unknown>): Promise<number> {
   const began = performance.now();
   await work();
   return performance.now() - began;
+}
+
+/** The most memory that the process has while `work` lasts. */
+export async function peakMb(pid: number, work: () => Promise<unknown>): Promise<number> {
+  // Linux then forgets the peak so far.
+  writeFileSync(`/proc/${pid}/clear_refs`, '5');
+  await work();
+  return Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))[1]) / 1024;
 }
 
 export const median = (values: number[]): number => percentile(values, 0.5);
