@@ -12,6 +12,14 @@ export async function insertWork(db: Db, projectId: string, range: Range, pack: 
   await insertWithBlob(db, 'work', { project_id: projectId, origin: range.from, commit: range.to }, pack);
 }
 
+/** Retention keeps it with the run, and removes it with the run, though no run need begin or end there. */
+export async function holdCommit(db: Db, runId: string, commit: string): Promise<void> {
+  await db.run.updateMany({
+    where: { id: runId, NOT: { turnCommits: { has: commit } } },
+    data: { turnCommits: { push: commit } },
+  });
+}
+
 export async function readWork(db: Db, projectId: string, { from, to }: Range): Promise<Readable> {
   const pack = await findBlob(db, 'work', { project_id: projectId, origin: from, commit: to });
   if (!pack) throw new Error(`The commit ${to} is not stored`);

@@ -1,7 +1,7 @@
 // The git of a `combine` run. Only its tip is stored as it ends, since each stored commit holds all before it.
 import { storable } from '../../domain/common/text';
 import { patchMessage } from '../../domain/run/commit-message';
-import type { SourcedRun, StoredRun } from '../../domain/run/stored';
+import type { StoredRun } from '../../domain/run/stored';
 import {
   type Combination,
   combinationOf,
@@ -12,7 +12,7 @@ import { git } from '../../integrations/git/command';
 import type { Db } from '../../store/database';
 import { readProject } from '../../store/projects';
 import { loadRun, loadRuns } from '../../store/runs';
-import { findChanges } from '../../store/work';
+import { findChanges, holdCommit, type Range } from '../../store/work';
 import { workspaceRedactor } from '../secrets/secrets';
 import type { Services } from '../services';
 import { type Applied, applyPatch, fingerprintOf } from './apply-patch';
@@ -34,8 +34,7 @@ export async function combinePatches(
   signal: AbortSignal,
 ): Promise<{ commit: string; output: Combination }> {
   const { patches } = run.spec;
-  const sourced = await sourcedOf(services.db, run);
-  await using source = await openPatches(services, sourced, patches, signal, [run.baseCommit]);
+  await using source = await openPatches(services, run, patches, signal, [run.baseCommit]);
   const redact = await workspaceRedactor(services, run);
   const output: Combination = { commits: [], clashes: [], empty: [], skipped: [] };
   const passedOver = new Set<string>();
@@ -66,10 +65,7 @@ export async function combinePatches(
     }
   }
 
-  await storeAlone(services, sourced, source, onto);
-  const range = { from: run.baseCommit, to: onto };
-  if (!(await findChanges(services.db, run.projectId, range)))
-    await storeDiff(services, sourced, source, range);
+  await storeAlone(services, run, source, { from: run.baseCommit, to: onto });
   return { commit: onto, output };
 }
 
@@ -81,9 +77,8 @@ export async function storePrefix(
   signal: AbortSignal,
 ): Promise<void> {
   if (commit === run.commit || commit === run.baseCommit) return;
-  const sourced = await sourcedOf(services.db, run);
-  await using source = await openSource(services, sourced, signal, [run.commit]);
-  await storeAlone(services, sourced, source, commit);
+  await using source = await openSource(services, run, signal, [run.commit]);
+  await storeAlone(services, run, source, { from: source.origin, to: commit });
 }
 
 /** Stores where a patch that clashed or was blamed goes on: `commit` is its work on top of the prefix `baseCommit`. */
@@ -95,37 +90,36 @@ export async function storeSentBack(
 ): Promise<{ baseCommit: string } & Pick<SentBack, 'commit' | 'conflicts'>> {
   const { commits = [], clashes = [] } = combinationOf(run) ?? {};
   const place = commits.findIndex((each) => each.key === key);
-  const blamed = commits[place];
-  if (blamed) {
-    const baseCommit = commits[place - 1]?.commit ?? run.baseCommit;
-    for (const commit of [baseCommit, blamed.commit]) await storePrefix(services, run, commit, signal);
-    return { baseCommit, commit: blamed.commit, conflicts: [] };
-  }
-
-  const onto = clashes.find((each) => each.key === key)?.onto;
+  const clash = clashes.find((each) => each.key === key);
   const patch = run.spec.patches.find((each) => each.key === key);
-  if (!onto || !patch) throw new Error(`The run ${run.id} has neither a commit nor a clash of ${key}`);
-  const sourced = await sourcedOf(services.db, run);
-  await using source = await openPatches(services, sourced, [patch], signal, [run.commit]);
-  const applied = await applyPatch(source.seenFrom(patch), patch, onto);
+  if (!patch || (place < 0 && !clash))
+    throw new Error(`The run ${run.id} has neither a commit nor a clash of ${key}`);
+
+  const baseCommit = clash?.onto ?? commits[place - 1]?.commit ?? run.baseCommit;
+  await storePrefix(services, run, baseCommit, signal);
+  await using source = await openPatches(services, run, [patch], signal, [baseCommit]);
+  const applied = await applyPatch(source.seenFrom(patch), patch, baseCommit);
   const commit = await commitPatch(services.db, source, patch, applied);
-  await storeAlone(services, sourced, source, onto);
   // A pointer between conflict markers still needs its file, in case the agent keeps it.
-  await storeAlone(services, sourced, source, commit, patch.to);
-  return { baseCommit: onto, commit, conflicts: applied.conflicts };
+  await storeAlone(services, run, source, { from: baseCommit, to: commit }, patch.to);
+  return { baseCommit, commit, conflicts: applied.conflicts };
 }
 
-/** With only those files in Git LFS that it, or one of the `others`, has. */
+/** Stores the range's diff and its end, with only those files in Git LFS that it, or one of the `others`, has. */
 async function storeAlone(
   services: Services,
-  run: SourcedRun,
+  run: CombineRun,
   source: Source,
-  commit: string,
+  range: Range,
   ...others: string[]
 ): Promise<void> {
-  const files = await lfsFilesIn(source, [commit, ...others, `^${source.origin}`]);
+  const { db } = services;
+  const sourced = await sourcedOf(db, run);
+  const files = await lfsFilesIn(source, [range.to, ...others, `^${source.origin}`]);
   const lfsBlobs = new Map(files.map(({ oid, blob }) => [oid, blob]));
-  await storeCommit(services, run, { ...source, lfsBlobs }, commit);
+  await holdCommit(db, run.id, range.to);
+  await storeCommit(services, sourced, { ...source, lfsBlobs }, range.to);
+  if (!(await findChanges(db, run.projectId, range))) await storeDiff(services, sourced, source, range);
 }
 
 async function changesNothing(

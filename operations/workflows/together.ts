@@ -68,8 +68,7 @@ async function startOfWork(db: Db, id: string): Promise<string> {
   const named = await loadNode(db, { id });
   const branch = named.reusedFromRunId ? await loadNode(db, { id: named.reusedFromRunId }) : named;
   const { followUp } = (await loadRun(db, branch.rootRunId)).input;
-  if (!followUp?.branchCommit || branch.input.sentBack || branch.commit !== named.commit)
-    return named.baseCommit;
+  if (!followUp?.branchCommit || branch.visit > 1 || branch.commit !== named.commit) return named.baseCommit;
 
   const agent = await loadRun(db, followUp.agentRunId);
   const earlier = await loadRun(db, agent.ancestorIds[branch.ancestorIds.length] ?? agent.id);

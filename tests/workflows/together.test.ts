@@ -67,37 +67,46 @@ describe('needs', () => {
 });
 
 describe('verify', () => {
-  test('sends a clash and then a culprit back to their conversations, and counts as a gate', async () => {
-    await using model = await scriptedModel(api, ({ prompt }) => {
-      if (prompt.includes('x and y are both there')) return [bash('git mv y.txt z.txt'), say('Moved')];
-      if (prompt.includes('a.txt')) return [bash("sed -i -E '/^(<{7}|={7}|>{7})/d' a.txt"), say('Resolved')];
-      return [bash(prompt.includes('Write y') ? 'echo y > y.txt' : 'echo b > a.txt'), say('Written')];
-    });
-    const repo = makeRepo();
-    const run = await startWorkflow(
-      api,
-      fan(
-        {
-          x: sh('echo x | tee x.txt > a.txt'),
-          y: '{ kind: workflow, nodes: { write: { kind: agent, prompt: Write y } } }',
-          b: '{ kind: agent, prompt: Write b }',
-        },
-        NOT_BOTH,
-      ),
-      { project: await api.project(repo.path) },
-    );
+  test('sends a culprit back to its conversation with the log, and counts as a gate', async () => {
+    await using model = await scriptedModel(api, ({ prompt }) => [
+      bash(prompt.includes('x and y are both there') ? 'git mv y.txt z.txt' : 'touch y.txt'),
+      say('Done'),
+    ]);
+    const y = '{ kind: workflow, nodes: { write: { kind: agent, prompt: Write y } } }';
+    const run = await startWorkflow(api, fan({ x: sh('touch x.txt'), y }, NOT_BOTH));
+    await run.at('together.verify', 'failed');
 
     expect(await run.finished()).toMatchObject({ status: 'succeeded' });
-    const [[b, mendedB], [y, mendedY]] = [await run.runsOf('b'), await run.runsOf('write')];
-    expect(mendedB).toMatchObject({ followUpOfRunId: b.id, input: { sentBack: { conflicts: ['a.txt'] } } });
-    expect(mendedY).toMatchObject({ followUpOfRunId: y.id, input: { sentBack: { cause: 'together' } } });
-    expect(model.userText()).toContain('x and y are both there');
-    const result = repo.patched(await run.diff());
-    expect([result.read('a.txt'), result.git('ls-files', '-o')]).toEqual(['x\nb\n', 'x.txt\nz.txt']);
+    const [first, second] = await run.runsOf('write');
+    expect(second).toMatchObject({ followUpOfRunId: first.id, input: { sentBack: { cause: 'together' } } });
+    expect((await run.diff()).toString().match(/(?<= b\/).+/g)).toEqual(['x.txt', 'z.txt']);
     expect(await api.get(`/runs/${run.id}/receipt`)).toMatchObject({
       verdict: 'verified',
       gates: [{ name: 'Verify the branches together', verdict: 'passed' }],
     });
+  });
+
+  test('sends a clash back with its markers, and leaves no commit behind once the run is deleted', async () => {
+    await using model = await scriptedModel(api, ({ prompt }) => [
+      bash(prompt.includes('conflict marker') ? "sed -i -E '/^(<{7}|={7}|>{7})/d' a.txt" : 'echo b > a.txt'),
+      say('Done'),
+    ]);
+    const repo = makeRepo();
+    const project = await api.project(repo.path);
+    const branches = { x: sh('echo x > a.txt'), b: '{ kind: agent, prompt: Write b }' };
+    const run = await startWorkflow(api, fan(branches, 'verify: grep b a.txt'), { project });
+    await run.at('together.combine', 'succeeded');
+
+    expect(await run.finished()).toMatchObject({ status: 'succeeded' });
+    const [first, second] = await run.runsOf('b');
+    expect(second).toMatchObject({
+      followUpOfRunId: first.id,
+      input: { sentBack: { conflicts: ['a.txt'] } },
+    });
+    expect(repo.patched(await run.diff()).read('a.txt')).toBe('x\nb\n');
+
+    expect((await api.send('DELETE', `/runs/${run.id}`)).status).toBe(200);
+    expect(await stack.sql('SELECT commit FROM work WHERE project_id = $1', [project.id])).toEqual([]);
   });
 
   test('runs once where nothing is at fault, and again if the work changes before an end', async () => {
