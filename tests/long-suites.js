@@ -45,6 +45,7 @@ exports.CI_SUITES = [
   'workflows/follow-up',
   'workflows/rechecks',
   'workflows/replay',
+  'workflows/together',
 ];
 
 /** Only `npm run test:all` runs these. */
