@@ -23,6 +23,7 @@ import { SignInPage } from './shell/sign-in-page';
 import { WholeId } from './shell/whole-id';
 import { TaskPage } from './tasks/task-page';
 import { TasksPage } from './tasks/tasks-page';
+import { TodayPage } from './today/today-page';
 import { TriggerPage } from './triggers/trigger-page';
 import { TriggersPage } from './triggers/triggers-page';
 import { Loading } from './ui/states';
@@ -37,7 +38,8 @@ const projectPage = async (): Promise<{ Component: ComponentType }> => ({
 });
 
 const pages = [
-  { index: true, element: <Navigate to="/runs" replace /> },
+  { index: true, element: <Navigate to="/today" replace /> },
+  { path: 'today', Component: TodayPage },
   { path: 'runs', Component: RunsPage },
   { path: 'runs/:id', element: <WholeId noun="run" />, children: [{ index: true, Component: RunPage }] },
   { path: 'tasks', Component: TasksPage },

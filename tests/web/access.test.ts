@@ -30,12 +30,12 @@ async function otherSite() {
 
 test('the printed link signs in, with a cookie that holds no token and that scripts cannot read', async () => {
   const page = await visit(/\S+\/sign-in#\S+/.exec(stack.printed)[0]);
-  await page.getByRole('heading', { name: 'Runs' }).waitFor();
+  await page.getByRole('heading', { name: 'Today' }).waitFor();
 
   const sessionCookies = async () =>
     (await page.context().cookies()).filter(({ path }) => path === '/api/v1');
   const [cookie] = await sessionCookies();
-  expect(page.url()).toBe(`${stack.record.url}/runs`);
+  expect(page.url()).toBe(`${stack.record.url}/today`);
   expect(cookie).toMatchObject({ httpOnly: true, sameSite: 'Strict' });
   expect(cookie.value).not.toContain(stack.admin.token);
 

@@ -44,19 +44,19 @@ test('an admin invites someone, who joins, forgets the password, comes back and 
   await expectAccessible(ann);
   await field(ann, 'Choose a password').fill(PASSWORD);
   await press(ann, 'Join');
-  await heading(ann, 'Runs');
+  await heading(ann, 'Today');
 
   await press(admin, 'Reset the password of ann');
   await submit(admin, 'Make a link');
   const reset = await visit(await copied(admin, 'Link to a new password'));
   await field(reset, 'New password').fill('a second password');
   await press(reset, 'Save and sign in');
-  await heading(reset, 'Runs');
+  await heading(reset, 'Today');
   await heading(ann, 'Sign in to Runtree');
   await field(ann, 'E-mail').fill(email);
   await field(ann, 'Password').fill('a second password');
   await press(ann, 'Sign in');
-  await heading(ann, 'Runs');
+  await heading(ann, 'Today');
 
   await press(admin, 'Remove ann');
   await submit(admin, 'Remove');

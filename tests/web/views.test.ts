@@ -263,9 +263,9 @@ test('the log keeps its place when the verbosity changes', async () => {
 test('a used link leads on into the app for someone who is signed in', async () => {
   const link = await signInLink(stack.record.databaseUrl, api.url);
   const page = await visit(link);
-  await page.waitForURL('/runs');
+  await page.waitForURL('/today');
   await page.goto(link);
-  await page.waitForURL('/runs');
+  await page.waitForURL('/today');
   await shows(await visit(link), 'This link has been used');
 
   const invitation = await api.post('/invitations', { name: 'ann', email: newEmail() });
@@ -273,5 +273,5 @@ test('a used link leads on into the app for someone who is signed in', async () 
     signIn: { invitation: ticketOf(invitation), password: PASSWORD },
   });
   await ann.getByRole('link', { name: 'Continue as ann' }).click();
-  await ann.waitForURL('/runs');
+  await ann.waitForURL('/today');
 });

@@ -55,7 +55,7 @@ export function InvitationPage(): ReactNode {
 function ContinueButton(): ReactNode {
   const me = useMe();
   return (
-    <LinkButton to={me ? '/runs' : '/sign-in'} className="w-full">
+    <LinkButton to={me ? '/today' : '/sign-in'} className="w-full">
       {me ? `Continue as ${me.name}` : 'Sign in'}
     </LinkButton>
   );

@@ -8,7 +8,7 @@ import { useMe } from '../ui/use-may';
 import { peopleQueries } from './queries';
 
 /** Kept, since a tab that is leaving also notices that its session has moved, and then leaves again. */
-let lastDestination = '/runs';
+let lastDestination = '/today';
 
 export async function switchTo({ id }: Workspace, destination?: string): Promise<void> {
   await api.call('POST /workspaces/:id/switch', id);

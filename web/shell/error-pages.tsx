@@ -11,7 +11,7 @@ export function MissingPage(): ReactNode {
     <Empty
       icon={Search}
       title="There is no such page"
-      action={<LinkButton to="/runs">Go to the runs</LinkButton>}
+      action={<LinkButton to="/today">Go to Today</LinkButton>}
     >
       <PageTitle>Not found</PageTitle>
     </Empty>

@@ -5,6 +5,7 @@ import {
   ListTodo,
   type LucideIcon,
   Settings,
+  Sunrise,
   Workflow,
   Zap,
 } from 'lucide-react';
@@ -30,6 +31,7 @@ export function Navigation(): ReactNode {
         Runtree
       </div>
       <WorkspaceMenu className="mb-2 px-2 max-md:hidden" />
+      <Item to="/today" icon={Sunrise} label="Today" />
       <Item to="/runs" icon={Activity} label="Runs" />
       <Item to="/tasks" icon={ListTodo} label="Tasks" />
       <Item to="/approvals" icon={Inbox} label="Approvals" count={approvals.length + asking.length} />

@@ -41,7 +41,7 @@ export function SessionBanner(): ReactNode {
       <Banner icon={TriangleAlert}>
         <p>
           This tab stays in {shown} so that you can save what you typed. It no longer updates by itself.{' '}
-          <Link to="/runs" reloadDocument className="link underline">
+          <Link to="/today" reloadDocument className="link underline">
             Go to {current}
           </Link>
         </p>

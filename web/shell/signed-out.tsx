@@ -12,7 +12,7 @@ export async function signIn(given: SignIn, destination?: string): Promise<null>
 }
 
 /** Replaces the entry in the tab's history, which may hold a link's ticket. */
-export function openApp(destination = '/runs'): null {
+export function openApp(destination = '/today'): null {
   location.replace(location.origin + destination);
   return null;
 }
