@@ -74,7 +74,10 @@ function renderOffer({ state, approval, batch }: Work, rows: Work[], index: numb
   if (state !== 'offered' || !approval || !batch || !isLast) return [];
   const waivers = approval.waivers.map((name) => ` --waive ${shellWord(oneLine(name, MAX_TITLE_LENGTH))}`);
   const command = `runtree decide ${shortId({ id: approval.runId })} approve${waivers.join('')}`;
-  return [`  ${paint.cyan(command)}  ${paint.dim('# lands them all; for some, add --items <key>,<key>')}`];
+  return [
+    ...(approval.message ? [`  ${paint.dim('│')} ${oneLine(approval.message, MAX_DETAIL_LENGTH)}`] : []),
+    `  ${paint.cyan(command)}  ${paint.dim('# lands them all; for some, add --items <key>,<key>')}`,
+  ];
 }
 
 export function nextCommands(work: Work): string[] {

@@ -121,19 +121,26 @@ function isShown(
 function waitingOn(run: StoredRun): Standpoint {
   const { id: runId, question } = run;
   if (question) return { state: 'asking', question: { ...question, runId }, at: question.askedAt };
+  const approval = approvalOf(run);
   return {
     state: 'approval',
-    reason: run.warning ?? ofType(run, 'human').spec.message,
-    approval: approvalOf(run),
+    reason: approval.message,
+    approval,
     runId: run.rootRunId,
     changes: run.changes,
     at: run.createdAt,
   };
 }
 
-function approvalOf(run: StoredRun): Work['approval'] {
-  const { choices, approvers, offer } = ofType(run, 'human').spec;
-  return { runId: run.id, choices, approvers, waivers: offer?.needsWaiver ? offer.unverified : [] };
+function approvalOf(run: StoredRun): NonNullable<Work['approval']> {
+  const { message, choices, approvers, offer } = ofType(run, 'human').spec;
+  return {
+    runId: run.id,
+    message: run.warning ?? message,
+    choices,
+    approvers,
+    waivers: offer?.needsWaiver ? offer.unverified : [],
+  };
 }
 
 function underWay({ status }: StoredRun): Standpoint {

@@ -69,6 +69,7 @@ export const Work = z
     approval: z
       .object({
         runId: Id,
+        message: z.string().nullable(),
         choices: z.array(z.string()),
         approvers: z.array(z.string()).nullable(),
         waivers: z.array(z.string()).describe('The unverified commands that an approval must waive'),

@@ -42,6 +42,7 @@ test('its tools start, talk and read, and none decides', async () => {
     'list_workflows',
     'list_runs',
     'get_run',
+    'get_batch',
     'get_log',
     'get_diff',
   ]);

@@ -2,6 +2,7 @@ import { SECTIONS } from '../../domain/today/today';
 import { startBatch } from '../support/batch';
 import { connectEditor } from '../support/editor';
 import { startGitHub } from '../support/forges/github';
+import { makeRepo } from '../support/repo';
 import { sharedStack } from '../support/stack';
 import { addTrigger, saveWorkflow } from '../support/triggers';
 import { until } from '../support/until';
@@ -16,7 +17,7 @@ let stack, api, project;
 beforeAll(async () => (stack = await sharedStack()));
 beforeEach(async () => {
   api = await stack.newWorkspace();
-  project = await api.project();
+  project = await api.project(makeRepo().clone('--bare').path);
 });
 
 const today = (query = '') => api.get(`/today${query}`);

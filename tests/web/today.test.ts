@@ -4,6 +4,7 @@ import { receiver } from '../support/channels';
 import { SONNET } from '../support/claude';
 import { bash } from '../support/model';
 import { join, PASSWORD } from '../support/people';
+import { makeRepo } from '../support/repo';
 import { sharedStack } from '../support/stack';
 import { sh, startWorkflow } from '../support/workflow';
 import { expectAccessible, lists, PHONE, press, shows, submit, useBrowser } from './browser';
@@ -16,7 +17,7 @@ const section = (page, name) => page.getByRole('region', { name, exact: true });
 const row = (page, name, title) => section(page, name).getByRole('listitem', { name: title, exact: true });
 
 test('a morning is dealt with on a phone, without leaving the page', async () => {
-  const project = await api.project();
+  const project = await api.project(makeRepo().clone('--bare').path);
   await using _ = await modelReplying(api, [bash(ASK)]);
   const item = (title, prompt, needs = []) => ({ title, prompt, needs });
   const batch = await startBatch(
@@ -54,7 +55,6 @@ test('a morning is dealt with on a phone, without leaving the page', async () =>
   await shows(row(page, 'Ready to land', 'Update the dependencies'), 'Nothing was verified');
   await shows(section(page, 'Ready to land'), 'Search <b>by name</b>');
   await expectAccessible(page);
-  //SHOT
 
   await press(page, 'half-even');
   await row(page, 'Also finished', 'Round the discounts').waitFor();
@@ -86,7 +86,6 @@ test('an empty morning says how to hand over a backlog, and a channel is given a
   await shows(page, 'Welcome to Runtree');
   await shows(page, 'Hand over a backlog in the evening');
   await expectAccessible(page);
-  //EMPTY
 
   await page.goto('/settings/channels');
   await press(page, 'Edit team');
@@ -94,7 +93,6 @@ test('an empty morning says how to hand over a backlog, and a channel is given a
   await submit(page, 'Save', { 'Time zone': 'Mars', 'Hold messages from': '19:00' });
   await shows(page, 'Must be an IANA time zone');
   await expectAccessible(page);
-  //DIALOG
   await submit(page, 'Save', { 'Time zone': 'Europe/Berlin' });
 
   await shows(page, 'A digest at 07:30 (Europe/Berlin), in place of the messages from 19:00 on');

@@ -85,7 +85,7 @@ function FailureActions({ work }: { work: Work }): ReactNode {
   const { id, state, title, runId, batch, pullRequest } = work;
   const retry = (): Promise<unknown> =>
     batch
-      ? api.call('POST /runs/:id/batch/items/:key/retry', batch.id, batch.key)
+      ? api.call('POST /runs/:id/batch/items/:name/retry', batch.id, batch.key)
       : api.call('POST /runs/:id/restart', runId ?? '', {});
   // A blocked item goes on by itself, and a retry would drop the work that is in a pull request.
   const mayRetry = state !== 'blocked' && !pullRequest;
@@ -109,8 +109,9 @@ function FailureActions({ work }: { work: Work }): ReactNode {
   );
 }
 
-function SendBack({ work: { runId, batch, title } }: { work: Work }): ReactNode {
-  return batch && runId && <SendBackButton batchId={batch.id} runId={runId} title={title} />;
+function SendBack({ work: { runId, batch, title, pullRequest } }: { work: Work }): ReactNode {
+  const state = pullRequest ? 'published' : 'failed';
+  return batch && <SendBackButton batchId={batch.id} item={{ key: batch.key, title, state, runId }} />;
 }
 
 function DiffButton({ work: { runId, title, changes } }: { work: Work }): ReactNode {
