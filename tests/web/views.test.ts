@@ -132,7 +132,7 @@ describe('usage', () => {
     expect((await download).suggestedFilename()).toBe(`usage-${first}-to-${last}.csv`);
     expect(csv).toMatch(/^\uFEFFfrom,to,timezone,grouping,name,runs,/);
     expect(csv).toContain(
-      `\n${first},${last},UTC,project,"'=SUM(1,2) ""größe""",2,2,0,1,60000,2000,6,3,0,5\n`,
+      `\n${first},${last},UTC,project,"'=SUM(1,2) ""größe""",2,2,0,1,60000,2000,6,3,0,5,0,2,0,0,0,\n`,
     );
     expect(csv).toContain(',model,"two\nlines",1,');
     expect(csv).toContain(`,model,"'=a;=1",1,`);
