@@ -114,10 +114,7 @@ async function termsOf(
   const limitUsd = limitFor(usd, await readSpender(tx, visitId));
   return {
     limitUsd,
-    owner:
-      limitUsd < usd
-        ? `The batch ${title}, which keeps back a share of its ${formatUsd(usd)},`
-        : `The batch ${title}`,
+    owner: limitUsd < usd ? `The batch, which keeps back a share of its ${formatUsd(usd)},` : 'The batch',
     nextStep: 'The work so far is kept. Tell the item to go on, or hand it over again with a larger budget.',
   };
 }

@@ -4,6 +4,7 @@ import { CALL_USD, SONNET, spendsForever, WAIT } from '../support/claude';
 import { bash, say, scriptedModel } from '../support/model';
 import { makeRepo } from '../support/repo';
 import { sharedStack } from '../support/stack';
+import { until } from '../support/until';
 
 let api, remote, project;
 beforeEach(async () => {
@@ -91,7 +92,7 @@ test('an item that clashes, and one that fails only with another, are sent back,
     {
       apples: 'echo apples >> list.txt',
       pears: 'echo pears >> list.txt',
-      crate: 'if [ -n "$RUNTREE_FEEDBACK" ]; then touch large-crate.txt; else touch crate.txt; fi',
+      crate: 'if grep -q logTail $RUNTREE_FEEDBACK; then touch large-crate.txt; else touch crate.txt; fi',
     },
     { project, land: 'merge', verify: { fits: '! { grep apples list.txt && test -e crate.txt; }' } },
   );
@@ -112,6 +113,7 @@ test('an item that clashes, and one that fails only with another, are sent back,
     'Putting 3 items together.',
     'Waiting for a decision on 3 items.',
     'Landing apples, pears, crate.',
+    `Pushed ${commit.slice(0, 8)} to main`,
   ]);
 }, 300_000);
 
@@ -151,11 +153,45 @@ test('a tight budget finishes the first item, keeps a share for mending, and say
   expect(model.requests).toHaveLength(8);
   expect((await batch.batch()).items).toMatchObject([
     { state: 'left_out', leftOutBy: expect.any(String), costUsd: expect.closeTo(2 * CALL_USD, 8) },
-    { state: 'failed', reason: expect.stringMatching(/^The batch .* has reached its budget/) },
+    { state: 'failed', reason: expect.stringMatching(/The batch, .* has reached its budget/) },
     {
       state: 'left_out',
       runId: null,
       reason: expect.stringMatching(/^It did not begin, since the batch has spent/),
     },
   ]);
+}, 300_000);
+
+test("an item's own budget also covers its mending", async () => {
+  await using model = await scriptedModel(api, [bash('echo pears >> list.txt'), say('Done')]);
+  const items = {
+    apples: 'echo apples >> list.txt',
+    pears: { prompt: 'Add pears', ...SONNET, budget: { usd: 2 * CALL_USD } },
+  };
+  const batch = await startBatch(api, items, { project, verify: { lint: 'true' } });
+
+  expect((await batch.itemIs('pears', 'left_out')).reason).toMatch(
+    /could not be mended.* The item .* has reached its budget/,
+  );
+  expect(model.requests).toHaveLength(2);
+  await batch.cancel();
+}, 300_000);
+
+test('an item with which the setup fails is found, after the one before it has really run again', async () => {
+  await api.patch(`/projects/${project.id}`, { setup: '! ls apples.txt pears.txt' });
+  const items = { apples: 'touch apples.txt', pears: 'touch pears.txt' };
+  const batch = await startBatch(api, items, { project, verify: { lint: 'true' } });
+  const control = await until(
+    'a control run',
+    async () => (await batch.runsOf('_verify')).find(({ spec, finishedAt }) => spec.afresh && finishedAt),
+    200,
+  );
+
+  expect(control).toMatchObject({ status: 'succeeded', children: [{ reusedFromRunId: null }] });
+  expect((await batch.approval()).spec.offer.items).toMatchObject([{ key: 'apples' }]);
+  expect(await batch.item('pears')).toMatchObject({
+    state: 'left_out',
+    reason: expect.stringContaining('fails on top of'),
+  });
+  await batch.cancel();
 }, 300_000);
