@@ -39,8 +39,9 @@ function begin(situation: Situation, item: Standing): Move {
     return afterLandings(situation, workOn(last.commit));
   }
   const move = combine(situation, { nodeId, title: `What ${key} needs`, tries }, ground);
-  if (move.type === 'stall')
+  if (move.type === 'stall') {
     return { type: 'leaveOut', key, originCommit: base.originCommit, failure: move.failure };
+}
   return move.type === 'combine' ? onRightBase(situation, move) : move;
 }
 

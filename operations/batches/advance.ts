@@ -113,10 +113,10 @@ async function takeStep(tx: Db, runId: string, { hasOrigin, head, stored }: Grou
       case 'verify':
       case 'sendBack':
         if (!isStoredFor(move, stored)) return move;
-        await enterChild({ tx, batch: await loadBatch(), rows }, stored);
+        await enterChild(tx, await loadBatch(), rows, stored);
         break;
       default:
-        await enterChild({ tx, batch: await loadBatch(), rows }, move);
+        await enterChild(tx, await loadBatch(), rows, move);
     }
   }
   return { type: 'entered' };

@@ -1,4 +1,5 @@
 // Creates the child that a move of the planner asks for. The caller holds the tree's lock.
+import { followedBy } from '../../domain/batch/follows';
 import type { MoveOf } from '../../domain/batch/moves';
 import { type BatchRows, CHILDREN } from '../../domain/batch/rows';
 import { tell } from '../../domain/batch/story';
@@ -25,10 +26,16 @@ interface Parent {
   tx: Db;
   batch: StoredRun<'batch'>;
   rows: BatchRows;
+  follows: string[];
 }
 
-export async function enterChild(parent: Parent, move: Entry): Promise<StoredRun> {
-  const { tx, batch, rows } = parent;
+export async function enterChild(
+  tx: Db,
+  batch: Parent['batch'],
+  rows: BatchRows,
+  move: Entry,
+): Promise<StoredRun> {
+  const parent = { tx, batch, rows, follows: followedBy(rows, move) };
   const text = tell(rows, move);
   if (text) await appendNext(tx, batch.id, 'story', { type: 'notice', text });
 
@@ -40,10 +47,13 @@ export async function enterChild(parent: Parent, move: Entry): Promise<StoredRun
         mayFail: Object.keys(batch.spec.verify),
       });
     case 'work':
-      return enterItem(tx, batch, move.key, pick(move, 'originCommit', 'baseCommit', 'mayFail'));
+      return enterItem(tx, batch, move.key, {
+        ...pick(move, 'originCommit', 'baseCommit', 'mayFail'),
+        ...pick(parent, 'follows'),
+      });
     case 'combine':
       return enterCombination(tx, batch, {
-        ...placeOf(rows, move.nodeId),
+        ...placeOf(parent, move.nodeId),
         ...pick(move, 'title', 'originCommit', 'patches'),
         baseCommit: move.originCommit,
       });
@@ -57,6 +67,7 @@ export async function enterChild(parent: Parent, move: Entry): Promise<StoredRun
     case 'sendBack':
       return enterItem(tx, batch, move.key, {
         ...pick(move, 'originCommit', 'mayFail'),
+        ...pick(parent, 'follows'),
         baseCommit: move.start.baseCommit,
         sentBack: {
           cause: move.verificationId ? 'together' : 'clash',
@@ -75,20 +86,24 @@ export async function enterChild(parent: Parent, move: Entry): Promise<StoredRun
   }
 }
 
-function placeOf({ byNode }: BatchRows, nodeId: string): Pick<NewChild, 'nodeId' | 'attempt' | 'visit'> {
-  const attempt = (byNode.get(nodeId)?.length ?? 0) + 1;
-  return { nodeId, attempt, visit: attempt };
+function placeOf(
+  { rows, follows }: Parent,
+  nodeId: string,
+): Pick<NewChild, 'nodeId' | 'attempt' | 'visit' | 'follows'> {
+  const attempt = (rows.byNode.get(nodeId)?.length ?? 0) + 1;
+  return { nodeId, attempt, visit: attempt, follows };
 }
 
 function enterVerification(
-  { tx, batch, rows }: Parent,
+  parent: Parent,
   nodeId: string,
   originCommit: string,
   verification: Verification,
 ): Promise<StoredRun> {
+  const { tx, batch } = parent;
   const { commit } = verification;
   return createChild(tx, batch, {
-    ...placeOf(rows, nodeId),
+    ...placeOf(parent, nodeId),
     ...{ originCommit, baseCommit: commit, commit, changes: NO_CHANGES },
     kind: 'gate',
     spec: verificationSpec(batch.spec, { ...verification, verify: batch.spec.verify }),
@@ -97,14 +112,15 @@ function enterVerification(
 
 /** For an approval or an end, whose diff is all that its commit adds to the base. */
 async function enterOnWork(
-  { tx, batch, rows }: Parent,
+  parent: Parent,
   nodeId: string,
   { originCommit, commit }: { originCommit: string; commit: string },
   child: Pick<NewChild, 'kind' | 'spec'>,
 ): Promise<StoredRun> {
+  const { tx, batch } = parent;
   const changes = await findChanges(tx, batch.projectId, { from: originCommit, to: commit });
   return createChild(tx, batch, {
-    ...placeOf(rows, nodeId),
+    ...placeOf(parent, nodeId),
     ...{ originCommit, baseCommit: originCommit, commit, changes },
     ...child,
   });

@@ -180,8 +180,9 @@ export class World {
 
   merge(landing) {
     for (const each of this.named(CHILDREN.landing)) {
-      if (each.pullRequest && each.round === landing.round)
+      if (each.pullRequest && each.round === landing.round) {
         each.pullRequest = { ...each.pullRequest, state: 'merged' };
+}
     }
     const { patches, red } = this.trees.get(this.head);
     this.head = `base-${this.trees.size}`;
@@ -299,8 +300,9 @@ export class World {
       seconds = 60 + this.random.below(60),
     } = this.items.find((each) => each.key === key);
     const working = this.open().filter(({ kind, question }) => kind === 'workflow' && question === null);
-    if (!start.cause || start.cause === 'clash')
+    if (!start.cause || start.cause === 'clash') {
       assert(working.length < (this.settings.concurrency ?? 3), 'Too many work at once');
+}
     const before = this.trees.get(this.#visitOf(key)?.commit)?.patches.get(key);
     let asks = does === 'ask' && !start.cause;
 
@@ -310,8 +312,9 @@ export class World {
         return void Object.assign(row, { question: 'Which one?', dueAt: Infinity });
       }
       if (does === 'fail' || this.isUnlucky('failure')) return { ...fails('gave_up'), costUsd: usd };
-      if (does === 'nothing')
+      if (does === 'nothing') {
         return { ...SUCCEEDED, outcome: 'unchanged', commit: row.baseCommit, costUsd: usd };
+}
       const tree = this.trees.get(row.baseCommit);
       const on = does === 'not mend' && before ? before.on : new Set(tree.patches.keys());
       const commit = `work-${row.id}`;
@@ -371,8 +374,9 @@ export class World {
     const finish = () => {
       const fault = this.settings.faultOf?.(commit, isBase);
       if (fault) return fails(fault);
-      if (this.isUnlucky('outage'))
+      if (this.isUnlucky('outage')) {
         return fails(this.random.oneOf(['engine_lost', 'setup_failed', 'timeout']));
+}
       if (!isBase && this.isRed(commit)) return fails(this.settings.failsAs ?? 'command_failed');
       if (!isBase && this.isUnlucky('flake')) return fails('command_failed');
       return { ...SUCCEEDED, unverified: this.trees.get(commit).red };
@@ -426,8 +430,9 @@ export class World {
       ({ id, outcome }) => approvalIds.includes(id) && outcome === 'approve',
     );
     const approved = approvals.flatMap(({ decided }) => decided.items.map(({ fingerprint }) => fingerprint));
-    for (const { key, fingerprint } of commits)
+    for (const { key, fingerprint } of commits) {
       assert(approved.includes(fingerprint), `${key} is not approved`);
+}
     if (commits.length === 0) return;
     assert.equal(commits.at(-1).commit, commit);
     const waived = approvals.flatMap(({ decided }) => decided.waived);

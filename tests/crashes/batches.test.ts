@@ -33,6 +33,8 @@ test('with two workers, of which one is killed at each stage, a batch makes ever
     '_approval:approve',
     '_landing:landed',
   ]);
+  const [verification, approval, landing] = (await batch.tree()).children.slice(-3);
+  expect([approval.follows, landing.follows]).toEqual([[verification.id], [verification.id, approval.id]]);
   expect((await batch.read()).message).toBe('2 landed');
   expect(remote.git('rev-list', 'main').split('\n')).toEqual([
     commit,
