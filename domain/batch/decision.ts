@@ -38,7 +38,7 @@ function chosenKeys(offer: Offer, items: Standing[], { items: ticked, commit }: 
   const unknown = ticked?.filter((key) => !all.includes(key)) ?? [];
   if (unknown.length > 0) {
     throw invalid('items', `names items that this approval does not offer: ${named(unknown)}`);
-}
+  }
 
   const open = new Set(stillOffered(items, offer).map(({ key }) => key));
   const keys = ticked ?? (commit || open.size === 0 ? all : [...open]);

@@ -17,7 +17,7 @@ export function endOfBatch(rows: BatchRows, stall?: Failure): RunEnd {
   if (rows.isCancelled) return { ...CANCELLED, message };
   if (items.every(({ state }) => state === 'unchanged')) {
     return { ...SUCCEEDED, outcome: 'unchanged', message };
-}
+  }
   if (lost.length === 0 && !stall) return { ...SUCCEEDED, message };
   if (lost.length > 0 && lost.length < items.length) {
     return { ...SUCCEEDED, outcome: 'partial', message: stall ? `${message}. ${stall.message}` : message };
@@ -25,7 +25,7 @@ export function endOfBatch(rows: BatchRows, stall?: Failure): RunEnd {
   if (stall) return { ...failedWith(stall), message };
   if (lost.every(({ state, leftOutBy }) => leftOutBy ?? state === 'blocked')) {
     return { ...CANCELLED, message };
-}
+  }
   const advice = 'Each item says why, and can be retried by itself.';
   return { ...failedWith(failure('branches_failed', `No item has landed: ${message}`, advice)), message };
 }

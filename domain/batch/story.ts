@@ -27,7 +27,7 @@ export function tell(rows: BatchRows, move: Move): string | undefined {
     case 'combine': {
       if (move.nodeId === CHILDREN.candidate) {
         return `Putting ${counted(move.patches.length, 'item')} together.`;
-}
+      }
       const approved = counted(move.patches.length, 'approved item');
       return move.nodeId === CHILDREN.approved
         ? `Putting ${approved} together on the present base.`

@@ -41,7 +41,7 @@ function begin(situation: Situation, item: Standing): Move {
   const move = combine(situation, { nodeId, title: `What ${key} needs`, tries }, ground);
   if (move.type === 'stall') {
     return { type: 'leaveOut', key, originCommit: base.originCommit, failure: move.failure };
-}
+  }
   return move.type === 'combine' ? onRightBase(situation, move) : move;
 }
 

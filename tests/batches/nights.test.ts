@@ -84,8 +84,9 @@ function play(world, { meddlings = 0, decide }) {
   }
 }
 
+/** `NIGHTS=5000` searches further. */
 function forEachSeed(count, check) {
-  for (const seed of seeds(count)) {
+  for (const seed of seeds(Number(process.env.NIGHTS ?? count))) {
     try {
       check(seed);
     } catch (error) {
@@ -99,7 +100,7 @@ const approveAll = (world) => world.approve({ waive: world.approval().offer.unve
 
 test('whatever happens in a night, the batch ends, and says of each item what became of it', () => {
   const outcomes = new Set();
-  forEachSeed(Number(process.env.NIGHTS ?? 140), (seed) => {
+  forEachSeed(140, (seed) => {
     const luck = [{}, { outage: 0.2 }, { flake: 0.15 }, { busyBase: 0.5 }, { refusal: 0.3 }][seed % 5];
     const odds = { failure: 0.05, reopening: true, ...luck };
     const world = randomWorld(seed, odds, ['fail', 'nothing', 'ask', 'not mend']);
@@ -121,7 +122,7 @@ test('whatever happens in a night, the batch ends, and says of each item what be
 });
 
 test('where every agent can mend its work, all of it lands, and the base is green at the end', () => {
-  forEachSeed(Number(process.env.NIGHTS ?? 60), (seed) => {
+  forEachSeed(60, (seed) => {
     const world = randomWorld(seed, {}, ['ask']);
     world.settings.land = 'merge';
     play(world, { decide: approveAll });

@@ -182,7 +182,7 @@ export class World {
     for (const each of this.named(CHILDREN.landing)) {
       if (each.pullRequest && each.round === landing.round) {
         each.pullRequest = { ...each.pullRequest, state: 'merged' };
-}
+      }
     }
     const { patches, red } = this.trees.get(this.head);
     this.head = `base-${this.trees.size}`;
@@ -302,7 +302,7 @@ export class World {
     const working = this.open().filter(({ kind, question }) => kind === 'workflow' && question === null);
     if (!start.cause || start.cause === 'clash') {
       assert(working.length < (this.settings.concurrency ?? 3), 'Too many work at once');
-}
+    }
     const before = this.trees.get(this.#visitOf(key)?.commit)?.patches.get(key);
     let asks = does === 'ask' && !start.cause;
 
@@ -314,7 +314,7 @@ export class World {
       if (does === 'fail' || this.isUnlucky('failure')) return { ...fails('gave_up'), costUsd: usd };
       if (does === 'nothing') {
         return { ...SUCCEEDED, outcome: 'unchanged', commit: row.baseCommit, costUsd: usd };
-}
+      }
       const tree = this.trees.get(row.baseCommit);
       const on = does === 'not mend' && before ? before.on : new Set(tree.patches.keys());
       const commit = `work-${row.id}`;
@@ -376,7 +376,7 @@ export class World {
       if (fault) return fails(fault);
       if (this.isUnlucky('outage')) {
         return fails(this.random.oneOf(['engine_lost', 'setup_failed', 'timeout']));
-}
+      }
       if (!isBase && this.isRed(commit)) return fails(this.settings.failsAs ?? 'command_failed');
       if (!isBase && this.isUnlucky('flake')) return fails('command_failed');
       return { ...SUCCEEDED, unverified: this.trees.get(commit).red };
@@ -432,7 +432,7 @@ export class World {
     const approved = approvals.flatMap(({ decided }) => decided.items.map(({ fingerprint }) => fingerprint));
     for (const { key, fingerprint } of commits) {
       assert(approved.includes(fingerprint), `${key} is not approved`);
-}
+    }
     if (commits.length === 0) return;
     assert.equal(commits.at(-1).commit, commit);
     const waived = approvals.flatMap(({ decided }) => decided.waived);
