@@ -49,7 +49,7 @@ function meddle(world) {
 }
 
 function decideAnyhow(world) {
-  const { chance } = world.random;
+  const { chance, oneOf } = world.random;
   const offered = world.view().items.filter(({ isOffered }) => isOffered);
   // The first of a list needs none of the others.
   const subset = offered.slice(0, 1 + world.random.below(offered.length)).map(({ key }) => key);
@@ -59,6 +59,9 @@ function decideAnyhow(world) {
         .slice(-1)
         .map(({ key }) => key)
     : subset;
+  // The base has often moved by the morning.
+  const change = oneOf([{}, { adds: 'theirs' }, { red: ['lint'] }, { reshapes: oneOf(offered).key }]);
+  if (chance(0.4)) world.moveBase(change);
   const choice = chance(0.15) ? 'reject' : 'approve';
   world.decide({
     choice,

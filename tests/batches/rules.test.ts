@@ -322,6 +322,17 @@ describe('landing', () => {
     expect(world.approve().run().states()).toEqual({ a: 'landed' });
   });
 
+  test('a subset that fails comes back even if the base never stops moving', () => {
+    const world = night({ a: {}, b: {} }, { culprits: [['a', 'b']], odds: { busyBase: 1 } });
+
+    expect(
+      world
+        .approve({ items: ['b'] })
+        .run()
+        .approval().reason,
+    ).toContain('fail without the others');
+  });
+
   test('one that fails keeps the work, says why, and is tried again only when the person says so', () => {
     const world = night({ a: {} }, { odds: { refusal: 1 } })
       .approve()
