@@ -49,7 +49,7 @@ export async function enterChild(
     case 'work':
       return enterItem(tx, batch, move.key, {
         ...pick(move, 'originCommit', 'baseCommit', 'mayFail'),
-        ...pick(parent, 'follows'),
+        follows: parent.follows,
       });
     case 'combine':
       return enterCombination(tx, batch, {
@@ -67,7 +67,7 @@ export async function enterChild(
     case 'sendBack':
       return enterItem(tx, batch, move.key, {
         ...pick(move, 'originCommit', 'mayFail'),
-        ...pick(parent, 'follows'),
+        follows: parent.follows,
         baseCommit: move.start.baseCommit,
         sentBack: {
           cause: move.verificationId ? 'together' : 'clash',
