@@ -27,6 +27,7 @@ exports.CI_SUITES = [
   'publishing/issue-to-pull-request',
   'publishing/leaks',
   'publishing/lfs',
+  'publishing/moved-base',
   'publishing/pull-requests',
   'publishing/statuses',
   'publishing/step',
