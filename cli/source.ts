@@ -51,10 +51,10 @@ export async function chooseSource(
 export function chooseProject(
   session: Session,
   { project, repo }: SourceFlags,
-  { verify = true } = {},
+  { verify = true, isDryRun = false } = {},
 ): Promise<Project> {
   if (project) return findProject(session.client, project);
-  return projectFor(session, repo ? absoluteRepoUrl(repo) : addressesOf(root())[0], { verify });
+  return projectFor(session, repo ? absoluteRepoUrl(repo) : addressesOf(root())[0], { verify, isDryRun });
 }
 
 function root(): string {
@@ -65,13 +65,18 @@ function root(): string {
 async function projectFor(
   session: Session,
   repoUrl: string,
-  { verify }: { verify: boolean },
+  { verify, isDryRun }: { verify: boolean; isDryRun?: boolean },
 ): Promise<Project> {
   const { client, out } = session;
   const others: Project[] = [];
   for await (const project of allPages((cursor) => client.projects({ cursor, limit: 200 }))) {
     if (sameRepo(project.repoUrl, repoUrl)) return project;
     others.push(project);
+  }
+  if (isDryRun) {
+    throw new Error(
+      'The repository has no project yet, and a dry run makes none. Make one with `runtree init` or `runtree projects add`.',
+    );
   }
   try {
     const name = freeName(basename(repoIdentity(repoUrl)), others);

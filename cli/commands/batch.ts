@@ -38,6 +38,7 @@ interface Flags extends BatchFlags, ModelFlags, SourceFlags {
   issue?: string[];
   task?: string;
   profile?: string;
+  dryRun?: boolean;
 }
 
 interface ReadFile {
@@ -121,7 +122,7 @@ async function requestOf(session: Session, file: BatchFile, flags: Flags): Promi
     ...given({ ...modelChanges(flags, { budget: file.budget, limits: file.limits }), profileId }),
     ...given({ label: flags.label, taskId: task?.id }),
     items: [...(file.items ?? []), ...issues.map((issue) => ({ issue }))],
-    projectId: implied ?? (await chooseProject(session, flags)).id,
+    projectId: implied ?? (await chooseProject(session, flags, { isDryRun: flags.dryRun })).id,
   };
 }
 
