@@ -39,7 +39,7 @@ export async function selectLandedTasks(db: Db, projectId: string, taskIds: stri
   return new Set(landed.flatMap(({ taskId }) => taskId ?? []));
 }
 
-/** For each wording of those issues, how many scheduled batches have worked on it to an end. */
+/** For each wording of those issues, how many scheduled batches have paid for work on it, to its end. */
 export async function selectScheduledTries(
   db: Db,
   projectId: string,
@@ -53,6 +53,10 @@ export async function selectScheduledTries(
     WHERE batch.project_id = ${projectId}::uuid AND batch.parent_run_id IS NULL AND batch.trigger_kind = 'schedule'
       AND batch.spec ->> 'type' = 'batch' AND visit.status IN ('succeeded', 'failed')
       AND (visit.input #>> '{issue,number}')::int = ANY(${numbers})
+      AND EXISTS (
+        SELECT FROM runs agent JOIN model_usage ON model_usage.run_id = agent.id
+        WHERE agent.parent_run_id = visit.id AND model_usage.tokens > 0
+      )
     GROUP BY 1, 2, 3`;
 }
 

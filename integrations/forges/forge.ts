@@ -63,6 +63,8 @@ export interface Forge {
   findIssue(number: number): Promise<BareIssue | null>;
   /** The open issues with that label, in any case. Oldest first. */
   listLabelledIssues(label: string): Promise<BareIssue[]>;
+  /** Who added that label last, and when. Undefined if the issue's title or description may have changed since. */
+  findLabeller(issueNumber: number, label: string): Promise<{ by: string; at: string } | undefined>;
   /** The addresses of what the forge says must be closed first, and is open. None on a plan or version without dependencies. */
   listOpenBlockers(issueNumber: number): Promise<string[]>;
   /** The first few open issues that match a text, `12` or `#12`. For no text, the newest. */

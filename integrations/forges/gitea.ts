@@ -11,7 +11,7 @@ import { GiteaChecks } from './gitea-checks';
 import { mergeOnGitea } from './gitea-merge';
 import { HubForge, type ReviewComment } from './hub-forge';
 import { HubBlockers, HubIssues, Login, RawPullRequest, Text, toPullRequest } from './hub-shapes';
-import { MAX_ISSUES_FOUND } from './rest-forge';
+import { type IssueHistory, MAX_ISSUES_FOUND } from './rest-forge';
 
 export const GITEA_DRAFT = /^(WIP:|\[WIP\])\s*/i;
 /** Pull requests cannot be listed by branch, so the search for one that has ended must stop somewhere. */
@@ -78,8 +78,8 @@ export class Gitea extends HubForge {
     });
   }
 
-  async listLabellings(number: number, since: string): Promise<Labelling[]> {
-    const added = new Map<string, Labelling>();
+  async listLabellings(number: number, since?: string): Promise<Required<Labelling>[]> {
+    const added = new Map<string, Required<Labelling>>();
     const timeline = await this.http.list(Timeline, `${this.repo}/issues/${number}/timeline`, { since });
     for (const { id, user, body, label, created_at } of timeline) {
       if (!label) continue;
@@ -129,6 +129,13 @@ export class Gitea extends HubForge {
         firsts.set(thread, first);
         return { ...comment, isReply: first !== comment, isResolved: first.isResolved };
       });
+  }
+
+  /** Gitea does not say when a description was edited, so any change to the issue may have been that. */
+  protected async history(number: number): Promise<IssueHistory> {
+    const labellings = await this.listLabellings(number);
+    const issue = await this.http.get(z.object({ updated_at: z.string() }), `${this.repo}/issues/${number}`);
+    return { labellings, mayBeEditedSince: (at) => Date.parse(issue.updated_at) > at };
   }
 
   /** This list names no next page. */

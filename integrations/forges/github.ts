@@ -2,10 +2,11 @@ import { z } from 'zod';
 import type { BareIssue, NewPullRequest, PullRequest, PullRequestText } from '../../domain/forge/forge';
 import type { ForgeAccess } from '../../domain/forge/location';
 import { GitHubChecks } from './github-checks';
+import { readGitHubHistory } from './github-history';
 import { mergeOnGitHub } from './github-merge';
 import { HubForge, type ReviewComment } from './hub-forge';
 import { HubBlockers, HubIssues, Login, RawPullRequest, Text, toPullRequest } from './hub-shapes';
-import { MAX_ISSUES_FOUND } from './rest-forge';
+import { type IssueHistory, MAX_ISSUES_FOUND } from './rest-forge';
 
 const GitHubPullRequest = RawPullRequest.transform(toPullRequest);
 
@@ -74,6 +75,10 @@ export class GitHub extends HubForge {
     const all =
       reviewIds.length > 0 ? await this.http.list(z.array(GitHubReviewComment), `${pull}/comments`) : [];
     return all.filter(({ reviewId }) => reviewIds.includes(reviewId));
+  }
+
+  protected history(number: number): Promise<IssueHistory | null> {
+    return readGitHubHistory(this.http, this.repository, number);
   }
 
   protected blockers(number: number): Promise<z.infer<typeof HubBlockers>> {

@@ -18,7 +18,13 @@ import { quoteOf } from '../../domain/review/comment';
 import { GitLabChecks } from './gitlab-checks';
 import { mergeOnGitLab } from './gitlab-merge';
 import { Text } from './hub-shapes';
-import { MAX_ISSUE_PAGES, MAX_ISSUES_FOUND, nullIfNotFound, RestForge } from './rest-forge';
+import {
+  type IssueHistory,
+  MAX_ISSUE_PAGES,
+  MAX_ISSUES_FOUND,
+  nullIfNotFound,
+  RestForge,
+} from './rest-forge';
 
 const DRAFT = /^(Draft:|\[Draft\]|\(Draft\))\s*/i;
 
@@ -99,8 +105,20 @@ const Note = z.object({
 });
 type Note = z.infer<typeof Note>;
 
+/** How a system note on an edit begins. */
+const EDITED = /^(<p>)?changed (title|the description)/;
+
+/** A label that has been deleted is null. */
+const LabelEvent = z.object({
+  action: z.string(),
+  label: z.object({ name: z.string() }).nullish(),
+  user: Username,
+  created_at: z.string(),
+});
+
 const Member = z.object({ username: z.string(), access_level: z.int() });
 const DEVELOPER = 30;
+const MANY_NOTES = 500;
 
 const Diff = z.object({ old_path: z.string(), new_path: z.string() });
 
@@ -228,6 +246,24 @@ export class GitLab extends RestForge {
       { state: 'opened', labels },
       MAX_ISSUE_PAGES,
     );
+  }
+
+  protected async history(number: number): Promise<IssueHistory> {
+    const issue = this.pathOf({ kind: 'issue', number });
+    const events = await this.http.list(z.array(LabelEvent), `${issue}/resource_label_events`);
+    const notes = await this.http.list(z.array(Note), `${issue}/notes`, {
+      order_by: 'updated_at',
+      sort: 'desc',
+    });
+    const edit = notes.find(({ system, body }) => system && EDITED.test(body));
+    // A flood of comments may hide an edit behind it.
+    const unchangedSince = (edit ?? notes.at(MANY_NOTES))?.updated_at;
+    return {
+      labellings: events.flatMap(({ action, label, user, created_at }) =>
+        action === 'add' && label ? { label: label.name, by: user, at: created_at } : [],
+      ),
+      mayBeEditedSince: (at) => unchangedSince !== undefined && Date.parse(unchangedSince) >= at,
+    };
   }
 
   protected async blockers(number: number): Promise<Pick<BareIssue, 'url' | 'state'>[]> {

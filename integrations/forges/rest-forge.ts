@@ -27,6 +27,12 @@ import { ForgeHttp } from './http';
 
 export type LoggedCheck = Check & { logPath?: string };
 
+export interface IssueHistory {
+  /** Oldest first. */
+  labellings: { label: string; by: string; at: string }[];
+  mayBeEditedSince(at: number): boolean;
+}
+
 export interface ChecksReader {
   read(commit: string): Promise<LoggedCheck[]>;
   required(base: string, commit: string, reported: Check[]): Promise<RequiredCheck[]>;
@@ -76,6 +82,7 @@ export abstract class RestForge implements Forge {
   protected abstract openIssues(text: string): Promise<BareIssue[]>;
   /** It may hold issues without the label. */
   protected abstract labelledIssues(label: string | undefined): Promise<BareIssue[]>;
+  protected abstract history(issueNumber: number): Promise<IssueHistory | null>;
   protected abstract blockers(issueNumber: number): Promise<Pick<Issue, 'url' | 'state'>[]>;
 
   async findPullRequest(branch: string): Promise<PullRequest | null> {
@@ -117,6 +124,12 @@ export abstract class RestForge implements Forge {
     // An issue that is opened meanwhile shifts the pages.
     const once = new Map(labelled.map((issue) => [issue.number, issue]));
     return [...once.values()].sort((a, b) => a.number - b.number);
+  }
+
+  async findLabeller(issueNumber: number, label: string): Promise<{ by: string; at: string } | undefined> {
+    const history = await this.history(issueNumber).catch(nullIfNotFound);
+    const last = history?.labellings.findLast((each) => each.label.toLowerCase() === label.toLowerCase());
+    return last && !history?.mayBeEditedSince(Date.parse(last.at)) ? last : undefined;
   }
 
   async listOpenBlockers(issueNumber: number): Promise<string[]> {

@@ -14,12 +14,12 @@ const MAX_DEPENDENCIES = 50;
 export class BacklogIssues {
   readonly #at = new Date().toISOString();
   readonly #issues = new Map<number, Promise<BareIssue | null>>();
-  readonly #distrust = new Map<string, Promise<string | undefined>>();
+  readonly #writers = new Map<string, Promise<boolean>>();
 
-  /** `isUnattended`: no person is handing these issues over. */
+  /** With `unattended`, no person is handing these issues over, unless one gave them that label. */
   constructor(
     private readonly forge: Forge,
-    private readonly isUnattended: boolean,
+    private readonly unattended?: { label?: string },
   ) {}
 
   async labelled(label: string): Promise<Draft[]> {
@@ -58,8 +58,8 @@ export class BacklogIssues {
     const entry = { ...given, title: given.title || titleFrom(issue), issue: linkTo(issue), handover };
     if (issue.state === 'closed') return { ...entry, skip: { reason: 'It is closed.', isDone: true } };
     if (entry.skip) return entry;
-    const distrust = this.isUnattended && (await this.#whyNotTrusted(issue.author));
-    if (distrust) return { ...entry, skip: { reason: distrust } };
+    const vouched = await this.#vouchedFor(issue);
+    if ('reason' in vouched) return { ...entry, skip: vouched };
 
     const blockers = await this.forge.listOpenBlockers(issue.number);
     const written = dependenciesIn(handover.body, this.forge.repository, issue.url);
@@ -71,7 +71,12 @@ export class BacklogIssues {
       else if (key !== entry.key) needs.push(key);
     }
     const reason = await this.#whyItWaits(outside, blockers);
-    return { ...entry, needs, skip: reason ? { reason } : undefined };
+    return {
+      ...entry,
+      handover: handoverOf(issue, vouched.at),
+      needs,
+      skip: reason ? { reason } : undefined,
+    };
   }
 
   /** Only what is known to be closed holds nothing up. */
@@ -104,17 +109,25 @@ export class BacklogIssues {
     return once(this.#issues, number, () => this.forge.findIssue(number));
   }
 
-  /** An author can edit an issue after it was labelled, and a template can label it. */
-  #whyNotTrusted(author: string): Promise<string | undefined> {
-    return once(this.#distrust, author, async () => {
-      try {
-        if (await this.forge.mayWrite(author)) return undefined;
-        return `Its author ${author} has no write access, so a person must read it and hand it over.`;
-      } catch (error) {
-        if (error instanceof ForgeError && error.fault === 'permission') return error.message;
-        throw error;
-      }
-    });
+  /** When a person stood behind its text. The label alone is not enough: a template can set it, and the author can edit. */
+  async #vouchedFor({ number, author }: BareIssue): Promise<{ at: string } | { reason: string }> {
+    try {
+      if (!this.unattended || (await this.#mayWrite(author))) return { at: this.#at };
+      const { label } = this.unattended;
+      const labeller = label && (await this.forge.findLabeller(number, label));
+      if (labeller && (await this.#mayWrite(labeller.by))) return { at: labeller.at };
+      const why = labeller ? 'no writer labelled it' : 'it may have changed since it was labelled';
+      return {
+        reason: `Its author ${author} has no write access, and ${why}. Read it, and add the label anew.`,
+      };
+    } catch (error) {
+      if (error instanceof ForgeError && error.fault === 'permission') return { reason: error.message };
+      throw error;
+    }
+  }
+
+  #mayWrite(user: string): Promise<boolean> {
+    return once(this.#writers, user, () => this.forge.mayWrite(user));
   }
 }
 

@@ -77,7 +77,7 @@ export async function readBacklog(
 
   if (label ?? (locateForge(project) && entries.some(({ number }) => number))) {
     entries = await askForge(services, requester, project, async (forge) => {
-      const issues = new BacklogIssues(forge, isUnattended);
+      const issues = new BacklogIssues(forge, isUnattended ? { label } : undefined);
       return issues.complete(
         label ? await checked(withMore(entries, await issues.labelled(label))) : entries,
       );

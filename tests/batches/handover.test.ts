@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { startBatch } from '../support/batch';
 import { connectEditor } from '../support/editor';
 import { startWithPeople } from '../support/forges';
+import { say, scriptedModel } from '../support/model';
 import { makeRepo, scratch } from '../support/repo';
 import { sharedStack } from '../support/stack';
 import { startWorkflow } from '../support/workflow';
@@ -209,6 +210,7 @@ test('the CLI shows a dry run of a file and of issues, and names the line of a f
   const dry = await batch(file, '--issue', '1', '--issue', '2', '--budget', '25', '--dry-run');
   writeFileSync(file, 'items:\n  - key: export\n    prompt: Add an export.\n    needs: totals\n');
   const broken = await batch(file);
+  const homeless = await cli('batch', '--repo', makeRepo({ 'a.txt': 'a' }).path, '--issue', '1', '--dry-run');
   const repeated = await cli('run', '--project', project.name, '--issue', '1', '--issue', '2');
 
   expect(dry.stdout).toMatch(/export +- +Add an export\. +- +claude\n1 +#1 +Totals/);
@@ -224,6 +226,8 @@ test('the CLI shows a dry run of a file and of issues, and names the line of a f
     code: 2,
     stderr: expect.stringContaining(`${file}:4:12: items.0.needs.0 names the unknown key "totals"`),
   });
+  expect(homeless).toMatchObject({ code: 2, stderr: expect.stringContaining('has no project yet') });
+  expect(await api.all('/projects')).toHaveLength(1);
   expect(repeated).toMatchObject({
     code: 2,
     stderr: expect.stringMatching(/--issue takes one value.*runtree batch/),
@@ -244,7 +248,7 @@ test('an editor previews a batch and starts it', async () => {
   expect(await roots()).toMatchObject([{ id, triggerContext: { channel: 'mcp' } }]);
 });
 
-test("a schedule skips a night without issues, and takes no stranger's text unread", async () => {
+test("a schedule skips a night without issues, and takes a stranger's text only as a writer labelled it", async () => {
   const settings = ['--batch', 'ready', '--project', project.name, '--every', '52w', '--budget', '40'];
   const { id } = (await cli('triggers', 'add', 'schedule', ...settings, '--json')).json();
   const edited = await cli('triggers', 'edit', id, '--ready-by', '07:30');
@@ -252,7 +256,12 @@ test("a schedule skips a night without issues, and takes no stranger's text unre
 
   const quiet = await night();
   await ready('Totals');
-  await ready("A stranger's", '', repo.as(world.eve));
+  const eve = repo.as(world.eve);
+  await eve.label(await eve.issue('Labelled by a template'), 'ready');
+  await eve.edit(await ready('Edited', '', eve), { body: 'Something else' });
+  await ready("A stranger's", '', eve);
+  // A night later, the author's comments since the label are still nobody's word.
+  repo.state.issues[3].labellings[0].at = new Date('2026-01-05T10:00:00Z');
   const first = await night();
   await ready('Export');
   const second = await night();
@@ -261,10 +270,14 @@ test("a schedule skips a night without issues, and takes no stranger's text unre
   expect(edited.stdout).toMatch(/a batch of the issues labelled ready[^]*Ready by +07:30/);
   expect(quiet).toMatchObject({ status: 'declined', reason: 'No open issue has the label ready.' });
   expect(await specOf(first)).toMatchObject({
-    ...{ budgetUsd: 40, readyBy: expect.stringMatching(/T22:30:00/), items: [{ key: '1' }] },
-    skipped: [{ key: '2', reason: expect.stringContaining('eve has no write access') }],
+    ...{ budgetUsd: 40, readyBy: expect.stringMatching(/T22:30:00/) },
+    items: [{ key: '1' }, { key: '4', handover: { at: '2026-01-05T10:00:00.000Z' } }],
+    skipped: [
+      { key: '2', reason: expect.stringContaining('eve has no write access, and no writer labelled it') },
+      { key: '3', reason: expect.stringContaining('changed since it was labelled') },
+    ],
   });
-  expect(orderOf(await specOf(second))).toEqual(['3']);
+  expect(orderOf(await specOf(second))).toEqual(['5']);
 });
 
 test('a schedule stops paying for an issue that two nights have tried, until its text changes', async () => {
@@ -277,12 +290,13 @@ test('a schedule stops paying for an issue that two nights have tried, until its
     projectIds: [project.id],
   });
   const night = () => api.post(`/triggers/${id}/run`);
-  // Its agent has no key, and so fails.
-  const fails = async ({ starts }) =>
-    expect(await api.handle({ id: starts[0].runId }).finished()).toMatchObject({ status: 'failed' });
+  const ending = async ({ starts }) => (await api.handle({ id: starts[0].runId }).finished()).status;
 
-  await fails(await night());
-  await fails(await night());
+  // Its agent has no key yet, which is not the issue's fault and costs nothing.
+  expect(await ending(await night())).toBe('failed');
+  await using _model = await scriptedModel(api, () => [say('I changed nothing')]);
+  await ending(await night());
+  await ending(await night());
 
   expect(await night()).toMatchObject({
     status: 'declined',

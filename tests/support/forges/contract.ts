@@ -1,5 +1,6 @@
 // What Runtree relies on in every forge.
 import { connectForge } from '../../../integrations/forges';
+import { until } from '../until';
 import { startWithPeople } from '.';
 import { mergeContract } from './merge-contract';
 import { relayTo } from './relay';
@@ -156,6 +157,28 @@ export function forgeContract(kind) {
       { number: 2, body: 'Why', author: 'ann', state: 'open' },
     ]);
     expect(await found('unknown')).toEqual([]);
+  });
+
+  test('who labelled an issue is known until its text changes', async () => {
+    // Forges give times in whole seconds.
+    const nextSecond = (now = Math.floor(Date.now() / 1000)) =>
+      until('the next second', async () => Date.now() >= (now + 1) * 1000);
+    const labellers = (label) =>
+      Promise.all([1, 2].map(async (number) => (await forge.findLabeller(number, label))?.by));
+    const eve = repo.as(world.eve);
+    for (const title of ['Totals', 'Export']) await eve.issue(title, 'Why');
+    await nextSecond();
+    for (const number of [1, 2]) await repo.as(world.bob).label(number, 'Ready');
+    expect(await labellers('ready')).toEqual(['bob', 'bob']);
+
+    await nextSecond();
+    await eve.edit(1, { body: 'Something else' });
+    await eve.edit(2, { title: 'Something else' });
+    await nextSecond();
+    await repo.label(1, 'read again');
+
+    expect(await labellers('ready')).toEqual([undefined, undefined]);
+    expect(await labellers('read again')).toEqual(['ann', undefined]);
   });
 
   test("an issue's open blockers are listed, and none where the forge has no dependencies", async () => {

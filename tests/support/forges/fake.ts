@@ -33,10 +33,11 @@ export async function startFake(dialect) {
       await git[Symbol.asyncDispose]();
     },
   };
-  app.use(dialect.apiPath, (request, response, next) => {
+  app.use('/api', (request, response, next) => {
     request.user = forge.users.find(({ token }) => request.headers.authorization === `Bearer ${token}`);
     return request.user ? next() : response.status(401).json(dialect.unauthorised);
   });
+  if (dialect.graphql) app.post('/api/graphql', dialect.graphql(forge));
   app.use(dialect.apiPath, dialect.routes(forge), (_, response) =>
     response.status(404).json(dialect.notFound),
   );
@@ -145,7 +146,16 @@ class RepoState {
       state: 'open',
       ...fields,
     };
-    list.push(Object.assign(thread, { labels: [], blockers: [], comments: [], reviews: [] }));
+    list.push(
+      Object.assign(thread, {
+        labels: [],
+        labellings: [],
+        edits: [],
+        blockers: [],
+        comments: [],
+        reviews: [],
+      }),
+    );
     await this.announce('opened', author, { thread });
     return thread;
   }
@@ -240,6 +250,7 @@ class FakeRepo {
   async label(number, label, kind?) {
     const thread = this.#thread(number, kind);
     thread.labels.push(label);
+    thread.labellings.push({ label, author: this.user, at: new Date() });
     await this.state.announce('labelled', this.user, { thread, label });
   }
 
@@ -248,7 +259,12 @@ class FakeRepo {
 
   comment = (number, body, kind?, more = {}) =>
     this.state.addComment(this.#thread(number, kind), this.user, { body, ...more });
-  edit = async (number, wording) => Object.assign(this.#thread(number), wording);
+  edit = async (number, wording) => {
+    const thread = Object.assign(this.#thread(number), wording);
+    const edit = { id: this.state.forge.nextId(), author: this.user, at: new Date() };
+    thread.edits.push(...Object.keys(wording).map((field) => ({ ...edit, field })));
+    return thread;
+  };
   editComment = async (comment, body) => Object.assign(comment, { body, editedAt: new Date() });
   requireChecks = async (names) => Object.assign(this.state.rules, { protection: names });
   protect = async (rules?) => protect(this.state, rules);

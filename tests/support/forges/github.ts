@@ -307,6 +307,28 @@ function repositoryRoutes(forge) {
     );
 }
 
+/** It knows one query: an issue's history. */
+function graphql(forge) {
+  return ({ body: { variables } }, response) => {
+    const { owner, name, number } = variables;
+    const { labellings, edits } = forge.repos
+      .get(`${owner}/${name}`)
+      .issues.find((each) => each.number === number);
+    const [edit, renaming] = ['body', 'title'].map((field) => edits.findLast((each) => each.field === field));
+    const nodes = labellings.map(({ label, author, at }) => ({
+      label: { name: label },
+      actor: { login: author.name },
+      createdAt: time(at),
+    }));
+    const issue = {
+      lastEditedAt: edit ? time(edit.at) : null,
+      labellings: { nodes },
+      renamings: { nodes: renaming ? [{ createdAt: time(renaming.at) }] : [] },
+    };
+    response.json({ data: { repository: { issue } } });
+  };
+}
+
 function routes(forge) {
   return Router()
     .get('/search/issues', (request, response) => {
@@ -404,6 +426,7 @@ export function startGitHub() {
     unauthorised,
     notFound,
     routes,
+    graphql,
     payloads,
     request,
   });

@@ -94,7 +94,12 @@ function note({ id, author, body, at, editedAt = at, system = false, internal = 
 }
 
 /** A review is nothing but notes, and the forge adds one of its own when a thread is opened. */
-function notesOf({ id, author, comments, reviews }) {
+const EDIT_NOTES = {
+  title: '<p>changed title from <code class="idiff">Old</code> to <code class="idiff">New</code></p>',
+  body: 'changed the description',
+};
+
+function notesOf({ id, author, edits, comments, reviews }) {
   const ofReviews = reviews
     .filter(({ event }) => event !== 'PENDING')
     .flatMap((review) => [
@@ -103,6 +108,7 @@ function notesOf({ id, author, comments, reviews }) {
     ]);
   const all = [
     { id, author, at: new Date(0), body: 'assigned to nobody', system: true },
+    ...edits.map((edit) => ({ ...edit, body: EDIT_NOTES[edit.field], system: true })),
     ...comments,
     ...ofReviews,
   ];
@@ -184,6 +190,13 @@ function projectRoutes(forge) {
         request.repo.changedPaths(request.found).map((path) => ({ old_path: path, new_path: path })),
       ),
     )
+    .get('/resource_label_events', (request, response) => {
+      const events = request.found.labellings.map(({ label, author, at }) => ({
+        ...{ action: 'add', label: { name: label } },
+        ...{ user: user(author), created_at: at.toISOString() },
+      }));
+      paged(request, response, events);
+    })
     .get('/notes', (request, response) => {
       const notes = notesOf(request.found);
       paged(request, response, request.query.sort === 'asc' ? notes : notes.reverse());
