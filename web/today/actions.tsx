@@ -82,7 +82,7 @@ function ApprovalActions({ work, approval }: { work: Work; approval: Approval })
 }
 
 function FailureActions({ work }: { work: Work }): ReactNode {
-  const { id, state, title, runId, batch, pullRequest } = work;
+  const { state, title, runId, batch, pullRequest } = work;
   const retry = (): Promise<unknown> =>
     batch
       ? api.call('POST /runs/:id/batch/items/:name/retry', batch.id, batch.key)
@@ -98,14 +98,19 @@ function FailureActions({ work }: { work: Work }): ReactNode {
       )}
       <SendBack work={work} />
       <DiffButton work={work} />
-      <ActionButton
-        tone="quiet"
-        icon={X}
-        title={`Dismiss ${title}`}
-        className="max-md:ml-auto"
-        action={() => api.call('POST /today/dismissals', { ids: [id] })}
-      />
     </>
+  );
+}
+
+export function DismissButton({ work: { id, title } }: { work: Work }): ReactNode {
+  return (
+    <ActionButton
+      tone="quiet"
+      icon={X}
+      title={`Dismiss ${title}`}
+      className="-mr-1.5 max-md:-mt-2"
+      action={() => api.call('POST /today/dismissals', { ids: [id] })}
+    />
   );
 }
 

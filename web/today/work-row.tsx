@@ -27,7 +27,7 @@ import { StepButtons } from '../next-steps/step-buttons';
 import { FailureText } from '../run/failure-text';
 import { ExternalLink } from '../ui/markdown';
 import { Ago } from '../ui/time';
-import { Actions } from './actions';
+import { Actions, DismissButton } from './actions';
 import { Answer } from './answer';
 
 const ICONS: Record<WorkState, [LucideIcon, string]> = {
@@ -78,6 +78,7 @@ export function WorkRow({ work }: { work: Work }): ReactNode {
           <Actions work={work} />
         </div>
       </div>
+      {SECTION_OF[state] === 'failed' && <DismissButton work={work} />}
     </li>
   );
 }
@@ -96,7 +97,7 @@ function Facts({ work }: { work: Work }): ReactNode {
       {pullRequest && section !== 'ready' && (
         <ExternalLink href={pullRequest.url}>Pull request #{pullRequest.number}</ExternalLink>
       )}
-      {changes && changes.files > 0 && <ChangeCount {...changes} />}
+      {section !== 'landed' && changes && changes.files > 0 && <ChangeCount {...changes} />}
       {attempts > 1 && <span>{counted(attempts, 'attempt')}</span>}
       {cost && <span>{cost}</span>}
       <Ago at={at} />
