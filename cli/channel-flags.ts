@@ -96,8 +96,9 @@ export async function channelChanges(
 function changedDigest(before: Channel['digest'], flags: DigestFlags): ChannelChanges['digest'] {
   if (Object.values(flags).every((text) => text === undefined)) return undefined;
   const { digest: time = before?.time, timezone = before?.timezone, quietFrom = before?.quietFrom } = flags;
-  if (time === undefined)
+  if (time === undefined) {
     throw new Error('The channel has no digest. Give its time too, as in --digest 07:30.');
+  }
   if (time === '') return null;
   return {
     time,

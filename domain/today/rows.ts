@@ -13,7 +13,7 @@ type Standpoint = Pick<Work, 'state'> & Partial<Work>;
 const NOTHING = { reason: null, nextSteps: [], batch: null, approval: null, question: null, findings: [] };
 
 const ON_BASE: Record<Standing, Standpoint> = {
-  verified: { state: 'pull_request', reason: 'It has passed again since its base branch moved.' },
+  verified: { state: 'pull_request', reason: 'It has been verified again on the present base branch.' },
   base_failed: {
     state: 'pull_request',
     reason: 'Its base branch now fails by itself, so it cannot be verified there.',
@@ -160,12 +160,15 @@ function endOf(run: StoredRun): Standpoint {
 }
 
 function standingOf(followed: FollowedPullRequest): Standpoint {
-  const { state, closedAt, standing, checkedAt, publishedAt, openCheckRunId } = followed;
-  if (closedAt)
+  const { state, closedAt, standing, checkedAt, publishedAt, openCheckRunId, head, commit } = followed;
+  if (closedAt) {
     return { state: state === 'merged' ? 'landed' : 'closed', reason: null, at: closedAt.toISOString() };
-  const open = { state: 'pull_request', reason: null, at: publishedAt.toISOString() } as const;
-  if (openCheckRunId)
-    return { ...open, reason: 'Its base branch has moved, and it is being verified there.' };
+  }
+  const reason = head === commit ? null : 'Somebody has pushed to it since it was verified.';
+  const open = { state: 'pull_request', reason, at: publishedAt.toISOString() } as const;
+  if (openCheckRunId) {
+    return { ...open, reason: 'It or its base branch has moved, and it is being verified again.' };
+  }
   const onBase = standing && ON_BASE[standing];
   return {
     ...open,

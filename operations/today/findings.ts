@@ -49,8 +49,9 @@ function judgedIn(
     });
   }
   const { published } = piece;
-  if (latest.finishedAt)
+  if (latest.finishedAt) {
     return entry(piece.id, published?.runId, pullRequests.get(published?.url ?? '')?.commit);
+  }
   const [asked] = waiting;
   // An approval may come before any work, and a pick has evidence for each candidate.
   const hasWork = asked && hasEvidence(asked);
