@@ -21,7 +21,7 @@ import {
   renewClaim,
 } from '../store/jobs';
 import { CHANNEL_IS_NOT_PAUSED } from '../store/notifications';
-import { RUN_HAS_ENDED } from '../store/reports';
+import { REPORT_IS_DUE, RUN_HAS_ENDED } from '../store/reports';
 import { HOUR, MINUTE, SECOND, type Step } from './repeat';
 
 interface Handling {
@@ -50,7 +50,7 @@ const KINDS: Record<JobKind, Handling> = {
   },
   question: { handler: postQuestion, readyWhen: ALWAYS, atOnce: 4, backoff: [5 * SECOND, 10 * MINUTE] },
   reply: { handler: postReply, readyWhen: ALWAYS, atOnce: 1, backoff: [5 * SECOND, 10 * MINUTE] },
-  report: { handler: postReport, readyWhen: RUN_HAS_ENDED, atOnce: 1, backoff: [2 * MINUTE, 24 * HOUR] },
+  report: { handler: postReport, readyWhen: REPORT_IS_DUE, atOnce: 1, backoff: [2 * MINUTE, 24 * HOUR] },
   landed: { handler: tellItemsIssue, readyWhen: ALWAYS, atOnce: 2, backoff: [5 * SECOND, HOUR] },
   status: { handler: postQueuedStatus, readyWhen: RUN_HAS_ENDED, atOnce: 2, backoff: [5 * SECOND, HOUR] },
 };

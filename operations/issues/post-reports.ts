@@ -15,7 +15,10 @@ import { forgeOf } from '../work/repository';
 const MAX_TRIES = 11;
 
 /** Posts a run's result on its issue or pull request. It comes after the run, so a forge that is down fails none. */
-export async function postReport(services: Services, { id: runId, data, tries }: Job): Promise<JobResult> {
+export async function postReport(
+  services: Services,
+  { ownerId: runId, data, tries }: Job,
+): Promise<JobResult> {
   // A batch has none, since each of its items has its own.
   const thread = data as Thread | null;
   try {
