@@ -7,7 +7,7 @@ import helmet from 'helmet';
 import { PACKAGE_ROOT } from '../server/settings';
 
 const BUILD = join(PACKAGE_ROOT, 'dist/web');
-const PAGES = /^\/((runs|tasks|approvals|usage|triggers|workflows|settings|sign-in)(\/.*)?)?$/;
+const PAGES = /^\/((today|runs|tasks|approvals|usage|triggers|workflows|settings|sign-in)(\/.*)?)?$/;
 const SELF = "'self'";
 const NONE = "'none'";
 
