@@ -5,7 +5,7 @@ import type { Run } from '../run/run';
 import type { RunSpec, SourceSpec } from '../run/spec';
 import { blockedBy, withNeeds } from '../workflow/needs';
 import type { BatchItem, BatchSettings } from './batch';
-import type { Offer } from './offer';
+import type { ItemPatch, Offer } from './offer';
 
 /** Where the items go, as a batch's spec says it. */
 export type Destination = Pick<BatchSettings, 'land'> & Pick<SourceSpec, 'ref' | 'baseBranch'>;
@@ -54,12 +54,14 @@ export function describeApproving(
 
 /** How a later offer differs from the one that a person has looked at. */
 export function changesSince(seen: BatchApproval, now: BatchApproval): string[] {
-  const before = new Map(seen.spec.offer.items.map((item) => [item.key, item.fingerprint]));
+  // A fingerprint leaves out where the lines are, so new work with the same lines counts too.
+  const patchOf = ({ runId, fingerprint }: ItemPatch): string => `${runId} ${fingerprint ?? ''}`;
+  const before = new Map(seen.spec.offer.items.map((item) => [item.key, patchOf(item)]));
   const after = new Set(now.spec.offer.items.map(({ key }) => key));
   return [
     ...(seen.originCommit === now.originCommit ? [] : ['The base branch has moved']),
     ...now.spec.offer.items
-      .filter(({ key, fingerprint }) => before.get(key) !== fingerprint)
+      .filter((item) => before.get(item.key) !== patchOf(item))
       .map(({ key, title }) => `${before.has(key) ? 'Changed' : 'New'}: ${title}`),
     ...seen.spec.offer.items.filter(({ key }) => !after.has(key)).map(({ title }) => `Gone: ${title}`),
   ];

@@ -29,6 +29,9 @@ test('a new offer is told by how it differs from the one that was seen', () => {
   const seen = approval('old', item('a'), item('b'), item('c'));
 
   expect(changesSince(seen, seen)).toEqual([]);
+  expect(changesSince(seen, approval('old', { ...item('a'), runId: 'later' }, item('b'), item('c')))).toEqual(
+    ['Changed: A'],
+  );
   expect(changesSince(seen, approval('new', item('a'), item('b', [], 'other'), item('d')))).toEqual([
     'The base branch has moved',
     'Changed: B',

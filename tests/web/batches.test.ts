@@ -54,7 +54,9 @@ test('a subset is ticked along its needs, waived by name and landed, on a phone'
   await page.locator('.react-flow__node').first().waitFor();
 
   await page.getByRole('link', { name: 'Review and decide' }).click();
-  await shows(page.getByRole('region', { name: 'All of them together' }), 'logo.txt');
+  const whole = page.getByRole('region', { name: 'All of them together' });
+  await whole.scrollIntoViewIfNeeded();
+  await shows(whole.locator('.diff-code-insert'), 'export');
   expect(await ticks(page)).toEqual([true, true, true]);
   expect(await button(page, 'Add a comment on line 1').count()).toBe(0);
   await press(page, 'Review Add export');
@@ -86,7 +88,11 @@ test('a subset is ticked along its needs, waived by name and landed, on a phone'
 
 test('a comment on an item goes to its agent, and a page that has missed the new offer approves nothing', async () => {
   await using model = await scriptedModel(api, ({ prompt }) => [
-    bash(`echo ${prompt.includes('In capitals') ? 'HELLO' : 'hello'} > greeting.txt`),
+    bash(
+      prompt.includes('In capitals')
+        ? 'echo HELLO > greeting.txt'
+        : 'test -e greeting.txt || echo hello > greeting.txt',
+    ),
     say('Done.'),
   ]);
   const batch = await startBatch(api, {

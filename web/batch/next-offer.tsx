@@ -15,11 +15,12 @@ interface Props {
 export function NextOffer({ seen, nextId, onShow }: Props): ReactNode {
   const next = useQuery(queries.run(nextId)).data;
   if (!next || !isBatchApproval(next)) return null;
+  const changes = changesSince(seen, next);
   return (
     <Notice tone="waiting">
       <p className="font-semibold">The batch has a new offer{!onShow && ', on a card of its own'}.</p>
-      <ul aria-label="What changed" tabIndex={0} className="max-h-40 overflow-y-auto empty:hidden">
-        {changesSince(seen, next).map((change, index) => (
+      <ul aria-label="What changed" tabIndex={0} className="max-h-40 overflow-y-auto">
+        {(changes.length > 0 ? changes : ['Its items have the same changes']).map((change, index) => (
           <li key={index}>{change}</li>
         ))}
       </ul>
