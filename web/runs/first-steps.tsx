@@ -14,17 +14,22 @@ import { useMay } from '../ui/use-may';
 
 /** The project and workflow that a first start makes by itself. */
 const SAMPLE = 'sample';
+/** The projects of `runtree demo`. */
+const DEMO = /^demo(-\d+)?$/;
 
 /** Leads from an empty install to a first run of one's own. */
 export function FirstSteps({ runs }: { runs: Run[] }): ReactNode {
   const [isDismissed, setDismissed] = useLocalStorage('first-steps-dismissed', false);
   const isAdmin = useMay('admin');
   const { data: secrets } = useQuery({ ...queries.secrets(), enabled: isAdmin });
-  const own = useProjects().active.find(({ name }) => name !== SAMPLE);
+  const { active, nameOf } = useProjects();
+  const own = active.find(({ name }) => name !== SAMPLE && !DEMO.test(name));
   if (
     !isAdmin ||
     !secrets ||
-    runs.some(({ title }) => title !== SAMPLE && title !== TRIAL_TITLE) ||
+    runs.some(
+      ({ title, projectId }) => title !== SAMPLE && title !== TRIAL_TITLE && !DEMO.test(nameOf(projectId)),
+    ) ||
     (isDismissed && runs.length > 0)
   ) {
     return null;
