@@ -103,7 +103,7 @@ function describeItem({ standsOn, mayFail }: ItemVisit): string {
 function describeSentBack({ cause, conflicts }: SentBack): string {
   const conflicting =
     conflicts.length > 0 &&
-    `Resolve the conflicts in these files, keeping the intent of both sides, and leave no conflict marker:\n${list(conflicts.slice(0, MAX_NAMED_CONFLICTS))}`;
+    `Resolve the conflicts in these files, keeping the intent of both sides, and leave no conflict marker. One that has none, such as a binary or deleted file or a submodule, may have lost your change: check it, and make the change again.\n${list(conflicts.slice(0, MAX_NAMED_CONFLICTS))}`;
   return [SENT_BACK[cause], conflicting].filter(Boolean).join('\n');
 }
 

@@ -13,8 +13,8 @@ const CAUSES = {
 
 const MAX_SUMMARY_LENGTH = 500;
 
-/** References that close issues, mentions, links, `[skip ci]`, trailers, and what a terminal would act on. */
-const ACTED_ON = /[#@[]|[!&%$]\d|\w-\d|:\/\/|\*{3}|^[\w-]+:|[^\P{C}\n]/mu;
+/** References that close issues, mentions, links, `[skip ci]`, trailers, and what `git am` or a terminal would act on. */
+const ACTED_ON = /[#@[]|[!&%$]\d|\w-\d|:\/\/|\*{3}|^\s*[\w-]+:|^(---|diff -)|[^\P{C}\n]/mu;
 
 export function commitMessage(run: SandboxRun, root: SourcedRun, issue?: { title?: string | null }): string {
   const { merge } = run.spec;

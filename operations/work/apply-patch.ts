@@ -1,11 +1,13 @@
 // Puts one branch's work on top of another commit, as a cherry-pick would, but with no checkout.
 import { createHash } from 'node:crypto';
+import { storable } from '../../domain/common/text';
 import { identityOf } from '../../domain/run/commit-identity';
-import { PATCH } from '../../domain/run/patch';
+import { DIFF, PATCH } from '../../domain/run/patch';
 import type { Patch } from '../../domain/workflow/combination';
 import { git, gitAnswer, gitStream } from '../../integrations/git/command';
 import { contains } from '../../integrations/git/repository';
 import type { Range } from '../../store/work';
+import { withConflictMarkers } from './commits';
 import { mergeTrees } from './merge-tree';
 import { ownWork } from './own-work';
 import type { Source } from './source';
@@ -38,8 +40,20 @@ export async function applyPatch(source: Source, patch: Patch, onto: string): Pr
     updates.push(`update refs/heads/${name} ${await git(child, { repo, signal, env: identityOf(null) })}\n`);
   }
   await git(['update-ref', '--stdin'], { repo, signal, input: updates.join('') });
-  const result = await mergeTrees(source, OURS, { name: patch.key, commit: THEIRS });
-  return { ...result, parents: [onto, ...merged] };
+  const { tree, conflicts, splitFolders } = await mergeTrees(source, OURS, {
+    name: patch.key,
+    commit: THEIRS,
+  });
+  const clashing = new Set([...conflicts, ...splitFolders, ...(await newlyMarked(source, onto, tree))]);
+  return { tree, conflicts: [...clashing], parents: [onto, ...merged] };
+}
+
+/** An earlier clash still counts while its markers are in the work, also in a file that has since been renamed. */
+async function newlyMarked(source: Source, onto: string, tree: string): Promise<string[]> {
+  const { repo, signal } = source;
+  const search = [...DIFF, '--name-only', '-z', `-G^(<{7,} ${OURS}|>{7,} ${THEIRS})`, onto, tree];
+  const files = (await git(search, { repo, signal })).split('\0').filter(Boolean);
+  return files.length > 0 ? (await withConflictMarkers(source, tree, files)).map(storable) : [];
 }
 
 async function baseCommitsBeyond(source: Source, commit: string, onto: string): Promise<string[]> {

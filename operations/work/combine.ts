@@ -1,5 +1,4 @@
 // The git of a `combine` run. Only its tip is stored as it ends, since each stored commit holds all before it.
-import { storable } from '../../domain/common/text';
 import { patchMessage } from '../../domain/run/commit-message';
 import type { StoredRun } from '../../domain/run/stored';
 import {
@@ -49,7 +48,7 @@ export async function combinePatches(
     }
     const applied = await applyPatch(source.seenFrom(patch), patch, onto);
     if (applied.conflicts.length > 0) {
-      const files = applied.conflicts.slice(0, MAX_NAMED_FILES).map((file) => storable(redact(file)));
+      const files = applied.conflicts.slice(0, MAX_NAMED_FILES).map((file) => redact(file));
       output.clashes.push({ key, onto, files });
       passedOver.add(key);
     } else if (await changesNothing(source, applied, onto)) {
@@ -102,7 +101,8 @@ export async function storeSentBack(
   const commit = await commitPatch(services.db, source, patch, applied);
   // A pointer between conflict markers still needs its file, in case the agent keeps it.
   await storeAlone(services, run, source, { from: baseCommit, to: commit }, patch.to);
-  return { baseCommit, commit, conflicts: applied.conflicts };
+  const redact = await workspaceRedactor(services, run);
+  return { baseCommit, commit, conflicts: applied.conflicts.map((file) => redact(file)) };
 }
 
 /** Stores the range's diff and its end, with only those files in Git LFS that it, or one of the `others`, has. */

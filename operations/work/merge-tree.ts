@@ -4,13 +4,24 @@ import { RunFault } from '../../domain/run/failure';
 import { git, GitError } from '../../integrations/git/command';
 import type { Source } from './source';
 
-/** The files that clash have conflict markers in the tree. `name` is for a failure's message. */
+/** In git's messages, the path that stands before the kind of a conflict. */
+const SPLIT_FOLDER = /(?<=\0)[^\0]+(?=\0CONFLICT ?\(directory rename unclear split\)\0)/g;
+
+interface MergedTree {
+  tree: string;
+  /** The files that clash. Those of text have conflict markers in the tree. */
+  conflicts: string[];
+  /** One side has added files to these, and the other has moved the rest to several places. The new files stay. */
+  splitFolders: string[];
+}
+
+/** `name` is for a failure's message. */
 export async function mergeTrees(
   { repo, signal }: Source,
   ours: string,
   { name, commit: theirs }: { name: string; commit: string },
-): Promise<{ tree: string; conflicts: string[] }> {
-  const flags = ['--write-tree', '--name-only', '--no-messages', '--allow-unrelated-histories', '-z'];
+): Promise<MergedTree> {
+  const flags = ['--write-tree', '--name-only', '--allow-unrelated-histories', '-z'];
   const output = await git(['merge-tree', ...flags, ours, theirs], { repo, signal }).catch(
     (error: unknown) => {
       if (!(error instanceof GitError)) throw error;
@@ -22,6 +33,8 @@ export async function mergeTrees(
       );
     },
   );
-  const [tree = '', ...files] = output.split('\0');
-  return { tree, conflicts: files.filter(Boolean).map(storable) };
+  const [listing = ''] = output.split('\0\0');
+  const [tree = '', ...files] = listing.split('\0');
+  const splitFolders = output.match(SPLIT_FOLDER) ?? [];
+  return { tree, conflicts: files.filter(Boolean).map(storable), splitFolders: splitFolders.map(storable) };
 }

@@ -75,6 +75,29 @@ describe('a patch', () => {
     );
   });
 
+  test('clashes again while it has the markers of an earlier clash, wherever they are', async () => {
+    const onto = commitOn(origin, { 'a.txt': lines({ 3: 'ours' }) });
+    const { tree } = await apply(origin, commitOn(origin, { 'a.txt': lines({ 3: 'theirs' }) }), onto);
+    const marked = repo.git('commit-tree', tree, '-p', onto, '-m', 'Sent back');
+    const renamed = commitOn(marked, () => repo.git('mv', 'a.txt', 'b.txt'));
+    const quoting = commitOn(onto, { 'git.md': '<<<<<<< HEAD\n=======\n>>>>>>> topic\n' });
+    const conflictsOf = async (from, to) => (await apply(from, to, from)).conflicts;
+
+    expect(await conflictsOf(onto, marked)).toEqual(['a.txt']);
+    expect(await conflictsOf(onto, renamed)).toEqual(['b.txt']);
+    expect(await conflictsOf(onto, quoting)).toEqual([]);
+    expect(await conflictsOf(marked, commitOn(marked, { 'a.txt': lines() }))).toEqual([]);
+  });
+
+  test('clashes if it adds to a folder that has been split up', async () => {
+    const from = commitOn(origin, { 'lib/one.txt': 'one\n', 'lib/two.txt': 'two\n' });
+    const onto = commitOn(from, () =>
+      repo.write({ 'api/one.txt': 'one\n', 'web/two.txt': 'two\n' }).git('rm', '-r', 'lib'),
+    );
+
+    expect((await apply(from, commitOn(from, { 'lib/new.txt': 'new\n' }), onto)).conflicts).toEqual(['lib']);
+  });
+
   describe('of a branch that merged the base', () => {
     let main, to;
     beforeAll(() => {
@@ -164,6 +187,8 @@ describe("a patch's commit message", () => {
     ['Thanks to @ada'],
     ['Done [skip ci]'],
     ['Done\n\nSigned-off-by: Ada'],
+    [' Co-authored-by: Ada'],
+    ['Done\n\ndiff --git a/a b/b\nrename from a\nrename to b'],
     ['Done \x1b'],
     ['long '.repeat(101)],
     ['Resolved the conflict', 'earlier'],
