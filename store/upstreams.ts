@@ -12,7 +12,7 @@ export async function findUpstream(db: Db, rootRunId: string): Promise<Upstream 
   return row?.refs as Upstream | undefined;
 }
 
-/** A node that begins on a newer commit of the base branch than its root did sees the branch there. */
+/** A node that begins on a newer commit than its root did sees the base branch there, unless its work is for another branch. */
 export async function findUpstreamAt(
   db: Db,
   rootRunId: string,
@@ -21,7 +21,7 @@ export async function findUpstreamAt(
   const [row] = await db.$queryRaw<{ refs: Upstream; hasMoved: boolean }[]>`
     SELECT refs, origin_commit <> ${origin} AS "hasMoved"
     FROM upstreams JOIN runs ON id = run_id WHERE run_id = ${rootRunId}::uuid`;
-  const base = row?.refs.base;
+  const base = row?.refs.staysOffBase ? null : row?.refs.base;
   return row?.hasMoved && base ? { ...row.refs, base: { ...base, commit: origin } } : row?.refs;
 }
 
