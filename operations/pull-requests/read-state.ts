@@ -5,7 +5,7 @@ import type { Db } from '../../store/database';
 import { queueIssueReports } from '../../store/landings';
 import { recordPullRequestState, setOpenCheck, updatePullRequest } from '../../store/pull-requests';
 import { setWakeDue } from '../../store/run-state';
-import { loadRuns, lockRun } from '../../store/runs';
+import { loadRun, loadRuns, lockRun } from '../../store/runs';
 import { cancelRuns } from '../runs/lifecycle';
 import type { Repository } from './repository';
 
@@ -47,15 +47,18 @@ async function changeState(
   state: FollowedPullRequest['state'],
 ): Promise<void> {
   const runIds = await recordPullRequestState(tx, pull, state);
-  for (const run of await loadRuns(tx, { id: { in: runIds }, kind: 'end', reusedFromRunId: null })) {
+  for (const run of await loadRuns(tx, { id: { in: runIds }, kind: 'end' })) {
     if (run.type !== 'landing') continue;
+    // What the batch, or its successor, offers may stand on this pull request.
+    if (!(await loadRun(tx, run.rootRunId)).finishedAt) await setWakeDue(tx, [run.rootRunId], true);
     if (!run.finishedAt) await setWakeDue(tx, [run.id], true);
     else if (state === 'merged' && run.id === pull.runId) await queueIssueReports(tx, run, 'landed');
   }
 
   const check = pull.openCheckRunId && (await lockRun(tx, pull.openCheckRunId));
-  if (check && !check.finishedAt)
+  if (check && !check.finishedAt) {
     await cancelRuns(tx, [check], `Cancelled, since the pull request is ${state}`);
+  }
   await setOpenCheck(tx, pull, null);
   // What has moved while it was closed, or was never checked, then counts as a move.
   await updatePullRequest(tx, pull, { baseCommit: '', behindSince: null, checkDueAt: null });
