@@ -4,6 +4,8 @@ import type { RunInput } from '../../domain/run/run';
 import { isModelWork, type RunSpec, writes } from '../../domain/run/spec';
 import type { GroupRun, StoredRun } from '../../domain/run/stored';
 import type { SentBack } from '../../domain/workflow/combination';
+import { hasBranches } from '../../domain/workflow/definition';
+import { loadGroupsAbove } from '../../store/children';
 import type { Db } from '../../store/database';
 import { loadRun, loadRuns, type NewRun } from '../../store/runs';
 import { firstVisitOf } from '../successors/authors';
@@ -61,6 +63,12 @@ export async function resumptionOf(
   if (isModelWork(spec)) return { commit: sentBack.commit };
   if (spec.type !== 'workflow') return { input, followUpOfRunId: null };
   const first = await firstVisitOf(db, await loadRun(db, sentBack.agentRunId));
-  const [replayOfRunId, ...groups] = first.ancestorIds.slice(parent.ancestorIds.length + 1);
+  const within = first.ancestorIds.slice(parent.ancestorIds.length + 1);
+  // The earlier work is not handed to a script, so the branches beside it must do theirs again too.
+  const fans = (await loadGroupsAbove(db, first)).filter((group) => hasBranches(group.spec.node));
+  if (!isModelWork(first.spec) && fans.some(({ id }) => within.includes(id))) {
+    return { replayOfRunId: null, replayPath: [] };
+  }
+  const [replayOfRunId, ...groups] = within;
   return { replayOfRunId, replayPath: [...groups, first.id] };
 }

@@ -109,6 +109,20 @@ describe('verify', () => {
     expect(await stack.sql('SELECT commit FROM work WHERE project_id = $1', [project.id])).toEqual([]);
   });
 
+  test('mends a clash and a culprit in one group, and keeps the work of every script in a branch', async () => {
+    const scripts = `{ kind: workflow, parallel: {
+      one: ${sh('echo one >> a.txt')}, two: ${sh('echo two >> b.txt')} } }`;
+    const branches = { x: sh('echo x > a.txt; touch x.txt'), scripts, y: sh('test -e x.txt || touch y.txt') };
+    const repo = makeRepo();
+    const run = await startWorkflow(api, fan(branches, NOT_BOTH), { project: await api.project(repo.path) });
+    await run.at('together.combine', 'succeeded');
+    await run.at('together.verify', 'failed');
+
+    expect(await run.finished()).toMatchObject({ status: 'succeeded', changes: { files: 3 } });
+    const patched = repo.patched(await run.diff());
+    expect([patched.read('a.txt'), patched.read('b.txt')]).toEqual(['x\none\n', 'two\n']);
+  });
+
   test('runs once where nothing is at fault, and again if the work changes before an end', async () => {
     const run = await startWorkflow(
       api,
