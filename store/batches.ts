@@ -96,10 +96,14 @@ export async function findBatchBudget(
 export async function readSpender(db: Db, visitId: string): Promise<Spender> {
   const [spender] = await db.$queryRaw<[Spender]>`
     SELECT own.input -> 'sentBack' IS NOT NULL AS "isSentBack",
-      NOT bool_or(other.status = 'succeeded') AND bool_or(other.status = 'running' AND other.position < own.position)
-        AS "isBehindTheFirst"
-    FROM runs own JOIN runs other ON other.parent_run_id = own.parent_run_id AND other.kind = 'workflow'
-    WHERE own.id = ${visitId}::uuid GROUP BY own.id`;
+      finished = 0 AND ahead > 0 AS "isBehindTheFirst", finished = 0 AND stopped > 0 AS "isLastChance"
+    FROM runs own, LATERAL (
+      SELECT count(*) FILTER (WHERE outcome = 'succeeded') AS finished,
+        count(*) FILTER (WHERE status = 'running' AND position < own.position) AS ahead,
+        count(*) FILTER (WHERE failure ->> 'code' = 'budget_exceeded' AND finished_at <= own.created_at) AS stopped
+      FROM runs WHERE parent_run_id = own.parent_run_id AND kind = 'workflow' AND reused_from_run_id IS NULL
+    ) others
+    WHERE own.id = ${visitId}::uuid`;
   return spender;
 }
 

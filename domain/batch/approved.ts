@@ -57,7 +57,9 @@ export function whatWasNotApproved(
     return `Put together again, these are no longer the patches that were approved: ${named(changed.map(({ key }) => key))}.`;
   }
   const red = rows.land === 'merge' ? verification.unverified.filter((name) => !waived.includes(name)) : [];
-  return red.length > 0 ? `These are red on the base now, and were not waived: ${named(red)}.` : undefined;
+  return red.length > 0
+    ? `These are red on the base and with the approved items, and were not waived: ${named(red)}.`
+    : undefined;
 }
 
 /** The latest approval of each visit's patch. */

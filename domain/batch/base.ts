@@ -19,7 +19,8 @@ export function verifiedBase(moment: Moment): { base: VerificationRow } | { move
   const again: Move = { type: 'verifyBase', commit: base.originCommit };
   const tries = sinceLastSuccess(bases).filter(({ originCommit }) => originCommit === base.originCommit);
   const move = tryAgain("The base's verification", tries, now, again);
-  return { move: move.type === 'stall' ? onPresentBase({ ...moment, base }, move) : move };
+  // The branch may have been repaired, or that commit forced off it.
+  return { move: move.type === 'stall' ? unlessMoved({ ...moment, base }, move) : move };
 }
 
 export function onBase({ base }: Situation): OnBase {

@@ -1,7 +1,7 @@
 // What people are told of an item that has not landed.
 import { fenced, KB, paragraphs, shorten } from '../common/text';
 import { code, wrap } from '../publishing/description';
-import type { Failure, FailureCode } from '../run/failure';
+import type { FailureCode } from '../run/failure';
 import type { Run } from '../run/run';
 import { maskTokens } from '../tokens/mask';
 import type { BatchItem } from './batch';
@@ -19,11 +19,6 @@ const FAILURES: Partial<Record<FailureCode, string>> = {
   merge_conflict: 'The work clashes with other work, and the agent did not resolve that.',
   budget_exceeded: 'The budget ran out.',
 };
-
-/** An item has one agent, which needs no naming, and no task that could be restarted. */
-export function failureOfItem({ code, message }: Failure): Failure {
-  return { code, message: message.replace(/^work: /, '').replaceAll('restart the task', 'retry the item') };
-}
 
 export interface ItemResult {
   item: Pick<BatchItem, 'state' | 'leftOutBy' | 'pullRequest'>;
@@ -51,7 +46,8 @@ export function whyNot(
 ): string {
   if (state === 'blocked') return `It needs ${missing.map(code).join(', ')}, which did not land.`;
   if (state === 'unchanged') return 'The agent changed nothing.';
-  if (!last || last.outcome === 'retry') return 'The batch ended before the work began.';
+  if (!last || last.outcome === 'retry')
+    return 'The batch ended, or its budget ran out, before the work began.';
   if (last.kind === 'end')
     return 'It passed by itself, but could not be made to work together with the other items.';
   if (last.failure) return FAILURES[last.failure.code] ?? `The work failed (${code(last.failure.code)}).`;

@@ -2,18 +2,20 @@
 import { counted } from '../common/text';
 import type { Move } from './moves';
 import { named } from './named';
-import { basesOf, type BatchRows, CHILDREN } from './rows';
+import { basesOf, type BatchRows, CHILDREN, landingsOf } from './rows';
 
 /** Undefined for a move that the list of children says enough about. */
 export function tell(rows: BatchRows, move: Move): string | undefined {
   switch (move.type) {
     case 'verifyBase': {
-      const before = basesOf(rows).at(-1)?.originCommit;
-      if (before === move.commit) return 'The base gave no verdict, and is verified again.';
+      const before = basesOf(rows).at(-1);
+      if (before?.originCommit === move.commit) return 'The base gave no verdict, and is verified again.';
       const commit = move.commit.slice(0, 7);
-      return before
-        ? `The base is now at ${commit}, and is verified again.`
-        : `Verifying the base, ${commit}.`;
+      if (!before) return `Verifying the base, ${commit}.`;
+      const landing = landingsOf(rows).at(-1);
+      return landing?.outcome === 'moved' && landing.position > before.position
+        ? `The items are held back, since the base has moved. It is now at ${commit}, and is verified first.`
+        : `The base is now at ${commit}, and is verified again.`;
     }
     case 'work': {
       const hasBegun = rows.all.some(({ nodeId }) => nodeId !== CHILDREN.base);
@@ -41,8 +43,12 @@ export function tell(rows: BatchRows, move: Move): string | undefined {
       const waits = `Waiting for a decision on ${counted(move.offer.items.length, 'item')}.`;
       return move.reason ? `${move.reason} ${waits}` : waits;
     }
-    case 'land':
-      return `${move.spec.land === 'merge' ? 'Landing' : 'Publishing'} ${named(move.spec.items.map(({ key }) => key))}.`;
+    case 'land': {
+      const { land, items } = move.spec;
+      const what = `${land === 'merge' ? 'Landing' : 'Publishing'} ${named(items.map(({ key }) => key))}`;
+      const hasMoved = landingsOf(rows).at(-1)?.outcome === 'moved';
+      return hasMoved ? `${what}, now verified on the base that has moved.` : `${what}.`;
+    }
     default:
       return undefined;
   }

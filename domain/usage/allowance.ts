@@ -7,6 +7,8 @@ export interface SharedBudget {
   owner: string;
   nextStep: string;
   limitUsd: number;
+  /** The limit is one that another run's end may lift. */
+  mayRise?: boolean;
   spentUsd: number;
   /** The other agents that are at work under it, and how much of their allowances they have yet to spend. */
   others: number;
@@ -27,13 +29,13 @@ const TOLERATED_DRIFT = 0.25;
 
 /** An equal share of what is left of the tightest budget, less what other runs have reserved. */
 export function allowanceUnder(budgets: SharedBudget[], ownUsd: number): Allowance | null {
-  const allowances = budgets.map(({ owner, nextStep, limitUsd, spentUsd, others, reservedUsd }) => {
+  const allowances = budgets.map(({ owner, nextStep, limitUsd, mayRise, spentUsd, others, reservedUsd }) => {
     const left = limitUsd - spentUsd;
     // A little is held back, so that a new run gets something even when the others' allowances have drifted.
     const share = others === 0 ? left : left / (others + 1) / (1 + TOLERATED_DRIFT);
     return {
       usd: ownUsd + Math.max(Math.min(share, left - reservedUsd), 0),
-      final: others === 0 || isUsedUp(spentUsd, limitUsd),
+      final: !mayRise && (others === 0 || isUsedUp(spentUsd, limitUsd)),
       cause: `${owner} has reached its budget of ${formatUsd(limitUsd)}`,
       nextStep,
     };

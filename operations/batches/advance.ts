@@ -18,6 +18,7 @@ import { openSource } from '../work/source';
 import { enterChild } from './enter-child';
 import { isStoredFor, lookUpHead, storeCommits, type StoredMove } from './groundwork';
 import { readRows } from './read';
+import { reportItemsSoFar } from './report-items';
 
 /** Keeps the tree's lock short while many items begin. */
 const ENTRIES_AT_ONCE = 25;
@@ -99,6 +100,9 @@ async function takeStep(tx: Db, runId: string, { hasOrigin, head, stored }: Grou
   const loadBatch = async (): Promise<StoredRun<'batch'>> =>
     (batch ??= ofType(await loadRun(tx, runId), 'batch'));
   for (const move of moves.slice(0, ENTRIES_AT_ONCE)) {
+    if (move.type === 'ask' || (move.type === 'wait' && rows.status === 'waiting')) {
+      await reportItemsSoFar(tx, runId, rows);
+    }
     switch (move.type) {
       case 'wait':
         return move;

@@ -80,7 +80,7 @@ async function sharedBudgets(tx: Db, run: StoredRun, trees: TreeBudget[]): Promi
     budgets.push({
       ...(await selectReservations(tx, run, runId)),
       spentUsd: spentBeforeUsd + (await readTotalCost(tx, runId)),
-      ...(await termsOf(tx, tree)),
+      ...(await termsOf(tx, run, tree)),
     });
   }
 
@@ -100,8 +100,9 @@ async function sharedBudgets(tx: Db, run: StoredRun, trees: TreeBudget[]): Promi
 
 async function termsOf(
   tx: Db,
+  run: StoredRun,
   { title, usd, visitId, spentBeforeUsd }: TreeBudget,
-): Promise<Pick<SharedBudget, 'limitUsd' | 'owner' | 'nextStep'>> {
+): Promise<Pick<SharedBudget, 'limitUsd' | 'mayRise' | 'owner' | 'nextStep'>> {
   if (spentBeforeUsd !== undefined) {
     const nextStep = 'The work so far is kept. Tell the item to go on, or retry it with a larger budget.';
     return { limitUsd: usd, owner: `The item ${title}`, nextStep };
@@ -111,9 +112,12 @@ async function termsOf(
       "The work so far is kept. Follow this run up, or raise the workflow's budget and run it again.";
     return { limitUsd: usd, owner: `The workflow ${title}`, nextStep };
   }
-  const limitUsd = limitFor(usd, await readSpender(tx, visitId));
+  const spender = await readSpender(tx, visitId);
+  const isSentBack = spender.isSentBack || run.visit > 1;
+  const limitUsd = limitFor(usd, { ...spender, isSentBack });
   return {
     limitUsd,
+    mayRise: spender.isBehindTheFirst && !isSentBack,
     owner: limitUsd < usd ? `The batch, which keeps back a share of its ${formatUsd(usd)},` : 'The batch',
     nextStep: 'The work so far is kept. Tell the item to go on, or hand it over again with a larger budget.',
   };

@@ -1,5 +1,6 @@
 // The moves of a workflow run that need git. They hold no lock while it works.
-import { failureOfItem } from '../../domain/batch/item-result';
+import { failureOfItem, type LastProof } from '../../domain/batch/item-failure';
+import { proofOf } from '../../domain/proof/findings';
 import { failure } from '../../domain/run/failure';
 import { isModelWork, writes } from '../../domain/run/spec';
 import { failedWith, SUCCEEDED } from '../../domain/run/status';
@@ -27,6 +28,7 @@ import {
 import type { Db } from '../../store/database';
 import { lockRun } from '../../store/runs';
 import { findChanges } from '../../store/work';
+import { failedTestsOf } from '../artifacts/read';
 import { endUnlessEnded } from '../runs/lifecycle';
 import type { Services } from '../services';
 import { storeDiff } from '../work/commits';
@@ -47,12 +49,20 @@ export async function endGroup(
   const picked = hasBranches(group.spec.node);
   await finish(services, group, signal, {
     ...conclusion,
-    ...(conclusion.failure && isItemVisit(group) && { failure: failureOfItem(conclusion.failure) }),
+    ...(conclusion.failure &&
+      isItemVisit(group) && {
+        failure: failureOfItem(conclusion.failure, await asLastProof(services.db, run)),
+      }),
     commit: commitLeftBy(run),
     output: run.output,
     message: picked ? `Picked ${last.nodeId}` : run.message,
     trail: picked ? trailOfWinner(group, run) : trailOutOf(group, trailLeftBy(run)),
   });
+}
+
+async function asLastProof(db: Db, run: NodeRun): Promise<LastProof | undefined> {
+  const output = proofOf(run);
+  return output && { output, failure: run.failure, ...(await failedTestsOf(db, run)) };
 }
 
 export async function endByMerging(

@@ -2,13 +2,7 @@
 import { proofOf } from '../../domain/proof/findings';
 import type { Feedback } from '../../domain/run/feedback';
 import { writes } from '../../domain/run/spec';
-import {
-  commitLeftBy,
-  type GroupRun,
-  isItemVisit,
-  type NodeRun,
-  type StoredRun,
-} from '../../domain/run/stored';
+import { commitLeftBy, type GroupRun, type NodeRun, type StoredRun } from '../../domain/run/stored';
 import { childNamed } from '../../domain/workflow/lineage';
 import { adviceOnLoop, failsTheSameWay, stuckAt } from '../../domain/workflow/same-failure';
 import { findChild, loadNode, loadRunsSince, type StoredStep } from '../../store/children';
@@ -17,9 +11,6 @@ import { feedbackFrom } from './feedback';
 
 /** With one of these in a loop, the next round may end otherwise though the commit is the same. */
 const OUTSIDE_WORLD: StoredRun['type'][] = ['human', 'wait', 'signal', 'checks'];
-
-/** Its body is built in, so nobody can give it more visits. */
-const ADVICE_ON_ITEM = "The work is kept. Read the proof's log, then tell the agent what it lacks.";
 
 /** The steps, with `stuck` and `advice` where the last is a gate, or a group of them, that has failed. */
 export async function markFailingLoop(db: Db, group: GroupRun, steps: StoredStep[]): Promise<StoredStep[]> {
@@ -34,9 +25,7 @@ export async function markFailingLoop(db: Db, group: GroupRun, steps: StoredStep
   const isAsAtFirst = first === gate || failsTheSameWay(await feedbackFrom(db, first), feedback);
   const wasRedBefore =
     (isAsAtFirst && commitLeftBy(first) === group.originCommit) || Boolean(proofOf(gate)?.redBefore);
-  const advice =
-    adviceOnLoop(gate.nodeId, { wasRedBefore, neverDiffered: isAsAtFirst && gate.visit > 1 }) ??
-    (isItemVisit(group) ? ADVICE_ON_ITEM : undefined);
+  const advice = adviceOnLoop(gate.nodeId, { wasRedBefore, neverDiffered: isAsAtFirst && gate.visit > 1 });
 
   const marked: StoredStep[] = [];
   for (const step of steps.slice(0, -1)) {

@@ -1,6 +1,8 @@
 // The planner's rules, one at a time, in a simulated world.
 import { limitFor } from '../../domain/batch/budget';
+import { failureOfItem } from '../../domain/batch/item-failure';
 import { CHILDREN } from '../../domain/batch/rows';
+import { failure } from '../../domain/run/failure';
 import { shownStatus } from '../../domain/run/shown-status';
 import { World } from './world';
 
@@ -56,6 +58,13 @@ describe('the base', () => {
     });
     expect(world.rows.map(({ nodeId }) => nodeId)).toEqual(Array(3).fill(CHILDREN.base));
     expect(world.item('a')).toMatchObject({ state: 'left_out', reason: 'The batch ended before it began.' });
+  });
+
+  test('one that gives no verdict is passed over once the branch has moved on', () => {
+    const faultOf = (commit) => commit === 'base-0' && 'branch_missing';
+    const world = new World({ a: {} }, { faultOf }).moveBase().run();
+
+    expect(world.approval()).toMatchObject({ originCommit: world.head });
   });
 });
 
@@ -140,10 +149,61 @@ describe('the budget', () => {
     ).toHaveLength(8);
   });
 
+  test('no item begins only to be stopped at once, while the first has the rest to itself', () => {
+    const stopped = { does: 'overspend', usd: 10, seconds: 100 };
+    const world = night({ a: { seconds: 900 }, b: stopped, c: stopped, d: {} }, { budgetUsd: 40 });
+
+    expect(world.named('d')[0].createdAt).toBeGreaterThanOrEqual(world.named('a')[0].finishedAt);
+  });
+
+  test('a first item that spends all it may leaves the share for mending to the next', () => {
+    const world = night({ ...costing(3, 1), a: { does: 'overspend', usd: 8 } }, { budgetUsd: 10 });
+
+    expect(world.states()).toEqual({ a: 'failed', b: 'ready', c: 'left_out' });
+  });
+
+  test('an item that changes nothing does not make the others look cheap', () => {
+    const world = night({ ...costing(4, 5), a: { does: 'nothing', usd: 0.1 } }, { budgetUsd: 10 });
+
+    expect(keysOf(world, 'work')).toEqual(['a', 'b', 'c']);
+    expect(world.named('c')[0].createdAt).toBeGreaterThanOrEqual(world.named('b')[0].finishedAt);
+  });
+
   test('mending may spend all of it, a first visit less, and half is kept until the first item has finished', () => {
     expect(limitFor(10, { isSentBack: true, isBehindTheFirst: true })).toBe(10);
     expect(limitFor(10, { isSentBack: false, isBehindTheFirst: false })).toBe(8);
     expect(limitFor(10, { isSentBack: false, isBehindTheFirst: true })).toBe(5);
+  });
+});
+
+describe("an item's failure", () => {
+  const exited = failure('command_failed', 'The command exited with code 1');
+  const from = (prefix) => ({ ...exited, message: prefix + exited.message });
+  const commands = [
+    { name: 'lint', passed: true },
+    { name: 'test', passed: false },
+  ];
+  const failedTests = ['rounds up', 'rounds down', 'adds', 'carries'].map((name) => ({ name }));
+  const proof = { output: { commands }, failure: exited };
+
+  test.each([
+    [
+      from('work: '),
+      undefined,
+      'Its script exited with code 1. Read the end of its log, correct the script, and retry the item.',
+    ],
+    [
+      from('proof: test: '),
+      proof,
+      "The command `test` fails on its work. It exited with code 1. Read the proof's log, mend the cause, and retry the item.",
+    ],
+    [
+      failure('visits_exhausted', 'work has had all of its 4 visits'),
+      { ...proof, failedTests, failedTestCount: 9 },
+      "The command `test` fails on its work, in rounds up, rounds down, adds and 6 more. Its agent has had all of its tries. The work is kept. Read the proof's log, then tell the agent what it lacks.",
+    ],
+  ])('says what has failed (%#)', (cause, last, message) => {
+    expect(failureOfItem(cause, last)).toEqual({ code: cause.code, message });
   });
 });
 

@@ -23,7 +23,7 @@ const START = Date.parse('2030-01-01T22:00:00Z');
 const fails = (code) => failedWith(failure(code, `It ended as ${code}`));
 
 /**
- * `items` maps each key to `{ needs, does, usd, seconds }`, where `does` is `fail`, `nothing`, `ask` or `not mend`.
+ * `items` maps each key to `{ needs, does, usd, seconds }`, where `does` is `fail`, `overspend`, `nothing`, `ask` or `not mend`.
  * Of a pair in `clashes` or `culprits`, one must have been made on top of the other. `odds` are those of bad luck.
  */
 export class World {
@@ -312,6 +312,7 @@ export class World {
         return void Object.assign(row, { question: 'Which one?', dueAt: Infinity });
       }
       if (does === 'fail' || this.isUnlucky('failure')) return { ...fails('gave_up'), costUsd: usd };
+      if (does === 'overspend') return { ...fails('budget_exceeded'), costUsd: usd };
       if (does === 'nothing') {
         return { ...SUCCEEDED, outcome: 'unchanged', commit: row.baseCommit, costUsd: usd };
       }

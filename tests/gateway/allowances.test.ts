@@ -45,6 +45,7 @@ test('a run on its own may spend all that is left of the tightest budget', () =>
     cause: 'The month has reached its budget of $100.00',
   });
   expect(allowanceUnder([], 1)).toBeNull();
+  expect(allowanceUnder([tree({ limitUsd: 5, spentUsd: 5, mayRise: true })], 1).final).toBe(false);
 });
 
 test.each([
