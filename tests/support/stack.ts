@@ -171,8 +171,13 @@ export class Stack {
   }
 }
 
+let sharedStart;
+
 /** The stack that one Jest worker's suites share when they break nothing. The first to ask starts it. */
 export async function sharedStack() {
   const stack = new Stack(`shared-${process.env.JEST_WORKER_ID}`);
-  return stack.pid('up') ? stack : stack.up();
+  // Concurrent tests ask at the same time.
+  sharedStart ??= stack.pid('up') ? undefined : stack.up().finally(() => (sharedStart = undefined));
+  await sharedStart;
+  return stack;
 }
