@@ -29,7 +29,7 @@ test('the guide leads from a first start to a merged pull request', async () => 
   expect(reader.next('sh')).toBe('npm link');
   const page = await visit(/\S+\/sign-in#\S+/.exec(stack.printed)[0]);
   await shows(page, 'Welcome to Runtree');
-  await picture(page, 'first-start', { height: 490 });
+  await picture(page, 'first-start');
 
   // The secret keeps the scripted model's address, and only the page's command gives it the right key.
   await using model = await scriptedModel(stack.admin, AGENT);
