@@ -56,6 +56,26 @@ export async function loadRun(db: Db, id: string): Promise<StoredRun> {
   return toStoredRun(await db.run.findUniqueOrThrow({ where: { id } }));
 }
 
+/**
+ * The root of the run's tree. A batch's items come without their prompts and their issues' texts, but for those named
+ * in `keys`. Each of its thousands of runs would otherwise load them all, many times.
+ */
+export async function loadRoot(
+  db: Db,
+  { rootRunId: id }: Pick<StoredRun, 'rootRunId'>,
+  keys: string[] = [],
+): Promise<StoredRun> {
+  const row = await db.run.findUniqueOrThrow({ where: { id }, omit: { spec: true } });
+  const [{ spec }] = await db.$queryRaw<[Pick<RunRow, 'spec'>]>`
+    SELECT CASE WHEN spec ->> 'type' = 'batch' THEN jsonb_set(spec, '{items}', (
+      SELECT coalesce(jsonb_agg(
+        CASE WHEN item ->> 'key' = ANY (${keys}::text[]) THEN item ELSE (item - 'handover') || '{"prompt": ""}' END
+        ORDER BY place
+      ), '[]') FROM jsonb_array_elements(spec -> 'items') WITH ORDINALITY AS items (item, place)
+    )) ELSE spec END AS spec FROM runs WHERE id = ${id}::uuid`;
+  return toStoredRun({ ...row, spec });
+}
+
 /** In order of creation. */
 export async function loadRuns(db: Db, where: Prisma.RunWhereInput): Promise<StoredRun[]> {
   return (await db.run.findMany({ where, orderBy: { position: 'asc' } })).map(toStoredRun);
@@ -71,7 +91,7 @@ export async function loadFirstAttempt(db: Db, run: StoredRun): Promise<StoredRu
 
 /** The run that a tree's root replays or follows up, then the one that that run's tree does, and so on. */
 export async function loadPredecessors(db: Db, run: StoredRun): Promise<StoredRun[]> {
-  const root = run.parentRunId ? await loadRun(db, run.rootRunId) : run;
+  const root = run.parentRunId ? await loadRoot(db, run) : run;
   const id = root.reusedFromRunId ?? root.replayOfRunId ?? root.followUpOfRunId;
   if (!id) return [];
   const before = await loadRun(db, id);

@@ -15,7 +15,7 @@ import {
 } from '../domain/secret/secret';
 import { bytes, type Db } from './database';
 import type { Secret as SecretRow } from './generated/client';
-import { loadPredecessors, loadRuns } from './runs';
+import { loadPredecessors } from './runs';
 import { type Binding, seal, unseal } from './sealing';
 
 export async function upsertSecret(
@@ -126,8 +126,8 @@ export async function selectHandedSecrets(db: Db, run: StoredRun): Promise<strin
   const rows = await db.$queryRaw<{ spec: SandboxSpec }[]>`
     SELECT DISTINCT ON (spec -> 'env', spec -> 'profile', spec -> 'services') spec
     FROM runs WHERE root_run_id = ANY (${rootRunIds}::uuid[]) AND spec ->> 'type' = 'sandbox'`;
-  const roots = await loadRuns(db, { id: { in: rootRunIds } });
-  const files = roots.map(({ repoConfig }) => configIn(repoConfig?.file));
+  const roots = await db.run.findMany({ where: { id: { in: rootRunIds } }, select: { repoConfig: true } });
+  const files = roots.map(({ repoConfig }) => configIn((repoConfig as StoredRun['repoConfig'])?.file));
   return [
     ...rows.map(({ spec }) => spec),
     ...files.map(({ env, services = {} }) => ({ env, services, profile: null })),

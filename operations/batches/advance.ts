@@ -9,7 +9,7 @@ import { loadNodes } from '../../store/children';
 import type { Db } from '../../store/database';
 import { insertReport } from '../../store/reports';
 import { setWakeDue } from '../../store/run-state';
-import { loadRun } from '../../store/runs';
+import { loadRoot, loadRun } from '../../store/runs';
 import { activateRun, cancelRuns, endRun } from '../runs/lifecycle';
 import { type Progress, startAndWait } from '../runs/progress';
 import { tellTemporal } from '../runs/tell-temporal';
@@ -96,9 +96,10 @@ async function takeStep(tx: Db, runId: string, { hasOrigin, head, stored }: Grou
 
   const epoch = epochOf(rows);
   const moves = nextMoves(rows, Date.now(), head?.epoch === epoch ? head.commit : undefined);
+  const keys = moves.flatMap((move) => ('key' in move ? move.key : []));
   let batch: StoredRun<'batch'> | undefined;
   const loadBatch = async (): Promise<StoredRun<'batch'>> =>
-    (batch ??= ofType(await loadRun(tx, runId), 'batch'));
+    (batch ??= ofType(await loadRoot(tx, { rootRunId: runId }, keys), 'batch'));
   for (const move of moves.slice(0, ENTRIES_AT_ONCE)) {
     if (move.type === 'ask' || (move.type === 'wait' && rows.status === 'waiting')) {
       await reportItemsSoFar(tx, runId, rows);

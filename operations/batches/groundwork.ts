@@ -5,7 +5,7 @@ import { RunFault, TryAgain } from '../../domain/run/failure';
 import { ofType } from '../../domain/run/stored';
 import { resolveRef } from '../../integrations/git/remote';
 import { appendOnce } from '../../store/events';
-import { loadRun } from '../../store/runs';
+import { loadRoot, loadRun } from '../../store/runs';
 import { findUpstream } from '../../store/upstreams';
 import type { Services } from '../services';
 import { storePrefix, storeSentBack } from '../work/combine';
@@ -42,7 +42,7 @@ export async function lookUpHead(
   signal: AbortSignal,
 ): Promise<string | undefined> {
   const { db } = services;
-  const batch = ofType(await loadRun(db, runId), 'batch');
+  const batch = ofType(await loadRoot(db, { rootRunId: runId }), 'batch');
   const branch = (await findUpstream(db, runId))?.branch ?? batch.spec.ref ?? batch.spec.baseBranch;
   try {
     return (await resolveRef(await remoteOf(services, batch), branch, signal)).commit;

@@ -7,7 +7,7 @@ import { whyKeptOut } from '../../domain/secret/secret';
 import { secretsWantedBy } from '../../domain/secret/wanted';
 import type { Db } from '../../store/database';
 import { loadProfiles } from '../../store/profiles';
-import { loadFirstAttempt, loadRun, type NewRun } from '../../store/runs';
+import { loadFirstAttempt, loadRoot, type NewRun } from '../../store/runs';
 import { selectKeptOutSecrets } from '../../store/secrets';
 
 /** A run is checked when it is asked for, and again as each of its sandboxes is prepared. */
@@ -35,7 +35,7 @@ export async function refuseKeptOutSecrets(
 
 export async function checkMayEnterSandbox(db: Db, run: StoredRun, names: string[]): Promise<void> {
   if (names.length === 0) return;
-  const { createdAt } = await loadFirstAttempt(db, await loadRun(db, run.rootRunId));
+  const { createdAt } = await loadFirstAttempt(db, await loadRoot(db, run));
   const keptOut = await selectKeptOutSecrets(db, run, new Date(createdAt));
   const secret = keptOut.find(({ name }) => names.includes(name));
   if (!secret) return;

@@ -11,7 +11,7 @@ import { maskTokens } from '../../domain/tokens/mask';
 import { linkedNodes } from '../../domain/workflow/definition';
 import type { Db } from '../../store/database';
 import { loadProfiles } from '../../store/profiles';
-import { loadRun } from '../../store/runs';
+import { loadRoot } from '../../store/runs';
 import {
   deleteSecret,
   selectHandedSecrets,
@@ -86,7 +86,7 @@ const UNMISTAKABLE_LENGTH = 16;
 
 /** Redacts from a diff the secrets that the run's tree was given, and any secret too long to appear by chance. */
 export async function patchRedactor({ db, secretsKey }: Services, run: StoredRun): Promise<Redactor> {
-  const { spec } = run.parentRunId ? await loadRun(db, run.rootRunId) : run;
+  const { spec } = run.parentRunId ? await loadRoot(db, run) : run;
   const nodes = linkedNodes(spec.type === 'workflow' ? [spec.node] : []);
   const handed = [
     ...nodes.flatMap((node) => ('env' in node ? secretsIn(node.env) : [])),

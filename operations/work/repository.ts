@@ -4,12 +4,12 @@ import type { Forge } from '../../integrations/forges/forge';
 import type { Remote } from '../../integrations/git/remote';
 import type { Db } from '../../store/database';
 import { readProject } from '../../store/projects';
-import { loadRun } from '../../store/runs';
+import { loadRoot, loadRun } from '../../store/runs';
 import { projectForge, projectRemote } from '../projects/remote';
 import type { Services } from '../services';
 
 export async function rootOf(db: Db, run: StoredRun): Promise<SourcedRun> {
-  return asSourced(run.parentRunId ? await loadRun(db, run.rootRunId) : run);
+  return asSourced(run.parentRunId ? await loadRoot(db, run) : run);
 }
 
 /** The piece of work that a run is part of, which has the title and the issue: in a batch an item's visit, and else the root. */
