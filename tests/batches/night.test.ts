@@ -31,9 +31,9 @@ const put = (files) =>
       .join('; '),
   );
 const does = (files, claim = 'Done, with a test') => [put(files), say(claim)];
-const adds = (name, code = '1', value = '1', before = '') => ({
+const adds = (name, code = '1', value = '1', more = '') => ({
   [`lib/${name}.js`]: `module.exports = ${code};`,
-  [`test/${name}.test.js`]: `${before}assert.equal(require('../lib/${name}'), ${value});`,
+  [`test/${name}.test.js`]: `assert.equal(require('../lib/${name}'), ${value});${more}`,
 });
 const addsState = (state, ...others) => ({
   'lib/states.js': `module.exports = ${JSON.stringify(['new', ...others, state])};`,
@@ -100,7 +100,7 @@ test(
       await repo.label(numbers[name], 'ready');
     }
     await using model = await scriptedModel(api, ({ prompt }) => {
-      const { replies, mends } = work[prompt.includes(ANSWER) ? 'rounding' : /\[\[(\w+)]]/.exec(prompt)[1]];
+      const { replies, mends } = work[/\[\[(\w+)]]/.exec(model.userText(-1))[1]];
       return /Your work (clashes|passed by itself)/.test(prompt) ? mends : replies;
     });
     const project = await repo.as(bot).project(api, { allowedHosts: [rates.host] });
