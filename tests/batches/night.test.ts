@@ -14,7 +14,6 @@ import { until } from '../support/until';
 import { webServer } from '../support/web-server';
 
 const NIGHT_SECONDS = 1800;
-const ANSWER = 'As bankers do';
 
 const SHOP = {
   'package.json': '{ "name": "shop", "scripts": { "test": "node test/all.js" } }\n',
@@ -143,7 +142,9 @@ test(
     await repo.commit({ 'NOTES.md': 'An early riser\n' });
     await api.post(`/runs/${first.id}/decision`, { choice: 'approve' });
     await within('the first round', async () => (await namesIn('landed')).length > 0);
-    await api.post(`/runs/${(await item('rounding')).runId}/messages`, { text: ANSWER });
+    const [{ question }] = await api.all(`/runs?rootRunId=${batch.id}&asking=true`);
+    const answer = { text: 'As bankers do', questionId: question.id };
+    await api.post(`/runs/${(await item('rounding')).runId}/messages`, answer);
     await api.post(`/runs/${(await nextApproval(first)).id}/decision`, { choice: 'approve' });
     await within('the end', () => false);
 
