@@ -35,6 +35,6 @@ export function changedItem(item: Item, { prompt = item.prompt, ...changes }: It
   // A profile brings its own agent, and one agent's model is seldom another's.
   const isOtherAgent = changes.agent !== undefined && changes.agent !== agent;
   const kept = changes.profileId ? rest : isOtherAgent ? { ...rest, profileId } : item.overrides;
-  const budget = changes.budget && changedBudget(rest.budget ?? {}, changes.budget);
+  const budget = changes.budget ? changedBudget(rest.budget ?? {}, changes.budget) : rest.budget;
   return { ...item, prompt, overrides: { ...kept, ...changes, ...(budget && { budget }) } };
 }

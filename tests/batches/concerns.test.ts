@@ -98,5 +98,6 @@ test("a retry with another agent drops the old one's model, and keeps the budget
   const item = { prompt: 'Fix', overrides: { agent: 'claude', model: 'opus', budget: { usd: 2 } } };
 
   expect(changedItem(item, {})).toEqual(item);
+  expect(changedItem(item, { budget: undefined })).toEqual(item);
   expect(changedItem(item, { agent: 'codex' }).overrides).toEqual({ agent: 'codex', budget: { usd: 2 } });
 });
