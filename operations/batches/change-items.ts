@@ -1,4 +1,5 @@
 // Whatever is asked of a batch's items adds rows: to the batch while it is open, and after its end to a successor.
+import type { Entry } from '../../domain/batch/backlog';
 import { conflict, notFound, type Refusal } from '../../domain/common/refusal';
 import type { Run } from '../../domain/run/run';
 import type { BatchSpec } from '../../domain/run/spec';
@@ -6,12 +7,14 @@ import { ofType, type StoredRun } from '../../domain/run/stored';
 import { withNeeds } from '../../domain/workflow/needs';
 import { loadItemRows, lockLatestBatch, recordRequest } from '../../store/batch-items';
 import type { Db } from '../../store/database';
+import { readProject } from '../../store/projects';
 import { setWakeDue } from '../../store/run-state';
 import { readRun } from '../../store/runs';
+import { skipWorkInHand } from '../handover/in-hand';
 import { acceptRun, findAccepted, hashOf, lockKey, type Requester } from '../runs/accept';
 import { tellTemporal } from '../runs/tell-temporal';
 import type { Services } from '../services';
-import type { Batch } from './enter-item';
+import { type Batch, itemOf } from './enter-item';
 import { recordChoice } from './item-rows';
 import { type ItemStanding, readItems } from './read';
 import { planSuccessor, takeOver } from './successor';
@@ -51,6 +54,7 @@ export async function changeItems(
       if (!batch.finishedAt) throw new Overtaken();
       const items = await readItems(tx, batch.id);
       const change = await plan(tx, batch, items);
+      await refuseIfTakenUp(tx, batch, items, change.keys);
       const fill = (run: StoredRun): Promise<void> =>
         fillSuccessor(tx, ofType(run, 'batch'), { batch, items, change, by: requester.name });
       return { ...(await planSuccessor(tx, batch, change.spec)), fill };
@@ -86,6 +90,15 @@ async function addToOpenBatch(
   return batch.id;
 }
 
+/** Once a batch has ended, its items' issues are free for others, such as the next night's batch. */
+async function refuseIfTakenUp(tx: Db, batch: Batch, items: ItemStanding[], keys: string[]): Promise<void> {
+  const free = keys.filter((key) => standingOf(items, key).pullRequest?.state !== 'open');
+  const entries: Omit<Entry, 'path' | 'own'>[] = free.map((key) => itemOf(batch, key));
+  const project = await readProject(tx, batch, batch.projectId);
+  const taken = (await skipWorkInHand(tx, project, entries)).find(({ skip }) => skip);
+  if (taken?.skip) throw conflict(`The item ${taken.key} has been taken up elsewhere. ${taken.skip.reason}`);
+}
+
 /** What the earlier batch never started is not started now, unless it is asked for, needed, or was only blocked. */
 async function fillSuccessor(
   tx: Db,
@@ -109,7 +122,7 @@ export function standingOf(items: ItemStanding[], key: string): ItemStanding {
 }
 
 const WHY_NOT: Record<ItemStanding['state'], string> = {
-  waiting: 'has not begun',
+  waiting: 'waits for its turn',
   working: 'is still being worked on',
   asking: 'waits for the answer to its question',
   ready: 'is ready',

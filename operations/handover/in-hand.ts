@@ -9,7 +9,11 @@ import { selectScheduledTries, selectWorkInHand, type WorkInHand } from '../../s
 const MAX_SCHEDULED_TRIES = 2;
 
 /** Marks the entries whose issue or task is in work already. */
-export async function skipWorkInHand(db: Db, project: Project, entries: Entry[]): Promise<Entry[]> {
+export async function skipWorkInHand<Each extends Pick<Entry, 'issue' | 'taskId' | 'skip'>>(
+  db: Db,
+  project: Project,
+  entries: Each[],
+): Promise<Each[]> {
   if (!entries.some(({ issue, taskId }) => issue ?? taskId)) return entries;
   const repository = repositoryOf(project);
   const subjectsOf = ({
