@@ -93,6 +93,22 @@ export function waysBack<Visit extends Pick<Step, 'nodeId' | 'visit'>>(
   });
 }
 
+/** The agent of a sequence that has succeeded, and has been followed by gates and nothing else. */
+export function agentBeforeGates<Visit extends Pick<Step, 'nodeId' | 'status'> & { kind: string }>(
+  group: GroupNode,
+  steps: Visit[],
+): { node: Node; step: Visit } | undefined {
+  const nodeOf = ({ nodeId }: Visit): Node[] => bodyOf(group).filter(({ name }) => name === nodeId);
+  const onlyJudges = (step: Visit): boolean =>
+    step.kind === 'gate' ||
+    (step.kind === 'workflow' &&
+      linkedNodes(nodeOf(step)).every(({ kind }) => kind === 'gate' || kind === 'workflow'));
+  const step = hasBranches(group) ? undefined : steps.findLast((each) => !onlyJudges(each));
+  if (step?.kind !== 'agent' || step.status !== 'succeeded' || step === steps.at(-1)) return undefined;
+  const [node] = nodeOf(step);
+  return node && { node, step };
+}
+
 /** Whether the run can still end well after the innermost body has failed. */
 function survivesFailure(lineage: GroupNode[]): boolean {
   return lineage.some(

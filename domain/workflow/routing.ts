@@ -29,6 +29,8 @@ export interface Entry {
   /** The steps that it follows: none at the start of a body, the failed try for a retry. */
   after: Step[];
   recheck?: Recheck;
+  /** For an agent that may answer a message and change nothing, which must not take a route round the gates. */
+  hasEarlierWork?: boolean;
   /** For a branch that begins on others' work. */
   start?: { baseCommit: string } & Pick<RunInput, 'sentBack' | 'feedback'>;
 }

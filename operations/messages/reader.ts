@@ -11,9 +11,11 @@ import { type AskedQuestion, findQuestion } from '../../store/questions';
 import { loadRun, loadRuns } from '../../store/runs';
 import { addressOneItem, findItemOf } from '../batches/item-actions';
 import { itemOrRootOf } from '../work/repository';
+import { findHolder } from './held';
 import { findWayBack, type WayBack } from './send-back';
 
 export type Reader =
+  /** Or the group that holds the message until its agent begins. */
   | { agent: StoredRun }
   /** Another run has taken its place, perhaps in another tree. */
   | { forwardTo: string }
@@ -46,6 +48,8 @@ export async function readerOf(tx: Db, run: StoredRun, author: string): Promise<
     return { agent: run };
   const wayBack = await findWayBack(tx, run, open, author);
   if (wayBack) return { wayBack };
+  const holder = await findHolder(tx, run, [run, ...open]);
+  if (holder) return { agent: holder };
   return isBetweenSteps(run, open) ? { busy: 'starting its next step' } : { followUp: run.id };
 }
 
@@ -62,6 +66,8 @@ async function readerAfter(tx: Db, run: StoredRun, author: string): Promise<Read
   const open = await loadUnfinishedBelow(tx, root);
   const wayBack = run.kind === 'agent' && (await findWayBack(tx, run, open, author));
   if (wayBack) return { wayBack };
+  const holder = run.kind === 'agent' && (await findHolder(tx, run, [root, ...open]));
+  if (holder) return { agent: holder };
   // Its workflow may soon come back to the node, reach an approval, or end.
   const hasJustEnded = root.status === 'running' && msSince(run.finishedAt) < MAX_HOLD_MS / 2;
   return hasJustEnded || isBetweenSteps(root, open)

@@ -19,6 +19,7 @@ import type { Db } from '../../store/database';
 import { setWakeDue } from '../../store/run-state';
 import { loadRun, lockRun } from '../../store/runs';
 import { readLinkedIssue } from '../issues/read-issue';
+import { moveForHeldMessages } from '../messages/held';
 import { activateRun, cancelRuns } from '../runs/lifecycle';
 import { type Progress, startAndWait } from '../runs/progress';
 import { tellTemporal } from '../runs/tell-temporal';
@@ -117,7 +118,10 @@ async function decideMove(
 
 async function nextMove(db: Db, group: GroupRun, steps: StoredStep[]): Promise<Move | MoveTogether> {
   const { spec } = group;
-  if (!hasBranches(spec.node)) return moveInBody(db, group, await markFailingLoop(db, group, steps));
+  if (!hasBranches(spec.node)) {
+    const back = await moveForHeldMessages(db, group, steps);
+    return back ?? moveInBody(db, group, await markFailingLoop(db, group, steps));
+  }
   const fan = fanOf(spec.node, spec.items?.length, spec.concurrency);
   if (combines(spec.node)) return moveTogether(fan, steps, await factsOf(db, group, fan, steps), Date.now());
   const picker = steps.find(({ nodeId, status }) => nodeId === PICK && status === 'succeeded');

@@ -38,7 +38,7 @@ export interface NodeStart extends Pick<NodeContext, 'merge' | 'candidates'> {
 export async function startOf(
   db: Db,
   group: GroupRun,
-  { node, retry, after, start: own }: Entry,
+  { node, retry, after, hasEarlierWork, start: own }: Entry,
   clash?: Clash,
 ): Promise<NodeStart> {
   const followed = await loadNodes(db, after);
@@ -46,7 +46,8 @@ export async function startOf(
   if (previous && retry > 0) return startOfRetry(asNode(await loadFirstAttempt(db, previous)));
   if (previous && !hasBranches(group.spec.node)) {
     const feedback = isPassedRecheck(previous) ? previous.input.feedback : await feedbackFrom(db, previous);
-    return { baseCommit: commitLeftBy(previous), trail: trailLeftBy(previous), input: { feedback } };
+    const input = { feedback, ...(hasEarlierWork && { hasEarlierWork }) };
+    return { baseCommit: commitLeftBy(previous), trail: trailLeftBy(previous), input };
   }
 
   const { items, workflow } = group.spec;

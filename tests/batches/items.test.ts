@@ -1,4 +1,6 @@
+import { flatten } from '../../domain/run/tree';
 import { ASK } from '../messages/support';
+import { PAUSE } from '../support/api';
 import { batchHandle, startBatch } from '../support/batch';
 import { SONNET } from '../support/claude';
 import { startWithPeople } from '../support/forges';
@@ -69,6 +71,7 @@ test('each item has its own issue, and one that is written to after the end goes
       nextSteps: expect.arrayContaining([{ action: 'message', runId: (await batch.item('totals')).runId }]),
     },
   });
+  expect(await shows(issues.bank, 'The agent gave up')).toContain('The bank has no test account');
   await repo.as(world.bob).comment(issues.totals, 'As bankers do');
   await batch.approve();
   await batch.finished();
@@ -83,7 +86,6 @@ test('each item has its own issue, and one that is written to after the end goes
   expect(model.promptsWith('Round the totals')[0]).not.toContain('Be faster');
   expect(await shows(issues.claim, 'The agent changed nothing')).toContain('It is all done');
   expect((await batch.item('bank')).reason).toMatch(/^The agent gave up: The bank/);
-  expect(await shows(issues.bank, 'The agent gave up')).toContain('The bank has no test account');
   await shows(issues.mail, 'It needs `bank`');
   expect((await api.send('POST', `/runs/${batch.id}/batch/items/totals/retry`)).body.detail).toMatch(
     /has landed/,
@@ -138,6 +140,54 @@ test('an agent whose work clashes goes on in its conversation, and may not leave
   const since = String(await api.get(`/runs/${mended.id}/diff?since=${alone.id}`));
   expect(since.match(/^diff --git .*/gm)).toEqual(['diff --git a/new.txt b/new.txt']);
   expect(model.calls.at(-1).body).toContain('echo right > new.txt');
+}, 300_000);
+
+test('a message that comes while the proof runs goes to the agent, whose new work is proven', async () => {
+  await using model = await modelFor({
+    'Call it b': 'mv pause.txt b.txt',
+    'Write a file': 'echo b > pause.txt',
+  });
+  const verify = { lint: `if test -e pause.txt; then ${PAUSE}; fi` };
+  const batch = await startBatch(
+    api,
+    { file: 'Write a file' },
+    { project, ...SONNET, verify, land: 'merge' },
+  );
+  const row = await until(
+    'the proof to run its command',
+    async () => {
+      const proof = await batch.node('proof');
+      return proof && flatten(proof).find(({ containerId }) => containerId);
+    },
+    100,
+  );
+  const lint = await api.handle(row).paused();
+
+  await api.post(`/runs/${(await batch.item('file')).runId}/messages`, { text: 'Call it b' });
+  await lint.resume();
+  await batch.approve();
+
+  expect(await batch.finished()).toMatchObject({ status: 'succeeded' });
+  expect(await repo.read('b.txt')).toBe('b\n');
+  expect(await batch.runsOf('proof')).toHaveLength(2);
+  expect(model.calls.at(-1).body).toContain('echo b > pause.txt');
+}, 300_000);
+
+test('an item is not retried while another batch has its issue', async () => {
+  const issue = { number: await repo.issue('Be faster') };
+  const first = await startBatch(api, { fast: { issue, prompt: 'false' } }, { project });
+  await first.finished();
+  const second = await startBatch(api, { fast: { issue, prompt: PAUSE } }, { project });
+  const retry = () => api.post(`/runs/${first.id}/batch/items/fast/retry`);
+
+  await expect(retry()).rejects.toThrow(
+    '409 The item fast has been taken up elsewhere. It is in work already',
+  );
+  await second.cancel();
+  await second.finished();
+
+  const next = api.handle(await retry());
+  expect(await next.finished()).toMatchObject({ followUpOfRunId: first.id });
 }, 300_000);
 
 test('one item is cancelled or retried by its own routes or the plain ones, and a replay repeats no work', async () => {

@@ -1,4 +1,5 @@
 import { MAX_MESSAGE_BYTES, MAX_UNREAD_MESSAGES } from '../../domain/run/message';
+import { PAUSE } from '../support/api';
 import { SONNET } from '../support/claude';
 import { bash, refusal, say } from '../support/model';
 import { sharedStack } from '../support/stack';
@@ -159,6 +160,43 @@ test('a message sends work back from its approval, while the agent has a visit l
   expect((await flow.runsOf('review'))[0]).toMatchObject({ outcome: 'rework', comment: 'Add two.' });
   await expect(tell(work, 'Add four.')).rejects.toThrow('409 The workflow waits for a decision at review');
   await flow.cancel();
+});
+
+test('a message that comes while a gate runs goes to the agent, and the gate runs again', async () => {
+  await using model = await modelReplying(api, [
+    bash('echo one > a.txt'),
+    say('One'),
+    say('It is so already'),
+  ]);
+  const flow = await startWorkflow(
+    api,
+    `
+    work: ${agent('maxVisits: 2, next: { succeeded: test, unchanged: nothing }')}
+    test: { kind: gate, run: '${PAUSE}', next: done }
+    nothing: { kind: end }
+    done: { kind: end }`,
+  );
+  const first = await api.handle(await flow.at('test', 'running')).paused();
+  await tell(flow, 'Mind refunds.');
+  await tell(api.handle(await flow.node('work')), 'And taxes.');
+  await first.resume();
+
+  await flow.at('work', 'running');
+  const second = await api.handle(await flow.at('test', 'running')).paused();
+  await expect(tell(flow, 'And fees.')).rejects.toThrow('409 The workflow is still running at test');
+  await second.resume();
+
+  expect(await flow.path()).toEqual([
+    'work:succeeded',
+    'test:succeeded',
+    'work:unchanged',
+    'test:succeeded',
+    'done:succeeded',
+  ]);
+  expect(['echo one', 'Mind refunds.', 'And taxes.'].map((text) => timesTold(model, text))).toEqual([
+    1, 1, 1,
+  ]);
+  expect(await messagesOf(flow)).toMatchObject([{ status: 'read' }, { status: 'read' }]);
 });
 
 test('a follow-up is read by its own agent alone, though another branch starts again beside it', async () => {
