@@ -49,7 +49,7 @@ test('a subset lands on a base that has moved, under a waiver, and the rest form
         findings: expect.arrayContaining([expect.objectContaining({ key: 'unverified' })]),
       },
       { state: 'ready', isOffered: true },
-      { state: 'failed', isOffered: false, reason: expect.stringContaining('7') },
+      { state: 'failed', isOffered: false, reason: expect.stringMatching(/^Its script exited with code 7/) },
       { state: 'blocked', runId: null, reason: expect.stringContaining('It needs broken') },
     ],
   });
@@ -82,6 +82,12 @@ test('a subset lands on a base that has moved, under a waiver, and the rest form
     'landed',
   ]);
   expect(await batch.runsOf('_approval')).toHaveLength(2);
+  expect((await batch.texts('notice')).slice(-5, -1)).toEqual([
+    'Landing export.',
+    expect.stringMatching(/^The items are held back, since the base has moved/),
+    'Putting 1 approved item together on the present base.',
+    'Landing export, now verified on the base that has moved.',
+  ]);
   expect(remote.git('rev-parse', 'main')).toBe((await batch.node('_verify')).commit);
   expect(filesOnBase()).toContain('export.txt');
 }, 300_000);
@@ -160,6 +166,19 @@ test('a tight budget finishes the first item, keeps a share for mending, and say
       reason: expect.stringMatching(/^It did not begin, since the batch has spent/),
     },
   ]);
+}, 300_000);
+
+test('a first item that never finishes does not starve the next', async () => {
+  await using model = await scriptedModel(api, ({ prompt }) =>
+    prompt.includes('Be lavish') ? spendsForever() : [bash('touch thrifty.txt'), say('Done')],
+  );
+  const settings = { project, ...SONNET, budget: { usd: 10 * CALL_USD }, verify: { lint: 'true' } };
+  const batch = await startBatch(api, { lavish: 'Be lavish', thrifty: 'Be thrifty' }, settings);
+  await batch.approval();
+
+  expect(await batch.states()).toEqual({ lavish: 'failed', thrifty: 'ready' });
+  expect(model.requests).toHaveLength(10);
+  await batch.cancel();
 }, 300_000);
 
 test("an item's own budget also covers its mending", async () => {
