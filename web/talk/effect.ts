@@ -28,6 +28,9 @@ export function effectOfMessage(run: Run, listener?: Run): Effect | undefined {
       ? sends(`${agent} reads it before its next step, and keeps its work so far.`)
       : sends(`${agent} reads it when it starts.`);
   }
+  if (run.spec.type === 'workflow' && run.status === 'running') {
+    return sends('The agent reads it when the running check has ended. The checks then run again.');
+  }
   if (!run.finishedAt) {
     const hint = 'No agent is at work just now. Write when one is, or send the work back at an approval.';
     return { hint, action: 'Send', isPossible: false };
