@@ -27,6 +27,8 @@ export interface Forge {
   /** Throws unless the token reaches the repository. */
   verify(): Promise<void>;
   defaultBranch(): Promise<string>;
+  /** Whether the branch has any rules, also ones that the token's account may bypass. */
+  isProtected(branch: string): Promise<boolean>;
   /** Whether this account may push to the repository. */
   mayWrite(user: string): Promise<boolean>;
 

@@ -48,6 +48,7 @@ const Branch = z.object({
 });
 
 const Rule = z.object({
+  type: Text,
   parameters: z
     .object({ required_status_checks: z.array(z.object({ context: z.string() })).optional() })
     .nullish(),
@@ -100,18 +101,15 @@ export class GitHubChecks implements ChecksReader {
 
   async required(base: string, _commit: string, reported: Check[]): Promise<RequiredCheck[]> {
     const { http, repo } = this;
-    const name = encodeURIComponent(base);
-    const branch = await http.get(Branch, `${repo}/branches/${name}`).catch(nullIfNotFound);
-    // An old server has no rulesets, and a plan without them forbids the call.
-    const rules = await http
-      .list(z.array(Rule), `${repo}/rules/branches/${name}`)
-      .catch(nullIfForbidden)
+    const branch = await http
+      .get(Branch, `${repo}/branches/${encodeURIComponent(base)}`)
       .catch(nullIfNotFound);
+    const rules = await listRules(http, repo, base);
 
     const protection = branch?.protection?.required_status_checks;
     const names = new Set([
       ...(protection && protection.enforcement_level !== 'off' ? protection.contexts : []),
-      ...(rules ?? [])
+      ...rules
         .flatMap(({ parameters }) => parameters?.required_status_checks ?? [])
         .map(({ context }) => context),
     ]);
@@ -137,6 +135,16 @@ export class GitHubChecks implements ChecksReader {
   private withLog(job: Job): LoggedCheck {
     return { ...toCheck(job), logPath: `${this.repo}/actions/jobs/${job.id}/logs` };
   }
+}
+
+/** Those of the branch's rulesets. An old server has none, and a plan without them forbids the call. */
+export async function listRules(
+  http: ForgeHttp,
+  repo: string,
+  branch: string,
+): Promise<z.infer<typeof Rule>[]> {
+  const path = `${repo}/rules/branches/${encodeURIComponent(branch)}`;
+  return (await http.list(z.array(Rule), path).catch(nullIfForbidden).catch(nullIfNotFound)) ?? [];
 }
 
 function toCheck({ name, conclusion, html_url }: Job): Check {

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { listRules } from './github-checks';
 import type { ForgeHttp } from './http';
 import { Text } from './hub-shapes';
 
@@ -8,7 +9,10 @@ const Settings = z.object({
   allow_merge_commit: Allowed,
   allow_rebase_merge: Allowed,
   allow_squash_merge: Allowed,
+  squash_merge_commit_message: Text,
 });
+
+const Pull = z.object({ title: z.string(), mergeable_state: Text, base: z.object({ ref: z.string() }) });
 
 /** A merge commit keeps the very commits, and a rebase one for each. */
 const METHODS = [
@@ -37,13 +41,19 @@ export async function mergeOnGitHub(
 ): Promise<string | undefined> {
   const pull = `${repo}/pulls/${number}`;
   // Asked first, since GitHub would let an administrator's token merge against the rules.
-  const { mergeable_state: state } = await http.get(z.object({ mergeable_state: Text }), pull);
+  const { title, base, mergeable_state: state } = await http.get(Pull, pull);
+  if ((await listRules(http, repo, base.ref)).some(({ type }) => type === 'merge_queue')) {
+    return 'A person has to add it to the merge queue';
+  }
   if (!MERGEABLE.includes(state)) return OBSTACLES[state] ?? 'GitHub is still checking it';
 
   const settings = await http.get(Settings, repo);
   let refusal: string | undefined = 'The repository allows no way to merge';
   for (const [method] of METHODS.filter(([, setting]) => settings[setting])) {
-    refusal = await http.ask('PUT', `${pull}/merge`, { sha: commit, merge_method: method }, [405, 409]);
+    // The default may be the description, whose quotes of agents would close issues as a commit's message.
+    const listsCommits = method === 'squash' && settings.squash_merge_commit_message === 'COMMIT_MESSAGES';
+    const how = { sha: commit, merge_method: method, commit_message: listsCommits ? undefined : title };
+    refusal = await http.ask('PUT', `${pull}/merge`, how, [405, 409]);
     if (!refusal || !OTHER_METHOD.test(refusal)) break;
   }
   return refusal;

@@ -21,6 +21,8 @@ const OBSTACLES: Partial<Record<string, string>> = {
   draft_status: 'It is a draft',
 };
 
+const Settings = z.object({ squash_option: Text, merge_trains_enabled: z.boolean().nullish() });
+
 /** The project decides on the method. Only squashing is a choice. */
 export async function mergeOnGitLab(
   http: ForgeHttp,
@@ -36,7 +38,9 @@ export async function mergeOnGitLab(
   );
   if (status && status !== 'mergeable') return OBSTACLES[status] ?? `Its merge status is ${status}`;
 
-  const { squash_option } = await http.get(z.object({ squash_option: Text }), project);
+  const { squash_option, merge_trains_enabled } = await http.get(Settings, project);
+  // This call would pass the train by.
+  if (merge_trains_enabled) return 'A person has to add it to the merge train';
   const how = { sha: commit, squash: squash_option === 'always' };
   const refusal = await http.ask('PUT', `${request}/merge`, how, [401, 405, 406, 409, 422]);
   // The token is valid, as the calls above have shown.

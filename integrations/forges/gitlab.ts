@@ -127,6 +127,7 @@ const Pipeline = z.object({ id: z.number(), ref: z.string() });
 /** gitlab.com, and self-managed GitLab. */
 export class GitLab extends RestForge {
   private readonly project = `/projects/${encodeURIComponent(this.repository)}`;
+  protected readonly branches = `${this.project}/repository/branches`;
   protected readonly checks = new GitLabChecks(this.http, this.project);
 
   async verify(): Promise<void> {
@@ -311,7 +312,18 @@ export class GitLab extends RestForge {
 }
 
 function toRequestText({ title, body }: PullRequestText, draft: boolean): object {
-  return { title: draft ? `Draft: ${title}` : title, description: escapeQuickActions(body) };
+  return {
+    title: draft ? `Draft: ${title}` : title,
+    description: escapeQuickActions(escapeClosingWords(body)),
+  };
+}
+
+const CODE = /^(`{3,})[^]*?^\1$|`[^`\n]+`/gm;
+const CLOSING_WORD = /(clos|fix|resolv|implement)(?=\w*:? +(issues? +)?\S*[#/-]\d)/gi;
+
+/** GitLab also acts on `Fixes #7` in code, where agents are quoted. An invisible word joiner keeps it from matching. */
+function escapeClosingWords(markdown: string): string {
+  return markdown.replace(CODE, (code) => code.replace(CLOSING_WORD, '$1\u2060'));
 }
 
 /** GitLab would carry out a line such as `/merge` in an agent's text, with the token's rights. */

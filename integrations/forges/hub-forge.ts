@@ -31,6 +31,7 @@ type ListedReview = z.infer<typeof ListedReview>;
 /** The calls in which Gitea follows GitHub. */
 export abstract class HubForge extends RestForge {
   protected readonly repo = `/repos/${this.repository}`;
+  protected readonly branches = `${this.repo}/branches`;
 
   /** `pull` is the pull request's path. */
   protected abstract commentsOfReviews(pull: string, reviewIds: number[]): Promise<ReviewComment[]>;

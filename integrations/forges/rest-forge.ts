@@ -1,3 +1,4 @@
+import { z } from 'zod';
 import {
   type BareIssue,
   type Check,
@@ -73,6 +74,9 @@ export abstract class RestForge implements Forge {
   abstract comment(thread: Thread, body: string): Promise<Comment>;
   abstract listComments(thread: Thread): Promise<Comment[]>;
 
+  /** The path below which its branches are. */
+  protected abstract readonly branches: string;
+
   /** Newest first. It may hold those of other branches and of forks. */
   protected abstract pullRequests(branch: string, state: 'open' | 'all'): Promise<PullRequest[]>;
   protected abstract createPullRequest(pullRequest: NewPullRequest): Promise<PullRequest>;
@@ -84,6 +88,12 @@ export abstract class RestForge implements Forge {
   protected abstract labelledIssues(label: string | undefined): Promise<BareIssue[]>;
   protected abstract history(issueNumber: number): Promise<IssueHistory | null>;
   protected abstract blockers(issueNumber: number): Promise<Pick<Issue, 'url' | 'state'>[]>;
+
+  async isProtected(branch: string): Promise<boolean> {
+    const path = `${this.branches}/${encodeURIComponent(branch)}`;
+    const found = await this.http.get(z.object({ protected: z.boolean() }), path).catch(nullIfNotFound);
+    return found?.protected ?? false;
+  }
 
   async findPullRequest(branch: string): Promise<PullRequest | null> {
     return (await this.newest(branch, 'open')) ?? (await this.newest(branch, 'all')) ?? null;

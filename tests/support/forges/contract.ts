@@ -29,7 +29,7 @@ export function forgeContract(kind) {
     forge = connect();
   });
 
-  mergeContract(() => ({ world, repo, forge }));
+  mergeContract(kind, () => ({ world, repo, forge }));
 
   test('a draft is opened once, and stays a draft when its text changes', async () => {
     const commit = await branchOff('runtree/fix#1');

@@ -63,7 +63,9 @@ function mergeableState(repo, found) {
 }
 
 /** An administrator may merge against the branch's protection, but not against a rule of linear history. */
-function merge({ repo, pull: found, user: sender, body: { sha, merge_method: method = 'merge' } }, response) {
+function merge({ repo, pull: found, user: sender, body }, response) {
+  // As in a repository whose merge commits have the description as their message.
+  const { sha, merge_method: method = 'merge', commit_message: message = found.body } = body;
   const refuse = (status, message) => response.status(status).json({ message, status: String(status) });
   const state = mergeableState(repo, found);
   if (!repo.mayWrite(sender)) return response.status(403).json(forbidden);
@@ -78,7 +80,8 @@ function merge({ repo, pull: found, user: sender, body: { sha, merge_method: met
     const name = { merge: 'Merge commits', rebase: 'Rebase merges', squash: 'Squash merges' }[method];
     return refuse(405, `${name} are not allowed on this repository.`);
   }
-  mergePull(repo, found, method);
+  const prose = found.body?.replace(/(`+)[^]*?\1/g, '');
+  mergePull(repo, found, method, `${prose}\n${message}`);
   response.json({ sha: found.mergeCommit, merged: true, message: 'Pull Request successfully merged' });
 }
 
@@ -222,7 +225,8 @@ function repositoryRoutes(forge) {
       const enabled = contexts.length > 0;
       const checks = { enforcement_level: enabled ? 'non_admins' : 'off', contexts };
       if (!repo.hasBranch(name)) return next('router');
-      response.json({ name, protected: enabled, protection: { enabled, required_status_checks: checks } });
+      const hasRules = name === 'main' && Boolean(repo.rules.protection ?? repo.rules.ruleset);
+      response.json({ name, protected: hasRules, protection: { enabled, required_status_checks: checks } });
     })
     .get('/rules/branches/:branch', (request, response) => {
       const { isPrivate, rules } = request.repo;
@@ -230,7 +234,7 @@ function repositoryRoutes(forge) {
       if (isPrivate) return response.status(403).json({ message: 'Upgrade to GitHub Pro', status: '403' });
       const required_status_checks = rules.ruleset?.map((context) => ({ context }));
       const all = [
-        { type: 'deletion' },
+        { type: rules.hasQueue ? 'merge_queue' : 'deletion' },
         { type: 'required_status_checks', parameters: { required_status_checks } },
       ];
       paged(request, response, rules.ruleset && request.params.branch === 'main' ? all : []);

@@ -13,6 +13,7 @@ const project = ({ id, path, webUrl, rules }) => ({
   ...{ id, path_with_namespace: path, web_url: webUrl, default_branch: 'main' },
   only_allow_merge_if_pipeline_succeeds: Boolean(rules.pipeline),
   allow_merge_on_skipped_pipeline: false,
+  merge_trains_enabled: Boolean(rules.hasQueue),
   merge_method: allows({ rules }, 'merge') ? 'merge' : 'ff',
   squash_option: rules.methods?.join() === 'squash' ? 'always' : 'default_off',
   only_allow_merge_if_all_status_checks_passed: Boolean(rules.statusChecks),
@@ -65,7 +66,8 @@ function merge({ repo, found, user: sender, body: { sha, squash } }, response) {
   if (mergeStatus(repo, found) !== 'mergeable') return refuse(405, '405 Method Not Allowed');
   if (sha && sha !== repo.headOf(found)) return refuse(409, 'SHA does not match HEAD of source branch');
   if (squash_option === 'always' && !squash) return refuse(422, 'Branch cannot be merged');
-  mergePull(repo, found, squash ? 'squash' : merge_method);
+  // Its closing pattern is matched against the raw text, code included.
+  mergePull(repo, found, squash ? 'squash' : merge_method, found.body ?? '');
   response.json(mergeRequest(repo, found));
 }
 
@@ -207,6 +209,11 @@ function projectRoutes(forge) {
 
   return router
     .get('/', ({ repo }, response) => response.json(project(repo)))
+    .get('/repository/branches/:name', ({ repo, params: { name } }, response, next) =>
+      repo.hasBranch(name)
+        ? response.json({ name, protected: name === 'main' && Boolean(repo.rules.protection) })
+        : next('router'),
+    )
     .get('/repository/files/:file', ({ repo, params, query }, response) =>
       response.json({
         encoding: 'base64',

@@ -1,10 +1,12 @@
 // What a landing relies on in every forge.
+import { fenced } from '../../../domain/common/text';
+import { code } from '../../../domain/publishing/description';
 import { until } from '../until';
 import { cloneOf } from './clone';
 
 /** `present` gives the world, the repository and Runtree's client of the test that is running. */
-export function mergeContract(present) {
-  async function propose() {
+export function mergeContract(kind, present) {
+  async function propose(body = '') {
     const { repo, forge } = present();
     await repo.commit({ 'b.txt': 'b\n' }, { branch: 'round', from: 'main' });
     const commit = await repo.commit({ 'c.txt': 'c\n' }, { branch: 'round' });
@@ -12,7 +14,7 @@ export function mergeContract(present) {
       branch: 'round',
       base: 'main',
       title: 'Two',
-      body: '',
+      body,
       draft: false,
     });
     const merge = (head = commit) => forge.mergePullRequest(number, head);
@@ -44,8 +46,10 @@ export function mergeContract(present) {
   });
 
   test("a merge waits for the base's checks and reviews, even with an administrator's token, and takes only its head", async () => {
-    const { world, repo, number, commit, merged, heldBack, before } = await propose();
+    const { world, repo, forge, number, commit, merged, heldBack, before } = await propose();
+    expect(await forge.isProtected('main')).toBe(false);
     await repo.protect({ checks: ['ci'], approvals: 1 });
+    expect([await forge.isProtected('main'), await forge.isProtected('round')]).toEqual([true, false]);
 
     await heldBack(/status checks|pipeline must|rules are not met/);
     await repo.status(commit, 'success');
@@ -57,6 +61,29 @@ export function mergeContract(present) {
     await merged();
     expect(await repo.read('c.txt')).toBe('c\n');
   });
+
+  test('a merge closes the issue that its description names, and none that it only quotes', async () => {
+    const { repo } = present();
+    const [own, other] = [await repo.issue('Its own'), await repo.issue('Another')];
+    const quote = `Fixes #${other}`;
+    const { merged } = await propose(`${code(quote)} · Closes #${own}\n\n${fenced(quote)}`);
+
+    await merged();
+
+    await until('its issue to close', async () => (await repo.issueState(own)) === 'closed');
+    expect(await repo.issueState(other)).toBe('open');
+  });
+
+  // Gitea has none.
+  if (kind !== 'gitea') {
+    test('a merge does not pass a merge queue by', async () => {
+      const { repo, heldBack, before } = await propose();
+      Object.assign(repo.state.rules, { ruleset: [], hasQueue: true });
+
+      await heldBack(/add it to the merge (queue|train)/);
+      expect(await repo.head()).toBe(before);
+    });
+  }
 
   test('an issue and a pull request are closed apart', async () => {
     const { repo, forge, number } = await propose();

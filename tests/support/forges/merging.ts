@@ -6,11 +6,15 @@ const REFUSE_MAIN = `#!/bin/sh
 if grep -q ' refs/heads/main$'; then echo 'Protected branch update failed for refs/heads/main.'; exit 1; fi
 `;
 
-/** From then on `main` takes no push, and a merge needs the `checks` and so many `approvals`. */
-export function protect(repo, { checks = [], approvals = 0 } = {}) {
+/** As a server's own hook would, which the API does not show. */
+export function refusePushesToMain(repo) {
   const hooks = join(repo.git.path, '.git/hooks');
   mkdirSync(hooks, { recursive: true });
   writeFileSync(join(hooks, 'pre-receive'), REFUSE_MAIN, { mode: 0o755 });
+}
+
+/** A merge into `main` then needs the `checks` and so many `approvals`. As by default, an administrator may still push. */
+export function protect(repo, { checks = [], approvals = 0 } = {}) {
   Object.assign(repo.rules, { protection: checks, approvals });
 }
 
@@ -33,8 +37,8 @@ export function obstacleTo(repo, pull) {
     : undefined;
 }
 
-/** `method` is merge, ff, rebase or squash. Closing references count only on the default branch. */
-export function mergePull(repo, pull, method) {
+/** `method` is merge, ff, rebase or squash. `closing` is the text whose references count, on the default branch only. */
+export function mergePull(repo, pull, method, closing) {
   const git = (...args) => repo.git.git(...args);
   const head = repo.headOf(pull);
   git('checkout', pull.base);
@@ -48,7 +52,7 @@ export function mergePull(repo, pull, method) {
   Object.assign(pull, { state: 'merged', endedAt: head, method, mergeCommit: git('rev-parse', 'HEAD') });
   git('checkout', 'main');
 
-  const references = pull.base === 'main' ? [...(pull.body ?? '').matchAll(/\bCloses #(\d+)/g)] : [];
+  const references = pull.base === 'main' ? [...closing.matchAll(/\b(?:Closes|Fixes) #(\d+)/g)] : [];
   for (const issue of repo.issues) {
     if (references.some(([, number]) => Number(number) === issue.number)) issue.state = 'closed';
   }
