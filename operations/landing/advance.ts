@@ -23,6 +23,7 @@ import { Cancelled, type Landing, notLanded, openRound, type Round } from './rou
 import { takeStep } from './step';
 
 const LAST_LOOK_MS = 30_000;
+const WAIT_FOR_CANCEL_MS = 30_000;
 
 export async function advanceLanding(
   services: Services,
@@ -41,7 +42,7 @@ export async function advanceLanding(
     };
   } catch (caught) {
     const error = blameOwnDisk(caught);
-    if (error instanceof Cancelled) return { waitMs: null };
+    if (error instanceof Cancelled) return { waitMs: WAIT_FOR_CANCEL_MS };
     // An outage or a rate limit must not cost a person another decision.
     if (error instanceof ForgeError && error.isTemporary) {
       return wait(services, run, error.message, error.retryAfterSeconds);

@@ -63,9 +63,9 @@ async function tell(services: Services, run: Landing, { key, news }: ItemNews): 
 async function reportOn({ db, settings }: Services, run: Landing, key: string): Promise<ItemReport> {
   const { items } = run.spec;
   const index = items.findIndex((item) => item.key === key);
-  const { commit, isVerifiedTree } = LandingOutput.pick({ commit: true, isVerifiedTree: true }).parse(
-    run.output,
-  );
+  // A landing that was cancelled or has failed has no such output, and a person may still merge its pull request.
+  const { commit = null, isVerifiedTree = true } =
+    LandingOutput.pick({ commit: true, isVerifiedTree: true }).safeParse(run.output).data ?? {};
   return {
     base: (await findPublication(db, run.id))?.base ?? 'the base branch',
     commit,

@@ -3,9 +3,10 @@ import { someOf } from '../../domain/common/text';
 import { RunFault } from '../../domain/run/failure';
 import { pushTo } from '../../integrations/git/remote';
 import { announcePush } from '../publishing/announce';
-import { inspectWork } from '../publishing/inspect-work';
+import { inspectWork, newCommits } from '../publishing/inspect-work';
 import { fetchHead, losesNothing, prepareToPush } from '../publishing/push';
 import type { Services } from '../services';
+import { lfsFilesIn } from '../work/lfs-work';
 import { openSource, type Source } from '../work/source';
 import { notLanded, type Round, stopIfCancelled } from './round';
 
@@ -24,7 +25,7 @@ export async function openInspected(services: Services, round: Round): Promise<S
       error instanceof RunFault && ['secret_in_work', 'token_in_work'].includes(error.failure.code);
     if (!isLeak) throw error;
     const keys = await itemsWithSecrets(services, round, opened);
-    const advice = `That comes with ${someOf(keys.slice(0, MAX_NAMED), keys.length)}. Revoke what is real, and approve only the other items.`;
+    const advice = `That comes with ${someOf(keys.slice(0, MAX_NAMED), keys.length)}. Revoke what is real. Then have its agent take it out, or approve only the other items.`;
     throw new RunFault(error.failure.code, error.reason, advice);
   }
 }
@@ -33,8 +34,11 @@ async function itemsWithSecrets(services: Services, { run, root }: Round, source
   const keys = [];
   let from = run.originCommit;
   for (const { key, commit } of run.spec.items) {
-    const found = commit !== from && (await inspectWork(services, root, source, { from, to: commit }));
-    if (found && (found.secret ?? found.findings.length > 0)) keys.push(key);
+    if (commit === from) continue;
+    const range = { from, to: commit };
+    const lfsFiles = await lfsFilesIn(source, newCommits(source, range));
+    const { secret, findings } = await inspectWork(services, root, source, range, lfsFiles);
+    if (secret ?? findings.length > 0) keys.push(key);
     from = commit;
   }
   return keys;

@@ -1,4 +1,6 @@
+import { recall } from '../../domain/batch/frozen';
 import type { Outcome } from '../../domain/batch/landing-end';
+import { standingsOf } from '../../domain/batch/standings';
 import { branchName } from '../../domain/publishing/branch-name';
 import type { Publication } from '../../domain/publishing/publication';
 import { RunFault } from '../../domain/run/failure';
@@ -6,6 +8,7 @@ import { ofType, type RunEnd, type StoredRun } from '../../domain/run/stored';
 import type { Forge } from '../../integrations/forges/forge';
 import { findPublication, findPush, insertPublication } from '../../store/publications';
 import { loadRun } from '../../store/runs';
+import { readRows } from '../batches/read';
 import { historyOf } from '../publishing/history';
 import type { Push } from '../publishing/push';
 import { chooseTarget } from '../publishing/target';
@@ -31,11 +34,14 @@ export function notLanded(cause: string, advice = 'Mend that, then approve the i
   return new RunFault('publish_failed', cause, advice);
 }
 
-/** A cancel reaches a step only with its next heartbeat, so the row is read before each push and merge. */
+/** A cancel reaches a step only with its next heartbeat, so the rows are read before each push and merge. */
 export class Cancelled extends Error {}
 
 export async function stopIfCancelled({ db }: Services, { run, signal }: Round): Promise<void> {
   signal.throwIfAborted();
+  // One of its items may have been cancelled or reopened, which the batch has yet to act on.
+  const rows = await readRows(db, run.rootRunId);
+  if (recall({ rows, items: standingsOf(rows), now: Date.now() })) throw new Cancelled();
   const { cancelRequestedAt, finishedAt } = await loadRun(db, run.id);
   if (cancelRequestedAt ?? finishedAt) throw new Cancelled();
 }

@@ -39,11 +39,12 @@ async function push(services: Services, round: Round): Promise<Step | undefined>
   return undefined;
 }
 
-/** A forge may let the token's account push past the checks that it requires, which nobody has asked Runtree to do. */
+/** A forge may let the token's account push past the branch's reviews and checks, which nobody has asked Runtree to do. */
 async function mayFastForward({ run, forge, publication }: Round): Promise<boolean> {
   const { branch, base, origin } = publication;
   if (run.spec.land !== 'merge') return false;
   if (!forge) return true;
+  if (await forge.isProtected(base)) return false;
   if ((await forge.findPullRequest(branch))?.state === 'open') return false;
   return (await forge.listRequiredChecks(base, origin, [])).length === 0;
 }

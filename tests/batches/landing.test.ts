@@ -2,6 +2,7 @@ import { startBatch } from '../support/batch';
 import { forgeProxy } from '../support/forge-proxy';
 import { FORGES, startWithPeople } from '../support/forges';
 import { cloneOf } from '../support/forges/clone';
+import { refusePushesToMain } from '../support/forges/merging';
 import { httpGitServer } from '../support/git-server';
 import { makeRepo } from '../support/repo';
 import { sharedStack } from '../support/stack';
@@ -218,6 +219,46 @@ test('red CI merges nothing, a check that is red on the base too is no fault, an
   await batch.finished();
   expect([await batch.states(), await repo.head()]).toEqual([{ b: 'left_out' }, before]);
 }, 240_000);
+
+test("an administrator's token skips no review, a cancelled item is not merged, and a person's merge closes the issues", async () => {
+  await using world = await onForge('github');
+  const { repo, forge, itemFor, told, bob } = world;
+  await repo.protect({ approvals: 1 });
+  let beforeMerge;
+  await using proxy = await forgeProxy(forge.url, async (call) => {
+    if (/^GET .*\/branches\/main$/.test(call)) await beforeMerge?.();
+  });
+  const project = await api.patch(`/projects/${world.project.id}`, {
+    forge: { ...world.project.forge, apiUrl: `${proxy.url}/api/v3` },
+  });
+  const before = await repo.head();
+  const batch = await startBatch(api, { b: await itemFor('b') }, { project, land: 'merge' });
+  await batch.approve();
+
+  const first = await waitsFor(batch, /reviews/);
+  beforeMerge = async () => {
+    beforeMerge = undefined;
+    await repo.as(bob).review(first.pullRequest.number, 'Good', { event: 'APPROVED' });
+    await api.post(`/runs/${batch.id}/batch/items/b/cancel`, {});
+  };
+  expect(await ended(first)).toMatchObject({ status: 'cancelled' });
+  expect(await repo.head()).toBe(before);
+
+  await repo.merge(first.pullRequest.number);
+  await told(1, 'This has landed on `main`');
+  expect(await repo.issueState(1)).toBe('closed');
+}, 240_000);
+
+test('a base that refuses the push, though the forge shows no rule, takes the round by a pull request', async () => {
+  await using world = await onForge('gitlab');
+  const { repo, project } = world;
+  refusePushesToMain(repo.state);
+  const batch = await startBatch(api, { b: writes('b') }, { project, land: 'merge' });
+  await batch.approve();
+
+  expect(await batch.finished()).toMatchObject({ status: 'succeeded', pullRequest: { state: 'merged' } });
+  expect(await repo.read('b.txt')).toBe('b\n');
+});
 
 test("a round's pull request tells of each item and of what is missing, and holds no token", async () => {
   await using world = await onForge('gitlab');
