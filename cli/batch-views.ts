@@ -10,7 +10,7 @@ import {
   warningsOf,
 } from '../domain/batch/ticking';
 import { shorten } from '../domain/common/text';
-import type { Run } from '../domain/run/run';
+import { describeChanges, type Run } from '../domain/run/run';
 import { formatUsd } from '../domain/usage/budget';
 import { type Paint, printable } from './output';
 import { shortId, table } from './render';
@@ -90,12 +90,13 @@ export function renderCiFiles({ changes }: Run): string | undefined {
 }
 
 function renderRows(items: BatchItem[], paint: Paint, linesBelow: (item: BatchItem) => string[]): string {
-  const rows = items.map(({ key, state, runId, costUsd, title }) => [
+  const rows = items.map(({ key, state, runId, changes, costUsd, title }) => [
     key,
     paintState(state, paint),
     paint.dim(runId ? shortId({ id: runId }) : ''),
     ...(items.some((item) => item.costUsd > 0) ? [formatUsd(costUsd)] : []),
     shorten(oneLine(title), MAX_TITLE_LENGTH),
+    paint.dim(changes?.files ? describeChanges(changes) : ''),
   ]);
   const lines = table(rows).split('\n');
   return items.map((item, index) => [lines[index], ...linesBelow(item)].join('\n    ')).join('\n');

@@ -3,7 +3,7 @@ import { counted, shellWord } from '../domain/common/text';
 import { describeLine } from '../domain/receipt/wording';
 import { describeChanges } from '../domain/run/run';
 import { SECTION_OF, SECTIONS, type Today, type Work } from '../domain/today/today';
-import { oneLine, SECTION_NAMES, STATE_NAMES, warningsOf } from '../domain/today/wording';
+import { mainFindingsOf, oneLine, SECTION_NAMES, STATE_NAMES } from '../domain/today/wording';
 import { isApproval } from '../domain/workflow/trail';
 import { renderNextSteps } from './next-steps';
 import type { Paint } from './output';
@@ -57,7 +57,9 @@ function renderRow(work: Work, paint: Paint): string[] {
     // Marked, so that nobody's text can pass for a command.
     said && `${paint.dim('│')} ${oneLine(said, MAX_DETAIL_LENGTH)}`,
     ...(question?.choices ?? []).map((choice) => `${paint.dim('│')} - ${oneLine(choice, MAX_DETAIL_LENGTH)}`),
-    ...warningsOf(work).map((line) => paint.yellow(oneLine(describeLine(line), MAX_DETAIL_LENGTH))),
+    ...mainFindingsOf(work).map((line) =>
+      paint[line.level === 'good' ? 'green' : 'yellow'](oneLine(describeLine(line), MAX_DETAIL_LENGTH)),
+    ),
     state === 'pull_request' && pullRequest && oneLine(pullRequest.url, MAX_DETAIL_LENGTH),
     ...nextCommands(work).map((command) => paint.cyan(command)),
   ].filter(Boolean);

@@ -1,4 +1,5 @@
 // The rows of one item of a batch: its visits, and what people chose for it.
+import type { ChangeSummary } from '../domain/run/run';
 import { asNode, type NodeRun, ofType, type StoredRun } from '../domain/run/stored';
 import type { Db } from './database';
 import { loadRuns, lockRun } from './runs';
@@ -14,6 +15,16 @@ export async function findLastVisit(
   key: string,
 ): Promise<(NodeRun & StoredRun<'workflow'>) | undefined> {
   return (await loadItemRows(db, batchId, key)).findLast((row) => row.type === 'workflow');
+}
+
+/** What those visits have left, by id. */
+export async function selectVisitResults(
+  db: Db,
+  ids: string[],
+): Promise<Map<string, { output: unknown; changes: ChangeSummary | null }>> {
+  const rows = await db.$queryRaw<{ id: string; output: unknown; changes: ChangeSummary | null }[]>`
+    SELECT id, output, changes FROM runs WHERE id = ANY (${ids}::uuid[])`;
+  return new Map(rows.map(({ id, ...result }) => [id, result]));
 }
 
 /** The visits that answered a review or a check on that branch, in any batch. */

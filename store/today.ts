@@ -1,8 +1,10 @@
 // What Today is read from. The roots of one piece of work have the same coalesce(piece_id, id).
+import { CHILDREN } from '../domain/batch/rows';
 import type { Scope } from '../domain/common/shapes';
 import { TRIAL_TITLE } from '../domain/environment/trial';
 import type { StoredRun } from '../domain/run/stored';
-import type { ItemFigures, Piece, Span, TakenDefault } from '../domain/today/piece';
+import type { ItemFigures, LandingEnd, Piece, Span, TakenDefault } from '../domain/today/piece';
+import { maskTokens } from '../domain/tokens/mask';
 import { type Db, withIsoTimes } from './database';
 import { Prisma } from './generated/client';
 import { loadRuns } from './runs';
@@ -97,12 +99,12 @@ export function selectPieces(db: Db, ids: string[]): Promise<Piece[]> {
     WHERE figures."latestId" IS NOT NULL`;
 }
 
-/** The approvals and the agents with a question in these trees, the oldest first. */
+/** The approvals, the agents with a question and the landings that wait in these trees, the oldest first. */
 export function loadWaiting(db: Db, rootRunIds: string[]): Promise<StoredRun[]> {
   return loadRuns(db, {
     rootRunId: { in: rootRunIds },
     status: 'waiting',
-    OR: [{ kind: 'human' }, { question: { not: Prisma.DbNull } }],
+    OR: [{ kind: 'human' }, { nodeId: CHILDREN.landing }, { question: { not: Prisma.DbNull } }],
   });
 }
 
@@ -121,21 +123,24 @@ export async function selectItemFigures(db: Db, batchIds: string[]): Promise<Map
 }
 
 /** A reused run ended when its original did. */
-export async function selectEndTimes(db: Db, ids: string[]): Promise<Map<string, string>> {
-  const rows = await db.$queryRaw<{ id: string; at: Date }[]>`
-    SELECT run.id, original.finished_at AS at
+export async function selectLandingEnds(db: Db, ids: string[]): Promise<Map<string, LandingEnd>> {
+  const rows = await db.$queryRaw<{ id: string; at: Date; hasFailed: boolean }[]>`
+    SELECT run.id, original.finished_at AS at, original.status = 'failed' AS "hasFailed"
     FROM runs run JOIN runs original ON original.id = coalesce(run.reused_from_run_id, run.id)
     WHERE run.id = ANY (${ids}::uuid[]) AND original.finished_at IS NOT NULL`;
-  return new Map(rows.map(({ id, at }) => [id, at.toISOString()]));
+  return new Map(rows.map(({ id, ...end }) => [id, withIsoTimes(end)]));
 }
 
-/** The questions in these trees that nobody answered. */
-export function selectTakenDefaults(db: Db, rootRunIds: string[]): Promise<TakenDefault[]> {
-  return db.$queryRaw<TakenDefault[]>`
+/** The questions that nobody answered, in these root runs and the earlier ones of their pieces. */
+export async function selectTakenDefaults(db: Db, rootRunIds: string[]): Promise<TakenDefault[]> {
+  const rows = await db.$queryRaw<TakenDefault[]>`
     SELECT coalesce(root.piece_id, root.id) AS "pieceId", top.node_id AS key, questions.text AS question, messages.text AS answer
-    FROM runs root JOIN runs run ON run.root_run_id = root.id
+    FROM runs latest JOIN runs root ON root.position <= latest.position
+      AND (root.id = coalesce(latest.piece_id, latest.id) OR root.piece_id = latest.piece_id AND root.parent_run_id IS NULL)
+    JOIN runs run ON run.root_run_id = root.id
     JOIN messages ON messages.run_id = run.id AND messages.kind = 'default'
     JOIN questions ON questions.id = messages.question_id
     LEFT JOIN runs top ON top.id = run.ancestor_ids[2]
-    WHERE root.id = ANY (${rootRunIds}::uuid[]) ORDER BY messages.position`;
+    WHERE latest.id = ANY (${rootRunIds}::uuid[]) ORDER BY messages.position`;
+  return rows.map((row) => ({ ...row, question: maskTokens(row.question), answer: maskTokens(row.answer) }));
 }

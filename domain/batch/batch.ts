@@ -79,7 +79,10 @@ export const BatchItem = z.object({
   costUsd: z.number().describe('Of all its runs'),
   needs: z.array(ItemKey),
   issue: IssueLink.nullable(),
-  findings: z.array(Finding).describe('Of the proof of its latest work'),
+  changes: z.object({ files: z.int(), additions: z.int(), deletions: z.int() }).nullable(),
+  findings: z
+    .array(Finding.partial({ key: true }))
+    .describe('Of the proof of its latest work. One without a key names the defaults that its agent took'),
   landingId: Id.nullable().describe('The run that published or landed it'),
   pullRequest: PullRequestLink.nullable(),
   leftOutBy: z.string().nullable().describe('Who rejected or cancelled it'),

@@ -49,7 +49,9 @@ function withEarlierWork(own: OwnState, landing?: LandingRow): OwnState {
 }
 
 function afterVisit(visit: Visit, last: ItemRow, landing?: LandingRow, refusal?: Row): OwnState {
-  if (landing && fateOf(landing) === 'merged') return { state: 'landed', landing };
+  if (landing && fateOf(landing) === 'merged') {
+    return { state: 'landed', landing, reason: landing.failure?.message };
+  }
   const unready = afterChoice(last) ?? unlessProven(visit);
   if (unready) return unready;
 

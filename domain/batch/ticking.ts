@@ -33,6 +33,14 @@ export function warningsOf({ findings }: BatchItem): string[] {
   return findings.filter(({ level }) => level === 'warning').map(describeLine);
 }
 
+/** For an item that has passed its proof. The doubts are in its findings. */
+export function describeVerdict({ state, findings }: BatchItem): string | undefined {
+  const isFinished = state === 'ready' || state === 'published' || state === 'landed';
+  if (!isFinished || findings.some(({ key }) => key === 'unverified')) return undefined;
+  const isProven = findings.length > 0 && findings.every(({ level }) => level === 'good');
+  return isProven ? '✓ Proven by its tests' : '✓ Passed';
+}
+
 export function describeUnverified({ unverified }: Offer): string {
   const they = unverified.length > 1 ? 'They fail' : 'It fails';
   return `Not verified: ${unverified.join(', ')}. ${they} on the base branch, and with these items too.`;

@@ -4,10 +4,10 @@ import type { Batch, BatchItem } from './batch';
 import { sum } from './budget';
 import { stillOffered } from './frozen';
 import { approvalsOf, basesOf, type BatchRows, isOpen, landingsOf, rowsOfItem } from './rows';
-import { type Standing, standingsOf } from './standings';
+import { isReady, type Standing, standingsOf } from './standings';
 
 /** Findings are in the visits' outputs, which are too large to read with the rows. */
-export type ItemStanding = Omit<BatchItem, 'findings'>;
+export type ItemStanding = Omit<BatchItem, 'findings' | 'changes'>;
 
 export function viewOf(rows: BatchRows): Omit<Batch, 'items'> & { items: ItemStanding[] } {
   const items = standingsOf(rows);
@@ -16,6 +16,10 @@ export function viewOf(rows: BatchRows): Omit<Batch, 'items'> & { items: ItemSta
   const offered = new Set<Standing>(waiting?.offer ? stillOffered(items, waiting.offer) : []);
   const landing = landingsOf(rows).at(-1);
   const latest = waiting ?? (landing && landing.position > (approval?.position ?? 0) ? landing : approval);
+  const approved = new Set(
+    approval?.outcome === 'approve' ? approval.decided?.items.map(({ runId }) => runId) : [],
+  );
+  const isOnItsWay = (item: Standing): boolean => isReady(item) && approved.has(item.visit.id);
   const base = basesOf(rows).at(-1);
 
   return {
@@ -26,7 +30,7 @@ export function viewOf(rows: BatchRows): Omit<Batch, 'items'> & { items: ItemSta
       (latest === landing ? landing?.waived : approval?.offer?.unverified) ?? base?.unverified ?? [],
     items: items.map((item) => ({
       ...pick(item, 'key', 'title', 'state', 'needs', 'issue'),
-      reason: item.reason ?? null,
+      reason: item.reason ?? (isOnItsWay(item) ? 'It has been approved, and is on its way.' : null),
       runId: item.visit?.ownId ?? null,
       commit: item.visit?.commit ?? null,
       costUsd: sum([...new Map(rowsOfItem(rows, item.key).map(({ id, costUsd }) => [id, costUsd])).values()]),

@@ -1,8 +1,10 @@
 // When a channel gets Today as one message, and when single messages wait for that.
 import { z } from 'zod';
 import { MINUTE_MS } from '../common/duration';
+import { type Section, SECTIONS, type Today } from '../today/today';
 import { cronTimes } from '../trigger/cron-times';
 import { TimeZone } from '../trigger/schedule';
+import type { ChannelEvent } from './notification';
 
 const TimeOfDay = z
   .string()
@@ -44,6 +46,23 @@ export function waitsForDigest(digest: Digest | null, now: number, closesAt = In
   const dueAt = nextDigestAfter(digest, now);
   const isQuiet = !digest.quietFrom || dueAt < nextDigestAfter({ ...digest, time: digest.quietFrom }, now);
   return isQuiet && closesAt >= dueAt + TIME_TO_ACT_MS;
+}
+
+const EVENTS_OF: Record<Section, ChannelEvent[]> = {
+  ready: ['approval_needed', 'run_finished'],
+  questions: ['approval_needed'],
+  failed: ['run_failed', 'run_finished'],
+  working: ['run_finished'],
+  landed: ['run_finished'],
+  finished: ['run_finished'],
+};
+
+/** A digest stands for the messages that its channel listens for. A channel that listens for none is there for all of it. */
+export function todayFor(events: ChannelEvent[], today: Today): Today {
+  const unwanted = SECTIONS.filter(
+    (section) => events.length > 0 && !EVENTS_OF[section].some((event) => events.includes(event)),
+  );
+  return { ...today, ...Object.fromEntries(unwanted.map((section) => [section, []])) };
 }
 
 export function describeDigest({ time, timezone, quietFrom }: Digest): string {

@@ -57,7 +57,8 @@ export function newsOfEnd(run: EndedRun): RunNews[] {
   // A workflow only passes on the failure of the node that met the budget.
   const budget: RunNews[] =
     run.kind === 'agent' && run.failure?.code === 'budget_exceeded' ? ['budget_reached'] : [];
-  if (run.parentRunId) return budget;
+  // The base branch may be broken, and the batch may go on for hours.
+  if (run.parentRunId && run.failure?.code !== 'landed_unverified') return budget;
   return run.status === 'failed' ? [...budget, 'run_failed', 'run_finished'] : ['run_finished'];
 }
 

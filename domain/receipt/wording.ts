@@ -10,6 +10,8 @@ type Judged = Pick<Receipt, 'verdict' | 'gates' | 'findings'> & Partial<Pick<Rec
 
 export const CLAIM = "The agent's claim";
 
+export const PASSED = 'Passed';
+
 export const MARKS: Record<Line['level'], string> = {
   failed: '✗',
   warning: '!',
@@ -28,7 +30,7 @@ export function linesOf(receipt: Judged): Line[] {
   return verdict.level === 'good' ? [...found, verdict] : [verdict, ...found];
 }
 
-function defaultLines({ defaults = [] }: Judged): Line[] {
+export function defaultLines({ defaults = [] }: Pick<Judged, 'defaults'>): Omit<Finding, 'key'>[] {
   const names = defaults.map(
     ({ question, answer }) =>
       `${shorten(question, MAX_QUESTION_LENGTH)} → ${shorten(answer, MAX_QUESTION_LENGTH)}`,
@@ -49,7 +51,7 @@ function verdictLine({ verdict, gates }: Judged): Line {
     const own = judged.filter(({ passed }) => verdict === 'verified' || !passed);
     return own.length > 0 ? own.map((command) => command.name) : name;
   });
-  if (verdict === 'verified') return { level: 'good', text: 'Passed', names: [...new Set(names)] };
+  if (verdict === 'verified') return { level: 'good', text: PASSED, names: [...new Set(names)] };
   const text = telling.every((gate) => gate.verdict === 'cancelled') ? 'Did not finish' : 'Did not pass';
   return { level: 'failed', text, names: [...new Set(names)] };
 }

@@ -1,5 +1,5 @@
 // What the rows of Today are made from.
-import type { BatchItem } from '../batch/batch';
+import type { ItemStanding } from '../batch/view';
 import type { FollowedPullRequest } from '../pull-request/followed';
 import type { StoredRun } from '../run/stored';
 import type { Work } from './today';
@@ -30,6 +30,11 @@ export interface ItemFigures extends Pick<
   visitId: string;
 }
 
+export interface LandingEnd {
+  at: string;
+  hasFailed: boolean;
+}
+
 export interface TakenDefault {
   pieceId: string;
   /** In a batch, the item's. */
@@ -38,16 +43,14 @@ export interface TakenDefault {
   answer: string;
 }
 
-export type ShownItem = Omit<BatchItem, 'findings'>;
-
 /** What is known of one piece of work. */
 export interface Facts {
   piece: Piece;
   latest: StoredRun;
-  /** Its approvals and its agents with a question, the oldest first. */
+  /** Its approvals, its agents with a question and a landing that the forge holds up, the oldest first. */
   waiting: StoredRun[];
   /** If it is a batch. */
-  items?: ShownItem[];
+  items?: ItemStanding[];
 }
 
 /** What is known of all of them. */
@@ -57,7 +60,7 @@ export interface Surroundings extends Span {
   /** By the id of the item's row. */
   figures: Map<string, ItemFigures>;
   /** By the id of a landing. */
-  landedAt: Map<string, string>;
+  landings: Map<string, LandingEnd>;
   /** By subject. */
   dismissedAt: Map<string, string>;
 }

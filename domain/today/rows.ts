@@ -1,11 +1,12 @@
 // From a piece of work to its row, or from a batch to a row for each item.
+import type { ItemStanding } from '../batch/view';
 import { pick } from '../common/pick';
 import type { FollowedPullRequest, Standing } from '../pull-request/followed';
 import { stoppedForHelp } from '../run/listening';
 import { withNextSteps } from '../run/next-steps';
 import { shownStatus } from '../run/shown-status';
 import { ofType, type StoredRun } from '../run/stored';
-import { type Facts, issueSubject, itemWorkId, type ShownItem, type Surroundings } from './piece';
+import { type Facts, issueSubject, itemWorkId, type Surroundings } from './piece';
 import { type Section, SECTION_OF, SECTIONS, type Today, type Work } from './today';
 
 type Standpoint = Pick<Work, 'state'> & Partial<Work>;
@@ -21,6 +22,9 @@ const ON_BASE: Record<Standing, Standpoint> = {
   conflict: { state: 'failed', reason: 'Its pull request now conflicts with the base branch.' },
   failed: { state: 'failed', reason: 'Its pull request no longer passes on the base branch.' },
 };
+
+/** Any other failure of a batch has a row of its own. */
+const TOLD_BY_ITEMS = ['branches_failed', 'landed_unverified'];
 
 /** Undefined for work that has aged out, or has been dealt with. */
 export function rowOfPiece({ piece, latest, waiting }: Facts, around: Surroundings): Work | undefined {
@@ -40,10 +44,11 @@ export function rowOfPiece({ piece, latest, waiting }: Facts, around: Surroundin
   const ended = { ...row, ...endOf(latest) };
   const isNews = !piece.isArchived && isShown(ended, around);
   const followed = published && around.pullRequests.get(published.url);
-  // An attempt may come after its pull request was closed, or fail while that is open.
+  // An attempt may come after its pull request was closed, or fail while that is open. What it has pushed itself is then not ready.
+  const hasPushed = !!followed && followed.publishedAt.toISOString() >= latest.createdAt;
   const isLater = followed?.closedAt
     ? followed.closedAt.toISOString() < latest.createdAt
-    : ended.state === 'failed' && isNews;
+    : ended.state === 'failed' && (isNews || hasPushed);
   if (!followed || isLater) return isNews ? ended : undefined;
 
   const ofPullRequest = { ...row, ...standingOf(followed) };
@@ -51,8 +56,14 @@ export function rowOfPiece({ piece, latest, waiting }: Facts, around: Surroundin
 }
 
 /** The items come in order, each after those that it needs. */
-export function rowsOfBatch(facts: Facts, items: ShownItem[], around: Surroundings): Work[] {
-  const { piece, latest, waiting } = facts;
+export function rowsOfBatch(facts: Facts, items: ItemStanding[], around: Surroundings): Work[] {
+  const { piece, latest } = facts;
+  const ownRow = (): Work[] =>
+    [rowOfPiece({ ...facts, piece: { ...piece, published: null } }, around) ?? []].flat();
+  // Its items would all say the same, and not why.
+  if (latest.finishedAt && items.every(({ runId }) => !runId) && latest.status !== 'succeeded')
+    return ownRow();
+
   const rows = new Map<string, Work>();
   for (const item of items) {
     const id = itemWorkId(piece.id, item.key);
@@ -69,17 +80,15 @@ export function rowsOfBatch(facts: Facts, items: ShownItem[], around: Surroundin
       batch: { id: latest.id, title: piece.title, key: item.key },
       issueNumber: item.issue?.number ?? null,
       pullRequest: item.pullRequest && pick(item.pullRequest, 'number', 'url'),
-      ...standpointOf(item, waiting, around),
+      ...standpointOf(item, facts, around),
     });
   }
   const published = new Set(items.filter(({ state }) => state === 'published').map(({ key }) => key));
   const shown = [...rows].flatMap(([key, row]) =>
     isShown(row, published.has(key) ? whileOpen(around) : around) ? row : [],
   );
-  // A failure that is no item's has a row of its own.
-  const isUntold = latest.failure && ![...rows.values()].some(({ state }) => SECTION_OF[state] === 'failed');
-  const own = isUntold && rowOfPiece({ ...facts, piece: { ...piece, published: null } }, around);
-  return own ? [own, ...shown] : shown;
+  const isUntold = latest.failure && !TOLD_BY_ITEMS.includes(latest.failure.code);
+  return isUntold ? [...ownRow(), ...shown] : shown;
 }
 
 /** What waits is in the order in which it came, so that a new row moves no other. The rest has the latest first. */
@@ -166,10 +175,14 @@ function standingOf(followed: FollowedPullRequest): Standpoint {
   }
   const reason = head === commit ? null : 'Somebody has pushed to it since it was verified.';
   const open = { state: 'pull_request', reason, at: publishedAt.toISOString() } as const;
-  if (openCheckRunId) {
-    return { ...open, reason: 'It or its base branch has moved, and it is being verified again.' };
-  }
   const onBase = standing && ON_BASE[standing];
+  if (openCheckRunId) {
+    return {
+      ...open,
+      state: onBase?.state === 'failed' ? 'working' : open.state,
+      reason: 'It or its base branch has moved, and it is being verified again.',
+    };
+  }
   return {
     ...open,
     ...onBase,
@@ -177,8 +190,9 @@ function standingOf(followed: FollowedPullRequest): Standpoint {
   };
 }
 
-function standpointOf(item: ShownItem, waiting: StoredRun[], around: Surroundings): Standpoint {
-  const { state, runId, landingId, pullRequest } = item;
+function standpointOf(item: ItemStanding, { latest, waiting }: Facts, around: Surroundings): Standpoint {
+  const { state, key, runId, landingId, pullRequest } = item;
+  const followed = pullRequest && around.pullRequests.get(pullRequest.url);
   switch (state) {
     case 'asking': {
       const asking = waiting.find(
@@ -189,6 +203,10 @@ function standpointOf(item: ShownItem, waiting: StoredRun[], around: Surrounding
     case 'ready': {
       const asked = item.isOffered && waiting.find(({ kind }) => kind === 'human');
       if (asked) return { state: 'offered', approval: approvalOf(asked), at: asked.createdAt };
+      const landing = waiting.find(
+        (run) => run.type === 'landing' && run.spec.items.some((each) => each.key === key),
+      );
+      if (landing) return heldUp(landing);
       return {
         state: 'waiting',
         reason: item.reason ?? 'It is done, and will be put together with the others.',
@@ -196,14 +214,30 @@ function standpointOf(item: ShownItem, waiting: StoredRun[], around: Surrounding
     }
     case 'published':
     case 'landed': {
-      const followed = pullRequest && around.pullRequests.get(pullRequest.url);
       if (followed && state === 'published') return standingOf(followed);
-      const at = followed?.closedAt?.toISOString() ?? around.landedAt.get(landingId ?? '');
+      const landing = around.landings.get(landingId ?? '');
+      if (landing?.hasFailed) return { state: 'landed_unverified', at: landing.at };
+      const at = followed?.closedAt?.toISOString() ?? landing?.at;
       return { state: state === 'landed' ? 'landed' : 'done', ...(at && { at }) };
     }
     case 'left_out':
-      return { state: item.leftOutBy ? 'rejected' : 'left_out' };
+      if (item.leftOutBy) return { state: 'rejected' };
+      if (followed?.state === 'closed') return standingOf(followed);
+      return latest.status === 'cancelled' && latest.finishedAt
+        ? { state: 'cancelled', at: latest.finishedAt }
+        : { state };
     default:
       return { state };
   }
+}
+
+/** The forge's rules may ask for a review, which nobody gives unless they are told. */
+function heldUp({ pullRequest, message, createdAt }: StoredRun): Standpoint {
+  if (!pullRequest) return { state: 'waiting', reason: message };
+  return {
+    state: 'pull_request',
+    reason: message,
+    pullRequest: pick(pullRequest, 'number', 'url'),
+    at: createdAt,
+  };
 }

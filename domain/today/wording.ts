@@ -1,6 +1,7 @@
 // Today in words that fit a page, a terminal and a message.
 import { plain } from '../channel/message';
 import { counted, shorten } from '../common/text';
+import { PASSED } from '../receipt/wording';
 import type { Section, Today, Work, WorkState } from './today';
 
 export const SECTION_NAMES: Record<Section, string> = {
@@ -20,6 +21,7 @@ export const STATE_NAMES: Record<WorkState, string> = {
   failed: 'Failed',
   blocked: 'Blocked',
   left_out: 'Left out',
+  landed_unverified: 'Landed unverified',
   working: 'Working',
   waiting: 'Waiting',
   landed: 'Landed',
@@ -47,6 +49,11 @@ export function summarizeToday({ ready, questions, failed, working, landed, fini
 /** The findings that a person should read before landing the work. */
 export function warningsOf({ findings }: Pick<Work, 'findings'>): Work['findings'] {
   return findings.filter(({ level }) => level === 'failed' || level === 'warning');
+}
+
+/** The warnings, and the verdict even if it is good. The rest is on the work's own page. */
+export function mainFindingsOf(work: Pick<Work, 'findings'>): Work['findings'] {
+  return [...warningsOf(work), ...work.findings.filter(({ text }) => text === PASSED)];
 }
 
 /** Anyone's text on one line, so that none of it can pass for a row or a heading. */

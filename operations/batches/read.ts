@@ -1,13 +1,17 @@
 import type { Batch } from '../../domain/batch/batch';
 import type { BatchRows } from '../../domain/batch/rows';
 import { type ItemStanding, viewOf } from '../../domain/batch/view';
+import { pick } from '../../domain/common/pick';
 import { conflict } from '../../domain/common/refusal';
 import type { Scope } from '../../domain/common/shapes';
 import { findingsOfProof } from '../../domain/proof/findings';
 import { ProofOutput } from '../../domain/proof/output';
-import { selectBatchRows, selectOutputs } from '../../store/batches';
+import { defaultLines } from '../../domain/receipt/wording';
+import { selectVisitResults } from '../../store/batch-items';
+import { selectBatchRows } from '../../store/batches';
 import type { Db } from '../../store/database';
 import { readLogState } from '../../store/events';
+import { selectTakenDefaults } from '../../store/today';
 import type { Services } from '../services';
 
 export type { ItemStanding };
@@ -20,15 +24,22 @@ export async function getBatch({ db }: Services, scope: Scope, runId: string): P
 
 export async function readBatch(db: Db, batchId: string): Promise<Batch> {
   const { items, ...batch } = viewOf(await readRows(db, batchId));
-  const outputs = await selectOutputs(
+  const results = await selectVisitResults(
     db,
     items.flatMap(({ runId }) => runId ?? []),
   );
+  const taken = await selectTakenDefaults(db, [batchId]);
   return {
     ...batch,
     items: items.map((item) => {
-      const proof = ProofOutput.safeParse(outputs.get(item.runId ?? '')).data;
-      return { ...item, findings: proof ? findingsOfProof(proof) : [] };
+      const { output, changes } = results.get(item.runId ?? '') ?? {};
+      const proof = ProofOutput.safeParse(output).data;
+      const defaults = taken.filter(({ key }) => key === item.key);
+      return {
+        ...item,
+        changes: changes ? pick(changes, 'files', 'additions', 'deletions') : null,
+        findings: [...defaultLines({ defaults }), ...(proof ? findingsOfProof(proof) : [])],
+      };
     }),
   };
 }

@@ -1,5 +1,5 @@
 // A digest is an ordinary notification, which is queued when its time has come and written when it is sent.
-import { nextDigestAfter } from '../../domain/channel/digest';
+import { nextDigestAfter, todayFor } from '../../domain/channel/digest';
 import { digestMessage, type OtherNews } from '../../domain/channel/digest-message';
 import { hasDestination } from '../../domain/channel/channel';
 import { NEWS_MS, rowsOf, type Today } from '../../domain/today/today';
@@ -50,11 +50,8 @@ export async function composeDigest(
   const held = await beginHeld(db, channel.id);
   const lastSent = digests.find(({ status }) => status === 'sent');
   const since = lastSent?.createdAt ?? new Date(Date.now() - NEWS_MS);
-  const today = await readToday(db, channel, {
-    projectIds: channel.projectIds,
-    endedSince: since,
-    failedSince: since,
-  });
+  const span = { projectIds: channel.projectIds, endedSince: since, failedSince: since };
+  const today = todayFor(channel.events, await readToday(db, channel, span));
   const others = otherNews(held, today);
   const message = digestMessage(channel.kind, today, others, settings.publicUrl);
   if (!message) await settleHeld(db, channel.id);

@@ -29,13 +29,18 @@ export async function notify(tx: Db, { workspaceId }: Scope, news: TriggerPaused
 }
 
 export function notifyOfRun(tx: Db, run: StoredRun, events: RunNews[]): Promise<void> {
-  const timeoutSeconds = run.type === 'human' ? run.spec.timeoutSeconds : null;
-  const closesAt = timeoutSeconds ? Date.now() + timeoutSeconds * 1000 : Infinity;
-  return tellChannels(tx, run, events, closesAt, (event) => ({
-    // Branches that reach the same budget share a key, so they make one message.
-    key: `${event}:${event === 'budget_reached' ? run.rootRunId : run.id}`,
+  return tellChannels(tx, run, events, closingTimeOf(run), (event) => ({
+    // Branches that reach the same budget make one message, and so do a landing and the batch that fails with it.
+    key: `${event}:${event === 'approval_needed' ? run.id : run.rootRunId}`,
     subject: { event, runId: run.id },
   }));
+}
+
+/** A landing's only news is that an unverified tree is on the base branch, which cannot wait. */
+function closingTimeOf(run: StoredRun): number {
+  if (run.type === 'landing') return Date.now();
+  const timeoutSeconds = run.type === 'human' ? run.spec.timeoutSeconds : null;
+  return timeoutSeconds ? Date.now() + timeoutSeconds * 1000 : Infinity;
 }
 
 /** A question goes wherever approvals go, since both wait for a person. */

@@ -3,7 +3,6 @@ import { hasEvidence } from '../../domain/receipt/has-evidence';
 import { linesOf } from '../../domain/receipt/wording';
 import { type Facts, itemWorkId, type Surroundings } from '../../domain/today/piece';
 import type { Work } from '../../domain/today/today';
-import { maskTokens } from '../../domain/tokens/mask';
 import type { Db } from '../../store/database';
 import { loadJudgesOfEach } from '../../store/receipts';
 import { selectTakenDefaults } from '../../store/today';
@@ -21,15 +20,15 @@ export async function withFindings(
   const pieceIds = new Set(wanted.map(({ pieceId }) => pieceId));
   const taken = await selectTakenDefaults(
     db,
-    all.flatMap(({ piece }) => (pieceIds.has(piece.id) ? piece.runIds : [])),
+    all.flatMap(({ piece }) => (pieceIds.has(piece.id) ? piece.latestId : [])),
   );
 
   return rows.map((row) => {
     const work = judged.get(row.id);
     if (!work) return row;
-    const defaults = taken
-      .filter(({ pieceId, key }) => pieceId === work.pieceId && (!row.batch || key === row.batch.key))
-      .map(({ question, answer }) => ({ question: maskTokens(question), answer: maskTokens(answer) }));
+    const defaults = taken.filter(
+      ({ pieceId, key }) => pieceId === work.pieceId && (!row.batch || key === row.batch.key),
+    );
     const evidence = evidenceOf(work.commit, judges[wanted.indexOf(work)] ?? []);
     return { ...row, findings: linesOf({ ...evidence, defaults }) };
   });

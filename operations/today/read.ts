@@ -9,8 +9,8 @@ import { loadPullRequests } from '../../store/pull-requests';
 import { loadRuns } from '../../store/runs';
 import {
   loadWaiting,
-  selectEndTimes,
   selectItemFigures,
+  selectLandingEnds,
   selectPieceIds,
   selectPieces,
 } from '../../store/today';
@@ -79,7 +79,7 @@ async function loadSurroundings(db: Db, scope: Scope, span: Span, all: Facts[]):
       db,
       all.flatMap((each) => (each.items ? each.piece.runIds : [])),
     ),
-    landedAt: await selectEndTimes(db, distinct(items.map(({ landingId }) => landingId))),
+    landings: await selectLandingEnds(db, distinct(items.map(({ landingId }) => landingId))),
     dismissedAt: await selectDismissals(db, scope),
   };
 }

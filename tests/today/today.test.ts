@@ -1,6 +1,9 @@
+import { newSigningSecret } from '../../domain/channel/kinds';
 import { SECTIONS } from '../../domain/today/today';
 import { startBatch } from '../support/batch';
+import { receiver } from '../support/channels';
 import { connectEditor } from '../support/editor';
+import { forgeProxy } from '../support/forge-proxy';
 import { startGitHub } from '../support/forges/github';
 import { makeRepo } from '../support/repo';
 import { sharedStack } from '../support/stack';
@@ -154,6 +157,8 @@ test('each item of a batch is one row, also once a later batch has taken it over
   expect(offered).toMatchObject({ approval: { runId: approval.id }, batch: { id: batch.id, key: 'good' } });
   expect(offered.findings.at(-1)).toMatchObject({ text: 'Passed', names: ['test'] });
 
+  expect((await batch.item('good')).changes).toEqual({ files: 1, additions: 1, deletions: 0 });
+
   await batch.approve();
   await batch.finished();
   const [landed] = (await today()).landed;
@@ -166,3 +171,43 @@ test('each item of a batch is one row, also once a later batch has taken it over
     landed: [{ id: offered.id, attempts: 1, at: landed.at }],
   });
 });
+
+test('a landing that the forge holds up needs a person, and an unverified tree is told at once, beside other failures', async () => {
+  await using github = await startGitHub();
+  await using hook = await receiver();
+  const repo = await (await github.user('ann')).repo('cart');
+  await repo.protect({ checks: ['ci'] });
+  let moved;
+  await using proxy = await forgeProxy(github.url, async (call) => {
+    if (/^PUT .*\/merge$/.test(call)) moved ??= await repo.commit({ 'd.txt': 'd\n' });
+  });
+  const { id, forge } = await repo.project(api, { name: 'cart' });
+  project = await api.patch(`/projects/${id}`, { forge: { ...forge, apiUrl: `${proxy.url}/api/v3` } });
+  const channel = await api.post('/channels', {
+    ...{ name: 'team', kind: 'webhook', credentials: { url: hook.url, signingSecret: newSigningSecret() } },
+    digest: { time: new Date(Date.now() + 12 * 3_600_000).toISOString().slice(11, 16) },
+  });
+  const items = {
+    good: { title: 'Good', prompt: 'echo a > good.txt' },
+    bad: { title: 'Bad', prompt: 'exit 1' },
+  };
+  const batch = await startBatch(api, items, { project, land: 'merge' });
+  await batch.approve();
+
+  const held = await until('the landing to wait', async () => (await today()).ready[0], 100);
+  expect(held).toMatchObject({
+    state: 'pull_request',
+    reason: expect.stringContaining('must pass: ci'),
+    pullRequest: { number: 1 },
+  });
+  await repo.status((await batch.batch()).commit, 'success');
+  await batch.finished();
+
+  expect(await shown()).toEqual(['failed: Good landed_unverified', 'failed: Bad failed']);
+  expect((await today()).failed[0].reason).toContain('HAS NOT BEEN VERIFIED');
+  await until('the message', () => hook.calls.length > 0);
+  expect(hook.calls[0].body.data.run.failure.code).toBe('landed_unverified');
+  const log = (await api.get(`/channels/${channel.id}/notifications`)).items;
+  expect(log.map(({ event }) => event)).toEqual(['run_failed', 'approval_needed']);
+  await api.send('DELETE', `/channels/${channel.id}`);
+}, 240_000);

@@ -2,7 +2,8 @@ import { asked, ASK, modelReplying } from '../messages/support';
 import { startBatch } from '../support/batch';
 import { receiver } from '../support/channels';
 import { SONNET } from '../support/claude';
-import { bash } from '../support/model';
+import { startGitHub } from '../support/forges/github';
+import { bash, say } from '../support/model';
 import { join, PASSWORD } from '../support/people';
 import { makeRepo } from '../support/repo';
 import { sharedStack } from '../support/stack';
@@ -77,6 +78,46 @@ test('a morning is dealt with on a phone, without leaving the page', async () =>
   await api.post(`/runs/${batch.id}/cancel`);
   await batch.finished();
 });
+
+test('an offered item shows its size, its verdict and the default that it took, and once published is sent back from its row', async () => {
+  await using github = await startGitHub();
+  const project = await (await (await github.user('ann')).repo('cart')).project(api);
+  await using model = await modelReplying(api, [
+    bash(`echo hello > greeting.txt; ${ASK} --default half-even`),
+    say('Done.'),
+    bash('echo HELLO > greeting.txt'),
+  ]);
+  const greeting = {
+    title: 'Greet',
+    prompt: 'Greet.',
+    agent: 'claude',
+    model: SONNET.model,
+    limits: { answerSeconds: 1 },
+  };
+  const batch = await startBatch(api, { greeting }, { project });
+  const page = await open(api, '/today');
+  const greet = row(page, 'Ready to land', 'Greet');
+  await batch.approval();
+  await shows(greet, '1 file +1 −0');
+  await shows(greet, '✓ Passed');
+  await shows(greet, 'it took its default: Half-up or half-even? → half-even');
+
+  await press(page, 'Open a pull request with 1 item');
+  await section(page, 'Ready to land')
+    .getByRole('link', { name: 'Pull request #1' })
+    .waitFor({ timeout: 60_000 });
+  await batch.finished();
+  await page.screenshot({ path: '/tmp/team/shots/rtoday-published.png' });
+  await press(page, 'Send back: Greet');
+  await submit(page, 'Send back', { 'What should change?': 'In capitals.' });
+
+  await row(page, 'Still working', 'Greet').waitFor();
+  await page.getByRole('checkbox', { name: 'Greet' }).waitFor({ timeout: 120_000 });
+  await page.screenshot({ path: '/tmp/team/shots/rtoday-offered.png' });
+  expect(model.userText(-1)).toContain('In capitals.');
+  await api.post(`/runs/${(await api.get('/today')).ready[0].batch.id}/cancel`);
+  await row(page, 'Ready to land', 'Greet').getByRole('checkbox').waitFor({ state: 'detached' });
+}, 300_000);
 
 test('an empty morning says how to hand over a backlog, and a channel is given a digest', async () => {
   await using hook = await receiver();

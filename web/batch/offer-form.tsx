@@ -1,5 +1,5 @@
 import { useMutation, useQuery } from '@tanstack/react-query';
-import { type ReactNode, useState } from 'react';
+import { type ReactNode, useEffect, useState } from 'react';
 import { Link } from 'react-router';
 import type { Batch, BatchItem } from '../../domain/batch/batch';
 import { decidedIn } from '../../domain/batch/offer';
@@ -29,6 +29,9 @@ import { NextOffer } from './next-offer';
 import { OfferedItem } from './offered-item';
 import { batchQuery } from './queries';
 import { Unverified } from './unverified';
+
+/** An offer may appear where a finger is already on its way to something else. */
+const TIME_TO_SEE_MS = 700;
 
 interface Props {
   approval: BatchApproval;
@@ -61,6 +64,7 @@ function Ticks({
   const { offer, message, approvers } = spec;
   const [unticked, setUnticked] = useState<ReadonlySet<string>>(new Set());
   const [waived, toggleWaiver] = useToggles<string>();
+  const isSeen = useHasLasted(TIME_TO_SEE_MS);
   const isMine = isApprover(spec, useMe()?.name ?? '');
   const mayDecide = useMay('member') && isMine;
 
@@ -153,8 +157,9 @@ function Ticks({
               <Button
                 tone="primary"
                 busy={isPending}
-                disabled={!isOpen || ticked.length === 0 || lacking.length > 0}
-                onClick={() => mutate(ticked)}
+                disabled={!isOpen || !isSeen || ticked.length === 0 || lacking.length > 0}
+                // The second half of a double click may meet the card that has moved up.
+                onClick={({ detail }) => detail < 2 && mutate(ticked)}
                 className="h-auto! min-h-8 max-w-full whitespace-normal! max-md:min-h-11 max-md:flex-1"
               >
                 {ticked.length > 0 ? describeApproving(to, ticked.length, items.length) : 'No item is ticked'}
@@ -165,4 +170,13 @@ function Ticks({
       </footer>
     </div>
   );
+}
+
+function useHasLasted(ms: number): boolean {
+  const [hasLasted, setHasLasted] = useState(false);
+  useEffect(() => {
+    const timer = setTimeout(() => setHasLasted(true), ms);
+    return () => clearTimeout(timer);
+  }, [ms]);
+  return hasLasted;
 }

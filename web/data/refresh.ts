@@ -28,13 +28,18 @@ export function refresh({ everything, runs }: Changes): void {
   }
 }
 
-/** A read under way may have missed the change, so another follows it. A slow one is repeated less often. */
+/**
+ * A read under way may have missed the change, so another follows it.
+ * A slow one is repeated less often, and so is one that has `meta.leastAgeMs`.
+ */
 async function readAgain(query: Query): Promise<void> {
   if (scheduled.has(query)) return;
   scheduled.add(query);
   const began = performance.now();
   await query.promise?.catch(() => undefined);
-  await new Promise((resolve) => setTimeout(resolve, MIN_PAUSE_MS + performance.now() - began));
+  const untilOldMs = query.state.dataUpdatedAt + Number(query.meta?.leastAgeMs ?? 0) - Date.now();
+  const pauseMs = Math.max(MIN_PAUSE_MS + performance.now() - began, untilOldMs);
+  await new Promise((resolve) => setTimeout(resolve, pauseMs));
   scheduled.delete(query);
   await queryClient.invalidateQueries({ queryKey: query.queryKey, exact: true }, { cancelRefetch: false });
 }

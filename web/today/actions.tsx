@@ -19,8 +19,8 @@ type Approval = NonNullable<Work['approval']>;
 export function Actions({ work }: { work: Work }): ReactNode {
   const { state, approval, batch, pullRequest } = work;
   if (approval) return <ApprovalActions work={work} approval={approval} />;
+  if (state === 'done' || state === 'landed_unverified') return <DiffButton work={work} />;
   if (SECTION_OF[state] === 'failed') return <FailureActions work={work} />;
-  if (state === 'done') return <DiffButton work={work} />;
   return (
     state === 'pull_request' && (
       <>
@@ -96,7 +96,7 @@ function FailureActions({ work }: { work: Work }): ReactNode {
           Retry
         </ActionButton>
       )}
-      <SendBack work={work} />
+      {state !== 'blocked' && <SendBack work={work} />}
       <DiffButton work={work} />
     </>
   );

@@ -15,11 +15,15 @@ import { Empty, Loaded } from '../ui/states';
 import { Overview } from './overview';
 import { Sections } from './sections';
 
+/** On a busy night something changes all the time, and each read takes in every batch. */
+const LEAST_AGE_MS = 2000;
+
 export function TodayPage(): ReactNode {
   // Rows also age out, which no change announces.
   const query = useQuery({
     ...read(['activity', 'today'], () => api.call('GET /today')),
     refetchInterval: MINUTE,
+    meta: { leastAgeMs: LEAST_AGE_MS },
   });
   const runs = useInfiniteQuery(queries.runs({ parentRunId: 'none', limit: 10 })).data;
   return (

@@ -19,7 +19,7 @@ import { Link } from 'react-router';
 import { counted } from '../../domain/common/text';
 import { describeLine } from '../../domain/receipt/wording';
 import { SECTION_OF, type Work, type WorkState } from '../../domain/today/today';
-import { STATE_NAMES, warningsOf } from '../../domain/today/wording';
+import { mainFindingsOf, STATE_NAMES } from '../../domain/today/wording';
 import { useProjects } from '../data/use-projects';
 import { ChangeCount } from '../diff/change-count';
 import { formatCost } from '../format';
@@ -38,6 +38,7 @@ const ICONS: Record<WorkState, [LucideIcon, string]> = {
   failed: [CircleX, 'text-failed'],
   blocked: [Lock, 'text-muted'],
   left_out: [CircleSlash, 'text-failed'],
+  landed_unverified: [GitMerge, 'text-failed'],
   working: [LoaderCircle, 'text-running motion-safe:animate-spin'],
   waiting: [CircleDashed, 'text-muted'],
   landed: [GitMerge, 'text-succeeded'],
@@ -105,10 +106,8 @@ function Facts({ work }: { work: Work }): ReactNode {
   );
 }
 
-/** The warnings, or else the verdict. The rest is on the work's own page. */
 function Findings({ work }: { work: Work }): ReactNode {
-  const warnings = warningsOf(work);
-  return (warnings.length > 0 ? warnings : work.findings.slice(-1)).map((line, index) => (
+  return mainFindingsOf(work).map((line, index) => (
     <p
       key={index}
       className={clsx(
