@@ -75,12 +75,6 @@ export async function lockBatch(tx: Db, id: string): Promise<void> {
   await tx.$executeRaw`SELECT pg_advisory_xact_lock(hashtextextended(${id}::text, 0))`;
 }
 
-/** The outputs of those runs, by id. */
-export async function selectOutputs(db: Db, ids: string[]): Promise<Map<string, unknown>> {
-  const rows = await db.run.findMany({ where: { id: { in: ids } }, select: { id: true, output: true } });
-  return new Map(rows.map(({ id, output }) => [id, output]));
-}
-
 /** Undefined unless the root is a batch with a budget. */
 export async function findBatchBudget(
   db: Db,

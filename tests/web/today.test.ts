@@ -107,13 +107,11 @@ test('an offered item shows its size, its verdict and the default that it took, 
     .getByRole('link', { name: 'Pull request #1' })
     .waitFor({ timeout: 60_000 });
   await batch.finished();
-  await page.screenshot({ path: '/tmp/team/shots/rtoday-published.png' });
   await press(page, 'Send back: Greet');
   await submit(page, 'Send back', { 'What should change?': 'In capitals.' });
 
   await row(page, 'Still working', 'Greet').waitFor();
   await page.getByRole('checkbox', { name: 'Greet' }).waitFor({ timeout: 120_000 });
-  await page.screenshot({ path: '/tmp/team/shots/rtoday-offered.png' });
   expect(model.userText(-1)).toContain('In capitals.');
   await api.post(`/runs/${(await api.get('/today')).ready[0].batch.id}/cancel`);
   await row(page, 'Ready to land', 'Greet').getByRole('checkbox').waitFor({ state: 'detached' });
