@@ -3,7 +3,7 @@ import { startBatch } from '../support/batch';
 import { receiver } from '../support/channels';
 import { SONNET } from '../support/claude';
 import { startGitHub } from '../support/forges/github';
-import { bash, say } from '../support/model';
+import { bash } from '../support/model';
 import { join, PASSWORD } from '../support/people';
 import { makeRepo } from '../support/repo';
 import { sharedStack } from '../support/stack';
@@ -84,8 +84,6 @@ test('an offered item shows its size, its verdict and the default that it took, 
   const project = await (await (await github.user('ann')).repo('cart')).project(api);
   await using model = await modelReplying(api, [
     bash(`echo hello > greeting.txt; ${ASK} --default half-even`),
-    say('Done.'),
-    bash('echo HELLO > greeting.txt'),
   ]);
   const greeting = {
     title: 'Greet',
