@@ -17,8 +17,7 @@ export function openDatabase(connectionString: string): Database {
     keepAlive: true,
     // A frozen process must not hold a run's lock against the worker that takes over.
     idle_in_transaction_session_timeout: 5000,
-    // Compiling a report's query takes Postgres seconds, which is longer than running it.
-    options: '-c TimeZone=UTC -c jit=off',
+    options: '-c TimeZone=UTC',
   });
   return new PrismaClient({
     adapter,

@@ -3,8 +3,10 @@ import type { PullRequestAddress, PullRequestLink } from '../domain/publishing/p
 import { FAILING, type FollowedPullRequest } from '../domain/pull-request/followed';
 import { AT_ONCE } from '../domain/pull-request/pace';
 import type { StoredRun } from '../domain/run/stored';
+import { deliveredBy } from '../domain/usage/outcomes';
 import type { Db } from './database';
 import type { Prisma } from './generated/client';
+import { recordOutcome, recordOutcomeOfPullRequest } from './outcomes';
 
 type State = PullRequestLink['state'];
 
@@ -20,9 +22,10 @@ export async function selectPullRequestNumbers(db: Db, projectId: string, limit:
 /** For a run that has linked its publication to a pull request. Returns the link with its state. */
 export async function followPullRequest(
   tx: Db,
-  { id: runId, workspaceId, projectId }: StoredRun,
+  run: StoredRun,
   { number, url }: PullRequestAddress,
 ): Promise<PullRequestLink> {
+  const { id: runId, workspaceId, projectId } = run;
   const { branch, base, origin, commit, pushedAt } = await tx.publication.findUniqueOrThrow({
     where: { runId },
   });
@@ -49,6 +52,7 @@ export async function followPullRequest(
     where: { projectId_url: { projectId, url } },
     data: { readDueAt: new Date() },
   });
+  if (pushedAt) await recordOutcome(tx, deliveredBy(run), state as State);
   return { number, url, state: state as State };
 }
 
@@ -93,6 +97,7 @@ export async function recordPullRequestState(
   await tx.$executeRaw`
     UPDATE runs SET pull_request = pull_request || jsonb_build_object('state', ${state}::text)
     WHERE id = ANY (${ids}::uuid[]) AND pull_request ->> 'url' = ${url}`;
+  await recordOutcomeOfPullRequest(tx, projectId, { number, url, state });
   return ids;
 }
 
@@ -118,14 +123,14 @@ export interface FollowedProject extends Scope {
   isDue: boolean;
 }
 
-/** Those with a pull request that is open, or has something due. */
+/** Those with a pull request that is open, or has something due. An archived project is left alone. */
 export function selectFollowedProjects(db: Db): Promise<FollowedProject[]> {
   return db.$queryRaw`
     SELECT pull.workspace_id AS "workspaceId", pull.project_id AS "projectId",
       max(published_at) FILTER (WHERE state = 'open') AS "lastPublishedAt",
       bool_or(read_due_at <= now() OR check_due_at <= now() OR finished_at IS NOT NULL) IS TRUE AS "isDue"
-    FROM pull_requests pull LEFT JOIN runs ON runs.id = open_check_run_id
-    WHERE state = 'open' AND read_due_at IS NOT NULL OR read_due_at <= now()
+    FROM pull_requests pull JOIN projects ON projects.id = pull.project_id LEFT JOIN runs ON runs.id = open_check_run_id
+    WHERE projects.archived_at IS NULL AND (state = 'open' AND read_due_at IS NOT NULL OR read_due_at <= now())
     GROUP BY 1, 2`;
 }
 

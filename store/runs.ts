@@ -38,7 +38,7 @@ export type PlannedRun = Omit<NewRun, 'triggerKind' | 'triggerContext'>;
 export async function insertRun(
   db: Db,
   { workspaceId }: Scope,
-  run: NewRun & Pick<RunFields, 'executor'>,
+  run: NewRun & Pick<RunFields, 'executor' | 'pieceId'>,
 ): Promise<StoredRun> {
   const id = randomUUID();
   const defaults = { id, rootRunId: id, workspaceId, title: run.spec.title, trail: EMPTY_TRAIL };

@@ -1,7 +1,7 @@
 import { AGENTS } from '../domain/agent/agent';
 import type { Scope } from '../domain/common/shapes';
 import type { Grouping, MonthlyBudget, Sums } from '../domain/usage/usage';
-import type { Db } from './database';
+import type { Database, Db } from './database';
 
 /** The row of the total has no grouping. A day's key is its place in `dayStarts`, from 1. */
 export type UsageRow = Sums & { grouping: Grouping | null; key: string; name: string };
@@ -16,12 +16,12 @@ const DEFAULT_MODELS = Object.fromEntries(
  * A run counts under the model that cost it most, or took most tokens if a price is missing, or else under the one it named.
  * A piece of work counts with one of its runs: the last whose commit was pushed, or else that changed something. That may be after `end`.
  */
-export function sumUsage(
-  db: Db,
+export async function sumUsage(
+  db: Database,
   { workspaceId }: Scope,
   { dayStarts, end, projectId = null }: { dayStarts: Date[]; end: Date; projectId?: string | null },
 ): Promise<UsageRow[]> {
-  return db.$queryRaw`
+  const query = db.$queryRaw<UsageRow[]>`
     WITH worked AS (
       SELECT runs.project_id, position, status, started_at, cost_usd, total_cost_usd,
         spec->>'agent' AS agent,
@@ -77,6 +77,9 @@ export function sumUsage(
     FROM counted
     GROUP BY GROUPING SETS (agent, model, (project_id, project_name), day, ())
     ORDER BY "pricedUsd" DESC, runs DESC, name`;
+  // Postgres would take longer to compile the query than to run it.
+  const [, rows] = await db.$transaction([db.$executeRaw`SET LOCAL jit = off`, query]);
+  return rows;
 }
 
 /** The projects that have a monthly budget, by name. An archived one is listed only if it spent something. */

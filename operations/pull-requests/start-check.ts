@@ -28,7 +28,7 @@ export async function startCheck(repo: Repository, pull: FollowedPullRequest): P
   await updatePullRequest(db, pull, { checkDueAt: new Date(Date.now() + TRY_AGAIN_MS) });
   if (await isStillJudged(db, pull, pusher, root)) return;
 
-  const earlierBase = isSourced(root) && !project.archivedAt && (await findEarlierBase(repo, pull));
+  const earlierBase = isSourced(root) && (await findEarlierBase(repo, pull));
   if (earlierBase) {
     const title = `Check #${number} on ${nameBase({ name: base, commit: baseCommit })}`;
     const requester = movedBase(

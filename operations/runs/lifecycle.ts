@@ -29,11 +29,13 @@ import { insertRun, lockRun, type NewRun } from '../../store/runs';
 import { reportUnread, takeOverUnread } from '../messages/unread';
 import { announceQuestionClosed } from '../notifications/announce-question';
 import { notifyOfRun } from '../notifications/notify';
+import { findPieceFor, noteOutcome } from '../usage/outcomes';
 import { executorOf, typeOf } from './types';
 import type { Judgement } from './types/type';
 
 export async function createRun(tx: Db, scope: Scope, planned: NewRun): Promise<StoredRun> {
-  const run = await insertRun(tx, scope, { ...planned, executor: executorOf(planned) });
+  const pieceId = await findPieceFor(tx, planned);
+  const run = await insertRun(tx, scope, { ...planned, pieceId, executor: executorOf(planned) });
   await appendOnce(tx, run.id, 'queued', [{ type: 'status', text: 'Queued', data: { status: 'queued' } }]);
   if (run.kind === 'agent') await takeOverUnread(tx, run);
   await dismissFailuresOnIssue(tx, run);
@@ -92,6 +94,7 @@ export async function endRun(tx: Db, run: StoredRun, end: RunEnd): Promise<void>
   await reportUnread(tx, run);
   await appendOnce(tx, run.id, 'finished', [{ type: 'status', text, data: { status, outcome, failure } }]);
   await markFinished(tx, run, { ...end, trail: trailAfter(run, end) });
+  await noteOutcome(tx, { ...run, ...end, commit: end.commit ?? run.commit } as StoredRun);
   if (run.question) await announceQuestionClosed(tx, run);
   await notifyOfRun(tx, run, newsOfEnd({ ...run, ...end }));
   // Gates may go on after a push. A failure shows on the forge at once, and a pass when no more can come.
