@@ -75,8 +75,8 @@ export interface Slot {
 }
 
 /**
- * Gives the free slots to the oldest queued runs, and returns them. A slot is held by an unfinished
- * run that names the engine, so there is no release that a crash could skip.
+ * Gives the free slots to the oldest queued runs, base checks last, and returns them. A slot is held by an
+ * unfinished run that names the engine, so there is no release that a crash could skip.
  */
 export async function assignSlots(db: Database): Promise<Slot[]> {
   return db.$transaction(async (tx) => {
@@ -94,9 +94,9 @@ export async function assignSlots(db: Database): Promise<Slot[]> {
         ) AS slot
         WHERE shape = 1
       ), next AS (
-        SELECT id, row_number() OVER (ORDER BY position) AS place
+        SELECT id, row_number() OVER (ORDER BY is_background, position) AS place
         FROM runs WHERE status = 'queued' AND engine IS NULL AND executor = 'agentRun'
-        ORDER BY position LIMIT (SELECT count(*) FROM free)
+        ORDER BY is_background, position LIMIT (SELECT count(*) FROM free)
       )
       UPDATE runs SET engine = free.name FROM next JOIN free USING (place)
       WHERE runs.id = next.id AND runs.status = 'queued'

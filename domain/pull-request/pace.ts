@@ -18,6 +18,9 @@ export const CHECKS_PER_PROJECT = 2;
 /** What one routine call to the forge costs a project. It comes to 1,800 calls an hour at most. */
 export const PAUSE_PER_READ_MS = 2 * SECOND;
 
+/** A check asks the forge first. It may do so ahead of its turn, by this much. */
+export const MAX_READS_AHEAD_MS = 20 * SECOND;
+
 /** Comes before every pull request that is only due, and does not wait for the project's turn. */
 export const AT_ONCE = new Date(0);
 
@@ -33,7 +36,7 @@ export function nextRead(
 
 /** The pause between two listings of a project's branches, which use git and none of the forge's rate limit. */
 export function pauseBetweenListings(lastPublishedAt: Date, now: number): number {
-  return within(age(lastPublishedAt, now) / 2000, 2 * SECOND, 30 * SECOND);
+  return within(age(lastPublishedAt, now) / 2000, 2 * SECOND, 5 * MINUTE);
 }
 
 /** For a pull request whose base or head has just moved. */

@@ -26,7 +26,10 @@ export function deliveredBy({ id, spec }: Pick<StoredRun, 'id' | 'spec'>): strin
   return spec.type === 'landing' ? spec.items.map(({ runId }) => runId) : [id];
 }
 
-type Judge = Pick<StoredRun, 'kind' | 'spec' | 'input' | 'status' | 'outcome' | 'decidedBy' | 'reusedFromRunId'>;
+type Judge = Pick<
+  StoredRun,
+  'kind' | 'spec' | 'input' | 'status' | 'outcome' | 'decidedBy' | 'reusedFromRunId'
+>;
 
 const JUDGING_TYPES = ['sandbox', 'proof', 'checks'];
 
@@ -39,7 +42,9 @@ export function verdictOf(judge: Judge): 'accepted' | 'rejected' | undefined {
     return outcome === 'failed' ? 'rejected' : undefined;
   }
   if (spec.type !== 'human' || !judge.decidedBy || !outcome) return undefined;
-  const saysNo = spec.choices.includes('approve') ? outcome !== 'approve' : /^(reject|rework)$/i.test(outcome);
+  const saysNo = spec.choices.includes('approve')
+    ? outcome !== 'approve'
+    : /^(reject|rework)$/i.test(outcome);
   return saysNo ? 'rejected' : 'accepted';
 }
 
@@ -47,7 +52,9 @@ type Agent = Pick<StoredRun, 'spec' | 'commit' | 'baseCommit' | 'visit' | 'reuse
 
 /** An agent answers for the commit that it left if it changed something, or was sent back to and did not. */
 export function answersForCommit({ spec, commit, baseCommit, visit, reusedFromRunId }: Agent): boolean {
-  return commit !== baseCommit || (visit > 1 && !reusedFromRunId && !(spec.type === 'sandbox' && spec.readOnly));
+  return (
+    commit !== baseCommit || (visit > 1 && !reusedFromRunId && !(spec.type === 'sandbox' && spec.readOnly))
+  );
 }
 
 /** A script, such as a formatter, goes over the work before it, so a verdict concerns that work too. */

@@ -10,7 +10,7 @@ import type { StoredRun } from '../../domain/run/stored';
 import { DEFAULT_MAX_FOLLOW_UPS } from '../../domain/trigger/git';
 import type { Db } from '../../store/database';
 import { appendOnce } from '../../store/events';
-import { findPublished } from '../../store/publications';
+import { findPublished, findPush } from '../../store/publications';
 import { setOpenCheck, updatePullRequest } from '../../store/pull-requests';
 import { loadRun } from '../../store/runs';
 import { loadTriggers } from '../../store/triggers';
@@ -30,7 +30,7 @@ export async function closeCheck(repo: Repository, pull: FollowedPullRequest): P
   if (!check.finishedAt) return;
   const standing = BaseCheckOutput.safeParse(check.output).data?.standing;
   if (standing && check.type === 'base_check' && check.spec.published === pull.commit) {
-    await postStatus(repo, pull, check);
+    if (await showsStatus(db, pull, check)) await postStatus(repo, pull, check);
     const result = { standing, checkRunId: check.id, ...wishToSendBack(pull, check, standing) };
     await updatePullRequest(db, pull, result);
   }
@@ -38,13 +38,24 @@ export async function closeCheck(repo: Repository, pull: FollowedPullRequest): P
   await setOpenCheck(db, pull, null);
 }
 
-/** Work without gates has no status, and a red one would block its merge request on GitLab. */
+/**
+ * Work without gates has no status, and a red one would block its merge request on GitLab.
+ * Gates after the push are not run again, but the green status that they gave must not hide a conflict.
+ */
+async function showsStatus(
+  db: Db,
+  { runId }: FollowedPullRequest,
+  { spec, status }: BaseCheck,
+): Promise<boolean> {
+  if (spec.gateRunIds.length > 0) return true;
+  return status === 'failed' && (await findPush(db, runId))?.postedVerdict === 'verified';
+}
+
 async function postStatus(
   { services: { db, settings }, forge }: Repository,
   { branch }: FollowedPullRequest,
   { id, spec, status, message }: BaseCheck,
 ): Promise<void> {
-  if (spec.gateRunIds.length === 0) return;
   try {
     const url = `${settings.publicUrl}/runs/${id}`;
     await forge.postStatus({
@@ -55,7 +66,8 @@ async function postStatus(
       url,
     });
   } catch (error) {
-    if (!(error instanceof ForgeError) || error.isTemporary) throw error;
+    // With a revoked token the result waits for the next one, or an outdated status would stay.
+    if (!(error instanceof ForgeError) || error.isTemporary || error.fault === 'auth') throw error;
     await tell(db, id, 'no-status', `The commit status ${OWN_STATUS} could not be set. ${error.message}`);
   }
 }

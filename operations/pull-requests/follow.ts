@@ -5,6 +5,7 @@ import {
   afterMove,
   AT_ONCE,
   CHECKS_PER_PROJECT,
+  MAX_READS_AHEAD_MS,
   PAUSE_PER_READ_MS,
   pauseAfterFaults,
   pauseBetweenListings,
@@ -27,32 +28,32 @@ import { startCheck } from './start-check';
 /** A worker that takes over begins without it, and loses nothing but a pause. */
 interface Pace {
   isLooking: boolean;
+  lookedAt: number;
   faults: number;
   pausedUntil: number;
   listsAt: number;
   readsAt: number;
 }
 
+const NEW_PACE: Pace = { isLooking: false, lookedAt: 0, faults: 0, pausedUntil: 0, listsAt: 0, readsAt: 0 };
+
+const PROJECTS_AT_ONCE = 16;
 const READS_AT_ONCE = 5;
 
-/** Looks at each project that is due, and does not wait for it: a slow forge holds up no other. */
+/** Looks at the projects that are due, in turn, and does not wait for them: a slow forge holds up no other. */
 export function pullRequestFollower(services: Services): (signal: AbortSignal) => Promise<void> {
   const paces = new Map<string, Pace>();
   return async (signal) => {
-    for (const followed of await selectFollowedProjects(services.db)) {
-      const { projectId, isDue } = followed;
-      const pace = paces.get(projectId) ?? {
-        isLooking: false,
-        faults: 0,
-        pausedUntil: 0,
-        listsAt: 0,
-        readsAt: 0,
-      };
-      paces.set(projectId, pace);
-      const now = Date.now();
-      if (!pace.isLooking && now >= pace.pausedUntil && (isDue || now >= pace.listsAt)) {
-        void lookOrPause(services, followed, pace, signal);
-      }
+    const now = Date.now();
+    const due = (await selectFollowedProjects(services.db)).flatMap((followed) => {
+      const pace = paces.get(followed.projectId) ?? { ...NEW_PACE };
+      paces.set(followed.projectId, pace);
+      const isDue = !pace.isLooking && now >= pace.pausedUntil && (followed.isDue || now >= pace.listsAt);
+      return isDue ? { followed, pace } : [];
+    });
+    const room = PROJECTS_AT_ONCE - [...paces.values()].filter(({ isLooking }) => isLooking).length;
+    for (const { followed, pace } of due.sort((a, b) => a.pace.lookedAt - b.pace.lookedAt).slice(0, room)) {
+      void lookOrPause(services, followed, pace, signal);
     }
   };
 }
@@ -64,6 +65,7 @@ async function lookOrPause(
   signal: AbortSignal,
 ): Promise<void> {
   pace.isLooking = true;
+  pace.lookedAt = Date.now();
   try {
     await look(services, followed, pace, signal);
     pace.faults = 0;
@@ -97,11 +99,12 @@ async function look(
   for (const pull of await loadOpen()) if (pull.openCheckRunId) await closeCheck(repo, pull);
 
   const open = await loadOpen();
-  if (open.length > 0 && Date.now() < pace.listsAt && dueChecks(open).length === 0) return;
+  if (open.length > 0 && Date.now() < pace.listsAt && dueChecks(open, pace).length === 0) return;
   pace.listsAt = Date.now() + pauseBetweenListings(lastPublishedAt ?? new Date(), Date.now());
   if (open.length === 0) return;
   await noteMoves(repo, open, await listBranches(repo.remote, signal));
-  for (const pull of dueChecks(await loadOpen())) {
+  for (const pull of dueChecks(await loadOpen(), pace)) {
+    countRead(pace);
     if (await readState(repo, pull)) await startCheck(repo, pull);
   }
 }
@@ -110,13 +113,18 @@ async function readDue(repo: Repository, pace: Pace): Promise<void> {
   const lte = Date.now() < pace.readsAt ? AT_ONCE : new Date();
   const due = await loadPullRequests(repo.services.db, { projectId: repo.project.id, readDueAt: { lte } });
   for (const pull of due.slice(0, READS_AT_ONCE)) {
-    pace.readsAt = Math.max(pace.readsAt, Date.now()) + PAUSE_PER_READ_MS;
+    countRead(pace);
     if ((await readState(repo, pull)) && pull.sendBack === 'due') await sendBack(repo, pull);
   }
 }
 
+function countRead(pace: Pace): void {
+  pace.readsAt = Math.max(pace.readsAt, Date.now()) + PAUSE_PER_READ_MS;
+}
+
 /** Those that have been behind for longest come first. */
-function dueChecks(open: FollowedPullRequest[]): FollowedPullRequest[] {
+function dueChecks(open: FollowedPullRequest[], { readsAt }: Pace): FollowedPullRequest[] {
+  if (readsAt > Date.now() + MAX_READS_AHEAD_MS) return [];
   const room = CHECKS_PER_PROJECT - open.filter(({ openCheckRunId }) => openCheckRunId).length;
   return open
     .filter(({ checkDueAt, openCheckRunId }) => !openCheckRunId && checkDueAt && checkDueAt <= new Date())

@@ -1,16 +1,19 @@
 // The gates of a base check. Each runs as it did on the work, on another commit.
 import { pick } from '../../domain/common/pick';
+import type { Project } from '../../domain/project/project';
 import { proofOf } from '../../domain/proof/findings';
+import type { FollowedPullRequest } from '../../domain/pull-request/followed';
 import type { Place, Try } from '../../domain/pull-request/plan';
 import { evidenceOf } from '../../domain/receipt/evidence';
 import { ranCommands } from '../../domain/receipt/receipt';
+import { secretsHandedTo } from '../../domain/run/derive-spec';
 import { NO_CHANGES } from '../../domain/run/run';
 import type { ProofSpec, SandboxSpec } from '../../domain/run/spec';
 import { type NodeRun, ofType, type Started, type StoredRun } from '../../domain/run/stored';
 import type { Db } from '../../store/database';
 import { findPush } from '../../store/publications';
 import { loadJudges } from '../../store/receipts';
-import { loadRun } from '../../store/runs';
+import { loadRun, loadRuns } from '../../store/runs';
 import { createChild } from '../workflows/create-child';
 import { lacksLaterGate } from './green';
 
@@ -22,8 +25,19 @@ const PLACE_NAMES: Record<Place, string> = {
   earlierBase: ' on the earlier base',
 };
 
+/** Somebody else's commits are not run with secrets: the right to push to a branch is no right to read those. */
+export async function findGatesToRun(
+  db: Db,
+  project: Project,
+  { commit, head }: FollowedPullRequest,
+  pusher: StoredRun,
+): Promise<string[]> {
+  const ids = await findBindingGates(db, pusher, commit);
+  return head !== commit && (await getsSecrets(db, project, ids)) ? [] : ids;
+}
+
 /** The runs of the gates that a commit passed before its push. None if it has no green status that they could keep up. */
-export async function findBindingGates(db: Db, pusher: StoredRun, commit: string): Promise<string[]> {
+async function findBindingGates(db: Db, pusher: StoredRun, commit: string): Promise<string[]> {
   if (pusher.type === 'landing') return [pusher.spec.verificationId];
   const { id, rootRunId, position } = pusher;
   const judges = await loadJudges(db, rootRunId, commit);
@@ -36,6 +50,17 @@ export async function findBindingGates(db: Db, pusher: StoredRun, commit: string
   return evidenceOf(commit, before)
     .gates.filter(ranCommands)
     .map(({ runId }) => runId);
+}
+
+/** Whether one of these gates names a secret, or the repository's file may give it one. */
+async function getsSecrets(db: Db, { allowedSecrets }: Project, gateRunIds: string[]): Promise<boolean> {
+  const gates = await loadRuns(db, { id: { in: gateRunIds } });
+  return gates.some((gate) => {
+    const { spec } = ofType(gate, 'sandbox', 'proof');
+    return (
+      allowedSecrets.length > 0 || secretsHandedTo(spec.type === 'proof' ? spec.sandbox : spec).length > 0
+    );
+  });
 }
 
 /** The caller holds the tree's lock. */

@@ -11,7 +11,7 @@ import { setOpenCheck, updatePullRequest } from '../../store/pull-requests';
 import { loadRun } from '../../store/runs';
 import { acceptRun } from '../runs/accept';
 import { mirrorWith } from '../work/mirror';
-import { findBindingGates } from './gates';
+import { findGatesToRun } from './gates';
 import { lacksLaterGate } from './green';
 import { movedBase, type Repository } from './repository';
 
@@ -42,7 +42,7 @@ export async function startCheck(repo: Repository, pull: FollowedPullRequest): P
         title: shorten(title, MAX_TITLE_LENGTH),
         ...SourceSpec.parse({ ...project, ref: baseCommit, snapshotId: null, issue: null }),
         ...{ ofRunId: root.id, pullRequestNumber: number, published: commit, base, head, earlierBase },
-        gateRunIds: await findBindingGates(tx, pusher, commit),
+        gateRunIds: await findGatesToRun(tx, project, pull, pusher),
       },
     }));
     await setOpenCheck(db, pull, check.id);

@@ -3,7 +3,9 @@ import fc from 'fast-check';
 import { daysOf, periodOf } from '../../domain/usage/period';
 import { describeCost, describeRate } from '../../domain/usage/usage';
 import { sharedStack } from '../support/stack';
+import { startBatch } from '../support/batch';
 import { bash, say, scriptedModel } from '../support/model';
+import { makeRepo } from '../support/repo';
 import { daysAgo, storeRuns } from '../support/usage';
 import { startWorkflow } from '../support/workflow';
 
@@ -87,6 +89,27 @@ describe('the report', () => {
     await replay.decide('review', 'approve');
     expect(await total()).toMatchObject({ runs: 2, succeeded: 1, rejected: 1, pieces: 1 });
   });
+
+  test("counts a batch's landed item as merged, and its rejected one as no success", async () => {
+    await using _model = await scriptedModel(api, ({ prompt }) => [
+      bash(prompt.includes('Add good') ? 'touch good' : 'touch bad'),
+      say('Done'),
+    ]);
+    const repo = makeRepo();
+    repo.git('config', 'receive.denyCurrentBranch', 'updateInstead');
+    const project = await api.project(repo.path);
+    const items = { good: 'Add good', bad: 'Add bad' };
+    const batch = await startBatch(api, items, { project, agent: 'claude', land: 'merge' });
+    const first = await batch.approval();
+    await batch.reject({ items: ['bad'] });
+    await batch.approval(first);
+    await batch.approve();
+    await batch.finished();
+
+    const { total } = await api.get('/usage');
+    expect(total).toMatchObject({ runs: 2, succeeded: 1, rejected: 1, pieces: 2, merged: 1, closed: 0 });
+    expect(total.costPerMergedUsd).toBe(total.costUsd);
+  }, 180_000);
 
   test('never shows an unpriced run as free', async () => {
     await storeRuns(stack, api, shop, [

@@ -246,6 +246,36 @@ test.concurrent(
 );
 
 test.concurrent(
+  "a person's commit is not run with a gate's secret",
+  async () => {
+    const { api, repo, checks, publish } = await setUp('secretive');
+    const { branch } = await publish('touch c', 'run: sh test.sh, env: { TOKEN: { secret: FORGE_ANN } }');
+    const theirs = await repo.commit({ 'test.sh': 'true' }, { branch });
+    await repo.commit({ d: '' });
+
+    const check = await until('a check', async () => (await checks())[0], 120);
+    expect((await api.handle(check).finished()).spec).toMatchObject({ head: theirs, gateRunIds: [] });
+  },
+  300_000,
+);
+
+test.concurrent(
+  'a conflict turns red the status that a gate after the push gave',
+  async () => {
+    const { api, repo, project, statusOn } = await setUp('afterwards', { mendPullRequests: false });
+    const nodes = `
+    work: ${sh('echo ours > a', 'next: push')}
+    push: { kind: workflow, nodes: { ${SHIP} }, next: test }
+    test: { kind: gate, run: sh test.sh }`;
+    const { commit } = await (await startWorkflow(api, nodes, { project })).finished();
+    await until('the green status', async () => (await repo.statuses(commit))[0]?.state === 'success');
+
+    expect(await statusOn(commit, await repo.commit({ a: 'theirs\n' }))).toMatchObject({ state: 'failure' });
+  },
+  300_000,
+);
+
+test.concurrent(
   "a plain task's conflict gets no status, and no agent where the project says so",
   async () => {
     const { api, repo, project, checks, sentBack } = await setUp('plain', { mendPullRequests: false });
