@@ -99,7 +99,12 @@ describe('the report', () => {
     repo.git('config', 'receive.denyCurrentBranch', 'updateInstead');
     const project = await api.project(repo.path);
     const items = { good: 'Add good', bad: 'Add bad' };
-    const batch = await startBatch(api, items, { project, agent: 'claude', land: 'merge' });
+    const batch = await startBatch(api, items, {
+      project,
+      agent: 'claude',
+      land: 'merge',
+      verify: { check: 'true' },
+    });
     const first = await batch.approval();
     await batch.reject({ items: ['bad'] });
     await batch.approval(first);

@@ -249,7 +249,8 @@ test.concurrent(
   "a person's commit is not run with a gate's secret",
   async () => {
     const { api, repo, checks, publish } = await setUp('secretive');
-    const { branch } = await publish('touch c', 'run: sh test.sh, env: { TOKEN: { secret: FORGE_ANN } }');
+    await api.post('/secrets', { name: 'REGISTRY', value: 'made-up-value' });
+    const { branch } = await publish('touch c', 'run: sh test.sh, env: { TOKEN: { secret: REGISTRY } }');
     const theirs = await repo.commit({ 'test.sh': 'true' }, { branch });
     await repo.commit({ d: '' });
 
