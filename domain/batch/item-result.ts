@@ -1,5 +1,6 @@
 // What people are told of an item that has not landed.
 import { fenced, KB, paragraphs, shorten } from '../common/text';
+import { ProofOutput } from '../proof/output';
 import { code, wrap } from '../publishing/description';
 import type { FailureCode } from '../run/failure';
 import type { Run } from '../run/run';
@@ -11,11 +12,13 @@ const MAX_QUOTED = 8 * KB;
 /** An item's last row: a visit, a person's choice, or the batch's verdict that it cannot be mended. */
 type LastRow = Pick<Run, 'kind' | 'status' | 'outcome' | 'failure' | 'output'>;
 
+const NEVER_PASSED = "The work still did not pass the project's checks after several tries.";
+
 const FAILURES: Partial<Record<FailureCode, string>> = {
   gave_up: 'The agent gave up.',
   unanswered: "The agent's question was not answered.",
   stuck: 'The agent got stuck.',
-  visits_exhausted: "The work still did not pass the project's checks after several tries.",
+  visits_exhausted: NEVER_PASSED,
   merge_conflict: 'The work clashes with other work, and the agent did not resolve that.',
   budget_exceeded: 'The budget ran out.',
 };
@@ -50,6 +53,8 @@ export function whyNot(
     return 'The batch ended, or its budget ran out, before the work began.';
   if (last.kind === 'end')
     return 'It passed by itself, but could not be made to work together with the other items.';
+  // A loop that ends on its proof was cut short, and the checks are what the reader can act on.
+  if (last.failure?.code === 'stuck' && ProofOutput.safeParse(last.output).success) return NEVER_PASSED;
   if (last.failure) return FAILURES[last.failure.code] ?? `The work failed (${code(last.failure.code)}).`;
   if (last.kind === 'human' || last.status === 'cancelled') return 'It was cancelled.';
   if (pullRequest?.state === 'closed') return 'Its pull request was closed.';

@@ -169,6 +169,12 @@ test(
       await promisify(execFile)(process.execPath, ['test/all.js'], options);
     }
 
+    const reasons = {
+      boast: /The agent changed nothing\./,
+      wrong: /The work still did not pass the project's checks/,
+      licence: /The agent gave up\..*It needs a licence/s,
+      reports: new RegExp(`It needs \`${numbers.licence}\`, which did not land`),
+    };
     for (const [name, number] of Object.entries(numbers)) {
       const news = name in lost ? 'did not land' : 'has landed';
       const told = await until(`the news on #${number} at ${gitea.url}`, async () => {
@@ -180,6 +186,7 @@ test(
         1,
         name in lost ? 'open' : 'closed',
       ]);
+      if (name in lost) expect(told[0].body).toMatch(reasons[name]);
     }
   },
   2 * NIGHT_SECONDS * 1000,
