@@ -1,7 +1,7 @@
 import { chmodSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { patchMessage } from '../../domain/run/commit-message';
+import { commitMessage, patchMessage } from '../../domain/run/commit-message';
 import { applyPatch, fingerprintOf } from '../../operations/work/apply-patch';
 import { Repo } from '../support/repo';
 
@@ -195,4 +195,17 @@ describe("a patch's commit message", () => {
   ])('does not quote %j', (message, followUpOfRunId = null) => {
     expect(messageWith(message, followUpOfRunId)).toBe(`Add totals\n\n${FOOT}`);
   });
+});
+
+test.each([
+  ['Fixes #7', 'Fixes (see #7)'],
+  ['Crash\nCLOSES:  a/b#7, reopens !8', 'Crash CLOSES (see a/b#7), reopens (see !8)'],
+  ['Implements issues #7 and #8', 'Implements (see issues #7) and #8'],
+  ['Resolve GH-7', 'Resolve (see GH-7)'],
+  ['Fix https://forge.test/a/b/issues/7', 'Fix (see https://forge.test/a/b/issues/7)'],
+  ['Fix UTF-8 in the prefix #7', 'Fix UTF-8 in the prefix #7'],
+])('the title %j closes no issue from a commit', (title, subject) => {
+  const run = { id: 'run', title, nodeId: null, spec: { agent: 'command' }, input: {} };
+  const messages = [commitMessage(run, run), patchMessage({ title }, run, undefined)];
+  expect(messages.map((message) => message.split('\n')[0])).toEqual([subject, subject]);
 });

@@ -1,0 +1,11 @@
+// A forge acts on "Fixes #7" in a commit or a pull request's title, and a title may be a stranger's.
+
+const KEYWORD =
+  /\b(?:clos(?:e[sd]?|ing)|fix(?:e[sd]|ing)?|resolv(?:e[sd]?|ing)|(?:implement|reopen)(?:s|ed|ing)?)/;
+const REFERENCE = /[\w./-]*[#!]\d+|G[HL]-\d+|\[issue:\S+]|https?:\/\/\S+\/\d+/;
+const CLOSING = new RegExp(`(${KEYWORD.source})[:\\s]+((?:issues?\\s+)?(?:${REFERENCE.source}))`, 'gi');
+
+/** The reference stays, and only links its issue. */
+export function closingNothing(title: string): string {
+  return title.replace(CLOSING, '$1 (see $2)');
+}
