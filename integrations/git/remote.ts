@@ -27,6 +27,9 @@ const BOILERPLATE =
   /^(@|To |error: failed to push|Please make sure|and the repository|fatal: Could not read from)/;
 const REFUSED =
   /authentication failed|could not read (username|password)|permission denied \(|host key verification|returned error: 40[13]|load key/i;
+/** A push that no later try gets through, though git reports no rejected ref: it is too large, or may only read. */
+const REFUSED_PUSH =
+  /RPC failed; HTTP 4(?!0[138]|29)\d\d|exceeds maximum allowed size|permission to \S+ denied|marked as read only|was archived|not allowed to push|does not have write access/i;
 
 /** Finds a branch or tag on the remote; without a name, the branch that its HEAD names. */
 export async function resolveRef(
@@ -191,17 +194,28 @@ export async function remoteGit(
   } catch (error) {
     if (!(error instanceof GitError)) throw error;
     const redact = redactor(credential ? [{ name: credential.secret, value: credential.value }] : []);
-    throw explain(url, credential, redact(error.message.replaceAll(`${folder.path}/`, '')));
+    throw explain(
+      url,
+      credential,
+      args[0] === 'push',
+      redact(error.message.replaceAll(`${folder.path}/`, '')),
+    );
   }
 }
 
-function explain(url: string, credential: RevealedCredential | undefined, stderr: string): RunFault {
+function explain(
+  url: string,
+  credential: RevealedCredential | undefined,
+  isPush: boolean,
+  stderr: string,
+): RunFault {
   const said = stderr
     .split(/\r?\n/)
     .filter((line) => /\w/.test(line) && !BOILERPLATE.test(line))
     .map((line) => line.replace(/^(fatal|remote): /, '').trim())
     .join(' ');
-  if (/^ ! \[(remote )?rejected]/m.test(stderr)) {
+  const isForGood = isPush && REFUSED_PUSH.test(stderr) && !REFUSED.test(stderr);
+  if (isForGood || /^ ! \[(remote )?rejected]/m.test(stderr)) {
     return new RunFault('publish_failed', `${url} refused the push: ${said}`);
   }
   if (!REFUSED.test(stderr)) return new RunFault('repo_unreachable', `Could not read ${url}: ${said}`);
