@@ -107,6 +107,19 @@ export async function failsOnBase(db: Db, projectId: string, commit: string): Pr
   return (await db.pullRequest.count({ where })) > 0;
 }
 
+/** The checks of its present head on its present base. */
+export async function countChecks(
+  db: Db,
+  { projectId, number, head, baseCommit, runId }: FollowedPullRequest,
+): Promise<number> {
+  const spec = JSON.stringify({ type: 'base_check', pullRequestNumber: number, head, ref: baseCommit });
+  const [{ count }] = await db.$queryRaw<[{ count: number }]>`
+    SELECT count(*)::int AS count FROM runs
+    WHERE project_id = ${projectId}::uuid AND position > (SELECT position FROM runs WHERE id = ${runId}::uuid)
+      AND is_background AND parent_run_id IS NULL AND spec @> ${spec}::jsonb`;
+  return count;
+}
+
 /** For a webhook, which names no project. Asking about another project's pull request of that number does no harm. */
 export async function readPullRequestsNow(db: Db, workspaceId: string, number: number): Promise<void> {
   await db.pullRequest.updateMany({

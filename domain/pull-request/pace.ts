@@ -13,6 +13,9 @@ const MAX_SETTLE_MS = 10 * MINUTE;
 /** After this, only a webhook tells of a reopening. */
 const FOLLOW_CLOSED_MS = 30 * DAY;
 
+/** One before each further check, while they end in errors on one base. */
+const PAUSES_AFTER_ERRORS = [10 * MINUTE, HOUR, 6 * HOUR];
+
 export const CHECKS_PER_PROJECT = 2;
 
 /** What one routine call to the forge costs a project. It comes to 1,800 calls an hour at most. */
@@ -52,6 +55,12 @@ export function afterMove(
   const settled = Math.min(now + SETTLE_MS, since.getTime() + MAX_SETTLE_MS);
   const rested = checkedAt ? checkedAt.getTime() + within(age(publishedAt, now) / 20, 0, 6 * HOUR) : 0;
   return { behindSince: since, checkDueAt: new Date(Math.max(settled, rested)) };
+}
+
+/** For a pull request whose check has ended in an error, as the last of `tries`. Undefined once they are used up. */
+export function afterError(tries: number, now: number): { behindSince: Date; checkDueAt: Date } | undefined {
+  const pause = PAUSES_AFTER_ERRORS[tries - 1];
+  return pause === undefined ? undefined : { behindSince: new Date(now), checkDueAt: new Date(now + pause) };
 }
 
 export function pauseAfterFaults(count: number): number {

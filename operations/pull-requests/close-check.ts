@@ -4,14 +4,14 @@ import { ForgeError, OWN_STATUS } from '../../domain/forge/forge';
 import { marker } from '../../domain/publishing/description';
 import { BaseCheckOutput } from '../../domain/pull-request/base-check';
 import { FAILING, type FollowedPullRequest, type Standing } from '../../domain/pull-request/followed';
-import { AT_ONCE } from '../../domain/pull-request/pace';
+import { afterError, AT_ONCE } from '../../domain/pull-request/pace';
 import { askToMend } from '../../domain/pull-request/wording';
 import type { StoredRun } from '../../domain/run/stored';
 import { DEFAULT_MAX_FOLLOW_UPS } from '../../domain/trigger/git';
 import type { Db } from '../../store/database';
 import { appendOnce } from '../../store/events';
 import { findPublished, findPush } from '../../store/publications';
-import { setOpenCheck, updatePullRequest } from '../../store/pull-requests';
+import { countChecks, setOpenCheck, updatePullRequest } from '../../store/pull-requests';
 import { loadRun } from '../../store/runs';
 import { loadTriggers } from '../../store/triggers';
 import { commentOnce } from '../publishing/notice';
@@ -34,7 +34,9 @@ export async function closeCheck(repo: Repository, pull: FollowedPullRequest): P
     const result = { standing, checkRunId: check.id, ...wishToSendBack(pull, check, standing) };
     await updatePullRequest(db, pull, result);
   }
-  await updatePullRequest(db, pull, { checkedAt: new Date() });
+  const isToRepeat = !standing && check.status === 'failed' && !pull.checkDueAt;
+  const next = isToRepeat && afterError(await countChecks(db, pull), Date.now());
+  await updatePullRequest(db, pull, { checkedAt: new Date(), ...next });
   await setOpenCheck(db, pull, null);
 }
 

@@ -13,15 +13,25 @@ const ASK_AGAIN_MS = 3_600_000;
 
 /** Asks the forge, and records what it says. Returns whether the pull request is open as it was, and may be acted on. */
 export async function readState(
-  { services: { db }, forge }: Repository,
+  { services: { db, log }, forge }: Repository,
   pull: FollowedPullRequest,
 ): Promise<boolean> {
-  const found = await forge.readPullRequest(pull.number).catch(unlessGone);
-  // The project may now name another repository, which has that number too.
-  if (!found || (found.url !== pull.url && found.branch !== pull.branch)) {
-    const later = new Date(Date.now() + ASK_AGAIN_MS);
+  const putOff = async (later: Date | null): Promise<false> => {
     await updatePullRequest(db, pull, { readDueAt: later, checkDueAt: pull.checkDueAt && later });
     return false;
+  };
+  let found;
+  try {
+    found = await forge.readPullRequest(pull.number).catch(unlessGone);
+  } catch (err) {
+    if (concernsWholeProject(err)) throw err;
+    // It would otherwise stay the first that is due, and no other would get its turn.
+    log.warn({ projectId: pull.projectId, number: pull.number, err }, 'A pull request will be read again');
+    return putOff(nextRead(pull, Date.now()));
+  }
+  // The project may now name another repository, which has that number too.
+  if (!found || (found.url !== pull.url && found.branch !== pull.branch)) {
+    return putOff(new Date(Date.now() + ASK_AGAIN_MS));
   }
 
   const { state, base } = found;
@@ -34,6 +44,11 @@ export async function readState(
     });
   });
   return state === 'open' && base === pull.base;
+}
+
+function concernsWholeProject(error: unknown): boolean {
+  if (!(error instanceof ForgeError)) return false;
+  return error.fault === 'auth' || error.fault === 'rate_limit' || error.retryAfterSeconds !== undefined;
 }
 
 function unlessGone(error: unknown): undefined {

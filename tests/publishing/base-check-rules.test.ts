@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { afterMove, nextRead } from '../../domain/pull-request/pace';
+import { afterError, afterMove, nextRead } from '../../domain/pull-request/pace';
 import { moveInCheck } from '../../domain/pull-request/plan';
 
 /** Plays a check. Each gate lists its red commands by place, or gives them for each try in turn. */
@@ -64,6 +64,11 @@ test('a base that never rests is still checked, and no sooner than ten minutes a
     }),
     { seed: 1, numRuns: 20 },
   );
+});
+
+test('a check that ends in an error is tried three more times, ever later', () => {
+  const minutes = [1, 2, 3, 4].map((tries) => afterError(tries, 0)?.checkDueAt.getTime() / MINUTE || null);
+  expect(minutes).toEqual([10, 60, 360, null]);
 });
 
 test('an old pull request rests between checks', () => {
