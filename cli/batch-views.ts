@@ -9,7 +9,7 @@ import {
   waiversFor,
   warningsOf,
 } from '../domain/batch/ticking';
-import { shorten } from '../domain/common/text';
+import { oneLine } from '../domain/channel/message';
 import { describeChanges, type Run } from '../domain/run/run';
 import { formatUsd } from '../domain/usage/budget';
 import { type Paint, printable } from './output';
@@ -32,11 +32,6 @@ const COLOURS = {
 
 export function paintState(state: ItemState, paint: Paint): string {
   return paint[COLOURS[state]](state.replace('_', ' '));
-}
-
-/** A reason may quote an agent, and must not be able to add a line of its own. */
-export function oneLine(text: string): string {
-  return printable(text).replace(/\s+/g, ' ');
 }
 
 export function renderItems(batchRun: Run, { items }: Batch, paint: Paint): string {
@@ -95,7 +90,7 @@ function renderRows(items: BatchItem[], paint: Paint, linesBelow: (item: BatchIt
     paintState(state, paint),
     paint.dim(runId ? shortId({ id: runId }) : ''),
     ...(items.some((item) => item.costUsd > 0) ? [formatUsd(costUsd)] : []),
-    shorten(oneLine(title), MAX_TITLE_LENGTH),
+    oneLine(title, MAX_TITLE_LENGTH),
     paint.dim(changes?.files ? describeChanges(changes) : ''),
   ]);
   const lines = table(rows).split('\n');

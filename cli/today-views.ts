@@ -1,9 +1,10 @@
 // Today in a terminal, with the command that each row asks for next.
+import { oneLine } from '../domain/channel/message';
 import { counted, shellWord } from '../domain/common/text';
 import { describeLine } from '../domain/receipt/wording';
 import { describeChanges } from '../domain/run/run';
 import { SECTION_OF, SECTIONS, type Today, type Work } from '../domain/today/today';
-import { mainFindingsOf, oneLine, SECTION_NAMES, STATE_NAMES } from '../domain/today/wording';
+import { mainFindingsOf, SECTION_NAMES, STATE_NAMES } from '../domain/today/wording';
 import { isApproval } from '../domain/workflow/trail';
 import { renderNextSteps } from './next-steps';
 import type { Paint } from './output';

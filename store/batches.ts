@@ -8,13 +8,13 @@ import {
   type Row,
 } from '../domain/batch/rows';
 import type { Spender } from '../domain/batch/budget';
-import type { TypeName } from '../domain/run/stored';
 import type { Db } from './database';
 
 /** Undefined for a run that is no batch. */
 export async function selectBatchRows(db: Db, id: string): Promise<BatchRows | undefined> {
   const [head] = await db.$queryRaw<BatchHead[]>`
     SELECT status::text, cancel_requested_at IS NOT NULL AS "isCancelled", origin_commit AS "originCommit",
+      (extract(epoch FROM finished_at) * 1000)::float8 AS "finishedAt", output ->> 'stall' AS stall,
       total_cost_usd AS "spentUsd", settings.land, settings.concurrency, settings."budgetUsd", settings."readyBy",
       (SELECT jsonb_agg(to_jsonb(item) - 'ordinality' ORDER BY ordinality) FROM ROWS FROM (
         jsonb_to_recordset(settings.items) AS (key text, title text, needs jsonb, issue jsonb)
@@ -42,6 +42,7 @@ async function selectChildren(db: Db, id: string): Promise<Row[]> {
       run.cancel_requested_at IS NOT NULL AS "isCancelled",
       (extract(epoch FROM run.created_at) * 1000)::float8 AS "createdAt",
       (extract(epoch FROM run.finished_at) * 1000)::float8 AS "finishedAt",
+      (extract(epoch FROM original.finished_at) * 1000)::float8 AS "originalFinishedAt",
       CASE
         WHEN run.kind = 'workflow' THEN jsonb_build_object(
           'cause', run.input #> '{sentBack,cause}', 'question', questions.text,
@@ -62,12 +63,6 @@ async function selectChildren(db: Db, id: string): Promise<Row[]> {
       LEFT JOIN questions ON questions.visit_id = run.id
     WHERE run.parent_run_id = ${id}::uuid ORDER BY run.position`;
   return rows.map(({ details, ...row }) => ({ ...details, ...row }));
-}
-
-export async function readType(db: Db, id: string): Promise<TypeName> {
-  const [{ type }] = await db.$queryRaw<[{ type: TypeName }]>`
-    SELECT spec ->> 'type' AS type FROM runs WHERE id = ${id}::uuid`;
-  return type;
 }
 
 /** As `lockRun`, without loading the items' prompts. */

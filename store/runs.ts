@@ -8,7 +8,7 @@ import { withNextSteps } from '../domain/run/next-steps';
 import type { RunQuery } from '../domain/run/requests';
 import { Run } from '../domain/run/run';
 import type { RunSpec } from '../domain/run/spec';
-import type { RunFields, StoredRun } from '../domain/run/stored';
+import type { RunFields, StoredRun, TypeName } from '../domain/run/stored';
 import type { TimedRun } from '../domain/run/tree';
 import { NO_USAGE } from '../domain/usage/budget';
 import { EMPTY_TRAIL } from '../domain/workflow/trail';
@@ -191,4 +191,11 @@ function toStoredRun(row: RunRow): StoredRun {
     logPrunedAt: iso(row.logPrunedAt),
     workPrunedAt: iso(row.workPrunedAt),
   } as unknown as StoredRun;
+}
+
+/** Without loading the spec, which may be large. */
+export async function readType(db: Db, id: string): Promise<TypeName> {
+  const [{ type }] = await db.$queryRaw<[{ type: TypeName }]>`
+    SELECT spec ->> 'type' AS type FROM runs WHERE id = ${id}::uuid`;
+  return type;
 }

@@ -20,7 +20,8 @@ export function endOfBatch(rows: BatchRows, stall?: Failure): RunEnd {
   }
   if (lost.length === 0 && !stall) return { ...SUCCEEDED, message };
   if (lost.length > 0 && lost.length < items.length) {
-    return { ...SUCCEEDED, outcome: 'partial', message: stall ? `${message}. ${stall.message}` : message };
+    const why = stall && { message: `${message}. ${stall.message}`, output: { stall: stall.message } };
+    return { ...SUCCEEDED, outcome: 'partial', message, ...why };
   }
   if (stall) return { ...failedWith(stall), message };
   if (lost.every(({ state, leftOutBy }) => leftOutBy ?? state === 'blocked')) {

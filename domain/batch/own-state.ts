@@ -6,6 +6,7 @@ import { named } from './named';
 import {
   approvalsOf,
   type BatchRows,
+  endedAt,
   isMending,
   isOpen,
   isVisit,
@@ -21,6 +22,8 @@ export interface OwnState {
   state: ItemState;
   reason?: string;
   leftOutBy?: string | null;
+  /** Where that came after its last visit. */
+  leftOutAt?: number | null;
   landing?: LandingRow;
   /** Its latest. */
   visit?: Visit;
@@ -58,7 +61,7 @@ function afterVisit(visit: Visit, last: ItemRow, landing?: LandingRow, refusal?:
   if (refusal && refusal.position > Math.max(last.position, landing?.position ?? 0)) {
     const cause =
       refusal.failure?.message ?? `${refusal.decidedBy ?? 'Somebody'} rejected it. Its work is kept.`;
-    return { state: 'left_out', reason: cause, leftOutBy: refusal.decidedBy };
+    return { state: 'left_out', reason: cause, leftOutBy: refusal.decidedBy, leftOutAt: endedAt(refusal) };
   }
   if (!landing) return { state: 'ready' };
   if (fateOf(landing) === 'open') return { state: 'published', landing };
@@ -71,7 +74,9 @@ function afterChoice(last: ItemRow | undefined): OwnState | undefined {
   if (last.outcome === 'retry') return { state: 'waiting' };
   const cause = last.comment ?? `${last.decidedBy ?? 'Somebody'} cancelled it`;
   const reason = last.failure?.message ?? `${cause}. Retry it to start over.`;
-  return { state: 'left_out', reason, leftOutBy: last.decidedBy };
+  // With a comment, a successor only records what had been so before it.
+  const leftOutAt = last.kind === 'human' && last.comment ? null : endedAt(last);
+  return { state: 'left_out', reason, leftOutBy: last.decidedBy, leftOutAt };
 }
 
 function unlessProven(visit: Visit): OwnState | undefined {

@@ -30,6 +30,8 @@ export interface Row extends Pick<Run, 'status' | 'outcome' | 'failure' | 'decid
   isCancelled: boolean;
   createdAt: number;
   finishedAt: number | null;
+  /** Of a row that was taken over. */
+  originalFinishedAt: number | null;
 }
 
 export interface Visit extends Row {
@@ -74,6 +76,9 @@ export interface BatchHead extends Pick<BatchSettings, 'land' | 'concurrency' | 
   spentUsd: number;
   status: Run['status'];
   isCancelled: boolean;
+  finishedAt: number | null;
+  /** Why it could not go on, if it ended as `partial` for that. */
+  stall: string | null;
 }
 
 export interface BatchRows extends BatchHead {
@@ -122,6 +127,11 @@ export function isOwn({ id, ownId }: Row): boolean {
 
 export function isOpen({ finishedAt }: Row): boolean {
   return finishedAt === null;
+}
+
+/** When it first ended, in whichever batch. */
+export function endedAt({ originalFinishedAt, finishedAt }: Row): number | null {
+  return originalFinishedAt ?? finishedAt;
 }
 
 export function isVisit(row: ItemRow): row is Visit {

@@ -5,7 +5,7 @@ import { withNeeds } from '../workflow/needs';
 import { affordableItems } from './budget';
 import { openDeliveries, requestToRenew } from './deliveries';
 import { type OwnState, ownStates } from './own-state';
-import type { BatchRows, ItemHead, Visit } from './rows';
+import { type BatchRows, endedAt, type ItemHead, type Visit } from './rows';
 
 export interface Standing extends ItemHead, OwnState {
   /** Whether all that it needs, directly or not, is there to build on. */
@@ -68,13 +68,14 @@ function withRenewals(rows: BatchRows, items: Standing[]): Standing[] {
 /** One pass is enough, since each item comes after those that it needs. */
 function withNeedsWeighed(rows: BatchRows, items: Standing[]): Standing[] {
   const isOutOfMoney = !items.some(({ state }) => state === 'working') && affordableItems(rows) === 0;
+  const spentAt = Math.max(0, ...items.map(({ visit }) => (visit && endedAt(visit)) ?? 0));
   /** For an item that cannot be built on: itself or the need that keeps it so. */
   const obstacles = new Map<string, Standing>();
 
   return items.map((own) => {
     const inTheWay = own.state === 'landed' ? [] : own.needs.flatMap((need) => obstacles.get(need) ?? []);
     const obstacle = inTheWay.find(isLost) ?? inTheWay[0];
-    const item = obstacle ? behind(own, obstacle) : isOutOfMoney ? unlessUnpaid(rows, own) : own;
+    const item = obstacle ? behind(own, obstacle) : isOutOfMoney ? unlessUnpaid(rows, own, spentAt) : own;
     const isItsOwn = item.state !== 'blocked' && isLost(item);
     const isUnfinished = isPending(item) && item.state !== 'ready';
     const found = isItsOwn ? item : (obstacle ?? (isUnfinished ? item : undefined));
@@ -96,16 +97,16 @@ function behind(own: Standing, obstacle: Standing): Standing {
   return { ...item, state: 'blocked', reason };
 }
 
-function unlessUnpaid({ budgetUsd, spentUsd }: BatchRows, item: Standing): Standing {
+function unlessUnpaid({ budgetUsd, spentUsd }: BatchRows, item: Standing, spentAt: number): Standing {
   if (item.state !== 'waiting' || budgetUsd === null) return item;
   const reason = `It did not begin, since the batch has spent ${formatUsd(spentUsd)} of its ${formatUsd(budgetUsd)}, and keeps a share for mending. Retry it once the batch has ended, or hand it over again.`;
-  return { ...item, state: 'left_out', reason };
+  return { ...item, state: 'left_out', reason, leftOutAt: spentAt };
 }
 
-function afterTheEnd({ status }: BatchRows, item: Standing): Standing {
+function afterTheEnd({ status, stall, finishedAt }: BatchRows, item: Standing): Standing {
   if (!isPending(item)) return item;
   if (item.landing) return { ...item, state: 'published', reason: undefined };
   const ended = status === 'cancelled' ? 'The batch was cancelled' : 'The batch ended';
   const reason = item.visit ? `${ended} before it landed. Its work is kept.` : `${ended} before it began.`;
-  return { ...item, state: 'left_out', reason };
+  return { ...item, state: 'left_out', reason: stall ? `${reason} ${stall}` : reason, leftOutAt: finishedAt };
 }

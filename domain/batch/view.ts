@@ -41,3 +41,12 @@ export function viewOf(rows: BatchRows): Omit<Batch, 'items'> & { items: ItemSta
     })),
   };
 }
+
+/** By key, for the items that were left out later than their last visit ended. */
+export function leftOutTimes(rows: BatchRows): Map<string, string> {
+  return new Map(
+    standingsOf(rows).flatMap(({ key, leftOutAt }) =>
+      leftOutAt ? [[key, new Date(leftOutAt).toISOString()] as const] : [],
+    ),
+  );
+}

@@ -2,10 +2,10 @@
 import { KB } from '../common/text';
 import { formatTotalCost, shortId } from '../run/figures';
 import { SECTIONS, type Today, type Work } from '../today/today';
-import { oneLine, SECTION_NAMES, STATE_NAMES, summarizeToday, warningsOf } from '../today/wording';
+import { SECTION_NAMES, STATE_NAMES, summarizeToday, warningsOf } from '../today/wording';
 import type { ChannelKind } from './kinds';
 import type { ChannelEvent } from './notification';
-import type { Message } from './message';
+import { type Message, oneLine } from './message';
 
 /** Messages that waited for the digest, and that none of its rows tells of. Those that say the same are one. */
 export interface OtherNews {

@@ -37,6 +37,11 @@ export function plain(text: string): string {
     .trim();
 }
 
+/** Anyone's text on one line, so that none of it can pass for a row or a heading. */
+export function oneLine(text: string, maxLength = Infinity): string {
+  return shorten(plain(text).replace(/\s+/g, ' '), maxLength);
+}
+
 /** The untrusted part of a message, which each service is given as literal text. */
 export function quoteOf({ title, text }: Message): string {
   return plain([title, text].filter(Boolean).join('\n\n'));

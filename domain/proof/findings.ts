@@ -4,9 +4,6 @@ import type { Run } from '../run/run';
 import { failedAmong, type Finding, LEVELS, ProofOutput, type TestFacts } from './output';
 import { TEST } from './plan';
 
-export { type Finding, LEVELS };
-export type Level = (typeof LEVELS)[number];
-
 export type GateRun = Pick<Run, 'spec' | 'output' | 'testFacts'>;
 
 const MAX_NAMED = 5;

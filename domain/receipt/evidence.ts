@@ -1,6 +1,7 @@
 // From the runs that judged a commit to its receipt's verdict.
 import { isDeepStrictEqual } from 'node:util';
-import { type Finding, findingsOf, LEVELS, proofOf } from '../proof/findings';
+import { findingsOf, proofOf } from '../proof/findings';
+import { type Finding, LEVELS } from '../proof/output';
 import { nameOfChoice } from '../run/candidates';
 import type { StoredRun } from '../run/stored';
 import { afterHuman, EMPTY_TRAIL } from '../workflow/trail';

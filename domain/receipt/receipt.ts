@@ -3,17 +3,8 @@ import { z } from 'zod';
 import { Artifact, ArtifactList } from '../artifact/artifact';
 import { Item } from '../batch/batch';
 import { CommitId, Id, Timestamp } from '../common/shapes';
-import { LEVELS } from '../proof/findings';
-import { ProofOutput } from '../proof/output';
+import { Finding, ProofOutput } from '../proof/output';
 import { Run } from '../run/run';
-
-const Finding = z.object({
-  key: ProofOutput.keyof(),
-  level: z.enum(LEVELS),
-  text: z.string(),
-  detail: z.string().optional(),
-  names: z.array(z.string()).describe('Paths, or names of tests'),
-});
 
 export const GateEntry = z.object({
   runId: Id,

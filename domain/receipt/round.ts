@@ -1,5 +1,5 @@
 import { decidedIn } from '../batch/offer';
-import { type Finding, LEVELS } from '../proof/findings';
+import { type Finding, LEVELS } from '../proof/output';
 import type { StoredRun } from '../run/stored';
 import { type Evidence, evidenceOf } from './evidence';
 import type { ItemEntry, Receipt } from './receipt';

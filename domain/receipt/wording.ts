@@ -1,6 +1,7 @@
 // A receipt in plain words, the worst first.
 import { counted, shorten, someOf } from '../common/text';
-import { describeFinding, type Finding } from '../proof/findings';
+import { describeFinding } from '../proof/findings';
+import type { Finding } from '../proof/output';
 import { ranCommands, type Receipt } from './receipt';
 
 /** As a finding, with `failed` as a level above them all. */

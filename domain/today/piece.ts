@@ -51,6 +51,8 @@ export interface Facts {
   waiting: StoredRun[];
   /** If it is a batch. */
   items?: ItemStanding[];
+  /** By an item's key. */
+  leftOutAt?: Map<string, string>;
 }
 
 /** What is known of all of them. */

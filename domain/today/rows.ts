@@ -73,8 +73,10 @@ export function rowsOfBatch(facts: Facts, items: ItemStanding[], around: Surroun
       ...{ visitId: null, attempts: 0, changes: null, totalCostUsd: 0, unpricedRuns: 0 },
       at: needsAt.at(-1) ?? latest.createdAt,
     };
+    const lostAt = item.state === 'blocked' ? needsAt.at(-1) : facts.leftOutAt?.get(item.key);
     rows.set(item.key, {
       ...{ ...NOTHING, ...figures, id },
+      ...(lostAt && lostAt > figures.at && { at: lostAt }),
       ...pick(item, 'title', 'reason', 'runId'),
       projectId: latest.projectId,
       batch: { id: latest.id, title: piece.title, key: item.key },

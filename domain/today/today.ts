@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import { DAY_MS } from '../common/duration';
 import { Id, Timestamp } from '../common/shapes';
-import { LEVELS } from '../proof/findings';
+import { LEVELS } from '../proof/output';
 import { Question } from '../run/message';
 import { Run } from '../run/run';
 

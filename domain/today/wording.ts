@@ -1,6 +1,5 @@
 // Today in words that fit a page, a terminal and a message.
-import { plain } from '../channel/message';
-import { counted, shorten } from '../common/text';
+import { counted } from '../common/text';
 import { PASSED } from '../receipt/wording';
 import type { Section, Today, Work, WorkState } from './today';
 
@@ -54,9 +53,4 @@ export function warningsOf({ findings }: Pick<Work, 'findings'>): Work['findings
 /** The warnings, and the verdict even if it is good. The rest is on the work's own page. */
 export function mainFindingsOf(work: Pick<Work, 'findings'>): Work['findings'] {
   return [...warningsOf(work), ...work.findings.filter(({ text }) => text === PASSED)];
-}
-
-/** Anyone's text on one line, so that none of it can pass for a row or a heading. */
-export function oneLine(text: string, maxLength: number): string {
-  return shorten(plain(text).replace(/\s+/g, ' '), maxLength);
 }

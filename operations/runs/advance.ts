@@ -1,5 +1,5 @@
 import type { TypeName } from '../../domain/run/stored';
-import { readType } from '../../store/batches';
+import { readType } from '../../store/runs';
 import { advanceBatch } from '../batches/advance';
 import { advanceProof } from '../proof/advance';
 import { advanceBaseCheck } from '../pull-requests/advance';

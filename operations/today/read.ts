@@ -1,4 +1,5 @@
 // The number of queries grows with the batches that are shown, and not with the rows.
+import { leftOutTimes, viewOf } from '../../domain/batch/view';
 import type { Scope } from '../../domain/common/shapes';
 import type { Facts, Span, Surroundings } from '../../domain/today/piece';
 import { arrange, rowOfPiece, rowsOfBatch } from '../../domain/today/rows';
@@ -14,7 +15,7 @@ import {
   selectPieceIds,
   selectPieces,
 } from '../../store/today';
-import { readItems } from '../batches/read';
+import { readRows } from '../batches/read';
 import { addWarnings } from '../runs/read';
 import type { Services } from '../services';
 import { withFindings } from './findings';
@@ -56,10 +57,11 @@ async function loadPieces(db: Db, scope: Scope, ids: string[]): Promise<Facts[]>
   for (const latest of runs) {
     const piece = byLatestId.get(latest.id);
     if (!piece) continue;
+    const rows = latest.type === 'batch' ? await readRows(db, latest.id) : undefined;
     all.push({
       ...{ piece, latest },
       waiting: waiting.filter(({ rootRunId }) => piece.runIds.includes(rootRunId)),
-      items: latest.type === 'batch' ? await readItems(db, latest.id) : undefined,
+      ...(rows && { items: viewOf(rows).items, leftOutAt: leftOutTimes(rows) }),
     });
   }
   return all;

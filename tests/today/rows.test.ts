@@ -39,6 +39,17 @@ test('a batch that fails says why: in one row if no item began, and else beside 
   expect(shown({ ...FAILED, failure: { code: 'branches_failed' } }, begun)).toEqual(['a left_out']);
 });
 
+test('an item is dated by when it was left out, and so is one that this blocks', () => {
+  const items = [
+    item('a', { runId: 'visit' }),
+    item('b', { runId: 'visit', state: 'blocked', needs: ['a'] }),
+  ];
+  const figures = new Map(['run:a', 'run:b'].map((id) => [id, { at: BEGAN }]));
+  const known = { ...facts({}), leftOutAt: new Map([['a', ENDED]]) };
+  const rows = rowsOfBatch(known, items, { ...around(), figures, failedSince: new Date(ENDED) });
+  expect(rows.map(({ at }) => at)).toEqual([ENDED, ENDED]);
+});
+
 test('what a person has cancelled or closed is no failure', () => {
   const items = [item('a', { runId: 'visit' }), item('b')];
   expect(shown({ status: 'cancelled' }, items)).toEqual(['a cancelled', 'b cancelled']);

@@ -1,8 +1,9 @@
 import { useQuery } from '@tanstack/react-query';
-import { FileDiff, ScrollText } from 'lucide-react';
+import { ScrollText } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { BatchItem } from '../../domain/batch/batch';
 import type { Run } from '../../domain/run/run';
+import { DiffButton } from '../diff/diff-button';
 import { LinkButton } from '../ui/button';
 import { Loaded } from '../ui/states';
 import { ItemActions } from './item-actions';
@@ -44,16 +45,7 @@ function ItemRow({ batchId, item }: { batchId: string; item: BatchItem }): React
       </div>
       <div className="flex flex-wrap max-lg:basis-full max-md:order-2 max-md:-ml-2.5 md:justify-end">
         <ItemActions batchId={batchId} item={item} />
-        {runId && ['ready', 'published', 'landed'].includes(state) && (
-          <LinkButton
-            tone="quiet"
-            icon={FileDiff}
-            aria-label={`Diff of ${title}`}
-            to={`/runs/${runId}?view=changes`}
-          >
-            Diff
-          </LinkButton>
-        )}
+        {['ready', 'published', 'landed'].includes(state) && <DiffButton work={item} />}
         {runId && (
           <LinkButton tone="quiet" icon={ScrollText} aria-label={`Steps of ${title}`} to={`/runs/${runId}`}>
             Steps

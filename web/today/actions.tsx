@@ -5,6 +5,7 @@ import { SECTION_OF, type Work } from '../../domain/today/today';
 import { isApproval } from '../../domain/workflow/trail';
 import { SendBackButton } from '../batch/item-actions';
 import { api } from '../data/api';
+import { DiffButton } from '../diff/diff-button';
 import { DialogForm } from '../forms/form';
 import { Findings } from '../receipt/findings';
 import { ActionButton } from '../ui/action-button';
@@ -117,18 +118,4 @@ export function DismissButton({ work: { id, title } }: { work: Work }): ReactNod
 function SendBack({ work: { runId, batch, title, pullRequest } }: { work: Work }): ReactNode {
   const state = pullRequest ? 'published' : 'failed';
   return batch && <SendBackButton batchId={batch.id} item={{ key: batch.key, title, state, runId }} />;
-}
-
-function DiffButton({ work: { runId, title, changes } }: { work: Work }): ReactNode {
-  if (!runId || !changes?.files) return null;
-  return (
-    <LinkButton
-      tone="quiet"
-      icon={FileDiff}
-      aria-label={`Diff of ${title}`}
-      to={`/runs/${runId}?view=changes`}
-    >
-      Diff
-    </LinkButton>
-  );
 }
