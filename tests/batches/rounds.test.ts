@@ -1,6 +1,8 @@
 // A batch on a real stack, with a plain git remote. The rules themselves are tested in rules.test.ts and nights.test.ts.
-import { startBatch } from '../support/batch';
+import { ASK } from '../messages/support';
+import { batchHandle, startBatch } from '../support/batch';
 import { CALL_USD, SONNET, spendsForever, WAIT } from '../support/claude';
+import { startWithPeople } from '../support/forges';
 import { bash, say, scriptedModel } from '../support/model';
 import { makeRepo } from '../support/repo';
 import { sharedStack } from '../support/stack';
@@ -179,6 +181,51 @@ test('a first item that never finishes does not starve the next', async () => {
   expect(await batch.states()).toEqual({ lavish: 'failed', thrifty: 'ready' });
   expect(model.requests).toHaveLength(10);
   await batch.cancel();
+}, 300_000);
+
+test('an answered and a reopened item wait for a second round, which a closed pull request withdraws', async () => {
+  const world = await startWithPeople('github');
+  await using _forge = world.forge;
+  const repo = await world.newRepo();
+  await using _model = await scriptedModel(api, ({ prompt }) => {
+    const commands = {
+      'Write more': 'echo more >> export.txt',
+      'As bankers do': 'touch export.txt',
+      Export: ASK,
+    };
+    const [, command] = Object.entries(commands).find(([words]) => prompt.includes(words));
+    return [bash(command), say('Done')];
+  });
+  const items = {
+    totals: 'touch totals.txt',
+    export: { prompt: 'Export', ...SONNET, needs: ['totals'] },
+    broken: 'touch broken.txt',
+  };
+  const verify = { lint: 'true', unit: "! test -e broken.txt || { echo 'not ok 1 - rounds up'; false; }" };
+  const batch = await startBatch(api, items, { project: await repo.as(world.bot).project(api), verify });
+  const tell = async (text, questionId?) =>
+    api.post(`/runs/${(await batch.item('export')).runId}/messages`, { text, questionId });
+
+  await batch.approve();
+  const { pullRequest } = await batch.itemIs('totals', 'published');
+  expect((await batch.item('broken')).reason).toMatch(
+    /^The command `unit` fails on its work, in rounds up\. It exited/,
+  );
+  const [{ question }] = await api.all(`/runs?rootRunId=${batch.id}&asking=true`);
+  await tell('As bankers do', question.id);
+  const second = await batch.approval();
+  await tell('Write more');
+  const third = await batch.approval(second);
+  expect(third.spec.offer).toMatchObject({ items: [{ key: 'export' }], published: [{ key: 'totals' }] });
+
+  await repo.close(pullRequest.number, 'pull_request');
+  await batch.finished();
+  expect(await batch.states()).toEqual({ totals: 'left_out', export: 'blocked', broken: 'failed' });
+
+  const next = batchHandle(api, await api.post(`/runs/${batch.id}/replay`));
+  await next.approve();
+  const { branch } = await next.finished();
+  expect([await repo.read('export.txt', branch), (await repo.pullRequests()).length]).toEqual(['more\n', 2]);
 }, 300_000);
 
 test("an item's own budget also covers its mending", async () => {
