@@ -1,7 +1,7 @@
 // The messages of the commits that Runtree makes. They never quote the prompt, which may be private, and quote
 // the agent only where a forge would act on none of its words.
 import { paragraphs } from '../common/text';
-import { closingNothing } from '../forge/closing-words';
+import { closingNothing, titleOfWork } from '../forge/closing-words';
 import { maskTokens } from '../tokens/mask';
 import type { Patch } from '../workflow/combination';
 import type { SandboxRun, SourcedRun, StoredRun } from './stored';
@@ -24,7 +24,7 @@ export function commitMessage(run: SandboxRun, root: SourcedRun, issue?: { title
   const link = root.input.issue?.url ?? root.spec.issue?.url;
   return maskTokens(
     paragraphs(
-      asSubject(merge ? `Merge branch ${merge.key}` : subjectOf(run, root, issue?.title)),
+      inOneLine(titleOfWork(merge ? `Merge branch ${merge.key}` : subjectOf(run, root, issue?.title), root)),
       [`Made in Runtree by ${makerOf(run)}${step || ''}.`, revision && CAUSES[revision.cause]]
         .filter(Boolean)
         .join('\n'),
@@ -46,7 +46,7 @@ export function patchMessage({ title }: Patch, branch: StoredRun, agent: StoredR
   const link = branch.input.issue?.url ?? ('issue' in branch.spec ? branch.spec.issue?.url : undefined);
   return maskTokens(
     paragraphs(
-      asSubject(title),
+      inOneLine(closingNothing(title)),
       agent && summaryBy(agent),
       agent?.type === 'sandbox' && `Made in Runtree by ${makerOf(agent)}.`,
       [link && `Issue: ${link}`, `Runtree-Run: ${branch.id}`].filter(Boolean).join('\n'),
@@ -54,8 +54,8 @@ export function patchMessage({ title }: Patch, branch: StoredRun, agent: StoredR
   );
 }
 
-function asSubject(title: string): string {
-  return closingNothing(title.replace(/\s+/g, ' ').trim());
+function inOneLine(title: string): string {
+  return title.replace(/\s+/g, ' ').trim();
 }
 
 /** What an agent says after it was sent back is about its last mend, and not about the change. */

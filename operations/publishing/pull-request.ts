@@ -1,5 +1,5 @@
 import { shorten, storable } from '../../domain/common/text';
-import { closingNothing } from '../../domain/forge/closing-words';
+import { titleOfWork } from '../../domain/forge/closing-words';
 import type { PullRequest, PullRequestText } from '../../domain/forge/forge';
 import { describePullRequest, marker, PULL_REQUEST_MARKER } from '../../domain/publishing/description';
 import type { Publication, PublishSettings } from '../../domain/publishing/publication';
@@ -37,7 +37,7 @@ export async function proposeWork(
   const found = await forge.findPullRequest(publication.branch);
   const earlier = found?.state === 'open' ? found.body : undefined;
   return openOrUpdate(forge, found, publication, {
-    title: pullRequestTitle ?? closingNothing((first.taskId ? undefined : issue?.title) ?? first.title),
+    title: pullRequestTitle ?? titleOfWork((first.taskId ? undefined : issue?.title) ?? first.title, root),
     isTitleFixed: Boolean(pullRequestTitle),
     body: describePullRequest({
       ...description,

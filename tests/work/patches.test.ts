@@ -209,3 +209,13 @@ test.each([
   const messages = [commitMessage(run, run), patchMessage({ title }, run, undefined)];
   expect(messages.map((message) => message.split('\n')[0])).toEqual([subject, subject]);
 });
+
+test('a title that a member typed still closes its issue', () => {
+  const spec = { agent: 'command', title: 'Fix #12', issue: null };
+  const run = { id: 'run', title: spec.title, nodeId: null, spec, input: {}, triggerKind: 'manual' };
+  const subject = (each) => commitMessage(each, each).split('\n')[0];
+
+  expect(subject(run)).toBe('Fix #12');
+  expect(subject({ ...run, triggerKind: 'email' })).toBe('Fix (see #12)');
+  expect(subject({ ...run, spec: { ...spec, issue: { number: 3 } } })).toBe('Fix (see #12)');
+});
