@@ -60,7 +60,7 @@ export async function deleteUnusedSnapshot(tx: Db, projectId: string, snapshotId
   return users.map(({ id }) => id);
 }
 
-/** Keeps only the fields that usage is grouped by, and those that a replay finds its branch by. */
+/** Keeps only the fields that usage is grouped by, those that a replay finds its branch by, and a batch its restart. */
 async function emptyRows(tx: Db, rootRunId: string): Promise<void> {
   await tx.$executeRaw`
     UPDATE runs SET
@@ -69,7 +69,8 @@ async function emptyRows(tx: Db, rootRunId: string): Promise<void> {
         'type', 'unresolved', 'title', ${TITLE}::text, 'agent', spec -> 'agent', 'model', spec -> 'model',
         'baseBranch', spec -> 'baseBranch', 'ref', spec -> 'ref'
       ),
-      trigger_context = jsonb_build_object('triggerId', trigger_context -> 'triggerId'),
+      trigger_context = jsonb_build_object('triggerId', trigger_context -> 'triggerId')
+        || jsonb_strip_nulls(jsonb_build_object('restartOfBatchId', trigger_context -> 'restartOfBatchId')),
       failure = failure || '{ "message": "The run has been deleted." }',
       task_id = CASE WHEN parent_run_id IS NULL THEN task_id END,
       input = '{}', output = NULL, message = NULL, comment = NULL, changes = NULL, halt = NULL, repo_config = NULL,

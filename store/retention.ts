@@ -58,9 +58,11 @@ export async function removeWork(tx: Db, rootIds: string[]): Promise<void> {
     DELETE FROM diffs USING unused WHERE diffs.project_id = unused.project_id AND to_commit = unused.commit`;
   await removeUnusedArtifacts(tx);
   await tx.leftAside.deleteMany({ where: { run: { rootRunId: { in: rootIds } } } });
+  // A batch's successor goes on in the conversations of the visits that it has taken over.
   await tx.$executeRaw`
     DELETE FROM conversations USING runs WHERE run_id = runs.id AND work_pruned_at IS NOT NULL
-      AND NOT EXISTS (SELECT FROM runs kept WHERE kept.follow_up_of_run_id = run_id AND kept.work_pruned_at IS NULL)`;
+      AND NOT EXISTS (SELECT FROM runs kept WHERE kept.follow_up_of_run_id = run_id AND kept.work_pruned_at IS NULL)
+      AND NOT EXISTS (SELECT FROM runs kept WHERE kept.reused_from_run_id = runs.ancestor_ids[2] AND kept.work_pruned_at IS NULL)`;
 }
 
 export async function pruneSnapshots(db: Db, before: Date): Promise<void> {

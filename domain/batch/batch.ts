@@ -82,7 +82,7 @@ export const BatchItem = z.object({
   changes: z.object({ files: z.int(), additions: z.int(), deletions: z.int() }).nullable(),
   findings: z
     .array(Finding.partial({ key: true }))
-    .describe('Of the proof of its latest work. One without a key names the defaults that its agent took'),
+    .describe('Of the proof of its latest work. One without a key is about what its agent did'),
   landingId: Id.nullable().describe('The run that published or landed it'),
   pullRequest: PullRequestLink.nullable(),
   leftOutBy: z.string().nullable().describe('Who rejected or cancelled it'),
