@@ -1,4 +1,5 @@
 // An item that clashes, or fails only with others, goes back to its agent a bounded number of times.
+import type { Finding } from '../proof/output';
 import { failure } from '../run/failure';
 import { onBase } from './base';
 import type { Combined } from './combinations';
@@ -13,6 +14,13 @@ const MAX_MENDS = 3;
 
 export function describeClash({ key, files }: Combined['output']['clashes'][number]): string {
   return `${key} clashes with what comes before it${files.length > 0 ? `, in ${named(files)}` : ''}`;
+}
+
+/** Git marks no clash in a binary or a deleted file. It keeps one side, and the proof cannot tell. */
+export function unresolvedLines(names: string[]): Omit<Finding, 'key'>[] {
+  const text = 'This clashed with what comes before it, and its agent changed nothing';
+  const detail = 'In these files, the change of one side is lost.';
+  return names.length > 0 ? [{ level: 'warning', text, detail, names }] : [];
 }
 
 /**

@@ -1,5 +1,4 @@
 // Whatever is asked of a batch's items adds rows: to the batch while it is open, and after its end to a successor.
-import type { Entry } from '../../domain/batch/backlog';
 import { conflict, notFound, type Refusal } from '../../domain/common/refusal';
 import type { Run } from '../../domain/run/run';
 import type { BatchSpec } from '../../domain/run/spec';
@@ -7,17 +6,16 @@ import { ofType, type StoredRun } from '../../domain/run/stored';
 import { withNeeds } from '../../domain/workflow/needs';
 import { loadItemRows, lockLatestBatch, recordRequest } from '../../store/batch-items';
 import type { Db } from '../../store/database';
-import { readProject } from '../../store/projects';
 import { setWakeDue } from '../../store/run-state';
 import { readRun } from '../../store/runs';
-import { skipWorkInHand } from '../handover/in-hand';
 import { acceptRun, findAccepted, hashOf, lockKey, type Requester } from '../runs/accept';
 import { tellTemporal } from '../runs/tell-temporal';
 import type { Services } from '../services';
-import { type Batch, itemOf } from './enter-item';
+import type { Batch } from './enter-item';
 import { recordChoice } from './item-rows';
 import { type ItemStanding, readItems } from './read';
 import { planSuccessor, takeOver } from './successor';
+import { findTakenUp } from './taken-up';
 
 export interface ItemsChange {
   keys: string[];
@@ -30,7 +28,8 @@ export interface ItemsChange {
 /** Decides under the lock of the latest batch, and refuses what its items' states do not allow. */
 export type ChangePlan = (tx: Db, batch: Batch, items: ItemStanding[]) => ItemsChange | Promise<ItemsChange>;
 
-const NEVER_STARTED = 'The batch before this one never started it.';
+const NEVER_STARTED = 'The batch before this one never started it';
+const TAKEN_UP = 'Another run has taken it up';
 
 /** Another request has just started the successor. */
 class Overtaken extends Error {}
@@ -54,9 +53,10 @@ export async function changeItems(
       if (!batch.finishedAt) throw new Overtaken();
       const items = await readItems(tx, batch.id);
       const change = await plan(tx, batch, items);
-      await refuseIfTakenUp(tx, batch, items, change.keys);
+      const taken = await findTakenUp(tx, batch, items);
+      refuseIfTakenUp(taken, change.keys);
       const fill = (run: StoredRun): Promise<void> =>
-        fillSuccessor(tx, ofType(run, 'batch'), { batch, items, change, by: requester.name });
+        fillSuccessor(tx, ofType(run, 'batch'), { batch, items, change, taken, by: requester.name });
       return { ...(await planSuccessor(tx, batch, change.spec)), fill };
     });
   } catch (error) {
@@ -90,27 +90,36 @@ async function addToOpenBatch(
   return batch.id;
 }
 
-/** Once a batch has ended, its items' issues are free for others, such as the next night's batch. */
-async function refuseIfTakenUp(tx: Db, batch: Batch, items: ItemStanding[], keys: string[]): Promise<void> {
-  const free = keys.filter((key) => standingOf(items, key).pullRequest?.state !== 'open');
-  const entries: Omit<Entry, 'path' | 'own'>[] = free.map((key) => itemOf(batch, key));
-  const project = await readProject(tx, batch, batch.projectId);
-  const taken = (await skipWorkInHand(tx, project, entries)).find(({ skip }) => skip);
-  if (taken?.skip) throw conflict(`The item ${taken.key} has been taken up elsewhere. ${taken.skip.reason}`);
+function refuseIfTakenUp(taken: Map<string, string>, keys: string[]): void {
+  for (const [key, where] of taken) {
+    if (keys.includes(key)) throw conflict(`The item ${key} has been taken up elsewhere. ${where}`);
+  }
 }
 
-/** What the earlier batch never started is not started now, unless it is asked for, needed, or was only blocked. */
+interface Succession {
+  batch: Batch;
+  items: ItemStanding[];
+  change: ItemsChange;
+  taken: Map<string, string>;
+  by: string;
+}
+
+/**
+ * What the earlier batch never started is not started now, unless it is asked for, needed, or was only blocked.
+ * What it had ready is offered again, unless that has been taken up elsewhere.
+ */
 async function fillSuccessor(
   tx: Db,
   successor: Batch,
-  { batch, items, change, by }: { batch: Batch; items: ItemStanding[]; change: ItemsChange; by: string },
+  { batch, items, change, taken, by }: Succession,
 ): Promise<void> {
   await takeOver(tx, successor, batch);
   const wanted = withNeeds(items, change.keys);
-  for (const { key } of items.filter((item) => item.state === 'left_out' && !wanted.has(item.key))) {
+  for (const { key } of items.filter(({ state }) => state === 'left_out')) {
     const last = (await loadItemRows(tx, successor.id, key)).at(-1);
-    if (last && last.outcome !== 'retry') continue;
-    await recordChoice(tx, successor, key, { outcome: 'cancel', decidedBy: by, comment: NEVER_STARTED });
+    const staysUnstarted = !wanted.has(key) && (!last || last.outcome === 'retry');
+    const comment = taken.has(key) ? TAKEN_UP : staysUnstarted && NEVER_STARTED;
+    if (comment) await recordChoice(tx, successor, key, { outcome: 'cancel', decidedBy: by, comment });
   }
   for (const key of change.keys) await change.add(successor, key);
 }

@@ -1,6 +1,7 @@
 import type { Item } from '../../domain/batch/batch';
 import { changedItem, type ItemChanges } from '../../domain/batch/item-actions';
 import { pick } from '../../domain/common/pick';
+import { ProofOutput } from '../../domain/proof/output';
 import { type Feedback, feedbackOfClash } from '../../domain/run/feedback';
 import type { RunInput } from '../../domain/run/run';
 import { SourceSpec, type WorkflowSpec } from '../../domain/run/spec';
@@ -8,7 +9,7 @@ import type { Started, StoredRun } from '../../domain/run/stored';
 import { itemWorkflow } from '../../domain/workflow/built-in';
 import type { SentBack } from '../../domain/workflow/combination';
 import { identityOf } from '../../domain/workflow/definition';
-import { loadItemRows } from '../../store/batch-items';
+import { loadItemRows, selectOutputsAt } from '../../store/batch-items';
 import type { Db } from '../../store/database';
 import { loadProfiles } from '../../store/profiles';
 import { createChild } from '../workflows/create-child';
@@ -23,7 +24,7 @@ export interface ItemStart extends Started, Pick<RunInput, 'revision'> {
   feedback?: Feedback;
   /** Default: the item's last row. */
   follows?: string[];
-  /** For this visit only. */
+  /** For this visit only, except for the budget. */
   changes?: ItemChanges;
   /** To reuse the steps of an earlier visit. */
   replay?: Pick<StoredRun, 'replayOfRunId' | 'replayPath'>;
@@ -32,16 +33,13 @@ export interface ItemStart extends Started, Pick<RunInput, 'revision'> {
 /** Creates the item's next visit. The caller holds the tree's lock. */
 export async function enterItem(tx: Db, batch: Batch, key: string, start: ItemStart): Promise<StoredRun> {
   const rows = await loadItemRows(tx, batch.id, key);
-  const chosen = rows.flatMap(({ kind, output }) =>
-    kind === 'human' && output ? [output as ItemChanges] : [],
-  );
-  const item = [...chosen, start.changes ?? {}].reduce(changedItem, itemOf(batch, key));
+  const item = [...rows.map(changesIn), start.changes ?? {}].reduce(changedItem, itemOf(batch, key));
   const visits = rows.filter(({ kind }) => kind === 'workflow');
   const last = visits.at(-1);
   const agent = start.sentBack && last && (await agentToSendBack(tx, last));
   const sentBack = start.sentBack && agent && { ...start.sentBack, agentRunId: agent.id };
 
-  const spec = await specOf(tx, batch, item, start);
+  const spec = await specOf(tx, batch, item, { ...start, mayFail: await stillRed(tx, batch, start) });
   const input: RunInput = {
     inputs: { ...pick(item, 'title', 'prompt'), event: {} },
     handover: item.handover,
@@ -60,6 +58,24 @@ export async function enterItem(tx: Db, batch: Batch, key: string, start: ItemSt
     ...(await resumptionOf(tx, batch, spec, input)),
     ...start.replay,
   });
+}
+
+/** What an earlier row of an item settles for its later visits. */
+function changesIn({ kind, spec, output }: StoredRun): ItemChanges {
+  if (spec.type === 'workflow') return { budget: spec.overrides?.budget };
+  return kind === 'human' && output ? (output as ItemChanges) : {};
+}
+
+/** An item answers for a command that is known to pass where it begins, since those under it have mended that. */
+async function stillRed(
+  db: Db,
+  batch: Batch,
+  { mayFail, baseCommit, originCommit }: ItemStart,
+): Promise<string[]> {
+  if (mayFail.length === 0 || baseCommit === originCommit) return mayFail;
+  const outputs = await selectOutputsAt(db, batch.id, baseCommit);
+  const commands = outputs.flatMap((output) => ProofOutput.safeParse(output).data?.commands ?? []);
+  return mayFail.filter((red) => !commands.some(({ name, passed }) => name === red && passed));
 }
 
 export function itemOf({ id, spec }: Batch, key: string): Item {

@@ -98,9 +98,11 @@ export function sendItemBack(
 
 /** For words that were sent to a whole batch. */
 export async function addressOneItem(db: Db, { id }: Batch): Promise<Refusal> {
-  const begun = (await readItems(db, id)).flatMap(({ key, runId, state }) =>
-    runId && state !== 'landed' ? { key, runId } : [],
-  );
+  const items = await readItems(db, id);
+  if (items.every(({ state }) => state === 'landed')) {
+    return conflict('Every item of the batch has landed. For more work, start a new task or batch.');
+  }
+  const begun = items.flatMap(({ key, runId, state }) => (runId && state !== 'landed' ? { key, runId } : []));
   const named = begun.slice(0, MAX_NAMED_ITEMS);
   const names = named.map(({ key, runId }) => `${key} (run ${runId})`);
   const advice = named.length > 0 ? `: ${someOf(names, begun.length)}` : ', once it has begun';

@@ -1,4 +1,5 @@
 import type { Batch } from '../../domain/batch/batch';
+import { unresolvedLines } from '../../domain/batch/mending';
 import type { BatchRows } from '../../domain/batch/rows';
 import { type ItemStanding, viewOf } from '../../domain/batch/view';
 import { pick } from '../../domain/common/pick';
@@ -32,13 +33,17 @@ export async function readBatch(db: Db, batchId: string): Promise<Batch> {
   return {
     ...batch,
     items: items.map((item) => {
-      const { output, changes } = results.get(item.runId ?? '') ?? {};
+      const { output, changes, unresolved } = results.get(item.runId ?? '') ?? {};
       const proof = ProofOutput.safeParse(output).data;
       const defaults = taken.filter(({ key }) => key === item.key);
       return {
         ...item,
         changes: changes ? pick(changes, 'files', 'additions', 'deletions') : null,
-        findings: [...defaultLines({ defaults }), ...(proof ? findingsOfProof(proof) : [])],
+        findings: [
+          ...unresolvedLines(unresolved ?? []),
+          ...defaultLines({ defaults }),
+          ...(proof ? findingsOfProof(proof) : []),
+        ],
       };
     }),
   };

@@ -3,10 +3,9 @@ import { describeSkipped, selectEntries, titleFor } from '../../domain/batch/bac
 import type { Item, Skipped } from '../../domain/batch/batch';
 import { agentFor } from '../../domain/batch/item-agent';
 import { type BatchInput, BatchPlan } from '../../domain/batch/request';
-import { conflict, Refusal } from '../../domain/common/refusal';
+import { Refusal } from '../../domain/common/refusal';
 import type { Run } from '../../domain/run/run';
 import { type BatchSpec, SourceSpec } from '../../domain/run/spec';
-import type { StoredRun } from '../../domain/run/stored';
 import { titleOf } from '../../domain/task/task';
 import { whyNobodyCanDecide } from '../../domain/workflow/check-approvers';
 import { type Db, lockName } from '../../store/database';
@@ -33,25 +32,19 @@ export function startBatch(
 }
 
 /** The same items start afresh, with their issues and the project as they are now. */
-export function restartBatch(
+export function startAfresh(
   services: Services,
   requester: Requester,
-  { id, projectId, spec, status, finishedAt }: StoredRun<'batch'>,
-  start: { ref?: string | null } = {},
+  projectId: string,
+  { title, verify, require, land, approvers, concurrency, budgetUsd, ref, items }: BatchSpec,
+  { request, check }: { request: unknown; check: LastCheck },
 ): Promise<Run> {
-  if (!finishedAt) {
-    throw conflict(`The batch is still ${status}. Wait for it, or cancel it.`).withSteps({
-      action: 'cancel',
-      runId: id,
-    });
-  }
-  const { title, verify, require, land, approvers, concurrency, budgetUsd, ref } = { ...spec, ...start };
   const input = {
     ...{ projectId, title, verify, require, land },
     ...{ ref: ref ?? undefined, approvers: approvers ?? undefined, concurrency: concurrency ?? undefined },
     budget: { usd: budgetUsd ?? undefined },
   };
-  return accept(services, requester, input, { request: ['restart-batch', id, start], earlier: spec.items });
+  return accept(services, requester, input, { request, check, earlier: items });
 }
 
 /** A dry run. It is refused for whatever the batch would be, except for having nothing to do. */

@@ -44,12 +44,13 @@ export async function getChangedFile(
 ): Promise<Buffer> {
   const run = await readRun(services.db, scope, runId);
   refuseIfUnfinished(run);
+  const missing = new Refusal('not_found', `The ${side} side of the run's diff has no file ${path}.`);
+  // A person's choice for an item of a batch is about no commit.
+  if (run.kind === 'human' && !since && !diffRange(run)) throw missing;
   using change = await openChange(services, scope, run, since);
   const files = { old: await change.find('old', path), new: await change.find('new', path) };
   const file = files[side];
-  if (!file || files.old?.id === files.new?.id) {
-    throw new Refusal('not_found', `The ${side} side of the run's diff has no file ${path}.`);
-  }
+  if (!file || files.old?.id === files.new?.id) throw missing;
   return await change.read(file);
 }
 

@@ -5,13 +5,11 @@ import type { Run } from '../../domain/run/run';
 import type { StoredRun } from '../../domain/run/stored';
 import type { TaskChanges } from '../../domain/task/task';
 import { AgentOverrides, WorkflowRunInput } from '../../domain/workflow/saved';
-import { lockLatestBatch } from '../../store/batch-items';
 import { loadRun, readRun } from '../../store/runs';
 import { findActiveRun, lockTask } from '../../store/tasks';
 import { findItemOf, retryItem } from '../batches/item-actions';
-import { readItems } from '../batches/read';
+import { restartBatch } from '../batches/restart';
 import { startRepoWorkflow } from '../environment/workflows';
-import { restartBatch } from '../handover/start';
 import { historyOf } from '../publishing/history';
 import { acceptRun, nextAttempt, type Requester } from '../runs/accept';
 import type { Services } from '../services';
@@ -48,16 +46,7 @@ async function restartInBatch(
   const item = await findItemOf(db, await loadRun(db, runId));
   if (item && ref) throw invalid('ref', 'is not for an item, which works on the branch of its batch');
   if (item) return retryItem(services, requester, item);
-
-  const latest = await db.$transaction((tx) => lockLatestBatch(tx, batch.id));
-  const landed = (await readItems(db, latest.id)).filter(({ state }) => state === 'landed');
-  const isLeft = (key: string): boolean => !landed.some((each) => each.key === key);
-  const items = latest.spec.items
-    .filter(({ key }) => isLeft(key))
-    .map((each) => ({ ...each, needs: each.needs.filter(isLeft) }));
-  if (items.length === 0) throw conflict('Every item of the batch has landed.');
-  const rest = { ...latest, spec: { ...latest.spec, items } };
-  return restartBatch(services, requester, rest, ref === undefined ? {} : { ref });
+  return restartBatch(services, requester, batch.id, ref === undefined ? {} : { ref });
 }
 
 /** The edit and the start are one transaction: if either is refused, neither happens. */

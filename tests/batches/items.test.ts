@@ -1,4 +1,6 @@
 import { flatten } from '../../domain/run/tree';
+import { openDatabase } from '../../store/database';
+import { pruneWork } from '../../store/retention';
 import { ASK } from '../messages/support';
 import { PAUSE } from '../support/api';
 import { batchHandle, startBatch } from '../support/batch';
@@ -239,6 +241,89 @@ test('one item is cancelled or retried by its own routes or the plain ones, and 
   expect(await fresh.item('a')).toMatchObject({ state: 'waiting', runId: null });
   await fresh.cancel();
   await fresh.finished();
+}, 300_000);
+
+test('what a restart has taken is not offered again, and a deleted successor does not bring old states back', async () => {
+  const issue = { number: await repo.issue('Be faster') };
+  const items = { a: 'touch b.txt', fast: { issue, prompt: 'false' } };
+  const first = await startBatch(api, items, { project, land: 'merge' });
+  const act = (path, headers?) => api.send('POST', `/runs/${first.id}/${path}`, undefined, headers);
+  const stop = (batch) => batch.cancel().then(() => batch.finished());
+  await first.approval();
+  await stop(first);
+
+  // Another batch has the issue, so the restart leaves that item to the first.
+  const other = await startBatch(api, { fast: { issue, prompt: PAUSE } }, { project });
+  const restart = batchHandle(api, (await act('restart', { 'idempotency-key': 'r' })).body);
+  await stop(other);
+  expect((await act('restart', { 'idempotency-key': 'r' })).body.id).toBe(restart.id);
+  await restart.approve();
+  await restart.finished();
+
+  expect((await act('restart')).body.detail).toMatch(/Every item of the batch has landed/);
+  expect((await act('batch/items/a/retry')).body.detail).toContain(restart.id);
+  await expect(api.post(`/runs/${restart.id}/messages`, { text: 'More' })).rejects.toThrow(/has landed/);
+  const next = batchHandle(api, (await act('batch/items/fast/retry')).body);
+  expect(await next.item('a')).toMatchObject({
+    state: 'left_out',
+    reason: expect.stringContaining('taken it up'),
+  });
+  await next.finished();
+  const choice = (await next.runsOf('a')).at(-1);
+  expect((await api.send('GET', `/runs/${choice.id}/file?path=a.txt`)).status).toBe(404);
+
+  expect((await api.send('DELETE', `/runs/${restart.id}`)).status).toBe(200);
+  expect((await act('batch/items/a/retry')).body.detail).toMatch(/restarted, and that run has been deleted/);
+  expect((await api.send('DELETE', `/runs/${next.id}`)).status).toBe(200);
+  expect((await act('batch/items/fast/retry')).body.detail).toMatch(/went on in a run that has been deleted/);
+}, 300_000);
+
+test('an item answers for a red command that the item under it has mended', async () => {
+  const items = { mends: 'touch ok.txt', breaks: { prompt: 'rm ok.txt', needs: ['mends'] } };
+  const batch = await startBatch(api, items, { project, verify: { lint: 'test -e ok.txt' } });
+
+  await batch.approval();
+
+  expect(await batch.states()).toEqual({ mends: 'ready', breaks: 'failed' });
+  await batch.cancel();
+  await batch.finished();
+}, 300_000);
+
+test('an item keeps a raised budget and its conversation, and a clash that it ignores is a finding', async () => {
+  await using model = await modelFor({
+    'Your work clashes': 'true',
+    'Now the logo': 'printf "\\0right" > logo.bin',
+    'Write right': 'echo right > right.txt',
+  });
+  const items = {
+    left: { agent: 'command', prompt: 'printf "\\0left" > logo.bin' },
+    right: { prompt: 'Write right', budget: { usd: 1 } },
+  };
+  const first = await startBatch(api, items, { project, ...SONNET, verify: { lint: 'true' } });
+  await first.approval();
+  await first.cancel();
+  await first.finished();
+  const next = batchHandle(api, await api.post(`/runs/${first.id}/replay`));
+  const approval = await next.approval();
+
+  const stack = await sharedStack();
+  await stack.sql(
+    `SET session_replication_role = replica; UPDATE runs SET finished_at = '2000-01-01' WHERE id = '${first.id}'`,
+  );
+  const db = openDatabase(stack.record.databaseUrl);
+  await pruneWork(db, new Date('2000-01-02')).finally(() => db.$disconnect());
+  const followUp = { prompt: 'Now the logo', budget: { usd: 7 } };
+  await api.post(`/runs/${(await next.item('right')).runId}/follow-up`, followUp);
+  await next.approval(approval);
+
+  const visits = (await next.runsOf('right')).filter(({ reusedFromRunId }) => !reusedFromRunId);
+  expect(visits.map(({ spec }) => spec.overrides.budget.usd)).toEqual([7, 7]);
+  expect(model.calls.at(-1).body).toContain('echo right > right.txt');
+  expect((await next.item('right')).findings).toContainEqual(
+    expect.objectContaining({ level: 'warning', names: ['logo.bin'] }),
+  );
+  await next.cancel();
+  await next.finished();
 }, 300_000);
 
 test("a review or red CI on a round's pull request goes to the item whose lines it concerns", async () => {
