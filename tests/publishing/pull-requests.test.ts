@@ -222,7 +222,8 @@ describe('a pull request', () => {
     const again = workflowHandle(api, await api.post(`/runs/${run.id}/publish`));
 
     const { output, pullRequest, commit } = await again.finished();
-    expect([output, (await again.node('work')).containerId]).toEqual([{ pullRequest }, null]);
+    const link = { number: pullRequest.number, url: pullRequest.url };
+    expect([output, (await again.node('work')).containerId]).toEqual([{ pullRequest: link }, null]);
     expect(await repo.pullRequests()).toMatchObject([
       {
         title: 'For admin',
