@@ -9,12 +9,12 @@ import { picture } from './picture';
 const { open } = useBrowser();
 let stack, api;
 beforeAll(async () => (stack = await sharedStack()));
-beforeEach(async () => (api = await stack.newWorkspace()));
 
 const demo = (env = {}) => stack.cli(['demo'], { env: { RUNTREE_TOKEN: api.token, ...env } });
 const roots = async () => (await api.get('/runs?parentRunId=none')).items;
 
 test('the demo mends a clash and a failure of the combination, lands from Today, and can be run again', async () => {
+  api = await stack.newWorkspace({ name: 'The shop' });
   const { code, stdout, stderr } = await demo();
   expect({ code, stdout, stderr }).toMatchObject({ code: 0, stderr: '' });
   const [run] = await roots();
@@ -57,6 +57,7 @@ test('the demo mends a clash and a failure of the combination, lands from Today,
 }, 450_000);
 
 test('the demo is refused for a Runtree that could not read its repository', async () => {
+  api = await stack.newWorkspace();
   expect(await demo({ RUNTREE_URL: api.url, RUNTREE_HOME: new Repo().path })).toMatchObject({
     code: 2,
     stderr: expect.stringContaining('keeps its repository on this machine'),

@@ -117,12 +117,10 @@ export class Stack {
     };
   }
 
-  async newWorkspace({ isInstallAdmin = true } = {}) {
+  async newWorkspace({ isInstallAdmin = true, name = randomUUID() } = {}) {
     const db = openDatabase(this.record.databaseUrl);
     const token = randomUUID();
-    await insertWorkspaceWithAdmin(db, randomUUID(), { token, isInstallAdmin }).finally(() =>
-      db.$disconnect(),
-    );
+    await insertWorkspaceWithAdmin(db, name, { token, isInstallAdmin }).finally(() => db.$disconnect());
     return new Api(this.record.url, token);
   }
 
