@@ -106,8 +106,9 @@ function hardestToFind(size: number): number {
     const verdicts = new Map<number, boolean>();
     for (;;) {
       const move = moveInBlame(places, (place) => verdicts.get(place));
-      if (move.type !== 'verify')
+      if (move.type !== 'verify') {
         return [...verdicts.values()].reduce((sum, passed) => sum + (passed ? 1 : 2), 0);
+      }
       verdicts.set(move.prefix, move.prefix < culprit);
     }
   };

@@ -94,7 +94,7 @@ export async function channelChanges(
 }
 
 function changedDigest(before: Channel['digest'], flags: DigestFlags): ChannelChanges['digest'] {
-  if (Object.values(flags).every((text) => text === undefined)) return undefined;
+  if ((flags.digest ?? flags.timezone ?? flags.quietFrom) === undefined) return undefined;
   const { digest: time = before?.time, timezone = before?.timezone, quietFrom = before?.quietFrom } = flags;
   if (time === undefined) {
     throw new Error('The channel has no digest. Give its time too, as in --digest 07:30.');

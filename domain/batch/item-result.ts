@@ -49,10 +49,12 @@ export function whyNot(
 ): string {
   if (state === 'blocked') return `It needs ${missing.map(code).join(', ')}, which did not land.`;
   if (state === 'unchanged') return 'The agent changed nothing.';
-  if (!last || last.outcome === 'retry')
+  if (!last || last.outcome === 'retry') {
     return 'The batch ended, or its budget ran out, before the work began.';
-  if (last.kind === 'end')
+  }
+  if (last.kind === 'end') {
     return 'It passed by itself, but could not be made to work together with the other items.';
+  }
   // A loop that ends on its proof was cut short, and the checks are what the reader can act on.
   if (last.failure?.code === 'stuck' && ProofOutput.safeParse(last.output).success) return NEVER_PASSED;
   if (last.failure) return FAILURES[last.failure.code] ?? `The work failed (${code(last.failure.code)}).`;

@@ -61,8 +61,9 @@ export function rowsOfBatch(facts: Facts, items: ItemStanding[], around: Surroun
   const ownRow = (): Work[] =>
     [rowOfPiece({ ...facts, piece: { ...piece, published: null } }, around) ?? []].flat();
   // Its items would all say the same, and not why.
-  if (latest.finishedAt && items.every(({ runId }) => !runId) && latest.status !== 'succeeded')
+  if (latest.finishedAt && items.every(({ runId }) => !runId) && latest.status !== 'succeeded') {
     return ownRow();
+  }
 
   const rows = new Map<string, Work>();
   for (const item of items) {

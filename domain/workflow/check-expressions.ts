@@ -49,8 +49,9 @@ function isScript(node: Node, key: string): boolean {
 }
 
 function checkScripts(value: unknown, path: Path): Finding[] {
-  if (isRecord(value))
+  if (isRecord(value)) {
     return Object.entries(value).flatMap(([name, each]) => checkScripts(each, [...path, name]));
+  }
   return isTemplate(value) ? [{ path, opening: 0, message: IN_SCRIPT }] : [];
 }
 

@@ -179,8 +179,9 @@ function verify(
   if (move.type === 'passed') return undefined;
   const { key, commit } = move.prefix;
   if (move.type === 'verify') {
-    if (commit === tip)
+    if (commit === tip) {
       return { type: 'verify', nodeId: VERIFY, title: 'Verify the branches together', commit, after };
+    }
     const title = key === undefined ? 'Verify without the branches' : `Verify up to ${key}`;
     return { type: 'verify', nodeId: VERIFY_PREFIX, title, commit, after };
   }

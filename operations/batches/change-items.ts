@@ -84,8 +84,9 @@ async function addToOpenBatch(
   const { keys, add } = await plan(tx, batch, await readItems(tx, batch.id));
   let row: StoredRun | undefined;
   for (const key of keys) row = await add(batch, key);
-  if (row && idempotencyKey)
+  if (row && idempotencyKey) {
     await recordRequest(tx, row.id, { idempotencyKey, requestHash: hashOf(request) });
+  }
   await setWakeDue(tx, [batch.id], true);
   return batch.id;
 }

@@ -63,7 +63,7 @@ export async function enterItem(tx: Db, batch: Batch, key: string, start: ItemSt
 /** What an earlier row of an item settles for its later visits. */
 function changesIn({ kind, spec, output }: StoredRun): ItemChanges {
   if (spec.type === 'workflow') return { budget: spec.overrides?.budget };
-  return kind === 'human' && output ? (output as ItemChanges) : {};
+  return kind === 'human' && output ? output : {};
 }
 
 /** An item answers for a command that is known to pass where it begins, since those under it have mended that. */

@@ -42,8 +42,9 @@ export async function cancelItem(services: Services, actor: Actor, { batchId, ke
   const { id, working } = await db.$transaction(async (tx) => {
     const batch = await lockLatestBatch(tx, batchId);
     const item = standingOf(await readItems(tx, batch.id), key);
-    if (batch.finishedAt)
+    if (batch.finishedAt) {
       throw conflict(`The batch has ended as ${batch.status}, so there is nothing to cancel.`);
+    }
     if (!mayCancel(item.state)) throw cannotBe('cancelled', item);
     const visit = await findLastVisit(tx, batch.id, key);
     if (visit && !visit.finishedAt) {

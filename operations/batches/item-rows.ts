@@ -62,8 +62,9 @@ export async function reopenItem(
 ): Promise<StoredRun> {
   const visit = await findLastVisit(tx, batch.id, key);
   const agent = visit && (await agentToSendBack(tx, visit));
-  if (!agent)
+  if (!agent) {
     throw conflict(`The agent of ${key} has not begun, so there is nothing to continue. Retry the item.`);
+  }
   if (!isModelWork(agent.spec)) throw conflict(`${key} is a script, which reads no messages.`);
 
   // A visit that ended early has not taken up the work that it was sent back with, or resolved its conflicts.

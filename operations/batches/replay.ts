@@ -33,8 +33,9 @@ export async function replayInBatch(
 
   const allowed: string[] = ItemChanges.keyof().options.filter((field) => item ?? field !== 'prompt');
   const other = Object.keys(overrides).find((field) => !allowed.includes(field));
-  if (other)
+  if (other) {
     throw invalid(`overrides.${other}`, `cannot be changed for ${item ? 'an item' : 'a whole batch'}`);
+  }
   await refuseIfScript(db, requester, overrides);
 
   if (!item) return replayBatch(services, requester, run.rootRunId, overrides);

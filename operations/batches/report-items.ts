@@ -20,8 +20,9 @@ import { readItems } from './read';
 
 /** For a batch that has come to wait, as it may for days. */
 export async function reportItemsSoFar(tx: Db, batchId: string, rows: BatchRows): Promise<void> {
-  if (standingsOf(rows).some((item) => item.issue && willNotLand(item)))
+  if (standingsOf(rows).some((item) => item.issue && willNotLand(item))) {
     await insertInterimReport(tx, batchId);
+  }
 }
 
 function willNotLand({ state }: { state: ItemState }): boolean {

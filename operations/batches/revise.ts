@@ -96,8 +96,9 @@ async function assign(
       `This concerns ${code(key)}, which a script made, so no agent can take it up.`,
     );
   }
-  if (byItem.size === 0)
+  if (byItem.size === 0) {
     throw conflict('No agent could be given it. The pull request has a comment that says why.');
+  }
   return byItem;
 }
 

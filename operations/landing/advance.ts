@@ -99,8 +99,9 @@ async function wait({ db }: Services, run: Landing, obstacle: string, leastSecon
     const now = await lockRun(tx, run.id);
     if (now.finishedAt ?? now.message === obstacle) return;
     await recordMessage(tx, run.id, obstacle);
-    for (const id of [run.id, run.rootRunId])
+    for (const id of [run.id, run.rootRunId]) {
       await appendNext(tx, id, 'landing', { type: 'notice', text: obstacle });
+    }
     await activateRun(tx, now, 'waiting');
   });
   return { waitMs };

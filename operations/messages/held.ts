@@ -17,8 +17,9 @@ export async function findHolder(
 ): Promise<StoredRun | undefined> {
   const holders: StoredRun[] = [];
   for (const run of runs) {
-    if (run.type !== 'workflow' || run.status !== 'running' || run.cancelRequestedAt || !isStarted(run))
+    if (run.type !== 'workflow' || run.status !== 'running' || run.cancelRequestedAt || !isStarted(run)) {
       continue;
+    }
     const steps = await selectSteps(db, run.id);
     const visit = steps.some(({ status }) => !isFinal(status)) && (await nextVisit(db, asGroup(run), steps));
     if (!visit) continue;

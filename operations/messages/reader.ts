@@ -44,8 +44,9 @@ export async function readerOf(tx: Db, run: StoredRun, author: string): Promise<
   if (agents.length > 1) throw severalAgents(agents);
   if (agent) return { agent };
   // It keeps the message until its agent begins, as it does the one that sent it back.
-  if (isItemVisit(run) && run.status === 'queued' && run.input.sentBack?.cause === 'message')
+  if (isItemVisit(run) && run.status === 'queued' && run.input.sentBack?.cause === 'message') {
     return { agent: run };
+  }
   const wayBack = await findWayBack(tx, run, open, author);
   if (wayBack) return { wayBack };
   const holder = await findHolder(tx, run, [run, ...open]);

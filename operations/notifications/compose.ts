@@ -30,7 +30,7 @@ export interface Content {
 export async function compose(
   services: Services,
   scope: Scope,
-  subject: Exclude<Subject, { event: 'setup' }>,
+  subject: Exclude<Subject, { event: 'setup' | 'digest' }>,
 ): Promise<Content | undefined> {
   const link = (path: string): Message['links'] => [
     { label: 'Open', url: services.settings.publicUrl + path },

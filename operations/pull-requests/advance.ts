@@ -111,8 +111,9 @@ async function conclude(
   }
 
   const summary = summarizeReceipt(evidenceOf(commit, await loadJudges(db, id, commit)));
-  if (standing === 'verified')
+  if (standing === 'verified') {
     return { ...SUCCEEDED, message: `On ${base}: ${summary}`, output: { standing } };
+  }
   const where = standing === 'base_failed' ? `${base}, which fails by itself` : base;
   return failedAs({ standing, gateRunId: telling?.id }, `On ${where}: ${summary}`);
 }

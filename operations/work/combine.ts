@@ -91,8 +91,9 @@ export async function storeSentBack(
   const place = commits.findIndex((each) => each.key === key);
   const clash = clashes.find((each) => each.key === key);
   const patch = run.spec.patches.find((each) => each.key === key);
-  if (!patch || (place < 0 && !clash))
+  if (!patch || (place < 0 && !clash)) {
     throw new Error(`The run ${run.id} has neither a commit nor a clash of ${key}`);
+  }
 
   const baseCommit = clash?.onto ?? commits[place - 1]?.commit ?? run.baseCommit;
   await storePrefix(services, run, baseCommit, signal);

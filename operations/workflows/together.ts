@@ -155,8 +155,9 @@ async function sendBack(
   for (const { id, nodeId, visit } of branches) {
     const node = childNamed(group.spec.node, nodeId);
     const agent = await agentToSendBack(db, await loadRun(db, id));
-    if (!node || !agent)
+    if (!node || !agent) {
       throw new RunFault('branches_failed', `The branch ${nodeId} has no agent to send back`);
+    }
 
     const { baseCommit, ...start } = await storeSentBack(services, combination, nodeId, signal);
     const sentBack: SentBack = { ...start, cause: red ? 'together' : 'clash', agentRunId: agent.id };

@@ -78,8 +78,9 @@ export async function* onlyApprovedAndVerifiedWorkLandsOnce({ api, user, witness
 
     const { items } = await api.get(`/runs/${id}/batch`);
     for (const { key, state } of items) {
-      if (state !== (expected.includes(key) ? 'landed' : 'left_out'))
+      if (state !== (expected.includes(key) ? 'landed' : 'left_out')) {
         yield `${id} says that ${key} is ${state}`;
+      }
     }
   }
 }

@@ -14,8 +14,9 @@ export async function* everyRunEndsAsExpected({ api, user }) {
       failure?.code === 'command_failed' &&
       user.batches.some((batch) => batch.id === rootRunId);
     if (!finishedAt) yield `${id} is still ${status}`;
-    else if (nodeId && failure && !isRedTogether)
+    else if (nodeId && failure && !isRedTogether) {
       yield `${id}, the node ${nodeId}, failed with ${show(failure)}`;
+    }
   }
   for (const { id, parentRunId } of runs) {
     if (!parentRunId && !user.accepted.has(id)) yield `${id} was never asked for`;

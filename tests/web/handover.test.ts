@@ -34,8 +34,9 @@ test('issues are found by their label, ticked, previewed and started', async () 
     'Round the totals': '',
     'Charge tax': 'Depends on #4',
   };
-  for (const [title, body] of Object.entries(issues))
+  for (const [title, body] of Object.entries(issues)) {
     await repo.label(await repo.issue(title, body), 'ready');
+  }
   await repo.issue('Choose the tax rates');
   const page = await open(api, '/tasks', { timezoneId: 'Asia/Tokyo' });
 
@@ -61,8 +62,9 @@ test('issues are found by their label, ticked, previewed and started', async () 
 
 test("a task's subtasks are started as a batch, on a phone", async () => {
   const parent = await api.task('All of it', { project, title: 'Billing' });
-  for (const title of ['First', 'Second'])
+  for (const title of ['First', 'Second']) {
     await api.task('true', { project, title, parentTaskId: parent.id });
+  }
   const page = await open(api, `/tasks/${parent.id}`, PHONE);
 
   await press(page, 'Run as a batch');

@@ -145,8 +145,9 @@ export function forgeContract(kind) {
   });
 
   test('open issues are listed by their label, over several pages and without pull requests', async () => {
-    for (const number of times(9, Number))
+    for (const number of times(9, Number)) {
       await repo.label(await repo.issue(`Issue ${number}`, 'Why'), number === 2 ? 'a, b' : 'ready');
+    }
     await repo.close(3);
     await branchOff('fix');
     await repo.label(await repo.pullRequest('fix'), 'ready', 'pull_request');
