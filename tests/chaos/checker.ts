@@ -59,8 +59,8 @@ export async function* everyEventIsStoredOnceInOrder({ api, user }) {
 
     // An agent that is spoken to begins and answers again, and only the time tells those events apart.
     const wasTold = user.messages.some(({ runId }) => runId === run.id);
-    // So does a batch whose base has moved.
-    const mayRepeatItself = wasTold || run.spec.type === 'batch';
+    // So does a batch whose base has moved, and a proof that repeats a failure.
+    const mayRepeatItself = wasTold || ['batch', 'proof'].includes(run.spec.type);
     const said = events
       .filter(({ type }) => !MAY_RECUR.includes(type))
       .map(({ type, text, at, data }) =>
