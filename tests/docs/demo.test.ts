@@ -14,7 +14,7 @@ const demo = (env = {}) => stack.cli(['demo'], { env: { RUNTREE_TOKEN: api.token
 const roots = async () => (await api.get('/runs?parentRunId=none')).items;
 
 test('the demo mends a clash and a failure of the combination, lands from Today, and can be run again', async () => {
-  api = await stack.newWorkspace({ name: 'The shop' });
+  api = await stack.newWorkspace({ name: 'shop' });
   const { code, stdout, stderr } = await demo();
   expect({ code, stdout, stderr }).toMatchObject({ code: 0, stderr: '' });
   const [run] = await roots();
