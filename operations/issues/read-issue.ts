@@ -1,10 +1,11 @@
 import { ForgeError } from '../../domain/forge/forge';
 import { describeWithheld, handoverOf, type IssueText } from '../../domain/forge/issue';
 import { RunFault, TryAgain } from '../../domain/run/failure';
-import type { SourcedRun, StoredRun } from '../../domain/run/stored';
+import { asSourced, type SourcedRun, type StoredRun } from '../../domain/run/stored';
 import { appendOnce } from '../../store/events';
 import { insertReport } from '../../store/reports';
 import { recordIssue } from '../../store/run-state';
+import { loadRun } from '../../store/runs';
 import type { Services } from '../services';
 import { itemOrRootOf } from '../work/repository';
 import { admittedText, findHandover, locateIssue } from './handover';
@@ -35,12 +36,13 @@ async function fetchIssue(services: Services, root: SourcedRun): Promise<IssueTe
   const linked = await locateIssue(services, root);
   if (!linked) return undefined;
   const { forge, number } = linked;
-  const handover = await findHandover(services.db, root);
 
   const read = async (): Promise<IssueText | undefined> => {
     const issue = await forge.readIssue(number);
     const { url } = root.spec.issue ?? {};
     if (url && new URL(url).hostname !== new URL(issue.url).hostname) return undefined;
+    // Only now, since the API may have stored it while the forge was being asked.
+    const handover = await findHandover(services.db, asSourced(await loadRun(services.db, root.id)));
     return admittedText(forge, issue, handover ?? handoverOf(issue, root.createdAt));
   };
   return read().catch((error: unknown) => {
