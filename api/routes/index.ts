@@ -17,7 +17,26 @@ import { todayRoutes } from './today';
 import { triggerRoutes } from './triggers';
 import { workflowRoutes } from './workflows';
 
-export const routes = {
+// Named, since the type that TypeScript would infer is too long for it to write into the client's declarations.
+type AllRoutes = typeof projectRoutes &
+  typeof taskRoutes &
+  typeof workflowRoutes &
+  typeof handoverRoutes &
+  typeof runRoutes &
+  typeof batchRoutes &
+  typeof batchItemRoutes &
+  typeof todayRoutes &
+  typeof messageRoutes &
+  typeof receiptRoutes &
+  typeof reviewRoutes &
+  typeof artifactRoutes &
+  typeof shellRoutes &
+  typeof peopleRoutes &
+  typeof triggerRoutes &
+  typeof channelRoutes &
+  typeof installRoutes;
+
+export const routes: AllRoutes = {
   ...projectRoutes,
   ...taskRoutes,
   ...workflowRoutes,
