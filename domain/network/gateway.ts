@@ -83,6 +83,7 @@ export interface ModelStatus {
   modelCalled: boolean;
 }
 
-/** A worker's request for one of the gateway's files, or for the names in a folder. */
+/** A worker's request for one of the gateway's files, for the names in a folder, or for the space on its disk. */
 export type FileRequest =
-  { action: 'read' | 'list' | 'remove'; path: string } | { action: 'write'; path: string; content: string };
+  | { action: 'read' | 'list' | 'remove' | 'space'; path: string }
+  | { action: 'write'; path: string; content: string };

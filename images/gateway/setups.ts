@@ -14,7 +14,8 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import { join } from 'node:path';
 import { finished, pipeline } from 'node:stream/promises';
 import type { SetupCacheGrant } from '../../domain/network/gateway';
-import { MB, messageOf } from '../../domain/common/text';
+import { messageOf } from '../../domain/common/text';
+import { isShort, reserveOf, spaceOf } from '../../domain/sandbox/disk-space';
 import { SEALS, SETUP_ROUTES, SETUPS } from '../layout';
 import { encrypt, readDecrypted } from './encrypted-file';
 import type { GrantedRun } from './grants';
@@ -22,8 +23,6 @@ import { upTo } from './up-to';
 
 /** Results expire, so that a setup that installs the newest versions does not keep old ones for ever. */
 const MAX_AGE_MS = 7 * 24 * 3600_000;
-/** With less free space the cache is emptied, to leave room for runs. */
-const MIN_FREE_BYTES = 256 * MB;
 const SEALED = 'This run has no access to the setup cache, or no longer.';
 
 /** The keys of the results that are being stored. */
@@ -89,7 +88,8 @@ async function keep(access: () => SetupCacheGrant, request: IncomingMessage): Pr
   // The worker removes files whose keys are outdated, so the draft's name must begin with its key.
   const draft = join(SETUPS, `${key}.draft`);
   try {
-    const room = Math.min(maxBytes, freeBytes() / 2);
+    const space = spaceOf(statfsSync(SETUPS));
+    const room = Math.min(maxBytes, Math.max(space.freeBytes - reserveOf(space).bytes, 0) / 2);
     await pipeline(
       encrypt(cipherKeyOf(access()), upTo(room, request)),
       createWriteStream(draft, { flush: true }),
@@ -103,14 +103,9 @@ async function keep(access: () => SetupCacheGrant, request: IncomingMessage): Pr
   await forgetSetups(maxBytes);
 }
 
-function freeBytes(): number {
-  const { bavail, bsize } = statfsSync(SETUPS);
-  return bavail * bsize;
-}
-
 /** Removes the results that are too old, and those used least lately until the rest fit in `room` bytes. */
 export async function forgetSetups(room = Infinity): Promise<void> {
-  if (freeBytes() < MIN_FREE_BYTES) room = 0;
+  if (isShort(spaceOf(statfsSync(SETUPS)))) room = 0;
   const results = readdirSync(SETUPS)
     .flatMap((name) => {
       const stats = statSync(join(SETUPS, name), { throwIfNoEntry: false });
