@@ -17,8 +17,13 @@ export class LineSplitter {
     const lines: Line[] = [];
     let start = 0;
     for (let end; (end = chunk.indexOf(NEWLINE, start)) >= 0; start = end + 1) {
-      this.#keep(chunk.subarray(start, end));
-      lines.push(this.#take());
+      const bytes = chunk.subarray(start, end);
+      if (this.#length === 0 && bytes.length <= this.maxBytes) {
+        lines.push({ bytes, cut: false });
+      } else {
+        this.#keep(bytes);
+        lines.push(this.#take());
+      }
     }
     this.#keep(chunk.subarray(start));
     return lines;

@@ -38,11 +38,13 @@ export async function appendEvents(
       FROM runs WHERE id = ${runId}::uuid FOR NO KEY UPDATE
     ), stored AS (
       INSERT INTO events (run_id, seq, at, type, text, data)
-      SELECT run.id, run.last_seq + row_number() OVER (ORDER BY e.place),
-             coalesce(e.at, now()), e.type, e.text, coalesce(e.data, '{}')
+      SELECT run.id, run.last_seq + row_number() OVER (ORDER BY e.place, line.place),
+             coalesce(e.at, now()), e.type, line.text, coalesce(e.data, '{}')
       FROM run, ROWS FROM (
-        json_to_recordset(${JSON.stringify(events)}::json) AS (position int, at timestamptz, type text, text text, data jsonb)
-      ) WITH ORDINALITY AS e (position, at, type, text, data, place)
+        json_to_recordset(${JSON.stringify(events)}::json)
+          AS (position int, at timestamptz, type text, text text, more text[], data jsonb)
+      ) WITH ORDINALITY AS e (position, at, type, text, more, data, place),
+        unnest(e.text || e.more) WITH ORDINALITY AS line (text, place)
       WHERE e.position > run.cursor
       RETURNING 1
     ), facts AS (

@@ -40,8 +40,10 @@ export class FrameReader {
       case 'stderr':
       case 'setup': {
         const text = frame.cut ? frame.text + CUT_MARKER : frame.text;
-        if (frame.kind === 'stdout' && this.#stream) return this.#stream.read(text);
-        return [{ type: 'output', text, data: { stream: frame.kind } }];
+        const { kind, more = [] } = frame;
+        const stream = kind === 'stdout' && this.#stream;
+        if (stream) return [text, ...more].flatMap((line) => stream.read(line));
+        return [{ type: 'output', text, more, data: { stream: kind } }];
       }
       case 'notice':
       case 'debug':

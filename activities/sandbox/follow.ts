@@ -37,6 +37,9 @@ const SOURCE = 'container';
 // The runner enforces the limit, but an agent can write around it. Past this margin the worker acts.
 const OUTPUT_MARGIN_BYTES = MB;
 
+/** The run's row is locked while a batch is stored, and a cancel waits for that. */
+const BATCH_EVENTS = 5000;
+
 const EXIT_WAIT_MS = 1000;
 
 /** Stores a container's log as events until it exits. An abort only stops the reading, never the container. */
@@ -119,8 +122,16 @@ async function storeLog(context: RunContext, { complete = false } = {}): Promise
   async function* batches(): AsyncGenerator<EventBatch> {
     let through = 0;
     for await (const { lines, bytes } of readLog(sandboxOf(context, run).container, signal)) {
-      const events = lines.flatMap((line, index) => eventsOf(line, through + index + 1));
-      through += lines.length;
+      let [events, count]: [PlacedEvent[], number] = [[], 0];
+      for (const line of lines) {
+        for (const event of eventsOf(line, ++through)) {
+          events.push(event);
+          count += 1 + (event.more?.length ?? 0);
+        }
+        if (count < BATCH_EVENTS) continue;
+        yield { source, through, events };
+        [events, count] = [[], 0];
+      }
       yield { source, through, events };
       room -= bytes;
       if (room < 0) return;

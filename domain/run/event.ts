@@ -35,7 +35,10 @@ export const RunEvent = z
 export type RunEvent = z.infer<typeof RunEvent>;
 
 /** An event before the store has given it its place. */
-export type EventDraft = Pick<RunEvent, 'type' | 'text'> & Partial<Pick<RunEvent, 'at' | 'data'>>;
+export interface EventDraft extends Pick<RunEvent, 'type' | 'text'>, Partial<Pick<RunEvent, 'at' | 'data'>> {
+  /** The texts of the events that follow, and are otherwise the same. A busy log is far cheaper in this form. */
+  more?: string[];
+}
 
 export const Seq = z.coerce.number().pipe(z.int32().min(0));
 
@@ -64,7 +67,14 @@ export function sanitize(event: EventDraft, redact: Redact): EventDraft {
   for (const key of ['refusal', 'question']) {
     if (event.data?.[key]) data[key] = storableJson(event.data[key], clean, () => CUT_MARKER);
   }
-  return { ...event, text: storable(clean(event.text)), data };
+  const more = event.more && redactLines(event.more, redact).map((line) => storable(cut(line)));
+  return { ...event, text: storable(clean(event.text)), data, ...(more && { more }) };
+}
+
+/** Each search has a fixed cost, so one search through all the lines says whether any needs its own. */
+function redactLines(lines: string[], redact: Redact): string[] {
+  const all = lines.join('\n');
+  return redact(all) === all ? lines : lines.map((line) => redact(line));
 }
 
 function cut(text: string): string {

@@ -118,6 +118,8 @@ export const Frame = z.discriminatedUnion('kind', [
     at,
     text: z.string(),
     cut: z.literal(true).optional(),
+    /** The lines that follow `text`, none of them cut. The limit keeps a forged frame to a bearable number of events. */
+    more: z.array(z.string()).max(1000).optional(),
   }),
   z.object({ kind: z.enum(['notice', 'debug']), at, text: z.string(), misfit: z.literal(true).optional() }),
   z.object({ kind: z.literal('read'), at, ids: z.array(z.uuid()) }),

@@ -17,9 +17,13 @@ export class OutputMask {
   }
 
   apply(event: EventDraft): EventDraft {
-    const { type, text } = event;
-    if ((type !== 'output' && type !== 'debug') || !this.needs(text)) return event;
-    return { ...event, text: mask(text, this.#keys.find(withoutEscapes(text))) };
+    const { type, text, more } = event;
+    if (type !== 'output' && type !== 'debug') return event;
+    return { ...event, text: this.#mask(text), ...(more && { more: more.map((line) => this.#mask(line)) }) };
+  }
+
+  #mask(line: string): string {
+    return this.needs(line) ? mask(line, this.#keys.find(withoutEscapes(line))) : line;
   }
 }
 

@@ -3,7 +3,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { awakeMs, AwakeTimer } from '../../domain/common/awake-time';
 import type { Limits } from '../../domain/sandbox/limits';
 import type { Launch, RunnerExit } from '../../domain/sandbox/sandbox';
-import { encodeFrame } from '../frames';
+import { encodeLines } from '../frames';
 import { printFrames } from './print';
 import { signalEveryone, startProcess } from './process';
 
@@ -60,14 +60,8 @@ export class Supervisor {
       (stream, lines) => {
         idle.refresh();
         let frames = '';
-        for (const { bytes, cut } of lines) {
-          const frame = encodeFrame({
-            kind: kind ?? stream,
-            at: Date.now(),
-            text: bytes.toString(),
-            ...(cut && { cut }),
-          });
-          this.#room -= frame.length;
+        for (const { frame, size } of encodeLines(kind ?? stream, Date.now(), lines)) {
+          this.#room -= size;
           if (this.#room < 0) break;
           frames += frame;
         }

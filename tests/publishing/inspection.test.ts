@@ -74,6 +74,13 @@ describe('a private key', () => {
     expect(lines.at(-1)).toBe(after);
   });
 
+  test('is masked among lines that were printed together', () => {
+    const [text, ...more] = rsa.trim().split('\n');
+    expect(new OutputMask().apply({ type: 'output', text, more }).more.slice(0, -1)).toEqual(
+      bodyOf(rsa).map(() => '[redacted:PRIVATE_KEY]'),
+    );
+  });
+
   test('is not a certificate, or code that names its first line', () => {
     const code = `if (pem.startsWith('${rsa.split('\n')[0]}')) return parse(pem); // ${'0f'.repeat(32)}`;
     expect(findTokens(code + '\n'.repeat(2))).toEqual([]);

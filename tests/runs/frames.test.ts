@@ -2,7 +2,9 @@ import fc from 'fast-check';
 import { FrameReader } from '../../activities/containers/frame-events';
 import { unwrap } from '../../activities/containers/log';
 import { sanitize } from '../../domain/run/event';
-import { encodeFrame } from '../../images/frames';
+import { redactor } from '../../domain/secret/redaction';
+import { maskTokens } from '../../domain/tokens/mask';
+import { decodeFrames, encodeFrame, encodeLines, MAX_LINE_BYTES } from '../../images/frames';
 import { LineSplitter } from '../../images/lines';
 import { anyCuts, chunksOf } from '../support/chunks';
 import {
@@ -14,6 +16,7 @@ import {
   multiplexed,
   UNSPLIT,
 } from '../support/container-log';
+import { madeUp, madeUpToken } from '../support/tokens';
 
 fc.configureGlobal({ seed: 20_260_101, numRuns: 200 });
 
@@ -76,6 +79,66 @@ test("a command's lines become its events, wherever its output and its log are s
       ]);
     }),
   );
+});
+
+describe('lines that are printed together', () => {
+  const encoded = (stdout) => [
+    ...encodeLines('stdout', 0, new LineSplitter(MAX_LINE_BYTES).push(Buffer.from(stdout))),
+  ];
+
+  test('share frames, and count towards the output limit as they would alone', async () => {
+    const stdout = '\n'.repeat(10_000);
+
+    const frames = encoded(stdout);
+
+    expect(frames.length).toBeLessThan(50);
+    const alone = encodeFrame({ kind: 'stdout', at: Date.now(), text: '' }).length;
+    expect(frames.reduce((sum, { size }) => sum + size, 0) / 10_000 / alone).toBeCloseTo(1, 1);
+    expect(await eventsOf(undefined, stdout, UNSPLIT)).toHaveLength(10_001);
+  });
+
+  test('are read back by the runner one by one, and only the long one is cut', () => {
+    const frames = encoded(`a\nb\n${'x'.repeat(MAX_LINE_BYTES + 1)}\nc\nd\n`).map(({ frame }) => frame);
+
+    expect(decodeFrames(frames.join('')).map(({ text, cut }) => [text[0], cut])).toEqual([
+      ['a', undefined],
+      ['b', undefined],
+      ['x', true],
+      ['c', undefined],
+      ['d', undefined],
+    ]);
+  });
+
+  test('are each made fit to keep as they would be alone', () => {
+    const [secret, token, aws] = [`${madeUp(8)}\n${madeUp(8)}`, madeUpToken(), madeUp(40)];
+    const withoutSecrets = redactor([{ name: 'KEY', value: secret }]);
+    const redact = (text) => maskTokens(withoutSecrets(text));
+    const anyLine = fc
+      .array(
+        fc.constantFrom(
+          ...[
+            ...secret.split('\n'),
+            token,
+            token.slice(0, 20),
+            token.slice(20),
+            aws,
+            'aws_secret_access_key =',
+          ],
+          ...['postgres://app:', `${madeUp(12)}@db.shop.io`, '@localhost', ' ', '\\', 'n', '\0', '\ud800'],
+        ),
+        { maxLength: 3 },
+      )
+      .map((parts) => parts.join(''));
+
+    fc.assert(
+      fc.property(fc.array(anyLine, { maxLength: 4 }), (more) => {
+        expect(sanitize({ type: 'output', text: '', more }, redact).more).toEqual(
+          more.map((text) => sanitize({ type: 'output', text }, redact).text),
+        );
+      }),
+      { numRuns: 2000 },
+    );
+  });
 });
 
 test('a log that breaks off anywhere gives its whole lines and no part of the next', async () => {

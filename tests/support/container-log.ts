@@ -4,7 +4,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import fc from 'fast-check';
 import { FrameReader } from '../../activities/containers/frame-events';
 import { readLog } from '../../activities/containers/log';
-import { encodeFrame, MAX_LINE_BYTES } from '../../images/frames';
+import { encodeFrame, encodeLines, MAX_LINE_BYTES } from '../../images/frames';
 import { LineSplitter } from '../../images/lines';
 import { anyCuts, chunksOf } from './chunks';
 
@@ -17,9 +17,10 @@ export const EXIT_FRAME = encodeFrame({ kind: 'end', at: 0, ending: { reason: 'e
 /** What the runner prints for a program's stdout. */
 export function framesOf(stdout, { pipe }) {
   const splitter = new LineSplitter(MAX_LINE_BYTES);
-  const lines = chunksOf(Buffer.from(stdout), pipe).flatMap((chunk) => splitter.push(chunk));
-  return [...lines, ...splitter.flush()]
-    .map(({ bytes }) => encodeFrame({ kind: 'stdout', at: 0, text: bytes.toString() }))
+  const reads = chunksOf(Buffer.from(stdout), pipe).map((chunk) => splitter.push(chunk));
+  return [...reads, splitter.flush()]
+    .flatMap((lines) => [...encodeLines('stdout', 0, lines)])
+    .map(({ frame }) => frame)
     .join('');
 }
 
@@ -53,5 +54,7 @@ export async function linesOf(printed, { driver, socket }) {
 export async function eventsOf(agent, stdout, splits) {
   const reader = new FrameReader(agent);
   const lines = await linesOf(framesOf(stdout, splits) + EXIT_FRAME, splits);
-  return lines.flatMap((line) => reader.read(line));
+  return lines
+    .flatMap((line) => reader.read(line))
+    .flatMap(({ more = [], ...event }) => [event, ...more.map((text) => ({ ...event, text }))]);
 }
