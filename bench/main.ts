@@ -8,15 +8,17 @@ import { gateway } from './gateway';
 import { hop } from './hop';
 import { largeDiff } from './large-diff';
 import type { Row } from './measure';
+import { firstLine, oneFile } from './one-run';
 import { proof } from './proof/replay';
 import { reads } from './reads';
 import { recovery } from './recovery';
 import { heading, line } from './report';
 import { repositories } from './repositories';
-import { burst, firstLine, history, setup } from './starts';
+import { burst, history, setup } from './starts';
 
 const BENCHMARKS = {
   'first-line': firstLine,
+  'one-file': oneFile,
   history,
   burst,
   setup,

@@ -11,20 +11,22 @@ export interface Row {
 
 type Sample = () => Promise<number | number[]>;
 
-/** Samples in turns that swap their order, so that a drift of the machine falls on both alike. */
-export async function interleaved(
-  { rounds, warmUp = 1 }: { rounds: number; warmUp?: number },
-  sides: { ours: Sample; baseline: Sample },
+/** Samples in turns that reverse their order, so that a drift of the machine falls on all sides alike. */
+export async function interleaved<Side extends string>(
+  { rounds, warmUp = 1, before }: { rounds: number; warmUp?: number; before?: () => Promise<void> },
+  sides: Record<Side, Sample>,
   summary = median,
-): Promise<Pick<Row, 'ours' | 'baseline'>> {
-  const samples = { ours: [], baseline: [] };
+): Promise<Record<Side, number>> {
+  const all = Object.entries<Sample>(sides).map(([name, take]) => ({ name, take, samples: [] }));
   for (let round = -warmUp; round < rounds; round++) {
-    for (const side of round % 2 ? ['ours', 'baseline'] : ['baseline', 'ours']) {
-      const sample = await sides[side]();
-      if (round >= 0) samples[side].push(sample);
+    for (const { take, samples } of round % 2 ? all : all.toReversed()) {
+      await before?.();
+      const sample = await take();
+      if (round >= 0) samples.push(sample);
     }
   }
-  return { ours: summary(samples.ours.flat()), baseline: summary(samples.baseline.flat()) };
+  const summaries = all.map(({ name, samples }) => [name, summary(samples.flat())]);
+  return Object.fromEntries(summaries) as Record<Side, number>;
 }
 
 export async function timed(work: () => Promise<unknown>): Promise<number> {

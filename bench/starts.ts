@@ -3,32 +3,16 @@ import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { emptyRepo, makeRepo, type Repo } from '../tests/support/repo';
 import { Stack } from '../tests/support/stack';
+import { until } from '../tests/support/until';
 import { startWorkflow } from '../tests/support/workflow';
 import { runBare } from './floor';
 import { interleaved, type Row, timed, times } from './measure';
+import { untilCpuIsIdle } from './processes';
 import { msToFirstLine, untilIdle, watch } from './watch';
 
 const HELLO = 'echo hello';
 const BURST = 50;
 const FILES = 500;
-
-export async function firstLine(): Promise<Row> {
-  await using stack = await new Stack().up();
-  const task = await stack.admin.task(HELLO);
-  const result = await interleaved(
-    { rounds: 21, warmUp: 5 },
-    {
-      ours: () => msToFirstLine(stack.admin, task),
-      async baseline() {
-        let arrived;
-        const began = performance.now();
-        await runBare(HELLO, () => (arrived ??= performance.now()));
-        return arrived - began;
-      },
-    },
-  );
-  return { what: "Request to a command's first line", unit: 'ms', ...result, target: { atMost: 2 } };
-}
 
 export async function history(): Promise<Row[]> {
   await using stack = await new Stack().up();
@@ -41,7 +25,7 @@ export async function history(): Promise<Row[]> {
     [long, short].map(async ({ path }) => api.task(HELLO, { project: await api.project(path) })),
   );
   const sides = { ours: () => msToFirstLine(api, deep), baseline: () => msToFirstLine(api, shallow) };
-  const known = await interleaved({ rounds: 11 }, sides);
+  const known = await interleaved({ rounds: 11, before: untilCpuIsIdle }, sides);
   const unfetched = await interleaved(
     { rounds: 5, warmUp: 0 },
     {
@@ -51,7 +35,7 @@ export async function history(): Promise<Row[]> {
     },
   );
   return [
-    { what: 'The same with 50,000 commits', unit: 'ms', ...known, target: { atMost: 1.3 } },
+    { what: 'First line with 50,000 commits, against one', unit: 'ms', ...known, target: { atMost: 1.3 } },
     {
       what: '… on a first run, against a clone and a start',
       unit: 'ms',
@@ -80,18 +64,20 @@ export async function burst(): Promise<Row> {
   const project = await api.project();
   const tasks = await Promise.all(times(BURST, () => api.task(HELLO, { project })));
   const result = await interleaved(
-    { rounds: 3 },
+    { rounds: 3, before: untilCpuIsIdle },
     {
       ours: () =>
         timed(async () => {
           await Promise.all(tasks.map(({ id }) => api.post(`/tasks/${id}/runs`)));
           await untilIdle(api);
+          // As the baseline removes its containers.
+          await until('the sandboxes to be removed', async () => (await stack.resources()).length === 0);
         }),
       baseline: () => timed(() => Promise.all(times(BURST, () => runBare(HELLO)))),
     },
   );
   assert.deepEqual((await api.get('/runs?status=failed,cancelled')).items, []);
-  return { what: `${BURST} trivial tasks at once`, unit: 'ms', ...result, target: { atMost: 2.5 } };
+  return { what: `${BURST} trivial tasks at once`, unit: 'ms', ...result, target: { atMost: 2 } };
 }
 
 /** Leaves 5,000 files of 10 KB, as a small `node_modules` would, and takes 20 s in all. */
