@@ -18,6 +18,7 @@ export class BackgroundWatch {
   #silentSeconds = 0;
   #quietSeconds = 0;
   #cpuTicks = NaN;
+  #commandCount = 0;
 
   constructor(private readonly idleSeconds: number) {}
 
@@ -38,9 +39,12 @@ export class BackgroundWatch {
     if (!this.#turn.isOver) return;
 
     const { commands, cpuTicks } = readBackground();
-    const isQuiet = commands.length > 0 && Math.abs(cpuTicks - this.#cpuTicks) <= MAX_QUIET_TICKS;
+    // The CLI needs a moment to tell the agent that a command has ended.
+    const areSame = commands.length > 0 && commands.length === this.#commandCount;
+    const isQuiet = areSame && Math.abs(cpuTicks - this.#cpuTicks) <= MAX_QUIET_TICKS;
     this.#quietSeconds = isQuiet ? this.#quietSeconds + 1 : 0;
     this.#cpuTicks = cpuTicks;
+    this.#commandCount = commands.length;
 
     const decision = decide({
       onlyServers: commands.every(({ serves }) => serves),
