@@ -5,6 +5,7 @@ import type Docker from 'dockerode';
 import type { Allowance } from '../../domain/usage/allowance';
 import { type Grant, type JournalEntry, parseJournal } from '../../domain/network/gateway';
 import { DOCKERS_MACHINE_HOST } from '../../domain/network/proxy';
+import type { DiskSpace } from '../../domain/sandbox/disk-space';
 import { messageOf } from '../../domain/common/text';
 import * as layout from '../../images/layout';
 import { PROXY_SETTINGS } from '../../integrations/proxy';
@@ -106,6 +107,11 @@ export class Gateway {
     await this.#files.ask({ action: 'remove', path: `${layout.SETUPS}/${key}` });
   }
 
+  /** Docker's API does not tell how full its disk is, but the gateway's volume is on it. */
+  async readDiskSpace(): Promise<DiskSpace> {
+    return JSON.parse(await this.#files.ask({ action: 'space', path: layout.GATEWAY_STATE })) as DiskSpace;
+  }
+
   async ensureRunning(): Promise<void> {
     await (this.#ensuring ??= this.#ensure().finally(() => (this.#ensuring = undefined)));
   }
@@ -186,7 +192,12 @@ export class Gateway {
     await createContainer(this.engine.docker, {
       ...plan,
       Env: this.#runtime[layout.EXTRA_CA] ? [`NODE_EXTRA_CA_CERTS=${layout.EXTRA_CA}`] : [],
-      HostConfig: { ...plan.HostConfig, ...network, RestartPolicy: { Name: 'unless-stopped' } },
+      HostConfig: {
+        ...plan.HostConfig,
+        ...network,
+        RestartPolicy: { Name: 'unless-stopped' },
+        LogConfig: { Type: 'json-file', Config: { 'max-size': '10m', 'max-file': '3' } },
+      },
     });
   }
 

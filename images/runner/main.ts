@@ -1,7 +1,8 @@
 // The sandbox's main process. With the argument `collect`, it only saves the work that a dead runner left;
 // with `free-space`, it makes room on a full disk; with `package-manager`, it says how to start one;
 // with `lfs-filter`, it serves git; with `connect <port>`, it joins its input and output to that port;
-// with `runtree`, it is the sandbox's command of that name; with `message-hook`, it hands messages to a CLI.
+// with `runtree`, it is the sandbox's command of that name; with `message-hook`, it hands messages to a CLI;
+// with `disk-use`, it counts the sandbox's files.
 import { existsSync, readFileSync } from 'node:fs';
 import type { Job, RunnerExit } from '../../domain/sandbox/sandbox';
 import { encodeFrame } from '../frames';
@@ -12,6 +13,7 @@ import { saveArtifacts } from './artifacts/save';
 import { prepareCheckout } from './checkout';
 import { connectToPort } from './connect';
 import { saveConversation } from './conversation';
+import { printDiskUse } from './disk-use';
 import { claimRun, forwardGateway } from './gateway-link';
 import { printLaunch, providePackageManagers } from './packages/commands';
 import { serveLfsFilter } from './lfs-filter';
@@ -88,6 +90,7 @@ const main =
   {
     collect,
     connect: connectToPort,
+    'disk-use': printDiskUse,
     'free-space': freeDiskSpace,
     'package-manager': printLaunch,
     'lfs-filter': serveLfsFilter,
