@@ -29,6 +29,8 @@ export function sandboxSweeper(context: WorkerContext, salvager: Salvager): Step
 
   const salvageOrGiveUp = async (turn: Turn): Promise<void> => {
     const runId = turn.id;
+    // A run is judged first, and its workflow then removes the sandbox.
+    if ((await context.temporal.stateOf(runId)) === 'open') return;
     const since = unsaved.get(runId)?.since ?? Date.now();
     unsaved.set(runId, { since, next: Date.now() + SALVAGE_EVERY_MS });
     if (await salvager.salvage(turn)) unsaved.delete(runId);
