@@ -5,7 +5,8 @@ x-password: &password ${POSTGRES_PASSWORD:?Put it in .env, as docs/server/deploy
 
 x-server: &server
   restart: unless-stopped
-  logging: { driver: local }
+  # This driver rotates, unlike Docker's default.
+  logging: { driver: local, options: { max-size: 20m, max-file: '4' } }
 
 x-runtree: &runtree
   <<: *server

@@ -32,6 +32,7 @@ export interface ModelFlags extends BudgetFlags {
   memory?: number;
   maxOutput?: number;
   maxChanges?: number;
+  maxDisk?: number;
   maxQuestions?: number;
   answerWithin?: number;
 }
@@ -102,6 +103,7 @@ export function modelFlags<Args extends unknown[], Flags extends Record<string, 
     .option('--memory <size>', 'the memory limit, such as 8g', parseMegabytes)
     .option('--max-output <size>', 'the limit on the size of the log', parseMegabytes)
     .option('--max-changes <size>', 'the limit on the size of the changes', parseMegabytes)
+    .option('--max-disk <size>', "the limit on the size of the sandbox's files, such as 50g", parseMegabytes)
     .option('--max-questions <count>', 'how often the agent may ask', parseCount)
     .option('--answer-within <duration>', 'how long a question waits, such as 4h', parseSeconds) as never;
 }
@@ -164,6 +166,7 @@ export function modelChanges(flags: ModelFlags, current: Current = {}): ModelCha
     memoryMb: flags.memory,
     outputMb: flags.maxOutput,
     bundleMb: flags.maxChanges,
+    diskMb: flags.maxDisk,
     questions: flags.maxQuestions,
     answerSeconds: flags.answerWithin,
   }).filter(([, value]) => value !== undefined);

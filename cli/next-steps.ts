@@ -17,6 +17,7 @@ const FLAGS: Record<string, [flag: string, takes?: string]> = {
   'limits.memoryMb': ['--memory', '<size>'],
   'limits.outputMb': ['--max-output', '<size>'],
   'limits.bundleMb': ['--max-changes', '<size>'],
+  'limits.diskMb': ['--max-disk', '<size>'],
   'limits.questions': ['--max-questions', '<count>'],
   repoUrl: ['--url', '<url>'],
   baseBranch: ['--branch', '<name>'],

@@ -17,10 +17,12 @@ import { whileLeading } from '../store/leader';
 import { deleteOldNotifications } from '../store/notifications';
 import { selectBusyProjects } from '../store/open-runs';
 import { oneListenerEach } from './background';
+import { removeUnusedImages } from './images';
 import { removeUnusedParts } from './parts';
 import type { Presence } from './presence';
 import { jobStarter } from './queue';
 import { HOUR, type Loops, repeat, SECOND } from './repeat';
+import { roomMaker } from './room';
 import { removeOutdatedSetups } from './setup-cache';
 import { salvagerOf, sandboxSweeper } from './sweep';
 
@@ -58,6 +60,8 @@ export function runBackgroundWork(
     oldMirrors: { every: shortestKeep, step: removeOldMirrors },
     oldRuntimes: { every: shortestKeep, step: () => gateway.removeOldRuntimes(keep.volumes) },
     unusedParts: { every: shortestKeep, step: () => removeUnusedParts(context) },
+    unusedImages: { every: shortestKeep, step: () => removeUnusedImages(context) },
+    room: { every: 2 * SECOND, step: roomMaker(context, presence) },
   };
 
   const onOneWorker: Loops = {

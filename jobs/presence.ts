@@ -9,8 +9,12 @@ import { type Check, failed, passed } from '../domain/engine/health';
 import { VERSION } from '../server/settings';
 import { reportEngine } from '../store/engines';
 import { deleteWorker, reportWorker, selectLiveWorkers, type WorkerReport } from '../store/workers';
+import { checkDisks, type ShortDisks } from './disk-check';
 
 export class Presence {
+  /** As of the last report. */
+  shortDisks: ShortDisks = {};
+
   private constructor(
     private readonly context: WorkerContext,
     private readonly worker: WorkerReport,
@@ -46,6 +50,10 @@ export class Presence {
     await reportEngine(db, { name: settings.engine, slots: settings.slots, checks: await this.#check() });
   }
 
+  get isShortOfDisk(): boolean {
+    return Boolean(this.shortDisks.engine ?? this.shortDisks.home);
+  }
+
   async leave(): Promise<void> {
     await deleteWorker(this.context.db, this.worker);
   }
@@ -62,6 +70,8 @@ export class Presence {
       () => passed('gateway', 'running'),
       (error: unknown) => failed('gateway', `does not start: ${messageOf(error)}`),
     );
-    return [passed('docker', 'answers'), image, running];
+    const disk = await checkDisks(this.context);
+    this.shortDisks = disk.short;
+    return [passed('docker', 'answers'), image, running, disk.check];
   }
 }

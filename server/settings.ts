@@ -70,6 +70,7 @@ const Environment = z.object({
   RUNTREE_KEEP_LOGS: Days.optional(),
   RUNTREE_KEEP_WORK: Days.optional(),
   RUNTREE_KEEP_MIRRORS: Seconds.default(30 * DAY_SECONDS),
+  RUNTREE_KEEP_IMAGES: Days.default(30 * DAY_SECONDS),
   RUNTREE_KEEP_VOLUMES: Seconds.default(7 * DAY_SECONDS),
   RUNTREE_BACKUP_PASSPHRASE: z.string().optional(),
   RUNTREE_METRICS_TOKEN: z.string().trim().optional(),
@@ -127,7 +128,7 @@ export interface Settings {
   setupCacheBytes: number;
   engineLostSeconds: number;
   /** In seconds. What has none is kept for good. */
-  keep: { logs?: number; work?: number; mirrors: number; volumes: number };
+  keep: { logs?: number; work?: number; mirrors: number; images: number; volumes: number };
   backupPassphrase?: string;
   metricsToken?: string;
   baseImage?: string;
@@ -166,6 +167,7 @@ export function readSettings(environment: NodeJS.ProcessEnv = process.env): Sett
       logs: env.RUNTREE_KEEP_LOGS,
       work: env.RUNTREE_KEEP_WORK,
       mirrors: env.RUNTREE_KEEP_MIRRORS,
+      images: env.RUNTREE_KEEP_IMAGES,
       volumes: env.RUNTREE_KEEP_VOLUMES,
     },
     backupPassphrase: env.RUNTREE_BACKUP_PASSPHRASE,

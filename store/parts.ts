@@ -14,7 +14,8 @@ export async function renewPart(
   seconds: number,
 ): Promise<string | undefined> {
   const [row] = await db.$queryRaw<{ volume: string }[]>`
-    UPDATE parts SET expires_at = CASE WHEN expires_at IS NOT NULL THEN now() + make_interval(secs => ${seconds}) END
+    UPDATE parts SET used_at = now(),
+      expires_at = CASE WHEN expires_at IS NOT NULL THEN now() + make_interval(secs => ${seconds}) END
     WHERE engine = ${engine} AND key = ${key} RETURNING volume`;
   return row?.volume;
 }
@@ -45,6 +46,13 @@ export async function keepPartForGood(db: Db, engine: string, key: string): Prom
 
 export async function deletePart(db: Db, engine: string, volume: string): Promise<void> {
   await db.part.deleteMany({ where: { engine, volume } });
+}
+
+/** Leaves those that were fetched ahead. */
+export async function expireUnusedParts(db: Db, engine: string, seconds: number): Promise<void> {
+  await db.$executeRaw`
+    UPDATE parts SET expires_at = used_at
+    WHERE engine = ${engine} AND expires_at IS NOT NULL AND used_at < now() - make_interval(secs => ${seconds})`;
 }
 
 export async function deleteExpiredParts(db: Db, engine: string): Promise<void> {

@@ -27,6 +27,8 @@ export interface Command {
   reads?: Mounted[];
   /** It then runs as root, though without capabilities, so that the files are not the agent's. */
   writes?: Mounted;
+  /** A container whose volumes it has too. */
+  volumesOf?: string;
 }
 
 /** The command ran and failed. The message is the end of what it wrote to stderr. */
@@ -40,7 +42,7 @@ export async function runOneOff(engine: Engine, command: Command, signal: AbortS
 
 export async function createOneOff(
   engine: Engine,
-  { command, image = DEFAULT_IMAGE, env = {}, isOnline, reads = [], writes }: Command,
+  { command, image = DEFAULT_IMAGE, env = {}, isOnline, reads = [], writes, volumesOf }: Command,
 ): Promise<Docker.Container> {
   const name = resourceName(engine, ONE_OFF + randomBytes(8).toString('hex'));
   const mounts = [
@@ -53,7 +55,11 @@ export async function createOneOff(
     ...plan,
     ...(writes && { User: '0:0' }),
     Env: Object.entries({ HOME: '/tmp', LANG: 'C.UTF-8', ...env }).map((entry) => entry.join('=')),
-    HostConfig: { ...plan.HostConfig, NetworkMode: isOnline ? online : 'none' },
+    HostConfig: {
+      ...plan.HostConfig,
+      NetworkMode: isOnline ? online : 'none',
+      VolumesFrom: volumesOf ? [volumesOf] : [],
+    },
   });
   return engine.docker.getContainer(name);
 }

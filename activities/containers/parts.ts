@@ -24,7 +24,7 @@ export interface Part {
   key: string;
   /** Where it is mounted. */
   target: string;
-  /** How long it stays after its last use. RUNTREE_KEEP_VOLUMES by default. */
+  /** How long it stays after its last use. RUNTREE_KEEP_IMAGES by default. */
   keepSeconds?: number;
   /** Mounts it also in the container that saves a dead runner's work. */
   inCollector?: boolean;
@@ -106,7 +106,7 @@ async function fillPart(context: PartContext, part: Part, signal: AbortSignal): 
 
 /** At least until the run that asked for it has its container, whose other parts may take long to fill. */
 function keepSecondsOf({ settings }: PartContext, { keepSeconds }: Pick<Part, 'keepSeconds'>): number {
-  return Math.max(keepSeconds ?? settings.keep.volumes, FILL_LIMIT_SECONDS);
+  return Math.max(keepSeconds ?? settings.keep.images, FILL_LIMIT_SECONDS);
 }
 
 function ready({ key, target, inCollector }: Omit<Part, 'fill'>, name: string): ReadyPart {

@@ -1,6 +1,7 @@
 // A full disk shows as almost any other failure. These functions recognise it.
 import { succeeds } from '../../domain/common/succeeds';
 import { blameOwnDisk, engineDiskFull, isOutOfSpace } from '../../domain/sandbox/disk';
+import { isDiskStop } from '../../domain/sandbox/disk-space';
 import { type FailureCode, RunFault } from '../../domain/run/failure';
 import { sandboxId, type Turn } from '../../domain/run/turn';
 import type { ContainerExit } from '../../domain/sandbox/sandbox';
@@ -8,29 +9,31 @@ import { formatBytes } from '../../domain/common/text';
 import { isDatabaseFull } from '../../store/database';
 import { appendOnce, readSandboxFacts } from '../../store/events';
 import { sizeIfOverDiskShare, isDiskFull } from '../containers/disk';
+import { resourceName } from '../containers/engine';
 import { sandboxOf, type WorkerContext } from '../context';
 
 /** What a collector, a pull, a build or a service fails with on a full disk. */
 const SYMPTOMS: FailureCode[] = ['work_unreadable', 'image_missing', 'service_failed'];
 
 /** The fault of a full disk, if that explains the error. Otherwise the error. */
-export async function blameDisk({ engine }: WorkerContext, caught: unknown): Promise<unknown> {
+export async function blameDisk({ gateway }: WorkerContext, caught: unknown): Promise<unknown> {
   const error = blameOwnDisk(caught);
   if (!(error instanceof RunFault)) {
     return isOutOfSpace(error) && !isDatabaseFull(error) ? engineDiskFull() : error;
   }
   const isSymptom = SYMPTOMS.includes(error.failure.code);
-  return isSymptom && (isOutOfSpace(error) || (await isDiskFull(engine))) ? engineDiskFull() : error;
+  return isSymptom && (isOutOfSpace(error) || (await isDiskFull(gateway))) ? engineDiskFull() : error;
 }
 
 /** Throws if the disk is full and the container failed or its log lacks its end, since the work may not be to blame. */
 export async function requireRoom(
-  { db, engine }: WorkerContext,
+  { db, gateway }: WorkerContext,
   runId: string,
   { exitCode }: ContainerExit,
 ): Promise<void> {
-  if (exitCode === 0 && (await readSandboxFacts(db, runId)).runnerExit) return;
-  if (await isDiskFull(engine)) throw engineDiskFull();
+  const { runnerExit } = await readSandboxFacts(db, runId);
+  if (runnerExit && (exitCode === 0 || isDiskStop(runnerExit))) return;
+  if (await isDiskFull(gateway)) throw engineDiskFull();
 }
 
 /**
@@ -40,7 +43,8 @@ export async function requireRoom(
 export async function removeIfOverDiskShare(context: WorkerContext, turn: Turn): Promise<boolean> {
   const { db, engine } = context;
   const sandbox = sandboxOf(context, turn);
-  const bytes = await sizeIfOverDiskShare(engine, sandboxId(turn));
+  const volume = resourceName(engine, sandboxId(turn));
+  const bytes = await sizeIfOverDiskShare(context, volume);
   if (!bytes) return false;
   const tell = (step: string, what: string): Promise<void> =>
     appendOnce(db, turn.id, step, [
@@ -48,8 +52,11 @@ export async function removeIfOverDiskShare(context: WorkerContext, turn: Turn):
     ]);
 
   const hasFreed = await succeeds(sandbox.freeDiskSpace());
-  if (hasFreed && !(await sizeIfOverDiskShare(engine, sandboxId(turn)))) {
-    await tell('shed', 'Its home and its ignored files were removed to make room.');
+  if (hasFreed && !(await sizeIfOverDiskShare(context, volume))) {
+    await tell(
+      'shed',
+      'Its home, its ignored files and any new files too large to keep were removed to make room.',
+    );
     return false;
   }
   await tell('evicted', 'It was removed to make room, and its changes are lost.');

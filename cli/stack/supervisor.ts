@@ -2,7 +2,7 @@ import { spawn, type SpawnOptions } from 'node:child_process';
 import { appendFileSync, closeSync, mkdirSync, openSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
-import { isOutOfSpace } from '../../domain/sandbox/disk';
+import { rotateIfFull } from './logs';
 import { PidFile } from './pid-file';
 import { eventually } from './wait';
 
@@ -24,6 +24,8 @@ const START_SECONDS = 90;
 const WATCH_MS = 200;
 const MAX_BACKOFF_MS = 2000;
 const STEADY_AFTER_MS = 30_000;
+const ROTATE_EVERY_MS = 5000;
+const NO_SPACE: unknown[] = ['ENOSPC', 'EDQUOT'];
 
 /** Stops this install's servers, whoever started them. The private engine is not among them. */
 export async function stopServers(home: string): Promise<void> {
@@ -52,7 +54,11 @@ export class Supervisor {
         START_SECONDS,
       );
       if (!settled) break;
-      if (pidFile.livePid()) return void this.#watch(daemon, pidFile);
+      if (pidFile.livePid()) {
+        void this.#watch(daemon, pidFile);
+        void this.#rotate(log);
+        return;
+      }
       await delay(WATCH_MS);
     }
     const tail = readFileSync(log).subarray(logStart).toString().trim().split('\n').slice(-10).join('\n');
@@ -76,12 +82,23 @@ export class Supervisor {
           this.#spawn(daemon, pidFile);
         } catch (error) {
           // The next try may find room.
-          if (!isOutOfSpace(error)) throw error;
+          if (!NO_SPACE.includes((error as NodeJS.ErrnoException).code)) throw error;
         }
         startedAt = Date.now();
         await delay(backoffMs);
       }
       await delay(WATCH_MS);
+    }
+  }
+
+  async #rotate(log: string): Promise<void> {
+    while (this.#watching) {
+      try {
+        rotateIfFull(log);
+      } catch {
+        // A full disk must not end the supervisor, and the next try may find room.
+      }
+      await delay(ROTATE_EVERY_MS, undefined, { ref: false });
     }
   }
 

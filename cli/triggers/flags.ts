@@ -151,7 +151,8 @@ export async function triggerChanges(
       : undefined;
   const declared = saved?.inputs ?? ((name ?? current?.workflowName) === CHANGE ? CHANGE_INPUTS : {});
   const { agent, model, reasoning, budget, budgetTokens, ...others } = flags;
-  const { timeout, idleTimeout, memory, maxOutput, maxChanges, maxQuestions, answerWithin, ...rest } = others;
+  const { timeout, idleTimeout, maxQuestions, answerWithin, ...sizes } = others;
+  const { memory, maxOutput, maxChanges, maxDisk, ...rest } = sizes;
   const { title, readyBy, land, ref, concurrency, verify, require, approver, ...fields } = rest;
   const profileId = profile && (await findProfile(client, profile)).id;
   const overrides = Object.entries({ ...modelChanges(flags, current?.overrides), profileId }).filter(

@@ -10,7 +10,14 @@ import type { Situation } from './situation';
 import { type Prefix, triesOn, verdictsOn, verification, verify, VERIFYING } from './verifications';
 
 /** These give no verdict. The machine may be the cause, or else the items, as when two of them break a lockfile. */
-const DOUBTFUL: FailureCode[] = ['setup_failed', 'timeout', 'idle_timeout', 'out_of_memory', 'output_limit'];
+const DOUBTFUL: FailureCode[] = [
+  'setup_failed',
+  'timeout',
+  'idle_timeout',
+  'out_of_memory',
+  'output_limit',
+  'disk_limit',
+];
 
 /** The next move towards the culprit. Undefined once the combination has passed. */
 export function blame(situation: Situation, combination: Combined): Move | undefined {

@@ -13,6 +13,7 @@ const WORK_FAULTS = [
   'idle_timeout',
   'out_of_memory',
   'output_limit',
+  'disk_limit',
   'work_too_large',
   'work_unreadable',
   'output_invalid',
@@ -96,6 +97,8 @@ const ADVICE: Record<FailureCode, string> = {
   idle_timeout: 'If it was busy and not stuck, raise its idle limit.',
   out_of_memory: 'Raise its memory limit.',
   output_limit: 'Make it print less, or raise its output limit.',
+  disk_limit:
+    'Its changes are kept, but for any that its log calls too large. Make it write less, or raise its disk limit.',
   work_too_large: 'Add generated files to .gitignore, or raise its bundle limit.',
   work_unreadable: 'Check its log for what it did to the checkout, then restart the task.',
   output_invalid: 'Say more plainly what to answer, or loosen the `output` schema.',

@@ -19,6 +19,7 @@ const TASK_FIELDS: Partial<Record<FailureCode, string>> = {
   idle_timeout: 'limits.idleSeconds',
   out_of_memory: 'limits.memoryMb',
   output_limit: 'limits.outputMb',
+  disk_limit: 'limits.diskMb',
   work_too_large: 'limits.bundleMb',
   too_many_questions: 'limits.questions',
   context_too_long: 'prompt',

@@ -50,6 +50,9 @@ function judgeEnding(evidence: Evidence): Failure | null {
       return failure(reason, `The agent printed nothing for ${limits.idleSeconds} s`);
     case 'output_limit':
       return failure(reason, `The agent's log grew past ${limits.outputMb} MB`);
+    case 'disk_limit':
+    case 'disk_full':
+      return failure(reason, runnerExit?.detail ?? 'The sandbox took too much of the disk');
     case 'asked':
       return failure('unanswered', `The agent asked: ${runnerExit?.question?.text ?? ''}`);
     case 'gave_up':

@@ -70,6 +70,10 @@ export function reasonToStop(use: DiskUse, space: DiskSpace, limitMb: number): D
   };
 }
 
+export function isDiskStop({ reason }: { reason: string }): boolean {
+  return reason === 'disk_limit' || reason === 'disk_full';
+}
+
 export function formatSpace(bytes: number): string {
   return bytes < GB ? `${Math.round(bytes / MB)} MB` : `${Number((bytes / GB).toFixed(1))} GB`;
 }

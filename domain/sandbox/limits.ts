@@ -16,6 +16,12 @@ export const Limits = z.strictObject({
   pids: z.int().min(64).max(65_536).describe('Processes and threads'),
   outputMb: z.int().min(1).max(4096).describe('Size of the log'),
   bundleMb: z.int().min(1).max(100).describe('Size of the changes, as a git bundle and as a patch'),
+  diskMb: z
+    .int()
+    .min(16)
+    .max(16_777_216)
+    .optional()
+    .describe('Size of the checkout and the home, with all that is installed and built. Default: 20 GB'),
   questions: z.int().min(0).max(100).optional().describe('How often the agent may ask. Default: 5'),
   answerSeconds: z
     .int()

@@ -1,5 +1,6 @@
 import type { EventDraft } from '../run/event';
 import { AgentReport, type Evidence } from '../run/verdict';
+import type { DiskStop } from './disk-space';
 import { RunnerExit } from './sandbox';
 
 /** What the worker has learnt of a run's sandbox, and needs later. The API never shows it. */
@@ -8,6 +9,8 @@ export interface SandboxFacts extends Pick<Evidence, 'result' | 'runnerExit'> {
   sessionId?: string;
   /** The runner did not keep the time limit, so the worker killed the container. */
   killedAsOverdue?: true;
+  /** The runner did not stop a run that took too much of the disk, so the worker did. */
+  stoppedForDisk?: DiskStop;
   /** A worker has taken on the shell's terminal. */
   hasTerminal?: true;
 }

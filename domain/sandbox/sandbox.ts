@@ -89,6 +89,8 @@ export const RunnerExit = z.object({
     'timeout',
     'idle_timeout',
     'output_limit',
+    'disk_limit',
+    'disk_full',
     'stopped',
     'halted',
     'asked',

@@ -7,13 +7,14 @@ import { LEFTOVERS, REPORT_FILE, type SaveReport } from '../saved-work';
 import { fieldsOf, gitIn, onDisk, readable, throwIfDiskFull } from './git';
 import { saveLeftovers } from './leftovers';
 import { takenFromBase } from './work/base-branch';
-import { isUntouched, statsOf } from './work/baseline';
+import { isUntouched, readBaseline, statsOf } from './work/baseline';
 import { writeBundle } from './work/bundle';
 import { findWork, type Place, type Work } from './work/places';
 import { changesBetween, contains, gitOn, openRepository, type Repository, treeOf } from './work/repository';
 import { placesInSetupFolders } from './work/setup-folders';
 import { makeReadable } from './work/stage';
 import { placesInSubmodules } from './work/submodules';
+import { tooLargeAmong } from './work/too-large';
 
 const DRAFT = `${BUNDLE_FILE}.part`;
 
@@ -37,7 +38,12 @@ export async function saveWork(job: Job, { goesOn = false } = {}): Promise<void>
 export async function freeDiskSpace(): Promise<void> {
   makeReadable(CHECKOUT, AGENT_HOME);
   for (const name of readdirSync(AGENT_HOME)) rmSync(join(AGENT_HOME, name), { recursive: true });
-  await gitIn(CHECKOUT)('-c', 'core.fsmonitor=false', 'clean', '--quiet', '--force', '-dX');
+  const git = (...args: string[]): Promise<string[]> =>
+    gitIn(CHECKOUT).list(['-c', 'core.fsmonitor=false', ...args]);
+  await git('clean', '--quiet', '--force', '-dX');
+  for (const path of tooLargeAmong(CHECKOUT, await git('ls-files', '-z', '--others'), readBaseline('.'))) {
+    rmSync(onDisk(CHECKOUT, path), { recursive: true });
+  }
 }
 
 /** A binary file or a deletion clashes without markers, and staging it as it lies would silently drop one side. */

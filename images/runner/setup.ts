@@ -1,6 +1,7 @@
 import { appendFileSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { awakeMs } from '../../domain/common/awake-time';
+import { isDiskStop } from '../../domain/sandbox/disk-space';
 import { INSTALL_FAILED } from '../../domain/sandbox/failed-install';
 import type { Job, RunnerExit } from '../../domain/sandbox/sandbox';
 import { decodeFrames } from '../frames';
@@ -65,7 +66,7 @@ async function runSetup(
   notify(`The setup ${hasSucceeded ? 'took' : 'failed after'} ${inWords(awakeMs() - began)}.`);
   failedInstalls.forEach(notifyMisfit);
 
-  if (ending.reason === 'stopped') return ending;
+  if (ending.reason === 'stopped' || isDiskStop(ending)) return ending;
   if (ending.reason !== 'exited') {
     return { reason: 'setup_failed', detail: `The setup was stopped by the run's limits (${ending.reason})` };
   }

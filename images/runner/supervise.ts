@@ -4,6 +4,7 @@ import { awakeMs, AwakeTimer } from '../../domain/common/awake-time';
 import type { Limits } from '../../domain/sandbox/limits';
 import type { Launch, RunnerExit } from '../../domain/sandbox/sandbox';
 import { encodeLines } from '../frames';
+import { DiskLimit } from './disk-limit';
 import { printFrames } from './print';
 import { signalEveryone, startProcess } from './process';
 
@@ -20,7 +21,8 @@ interface RunOptions {
 
 /** Runs programs one after another, within the limits that they share, and prints their output. */
 export class Supervisor {
-  #stoppedFor?: RunnerExit['reason'];
+  readonly #disk: DiskLimit;
+  #stoppedFor?: RunnerExit;
   #interrupt?: () => void;
   #room: number;
 
@@ -29,15 +31,16 @@ export class Supervisor {
     private readonly env: Record<string, string>,
   ) {
     this.#room = limits.outputMb * 1024 * 1024;
+    this.#disk = new DiskLimit(limits.diskMb);
     process.on('SIGTERM', () => this.stop('stopped'));
     // `awakeMs` has counted since the runner claimed the run, so the time limit covers the checkout too.
     new AwakeTimer(limits.timeoutSeconds * 1000 - awakeMs(), () => this.stop('timeout'));
   }
 
   /** Ends the program that is running, and lets no other start. */
-  stop(reason: RunnerExit['reason']): void {
+  stop(reason: RunnerExit['reason'], detail?: string): void {
     if (this.#stoppedFor) return;
-    this.#stoppedFor = reason;
+    this.#stoppedFor = { reason, detail };
     this.#interrupt?.();
   }
 
@@ -46,7 +49,7 @@ export class Supervisor {
     launch: Launch,
     { kind, print = printFrames, env = this.env }: RunOptions = {},
   ): Promise<RunnerExit> {
-    if (this.#stoppedFor) return { reason: this.#stoppedFor };
+    if (this.#stoppedFor) return this.#stoppedFor;
 
     let kill: NodeJS.Timeout | undefined;
     this.#interrupt = () => {
@@ -70,8 +73,9 @@ export class Supervisor {
       },
     );
 
+    this.#disk.begin(({ reason, detail }) => this.stop(reason, detail));
     const exitCode = await exited;
-    const interruptedFor = this.#stoppedFor as RunnerExit['reason'] | undefined;
+    const interruptedFor = this.#stoppedFor as RunnerExit | undefined;
     this.#interrupt = undefined;
     idle.clear();
 
@@ -81,8 +85,9 @@ export class Supervisor {
     signalEveryone('SIGKILL');
     await drained;
 
-    const reason = interruptedFor ?? (this.#room < 0 ? 'output_limit' : 'exited');
-    return { reason, exitCode, oomKilled: kernelKilledForMemory() };
+    const tooMuchDisk = await this.#disk.end();
+    const ending = interruptedFor ?? tooMuchDisk ?? { reason: this.#room < 0 ? 'output_limit' : 'exited' };
+    return { ...ending, exitCode, oomKilled: kernelKilledForMemory() };
   }
 }
 

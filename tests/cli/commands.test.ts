@@ -141,7 +141,7 @@ test('doctor needs no configuration beside the stack, and names the fix for what
   const healthy = await stack.cli(['doctor', '--json']);
   expect(healthy.code).toBe(0);
   expect(healthy.json().checks.map(({ name, status }) => `${name} ${status}`)).toEqual([
-    ...['git', 'api', 'postgres', 'temporal', 'worker', 'docker', 'image', 'gateway'].map(
+    ...['git', 'api', 'postgres', 'temporal', 'worker', 'docker', 'image', 'gateway', 'disk'].map(
       (name) => `${name} ok`,
     ),
     'secrets warning',

@@ -1,3 +1,4 @@
+import { statfsSync } from 'node:fs';
 import { DEFAULT_IMAGE } from '../../activities/containers/image';
 import { PAUSE } from '../support/api';
 import { smallDisk } from '../support/disk';
@@ -28,6 +29,9 @@ afterAll(async () => {
 });
 
 const halfDone = async (rest = '') => (await api.start(`echo partial > a.txt; ${PAUSE}; ${rest}`)).paused();
+
+const engineIs = (state) =>
+  until(`the engine to be ${state}`, async () => (await api.get('/engines')).engines[0].state === state);
 
 async function expectRecovery() {
   await until('every sandbox to be removed', async () => (await stack.resources()).length === 0);
@@ -61,38 +65,62 @@ test.each([
   ["but for root's reserve", false],
   ['to the last block', true],
 ])(
-  'a disk that is full %s fails runs with that reason, and their work is saved later',
+  'a disk that is full %s stops the working runs, whose work is saved later, and keeps the others queued',
   async (_, reserveToo) => {
-    const failing = await halfDone('seq 100000 > numbers.txt');
-    const unsaved = await halfDone('true');
+    const working = await halfDone();
+    let queued;
     {
       using full = disk.fill({ reserveToo });
-      await Promise.all([failing.resume(), unsaved.resume()]);
-      const runs = [failing, unsaved, await api.start('true')];
 
-      expect(await Promise.all(runs.map((run) => run.finished()))).toMatchObject(runs.map(() => DISK_FULL));
+      expect(await working.finished()).toMatchObject(DISK_FULL);
+      await engineIs('low_disk');
+      queued = await api.start('echo later');
+      expect((await api.get(`/runs/${queued.id}`)).queue.reason).toContain('short of disk');
     }
 
+    expect(await queued.output()).toEqual(['later']);
     await expectRecovery();
-    for (const run of [failing, unsaved]) expect((await run.diff()).toString()).toContain('+partial');
+    expect((await working.diff()).toString()).toContain('+partial');
   },
 );
 
-const hoardIn = (folder) => `echo partial > a.txt
-  for size in 64M 1M 4K; do
-    while fallocate --length $size ${folder}/hoard-$((++count)) 2> /dev/null; do :; done
-  done`;
+test('a run that is filling the disk is stopped with its work kept, and its neighbour goes on', async () => {
+  const neighbour = await halfDone();
+  const { blocks, bavail, bsize } = statfsSync(disk.path);
+  const run =
+    await api.start(`echo partial > a.txt; fallocate --length ${Math.round(bavail - blocks / 10) * bsize} hoard
+    while head -c 2M /dev/zero >> hoard; do sleep 0.05; done`);
 
-test('a sandbox that fills the disk with what is not its work sheds that, and its work is saved', async () => {
-  const run = await api.start(hoardIn('~'));
-
-  expect(await run.finished()).toMatchObject(DISK_FULL);
-  await expectRecovery();
+  expect((await run.finished()).failure).toMatchObject({
+    code: 'disk_full',
+    message: expect.stringMatching(/ran short.*The largest: hoard/),
+  });
   expect((await run.diff()).toString()).toContain('+partial');
+  await neighbour.resume();
+  expect((await neighbour.finished()).status).toBe('succeeded');
+  await expectRecovery();
 });
 
-test('a sandbox whose work fills the disk is removed, and the stack recovers with no help', async () => {
-  const run = await api.start(hoardIn('.'));
+/** Between two of the runner's looks. */
+const hoardIn = (folder) => `echo partial > a.txt; kill -STOP $PPID
+  for size in 64M 1M 4K; do
+    while fallocate --length $size ${folder}/hoard-$((++count)) 2> /dev/null; do :; done
+  done
+  kill -CONT $PPID`;
+
+test.each(['~', '.'])(
+  'a sandbox that fills the disk at once in %s sheds that, and its work is saved',
+  async (folder) => {
+    const run = await api.start(hoardIn(folder));
+
+    expect(await run.finished()).toMatchObject(DISK_FULL);
+    await expectRecovery();
+    expect((await run.diff()).toString()).toContain('+partial');
+  },
+);
+
+test('a sandbox that has nothing to shed is removed, and the stack recovers with no help', async () => {
+  const run = await api.start(hoardIn('.git'));
 
   expect(await run.finished()).toMatchObject(DISK_FULL);
   await expectRecovery();

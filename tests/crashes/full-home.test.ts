@@ -22,6 +22,9 @@ const DISK_FULL = {
   failure: { code: 'disk_full', message: expect.stringMatching(/RUNTREE_HOME is full.*Free some space/) },
 };
 
+const engineIs = (state) =>
+  until(`the engine to be ${state}`, async () => (await api.get('/engines')).engines[0].state === state);
+
 /** One folder of the home on a disk of its own, as on a worker whose servers are elsewhere. */
 function apart(folder) {
   const disk = smallDisk(join(stack.home, folder), 8);
@@ -43,18 +46,27 @@ test('a repository that does not fit among the mirrors fails tasks and workflows
   expect(await (await api.start('echo fits', { project: small })).output()).toEqual(['fits']);
 });
 
-test('work that the worker has no room to verify is saved once it has', async () => {
+test('work that the worker has no room to verify is saved once it has, and other runs wait until then', async () => {
   using scratch = apart('tmp');
   const project = await api.project();
   const run = await (await api.start(`echo partial > a.txt; ${PAUSE}`, { project })).paused();
+  let queued;
   {
     using full = scratch.fill();
     await run.resume();
 
     expect(await run.finished()).toMatchObject(DISK_FULL);
-    expect(await (await api.start('true', { project })).finished()).toMatchObject(DISK_FULL);
+    await engineIs('low_disk');
+    queued = await api.start('echo later', { project });
+    expect((await api.get(`/runs/${queued.id}`)).queue.reason).toContain('short of disk');
+    expect((await api.get('/health')).checks).toContainEqual({
+      name: 'disk',
+      status: 'failed',
+      detail: expect.stringMatching(/RUNTREE_HOME has 0 MB free and needs 1 MB/),
+    });
   }
 
+  expect(await queued.output()).toEqual(['later']);
   await until('the sweep', async () => (await stack.resources()).length === 0);
   expect((await run.diff()).toString()).toContain('+partial');
 });

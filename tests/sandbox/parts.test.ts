@@ -20,7 +20,7 @@ afterAll(() => db.$disconnect());
 
 beforeEach(() => {
   engine = { docker: docker(), installId: randomUUID().slice(0, 8) };
-  context = { db, engine, settings: { engine: engine.installId, keep: { volumes: 1 } } };
+  context = { db, engine, settings: { engine: engine.installId, keep: { images: 1 } } };
 });
 afterEach(async () => {
   for (const name of await containers()) await docker().getContainer(name).remove({ force: true });

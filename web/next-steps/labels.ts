@@ -9,6 +9,7 @@ export const FIELD_LABELS: Record<string, string> = {
   'limits.memoryMb': 'Memory (MB)',
   'limits.outputMb': 'Output (MB)',
   'limits.bundleMb': 'Bundle (MB)',
+  'limits.diskMb': 'Disk (MB)',
   'limits.questions': 'Questions',
   repoUrl: 'Repository',
   baseBranch: 'Base branch',

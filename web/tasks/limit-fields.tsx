@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
 import type { Budget } from '../../domain/usage/budget';
+import { DEFAULT_DISK_MB } from '../../domain/sandbox/disk-space';
 import {
   DEFAULT_ANSWER_SECONDS,
   DEFAULT_LIMITS,
@@ -9,7 +10,12 @@ import {
 import { capitalize } from '../format';
 import { FieldRow, NumberField } from '../forms/fields';
 
-const DEFAULTS = { ...DEFAULT_LIMITS, questions: DEFAULT_QUESTIONS, answerSeconds: DEFAULT_ANSWER_SECONDS };
+const DEFAULTS = {
+  ...DEFAULT_LIMITS,
+  diskMb: DEFAULT_DISK_MB,
+  questions: DEFAULT_QUESTIONS,
+  answerSeconds: DEFAULT_ANSWER_SECONDS,
+};
 const UNITS: Record<string, string> = { Seconds: ' (s)', Mb: ' (MB)' };
 const NAMES: Record<string, string> = { cpus: 'CPUs', pids: 'Processes', answerSeconds: 'Answer within (s)' };
 

@@ -2,16 +2,15 @@
 import { spawnSync } from 'node:child_process';
 import { chmodSync, existsSync, readFileSync, rmSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { MAX_PATCH_BYTES } from '../../../domain/run/patch';
 import { fieldsOf, type Git, nameFirstFew, onDisk, readable, throwIfDiskFull } from '../git';
 import { mergeHeads, takenFromBase } from './base-branch';
 import { type FoundFile, GITLINK, isUntouched, NO_FILE, stateOf, statsOf, wasMissing } from './baseline';
 import { changesBetween, contains, gitOn, type Repository } from './repository';
+import { hasGrownTooLarge, tooLargeAmong } from './too-large';
 
 const PLAIN_FILE = /^100(644|755)/;
 const OUTSIDE_SPARSE_CHECKOUT = 'S';
-/** A larger file could not fit in a patch, and git would spend minutes and much memory on it. */
-const MAX_NEW_FILE_BYTES = 2 * MAX_PATCH_BYTES;
+const EMPTY_BLOB = 'e69de29bb2d1d6434b8b29ae775ad8c2e48c5391';
 
 export interface Worktree {
   folder: string;
@@ -31,17 +30,14 @@ export interface Staged {
 export async function stage(repository: Repository, worktree: Worktree, head: string): Promise<Staged> {
   const { folder } = worktree;
   const git = gitOn(repository, folder);
-  await fillIndex(repository, git, { ...worktree, head }, await trackedFiles(repository, worktree, head));
+  const tracked = await trackedFiles(repository, worktree, head);
+  const grown = await fillIndex(repository, git, { ...worktree, head }, tracked);
 
   const { files, worktrees } = await untracked(repository, git, folder);
-  // A file that was only moved costs nothing.
-  const knownSizes = new Set([...repository.baseline.values()].map(({ size }) => size));
-  const tooLarge = files.filter((path) => {
-    const size = statsOf(onDisk(folder, path))?.size ?? 0;
-    return size > MAX_NEW_FILE_BYTES && !knownSizes.has(size);
-  });
+  const tooLarge = tooLargeAmong(folder, files, repository.baseline);
+  const release = await holdBack(git, tooLarge);
 
-  const excluded = [...tooLarge, ...worktrees.keys()].map((path) => `:(exclude,literal)${path}`);
+  const excluded = [...worktrees.keys()].map((path) => `:(exclude,literal)${path}`);
   await git
     .list(['add', '--all', '--ignore-errors', '--pathspec-from-file=-', '--pathspec-file-nul'], excluded)
     .catch((error: unknown) => {
@@ -53,7 +49,25 @@ export async function stage(repository: Repository, worktree: Worktree, head: st
         `Some files are not in the diff, because git refused them:\n${stderr.toString().trim()}`,
       );
     });
-  return { tree: await git('write-tree'), tooLarge, worktrees: [...worktrees.values()] };
+  await release();
+  const tree = await git('write-tree');
+  return { tree, tooLarge: [...grown, ...tooLarge], worktrees: [...worktrees.values()] };
+}
+
+/** Keeps `git add` from new files, until the result is called. Pathspecs would each be compared with every file. */
+async function holdBack(git: Git, paths: string[]): Promise<() => Promise<unknown>> {
+  if (paths.length === 0) return () => Promise.resolve();
+  const entries = (mode: string, held: string[]): Promise<unknown> =>
+    git.list(
+      ['update-index', '-z', '--index-info'],
+      held.map((path) => `${mode} ${EMPTY_BLOB}\t${path}`),
+    );
+  await entries('100644', paths.toSorted());
+  // Git takes no entry for a name that it refuses.
+  const wanted = new Set(paths);
+  const held = (await git.list(['ls-files', '-z'])).filter((path) => wanted.has(path));
+  await git.list(['update-index', '-z', '--assume-unchanged', '--stdin'], held);
+  return () => entries('0', held.toReversed());
 }
 
 /** Git would skip a folder that it cannot read, and stop at such a file. */
@@ -78,13 +92,16 @@ async function trackedFiles(
     : ofHead();
 }
 
-/** Git reads each file afresh, except for those whose entries are pinned here: untouched files and submodules. */
+/**
+ * Git reads each file afresh, except for those whose entries are pinned here: untouched files, submodules, and files
+ * that have grown too large, which are returned.
+ */
 async function fillIndex(
   repository: Repository,
   git: Git,
   { folder, gitDir, head }: Worktree & { head: string },
   tracked: string[],
-): Promise<void> {
+): Promise<string[]> {
   const { mergeCommit, startCommit } = repository.job;
   // After a reset, the index may differ from the baseline though nothing was staged.
   const wasStaged = !mergeCommit && (await contains(repository, head, startCommit));
@@ -92,6 +109,7 @@ async function fillIndex(
   const entries: string[] = [];
   const pinned: string[] = [];
   const onlyStaged: string[] = [];
+  const grown: string[] = [];
   for (const [[tag, mode = '', id = ''], path] of [
     ...deletedBySetup(repository, folder, tracked),
     ...tracked,
@@ -108,16 +126,22 @@ async function fillIndex(
       if (isUntouched(file, found)) entry = found?.entry;
       else if (tag === OUTSIDE_SPARSE_CHECKOUT && stateOf(file) === NO_FILE) entry = `${mode} ${id}`;
       if (wasStaged && entry && entry !== `${mode} ${id}`) onlyStaged.push(readable(path));
+      if (!entry && found && hasGrownTooLarge(file, found)) {
+        entry = found.entry;
+        grown.push(path);
+      }
     }
     entries.push(`${entry ?? `${mode} ${id}`}\t${path}`);
     if (entry) pinned.push(path);
   }
   await git.list(['update-index', '-z', '--index-info'], entries);
   await git.list(['update-index', '-z', '--assume-unchanged', '--stdin'], pinned);
-  if (onlyStaged.length === 0 || folder !== repository.folder) return;
-  repository.notices.push(
-    `These were staged, but are as the agent found them, so they stay out of the diff: ${nameFirstFew(onlyStaged)}`,
-  );
+  if (onlyStaged.length > 0 && folder === repository.folder) {
+    repository.notices.push(
+      `These were staged, but are as the agent found them, so they stay out of the diff: ${nameFirstFew(onlyStaged)}`,
+    );
+  }
+  return grown;
 }
 
 /** The index's lines for the files that the setup deleted, if `git commit -a` has since taken them out of it. */

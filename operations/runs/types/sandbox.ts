@@ -5,6 +5,7 @@ import { type Hindrance, LAST_LINES } from '../../../domain/run/obstacles';
 import { failedWith, SUCCEEDED } from '../../../domain/run/status';
 import type { SandboxRun } from '../../../domain/run/stored';
 import { judge as judgeExit } from '../../../domain/run/verdict';
+import { isDiskStop } from '../../../domain/sandbox/disk-space';
 import { readAnswer } from '../../../domain/workflow/output-schema';
 import { agentSpec, commandSpec } from '../../../domain/workflow/sandbox-spec';
 import type { Db } from '../../../store/database';
@@ -38,7 +39,9 @@ export const sandbox: RunType<'sandbox'> = {
 async function judge(run: SandboxRun, tx: Db, observed: RunObservation): Promise<Judgement> {
   const { spec, halt } = run;
   const { exit } = observed;
-  const { result, runnerExit } = await readSandboxFacts(tx, run.id);
+  const { result, runnerExit: reported, stoppedForDisk } = await readSandboxFacts(tx, run.id);
+  const isOwnEnd = exit?.exitCode === 0 || (reported && isDiskStop(reported));
+  const runnerExit = isOwnEnd ? reported : (stoppedForDisk ?? reported);
   const answer = readAnswer(
     spec.outputSchema,
     run.output,
