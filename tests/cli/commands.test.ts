@@ -19,7 +19,9 @@ test('restart edits the task, replay does not, and show lists every attempt', as
   const first = await run('cat a.txt; exit 1', '--issue=#12', '--timeout=5m', '--notes=For people');
   const before = await text('logs', first.id);
 
-  expect(await json('restart', first.id, '--prompt=cat a.txt', '--memory=1g')).toMatchObject({
+  expect(
+    await json('restart', first.id, '--prompt=cat a.txt', '--memory=1g', '--max-disk=50g'),
+  ).toMatchObject({
     attempt: 2,
     status: 'succeeded',
   });
@@ -27,7 +29,7 @@ test('restart edits the task, replay does not, and show lists every attempt', as
   expect(await json('show', first.taskId.slice(0, 8))).toMatchObject({
     prompt: 'cat a.txt',
     issue: { number: 12 },
-    limits: { timeoutSeconds: 300, memoryMb: 1024 },
+    limits: { timeoutSeconds: 300, memoryMb: 1024, diskMb: 51_200 },
   });
 
   repo.write({ 'a.txt': 'newer\n' });

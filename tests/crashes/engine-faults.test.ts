@@ -1,5 +1,7 @@
 import { statfsSync } from 'node:fs';
 import { DEFAULT_IMAGE } from '../../activities/containers/image';
+import { openDatabase } from '../../store/database';
+import { insertPart, keepPartForGood, selectParts } from '../../store/parts';
 import { PAUSE } from '../support/api';
 import { smallDisk } from '../support/disk';
 import { secondEngine } from '../support/machine';
@@ -55,6 +57,26 @@ test.each(['stop', 'crash'])(
     expect((await run.diff()).toString()).toContain('+partial');
   },
 );
+
+test('an engine that is short of disk gives up the parts that no run has used lately', async () => {
+  const db = openDatabase(stack.record.databaseUrl);
+  const [{ name }] = (await api.get('/engines')).engines;
+  const keys = async () => (await selectParts(db, name, 'test/')).map(({ key }) => key);
+  try {
+    for (const key of ['test/ahead', 'test/idle']) await insertPart(db, name, { key, volume: key }, 86_400);
+    await db.part.updateMany({ data: { usedAt: new Date(Date.now() - 2 * 3600_000) } });
+    await keepPartForGood(db, name, 'test/ahead');
+    await insertPart(db, name, { key: 'test/recent', volume: 'recent' }, 86_400);
+
+    using full = disk.fill({ reserveToo: false });
+
+    await until('a part to go', async () => (await keys()).length < 3);
+    expect(await keys()).toEqual(['test/ahead', 'test/recent']);
+  } finally {
+    await db.$disconnect();
+  }
+  await engineIs('ready');
+});
 
 const DISK_FULL = {
   outcome: 'error',

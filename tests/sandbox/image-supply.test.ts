@@ -2,6 +2,7 @@ import { hash, randomUUID } from 'node:crypto';
 import { buffer } from 'node:stream/consumers';
 import { gzipSync } from 'node:zlib';
 import { pack } from 'tar-stream';
+import { listMarks } from '../../activities/containers/image-marks';
 import { ensureImage } from '../../activities/containers/image-supply';
 import { alteredImage } from '../support/image';
 import { docker } from '../support/stack';
@@ -52,10 +53,13 @@ test("a project's image is pulled once, and all who wait for it hear the progres
   const heard = await Promise.all([supply(image), supply(image)]);
   const later = await supply(image);
   await docker().getImage(image).remove();
+  const marks = (await listMarks(docker())).filter(({ tag }) => tag === image);
+  for (const { volume } of marks) await docker().getVolume(volume).remove();
 
   const progress = [`Pulling the image ${image}`, 'Pulled layer 1 of 1', `Pulled the image ${image}`];
   expect(heard).toEqual([progress, progress]);
   expect(later).toEqual([]);
+  expect(marks).toHaveLength(1);
 });
 
 test('an image that its registry lacks is named', async () => {

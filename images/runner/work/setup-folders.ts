@@ -6,6 +6,7 @@ import { type Git, gitIn, onDisk } from '../git';
 import { statsOf } from './baseline';
 import type { Place, Work } from './places';
 import { gitOn, type Repository } from './repository';
+import { tooLargeAmong } from './too-large';
 
 /** Nothing in such a folder is the agent's work. */
 export const INSTALLED = /(^|\/)(node_modules|\.?venv|__pycache__|target|obj)\//;
@@ -42,8 +43,9 @@ async function untrackedIn(git: Git, folder: string): Promise<string[]> {
 
 async function addedToBase(repository: Repository, paths: string[]): Promise<Work> {
   const { baseCommit, limits } = repository.job;
+  const tooLarge = new Set(tooLargeAmong(CHECKOUT, paths, repository.baseline));
   const fits = (path: string): boolean =>
-    (statsOf(onDisk(CHECKOUT, path))?.size ?? 0) <= limits.bundleMb * 1024 * 1024;
+    !tooLarge.has(path) && (statsOf(onDisk(CHECKOUT, path))?.size ?? 0) <= limits.bundleMb * 1024 * 1024;
   const git = gitOn(repository, CHECKOUT);
   await git('read-tree', baseCommit);
   await git.list(['update-index', '-z', '--add', '--stdin'], paths.filter(fits));

@@ -5,7 +5,6 @@ import { type Hindrance, LAST_LINES } from '../../../domain/run/obstacles';
 import { failedWith, SUCCEEDED } from '../../../domain/run/status';
 import type { SandboxRun } from '../../../domain/run/stored';
 import { judge as judgeExit } from '../../../domain/run/verdict';
-import { isDiskStop } from '../../../domain/sandbox/disk-space';
 import { readAnswer } from '../../../domain/workflow/output-schema';
 import { agentSpec, commandSpec } from '../../../domain/workflow/sandbox-spec';
 import type { Db } from '../../../store/database';
@@ -40,8 +39,8 @@ async function judge(run: SandboxRun, tx: Db, observed: RunObservation): Promise
   const { spec, halt } = run;
   const { exit } = observed;
   const { result, runnerExit: reported, stoppedForDisk } = await readSandboxFacts(tx, run.id);
-  const isOwnEnd = exit?.exitCode === 0 || (reported && isDiskStop(reported));
-  const runnerExit = isOwnEnd ? reported : (stoppedForDisk ?? reported);
+  // The runner may have ended by itself before the worker's stop reached it.
+  const runnerExit = reported && reported.reason !== 'stopped' ? reported : (stoppedForDisk ?? reported);
   const answer = readAnswer(
     spec.outputSchema,
     run.output,
