@@ -16,7 +16,7 @@ import { securityHeaders, webRouter } from './web';
 
 export function createApp(services: Services): Express {
   const app = express().disable('etag').set('trust proxy', services.settings.trustedProxies);
-  const document = openApiDocument();
+  let document: object | undefined;
 
   app.use(securityHeaders(), metricsRouter(services));
   app.get('/healthz', (_request, response) => void response.json({ status: 'ok' }));
@@ -24,7 +24,7 @@ export function createApp(services: Services): Express {
     const health = await checkServers(services);
     response.status(health.checks.every(({ status }) => status === 'ok') ? 200 : 503).json(health);
   });
-  app.get('/openapi.json', (_request, response) => void response.json(document));
+  app.get('/openapi.json', (_request, response) => void response.json((document ??= openApiDocument())));
   app.get('/batch.schema.json', (_request, response) => void response.json(batchJsonSchema()));
   app.get('/workflow.schema.json', (_request, response) => void response.json(workflowJsonSchema()));
 

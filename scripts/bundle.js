@@ -1,23 +1,98 @@
-// Bundles the code that runs somewhere other than plain Node: in containers, and in Temporal's isolate.
-const { writeFile } = require('node:fs/promises');
-const { join } = require('node:path');
+// Bundles each program. A few files load in a fraction of the time and memory that a thousand modules take.
+const { mkdir, rm, writeFile } = require('node:fs/promises');
+const { dirname, join } = require('node:path');
 const { bundleWorkflowCode, DefaultLogger } = require('@temporalio/worker');
 const { build } = require('esbuild');
 
 const root = join(__dirname, '..');
+const temporalWorker = dirname(require.resolve('@temporalio/worker'));
+const PROGRAMS = ['api/main', 'cli/main', 'server/probe', 'worker'];
+const FOR_NODE = { absWorkingDir: root, bundle: true, platform: 'node', target: 'node20' };
 
-async function bundle() {
+/** A library that is loaded with `import()` stays in node_modules, and costs nothing until it is needed. */
+const librariesOnDemand = {
+  name: 'libraries on demand',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^[^.]/ }, ({ kind, path }) =>
+      kind === 'dynamic-import' ? { path, external: true } : undefined,
+    );
+  },
+};
+
+/** These files of Temporal's worker look for others beside themselves: its native part, WebAssembly and webpack's loaders. */
+const IN_PLACE =
+  /(@temporalio\/core-bridge\/common|@temporalio\/worker\/lib\/workflow\/bundler|source-map\/lib\/read-wasm)\.js$/;
+const temporalInPlace = {
+  name: 'Temporal in place',
+  setup(bundler) {
+    bundler.onLoad({ filter: IN_PLACE }, ({ path }) => ({
+      contents: `const fromWorker = require('node:module').createRequire(require.resolve('@temporalio/worker'));
+        module.exports = fromWorker('${IN_PLACE.exec(path)[0]}');`,
+    }));
+  },
+};
+
+const FOR_PROGRAMS = {
+  ...FOR_NODE,
+  outdir: 'dist/programs',
+  plugins: [librariesOnDemand, temporalInPlace],
+  // Optional native parts, which their libraries do without.
+  external: ['*.node', 'cpu-features', 'pg-native'],
+  logOverride: { 'require-resolve-not-external': 'silent' },
+  // V8 keeps a program's text in memory, at two bytes a letter if a comment is not ASCII. Names stay, for stack traces.
+  minifyWhitespace: true,
+  lineLimit: 200,
+  legalComments: 'external',
+};
+
+/** They share the files in dist/programs/, and each loads those that it needs. */
+async function bundlePrograms() {
+  await rm(join(root, 'dist/programs'), { recursive: true, force: true });
+  const nameOf = (program) => program.replace('/', '-');
+  await build({
+    ...FOR_PROGRAMS,
+    entryPoints: PROGRAMS.map((program) => ({ in: `${program}.ts`, out: nameOf(program) })),
+    format: 'esm',
+    splitting: true,
+    outExtension: { '.js': '.mjs' },
+    define: { __dirname: 'import.meta.dirname', __filename: 'import.meta.filename' },
+    banner: { js: "const require = process.getBuiltinModule('module').createRequire(import.meta.url);" },
+  });
+  // Temporal's worker looks for these beside itself.
+  const besideWorker = ['workflow/workflow-worker-thread.js', 'workflow-log-interceptor.js'];
+  await build({
+    ...FOR_PROGRAMS,
+    entryPoints: besideWorker.map((file) => join(temporalWorker, file)),
+    entryNames: '[name]',
+  });
+
+  for (const program of PROGRAMS) {
+    const path = join(root, 'dist', `${program}.js`);
+    const bundle = `${program.includes('/') ? '..' : '.'}/programs/${nameOf(program)}.mjs`;
+    await mkdir(dirname(path), { recursive: true });
+    await writeFile(path, `#!/usr/bin/env node\nimport('${bundle}');\n`, { mode: 0o755 });
+  }
+}
+
+/** The npm package's entry, whose users share its libraries. */
+function bundleClient() {
+  return build({
+    ...FOR_NODE,
+    entryPoints: ['client/index.ts'],
+    outdir: 'dist/client',
+    packages: 'external',
+  });
+}
+
+async function bundleForContainers() {
   const { metafile } = await build({
-    absWorkingDir: root,
+    ...FOR_NODE,
     entryPoints: {
       runner: 'images/runner/main.ts',
       gateway: 'images/gateway/main.ts',
       'file-access': 'images/gateway/file-access.ts',
     },
     outdir: 'dist/bundles',
-    bundle: true,
-    platform: 'node',
-    target: 'node20',
     metafile: true,
   });
   // Every run waits for the runner to load, and zod alone would take longer than all else in it.
@@ -25,12 +100,14 @@ async function bundle() {
     path.includes('node_modules'),
   );
   if (library) throw new Error(`The runner must need no library, but it imports ${library}`);
+}
 
+async function bundleWorkflows() {
   const { code } = await bundleWorkflowCode({
-    workflowsPath: join(root, 'dist/workflows/index.js'),
+    workflowsPath: join(root, 'workflows/index.ts'),
     logger: new DefaultLogger('WARN'),
   });
   await writeFile(join(root, 'dist/bundles/workflows.js'), code);
 }
 
-bundle();
+Promise.all([bundlePrograms(), bundleClient(), bundleForContainers().then(bundleWorkflows)]);

@@ -1,14 +1,14 @@
 import { readFileSync, statSync } from 'node:fs';
 import { availableParallelism, homedir } from 'node:os';
-import { join, resolve } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import ipaddr from 'ipaddr.js';
 import { z } from 'zod';
 import { durationSeconds } from '../domain/common/duration';
 import { invalid, validate } from '../domain/common/refusal';
 import { MB } from '../domain/common/text';
 
-/** The folder that holds package.json, seen from the sources or from their build in dist/. */
-export const PACKAGE_ROOT = resolve(__dirname, __filename.endsWith('.ts') ? '..' : '../..');
+/** The folder that holds package.json, seen from the sources or from any bundle in dist/. */
+export const PACKAGE_ROOT = dirname(require.resolve('runtree/package.json'));
 
 export const VERSION = (
   JSON.parse(readFileSync(join(PACKAGE_ROOT, 'package.json'), 'utf8')) as { version: string }

@@ -1,4 +1,4 @@
-import { DiscordAPIError, HTTPError, RateLimitError, REST } from '@discordjs/rest';
+import type { REST } from '@discordjs/rest' with { 'resolution-mode': 'import' };
 import {
   type APIInteraction,
   type APIInteractionResponse,
@@ -78,6 +78,7 @@ export class Discord {
 
   /** The library does not wait or retry: the job queue does, and survives a restart. */
   async #call(call: (rest: REST) => Promise<unknown>): Promise<void> {
+    const { DiscordAPIError, HTTPError, RateLimitError, REST } = await import('@discordjs/rest');
     const rest = new REST({
       api: this.endpoint.settings.apiUrl,
       makeRequest: fetchFor(this.endpoint),

@@ -1,4 +1,4 @@
-import { Api, GrammyError, HttpError } from 'grammy';
+import type { Api } from 'grammy';
 import type { MessageEntity, Update, User } from 'grammy/types';
 import { type ChatRequest, COMMANDS, isCommandName, readCommand } from '../../domain/channel/commands';
 import { buttonRows, cut, footerOf, type Message, questionIn, quoteOf } from '../../domain/channel/message';
@@ -84,6 +84,7 @@ export class Telegram {
   }
 
   async #call<Result>(call: (api: Api) => Promise<Result>, signal?: AbortSignal): Promise<Result> {
+    const { Api, GrammyError, HttpError } = await import('grammy');
     const { settings, credentials } = this.endpoint;
     try {
       return await call(

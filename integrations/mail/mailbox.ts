@@ -1,5 +1,5 @@
 import { isIP } from 'node:net';
-import { ImapFlow } from 'imapflow';
+import type { ImapFlow } from 'imapflow';
 import { conflict, invalid, type Refusal } from '../../domain/common/refusal';
 import { messageOf, shorten } from '../../domain/common/text';
 import { type EmailSettings, MAX_MESSAGE_BYTES, securityOf } from '../../domain/trigger/email';
@@ -30,6 +30,7 @@ export class Mailbox {
       : await publicAddress(name).catch((error: unknown) =>
           Promise.reject(invalid('host', messageOf(error))),
         );
+    const { ImapFlow } = await import('imapflow');
     const client = new ImapFlow({
       host: address,
       servername: isIP(name) ? undefined : name,

@@ -2,9 +2,8 @@ import { hash } from 'node:crypto';
 import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
-import { Joiner, Splitter, type SplitterChunk } from '@zone-eu/mailsplit';
-import { htmlToText } from 'html-to-text';
-import { type AddressObject, type ParsedMail, simpleParser } from 'mailparser';
+import type { SplitterChunk } from '@zone-eu/mailsplit';
+import type { AddressObject, ParsedMail } from 'mailparser';
 import { KB } from '../../domain/common/text';
 import { attachmentNames } from '../../domain/trigger/email';
 
@@ -35,6 +34,7 @@ export function splitMessage(source: Buffer): { head: Buffer; body: Buffer } | u
 }
 
 export async function readHeading(head: Buffer | string): Promise<Heading> {
+  const { simpleParser } = await import('mailparser');
   const mail = await simpleParser(Buffer.concat([Buffer.from(head), Buffer.from('\r\n')]));
   const headers = [...mail.headerLines];
   // The parser replaces an unreadable date with the present time, so such a message would never be too old.
@@ -50,10 +50,11 @@ export async function readHeading(head: Buffer | string): Promise<Heading> {
 }
 
 export async function readContent(source: Buffer): Promise<Content> {
+  const { simpleParser } = await import('mailparser');
   const mail = await simpleParser(await withFilesAttached(source), AS_WRITTEN);
   const names = attachmentNames(mail.attachments.map(({ filename }) => filename));
   return {
-    body: textOf(mail).replaceAll('\r\n', '\n').trim(),
+    body: (await textOf(mail)).replaceAll('\r\n', '\n').trim(),
     files: mail.attachments.map(({ content }, index) => ({ name: names[index] ?? '', content })),
   };
 }
@@ -64,7 +65,8 @@ export function fingerprint({ from, date, subject }: Heading, body: Buffer): str
 }
 
 /** Mail programs send logs and patches inline, and the parser would paste those into the text. */
-function withFilesAttached(source: Buffer): Promise<Buffer> {
+async function withFilesAttached(source: Buffer): Promise<Buffer> {
+  const { Joiner, Splitter } = await import('@zone-eu/mailsplit');
   async function* attach(chunks: AsyncIterable<SplitterChunk>): AsyncGenerator<SplitterChunk> {
     for await (const chunk of chunks) {
       if (chunk.type === 'node' && !chunk.root && chunk.filename && chunk.headers) {
@@ -78,9 +80,10 @@ function withFilesAttached(source: Buffer): Promise<Buffer> {
 }
 
 /** The parser's own conversion breaks lines and capitalises headings, and passes over HTML beside an attachment. */
-function textOf({ text, html, headerLines }: ParsedMail): string {
+async function textOf({ text, html, headerLines }: ParsedMail): Promise<string> {
   const isHtml = headerLines.some(({ line }) => /^content-type:\s*text\/html/i.test(line));
   if (!html || (text?.trim() && !isHtml)) return text ?? '';
+  const { htmlToText } = await import('html-to-text');
   return htmlToText(html, {
     wordwrap: false,
     limits: { maxDepth: 200 },

@@ -1,5 +1,4 @@
 import { isIP } from 'node:net';
-import { createTransport } from 'nodemailer';
 import { cut, footerOf, type Message, plain, quoteOf, summaryOf } from '../../domain/channel/message';
 import { KB, paragraphs } from '../../domain/common/text';
 import { type Endpoint, publicAddress, SEND_TIMEOUT_MS, SendError } from '../chat/network';
@@ -16,6 +15,7 @@ export async function sendMail(
   remaining: string | null,
 ): Promise<void> {
   const { host, port, security, username, from, to } = endpoint.settings;
+  const { createTransport } = await import('nodemailer');
   const transport = createTransport({
     host: endpoint.mayReachPrivate ? host : await publicAddress(host),
     port: port ?? PORTS[security],

@@ -2,8 +2,6 @@
 import { Resolver } from 'node:dns/promises';
 import { domainToASCII } from 'node:url';
 import type { DKIMResult, DNSResolver } from 'mailauth';
-import { dkimVerify } from 'mailauth/lib/dkim/verify';
-import { dmarc } from 'mailauth/lib/dmarc';
 import { domainOf } from '../../domain/trigger/email';
 
 /** What the library gives, beyond its own types. */
@@ -29,6 +27,7 @@ export async function signedHeaders(
   needed: string[],
   resolver: DNSResolver,
 ): Promise<string[] | { unproven: string }> {
+  const { dkimVerify } = await import('mailauth/lib/dkim/verify.js');
   const domain = domainToASCII(domainOf(from));
   // Another domain's signature proves nothing, and its name server could keep us waiting.
   const suffix = `.${domain.split('.').slice(-2).join('.')}`;
@@ -73,6 +72,7 @@ async function faultOf(
   if (unsigned) return `does not cover the ${unsigned} header`;
   if (signingDomain.toLowerCase() === domain) return undefined;
 
+  const { dmarc } = await import('mailauth/lib/dmarc/index.js');
   const policy = await dmarc({ headerFrom: domain, resolver });
   if (policy && policy.status.result === 'temperror') return outage;
   const isStrict = policy && /\badkim\s*=\s*s/i.test(policy.rr ?? '');

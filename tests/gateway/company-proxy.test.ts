@@ -86,10 +86,10 @@ test("channels send through the proxy, and only the install's admin's reach a pr
 
 test('a forge is called through the proxy', async () => {
   const connection = { kind: 'gitea', apiUrl: secure.url, token: 'made-up' };
-  const script = `const { ForgeHttp } = require('./dist/integrations/forges/http');
+  const script = `const { ForgeHttp } = require('./integrations/forges/http.ts');
     new ForgeHttp(${JSON.stringify(connection)}).get(require('zod').string(), '/user').then(console.log)`;
 
-  const { stdout } = await promisify(execFile)(process.execPath, ['-e', script], {
+  const { stdout } = await promisify(execFile)(process.execPath, ['--import', 'tsx', '-e', script], {
     cwd: PACKAGE_ROOT,
     env: stack.env,
   });

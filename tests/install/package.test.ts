@@ -40,7 +40,7 @@ function npm(cwd, ...args) {
 
 async function fromTarball(checkout, consumer) {
   const [{ filename, size, files }] = JSON.parse(await npm(checkout.path, 'pack', '--json'));
-  expect(size).toBeLessThan(4_000_000);
+  expect(size).toBeLessThan(6_000_000);
   const paths = files.map(({ path }) => path);
   expect(paths).toContain('LICENSE');
   expect(paths.filter((path) => /^tests\/|\.map$|(?<!\.d)\.tsx?$/.test(path))).toEqual([]);
