@@ -3,12 +3,11 @@ import { DefaultLogger, NativeConnection, Runtime, Worker, type WorkerOptions } 
 import { controlActivities, sandboxActivities } from './activities';
 import { connectDocker } from './activities/containers/engine';
 import { Gateway } from './activities/containers/gateway';
-import { DEFAULT_IMAGE } from './activities/containers/image';
-import { ensureImage } from './activities/containers/image-supply';
 import type { WorkerContext } from './activities/context';
 import { triggerActivities } from './activities/index';
 import { controlQueue, engineQueue } from './domain/run/orchestration';
 import { runBackgroundWork } from './jobs';
+import { buildDefaultImage } from './jobs/default-image';
 import { Presence } from './jobs/presence';
 import { openServices } from './operations/services';
 import { runProcess } from './server/process';
@@ -16,16 +15,12 @@ import { MAX_SLOTS, PACKAGE_ROOT, readSettings } from './server/settings';
 
 async function work(): Promise<void> {
   const context = await openContext();
-  const { log, temporal } = context;
   const presence = await Presence.join(context);
 
-  // Not awaited, since it can take minutes. A run that comes meanwhile waits for the same build.
-  ensureImage(context, DEFAULT_IMAGE, (text) => log.info(text)).catch((error: unknown) =>
-    log.error({ err: error }, 'The sandbox image is missing. The next run will try to build it again'),
-  );
+  void buildDefaultImage(context);
 
   forwardTemporalLog(context);
-  await temporal.registerSearchAttributes();
+  await context.temporal.registerSearchAttributes();
   const workers = await createTemporalWorkers(context);
 
   // Temporal's runtime ends its workers on SIGTERM and SIGINT. Containers are left running.

@@ -11,12 +11,13 @@ import type { Trial } from '../domain/environment/trial';
 import type { Verbosity } from '../domain/run/event';
 import { askGit, checkoutRoot } from './checkout/git';
 import { describeEnvironment, describeTrial } from './environment-views';
+import { EXIT } from './exit';
 import { readBytes } from './input';
 import { printable } from './output';
 import { shortId } from './render';
 import type { Session } from './session';
 import { chooseSource, type SourceFlags } from './source';
-import { detachOnInterrupt, EXIT, watchRun } from './watch';
+import { detachOnInterrupt, watchRun } from './watch';
 
 export interface InitFlags extends SourceFlags {
   allowHost?: string[];

@@ -2,13 +2,13 @@
 import { randomUUID } from 'node:crypto';
 import { hostname } from 'node:os';
 import { dockerAnswers, identityOf } from '../activities/containers/engine';
-import { DEFAULT_IMAGE, hasImage } from '../activities/containers/image';
 import type { WorkerContext } from '../activities/context';
 import { messageOf } from '../domain/common/text';
 import { type Check, failed, passed } from '../domain/engine/health';
 import { VERSION } from '../server/settings';
 import { reportEngine } from '../store/engines';
 import { deleteWorker, reportWorker, selectLiveWorkers, type WorkerReport } from '../store/workers';
+import { checkDefaultImage } from './default-image';
 import { checkDisks, type ShortDisks } from './disk-check';
 
 export class Presence {
@@ -63,9 +63,7 @@ export class Presence {
     if (!(await dockerAnswers(engine.docker))) {
       return [failed('docker', 'does not answer. Start it, or correct DOCKER_HOST.')];
     }
-    const image = (await hasImage(engine.docker, DEFAULT_IMAGE))
-      ? passed('image', DEFAULT_IMAGE)
-      : failed('image', `${DEFAULT_IMAGE} is missing. The worker builds it, and its log has the progress.`);
+    const image = await checkDefaultImage(engine.docker);
     const running = await gateway.ensureRunning().then(
       () => passed('gateway', 'running'),
       (error: unknown) => failed('gateway', `does not start: ${messageOf(error)}`),

@@ -1,12 +1,12 @@
 // Bundles each program. A few files load in a fraction of the time and memory that a thousand modules take.
 const { mkdir, rm, writeFile } = require('node:fs/promises');
-const { dirname, join } = require('node:path');
+const { dirname, join, relative } = require('node:path');
 const { bundleWorkflowCode, DefaultLogger } = require('@temporalio/worker');
 const { build } = require('esbuild');
 
 const root = join(__dirname, '..');
 const temporalWorker = dirname(require.resolve('@temporalio/worker'));
-const PROGRAMS = ['api/main', 'cli/main', 'server/probe', 'worker'];
+const PROGRAMS = ['api/main', 'cli/main', 'cli/stack/start', 'server/probe', 'worker'];
 const FOR_NODE = { absWorkingDir: root, bundle: true, platform: 'node', target: 'node20' };
 
 /** A library that is loaded with `import()` stays in node_modules, and costs nothing until it is needed. */
@@ -48,7 +48,7 @@ const FOR_PROGRAMS = {
 /** They share the files in dist/programs/, and each loads those that it needs. */
 async function bundlePrograms() {
   await rm(join(root, 'dist/programs'), { recursive: true, force: true });
-  const nameOf = (program) => program.replace('/', '-');
+  const nameOf = (program) => program.replaceAll('/', '-');
   await build({
     ...FOR_PROGRAMS,
     entryPoints: PROGRAMS.map((program) => ({ in: `${program}.ts`, out: nameOf(program) })),
@@ -68,9 +68,9 @@ async function bundlePrograms() {
 
   for (const program of PROGRAMS) {
     const path = join(root, 'dist', `${program}.js`);
-    const bundle = `${program.includes('/') ? '..' : '.'}/programs/${nameOf(program)}.mjs`;
+    const bundle = relative(dirname(path), join(root, `dist/programs/${nameOf(program)}.mjs`));
     await mkdir(dirname(path), { recursive: true });
-    await writeFile(path, `#!/usr/bin/env node\nimport('${bundle}');\n`, { mode: 0o755 });
+    await writeFile(path, `#!/usr/bin/env node\nimport('./${bundle}');\n`, { mode: 0o755 });
   }
 }
 

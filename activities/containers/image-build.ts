@@ -34,7 +34,7 @@ export async function buildImage(
   const abortSignal = awakeTimeout(LIMIT_MINUTES * 60_000);
   const options = { t: tag, buildargs, networkmode: 'host', forcerm: true, abortSignal };
 
-  report(`Building the image ${tag}. This is done once, and takes some minutes.`);
+  report(`Building the image ${tag}. This is done once, and can take some minutes.`);
   let output = '';
   const failed = (cause: string): RunFault =>
     new RunFault(

@@ -2,9 +2,10 @@ import type Docker from 'dockerode';
 import { messageOf } from '../../domain/common/text';
 import { RunFault } from '../../domain/run/failure';
 import type { Settings } from '../../server/settings';
-import { hasImage, RECIPES } from './image';
+import { CORE_IMAGE, DEFAULT_IMAGE, hasImage, RECIPES } from './image';
 import { importedBase, importMicromamba, MICROMAMBA_BASE, NODE_BASE } from './image-bases';
 import { buildImage } from './image-build';
+import { markSupplied, markUsed } from './image-marks';
 import { engineMessages, SharedWork, type Progress, type Report } from './image-progress';
 
 /** The part of a worker's context that building and pulling need. */
@@ -26,7 +27,7 @@ export async function ensureImage(
   progress: Progress,
   signal?: AbortSignal,
 ): Promise<void> {
-  if (await hasImage(context.engine.docker, tag)) return;
+  if (await hasImage(context.engine.docker, tag)) return markUsed(context.engine.docker, tag);
   const work =
     underWay.get(tag) ??
     new SharedWork((report) => supply(context, tag, report).finally(() => underWay.delete(tag)));
@@ -36,7 +37,10 @@ export async function ensureImage(
 
 async function supply(context: ImageContext, tag: string, report: Report): Promise<void> {
   const { engine, settings } = context;
-  if (tag === RECIPES.node.tag) {
+  if (tag === CORE_IMAGE) {
+    await supplyCore(context, report);
+  } else if (tag === RECIPES.node.tag) {
+    await ensureImage(context, CORE_IMAGE, report);
     await buildImage(engine.docker, RECIPES.node, { BASE: await nodeBase(context, report) }, report);
   } else if (tag === RECIPES.full.tag) {
     await ensureImage(context, RECIPES.node.tag, report);
@@ -51,6 +55,15 @@ async function supply(context: ImageContext, tag: string, report: Report): Promi
       "Pull or build it on the worker's engine yourself.",
     );
   }
+  await markSupplied(engine.docker, tag);
+}
+
+/** `node` has all that `core` has, and may have been carried to an engine that can build nothing. */
+async function supplyCore(context: ImageContext, report: Report): Promise<void> {
+  const { docker } = context.engine;
+  const [repo = '', tag] = CORE_IMAGE.split(':');
+  if (await hasImage(docker, DEFAULT_IMAGE)) await docker.getImage(DEFAULT_IMAGE).tag({ repo, tag });
+  else await buildImage(docker, RECIPES.core, { BASE: await nodeBase(context, report) }, report);
 }
 
 async function nodeBase(context: ImageContext, report: Report): Promise<string> {

@@ -6,7 +6,7 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import type Docker from 'dockerode';
 import { RunFault } from '../../domain/run/failure';
-import type { OwnImage } from '../../domain/sandbox/language';
+import { isOwnImage, type OwnImage } from '../../domain/sandbox/language';
 import { GATEWAY_PORT } from '../../images/layout';
 import { OPENCLAUDE_VERSION, PACKAGE_ROOT } from '../../server/settings';
 import { ignore, NOT_FOUND } from './engine';
@@ -22,12 +22,7 @@ export interface Recipe {
 }
 
 /** Tagged by its recipe, so that installs of different versions can share an engine. */
-function recipe(name: OwnImage, args: Recipe['args']): Recipe {
-  const folder = join(PACKAGE_ROOT, 'images', name);
-  const names = readdirSync(folder).filter((file) => !file.startsWith('.'));
-  const files = Object.fromEntries(
-    names.sort().map((file) => [file, readFileSync(join(folder, file), 'utf8')]),
-  );
+function recipe(name: OwnImage, files: Recipe['files'], args: Recipe['args']): Recipe {
   return {
     tag: `runtree-${name}:${hash('sha256', JSON.stringify([files, args])).slice(0, 12)}`,
     files,
@@ -35,15 +30,29 @@ function recipe(name: OwnImage, args: Recipe['args']): Recipe {
   };
 }
 
-const node = recipe('node', { OPENCLAUDE_VERSION });
-const full = recipe('full', { BASE: node.tag, PROXY_PORT: String(GATEWAY_PORT) });
-export const RECIPES: Record<OwnImage, Recipe> = { node, full };
+function filesOf(image: 'node' | 'full'): Recipe['files'] {
+  const folder = join(PACKAGE_ROOT, 'images', image);
+  const names = readdirSync(folder).filter((file) => !file.startsWith('.'));
+  return Object.fromEntries(names.sort().map((file) => [file, readFileSync(join(folder, file), 'utf8')]));
+}
+
+/** The steps of `node` before it installs the agents. Its own build then finds these layers in the cache. */
+function beforeAgents({ Dockerfile = '' }: Recipe['files']): Recipe['files'] {
+  return { Dockerfile: `${Dockerfile.slice(0, Dockerfile.indexOf('ARG NPM_REGISTRY'))}USER 1000:1000\n` };
+}
+
+const node = recipe('node', filesOf('node'), { OPENCLAUDE_VERSION });
+const core = recipe('core', beforeAgents(node.files), {});
+const full = recipe('full', filesOf('full'), { BASE: node.tag, PROXY_PORT: String(GATEWAY_PORT) });
+export const RECIPES: Record<OwnImage, Recipe> = { core, node, full };
 
 export const DEFAULT_IMAGE = node.tag;
+/** Node.js and git, which is all that Runtree's own containers need. */
+export const CORE_IMAGE = core.tag;
 
-/** The tag that `node` or `full` stands for. Any other name is a tag already. */
+/** The tag that one of Runtree's names stands for. Any other name is a tag already. */
 export function imageTag(name: string): string {
-  return name === 'node' || name === 'full' ? RECIPES[name].tag : name;
+  return isOwnImage(name) ? RECIPES[name].tag : name;
 }
 
 export async function hasImage(docker: Docker, image: string): Promise<boolean> {

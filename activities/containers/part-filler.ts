@@ -1,7 +1,7 @@
 import type Docker from 'dockerode';
 import { type Entry, upload } from './archive';
 import { type Engine, removeContainer } from './engine';
-import { DEFAULT_IMAGE, requireImage } from './image';
+import { CORE_IMAGE, requireImage } from './image';
 import { type Command, createOneOff, type Mounted, outputOf, runOneOff } from './one-off';
 
 /** One call for the whole disk is quicker for many files, but waits for everybody's writes. */
@@ -18,8 +18,9 @@ export class Filler implements AsyncDisposable {
   ) {}
 
   static async open(engine: Engine, part: Mounted, signal: AbortSignal): Promise<Filler> {
-    await requireImage(engine.docker, DEFAULT_IMAGE);
-    const container = await createOneOff(engine, { command: ['sh', '-c', FLUSH, part.target], writes: part });
+    await requireImage(engine.docker, CORE_IMAGE);
+    const command = ['sh', '-c', FLUSH, part.target];
+    const container = await createOneOff(engine, { command, image: CORE_IMAGE, writes: part });
     return new Filler(engine, part, signal, container);
   }
 

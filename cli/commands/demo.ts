@@ -6,11 +6,13 @@ import type { BatchInput } from '../../domain/batch/request';
 import type { Project } from '../../domain/project/project';
 import { readStackRecord } from '../../server/home';
 import { PACKAGE_ROOT, readSettings } from '../../server/settings';
+import { EXIT } from '../exit';
 import { readSettingsFile } from '../input';
 import { renderSummary, shortId } from '../render';
-import { openSession, type Program } from '../session';
+import { openSession, type Program, type Session } from '../session';
+import { withoutAgents } from '../stack/background-image';
 import { makeExampleRepository } from '../stack/example-repository';
-import { detachOnInterrupt, EXIT } from '../watch';
+import { detachOnInterrupt } from '../watch';
 import { watchBatch } from '../watch-batch';
 
 const BACKLOG = join(PACKAGE_ROOT, 'examples/demo/backlog.yaml');
@@ -23,19 +25,7 @@ export function addDemoCommand(program: Program): void {
       const session = openSession(program);
       const { client, out } = session;
       const project = await createShop(client);
-      const backlog = (await readSettingsFile(BACKLOG)) as Omit<BatchInput, 'projectId'>;
-      const started = await client.call('POST /batches', { ...backlog, projectId: project.id });
-      out.note(`A small shop hands over its backlog, as the project ${project.name}.
-Scripts play the agents, so no model is called. The sandboxes, tests and merges are real.
-The backlog and its scripts: ${BACKLOG}
-`);
-
-      detachOnInterrupt(started, out);
-      const { run, batch } = await watchBatch(
-        session,
-        started,
-        (now) => now.batch.approvalId !== null || now.run.finishedAt !== null,
-      );
+      const { run, batch } = await withoutAgents(client, project, () => playNight(session, project));
       if (!batch.approvalId) {
         process.exitCode = EXIT.failed;
         return out.result(run, (paint) => renderSummary(run, paint));
@@ -49,6 +39,19 @@ The backlog and its scripts: ${BACKLOG}
 What you land appears in: git -C ${project.repoUrl} log`,
       );
     });
+}
+
+async function playNight(session: Session, project: Project): ReturnType<typeof watchBatch> {
+  const { client, out } = session;
+  const backlog = (await readSettingsFile(BACKLOG)) as Omit<BatchInput, 'projectId'>;
+  const started = await client.call('POST /batches', { ...backlog, projectId: project.id });
+  out.note(`A small shop hands over its backlog, as the project ${project.name}.
+Scripts play the agents, so no model is called. The sandboxes, tests and merges are real.
+The backlog and its scripts: ${BACKLOG}
+`);
+
+  detachOnInterrupt(started, out);
+  return watchBatch(session, started, (now) => now.batch.approvalId !== null || now.run.finishedAt !== null);
 }
 
 /** Each time in a new repository and project, so that an earlier demo is left as it is. */

@@ -7,13 +7,13 @@ import { MAX_MESSAGE_BYTES, type Message, wordsOf } from '../../domain/run/messa
 import { describeReading } from '../../domain/run/question-wording';
 import type { Run } from '../../domain/run/run';
 import { flatten } from '../../domain/run/tree';
+import { EXIT } from '../exit';
 import { readText } from '../input';
 import { findActiveRun } from '../lookup';
 import { type Paint, printable } from '../output';
 import { listMessages } from '../questions';
 import { ago, quoted, shortId } from '../render';
 import { openSession, type Program } from '../session';
-import { EXIT } from '../watch';
 
 const POLL_MS = 500;
 

@@ -3,6 +3,7 @@ import { ApiError, type RuntreeClient } from '../../client';
 import { messageOf } from '../../domain/common/text';
 import type { Run } from '../../domain/run/run';
 import type { ProjectShellInput } from '../../domain/shell/shell';
+import { EXIT } from '../exit';
 import { findProjectOrRun, isRun } from '../lookup';
 import { printable } from '../output';
 import { parseMegabytes, parseSeconds } from '../parsers';
@@ -11,7 +12,7 @@ import { openSession, type Program, type Session } from '../session';
 import { attach, connectToWorker } from '../shell/connection';
 import { collectPorts, ForwardedPort } from '../shell/ports';
 import { hasTerminal, runBash } from '../shell/terminal';
-import { EXIT, exitCodeOf } from '../watch';
+import { exitCodeOf } from '../watch';
 
 export function addShellCommand(program: Program): void {
   program

@@ -3,25 +3,15 @@ import { type Check, failed, passed } from '../../domain/engine/health';
 import { messageOf } from '../../domain/common/text';
 import { readSettings } from '../../server/settings';
 import { askGit } from '../checkout/git';
+import { EXIT } from '../exit';
 import { printable } from '../output';
 import { table } from '../render';
 import { openSession, outputOf, type Program } from '../session';
-import { EXIT } from '../watch';
 
 const CHECK_COLOURS = { ok: 'green', warning: 'yellow', failed: 'red' } as const;
 
 export function addStackCommands(program: Program): void {
   // Loaded on demand, so that the other commands do not pay for the clients of Docker, Postgres and Temporal.
-  program
-    .command('up')
-    .description('Run Postgres, Temporal, the gateway, the worker and the API on this machine')
-    .action(async () => {
-      const { up } = await import('../stack/up.js');
-      await up(readSettings(), outputOf(program));
-      // An image build or the sample may still be under way.
-      process.exit(0);
-    });
-
   program
     .command('down')
     .description('Stop everything, agents too; the data stays')

@@ -1,12 +1,12 @@
 import { spawn, spawnSync } from 'node:child_process';
 import { hash } from 'node:crypto';
 import { once } from 'node:events';
-import { createReadStream, existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { createReadStream, existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import type Docker from 'dockerode';
 import { connectDocker, dockerAnswers } from '../../activities/containers/engine';
-import { DEFAULT_IMAGE, hasImage } from '../../activities/containers/image';
+import { CORE_IMAGE, DEFAULT_IMAGE, hasImage } from '../../activities/containers/image';
 import { IMPORTED_BASE, importImage } from '../../activities/containers/image-bases';
 import type { Report } from '../../activities/containers/image-progress';
 import { ensureImage } from '../../activities/containers/image-supply';
@@ -90,19 +90,24 @@ async function startPrivateEngine(settings: Settings, supervisor: Supervisor): P
     command: [dockerd, '--config-file', join(runFolder, 'daemon.json')],
     options: { env: { PATH: '/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin' } },
     // A killed engine takes its containerd along. Until that is reaped, the next engine would wait for it to answer.
-    beforeEachStart: () => rmSync(join(config['exec-root'], 'containerd/containerd.pid'), { force: true }),
+    leftover: { path: join(config['exec-root'], 'containerd/containerd.pid'), mayBeInUse: false },
     isReady: () => dockerAnswers(connectDocker(host)),
   });
   return host;
 }
 
-/** Builds the default image, unless the engine has this version of it. */
-export async function provideImage(settings: Settings, engine: ChosenEngine, report: Report): Promise<void> {
+/** Builds one of Runtree's images, unless the engine has this version of it. */
+export async function provideImage(
+  settings: Settings,
+  engine: ChosenEngine,
+  report: Report,
+  tag = CORE_IMAGE,
+): Promise<void> {
   const docker = connectDocker(engine.host);
-  if (await hasImage(docker, DEFAULT_IMAGE)) return;
-
-  const baseImage = settings.baseImage ?? (engine.isPrivate ? await importBase(docker, report) : undefined);
-  await ensureImage({ engine: { docker }, settings: { ...settings, baseImage } }, DEFAULT_IMAGE, report);
+  // Also for the worker, which builds the default image on it and cannot make it.
+  const needsBase = engine.isPrivate && !settings.baseImage && !(await hasImage(docker, DEFAULT_IMAGE));
+  const baseImage = needsBase ? await importBase(docker, report) : settings.baseImage;
+  await ensureImage({ engine: { docker }, settings: { ...settings, baseImage } }, tag, report);
 }
 
 async function importBase(docker: Docker, report: Report): Promise<string> {

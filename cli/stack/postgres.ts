@@ -14,7 +14,6 @@ import { Client } from 'pg';
 import { succeeds } from '../../domain/common/succeeds';
 import { keptValue } from '../../server/home';
 import type { Settings } from '../../server/settings';
-import { isAlive } from './pid-file';
 import { LOOPBACK, stablePort } from './ports';
 import { findPrograms, isRoot, requireProgram } from './programs';
 import type { Supervisor } from './supervisor';
@@ -24,7 +23,7 @@ const ROLE = 'runtree';
 /** The folder of the cluster, as the account that runs Postgres can reach it. */
 interface Access {
   path: string;
-  inherits: number[];
+  inherits?: string;
   options: { uid?: number; gid?: number; env: NodeJS.ProcessEnv };
 }
 
@@ -45,7 +44,8 @@ export async function startPostgres(settings: Settings, supervisor: Supervisor):
     inherits: access.inherits,
     // The backends of a server that was killed take a moment to go.
     startAttempts: 20,
-    beforeEachStart: () => removeStaleLock(folder),
+    // Postgres takes a killed server that nobody has reaped for a live one. Its shared memory still guards the data.
+    leftover: { path: join(folder, 'data/postmaster.pid'), mayBeInUse: true },
     isReady: () => succeeds(connectOnce(url)),
   });
   return url;
@@ -58,7 +58,7 @@ export async function startPostgres(settings: Settings, supervisor: Supervisor):
 function openFolder(folder: string): Access {
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   const env = { PATH: process.env.PATH, LC_ALL: 'C' };
-  if (!isRoot()) return { path: folder, inherits: [], options: { env } };
+  if (!isRoot()) return { path: folder, options: { env } };
 
   const account = spawnSync('id', ['postgres']).status === 0 ? 'postgres' : 'nobody';
   const [uid, gid] = ['-u', '-g'].map((flag) => Number(execFileSync('id', [flag, account]))) as [
@@ -66,7 +66,7 @@ function openFolder(folder: string): Access {
     number,
   ];
   chownSync(folder, uid, gid);
-  return { path: '/proc/self/fd/3', inherits: [openSync(folder, 'r')], options: { uid, gid, env } };
+  return { path: '/proc/self/fd/3', inherits: folder, options: { uid, gid, env } };
 }
 
 /** Made under another name first, so that an interrupted set-up is never taken for a cluster. */
@@ -87,16 +87,10 @@ function createCluster(
   execFileSync(requireProgram(settings, 'initdb'), [...flags, `--pwfile=${path}/password`, `${path}/new`], {
     ...options,
     cwd: '/',
-    stdio: ['ignore', 'ignore', 'pipe', ...inherits],
+    stdio: ['ignore', 'ignore', 'pipe', inherits ? openSync(inherits, 'r') : 'ignore'],
   });
   rmSync(passwordFile);
   renameSync(join(folder, 'new'), join(folder, 'data'));
-}
-
-/** Postgres takes a killed server that nobody has reaped for a live one. Its shared memory still guards the data. */
-function removeStaleLock(folder: string): void {
-  const lock = join(folder, 'data/postmaster.pid');
-  if (existsSync(lock) && !isAlive(parseInt(readFileSync(lock, 'utf8'), 10))) rmSync(lock);
 }
 
 /** A data folder belongs to the major version that made it. */

@@ -7,6 +7,7 @@ import { PACKAGE_ROOT } from '../../server/settings';
 import type { Output } from '../output';
 import { shortId } from '../render';
 import { renderTree, watchTree } from '../tree';
+import { withoutAgents } from './background-image';
 import { makeExampleRepository } from './example-repository';
 
 /** On an empty install, shows Runtree at work without a model key. Trouble here does not stop the stack. */
@@ -31,12 +32,11 @@ async function runSample(client: RuntreeClient, home: string, out: Output): Prom
     repoUrl: await makeExampleRepository('sample', folder, 'Add a sum that subtracts'),
   });
   const source = await readFile(join(PACKAGE_ROOT, 'examples/sample.yaml'), 'utf8');
-  const run = await client.startWorkflow(
-    (await client.saveWorkflow({ source, projectId: project.id })).id,
-    {},
-  );
-
-  const tree = await watchTree(client, run.id, out, ({ status }) => status === 'waiting' || isFinal(status));
+  const workflow = await client.saveWorkflow({ source, projectId: project.id });
+  const tree = await withoutAgents(client, project, async () => {
+    const run = await client.startWorkflow(workflow.id, {});
+    return watchTree(client, run.id, out, ({ status }) => status === 'waiting' || isFinal(status));
+  });
   const approval = tree.children.find(({ status }) => status === 'waiting');
   if (!approval) throw new Error(tree.failure?.message ?? `It ended as ${tree.status}.`);
   out.note(`

@@ -1,22 +1,37 @@
 import { spawn, type SpawnOptions } from 'node:child_process';
-import { appendFileSync, closeSync, mkdirSync, openSync, readFileSync, statSync } from 'node:fs';
+import {
+  appendFileSync,
+  closeSync,
+  existsSync,
+  mkdirSync,
+  openSync,
+  readFileSync,
+  rmSync,
+  statSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
+import type { Output } from '../output';
 import { rotateIfFull } from './logs';
-import { PidFile } from './pid-file';
+import { isAlive, PidFile } from './pid-file';
 import { eventually } from './wait';
 
 /** In the order in which they stop. To Postgres, SIGINT means "do not wait for clients". */
 const STOP_SIGNALS = { api: 'SIGTERM', worker: 'SIGTERM', temporal: 'SIGTERM', postgres: 'SIGINT' } as const;
 
+/** Plain data, so that one supervisor can hand it to another. */
 export interface Daemon {
   name: keyof typeof STOP_SIGNALS | 'docker';
   command: [string, ...string[]];
   options?: Pick<SpawnOptions, 'env' | 'uid' | 'gid'>;
-  /** Open files that it inherits, from descriptor 3 on. */
-  inherits?: number[];
+  /** A folder that it finds open as descriptor 3. */
+  inherits?: string;
+  /** A pid file of its own that a kill leaves behind, and that would hold up the next start. */
+  leftover?: { path: string; mayBeInUse: boolean };
+}
+
+interface Start {
   startAttempts?: number;
-  beforeEachStart?: () => void;
   isReady: () => Promise<boolean>;
 }
 
@@ -32,9 +47,14 @@ export async function stopServers(home: string): Promise<void> {
   for (const [name, signal] of Object.entries(STOP_SIGNALS)) await new PidFile(home, name).stop(signal);
 }
 
+export function warnOfRestart(out: Output): (name: string, log: string) => void {
+  return (name, log) => out.warn(`${name} stopped, and is being restarted. Its log: ${log}`);
+}
+
 /** Starts processes, and starts them again when they die. */
 export class Supervisor {
   #watching = true;
+  readonly #daemons: Daemon[] = [];
 
   constructor(
     private readonly home: string,
@@ -42,35 +62,35 @@ export class Supervisor {
   ) {}
 
   /** Returns once the process is ready. One that is running already is adopted. */
-  async keep(daemon: Daemon): Promise<void> {
+  async keep({ startAttempts = 1, isReady, ...daemon }: Daemon & Start): Promise<void> {
     const pidFile = new PidFile(this.home, daemon.name);
     const log = this.#logOf(daemon);
     const logStart = statSync(log, { throwIfNoEntry: false })?.size ?? 0;
 
-    for (let attempt = 1; attempt <= (daemon.startAttempts ?? 1); attempt++) {
+    for (let attempt = 1; attempt <= startAttempts; attempt++) {
       if (!pidFile.livePid()) this.#spawn(daemon, pidFile);
-      const settled = await eventually(
-        async () => !pidFile.livePid() || (await daemon.isReady()),
-        START_SECONDS,
-      );
+      const settled = await eventually(async () => !pidFile.livePid() || (await isReady()), START_SECONDS);
       if (!settled) break;
-      if (pidFile.livePid()) {
-        void this.#watch(daemon, pidFile);
-        void this.#rotate(log);
-        return;
-      }
+      if (pidFile.livePid()) return this.watch(daemon);
       await delay(WATCH_MS);
     }
     const tail = readFileSync(log).subarray(logStart).toString().trim().split('\n').slice(-10).join('\n');
     throw new Error(`${daemon.name} did not start. The end of ${log}:\n${tail}`);
   }
 
-  /** From now on nothing is started, and what dies stays dead. */
-  release(): void {
-    this.#watching = false;
+  watch(daemon: Daemon): void {
+    this.#daemons.push(daemon);
+    void this.#restart(daemon, new PidFile(this.home, daemon.name));
+    void this.#rotate(this.#logOf(daemon));
   }
 
-  async #watch(daemon: Daemon, pidFile: PidFile): Promise<void> {
+  /** From now on nothing is started, and what dies stays dead. Returns what it was watching. */
+  release(): Daemon[] {
+    this.#watching = false;
+    return this.#daemons;
+  }
+
+  async #restart(daemon: Daemon, pidFile: PidFile): Promise<void> {
     let backoffMs = 0;
     let startedAt = Date.now();
     while (this.#watching) {
@@ -104,18 +124,19 @@ export class Supervisor {
 
   #spawn(daemon: Daemon, pidFile: PidFile): void {
     if (!this.#watching) return;
-    daemon.beforeEachStart?.();
+    if (daemon.leftover) removeLeftover(daemon.leftover);
     const [program, ...args] = daemon.command;
     mkdirSync(join(this.home, 'logs'), { recursive: true, mode: 0o700 });
     const log = openSync(this.#logOf(daemon), 'a', 0o600);
+    const inherited = daemon.inherits ? [openSync(daemon.inherits, 'r')] : [];
     // Detached, so that Ctrl-C reaches only the supervisor, which stops them in order.
     const child = spawn(program, args, {
       ...daemon.options,
       cwd: '/',
       detached: true,
-      stdio: ['ignore', log, log, ...(daemon.inherits ?? [])],
+      stdio: ['ignore', log, log, ...inherited],
     });
-    closeSync(log);
+    for (const file of [log, ...inherited]) closeSync(file);
     child.on('error', (error) => appendFileSync(this.#logOf(daemon), `${error.message}\n`)).unref();
     try {
       if (child.pid) pidFile.record(child.pid);
@@ -129,4 +150,9 @@ export class Supervisor {
   #logOf({ name }: Daemon): string {
     return join(this.home, 'logs', `${name}.log`);
   }
+}
+
+function removeLeftover({ path, mayBeInUse }: NonNullable<Daemon['leftover']>): void {
+  const isInUse = mayBeInUse && existsSync(path) && isAlive(parseInt(readFileSync(path, 'utf8'), 10));
+  if (!isInUse) rmSync(path, { force: true });
 }

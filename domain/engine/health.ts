@@ -14,6 +14,11 @@ export function passed(name: string, detail: string): Check {
   return { name, status: 'ok', detail };
 }
 
+/** Of an engine whose default image is being built, or could not be. */
+export function unfinishedImage({ checks }: Health): Check | undefined {
+  return checks.find(({ name, status }) => name === 'image' && status !== 'ok');
+}
+
 export function failed(name: string, detail: string): Check {
   return { name, status: 'failed', detail };
 }

@@ -6,7 +6,12 @@ import type { RepoFiles } from './repo-files';
 import { ownFiles, projectFolders, type RepoFile } from './repo-folders';
 import { shorten } from '../common/text';
 
-export type OwnImage = 'node' | 'full';
+const OWN_IMAGES = ['core', 'node', 'full'] as const;
+export type OwnImage = (typeof OWN_IMAGES)[number];
+
+export function isOwnImage(name: string): name is OwnImage {
+  return OWN_IMAGES.some((own) => own === name);
+}
 
 export interface ImageAndSetup {
   image: string;
@@ -74,7 +79,7 @@ export function registriesUsedBy(script: string, npmRegistry: string): string[] 
 
 const MAX_SHOWN_PATH = 200;
 
-/** `setting` is the project's: null to detect, `node`, `full`, or any other image's name. `npmRegistry` is a URL. */
+/** `setting` is the project's: null to detect, or an image's name. `npmRegistry` is a URL. */
 export async function detectImageAndSetup(
   setting: string | null,
   files: RepoFiles,

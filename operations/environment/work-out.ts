@@ -23,13 +23,12 @@ import { secretsHandedTo } from '../../domain/run/derive-spec';
 import type { SourceSpec } from '../../domain/run/spec';
 import { detectBrowser } from '../../domain/sandbox/browser';
 import type { Variables, Verify } from '../../domain/sandbox/environment';
-import { detectImageAndSetup, registriesUsedBy } from '../../domain/sandbox/language';
+import { detectImageAndSetup, isOwnImage, registriesUsedBy } from '../../domain/sandbox/language';
 import type { RepoFiles } from '../../domain/sandbox/repo-files';
 import { detectToolchains, withNamedToolchains } from '../../domain/sandbox/toolchains';
 import type { Commit } from './commits';
 
 const NAMED_FILES = 5;
-const BUILT_IN_IMAGES = ['node', 'full'];
 
 /** For a caller that starts no sandbox. Each worker has a registry of its own, which decides only the hosts. */
 export const ANY_REGISTRY = 'https://registry.invalid/';
@@ -103,7 +102,7 @@ export async function workOutEnvironment(
 
   const settings = {
     image,
-    toolchains: BUILT_IN_IMAGES.includes(image.value)
+    toolchains: isOwnImage(image.value)
       ? (named(null, config.toolchains && toolchains) ??
         detected(
           toolchains,
@@ -172,7 +171,7 @@ function namedByFile({
     secrets: secretsHandedTo(settings).map(({ secret }) => secret),
     hosts: hosts.filter(({ from }) => from === 'file').map(({ value }) => value),
     images: [
-      ...(image.from === 'file' && !BUILT_IN_IMAGES.includes(image.value) ? [image.value] : []),
+      ...(image.from === 'file' && !isOwnImage(image.value) ? [image.value] : []),
       ...Object.values(settings.services).map((service) => service.image),
     ],
   };

@@ -6,6 +6,11 @@ step() { printf '==> %s\n' "$*" >&2; }
 fail() { printf 'error: %s\n' "$*" >&2; exit 1; }
 has() { command -v "$1" >/dev/null 2>&1; }
 
+docker_answers() { has docker && docker version >/dev/null 2>&1; }
+
+# Runs two commands at once. As a pipe, so that Ctrl-C reaches both, and either one's failure counts.
+together() { "$1" >&2 | "$2"; }
+
 # Shows a command's output only if it fails.
 quietly() {
   local output

@@ -2,6 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { mkdtempSync, realpathSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { CORE_IMAGE, DEFAULT_IMAGE } from '../../activities/containers/image';
 import { provideDocker, provideImage } from '../../cli/stack/docker';
 import { Supervisor } from '../../cli/stack/supervisor';
 import { readSettings } from '../../server/settings';
@@ -17,7 +18,9 @@ export default async function setUp() {
   const supervisor = new Supervisor(settings.home, () => {});
   const engine = await provideDocker(settings, supervisor);
   supervisor.release();
-  await provideImage(settings, engine, (text) => console.log(`==> ${text}`));
+  for (const tag of [DEFAULT_IMAGE, CORE_IMAGE]) {
+    await provideImage(settings, engine, (text) => console.log(`==> ${text}`), tag);
+  }
 
   const folder = realpathSync(mkdtempSync(join(tmpdir(), 'runtree-test-')));
   const certificate =
