@@ -1,11 +1,11 @@
+import { activityInfo } from '@temporalio/activity';
 import { engineQueue, type RunRef, type TurnRef } from '../domain/run/orchestration';
-import type { RunStatus } from '../domain/run/status';
 import type { Turn } from '../domain/run/turn';
 import type { ContainerExit } from '../domain/sandbox/sandbox';
 import { publishRun } from '../operations/publishing/publish-run';
 import { advanceRun } from '../operations/runs/advance';
 import { recordCancellation } from '../operations/runs/cancel';
-import { finishRun } from '../operations/runs/finish';
+import { finishRun, type Verdict } from '../operations/runs/finish';
 import type { Progress } from '../operations/runs/progress';
 import { type NextStep, settleStep } from '../operations/runs/settle';
 import { claimSlot } from '../operations/runs/slots';
@@ -14,8 +14,7 @@ import { type Firing, recordFiring, settleFiring } from '../operations/triggers/
 import { sandboxOf, type WorkerContext } from './context';
 import { retryThroughOutages } from './retry';
 import { collectWork } from './sandbox/collect-work';
-import { followSandbox } from './sandbox/follow';
-import { requireRoom } from './sandbox/full-disk';
+import { followToEnd, type SandboxEnd, tryToCollect } from './sandbox/run';
 import { startSandbox } from './sandbox/start';
 
 export interface TriggerActivities {
@@ -23,14 +22,14 @@ export interface TriggerActivities {
   settleFiring: (deliveryId: string) => Promise<boolean>;
 }
 
-export type { NextStep, RunObservation };
+export type { NextStep, RunObservation, SandboxEnd, Verdict };
 
 /** These need no container, so any worker runs them. */
 export interface ControlActivities {
   claimSlot: (
     run: RunRef,
   ) => Promise<{ taskQueue: string; turn?: number } | { waitMs: number } | 'queued' | 'finished'>;
-  finishRun: (run: TurnRef & RunObservation) => Promise<RunStatus | 'publish' | 'again'>;
+  finishRun: (run: TurnRef & RunObservation) => Promise<Verdict>;
   publishRun: (run: RunRef) => Promise<NextStep>;
   advanceWorkflow: (run: RunRef & { after: number }) => Promise<Progress>;
   recordCancellation: (run: RunRef) => Promise<void>;
@@ -39,6 +38,11 @@ export interface ControlActivities {
 
 /** These run on the task queue of the engine that has the run's container. */
 export interface SandboxActivities {
+  /** Starts, follows and collects. */
+  runSandbox: (run: TurnRef) => Promise<SandboxEnd>;
+  /** Judges, and then removes: nobody waits for a large volume to be deleted. */
+  finishSandbox: (run: TurnRef & RunObservation) => Promise<Verdict>;
+  // The parts of those two, for when something has gone wrong.
   startSandbox: (run: TurnRef) => Promise<void>;
   followSandbox: (run: TurnRef) => Promise<ContainerExit>;
   stopSandbox: (run: TurnRef) => Promise<void>;
@@ -46,9 +50,7 @@ export interface SandboxActivities {
   removeSandbox: (run: TurnRef) => Promise<void>;
 }
 
-/** A run that has done nothing yet should fail soon. One with work to lose waits out a restart of the engine. */
-const BEFORE_WORK = { dockerSeconds: 3 };
-const WITH_WORK = { dockerSeconds: 20 };
+const IN_DOCKER = { usesDocker: true };
 
 export function controlActivities(context: WorkerContext): ControlActivities {
   return {
@@ -71,19 +73,30 @@ export function controlActivities(context: WorkerContext): ControlActivities {
 
 export function sandboxActivities(context: WorkerContext): SandboxActivities {
   return {
-    startSandbox: retryThroughOutages(context, BEFORE_WORK, (ref, signal) =>
+    runSandbox: retryThroughOutages(context, IN_DOCKER, async (ref, signal) => {
+      const turn = turnOf(ref);
+      await startSandbox(context, turn, signal);
+      const exit = await followToEnd(context, turn, signal);
+      // Collecting may be what has killed a worker, and its own step counts such tries.
+      const isFirstTry = activityInfo().attempt === 1;
+      return { exit, ...(isFirstTry && (await tryToCollect(context, turn, signal))) };
+    }),
+    finishSandbox: retryThroughOutages(context, IN_DOCKER, async ({ runId, ...observed }) => {
+      const verdict = await finishRun(context, runId, observed);
+      await sandboxOf(context, turnOf({ runId, ...observed })).remove();
+      return verdict;
+    }),
+    startSandbox: retryThroughOutages(context, IN_DOCKER, (ref, signal) =>
       startSandbox(context, turnOf(ref), signal),
     ),
-    followSandbox: retryThroughOutages(context, WITH_WORK, async (ref, signal) => {
-      const exit = await followSandbox(context, turnOf(ref), signal);
-      await requireRoom(context, ref.runId, exit);
-      return exit;
-    }),
-    stopSandbox: retryThroughOutages(context, WITH_WORK, (ref) => sandboxOf(context, turnOf(ref)).stop()),
-    collectWork: retryThroughOutages(context, WITH_WORK, (ref, signal) =>
+    followSandbox: retryThroughOutages(context, IN_DOCKER, (ref, signal) =>
+      followToEnd(context, turnOf(ref), signal),
+    ),
+    stopSandbox: retryThroughOutages(context, IN_DOCKER, (ref) => sandboxOf(context, turnOf(ref)).stop()),
+    collectWork: retryThroughOutages(context, IN_DOCKER, (ref, signal) =>
       collectWork(context, turnOf(ref), signal),
     ),
-    removeSandbox: retryThroughOutages(context, WITH_WORK, (ref) => sandboxOf(context, turnOf(ref)).remove()),
+    removeSandbox: retryThroughOutages(context, IN_DOCKER, (ref) => sandboxOf(context, turnOf(ref)).remove()),
   };
 }
 

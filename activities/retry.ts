@@ -5,6 +5,7 @@ import { messageOf } from '../domain/common/text';
 import { RunFault, TryAgain } from '../domain/run/failure';
 import { RUN_FAULT, type RunRef } from '../domain/run/orchestration';
 import { databaseAnswers, isDatabaseFull } from '../store/database';
+import { loadRun } from '../store/runs';
 import { dockerAnswers, type Engine } from './containers/engine';
 import type { WorkerContext } from './context';
 import { blameDisk } from './sandbox/full-disk';
@@ -20,17 +21,18 @@ const REMOTE_PAUSES_MS = [1000, 4000, 15_000];
 const PROGRESS_MS = 30_000;
 
 const PROBE_MS = 5000;
+/** How long Docker may be away. A run that has done nothing yet should fail soon, and one with work waits out a restart. */
+const OUTAGE_SECONDS = { beforeWork: 3, withWork: 20 };
 /** A busy engine can be slow to answer for a while. */
-const MIN_SILENCE_SECONDS = 15;
+const SILENCE_SECONDS = 20;
 
 type Step<Input, Result> = (input: Input, signal: AbortSignal) => Promise<Result>;
 
-interface Tolerance {
-  /** How long Docker may be away. Absent for steps that do not use it. */
-  dockerSeconds?: number;
+interface Needs {
+  usesDocker?: boolean;
 }
 
-interface FailedTry extends Tolerance, RunRef {
+interface FailedTry extends Needs, RunRef {
   tries: Tries;
   isLong: boolean;
   signal: AbortSignal;
@@ -42,7 +44,7 @@ interface FailedTry extends Tolerance, RunRef {
  */
 export function retryThroughOutages<Input extends RunRef, Result>(
   context: WorkerContext,
-  { dockerSeconds }: Tolerance,
+  { usesDocker = false }: Needs,
   step: Step<Input, Result>,
 ): (input: Input) => Promise<Result> {
   return async (input) => {
@@ -51,13 +53,11 @@ export function retryThroughOutages<Input extends RunRef, Result>(
     using tries = new Tries(Context.current());
     const began = awakeMs();
     const attempt = async (watched: AbortSignal): Promise<Result> => {
-      await tries.refuseIfTooManyLost(context, runId, dockerSeconds !== undefined);
+      await tries.refuseIfTooManyLost(context, runId, usesDocker);
       return step(input, watched);
     };
     try {
-      return await (dockerSeconds === undefined
-        ? attempt(signal)
-        : whileDockerAnswers(context.engine, dockerSeconds, signal, attempt));
+      return await (usesDocker ? whileDockerAnswers(context.engine, signal, attempt) : attempt(signal));
     } catch (caught) {
       const error = await blameDisk(context, caught);
       signal.throwIfAborted();
@@ -65,7 +65,7 @@ export function retryThroughOutages<Input extends RunRef, Result>(
       context.log.warn({ runId, err: error }, 'A step of the run failed');
 
       const isLong = awakeMs() - began > PROGRESS_MS;
-      const pauseMs = await pauseAfter(error, context, { runId, tries, dockerSeconds, isLong, signal });
+      const pauseMs = await pauseAfter(error, context, { runId, tries, usesDocker, isLong, signal });
       if (pauseMs instanceof RunFault) throw lastTry(pauseMs);
       tries.reportFailure();
       // The error's own words may quote a user's text, which Temporal would keep after the run is deleted.
@@ -84,7 +84,7 @@ function lastTry({ failure }: RunFault): ApplicationFailure {
 async function pauseAfter(
   error: unknown,
   context: WorkerContext,
-  { runId, tries, dockerSeconds, isLong, signal }: FailedTry,
+  { runId, tries, usesDocker, isLong, signal }: FailedTry,
 ): Promise<number | RunFault> {
   const { db, engine } = context;
   if (error instanceof TryAgain) {
@@ -97,11 +97,12 @@ async function pauseAfter(
     await waitUntil(() => databaseAnswers(db), Infinity, signal);
     return AT_ONCE_MS;
   }
-  if (dockerSeconds !== undefined && !(await dockerAnswers(engine.docker))) {
-    if (await waitUntil(() => dockerAnswers(engine.docker), dockerSeconds, signal)) return AT_ONCE_MS;
+  if (usesDocker && !(await dockerAnswers(engine.docker))) {
+    const seconds = OUTAGE_SECONDS[(await loadRun(db, runId)).containerId ? 'withWork' : 'beforeWork'];
+    if (await waitUntil(() => dockerAnswers(engine.docker), seconds, signal)) return AT_ONCE_MS;
     return new RunFault('docker_unavailable', `The Docker engine does not answer (${messageOf(error)})`);
   }
-  if (isLong && dockerSeconds !== undefined && (await isWorking(context, runId).catch(() => false))) {
+  if (isLong && usesDocker && (await isWorking(context, runId).catch(() => false))) {
     tries.forgiveErrors();
   }
   return ERROR_PAUSES_MS[tries.count('errors')] ?? new RunFault('internal_error', messageOf(error));
@@ -110,16 +111,13 @@ async function pauseAfter(
 /** Calls to an engine that hangs never fail by themselves. */
 async function whileDockerAnswers<Result>(
   { docker }: Engine,
-  seconds: number,
   signal: AbortSignal,
   attempt: (signal: AbortSignal) => Promise<Result>,
 ): Promise<Result> {
   const ended = new AbortController();
   const watch = async (): Promise<never> => {
     do await delay(PROBE_MS, undefined, { signal: ended.signal });
-    while (
-      await waitUntil(() => dockerAnswers(docker), Math.max(seconds, MIN_SILENCE_SECONDS), ended.signal)
-    );
+    while (await waitUntil(() => dockerAnswers(docker), SILENCE_SECONDS, ended.signal));
     throw new RunFault('docker_unavailable', 'The Docker engine hangs');
   };
   return Promise.race([attempt(AbortSignal.any([signal, ended.signal])), watch()]).finally(() =>

@@ -34,11 +34,15 @@ export function sandboxOn(taskQueue: string): SandboxActivities {
     taskQueue,
     cancellationType: ActivityCancellationType.TRY_CANCEL,
   });
-  const { startSandbox, stopSandbox, collectWork, removeSandbox } = proxyActivities<SandboxActivities>({
+  // A judged run may have a next turn or a push before it, which must not wait for an engine that has gone.
+  const { finishSandbox } = proxyActivities<SandboxActivities>({
     ...OPTIONS,
     taskQueue,
+    scheduleToStartTimeout: '10s',
   });
-  return { startSandbox, followSandbox, stopSandbox, collectWork, removeSandbox };
+  const { runSandbox, startSandbox, stopSandbox, collectWork, removeSandbox } =
+    proxyActivities<SandboxActivities>({ ...OPTIONS, taskQueue });
+  return { runSandbox, finishSandbox, startSandbox, followSandbox, stopSandbox, collectWork, removeSandbox };
 }
 
 /** A try that fails after a cancel has been asked for gets no further try, and Temporal reports it as a failure. */

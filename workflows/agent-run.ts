@@ -1,7 +1,8 @@
-import { CancellationScope, CancelledFailure } from '@temporalio/workflow';
-import type { RunObservation, SandboxActivities } from '../activities';
+import { CancellationScope, CancelledFailure, patched } from '@temporalio/workflow';
+import type { RunObservation, SandboxActivities, SandboxEnd, Verdict } from '../activities';
 import type { Failure } from '../domain/run/failure';
 import { type HeldSlot, mayBeSavedLater, type RunRef, type TurnRef } from '../domain/run/orchestration';
+import type { ContainerExit } from '../domain/sandbox/sandbox';
 import { control, failureOf, sandboxOn } from './activities';
 import { Alarm } from './alarm';
 import { closeAs, judge, observationOf, publishIfDue } from './close';
@@ -13,29 +14,23 @@ interface Slot {
 
 /** The life of an agent, or of a gate's command: slot, start, follow, collect, judge, publish, finish. */
 export async function agentRun({ slotQueue, ...run }: RunRef & HeldSlot): Promise<void> {
-  let verdict = await judge(run, await takeTurn(run, slotQueue));
+  let verdict = await takeTurn(run, slotQueue);
   // The agent has asked, or has a message to read. The wait for an answer is part of the wait for a slot.
-  while (verdict === 'again') verdict = await judge(run, await takeTurn(run));
+  while (verdict === 'again') verdict = await takeTurn(run);
   closeAs(await publishIfDue(run, verdict));
 }
 
-async function takeTurn(run: RunRef, slotQueue?: string): Promise<RunObservation> {
-  let observed: RunObservation;
+async function takeTurn(run: RunRef, slotQueue?: string): Promise<Verdict> {
   let slot: Slot | undefined;
+  let end: SandboxEnd;
   try {
     slot = slotQueue ? { sandbox: sandboxOn(slotQueue), ref: { ...run, turn: 1 } } : await waitForSlot(run);
-    await slot.sandbox.startSandbox(slot.ref);
-    observed = { exit: await slot.sandbox.followSandbox(slot.ref) };
+    end = await startFollowAndCollect(slot);
   } catch (error) {
-    observed = observationOf(error);
+    return slot ? cleanUpAndJudge(slot, observationOf(error)) : judge(run, observationOf(error));
   }
-
-  // Without Docker there is nothing to ask. The sweep keeps the work and cleans up when it is back.
-  if (slot && observed.failure?.code !== 'docker_unavailable') {
-    const lostWork = await collectAndRemove(slot, { stopped: observed.exit !== undefined });
-    observed.failure ??= lostWork;
-  }
-  return { ...observed, turn: slot?.ref.turn };
+  const { exit, isCollected, lostWork } = end;
+  return isCollected ? judgeAndRemove(slot, exit) : cleanUpAndJudge(slot, { exit }, lostWork);
 }
 
 async function waitForSlot(run: RunRef): Promise<Slot> {
@@ -48,20 +43,45 @@ async function waitForSlot(run: RunRef): Promise<Slot> {
   }
 }
 
-/** Keeps the log and the work, and removes the sandbox. Returns the reason if the work could not be kept. */
-function collectAndRemove(
-  { sandbox, ref }: Slot,
-  { stopped }: { stopped: boolean },
-): Promise<Failure | undefined> {
+async function startFollowAndCollect({ sandbox, ref }: Slot): Promise<SandboxEnd> {
+  // Release 0.1 has a step for each.
+  if (!patched('run-sandbox')) {
+    await sandbox.startSandbox(ref);
+    return { exit: await sandbox.followSandbox(ref) };
+  }
+
+  const running = sandbox.runSandbox(ref);
+  const cancelled = CancellationScope.current().cancelRequested;
+  if (await Promise.race([running.then(() => false), cancelled.catch(() => true)])) {
+    // The step would learn of the cancel only by its next heartbeat. It may still be starting the container.
+    await CancellationScope.nonCancellable(() => Promise.allSettled([sandbox.stopSandbox(ref), running]));
+    await cancelled;
+  }
+  return running;
+}
+
+/** The usual end. If the engine's step gives up, any worker gives the verdict, and the sweep removes the sandbox. */
+function judgeAndRemove({ sandbox, ref }: Slot, exit: ContainerExit): Promise<Verdict> {
+  return CancellationScope.nonCancellable(() =>
+    sandbox.finishSandbox({ ...ref, exit }).catch(() => judge(ref, { exit })),
+  );
+}
+
+/** The end of a turn in which something went wrong. Each step then has tries of its own. */
+async function cleanUpAndJudge(slot: Slot, observed: RunObservation, lostWork?: Failure): Promise<Verdict> {
+  const { sandbox, ref } = slot;
+  // Without Docker there is nothing to ask. The sweep keeps the work and cleans up when it is back.
+  if (observed.failure?.code === 'docker_unavailable') return judge(ref, observed);
+
   // A cancelled scope would refuse to schedule any of this.
-  return CancellationScope.nonCancellable(async () => {
-    if (!stopped) {
+  await CancellationScope.nonCancellable(async () => {
+    if (!observed.exit) {
       await sandbox.stopSandbox(ref).catch(failureOf);
       await sandbox.followSandbox(ref).catch(failureOf);
     }
-    const lostWork = await sandbox.collectWork(ref).then(() => undefined, failureOf);
+    lostWork ??= await sandbox.collectWork(ref).then(() => undefined, failureOf);
     // A sandbox that is left here is finished by the sweep.
     if (!lostWork || !mayBeSavedLater(lostWork)) await sandbox.removeSandbox(ref).catch(failureOf);
-    return lostWork;
   });
+  return judge(ref, { ...observed, failure: observed.failure ?? lostWork });
 }

@@ -1,6 +1,6 @@
 import { ApplicationFailure, CancellationScope, CancelledFailure } from '@temporalio/workflow';
-import type { NextStep, RunObservation } from '../activities';
-import type { RunRef } from '../domain/run/orchestration';
+import type { NextStep, RunObservation, Verdict } from '../activities';
+import type { RunRef, TurnRef } from '../domain/run/orchestration';
 import type { RunStatus } from '../domain/run/status';
 import { control, failureOf, wasCancelled } from './activities';
 import { Alarm } from './alarm';
@@ -9,7 +9,7 @@ export function observationOf(error: unknown): RunObservation {
   return wasCancelled(error) ? { cancelled: true } : { failure: failureOf(error) };
 }
 
-export function judge(run: RunRef, observed: RunObservation): Promise<RunStatus | 'publish' | 'again'> {
+export function judge(run: TurnRef, observed: RunObservation): Promise<Verdict> {
   return CancellationScope.nonCancellable(() => control.finishRun({ ...run, ...observed }));
 }
 

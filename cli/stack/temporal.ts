@@ -32,6 +32,8 @@ export async function startTemporal(
       // The default polling holds every step of a workflow to 100 ms.
       '--dynamic-config-value=history.transferProcessorMaxPollRPS=1000',
       '--dynamic-config-value=history.timerProcessorMaxPollRPS=1000',
+      // A worker is handed a step in the answer to its request for it.
+      '--dynamic-config-value=system.enableActivityEagerExecution=true',
       ...Object.values(SEARCH_ATTRIBUTES).map((name) => `--search-attribute=${name}=Keyword`),
     ],
     options: { env: { PATH: process.env.PATH, HOME: settings.home } },

@@ -14,12 +14,14 @@ import { afterTurn } from './turns';
 import { typeOf } from './types';
 import { failureIn, type Judgement, type RunObservation } from './types/type';
 
+export type Verdict = RunStatus | 'publish' | 'again';
+
 /** Judges a run by what its Temporal workflow saw. It stays open if its work is to be published first, or it goes on in another turn. */
 export async function finishRun(
   services: Services,
   runId: string,
   observed: RunObservation,
-): Promise<RunStatus | 'publish' | 'again'> {
+): Promise<Verdict> {
   const { db, temporal, log } = services;
   await endIfLanded(services, runId);
   const { status, end } = await db.$transaction(async (tx) => {

@@ -31,12 +31,26 @@ async function loseTries({ id: workflowId }, step, through) {
   }
 }
 
+test('a run in which nothing goes wrong takes two steps, and leaves no sandbox', async () => {
+  const run = await api.start('echo b > a.txt');
+  expect(await run.finished()).toMatchObject({ status: 'succeeded', changes: { files: 1 } });
+  const workflow = temporal.workflow.getHandle(run.id);
+  await workflow.result();
+
+  const { events } = await workflow.fetchHistory();
+  const steps = events.flatMap(
+    (event) => event.activityTaskScheduledEventAttributes?.activityType.name ?? [],
+  );
+  expect(steps.filter((name) => name !== 'claimSlot')).toEqual(['runSandbox', 'finishSandbox']);
+  expect(await stack.resources(`runtree.run=${run.id}`)).toEqual([]);
+});
+
 test('a step that loses its worker every time ends the run', async () => {
   await using silent = await webServer('http', () => new Promise(() => {}), '127.0.0.1');
   const run = await api.start('true', {
     project: await api.project(`${silent.url}/shop.git`, { verify: false }),
   });
-  await loseTries(run, 'startSandbox', 12);
+  await loseTries(run, 'runSandbox', 12);
 
   expect((await run.finished()).failure).toEqual({
     code: 'internal_error',
@@ -46,7 +60,7 @@ test('a step that loses its worker every time ends the run', async () => {
 
 test('workers that are lost while the agent works never fail its run', async () => {
   const run = await (await api.start(`${PAUSE}; echo b > a.txt`)).paused();
-  await loseTries(run, 'followSandbox', 13);
+  await loseTries(run, 'runSandbox', 13);
   await until('the next try to be excused', async () => {
     const [step] = (await temporal.workflow.getHandle(run.id).describe()).raw.pendingActivities;
     return JSON.parse(step.heartbeatDetails.payloads[0].data.toString()).notLost >= 13;
@@ -87,6 +101,13 @@ test('a cancel ends a saving that keeps losing its worker, and the work is saved
   await postgres.query('BEGIN; LOCK TABLE diffs IN SHARE MODE');
   const run = await api.start('echo b > a.txt');
   try {
+    await until('the saving', async () => {
+      const blocked = await postgres.query(
+        "SELECT FROM pg_locks WHERE relation = 'diffs'::regclass AND NOT granted",
+      );
+      return blocked.rowCount;
+    });
+    await loseTries(run, 'runSandbox', 1);
     await loseTries(run, 'collectWork', 1);
     await run.cancel();
     await loseTries(run, 'collectWork', 3);

@@ -5,6 +5,7 @@ import { pruneLogs } from '../../store/retention';
 import { CALL_USD, SONNET } from '../support/claude';
 import { bash, say } from '../support/model';
 import { sharedStack } from '../support/stack';
+import { until } from '../support/until';
 import { startWorkflow } from '../support/workflow';
 import { ASK, asked, messagesOf, modelReplying, tell, timesTold } from './support';
 
@@ -41,7 +42,10 @@ test('a run that asks holds nothing, and goes on with its conversation and work 
   expect(Date.parse(question.deadline) - Date.parse(question.askedAt)).toBe(3 * DAY_MS);
   expect(await run.read()).toMatchObject({ status: 'waiting', engine: null, containerId: null });
   expect(await flow.read()).toMatchObject({ status: 'waiting', question: null });
-  expect(await stack.resources(`runtree.run=${run.id}`)).toEqual([]);
+  await until(
+    'the sandbox to be removed',
+    async () => (await stack.resources(`runtree.run=${run.id}`)).length === 0,
+  );
   expect(await api.all('/runs?asking=true')).toMatchObject([{ id: run.id, question }]);
   expect(await api.all('/runs?asking=false')).toMatchObject([{ id: flow.id }]);
 

@@ -25,7 +25,7 @@ test('every agent asks, waits out a restart without a slot, and goes on with the
       return { agent: setup.agent, model, run, question: await asked(run, 240), calls: model.calls.length };
     }),
   );
-  expect(await stack.resources()).toEqual([]);
+  await until('the sandbox to be removed', async () => (await stack.resources()).length === 0);
 
   await stack.cli(['down']);
   await stack.up();

@@ -22,7 +22,7 @@ afterAll(() => bystander.remove({ force: true }));
 
 // However a run ends, nothing of ours is left, and nothing of anyone else's is touched.
 afterEach(async () => {
-  expect(await stack.resources()).toEqual([]);
+  await until('the sandbox to be removed', async () => (await stack.resources()).length === 0);
   expect((await bystander.inspect()).State.Running).toBe(true);
 });
 

@@ -7,6 +7,7 @@ import { runtree } from '../support/cli';
 import { join } from '../support/people';
 import { makeRepo } from '../support/repo';
 import { sharedStack } from '../support/stack';
+import { until } from '../support/until';
 import { sh, startWorkflow } from '../support/workflow';
 import { cliEnv, startEditing, startShell } from './support';
 
@@ -48,7 +49,10 @@ test('a terminal on a project has its setup and services, and is a real one', as
   const run = await shell.run();
   expect(await run.read()).toMatchObject({ kind: 'shell', status: 'succeeded', exitCode: 42, taskId: null });
   expect((await run.texts('output')).join()).not.toContain('got k');
-  expect(await stack.resources(`runtree.run=${run.id}`)).toEqual([]);
+  await until(
+    'the sandbox to be removed',
+    async () => (await stack.resources(`runtree.run=${run.id}`)).length === 0,
+  );
   expect((await api.get(`/channels/${channel.id}/notifications`)).items).toEqual([]);
   expect((await api.get('/usage')).total.runs).toBe(0);
   expect((await api.get(`/audit?subjectId=${run.id}`)).items.map(({ action }) => action)).toEqual([

@@ -1,0 +1,42 @@
+import { type Failure, RunFault } from '../../domain/run/failure';
+import type { Turn } from '../../domain/run/turn';
+import type { ContainerExit } from '../../domain/sandbox/sandbox';
+import type { WorkerContext } from '../context';
+import { collectWork } from './collect-work';
+import { followSandbox } from './follow';
+import { blameDisk, requireRoom } from './full-disk';
+
+/** With neither `isCollected` nor `lostWork`, the work has yet to be collected. */
+export interface SandboxEnd {
+  exit: ContainerExit;
+  isCollected?: true;
+  lostWork?: Failure;
+}
+
+export async function followToEnd(
+  context: WorkerContext,
+  turn: Turn,
+  signal: AbortSignal,
+): Promise<ContainerExit> {
+  const exit = await followSandbox(context, turn, signal);
+  await requireRoom(context, turn.id, exit);
+  return exit;
+}
+
+/** Never throws, since the container's exit must reach the verdict whatever becomes of the work. */
+export async function tryToCollect(
+  context: WorkerContext,
+  turn: Turn,
+  signal: AbortSignal,
+): Promise<Omit<SandboxEnd, 'exit'>> {
+  try {
+    await collectWork(context, turn, signal);
+    return { isCollected: true };
+  } catch (caught) {
+    const error = await blameDisk(context, caught);
+    if (signal.aborted) return {};
+    if (error instanceof RunFault) return { lostWork: error.failure };
+    context.log.warn({ runId: turn.id, err: error }, 'A step of the run failed');
+    return {};
+  }
+}
