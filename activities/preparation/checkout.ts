@@ -1,6 +1,7 @@
 // What a sandbox needs to make a checkout like one at home: history, refs, an origin, and the files of Git LFS.
 import { hash } from 'node:crypto';
 import { basename, dirname, join } from 'node:path';
+import { MB } from '../../domain/common/text';
 import type { IssueText } from '../../domain/forge/issue';
 import { withoutCredentials } from '../../domain/project/repo-url';
 import { commitMessage } from '../../domain/run/commit-message';
@@ -12,9 +13,9 @@ import * as paths from '../../images/checkout-layout';
 import { BASE_OBJECTS, SANDBOX_UID } from '../../images/layout';
 import { fetchLfsFiles } from '../../operations/work/lfs-fetch';
 import { lfsCacheOf } from '../../operations/work/mirror';
-import { packForSandbox } from '../../operations/work/pack';
+import { type PackFile, packForSandbox } from '../../operations/work/pack';
 import { itemOrRootOf } from '../../operations/work/repository';
-import type { SharedHistory } from '../../operations/work/shared-history';
+import { type SharedHistory, sizeOf } from '../../operations/work/shared-history';
 import type { Source, TreeEntry } from '../../operations/work/source';
 import { gatherSubmodules } from '../../operations/work/submodules';
 import { readProject } from '../../store/projects';
@@ -34,6 +35,10 @@ const ORIGIN_HELPER = String.raw`while read -r line; do
 done
 `;
 
+/** Up to this size, sending a shared history to a warm sandbox is quicker than starting one that mounts it. */
+const MAX_INLINE_HISTORY_BYTES = 32 * MB;
+const ALTERNATES = `${BASE_OBJECTS}/info/alternates`;
+
 export interface CheckoutPlan {
   source: Source;
   /** What is checked out. */
@@ -47,6 +52,8 @@ export interface PreparedCheckout {
   /** For the work volume, after its folders. */
   entries: Entry[];
   parts: Part[];
+  /** Takes the place of `parts` when it is sent after `entries`. */
+  inlineHistory?: Entry[];
   notices: string[];
 }
 
@@ -91,13 +98,14 @@ export async function prepareCheckout(
     },
     entries: [
       ...packEntries(BASE_OBJECTS, packed.files),
-      ...(shared ? [{ path: `${BASE_OBJECTS}/info/alternates`, content: `${paths.SHARED_HISTORY}\n` }] : []),
+      ...(shared ? [{ path: ALTERNATES, content: `${paths.SHARED_HISTORY}\n` }] : []),
       { path: paths.REFS_FILE, content: refs.local },
       { path: paths.ORIGIN_REFS_FILE, content: refs.remote },
       { path: paths.ORIGIN_HELPER, content: ORIGIN_HELPER },
       ...lfsEntries(lfs.files),
     ],
     parts: shared ? [partOf(projectId, shared)] : [],
+    inlineHistory: shared && inlineEntries(shared),
     notices: [
       ...packed.notices,
       ...lfs.notices,
@@ -114,12 +122,32 @@ function partOf(projectId: string, { files }: SharedHistory): Part {
     inCollector: true,
     // A busy repository soon has a newer one, and filling it again takes only a copy.
     keepSeconds: 24 * 3600,
-    fill: (filler) => filler.upload(packEntries(paths.SHARED_HISTORY, files)),
+    fill: (filler) =>
+      filler.upload(
+        packEntries(
+          paths.SHARED_HISTORY,
+          files.map((path) => ({ path })),
+        ),
+      ),
   };
 }
 
-function packEntries(objects: string, files: string[]): Entry[] {
-  return files.map((file) => ({ path: join(objects, 'pack', basename(file)), content: hostFile(file) }));
+function inlineEntries({ files }: SharedHistory): Entry[] | undefined {
+  if (sizeOf(files) > MAX_INLINE_HISTORY_BYTES) return undefined;
+  return [
+    ...packEntries(
+      BASE_OBJECTS,
+      files.map((path) => ({ path })),
+    ),
+    { path: ALTERNATES, content: '' },
+  ];
+}
+
+function packEntries(objects: string, files: PackFile[]): Entry[] {
+  return files.map(({ path, content = hostFile(path) }) => ({
+    path: join(objects, 'pack', basename(path)),
+    content,
+  }));
 }
 
 /** The folders are the agent's, since its own files go there too. */

@@ -13,12 +13,11 @@ import { readAttachmentFile } from '../../store/attachments';
 import type { OpenBlob } from '../../store/blobs';
 import { readPatch } from '../../store/work';
 import type { Entry } from '../containers/archive';
-import type { Part } from '../containers/parts';
 import type { WorkerContext } from '../context';
 import type { Tools } from '../tools/supply';
 import { shellJob } from '../shell/job';
 import type { Credential } from './access';
-import { type CheckoutPlan, prepareCheckout } from './checkout';
+import { type CheckoutPlan, prepareCheckout, type PreparedCheckout } from './checkout';
 import { environmentOf, npmSettings } from './environment';
 import { launchesOf } from './launches';
 import { checkProtectedPaths } from './protected-paths';
@@ -37,7 +36,9 @@ export async function prepareWorkVolume(
   context: WorkerContext,
   run: SandboxRun,
   { source, commit, files, credential, issue, environment, tools }: Preparation,
-): Promise<{ entries: Entry[]; events: EventDraft[]; setup: Setup; parts: Part[] }> {
+): Promise<
+  { entries: Entry[]; events: EventDraft[]; setup: Setup } & Pick<PreparedCheckout, 'parts' | 'inlineHistory'>
+> {
   const { spec, input } = run;
   await recordChangedTests(context, run, { source, commit, testPatterns: environment.tests.value });
   const protectNotices = await checkProtectedPaths(run, source, commit, environment.tests.value);
@@ -84,6 +85,7 @@ export async function prepareWorkVolume(
   return {
     setup: { script: setup, files, job },
     parts: checkout.parts,
+    inlineHistory: checkout.inlineHistory,
     entries: [
       ...[layout.CHECKOUT, layout.AGENT_HOME, layout.OUT, ARTIFACTS].map((path) => ({
         path,

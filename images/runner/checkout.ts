@@ -1,6 +1,7 @@
 import { appendFileSync, copyFileSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { RUNTREE } from '../../domain/run/commit-identity';
+import { newGitFolder } from '../../domain/sandbox/git-folder';
 import type { History } from '../../domain/sandbox/history';
 import type { Job } from '../../domain/sandbox/sandbox';
 import { LFS_STORE, ORIGIN_HELPER, REFS_FILE } from '../checkout-layout';
@@ -11,11 +12,12 @@ type Settings = Record<string, string>;
 
 export async function prepareCheckout(job: Job): Promise<void> {
   const git = gitIn(CHECKOUT);
-  const gitDir = await init(CHECKOUT, job);
+  const gitDir = join(CHECKOUT, '.git');
+  initRepository(gitDir, job);
   if (job.history) addOrigin(gitDir, job.branch, job.history);
   await git('checkout', '--quiet', '-B', job.branch, job.startCommit);
   for (const { path, commit } of job.submodules) {
-    await init(join(CHECKOUT, path), submoduleJob(job, commit));
+    initRepository(join(CHECKOUT, path, '.git'), submoduleJob(job, commit));
     await gitIn(join(CHECKOUT, path))('checkout', '--quiet', '--detach', commit);
   }
   if (!job.mergeCommit) return;
@@ -31,8 +33,16 @@ export function submoduleJob(job: Job, commit: string): Job {
   return { ...job, history: undefined, originCommit: commit, baseCommit: commit, startCommit: commit };
 }
 
-/** Gives a new repository the job's history. Its objects stay where the agent cannot damage them. */
-export function startFrom(gitDir: string, job: Job, moreObjects: string[] = []): void {
+/** Makes a repository with the job's history. Its objects stay where the agent cannot damage them. */
+export function initRepository(
+  gitDir: string,
+  job: Job,
+  { bare = false, moreObjects = [] as string[] } = {},
+): void {
+  for (const { path, content } of newGitFolder({ bare })) {
+    if (content === undefined) mkdirSync(join(gitDir, path), { recursive: true });
+    else writeFileSync(join(gitDir, path), content);
+  }
   writeFileSync(join(gitDir, 'objects/info/alternates'), `${[BASE_OBJECTS, ...moreObjects].join('\n')}\n`);
   const shallow = job.history?.shallow ?? [job.originCommit];
   if (shallow.length > 0) writeFileSync(join(gitDir, 'shallow'), `${shallow.join('\n')}\n`);
@@ -41,12 +51,6 @@ export function startFrom(gitDir: string, job: Job, moreObjects: string[] = []):
   // Without the agent's variables, which may be meant for another Node.js.
   const filter = `env -i ${process.execPath} ${__filename} lfs-filter`;
   configure(gitDir, 'filter "lfs"', { process: filter, required: 'true' });
-}
-
-async function init(folder: string, job: Job): Promise<string> {
-  await gitIn(folder, { GIT_DEFAULT_REF_FORMAT: 'files' })('init', '--quiet');
-  startFrom(join(folder, '.git'), job);
-  return join(folder, '.git');
 }
 
 /** Written as files, since a call of git for each would slow every start. */
@@ -65,7 +69,7 @@ function addOrigin(gitDir: string, branch: string, { url, base, follows }: Histo
   writeFileSync(join(gitDir, 'refs/remotes/origin/HEAD'), `ref: refs/remotes/origin/${base.name}\n`);
 }
 
-function configure(gitDir: string, section: string, settings: Settings): void {
+export function configure(gitDir: string, section: string, settings: Settings): void {
   const lines = Object.entries(settings).map(([name, value]) => `\t${name} = ${quoted(value)}\n`);
   appendFileSync(join(gitDir, 'config'), `[${section}]\n${lines.join('')}`);
 }

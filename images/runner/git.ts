@@ -13,7 +13,7 @@ export interface Git {
   /** For commands that read lines. */
   feed: FeedGit;
   /** Undefined where the command answers no, with the exit code 1. */
-  ask(...args: string[]): Promise<string | undefined>;
+  ask: (...args: string[]) => Promise<string | undefined>;
   /** Git is stopped if the reader stops. */
   stream(args: string[], input?: string): AsyncGenerator<Buffer>;
 }
@@ -60,7 +60,7 @@ export function gitIn(cwd: string, env: Record<string, string> = {}): Git {
 
 /** A failure of git may be passed over with a notice, but not one that a full disk caused: the work would be cut short. */
 export function throwIfDiskFull(error: unknown): void {
-  if (String(error).includes('No space left on device')) throw error;
+  if (/no space left on device/i.test(String(error))) throw error;
 }
 
 /** For a notice. */

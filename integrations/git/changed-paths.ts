@@ -13,7 +13,7 @@ const FETCH_TIMEOUT_MS = 120_000;
 export async function changedPaths(remote: Remote, before: string, commit: string): Promise<string[] | null> {
   await using folder = await scratchFolder(remote.home);
   const repo = folder.path;
-  await initRepository(repo);
+  initRepository(repo);
   const fetch = ['fetch', '--quiet', '--no-tags', '--depth=1', '--filter=blob:none', '--', remote.url];
   const fetchTree = (sha: string): Promise<string> =>
     remoteGit(remote, [...fetch, sha], { repo, signal: awakeTimeout(FETCH_TIMEOUT_MS) });

@@ -1,14 +1,23 @@
-import { existsSync } from 'node:fs';
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { appendFile, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { parseJson } from '../../domain/common/json';
 import { validate } from '../../domain/common/refusal';
+import { blameOwnDisk } from '../../domain/sandbox/disk';
+import { newGitFolder } from '../../domain/sandbox/git-folder';
 import { SnapshotHistory } from '../../domain/task/upload';
 import { git, gitAgrees, GitError, type GitOptions } from './command';
 import { type Chunks, splitLabel } from './labelled-pack';
 
-export async function initRepository(repo: string): Promise<void> {
-  await git(['init', '--quiet', '--bare', '--template=', repo]);
+export function initRepository(repo: string): void {
+  try {
+    for (const { path, content } of newGitFolder({ bare: true })) {
+      if (content === undefined) mkdirSync(join(repo, path), { recursive: true });
+      else writeFileSync(join(repo, path), content);
+    }
+  } catch (error) {
+    throw blameOwnDisk(error);
+  }
 }
 
 /** Lets `repo` read the objects of `lender`, to which it never writes. */
@@ -62,7 +71,7 @@ export async function unpackSnapshot(repo: string, commit: string, upload: Chunk
   const history = label.startsWith('{')
     ? validate(SnapshotHistory, parseJson(label))
     : { branch: null, base: null, tags: [], shallow: [commit] };
-  await initRepository(repo);
+  initRepository(repo);
   await git(['index-pack', '--stdin'], { repo, input: pack });
   await markShallow(repo, history.shallow);
   return history;

@@ -129,7 +129,7 @@ async function fetchWithoutHistory(
   commit: string,
   signal: AbortSignal,
 ): Promise<void> {
-  await initRepository(repo);
+  initRepository(repo);
   const fetch = ['fetch', '--quiet', '--no-tags', '--no-auto-gc', '--depth=1', '--', remote.url, commit];
   await remoteGit(remote, fetch, { repo, signal }).catch((error: unknown) => {
     throw isCommitMissing(error) ? noSuchCommit(remote, commit) : error;

@@ -6,13 +6,13 @@ import { MAX_LISTED } from '../../domain/proof/output';
 import { type ProofPlan, TEST } from '../../domain/proof/plan';
 import { COMPARISONS, type Row } from '../../domain/proof/rows';
 import { isMixed, pathsWith } from '../../domain/proof/split';
-import { identityOf } from '../../domain/run/commit-identity';
 import type { SourcedRun, StoredRun } from '../../domain/run/stored';
 import { git } from '../../integrations/git/command';
 import { trustedConfig, trustedVerify } from '../environment/of-run';
 import { workspaceRedactor } from '../secrets/secrets';
 import type { Services } from '../services';
 import { storeCommit } from '../work/commits';
+import { commitAs } from '../work/merge';
 import { rootOf } from '../work/repository';
 import { openSource, type Source } from '../work/source';
 import { type Change, readChange } from './change';
@@ -85,14 +85,12 @@ export async function prepareRows(
     if (!hunk) throw new Error(`The change has no hunk ${differs.hunk}`);
     return treeWithout(source, commit, hunk);
   };
-  // With a fixed date, a repeated step makes the same commit.
-  const env = { ...identityOf(null), GIT_AUTHOR_DATE: root.createdAt, GIT_COMMITTER_DATE: root.createdAt };
 
   const ready = [];
   for (const row of rows) {
     const tree = await treeOf(row);
-    const contents = [tree, '-p', commit, '-m', 'A row of a proof'];
-    const own = row.differs && (await git(['commit-tree', ...contents], { repo: source.repo, env, signal }));
+    const contents = { tree, parents: [commit], message: 'A row of a proof', date: root.createdAt };
+    const own = row.differs && (await commitAs(source, contents));
     if (own) await storeCommit(services, root, source, own);
     ready.push({ ...row, tree, commit: own ?? commit });
   }

@@ -5,11 +5,9 @@ import { type CheckMove, moveInCheck } from '../../domain/pull-request/plan';
 import { describeConflict, nameBase } from '../../domain/pull-request/wording';
 import { evidenceOf } from '../../domain/receipt/evidence';
 import { summarizeReceipt } from '../../domain/receipt/wording';
-import { identityOf } from '../../domain/run/commit-identity';
 import { failure } from '../../domain/run/failure';
 import { CANCELLED, failedWith, type RunStatus, SUCCEEDED } from '../../domain/run/status';
 import { ofType, type RunEnd, started, type StoredRun } from '../../domain/run/stored';
-import { git } from '../../integrations/git/command';
 import { loadChildren } from '../../store/children';
 import type { Db } from '../../store/database';
 import { loadJudges } from '../../store/receipts';
@@ -21,6 +19,7 @@ import { type Progress, startAndWait } from '../runs/progress';
 import { workspaceRedactor } from '../secrets/secrets';
 import type { Services } from '../services';
 import { storeCommit } from '../work/commits';
+import { commitAs } from '../work/merge';
 import { mergeTrees } from '../work/merge-tree';
 import { mirrorWith } from '../work/mirror';
 import { remoteOf } from '../work/repository';
@@ -86,10 +85,13 @@ async function mergeWithBase(services: Services, check: BaseCheck, signal: Abort
     await endUnlessEnded(db, check.id, failedAs({ standing: 'conflict' }, message));
     return;
   }
-  // With a fixed date, a repeated step makes the same commit.
-  const env = { ...identityOf(null), GIT_AUTHOR_DATE: createdAt, GIT_COMMITTER_DATE: createdAt };
-  const contents = [tree, '-p', spec.head, '-p', base.commit, '-m', `Merge branch ${base.name}`];
-  const commit = await git(['commit-tree', ...contents], { repo: source.repo, env, signal });
+  const message = `Merge branch ${base.name}`;
+  const commit = await commitAs(source, {
+    tree,
+    parents: [spec.head, base.commit],
+    message,
+    date: createdAt,
+  });
   await storeCommit(services, check, source, commit);
   const changes = await findChanges(db, projectId, { from: base.commit, to: commit });
   await recordCommit(db, check, { commit, changes });

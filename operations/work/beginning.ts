@@ -12,6 +12,7 @@ import { projectRemote } from '../projects/remote';
 import type { Services } from '../services';
 import { findMirror, mirrorWith } from './mirror';
 import { rootOf } from './repository';
+import { askAfresh } from './sharing';
 import { digestOf, keepTags } from './tags';
 
 type Found = Beginning & { tags?: Tag[] };
@@ -60,7 +61,9 @@ async function lookUp(services: Services, root: SourcedRun, signal: AbortSignal)
 
   try {
     const remote = await projectRemote(services, root, spec);
-    const { found, tags } = await listRefs(remote, [baseName, wanted], signal);
+    const names = [baseName, wanted];
+    const list = (shared: AbortSignal): ReturnType<typeof listRefs> => listRefs(remote, names, shared);
+    const { found, tags } = await askAfresh([projectId, remote, names], list, signal);
     const [base, began] = found;
     const origin = known ?? began?.commit ?? (await refuseMissingRef(remote, wanted, signal));
     const branch = known ? earlier?.branch : branchOf(began)?.name;

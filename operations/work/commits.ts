@@ -70,10 +70,11 @@ export async function storeDiff(
   const { repo, signal } = source;
   const own = await ownWorkOf(services, run, source, range);
   const [from, to] = [own.from, await withLfsContents(source, own)];
-  const summary = summarize(await git([...DIFF, '--shortstat', from, to], { repo, signal }));
+  const { summary, paths: shown } = await measureDiff(source, { from, to });
   // A fast-forward alone is no work. With work on top, it is a reason why the patch does not fit the run's start.
   const merged = own.merged ?? (summary.files > 0 && from !== range.from ? source.target?.name : undefined);
-  const paths = await changedFiles(source, own);
+  // A file that only moved into Git LFS is not in the diff, but has changed for the forge.
+  const paths = to === own.to ? shown : await changedFiles(source, own);
   const changes = {
     ...summary,
     ...(await ciSummary(source, paths)),
@@ -88,6 +89,21 @@ export async function storeDiff(
   const patch = withoutSecrets(gitStream([...args, from, to], { repo, signal }), redact, signal, inLines);
   await insertDiff(services.db, run.projectId, range, patch, changes);
   return { changes, redacted };
+}
+
+/** A renamed file has both of its paths. */
+async function measureDiff(
+  { repo, signal }: Source,
+  { from, to }: Range,
+): Promise<{ summary: ChangeSummary; paths: string[] }> {
+  const fields = (await git([...DIFF, '--raw', '--shortstat', '-z', from, to], { repo, signal })).split('\0');
+  const summary = summarize(fields.pop() ?? '');
+  const paths: string[] = [];
+  for (let at = 0; at < fields.length;) {
+    const count = / R\d+$/.test(fields[at++] ?? '') ? 2 : 1;
+    paths.push(...fields.slice(at, (at += count)));
+  }
+  return { summary, paths: paths.sort() };
 }
 
 /** Whether a secret was taken out of that diff. The next one would show it among its old lines. */

@@ -1,6 +1,6 @@
 import type { ChangeSummary } from '../../domain/run/run';
-import { gitAgrees } from '../../integrations/git/command';
 import { feedGit } from './lfs-work';
+import { rememberedAgreement } from './sharing';
 import type { Source } from './source';
 
 const ATTRIBUTE = 'linguist-generated';
@@ -11,9 +11,9 @@ export async function generatedSummary(
   source: Source,
   paths: string[],
 ): Promise<Pick<ChangeSummary, 'generated'>> {
-  const { repo, origin, signal } = source;
+  const { origin } = source;
   const search = ['grep', '--quiet', '--fixed-strings', ATTRIBUTE, origin, '--', '*.gitattributes'];
-  if (paths.length === 0 || !(await gitAgrees(search, { repo, signal }))) return {};
+  if (paths.length === 0 || !(await rememberedAgreement(search, source))) return {};
 
   const git = feedGit(source);
   await git(['read-tree', origin]);

@@ -6,13 +6,14 @@ import { join } from 'node:path';
 import { formatBytes, MB, someOf } from '../../domain/common/text';
 import { RunFault } from '../../domain/run/failure';
 import { lfsPath, type Pointer, pointersAmong } from '../../domain/sandbox/lfs';
-import { gitAgrees, gitAnswer, gitStream } from '../../integrations/git/command';
+import { gitAnswer, gitStream } from '../../integrations/git/command';
 import { openLfs } from '../../integrations/git/lfs';
 import type { LfsStore } from '../../integrations/git/lfs-server';
 import type { Remote } from '../../integrations/git/remote';
 import { scratchBeside } from '../../integrations/scratch';
 import { feedGit } from './lfs-work';
 import { markUsed } from './mirror';
+import { rememberedAgreement } from './sharing';
 import { listFiles, type Source, type TreeEntry } from './source';
 
 const MAX_LFS_BYTES = 1024 * MB;
@@ -82,7 +83,7 @@ export async function lfsOf(source: Source, remote: Remote): Promise<LfsStore> {
 async function pointersOf(source: Source, commit: string, files: TreeEntry[]): Promise<Wanted[]> {
   if (!files.some(({ path }) => path.endsWith('.gitattributes'))) return [];
   const search = ['grep', '--quiet', '^[^#]*filter=lfs', commit, '--', ':(glob)**/.gitattributes'];
-  if (!(await gitAgrees(search, source))) return [];
+  if (!(await rememberedAgreement(search, source))) return [];
 
   const git = feedGit(source);
   await git(['read-tree', commit]);

@@ -72,9 +72,10 @@ interface NewCommit {
   message: string;
   /** With a fixed date, a repeated step makes the same commit. */
   date: string;
-  author: Author | null;
+  /** Runtree itself by default. */
+  author?: Author | null;
   /** Those of the agent whose work it is. */
-  variables: Variables;
+  variables?: Variables;
 }
 
 export function commitAs({ repo, signal }: Source, commit: NewCommit): Promise<string> {
@@ -84,6 +85,7 @@ export function commitAs({ repo, signal }: Source, commit: NewCommit): Promise<s
     const contents = [tree, ...parents.flatMap((parent) => ['-p', parent]), '-m', message];
     return git(['commit-tree', ...contents], { repo, signal, env });
   };
+  if (!commit.variables) return commitWith();
   // The branch's own log has said so, if git refuses its variables.
   return commitWith(commit.variables).catch(() => commitWith());
 }

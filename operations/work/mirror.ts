@@ -13,6 +13,7 @@ import {
 import { hasCommit, initRepository } from '../../integrations/git/repository';
 import { scratchBeside } from '../../integrations/scratch';
 import { shareClone } from './shared-history';
+import { askAfresh, unlessAborted } from './sharing';
 
 /** The latest update of each mirror, which the next one waits for. */
 const turns = new Map<string, Promise<unknown>>();
@@ -35,7 +36,7 @@ export async function findMirror(
 ): Promise<string | undefined> {
   const repo = mirrorPath(home, projectId, url);
   await markUsed(repo);
-  return (await hasCommit(repo, commit)) ? repo : undefined;
+  return (await askAfresh([repo, commit], () => hasCommit(repo, commit))) ? repo : undefined;
 }
 
 /** Returns the path of a bare mirror that has the commit, fetching it if need be. A new one begins with `baseBranch`. */
@@ -49,7 +50,7 @@ export async function mirrorWith(
   const repo = mirrorPath(remote.home, projectId, remote.url);
   const update = async (): Promise<void> => {
     if (baseBranch && !existsSync(repo)) await cloneMirror(repo, remote, baseBranch, signal);
-    if (!existsSync(join(repo, 'objects/info'))) await initRepository(repo);
+    if (!existsSync(join(repo, 'objects/info'))) initRepository(repo);
     await markUsed(repo);
     if (await hasCommit(repo, commit)) return;
     // A ref for each commit keeps it for replays after a force push, and no two fetches contend for one.
@@ -74,7 +75,7 @@ export function inTurn<Result>(
 ): Promise<Result> {
   const turn = (turns.get(mirror) ?? Promise.resolve()).then(update, update);
   turns.set(mirror, turn);
-  return Promise.race([turn, aborted(signal)]);
+  return unlessAborted(turn, signal);
 }
 
 async function cloneMirror(repo: string, remote: Remote, branch: string, signal: AbortSignal): Promise<void> {
@@ -133,10 +134,4 @@ async function removePartialDownloads(repo: string): Promise<void> {
 
 export async function markUsed(repo: string): Promise<void> {
   if (existsSync(repo)) await utimes(repo, new Date(), new Date());
-}
-
-function aborted(signal: AbortSignal): Promise<never> {
-  return new Promise((_, reject) =>
-    signal.addEventListener('abort', () => reject(signal.reason as Error), { once: true }),
-  );
 }

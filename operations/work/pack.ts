@@ -1,6 +1,7 @@
 // Packs what a sandbox may see of its repository: the history of its own commits and of the base branch.
-import { mkdir, rm, writeFile } from 'node:fs/promises';
+import { mkdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { MB } from '../../domain/common/text';
 import { RunFault } from '../../domain/run/failure';
 import type { Tag } from '../../domain/run/upstream';
 import { git, type GitOptions } from '../../integrations/git/command';
@@ -9,17 +10,28 @@ import { presentAmong, shallowCommits } from '../../integrations/git/repository'
 import { inTurn } from './mirror';
 import {
   findSharedHistory,
+  listSharedHistories,
   outgrows,
   packFilesIn,
   renewSharedHistory,
   type SharedHistory,
   sizeOf,
 } from './shared-history';
+import { remembered } from './sharing';
 import type { Source } from './source';
+
+/** Larger packs stay on the disk, and are made for each run. */
+const MAX_REMEMBERED_BYTES = 8 * MB;
+
+export interface PackFile {
+  path: string;
+  /** With this, the file itself may have gone. */
+  content?: Buffer;
+}
 
 export interface PackedHistory {
   /** Packs and their indexes, with all that `shared` lacks. */
-  files: string[];
+  files: PackFile[];
   shared?: SharedHistory;
   tags: Tag[];
   /** The commits whose parents it lacks. */
@@ -33,7 +45,31 @@ export interface Wanted {
   submoduleCommits: string[];
 }
 
+/** Many runs begin on one commit, and get the same packs. */
 export async function packForSandbox(source: Source, wanted: Wanted): Promise<PackedHistory> {
+  const { repo, mirror, base, origin } = source;
+  const notices: string[] = [];
+  const tags = await source.readTags().catch(tellIn(notices));
+  const histories = mirror && listSharedHistories(mirror);
+  const packed = await remembered(
+    source,
+    ['packs', wanted, base?.commit ?? origin, tags, histories, await shallowCommits(repo)],
+    () => packAnew(source, wanted, tags),
+    bytesToRemember,
+  );
+  return { ...packed, notices: [...notices, ...packed.notices] };
+}
+
+/** Tags that could not be fetched are tried again for the next run. */
+function bytesToRemember({ files, tags, notices }: PackedHistory): number {
+  if (notices.length > 0) return Infinity;
+  return files.reduce(
+    (bytes, { content }) => bytes + (content?.length ?? Infinity),
+    JSON.stringify(tags).length,
+  );
+}
+
+async function packAnew(source: Source, wanted: Wanted, allTags: Tag[]): Promise<PackedHistory> {
   const { repo, signal } = source;
   const objects = join(repo, 'sandbox');
   const shared = await packCommits(source, objects, wanted);
@@ -44,13 +80,21 @@ export async function packForSandbox(source: Source, wanted: Wanted): Promise<Pa
   const sandbox = { repo, signal, env: { GIT_OBJECT_DIRECTORY: objects } };
   const shallow = [...(await presentAmong(await shallowCommits(repo), sandbox))];
   const notices: string[] = [];
-  const tell = (error: unknown): [] => {
+  const tags = await packTags(source, sandbox, allTags, tellIn(notices));
+  const paths = packFilesIn(objects);
+  const isSmall = sizeOf(paths) <= MAX_REMEMBERED_BYTES;
+  const files = await Promise.all(
+    paths.map(async (path) => ({ path, content: isSmall ? await readFile(path) : undefined })),
+  );
+  return { files, shared, tags, shallow, notices };
+}
+
+function tellIn(notices: string[]): (error: unknown) => [] {
+  return (error) => {
     if (!(error instanceof RunFault) || error.failure.code === 'disk_full') throw error;
     notices.push(`Some tags are missing from the checkout. ${error.reason}`);
     return [];
   };
-  const tags = await packTags(source, sandbox, await source.readTags().catch(tell), tell);
-  return { files: packFilesIn(objects), shared, tags, shallow, notices };
 }
 
 /** Returns the shared history that the pack adds to. */

@@ -2,6 +2,7 @@ import { dirname, join } from 'node:path/posix';
 import { MB } from '../../domain/common/text';
 import type { RepoFiles } from '../../domain/sandbox/repo-files';
 import { gitStream } from '../../integrations/git/command';
+import { type Borrower, remembered } from './sharing';
 import type { Source, TreeEntry } from './source';
 
 const MAX_LINKS = 5;
@@ -22,12 +23,13 @@ export async function readBlob(
 }
 
 /** A link is read as the file that it names, if the commit has that. */
-export function repoFiles({ repo, signal }: Pick<Source, 'repo' | 'signal'>, files: TreeEntry[]): RepoFiles {
+export function repoFiles(source: Borrower, files: TreeEntry[]): RepoFiles {
   const entries = new Map(files.filter(({ isSubmodule }) => !isSubmodule).map((file) => [file.path, file]));
-  const readText = async (id: string, maxBytes: number): Promise<string | undefined> => {
-    const bytes = await readBlob({ repo, signal }, id, maxBytes);
-    return bytes && new TextDecoder().decode(bytes);
-  };
+  const readText = (id: string, maxBytes: number): Promise<string | undefined> =>
+    remembered(source, ['text', id, maxBytes], async () => {
+      const bytes = await readBlob(source, id, maxBytes);
+      return bytes && new TextDecoder().decode(bytes);
+    });
   return {
     paths: [...entries.keys()],
     async read(path, maxBytes = MB) {

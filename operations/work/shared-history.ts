@@ -90,7 +90,7 @@ export function sizeOf(files: string[]): number {
 }
 
 /** The latest first. */
-function listSharedHistories(mirror: string): SharedHistory[] {
+export function listSharedHistories(mirror: string): SharedHistory[] {
   return pathsIn(join(mirror, 'history'))
     .sort((a, b) => statSync(b).mtimeMs - statSync(a).mtimeMs)
     .map((objects) => ({ anchor: basename(objects), objects, files: packFilesIn(objects) }))

@@ -18,6 +18,7 @@ import { projectRemote } from '../projects/remote';
 import type { Services } from '../services';
 import { mirrorBeginning } from './beginning';
 import { sourcedOf } from './repository';
+import { type Borrower, rememberedGit } from './sharing';
 import { readTags } from './tags';
 
 /** A file, or the link to a submodule. */
@@ -99,7 +100,7 @@ async function openOrigin(
   }
 
   const { origin, upstream, mirror } = await mirrorBeginning(services, run, signal);
-  await initRepository(repo);
+  initRepository(repo);
   await borrowObjects(repo, mirror);
   await markShallow(repo, await shallowCommits(mirror));
   const { branch, base, staysOffBase, tags } = upstream;
@@ -108,11 +109,8 @@ async function openOrigin(
 }
 
 /** A commit's files, without those in its submodules. */
-export async function listFiles(
-  { repo, signal }: Pick<Source, 'repo' | 'signal'>,
-  commit: string,
-): Promise<TreeEntry[]> {
-  const listed = await git(['ls-tree', '-r', '-z', commit], { repo, signal });
+export async function listFiles(source: Borrower, commit: string): Promise<TreeEntry[]> {
+  const listed = await rememberedGit(['ls-tree', '-r', '-z', commit], source);
   const entries = [...listed.matchAll(/(\d+) (\w+) (\w+)\t([^\0]+)/g)];
   return entries.map(([, mode, type, id = '', path = '']) => ({
     path,

@@ -5,7 +5,7 @@ import { cpSync, existsSync, mkdtempSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Job } from '../../../domain/sandbox/sandbox';
 import { CHECKOUT, OUT, SETUP_PRODUCTS } from '../../layout';
-import { startFrom } from '../checkout';
+import { configure, initRepository } from '../checkout';
 import { type Git, gitIn } from '../git';
 import { type Baseline, readBaseline } from './baseline';
 
@@ -20,6 +20,8 @@ export interface Repository {
   /** Whether it can read the agent's commits. */
   hasAgentHistory: boolean;
   baseline: Baseline;
+  /** What git has said of commits, by the question. The steps of saving ask the same again and again. */
+  answers: Map<string, Promise<unknown>>;
   /** For the run's log. */
   notices: string[];
 }
@@ -34,18 +36,21 @@ export interface Change {
   undo: string[];
 }
 
-export async function openRepository(job: Job, hasAgentHistory: boolean, path = '.'): Promise<Repository> {
+export function openRepository(job: Job, hasAgentHistory: boolean, path = '.'): Repository {
   const folder = join(CHECKOUT, path);
   const agentGit = join(folder, '.git');
   const gitDir = mkdtempSync(join(OUT, 'git-'));
   const git = gitIn(gitDir, { GIT_DIR: gitDir });
-  await git('init', '--quiet', '--bare', '--template=');
-  startFrom(gitDir, job, hasAgentHistory ? [join(agentGit, 'objects')] : []);
-  await git('config', 'core.excludesFile', SETUP_PRODUCTS);
+  initRepository(gitDir, job, {
+    bare: true,
+    moreObjects: hasAgentHistory ? [join(agentGit, 'objects')] : [],
+  });
+  configure(gitDir, 'core', { excludesFile: SETUP_PRODUCTS });
   if (hasAgentHistory && existsSync(join(agentGit, 'info/exclude'))) {
     cpSync(join(agentGit, 'info/exclude'), join(gitDir, 'info/exclude'));
   }
-  return { job, folder, agentGit, gitDir, git, hasAgentHistory, baseline: readBaseline(path), notices: [] };
+  const baseline = readBaseline(path);
+  return { job, folder, agentGit, gitDir, git, hasAgentHistory, baseline, answers: new Map(), notices: [] };
 }
 
 /** Git on a folder's files, with an empty index unless one is named. */
@@ -53,14 +58,27 @@ export function gitOn({ gitDir }: Repository, folder: string, index = join(gitDi
   return gitIn(folder, { GIT_DIR: gitDir, GIT_WORK_TREE: folder, GIT_INDEX_FILE: index });
 }
 
-export function treeOf({ git }: Repository, commit: string): Promise<string> {
-  return git('rev-parse', `${commit}^{tree}`);
+export function treeOf({ git, answers }: Repository, commit: string): Promise<string> {
+  return askOnce(answers, git, ['rev-parse', `${commit}^{tree}`]);
 }
 
-export async function contains({ git }: Repository, commit: string, ancestor: string): Promise<boolean> {
-  return (
-    commit === ancestor || (await git.ask('merge-base', '--is-ancestor', ancestor, commit)) !== undefined
-  );
+export async function contains(
+  { git, answers }: Repository,
+  commit: string,
+  ancestor: string,
+): Promise<boolean> {
+  const question = ['merge-base', '--is-ancestor', ancestor, commit];
+  return commit === ancestor || (await askOnce(answers, git.ask, question)) !== undefined;
+}
+
+function askOnce<Answer>(
+  answers: Repository['answers'],
+  ask: (...args: string[]) => Promise<Answer>,
+  args: string[],
+): Promise<Answer> {
+  const question = args.join(' ');
+  if (!answers.has(question)) answers.set(question, ask(...args));
+  return answers.get(question) as Promise<Answer>;
 }
 
 /** In the order of a patch between the two. */

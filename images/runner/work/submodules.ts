@@ -11,14 +11,14 @@ export async function placesInSubmodules({ job, hasAgentHistory, notices }: Repo
     // The removal of a submodule shows in the run's own diff.
     if (!statsOf(Buffer.from(`${CHECKOUT}/${path}`))?.isDirectory()) continue;
     const pinned = submoduleJob(job, commit);
-    const open = async (withHistory: boolean): Promise<Repository> => ({
-      ...(await openRepository(pinned, withHistory, path)),
+    const open = (withHistory: boolean): Repository => ({
+      ...openRepository(pinned, withHistory, path),
       notices,
     });
     const name = `the submodule ${path}`;
-    const repository = await open(hasAgentHistory);
+    const repository = open(hasAgentHistory);
     const found = await placesIn(repository, name)
-      .catch(async () => placesIn(await open(false), name))
+      .catch(async () => placesIn(open(false), name))
       .catch(() => [{ name, repository }]);
     places.push(...found);
   }
