@@ -49,6 +49,30 @@ test('the diff carries edits, binary files, modes, renames, links, deletions and
   expect(repo.git('status', '--porcelain')).toBe('');
 });
 
+test("the summary names the CI's files at both ends of a rename", async () => {
+  const { run } = await work(
+    `cd .github/workflows; mv away.yml ../../away.txt; mv ../../in.txt in.yml
+      echo new > new.yml; cd ../..; echo b > ':100644 R100'`,
+    makeRepo({ '.github/workflows/away.yml': 'away\n', 'in.txt': 'in\n' }),
+  );
+
+  expect(run.changes).toEqual({
+    files: 4,
+    additions: 2,
+    deletions: 0,
+    ciFiles: ['away', 'in', 'new'].map((name) => `.github/workflows/${name}.yml`),
+  });
+});
+
+test('a checkout has the folders that tools write to, and keeps a reflog', async () => {
+  const { handle } = await work(
+    String.raw`printf '#!/bin/sh\necho hooked\n' > .git/hooks/pre-commit; chmod +x .git/hooks/pre-commit
+      cat .git/info/exclude; git commit -q --allow-empty -m Mine 2>&1; git reflog -1 --format=%gs`,
+  );
+
+  expect(await handle.output()).toEqual(['hooked', 'commit: Mine']);
+});
+
 test("the agent's own commit is the run's commit", async () => {
   const { handle, run } = await work('echo b > a.txt; git commit -qam Mine; git rev-parse HEAD');
 
