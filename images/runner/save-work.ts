@@ -49,7 +49,7 @@ export async function freeDiskSpace(): Promise<void> {
 /** A binary file or a deletion clashes without markers, and staging it as it lies would silently drop one side. */
 async function untouchedConflicts(job: Job, goesOn: boolean): Promise<string[]> {
   // If git cannot say what was staged, every conflict counts: those are the files that the baseline lacks.
-  const repository = await openRepository(job, false);
+  const repository = openRepository(job, false);
   const unmerged = await gitIn(CHECKOUT)
     .list(['diff-files', '--name-only', '--diff-filter=U', '-z'])
     .catch(async () =>
@@ -81,10 +81,10 @@ function dropMerge(conflicts: string[]): SaveReport {
 
 async function saveAll(job: Job): Promise<SaveReport> {
   try {
-    return await saveFrom(await openRepository(job, true));
+    return await saveFrom(openRepository(job, true));
   } catch (error) {
     throwIfDiskFull(error);
-    const { notices, leftovers } = await saveFrom(await openRepository(job, false));
+    const { notices, leftovers } = await saveFrom(openRepository(job, false));
     return { notices: [HISTORY_LOST, ...notices], leftovers };
   }
 }

@@ -67,7 +67,9 @@ async function recordFiles(folder: string): Promise<[string, FoundFile][]> {
 
 /** Whether the file is as the agent found it. One that is still missing counts too. */
 export function isUntouched(file: Buffer, found: FoundFile | undefined): boolean {
-  return found !== undefined && stateOf(file) === found.state;
+  // A file of another size need not be read, however large it has grown.
+  if (!found || (found.state !== NO_FILE && statsOf(file)?.size !== found.size)) return false;
+  return stateOf(file) === found.state;
 }
 
 /** Whether the setup deleted the file. A submodule never was a file. */

@@ -105,7 +105,9 @@ async function fillIndex(
   const { mergeCommit, startCommit } = repository.job;
   // After a reset, the index may differ from the baseline though nothing was staged.
   const wasStaged = !mergeCommit && (await contains(repository, head, startCommit));
-  const submodules = await submodulesOf(repository, [head, ...mergeHeads(repository, gitDir)]);
+  const submodules = tracked.some((line) => line.startsWith(GITLINK, 'H '.length))
+    ? await submodulesOf(repository, [head, ...mergeHeads(repository, gitDir)])
+    : new Map<string, string>();
   const entries: string[] = [];
   const pinned: string[] = [];
   const onlyStaged: string[] = [];
