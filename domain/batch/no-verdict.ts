@@ -1,24 +1,15 @@
 // A verification or a combination that gives no verdict says nothing about any item. It is tried again, a few times.
 import { type Failure, failure, type FailureCode } from '../run/failure';
+import { isOutage } from '../run/outage';
 import type { Move } from './moves';
 import type { Row } from './rows';
-
-const OUTAGES: FailureCode[] = [
-  'repo_unreachable',
-  'docker_unavailable',
-  'engine_lost',
-  'disk_full',
-  'gateway_unavailable',
-  'container_lost',
-  'interrupted',
-];
 
 /** These come from settings that the batch has frozen. */
 const LASTING: FailureCode[] = ['config_invalid', 'nothing_to_verify', 'image_unusable'];
 
 /** In seconds, one before each further try. */
 function pausesAfter({ code }: Failure): number[] {
-  if (OUTAGES.includes(code)) return [5, 60, 300, 1800, 3600];
+  if (isOutage(code)) return [5, 60, 300, 1800, 3600];
   return LASTING.includes(code) ? [] : [2, 20];
 }
 

@@ -1,6 +1,7 @@
 // How a proof ends, once all of its rows have.
 import { pick } from '../common/pick';
 import { failure } from '../run/failure';
+import { isOutage } from '../run/outage';
 import { CANCELLED, failedWith, SUCCEEDED } from '../run/status';
 import type { ProofSpec } from '../run/spec';
 import type { RunEnd } from '../run/stored';
@@ -72,6 +73,10 @@ export function concludeProof(
   const findings = findingsOfProof(output);
   const unmet = findings.filter(({ key }) => spec.require.some((name) => name === key && !output[name]));
   if (unmet.length > 0) {
+    // An outage is no finding, and must not send the work back to its agent.
+    const isOpen = unmet.every(({ level }) => level === 'unknown');
+    const outage = [...byRow.values()].find((row) => isOutage(row.failure?.code))?.failure;
+    if (isOpen && outage) return { ...failedWith(outage), output };
     return { ...failedWith(failure('unproven', unmet.map(describeFinding).join(' '))), exitCode: 0, output };
   }
   // A warning may send the work back, and no agent is to answer for the base.

@@ -2,7 +2,7 @@
 import type { Requirement } from '../proof/output';
 import { GitWorkflow } from '../publishing/publication';
 import { compileDefinition, type NamedDefinition } from './definition';
-import type { FileGate, FileNodes, InputDeclarations } from './file';
+import type { FileAgent, FileGate, FileNodes, InputDeclarations } from './file';
 
 export const CHANGE = 'change';
 
@@ -56,11 +56,13 @@ interface Script {
   profile?: string;
 }
 
-function workOfModel(maxVisits: number, title?: string): FileNodes {
+type WorkSettings = Pick<FileAgent, 'title' | 'retry'>;
+
+function workOfModel(maxVisits: number, settings?: WorkSettings): FileNodes {
   return {
     work: {
       kind: 'agent',
-      title,
+      ...settings,
       prompt: PROMPT,
       maxVisits,
       next: { succeeded: 'proof', unchanged: 'any-work' },
@@ -76,11 +78,11 @@ function workOfModel(maxVisits: number, title?: string): FileNodes {
 }
 
 /** A script cannot mend its work, so no route leads back to it. */
-function workOfScript({ profile }: Script, title?: string): FileNodes {
+function workOfScript({ profile }: Script, settings?: WorkSettings): FileNodes {
   return {
     work: {
       kind: 'agent',
-      title,
+      ...settings,
       agent: 'command',
       profile,
       prompt: 'eval "$SCRIPT"',
@@ -121,11 +123,13 @@ interface ItemBody {
 /** One visit of a batch's item. The batch asks for the approval, and lands the work. */
 export function itemWorkflow({ script, require, returnsFindings }: ItemBody): NamedDefinition {
   const next = { failed: 'work', ...(returnsFindings && { findings: 'work' }) };
+  // Nobody is there at night to retry what a restart of Docker has ended.
+  const retry: FileGate['retry'] = { attempts: 4, on: ['outage'] };
   // Questions and logs name the agent's run, and a batch has many.
-  const title = '${{ inputs.title }}';
+  const work = { title: '${{ inputs.title }}', retry };
   const nodes = script
-    ? { ...workOfScript(script, title), proof: { ...PROOF, require } }
-    : { ...workOfModel(MAX_ITEM_VISITS, title), proof: { ...PROOF, require, next } };
+    ? { ...workOfScript(script, work), proof: { ...PROOF, require, retry } }
+    : { ...workOfModel(MAX_ITEM_VISITS, work), proof: { ...PROOF, require, retry, next } };
   return builtIn('item', { ...nodes, nothing: NOTHING }, { ...CHANGE_INPUTS, title: { type: 'string' } });
 }
 

@@ -71,7 +71,7 @@ const flow = {
             'The wait before the second try; it doubles each time. Default 10s',
           ),
           on: z
-            .array(z.enum(['error', 'failed', 'timeout']))
+            .array(z.enum(['error', 'outage', 'failed', 'timeout']))
             .min(1)
             .optional()
             .describe('Default: [error]'),

@@ -1,5 +1,6 @@
 // What a body does next, given how its nodes have ended. Pure, so the same runs always give the same move.
 import { type Failure, failure, isBudgetStop } from '../run/failure';
+import { isOutage } from '../run/outage';
 import type { Recheck, RunInput } from '../run/run';
 import { CANCELLED, type Conclusion, failedWith, isFinal, type RunStatus, SUCCEEDED } from '../run/status';
 import { type Node, routeOf } from './definition';
@@ -87,9 +88,10 @@ export function pendingMove(
 ): Extract<Move, { type: 'wait' | 'enter' }> | undefined {
   if (!isFinal(step.status)) return { type: 'wait' };
   const { attempts = 1, backoffSeconds = 0, on = [] } = node.retry ?? {};
-  if (!on.includes(outcomeOf(step)) || step.retry + 1 >= attempts) return undefined;
-  // Another try would spend the budget again, or lack what this one lacked.
   const code = step.failure?.code;
+  const isRetried = on.includes(outcomeOf(step)) || (on.includes('outage') && isOutage(code));
+  if (!isRetried || step.retry + 1 >= attempts) return undefined;
+  // Another try would spend the budget again, or lack what this one lacked.
   if (isBudgetStop(code) || code === 'gave_up' || code === 'unanswered') return undefined;
 
   const backoff = Math.min(backoffSeconds * 2 ** step.retry, Math.max(backoffSeconds, MAX_BACKOFF_SECONDS));

@@ -1,3 +1,4 @@
+import { PAUSE } from '../support/api';
 import { startBatch } from '../support/batch';
 import { makeRepo } from '../support/repo';
 import { Stack } from '../support/stack';
@@ -43,3 +44,19 @@ test('with two workers, of which one is killed at each stage, a batch makes ever
   ]);
   expect(remote.git('show', 'main:list.txt')).toBe('first\napples\npears');
 }, 400_000);
+
+test('an item whose sandbox is killed starts again by itself', async () => {
+  const api = await stack.newWorkspace();
+  const batch = await startBatch(
+    api,
+    { apples: `echo apples > list.txt; ${PAUSE}` },
+    { verify: { lint: 'true' } },
+  );
+  const first = await api.handle(await batch.at('work', 'running')).paused();
+
+  await first.container.kill();
+  expect((await first.finished()).failure.code).toBe('interrupted');
+  await (await api.handle(await batch.at('work', 'running')).paused()).resume();
+
+  await batch.itemIs('apples', 'ready');
+});

@@ -94,6 +94,18 @@ test('a finding fails the gate only if it is required, and so does one that is n
   expect(prove({ ...HONEST, 'old-code': SLOW }, { require: ['noticed'] }).outcome).toBe('failed');
 });
 
+test('a required finding that an outage has left open is an error, and no fault of the work', () => {
+  const require = ['noticed', 'oldTestsPass'];
+  const interrupted = { ...HONEST, 'old-tests': failedWith(failure('interrupted', 'Docker was restarted')) };
+
+  expect(prove(interrupted, { require })).toMatchObject({
+    outcome: 'error',
+    failure: { code: 'interrupted' },
+  });
+  expect(prove({ ...interrupted, 'old-code': PASS }, { require }).failure.code).toBe('unproven');
+  expect(prove(interrupted, { require: ['noticed'] }).status).toBe('succeeded');
+});
+
 describe('a command that is red on the base', () => {
   const commands = { test: 'npm test', lint: 'npm run lint' };
 
