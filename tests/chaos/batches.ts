@@ -36,7 +36,7 @@ export function batchStarter(user, { witness, remote, script, settings }) {
       projectId: project.id,
       agent: 'command',
       land: 'merge',
-      verify: { check: script(`${CHECK}\n${witness.vouch}`) },
+      verify: { check: script('', `${CHECK}\n${witness.vouch}`) },
       items: keys.map((key) => ({ key, needs: NEEDS[key], prompt: script(`echo once >> ${key}.item`) })),
     };
     const { id } = await user.start('/batches', { status: 'succeeded' }, body);

@@ -1,20 +1,27 @@
 // One function for each guarantee. It reads a finished round, and yields what breaks the guarantee.
 import { isDeepStrictEqual } from 'node:util';
 import { onlyApprovedAndVerifiedWorkLandsOnce } from './batches';
+import { interruptedRunsKeepLogAndWork, isInterrupted } from './interruptions';
 import { ANSWER, LINES } from './load';
 
 const allRuns = (api) => api.all('/runs?limit=200');
 const show = JSON.stringify;
 
-export async function* everyRunEndsAsExpected({ api, user }) {
+/** It goes on with whatever its agent had got to. */
+const followsInterrupted = ({ followUpOfRunId }, runs) =>
+  runs.some((run) => run.id === followUpOfRunId && isInterrupted(run));
+
+export async function* everyRunEndsAsExpected({ api, user, interruptions }) {
   const runs = await allRuns(api);
-  for (const { id, rootRunId, kind, nodeId, status, finishedAt, failure } of runs) {
+  const excused = interruptions.explained(runs);
+  for (const { id, rootRunId, kind, nodeId, status, outcome, exitCode, finishedAt, failure } of runs) {
     const isRedTogether =
-      (kind === 'gate' || nodeId === 'fourth') &&
+      ((kind === 'gate' && exitCode === 1) || nodeId === 'fourth') &&
       failure?.code === 'command_failed' &&
       user.batches.some((batch) => batch.id === rootRunId);
+    const isRedWithoutChange = outcome === 'expected' && exitCode === 1;
     if (!finishedAt) yield `${id} is still ${status}`;
-    else if (nodeId && failure && !isRedTogether) {
+    else if (nodeId && failure && !isRedTogether && !isRedWithoutChange && !excused.has(id)) {
       yield `${id}, the node ${nodeId}, failed with ${show(failure)}`;
     }
   }
@@ -24,11 +31,16 @@ export async function* everyRunEndsAsExpected({ api, user }) {
 
   for (const [id, { nodes, ...ending }] of user.accepted) {
     const run = runs.find((each) => each.id === id);
-    const below = runs.filter((each) => each.parentRunId && each.rootRunId === id);
+    if (excused.has(id)) continue;
+    // A retry has to take the place of each try that is left out here.
+    const below = runs.filter(
+      (each) => each.parentRunId && each.rootRunId === id && !each.input.row && !excused.has(each.id),
+    );
     const expected = {
       ...(run?.spec.type !== 'batch' && { pushed: false }),
       ...ending,
       ...(nodes && { nodes: nodes.toSorted() }),
+      ...(run && followsInterrupted(run, runs) && { files: run.changes?.files }),
     };
     const actual = {
       status: run?.status,
@@ -50,7 +62,8 @@ export async function* everyRunEndsAsExpected({ api, user }) {
 const MAY_RECUR = ['usage', 'retry', 'debug'];
 
 export async function* everyEventIsStoredOnceInOrder({ api, user }) {
-  for (const run of await allRuns(api)) {
+  const runs = await allRuns(api);
+  for (const run of runs) {
     const events = await api.handle(run).events();
     const texts = (type) => events.filter((event) => event.type === type).map(({ text }) => text);
 
@@ -72,7 +85,7 @@ export async function* everyEventIsStoredOnceInOrder({ api, user }) {
     const last = events.findLast(({ type }) => type === 'status')?.data.status;
     if (run.finishedAt && last !== run.status) yield `${run.id} has ${run.status}, but its log says ${last}`;
 
-    const wasCutShort = run.status === 'cancelled' || !run.finishedAt;
+    const wasCutShort = run.status === 'cancelled' || !run.finishedAt || isInterrupted(run);
     if (run.spec.agent === 'command' && !run.reusedFromRunId) {
       const lines = texts('output');
       const stray = lines.findIndex((line, index) => line !== String(index + 1));
@@ -80,7 +93,7 @@ export async function* everyEventIsStoredOnceInOrder({ api, user }) {
       else if (!wasCutShort && lines.length !== LINES) {
         yield `${run.id} has ${lines.length} of ${LINES} lines`;
       }
-    } else if (run.spec.agent === 'claude' && !wasCutShort) {
+    } else if (run.spec.agent === 'claude' && !wasCutShort && !followsInterrupted(run, runs)) {
       const results = wasTold ? texts('result').slice(-1) : texts('result');
       const story = [texts('tool_call').length, texts('tool_result').length, results];
       const calls = run.followUpOfRunId ? 0 : 1;
@@ -110,6 +123,12 @@ export async function* noAgentStartsTwice({ api, witness }) {
   }
 }
 
+export async function* noSandboxServesTwoRuns({ witness }) {
+  for (const [sandbox, runIds] of witness.runsBySandbox) {
+    if (runIds.size > 1) yield `The sandbox ${sandbox} served ${[...runIds].join(' and ')}`;
+  }
+}
+
 export async function* noDecisionIsLost({ api, user }) {
   for (const { runId, choice, comment } of user.decisions) {
     const run = await api.get(`/runs/${runId}`);
@@ -127,9 +146,17 @@ export async function* everyMessageIsReadOnce({ api, user, model }) {
       statuses: stored.map(({ status }) => status),
       timesLogged: logged.length,
       // A request holds the whole conversation.
-      timesTold: Math.max(...model.calls.map(({ body }) => body.split(text).length - 1)),
+      timesTold: Math.max(0, ...model.calls.map(({ body }) => body.split(text).length - 1)),
     };
-    for (const difference of differences({ statuses: ['read'], timesLogged: 1, timesTold: 1 }, actual)) {
+    // An interrupted agent may not have got to it. It is kept all the same, and never doubled.
+    const expected = isInterrupted(await api.get(`/runs/${runId}`))
+      ? {
+          statuses: [stored[0]?.status ?? 'kept'],
+          timesLogged: Math.min(logged.length, 1),
+          timesTold: Math.min(actual.timesTold, 1),
+        }
+      : { statuses: ['read'], timesLogged: 1, timesTold: 1 };
+    for (const difference of differences(expected, actual)) {
       yield `"${text}" to ${runId} has ${difference}`;
     }
   }
@@ -161,15 +188,19 @@ export async function* eachTaskMirrorsItsLatestRun({ api }) {
   }
 }
 
-export async function* noSandboxIsLeft({ stack }) {
-  for (const name of await stack.resources()) yield `${name} is left`;
+export async function* noSandboxIsLeft({ machines }) {
+  for (const machine of machines) {
+    for (const name of await machine.sandboxes()) yield `${name} is left on ${machine.name}`;
+  }
 }
 
 const GUARANTEES = [
   everyRunEndsAsExpected,
   everyEventIsStoredOnceInOrder,
   noCallIsChargedTwice,
+  interruptedRunsKeepLogAndWork,
   noAgentStartsTwice,
+  noSandboxServesTwoRuns,
   noDecisionIsLost,
   everyMessageIsReadOnce,
   eachBranchIsPushedOnce,

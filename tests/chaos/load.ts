@@ -2,14 +2,17 @@ import { SONNET } from '../support/claude';
 import { bash, say, scriptedModel } from '../support/model';
 import { sh, workflowFile } from '../support/workflow';
 import { BATCH_JOBS, batchStarter } from './batches';
+import { isInterrupted } from './interruptions';
 
 /** Every command prints the numbers up to this, over two seconds. */
 export const LINES = 500;
 export const ANSWER = 'The file is written';
 
-const COUNT = `for from in $(seq 1 25 ${LINES}); do seq $from $((from + 24)); sleep 0.1; done`;
+const COUNT = `for ((line = 1; line <= ${LINES}; line++)); do echo $line; ((line % 50)) || sleep 0.2; done`;
+const RETRY = 'retry: { attempts: 5, backoff: 2s }';
 const WRITE = 'Write the file';
 const WRITE_AND_ASK = `${WRITE}, and ask`;
+const LATEST_REQUEST_MS = 3000;
 const LONGEST_HESITATION_MS = 8000;
 
 const UP_TO_REVIEW = [
@@ -32,13 +35,13 @@ const JOBS = {
   },
 
   async failing({ user, task }) {
-    const path = await task('echo a2 > a.txt; exit 3', { gitWorkflow: 'branch' });
+    const path = await task('echo a2 > a.txt', { ending: 'exit 3', gitWorkflow: 'branch' });
     await user.start(path, { status: 'failed', code: 'command_failed', files: 1 });
   },
 
   /** The older run ends last, and must leave the task's mirror alone. */
   async overtaken({ user, task }, hesitate) {
-    const path = await task('sleep infinity');
+    const path = await task('echo a2 > a.txt', { ending: 'sleep infinity' });
     const older = await user.start(path, { status: 'cancelled' });
     const newer = await user.start(path, { status: 'cancelled' });
     await hesitate();
@@ -93,6 +96,11 @@ const JOBS = {
     await user.cancel(run);
   },
 
+  async proven({ user, proof }) {
+    const nodes = ['change:succeeded', 'proof:succeeded', 'ship:succeeded'];
+    await user.start(proof, { status: 'succeeded', files: 2, pushed: true, nodes });
+  },
+
   ...BATCH_JOBS,
 };
 
@@ -107,50 +115,71 @@ async function review(user, run, choice, hesitate) {
   await user.decide(asked, choice);
 }
 
-export function planLoad(dice, count, overMs) {
+/** Each job is asked for shortly before one of the first `waves`, or during it. */
+export function planLoad(dice, count, waves) {
   return dice.deal(Object.keys(JOBS), count).map((kind, index) => ({
     kind,
-    atMs: (dice.between(index, index + 1) / count) * overMs,
+    wave: Math.floor((dice.between(index, index + 1) / count) * waves),
+    atMs: dice.between(0, LATEST_REQUEST_MS),
     hesitationMs: dice.between(0, LONGEST_HESITATION_MS),
   }));
 }
 
 /** Sets up the project, the workflow and the model. `carry` does jobs, and returns why any could not be done. */
 export async function prepareLoad(api, user, { witness, remote }) {
-  const script = (work) => [witness.script, '[ -e ~/installed ] || exit 9', COUNT, work].join('\n');
-  const settings = { allowedHosts: [witness.host], setup: 'seq 1000000 > ~/installed' };
+  // The work comes before the lines, so a run that has printed one has work to keep.
+  const script = (work, ending = 'true') =>
+    [witness.script, '[ -e ~/installed ] || exit 9', work, COUNT, ending].join('\n');
+  const check = (command) => JSON.stringify(script('', command));
+  const settings = { allowedHosts: [witness.host], setup: 'seq 100000 > ~/installed' };
   const { id: projectId } = await api.project(remote.url, settings);
   const handOver = batchStarter(user, { witness, remote, script, settings });
-  const nodes = `
+  const save = async (nodes) =>
+    `/workflows/${(await api.post('/workflows', { projectId, source: workflowFile(nodes) })).id}/runs`;
+  const workflow = await save(`
     fan:
       kind: workflow
       parallel:
-        left: ${sh(script('echo left >> left.txt'))}
-        right: ${sh(script('echo right >> right.txt'))}
+        left: ${sh(script('echo left >> left.txt'), RETRY)}
+        right: ${sh(script('echo right >> right.txt'), RETRY)}
       next: test
-    test: { kind: gate, run: ${JSON.stringify(script('[ "$(cat left.txt right.txt | xargs)" = "left right" ]'))}, next: sane }
+    test: { kind: gate, run: ${check('[ "$(cat left.txt right.txt | xargs)" = "left right" ]')}, ${RETRY}, next: sane }
     sane: { kind: gate, if: nodes.test.exitCode == 0, next: review }
     review: { kind: human, next: { approve: ship, reject: drop } }
     ship: { kind: end, gitWorkflow: branch }
-    drop: { kind: end, status: cancelled }`;
-  const saved = await api.post('/workflows', { projectId, source: workflowFile(nodes) });
+    drop: { kind: end, status: cancelled }`);
+  const proof = await save(`
+    change: ${sh(script('echo a2 > a.txt; mkdir tests; echo "grep -q a2 a.txt" > tests/a.test.sh'), `${RETRY}, next: proof`)}
+    proof:
+      kind: gate
+      prove: ${check('[ ! -e tests/a.test.sh ] || sh tests/a.test.sh')}
+      require: [noticed, oldTestsPass]
+      ${RETRY}
+      next: ship
+    ship: { kind: end, gitWorkflow: branch }`);
   const model = await scriptedModel(api, ({ prompt }) => {
     if (!prompt.includes(WRITE)) return [say(ANSWER)];
     const ask = prompt.includes(WRITE_AND_ASK) ? `runtree ask 'Is that all?'` : '';
     return [bash(`${witness.script}\necho b > b.txt\n${ask}`), say(ANSWER)];
   });
 
-  const workflow = `/workflows/${saved.id}/runs`;
-  const task = async (work, settings = {}) => {
-    const definition = { projectId, title: 'Count', agent: 'command', prompt: script(work), ...settings };
-    return `/tasks/${(await user.post('/tasks', definition)).id}/runs`;
-  };
   const carryOut = async ({ kind, atMs, hesitationMs }) => {
+    let taskId;
+    const task = async (work, { ending, ...settings } = {}) => {
+      const prompt = script(work, ending);
+      taskId = (
+        await user.post('/tasks', { projectId, title: 'Count', agent: 'command', prompt, ...settings })
+      ).id;
+      return `/tasks/${taskId}/runs`;
+    };
     try {
       await user.pause(atMs);
-      await JOBS[kind]({ user, task, workflow, handOver }, () => user.pause(hesitationMs));
+      await JOBS[kind]({ user, task, workflow, proof, handOver }, () => user.pause(hesitationMs));
       return [];
     } catch (error) {
+      // Nobody can answer an agent that was interrupted. The checker asks whether a fault explains that.
+      const runs = taskId ? await user.get(`/runs?taskId=${taskId}`).catch(() => undefined) : undefined;
+      if (runs?.items.some(isInterrupted)) return [];
       return [`A job of the kind "${kind}" broke off: ${error.message}`];
     }
   };

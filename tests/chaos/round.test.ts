@@ -10,8 +10,10 @@ import {
   noCallIsChargedTwice,
   noDecisionIsLost,
   noSandboxIsLeft,
+  noSandboxServesTwoRuns,
   violationsOf,
 } from './checker';
+import { interruptedRunsKeepLogAndWork, Interruptions } from './interruptions';
 import { playRound } from './round';
 
 let round;
@@ -22,8 +24,8 @@ test('every guarantee holds when each part has been killed once and frozen once'
   expect([...round.brokenJobs, ...(await violationsOf(round))]).toEqual([]);
   const { accepted, decisions, messages } = round.user;
   // One more where a message became a follow-up.
-  expect([13, 14]).toContain(accepted.size);
-  expect([decisions.length, messages.length, round.remote.branches().length]).toEqual([5, 3, 4]);
+  expect([14, 15]).toContain(accepted.size);
+  expect([decisions.length, messages.length, round.remote.branches().length]).toEqual([5, 3, 5]);
 });
 
 describe('the checker notices', () => {
@@ -33,7 +35,8 @@ describe('the checker notices', () => {
   /** Past the triggers with which the database would refuse it. */
   const tamper = (sql) => round.stack.sql(`SET session_replication_role = replica; ${sql}`);
   const runThat = (wanted) => [...round.user.accepted].find(([, ending]) => wanted(ending))[0];
-  const plain = () => runThat(({ status, pushed, agent }) => status === 'succeeded' && !pushed && !agent);
+  const plain = () =>
+    runThat(({ status, files, pushed, agent }) => status === 'succeeded' && files && !pushed && !agent);
   const failing = () => runThat(({ status }) => status === 'failed');
 
   const expectViolation = async (guarantee, text) =>
@@ -61,6 +64,12 @@ describe('the checker notices', () => {
   test('a second start of an agent', async () => {
     await fetch(`${round.witness.url}/${plain()}/again`);
     await expectViolation(noAgentStartsTwice, `${plain()} started 2 times`);
+  });
+
+  test('a sandbox that serves a second run', async () => {
+    const sandbox = (await round.api.get(`/runs/${plain()}`)).containerId.slice(0, 12);
+    await fetch(`${round.witness.url}/another/start/${sandbox}`);
+    await expectViolation(noSandboxServesTwoRuns, `${sandbox} served ${plain()} and another`);
   });
 
   test('a lost decision', async () => {
@@ -124,6 +133,54 @@ describe('the checker notices', () => {
       `UPDATE runs SET failure = failure || '{"code": "internal_error"}' WHERE id = '${failing()}'`,
     );
     await expectViolation(everyRunEndsAsExpected, `${failing()} should have ended as`);
+  });
+
+  describe('after a restart of Docker', () => {
+    let run;
+    beforeAll(async () => (run = await round.api.get(`/runs/${failing()}`)));
+
+    const endAs = (code, outcome = 'error') =>
+      tamper(
+        `UPDATE runs SET outcome = '${outcome}', failure = failure || '{"code": "${code}"}' WHERE id = '${run.id}'`,
+      );
+
+    function violationsAfter(restart, guarantee = everyRunEndsAsExpected) {
+      const interruptions = new Interruptions();
+      const at = Date.parse(run.startedAt) + 1;
+      const printed = new Map([[run.containerId, 500]]);
+      interruptions.restarts.push({ engine: run.engine, from: at, to: at, printed, exited: [], ...restart });
+      return violationsOf({ ...round, interruptions }, [guarantee]);
+    }
+    const wrongEnding = () => expect.stringContaining(`${run.id} should have ended as`);
+
+    test('an interruption, unless the restart hit that run', async () => {
+      await endAs('interrupted');
+      expect(await violationsAfter({})).not.toContainEqual(wrongEnding());
+      for (const missed of [
+        { engine: 'another' },
+        { from: 0, to: 1 },
+        { from: Date.now(), to: Date.now() },
+        { exited: [run.containerId] },
+      ]) {
+        expect(await violationsAfter(missed)).toContainEqual(wrongEnding());
+      }
+    });
+
+    test('a wrong verdict on a run that was hit', async () => {
+      await endAs('no_result', 'failed');
+      expect(await violationsAfter({})).toContainEqual(wrongEnding());
+    });
+
+    test('a log or work that was not kept', async () => {
+      await endAs('interrupted');
+      expect(await violationsAfter({}, interruptedRunsKeepLogAndWork)).toEqual([]);
+      await tamper(`DELETE FROM events WHERE run_id = '${run.id}' AND text = '500';
+        UPDATE runs SET changes = NULL WHERE id = '${run.id}'`);
+      expect(await violationsAfter({}, interruptedRunsKeepLogAndWork)).toEqual([
+        expect.stringContaining(`${run.id} has 499 lines, but Docker had 500`),
+        expect.stringContaining(`${run.id} has lost its work`),
+      ]);
+    });
   });
 
   test('a run that never ends', async () => {

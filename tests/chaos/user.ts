@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as delay } from 'node:timers/promises';
 
-const RETRY_MS = 250;
-const LOOK_MS = 1000;
+const RETRY_MS = 500;
+const LOOK_MS = 2000;
 
 /** Asks until the API answers, and writes down what it was promised. */
 export class User {
@@ -40,7 +40,11 @@ export class User {
     return run;
   }
 
-  cancel = (run) => this.post(`/runs/${run.id}/cancel`);
+  /** A run that has ended otherwise refuses, and the checker judges that ending. */
+  async cancel(run) {
+    const answer = await this.#insist('POST', `/runs/${run.id}/cancel`);
+    if (answer.status !== 409) bodyOf(answer);
+  }
 
   /** Once it is acknowledged, a decision is never sent again. */
   async decide(run, choice, more = {}) {

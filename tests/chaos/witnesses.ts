@@ -6,18 +6,24 @@ import { webServer } from '../support/web-server';
 /** A server that each agent calls as it starts, and each check of a batch once it has passed. */
 export async function startWitness() {
   const starts = new Map();
+  const runsBySandbox = new Map();
   const verified = new Set();
   const server = await webServer('http', ({ url }) => {
-    const [, runId, start] = url.split('/');
+    const [, runId, start, sandbox] = url.split('/');
     if (runId === 'verified') verified.add(start);
-    else starts.set(runId, new Set(starts.get(runId)).add(start));
+    else {
+      starts.set(runId, new Set(starts.get(runId)).add(start));
+      runsBySandbox.set(sandbox, new Set(runsBySandbox.get(sandbox)).add(runId));
+    }
     return '';
   });
   return {
     ...server,
+    /** By the host name, which Docker takes from the container's id. */
+    runsBySandbox,
     /** The call passes the gateway, so it may have to be repeated. It names its start, which then counts once. */
-    script: `start=$(cat /proc/sys/kernel/random/uuid)
-until curl --silent --fail ${server.url}/$RUNTREE_RUN_ID/$start; do sleep 0.2; done`,
+    script: `read start < /proc/sys/kernel/random/uuid
+until curl --silent --fail ${server.url}/$RUNTREE_RUN_ID/$start/$HOSTNAME; do sleep 0.2; done`,
     vouch: `until curl --silent --fail ${server.url}/verified/$(git rev-parse 'HEAD^{tree}'); do sleep 0.2; done`,
     hasVerified: (tree) => verified.has(tree),
     startsOf: (runId) => starts.get(runId)?.size ?? 0,

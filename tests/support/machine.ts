@@ -43,10 +43,10 @@ export async function secondEngine(home = join(readSettings().cache, 'second-tes
   };
 }
 
-/** An API or a worker as on another machine: it shares with the stack only its servers and its key. */
-export function joinStack(stack, script, settings) {
+/** The settings of another machine, which shares with the stack only its servers and its key. */
+export function envToJoin(stack, settings) {
   const { databaseUrl, temporalAddress } = stack.record;
-  const env = {
+  return {
     ...stack.env,
     RUNTREE_HOME: scratch(),
     RUNTREE_SECRETS_KEY: readFileSync(join(stack.home, 'secrets.key'), 'utf8').trim(),
@@ -54,8 +54,12 @@ export function joinStack(stack, script, settings) {
     TEMPORAL_ADDRESS: temporalAddress,
     ...settings,
   };
+}
+
+/** An API or a worker as on another machine. */
+export function joinStack(stack, script, settings) {
   const child = spawn(process.execPath, [join(PACKAGE_ROOT, 'dist', script)], {
-    env,
+    env: envToJoin(stack, settings),
     stdio: ['ignore', 'ignore', 'pipe'],
   });
   const ended = Promise.all([text(child.stderr), once(child, 'close')]).then(([stderr]) => stderr);

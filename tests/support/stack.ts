@@ -140,10 +140,10 @@ export class Stack {
   }
 
   /** The names of this install's containers and volumes that carry the label. */
-  async resources(label = 'runtree.run') {
+  async resources(label = 'runtree.run', engine = docker()) {
     const filters = { label: [`runtree.install=${this.record.installId}`, label] };
-    const containers = await docker().listContainers({ all: true, filters });
-    const { Volumes } = await docker().listVolumes({ filters });
+    const containers = await engine.listContainers({ all: true, filters });
+    const { Volumes } = await engine.listVolumes({ filters });
     return [...containers.map(({ Names }) => Names[0]), ...Volumes.map(({ Name }) => Name)];
   }
 
