@@ -5,9 +5,13 @@ export async function tallyOf({ api, stack, user, remote, faults, jobs, interrup
   const sandboxes = runs.filter(({ containerId }) => containerId);
   const explained = interruptions.explained(runs);
   const hit = runs.filter(({ id, spec }) => explained.has(id) && spec.type === 'sandbox');
-  const [{ events, questions, warm }] = await stack.sql(`SELECT sum(last_seq)::int AS events,
-    (SELECT count(*)::int FROM messages WHERE kind = 'answer') AS questions,
-    (SELECT count(DISTINCT run_id)::int FROM events WHERE data ->> 'warm' = 'true') AS warm FROM runs`);
+  const [{ events, warm, questions }] = await stack.sql(
+    `SELECT count(*)::int AS events,
+      count(DISTINCT run_id) FILTER (WHERE data ->> 'warm' = 'true')::int AS warm,
+      (SELECT count(*)::int FROM messages WHERE kind = 'answer') AS questions
+    FROM events WHERE run_id = ANY ($1)`,
+    [runs.map(({ id }) => id)],
+  );
   const cameDuringWork = ({ from }) =>
     sandboxes.some(
       ({ startedAt, finishedAt }) => new Date(startedAt) <= from && from <= new Date(finishedAt),
