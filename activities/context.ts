@@ -19,6 +19,6 @@ export interface RunContext extends WorkerContext {
   signal: AbortSignal;
 }
 
-export function sandboxOf({ engine, gateway }: WorkerContext, turn: Turn): Sandbox {
-  return new Sandbox(engine, gateway, turn);
+export function sandboxOf(context: WorkerContext, turn: Turn): Sandbox {
+  return new Sandbox(context, turn);
 }

@@ -51,6 +51,8 @@ export const WORK = '/work';
 export const CHECKOUT = `${WORK}/repo`;
 export const AGENT_HOME = `${WORK}/home`;
 export const OUT = `${WORK}/out`;
+/** The last file of the worker's upload. */
+export const HANDED_OVER = `${WORK}/handed-over`;
 export const JOB_FILE = `${WORK}/job/job.json`;
 export const PROMPT_FILE = `${WORK}/job/prompt`;
 export const SETUP_FILE = `${WORK}/job/setup`;

@@ -25,6 +25,7 @@ import { HOUR, type Loops, repeat, SECOND } from './repeat';
 import { roomMaker } from './room';
 import { removeOutdatedSetups } from './setup-cache';
 import { salvagerOf, sandboxSweeper } from './sweep';
+import { warmPoolKeeper } from './warm-pool';
 
 export function runBackgroundWork(
   context: WorkerContext,
@@ -52,6 +53,7 @@ export function runBackgroundWork(
     lostEngines: { every: 2 * SECOND, step: lostEngineWatch(context) },
     runs: { every: 2 * SECOND, step: runSweeper(context, salvager) },
     sandboxes: { every: 2 * SECOND, step: sandboxSweeper(context, salvager) },
+    warmPool: { every: 0.5 * SECOND, step: warmPoolKeeper(context, presence) },
     schedules: { every: 2 * SECOND, step: scheduleAligner(context) },
     digests: { every: 2 * SECOND, step: () => queueDueDigests(context) },
 

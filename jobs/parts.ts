@@ -9,7 +9,7 @@ import {
 } from '../activities/containers/engine';
 import { ONE_OFF } from '../activities/containers/one-off';
 import { FILL_LIMIT_SECONDS, type PartContext } from '../activities/containers/parts';
-import { collectorParts } from '../activities/containers/sandbox';
+import { collectorParts } from '../activities/containers/shape';
 import { deleteExpiredParts, selectParts } from '../store/parts';
 
 /** Removes the parts that have expired, and what a worker left that was killed as it filled one. */

@@ -1,5 +1,5 @@
 // Saves and removes the sandboxes that a crash, an outage or an operator left behind.
-import { installFilter, RUN_LABEL, turnLabelled } from '../activities/containers/engine';
+import { installFilter, turnLabelled, WARM_LABEL } from '../activities/containers/engine';
 import { sandboxOf, type WorkerContext } from '../activities/context';
 import { collectWork } from '../activities/sandbox/collect-work';
 import { followSandbox } from '../activities/sandbox/follow';
@@ -11,6 +11,7 @@ import { mayBeSavedLater } from '../domain/run/orchestration';
 import { sandboxId, type Turn } from '../domain/run/turn';
 import type { Salvager } from '../operations/runs/sweep';
 import { selectRunStates } from '../store/open-runs';
+import { selectClaims } from '../store/warm-sandboxes';
 import { backgroundStarter } from './background';
 import type { Step } from './repeat';
 
@@ -59,14 +60,21 @@ export function sandboxSweeper(context: WorkerContext, salvager: Salvager): Step
   };
 }
 
-async function listSandboxes({ engine }: WorkerContext): Promise<Turn[]> {
+async function listSandboxes({ db, engine }: WorkerContext): Promise<Turn[]> {
   const { docker } = engine;
-  const filters = installFilter(engine, RUN_LABEL);
+  const filters = installFilter(engine);
   const [containers, { Volumes }] = await Promise.all([
     docker.listContainers({ all: true, filters }),
     docker.listVolumes({ filters }),
   ]);
-  const turns = [...containers, ...Volumes].map(turnLabelled).filter(({ id }) => Id.safeParse(id).success);
+  const resources = [...containers, ...Volumes];
+  const turns = [
+    ...resources.map(turnLabelled).filter(({ id }) => Id.safeParse(id).success),
+    ...(await selectClaims(
+      db,
+      resources.flatMap(({ Labels }) => Labels[WARM_LABEL] ?? []),
+    )),
+  ];
   return [...new Map(turns.map((turn) => [sandboxId(turn), turn])).values()];
 }
 

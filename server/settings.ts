@@ -65,6 +65,7 @@ const Environment = z.object({
     .regex(/^[\w.-]{1,60}$/, 'must be letters, digits, dots and dashes')
     .default('local'),
   RUNTREE_SLOTS: z.coerce.number('must be a number').int().min(0).max(MAX_SLOTS).optional(),
+  RUNTREE_WARM_SANDBOXES: z.coerce.number('must be a number').int().min(0).max(MAX_SLOTS).default(4),
   RUNTREE_SETUP_CACHE_MB: z.coerce.number('must be a number').int().min(0).default(10_240),
   RUNTREE_ENGINE_LOST_AFTER: Seconds.default(600),
   RUNTREE_KEEP_LOGS: Days.optional(),
@@ -125,6 +126,8 @@ export interface Settings {
   forgetsSecretsKey: boolean;
   engine: string;
   slots: number;
+  /** The most that wait for a run. */
+  warmSandboxes: number;
   setupCacheBytes: number;
   engineLostSeconds: number;
   /** In seconds. What has none is kept for good. */
@@ -161,6 +164,7 @@ export function readSettings(environment: NodeJS.ProcessEnv = process.env): Sett
     engine: env.RUNTREE_ENGINE,
     // Agents mostly wait for their model, so even a small machine can hold several.
     slots: env.RUNTREE_SLOTS ?? Math.min(Math.max(availableParallelism(), 4), 16),
+    warmSandboxes: env.RUNTREE_WARM_SANDBOXES,
     setupCacheBytes: env.RUNTREE_SETUP_CACHE_MB * MB,
     engineLostSeconds: env.RUNTREE_ENGINE_LOST_AFTER,
     keep: {

@@ -76,7 +76,11 @@ export async function downloadWith<Result>(
   read: (file: StreamedFile) => Promise<Result>,
 ): Promise<Download<Result>> {
   // Docker starts a program for each archive, which takes twenty times as long as asking for the size.
-  if (await isEmptyFile(container, path)) return read({ stream: Readable.from([]), length: 0 });
+  // An error has no body here, so the download is left to name its cause.
+  const stat = await statOf(container, path).catch(() => null);
+  if (stat === undefined) return 'missing';
+  // Higher bits of the mode mark a link, a pipe or a folder.
+  if (stat?.size === 0 && stat.mode <= 0o777) return read({ stream: Readable.from([]), length: 0 });
 
   const archive = await container.getArchive({ path }).catch(ignore(NOT_FOUND));
   if (!archive) return 'missing';
@@ -110,16 +114,13 @@ export async function* downloadFolder(
   }
 }
 
-/** False on any error too: the answer to this request has no body, so the download must name the cause. */
-async function isEmptyFile(container: Docker.Container, path: string): Promise<boolean> {
-  const answer = (await container.infoArchive({ path }).catch(() => undefined)) as
-    IncomingMessage | undefined;
-  const stat = answer?.resume().headers['x-docker-container-path-stat'];
-  if (!stat) return false;
-  const { size, mode } = JSON.parse(Buffer.from(String(stat), 'base64').toString()) as Record<
-    'size' | 'mode',
-    number
-  >;
-  // Higher bits mark a link, a pipe or a folder.
-  return size === 0 && mode <= 0o777;
+/** Undefined if there is nothing at that path. */
+export async function statOf(
+  container: Docker.Container,
+  path: string,
+): Promise<Record<'size' | 'mode', number> | undefined> {
+  const answer = (await container.infoArchive({ path }).catch(ignore(NOT_FOUND))) as IncomingMessage | undefined;
+  if (!answer) return undefined;
+  const stat = String(answer.resume().headers['x-docker-container-path-stat']);
+  return JSON.parse(Buffer.from(stat, 'base64').toString()) as Record<'size' | 'mode', number>;
 }

@@ -12,6 +12,8 @@ export interface Engine {
 export const INSTALL_LABEL = 'runtree.install';
 export const RUN_LABEL = 'runtree.run';
 const TURN_LABEL = 'runtree.turn';
+/** A warm sandbox has this in place of those two, with its first name as the value. */
+export const WARM_LABEL = 'runtree.warm';
 
 const PING_TIMEOUT_MS = 3000;
 
@@ -74,6 +76,11 @@ export function labels({ installId }: Engine, of?: Turn): Record<string, string>
 /** Release 0.1 labelled no turn. */
 export function turnLabelled({ Labels }: { Labels: Record<string, string> }): Turn {
   return { id: Labels[RUN_LABEL] ?? '', turn: Number(Labels[TURN_LABEL] ?? 1) };
+}
+
+/** Whether it is a warm sandbox that does not have a run's name yet. */
+export function isUnclaimed({ Labels, Names }: Docker.ContainerInfo): boolean {
+  return WARM_LABEL in Labels && Names.includes(`/${Labels[WARM_LABEL]}`);
 }
 
 export function installFilter({ installId }: Engine, ...alsoLabelled: string[]): { label: string[] } {

@@ -1,15 +1,16 @@
 import type Docker from 'dockerode';
 import { awakeTimeout } from '../../domain/common/awake-time';
-import { RunFault } from '../../domain/run/failure';
 import { sandboxId, type Turn } from '../../domain/run/turn';
 import { isOutOfSpace } from '../../domain/sandbox/disk';
 import { DEFAULT_LIMITS, type Limits } from '../../domain/sandbox/limits';
-import { RUNTIME, WORK } from '../../images/layout';
+import { HANDED_OVER, WORK } from '../../images/layout';
+import { claimWarmSandbox, deleteWarmSandbox, findClaimedSandbox } from '../../store/warm-sandboxes';
+import { type Entry, statOf, upload } from './archive';
 import { createContainer } from './create';
 import {
   CONFLICT,
-  type Engine,
   ignore,
+  inspect,
   installFilter,
   labels,
   NOT_FOUND,
@@ -19,70 +20,105 @@ import {
   RUN_LABEL,
   turnLabelled,
 } from './engine';
-import type { Gateway } from './gateway';
-import { hardened, volume } from './hardening';
+import { hardened } from './hardening';
 import { DEFAULT_IMAGE } from './image';
-import { isFilled, partMount, type ReadyPart } from './parts';
+import {
+  collectorParts,
+  requireParts,
+  RUNNER,
+  type SandboxContext,
+  sandboxPlan,
+  type Shape,
+  SHAPE_LABEL,
+  shapeKey,
+  workMounts,
+} from './shape';
+import { noteAsk, removeWarm } from './warm-pool';
 
 /** Time for the runner to save the work. If that is not enough, a collector saves it. */
 const STOP_SECONDS = 1;
 const COLLECTOR_MEMORY_MB = 1024;
 const FREE_SPACE_TIMEOUT_MS = 5 * 60_000;
-const RUNNER = ['sh', `${RUNTIME}/runner.sh`];
-/** On the work volume, which may outlast the container. */
-const COLLECTOR_PARTS_LABEL = 'runtree.collector-parts';
 
-/** The parts that are needed to save the work in a run's volume. */
-export function collectorParts({ Labels }: Docker.VolumeInspectInfo): ReadyPart[] {
-  return JSON.parse({ ...Labels }[COLLECTOR_PARTS_LABEL] ?? '[]') as ReadyPart[];
-}
-
-/** The container and work volume of one of a run's turns. Both are named after it, so any worker finds them again. */
+/**
+ * The container and work volume of one of a run's turns. The container is named after the turn, so any worker finds
+ * it again. So is the volume, unless it is a warm sandbox's, whose name is in the turn's claim.
+ */
 export class Sandbox {
   readonly container: Docker.Container;
   readonly collector: Docker.Container;
-  readonly #volume: Docker.Volume;
+  readonly #name: string;
 
   constructor(
-    private readonly engine: Engine,
-    private readonly gateway: Gateway,
+    private readonly context: SandboxContext,
     private readonly turn: Turn,
   ) {
-    const name = resourceName(engine, sandboxId(turn));
-    this.container = engine.docker.getContainer(name);
-    this.collector = engine.docker.getContainer(`${name}-collector`);
-    this.#volume = engine.docker.getVolume(name);
+    const { engine } = context;
+    this.#name = resourceName(engine, sandboxId(turn));
+    this.container = engine.docker.getContainer(this.#name);
+    this.collector = engine.docker.getContainer(`${this.#name}-collector`);
   }
 
-  async create(image: string, limits: Limits, loopbackOf?: string, parts: ReadyPart[] = []): Promise<void> {
-    const create = (): Promise<void> =>
-      this.#create(this.container, { image, command: RUNNER, limits, loopbackOf }, parts, [
-        this.gateway.socketMount(),
-      ]);
-    await create();
-    if (parts.length === 0) return;
+  /** Makes a warm sandbox the turn's, if one of that shape waits. */
+  async claimWarm(shape: Shape): Promise<boolean> {
+    const { context } = this;
+    const { db, engine, settings } = context;
+    noteAsk(context, shape);
+    const name = await claimWarmSandbox(db, this.turn, {
+      engine: settings.engine,
+      shape: shapeKey(context, shape),
+    });
+    if (!name) return false;
+    // A stale try may have renamed it, or given the turn a cold one.
+    await engine.docker.getContainer(name).rename({ name: this.#name }).catch(ignore(NOT_FOUND, CONFLICT));
+    return true;
+  }
 
-    // The container may be an earlier try's, for which a toolchain could not be fetched. Until it starts, it holds no work.
-    const { Mounts, State } = await this.container.inspect();
-    if (State.Status !== 'created') return;
-    if (!parts.every(({ volume: name }) => Mounts.some(({ Name }) => Name === name))) {
-      await this.container.remove();
-      await this.#volume.remove();
-      await create();
+  /** Creates the container, unless the turn has one that fits: a warm one, or an earlier try's. */
+  async create(shape: Shape): Promise<Docker.ContainerInspectInfo> {
+    const { context } = this;
+    const { engine } = context;
+    let found = await inspect(this.container);
+    if (found && !(await this.#fits(found, shape)) && !(await this.hasJob(found))) {
+      await removeContainer(engine.docker.getContainer(found.Id));
+      await engine.docker.getVolume(this.#name).remove().catch(ignore(NOT_FOUND));
+      found = undefined;
     }
-    for (const { key, volume: name } of parts) {
-      if (await isFilled(this.engine, name)) continue;
-      throw new RunFault('container_lost', `The part ${key} was removed by something other than Runtree`);
+    if (!found) {
+      const identity = { name: this.#name, volumeName: this.#name, labels: labels(engine, this.turn) };
+      await createContainer(engine.docker, sandboxPlan(context, shape, identity));
+      found = await this.container.inspect();
     }
+    if (found.State.Status === 'created') await requireParts(engine, shape);
+    return found;
+  }
+
+  /** The runner waits for the last file, so it never begins on half a job. */
+  async handOver(entries: Entry[]): Promise<void> {
+    await upload(this.container, WORK, [...entries, { path: HANDED_OVER, content: '' }]);
+  }
+
+  /** Until it has, it holds no work. */
+  async hasJob({ Config, State }: Docker.ContainerInspectInfo): Promise<boolean> {
+    if (State.Status === 'created') return false;
+    return !(SHAPE_LABEL in Config.Labels) || (await statOf(this.container, HANDED_OVER)) !== undefined;
   }
 
   /** A container for saving the work of a runner that died. It has no way out, not even the gateway. */
   async createCollector(limits: Limits, job: 'collect' | 'free-space' = 'collect'): Promise<void> {
+    const { context } = this;
     await removeContainer(this.collector);
-    const roomy = { ...limits, memoryMb: Math.max(limits.memoryMb, COLLECTOR_MEMORY_MB) };
-    const work = await this.#volume.inspect().catch(ignore(NOT_FOUND));
-    const plan = { image: DEFAULT_IMAGE, command: [...RUNNER, job], limits: roomy };
-    await this.#create(this.collector, plan, work ? collectorParts(work) : []);
+    const work = await this.#findVolume();
+    const identity = { volumeName: work?.Name ?? this.#name, labels: labels(context.engine, this.turn) };
+    const plan = hardened({
+      name: this.collector.id,
+      image: DEFAULT_IMAGE,
+      command: [...RUNNER, job],
+      labels: identity.labels,
+      limits: { ...limits, memoryMb: Math.max(limits.memoryMb, COLLECTOR_MEMORY_MB) },
+      mounts: workMounts(context, identity, work ? collectorParts(work) : []),
+    });
+    await createContainer(context.engine.docker, plan);
   }
 
   /** Deletes the agent's home and the checkout's ignored files, which are no part of the work. */
@@ -92,8 +128,9 @@ export class Sandbox {
     await this.collector.wait({ abortSignal: awakeTimeout(FREE_SPACE_TIMEOUT_MS) });
   }
 
-  async hasVolume(): Promise<boolean> {
-    return (await this.#volume.inspect().catch(ignore(NOT_FOUND))) !== undefined;
+  /** Undefined if it has none. */
+  async volumeName(): Promise<string | undefined> {
+    return (await this.#findVolume())?.Name;
   }
 
   async stop(): Promise<void> {
@@ -106,38 +143,48 @@ export class Sandbox {
 
   /** The token is revoked first, so that a stale worker cannot bring the run back in a new container. */
   async remove(): Promise<void> {
-    await this.gateway.revoke(sandboxId(this.turn)).catch(async (error: unknown) => {
+    const { gateway } = this.context;
+    await gateway.revoke(sandboxId(this.turn)).catch(async (error: unknown) => {
       if (!isOutOfSpace(error)) throw error;
       // This sandbox may be what leaves no room for the revocation.
       await this.#discard();
-      await this.gateway.revoke(sandboxId(this.turn));
+      await gateway.revoke(sandboxId(this.turn));
     });
     await this.#discard();
   }
 
   async #discard(): Promise<void> {
-    const { docker } = this.engine;
-    const filters = installFilter(this.engine, `${RUN_LABEL}=${this.turn.id}`);
-    const containers = await docker.listContainers({ all: true, filters });
+    const { db, engine } = this.context;
+    const { docker } = engine;
+    const filters = installFilter(engine, `${RUN_LABEL}=${this.turn.id}`);
+    const [containers, warm] = await Promise.all([
+      docker.listContainers({ all: true, filters }),
+      findClaimedSandbox(db, this.turn),
+    ]);
     const own = containers.filter((container) => turnLabelled(container).turn === this.turn.turn);
     await Promise.all(own.map(({ Id }) => removeContainer(docker.getContainer(Id))));
-    await this.#volume.remove().catch(ignore(NOT_FOUND));
+    if (warm) {
+      await removeContainer(this.container);
+      await removeWarm(engine, warm);
+      await deleteWarmSandbox(db, warm);
+    }
+    await docker.getVolume(this.#name).remove().catch(ignore(NOT_FOUND));
   }
 
-  async #create(
-    { id: name }: Docker.Container,
-    plan: { image: string; command: string[]; limits: Limits; loopbackOf?: string },
-    parts: ReadyPart[],
-    moreMounts: Docker.MountSettings[] = [],
-  ): Promise<void> {
-    const runLabels = labels(this.engine, this.turn);
-    const forCollector = JSON.stringify(parts.filter(({ inCollector }) => inCollector));
-    const mounts = [
-      volume(this.#volume.name, WORK, 'write', { ...runLabels, [COLLECTOR_PARTS_LABEL]: forCollector }),
-      this.gateway.runtimeMount(),
-      ...parts.map((part) => partMount(this.engine, part)),
-      ...moreMounts,
-    ];
-    await createContainer(this.engine.docker, hardened({ ...plan, name, labels: runLabels, mounts }));
+  /** A warm one may have died, or its image may have been built again. An earlier try may have lacked a toolchain. */
+  async #fits({ Config, State, Image }: Docker.ContainerInspectInfo, shape: Shape): Promise<boolean> {
+    return (
+      ['created', 'running'].includes(State.Status) &&
+      Config.Labels[SHAPE_LABEL] === shapeKey(this.context, shape) &&
+      Image === (await this.context.engine.docker.getImage(shape.image).inspect()).Id
+    );
+  }
+
+  /** A turn has both only if its warm sandbox was unfit, and so got no job. */
+  async #findVolume(): Promise<Docker.VolumeInspectInfo | undefined> {
+    const { db, engine } = this.context;
+    const find = async (name?: string): Promise<Docker.VolumeInspectInfo | undefined> =>
+      name === undefined ? undefined : engine.docker.getVolume(name).inspect().catch(ignore(NOT_FOUND));
+    return (await find(this.#name)) ?? find(await findClaimedSandbox(db, this.turn));
   }
 }

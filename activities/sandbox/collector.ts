@@ -7,7 +7,7 @@ import { containerLost } from './start';
 export async function runCollector(context: RunContext): Promise<void> {
   const { run, signal } = context;
   const sandbox = sandboxOf(context, run);
-  if (!(await sandbox.hasVolume())) throw containerLost();
+  if (!(await sandbox.volumeName())) throw containerLost();
   const { collector } = sandbox;
   await sandbox.createCollector(run.spec.limits);
   await collector.start();

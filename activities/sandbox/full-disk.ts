@@ -3,13 +3,12 @@ import { succeeds } from '../../domain/common/succeeds';
 import { blameOwnDisk, engineDiskFull, isOutOfSpace } from '../../domain/sandbox/disk';
 import { isDiskStop } from '../../domain/sandbox/disk-space';
 import { type FailureCode, RunFault } from '../../domain/run/failure';
-import { sandboxId, type Turn } from '../../domain/run/turn';
+import type { Turn } from '../../domain/run/turn';
 import type { ContainerExit } from '../../domain/sandbox/sandbox';
 import { formatBytes } from '../../domain/common/text';
 import { isDatabaseFull } from '../../store/database';
 import { appendOnce, readSandboxFacts } from '../../store/events';
 import { sizeIfOverDiskShare, isDiskFull } from '../containers/disk';
-import { resourceName } from '../containers/engine';
 import { sandboxOf, type WorkerContext } from '../context';
 
 /** What a collector, a pull, a build or a service fails with on a full disk. */
@@ -41,9 +40,10 @@ export async function requireRoom(
  * are not its work are deleted first. Returns whether it had to be removed even so.
  */
 export async function removeIfOverDiskShare(context: WorkerContext, turn: Turn): Promise<boolean> {
-  const { db, engine } = context;
+  const { db } = context;
   const sandbox = sandboxOf(context, turn);
-  const volume = resourceName(engine, sandboxId(turn));
+  const volume = await sandbox.volumeName();
+  if (!volume) return false;
   const bytes = await sizeIfOverDiskShare(context, volume);
   if (!bytes) return false;
   const tell = (step: string, what: string): Promise<void> =>

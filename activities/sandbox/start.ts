@@ -2,7 +2,6 @@ import { type EventDraft, sanitize } from '../../domain/run/event';
 import { RunFault } from '../../domain/run/failure';
 import { ofType } from '../../domain/run/stored';
 import { inTurn, sandboxId, type Turn, unfinishedCommit } from '../../domain/run/turn';
-import { WORK } from '../../images/layout';
 import { environmentOfRun } from '../../operations/environment/of-run';
 import { readLinkedIssue } from '../../operations/issues/read-issue';
 import { activateRun } from '../../operations/runs/lifecycle';
@@ -14,9 +13,8 @@ import { markInPrompt } from '../../store/messages';
 import { recordContainer } from '../../store/run-state';
 import { lockRun } from '../../store/runs';
 import { markUnpriced } from '../../store/spending';
-import { upload } from '../containers/archive';
 import { checkLimits } from '../containers/create';
-import { ignore, inspect, NOT_MODIFIED } from '../containers/engine';
+import { ignore, inspect, NOT_MODIFIED, WARM_LABEL } from '../containers/engine';
 import { DEFAULT_IMAGE, imageTag, npmRegistry } from '../containers/image';
 import { ensureImage } from '../containers/image-supply';
 import { ensurePart } from '../containers/parts';
@@ -28,7 +26,7 @@ import { prepareWorkVolume } from '../preparation/work-volume';
 import { progressOf } from '../progress';
 import { supplyTools } from '../tools/supply';
 
-/** Brings a run's container to the point where it has been started, from wherever an earlier try stopped. */
+/** Brings a run's container to the point where it runs and has its job, from wherever an earlier try stopped. */
 export async function startSandbox(context: WorkerContext, turn: Turn, signal: AbortSignal): Promise<void> {
   const { db, gateway } = context;
   const runId = turn.id;
@@ -43,8 +41,7 @@ export async function startSandbox(context: WorkerContext, turn: Turn, signal: A
 
   const sandbox = sandboxOf(context, turn);
   const existing = await inspect(sandbox.container);
-  // Starting a container that has exited would run it again.
-  if (existing && existing.State.Status !== 'created') return;
+  if (existing && (await sandbox.hasJob(existing))) return;
   if (!existing && stored.containerId) throw containerLost();
 
   const credential = await credentialOf(context, stored);
@@ -96,9 +93,11 @@ export async function startSandbox(context: WorkerContext, turn: Turn, signal: A
   const grant = await grantFor(context, run, credential, registries);
 
   signal.throwIfAborted();
-  await sandbox.create(image, run.spec.limits, loopbackOf, [...tools.parts, ...history]);
-  const { Id: containerId, Image: imageId, HostConfig } = await sandbox.container.inspect();
+  const shape = { image, limits: run.spec.limits, loopbackOf, parts: [...tools.parts, ...history] };
+  if (!existing && !loopbackOf && history.length === 0) await sandbox.claimWarm(shape);
+  const { Id: containerId, Image: imageId, HostConfig, Config, State } = await sandbox.create(shape);
   events.push(...checkLimits(HostConfig));
+  if (State.Status === 'created') await sandbox.container.start().catch(ignore(NOT_MODIFIED));
   await recordContainer(db, turn, { containerId, image, imageReason: reason });
   if (credential && !grant.model) {
     await db.$transaction(async (tx) => markUnpriced(tx, await lockRun(tx, runId)));
@@ -106,20 +105,17 @@ export async function startSandbox(context: WorkerContext, turn: Turn, signal: A
   const chosen: EventDraft = {
     type: 'lifecycle',
     text: `Using the image ${image}: ${reason}`,
-    data: { image },
+    data: { image, warm: WARM_LABEL in Config.Labels },
   };
   const prepared = [chosen, ...aboutSettings, ...tools.events, ...events].map((event) =>
     sanitize(event, redact),
   );
   await appendOnce(db, runId, inTurn(turn, 'prepared'), prepared);
   const setupCache = await setupCacheFor(context, run, setup, { imageId, edition });
-  await Promise.all([
-    gateway.grant(sandboxId(turn), { ...grant, setupCache }),
-    upload(sandbox.container, WORK, entries),
-  ]);
+  await gateway.grant(sandboxId(turn), { ...grant, setupCache });
 
   signal.throwIfAborted();
-  await sandbox.container.start().catch(ignore(NOT_MODIFIED));
+  await sandbox.handOver(entries);
   context.log.info({ runId, rootRunId: run.rootRunId, engine: run.engine, image }, 'Container started');
 }
 

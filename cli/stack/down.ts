@@ -4,10 +4,12 @@ import {
   type Engine,
   ignore,
   installFilter,
+  isUnclaimed,
   NOT_FOUND,
   NOT_MODIFIED,
   removeContainer,
   RUN_LABEL,
+  WARM_LABEL,
 } from '../../activities/containers/engine';
 import { counted } from '../../domain/common/text';
 import { readStackRecord } from '../../server/home';
@@ -39,14 +41,17 @@ export async function down({ home }: Settings, out: Output): Promise<void> {
 async function stopContainers(engine: Engine): Promise<number> {
   const { docker } = engine;
   const containers = await docker.listContainers({ all: true, filters: installFilter(engine) });
-  const sandboxes = containers.filter(({ Labels, State }) => RUN_LABEL in Labels && State === 'running');
-  const gateways = containers.filter(({ Labels }) => !(RUN_LABEL in Labels));
+  const ofRuns = containers.filter(
+    (each) => RUN_LABEL in each.Labels || (WARM_LABEL in each.Labels && !isUnclaimed(each)),
+  );
+  const sandboxes = ofRuns.filter(({ State }) => State === 'running');
+  const others = containers.filter((each) => !ofRuns.includes(each));
 
   await Promise.all(
     sandboxes.map(({ Id }) =>
       docker.getContainer(Id).stop({ t: STOP_SECONDS }).catch(ignore(NOT_MODIFIED, NOT_FOUND)),
     ),
   );
-  await Promise.all(gateways.map(({ Id }) => removeContainer(docker.getContainer(Id))));
+  await Promise.all(others.map(({ Id }) => removeContainer(docker.getContainer(Id))));
   return sandboxes.length;
 }

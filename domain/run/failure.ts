@@ -157,7 +157,7 @@ const ADVICE: Record<FailureCode, string> = {
     'Restart the task, and it goes to another engine. If this one returns, the work so far is saved.',
   disk_full: 'Free some space, then restart the task. Work so far is saved once there is room.',
   gateway_unavailable: 'Run `runtree doctor` on the server, then restart the task.',
-  container_lost: 'Restart the task, and leave containers labelled runtree.run for Runtree to remove.',
+  container_lost: 'Restart the task, and leave containers labelled runtree.install for Runtree to remove.',
   interrupted: 'Restart the task.',
   terminated: 'Restart the task. To stop a run, cancel it in Runtree.',
   internal_error: "Look for this run's id in the worker's log, then restart the task.",

@@ -10,6 +10,7 @@ import { CHECKED_OUT, JOB_FILE } from '../layout';
 import { runAgent } from './agent';
 import { askForReports } from './artifacts/ask-for-reports';
 import { saveArtifacts } from './artifacts/save';
+import { awaitJob } from './await-job';
 import { prepareCheckout } from './checkout';
 import { connectToPort } from './connect';
 import { saveConversation } from './conversation';
@@ -45,7 +46,9 @@ function endAs(reason: RunnerExit['reason']): (error: NodeJS.ErrnoException) => 
       : end({ reason, detail: error.message });
 }
 
-async function run(job: Job): Promise<void> {
+async function run(): Promise<void> {
+  await awaitJob();
+  const job = readJob();
   if (!(await claimRun(job.token).catch(endAs('gateway_unavailable')))) {
     console.error('This run has been started before, or has ended. It is not run again.');
     process.exit(EXIT_CLAIM_REFUSED);
@@ -96,7 +99,7 @@ const main =
     'lfs-filter': serveLfsFilter,
     runtree: runCommand,
     'message-hook': runHook,
-  }[process.argv[2] ?? ''] ?? (() => run(readJob()));
+  }[process.argv[2] ?? ''] ?? run;
 main().catch((error: unknown) => {
   console.error(error instanceof Error ? error.message : error);
   process.exit(1);

@@ -45,6 +45,7 @@ describe('on Podman', () => {
     const names = new Set();
     return standIn({
       '/info': () => ({ ...INFO, ID: randomUUID(), BuildahVersion: '1.28.2' }),
+      '-run/json': () => (names.size > 0 ? { State: { Status: 'created' } } : [404, {}]),
       '/json': () => ({ Config: { Cmd: ['serve'] }, State: { Status: 'running' } }),
       '/containers/create'({ query, raw }) {
         const name = query.get('name');
@@ -73,10 +74,12 @@ describe('on Podman', () => {
 
   test('a second try finds its sandbox, whose volumes are labelled, belong to root and copy nothing', async () => {
     using engine = await podman();
-    const sandbox = new Sandbox(engine, engine.gateway, { id: 'run', turn: 1 });
+    const sandbox = new Sandbox({ engine, gateway: engine.gateway }, { id: 'run', turn: 1 });
 
-    await sandbox.create('image', DEFAULT_LIMITS);
-    await sandbox.create('image', DEFAULT_LIMITS);
+    // Both find no container, as a stale try and its successor would.
+    await Promise.all(
+      [1, 2].map(() => sandbox.create({ image: 'image', limits: DEFAULT_LIMITS, parts: [] })),
+    );
 
     expect(JSON.parse(engine.sent('/volumes/create')[0])).toEqual({
       Name: 'runtree-test-run',

@@ -42,7 +42,8 @@ function greeting(key, more = {}) {
 }
 
 const sandbox = () =>
-  new Sandbox(engine, new Gateway(engine, Buffer.alloc(32)), { id: randomUUID(), turn: 1 });
+  new Sandbox({ ...context, gateway: new Gateway(engine, Buffer.alloc(32)) }, { id: randomUUID(), turn: 1 });
+const shapeWith = (...parts) => ({ image: DEFAULT_IMAGE, limits: DEFAULT_LIMITS, parts });
 
 test('a part is filled once for all who need it, and can then only be read', async () => {
   const part = greeting('one');
@@ -83,7 +84,7 @@ test("a part that was pruned is filled again, and Docker's empty stand-in never 
   const pruned = await ensurePart(context, part, signal);
   await docker().getVolume(pruned.volume).remove();
 
-  await expect(sandbox().create(DEFAULT_IMAGE, DEFAULT_LIMITS, undefined, [pruned])).rejects.toThrow(
+  await expect(sandbox().create(shapeWith(pruned))).rejects.toThrow(
     'The part one was removed',
   );
 
@@ -93,10 +94,10 @@ test("a part that was pruned is filled again, and Docker's empty stand-in never 
 
 test("an earlier try's container is made again if it lacks a part", async () => {
   const earlier = sandbox();
-  await earlier.create(DEFAULT_IMAGE, DEFAULT_LIMITS);
+  await earlier.create(shapeWith());
   const part = await ensurePart(context, greeting('one'), signal);
 
-  await earlier.create(DEFAULT_IMAGE, DEFAULT_LIMITS, undefined, [part]);
+  await earlier.create(shapeWith(part));
 
   expect((await earlier.container.inspect()).Mounts.map(({ Name }) => Name)).toContain(part.volume);
 });
@@ -109,7 +110,7 @@ test('the sweep removes expired and half-filled parts, and none that is still ne
     make('unsaved', { inCollector: true }),
   ]);
   const lost = sandbox();
-  await lost.create(DEFAULT_IMAGE, DEFAULT_LIMITS, undefined, [unsaved]);
+  await lost.create(shapeWith(unsaved));
   await lost.container.remove();
   await db.part.updateMany({ where: { engine: engine.installId }, data: { expiresAt: new Date(0) } });
   await keepPartForGood(db, engine.installId, 'ahead');

@@ -139,8 +139,24 @@ export class Stack {
     return rows.map(({ t }) => t).join('\n');
   }
 
-  /** The names of this install's containers and volumes that carry the label. */
+  /** The names of this install's containers and volumes that carry the label. A claimed warm sandbox counts as labelled with its run. */
   async resources(label = 'runtree.run', engine = docker()) {
+    const names = await this.#labelled(label, engine);
+    const [key, id] = label.split('=');
+    if (key !== 'runtree.run' || (await this.#labelled('runtree.warm', engine)).length === 0) return names;
+    for (const claim of await this.sql('SELECT name, run_id FROM warm_sandboxes WHERE run_id IS NOT NULL')) {
+      if (!id || id === claim.run_id) names.push(...(await this.#labelled(`runtree.warm=${claim.name}`, engine)));
+    }
+    return names;
+  }
+
+  /** The names of the warm sandboxes that wait for a run, the oldest first. */
+  async warm() {
+    const waiting = 'SELECT name FROM warm_sandboxes WHERE is_started AND run_id IS NULL ORDER BY created_at';
+    return (await this.sql(waiting)).map(({ name }) => name);
+  }
+
+  async #labelled(label, engine) {
     const filters = { label: [`runtree.install=${this.record.installId}`, label] };
     const containers = await engine.listContainers({ all: true, filters });
     const { Volumes } = await engine.listVolumes({ filters });

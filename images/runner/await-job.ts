@@ -1,0 +1,22 @@
+import { existsSync, watch } from 'node:fs';
+import { HANDED_OVER, WORK } from '../layout';
+import { unlessItThrows } from './unless-it-throws';
+
+/** The kernel gives each user only so many watchers, and all sandboxes have the same user. */
+const LOOK_EVERY_MS = 200;
+
+/** A warm sandbox waits here for a run. */
+export async function awaitJob(): Promise<void> {
+  if (existsSync(HANDED_OVER)) return;
+  await new Promise<void>((resolve) => {
+    const look = (): void => {
+      if (!existsSync(HANDED_OVER)) return;
+      clearInterval(timer);
+      watcher?.close();
+      resolve();
+    };
+    const timer = setInterval(look, LOOK_EVERY_MS);
+    const watcher = unlessItThrows(() => watch(WORK, look));
+    look();
+  });
+}
