@@ -119,7 +119,8 @@ export async function statOf(
   container: Docker.Container,
   path: string,
 ): Promise<Record<'size' | 'mode', number> | undefined> {
-  const answer = (await container.infoArchive({ path }).catch(ignore(NOT_FOUND))) as IncomingMessage | undefined;
+  const answer = (await container.infoArchive({ path }).catch(ignore(NOT_FOUND))) as
+    IncomingMessage | undefined;
   if (!answer) return undefined;
   const stat = String(answer.resume().headers['x-docker-container-path-stat']);
   return JSON.parse(Buffer.from(stat, 'base64').toString()) as Record<'size' | 'mode', number>;

@@ -27,7 +27,7 @@ import {
   traitsOf,
 } from './engine';
 import { hardened, volume } from './hardening';
-import { DEFAULT_IMAGE, extraAuthorities, requireImage } from './image';
+import { CORE_IMAGE, extraAuthorities, requireImage } from './image';
 import { readDiagnostics } from './log';
 
 const VERSION_LABEL = 'runtree.runtime';
@@ -48,7 +48,7 @@ exec $node ${layout.RUNTIME}/runner.js "$@"`;
 /** The worker's handle on the gateway's container, which also fills the volume that holds the runner. */
 export class Gateway {
   readonly #runtime = runtimeFiles();
-  readonly #version = hash('sha256', JSON.stringify([this.#runtime, DEFAULT_IMAGE])).slice(0, 12);
+  readonly #version = hash('sha256', JSON.stringify([this.#runtime, CORE_IMAGE])).slice(0, 12);
   readonly #container: Docker.Container;
   readonly #files: GatewayFiles;
   #upgraded = false;
@@ -148,7 +148,7 @@ export class Gateway {
     let found = await inspect(this.#container);
     // A worker upgrades the gateway only once, or workers of two versions would replace each other's for ever.
     if (found && found.Config.Labels[VERSION_LABEL] !== this.#version && !this.#upgraded) {
-      await requireImage(this.engine.docker, DEFAULT_IMAGE);
+      await requireImage(this.engine.docker, CORE_IMAGE);
       await removeContainer(this.#container);
       found = undefined;
     }
@@ -172,10 +172,10 @@ export class Gateway {
   }
 
   async #create(): Promise<void> {
-    await requireImage(this.engine.docker, DEFAULT_IMAGE);
+    await requireImage(this.engine.docker, CORE_IMAGE);
     const plan = hardened({
       name: this.#container.id,
-      image: DEFAULT_IMAGE,
+      image: CORE_IMAGE,
       command: ['node', `${layout.RUNTIME}/gateway.js`],
       labels: { ...labels(this.engine), [VERSION_LABEL]: this.#version },
       limits: LIMITS,

@@ -21,7 +21,7 @@ import {
   turnLabelled,
 } from './engine';
 import { hardened } from './hardening';
-import { DEFAULT_IMAGE } from './image';
+import { CORE_IMAGE } from './image';
 import {
   collectorParts,
   requireParts,
@@ -112,7 +112,7 @@ export class Sandbox {
     const identity = { volumeName: work?.Name ?? this.#name, labels: labels(context.engine, this.turn) };
     const plan = hardened({
       name: this.collector.id,
-      image: DEFAULT_IMAGE,
+      image: CORE_IMAGE,
       command: [...RUNNER, job],
       labels: identity.labels,
       limits: { ...limits, memoryMb: Math.max(limits.memoryMb, COLLECTOR_MEMORY_MB) },

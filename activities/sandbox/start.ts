@@ -15,15 +15,14 @@ import { lockRun } from '../../store/runs';
 import { markUnpriced } from '../../store/spending';
 import { checkLimits } from '../containers/create';
 import { ignore, inspect, NOT_MODIFIED, WARM_LABEL } from '../containers/engine';
-import { DEFAULT_IMAGE, imageTag, npmRegistry } from '../containers/image';
-import { ensureImage } from '../containers/image-supply';
+import { npmRegistry } from '../containers/image';
 import { ensurePart } from '../containers/parts';
-import { sandboxOf, type RunContext, type WorkerContext } from '../context';
+import { sandboxOf, type WorkerContext } from '../context';
 import { credentialOf, grantFor } from '../preparation/access';
+import { supplyImages } from '../preparation/images';
 import { startServices } from '../preparation/services';
 import { editionFor, setupCacheFor } from '../preparation/setup-cache';
 import { prepareWorkVolume } from '../preparation/work-volume';
-import { progressOf } from '../progress';
 import { supplyTools } from '../tools/supply';
 
 /** Brings a run's container to the point where it runs and has its job, from wherever an earlier try stopped. */
@@ -66,10 +65,8 @@ export async function startSandbox(context: WorkerContext, turn: Turn, signal: A
     commit: { id: commit, files: repoFiles(source, files) },
     npmRegistry: npmRegistry(),
   });
-  const image = imageTag(environment.image.value);
-  const { reason } = environment.image;
   const step = { ...context, run, redact, signal };
-  await supplyImages(step, image);
+  const { image, reason } = await supplyImages(step, environment);
   const tools = await supplyTools(step, {
     image,
     toolchains: environment.toolchains.value,
@@ -121,13 +118,4 @@ export async function startSandbox(context: WorkerContext, turn: Turn, signal: A
 
 export function containerLost(): RunFault {
   return new RunFault('container_lost', "The run's container was removed by something other than Runtree");
-}
-
-async function supplyImages(context: RunContext, image: string): Promise<void> {
-  const { run, signal } = context;
-  const serviceImages = Object.values(run.spec.services).map((service) => service.image);
-  // The gateway runs in the default image, whichever the run uses.
-  for (const tag of new Set([DEFAULT_IMAGE, image, ...serviceImages])) {
-    await ensureImage(context, tag, progressOf(context), signal);
-  }
 }

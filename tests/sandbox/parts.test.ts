@@ -84,9 +84,7 @@ test("a part that was pruned is filled again, and Docker's empty stand-in never 
   const pruned = await ensurePart(context, part, signal);
   await docker().getVolume(pruned.volume).remove();
 
-  await expect(sandbox().create(shapeWith(pruned))).rejects.toThrow(
-    'The part one was removed',
-  );
+  await expect(sandbox().create(shapeWith(pruned))).rejects.toThrow('The part one was removed');
 
   expect((await ensurePart(context, part, signal)).volume).not.toBe(pruned.volume);
   expect(part.fill).toHaveBeenCalledTimes(2);
