@@ -14,6 +14,7 @@ import { inputValues, type Typed } from '../domain/workflow/inputs';
 import { readBytes, readText } from './input';
 import { findProfile, findTask } from './lookup';
 import { collect, parseCount, parseMegabytes, parseSeconds, parseTokens, parseUsd } from './parsers';
+import { priorityOption } from './priority';
 
 export { inputValues };
 
@@ -52,6 +53,7 @@ export interface TaskFlags extends AgentFlags {
   parent?: string | false;
   gitWorkflow?: GitWorkflow;
   draft?: boolean;
+  priority?: Task['priority'];
 }
 
 export interface WatchFlags {
@@ -135,6 +137,7 @@ export function taskFlags<Args extends unknown[], Flags extends Record<string, u
     )
     .option('--draft', 'open the pull request as a draft')
     .option('--no-draft', 'or as ready for review')
+    .addOption(priorityOption())
     .option('--parent <task>', 'make it a subtask')
     .option('--no-parent', 'make it a top-level task') as never;
 }
@@ -215,6 +218,7 @@ export async function taskChanges(
     notes,
     gitWorkflow: flags.gitWorkflow ?? (flags.draft ? 'pull_request' : undefined),
     draft: flags.draft,
+    priority: flags.priority,
     issue: issue === undefined ? undefined : issue === false ? null : parseIssue(issue),
     parentTaskId:
       parent === undefined ? undefined : parent === false ? null : (await findTask(client, parent)).id,

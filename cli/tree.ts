@@ -56,6 +56,7 @@ function stateOf(run: Run, paint: Paint): string {
     reusedFromRunId && 'reused',
     warning && 'nobody can decide',
     question && 'asks',
+    run.queue && run.kind !== 'workflow' && `place ${run.queue.place}`,
   ].filter(Boolean);
   return paintStatus(shown, paint) + (notes.length > 0 ? ` (${notes.join(', ')})` : '');
 }

@@ -2,6 +2,7 @@
 import type { RuntreeClient } from '../client';
 import { commentsOf, describeComments } from '../domain/review/comment';
 import { describeLeftAside, type LeftAside } from '../domain/run/left-aside';
+import { describeWait } from '../domain/run/queue';
 import { describeChanges, type Run } from '../domain/run/run';
 import { shownStatus } from '../domain/run/shown-status';
 import { type Budget, describeTokens, formatUsd } from '../domain/usage/budget';
@@ -48,7 +49,9 @@ export const TASK_COLUMNS: Columns<Task> = {
 export const RUN_COLUMNS: Columns<Run> = {
   RUN: shortId,
   STATUS: (run, paint) =>
-    paintStatus(shownStatus(run), paint) + (run.failure ? ` (${run.failure.code})` : ''),
+    paintStatus(shownStatus(run), paint) +
+    (run.failure ? ` (${run.failure.code})` : '') +
+    (run.queue ? ` (place ${run.queue.place})` : ''),
   ATTEMPT: ({ attempt }) => String(attempt),
   CREATED: ({ createdAt }) => ago(createdAt),
   TIME: runDuration,
@@ -108,6 +111,8 @@ export function describeRun(run: Run, project: Project, paint: Paint): string {
     Title: run.title,
     Status: paintStatus(shownStatus(run), paint),
     Failure: failure && renderFailure(failure, paint),
+    Queue: run.queue && describeWait(run.queue),
+    Priority: run.priority !== 'normal' && run.priority,
     Warning: run.warning && printable(run.warning),
     Project: project.name,
     Task: run.taskId && `${run.taskId}, attempt ${run.attempt}`,
@@ -163,6 +168,7 @@ export function describeTask(
     Agent: describeAgent(task),
     Profile: task.profileId,
     Budget: describeBudget(task.budget),
+    Priority: task.priority !== 'normal' && task.priority,
     Source: task.snapshotId ? 'an uploaded checkout' : task.ref,
     Issue: task.issue && (task.issue.url ?? `#${String(task.issue.number)}`),
     'Git workflow': task.gitWorkflow !== 'none' && task.gitWorkflow + (task.draft ? ', as a draft' : ''),

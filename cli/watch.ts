@@ -1,7 +1,9 @@
 import type { RunEvent, Verbosity } from '../domain/run/event';
+import { describeWait } from '../domain/run/queue';
 import type { Run } from '../domain/run/run';
 import { isFinal, RunStatus } from '../domain/run/status';
 import { renderItems } from './batch-views';
+import { EXIT } from './exit';
 import type { WatchFlags } from './flags';
 import { printable, type Output } from './output';
 import { QuestionPrompter } from './questions';
@@ -13,8 +15,6 @@ import { watchBatch } from './watch-batch';
 const SPINNER = '|/-\\';
 const TICK_MS = 200;
 const COST_EVERY_MS = 1500;
-
-export const EXIT = { failed: 1, error: 2, cancelled: 3, detached: 130, readerLeft: 141 };
 
 /** Shows a run, and any attempts that take over from it after a provider's limit. Returns the last, finished. */
 export async function watchAttempts(session: Session, run: Run, verbosity: Verbosity): Promise<Run> {
@@ -36,21 +36,24 @@ export async function watchRun(
   verbosity: Verbosity,
   shows: (event: RunEvent) => boolean = () => true,
 ): Promise<Run> {
-  let { status } = run;
+  let { status, queue } = run;
   let since = Date.parse(run.startedAt ?? run.createdAt);
   let connected = true;
   let ticks = 0;
   let cost = '';
   const meter = setInterval(() => {
-    const show = (latest: Run): string =>
-      (cost = latest.usage.calls > 0 ? `, cost ${formatTotalCost(latest)}` : '');
+    const show = (latest: Run): void => {
+      cost = latest.usage.calls > 0 ? `, cost ${formatTotalCost(latest)}` : '';
+      queue = latest.queue;
+    };
     if (out.isLive) client.run(run.id).then(show, () => undefined);
   }, COST_EVERY_MS);
   const ticker = setInterval(() => {
     const state = connected ? status : 'reconnecting; the run goes on';
+    const place = status === 'queued' && queue ? `, place ${queue.place}` : '';
     out.status(
       out.paint.dim(
-        `${SPINNER.charAt(ticks++ % SPINNER.length)} ${state} ${formatDuration(Date.now() - since)}${cost}  (Ctrl-C detaches)`,
+        `${SPINNER.charAt(ticks++ % SPINNER.length)} ${state} ${formatDuration(Date.now() - since)}${place}${cost}  (Ctrl-C detaches)`,
       ),
     );
   }, TICK_MS);
@@ -130,7 +133,8 @@ export async function follow({ client, out }: Session, run: Run, verbosity: Verb
 
 /** Announces a run that has just been started, and follows it unless told to detach. */
 export async function announceAndFollow(session: Session, run: Run, flags: WatchFlags): Promise<void> {
-  const started = `Started run ${shortId(run)} (attempt ${run.attempt}): ${printable(run.title)}`;
+  const wait = run.queue ? `\n  ${describeWait(run.queue)}` : '';
+  const started = `Started run ${shortId(run)} (attempt ${run.attempt}): ${printable(run.title)}${wait}`;
   if (flags.detach) return session.out.result(run, () => `${started}\n${followAndCancelHints(run)}`);
   session.out.note(started);
   await follow(session, run, flags.verbosity);

@@ -18,7 +18,8 @@ import type { Session } from './session';
 import { chooseSource, type SourceFlags } from './source';
 
 /** A task's prompt and git workflow go to the inputs that stand for them. */
-type StartFlags = SourceFlags & Pick<TaskFlags, 'prompt' | 'gitWorkflow' | 'draft'> & { input?: Typed };
+type StartFlags = SourceFlags &
+  Pick<TaskFlags, 'prompt' | 'gitWorkflow' | 'draft' | 'priority'> & { input?: Typed };
 
 type Start = Pick<WorkflowRunInput, 'title' | 'issue' | 'attachmentIds' | 'overrides'>;
 
@@ -29,7 +30,7 @@ export async function startWorkflowRun(
   settings: Start,
 ): Promise<Run> {
   const { client } = session;
-  const start = { ...settings, ref: flags.ref };
+  const start = { ...settings, ref: flags.ref, priority: flags.priority };
   const saved = await findOrSave(session, fileOrName);
   if (!saved) {
     const { name, projectId, ...found } = await findInProject(session, fileOrName, flags);

@@ -71,7 +71,8 @@ export class RuntreeClient extends HttpClient {
   editTask = this.#method('PATCH /tasks/:id');
   archiveTask = (id: string, verb: 'archive' | 'unarchive'): Promise<Task> =>
     this.call(`POST /tasks/:id/${verb}`, id);
-  startRun = (taskId: string): Promise<Run> => this.call('POST /tasks/:id/runs', taskId, {});
+  startRun = (taskId: string, start: Partial<Pick<Run, 'priority'>> = {}): Promise<Run> =>
+    this.call('POST /tasks/:id/runs', taskId, start);
   restartTask = this.#method('POST /tasks/:id/restart');
   uploadAttachment = (name: string, content: Buffer): Promise<Attachment> =>
     this.call('POST /attachments', content, { name });
@@ -83,6 +84,7 @@ export class RuntreeClient extends HttpClient {
   events = this.#method('GET /runs/:id/events');
   leftAside = this.#method('GET /runs/:id/left-aside');
   cancelRun = this.#method('POST /runs/:id/cancel');
+  changePriority = this.#method('POST /runs/:id/priority');
   deleteRun = this.#method('DELETE /runs/:id');
   replayRun = this.#method('POST /runs/:id/replay');
   restartRun = this.#method('POST /runs/:id/restart');

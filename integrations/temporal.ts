@@ -18,6 +18,7 @@ const KEYWORD_TYPE = 2;
 const GRPC_INVALID_ARGUMENT = 3;
 const GRPC_ALREADY_EXISTS = 6;
 const CALL_TIMEOUT_MS = 3000;
+const LIST_PAGE_SIZE = 1000;
 
 export interface TemporalOptions {
   address: string;
@@ -96,6 +97,21 @@ export class Temporal {
     const described = await this.#ifExists(runId, (workflow) => workflow.describe());
     if (!described) return 'missing';
     return described.closeTime ? 'closed' : 'open';
+  }
+
+  /** The ids of this install's open workflows, by Temporal's visibility store, which may lag. */
+  async listOpen(): Promise<Set<string>> {
+    const { namespace, taskQueue } = this.options;
+    const query = `TaskQueue = "${taskQueue}" AND ExecutionStatus = "Running"`;
+    const ids = new Set<string>();
+    let nextPageToken: Uint8Array | undefined;
+    do {
+      const request = { namespace, query, pageSize: LIST_PAGE_SIZE, nextPageToken };
+      const page = await this.#call(() => this.#connection.workflowService.listWorkflowExecutions(request));
+      for (const { execution } of page.executions) ids.add(execution?.workflowId ?? '');
+      nextPageToken = page.nextPageToken;
+    } while (nextPageToken.length > 0);
+    return ids;
   }
 
   async answers(): Promise<boolean> {

@@ -5,8 +5,9 @@ import { loadPolledChannels, pollTelegram } from '../operations/chat/telegram';
 import { lostEngineWatch } from '../operations/health/engines';
 import { queueDueDigests } from '../operations/notifications/digest';
 import { pullRequestFollower } from '../operations/pull-requests/follow';
+import { lostRunWatch } from '../operations/runs/lost';
 import { pruneRuns } from '../operations/runs/retention';
-import { runSweeper } from '../operations/runs/sweep';
+import { sweepEngine, sweepInstall } from '../operations/runs/sweep';
 import { scheduleAligner } from '../operations/triggers/align-schedules';
 import { pollRepositories } from '../operations/triggers/git-poll';
 import { loadMailboxes, watchMailbox } from '../operations/triggers/read-mailbox';
@@ -50,8 +51,7 @@ export function runBackgroundWork(
     statuses: { every: 2 * SECOND, step: jobStarter(context, 'status') },
 
     presence: { every: 2 * SECOND, step: () => presence.report() },
-    lostEngines: { every: 2 * SECOND, step: lostEngineWatch(context) },
-    runs: { every: 2 * SECOND, step: runSweeper(context, salvager) },
+    ownRuns: { every: 2 * SECOND, step: () => sweepEngine(context, salvager) },
     sandboxes: { every: 2 * SECOND, step: sandboxSweeper(context, salvager) },
     warmPool: { every: 0.5 * SECOND, step: warmPoolKeeper(context, presence) },
     schedules: { every: 2 * SECOND, step: scheduleAligner(context) },
@@ -67,6 +67,10 @@ export function runBackgroundWork(
   };
 
   const onOneWorker: Loops = {
+    runs: { every: 2 * SECOND, step: () => sweepInstall(context, salvager) },
+    lostRuns: { every: 2 * SECOND, step: lostRunWatch(context, salvager) },
+    lostEngines: { every: 2 * SECOND, step: lostEngineWatch(context) },
+
     telegram: { every: 2 * SECOND, step: oneListenerEach(context, loadPolledChannels, pollTelegram) },
     mailboxes: { every: SECOND, step: oneListenerEach(context, loadMailboxes, watchMailbox) },
     repositories: { every: 2 * SECOND, step: (signal) => pollRepositories(context, signal) },

@@ -8,8 +8,8 @@ export const ENGINE_SILENCE_SECONDS = 20;
 /** Past this, its worker has missed a report, and it gets runs only if no other engine is in better shape. */
 const ENGINE_LATE_SECONDS = 6;
 
-/** Of a run that names an engine. One that has been judged only publishes, and needs no engine for that. */
-const HOLDS_SLOT = Prisma.sql`status IN ('queued', 'running') AND pending_end IS NULL`;
+/** A run that has been judged only publishes, and needs no engine for that. An index has just these runs. */
+export const HOLDS_SLOT = Prisma.sql`status IN ('queued', 'running') AND engine IS NOT NULL AND pending_end IS NULL`;
 
 type Engine = Pick<EngineView, 'name' | 'slots' | 'checks'>;
 
@@ -31,6 +31,7 @@ export async function selectEngines(db: Db): Promise<Omit<EngineView, 'workers'>
     SELECT name, slots, checks, seen_at AS "seenAt",
       (SELECT count(*)::int FROM runs WHERE engine = name AND ${HOLDS_SLOT}) AS "busySlots",
       CASE WHEN seen_at < now() - make_interval(secs => ${ENGINE_SILENCE_SECONDS}) THEN 'silent'
+           WHEN checks @> '[{"name": "disk", "status": "failed"}]' THEN 'low_disk'
            WHEN checks @> '[{"status": "failed"}]' THEN 'unhealthy' ELSE 'ready' END AS state
     FROM engines ORDER BY name`;
   return rows.map(withIsoTimes);
@@ -58,8 +59,7 @@ export async function selectStrandedRuns(
 ): Promise<{ id: string; engine: string; isRemoved: boolean }[]> {
   return db.$queryRaw`
     SELECT id, engine, name IS NULL AS "isRemoved" FROM runs LEFT JOIN engines ON name = engine
-    WHERE ${HOLDS_SLOT} AND engine IS NOT NULL
-      AND (name IS NULL OR seen_at < now() - make_interval(secs => ${seconds}))
+    WHERE ${HOLDS_SLOT} AND (name IS NULL OR seen_at < now() - make_interval(secs => ${seconds}))
     ORDER BY position`;
 }
 
@@ -75,33 +75,13 @@ export interface Slot {
 }
 
 /**
- * Gives the free slots to the oldest queued runs, base checks last, and returns them. A slot is held by an
+ * Gives the free slots to the first runs of the queue, and returns them. A slot is held by an
  * unfinished run that names the engine, so there is no release that a crash could skip.
  */
 export async function assignSlots(db: Database): Promise<Slot[]> {
-  return db.$transaction(async (tx) => {
-    await lockSlots(tx);
-    return tx.$queryRaw<Slot[]>`
-      WITH live AS (
-        SELECT name, slots, rank() OVER (
-          ORDER BY checks @> '[{"status": "failed"}]', seen_at < now() - make_interval(secs => ${ENGINE_LATE_SECONDS})
-        ) AS shape
-        FROM engines WHERE slots > 0 AND seen_at > now() - make_interval(secs => ${ENGINE_SILENCE_SECONDS})
-      ), free AS (
-        SELECT name, row_number() OVER (ORDER BY slot, name) AS place
-        FROM live, generate_series(
-          1 + (SELECT count(*) FROM runs WHERE engine = name AND ${HOLDS_SLOT}), slots
-        ) AS slot
-        WHERE shape = 1
-      ), next AS (
-        SELECT id, row_number() OVER (ORDER BY is_background, position) AS place
-        FROM runs WHERE status = 'queued' AND engine IS NULL AND executor = 'agentRun'
-        ORDER BY is_background, position LIMIT (SELECT count(*) FROM free)
-      )
-      UPDATE runs SET engine = free.name FROM next JOIN free USING (place)
-      WHERE runs.id = next.id AND runs.status = 'queued'
-      RETURNING runs.id AS "runId", runs.engine`;
-  });
+  return db.$queryRaw`
+    SELECT id AS "runId", engine
+    FROM assign_slots(make_interval(secs => ${ENGINE_LATE_SECONDS}), make_interval(secs => ${ENGINE_SILENCE_SECONDS}))`;
 }
 
 /** Also taken before changing many queued runs, which could otherwise deadlock with an assignment. */

@@ -1,48 +1,72 @@
 // What the sweep needs to know of runs that have not finished, across all workspaces.
 import type { Executor } from '../domain/run/orchestration';
 import type { Db } from './database';
-import type { Prisma, Run } from './generated/client';
+import { HOLDS_SLOT } from './engines';
+import { Prisma, type Run } from './generated/client';
 
 const OPEN = { status: { in: ['queued', 'running', 'waiting'] } } satisfies Prisma.RunWhereInput;
+const IS_OPEN = Prisma.sql`status IN ('queued', 'running', 'waiting')`;
 
-const select = {
-  id: true,
-  position: true,
-  kind: true,
-  executor: true,
-  parentRunId: true,
-  wakeDueAt: true,
-  status: true,
-  projectId: true,
-  taskId: true,
-  engine: true,
-  cancelRequestedAt: true,
-} as const;
+type Columns = 'id' | 'kind' | 'parentRunId' | 'status' | 'projectId' | 'taskId';
+export interface OpenRun extends Pick<Run, Columns | 'createdAt' | 'wakeDueAt' | 'cancelRequestedAt'> {
+  executor: Executor;
+  /** The engine on which it holds a slot. */
+  engine: string | null;
+}
 
-export type OpenRun = Pick<Run, keyof typeof select> & { executor: Executor };
+function selectWhere(db: Db, condition: Prisma.Sql): Promise<OpenRun[]> {
+  return db.$queryRaw`
+    SELECT id, kind::text, executor, parent_run_id AS "parentRunId", status::text, project_id AS "projectId", task_id AS "taskId",
+      created_at AS "createdAt", wake_due_at AS "wakeDueAt", cancel_requested_at AS "cancelRequestedAt",
+      CASE WHEN ${HOLDS_SLOT} THEN engine END AS engine
+    FROM runs WHERE ${condition} ORDER BY position`;
+}
 
 /** Time for the ordinary wake-up to arrive first. */
 const WAKE_GRACE_MS = 1000;
 
-/** Runs whose start, cancellation or wake-up may have been lost in a crash. */
-export async function selectDueRuns(db: Db): Promise<OpenRun[]> {
-  const due: Prisma.RunWhereInput[] = [
-    { status: 'queued', engine: { not: null } },
-    { status: 'queued', executor: 'workflowRun', parentRunId: null },
-    { ...OPEN, cancelRequestedAt: { not: null } },
-    { wakeDueAt: { lt: new Date(Date.now() - WAKE_GRACE_MS) } },
-  ];
-  return (await db.run.findMany({ where: { OR: due }, select, orderBy: { position: 'asc' } })) as OpenRun[];
+function isWakeOverdue(): Prisma.Sql {
+  return Prisma.sql`wake_due_at < ${new Date(Date.now() - WAKE_GRACE_MS)}`;
 }
 
-/** Runs that wait for a person, a signal or a time. Not an agent before its first turn, whose workflow may not have started yet. */
-const PARKED = { status: 'waiting', NOT: { executor: 'agentRun', turn: 1 } } satisfies Prisma.RunWhereInput;
-const PACES = { parked: PARKED, active: { ...OPEN, NOT: PARKED } };
-export type Pace = keyof typeof PACES;
+/** Runs with a slot on that engine whose start, cancellation or wake-up may have been lost in a crash. */
+export function selectDueOnEngine(db: Db, engine: string): Promise<OpenRun[]> {
+  return selectWhere(
+    db,
+    Prisma.sql`${HOLDS_SLOT} AND engine = ${engine}
+      AND (status = 'queued' OR cancel_requested_at IS NOT NULL OR ${isWakeOverdue()})`,
+  );
+}
 
-export async function selectOpenRuns(db: Db, pace: Pace, after: bigint, take: number): Promise<OpenRun[]> {
-  const where = { ...PACES[pace], position: { gt: after } };
-  return (await db.run.findMany({ where, select, orderBy: { position: 'asc' }, take })) as OpenRun[];
+/** The same of the runs that hold no slot. */
+export function selectDueWithoutSlot(db: Db): Promise<OpenRun[]> {
+  return selectWhere(
+    db,
+    Prisma.sql`NOT (${HOLDS_SLOT}) AND (
+      status = 'queued' AND executor = 'workflowRun' AND parent_run_id IS NULL
+      OR ${IS_OPEN} AND cancel_requested_at IS NOT NULL
+      OR ${isWakeOverdue()})`,
+  );
+}
+
+export async function selectOpenIds(db: Db, createdBefore: Date): Promise<string[]> {
+  const [{ ids }] = await db.$queryRaw<[{ ids: string[] }]>`
+    SELECT ARRAY(SELECT id FROM runs WHERE ${IS_OPEN} AND created_at < ${createdBefore}) AS ids`;
+  return ids;
+}
+
+export function selectOpenRuns(db: Db, ids: string[]): Promise<OpenRun[]> {
+  return selectWhere(db, Prisma.sql`id = ANY (${ids}::uuid[]) AND finished_at IS NULL`);
+}
+
+export function readSlotState(
+  db: Db,
+  id: string,
+): Promise<Pick<Run, 'status' | 'engine' | 'turn' | 'finishedAt'>> {
+  return db.run.findUniqueOrThrow({
+    where: { id },
+    select: { status: true, engine: true, turn: true, finishedAt: true },
+  });
 }
 
 /** Deleted runs are left out, so that no work is saved for them later. */

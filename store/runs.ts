@@ -24,7 +24,7 @@ type Replay = 'replayOfRunId' | 'replayPath' | 'reusedFromRunId';
 
 export type NewRun = Pick<RunFields, Always> &
   Partial<
-    Pick<RunFields, Placement | Start | Replay> & {
+    Pick<RunFields, Placement | Start | Replay | 'priority' | 'isUnattended'> & {
       idempotencyKey: string;
       requestHash: string;
       repoConfig: PinnedConfig;
@@ -184,6 +184,7 @@ function toStoredRun(row: RunRow): StoredRun {
     position: Number(row.position),
     usage: row.usage ?? NO_USAGE,
     warning: null,
+    queue: null,
     createdAt: row.createdAt.toISOString(),
     startedAt: iso(row.startedAt),
     cancelRequestedAt: iso(row.cancelRequestedAt),

@@ -4,6 +4,7 @@ import { usageCsv } from '../../domain/usage/csv';
 import { cancelRun } from '../../operations/runs/cancel';
 import { deleteRun } from '../../operations/runs/delete';
 import { followChanges } from '../../operations/runs/follow-changes';
+import { changePriority } from '../../operations/runs/queue';
 import { getRun, getTree, listLeftAside, listRuns } from '../../operations/runs/read';
 import { followEvents, listEvents, readLogText } from '../../operations/runs/read-events';
 import { followUp } from '../../operations/successors/follow-up';
@@ -29,6 +30,7 @@ export const runHandlers: Handlers<typeof runRoutes> = {
     ),
   'GET /runs/:id/left-aside': ({ services, actor, id }) => listLeftAside(services, actor, id),
   'POST /runs/:id/cancel': ({ services, actor, id }) => cancelRun(services, actor, id),
+  'POST /runs/:id/priority': ({ services, actor, id, body }) => changePriority(services, actor, id, body),
   'POST /runs/:id/replay': ({ services, actor, id, body }) => replayRun(services, actor, id, body),
   'POST /runs/:id/restart': ({ services, actor, id, body }) => restartRun(services, actor, id, body),
   'POST /runs/:id/follow-up': ({ services, actor, id, body }) => followUp(services, actor, id, body),

@@ -17,7 +17,8 @@ export const taskHandlers: Handlers<typeof taskRoutes> = {
   'GET /tasks': ({ services, actor, query }) => listTasks(services, actor, query),
   'GET /tasks/:id': ({ services, actor, id }) => getTask(services, actor, id),
   'PATCH /tasks/:id': ({ services, actor, id, body }) => editTask(services, actor, id, body),
-  'POST /tasks/:id/runs': ({ services, actor, id }) => startRun(services, actor, id),
+  'POST /tasks/:id/runs': ({ services, actor, id, body }) =>
+    startRun(services, actor, id, body.priority && body),
   'GET /tasks/:id/runs': ({ services, actor, id, query }) => listTaskRuns(services, actor, id, query),
   'POST /tasks/:id/restart': ({ services, actor, id, body }) => restartTask(services, actor, id, body),
   'POST /tasks/:id/archive': ({ services, actor, id }) => setTaskArchived(services, actor, id, true),

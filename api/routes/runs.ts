@@ -2,6 +2,7 @@ import { pageOf } from '../../domain/common/page';
 import { PublishInput } from '../../domain/publishing/publication';
 import { EventQuery, EventStreamQuery, RunEvent } from '../../domain/run/event';
 import { LeftAside } from '../../domain/run/left-aside';
+import { PriorityChange } from '../../domain/run/queue';
 import {
   Decision,
   FollowUpInput,
@@ -39,6 +40,12 @@ export const runRoutes = {
   'POST /runs/:id/cancel': {
     action: 'Cancel a run',
     summary: 'Cancel a run, keeping its work so far',
+    answer: Run,
+  },
+  'POST /runs/:id/priority': {
+    action: "Change a run's priority",
+    summary: 'Change the priority of a run that has not finished, and of the runs below it',
+    body: PriorityChange,
     answer: Run,
   },
   'POST /runs/:id/replay': { action: 'Repeat a run from its frozen spec', body: ReplayInput, ...STARTS_RUN },

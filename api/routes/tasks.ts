@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { pageOf, PageQuery } from '../../domain/common/page';
+import { Priority } from '../../domain/run/queue';
 import { RunQuery } from '../../domain/run/requests';
 import { Run } from '../../domain/run/run';
 import { MAX_ATTACHMENT_BYTES } from '../../domain/sandbox/limits';
@@ -18,7 +19,11 @@ export const taskRoutes = {
     body: TaskChanges,
     answer: Task,
   },
-  'POST /tasks/:id/runs': { action: 'Start a run', body: z.strictObject({}), ...STARTS_RUN },
+  'POST /tasks/:id/runs': {
+    action: 'Start a run',
+    body: z.strictObject({ priority: Priority.optional().describe("In the queue. Default: the task's") }),
+    ...STARTS_RUN,
+  },
   'GET /tasks/:id/runs': {
     action: "List a task's attempts",
     query: RunQuery.omit({ taskId: true }),

@@ -15,6 +15,7 @@ import { describePlan, describeSkips } from '../handover/views';
 import { readText } from '../input';
 import { findProfile, findTask } from '../lookup';
 import { collect } from '../parsers';
+import { priorityOption } from '../priority';
 import { openSession, type Program, type Session } from '../session';
 import { chooseProject, type SourceFlags, sourceFlags } from '../source';
 import { announceAndFollow } from '../watch';
@@ -38,6 +39,7 @@ interface Flags extends BatchFlags, ModelFlags, SourceFlags {
   issue?: string[];
   task?: string;
   profile?: string;
+  priority?: BatchInput['priority'];
   dryRun?: boolean;
 }
 
@@ -55,6 +57,7 @@ export function addBatchCommand(program: Program): void {
     .option('--label <name>', 'take the open issues with this label')
     .option('--issue <url-or-number>', 'take this issue; repeat for more', collect)
     .option('--task <id>', "take this task's subtasks")
+    .addOption(priorityOption())
     .option('--dry-run', 'show the order, what is skipped, what is verified and the budget; start nothing')
     .option('--schema', "print the file's JSON Schema, for editors");
   for (const option of batchOptions()) command.addOption(option);
@@ -120,7 +123,7 @@ async function requestOf(session: Session, file: BatchFile, flags: Flags): Promi
     ...(isReplaced ? withoutAgent : file),
     ...batchChanges(flags),
     ...given({ ...modelChanges(flags, { budget: file.budget, limits: file.limits }), profileId }),
-    ...given({ label: flags.label, taskId: task?.id }),
+    ...given({ label: flags.label, taskId: task?.id, priority: flags.priority }),
     items: [...(file.items ?? []), ...issues.map((issue) => ({ issue }))],
     projectId: implied ?? (await chooseProject(session, flags, { isDryRun: flags.dryRun })).id,
   };

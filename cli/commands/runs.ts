@@ -16,6 +16,7 @@ import { openSession, type Program } from '../session';
 import { describeRun, describeTask, renderLeftAside, RUN_COLUMNS } from '../views';
 import { detachOnInterrupt, exitCodeOf, follow, watchAttempts } from '../watch';
 import { addRetryCommand, cancelItem } from './batch-items';
+import { addPriorityCommand } from './priority';
 
 const LOG_PAGE = 5000;
 
@@ -129,6 +130,7 @@ export function addRunCommands(program: Program): void {
     });
 
   addRetryCommand(program);
+  addPriorityCommand(program);
 
   program
     .command('cancel')

@@ -6,6 +6,7 @@ import { inputOption } from '../flags';
 import { readText } from '../input';
 import { type Columns, cursorOption, limitOption, printPage } from '../listing';
 import { findProject } from '../lookup';
+import { priorityOption } from '../priority';
 import { ago, shortId } from '../render';
 import { printRepoWorkflows } from '../repo-workflows';
 import { openSession, type Program } from '../session';
@@ -80,6 +81,7 @@ export function addWorkflowCommands(program: Program): void {
     .addOption(includeOption())
     .option('--title <text>', "the run's title")
     .option('--issue <url-or-number>', 'link an issue')
+    .addOption(priorityOption())
     .option('-d, --detach', 'start the run and return')
     .addHelpText('after', RUN_HELP)
     .action(async (fileOrName, flags) => {

@@ -29,7 +29,7 @@ export const startBatch = tool(
       project: z.string().describe('A name or id from list_projects'),
       items: z.array(Item).max(MAX_BATCH_ITEMS).optional().describe('Each has a prompt, an issue or both'),
       label: Label.optional().describe('Adds the open issues that have this label'),
-      ...BatchOptions.pick({ title: true, readyBy: true, land: true, ref: true }).shape,
+      ...BatchOptions.pick({ title: true, readyBy: true, land: true, ref: true, priority: true }).shape,
       agent: AgentName.optional().describe(
         "Default: the profile's, or claude. `command` runs each prompt as a shell script",
       ),
@@ -38,7 +38,7 @@ export const startBatch = tool(
       budgetUsd: Usd.optional().describe('For all items together'),
       dryRun: z.boolean().optional().describe('Only shows the order, what is skipped and what is verified'),
     }),
-    startsRun: true,
+    writes: true,
   },
   async (client, { project, profile, budgetUsd, dryRun, ...settings }) => {
     const request = {

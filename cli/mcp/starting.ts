@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { AgentName, AgentSettings, ModelName, Reasoning } from '../../domain/agent/agent';
+import { Priority } from '../../domain/run/queue';
 import { Usd } from '../../domain/usage/budget';
 import { RefName } from '../../domain/project/project';
 import { TaskDefinition } from '../../domain/task/task';
@@ -27,6 +28,7 @@ const work = {
   reasoning: Reasoning.optional(),
   ref,
   budgetUsd: Usd.optional(),
+  priority: Priority.optional(),
 };
 
 export const startingTools = [
@@ -42,14 +44,18 @@ export const startingTools = [
           .optional()
           .describe('How the approved work is published'),
       }),
-      startsRun: true,
+      writes: true,
     },
-    async (client, { project, profile, prompt, gitWorkflow, issue, title, ref, budgetUsd, ...settings }) => {
+    async (
+      client,
+      { project, profile, prompt, gitWorkflow, issue, title, ref, priority, budgetUsd, ...settings },
+    ) => {
       const { id } = await findProject(client, project);
       const profileId = profile && (await findProfile(client, profile)).id;
       const run = await client.call('POST /projects/:id/workflows/:name/runs', id, CHANGE, {
         title,
         ref,
+        priority,
         inputs: { prompt, gitWorkflow },
         issue: issue === undefined ? undefined : { number: issue },
         overrides: {
@@ -75,7 +81,7 @@ export const startingTools = [
           .optional()
           .describe('Default: none, so nothing is pushed'),
       }),
-      startsRun: true,
+      writes: true,
     },
     async (client, { project, profile, agent = profile ? undefined : 'claude', budgetUsd, ...settings }) => {
       const task = await client.createTask({
@@ -99,8 +105,9 @@ export const startingTools = [
         project: project.optional().describe("A name or id. Default: the workflow's own"),
         title: TaskDefinition.shape.title.optional(),
         ref,
+        priority: work.priority,
       }),
-      startsRun: true,
+      writes: true,
     },
     async (client, { workflow: name, project, ...settings }) => {
       const [workflow] = (await client.workflows({ name })).items;

@@ -3,6 +3,7 @@ import type { Receipt } from '../../domain/receipt/receipt';
 import { describeLine, linesOf } from '../../domain/receipt/wording';
 import { type Asking, isAsking } from '../../domain/run/listening';
 import type { Message } from '../../domain/run/message';
+import { describeWait } from '../../domain/run/queue';
 import type { Run } from '../../domain/run/run';
 import { shownStatus } from '../../domain/run/shown-status';
 import { shorten } from '../../domain/common/text';
@@ -30,6 +31,8 @@ export function summarize(run: Run): object {
     note: shownStatus(run) === 'unchanged' && 'It changed nothing, so there is no work to review or apply.',
     failureCode: failure?.code,
     asks: question !== null,
+    priority: run.priority !== 'normal' && run.priority,
+    queue: run.queue && describeWait(run.queue),
     changes,
     cost: formatTotalCost(run),
     createdAt,

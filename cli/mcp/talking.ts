@@ -29,7 +29,7 @@ export const talkingTools = [
         text: z.string(),
         questionId: Id.optional().describe('From get_run or list_questions'),
       }),
-      startsRun: true,
+      writes: true,
     },
     async (client, { run, ...input }) => {
       const sent = await client.call('POST /runs/:id/messages', (await findActiveRun(client, run)).id, input);

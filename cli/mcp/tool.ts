@@ -12,17 +12,17 @@ export type Tool = (server: McpServer, connect: () => RuntreeClient) => void;
 interface ToolSpec<Input> {
   description: string;
   input: z.ZodObject & z.ZodType<Input>;
-  startsRun?: boolean;
+  writes?: boolean;
 }
 
 /** An answer is one or more texts, or an object that is sent as JSON. The SDK turns what is thrown into a tool's error. */
 export function tool<Input>(
   name: string,
-  { description, input, startsRun = false }: ToolSpec<Input>,
+  { description, input, writes = false }: ToolSpec<Input>,
   answer: (client: RuntreeClient, input: Input, signal: AbortSignal) => Promise<object | string[]>,
 ): Tool {
   const inputSchema: z.ZodObject = input;
-  const annotations = { readOnlyHint: !startsRun, destructiveHint: false };
+  const annotations = { readOnlyHint: !writes, destructiveHint: false };
   return (server, connect) =>
     server.registerTool(name, { description, inputSchema, annotations }, async (given, { mcpReq }) => {
       const result = await answer(connect(), given as Input, mcpReq.signal).catch((error: unknown) => {

@@ -24,6 +24,7 @@ import { batchChanges, type BatchFlags, batchOptions } from '../handover/flags';
 import { askSecretly, readText } from '../input';
 import { findProfile, findProject, findSavedWorkflow, findTask } from '../lookup';
 import { collect } from '../parsers';
+import { priorityOption } from '../priority';
 
 export interface TriggerFlags extends ModelFlags, BatchFlags, Record<string, unknown> {
   batch?: string;
@@ -112,6 +113,7 @@ export function triggerFlags<Args extends unknown[]>(
     .option('--project <name>', 'where the workflow runs, instead of its own project; repeatable', collect)
     .addOption(inputOption())
     .option('--filter <expression>', 'CEL over `payload`, which must be true for a run to start')
+    .addOption(priorityOption())
     .option('--ask-secret', "type or pipe a hook's secret or a mailbox's password");
   for (const kind of kinds) {
     for (const option of KIND_FLAGS[kind].options()) {

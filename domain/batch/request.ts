@@ -8,6 +8,7 @@ import { ifMistyped } from '../common/wording';
 import { IssueLink, Label } from '../forge/issue';
 import { RefName } from '../project/project';
 import { Requirement } from '../proof/output';
+import { Priority } from '../run/queue';
 import { Verify } from '../sandbox/environment';
 import { TaskDefinition } from '../task/task';
 import { TimeZone } from '../trigger/schedule';
@@ -68,6 +69,7 @@ export const BatchOptions = z
     require: z.array(Requirement, 'must be a list, such as [noticed, oldTestsPass]'),
     approvers: Approvers.describe('Who may decide. Default: anyone in the workspace'),
     concurrency: z.int().min(1).max(MAX_BATCH_ITEMS).describe('How many items are worked at once'),
+    priority: Priority,
   })
   .partial();
 export type BatchOptions = z.infer<typeof BatchOptions>;
@@ -84,7 +86,7 @@ export const BatchInput = BatchOptions.extend({
 }).meta({ id: 'BatchInput' });
 export type BatchInput = z.infer<typeof BatchInput>;
 
-/** What a schedule hands over. Its agents' settings and its budget are the trigger's `overrides`. */
+/** What a schedule hands over. Its agents' settings and its budget are the trigger's `overrides`, and its priority is the trigger's. */
 export const ScheduledBatch = BatchOptions.omit({
   agent: true,
   profile: true,
@@ -93,6 +95,7 @@ export const ScheduledBatch = BatchOptions.omit({
   reasoning: true,
   limits: true,
   budget: true,
+  priority: true,
 }).extend({ label: Label.describe('The open issues that have this label') });
 export type ScheduledBatch = z.infer<typeof ScheduledBatch>;
 

@@ -9,9 +9,9 @@ export const Engine = z
   .object({
     name: z.string(),
     state: z
-      .enum(['ready', 'unhealthy', 'silent'])
+      .enum(['ready', 'unhealthy', 'low_disk', 'silent'])
       .describe(
-        'An unhealthy one gets runs only while none is ready. A silent one has no worker, and gets none',
+        'An unhealthy one gets runs only while none is ready. One that is short of disk gets none, and neither does a silent one, which has no worker',
       ),
     slots: z.int(),
     busySlots: z.int().describe('In all workspaces'),
@@ -30,3 +30,10 @@ export const Capacity = z
   })
   .meta({ id: 'Capacity' });
 export type Capacity = z.infer<typeof Capacity>;
+
+/** Null if one takes a run as soon as it has a free slot. */
+export function whyNoEngineTakesRuns(engines: Pick<Engine, 'state' | 'slots'>[]): string | null {
+  const serving = engines.filter(({ state, slots }) => state !== 'silent' && slots > 0);
+  if (serving.length === 0) return 'No worker is running, or none has slots.';
+  return serving.every(({ state }) => state === 'low_disk') ? 'Every engine is short of disk space.' : null;
+}

@@ -12,6 +12,7 @@ import { Failure } from './failure';
 import { Feedback } from './feedback';
 import { WorkflowFollowUp } from './follow-up';
 import { Question } from './message';
+import { Priority, QueuePlace } from './queue';
 import { RunSpec } from './spec';
 import { RunStatus } from './status';
 
@@ -110,6 +111,8 @@ export const Run = z
     message: z.string().nullable(),
     warning: z.string().nullable().describe('For an approval that waits: why nobody can decide it'),
     question: Question.nullable().describe('What its agent has asked, while the run waits for the answer'),
+    priority: Priority,
+    queue: QueuePlace.nullable().describe('While it waits for a slot'),
     projectId: Id,
     taskId: Id.nullable(),
     rootRunId: Id,

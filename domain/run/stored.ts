@@ -22,6 +22,8 @@ export interface RunFields extends Run, Scope {
   executor: Executor;
   /** Of a base check's tree, which lists and channels leave out. */
   isBackground: boolean;
+  /** Background work that has not begun, which others overtake in the queue. */
+  isUnattended: boolean;
   /** Read it with `pieceOf`. */
   pieceId: string | null;
   ancestorIds: string[];

@@ -5,6 +5,7 @@ import { IssueLink } from '../forge/issue';
 import { MAX_NOTES_BYTES } from '../sandbox/limits';
 import { anyOf, ArchivedFilter, PageQuery } from '../common/page';
 import { GitWorkflow } from '../publishing/publication';
+import { Priority } from '../run/queue';
 import { RunStatus } from '../run/status';
 import { document, line, shorten } from '../common/text';
 
@@ -17,6 +18,7 @@ export const TaskDefinition = AgentSettings.extend({
   profileId: Id.nullable().describe('Its settings apply where the task has none'),
   gitWorkflow: GitWorkflow.describe('What becomes of the work of a run that succeeds'),
   draft: z.boolean().describe('Opens the pull request as a draft'),
+  priority: Priority,
   issue: IssueLink.nullable(),
   notes: document(MAX_NOTES_BYTES).nullable().describe('For people; the agent does not see them'),
   parentTaskId: Id.nullable(),
@@ -35,6 +37,7 @@ export const TASK_DEFAULTS: Omit<TaskDefinition, 'title' | 'prompt'> = {
   snapshotId: null,
   gitWorkflow: 'none',
   draft: false,
+  priority: 'normal',
   issue: null,
   notes: null,
   parentTaskId: null,

@@ -11,7 +11,15 @@ import { type Section, SECTION_OF, SECTIONS, type Today, type Work } from './tod
 
 type Standpoint = Pick<Work, 'state'> & Partial<Work>;
 
-const NOTHING = { reason: null, nextSteps: [], batch: null, approval: null, question: null, findings: [] };
+const NOTHING = {
+  reason: null,
+  nextSteps: [],
+  batch: null,
+  approval: null,
+  question: null,
+  queue: null,
+  findings: [],
+};
 
 const ON_BASE: Record<Standing, Standpoint> = {
   verified: { state: 'pull_request', reason: 'It has been verified again on the present base branch.' },

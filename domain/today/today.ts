@@ -78,6 +78,7 @@ export const Work = z
       })
       .nullable(),
     question: z.object({ ...Question.shape, runId: Id }).nullable(),
+    queue: Run.shape.queue,
     issueNumber: z.int().nullable(),
     pullRequest: z.object({ number: z.int(), url: z.string() }).nullable(),
     findings: z

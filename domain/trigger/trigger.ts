@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { ScheduledBatch } from '../batch/request';
 import { Id, Timestamp } from '../common/shapes';
 import { anyOf, PageQuery } from '../common/page';
+import { Priority } from '../run/queue';
 import { InputValues } from '../run/requests';
 import { counted, document, KB, line } from '../common/text';
 import { WorkflowName } from '../workflow/file';
@@ -26,6 +27,7 @@ const Common = z.strictObject({
     .default(null)
     .describe("Or one in each project's .runtree/workflows, or the built-in `change`"),
   overrides: AgentOverrides.default({}),
+  priority: Priority.optional().describe("Of its runs in the queue. Default: the task's or the workflow's"),
   projectIds: z
     .array(LowerId)
     .max(MAX_PROJECTS, `must list at most ${MAX_PROJECTS} projects`)
@@ -104,6 +106,10 @@ export type TriggerQuery = z.infer<typeof TriggerQuery>;
 
 /** What its description leaves out, by label. */
 export function settingsInWords(trigger: TriggerDefinition): Record<string, string> {
+  return { ...kindInWords(trigger), ...(trigger.priority && { Priority: trigger.priority }) };
+}
+
+function kindInWords(trigger: TriggerDefinition): Record<string, string> {
   switch (trigger.kind) {
     case 'schedule':
       return {

@@ -8,6 +8,7 @@ import { plainMessage } from '../common/wording';
 import { RefName } from '../project/project';
 import { Requirement } from '../proof/output';
 import { GitWorkflow } from '../publishing/publication';
+import { Priority } from '../run/queue';
 import { Services, Variables, Verify } from '../sandbox/environment';
 import { Limits } from '../sandbox/limits';
 import { TaskDefinition } from '../task/task';
@@ -272,6 +273,7 @@ export const WorkflowFile = z.strictObject({
   description: Message.optional(),
   inputs: z.record(Name, InputDeclaration).default({}),
   budget: z.strictObject({ usd: Usd }).optional().describe('For all runs of the tree together'),
+  priority: Priority.optional().describe('In the queue, unless the start names another. Default: normal'),
   nodes: Nodes.describe('The first node is the start'),
 });
 export type WorkflowFile = z.infer<typeof WorkflowFile>;

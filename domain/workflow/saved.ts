@@ -6,6 +6,7 @@ import { IssueLink } from '../forge/issue';
 import { MAX_WORKFLOW_BYTES } from '../sandbox/limits';
 import { PageQuery } from '../common/page';
 import { FieldError } from '../common/refusal';
+import { Priority } from '../run/queue';
 import { InputValues } from '../run/requests';
 import { Overrides } from '../run/spec';
 import { TaskDefinition } from '../task/task';
@@ -59,6 +60,7 @@ export const WorkflowRunInput = z
     issue: IssueLink.optional(),
     attachmentIds: AgentSettings.shape.attachmentIds.optional().describe('Every agent gets them'),
     overrides: AgentOverrides.optional(),
+    priority: Priority.optional().describe("In the queue. Default: the workflow's"),
     ref: AgentSettings.shape.ref.default(null),
     snapshotId: AgentSettings.shape.snapshotId.default(null),
   })

@@ -20,7 +20,8 @@ export async function restartBatch(
   const accepted = await findAccepted(db, requester, request);
   if (accepted) return accepted;
 
-  const { id, projectId, spec, status, finishedAt } = await db.$transaction((tx) => lockPresent(tx, batchId));
+  const batch = await db.$transaction((tx) => lockPresent(tx, batchId));
+  const { id, spec, status, finishedAt } = batch;
   if (!finishedAt) {
     const which = id === batchId ? 'The batch' : `Its successor, run ${id},`;
     throw conflict(`${which} is still ${status}. Wait for it, or cancel it.`).withSteps({
@@ -41,7 +42,7 @@ export async function restartBatch(
     const present = await lockPresent(tx, id);
     if (present.id !== id) throw conflict(`The batch has just been continued, as run ${present.id}.`);
   };
-  return startAfresh(services, restarter, projectId, { ...spec, ...start, items }, { request, check });
+  return startAfresh(services, restarter, batch, { ...spec, ...start, items }, { request, check });
 }
 
 /** The last of the batch's successors and restarts. */

@@ -16,7 +16,7 @@ export async function planSuccessor(
   batch: Batch,
   changes: Partial<BatchSpec> = {},
 ): Promise<PlannedRun> {
-  const { id, projectId, attempt, spec } = batch;
+  const { id, projectId, attempt, spec, priority } = batch;
   refuseIfPruned(batch);
   const project = await readProject(tx, batch, projectId);
   refuseIfArchived('project', project);
@@ -26,6 +26,7 @@ export async function planSuccessor(
     attempt: attempt + 1,
     spec: { ...spec, ...presentSetup(spec, project), readyBy: null, ...changes },
     followUpOfRunId: id,
+    priority,
   };
 }
 

@@ -64,7 +64,7 @@ export async function startRepoWorkflow(
     if (!own) return planChange(tx, requester, project, input);
     await refuseIfScript(tx, requester, input.overrides);
     const spec = rootSpec(project, own.linked, input);
-    return { ...(await planRoot(tx, requester, projectId, spec, input.inputs)), repoConfig: own.repoConfig };
+    return { ...(await planRoot(tx, requester, projectId, spec, input)), repoConfig: own.repoConfig };
   });
 }
 

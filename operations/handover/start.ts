@@ -35,12 +35,12 @@ export function startBatch(
 export function startAfresh(
   services: Services,
   requester: Requester,
-  projectId: string,
+  { projectId, priority }: Pick<Run, 'projectId' | 'priority'>,
   { title, verify, require, land, approvers, concurrency, budgetUsd, ref, items }: BatchSpec,
   { request, check }: { request: unknown; check: LastCheck },
 ): Promise<Run> {
   const input = {
-    ...{ projectId, title, verify, require, land },
+    ...{ projectId, priority, title, verify, require, land },
     ...{ ref: ref ?? undefined, approvers: approvers ?? undefined, concurrency: concurrency ?? undefined },
     budget: { usd: budgetUsd ?? undefined },
   };
@@ -79,7 +79,7 @@ async function accept(
     await check?.(tx);
     const spec = specOf(input, { ...backlog, entries: await skipWorkInHand(tx, project, backlog.entries) });
     if (spec.items.length === 0) throw new NothingToDo('conflict', whyNothing(input, spec.skipped));
-    return { kind: 'workflow', projectId: project.id, attempt: 1, spec };
+    return { kind: 'workflow', projectId: project.id, attempt: 1, spec, priority: input.priority };
   });
 }
 

@@ -38,7 +38,7 @@ export async function removeEngine({ db }: Services, caller: Caller, name: strin
 }
 
 /**
- * Fails the runs of engines that are lost. An engine's silence counts only while this worker was running: after
+ * Fails the runs of engines that are lost. An engine's silence counts only while this worker was watching: after
  * a night with everything switched off, the first worker to start must not give up on the other engines.
  */
 export function lostEngineWatch(services: Services): () => Promise<void> {

@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto';
 import { refuseIfArchived } from '../../domain/common/archiving';
 import { conflict, type Refusal } from '../../domain/common/refusal';
-import type { Actor } from '../../domain/common/shapes';
+import type { Actor, Scope } from '../../domain/common/shapes';
 import type { Handover } from '../../domain/forge/issue';
 import type { Project } from '../../domain/project/project';
 import type { MessageDraft } from '../../domain/run/message';
@@ -18,6 +18,7 @@ import { noteHandover } from '../issues/handover';
 import { refuseKeptOutSecrets } from '../secrets/sandbox-secrets';
 import type { Services } from '../services';
 import { createRun } from './lifecycle';
+import { addPlaces } from './queue';
 import { handOutSlots } from './slots';
 import { tellTemporal } from './tell-temporal';
 import { executorOf } from './types';
@@ -30,6 +31,8 @@ export interface Requester extends Actor {
   origin?: { kind: Run['triggerKind']; context: Record<string, unknown> };
   /** For an event that hands the run's issue over. */
   handover?: Handover;
+  /** For a trigger that has one. It outranks the task's or the workflow's. */
+  priority?: Run['priority'];
   /** For a message that becomes a follow-up. */
   message?: MessageDraft;
 }
@@ -50,6 +53,7 @@ export async function acceptRun(
   plan: (tx: Db) => Promise<PlannedRoot>,
 ): Promise<Run> {
   const { idempotencyKey, origin, handover, message } = requester;
+  const triggerKind = origin?.kind ?? 'manual';
 
   const run = await services.db.$transaction(async (tx) => {
     if (idempotencyKey) await lockKey(tx, requester, idempotencyKey);
@@ -61,7 +65,9 @@ export async function acceptRun(
       ...planned,
       ...(handover && { input: { ...planned.input, handover } }),
       ...(idempotencyKey && { idempotencyKey, requestHash: hashOf(request) }),
-      triggerKind: origin?.kind ?? 'manual',
+      priority: requester.priority ?? planned.priority,
+      isUnattended: triggerKind !== 'manual' && !message,
+      triggerKind,
       triggerContext: { channel: requester.channel, actor: requester.name, ...origin?.context },
     });
     if (message) await insertMessage(tx, created, { ...message, kind: 'follow_up' });
@@ -71,7 +77,7 @@ export async function acceptRun(
 
   if (run.status === 'queued') {
     services.log.info({ runId: run.id, triggerKind: run.triggerKind }, 'Run accepted');
-    await tellTemporal(services, run.id, start(services, run));
+    await tellTemporal(services, run.id, start(services, requester, run));
     if ('issue' in run.spec && run.spec.issue) await noteHandover(services, run.id);
   }
   return run;
@@ -98,8 +104,8 @@ export function keyReused(): Refusal {
   return conflict('This Idempotency-Key was used for a different request. Send a new key.');
 }
 
-/** A slot that is free now saves the workflow the step of asking for one. */
-async function start(services: Services, run: Run): Promise<void> {
+/** A slot that is free now saves the workflow the step of asking for one. A run that gets none is told its place. */
+async function start(services: Services, scope: Scope, run: Run): Promise<void> {
   const executor = executorOf(run);
   const engine = executor === 'agentRun' ? await handOutSlots(services, run.id) : undefined;
   await services.temporal.start({
@@ -107,6 +113,7 @@ async function start(services: Services, run: Run): Promise<void> {
     executor,
     slotQueue: engine && engineQueue(services.installId, engine),
   });
+  if (executor === 'agentRun' && !engine) await addPlaces(services.db, scope, [run]);
 }
 
 /** The next attempt of a task that the transaction has locked. */
@@ -124,6 +131,7 @@ export async function nextAttempt(
     kind: 'agent',
     projectId: project.id,
     taskId: task.id,
+    priority: task.priority,
     attempt: task.attempt + 1,
     spec: specFor(project),
   };

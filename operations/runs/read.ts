@@ -12,16 +12,19 @@ import { selectMembers } from '../../store/members';
 import { readRun, selectRuns, selectTree } from '../../store/runs';
 import { readTask } from '../../store/tasks';
 import type { Services } from '../services';
+import { addPlaces } from './queue';
 
 export async function getRun({ db }: Services, scope: Scope, runId: string): Promise<Run> {
   const run = await readRun(db, scope, runId);
   await addWarnings(db, scope, [run]);
+  await addPlaces(db, scope, [run]);
   return run;
 }
 
 export async function listRuns({ db }: Services, scope: Scope, query: RunQuery): Promise<Page<Run>> {
   const page = await selectRuns(db, scope, query);
   await addWarnings(db, scope, page.items);
+  await addPlaces(db, scope, page.items);
   return page;
 }
 
@@ -32,12 +35,15 @@ export async function listTaskRuns(
   query: RunQuery,
 ): Promise<Page<Run>> {
   await readTask(db, scope, taskId);
-  return selectRuns(db, scope, { ...query, taskId });
+  const page = await selectRuns(db, scope, { ...query, taskId });
+  await addPlaces(db, scope, page.items);
+  return page;
 }
 
 export async function getTree({ db }: Services, scope: Scope, runId: string): Promise<RunTree> {
   const runs = await selectTree(db, await readRun(db, scope, runId));
   await addWarnings(db, scope, runs);
+  await addPlaces(db, scope, runs);
   return buildTree(runs, Date.now());
 }
 

@@ -1,6 +1,7 @@
 import { msSince } from '../../domain/workflow/step';
 import { assignSlots } from '../../store/engines';
-import { loadRun, lockRun } from '../../store/runs';
+import { readSlotState } from '../../store/open-runs';
+import { lockRun } from '../../store/runs';
 import { closeAtDeadline } from '../messages/questions';
 import type { Services } from '../services';
 import { requeueRun } from './lifecycle';
@@ -18,18 +19,20 @@ export async function handOutSlots(services: Services, awakeRunId?: string): Pro
 
 export type SlotClaim = { engine: string; turn: number } | { waitMs: number } | 'queued' | 'finished';
 
+/** A run that gets its slot from somebody else meanwhile, or is ended, is woken and asks again. */
 export async function claimSlot(services: Services, runId: string): Promise<SlotClaim> {
-  const waitMs = await waitUntilDue(services, runId);
-  if (waitMs > 0) return { waitMs };
-  await handOutSlots(services, runId);
-  const { engine, turn, finishedAt } = await loadRun(services.db, runId);
+  const { status, turn, finishedAt, ...held } = await readSlotState(services.db, runId);
   if (finishedAt) return 'finished';
+  if (status === 'waiting') {
+    const waitMs = await waitUntilDue(services, runId);
+    return waitMs > 0 ? { waitMs } : claimSlot(services, runId);
+  }
+  const engine = held.engine ?? (await handOutSlots(services, runId));
   return engine ? { engine, turn } : 'queued';
 }
 
 /** How long a run has yet to wait for an answer, or for a provider's limit to end. Once it has, it joins the queue or fails. */
 async function waitUntilDue({ db }: Services, runId: string): Promise<number> {
-  if ((await loadRun(db, runId)).status !== 'waiting') return 0;
   return db.$transaction(async (tx) => {
     const run = await lockRun(tx, runId);
     const { status, question, input } = run;

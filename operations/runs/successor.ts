@@ -20,6 +20,7 @@ export const inherit = {
   /** The same start again. For a follow-up, that is the earlier run's work, unless another source is named. */
   replay: (run: StoredRun, { ref, snapshotId }: Overrides) => ({
     replayOfRunId: run.id,
+    priority: run.priority,
     input: pick(run.input, 'inputs', 'feedback', 'revision', 'followUp'),
     ...(run.followUpOfRunId &&
       ref === undefined &&
@@ -30,6 +31,7 @@ export const inherit = {
   /** A new prompt, in the run's conversation and on the commit that it left. */
   followUp: (run: StoredRun & Started) => ({
     followUpOfRunId: run.id,
+    priority: run.priority,
     input: pick(run.input, 'inputs'),
     originCommit: run.originCommit,
     baseCommit: commitLeftBy(run),
@@ -38,6 +40,7 @@ export const inherit = {
   /** The same for a workflow, whose new run also replays the nodes from its agent on. */
   workflowFollowUp: (run: StoredRun & Started, baseCommit: string) => ({
     followUpOfRunId: run.id,
+    priority: run.priority,
     originCommit: run.originCommit,
     baseCommit,
   }),
@@ -45,6 +48,7 @@ export const inherit = {
   /** A review's request, in the run's conversation. It starts at the branch's head, where people may have pushed. */
   revision: (run: StoredRun, revision: Revision) => ({
     followUpOfRunId: run.id,
+    priority: run.priority,
     input: { ...pick(run.input, 'inputs'), revision, feedback: feedbackOf(revision) },
   }),
 
@@ -52,7 +56,7 @@ export const inherit = {
   recovery: (run: SandboxRun, recovery: Recovery) => ({
     followUpOfRunId: run.id,
     input: { ...run.input, recovery },
-    ...pick(run, 'kind', 'projectId', 'taskId', 'triggerKind', 'triggerContext'),
+    ...pick(run, 'kind', 'projectId', 'taskId', 'triggerKind', 'triggerContext', 'priority'),
     ...pick(run, 'trail', 'originCommit', 'baseCommit'),
     ...(!run.spec.merge && run.commit && pick(run, 'commit', 'changes')),
     ...(run.parentRunId && {
@@ -65,7 +69,7 @@ export const inherit = {
   republish: (run: StoredRun) => ({
     replayOfRunId: run.id,
     reusedFromRunId: run.reusedFromRunId ?? run.id,
-    ...pick(run, 'input', 'originCommit', 'baseCommit', 'commit', 'changes'),
+    ...pick(run, 'input', 'priority', 'originCommit', 'baseCommit', 'commit', 'changes'),
   }),
 
   /** A node's next try after a failure. It begins exactly as the failed try did. */

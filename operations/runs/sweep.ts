@@ -1,12 +1,10 @@
 import { failure } from '../../domain/run/failure';
 import { isFinal } from '../../domain/run/status';
 import type { Turn } from '../../domain/run/turn';
-import type { Db } from '../../store/database';
 import {
   type OpenRun,
-  type Pace,
-  selectDueRuns,
-  selectOpenRuns,
+  selectDueOnEngine,
+  selectDueWithoutSlot,
   selectRunStates,
 } from '../../store/open-runs';
 import { setWakeDue } from '../../store/run-state';
@@ -15,9 +13,9 @@ import type { Services } from '../services';
 import { finishRun } from './finish';
 import { handOutSlots } from './slots';
 
-const ACTIVE_RUNS_PER_PASS = 50;
-/** Few, since thousands may wait for days. A decision marks its run as due, which is looked at anyway. */
-const PARKED_RUNS_PER_PASS = 5;
+const RUNS_AT_ONCE = 5;
+/** Until then, a node that Temporal does not know may be about to be started by its parent. */
+const NODE_START_MS = 30_000;
 
 /** What the sweep needs of the worker that makes it. */
 export interface Salvager {
@@ -27,49 +25,51 @@ export interface Salvager {
   inBackground: (runId: string, job: () => Promise<void>) => void;
 }
 
-/**
- * Makes one pass that brings Temporal into line with Postgres. Each pass takes the runs that are due and
- * the next few of the others, so its cost does not grow with the number that wait.
- */
-export function runSweeper(services: Services, salvager: Salvager): () => Promise<void> {
-  const { db } = services;
-  const nextActive = inTurns(db, 'active', ACTIVE_RUNS_PER_PASS);
-  const nextParked = inTurns(db, 'parked', PARKED_RUNS_PER_PASS);
-
-  return async () => {
-    await handOutSlots(services);
-    const found = [...(await selectDueRuns(db)), ...(await nextActive()), ...(await nextParked())];
-    const runs = new Map(found.map((run) => [run.id, run]));
-    const errors: unknown[] = [];
-    for (const run of runs.values()) {
-      await reconcile(services, run, salvager).catch((error: unknown) => errors.push(error));
-    }
-    // Only now, so that one run's error holds up no other run.
-    if (errors.length > 0) throw errors[0];
-  };
+/** Each worker sees to the runs of its own engine, so its cost does not grow with the install. */
+export async function sweepEngine(services: Services, salvager: Salvager): Promise<void> {
+  await reconcileAll(services, await selectDueOnEngine(services.db, services.settings.engine), salvager);
 }
 
-/** Each call gives the next few runs, and starts again after the last. */
-function inTurns(db: Db, pace: Pace, count: number): () => Promise<OpenRun[]> {
-  let position = 0n;
-  return async () => {
-    const runs = await selectOpenRuns(db, pace, position, count);
-    position = runs[count - 1]?.position ?? 0n;
-    return runs;
+/** One worker sees to the queue, and to the runs that hold no slot. */
+export async function sweepInstall(services: Services, salvager: Salvager): Promise<void> {
+  await handOutSlots(services);
+  await reconcileAll(services, await selectDueWithoutSlot(services.db), salvager);
+}
+
+/** Brings Temporal into line with Postgres. */
+export async function reconcileAll(
+  services: Services,
+  runs: OpenRun[],
+  salvager: Salvager,
+  signal?: AbortSignal,
+): Promise<void> {
+  const errors: unknown[] = [];
+  const remaining = runs.values();
+  const takeRuns = async (): Promise<void> => {
+    for (const run of remaining) {
+      if (signal?.aborted) return;
+      await reconcile(services, run, salvager).catch((error: unknown) => errors.push(error));
+    }
   };
+  await Promise.all(Array.from({ length: RUNS_AT_ONCE }, takeRuns));
+  // Only now, so that one run's error holds up no other run.
+  if (errors.length > 0) throw errors[0];
 }
 
 async function reconcile(services: Services, run: OpenRun, salvager: Salvager): Promise<void> {
-  const { db, temporal } = services;
+  const { db, temporal, settings } = services;
   const state = await temporal.stateOf(run.id);
   if (isFinal(run.status)) return state === 'open' ? temporal.wake(run.id) : setWakeDue(db, [run.id], false);
 
   switch (state) {
-    // Never started, or lost with Temporal's data. A new start is safe, since every step finds its earlier work.
+    // Never started, deleted, or lost with Temporal's data. A new start is safe, since every step finds its earlier work.
     case 'missing':
-      if (!run.parentRunId) return temporal.start(run);
-      return adoptIfOrphaned(services, run, run.parentRunId);
+      if (!(await mayBeStartedByParent(services, run))) await temporal.start(run);
+      return;
     case 'closed':
+      if (!run.engine) return settleTerminated(services, run, salvager);
+      // Only its engine's worker can save its work, and that one looks at the runs that are due.
+      if (run.engine !== settings.engine) return setWakeDue(db, [run.id], true);
       return salvager.inBackground(run.id, () => settleTerminated(services, run, salvager));
     case 'open':
       if (run.cancelRequestedAt) await temporal.cancel(run.id);
@@ -77,10 +77,10 @@ async function reconcile(services: Services, run: OpenRun, salvager: Salvager): 
   }
 }
 
-/** A node is started by its parent, unless that has ended. */
-async function adoptIfOrphaned({ db, temporal }: Services, run: OpenRun, parentRunId: string): Promise<void> {
+async function mayBeStartedByParent({ db }: Services, { parentRunId, createdAt }: OpenRun): Promise<boolean> {
+  if (!parentRunId || Date.now() - createdAt.getTime() > NODE_START_MS) return false;
   const [parent] = await selectRunStates(db, [parentRunId]);
-  if (parent?.finishedAt) await temporal.start(run);
+  return !parent?.finishedAt;
 }
 
 async function settleTerminated(services: Services, run: OpenRun, { salvage }: Salvager): Promise<void> {

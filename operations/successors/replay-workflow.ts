@@ -58,7 +58,10 @@ export async function planWorkflowFrom(
     overrides: { ...original.spec.overrides, prompt: undefined, ...forAgents },
   };
   return {
-    ...(await planRoot(tx, original, original.projectId, spec, { ...original.input.inputs, ...inputs })),
+    ...(await planRoot(tx, original, original.projectId, spec, {
+      inputs: { ...original.input.inputs, ...inputs },
+      priority: original.priority,
+    })),
     spec,
     attempt: original.attempt + 1,
     replayOfRunId: original.id,

@@ -77,7 +77,7 @@ async function restartWorkflow(
   root: StoredRun<'workflow'>,
   source: RestartInput | undefined,
 ): Promise<Run> {
-  const { id, status, projectId, spec, input } = root;
+  const { id, status, projectId, priority, spec, input } = root;
   const { workflow, title, issue, attachmentIds } = spec;
   if (!workflow) throw new Error(`The root run ${id} names no workflow`);
   if (!root.finishedAt) {
@@ -92,7 +92,7 @@ async function restartWorkflow(
   const began = first.type === 'workflow' ? first.spec : { ...spec, ref: first.spec.ref };
   const { ref, snapshotId } = source ?? began;
   const start = validate(WorkflowRunInput, {
-    ...{ projectId, title, attachmentIds, ref, snapshotId },
+    ...{ projectId, priority, title, attachmentIds, ref, snapshotId },
     inputs: input.inputs,
     ...(issue && { issue }),
     ...(began.overrides && { overrides: AgentOverrides.strip().parse(began.overrides) }),

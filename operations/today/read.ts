@@ -1,9 +1,17 @@
 // The number of queries grows with the batches that are shown, and not with the rows.
 import { leftOutTimes, viewOf } from '../../domain/batch/view';
 import type { Scope } from '../../domain/common/shapes';
+import { describeWait } from '../../domain/run/queue';
 import type { Facts, Span, Surroundings } from '../../domain/today/piece';
 import { arrange, rowOfPiece, rowsOfBatch } from '../../domain/today/rows';
-import { type Dismissal, FAILURE_MS, NEWS_MS, type Today, type TodayQuery } from '../../domain/today/today';
+import {
+  type Dismissal,
+  FAILURE_MS,
+  NEWS_MS,
+  type Today,
+  type TodayQuery,
+  type Work,
+} from '../../domain/today/today';
 import type { Db } from '../../store/database';
 import { insertDismissals, selectDismissals } from '../../store/dismissals';
 import { loadPullRequests } from '../../store/pull-requests';
@@ -16,16 +24,23 @@ import {
   selectPieces,
 } from '../../store/today';
 import { readRows } from '../batches/read';
+import { readPlaces } from '../runs/queue';
 import { addWarnings } from '../runs/read';
 import type { Services } from '../services';
 import { withFindings } from './findings';
 
-export function getToday({ db }: Services, scope: Scope, { projectId }: TodayQuery): Promise<Today> {
-  return readToday(db, scope, {
+export async function getToday({ db }: Services, scope: Scope, { projectId }: TodayQuery): Promise<Today> {
+  const today = await readToday(db, scope, {
     projectIds: projectId ? [projectId] : [],
     endedSince: new Date(Date.now() - NEWS_MS),
     failedSince: new Date(Date.now() - FAILURE_MS),
   });
+  const places = await readPlaces(db, scope, distinct(today.working.map(({ runId }) => runId)));
+  const working = today.working.map((row): Work => {
+    const queue = places.get(row.runId ?? '');
+    return queue ? { ...row, state: 'waiting', queue, reason: describeWait(queue) } : row;
+  });
+  return { ...today, working };
 }
 
 export function dismiss({ db }: Services, scope: Scope, { ids }: Dismissal): Promise<void> {

@@ -166,6 +166,7 @@ async function startOn(
     idempotencyKey,
     origin: { kind: trigger.kind, context },
     handover,
+    priority: trigger.priority,
   };
   const start = { inputs, ref, attachmentIds, ...(issue && { issue }) };
   const { taskId, workflowId, workflowName: name, overrides } = trigger;

@@ -34,5 +34,5 @@ export async function planChange(
   const subject = prompt || (issue?.title ?? (issue?.number ? `Issue #${issue.number}` : issue?.url));
   const title = input.title ?? (subject && titleOf(subject));
   const workflow = changeWorkflow(isScript ? { profile: profile?.name } : undefined);
-  return planRoot(tx, requester, project.id, rootSpec(project, workflow, { ...input, title }), inputs);
+  return planRoot(tx, requester, project.id, rootSpec(project, workflow, { ...input, title }), input);
 }

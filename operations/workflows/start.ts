@@ -4,7 +4,7 @@ import type { Project } from '../../domain/project/project';
 import type { Run } from '../../domain/run/run';
 import { SourceSpec, type WorkflowSpec } from '../../domain/run/spec';
 import { identityOf, type NamedDefinition } from '../../domain/workflow/definition';
-import { bindInputs, type Inputs } from '../../domain/workflow/inputs';
+import { bindInputs } from '../../domain/workflow/inputs';
 import { link } from '../../domain/workflow/link';
 import type { AgentOverrides, WorkflowRunInput } from '../../domain/workflow/saved';
 import type { Db } from '../../store/database';
@@ -40,7 +40,7 @@ export async function startWorkflow(
     }
 
     await refuseIfScript(tx, requester, input.overrides);
-    return planRoot(tx, requester, projectId, rootSpec(project, linked, input), input.inputs);
+    return planRoot(tx, requester, projectId, rootSpec(project, linked, input), input);
   });
 }
 
@@ -78,11 +78,11 @@ export async function planRoot(
   scope: Scope,
   projectId: string,
   spec: WorkflowSpec,
-  given: Inputs,
+  { inputs: given, priority = spec.node.used?.priority }: Pick<WorkflowRunInput, 'inputs' | 'priority'>,
 ): Promise<PlannedRun> {
   refuseIfArchived('project', await readProject(tx, scope, projectId));
   await checkReferences(tx, scope, projectId, { ...spec, attachmentIds: spec.attachmentIds ?? [] });
   const { inputs, errors } = bindInputs(spec.node.used?.inputs ?? {}, given);
   if (errors.length > 0) throw refuseFields('invalid', errors);
-  return { kind: 'workflow', projectId, attempt: 1, spec, input: { inputs } };
+  return { kind: 'workflow', projectId, attempt: 1, spec, priority, input: { inputs } };
 }

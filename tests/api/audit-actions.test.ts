@@ -25,6 +25,7 @@ test('the audit log goes on recording each change in the words of its stored ent
     'POST /batches': 'Start a batch',
     'DELETE /runs/:id': 'Delete a run',
     'POST /runs/:id/cancel': 'Cancel a run',
+    'POST /runs/:id/priority': "Change a run's priority",
     'POST /runs/:id/batch/items/:name/cancel': 'Cancel an item of a batch',
     'POST /runs/:id/batch/items/:name/retry': 'Retry an item of a batch',
     'POST /runs/:id/replay': 'Repeat a run from its frozen spec',

@@ -33,6 +33,7 @@ test('its tools start, talk and read, and none decides', async () => {
     'start_batch',
     'start_task',
     'start_workflow',
+    'set_priority',
     'send_message',
   ]);
   expect(named(true)).toEqual([

@@ -63,6 +63,7 @@ const REQUESTS = {
   'POST /projects/{id}/config': { body: { config: '' } },
   'GET /runs/{id}/file': { query: '?path=a.txt' },
   'POST /runs/{id}/decision': { body: { choice: 'approve' } },
+  'POST /runs/{id}/priority': { body: { priority: 'high' } },
   'POST /runs/{id}/messages': { body: { text: 'Hello' } },
   'POST /runs/{id}/follow-up': { body: { prompt: 'true' } },
   'PATCH /secrets/{name}': { body: { allowInSandbox: true } },

@@ -1,6 +1,7 @@
 import { Play } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { RepoWorkflow } from '../../domain/environment/workflows';
+import type { Priority } from '../../domain/run/queue';
 import type { Workflow } from '../../domain/workflow/saved';
 import { api } from '../data/api';
 import { useProjects } from '../data/use-projects';
@@ -9,6 +10,7 @@ import { DialogForm } from '../forms/form';
 import { orNull } from '../forms/values';
 import { useOpenRun } from '../run/use-open-run';
 import { IssueField, issueValues, readIssue } from '../tasks/issue-field';
+import { PriorityField } from '../tasks/priority-field';
 import type { ButtonProps } from '../ui/button';
 import { DialogButton } from '../ui/dialog';
 import { InputFields, inputTexts, orderedInputs, readInputs } from './inputs';
@@ -44,6 +46,7 @@ function StartForm({ workflow }: { workflow: Startable }): ReactNode {
     projectId: project?.id ?? '',
     title: '',
     ref: '',
+    priority: '' as Priority | '',
     inputs: inputTexts(workflow.inputs),
     ...issueValues(null),
   };
@@ -53,6 +56,7 @@ function StartForm({ workflow }: { workflow: Startable }): ReactNode {
     const body = {
       title: orNull(title) ?? undefined,
       ref: orNull(ref),
+      priority: values.priority || undefined,
       issue: readIssue(values) ?? undefined,
       inputs: readInputs(workflow.inputs, inputs),
     };
@@ -79,6 +83,7 @@ function StartForm({ workflow }: { workflow: Startable }): ReactNode {
         <TextField name="ref" label="Start from" placeholder="The base branch" />
       </FieldRow>
       <IssueField />
+      <PriorityField unset="As in the workflow" />
     </DialogForm>
   );
 }

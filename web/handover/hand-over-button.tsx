@@ -10,6 +10,7 @@ import { invalid } from '../../domain/common/refusal';
 import { localZone } from '../../domain/common/wall-clock';
 import type { IssueSummary } from '../../domain/forge/forge';
 import { locateForge } from '../../domain/forge/location';
+import type { Priority } from '../../domain/run/queue';
 import type { Task } from '../../domain/task/task';
 import { api } from '../data/api';
 import { queries } from '../data/queries';
@@ -18,6 +19,7 @@ import { MoreFields, SelectField, TextField } from '../forms/fields';
 import { DialogForm } from '../forms/form';
 import { useOpenRun } from '../run/use-open-run';
 import { MODEL_AGENTS, ProfileAndAgentFields } from '../tasks/agent-fields';
+import { PriorityField } from '../tasks/priority-field';
 import { agentWithKey } from '../tasks/task-dialog';
 import { overridesOf, type OverrideValues } from '../tasks/task-values';
 import { type ButtonProps, LinkButton } from '../ui/button';
@@ -34,6 +36,7 @@ interface Values extends OverrideValues {
   title: string;
   readyBy: string;
   land: Land;
+  priority: Priority;
 }
 
 type Props = Pick<ButtonProps, 'tone'> & { label?: string; parent?: Task };
@@ -83,7 +86,7 @@ function HandOverForm({ parent, agent }: { parent?: Task; agent: AgentName }): R
     await openRun(run);
   };
   const initial: Values = {
-    ...{ projectId, issues: [], title: '', readyBy: '', land: 'pull_request' },
+    ...{ projectId, issues: [], title: '', readyBy: '', land: 'pull_request', priority: 'normal' },
     ...{ profileId: '', agent: parent ? '' : agent, model: '', reasoning: '', budget: {} },
   };
   return (
@@ -117,6 +120,7 @@ function HandOverFields({
       )}
       {!parent && <IssuePicker key={values.projectId} projectId={values.projectId} />}
       <BatchFields />
+      <PriorityField />
       {!parent && (
         <MoreFields title="Title and agent">
           <TextField name="title" label="Title" placeholder="As its first issue" />
@@ -129,10 +133,10 @@ function HandOverFields({
 }
 
 function requestOf(values: Values, parent?: Task): BatchInput {
-  const { projectId, issues, title, readyBy, land } = values;
+  const { projectId, issues, title, readyBy, land, priority } = values;
   return {
     ...overridesOf(values),
-    ...{ projectId, land, taskId: parent?.id, timezone: localZone() },
+    ...{ projectId, land, priority, taskId: parent?.id, timezone: localZone() },
     title: title.trim() || undefined,
     readyBy: readyBy.trim() || undefined,
     items: issues

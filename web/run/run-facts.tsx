@@ -8,7 +8,7 @@ import type { Run } from '../../domain/run/run';
 import { secretsHandedTo } from '../../domain/run/derive-spec';
 import type { RunSpec, SandboxSpec } from '../../domain/run/spec';
 import { useProjects } from '../data/use-projects';
-import { formatCost, formatCount, formatMoment, shortId } from '../format';
+import { capitalize, formatCost, formatCount, formatMoment, shortId } from '../format';
 import { ReceiptLink } from '../receipt/receipt';
 import { describeAgent } from '../tasks/agent-fields';
 import { IssueLink } from '../tasks/issue-link';
@@ -53,6 +53,7 @@ export function RunFacts({ run }: { run: Run }): ReactNode {
         'Ready by': !run.finishedAt && batch?.readyBy && formatMoment(batch.readyBy),
         Agent: run.kind === 'agent' && sandbox && describeAgent(sandbox),
         Profile: sandbox?.profile?.name,
+        Priority: run.priority !== 'normal' && capitalize(run.priority),
         Trigger: <RunOrigin run={run} />,
         Created: <Ago at={run.createdAt} />,
         Duration: <Duration of={run} />,

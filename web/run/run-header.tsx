@@ -18,6 +18,7 @@ import { DeleteButton } from './delete-button';
 import { FailureNotice } from './failure-notice';
 import { FollowUpButton } from './follow-up-button';
 import { PublishButton } from './publish-button';
+import { QueueNotice } from './queue-notice';
 import { ReplayButton } from './replay-button';
 import { RestartButton } from './restart-button';
 import { RunBreadcrumbs } from './run-breadcrumbs';
@@ -39,6 +40,7 @@ export function RunHeader({ run }: { run: Run }): ReactNode {
         ) : (
           run.message && <Notice tone="info">{run.message}</Notice>
         )}
+        <QueueNotice run={run} />
         <StuckApprovals runId={run.id} />
         <LeftAsideNotice run={run} />
       </div>

@@ -6,6 +6,7 @@ import type { Run } from '../../domain/run/run';
 import { artifactsQuery, hasArtifacts } from '../artifacts/queries';
 import { RunArtifacts } from '../artifacts/run-artifacts';
 import { ItemsView } from '../batch/items-view';
+import { pollWhileQueued } from '../data/places';
 import { queries } from '../data/queries';
 import { ChangesView } from '../diff/changes-view';
 import { EventFeed } from '../events/event-feed';
@@ -24,7 +25,10 @@ type View = 'items' | 'tree' | 'waterfall' | 'events' | 'changes' | 'artifacts';
 
 export function RunPage(): ReactNode {
   const { id = '' } = useParams();
-  const query = useQuery(queries.run(id));
+  const query = useQuery({
+    ...queries.run(id),
+    refetchInterval: ({ state }) => pollWhileQueued([state.data]),
+  });
   return <Loaded query={query}>{(run) => <RunViews key={run.id} run={run} />}</Loaded>;
 }
 

@@ -74,6 +74,7 @@ export function RunRow({ run, depth = 0, expansion }: Props): ReactNode {
         >
           <StepName step={run} />
         </Link>
+        {run.queue && <Tag>Place {run.queue.place}</Tag>}
         <span className="contents @max-lg:hidden">
           {outcome && <Tag>{outcome}</Tag>}
           {depth === 0 && run.pullRequest && <Tag>PR #{run.pullRequest.number}</Tag>}

@@ -2,6 +2,7 @@ import { keepPreviousData, useInfiniteQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import type { QueryOf } from '../../client/types';
 import { RunKind, TriggerKind } from '../../domain/run/run';
+import { pollWhileQueued } from '../data/places';
 import { queries } from '../data/queries';
 import { isShortId } from '../format';
 import { HandOverButton } from '../handover/hand-over-button';
@@ -24,6 +25,7 @@ export function RunsPage(): ReactNode {
   const query = useInfiniteQuery({
     ...queries.foundRuns({ ...filters, parentRunId: wantsSteps ? undefined : 'none' }),
     placeholderData: keepPreviousData,
+    refetchInterval: ({ state }) => pollWhileQueued(state.data?.pages.flatMap(({ items }) => items)),
   });
   const id = filters.search?.toLowerCase() ?? '';
   const isAmbiguous = isShortId(id) && query.data?.[1]?.id.startsWith(id);

@@ -6,6 +6,7 @@ import type { Capacity, Engine } from '../../domain/engine/engine';
 import type { Run } from '../../domain/run/run';
 import { counted } from '../../domain/common/text';
 import { api } from '../data/api';
+import { PLACE_POLL_MS } from '../data/places';
 import { queries } from '../data/queries';
 import { Notice } from '../ui/notice';
 import { Section } from '../ui/page';
@@ -16,9 +17,10 @@ import { Ago } from '../ui/time';
 import { RemoveButton } from '../ui/remove-button';
 
 export function EnginesPage(): ReactNode {
-  const { data: open = [] } = useInfiniteQuery(
-    queries.runs({ status: 'queued,running', kind: 'agent,gate', limit: 200 }),
-  );
+  const { data: open = [] } = useInfiniteQuery({
+    ...queries.runs({ status: 'queued,running', kind: 'agent,gate', limit: 200 }),
+    refetchInterval: PLACE_POLL_MS,
+  });
   const runs = open
     .filter(({ spec, reusedFromRunId }) => spec.type === 'sandbox' && !reusedFromRunId)
     .toReversed();
@@ -37,11 +39,18 @@ export function EnginesPage(): ReactNode {
               runs={runs.filter((run) => run.engine === engine.name)}
             />
           ))}
-          <Queue capacity={capacity} runs={runs.filter(({ engine }) => !engine)} />
+          <Queue
+            capacity={capacity}
+            runs={runs.filter(({ queue }) => queue).sort((one, other) => placeOf(one) - placeOf(other))}
+          />
         </div>
       )}
     </Loaded>
   );
+}
+
+function placeOf({ queue }: Run): number {
+  return queue?.place ?? 0;
 }
 
 function EngineCard({ engine, runs }: { engine: Engine; runs: Run[] }): ReactNode {
@@ -52,7 +61,7 @@ function EngineCard({ engine, runs }: { engine: Engine; runs: Run[] }): ReactNod
       <div className="flex items-center gap-2">
         <Server size={16} className="shrink-0 text-muted" />
         <h2 className="truncate font-medium">{name}</h2>
-        <Tag>{state}</Tag>
+        <Tag>{state.replace('_', ' ')}</Tag>
         <span className="ml-auto shrink-0 text-muted">
           {busySlots} of {counted(slots, 'slot')}
         </span>
@@ -96,7 +105,7 @@ function Queue({ capacity: { queuedRuns }, runs }: { capacity: Capacity; runs: R
       <p className="mb-2 text-muted">
         {queuedRuns === 0
           ? 'No run is waiting for a slot.'
-          : `${counted(queuedRuns, 'run')} waiting for a slot, in all workspaces. The oldest goes first.`}
+          : `${counted(queuedRuns, 'run')} waiting for a slot, in all workspaces. Workspaces take turns, and so do their projects.`}
       </p>
       <RunList runs={runs} />
     </Section>
@@ -106,12 +115,13 @@ function Queue({ capacity: { queuedRuns }, runs }: { capacity: Capacity; runs: R
 function RunList({ runs }: { runs: Run[] }): ReactNode {
   return (
     <ul className="space-y-1.5 empty:hidden">
-      {runs.map(({ id, title, status, createdAt }) => (
+      {runs.map(({ id, title, status, queue, createdAt }) => (
         <li key={id} className="flex items-center gap-2">
           <StatusIcon status={status} />
           <Link to={`/runs/${id}`} className="link truncate">
             {title}
           </Link>
+          {queue && <Tag>Place {queue.place}</Tag>}
           <span className="ml-auto shrink-0 text-xs text-muted">
             <Ago at={createdAt} />
           </span>

@@ -10,6 +10,7 @@ import { AttachmentsField } from './attachments';
 import { GitWorkflowField } from './git-workflow-field';
 import { IssueField } from './issue-field';
 import { BudgetFields, LimitFields } from './limit-fields';
+import { PriorityField } from './priority-field';
 import type { TaskValues } from './task-values';
 
 export function TaskFields({
@@ -52,6 +53,7 @@ export function TaskFields({
           placeholder={task.snapshotId ? 'The uploaded checkout' : "The project's base branch"}
           hint="A branch, tag or full commit id."
         />
+        <PriorityField />
         <BudgetFields inherited={profile?.budget} />
         <LimitFields inherited={profile?.limits} />
         {!isChange && <TextArea name="notes" label="Notes" hint="For people. The agent does not see them." />}

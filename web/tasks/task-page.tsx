@@ -5,7 +5,7 @@ import { shownStatus } from '../../domain/run/shown-status';
 import type { Task } from '../../domain/task/task';
 import { queries } from '../data/queries';
 import { useProjects } from '../data/use-projects';
-import { formatBudget, formatCost, shortId } from '../format';
+import { capitalize, formatBudget, formatCost, shortId } from '../format';
 import { Breadcrumbs, Crumb } from '../ui/breadcrumbs';
 import { Code } from '../ui/code';
 import { Facts } from '../ui/facts';
@@ -83,6 +83,7 @@ function TaskHeader({ task }: { task: Task }): ReactNode {
           'Starts from': task.ref ?? (task.snapshotId && 'An uploaded checkout'),
           Cost: task.attempt > 0 && formatCost(task),
           Budget: formatBudget(task.budget),
+          Priority: task.priority !== 'normal' && capitalize(task.priority),
           Issue: task.issue && <IssueLink {...task.issue} />,
           'Git workflow': task.gitWorkflow !== 'none' && GIT_CHOICES[gitChoiceOf(task)],
           Branch: task.branch && <code className="font-mono text-xs">{task.branch}</code>,

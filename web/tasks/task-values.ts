@@ -21,14 +21,18 @@ export type TaskValues = IssueValues &
       'projectId' | 'title' | 'prompt' | 'profileId' | 'agent' | 'model' | 'reasoning' | 'ref' | 'notes'
     >
   > &
-  Pick<Task, 'attachmentIds'> & { gitWorkflow: GitChoice; limits: NumberTexts; budget: NumberTexts };
+  Pick<Task, 'attachmentIds' | 'priority'> & {
+    gitWorkflow: GitChoice;
+    limits: NumberTexts;
+    budget: NumberTexts;
+  };
 
 export const BLANK_TASK: TaskDefinition = { ...TASK_DEFAULTS, title: '', prompt: '' };
 
 export function valuesOf(task: TaskDefinition, projectId: string): TaskValues {
-  const { prompt, attachmentIds } = task;
+  const { prompt, attachmentIds, priority } = task;
   return {
-    ...{ projectId, prompt, attachmentIds },
+    ...{ projectId, prompt, attachmentIds, priority },
     title: hasDerivedTitle(task) ? '' : task.title,
     profileId: task.profileId ?? '',
     agent: task.agent ?? '',
@@ -44,9 +48,9 @@ export function valuesOf(task: TaskDefinition, projectId: string): TaskValues {
 }
 
 export function bodyOf(values: TaskValues, task: TaskDefinition): TaskInput {
-  const { projectId, prompt, attachmentIds } = values;
+  const { projectId, prompt, attachmentIds, priority } = values;
   return {
-    ...{ projectId, prompt, attachmentIds },
+    ...{ projectId, prompt, attachmentIds, priority },
     title: orNull(values.title) ?? titleOf(prompt),
     profileId: orNull(values.profileId),
     agent: orNull(values.agent),
@@ -74,6 +78,7 @@ export function changeBodyOf(values: StartValues): RepoWorkflowRunInput {
     title: orNull(values.title) ?? undefined,
     issue: readIssue(values) ?? undefined,
     attachmentIds,
+    priority: values.priority,
     overrides: { ...overridesOf(values), limits: numbersOf(values.limits) },
     ref: orNull(values.ref),
     snapshotId: null,

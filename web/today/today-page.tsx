@@ -4,6 +4,7 @@ import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import { rowsOf, type Today } from '../../domain/today/today';
 import { api } from '../data/api';
+import { PLACE_POLL_MS } from '../data/places';
 import { queries, read } from '../data/queries';
 import { MINUTE } from '../format';
 import { HandOverButton } from '../handover/hand-over-button';
@@ -22,7 +23,7 @@ export function TodayPage(): ReactNode {
   // Rows also age out, which no change announces.
   const query = useQuery({
     ...read(['activity', 'today'], () => api.call('GET /today')),
-    refetchInterval: MINUTE,
+    refetchInterval: ({ state }) => (state.data?.working.some(({ queue }) => queue) ? PLACE_POLL_MS : MINUTE),
     meta: { leastAgeMs: LEAST_AGE_MS },
   });
   const runs = useInfiniteQuery(queries.runs({ parentRunId: 'none', limit: 10 })).data;

@@ -12,6 +12,7 @@ import { FieldRow, MoreFields, SelectField, TextArea, TextField } from '../forms
 import { BatchFields } from '../handover/batch-fields';
 import { MODEL_AGENTS, ProfileAndAgentFields } from '../tasks/agent-fields';
 import { BudgetFields } from '../tasks/limit-fields';
+import { PriorityField } from '../tasks/priority-field';
 import type { OverrideValues } from '../tasks/task-values';
 
 const TARGETS = [
@@ -38,6 +39,7 @@ export interface TargetValues extends OverrideValues {
   projectIds: string[];
   inputs: string;
   filter: string;
+  priority: string;
   /** They have no field, and are kept as they are. */
   limits: AgentOverrides['limits'];
 }
@@ -87,6 +89,7 @@ export function TargetFields({ payload }: { payload: string }): ReactNode {
         />
       )}
       {starts === BATCH ? <BatchTarget /> : <RunTarget payload={payload} workflow={workflow} />}
+      <PriorityField unset="As what it starts" />
     </>
   );
 }

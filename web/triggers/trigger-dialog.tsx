@@ -112,6 +112,7 @@ function valuesOf(trigger?: Trigger): Values {
     prompt: hasPromptField ? prompt : '',
     inputs: yamlOf(hasPromptField ? others : (trigger?.inputs ?? {})),
     filter: trigger?.filter ?? '',
+    priority: trigger?.priority ?? '',
     ...{ profileId: profileId ?? '', agent: agent ?? '', model: model ?? '', reasoning: reasoning ?? '' },
     budget: textsOf(budget),
     limits,
@@ -139,7 +140,7 @@ function bodyOf(values: Values): TriggerChanges {
     filter,
     ...rest
   } = values;
-  const { profileId, agent, model, reasoning, budget, limits, batch, ...texts } = rest;
+  const { profileId, agent, model, reasoning, budget, limits, batch, priority, ...texts } = rest;
   const given = starts === BATCH ? {} : readYaml({ inputs }, 'inputs');
   return {
     kind,
@@ -152,6 +153,7 @@ function bodyOf(values: Values): TriggerChanges {
     overrides: starts === 'task' ? null : { ...overridesOf(values), limits },
     inputs: starts === CHANGE && prompt.trim() ? { ...given, prompt } : given,
     filter: orNull(filter),
+    priority: orNull(priority),
     ...formOf(kind).bodyOf(texts),
   };
 }
