@@ -1,9 +1,12 @@
 import { CONFLICT, type Engine, ignore, INSTALL_LABEL, NOT_FOUND } from '../activities/containers/engine';
-import { RECIPES } from '../activities/containers/image';
+import { CORE_IMAGE, DEFAULT_IMAGE, RECIPES } from '../activities/containers/image';
 import { dayOf, listMarks, mark, type Mark } from '../activities/containers/image-marks';
 import type { PartContext } from '../activities/containers/parts';
 import type { Settings } from '../server/settings';
 import { selectParts } from '../store/parts';
+
+/** A worker would build them again at once. */
+const ALWAYS_NEEDED = [CORE_IMAGE, DEFAULT_IMAGE];
 
 type Context = PartContext & { settings: Pick<Settings, 'pullsImages'> };
 
@@ -40,7 +43,8 @@ async function markNeeded({ db, engine: { docker }, settings }: Context): Promis
   const hasFetchedAhead = (await selectParts(db, settings.engine)).some(({ expiresAt }) => !expiresAt);
   const mayBeOffline = hasFetchedAhead || !settings.pullsImages;
   for (const each of await listMarks(docker)) {
-    if (inUse.has(each.id) || (mayBeOffline && !isOutdated(each.tag))) await mark(docker, each);
+    const isNeeded = ALWAYS_NEEDED.includes(each.tag) || (mayBeOffline && !isOutdated(each.tag));
+    if (isNeeded || inUse.has(each.id)) await mark(docker, each);
   }
 }
 

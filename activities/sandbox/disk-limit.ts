@@ -7,6 +7,7 @@ import type { DiskUse } from '../../domain/sandbox/disk-space';
 import { DiskWatch } from '../../domain/sandbox/disk-watch';
 import { RUNTIME } from '../../images/layout';
 import { recordDiskStop } from '../../store/disk-stops';
+import { CORE_IMAGE } from '../containers/image';
 import { runOneOff } from '../containers/one-off';
 import { type RunContext, sandboxOf } from '../context';
 
@@ -63,6 +64,7 @@ export function watchDiskLimit(context: RunContext): AsyncDisposable {
 async function countFromOutside(context: RunContext): Promise<DiskUse> {
   const { engine, gateway, run, signal } = context;
   const count = {
+    image: CORE_IMAGE,
     command: ['node', `${RUNTIME}/runner.js`, 'disk-use'],
     reads: [{ volume: gateway.runtimeMount().Source, target: RUNTIME }],
     volumesOf: sandboxOf(context, run).container.id,
