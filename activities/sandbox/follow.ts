@@ -20,17 +20,20 @@ import {
 } from '../../store/events';
 import { loadRun } from '../../store/runs';
 import { agents } from '../agents';
-import { inspect } from '../containers/engine';
+import { ignore, inspect, NOT_FOUND } from '../containers/engine';
 import { FrameReader, parseFrame } from '../containers/frame-events';
 import { endsWith, readDiagnostics, readLog } from '../containers/log';
 import { type RunContext, sandboxOf, type WorkerContext } from '../context';
 import { reportEndedServices } from '../preparation/services';
 import { watchShell } from '../shell/watch';
 import { markReadIn, whileDelivering } from './deliver-messages';
+import { watchDiskLimit } from './disk-limit';
 import { whileMetering } from './metering';
 import { containerLost } from './start';
 import { watchTimeLimit } from './time-limit';
 import type Docker from 'dockerode';
+
+type State = Docker.ContainerInspectInfo['State'];
 
 const SOURCE = 'container';
 
@@ -57,39 +60,42 @@ export async function followSandbox(
 }
 
 async function followToExit(context: RunContext): Promise<ContainerExit> {
-  const { run, signal } = context;
+  const { db, run } = context;
   const sandbox = sandboxOf(context, run);
   using timeLimit = watchTimeLimit(sandbox.container, run.spec.limits.timeoutSeconds);
-  const { overdue } = timeLimit;
-  let followed: StoredLog | undefined;
+  await using _diskLimit = watchDiskLimit(context);
 
-  for (;;) {
-    const state = (await inspect(sandbox.container))?.State;
-    if (!state) throw containerLost();
-
-    if (!state.Running) {
-      // Following can drop the last lines as a container exits. Then the log is read again.
-      if (!followed?.endFrame || !(await endsWith(sandbox.container, followed.endFrame))) {
-        followed = await storeLog(context, { complete: true });
-      }
-      if (state.ExitCode !== 0) await storeDiagnostics(context);
-      await reportEndedServices(context);
-      const isLate = state.ExitCode !== 0 && (await readSandboxFacts(context.db, run.id)).killedAsOverdue;
-      const breached = !followed.withinLimit ? 'output_limit' : isLate ? 'timeout' : undefined;
-      return { exitCode: state.ExitCode, oomKilled: state.OOMKilled, breached };
-    }
-
-    followed = await storeLog({ ...context, signal: AbortSignal.any([signal, overdue]) }).catch(
-      async (error: unknown) => {
-        if (!overdue.aborted || signal.aborted) throw error;
-        // Before the kill, so that any worker knows why the container ended.
-        await recordOverdue(context.db, run.id);
-        return { withinLimit: false };
-      },
-    );
+  let followed: StoredLog;
+  let state: State;
+  do {
+    followed = await storeLogUntil(context, timeLimit.overdue);
     if (!followed.withinLimit) await sandbox.kill();
-    await waitForExit(sandbox.container);
+    state = await stateAfterLog(sandbox.container);
+  } while (state.Running);
+
+  // Following can drop the last lines as a container exits. Then the log is read again.
+  if (!followed.endFrame || !(await endsWith(sandbox.container, followed.endFrame))) {
+    followed = await storeLog(context, { complete: true });
   }
+  if (state.ExitCode !== 0) await storeDiagnostics(context);
+  await reportEndedServices(context);
+  const isLate = state.ExitCode !== 0 && (await readSandboxFacts(db, run.id)).killedAsOverdue;
+  const breached = !followed.withinLimit ? 'output_limit' : isLate ? 'timeout' : undefined;
+  return { exitCode: state.ExitCode, oomKilled: state.OOMKilled, breached };
+}
+
+async function storeLogUntil(context: RunContext, overdue: AbortSignal): Promise<StoredLog> {
+  const { db, run, signal } = context;
+  const stored = await storeLog({ ...context, signal: AbortSignal.any([signal, overdue]) })
+    .catch(ignore(NOT_FOUND))
+    .catch(async (error: unknown) => {
+      if (!overdue.aborted || signal.aborted) throw error;
+      // Before the kill, so that any worker knows why the container ended.
+      await recordOverdue(db, run.id);
+      return { withinLimit: false };
+    });
+  if (!stored) throw containerLost();
+  return stored;
 }
 
 interface StoredLog {
@@ -161,7 +167,13 @@ async function storeDiagnostics(context: RunContext): Promise<void> {
   if (missing) throw new RunFault('image_unusable', `The image has no ${missing}`);
 }
 
-/** Docker ends the log a moment before it reports the exit. */
-async function waitForExit(container: Docker.Container): Promise<void> {
-  await container.wait({ abortSignal: AbortSignal.timeout(EXIT_WAIT_MS) }).catch(() => undefined);
+/** Docker may end the log a moment before it reports the exit. */
+async function stateAfterLog(container: Docker.Container): Promise<State> {
+  let found = await inspect(container);
+  if (found?.State.Running) {
+    await container.wait({ abortSignal: AbortSignal.timeout(EXIT_WAIT_MS) }).catch(() => undefined);
+    found = await inspect(container);
+  }
+  if (!found) throw containerLost();
+  return found.State;
 }
