@@ -57,7 +57,7 @@ export async function ingest(): Promise<Row> {
   };
 
   const result = await interleaved({ rounds: 3 }, { ours, baseline }).finally(() => db.end());
-  return { what: 'Events, container to Postgres', unit: '/s', ...result, target: { atLeast: 0.25 } };
+  return { what: 'Events, container to Postgres', unit: '/s', ...result, target: { atLeast: 0.4 } };
 }
 
 export async function fanOut(): Promise<Row> {

@@ -5,7 +5,8 @@ import type { Run } from '../domain/run/run';
 import type { Task, TaskDefinition, TaskQuery } from '../domain/task/task';
 import { json, withIsoTimes, type Db } from './database';
 import type { Prisma, Task as TaskRow, TaskCost } from './generated/client';
-import { containing, oneOf, pageArguments, toPage } from './paging';
+import { oneOf, pageArguments, toPage } from './paging';
+import { titleFilters } from './title-search';
 
 const include = { cost: true } as const;
 
@@ -79,10 +80,10 @@ export async function selectTasks(db: Db, { workspaceId }: Scope, query: TaskQue
     parentTaskId: query.parentTaskId,
     workflowRunId: query.includeNodes ? undefined : null,
     status: oneOf(query.status),
-    title: containing(query.search),
     ...archivedWithProject(query.archived),
   };
-  return toPage(await db.task.findMany({ ...pageArguments(query, where), include }), query, toTask);
+  const AND = [where, ...(await titleFilters(db, query.search))];
+  return toPage(await db.task.findMany({ ...pageArguments(query, { AND }), include }), query, toTask);
 }
 
 /** The tasks of an archived project count as archived. */

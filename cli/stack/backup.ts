@@ -83,6 +83,8 @@ export async function restore(settings: Settings, file: string, out: Output): Pr
     '--single-transaction',
     '--no-owner',
     '--no-privileges',
+    // Only its owner may comment on an extension that is there already.
+    '--no-comments',
     dump,
   ]);
   if (keys.token) keptValue(join(home, 'token'), keys.token);
