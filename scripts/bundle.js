@@ -32,10 +32,23 @@ const temporalInPlace = {
   },
 };
 
+/** Prisma's query compiler is one string in a module, which Node.js would keep twice: 9 MB in each process. */
+const compilerNotKept = {
+  name: 'compiler not kept',
+  setup(bundler) {
+    bundler.onResolve({ filter: /\.wasm-base64\.js$/ }, ({ path }) => ({ path, namespace: 'base64' }));
+    bundler.onLoad({ filter: /./, namespace: 'base64' }, ({ path }) => ({
+      contents: `module.exports = {
+        get wasm() { return require('node:fs').readFileSync(require.resolve('${path}'), 'utf8').split('"')[1]; },
+      };`,
+    }));
+  },
+};
+
 const FOR_PROGRAMS = {
   ...FOR_NODE,
   outdir: 'dist/programs',
-  plugins: [librariesOnDemand, temporalInPlace],
+  plugins: [compilerNotKept, librariesOnDemand, temporalInPlace],
   // Optional native parts, which their libraries do without.
   external: ['*.node', 'cpu-features', 'pg-native'],
   logOverride: { 'require-resolve-not-external': 'silent' },

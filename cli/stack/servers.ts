@@ -33,6 +33,8 @@ export async function startApiAndWorker(
   addresses: Addresses,
 ): Promise<void> {
   const env = {
+    // glibc would give each thread a heap of its own, and seldom gives any of them back.
+    MALLOC_ARENA_MAX: '2',
     ...process.env,
     RUNTREE_HOME: settings.home,
     RUNTREE_PULL_IMAGES: String(settings.pullsImages),
