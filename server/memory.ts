@@ -33,4 +33,3 @@ function shrinkHeapWhenIdle(): void {
     void inspector.post('HeapProfiler.collectGarbage').then(() => (shrunkTo = heapBytes()));
   }, LOOK_EVERY_MS).unref();
 }
-

@@ -155,7 +155,7 @@ function projectFlags<Args extends unknown[]>(command: Command<Args>): Command<A
   return command
     .option('--branch <name>', "the base branch; empty for the remote's default")
     .option('--author <author>', 'who its commits are by, as "Name <address>"; empty for Runtree')
-    .option('--image <name>', 'node, full or an image of your own; empty to choose by the repository')
+    .option('--image <name>', 'core, node, full or an image of your own; empty to choose by the repository')
     .option('--setup <script>', 'a bash script that runs before the work; empty for none')
     .addOption(new Option('--default-setup', 'leave the setup to the repository').conflicts('setup'))
     .option(

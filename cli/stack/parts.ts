@@ -6,7 +6,7 @@ import {
   ignore,
   NOT_FOUND,
 } from '../../activities/containers/engine';
-import { DEFAULT_IMAGE } from '../../activities/containers/image';
+import { CORE_IMAGE, DEFAULT_IMAGE } from '../../activities/containers/image';
 import { ensureImage } from '../../activities/containers/image-supply';
 import { isFilled, type ReadyPart } from '../../activities/containers/parts';
 import { ensureBrowser } from '../../activities/tools/browser';
@@ -45,7 +45,7 @@ export async function fetchParts(settings: Settings, names: string[], out: Outpu
   // Every name is checked before the first download.
   const fetchers = names.map(fetcherOf);
   const keys = await onEngine(settings, out, async (context) => {
-    await ensureImage(context, DEFAULT_IMAGE, context.progress);
+    for (const tag of [DEFAULT_IMAGE, CORE_IMAGE]) await ensureImage(context, tag, context.progress);
     const fetched = [];
     for (const fetch of fetchers) fetched.push(await keep(context, await fetch(context)));
     return fetched;
@@ -66,7 +66,7 @@ export async function saveParts(settings: Settings, folder: string, out: Output)
 export async function loadParts(settings: Settings, folder: string, out: Output): Promise<void> {
   const keys = await onEngine(settings, out, async (context) => {
     const files = await partFilesIn(context, folder);
-    await ensureImage(context, DEFAULT_IMAGE, context.progress);
+    for (const tag of [DEFAULT_IMAGE, CORE_IMAGE]) await ensureImage(context, tag, context.progress);
     const loaded = [];
     for (const file of files) loaded.push(await keep(context, await loadPartFile(context, file)));
     return loaded;

@@ -23,7 +23,7 @@ export const RepoConfig = z
       .partialRecord(Tool, line(100))
       .describe('Versions, as in .nvmrc or .tool-versions. They outrank such files'),
     browser: z.boolean().describe('Whether sandboxes have a browser'),
-    image: ImageName.describe("node, full, or an image of your own, which needs an admin's consent"),
+    image: ImageName.describe("core, node, full, or an image of your own, which needs an admin's consent"),
     services: Services.describe("Containers beside each sandbox. Their images need an admin's consent"),
     env: Variables.describe("Variables for each sandbox. A secret needs an admin's consent"),
     hosts: z.array(HostRule).max(200).describe("What a sandbox must reach. Each needs an admin's consent"),

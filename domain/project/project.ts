@@ -60,7 +60,7 @@ export const ProjectSettings = z.strictObject({
   ),
   author: Author.nullable().describe('Who its commits are by. Default: Runtree'),
   image: ImageName.nullable().describe(
-    'node, full or an image of your own. Default: by what is in the repository',
+    'core, node, full or an image of your own. Default: by what is in the repository',
   ),
   setup: Script.nullable().describe(
     'A bash script that runs before the work. Default: by the lockfile. Empty: none',

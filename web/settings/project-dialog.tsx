@@ -70,7 +70,7 @@ function SandboxFields(): ReactNode {
           name="image"
           label="Image"
           placeholder="By what is in the repository"
-          hint="node, full or an image of your own."
+          hint="core, node, full or an image of your own."
         />
         <SelectField
           name="setupChoice"
