@@ -6,8 +6,10 @@ import { batch } from './batch';
 import { fanOut, ingest, memory } from './events';
 import { gateway } from './gateway';
 import { hop } from './hop';
+import { idleMemory } from './idle-memory';
 import { largeDiff } from './large-diff';
 import type { Row } from './measure';
+import { newMachine } from './new-machine';
 import { firstLine, oneFile } from './one-run';
 import { proof } from './proof/replay';
 import { reads } from './reads';
@@ -28,9 +30,11 @@ const BENCHMARKS = {
   gateway,
   reads,
   memory,
+  'idle-memory': idleMemory,
   'large-diff': largeDiff,
   approvals,
   recovery,
+  'new-machine': newMachine,
 };
 
 async function main(asked: string[]): Promise<void> {

@@ -38,8 +38,9 @@ const compilerNotKept = {
   setup(bundler) {
     bundler.onResolve({ filter: /\.wasm-base64\.js$/ }, ({ path }) => ({ path, namespace: 'base64' }));
     bundler.onLoad({ filter: /./, namespace: 'base64' }, ({ path }) => ({
-      contents: `module.exports = {
-        get wasm() { return require('node:fs').readFileSync(require.resolve('${path}'), 'utf8').split('"')[1]; },
+      // Prisma hands it to `Buffer.from`, which asks an object for its value.
+      contents: `export const wasm = {
+        valueOf: () => require('node:fs').readFileSync(require.resolve('${path}'), 'utf8').split('"')[1],
       };`,
     }));
   },

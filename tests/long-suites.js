@@ -73,6 +73,7 @@ exports.RELEASE_SUITES = [
   'forges/setup',
   'gateway/provider-limits',
   'gateway/unattended-budgets',
+  'install/background-image',
   'install/compose',
   'install/machines',
   'install/operations',
