@@ -44,7 +44,7 @@ export async function idleMemory(): Promise<Row[]> {
 /** One stack at a time, since processes that share a program would each be charged less for it. */
 async function measure(cli: string): Promise<Record<string, number>> {
   const enginePid = await restartPrivateEngine();
-  await using stack = await new Stack().up(cli);
+  await using stack = await new Stack().up(cli, { sample: true });
   await delay(IDLE_MS);
 
   const filters = { label: [`runtree.install=${stack.record.installId}`] };

@@ -7,5 +7,6 @@ export function addUpCommand(program: Program): void {
   program
     .command('up')
     .description('Run Postgres, Temporal, the gateway, the worker and the API on this machine')
-    .action(() => up(readSettings(), new Output(program.opts().json ?? false)));
+    .option('--no-sample', 'on a new install, do not run the sample workflow')
+    .action((options) => up(readSettings(), options, new Output(program.opts().json ?? false)));
 }

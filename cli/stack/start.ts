@@ -16,9 +16,15 @@ import { outliveStopSignals } from './signals';
 import { type Daemon, stopServers, Supervisor, warnOfRestart } from './supervisor';
 import { startTemporal, temporalAnswers } from './temporal';
 
+export interface StartOptions {
+  sample: boolean;
+  json: boolean;
+}
+
 export type StartReport = { daemons: Daemon[] } | { error: string };
 
-async function start(settings: Settings, out: Output): Promise<void> {
+async function start(settings: Settings, { sample, json }: StartOptions): Promise<void> {
+  const out = new Output(json);
   const { home, host, port } = settings;
   const supervisor = new Supervisor(home, warnOfRestart(out));
   const step = (text: string): void => out.note(`==> ${text}`);
@@ -71,7 +77,7 @@ async function start(settings: Settings, out: Output): Promise<void> {
     ].join('\n'),
   );
   const client = new RuntreeClient(addresses.url, token, { channel: 'cli' });
-  await greet(client, home, out);
+  if (sample) await greet(client, home, out);
   out.note(
     `Open Runtree. This link signs you in, once. \`runtree sign-in-link\` prints another:\n  ${signIn}\n\nPress Ctrl-C to stop.`,
   );
@@ -112,6 +118,6 @@ process.on('disconnect', () => process.exit());
 if (!process.connected) process.exit();
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => undefined);
 
-void start(readSettings(), new Output(process.argv.includes('--json')))
+void start(readSettings(), JSON.parse(process.argv[2] ?? '') as StartOptions)
   .catch((error: unknown) => report({ error: messageOf(error) }))
   .then(() => process.exit());

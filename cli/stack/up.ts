@@ -6,18 +6,19 @@ import { PACKAGE_ROOT, type Settings } from '../../server/settings';
 import type { Output } from '../output';
 import { PidFile } from './pid-file';
 import { outliveStopSignals } from './signals';
-import type { StartReport } from './start';
+import type { StartOptions, StartReport } from './start';
 import { stopServers, Supervisor, warnOfRestart } from './supervisor';
 
 /** Runs the stack until it is told to stop. Agents, the gateway and a private engine outlive it. */
-export async function up({ home }: Settings, out: Output): Promise<void> {
+export async function up({ home }: Settings, { sample }: { sample: boolean }, out: Output): Promise<void> {
   const self = new PidFile(home, 'up');
   if (self.livePid()) throw new Error(`Runtree is already running from ${home}. \`runtree down\` stops it.`);
   self.record(process.pid);
 
   const supervisor = new Supervisor(home, warnOfRestart(out));
   const interrupted = outliveStopSignals();
-  const starter = fork(join(PACKAGE_ROOT, 'dist/cli/stack/start.js'), out.json ? ['--json'] : []);
+  const options = JSON.stringify({ sample, json: out.json } satisfies StartOptions);
+  const starter = fork(join(PACKAGE_ROOT, 'dist/cli/stack/start.js'), [options]);
   const starterEnded = once(starter, 'exit');
 
   try {

@@ -1,5 +1,6 @@
 // Follows the guide, with the commands that the page itself holds. TAKE_PICTURES=1 also renews its pictures.
 import { CART, FIX, TEST } from '../support/cart';
+import { CLI } from '../support/cli';
 import { startGitea } from '../support/gitea';
 import { bash, say, scriptedModel } from '../support/model';
 import { Stack } from '../support/stack';
@@ -17,7 +18,7 @@ test('the guide leads from a first start to a merged pull request', async () => 
   await using gitea = await startGitea();
   const owner = await gitea.user('acme');
   const repo = await owner.repo('shop', CART, { isPrivate: false });
-  await using stack = await new Stack().up();
+  await using stack = await new Stack().up(CLI, { sample: true });
   const reader = new Reader('docs/guides/first-pull-request.md', stack.env, {
     'https://gitea.example.com': gitea.url,
     'http://127.0.0.1:7420': stack.record.url,

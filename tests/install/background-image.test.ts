@@ -1,4 +1,5 @@
 import { CORE_IMAGE, DEFAULT_IMAGE } from '../../activities/containers/image';
+import { CLI } from '../support/cli';
 import { makeRepo } from '../support/repo';
 import { sharedStack, Stack } from '../support/stack';
 import { until } from '../support/until';
@@ -19,7 +20,7 @@ test('the sample does not wait for the agents, other runs do, and their build is
   await using registry = await slowRegistry();
   // This version gives the default image a tag that the engine lacks.
   const settings = { RUNTREE_OPENCLAUDE_VERSION: '0.0.0', npm_config_registry: registry.url };
-  await using stack = await new Stack(undefined, settings).up();
+  await using stack = await new Stack(undefined, settings).up(CLI, { sample: true });
   const api = stack.admin;
   const imageCheck = async () => (await api.get('/health')).checks.find(({ name }) => name === 'image');
   const printed = (pattern) => until(`\`up\` to print ${pattern}`, () => pattern.test(stack.printed));

@@ -1,13 +1,16 @@
 import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { PAUSE } from '../support/api';
+import { CLI } from '../support/cli';
 import { sharedStack, Stack } from '../support/stack';
 
 let shared;
 beforeAll(async () => (shared = await sharedStack()));
 
-test('a first start prints the addresses, runs the sample, and says what to try next', async () => {
-  await using stack = await new Stack(undefined, { RUNTREE_TOKEN: 'chosen-by-the-admin' }).up();
+test('a first start prints the addresses, runs the sample, and says what to try next, once', async () => {
+  await using stack = await new Stack(undefined, { RUNTREE_TOKEN: 'chosen-by-the-admin' }).up(CLI, {
+    sample: true,
+  });
   const [, temporalWeb] = /Temporal Web +(\S+)/.exec(stack.printed);
   const [, run] = /runtree diff (\w+)/.exec(stack.printed);
 
@@ -23,6 +26,11 @@ test('a first start prints the addresses, runs the sample, and says what to try 
   for (const file of ['token', 'secrets.key', 'stack.json']) {
     expect(statSync(join(stack.home, file)).mode & 0o077).toBe(0);
   }
+
+  await stack.signal('up', 'SIGINT');
+  expect(['api', 'worker', 'temporal', 'postgres'].filter((name) => stack.pid(name))).toEqual([]);
+  await stack.up(CLI, { sample: true });
+  expect(stack.printed).not.toContain('sample');
 });
 
 test('a second install can use the same servers and engine, and stopping it leaves the first alone', async () => {
@@ -34,7 +42,7 @@ test('a second install can use the same servers and engine, and stopping it leav
     TEMPORAL_ADDRESS: temporalAddress,
   };
   {
-    await using second = await new Stack(undefined, settings).up();
+    await using second = await new Stack(undefined, settings).up(CLI, { sample: true });
     expect([second.pid('postgres'), second.pid('temporal')]).toEqual([undefined, undefined]);
     expect((await second.admin.get('/runs?parentRunId=none')).items).toMatchObject([
       { title: 'sample', status: 'waiting' },
@@ -43,6 +51,11 @@ test('a second install can use the same servers and engine, and stopping it leav
 
   await run.resume();
   expect((await run.finished()).status).toBe('succeeded');
+});
+
+test('--no-sample leaves the sample out', () => {
+  expect(shared.printed).toContain('Runtree is running');
+  expect(shared.printed).not.toContain('sample');
 });
 
 test('a second `up` of one install is refused, and disturbs nothing', async () => {

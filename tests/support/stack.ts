@@ -63,11 +63,12 @@ export class Stack {
       .join('\n');
   }
 
-  async up(cli = CLI) {
+  /** The sample takes four containers, so this checkout's CLI runs it only if asked. */
+  async up(cli = CLI, { sample = cli !== CLI } = {}) {
     mkdirSync(this.home, { recursive: true, mode: 0o700 });
     this.settings.RUNTREE_PORT ??= String(await freePort());
     const out = openSync(join(this.home, 'up.out'), 'w');
-    const child = spawn(process.execPath, [cli, 'up'], {
+    const child = spawn(process.execPath, [cli, 'up', ...(sample ? [] : ['--no-sample'])], {
       env: this.env,
       stdio: ['ignore', out, out],
       detached: true,

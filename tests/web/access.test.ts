@@ -142,7 +142,7 @@ test('a page says when it has lost the server, and catches up when that is back'
 });
 
 test("another workspace's run and a wrong address are not found", async () => {
-  const [foreign] = (await stack.admin.get('/runs')).items;
+  const foreign = await (await stack.newWorkspace()).start('true');
   const page = await open(api, `/runs/${foreign.id}`);
   await shows(page, `There is no run ${foreign.id} in this workspace.`);
   await page.goto('/settings/nothing');
