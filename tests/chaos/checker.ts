@@ -1,5 +1,6 @@
 // One function for each guarantee. It reads a finished round, and yields what breaks the guarantee.
 import { isDeepStrictEqual } from 'node:util';
+import { until } from '../support/until';
 import { onlyApprovedAndVerifiedWorkLandsOnce } from './batches';
 import { interruptedRunsKeepLogAndWork, isInterrupted } from './interruptions';
 import { ANSWER, LINES } from './load';
@@ -188,8 +189,10 @@ export async function* eachTaskMirrorsItsLatestRun({ api }) {
   }
 }
 
-export async function* noSandboxIsLeft({ machines }) {
+export async function* noSandboxIsLeft({ machines, restSeconds = 30 }) {
   for (const machine of machines) {
+    // The pool may be in the middle of starting or removing one.
+    await until('the pool to rest', async () => (await machine.sandboxes()).length === 0, restSeconds).catch(() => {});
     for (const name of await machine.sandboxes()) yield `${name} is left on ${machine.name}`;
   }
 }

@@ -5,11 +5,11 @@ import { parseFrame } from '../../activities/containers/frame-events';
 import { readDiagnostics } from '../../activities/containers/log';
 import { until } from '../support/until';
 
-const LARGEST_WAVE = 20;
+const LARGEST_WAVE = 36;
 /** The faults of a wave begin within this time. */
-const WAVE_MS = 5000;
+const WAVE_MS = 6000;
 /** The longest outlast a heartbeat's, a workflow task's and an idle transaction's time limit. */
-const FREEZES_MS = [200, 500, 1000, 2000, 4000, 7000];
+const FREEZES_MS = [100, 200, 300, 500, 700, 1000, 1500, 2000, 4000, 7000];
 /** A restart ends runs, and most jobs should end as they would without faults. */
 const FAULTS_PER_RESTART = 50;
 const BACK_SECONDS = 300;
@@ -39,9 +39,15 @@ export function possibleFaults({ stack, machines, interruptions }) {
       ...ofProcess('worker', (signal) => send(machine.workerPid, signal), `worker of ${machine.name}`),
       ...ofProcess('gateway', (signal) => sendInside(machine.gateway, signal), machine.name),
     ]),
+    {
+      target: 'warm sandbox',
+      lane: 'pool',
+      kind: 'kill',
+      strike: () => until('a warm sandbox', () => killWaiting(machines, interruptions), BACK_SECONDS),
+    },
   ];
   // A killed Node.js or Temporal takes seconds of CPU to start again, in which it does no work that a fault could hit.
-  const cheap = each.filter(({ kind, target }) => kind === 'freeze' || target === 'gateway');
+  const cheap = each.filter(({ kind, target }) => kind === 'freeze' || ['gateway', 'warm sandbox'].includes(target));
   const rare = machines
     .filter(({ engine }) => engine)
     .flatMap((machine) =>
@@ -91,6 +97,18 @@ export async function inflict(wave, signal) {
   // Nothing may stay frozen, whichever of them fails.
   const ends = await Promise.allSettled([...new Set(wave.map(({ lane }) => lane))].map(follow));
   for (const end of ends) if (end.status === 'rejected') throw end.reason;
+}
+
+/** The oldest, which is the next to be claimed. Returns whether there was one. */
+async function killWaiting(machines, { killed }) {
+  const ofMachine = async (machine) => (await machine.waiting().catch(() => [])).slice(-1).map((each) => ({ machine, ...each }));
+  const candidates = (await Promise.all(machines.map(ofMachine))).flat();
+  if (candidates.length === 0) return false;
+  const { machine, id, name } = candidates[killed.size % candidates.length];
+  killed.add(id);
+  // By its name, which it loses once it is a run's.
+  await machine.docker.getContainer(name).kill();
+  return true;
 }
 
 /** Returns what the checker needs to know of it. */

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { isUnclaimed, WARM_LABEL } from '../../activities/containers/engine';
 import { Supervisor } from '../../cli/stack/supervisor';
 import { PidFile } from '../../cli/stack/pid-file';
 import { PACKAGE_ROOT, readSettings } from '../../server/settings';
@@ -30,9 +31,20 @@ class Machine {
     return this.docker.getContainer(this.#stack.gateway.id);
   }
 
-  /** The names of the containers and volumes that runs have. */
-  sandboxes() {
-    return this.#stack.resources(undefined, this.docker);
+  /** The names of the sandboxes' containers and volumes, but for those that are alive and wait in the pool. */
+  async sandboxes() {
+    const names = (label) => this.#stack.resources(label, this.docker);
+    const all = new Set([...(await names('runtree.run')), ...(await names(WARM_LABEL))]);
+    const inPool = await this.#stack.warm();
+    const waiting = (await this.waiting()).map(({ name }) => name).filter((name) => inPool.includes(name));
+    return [...all].filter((name) => !waiting.includes(name.replace('/', '')));
+  }
+
+  /** The warm sandboxes that no run has taken over. */
+  async waiting() {
+    return (await this.containers())
+      .filter((container) => container.State === 'running' && isUnclaimed(container))
+      .map(({ Id, Labels }) => ({ id: Id, name: Labels[WARM_LABEL] }));
   }
 
   containers() {

@@ -17,7 +17,7 @@ import { interruptedRunsKeepLogAndWork, Interruptions } from './interruptions';
 import { playRound } from './round';
 
 let round;
-beforeAll(async () => (round = await playRound({ seed: 1, faults: 10 })), 400_000);
+beforeAll(async () => (round = await playRound({ seed: 1, faults: 11 })), 400_000);
 afterAll(() => round?.[Symbol.asyncDispose]());
 
 test('every guarantee holds when each part has been killed once and frozen once', async () => {
@@ -121,11 +121,13 @@ describe('the checker notices', () => {
     await expectViolation(eachTaskMirrorsItsLatestRun, 'the status "running" in place of "succeeded"');
   });
 
-  test('a volume that is left', async () => {
+  test.each(['run', 'warm'])('a %s volume that is left', async (kind) => {
     const { installId } = round.stack.record;
-    const Name = `runtree-${installId}-${plain()}`;
-    await docker().createVolume({ Name, Labels: { 'runtree.install': installId, 'runtree.run': plain() } });
-    await expectViolation(noSandboxIsLeft, `${Name} is left`);
+    const Name = `runtree-${installId}-${kind}`;
+    await docker().createVolume({ Name, Labels: { 'runtree.install': installId, [`runtree.${kind}`]: plain() } });
+    expect(await violationsOf({ ...round, restSeconds: 0 }, [noSandboxIsLeft])).toContainEqual(
+      expect.stringContaining(`${Name} is left`),
+    );
   });
 
   test('a run that ends for the wrong reason', async () => {

@@ -10,11 +10,11 @@ import { User } from './user';
 import { startRemote, startWitness } from './witnesses';
 
 const SLOTS = 8;
-const FAULTS_PER_JOB = 8;
+const FAULTS_PER_JOB = 12;
 /** The last waves hit what is still under way. */
-const WAVES_WITHOUT_NEW_JOBS = 3;
+const WAVES_WITHOUT_NEW_JOBS = 4;
 /** Between two waves. All that is open may be waiting for a person, or for a retry. */
-const LONGEST_CALM_MS = 25_000;
+const LONGEST_CALM_MS = 20_000;
 const LOOK_MS = 1000;
 /** A busy machine is slow, but only a stuck one records nothing for this long. */
 const STANDSTILL_MS = 180_000;

@@ -4,14 +4,14 @@ import { mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { connectDocker } from '../../activities/containers/engine';
-import { DEFAULT_IMAGE, hasImage } from '../../activities/containers/image';
+import { CORE_IMAGE, DEFAULT_IMAGE, hasImage } from '../../activities/containers/image';
 import { provideDocker, stopPrivateEngine } from '../../cli/stack/docker';
 import { PidFile } from '../../cli/stack/pid-file';
 import { Supervisor } from '../../cli/stack/supervisor';
 import { PACKAGE_ROOT, readSettings } from '../../server/settings';
 import { scratch } from './repo';
 
-/** A further Docker engine, with a copy of the tests' image, which it keeps for the next time. It needs root. */
+/** A further Docker engine, with a copy of the tests' images, which it keeps for the next time. It needs root. */
 export async function secondEngine(home = join(readSettings().cache, 'second-test-engine')) {
   const settings = { ...readSettings(), dockerHost: undefined, home };
   mkdirSync(join(settings.home, 'docker'), { recursive: true });
@@ -22,8 +22,9 @@ export async function secondEngine(home = join(readSettings().cache, 'second-tes
 
   const host = await start();
   const docker = connectDocker(host);
-  if (!(await hasImage(docker, DEFAULT_IMAGE))) {
-    const image = await connectDocker(process.env.TEST_DOCKER_HOST).getImage(DEFAULT_IMAGE).get();
+  for (const tag of [DEFAULT_IMAGE, CORE_IMAGE]) {
+    if (await hasImage(docker, tag)) continue;
+    const image = await connectDocker(process.env.TEST_DOCKER_HOST).getImage(tag).get();
     await text(await docker.loadImage(image));
   }
   return {
