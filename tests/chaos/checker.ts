@@ -192,7 +192,9 @@ export async function* eachTaskMirrorsItsLatestRun({ api }) {
 export async function* noSandboxIsLeft({ machines, restSeconds = 30 }) {
   for (const machine of machines) {
     // The pool may be in the middle of starting or removing one.
-    await until('the pool to rest', async () => (await machine.sandboxes()).length === 0, restSeconds).catch(() => {});
+    await until('the pool to rest', async () => (await machine.sandboxes()).length === 0, restSeconds).catch(
+      () => {},
+    );
     for (const name of await machine.sandboxes()) yield `${name} is left on ${machine.name}`;
   }
 }

@@ -47,7 +47,9 @@ export function possibleFaults({ stack, machines, interruptions }) {
     },
   ];
   // A killed Node.js or Temporal takes seconds of CPU to start again, in which it does no work that a fault could hit.
-  const cheap = each.filter(({ kind, target }) => kind === 'freeze' || ['gateway', 'warm sandbox'].includes(target));
+  const cheap = each.filter(
+    ({ kind, target }) => kind === 'freeze' || ['gateway', 'warm sandbox'].includes(target),
+  );
   const rare = machines
     .filter(({ engine }) => engine)
     .flatMap((machine) =>
@@ -101,7 +103,8 @@ export async function inflict(wave, signal) {
 
 /** The oldest, which is the next to be claimed. Returns whether there was one. */
 async function killWaiting(machines, { killed }) {
-  const ofMachine = async (machine) => (await machine.waiting().catch(() => [])).slice(-1).map((each) => ({ machine, ...each }));
+  const ofMachine = async (machine) =>
+    (await machine.waiting().catch(() => [])).slice(-1).map((each) => ({ machine, ...each }));
   const candidates = (await Promise.all(machines.map(ofMachine))).flat();
   if (candidates.length === 0) return false;
   const { machine, id, name } = candidates[killed.size % candidates.length];

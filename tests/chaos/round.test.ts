@@ -124,7 +124,10 @@ describe('the checker notices', () => {
   test.each(['run', 'warm'])('a %s volume that is left', async (kind) => {
     const { installId } = round.stack.record;
     const Name = `runtree-${installId}-${kind}`;
-    await docker().createVolume({ Name, Labels: { 'runtree.install': installId, [`runtree.${kind}`]: plain() } });
+    await docker().createVolume({
+      Name,
+      Labels: { 'runtree.install': installId, [`runtree.${kind}`]: plain() },
+    });
     expect(await violationsOf({ ...round, restSeconds: 0 }, [noSandboxIsLeft])).toContainEqual(
       expect.stringContaining(`${Name} is left`),
     );

@@ -37,9 +37,6 @@ export async function playRound({ seed, faults: count, engines = 1, signal = new
   try {
     const stack = await own(new Stack(undefined, { RUNTREE_SLOTS: String(SLOTS / engines) })).up();
     const machines = [firstMachine(stack), ...(engines > 1 ? [own(await secondMachine(stack))] : [])];
-    // A new install's sample would wait for its approval for ever.
-    const [sample] = await stack.admin.all('/runs?status=waiting');
-    await stack.admin.post(`/runs/${sample.rootRunId}/cancel`);
     const api = await stack.newWorkspace();
     const witness = own(await startWitness());
     const remote = own(await startRemote());
