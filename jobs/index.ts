@@ -42,13 +42,7 @@ export function runBackgroundWork(
 
   const onEveryWorker: Loops = {
     // The job queue. Someone in a chat may be waiting for an answer.
-    notifications: { every: 0.4 * SECOND, step: jobStarter(context, 'notification') },
-    deliveries: { every: 0.3 * SECOND, step: jobStarter(context, 'delivery') },
-    questions: { every: SECOND, step: jobStarter(context, 'question') },
-    replies: { every: 2 * SECOND, step: jobStarter(context, 'reply') },
-    reports: { every: 2 * SECOND, step: jobStarter(context, 'report') },
-    landedItems: { every: 2 * SECOND, step: jobStarter(context, 'landed') },
-    statuses: { every: 2 * SECOND, step: jobStarter(context, 'status') },
+    jobs: { every: 0.4 * SECOND, step: jobStarter(context) },
 
     presence: { every: 2 * SECOND, step: () => presence.report() },
     ownRuns: { every: 2 * SECOND, step: () => sweepEngine(context, salvager) },
@@ -72,9 +66,9 @@ export function runBackgroundWork(
     lostEngines: { every: 2 * SECOND, step: lostEngineWatch(context) },
 
     telegram: { every: 2 * SECOND, step: oneListenerEach(context, loadPolledChannels, pollTelegram) },
-    mailboxes: { every: SECOND, step: oneListenerEach(context, loadMailboxes, watchMailbox) },
+    mailboxes: { every: 2 * SECOND, step: oneListenerEach(context, loadMailboxes, watchMailbox) },
     repositories: { every: 2 * SECOND, step: (signal) => pollRepositories(context, signal) },
-    pullRequests: { every: 0.5 * SECOND, step: pullRequestFollower(context) },
+    pullRequests: { every: SECOND, step: pullRequestFollower(context) },
 
     oldRuns: { every: shortestKeep, step: (signal) => pruneRuns(context, signal) },
     oldNotifications: { every: HOUR, step: () => deleteOldNotifications(db) },

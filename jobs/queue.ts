@@ -19,6 +19,7 @@ import {
   type JobResult,
   postponeJob,
   renewClaim,
+  selectDueKinds,
 } from '../store/jobs';
 import { CHANNEL_IS_NOT_PAUSED } from '../store/notifications';
 import { REPORT_IS_DUE, RUN_HAS_ENDED } from '../store/reports';
@@ -55,8 +56,17 @@ const KINDS: Record<JobKind, Handling> = {
   status: { handler: postQueuedStatus, readyWhen: RUN_HAS_ENDED, atOnce: 2, backoff: [5 * SECOND, HOUR] },
 };
 
-/** Starts the jobs of one kind that are due, and does not wait for them: a slow one holds up no other. */
-export function jobStarter(services: Services, kind: JobKind): Step {
+/** Starts the jobs that are due, and does not wait for them: a slow one holds up no other. */
+export function jobStarter(services: Services): Step {
+  const kinds = Object.keys(KINDS) as JobKind[];
+  const starters = new Map(kinds.map((kind) => [kind, starterOf(services, kind)]));
+  return async (signal) => {
+    const due = await selectDueKinds(services.db);
+    await Promise.all(due.map(async (kind) => starters.get(kind)?.(signal)));
+  };
+}
+
+function starterOf(services: Services, kind: JobKind): Step {
   const { db, log } = services;
   const { readyWhen, atOnce } = KINDS[kind];
   let running = 0;

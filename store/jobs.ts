@@ -40,6 +40,13 @@ export async function enqueue(tx: Db, ...jobs: NewJob[]): Promise<void> {
       SET data = excluded.data, position = DEFAULT, tries = 0, due_at = now(), claimed_until = NULL`;
 }
 
+/** The kinds that may have a job to claim. Far cheaper than to try each. */
+export async function selectDueKinds(db: Db): Promise<JobKind[]> {
+  const rows = await db.$queryRaw<{ kind: JobKind }[]>`
+    SELECT DISTINCT kind FROM jobs WHERE due_at <= now() AND (claimed_until > now()) IS NOT TRUE`;
+  return rows.map(({ kind }) => kind);
+}
+
 /**
  * Claims the oldest job that is due and ready. Workers that ask at once choose the same job, and one gets it.
  * SKIP LOCKED would give the other the owner's next job, out of order.
