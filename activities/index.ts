@@ -1,5 +1,4 @@
-import { activityInfo } from '@temporalio/activity';
-import { engineQueue, type RunRef, type TurnRef } from '../domain/run/orchestration';
+import { type Ending, engineQueue, type RunRef, type TurnRef } from '../domain/run/orchestration';
 import type { Turn } from '../domain/run/turn';
 import type { ContainerExit } from '../domain/sandbox/sandbox';
 import { publishRun } from '../operations/publishing/publish-run';
@@ -12,17 +11,21 @@ import { claimSlot } from '../operations/runs/slots';
 import type { RunObservation } from '../operations/runs/types/type';
 import { type Firing, recordFiring, settleFiring } from '../operations/triggers/fire-schedule';
 import { sandboxOf, type WorkerContext } from './context';
+import { withNextNode } from './next-node';
 import { retryThroughOutages } from './retry';
 import { collectWork } from './sandbox/collect-work';
 import { followToEnd, type SandboxEnd, tryToCollect } from './sandbox/run';
 import { startSandbox } from './sandbox/start';
+import { isFirstTry } from './tries';
 
 export interface TriggerActivities {
   recordFiring: (firing: Firing) => Promise<string | null>;
   settleFiring: (deliveryId: string) => Promise<boolean>;
 }
 
-export type { NextStep, RunObservation, SandboxEnd, Verdict };
+export type { NextStep, RunObservation, SandboxEnd };
+
+export type TurnEnd = Ending | 'publish' | 'again';
 
 /** These need no container, so any worker runs them. */
 export interface ControlActivities {
@@ -41,7 +44,7 @@ export interface SandboxActivities {
   /** Starts, follows and collects. */
   runSandbox: (run: TurnRef) => Promise<SandboxEnd>;
   /** Judges, and then removes: nobody waits for a large volume to be deleted. */
-  finishSandbox: (run: TurnRef & RunObservation) => Promise<Verdict>;
+  finishSandbox: (run: TurnRef & RunObservation) => Promise<TurnEnd>;
   // The parts of those two, for when something has gone wrong.
   startSandbox: (run: TurnRef) => Promise<void>;
   followSandbox: (run: TurnRef) => Promise<ContainerExit>;
@@ -59,11 +62,13 @@ export function controlActivities(context: WorkerContext): ControlActivities {
       if (typeof claim === 'string' || 'waitMs' in claim) return claim;
       return { taskQueue: engineQueue(context.installId, claim.engine), turn: claim.turn };
     }),
-    advanceWorkflow: retryThroughOutages(context, {}, ({ runId, after }, signal) =>
-      advanceRun(context, runId, after, signal),
+    advanceWorkflow: retryThroughOutages(context, {}, async (ref, signal) =>
+      withNextNode(context, ref, await advanceRun(context, ref.runId, ref.after, signal)),
     ),
     recordCancellation: retryThroughOutages(context, {}, ({ runId }) => recordCancellation(context, runId)),
-    settleStep: retryThroughOutages(context, {}, ({ runId }, signal) => settleStep(context, runId, signal)),
+    settleStep: retryThroughOutages(context, {}, async (ref, signal) =>
+      withNextNode(context, ref, await settleStep(context, ref.runId, signal)),
+    ),
     finishRun: retryThroughOutages(context, {}, ({ runId, ...observed }) =>
       finishRun(context, runId, observed),
     ),
@@ -78,13 +83,13 @@ export function sandboxActivities(context: WorkerContext): SandboxActivities {
       await startSandbox(context, turn, signal);
       const exit = await followToEnd(context, turn, signal);
       // Collecting may be what has killed a worker, and its own step counts such tries.
-      const isFirstTry = activityInfo().attempt === 1;
-      return { exit, ...(isFirstTry && (await tryToCollect(context, turn, signal))) };
+      return { exit, ...(isFirstTry() && (await tryToCollect(context, turn, signal))) };
     }),
-    finishSandbox: retryThroughOutages(context, IN_DOCKER, async ({ runId, ...observed }) => {
-      const verdict = await finishRun(context, runId, observed);
-      await sandboxOf(context, turnOf({ runId, ...observed })).remove();
-      return verdict;
+    finishSandbox: retryThroughOutages(context, IN_DOCKER, async (seen) => {
+      const verdict = await finishRun(context, seen.runId, seen);
+      await sandboxOf(context, turnOf(seen)).remove();
+      if (verdict === 'publish' || verdict === 'again') return verdict;
+      return withNextNode(context, seen, { finished: verdict });
     }),
     startSandbox: retryThroughOutages(context, IN_DOCKER, (ref, signal) =>
       startSandbox(context, turnOf(ref), signal),

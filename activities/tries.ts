@@ -1,6 +1,6 @@
 // A step that kills or stalls its worker never gets to report that, and would be begun again without end.
 import { setTimeout as delay } from 'node:timers/promises';
-import type { Context } from '@temporalio/activity';
+import { activityInfo, type Context } from '@temporalio/activity';
 import { RunFault } from '../domain/run/failure';
 import { appendOnce } from '../store/events';
 import { loadRun } from '../store/runs';
@@ -70,6 +70,10 @@ export class Tries implements Disposable {
     // A random pause, so that other runs' steps are not always under way when this one kills the worker.
     await delay(Math.random() * (lost - ORDINARY_LOSSES) * PAUSE_MS, undefined, { signal });
   }
+}
+
+export function isFirstTry(): boolean {
+  return activityInfo().attempt === 1;
 }
 
 /** While its container runs, a run is healthy whatever becomes of the workers, and its own time limit ends it. */

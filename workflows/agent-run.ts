@@ -1,7 +1,13 @@
 import { CancellationScope, CancelledFailure, patched } from '@temporalio/workflow';
-import type { RunObservation, SandboxActivities, SandboxEnd, Verdict } from '../activities';
+import type { RunObservation, SandboxActivities, SandboxEnd, TurnEnd } from '../activities';
 import type { Failure } from '../domain/run/failure';
-import { type HeldSlot, mayBeSavedLater, type RunRef, type TurnRef } from '../domain/run/orchestration';
+import {
+  type HeldSlot,
+  mayBeSavedLater,
+  type NewChildren,
+  type RunRef,
+  type TurnRef,
+} from '../domain/run/orchestration';
 import type { ContainerExit } from '../domain/sandbox/sandbox';
 import { control, failureOf, sandboxOn } from './activities';
 import { Alarm } from './alarm';
@@ -13,14 +19,14 @@ interface Slot {
 }
 
 /** The life of an agent, or of a gate's command: slot, start, follow, collect, judge, publish, finish. */
-export async function agentRun({ slotQueue, ...run }: RunRef & HeldSlot): Promise<void> {
+export async function agentRun({ slotQueue, ...run }: RunRef & HeldSlot): Promise<NewChildren | undefined> {
   let verdict = await takeTurn(run, slotQueue);
   // The agent has asked, or has a message to read. The wait for an answer is part of the wait for a slot.
   while (verdict === 'again') verdict = await takeTurn(run);
-  closeAs(await publishIfDue(run, verdict));
+  return closeAs(await publishIfDue(run, verdict));
 }
 
-async function takeTurn(run: RunRef, slotQueue?: string): Promise<Verdict> {
+async function takeTurn(run: RunRef, slotQueue?: string): Promise<TurnEnd> {
   let slot: Slot | undefined;
   let end: SandboxEnd;
   try {
@@ -61,14 +67,14 @@ async function startFollowAndCollect({ sandbox, ref }: Slot): Promise<SandboxEnd
 }
 
 /** The usual end. If the engine's step gives up, any worker gives the verdict, and the sweep removes the sandbox. */
-function judgeAndRemove({ sandbox, ref }: Slot, exit: ContainerExit): Promise<Verdict> {
+function judgeAndRemove({ sandbox, ref }: Slot, exit: ContainerExit): Promise<TurnEnd> {
   return CancellationScope.nonCancellable(() =>
     sandbox.finishSandbox({ ...ref, exit }).catch(() => judge(ref, { exit })),
   );
 }
 
 /** The end of a turn in which something went wrong. Each step then has tries of its own. */
-async function cleanUpAndJudge(slot: Slot, observed: RunObservation, lostWork?: Failure): Promise<Verdict> {
+async function cleanUpAndJudge(slot: Slot, observed: RunObservation, lostWork?: Failure): Promise<TurnEnd> {
   const { sandbox, ref } = slot;
   // Without Docker there is nothing to ask. The sweep keeps the work and cleans up when it is back.
   if (observed.failure?.code === 'docker_unavailable') return judge(ref, observed);

@@ -1,6 +1,11 @@
 import { CancellationScope, continueAsNew, executeChild, workflowInfo } from '@temporalio/workflow';
-import { type RunRef, type RunToStart, startOptions } from '../domain/run/orchestration';
-import type { RunStatus } from '../domain/run/status';
+import {
+  type Ending,
+  type NewChildren,
+  type RunRef,
+  type RunToStart,
+  startOptions,
+} from '../domain/run/orchestration';
 import { control, failureOf, wasCancelled } from './activities';
 import { Alarm } from './alarm';
 import { closeAs, judgeAndPublish } from './close';
@@ -10,12 +15,11 @@ const RENEW_WHEN_IDLE = 1000;
 const RENEW_ANYWAY = 20_000;
 
 /** A body of nodes. Postgres decides which run next; this starts each as a child workflow, and waits. */
-export async function workflowRun(run: RunRef): Promise<void> {
+export async function workflowRun(run: RunRef): Promise<NewChildren | undefined> {
   const body = new Body(run);
-  const status = await body.drive().catch((error: unknown) =>
+  const end = await body.drive().catch((error: unknown) =>
     CancellationScope.nonCancellable(async () => {
-      const fail = (fault: unknown): Promise<RunStatus> =>
-        judgeAndPublish(run, { failure: failureOf(fault) });
+      const fail = (fault: unknown): Promise<Ending> => judgeAndPublish(run, { failure: failureOf(fault) });
       if (!wasCancelled(error)) return fail(error);
       // Temporal has passed the cancellation on to the children. They need time to save their work.
       return control
@@ -24,8 +28,8 @@ export async function workflowRun(run: RunRef): Promise<void> {
         .catch(fail);
     }),
   );
-  if (status === 'renew') return continueAsNew<typeof workflowRun>(run);
-  closeAs(status);
+  if (end === 'renew') return continueAsNew<typeof workflowRun>(run);
+  return closeAs(end);
 }
 
 class Body {
@@ -35,15 +39,25 @@ class Body {
 
   constructor(private readonly run: RunRef) {}
 
-  async drive(): Promise<RunStatus | 'renew'> {
-    while (workflowInfo().historyLength < (this.#running === 0 ? RENEW_WHEN_IDLE : RENEW_ANYWAY)) {
+  async drive(): Promise<Ending | 'renew'> {
+    while (!this.#isDueForRenewal()) {
       const progress = await control.advanceWorkflow({ ...this.run, after: this.#startedThrough });
-      if ('finished' in progress) return progress.finished;
-      this.#startedThrough = progress.through;
-      for (const child of progress.start) void this.#execute(child);
+      if ('finished' in progress) return progress;
+      this.#start(progress);
       await this.#alarm.wait(progress.waitMs);
     }
     return 'renew';
+  }
+
+  #isDueForRenewal(): boolean {
+    return workflowInfo().historyLength >= (this.#running === 0 ? RENEW_WHEN_IDLE : RENEW_ANYWAY);
+  }
+
+  #start({ start, through }: NewChildren): void {
+    // A child's last step and this workflow's own may both name the next node.
+    if (through <= this.#startedThrough) return;
+    this.#startedThrough = through;
+    for (const child of start) void this.#execute(child);
   }
 
   async #execute(child: RunToStart): Promise<void> {
@@ -51,8 +65,9 @@ class Body {
     // Children outlive a renewal. The sweep then tells of their end, and cancels them if this run is terminated.
     const execution = executeChild(child.executor, { ...startOptions(child), parentClosePolicy: 'ABANDON' });
     // How it ended is in Postgres.
-    await execution.catch(() => undefined);
+    const next = (await execution.catch(() => undefined)) as NewChildren | undefined;
     this.#running--;
-    this.#alarm.ring();
+    if (next && !this.#isDueForRenewal()) this.#start(next);
+    else this.#alarm.ring();
   }
 }

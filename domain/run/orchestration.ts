@@ -1,13 +1,15 @@
 // What Temporal's clients, workflows and activities agree on. Runs in flight depend on these names.
 import type { Failure, FailureCode } from './failure';
 import type { Run } from './run';
+import type { RunStatus } from './status';
 
 /** The Temporal workflow that executes a run: in a container, as a body of nodes, or by itself. */
 export type Executor = 'agentRun' | 'workflowRun' | 'stepRun';
 
 export type RunToStart = Pick<Run, 'id' | 'kind' | 'projectId' | 'taskId'> & {
   executor: Executor;
-} & HeldSlot;
+} & HeldSlot &
+  Pick<RunRef, 'sequenceId'>;
 
 export interface HeldSlot {
   /** The task queue of the engine on which the run has a slot already. */
@@ -32,7 +34,7 @@ export function startOptions(run: RunToStart): {
     workflowId: run.id,
     workflowIdReusePolicy: 'REJECT_DUPLICATE',
     workflowTaskTimeout: '5s',
-    args: [{ runId: run.id, slotQueue: run.slotQueue }],
+    args: [{ runId: run.id, slotQueue: run.slotQueue, sequenceId: run.sequenceId }],
     typedSearchAttributes: Object.entries(SEARCH_ATTRIBUTES).flatMap(([field, name]) => {
       const value = run[field as keyof typeof SEARCH_ATTRIBUTES];
       return value ? [{ key: { name, type: 'KEYWORD' as const }, value }] : [];
@@ -53,6 +55,20 @@ export interface Wait {
 
 export interface RunRef {
   runId: string;
+  /** The parent, if another of its nodes may follow this one. */
+  sequenceId?: string;
+}
+
+/** Children that a workflow is to start. `through` is the position of the last that it has been given. */
+export interface NewChildren {
+  start: RunToStart[];
+  through: number;
+}
+
+/** A node's last step also enters the node after it, which its workflow hands to the parent. That saves the parent a step. */
+export interface Ending {
+  finished: RunStatus;
+  next?: NewChildren;
 }
 
 /** A step names its turn, so that a stale worker cannot act on a later turn's container. */

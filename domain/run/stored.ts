@@ -37,6 +37,8 @@ export interface RunFields extends Run, Scope {
   pendingEnd: Pick<RunEnd, keyof Conclusion | 'message'> | null;
   /** What a gate that polls was last told, and since when. */
   lastSeen: { text: string; since: string } | null;
+  /** Since when its workflow has had something to look at. */
+  wakeDueAt: Date | null;
   halt: Halt | null;
   reservedUsd: number | null;
   /** On a root, once its first sandbox has been prepared. */

@@ -11,10 +11,10 @@ import { loadChildren } from '../../store/children';
 import type { Db } from '../../store/database';
 import { appendOnce } from '../../store/events';
 import { recordPlan } from '../../store/proofs';
-import { recordContainer, setWakeDue } from '../../store/run-state';
+import { recordContainer } from '../../store/run-state';
 import { loadRun, lockRun } from '../../store/runs';
 import { activateRun, cancelRuns, endRun } from '../runs/lifecycle';
-import { type Progress, startAndWait } from '../runs/progress';
+import { lockAwakeRun, type Progress, startAndWait } from '../runs/progress';
 import { tellTemporal } from '../runs/tell-temporal';
 import type { Services } from '../services';
 import { enterRow } from './enter-row';
@@ -61,8 +61,7 @@ export async function advanceProof(
 
 /** Carries out the moves that need only Postgres. */
 async function decideStep(tx: Db, runId: string): Promise<Step> {
-  const proof = ofType(await lockRun(tx, runId), 'proof');
-  await setWakeDue(tx, [runId], false);
+  const proof = ofType(await lockAwakeRun(tx, runId), 'proof');
   if (proof.finishedAt) return { type: 'finished', status: proof.status };
   if (proof.status === 'queued') await activateRun(tx, proof, 'running');
   const finish = async (end: RunEnd): Promise<Step> => {

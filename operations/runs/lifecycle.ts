@@ -33,8 +33,13 @@ import { findPieceFor, noteOutcome } from '../usage/outcomes';
 import { executorOf, typeOf } from './types';
 import type { Judgement } from './types/type';
 
-export async function createRun(tx: Db, scope: Scope, planned: NewRun): Promise<StoredRun> {
-  const pieceId = await findPieceFor(tx, planned);
+export async function createRun(
+  tx: Db,
+  scope: Scope,
+  planned: NewRun,
+  parent?: StoredRun,
+): Promise<StoredRun> {
+  const pieceId = await findPieceFor(tx, planned, parent);
   const run = await insertRun(tx, scope, { ...planned, pieceId, executor: executorOf(planned) });
   await appendOnce(tx, run.id, 'queued', [{ type: 'status', text: 'Queued', data: { status: 'queued' } }]);
   if (run.kind === 'agent') await takeOverUnread(tx, run);

@@ -1,22 +1,19 @@
-import type { Wait } from '../../domain/run/orchestration';
-import { RunStatus } from '../../domain/run/status';
+import type { Ending, Wait } from '../../domain/run/orchestration';
 import type { StoredRun } from '../../domain/run/stored';
 import type { Db } from '../../store/database';
-import { setWakeDue } from '../../store/run-state';
-import { lockRun } from '../../store/runs';
 import type { Services } from '../services';
 import { activateRun, endOrPublish, endUnlessEnded } from './lifecycle';
+import { lockAwakeRun } from './progress';
 import { typeOf } from './types';
 import type { OutsideCall } from './types/type';
 
 /** What a run's Temporal workflow does next. */
-export type NextStep = { finished: RunStatus } | Wait | 'publish';
+export type NextStep = Ending | Wait | 'publish';
 
 /** Ends a run that has no container, if its time has come. A decision or a cancel may have ended it already. */
 export async function settleStep(services: Services, runId: string, signal: AbortSignal): Promise<NextStep> {
   const next = await services.db.$transaction(async (tx) => {
-    const run = await lockRun(tx, runId);
-    await setWakeDue(tx, [runId], false);
+    const run = await lockAwakeRun(tx, runId);
     if (run.finishedAt) return { finished: run.status };
     return run.pendingEnd ? 'publish' : settleRun(tx, run);
   });

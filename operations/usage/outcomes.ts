@@ -22,13 +22,13 @@ import {
 } from '../../store/outcomes';
 import { loadRuns, type NewRun } from '../../store/runs';
 
-/** Null if the run is of the piece that its root begins. */
-export async function findPieceFor(tx: Db, run: NewRun): Promise<string | null> {
+/** Null if the run is of the piece that its root begins. `given` is its parent, where the caller has it. */
+export async function findPieceFor(tx: Db, run: NewRun, given?: StoredRun): Promise<string | null> {
   if (!run.parentRunId) {
     const earlier = await findEarlierPiece(tx, run);
     return earlier && firstUnmerged(tx, earlier);
   }
-  const parent = await findPlace(tx, run.parentRunId);
+  const parent = given ?? (await findPlace(tx, run.parentRunId));
   if (!parent || !run.nodeId || !isItemVisit(run)) return parent?.pieceId ?? null;
   return firstUnmerged(tx, pieceOfItem(pieceOf(parent), run.nodeId));
 }

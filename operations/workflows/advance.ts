@@ -1,5 +1,7 @@
 // A workflow run keeps no state of its own: its next move follows from the runs below it.
 import { isRecord } from '../../domain/common/json';
+import { pick } from '../../domain/common/pick';
+import type { NewChildren } from '../../domain/run/orchestration';
 import { CANCELLED, isFinal } from '../../domain/run/status';
 import {
   asGroup,
@@ -12,7 +14,7 @@ import {
 } from '../../domain/run/stored';
 import { fanOf, moveInFan } from '../../domain/workflow/branching';
 import { combines, hasBranches, PICK } from '../../domain/workflow/definition';
-import type { Move } from '../../domain/workflow/routing';
+import type { Entry, Move } from '../../domain/workflow/routing';
 import { moveTogether, type MoveTogether } from '../../domain/workflow/together';
 import { loadNodes, selectSteps, type StoredStep } from '../../store/children';
 import type { Db } from '../../store/database';
@@ -21,7 +23,7 @@ import { loadRun, lockRun } from '../../store/runs';
 import { readLinkedIssue } from '../issues/read-issue';
 import { moveForHeldMessages } from '../messages/held';
 import { activateRun, cancelRuns } from '../runs/lifecycle';
-import { type Progress, startAndWait } from '../runs/progress';
+import { lockAwakeRun, type Progress, startAndWait } from '../runs/progress';
 import { tellTemporal } from '../runs/tell-temporal';
 import type { Services } from '../services';
 import { openSource } from '../work/source';
@@ -44,7 +46,10 @@ export async function advanceWorkflow(
 ): Promise<Progress> {
   const { db, temporal } = services;
   for (let hasOrigin = false; ;) {
-    const decided = await db.$transaction((tx) => decideMove(tx, runId, hasOrigin));
+    const decided = await db.$transaction(async (tx) =>
+      decideMove(tx, await lockAwakeRun(tx, runId), hasOrigin),
+    );
+    if ('start' in decided) return decided;
     if (!('move' in decided)) {
       if (decided.finishedAt) return { finished: decided.status };
       await findOrigin(services, ofType(decided, 'workflow'), signal);
@@ -77,29 +82,43 @@ export async function advanceWorkflow(
   }
 }
 
+/**
+ * Enters the node that follows one that has just ended. Any other move is left to the sequence's own step, for which it
+ * is still due to be woken.
+ */
+export function enterNextNode({ db }: Services, sequenceId: string): Promise<NewChildren | undefined> {
+  return db.$transaction(async (tx) => {
+    const decided = await decideMove(tx, await lockRun(tx, sequenceId), true);
+    if (!('start' in decided)) return undefined;
+    await setWakeDue(tx, [sequenceId], false);
+    return decided;
+  });
+}
+
 async function findOrigin(services: Services, root: SourcedRun, signal: AbortSignal): Promise<void> {
   // First, since the nodes begin as soon as there is an origin.
   await readLinkedIssue(services, root);
   if (!root.parentRunId) await (await openSource(services, root, signal))[Symbol.asyncDispose]();
 }
 
-/** Carries out the moves that need only Postgres. A root that has yet to find its origin, or a run that has ended, is returned as it is. */
+/**
+ * Carries out the moves that need only Postgres, under the tree's lock. A root that has yet to find its origin, or a
+ * run that has ended, is returned as it is.
+ */
 async function decideMove(
   tx: Db,
-  runId: string,
+  run: StoredRun,
   hasOrigin: boolean,
-): Promise<{ group: GroupRun; move: Move | MoveTogether; lastId?: string } | StoredRun> {
-  const run = await lockRun(tx, runId);
-  await setWakeDue(tx, [runId], false);
+): Promise<{ group: GroupRun; move: Move | MoveTogether; lastId?: string } | NewChildren | StoredRun> {
   // A follow-up or an item is given its commit, and still has its issue to read.
   const isNew = (!run.parentRunId || isItemVisit(run)) && run.status === 'queued' && !hasOrigin;
   if (run.finishedAt || !isStarted(run) || isNew) return run;
 
   if (run.status === 'queued') await activateRun(tx, run, 'running');
-  const group = asGroup(run.status === 'queued' ? await loadRun(tx, runId) : run);
+  const group = asGroup(run.status === 'queued' ? await loadRun(tx, run.id) : run);
 
   if (!group.cancelRequestedAt) await reuseEarlierRuns(tx, group);
-  const steps = await selectSteps(tx, runId);
+  const steps = await selectSteps(tx, run.id);
   const idle = steps.every(({ status }) => isFinal(status));
   if (group.cancelRequestedAt) {
     const last = hasBranches(group.spec.node) ? undefined : steps.at(-1);
@@ -107,13 +126,23 @@ async function decideMove(
   }
 
   const move = await nextMove(tx, group, steps);
-  if (move.type === 'enter') await enterNodes(tx, group, steps, move.entries.slice(0, ENTRIES_AT_ONCE));
+  if (move.type === 'enter') {
+    const [open] = await enterNodes(tx, group, steps, move.entries.slice(0, ENTRIES_AT_ONCE));
+    // A sequence has nothing more to do until that node has ended.
+    if (open && !hasBranches(group.spec.node)) return toStart(group, open, move.entries);
+  }
   if (move.type === 'wait' && idle) await activateRun(tx, group, 'waiting');
   if (move.type !== 'cancel') return { group, move, lastId: steps.at(-1)?.id };
 
   const losers = (await loadNodes(tx, move.steps)).filter((run) => !run.cancelRequestedAt);
   await cancelRuns(tx, losers, 'Cancelled, since another branch finished first');
   return { group, move: losers.length > 0 ? move : { type: 'wait' } };
+}
+
+function toStart(sequence: GroupRun, child: StoredRun, [entry]: Entry[]): NewChildren {
+  const run = pick(child, 'id', 'kind', 'executor', 'projectId', 'taskId');
+  const sequenceId = entry?.node.routes.length ? sequence.id : undefined;
+  return { start: [{ ...run, sequenceId }], through: child.position };
 }
 
 async function nextMove(db: Db, group: GroupRun, steps: StoredStep[]): Promise<Move | MoveTogether> {

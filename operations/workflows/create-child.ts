@@ -4,6 +4,7 @@ import type { Db } from '../../store/database';
 import type { NewRun } from '../../store/runs';
 import { insertTask } from '../../store/tasks';
 import { createRun } from '../runs/lifecycle';
+import { urgencyOfChild } from '../runs/urgency';
 
 export type NewChild = Omit<NewRun, 'projectId' | 'triggerKind' | 'triggerContext'>;
 
@@ -11,8 +12,9 @@ export type NewChild = Omit<NewRun, 'projectId' | 'triggerKind' | 'triggerContex
 export async function createChild(tx: Db, parent: StoredRun, child: NewChild): Promise<StoredRun> {
   const { id, projectId, rootRunId } = parent;
   const taskId = child.taskId ?? (child.kind === 'agent' ? await createNodeTask(tx, parent, child) : null);
-  return createRun(tx, parent, {
+  const planned: NewRun = {
     ...child,
+    ...(await urgencyOfChild(tx, parent, child)),
     taskId,
     projectId,
     rootRunId,
@@ -22,7 +24,8 @@ export async function createChild(tx: Db, parent: StoredRun, child: NewChild): P
     ancestorIds: [...parent.ancestorIds, id],
     triggerKind: 'workflow',
     triggerContext: { workflowRunId: id },
-  });
+  };
+  return createRun(tx, parent, planned, parent);
 }
 
 async function createNodeTask(tx: Db, parent: StoredRun, { spec }: NewChild): Promise<string> {

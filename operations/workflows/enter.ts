@@ -37,21 +37,30 @@ interface Body {
   context: Omit<NodeContext, 'visits'>;
 }
 
-/** Creates a run for each entry. One that cannot start fails at once, and is routed like any other. */
+/**
+ * Creates a run for each entry, and returns those that have not ended at once. One that cannot start fails, and is
+ * routed like any other.
+ */
 export async function enterNodes(
   tx: Db,
   group: GroupRun,
   steps: StoredStep[],
   entries: Entry[],
   clash?: Clash,
-): Promise<void> {
+): Promise<StoredRun[]> {
   const lineage = [...(await loadGroupsAbove(tx, group)), group];
   const requesting = requestingGroup(lineage) ?? group;
-  const body = { group, requesting, steps, context: await contextIn(tx, lineage, group) };
-  for (const entry of entries) await enterNode(tx, body, entry, await startOf(tx, group, entry, clash));
+  const nodes = entries.map(({ node }) => node);
+  const body = { group, requesting, steps, context: await contextIn(tx, lineage, group, nodes) };
+  const open: StoredRun[] = [];
+  for (const entry of entries) {
+    const child = await enterNode(tx, body, entry, await startOf(tx, group, entry, clash));
+    if (child) open.push(child);
+  }
+  return open;
 }
 
-async function enterNode(tx: Db, body: Body, entry: Entry, start: NodeStart): Promise<void> {
+async function enterNode(tx: Db, body: Body, entry: Entry, start: NodeStart): Promise<StoredRun | undefined> {
   const { group, requesting, steps } = body;
   const { node, visit, retry, after, recheck } = entry;
   const before = steps.find(({ nodeId }) => nodeId === node.name);
@@ -95,8 +104,9 @@ async function enterNode(tx: Db, body: Body, entry: Entry, start: NodeStart): Pr
     ...(await resumptionOf(tx, group, spec, input)),
   });
 
-  if (fault) await endRun(tx, child, failedWith(fault));
-  else if (type.settlesOnEntry) await settleRun(tx, child);
+  if (!fault && !type.settlesOnEntry) return child;
+  await (fault ? endRun(tx, child, failedWith(fault)) : settleRun(tx, child));
+  return undefined;
 }
 
 function settingsOfRetry({ type, spec, failure }: StoredRun, input: RunInput): Settings {

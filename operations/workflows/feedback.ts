@@ -56,6 +56,7 @@ async function reportOf(db: Db, run: StoredRun): Promise<NodeReport> {
   const telling = await tellingRun(db, run);
   const tail = telling.type === 'sandbox' ? await tailOf(db, telling) : [];
   const comments = commentsOf(run);
+  const hasTests = run.kind === 'gate' && (run.type === 'sandbox' || run.type === 'proof');
   return {
     node: run.nodeId ?? run.title,
     outcome: outcomeOf(run),
@@ -63,7 +64,7 @@ async function reportOf(db: Db, run: StoredRun): Promise<NodeReport> {
     comment: run.comment,
     ...(comments.length > 0 ? { comments, output: null } : { output: run.output }),
     logTail: tail.join('\n').slice(-TAIL_LENGTH).toWellFormed(),
-    ...(run.kind === 'gate' && (await failedTestsOf(db, run))),
+    ...(hasTests && (await failedTestsOf(db, run))),
   };
 }
 

@@ -151,7 +151,7 @@ async function hasChanged(
   if (node.kind === 'workflow' || isAlwaysAskedAgain(node, change === 'inputs')) return true;
 
   try {
-    const { spec } = resolveNode(node, { ...(await contextIn(db, lineage, group)), visits: [] });
+    const { spec } = resolveNode(node, { ...(await contextIn(db, lineage, group, [node])), visits: [] });
     return !asksTheSame(original.spec, spec);
   } catch (error) {
     if (error instanceof RunFault) return true;

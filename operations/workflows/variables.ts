@@ -1,5 +1,5 @@
 import { type GroupRun, nodesOf } from '../../domain/run/stored';
-import { bodyOf, hasBranches } from '../../domain/workflow/definition';
+import { bodyOf, hasBranches, type Node } from '../../domain/workflow/definition';
 import { Evaluator, type Variables } from '../../domain/workflow/expression';
 import type { NodeContext } from '../../domain/workflow/node-settings';
 import { type NodeResult, selectResults } from '../../store/children';
@@ -15,18 +15,19 @@ const NOT_VISITED: NodeResult = {
   exitCode: null,
 };
 
-/** What the settings of a group's nodes are worked out from. `lineage` is that group and those above it, the root first. */
+/** What the settings of some of a group's nodes are worked out from. `lineage` is that group and those above it, the root first. */
 export async function contextIn(
   db: Db,
   lineage: GroupRun[],
   group: GroupRun,
+  nodes: Node[],
 ): Promise<Omit<NodeContext, 'visits'>> {
   return {
     parent: group.spec,
     originCommit: group.originCommit,
     groups: nodesOf(lineage),
     evaluate: new Evaluator(await variablesIn(db, lineage)),
-    profiles: await loadProfiles(db, group),
+    profiles: nodes.some(({ kind }) => kind === 'agent') ? await loadProfiles(db, group) : [],
   };
 }
 
