@@ -14,7 +14,8 @@ import { NO_USAGE } from '../domain/usage/budget';
 import { EMPTY_TRAIL } from '../domain/workflow/trail';
 import { type Db, iso } from './database';
 import { Prisma, type Run as RunRow } from './generated/client';
-import { containing, oneOf, pageArguments, toPage } from './paging';
+import { oneOf, pageArguments, toPage } from './paging';
+import { titleFilters } from './title-search';
 
 type Always = 'kind' | 'projectId' | 'attempt' | 'spec' | 'triggerKind' | 'triggerContext';
 type Placement = 'rootRunId' | 'parentRunId' | 'ancestorIds' | 'nodeId' | 'visit' | 'retry' | 'follows';
@@ -163,9 +164,9 @@ export async function selectRuns(db: Db, { workspaceId }: Scope, query: RunQuery
     ...(query.asking && { [query.asking === 'true' ? 'AND' : 'NOT']: ASKING }),
     triggerKind: oneOf(query.triggerKind),
     createdAt: { gte: moment(query.createdAfter), lt: moment(query.createdBefore) },
-    title: containing(query.search),
   };
-  return toPage(await db.run.findMany(pageArguments(query, where)), query, toRun);
+  const AND = [where, ...(await titleFilters(db, query.search))];
+  return toPage(await db.run.findMany(pageArguments(query, { AND })), query, toRun);
 }
 
 /** A column reaches the API only once the schema of a run names it. */
