@@ -16,6 +16,7 @@ import { reads } from './reads';
 import { recovery } from './recovery';
 import { heading, line } from './report';
 import { repositories } from './repositories';
+import { scale } from './scale/scale';
 import { burst, history, setup } from './starts';
 
 const BENCHMARKS = {
@@ -38,9 +39,10 @@ const BENCHMARKS = {
 };
 
 async function main(asked: string[]): Promise<void> {
-  // Each needs a folder of clones, and has a table of its own.
+  // Each has a table of its own.
   if (asked[0] === 'proof') return withEngine(() => proof(asked.slice(1)));
   if (asked[0] === 'repositories') return withEngine(() => repositories(asked.slice(1)));
+  if (asked[0] === 'scale') return withEngine(() => scale(asked.slice(1)));
   // It takes longer than all the others, and may be given its sizes.
   if (asked[0] === 'batch') return report([() => batch(asked.slice(1))]);
 

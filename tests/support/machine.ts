@@ -65,5 +65,5 @@ export function joinStack(stack, script, settings) {
   });
   const ended = Promise.all([text(child.stderr), once(child, 'close')]).then(([stderr]) => stderr);
   const kill = async () => void (child.kill('SIGKILL'), await ended);
-  return { ended, kill, [Symbol.asyncDispose]: kill };
+  return { pid: child.pid, ended, kill, [Symbol.asyncDispose]: kill };
 }
