@@ -31,6 +31,7 @@ exports.CI_SUITES = [
   'publishing/statuses',
   'publishing/step',
   'sandbox/package-managers',
+  'sandbox/warm',
   'shell/shell',
   'talk/issue',
   'today/today',
