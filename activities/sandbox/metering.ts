@@ -3,6 +3,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { isMetered } from '../../domain/agent/choice';
 import { sandboxId } from '../../domain/run/turn';
 import { type Allowance, isNearEnough } from '../../domain/usage/allowance';
+import { isUsedUp } from '../../domain/usage/budget';
 import { recordJournal } from '../../operations/usage/meter-run';
 import {
   releaseAllowance,
@@ -13,6 +14,8 @@ import {
 import type { RunContext } from '../context';
 
 const METER_EVERY_MS = 1000;
+/** For a run that has made no call and has money left. Its share moves slowly, and each look takes the project's lock. */
+const REBALANCE_EVERY_MS = 5000;
 
 export async function whileMetering<Result>(
   context: RunContext,
@@ -32,6 +35,7 @@ export class RunMeter {
   #trees?: TreeBudget[];
   /** The allowance that the gateway holds. Undefined until this worker has written one. */
   #granted?: Allowance | null;
+  #rebalanceAt = 0;
 
   constructor(private readonly context: RunContext) {}
 
@@ -40,7 +44,7 @@ export class RunMeter {
     while (await delay(METER_EVERY_MS, true, { signal }).catch(() => false)) {
       try {
         await this.storeJournal();
-        if (isMetered(run.spec)) await this.#rebalance();
+        if (isMetered(run.spec) && performance.now() >= this.#rebalanceAt) await this.#rebalance();
       } catch (error) {
         // The gateway holds the run to its last allowance meanwhile.
         log.debug({ runId: run.id, err: error }, 'Metering will try again');
@@ -54,6 +58,7 @@ export class RunMeter {
     if (journal.length === this.#stored) return;
     await recordJournal(this.context, run, journal, redact);
     this.#stored = journal.length;
+    this.#rebalanceAt = 0;
   }
 
   /** Postgres always reserves at least what the gateway allows, whenever the worker dies. */
@@ -71,5 +76,7 @@ export class RunMeter {
       this.#granted = allowance;
     }
     if (reservedUsd !== (this.#granted?.usd ?? null)) await releaseAllowance(context, run.id, this.#granted);
+    const waitsForMore = this.#granted && isUsedUp(spentUsd, this.#granted.usd);
+    if (!waitsForMore) this.#rebalanceAt = performance.now() + REBALANCE_EVERY_MS;
   }
 }
