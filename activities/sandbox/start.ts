@@ -13,12 +13,11 @@ import { markInPrompt } from '../../store/messages';
 import { recordContainer } from '../../store/run-state';
 import { lockRun } from '../../store/runs';
 import { markUnpriced } from '../../store/spending';
-import { checkLimits } from '../containers/create';
-import { ignore, inspect, NOT_MODIFIED, WARM_LABEL } from '../containers/engine';
+import { inspect } from '../containers/engine';
 import { npmRegistry } from '../containers/image';
-import { ensurePart } from '../containers/parts';
 import { sandboxOf, type WorkerContext } from '../context';
 import { credentialOf, grantFor } from '../preparation/access';
+import { provideContainer } from '../preparation/container';
 import { supplyImages } from '../preparation/images';
 import { startServices } from '../preparation/services';
 import { editionFor, setupCacheFor } from '../preparation/setup-cache';
@@ -73,7 +72,7 @@ export async function startSandbox(context: WorkerContext, turn: Turn, signal: A
     browser: environment.browser.value,
   });
   const edition = await editionFor(context, run);
-  const { entries, events, setup, parts } = await prepareWorkVolume(context, run, {
+  const { entries, events, setup, ...history } = await prepareWorkVolume(context, run, {
     source,
     commit,
     files,
@@ -82,19 +81,13 @@ export async function startSandbox(context: WorkerContext, turn: Turn, signal: A
     environment,
     tools,
   });
-  const [history] = await Promise.all([
-    Promise.all(parts.map((part) => ensurePart(context, part, signal))),
-    gateway.ensureRunning(),
-  ]);
   const loopbackOf = await startServices(step);
   const grant = await grantFor(context, run, credential, registries);
 
   signal.throwIfAborted();
-  const shape = { image, limits: run.spec.limits, loopbackOf, parts: [...tools.parts, ...history] };
-  if (!existing && !loopbackOf && history.length === 0) await sandbox.claimWarm(shape);
-  const { Id: containerId, Image: imageId, HostConfig, Config, State } = await sandbox.create(shape);
-  events.push(...checkLimits(HostConfig));
-  if (State.Status === 'created') await sandbox.container.start().catch(ignore(NOT_MODIFIED));
+  const shape = { image, limits: run.spec.limits, loopbackOf, parts: tools.parts };
+  const container = await provideContainer(step, shape, history, existing);
+  const { Id: containerId, Image: imageId } = container.found;
   await recordContainer(db, turn, { containerId, image, imageReason: reason });
   if (credential && !grant.model) {
     await db.$transaction(async (tx) => markUnpriced(tx, await lockRun(tx, runId)));
@@ -102,9 +95,9 @@ export async function startSandbox(context: WorkerContext, turn: Turn, signal: A
   const chosen: EventDraft = {
     type: 'lifecycle',
     text: `Using the image ${image}: ${reason}`,
-    data: { image, warm: WARM_LABEL in Config.Labels },
+    data: { image, warm: container.isWarm },
   };
-  const prepared = [chosen, ...aboutSettings, ...tools.events, ...events].map((event) =>
+  const prepared = [chosen, ...aboutSettings, ...tools.events, ...events, ...container.events].map((event) =>
     sanitize(event, redact),
   );
   await appendOnce(db, runId, inTurn(turn, 'prepared'), prepared);
@@ -112,7 +105,7 @@ export async function startSandbox(context: WorkerContext, turn: Turn, signal: A
   await gateway.grant(sandboxId(turn), { ...grant, setupCache });
 
   signal.throwIfAborted();
-  await sandbox.handOver(entries);
+  await sandbox.handOver([...entries, ...container.entries]);
   context.log.info({ runId, rootRunId: run.rootRunId, engine: run.engine, image }, 'Container started');
 }
 
