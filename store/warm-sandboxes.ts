@@ -59,10 +59,6 @@ export async function selectWarmSandboxes(db: Db, engine: string, names: string[
     FROM warm_sandboxes WHERE engine = ${engine} OR name = ANY(${names}) ORDER BY created_at`;
 }
 
-export async function countWaitingSandboxes(db: Db, engine: string): Promise<number> {
-  return db.warmSandbox.count({ where: { engine, isStarted: true, runId: null } });
-}
-
 /** False if a run has claimed it meanwhile. */
 export async function deleteUnclaimedSandbox(db: Db, name: string): Promise<boolean> {
   return (await db.warmSandbox.deleteMany({ where: { name, runId: null } })).count > 0;

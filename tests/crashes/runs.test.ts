@@ -109,7 +109,8 @@ test('a worker killed between creating the container and recording it starts one
     CREATE TRIGGER hold BEFORE UPDATE OF container_id ON runs FOR EACH ROW EXECUTE FUNCTION hold()`);
   stream.on('data', (chunk) => actions.push(...String(chunk).matchAll(/"Action":"(create|start)"/g)));
 
-  const run = await api.start('echo once');
+  // No warm sandbox has this limit.
+  const run = await api.start('echo once', { limits: { pids: 999 } });
   const [{ pid }] = await until('the held write', async () => {
     const held = await stack.sql("SELECT pid FROM pg_stat_activity WHERE wait_event = 'PgSleep'");
     return held.length > 0 && held;

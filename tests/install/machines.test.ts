@@ -76,7 +76,7 @@ test('a workflow crosses two engines; when one is killed, its run fails and is r
   await until('the work of the lost run', async () => (await api.handle(doomed).read()).changes?.files === 1);
   await until(
     'its container to go',
-    async () => !(await far.docker.listContainers({ all: true })).some(({ Labels }) => Labels['runtree.run']),
+    async () => (await stack.resources('runtree.run', far.docker)).length === 0,
   );
 }, 300_000);
 

@@ -1,4 +1,6 @@
+import { randomBytes } from 'node:crypto';
 import { PAUSE } from '../support/api';
+import { makeRepo } from '../support/repo';
 import { docker, Stack } from '../support/stack';
 import { until } from '../support/until';
 
@@ -127,9 +129,10 @@ test('what a worker was starting when it was killed is never claimed, and is rem
   expect((await waiting()).name).not.toBe(name);
 });
 
-test('the work in a warm sandbox is kept when somebody removes its container', async () => {
+test('a long history is sent along, and the work is kept when somebody removes the container', async () => {
+  const project = await api.project(makeRepo({ 'big.bin': randomBytes(3_000_000) }).path);
   const warm = await waiting();
-  const run = await (await api.start(`echo partial > a.txt; ${PAUSE}`)).paused();
+  const run = await (await api.start(`git fsck; echo partial > a.txt; ${PAUSE}`, { project })).paused();
 
   await warm.container.remove({ force: true });
 

@@ -100,16 +100,18 @@ test('a long history is shared, is renewed as it grows, and serves the collector
   const project = await api.project(repo.path);
   const shared =
     'ls /runtree/history/pack | head -1; test $(du -sk /work/job/objects | cut -f1) -lt 100 && echo little';
-  const [first, size] = await (await api.start(shared, { project, ref: 'runtree/other' })).output();
+  // A warm sandbox would be sent the history, and none has these limits.
+  const cold = (pids) => ({ project, limits: { pids } });
+  const [first, size] = await (await api.start(shared, { ...cold(901), ref: 'runtree/other' })).output();
   expect([first, size]).toEqual([expect.stringMatching(/^pack-/), 'little']);
 
   repo.commit({ 'c.txt': 'c\n' });
-  const second = await api.start(`${shared}; ${sees(other)}; ${ASK}`, { project });
+  const second = await api.start(`${shared}; ${sees(other)}; ${ASK}`, cold(902));
   expect(await second.output()).toEqual([first, 'little', 'unseen', ...answersOf(repo)]);
 
   repo.commit({ 'big.bin': randomBytes(3_000_000) });
   const script = `${shared}; ${sees(other)}; git describe; echo more >> a.txt; ${PAUSE}`;
-  const third = await (await api.start(script, { project })).paused();
+  const third = await (await api.start(script, cold(903))).paused();
   await third.container.kill();
   const [renewed, ...rest] = await third.output();
   expect([renewed === first, ...rest]).toEqual([false, 'little', 'unseen', repo.git('describe'), 'paused']);
