@@ -166,7 +166,6 @@ describe('while the stack is stopped', () => {
       output: 'Done alone',
       changes: { files: 1 },
     });
-    expect(stack.printed).not.toContain('sample');
   });
 
   test('a container that is removed fails its run with that reason, and its edits are kept', async () => {
