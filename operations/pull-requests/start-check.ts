@@ -36,7 +36,7 @@ export async function startCheck(repo: Repository, pull: FollowedPullRequest): P
       `base-check:${pull.id}:${Number(pull.behindSince)}:${head}:${baseCommit}`,
     );
     const check = await acceptRun(services, requester, 'base-check', async (tx) => ({
-      ...{ kind: 'workflow', projectId: project.id, attempt: 1, isBackground: true },
+      ...{ kind: 'workflow', projectId: project.id, attempt: 1, isBackground: true, priority: 'low' },
       spec: {
         type: 'base_check',
         title: shorten(title, MAX_TITLE_LENGTH),

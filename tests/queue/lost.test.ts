@@ -14,7 +14,10 @@ beforeAll(async () => (stack = await sharedStack()));
 
 test('an approval that is terminated while it waits fails, and so does its workflow', async () => {
   await using temporal = await temporalOf(stack);
-  const run = await startWorkflow(await stack.newWorkspace(), '\n  ask: { kind: human }');
+  const nodes = `
+    ask: { kind: human, next: done }
+    done: { kind: end }`;
+  const run = await startWorkflow(await stack.newWorkspace(), nodes);
   const { id } = await run.at('ask');
 
   await temporal.workflow.getHandle(id).terminate();
