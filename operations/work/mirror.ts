@@ -13,7 +13,7 @@ import {
 import { hasCommit, initRepository } from '../../integrations/git/repository';
 import { scratchBeside } from '../../integrations/scratch';
 import { shareClone } from './shared-history';
-import { askAfresh, unlessAborted } from './sharing';
+import { unlessAborted } from './sharing';
 
 /** The latest update of each mirror, which the next one waits for. */
 const turns = new Map<string, Promise<unknown>>();
@@ -36,7 +36,7 @@ export async function findMirror(
 ): Promise<string | undefined> {
   const repo = mirrorPath(home, projectId, url);
   await markUsed(repo);
-  return (await askAfresh([repo, commit], () => hasCommit(repo, commit))) ? repo : undefined;
+  return (await hasCommit(repo, commit)) ? repo : undefined;
 }
 
 /** Returns the path of a bare mirror that has the commit, fetching it if need be. A new one begins with `baseBranch`. */

@@ -77,7 +77,7 @@ const latestCalls = new Map<string, Call>();
 export async function askAfresh<Answer>(
   question: unknown[],
   ask: (signal: AbortSignal) => Promise<Answer>,
-  signal?: AbortSignal,
+  signal: AbortSignal,
 ): Promise<Answer> {
   const key = keyOf(question);
   const latest = latestCalls.get(key);
@@ -106,12 +106,12 @@ function callAfter(earlier: Call | undefined, ask: (signal: AbortSignal) => Prom
 }
 
 /** Stops waiting, and lets the work go on. */
-export function unlessAborted<Result>(work: Promise<Result>, signal?: AbortSignal): Promise<Result> {
+export function unlessAborted<Result>(work: Promise<Result>, signal: AbortSignal): Promise<Result> {
   return new Promise((resolve, reject) => {
-    const abort = (): void => reject(signal?.reason as Error);
-    if (signal?.aborted) abort();
-    signal?.addEventListener('abort', abort);
-    void work.then(resolve, reject).finally(() => signal?.removeEventListener('abort', abort));
+    const abort = (): void => reject(signal.reason as Error);
+    if (signal.aborted) abort();
+    signal.addEventListener('abort', abort);
+    void work.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
   });
 }
 

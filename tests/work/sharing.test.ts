@@ -74,9 +74,9 @@ describe('an answer that ids fix', () => {
 describe('an answer that changes', () => {
   test('those who come during a call do not get its answer, and share the next', async () => {
     const [question, { made, ask, call }] = [[randomUUID()], calls()];
-    const first = askAfresh(question, ask);
+    const first = askAfresh(question, ask, live());
     const begun = await call(1);
-    const later = [askAfresh(question, ask), askAfresh(question, ask)];
+    const later = [askAfresh(question, ask, live()), askAfresh(question, ask, live())];
     begun.resolve('old head');
     (await call(2)).resolve('new head');
 
@@ -86,9 +86,9 @@ describe('an answer that changes', () => {
 
   test('a call that hangs and then fails harms no later one', async () => {
     const [question, { ask, call }] = [[randomUUID()], calls()];
-    const first = askAfresh(question, ask);
+    const first = askAfresh(question, ask, live());
     const hanging = await call(1);
-    const second = askAfresh(question, ask);
+    const second = askAfresh(question, ask, live());
     (await call(2)).resolve('head');
 
     expect(await second).toBe('head');
