@@ -9,9 +9,9 @@ import { upload } from '../containers/archive';
 import { type RunContext, sandboxOf } from '../context';
 
 /** Each line of a run's log is announced as a message is, so this bounds how often Postgres is asked. */
-const TICK_MS = 50;
+const PAUSE_MS = 50;
 /** An announcement can be lost. */
-const TICKS_BETWEEN_POLLS = 40;
+const POLL_MS = 2000;
 
 /** Any number of workers may do this at once, since a message's file is named after it. */
 export async function whileDelivering<Result>(
@@ -26,14 +26,18 @@ export async function whileDelivering<Result>(
 async function keepDelivering(context: RunContext, signal: AbortSignal): Promise<void> {
   const { run, runChanges, log } = context;
   const uploaded = new Set<string>();
-  let ticksLeft = 0;
-  const unsubscribe = runChanges.subscribe(run.id, () => (ticksLeft = 0));
-  while (await delay(TICK_MS, true, { signal }).catch(() => false)) {
-    if (ticksLeft-- > 0) continue;
-    ticksLeft = TICKS_BETWEEN_POLLS;
+  let wake = (): void => undefined;
+  const unsubscribe = runChanges.subscribe(run.id, () => wake());
+  signal.addEventListener('abort', () => wake());
+  while (await delay(PAUSE_MS, true, { signal }).catch(() => false)) {
+    // Armed before reading, so that a message that comes during the read is not missed.
+    const changed = new Promise<void>((resolve) => (wake = resolve));
+    const poll = setTimeout(wake, POLL_MS);
     await uploadUnread(context, uploaded).catch((error: unknown) =>
       log.debug({ runId: run.id, err: error }, 'Delivering messages will try again'),
     );
+    await changed;
+    clearTimeout(poll);
   }
   unsubscribe();
 }
