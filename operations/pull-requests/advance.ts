@@ -11,11 +11,11 @@ import { ofType, type RunEnd, started, type StoredRun } from '../../domain/run/s
 import { loadChildren } from '../../store/children';
 import type { Db } from '../../store/database';
 import { loadJudges } from '../../store/receipts';
-import { recordCommit, setWakeDue } from '../../store/run-state';
-import { loadRun, lockRun } from '../../store/runs';
+import { recordCommit } from '../../store/run-state';
+import { loadRun } from '../../store/runs';
 import { findChanges } from '../../store/work';
 import { activateRun, endRun, endUnlessEnded } from '../runs/lifecycle';
-import { type Progress, startAndWait } from '../runs/progress';
+import { lockAwakeRun, type Progress, startAndWait } from '../runs/progress';
 import { workspaceRedactor } from '../secrets/secrets';
 import type { Services } from '../services';
 import { storeCommit } from '../work/commits';
@@ -49,8 +49,7 @@ export async function advanceBaseCheck(
 
 /** Carries out the moves that need only Postgres. */
 async function decideStep(tx: Db, runId: string): Promise<Step> {
-  const check = ofType(await lockRun(tx, runId), 'base_check');
-  await setWakeDue(tx, [runId], false);
+  const check = ofType(await lockAwakeRun(tx, runId), 'base_check');
   if (check.finishedAt) return { type: 'finished', status: check.status };
   if (check.status === 'queued') await activateRun(tx, check, 'running');
   const finish = async (end: RunEnd): Promise<Step> => {
