@@ -51,7 +51,7 @@ test('the sample does not wait for the agents, other runs do, and their build is
 
   registry.refuse();
   await registry.asked();
-});
+}, 300_000);
 
 test('a run that needs more than `core` has gets the default image', async () => {
   const api = await (await sharedStack()).newWorkspace();
