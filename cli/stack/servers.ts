@@ -1,12 +1,19 @@
 import { join } from 'node:path';
 import { succeeds } from '../../domain/common/succeeds';
-import { messageOf } from '../../domain/common/text';
+import { KB, MB, messageOf } from '../../domain/common/text';
 import { PACKAGE_ROOT, type Settings } from '../../server/settings';
 import { type Database, openDatabase } from '../../store/database';
 import { migrate } from '../../store/migrate';
 import { readInstallId } from '../../store/workspaces';
 import { hasReportedWithin } from '../../store/engines';
 import type { Daemon, Supervisor } from './supervisor';
+
+/** glibc would give each thread a heap of its own, and keep the largest blocks that were ever freed. */
+const MALLOC_SETTINGS = {
+  MALLOC_ARENA_MAX: '2',
+  MALLOC_MMAP_THRESHOLD_: String(512 * KB),
+  MALLOC_TRIM_THRESHOLD_: String(2 * MB),
+};
 
 export interface Addresses {
   url: string;
@@ -33,8 +40,7 @@ export async function startApiAndWorker(
   addresses: Addresses,
 ): Promise<void> {
   const env = {
-    // glibc would give each thread a heap of its own, and seldom gives any of them back.
-    MALLOC_ARENA_MAX: '2',
+    ...MALLOC_SETTINGS,
     ...process.env,
     RUNTREE_HOME: settings.home,
     RUNTREE_PULL_IMAGES: String(settings.pullsImages),
