@@ -84,6 +84,8 @@ exports.RELEASE_SUITES = [
   'people/accounts',
   'proof/jest',
   'publishing/moved-base',
+  'queue/turns',
+  'queue/upgrade',
   'runs/output',
   'runs/slots',
   'sandbox/browser',

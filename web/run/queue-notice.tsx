@@ -14,7 +14,7 @@ export function QueueNotice({ run }: { run: Run }): ReactNode {
     <Notice tone={run.queue.reason ? 'waiting' : 'info'}>
       <div className="flex flex-wrap items-start justify-between gap-x-4 gap-y-2">
         {describeWait(run.queue)}
-        <span className="-my-1 empty:hidden">
+        <span className="-my-1.5 empty:hidden">
           <PriorityButton run={run} />
         </span>
       </div>
