@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { DEFAULT_IMAGE } from '../../activities/containers/image';
+import { isAlive } from '../../cli/stack/pid-file';
 import { PAUSE } from '../support/api';
 import { bash, say, scriptedModel } from '../support/model';
 import { docker, Stack } from '../support/stack';
@@ -190,7 +191,7 @@ describe('while the stack is stopped', () => {
 
     expect((await stack.cli(['down'])).stdout).toContain('So did 1 agent');
 
-    for (const pid of pids) expect(() => process.kill(pid, 0)).toThrow('ESRCH');
+    expect(pids.filter(isAlive)).toEqual([]);
     expect(
       await docker().listContainers({ filters: { label: [`runtree.install=${stack.record.installId}`] } }),
     ).toEqual([]);
