@@ -126,9 +126,10 @@ test('a requirement that is not known fails the gate, with the reason', async ()
 });
 
 test('a test that passes only when it is repeated is flaky, and no evidence', async () => {
+  // The old code always fails, and the new code only at first.
   let calls = 0;
-  await using server = createServer((_, response) =>
-    response.writeHead(calls++ === 0 ? 500 : 200, { connection: 'close' }).end(),
+  await using server = createServer(({ url }, response) =>
+    response.writeHead(url === '/b' && calls++ > 0 ? 200 : 500, { connection: 'close' }).end(),
   );
   await once(server.listen(0, '127.0.0.1'), 'listening');
   const host = `127.0.0.1:${server.address().port}`;
@@ -136,7 +137,7 @@ test('a test that passes only when it is repeated is flaky, and no evidence', as
     api,
     `
     work: ${sh('echo b > a.txt', 'next: proof')}
-    proof: { kind: gate, prove: 'test -e a.txt; curl -f --noproxy "" http://${host}' }`,
+    proof: { kind: gate, prove: 'curl -f --noproxy "" http://${host}/$(cat a.txt)' }`,
     { project: await api.project(makeRepo().path, { allowedHosts: [host] }) },
   );
   await run.finished();
