@@ -42,6 +42,9 @@ export async function openSandcastle(): Promise<Sandcastle> {
         onLine: () => (firstLine ??= performance.now() - began),
       });
       const end = performance.now() - began;
+      // Closing would wait ten seconds for `sleep` to stop.
+      const running = await docker().listContainers({ filters: { ancestor: [imageName] } });
+      await Promise.all(running.map(({ Id }) => docker().getContainer(Id).kill()));
       assert.equal(exitCode, 0, stderr);
       return { firstLine, end };
     },
