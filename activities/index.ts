@@ -14,7 +14,7 @@ import { sandboxOf, type WorkerContext } from './context';
 import { withNextNode } from './next-node';
 import { retryThroughOutages } from './retry';
 import { collectWork } from './sandbox/collect-work';
-import { followToEnd, type SandboxEnd, tryToCollect } from './sandbox/run';
+import { followToEnd, judgeAndRemove, type SandboxEnd, tryToCollect } from './sandbox/run';
 import { startSandbox } from './sandbox/start';
 import { isFirstTry } from './tries';
 
@@ -43,7 +43,7 @@ export interface ControlActivities {
 export interface SandboxActivities {
   /** Starts, follows and collects. */
   runSandbox: (run: TurnRef) => Promise<SandboxEnd>;
-  /** Judges, and then removes: nobody waits for a large volume to be deleted. */
+  /** Judges and removes. */
   finishSandbox: (run: TurnRef & RunObservation) => Promise<TurnEnd>;
   // The parts of those two, for when something has gone wrong.
   startSandbox: (run: TurnRef) => Promise<void>;
@@ -86,8 +86,7 @@ export function sandboxActivities(context: WorkerContext): SandboxActivities {
       return { exit, ...(isFirstTry() && (await tryToCollect(context, turn, signal))) };
     }),
     finishSandbox: retryThroughOutages(context, IN_DOCKER, async (seen) => {
-      const verdict = await finishRun(context, seen.runId, seen);
-      await sandboxOf(context, turnOf(seen)).remove();
+      const verdict = await judgeAndRemove(context, turnOf(seen), seen);
       if (verdict === 'publish' || verdict === 'again') return verdict;
       return withNextNode(context, seen, { finished: verdict });
     }),

@@ -1,7 +1,10 @@
 import { type Failure, RunFault } from '../../domain/run/failure';
-import type { Turn } from '../../domain/run/turn';
+import { sandboxId, type Turn } from '../../domain/run/turn';
+import { isOutOfSpace } from '../../domain/sandbox/disk';
 import type { ContainerExit } from '../../domain/sandbox/sandbox';
-import type { WorkerContext } from '../context';
+import { finishRun, type Verdict } from '../../operations/runs/finish';
+import type { RunObservation } from '../../operations/runs/types/type';
+import { sandboxOf, type WorkerContext } from '../context';
 import { collectWork } from './collect-work';
 import { followSandbox } from './follow';
 import { blameDisk, requireRoom } from './full-disk';
@@ -39,4 +42,19 @@ export async function tryToCollect(
     context.log.warn({ runId: turn.id, err: error }, 'A step of the run failed');
     return {};
   }
+}
+
+/** The token ends before the run does. The rest goes afterwards, so that no status waits for a large volume to be deleted. */
+export async function judgeAndRemove(
+  context: WorkerContext,
+  turn: Turn,
+  observed: RunObservation,
+): Promise<Verdict> {
+  await context.gateway.revoke(sandboxId(turn)).catch((error: unknown) => {
+    // The removal makes room, and then revokes it.
+    if (!isOutOfSpace(error)) throw error;
+  });
+  const verdict = await finishRun(context, turn.id, observed);
+  await sandboxOf(context, turn).remove();
+  return verdict;
 }

@@ -1,6 +1,8 @@
 // Temporal is told that a try was lost, which spares the seconds in which it would find that out by itself.
 import { Client, Connection } from '@temporalio/client';
 import { Client as Postgres } from 'pg';
+import { statOf } from '../../activities/containers/archive';
+import { REVOCATIONS } from '../../images/layout';
 import { PAUSE } from '../support/api';
 import { sharedStack } from '../support/stack';
 import { temporalOf } from '../support/temporal';
@@ -42,6 +44,31 @@ test('a run in which nothing goes wrong takes two steps, and leaves no sandbox',
     (event) => event.activityTaskScheduledEventAttributes?.activityType.name ?? [],
   );
   expect(steps.filter((name) => name !== 'claimSlot')).toEqual(['runSandbox', 'finishSandbox']);
+  expect(await stack.resources(`runtree.run=${run.id}`)).toEqual([]);
+});
+
+test('the token ends before the verdict, which two tries give only once', async () => {
+  const run = await (await api.start(`${PAUSE}; echo b > a.txt`)).paused();
+  const postgres = new Postgres({ connectionString: stack.record.databaseUrl });
+  await postgres.connect();
+  const waitingTries = async () => {
+    const waiting = 'SELECT FROM pg_stat_activity WHERE pg_backend_pid() = ANY (pg_blocking_pids(pid))';
+    return (await postgres.query(waiting)).rowCount;
+  };
+  try {
+    await postgres.query('SELECT pg_advisory_lock(hashtextextended($1, 0))', [run.id]);
+    await run.resume();
+    await until('the verdict to wait for the lock', waitingTries);
+    expect(await statOf(stack.gateway, `${REVOCATIONS}/${run.id}`)).toBeDefined();
+
+    await loseTries(run, 'finishSandbox', 1);
+    await until('a second try', async () => (await waitingTries()) === 2);
+  } finally {
+    await postgres.end();
+  }
+
+  await temporal.workflow.getHandle(run.id).result();
+  expect(await run.texts('status')).toEqual(['Queued', 'Running', 'Succeeded']);
   expect(await stack.resources(`runtree.run=${run.id}`)).toEqual([]);
 });
 
