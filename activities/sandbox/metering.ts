@@ -2,8 +2,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { isMetered } from '../../domain/agent/choice';
 import { sandboxId } from '../../domain/run/turn';
-import { type Allowance, isNearEnough } from '../../domain/usage/allowance';
-import { isUsedUp } from '../../domain/usage/budget';
+import { type Allowance, isNearEnough, mayKeepARunWaiting } from '../../domain/usage/allowance';
 import { recordJournal } from '../../operations/usage/meter-run';
 import {
   releaseAllowance,
@@ -14,7 +13,7 @@ import {
 import type { RunContext } from '../context';
 
 const METER_EVERY_MS = 1000;
-/** For a run that has made no call and has money left. Its share moves slowly, and each look takes the project's lock. */
+/** Between a run's calls its share moves slowly, and each look takes the project's lock. */
 const REBALANCE_EVERY_MS = 5000;
 
 export async function whileMetering<Result>(
@@ -65,6 +64,7 @@ export class RunMeter {
   async #rebalance(): Promise<void> {
     const { context } = this;
     const { run } = context;
+    const stored = this.#stored;
     this.#trees ??= await treeBudgetsOver(context, run);
     const { allowance, spentUsd, reservedUsd } = await reserveAllowance(context, run.id, this.#trees);
 
@@ -76,7 +76,7 @@ export class RunMeter {
       this.#granted = allowance;
     }
     if (reservedUsd !== (this.#granted?.usd ?? null)) await releaseAllowance(context, run.id, this.#granted);
-    const waitsForMore = this.#granted && isUsedUp(spentUsd, this.#granted.usd);
-    if (!waitsForMore) this.#rebalanceAt = performance.now() + REBALANCE_EVERY_MS;
+    const isSettled = this.#stored === stored && !mayKeepARunWaiting(this.#granted, spentUsd);
+    if (isSettled) this.#rebalanceAt = performance.now() + REBALANCE_EVERY_MS;
   }
 }

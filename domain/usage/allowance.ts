@@ -43,6 +43,11 @@ export function allowanceUnder(budgets: SharedBudget[], ownUsd: number): Allowan
   return allowances.sort((a, b) => a.usd - b.usd || Number(b.final) - Number(a.final))[0] ?? null;
 }
 
+/** A run that has spent its allowance waits for more, and a new run waits for a part of one that holds all that is left. */
+export function mayKeepARunWaiting(granted: Allowance | null, ownUsd: number): boolean {
+  return granted !== null && (granted.final || isUsedUp(ownUsd, granted.usd));
+}
+
 /** Every call of every run moves the shares a little, which is not worth telling the gateway. */
 export function isNearEnough(granted: Allowance | null, due: Allowance | null, ownUsd: number): boolean {
   if (!granted || !due) return granted === due;

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import fc from 'fast-check';
 import { checkBudgets } from '../../domain/usage/admission';
-import { allowanceUnder } from '../../domain/usage/allowance';
+import { allowanceUnder, mayKeepARunWaiting } from '../../domain/usage/allowance';
 import { NO_USAGE } from '../../domain/usage/budget';
 import { OnLimit, PROFILE_DEFAULTS } from '../../domain/agent/profile';
 import { planRecovery } from '../../domain/run/recovery';
@@ -31,6 +31,16 @@ test('in whatever order runs ask and spend, their allowances never add up to mor
     }),
     { seed: 1 },
   );
+});
+
+test('an allowance is watched while it is spent, or leaves nothing for a new run', () => {
+  const isWatched = (standing) =>
+    mayKeepARunWaiting(allowanceUnder([tree({ limitUsd: 10, spentUsd: 1, ...standing })], 1), 1);
+
+  expect(isWatched({ others: 0 })).toBe(true);
+  expect(isWatched({ others: 1, reservedUsd: 9 })).toBe(true);
+  expect(isWatched({ others: 1, reservedUsd: 3 })).toBe(false);
+  expect(mayKeepARunWaiting(null, 1)).toBe(false);
 });
 
 test('a run on its own may spend all that is left of the tightest budget', () => {
