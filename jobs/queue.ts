@@ -33,6 +33,8 @@ interface Handling {
   atOnce: number;
   /** The pause doubles with each failed try. */
   backoff: [first: number, longest: number];
+  /** After a search that found none ready. For a kind of which thousands may wait, since a search reads them all. */
+  searchPause?: number;
 }
 
 const KINDS: Record<JobKind, Handling> = {
@@ -51,7 +53,13 @@ const KINDS: Record<JobKind, Handling> = {
   },
   question: { handler: postQuestion, readyWhen: ALWAYS, atOnce: 4, backoff: [5 * SECOND, 10 * MINUTE] },
   reply: { handler: postReply, readyWhen: ALWAYS, atOnce: 1, backoff: [5 * SECOND, 10 * MINUTE] },
-  report: { handler: postReport, readyWhen: REPORT_IS_DUE, atOnce: 1, backoff: [2 * MINUTE, 24 * HOUR] },
+  report: {
+    handler: postReport,
+    readyWhen: REPORT_IS_DUE,
+    atOnce: 1,
+    backoff: [2 * MINUTE, 24 * HOUR],
+    searchPause: 2 * SECOND,
+  },
   landed: { handler: tellItemsIssue, readyWhen: ALWAYS, atOnce: 2, backoff: [5 * SECOND, HOUR] },
   status: { handler: postQueuedStatus, readyWhen: RUN_HAS_ENDED, atOnce: 2, backoff: [5 * SECOND, HOUR] },
 };
@@ -68,8 +76,9 @@ export function jobStarter(services: Services): Step {
 
 function starterOf(services: Services, kind: JobKind): Step {
   const { db, log } = services;
-  const { readyWhen, atOnce } = KINDS[kind];
+  const { readyWhen, atOnce, searchPause = 0 } = KINDS[kind];
   let running = 0;
+  let searchAt = 0;
 
   const workFrom = async (first: Job, signal: AbortSignal): Promise<void> => {
     let job: Job | undefined = first;
@@ -80,9 +89,12 @@ function starterOf(services: Services, kind: JobKind): Step {
   };
 
   return async (signal) => {
-    while (running < atOnce && !signal.aborted) {
+    while (running < atOnce && performance.now() >= searchAt && !signal.aborted) {
       const job = await claimJob(db, kind, readyWhen);
-      if (!job) return;
+      if (!job) {
+        searchAt = performance.now() + searchPause;
+        return;
+      }
       running++;
       void workFrom(job, signal)
         .catch((err: unknown) => log.warn({ kind, err }, 'The job queue could not be updated'))
