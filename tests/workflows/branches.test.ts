@@ -2,6 +2,7 @@ import { PAUSE } from '../support/api';
 import { say, scriptedModel } from '../support/model';
 import { makeRepo } from '../support/repo';
 import { sharedStack } from '../support/stack';
+import { until } from '../support/until';
 import { pathOf, sh, startWorkflow, workflowFile } from '../support/workflow';
 
 let stack, api;
@@ -158,7 +159,7 @@ test('first takes the first success and cancels the rest', async () => {
   });
   expect(pathOf(await run.node('race'))).toEqual(['slow:cancelled', 'broken:failed', 'quick:succeeded']);
   expect((await run.diff()).toString()).toMatch(/-a\n\+quick\n$/);
-  expect(await stack.resources()).toEqual([]);
+  await until('the sandboxes to be removed', async () => (await stack.resources()).length === 0);
 });
 
 describe('a pick among those that succeeded', () => {

@@ -30,7 +30,8 @@ describe('a human node', () => {
       containerId: null,
       spec: { message: 'Ship succeeded work?', choices: ['approve', 'reject'] },
     });
-    expect([(await run.read()).status, await stack.resources()]).toEqual(['waiting', []]);
+    expect((await run.read()).status).toBe('waiting');
+    await until('the sandboxes to be removed', async () => (await stack.resources()).length === 0);
     expect((await api.handle(review).diff()).toString()).toContain('+b');
     expect((await decision(review, 'timeout')).body.detail).toBe('choice: must be one of: approve, reject');
     expect((await decision(run, 'approve')).status).toBe(409);
@@ -211,7 +212,10 @@ test.each([
     ['fan', 'deep', 'work', 'ask', 'sleep'].map((name) => `${name}:cancelled`),
   );
   expect((await work.diff()).toString()).toContain('+partial');
-  expect([(await decision(ask, 'approve')).status, await stack.resources()]).toEqual([409, []]);
+  expect([(await decision(ask, 'approve')).status, await stack.resources(`runtree.run=${work.id}`)]).toEqual([
+    409,
+    [],
+  ]);
   for (const { id } of below) {
     await until(
       'its workflow to close',

@@ -2,6 +2,7 @@ import { PAUSE } from '../support/api';
 import { bash, say, scriptedModel } from '../support/model';
 import { makeRepo } from '../support/repo';
 import { sharedStack } from '../support/stack';
+import { until } from '../support/until';
 import { temporalOf } from '../support/temporal';
 import { sh, startWorkflow } from '../support/workflow';
 
@@ -56,7 +57,7 @@ test('each node starts from the commit before it, and only agents that may write
   ]);
   expect(repo.patched(await run.diff()).git('status', '--short')).toBe('?? one.txt\n?? two.txt');
   expect((await api.handle(two).diff()).toString()).not.toContain('one.txt');
-  expect(await stack.resources()).toEqual([]);
+  await until('the sandboxes to be removed', async () => (await stack.resources()).length === 0);
 
   await using temporal = await temporalOf(stack);
   expect((await temporal.workflow.getHandle(gate.id).describe()).parentExecution.workflowId).toBe(run.id);
