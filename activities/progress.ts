@@ -6,5 +6,5 @@ import type { RunContext } from './context';
 /** Tells a run's log how the images and the parts that it waits for are getting on. */
 export function progressOf({ db, run, redact }: RunContext): Progress {
   return (text) =>
-    appendNext(db, run.id, 'image', sanitize({ type: 'output', text, data: { stream: 'image' } }, redact));
+    appendNext(db, run.id, sanitize({ type: 'output', text, data: { stream: 'image' } }, redact));
 }

@@ -88,10 +88,16 @@ export async function appendOnce(db: Db, runId: string, step: string, events: Ev
   });
 }
 
-/** For events that happen once by themselves. The source must have one writer, as under the tree's lock. */
-export async function appendNext(db: Db, runId: string, source: string, event: EventDraft): Promise<void> {
-  const position = (await readCursor(db, runId, source)) + 1;
-  await appendEvents(db, runId, { source, through: position, events: [{ ...event, position }] });
+/** For an event that happens once by itself, and so needs no cursor. */
+export async function appendNext(
+  db: Db,
+  runId: string,
+  { type, text, data = {} }: Pick<EventDraft, 'type' | 'text' | 'data'>,
+): Promise<void> {
+  await db.$executeRaw`
+    WITH run AS (UPDATE runs SET last_seq = last_seq + 1 WHERE id = ${runId}::uuid RETURNING id, last_seq)
+    INSERT INTO events (run_id, seq, at, type, text, data)
+    SELECT id, last_seq, now(), ${type}, ${text}, ${JSON.stringify(data)}::jsonb FROM run`;
 }
 
 /** The last texts of these types, oldest first. */

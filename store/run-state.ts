@@ -7,6 +7,12 @@ import type { Run } from '../domain/run/run';
 import type { RunEnd, RunFields, SandboxRun, StoredRun } from '../domain/run/stored';
 import type { Turn } from '../domain/run/turn';
 import { type Db, json } from './database';
+import type { Prisma } from './generated/client';
+
+/** Without `select`, Prisma would send the whole row back. */
+async function change(db: Db, id: string, data: Prisma.RunUncheckedUpdateInput): Promise<void> {
+  await db.run.update({ where: { id }, data, select: { id: true } });
+}
 
 export async function markActive(db: Db, run: StoredRun, status: 'running' | 'waiting'): Promise<void> {
   await db.run.updateMany({
@@ -25,18 +31,15 @@ export async function markQueued(db: Db, id: string): Promise<void> {
 /** The run gives up its container, its slot and its share of the budgets, and forgets how the container ended. */
 export async function markNextTurn(db: Db, run: SandboxRun, question: Question | null): Promise<void> {
   const { id, commit, spec } = run;
-  await db.run.update({
-    where: { id },
-    data: {
-      turn: run.turn + 1,
-      turnCommits: commit && !spec.readOnly ? { push: commit } : undefined,
-      status: question ? 'waiting' : 'queued',
-      question: json(question),
-      output: json(null),
-      engine: null,
-      containerId: null,
-      reservedUsd: null,
-    },
+  await change(db, id, {
+    turn: run.turn + 1,
+    turnCommits: commit && !spec.readOnly ? { push: commit } : undefined,
+    status: question ? 'waiting' : 'queued',
+    question: json(question),
+    output: json(null),
+    engine: null,
+    containerId: null,
+    reservedUsd: null,
   });
   await db.sandboxFact.deleteMany({ where: { runId: id } });
 }
@@ -73,7 +76,7 @@ export async function recordContainer(
 }
 
 export async function recordHalt(db: Db, id: string, halt: Halt): Promise<void> {
-  await db.run.update({ where: { id }, data: { halt: json(halt) } });
+  await change(db, id, { halt: json(halt) });
 }
 
 export async function recordOutput(db: Db, id: string, output: unknown): Promise<void> {
@@ -90,7 +93,7 @@ export async function recordCommit(
 }
 
 export async function markContinued(db: Db, id: string, continuedInRunId: string): Promise<void> {
-  await db.run.update({ where: { id }, data: { continuedInRunId } });
+  await change(db, id, { continuedInRunId });
 }
 
 export async function markCancelRequested(db: Db, ids: string[]): Promise<void> {
@@ -119,7 +122,7 @@ export async function markPublishing(
   { output, exitCode, ...pendingEnd }: RunEnd,
 ): Promise<void> {
   const data = { pendingEnd: json(pendingEnd), output: json(output), exitCode, executor: 'stepRun' };
-  await db.run.update({ where: { id }, data });
+  await change(db, id, data);
 }
 
 export async function markFinished(
@@ -136,10 +139,7 @@ export async function markFinished(
     lastSeen: json(null),
     question: json(null),
   };
-  await db.run.update({
-    where: { id: run.id },
-    data: { ...end, ...(documents as object), finishedAt: new Date() },
-  });
+  await change(db, run.id, { ...end, ...(documents as object), finishedAt: new Date() });
 }
 
 /** A workflow run waits while all of its unfinished children do. Returns whether its status changed. */

@@ -37,7 +37,7 @@ export async function enterChild(
 ): Promise<StoredRun> {
   const parent = { tx, batch, rows, follows: followedBy(rows, move) };
   const text = tell(rows, move);
-  if (text) await appendNext(tx, batch.id, 'story', { type: 'notice', text });
+  if (text) await appendNext(tx, batch.id, { type: 'notice', text });
 
   switch (move.type) {
     case 'verifyBase':

@@ -100,7 +100,7 @@ async function wait({ db }: Services, run: Landing, obstacle: string, leastSecon
     if (now.finishedAt ?? now.message === obstacle) return;
     await recordMessage(tx, run.id, obstacle);
     for (const id of [run.id, run.rootRunId]) {
-      await appendNext(tx, id, 'landing', { type: 'notice', text: obstacle });
+      await appendNext(tx, id, { type: 'notice', text: obstacle });
     }
     await activateRun(tx, now, 'waiting');
   });

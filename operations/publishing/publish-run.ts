@@ -96,7 +96,7 @@ async function postpone(db: Database, { id }: StoredRun, seconds: number): Promi
     if (!(await recordWait(tx, id, new Date(Date.now() + waitMs), MAX_WAITS))) return undefined;
 
     const text = `The forge's rate limit has been reached. Publishing goes on in ${formatDuration(waitMs)}.`;
-    await appendNext(tx, id, 'postponed', { type: 'notice', text });
+    await appendNext(tx, id, { type: 'notice', text });
     await activateRun(tx, run, 'waiting');
     return { waitMs };
   });

@@ -23,7 +23,8 @@ export async function finishRun(
   observed: RunObservation,
 ): Promise<Verdict> {
   const { db, temporal, log } = services;
-  await endIfLanded(services, runId);
+  // Only a sandbox exits, and it lands nothing.
+  if (!observed.exit) await endIfLanded(services, runId);
   const { status, end } = await db.$transaction(async (tx) => {
     const run = await lockRun(tx, runId);
     if (run.finishedAt) return { status: run.status, end: run };

@@ -109,7 +109,7 @@ export async function endRun(tx: Db, run: StoredRun, end: RunEnd): Promise<void>
   if (!run.parentRunId) return;
 
   const data = { runId: run.id, nodeId: run.nodeId, status, outcome };
-  await appendNext(tx, run.parentRunId, 'tree', {
+  await appendNext(tx, run.parentRunId, {
     type: 'node',
     text: `${run.title}: ${run.reusedFromRunId ? 'Reused. ' : ''}${text}`,
     data,

@@ -43,7 +43,7 @@ export async function changePriority(
     await setPriority(tx, run, priority);
     if (priority === run.priority) return;
     const text = `${actor.name} set the priority to ${priority}`;
-    await appendNext(tx, runId, 'priority', { type: 'notice', text });
+    await appendNext(tx, runId, { type: 'notice', text });
   });
   const run = await readRun(db, actor, runId);
   await addPlaces(db, actor, [run]);

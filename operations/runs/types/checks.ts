@@ -78,7 +78,7 @@ async function remember(db: Database, { id, lastSeen }: StoredRun, event: EventD
   if (lastSeen?.text === event.text) return msSince(lastSeen.since);
   await db.$transaction(async (tx) => {
     await recordSeen(tx, id, { text: event.text, since: new Date().toISOString() });
-    await appendNext(tx, id, 'checks', event);
+    await appendNext(tx, id, event);
   });
   return 0;
 }
