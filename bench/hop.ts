@@ -4,6 +4,7 @@ import { Stack } from '../tests/support/stack';
 import { temporalOf } from '../tests/support/temporal';
 import { workflowFile } from '../tests/support/workflow';
 import { interleaved, type Row, timed, times } from './measure';
+import { profile } from './profile';
 import { watch } from './watch';
 
 const HOPS = 50;
@@ -26,32 +27,34 @@ export async function hop(): Promise<Row[]> {
   const bareChain = () =>
     temporal.workflow.execute('chain', { taskQueue, workflowId: randomUUID(), args: [HOPS] });
 
-  const chainOf = async (gate: string): Promise<Pick<Row, 'ours' | 'baseline'>> => {
+  const chainOf = async (gate: string): Promise<() => Promise<void>> => {
     const node = (index: number): string =>
       `\n  n${index}: { kind: gate, ${gate}, ${index + 1 < HOPS ? `next: n${index + 1}` : ''} }`;
     const { id } = await api.post('/workflows', {
       projectId,
       source: workflowFile(times(HOPS, node).join('')),
     });
-    const ownChain = async () => watch(api, (await api.post(`/workflows/${id}/runs`, {})).id);
-    return interleaved(
-      { rounds: 5 },
-      {
-        ours: async () => (await timed(ownChain)) / HOPS,
-        baseline: async () => (await timed(bareChain)) / HOPS,
-      },
-    );
+    return async () => watch(api, (await api.post(`/workflows/${id}/runs`, {})).id);
   };
+  const expressions = await chainOf('if: nodes.n0.visits < 2');
+  const waits = await chainOf('wait: 0s');
+  const each = (chain: () => Promise<unknown>) => async () => (await timed(chain)) / HOPS;
 
-  return await worker
-    .runUntil(async () => [
-      {
-        what: 'One hop in a chain of expression gates',
-        unit: 'ms',
-        ...(await chainOf('if: nodes.n0.visits < 2')),
-        target: { atMost: 1.5 },
-      },
-      { what: '… of gates that wait, for no time', unit: 'ms', ...(await chainOf('wait: 0s')) },
-    ])
-    .finally(() => connection.close());
+  const measure = async (): Promise<Row[]> => {
+    const sides = { expression: each(expressions), wait: each(waits), baseline: each(bareChain) };
+    const { expression, wait, baseline } = await interleaved({ rounds: 5 }, sides);
+    const row = (what: string, ours: number, atMost: number): Row => ({
+      what,
+      unit: 'ms',
+      ours,
+      baseline,
+      target: { atMost },
+    });
+    return [
+      row('One hop between expression gates', expression, 1.5),
+      row('One hop between nodes with a workflow', wait, 1.3),
+      ...(await profile(stack, HOPS, waits)),
+    ];
+  };
+  return await worker.runUntil(measure).finally(() => connection.close());
 }

@@ -8,6 +8,7 @@ import { startWorkflow } from '../tests/support/workflow';
 import { runBare } from './floor';
 import { interleaved, type Row, timed, times } from './measure';
 import { untilCpuIsIdle } from './processes';
+import { profile } from './profile';
 import { msToFirstLine, untilIdle, watch } from './watch';
 
 const HELLO = 'echo hello';
@@ -58,26 +59,30 @@ function repoWithCommits(count: number): Repo {
   return repo;
 }
 
-export async function burst(): Promise<Row> {
+export async function burst(): Promise<Row[]> {
   await using stack = await new Stack(undefined, { RUNTREE_SLOTS: String(BURST) }).up();
   const api = stack.admin;
   const project = await api.project();
   const tasks = await Promise.all(times(BURST, () => api.task(HELLO, { project })));
+  const startAll = async (): Promise<void> => {
+    await Promise.all(tasks.map(({ id }) => api.post(`/tasks/${id}/runs`)));
+    await untilIdle(api);
+    // As the baseline removes its containers.
+    await until('the sandboxes to be removed', async () => (await stack.resources()).length === 0);
+  };
   const result = await interleaved(
-    { rounds: 3, before: untilCpuIsIdle },
+    { rounds: 3, warmUp: 0, before: untilCpuIsIdle },
     {
-      ours: () =>
-        timed(async () => {
-          await Promise.all(tasks.map(({ id }) => api.post(`/tasks/${id}/runs`)));
-          await untilIdle(api);
-          // As the baseline removes its containers.
-          await until('the sandboxes to be removed', async () => (await stack.resources()).length === 0);
-        }),
+      ours: () => timed(startAll),
       baseline: () => timed(() => Promise.all(times(BURST, () => runBare(HELLO)))),
     },
   );
+  const shares = await profile(stack, BURST, startAll);
   assert.deepEqual((await api.get('/runs?status=failed,cancelled')).items, []);
-  return { what: `${BURST} trivial tasks at once`, unit: 'ms', ...result, target: { atMost: 2 } };
+  return [
+    { what: `${BURST} trivial tasks at once`, unit: 'ms', ...result, target: { atMost: 2 } },
+    ...shares,
+  ];
 }
 
 /** Leaves 5,000 files of 10 KB, as a small `node_modules` would, and takes 20 s in all. */
