@@ -154,8 +154,14 @@ function sendToFamily(parent, signal) {
 
 /** Docker would take a kill through its own API for an operator's wish, and not for a crash. */
 async function sendInside(container, signal) {
+  // A runc that was frozen as it started a program would block the exec that thaws it.
+  const script = `echo reached
+    for process in /proc/[0-9]*; do
+      pid=\${process#/proc/}
+      read -r name < $process/comm && [[ $pid != $$ && $name != runc* ]] && kill -s ${signal} $pid
+    done`;
   const exec = await container.exec({
-    Cmd: ['bash', '-c', `echo reached; kill -s ${signal} -1`],
+    Cmd: ['bash', '-c', script],
     AttachStdout: true,
   });
   return (await text(await exec.start({}))).includes('reached');
