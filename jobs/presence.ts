@@ -1,8 +1,10 @@
 // How a worker and its engine are known to the rest of the install.
 import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
 import { hostname } from 'node:os';
 import { dockerAnswers, identityOf } from '../activities/containers/engine';
 import type { WorkerContext } from '../activities/context';
+import { awakeTimeout } from '../domain/common/awake-time';
 import { messageOf } from '../domain/common/text';
 import { type Check, failed, passed } from '../domain/engine/health';
 import { VERSION } from '../server/settings';
@@ -11,9 +13,13 @@ import { deleteWorker, reportWorker, selectLiveWorkers, type WorkerReport } from
 import { checkDefaultImage } from './default-image';
 import { checkDisks, type ShortDisks } from './disk-check';
 
+/** Well before an engine counts as silent. */
+const CHECK_TIMEOUT_MS = 10_000;
+
 export class Presence {
   /** As of the last report. */
   shortDisks: ShortDisks = {};
+  #checking?: Promise<Check[]>;
 
   private constructor(
     private readonly context: WorkerContext,
@@ -47,7 +53,11 @@ export class Presence {
   async report(): Promise<void> {
     const { db, settings } = this.context;
     await reportWorker(db, this.worker);
-    await reportEngine(db, { name: settings.engine, slots: settings.slots, checks: await this.#check() });
+    await reportEngine(db, {
+      name: settings.engine,
+      slots: settings.slots,
+      checks: await this.#checkInTime(),
+    });
   }
 
   get isShortOfDisk(): boolean {
@@ -56,6 +66,15 @@ export class Presence {
 
   async leave(): Promise<void> {
     await deleteWorker(this.context.db, this.worker);
+  }
+
+  /** Docker can hang on one container. Without a report, the engine would be taken for lost. */
+  async #checkInTime(): Promise<Check[]> {
+    this.#checking ??= this.#check().finally(() => (this.#checking = undefined));
+    const hangs = once(awakeTimeout(CHECK_TIMEOUT_MS), 'abort').then(() => [
+      failed('docker', 'is slow to answer, or hangs. If that lasts, restart it.'),
+    ]);
+    return Promise.race([this.#checking, hangs]);
   }
 
   async #check(): Promise<Check[]> {

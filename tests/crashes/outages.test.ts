@@ -82,3 +82,17 @@ test('an engine that hangs fails a run too, in its first try or a later one', as
   const failure = { code: 'docker_unavailable', message: expect.stringContaining('hangs') };
   expect(ended).toMatchObject([{ failure }, { failure }]);
 });
+
+test('an engine that hangs on one container is unhealthy, and is not taken for lost', async () => {
+  const engineIs = (state) =>
+    until(`the engine to be ${state}`, async () => (await api.get('/engines')).engines[0].state === state);
+  await engineIs('ready');
+
+  proxy.hangOn(/-gateway\/json/);
+  await engineIs('unhealthy').finally(() => {
+    proxy.close();
+    return proxy.open();
+  });
+
+  await engineIs('ready');
+});

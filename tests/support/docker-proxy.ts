@@ -9,10 +9,12 @@ export function dockerProxy() {
   const path = join(scratch(), 'docker.sock');
   const sockets = new Set();
   let hanging = false;
+  let unanswered;
   const server = createServer((client) => {
     sockets.add(client);
     if (hanging) return;
     const engine = connect(process.env.TEST_DOCKER_HOST.replace('unix://', ''));
+    client.on('data', (request) => unanswered?.test(request) && engine.unpipe(client));
     pipeline(client, engine, client, () => sockets.delete(client));
   });
   return {
@@ -22,8 +24,11 @@ export function dockerProxy() {
       for (const socket of sockets) socket.destroy();
       hanging = true;
     },
+    /** Holds back the answers to such requests, and to no others. */
+    hangOn: (pattern) => (unanswered = pattern),
     close() {
       hanging = false;
+      unanswered = undefined;
       server.close();
       for (const socket of sockets) socket.destroy();
     },
