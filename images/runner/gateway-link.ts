@@ -13,9 +13,11 @@ import { joinConnections } from '../../domain/network/join-connections';
 import { GATEWAY_PORT, GATEWAY_SOCKET, RUN_ROUTES, SETUP_ROUTES } from '../layout';
 import { modelCallGate } from './model-calls';
 
-/** Long enough for the gateway to be restarted or upgraded. */
-const MAX_DOWN_MS = 30_000;
+/** Docker waits up to a minute before it restarts a gateway that has crashed several times, and a busy machine adds to that. */
+const MAX_DOWN_MS = 120_000;
 const RETRY_MS = 100;
+
+export class GatewayDown extends Error {}
 
 /** Emits whenever a program sends data out of the sandbox, before any answer can arrive. */
 export const traffic = new EventEmitter<{ sent: [] }>();
@@ -124,7 +126,7 @@ async function retryWhileDown<Result>(attempt: () => Promise<Result>): Promise<R
       return await attempt();
     } catch (cause) {
       if (awakeMs() > deadline) {
-        throw new Error(`The gateway did not answer for ${MAX_DOWN_MS / 1000} s`, { cause });
+        throw new GatewayDown(`The gateway did not answer for ${MAX_DOWN_MS / 1000} s`, { cause });
       }
       await delay(RETRY_MS);
     }

@@ -3,6 +3,7 @@ import { text } from 'node:stream/consumers';
 import { setTimeout as delay } from 'node:timers/promises';
 import { parseFrame } from '../../activities/containers/frame-events';
 import { readDiagnostics } from '../../activities/containers/log';
+import { GATEWAY_SOCKET } from '../../images/layout';
 import { until } from '../support/until';
 
 const LARGEST_WAVE = 36;
@@ -152,10 +153,12 @@ function sendToFamily(parent, signal) {
   return send(parent, signal);
 }
 
-/** Docker would take a kill through its own API for an operator's wish, and not for a crash. */
+/** Docker would take a kill through its own API for an operator's wish, and not for a crash.
+ * A gateway that does not answer yet is spared, or it might never come back. */
 async function sendInside(container, signal) {
   // A runc that was frozen as it started a program would block the exec that thaws it.
-  const script = `echo reached
+  const script = `[ ${signal} = SIGCONT ] || curl --silent --max-time 2 --unix-socket ${GATEWAY_SOCKET} http://gateway > /dev/null || exit
+    echo reached
     for process in /proc/[0-9]*; do
       pid=\${process#/proc/}
       read -r name < $process/comm && [[ $pid != $$ && $name != runc* ]] && kill -s ${signal} $pid
