@@ -95,13 +95,15 @@ export class Sandbox {
 
   /** The runner waits for the last file, so it never begins on half a job. */
   async handOver(entries: Entry[]): Promise<void> {
+    // Another try may have overtaken this one. Its agent must not have files replaced as it works.
+    if (await this.#isHandedOver()) return;
     await upload(this.container, WORK, [...entries, { path: HANDED_OVER, content: '' }]);
   }
 
   /** Until it has, it holds no work. */
   async hasJob({ Config, State }: Docker.ContainerInspectInfo): Promise<boolean> {
     if (State.Status === 'created') return false;
-    return !(SHAPE_LABEL in Config.Labels) || (await statOf(this.container, HANDED_OVER)) !== undefined;
+    return !(SHAPE_LABEL in Config.Labels) || this.#isHandedOver();
   }
 
   /** A container for saving the work of a runner that died. It has no way out, not even the gateway. */
@@ -169,6 +171,10 @@ export class Sandbox {
       await deleteWarmSandbox(db, warm);
     }
     await docker.getVolume(this.#name).remove().catch(ignore(NOT_FOUND));
+  }
+
+  async #isHandedOver(): Promise<boolean> {
+    return (await statOf(this.container, HANDED_OVER)) !== undefined;
   }
 
   /** A warm one may have died, or its image may have been built again. An earlier try may have lacked a toolchain. */

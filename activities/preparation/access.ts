@@ -19,7 +19,6 @@ import { GATEWAY_URL, MODEL_ROUTE } from '../../images/layout';
 import { checkMayEnterSandbox } from '../../operations/secrets/sandbox-secrets';
 import { revealSecret } from '../../operations/secrets/secrets';
 import { reserveAllowance, treeBudgetsOver } from '../../operations/usage/share-budgets';
-import { readProject } from '../../store/projects';
 import type { ModelAccess } from '../agents/agent';
 import { npmRegistry } from '../containers/image';
 import type { WorkerContext } from '../context';
@@ -72,9 +71,8 @@ export async function grantFor(
   context: WorkerContext,
   run: SandboxRun,
   credential: Credential | undefined,
-  registries: string[],
+  { allowedHosts, registries }: Record<'allowedHosts' | 'registries', string[]>,
 ): Promise<Omit<Grant, 'tokenHash'>> {
-  const { allowedHosts } = await readProject(context.db, run, run.projectId);
   const ownRegistry = new URL(npmRegistry()).host;
   return {
     projectId: run.projectId,

@@ -18,7 +18,6 @@ import { itemOrRootOf } from '../../operations/work/repository';
 import { type SharedHistory, sizeOf } from '../../operations/work/shared-history';
 import type { Source, TreeEntry } from '../../operations/work/source';
 import { gatherSubmodules } from '../../operations/work/submodules';
-import { readProject } from '../../store/projects';
 import { type Entry, hostFile } from '../containers/archive';
 import type { Part } from '../containers/parts';
 import type { WorkerContext } from '../context';
@@ -48,7 +47,7 @@ export interface CheckoutPlan {
 }
 
 export interface PreparedCheckout {
-  job: Pick<Job, 'branch' | 'history' | 'submodules' | 'author' | 'commitMessage'>;
+  job: Pick<Job, 'branch' | 'history' | 'submodules' | 'commitMessage'>;
   /** For the work volume, after its folders. */
   entries: Entry[];
   parts: Part[];
@@ -93,7 +92,6 @@ export async function prepareCheckout(
       branch: refs.branch,
       history: { url, base, follows: refs.follows, shallow, digest: hash('sha256', url + refs.local) },
       submodules,
-      author: (await readProject(db, run, projectId)).author,
       commitMessage: commitMessage(run, await itemOrRootOf(db, run), issue),
     },
     entries: [

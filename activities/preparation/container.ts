@@ -4,9 +4,8 @@ import type { Entry } from '../containers/archive';
 import { checkLimits } from '../containers/create';
 import { ignore, NOT_MODIFIED, WARM_LABEL } from '../containers/engine';
 import { ensurePart } from '../containers/parts';
-import type { Shape } from '../containers/shape';
 import { type RunContext, sandboxOf } from '../context';
-import type { PreparedCheckout } from './checkout';
+import type { SandboxPlan } from './plan';
 
 export interface ProvidedContainer {
   found: Docker.ContainerInspectInfo;
@@ -22,19 +21,18 @@ export interface ProvidedContainer {
  */
 export async function provideContainer(
   context: RunContext,
-  shape: Shape,
-  { parts, inlineHistory }: Pick<PreparedCheckout, 'parts' | 'inlineHistory'>,
+  { shape, volume: { parts, inlineHistory } }: SandboxPlan,
   existing: Docker.ContainerInspectInfo | undefined,
 ): Promise<ProvidedContainer> {
   const { gateway, run, signal } = context;
   const sandbox = sandboxOf(context, run);
   const mayBeWarm = !shape.loopbackOf && (parts.length === 0 || inlineHistory !== undefined);
-  const hasClaim = mayBeWarm && (existing ? isWarm(existing) : await sandbox.claimWarm(shape));
-
-  const [history] = await Promise.all([
-    Promise.all((hasClaim ? [] : parts).map((part) => ensurePart(context, part, signal))),
+  const [hasClaim] = await Promise.all([
+    mayBeWarm && (existing ? isWarm(existing) : sandbox.claimWarm(shape)),
     gateway.ensureRunning(),
   ]);
+  const history = hasClaim ? [] : await Promise.all(parts.map((part) => ensurePart(context, part, signal)));
+
   signal.throwIfAborted();
   const found = await sandbox.create({ ...shape, parts: [...shape.parts, ...history] });
   const events = checkLimits(found.HostConfig);

@@ -6,7 +6,6 @@ import type { SandboxRun } from '../../domain/run/stored';
 import { secretsIn } from '../../domain/sandbox/environment';
 import type { Job } from '../../domain/sandbox/sandbox';
 import type { TreeEntry } from '../../operations/work/source';
-import { readProject } from '../../store/projects';
 import { readSetupCacheId, selectSecretsVersions } from '../../store/setup-cache';
 import type { WorkerContext } from '../context';
 
@@ -52,15 +51,14 @@ function editionOf(cacheId?: string, secretsVersion?: string): string {
  * the base branch serves the whole project, and one from a person's upload the work that began from it. Any other
  * commit may be an agent's, and its result serves that commit alone, with the rows of its proof.
  */
-export async function setupCacheFor(
-  { db, settings, secretsKey }: WorkerContext,
+export function setupCacheFor(
+  { settings, secretsKey }: WorkerContext,
   run: SandboxRun,
   { script, files, job }: Setup,
-  { imageId, edition }: { imageId: string; edition: string },
-): Promise<SetupCacheGrant | undefined> {
+  { imageId, edition, allowedHosts }: { imageId: string; edition: string; allowedHosts: string[] },
+): SetupCacheGrant | undefined {
   if (!job.cachesSetup) return undefined;
   const { projectId, spec } = run;
-  const { allowedHosts } = await readProject(db, run, projectId);
   const lockfiles = files.filter(({ path }) => PINS_DEPENDENCIES.test(path));
   const env = Object.entries(job.env).filter(([name]) => !name.startsWith('RUNTREE_'));
   const terms = JSON.stringify([edition, projectId, imageId, script, lockfiles, env.sort(), allowedHosts]);

@@ -26,19 +26,24 @@ import * as layout from '../../images/layout';
 import { ARTIFACTS } from '../../images/saved-artifacts';
 
 export interface Preparation extends CheckoutPlan {
+  author: Job['author'];
   credential: Credential | undefined;
   environment: UsedEnvironment;
   tools: Tools;
+}
+
+export interface WorkVolume extends Pick<PreparedCheckout, 'parts' | 'inlineHistory'> {
+  entries: Entry[];
+  events: EventDraft[];
+  setup: Setup;
 }
 
 /** Gathers all that a sandbox starts with, and the events that tell the user of it. */
 export async function prepareWorkVolume(
   context: WorkerContext,
   run: SandboxRun,
-  { source, commit, files, credential, issue, environment, tools }: Preparation,
-): Promise<
-  { entries: Entry[]; events: EventDraft[]; setup: Setup } & Pick<PreparedCheckout, 'parts' | 'inlineHistory'>
-> {
+  { source, commit, files, author, credential, issue, environment, tools }: Preparation,
+): Promise<WorkVolume> {
   const { spec, input } = run;
   await recordChangedTests(context, run, { source, commit, testPatterns: environment.tests.value });
   const protectNotices = await checkProtectedPaths(run, source, commit, environment.tests.value);
@@ -67,6 +72,7 @@ export async function prepareWorkVolume(
   const job: Job = {
     ...launches,
     ...checkout.job,
+    author,
     token: context.gateway.tokenFor(sandboxId(run)),
     env: tools.addTo(await environmentOf(context, run, source.origin)),
     setup: setup.trim() ? need : undefined,

@@ -53,11 +53,13 @@ async function run(): Promise<void> {
     console.error('This run has been started before, or has ended. It is not run again.');
     process.exit(EXIT_CLAIM_REFUSED);
   }
-  await Promise.all([
+  const preparing = Promise.all([
     forwardGateway(job.token).catch(endAs('gateway_unavailable')),
     prepareCheckout(job).catch(endAs('checkout_failed')),
   ]);
+  // While git works.
   providePackageManagers(job);
+  await preparing;
   const supervisor = new Supervisor(job.limits, job.env);
   const failedSetup = await setUp(job, supervisor).catch(endAs('setup_failed'));
   if (failedSetup) {

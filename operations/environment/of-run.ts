@@ -3,6 +3,7 @@ import { mcpHostsOf } from '../../domain/agent/mcp-hosts';
 import { type ConfigFile, configIn, InvalidFile } from '../../domain/environment/config';
 import { type Consent, together, withoutConsent } from '../../domain/environment/consent';
 import { type UsedEnvironment, valuesOf } from '../../domain/environment/environment';
+import type { Project } from '../../domain/project/project';
 import type { EventDraft } from '../../domain/run/event';
 import { RunFault } from '../../domain/run/failure';
 import { asSourced, type SandboxRun, type SourcedRun, type StoredRun } from '../../domain/run/stored';
@@ -23,6 +24,7 @@ import { ANY_REGISTRY, findConfigFile, workOutEnvironment } from './work-out';
 export interface RunEnvironment {
   /** With the file's setup, variables and services in its spec. The stored spec never gets them, or a successor would inherit them. */
   run: SandboxRun;
+  project: Project;
   environment: UsedEnvironment;
   registries: string[];
   events: EventDraft[];
@@ -59,6 +61,7 @@ export async function environmentOfRun(
   };
   return {
     run: { ...run, spec: { ...spec, ...settings } },
+    project,
     environment,
     registries,
     events: file ? [describeFile(file, root, source.origin)] : [],

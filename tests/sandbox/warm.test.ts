@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import { Sandbox } from '../../activities/containers/sandbox';
 import { PAUSE } from '../support/api';
 import { makeRepo } from '../support/repo';
 import { docker, Stack } from '../support/stack';
@@ -114,6 +115,18 @@ test('a worker that is killed after the claim leaves the sandbox to its run, whi
 
   expect(await run.output()).toEqual(['once']);
   expect((await run.read()).containerId).toBe(warm.Id);
+});
+
+test("a worker that comes late leaves a working agent's files alone", async () => {
+  const run = await (await api.start(`echo mine > ~/.npmrc; ${PAUSE}; cat ~/.npmrc`)).paused();
+  const engine = { docker: docker(), installId: stack.record.installId };
+
+  await new Sandbox({ engine }, { id: run.id, turn: 1 }).handOver([
+    { path: '/work/home/.npmrc', content: 'late' },
+  ]);
+  await run.resume();
+
+  expect((await run.output()).at(-1)).toBe('mine');
 });
 
 test('what a worker was starting when it was killed is never claimed, and is removed', async () => {
