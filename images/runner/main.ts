@@ -15,7 +15,7 @@ import { prepareCheckout } from './checkout';
 import { connectToPort } from './connect';
 import { saveConversation } from './conversation';
 import { printDiskUse } from './disk-use';
-import { claimRun, forwardGateway } from './gateway-link';
+import { claimRun, forwardGateway, GatewayDown } from './gateway-link';
 import { printLaunch, providePackageManagers } from './packages/commands';
 import { serveLfsFilter } from './lfs-filter';
 import { reportMisfitManagers } from './packages/download';
@@ -43,7 +43,7 @@ function endAs(reason: RunnerExit['reason']): (error: NodeJS.ErrnoException) => 
   return (error) =>
     error.syscall?.startsWith('spawn') && error.code === 'ENOENT'
       ? end({ reason: 'image_unusable', detail: `The image has no ${error.path ?? 'such program'}` })
-      : end({ reason, detail: error.message });
+      : end({ reason: error instanceof GatewayDown ? 'gateway_unavailable' : reason, detail: error.message });
 }
 
 async function run(): Promise<void> {
