@@ -9,7 +9,7 @@ install_npm_packages() {
 
 is_built() {
   [ -e dist/.built ] && [ -z "$(find . \( -name node_modules -o -name dist -o -name tests -o -name bench -o -name generated -o -name '.?*' \) -prune \
-    -o -type f \( -name '*.ts' -o -name '*.prisma' -o -name '*.json' -o -path './web/*' \) -newer dist/.built -print -quit)" ]
+    -o -type f \( -name '*.ts' -o -name '*.prisma' -o -name '*.json' -o -path './web/*' -o -path './scripts/*' \) -newer dist/.built -print -quit)" ]
 }
 
 build() {
