@@ -1,14 +1,16 @@
 // The memory of a stack that has run its sample and then waits, against that of the release.
-import { readdirSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { setTimeout as delay } from 'node:timers/promises';
 import { hasPrivateEngine, provideDocker, stopPrivateEngine } from '../cli/stack/docker';
 import { PidFile } from '../cli/stack/pid-file';
 import { Supervisor } from '../cli/stack/supervisor';
+import { unlessItThrows } from '../images/runner/unless-it-throws';
 import { CLI } from '../tests/support/cli';
 import { engineSettings } from '../tests/support/global-setup';
 import { docker, Stack } from '../tests/support/stack';
 import { buildRelease } from '../tests/upgrade/release';
 import type { Row } from './measure';
+import { familyOf, readProcess, sum } from './processes';
 
 const IDLE_MS = 60_000;
 const SERVERS = {
@@ -54,8 +56,8 @@ async function measure(cli: string): Promise<Record<string, number>> {
   return {
     ...Object.fromEntries(Object.entries(SERVERS).map(([name, title]) => [title, serverMb(stack, name)])),
     // From the shim that Docker keeps above each.
-    'the gateway and warm sandboxes': sum(containers.map(({ State }) => treeMb(parentOf(State.Pid)))),
-    ...(enginePid && { 'the private engine': treeMb(enginePid) }),
+    'the gateway and warm sandboxes': familyMb(containers.map(({ State }) => readProcess(State.Pid)?.parent)),
+    ...(enginePid && { 'the private engine': familyMb([enginePid]) }),
   };
 }
 
@@ -71,31 +73,17 @@ async function restartPrivateEngine(): Promise<number | undefined> {
 
 /** The other servers may be children of `up`, and have rows of their own. */
 function serverMb(stack: Stack, name: string): number {
-  const others = Object.keys(SERVERS).map((server) => stack.pid(server));
-  return treeMb(stack.pid(name), others);
+  const others = Object.keys(SERVERS).filter((other) => other !== 'up');
+  return familyMb([stack.pid(name)], name === 'up' ? others.map((other) => stack.pid(other)) : []);
 }
 
-/** The proportional set size, which divides a shared page among its processes. */
-function treeMb(pid: number, leftOut: number[] = []): number {
-  const kb = Number(/^Pss:\s*(\d+)/m.exec(readProc(pid, 'smaps_rollup'))?.[1] ?? 0);
-  const children = readdirSync('/proc')
-    .map(Number)
-    .filter((other) => other && parentOf(other) === pid && !leftOut.includes(other));
-  return kb / 1024 + sum(children.map((child) => treeMb(child)));
+function familyMb(pids: number[], leftOut: number[] = []): number {
+  const others = new Set(familyOf(leftOut).map(({ pid }) => pid));
+  return sum(familyOf(pids).map(({ pid }) => (others.has(pid) ? 0 : proportionalMb(pid))));
 }
 
-function parentOf(pid: number): number {
-  return Number(/^PPid:\s*(\d+)/m.exec(readProc(pid, 'status'))?.[1]);
+/** A page that processes share is divided among them. One that has just ended has none. */
+function proportionalMb(pid: number): number {
+  const memory = unlessItThrows(() => readFileSync(`/proc/${pid}/smaps_rollup`, 'utf8')) ?? '';
+  return Number(/^Pss:\s*(\d+)/m.exec(memory)?.[1] ?? 0) / 1024;
 }
-
-/** Empty for a process that has just ended. */
-function readProc(pid: number, file: string): string {
-  try {
-    return readFileSync(`/proc/${pid}/${file}`, 'utf8');
-  } catch (error) {
-    if (['ENOENT', 'ESRCH'].includes(error.code)) return '';
-    throw error;
-  }
-}
-
-const sum = (values: number[]): number => values.reduce((total, value) => total + value, 0);
