@@ -10,7 +10,7 @@ import { EXIT } from '../exit';
 import { readSettingsFile } from '../input';
 import { renderSummary, shortId } from '../render';
 import { openSession, type Program, type Session } from '../session';
-import { withoutAgents } from '../stack/background-image';
+import { startWithoutAgents } from '../stack/background-image';
 import { makeExampleRepository } from '../stack/example-repository';
 import { detachOnInterrupt } from '../watch';
 import { watchBatch } from '../watch-batch';
@@ -25,7 +25,7 @@ export function addDemoCommand(program: Program): void {
       const session = openSession(program);
       const { client, out } = session;
       const project = await createShop(client);
-      const { run, batch } = await withoutAgents(client, project, () => playNight(session, project));
+      const { run, batch } = await playNight(session, project);
       if (!batch.approvalId) {
         process.exitCode = EXIT.failed;
         return out.result(run, (paint) => renderSummary(run, paint));
@@ -44,7 +44,9 @@ What you land appears in: git -C ${project.repoUrl} log`,
 async function playNight(session: Session, project: Project): ReturnType<typeof watchBatch> {
   const { client, out } = session;
   const backlog = (await readSettingsFile(BACKLOG)) as Omit<BatchInput, 'projectId'>;
-  const started = await client.call('POST /batches', { ...backlog, projectId: project.id });
+  const started = await startWithoutAgents(client, project, () =>
+    client.call('POST /batches', { ...backlog, projectId: project.id }),
+  );
   out.note(`A small shop hands over its backlog, as the project ${project.name}.
 Scripts play the agents, so no model is called. The sandboxes, tests and merges are real.
 The backlog and its scripts: ${BACKLOG}

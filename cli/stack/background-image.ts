@@ -3,19 +3,20 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { ApiError, type RuntreeClient } from '../../client';
 import { unfinishedImage } from '../../domain/engine/health';
 import type { Project } from '../../domain/project/project';
+import type { Run } from '../../domain/run/run';
 import { type Output, printable } from '../output';
 
 const POLL_MS = 2000;
 
-/** An example needs no agent, so it does not wait for them. Afterwards, its project is like any other. */
-export async function withoutAgents<Result>(
+/** An example needs no agent, so it does not wait for them. A run keeps the image that its project named at its start. */
+export async function startWithoutAgents(
   client: RuntreeClient,
   { id }: Project,
-  play: () => Promise<Result>,
-): Promise<Result> {
-  if (!unfinishedImage(await client.health())) return play();
+  start: () => Promise<Run>,
+): Promise<Run> {
+  if (!unfinishedImage(await client.health())) return start();
   await client.editProject(id, { image: 'core' });
-  return play().finally(() => client.editProject(id, { image: null }));
+  return start().finally(() => client.editProject(id, { image: null }));
 }
 
 /** Prints each step and each failure, until the image is there. */

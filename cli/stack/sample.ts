@@ -7,7 +7,7 @@ import { PACKAGE_ROOT } from '../../server/settings';
 import type { Output } from '../output';
 import { shortId } from '../render';
 import { renderTree, watchTree } from '../tree';
-import { withoutAgents } from './background-image';
+import { startWithoutAgents } from './background-image';
 import { makeExampleRepository } from './example-repository';
 
 /** On an empty install, shows Runtree at work without a model key. Trouble here does not stop the stack. */
@@ -33,10 +33,8 @@ async function runSample(client: RuntreeClient, home: string, out: Output): Prom
   });
   const source = await readFile(join(PACKAGE_ROOT, 'examples/sample.yaml'), 'utf8');
   const workflow = await client.saveWorkflow({ source, projectId: project.id });
-  const tree = await withoutAgents(client, project, async () => {
-    const run = await client.startWorkflow(workflow.id, {});
-    return watchTree(client, run.id, out, ({ status }) => status === 'waiting' || isFinal(status));
-  });
+  const run = await startWithoutAgents(client, project, () => client.startWorkflow(workflow.id, {}));
+  const tree = await watchTree(client, run.id, out, ({ status }) => status === 'waiting' || isFinal(status));
   const approval = tree.children.find(({ status }) => status === 'waiting');
   if (!approval) throw new Error(tree.failure?.message ?? `It ended as ${tree.status}.`);
   out.note(`

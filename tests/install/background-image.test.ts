@@ -30,6 +30,11 @@ test('the sample does not wait for the agents, other runs do, and their build is
     { image: CORE_IMAGE },
   ]);
   expect((await api.get('/projects')).items).toMatchObject([{ name: 'sample', image: null }]);
+  // Before any step has ended, so that stopping `up` does not leave the project with `core`.
+  expect(
+    await stack.sql(`SELECT at < (SELECT min(finished_at) FROM runs) AS early FROM audit_entries
+                     WHERE action = 'Change a project' ORDER BY position DESC LIMIT 1`),
+  ).toEqual([{ early: true }]);
   await printed(/The agents and the compiler are being installed, at step \d+ of \d+/);
   expect(await imageCheck()).toMatchObject({ status: 'warning' });
 
