@@ -12,13 +12,17 @@ export async function selectPlaces(
   ids: string[],
 ): Promise<{ id: string; place: number }[]> {
   return db.$queryRaw`
-    SELECT id, min(place) AS place FROM (
-      SELECT unnest((SELECT ancestor_ids || id FROM runs WHERE id = queued.id)) AS id, place
-      FROM queue_order(NULL) AS queued WHERE workspace_id = ${workspaceId}::uuid
-      UNION ALL
-      SELECT unnest(ancestor_ids), NULL FROM runs WHERE ${HOLDS_SLOT} AND workspace_id = ${workspaceId}::uuid
-    ) AS places
-    WHERE id = ANY (${ids}::uuid[]) GROUP BY id HAVING every(place IS NOT NULL)`;
+    WITH waiting AS MATERIALIZED (
+      SELECT asked, id AS queued_id FROM runs, unnest(ancestor_ids || id) AS asked
+      WHERE is_in_queue(status, engine, executor) AND workspace_id = ${workspaceId}::uuid
+        AND asked = ANY (${ids}::uuid[])
+        AND asked NOT IN (SELECT unnest(ancestor_ids) FROM runs WHERE ${HOLDS_SLOT})
+    ), places AS MATERIALIZED (
+      -- An object, since a join might compare each run with each. It is not made at all if none waits.
+      SELECT jsonb_object_agg(id, place) AS by_id FROM queue_order(NULL) WHERE workspace_id = ${workspaceId}::uuid
+    )
+    SELECT asked AS id, min(((SELECT by_id FROM places) -> queued_id::text)::integer) AS place
+    FROM waiting GROUP BY asked`;
 }
 
 /** For the run and all below it that have yet to finish. The caller holds the tree's lock, and that of the slots. */

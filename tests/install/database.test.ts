@@ -62,7 +62,8 @@ test('the migrations build exactly what the Prisma schema describes', async () =
       FROM information_schema.columns WHERE table_schema = 'public' AND table_name <> '_prisma_migrations'
     UNION ALL SELECT indexdef FROM pg_indexes
       WHERE schemaname = 'public' AND indexname NOT IN ('_prisma_migrations_pkey', 'install_is_one_row')
-        AND indexname NOT IN ('runs_in_queue', 'runs_holding_slots', 'runs_title_trigrams', 'tasks_title_trigrams')
+        AND indexname NOT IN ('runs_in_queue', 'runs_holding_slots', 'runs_working_without_slots', 'runs_ended_steps')
+        AND indexname NOT IN ('runs_title_trigrams', 'tasks_title_trigrams')
     UNION ALL SELECT conname || pg_get_constraintdef(oid) FROM pg_constraint WHERE contype = 'f'
     UNION ALL SELECT enumtypid::regtype || enumlabel FROM pg_enum
     ORDER BY 1`;

@@ -162,6 +162,53 @@ test('background work that has had a slot, and was answered, goes before that wh
   expect(await handOut()).toEqual([asked.id]);
 });
 
+describe('the slot of a tree that is between two steps', () => {
+  async function endStep({ secondsAgo = 0, priority = 'normal', ...columns } = {}) {
+    await reset(1);
+    const group = { kind: 'workflow', executor: 'workflowRun', status: 'running' };
+    const tree = await insertRun(db, { ...projects[0], ...group, ...columns });
+    const addStep = (nodeId, own) =>
+      insertRun(db, { ...projects[0], priority, nodeId, rootRunId: tree.id, parentRunId: tree.id, ...own });
+    const finishedAt = new Date(Date.now() - secondsAgo * 1000);
+    await addStep('first', { status: 'succeeded', engine: 'local', finishedAt });
+    return addStep;
+  }
+
+  test.each([
+    ['background work', {}, { isUnattended: true }],
+    ['a lower priority, also of another project', { priority: 'high' }, { project: 1 }],
+  ])('is kept from %s, and goes to its next step', async (_, tree, rival) => {
+    const addStep = await endStep(tree);
+    await add(rival);
+    expect(await handOut()).toEqual([]);
+
+    const { id } = await addStep('second');
+    expect(await handOut()).toEqual([id]);
+  });
+
+  test.each([
+    ["a person's start", {}, {}],
+    ['a higher priority', {}, { isUnattended: true, priority: 'high' }],
+    ['another workspace', {}, { isUnattended: true, project: 2 }],
+    ['background work, if the tree waits', { status: 'waiting' }, { isUnattended: true }],
+    ['background work, if the tree takes long', { secondsAgo: 11 }, { isUnattended: true }],
+  ])('goes to %s', async (_, tree, rival) => {
+    await endStep(tree);
+    const { id } = await add(rival);
+    expect(await handOut()).toEqual([id]);
+  });
+
+  test('is kept while another branch is open, but only until the tree has been woken', async () => {
+    const addStep = await endStep({ wakeDueAt: new Date() });
+    await addStep('other', { status: 'running', engine: 'far' });
+    const { id } = await add({ isUnattended: true });
+    expect(await handOut()).toEqual([]);
+
+    await db.run.updateMany({ where: { kind: 'workflow' }, data: { wakeDueAt: null } });
+    expect(await handOut()).toEqual([id]);
+  });
+});
+
 test('an engine that is short of disk gets no run, though it is the only one, and the run says why', async () => {
   await reset(0);
   const run = await add();
