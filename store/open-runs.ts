@@ -14,12 +14,13 @@ export interface OpenRun extends Pick<Run, Columns | 'createdAt' | 'wakeDueAt' |
   engine: string | null;
 }
 
+/** Those that wait come last, since there may be thousands, and nobody is held up by them. */
 function selectWhere(db: Db, condition: Prisma.Sql): Promise<OpenRun[]> {
   return db.$queryRaw`
     SELECT id, kind::text, executor, parent_run_id AS "parentRunId", status::text, project_id AS "projectId", task_id AS "taskId",
       created_at AS "createdAt", wake_due_at AS "wakeDueAt", cancel_requested_at AS "cancelRequestedAt",
       CASE WHEN ${HOLDS_SLOT} THEN engine END AS engine
-    FROM runs WHERE ${condition} ORDER BY position`;
+    FROM runs WHERE ${condition} ORDER BY status = 'waiting', position`;
 }
 
 /** Time for the ordinary wake-up to arrive first. */
@@ -38,12 +39,12 @@ export function selectDueOnEngine(db: Db, engine: string): Promise<OpenRun[]> {
   );
 }
 
-/** The same of the runs that hold no slot. */
+/** The same of the runs that hold no slot. One that needs a slot is started once it has one. */
 export function selectDueWithoutSlot(db: Db): Promise<OpenRun[]> {
   return selectWhere(
     db,
     Prisma.sql`NOT (${HOLDS_SLOT}) AND (
-      status = 'queued' AND executor = 'workflowRun' AND parent_run_id IS NULL
+      status = 'queued' AND executor <> 'agentRun' AND parent_run_id IS NULL
       OR ${IS_OPEN} AND cancel_requested_at IS NOT NULL
       OR ${isWakeOverdue()})`,
   );
@@ -51,7 +52,7 @@ export function selectDueWithoutSlot(db: Db): Promise<OpenRun[]> {
 
 export async function selectOpenIds(db: Db, createdBefore: Date): Promise<string[]> {
   const [{ ids }] = await db.$queryRaw<[{ ids: string[] }]>`
-    SELECT ARRAY(SELECT id FROM runs WHERE ${IS_OPEN} AND created_at < ${createdBefore}) AS ids`;
+    SELECT ARRAY(SELECT id FROM runs WHERE ${IS_OPEN} AND created_at < ${createdBefore} ORDER BY position) AS ids`;
   return ids;
 }
 

@@ -85,7 +85,7 @@ async function mayBeStartedByParent({ db }: Services, { parentRunId, createdAt }
 
 async function settleTerminated(services: Services, run: OpenRun, { salvage }: Salvager): Promise<void> {
   const { finishedAt, pendingEnd, ...stored } = await loadRun(services.db, run.id);
-  // The sandbox of a run that has been judged is gone.
+  // The sandbox of a run that has been judged has had its work saved.
   const engine = pendingEnd ? null : stored.engine;
   if (finishedAt || (engine && engine !== services.settings.engine)) return;
 

@@ -1,8 +1,9 @@
 // Runs whose workflows Temporal no longer has.
 import { randomUUID } from 'node:crypto';
+import { pino } from 'pino';
 import { Temporal } from '../../integrations/temporal';
-import { lostRunWatch } from '../../operations/runs/lost';
-import { sweepEngine } from '../../operations/runs/sweep';
+import { lostRunWatch, SAMPLE_SIZE } from '../../operations/runs/lost';
+import { sweepEngine, sweepInstall } from '../../operations/runs/sweep';
 import { sharedStack } from '../support/stack';
 import { temporalOf } from '../support/temporal';
 import { until } from '../support/until';
@@ -48,7 +49,7 @@ describe('one pass, over runs that no worker serves', () => {
   });
   afterAll(() => db.$disconnect());
 
-  const servicesOf = (engine) => ({ db, temporal, settings: { engine } });
+  const servicesOf = (engine) => ({ db, temporal, log: pino({ enabled: false }), settings: { engine } });
   const pass = () => lostRunWatch(servicesOf('leader'), {})(signal);
   const statesOf = (runs) => Promise.all(runs.map(({ id }) => temporal.stateOf(id)));
   const add = ({ ageSeconds = 60, ...columns } = {}) =>
@@ -79,22 +80,44 @@ describe('one pass, over runs that no worker serves', () => {
     expect(await statesOf(runs)).toEqual(['open', 'open', 'open', 'missing']);
   });
 
-  test('asks about at most one of the runs that are listed', async () => {
-    await Promise.all(Array.from({ length: 10 }, () => addListed()));
+  test('asks about only a sample of the runs that are listed', async () => {
+    await Promise.all(Array.from({ length: SAMPLE_SIZE + 5 }, () => addListed()));
     const stateOf = jest.spyOn(temporal, 'stateOf');
 
     await pass();
 
-    expect(stateOf).toHaveBeenCalledTimes(1);
+    expect(stateOf).toHaveBeenCalledTimes(SAMPLE_SIZE);
   });
 
-  test('does not trust a list that has outlived its workflows', async () => {
-    const runs = [await add(), await add(), await add()];
-    temporal.listOpen = async () => new Set(runs.map(({ id }) => id));
+  test.each([
+    ['has outlived its workflows', async (runs) => new Set(runs.map(({ id }) => id))],
+    ['fails', () => Promise.reject(new Error('The visibility store is down'))],
+  ])('asks about every run if the list %s', async (_, list) => {
+    const runs = await Promise.all(Array.from({ length: SAMPLE_SIZE + 5 }, () => add()));
+    temporal.listOpen = () => list(runs);
 
     await pass();
 
-    expect(await statesOf(runs)).toEqual(['open', 'open', 'open']);
+    expect(await statesOf(runs)).toEqual(runs.map(() => 'open'));
+  });
+
+  test('finds a terminated run that the list still shows as open', async () => {
+    const { id } = await addListed({ status: 'running', engine: 'far' });
+    await temporal.terminate(id, 'By an operator');
+    temporal.listOpen = async () => new Set([id]);
+
+    await pass();
+
+    expect(await db.run.findUnique({ where: { id } })).toMatchObject({ wakeDueAt: expect.any(Date) });
+  });
+
+  test('is not needed to start a root that takes no slot', async () => {
+    const root = { status: 'queued', ageSeconds: 0 };
+    const runs = [await add(root), await add({ ...root, kind: 'shell', executor: 'stepRun' })];
+
+    await sweepInstall(servicesOf('leader'), {});
+
+    expect(await statesOf(runs)).toEqual(['open', 'open']);
   });
 
   test("hands a terminated run to its engine's worker, and to no other", async () => {
