@@ -1,6 +1,7 @@
 // The queue as users meet it, on an engine with one slot.
 import { flatten } from '../../domain/run/tree';
 import { PAUSE } from '../support/api';
+import { connectEditor } from '../support/editor';
 import { Stack } from '../support/stack';
 import { until } from '../support/until';
 import { sh, startWorkflow, workflowFile, workflowHandle } from '../support/workflow';
@@ -71,17 +72,16 @@ test("a person's start and a begun tree's next step go before triggers and a bat
   const begun = await fire({ workflowId });
   const first = await begun.at('first', 'queued');
   const person = await api.start('true', { project });
-  expect(await placesOf(person, item, first)).toEqual([1, 2, 3]);
+  expect(await placesOf(person, item, first, begun)).toEqual([1, 2, 3, 3]);
 
   await api.handle(batch).cancel();
   const working = await api.handle(first).paused();
   const fresh = await (await fire({ workflowId })).at('first', 'queued');
-  const holder = await api.start(PAUSE, { project });
   await working.resume();
-  await holder.paused();
 
-  expect(await placesOf(await begun.at('second', 'queued'), fresh)).toEqual([1, 2]);
-  expect(await placesOf(begun)).toEqual([1]);
+  const { startedAt } = await (await api.handle(fresh).paused()).read();
+  expect(await begun.node('second')).toMatchObject({ status: 'succeeded' });
+  expect((await begun.node('second')).finishedAt <= startedAt).toBe(true);
 });
 
 test('a priority comes from the start, the trigger or the definition, and passes to steps and successors', async () => {
@@ -107,6 +107,10 @@ test('a priority comes from the start, the trigger or the definition, and passes
   expect(await tree.at('work', 'queued')).toMatchObject({ priority: 'low', queue: { place: 4 } });
 
   expect(await cli(api, 'priority', tree.id, 'high')).toContain('has high priority. Number 2 in the queue.');
+  const editor = await connectEditor(stack, api);
+  const lowered = await editor.json('set_priority', { run: triggered.id.slice(0, 8), priority: 'low' });
+  await editor.client.close();
+  expect(lowered).toMatchObject({ priority: 'low', queue: 'Number 4 in the queue.' });
   await tree.cancel();
   await tree.finished();
   for (const successor of ['replay', 'restart']) {
