@@ -5,8 +5,8 @@ x-password: &password ${POSTGRES_PASSWORD:?Put it in .env, as docs/server/deploy
 
 x-server: &server
   restart: unless-stopped
-  # This driver rotates, unlike Docker's default.
-  logging: { driver: local, options: { max-size: 20m, max-file: '4' } }
+  # By default, Docker does not rotate.
+  logging: { driver: json-file, options: { max-size: 20m, max-file: '4' } }
 
 x-runtree: &runtree
   <<: *server
@@ -144,6 +144,7 @@ configs:
     content: |
       history.transferProcessorMaxPollRPS: [{ value: 1000 }]
       history.timerProcessorMaxPollRPS: [{ value: 1000 }]
+      system.enableActivityEagerExecution: [{ value: true }]
 
 volumes:
   postgres:

@@ -12,7 +12,7 @@ import {
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Output } from '../output';
-import { rotateIfFull } from './logs';
+import { renameIfFull, rotateIfFull } from './logs';
 import { isAlive, PidFile } from './pid-file';
 import { eventually } from './wait';
 
@@ -65,6 +65,7 @@ export class Supervisor {
   async keep({ startAttempts = 1, isReady, ...daemon }: Daemon & Start): Promise<void> {
     const pidFile = new PidFile(this.home, daemon.name);
     const log = this.#logOf(daemon);
+    if (!pidFile.livePid()) renameIfFull(log);
     const logStart = statSync(log, { throwIfNoEntry: false })?.size ?? 0;
 
     for (let attempt = 1; attempt <= startAttempts; attempt++) {

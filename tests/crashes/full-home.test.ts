@@ -1,5 +1,7 @@
 import { randomBytes } from 'node:crypto';
+import { existsSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { rotateIfFull } from '../../cli/stack/logs';
 import { PAUSE } from '../support/api';
 import { smallDisk } from '../support/disk';
 import { makeRepo } from '../support/repo';
@@ -44,6 +46,16 @@ test('a repository that does not fit among the mirrors fails tasks and workflows
   // What was fetched in vain must not take the room of the rest.
   const small = await api.project(makeRepo({ 'a.bin': randomBytes(2_000_000) }).path);
   expect(await (await api.start('echo fits', { project: small })).output()).toEqual(['fits']);
+});
+
+test('a log that there is no room to copy stays whole', () => {
+  using spare = apart('spare');
+  const log = join(spare.path, 'api.log');
+  writeFileSync(log, Buffer.alloc(4_000_000));
+
+  rotateIfFull(log, 5);
+
+  expect([statSync(log).size, existsSync(`${log}.1`)]).toEqual([4_000_000, false]);
 });
 
 test('work that the worker has no room to verify is saved once it has, and other runs wait until then', async () => {
