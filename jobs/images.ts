@@ -16,6 +16,7 @@ export async function removeUnusedImages(
   seconds = context.settings.keep.images,
 ): Promise<void> {
   const { docker } = context.engine;
+  await unmarkGone(context.engine);
   await markOutdated(context.engine);
   await markNeeded(context);
 
@@ -31,10 +32,21 @@ export async function removeUnusedImages(
 }
 
 /** False if it has to stay, as when a container has just been made of it. */
-async function removeImage({ docker }: Engine, { tag, id }: Mark): Promise<boolean> {
-  const image = docker.getImage(tag);
-  if ((await image.inspect().catch(ignore(NOT_FOUND)))?.Id !== id) return true;
-  return (await image.remove().catch(ignore(CONFLICT, NOT_FOUND))) !== undefined;
+async function removeImage(engine: Engine, marked: Mark): Promise<boolean> {
+  if (await isGone(engine, marked)) return true;
+  return (await engine.docker.getImage(marked.tag).remove().catch(ignore(CONFLICT, NOT_FOUND))) !== undefined;
+}
+
+/** If a user gets such an image again, it is the user's. */
+async function unmarkGone(engine: Engine): Promise<void> {
+  for (const each of await listMarks(engine.docker)) {
+    if (await isGone(engine, each))
+      await engine.docker.getVolume(each.volume).remove().catch(ignore(NOT_FOUND));
+  }
+}
+
+async function isGone({ docker }: Engine, { tag, id }: Mark): Promise<boolean> {
+  return (await docker.getImage(tag).inspect().catch(ignore(NOT_FOUND)))?.Id !== id;
 }
 
 /** Anybody's container is a use. So is the need of a machine that may be unable to get the image again. */

@@ -55,6 +55,9 @@ test('only an image that Runtree has supplied, and that nobody has used for a mo
     .getImage(await image('replaced', 40))
     .remove();
   const replaced = await image('replaced');
+  await docker()
+    .getImage(await image('removed-by-hand', 1))
+    .remove();
   const inContainer = await image('in-container', 40);
   const container = await docker().createContainer({ Image: inContainer, Cmd: ['none'] });
 
