@@ -2,13 +2,10 @@
 import { promisify } from 'node:util';
 import type Docker from 'dockerode';
 import { isOutOfSpace } from '../../domain/sandbox/disk';
-import type { DiskSpace } from '../../domain/sandbox/disk-space';
-import { MB } from '../../domain/common/text';
+import { type DiskSpace, MIN_FREE_BYTES } from '../../domain/sandbox/disk-space';
 import type { Engine } from './engine';
 import type { Gateway } from './gateway';
 
-/** Not zero, since a write that fails on a full disk leaves a little room. */
-const MIN_FREE_BYTES = 16 * MB;
 const MIN_FREE_FILES = 100;
 /** A sandbox that takes more than this share of a full disk is taken to have filled it. */
 const MAX_DISK_SHARE = 0.1;

@@ -3,7 +3,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { z } from 'zod';
 import { awakeMs } from '../../domain/common/awake-time';
 import { storable } from '../../domain/common/text';
-import type { DiskUse } from '../../domain/sandbox/disk-space';
+import type { DiskStop, DiskUse } from '../../domain/sandbox/disk-space';
 import { DiskWatch } from '../../domain/sandbox/disk-watch';
 import { RUNTIME } from '../../images/layout';
 import { recordDiskStop } from '../../store/disk-stops';
@@ -15,7 +15,7 @@ const LOOK_EVERY_MS = 2000;
 const RECOUNT_MS = 15 * 60_000;
 /** A runner that has kept the limit needs room to save the work. */
 const MARGIN_MB = 512;
-/** And on a disk that is short, it needs time. */
+/** On a disk that is short it needs time, in which the stop of another run may also make room. */
 const SAVING_MS = 5000;
 
 const Use: z.ZodType<DiskUse> = z.object({
@@ -33,21 +33,24 @@ export function watchDiskLimit(context: RunContext): AsyncDisposable {
     marginMb: MARGIN_MB,
     recountMs: RECOUNT_MS,
     now: awakeMs,
-    countFiles: () => countFromOutside({ ...context, signal }),
+    countFiles: (opensShutFolders) => countFromOutside({ ...context, signal }, opensShutFolders),
   });
 
-  const look = async (): Promise<void> => {
+  const look = async (): Promise<DiskStop | undefined> => {
     const space = await gateway.readDiskSpace();
     signal.throwIfAborted();
-    const stop = watch.look(space);
+    return watch.look(space);
+  };
+  const enforce = async (): Promise<void> => {
+    let stop = await look();
+    if (stop?.reason === 'disk_full') stop = await delay(SAVING_MS, undefined, { signal }).then(look);
     if (!stop) return;
-    if (stop.reason === 'disk_full') await delay(SAVING_MS, undefined, { signal });
     // Before the stop, so that any worker knows why the container ended.
     await recordDiskStop(db, run.id, { ...stop, detail: storable(redact(stop.detail)) });
     await sandboxOf(context, run).stop();
   };
   const keepLooking = async (): Promise<void> => {
-    for (; ; await delay(LOOK_EVERY_MS, undefined, { signal })) await look().catch(() => undefined);
+    for (; ; await delay(LOOK_EVERY_MS, undefined, { signal })) await enforce().catch(() => undefined);
   };
   keepLooking().catch(() => undefined);
 
@@ -61,11 +64,16 @@ export function watchDiskLimit(context: RunContext): AsyncDisposable {
 }
 
 /** In a container of its own, where the agent cannot interfere, and with this version's runner. */
-async function countFromOutside(context: RunContext): Promise<DiskUse> {
+async function countFromOutside(context: RunContext, opensShutFolders: boolean): Promise<DiskUse> {
   const { engine, gateway, run, signal } = context;
   const count = {
     image: CORE_IMAGE,
-    command: ['node', `${RUNTIME}/runner.js`, 'disk-use'],
+    command: [
+      'node',
+      `${RUNTIME}/runner.js`,
+      'disk-use',
+      ...(opensShutFolders ? ['--open-shut-folders'] : []),
+    ],
     reads: [{ volume: gateway.runtimeMount().Source, target: RUNTIME }],
     volumesOf: sandboxOf(context, run).container.id,
   };

@@ -9,6 +9,9 @@ export const DEFAULT_DISK_MB = 20 * 1024;
 /** What a file counts as at least, so that a limit on bytes also limits the number of files. */
 export const MIN_FILE_BYTES = 4096;
 
+/** A disk with less is full. Not zero, since a write that fails on a full disk leaves a little room. */
+export const MIN_FREE_BYTES = 16 * MB;
+
 /** The reserve is a share of a small disk, and a fixed amount of a large one. */
 const RESERVE = { share: 0.1, bytes: 2 * GB, files: 100_000 };
 
@@ -32,6 +35,11 @@ export interface DiskStop {
   detail: string;
 }
 
+export const DISK_RAN_SHORT: DiskStop = {
+  reason: 'disk_full',
+  detail: "The Docker engine's disk ran short, so the run was stopped",
+};
+
 export function spaceOf({ bsize, blocks, bavail, files, ffree }: StatsFs): DiskSpace {
   return { bytes: blocks * bsize, freeBytes: bavail * bsize, files, freeFiles: ffree };
 }
@@ -49,7 +57,12 @@ export function isShort(space: DiskSpace, share = 1): boolean {
   return space.freeBytes < bytes * share || space.freeFiles < files * share;
 }
 
-/** As the reserve runs out, large runs stop first, which may spare the rest. What remains is for saving their work. */
+/** In bytes, or fewer if the inodes will run out first. */
+export function roomLeft({ freeBytes, files, freeFiles }: DiskSpace): number {
+  return files > 0 ? Math.min(freeBytes, freeFiles * MIN_FILE_BYTES) : freeBytes;
+}
+
+/** As the reserve runs out, the largest runs stop first, which may spare the rest. What remains is for saving their work. */
 export function reasonToStop(use: DiskUse, space: DiskSpace, limitMb: number): DiskStop | undefined {
   const largest = use.largest.map(({ name, bytes }) => `${name} (${formatSpace(bytes)})`).join(', ');
   const took = `took ${formatSpace(use.bytes)}`;
@@ -60,14 +73,9 @@ export function reasonToStop(use: DiskUse, space: DiskSpace, limitMb: number): D
       detail: `The sandbox's files ${took}, past its ${limitMb} MB of disk${most}`,
     };
   }
-  const leftBytes = Math.min(space.freeBytes, space.files > 0 ? space.freeFiles * MIN_FILE_BYTES : Infinity);
-  const isLarge = use.bytes > leftBytes;
-  if (!isShort(space, isLarge ? 1 / 2 : 1 / 4)) return undefined;
-  const ownPart = isLarge && largest ? `. Its files ${took}${most}` : '';
-  return {
-    reason: 'disk_full',
-    detail: `The Docker engine's disk ran short, so the run was stopped${ownPart}`,
-  };
+  if (!isShort(space, 1 / 2) || roomLeft(space) >= Math.max(use.bytes, MIN_FREE_BYTES)) return undefined;
+  const ownPart = use.bytes > MIN_FREE_BYTES ? `. Its files ${took}${most}` : '';
+  return { ...DISK_RAN_SHORT, detail: DISK_RAN_SHORT.detail + ownPart };
 }
 
 export function isDiskStop({ reason }: { reason: string }): boolean {

@@ -2,13 +2,14 @@
 // space costs nothing. So they are counted only once the disk has lost so much room that a run may have to stop.
 import {
   DEFAULT_DISK_MB,
+  DISK_RAN_SHORT,
   type DiskSpace,
   type DiskStop,
   type DiskUse,
   isShort,
   MIN_FILE_BYTES,
   reasonToStop,
-  reserveOf,
+  roomLeft,
 } from './disk-space';
 
 const MB = 1024 * 1024;
@@ -22,42 +23,59 @@ export interface DiskWatchOptions {
   /** Free space hides a write if something else is deleted at the same moment. So the files are also counted this often. */
   recountMs: number;
   now: () => number;
-  countFiles: () => Promise<DiskUse>;
+  /** A folder that its owner may not read can be counted only by changing its mode for a moment. */
+  countFiles: (opensShutFolders: boolean) => Promise<DiskUse>;
 }
 
 export class DiskWatch {
+  readonly #limitMb: number;
+  readonly #allowedBytes: number;
   #use: DiskUse = { bytes: 0, largest: [] };
   /** The most that the sandbox can have grown by since its last count began. */
   #lostBytes = 0;
   #countedAt: number;
   #counting?: Promise<void>;
-  #space?: DiskSpace;
+  #firstSpace?: DiskSpace;
+  #lastSpace?: DiskSpace;
 
   constructor(private readonly options: DiskWatchOptions) {
+    this.#limitMb = options.limitMb ?? DEFAULT_DISK_MB;
+    this.#allowedBytes = (this.#limitMb + (options.marginMb ?? 0)) * MB;
     this.#countedAt = options.now();
   }
 
   /** Takes a reading of the disk. It does not wait for a count, since a fast writer could fill the disk meanwhile. */
   look(space: DiskSpace): DiskStop | undefined {
-    const { limitMb = DEFAULT_DISK_MB, marginMb = 0, recountMs, now } = this.options;
-    const before = this.#space ?? space;
-    this.#space = space;
-    this.#lostBytes +=
-      Math.max(before.freeBytes - space.freeBytes, 0) +
-      Math.max(before.freeFiles - space.freeFiles, 0) * (space.files > 0 ? MIN_FILE_BYTES : 0);
+    const { recountMs, now } = this.options;
+    this.#note(space);
 
-    const stop = reasonToStop(this.#use, space, limitMb);
-    const allowedBytes = (limitMb + marginMb) * MB;
-    if (stop && (this.#use.bytes > allowedBytes || isShort(space, 1 / 2))) return stop;
+    const stop = reasonToStop(this.#use, space, this.#limitMb);
+    if (stop && (this.#use.bytes > this.#allowedBytes || isShort(space, 1 / 2))) return stop;
+    if (this.#counting) {
+      // At this pace the disk would be full before the count could say who is filling it.
+      return isShort(space, 1 / 4) && this.#lostBytes > roomLeft(space) ? DISK_RAN_SHORT : undefined;
+    }
 
     const step = Math.min(
-      Math.max(allowedBytes - this.#use.bytes, allowedBytes * MIN_STEP_SHARE),
-      isShort(space) ? reserveOf(space).bytes / 4 : Infinity,
+      Math.max(this.#allowedBytes - this.#use.bytes, this.#allowedBytes * MIN_STEP_SHARE),
+      isShort(space) ? roomLeft(space) / 4 : Infinity,
     );
     if (this.#lostBytes > step || now() - this.#countedAt > recountMs) {
-      this.#counting ??= this.#count().finally(() => (this.#counting = undefined));
+      // A program may be testing permissions, so its folders stay shut unless they can be hiding too much.
+      const mayHideTooMuch = isShort(space) || roomLost(this.#firstSpace, space) > this.#allowedBytes;
+      this.#counting = this.#count(mayHideTooMuch).finally(() => (this.#counting = undefined));
     }
     return undefined;
+  }
+
+  /** For when no program is left, and a disk that is short no longer matters. */
+  async lookAtEnd(space: DiskSpace): Promise<DiskStop | undefined> {
+    await this.counted();
+    this.#note(space);
+    // The checkout, which was there before the first reading, may be much of a low limit.
+    const isLow = this.#limitMb < DEFAULT_DISK_MB;
+    if (isLow || this.#use.bytes + this.#lostBytes > this.#allowedBytes) await this.#count(true);
+    return this.#use.bytes > this.#allowedBytes ? reasonToStop(this.#use, space, this.#limitMb) : undefined;
   }
 
   /** Resolves once no count is under way. */
@@ -65,10 +83,22 @@ export class DiskWatch {
     await this.#counting;
   }
 
-  async #count(): Promise<void> {
+  #note(space: DiskSpace): void {
+    this.#lostBytes += roomLost(this.#lastSpace, space);
+    this.#firstSpace ??= space;
+    this.#lastSpace = space;
+  }
+
+  async #count(opensShutFolders: boolean): Promise<void> {
     this.#lostBytes = 0;
     this.#countedAt = this.options.now();
     // A count that fails leaves the last one standing.
-    this.#use = await this.options.countFiles().catch(() => this.#use);
+    this.#use = await this.options.countFiles(opensShutFolders).catch(() => this.#use);
   }
+}
+
+function roomLost(before: DiskSpace | undefined, after: DiskSpace): number {
+  if (!before) return 0;
+  const files = after.files > 0 ? Math.max(before.freeFiles - after.freeFiles, 0) : 0;
+  return Math.max(before.freeBytes - after.freeBytes, 0) + files * MIN_FILE_BYTES;
 }

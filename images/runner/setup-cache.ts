@@ -13,7 +13,7 @@ import { npmInputsDigest, runsOnlyNpm } from './npm-install';
 import { notify } from './print';
 import { inputsDigest, repositoriesOf, type SetupInputs } from './setup-inputs';
 
-const ARCHIVE = join(OUT, 'setup.tar');
+export const ARCHIVE = join(OUT, 'setup.tar');
 const MANIFEST = join(OUT, 'setup.json');
 
 /** Where package managers keep what they fetched, and nothing that they built. It spares a new setup the network. */

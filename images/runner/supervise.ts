@@ -85,8 +85,9 @@ export class Supervisor {
     signalEveryone('SIGKILL');
     await drained;
 
-    const tooMuchDisk = await this.#disk.end();
-    const ending = interruptedFor ?? tooMuchDisk ?? { reason: this.#room < 0 ? 'output_limit' : 'exited' };
+    await this.#disk.end();
+    const stop = interruptedFor ?? (await this.#disk.checkLeftFiles());
+    const ending = stop ?? { reason: this.#room < 0 ? 'output_limit' : 'exited' };
     return { ...ending, exitCode, oomKilled: kernelKilledForMemory() };
   }
 }

@@ -1,5 +1,11 @@
+import { randomBytes } from 'node:crypto';
+import { MB } from '../../domain/common/text';
+import { RUNTIME } from '../../images/layout';
+import { ARCHIVE } from '../../images/runner/setup-cache';
+import { tooLargeAmong } from '../../images/runner/work/too-large';
 import { PAUSE } from '../support/api';
-import { makeRepo } from '../support/repo';
+import { alteredImage } from '../support/image';
+import { makeRepo, scratch } from '../support/repo';
 import { sharedStack } from '../support/stack';
 
 let api;
@@ -61,6 +67,40 @@ test('the limit holds for a setup', async () => {
   await expectStopped(await api.start('true', { project, limits }), /tool \(30 MB\)/);
 });
 
+test.each(['true', 'sleep 1000'])('the checkout counts towards the limit, before `%s`', async (rest) => {
+  const project = await api.project(makeRepo({ 'data.bin': randomBytes(15 * MB) }).path);
+  const run = await api.start(`${fill('~/more', '10M')}; ${rest}`, { project, limits });
+
+  await expectStopped(run, /data\.bin \(15 MB\), ~\/more \(10 MB\)/);
+});
+
+test("an image's own volume counts too", async () => {
+  const image = await alteredImage('install --directory --owner 1000 /data\nVOLUME /data');
+  const project = await api.project(makeRepo().path, { image });
+
+  await expectStopped(await api.start(fill('/data/rows'), { project, limits }), /\/data\/rows \(30 MB\)/);
+});
+
+const COUNT = `node ${RUNTIME}/runner.js disk-use`;
+
+test('counting leaves a shut folder as it is', async () => {
+  const script = `mkdir -m 0 ~/shut; stat -c %z ~/shut; ${COUNT} > /dev/null; stat -c %z ~/shut`;
+
+  const [before, after] = await (await api.start(script)).output();
+
+  expect(Date.parse(before)).not.toBeNaN();
+  expect(after).toBe(before);
+});
+
+test("the worker's count leaves out the archive of a setup's result, and what the sandbox was sent", async () => {
+  const setup = `${fill(ARCHIVE)}; ${COUNT} > ~/counted`;
+  const project = await api.project(makeRepo({ 'data.bin': randomBytes(5 * MB) }).path, { setup });
+
+  const [counted] = await (await api.start('cat ~/counted', { project })).output();
+
+  expect(Math.round(JSON.parse(counted).bytes / MB)).toBe(5);
+});
+
 test('links, holes and files that have gone again do not count', async () => {
   const script = `cd; ${fill('one', '12M')}; ln one two; ln -s one three; truncate --size 1G holes
     for round in 1 2 3 4 5; do ${fill('passing', '5M')}; rm passing; done`;
@@ -80,4 +120,12 @@ test('saving copies no more than a patch could hold, and names the rest', async 
       message: expect.stringMatching(/except for data\.db, dumps\/3, dumps\/2/),
     },
   });
+});
+
+test('any number of files can be moved, but only so many added', () => {
+  const paths = Array.from({ length: 100_002 }, (_, index) => `new/${index}`);
+  const found = (count) => new Map(paths.slice(0, count).map((path) => [`old/${path}`, { size: 0 }]));
+
+  expect(tooLargeAmong(scratch(), paths, found(paths.length))).toEqual([]);
+  expect(tooLargeAmong(scratch(), paths, found(1))).toHaveLength(1);
 });

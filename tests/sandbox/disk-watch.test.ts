@@ -28,7 +28,8 @@ test('as a disk runs short, large runs are stopped before the others', () => {
 
   expect(reasons(1.5 * GB)).toEqual([undefined, undefined]);
   expect(reasons(900 * MB)).toEqual(['disk_full', undefined]);
-  expect(reasons(500 * MB)).toEqual(['disk_full', 'disk_full']);
+  expect(reasons(60 * MB)).toEqual(['disk_full', undefined]);
+  expect(reasons(40 * MB)).toEqual(['disk_full', 'disk_full']);
 });
 
 function watching(options = {}) {
@@ -83,6 +84,41 @@ test('a fast writer is stopped without waiting for a slow count', () => {
 
   expect(reasons).toEqual([undefined, undefined, 'disk_full']);
 });
+
+test('a small run goes on beside a neighbour that has taken nearly all the room at once', async () => {
+  const { sandbox, watch, see } = watching();
+  sandbox.bytes = MB;
+
+  expect([90 * GB, 100 * MB, 100 * MB].map((free) => watch.look(disk(free)))).toEqual([
+    undefined,
+    undefined,
+    undefined,
+  ]);
+  expect(await see(100 * MB)).toBeUndefined();
+  expect(await see(10 * MB)).toBe('disk_full');
+});
+
+test('shut folders are opened only once the disk has lost more than the limit for good', async () => {
+  const { countFiles, see } = watching();
+
+  await see(90 * GB, 75 * GB, 90 * GB, 75 * GB, 50 * GB);
+
+  expect(countFiles.mock.calls).toEqual([[false], [true]]);
+});
+
+test.each([
+  [50, 'disk_limit', 1],
+  [undefined, undefined, 0],
+])(
+  'at the end, a limit of %s MB gives %s, though the disk has lost nothing',
+  async (limitMb, reason, counts) => {
+    const { sandbox, countFiles, watch } = watching({ limitMb });
+    sandbox.bytes = 60 * MB;
+
+    expect((await watch.lookAtEnd(disk(90 * GB)))?.reason).toBe(reason);
+    expect(countFiles).toHaveBeenCalledTimes(counts);
+  },
+);
 
 test("the worker's margin leaves room for saving the work", async () => {
   const { sandbox, see } = watching({ limitMb: 100, marginMb: 512 });

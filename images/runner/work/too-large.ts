@@ -9,15 +9,21 @@ const MAX_NEW_FILES = 100_000;
 
 /** The new files that are left once the smallest have taken all the room, the largest first. */
 export function tooLargeAmong(folder: string, paths: string[], baseline: Baseline): string[] {
-  const knownSizes = new Set([...baseline.values()].map(({ size }) => size));
+  const knownSizes = new Map<number, number>();
+  for (const { size } of baseline.values()) knownSizes.set(size, (knownSizes.get(size) ?? 0) + 1);
+  // A file that was only moved costs nothing. Each file that the agent found can account for one of its size.
+  const mayBeMoved = (size: number): boolean => {
+    const left = knownSizes.get(size) ?? 0;
+    if (left > 0) knownSizes.set(size, left - 1);
+    return left > 0;
+  };
   const files = paths
     .map((path) => ({ path, size: statsOf(onDisk(folder, path))?.size ?? 0 }))
-    // A file that was only moved costs nothing.
-    .map(({ path, size }) => ({ path, cost: knownSizes.has(size) ? 0 : size }))
-    .sort((one, other) => one.cost - other.cost);
+    .filter(({ size }) => !mayBeMoved(size))
+    .sort((one, other) => one.size - other.size);
   let room = MAX_NEW_BYTES;
   return files
-    .filter(({ cost }, index) => (room -= cost) < 0 || index >= MAX_NEW_FILES)
+    .filter(({ size }, index) => (room -= size) < 0 || index >= MAX_NEW_FILES)
     .map(({ path }) => path)
     .reverse();
 }
