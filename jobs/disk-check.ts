@@ -35,7 +35,7 @@ export async function checkDisks({
 
   const lacks = Object.values(short).join(', and ');
   const check = lacks
-    ? failed('disk', `${lacks}. Free some space, and the engine takes runs again.`)
+    ? failed('disk', `is short: ${lacks}. Free some space, and the engine takes runs again.`)
     : passed('disk', free.length > 0 ? `${formatSpace(Math.min(...free))} free` : 'not measured yet');
   return { check, short };
 }
