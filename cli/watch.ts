@@ -50,7 +50,7 @@ export async function watchRun(
   }, COST_EVERY_MS);
   const ticker = setInterval(() => {
     const state = connected ? status : 'reconnecting; the run goes on';
-    const place = status === 'queued' && queue ? `, place ${queue.place}` : '';
+    const place = queue && (status === 'queued' || run.kind === 'workflow') ? `, place ${queue.place}` : '';
     out.status(
       out.paint.dim(
         `${SPINNER.charAt(ticks++ % SPINNER.length)} ${state} ${formatDuration(Date.now() - since)}${place}${cost}  (Ctrl-C detaches)`,

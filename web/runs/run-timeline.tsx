@@ -1,8 +1,9 @@
-import { useQueries } from '@tanstack/react-query';
+import { useQueries, type UseQueryOptions } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { Virtuoso } from 'react-virtuoso';
 import type { Run } from '../../domain/run/run';
-import type { RunTree } from '../../domain/run/tree';
+import { flatten, type RunTree } from '../../domain/run/tree';
+import { pollWhileQueued } from '../data/places';
 import { queries } from '../data/queries';
 import { EventFeed } from '../events/event-feed';
 import { formatDay } from '../format';
@@ -19,7 +20,12 @@ interface Row {
 export function RunTimeline({ runs, onEndReached }: { runs: Run[]; onEndReached: () => void }): ReactNode {
   const [open, toggle] = useToggles<string>();
   const openWorkflows = runs.filter(({ id, kind }) => kind === 'workflow' && open.has(id));
-  const trees = useQueries({ queries: openWorkflows.map(queries.tree) });
+  const trees = useQueries({
+    queries: openWorkflows.map((run): UseQueryOptions<RunTree> => ({
+      ...queries.tree(run),
+      refetchInterval: ({ state }) => pollWhileQueued(state.data && flatten(state.data)),
+    })),
+  });
 
   // A step may be listed both by itself and below its workflow, so its key is its path.
   const rowsOf = (run: Run | RunTree, depth = 0, key = run.id): Row[] => {
