@@ -40,8 +40,9 @@ async function removeImage(engine: Engine, marked: Mark): Promise<boolean> {
 /** If a user gets such an image again, it is the user's. */
 async function unmarkGone(engine: Engine): Promise<void> {
   for (const each of await listMarks(engine.docker)) {
-    if (await isGone(engine, each))
+    if (await isGone(engine, each)) {
       await engine.docker.getVolume(each.volume).remove().catch(ignore(NOT_FOUND));
+    }
   }
 }
 

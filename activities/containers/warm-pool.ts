@@ -92,8 +92,9 @@ export class WarmPool {
     }
     for (const { name, runId, ageSeconds } of rows) {
       if (!runId || present.has(name) || ageSeconds < OTHERS_SECONDS) continue;
-      if (!(await docker.getVolume(name).inspect().catch(ignore(NOT_FOUND))))
+      if (!(await docker.getVolume(name).inspect().catch(ignore(NOT_FOUND)))) {
         await deleteWarmSandbox(db, name);
+      }
     }
     return { unclaimed: rows.filter(({ runId }) => !runId), containers: containers.filter(isUnclaimed) };
   }

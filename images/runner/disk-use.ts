@@ -64,8 +64,9 @@ class FileCount {
       else entries.push(await this.of(path));
     }
     // A mode that the agent has set meanwhile stays.
-    if (opens && statsOf(folder)?.mode === openMode)
+    if (opens && statsOf(folder)?.mode === openMode) {
       unlessItThrows(() => chmodSync(bytesOf(folder), stats.mode));
+    }
     return entries;
   }
 

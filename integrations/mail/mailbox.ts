@@ -1,5 +1,5 @@
 import { isIP } from 'node:net';
-import type { ImapFlow } from 'imapflow';
+import type { ImapFlow } from 'imapflow' with { 'resolution-mode': 'import' };
 import { conflict, invalid, type Refusal } from '../../domain/common/refusal';
 import { messageOf, shorten } from '../../domain/common/text';
 import { type EmailSettings, MAX_MESSAGE_BYTES, securityOf } from '../../domain/trigger/email';

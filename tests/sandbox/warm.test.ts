@@ -69,7 +69,7 @@ test("the pool follows a run's limits, and a warm sandbox is made as a cold one 
   const limits = { memoryMb: 256, pids: 100, cpus: 0.5, outputMb: 2 };
   const settingsOf = async (run) => {
     const { Config, HostConfig, Image } = await run.container.inspect();
-    const { Hostname, Labels, ...config } = Config;
+    const config = { ...Config, Hostname: undefined, Labels: undefined };
     const Mounts = HostConfig.Mounts.map(({ Type, Target, ReadOnly }) => ({ Type, Target, ReadOnly }));
     return { Image, config, ...HostConfig, Mounts };
   };

@@ -146,8 +146,9 @@ export class Stack {
     const [key, id] = label.split('=');
     if (key !== 'runtree.run' || (await this.#labelled('runtree.warm', engine)).length === 0) return names;
     for (const claim of await this.sql('SELECT name, run_id FROM warm_sandboxes WHERE run_id IS NOT NULL')) {
-      if (!id || id === claim.run_id)
+      if (!id || id === claim.run_id) {
         names.push(...(await this.#labelled(`runtree.warm=${claim.name}`, engine)));
+      }
     }
     return names;
   }
