@@ -3,7 +3,7 @@ import type { ErrorRequestHandler } from 'express';
 import { isOutOfSpace } from '../domain/sandbox/disk';
 import { type Problem, Refusal, type RefusalKind } from '../domain/common/refusal';
 import { TooManyAttempts } from '../domain/people/session';
-import { checkServers } from '../operations/health/check';
+import { checkServers, isOutOfConnections } from '../operations/health/check';
 import type { Services } from '../operations/services';
 
 const STATUS: Record<RefusalKind, number> = {
@@ -49,6 +49,9 @@ function refusalOfExpress({ status = 500, message }: Error & { status?: number }
 async function serverProblem(services: Services, error: unknown): Promise<Problem> {
   if (isOutOfSpace(error)) {
     return problem(503, 'The disk of Postgres or of RUNTREE_HOME is full. Free some space.');
+  }
+  if (isOutOfConnections(error)) {
+    return problem(503, 'Postgres has no connection left. Raise its max_connections.');
   }
   const down = (await checkServers(services)).checks.find(
     ({ name, status }) => name === 'postgres' && status !== 'ok',

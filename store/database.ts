@@ -34,6 +34,11 @@ export function isDatabaseFull(error: unknown): boolean {
   return error instanceof Error && /^(Prisma|DriverAdapter)/.test(error.name) && isOutOfSpace(error);
 }
 
+/** The connections that are open still work then, so Postgres may well answer a health check. */
+export function isOutOfConnections(error: unknown): boolean {
+  return error instanceof Prisma.PrismaClientKnownRequestError && error.code === 'P2037';
+}
+
 /** Makes other transactions that ask for the same name wait until this one ends. */
 export async function lockName(tx: Db, name: string): Promise<void> {
   await tx.$executeRaw`SELECT pg_advisory_xact_lock(hashtextextended(${name}, 0))`;

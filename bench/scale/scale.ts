@@ -4,7 +4,7 @@ import { median, timed } from '../measure';
 import { coresUsed } from '../processes';
 import { SimulatedInstall } from './install';
 
-const SIZES = ['1x0', '4x0', '4x50', '4x100', '4x200', '8x200', '8x400', '16x400', '16x800'];
+const SIZES = ['1x0', '4x0', '4x50', '4x100', '4x200', '6x200', '8x300', '16x800'];
 const WINDOW_MS = 10_000;
 const PROBES = 3;
 const MAX_START_MS = 5000;

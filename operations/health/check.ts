@@ -9,6 +9,8 @@ import { loadProfiles } from '../../store/profiles';
 import { unsealSecrets } from '../../store/secrets';
 import type { Services } from '../services';
 
+export { isOutOfConnections } from '../../store/database';
+
 /** Whether the API can record and deliver work. */
 export async function checkServers({ db, temporal }: Services): Promise<Health> {
   const [postgresUp, temporalUp] = await Promise.all([databaseAnswers(db), temporal.answers()]);
