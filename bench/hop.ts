@@ -3,7 +3,7 @@ import { DefaultLogger, NativeConnection, Runtime, Worker } from '@temporalio/wo
 import { Stack } from '../tests/support/stack';
 import { temporalOf } from '../tests/support/temporal';
 import { workflowFile } from '../tests/support/workflow';
-import { interleaved, type Row, timed, times } from './measure';
+import { interleaved, msRow, type Row, timed, times } from './measure';
 import { profile } from './profile';
 import { watch } from './watch';
 
@@ -43,16 +43,9 @@ export async function hop(): Promise<Row[]> {
   const measure = async (): Promise<Row[]> => {
     const sides = { expression: each(expressions), wait: each(waits), baseline: each(bareChain) };
     const { expression, wait, baseline } = await interleaved({ rounds: 5 }, sides);
-    const row = (what: string, ours: number, atMost: number): Row => ({
-      what,
-      unit: 'ms',
-      ours,
-      baseline,
-      target: { atMost },
-    });
     return [
-      row('One hop between expression gates', expression, 1.5),
-      row('One hop between nodes with a workflow', wait, 1.3),
+      msRow('One hop between expression gates', expression, baseline, 1.5),
+      msRow('One hop between nodes with a workflow', wait, baseline, 1.3),
       ...(await profile(stack, HOPS, waits)),
     ];
   };

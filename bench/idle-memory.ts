@@ -10,7 +10,8 @@ import { engineSettings } from '../tests/support/global-setup';
 import { docker, Stack } from '../tests/support/stack';
 import { buildRelease } from '../tests/upgrade/release';
 import type { Row } from './measure';
-import { familyOf, readProcess, sum } from './processes';
+import { familyOf, readProcess } from './processes';
+import { sum } from '../domain/common/sum';
 
 const IDLE_MS = 60_000;
 const SERVERS = {

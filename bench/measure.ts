@@ -9,6 +9,10 @@ export interface Row {
   target?: { atMost: number } | { atLeast: number } | { atMostMore: number };
 }
 
+export function msRow(what: string, ours: number, baseline: number, atMost?: number): Row {
+  return { what, unit: 'ms', ours, baseline, target: atMost && { atMost } };
+}
+
 type Sample = () => Promise<number | number[]>;
 
 /** Samples in turns that reverse their order, so that a drift of the machine falls on all sides alike. */

@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { Stack } from '../tests/support/stack';
 import { runBare } from './floor';
-import { interleaved, type Row, timed } from './measure';
+import { interleaved, msRow, type Row, timed } from './measure';
 import { untilCpuIsIdle } from './processes';
 import { openSandcastle } from './sandcastle';
 import { msToFirstLine, watch } from './watch';
@@ -36,10 +36,10 @@ export async function firstLine(): Promise<Row[]> {
     sandcastle: async () => (await peer.run(HELLO)).firstLine,
   });
   return [
-    row('Request to first line, against a bare container', warm, bare, 1),
-    row('… with no warm sandbox', cold, bare),
-    row('Request to first line, against Sandcastle', warm, sandcastle, 0.7),
-    row('… with no warm sandbox', cold, sandcastle),
+    msRow('Request to first line, against a bare container', warm, bare, 1),
+    msRow('… with no warm sandbox', cold, bare),
+    msRow('Request to first line, against Sandcastle', warm, sandcastle, 0.7),
+    msRow('… with no warm sandbox', cold, sandcastle),
   ];
 }
 
@@ -65,11 +65,7 @@ export async function oneFile(): Promise<Row[]> {
     sandcastle: async () => (await peer.run(COMMIT)).end,
   });
   return [
-    row('A job that commits one file, against Sandcastle', warm, sandcastle, 1),
-    row('… with no warm sandbox', cold, sandcastle),
+    msRow('A job that commits one file, against Sandcastle', warm, sandcastle, 1),
+    msRow('… with no warm sandbox', cold, sandcastle),
   ];
-}
-
-function row(what: string, ours: number, baseline: number, atMost?: number): Row {
-  return { what, unit: 'ms', ours, baseline, target: atMost && { atMost } };
 }

@@ -2,6 +2,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { cpus } from 'node:os';
 import { setTimeout as delay } from 'node:timers/promises';
+import { sum } from '../domain/common/sum';
 import { unlessItThrows } from '../images/runner/unless-it-throws';
 import { timed } from './measure';
 
@@ -52,8 +53,4 @@ export function readProcess(pid: number): Process | undefined {
     .split(' ')
     .map(Number);
   return { pid, parent: fields[1], cpuMs: 10 * sum(fields.slice(11, 15)) };
-}
-
-export function sum(values: number[]): number {
-  return values.reduce((total, value) => total + value, 0);
 }

@@ -2,7 +2,8 @@
 import { cpus } from 'node:os';
 import type { Stack } from '../tests/support/stack';
 import type { Row } from './measure';
-import { familyOf, sum } from './processes';
+import { familyOf } from './processes';
+import { sum } from '../domain/common/sum';
 
 const SERVERS = {
   worker: 'the worker, with git',

@@ -1,3 +1,4 @@
+import { sum } from '../../domain/common/sum';
 import type { ProofOutput, Requirement } from '../../domain/proof/output';
 import { median } from '../measure';
 import type { Commit } from './commits';
@@ -39,7 +40,6 @@ export function report(results: Result[]): string {
   );
   const noticed = (group: Result[]): number => group.filter(({ proof }) => proof.output?.noticed).length;
   const timed = fixes.filter(({ proof }) => !proof.failure);
-  const sum = (times: number[]): number => times.reduce((all, ms) => all + ms, 0);
   const cost = sum(timed.flatMap(({ proof }) => proof.rowsMs)) / sum(timed.map(({ plainMs }) => plainMs));
   const ratios = timed.map(({ proof, plainMs }) => sum(proof.rowsMs) / plainMs);
   const verdict = (isMet: boolean): string => (isMet ? 'met' : '**missed**');

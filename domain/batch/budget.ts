@@ -1,4 +1,5 @@
 // How a batch spends its budget, so that a tight one finishes some items and does not starve all.
+import { sum } from '../common/sum';
 import { isUsedUp } from '../usage/budget';
 import { type BatchRows, isOpen, isOwn, isVisit, rowsOfItem } from './rows';
 
@@ -49,8 +50,4 @@ export function affordableItems(rows: BatchRows): number {
   const mayTryAlone =
     open.every(({ question }) => question !== null) && limitAlone - spentUsd >= (mean ?? 0) / 2;
   return Math.max(Math.floor(free / expected), mayTryAlone ? 1 : 0);
-}
-
-export function sum(numbers: number[]): number {
-  return numbers.reduce((total, each) => total + each, 0);
 }

@@ -1,7 +1,7 @@
 // A batch as people see it.
 import { pick } from '../common/pick';
 import type { Batch, BatchItem } from './batch';
-import { sum } from './budget';
+import { sum } from '../common/sum';
 import { stillOffered } from './frozen';
 import { approvalsOf, basesOf, type BatchRows, isOpen, landingsOf, rowsOfItem } from './rows';
 import { isReady, type Standing, standingsOf } from './standings';
