@@ -52,8 +52,8 @@ async function readBody(request: Request, parse: RequestHandler): Promise<unknow
   return request.body;
 }
 
-export function idInPath({ params }: Request): string {
-  const { data: id } = Id.safeParse(params.id);
+export function idInPath({ params }: Request, parameter = 'id'): string {
+  const { data: id } = Id.safeParse(params[parameter]);
   if (!id) throw new Refusal('not_found', 'The path does not hold a whole id.');
   return id.toLowerCase();
 }

@@ -23,7 +23,7 @@ export function openApiDocument(): object {
 function describe(route: Route): RouteConfig {
   const { method, path, role, query, body, upload, answer, creates, startsRun } = route;
   const parameters = [...path.matchAll(/:(\w+)/g)].map(
-    ([, name = '']) => [name, name === 'id' ? Id : z.string()] as const,
+    ([, name = '']) => [name, name === 'name' ? z.string() : Id] as const,
   );
   const content =
     typeof answer === 'string'
@@ -33,8 +33,8 @@ function describe(route: Route): RouteConfig {
     method,
     path: API_PREFIX + path.replace(/:(\w+)/g, '{$1}'),
     summary: route.summary ?? route.action,
-    description: `Needs the role ${role}.`,
-    'x-role': role,
+    description: route.forOwners ? 'Needs an owner of the organisation.' : `Needs the role ${role}.`,
+    'x-role': route.forOwners ? 'owner' : role,
     request: {
       params: z.object(Object.fromEntries(parameters)),
       query,

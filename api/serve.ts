@@ -5,6 +5,7 @@ import { invalid, validate } from '../domain/common/refusal';
 import { type AuditedAction, detailsOf } from '../domain/people/audit';
 import { requireRole } from '../domain/people/people';
 import { MAX_JSON_BODY_BYTES } from '../domain/sandbox/limits';
+import { inLogOf, requireOwner } from '../operations/organisations/access';
 import { audited } from '../operations/people/audit';
 import { announceChange } from '../operations/runs/follow-changes';
 import type { Services } from '../operations/services';
@@ -28,11 +29,13 @@ export function serve(services: Services, route: Route): RequestHandler {
     // The body is read only once its sender is known.
     const actor = await requesterOf(services, request);
     requireRole(actor, role, actionInSentence);
+    if (route.forOwners) await requireOwner(services, actor, idInPath(request));
     if (route.answer === 'text/event-stream') closeWhenAccessEnds(services, actor, role, response);
 
     const call = { services, actor, ...(await readInput(route, request)) };
     const act = (): Promise<unknown> => handler(call);
-    const result = await (changes ? audited(services, actor, describeAction(route, call), act) : act());
+    const author = route.forOwners ? await inLogOf(services, actor, call.id) : actor;
+    const result = await (changes ? audited(services, author, describeAction(route, call), act) : act());
     await sendAnswer(route, response, result);
     if (changes) await announceChange(services, actor);
   };
@@ -46,6 +49,7 @@ async function readInput(route: Route, request: Request): Promise<Omit<Call, 'se
   const json = route.upload ? undefined : await readJson(request, JSON_BODY);
   return {
     id: request.params.id === undefined ? '' : idInPath(request),
+    itemId: request.params.itemId === undefined ? '' : idInPath(request, 'itemId'),
     name: Array.isArray(name) ? name.join('/') : validate(Name, name, 'name'),
     query: validate(route.query ?? NoQuery, request.query, 'query'),
     body: route.body && validate(route.body, json === undefined ? {} : json),
@@ -54,11 +58,14 @@ async function readInput(route: Route, request: Request): Promise<Omit<Call, 'se
   };
 }
 
-function describeAction({ action, body }: Route, { id, name, request }: Call): AuditedAction {
+function describeAction(
+  { action, body, forOwners }: Route,
+  { id, itemId, name, request }: Call,
+): AuditedAction {
   return {
     action,
     request: `${request.method} ${request.path}`,
-    subject: { id, name: name || undefined },
+    subject: { id: forOwners ? itemId : id, name: name || undefined },
     // In a body that may be anything, such as a signal's, even the names are somebody's data.
     details: !body || body instanceof z.ZodUnknown ? {} : detailsOf(request.body),
   };

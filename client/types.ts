@@ -29,7 +29,9 @@ type PathArguments<S> = S extends `${string}:id${infer Rest}`
   ? [id: string, ...PathArguments<Rest>]
   : S extends `${string}:name${string}`
     ? [name: string]
-    : [];
+    : S extends `${string}:itemId${string}`
+      ? [itemId: string]
+      : [];
 
 type InputArguments<S extends Signature> = Routes[S] extends { upload: object }
   ? [bytes: Blob | Uint8Array, query: QueryOf<S>]

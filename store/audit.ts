@@ -5,33 +5,36 @@ import {
   type AuditedAction,
   subjectOf,
 } from '../domain/people/audit';
-import type { Actor, Scope } from '../domain/common/shapes';
+import type { Scope } from '../domain/common/shapes';
 import type { Page } from '../domain/common/page';
 import type { Db } from './database';
 import type { AuditEntry as AuditRow } from './generated/client';
 import { containing, pageArguments, toPage } from './paging';
 
-export type AuditedActor = Pick<Actor, 'workspaceId' | 'name'> & {
-  channel: string;
-  tokenName?: string | null;
-};
+export type AuditLog = Scope | { organisationId: string };
+
+export type AuditedActor = AuditLog & { name: string; channel: string; tokenName?: string | null };
+
+function inLog(log: AuditLog): AuditLog {
+  return 'workspaceId' in log ? { workspaceId: log.workspaceId } : { organisationId: log.organisationId };
+}
 
 /** Returns the entry's id. */
 export async function recordAudit(
   db: Db,
-  { workspaceId, name: actor, channel, tokenName }: AuditedActor,
+  { name: actor, channel, tokenName, ...log }: AuditedActor,
   { subject, details = {}, ...action }: AuditedAction & { isConfirmed?: boolean },
 ): Promise<string> {
   const { subjectId, subjectName: given } = subjectOf(subject);
-  const subjectName = given ?? (subjectId && (await findLastName(db, { workspaceId }, subjectId)));
-  const data = { workspaceId, actor, channel, tokenName, details, ...action, subjectId, subjectName };
+  const subjectName = given ?? (subjectId && (await findLastName(db, log, subjectId)));
+  const data = { ...inLog(log), actor, channel, tokenName, details, ...action, subjectId, subjectName };
   return (await db.auditEntry.create({ data })).id;
 }
 
 /** A request gives only an id, and a deletion answers nothing. The log has the name from when it was made or renamed. */
-async function findLastName(db: Db, { workspaceId }: Scope, subjectId: string): Promise<string | null> {
+async function findLastName(db: Db, log: AuditLog, subjectId: string): Promise<string | null> {
   const entry = await db.auditEntry.findFirst({
-    where: { workspaceId, subjectId, subjectName: { not: null }, isConfirmed: true },
+    where: { ...inLog(log), subjectId, subjectName: { not: null }, isConfirmed: true },
     orderBy: { position: 'desc' },
   });
   return entry?.subjectName ?? null;
@@ -45,15 +48,11 @@ export async function withdrawAudit(db: Db, id: string): Promise<void> {
   await db.auditEntry.delete({ where: { id, isConfirmed: false } });
 }
 
-export async function selectAudit(
-  db: Db,
-  { workspaceId }: Scope,
-  query: AuditQuery,
-): Promise<Page<AuditEntry>> {
+export async function selectAudit(db: Db, log: AuditLog, query: AuditQuery): Promise<Page<AuditEntry>> {
   const { actor, subjectId } = query;
   const text = containing(query.search);
   const where = {
-    workspaceId,
+    ...inLog(log),
     actor,
     subjectId,
     OR: text && [{ actor: text }, { action: text }, { subjectName: text }],
@@ -69,6 +68,6 @@ export async function selectAuditActors(db: Db, { workspaceId }: Scope): Promise
   };
 }
 
-function toEntry({ position, workspaceId, at, details, ...entry }: AuditRow): AuditEntry {
+function toEntry({ position, workspaceId, organisationId, at, details, ...entry }: AuditRow): AuditEntry {
   return { ...entry, at: at.toISOString(), details: details as AuditEntry['details'] };
 }

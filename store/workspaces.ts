@@ -2,6 +2,7 @@ import type { Workspace } from '../domain/people/people';
 import { type Database, type Db, lockName } from './database';
 import { upsertMember } from './members';
 import { hashOf } from './hashed-secrets';
+import { insertOrganisation, insertOwner } from './organisations';
 import { startingWith } from './paging';
 
 export async function readInstallId(db: Db): Promise<string> {
@@ -10,22 +11,24 @@ export async function readInstallId(db: Db): Promise<string> {
 
 export async function insertWorkspace(
   tx: Db,
-  name: string,
+  { name, organisationId }: Pick<Workspace, 'name' | 'organisationId'>,
   admin: { userId: string; name: string },
 ): Promise<Workspace> {
-  const { id } = await tx.workspace.create({ data: { name } });
+  const { id } = await tx.workspace.create({ data: { name, organisationId } });
   await upsertMember(tx, { workspaceId: id, userId: admin.userId, name: admin.name, role: 'admin' });
-  return { id, name, role: 'admin' };
+  return { id, name, organisationId, role: 'admin' };
 }
 
-/** A workspace with a new user, `admin`, who has only this token until they set a password. */
+/** A workspace in a new organisation of the same name. Its owner is a new user, `admin`, who has only this token until they set a password. */
 export async function insertWorkspaceWithAdmin(
   tx: Db,
   name: string,
   { token, isInstallAdmin }: { token: string; isInstallAdmin: boolean },
 ): Promise<void> {
   const { id: userId } = await tx.user.create({ data: { isInstallAdmin } });
-  const { id: workspaceId } = await insertWorkspace(tx, name, { userId, name: 'admin' });
+  const organisationId = await insertOrganisation(tx, name);
+  await insertOwner(tx, organisationId, userId);
+  const { id: workspaceId } = await insertWorkspace(tx, { name, organisationId }, { userId, name: 'admin' });
   await tx.token.create({
     data: { hash: hashOf(token), workspaceId, userId, name: 'first token', role: 'admin', ownsAccount: true },
   });
@@ -41,7 +44,10 @@ export async function insertFirstWorkspace(db: Database, token: string): Promise
 }
 
 export function readWorkspace(db: Db, id: string): Promise<Omit<Workspace, 'role'>> {
-  return db.workspace.findUniqueOrThrow({ where: { id }, select: { id: true, name: true } });
+  return db.workspace.findUniqueOrThrow({
+    where: { id },
+    select: { id: true, name: true, organisationId: true },
+  });
 }
 
 export async function findWorkspaceId(db: Db, name: string): Promise<string | undefined> {
@@ -55,7 +61,12 @@ export async function selectWorkspacesOf(db: Db, userId: string): Promise<Worksp
     include: { workspace: true },
     orderBy: { joinedAt: 'asc' },
   });
-  return memberships.map(({ workspace: { id, name }, role }) => ({ id, name, role }));
+  return memberships.map(({ workspace: { id, name, organisationId }, role }) => ({
+    id,
+    name,
+    organisationId,
+    role,
+  }));
 }
 
 /** Those of the workspaces that hold something that a page's address can name by this id. */

@@ -10,6 +10,7 @@ export interface Call<Query = unknown, Body = unknown> {
   actor: ApiRequester;
   /** The path's parameters, where it has them. */
   id: string;
+  itemId: string;
   name: string;
   query: Query;
   body: Body;
@@ -17,7 +18,7 @@ export interface Call<Query = unknown, Body = unknown> {
   request: Request;
 }
 
-type AbsentParameter<Signature, Name = 'id' | 'name'> = Name extends string
+type AbsentParameter<Signature, Name = 'id' | 'itemId' | 'name'> = Name extends string
   ? Signature extends `${string}:${Name}${string}`
     ? never
     : Name

@@ -6,6 +6,7 @@ import { channelHandlers } from './channels';
 import { handoverHandlers } from './handover';
 import { installHandlers } from './install';
 import { messageHandlers } from './messages';
+import { organisationHandlers } from './organisations';
 import { peopleHandlers } from './people';
 import { projectHandlers } from './projects';
 import { reviewHandlers } from './review';
@@ -33,6 +34,7 @@ export const handlers: Handlers<typeof routes> = {
   ...artifactHandlers,
   ...shellHandlers,
   ...peopleHandlers,
+  ...organisationHandlers,
   ...triggerHandlers,
   ...channelHandlers,
   ...installHandlers,

@@ -6,6 +6,7 @@ import { channelRoutes } from './channels';
 import { handoverRoutes } from './handover';
 import { installRoutes } from './install';
 import { messageRoutes } from './messages';
+import { organisationRoutes } from './organisations';
 import { peopleRoutes } from './people';
 import { projectRoutes } from './projects';
 import { reviewRoutes } from './review';
@@ -32,6 +33,7 @@ type AllRoutes = typeof projectRoutes &
   typeof artifactRoutes &
   typeof shellRoutes &
   typeof peopleRoutes &
+  typeof organisationRoutes &
   typeof triggerRoutes &
   typeof channelRoutes &
   typeof installRoutes;
@@ -51,6 +53,7 @@ export const routes: AllRoutes = {
   ...artifactRoutes,
   ...shellRoutes,
   ...peopleRoutes,
+  ...organisationRoutes,
   ...triggerRoutes,
   ...channelRoutes,
   ...installRoutes,

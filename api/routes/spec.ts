@@ -8,7 +8,7 @@ export const ANY_FILE = '*/*' as const;
 
 type Method = 'GET' | 'POST' | 'PATCH' | 'DELETE';
 
-/** Routes by method and path. A path may hold the parameters `:id` and `:name`. */
+/** Routes by method and path. A path may hold the parameters `:id`, and then `:itemId` or `:name`. */
 export type RouteTable = Record<`${Method} /${string}`, RouteSpec>;
 
 export interface RouteSpec {
@@ -18,6 +18,8 @@ export interface RouteSpec {
   summary?: string;
   /** The least that may call it. Default: a viewer may read, and a member may change. */
   role?: Role;
+  /** Its `:id` is an organisation. Only an owner may call it, whatever their role, and the organisation's log records it. */
+  forOwners?: boolean;
   /** Its `:name` comes last, and may hold slashes and any character. */
   nameIsPath?: boolean;
   query?: z.ZodObject;
@@ -55,7 +57,8 @@ export function listRoutes(table: RouteTable): Route[] {
   return Object.entries(table).map(([signature, spec]) => {
     const { method, path } = splitSignature(signature);
     const changes = method !== 'get' && !spec.changesNothing;
-    return { ...spec, signature, method, path, changes, role: spec.role ?? (changes ? 'member' : 'viewer') };
+    const role = spec.role ?? (changes && !spec.forOwners ? 'member' : 'viewer');
+    return { ...spec, signature, method, path, changes, role };
   });
 }
 

@@ -55,7 +55,7 @@ export const WorkspaceName = Handle;
 export const WorkspaceInput = z.strictObject({ name: WorkspaceName }).meta({ id: 'WorkspaceInput' });
 
 export const Workspace = z
-  .object({ id: Id, name: z.string(), role: Role.describe('Yours in it') })
+  .object({ id: Id, name: z.string(), organisationId: Id, role: Role.describe('Yours in it') })
   .meta({ id: 'Workspace' });
 export type Workspace = z.infer<typeof Workspace>;
 

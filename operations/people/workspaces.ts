@@ -8,6 +8,7 @@ import {
   filterByHolding,
   findWorkspaceId,
   insertWorkspace,
+  readWorkspace,
   selectWorkspacesOf,
 } from '../../store/workspaces';
 import type { Services } from '../services';
@@ -28,7 +29,8 @@ export async function createWorkspace({ db }: Services, caller: Caller, name: st
   return db.$transaction(async (tx) => {
     await lockName(tx, `workspace:${name}`);
     if (await findWorkspaceId(tx, name)) throw conflict(`There is already a workspace named ${name}.`);
-    return insertWorkspace(tx, name, caller);
+    const { organisationId } = await readWorkspace(tx, caller.workspaceId);
+    return insertWorkspace(tx, { name, organisationId }, caller);
   });
 }
 

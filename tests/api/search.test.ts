@@ -40,7 +40,8 @@ async function install({ locale = 'C.UTF-8', ownsDatabase = true, before = '' } 
 
   const workspaceId = randomUUID();
   const sql = (text, values = []) => stack.sql(text, values, url);
-  await sql("INSERT INTO workspaces (id, name) VALUES ($1, 'ours')", [workspaceId]);
+  await sql("INSERT INTO organisations (id, name) VALUES ($1, 'ours')", [workspaceId]);
+  await sql("INSERT INTO workspaces (id, name, organisation_id) VALUES ($1, 'ours', $1)", [workspaceId]);
   await sql("INSERT INTO projects (id, workspace_id, name, repo_url) VALUES ($1, $1, 'shop', '/shop')", [
     workspaceId,
   ]);

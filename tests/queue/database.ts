@@ -10,8 +10,9 @@ export async function databaseWith(stack, projects) {
   const url = stack.record.databaseUrl.replace(/postgres$/, name);
   await migrate(url);
   const db = openDatabase(url);
+  const { id: organisationId } = await db.organisation.create({ data: { name } });
   await db.workspace.createMany({
-    data: projects.map(({ workspaceId: id }) => ({ id, name: id })),
+    data: projects.map(({ workspaceId: id }) => ({ id, name: id, organisationId })),
     skipDuplicates: true,
   });
   await db.project.createMany({
