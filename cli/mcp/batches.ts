@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { AgentName, AgentSettings, ModelName } from '../../domain/agent/agent';
+import { AgentName, AgentSettings } from '../../domain/agent/agent';
+import { ModelName } from '../../domain/agent/model-name';
 import { ItemKey, MAX_BATCH_ITEMS } from '../../domain/batch/batch';
 import { BatchOptions } from '../../domain/batch/request';
 import { localZone } from '../../domain/common/wall-clock';

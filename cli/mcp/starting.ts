@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { AgentName, AgentSettings, ModelName, Reasoning } from '../../domain/agent/agent';
+import { AgentName, AgentSettings, Reasoning } from '../../domain/agent/agent';
+import { ModelName } from '../../domain/agent/model-name';
 import { Priority } from '../../domain/run/queue';
 import { Usd } from '../../domain/usage/budget';
 import { RefName } from '../../domain/project/project';

@@ -3,6 +3,7 @@ import { Budget } from '../usage/budget';
 import { Id } from '../common/shapes';
 import { Limits, MAX_ATTACHMENTS, MAX_PROMPT_BYTES } from '../sandbox/limits';
 import { RefName } from '../project/project';
+import { ModelName } from './model-name';
 import type { Provider } from './provider';
 import { document } from '../common/text';
 
@@ -20,10 +21,6 @@ export type AgentName = z.infer<typeof AgentName>;
 
 export const Reasoning = z.enum(['low', 'medium', 'high', 'xhigh', 'max']);
 export type Reasoning = z.infer<typeof Reasoning>;
-
-export const ModelName = z
-  .string()
-  .regex(/^\w[\w.:/@[\]-]{0,199}$/, 'must be a model name, like claude-sonnet-4-6');
 
 export interface AgentTraits {
   label: string;

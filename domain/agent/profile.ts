@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { AgentName, AgentSettings, ModelName } from './agent';
+import { AgentName, AgentSettings } from './agent';
+import { ModelName } from './model-name';
 import { Price } from '../usage/budget';
 import { Id, Timestamp, WebUrl } from '../common/shapes';
 import { TextOrSecret, Variables } from '../sandbox/environment';
