@@ -3,7 +3,8 @@ import { AGENTS, type AgentName, type AgentSettings } from './agent';
 import { patched } from '../common/shapes';
 import { DEFAULT_LIMITS } from '../sandbox/limits';
 import { FrozenProfile, type Profile, type ProfileSettings } from './profile';
-import { isSignIn, type Provider } from './provider';
+import { CLOUDS } from './cloud';
+import { DEFAULT_SECRETS, isSignIn, type Provider } from './provider';
 import { invalid } from '../common/refusal';
 import type { SandboxSpec } from '../run/spec';
 
@@ -65,6 +66,12 @@ export function providerOf({ agent, model, profile }: Checkable): Provider | nul
   const { providers } = AGENTS[agent];
   const maker = makerOf(model ?? '');
   return profile?.provider ?? providers.find((provider) => provider === maker) ?? providers[0] ?? null;
+}
+
+/** Where its key is looked for if no profile names one. A company's cloud comes first, so that no code passes it by. */
+export function usualSecretsOf(agent: AgentName, provider: Provider): string[] {
+  const clouds = isSignIn(provider) ? [] : Object.values(CLOUDS).filter((cloud) => cloud.agent === agent);
+  return [...clouds.map(({ secret }) => secret), ...DEFAULT_SECRETS[provider]];
 }
 
 function makerOf(model: string): Provider {
