@@ -82,7 +82,7 @@ export const Viewer = z
     name: z.string(),
     email: z.string().nullable().describe('Null until the account has a password'),
     role: Role,
-    workspace: z.object({ id: Id, name: z.string() }),
+    workspace: z.object({ id: Id, name: z.string(), organisationId: Id }),
     isInstallAdmin: z.boolean(),
     ownsAccount: z.boolean().describe('False for an API token, which cannot make tokens or set a password'),
     temporalWebUrl: z.string().nullable().describe("The page of this install's namespace in Temporal Web"),
