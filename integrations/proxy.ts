@@ -5,6 +5,13 @@ import { authorityOf, type Proxy, proxyFor, proxyHeaders, readProxySettings } fr
 
 export const PROXY_SETTINGS = readProxySettings(process.env);
 
+/** As PEM: the authority to trust in place of the system's, and a client's own certificate and key. */
+export interface Certificates {
+  ca?: string;
+  cert?: string;
+  key?: string;
+}
+
 const agents = new Map<string, ProxyAgent>();
 
 /** `fetch`, through the proxy where one applies. */
@@ -32,7 +39,7 @@ export function rootCauseOf(error: unknown): unknown {
 /** With an `address`, the proxy connects to that address, and only the server sees the host name. */
 export function throughProxy(
   proxy: Proxy,
-  { address, maxResponseSize }: { address?: string; maxResponseSize?: number } = {},
+  { address, maxResponseSize, tls }: { address?: string; maxResponseSize?: number; tls?: Certificates } = {},
 ): Dispatcher {
   // Proxies commonly tunnel only to port 443. But outside a tunnel, they replace the name in the Host header.
   const options = {
@@ -40,6 +47,7 @@ export function throughProxy(
     headers: proxyHeaders(proxy),
     proxyTunnel: Boolean(address),
     maxResponseSize,
+    requestTls: tls,
   };
   const key = JSON.stringify(options);
   const agent = agents.get(key) ?? new ProxyAgent(options);

@@ -3,7 +3,7 @@ import ipaddr from 'ipaddr.js';
 import { destinationOf, isPrivateAddress } from '../network/hosts';
 import type { Connection } from './kinds';
 
-export const PRIVATE_ADDRESS = "is a private address, which only the install's admin may give a channel";
+export const PRIVATE_ADDRESS = "is a private address, which only the install's admin may give a channel or a collector";
 
 /** The host that a channel connects to, and the field that names it. */
 export function addressOf(connection: Connection): { field: string; host: string } {

@@ -1,4 +1,4 @@
-// The HTTP connections of all channels, and the error for a message that was not sent.
+// The HTTP connections of all channels and collectors, and the error for a message that was not sent.
 import { lookup } from 'node:dns/promises';
 import { Agent, buildConnector, type Dispatcher, fetch, type RequestInit, type Response } from 'undici';
 import type { ChannelKind, Connection } from '../../domain/channel/kinds';
@@ -7,7 +7,7 @@ import { PRIVATE_ADDRESS } from '../../domain/channel/reach';
 import { type Destination, destinationOf, isPrivateAddress } from '../../domain/network/hosts';
 import { mayProxyResolve, PROXY_GETS_ADDRESSES, proxyFor } from '../../domain/network/proxy';
 import { MB } from '../../domain/common/text';
-import { PROXY_SETTINGS, rootCauseOf, throughProxy } from '../proxy';
+import { type Certificates, PROXY_SETTINGS, rootCauseOf, throughProxy } from '../proxy';
 
 export const SEND_TIMEOUT_MS = 15_000;
 
@@ -15,6 +15,12 @@ export const SEND_TIMEOUT_MS = 15_000;
 export type Endpoint<Kind extends ChannelKind = ChannelKind> = Connection<Kind> & {
   mayReachPrivate: boolean;
 };
+
+/** `tls` counts only for one that may reach private addresses. */
+interface Reach {
+  mayReachPrivate: boolean;
+  tls?: Certificates;
+}
 
 export class SendError extends Error {
   constructor(
@@ -34,7 +40,7 @@ export async function publicAddress(host: string): Promise<string> {
 
 const LIMITS = { maxResponseSize: 4 * MB };
 const connect = buildConnector({});
-const anywhere = new Agent(LIMITS);
+const anywhere = new Map<string, Agent>();
 const publicOnly = new Agent({
   ...LIMITS,
   connect: (options, done) =>
@@ -50,7 +56,7 @@ export type Fetch = (
 ) => Promise<Response>;
 
 /** Follows no redirect, since that would take credentials and messages to an address that nobody chose. */
-export function fetchFor(endpoint: Endpoint, signal = AbortSignal.timeout(SEND_TIMEOUT_MS)): Fetch {
+export function fetchFor(endpoint: Reach, signal = AbortSignal.timeout(SEND_TIMEOUT_MS)): Fetch {
   return async (url, { method, headers, body }) => {
     const { dispatcher, advice } = await routeTo(new URL(url), endpoint);
     return fetch(url, { method, headers, body, signal, dispatcher, redirect: 'manual' }).catch(
@@ -63,20 +69,27 @@ export function fetchFor(endpoint: Endpoint, signal = AbortSignal.timeout(SEND_T
 
 async function routeTo(
   url: URL,
-  { mayReachPrivate }: Endpoint,
+  { mayReachPrivate, tls }: Reach,
 ): Promise<{ dispatcher: Dispatcher; advice?: string }> {
   const proxy = proxyFor(PROXY_SETTINGS, url);
-  if (!proxy) return { dispatcher: mayReachPrivate ? anywhere : publicOnly };
+  if (!proxy) return { dispatcher: mayReachPrivate ? toAnywhere(tls) : publicOnly };
 
   const destination = destinationOf(url.href) as Destination;
   if (mayReachPrivate || mayProxyResolve(PROXY_SETTINGS, destination)) {
-    return { dispatcher: throughProxy(proxy, LIMITS) };
+    return { dispatcher: throughProxy(proxy, { ...LIMITS, tls }) };
   }
   const address = await publicAddress(destination.host).catch((error: unknown) => {
     throw error instanceof SendError ? error : sendError(error, PROXY_GETS_ADDRESSES);
   });
   if (address === destination.host) return { dispatcher: throughProxy(proxy, LIMITS) };
   return { dispatcher: throughProxy(proxy, { ...LIMITS, address }), advice: PROXY_GETS_ADDRESSES };
+}
+
+function toAnywhere(tls: Certificates = {}): Agent {
+  const key = JSON.stringify(tls);
+  const agent = anywhere.get(key) ?? new Agent({ ...LIMITS, connect: tls });
+  anywhere.set(key, agent);
+  return agent;
 }
 
 function sendError(error: unknown, advice?: string): SendError {
