@@ -6,6 +6,7 @@ import { type AuditedAction, detailsOf } from '../domain/people/audit';
 import { requireRole } from '../domain/people/people';
 import { MAX_JSON_BODY_BYTES } from '../domain/sandbox/limits';
 import { inLogOf, requireOwner } from '../operations/organisations/access';
+import { announceToOrganisation } from '../operations/organisations/organisations';
 import { audited } from '../operations/people/audit';
 import { announceChange } from '../operations/runs/follow-changes';
 import type { Services } from '../operations/services';
@@ -35,9 +36,12 @@ export function serve(services: Services, route: Route): RequestHandler {
     const call = { services, actor, ...(await readInput(route, request)) };
     const act = (): Promise<unknown> => handler(call);
     const author = route.forOwners ? await inLogOf(services, actor, call.id) : actor;
-    const result = await (changes ? audited(services, author, describeAction(route, call), act) : act());
+    const result = await (changes && !route.auditsItself
+      ? audited(services, author, describeAction(route, call), act)
+      : act());
     await sendAnswer(route, response, result);
     if (changes) await announceChange(services, actor);
+    if (changes && route.forOwners) await announceToOrganisation(services, call.id);
   };
 }
 

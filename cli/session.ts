@@ -12,7 +12,7 @@ export interface Session {
   out: Output;
 }
 
-export type Program = Command<[], { json?: true; workspace?: string }>;
+export type Program = Command<[], { json?: true; workspace?: string; organisation?: string }>;
 
 export function outputOf(program: Program): Output {
   return new Output(program.opts().json ?? false);

@@ -1,3 +1,4 @@
+import type { OrganisationWorkspace } from '../domain/people/organisation';
 import type { Workspace } from '../domain/people/people';
 import { type Database, type Db, lockName } from './database';
 import { upsertMember } from './members';
@@ -5,18 +6,49 @@ import { hashOf } from './hashed-secrets';
 import { insertOrganisation, insertOwner } from './organisations';
 import { startingWith } from './paging';
 
+export type WorkspaceRef = Omit<Workspace, 'role'>;
+
 export async function readInstallId(db: Db): Promise<string> {
   return (await db.install.findFirstOrThrow()).id;
 }
 
+export async function insertEmptyWorkspace(
+  tx: Db,
+  { name, organisationId }: Omit<WorkspaceRef, 'id'>,
+): Promise<WorkspaceRef> {
+  const { id } = await tx.workspace.create({ data: { name, organisationId } });
+  return { id, name, organisationId };
+}
+
 export async function insertWorkspace(
   tx: Db,
-  { name, organisationId }: Pick<Workspace, 'name' | 'organisationId'>,
+  given: Omit<WorkspaceRef, 'id'>,
   admin: { userId: string; name: string },
 ): Promise<Workspace> {
-  const { id } = await tx.workspace.create({ data: { name, organisationId } });
-  await upsertMember(tx, { workspaceId: id, userId: admin.userId, name: admin.name, role: 'admin' });
-  return { id, name, organisationId, role: 'admin' };
+  const workspace = await insertEmptyWorkspace(tx, given);
+  await upsertMember(tx, {
+    workspaceId: workspace.id,
+    userId: admin.userId,
+    name: admin.name,
+    role: 'admin',
+  });
+  return { ...workspace, role: 'admin' };
+}
+
+export async function updateWorkspaceName(db: Db, id: string, name: string): Promise<void> {
+  await db.$executeRaw`
+    UPDATE workspaces SET name = ${name}, former_names = array_remove(former_names || name, ${name})
+    WHERE id = ${id}::uuid`;
+}
+
+/** The oldest comes first. */
+export async function selectWorkspacesIn(db: Db, organisationId: string): Promise<OrganisationWorkspace[]> {
+  const rows = await db.workspace.findMany({
+    where: { organisationId, deletedAt: null },
+    include: { _count: { select: { members: { where: { removedAt: null } } } } },
+    orderBy: { createdAt: 'asc' },
+  });
+  return rows.map(({ id, name, _count }) => ({ id, name, organisationId, members: _count.members }));
 }
 
 /** A workspace in a new organisation of the same name. Its owner is a new user, `admin`, who has only this token until they set a password. */
@@ -43,15 +75,17 @@ export async function insertFirstWorkspace(db: Database, token: string): Promise
   });
 }
 
-export function readWorkspace(db: Db, id: string): Promise<Omit<Workspace, 'role'>> {
+export function readWorkspace(db: Db, id: string): Promise<WorkspaceRef> {
   return db.workspace.findUniqueOrThrow({
     where: { id },
     select: { id: true, name: true, organisationId: true },
   });
 }
 
+/** By its name, or by one that it had. */
 export async function findWorkspaceId(db: Db, name: string): Promise<string | undefined> {
-  return (await db.workspace.findUnique({ where: { name } }))?.id;
+  const where = { OR: [{ name }, { formerNames: { has: name } }] };
+  return (await db.workspace.findFirst({ where, select: { id: true } }))?.id;
 }
 
 /** In the order in which the user joined them. */

@@ -3,6 +3,9 @@ import { createBrowserRouter, Navigate } from 'react-router';
 import { ApprovalsPage } from './approvals/approvals-page';
 import { ChannelsPage } from './channels/channels-page';
 import { WorkflowsPage } from './editor/workflows-page';
+import { OrganisationLayout } from './organisations/organisation-layout';
+import { OrganisationsPage } from './organisations/organisations-page';
+import { organisationPages } from './organisations/pages';
 import { AccountPage } from './people/account-page';
 import { AuditPage } from './people/audit-page';
 import { InvitationPage, ResetPage } from './people/link-pages';
@@ -69,8 +72,14 @@ const pages = [
       { path: 'members', Component: MembersPage },
       { path: 'tokens', Component: TokensPage },
       { path: 'audit', Component: AuditPage },
+      { path: 'organisations', Component: OrganisationsPage },
       { path: 'account', Component: AccountPage },
     ],
+  },
+  {
+    path: 'organisations/:id',
+    Component: OrganisationLayout,
+    children: [{ index: true, element: <Navigate to="workspaces" replace /> }, ...organisationPages],
   },
   { path: '*', Component: MissingPage },
 ];

@@ -1,9 +1,10 @@
+import { createWorkspaceHere } from '../../operations/organisations/workspaces';
 import { changeAccount, describeViewer, offerReset } from '../../operations/people/account';
 import { listAudit, listAuditActors } from '../../operations/people/audit';
 import { invite, listInvitations, withdrawInvitation } from '../../operations/people/invitations';
 import { changeRole, listMembers, removeMember } from '../../operations/people/members';
 import { createToken, listTokens, revokeToken } from '../../operations/people/tokens';
-import { createWorkspace, listWorkspaces, switchWorkspace } from '../../operations/people/workspaces';
+import { listWorkspaces, switchWorkspace } from '../../operations/people/workspaces';
 import type { peopleRoutes } from '../routes/people';
 import type { Handlers } from './handler';
 
@@ -21,7 +22,7 @@ export const peopleHandlers: Handlers<typeof peopleRoutes> = {
   'GET /tokens': ({ services, actor, query }) => listTokens(services, actor, query),
   'DELETE /tokens/:id': ({ services, actor, id }) => revokeToken(services, actor, id),
 
-  'POST /workspaces': ({ services, actor, body }) => createWorkspace(services, actor, body.name),
+  'POST /workspaces': ({ services, actor, body }) => createWorkspaceHere(services, actor, body.name),
   'GET /workspaces': ({ services, actor, query }) => listWorkspaces(services, actor, query),
   'POST /workspaces/:id/switch': ({ services, actor, id }) => switchWorkspace(services, actor, id),
 

@@ -64,7 +64,7 @@ export const peopleRoutes = {
 
   'POST /workspaces': {
     action: 'Create a workspace',
-    summary: "Create a workspace, as the install's admin",
+    summary: "Create a workspace in this one's organisation, as its owner or the install's admin",
     role: 'viewer',
     body: WorkspaceInput,
     ...creates(Workspace),

@@ -31,6 +31,8 @@ export interface RouteSpec {
   answer?: z.ZodType | string;
   creates?: boolean;
   startsRun?: boolean;
+  /** Its operation writes the audit entry, since that belongs in no log of the caller's workspace. */
+  auditsItself?: boolean;
   /** For a POST that only reads: it is not audited, and open pages are not told to read again. */
   changesNothing?: boolean;
 }

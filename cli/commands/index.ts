@@ -11,6 +11,7 @@ import { addMaintenanceCommands } from './maintenance';
 import { addMcpCommands } from './mcp';
 import { addMemberCommands } from './members';
 import { addMessageCommands } from './messages';
+import { addOrganisationCommands } from './organisations';
 import { addProfileCommands } from './profiles';
 import { addProjectCommands } from './projects';
 import { addPublishingCommands } from './publishing';
@@ -50,6 +51,7 @@ export function addCommands(program: Program): void {
   addTriggerCommands(program);
   addChannelCommands(program);
   addAccountCommands(program);
+  addOrganisationCommands(program);
   addWorkspaceCommands(program);
   addMemberCommands(program);
   addTokenCommands(program);

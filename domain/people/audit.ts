@@ -53,6 +53,7 @@ const PUBLIC_FIELDS = [
   'questionId',
   'role',
   'email',
+  'workspaceId',
   'expiresInDays',
   'allowInSandbox',
   'passFixtures',

@@ -31,7 +31,7 @@ export function isApprover({ approvers }: { approvers: string[] | null }, name: 
 }
 
 /** Small ASCII letters only, so that no name can be made to look like another. */
-const Handle = z
+export const Handle = z
   .string()
   .trim()
   .toLowerCase()
@@ -92,9 +92,11 @@ export type InvitationInput = z.infer<typeof InvitationInput>;
 export const Invitation = z
   .object({
     id: Id,
+    workspaceId: Id,
     email: z.string(),
     name: z.string(),
     role: Role,
+    makesOwner: z.boolean().describe("Whether they also become an owner of the workspace's organisation"),
     invitedBy: z.string(),
     expiresAt: Timestamp,
   })
@@ -109,6 +111,8 @@ export type NewInvitation = z.infer<typeof NewInvitation>;
 /** What the holder of the link is shown. */
 export interface InvitationOffer extends Invitation {
   workspace: string;
+  /** The organisation of which they become an owner. */
+  ownerOf: string | null;
   hasAccount: boolean;
 }
 

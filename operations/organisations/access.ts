@@ -1,12 +1,18 @@
 import type { Page } from '../../domain/common/page';
 import { Refusal } from '../../domain/common/refusal';
+import type { AuditedAction } from '../../domain/people/audit';
 import type { Organisation } from '../../domain/people/organisation';
 import { type Caller, requireAccount } from '../../domain/people/session';
-import type { AuditedActor } from '../../store/audit';
+import { type AuditedActor, recordAudit } from '../../store/audit';
+import type { Db } from '../../store/database';
 import { selectOrganisationsOf } from '../../store/organisations';
 import { readUser } from '../../store/users';
 import { readWorkspace } from '../../store/workspaces';
 import type { Services } from '../services';
+
+export type AuditedCaller = Caller & { channel: string };
+
+type Author = Pick<AuditedCaller, 'name' | 'channel' | 'tokenName'>;
 
 /** An API token sees only the organisation of its own workspace, and owns none. */
 export async function listOrganisations({ db }: Services, caller: Caller): Promise<Page<Organisation>> {
@@ -34,11 +40,25 @@ export async function requireOwner(services: Services, caller: Caller, id: strin
   if (!isOwner) throw new Refusal('forbidden', `Only an owner of the organisation ${name} may do this.`);
 }
 
-/** A member's name holds in one workspace only, so an organisation's log names people by their address. */
 export async function inLogOf(
-  { db }: Services,
-  { userId, name, channel, tokenName }: Caller & { channel: string },
+  { db }: { db: Db },
+  caller: AuditedCaller,
   organisationId: string,
 ): Promise<AuditedActor> {
-  return { organisationId, name: (await readUser(db, userId)).email ?? name, channel, tokenName };
+  return { organisationId, ...(await authorOf(db, caller)) };
+}
+
+/** So that a workspace's admins see what an owner has changed in it. */
+export async function recordInWorkspace(
+  tx: Db,
+  caller: AuditedCaller,
+  workspaceId: string,
+  action: AuditedAction,
+): Promise<void> {
+  await recordAudit(tx, { workspaceId, ...(await authorOf(tx, caller)) }, action);
+}
+
+/** A member's name holds in one workspace only, so beyond it people go by their address. */
+async function authorOf(db: Db, { userId, name, channel, tokenName }: AuditedCaller): Promise<Author> {
+  return { name: (await readUser(db, userId)).email ?? name, channel, tokenName };
 }

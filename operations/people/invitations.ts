@@ -5,12 +5,14 @@ import { conflict, invalid } from '../../domain/common/refusal';
 import { type Caller, invalidLink, linkTo, requireAccount, type Visitor } from '../../domain/people/session';
 import type { Db } from '../../store/database';
 import {
+  type Author,
   deleteInvitation,
   findInvitation,
   insertInvitation,
   selectInvitations,
 } from '../../store/invitations';
 import { lockMembers, selectNameHolders, upsertMember } from '../../store/members';
+import { insertOwner, readOrganisationName } from '../../store/organisations';
 import { hashPassword } from '../../store/passwords';
 import { findUser, insertUser, lockUser } from '../../store/users';
 import { readWorkspace } from '../../store/workspaces';
@@ -19,23 +21,41 @@ import type { Services } from '../services';
 import { checkPassword } from './check-password';
 import type { SignInStep } from './sign-in-step';
 
-/** The admin chooses the name, since a workflow's `approvers` may already hold it. */
 export async function invite(
-  { db, settings }: Services,
+  services: Services,
   caller: Caller,
   input: InvitationInput,
 ): Promise<NewInvitation> {
   requireAccount(caller);
-  const { invitation, ticket } = await db.$transaction(async (tx) => {
-    await lockMembers(tx, caller);
-    await checkName(tx, caller, input.name, (await findUser(tx, input.email))?.id);
-    const rival = (await selectInvitations(tx, caller)).find(({ name }) => name === input.name);
-    if (rival && rival.email !== input.email) {
-      throw conflict(`${rival.email} is already invited as ${rival.name}. Choose another name.`);
-    }
-    return insertInvitation(tx, caller, input);
-  });
+  return services.db.$transaction((tx) =>
+    offerMembership(services, tx, { ...caller, invitedAs: 'admin' }, input),
+  );
+}
+
+/** The author chooses the name, since a workflow's `approvers` may already hold it. */
+export async function offerMembership(
+  { settings }: Services,
+  tx: Db,
+  author: Author,
+  input: InvitationInput,
+): Promise<NewInvitation> {
+  await lockMembers(tx, author);
+  const userId = (await findUser(tx, input.email))?.id;
+  await checkName(tx, author, { ...input, userId, makesOwner: author.invitedAs === 'install_admin' });
+  await refuseIfInvited(tx, author, input);
+  const { invitation, ticket } = await insertInvitation(tx, author, input);
   return { ...invitation, link: linkTo(settings.publicUrl, 'invitation', ticket) };
+}
+
+export async function refuseIfInvited(
+  tx: Db,
+  scope: Scope,
+  { name, email }: { name: string; email: string | null },
+): Promise<void> {
+  const rival = (await selectInvitations(tx, scope)).find((each) => each.name === name);
+  if (rival && rival.email !== email) {
+    throw conflict(`${rival.email} is already invited as ${rival.name}. Choose another name.`);
+  }
 }
 
 export async function listInvitations({ db }: Services, scope: Scope): Promise<Page<Invitation>> {
@@ -45,10 +65,12 @@ export async function listInvitations({ db }: Services, scope: Scope): Promise<P
 export const withdrawInvitation = onDatabase(deleteInvitation);
 
 export async function describeInvitation({ db }: Services, ticket: string): Promise<InvitationOffer> {
-  const { workspaceId, ...invitation } = await readInvitation(db, ticket);
+  const invitation = await readInvitation(db, ticket);
+  const { name, organisationId } = await readWorkspace(db, invitation.workspaceId);
   return {
     ...invitation,
-    workspace: (await readWorkspace(db, workspaceId)).name,
+    workspace: name,
+    ownerOf: invitation.makesOwner ? await readOrganisationName(db, organisationId) : null,
     hasAccount: (await findUser(db, invitation.email)) !== null,
   };
 }
@@ -68,28 +90,43 @@ export async function prepareToJoin(
 
   return async (tx) => {
     await lockMembers(tx, { workspaceId });
-    const invitation = await readInvitation(tx, ticket);
     const user = (await lockUser(tx, email)) ?? (await insertUser(tx, { email, passwordHash }));
     if (user.passwordHash !== passwordHash) throw wrong;
-
-    await checkName(tx, invitation, invitation.name, user.id);
-    await upsertMember(tx, { ...invitation, userId: user.id });
-    await deleteInvitation(tx, invitation, invitation.id);
-    return { userId: user.id, workspaceId, action: 'Accept an invitation' };
+    return acceptInvitation(tx, ticket, user.id);
   };
 }
 
-async function readInvitation(db: Db, ticket: string): Promise<Invitation & Scope> {
+export async function acceptInvitation(tx: Db, ticket: string, userId: string): ReturnType<SignInStep> {
+  await lockMembers(tx, await readInvitation(tx, ticket));
+  // It may have been withdrawn while the lock was awaited.
+  const invitation = await readInvitation(tx, ticket);
+  const { workspaceId, makesOwner } = invitation;
+  await checkName(tx, invitation, { ...invitation, userId });
+  await upsertMember(tx, { ...invitation, userId });
+  await deleteInvitation(tx, invitation, invitation.id);
+  if (makesOwner) {
+    const { organisationId } = await readWorkspace(tx, workspaceId);
+    await insertOwner(tx, organisationId, userId);
+  }
+  return { userId, workspaceId, action: 'Accept an invitation' };
+}
+
+export async function readInvitation(db: Db, ticket: string): Promise<Invitation> {
   const invitation = await findInvitation(db, ticket);
   if (!invitation) throw invalidLink('Ask an admin to invite you again.');
   return invitation;
 }
 
-/** A name stays with its user for ever, even after they leave the workspace. */
-async function checkName(tx: Db, scope: Scope, name: string, userId: string | undefined): Promise<void> {
+/** A name stays with its user for ever, even after they leave the workspace. A member can be invited only to be an owner. */
+export async function checkName(
+  tx: Db,
+  scope: Scope,
+  { name, userId, makesOwner }: { name: string; userId?: string; makesOwner?: boolean },
+): Promise<void> {
   const holders = await selectNameHolders(tx, scope);
   const own = holders.find((holder) => holder.userId === userId);
-  if (own && !own.removedAt) throw conflict(`That address belongs to ${own.name}, who is a member already.`);
+  if (own && !own.removedAt && !makesOwner)
+    throw conflict(`That address belongs to ${own.name}, who is a member already.`);
   if (own && own.name !== name) {
     throw conflict(
       `That address belongs to the former member ${own.name}, who can return only by that name.`,

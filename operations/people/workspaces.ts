@@ -1,16 +1,9 @@
 import type { Page } from '../../domain/common/page';
 import type { Workspace, WorkspaceQuery } from '../../domain/people/people';
 import { conflict, Refusal } from '../../domain/common/refusal';
-import { type Caller, requireInstallAdmin } from '../../domain/people/session';
-import { lockName } from '../../store/database';
+import type { Caller } from '../../domain/people/session';
 import { moveSession } from '../../store/sessions';
-import {
-  filterByHolding,
-  findWorkspaceId,
-  insertWorkspace,
-  readWorkspace,
-  selectWorkspacesOf,
-} from '../../store/workspaces';
+import { filterByHolding, selectWorkspacesOf } from '../../store/workspaces';
 import type { Services } from '../services';
 
 /** An API token sees only its own workspace. */
@@ -22,16 +15,6 @@ export async function listWorkspaces(
   const all = await selectWorkspacesOf(db, caller.userId);
   const visible = all.filter(({ id }) => caller.ownsAccount || id === caller.workspaceId);
   return { items: holding ? await filterByHolding(db, visible, holding) : visible, nextCursor: null };
-}
-
-export async function createWorkspace({ db }: Services, caller: Caller, name: string): Promise<Workspace> {
-  requireInstallAdmin(caller);
-  return db.$transaction(async (tx) => {
-    await lockName(tx, `workspace:${name}`);
-    if (await findWorkspaceId(tx, name)) throw conflict(`There is already a workspace named ${name}.`);
-    const { organisationId } = await readWorkspace(tx, caller.workspaceId);
-    return insertWorkspace(tx, { name, organisationId }, caller);
-  });
 }
 
 export async function switchWorkspace(services: Services, caller: Caller, id: string): Promise<Workspace> {

@@ -1,10 +1,10 @@
 import type { ReactNode } from 'react';
-import { NavLink, Outlet } from 'react-router';
+import { Outlet } from 'react-router';
 import type { Role } from '../../domain/common/shapes';
 import { mayAct } from '../../domain/people/people';
-import { capitalize } from '../format';
 import { AccountBar } from '../shell/account-bar';
 import { PageHeader } from '../ui/page';
+import { PageTabs } from '../ui/page-tabs';
 import { useMe } from '../ui/use-may';
 
 /** With the least role that may read each. */
@@ -17,6 +17,7 @@ const PAGES: Record<string, Role> = {
   members: 'member',
   tokens: 'viewer',
   audit: 'admin',
+  organisations: 'viewer',
   account: 'viewer',
 };
 
@@ -30,20 +31,9 @@ export function SettingsLayout(): ReactNode {
           <AccountBar />
         </div>
       </PageHeader>
-      <nav aria-label="Settings" className="flex shrink-0 flex-wrap gap-x-5 border-b gutter">
-        {pages.map((page) => (
-          <NavLink
-            key={page}
-            to={page}
-            className="-mb-px border-b-2 border-transparent py-2.5 font-medium text-muted hover:text-ink aria-[current]:border-accent aria-[current]:text-ink"
-          >
-            {capitalize(page)}
-          </NavLink>
-        ))}
-      </nav>
-      <div className="w-full max-w-4xl py-5 gutter">
+      <PageTabs label="Settings" pages={pages}>
         <Outlet />
-      </div>
+      </PageTabs>
     </>
   );
 }

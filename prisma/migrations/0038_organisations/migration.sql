@@ -39,3 +39,26 @@ ALTER TABLE "audit_entries" ADD COLUMN "organisation_id" UUID,
 CREATE INDEX "audit_entries_organisation_id_position_idx" ON "audit_entries"("organisation_id", "position");
 
 ALTER TABLE "audit_entries" ADD CONSTRAINT "audit_entries_organisation_id_fkey" FOREIGN KEY ("organisation_id") REFERENCES "organisations"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+
+ALTER TABLE "workspaces" ADD COLUMN "former_names" TEXT[] DEFAULT ARRAY[]::TEXT[],
+  ADD COLUMN "deleted_at" TIMESTAMPTZ(3);
+
+-- A deletion locks the workspace's row before it looks for open runs. So either it sees a new run, or the run sees it.
+CREATE FUNCTION refuse_deleted_workspace() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+  PERFORM FROM workspaces WHERE id = NEW.workspace_id AND deleted_at IS NULL FOR KEY SHARE;
+  IF NOT FOUND THEN RAISE 'the workspace has been deleted'; END IF;
+  RETURN NEW;
+END $$;
+
+CREATE TRIGGER "workspace_is_not_deleted" BEFORE INSERT ON "runs" FOR EACH ROW
+  WHEN (NEW."parent_run_id" IS NULL) EXECUTE FUNCTION refuse_deleted_workspace();
+
+CREATE TYPE "inviter" AS ENUM ('admin', 'owner', 'install_admin');
+
+-- An owner invites to workspaces of which they are no member.
+ALTER TABLE "invitations" ADD COLUMN "invited_as" "inviter" NOT NULL DEFAULT 'admin',
+  DROP CONSTRAINT "invitations_workspace_id_invited_by_id_fkey";
+
+ALTER TABLE "invitations" ADD CONSTRAINT "invitations_workspace_id_fkey" FOREIGN KEY ("workspace_id") REFERENCES "workspaces"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+ALTER TABLE "invitations" ADD CONSTRAINT "invitations_invited_by_id_fkey" FOREIGN KEY ("invited_by_id") REFERENCES "users"("id") ON DELETE RESTRICT ON UPDATE CASCADE;

@@ -1,0 +1,15 @@
+import type { Organisation } from '../domain/people/organisation';
+import { openSession, type Program, type Session } from './session';
+
+/** The organisation that `--organisation` names, or else the one of the workspace in use. */
+export async function openOrganisation(program: Program): Promise<Session & { organisation: Organisation }> {
+  const session = openSession(program);
+  const { client } = session;
+  const wanted = program.opts().organisation ?? (await client.me()).workspace.organisationId;
+  const { items } = await client.call('GET /organisations');
+  const [organisation, other] = items.filter(({ id, name }) => id === wanted || name === wanted);
+  if (!organisation)
+    throw new Error(`No organisation matches "${wanted}". \`runtree organisation\` lists yours.`);
+  if (other) throw new Error(`Several organisations are named "${wanted}". Give the id of one.`);
+  return { ...session, organisation };
+}
