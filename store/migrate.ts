@@ -8,6 +8,7 @@ import { PACKAGE_ROOT } from '../server/settings';
 
 const MIGRATIONS = join(PACKAGE_ROOT, 'prisma/migrations');
 const PRISMA_MIGRATION_LOCK = 72707369;
+const TITLE_INDEXES = '0035_title_search';
 
 const CREATE_LEDGER = `
   CREATE TABLE IF NOT EXISTS _prisma_migrations (
@@ -21,21 +22,47 @@ const CREATE_LEDGER = `
     applied_steps_count integer NOT NULL DEFAULT 0
   )`;
 
-export async function migrate(connectionString: string): Promise<void> {
-  const client = new Client({ connectionString, connectionTimeoutMillis: 10_000 });
-  await client.connect();
-  try {
+export function migrate(connectionString: string): Promise<void> {
+  return withClient(connectionString, async (client) => {
+    await requirePublicSchema(client);
     await client.query('SELECT pg_advisory_lock($1)', [PRISMA_MIGRATION_LOCK]);
     await client.query(CREATE_LEDGER);
     for (const name of await pendingMigrations(client)) await apply(client, name);
-  } finally {
-    await client.end();
-  }
+  });
+}
+
+/** Not every server allows these indexes, so a restore leaves them out, and then adds them where it can. */
+export async function indexTitles(connectionString: string, applied: string[]): Promise<void> {
+  if (!applied.includes(TITLE_INDEXES)) return;
+  await withClient(connectionString, async (client) => client.query(await sqlOf(TITLE_INDEXES)));
 }
 
 export async function knownMigrations(): Promise<string[]> {
   const entries = await readdir(MIGRATIONS, { withFileTypes: true });
   return entries.filter((entry) => entry.isDirectory()).map((entry) => entry.name);
+}
+
+async function withClient(
+  connectionString: string,
+  use: (client: Client) => Promise<unknown>,
+): Promise<void> {
+  const client = new Client({ connectionString, connectionTimeoutMillis: 10_000 });
+  await client.connect();
+  await use(client).finally(() => client.end());
+}
+
+/** The migrations would fill the connection's first schema, and Prisma reads only `public`. */
+async function requirePublicSchema(client: Client): Promise<void> {
+  const { rows } = await client.query<{ name: string | null }>('SELECT current_schema() AS name');
+  const name = rows[0]?.name;
+  if (name === 'public') return;
+  throw new Error(
+    `Runtree keeps its tables in the schema public, but DATABASE_URL leads to ${name ? `the schema ${name}` : 'no schema'}. Set the search_path of its user to public.`,
+  );
+}
+
+function sqlOf(migration: string): Promise<string> {
+  return readFile(join(MIGRATIONS, migration, 'migration.sql'), 'utf8');
 }
 
 async function pendingMigrations(client: Client): Promise<string[]> {
@@ -55,7 +82,7 @@ async function pendingMigrations(client: Client): Promise<string[]> {
 }
 
 async function apply(client: Client, name: string): Promise<void> {
-  const sql = await readFile(join(MIGRATIONS, name, 'migration.sql'), 'utf8');
+  const sql = await sqlOf(name);
   await client.query('BEGIN');
   await client.query(sql);
   await client.query(

@@ -48,6 +48,7 @@ export class Sandbox {
   readonly container: Docker.Container;
   readonly collector: Docker.Container;
   readonly #name: string;
+  #isRevoked = false;
 
   constructor(
     private readonly context: SandboxContext,
@@ -143,16 +144,27 @@ export class Sandbox {
     await this.container.kill().catch(ignore(CONFLICT, NOT_FOUND));
   }
 
+  /** Ends the turn's token, if the disk has room to record that. */
+  async tryToRevoke(): Promise<void> {
+    await this.#revoke().catch((error: unknown) => {
+      if (!isOutOfSpace(error)) throw error;
+    });
+  }
+
   /** The token is revoked first, so that a stale worker cannot bring the run back in a new container. */
   async remove(): Promise<void> {
-    const { gateway } = this.context;
-    await gateway.revoke(sandboxId(this.turn)).catch(async (error: unknown) => {
-      if (!isOutOfSpace(error)) throw error;
+    await this.tryToRevoke();
+    if (!this.#isRevoked) {
       // This sandbox may be what leaves no room for the revocation.
       await this.#discard();
-      await gateway.revoke(sandboxId(this.turn));
-    });
+      await this.#revoke();
+    }
     await this.#discard();
+  }
+
+  async #revoke(): Promise<void> {
+    if (!this.#isRevoked) await this.context.gateway.revoke(sandboxId(this.turn));
+    this.#isRevoked = true;
   }
 
   async #discard(): Promise<void> {

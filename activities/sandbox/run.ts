@@ -1,6 +1,5 @@
 import { type Failure, RunFault } from '../../domain/run/failure';
-import { sandboxId, type Turn } from '../../domain/run/turn';
-import { isOutOfSpace } from '../../domain/sandbox/disk';
+import type { Turn } from '../../domain/run/turn';
 import type { ContainerExit } from '../../domain/sandbox/sandbox';
 import { finishRun, type Verdict } from '../../operations/runs/finish';
 import type { RunObservation } from '../../operations/runs/types/type';
@@ -50,11 +49,9 @@ export async function judgeAndRemove(
   turn: Turn,
   observed: RunObservation,
 ): Promise<Verdict> {
-  await context.gateway.revoke(sandboxId(turn)).catch((error: unknown) => {
-    // The removal makes room, and then revokes it.
-    if (!isOutOfSpace(error)) throw error;
-  });
+  const sandbox = sandboxOf(context, turn);
+  await sandbox.tryToRevoke();
   const verdict = await finishRun(context, turn.id, observed);
-  await sandboxOf(context, turn).remove();
+  await sandbox.remove();
   return verdict;
 }

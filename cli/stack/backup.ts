@@ -1,5 +1,5 @@
 import { execFile } from 'node:child_process';
-import { existsSync, renameSync, rmSync, statSync } from 'node:fs';
+import { existsSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { Client } from 'pg';
@@ -7,7 +7,7 @@ import { formatBytes } from '../../domain/common/text';
 import { keptValue, readStackRecord, secretsKey, storedAdminToken } from '../../server/home';
 import { scratchFolder } from '../../integrations/scratch';
 import { type Settings, VERSION } from '../../server/settings';
-import { knownMigrations } from '../../store/migrate';
+import { indexTitles, knownMigrations } from '../../store/migrate';
 import { requireSecretsKey } from '../../store/secrets';
 import type { Output } from '../output';
 import { lockKeys, readBackup, unlockKeys, writeBackup } from './backup-file';
@@ -16,6 +16,9 @@ import { startPostgres } from './postgres';
 import { requireProgram } from './programs';
 import { withDatabase } from './servers';
 import { stopServers, Supervisor } from './supervisor';
+
+/** Lines of a dump's table of contents. */
+const TITLE_INDEXES = /^.* (EXTENSION - pg_trgm|INDEX \S+ \w+_title_trigrams)\b.*$/gm;
 
 /** Works while the stack runs: the dump is of one moment. */
 export async function backUp(settings: Settings, file: string, out: Output): Promise<void> {
@@ -79,15 +82,20 @@ export async function restore(settings: Settings, file: string, out: Output): Pr
   if (!settings.secretsKey && keptValue(join(home, 'secrets.key'), keys.secretsKey) !== keys.secretsKey) {
     throw new Error(`${home} has the secrets key of another install. Restore into a new RUNTREE_HOME.`);
   }
+  const contents = join(folder.path, 'contents');
+  const listed = await runTool(settings, 'pg_restore', database.url, ['--list', dump]);
+  writeFileSync(contents, listed.replace(TITLE_INDEXES, ''));
   await runTool(settings, 'pg_restore', database.url, [
     '--single-transaction',
     '--no-owner',
     '--no-privileges',
     // Only its owner may comment on an extension that is there already.
     '--no-comments',
+    `--use-list=${contents}`,
     dump,
   ]);
   if (keys.token) keptValue(join(home, 'token'), keys.token);
+  await indexTitles(database.url, manifest.migrations);
   out.result(
     { createdAt: manifest.createdAt },
     () =>
@@ -109,7 +117,7 @@ async function reachDatabase(settings: Settings): Promise<{ url: string } & Asyn
 }
 
 /** The password goes through the environment, which other users of the machine cannot read. */
-async function runTool(settings: Settings, name: string, url: string, args: string[]): Promise<void> {
+async function runTool(settings: Settings, name: string, url: string, args: string[]): Promise<string> {
   const address = new URL(url);
   const env = {
     ...process.env,
@@ -117,7 +125,8 @@ async function runTool(settings: Settings, name: string, url: string, args: stri
   };
   address.password = '';
   const program = requireProgram(settings, name);
-  await promisify(execFile)(program, ['--no-password', `--dbname=${address.href}`, ...args], { env });
+  const all = ['--no-password', `--dbname=${address.href}`, ...args];
+  return (await promisify(execFile)(program, all, { env })).stdout;
 }
 
 async function column(connectionString: string, text: string): Promise<string[]> {

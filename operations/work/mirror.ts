@@ -2,6 +2,7 @@ import { hash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { readdir, rename, rm, stat, utimes } from 'node:fs/promises';
 import { basename, join } from 'node:path';
+import { unlessAborted } from '../../domain/common/unless-aborted';
 import { RunFault } from '../../domain/run/failure';
 import {
   cloneInto,
@@ -13,7 +14,6 @@ import {
 import { hasCommit, initRepository } from '../../integrations/git/repository';
 import { scratchBeside } from '../../integrations/scratch';
 import { shareClone } from './shared-history';
-import { unlessAborted } from './sharing';
 
 /** The latest update of each mirror, which the next one waits for. */
 const turns = new Map<string, Promise<unknown>>();

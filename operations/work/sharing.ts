@@ -2,6 +2,7 @@
 import { hash } from 'node:crypto';
 import { setTimeout as delay } from 'node:timers/promises';
 import { MB } from '../../domain/common/text';
+import { unlessAborted } from '../../domain/common/unless-aborted';
 import { git, gitAgrees } from '../../integrations/git/command';
 
 const KEEP_MS = 10 * 60_000;
@@ -103,16 +104,6 @@ function callAfter(earlier: Call | undefined, ask: (signal: AbortSignal) => Prom
   });
   const call: Call = { answer, hasBegun: false, callers: 0, stop };
   return call;
-}
-
-/** Stops waiting, and lets the work go on. */
-export function unlessAborted<Result>(work: Promise<Result>, signal: AbortSignal): Promise<Result> {
-  return new Promise((resolve, reject) => {
-    const abort = (): void => reject(signal.reason as Error);
-    if (signal.aborted) abort();
-    signal.addEventListener('abort', abort);
-    void work.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
-  });
 }
 
 function keyOf(question: unknown[]): string {

@@ -1,9 +1,11 @@
 import { randomUUID } from 'node:crypto';
+import { join } from 'node:path';
 import { openDatabase } from '../../store/database';
 import { migrate } from '../../store/migrate';
 import { containing } from '../../store/paging';
 import { selectRuns } from '../../store/runs';
-import { sharedStack } from '../support/stack';
+import { scratch } from '../support/repo';
+import { sharedStack, Stack } from '../support/stack';
 
 const TITLES = [
   'Fix the LOGIN page',
@@ -25,8 +27,8 @@ const SEARCHES = TITLES.flatMap((title) => {
 let stack;
 beforeAll(async () => (stack = await sharedStack()));
 
-/** A database with these titles, migrated by a user who is no superuser. */
-async function install({ locale = 'C.UTF-8', ownsDatabase = true, before = '' } = {}) {
+/** The address of an empty database, for a user who is no superuser. */
+async function newDatabase({ locale = 'C.UTF-8', ownsDatabase = true, before = '' } = {}) {
   const name = `search_${randomUUID().slice(0, 8)}`;
   const password = randomUUID();
   await stack.sql(`CREATE ROLE ${name} LOGIN PASSWORD '${password}'`);
@@ -35,7 +37,17 @@ async function install({ locale = 'C.UTF-8', ownsDatabase = true, before = '' } 
   );
   const admin = stack.record.databaseUrl.replace(/postgres$/, name);
   await stack.sql(`GRANT CREATE ON SCHEMA public TO ${name}; ${before}`, [], admin);
-  const url = Object.assign(new URL(admin), { username: name, password }).href;
+  return Object.assign(new URL(admin), { username: name, password }).href;
+}
+
+async function indexedTables(url) {
+  const query = "SELECT tablename FROM pg_indexes WHERE indexname LIKE '%_trigrams' ORDER BY 1";
+  return (await stack.sql(query, [], url)).map(({ tablename }) => tablename);
+}
+
+/** A database with these titles. */
+async function install(options) {
+  const url = await newDatabase(options);
   await migrate(url);
 
   const workspaceId = randomUUID();
@@ -59,8 +71,7 @@ async function install({ locale = 'C.UTF-8', ownsDatabase = true, before = '' } 
     );
     return items.map(({ title }) => title);
   };
-  const indexes = await sql("SELECT tablename FROM pg_indexes WHERE indexname LIKE '%_trigrams' ORDER BY 1");
-  return { url, search, indexed: indexes.map(({ tablename }) => tablename) };
+  return { url, search, indexed: await indexedTables(url) };
 }
 
 test.each(['C.UTF-8', 'C'])('the index of titles changes no result under the locale %s', async (locale) => {
@@ -93,4 +104,17 @@ test('a user who may not add the extension searches without the index', async ()
 
   expect(indexed).toEqual([]);
   expect(await search('e_c')).toEqual(['use snake_case, not a\\b']);
+});
+
+test('a backup with the index is restored with it where the extension is allowed, and without it elsewhere', async () => {
+  const file = join(scratch(), 'backup.tar');
+  expect((await stack.cli(['backup', file])).code).toBe(0);
+  const restore = async (ownsDatabase) => {
+    const DATABASE_URL = await newDatabase({ ownsDatabase });
+    expect(await new Stack().cli(['restore', file], { env: { DATABASE_URL } })).toMatchObject({ stderr: '' });
+    return indexedTables(DATABASE_URL);
+  };
+
+  expect(await restore(true)).toEqual(['runs', 'tasks']);
+  expect(await restore(false)).toEqual([]);
 });

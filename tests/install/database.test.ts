@@ -83,3 +83,15 @@ test('a database from a newer version is refused', async () => {
 
   await expect(migrate(url)).rejects.toThrow(/9999_future.*Upgrade Runtree/);
 });
+
+test('a connection to another schema than public is refused before anything is migrated', async () => {
+  const url = await newDatabase('own_schema');
+  await stack.sql('CREATE SCHEMA AUTHORIZATION CURRENT_USER', [], url);
+
+  await expect(migrate(url)).rejects.toThrow(
+    /in the schema public, but DATABASE_URL leads to the schema \w+/,
+  );
+  expect(await stack.sql("SELECT FROM pg_tables WHERE tablename = '_prisma_migrations'", [], url)).toEqual(
+    [],
+  );
+});

@@ -138,5 +138,9 @@ test("a run's page follows its place, and changes its priority", async () => {
 
   const others = await (await stack.newWorkspace()).start('true');
   await shows(page, 'Number 2 in the queue.');
+
+  const task = await open(api, `/tasks/${(await run.read()).taskId}`);
+  await shows(task, 'Number 2 in the queue.');
   await others.cancel();
+  await shows(task, 'Next in the queue.');
 });

@@ -3,13 +3,19 @@ import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import type { Run } from '../../domain/run/run';
 import type { Task } from '../../domain/task/task';
+import { pollWhileQueued } from '../data/places';
 import { queries } from '../data/queries';
 import { CancelButton } from '../run/cancel-button';
+import { QueueNotice } from '../run/queue-notice';
 import { Notice } from '../ui/notice';
 
 /** A task's status is only its latest run's. A replay or a trigger can start that one while others still work. */
 export function useActiveRuns(taskId: string): Run[] {
-  return useInfiniteQuery(queries.runs({ taskId, status: 'queued,running,waiting' })).data ?? [];
+  const { data = [] } = useInfiniteQuery({
+    ...queries.runs({ taskId, status: 'queued,running,waiting' }),
+    refetchInterval: ({ state }) => pollWhileQueued(state.data?.pages.flatMap(({ items }) => items)),
+  });
+  return data;
 }
 
 export function CancelAttemptButton({ run }: { run: Run }): ReactNode {
@@ -17,10 +23,11 @@ export function CancelAttemptButton({ run }: { run: Run }): ReactNode {
   return <CancelButton key={run.id} runId={run.id} isCancelling={run.cancelRequestedAt !== null} />;
 }
 
-/** Names the active runs, unless the latest is the only one. With several, each has its own Cancel. */
+/** Says where the latest run waits. If others are active it names them all, and with several, each has its own Cancel. */
 export function ActiveRunsNotice({ task }: { task: Task }): ReactNode {
   const active = useActiveRuns(task.id);
-  if (active.every(({ attempt }) => attempt >= task.attempt)) return null;
+  if (active.every(({ attempt }) => attempt >= task.attempt))
+    return active[0] && <QueueNotice run={active[0]} />;
   return (
     <Notice tone="info">
       <ul aria-label="Active runs" className="space-y-1.5">
