@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { randomInt } from 'node:crypto';
+import { CLI } from '../tests/support/cli';
 import { Stack } from '../tests/support/stack';
 import { fillHistory, GROUP, idOf } from './history';
 import { interleaved, type Row, timed } from './measure';
@@ -23,8 +24,9 @@ const READS = [
 ];
 
 export async function reads(): Promise<Row[]> {
-  await using large = await new Stack().up();
-  await using small = await new Stack().up();
+  // The sample's approval is the one run of its kind.
+  await using large = await new Stack().up(CLI, { sample: true });
+  await using small = await new Stack().up(CLI, { sample: true });
   await Promise.all([fillHistory(large, LARGE), fillHistory(small, SMALL)]);
 
   const rows = [];
