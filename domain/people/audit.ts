@@ -47,10 +47,21 @@ export interface AuditedAction {
 const MAX_FIELDS = 50;
 const MAX_TEXT_LENGTH = 200;
 /** An entry is the only record of who consented to what, so these are kept whole. */
-const PUBLIC_LISTS = ['secrets', 'hosts', 'images', 'allowedSecrets', 'allowedHosts', 'allowedImages'];
+const PUBLIC_LISTS = [
+  'secrets',
+  'hosts',
+  'images',
+  'allowedSecrets',
+  'allowedHosts',
+  'allowedImages',
+  'gitHosts',
+  'projectIds',
+];
 const PUBLIC_FIELDS = [
   'choice',
   'questionId',
+  'requireOtherApprover',
+  'requireProof',
   'role',
   'email',
   'workspaceId',
