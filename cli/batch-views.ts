@@ -10,6 +10,7 @@ import {
   warningsOf,
 } from '../domain/batch/ticking';
 import { oneLine } from '../domain/channel/message';
+import { describeApprovers } from '../domain/policy/approvers';
 import { describeChanges, type Run } from '../domain/run/run';
 import { formatUsd } from '../domain/usage/budget';
 import { type Paint, printable } from './output';
@@ -72,6 +73,7 @@ export function renderOffer(
     listsItems && renderRows(offered, paint, (item) => renderWarnings(item, paint)),
     offer.unverified.length > 0 && paint.yellow(describeUnverified(offer)),
     renderCiFiles(approval),
+    describeApprovers(approval),
     `runtree diff ${shortId(approval)}`,
     approval.warning ? paint.red(printable(approval.warning)) : approve.filter(Boolean).join(' '),
   ];

@@ -28,6 +28,7 @@ const FLAGS: Record<string, [flag: string, takes?: string]> = {
   image: ['--image', '<name>'],
   setup: ['--setup', '<script>'],
   services: ['--services', '<path>'],
+  verify: ['--verify', 'test=<command>'],
   allowedHosts: ['--allow-host', '<host>'],
   prices: ['--file', '<path>'],
   'onLimit.action': ['--wait-on-limit'],

@@ -79,7 +79,9 @@ function renderOffer({ state, approval, batch }: Work, rows: Work[], index: numb
   const command = `runtree decide ${shortId({ id: approval.runId })} approve${waivers.join('')}`;
   return [
     ...(approval.message ? [`  ${paint.dim('│')} ${oneLine(approval.message, MAX_DETAIL_LENGTH)}`] : []),
-    `  ${paint.cyan(command)}  ${paint.dim('# lands them all; for some, add --items <key>,<key>')}`,
+    ...(approval.choices.some(isApproval)
+      ? [`  ${paint.cyan(command)}  ${paint.dim('# lands them all; for some, add --items <key>,<key>')}`]
+      : []),
   ];
 }
 

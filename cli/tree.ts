@@ -4,6 +4,7 @@ import type { RuntreeClient } from '../client';
 import { isOutage } from '../client/http';
 import type { Batch } from '../domain/batch/batch';
 import { type Destination, isBatchApproval } from '../domain/batch/ticking';
+import { describeApprovers } from '../domain/policy/approvers';
 import { hasEvidence } from '../domain/receipt/has-evidence';
 import type { Receipt } from '../domain/receipt/receipt';
 import { nameOfChoice } from '../domain/run/candidates';
@@ -95,7 +96,7 @@ export function renderQuestion(
   if (run.spec.type !== 'human') return '';
   const { message, choices, candidates } = run.spec;
   const evidence = receipt ? renderEvidence(receipt, paint) : '';
-  const ciFiles = renderCiFiles(run);
+  const notes = [renderCiFiles(run), describeApprovers(run)];
   const diffs = candidates?.map(
     ({ key, name, runId }, index) =>
       `  ${key}${name ? ` (${printable(name)})` : ''}: runtree diff ${shortId({ id: runId })}` +
@@ -103,7 +104,7 @@ export function renderQuestion(
   );
   return [
     `${paint.yellow(`${run.title} waits for a decision`)}${message ? `: ${printable(message)}` : ''}${evidence}`,
-    ...(ciFiles ? [`  ${ciFiles}`] : []),
+    ...notes.flatMap((note) => (note ? `  ${note}` : [])),
     ...(diffs ?? (run.changes?.files ? [`  runtree diff ${shortId(run)}`] : [])),
     run.warning
       ? paint.red(`  ${printable(run.warning)}`)

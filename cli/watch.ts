@@ -16,14 +16,17 @@ const SPINNER = '|/-\\';
 const TICK_MS = 200;
 const COST_EVERY_MS = 1500;
 
-/** Shows a run, and any attempts that take over from it after a provider's limit. Returns the last, finished. */
+/** Shows a run, and what takes over from it: an attempt after a provider's limit, or a review. Returns the last, finished. */
 export async function watchAttempts(session: Session, run: Run, verbosity: Verbosity): Promise<Run> {
   const { client, out } = session;
   detachOnInterrupt(run, out);
   const finished = await watchRun(session, run, verbosity);
   if (finished.continuedInRunId) {
     out.note(`\n${renderSummary(finished, out.paint)}\n`);
-    return watchAttempts(session, await client.run(finished.continuedInRunId), verbosity);
+    const next = await client.run(finished.continuedInRunId);
+    if (next.kind !== 'workflow') return watchAttempts(session, next, verbosity);
+    await follow(session, next, verbosity);
+    return client.run(next.id);
   }
   out.result(finished, (paint) => `\n${renderSummary(finished, paint)}`);
   return finished;

@@ -21,7 +21,7 @@ export async function findDependentRoot(db: Db, { id, projectId }: StoredRun): P
 }
 
 /** The caller holds the locks of the tree and of its task. */
-export async function deleteTree(tx: Db, { id, taskId }: StoredRun): Promise<void> {
+export async function deleteTree(tx: Db, { id, taskId, followUpOfRunId }: StoredRun): Promise<void> {
   const ofTree = { run: { rootRunId: id } };
   await removeWork(tx, [id]);
   await tx.$executeRaw`SET LOCAL runtree.pruning = on`;
@@ -38,10 +38,10 @@ export async function deleteTree(tx: Db, { id, taskId }: StoredRun): Promise<voi
   await emptyRows(tx, id);
   await emptyDelivery(tx, id);
   await deleteNodeTasks(tx, id);
-  if (!taskId) return;
   // The run that the deleted one continued can be followed up again.
-  await tx.run.updateMany({ where: { taskId, continuedInRunId: id }, data: { continuedInRunId: null } });
-  await mirrorRemainingRun(tx, taskId, id);
+  const continued = { id: followUpOfRunId ?? id, continuedInRunId: id };
+  await tx.run.updateMany({ where: continued, data: { continuedInRunId: null } });
+  if (taskId) await mirrorRemainingRun(tx, taskId, id);
 }
 
 /** Deletes an upload unless runs that are kept began from it, and returns their ids. */

@@ -1,11 +1,20 @@
 import type { Scope } from '../domain/common/shapes';
+import type { ReviewPolicy } from '../domain/policy/policy';
 import type { Publication, PullRequestAddress } from '../domain/publishing/publication';
 import type { StoredRun } from '../domain/run/stored';
 import { type Db, json } from './database';
+import { Prisma } from './generated/client';
 import { enqueue } from './jobs';
 import { followPullRequest } from './pull-requests';
 
-const INTERNAL = { position: true, pushedAt: true, postedVerdict: true, waits: true, retryAt: true } as const;
+const INTERNAL = {
+  position: true,
+  pushedAt: true,
+  postedVerdict: true,
+  policy: true,
+  waits: true,
+  retryAt: true,
+} as const;
 
 /** The first record wins, so that a retry goes where the try before it went. */
 export async function insertPublication(
@@ -111,6 +120,20 @@ export function findPush(
 
 export async function recordPostedVerdict(db: Db, runId: string, postedVerdict: string): Promise<void> {
   await db.publication.updateMany({ where: { runId }, data: { postedVerdict } });
+}
+
+export async function recordPolicy(db: Db, runId: string, policy: ReviewPolicy): Promise<void> {
+  await db.publication.updateMany({ where: { runId }, data: { policy } });
+}
+
+/** The policy that the commit had met when it was last pushed. */
+export async function findPolicyMet(db: Db, projectId: string, commit: string): Promise<ReviewPolicy | null> {
+  const push = await db.publication.findFirst({
+    where: { projectId, commit, pushedAt: { not: null }, policy: { not: Prisma.DbNull } },
+    orderBy: { position: 'desc' },
+    select: { policy: true },
+  });
+  return (push?.policy ?? null) as ReviewPolicy | null;
 }
 
 export async function recordPullRequest(tx: Db, run: StoredRun, address: PullRequestAddress): Promise<void> {

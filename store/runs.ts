@@ -185,6 +185,7 @@ function toStoredRun(row: RunRow): StoredRun {
     position: Number(row.position),
     usage: row.usage ?? NO_USAGE,
     warning: null,
+    whoMayApprove: null,
     queue: null,
     createdAt: row.createdAt.toISOString(),
     startedAt: iso(row.startedAt),

@@ -25,6 +25,8 @@ type ProjectFlags = Partial<
     allowHost: string[];
     monthlyBudget: number | false;
     mend: boolean;
+    requireOtherApprover: boolean;
+    requireProof: boolean;
   }
 >;
 
@@ -170,6 +172,10 @@ function projectFlags<Args extends unknown[]>(command: Command<Args>): Command<A
     .option('--no-monthly-budget', 'remove that budget')
     .option('--mend', 'send a pull request back to its agent when its base moves and breaks it (default)')
     .option('--no-mend', 'only show that on the pull request')
+    .option('--require-other-approver', 'publish only what somebody who did not start it has approved')
+    .option('--no-require-other-approver', 'drop that rule (default)')
+    .option('--require-proof', "publish only what has passed a proof with the project's own commands")
+    .option('--no-require-proof', 'drop that rule (default)')
     .addOption(
       new Option('--token-secret <secret>', 'for HTTPS: the secret that holds a token').conflicts(
         'sshKeySecret',
@@ -204,6 +210,8 @@ async function projectChanges(flags: ProjectFlags): Promise<ProjectChanges> {
     allowedHosts: flags.allowHost,
     monthlyBudgetUsd: flags.monthlyBudget === false ? null : flags.monthlyBudget,
     mendPullRequests: flags.mend,
+    requireOtherApprover: flags.requireOtherApprover,
+    requireProof: flags.requireProof,
   };
 }
 

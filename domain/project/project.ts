@@ -5,6 +5,7 @@ import { ImageName, Script, Services, Verify } from '../sandbox/environment';
 import { ForgeSettings } from '../forge/forge';
 import { HostRule } from '../network/hosts';
 import { ArchivedFilter, PageQuery } from '../common/page';
+import { NO_POLICY, ReviewPolicy } from '../policy/policy';
 import { invalid } from '../common/refusal';
 import { isLoopback, locateRepo, withoutCredentials } from './repo-url';
 import { SecretName } from '../secret/secret';
@@ -82,6 +83,7 @@ export const ProjectSettings = z.strictObject({
     .describe(
       'Whether a pull request that clashes with its moved base, or fails on it, goes back to its agent',
     ),
+  ...ReviewPolicy.shape,
 });
 export type ProjectSettings = z.infer<typeof ProjectSettings>;
 
@@ -99,6 +101,7 @@ export const PROJECT_DEFAULTS: Omit<ProjectSettings, 'name' | 'repoUrl'> = {
   allowedImages: [],
   monthlyBudgetUsd: null,
   mendPullRequests: true,
+  ...NO_POLICY,
 };
 
 export const ProjectChanges = ProjectSettings.partial()

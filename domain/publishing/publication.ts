@@ -52,9 +52,11 @@ export const Revision = z.object({
 });
 export type Revision = z.infer<typeof Revision>;
 
+const UNPUBLISHED: FailureCode[] = ['publish_failed', 'ci_unapproved', 'token_in_work', 'policy_unmet'];
+
 /** The work itself is finished, and a person may still publish it. */
 export function isUnpublished(code: FailureCode | undefined): boolean {
-  return code === 'publish_failed' || code === 'ci_unapproved' || code === 'token_in_work';
+  return UNPUBLISHED.some((each) => each === code);
 }
 
 /** A person's request to publish one commit. */

@@ -60,7 +60,7 @@ function gateEntryOf(run: StoredRun): GateEntry | undefined {
   }
 }
 
-function decisionOf(run: StoredRun, commit: string): DecisionEntry | undefined {
+export function decisionOf(run: StoredRun, commit: string): DecisionEntry | undefined {
   const { id: runId, title: name, spec, outcome, decidedBy: by, finishedAt: at } = run;
   if (spec.type !== 'human' || !outcome || !at) return undefined;
   const choices = [...spec.choices, ...(spec.withheld ?? []).map(({ choice }) => choice)];

@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { Artifact, ArtifactList } from '../artifact/artifact';
 import { Item } from '../batch/batch';
 import { CommitId, Id, Timestamp } from '../common/shapes';
+import { ReviewPolicy } from '../policy/policy';
 import { Finding, ProofOutput } from '../proof/output';
 import { Run } from '../run/run';
 
@@ -41,6 +42,9 @@ const CommitReceipt = z.object({
   gates: z.array(GateEntry).describe('The latest run of each gate on this commit'),
   approvers: z.array(z.string()),
   decisions: z.array(DecisionEntry),
+  policy: ReviewPolicy.nullable().describe(
+    'The review policy that the commit met as it was pushed. Null until then, or if there was none',
+  ),
   defaults: z
     .array(z.object({ question: z.string(), answer: z.string() }))
     .describe("The agents' questions that nobody answered, with the defaults that were taken"),

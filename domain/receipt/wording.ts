@@ -1,5 +1,6 @@
 // A receipt in plain words, the worst first.
 import { counted, shorten, someOf } from '../common/text';
+import { describePolicy } from '../policy/policy';
 import { describeFinding } from '../proof/findings';
 import type { Finding } from '../proof/output';
 import { ranCommands, type Receipt } from './receipt';
@@ -7,7 +8,7 @@ import { ranCommands, type Receipt } from './receipt';
 /** As a finding, with `failed` as a level above them all. */
 export type Line = Omit<Finding, 'key' | 'level'> & { level: Finding['level'] | 'failed' };
 
-type Judged = Pick<Receipt, 'verdict' | 'gates' | 'findings'> & Partial<Pick<Receipt, 'defaults'>>;
+type Judged = Pick<Receipt, 'verdict' | 'gates' | 'findings'> & Partial<Pick<Receipt, 'defaults' | 'policy'>>;
 
 export const CLAIM = "The agent's claim";
 
@@ -28,7 +29,14 @@ const MAX_QUESTION_LENGTH = 70;
 export function linesOf(receipt: Judged): Line[] {
   const verdict = verdictLine(receipt);
   const found = [...defaultLines(receipt), ...receipt.findings];
-  return verdict.level === 'good' ? [...found, verdict] : [verdict, ...found];
+  const lines = verdict.level === 'good' ? [...found, verdict] : [verdict, ...found];
+  return [...lines, ...policyLines(receipt)];
+}
+
+function policyLines({ policy }: Judged): Line[] {
+  return policy
+    ? [{ level: 'good', text: `Met the review policy, with ${describePolicy(policy)}`, names: [] }]
+    : [];
 }
 
 export function defaultLines({ defaults = [] }: Pick<Judged, 'defaults'>): Omit<Finding, 'key'>[] {

@@ -41,6 +41,7 @@ const SYSTEM_FAULTS = [
   'checkout_failed',
   'publish_failed',
   'ci_unapproved',
+  'policy_unmet',
   'not_published',
   'landed_unverified',
   'forge_error',
@@ -120,6 +121,7 @@ const ADVICE: Record<FailureCode, string> = {
   token_in_work:
     'If any is real, revoke it and run the work again without it. If all are fixtures, pass them and publish the work.',
   ci_unapproved: "They would run with the CI's secrets. Read the diff, then publish the work as it is.",
+  policy_unmet: 'The work is kept. Publish it, and it first gets what the policy asks for.',
   publish_failed: 'The work is kept. Mend the cause, then publish it again, which needs no agent.',
   landed_unverified: 'Check the base branch now, and revert the merge if it is red.',
   not_published: 'Put an end with a `gitWorkflow` in a workflow node before this gate.',

@@ -1,6 +1,7 @@
 // Next steps are worked out when a run is read. So they are never stale, and a failure of any release has them.
 import type { NextStep } from '../common/next-step';
 import { locateRepo } from '../project/repo-url';
+import { isUnpublished } from '../publishing/publication';
 import type { RunEvent } from './event';
 import type { Failure, FailureCode } from './failure';
 import { refusedHostsIn } from './obstacles';
@@ -36,6 +37,7 @@ const PROJECT_FIELDS: Partial<Record<FailureCode, string>> = {
   image_unusable: 'image',
   setup_failed: 'setup',
   service_failed: 'services',
+  nothing_to_verify: 'verify',
 };
 
 const PROFILE_FIELDS: Partial<Record<FailureCode, string>> = {
@@ -132,7 +134,7 @@ function secretNamedIn(message: string): string | undefined {
 
 export function publishSteps({ code }: Failure, runId: string): NextStep[] {
   if (code === 'token_in_work') return [{ action: 'publish', runId, passFixtures: true }];
-  return code === 'publish_failed' || code === 'ci_unapproved' ? [{ action: 'publish', runId }] : [];
+  return isUnpublished(code) ? [{ action: 'publish', runId }] : [];
 }
 
 /** The gateway's notice of a host that it has refused. */

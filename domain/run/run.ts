@@ -110,6 +110,12 @@ export const Run = z
     failure: Failure.nullable(),
     message: z.string().nullable(),
     warning: z.string().nullable().describe('For an approval that waits: why nobody can decide it'),
+    whoMayApprove: z
+      .array(z.string())
+      .nullable()
+      .describe(
+        "For an approval that waits: the members who may say yes, if the project's review policy limits that",
+      ),
     question: Question.nullable().describe('What its agent has asked, while the run waits for the answer'),
     priority: Priority,
     queue: QueuePlace.nullable().describe('While it waits for a slot'),
@@ -125,7 +131,7 @@ export const Run = z
       'The run that this one goes on from, in its conversation if the agent is the same',
     ),
     continuedInRunId: Id.nullable().describe(
-      'The attempt that took over after a rate limit or an exhausted quota',
+      'The attempt that took over after a rate limit or an exhausted quota, or the review that publishes its work',
     ),
     replayOfRunId: Id.nullable(),
     reusedFromRunId: Id.nullable().describe(

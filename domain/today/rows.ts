@@ -1,6 +1,8 @@
 // From a piece of work to its row, or from a batch to a row for each item.
 import type { ItemStanding } from '../batch/view';
 import { pick } from '../common/pick';
+import { paragraphs } from '../common/text';
+import { describeApprovers } from '../policy/approvers';
 import type { FollowedPullRequest, Standing } from '../pull-request/followed';
 import { stoppedForHelp } from '../run/listening';
 import { withNextSteps } from '../run/next-steps';
@@ -156,9 +158,10 @@ function approvalOf(run: StoredRun): NonNullable<Work['approval']> {
   const { message, choices, approvers, offer } = ofType(run, 'human').spec;
   return {
     runId: run.id,
-    message: run.warning ?? message,
+    message: run.warning ?? (paragraphs(message ?? undefined, describeApprovers(run)) || null),
     choices,
     approvers,
+    whoMayApprove: run.whoMayApprove,
     waivers: offer?.needsWaiver ? offer.unverified : [],
   };
 }

@@ -72,8 +72,9 @@ export const Work = z
       .object({
         runId: Id,
         message: z.string().nullable(),
-        choices: z.array(z.string()),
+        choices: z.array(z.string()).describe('Without those that the review policy denies the caller'),
         approvers: z.array(z.string()).nullable(),
+        whoMayApprove: Run.shape.whoMayApprove,
         waivers: z.array(z.string()).describe('The unverified commands that an approval must waive'),
       })
       .nullable(),

@@ -1,8 +1,10 @@
-// The workflows that every project has without writing one. Each begins with an agent and a proof of its work.
+// The workflows that every project has without writing one.
+import type { ReviewPolicy } from '../policy/policy';
+import { REVIEW } from '../policy/review';
 import type { Requirement } from '../proof/output';
 import { GitWorkflow } from '../publishing/publication';
 import { compileDefinition, type NamedDefinition } from './definition';
-import type { FileAgent, FileGate, FileNodes, InputDeclarations } from './file';
+import type { FileAgent, FileEnd, FileGate, FileNodes, InputDeclarations } from './file';
 
 export const CHANGE = 'change';
 
@@ -39,17 +41,17 @@ const NOTHING: FileNodes[string] = {
   output: '${{ nodes.work.output }}',
 };
 
-const ENDS: FileNodes = {
-  publish: {
-    kind: 'end',
-    status: 'succeeded',
-    gitWorkflow: '${{ inputs.gitWorkflow }}',
-    draft: '${{ inputs.draft }}',
-    retry: 2,
-  },
-  nothing: NOTHING,
-  rejected: { kind: 'end', status: 'cancelled', gitWorkflow: 'none', message: 'Not approved' },
+const PUBLISH: FileEnd = {
+  kind: 'end',
+  status: 'succeeded',
+  gitWorkflow: '${{ inputs.gitWorkflow }}',
+  draft: '${{ inputs.draft }}',
+  retry: 2,
 };
+
+const REJECTED: FileEnd = { kind: 'end', status: 'cancelled', gitWorkflow: 'none', message: 'Not approved' };
+
+const ENDS: FileNodes = { publish: PUBLISH, nothing: NOTHING, rejected: REJECTED };
 
 /** The prompt is run by the agent `command`. */
 interface Script {
@@ -111,6 +113,29 @@ function byScript(script: Script): FileNodes {
 /** An agent, a proof, an approval and a pull request. */
 export function changeWorkflow(script?: Script): NamedDefinition {
   return builtIn(CHANGE, { ...(script ? byScript(script) : BY_MODEL), ...ENDS });
+}
+
+const REVIEW_INPUTS: InputDeclarations = {
+  ...CHANGE_INPUTS,
+  branch: { type: 'string', default: '' },
+  pullRequestTitle: { type: 'string', default: '' },
+};
+
+/** What a policy asks for, on work that another run has finished, and then the push. */
+export function reviewWorkflow(
+  { requireProof, requireOtherApprover }: ReviewPolicy,
+  hasBranch: boolean,
+): NamedDefinition {
+  const publish = { ...PUBLISH, title: '${{ inputs.pullRequestTitle }}' };
+  const nodes: FileNodes = {
+    ...(requireProof && { proof: { ...PROOF, next: requireOtherApprover ? 'approval' : 'publish' } }),
+    ...(requireOtherApprover && {
+      approval: { kind: 'human', next: { approve: 'publish', reject: 'rejected' } },
+      rejected: REJECTED,
+    }),
+    publish: hasBranch ? { ...publish, branch: '${{ inputs.branch }}' } : publish,
+  };
+  return builtIn(REVIEW, nodes, REVIEW_INPUTS);
 }
 
 interface ItemBody {

@@ -92,7 +92,9 @@ export function pendingMove(
   const isRetried = on.includes(outcomeOf(step)) || (on.includes('outage') && isOutage(code));
   if (!isRetried || step.retry + 1 >= attempts) return undefined;
   // Another try would spend the budget again, or lack what this one lacked.
-  if (isBudgetStop(code) || code === 'gave_up' || code === 'unanswered') return undefined;
+  if (isBudgetStop(code) || code === 'gave_up' || code === 'unanswered' || code === 'policy_unmet') {
+    return undefined;
+  }
 
   const backoff = Math.min(backoffSeconds * 2 ** step.retry, Math.max(backoffSeconds, MAX_BACKOFF_SECONDS));
   const until = (step.finishedAt ?? 0) + backoff * 1000;

@@ -3,6 +3,7 @@ import { mcpHostsOf } from '../../domain/agent/mcp-hosts';
 import { type ConfigFile, configIn, InvalidFile } from '../../domain/environment/config';
 import { type Consent, together, withoutConsent } from '../../domain/environment/consent';
 import { type UsedEnvironment, valuesOf } from '../../domain/environment/environment';
+import { setsOutToPublish } from '../../domain/policy/look-ahead';
 import type { Project } from '../../domain/project/project';
 import type { EventDraft } from '../../domain/run/event';
 import { RunFault } from '../../domain/run/failure';
@@ -52,6 +53,7 @@ export async function environmentOfRun(
     project.id,
     together(environment.needsConsent, withoutConsent(await namedBy(services.db, run, root), project)),
   );
+  if (project.requireProof && setsOutToPublish(root)) await failWithoutVerify(services, root, source);
 
   const { setup, env } = environment;
   const settings = {
@@ -66,6 +68,15 @@ export async function environmentOfRun(
     registries,
     events: file ? [describeFile(file, root, source.origin)] : [],
   };
+}
+
+/** Before an agent is paid for work that no proof could pass. */
+async function failWithoutVerify(services: Services, root: SourcedRun, source: Source): Promise<void> {
+  if (Object.keys(await trustedVerify(services, root, source)).length > 0) return;
+  throw new RunFault(
+    'nothing_to_verify',
+    "The work was not begun, since the project's review policy asks for a passed proof, and the project has nothing to verify it with",
+  );
 }
 
 /** For a later step of a run whose sandbox has started. */

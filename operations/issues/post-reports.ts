@@ -6,6 +6,7 @@ import { appendOnce } from '../../store/events';
 import type { Job, JobResult } from '../../store/jobs';
 import { loadRun } from '../../store/runs';
 import { reportItems } from '../batches/report-items';
+import { workBehind } from '../policy/reviewed';
 import { summarizeWork } from '../publishing/history';
 import { commentOnce } from '../publishing/notice';
 import type { Services } from '../services';
@@ -28,7 +29,8 @@ export async function postReport(
     const forge = await forgeOf(services, root);
     if (forge && root.type === 'batch') await reportItems(services, root, forge);
     else if (forge && thread) {
-      const text = describeResult(root, await summarizeWork(services, [root]));
+      const work = asSourced(await workBehind(services.db, root));
+      const text = describeResult(root, await summarizeWork(services, work === root ? [root] : [work, root]));
       await commentOnce(forge, thread, marker('result', runId), text);
     }
   } catch (error) {

@@ -8,6 +8,7 @@ import type { Forge } from '../../integrations/forges/forge';
 import { headOf } from '../../integrations/git/remote';
 import { findPush } from '../../store/publications';
 import { sendBackForChecks } from '../batches/failed-checks';
+import { enforcePolicy } from '../policy/enforce';
 import { postStatusNow } from '../publishing/status';
 import { workspaceRedactor } from '../secrets/secrets';
 import type { Services } from '../services';
@@ -52,6 +53,8 @@ export async function mergeWhenAllowed(
   const before = await lookAtBase(services, round);
   if (before) return before;
   await stopIfCancelled(services, round);
+  // The policy may have come since the push.
+  await enforcePolicy(services, round, commit);
   const obstacle = await forge.mergePullRequest(number, commit);
   return (await lookAtBase(services, round)) ?? waitFor(obstacle ?? `${base} does not show the merge`);
 }

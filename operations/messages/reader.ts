@@ -1,6 +1,7 @@
 // Which run reads a message. The caller holds the lock of the tree that it was sent to.
 import { conflict, invalid, type Refusal } from '../../domain/common/refusal';
 import { counted, shorten, someOf } from '../../domain/common/text';
+import { isReview, wentToReview } from '../../domain/policy/review';
 import { NO_AGENT_IN_CHECK, readsMessages } from '../../domain/run/listening';
 import { isItemVisit, type StoredRun } from '../../domain/run/stored';
 import { msSince } from '../../domain/workflow/step';
@@ -10,6 +11,7 @@ import type { Db } from '../../store/database';
 import { type AskedQuestion, findQuestion } from '../../store/questions';
 import { loadRun, loadRuns } from '../../store/runs';
 import { addressOneItem, findItemOf } from '../batches/item-actions';
+import { workBehind } from '../policy/reviewed';
 import { itemOrRootOf } from '../work/repository';
 import { findHolder } from './held';
 import { findWayBack, type WayBack } from './send-back';
@@ -33,6 +35,7 @@ const MAX_QUOTED_ANSWER = 200;
 
 export async function readerOf(tx: Db, run: StoredRun, author: string): Promise<Reader> {
   if (run.type === 'batch') throw await addressOneItem(tx, run);
+  if (isReview(run)) return readerAfter(tx, await workBehind(tx, run), author);
   if (run.type !== 'workflow' && !readsMessages(run)) throw readsNothing(run);
   if (run.finishedAt) return readerAfter(tx, run, author);
   if (isEnding(run)) return { busy: run.cancelRequestedAt ? 'being cancelled' : 'publishing its work' };
@@ -55,7 +58,8 @@ export async function readerOf(tx: Db, run: StoredRun, author: string): Promise<
 }
 
 async function readerAfter(tx: Db, run: StoredRun, author: string): Promise<Reader> {
-  const forwardTo = run.continuedInRunId ?? (await findSuccessorUnderWay(tx, run))?.id;
+  const nextAttemptId = wentToReview(run) ? null : run.continuedInRunId;
+  const forwardTo = nextAttemptId ?? (await findSuccessorUnderWay(tx, run))?.id;
   if (forwardTo) return { forwardTo };
   const root = run.parentRunId ? await itemOrRootOf(tx, run) : run;
   if (root.finishedAt) {
@@ -108,12 +112,12 @@ async function findSuccessorUnderWay(tx: Db, run: StoredRun): Promise<StoredRun 
     { parentRunId, nodeId },
     { parentRunId: null, input: { path: ['followUp', 'agentRunId'], equals: id } },
   ];
-  const [successor] = await loadRuns(tx, {
+  const successors = await loadRuns(tx, {
     projectId,
     status: { in: ['queued', 'running', 'waiting'] },
     OR: parentRunId ? ofNode : [{ followUpOfRunId: id, parentRunId: null }],
   });
-  return successor;
+  return successors.find((each) => !isReview(each));
 }
 
 function readsNothing({ id, kind, type, parentRunId, finishedAt }: StoredRun): Refusal {

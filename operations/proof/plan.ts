@@ -7,7 +7,9 @@ import { type ProofPlan, TEST } from '../../domain/proof/plan';
 import { COMPARISONS, type Row } from '../../domain/proof/rows';
 import { isMixed, pathsWith } from '../../domain/proof/split';
 import type { SourcedRun, StoredRun } from '../../domain/run/stored';
+import type { Verify } from '../../domain/sandbox/environment';
 import { git } from '../../integrations/git/command';
+import { readProject } from '../../store/projects';
 import { trustedConfig, trustedVerify } from '../environment/of-run';
 import { workspaceRedactor } from '../secrets/secrets';
 import type { Services } from '../services';
@@ -28,10 +30,7 @@ export async function planProof(services: Services, proof: Proof, signal: AbortS
   const root = await rootOf(services.db, proof);
   await using source = await openSource(services, proof, signal, [spec.since, commit]);
   const testPatterns = configIn(await trustedConfig(services, root, source)).tests ?? [];
-  const commands =
-    spec.command === null
-      ? (spec.verify ?? (await trustedVerify(services, root, source)))
-      : { [TEST]: spec.command };
+  const commands = await commandsOf(services, root, proof, source);
   const change = await changeOf(source, root, proof, { commands, testPatterns });
 
   const trees = {
@@ -61,6 +60,19 @@ export async function planProof(services: Services, proof: Proof, signal: AbortS
     hunks: hunks.slice(0, MAX_LISTED).map(({ file, edit }) => placeOf(storable(redact(file.path)), edit)),
     hunksTotal: hunks.length,
   };
+}
+
+async function commandsOf(
+  services: Services,
+  root: SourcedRun,
+  { spec }: Proof,
+  source: Source,
+): Promise<Verify> {
+  if (spec.command !== null) return { [TEST]: spec.command };
+  // A batch has frozen its commands, perhaps before there was a policy, and no others than the project's could land it.
+  const isOverruled =
+    root.type === 'batch' && (await readProject(services.db, root, root.projectId)).requireProof;
+  return spec.verify && !isOverruled ? spec.verify : trustedVerify(services, root, source);
 }
 
 /** Stores a commit for each row, only now, since retention removes those that runs have been on. */

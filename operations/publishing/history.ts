@@ -1,5 +1,6 @@
 // A piece of work may take several root runs: replays, follow-ups and revisions of a first one.
 import { paragraphs } from '../../domain/common/text';
+import { isReview } from '../../domain/policy/review';
 import type { WorkSummary } from '../../domain/publishing/description';
 import { isModelWork } from '../../domain/run/spec';
 import { isRoot, type Root, type StoredRun } from '../../domain/run/stored';
@@ -23,7 +24,7 @@ export async function historyOf(db: Db, root: Root): Promise<History> {
 
 export async function summarizeWork({ db, settings }: Services, history: History): Promise<WorkSummary> {
   const summaries: string[] = [];
-  for (const root of history) {
+  for (const root of history.filter((each) => !isReview(each))) {
     // A replay does the work afresh, or reuses it with its summary.
     if (root.replayOfRunId && !root.input.revision && !root.input.followUp) summaries.pop();
     const summary = await claimOf(db, root);

@@ -1,6 +1,7 @@
 import { isRecord } from '../../domain/common/json';
 import { ForgeError } from '../../domain/forge/forge';
-import { FailureCode, RunFault, TryAgain } from '../../domain/run/failure';
+import { isUnpublished } from '../../domain/publishing/publication';
+import { RunFault, TryAgain } from '../../domain/run/failure';
 import { formatDuration } from '../../domain/run/figures';
 import type { Wait } from '../../domain/run/orchestration';
 import { ofType, started, type RunEnd, type StoredRun } from '../../domain/run/stored';
@@ -11,6 +12,7 @@ import { findRetryTime, recordWait } from '../../store/publications';
 import { loadRun, lockRun } from '../../store/runs';
 import { readLinkedIssue } from '../issues/read-issue';
 import { advanceLanding } from '../landing/advance';
+import { passToReview } from '../policy/review';
 import { activateRun, endUnlessEnded } from '../runs/lifecycle';
 import type { NextStep } from '../runs/settle';
 import type { Services } from '../services';
@@ -18,9 +20,6 @@ import { type Published, type Publisher, publishWork } from './publish';
 
 /** A longer wait for a forge is shown to the user, and left to a timer. */
 const MAX_PAUSE_SECONDS = 15;
-
-/** These say themselves what to do next. */
-const OWN_FAILURES: FailureCode[] = ['secret_in_work', 'token_in_work', 'ci_unapproved', 'publish_failed'];
 
 // A forge's rate limit may last an hour. The run waits for that on a timer, and holds no slot meanwhile.
 const MAX_WAITS = 3;
@@ -34,6 +33,8 @@ export async function publishRun(services: Services, runId: string, signal: Abor
   if (run.type === 'landing') return advanceLanding(services, run, signal);
   const publisher = started(ofType(run, 'sandbox', 'end'));
   if (!run.pendingEnd) throw new Error(`The run ${runId} has not been judged`);
+  const passedOn = publisher.type === 'sandbox' && (await passToReview(services, publisher));
+  if (passedOn) return { finished: passedOn };
   // Reading the issue also queues this run's report to it, which a run without a sandbox would otherwise skip.
   if (run.reusedFromRunId && run.input.issue) await readLinkedIssue(services, run);
 
@@ -50,7 +51,8 @@ export async function publishRun(services: Services, runId: string, signal: Abor
 async function waitOrFail(db: Database, run: StoredRun, caught: unknown): Promise<Wait> {
   const error = blameOwnDisk(caught);
   if (error instanceof RunFault) {
-    if (OWN_FAILURES.includes(error.failure.code)) throw error;
+    // These say themselves what to do next.
+    if (isUnpublished(error.failure.code) || error.failure.code === 'secret_in_work') throw error;
     const fault = new RunFault('publish_failed', error.reason);
     throw error.failure.code === 'repo_unreachable' ? new TryAgain(fault) : fault;
   }

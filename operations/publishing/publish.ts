@@ -39,11 +39,8 @@ export async function publishWork(
   const settings: PublishSettings = run.spec;
   const commit = commitLeftBy(run);
   const root = await rootOf(db, run);
-  const changes = await findChanges(db, run.projectId, { from: run.originCommit, to: commit });
-  if (changes?.files === 0 && !changes.merged) {
-    return { message: 'Nothing has changed, so nothing was pushed.' };
-  }
-  if (root.spec.snapshotId) return { message: FROM_UPLOAD };
+  const obstacle = await whyNothingToPush(db, run);
+  if (obstacle) return { message: obstacle };
 
   const history = await historyOf(db, root);
   const remote = await remoteOf(services, root);
@@ -89,6 +86,12 @@ export async function publishWork(
     proposes &&
     (await announcePullRequest(services, run, await proposeWork(services, forge, push, settings)));
   return { ...linked, message: await postStatusNow(services, run) };
+}
+
+export async function whyNothingToPush(db: Db, run: Publisher): Promise<string | undefined> {
+  const changes = await findChanges(db, run.projectId, { from: run.originCommit, to: commitLeftBy(run) });
+  if (changes?.files === 0 && !changes.merged) return 'Nothing has changed, so nothing was pushed.';
+  return (await rootOf(db, run)).spec.snapshotId ? FROM_UPLOAD : undefined;
 }
 
 async function wasPushedByAnother(db: Db, { commit }: Publication, run: StoredRun): Promise<boolean> {

@@ -11,6 +11,7 @@ import { contains } from '../../integrations/git/repository';
 import type { Db } from '../../store/database';
 import { selectPublicationsOn } from '../../store/publications';
 import type { Range } from '../../store/work';
+import { enforcePolicy } from '../policy/enforce';
 import type { Services } from '../services';
 import { lfsOf } from '../work/lfs-fetch';
 import { type LfsFile, lfsFilesIn } from '../work/lfs-work';
@@ -79,6 +80,7 @@ export async function prepareToPush(
   source: Source,
   range: Range,
 ): Promise<void> {
+  await enforcePolicy(services, push, range.to);
   const lfsFiles = await lfsFilesIn(source, newCommits(source, range));
   await admitWork(services.db, push, await inspectWork(services, push.root, source, range, lfsFiles));
   await uploadLfsFiles(source, push.remote, lfsFiles);

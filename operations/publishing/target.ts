@@ -1,4 +1,5 @@
 import { CommitId } from '../../domain/common/shapes';
+import { isReview } from '../../domain/policy/review';
 import { branchName } from '../../domain/publishing/branch-name';
 import type { PublishTarget } from '../../domain/publishing/publication';
 import type { Root } from '../../domain/run/stored';
@@ -32,7 +33,7 @@ export async function chooseTarget(
 export function startsAfresh(history: History, { branch, base }: PublishTarget): boolean {
   const buildsOn = (run: Root): boolean =>
     Boolean(run.input.revision) || run.baseCommit !== run.originCommit || branchOf(run) === branch;
-  return branch !== base && !history.some(buildsOn);
+  return branch !== base && !history.some((run) => !isReview(run) && buildsOn(run));
 }
 
 /** Runs with one owner share a branch. A run that an event triggered owns its branch itself. */

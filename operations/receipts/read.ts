@@ -7,9 +7,11 @@ import { commitLeftBy, isStarted, type Started, type StoredRun } from '../../dom
 import { maskTokens } from '../../domain/tokens/mask';
 import type { Db } from '../../store/database';
 import { loadMessages } from '../../store/messages';
+import { findPolicyMet } from '../../store/publications';
 import { findTree, loadJudges, runsOf, selectModels } from '../../store/receipts';
 import { loadRun, loadRuns, readRun } from '../../store/runs';
 import { artifactsOf } from '../artifacts/read';
+import { workBehind } from '../policy/reviewed';
 import { claimOf, costOf, type History, historyOf } from '../publishing/history';
 import type { Services } from '../services';
 import { itemOrRootOf } from '../work/repository';
@@ -64,6 +66,7 @@ export async function receiptOf(db: Db, run: StoredRun & Started): Promise<Recei
   return {
     ...{ runId, commit, tree: await findTree(db, projectId, commit), originCommit },
     ...evidence,
+    policy: await findPolicyMet(db, projectId, commit),
     defaults: defaults.map(({ question, text }) => ({
       question: maskTokens(question?.text ?? ''),
       answer: maskTokens(text),
@@ -71,7 +74,7 @@ export async function receiptOf(db: Db, run: StoredRun & Started): Promise<Recei
     artifacts: await artifactsWith(db, work, commit, evidence.gates),
     models: await selectModels(db, runs),
     ...costOf(history),
-    claim: hasClaim ? ((await claimOf(db, work, commit)) ?? null) : null,
+    claim: hasClaim ? ((await claimOf(db, await workBehind(db, work), commit)) ?? null) : null,
   };
 }
 

@@ -29,6 +29,7 @@ import { insertRun, lockRun, type NewRun } from '../../store/runs';
 import { reportUnread, takeOverUnread } from '../messages/unread';
 import { announceQuestionClosed } from '../notifications/announce-question';
 import { notifyOfRun } from '../notifications/notify';
+import { inheritStarters } from '../policy/starters';
 import { findPieceFor, noteOutcome } from '../usage/outcomes';
 import { executorOf, typeOf } from './types';
 import type { Judgement } from './types/type';
@@ -42,6 +43,7 @@ export async function createRun(
   const pieceId = await findPieceFor(tx, planned, parent);
   const run = await insertRun(tx, scope, { ...planned, pieceId, executor: executorOf(planned) });
   await appendOnce(tx, run.id, 'queued', [{ type: 'status', text: 'Queued', data: { status: 'queued' } }]);
+  if (!run.parentRunId) await inheritStarters(tx, run);
   if (run.kind === 'agent') await takeOverUnread(tx, run);
   await dismissFailuresOnIssue(tx, run);
   await updateAncestors(tx, run);

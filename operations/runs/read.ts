@@ -11,6 +11,7 @@ import { selectLeftAside } from '../../store/left-aside';
 import { selectMembers } from '../../store/members';
 import { readRun, selectRuns, selectTree } from '../../store/runs';
 import { readTask } from '../../store/tasks';
+import { limitApprovers } from '../policy/approvers';
 import type { Services } from '../services';
 import { addPlaces } from './queue';
 
@@ -64,4 +65,5 @@ export async function addWarnings(db: Db, scope: Scope, runs: Run[]): Promise<vo
     members ??= await selectMembers(db, scope);
     run.warning = whyNobodyCanDecide(run.spec.approvers, members) ?? null;
   }
+  await limitApprovers(db, scope, runs);
 }

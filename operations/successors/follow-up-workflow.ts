@@ -1,5 +1,6 @@
 // A follow-up of a workflow is a new run of it, from the agent on. So the gates and approvals after that agent run again.
 import { conflict, type Refusal } from '../../domain/common/refusal';
+import { isReview } from '../../domain/policy/review';
 import { presentSetup } from '../../domain/run/derive-spec';
 import type { FollowUpInput } from '../../domain/run/requests';
 import { isModelWork, type WorkflowSpec } from '../../domain/run/spec';
@@ -52,7 +53,9 @@ export async function planWorkflowFollowUp(
 async function runToGoOnFrom(tx: Db, root: StoredRun<'workflow'>): Promise<StoredRun<'workflow'>> {
   if (!root.finishedAt) throw await stillAtWork(tx, root);
   const later = await successorsOf(tx, root);
-  const active = later.find(({ finishedAt, input }) => !finishedAt && (input.followUp ?? input.revision));
+  const active = later.find(
+    (run) => !run.finishedAt && !isReview(run) && (run.input.followUp ?? run.input.revision),
+  );
   if (active) {
     throw conflict(`A follow-up of this run is already under way as run ${active.id}.`).withSteps({
       action: 'message',

@@ -1,4 +1,5 @@
 import { conflict, invalid, validate } from '../../domain/common/refusal';
+import { isReview } from '../../domain/policy/review';
 import { freezeSpec } from '../../domain/run/derive-spec';
 import type { RestartInput } from '../../domain/run/requests';
 import type { Run } from '../../domain/run/run';
@@ -10,6 +11,7 @@ import { findActiveRun, lockTask } from '../../store/tasks';
 import { findItemOf, retryItem } from '../batches/item-actions';
 import { restartBatch } from '../batches/restart';
 import { startRepoWorkflow } from '../environment/workflows';
+import { workBehind } from '../policy/reviewed';
 import { historyOf } from '../publishing/history';
 import { acceptRun, nextAttempt, type Requester } from '../runs/accept';
 import type { Services } from '../services';
@@ -24,7 +26,9 @@ export async function restartRun(
   input: RestartInput = {},
 ): Promise<Run> {
   const { db } = services;
-  const root = await loadRun(db, (await readRun(db, requester, runId)).rootRunId);
+  const addressed = await loadRun(db, (await readRun(db, requester, runId)).rootRunId);
+  if (isReview(addressed)) refuseIfUnfinished(addressed);
+  const root = await workBehind(db, addressed);
   if (root.type === 'batch') return restartInBatch(services, requester, root, runId, input);
   const { ref = null, snapshotId = null } = input;
   const source = Object.keys(input).length > 0 ? { ref, snapshotId } : undefined;
@@ -77,15 +81,10 @@ async function restartWorkflow(
   root: StoredRun<'workflow'>,
   source: RestartInput | undefined,
 ): Promise<Run> {
-  const { id, status, projectId, priority, spec, input } = root;
+  const { id, projectId, priority, spec, input } = root;
   const { workflow, title, issue, attachmentIds } = spec;
   if (!workflow) throw new Error(`The root run ${id} names no workflow`);
-  if (!root.finishedAt) {
-    throw conflict(`The run is still ${status}. Wait for it, or cancel it.`).withSteps({
-      action: 'cancel',
-      runId: id,
-    });
-  }
+  refuseIfUnfinished(root);
 
   // A replay names one commit as its source, and a revision the branch that it revises.
   const [first] = await historyOf(services.db, root);
@@ -102,4 +101,12 @@ async function restartWorkflow(
   return 'id' in workflow
     ? startWorkflow(services, restarter, workflow.id, start)
     : startRepoWorkflow(services, restarter, { projectId, name: workflow.name }, start);
+}
+
+function refuseIfUnfinished({ id, status, finishedAt }: StoredRun): void {
+  if (finishedAt) return;
+  throw conflict(`The run is still ${status}. Wait for it, or cancel it.`).withSteps({
+    action: 'cancel',
+    runId: id,
+  });
 }

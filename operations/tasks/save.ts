@@ -1,6 +1,6 @@
 import type { AgentSettings } from '../../domain/agent/agent';
 import { chooseAgent } from '../../domain/agent/choice';
-import { patched, type Scope } from '../../domain/common/shapes';
+import { type Actor, patched, type Scope } from '../../domain/common/shapes';
 import type { Profile } from '../../domain/agent/profile';
 import { invalid, Refusal } from '../../domain/common/refusal';
 import {
@@ -18,6 +18,7 @@ import { type Db, lockName } from '../../store/database';
 import { readProfile } from '../../store/profiles';
 import { readProject } from '../../store/projects';
 import { projectHasSnapshot } from '../../store/snapshots';
+import { addStarters } from '../../store/starters';
 import { insertTask, lockTask, readTask, selectLineage, updateTask } from '../../store/tasks';
 import { refuseIfNode } from '../runs/accept';
 import { archiveChange, refuseIfArchived } from '../../domain/common/archiving';
@@ -25,23 +26,27 @@ import type { Services } from '../services';
 
 export async function createTask(
   { db }: Services,
-  scope: Scope,
+  actor: Actor,
   { projectId, ...input }: TaskInput,
 ): Promise<Task> {
   const definition = { ...TASK_DEFAULTS, ...input };
-  refuseIfArchived('project', await readProject(db, scope, projectId).catch(blame('projectId')));
-  await checkDefinition(db, scope, projectId, definition);
+  refuseIfArchived('project', await readProject(db, actor, projectId).catch(blame('projectId')));
+  await checkDefinition(db, actor, projectId, definition);
   if (definition.parentTaskId) await readLineage(db, projectId, definition.parentTaskId);
-  return insertTask(db, scope, projectId, definition);
+  return db.$transaction(async (tx) => {
+    const task = await insertTask(tx, actor, projectId, definition);
+    await addStarters(tx, actor, task.id, { names: [actor.name] });
+    return task;
+  });
 }
 
 export async function editTask(
   { db }: Services,
-  scope: Scope,
+  actor: Actor,
   id: string,
   changes: TaskChanges,
 ): Promise<Task> {
-  return db.$transaction(async (tx) => applyChanges(tx, scope, await lockTask(tx, scope, id), changes));
+  return db.$transaction(async (tx) => applyChanges(tx, actor, await lockTask(tx, actor, id), changes));
 }
 
 export async function setTaskArchived(
@@ -56,7 +61,7 @@ export async function setTaskArchived(
 /** Changes a task that the transaction has locked. */
 export async function applyChanges(
   tx: Db,
-  scope: Scope,
+  actor: Actor,
   task: Task,
   { projectId, ...changes }: TaskChanges,
 ): Promise<Task> {
@@ -64,7 +69,7 @@ export async function applyChanges(
   if (projectId !== undefined && projectId !== task.projectId) {
     throw invalid('projectId', "a task's project never changes; create a task in the other project");
   }
-  await checkDefinition(tx, scope, task.projectId, patched(definitionOf(task), changes));
+  await checkDefinition(tx, actor, task.projectId, patched(definitionOf(task), changes));
   if (changes.parentTaskId) {
     // Two moves at once could each be harmless and together close a cycle.
     await lockName(tx, `subtasks:${task.projectId}`);
@@ -73,7 +78,9 @@ export async function applyChanges(
       throw invalid('parentTaskId', 'would make a cycle: it is this task or one of its subtasks');
     }
   }
-  return updateTask(tx, scope, task.id, {
+  const { notes, priority, ...ofWork } = changes;
+  if (Object.keys(ofWork).length > 0) await addStarters(tx, actor, task.id, { names: [actor.name] });
+  return updateTask(tx, actor, task.id, {
     ...changes,
     title: changes.title ?? followingTitle(task, changes),
   });

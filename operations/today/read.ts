@@ -1,6 +1,7 @@
 // The number of queries grows with the batches that are shown, and not with the rows.
 import { leftOutTimes, viewOf } from '../../domain/batch/view';
-import type { Scope } from '../../domain/common/shapes';
+import type { Actor, Scope } from '../../domain/common/shapes';
+import { mayChoose } from '../../domain/policy/approvers';
 import { describeWait } from '../../domain/run/queue';
 import type { Facts, Span, Surroundings } from '../../domain/today/piece';
 import { arrange, rowOfPiece, rowsOfBatch } from '../../domain/today/rows';
@@ -29,18 +30,25 @@ import { addWarnings } from '../runs/read';
 import type { Services } from '../services';
 import { withFindings } from './findings';
 
-export async function getToday({ db }: Services, scope: Scope, { projectId }: TodayQuery): Promise<Today> {
-  const today = await readToday(db, scope, {
+export async function getToday({ db }: Services, actor: Actor, { projectId }: TodayQuery): Promise<Today> {
+  const today = await readToday(db, actor, {
     projectIds: projectId ? [projectId] : [],
     endedSince: new Date(Date.now() - NEWS_MS),
     failedSince: new Date(Date.now() - FAILURE_MS),
   });
-  const places = await readPlaces(db, scope, distinct(today.working.map(({ runId }) => runId)));
+  const places = await readPlaces(db, actor, distinct(today.working.map(({ runId }) => runId)));
   const working = today.working.map((row): Work => {
     const queue = places.get(row.runId ?? '');
     return queue ? { ...row, state: 'waiting', queue, reason: describeWait(queue) } : row;
   });
-  return { ...today, working };
+  return { ...today, working, ready: today.ready.map((row) => withChoicesOf(actor, row)) };
+}
+
+function withChoicesOf({ name }: Actor, row: Work): Work {
+  const { approval } = row;
+  if (!approval) return row;
+  const choices = approval.choices.filter((choice) => mayChoose(approval, approval.choices, name, choice));
+  return { ...row, approval: { ...approval, choices } };
 }
 
 export function dismiss({ db }: Services, scope: Scope, { ids }: Dismissal): Promise<void> {

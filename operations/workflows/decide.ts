@@ -17,6 +17,7 @@ import type { Db } from '../../store/database';
 import { lockRun, readRun } from '../../store/runs';
 import { findChanges } from '../../store/work';
 import { readRows } from '../batches/read';
+import { refuseIfBarred } from '../policy/approvers';
 import { quoteComments } from '../review/quote-comments';
 import { endAndWake } from '../runs/lifecycle';
 import { tellTemporal } from '../runs/tell-temporal';
@@ -58,6 +59,7 @@ export async function decide(
     }
     await refuseIfDead(tx, run, choice);
     if (!spec.choices.includes(choice)) throw invalid('choice', `must be one of: ${spec.choices.join(', ')}`);
+    await refuseIfBarred(tx, actor, run, choice);
 
     const commit = spec.candidates?.find(({ key }) => key === choice)?.commit ?? run.commit;
     if (decision.commit && decision.commit !== commit) {

@@ -2,6 +2,7 @@ import { useMutation } from '@tanstack/react-query';
 import clsx from 'clsx';
 import { type ReactNode, useState } from 'react';
 import { counted } from '../../domain/common/text';
+import { describeApprovers, mayApprove, mayChoose } from '../../domain/policy/approvers';
 import { nameOfChoice } from '../../domain/run/candidates';
 import { isApproval } from '../../domain/workflow/trail';
 import { api } from '../data/api';
@@ -9,12 +10,14 @@ import { useDrafts } from '../diff/use-drafts';
 import { capitalize } from '../format';
 import { Button } from '../ui/button';
 import { Notice } from '../ui/notice';
+import { useMe } from '../ui/use-may';
 import { Outcome } from './outcome';
 import type { Approval } from './use-approvals';
 
 /** Stays in reach while a long diff scrolls by. The outcome takes the buttons' place, and what was typed stays. */
 export function Choices({ approval }: { approval: Approval }): ReactNode {
   const { id, spec } = approval;
+  const name = useMe()?.name ?? '';
   const isClosed = approval.finishedAt !== null;
   const isCandidate = (choice: string): boolean =>
     spec.candidates?.some(({ key }) => key === choice) ?? false;
@@ -38,6 +41,11 @@ export function Choices({ approval }: { approval: Approval }): ReactNode {
           <Notice tone="failed">Your choice was not taken. {error.message}</Notice>
         </div>
       )}
+      {!mayApprove(approval, name) && (
+        <p className="mb-2 text-xs text-muted">
+          You have started or steered this work. {describeApprovers(approval)}
+        </p>
+      )}
       {comments.length > 0 && !isClosed && (
         <p className="mb-2 text-xs text-muted">
           With your choice: {counted(comments.length, 'comment')} on lines
@@ -57,6 +65,7 @@ export function Choices({ approval }: { approval: Approval }): ReactNode {
         <div className="relative md:min-w-72">
           <div className={clsx('flex flex-wrap justify-end gap-2', isClosed && 'invisible')}>
             {spec.choices
+              .filter((choice) => mayChoose(approval, spec.choices, name, choice))
               .toSorted((a, b) => rank(a) - rank(b))
               .map((choice) => (
                 <Button

@@ -12,6 +12,7 @@ import {
 } from '../../domain/batch/ticking';
 import { counted } from '../../domain/common/text';
 import { isApprover } from '../../domain/people/people';
+import { describeApprovers, mayApprove } from '../../domain/policy/approvers';
 import type { Decision } from '../../domain/run/requests';
 import { Outcome } from '../approvals/outcome';
 import { api } from '../data/api';
@@ -65,8 +66,9 @@ function Ticks({
   const [unticked, setUnticked] = useState<ReadonlySet<string>>(new Set());
   const [waived, toggleWaiver] = useToggles<string>();
   const isSeen = useHasLasted(TIME_TO_SEE_MS);
-  const isMine = isApprover(spec, useMe()?.name ?? '');
-  const mayDecide = useMay('member') && isMine;
+  const name = useMe()?.name ?? '';
+  const mayDecide = useMay('member') && isApprover(spec, name);
+  const mayLand = mayApprove(approval, name);
 
   const keys = new Set(offer.items.map(({ key }) => key));
   const items = batch.items.filter(({ key }) => keys.has(key));
@@ -103,7 +105,9 @@ function Ticks({
               item={item}
               isTicked={shownAsTicked.has(item.key)}
               onToggle={
-                isOpen && item.isOffered ? () => setUnticked(toggled(offer, unticked, item.key)) : undefined
+                isOpen && mayLand && item.isOffered
+                  ? () => setUnticked(toggled(offer, unticked, item.key))
+                  : undefined
               }
             />
           ))}
@@ -119,7 +123,7 @@ function Ticks({
             With them, as approved before: {offer.published.map(({ title }) => title).join(', ')}.
           </p>
         )}
-        <Unverified offer={offer} waived={waived} onToggle={isOpen ? toggleWaiver : undefined} />
+        <Unverified offer={offer} waived={waived} onToggle={isOpen && mayLand ? toggleWaiver : undefined} />
         {children ?? <CiNotice paths={approval.changes?.ciFiles} />}
       </div>
       <footer className="sticky bottom-0 z-[2] space-y-2 rounded-b-lg border-t bg-surface p-3">
@@ -136,7 +140,12 @@ function Ticks({
           )}
           {!finishedAt && mayDecide && (
             <>
-              {lacking.length > 0 && (
+              {!mayLand && (
+                <p className="flex-1 basis-64 text-xs text-muted">
+                  {approval.warning ?? describeApprovers(approval)}
+                </p>
+              )}
+              {mayLand && lacking.length > 0 && (
                 <p className="mr-auto text-xs text-muted max-md:basis-full">
                   To land, waive {lacking.join(', ')} above.
                 </p>
@@ -154,16 +163,20 @@ function Ticks({
               >
                 Every offered item is left out, ticked or not. Its work is kept, and you can retry it later.
               </ConfirmButton>
-              <Button
-                tone="primary"
-                busy={isPending}
-                disabled={!isOpen || !isSeen || ticked.length === 0 || lacking.length > 0}
-                // The second half of a double click may meet the card that has moved up.
-                onClick={({ detail }) => detail < 2 && mutate(ticked)}
-                className="h-auto! min-h-8 max-w-full whitespace-normal! max-md:min-h-11 max-md:flex-1"
-              >
-                {ticked.length > 0 ? describeApproving(to, ticked.length, items.length) : 'No item is ticked'}
-              </Button>
+              {mayLand && (
+                <Button
+                  tone="primary"
+                  busy={isPending}
+                  disabled={!isOpen || !isSeen || ticked.length === 0 || lacking.length > 0}
+                  // The second half of a double click may meet the card that has moved up.
+                  onClick={({ detail }) => detail < 2 && mutate(ticked)}
+                  className="h-auto! min-h-8 max-w-full whitespace-normal! max-md:min-h-11 max-md:flex-1"
+                >
+                  {ticked.length > 0
+                    ? describeApproving(to, ticked.length, items.length)
+                    : 'No item is ticked'}
+                </Button>
+              )}
             </>
           )}
         </div>

@@ -2,6 +2,7 @@ import { MessageSquarePlus } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useWatch } from 'react-hook-form';
 import type { Budget } from '../../domain/usage/budget';
+import { wentToReview } from '../../domain/policy/review';
 import type { Run } from '../../domain/run/run';
 import { api } from '../data/api';
 import { SelectField, TextArea } from '../forms/fields';
@@ -26,7 +27,8 @@ type Props = { run: Run; label?: string } & Pick<ButtonProps, 'tone'>;
 export function FollowUpButton({ run, tone, label = 'Follow up' }: Props): ReactNode {
   const openRun = useOpenRun();
   const { kind, spec, finishedAt, originCommit, continuedInRunId } = run;
-  if (kind !== 'agent' || spec.type !== 'sandbox' || !finishedAt || !originCommit || continuedInRunId) {
+  const isTakenOver = continuedInRunId && !wentToReview(run);
+  if (kind !== 'agent' || spec.type !== 'sandbox' || !finishedAt || !originCommit || isTakenOver) {
     return null;
   }
 

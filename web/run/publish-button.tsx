@@ -1,5 +1,6 @@
 import { GitPullRequestArrow } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { wentToReview } from '../../domain/policy/review';
 import type { Run } from '../../domain/run/run';
 import { api } from '../data/api';
 import { DialogForm } from '../forms/form';
@@ -19,6 +20,13 @@ export function PublishButton({ run }: { run: Run }): ReactNode {
     return (
       <ActionButton tone="primary" icon={GitPullRequestArrow} action={publish}>
         Publish again
+      </ActionButton>
+    );
+  }
+  if (run.failure?.code === 'policy_unmet') {
+    return (
+      <ActionButton tone="primary" icon={GitPullRequestArrow} action={publish}>
+        Review and publish
       </ActionButton>
     );
   }
@@ -55,6 +63,7 @@ export function PublishButton({ run }: { run: Run }): ReactNode {
     spec.snapshotId ||
     parentRunId ||
     pullRequest ||
+    wentToReview(run) ||
     !hasWork
   ) {
     return null;

@@ -3,6 +3,7 @@ import { ExternalLink } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import { readsMessages } from '../../domain/run/listening';
+import { wentToReview } from '../../domain/policy/review';
 import type { Run } from '../../domain/run/run';
 import { shownStatus } from '../../domain/run/shown-status';
 import { DecideButton } from '../approvals/decide-button';
@@ -21,6 +22,7 @@ import { PublishButton } from './publish-button';
 import { QueueNotice } from './queue-notice';
 import { ReplayButton } from './replay-button';
 import { RestartButton } from './restart-button';
+import { ReviewNotice } from './review-notice';
 import { RunBreadcrumbs } from './run-breadcrumbs';
 import { RunFacts } from './run-facts';
 
@@ -37,6 +39,8 @@ export function RunHeader({ run }: { run: Run }): ReactNode {
           <FailureNotice run={run}>
             {run.taskId && !run.parentRunId && <Link to={`/tasks/${run.taskId}`}>Open the task</Link>}
           </FailureNotice>
+        ) : wentToReview(run) ? (
+          <ReviewNotice run={run} />
         ) : (
           run.message && <Notice tone="info">{run.message}</Notice>
         )}

@@ -6,6 +6,7 @@ import { type Project, PROJECT_DEFAULTS } from '../../domain/project/project';
 import { api } from '../data/api';
 import { FieldRow, MoreFields, NumberField, SelectField, TextArea, TextField } from '../forms/fields';
 import { SaveDialog } from './edit-dialog';
+import { PolicyFields } from './policy-fields';
 import { bodyOf, type ProjectValues, usesSsh, valuesOf } from './project-values';
 import { SecretSelect } from './secret-select';
 
@@ -43,6 +44,7 @@ export function ProjectButton({ label, project }: { label: string; project?: Pro
         none="Send it back to its agent"
         options={[{ value: 'no', label: 'Only show that on the pull request' }]}
       />
+      <PolicyFields />
       <MoreFields title="Author of commits">
         <FieldRow>
           <TextField name="author.name" label="Author" placeholder="Runtree" />

@@ -17,6 +17,8 @@ export type ProjectValues = Texts<
   services: string;
   monthlyBudgetUsd: string;
   mendPullRequests: '' | 'no';
+  requireOtherApprover: '' | 'yes';
+  requireProof: '' | 'yes';
   credential: { secret: string; username: string; knownHosts: string };
   author: Author;
   forge: { kind: ForgeKind | ''; apiUrl: string; secret: string };
@@ -38,6 +40,8 @@ export function valuesOf(project: ProjectSettings): ProjectValues {
     services: yamlOf(project.services),
     monthlyBudgetUsd: project.monthlyBudgetUsd?.toString() ?? '',
     mendPullRequests: project.mendPullRequests ? '' : 'no',
+    requireOtherApprover: project.requireOtherApprover ? 'yes' : '',
+    requireProof: project.requireProof ? 'yes' : '',
     credential: { secret: '', username: '', knownHosts: '', ...credential },
     forge: { kind: '', apiUrl: '', secret: '', ...project.forge },
     author: project.author ?? { name: '', email: '' },
@@ -59,6 +63,8 @@ export function bodyOf(values: ProjectValues): ProjectInput {
     services: readYaml(values, 'services'),
     monthlyBudgetUsd: values.monthlyBudgetUsd ? Number(values.monthlyBudgetUsd) : null,
     mendPullRequests: !values.mendPullRequests,
+    requireOtherApprover: Boolean(values.requireOtherApprover),
+    requireProof: Boolean(values.requireProof),
     credential: credentialOf(values),
     forge: forgeOf(values),
     author: (values.author.name + values.author.email).trim() ? values.author : null,

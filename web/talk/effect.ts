@@ -1,3 +1,4 @@
+import { isReview, wentToReview } from '../../domain/policy/review';
 import { isAsking, readsMessages } from '../../domain/run/listening';
 import type { Run } from '../../domain/run/run';
 
@@ -27,6 +28,9 @@ export function effectOfMessage(run: Run, listener?: Run): Effect | undefined {
     return listener.status === 'running'
       ? sends(`${agent} reads it before its next step, and keeps its work so far.`)
       : sends(`${agent} reads it when it starts.`);
+  }
+  if (isReview(run) || wentToReview(run)) {
+    return sends('The agent goes on with it in a new run, whose work is reviewed afresh.');
   }
   if (run.spec.type === 'workflow' && run.status === 'running') {
     return sends('The agent reads it when the running check has ended. The checks then run again.');

@@ -4,6 +4,7 @@ import type { Task } from '../../domain/task/task';
 import { queries } from '../data/queries';
 import { HandOverButton } from '../handover/hand-over-button';
 import { FailureNotice } from '../run/failure-notice';
+import { ReviewNotice } from '../run/review-notice';
 import { MoreButton } from '../ui/more-button';
 import { Section } from '../ui/page';
 import { Loaded } from '../ui/states';
@@ -23,6 +24,7 @@ export function RunHistory({ task }: { task: Task }): ReactNode {
           <FailureNotice run={latest} />
         </Section>
       )}
+      {latest && <ReviewNotice run={latest} />}
       <Section title="Run history">
         <Loaded query={query}>
           {(runs) =>
