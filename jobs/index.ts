@@ -4,6 +4,7 @@ import { removeAbandonedScratch } from '../integrations/scratch';
 import { loadPolledChannels, pollTelegram } from '../operations/chat/telegram';
 import { lostEngineWatch } from '../operations/health/engines';
 import { queueDueDigests } from '../operations/notifications/digest';
+import { purgeDeletedWorkspaces, removeOwnerlessMirrors } from '../operations/organisations/purge';
 import { pullRequestFollower } from '../operations/pull-requests/follow';
 import { lostRunWatch } from '../operations/runs/lost';
 import { pruneRuns } from '../operations/runs/retention';
@@ -53,6 +54,7 @@ export function runBackgroundWork(
 
     abandonedScratch: { every: 2 * SECOND, step: () => removeAbandonedScratch(home) },
     outdatedSetups: { every: 2 * SECOND, step: () => removeOutdatedSetups(context) },
+    ownerlessMirrors: { every: 5 * SECOND, step: () => removeOwnerlessMirrors(context) },
     oldMirrors: { every: shortestKeep, step: removeOldMirrors },
     oldRuntimes: { every: shortestKeep, step: () => gateway.removeOldRuntimes(keep.volumes) },
     unusedParts: { every: shortestKeep, step: () => removeUnusedParts(context) },
@@ -70,6 +72,7 @@ export function runBackgroundWork(
     repositories: { every: 2 * SECOND, step: (signal) => pollRepositories(context, signal) },
     pullRequests: { every: SECOND, step: pullRequestFollower(context) },
 
+    deletedWorkspaces: { every: 2 * SECOND, step: (signal) => purgeDeletedWorkspaces(context, signal) },
     oldRuns: { every: shortestKeep, step: (signal) => pruneRuns(context, signal) },
     oldNotifications: { every: HOUR, step: () => deleteOldNotifications(db) },
     oldDismissals: { every: HOUR, step: () => deleteOldDismissals(db) },

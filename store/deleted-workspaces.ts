@@ -1,5 +1,5 @@
 import type { Db } from './database';
-import { selectWorkspacesOf } from './workspaces';
+import { selectWorkspacesOf, type WorkspaceRef } from './workspaces';
 
 /** Returns the roots of the runs that are open. The trigger `workspace_is_not_deleted` waits for this lock. */
 export async function lockAgainstNewRuns(tx: Db, workspaceId: string): Promise<string[]> {
@@ -12,10 +12,17 @@ export async function lockAgainstNewRuns(tx: Db, workspaceId: string): Promise<s
 }
 
 /** Moves the first token, which stands for a password, and one session to another workspace of their user's. */
-export async function moveAccess(tx: Db, workspaceId: string, sessionId: string | null): Promise<void> {
-  const elsewhere = async (userId: string): Promise<{ workspaceId?: string }> => ({
-    workspaceId: (await selectWorkspacesOf(tx, userId)).find(({ id }) => id !== workspaceId)?.id,
-  });
+export async function moveAccess(
+  tx: Db,
+  { id: workspaceId, organisationId }: WorkspaceRef,
+  sessionId: string | null,
+): Promise<void> {
+  const elsewhere = async (userId: string): Promise<{ workspaceId?: string }> => {
+    const others = (await selectWorkspacesOf(tx, userId)).filter(({ id }) => id !== workspaceId);
+    return {
+      workspaceId: (others.find((other) => other.organisationId === organisationId) ?? others[0])?.id,
+    };
+  };
   for (const { id, userId } of await tx.token.findMany({ where: { workspaceId, ownsAccount: true } })) {
     await tx.token.update({ where: { id }, data: await elsewhere(userId) });
   }
@@ -42,4 +49,17 @@ export async function closeWorkspace(tx: Db, workspaceId: string): Promise<void>
     data: { pausedAt: now, pauseReason: 'The workspace has been deleted.' },
   });
   await tx.channel.updateMany({ where, data: { enabled: false } });
+}
+
+export async function selectLiveWorkspaceIds(db: Db): Promise<string[]> {
+  return (await db.workspace.findMany({ where: { deletedAt: null }, select: { id: true } })).map(
+    ({ id }) => id,
+  );
+}
+
+/** Those of the ids that no project has. */
+export async function filterUnknownProjects(db: Db, ids: string[]): Promise<string[]> {
+  const projects = await db.project.findMany({ where: { id: { in: ids } }, select: { id: true } });
+  const known = new Set(projects.map(({ id }) => id));
+  return ids.filter((id) => !known.has(id));
 }

@@ -6,6 +6,7 @@ import type { SandboxRun } from '../../domain/run/stored';
 import { secretsIn } from '../../domain/sandbox/environment';
 import type { Job } from '../../domain/sandbox/sandbox';
 import type { TreeEntry } from '../../operations/work/source';
+import { selectLiveWorkspaceIds } from '../../store/deleted-workspaces';
 import { readSetupCacheId, selectSecretsVersions } from '../../store/setup-cache';
 import type { WorkerContext } from '../context';
 
@@ -25,25 +26,26 @@ export function isCacheable({ settings }: WorkerContext, run: SandboxRun): boole
 }
 
 /**
- * An edition is the prefix of a cache key, and changing it voids the cached results. It changes when the cache is cleared
- * and, for a setup with secrets, when a secret of the workspace changes. Read it before the secrets, or a result made
- * with an old secret could be stored under the new edition.
+ * An edition is the prefix of a cache key, and changing it voids the cached results. It ends with its workspace, changes
+ * when the cache is cleared and, for a setup with secrets, when a secret of the workspace changes. Read it before the secrets,
+ * or a result made with an old secret could be stored under the new edition.
  */
 export async function editionFor(context: WorkerContext, { workspaceId, spec }: SandboxRun): Promise<string> {
   const { db, settings } = context;
   const hasSecrets = secretsIn({ ...spec.profile?.env, ...spec.env }).length > 0;
-  const [secrets] = hasSecrets ? await selectSecretsVersions(db, workspaceId) : [''];
-  return editionOf(await readSetupCacheId(db, settings.engine), secrets);
+  const [version] = hasSecrets ? await selectSecretsVersions(db, workspaceId) : [workspaceId];
+  return editionOf(await readSetupCacheId(db, settings.engine), version);
 }
 
 export async function currentEditions({ db, settings }: WorkerContext): Promise<string[]> {
   if (settings.setupCacheBytes === 0) return [];
   const cacheId = await readSetupCacheId(db, settings.engine);
-  return ['', ...(await selectSecretsVersions(db))].map((secrets) => editionOf(cacheId, secrets));
+  const versions = [...(await selectLiveWorkspaceIds(db)), ...(await selectSecretsVersions(db))];
+  return versions.map((version) => editionOf(cacheId, version));
 }
 
-function editionOf(cacheId?: string, secretsVersion?: string): string {
-  return `${hash('sha256', JSON.stringify([cacheId, secretsVersion]))}-`;
+function editionOf(cacheId?: string, version?: string): string {
+  return `${hash('sha256', JSON.stringify([cacheId, version]))}-`;
 }
 
 /**

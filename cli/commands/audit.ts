@@ -4,7 +4,7 @@ import { type Columns, cursorOption, limitOption, printPage } from '../listing';
 import { printable } from '../output';
 import { openSession, type Program } from '../session';
 
-const COLUMNS: Columns<AuditEntry> = {
+export const AUDIT_COLUMNS: Columns<AuditEntry> = {
   'TIME (UTC)': ({ at }) => at.slice(0, 19).replace('T', ' '),
   WHO: ({ actor, channel }, paint) => `${printable(actor)} ${paint.dim(channel)}`,
   DID: ({ action, isConfirmed }, paint) =>
@@ -24,6 +24,6 @@ export function addAuditCommand(program: Program): void {
     .addOption(cursorOption())
     .action(async (query) => {
       const { client, out } = openSession(program);
-      printPage(out, await client.audit(query), COLUMNS, 'Nothing in the audit log matches.');
+      printPage(out, await client.audit(query), AUDIT_COLUMNS, 'Nothing in the audit log matches.');
     });
 }

@@ -7,6 +7,7 @@ import { addChangeCommands } from './changes';
 import { addChannelCommands } from './channels';
 import { addDemoCommand } from './demo';
 import { addEnvironmentCommands } from './environment';
+import { addInstallAdminCommands } from './install-admin';
 import { addMaintenanceCommands } from './maintenance';
 import { addMcpCommands } from './mcp';
 import { addMemberCommands } from './members';
@@ -54,6 +55,7 @@ export function addCommands(program: Program): void {
   addOrganisationCommands(program);
   addWorkspaceCommands(program);
   addMemberCommands(program);
+  addInstallAdminCommands(program);
   addTokenCommands(program);
   addAuditCommand(program);
   addUsageCommands(program);

@@ -67,3 +67,7 @@ export const OrganisationInvitationInput = z
   .strictObject({ workspaceId: Id, ...InvitationInput.shape })
   .meta({ id: 'OrganisationInvitationInput' });
 export type OrganisationInvitationInput = z.infer<typeof OrganisationInvitationInput>;
+
+export function describeMemberships({ memberships }: Person): string {
+  return memberships.map(({ workspace, role }) => `${workspace} (${role})`).join(', ');
+}

@@ -1,4 +1,3 @@
-// A request only closes a workspace. A worker then removes what it held, in small steps that are safe to repeat.
 import { conflict, invalid } from '../../domain/common/refusal';
 import { counted } from '../../domain/common/text';
 import type { Caller } from '../../domain/people/session';
@@ -12,6 +11,7 @@ import { lockWorkspaceIn } from './workspaces';
 
 const MAX_STEPS = 3;
 
+/** Only closes it. A worker then removes what it held: see purge.ts. */
 export function deleteWorkspace(
   { db }: Services,
   caller: Caller,
@@ -31,7 +31,7 @@ export function deleteWorkspace(
     }
     await refuseIfBusy(tx, caller, workspace);
 
-    await moveAccess(tx, workspaceId, caller.sessionId);
+    await moveAccess(tx, workspace, caller.sessionId);
     await closeWorkspace(tx, workspaceId);
     return workspace;
   });

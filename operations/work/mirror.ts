@@ -94,6 +94,14 @@ async function cloneMirror(repo: string, remote: Remote, branch: string, signal:
   });
 }
 
+export function listMirroredProjects(home: string): Promise<string[]> {
+  return readdir(join(home, 'mirrors')).catch(() => []);
+}
+
+export function removeMirrorsOf(home: string, projectId: string): Promise<void> {
+  return rm(join(home, 'mirrors', projectId), { recursive: true, force: true });
+}
+
 /** Keeps the mirrors of `busy` projects, since their runs may need a commit that the remote no longer has. */
 export async function removeUnusedMirrors(home: string, seconds: number, busy: string[]): Promise<void> {
   const list = (folder: string): Promise<string[]> =>

@@ -289,14 +289,15 @@ describe('with several workspaces', () => {
 
     await session.post(`/workspaces/${id}/switch`);
 
-    expect(await workspaceOf(session)).toEqual({ id, name });
+    expect(await workspaceOf(session)).toMatchObject({ id, name });
     expect((await session.get('/secrets')).items).toEqual([]);
     expect(await stream.ended).toBe('cut');
     expect((await inWorkspace(owner, name)).body.workspace.id).toBe(id);
     expect((await inWorkspace(token, name)).status).toBe(403);
     expect((await token.get('/workspaces')).items).toHaveLength(1);
     await expect(owner.post('/workspaces', { name })).rejects.toThrow(': 409 ');
-    await expect(admin.post('/workspaces', { name: 'mine' })).rejects.toThrow("403 Only the install's admin");
+    const boss = await join(owner, 'boss', 'admin');
+    await expect(boss.post('/workspaces', { name: 'mine' })).rejects.toThrow('403 Only an owner');
   });
 
   test("one's admin gains nothing over a member's others", async () => {

@@ -46,6 +46,22 @@ async function readStored(api, { finished, webhook }) {
   return { runs, lists, trigger, deliveries: (await api.get(`${webhook.path}/deliveries`)).items };
 }
 
+async function expectOneOrganisation(api) {
+  const { items } = await api.get('/organisations');
+  expect(items).toMatchObject([{ name: 'default', isOwner: true }]);
+  const organisationId = items[0].id;
+
+  expect(await api.post('/workspaces', { name: 'second' })).toMatchObject({ organisationId });
+  expect((await api.get('/workspaces')).items).toMatchObject([
+    { name: 'default', organisationId },
+    { name: 'second' },
+  ]);
+  expect((await api.get(`/organisations/${organisationId}/members`)).items).toMatchObject([
+    { name: 'admin', isOwner: true },
+    { isOwner: false, memberships: [{ workspace: 'default', name: 'ann' }] },
+  ]);
+}
+
 describe.each(Object.keys(RELEASES))('after an upgrade from %s', (version) => {
   let release, stack, api, model, repo, project, backup, member;
   let stored, before, schedule, working, waiting, midway, upgradedAt;
@@ -142,6 +158,8 @@ describe.each(Object.keys(RELEASES))('after an upgrade from %s', (version) => {
     expect((await member.get('/me')).name).toBe('ann');
     expect((await people.login(api, { email: member.email, password: people.PASSWORD })).status).toBe(201);
   });
+
+  test("the install is one organisation, which the install's admin owns", () => expectOneOrganisation(api));
 
   test('the schedule fires on, and the webhook takes its old secret', async () => {
     const later = await until('a later time to fire', async () =>
@@ -275,6 +293,7 @@ describe.each(Object.keys(RELEASES))('after an upgrade from %s', (version) => {
     const restored = new Api(fresh.record.url, api.token);
 
     expect(await readStored(restored, stored)).toMatchObject(backup.shows);
+    await expectOneOrganisation(restored);
     await expectShipped(workflowHandle(restored, waiting));
   }, 240_000);
 });

@@ -1,4 +1,9 @@
-import { keepPreviousData, useInfiniteQuery, useQuery } from '@tanstack/react-query';
+import {
+  keepPreviousData,
+  useInfiniteQuery,
+  type UseInfiniteQueryResult,
+  useQuery,
+} from '@tanstack/react-query';
 import { ScrollText } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
@@ -29,23 +34,36 @@ export function AuditPage(): ReactNode {
     placeholderData: keepPreviousData,
   });
   return (
+    <AuditLog query={query}>
+      <SearchBox
+        label="Search the audit log"
+        value={search}
+        onChange={(text) => setParams({ search: text })}
+      />
+      <FilterMenu
+        label="Who"
+        name="actor"
+        options={actors.map(({ name, isRemoved }) => ({
+          value: name,
+          label: isRemoved ? `${name} (removed)` : name,
+        }))}
+        single
+      />
+    </AuditLog>
+  );
+}
+
+/** The children are its filters. */
+export function AuditLog({
+  query,
+  children,
+}: {
+  query: UseInfiniteQueryResult<AuditEntry[]>;
+  children: ReactNode;
+}): ReactNode {
+  return (
     <>
-      <div className="mb-4 flex flex-wrap items-center gap-2">
-        <SearchBox
-          label="Search the audit log"
-          value={search}
-          onChange={(text) => setParams({ search: text })}
-        />
-        <FilterMenu
-          label="Who"
-          name="actor"
-          options={actors.map(({ name, isRemoved }) => ({
-            value: name,
-            label: isRemoved ? `${name} (removed)` : name,
-          }))}
-          single
-        />
-      </div>
+      <div className="mb-4 flex flex-wrap items-center gap-2">{children}</div>
       <div className="card">
         <Loaded query={query}>
           {(entries) =>

@@ -1,7 +1,13 @@
 import { KeyRound } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { useWatch } from 'react-hook-form';
-import { type Member, type NewInvitation, type PasswordReset, suggestName } from '../../domain/people/people';
+import {
+  type InvitationInput,
+  type Member,
+  type NewInvitation,
+  type PasswordReset,
+  suggestName,
+} from '../../domain/people/people';
 import { api } from '../data/api';
 import { TextField } from '../forms/fields';
 import { DialogForm } from '../forms/form';
@@ -13,32 +19,42 @@ import { RoleField } from './role-field';
 export function InviteButton(): ReactNode {
   return (
     <EditDialog label="Invite someone" isNew>
-      {() => <InviteForm />}
+      {() => <InviteForm more={{}} invite={(body) => api.call('POST /invitations', body)} />}
     </EditDialog>
   );
 }
 
-function InviteForm(): ReactNode {
+interface InviteProps<More> {
+  invite: (body: InvitationInput & More) => Promise<NewInvitation>;
+  /** The first values of the children, which are further fields. */
+  more: More;
+  children?: ReactNode;
+}
+
+export function InviteForm<More extends object>({ invite, more, children }: InviteProps<More>): ReactNode {
   const [made, setMade] = useState<NewInvitation>();
-  if (made) {
-    return (
-      <ShownOnce label="Invitation link" value={made.link}>
-        Send it to {made.email} yourself. It works once, for a week, and is not shown again.
-      </ShownOnce>
-    );
-  }
+  if (made) return <InvitationLink invitation={made} />;
   return (
     <DialogForm
-      initial={{ email: '', name: '', role: 'member' as const }}
-      submit={({ email, name, role }) =>
-        api.call('POST /invitations', { email, role, name: name.trim() || suggestName(email) }).then(setMade)
+      initial={{ ...more, email: '', name: '', role: 'member' as const }}
+      submit={(values) =>
+        invite({ ...values, name: values.name.trim() || suggestName(values.email) }).then(setMade)
       }
       action="Make a link"
     >
       <TextField name="email" label="E-mail" type="email" required autoFocus />
       <NameField />
-      <RoleField />
+      {children}
+      <RoleField highest="admin" />
     </DialogForm>
+  );
+}
+
+export function InvitationLink({ invitation: { email, link } }: { invitation: NewInvitation }): ReactNode {
+  return (
+    <ShownOnce label="Invitation link" value={link}>
+      Send it to {email} yourself. It works once, for a week, and is not shown again.
+    </ShownOnce>
   );
 }
 

@@ -11,10 +11,10 @@ const HINTS: Record<Role, string> = {
   admin: 'Also keeps projects, secrets, channels and members, and reads the audit log.',
 };
 
-/** Offers no role above one's own. */
-export function RoleField(): ReactNode {
+/** By default it offers no role above one's own. */
+export function RoleField({ highest }: { highest?: Role }): ReactNode {
   const own = useMe()?.role ?? 'viewer';
   const role = useWatch<{ role: Role }>({ name: 'role' });
-  const options = Role.options.filter((option) => mayAct(own, option));
+  const options = Role.options.filter((option) => mayAct(highest ?? own, option));
   return <SelectField name="role" label="Role" options={options} hint={HINTS[role]} />;
 }

@@ -4,8 +4,9 @@ import type { FieldValues } from 'react-hook-form';
 import { DialogForm } from '../forms/form';
 import { changedFields } from '../forms/values';
 import { DialogButton } from '../ui/dialog';
+import type { NeedsRole } from '../ui/use-may';
 
-interface Props {
+interface Props extends NeedsRole {
   label: string;
   isNew: boolean;
   wide?: boolean;
@@ -23,7 +24,7 @@ export function EditDialog({ label, isNew, ...dialog }: Props): ReactNode {
   );
 }
 
-interface SaveProps<Values, Body> {
+interface SaveProps<Values, Body> extends NeedsRole {
   label: string;
   initial: Values;
   bodyOf: (values: Values) => Body;
@@ -38,6 +39,7 @@ export function SaveDialog<Values extends FieldValues, Body extends object>({
   bodyOf,
   create,
   edit,
+  needs,
   ...form
 }: SaveProps<Values, Body>): ReactNode {
   const save = (values: Values, initial: Values): Promise<unknown> =>
@@ -45,7 +47,7 @@ export function SaveDialog<Values extends FieldValues, Body extends object>({
       ? edit(changedFields(bodyOf(values), bodyOf(initial), bodyOf(form.initial)))
       : create(bodyOf(values));
   return (
-    <EditDialog wide label={label} isNew={!edit}>
+    <EditDialog wide needs={needs} label={label} isNew={!edit}>
       {(close) => <DialogForm {...form} submit={(...both) => save(...both).then(close)} action="Save" />}
     </EditDialog>
   );
