@@ -77,7 +77,10 @@ export async function findProjectOrRun(client: RuntreeClient, nameOrId: string):
   return only([...projects, ...runs], nameOrId, 'run or project', describe);
 }
 
-export async function findProfile(client: RuntreeClient, nameOrId: string): Promise<Profile> {
+export async function findProfile(
+  client: Pick<RuntreeClient, 'profiles'>,
+  nameOrId: string,
+): Promise<Profile> {
   const items = await byNameOrId(nameOrId, client.profiles);
   return only(items, nameOrId, 'profile', ({ id, name }) => `${id}  ${name}`);
 }

@@ -1,4 +1,3 @@
-import type { Scope } from '../domain/common/shapes';
 import type { Page } from '../domain/common/page';
 import {
   type Profile,
@@ -6,66 +5,87 @@ import {
   type ProfileQuery,
   type ProfileSettings,
 } from '../domain/agent/profile';
-import { notFound } from '../domain/common/refusal';
+import { type Holder, inEffect, notFoundIn, type OrganisationScope } from '../domain/common/shared';
 import type { Db } from './database';
 import type { Profile as ProfileRow } from './generated/client';
+import { OWN_FIRST, ownedBy, visibleTo } from './holders';
 import { pageArguments, toPage } from './paging';
 
 export async function insertProfile(
   db: Db,
-  { workspaceId }: Scope,
+  holder: Holder,
   { name, ...settings }: ProfileSettings,
 ): Promise<Profile> {
-  return toProfile(await db.profile.create({ data: { workspaceId, name, settings } }));
+  return toProfile(await db.profile.create({ data: { ...ownedBy(holder), name, settings } }));
 }
 
 export async function updateProfile(
   db: Db,
-  { workspaceId }: Scope,
+  holder: Holder,
   id: string,
   { name, ...settings }: ProfileSettings,
 ): Promise<Profile> {
-  return toProfile(await db.profile.update({ where: { id, workspaceId }, data: { name, settings } }));
+  return toProfile(await db.profile.update({ where: { id, ...ownedBy(holder) }, data: { name, settings } }));
 }
 
-export async function deleteProfile(db: Db, { workspaceId }: Scope, id: string): Promise<void> {
-  await db.profile.delete({ where: { id, workspaceId } });
+export async function deleteProfile(db: Db, holder: Holder, id: string): Promise<void> {
+  await db.profile.delete({ where: { id, ...ownedBy(holder) } });
 }
 
-export async function findProfile(db: Db, { workspaceId }: Scope, id: string): Promise<Profile | null> {
-  const row = await db.profile.findUnique({ where: { id, workspaceId } });
+export async function findProfile(db: Db, holder: Holder, id: string): Promise<Profile | null> {
+  const row = await db.profile.findFirst({ where: { id, ...visibleTo(holder) } });
   return row && toProfile(row);
 }
 
-export async function readProfile(db: Db, scope: Scope, id: string): Promise<Profile> {
-  const profile = await findProfile(db, scope, id);
-  if (!profile) throw notFound('profile', id);
+export async function readProfile(db: Db, holder: Holder, id: string): Promise<Profile> {
+  const profile = await findProfile(db, holder, id);
+  if (!profile) throw notFoundIn(holder, 'profile', id);
   return profile;
 }
 
-export async function loadProfiles(db: Db, { workspaceId }: Scope): Promise<Profile[]> {
-  return (await db.profile.findMany({ where: { workspaceId } })).map(toProfile);
+/** The first with a name is the one that the name means. */
+export async function loadProfiles(db: Db, holder: Holder): Promise<Profile[]> {
+  const orderBy = [OWN_FIRST, { position: 'asc' as const }];
+  return (await db.profile.findMany({ where: visibleTo(holder), orderBy })).map(toProfile);
 }
 
-export async function selectProfiles(
+export async function selectProfiles(db: Db, holder: Holder, query: ProfileQuery): Promise<Page<Profile>> {
+  const where = { ...visibleTo(holder), name: query.name };
+  const page = toPage(await db.profile.findMany(pageArguments(query, where)), query, toProfile);
+  return query.name ? { ...page, items: inEffect(page.items) } : page;
+}
+
+/** Anywhere in the organisation. A shared profile has no workspace. */
+export async function findProfileFallingBackTo(
   db: Db,
-  { workspaceId }: Scope,
-  query: ProfileQuery,
-): Promise<Page<Profile>> {
-  const where = { workspaceId, name: query.name };
-  return toPage(await db.profile.findMany(pageArguments(query, where)), query, toProfile);
+  { organisationId }: OrganisationScope,
+  id: string,
+): Promise<{ name: string; workspace: { name: string } | null } | null> {
+  return db.profile.findFirst({
+    where: {
+      OR: [{ organisationId }, { workspace: { organisationId } }],
+      settings: { path: ['onLimit', 'profileId'], equals: id },
+    },
+    select: { name: true, workspace: { select: { name: true } } },
+  });
 }
 
-export async function findTaskUsing(db: Db, profileId: string): Promise<{ id: string } | null> {
-  return db.task.findFirst({ where: { profileId }, select: { id: true } });
+export async function findTaskUsing(
+  db: Db,
+  profileId: string,
+): Promise<{ id: string; workspace: { name: string } } | null> {
+  const project = { select: { workspace: { select: { name: true } } } };
+  const task = await db.task.findFirst({ where: { profileId }, select: { id: true, project } });
+  return task && { id: task.id, workspace: task.project.workspace };
 }
 
-function toProfile({ id, name, settings, createdAt }: ProfileRow): Profile {
+function toProfile({ id, name, settings, organisationId, createdAt }: ProfileRow): Profile {
   return {
     id,
     name,
     ...PROFILE_DEFAULTS,
     ...(settings as object),
+    ...(organisationId && { shared: true }),
     createdAt: createdAt.toISOString(),
   } as Profile;
 }

@@ -1,5 +1,7 @@
 import { createHmac } from 'node:crypto';
-import { notFound } from '../domain/common/refusal';
+import { CloudAccount } from '../domain/agent/cloud';
+import { pick } from '../domain/common/pick';
+import { type Holder, isWorkspace, notFoundIn } from '../domain/common/shared';
 import type { Scope } from '../domain/common/shapes';
 import { configIn } from '../domain/environment/config';
 import { secretsHandedTo } from '../domain/run/derive-spec';
@@ -10,31 +12,39 @@ import {
   isModelKey,
   type RevealedSecret,
   type Secret,
-  type SecretChanges,
-  type SecretInput,
+  type SharedSecretChanges,
+  type SharedSecretInput,
 } from '../domain/secret/secret';
-import { bytes, type Db } from './database';
-import type { Secret as SecretRow } from './generated/client';
+import { bytes, type Db, json } from './database';
+import type { Prisma, Secret as SecretRow } from './generated/client';
+import { OWN_FIRST, ownedBy, visibleTo } from './holders';
 import { loadPredecessors } from './runs';
 import { type Binding, seal, unseal } from './sealing';
+
+export interface SealedSecret extends Secret {
+  openToRunsBefore: Date | null;
+  unseal(key: Buffer): RevealedSecret;
+}
 
 export async function upsertSecret(
   db: Db,
   key: Buffer,
-  { workspaceId }: Scope,
-  input: SecretInput,
+  holder: Holder,
+  input: SharedSecretInput & Pick<Secret, 'cloud'>,
 ): Promise<Secret> {
-  const where = { workspaceId_name: { workspaceId, name: input.name } };
+  const where = named(holder, input.name);
   // An omitted baseUrl is kept, or the new key for a private endpoint would be sent to the public provider.
   const baseUrl =
     input.baseUrl === undefined ? (await db.secret.findUnique({ where }))?.baseUrl : input.baseUrl;
-  const identity = { workspaceId, name: input.name, baseUrl: baseUrl ?? null };
+  const identity = { ...ownedBy(holder), name: input.name, baseUrl: baseUrl ?? null };
   const data = {
     ...identity,
+    ...columnsOf(input),
+    cloud: json(input.cloud),
     sealed: bytes(seal(key, bindingOf(identity), Buffer.from(input.value))),
-    purpose: isModelKey({ ...identity, value: input.value }) ? ('model' as const) : undefined,
-    allowInSandbox: input.allowInSandbox,
+    purpose: isModelKey({ ...input, ...identity }) ? ('model' as const) : undefined,
     openToRunsBefore: null,
+    updatedAt: new Date(),
   };
   await db.secret.upsert({ where, create: data, update: data });
   // Read again, since a database trigger may have set its purpose.
@@ -43,76 +53,95 @@ export async function upsertSecret(
 
 export async function updateSecret(
   db: Db,
-  { workspaceId }: Scope,
+  holder: Holder,
   name: string,
-  { allowInSandbox }: SecretChanges,
+  changes: SharedSecretChanges,
 ): Promise<Secret> {
-  // Not through Prisma, which would move `updatedAt`: that is when the value was stored.
-  await db.$executeRaw`
-    UPDATE secrets SET allow_in_sandbox = ${allowInSandbox}, open_to_runs_before = NULL
-    WHERE workspace_id = ${workspaceId}::uuid AND name = ${name}`;
-  const row = await db.secret.findFirst({ where: { workspaceId, name } });
-  if (!row) throw notFound('secret', name);
+  const openToRunsBefore = changes.allowInSandbox === undefined ? undefined : null;
+  const data = { ...columnsOf(changes), openToRunsBefore };
+  await db.secret.updateMany({ where: { ...ownedBy(holder), name }, data });
+  const row = await db.secret.findUnique({ where: named(holder, name) });
+  if (!row) throw notFoundIn(holder, 'secret', name);
   return toSecret(row);
 }
 
-/** The secrets that may not enter the sandboxes of a run that was accepted at `acceptedAt`. */
-export async function selectKeptOutSecrets(
-  db: Db,
-  { workspaceId }: Scope,
-  acceptedAt: Date,
-): Promise<Secret[]> {
-  const rows = await db.secret.findMany({ where: { workspaceId } });
-  return rows
-    .filter(({ openToRunsBefore }) => !openToRunsBefore || openToRunsBefore <= acceptedAt)
-    .map(toSecret)
-    .filter(({ allowInSandbox }) => !allowInSandbox);
+/** What is left out stays. */
+function columnsOf({
+  allowInSandbox,
+  projectIds,
+  gitHosts,
+}: SharedSecretChanges): Pick<Prisma.SecretCreateManyInput, 'allowInSandbox' | 'projectIds' | 'gitHosts'> {
+  return { allowInSandbox, gitHosts, projectIds: projectIds === undefined ? undefined : json(projectIds) };
 }
 
-export async function selectSecrets(db: Db, { workspaceId }: Scope): Promise<Secret[]> {
-  return (await db.secret.findMany({ where: { workspaceId }, orderBy: { name: 'asc' } })).map(toSecret);
+export async function deleteSecret(db: Db, holder: Holder, name: string): Promise<void> {
+  const { count } = await db.secret.deleteMany({ where: { ...ownedBy(holder), name } });
+  if (count === 0) throw notFoundIn(holder, 'secret', name);
 }
 
-export async function deleteSecret(db: Db, { workspaceId }: Scope, name: string): Promise<void> {
-  const { count } = await db.secret.deleteMany({ where: { workspaceId, name } });
-  if (count === 0) throw notFound('secret', name);
+export async function selectSecrets(db: Db, holder: Holder): Promise<Secret[]> {
+  return (await findRows(db, holder)).map(toSecret);
 }
 
-/** All of the workspace's secrets, or the one named. */
-export async function unsealSecrets(
-  db: Db,
-  key: Buffer,
-  { workspaceId }: Scope,
-  name?: string,
-): Promise<RevealedSecret[]> {
-  const rows = await db.secret.findMany({ where: { workspaceId, name } });
-  return rows.map((row) => ({ name: row.name, baseUrl: row.baseUrl, value: valueOf(key, row) }));
+export async function loadSecrets(db: Db, holder: Holder, names?: string[]): Promise<SealedSecret[]> {
+  return (await findRows(db, holder, names)).map((row) => {
+    const secret = toSecret(row);
+    return {
+      ...secret,
+      openToRunsBefore: row.openToRunsBefore,
+      unseal: (key) => ({ ...pick(secret, 'name', 'baseUrl', 'cloud'), value: valueOf(key, row) }),
+    };
+  });
+}
+
+/** For redaction, so also those that are outranked, or limited to other projects. */
+export async function unsealSecrets(db: Db, key: Buffer, scope: Scope): Promise<RevealedSecret[]> {
+  return (await loadSecrets(db, scope)).map((secret) => secret.unseal(key));
+}
+
+function findRows(db: Db, holder: Holder, names?: string[]): Promise<SecretRow[]> {
+  const where = { ...visibleTo(holder), name: names && { in: names } };
+  return db.secret.findMany({ where, orderBy: [{ name: 'asc' }, OWN_FIRST] });
+}
+
+function named(holder: Holder, name: string): Prisma.SecretWhereUniqueInput {
+  return isWorkspace(holder)
+    ? { workspaceId_name: { workspaceId: holder.workspaceId, name } }
+    : { organisationId_name: { organisationId: holder.organisationId, name } };
 }
 
 /** Includes the base URL, so that editing the row cannot redirect the key. */
 function bindingOf({
   workspaceId,
+  organisationId = null,
   name,
   baseUrl,
-}: Pick<SecretRow, 'workspaceId' | 'name' | 'baseUrl'>): Binding {
-  return [workspaceId, name, baseUrl];
+}: Pick<SecretRow, 'name' | 'baseUrl'> & Partial<SecretRow>): Binding {
+  return workspaceId ? [workspaceId, name, baseUrl] : ['organisation', organisationId, name, baseUrl];
 }
 
 function valueOf(key: Buffer, row: SecretRow): string {
   const value = unseal(key, bindingOf(row), row.sealed);
   if (value) return value.toString();
-  throw new RunFault(
-    'secret_unreadable',
-    `The secret ${row.name} does not open with this install's secrets key`,
-  );
+  const cause = `secret ${row.name} does not open with this install's secrets key`;
+  if (row.workspaceId) throw new RunFault('secret_unreadable', `The ${cause}`);
+  const advice = 'Restore the secrets key, or have an owner store it again.';
+  throw new RunFault('secret_unreadable', `The shared ${cause}`, advice);
 }
 
-function toSecret({ name, baseUrl, purpose, allowInSandbox, updatedAt }: SecretRow): Secret {
+function toSecret(row: SecretRow): Secret {
+  const { name, baseUrl, purpose, allowInSandbox, projectIds, gitHosts, updatedAt } = row;
+  const shared = row.organisationId !== null;
+  const cloud = CloudAccount.nullable().parse(row.cloud);
   return {
     name,
     baseUrl,
-    purpose,
-    allowInSandbox: allowInSandbox ?? purpose === null,
+    cloud,
+    purpose: purpose ?? (gitHosts.length > 0 ? 'git' : null),
+    allowInSandbox: !cloud && (allowInSandbox ?? (purpose === null && !shared)),
+    projectIds: projectIds as string[] | null,
+    shared,
+    gitHosts: shared ? gitHosts : null,
     updatedAt: updatedAt.toISOString(),
   };
 }

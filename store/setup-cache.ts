@@ -9,10 +9,14 @@ export async function renewSetupCacheIds(db: Db): Promise<void> {
   await db.$executeRaw`UPDATE engines SET setup_cache_id = DEFAULT`;
 }
 
-/** For each workspace with secrets, a text that changes whenever one of them does. */
+/** For each workspace with secrets, its own or shared ones, a text that changes whenever one of them does. */
 export async function selectSecretsVersions(db: Db, workspaceId?: string): Promise<string[]> {
   const rows = await db.$queryRaw<{ version: string }[]>`
-    SELECT workspace_id || string_agg(name || extract(epoch FROM updated_at), ' ' ORDER BY name) AS version
-    FROM secrets WHERE workspace_id = coalesce(${workspaceId}::uuid, workspace_id) GROUP BY workspace_id`;
+    SELECT workspaces.id || string_agg(
+      secrets.name || extract(epoch FROM updated_at), ' ' ORDER BY secrets.name, workspace_id
+    ) AS version
+    FROM workspaces JOIN secrets ON workspace_id = workspaces.id OR secrets.organisation_id = workspaces.organisation_id
+    WHERE workspaces.id = coalesce(${workspaceId}::uuid, workspaces.id) AND deleted_at IS NULL
+    GROUP BY workspaces.id`;
   return rows.map(({ version }) => version);
 }

@@ -1,10 +1,11 @@
 import { AGENTS } from '../domain/agent/agent';
-import type { Scope } from '../domain/common/shapes';
-import type { Grouping, MonthlyBudget, Sums } from '../domain/usage/usage';
+import { type Holder, isWorkspace } from '../domain/common/shared';
+import type { MonthlyBudget, OrganisationGrouping, Sums } from '../domain/usage/usage';
 import type { Database, Db } from './database';
+import { selectWorkspacesIn } from './workspaces';
 
 /** The row of the total has no grouping. A day's key is its place in `dayStarts`, from 1. */
-export type UsageRow = Sums & { grouping: Grouping | null; key: string; name: string };
+export type UsageRow = Sums & { grouping: OrganisationGrouping | null; key: string; name: string };
 
 const DEFAULT_MODELS = Object.fromEntries(
   Object.entries(AGENTS).map(([name, { defaultModel }]) => [name, defaultModel]),
@@ -18,9 +19,10 @@ const DEFAULT_MODELS = Object.fromEntries(
  */
 export async function sumUsage(
   db: Database,
-  { workspaceId }: Scope,
+  holder: Holder,
   { dayStarts, end, projectId = null }: { dayStarts: Date[]; end: Date; projectId?: string | null },
 ): Promise<UsageRow[]> {
+  const workspaceIds = await workspaceIdsOf(db, holder);
   const query = db.$queryRaw<UsageRow[]>`
     WITH worked AS (
       SELECT runs.project_id, position, status, started_at, cost_usd, total_cost_usd,
@@ -42,26 +44,29 @@ export async function sumUsage(
           FROM runs before WHERE before.id = runs.follow_up_of_run_id
         ) AS is_sent_back
       FROM runs LEFT JOIN (SELECT DISTINCT commit AS commit_id FROM publications) pushed ON commit_id = commit
-      WHERE workspace_id = ${workspaceId}::uuid AND kind = 'agent' AND spec->>'agent' <> 'command'
+      WHERE workspace_id = ANY (${workspaceIds}::uuid[]) AND kind = 'agent' AND spec->>'agent' <> 'command'
         AND reused_from_run_id IS NULL AND started_at >= ${dayStarts[0]}
         AND (${projectId}::uuid IS NULL OR project_id = ${projectId}::uuid)
     ), ranked AS (
       SELECT *, row_number() OVER piece = 1 AS has_piece, bool_or(is_sent_back) OVER piece AS was_sent_back FROM worked
       WINDOW piece AS (PARTITION BY piece ORDER BY part DESC, position DESC ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING)
     ), counted AS (
-      SELECT ranked.*, outcome, projects.name AS project_name,
+      SELECT ranked.*, outcome, workspaces.id AS workspace_id, workspaces.name AS workspace_name,
+        CASE WHEN ${isWorkspace(holder)} THEN '' ELSE workspaces.name || '/' END || projects.name AS project_name,
         status = 'succeeded' AND (is_rejected OR outcome = 'closed') IS TRUE AS rejected,
         width_bucket(started_at, ${dayStarts}::timestamptz[]) AS day
-      FROM ranked JOIN projects ON projects.id = project_id LEFT JOIN pieces ON pieces.id = piece
+      FROM ranked JOIN projects ON projects.id = project_id JOIN workspaces ON workspaces.id = projects.workspace_id
+        LEFT JOIN pieces ON pieces.id = piece
       WHERE started_at < ${end}
     )
     SELECT
       CASE 0
         WHEN grouping(agent) THEN 'agent' WHEN grouping(model) THEN 'model'
         WHEN grouping(project_id) THEN 'project' WHEN grouping(day) THEN 'day'
+        WHEN grouping(workspace_id) THEN 'workspace'
       END AS "grouping",
-      concat(agent, model, project_id, day) AS key,
-      concat(agent, model, project_name) AS name,
+      concat(agent, model, project_id, day, workspace_id) AS key,
+      concat(agent, model, project_name, workspace_name) AS name,
       count(*)::int AS runs,
       count(*) FILTER (WHERE status = 'succeeded' AND NOT rejected)::int AS succeeded,
       count(*) FILTER (WHERE status = 'failed')::int AS failed,
@@ -75,7 +80,7 @@ export async function sumUsage(
       count(*) FILTER (WHERE has_piece AND outcome = 'closed')::int AS closed,
       count(*) FILTER (WHERE has_piece AND was_sent_back)::int AS "sentBack"
     FROM counted
-    GROUP BY GROUPING SETS (agent, model, (project_id, project_name), day, ())
+    GROUP BY GROUPING SETS (agent, model, (project_id, project_name), day, (workspace_id, workspace_name), ())
     ORDER BY "pricedUsd" DESC, runs DESC, name`;
   // Postgres would take longer to compile the query than to run it.
   const [, rows] = await db.$transaction([db.$executeRaw`SET LOCAL jit = off`, query]);
@@ -83,15 +88,23 @@ export async function sumUsage(
 }
 
 /** The projects that have a monthly budget, by name. An archived one is listed only if it spent something. */
-export function selectMonthlyBudgets(
+export async function selectMonthlyBudgets(
   db: Db,
-  { workspaceId }: Scope,
+  holder: Holder,
   { month, projectId = null }: { month: string; projectId?: string | null },
 ): Promise<MonthlyBudget[]> {
   return db.$queryRaw`
-    SELECT id AS "projectId", name, monthly_budget_usd AS "limitUsd", coalesce(usd, 0) AS "spentUsd"
-    FROM projects LEFT JOIN spending ON project_id = id AND month = ${month}
-    WHERE workspace_id = ${workspaceId}::uuid AND monthly_budget_usd IS NOT NULL
-      AND (archived_at IS NULL OR usd > 0) AND (${projectId}::uuid IS NULL OR id = ${projectId}::uuid)
+    SELECT projects.id AS "projectId", monthly_budget_usd AS "limitUsd", coalesce(usd, 0) AS "spentUsd",
+      CASE WHEN ${isWorkspace(holder)} THEN '' ELSE workspaces.name || '/' END || projects.name AS name
+    FROM projects JOIN workspaces ON workspaces.id = workspace_id
+      LEFT JOIN spending ON project_id = projects.id AND month = ${month}
+    WHERE workspace_id = ANY (${await workspaceIdsOf(db, holder)}::uuid[]) AND monthly_budget_usd IS NOT NULL
+      AND (archived_at IS NULL OR usd > 0) AND (${projectId}::uuid IS NULL OR projects.id = ${projectId}::uuid)
     ORDER BY name, position`;
+}
+
+async function workspaceIdsOf(db: Db, holder: Holder): Promise<string[]> {
+  return isWorkspace(holder)
+    ? [holder.workspaceId]
+    : (await selectWorkspacesIn(db, holder.organisationId)).map(({ id }) => id);
 }

@@ -3,7 +3,6 @@ import { providerOf } from '../../domain/agent/choice';
 import { mcpHostsOf } from '../../domain/agent/mcp-hosts';
 import {
   apiRoot,
-  DEFAULT_SECRETS,
   isClaudeSubscription,
   isSignIn,
   otherIssuer,
@@ -16,8 +15,7 @@ import type { SandboxRun } from '../../domain/run/stored';
 import { type RevealedSecret, whyNoKey } from '../../domain/secret/secret';
 import { isUsedUp, tokensOf } from '../../domain/usage/budget';
 import { GATEWAY_URL, MODEL_ROUTE } from '../../images/layout';
-import { checkMayEnterSandbox } from '../../operations/secrets/sandbox-secrets';
-import { revealSecret } from '../../operations/secrets/secrets';
+import { revealModelKey } from '../../operations/secrets/reveal';
 import { reserveAllowance, treeBudgetsOver } from '../../operations/usage/share-budgets';
 import type { ModelAccess } from '../agents/agent';
 import { npmRegistry } from '../containers/image';
@@ -29,14 +27,11 @@ export interface Credential extends RevealedSecret {
 
 /** Undefined for a command. */
 export async function credentialOf(context: WorkerContext, run: SandboxRun): Promise<Credential | undefined> {
-  const { agent, profile } = run.spec;
+  const { agent } = run.spec;
   const provider = providerOf(run.spec);
   if (!provider) return undefined;
 
-  const secret = await (profile?.credential
-    ? revealSecret(context, run, profile.credential)
-    : revealSecret(context, run, ...DEFAULT_SECRETS[provider]));
-  if (isSignIn(provider)) await checkMayEnterSandbox(context.db, run, [secret.name]);
+  const secret = await revealModelKey(context, run, provider);
   const flaw = whyNoKey(secret.value);
   if (flaw) throw new RunFault('auth', `The secret ${secret.name} ${flaw}`);
   if (agent !== 'claude' && isClaudeSubscription(secret.value)) {

@@ -1,7 +1,7 @@
 // The variables and settings that every program in a sandbox finds.
 import { LOOPBACK_HOSTS } from '../../domain/network/hosts';
 import type { SandboxRun } from '../../domain/run/stored';
-import { revealVariables } from '../../operations/secrets/secrets';
+import { revealVariables } from '../../operations/secrets/reveal';
 import type { Entry } from '../containers/archive';
 import { extraAuthorities, npmRegistry } from '../containers/image';
 import type { WorkerContext } from '../context';

@@ -10,7 +10,7 @@ import type { Job } from '../../domain/sandbox/sandbox';
 import { STARTING_AFRESH } from '../../images/frames';
 import { questionsLeft } from '../../operations/messages/questions';
 import { conversationFor, earlierRuns } from '../../operations/runs/earlier-runs';
-import { revealVariables } from '../../operations/secrets/secrets';
+import { revealVariables } from '../../operations/secrets/reveal';
 import { agents } from '../agents';
 import type { LaunchOptions } from '../agents/agent';
 import { type Brief, briefing } from '../agents/briefing';

@@ -2,7 +2,7 @@ import { type EventDraft, sanitize } from '../../domain/run/event';
 import { RunFault } from '../../domain/run/failure';
 import { inTurn } from '../../domain/run/turn';
 import { servicesOfRun } from '../../operations/environment/of-run';
-import { revealVariables } from '../../operations/secrets/secrets';
+import { revealVariables } from '../../operations/secrets/reveal';
 import { appendOnce } from '../../store/events';
 import { ServiceContainer } from '../containers/service';
 import type { RunContext } from '../context';

@@ -12,6 +12,7 @@ import { projectHandlers } from './projects';
 import { reviewHandlers } from './review';
 import { receiptHandlers } from './receipts';
 import { runHandlers } from './runs';
+import { sharedHandlers } from './shared';
 import { shellHandlers } from './shells';
 import { taskHandlers } from './tasks';
 import { todayHandlers } from './today';
@@ -35,6 +36,7 @@ export const handlers: Handlers<typeof routes> = {
   ...shellHandlers,
   ...peopleHandlers,
   ...organisationHandlers,
+  ...sharedHandlers,
   ...triggerHandlers,
   ...channelHandlers,
   ...installHandlers,

@@ -12,6 +12,7 @@ import { projectRoutes } from './projects';
 import { reviewRoutes } from './review';
 import { receiptRoutes } from './receipts';
 import { runRoutes } from './runs';
+import { sharedRoutes } from './shared';
 import { shellRoutes } from './shells';
 import { taskRoutes } from './tasks';
 import { todayRoutes } from './today';
@@ -34,6 +35,7 @@ type AllRoutes = typeof projectRoutes &
   typeof shellRoutes &
   typeof peopleRoutes &
   typeof organisationRoutes &
+  typeof sharedRoutes &
   typeof triggerRoutes &
   typeof channelRoutes &
   typeof installRoutes;
@@ -54,6 +56,7 @@ export const routes: AllRoutes = {
   ...shellRoutes,
   ...peopleRoutes,
   ...organisationRoutes,
+  ...sharedRoutes,
   ...triggerRoutes,
   ...channelRoutes,
   ...installRoutes,

@@ -116,13 +116,14 @@ export const projectRoutes = {
   },
   'GET /secrets': {
     action: 'List secrets',
-    summary: 'List secrets, without their values',
+    summary: 'List secrets, also shared ones, without their values',
     role: 'member',
     answer: pageOf(Secret),
   },
   'GET /secrets/:name/uses': { action: 'List what uses a secret', role: 'member', answer: pageOf(SecretUse) },
   'PATCH /secrets/:name': {
     action: 'Say whether a secret may enter sandboxes',
+    summary: 'Say whether a secret may enter sandboxes, and which projects may use it',
     role: 'admin',
     body: SecretChanges,
     answer: Secret,

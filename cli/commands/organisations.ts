@@ -1,5 +1,9 @@
 import type { Program } from '../session';
 import { addOrganisationBasics } from './organisation-basics';
+import { addBudgetCommand } from './organisation-budget';
+import { addSharedProfileCommands } from './profiles';
+import { addSharedSecretCommands } from './secrets';
+import { addOrganisationUsageCommand } from './usage';
 
 export function addOrganisationCommands(program: Program): void {
   program.option('--organisation <name>', 'act on another of your organisations');
@@ -9,4 +13,8 @@ export function addOrganisationCommands(program: Program): void {
     .description('Manage an organisation, across its workspaces');
 
   addOrganisationBasics(organisation, program);
+  addSharedSecretCommands(organisation, program);
+  addSharedProfileCommands(organisation, program);
+  addBudgetCommand(organisation, program);
+  addOrganisationUsageCommand(organisation, program);
 }

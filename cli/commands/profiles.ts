@@ -1,15 +1,17 @@
 import { type Command, Option } from '@commander-js/extra-typings';
-import type { BodyOf, RuntreeClient } from '../../client';
+import type { BodyOf } from '../../client';
+import type { ProfileCalls } from '../../client/holders';
 import { patched } from '../../domain/common/shapes';
 import { type Profile, PROFILE_DEFAULTS, type ProfileChanges } from '../../domain/agent/profile';
 import { Provider } from '../../domain/agent/provider';
 import { writeYaml } from '../../domain/yaml/parse';
 import { modelChanges, type ModelFlags, modelFlags, type WithFlags } from '../flags';
+import { type Holder, holderOf } from '../holder';
 import { readSettingsFile } from '../input';
-import { addListCommand } from '../listing';
+import { cursorOption, limitOption, printPage } from '../listing';
 import { findProfile } from '../lookup';
 import { printable } from '../output';
-import { openSession, type Program } from '../session';
+import type { Program } from '../session';
 import { PROFILE_COLUMNS } from '../views';
 
 interface ProfileFlags extends ModelFlags {
@@ -31,56 +33,71 @@ MCP servers, variables and prices come from a file, in the form that \`show\` pr
   runtree profiles edit nightly --file nightly.yaml`;
 
 export function addProfileCommands(program: Program): void {
-  const profiles = program
+  const group = program
     .command('profiles')
     .description('List, add, edit and remove reusable agent settings')
     .addHelpText('after', HELP);
+  defineProfileCommands(group, holderOf(program, 'workspace'));
+}
 
-  addListCommand(program, profiles, {
-    noun: 'profiles',
-    read: (client, paging) => client.profiles(paging),
-    columns: PROFILE_COLUMNS,
-    whenEmpty: 'No profiles. `runtree profiles add` makes one.',
-  });
+export function addSharedProfileCommands(organisation: Command, program: Program): void {
+  const group = organisation.command('profiles').description('Share profiles with its workspaces');
+  defineProfileCommands(group, holderOf(program, 'organisation'));
+}
 
-  profiles
+function defineProfileCommands(group: Command, holder: Holder): void {
+  group
+    .command('list', { isDefault: true })
+    .description('List profiles (the default)')
+    .addOption(limitOption())
+    .addOption(cursorOption())
+    .action(async (paging) => {
+      const { profiles, out } = await holder.open();
+      const page = await profiles.list(paging);
+      const isMixed = !holder.isOrganisation && page.items.some(({ shared }) => shared);
+      const origin = { FROM: ({ shared }: Profile) => (shared ? 'shared' : 'workspace') };
+      const columns = { ...PROFILE_COLUMNS, ...(isMixed && origin) };
+      printPage(out, page, columns, `No profiles. \`${holder.command} profiles add\` makes one.`);
+    });
+
+  group
     .command('show')
     .description("Print a profile's settings as YAML")
     .argument('<profile>')
     .action(async (name) => {
-      const { client, out } = openSession(program);
-      const profile = await findProfile(client, name);
-      const { id, createdAt, ...settings } = profile;
+      const { profiles, out } = await holder.open();
+      const profile = await findProfile({ profiles: profiles.list }, name);
+      const { id, shared, createdAt, ...settings } = profile;
       out.result(profile, () => printable(writeYaml(settings)).trimEnd());
     });
 
-  profileFlags(profiles.command('add').argument('<name>'))
+  profileFlags(group.command('add').argument('<name>'))
     .description('Add a profile')
     .action(async (name, flags) => {
-      const { client, out } = openSession(program);
+      const { profiles, out } = await holder.open();
       // Without --agent, the API's refusal names what is missing.
-      const input = { ...(await profileChanges(client, flags)), name } as BodyOf<'POST /profiles'>;
-      const profile = await client.createProfile(input);
+      const input = { ...(await profileChanges(profiles, flags)), name } as BodyOf<'POST /profiles'>;
+      const profile = await profiles.create(input);
       out.result(profile, () => `Added the profile ${name}. Use it with \`runtree run --profile ${name}\`.`);
     });
 
-  profileFlags(profiles.command('edit').argument('<profile>'))
+  profileFlags(group.command('edit').argument('<profile>'))
     .description('Change a profile, for the runs that start from now on')
     .action(async (name, flags) => {
-      const { client, out } = openSession(program);
-      const before = await findProfile(client, name);
-      const profile = await client.editProfile(before.id, await profileChanges(client, flags, before));
+      const { profiles, out } = await holder.open();
+      const before = await findProfile({ profiles: profiles.list }, name);
+      const profile = await profiles.edit(before.id, await profileChanges(profiles, flags, before));
       out.result(profile, () => `Saved the profile ${profile.name}.`);
     });
 
-  profiles
+  group
     .command('remove')
     .description('Remove a profile that no task uses')
     .argument('<profile>')
     .action(async (nameOrId) => {
-      const { client, out } = openSession(program);
-      const { id, name } = await findProfile(client, nameOrId);
-      await client.removeProfile(id);
+      const { profiles, out } = await holder.open();
+      const { id, name } = await findProfile({ profiles: profiles.list }, nameOrId);
+      await profiles.remove(id);
       out.result({ id, name, removed: true }, () => `Removed the profile ${name}.`);
     });
 }
@@ -96,7 +113,7 @@ function profileFlags<Args extends unknown[]>(command: Command<Args>): WithFlags
 }
 
 async function profileChanges(
-  client: RuntreeClient,
+  profiles: ProfileCalls,
   flags: ProfileFlags,
   current?: Profile,
 ): Promise<ProfileChanges> {
@@ -108,7 +125,7 @@ async function profileChanges(
     );
   }
   const onLimit = fallback
-    ? { action: 'fallback', profileId: (await findProfile(client, fallback)).id }
+    ? { action: 'fallback', profileId: (await findProfile({ profiles: profiles.list }, fallback)).id }
     : waitOnLimit && { action: 'wait' };
   const flagged = {
     ...modelChanges(flags, { ...current, ...written }),

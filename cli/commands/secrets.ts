@@ -1,53 +1,98 @@
+import type { Command } from '@commander-js/extra-typings';
+import { describeProjects, type ProjectChoice } from '../../client/holders';
+import { describeAccount } from '../../domain/agent/cloud';
+import { isOutranked } from '../../domain/common/shared';
 import { MAX_SECRET_BYTES } from '../../domain/sandbox/limits';
 import { MIN_REDACTED_LENGTH } from '../../domain/secret/redaction';
 import { PURPOSE_NAMES, type Secret } from '../../domain/secret/secret';
 import { describeUse } from '../../domain/secret/uses';
+import { type Holder, holderOf } from '../holder';
 import { askSecretly, readText } from '../input';
 import { type Columns, printPage } from '../listing';
+import { printable } from '../output';
 import { ago } from '../render';
-import { openSession, type Program } from '../session';
-
-const COLUMNS: Columns<Secret> = {
-  NAME: ({ name }) => name,
-  UPDATED: ({ updatedAt }) => ago(updatedAt),
-  'USED AS': ({ purpose }) => (purpose ? PURPOSE_NAMES[purpose] : '-'),
-  SANDBOXES: ({ allowInSandbox }) => (allowInSandbox ? 'allowed' : 'kept out'),
-  'BASE URL': ({ baseUrl }) => baseUrl ?? '-',
-};
+import type { Program } from '../session';
+import { addSecretLimitCommands, idsOf } from './secret-limits';
 
 export function addSecretCommands(program: Program): void {
-  const secrets = program.command('secret').alias('secrets').description('Store, list and remove secrets');
+  const group = program.command('secret').alias('secrets').description('Store, list and remove secrets');
+  defineSecretCommands(group, holderOf(program, 'workspace'));
+}
 
-  secrets
+export function addSharedSecretCommands(organisation: Command, program: Program): void {
+  const group = organisation
+    .command('secret')
+    .alias('secrets')
+    .description('Share secrets with its workspaces');
+  defineSecretCommands(group, holderOf(program, 'organisation'));
+}
+
+/** A column that would say the same of every secret is left out. */
+function columnsFor(all: Secret[], projects: ProjectChoice[], { isOrganisation }: Holder): Columns<Secret> {
+  const origin = (secret: Secret): string =>
+    secret.shared ? `shared${isOutranked(secret, all) ? ', outranked' : ''}` : 'workspace';
+  return {
+    NAME: ({ name }) => name,
+    ...(!isOrganisation && all.some(({ shared }) => shared) && { FROM: origin }),
+    UPDATED: ({ updatedAt }) => ago(updatedAt),
+    'USED AS': ({ purpose, cloud }) =>
+      cloud ? describeAccount(cloud) : purpose ? PURPOSE_NAMES[purpose] : '-',
+    SANDBOXES: ({ allowInSandbox }) => (allowInSandbox ? 'allowed' : 'kept out'),
+    ...(all.some(({ projectIds }) => projectIds) && {
+      PROJECTS: (secret: Secret) => printable(describeProjects(secret, projects)),
+    }),
+    ...(all.some(({ gitHosts }) => gitHosts?.length) && {
+      'GIT HOSTS': ({ gitHosts }: Secret) => (gitHosts ? gitHosts.join(', ') || 'none' : 'any'),
+    }),
+    'BASE URL': ({ baseUrl }) => baseUrl ?? '-',
+  };
+}
+
+function defineSecretCommands(group: Command, holder: Holder): void {
+  group
     .command('list', { isDefault: true })
     .description('List secrets by name (the default)')
     .action(async () => {
-      const { client, out } = openSession(program);
-      const page = await client.secrets();
-      printPage(out, page, COLUMNS, 'No secrets. `runtree secret set ANTHROPIC_API_KEY` stores a model key.');
+      const { secrets, out } = await holder.open();
+      const page = await secrets.list();
+      const projects = page.items.some(({ projectIds }) => projectIds) ? await secrets.projects() : [];
+      const whenEmpty = `No secrets. \`${holder.command} secret set ANTHROPIC_API_KEY\` stores a model key.`;
+      printPage(out, page, columnsFor(page.items, projects, holder), whenEmpty);
     });
 
-  secrets
+  group
     .command('set')
     .description('Store a secret, encrypted. The value is asked for, or read from stdin: never an argument')
     .argument('<name>', 'such as ANTHROPIC_API_KEY')
     .option('-f, --file <path>', 'read the value from a file')
     .option('--base-url <url>', "for a model key: where to send it, instead of the provider's own address")
     .option('--no-base-url', "go back to the provider's own address")
+    .option('--project <projects...>', 'let only these projects use it')
     // Commander's error for extra arguments could print the value.
     .allowExcessArguments()
-    .action(async (name, { file, baseUrl }, { args }) => {
+    .action(async (name, { file, baseUrl, project }, { args }) => {
       if (args.length > 1 || name.includes('=')) {
         throw new Error(
           'An argument shows in the process list and the shell history. Give only the name, and type or pipe the value.',
         );
       }
-      const { client, out } = openSession(program);
+      const { secrets, out } = await holder.open();
+      const projectIds = project && idsOf(project, await secrets.projects());
       const value =
         !file && process.stdin.isTTY
           ? await askSecretly(`Value of ${name}: `)
           : await readText(file ?? '-', MAX_SECRET_BYTES);
-      const secret = await client.setSecret({ name, value, baseUrl: baseUrl === false ? null : baseUrl });
+      const secret = await secrets.set({
+        name,
+        value,
+        baseUrl: baseUrl === false ? null : baseUrl,
+        projectIds,
+      });
+      if (!secret.shared && (await secrets.list()).items.some((each) => each.shared && each.name === name)) {
+        out.warn(
+          `This workspace now uses its own ${name}, in place of the one that the organisation shares.`,
+        );
+      }
       if (value.trim().length < MIN_REDACTED_LENGTH) {
         out.warn(`Values under ${MIN_REDACTED_LENGTH} characters are not redacted from logs.`);
       }
@@ -57,43 +102,26 @@ export function addSecretCommands(program: Program): void {
       );
     });
 
-  const setAllowed = async (name: string, allowInSandbox: boolean, report: string): Promise<void> => {
-    const { client, out } = openSession(program);
-    out.result(await client.editSecret(name, { allowInSandbox }), () => report);
-  };
+  addSecretLimitCommands(group, holder);
 
-  secrets
-    .command('allow')
-    .description('Let a model key or a git credential enter sandboxes')
-    .argument('<name>')
-    .action((name) =>
-      setAllowed(name, true, `${name} may enter sandboxes, where any member or agent can read it.`),
-    );
-
-  secrets
-    .command('deny')
-    .description('Keep a secret out of sandboxes')
-    .argument('<name>')
-    .action((name) => setAllowed(name, false, `${name} is kept out of sandboxes that start from now on.`));
-
-  secrets
+  group
     .command('uses')
     .description('List the projects, profiles and workflows that use a secret')
     .argument('<name>')
     .action(async (name) => {
-      const { client, out } = openSession(program);
-      const uses = await client.call('GET /secrets/:name/uses', name);
+      const { secrets, out } = await holder.open();
+      const uses = await secrets.uses(name);
       out.result(uses, () => uses.items.map(describeUse).join('\n') || `Nothing uses ${name}.`);
     });
 
-  secrets
+  group
     .command('remove')
     .description('Remove a secret, and say what used it')
     .argument('<name>')
     .action(async (name) => {
-      const { client, out } = openSession(program);
-      const { items: uses } = await client.call('GET /secrets/:name/uses', name);
-      await client.removeSecret(name);
+      const { secrets, out } = await holder.open();
+      const { items: uses } = await secrets.uses(name);
+      await secrets.remove(name);
       out.result({ name, removed: true, uses }, () =>
         [`Removed ${name}.${uses.length > 0 ? ' It was used by:' : ''}`, ...uses.map(describeUse)].join(
           '\n  ',

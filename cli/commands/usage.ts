@@ -1,17 +1,22 @@
-import { Option } from '@commander-js/extra-typings';
+import { type Command, Option } from '@commander-js/extra-typings';
+import type { QueryOf } from '../../client/types';
 import { usageCsv } from '../../domain/usage/csv';
 import { DEFAULT_USAGE_DAYS, describePeriod } from '../../domain/usage/period';
 import {
+  type AnyUsage,
+  budgetsIn,
   describeBudget,
   describeCost,
   describeRate,
   type Figures,
   Grouping,
-  type UsageReport,
+  OrganisationGrouping,
 } from '../../domain/usage/usage';
 import { counted } from '../../domain/common/text';
+import type { WithFlags } from '../flags';
 import { findProject } from '../lookup';
-import { printable, type Paint } from '../output';
+import { openOrganisation } from '../organisation';
+import { type Output, printable, type Paint } from '../output';
 import { formatDuration, table } from '../render';
 import { openSession, type Program } from '../session';
 
@@ -33,35 +38,68 @@ const OF_WORK: Columns = {
   'PER MERGED': (figures) => describeCost(figures, 'costPerMergedUsd'),
 };
 
+interface UsageFlags {
+  by: OrganisationGrouping[];
+  days?: string;
+  month?: string;
+  from?: string;
+  to?: string;
+  timezone?: string;
+  csv?: true;
+}
+
 export function addUsageCommands(program: Program): void {
-  program
-    .command('usage')
+  usageFlags(program.command('usage'), Grouping.options, ['agent', 'model', 'project'])
     .description("Show agents' cost, success rate and duration, and what became of their work")
+    .option('--project <project>', 'only this project, by name or id')
+    .action(async ({ project, ...flags }) => {
+      const { client, out } = openSession(program);
+      const projectId = project && (await findProject(client, project)).id;
+      print(out, await client.usage({ ...periodIn(flags), projectId }), flags);
+    });
+}
+
+export function addOrganisationUsageCommand(group: Command, program: Program): void {
+  usageFlags(group.command('usage'), OrganisationGrouping.options, ['workspace', 'model'])
+    .description('Show the usage across its workspaces')
+    .action(async (flags) => {
+      const { client, out, organisation } = await openOrganisation(program);
+      print(out, await client.call('GET /organisations/:id/usage', organisation.id, periodIn(flags)), flags);
+    });
+}
+
+function usageFlags(
+  command: Command,
+  groupings: OrganisationGrouping[],
+  usual: OrganisationGrouping[],
+): WithFlags<[], object, UsageFlags> {
+  return command
     .addOption(
       new Option('--by <groupings...>', 'what to group by')
-        .choices(Grouping.options)
-        .default(Grouping.exclude(['day']).options, 'agent model project'),
+        .choices(groupings)
+        .default(usual, usual.join(' ')),
     )
     .option('--days <count>', `how many days, up to and with today (default: ${DEFAULT_USAGE_DAYS})`)
     .option('--month <month>', 'instead, a calendar month in UTC: this, last, or such as 2027-01')
     .option('--from <date>', 'instead, the first day of a range')
     .option('--to <date>', 'the last day of the range (default: today)')
-    .option('--project <project>', 'only this project, by name or id')
     .option('--timezone <zone>', "whose days they are (default: this machine's)")
-    .option('--csv', 'print CSV, for a spreadsheet')
-    .action(async ({ by, days, project, csv, ...period }) => {
-      const { client, out } = openSession(program);
-      const report = await client.usage({
-        timezone: Intl.DateTimeFormat().resolvedOptions().timeZone,
-        ...period,
-        days: days === undefined ? undefined : Number(days),
-        projectId: project && (await findProject(client, project)).id,
-      });
-      out.result(report, (paint) => (csv ? usageCsv(report, by).trimEnd() : renderReport(report, by, paint)));
-    });
+    .option('--csv', 'print CSV, for a spreadsheet');
 }
 
-function renderReport(report: UsageReport, groupings: Grouping[], paint: Paint): string {
+function periodIn({ by, csv, days, ...period }: UsageFlags): QueryOf<'GET /organisations/:id/usage'> {
+  return {
+    timezone: Intl.DateTimeFormat().resolvedOptions().timeZone,
+    ...period,
+    days: days === undefined ? undefined : Number(days),
+  };
+}
+
+function print(out: Output, report: AnyUsage, { by, csv }: UsageFlags): void {
+  out.result(report, (paint) => (csv ? usageCsv(report, by).trimEnd() : renderReport(report, by, paint)));
+}
+
+function renderReport(report: AnyUsage, groupings: OrganisationGrouping[], paint: Paint): string {
   const { period, total, budgets } = report;
   const parts =
     total.runs > 0
@@ -71,22 +109,20 @@ function renderReport(report: UsageReport, groupings: Grouping[], paint: Paint):
           renderTable(report, groupings, OF_WORK, paint),
         ]
       : [`No agent has run from ${describePeriod(period)}.`];
-  if (budgets.projects.length > 0) {
-    const rows = budgets.projects.map((budget) => [printable(budget.name), describeBudget(budget)]);
-    parts.push(table([['BUDGET', `${budgets.month} (UTC)`].map(paint.dim), ...rows]));
-  }
+  const rows = budgetsIn(budgets).map((budget) => [printable(budget.name), describeBudget(budget)]);
+  if (rows.length > 0) parts.push(table([['BUDGET', `${budgets.month} (UTC)`].map(paint.dim), ...rows]));
   return parts.join('\n\n');
 }
 
-function renderRuns(report: UsageReport, groupings: Grouping[], paint: Paint): string {
+function renderRuns(report: AnyUsage, groupings: OrganisationGrouping[], paint: Paint): string {
   const { unpricedRuns } = report.total;
   const note = `\n${counted(unpricedRuns, 'run')} used a model that has no price. A profile's \`prices\` gives it one.`;
   return renderTable(report, groupings, OF_RUNS, paint) + (unpricedRuns > 0 ? note : '');
 }
 
 function renderTable(
-  { total, by }: UsageReport,
-  groupings: Grouping[],
+  { total, by }: AnyUsage,
+  groupings: OrganisationGrouping[],
   columns: Columns,
   paint: Paint,
 ): string {
@@ -94,7 +130,9 @@ function renderTable(
     Object.values(columns).map((cellOf) => String(cellOf(figures)));
   const rows = groupings.flatMap((grouping) => [
     [grouping.toUpperCase(), ...Object.keys(columns)].map(paint.dim),
-    ...by[grouping].filter(({ runs }) => runs > 0).map((group) => [printable(group.name), ...cellsOf(group)]),
+    ...(by[grouping] ?? [])
+      .filter(({ runs }) => runs > 0)
+      .map((group) => [printable(group.name), ...cellsOf(group)]),
     [],
   ]);
   return table([...rows, ['Total', ...cellsOf(total)].map(paint.bold)]);

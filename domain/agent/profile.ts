@@ -112,7 +112,15 @@ export const ProfileInput = ProfileChanges.required({ name: true, agent: true })
 export type ProfileInput = z.infer<typeof ProfileInput>;
 
 export const Profile = z
-  .object({ id: Id, ...ProfileSettings.shape, createdAt: Timestamp })
+  .object({
+    id: Id,
+    ...ProfileSettings.shape,
+    shared: z
+      .literal(true)
+      .optional()
+      .describe("It is the organisation's. A workspace's own of the same name outranks it"),
+    createdAt: Timestamp,
+  })
   .meta({ id: 'Profile' });
 export type Profile = z.infer<typeof Profile>;
 

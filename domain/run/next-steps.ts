@@ -11,6 +11,7 @@ type FailedRun = Pick<Run, 'id' | 'projectId' | 'taskId' | 'parentRunId' | 'spec
 
 /** How a message about a project's monthly budget begins. */
 export const MONTHLY_BUDGET_OF = 'This month, the project';
+export const ORGANISATION_BUDGET_OF = 'This month, the organisation';
 
 /** Narrow, since such a message also quotes what the remote or the forge has said. */
 const REFUSED_SECRET = /(?:refused|token in) the secret (\w+)/;
@@ -76,6 +77,7 @@ function editSteps({ code, message }: Failure, run: FailedRun): NextStep[] {
   if (code === 'budget_exceeded' && message.includes(MONTHLY_BUDGET_OF)) {
     return edit('project', projectId, 'monthlyBudgetUsd');
   }
+  if (code === 'budget_exceeded' && message.includes(ORGANISATION_BUDGET_OF)) return [];
   if (code === 'repo_auth' && 'repoUrl' in spec && locateRepo(spec.repoUrl)?.transport === 'ssh') {
     return REFUSED_SECRET.test(message) ? [] : edit('project', projectId, 'credential.knownHosts');
   }

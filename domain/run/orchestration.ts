@@ -93,6 +93,7 @@ const OBSTACLES: FailureCode[] = [
   'repo_auth',
   'secret_missing',
   'secret_unreadable',
+  'secret_limited',
   'internal_error',
 ];
 

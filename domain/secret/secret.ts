@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { Timestamp, BaseUrl } from '../common/shapes';
+import { CloudAccount, CloudInput } from '../agent/cloud';
+import { BaseUrl, Id, Timestamp } from '../common/shapes';
 import { MAX_SECRET_BYTES } from '../sandbox/limits';
 import { DEFAULT_SECRETS, looksLikeModelKey } from '../agent/provider';
 import { document } from '../common/text';
@@ -12,6 +13,24 @@ const AllowInSandbox = z
   .boolean()
   .describe('Whether it may enter a sandbox, where any member and any agent can read it');
 
+const ProjectIds = z
+  .array(Id)
+  .max(1000)
+  .nullable()
+  .describe('The only projects that may use it. Null: every project. Empty: none');
+
+const GitHosts = z
+  .array(
+    z
+      .string()
+      .trim()
+      .toLowerCase()
+      .max(260)
+      .regex(/^[a-z0-9][a-z0-9.-]*(:\d{1,5})?$/, 'must be a host, like github.com or git.example.com:8443'),
+  )
+  .max(50)
+  .describe("For a shared secret: the only servers that get it as a project's git credential or forge token");
+
 export const SecretInput = z
   .strictObject({
     name: SecretName,
@@ -22,13 +41,27 @@ export const SecretInput = z
     baseUrl: BaseUrl.nullish().describe(
       "For a model key: where the gateway sends it, instead of the provider's own address. Left out, it stays",
     ),
+    cloud: CloudInput.nullish(),
     allowInSandbox: AllowInSandbox.optional(),
+    projectIds: ProjectIds.optional(),
   })
   .meta({ id: 'SecretInput' });
 export type SecretInput = z.infer<typeof SecretInput>;
 
-export const SecretChanges = z.strictObject({ allowInSandbox: AllowInSandbox }).meta({ id: 'SecretChanges' });
+export const SharedSecretInput = SecretInput.extend({ gitHosts: GitHosts.optional() }).meta({
+  id: 'SharedSecretInput',
+});
+export type SharedSecretInput = z.infer<typeof SharedSecretInput>;
+
+export const SecretChanges = SecretInput.pick({ allowInSandbox: true, projectIds: true }).meta({
+  id: 'SecretChanges',
+});
 export type SecretChanges = z.infer<typeof SecretChanges>;
+
+export const SharedSecretChanges = SecretChanges.extend({ gitHosts: GitHosts.optional() }).meta({
+  id: 'SharedSecretChanges',
+});
+export type SharedSecretChanges = z.infer<typeof SharedSecretChanges>;
 
 const SecretPurpose = z.enum(['model', 'git']);
 export type SecretPurpose = z.infer<typeof SecretPurpose>;
@@ -40,10 +73,14 @@ export const Secret = z
   .object({
     name: SecretName,
     baseUrl: z.string().nullable(),
+    cloud: CloudAccount.nullable(),
     purpose: SecretPurpose.nullable().describe(
       'What Runtree itself uses it for, or has used it for. Such a secret enters no sandbox until an admin allows it',
     ),
     allowInSandbox: AllowInSandbox,
+    projectIds: ProjectIds,
+    shared: z.boolean().describe("It is the organisation's. A workspace's own of the same name outranks it"),
+    gitHosts: GitHosts.nullable(),
     updatedAt: Timestamp,
   })
   .meta({ id: 'Secret' });
@@ -53,11 +90,17 @@ export interface RevealedSecret {
   name: string;
   value: string;
   baseUrl: string | null;
+  cloud: CloudAccount | null;
 }
 
 /** Judges by the secret alone. A secret also becomes a model key when a profile names it as its credential. */
-export function isModelKey({ name, value, baseUrl }: RevealedSecret): boolean {
-  return baseUrl !== null || Object.values(DEFAULT_SECRETS).flat().includes(name) || looksLikeModelKey(value);
+export function isModelKey({ name, value, baseUrl, cloud }: RevealedSecret): boolean {
+  return (
+    baseUrl !== null ||
+    cloud !== null ||
+    Object.values(DEFAULT_SECRETS).flat().includes(name) ||
+    looksLikeModelKey(value)
+  );
 }
 
 /** Why a value cannot be a model's key, as the rest of a sentence about it. */
@@ -66,12 +109,8 @@ export function whyNoKey(value: string): string | undefined {
   return /^[!-~]+$/.test(value) ? undefined : 'holds spaces, line breaks or other characters that no key has';
 }
 
-/** Why a secret may not enter a sandbox, and what to do about it. */
-export function whyKeptOut({ name, purpose }: Secret): { cause: string; nextStep: string } {
-  return {
-    cause: purpose
-      ? `The secret ${name} is a ${PURPOSE_NAMES[purpose]}, which no admin has allowed into sandboxes`
-      : `An admin keeps the secret ${name} out of sandboxes`,
-    nextStep: `Use another secret, or have an admin allow the secret ${name} into sandboxes, which lets every member read it.`,
-  };
-}
+/** A project, as an owner needs to know it to limit a shared secret. */
+export const ProjectName = z
+  .object({ id: Id, name: z.string(), workspace: z.string(), archived: z.boolean() })
+  .meta({ id: 'ProjectName' });
+export type ProjectName = z.infer<typeof ProjectName>;

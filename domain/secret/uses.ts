@@ -1,22 +1,26 @@
 // The settings that name a secret, and so stop working without it.
 import { z } from 'zod';
+import { CLOUDS } from '../agent/cloud';
 import type { Profile } from '../agent/profile';
 import { DEFAULT_SECRETS } from '../agent/provider';
-import type { Project } from '../project/project';
+import type { Project, ProjectSettings } from '../project/project';
 import { secretsHandedTo } from '../run/derive-spec';
 import { allNodes, type Definition } from '../workflow/definition';
+import { chooseSecret } from './limits';
+import type { Secret } from './secret';
 
 export const SecretUse = z
   .object({
     kind: z.enum(['provider', 'project', 'profile', 'workflow']),
     name: z.string(),
     use: z.string().describe('What for, in words'),
+    workspace: z.string().optional().describe("In an organisation's list: where the setting is"),
   })
   .meta({ id: 'SecretUse' });
 export type SecretUse = z.infer<typeof SecretUse>;
 
-interface WorkspaceSettings {
-  secrets: { name: string }[];
+export interface WorkspaceSettings {
+  secrets: Pick<Secret, 'name' | 'shared'>[];
   projects: Project[];
   profiles: Profile[];
   workflows: Definition[];
@@ -28,12 +32,13 @@ export function usesOf(
 ): SecretUse[] {
   const usesBy = (kind: SecretUse['kind'], name: string, named: NamedSecret[]): SecretUse[] =>
     named.filter((each) => each.secret === secret).map(({ use }) => ({ kind, name, use }));
-  const firstStored = (names: string[]): string | undefined =>
-    names.find((name) => secrets.some((stored) => stored.name === name));
   return [
+    ...Object.entries(CLOUDS).flatMap(([cloud, { secret, agent }]) =>
+      usesBy('provider', cloud, [{ secret, use: `as the key of ${agent} where its profile names none` }]),
+    ),
     ...Object.entries(DEFAULT_SECRETS).flatMap(([provider, names]) =>
       usesBy('provider', provider, [
-        { secret: firstStored(names), use: 'as the key of agents whose profile names none' },
+        { secret: chooseSecret(secrets, names)?.name, use: 'as the key of agents whose profile names none' },
       ]),
     ),
     ...projects.flatMap((project) => usesBy('project', project.name, namedByProject(project))),
@@ -42,8 +47,12 @@ export function usesOf(
   ];
 }
 
-export function describeUse({ kind, name, use }: SecretUse): string {
-  return `The ${kind} ${name}, ${use}`;
+export function describeUse({ kind, name, use, workspace }: SecretUse): string {
+  return `The ${kind} ${name}${workspace ? ` in the workspace ${workspace}` : ''}, ${use}`;
+}
+
+export function secretsNamedBy(project: ProjectSettings): string[] {
+  return namedByProject(project).flatMap(({ secret }) => secret ?? []);
 }
 
 interface NamedSecret {
@@ -51,9 +60,12 @@ interface NamedSecret {
   use: string;
 }
 
-function namedByProject({ credential, forge, services, allowedSecrets }: Project): NamedSecret[] {
+function namedByProject({ credential, forge, services, allowedSecrets }: ProjectSettings): NamedSecret[] {
   return [
-    { secret: credential?.secret, use: 'to reach its repository' },
+    {
+      secret: credential && 'secret' in credential ? credential.secret : null,
+      use: 'to reach its repository',
+    },
     { secret: forge?.secret, use: "for its forge's API" },
     ...secretsHandedTo({ profile: null, services }),
     ...allowedSecrets.map((secret) => ({ secret, use: "for its repository's own settings" })),

@@ -1,5 +1,5 @@
 import { stringify } from 'csv-stringify/sync';
-import { Grouping, type UsageReport } from './usage';
+import { type AnyUsage, OrganisationGrouping } from './usage';
 
 const COLUMNS = [
   ...['from', 'to', 'timezone', 'grouping', 'name'],
@@ -8,13 +8,22 @@ const COLUMNS = [
   ...['rejected', 'pieces', 'merged', 'closed', 'sentBack', 'costPerMergedUsd'],
 ];
 
-/** A row for each group, then the total. A project's row has its budget if the period is a calendar month. */
-export function usageCsv({ period, total, by, budgets }: UsageReport, groupings = Grouping.options): string {
+/** A row for each group, then the total. If the period is a calendar month, a project's row and an organisation's total have their budgets. */
+export function usageCsv(
+  { period, total, by, budgets }: AnyUsage,
+  groupings = OrganisationGrouping.options,
+): string {
   const limits = new Map(period.month ? budgets.projects.map((each) => [each.projectId, each.limitUsd]) : []);
   const groups = groupings.flatMap((grouping) =>
-    by[grouping].map((group) => ({ ...period, grouping, ...group, budgetUsd: limits.get(group.key) })),
+    (by[grouping] ?? []).map((group) => ({
+      ...period,
+      grouping,
+      ...group,
+      budgetUsd: limits.get(group.key),
+    })),
   );
-  return stringify([...groups, { ...period, grouping: 'total', ...total }], {
+  const budgetUsd = period.month && budgets.organisation?.monthlyBudgetUsd;
+  return stringify([...groups, { ...period, grouping: 'total', ...total, budgetUsd }], {
     columns: COLUMNS,
     header: true,
     // Without this mark, Excel does not read the file as UTF-8.

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { pick } from '../common/pick';
 import { Id } from '../common/shapes';
-import { formatUsd, isUsedUp } from './budget';
+import { formatUsd, isUsedUp, Usd } from './budget';
 import { Period, PeriodQuery } from './period';
 
 export const UsageQuery = PeriodQuery.extend({ projectId: Id.optional() });
@@ -57,6 +57,47 @@ export const UsageReport = z
   .meta({ id: 'UsageReport' });
 export type UsageReport = z.infer<typeof UsageReport>;
 
+export const OrganisationBudget = z
+  .object({
+    month: z.string(),
+    monthlyBudgetUsd: Usd.nullable().describe('For each calendar month in UTC, across all workspaces'),
+    spentUsd: MonthlyBudget.shape.spentUsd.describe(
+      'On the priced calls of the month, also in deleted workspaces',
+    ),
+  })
+  .meta({ id: 'OrganisationBudget' });
+export type OrganisationBudget = z.infer<typeof OrganisationBudget>;
+
+export const BudgetChanges = z
+  .strictObject({ monthlyBudgetUsd: OrganisationBudget.shape.monthlyBudgetUsd })
+  .meta({ id: 'BudgetChanges' });
+export type BudgetChanges = z.infer<typeof BudgetChanges>;
+
+export const OrganisationGrouping = z.enum(['workspace', ...Grouping.options]);
+export type OrganisationGrouping = z.infer<typeof OrganisationGrouping>;
+
+export const OrganisationUsage = UsageReport.extend({
+  by: z.record(OrganisationGrouping, z.array(Group)).describe("A project's name begins with its workspace's"),
+  budgets: UsageReport.shape.budgets.extend({ organisation: OrganisationBudget }),
+}).meta({ id: 'OrganisationUsage' });
+export type OrganisationUsage = z.infer<typeof OrganisationUsage>;
+
+/** A workspace's report, or an organisation's. */
+export type AnyUsage = UsageReport & {
+  by: Partial<OrganisationUsage['by']>;
+  budgets: Partial<OrganisationUsage['budgets']>;
+};
+
+/** The organisation's own comes first, if it has one. */
+export function budgetsIn({
+  organisation,
+  projects,
+}: AnyUsage['budgets']): Omit<MonthlyBudget, 'projectId'>[] {
+  if (!organisation?.monthlyBudgetUsd) return projects;
+  const { monthlyBudgetUsd: limitUsd, spentUsd } = organisation;
+  return [{ name: 'The organisation', limitUsd, spentUsd }, ...projects];
+}
+
 type Cost = 'costUsd' | 'costPerSuccessUsd' | 'costPerMergedUsd';
 
 export type Sums = Omit<Figures, 'successRate' | Cost> & {
@@ -104,7 +145,7 @@ export function describeCost(figures: Figures, which: Cost = 'costUsd'): string 
   return usd === null ? '–' : `${figures.unpricedRuns > 0 ? '> ' : ''}${formatUsd(usd)}`;
 }
 
-export function describeBudget({ spentUsd, limitUsd }: MonthlyBudget): string {
+export function describeBudget({ spentUsd, limitUsd }: Pick<MonthlyBudget, 'spentUsd' | 'limitUsd'>): string {
   const rest = isUsedUp(spentUsd, limitUsd) ? 'used up' : `${formatUsd(limitUsd - spentUsd)} left`;
   return `${formatUsd(spentUsd)} of ${formatUsd(limitUsd)}, ${rest}`;
 }

@@ -8,6 +8,7 @@ import { RunFault } from '../../domain/run/failure';
 import { setSecretNamedIn } from '../../domain/run/next-steps';
 import type { SourceSpec } from '../../domain/run/spec';
 import type { RepoFiles } from '../../domain/sandbox/repo-files';
+import { inProject } from '../../domain/secret/limits';
 import {
   isCommitMissing,
   noSuchCommit,
@@ -84,7 +85,7 @@ export async function withStartCommits<Result>(
   await checkReferences(db, scope, project.id, { snapshotId, attachmentIds: [] });
   const signal = awakeTimeout(READ_TIMEOUT_MS);
   await using scratch = await scratchFolder(settings.home);
-  const remote = (): Promise<Remote> => projectRemote(services, scope, project);
+  const remote = (): Promise<Remote> => projectRemote(services, inProject(scope, project), project);
 
   const fetch = async (id: string): Promise<Commit> => {
     const mirror = await findMirror(settings.home, project.id, project.repoUrl, id);

@@ -20,6 +20,7 @@ import { locateForge, repositoryOf } from '../../domain/forge/location';
 import type { Project } from '../../domain/project/project';
 import type { Verify } from '../../domain/sandbox/environment';
 import type { Item } from '../../domain/batch/batch';
+import { inProject } from '../../domain/secret/limits';
 import { type Remote, resolveRef } from '../../integrations/git/remote';
 import { loadProfiles } from '../../store/profiles';
 import { readProject } from '../../store/projects';
@@ -121,7 +122,10 @@ export function readStart(
 ): Promise<Pick<Backlog, 'commit' | 'verify'>> {
   return withStartCommits(services, scope, project, input, async ({ origin, trusted }) => {
     const { id } = await origin();
-    if (input.ref && !(await isBranch(await projectRemote(services, scope, project), input.ref))) {
+    if (
+      input.ref &&
+      !(await isBranch(await projectRemote(services, inProject(scope, project), project), input.ref))
+    ) {
       throw invalid('ref', 'must be a branch, since the batch lands on it');
     }
     const commit = await trusted();

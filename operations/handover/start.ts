@@ -10,8 +10,9 @@ import { titleOf } from '../../domain/task/task';
 import { whyNobodyCanDecide } from '../../domain/workflow/check-approvers';
 import { type Db, lockName } from '../../store/database';
 import { selectMembers } from '../../store/members';
+import { refuseOwnVerify } from '../policy/admit';
 import { acceptRun, findAccepted, type Requester } from '../runs/accept';
-import { refuseKeptOutSecrets } from '../secrets/sandbox-secrets';
+import { refuseUnusableSecrets } from '../secrets/objections';
 import type { Services } from '../services';
 import { skipWorkInHand } from './in-hand';
 import { type Backlog, readBacklog } from './read-backlog';
@@ -54,8 +55,9 @@ export async function previewBatch(
   input: BatchInput,
 ): Promise<BatchPlan> {
   const backlog = await readBacklog(services, requester, input);
+  refuseOwnVerify(backlog.project, input.verify);
   const spec = specOf(input, backlog);
-  await refuseKeptOutSecrets(services.db, requester, { spec });
+  await refuseUnusableSecrets(services.db, requester, { projectId: backlog.project.id, spec });
   const warning =
     input.approvers && whyNobodyCanDecide(input.approvers, await selectMembers(services.db, requester));
   return BatchPlan.parse({ ...spec, commit: backlog.commit, warnings: warning ? [warning] : [] });
@@ -73,6 +75,7 @@ async function accept(
 
   const backlog = await readBacklog(services, requester, input, earlier);
   const { project } = backlog;
+  if (!earlier) refuseOwnVerify(project, input.verify);
   return acceptRun(services, requester, request, async (tx) => {
     // Of two batches that want one issue, the second sees the first.
     await lockName(tx, `handover:${project.id}`);

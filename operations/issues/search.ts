@@ -6,6 +6,7 @@ import type { IssueQuery } from '../../domain/forge/issue';
 import type { Project } from '../../domain/project/project';
 import { RunFault } from '../../domain/run/failure';
 import { setSecretNamedIn } from '../../domain/run/next-steps';
+import { inProject } from '../../domain/secret/limits';
 import type { Forge } from '../../integrations/forges/forge';
 import { readProject } from '../../store/projects';
 import { RemoteIsDown } from '../environment/commits';
@@ -35,7 +36,7 @@ export async function askForge<Answer>(
   ask: (forge: Forge) => Promise<Answer>,
 ): Promise<Answer> {
   try {
-    const forge = await projectForge(services, scope, project);
+    const forge = await projectForge(services, inProject(scope, project), project);
     if (!forge) throw conflict('The project has no forge. Give it one, and a token.');
     return await ask(forge);
   } catch (error) {

@@ -1,6 +1,13 @@
 import { checkChoice } from '../../domain/agent/choice';
 import { refuseIfNameTaken } from '../../domain/common/names';
-import { patched, type Scope } from '../../domain/common/shapes';
+import { patched } from '../../domain/common/shapes';
+import {
+  type Holder,
+  isOwnedBy,
+  isWorkspace,
+  type OrganisationScope,
+  refuseIfReadOnly,
+} from '../../domain/common/shared';
 import {
   PROFILE_DEFAULTS,
   type Profile,
@@ -10,8 +17,10 @@ import {
 } from '../../domain/agent/profile';
 import { conflict, invalid } from '../../domain/common/refusal';
 import { type Db, lockName } from '../../store/database';
+import { organisationOf } from '../../store/holders';
 import {
   deleteProfile,
+  findProfileFallingBackTo,
   findTaskUsing,
   insertProfile,
   loadProfiles,
@@ -25,55 +34,74 @@ import type { Services } from '../services';
 export const getProfile = onDatabase(readProfile);
 export const listProfiles = onDatabase(selectProfiles);
 
-export async function createProfile({ db }: Services, scope: Scope, input: ProfileInput): Promise<Profile> {
+export async function createProfile({ db }: Services, holder: Holder, input: ProfileInput): Promise<Profile> {
   const settings = { ...PROFILE_DEFAULTS, ...input };
   return db.$transaction(async (tx) => {
-    check(settings, await lockProfiles(tx, scope));
-    return insertProfile(tx, scope, settings);
+    await lockProfiles(tx, holder);
+    check(holder, settings, await loadProfiles(tx, holder));
+    return insertProfile(tx, holder, settings);
   });
 }
 
 export async function editProfile(
   { db }: Services,
-  scope: Scope,
+  holder: Holder,
   id: string,
   changes: ProfileChanges,
 ): Promise<Profile> {
   return db.$transaction(async (tx) => {
-    const others = (await lockProfiles(tx, scope)).filter((profile) => profile.id !== id);
-    const { id: same, createdAt, ...before } = await readProfile(tx, scope, id);
+    await lockProfiles(tx, holder);
+    const { id: same, shared, createdAt, ...before } = await readOwnProfile(tx, holder, id);
     if (changes.agent === 'command' && before.agent !== 'command') {
       throw invalid('agent', "cannot become command, which would run its tasks' prompts as scripts");
     }
     const settings = patched<ProfileSettings>(before, changes);
-    check(settings, others);
-    return updateProfile(tx, scope, id, settings);
+    const others = (await loadProfiles(tx, holder)).filter((profile) => profile.id !== id);
+    check(holder, settings, others);
+    return updateProfile(tx, holder, id, settings);
   });
 }
 
 /** Only a task or a fallback that uses the profile prevents this. Runs have their own copy. */
-export async function removeProfile({ db }: Services, scope: Scope, id: string): Promise<void> {
+export async function removeProfile({ db }: Services, holder: Holder, id: string): Promise<void> {
+  const place = ({ workspace }: { workspace: { name: string } | null }): string =>
+    workspace && !isWorkspace(holder) ? ` in the workspace ${workspace.name}` : '';
   await db.$transaction(async (tx) => {
-    const dependent = (await lockProfiles(tx, scope)).find((profile) => fallbackOf(profile) === id);
-    await readProfile(tx, scope, id);
-    if (dependent) throw conflict(`The profile ${dependent.name} falls back to this one. Change that first.`);
+    const organisation = await lockProfiles(tx, holder);
+    await readOwnProfile(tx, holder, id);
+    const dependent = await findProfileFallingBackTo(tx, organisation, id);
+    if (dependent) {
+      throw conflict(
+        `The profile ${dependent.name}${place(dependent)} falls back to this one. Change that first.`,
+      );
+    }
     const task = await findTaskUsing(tx, id);
     if (task) {
-      throw conflict(`The task ${task.id} uses this profile. Give it another, or an agent of its own.`);
+      throw conflict(
+        `The task ${task.id}${place(task)} uses this profile. Give it another, or an agent of its own.`,
+      );
     }
-    await deleteProfile(tx, scope, id);
+    await deleteProfile(tx, holder, id);
   });
 }
 
-/** Profiles refer to each other, so a workspace's profiles are changed one at a time. */
-async function lockProfiles(tx: Db, scope: Scope): Promise<Profile[]> {
-  await lockName(tx, `profiles:${scope.workspaceId}`);
-  return loadProfiles(tx, scope);
+async function readOwnProfile(tx: Db, holder: Holder, id: string): Promise<Profile> {
+  const profile = await readProfile(tx, holder, id);
+  refuseIfReadOnly(holder, 'profile', profile);
+  return profile;
 }
 
-function check(settings: ProfileSettings, others: Profile[]): void {
+/** Profiles refer to each other and to shared ones, so an organisation's profiles are changed one at a time. */
+async function lockProfiles(tx: Db, holder: Holder): Promise<OrganisationScope> {
+  const organisation = await organisationOf(tx, holder);
+  await lockName(tx, `profiles:${organisation.organisationId}`);
+  return organisation;
+}
+
+function check(holder: Holder, settings: ProfileSettings, others: Profile[]): void {
   checkChoice({ ...settings, profile: settings });
-  refuseIfNameTaken('profile', settings.name, others);
+  const rivals = others.filter((other) => isOwnedBy(holder, other));
+  refuseIfNameTaken('profile', settings.name, rivals);
   const fallbackId = fallbackOf(settings);
   if (fallbackId && !others.some(({ id, agent }) => id === fallbackId && agent !== 'command')) {
     throw invalid('onLimit.profileId', 'must name another profile, whose agent uses a model');

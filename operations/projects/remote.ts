@@ -1,31 +1,31 @@
-import type { Scope } from '../../domain/common/shapes';
 import { type ForgeProject, locateForge } from '../../domain/forge/location';
 import type { ProjectSettings } from '../../domain/project/project';
+import type { ProjectScope } from '../../domain/secret/limits';
 import { connectForge } from '../../integrations/forges';
 import type { Forge } from '../../integrations/forges/forge';
 import type { Remote } from '../../integrations/git/remote';
-import { revealSecret } from '../secrets/secrets';
+import { revealGitSecret } from '../secrets/reveal';
 import type { Services } from '../services';
 
 export async function projectRemote(
   services: Services,
-  scope: Scope,
+  scope: ProjectScope,
   { repoUrl, credential }: Pick<ProjectSettings, 'repoUrl' | 'credential'>,
 ): Promise<Remote> {
   const remote = { url: repoUrl, home: services.settings.home };
   if (!credential) return remote;
-  const { value } = await revealSecret(services, scope, credential.secret);
+  const { value } = await revealGitSecret(services, scope, credential.secret, repoUrl);
   return { ...remote, credential: { ...credential, value } };
 }
 
 /** Null for a plain git remote, and for a forge to which the project has no token. */
 export async function projectForge(
   services: Services,
-  scope: Scope,
+  scope: ProjectScope,
   project: ForgeProject,
 ): Promise<Forge | null> {
   const location = locateForge(project);
   if (!location) return null;
-  const { value } = await revealSecret(services, scope, location.secret);
+  const { value } = await revealGitSecret(services, scope, location.secret, location.apiUrl);
   return connectForge({ ...location, token: value });
 }

@@ -17,6 +17,7 @@ import {
 import { conflict, forbidden, invalid, type Refusal, validate } from '../../domain/common/refusal';
 import { locateRepo } from '../../domain/project/repo-url';
 import { setSecretNamedIn } from '../../domain/run/next-steps';
+import { inProject, type ProjectScope } from '../../domain/secret/limits';
 import { resolveRef } from '../../integrations/git/remote';
 import {
   insertProject,
@@ -26,12 +27,14 @@ import {
   updateProject,
 } from '../../store/projects';
 import { projectForge, projectRemote } from './remote';
+import { refuseSecretsOfOthers } from '../secrets/objections';
 import type { Services } from '../services';
 
 const FIELD_AT_FAULT: Partial<Record<FailureCode, string>> = {
   repo_auth: 'credential',
   secret_missing: 'credential.secret',
   secret_unreadable: 'credential.secret',
+  secret_limited: 'credential.secret',
   branch_missing: 'baseBranch',
 };
 
@@ -42,7 +45,11 @@ export async function createProject(services: Services, actor: Actor, input: Pro
   checkMayAllowHosts(actor, settings.allowedHosts);
   checkCredentialFits(settings);
   checkForgeFits(settings);
-  if (checksConnection) await checkConnection(services, actor, settings);
+  // A project must exist before a secret can be limited to it, so one that is saved unchecked may name any.
+  if (checksConnection) {
+    await refuseSecretsOfOthers(services.db, actor, settings);
+    await checkConnection(services, inProject(actor, { id: null }), settings);
+  }
   return services.db.$transaction(async (tx) => {
     refuseIfNameTaken('project', settings.name, await lockProjectNames(tx, actor));
     return insertProject(tx, actor, settings);
@@ -68,7 +75,10 @@ export async function editProject(
   const connectionChanged = [changes.repoUrl, changes.credential, changes.forge, changes.baseBranch].some(
     (value) => value !== undefined,
   );
-  if (checksConnection ?? connectionChanged) await checkConnection(services, actor, settings);
+  await refuseSecretsOfOthers(services.db, actor, settings, before);
+  if (checksConnection ?? connectionChanged) {
+    await checkConnection(services, inProject(actor, before), settings);
+  }
   return services.db.$transaction(async (tx) => {
     // Only a new name is checked, since projects that release 0.1 stored may share one.
     if (settings.name !== before.name) {
@@ -116,6 +126,7 @@ export async function giveConsent(
       allowedImages: [...project.allowedImages, ...images],
     };
     validate(ProjectChanges, lists);
+    await refuseSecretsOfOthers(tx, actor, { ...project, ...lists }, project);
     return updateProject(tx, actor, id, lists);
   });
 }
@@ -146,15 +157,19 @@ function checkMayAllowHosts(actor: Actor, rules: string[]): void {
   }
 }
 
-async function checkConnection(services: Services, actor: Actor, settings: ProjectSettings): Promise<void> {
-  await checkRepository(services, actor, settings);
+async function checkConnection(
+  services: Services,
+  scope: ProjectScope,
+  settings: ProjectSettings,
+): Promise<void> {
+  await checkRepository(services, scope, settings);
   // A forge that was only detected is not checked: the project's token may work for git and not for the API.
-  if (settings.forge) await checkForge(services, actor, settings);
+  if (settings.forge) await checkForge(services, scope, settings);
 }
 
-async function checkForge(services: Services, actor: Actor, settings: ProjectSettings): Promise<void> {
+async function checkForge(services: Services, scope: ProjectScope, settings: ProjectSettings): Promise<void> {
   try {
-    await (await projectForge(services, actor, settings))?.verify();
+    await (await projectForge(services, scope, settings))?.verify();
   } catch (error) {
     if (error instanceof RunFault) throw refusalAt('forge.secret', error);
     if (!(error instanceof ForgeError)) throw error;
@@ -163,9 +178,13 @@ async function checkForge(services: Services, actor: Actor, settings: ProjectSet
   }
 }
 
-async function checkRepository(services: Services, actor: Actor, settings: ProjectSettings): Promise<void> {
+async function checkRepository(
+  services: Services,
+  scope: ProjectScope,
+  settings: ProjectSettings,
+): Promise<void> {
   try {
-    await resolveRef(await projectRemote(services, actor, settings), settings.baseBranch);
+    await resolveRef(await projectRemote(services, scope, settings), settings.baseBranch);
   } catch (error) {
     if (!(error instanceof RunFault)) throw error;
     // The address and key are right, and the first commit may be on its way.

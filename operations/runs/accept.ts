@@ -15,7 +15,8 @@ import { insertMessage } from '../../store/messages';
 import { readProject } from '../../store/projects';
 import { findRunByKey, type PlannedRun, readRun } from '../../store/runs';
 import { noteHandover } from '../issues/handover';
-import { refuseKeptOutSecrets } from '../secrets/sandbox-secrets';
+import { admitRoot } from '../policy/admit';
+import { refuseUnusableSecrets } from '../secrets/objections';
 import type { Services } from '../services';
 import { createRun } from './lifecycle';
 import { addPlaces } from './queue';
@@ -40,6 +41,8 @@ export interface Requester extends Actor {
 export type PlannedRoot = PlannedRun & {
   /** Gives the new root its first children, in the same transaction. */
   fill?: (run: StoredRun) => Promise<void>;
+  /** The requester only reviews or publishes the work, and so may still approve it. */
+  keepsStarters?: boolean;
 };
 
 /**
@@ -59,8 +62,8 @@ export async function acceptRun(
     if (idempotencyKey) await lockKey(tx, requester, idempotencyKey);
     const earlier = await findAccepted(tx, requester, request);
     if (earlier) return earlier;
-    const { fill, ...planned } = await plan(tx);
-    await refuseKeptOutSecrets(tx, requester, planned);
+    const { fill, keepsStarters, ...planned } = await plan(tx);
+    await refuseUnusableSecrets(tx, requester, planned);
     const created = await createRun(tx, requester, {
       ...planned,
       ...(handover && { input: { ...planned.input, handover } }),
@@ -70,6 +73,7 @@ export async function acceptRun(
       triggerKind,
       triggerContext: { channel: requester.channel, actor: requester.name, ...origin?.context },
     });
+    await admitRoot(tx, requester, created, keepsStarters);
     if (message) await insertMessage(tx, created, { ...message, kind: 'follow_up' });
     await fill?.(created);
     return readRun(tx, requester, created.id);

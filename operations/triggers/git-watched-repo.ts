@@ -2,6 +2,7 @@ import { RunFault } from '../../domain/run/failure';
 import { ForgeError, isOwnText, type PullRequest } from '../../domain/forge/forge';
 import type { Project } from '../../domain/project/project';
 import { conflict, Refusal } from '../../domain/common/refusal';
+import { inProject } from '../../domain/secret/limits';
 import type { Declined } from '../../domain/trigger/delivery';
 import type { CommentMade } from '../../domain/trigger/git-event';
 import { branchMatcher, instructionIn, isAmong, pathMatcher } from '../../domain/trigger/git-filters';
@@ -36,11 +37,11 @@ export class WatchedRepo {
   ) {}
 
   remote(): Promise<Remote> {
-    return projectRemote(this.services, this.trigger, this.project);
+    return projectRemote(this.services, inProject(this.trigger, this.project), this.project);
   }
 
   async forge(): Promise<Forge> {
-    const forge = await projectForge(this.services, this.trigger, this.project);
+    const forge = await projectForge(this.services, inProject(this.trigger, this.project), this.project);
     if (!forge) throw conflict(`The project ${this.project.name} has no forge with a token. Set its forge.`);
     return forge;
   }

@@ -1,14 +1,20 @@
 import { limitFor } from '../../domain/batch/budget';
-import { MONTHLY_BUDGET_OF } from '../../domain/run/next-steps';
+import { MONTHLY_BUDGET_OF, ORGANISATION_BUDGET_OF } from '../../domain/run/next-steps';
 import type { StoredRun } from '../../domain/run/stored';
 import { type Allowance, allowanceUnder, type SharedBudget } from '../../domain/usage/allowance';
-import { formatUsd } from '../../domain/usage/budget';
+import { formatUsd, monthOf } from '../../domain/usage/budget';
 import { findBatchBudget, readCostBeforeMending, readSpender } from '../../store/batches';
 import { loadGroupsAbove } from '../../store/children';
 import { type Db, lockName } from '../../store/database';
 import { readProject } from '../../store/projects';
 import { loadRun } from '../../store/runs';
-import { readTotalCost, selectReservations, setReservation } from '../../store/spending';
+import {
+  findBudgetedOrganisation,
+  readOrganisationBudget,
+  readTotalCost,
+  selectReservations,
+  setReservation,
+} from '../../store/spending';
 import type { Services } from '../services';
 
 /** A workflow's budget or a batch's, which is frozen with it. */
@@ -55,8 +61,10 @@ export async function reserveAllowance(
 ): Promise<{ allowance: Allowance | null; spentUsd: number; reservedUsd: number | null }> {
   return db.$transaction(async (tx) => {
     const run = await loadRun(tx, runId);
+    const ofOrganisation = await lockOrganisationBudget(tx, run);
     await lockName(tx, `budgets:${run.projectId}`);
-    const allowance = allowanceUnder(await sharedBudgets(tx, run, trees), run.totalCostUsd);
+    const budgets = [...(await sharedBudgets(tx, run, trees)), ...ofOrganisation];
+    const allowance = allowanceUnder(budgets, run.totalCostUsd);
     const reservedUsd = allowance ? Math.max(allowance.usd, run.reservedUsd ?? 0) : run.reservedUsd;
     if (reservedUsd !== run.reservedUsd) await setReservation(tx, runId, reservedUsd);
     return { allowance, spentUsd: run.totalCostUsd, reservedUsd };
@@ -78,7 +86,7 @@ async function sharedBudgets(tx: Db, run: StoredRun, trees: TreeBudget[]): Promi
   for (const tree of trees) {
     const { runId, spentBeforeUsd = 0 } = tree;
     budgets.push({
-      ...(await selectReservations(tx, run, runId)),
+      ...(await selectReservations(tx, run, { treeId: runId })),
       spentUsd: spentBeforeUsd + (await readTotalCost(tx, runId)),
       ...(await termsOf(tx, run, tree)),
     });
@@ -96,6 +104,27 @@ async function sharedBudgets(tx: Db, run: StoredRun, trees: TreeBudget[]): Promi
       "The work so far is kept. Raise the project's monthly budget or wait for the next month, then follow the run up.",
   };
   return [...budgets, month];
+}
+
+/** Only an organisation that has a budget makes the runs of its projects take turns. */
+async function lockOrganisationBudget(tx: Db, run: StoredRun): Promise<SharedBudget[]> {
+  const organisation = await findBudgetedOrganisation(tx, run);
+  if (!organisation) return [];
+  await lockName(tx, `budgets:${organisation.organisationId}`);
+  const reservations = await selectReservations(tx, run, organisation);
+  const month = monthOf(new Date().toISOString());
+  const { monthlyBudgetUsd, spentUsd } = await readOrganisationBudget(tx, organisation, month);
+  if (monthlyBudgetUsd === null) return [];
+  return [
+    {
+      ...reservations,
+      spentUsd,
+      limitUsd: monthlyBudgetUsd,
+      owner: `${ORGANISATION_BUDGET_OF} ${organisation.name}`,
+      nextStep:
+        "The work so far is kept. Have an owner raise the organisation's monthly budget or wait for the next month, then follow the run up.",
+    },
+  ];
 }
 
 async function termsOf(

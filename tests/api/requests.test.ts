@@ -121,8 +121,12 @@ test('a secret can be replaced and removed, but not read or redirected', async (
     {
       name: 'ANTHROPIC_API_KEY',
       baseUrl: `${own.url}/redirect-me`,
+      cloud: null,
       purpose: 'model',
       allowInSandbox: false,
+      projectIds: null,
+      shared: false,
+      gitHosts: null,
       updatedAt: expect.any(String),
     },
   ]);

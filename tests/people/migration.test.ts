@@ -1,8 +1,9 @@
 import { hash, randomUUID } from 'node:crypto';
+import { whyNotIntoSandbox } from '../../domain/secret/limits';
 import { authenticate } from '../../operations/people/authenticate';
 import { openDatabase } from '../../store/database';
 import { migrate } from '../../store/migrate';
-import { selectKeptOutSecrets } from '../../store/secrets';
+import { loadSecrets } from '../../store/secrets';
 import { BEFORE_USERS, databaseWith, RELEASED } from '../support/earlier-database';
 
 test('a token from before there were users keeps its workspace, its name and its rights', async () => {
@@ -50,9 +51,10 @@ test('stored model keys and git credentials are kept from new runs, and not from
 
   await migrate(url);
   const db = openDatabase(url);
-  const [fromEarlier, fromNew] = await Promise.all(
-    [before, new Date()].map((acceptedAt) => selectKeptOutSecrets(db, { workspaceId }, acceptedAt)),
-  ).finally(() => db.$disconnect());
+  const secrets = await loadSecrets(db, { workspaceId }).finally(() => db.$disconnect());
+  const [fromEarlier, fromNew] = [before, new Date()].map((acceptedAt) =>
+    secrets.filter((secret) => whyNotIntoSandbox(secret, acceptedAt)),
+  );
 
   expect(fromEarlier).toEqual([]);
   expect(Object.fromEntries(fromNew.map(({ name, purpose }) => [name, purpose]))).toEqual({

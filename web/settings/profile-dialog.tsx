@@ -1,15 +1,16 @@
 import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { useWatch } from 'react-hook-form';
+import { profileCalls } from '../../client/holders';
 import { AGENTS } from '../../domain/agent/agent';
 import { OnLimit, type Profile, PROFILE_DEFAULTS } from '../../domain/agent/profile';
 import type { Provider } from '../../domain/agent/provider';
 import { api } from '../data/api';
-import { queries } from '../data/queries';
 import { FieldRow, MoreFields, NumberField, SelectField, TextArea, TextField } from '../forms/fields';
 import { AgentFields } from '../tasks/agent-fields';
 import { BudgetFields, LimitFields } from '../tasks/limit-fields';
 import { SaveDialog } from './edit-dialog';
+import { holderQueries, type InOrganisation } from './holder-queries';
 import { bodyOf, type ProfileValues, valuesOf } from './profile-values';
 import { SecretSelect } from './secret-select';
 
@@ -21,18 +22,23 @@ const PROVIDERS: Record<Provider, string> = {
   chatgpt: 'A ChatGPT subscription',
 };
 
-export function ProfileButton({ label, profile }: { label: string; profile?: Profile }): ReactNode {
+export function ProfileButton({
+  label,
+  profile,
+  organisationId,
+}: InOrganisation & { label: string; profile?: Profile }): ReactNode {
+  const profiles = profileCalls(api, organisationId);
   return (
     <SaveDialog
       label={label}
       initial={valuesOf(profile ?? { ...PROFILE_DEFAULTS, name: '', agent: 'claude' })}
       bodyOf={bodyOf}
-      create={(body) => api.call('POST /profiles', body)}
-      edit={profile && ((changes) => api.call('PATCH /profiles/:id', profile.id, changes))}
+      create={(body) => profiles.create(body)}
+      edit={profile && ((changes) => profiles.edit(profile.id, changes))}
     >
       <TextField name="name" label="Name" placeholder="reviewer" required />
       <AgentFields />
-      <ModelFields id={profile?.id} />
+      <ModelFields id={profile?.id} organisationId={organisationId} />
       <MoreFields title="Sandbox">
         <TextArea
           name="env"
@@ -47,13 +53,18 @@ export function ProfileButton({ label, profile }: { label: string; profile?: Pro
   );
 }
 
-function ModelFields({ id }: { id?: string }): ReactNode {
+function ModelFields({ id, organisationId }: InOrganisation & { id?: string }): ReactNode {
   const { providers } = AGENTS[useWatch<ProfileValues, 'agent'>({ name: 'agent' })];
   if (providers.length === 0) return null;
   return (
     <>
       <FieldRow>
-        <SecretSelect name="credential" label="Key" none="The provider's usual secret" />
+        <SecretSelect
+          name="credential"
+          label="Key"
+          none="The provider's usual secret"
+          organisationId={organisationId}
+        />
         <SelectField
           name="provider"
           label="Provider"
@@ -64,7 +75,7 @@ function ModelFields({ id }: { id?: string }): ReactNode {
       <TextArea name="instructions" label="Instructions" hint="Added to the agent's system prompt." />
       <MoreFields title="Budget and rate limits">
         <BudgetFields />
-        <OnLimitFields id={id} />
+        <OnLimitFields id={id} organisationId={organisationId} />
         <TextArea
           name="prices"
           label="Prices"
@@ -96,9 +107,9 @@ const ACTIONS = [
   { value: 'fallback', label: 'Go on with another profile' },
 ];
 
-function OnLimitFields({ id }: { id?: string }): ReactNode {
+function OnLimitFields({ id, organisationId }: InOrganisation & { id?: string }): ReactNode {
   const action = useWatch<ProfileValues, 'onLimit.action'>({ name: 'onLimit.action' });
-  const { data: profiles = [] } = useQuery(queries.profiles());
+  const { data: profiles = [] } = useQuery(holderQueries.profiles(organisationId));
   const others = profiles.filter((other) => other.id !== id && other.agent !== 'command');
   return (
     <>

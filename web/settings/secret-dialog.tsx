@@ -1,15 +1,17 @@
 import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { useWatch } from 'react-hook-form';
+import { secretCalls } from '../../client/holders';
 import { DEFAULT_SECRETS } from '../../domain/agent/provider';
 import type { Secret } from '../../domain/secret/secret';
 import { api } from '../data/api';
-import { queries } from '../data/queries';
 import { SelectField, TextArea, TextField } from '../forms/fields';
 import { DialogForm } from '../forms/form';
 import { orNull } from '../forms/values';
 import { Notice } from '../ui/notice';
 import { EditDialog } from './edit-dialog';
+import { holderQueries, type InOrganisation } from './holder-queries';
+import { changedLimits, limitValuesOf, SecretLimitFields } from './secret-limits';
 
 const MODEL_KEYS = [
   { value: DEFAULT_SECRETS.anthropic[0], label: 'Anthropic, for Claude Code' },
@@ -17,7 +19,7 @@ const MODEL_KEYS = [
   { value: DEFAULT_SECRETS.google[0], label: 'Google, for Gemini CLI' },
 ];
 
-interface Props {
+interface Props extends InOrganisation {
   label: string;
   secret?: Secret;
   /** For a new secret. */
@@ -26,14 +28,18 @@ interface Props {
   forModel?: boolean;
 }
 
-export function SecretButton({ label, secret, forModel, ...given }: Props): ReactNode {
+export function SecretButton({ label, forModel, organisationId, ...given }: Props): ReactNode {
+  // A workspace cannot replace a shared secret, but can store its own under that name.
+  const secret = given.secret?.shared && !organisationId ? undefined : given.secret;
   const initial = {
     name: secret?.name ?? given.name ?? (forModel ? DEFAULT_SECRETS.anthropic[0] : ''),
     value: '',
     baseUrl: secret?.baseUrl ?? '',
+    ...limitValuesOf(secret),
   };
-  const save = ({ name, value, baseUrl }: typeof initial): Promise<Secret> =>
-    api.call('POST /secrets', {
+  const save = ({ name, value, baseUrl, ...limits }: typeof initial): Promise<Secret> =>
+    secretCalls(api, organisationId).set({
+      ...changedLimits(limits, initial),
       name: name.trim(),
       value,
       // Null clears the stored address, so it is sent only if the user saw that address and emptied the field.
@@ -54,7 +60,7 @@ export function SecretButton({ label, secret, forModel, ...given }: Props): Reac
               hint={!secret && `Agents look for ${MODEL_KEYS.map(({ value }) => value).join(', ')}.`}
             />
           )}
-          {!secret && <NameInUse />}
+          {!secret && <NameInUse organisationId={organisationId} />}
           <TextArea
             name="value"
             label="Value"
@@ -69,21 +75,28 @@ export function SecretButton({ label, secret, forModel, ...given }: Props): Reac
             placeholder="The provider's own"
             hint="For a model key that belongs to a proxy or a compatible server."
           />
+          {!secret && !forModel && <SecretLimitFields organisationId={organisationId} />}
         </DialogForm>
       )}
     </EditDialog>
   );
 }
 
-function NameInUse(): ReactNode {
+function NameInUse({ organisationId }: InOrganisation): ReactNode {
   const name = useWatch<{ name: string }>({ name: 'name' }).trim();
-  const { data: secrets } = useQuery(queries.secrets());
+  const { data: secrets } = useQuery(holderQueries.secrets(organisationId));
   const stored = secrets?.find((secret) => secret.name === name);
+  if (stored?.shared && !organisationId) {
+    return (
+      <Notice tone="waiting">The organisation shares {name}. This workspace will use its own instead.</Notice>
+    );
+  }
   return (
     stored && (
       <Notice tone="waiting">
         {name} exists already, and storing replaces its value.
         {stored.baseUrl && ` Its base URL stays ${stored.baseUrl}, unless you give another.`}
+        {stored.projectIds && ' It stays limited to its projects, unless you choose others.'}
       </Notice>
     )
   );

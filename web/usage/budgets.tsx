@@ -1,18 +1,19 @@
 import type { ReactNode } from 'react';
 import { isUsedUp } from '../../domain/usage/budget';
-import { describeBudget, type UsageReport } from '../../domain/usage/usage';
+import { type AnyUsage, budgetsIn, describeBudget } from '../../domain/usage/usage';
 import { lengthOf } from './measures';
 
 const monthFormat = new Intl.DateTimeFormat(undefined, { month: 'long', year: 'numeric', timeZone: 'UTC' });
 
-export function Budgets({ month, projects }: UsageReport['budgets']): ReactNode {
-  if (projects.length === 0) return null;
+export function Budgets(budgets: AnyUsage['budgets']): ReactNode {
+  const all = budgetsIn(budgets);
+  if (all.length === 0) return null;
   return (
     <section aria-label="Budgets" className="space-y-2 card px-4 py-3">
-      <h2 className="font-semibold">Budgets in {monthFormat.format(new Date(month))}</h2>
+      <h2 className="font-semibold">Budgets in {monthFormat.format(new Date(budgets.month))}</h2>
       <ul className="grid gap-x-8 gap-y-3 md:grid-cols-2">
-        {projects.map((budget) => (
-          <li key={budget.projectId} className="flex flex-wrap justify-between gap-x-3">
+        {all.map((budget, index) => (
+          <li key={index} className="flex flex-wrap justify-between gap-x-3">
             <span className="font-medium wrap-anywhere">{budget.name}</span>
             <span className="tabular-nums">{describeBudget(budget)}</span>
             <div aria-hidden className="mt-1 flex h-1.5 w-full overflow-hidden rounded-full bg-hover">
