@@ -22,6 +22,7 @@ type ProjectFlags = Partial<
     defaultSetup: true;
     verify: string[];
     defaultVerify: true;
+    check: boolean;
     allowHost: string[];
     monthlyBudget: number | false;
     mend: boolean;
@@ -166,6 +167,12 @@ function projectFlags<Args extends unknown[]>(command: Command<Args>): Command<A
       collect,
     )
     .addOption(new Option('--default-verify', 'leave those commands to the repository').conflicts('verify'))
+    .addOption(
+      new Option('--no-check', 'save without contacting the repository').conflicts([
+        'verify',
+        'defaultVerify',
+      ]),
+    )
     .option('--services <path>', 'a YAML file of all its services, such as a database; empty for none')
     .option('--allow-host <host>', 'a host that sandboxes may reach; repeat for more', collect)
     .option('--monthly-budget <usd>', 'stop all agents once they have spent this in a month', parseUsd)
@@ -205,7 +212,7 @@ async function projectChanges(flags: ProjectFlags): Promise<ProjectChanges> {
     image: emptyAsNull(flags.image),
     credential: await credentialOf(flags),
     setup: flags.defaultSetup ? null : flags.setup,
-    verify: flags.defaultVerify ? null : flags.verify && commandsOf(flags.verify),
+    verify: flags.check !== false && (flags.defaultVerify ? null : flags.verify && commandsOf(flags.verify)),
     services: flags.services === undefined ? undefined : await readServices(flags.services),
     allowedHosts: flags.allowHost,
     monthlyBudgetUsd: flags.monthlyBudget === false ? null : flags.monthlyBudget,

@@ -1,11 +1,15 @@
 import type { ComponentType } from 'react';
 import { OrganisationAuditPage } from './audit-page';
 import { PeoplePage } from './people-page';
+import { OrganisationUsagePage, SharedProfilesPage, SharedSecretsPage } from './shared-pages';
 import { WorkspacesPage } from './workspaces-page';
 
 /** The tabs of an organisation's page, in their order. */
 export const organisationPages: { path: string; Component: ComponentType }[] = [
   { path: 'workspaces', Component: WorkspacesPage },
   { path: 'members', Component: PeoplePage },
+  { path: 'secrets', Component: SharedSecretsPage },
+  { path: 'profiles', Component: SharedProfilesPage },
+  { path: 'usage', Component: OrganisationUsagePage },
   { path: 'audit', Component: OrganisationAuditPage },
 ];

@@ -10,7 +10,7 @@ import { FieldRow, MoreFields, NumberField, SelectField, TextArea, TextField } f
 import { AgentFields } from '../tasks/agent-fields';
 import { BudgetFields, LimitFields } from '../tasks/limit-fields';
 import { SaveDialog } from './edit-dialog';
-import { holderQueries, type InOrganisation } from './holder-queries';
+import { holderQueries, type InOrganisation, roleFor } from './holder-queries';
 import { bodyOf, type ProfileValues, valuesOf } from './profile-values';
 import { SecretSelect } from './secret-select';
 
@@ -31,6 +31,7 @@ export function ProfileButton({
   return (
     <SaveDialog
       label={label}
+      needs={roleFor(organisationId, 'member')}
       initial={valuesOf(profile ?? { ...PROFILE_DEFAULTS, name: '', agent: 'claude' })}
       bodyOf={bodyOf}
       create={(body) => profiles.create(body)}

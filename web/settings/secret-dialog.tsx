@@ -10,7 +10,7 @@ import { DialogForm } from '../forms/form';
 import { orNull } from '../forms/values';
 import { Notice } from '../ui/notice';
 import { EditDialog } from './edit-dialog';
-import { holderQueries, type InOrganisation } from './holder-queries';
+import { holderQueries, type InOrganisation, roleFor } from './holder-queries';
 import { changedLimits, limitValuesOf, SecretLimitFields } from './secret-limits';
 
 const MODEL_KEYS = [
@@ -46,7 +46,7 @@ export function SecretButton({ label, forModel, organisationId, ...given }: Prop
       baseUrl: orNull(baseUrl) ?? (secret ? null : undefined),
     });
   return (
-    <EditDialog label={label} isNew={!secret}>
+    <EditDialog label={label} isNew={!secret} needs={roleFor(organisationId, 'member')}>
       {(close) => (
         <DialogForm initial={initial} submit={(values) => save(values).then(close)} action="Store">
           {forModel ? (
