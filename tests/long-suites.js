@@ -53,6 +53,7 @@ exports.CI_SUITES = [
 
 /** Only `npm run test:all` runs these. */
 exports.RELEASE_SUITES = [
+  'policy/policy',
   'agents/follow-up',
   'agents/setups',
   'agents/talking',

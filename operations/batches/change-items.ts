@@ -8,6 +8,7 @@ import { loadItemRows, lockLatestBatch, recordRequest } from '../../store/batch-
 import type { Db } from '../../store/database';
 import { setWakeDue } from '../../store/run-state';
 import { readRun } from '../../store/runs';
+import { addStarters } from '../../store/starters';
 import { acceptRun, findAccepted, hashOf, lockKey, type Requester } from '../runs/accept';
 import { tellTemporal } from '../runs/tell-temporal';
 import type { Services } from '../services';
@@ -23,6 +24,8 @@ export interface ItemsChange {
   add: (batch: Batch, key: string) => Promise<StoredRun>;
   /** For a successor. */
   spec?: Partial<BatchSpec>;
+  /** The requester reviews finished work, and so may still approve it. */
+  keepsStarters?: boolean;
 }
 
 /** Decides under the lock of the latest batch, and refuses what its items' states do not allow. */
@@ -57,7 +60,8 @@ export async function changeItems(
       refuseIfTakenUp(taken, change.keys);
       const fill = (run: StoredRun): Promise<void> =>
         fillSuccessor(tx, ofType(run, 'batch'), { batch, items, change, taken, by: requester.name });
-      return { ...(await planSuccessor(tx, batch, change.spec)), fill };
+      const keepsStarters = !steers(requester, change);
+      return { ...(await planSuccessor(tx, batch, change.spec)), fill, keepsStarters };
     });
   } catch (error) {
     if (!(error instanceof Overtaken)) throw error;
@@ -81,14 +85,20 @@ async function addToOpenBatch(
   const batch = await lockLatestBatch(tx, batchId);
   if (batch.finishedAt) return undefined;
   if (batch.cancelRequestedAt) throw conflict('The batch is being cancelled. Ask again once it has ended.');
-  const { keys, add } = await plan(tx, batch, await readItems(tx, batch.id));
+  const change = await plan(tx, batch, await readItems(tx, batch.id));
+  if (steers(requester, change)) await addStarters(tx, batch, batch.id, { names: [requester.name] });
   let row: StoredRun | undefined;
-  for (const key of keys) row = await add(batch, key);
+  for (const key of change.keys) row = await change.add(batch, key);
   if (row && idempotencyKey) {
     await recordRequest(tx, row.id, { idempotencyKey, requestHash: hashOf(request) });
   }
   await setWakeDue(tx, [batch.id], true);
   return batch.id;
+}
+
+/** What comes from a forge is a review, a failed check or a moved base. */
+function steers({ userId }: Requester, { keepsStarters }: ItemsChange): boolean {
+  return userId !== null && !keepsStarters;
 }
 
 function refuseIfTakenUp(taken: Map<string, string>, keys: string[]): void {

@@ -93,7 +93,7 @@ export function sendItemBack(
       if (message) await insertMessage(tx, visit, { ...message, kind: 'message' });
       return visit;
     };
-    return { keys: [key], add };
+    return { keys: [key], add, keepsStarters: item.state === 'ready' || item.state === 'published' };
   });
 }
 

@@ -1,4 +1,5 @@
 import { conflict } from '../../domain/common/refusal';
+import { isReview, wentToReview } from '../../domain/policy/review';
 import { followUpSpec } from '../../domain/run/derive-spec';
 import { NO_AGENT_IN_CHECK } from '../../domain/run/listening';
 import type { FollowUpInput } from '../../domain/run/requests';
@@ -11,10 +12,13 @@ import { readProject } from '../../store/projects';
 import { loadFirstAttempt, loadRun, loadRuns, lockRun, type PlannedRun, readRun } from '../../store/runs';
 import { lockTask } from '../../store/tasks';
 import { addressOneItem, findItemOf, sendItemBack } from '../batches/item-actions';
+import { withdrawReview } from '../policy/review';
+import { workBehind } from '../policy/reviewed';
 import { acceptRun, nextAttempt, type Requester } from '../runs/accept';
 import { refuseIfPruned } from '../runs/retention';
 import { inherit } from '../runs/successor';
 import type { Services } from '../services';
+import { feedbackFrom } from '../workflows/feedback';
 import { planWorkflowFollowUp } from './follow-up-workflow';
 
 type FinishedAgentRun = SandboxRun & Started;
@@ -35,7 +39,7 @@ export async function followUp(
 
   return acceptRun(services, requester, ['follow-up', runId, input], async (tx) => {
     await readRun(tx, requester, runId);
-    const run = await lockRun(tx, runId);
+    const run = await lockRun(tx, (await workBehind(tx, addressed)).id);
     const { planned, agent } =
       run.parentRunId || run.kind === 'workflow'
         ? await planWorkflowFollowUp(tx, run, input)
@@ -43,7 +47,13 @@ export async function followUp(
     if (isMessage && !isModelWork(agent.spec)) {
       throw conflict(`${agent.title} is a script, which reads no messages. Follow it up with a script.`);
     }
-    return planned;
+    // A message at an approval sends the work back, which is a reviewer's part.
+    const wasAsking = await withdrawReview(
+      tx,
+      { ...run, commit: planned.baseCommit ?? null },
+      requester.name,
+    );
+    return { ...planned, keepsStarters: wasAsking && isMessage };
   });
 }
 
@@ -74,23 +84,31 @@ async function planTaskFollowUp(
   input: FollowUpInput,
 ): Promise<PlannedRun> {
   refuseIfPruned(previous);
-  const [twin] = await loadRuns(tx, {
+  const later = await loadRuns(tx, {
     projectId: previous.projectId,
     followUpOfRunId: previous.id,
     parentRunId: null,
-    finishedAt: null,
   });
+  const twin = later.find((run) => !run.finishedAt && !isReview(run));
   if (twin) throw conflict(`A follow-up of this run is already under way as run ${twin.id}.`);
 
   const project = await readProject(tx, requester, previous.projectId);
   const spec = followUpSpec({ ...previous.spec, budget: await wholeBudget(tx, previous) }, project, input);
   const task = await lockTask(tx, previous, taskIdOf(previous));
-  return { ...(await nextAttempt(tx, requester, task, () => spec)), ...inherit.followUp(previous) };
+  const inherited = inherit.followUp(previous);
+  // Its agent has not seen what its review has found.
+  const review = later.findLast(isReview);
+  const feedback = review?.outcome === 'failed' ? await feedbackFrom(tx, review) : undefined;
+  return {
+    ...(await nextAttempt(tx, requester, task, () => spec)),
+    ...inherited,
+    input: { ...inherited.input, feedback },
+  };
 }
 
 function followable(run: StoredRun): FinishedAgentRun {
   if (!run.finishedAt) throw conflict(`The run is still ${run.status}. Wait for it, or cancel it.`);
-  if (run.continuedInRunId) {
+  if (run.continuedInRunId && !wentToReview(run)) {
     throw conflict(`Run ${run.continuedInRunId} took over from this one. Follow that up.`);
   }
   if (run.type !== 'sandbox' || !isStarted(run)) {

@@ -1,12 +1,17 @@
 import { conflict, invalid } from '../../domain/common/refusal';
 import { requirePerson } from '../../domain/people/people';
+import { hasPolicy } from '../../domain/policy/policy';
+import { isReview } from '../../domain/policy/review';
 import { type Consent, isUnpublished, type PublishInput } from '../../domain/publishing/publication';
 import { publishSteps } from '../../domain/run/next-steps';
 import type { Run } from '../../domain/run/run';
 import { asSourced, type SandboxRun, type StoredRun, taskIdOf } from '../../domain/run/stored';
 import type { Db } from '../../store/database';
+import { readProject } from '../../store/projects';
 import { findActiveReplay, loadRuns, lockRun, readRun, type PlannedRun } from '../../store/runs';
 import { lockTask } from '../../store/tasks';
+import { planReview, settingsOfReview } from '../policy/review';
+import { findOpenReview, workBehind } from '../policy/reviewed';
 import { acceptRun, nextAttempt, type Requester } from '../runs/accept';
 import { refuseIfPruned } from '../runs/retention';
 import { inherit } from '../runs/successor';
@@ -37,9 +42,11 @@ export async function republish(
         ? await planForTask(tx, requester, root, settings)
         : await planForWorkflow(tx, root, publisher, settings);
 
-    const twin = await findActiveReplay(tx, planned);
+    const twin =
+      (await findOpenReview(tx, publisher)) ??
+      (planned.replayOfRunId ? await findActiveReplay(tx, planned) : null);
     if (twin) throw conflict(`This work is already being published by run ${twin.id}.`);
-    return { ...planned, input: { ...planned.input, consent } };
+    return { ...planned, input: { ...planned.input, consent }, keepsStarters: true };
   });
 }
 
@@ -86,12 +93,12 @@ async function planForTask(
   };
 }
 
-/** Only an end node may publish a workflow's work, so the last one that tried is run again. */
+/** Only an end node may publish a workflow's work, so the last one that tried is run again. A review that came to none begins again. */
 async function lastEnd(tx: Db, root: StoredRun): Promise<StoredRun> {
   const ends = await loadRuns(tx, { rootRunId: root.id, kind: 'end' });
   const last = ends.findLast(({ spec }) => spec.type === 'end' && spec.gitWorkflow !== 'none');
-  if (!last) throw conflict('This workflow run reached no end node that publishes.');
-  return last;
+  if (last ?? isReview(root)) return last ?? root;
+  throw conflict('This workflow run reached no end node that publishes.');
 }
 
 async function planForWorkflow(
@@ -102,5 +109,16 @@ async function planForWorkflow(
 ): Promise<PlannedRun> {
   const [field] = Object.keys(input);
   if (field) throw invalid(field, "is for a task's run. A workflow's end node has its own");
-  return planWorkflowReplay(tx, root, { fromRunId: end.id });
+  const project = await readProject(tx, root, root.projectId);
+  if (end.type !== 'end') {
+    return planReview(
+      project,
+      asSourced(await workBehind(tx, root)),
+      root.baseCommit,
+      settingsOfReview(root),
+    );
+  }
+  return end.failure?.code === 'policy_unmet' && hasPolicy(project)
+    ? planReview(project, asSourced(await workBehind(tx, root)), end.commit, end.spec)
+    : planWorkflowReplay(tx, root, { fromRunId: end.id });
 }

@@ -1,5 +1,6 @@
 // A review or a failed check on Runtree's own branch sends the agent that wrote it back to work.
 import { conflict } from '../../domain/common/refusal';
+import { isReview } from '../../domain/policy/review';
 import type { Publication, Revision } from '../../domain/publishing/publication';
 import { followUpSpec } from '../../domain/run/derive-spec';
 import type { Run } from '../../domain/run/run';
@@ -12,6 +13,7 @@ import { findPublished } from '../../store/publications';
 import { loadRun, loadRuns, readRun, readType, type PlannedRun } from '../../store/runs';
 import { lockTask } from '../../store/tasks';
 import { reviseRound } from '../batches/revise';
+import { workBehind } from '../policy/reviewed';
 import { type History, historyOf } from '../publishing/history';
 import { acceptRun, nextAttempt, type Requester } from '../runs/accept';
 import { inherit } from '../runs/successor';
@@ -63,9 +65,12 @@ export async function revisePullRequest(
       agentRunId: author.id,
     };
     const source = { ref: `refs/heads/${branch}`, snapshotId: null };
-    return published.type === 'sandbox'
-      ? planForTask(tx, requester, published, source, revision)
-      : planForWorkflow(tx, author, source, revision);
+    const work = await workBehind(tx, published);
+    const planned =
+      work.type === 'sandbox'
+        ? await planForTask(tx, requester, work, source, revision)
+        : await planForWorkflow(tx, author, source, revision);
+    return { ...planned, keepsStarters: true };
   });
 }
 
@@ -88,9 +93,9 @@ function checkBound(runs: StoredRun[], branch: string, max: number): void {
   const active = runs.find(({ finishedAt }) => !finishedAt);
   if (active) throw new BranchBusy('conflict', `Run ${active.id} is still at work on ${branch}.`);
 
-  // A further attempt at a revision is no further revision.
+  // A further attempt at a revision is no further revision, and nor is its review.
   const revisions = runs.filter(
-    ({ input, triggerKind }) => input.revision && !input.recovery && triggerKind === 'git',
+    (run) => run.input.revision && !run.input.recovery && !isReview(run) && run.triggerKind === 'git',
   );
   if (revisions.length >= max) throw new BoundReached(branch, max);
 }
