@@ -276,14 +276,21 @@ test('an upgrade finds the starters of earlier work, through its task, its trigg
   const replay = await bob.post(`/runs/${triggered.id}/replay`, {});
   const task = await bob.startAt(`/tasks/${(await ann.task('true', { project })).id}/runs`);
 
-  const migration = readFileSync(`${PACKAGE_ROOT}/prisma/migrations/0041_review_policy/migration.sql`, 'utf8');
+  const migration = readFileSync(
+    `${PACKAGE_ROOT}/prisma/migrations/0041_review_policy/migration.sql`,
+    'utf8',
+  );
   const client = new Client(stack.record.databaseUrl);
   await client.connect();
   await using _ = { [Symbol.asyncDispose]: () => client.end() };
   // The empty table hides the real one from this connection.
-  await client.query(`CREATE TEMP TABLE starters (LIKE starters); ${migration.slice(migration.indexOf('INSERT'))}`);
+  await client.query(
+    `CREATE TEMP TABLE starters (LIKE starters); ${migration.slice(migration.indexOf('INSERT'))}`,
+  );
   for (const { id } of [replay, task]) {
-    const { rows } = await client.query('SELECT name FROM starters WHERE subject_id = $1 ORDER BY name', [id]);
+    const { rows } = await client.query('SELECT name FROM starters WHERE subject_id = $1 ORDER BY name', [
+      id,
+    ]);
     expect(rows).toEqual([{ name: 'ann' }, { name: 'bob' }]);
   }
 });
