@@ -3,6 +3,7 @@ import { createServer } from 'node:http';
 import { setTimeout as delay } from 'node:timers/promises';
 import { tidyHome } from '../operations/review/tidy-home';
 import { openServices } from '../operations/services';
+import { storeInstallCollector } from '../operations/traces/collectors';
 import { runProcess } from '../server/process';
 import { readSettings } from '../server/settings';
 import { createApp } from './app';
@@ -15,6 +16,7 @@ const TIDY_EVERY_MS = 3600_000;
 
 async function serve(): Promise<void> {
   const services = await openServices('api', readSettings());
+  await storeInstallCollector(services, process.env);
   const { host, port } = services.settings;
   const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, createApp(services));
   await once(server.listen(port, host), 'listening');

@@ -6,6 +6,7 @@ import { tellItemsIssue } from '../operations/landing/issues';
 import { sendNotification } from '../operations/notifications/send';
 import { postQueuedStatus } from '../operations/publishing/status';
 import type { Services } from '../operations/services';
+import { sendTraces } from '../operations/traces/send';
 import { handleDelivery } from '../operations/triggers/handle';
 import { NO_DELIVERY_IS_AHEAD } from '../store/deliveries';
 import {
@@ -61,6 +62,7 @@ const KINDS: Record<JobKind, Handling> = {
     searchPause: 2 * SECOND,
   },
   landed: { handler: tellItemsIssue, readyWhen: ALWAYS, atOnce: 2, backoff: [5 * SECOND, HOUR] },
+  traces: { handler: sendTraces, readyWhen: ALWAYS, atOnce: 8, backoff: [2 * SECOND, MINUTE] },
   status: { handler: postQueuedStatus, readyWhen: RUN_HAS_ENDED, atOnce: 2, backoff: [5 * SECOND, HOUR] },
 };
 

@@ -2,7 +2,8 @@
 import type { Db } from './database';
 import { type Job as JobRow, Prisma } from './generated/client';
 
-export type JobKind = 'notification' | 'delivery' | 'question' | 'reply' | 'report' | 'landed' | 'status';
+export type JobKind =
+  'notification' | 'delivery' | 'question' | 'reply' | 'report' | 'landed' | 'traces' | 'status';
 
 /** prisma/jobs.prisma explains the fields. */
 export interface NewJob {

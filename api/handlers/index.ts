@@ -16,6 +16,7 @@ import { sharedHandlers } from './shared';
 import { shellHandlers } from './shells';
 import { taskHandlers } from './tasks';
 import { todayHandlers } from './today';
+import { traceHandlers } from './traces';
 import { triggerHandlers } from './triggers';
 import { workflowHandlers } from './workflows';
 import type { Handlers } from './handler';
@@ -37,6 +38,7 @@ export const handlers: Handlers<typeof routes> = {
   ...peopleHandlers,
   ...organisationHandlers,
   ...sharedHandlers,
+  ...traceHandlers,
   ...triggerHandlers,
   ...channelHandlers,
   ...installHandlers,

@@ -16,6 +16,7 @@ import { sharedRoutes } from './shared';
 import { shellRoutes } from './shells';
 import { taskRoutes } from './tasks';
 import { todayRoutes } from './today';
+import { traceRoutes } from './traces';
 import { triggerRoutes } from './triggers';
 import { workflowRoutes } from './workflows';
 
@@ -36,6 +37,7 @@ type AllRoutes = typeof projectRoutes &
   typeof peopleRoutes &
   typeof organisationRoutes &
   typeof sharedRoutes &
+  typeof traceRoutes &
   typeof triggerRoutes &
   typeof channelRoutes &
   typeof installRoutes;
@@ -57,6 +59,7 @@ export const routes: AllRoutes = {
   ...peopleRoutes,
   ...organisationRoutes,
   ...sharedRoutes,
+  ...traceRoutes,
   ...triggerRoutes,
   ...channelRoutes,
   ...installRoutes,

@@ -24,6 +24,7 @@ import { addStartCommands } from './start';
 import { addTaskCommands } from './tasks';
 import { addTodayCommands } from './today';
 import { addTokenCommands } from './tokens';
+import { addTraceCommands } from './traces';
 import { addTriggerCommands } from './triggers';
 import { addUpCommand } from './up';
 import { addUsageCommands } from './usage';
@@ -59,6 +60,7 @@ export function addCommands(program: Program): void {
   addTokenCommands(program);
   addAuditCommand(program);
   addUsageCommands(program);
+  addTraceCommands(program);
   addMcpCommands(program);
   addDemoCommand(program);
   addUpCommand(program);

@@ -1,4 +1,5 @@
 import type { ComponentType } from 'react';
+import { TracesPage } from '../traces/traces-page';
 import { OrganisationAuditPage } from './audit-page';
 import { PeoplePage } from './people-page';
 import { OrganisationUsagePage, SharedProfilesPage, SharedSecretsPage } from './shared-pages';
@@ -11,5 +12,6 @@ export const organisationPages: { path: string; Component: ComponentType }[] = [
   { path: 'secrets', Component: SharedSecretsPage },
   { path: 'profiles', Component: SharedProfilesPage },
   { path: 'usage', Component: OrganisationUsagePage },
+  { path: 'traces', Component: TracesPage },
   { path: 'audit', Component: OrganisationAuditPage },
 ];

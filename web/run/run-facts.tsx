@@ -1,3 +1,4 @@
+import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import { providerOf } from '../../domain/agent/choice';
@@ -7,11 +8,14 @@ import { nameOfOutcome } from '../../domain/run/candidates';
 import type { Run } from '../../domain/run/run';
 import { secretsHandedTo } from '../../domain/run/derive-spec';
 import type { RunSpec, SandboxSpec } from '../../domain/run/spec';
+import { api } from '../data/api';
+import { read } from '../data/queries';
 import { useProjects } from '../data/use-projects';
 import { capitalize, formatCost, formatCount, formatMoment, shortId } from '../format';
 import { ReceiptLink } from '../receipt/receipt';
 import { describeAgent } from '../tasks/agent-fields';
 import { IssueLink } from '../tasks/issue-link';
+import { TraceLink } from '../traces/trace-link';
 import { RunOrigin } from '../triggers/run-origin';
 import { Facts } from '../ui/facts';
 import { ExternalLink } from '../ui/markdown';
@@ -20,6 +24,7 @@ import { Commit } from './commit';
 
 export function RunFacts({ run }: { run: Run }): ReactNode {
   const { nameOf } = useProjects();
+  const { data: trace } = useQuery(read(['trace', run.id], () => api.call('GET /runs/:id/trace', run.id)));
   const { spec, usage } = run;
   const sandbox = spec.type === 'sandbox' ? spec : undefined;
   const batch = spec.type === 'batch' ? spec : undefined;
@@ -87,6 +92,7 @@ export function RunFacts({ run }: { run: Run }): ReactNode {
         'Follows up': linkTo(run.followUpOfRunId),
         'Replay of': run.replayOfRunId !== run.followUpOfRunId && linkTo(run.replayOfRunId),
         'Reused from': linkTo(run.reusedFromRunId),
+        Trace: trace?.isTraced && <TraceLink {...trace} />,
       }}
     />
   );
