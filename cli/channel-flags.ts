@@ -43,13 +43,13 @@ export function channelFlags<Args extends unknown[]>(
         '--quiet-from <time>',
         "hold single messages for the digest only from this time on; '' is all day",
       )
-      .option('--chat <id>', 'Telegram, Discord: where notifications go; the bot tells it on /help')
+      .option('--chat <id>', 'a chat: where notifications go; the bot tells it in its help')
       .addOption(
         new Option('--receive <how>', 'Telegram: how commands arrive').choices(['polling', 'webhook']),
       )
       .option('--application <id>', "Discord: the application's id")
       .option('--public-key <hex>', "Discord: the application's public key")
-      .option('--api-url <url>', "Telegram, Discord: instead of the service's own address")
+      .option('--api-url <url>', "a chat: instead of the service's own address")
       .option('--host <name>', 'e-mail: the SMTP server')
       .option('--port <number>', 'e-mail: its port')
       .addOption(new Option('--security <how>', 'e-mail: starttls by default').choices(SmtpSecurity.options))
@@ -107,9 +107,25 @@ function changedDigest(before: Channel['digest'], flags: DigestFlags): ChannelCh
   };
 }
 
-export async function readCredential(kind: ChannelKind): Promise<Record<string, string>> {
-  const { field, label } = CREDENTIALS[kind];
-  return { [field]: process.stdin.isTTY ? await askSecretly(`${label}: `) : await readText('-', 4 * KB) };
+export async function readCredentials(kind: ChannelKind): Promise<Record<string, string | undefined>> {
+  const credentials: Record<string, string> = {};
+  const piped = process.stdin.isTTY ? undefined : await readText('-', 4 * KB);
+  if (piped !== undefined && kind === 'slack_app') return slackTokensIn(piped);
+  for (const [field, label] of Object.entries(CREDENTIALS[kind])) {
+    credentials[field] = piped ?? (await askSecretly(`${label}: `));
+  }
+  return credentials;
+}
+
+/** In either order. An edit may bring only one. */
+function slackTokensIn(text: string): Record<string, string | undefined> {
+  const tokens = text.match(/\S+/g) ?? [];
+  const [appToken, ...moreOfApp] = tokens.filter((token) => token.startsWith('xapp-'));
+  const [botToken, ...more] = tokens.filter((token) => !token.startsWith('xapp-'));
+  if (tokens.length === 0 || moreOfApp.length + more.length > 0) {
+    throw new Error('Standard input must hold the bot token and the app-level token, and nothing else.');
+  }
+  return { botToken, appToken };
 }
 
 function listOf(text: string): string[] {

@@ -109,6 +109,7 @@ export class RuntreeClient extends HttpClient {
   testChannel = this.#method('POST /channels/:id/test');
   notifications = this.#method('GET /channels/:id/notifications');
   createLinkCode = this.#method('POST /channels/:id/link-codes');
+  slackManifest = this.#method('GET /slack-manifest');
   chatAccounts = this.#method('GET /chat-accounts');
   unlinkChatAccount = this.#method('DELETE /chat-accounts/:id');
 

@@ -1,6 +1,7 @@
 // All that a worker does in the background. Every step must be safe to repeat.
 import type { WorkerContext } from '../activities/context';
 import { removeAbandonedScratch } from '../integrations/scratch';
+import { listenToSlack, loadSlackApps } from '../operations/chat/slack-connection';
 import { loadPolledChannels, pollTelegram } from '../operations/chat/telegram';
 import { lostEngineWatch } from '../operations/health/engines';
 import { queueDueDigests } from '../operations/notifications/digest';
@@ -68,6 +69,7 @@ export function runBackgroundWork(
     lostEngines: { every: 2 * SECOND, step: lostEngineWatch(context) },
 
     telegram: { every: 2 * SECOND, step: oneListenerEach(context, loadPolledChannels, pollTelegram) },
+    slackApps: { every: 2 * SECOND, step: oneListenerEach(context, loadSlackApps, listenToSlack) },
     mailboxes: { every: 2 * SECOND, step: oneListenerEach(context, loadMailboxes, watchMailbox) },
     repositories: { every: 2 * SECOND, step: (signal) => pollRepositories(context, signal) },
     pullRequests: { every: SECOND, step: pullRequestFollower(context) },

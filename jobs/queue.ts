@@ -1,4 +1,5 @@
 // Does the jobs of store/jobs.ts. A job is done at least once, so its handler must be safe to run twice.
+import { answerInSlack } from '../operations/chat/slack';
 import { postQuestion } from '../operations/issues/post-question';
 import { postReply } from '../operations/issues/post-reply';
 import { postReport } from '../operations/issues/post-reports';
@@ -45,6 +46,7 @@ const KINDS: Record<JobKind, Handling> = {
     atOnce: Infinity,
     backoff: [SECOND, 10 * MINUTE],
   },
+  slack: { handler: answerInSlack, readyWhen: ALWAYS, atOnce: Infinity, backoff: [SECOND, MINUTE] },
   // A short backoff, since the deliveries behind it wait too.
   delivery: {
     handler: handleDelivery,

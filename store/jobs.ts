@@ -3,7 +3,7 @@ import type { Db } from './database';
 import { type Job as JobRow, Prisma } from './generated/client';
 
 export type JobKind =
-  'notification' | 'delivery' | 'question' | 'reply' | 'report' | 'landed' | 'traces' | 'status';
+  'notification' | 'delivery' | 'question' | 'reply' | 'report' | 'landed' | 'traces' | 'status' | 'slack';
 
 /** prisma/jobs.prisma explains the fields. */
 export interface NewJob {

@@ -52,6 +52,7 @@ export async function hasNotification(db: Db, channelId: string, key: string): P
   return (await db.notification.count({ where: { channelId, key } })) > 0;
 }
 
+/** In the chat and its threads. */
 export function countRepliesToStrangers(
   db: Db,
   channelId: string,
@@ -61,7 +62,7 @@ export function countRepliesToStrangers(
   return db.notification.count({
     where: {
       channelId,
-      chatId,
+      OR: [{ chatId }, { chatId: { startsWith: `${chatId}/` } }],
       subject: { path: ['toStranger'], equals: true },
       createdAt: { gt: new Date(Date.now() - withinMs) },
     },

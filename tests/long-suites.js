@@ -62,6 +62,7 @@ exports.RELEASE_SUITES = [
   'batches/night',
   'channels/chat',
   'channels/notifications',
+  'channels/slack-app',
   'cli/batch-items',
   'cli/commands',
   'cli/mcp',

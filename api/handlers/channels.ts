@@ -1,3 +1,4 @@
+import { SLACK_MANIFEST } from '../../domain/channel/slack-app';
 import { createLinkCode, listAccounts, unlinkAccount } from '../../operations/chat/accounts';
 import {
   createChannel,
@@ -21,6 +22,7 @@ export const channelHandlers: Handlers<typeof channelRoutes> = {
   'GET /channels/:id/notifications': ({ services, actor, id, query }) =>
     listNotifications(services, actor, id, query),
   'POST /channels/:id/link-codes': ({ services, actor, id }) => createLinkCode(services, actor, id),
+  'GET /slack-manifest': () => Promise.resolve(SLACK_MANIFEST),
 
   'GET /chat-accounts': ({ services, actor }) => listAccounts(services, actor),
   'DELETE /chat-accounts/:id': ({ services, actor, id }) => unlinkAccount(services, actor, id),

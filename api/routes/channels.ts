@@ -7,6 +7,7 @@ import {
   ChannelTest,
 } from '../../domain/channel/channel';
 import { Notification } from '../../domain/channel/notification';
+import { SlackManifest } from '../../domain/channel/slack-app';
 import { pageOf, PageQuery } from '../../domain/common/page';
 import { creates, type RouteTable } from './spec';
 
@@ -32,6 +33,7 @@ export const channelRoutes = {
     role: 'viewer',
     ...creates(LinkCode),
   },
+  'GET /slack-manifest': { action: 'Read the manifest for a Slack app', answer: SlackManifest },
 
   'GET /chat-accounts': {
     action: "List your chat accounts; an admin gets everyone's",

@@ -1,11 +1,13 @@
 import { Argument } from '@commander-js/extra-typings';
 import { type ChatAccount, LINK_CODE_MINUTES } from '../../domain/channel/account';
 import { type Channel, describeDestination } from '../../domain/channel/channel';
+import { commandFor } from '../../domain/channel/commands';
 import { describeDigest } from '../../domain/channel/digest';
 import { ChannelKind, isChat, KIND_NAMES, newSigningSecret } from '../../domain/channel/kinds';
 import type { Notification } from '../../domain/channel/notification';
+import { APP_NAME, TOKEN_SOURCES } from '../../domain/channel/slack-app';
 import { shellWord } from '../../domain/common/text';
-import { channelChanges, channelFlags, readCredential, refuseCredentialArgument } from '../channel-flags';
+import { channelChanges, channelFlags, readCredentials, refuseCredentialArgument } from '../channel-flags';
 import { addListCommand, type Columns, cursorOption, limitOption, printPage } from '../listing';
 import { findChannel } from '../lookup';
 import { printable, type Paint } from '../output';
@@ -14,10 +16,12 @@ import { openSession, type Program } from '../session';
 
 const HELP = `
 A channel's credential is asked for, or read from stdin: a bot's token, a webhook's URL or the SMTP password.
+A Slack app has two tokens. \`runtree channels slack-manifest\` says how to get them.
 
 Examples:
   runtree channels add telegram team --chat -1001234567890
   runtree channels add discord team --application 1234 --public-key 8f3a… --chat 5678
+  runtree channels add slack_app team --chat C0123ABCD
   runtree channels add slack alerts --events run_failed,budget_reached
   runtree channels add email lead --host smtp.example.com --username bot --from bot@example.com --to lead@example.com
   runtree channels add webhook pager
@@ -63,6 +67,15 @@ export function addChannelCommands(program: Program): void {
       out.result(channel, (paint) => describe(channel, paint));
     });
 
+  channels
+    .command('slack-manifest')
+    .description('Print the link that creates the Slack app; with --json, its manifest too')
+    .action(async () => {
+      const { client, out } = openSession(program);
+      const found = await client.slackManifest();
+      out.result(found, () => describeSlackSetup(found.createUrl));
+    });
+
   channelFlags(
     channels
       .command('add')
@@ -75,7 +88,7 @@ export function addChannelCommands(program: Program): void {
       const { client, out } = openSession(program);
       const changes = await channelChanges(client, { kind, digest: null }, flags);
       const signingSecret = kind === 'webhook' ? newSigningSecret() : undefined;
-      const credential = kind !== 'email' || flags.username ? await readCredential(kind) : {};
+      const credential = kind !== 'email' || flags.username ? await readCredentials(kind) : {};
       const channel = await client.createChannel({
         ...changes,
         kind,
@@ -104,7 +117,7 @@ export function addChannelCommands(program: Program): void {
         ...(await channelChanges(client, { kind, digest }, flags)),
         name,
         enabled: disable ? false : enable,
-        credentials: { ...(credential && (await readCredential(kind))), signingSecret },
+        credentials: { ...(credential && (await readCredentials(kind))), signingSecret },
       });
       out.result({ ...channel, signingSecret }, () =>
         [`Saved ${channel.name}.`, ...nextSteps(channel, signingSecret)].join('\n'),
@@ -148,15 +161,16 @@ export function addChannelCommands(program: Program): void {
 
   channels
     .command('link')
-    .description('Get a code that links your Telegram or Discord account to you')
+    .description('Get a code that links your Slack, Telegram or Discord account to you')
     .argument('<channel>')
     .action(async (name) => {
       const { client, out } = openSession(program);
-      const link = await client.createLinkCode((await findChannel(client, name)).id);
+      const { id, kind } = await findChannel(client, name);
+      const link = await client.createLinkCode(id);
       out.result(
         link,
         () =>
-          `Send this to the bot within ${LINK_CODE_MINUTES} minutes, and show it to nobody:\n  /link ${link.code}`,
+          `Send this to the bot within ${LINK_CODE_MINUTES} minutes, and show it to nobody:\n  ${commandFor(kind, 'link')} ${link.code}`,
       );
     });
 
@@ -217,10 +231,25 @@ function describe(channel: Channel, paint: Paint): string {
 
 function describeNextStep({ name, kind, settings }: Channel): string {
   const command = (verb: string): string => `runtree channels ${verb} ${shellWord(name)}`;
-  if (!isChat(kind) || settings.chatId) return `Try it with \`${command('test')}\`.`;
+  const test = `Try it with \`${command('test')}\`.`;
+  if (!isChat(kind)) return test;
   return [
     `Link your account with \`${command('link')}\`.`,
-    `For notifications, send /help to the bot, and give the id that it tells to \`${command('edit')} --chat <id>\`.`,
+    kind === 'slack_app' && `In each Slack channel where you want it, type /invite @${APP_NAME}.`,
+    settings.chatId
+      ? test
+      : `For notifications, send ${commandFor(kind, 'help')} to the bot, and give the id that it tells to \`${command('edit')} --chat <id>\`.`,
+  ]
+    .filter(Boolean)
+    .join('\n');
+}
+
+function describeSlackSetup(createUrl: string): string {
+  return [
+    `1. Create the app with this link, and install it in your Slack workspace:\n\n${createUrl}\n`,
+    `2. Copy its bot token. ${TOKEN_SOURCES.botToken}`,
+    `3. Copy an app-level token. ${TOKEN_SOURCES.appToken}`,
+    '4. Run `runtree channels add slack_app <name>`, and paste both.',
   ].join('\n');
 }
 

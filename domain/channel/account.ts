@@ -24,7 +24,7 @@ export type ChatAccount = z.infer<typeof ChatAccount>;
 
 export const LinkCode = z
   .object({
-    code: z.string().describe('Send `/link <code>` to the bot. It is shown only here'),
+    code: z.string().describe("For the bot's command `link`. It is shown only here"),
     expiresAt: Timestamp,
   })
   .meta({ id: 'LinkCode' });

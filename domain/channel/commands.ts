@@ -1,5 +1,7 @@
 // The commands of a chat. Telegram's menu, Discord's slash commands and the help are all made from this table.
 import type { Role } from '../common/shapes';
+import type { ChannelKind } from './kinds';
+import { APP_NAME } from './slack-app';
 
 export interface CommandSpec {
   description: string;
@@ -68,24 +70,40 @@ export interface WrittenAnswer {
   text: string;
 }
 
-/** Someone's command, their press of a button, or their reply to a question. */
+/** What someone writes in the thread of a piece of work. */
+export interface ThreadReply {
+  /** The work's latest run. */
+  runId: string;
+  text: string;
+  /** The questions and approvals that stood in the thread before it. */
+  seenIds: string[];
+  isMention: boolean;
+}
+
+/** Someone's command, their press of a button, or their reply. */
 export interface ChatRequest {
   /** The same when the service delivers it again. */
   id: string;
   chatId: string;
   user: { id: string; name: string };
-  action: Command | { button: string } | WrittenAnswer;
+  action: Command | { button: string } | WrittenAnswer | ThreadReply;
 }
 
 export function isCommandName(name: string): name is CommandName {
   return Object.hasOwn(COMMANDS, name);
 }
 
-export function usageOf(name: CommandName): string {
+/** As it is typed. Slack keeps a leading slash for commands of another sort, which do not work in a thread. */
+export function commandFor(kind: ChannelKind, name: CommandName): string {
+  return kind === 'slack_app' ? `@${APP_NAME} ${name}` : `/${name}`;
+}
+
+export function usageOf(kind: ChannelKind, name: CommandName): string {
   const { parameters }: CommandSpec = COMMANDS[name];
-  return [`/${name}`, ...parameters.map(({ name, required }) => (required ? `<${name}>` : `[${name}]`))].join(
-    ' ',
-  );
+  return [
+    commandFor(kind, name),
+    ...parameters.map(({ name, required }) => (required ? `<${name}>` : `[${name}]`)),
+  ].join(' ');
 }
 
 // Phones curl the quotes as they are typed.

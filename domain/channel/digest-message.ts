@@ -25,6 +25,7 @@ interface Block {
 const ROOM: Record<ChannelKind, number> = {
   discord: 1600,
   slack: 3000,
+  slack_app: 3000,
   telegram: 3700,
   email: 64 * KB,
   webhook: 64 * KB,

@@ -5,24 +5,26 @@ import { destinationOf, LOOPBACK_HOSTS } from '../network/hosts';
 import type { FieldError } from '../common/refusal';
 import { line } from '../common/text';
 
-export const ChannelKind = z.enum(['telegram', 'discord', 'slack', 'email', 'webhook']);
+export const ChannelKind = z.enum(['telegram', 'discord', 'slack_app', 'slack', 'email', 'webhook']);
 export type ChannelKind = z.infer<typeof ChannelKind>;
 
 export const KIND_NAMES: Record<ChannelKind, string> = {
   telegram: 'Telegram',
   discord: 'Discord',
-  slack: 'Slack',
+  slack_app: 'Slack app',
+  slack: 'Slack webhook',
   email: 'E-mail',
   webhook: 'Webhook',
 };
 
-/** The credential that a person has to fetch from the service. */
-export const CREDENTIALS: Record<ChannelKind, { field: string; label: string }> = {
-  telegram: { field: 'botToken', label: 'Bot token' },
-  discord: { field: 'botToken', label: 'Bot token' },
-  slack: { field: 'url', label: 'Webhook URL' },
-  email: { field: 'password', label: 'Password' },
-  webhook: { field: 'url', label: 'URL' },
+/** The labels of the credentials that a person has to fetch from the service, by their fields. */
+export const CREDENTIALS: Record<ChannelKind, Record<string, string>> = {
+  telegram: { botToken: 'Bot token' },
+  discord: { botToken: 'Bot token' },
+  slack_app: { botToken: 'Bot token', appToken: 'App-level token' },
+  slack: { url: 'Webhook URL' },
+  email: { password: 'Password' },
+  webhook: { url: 'URL' },
 };
 
 const TELEGRAM_API = 'https://api.telegram.org';
@@ -65,6 +67,21 @@ export const KINDS = {
     }),
     credentials: z.strictObject({
       botToken: matching(/^[\w.-]{1,200}$/, "must be the bot's token, from the application's page Bot"),
+    }),
+  }),
+  slack_app: z.object({
+    settings: z.strictObject({
+      chatId: matching(
+        /^[CDG][A-Z\d]{2,30}$/,
+        "must be a Slack channel's id, like C0123ABCD, and not its name",
+      )
+        .optional()
+        .describe('Where notifications go'),
+      apiUrl: ApiUrl.default('https://slack.com/api'),
+    }),
+    credentials: z.strictObject({
+      botToken: matching(/^xoxb-[\w-]{1,250}$/, 'must be the Bot User OAuth Token, which begins with xoxb-'),
+      appToken: matching(/^xapp-[\w-]{1,250}$/, 'must be an app-level token, which begins with xapp-'),
     }),
   }),
   slack: z.object({
@@ -126,8 +143,8 @@ export function clashIn(
     : undefined;
 }
 
-export function isChat(kind: ChannelKind): kind is 'telegram' | 'discord' {
-  return kind === 'telegram' || kind === 'discord';
+export function isChat(kind: ChannelKind): boolean {
+  return kind === 'telegram' || kind === 'discord' || kind === 'slack_app';
 }
 
 /** The settings that decide which server gets a channel's credentials, and whose requests are trusted. */

@@ -9,6 +9,8 @@ export interface Link {
 /** `headline`, `note` and the links' labels are Runtree's own words. `title` and `text` may be anyone's. */
 export interface Message {
   headline: string;
+  /** The run that it is about. */
+  runId?: string;
   title?: string;
   text?: string;
   note?: string;

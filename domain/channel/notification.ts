@@ -20,7 +20,7 @@ export type Subject =
   | { event: RunNews; runId: string }
   | { event: 'question_asked'; runId: string; questionId: string }
   | TriggerPaused
-  | { event: 'reply'; message: Message; toStranger?: boolean }
+  | { event: 'reply'; message: Message; toStranger?: boolean; onlyFor?: string }
   | { event: 'digest' }
   | { event: 'test' }
   | { event: 'setup' };

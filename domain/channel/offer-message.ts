@@ -18,7 +18,8 @@ export function withOffer(message: Message, approval: BatchApproval, batch: Batc
   const { offer, choices } = approval.spec;
   const offered = batch.items.filter(({ isOffered }) => isOffered);
   const approving = describeApproving(to, offered.length, offer.items.length);
-  const hasButtons = offered.length === offer.items.length && waiversFor(offer).length === 0;
+  const hasButtons =
+    message.approval && offered.length === offer.items.length && waiversFor(offer).length === 0;
   // If the list is cut, the warnings stay.
   const lines = offered.toSorted((a, b) => warningsOf(b).length - warningsOf(a).length).map(linesOf);
   return {

@@ -3,7 +3,8 @@ import ipaddr from 'ipaddr.js';
 import { destinationOf, isPrivateAddress } from '../network/hosts';
 import type { Connection } from './kinds';
 
-export const PRIVATE_ADDRESS = "is a private address, which only the install's admin may give a channel or a collector";
+export const PRIVATE_ADDRESS =
+  "is a private address, which only the install's admin may give a channel or a collector";
 
 /** The host that a channel connects to, and the field that names it. */
 export function addressOf(connection: Connection): { field: string; host: string } {
@@ -11,6 +12,7 @@ export function addressOf(connection: Connection): { field: string; host: string
   switch (connection.kind) {
     case 'telegram':
     case 'discord':
+    case 'slack_app':
       return { field: 'settings.apiUrl', host: hostIn(connection.settings.apiUrl) };
     case 'slack':
     case 'webhook':

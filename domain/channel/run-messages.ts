@@ -1,4 +1,5 @@
 // How runs read in a message.
+import { describeApprovers } from '../policy/approvers';
 import { nameOfChoice } from '../run/candidates';
 import { type LeftAside, summarizeLeftAside } from '../run/left-aside';
 import { describeChanges, type Run } from '../run/run';
@@ -49,12 +50,13 @@ export function approvalMessage(report: RunReport, leftAside: LeftAside[] = []):
   const { message, choices, approvers, timeoutSeconds } = run.spec;
   const closesAt =
     timeoutSeconds && run.startedAt && new Date(Date.parse(run.startedAt) + timeoutSeconds * 1000);
+  const forWhom = describeApprovers(run) ?? (approvers && `For: ${approvers.join(', ')}`);
+  // Where the review policy lets nobody approve, the buttons would only be refused.
+  const hasButtons = run.whoMayApprove?.length !== 0;
   return {
     ...placed(report),
     headline: 'Approval needed',
-    text: [message, summarizeLeftAside(leftAside), approvers && `For: ${approvers.join(', ')}`, run.warning]
-      .filter(Boolean)
-      .join('\n\n'),
+    text: [message, summarizeLeftAside(leftAside), forWhom, run.warning].filter(Boolean).join('\n\n'),
     note: [
       `Run ${shortId(root)}`,
       run.changes && describeChanges(run.changes),
@@ -62,7 +64,9 @@ export function approvalMessage(report: RunReport, leftAside: LeftAside[] = []):
     ]
       .filter(Boolean)
       .join(' · '),
-    approval: { runId: run.id, choices: choices.map((choice) => nameOfChoice(run.spec, choice)) },
+    approval: hasButtons
+      ? { runId: run.id, choices: choices.map((choice) => nameOfChoice(run.spec, choice)) }
+      : undefined,
   };
 }
 
@@ -79,9 +83,10 @@ export function runListMessage(runs: Run[], publicUrl: string): Message {
   };
 }
 
-function placed({ run, root, project, url }: RunReport): { title: string; links: Link[] } {
+function placed({ run, root, project, url }: RunReport): { runId: string; title: string; links: Link[] } {
   const { pullRequest } = root;
   return {
+    runId: run.id,
     title: `${root.title}${run.parentRunId ? ` › ${run.title}` : ''} (${project.name})`,
     links: [
       ...(pullRequest ? [{ label: `Pull request ${pullRequest.number}`, url: pullRequest.url }] : []),

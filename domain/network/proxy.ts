@@ -40,7 +40,8 @@ const WELL_KNOWN_HOSTS = [
   ...Object.values(SIGN_IN_HOSTS).flat(),
   'api.telegram.org',
   'discord.com',
-  'hooks.slack.com',
+  'slack.com',
+  '*.slack.com',
 ];
 
 export const PROXY_GETS_ADDRESSES =

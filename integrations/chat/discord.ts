@@ -1,4 +1,4 @@
-import type { REST } from '@discordjs/rest' with { 'resolution-mode': 'import' };
+import type { REST, RESTOptions } from '@discordjs/rest' with { 'resolution-mode': 'import' };
 import {
   type APIInteraction,
   type APIInteractionResponse,
@@ -81,7 +81,8 @@ export class Discord {
     const { DiscordAPIError, HTTPError, RateLimitError, REST } = await import('@discordjs/rest');
     const rest = new REST({
       api: this.endpoint.settings.apiUrl,
-      makeRequest: fetchFor(this.endpoint),
+      // The library has an older undici, with types of its own. It passes only plain headers and JSON text.
+      makeRequest: fetchFor(this.endpoint) as RESTOptions['makeRequest'],
       retries: 0,
       rejectOnRateLimit: () => true,
       hashSweepInterval: 0,

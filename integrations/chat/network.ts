@@ -67,7 +67,7 @@ export function fetchFor(endpoint: Reach, signal = AbortSignal.timeout(SEND_TIME
   };
 }
 
-async function routeTo(
+export async function routeTo(
   url: URL,
   { mayReachPrivate, tls }: Reach,
 ): Promise<{ dispatcher: Dispatcher; advice?: string }> {

@@ -7,7 +7,7 @@ import {
   MAX_GUESSES,
   newLinkCode,
 } from '../../domain/channel/account';
-import type { ChatRequest } from '../../domain/channel/commands';
+import { type ChatRequest, commandFor } from '../../domain/channel/commands';
 import { isChat, KIND_NAMES } from '../../domain/channel/kinds';
 import { plain } from '../../domain/channel/message';
 import { conflict, notFound, Refusal, unauthenticated } from '../../domain/common/refusal';
@@ -33,7 +33,7 @@ export async function createLinkCode({ db }: Services, actor: Caller, channelId:
   const { kind, enabled } = await readChannel(db, actor, channelId);
   if (!isChat(kind)) {
     throw conflict(
-      `Only Telegram and Discord have accounts to link, and this channel is ${KIND_NAMES[kind]}.`,
+      `Only Telegram, Discord and a Slack app have accounts to link, and this channel's kind is ${KIND_NAMES[kind]}.`,
     );
   }
   if (!enabled) throw conflict('This channel is disabled, so its bot would not hear the code.');
@@ -80,7 +80,7 @@ export async function actorInChat(
   const actor = account && (await actorOfUser(db, channel.workspaceId, account.userId));
   if (actor) return actor;
   throw unauthenticated(
-    'This chat account is not linked to a Runtree user. Get a code in Runtree, under Settings and Channels, and send it with /link.',
+    `This chat account is not linked to a Runtree user. Get a code in Runtree, under Settings and Channels, and send it with ${commandFor(channel.kind, 'link')}.`,
   );
 }
 

@@ -1,36 +1,37 @@
-// The command layer that Telegram and Discord share.
-import { isBatchApproval } from '../../domain/batch/ticking';
+// The command layer that all chats share.
 import {
   type ChatRequest,
   type Command,
+  commandFor,
   type CommandName,
   COMMANDS,
   type CommandSpec,
   usageOf,
 } from '../../domain/channel/commands';
+import type { ChannelKind } from '../../domain/channel/kinds';
 import { readButton, type Message } from '../../domain/channel/message';
 import { questionMessage } from '../../domain/channel/question-message';
 import { briefMessage, runListMessage } from '../../domain/channel/run-messages';
 import type { Scope } from '../../domain/common/shapes';
 import { requireRole } from '../../domain/people/people';
-import { conflict, Refusal } from '../../domain/common/refusal';
-import { nameOfChoice } from '../../domain/run/candidates';
+import { Refusal } from '../../domain/common/refusal';
 import { RunQuery } from '../../domain/run/requests';
 import type { Run } from '../../domain/run/run';
 import { storable } from '../../domain/common/text';
 import type { StoredChannel } from '../../store/channels';
-import { loadRuns, readRun, selectRuns } from '../../store/runs';
+import { loadRuns, selectRuns } from '../../store/runs';
 import { contentOf, reportOn } from '../notifications/compose';
 import type { Requester } from '../runs/accept';
 import { cancelRun } from '../runs/cancel';
 import { announceChange } from '../runs/follow-changes';
 import { audited } from '../people/audit';
 import type { Services } from '../services';
-import { decide } from '../workflows/decide';
 import { actorInChat, linkAccount } from './accounts';
+import { choose } from './choose';
 import { findRun } from './lookup';
 import { restart, runNewTask, runSaved } from './start';
 import { answerByButton, answerInWords, answerRun, loadAsking, sayToRun } from './talk';
+import { replyInThread } from './thread';
 
 export interface Reply {
   message: Message;
@@ -53,6 +54,10 @@ export async function answer(
       const requester = await requesterOf(services, channel, request);
       return { message: await answerInWords(services, requester, action), isPrivate: false };
     }
+    if ('runId' in action) {
+      const requester = await requesterOf(services, channel, request);
+      return { message: await replyInThread(services, requester, action), isPrivate: false };
+    }
     return {
       message: await runCommand(services, channel, request, action),
       isPrivate: !COMMANDS[action.name].role,
@@ -61,10 +66,14 @@ export async function answer(
     if (!(error instanceof Refusal)) {
       services.log.error({ err: error, channelId: channel.id }, 'A chat command failed');
     }
-    const text =
-      error instanceof Refusal ? error.message : 'Runtree failed unexpectedly. Its log has the cause.';
-    return { message: { headline: 'Not done', text }, isPrivate: true };
+    return notDone(
+      error instanceof Refusal ? error.message : 'Runtree failed unexpectedly. Its log has the cause.',
+    );
   }
+}
+
+export function notDone(text: string): Reply {
+  return { message: { headline: 'Not done', text }, isPrivate: true };
 }
 
 async function runCommand(
@@ -75,21 +84,21 @@ async function runCommand(
 ): Promise<Message> {
   const { name } = command;
   const [first = '', second = ''] = command.values.map(storable);
-  if (name === 'help') return help(request.chatId);
+  if (name === 'help') return help(channel.kind, request.chatId);
   if (name === 'link') {
-    requireValues(command);
+    requireValues(channel.kind, command);
     const actor = await linkAccount(services, channel, request.user, first);
     await announceChange(services, actor);
     return {
       headline: 'Linked',
       text: `You act as ${actor.name}, with the role ${actor.role}.`,
-      note: '/help lists the commands.',
+      note: `${commandFor(channel.kind, 'help')} lists the commands.`,
     };
   }
 
   const requester = await requesterOf(services, channel, request);
   requireRole(requester, COMMANDS[name].role);
-  requireValues(command);
+  requireValues(channel.kind, command);
   const change = async (action: string, headline: string, act: () => Promise<Run>): Promise<Message> => {
     const { id } = await audited(services, requester, { action }, act);
     return briefMessage(await reportOn(services, requester, id), headline);
@@ -122,21 +131,9 @@ async function pressButton(
 ): Promise<Message> {
   const requester = await requesterOf(services, channel, request);
   const button = readButton(data);
-  if (button?.of === 'question') return answerByButton(services, requester, button);
-  const run = button && (await readRun(services.db, requester, button.id));
-  const choice = run?.spec.type === 'human' ? run.spec.choices[button?.index ?? -1] : undefined;
-  if (!run || choice === undefined) throw conflict('This button belongs to no approval.');
-  // With the commit, a batch lands all that the message has listed, or refuses.
-  const commit = (isBatchApproval(run) && run.commit) || undefined;
-
-  await audited(services, requester, { action: 'Decide a human run', details: { choice } }, () =>
-    decide(services, requester, run.id, { choice, commit }),
-  );
-  const report = await reportOn(services, requester, run.id);
-  return {
-    ...briefMessage(report, 'Decided'),
-    text: `${requester.name} chose ${nameOfChoice(report.run.spec, choice)}.`,
-  };
+  return button?.of === 'question'
+    ? answerByButton(services, requester, button)
+    : choose(services, requester, button);
 }
 
 async function requesterOf(
@@ -152,20 +149,20 @@ async function requesterOf(
   };
 }
 
-function requireValues({ name, values }: Command): void {
+function requireValues(kind: ChannelKind, { name, values }: Command): void {
   const { parameters }: CommandSpec = COMMANDS[name];
   const missing = parameters.find(({ required }, index) => required && !values[index]);
   if (missing) {
-    throw new Refusal('invalid', `Write ${usageOf(name)}\n${missing.name}: ${missing.description}.`);
+    throw new Refusal('invalid', `Write ${usageOf(kind, name)}\n${missing.name}: ${missing.description}.`);
   }
 }
 
-function help(chatId: string): Message {
+function help(kind: ChannelKind, chatId: string): Message {
   const names = Object.keys(COMMANDS) as CommandName[];
   return {
     headline: 'Runtree',
     text: `This chat's id: ${chatId}`,
-    note: names.map((name) => `${usageOf(name)}: ${COMMANDS[name].description}`).join('\n'),
+    note: names.map((name) => `${usageOf(kind, name)}: ${COMMANDS[name].description}`).join('\n'),
   };
 }
 

@@ -3,6 +3,7 @@ import type { Scope } from '../../domain/common/shapes';
 import type { Profile } from '../../domain/agent/profile';
 import type { Project } from '../../domain/project/project';
 import { Refusal } from '../../domain/common/refusal';
+import { inEffect } from '../../domain/common/shared';
 import { RunQuery } from '../../domain/run/requests';
 import type { Run } from '../../domain/run/run';
 import { type Task, TaskQuery } from '../../domain/task/task';
@@ -23,7 +24,10 @@ const SHOWN_NAMES = 15;
 /** A task stands for its latest run. */
 export async function findRun(db: Db, scope: Scope, typed: string): Promise<Run> {
   if (!ID_PREFIX.test(typed)) {
-    throw new Refusal('invalid', "Give at least the first 4 characters of a run's id. /status lists them.");
+    throw new Refusal(
+      'invalid',
+      "Give at least the first 4 characters of a run's id. The command status lists them.",
+    );
   }
   const query = { idPrefix: typed.toLowerCase(), limit: 2 };
   const runs = await selectRuns(db, scope, RunQuery.parse(query));
@@ -58,7 +62,7 @@ export async function findProject(db: Db, scope: Scope, typed: string): Promise<
 }
 
 export async function findProfile(db: Db, scope: Scope, typed: string): Promise<Profile> {
-  const profiles = await loadProfiles(db, scope);
+  const profiles = inEffect(await loadProfiles(db, scope));
   return only(named(profiles, typed), typed, 'profile', profiles);
 }
 

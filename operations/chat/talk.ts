@@ -48,7 +48,7 @@ export async function answerRun(
   const run = await findRun(services.db, requester, typed);
   const questionId =
     (await onlyQuestionIn(services.db, run)) ?? (await findLatestQuestionId(services.db, run));
-  if (!questionId) throw conflict('The run has asked nothing. /say sends it a message.');
+  if (!questionId) throw conflict('The run has asked nothing. The command say sends it a message.');
   return send(services, requester, run.id, text, questionId);
 }
 
@@ -69,7 +69,7 @@ export async function loadAsking(db: Db, { id, rootRunId }: Run): Promise<Asking
   return waiting.filter((run) => [run.id, ...run.ancestorIds].includes(id)).filter(isAsking);
 }
 
-async function onlyQuestionIn(db: Db, run: Run): Promise<string | undefined> {
+export async function onlyQuestionIn(db: Db, run: Run): Promise<string | undefined> {
   const asking = await loadAsking(db, run);
   if (asking.length < 2) return asking[0]?.question.id;
   throw conflict(`Several agents ask. Name the run of one: ${asking.map(shortId).join(', ')}.`);
@@ -81,7 +81,7 @@ async function readQuestion(db: Db, scope: Scope, id: string): Promise<AskedQues
   return question;
 }
 
-async function send(
+export async function send(
   services: Services,
   requester: Requester,
   runId: string,

@@ -1,19 +1,15 @@
 import { timingSafeEqual, hash } from 'node:crypto';
-import { setTimeout as delay } from 'node:timers/promises';
 import { unauthenticated } from '../../domain/common/refusal';
 import { shorten } from '../../domain/common/text';
-import { SendError } from '../../integrations/chat/network';
 import { readUpdate, Telegram, type Update } from '../../integrations/chat/telegram';
 import { loadEnabledChannels, reportHealth, type StoredChannel } from '../../store/channels';
-import { selectAccounts } from '../../store/chat-accounts';
-import { countRepliesToStrangers, hasNotification, insertNotifications } from '../../store/notifications';
 import { describeError, hookSecretOf, endpointOf } from '../notifications/credentials';
 import type { Services } from '../services';
 import { answer } from './answer';
+import { pauseAfterFailure } from './listening';
+import { hasReply, storeReply } from './replies';
 
 const MAX_TOAST_LENGTH = 200;
-const STRANGER_REPLIES_A_MINUTE = 8;
-const LONGEST_PAUSE_MS = 60_000;
 
 export function loadPolledChannels({ db }: Services): Promise<StoredChannel[]> {
   return loadEnabledChannels(db, { kind: 'telegram', settings: { path: ['receive'], equals: 'polling' } });
@@ -25,7 +21,7 @@ export async function pollTelegram(
   channel: StoredChannel,
   signal: AbortSignal,
 ): Promise<void> {
-  const { db, log } = services;
+  const { db } = services;
   let offset: number | undefined;
   let failures = 0;
   await reportHealth(db, channel, { pollError: null });
@@ -44,13 +40,7 @@ export async function pollTelegram(
       if (failures > 0) await reportHealth(db, channel, { pollError: null });
       failures = 0;
     } catch (thrown) {
-      if (signal.aborted as boolean) return;
-      const error = describeError(services, channel, thrown);
-      if (failures === 0) log.warn({ channelId: channel.id, error }, 'Telegram will be polled again');
-      await reportHealth(db, channel, { pollError: error });
-      const askedMs = thrown instanceof SendError ? (thrown.failure.retryAfterMs ?? 0) : 0;
-      const pauseMs = Math.max(Math.min(1000 * 2 ** failures++, LONGEST_PAUSE_MS), askedMs);
-      await delay(pauseMs, undefined, { signal }).catch(() => undefined);
+      await pauseAfterFailure(services, channel, thrown, failures++, signal);
     }
   }
 }
@@ -68,27 +58,15 @@ export async function authenticateTelegram(
   throw unauthenticated('The secret token is not that of an enabled channel with a webhook.');
 }
 
-/** The answer is stored as a notification, whose key also marks the update as handled. */
 export async function takeUpdate(services: Services, channel: StoredChannel, update: Update): Promise<void> {
   const { db, log } = services;
   const telegram = new Telegram(endpointOf(services, channel));
   const request = await readUpdate(update, () => telegram.username());
-  if (!request) return;
-  const key = `reply:${request.id}`;
-  if (await hasNotification(db, channel.id, key)) return;
+  if (!request || (await hasReply(db, channel, request))) return;
 
   const { message, isPrivate } = await answer(services, channel, request);
   const isPress = 'button' in request.action;
-  const accounts = await selectAccounts(db, channel, { channelId: channel.id, chatUserId: request.user.id });
-  const toStranger = accounts.length === 0;
-  const isFlood =
-    toStranger &&
-    (await countRepliesToStrangers(db, channel.id, request.chatId, 60_000)) >= STRANGER_REPLIES_A_MINUTE;
-  if (!(isPress && isPrivate) && !isFlood) {
-    const subject = { event: 'reply', message, toStranger } as const;
-    const reply = { channelId: channel.id, key, chatId: request.chatId, subject };
-    await db.$transaction((tx) => insertNotifications(tx, [reply]));
-  }
+  if (!(isPress && isPrivate)) await storeReply(services, channel, request, { message });
   if (!isPress) return;
   // Telegram takes this only for a moment after the press, so it is not tried again.
   await telegram

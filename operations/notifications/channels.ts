@@ -15,7 +15,6 @@ import {
   type ChannelKind,
   clashIn,
   type Connection,
-  isChat,
   KINDS,
   trustedSettings,
 } from '../../domain/channel/kinds';
@@ -31,6 +30,7 @@ import {
   deleteChannel,
   readChannel,
   selectChannels,
+  type StoredChannel,
   unsealCredentials,
   upsertChannel,
 } from '../../store/channels';
@@ -44,17 +44,22 @@ import { onDatabase } from '../on-database';
 import { blame } from '../tasks/save';
 import type { Services } from '../services';
 import { describeError, endpointOf } from './credentials';
+import { refuseBadTokens, refuseSharedApp } from './slack-app';
 
-export function createChannel(services: Services, actor: Actor, input: ChannelInput): Promise<Channel> {
+/** A channel's connection, and whether it may lead to a private address. */
+type Reach = Connection & { mayReachPrivate: boolean };
+
+export async function createChannel(services: Services, actor: Actor, input: ChannelInput): Promise<Channel> {
   const { name, kind, settings, credentials, ...choices } = input;
+  const reach = { ...connectionOf(kind, settings, credentials), mayReachPrivate: actor.isInstallAdmin };
+  await checkWithService(reach);
   return services.db.$transaction(async (tx) => {
     await lockName(tx, `channels:${actor.workspaceId}`);
     return save(services, tx, actor, {
       id: randomUUID(),
       name,
       ...patched(CHANNEL_DEFAULTS, choices),
-      ...connectionOf(kind, settings, credentials),
-      mayReachPrivate: actor.isInstallAdmin,
+      ...reach,
     });
   });
 }
@@ -66,7 +71,10 @@ export async function editChannel(
   id: string,
   changes: ChannelChanges,
 ): Promise<Channel> {
-  const { kind, enabled } = await readChannel(services.db, actor, id);
+  const before = await readChannel(services.db, actor, id);
+  const { kind, enabled } = before;
+  const hasCredentials = Object.values(changes.credentials ?? {}).some(Boolean);
+  if (hasCredentials) await checkWithService(changedReach(services, actor, before, changes));
   if (kind !== 'telegram' || enabled || !changes.enabled) return applyChanges(services, actor, id, changes);
 
   await applyChanges(services, actor, id, { ...changes, enabled: false });
@@ -89,41 +97,57 @@ function applyChanges(
   return services.db.$transaction(async (tx) => {
     await lockName(tx, `channels:${actor.workspaceId}`);
     const before = await readChannel(tx, actor, id);
-    const { name, kind, enabled, events, projectIds, digest } = before;
-    const { settings = {}, credentials = {}, ...choices } = changes;
-    const stored = unsealCredentials(services.secretsKey, before) ?? {};
-    const connection = connectionOf(
-      kind,
-      patched(before.settings, settings),
-      patched<object>(stored, credentials),
-    );
-
-    const hasMoved = trustedSettings(connection.settings) !== trustedSettings(before.settings);
-    const withheld = hasMoved
-      ? Object.keys(connection.credentials).filter((field) => credentials[field] === undefined)
-      : [];
-    if (withheld.length > 0) {
-      const message = 'must be given again, since the server that gets it has changed';
-      const errors = withheld.map((field) => ({ field: `credentials.${field}`, message }));
-      throw refuseFields('invalid', errors);
-    }
+    const { name, enabled, events, projectIds, digest } = before;
+    const { settings, credentials, ...choices } = changes;
+    const reach = changedReach(services, actor, before, changes);
     // Whoever runs the new server, or holds the new key, could pose as any of the linked accounts.
-    if (hasMoved) await deleteAccountsOn(tx, id);
+    if (hasMoved(before, reach)) await deleteAccountsOn(tx, id);
 
     await retryNow(tx, id);
-    return save(
-      services,
-      tx,
-      actor,
-      {
-        id,
-        ...patched({ name, enabled, events, projectIds, digest }, choices),
-        ...connection,
-        mayReachPrivate: hasMoved || credentials.url ? actor.isInstallAdmin : before.mayReachPrivate,
-      },
-      digest,
-    );
+    const channel = { id, ...patched({ name, enabled, events, projectIds, digest }, choices), ...reach };
+    return save(services, tx, actor, channel, digest);
   });
+}
+
+function changedReach(
+  { secretsKey }: Services,
+  actor: Actor,
+  before: StoredChannel,
+  { settings = {}, credentials = {} }: ChannelChanges,
+): Reach {
+  const stored = unsealCredentials(secretsKey, before) ?? {};
+  const connection = connectionOf(
+    before.kind,
+    patched(before.settings, settings),
+    patched<object>(stored, credentials),
+  );
+  const isMoved = hasMoved(before, connection);
+  const withheld = Object.keys(connection.credentials).filter((field) => credentials[field] === undefined);
+  if (isMoved && withheld.length > 0) {
+    const message = 'must be given again, since the server that gets it has changed';
+    const errors = withheld.map((field) => ({ field: `credentials.${field}`, message }));
+    throw refuseFields('invalid', errors);
+  }
+  const mayReachPrivate = isMoved || credentials.url ? actor.isInstallAdmin : before.mayReachPrivate;
+  return { ...connection, mayReachPrivate };
+}
+
+function hasMoved(before: StoredChannel, after: Connection): boolean {
+  return trustedSettings(after.settings) !== trustedSettings(before.settings);
+}
+
+/** Outside the transaction, since the service may take long to answer. */
+async function checkWithService(reach: Reach): Promise<void> {
+  if (reach.kind !== 'slack_app') return;
+  refuseIfPrivate(reach);
+  await refuseBadTokens(reach);
+}
+
+function refuseIfPrivate(reach: Reach): void {
+  const { field, host } = addressOf(reach);
+  if (!reach.mayReachPrivate && isPlainlyPrivate(host)) {
+    throw refuseFields('forbidden', [{ field, message: PRIVATE_ADDRESS }]);
+  }
 }
 
 export const removeChannel = onDatabase(deleteChannel);
@@ -168,16 +192,16 @@ async function save(
   services: Services,
   tx: Db,
   { workspaceId }: Scope,
-  channel: ChannelChoices & Connection & { id: string; mayReachPrivate: boolean },
+  channel: ChannelChoices & Reach & { id: string },
   digestBefore: Channel['digest'] = null,
 ): Promise<Channel> {
   const scope = { workspaceId };
   const { id, name, kind, digest } = channel;
   const clash = clashIn(channel, services.settings.publicUrl);
   if (clash) throw refuseFields('invalid', [clash]);
-  const { field, host } = addressOf(channel);
-  if (!channel.mayReachPrivate && isPlainlyPrivate(host)) {
-    throw refuseFields('forbidden', [{ field, message: PRIVATE_ADDRESS }]);
+  refuseIfPrivate(channel);
+  if (channel.kind === 'slack_app' && channel.enabled) {
+    await refuseSharedApp(services, tx, id, channel.credentials.botToken);
   }
   const { items: sameName } = await selectChannels(tx, scope, { name, limit: 1 });
   if (sameName[0]?.id !== id) refuseIfNameTaken('channel', name, sameName);
@@ -189,7 +213,7 @@ async function save(
   if (!isDeepStrictEqual(digest, digestBefore)) {
     await setDigestDue(tx, id, new Date(digest ? nextDigestAfter(digest, Date.now()) : Date.now()));
   }
-  if (isChat(kind)) {
+  if (kind === 'telegram' || kind === 'discord') {
     await insertNotifications(tx, [{ channelId: id, key: randomUUID(), subject: { event: 'setup' } }]);
   }
   return shown(services, await readChannel(tx, scope, id));

@@ -31,7 +31,10 @@ export function hookSecretOf({ secretsKey }: Services, { id, settings }: StoredC
 
 /** The only form in which a channel's error is stored or logged, since a server may repeat what it was sent. */
 export function describeError({ secretsKey }: Services, channel: StoredChannel, error: unknown): string {
-  const credentials = Object.entries(unsealCredentials(secretsKey, channel) ?? {});
-  const redact = redactor(credentials.map(([name, value]) => ({ name, value })));
+  return redactedError(unsealCredentials(secretsKey, channel) ?? {}, error);
+}
+
+export function redactedError(credentials: Record<string, string>, error: unknown): string {
+  const redact = redactor(Object.entries(credentials).map(([name, value]) => ({ name, value })));
   return shorten(plain(redact(messageOf(error))), MAX_ERROR_LENGTH);
 }

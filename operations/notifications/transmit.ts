@@ -2,6 +2,7 @@ import { hookUrlOf } from '../../domain/channel/channel';
 import { Discord } from '../../integrations/chat/discord';
 import { SendError } from '../../integrations/chat/network';
 import { sendSlack } from '../../integrations/chat/slack';
+import { SlackApp } from '../../integrations/chat/slack-app';
 import { Telegram } from '../../integrations/chat/telegram';
 import { sendWebhook } from '../../integrations/chat/webhook';
 import { sendMail } from '../../integrations/mail/send';
@@ -11,6 +12,7 @@ import type { Services } from '../services';
 import { compose } from './compose';
 import { endpointOf, hookSecretOf } from './credentials';
 import { composeDigest } from './digest';
+import { postInSlack } from './slack-app';
 
 /** Makes one attempt, and throws if it fails. */
 export async function transmit(
@@ -33,6 +35,11 @@ export async function transmit(
     case 'discord':
       await new Discord(endpoint).send(chatId ?? ownChat(endpoint.settings), id, message);
       break;
+    case 'slack_app': {
+      const app = { channelId: channel.id, endpoint };
+      await postInSlack(services.db, app, chatId ?? ownChat(endpoint.settings), subject, message);
+      break;
+    }
     case 'slack':
       await sendSlack(endpoint, message);
       break;
@@ -45,9 +52,10 @@ export async function transmit(
   return 'sent';
 }
 
-/** Tells a chat service of the bot's commands, and Telegram also how to deliver them. */
+/** Tells a chat service of the bot's commands, and Telegram also how to deliver them. Slack has it all from the manifest. */
 export async function register(services: Services, channel: StoredChannel): Promise<void> {
   const endpoint = endpointOf(services, channel);
+  if (endpoint.kind === 'slack_app') await new SlackApp(endpoint).checkTokens();
   if (endpoint.kind === 'discord') await new Discord(endpoint).register();
   if (endpoint.kind === 'telegram') {
     const url = hookUrlOf(services.settings.publicUrl, channel);
@@ -57,5 +65,5 @@ export async function register(services: Services, channel: StoredChannel): Prom
 
 function ownChat({ chatId }: { chatId?: string }): string {
   if (chatId) return chatId;
-  throw new SendError("The channel has no chat id to send to. The bot tells a chat's id on /help");
+  throw new SendError("The channel has no chat id to send to. The bot tells a chat's id in its help");
 }

@@ -6,6 +6,7 @@ import { SONNET } from '../support/claude';
 import { companyProxy, outsideServer } from '../support/company-proxy';
 import { joinStack } from '../support/machine';
 import { bash, say, scriptedModel } from '../support/model';
+import { fakeSlack, GENERAL, MENTION } from '../support/slack';
 import { Stack } from '../support/stack';
 import { until } from '../support/until';
 import { TEST_CERTIFICATE, webServer } from '../support/web-server';
@@ -82,6 +83,17 @@ test("channels send through the proxy, and only the install's admin's reach a pr
   await stack.sql('UPDATE channels SET may_reach_private = false WHERE id = $1', [id]);
   expect((await api.post(`/channels/${id}/test`)).error).toContain('is a private address');
   expect(service.taken('/chat')).toHaveLength(2);
+});
+
+test("a Slack app's connection goes through the proxy too", async () => {
+  await using slack = await fakeSlack();
+  model.target = slack.url;
+  slack.url = model.url;
+
+  const { id } = await api.post('/channels', { name: 'team', ...slack.channel() });
+
+  expect((await slack.say('U0ADA', `${MENTION} help`, GENERAL, "chat's id")).words).toContain(GENERAL);
+  await api.send('DELETE', `/channels/${id}`);
 });
 
 test('a forge is called through the proxy', async () => {

@@ -1,5 +1,6 @@
 import { fakeDiscord, fakeTelegram, receiver } from '../support/channels';
 import { join, newToken } from '../support/people';
+import { directWith, fakeSlack, GENERAL } from '../support/slack';
 import { sharedStack } from '../support/stack';
 import { button, expectAccessible, field, fill, PHONE, press, shows, submit, useBrowser } from './browser';
 
@@ -61,6 +62,36 @@ test('an admin adds a Telegram channel, mends and tests it, and links their acco
   await press(page, 'Unlink User 11');
   await submit(page, 'Unlink');
   await page.getByText('Linked chat accounts').waitFor({ state: 'detached' });
+});
+
+test('an admin adds a Slack app from its manifest, and links their account', async () => {
+  await using slack = await fakeSlack();
+  const page = await browser.open(api, '/settings/channels');
+
+  await press(page, 'Add a channel');
+  await fill(page, { Name: 'team', Kind: 'slack_app' });
+  expect(await page.getByRole('link', { name: 'Create the app in Slack' }).getAttribute('href')).toBe(
+    (await api.get('/slack-manifest')).createUrl,
+  );
+  await page.getByText('Connection', { exact: true }).click();
+  await submit(page, 'Save', {
+    'API URL': `${slack.url}/api`,
+    'Bot token': slack.botToken,
+    'App-level token': `${slack.appToken}x`,
+    'Chat id': GENERAL,
+  });
+  await shows(page, 'The app-level token is wrong');
+  await expectAccessible(page);
+  await submit(page, 'Save', { 'App-level token': slack.appToken });
+
+  await press(page, 'Link my account');
+  await slack.say(
+    'U0ADA',
+    await page.getByText(/^@Runtree link /).innerText(),
+    directWith('U0ADA'),
+    'Linked',
+  );
+  await shows(page, 'U0ADA is now linked to admin');
 });
 
 test('each other kind can be added, and a viewer on a phone may only link', async () => {

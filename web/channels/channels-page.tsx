@@ -26,7 +26,7 @@ export function ChannelsPage(): ReactNode {
         query={useQuery(channelQueries.channels())}
         icon={Bell}
         noun="channels"
-        intro="Where Runtree tells you of approvals and results. From Telegram and Discord you can also start and approve."
+        intro="Where Runtree tells you of approvals and results. From Slack, Telegram and Discord you can also start and approve."
         add={isAdmin && <ChannelButton label="Add a channel" />}
         entryOf={(channel) => ({
           key: channel.id,

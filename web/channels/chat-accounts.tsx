@@ -3,6 +3,7 @@ import { Link2, Unlink } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { LINK_CODE_MINUTES } from '../../domain/channel/account';
 import type { Channel } from '../../domain/channel/channel';
+import { commandFor } from '../../domain/channel/commands';
 import { KIND_NAMES } from '../../domain/channel/kinds';
 import { api } from '../data/api';
 import { Button } from '../ui/button';
@@ -35,7 +36,7 @@ export function LinkButton({ channel }: { channel: Channel }): ReactNode {
         Link my account
       </Button>
       <Dialog
-        title={`Link your ${KIND_NAMES[channel.kind]} account`}
+        title={`Link your ${channel.kind === 'slack_app' ? 'Slack' : KIND_NAMES[channel.kind]} account`}
         open={Boolean(link ?? error)}
         onOpenChange={reset}
       >
@@ -47,7 +48,7 @@ export function LinkButton({ channel }: { channel: Channel }): ReactNode {
                 Send this to the bot within {LINK_CODE_MINUTES} minutes. Whoever sends it acts as you, so show
                 it to nobody.
               </p>
-              <CopyableCode title="Command" text={`/link ${link.code}`} />
+              <CopyableCode title="Command" text={`${commandFor(channel.kind, 'link')} ${link.code}`} />
             </>
           )}
           {linked && (

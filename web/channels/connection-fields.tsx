@@ -1,6 +1,9 @@
 import type { ReactNode } from 'react';
+import { commandFor } from '../../domain/channel/commands';
 import { type ChannelKind, CREDENTIALS } from '../../domain/channel/kinds';
+import { TOKEN_SOURCES } from '../../domain/channel/slack-app';
 import { FieldRow, MoreFields, NumberField, SelectField, TextField } from '../forms/fields';
+import { SlackAppSetup } from './slack-app-setup';
 
 interface Props {
   kind: ChannelKind;
@@ -10,10 +13,10 @@ interface Props {
 const STORED = 'Stored. Leave empty to keep it';
 
 export function ConnectionFields({ kind, isNew }: Props): ReactNode {
-  const credential = (hint?: string): ReactNode => (
+  const credential = (field: string, hint?: string): ReactNode => (
     <TextField
-      name={`credentials.${CREDENTIALS[kind].field}`}
-      label={CREDENTIALS[kind].label}
+      name={`credentials.${field}`}
+      label={CREDENTIALS[kind][field] ?? field}
       type="password"
       autoComplete="new-password"
       placeholder={isNew ? undefined : STORED}
@@ -24,7 +27,7 @@ export function ConnectionFields({ kind, isNew }: Props): ReactNode {
     <TextField
       name="settings.chatId"
       label="Chat id"
-      hint="Where notifications go. Send /help to the bot in that chat, and it tells you."
+      hint={`Where notifications go. Send ${commandFor(kind, 'help')} to the bot in that chat, and it tells you.`}
     />
   );
   const apiUrl = <TextField name="settings.apiUrl" label="API URL" placeholder="The service's own" />;
@@ -33,7 +36,7 @@ export function ConnectionFields({ kind, isNew }: Props): ReactNode {
     case 'telegram':
       return (
         <>
-          {credential('From @BotFather, with /newbot.')}
+          {credential('botToken', 'From @BotFather, with /newbot.')}
           {chat}
           <MoreFields title="Connection">
             <SelectField
@@ -55,13 +58,23 @@ export function ConnectionFields({ kind, isNew }: Props): ReactNode {
             <TextField name="settings.applicationId" label="Application id" />
             <TextField name="settings.publicKey" label="Public key" />
           </FieldRow>
-          {credential("All three are in Discord's developer portal.")}
+          {credential('botToken', "All three are in Discord's developer portal.")}
+          {chat}
+          <MoreFields title="Connection">{apiUrl}</MoreFields>
+        </>
+      );
+    case 'slack_app':
+      return (
+        <>
+          {isNew && <SlackAppSetup />}
+          {credential('botToken', TOKEN_SOURCES.botToken)}
+          {credential('appToken', TOKEN_SOURCES.appToken)}
           {chat}
           <MoreFields title="Connection">{apiUrl}</MoreFields>
         </>
       );
     case 'slack':
-      return credential("From a Slack app's page Incoming Webhooks.");
+      return credential('url', "From a Slack app's page Incoming Webhooks.");
     case 'email':
       return (
         <>
@@ -80,7 +93,7 @@ export function ConnectionFields({ kind, isNew }: Props): ReactNode {
           </FieldRow>
           <FieldRow>
             <TextField name="settings.username" label="Username" />
-            {credential()}
+            {credential('password')}
           </FieldRow>
           <FieldRow>
             <TextField name="settings.from" label="From" />
@@ -91,7 +104,7 @@ export function ConnectionFields({ kind, isNew }: Props): ReactNode {
     case 'webhook':
       return (
         <>
-          {credential('Runtree posts JSON there, signed as a Standard Webhook.')}
+          {credential('url', 'Runtree posts JSON there, signed as a Standard Webhook.')}
           <TextField
             name="credentials.signingSecret"
             label="Signing secret"
