@@ -57,7 +57,7 @@ function spansIn({ resourceSpans = [] }) {
         parentSpanId: hex(span.parentSpanId),
         start: ms(span.startTimeUnixNano),
         end: ms(span.endTimeUnixNano),
-        status: span.status,
+        status: { code: 0, ...span.status },
         links: (span.links ?? []).map(({ traceId, spanId }) => ({
           traceId: hex(traceId),
           spanId: hex(spanId),

@@ -29,7 +29,7 @@ export function CollectorButton({ label, organisationId, collector }: Props): Re
       traceUrl: orNull(traceUrl),
     });
   return (
-    <EditDialog label={label} isNew={!collector}>
+    <EditDialog needs="viewer" label={label} isNew={!collector}>
       {(close) => (
         <DialogForm initial={initial} submit={async (values) => save(values).then(close)} action="Save">
           <TextField
