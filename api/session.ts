@@ -3,16 +3,20 @@ import { randomUUID } from 'node:crypto';
 import { parseCookie } from 'cookie';
 import { type CookieOptions, type Request, type Response, Router } from 'express';
 import { z } from 'zod';
-import type { Visitor } from '../domain/people/session';
+import type { Caller, NewSession, Visitor } from '../domain/people/session';
 import { Id } from '../domain/common/shapes';
 import { networkOf } from '../domain/network/address';
 import { WorkspaceName } from '../domain/people/people';
-import { Refusal, validate } from '../domain/common/refusal';
-import type { Credentials } from '../operations/people/authenticate';
+import { conflict, Refusal, validate } from '../domain/common/refusal';
+import { authenticate, type Credentials } from '../operations/people/authenticate';
 import { KNOWN_CLIENT_MS } from '../operations/people/check-password';
 import { describeInvitation } from '../operations/people/invitations';
 import type { Services } from '../operations/services';
 import { signIn, signOut } from '../operations/people/sign-in';
+import { createCliCode } from '../operations/sign-on/cli';
+import { beginLinking, beginSignOn, type Departure, finishSignOn } from '../operations/sign-on/flow';
+import { describeSignInOptions } from '../operations/sign-on/provider';
+import { SIGN_ON_MS } from '../operations/sign-on/sealed-state';
 import { type Result, sendAnswer } from './answer';
 import { readJson } from './input';
 import { ClientKind } from './routes/headers';
@@ -39,15 +43,8 @@ export function sessionRouter(services: Services): Router {
     'DELETE /login': (request) => signOut(services, bearerOf(request) ?? ''),
     'POST /session': async (request, response, body) => {
       refuseCrossOrigin(request);
-      const { browser = randomUUID(), ...visitor } = visitorOf(services, request);
-      const { token, expiresAt } = await signIn(services, { ...visitor, browser }, body());
-      const options = cookieOptions(request);
-      response.cookie(cookieName(services), token, { ...options, expires: new Date(expiresAt) });
-      response.cookie(browserCookieName(services), browser, {
-        ...options,
-        path: '/',
-        maxAge: KNOWN_CLIENT_MS,
-      });
+      const visitor = browserOf(services, request);
+      setSessionCookies(services, response, visitor, await signIn(services, visitor, body()));
     },
     'POST /session/invitation': (_request, _response, body) =>
       describeInvitation(services, body().invitation),
@@ -56,6 +53,31 @@ export function sessionRouter(services: Services): Router {
       await signOut(services, cookieOf(services, request) ?? '');
       response.clearCookie(cookieName(services), cookieOptions(request));
     },
+
+    'GET /session/options': () => describeSignInOptions(services),
+    'POST /session/sign-on': async (request, response, body) => {
+      requirePublicOrigin(services, request);
+      return depart(services, response, await beginSignOn(services, visitorOf(services, request), body()));
+    },
+    'POST /api/v1/session/link': async (request, response, body) => {
+      requirePublicOrigin(services, request);
+      const caller = { ...(await callerOf(services, request)), ...visitorOf(services, request) };
+      return depart(services, response, await beginLinking(services, caller, body().password));
+    },
+    'POST /session/sign-on/finish': async (request, response, body) => {
+      refuseCrossOrigin(request);
+      const { query } = body();
+      const name = signOnCookieName(services, new URLSearchParams(query).get('state') ?? '');
+      const sealed = parseCookie(request.get('Cookie') ?? '')[name];
+      if (sealed) response.clearCookie(name, signOnCookieOptions(request));
+      const visitor = browserOf(services, request);
+      const outcome = await finishSignOn(services, visitor, query, sealed);
+      if ('signOn' in outcome) return { question: outcome };
+      setSessionCookies(services, response, visitor, outcome);
+      return { question: null };
+    },
+    'POST /api/v1/session/cli-code': async (request, _response, body) =>
+      createCliCode(services, await callerOf(services, request), body().challenge),
   };
 
   const router = Router();
@@ -84,6 +106,41 @@ export function visitorOf(services: Services, { headers, ip = '' }: Request): Vi
     browser: Id.safeParse(parseCookie(headers.cookie ?? '')[browserCookieName(services)]).data,
     channel: validate(Headers, headers)['runtree-channel'],
   };
+}
+
+function callerOf(services: Services, request: Request): Promise<Caller> {
+  return authenticate(services, credentialsOf(services, request));
+}
+
+function browserOf(services: Services, request: Request): Required<Visitor> {
+  const { browser = randomUUID(), ...visitor } = visitorOf(services, request);
+  return { ...visitor, browser };
+}
+
+function setSessionCookies(
+  services: Services,
+  response: Response,
+  { browser }: Required<Visitor>,
+  { token, expiresAt }: NewSession,
+): void {
+  const options = cookieOptions(response.req);
+  response.cookie(cookieName(services), token, { ...options, expires: new Date(expiresAt) });
+  response.cookie(browserCookieName(services), browser, { ...options, path: '/', maxAge: KNOWN_CLIENT_MS });
+}
+
+/** The provider sends people back to a page, whose own request finishes the sign-on. So this cookie can be strict too. */
+function depart(services: Services, response: Response, { url, state, sealed }: Departure): { url: string } {
+  const options = { ...signOnCookieOptions(response.req), maxAge: SIGN_ON_MS };
+  response.cookie(signOnCookieName(services, state), sealed, options);
+  return { url };
+}
+
+/** People come back to the public address, which would not be sent a cookie from any other. */
+function requirePublicOrigin({ settings: { publicUrl } }: Services, request: Request): void {
+  refuseCrossOrigin(request);
+  if (request.get('Origin') !== new URL(publicUrl).origin) {
+    throw conflict(`Single sign-on works only at ${publicUrl}. Open Runtree there.`);
+  }
 }
 
 function bearerOf(request: Request): string | undefined {
@@ -116,6 +173,15 @@ function cookieName({ installId }: Services): string {
 /** This cookie outlasts the session. It only gives a known browser its own count of wrong passwords. */
 function browserCookieName(services: Services): string {
   return `${cookieName(services)}-browser`;
+}
+
+/** One for each sign-on, since several tabs may begin one. */
+function signOnCookieName(services: Services, state: string): string {
+  return `${cookieName(services)}-sign-on-${state}`;
+}
+
+function signOnCookieOptions(request: Request): CookieOptions {
+  return { ...cookieOptions(request), path: '/session/sign-on/finish' };
 }
 
 function cookieOptions(request: Request): CookieOptions {

@@ -11,6 +11,11 @@ const WITHOUT_PREFIX: Record<SessionSignature, true> = {
   'POST /session': true,
   'POST /session/invitation': true,
   'DELETE /api/v1/session': true,
+  'GET /session/options': true,
+  'POST /session/sign-on': true,
+  'POST /session/sign-on/finish': true,
+  'POST /api/v1/session/link': true,
+  'POST /api/v1/session/cli-code': true,
 };
 
 /** The API answered, and said no. */

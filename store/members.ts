@@ -1,4 +1,5 @@
 // A member's row outlasts their removal, so that their name is never given to anyone else.
+import { unauthenticated } from '../domain/common/refusal';
 import type { Actor, Role, Scope } from '../domain/common/shapes';
 import type { Member } from '../domain/people/people';
 import { lockName, withIsoTimes, type Db } from './database';
@@ -6,7 +7,13 @@ import type { Member as MemberRow } from './generated/client';
 
 export type Membership = Scope & { userId: string };
 
-/** For a request that comes from outside the API, such as from a chat. Null for anyone who is no member. */
+/** A role that an admin gives takes the place of one from a group. */
+const BY_HAND = { isFromGroup: false, roleByHand: null };
+
+/**
+ * Null for anyone who is no member. Runtree is not told when the provider of single sign-on shuts someone out, so it
+ * refuses whoever has not signed on for long.
+ */
 export async function actorOfUser(db: Db, workspaceId: string, userId: string): Promise<Actor | null> {
   const member = await db.member.findFirst({
     where: { workspaceId, userId, removedAt: null },
@@ -14,6 +21,11 @@ export async function actorOfUser(db: Db, workspaceId: string, userId: string): 
   });
   if (!member) return null;
   const { name, role, user } = member;
+  if (user.lapsesAt && user.lapsesAt <= new Date() && !user.isInstallAdmin) {
+    throw unauthenticated(
+      `${name} has not used single sign-on for too long. Once they have signed in with it, their tokens and chat accounts work again.`,
+    );
+  }
   return { workspaceId, userId, name, role, isInstallAdmin: user.isInstallAdmin };
 }
 
@@ -23,8 +35,8 @@ export async function selectMembers(db: Db, { workspaceId }: Scope): Promise<Mem
     include: { user: true },
     orderBy: { name: 'asc' },
   });
-  return rows.map(({ user: { id, email, isInstallAdmin }, name, role, joinedAt }) =>
-    withIsoTimes({ id, name, email, role, isInstallAdmin, joinedAt }),
+  return rows.map(({ user: { id, email, isInstallAdmin }, name, role, isFromGroup, joinedAt }) =>
+    withIsoTimes({ id, name, email, role, isFromGroup, isInstallAdmin, joinedAt }),
   );
 }
 
@@ -45,12 +57,12 @@ export async function upsertMember(
   await db.member.upsert({
     where: { workspaceId_userId: { workspaceId, userId } },
     create: { workspaceId, userId, name, role },
-    update: { role, removedAt: null, joinedAt: new Date() },
+    update: { role, ...BY_HAND, removedAt: null, joinedAt: new Date() },
   });
 }
 
 export async function updateRole(db: Db, { workspaceId, userId }: Membership, role: Role): Promise<void> {
-  await db.member.updateMany({ where: { workspaceId, userId }, data: { role } });
+  await db.member.updateMany({ where: { workspaceId, userId }, data: { role, ...BY_HAND } });
 }
 
 /** Also deletes their tokens, sessions and chat accounts in that workspace, and the invitations that they made. */

@@ -26,7 +26,12 @@ export async function insertOrganisation(db: Db, name: string): Promise<string> 
 }
 
 export async function insertOwner(db: Db, organisationId: string, userId: string): Promise<void> {
-  await db.owner.createMany({ data: { organisationId, userId }, skipDuplicates: true });
+  const key = { organisationId, userId };
+  await db.owner.upsert({
+    where: { organisationId_userId: key },
+    create: key,
+    update: { isFromGroup: false },
+  });
 }
 
 export async function deleteOwner(db: Db, organisationId: string, userId: string): Promise<void> {

@@ -1,4 +1,4 @@
-// A ticket is the one-time secret in a sign-in link or a password reset link.
+// A ticket is the one-time secret in a link that signs in, resets a password or links an account to single sign-on.
 import { DAY_MS } from '../domain/common/duration';
 import type { Db } from './database';
 import type { TicketPurpose } from './generated/client';
@@ -27,4 +27,8 @@ export async function spendTicket(db: Db, secret: string): Promise<boolean> {
 
 export async function deleteTicketsOf(db: Db, userId: string, purpose?: TicketPurpose): Promise<void> {
   await db.ticket.deleteMany({ where: { userId, purpose } });
+}
+
+export async function deleteTicketsFor(db: Db, purpose: TicketPurpose): Promise<void> {
+  await db.ticket.deleteMany({ where: { purpose } });
 }

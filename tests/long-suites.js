@@ -99,6 +99,7 @@ exports.RELEASE_SUITES = [
   'sandbox/setup-cache-size',
   'sandbox/toolchains',
   'shell/endings',
+  'sign-on/sign-on',
   'talk/chat',
   'talk/cli',
   'today/digest',

@@ -24,6 +24,10 @@ import { Root } from './shell/root';
 import { Shell } from './shell/shell';
 import { SignInPage } from './shell/sign-in-page';
 import { WholeId } from './shell/whole-id';
+import { CallbackPage } from './sign-on/callback-page';
+import { CliPage } from './sign-on/cli-page';
+import { LinkPage } from './sign-on/link-page';
+import { SignOnPage } from './sign-on/sign-on-page';
 import { TaskPage } from './tasks/task-page';
 import { TasksPage } from './tasks/tasks-page';
 import { TodayPage } from './today/today-page';
@@ -73,6 +77,7 @@ const pages = [
       { path: 'tokens', Component: TokensPage },
       { path: 'audit', Component: AuditPage },
       { path: 'organisations', Component: OrganisationsPage },
+      { path: 'sign-on', Component: SignOnPage },
       { path: 'account', Component: AccountPage },
     ],
   },
@@ -93,6 +98,9 @@ export const router = createBrowserRouter([
       { path: 'sign-in', Component: SignInPage },
       { path: 'sign-in/invitation', Component: InvitationPage },
       { path: 'sign-in/reset', Component: ResetPage },
+      { path: 'sign-in/callback', Component: CallbackPage },
+      { path: 'sign-in/link', Component: LinkPage },
+      { path: 'sign-in/cli', Component: CliPage },
       {
         Component: Shell,
         children: [{ Component: OtherWorkspaceOffer, ErrorBoundary: BrokenPage, children: pages }],

@@ -14,6 +14,7 @@ import { receiptHandlers } from './receipts';
 import { runHandlers } from './runs';
 import { sharedHandlers } from './shared';
 import { shellHandlers } from './shells';
+import { signOnHandlers } from './sign-on';
 import { taskHandlers } from './tasks';
 import { todayHandlers } from './today';
 import { traceHandlers } from './traces';
@@ -36,6 +37,7 @@ export const handlers: Handlers<typeof routes> = {
   ...artifactHandlers,
   ...shellHandlers,
   ...peopleHandlers,
+  ...signOnHandlers,
   ...organisationHandlers,
   ...sharedHandlers,
   ...traceHandlers,

@@ -14,6 +14,7 @@ import { receiptRoutes } from './receipts';
 import { runRoutes } from './runs';
 import { sharedRoutes } from './shared';
 import { shellRoutes } from './shells';
+import { signOnRoutes } from './sign-on';
 import { taskRoutes } from './tasks';
 import { todayRoutes } from './today';
 import { traceRoutes } from './traces';
@@ -35,6 +36,7 @@ type AllRoutes = typeof projectRoutes &
   typeof artifactRoutes &
   typeof shellRoutes &
   typeof peopleRoutes &
+  typeof signOnRoutes &
   typeof organisationRoutes &
   typeof sharedRoutes &
   typeof traceRoutes &
@@ -57,6 +59,7 @@ export const routes: AllRoutes = {
   ...artifactRoutes,
   ...shellRoutes,
   ...peopleRoutes,
+  ...signOnRoutes,
   ...organisationRoutes,
   ...sharedRoutes,
   ...traceRoutes,

@@ -19,6 +19,7 @@ import { addPublishingCommands } from './publishing';
 import { addRunCommands } from './runs';
 import { addSecretCommands } from './secrets';
 import { addShellCommand } from './shell';
+import { addSignOnCommands } from './sign-on';
 import { addStackCommands } from './stack';
 import { addStartCommands } from './start';
 import { addTaskCommands } from './tasks';
@@ -58,6 +59,7 @@ export function addCommands(program: Program): void {
   addMemberCommands(program);
   addInstallAdminCommands(program);
   addTokenCommands(program);
+  addSignOnCommands(program);
   addAuditCommand(program);
   addUsageCommands(program);
   addTraceCommands(program);

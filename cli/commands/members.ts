@@ -7,7 +7,8 @@ import { openSession, type Program } from '../session';
 
 const MEMBER_COLUMNS: Columns<Member> = {
   NAME: ({ name }) => name,
-  ROLE: ({ role, isInstallAdmin }) => (isInstallAdmin ? `${role}, the install's admin` : role),
+  ROLE: ({ role, isFromGroup, isInstallAdmin }) =>
+    [role, isFromGroup && 'from a group', isInstallAdmin && "the install's admin"].filter(Boolean).join(', '),
   'E-MAIL': ({ email }) => email ?? '-',
   JOINED: ({ joinedAt }) => ago(joinedAt),
 };

@@ -1,4 +1,5 @@
 import { linkTo } from '../../domain/people/session';
+import { turnPasswordsOnFromServer } from '../../operations/sign-on/restore-passwords';
 import { readStackRecord } from '../../server/home';
 import { localUrl, type Settings } from '../../server/settings';
 import { databaseAnswers } from '../../store/database';
@@ -19,10 +20,26 @@ export function signInLink(databaseUrl: string, url: string): Promise<string> {
 }
 
 export async function printSignInLink(settings: Settings, out: Output): Promise<void> {
+  const { database, url } = findInstall(settings);
+  const link = await signInLink(database, url);
+  out.result({ link }, () => link);
+}
+
+/** The way back when nobody can sign in through the provider. */
+export async function restorePasswords(settings: Settings, out: Output): Promise<void> {
+  const { database, url } = findInstall(settings);
+  const link = await signInLink(database, url);
+  await withDatabase(database, turnPasswordsOnFromServer);
+  out.result(
+    { allowsPasswords: true, link },
+    () => `Passwords are on. This link signs the install's admin in, once:\n${link}`,
+  );
+}
+
+function findInstall(settings: Settings): { database: string; url: string } {
   const { home, host, port, publicUrl } = settings;
   const { databaseUrl, url = publicUrl } = readStackRecord(home);
   const database = settings.databaseUrl ?? databaseUrl;
   if (!database) throw new Error(NOT_RUNNING);
-  const link = await signInLink(database, publicUrl === localUrl(host, port) ? url : publicUrl);
-  out.result({ link }, () => link);
+  return { database, url: publicUrl === localUrl(host, port) ? url : publicUrl };
 }

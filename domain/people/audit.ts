@@ -68,6 +68,12 @@ const PUBLIC_FIELDS = [
   'expiresInDays',
   'allowInSandbox',
   'passFixtures',
+  'issuer',
+  'clientId',
+  'groupsClaim',
+  'group',
+  'workspace',
+  'organisationId',
 ];
 
 export function subjectOf(thing: unknown): { subjectId?: string; subjectName?: string } {

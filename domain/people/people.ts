@@ -72,6 +72,7 @@ export const Member = z
     name: z.string().describe('What `approvers` and the audit log call them. It never changes'),
     email: z.string().nullable(),
     role: Role,
+    isFromGroup: z.boolean().describe('Whether a group of the provider of single sign-on gives the role'),
     isInstallAdmin: z.boolean(),
     joinedAt: Timestamp,
   })

@@ -10,6 +10,8 @@ export const SignIn = z.union(
     z.strictObject({ ticket: z.string() }),
     z.strictObject({ invitation: z.string(), password: NewPassword }),
     z.strictObject({ reset: z.string(), password: NewPassword }),
+    z.strictObject({ signOn: z.string(), password: Password.optional() }),
+    z.strictObject({ code: z.string().trim(), verifier: z.string() }),
   ],
   'must hold an e-mail address and a password, a token, or the ticket of a link',
 );
@@ -20,7 +22,12 @@ export interface NewSession {
   expiresAt: string;
 }
 
-const LINK_PATHS = { sign_in: '/sign-in', invitation: '/sign-in/invitation', reset: '/sign-in/reset' };
+const LINK_PATHS = {
+  sign_in: '/sign-in',
+  invitation: '/sign-in/invitation',
+  reset: '/sign-in/reset',
+  link: '/sign-in/link',
+};
 export type LinkPurpose = keyof typeof LINK_PATHS;
 
 /** The ticket goes in the fragment, which browsers do not send, so that no proxy logs it. */
@@ -60,7 +67,7 @@ export function requireAccount({ ownsAccount }: Caller): void {
   if (!ownsAccount) {
     throw new Refusal(
       'forbidden',
-      'An API token cannot do this. Sign in with your password, in the browser or with `runtree login`.',
+      'An API token cannot do this. Sign in, in the browser or with `runtree login`.',
     );
   }
 }
@@ -71,8 +78,11 @@ export function requireInstallAdmin(caller: Caller): void {
 }
 
 export class TooManyAttempts extends Refusal {
-  constructor(readonly retryAfterSeconds: number) {
-    super('too_many', `Too many wrong passwords. Try again in ${Math.ceil(retryAfterSeconds / 60)} min.`);
+  constructor(
+    readonly retryAfterSeconds: number,
+    what = 'wrong passwords',
+  ) {
+    super('too_many', `Too many ${what}. Try again in ${Math.ceil(retryAfterSeconds / 60)} min.`);
   }
 }
 
@@ -80,7 +90,9 @@ export const Viewer = z
   .object({
     id: Id,
     name: z.string(),
-    email: z.string().nullable().describe('Null until the account has a password'),
+    email: z.string().nullable(),
+    hasPassword: z.boolean(),
+    isLinked: z.boolean().describe("To the install's provider of single sign-on"),
     role: Role,
     workspace: z.object({ id: Id, name: z.string(), organisationId: Id }),
     isInstallAdmin: z.boolean(),

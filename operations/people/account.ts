@@ -1,5 +1,5 @@
 import type { AccountChanges, PasswordReset } from '../../domain/people/people';
-import { invalid } from '../../domain/common/refusal';
+import { invalid, Refusal } from '../../domain/common/refusal';
 import {
   type Caller,
   invalidLink,
@@ -13,21 +13,29 @@ import type { Db } from '../../store/database';
 import { deleteKnownClients } from '../../store/password-attempts';
 import { hashPassword } from '../../store/passwords';
 import { deleteSessionsOf } from '../../store/sessions';
+import { findProvider } from '../../store/sign-on';
 import { deleteTicketsOf, findTicket, insertTicket, spendTicket } from '../../store/tickets';
 import { findUser, lockUser, readUser, updateUser, type User } from '../../store/users';
 import { readWorkspace } from '../../store/workspaces';
 import type { Services } from '../services';
+import { requireMayUsePassword, requirePasswordsOn } from '../sign-on/passwords';
 import { checkPassword, rememberVisitor, resetPasswordLimits } from './check-password';
 import type { SignInStep } from './sign-in-step';
+
+const SET_WITHOUT_WORKSPACE =
+  'Your new password is set. You are a member of no workspace. Open an invitation, or ask an admin for one.';
 
 export async function describeViewer({ db, settings }: Services, caller: Caller): Promise<Viewer> {
   const { userId: id, name, role, isInstallAdmin, ownsAccount } = caller;
   const base = settings.temporalWebUrl?.replace(/\/+$/, '');
   const namespace = encodeURIComponent(settings.temporalNamespace);
+  const { email, passwordHash, issuer } = await readUser(db, id);
   return {
     id,
     name,
-    email: (await readUser(db, id)).email,
+    email,
+    hasPassword: passwordHash !== null,
+    isLinked: issuer !== null && issuer === (await findProvider(db))?.issuer,
     role,
     workspace: await readWorkspace(db, caller.workspaceId),
     isInstallAdmin,
@@ -44,6 +52,7 @@ export async function changeAccount(
   requireAccount(caller);
   const { email, password } = changes;
   const user = await readUser(services.db, caller.userId);
+  await requireMayUsePassword(services.db, user);
   await checkMayChange(services, caller, user, changes);
   const passwordHash = password && (await hashPassword(password));
 
@@ -63,6 +72,7 @@ export async function offerReset(
   email: string,
 ): Promise<PasswordReset> {
   requireInstallAdmin(caller);
+  await requirePasswordsOn(db);
   const user = await findUser(db, email);
   if (!user) throw invalid('email', 'belongs to no account');
   await deleteTicketsOf(db, user.id, 'reset');
@@ -83,18 +93,23 @@ export async function prepareReset({ db }: Services, ticket: string, password: s
   return async (tx) => {
     if (!(await spendTicket(tx, ticket))) throw spent;
     await setPassword(tx, await readUser(tx, userId), passwordHash, null);
-    return { userId, action: 'Reset a forgotten password' };
+    return { userId, action: 'Reset a forgotten password', whyNoWorkspace: SET_WITHOUT_WORKSPACE };
   };
 }
 
 async function checkMayChange(
   services: Services,
   visitor: Visitor,
-  { email, passwordHash }: User,
+  { email, passwordHash, issuer, isInstallAdmin }: User,
   changes: AccountChanges,
 ): Promise<void> {
-  if (!email) {
-    const missing = (['email', 'password'] as const).find((field) => !changes[field]);
+  // With a password of their own making, someone could go on signing in after the provider has shut them out.
+  if (issuer && !passwordHash && !isInstallAdmin) {
+    throw new Refusal('forbidden', 'Your account uses single sign-on, and has no password.');
+  }
+  if (!email || !passwordHash) {
+    const given = { email, ...changes };
+    const missing = (['email', 'password'] as const).find((field) => !given[field]);
     if (missing) throw invalid(missing, 'is required, since this account has none yet');
   } else if (!changes.currentPassword) {
     throw invalid('currentPassword', 'is required');

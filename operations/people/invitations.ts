@@ -108,7 +108,7 @@ export async function acceptInvitation(tx: Db, ticket: string, userId: string): 
     const { organisationId } = await readWorkspace(tx, workspaceId);
     await insertOwner(tx, organisationId, userId);
   }
-  return { userId, workspaceId, action: 'Accept an invitation' };
+  return { userId, workspaceId, action: 'Accept an invitation', changedWorkspaceIds: [workspaceId] };
 }
 
 export async function readInvitation(db: Db, ticket: string): Promise<Invitation> {

@@ -1,10 +1,13 @@
 import { useQuery } from '@tanstack/react-query';
 import { Boxes, Plus } from 'lucide-react';
 import type { ReactNode } from 'react';
+import type { Viewer } from '../../domain/people/session';
 import { api } from '../data/api';
 import { TextField } from '../forms/fields';
 import { DialogForm } from '../forms/form';
 import { SettingsList } from '../settings/settings-list';
+import { LinkAccountButton } from '../sign-on/sign-on-button';
+import { useSignInOptions } from '../sign-on/queries';
 import { ActionButton } from '../ui/action-button';
 import { DialogButton } from '../ui/dialog';
 import { Facts } from '../ui/facts';
@@ -18,38 +21,33 @@ import { switchTo } from './workspace-menu';
 export function AccountPage(): ReactNode {
   const me = useMe();
   const workspaces = useQuery(peopleQueries.workspaces());
-  if (!me) return null;
-  const { name, email, ownsAccount, isInstallAdmin } = me;
+  const options = useSignInOptions();
+  if (!me || !options) return null;
+  const { name, email, ownsAccount, isInstallAdmin, isLinked } = me;
+  const { provider, allowsPasswords } = options;
   return (
     <>
       <section aria-label="Your account" className="mb-8 space-y-3 card p-4">
-        <Facts layout="row" facts={{ Name: name, 'E-mail': email ?? 'None yet', Role: me.role }} />
-        {!ownsAccount ? (
-          <Notice tone="info">
-            You signed in with an API token. To change your account, sign in with your password.
-          </Notice>
-        ) : email ? (
-          <div className="flex flex-wrap gap-2">
-            <AccountButton
-              label="Change the password"
-              description="Your other sessions end. Your tokens stay."
-            >
-              <PasswordField name="currentPassword" label="Current password" autoFocus />
-              <PasswordField label="New password" isNew />
-            </AccountButton>
-            <AccountButton label="Change the e-mail address">
-              <TextField name="email" label="New e-mail" type="email" required autoFocus />
-              <PasswordField name="currentPassword" label="Password" />
-            </AccountButton>
+        <Facts
+          layout="row"
+          facts={{
+            Name: name,
+            'E-mail': email ?? 'None yet',
+            Role: me.role,
+            'Linked to': isLinked && provider,
+          }}
+        />
+        {ownsAccount ? (
+          <div className="flex flex-wrap gap-2 empty:hidden">
+            {provider && !isLinked && (
+              <LinkAccountButton provider={provider} needsPassword={allowsPasswords && me.hasPassword} />
+            )}
+            {allowsPasswords && <PasswordButtons me={me} />}
           </div>
         ) : (
-          <AccountButton
-            label="Set an e-mail address and a password"
-            description="With them you sign in from anywhere."
-          >
-            <TextField name="email" label="E-mail" type="email" autoComplete="username" required autoFocus />
-            <PasswordField label="Password" isNew />
-          </AccountButton>
+          <Notice tone="info">
+            You signed in with an API token. To change your account, sign in without one.
+          </Notice>
         )}
       </section>
       <SettingsList
@@ -79,6 +77,33 @@ export function AccountPage(): ReactNode {
         })}
       />
     </>
+  );
+}
+
+function PasswordButtons({ me }: { me: Viewer }): ReactNode {
+  if (me.hasPassword) {
+    return (
+      <>
+        <AccountButton label="Change the password" description="Your other sessions end. Your tokens stay.">
+          <PasswordField name="currentPassword" label="Current password" autoFocus />
+          <PasswordField label="New password" isNew />
+        </AccountButton>
+        <AccountButton label="Change the e-mail address">
+          <TextField name="email" label="New e-mail" type="email" required autoFocus />
+          <PasswordField name="currentPassword" label="Password" />
+        </AccountButton>
+      </>
+    );
+  }
+  if (me.isLinked && !me.isInstallAdmin) return null;
+  return (
+    <AccountButton
+      label="Set an e-mail address and a password"
+      description="With them you sign in from anywhere."
+    >
+      <TextField name="email" label="E-mail" type="email" autoComplete="username" required autoFocus />
+      <PasswordField label="Password" isNew />
+    </AccountButton>
   );
 }
 
@@ -112,13 +137,7 @@ function NewWorkspaceButton(): ReactNode {
           submit={(values) => api.call('POST /workspaces', values).then(switchTo)}
           action="Create"
         >
-          <TextField
-            name="name"
-            label="Name"
-            hint="Letters, digits and dashes. It cannot be changed later."
-            required
-            autoFocus
-          />
+          <TextField name="name" label="Name" hint="Letters, digits and dashes." required autoFocus />
         </DialogForm>
       )}
     </DialogButton>

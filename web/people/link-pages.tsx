@@ -5,6 +5,8 @@ import { useLocation } from 'react-router';
 import { api } from '../data/api';
 import { TextField } from '../forms/fields';
 import { SignedOutPage, SignedOutForm, signIn } from '../shell/signed-out';
+import { useSignInOptions } from '../sign-on/queries';
+import { SignOnButton } from '../sign-on/sign-on-button';
 import { LinkButton } from '../ui/button';
 import { Notice } from '../ui/notice';
 import { Loading } from '../ui/states';
@@ -13,6 +15,7 @@ import { PasswordField } from './password-field';
 
 export function InvitationPage(): ReactNode {
   const invitation = useLocation().hash.slice(1);
+  const options = useSignInOptions();
   const { data: offer, error } = useQuery({
     queryKey: ['ticket', invitation],
     queryFn: () => api.call('POST /session/invitation', { invitation }),
@@ -27,26 +30,29 @@ export function InvitationPage(): ReactNode {
       </SignedOutPage>
     );
   }
-  if (!offer) return <Loading />;
-  const { workspace, invitedBy, name, role, email, hasAccount } = offer;
+  if (!offer || !options) return <Loading />;
+  const { workspace, invitedBy, name, role, email, hasAccount, ownerOf } = offer;
   return (
     <SignedOutPage title={`Join ${workspace}`}>
       <p className="text-muted">
         {invitedBy} invites you to this Runtree workspace, as <b className="text-ink">{name}</b> with the role{' '}
-        {role}.
+        {role}.{ownerOf && ` You will also own the organisation ${ownerOf}.`}
       </p>
-      <SignedOutForm
-        initial={{ email, password: '' }}
-        submit={({ password }) => signIn({ invitation, password })}
-        action="Join"
-      >
-        <TextField name="email" label="E-mail" autoComplete="username" readOnly />
-        <PasswordField
-          label={hasAccount ? 'Your password' : 'Choose a password'}
-          isNew={!hasAccount}
-          autoFocus
-        />
-      </SignedOutForm>
+      <SignOnButton verb="Join" start={{ invitation }} />
+      {options.allowsPasswords && (
+        <SignedOutForm
+          initial={{ email, password: '' }}
+          submit={({ password }) => signIn({ invitation, password })}
+          action="Join"
+        >
+          <TextField name="email" label="E-mail" autoComplete="username" readOnly />
+          <PasswordField
+            label={hasAccount ? 'Your password' : 'Choose a password'}
+            isNew={!hasAccount}
+            autoFocus={!options.provider}
+          />
+        </SignedOutForm>
+      )}
     </SignedOutPage>
   );
 }

@@ -31,7 +31,7 @@ export function MembersPage(): ReactNode {
           name: (
             <>
               {member.name}
-              <Tag>{member.role}</Tag>
+              <Tag>{member.isFromGroup ? `${member.role}, from a group` : member.role}</Tag>
               {member.isInstallAdmin && <Tag>install's admin</Tag>}
               {member.id === me?.id && <Tag>you</Tag>}
             </>
@@ -52,6 +52,8 @@ export function MembersPage(): ReactNode {
                   <RemoveButton name={member.name} action={() => api.call('DELETE /members/:id', member.id)}>
                     Their tokens and sessions in this workspace end now. Their runs stay, and nobody else can
                     get their name.
+                    {member.isFromGroup &&
+                      ' While they are in the group, their next sign-in brings them back.'}
                   </RemoveButton>
                 </>
               )}

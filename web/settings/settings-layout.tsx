@@ -22,8 +22,9 @@ const PAGES: Record<string, Role> = {
 };
 
 export function SettingsLayout(): ReactNode {
-  const role = useMe()?.role ?? 'viewer';
+  const { role = 'viewer', isInstallAdmin, ownsAccount } = useMe() ?? {};
   const pages = Object.entries(PAGES).flatMap(([page, needs]) => (mayAct(role, needs) ? page : []));
+  if (isInstallAdmin && ownsAccount) pages.splice(-1, 0, 'sign-on');
   return (
     <>
       <PageHeader title="Settings">

@@ -14,10 +14,10 @@ export function SessionBanner(): ReactNode {
   const navigate = useNavigate();
   const { pathname, search } = useLocation();
   const session = useQuery(queries.session());
-  const shown = useMe()?.workspace.name;
-  const current = session.data?.workspace.name;
+  const shown = useMe()?.workspace;
+  const current = session.data?.workspace;
   const hasEnded = hasStatus(session.error, 401);
-  const hasMoved = Boolean(shown && current && current !== shown);
+  const hasMoved = Boolean(shown && current && current.id !== shown.id);
 
   useEffect(() => {
     if (hasEnded && !pageHasUnsavedInput()) {
@@ -40,9 +40,9 @@ export function SessionBanner(): ReactNode {
     hasMoved && (
       <Banner icon={TriangleAlert}>
         <p>
-          This tab stays in {shown} so that you can save what you typed. It no longer updates by itself.{' '}
+          This tab stays in {shown?.name} so that you can save what you typed. It no longer updates by itself.{' '}
           <Link to="/today" reloadDocument className="link underline">
-            Go to {current}
+            Go to {current?.name}
           </Link>
         </p>
       </Banner>

@@ -5,6 +5,8 @@ import type { SignIn } from '../../domain/people/session';
 import { api } from '../data/api';
 import { TextField } from '../forms/fields';
 import { PasswordField } from '../people/password-field';
+import { useSignInOptions } from '../sign-on/queries';
+import { SignOnButton } from '../sign-on/sign-on-button';
 import { Button } from '../ui/button';
 import { Notice } from '../ui/notice';
 import { Loading } from '../ui/states';
@@ -14,8 +16,9 @@ export function SignInPage(): ReactNode {
   const place = useLocation();
   const ticket = place.hash.slice(1);
   const [usesToken, setUsesToken] = useState(false);
-  const submit = (given: SignIn): Promise<null> =>
-    signIn(given, typeof place.state === 'string' ? place.state : undefined);
+  const options = useSignInOptions();
+  const destination = typeof place.state === 'string' ? place.state : undefined;
+  const submit = (given: SignIn): Promise<null> => signIn(given, destination);
   const link = useQuery({
     // A ticket works once, so nothing may ask again.
     queryKey: ['ticket', ticket],
@@ -29,10 +32,12 @@ export function SignInPage(): ReactNode {
     staleTime: 'static',
   });
 
-  if (ticket && !link.error) return <Loading />;
+  if (!options || (ticket && !link.error)) return <Loading />;
+  const { provider, allowsPasswords } = options;
   return (
     <SignedOutPage title="Sign in to Runtree">
       {link.error && <Notice tone="waiting">{link.error.message}</Notice>}
+      <SignOnButton verb="Sign in" destination={destination} />
       {usesToken ? (
         <SignedOutForm key="token" initial={{ token: '' }} submit={submit} action="Sign in">
           <TextField
@@ -45,16 +50,31 @@ export function SignInPage(): ReactNode {
           />
         </SignedOutForm>
       ) : (
-        <SignedOutForm key="password" initial={{ email: '', password: '' }} submit={submit} action="Sign in">
-          <TextField name="email" label="E-mail" type="email" autoComplete="username" required autoFocus />
-          <PasswordField label="Password" />
-        </SignedOutForm>
+        allowsPasswords && (
+          <SignedOutForm
+            key="password"
+            initial={{ email: '', password: '' }}
+            submit={submit}
+            action="Sign in"
+          >
+            <TextField
+              name="email"
+              label="E-mail"
+              type="email"
+              autoComplete="username"
+              required
+              autoFocus={!provider}
+            />
+            <PasswordField label="Password" />
+          </SignedOutForm>
+        )
       )}
       <Button tone="quiet" className="w-full" onClick={() => setUsesToken(!usesToken)}>
-        {usesToken ? 'Use a password' : 'Use a token'}
+        {usesToken ? `Use ${allowsPasswords ? 'a password' : 'no token'}` : 'Use a token'}
       </Button>
       <p className="border-t pt-4 text-xs text-muted">
-        No password, or forgotten it? The install's admin can make you a link, and gets their own from{' '}
+        {allowsPasswords ? 'No password, or forgotten it?' : 'Cannot get in?'} The install's admin can make
+        you a link, and gets their own from{' '}
         <code className="font-mono whitespace-nowrap">runtree sign-in-link</code>.
       </p>
     </SignedOutPage>

@@ -3,6 +3,7 @@ import type { FieldValues } from 'react-hook-form';
 import type { SignIn } from '../../domain/people/session';
 import { api } from '../data/api';
 import { Form, FormError, SubmitButton } from '../forms/form';
+import { useSignInOptions } from '../sign-on/queries';
 import { PageTitle } from '../ui/page';
 import logo from './logo.svg';
 
@@ -43,11 +44,15 @@ export function SignedOutForm<Values extends FieldValues>({
   children,
   ...form
 }: FormProps<Values>): ReactNode {
+  // Where there is a provider, its button is the main one.
+  const tone = useSignInOptions()?.provider ? 'plain' : 'primary';
   return (
     <Form {...form} className="space-y-4">
       {children}
       <FormError />
-      <SubmitButton className="w-full">{action}</SubmitButton>
+      <SubmitButton tone={tone} className="w-full">
+        {action}
+      </SubmitButton>
     </Form>
   );
 }
