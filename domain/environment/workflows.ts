@@ -1,12 +1,7 @@
 // The workflows that a repository holds in .runtree/workflows.
 import { z } from 'zod';
-import { mcpHostsOf } from '../agent/mcp-hosts';
-import type { Profile } from '../agent/profile';
 import { FieldError } from '../common/refusal';
 import { CommitId } from '../common/shapes';
-import type { WorkflowSpec } from '../run/spec';
-import { secretsWantedBy } from '../secret/wanted';
-import { linkedNodes } from '../workflow/definition';
 import { Workflow, WorkflowRunInput } from '../workflow/saved';
 import { Consent } from './consent';
 
@@ -33,21 +28,4 @@ export type RepoWorkflowRunInput = z.infer<typeof RepoWorkflowRunInput>;
 /** The file's name without its ending. Undefined for a file that is no workflow. */
 export function workflowFileName(path: string): string | undefined {
   return /^\.runtree\/workflows\/([^/]+)\.ya?ml$/.exec(path)?.[1];
-}
-
-/**
- * With the profiles that it names and the saved workflows that it uses, since their secrets and hosts would reach sandboxes
- * that run its code. The project's own services are an admin's word already.
- */
-export function namedByWorkflow(spec: WorkflowSpec, profiles: Profile[]): Consent {
-  const nodes = linkedNodes([spec.node]);
-  const named = profiles.filter(({ name }) =>
-    nodes.some((node) => node.kind === 'agent' && node.profile === name),
-  );
-  const services = nodes.flatMap((node) => ('services' in node ? Object.values(node.services ?? {}) : []));
-  return {
-    secrets: secretsWantedBy({ ...spec, services: {} }, profiles).map(({ secret }) => secret),
-    hosts: named.flatMap(mcpHostsOf),
-    images: services.map(({ image }) => image),
-  };
 }

@@ -5,9 +5,9 @@ import { conflict, type FieldError, Refusal } from '../../domain/common/refusal'
 import type { Scope } from '../../domain/common/shapes';
 import { InvalidFile, type PinnedConfig, tooLargeFile } from '../../domain/environment/config';
 import { together, withoutConsent } from '../../domain/environment/consent';
+import { namedByWorkflow } from '../../domain/environment/named-by-workflow';
 import {
   MAX_REPO_WORKFLOWS,
-  namedByWorkflow,
   type RepoWorkflow,
   type RepoWorkflowRunInput,
   workflowFileName,
