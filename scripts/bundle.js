@@ -98,6 +98,17 @@ function bundleClient() {
   });
 }
 
+/** The gateway loads a cloud's libraries from a bundle of their own, so that they cost nothing until they are needed. */
+const CLOUD_BUNDLES = { aws: 'images/gateway/clouds/aws.ts', google: 'images/gateway/clouds/google.ts' };
+const cloudsOnDemand = {
+  name: 'clouds on demand',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^\.\/(aws|google)\.js$/ }, ({ kind, path }) =>
+      kind === 'dynamic-import' ? { path, external: true } : undefined,
+    );
+  },
+};
+
 async function bundleForContainers() {
   const { metafile } = await build({
     ...FOR_NODE,
@@ -105,7 +116,9 @@ async function bundleForContainers() {
       runner: 'images/runner/main.ts',
       gateway: 'images/gateway/main.ts',
       'file-access': 'images/gateway/file-access.ts',
+      ...CLOUD_BUNDLES,
     },
+    plugins: [cloudsOnDemand],
     outdir: 'dist/bundles',
     metafile: true,
   });

@@ -1,4 +1,5 @@
 import type { Reasoning } from '../../domain/agent/agent';
+import type { Cloud } from '../../domain/agent/cloud';
 import type { EventDraft } from '../../domain/run/event';
 import type { Provider } from '../../domain/agent/provider';
 import type { Launch } from '../../domain/sandbox/sandbox';
@@ -11,6 +12,8 @@ export interface ModelAccess {
   key: string;
   /** The real key is a Claude subscription's, which a client presents in another way. */
   subscription: boolean;
+  /** The cloud that serves the provider's models. The CLI is told, since each cloud takes other fields and flags. */
+  cloud?: Cloud;
 }
 
 /** A local server is one program that takes no arguments and sets its own variables. */

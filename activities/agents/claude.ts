@@ -1,4 +1,5 @@
 import { AGENTS } from '../../domain/agent/agent';
+import type { Cloud } from '../../domain/agent/cloud';
 import type { Launch } from '../../domain/sandbox/sandbox';
 import type { Agent, LaunchOptions } from './agent';
 import { claudeStream } from './claude-stream';
@@ -42,7 +43,7 @@ export const CLAUDE_DIALECT = {
 
 export const claude: Agent = {
   launch(options) {
-    const { url, key, subscription } = options.access;
+    const { url, key, subscription, cloud } = options.access;
     const launch = claudeLike({ program: 'claude', afterTools: ['PostToolBatch'] }, options, {
       ANTHROPIC_BASE_URL: url,
       ANTHROPIC_API_KEY: subscription ? '' : key,
@@ -51,6 +52,7 @@ export const claude: Agent = {
       CLAUDE_CODE_USE_BEDROCK: '',
       CLAUDE_CODE_USE_FOUNDRY: '',
       CLAUDE_CODE_USE_VERTEX: '',
+      ...cloudMode(cloud, url),
       // Subagents ask for these aliases, and the CLI's own defaults for them are too new to have a price.
       ANTHROPIC_DEFAULT_OPUS_MODEL: AGENTS.claude.defaultModel ?? '',
       ANTHROPIC_DEFAULT_SONNET_MODEL: 'claude-sonnet-5-5',
@@ -65,6 +67,24 @@ export const claude: Agent = {
   statePaths: ['.claude/projects'],
   reader: () => claudeStream({ ...CLAUDE_DIALECT, label: AGENTS.claude.label }),
 };
+
+/** The gateway signs, and puts in the account's project, region and ids. So the CLI needs none of them. */
+function cloudMode(cloud: Cloud | undefined, url: string): Record<string, string> {
+  if (cloud === 'bedrock') {
+    return {
+      CLAUDE_CODE_USE_BEDROCK: '1',
+      CLAUDE_CODE_SKIP_BEDROCK_AUTH: '1',
+      ANTHROPIC_BEDROCK_BASE_URL: url,
+    };
+  }
+  if (cloud !== 'vertex') return {};
+  return {
+    CLAUDE_CODE_USE_VERTEX: '1',
+    CLAUDE_CODE_SKIP_VERTEX_AUTH: '1',
+    ANTHROPIC_VERTEX_BASE_URL: `${url}/v1`,
+    ANTHROPIC_VERTEX_PROJECT_ID: 'runtree',
+  };
+}
 
 /** Claude Code's command line, which OpenClaude shares. `afterTools` names hooks' events, and `access` holds the variables that lead to the model. */
 export function claudeLike(

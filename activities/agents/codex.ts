@@ -7,7 +7,8 @@ export const codex: Agent = {
   launch({ prompt, model, reasoning, instructions, mcpServers, access, conversation }) {
     const signsIn = access.provider === 'chatgpt';
     const runtree = {
-      name: 'Runtree',
+      // Codex knows Azure by this name.
+      name: access.cloud === 'azure' ? 'Azure' : 'Runtree',
       base_url: `${access.url}/v1`,
       env_key: 'OPENAI_API_KEY',
       wire_api: 'responses',

@@ -222,6 +222,8 @@ function runtimeFiles(): Record<string, string> {
     [`${layout.RUNTIME}/runner.js`]: bundle('runner.js'),
     [`${layout.RUNTIME}/gateway.js`]: bundle('gateway.js'),
     [`${layout.RUNTIME}/file-access.js`]: bundle('file-access.js'),
+    [`${layout.RUNTIME}/aws.js`]: bundle('aws.js'),
+    [`${layout.RUNTIME}/google.js`]: bundle('google.js'),
     [layout.EXTRA_CA]: extraAuthorities(),
   };
 }

@@ -1,7 +1,9 @@
 // Reads a cloud's key file as users save it. Only its secret parts are stored, one a line, since redaction goes by lines.
+import { z } from 'zod';
 import { isRecord, parseJson } from '../common/json';
 import { invalid, validate } from '../common/refusal';
-import { Cloud, CloudAccount, type CloudInput, CLOUDS } from './cloud';
+import { patched } from '../common/shapes';
+import { CloudAccount, type CloudInput, cloudLookingIn, CLOUDS } from './cloud';
 
 export const NEVER_IN_SANDBOX = 'cannot be true for a cloud credential, which never enters a sandbox';
 
@@ -25,24 +27,35 @@ interface Credential {
 
 /** What to store, or undefined for a secret that is no cloud credential. `stored` is the secret that it replaces. */
 export function readCloudCredential(given: Given, stored: Stored | undefined): Credential | undefined {
-  const cloud = given.cloud === undefined ? stored?.cloud : given.cloud;
-  const named = Cloud.options.find((provider) => CLOUDS[provider].secret === given.name);
-  if (named && named !== cloud?.provider) {
-    throw invalid(
-      'cloud',
-      `${given.name} is where agents look for ${CLOUDS[named].label}, so store it as a cloud credential for ${named}`,
-    );
-  }
-  if (!cloud) return undefined;
+  const asked = cloudOf(given, stored);
+  if (!asked) return undefined;
   if (given.allowInSandbox) throw invalid('allowInSandbox', NEVER_IN_SANDBOX);
 
+  const settings =
+    stored?.cloud?.provider === asked.provider ? patched<CloudInput>(stored.cloud, asked) : asked;
+  if (settings.provider === 'vertex') return readServiceAccount(given.value, settings);
+  const cloud = accountFrom(settings);
   if (cloud.provider === 'bedrock') return { cloud, value: readAwsKey(given.value) };
-  if (cloud.provider === 'vertex') return readServiceAccount(given.value, cloud);
   if (!(given.baseUrl === undefined ? stored?.baseUrl : given.baseUrl)) {
     throw invalid('baseUrl', "must be the resource's endpoint, like https://acme.openai.azure.com");
   }
   if (!/^\w+$/.test(given.value)) throw invalid('value', "must be one of the resource's keys, and only that");
   return { cloud, value: given.value };
+}
+
+/** A new secret is a cloud's if it has the name under which agents look for that cloud. */
+function cloudOf({ name, cloud }: Given, stored: Stored | undefined): CloudInput | null {
+  const named = cloudLookingIn(name);
+  if (named && cloud && cloud.provider !== named) {
+    throw invalid('name', `${name} is where agents look for ${CLOUDS[named].label}. Choose another`);
+  }
+  if (cloud !== undefined) return cloud;
+  const provider = stored ? stored.cloud?.provider : named;
+  return provider ? { provider } : null;
+}
+
+function accountFrom(cloud: object): CloudAccount {
+  return validate(z.object({ cloud: CloudAccount }), { cloud }).cloud;
 }
 
 /** For a redactor that leaves out secrets of several lines. The first and last line of a PEM key are no secret. */
@@ -99,14 +112,20 @@ function assignmentsIn([header = '', ...rows]: string[]): string[] {
   return rows.flatMap((row) => cellsOf(row).map((value, at) => `${columns[at] ?? ''}=${value}`));
 }
 
-const GOOGLE_TOKEN_URLS = ['https://oauth2.googleapis.com/token', 'https://accounts.google.com/o/oauth2/token'];
+const GOOGLE_TOKEN_URLS = [
+  'https://oauth2.googleapis.com/token',
+  'https://accounts.google.com/o/oauth2/token',
+];
 const PRIVATE_KEY = /^-----BEGIN ((?:RSA )?PRIVATE KEY)-----\n(?:[\w+/=]+\n)+-----END \1-----$/;
 
 /** Google's other types of credential name a file, a program or a URL, which the gateway would have to read. */
 function readServiceAccount(text: string, cloud: Extract<CloudInput, { provider: 'vertex' }>): Credential {
   const file = parseJson(text);
   if (!isRecord(file) || file.type !== 'service_account') {
-    throw invalid('value', "must be a service account's JSON key. No other type of Google credential is used");
+    throw invalid(
+      'value',
+      "must be a service account's JSON key. No other type of Google credential is used",
+    );
   }
   const field = (name: string): string => (typeof file[name] === 'string' ? file[name].trim() : '');
   const [serviceAccount, keyId] = [field('client_email'), field('private_key_id')];
@@ -114,10 +133,15 @@ function readServiceAccount(text: string, cloud: Extract<CloudInput, { provider:
   if (!/^[\w.+-]{1,100}@[\w.-]{1,200}$/.test(serviceAccount) || !/^\w+$/.test(keyId)) {
     throw invalid('value', 'lacks its client_email or its private_key_id. Give the whole key file');
   }
-  if (!PRIVATE_KEY.test(privateKey)) throw invalid('value', 'has no whole private_key. Give the whole key file');
+  if (!PRIVATE_KEY.test(privateKey))
+    throw invalid('value', 'has no whole private_key. Give the whole key file');
   if (!cloud.tokenUrl && !['', ...GOOGLE_TOKEN_URLS].includes(field('token_uri'))) {
-    throw invalid('cloud.tokenUrl', "is required, since the key's token_uri is not Google's and is never used");
+    throw invalid(
+      'cloud.tokenUrl',
+      "is required, since the key's token_uri is not Google's and is never used",
+    );
   }
-  const account = { ...cloud, project: cloud.project ?? field('project_id'), serviceAccount };
-  return { cloud: validate(CloudAccount, account, 'cloud'), value: `${keyId}\n${privateKey}` };
+  const { project = field('project_id'), tokenUrl } = cloud;
+  const account = accountFrom({ ...cloud, project, tokenUrl: tokenUrl ?? undefined, serviceAccount });
+  return { cloud: account, value: `${keyId}\n${privateKey}` };
 }

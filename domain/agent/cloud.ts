@@ -19,6 +19,10 @@ export const CLOUDS: Record<Cloud, CloudTraits> = {
   azure: { label: 'Azure OpenAI', agent: 'codex', secret: 'AZURE_OPENAI' },
 };
 
+export function cloudLookingIn(secret: string): Cloud | undefined {
+  return Cloud.options.find((cloud) => CLOUDS[cloud].secret === secret);
+}
+
 const MAX_MODELS = 50;
 
 const models = z
@@ -38,7 +42,10 @@ const Vertex = z.strictObject({
   provider: z.literal('vertex'),
   region: z
     .string()
-    .regex(/^(global|us|eu|[a-z]{2,20}-[a-z]{2,20}\d\d?)$/, 'must be global, us, eu or a region like us-east5'),
+    .regex(
+      /^(global|us|eu|[a-z]{2,20}-[a-z]{2,20}\d\d?)$/,
+      'must be global, us, eu or a region like us-east5',
+    ),
   project: z.string().regex(/^([a-z0-9.-]{1,60}:)?[a-z0-9][a-z0-9-]{4,29}$/, "must be a project's id"),
   serviceAccount: z.string().describe('Whose key it is'),
   tokenUrl: BaseUrl.optional().describe("A private endpoint for access tokens, in place of Google's own"),
@@ -58,11 +65,37 @@ export type CloudAccount = z.infer<typeof CloudAccount>;
 export const CloudInput = z
   .discriminatedUnion(
     'provider',
-    [Bedrock, Vertex.omit({ serviceAccount: true }).partial({ project: true }), Azure],
+    [
+      Bedrock.partial({ region: true }),
+      Vertex.omit({ serviceAccount: true })
+        .partial({ region: true, project: true })
+        .extend({ tokenUrl: Vertex.shape.tokenUrl.nullable() }),
+      Azure,
+    ],
     NEEDS_PROVIDER,
   )
-  .meta({ id: 'CloudInput', description: 'Makes the secret a cloud credential. Left out, it stays' });
+  .meta({ id: 'CloudInput', description: 'Makes the secret a cloud credential. What is left out stays' });
 export type CloudInput = z.infer<typeof CloudInput>;
+
+/** The address that the cloud's routes are added to. */
+export function cloudApiRoot(account: CloudAccount, baseUrl: string | null): string {
+  const { origin, pathname } = new URL(baseUrl ?? publicEndpoint(account));
+  const path = pathname.replace(/\/+$/, '');
+  if (account.provider === 'bedrock') return origin + path;
+  if (account.provider === 'vertex') return `${origin}${path.replace(/\/v1$/, '')}/v1`;
+  // Azure's portal shows addresses that go on to a deployment or a route.
+  return `${origin}${path.replace(/\/openai(\/.*)?$/, '')}/openai/v1`;
+}
+
+function publicEndpoint(account: CloudAccount): string {
+  if (account.provider === 'azure') throw new Error('A credential for Azure is stored with its endpoint');
+  const { region } = account;
+  if (account.provider === 'bedrock') return `https://bedrock-runtime.${region}.amazonaws.com`;
+  if (region === 'global') return 'https://aiplatform.googleapis.com';
+  return region.includes('-')
+    ? `https://${region}-aiplatform.googleapis.com`
+    : `https://aiplatform.${region}.rep.googleapis.com`;
+}
 
 export function describeAccount(account: CloudAccount): string {
   const { label } = CLOUDS[account.provider];

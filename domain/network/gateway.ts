@@ -4,6 +4,7 @@ import type { Budget, Price, Usage } from '../usage/budget';
 import type { FailureCode } from '../run/failure';
 import type { HostPolicy } from './hosts';
 import { parseJson } from '../common/json';
+import type { Cloud, CloudAccount } from '../agent/cloud';
 import type { MeteredProvider } from '../agent/provider';
 import type { ProxySettings } from './proxy';
 
@@ -37,6 +38,10 @@ export interface ModelGrant {
   apiRoot: string;
   secret: string;
   key: string;
+  /** Where the key is a cloud credential. */
+  cloud?: CloudAccount;
+  /** The model that a person chose for the run. */
+  runsModel?: string;
   retrySeconds: number;
   prices: Record<string, Price>;
   budget: Budget;
@@ -52,6 +57,13 @@ export interface MeteredCall {
   costUsd: number | null;
   /** The provider gave no count, as when a reply is cut off. */
   estimated: boolean;
+  cloud?: Cloud;
+  /** When the try was sent to the provider. A gateway from release 0.1 notes none of these three. */
+  startedAt?: string;
+  /** As the provider's reply names it. */
+  responseModel?: string;
+  /** Of `usage.inputTokens`, those that were written to the cache. */
+  cacheWriteTokens?: number;
 }
 
 /** The gateway's decision that a run cannot go on. */
@@ -65,6 +77,15 @@ export interface Halt {
 
 export type JournalNote =
   | ({ kind: 'call'; id?: string } & MeteredCall)
+  /** A try that ended before any of its answer reached the agent. */
+  | {
+      kind: 'failed';
+      model: string;
+      cloud?: Cloud;
+      startedAt: string;
+      status: number | null;
+      code: FailureCode;
+    }
   | { kind: 'retry'; status: number | null; text: string }
   /** `rule` would allow the host, if it was a host that was refused. */
   | { kind: 'refused'; rule?: string; text: string }

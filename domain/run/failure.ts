@@ -58,6 +58,7 @@ const SYSTEM_FAULTS = [
   'rate_limit',
   'quota',
   'provider_down',
+  'model_unavailable',
   'tools_refused',
   'gave_up',
   'unanswered',
@@ -151,6 +152,8 @@ const ADVICE: Record<FailureCode, string> = {
   quota: "Add credit to the key's account and follow it up, or let its profile wait or fall back.",
   provider_down:
     "Check the provider's status and the key's base URL, then follow the run up or restart the task.",
+  model_unavailable:
+    "Enable or deploy the model in the key's account, or choose another. Then follow the run up or restart the task.",
   tools_refused:
     'Loosen that setting in the repository, or ask for something that it allows. Then restart the task.',
   image_missing: "Pull or build it on the worker's engine; `runtree up` builds the default image.",
@@ -190,7 +193,7 @@ export function isBudgetStop(code: FailureCode | undefined): boolean {
 
 /** The agent lost its model in the middle of work that can be continued. */
 export function isInterruption(code: FailureCode): boolean {
-  return code === 'auth' || isBudgetStop(code) || isProviderLimit(code);
+  return code === 'auth' || code === 'model_unavailable' || isBudgetStop(code) || isProviderLimit(code);
 }
 
 /** Ends a run. Unlike any other error, it is not retried. */

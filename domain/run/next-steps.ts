@@ -27,6 +27,7 @@ const TASK_FIELDS: Partial<Record<FailureCode, string>> = {
   context_too_long: 'prompt',
   budget_exceeded: 'budget.usd',
   model_unpriced: 'budget.tokens',
+  model_unavailable: 'model',
   branch_missing: 'ref',
 };
 
@@ -110,6 +111,8 @@ function secretSteps({ code, message }: Failure): NextStep[] {
     case 'secret_unreadable':
     case 'secret_in_work':
       return [{ action: 'set_secret', name }];
+    case 'model_unavailable':
+      return name ? [{ action: 'set_secret', name }] : [];
     case 'repo_auth':
     case 'forge_error':
     case 'publish_failed':

@@ -1,7 +1,7 @@
 import { extractUsage, findProvider } from '@pydantic/genai-prices';
 import { createParser } from 'eventsource-parser';
 import { isRecord, parseJson } from '../../domain/common/json';
-import { MB } from '../../domain/common/text';
+import { MB, shorten } from '../../domain/common/text';
 import type { Dialect } from './model-routes';
 import type { Counts, MeterReading, ServiceTerms } from './prices';
 import { errorIn, isOutput, replyIn } from './reply-events';
@@ -13,6 +13,7 @@ const EXTRACTORS: Record<Dialect, [providerId: string, flavor?: string]> = {
   google: ['google'],
 };
 
+export const MAX_MODEL_NAME = 200;
 const MAX_PLAIN_REPLY = 16 * MB;
 const BYTES_PER_TOKEN = 4;
 /** A model can nest a tool call's input deeply enough to overflow the stack. */
@@ -36,13 +37,14 @@ export class Meter {
   hasOutput = false;
 
   readonly #decoder = new TextDecoder();
-  readonly #events = createParser({ onEvent: ({ data }) => this.#read(parseJson(data)) });
+  readonly #events = createParser({ onEvent: ({ data }) => this.read(parseJson(data)) });
   readonly #reported: Record<string, unknown> = {};
   #plain = '';
   #written = 0;
   #isFinal = false;
   #searches = 0;
   #tier: unknown;
+  #model?: string;
 
   constructor(
     private readonly dialect: Dialect,
@@ -57,7 +59,7 @@ export class Meter {
 
   /** A reply that is no stream can be read only now. */
   end(): MeterReading | undefined {
-    for (const part of [parseJson(this.#plain)].flat()) this.#read(part);
+    for (const part of [parseJson(this.#plain)].flat()) this.read(part);
     this.#plain = '';
     return this.soFar();
   }
@@ -68,19 +70,20 @@ export class Meter {
    */
   soFar(): MeterReading | undefined {
     const counts = this.#extract(this.#reported);
-    const terms = this.#terms();
+    const facts = { terms: this.#terms(), responseModel: this.#model };
     if (counts && this.#isFinal) {
       if (this.#searches > 0) counts.web_searches = this.#searches;
-      return { counts, estimated: false, terms, steps: this.#steps() };
+      return { counts, estimated: false, ...facts, steps: this.#steps() };
     }
     if (this.error && !this.hasOutput) return undefined;
 
     const input = counts?.input_tokens ?? Math.ceil(this.requestBytes / BYTES_PER_TOKEN);
     const output = Math.max(counts?.output_tokens ?? 0, Math.ceil(this.#written / BYTES_PER_TOKEN));
-    return { counts: { ...counts, input_tokens: input, output_tokens: output }, estimated: true, terms };
+    return { counts: { ...counts, input_tokens: input, output_tokens: output }, estimated: true, ...facts };
   }
 
-  #read(event: unknown): void {
+  /** One event, of a stream that the meter does not parse itself. */
+  read(event: unknown): void {
     if (!isRecord(event)) return;
     const error = errorIn(event);
     this.error = error ?? this.error;
@@ -89,6 +92,8 @@ export class Meter {
     this.#searches = Math.max(this.#searches, googleSearchesIn(event));
     const reply = replyIn(event);
     this.#tier = reply.service_tier ?? this.#tier;
+    const model = reply.model ?? reply.modelVersion;
+    if (typeof model === 'string') this.#model = shorten(model, MAX_MODEL_NAME);
     const usage = [reply.usage, reply.usageMetadata].find(isRecord);
     if (!usage) return;
     // Counts are totals so far. Anthropic gives the input first, and some servers repeat it as zero.

@@ -3,11 +3,13 @@ import { once } from 'node:events';
 import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { setTimeout as delay } from 'node:timers/promises';
+import { CLOUDS } from '../../domain/agent/cloud';
 import { checkBudgets } from '../../domain/usage/admission';
 import { awakeMs } from '../../domain/common/awake-time';
 import { isInterruption } from '../../domain/run/failure';
 import type { Halt, MeteredCall, ModelGrant } from '../../domain/network/gateway';
 import { MB, messageOf } from '../../domain/common/text';
+import { NoAccessToken } from './clouds/access-tokens';
 import type { RunState } from './run-state';
 import { Meter } from './meter';
 import type { Dialect } from './model-routes';
@@ -43,11 +45,16 @@ export class ModelCall {
     for (let tries = 0; ; tries++) {
       const halt = await this.#awaitAdmission();
       if (halt) return this.#halt(halt);
-      const rejection = await this.#try();
+      const startedAt = new Date().toISOString();
+      const rejection = await this.#try(startedAt);
       if (!rejection) return void this.response.end();
 
-      const diagnosis = diagnose(rejection, Date.now());
+      const diagnosis = diagnose(rejection, Date.now(), this.#who());
       const { code, cause, retryAt } = diagnosis;
+      if (!this.response.headersSent) {
+        const tried = { model: this.call.model, cloud: this.grant.cloud?.provider, startedAt };
+        this.state.note({ kind: 'failed', ...tried, status: rejection.status, code });
+      }
       // Other errors go to the agent, which may mend them, for example by shortening its context.
       if (!isInterruption(code)) return this.#pass(rejection);
       const waitMs = this.#waitBeforeRetry(diagnosis, rejection, tries);
@@ -89,11 +96,11 @@ export class ModelCall {
   }
 
   /** Returns nothing once the agent has its answer, or has hung up. */
-  async #try(): Promise<Rejection | undefined> {
+  async #try(startedAt: string): Promise<Rejection | undefined> {
     this.signal.throwIfAborted();
     const id = randomUUID();
     const meter = new Meter(this.call.dialect, this.call.body.length);
-    const track = (): void => this.state.trackCall(id, this.#priced(meter.soFar()));
+    const track = (): void => this.state.trackCall(id, this.#priced(meter.soFar(), startedAt));
     let isBilled = false;
     track();
     try {
@@ -110,10 +117,11 @@ export class ModelCall {
       isBilled ||= this.signal.aborted;
       if (this.signal.aborted) return undefined;
       if (this.response.headersSent) throw error;
-      return { status: null, headers: {}, body: messageOf(error) };
+      const status = error instanceof NoAccessToken ? error.status : null;
+      return { status, headers: {}, body: withoutKey(messageOf(error), this.grant) };
     } finally {
       // Before the reply ends, so that the agent's next call is judged on the new total.
-      this.state.closeCall(id, isBilled ? this.#priced(meter.end()) : undefined);
+      this.state.closeCall(id, isBilled ? this.#priced(meter.end(), startedAt) : undefined);
     }
   }
 
@@ -125,7 +133,7 @@ export class ModelCall {
     track: () => void,
   ): Promise<Rejection | undefined> {
     const { response, signal } = this;
-    const isStream = head.headers['content-type']?.includes('event-stream') ?? false;
+    const read = await readerFor(meter, head.headers['content-type']);
     const kept: Buffer[] = [];
     const began = Date.now();
     let bytes = 0;
@@ -146,7 +154,7 @@ export class ModelCall {
     };
 
     for await (const chunk of reply as AsyncIterable<Buffer>) {
-      meter.push(chunk, { isStream });
+      read(chunk);
       const rejection = interruption();
       if (rejection) return rejection;
       if (meter.hasOutput && Date.now() - trackedAt > TRACK_EVERY_MS) {
@@ -166,7 +174,8 @@ export class ModelCall {
 
   /** Undefined if another try is of no use, or would come too late. */
   #waitBeforeRetry({ code, retryAt }: Diagnosis, { headers }: Rejection, tries: number): number | undefined {
-    if (code === 'auth' || code === 'quota' || headers['x-should-retry'] === 'false') return undefined;
+    if (['auth', 'quota', 'model_unavailable'].includes(code) || headers['x-should-retry'] === 'false')
+      return undefined;
     const now = awakeMs();
     this.state.failingSince ??= now;
     const leftMs = this.state.failingSince + this.grant.retrySeconds * 1000 - now;
@@ -175,8 +184,15 @@ export class ModelCall {
     return waitMs <= leftMs ? waitMs : undefined;
   }
 
-  #priced(reading: MeterReading | undefined): MeteredCall | undefined {
-    return reading && meteredCall(reading, this.call.model, this.grant);
+  #priced(reading: MeterReading | undefined, startedAt: string): MeteredCall | undefined {
+    const cloud = this.grant.cloud?.provider;
+    return reading && { ...meteredCall(reading, this.call.model, this.grant), cloud, startedAt };
+  }
+
+  /** A cloud's errors seldom name the model, and the id that it was asked for is not the agent's. */
+  #who(): string | undefined {
+    const { cloud } = this.grant;
+    return cloud && `${CLOUDS[cloud.provider].label}, asked for ${this.call.model},`;
   }
 
   #pass({ status, headers, body }: Rejection): void {
@@ -190,4 +206,13 @@ export class ModelCall {
     if (this.response.headersSent) this.response.destroy();
     else refuse(this.response, 400, `Runtree has stopped this run. ${cause}`);
   }
+}
+
+async function readerFor(meter: Meter, contentType = ''): Promise<(chunk: Buffer) => void> {
+  if (!contentType.includes('vnd.amazon.eventstream')) {
+    const isStream = contentType.includes('event-stream');
+    return (chunk) => meter.push(chunk, { isStream });
+  }
+  const eventsIn = (await import('./clouds/aws.js')).eventReader();
+  return (chunk) => eventsIn(chunk).forEach((event) => meter.read(event));
 }

@@ -10,7 +10,7 @@ export interface ModelRoute {
   path: string;
   /** Absent where calls are free. */
   dialect?: Dialect;
-  /** Where the path names it. */
+  /** Where the path names it, or a cloud has an id of its own for it. */
   model?: string;
 }
 

@@ -2,11 +2,14 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { buffer, text } from 'node:stream/consumers';
 import { setTimeout as delay } from 'node:timers/promises';
+import { whyNoModel } from '../../domain/agent/cloud-models';
 import type { ModelGrant } from '../../domain/network/gateway';
 import { isRecord, parseJson } from '../../domain/common/json';
 import { formatBytes, MB, shorten } from '../../domain/common/text';
+import { cloudRoute, isCloudRoute } from './clouds/routes';
 import { stateOf } from './run-state';
 import type { GrantedRun } from './grants';
+import { MAX_MODEL_NAME } from './meter';
 import { ModelCall } from './model-call';
 import { findRoute } from './model-routes';
 import { refuse } from './refuse';
@@ -15,7 +18,6 @@ import { upTo } from './up-to';
 import { type Call, forwardable, send, withoutKey } from './upstream';
 
 const MAX_CALL_BYTES = 32 * MB;
-const MAX_MODEL_NAME = 200;
 /** For each run. It bounds both the gateway's memory and how far a budget is overshot. */
 const MAX_CALLS_IN_FLIGHT = 10;
 const TURN_POLL_MS = 50;
@@ -27,8 +29,9 @@ export async function serveModelCall(
   request: IncomingMessage,
   response: ServerResponse,
 ): Promise<void> {
-  const route = grant && request.method === 'POST' ? findRoute(grant.provider, url.pathname) : undefined;
-  if (!grant || !route) return refuse(response, 404, 'The gateway does not offer this route to this run.');
+  if (!grant || request.method !== 'POST' || !offers(grant, url)) {
+    return refuse(response, 404, 'The gateway does not offer this route to this run.');
+  }
 
   const hangUp = new AbortController();
   const { signal } = hangUp;
@@ -47,11 +50,16 @@ export async function serveModelCall(
     for (const text of notices) state.note({ kind: 'refused', text });
     if (refusal) return refuse(response, 400, refusal);
 
+    const { cloud } = grant;
+    const route = cloud
+      ? cloudRoute(cloud, grant, url.pathname, json)
+      : findRoute(grant.provider, url.pathname);
+    if (!route) return refuse(response, 400, cloud ? whyNoModel(grant.secret) : NO_CALL);
     const { dialect } = route;
     // Serialised again, since the gateway and the provider could read a JSON key that is given twice differently.
     const screened = JSON.stringify(dialect === 'chat' && json.stream ? askingForUsage(json) : json);
     const call = {
-      path: route.path + url.search,
+      path: route.path + (cloud ? '' : url.search),
       headers: request.headers,
       body: Buffer.from(screened),
       network,
@@ -65,6 +73,10 @@ export async function serveModelCall(
   } finally {
     state.callsInFlight--;
   }
+}
+
+function offers({ cloud, provider }: ModelGrant, { pathname }: URL): boolean {
+  return cloud ? isCloudRoute(cloud, pathname) : findRoute(provider, pathname) !== undefined;
 }
 
 /** A streamed chat completion has no counts unless they are asked for. */

@@ -1,4 +1,6 @@
 import { calcPrice, type Usage as Counts } from '@pydantic/genai-prices';
+import type { Cloud, CloudAccount } from '../../domain/agent/cloud';
+import { makersName, modelBehind } from '../../domain/agent/cloud-models';
 import type { MeteredCall, ModelGrant } from '../../domain/network/gateway';
 
 export type { Counts };
@@ -13,11 +15,12 @@ export interface MeterReading {
   counts: Counts;
   estimated: boolean;
   terms?: ServiceTerms;
+  responseModel?: string;
   /** Each time that a model ran for the call, as to compact its context. `counts` has only some of them. */
   steps?: { counts: Counts; model?: string }[];
 }
 
-type Pricing = Pick<ModelGrant, 'prices' | 'apiRoot'>;
+type Pricing = Pick<ModelGrant, 'prices' | 'apiRoot' | 'cloud'>;
 
 const MILLION = 1e6;
 const PREMIUM_TIERS = ['fast', 'priority'];
@@ -25,6 +28,12 @@ const PREMIUM_TIERS = ['fast', 'priority'];
 const PREMIUM_FACTOR = 2;
 /** Anthropic's rate for keeping inference in the United States. */
 const US_ONLY_FACTOR = 1.1;
+/** Vertex AI's rate outside its global endpoint, from Claude 4.5 on. The table has only Bedrock's. */
+const VERTEX_REGIONAL_FACTOR = 1.1;
+const BEFORE_CLAUDE_4_5 = /^claude-(3|(opus|sonnet)-4(-1)?(@|$))/;
+
+/** The price table's names for the clouds, which a private endpoint's address would not show. */
+const TABLE_PROVIDERS: Record<Cloud, string> = { bedrock: 'aws', vertex: 'google', azure: 'azure' };
 
 /** The tiers that a call may ask for, since `costOf` does not price them too low. */
 export const PRICED_TIERS = [
@@ -38,7 +47,7 @@ export const PRICED_TIERS = [
 ];
 
 export function meteredCall(reading: MeterReading, model: string, pricing: Pricing): MeteredCall {
-  const { counts, estimated, terms } = reading;
+  const { counts, estimated, terms, responseModel } = reading;
   const steps: NonNullable<MeterReading['steps']> = reading.steps
     ? [...reading.steps, { counts: { web_searches: counts.web_searches ?? 0 } }]
     : [{ counts }];
@@ -58,6 +67,8 @@ export function meteredCall(reading: MeterReading, model: string, pricing: Prici
     },
     costUsd: costs.reduce((sum, cost) => (sum === null || cost === null ? null : sum + cost)),
     estimated,
+    responseModel,
+    cacheWriteTokens: total('cache_write_tokens'),
   };
 }
 
@@ -72,19 +83,22 @@ export function costOf(
   if (standard === null) return null;
   const ofTier = tier ? (listedCost(counts, model, pricing, tier) ?? standard) : standard;
   const isUnlistedPremium = ofTier === standard && PREMIUM_TIERS.includes(tier ?? '');
-  return ofTier * (isUnlistedPremium ? PREMIUM_FACTOR : 1) * (region === 'us' ? US_ONLY_FACTOR : 1);
+  const isUsOnly = region === 'us' && !pricing.cloud;
+  return ofTier * (isUnlistedPremium ? PREMIUM_FACTOR : 1) * (isUsOnly ? US_ONLY_FACTOR : 1);
 }
 
 /** Uses the profile's price, else the price table's entry for that server, else its entry for the model's maker. */
 function listedCost(
   counts: Counts,
   model: string,
-  { prices, apiRoot }: Pricing,
+  { prices, apiRoot, cloud }: Pricing,
   tier?: string,
 ): number | null {
   const { input_tokens: input = 0, output_tokens: output = 0 } = counts;
   const { cache_read_tokens: read = 0, cache_write_tokens: written = 0 } = counts;
-  const price = Object.hasOwn(prices, model) ? prices[model] : undefined;
+  const behind = cloud ? modelBehind(cloud, model) : model;
+  const names = cloud ? [model, behind, makersName(behind)] : [model];
+  const [price] = names.filter((name) => Object.hasOwn(prices, name)).map((name) => prices[name]);
   if (price) {
     const { cacheRead = price.input, cacheWrite = price.input } = price;
     const fresh = Math.max(input - read - written, 0);
@@ -92,13 +106,22 @@ function listedCost(
   }
 
   const options = tier ? { priceContext: { service_tier: tier } } : {};
-  const listed = (usage: Counts): number | null =>
-    (calcPrice(usage, model, { ...options, providerApiUrl: apiRoot }) ?? calcPrice(usage, model, options))
-      ?.total_price ?? null;
+  const server = cloud ? { providerId: TABLE_PROVIDERS[cloud.provider] } : { providerApiUrl: apiRoot };
+  const listed = (usage: Counts): number | null => {
+    const found =
+      calcPrice(usage, behind, { ...options, ...server }) ??
+      calcPrice(usage, cloud ? makersName(behind) : model, options);
+    return found && found.total_price * regionalFactor(cloud, behind);
+  };
   try {
     return listed(counts);
   } catch {
     // Some compatible servers report parts that do not add up.
     return listed({ input_tokens: input, output_tokens: output });
   }
+}
+
+function regionalFactor(cloud: CloudAccount | undefined, model: string): number {
+  const isRegional = cloud?.provider === 'vertex' && cloud.region !== 'global';
+  return isRegional && !BEFORE_CLAUDE_4_5.test(model) ? VERTEX_REGIONAL_FACTOR : 1;
 }

@@ -24,24 +24,26 @@ export interface Diagnosis {
 /** The status that an error inside a reply would have had by itself, by its code or type. */
 const STATUSES: [RegExp, number][] = [
   [/^(insufficient_quota|credit_balance_exhausted|\w+_spend_limit_exceeded|billing_error)$/, 402],
-  [/^(rate_limit_(exceeded|error)|slow_down|too_many_requests)$/, 429],
+  [/^(rate_limit_(exceeded|error)|slow_down|too_many_requests|no_capacity|throttlingException)$/, 429],
   [/^(server_is_overloaded|(server|api|overloaded|timeout|service_unavailable)_error)$/, 500],
+  [/^(internalServer|serviceUnavailable|modelStreamError|modelTimeout)Exception$/, 500],
 ];
 
 const SECONDS: Record<string, number> = { ms: 0.001, s: 1, m: 60, h: 3600 };
 const MAX_QUOTED = 400;
 const MAX_WAIT_MS = 366 * 24 * 3600_000;
 
-export function diagnose(rejection: Rejection, now: number): Diagnosis {
+/** `who` is the subject of the cause's sentence. */
+export function diagnose(rejection: Rejection, now: number, who = 'The model'): Diagnosis {
   const { status, body } = rejection;
   const message = shorten(errorMessage(body).replace(/\s+/g, ' ').trim(), MAX_QUOTED);
-  if (status === null) return { code: 'provider_down', cause: `The model could not be reached: ${message}` };
+  if (status === null) return { code: 'provider_down', cause: `${who} could not be reached: ${message}` };
 
   const waitMs = requestedWaitMs(rejection, now);
   const isInside = status < 300;
   return {
     code: classifyModelError(body, isInside ? (statusMeantBy(body) ?? status) : status),
-    cause: `The model answered ${isInside ? 'with an error' : status}${message && `: ${message}`}`,
+    cause: `${who} answered ${isInside ? 'with an error' : status}${message && `: ${message}`}`,
     retryAt: waitMs > 0 ? now + Math.min(waitMs, MAX_WAIT_MS) : undefined,
   };
 }
@@ -50,10 +52,16 @@ export function diagnose(rejection: Rejection, now: number): Diagnosis {
 export function nextStepAfter(
   { status }: Rejection,
   { code }: Diagnosis,
-  { secret, apiRoot }: ModelGrant,
+  { secret, apiRoot, cloud }: ModelGrant,
 ): string | undefined {
   const then = 'then follow the run up or restart the task.';
+  if (code === 'auth' && cloud) {
+    return `Check that the credential has not ended and may call models, or store another in the secret ${secret}, ${then}`;
+  }
   if (code === 'auth') return `Store a valid key in the secret ${secret}, ${then}`;
+  if (code === 'model_unavailable' && cloud) {
+    return `Enable or deploy the model in that account and let the credential call it, or list an id for it in the secret ${secret}, ${then}`;
+  }
   if (status !== null) return undefined;
   return LOOPBACK_HOSTS.includes(destinationOf(apiRoot)?.host ?? '')
     ? `Start the model's server. If Docker is rootless or in a virtual machine, put host.docker.internal or the machine's address in the key's base URL, ${then}`
@@ -70,7 +78,7 @@ function statusMeantBy(body: string): number | undefined {
 function errorMessage(body: string): string {
   const [reply] = [parseJson(body)].flat();
   const error = isRecord(reply) ? (reply.error ?? reply) : body;
-  const message = isRecord(error) ? error.message : error;
+  const message = isRecord(error) ? (error.message ?? error.Message) : error;
   return typeof message === 'string' ? message : body;
 }
 

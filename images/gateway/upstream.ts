@@ -1,11 +1,11 @@
 // The provider's side of a model call.
-import { once } from 'node:events';
 import type { IncomingHttpHeaders, IncomingMessage } from 'node:http';
 import type { ModelGrant, Network } from '../../domain/network/gateway';
 import { isClaudeSubscription } from '../../domain/agent/provider';
-import { proxyFor } from '../../domain/network/proxy';
-import { redactor } from '../../domain/secret/redaction';
-import { requestTo } from './outbound';
+import { type Redact, redactor } from '../../domain/secret/redaction';
+import { cloudCredentials } from './clouds/credentials';
+import { CLOUD_HEADERS } from './clouds/routes';
+import { post } from './post';
 
 export interface Call {
   /** Below the API's root, with its query. */
@@ -19,41 +19,51 @@ export interface Call {
 const NOT_FORWARDED =
   /^(host|connection|keep-alive|te|upgrade|expect|transfer-encoding|content-length|proxy-.*|authorization|(x-|x-goog-)?api-key|(set-)?cookie|accept-encoding)$/;
 
+const GOOGLE_ACCESS_TOKEN = /\bya29\.[\w.-]+/g;
+
 /** Sends a call with the real key in place of the run's token. */
 export async function send(
   grant: ModelGrant,
   { path, headers, body, network }: Call,
   signal: AbortSignal,
 ): Promise<IncomingMessage> {
+  const { cloud, key } = grant;
   const url = new URL(grant.apiRoot + path);
   url.searchParams.delete('key');
-  const route = { proxy: proxyFor(network.proxies, url), machineHost: network.machineHost };
-  const request = await requestTo(url, route, {
-    method: 'POST',
-    headers: { ...forwardable(headers, grant), ...credentials(grant) },
-    signal,
-  });
-  // Once the reply has begun, it reports its own errors.
-  request.on('error', () => undefined);
-  const [reply] = (await once(request.end(body), 'response')) as [IncomingMessage];
-  if (reply.statusCode === 407) {
-    reply.destroy();
-    throw new Error('The proxy refused the login in HTTP_PROXY');
-  }
-  return reply;
+  const agents = Object.entries(forwardable(headers, grant)).filter(
+    ([name]) => !cloud || CLOUD_HEADERS.test(name),
+  );
+  const sendOnce = async ({ renew }: { renew: boolean }): Promise<IncomingMessage> => {
+    const own = cloud
+      ? await cloudCredentials(cloud, key, { url, body, network, renew })
+      : credentials(grant);
+    return post(url, { headers: { ...Object.fromEntries(agents), ...own }, body, network }, signal);
+  };
+
+  const reply = await sendOnce({ renew: false });
+  if (reply.statusCode !== 401 || cloud?.provider !== 'vertex') return reply;
+  // Google can end an access token early.
+  reply.destroy();
+  return sendOnce({ renew: true });
 }
 
 export function forwardable(headers: IncomingHttpHeaders, grant: ModelGrant): IncomingHttpHeaders {
+  const redact = keyRedactor(grant);
   return Object.fromEntries(
     Object.entries(headers).filter(
-      ([name, value]) => !NOT_FORWARDED.test(name) && withoutKey(String(value), grant) === String(value),
+      ([name, value]) => !NOT_FORWARDED.test(name) && redact(String(value)) === String(value),
     ),
   );
 }
 
 /** Some providers quote the key that they refuse. */
-export function withoutKey(text: string, { secret, key }: ModelGrant): string {
-  return redactor([{ name: secret, value: key }])(text);
+export function withoutKey(text: string, grant: ModelGrant): string {
+  return keyRedactor(grant)(text);
+}
+
+function keyRedactor({ secret, key }: ModelGrant): Redact {
+  const redact = redactor([{ name: secret, value: key }]);
+  return (text) => redact(text).replace(GOOGLE_ACCESS_TOKEN, `[redacted:${secret}]`);
 }
 
 function credentials({ provider, key }: ModelGrant): IncomingHttpHeaders {

@@ -53,7 +53,7 @@ async function checkSecrets({ db, secretsKey }: Services, scope: Scope): Promise
     const secrets = await unsealSecrets(db, secretsKey, scope);
     const named = (await loadProfiles(db, scope)).map(({ credential }) => credential);
     const wanted = [...Object.values(DEFAULT_SECRETS).flat(), ...named];
-    const keys = secrets.map(({ name }) => name).filter((name) => wanted.includes(name));
+    const keys = secrets.filter(({ name, cloud }) => cloud !== null || wanted.includes(name));
     if (keys.length > 0) return passed('secrets', `${counted(keys.length, 'model key')} stored`);
     const detail = 'no agent has a key. Store one with `runtree secret set ANTHROPIC_API_KEY`, for example.';
     return { name: 'secrets', status: 'warning', detail };

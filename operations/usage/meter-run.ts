@@ -48,13 +48,22 @@ export async function recordJournal(
 function eventOf(entry: JournalEntry, projectId: string): EventDraft {
   switch (entry.kind) {
     case 'call': {
-      const { model, usage, costUsd, estimated } = entry;
+      const { kind, at, id, usage, ...call } = entry;
+      const { model, costUsd, estimated } = call;
       const { calls, ...tokens } = usage;
       const cost = costUsd === null ? 'unpriced' : formatUsd(costUsd);
       return {
         type: 'usage',
         text: `${model}: ${estimated ? 'about ' : ''}${describeTokens(tokens)}, ${cost}`,
-        data: { reportedBy: SOURCE, model, ...tokens, costUsd, estimated },
+        data: { reportedBy: SOURCE, ...call, ...tokens },
+      };
+    }
+    case 'failed': {
+      const { model, cloud, startedAt, status, code } = entry;
+      return {
+        type: 'debug',
+        text: `A call to ${model} failed (${code})`,
+        data: { reportedBy: SOURCE, model, cloud, startedAt, status, errorCode: code },
       };
     }
     case 'retry':

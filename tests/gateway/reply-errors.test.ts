@@ -24,7 +24,7 @@ async function call(dialect, replies, retrySeconds = 0) {
   const account = {
     spent: { usd: 0, tokens: 0 },
     allowance: () => null,
-    note: (note) => notes.push(note),
+    note: (note) => note.kind !== 'failed' && notes.push(note),
     trackCall() {},
     closeCall: (_id, call) => call && notes.push({ kind: 'call', ...call }),
   };

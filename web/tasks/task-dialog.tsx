@@ -4,7 +4,7 @@ import { type ReactNode, useRef } from 'react';
 import { useNavigate } from 'react-router';
 import { useLocalStorage } from 'usehooks-ts';
 import { type AgentName, AGENTS } from '../../domain/agent/agent';
-import { DEFAULT_SECRETS } from '../../domain/agent/provider';
+import { usualSecretsOf } from '../../domain/agent/choice';
 import type { Secret } from '../../domain/secret/secret';
 import type { Task } from '../../domain/task/task';
 import { CHANGE } from '../../domain/workflow/built-in';
@@ -54,7 +54,7 @@ export function agentWithKey(secrets: Secret[]): AgentName {
   const hasKey = (agent: AgentName): boolean =>
     !AGENTS[agent].needsModel &&
     AGENTS[agent].providers.some((provider) =>
-      secrets.some(({ name }) => DEFAULT_SECRETS[provider].includes(name)),
+      secrets.some(({ name }) => usualSecretsOf(agent, provider).includes(name)),
     );
   return MODEL_AGENTS.find(hasKey) ?? 'claude';
 }
