@@ -51,6 +51,7 @@ export const claude: Agent = {
       ANTHROPIC_AUTH_TOKEN: '',
       CLAUDE_CODE_USE_BEDROCK: '',
       CLAUDE_CODE_USE_FOUNDRY: '',
+      CLAUDE_CODE_USE_MANTLE: '',
       CLAUDE_CODE_USE_VERTEX: '',
       ...cloudMode(cloud, url),
       // Subagents ask for these aliases, and the CLI's own defaults for them are too new to have a price.
@@ -75,6 +76,7 @@ function cloudMode(cloud: Cloud | undefined, url: string): Record<string, string
       CLAUDE_CODE_USE_BEDROCK: '1',
       CLAUDE_CODE_SKIP_BEDROCK_AUTH: '1',
       ANTHROPIC_BEDROCK_BASE_URL: url,
+      AWS_EC2_METADATA_DISABLED: 'true',
     };
   }
   if (cloud !== 'vertex') return {};
@@ -83,6 +85,7 @@ function cloudMode(cloud: Cloud | undefined, url: string): Record<string, string
     CLAUDE_CODE_SKIP_VERTEX_AUTH: '1',
     ANTHROPIC_VERTEX_BASE_URL: `${url}/v1`,
     ANTHROPIC_VERTEX_PROJECT_ID: 'runtree',
+    METADATA_SERVER_DETECTION: 'none',
   };
 }
 

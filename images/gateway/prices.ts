@@ -1,6 +1,6 @@
 import { calcPrice, type Usage as Counts } from '@pydantic/genai-prices';
 import type { Cloud, CloudAccount } from '../../domain/agent/cloud';
-import { makersName, modelBehind } from '../../domain/agent/cloud-models';
+import { cloudModelId, makersName, modelBehind } from '../../domain/agent/cloud-models';
 import type { MeteredCall, ModelGrant } from '../../domain/network/gateway';
 
 export type { Counts };
@@ -96,8 +96,8 @@ function listedCost(
 ): number | null {
   const { input_tokens: input = 0, output_tokens: output = 0 } = counts;
   const { cache_read_tokens: read = 0, cache_write_tokens: written = 0 } = counts;
-  const behind = cloud ? modelBehind(cloud, model) : model;
-  const names = cloud ? [model, behind, makersName(behind)] : [model];
+  const behind = cloud ? publicId(cloud, model) : model;
+  const names = cloud ? [model, modelBehind(cloud, model), makersName(behind)] : [model];
   const [price] = names.filter((name) => Object.hasOwn(prices, name)).map((name) => prices[name]);
   if (price) {
     const { cacheRead = price.input, cacheWrite = price.input } = price;
@@ -119,6 +119,12 @@ function listedCost(
     // Some compatible servers report parts that do not add up.
     return listed({ input_tokens: input, output_tokens: output });
   }
+}
+
+/** The id that a deployment's or an ARN's model would have had without one. */
+function publicId(cloud: CloudAccount, id: string): string {
+  const name = modelBehind(cloud, id);
+  return name === id ? id : (cloudModelId({ ...cloud, models: {} }, name) ?? name);
 }
 
 function regionalFactor(cloud: CloudAccount | undefined, model: string): number {
