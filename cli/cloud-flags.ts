@@ -16,7 +16,9 @@ export function cloudFlags<Args extends unknown[], Flags extends Record<string, 
 ): WithFlags<Args, Flags, CloudFlags> {
   return command
     .optionsGroup('For a cloud credential (what is left out stays):')
-    .addOption(new Option('--cloud <name>', 'the cloud, unless its usual name says so').choices(Cloud.options))
+    .addOption(
+      new Option('--cloud <name>', 'the cloud, unless its usual name says so').choices(Cloud.options),
+    )
     .option('--region <name>', 'of Bedrock or Vertex AI')
     .option('--gcp-project <id>', "of Vertex AI, if it is not the key's own")
     .option('--model <name=id>', "a model's deployment, id or ARN; repeat for more", addModel)
@@ -27,7 +29,8 @@ export function cloudFlags<Args extends unknown[], Flags extends Record<string, 
 
 function addModel(text: string, earlier: Record<string, string> | false = {}): Record<string, string> {
   const [, name, id] = /^([^=]+)=(.+)$/.exec(text) ?? [];
-  if (!name || !id) throw new InvalidArgumentError("Give the maker's name and the cloud's, as in gpt-5.5=prod.");
+  if (!name || !id)
+    throw new InvalidArgumentError("Give the maker's name and the cloud's, as in gpt-5.5=prod.");
   return { ...earlier, [name]: id };
 }
 

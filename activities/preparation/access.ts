@@ -1,5 +1,8 @@
 // What a run may reach: its model, and its hosts.
+import { AGENTS } from '../../domain/agent/agent';
 import { providerOf } from '../../domain/agent/choice';
+import { type CloudAccount, cloudApiRoot, CLOUDS } from '../../domain/agent/cloud';
+import { cloudModelId, whyNoModel } from '../../domain/agent/cloud-models';
 import { mcpHostsOf } from '../../domain/agent/mcp-hosts';
 import {
   apiRoot,
@@ -27,11 +30,35 @@ export interface Credential extends RevealedSecret {
 
 /** Undefined for a command. */
 export async function credentialOf(context: WorkerContext, run: SandboxRun): Promise<Credential | undefined> {
-  const { agent } = run.spec;
   const provider = providerOf(run.spec);
   if (!provider) return undefined;
 
   const secret = await revealModelKey(context, run, provider);
+  if (secret.cloud) checkCloud(run, provider, secret.name, secret.cloud);
+  else checkKey(run, provider, secret);
+  return { ...secret, provider };
+}
+
+function checkCloud({ spec }: SandboxRun, provider: Provider, name: string, cloud: CloudAccount): void {
+  const { label, agent, provider: served } = CLOUDS[cloud.provider];
+  if (agent !== spec.agent || provider !== served) {
+    throw new RunFault(
+      'auth',
+      `The secret ${name} is for ${label}, which only ${agent} can use`,
+      "Correct the profile's key or agent, then restart the task.",
+    );
+  }
+  // The CLI resolves an alias such as `opus`, and the gateway judges what it then asks for.
+  if (spec.model && /[.:/]/.test(spec.model) && !cloudModelId(cloud, spec.model)) {
+    throw new RunFault(
+      'model_unavailable',
+      whyNoModel(name),
+      `List ${spec.model} there, or choose another model.`,
+    );
+  }
+}
+
+function checkKey({ spec: { agent } }: SandboxRun, provider: Provider, secret: RevealedSecret): void {
   const flaw = whyNoKey(secret.value);
   if (flaw) throw new RunFault('auth', `The secret ${secret.name} ${flaw}`);
   if (agent !== 'claude' && isClaudeSubscription(secret.value)) {
@@ -48,16 +75,16 @@ export async function credentialOf(context: WorkerContext, run: SandboxRun): Pro
       "Correct the secret, or the profile's key or provider, then restart the task.",
     );
   }
-  return { ...secret, provider };
 }
 
 /** What the agent is told. */
-export function modelAccess({ provider, value }: Credential, token: string): ModelAccess {
+export function modelAccess({ provider, value, cloud }: Credential, token: string): ModelAccess {
   return {
     provider,
     url: GATEWAY_URL + MODEL_ROUTE,
     key: isSignIn(provider) ? value : token,
     subscription: isClaudeSubscription(value),
+    cloud: cloud?.provider,
   };
 }
 
@@ -87,7 +114,7 @@ async function modelGrant(
   run: SandboxRun,
   credential: Credential,
 ): Promise<ModelGrant | undefined> {
-  const { provider, name, value, baseUrl } = credential;
+  const { provider, name, value, baseUrl, cloud } = credential;
   if (isSignIn(provider)) return undefined;
 
   const trees = await treeBudgetsOver(context, run);
@@ -95,12 +122,13 @@ async function modelGrant(
   if (allowance?.final && isUsedUp(spentUsd, allowance.usd)) {
     throw new RunFault('budget_exceeded', allowance.cause, allowance.nextStep);
   }
-  const { limits, budget, profile } = run.spec;
+  const { limits, budget, profile, model, agent } = run.spec;
   return {
     provider,
-    apiRoot: apiRoot(provider, baseUrl),
+    apiRoot: cloud ? cloudApiRoot(cloud, baseUrl) : apiRoot(provider, baseUrl),
     secret: name,
     key: value,
+    ...(cloud && { cloud, runsModel: model ?? AGENTS[agent].defaultModel }),
     retrySeconds: limits.retrySeconds,
     prices: profile?.prices ?? {},
     budget,

@@ -1,5 +1,6 @@
 // How the runner is to start a run's agent or command.
 import { AGENTS } from '../../domain/agent/agent';
+import { modelBehind } from '../../domain/agent/cloud-models';
 import { isSignIn, SIGN_IN_HOSTS } from '../../domain/agent/provider';
 import { shellWord } from '../../domain/common/text';
 import type { EventDraft } from '../../domain/run/event';
@@ -48,7 +49,8 @@ export async function launchesOf(
 
   const agent = agents[name];
   const usesGateway = !isSignIn(credential.provider);
-  const model = run.spec.model ?? ((usesGateway && AGENTS[name].defaultModel) || null);
+  const named = run.spec.model ?? ((usesGateway && AGENTS[name].defaultModel) || null);
+  const model = named && credential.cloud ? modelBehind(credential.cloud, named) : named;
   const earlier = await earlierRuns(context, run);
   const conversation = await conversationFor(context, run, earlier);
   const messages = await messagesForPrompt(context.db, run, earlier);

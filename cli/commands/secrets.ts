@@ -6,6 +6,7 @@ import { MAX_SECRET_BYTES } from '../../domain/sandbox/limits';
 import { MIN_REDACTED_LENGTH } from '../../domain/secret/redaction';
 import { PURPOSE_NAMES, type Secret } from '../../domain/secret/secret';
 import { describeUse } from '../../domain/secret/uses';
+import { cloudFlags, cloudInput } from '../cloud-flags';
 import { type Holder, holderOf } from '../holder';
 import { askSecretly, readText } from '../input';
 import { type Columns, printPage } from '../listing';
@@ -60,22 +61,24 @@ function defineSecretCommands(group: Command, holder: Holder): void {
       printPage(out, page, columnsFor(page.items, projects, holder), whenEmpty);
     });
 
-  group
+  const set = group
     .command('set')
     .description('Store a secret, encrypted. The value is asked for, or read from stdin: never an argument')
     .argument('<name>', 'such as ANTHROPIC_API_KEY')
     .option('-f, --file <path>', 'read the value from a file')
     .option('--base-url <url>', "for a model key: where to send it, instead of the provider's own address")
     .option('--no-base-url', "go back to the provider's own address")
-    .option('--project <projects...>', 'let only these projects use it')
+    .option('--project <projects...>', 'let only these projects use it');
+  cloudFlags(set)
     // Commander's error for extra arguments could print the value.
     .allowExcessArguments()
-    .action(async (name, { file, baseUrl, project }, { args }) => {
+    .action(async (name, { file, baseUrl, project, ...flags }, { args }) => {
       if (args.length > 1 || name.includes('=')) {
         throw new Error(
           'An argument shows in the process list and the shell history. Give only the name, and type or pipe the value.',
         );
       }
+      const cloud = cloudInput(name, flags);
       const { secrets, out } = await holder.open();
       const projectIds = project && idsOf(project, await secrets.projects());
       const value =
@@ -87,6 +90,7 @@ function defineSecretCommands(group: Command, holder: Holder): void {
         value,
         baseUrl: baseUrl === false ? null : baseUrl,
         projectIds,
+        cloud,
       });
       if (!secret.shared && (await secrets.list()).items.some((each) => each.shared && each.name === name)) {
         out.warn(
@@ -96,9 +100,10 @@ function defineSecretCommands(group: Command, holder: Holder): void {
       if (value.trim().length < MIN_REDACTED_LENGTH) {
         out.warn(`Values under ${MIN_REDACTED_LENGTH} characters are not redacted from logs.`);
       }
+      const account = secret.cloud ? ` (${describeAccount(secret.cloud)})` : '';
       out.result(
         secret,
-        () => `Stored ${secret.name}${secret.baseUrl ? `, for use at ${secret.baseUrl}` : ''}.`,
+        () => `Stored ${secret.name}${account}${secret.baseUrl ? `, for use at ${secret.baseUrl}` : ''}.`,
       );
     });
 

@@ -70,7 +70,9 @@ export function providerOf({ agent, model, profile }: Checkable): Provider | nul
 
 /** Where its key is looked for if no profile names one. A company's cloud comes first, so that no code passes it by. */
 export function usualSecretsOf(agent: AgentName, provider: Provider): string[] {
-  const clouds = isSignIn(provider) ? [] : Object.values(CLOUDS).filter((cloud) => cloud.agent === agent);
+  const clouds = Object.values(CLOUDS).filter(
+    (cloud) => cloud.agent === agent && cloud.provider === provider,
+  );
   return [...clouds.map(({ secret }) => secret), ...DEFAULT_SECRETS[provider]];
 }
 

@@ -11,8 +11,8 @@ const DATES: Record<string, string> = {
   'claude-sonnet-4-5': '20250929',
 };
 
-/** A foundation model, or an inference profile that spreads it over a geography. */
-const BEDROCK_ID = /^(?:([a-z-]+)\.)?(anthropic\.claude-[\w:-]+)$/;
+/** A foundation model, or an inference profile that spreads it over a geography. `[1m]` is for Claude Code alone. */
+const BEDROCK_ID = /^(?:([a-z-]+)\.)?(anthropic\.claude-[\w:-]+)(?:\[1m\])?$/;
 const CLAUDE = /^claude-[\w@-]+$/;
 
 /** The narrowest geography whose inference profiles serve a region. */

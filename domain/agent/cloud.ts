@@ -9,14 +9,16 @@ export type Cloud = z.infer<typeof Cloud>;
 interface CloudTraits {
   label: string;
   agent: 'claude' | 'codex';
+  /** Whose models it serves. */
+  provider: 'anthropic' | 'openai';
   /** Where the agent looks for the credential, if its profile names none. */
   secret: string;
 }
 
 export const CLOUDS: Record<Cloud, CloudTraits> = {
-  bedrock: { label: 'Amazon Bedrock', agent: 'claude', secret: 'AMAZON_BEDROCK' },
-  vertex: { label: 'Google Vertex AI', agent: 'claude', secret: 'GOOGLE_VERTEX' },
-  azure: { label: 'Azure OpenAI', agent: 'codex', secret: 'AZURE_OPENAI' },
+  bedrock: { label: 'Amazon Bedrock', agent: 'claude', provider: 'anthropic', secret: 'AMAZON_BEDROCK' },
+  vertex: { label: 'Google Vertex AI', agent: 'claude', provider: 'anthropic', secret: 'GOOGLE_VERTEX' },
+  azure: { label: 'Azure OpenAI', agent: 'codex', provider: 'openai', secret: 'AZURE_OPENAI' },
 };
 
 export function cloudLookingIn(secret: string): Cloud | undefined {

@@ -1,5 +1,6 @@
 // The settings that name a secret, and so stop working without it.
 import { z } from 'zod';
+import { usualSecretsOf } from '../agent/choice';
 import { CLOUDS } from '../agent/cloud';
 import type { Profile } from '../agent/profile';
 import { DEFAULT_SECRETS } from '../agent/provider';
@@ -20,7 +21,7 @@ export const SecretUse = z
 export type SecretUse = z.infer<typeof SecretUse>;
 
 export interface WorkspaceSettings {
-  secrets: Pick<Secret, 'name' | 'shared'>[];
+  secrets: Pick<Secret, 'name' | 'shared' | 'cloud'>[];
   projects: Project[];
   profiles: Profile[];
   workflows: Definition[];
@@ -33,9 +34,11 @@ export function usesOf(
   const usesBy = (kind: SecretUse['kind'], name: string, named: NamedSecret[]): SecretUse[] =>
     named.filter((each) => each.secret === secret).map(({ use }) => ({ kind, name, use }));
   return [
-    ...Object.entries(CLOUDS).flatMap(([cloud, { secret, agent }]) =>
-      usesBy('provider', cloud, [{ secret, use: `as the key of ${agent} where its profile names none` }]),
-    ),
+    ...Object.entries(CLOUDS).flatMap(([cloud, { secret: usual, agent, provider }]) => {
+      const chosen = chooseSecret(secrets, usualSecretsOf(agent, provider));
+      const use = `as the key of ${agent} where its profile names none`;
+      return chosen?.name === usual ? usesBy('provider', cloud, [{ secret: usual, use }]) : [];
+    }),
     ...Object.entries(DEFAULT_SECRETS).flatMap(([provider, names]) =>
       usesBy('provider', provider, [
         { secret: chooseSecret(secrets, names)?.name, use: 'as the key of agents whose profile names none' },

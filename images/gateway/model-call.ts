@@ -10,6 +10,7 @@ import { isInterruption } from '../../domain/run/failure';
 import type { Halt, MeteredCall, ModelGrant } from '../../domain/network/gateway';
 import { MB, messageOf } from '../../domain/common/text';
 import { NoAccessToken } from './clouds/access-tokens';
+import { eventReader } from './clouds/event-stream';
 import type { RunState } from './run-state';
 import { Meter } from './meter';
 import type { Dialect } from './model-routes';
@@ -213,6 +214,6 @@ async function readerFor(meter: Meter, contentType = ''): Promise<(chunk: Buffer
     const isStream = contentType.includes('event-stream');
     return (chunk) => meter.push(chunk, { isStream });
   }
-  const eventsIn = (await import('./clouds/aws.js')).eventReader();
+  const eventsIn = await eventReader();
   return (chunk) => eventsIn(chunk).forEach((event) => meter.read(event));
 }

@@ -41,7 +41,9 @@ const SETUPS = {
 };
 
 const modelsOf = async (run) =>
-  (await run.events()).filter(({ type, data }) => type === 'usage' && data.cloud).map(({ data }) => data.model);
+  (await run.events())
+    .filter(({ type, data }) => type === 'usage' && data.cloud)
+    .map(({ data }) => data.model);
 
 test.each(Object.keys(SETUPS))('an agent works, asks and reads a message through %s', async (name) => {
   const { agent, start, ...account } = SETUPS[name];
@@ -56,13 +58,21 @@ test.each(Object.keys(SETUPS))('an agent works, asks and reads a message through
   await using cloud = await start(inTurn(...steps), account);
   await api.post('/secrets', cloud.secret);
   // The cloud comes first.
-  await api.post('/secrets', { name: small ? 'ANTHROPIC_API_KEY' : 'OPENAI_API_KEY', value: 'unused-key', baseUrl: cloud.model.url });
+  await api.post('/secrets', {
+    name: small ? 'ANTHROPIC_API_KEY' : 'OPENAI_API_KEY',
+    value: 'unused-key',
+    baseUrl: cloud.model.url,
+  });
 
   const run = await api.start('Do it', { agent, reasoning: 'low', budget: { usd: 5 } });
-  const { question } = await until('a question', async () => {
-    const now = await run.read();
-    return (now.question ?? now.finishedAt) && now;
-  }, 60);
+  const { question } = await until(
+    'a question',
+    async () => {
+      const now = await run.read();
+      return (now.question ?? now.finishedAt) && now;
+    },
+    60,
+  );
   expect(cloud.refused).toEqual([]);
   await api.post(`/runs/${run.id}/messages`, { text: 'Teal, please', questionId: question.id });
 
@@ -71,13 +81,19 @@ test.each(Object.keys(SETUPS))('an agent works, asks and reads a message through
     failure: null,
     output: 'All done',
     changes: { files: 1 },
-    usage: { calls: steps.length, cachedTokens: steps.length * cached, outputTokens: steps.length * TOKENS.output },
+    usage: {
+      calls: steps.length,
+      cachedTokens: steps.length * cached,
+      outputTokens: steps.length * TOKENS.output,
+    },
     unpricedRuns: 0,
   });
   expect(cloud.refused).toEqual([]);
   expect(await modelsOf(run)).toEqual(small ? [main, main, small, main, main, main] : Array(4).fill(main));
   const { body } = cloud.calls.at(-1);
-  expect(['Teal, please', 'Mind the tests', '"effort":"low"', 'HOME='].filter((text) => !body.includes(text))).toEqual([]);
+  expect(
+    ['Teal, please', 'Mind the tests', '"effort":"low"', 'HOME='].filter((text) => !body.includes(text)),
+  ).toEqual([]);
   const { key } = cloud.account;
   expect(body).not.toContain(key.secret ?? key.fields?.private_key_id ?? key);
   expect((await run.texts('notice')).filter((text) => /refused|took .* out/.test(text))).toEqual([]);
@@ -107,9 +123,15 @@ test("Google's tokens are renewed while no worker runs", async () => {
 test('a key that expires during a run fails it with the cause, and the work goes on with a new key', async () => {
   const expire = (request) => ((cloud.account.hasExpired = true), write('b.txt', 'kept')(request));
   const key = awsKey({ temporary: true });
-  await using cloud = await fakeBedrock(inTurn(expire, bash('cat b.txt'), say('Done')), { ...SETUPS.bedrock, key });
+  await using cloud = await fakeBedrock(inTurn(expire, bash('cat b.txt'), say('Done')), {
+    ...SETUPS.bedrock,
+    key,
+  });
   const store = (file, ...flags) =>
-    stack.cli(['secret', 'set', 'AMAZON_BEDROCK', ...flags], { input: file, env: { RUNTREE_TOKEN: api.token } });
+    stack.cli(['secret', 'set', 'AMAZON_BEDROCK', ...flags], {
+      input: file,
+      env: { RUNTREE_TOKEN: api.token },
+    });
   expect(await store(key.file, '--region', 'eu-west-1', '--base-url', cloud.url)).toMatchObject({
     stdout: expect.stringContaining('Amazon Bedrock in eu-west-1'),
   });
@@ -166,10 +188,18 @@ test('a missing deployment, and a credential for another agent, fail a run with 
 
 test('a cloud credential enters no sandbox, and each of its parts is redacted', async () => {
   const { id, secret, token, file } = awsKey({ temporary: true });
-  const stored = await api.post('/secrets', { name: 'AWS', value: file, cloud: { provider: 'bedrock', region: 'us-east-1' } });
+  const stored = await api.post('/secrets', {
+    name: 'AWS',
+    value: file,
+    cloud: { provider: 'bedrock', region: 'us-east-1' },
+  });
   expect(stored).toMatchObject({ purpose: 'model', allowInSandbox: false });
   expect((await api.send('PATCH', '/secrets/AWS', { allowInSandbox: true })).status).toBe(400);
-  const profile = await api.post('/profiles', { name: 'wants', agent: 'command', env: { KEY: { secret: 'AWS' } } });
+  const profile = await api.post('/profiles', {
+    name: 'wants',
+    agent: 'command',
+    env: { KEY: { secret: 'AWS' } },
+  });
   await expect(api.start('true', { profileId: profile.id })).rejects.toThrow('never enters a sandbox');
 
   const run = await api.start(`printf '%s\\n' ${id} ${secret} ${token} | tee leaked.txt`);

@@ -1,5 +1,7 @@
+import { usualSecretsOf } from '../../domain/agent/choice';
 import { cloudApiRoot, CloudInput } from '../../domain/agent/cloud';
 import { partsOf, readCloudCredential } from '../../domain/agent/cloud-credential';
+import { chooseSecret } from '../../domain/secret/limits';
 import { SecretInput } from '../../domain/secret/secret';
 import { awsKey, azureKey, bedrockApiKey, serviceAccountKey } from './keys';
 
@@ -119,6 +121,16 @@ test("a cloud's usual name makes a new secret that cloud's, and leaves an older 
   expect(() => read({ ...input, cloud: BEDROCK })).toThrow('is where agents look for Azure OpenAI');
   expect(() => read({ ...input, allowInSandbox: true })).toThrow('never enters a sandbox');
   expect(() => read({ name: 'AMAZON_BEDROCK', value: bedrockApiKey() })).toThrow('cloud.region: is required');
+});
+
+test("a cloud comes before the maker's key, but an ordinary secret of its name does not", () => {
+  const key = { name: 'OPENAI_API_KEY', cloud: null };
+  const azure = { name: 'AZURE_OPENAI', cloud: { provider: 'azure' } };
+  const chosen = (agent, ...secrets) => chooseSecret(secrets, usualSecretsOf(agent, 'openai'));
+
+  expect(chosen('codex', key, azure)).toBe(azure);
+  expect(chosen('qwen', key, azure)).toBe(key);
+  expect(chosen('codex', key, { ...azure, cloud: null })).toBe(key);
 });
 
 test.each(['example.com/', 'us-east-1.example.com#', 'us-east-1/..', ''])('"%s" is no region', (region) => {

@@ -8,7 +8,7 @@ import { cloudApiRoot } from '../../domain/agent/cloud';
 import { readCloudCredential } from '../../domain/agent/cloud-credential';
 import { parseJournal } from '../../domain/network/gateway';
 import { SecretInput } from '../../domain/secret/secret';
-import { eventReader } from '../../images/gateway/clouds/aws';
+import { eventReader } from '../../images/gateway/clouds/event-stream';
 import { serveModelCall } from '../../images/gateway/model';
 import { JOURNALS } from '../../images/layout';
 import { say, TOKENS } from '../support/model';
@@ -147,19 +147,20 @@ test('a listed ARN is signed with its slash, and priced as its model', async () 
   expect(gateway.notes('call')).toMatchObject([{ ...HAIKUS_CALL, model: arn }]);
 });
 
-test("Bedrock's stream gives the same events wherever it is cut, and a damaged one gives none", () => {
+test("Bedrock's stream gives the same events wherever it is cut, and a damaged one gives none", async () => {
   const events = [{ type: 'ping' }, { delta: { text: '日本'.repeat(100) } }, { type: 'message_stop' }];
   const { body } = eventStream(...events);
 
-  fc.assert(
-    fc.property(fc.array(fc.nat(body.length)), (cuts) => {
+  await fc.assert(
+    fc.asyncProperty(fc.array(fc.nat(body.length)), async (cuts) => {
       const places = [0, ...cuts.sort((a, b) => a - b)];
       const chunks = places.map((from, at) => body.subarray(from, places[at + 1]));
-      expect(chunks.flatMap(eventReader())).toEqual(events);
+      expect(chunks.flatMap(await eventReader())).toEqual(events);
     }),
     { seed: 20_260_101 },
   );
-  expect(() => eventReader()(body.fill(0, 30, 31))).toThrow('checksum');
+  const read = await eventReader();
+  expect(() => read(body.fill(0, 30, 31))).toThrow('checksum');
 });
 
 test("Vertex AI's token is used while it lasts, and is replaced once Google has ended it", async () => {

@@ -11,7 +11,9 @@ test('an admin stores a key file for Vertex AI, is told what is wrong, and repla
 
   await press(page, 'Add a cloud account');
   await field(page, 'Cloud').selectOption('vertex');
-  await page.locator('[type=file]').setInputFiles({ name: 'key.json', mimeType: 'text/json', buffer: Buffer.from(file) });
+  await page
+    .locator('[type=file]')
+    .setInputFiles({ name: 'key.json', mimeType: 'text/json', buffer: Buffer.from(file) });
   await fill(page, { Region: 'Iowa' });
   await press(page, 'Store');
   await shows(page, 'Must be global, us, eu or a region');
@@ -34,7 +36,11 @@ test("Azure's endpoint and deployments are stored from a phone", async () => {
   await press(page, 'Add a cloud account');
   await field(page, 'Cloud').selectOption('azure');
   await page.screenshot({ path: '/tmp/team/shots/clouds-dialog-390.png' }); // SHOT
-  await submit(page, 'Store', { Endpoint: 'https://acme.example.com', Key: azureKey(), Deployments: 'gpt-5.5: prod' });
+  await submit(page, 'Store', {
+    Endpoint: 'https://acme.example.com',
+    Key: azureKey(),
+    Deployments: 'gpt-5.5: prod',
+  });
   await shows(page, 'Azure OpenAI ·'); // SHOT
   await page.screenshot({ path: '/tmp/team/shots/clouds-list-390.png' }); // SHOT
 

@@ -12,7 +12,7 @@ import { DialogForm } from '../forms/form';
 import { orNull } from '../forms/values';
 import { Button } from '../ui/button';
 import { EditDialog } from './edit-dialog';
-import type { InOrganisation } from './holder-queries';
+import { type InOrganisation, roleFor } from './holder-queries';
 import { NameInUse } from './name-in-use';
 import { changedLimits, limitValuesOf, SecretLimitFields } from './secret-limits';
 import { readYaml, yamlOf } from './yaml-text';
@@ -67,7 +67,7 @@ export function CloudButton({ label, secret, organisationId }: Props): ReactNode
       cloud: inputOf(cloud, { isNew: !secret }),
     });
   return (
-    <EditDialog wide label={label} isNew={!secret}>
+    <EditDialog wide needs={roleFor(organisationId, 'admin')} label={label} isNew={!secret}>
       {(close) => (
         <DialogForm initial={initial} submit={(values) => save(values).then(close)} action="Store">
           <NameFields isStored={Boolean(secret)} />
@@ -81,9 +81,11 @@ export function CloudButton({ label, secret, organisationId }: Props): ReactNode
 }
 
 function inputOf({ provider, ...texts }: Values['cloud'], { isNew }: { isNew: boolean }): CloudInput {
-  const models = isNew && !texts.models ? undefined : readYaml({ 'cloud.models': texts.models }, 'cloud.models');
+  const models =
+    isNew && !texts.models ? undefined : readYaml({ 'cloud.models': texts.models }, 'cloud.models');
   const region = texts.region.trim();
-  if (provider !== 'vertex') return provider === 'azure' ? { provider, models } : { provider, region, models };
+  if (provider !== 'vertex')
+    return provider === 'azure' ? { provider, models } : { provider, region, models };
   const tokenUrl = orNull(texts.tokenUrl) ?? (isNew ? undefined : null);
   return { provider, region, project: orNull(texts.project) ?? undefined, tokenUrl, models };
 }
@@ -144,7 +146,9 @@ function AccountFields(): ReactNode {
       {provider !== 'azure' && (
         <MoreFields title="Private endpoint">
           <TextField name="baseUrl" label="Base URL" placeholder="The cloud's own" />
-          {provider === 'vertex' && <TextField name="cloud.tokenUrl" label="Token URL" placeholder="Google's own" />}
+          {provider === 'vertex' && (
+            <TextField name="cloud.tokenUrl" label="Token URL" placeholder="Google's own" />
+          )}
         </MoreFields>
       )}
     </>

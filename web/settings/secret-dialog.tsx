@@ -1,6 +1,4 @@
-import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
-import { useWatch } from 'react-hook-form';
 import { secretCalls } from '../../client/holders';
 import { DEFAULT_SECRETS } from '../../domain/agent/provider';
 import type { Secret } from '../../domain/secret/secret';
@@ -8,9 +6,10 @@ import { api } from '../data/api';
 import { SelectField, TextArea, TextField } from '../forms/fields';
 import { DialogForm } from '../forms/form';
 import { orNull } from '../forms/values';
-import { Notice } from '../ui/notice';
+import { CloudButton } from './cloud-dialog';
 import { EditDialog } from './edit-dialog';
-import { holderQueries, type InOrganisation, roleFor } from './holder-queries';
+import { type InOrganisation, roleFor } from './holder-queries';
+import { NameInUse } from './name-in-use';
 import { changedLimits, limitValuesOf, SecretLimitFields } from './secret-limits';
 
 const MODEL_KEYS = [
@@ -31,6 +30,7 @@ interface Props extends InOrganisation {
 export function SecretButton({ label, forModel, organisationId, ...given }: Props): ReactNode {
   // A workspace cannot replace a shared secret, but can store its own under that name.
   const secret = given.secret?.shared && !organisationId ? undefined : given.secret;
+  if (secret?.cloud) return <CloudButton {...{ label, secret, organisationId }} />;
   const initial = {
     name: secret?.name ?? given.name ?? (forModel ? DEFAULT_SECRETS.anthropic[0] : ''),
     value: '',
@@ -79,25 +79,5 @@ export function SecretButton({ label, forModel, organisationId, ...given }: Prop
         </DialogForm>
       )}
     </EditDialog>
-  );
-}
-
-function NameInUse({ organisationId }: InOrganisation): ReactNode {
-  const name = useWatch<{ name: string }>({ name: 'name' }).trim();
-  const { data: secrets } = useQuery(holderQueries.secrets(organisationId));
-  const stored = secrets?.find((secret) => secret.name === name);
-  if (stored?.shared && !organisationId) {
-    return (
-      <Notice tone="waiting">The organisation shares {name}. This workspace will use its own instead.</Notice>
-    );
-  }
-  return (
-    stored && (
-      <Notice tone="waiting">
-        {name} exists already, and storing replaces its value.
-        {stored.baseUrl && ` Its base URL stays ${stored.baseUrl}, unless you give another.`}
-        {stored.projectIds && ' It stays limited to its projects, unless you choose others.'}
-      </Notice>
-    )
   );
 }

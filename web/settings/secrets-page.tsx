@@ -11,6 +11,7 @@ import { readAll } from '../data/queries';
 import { Ago } from '../ui/time';
 import { RemoveButton } from '../ui/remove-button';
 import { Loaded } from '../ui/states';
+import { CloudButton } from './cloud-dialog';
 import { holderQueries, type InOrganisation, roleFor } from './holder-queries';
 import { SecretAccessButton } from './secret-access-button';
 import { SecretButton } from './secret-dialog';
@@ -34,7 +35,12 @@ export function SecretsPage({ organisationId }: InOrganisation): ReactNode {
           ? 'Every workspace can use these. Only an owner says where they may go.'
           : 'Model keys and git credentials. They are stored encrypted, and never shown again.'
       }
-      add={<SecretButton label="Add a secret" organisationId={organisationId} />}
+      add={
+        <div className="flex shrink-0 flex-col gap-2 sm:flex-row">
+          <CloudButton label="Add a cloud account" organisationId={organisationId} />
+          <SecretButton label="Add a secret" organisationId={organisationId} />
+        </div>
+      }
       entryOf={(secret) => {
         const isReadOnly = secret.shared && !organisationId;
         const outranks = !secret.shared && all.some(({ name, shared }) => shared && name === secret.name);
