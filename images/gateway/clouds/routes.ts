@@ -42,6 +42,7 @@ export function cloudRoute(
 
   switch (account.provider) {
     case 'azure':
+      describeTools([call, call.input].flat());
       return { path: `/${action}`, dialect: 'responses', model };
     case 'vertex': {
       const models = `/projects/${account.project}/locations/${account.region}/publishers/anthropic/models`;
@@ -59,6 +60,15 @@ export function cloudRoute(
         path: `/model/${encodeURIComponent(model.replace(/^[a-z-]+\.(?=anthropic\.)/, ''))}/${action}`,
       };
     }
+  }
+}
+
+/** Codex leaves a namespace's description empty, which OpenAI takes and Azure refuses. */
+function describeTools(holders: unknown[]): void {
+  for (const { tools } of holders.filter(isRecord)) {
+    if (!Array.isArray(tools)) continue;
+    for (const tool of tools.filter(isRecord)) if (tool.description === '') tool.description = tool.name;
+    describeTools(tools);
   }
 }
 
