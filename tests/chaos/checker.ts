@@ -107,7 +107,7 @@ export async function* everyEventIsStoredOnceInOrder({ api, user }) {
 
 export async function* noCallIsChargedTwice({ stack, model }) {
   const [{ count }] = await stack.sql(
-    `SELECT count(*)::int FROM events WHERE data ->> 'reportedBy' = 'gateway'`,
+    `SELECT count(*)::int FROM events WHERE type = 'usage' AND data ->> 'reportedBy' = 'gateway'`,
   );
   if (count > model.calls.length) {
     yield `${count} calls were charged, but the model had ${model.calls.length}`;
