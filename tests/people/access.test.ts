@@ -1,133 +1,36 @@
-// Made from the OpenAPI document: a new route is called too, and fails here until it is guarded or listed.
+// Made from the OpenAPI document: a new route, or a new id in a request, fails here until access/ covers it.
 import { randomUUID } from 'node:crypto';
-import { upsertAccount } from '../../store/chat-accounts';
-import { openDatabase } from '../../store/database';
 import { Api } from '../support/api';
-import { join, newEmail } from '../support/people';
+import { accept, inWorkspace, organisationOf } from '../support/organisations';
+import { join, newToken } from '../support/people';
 import { sharedStack } from '../support/stack';
-import { startSource } from '../support/workflow';
+import { idFields, idsOfCaller, keysInPath, listed, makeEverything, requestFor, routes } from './access-cases';
 
-/** All that a viewer may call, besides reading. */
-const FOR_VIEWERS = [
-  'PATCH /me',
-  'POST /tokens',
-  'DELETE /tokens/{id}',
-  'POST /workspaces/{id}/switch',
-  'POST /channels/{id}/link-codes',
-  'DELETE /chat-accounts/{id}',
-  'POST /workflows/validate',
-  'POST /workflows/graph',
-];
-const READS_FOR_MEMBERS = [
-  'GET /members',
-  'GET /secrets',
-  'GET /secrets/{name}/uses',
-  'GET /projects/{id}/issues',
-  'GET /projects/{id}/environment',
-  'GET /projects/{id}/workflows',
-  'GET /projects/{id}/config',
-];
-const FOR_ADMINS = [
-  'POST /projects',
-  'PATCH /projects/{id}',
-  'POST /projects/{id}/archive',
-  'POST /projects/{id}/unarchive',
-  'POST /projects/{id}/consent',
-  'POST /secrets',
-  'PATCH /secrets/{name}',
-  'DELETE /secrets/{name}',
-  'DELETE /runs/{id}',
-  'PATCH /members/{id}',
-  'DELETE /members/{id}',
-  'POST /invitations',
-  'GET /invitations',
-  'DELETE /invitations/{id}',
-  'GET /audit',
-  'GET /audit/actors',
-  'POST /channels',
-  'PATCH /channels/{id}',
-  'DELETE /channels/{id}',
-  'POST /channels/{id}/test',
-  'DELETE /engines/{name}',
-  'DELETE /setup-cache',
-  'POST /workspaces',
-  'POST /password-resets',
-];
+const FOR_INSTALL_ADMIN = listed('forInstallAdmin');
+const FOR_OWNERS = [...listed('forOwners'), ...FOR_INSTALL_ADMIN];
+const FOR_ADMINS = [...listed('forAdmins'), ...FOR_OWNERS];
 
-/** These name nothing of a workspace's. */
-const OF_THE_INSTALL = ['DELETE /engines/{name}', 'DELETE /setup-cache'];
+const isOfOrganisation = (route) => route.includes(' /organisations/');
+const naming = routes.filter((route) => route.includes('{') && !listed('ofTheInstall').includes(route));
 
-/** For the routes that would refuse an empty request before they look at whose thing it names. */
-const REQUESTS = {
-  'POST /projects/{id}/snapshots': { query: `?commit=${'0'.repeat(40)}` },
-  'POST /projects/{id}/config': { body: { config: '' } },
-  'GET /runs/{id}/file': { query: '?path=a.txt' },
-  'POST /runs/{id}/decision': { body: { choice: 'approve' } },
-  'POST /runs/{id}/priority': { body: { priority: 'high' } },
-  'POST /runs/{id}/messages': { body: { text: 'Hello' } },
-  'POST /runs/{id}/follow-up': { body: { prompt: 'true' } },
-  'PATCH /secrets/{name}': { body: { allowInSandbox: true } },
-  'PATCH /members/{id}': { body: { role: 'viewer' } },
-  'GET /schedule-preview': { query: '?cron=0+3+*+*+*' },
-  'POST /workspaces': { body: { name: 'never-made' } },
-  'POST /password-resets': { body: { email: newEmail() } },
-};
-
-let stack, admin, routes, ids;
+let stack, admin, ours, own, sibling, foreign;
 beforeAll(async () => {
   stack = await sharedStack();
   admin = await stack.newWorkspace();
-  const { paths } = await (await fetch(`${admin.url}/openapi.json`)).json();
-  routes = Object.entries(paths).flatMap(([path, methods]) =>
-    Object.keys(methods).map((method) => `${method.toUpperCase()} ${path.replace('/api/v1', '')}`),
-  );
-  ids = await oneOfEverything(admin);
+  ours = await organisationOf(admin);
+  const second = inWorkspace(admin, (await ours.addWorkspace()).name);
+  [own, sibling, foreign] = await Promise.all([
+    makeEverything(admin),
+    makeEverything(second, { inOrganisation: false }),
+    makeEverything(await stack.newWorkspace()),
+  ]);
 });
 
-/** By the first part of the routes that name it. */
-async function oneOfEverything(api) {
-  const made = async (path, body) => (await api.post(path, body)).id;
-  const project = await api.project();
-  const run = await startSource(
-    api,
-    'name: ask\nnodes: { ask: { kind: human, next: done }, done: { kind: end } }',
-    { project },
-  );
-  await api.post('/secrets', { name: 'OUR_SECRET', value: 'made-up-value' });
-  const task = await api.task('true', { project });
-  const trigger = await api.post('/triggers', { kind: 'webhook', taskId: task.id });
-  // Unsigned, so it is logged and starts nothing.
-  await fetch(trigger.hookUrl, { method: 'POST', body: '{}' });
-  const credentials = { url: api.url };
-  const channelId = await made('/channels', { name: 'alerts', kind: 'slack', enabled: false, credentials });
-  const { id: userId, workspace } = await api.get('/me');
-  const chatAccount = { channelId, userId, chatUserId: '1', chatName: 'someone' };
-  const db = openDatabase(stack.record.databaseUrl);
-  return {
-    channels: channelId,
-    'chat-accounts': (await upsertAccount(db, chatAccount).finally(() => db.$disconnect())).id,
-    triggers: trigger.id,
-    deliveries: (await api.get(`/triggers/${trigger.id}/deliveries`)).items[0].id,
-    projects: project.id,
-    tasks: task.id,
-    runs: (await run.at('ask')).id,
-    attachments: await made('/attachments?name=a.txt', Buffer.from('a')),
-    secrets: 'OUR_SECRET',
-    profiles: await made('/profiles', { name: 'usual', agent: 'claude' }),
-    workflows: (await api.get('/workflows')).items[0].id,
-    members: userId,
-    invitations: await made('/invitations', { name: 'invited', email: newEmail() }),
-    tokens: await made('/tokens', { name: 'ci' }),
-    workspaces: workspace.id,
-  };
-}
-
 /** The status and the text of an answer. Of a stream, only the start is read. */
-async function call({ url, token }, route, idOf = () => randomUUID()) {
-  const [method, path] = route.split(' ');
-  const { query = '', body } = REQUESTS[route] ?? {};
-  const filled = path.replace(/{\w+}/, () => idOf(path.split('/')[1])).replace(/{\w+}/g, 'other');
-  const response = await fetch(`${url}/api/v1${filled}${query}`, {
+async function call({ url, token }, route, { path: [...parameters], query = '', body }) {
+  const [method, pattern] = route.split(' ');
+  const path = pattern.replace(/{(\w+)}/g, (_, name) => parameters.shift() ?? (name === 'name' ? 'other' : randomUUID()));
+  const response = await fetch(`${url}/api/v1${path}${query}`, {
     method,
     headers: { authorization: `Bearer ${token}` },
     body: JSON.stringify(body),
@@ -137,55 +40,134 @@ async function call({ url, token }, route, idOf = () => randomUUID()) {
   return { route, status: response.status, challenge: response.headers.get('www-authenticate'), text };
 }
 
+/** A valid request for the things with these ids. */
+const callFor = (api, route, ids, callers = ids) =>
+  call(api, route, { ...requestFor(route, callers), path: keysInPath(route).map((key) => ids[key]) });
+
+/** An organisation's routes get the caller's own. All other ids are of nothing. */
 async function refusedTo(api) {
-  const answers = await Promise.all(routes.map((route) => call(api, route)));
+  const { organisations } = await idsOfCaller(api);
+  const nothing = { ...madeUp(own), organisations };
+  const answers = await Promise.all(routes.map((route) => callFor(api, route, nothing)));
   expect(answers.filter(({ status }) => status === 401 || status >= 500)).toEqual([]);
   return answers.flatMap(({ route, status }) => (status === 403 ? route : [])).sort();
 }
 
+const madeUp = (ids) =>
+  Object.fromEntries(
+    Object.entries(ids).map(([key, id]) => [key, id.length === 36 ? randomUUID() : `made_up_${randomUUID().slice(0, 8)}`]),
+  );
+
+test('the cases name only routes that exist, and cover every id in a path, a query or a body', () => {
+  const named = [...FOR_ADMINS, ...listed('forViewers'), ...listed('readsForMembers'), ...idFields.map(({ route }) => route)];
+
+  expect(named.filter((route) => !routes.includes(route))).toEqual([]);
+  expect(naming.flatMap(keysInPath).filter((key) => !own[key])).toEqual([]);
+  expect(idFields.filter(({ request }) => !request).map(({ field }) => field)).toEqual([]);
+  expect(idFields.map(({ field }) => field)).toEqual(
+    expect.arrayContaining(['GET /runs taskId', 'POST /batches items.profileId', 'POST /triggers projectIds']),
+  );
+});
+
 test.each(['', 'wrong'])('every route refuses the token "%s"', async (token) => {
-  expect(routes).toContain('POST /tasks/{id}/restart');
   for (const route of routes) {
-    expect(await call(new Api(admin.url, token), route)).toMatchObject({
-      route,
-      status: 401,
-      challenge: 'Bearer',
-    });
+    expect(await callFor(new Api(admin.url, token), route, own)).toMatchObject({ route, status: 401, challenge: 'Bearer' });
   }
 });
 
-test('a viewer is refused every change, but for those to their own account', async () => {
-  const changes = routes.filter((route) => !route.startsWith('GET') && !FOR_VIEWERS.includes(route));
+describe('exactly what is above them is refused to', () => {
+  let owner;
+  beforeAll(async () => (owner = await stack.newWorkspace({ isInstallAdmin: false })));
 
-  expect(await refusedTo(await join(admin, 'val', 'viewer'))).toEqual(
-    [...new Set([...changes, ...READS_FOR_MEMBERS, ...FOR_ADMINS])].sort(),
-  );
+  test('a viewer, who changes only their own account', async () => {
+    const changes = routes.filter((route) => !route.startsWith('GET') && !listed('forViewers').includes(route));
+
+    expect(await refusedTo(await join(owner, 'val', 'viewer'))).toEqual(
+      [...new Set([...changes, ...listed('readsForMembers'), ...FOR_ADMINS])].sort(),
+    );
+  });
+
+  test('a member', async () => {
+    expect(await refusedTo(await join(owner, 'mel'))).toEqual(FOR_ADMINS.toSorted());
+  });
+
+  test("a workspace's admin", async () => {
+    expect(await refusedTo(await join(owner, 'ada', 'admin'))).toEqual(FOR_OWNERS.toSorted());
+  });
+
+  test("an organisation's owner", async () => {
+    expect(await refusedTo(owner)).toEqual(FOR_INSTALL_ADMIN.toSorted());
+  });
 });
 
-test('a member is refused exactly what is for admins', async () => {
-  expect(await refusedTo(await join(admin, 'mel'))).toEqual(FOR_ADMINS.toSorted());
-});
+test("an API token of an owner's and of the install's admin changes nothing that is theirs, and reads no organisation", async () => {
+  const token = await newToken(admin, { role: 'admin' });
 
-test("a workspace's admin is refused exactly what is for the install's", async () => {
-  expect(await refusedTo(await stack.newWorkspace({ isInstallAdmin: false }))).toEqual(
-    ['POST /workspaces', 'POST /password-resets', ...OF_THE_INSTALL].sort(),
-  );
-});
-
-test("every route that names a thing answers 404 for another workspace's, and no other shows it", async () => {
-  const stranger = await stack.newWorkspace();
-
-  for (const route of routes.filter((route) => route.includes('{') && !OF_THE_INSTALL.includes(route))) {
-    expect(Object.keys(ids)).toContain(route.split('/')[1]);
-    expect(await call(stranger, route, (things) => ids[things])).toMatchObject({ route, status: 404 });
+  for (const route of FOR_OWNERS.filter((route) => isOfOrganisation(route) || !route.startsWith('GET'))) {
+    expect(await callFor(token, route, own)).toMatchObject({ route, status: 403 });
   }
-  for (const route of routes.filter((route) => /^GET [^{]*$/.test(route))) {
-    const { status, text = '' } = await call(stranger, route);
-    const shown = Object.values(ids).filter((id) => text.includes(id));
-    expect({ route, status, shown }).toEqual({ route, status: 200, shown: [] });
-  }
-  await expect(stranger.task('true', { project: { id: ids.projects } })).rejects.toThrow('400 projectId');
-  await expect(stranger.task('true', { attachmentIds: [ids.attachments] })).rejects.toThrow(
-    '400 attachmentIds',
-  );
 });
+
+describe("what is another's is neither found nor shown", () => {
+  async function expectHidden(api, candidates, ids) {
+    const callers = { ...madeUp(own), ...(await idsOfCaller(api)) };
+    const allowed = (route) => !FOR_INSTALL_ADMIN.includes(route);
+    for (const route of candidates.filter(allowed)) {
+      expect(await callFor(api, route, own, callers)).toMatchObject({ route, status: 404 });
+    }
+    const lists = routes.filter((route) => /^GET (\/organisations\/{id})?[^{]*$/.test(route) && allowed(route));
+    for (const route of lists.filter((route) => !isOfOrganisation(route) || callers.organisations !== own.organisations)) {
+      const { status, text = '' } = await callFor(api, route, callers);
+      const shown = ids.filter((id) => text.includes(id));
+      expect({ route, status, shown }).toEqual({ route, status: 200, shown: [] });
+    }
+  }
+
+  test('for the owner of another organisation', async () => {
+    await expectHidden(await stack.newWorkspace({ isInstallAdmin: false }), naming, Object.values(own));
+  });
+
+  test('for an owner of the same organisation who is no member of that workspace', async () => {
+    const olga = await accept(admin, await ours.invite(await ours.addWorkspace(), 'olga', { role: 'admin' }));
+    await admin.post(`${ours.path}/owners`, { userId: olga.id });
+    const ofWorkspace = Object.keys(sibling).filter((key) => !['self', 'organisations'].includes(key));
+
+    await expectHidden(olga, naming.filter((route) => !isOfOrganisation(route)), ofWorkspace.map((key) => own[key]));
+  });
+
+  test("for an owner who names it below their own organisation's path", async () => {
+    for (const route of naming.filter((route) => keysInPath(route).length > 1)) {
+      const ids = { ...foreign, organisations: own.organisations };
+      expect(await callFor(admin, route, ids, own)).toMatchObject({ route, status: 404 });
+    }
+  });
+
+  test("for the install's admin, who is refused another's organisation", async () => {
+    for (const route of naming.filter((route) => !FOR_INSTALL_ADMIN.includes(route))) {
+      const status = isOfOrganisation(route) ? 403 : 404;
+      expect(await callFor(admin, route, foreign, own)).toMatchObject({ route, status });
+    }
+  });
+});
+
+// The caller is a member of the sibling workspace too, and the install's admin.
+test.each(idFields)("$field: another's id is answered as one of nothing, and one's own is not", async ({ route, request }) => {
+  const answerFor = async (ids) => {
+    const given = request(ids, own);
+    const { status, text } = await call(admin, route, { ...given, path: given.path ?? keysInPath(route).map((key) => own[key]) });
+    if (status === 201 && JSON.parse(text).rootRunId) await stop(admin.handle(JSON.parse(text)));
+    const masked = Object.values(ids).reduce((rest, id) => rest.replaceAll(id, '<id>'), text);
+    return { status, text: Object.values(own).reduce((rest, id) => rest.replaceAll(id, '<id>'), masked) };
+  };
+  const forNothing = await answerFor(madeUp(own));
+
+  expect(await answerFor(foreign)).toEqual(forNothing);
+  if (!isOfOrganisation(route)) expect(await answerFor(sibling)).toEqual(forNothing);
+  expect(route.startsWith('GET') ? [200, 400, 404] : [400, 404, 409]).toContain(forNothing.status);
+  expect(await answerFor(own)).not.toEqual(forNothing);
+});
+
+async function stop(run) {
+  await run.api.send('POST', `/runs/${run.id}/cancel`);
+  await run.finished();
+}

@@ -2,6 +2,8 @@ import type { ReactNode } from 'react';
 import { NavLink } from 'react-router';
 import { capitalize } from '../format';
 
+const LABELS: Partial<Record<string, string>> = { github: 'GitHub' };
+
 /** Links to the pages below this one, and the open page. */
 export function PageTabs({
   label,
@@ -21,7 +23,7 @@ export function PageTabs({
             to={page}
             className="-mb-px border-b-2 border-transparent py-2.5 font-medium text-muted hover:text-ink aria-[current]:border-accent aria-[current]:text-ink"
           >
-            {capitalize(page)}
+            {LABELS[page] ?? capitalize(page)}
           </NavLink>
         ))}
       </nav>
