@@ -59,10 +59,13 @@ export function keysInPath(route) {
 /** The steps to each field that takes an id. A list's step is 0. */
 function idFieldsOf(schema, steps = [], seen = []) {
   if (typeof schema !== 'object' || seen.includes(schema.$ref)) return [];
-  if (schema.$ref) return idFieldsOf(components.schemas[schema.$ref.split('/').pop()], steps, [...seen, schema.$ref]);
+  if (schema.$ref)
+    return idFieldsOf(components.schemas[schema.$ref.split('/').pop()], steps, [...seen, schema.$ref]);
   const options = [...(schema.anyOf ?? []), ...(schema.oneOf ?? []), ...(schema.allOf ?? [])];
   const inner = [
-    ...Object.entries(schema.properties ?? {}).flatMap(([name, each]) => idFieldsOf(each, [...steps, name], seen)),
+    ...Object.entries(schema.properties ?? {}).flatMap(([name, each]) =>
+      idFieldsOf(each, [...steps, name], seen),
+    ),
     ...idFieldsOf(schema.items, [...steps, 0], seen),
     ...idFieldsOf(schema.additionalProperties, [...steps, '*'], seen),
     ...options.flatMap((option) => idFieldsOf(option, steps, seen)),
@@ -90,7 +93,9 @@ function usualReference(route, steps, isInQuery) {
 }
 
 const found = operations.flatMap(({ route, parameters = [], requestBody }) => {
-  const inQuery = parameters.flatMap(({ in: place, name, schema }) => (place === 'query' ? idFieldsOf(schema, [name]) : []));
+  const inQuery = parameters.flatMap(({ in: place, name, schema }) =>
+    place === 'query' ? idFieldsOf(schema, [name]) : [],
+  );
   const inBody = idFieldsOf(requestBody?.content['application/json']?.schema);
   return [...inQuery, ...inBody].map((steps) => [
     `${route} ${steps.filter((step) => step !== 0).join('.')}`,

@@ -4,7 +4,15 @@ import { Api } from '../support/api';
 import { accept, inWorkspace, organisationOf } from '../support/organisations';
 import { join, newToken } from '../support/people';
 import { sharedStack } from '../support/stack';
-import { idFields, idsOfCaller, keysInPath, listed, makeEverything, requestFor, routes } from './access-cases';
+import {
+  idFields,
+  idsOfCaller,
+  keysInPath,
+  listed,
+  makeEverything,
+  requestFor,
+  routes,
+} from './access-cases';
 
 const FOR_INSTALL_ADMIN = listed('forInstallAdmin');
 const FOR_OWNERS = [...listed('forOwners'), ...FOR_INSTALL_ADMIN];
@@ -29,7 +37,10 @@ beforeAll(async () => {
 /** The status and the text of an answer. Of a stream, only the start is read. */
 async function call({ url, token }, route, { path: [...parameters], query = '', body }) {
   const [method, pattern] = route.split(' ');
-  const path = pattern.replace(/{(\w+)}/g, (_, name) => parameters.shift() ?? (name === 'name' ? 'other' : randomUUID()));
+  const path = pattern.replace(
+    /{(\w+)}/g,
+    (_, name) => parameters.shift() ?? (name === 'name' ? 'other' : randomUUID()),
+  );
   const response = await fetch(`${url}/api/v1${path}${query}`, {
     method,
     headers: { authorization: `Bearer ${token}` },
@@ -55,23 +66,39 @@ async function refusedTo(api) {
 
 const madeUp = (ids) =>
   Object.fromEntries(
-    Object.entries(ids).map(([key, id]) => [key, id.length === 36 ? randomUUID() : `made_up_${randomUUID().slice(0, 8)}`]),
+    Object.entries(ids).map(([key, id]) => [
+      key,
+      id.length === 36 ? randomUUID() : `made_up_${randomUUID().slice(0, 8)}`,
+    ]),
   );
 
 test('the cases name only routes that exist, and cover every id in a path, a query or a body', () => {
-  const named = [...FOR_ADMINS, ...listed('forViewers'), ...listed('readsForMembers'), ...idFields.map(({ route }) => route)];
+  const named = [
+    ...FOR_ADMINS,
+    ...listed('forViewers'),
+    ...listed('readsForMembers'),
+    ...idFields.map(({ route }) => route),
+  ];
 
   expect(named.filter((route) => !routes.includes(route))).toEqual([]);
   expect(naming.flatMap(keysInPath).filter((key) => !own[key])).toEqual([]);
   expect(idFields.filter(({ request }) => !request).map(({ field }) => field)).toEqual([]);
   expect(idFields.map(({ field }) => field)).toEqual(
-    expect.arrayContaining(['GET /runs taskId', 'POST /batches items.profileId', 'POST /triggers projectIds']),
+    expect.arrayContaining([
+      'GET /runs taskId',
+      'POST /batches items.profileId',
+      'POST /triggers projectIds',
+    ]),
   );
 });
 
 test.each(['', 'wrong'])('every route refuses the token "%s"', async (token) => {
   for (const route of routes) {
-    expect(await callFor(new Api(admin.url, token), route, own)).toMatchObject({ route, status: 401, challenge: 'Bearer' });
+    expect(await callFor(new Api(admin.url, token), route, own)).toMatchObject({
+      route,
+      status: 401,
+      challenge: 'Bearer',
+    });
   }
 });
 
@@ -80,7 +107,9 @@ describe('exactly what is above them is refused to', () => {
   beforeAll(async () => (owner = await stack.newWorkspace({ isInstallAdmin: false })));
 
   test('a viewer, who changes only their own account', async () => {
-    const changes = routes.filter((route) => !route.startsWith('GET') && !listed('forViewers').includes(route));
+    const changes = routes.filter(
+      (route) => !route.startsWith('GET') && !listed('forViewers').includes(route),
+    );
 
     expect(await refusedTo(await join(owner, 'val', 'viewer'))).toEqual(
       [...new Set([...changes, ...listed('readsForMembers'), ...FOR_ADMINS])].sort(),
@@ -115,8 +144,12 @@ describe("what is another's is neither found nor shown", () => {
     for (const route of candidates.filter(allowed)) {
       expect(await callFor(api, route, own, callers)).toMatchObject({ route, status: 404 });
     }
-    const lists = routes.filter((route) => /^GET (\/organisations\/{id})?[^{]*$/.test(route) && allowed(route));
-    for (const route of lists.filter((route) => !isOfOrganisation(route) || callers.organisations !== own.organisations)) {
+    const lists = routes.filter(
+      (route) => /^GET (\/organisations\/{id})?[^{]*$/.test(route) && allowed(route),
+    );
+    for (const route of lists.filter(
+      (route) => !isOfOrganisation(route) || callers.organisations !== own.organisations,
+    )) {
       const { status, text = '' } = await callFor(api, route, callers);
       const shown = ids.filter((id) => text.includes(id));
       expect({ route, status, shown }).toEqual({ route, status: 200, shown: [] });
@@ -132,7 +165,11 @@ describe("what is another's is neither found nor shown", () => {
     await admin.post(`${ours.path}/owners`, { userId: olga.id });
     const ofWorkspace = Object.keys(sibling).filter((key) => !['self', 'organisations'].includes(key));
 
-    await expectHidden(olga, naming.filter((route) => !isOfOrganisation(route)), ofWorkspace.map((key) => own[key]));
+    await expectHidden(
+      olga,
+      naming.filter((route) => !isOfOrganisation(route)),
+      ofWorkspace.map((key) => own[key]),
+    );
   });
 
   test("for an owner who names it below their own organisation's path", async () => {
@@ -151,21 +188,27 @@ describe("what is another's is neither found nor shown", () => {
 });
 
 // The caller is a member of the sibling workspace too, and the install's admin.
-test.each(idFields)("$field: another's id is answered as one of nothing, and one's own is not", async ({ route, request }) => {
-  const answerFor = async (ids) => {
-    const given = request(ids, own);
-    const { status, text } = await call(admin, route, { ...given, path: given.path ?? keysInPath(route).map((key) => own[key]) });
-    if (status === 201 && JSON.parse(text).rootRunId) await stop(admin.handle(JSON.parse(text)));
-    const masked = Object.values(ids).reduce((rest, id) => rest.replaceAll(id, '<id>'), text);
-    return { status, text: Object.values(own).reduce((rest, id) => rest.replaceAll(id, '<id>'), masked) };
-  };
-  const forNothing = await answerFor(madeUp(own));
+test.each(idFields)(
+  "$field: another's id is answered as one of nothing, and one's own is not",
+  async ({ route, request }) => {
+    const answerFor = async (ids) => {
+      const given = request(ids, own);
+      const { status, text } = await call(admin, route, {
+        ...given,
+        path: given.path ?? keysInPath(route).map((key) => own[key]),
+      });
+      if (status === 201 && JSON.parse(text).rootRunId) await stop(admin.handle(JSON.parse(text)));
+      const masked = Object.values(ids).reduce((rest, id) => rest.replaceAll(id, '<id>'), text);
+      return { status, text: Object.values(own).reduce((rest, id) => rest.replaceAll(id, '<id>'), masked) };
+    };
+    const forNothing = await answerFor(madeUp(own));
 
-  expect(await answerFor(foreign)).toEqual(forNothing);
-  if (!isOfOrganisation(route)) expect(await answerFor(sibling)).toEqual(forNothing);
-  expect(route.startsWith('GET') ? [200, 400, 404] : [400, 404, 409]).toContain(forNothing.status);
-  expect(await answerFor(own)).not.toEqual(forNothing);
-});
+    expect(await answerFor(foreign)).toEqual(forNothing);
+    if (!isOfOrganisation(route)) expect(await answerFor(sibling)).toEqual(forNothing);
+    expect(route.startsWith('GET') ? [200, 400, 404] : [400, 404, 409]).toContain(forNothing.status);
+    expect(await answerFor(own)).not.toEqual(forNothing);
+  },
+);
 
 async function stop(run) {
   await run.api.send('POST', `/runs/${run.id}/cancel`);

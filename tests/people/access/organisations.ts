@@ -32,7 +32,9 @@ export default {
     [`POST ${ORGANISATION}/owner-invitations`]: { body: { email: newEmail() } },
     [`PATCH ${ORGANISATION}/workspaces/{itemId}`]: { body: { name: UNUSED } },
     [`POST ${ORGANISATION}/workspaces/{itemId}/delete`]: { body: { name: UNUSED } },
-    [`PATCH ${ORGANISATION}/members/{itemId}`]: (own) => ({ body: { workspaceId: own.workspaces, role: 'member' } }),
+    [`PATCH ${ORGANISATION}/members/{itemId}`]: (own) => ({
+      body: { workspaceId: own.workspaces, role: 'member' },
+    }),
     // The last admin, who cannot be removed.
     [`POST ${ORGANISATION}/members/{itemId}/remove`]: (own) => ({
       body: { workspaceId: own.workspaces },
@@ -44,8 +46,12 @@ export default {
   idsIn: { workspaceId: 'workspaces', userId: 'members' },
   references: {
     // With their own id it is refused in other words, and the shared stack keeps its admin.
-    'POST /install-admin userId': (theirs, own) => ({ body: { userId: theirs === own ? own.self : theirs.members } }),
-    [`GET ${ORGANISATION}/audit subjectId`]: (theirs) => ({ query: `?subjectId=${theirs['organisations/owners']}` }),
+    'POST /install-admin userId': (theirs, own) => ({
+      body: { userId: theirs === own ? own.self : theirs.members },
+    }),
+    [`GET ${ORGANISATION}/audit subjectId`]: (theirs) => ({
+      query: `?subjectId=${theirs['organisations/owners']}`,
+    }),
   },
 
   async make(api, { organisations, workspaces, members, invitations }) {

@@ -33,46 +33,46 @@ const batchReferences = (route) => ({
 
 export default {
   forViewers: [
-  'PATCH /me',
-  'POST /tokens',
-  'DELETE /tokens/{id}',
-  'POST /workspaces/{id}/switch',
-  'POST /channels/{id}/link-codes',
-  'DELETE /chat-accounts/{id}',
-  'POST /workflows/validate',
-  'POST /workflows/graph',
-],
+    'PATCH /me',
+    'POST /tokens',
+    'DELETE /tokens/{id}',
+    'POST /workspaces/{id}/switch',
+    'POST /channels/{id}/link-codes',
+    'DELETE /chat-accounts/{id}',
+    'POST /workflows/validate',
+    'POST /workflows/graph',
+  ],
   readsForMembers: [
-  'GET /members',
-  'GET /secrets',
-  'GET /secrets/{name}/uses',
-  'GET /projects/{id}/issues',
-  'GET /projects/{id}/environment',
-  'GET /projects/{id}/workflows',
-  'GET /projects/{id}/config',
-],
+    'GET /members',
+    'GET /secrets',
+    'GET /secrets/{name}/uses',
+    'GET /projects/{id}/issues',
+    'GET /projects/{id}/environment',
+    'GET /projects/{id}/workflows',
+    'GET /projects/{id}/config',
+  ],
   forAdmins: [
-  'POST /projects',
-  'PATCH /projects/{id}',
-  'POST /projects/{id}/archive',
-  'POST /projects/{id}/unarchive',
-  'POST /projects/{id}/consent',
-  'POST /secrets',
-  'PATCH /secrets/{name}',
-  'DELETE /secrets/{name}',
-  'DELETE /runs/{id}',
-  'PATCH /members/{id}',
-  'DELETE /members/{id}',
-  'POST /invitations',
-  'GET /invitations',
-  'DELETE /invitations/{id}',
-  'GET /audit',
-  'GET /audit/actors',
-  'POST /channels',
-  'PATCH /channels/{id}',
-  'DELETE /channels/{id}',
-  'POST /channels/{id}/test',
-],
+    'POST /projects',
+    'PATCH /projects/{id}',
+    'POST /projects/{id}/archive',
+    'POST /projects/{id}/unarchive',
+    'POST /projects/{id}/consent',
+    'POST /secrets',
+    'PATCH /secrets/{name}',
+    'DELETE /secrets/{name}',
+    'DELETE /runs/{id}',
+    'PATCH /members/{id}',
+    'DELETE /members/{id}',
+    'POST /invitations',
+    'GET /invitations',
+    'DELETE /invitations/{id}',
+    'GET /audit',
+    'GET /audit/actors',
+    'POST /channels',
+    'PATCH /channels/{id}',
+    'DELETE /channels/{id}',
+    'POST /channels/{id}/test',
+  ],
   forInstallAdmin: ['DELETE /engines/{name}', 'DELETE /setup-cache', 'POST /password-resets'],
   ofTheInstall: ['DELETE /engines/{name}'],
 
@@ -80,14 +80,12 @@ export default {
     'POST /projects/{id}/snapshots': { query: `?commit=${'0'.repeat(40)}` },
     'POST /projects/{id}/config': { body: { config: '' } },
     'POST /projects/{id}/workflows/{name}/runs': (own) => ({
-      body: { inputs: { goal: 'Do it' } },
+      body: { inputs: { prompt: 'Do it' } },
       path: [own.projects, 'change'],
     }),
     'POST /tasks': (own) => ({ body: task(own) }),
     'GET /tasks/{id}/runs': (own) => ({ path: [own.nodeTask] }),
     'POST /workflows': { body: { source: SOURCE } },
-    'POST /workflows/validate': { body: { source: SOURCE } },
-    'POST /workflows/graph': { body: { source: SOURCE } },
     'POST /batches': (own) => ({ body: batch(own) }),
     'POST /batches/preview': (own) => ({ body: batch(own) }),
     'GET /runs/{id}/file': { query: '?path=a.txt' },
@@ -98,9 +96,6 @@ export default {
     'POST /runs/{id}/replay': (own) => ({ path: [own.taskRun] }),
     'POST /runs/{id}/restart': (own) => ({ path: [own.taskRun] }),
     'POST /triggers': (own) => ({ body: { kind: 'webhook', name: newName(), workflowId: own.workflows } }),
-    'POST /channels': () => ({
-      body: { name: newName(), kind: 'slack', enabled: false, credentials },
-    }),
     'PATCH /secrets/{name}': { body: { allowInSandbox: true } },
     'PATCH /members/{id}': { body: { role: 'viewer' } },
     'GET /schedule-preview': { query: '?cron=0+3+*+*+*' },
@@ -129,7 +124,10 @@ export default {
       body: { name: newName(), agent: 'claude', ...fallback(theirs.profiles) },
     }),
     'PATCH /profiles/{id} onLimit.profileId': (theirs) => ({ body: fallback(theirs.spareProfile) }),
-    'POST /runs/{id}/replay fromRunId': (theirs, own) => ({ body: { fromRunId: theirs.end }, path: [own.ended] }),
+    'POST /runs/{id}/replay fromRunId': (theirs, own) => ({
+      body: { fromRunId: theirs.end },
+      path: [own.ended],
+    }),
     'POST /runs/{id}/decision comments.since': (theirs) => ({
       body: { choice: 'reject', comments: comments(theirs.work) },
     }),
@@ -137,9 +135,20 @@ export default {
       body: { comments: comments(theirs.work) },
       path: [own.work],
     }),
-    'POST /triggers taskId': (theirs) => ({ body: { kind: 'webhook', name: newName(), taskId: theirs.tasks } }),
+    'POST /channels projectIds': (theirs) => ({
+      body: { name: newName(), kind: 'slack', enabled: false, credentials, projectIds: [theirs.projects] },
+    }),
+    'POST /triggers taskId': (theirs) => ({
+      body: { kind: 'webhook', name: newName(), taskId: theirs.tasks },
+    }),
   },
-  notReferences: ['POST /channels settings.chatId', 'POST /channels settings.applicationId'],
+  notReferences: [
+    'POST /channels settings.chatId',
+    'POST /channels settings.applicationId',
+    // These take the same body as saving does, and read only its source.
+    'POST /workflows/validate projectId',
+    'POST /workflows/graph projectId',
+  ],
 
   async make(api) {
     const stack = await sharedStack();
@@ -164,7 +173,10 @@ export default {
     const db = openDatabase(stack.record.databaseUrl);
     const chatAccount = { channelId, userId, chatUserId: '1', chatName: 'someone' };
     const commit = repo.git('rev-parse', 'HEAD');
-    const pack = execFileSync('git', ['pack-objects', '--revs', '--stdout', '-q'], { cwd: repo.path, input: commit });
+    const pack = execFileSync('git', ['pack-objects', '--revs', '--stdout', '-q'], {
+      cwd: repo.path,
+      input: commit,
+    });
 
     await Promise.all([ended.finished(), taskRun.finished(), root.at('ask')]);
     const work = await root.node('work');
