@@ -12,6 +12,12 @@ export function selectOrganisationsOf(
   return select(db, userId, isInstallAdmin ? {} : { OR: [{ owners: { some: { userId } } }, hasWorkspace] });
 }
 
+/** Those of which the user is or was a member. */
+export async function selectOrganisationIdsOf(db: Db, userId: string): Promise<string[]> {
+  const where = { workspaces: { some: { members: { some: { userId } } } } };
+  return (await db.organisation.findMany({ where })).map(({ id }) => id);
+}
+
 async function select(db: Db, userId: string, where: Prisma.OrganisationWhereInput): Promise<Organisation[]> {
   const rows = await db.organisation.findMany({
     where,

@@ -27,6 +27,7 @@ const OWN_TABLES = [
   'projects',
   'secrets',
   'dismissals',
+  'starters',
   'audit_entries',
   'sessions',
   'tokens',

@@ -46,6 +46,7 @@ export const peopleRoutes = {
     action: 'Make a link to a new password',
     summary: "Make a link to a new password, as the install's admin",
     role: 'viewer',
+    auditsItself: true,
     body: PasswordResetInput,
     ...creates(PasswordReset),
   },

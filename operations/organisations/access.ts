@@ -5,7 +5,7 @@ import type { Organisation } from '../../domain/people/organisation';
 import { type Caller, requireAccount } from '../../domain/people/session';
 import { type AuditedActor, recordAudit } from '../../store/audit';
 import type { Db } from '../../store/database';
-import { selectOrganisationsOf } from '../../store/organisations';
+import { selectOrganisationIdsOf, selectOrganisationsOf } from '../../store/organisations';
 import { readUser } from '../../store/users';
 import { readWorkspace } from '../../store/workspaces';
 import type { Services } from '../services';
@@ -56,6 +56,21 @@ export async function recordInWorkspace(
   action: AuditedAction,
 ): Promise<void> {
   await recordAudit(tx, { workspaceId, ...(await authorOf(tx, caller)) }, action);
+}
+
+/** For what the install's admin does to an account. The log of another organisation's workspace must not name it. */
+export async function recordAbout(
+  db: Db,
+  caller: AuditedCaller,
+  userId: string,
+  action: AuditedAction,
+): Promise<void> {
+  const theirs = await selectOrganisationIdsOf(db, userId);
+  const { organisationId } = await readWorkspace(db, caller.workspaceId);
+  if (theirs.length === 0 || theirs.includes(organisationId)) await recordAudit(db, caller, action);
+  for (const id of theirs.filter((id) => id !== organisationId)) {
+    await recordAudit(db, await inLogOf({ db }, caller, id), action);
+  }
 }
 
 /** A member's name holds in one workspace only, so beyond it people go by their address. */

@@ -17,6 +17,7 @@ import { findProvider } from '../../store/sign-on';
 import { deleteTicketsOf, findTicket, insertTicket, spendTicket } from '../../store/tickets';
 import { findUser, lockUser, readUser, updateUser, type User } from '../../store/users';
 import { readWorkspace } from '../../store/workspaces';
+import { type AuditedCaller, recordAbout } from '../organisations/access';
 import type { Services } from '../services';
 import { requireMayUsePassword, requirePasswordsOn } from '../sign-on/passwords';
 import { checkPassword, rememberVisitor, resetPasswordLimits } from './check-password';
@@ -68,13 +69,17 @@ export async function changeAccount(
 /** Only the install's admin may do this, since the link gives access to all of the user's workspaces. */
 export async function offerReset(
   { db, settings }: Services,
-  caller: Caller,
+  caller: AuditedCaller,
   email: string,
 ): Promise<PasswordReset> {
   requireInstallAdmin(caller);
   await requirePasswordsOn(db);
   const user = await findUser(db, email);
   if (!user) throw invalid('email', 'belongs to no account');
+  await recordAbout(db, caller, user.id, {
+    action: 'Make a link to a new password',
+    details: { email },
+  });
   await deleteTicketsOf(db, user.id, 'reset');
   const { secret, stored } = await insertTicket(db, 'reset', user.id);
   return {

@@ -30,7 +30,7 @@ export function removeMember({ db }: Services, scope: Scope, userId: string): Pr
 export async function giveRole(tx: Db, membership: Membership, role: Role): Promise<Member> {
   const member = await lockForChange(tx, membership, role);
   await updateRole(tx, membership, role);
-  return { ...member, role };
+  return { ...member, role, isFromGroup: false };
 }
 
 export async function endMembership(tx: Db, membership: Membership): Promise<Member> {

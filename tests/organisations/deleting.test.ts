@@ -21,6 +21,7 @@ const OF_THE_INSTALL = [
   'organisations',
   'parts',
   'password_attempts',
+  'sign_on_provider',
   'tickets',
   'users',
   'warm_sandboxes',

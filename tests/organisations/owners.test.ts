@@ -54,6 +54,17 @@ describe("the install's admin", () => {
     expect([(await ann.get('/me')).name, (await namesake.get('/me')).name]).toEqual(['ann', 'ann-2']);
   });
 
+  test("resets a password in the log of that person's organisation, and of no other", async () => {
+    const { email } = await join(owner, 'ann');
+
+    await stack.admin.post('/password-resets', { email });
+
+    expect(await ours.list('audit')).toMatchObject([
+      { action: 'Make a link to a new password', details: { email } },
+    ]);
+    expect(JSON.stringify(await stack.admin.get('/audit'))).not.toContain(email);
+  });
+
   test('makes nothing if the name of the first workspace is taken', async () => {
     const name = newName();
 
