@@ -8,6 +8,8 @@ const root = join(__dirname, '..');
 const temporalWorker = dirname(require.resolve('@temporalio/worker'));
 const PROGRAMS = ['api/main', 'cli/main', 'cli/stack/start', 'server/probe', 'worker'];
 const FOR_NODE = { absWorkingDir: root, bundle: true, platform: 'node', target: 'node20' };
+/** V8 keeps a program's text in memory, at two bytes a letter if a comment is not ASCII. Names stay, for stack traces. */
+const COMPACT = { minifyWhitespace: true, lineLimit: 200, legalComments: 'external' };
 
 /** A library that is loaded with `import()` stays in node_modules, and costs nothing until it is needed. */
 const librariesOnDemand = {
@@ -48,15 +50,12 @@ const compilerNotKept = {
 
 const FOR_PROGRAMS = {
   ...FOR_NODE,
+  ...COMPACT,
   outdir: 'dist/programs',
   plugins: [compilerNotKept, librariesOnDemand, temporalInPlace],
   // Optional native parts, which their libraries do without.
   external: ['*.node', 'cpu-features', 'pg-native'],
   logOverride: { 'require-resolve-not-external': 'silent' },
-  // V8 keeps a program's text in memory, at two bytes a letter if a comment is not ASCII. Names stay, for stack traces.
-  minifyWhitespace: true,
-  lineLimit: 200,
-  legalComments: 'external',
 };
 
 /** They share the files in dist/programs/, and each loads those that it needs. */
@@ -112,6 +111,7 @@ const cloudsOnDemand = {
 async function bundleForContainers() {
   const { metafile } = await build({
     ...FOR_NODE,
+    ...COMPACT,
     entryPoints: {
       runner: 'images/runner/main.ts',
       gateway: 'images/gateway/main.ts',

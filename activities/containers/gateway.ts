@@ -176,7 +176,8 @@ export class Gateway {
     const plan = hardened({
       name: this.#container.id,
       image: CORE_IMAGE,
-      command: ['node', `${layout.RUNTIME}/gateway.js`],
+      // It passes buffers on and makes little garbage, so it needs no more room for that.
+      command: ['node', '--max-semi-space-size=2', `${layout.RUNTIME}/gateway.js`],
       labels: { ...labels(this.engine), [VERSION_LABEL]: this.#version },
       limits: LIMITS,
       mounts: [
