@@ -27,7 +27,7 @@ export function planReview(
   { gitWorkflow, draft = false, branch = '', pullRequestTitle = '' }: PublishSettings,
 ): PlannedRun {
   const { id, projectId, title, priority, spec, input, originCommit } = work;
-  const start = { title, ref: originCommit, snapshotId: null, issue: spec.issue ?? undefined };
+  const start = { title, ref: originCommit, snapshotId: null };
   return {
     ...{ kind: 'workflow', projectId, attempt: 1, priority },
     spec: {

@@ -32,7 +32,12 @@ async function team(settings, files = undefined) {
   };
 }
 
-const reviewOf = async (api, run) => workflowHandle(api, { id: (await run.finished()).continuedInRunId });
+async function reviewOf(api, run) {
+  const { failure, continuedInRunId: id } = await run.finished();
+  expect([failure, id]).toEqual([null, expect.any(String)]);
+  return workflowHandle(api, { id });
+}
+
 const choose = (api, { id }, choice) => api.send('POST', `/runs/${id}/decision`, { choice });
 const publish = async (api, { id }) => workflowHandle(api, await api.post(`/runs/${id}/publish`, {}));
 const refusal = (status, text) => ({ status, body: { detail: expect.stringContaining(text) } });
@@ -92,7 +97,7 @@ test('a policy holds back work that is under way, whose own proof was trivial, a
   const { ann, project, set, pushed } = await team({});
   const nodes = `
     work: ${sh('echo b > b.txt', 'next: proof')}
-    proof: { kind: gate, prove: "true", next: ask }
+    proof: { kind: gate, prove: exit 0, next: ask }
     ask: { kind: human, next: ship }
     ship: { kind: end, gitWorkflow: branch, branch: runtree/named }`;
   const run = await startWorkflow(ann, nodes, { project });
