@@ -1,31 +1,49 @@
-import { Router } from 'express';
+import { type Request, type Response, Router } from 'express';
 import { Refusal } from '../domain/common/refusal';
 import { MB } from '../domain/common/text';
 import { takeInteraction } from '../operations/chat/discord';
 import { authenticateTelegram, takeUpdate } from '../operations/chat/telegram';
+import { receiveAppHook } from '../operations/github-apps/hook';
 import type { Services } from '../operations/services';
 import { receiveHook } from '../operations/triggers/hook';
+import type { HookRequest } from '../operations/triggers/kind';
 import { RATE_WINDOW_MS } from '../operations/triggers/receive';
 import { idInPath, readBytes, readJson } from './input';
 
 export function hookRouter(services: Services): Router {
-  return Router().post('/hooks/:triggerId', async (request, response) => {
-    try {
-      const { params, headers, query } = request;
-      // The body stays unparsed, since a signature covers the exact bytes.
-      const { id } = await receiveHook(services, params.triggerId, async (maxBytes) => ({
-        headers,
-        query,
-        body: await readBytes(request, maxBytes),
-      }));
-      response.status(202).json({ deliveryId: id });
-    } catch (error) {
-      if (error instanceof Refusal && error.kind === 'too_many') {
-        response.set('Retry-After', String(RATE_WINDOW_MS / 1000));
-      }
-      throw error;
+  return Router()
+    .post('/hooks/:triggerId', (request, response) =>
+      accept(request, response, async (read) => ({
+        deliveryId: (await receiveHook(services, request.params.triggerId, read)).id,
+      })),
+    )
+    .post('/hooks/github/:id', (request, response) =>
+      accept(request, response, async (read) => ({
+        deliveryIds: await receiveAppHook(services, idInPath(request), read),
+      })),
+    );
+}
+
+async function accept(
+  request: Request,
+  response: Response,
+  receive: (read: (maxBytes: number) => Promise<HookRequest>) => Promise<object>,
+): Promise<void> {
+  const { headers, query } = request;
+  try {
+    // The body stays unparsed, since a signature covers the exact bytes.
+    const answer = await receive(async (maxBytes) => ({
+      headers,
+      query,
+      body: await readBytes(request, maxBytes),
+    }));
+    response.status(202).json(answer);
+  } catch (error) {
+    if (error instanceof Refusal && error.kind === 'too_many') {
+      response.set('Retry-After', String(RATE_WINDOW_MS / 1000));
     }
-  });
+    throw error;
+  }
 }
 
 /** For Discord and Telegram. These carry no API token: Discord signs its requests, and Telegram sends a secret. */

@@ -4,10 +4,12 @@ import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import express, { type RequestHandler, type Response, Router } from 'express';
 import helmet from 'helmet';
+import { NEW_APP_PAGE } from '../domain/forge/github-app';
 import { PACKAGE_ROOT } from '../server/settings';
 
 const BUILD = join(PACKAGE_ROOT, 'dist/web');
-const PAGES = /^\/((today|runs|tasks|approvals|usage|triggers|workflows|settings|sign-in)(\/.*)?)?$/;
+const PAGES =
+  /^\/((today|runs|tasks|approvals|usage|triggers|workflows|settings|organisations|sign-in)(\/.*)?)?$/;
 const SELF = "'self'";
 const NONE = "'none'";
 
@@ -25,7 +27,8 @@ export function securityHeaders(): RequestHandler {
         fontSrc: SELF,
         connectSrc: SELF,
         baseUri: NONE,
-        formAction: NONE,
+        // The manifest of a GitHub App is posted to any GitHub, which may send the browser on to sign in.
+        formAction: [({ url }) => (url?.split('?')[0] === NEW_APP_PAGE ? '*' : NONE)],
         frameAncestors: NONE,
       },
     },

@@ -9,7 +9,8 @@ import { type Budget, describeTokens, formatUsd } from '../domain/usage/budget';
 import { itemsOf } from '../domain/environment/consent';
 import type { WorkflowIdentity } from '../domain/workflow/definition';
 import { FORGE_NAMES } from '../domain/forge/forge';
-import { locateForge } from '../domain/forge/location';
+import { credentialName, locateForge } from '../domain/forge/location';
+import { describePolicy } from '../domain/policy/policy';
 import type { Profile } from '../domain/agent/profile';
 import { type Project, projectLabel } from '../domain/project/project';
 import { nameOfOutcome } from '../domain/run/candidates';
@@ -25,7 +26,7 @@ export const PROJECT_COLUMNS: Columns<Project> = {
   PROJECT: shortId,
   NAME: projectLabel,
   BRANCH: ({ baseBranch }) => baseBranch ?? '(default)',
-  CREDENTIAL: ({ credential }) => credential?.secret ?? '-',
+  CREDENTIAL: (project) => credentialName(project) ?? '-',
   REPOSITORY: ({ repoUrl }) => repoUrl,
 };
 
@@ -68,8 +69,10 @@ export function describeProject(project: Project, paint: Paint): string {
     Archived: project.archivedAt,
     Repository: project.repoUrl,
     Branch: project.baseBranch ?? "the remote's default",
-    Credential: project.credential?.secret,
-    Forge: forge && `${FORGE_NAMES[forge.kind]} at ${forge.apiUrl}, with ${forge.secret}`,
+    Credential: credentialName(project),
+    Forge:
+      forge &&
+      `${FORGE_NAMES[forge.kind]} at ${forge.apiUrl}, with ${'app' in forge ? 'its app' : forge.secret}`,
     Author: author && `${author.name} <${author.email}>`,
     Image: project.image ?? 'by what is in the repository',
     Setup: setup === null ? 'by the repository' : excerpt(setup) || 'none',
@@ -81,6 +84,7 @@ export function describeProject(project: Project, paint: Paint): string {
           .join('\n'),
       ) ||
         'none'),
+    'Publishing needs': describePolicy(project),
     Services: Object.entries(project.services)
       .map(([name, { image }]) => `${name} (${image})`)
       .join(', '),

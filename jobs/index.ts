@@ -3,6 +3,7 @@ import type { WorkerContext } from '../activities/context';
 import { removeAbandonedScratch } from '../integrations/scratch';
 import { listenToSlack, loadSlackApps } from '../operations/chat/slack-connection';
 import { loadPolledChannels, pollTelegram } from '../operations/chat/telegram';
+import { alignAppWebhooks } from '../operations/github-apps/hook';
 import { lostEngineWatch } from '../operations/health/engines';
 import { queueDueDigests } from '../operations/notifications/digest';
 import { purgeDeletedWorkspaces, removeOwnerlessMirrors } from '../operations/organisations/purge';
@@ -13,6 +14,7 @@ import { sweepEngine, sweepInstall } from '../operations/runs/sweep';
 import { scheduleAligner } from '../operations/triggers/align-schedules';
 import { pollRepositories } from '../operations/triggers/git-poll';
 import { loadMailboxes, watchMailbox } from '../operations/triggers/read-mailbox';
+import { alignAllWebhooks } from '../operations/triggers/webhooks';
 import { removeUnusedMirrors } from '../operations/work/mirror';
 import { deleteOldDeliveries } from '../store/deliveries';
 import { deleteOldDismissals } from '../store/dismissals';
@@ -72,6 +74,8 @@ export function runBackgroundWork(
     slackApps: { every: 2 * SECOND, step: oneListenerEach(context, loadSlackApps, listenToSlack) },
     mailboxes: { every: 2 * SECOND, step: oneListenerEach(context, loadMailboxes, watchMailbox) },
     repositories: { every: 2 * SECOND, step: (signal) => pollRepositories(context, signal) },
+    webhooks: { every: 10 * SECOND, step: (signal) => alignAllWebhooks(context, signal) },
+    appWebhooks: { every: 10 * SECOND, step: () => alignAppWebhooks(context) },
     pullRequests: { every: SECOND, step: pullRequestFollower(context) },
 
     deletedWorkspaces: { every: 2 * SECOND, step: (signal) => purgeDeletedWorkspaces(context, signal) },

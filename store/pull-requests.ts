@@ -121,9 +121,19 @@ export async function countChecks(
 }
 
 /** For a webhook, which names no project. Asking about another project's pull request of that number does no harm. */
-export async function readPullRequestsNow(db: Db, workspaceId: string, number: number): Promise<void> {
+export async function readPullRequestsNow(
+  db: Db,
+  workspaceId: string,
+  number: number,
+  projectIds?: string[],
+): Promise<void> {
   await db.pullRequest.updateMany({
-    where: { workspaceId, number, state: { in: ['open', 'closed'] } },
+    where: {
+      workspaceId,
+      number,
+      projectId: projectIds && { in: projectIds },
+      state: { in: ['open', 'closed'] },
+    },
     data: { readDueAt: AT_ONCE },
   });
 }

@@ -73,7 +73,7 @@ export async function lockTriggerNames(tx: Db, { workspaceId }: Scope): Promise<
 
 export async function loadTriggers<Name extends TriggerKindName>(
   db: Db,
-  where: { kind: Name },
+  where: { kind: Name } & Partial<Scope>,
 ): Promise<StoredTrigger<Name>[]> {
   return (await db.trigger.findMany({ where })).map(toTrigger) as StoredTrigger<Name>[];
 }

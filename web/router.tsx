@@ -6,6 +6,8 @@ import { WorkflowsPage } from './editor/workflows-page';
 import { OrganisationLayout } from './organisations/organisation-layout';
 import { OrganisationsPage } from './organisations/organisations-page';
 import { organisationPages } from './organisations/pages';
+import { GitHubAppsPage } from './github/apps-page';
+import { NewGitHubAppPage } from './github/new-app-page';
 import { AccountPage } from './people/account-page';
 import { AuditPage } from './people/audit-page';
 import { InvitationPage, ResetPage } from './people/link-pages';
@@ -71,6 +73,8 @@ const pages = [
       { path: 'projects/:id', lazy: projectPage },
       { path: 'profiles', Component: ProfilesPage },
       { path: 'secrets', Component: SecretsPage },
+      { path: 'github', Component: GitHubAppsPage },
+      { path: 'github/new', Component: NewGitHubAppPage },
       { path: 'engines', Component: EnginesPage },
       { path: 'channels', Component: ChannelsPage },
       { path: 'members', Component: MembersPage },

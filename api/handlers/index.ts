@@ -3,6 +3,7 @@ import { artifactHandlers } from './artifacts';
 import { batchHandlers } from './batches';
 import { batchItemHandlers } from './batch-items';
 import { channelHandlers } from './channels';
+import { githubAppHandlers } from './github-apps';
 import { handoverHandlers } from './handover';
 import { installHandlers } from './install';
 import { messageHandlers } from './messages';
@@ -43,5 +44,6 @@ export const handlers: Handlers<typeof routes> = {
   ...traceHandlers,
   ...triggerHandlers,
   ...channelHandlers,
+  ...githubAppHandlers,
   ...installHandlers,
 };

@@ -3,6 +3,7 @@ import { artifactRoutes } from './artifacts';
 import { batchRoutes } from './batches';
 import { batchItemRoutes } from './batch-items';
 import { channelRoutes } from './channels';
+import { githubAppRoutes } from './github-apps';
 import { handoverRoutes } from './handover';
 import { installRoutes } from './install';
 import { messageRoutes } from './messages';
@@ -42,6 +43,7 @@ type AllRoutes = typeof projectRoutes &
   typeof traceRoutes &
   typeof triggerRoutes &
   typeof channelRoutes &
+  typeof githubAppRoutes &
   typeof installRoutes;
 
 export const routes: AllRoutes = {
@@ -65,5 +67,6 @@ export const routes: AllRoutes = {
   ...traceRoutes,
   ...triggerRoutes,
   ...channelRoutes,
+  ...githubAppRoutes,
   ...installRoutes,
 };

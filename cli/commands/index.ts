@@ -8,6 +8,7 @@ import { addChannelCommands } from './channels';
 import { addDemoCommand } from './demo';
 import { addEnvironmentCommands } from './environment';
 import { addInstallAdminCommands } from './install-admin';
+import { addGitHubCommands } from './github';
 import { addMaintenanceCommands } from './maintenance';
 import { addMcpCommands } from './mcp';
 import { addMemberCommands } from './members';
@@ -49,6 +50,7 @@ export function addCommands(program: Program): void {
   addWorkflowRunCommands(program);
   addTaskCommands(program);
   addProjectCommands(program);
+  addGitHubCommands(program);
   addProfileCommands(program);
   addSecretCommands(program);
   addTriggerCommands(program);

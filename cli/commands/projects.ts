@@ -17,7 +17,7 @@ import { describeProject, PROJECT_COLUMNS } from '../views';
 type TextFlags =
   'branch' | 'image' | 'tokenSecret' | 'username' | 'sshKeySecret' | 'knownHosts' | 'setup' | 'services';
 type ProjectFlags = Partial<
-  Record<TextFlags | 'forgeUrl' | 'forgeSecret' | 'author', string> & {
+  Record<TextFlags | 'forgeUrl' | 'forgeSecret' | 'githubApp' | 'author', string> & {
     forge: ForgeKind | 'auto';
     defaultSetup: true;
     verify: string[];
@@ -188,6 +188,12 @@ function projectFlags<Args extends unknown[]>(command: Command<Args>): Command<A
         'sshKeySecret',
       ),
     )
+    .addOption(
+      new Option('--github-app <name>', 'or a GitHub App, for git and for the forge').conflicts([
+        ...['tokenSecret', 'sshKeySecret'],
+        ...['forge', 'forgeUrl', 'forgeSecret'],
+      ]),
+    )
     .option('--username <name>', "the token's user, where the server wants one")
     .option('--ssh-key-secret <secret>', 'for SSH: the secret that holds a private key')
     .option('--known-hosts <path>', "for SSH: a file with the server's host key")
@@ -264,8 +270,9 @@ function commandsOf(pairs: string[]): Verify {
 function changedForge(
   repoUrl: string,
   current: ForgeSettings | null,
-  { forge, forgeUrl, forgeSecret }: ProjectFlags,
+  { forge, forgeUrl, forgeSecret, githubApp }: ProjectFlags,
 ): ForgeSettings | null | undefined {
+  if (githubApp) return null;
   if ((forgeUrl ?? forgeSecret) === undefined) {
     if (!forge) return undefined;
     if (forge === 'auto') return null;
@@ -285,6 +292,7 @@ async function credentialOf({
   username,
   sshKeySecret,
   knownHosts,
+  githubApp,
 }: ProjectFlags): Promise<GitCredential | undefined> {
   if (username && !tokenSecret) throw new Error('--username goes with --token-secret.');
   if (Boolean(sshKeySecret) !== Boolean(knownHosts)) {
@@ -293,5 +301,6 @@ async function credentialOf({
   if (sshKeySecret && knownHosts) {
     return { kind: 'ssh', secret: sshKeySecret, knownHosts: await readText(knownHosts, MAX_SECRET_BYTES) };
   }
+  if (githubApp) return { kind: 'github_app', app: githubApp };
   return tokenSecret ? { kind: 'token', secret: tokenSecret, username } : undefined;
 }

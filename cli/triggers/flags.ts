@@ -81,8 +81,10 @@ export const KIND_FLAGS: Record<
       ),
       new Option(
         '--poll-every <duration>',
-        'ask for pushes or follow-up commands, where no webhook can reach Runtree',
+        'ask for pushes, labelled issues or follow-up commands, where no webhook can reach Runtree',
       ),
+      new Option('--register-webhook', 'let Runtree put the webhook on the repository (default)'),
+      new Option('--no-register-webhook', 'add the webhook yourself'),
     ],
   },
   webhook: { description: 'When any JSON is posted to its address', options: () => [] },

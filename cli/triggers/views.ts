@@ -3,6 +3,7 @@ import { counted, shorten } from '../../domain/common/text';
 import { projectLabel } from '../../domain/project/project';
 import type { Delivery } from '../../domain/trigger/delivery';
 import type { MailboxTest } from '../../domain/trigger/email';
+import { needsPasting, webhooksInWords } from '../../domain/trigger/git';
 import type { Preview } from '../../domain/trigger/schedule';
 import { batchOf, settingsInWords, type Trigger } from '../../domain/trigger/trigger';
 import type { Columns } from '../listing';
@@ -39,14 +40,16 @@ export async function triggerView(
   client: RuntreeClient,
   trigger: Trigger,
 ): Promise<(paint: Paint) => string> {
-  const { taskId, workflowId, workflowName, overrides, secret } = trigger;
+  const { taskId, workflowId, workflowName, overrides, secret, webhooks } = trigger;
   const batch = batchOf(trigger);
   const starts = batch
     ? printable(`a batch of the issues labelled ${batch.label}`)
     : taskId
       ? `the task ${(await client.task(taskId)).title}`
       : `the workflow ${workflowName ?? (await client.workflow(workflowId ?? '')).name}`;
-  const projects = await Promise.all(trigger.projectIds.map((id) => client.project(id)));
+  const projectIds = webhooks?.map(({ projectId }) => projectId) ?? trigger.projectIds;
+  const projects = await Promise.all(projectIds.map((id) => client.project(id)));
+  const nameOf = (id: string): string => projects.find((project) => project.id === id)?.name ?? id;
   const preview =
     trigger.kind === 'schedule' &&
     !trigger.pausedAt &&
@@ -70,9 +73,12 @@ export async function triggerView(
       Filter: trigger.filter && printable(trigger.filter),
       Inputs: inputs.join('\n'),
       Agents: Object.keys(overrides).length > 0 && JSON.stringify(overrides),
+      Events: webhooks && printable(webhooksInWords(webhooks, nameOf).join('\n')),
       ...settingsInWords(trigger),
-      Address: trigger.hookUrl,
-      Secret: secret && `${secret}\n${paint.yellow('Copy it now: it is not shown again.')}`,
+      ...(needsPasting(webhooks) && {
+        Address: trigger.hookUrl,
+        Secret: secret && `${secret}\n${paint.yellow('Copy it now: it is not shown again.')}`,
+      }),
     });
 }
 

@@ -170,6 +170,16 @@ export function combineChecks(checks: Check[]): CommitChecks {
   };
 }
 
+/** What a webhook can be asked to send. */
+export type HookEvent =
+  'push' | 'pull_request' | 'issue_labelled' | 'comment' | 'changes_requested' | 'checks_failed';
+
+export interface Webhook {
+  url: string;
+  secret: string;
+  events: HookEvent[];
+}
+
 export type ForgeFault = 'auth' | 'permission' | 'not_found' | 'invalid' | 'unavailable' | 'rate_limit';
 
 /** Its message names the cause and the fix, and never holds the token. */

@@ -3,16 +3,26 @@ import { type ForgeKind, type ForgeSettings, isSafeForToken } from './forge';
 import type { ProjectSettings } from '../project/project';
 import { locateRepo, type RepoLocation } from '../project/repo-url';
 
-export interface ForgeLocation {
+export interface ForgeRepository {
   kind: ForgeKind;
   /** Without a final slash. */
   apiUrl: string;
   /** Such as `acme/shop`, or on GitLab `acme/web/shop`. */
   repository: string;
-  secret: string;
 }
 
-export type ForgeAccess = ForgeLocation & { token: string };
+/** With the secret that holds its token, or with the GitHub App that issues them. */
+export type ForgeLocation = ForgeRepository & ({ secret: string } | { app: string });
+
+export interface ExpiringTokens {
+  /** One that is valid for a while yet, and is not the `refused` one. A `ForgeError` says why there is none. */
+  get(refused?: string): Promise<string>;
+  /** Takes out those that it has given. */
+  redact(text: string): string;
+}
+
+export type ForgeAccess<Tokens = ExpiringTokens> = ForgeRepository &
+  ({ secret: string; token: string } | { app: string; tokens: Tokens });
 
 export type ForgeProject = Pick<ProjectSettings, 'repoUrl' | 'credential' | 'forge'>;
 
@@ -34,15 +44,27 @@ export function recognisedForge(repoUrl: string): ForgeKind | undefined {
   return wellKnown(locateRepo(repoUrl)?.hostname ?? '')?.kind;
 }
 
+/** The name of the project's GitHub App. */
+export function appOf({ credential }: Pick<ForgeProject, 'credential'>): string | undefined {
+  return credential?.kind === 'github_app' ? credential.app : undefined;
+}
+
+/** The name of the secret or the app with which the project reaches its repository. */
+export function credentialName({ credential }: Pick<ForgeProject, 'credential'>): string | undefined {
+  return credential?.kind === 'github_app' ? `GitHub App ${credential.app}` : credential?.secret;
+}
+
 /** Undefined if the project has no known forge, or no token for it. */
 export function locateForge({ repoUrl, credential, forge }: ForgeProject): ForgeLocation | undefined {
   const repo = locateRepo(repoUrl);
   if (!repo || repo.transport === 'file') return undefined;
   const known = wellKnown(repo.hostname);
-  const kind = forge?.kind ?? known?.kind;
+  const app = appOf({ credential });
+  const kind = app ? 'github' : (forge?.kind ?? known?.kind);
   const secret = forge?.secret ?? (credential?.kind === 'token' ? credential.secret : undefined);
   const segments = segmentsOf(repo.path);
-  if (!kind || !secret || segments.length < 2) return undefined;
+  const holder = app ? { app } : secret && { secret };
+  if (!kind || !holder || segments.length < 2) return undefined;
 
   // A forge may be served under a path. On GitLab that path looks like a group, so apiUrl tells them apart.
   const given = forge?.apiUrl ?? (kind === known?.kind ? known.apiUrl : undefined);
@@ -50,12 +72,21 @@ export function locateForge({ repoUrl, credential, forge }: ForgeProject): Forge
   const origin = repo.transport === 'ssh' ? `https://${repo.hostname}` : repo.origin;
   const root =
     given ?? [origin, ...(repo.transport === 'ssh' ? [] : segments.slice(0, rootLength))].join('/');
-  return { kind, secret, apiUrl: withApiPath(kind, root), repository: segments.slice(rootLength).join('/') };
+  return {
+    kind,
+    ...holder,
+    apiUrl: withApiPath(kind, root),
+    repository: segments.slice(rootLength).join('/'),
+  };
 }
 
 export function checkForgeFits(settings: ForgeProject): void {
   const { forge, credential } = settings;
   if (!forge) return;
+  if (credential?.kind === 'github_app') {
+    if (forge.kind === 'github' && !forge.secret && !forge.apiUrl) return;
+    throw invalid('forge', 'has no use beside a GitHub App, which brings its own address and tokens');
+  }
   if (!forge.secret && credential?.kind !== 'token') {
     throw invalid(
       'forge.secret',
@@ -75,7 +106,7 @@ export function repositoryOf(project: ForgeProject): string {
 }
 
 /** Accepts the server's address as well as the API's. */
-function withApiPath(kind: ForgeKind, address: string): string {
+export function withApiPath(kind: ForgeKind, address: string): string {
   const url = address.replace(/\/+$/, '');
   const isApi = url.endsWith(API_PATHS[kind]) || (kind === 'github' && /^https:\/\/api\.[^/]+$/.test(url));
   if (isApi) return url;

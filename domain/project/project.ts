@@ -3,6 +3,7 @@ import { isUsedUp, Usd } from '../usage/budget';
 import { Id, Timestamp } from '../common/shapes';
 import { ImageName, Script, Services, Verify } from '../sandbox/environment';
 import { ForgeSettings } from '../forge/forge';
+import { GitHubAppName } from '../forge/github-app';
 import { HostRule } from '../network/hosts';
 import { ArchivedFilter, PageQuery } from '../common/page';
 import { NO_POLICY, ReviewPolicy } from '../policy/policy';
@@ -36,6 +37,7 @@ export const GitCredential = z
         .overwrite((text) => text.replaceAll('\r\n', '\n').trim())
         .min(1, "must hold the server's host key, as ssh-keyscan prints it"),
     }),
+    z.strictObject({ kind: z.literal('github_app'), app: GitHubAppName.describe('Also for the forge') }),
   ])
   .meta({ id: 'GitCredential' });
 export type GitCredential = z.infer<typeof GitCredential>;
@@ -151,7 +153,8 @@ export function checkCredentialFits({ repoUrl, credential }: ProjectSettings): v
     throw invalid('credential', 'an SSH key needs an ssh://… or user@host:path address');
   }
   if (
-    credential?.kind === 'token' &&
+    credential &&
+    credential.kind !== 'ssh' &&
     transport !== 'https' &&
     !(transport === 'http' && isLoopback(hostname))
   ) {

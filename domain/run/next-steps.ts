@@ -79,6 +79,8 @@ function editSteps({ code, message }: Failure, run: FailedRun): NextStep[] {
     return edit('project', projectId, 'monthlyBudgetUsd');
   }
   if (code === 'budget_exceeded' && message.includes(ORGANISATION_BUDGET_OF)) return [];
+  // What is wrong with an app is mended on GitHub, at the page that the message names.
+  if (message.includes('GitHub App ') && code in PROJECT_FIELDS) return [];
   if (code === 'repo_auth' && 'repoUrl' in spec && locateRepo(spec.repoUrl)?.transport === 'ssh') {
     return REFUSED_SECRET.test(message) ? [] : edit('project', projectId, 'credential.knownHosts');
   }

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { DURATION, durationSeconds } from '../common/duration';
-import { FORGE_NAMES, ForgeKind } from '../forge/forge';
+import { Id } from '../common/shapes';
+import { FORGE_NAMES, ForgeKind, type HookEvent } from '../forge/forge';
 import { line } from '../common/text';
 
 const MIN_POLL_SECONDS = 5;
@@ -54,9 +55,26 @@ export const GitSettings = z.strictObject({
     )
     .nullable()
     .default(null)
-    .describe('Asks for pushes, or for the commands of `follow_up`, where no webhook can reach Runtree'),
+    .describe(
+      'Asks for pushes, labelled issues or the commands of `follow_up`, where no webhook can reach Runtree',
+    ),
+  registerWebhook: z
+    .boolean()
+    .default(true)
+    .describe("Whether Runtree puts its webhook on each project's repository, where the token allows it"),
 });
 export type GitSettings = z.infer<typeof GitSettings>;
+
+export const ProjectWebhook = z
+  .object({
+    projectId: Id,
+    state: z
+      .enum(['registered', 'app', 'polled', 'pending', 'manual'])
+      .describe("With `manual`, events arrive only once a person enters the trigger's address and secret"),
+    detail: z.string(),
+  })
+  .meta({ id: 'ProjectWebhook' });
+export type ProjectWebhook = z.infer<typeof ProjectWebhook>;
 
 /** The settings that mean something to some events only. */
 export const NARROWING = ['branches', 'paths', 'labels', 'pollEvery'] as const;
@@ -65,12 +83,36 @@ export type Narrowing = (typeof NARROWING)[number];
 export const SETTINGS_OF: Record<GitEventName, Narrowing[]> = {
   push: ['branches', 'paths', 'pollEvery'],
   pull_request: ['branches', 'paths', 'labels'],
-  issue_labelled: ['labels'],
+  issue_labelled: ['labels', 'pollEvery'],
   comment: ['labels'],
   changes_requested: ['branches', 'paths', 'labels'],
   checks_failed: ['branches'],
   follow_up: ['pollEvery'],
 };
+
+export function canPoll({ event }: Pick<GitSettings, 'event'>): boolean {
+  return SETTINGS_OF[event].includes('pollEvery');
+}
+
+/** What its webhook has to send. */
+export function hookEventsOf({ event, maxFollowUps, pollEvery }: GitSettings): HookEvent[] {
+  if (pollEvery) return [];
+  const followed: HookEvent[] = maxFollowUps > 0 ? ['comment', 'changes_requested', 'checks_failed'] : [];
+  return event === 'follow_up' ? followed : [event, ...followed];
+}
+
+/** Whether a person has to enter the trigger's address and secret somewhere. Any but a git trigger has no `webhooks`. */
+export function needsPasting(webhooks: ProjectWebhook[] | undefined): boolean {
+  return webhooks?.some(({ state }) => state === 'manual') ?? true;
+}
+
+/** One line for all projects that fare alike. */
+export function webhooksInWords(webhooks: ProjectWebhook[], nameOf: (projectId: string) => string): string[] {
+  return [...new Set(webhooks.map(({ detail }) => detail))].map((detail) => {
+    const alike = webhooks.filter((each) => each.detail === detail);
+    return `${alike.map(({ projectId }) => nameOf(projectId)).join(', ')}: ${detail}`;
+  });
+}
 
 export function startingLabels({ labels }: Pick<GitSettings, 'labels'>): string[] {
   return labels.length > 0 ? labels : [DEFAULT_LABEL];
@@ -86,7 +128,7 @@ export function describeGit(settings: GitSettings): string {
   return {
     push: `On a push to ${onBranch}${clause('that changes', paths)}${polled}`,
     pull_request: `On a pull request${narrowed}`,
-    issue_labelled: `When an issue is labelled ${startingLabels(settings).join(' or ')}`,
+    issue_labelled: `When an issue is labelled ${startingLabels(settings).join(' or ')}${polled}`,
     comment: `When a comment says ${command}${clause('under the label', labels)}`,
     changes_requested: `When a review asks for changes to a pull request${narrowed}`,
     checks_failed: `When checks fail on ${onBranch}`,
@@ -95,7 +137,7 @@ export function describeGit(settings: GitSettings): string {
 }
 
 /** The labels of the checkboxes in each forge's webhook form. */
-const CHECKBOXES: Record<Exclude<GitEventName, 'follow_up'>, Record<ForgeKind, string[]>> = {
+const CHECKBOXES: Record<HookEvent, Record<ForgeKind, string[]>> = {
   push: { github: ['Pushes'], gitlab: ['Push events'], gitea: ['Push'] },
   pull_request: {
     github: ['Pull requests'],
@@ -116,17 +158,17 @@ const CHECKBOXES: Record<Exclude<GitEventName, 'follow_up'>, Record<ForgeKind, s
   checks_failed: { github: ['Check runs', 'Statuses'], gitlab: ['Pipeline events'], gitea: ['Statuses'] },
 };
 
-/** Lists the events to tick in the repository's webhook. A trigger that polls needs no webhook. */
-export function gitInWords({ event, maxFollowUps, pollEvery }: GitSettings): Record<string, string> {
+/** Lists the events to tick in the repository's webhook, where a person has to add that. */
+export function gitInWords(trigger: GitSettings & { webhooks?: ProjectWebhook[] }): Record<string, string> {
+  const { maxFollowUps, pollEvery, webhooks } = trigger;
   if (pollEvery) return {};
-  const followed = maxFollowUps > 0 ? (['comment', 'changes_requested', 'checks_failed'] as const) : [];
-  const events = event === 'follow_up' ? followed : [event, ...followed];
+  const events = hookEventsOf(trigger);
   const boxes = ForgeKind.options.map((kind): [string, string] => [
     `Tick on ${FORGE_NAMES[kind]}`,
     [...new Set(events.flatMap((name) => CHECKBOXES[name][kind]))].join(', '),
   ]);
   return {
     'Follow-ups': maxFollowUps > 0 ? `up to ${maxFollowUps} on each of Runtree's pull requests` : 'none',
-    ...Object.fromEntries(boxes),
+    ...(needsPasting(webhooks) && Object.fromEntries(boxes)),
   };
 }

@@ -8,7 +8,7 @@ import { counted, document, KB, line } from '../common/text';
 import { WorkflowName } from '../workflow/file';
 import { AgentOverrides } from '../workflow/saved';
 import { describeEmail, EmailSettings } from './email';
-import { describeGit, gitInWords, GitSettings } from './git';
+import { describeGit, gitInWords, GitSettings, ProjectWebhook } from './git';
 import { describeSchedule, ScheduleSettings } from './schedule';
 
 export const MAX_NAME_LENGTH = 100;
@@ -87,6 +87,10 @@ export const Trigger = everyKindWith({
   name: z.string(),
   description: z.string().describe('When it fires, in words'),
   hookUrl: z.string().nullable(),
+  webhooks: z
+    .array(ProjectWebhook)
+    .optional()
+    .describe("A git trigger's: how each project's events reach it"),
   secret: z.string().optional().describe("A hook's, only in the answer that has made it"),
   nextAt: Timestamp.nullable().describe("A schedule's next time"),
   pausedAt: Timestamp.nullable(),

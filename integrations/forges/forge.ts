@@ -16,6 +16,7 @@ import type {
   RequiredCheck,
   Review,
   Thread,
+  Webhook,
 } from '../../domain/forge/forge';
 
 /** One repository on a forge. Whatever goes wrong there is thrown as a `ForgeError`. */
@@ -78,6 +79,10 @@ export interface Forge {
 
   /** Sets Runtree's own status on a commit. It is no part of the forge's CI, so the calls below leave it out. */
   postStatus(status: CommitStatus): Promise<void>;
+
+  /** Leaves the repository with one webhook whose address has that `ending`, which is this one. */
+  saveWebhook(webhook: Webhook, ending: string): Promise<void>;
+  removeWebhook(ending: string): Promise<void>;
 
   /** Includes the logs of failed checks. */
   readChecks(commit: string): Promise<CommitChecks>;

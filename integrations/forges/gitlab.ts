@@ -45,6 +45,7 @@ const MANY_NOTES = 500;
 export class GitLab extends RestForge {
   private readonly project = `/projects/${encodeURIComponent(this.repository)}`;
   protected readonly branches = `${this.project}/repository/branches`;
+  protected readonly hooks = `${this.project}/hooks`;
   protected readonly checks = new GitLabChecks(this.http, this.project);
 
   async verify(): Promise<void> {

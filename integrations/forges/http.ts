@@ -17,9 +17,11 @@ const ATTEMPTS = 3;
 const MAX_WAIT_SECONDS = 10;
 const MAX_REDIRECTS = 3;
 const MAX_PAGES = 30;
+/** An app's token keeps the rights that it was issued with, and a new one may have more. */
+const MAY_BE_OUTDATED = /not accessible by integration|suspended/i;
 
 interface Call {
-  method: 'GET' | 'POST' | 'PUT' | 'PATCH';
+  method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
   url: URL;
   body?: object;
   /** Follows a redirect to another host, without the token. */
@@ -45,6 +47,15 @@ export class ForgeHttp {
     return (await this.json(schema, { method, url: this.url(path), body })).answer;
   }
 
+  /** What is gone already counts as deleted. */
+  async delete(path: string): Promise<void> {
+    try {
+      await this.call({ method: 'DELETE', url: this.url(path) }, (response) => response.text());
+    } catch (error) {
+      if (!(error instanceof ForgeError) || error.fault !== 'not_found') throw error;
+    }
+  }
+
   /** For a call that is never repeated. Returns what the forge said, if it answered with one of the statuses `declined`. */
   async ask(
     method: Call['method'],
@@ -54,7 +65,7 @@ export class ForgeHttp {
   ): Promise<string | undefined> {
     const call = { method, url: this.url(path), body };
     try {
-      const response = await this.follow(call);
+      const response = await this.authorised(call);
       const text = await response.text();
       if (response.ok) return undefined;
       if (declined.includes(response.status)) return saidIn(this.access, response.status, text);
@@ -127,7 +138,7 @@ export class ForgeHttp {
   private async call<Answer>(call: Call, read: (response: Response) => Promise<Answer>): Promise<Answer> {
     for (let attempt = 1; ; attempt++) {
       try {
-        const response = await this.follow(call);
+        const response = await this.authorised(call);
         if (response.ok) return await read(response);
         throw refusalOf(this.access, call, response, await response.text());
       } catch (thrown) {
@@ -142,8 +153,20 @@ export class ForgeHttp {
     }
   }
 
+  /** A call that was refused has had no effect, so any is made once more with a new token of an app's. */
+  private async authorised(call: Call): Promise<Response> {
+    const { access } = this;
+    if ('token' in access) return this.follow(call, access.token);
+    const token = await access.tokens.get();
+    const response = await this.follow(call, token);
+    if (response.status !== 401 && response.status !== 403) return response;
+    const said = await response.clone().text();
+    if (response.status === 403 && !MAY_BE_OUTDATED.test(said)) return response;
+    return this.follow(call, await access.tokens.get(token));
+  }
+
   /** A renamed repository redirects within its forge, and a log to wherever it is stored. */
-  private async follow({ method, url: first, body, mayLeave }: Call): Promise<Response> {
+  private async follow({ method, url: first, body, mayLeave }: Call, token: string): Promise<Response> {
     if (!isSafeForToken(first)) {
       throw new ForgeError(
         'invalid',
@@ -153,7 +176,7 @@ export class ForgeHttp {
     const signal = awakeTimeout(TIMEOUT_MS);
     const headers = {
       accept: 'application/json',
-      authorization: `Bearer ${this.access.token}`,
+      authorization: `Bearer ${token}`,
       'user-agent': 'runtree',
       ...(body && { 'content-type': 'application/json' }),
       ...this.headers,

@@ -32,6 +32,7 @@ type ListedReview = z.infer<typeof ListedReview>;
 export abstract class HubForge extends RestForge {
   protected readonly repo = `/repos/${this.repository}`;
   protected readonly branches = `${this.repo}/branches`;
+  protected readonly hooks = `${this.repo}/hooks`;
 
   /** `pull` is the pull request's path. */
   protected abstract commentsOfReviews(pull: string, reviewIds: number[]): Promise<ReviewComment[]>;

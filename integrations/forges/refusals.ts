@@ -1,7 +1,9 @@
 import { FORGE_NAMES, ForgeError, type ForgeKind } from '../../domain/forge/forge';
-import type { ForgeAccess } from '../../domain/forge/location';
+import type { ExpiringTokens, ForgeAccess } from '../../domain/forge/location';
 import { redactor } from '../../domain/secret/redaction';
 import { messageOf, shorten, storable } from '../../domain/common/text';
+
+export type Caller = ForgeAccess<Pick<ExpiringTokens, 'redact'>>;
 
 const PERMISSIONS: Record<ForgeKind, string> = {
   github: 'write access to contents, issues, pull requests and commit statuses, and read access to actions',
@@ -13,12 +15,13 @@ const PERMISSIONS: Record<ForgeKind, string> = {
 const UNSTATED_WAIT_SECONDS = 60;
 
 export function refusalOf(
-  access: ForgeAccess,
+  access: Caller,
   { method, url }: { method: string; url: URL },
   { status, headers }: Response,
   body: string,
 ): ForgeError {
-  const { kind, secret, repository } = access;
+  const { kind, repository } = access;
+  const holder = 'app' in access ? `GitHub App ${access.app}` : `token in the secret ${access.secret}`;
   const forge = `${FORGE_NAMES[kind]} at ${url.host}`;
   const call = `${method} ${url.pathname}`;
   const said = saidIn(access, status, body);
@@ -36,21 +39,24 @@ export function refusalOf(
     return new ForgeError('unavailable', `${forge} failed on ${call} (${said}). Try again later.`, stated);
   }
   if (status === 401) {
-    return new ForgeError(
-      'auth',
-      `${forge} refused the token in the secret ${secret} (${said}). Store a valid one.`,
-    );
+    // An app's token has just been renewed, so the fault is GitHub's.
+    return 'app' in access
+      ? new ForgeError(
+          'unavailable',
+          `${forge} refused a new token of the ${holder} (${said}). Try again later.`,
+        )
+      : new ForgeError('auth', `${forge} refused the ${holder} (${said}). Store a valid one.`);
   }
   if (status === 403) {
     return new ForgeError(
       'permission',
-      `${forge} forbade ${call} (${said}). The token in the secret ${secret} needs ${PERMISSIONS[kind]}.`,
+      `${forge} forbade ${call} (${said}). The ${holder} needs ${PERMISSIONS[kind]}.`,
     );
   }
   if (status === 404 || status === 410) {
     return new ForgeError(
       'not_found',
-      `${forge} found nothing for ${call} (${said}). Check that it exists, and that the token in the secret ${secret} may see ${repository}.`,
+      `${forge} found nothing for ${call} (${said}). Check that it exists, and that the ${holder} may see ${repository}.`,
     );
   }
   if (status < 400) {
@@ -63,11 +69,11 @@ export function refusalOf(
   return new ForgeError('invalid', `${forge} refused ${call} (${said}).`);
 }
 
-export function saidIn(access: ForgeAccess, status: number, body: string): string {
+export function saidIn(access: Caller, status: number, body: string): string {
   return quoted(access, [status, ...reasonsIn(body)].join(', '));
 }
 
-export function unreachable(access: ForgeAccess, error: unknown): ForgeError {
+export function unreachable(access: Caller, error: unknown): ForgeError {
   const cause = quoted(access, messageOf((error as Error).cause ?? error));
   return new ForgeError(
     'unavailable',
@@ -101,6 +107,10 @@ function reasonsIn(body: string): string[] {
   }
 }
 
-function quoted({ secret, token }: ForgeAccess, text: string): string {
-  return shorten(storable(redactor([{ name: secret, value: token }])(text)).replace(/\s+/g, ' '), 300);
+function quoted(access: Caller, text: string): string {
+  const redacted =
+    'app' in access
+      ? access.tokens.redact(text)
+      : redactor([{ name: access.secret, value: access.token }])(text);
+  return shorten(storable(redacted).replace(/\s+/g, ' '), 300);
 }

@@ -20,11 +20,13 @@ import {
   type RequiredCheck,
   type Review,
   type Thread,
+  type Webhook,
 } from '../../domain/forge/forge';
 import { shorten } from '../../domain/common/text';
 import type { ForgeAccess } from '../../domain/forge/location';
 import type { Forge } from './forge';
 import { ForgeHttp } from './http';
+import { Webhooks } from './webhooks';
 
 export type LoggedCheck = Check & { logPath?: string };
 
@@ -76,6 +78,8 @@ export abstract class RestForge implements Forge {
 
   /** The path below which its branches are. */
   protected abstract readonly branches: string;
+  /** The same, for its webhooks. */
+  protected abstract readonly hooks: string;
 
   /** Newest first. It may hold those of other branches and of forks. */
   protected abstract pullRequests(branch: string, state: 'open' | 'all'): Promise<PullRequest[]>;
@@ -164,6 +168,14 @@ export abstract class RestForge implements Forge {
     // GitHub also refuses characters of four bytes.
     const text = status.description.replace(/[\u{10000}-\u{10ffff}]/gu, '?');
     return this.createStatus({ ...status, description: shorten(text, MAX_STATUS_DESCRIPTION_LENGTH) });
+  }
+
+  saveWebhook(webhook: Webhook, ending: string): Promise<void> {
+    return new Webhooks(this.http, this.kind, this.hooks).save(webhook, ending);
+  }
+
+  removeWebhook(ending: string): Promise<void> {
+    return new Webhooks(this.http, this.kind, this.hooks).remove(ending);
   }
 
   async readChecks(commit: string): Promise<CommitChecks> {

@@ -4,7 +4,24 @@ import { join } from 'node:path';
 import type { GitCredential } from '../../domain/project/project';
 import type { RepoLocation } from '../../domain/project/repo-url';
 
-export type RevealedCredential = GitCredential & { value: string };
+export type RevealedCredential = Extract<GitCredential, { secret: string }> & { value: string };
+
+/** Its tokens expire, so one is asked for each time that git runs. */
+export type AppCredential = Extract<GitCredential, { kind: 'github_app' }> & {
+  /** One for that repository, and not the `refused` one. A `RunFault` says why there is none. */
+  tokenFor(url: string, refused?: string): Promise<string | undefined>;
+};
+
+/** What git is to sign in with just now. */
+export async function presentCredential(
+  url: string,
+  credential: RevealedCredential | AppCredential | undefined,
+  refused?: string,
+): Promise<RevealedCredential | undefined> {
+  if (credential?.kind !== 'github_app') return credential;
+  const value = await credential.tokenFor(url, refused);
+  return value ? { kind: 'token', secret: 'GITHUB_APP_TOKEN', value } : undefined;
+}
 
 /** GitHub asks for this name; GitLab and Gitea take any. */
 export const TOKEN_USERNAME = 'x-access-token';

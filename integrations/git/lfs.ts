@@ -9,7 +9,7 @@ import { shellWord } from '../../domain/common/text';
 import { locateRepo, withoutCredentials } from '../../domain/project/repo-url';
 import { RunFault } from '../../domain/run/failure';
 import { lfsPath } from '../../domain/sandbox/lfs';
-import { TOKEN_USERNAME } from './credentials';
+import { presentCredential, TOKEN_USERNAME } from './credentials';
 import { Endpoint, LfsServer, type LfsStore, type Operation } from './lfs-server';
 import { type Remote, remoteGit } from './remote';
 
@@ -17,7 +17,7 @@ const SSH_TIMEOUT_MS = 30_000;
 
 /** `declaredUrl` is the repository's own word, so it may neither get the credential nor the work to another host. */
 export function openLfs(remote: Remote, declaredUrl: string | undefined, signal: AbortSignal): LfsStore {
-  const { url, credential } = remote;
+  const { url } = remote;
   const location = locateRepo(url);
   const declared = declaredUrl ? withoutCredentials(declaredUrl) : undefined;
   if (declared && (locateRepo(declared)?.origin !== location?.origin || /[?#]/.test(declared))) {
@@ -36,10 +36,12 @@ export function openLfs(remote: Remote, declaredUrl: string | undefined, signal:
     );
   }
   const href = declared ?? `${url.replace(/(\.git)?\/*$/, '')}.git/info/lfs`;
-  const login =
-    credential?.kind === 'token' && `${credential.username ?? TOKEN_USERNAME}:${credential.value}`;
-  const header = login ? { authorization: `Basic ${Buffer.from(login).toString('base64')}` } : undefined;
-  return new LfsServer(() => Promise.resolve({ href, header }), signal);
+  return new LfsServer(async () => {
+    const credential = await presentCredential(url, remote.credential);
+    if (credential?.kind !== 'token') return { href };
+    const login = `${credential.username ?? TOKEN_USERNAME}:${credential.value}`;
+    return { href, header: { authorization: `Basic ${Buffer.from(login).toString('base64')}` } };
+  }, signal);
 }
 
 /** The server hands out a short-lived token for HTTP. */

@@ -3,14 +3,14 @@ import { CommitId } from '../../domain/common/shapes';
 import { RunFault } from '../../domain/run/failure';
 import { type Tag, tagsIn } from '../../domain/run/upstream';
 import { redactor } from '../../domain/secret/redaction';
-import { locateRepo } from '../../domain/project/repo-url';
+import { locateRepo, type RepoLocation } from '../../domain/project/repo-url';
 import { scratchFolder } from '../scratch';
 import { git, GitError, type GitOptions } from './command';
-import { connectionEnv, type RevealedCredential } from './credentials';
+import { type AppCredential, connectionEnv, presentCredential, type RevealedCredential } from './credentials';
 
 export interface Remote {
   url: string;
-  credential?: RevealedCredential;
+  credential?: RevealedCredential | AppCredential;
   /** The install's folder, where the credential is kept while git runs. */
   home: string;
 }
@@ -30,6 +30,8 @@ const REFUSED =
 /** A push that no later try gets through, though git reports no rejected ref: it is too large, or may only read. */
 const REFUSED_PUSH =
   /RPC failed; HTTP 4(?!0[138]|29)\d\d|exceeds maximum allowed size|permission to \S+ denied|marked as read only|was archived|not allowed to push|does not have write access/i;
+/** How else GitHub refuses an app's token that was issued before its installation changed. */
+const OUTDATED_TOKEN = /repository .*not found|refusing to allow a GitHub App/i;
 
 /** Finds a branch or tag on the remote; without a name, the branch that its HEAD names. */
 export async function resolveRef(
@@ -174,11 +176,8 @@ export async function pushTo(
 }
 
 /** Runs git with the remote's credential, and turns its failure into a fault that a user can act on. */
-export async function remoteGit(
-  { url, credential, home }: Remote,
-  args: string[],
-  options: GitOptions,
-): Promise<string> {
+export async function remoteGit(remote: Remote, args: string[], options: GitOptions): Promise<string> {
+  const { url, credential, home } = remote;
   const location = locateRepo(url);
   if (!location) throw new RunFault('repo_unreachable', `${url} is not an HTTP(S) or SSH address`);
   if (location.transport === 'ssh' && credential?.kind !== 'ssh') {
@@ -188,24 +187,39 @@ export async function remoteGit(
     );
   }
 
+  let used = await presentCredential(url, credential);
+  let result = await tryGit(home, location, used, args, options);
+  const isRefused = 'stderr' in result && (REFUSED.test(result.stderr) || OUTDATED_TOKEN.test(result.stderr));
+  if (isRefused && used && credential?.kind === 'github_app') {
+    // Either a new token works, or asking for it tells what is wrong with the app.
+    used = await presentCredential(url, credential, used.value);
+    result = await tryGit(home, location, used, args, options);
+  }
+  if ('stdout' in result) return result.stdout;
+  throw explain(remote, used !== undefined, args[0] === 'push', result.stderr);
+}
+
+async function tryGit(
+  home: string,
+  location: RepoLocation,
+  credential: RevealedCredential | undefined,
+  args: string[],
+  options: GitOptions,
+): Promise<{ stdout: string } | { stderr: string }> {
   await using folder = await scratchFolder(home);
   try {
-    return await git(args, { ...options, env: await connectionEnv(folder.path, location, credential) });
+    const env = await connectionEnv(folder.path, location, credential);
+    return { stdout: await git(args, { ...options, env }) };
   } catch (error) {
     if (!(error instanceof GitError)) throw error;
     const redact = redactor(credential ? [{ name: credential.secret, value: credential.value }] : []);
-    throw explain(
-      url,
-      credential,
-      args[0] === 'push',
-      redact(error.message.replaceAll(`${folder.path}/`, '')),
-    );
+    return { stderr: redact(error.message.replaceAll(`${folder.path}/`, '')) };
   }
 }
 
 function explain(
-  url: string,
-  credential: RevealedCredential | undefined,
+  { url, credential }: Remote,
+  wasSignedIn: boolean,
   isPush: boolean,
   stderr: string,
 ): RunFault {
@@ -225,6 +239,16 @@ function explain(
       'repo_auth',
       `The host key of ${url} is not among the project's known hosts`,
       nextStep,
+    );
+  }
+  if (credential?.kind === 'github_app') {
+    const app = `the GitHub App ${credential.app}`;
+    return new RunFault(
+      'repo_auth',
+      wasSignedIn
+        ? `${url} refused ${app}: ${said}`
+        : `${url} is private or does not exist, and ${app} is not installed on it`,
+      "Check the app's permissions and repositories on GitHub.",
     );
   }
   return new RunFault(

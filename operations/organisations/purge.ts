@@ -9,6 +9,7 @@ import {
   selectLastFinishedRuns,
 } from '../../store/workspace-purge';
 import type { Services } from '../services';
+import { removeWebhooksOf } from '../triggers/webhooks';
 import { listMirroredProjects, removeMirrorsOf } from '../work/mirror';
 
 const RUNS_TO_ASK_ABOUT = 50;
@@ -17,6 +18,7 @@ export async function purgeDeletedWorkspaces(services: Services, signal: AbortSi
   const { db, log } = services;
   for (const workspaceId of await selectDeletedWorkspaces(db)) {
     try {
+      await removeWebhooksOf(services, { workspaceId });
       await purgeConnections(db, workspaceId, signal);
       if (await isStillTidying(services, workspaceId)) continue;
       await purgeRuns(db, workspaceId, signal);

@@ -1,6 +1,7 @@
 // Which forge is calling, and whether it knows the trigger's secret.
 import { createHmac } from 'node:crypto';
 import { unauthenticated } from '../../domain/common/refusal';
+import { MB } from '../../domain/common/text';
 import type { NewDelivery } from '../../domain/trigger/delivery';
 import { type GitReport, subjectOf, summarise } from '../../domain/trigger/git-event';
 import { readGitLabHook } from '../../integrations/forges/hooks/gitlab';
@@ -8,7 +9,14 @@ import { readHubHook } from '../../integrations/forges/hooks/hub';
 import { headerOf, isSameSecret, parseBody, verifyStandardWebhook } from './hook-request';
 import type { HookRequest } from './kind';
 
+/** The most that GitHub sends. */
+export const MAX_GIT_HOOK_BYTES = 25 * MB;
 const IGNORED_WINDOW_MS = 10 * 60_000;
+
+const MENDS = {
+  trigger: "Put the trigger's secret into the webhook's settings.",
+  app: "Connect the app's webhook again in Runtree.",
+};
 
 export function receiveGitHook(request: HookRequest, secret: string): NewDelivery {
   const header = (...names: string[]): string | undefined =>
@@ -31,15 +39,14 @@ export function receiveGitHook(request: HookRequest, secret: string): NewDeliver
     );
   }
 
-  const githubEvent = header('x-github-event');
-  if (githubEvent) {
-    verify(header('x-hub-signature-256'), `sha256=${sign(request.body, secret)}`);
-    return toDelivery(
-      header('x-github-delivery'),
-      readHubHook('github', githubEvent, parseBody(jsonOf(request))),
-    );
-  }
+  if (header('x-github-event')) return receiveGitHubHook(request, secret, 'trigger');
   throw unauthenticated('This address takes the webhooks of GitHub, GitLab, Gitea and Forgejo only.');
+}
+
+export function receiveGitHubHook(request: HookRequest, secret: string, of: keyof typeof MENDS): NewDelivery {
+  verify(headerOf(request, 'x-hub-signature-256'), `sha256=${sign(request.body, secret)}`, of);
+  const report = readHubHook('github', headerOf(request, 'x-github-event') ?? '', parseBody(jsonOf(request)));
+  return toDelivery(headerOf(request, 'x-github-delivery'), report);
 }
 
 /** Ignored events that are alike share one delivery, or a busy CI would use up the rate limit. */
@@ -54,10 +61,10 @@ function sign(content: Buffer, secret: string): string {
   return createHmac('sha256', secret).update(content).digest('hex');
 }
 
-function verify(proof: string | undefined, expected: string): void {
+function verify(proof: string | undefined, expected: string, of: keyof typeof MENDS = 'trigger'): void {
   if (proof && isSameSecret(proof, expected)) return;
   const fault = proof ? 'was made with another secret' : 'is not signed';
-  throw unauthenticated(`The request ${fault}. Put the trigger's secret into the webhook's settings.`);
+  throw unauthenticated(`The request ${fault}. ${MENDS[of]}`);
 }
 
 /** By default, GitHub sends the JSON as a field of a form. */

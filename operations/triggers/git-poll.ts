@@ -1,15 +1,22 @@
-// Finds pushes by asking the repository, and commands by asking the forge, for installs that no webhook can reach.
+// Finds pushes by asking the repository, and labels and commands by asking the forge, for installs that no webhook can reach.
 import { durationSeconds } from '../../domain/common/duration';
+import type { Scope } from '../../domain/common/shapes';
 import { messageOf } from '../../domain/common/text';
+import { canPoll } from '../../domain/trigger/git';
 import { type GitReport, subjectOf, summarise } from '../../domain/trigger/git-event';
 import { listBranches } from '../../integrations/git/remote';
+import { selectProjectsWithoutAppWebhook } from '../../store/github-apps';
 import { readProject } from '../../store/projects';
 import { loadTriggers, reportProblem, setCursor, type StoredTrigger } from '../../store/triggers';
 import type { Services } from '../services';
 import { pollCommands, type PolledCommands } from './git-poll-commands';
+import { pollLabels, type PolledLabels } from './git-poll-labels';
 import { WatchedRepo } from './git-watched-repo';
 import { recordDelivery } from './receive';
-import { projectsOf } from './task-or-workflow';
+import { projectsOf, projectsOrNone } from './task-or-workflow';
+
+/** For the projects whose GitHub App has no webhook. */
+const APP_POLL_SECONDS = 60;
 
 interface PolledHeads {
   /** The repository and branches that were polled. The first poll after they change reports no pushes. */
@@ -19,25 +26,49 @@ interface PolledHeads {
 
 interface Cursor {
   polledAt: number;
-  projects: Partial<Record<string, PolledHeads | PolledCommands>>;
+  projects: Partial<Record<string, PolledHeads | PolledCommands | PolledLabels>>;
+}
+
+interface Pace {
+  seconds: number;
+  /** Where not all of its projects are polled. */
+  only?: string[];
 }
 
 type GitTrigger = StoredTrigger<'git'>;
 
 export async function pollRepositories(services: Services, signal: AbortSignal): Promise<void> {
-  for (const trigger of await duePolls(services)) await poll(services, trigger, signal);
-}
-
-/** Includes triggers that have stopped polling: their cursor is cleared, so that pushes meanwhile never count. */
-async function duePolls({ db }: Services): Promise<GitTrigger[]> {
-  return (await loadTriggers(db, { kind: 'git' })).filter((trigger) => {
+  const { db } = services;
+  const unhooked = await selectProjectsWithoutAppWebhook(db);
+  for (const trigger of await loadTriggers(db, { kind: 'git' })) {
+    const pace = await paceOf(services, trigger, unhooked);
     const cursor = trigger.cursor as Cursor | null;
-    const seconds = intervalOf(trigger);
-    return seconds ? !cursor || Date.now() - cursor.polledAt >= seconds * 1000 : cursor !== null;
-  });
+    // One that has stopped polling has its cursor cleared, so that what happens meanwhile never counts.
+    const isDue = pace ? !cursor || Date.now() - cursor.polledAt >= pace.seconds * 1000 : cursor !== null;
+    if (isDue) await poll(services, trigger, pace, signal);
+  }
 }
 
-async function poll(services: Services, trigger: GitTrigger, signal: AbortSignal): Promise<void> {
+/** Undefined if it does not poll. */
+async function paceOf(
+  { db }: Services,
+  trigger: GitTrigger,
+  unhooked: (Scope & { id: string })[],
+): Promise<Pace | undefined> {
+  if (trigger.pausedAt) return undefined;
+  if (trigger.pollEvery) return { seconds: durationSeconds(trigger.pollEvery) ?? 0 };
+  if (!canPoll(trigger) || !unhooked.some((each) => each.workspaceId === trigger.workspaceId))
+    return undefined;
+  const only = (await projectsOrNone(db, trigger)).filter((id) => unhooked.some((each) => each.id === id));
+  return only.length > 0 ? { seconds: APP_POLL_SECONDS, only } : undefined;
+}
+
+async function poll(
+  services: Services,
+  trigger: GitTrigger,
+  pace: Pace | undefined,
+  signal: AbortSignal,
+): Promise<void> {
   const { db } = services;
   const problems: string[] = [];
   const noteProblem = (error: unknown): undefined => {
@@ -46,15 +77,16 @@ async function poll(services: Services, trigger: GitTrigger, signal: AbortSignal
   };
 
   let cursor: Cursor | null = null;
-  if (intervalOf(trigger)) {
+  if (pace) {
     const earlier = (trigger.cursor as Cursor | null)?.projects ?? {};
     cursor = { polledAt: Date.now(), projects: {} };
-    for (const id of (await projectsOf(db, trigger).catch(noteProblem)) ?? []) {
+    for (const id of pace.only ?? (await projectsOf(db, trigger).catch(noteProblem)) ?? []) {
       const repo = new WatchedRepo(services, trigger, await readProject(db, trigger, id));
+      const askForge = trigger.event === 'issue_labelled' ? pollLabels : pollCommands;
       const polling =
         trigger.event === 'push'
           ? pollPushes(repo, earlier[id], signal)
-          : pollCommands(repo, earlier[id], (key, report) => deliver(repo, key, report));
+          : askForge(repo, earlier[id], (key, report) => deliver(repo, key, report));
       cursor.projects[id] = (await polling.catch(noteProblem)) ?? earlier[id];
     }
   }
@@ -97,8 +129,4 @@ async function deliver(
     summary: `${summarise(report)} in ${project.name}`,
     payload: report,
   });
-}
-
-function intervalOf({ pollEvery, pausedAt }: GitTrigger): number | undefined {
-  return pollEvery && !pausedAt ? durationSeconds(pollEvery) : undefined;
 }

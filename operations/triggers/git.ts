@@ -1,7 +1,6 @@
 import { locateForge, repositoryOf } from '../../domain/forge/location';
 import type { Project } from '../../domain/project/project';
 import { invalid } from '../../domain/common/refusal';
-import { MB } from '../../domain/common/text';
 import type { Interpretation } from '../../domain/trigger/delivery';
 import { describeGit, type GitSettings, NARROWING, SETTINGS_OF } from '../../domain/trigger/git';
 import { changedPullRequest, type GitReport } from '../../domain/trigger/git-event';
@@ -12,7 +11,7 @@ import type { StoredTrigger } from '../../store/triggers';
 import type { Scope } from '../../domain/common/shapes';
 import type { Services } from '../services';
 import { findFollowUp, startFollowUp } from './git-follow-ups';
-import { receiveGitHook } from './git-hook';
+import { MAX_GIT_HOOK_BYTES, receiveGitHook } from './git-hook';
 import { findMessage, isForAgent, passToAgent } from './git-messages';
 import { findWork, interpretationOf } from './git-work';
 import { declineOrThrow, declineUnless, WatchedRepo } from './git-watched-repo';
@@ -20,8 +19,7 @@ import type { Kind } from './kind';
 
 export const git: Kind<'git'> = {
   hook: {
-    // The most that GitHub sends.
-    maxBytes: 25 * MB,
+    maxBytes: MAX_GIT_HOOK_BYTES,
     receive: receiveGitHook,
     async learn({ db }, { workspaceId }, { payload }) {
       const number = changedPullRequest(payload as GitReport);

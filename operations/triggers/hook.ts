@@ -5,10 +5,7 @@ import { findTrigger, unsealTriggerSecret } from '../../store/triggers';
 import type { Services } from '../services';
 import type { HookRequest } from './kind';
 import { kindOf } from './kinds';
-import { recordDelivery, recordRefusal } from './receive';
-
-/** Refusals for the same reason are logged once in this time. */
-const SAME_REFUSAL_MS = 10 * 60_000;
+import { recordDelivery, recordRefusedRequest } from './receive';
 
 /** The body is read only once the trigger is known, since its kind sets the size limit. */
 export async function receiveHook(
@@ -27,10 +24,7 @@ export async function receiveHook(
     await hook.learn?.(services, trigger, delivery);
     return await recordDelivery(services, trigger, delivery, { logsRepeat: true });
   } catch (error) {
-    if (error instanceof Refusal) {
-      const key = `${Math.floor(Date.now() / SAME_REFUSAL_MS)}:${error.message}`;
-      await recordRefusal(services, trigger, { key, summary: 'One or more requests', reason: error.message });
-    }
+    if (error instanceof Refusal) await recordRefusedRequest(services, trigger, error);
     throw error;
   }
 }

@@ -15,6 +15,8 @@ import type { Services } from '../services';
 
 export const RATE_WINDOW_MS = 60_000;
 const HOUR_MS = 3_600_000;
+/** Requests that are refused for the same reason are logged once in this time. */
+const SAME_REFUSAL_MS = 10 * 60_000;
 
 /**
  * For a key that has come before, returns the delivery that brought it.
@@ -55,6 +57,15 @@ export async function recordDelivery(
     await announceWorkspace(tx, trigger);
     return insertDelivery(tx, { ...delivery, triggerId: trigger.id, payload, attachmentIds });
   });
+}
+
+export function recordRefusedRequest(
+  services: Services,
+  trigger: StoredTrigger,
+  { message }: Refusal,
+): Promise<void> {
+  const key = `${Math.floor(Date.now() / SAME_REFUSAL_MS)}:${message}`;
+  return recordRefusal(services, trigger, { key, summary: 'One or more requests', reason: message });
 }
 
 /** Anyone can cause these, so they hold nothing of what was sent, and only so many are logged. */

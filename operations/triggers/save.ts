@@ -13,6 +13,7 @@ import {
 import { CHANGE_INPUTS } from '../../domain/workflow/built-in';
 import type { Db } from '../../store/database';
 import { readProject } from '../../store/projects';
+import { addStarters } from '../../store/starters';
 import {
   definitionOf,
   deleteTrigger,
@@ -26,13 +27,13 @@ import {
   type StoredTrigger,
   updateTrigger,
 } from '../../store/triggers';
-import { onDatabase } from '../on-database';
 import { blame } from '../tasks/save';
 import type { Services } from '../services';
 import { refuseIfScript } from '../workflows/start';
 import { kindOf } from './kinds';
 import { present } from './show';
 import { declaredIn, readTaskOrWorkflow } from './task-or-workflow';
+import { alignWebhooks } from './webhooks';
 
 const MIN_HOOK_SECRET_LENGTH = 16;
 
@@ -50,10 +51,11 @@ export async function createTrigger(services: Services, actor: Actor, input: Tri
     const others = await lockTriggerNames(tx, actor);
     if (!input.name) refuseIfDuplicate(checked.definition, others);
     const inserted = await insertTrigger(tx, actor, withUniqueName(checked, others));
+    await addStarters(tx, actor, inserted.id, { names: [actor.name] });
     await storeSecretAndCursor(services, tx, inserted, checked);
     return inserted;
   });
-  return { ...(await present(services, trigger)), secret: hookSecret };
+  return { ...(await presentSaved(services, trigger)), secret: hookSecret };
 }
 
 export async function editTrigger(
@@ -84,14 +86,18 @@ export async function editTrigger(
       id,
       keepsName ? checked.definition : withUniqueName(checked, others),
     );
+    await addStarters(tx, actor, id, { names: [actor.name] });
     await storeSecretAndCursor(services, tx, updated, checked);
     return updated;
   });
-  return present(services, trigger);
+  return presentSaved(services, trigger);
 }
 
 /** Its runs stay, and active ones finish. */
-export const removeTrigger = onDatabase(deleteTrigger);
+export async function removeTrigger(services: Services, scope: Scope, id: string): Promise<void> {
+  await deleteTrigger(services.db, scope, id);
+  await alignWebhooks(services, id, { anew: true });
+}
 
 export async function setTriggerPaused(
   services: Services,
@@ -110,7 +116,13 @@ export async function rotateSecret(services: Services, scope: Scope, id: string)
   if (!kindOf(trigger).hook) throw conflict('This trigger has no hook, and so no secret to rotate.');
   const secret = newHookSecret();
   await sealTriggerSecret(services.db, services.secretsKey, trigger, secret);
-  return { ...(await present(services, trigger)), secret };
+  return { ...(await presentSaved(services, trigger)), secret };
+}
+
+/** The forge is told at once, so that the answer can say how that went. After a failure, the worker tries again. */
+async function presentSaved(services: Services, trigger: StoredTrigger): Promise<Trigger> {
+  if (trigger.kind === 'git') await alignWebhooks(services, trigger.id, { anew: true });
+  return present(services, trigger);
 }
 
 async function check(

@@ -9,6 +9,7 @@ import { onDatabase } from '../on-database';
 import type { Services } from '../services';
 import { kindOf } from './kinds';
 import { findObstacles } from './task-or-workflow';
+import { describeWebhooks } from './webhook-plan';
 
 export async function getTrigger(services: Services, scope: Scope, id: string): Promise<Trigger> {
   return present(services, await readTrigger(services.db, scope, id));
@@ -35,13 +36,15 @@ export async function listDeliveries(
 
 export const getDelivery = onDatabase(readDelivery);
 
-export async function present({ db, settings }: Services, trigger: StoredTrigger): Promise<Trigger> {
+export async function present(services: Services, trigger: StoredTrigger): Promise<Trigger> {
+  const { db, settings } = services;
   const { workspaceId, mayReachPrivate, cursor, failures, ...shown } = trigger;
   return {
     ...shown,
     problem: [...(await findObstacles(db, trigger)), trigger.problem].filter(Boolean).join(' ') || null,
     description: describeTrigger(trigger),
     hookUrl: kindOf(trigger).hook ? `${settings.publicUrl}/hooks/${trigger.id}` : null,
+    webhooks: trigger.kind === 'git' ? await describeWebhooks(services, trigger) : undefined,
     nextAt: trigger.kind === 'schedule' && !trigger.pausedAt ? nextTime(trigger) : null,
   };
 }

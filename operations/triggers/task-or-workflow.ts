@@ -82,6 +82,14 @@ export async function projectsOf(db: Db, trigger: TriggerLinks): Promise<string[
   return (await readTaskOrWorkflow(db, trigger)).projectIds;
 }
 
+/** None for a trigger whose workflow has lost its default project. */
+export async function projectsOrNone(db: Db, trigger: TriggerLinks): Promise<string[]> {
+  return projectsOf(db, trigger).catch((error: unknown) => {
+    if (error instanceof Refusal) return [];
+    throw error;
+  });
+}
+
 /** What has happened to its task, workflow or projects that keeps a trigger from starting runs. */
 export async function findObstacles(db: Db, trigger: TriggerLinks): Promise<string[]> {
   try {

@@ -78,7 +78,13 @@ describe('an issue that is handed over', () => {
         inputs: '{ seen: { type: string } }',
       });
       const inputs = { seen: '${{ payload.text }} ${{ payload.issue }}' };
-      const trigger = await addTrigger(api, { kind: 'git', event: 'issue_labelled', workflowId, inputs });
+      const trigger = await addTrigger(api, {
+        kind: 'git',
+        event: 'issue_labelled',
+        workflowId,
+        inputs,
+        registerWebhook: false,
+      });
       await repo.webhook(trigger.hookUrl, trigger.secret);
       // The delivery is handled only after the edits, as it would be after an outage.
       await api.post(`${trigger.path}/pause`);

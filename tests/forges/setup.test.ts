@@ -31,7 +31,7 @@ test('a forge and a git trigger are set up from the CLI, with what it prints', a
   const [project] = (await api.get('/projects')).items;
   const { name } = await saveWorkflow(api, { project });
   const added = await cli(
-    `triggers add git --workflow ${name} --name labels --event issue_labelled --label agent --label urgent`,
+    `triggers add git --workflow ${name} --name labels --event issue_labelled --label agent --label urgent --no-register-webhook`,
   );
   expect(added).toMatch(
     /labelled agent or urgent[^]*Issues events, Comments, Merge request events, Pipeline events/,
@@ -42,6 +42,10 @@ test('a forge and a git trigger are set up from the CLI, with what it prints', a
   await until('the run', async () =>
     /started +Issue #1 labelled urgent/.test(await cli('triggers deliveries labels')),
   );
+
+  const registered = await cli('triggers edit labels --register-webhook');
+  expect(registered).toContain('shop: Runtree has registered the webhook.');
+  expect(registered).not.toContain('Tick on');
 
   await cli('projects edit shop --forge auto');
   expect((await api.get(`/projects/${project.id}`)).forge).toBeNull();
@@ -67,6 +71,7 @@ test('a forge and a git trigger are set up in the browser', async () => {
     Event: 'push',
     Branches: 'main\nrelease/*\n',
     'Changed paths': 'src',
+    Webhook: 'no',
   });
   await expectAccessible(page);
   await submit(page, 'Create', { Workflow: workflow.id });

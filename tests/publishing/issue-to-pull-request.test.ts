@@ -37,7 +37,11 @@ const nthRoot = async (index) =>
   workflowHandle(api, await until(`run ${index}`, async () => (await roots())[index]));
 
 async function listen(repo, trigger) {
-  const { hookUrl, secret, id } = await api.post('/triggers', { kind: 'git', ...trigger });
+  const { hookUrl, secret, id } = await api.post('/triggers', {
+    kind: 'git',
+    registerWebhook: false,
+    ...trigger,
+  });
   await repo.webhook(hookUrl, secret);
   return async () => (await api.get(`/triggers/${id}/deliveries?limit=100`)).items;
 }

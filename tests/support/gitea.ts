@@ -299,6 +299,8 @@ class GiteaRepo {
     return this.call('POST', '/hooks', { type: 'gitea', active: true, events, config });
   }
 
+  webhooks = async () => (await this.all('/hooks')).map(({ config }) => config.url);
+
   async all(path) {
     const items = [];
     for (let page = 1; ; page++) {

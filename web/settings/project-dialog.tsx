@@ -5,6 +5,7 @@ import { recognisedForge } from '../../domain/forge/location';
 import { type Project, PROJECT_DEFAULTS } from '../../domain/project/project';
 import { api } from '../data/api';
 import { FieldRow, MoreFields, NumberField, SelectField, TextArea, TextField } from '../forms/fields';
+import { GitHubAppSelect } from '../github/app-select';
 import { SaveDialog } from './edit-dialog';
 import { PolicyFields } from './policy-fields';
 import { bodyOf, type ProjectValues, usesSsh, valuesOf } from './project-values';
@@ -30,8 +31,7 @@ export function ProjectButton({ label, project }: { label: string; project?: Pro
         <TextField name="name" label="Name" placeholder="The repository's" />
         <TextField name="baseBranch" label="Base branch" placeholder="The default branch" />
       </FieldRow>
-      <CredentialFields />
-      <ForgeFields />
+      <AccessFields />
       <NumberField
         name="monthlyBudgetUsd"
         label="Monthly budget ($)"
@@ -122,6 +122,17 @@ function SandboxFields(): ReactNode {
           hint="That the repository's own files may name."
         />
       </FieldRow>
+    </>
+  );
+}
+
+function AccessFields(): ReactNode {
+  const app = useWatch<ProjectValues, 'credential.app'>({ name: 'credential.app' });
+  return (
+    <>
+      <GitHubAppSelect name="credential.app" />
+      {!app && <CredentialFields />}
+      {!app && <ForgeFields />}
     </>
   );
 }

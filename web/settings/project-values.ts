@@ -19,7 +19,7 @@ export type ProjectValues = Texts<
   mendPullRequests: '' | 'no';
   requireOtherApprover: '' | 'yes';
   requireProof: '' | 'yes';
-  credential: { secret: string; username: string; knownHosts: string };
+  credential: { secret: string; username: string; knownHosts: string; app: string };
   author: Author;
   forge: { kind: ForgeKind | ''; apiUrl: string; secret: string };
 };
@@ -42,7 +42,7 @@ export function valuesOf(project: ProjectSettings): ProjectValues {
     mendPullRequests: project.mendPullRequests ? '' : 'no',
     requireOtherApprover: project.requireOtherApprover ? 'yes' : '',
     requireProof: project.requireProof ? 'yes' : '',
-    credential: { secret: '', username: '', knownHosts: '', ...credential },
+    credential: { secret: '', username: '', knownHosts: '', app: '', ...credential },
     forge: { kind: '', apiUrl: '', secret: '', ...project.forge },
     author: project.author ?? { name: '', email: '' },
   };
@@ -81,15 +81,17 @@ export function usesSsh(repoUrl: string): boolean {
 
 function credentialOf({
   repoUrl,
-  credential: { secret, username, knownHosts },
+  credential: { secret, username, knownHosts, app },
 }: ProjectValues): GitCredential | null {
+  if (app) return { kind: 'github_app', app };
   if (!secret) return null;
   return usesSsh(repoUrl)
     ? { kind: 'ssh', secret, knownHosts }
     : { kind: 'token', secret, username: orNull(username) ?? undefined };
 }
 
-function forgeOf({ repoUrl, forge }: ProjectValues): ForgeSettings | null {
+function forgeOf({ repoUrl, forge, credential }: ProjectValues): ForgeSettings | null {
+  if (credential.app) return null;
   const given = { apiUrl: orNull(forge.apiUrl) ?? undefined, secret: forge.secret || undefined };
   if (forge.kind) return { kind: forge.kind, ...given };
   const kind = recognisedForge(repoUrl.trim());

@@ -12,6 +12,7 @@ const PAGES: Record<string, Role> = {
   projects: 'viewer',
   profiles: 'viewer',
   secrets: 'member',
+  github: 'viewer',
   channels: 'viewer',
   engines: 'viewer',
   members: 'member',

@@ -29,6 +29,7 @@ export const gitForm: KindForm<'git'> = {
     command: trigger?.command ?? '/runtree',
     maxFollowUps: String(trigger?.maxFollowUps ?? 3),
     pollEvery: trigger?.pollEvery ?? '',
+    registerWebhook: trigger?.registerWebhook === false ? 'no' : '',
   }),
   bodyOf({ event, command = '', maxFollowUps, ...texts }) {
     // What was typed for another event is hidden, and must not count.
@@ -46,6 +47,7 @@ export const gitForm: KindForm<'git'> = {
       command: orNull(command),
       maxFollowUps: maxFollowUps ? Number(maxFollowUps) : null,
       pollEvery: orNull(shown('pollEvery')),
+      registerWebhook: !texts.registerWebhook,
     };
   },
 };
@@ -106,6 +108,12 @@ function GitFields(): ReactNode {
           hint="How often a review, a command or a failed check may reopen the work on Runtree's own pull request."
         />
       </FieldRow>
+      <SelectField
+        name="registerWebhook"
+        label="Webhook"
+        none="Runtree registers it, where the token allows"
+        options={[{ value: 'no', label: 'I add it myself' }]}
+      />
     </>
   );
 }

@@ -1,5 +1,6 @@
 import { KeyRound } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
+import { needsPasting } from '../../domain/trigger/git';
 import { settingsInWords, type Trigger } from '../../domain/trigger/trigger';
 import { api } from '../data/api';
 import { DialogForm } from '../forms/form';
@@ -9,14 +10,20 @@ import { DialogButton } from '../ui/dialog';
 import { Facts } from '../ui/facts';
 import { Notice } from '../ui/notice';
 import { ExampleCall } from './example-call';
+import { WebhookNotices } from './webhook-notices';
 
 /** `children` is the button that continues from here. */
 export function NewSecret({ trigger, children }: { trigger: Trigger; children: ReactNode }): ReactNode {
   return (
     <div className="space-y-4 overflow-y-auto p-5">
-      <Notice tone="waiting">Copy the secret now: it is not shown again.</Notice>
-      <CopyableCode title="Address" text={trigger.hookUrl ?? ''} />
-      <CopyableCode title="Secret" text={trigger.secret ?? ''} />
+      <WebhookNotices trigger={trigger} />
+      {needsPasting(trigger.webhooks) && (
+        <>
+          <Notice tone="waiting">Copy the secret now: it is not shown again.</Notice>
+          <CopyableCode title="Address" text={trigger.hookUrl ?? ''} />
+          <CopyableCode title="Secret" text={trigger.secret ?? ''} />
+        </>
+      )}
       <ExampleCall trigger={trigger} />
       <Facts layout="table" facts={settingsInWords(trigger)} />
       <div className="text-right">{children}</div>

@@ -2,6 +2,7 @@ import { useQuery } from '@tanstack/react-query';
 import { Pause, Play, Zap } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link, useNavigate, useParams } from 'react-router';
+import { needsPasting } from '../../domain/trigger/git';
 import { batchOf, settingsInWords, type Trigger } from '../../domain/trigger/trigger';
 import { api } from '../data/api';
 import { queries } from '../data/queries';
@@ -26,6 +27,7 @@ import { NextTimes } from './schedule-fields';
 import { RotateSecretButton } from './secret';
 import { TestMailboxButton } from './test-mailbox-button';
 import { EditTriggerButton } from './trigger-dialog';
+import { WebhookNotices } from './webhook-notices';
 
 export function TriggerPage(): ReactNode {
   const { id = '' } = useParams();
@@ -42,7 +44,9 @@ export function TriggerPage(): ReactNode {
                   <NextTimes {...trigger} />
                 </Section>
               )}
-              {trigger.hookUrl && <CopyableCode title="Address" text={trigger.hookUrl} />}
+              {trigger.hookUrl && needsPasting(trigger.webhooks) && (
+                <CopyableCode title="Address" text={trigger.hookUrl} />
+              )}
               <ExampleCall trigger={trigger} />
               <Setting title="Filter" text={trigger.filter} />
               <Setting title="Inputs" text={yamlOf(trigger.inputs)} />
@@ -101,6 +105,7 @@ function TriggerHeader({ trigger }: { trigger: Trigger }): ReactNode {
       <div className="mt-3 space-y-2 empty:hidden">
         {pauseReason && <Notice tone="waiting">{pauseReason}</Notice>}
         {problem && <Notice tone="failed">{problem}</Notice>}
+        <WebhookNotices trigger={trigger} />
       </div>
     </header>
   );

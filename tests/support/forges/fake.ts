@@ -33,8 +33,9 @@ export async function startFake(dialect) {
       await git[Symbol.asyncDispose]();
     },
   };
+  if (dialect.front) app.use(dialect.front(forge));
   app.use('/api', (request, response, next) => {
-    request.user = forge.users.find(({ token }) => request.headers.authorization === `Bearer ${token}`);
+    request.user ??= forge.users.find(({ token }) => request.headers.authorization === `Bearer ${token}`);
     return request.user ? next() : response.status(401).json(dialect.unauthorised);
   });
   if (dialect.graphql) app.post('/api/graphql', dialect.graphql(forge));
@@ -122,8 +123,10 @@ class RepoState {
     return `${this.forge.url}/${this.path}`;
   }
 
-  isVisibleTo = (user) => !this.isPrivate || this.roles.has(user.name);
-  mayWrite = (user) => ['write', 'admin'].includes(this.roles.get(user.name));
+  /** An app's token has no roles, and `covers` its repositories. */
+  isVisibleTo = (user) => !this.isPrivate || (user.covers?.(this) ?? this.roles.has(user.name));
+  mayWrite = (user) => user.covers?.(this) ?? ['write', 'admin'].includes(this.roles.get(user.name));
+  mayAdminister = (user) => this.roles.get(user.name) === 'admin';
   hasBranch = (branch) => this.git.git('branch', '--list', branch) !== '';
   headOf = (pull) =>
     pull.endedAt ?? this.git.git('rev-parse', pull.fork ? `fork/${pull.branch}` : pull.branch);
@@ -178,8 +181,9 @@ class RepoState {
 
   async announce(what, sender, facts) {
     const { payloads, request } = this.forge.dialect;
-    for (const hook of this.hooks) {
+    for (const hook of [...this.hooks, ...(this.forge.appHooksOf?.(this) ?? [])]) {
       const message = payloads(this, sender)[what](facts);
+      if (hook.events && !hook.events.includes(message.name)) continue;
       hook.resend = () => fetch(hook.url, { method: 'POST', ...request(message, hook) });
       await hook.resend();
     }
@@ -336,8 +340,10 @@ class FakeRepo {
   }
 
   async webhook(url, secret, options = {}) {
-    const hook = { url, secret, ...options };
+    const hook = { id: this.state.forge.nextId(), url, secret, ...options };
     this.state.hooks.push(hook);
     return hook;
   }
+
+  webhooks = async () => this.state.hooks.map(({ url }) => url);
 }

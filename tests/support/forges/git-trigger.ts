@@ -1,11 +1,11 @@
 import { addTrigger, saveWorkflow } from '../triggers';
 
-/** A git trigger on a workflow that ends at once. Its runs' output is the payload's `text`. */
+/** A git trigger on a workflow that ends at once. Its runs' output is the payload's `text`. The test adds its webhook. */
 export async function addGitTrigger(api, project, settings) {
   const workflowId = settings.taskId
     ? null
     : (await saveWorkflow(api, { project, inputs: '{ text: { type: string } }' })).id;
-  const trigger = await addTrigger(api, { kind: 'git', workflowId, ...settings });
+  const trigger = await addTrigger(api, { kind: 'git', workflowId, registerWebhook: false, ...settings });
 
   /** The first handled delivery whose line of the log, `summary: status: reason`, matches. */
   const logged = (pattern) =>

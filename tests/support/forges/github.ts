@@ -135,6 +135,46 @@ const lineComment = (found, { id, path, body, line, startLine, side, above }) =>
   ...{ pull_request_review_id: found.id, user: user(found.author), position: 1 },
 });
 
+function hookRoutes(forge) {
+  const shown = (repo, { id, url, events = ['push'], isJson }) => ({
+    ...{ id, name: 'web', active: true, events, url: `${forge.apiUrl}/repos/${repo.path}/hooks/${id}` },
+    config: { url, content_type: isJson ? 'json' : 'form', secret: '********' },
+  });
+  // A change replaces the whole `config`, and so drops a secret that it leaves out.
+  const read = ({ events = ['push'], config }) => ({
+    ...{ events, url: config.url, secret: config.secret ?? '', isJson: config.content_type === 'json' },
+  });
+  const refusal = (message) => invalid({ resource: 'Hook', code: 'custom', message });
+  return Router()
+    .use(({ repo, user }, _, next) => next(repo.mayAdminister(user) ? undefined : 'router'))
+    .param('id', (request, _, next, id) => {
+      request.hook = request.repo.hooks.find((hook) => hook.id === Number(id));
+      next(request.hook ? undefined : 'router');
+    })
+    .get('/', (request, response) =>
+      paged(
+        request,
+        response,
+        request.repo.hooks.map((hook) => shown(request.repo, hook)),
+      ),
+    )
+    .post('/', ({ repo, body }, response) => {
+      const hook = { id: forge.nextId(), ...read(body) };
+      if (repo.hooks.some(({ url }) => url === hook.url)) {
+        return response.status(422).json(refusal('Hook already exists on this repository'));
+      }
+      repo.hooks.push(hook);
+      response.status(201).json(shown(repo, hook));
+    })
+    .patch('/:id', ({ repo, hook, body }, response) =>
+      response.json(shown(repo, Object.assign(hook, read(body)))),
+    )
+    .delete('/:id', ({ repo, hook }, response) => {
+      repo.hooks.splice(repo.hooks.indexOf(hook), 1);
+      response.status(204).end();
+    });
+}
+
 function repositoryRoutes(forge) {
   const router = Router();
   const numbered = (name, among) =>
@@ -149,6 +189,7 @@ function repositoryRoutes(forge) {
   const jobsOf = (repo, sha) => repo.checks.filter(({ commit, log }) => commit === sha && log !== undefined);
 
   return router
+    .use('/hooks', hookRoutes(forge))
     .get('/', ({ repo }, response) => response.json(repository(repo)))
     .get('/collaborators/:name/permission', ({ repo, params }, response, next) => {
       const known = forge.users.find(({ name }) => name === params.name);
@@ -421,7 +462,7 @@ function request({ name, payload }, { secret, isJson = false }) {
 }
 
 /** At the paths of GitHub Enterprise Server. A job's `log` is the address to which it redirects. */
-export function startGitHub() {
+export function startGitHub({ front = undefined } = {}) {
   const unauthorised = { message: 'Bad credentials', status: '401' };
   return startFake({
     kind: 'github',
@@ -429,6 +470,7 @@ export function startGitHub() {
     subgroups: [],
     unauthorised,
     notFound,
+    front,
     routes,
     graphql,
     payloads,

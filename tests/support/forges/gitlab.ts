@@ -325,6 +325,45 @@ function projectRoutes(forge) {
     .use('/:kind/:iid', thread);
 }
 
+const HOOK_SWITCHES = {
+  push_events: 'Push Hook',
+  issues_events: 'Issue Hook',
+  merge_requests_events: 'Merge Request Hook',
+  note_events: 'Note Hook',
+  pipeline_events: 'Pipeline Hook',
+};
+
+function hookRoutes(forge) {
+  const shown = ({ id, url }) => ({ id, url });
+  // A switch that is left out stays, and a new address resets the token.
+  const change = (hook, { url, token, ...switches }) => {
+    const isOn = ([name, event]) => switches[name] ?? hook.events?.includes(event) ?? true;
+    const events = Object.entries(HOOK_SWITCHES)
+      .filter(isOn)
+      .map(([, event]) => event);
+    return Object.assign(hook, { events, url, secret: token ?? (url === hook.url ? hook.secret : '') });
+  };
+  return Router()
+    .use(({ repo, user }, response, next) =>
+      repo.mayAdminister(user) ? next() : response.status(403).json({ message: '403 Forbidden' }),
+    )
+    .param('id', (request, _, next, id) => {
+      request.hook = request.repo.hooks.find((hook) => hook.id === Number(id));
+      next(request.hook ? undefined : 'router');
+    })
+    .get('/', (request, response) => paged(request, response, request.repo.hooks.map(shown)))
+    .post('/', ({ repo, body }, response) => {
+      const hook = change({ id: forge.nextId(), events: [HOOK_SWITCHES.push_events] }, body);
+      repo.hooks.push(hook);
+      response.status(201).json(shown(hook));
+    })
+    .put('/:id', ({ hook, body }, response) => response.json(shown(change(hook, body))))
+    .delete('/:id', ({ repo, hook }, response) => {
+      repo.hooks.splice(repo.hooks.indexOf(hook), 1);
+      response.status(204).end();
+    });
+}
+
 function routes(forge) {
   return Router().use(
     '/projects/:path',
@@ -332,6 +371,7 @@ function routes(forge) {
       request.repo = forge.repos.get(request.params.path);
       next(request.repo?.isVisibleTo(request.user) ? undefined : 'router');
     },
+    Router().use('/hooks', hookRoutes(forge)),
     projectRoutes(forge),
   );
 }
