@@ -68,6 +68,7 @@ exports.RELEASE_SUITES = [
   'cli/mcp',
   'cli/people',
   'cli/workflows',
+  'clouds/agents',
   'crashes/batches',
   'crashes/engine-faults',
   'crashes/full-home',

@@ -18,10 +18,8 @@ test('an admin stores a key file for Vertex AI, is told what is wrong, and repla
   await press(page, 'Store');
   await shows(page, 'Must be global, us, eu or a region');
   await expectAccessible(page);
-  await page.screenshot({ path: '/tmp/team/shots/clouds-dialog-1280.png' }); // SHOT
   await submit(page, 'Store', { Region: 'us-east5' });
   await shows(page, 'Google Vertex AI in us-east5, project acme-models');
-  await page.screenshot({ path: '/tmp/team/shots/clouds-list-1280.png' }); // SHOT
 
   await press(page, 'Replace GOOGLE_VERTEX');
   await submit(page, 'Store', { Key: file, Region: 'global' });
@@ -35,15 +33,13 @@ test("Azure's endpoint and deployments are stored from a phone", async () => {
 
   await press(page, 'Add a cloud account');
   await field(page, 'Cloud').selectOption('azure');
-  await page.screenshot({ path: '/tmp/team/shots/clouds-dialog-390.png' }); // SHOT
   await submit(page, 'Store', {
     Endpoint: 'https://acme.example.com',
     Key: azureKey(),
     Deployments: 'gpt-5.5: prod',
   });
-  await shows(page, 'Azure OpenAI ·'); // SHOT
-  await page.screenshot({ path: '/tmp/team/shots/clouds-list-390.png' }); // SHOT
 
+  await shows(page, 'Azure OpenAI ·');
   expect((await api.get('/secrets')).items).toMatchObject([
     { name: 'AZURE_OPENAI', baseUrl: 'https://acme.example.com/', cloud: { models: { 'gpt-5.5': 'prod' } } },
   ]);
