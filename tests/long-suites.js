@@ -106,6 +106,7 @@ exports.RELEASE_SUITES = [
   'talk/cli',
   'today/digest',
   'traces/install',
+  'traces/traces',
   'triggers/email',
   'triggers/git-polling',
   'triggers/git-triggers',
