@@ -4,6 +4,7 @@ import { patched } from '../common/shapes';
 import { DEFAULT_LIMITS } from '../sandbox/limits';
 import { FrozenProfile, type Profile, type ProfileSettings } from './profile';
 import { CLOUDS } from './cloud';
+import { makersName } from './cloud-models';
 import { DEFAULT_SECRETS, isSignIn, type Provider } from './provider';
 import { invalid } from '../common/refusal';
 import type { SandboxSpec } from '../run/spec';
@@ -115,7 +116,7 @@ export function unhonouredSetting(choice: Checkable): [field: string, message: s
   if (!model && traits.needsModel && !isSignIn(provider)) {
     return ['model', `${agent} has no default model; name one`];
   }
-  if (reasoning && model && CLAUDE_WITHOUT_LEVELS.test(model) && agent !== 'copilot') {
+  if (reasoning && model && CLAUDE_WITHOUT_LEVELS.test(makersName(model)) && agent !== 'copilot') {
     return ['reasoning', `${model} has no reasoning levels; leave this empty, or choose a newer model`];
   }
   if (isSignIn(provider) && (budget.usd ?? budget.tokens)) {

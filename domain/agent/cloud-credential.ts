@@ -83,7 +83,7 @@ function readAwsKey(file: string): string {
   if (/^[\w+/-]+=*$/.test(file) && !HALF_A_KEY.test(file) && !file.startsWith('sk-')) return file;
 
   const lines = file.split('\n').filter((line) => !/^\s*([#;]|$)/.test(line));
-  const text = (/^[\w" ]+[,;][\w" ,;]+$/.test(lines[0] ?? '') ? assignmentsIn(lines) : lines).join('\n');
+  const text = (/^[\w" ]+[,;\t][\w" ,;\t]+$/.test(lines[0] ?? '') ? assignmentsIn(lines) : lines).join('\n');
   const [id, secret, sessionToken, apiKey] = AWS_FIELDS.map((field) => {
     const values = new Set(Array.from(text.matchAll(field), ([, value]) => value));
     if (values.size > 1) throw invalid('value', 'holds several keys. Give only the one for Bedrock');
@@ -97,17 +97,19 @@ function readAwsKey(file: string): string {
       "must be a Bedrock API key, or hold both an access key's id and its secret, as the CSV file from AWS does. A role, a sign-on or a program that gives keys is never used",
     );
   }
+  if (!/^\w{16,128}$/.test(id)) throw invalid('value', "has an access key's id that is not whole");
   if (id.startsWith('ASIA') && !sessionToken) {
     throw invalid('value', 'holds a temporary access key without its session token');
   }
   return [id, secret, sessionToken].filter(Boolean).join('\n');
 }
 
-/** The cells of a CSV file, each as `column=value`. A spreadsheet may have saved it with semicolons. */
+/** The cells of a CSV file, each as `column=value`. A spreadsheet may have saved it with semicolons or tabs. */
 function assignmentsIn([header = '', ...rows]: string[]): string[] {
-  const cell = header.includes(';') ? /("[^"]*"|[^;])*;/g : /("[^"]*"|[^,])*,/g;
+  const separator = /[;\t]/.exec(header)?.[0] ?? ',';
+  const cell = new RegExp(`("[^"]*"|[^"${separator}])*${separator}`, 'gy');
   const cellsOf = (row: string): string[] =>
-    (`${row}${header.includes(';') ? ';' : ','}`.match(cell) ?? []).map((text) => text.slice(0, -1));
+    ((row + separator).match(cell) ?? []).map((text) => text.slice(0, -1));
   const columns = cellsOf(header);
   return rows.flatMap((row) => cellsOf(row).map((value, at) => `${columns[at] ?? ''}=${value}`));
 }

@@ -4,6 +4,7 @@ import { bash, delegate, say, TOKENS, write } from '../support/model';
 import { Stack } from '../support/stack';
 import { until } from '../support/until';
 import { tell } from '../agents/talking';
+import { newOrganisation } from '../shared/organisation';
 import { CACHE, eventStream, fakeAzure, fakeBedrock, fakeVertex } from './fakes';
 import { awsKey } from './keys';
 
@@ -169,6 +170,21 @@ test('Claude Code gets over an outage in the middle of a reply from Bedrock', as
   const run = await api.start('Do it', { agent: 'claude' });
 
   expect(await run.finished()).toMatchObject({ failure: null, output: 'Done', usage: { calls: 2 } });
+});
+
+test("an organisation's credential serves its workspaces, and only an ARN that it lists is called", async () => {
+  const arn = 'arn:aws:bedrock:eu-west-1:123456789012:application-inference-profile/abc123';
+  await using cloud = await fakeBedrock([say('Done')], { enabled: [arn] });
+  const { second, cli } = await newOrganisation(stack);
+  const flags = ['--region', 'eu-west-1', '--base-url', cloud.url, '--model', `claude-sonnet-4-6=${arn}`];
+  await cli(['org', 'secret', 'set', 'AMAZON_BEDROCK', ...flags], cloud.account.key.file);
+
+  const listed = await second.start('Do it', { agent: 'claude', model: arn, budget: { usd: 1 } });
+  const other = await second.start('Do it', { agent: 'claude', model: `${arn}4` });
+
+  expect(await listed.finished()).toMatchObject({ failure: null, output: 'Done', unpricedRuns: 0 });
+  expect((await other.finished()).failure).toMatchObject({ code: 'model_unavailable' });
+  expect(cloud.calls).toHaveLength(1);
 });
 
 test('a missing deployment, and a credential for another agent, fail a run with their causes', async () => {

@@ -26,6 +26,7 @@ describe("AWS's keys", () => {
       [id, secret],
     ],
     ["a spreadsheet's CSV", `"Access key ID";"Secret access key"\n"${id}";"${secret}"\n\n`, [id, secret]],
+    ['cells that were pasted', `Access key ID\tSecret access key\n${id}\t${secret}`, [id, secret]],
     ["the root user's file", `AWSAccessKeyId=${id}\r\nAWSSecretKey=${secret}`, [id, secret]],
     [
       'a credentials file',
@@ -51,6 +52,7 @@ describe("AWS's keys", () => {
 
   test.each([
     ['an id alone', id, 'both an access key'],
+    ['a cut id', file.replace(id, id.slice(0, 9)), 'id that is not whole'],
     ['a secret alone', secret, 'both an access key'],
     ["Anthropic's key", `sk-ant-${id}`, 'must be a Bedrock API key'],
     ['a program', '[default]\ncredential_process = /bin/keys', 'is never used'],

@@ -1,4 +1,5 @@
 import { AGENTS } from '../../domain/agent/agent';
+import { unhonouredSetting } from '../../domain/agent/choice';
 import { cloudModelId } from '../../domain/agent/cloud-models';
 import { classifyModelError } from '../../domain/agent/model-errors';
 import { costOf } from '../../images/gateway/prices';
@@ -40,6 +41,15 @@ test("the run's model chooses Bedrock's geography, and the agent cannot widen it
   expect(cloudModelId(account, 'claude-sonnet-5-5', global)).toBe('global.anthropic.claude-sonnet-5-5');
   const inRegion = 'anthropic.claude-opus-5-5';
   expect(cloudModelId(account, 'claude-sonnet-5-5', inRegion)).toBe('anthropic.claude-sonnet-5-5');
+});
+
+test("a model without reasoning levels is known under a cloud's id too", () => {
+  const choice = { agent: 'claude', reasoning: 'low', budget: {}, profile: null };
+
+  expect(unhonouredSetting({ ...choice, model: 'us.anthropic.claude-haiku-4-5-20251001-v1:0' })?.[0]).toBe(
+    'reasoning',
+  );
+  expect(unhonouredSetting({ ...choice, model: 'us.anthropic.claude-opus-4-6-v1' })).toBeUndefined();
 });
 
 const price = (cloud, model, prices = {}) =>
