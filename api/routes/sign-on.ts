@@ -43,6 +43,7 @@ export const signOnRoutes = {
     action: 'Map a group',
     summary: 'Give a group a role in a workspace, or make it own an organisation',
     role: 'viewer',
+    auditsItself: true,
     body: GroupMappingInput,
     ...creates(GroupMapping),
   },
@@ -50,6 +51,7 @@ export const signOnRoutes = {
     action: 'Unmap a group',
     summary: 'Unmap a group. Its people lose what it gave at once',
     role: 'viewer',
+    auditsItself: true,
   },
 
   'GET /sign-on/accounts': { action: 'List all accounts, and their links', answer: pageOf(SignOnAccount) },
@@ -57,7 +59,12 @@ export const signOnRoutes = {
     action: 'Make a link to single sign-on',
     summary: 'Make a link. Whoever opens it and signs on gets this account',
     role: 'viewer',
+    auditsItself: true,
     ...creates(SignOnLink),
   },
-  'DELETE /sign-on/accounts/:id/link': { action: 'Unlink an account from single sign-on', role: 'viewer' },
+  'DELETE /sign-on/accounts/:id/link': {
+    action: 'Unlink an account from single sign-on',
+    role: 'viewer',
+    auditsItself: true,
+  },
 } satisfies RouteTable;

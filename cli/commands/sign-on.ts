@@ -229,7 +229,7 @@ function renderSettings({ redirectUrl, provider, allowsPasswords }: SignOnSettin
     'Client ID': provider?.clientId,
     Scopes: provider?.scopes,
     'Groups claim': provider?.groupsClaim,
-    Sessions: provider && `last ${counted(provider.sessionHours, 'hour')}`,
+    Sessions: provider && `end after ${counted(provider.sessionHours, 'hour')}`,
     Tokens: provider && `work for ${counted(provider.tokenDays, 'day')} after their owner's last sign-on`,
     Passwords: allowsPasswords ? 'on' : 'off',
   });

@@ -8,6 +8,7 @@ import { selectSignOnAccounts, UNLINKED, updateIdentity } from '../../store/iden
 import { deleteSessionsBegunBy } from '../../store/sessions';
 import { findProvider, lockSignOn } from '../../store/sign-on';
 import { deleteTicketsOf, insertTicket } from '../../store/tickets';
+import { type AuditedCaller, recordAbout } from '../organisations/access';
 import type { Services } from '../services';
 import { announceAll, applyGroups } from './apply-groups';
 import { readProvider } from './provider';
@@ -18,10 +19,15 @@ export async function listSignOnAccounts({ db }: Services, caller: Caller): Prom
 }
 
 /** For someone who cannot prove that an account is theirs, or whose subject at the provider has changed. */
-export async function offerLink({ db, settings }: Services, caller: Caller, id: string): Promise<SignOnLink> {
+export async function offerLink(
+  { db, settings }: Services,
+  caller: AuditedCaller,
+  id: string,
+): Promise<SignOnLink> {
   requireInstallAdmin(caller);
   const { name } = await readAccount(db, id);
   await readProvider(db);
+  await recordAbout(db, caller, id, { action: 'Make a link to single sign-on', subject: { id, name } });
   await deleteTicketsOf(db, id, 'link');
   const { secret, stored } = await insertTicket(db, 'link', id);
   const link = linkTo(settings.publicUrl, 'link', secret);
@@ -29,7 +35,7 @@ export async function offerLink({ db, settings }: Services, caller: Caller, id: 
 }
 
 /** Also ends the account's sessions that began at the provider, and takes back what its groups gave. */
-export async function unlinkAccount(services: Services, caller: Caller, id: string): Promise<SignOnAccount> {
+export async function unlinkAccount(services: Services, caller: AuditedCaller, id: string): Promise<void> {
   requireInstallAdmin(caller);
   const account = await readAccount(services.db, id);
   const changed = await services.db.$transaction(async (tx) => {
@@ -37,12 +43,12 @@ export async function unlinkAccount(services: Services, caller: Caller, id: stri
     if (id === caller.userId && !(await readProvider(tx)).allowsPasswords) {
       throw conflict('Turn passwords on before you unlink your own account, or you could not sign in.');
     }
+    await recordAbout(tx, caller, id, { action: 'Unlink an account from single sign-on', subject: account });
     await deleteSessionsBegunBy(tx, 'provider', id);
     await deleteTicketsOf(tx, id, 'link');
     return applyGroups(tx, await updateIdentity(tx, id, UNLINKED));
   });
   await announceAll(services, changed);
-  return account;
 }
 
 async function readAccount(db: Db, id: string): Promise<SignOnAccount> {

@@ -1,5 +1,6 @@
 // Brings a user's roles in line with their groups. What an admin gave by hand stays.
 import type { Role } from '../../domain/common/shapes';
+import type { Person } from '../../domain/sign-on/claims';
 import { freeName, type Standing, standingWith } from '../../domain/sign-on/roles';
 import type { GroupMapping } from '../../domain/sign-on/sign-on';
 import { recordAudit } from '../../store/audit';
@@ -25,17 +26,20 @@ import type { Services } from '../services';
 const CHANNEL = 'sign-on';
 const LAST_WORKSPACE: Standing = { role: 'viewer', isFromGroup: false, roleByHand: null };
 
-/** Returns the workspaces whose members have changed. `suggestedName` is for someone who has no name yet. */
-export async function applyGroups(tx: Db, user: User, suggestedName = 'user'): Promise<string[]> {
+/** Returns the workspaces whose members have changed. `person` is given at a sign-on, when the groups are fresh. */
+export async function applyGroups(tx: Db, user: User, person?: Person): Promise<string[]> {
   const mappings = await selectMappings(tx, user.groups);
   const memberships = await selectMemberships(tx, user.id);
-  const name = memberships[0]?.name ?? suggestedName;
+  const name = memberships[0]?.name ?? person?.name ?? 'user';
 
   // Workspaces that are gained come first, so that the last one is known when it is lost.
   const workspaceIds = new Set([
     ...mappings.filter(({ role }) => role !== 'owner').map(({ target }) => target.id),
     ...memberships.filter((each) => each.isFromGroup && !each.removedAt).map((each) => each.workspaceId),
   ]);
+  // Old groups must not bring back someone who was removed since.
+  for (const { workspaceId, removedAt } of memberships)
+    if (removedAt && !person) workspaceIds.delete(workspaceId);
   const changed = [];
   for (const workspaceId of workspaceIds) {
     const here = mappings.filter(({ target }) => target.id === workspaceId);

@@ -77,7 +77,7 @@ export function byProvider(person: Person, purpose: Purpose, byPassword?: User):
       groups,
       lapsesAt,
     });
-    const changed = await applyGroups(tx, user, person.name);
+    const changed = await applyGroups(tx, user, person);
 
     return {
       userId: id,

@@ -2,11 +2,12 @@ import type { Page } from '../../domain/common/page';
 import { invalid, Refusal } from '../../domain/common/refusal';
 import { type Caller, requireInstallAdmin } from '../../domain/people/session';
 import type { GroupMapping, GroupMappingInput } from '../../domain/sign-on/sign-on';
+import { recordAudit } from '../../store/audit';
 import type { Db } from '../../store/database';
 import { deleteMappings, type MappingTarget, selectMappings, upsertMapping } from '../../store/groups';
 import { lockSignOn } from '../../store/sign-on';
 import { findWorkspaceId } from '../../store/workspaces';
-import { readOrganisation } from '../organisations/access';
+import { type AuditedCaller, inLogOf, readOrganisation, recordInWorkspace } from '../organisations/access';
 import type { Services } from '../services';
 import { announceAll, applyToEveryoneIn } from './apply-groups';
 import { readProvider } from './provider';
@@ -18,37 +19,42 @@ export async function listMappings({ db }: Services, caller: Caller): Promise<Pa
 
 export async function mapGroup(
   services: Services,
-  caller: Caller,
+  caller: AuditedCaller,
   input: GroupMappingInput,
 ): Promise<GroupMapping> {
   requireInstallAdmin(caller);
   const target = await targetOf(services, caller, input);
-  return changeMapping(services, async (tx) => {
+  return changeMapping(services, caller, 'Map a group', async (tx) => {
     await readProvider(tx);
     return upsertMapping(tx, input.group, target);
   });
 }
 
-/** Returns the subject for the audit log. */
-export async function unmapGroup(services: Services, caller: Caller, id: string): Promise<object> {
+export async function unmapGroup(services: Services, caller: AuditedCaller, id: string): Promise<void> {
   requireInstallAdmin(caller);
-  const { group } = await changeMapping(services, async (tx) => {
+  await changeMapping(services, caller, 'Unmap a group', async (tx) => {
     const mapping = (await selectMappings(tx)).find((each) => each.id === id);
     if (!mapping) throw new Refusal('not_found', `There is no mapping ${id} of a group.`);
     await deleteMappings(tx, id);
     return mapping;
   });
-  return { id, name: group };
 }
 
+/** It is recorded in the log of the workspace or the organisation that it is about. */
 async function changeMapping(
   services: Services,
+  caller: AuditedCaller,
+  action: string,
   change: (tx: Db) => Promise<GroupMapping>,
 ): Promise<GroupMapping> {
   const { mapping, changed } = await services.db.$transaction(async (tx) => {
     await lockSignOn(tx);
     const mapping = await change(tx);
-    return { mapping, changed: await applyToEveryoneIn(tx, [mapping.group]) };
+    const { id, group, role, target } = mapping;
+    const entry = { action, subject: { id, name: group }, details: { role } };
+    if (role === 'owner') await recordAudit(tx, await inLogOf({ db: tx }, caller, target.id), entry);
+    else await recordInWorkspace(tx, caller, target.id, entry);
+    return { mapping, changed: await applyToEveryoneIn(tx, [group]) };
   });
   await announceAll(services, changed);
   return mapping;

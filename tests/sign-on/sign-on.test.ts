@@ -176,6 +176,9 @@ test('leaving a group takes what it gave, and not what an admin gave', async () 
   expect((await sso(['map', 'leads', 'admin'])).stdout).toContain('is now admin in default');
   expect((await sso(['map', 'leads', 'owner'])).stdout).toContain('owner of the organisation');
   await map('leads', 'member', 'lab');
+  expect((await sso(['groups'])).stdout).toMatch(/leads +member in lab/);
+  const mapped = await admin.get('/audit?search=leads');
+  expect(mapped.items).toMatchObject([{ action: 'Map a group', details: { role: 'admin' } }]);
   const rolesOf = async ({ api }) => ({
     ...Object.fromEntries((await api.get('/workspaces')).items.map(({ name, role }) => [name, role])),
     isOwner: (await api.get('/organisations')).items[0].isOwner,
@@ -203,6 +206,11 @@ test('leaving a group takes what it gave, and not what an admin gave', async () 
   const cy = await signOn('cy', { email: 'cy@example.com', groups: ['developers'] });
   expect(await signOn('cy', { groups: [] })).toMatchObject(refusal(403, 'sent no groups'));
   expect([await member('cy'), await statusOf(cy.api)]).toEqual([undefined, 401]);
+
+  await signOn('bob', { groups: ['developers'] });
+  await admin.send('DELETE', `/members/${(await member('bob')).id}`);
+  await map('developers', 'member');
+  expect(await member('bob')).toBeUndefined();
 });
 
 test('a new member gets no name that is, was or will be another’s', async () => {
@@ -350,6 +358,9 @@ test('passwords are turned off only from a sign-on, and the server turns them on
   await submit(page, 'Turn off');
   await shows(page, 'Passwords are off');
 
+  expect((await sso(['passwords', 'on'])).stdout).toContain('Passwords are on.');
+  await (await signOn('root')).api.post('/sign-on/passwords/off');
+
   expect([await statusOf(hal), await statusOf(token)]).toEqual([401, 200]);
   const off = refusal(403, 'Passwords are turned off');
   const { question } = await signOn('hal', { email: hal.email });
@@ -381,7 +392,7 @@ test('passwords are turned off only from a sign-on, and the server turns them on
   );
   expect((await login(admin, { email: hal.email, password: PASSWORD })).status).toBe(201);
   expect((await login(admin, { reset, password: PASSWORD })).status).toBe(401);
-  expect((await admin.get('/audit?search=passwords')).items).toMatchObject([
+  expect((await admin.get('/audit?search=passwords&limit=2')).items).toMatchObject([
     { action: 'Turn passwords on', actor: 'the server' },
     { action: 'Turn passwords off', actor: 'admin' },
   ]);
@@ -389,6 +400,8 @@ test('passwords are turned off only from a sign-on, and the server turns them on
 
 test('unlinking an account, or removing the provider, ends its sessions and what its groups gave', async () => {
   const [ada, cy, eve] = [await signOn('ada'), await signOn('cy'), await signOn('eve')];
+  expect((await sso([])).stdout).toMatch(/Redirect address +http\S+callback\n[^]*Passwords +on/);
+  expect((await sso(['accounts'])).stdout).toMatch(/cy@example.com +yes +developers/);
   expect((await sso(['unlink', 'cy@example.com'])).stdout).toContain('Unlinked cy.');
   expect([await member('cy'), await statusOf(cy.api), await statusOf(ada.api)]).toEqual([
     undefined,

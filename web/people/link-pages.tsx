@@ -44,6 +44,7 @@ export function InvitationPage(): ReactNode {
           initial={{ email, password: '' }}
           submit={({ password }) => signIn({ invitation, password })}
           action="Join"
+          isSecondChoice={options.provider !== null}
         >
           <TextField name="email" label="E-mail" autoComplete="username" readOnly />
           <PasswordField

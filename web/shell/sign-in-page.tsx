@@ -39,7 +39,13 @@ export function SignInPage(): ReactNode {
       {link.error && <Notice tone="waiting">{link.error.message}</Notice>}
       <SignOnButton verb="Sign in" destination={destination} />
       {usesToken ? (
-        <SignedOutForm key="token" initial={{ token: '' }} submit={submit} action="Sign in">
+        <SignedOutForm
+          key="token"
+          initial={{ token: '' }}
+          submit={submit}
+          action="Sign in"
+          isSecondChoice={provider !== null}
+        >
           <TextField
             name="token"
             label="Token"
@@ -56,6 +62,7 @@ export function SignInPage(): ReactNode {
             initial={{ email: '', password: '' }}
             submit={submit}
             action="Sign in"
+            isSecondChoice={provider !== null}
           >
             <TextField
               name="email"
@@ -70,7 +77,7 @@ export function SignInPage(): ReactNode {
         )
       )}
       <Button tone="quiet" className="w-full" onClick={() => setUsesToken(!usesToken)}>
-        {usesToken ? `Use ${allowsPasswords ? 'a password' : 'no token'}` : 'Use a token'}
+        {usesToken ? (allowsPasswords ? 'Use a password' : 'Back') : 'Use a token'}
       </Button>
       <p className="border-t pt-4 text-xs text-muted">
         {allowsPasswords ? 'No password, or forgotten it?' : 'Cannot get in?'} The install's admin can make

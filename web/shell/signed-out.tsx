@@ -3,7 +3,6 @@ import type { FieldValues } from 'react-hook-form';
 import type { SignIn } from '../../domain/people/session';
 import { api } from '../data/api';
 import { Form, FormError, SubmitButton } from '../forms/form';
-import { useSignInOptions } from '../sign-on/queries';
 import { PageTitle } from '../ui/page';
 import logo from './logo.svg';
 
@@ -36,21 +35,22 @@ interface FormProps<Values> {
   initial: Values;
   submit: (values: Values) => Promise<unknown>;
   action: string;
+  /** Below the button of a provider of single sign-on. */
+  isSecondChoice?: boolean;
   children: ReactNode;
 }
 
 export function SignedOutForm<Values extends FieldValues>({
   action,
+  isSecondChoice,
   children,
   ...form
 }: FormProps<Values>): ReactNode {
-  // Where there is a provider, its button is the main one.
-  const tone = useSignInOptions()?.provider ? 'plain' : 'primary';
   return (
     <Form {...form} className="space-y-4">
       {children}
       <FormError />
-      <SubmitButton tone={tone} className="w-full">
+      <SubmitButton tone={isSecondChoice ? 'plain' : 'primary'} className="w-full">
         {action}
       </SubmitButton>
     </Form>

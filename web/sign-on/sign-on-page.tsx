@@ -60,7 +60,7 @@ function ProviderFacts({
     Issuer: issuer,
     'Client ID': clientId,
     'Groups claim': groupsClaim,
-    Sessions: `Last ${counted(sessionHours, 'hour')}`,
+    Sessions: `End after ${counted(sessionHours, 'hour')}`,
     Tokens: `Work for ${counted(tokenDays, 'day')} after their owner's last sign-on`,
   };
   return <Facts layout="table" facts={facts} />;
