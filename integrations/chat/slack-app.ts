@@ -19,16 +19,6 @@ export interface Place {
   threadId?: string;
 }
 
-/** Slack does not take the token, however often it is tried. */
-export class TokenError extends SendError {
-  constructor(
-    readonly token: TokenName,
-    message: string,
-  ) {
-    super(message);
-  }
-}
-
 const TOKEN_NAMES: Record<TokenName, string> = { botToken: 'bot token', appToken: 'app-level token' };
 
 const TOKEN_FAULTS: Record<string, string> = {
@@ -45,6 +35,21 @@ const NEW_TOKEN: Record<TokenName, string> = {
   botToken: "Install the app with Runtree's manifest, and enter the token that Slack then shows",
   appToken: 'Make one with the scope connections:write, and enter it',
 };
+
+/** Slack does not take the token, however often it is tried. */
+export class TokenError extends SendError {
+  /** What is wrong with it and what to do, to follow its name. */
+  readonly fault: string;
+
+  constructor(
+    readonly token: TokenName,
+    wrong: string,
+  ) {
+    const fault = `${wrong}. ${NEW_TOKEN[token]}`;
+    super(`The ${TOKEN_NAMES[token]} ${fault}`);
+    this.fault = fault;
+  }
+}
 
 const CHAT_FAULTS: Record<string, string> = {
   not_in_channel: 'The app is not in the Slack channel. Invite it there',
@@ -75,7 +80,7 @@ export class SlackApp {
     const bot = await this.#call('botToken', (client) => client.auth.test());
     const missing = BOT_SCOPES.filter((scope) => bot.response_metadata?.scopes?.includes(scope) === false);
     if (missing.length > 0) {
-      throw new TokenError('botToken', `The bot token lacks ${missing.join(', ')}. ${NEW_TOKEN.botToken}`);
+      throw new TokenError('botToken', `lacks ${missing.join(', ')}`);
     }
     return { userId: bot.user_id ?? '', teamIds: [bot.team_id, bot.enterprise_id].flatMap((id) => id ?? []) };
   }
@@ -144,9 +149,7 @@ export async function explain(error: unknown, token: TokenName): Promise<unknown
   const code = error.data.error;
   if (!/^[a-z_]{1,60}$/.test(code)) return new SendError("The answer was not Slack's JSON");
   const [ofToken, ofChat] = [TOKEN_FAULTS[code], CHAT_FAULTS[code]];
-  if (ofToken) {
-    return new TokenError(token, `The ${TOKEN_NAMES[token]} ${ofToken} (${code}). ${NEW_TOKEN[token]}`);
-  }
+  if (ofToken) return new TokenError(token, `${ofToken} (${code})`);
   return ofChat
     ? new SendError(`${ofChat} (${code})`, { status: 403 })
     : new SendError(`Slack answered ${code}`);

@@ -40,10 +40,9 @@ export async function postInSlack(
 /** Before they are stored. */
 export async function refuseBadTokens(endpoint: Endpoint<'slack_app'>): Promise<void> {
   await new SlackApp(endpoint).checkTokens().catch((error: unknown) => {
+    if (error instanceof TokenError) throw invalid(`credentials.${error.token}`, error.fault);
     const cause = redactedError(endpoint.credentials, error);
-    throw error instanceof TokenError
-      ? invalid(`credentials.${error.token}`, `does not work. ${cause}`)
-      : conflict(`The tokens could not be checked, so nothing was saved. ${cause}`);
+    throw conflict(`The tokens could not be checked, so nothing was saved. ${cause}`);
   });
 }
 

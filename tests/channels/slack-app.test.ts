@@ -362,7 +362,7 @@ test('tokens are checked before they are stored, and the CLI sets the app up', a
     directWith(ADA),
     'You act as admin',
   );
-  expect(await cli('edit team --credential', `${slack.appToken}x`)).toContain('app-level token is wrong');
+  expect(await cli('edit team --credential', `${slack.appToken}x`)).toContain('appToken: is wrong');
   expect(await cli('edit team --chat #general')).toContain('and not its name');
   expect(await refusal({}, await stack.newWorkspace())).toContain('needs a Slack app of its own');
 });

@@ -80,7 +80,7 @@ test('an admin adds a Slack app from its manifest, and links their account', asy
     'App-level token': `${slack.appToken}x`,
     'Chat id': GENERAL,
   });
-  await shows(page, 'The app-level token is wrong');
+  await shows(page, 'App-level token: is wrong');
   await expectAccessible(page);
   await submit(page, 'Save', { 'App-level token': slack.appToken });
 
