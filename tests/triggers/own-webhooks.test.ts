@@ -37,7 +37,9 @@ describe.each(Object.keys(FORGES))('%s', (kind) => {
     await repo.comment(number, '/runtree use BigInt');
 
     expect(await trigger.ran('Comment')).toMatchObject({ output: { text: 'use BigInt' } });
-    expect((await trigger.deliveries()).filter(({ summary }) => /Comment/.test(summary))).toHaveLength(1);
+    expect(
+      (await trigger.deliveries()).filter(({ summary }) => /Comment.* by ann/.test(summary)),
+    ).toHaveLength(1);
     expect(await repo.webhooks()).toEqual([foreign, trigger.hookUrl]);
     await api.send('DELETE', trigger.path);
     expect(await repo.webhooks()).toEqual([foreign]);
