@@ -111,10 +111,11 @@ export async function setTriggerPaused(
 }
 
 /** The old secret stops working at once. */
-export async function rotateSecret(services: Services, scope: Scope, id: string): Promise<Trigger> {
-  const trigger = await readTrigger(services.db, scope, id);
+export async function rotateSecret(services: Services, actor: Actor, id: string): Promise<Trigger> {
+  const trigger = await readTrigger(services.db, actor, id);
   if (!kindOf(trigger).hook) throw conflict('This trigger has no hook, and so no secret to rotate.');
   const secret = newHookSecret();
+  await addStarters(services.db, actor, id, { names: [actor.name] });
   await sealTriggerSecret(services.db, services.secretsKey, trigger, secret);
   return { ...(await presentSaved(services, trigger)), secret };
 }

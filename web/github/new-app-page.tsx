@@ -41,8 +41,9 @@ export function NewGitHubAppPage(): ReactNode {
       <SelectField
         name="webhook"
         label="Events"
-        none="By webhook, unless Runtree's address is local"
-        options={[{ value: 'no', label: 'By polling, since GitHub cannot reach Runtree' }]}
+        none="By webhook"
+        options={[{ value: 'no', label: 'By polling' }]}
+        hint="Choose polling if GitHub cannot reach Runtree. On a local address, Runtree polls anyway."
       />
       <FormError />
       <SubmitButton>Continue on GitHub</SubmitButton>
