@@ -1,11 +1,11 @@
 import { linkTo } from '../../domain/people/session';
-import { turnPasswordsOnFromServer } from '../../operations/sign-on/restore-passwords';
 import { readStackRecord } from '../../server/home';
 import { localUrl, type Settings } from '../../server/settings';
 import { databaseAnswers } from '../../store/database';
 import { insertTicket } from '../../store/tickets';
 import { findInstallAdmin } from '../../store/users';
 import type { Output } from '../output';
+import { turnPasswordsOnFromServer } from './restore-passwords';
 import { withDatabase } from './servers';
 
 const NOT_RUNNING = 'Runtree is not running here. Start it with `runtree up`, or set DATABASE_URL.';
