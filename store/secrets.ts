@@ -41,7 +41,7 @@ export async function upsertSecret(
     ...identity,
     ...columnsOf(input),
     cloud: json(input.cloud),
-    sealed: bytes(seal(key, bindingOf(identity), Buffer.from(input.value))),
+    sealed: bytes(seal(key, bindingOf(identity, input.cloud), Buffer.from(input.value))),
     purpose: isModelKey({ ...input, ...identity }) ? ('model' as const) : undefined,
     openToRunsBefore: null,
     updatedAt: new Date(),
@@ -89,7 +89,10 @@ export async function loadSecrets(db: Db, holder: Holder, names?: string[]): Pro
     return {
       ...secret,
       openToRunsBefore: row.openToRunsBefore,
-      unseal: (key) => ({ ...pick(secret, 'name', 'baseUrl', 'cloud'), value: valueOf(key, row) }),
+      unseal: (key) => ({
+        ...pick(secret, 'name', 'baseUrl', 'cloud'),
+        value: valueOf(key, row, secret.cloud),
+      }),
     };
   });
 }
@@ -110,18 +113,23 @@ function named(holder: Holder, name: string): Prisma.SecretWhereUniqueInput {
     : { organisationId_name: { organisationId: holder.organisationId, name } };
 }
 
-/** Includes the base URL, so that editing the row cannot redirect the key. */
-function bindingOf({
-  workspaceId,
-  organisationId = null,
-  name,
-  baseUrl,
-}: Pick<SecretRow, 'name' | 'baseUrl'> & Partial<SecretRow>): Binding {
-  return workspaceId ? [workspaceId, name, baseUrl] : ['organisation', organisationId, name, baseUrl];
+/** Includes the addresses that it is sent to, so that editing the row cannot redirect the key. */
+function bindingOf(
+  {
+    workspaceId,
+    organisationId = null,
+    name,
+    baseUrl,
+  }: Pick<SecretRow, 'name' | 'baseUrl'> & Partial<SecretRow>,
+  cloud: CloudAccount | null,
+): Binding {
+  const holder = workspaceId ? [workspaceId] : ['organisation', organisationId];
+  const tokenUrl = cloud?.provider === 'vertex' && cloud.tokenUrl ? [cloud.tokenUrl] : [];
+  return [...holder, name, baseUrl, ...tokenUrl];
 }
 
-function valueOf(key: Buffer, row: SecretRow): string {
-  const value = unseal(key, bindingOf(row), row.sealed);
+function valueOf(key: Buffer, row: SecretRow, cloud: CloudAccount | null): string {
+  const value = unseal(key, bindingOf(row, cloud), row.sealed);
   if (value) return value.toString();
   const cause = `secret ${row.name} does not open with this install's secrets key`;
   if (row.workspaceId) throw new RunFault('secret_unreadable', `The ${cause}`);
