@@ -56,6 +56,7 @@ exports.CI_SUITES = [
 /** Only `npm run test:all` runs these. */
 exports.RELEASE_SUITES = [
   'policy/policy',
+  'web/policy',
   'agents/follow-up',
   'agents/setups',
   'agents/talking',

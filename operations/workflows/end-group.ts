@@ -1,6 +1,7 @@
 // The moves of a workflow run that need git. They hold no lock while it works.
 import { failureOfItem, type LastProof } from '../../domain/batch/item-failure';
 import { proofOf } from '../../domain/proof/findings';
+import { isReview } from '../../domain/policy/review';
 import { failure } from '../../domain/run/failure';
 import { isModelWork, writes } from '../../domain/run/spec';
 import { failedWith, SUCCEEDED } from '../../domain/run/status';
@@ -125,7 +126,8 @@ async function finish(services: Services, group: GroupRun, signal: AbortSignal, 
     ...end,
     ...(isUnchanged && { outcome: 'unchanged' }),
     commit,
-    changes,
+    // A review changes nothing itself, which would read as if it had published nothing.
+    changes: isReview(group) ? null : changes,
   });
   log.info({ runId: group.id }, 'Run finished');
 }

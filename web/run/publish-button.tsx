@@ -1,6 +1,6 @@
 import { GitPullRequestArrow } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { wentToReview } from '../../domain/policy/review';
+import { isReview, wentToReview } from '../../domain/policy/review';
 import type { Run } from '../../domain/run/run';
 import { api } from '../data/api';
 import { DialogForm } from '../forms/form';
@@ -23,7 +23,7 @@ export function PublishButton({ run }: { run: Run }): ReactNode {
       </ActionButton>
     );
   }
-  if (run.failure?.code === 'policy_unmet') {
+  if (run.failure?.code === 'policy_unmet' || (isReview(run) && run.status === 'cancelled')) {
     return (
       <ActionButton tone="primary" icon={GitPullRequestArrow} action={publish}>
         Review and publish
