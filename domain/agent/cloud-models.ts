@@ -30,15 +30,16 @@ const GEOGRAPHIES: [RegExp, string][] = [
  * an ARN can belong to another account, and other makers' models report their tokens in other ways.
  */
 export function cloudModelId(account: CloudAccount, asked: string, runsModel = ''): string | undefined {
-  const listed = listedId(account, asked);
-  if (listed) return listed;
-  if (account.provider === 'azure') return asked;
-  if (account.provider === 'vertex') return CLAUDE.test(asked) ? vertexId(asked) : undefined;
+  if (account.provider === 'azure') return listedId(account, asked) ?? asked;
+  const listed = listedIdOfClaude(account, asked);
+  if (listed && !CLAUDE.test(listed)) return listed;
+  const name = listed ?? asked;
+  if (account.provider === 'vertex') return CLAUDE.test(name) ? vertexId(name) : undefined;
 
-  const model = CLAUDE.test(asked) ? bedrockId(asked) : BEDROCK_ID.exec(asked)?.[2];
+  const model = CLAUDE.test(name) ? bedrockId(name) : BEDROCK_ID.exec(name)?.[2];
   if (!model) return undefined;
   // A person chooses where the code goes, with the run's model. The agent does not.
-  const chosen = BEDROCK_ID.exec(listedId(account, runsModel) ?? runsModel);
+  const chosen = BEDROCK_ID.exec(listedIdOfClaude(account, runsModel) ?? '') ?? BEDROCK_ID.exec(runsModel);
   const geography = chosen ? chosen[1] : GEOGRAPHIES.find(([regions]) => regions.test(account.region))?.[1];
   return geography ? `${geography}.${model}` : model;
 }
@@ -56,6 +57,12 @@ export function modelBehind({ provider, models = {} }: CloudAccount, id: string)
 /** Without a cloud's prefix, date and version. */
 export function makersName(id: string): string {
   return id.replace(/^(?:(?:[a-z-]+\.)?anthropic\.)?(claude-.+?)(?:[-@]\d{8})?(?:-v\d(?::\d)?)?$/, '$1');
+}
+
+/** A model can be listed as another one, by its maker's name, and that one can have a listed id. */
+function listedIdOfClaude(account: CloudAccount, asked: string): string | undefined {
+  const listed = listedId(account, asked);
+  return listed && CLAUDE.test(listed) ? listedId(account, listed) : listed;
 }
 
 function listedId({ models = {} }: CloudAccount, asked: string): string | undefined {

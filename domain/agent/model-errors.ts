@@ -6,16 +6,6 @@ const QUOTA =
 const LARGER_THAN_RATE_LIMIT = /request too large/i;
 /** OpenAI's 403 for a good key whose project may not use the model. */
 const MODEL_FORBIDDEN = /model_not_found|does not have access to model/i;
-/** How Bedrock, Vertex AI and Azure say that a model is not enabled, not deployed, or closed to a good credential. */
-const MODEL_UNAVAILABLE = new RegExp(
-  [
-    "don't have access to the model|model access is denied|is not available for this account|use case details",
-    'model identifier is invalid|on-demand throughput isn.t supported|not authorized to perform: bedrock:Invoke',
-    'publisher model.{0,300}(not found|not servable)|not allowed to use publisher model|aiplatform.endpoints.predict',
-    'DeploymentNotFound',
-  ].join('|'),
-  'i',
-);
 const CONTEXT =
   /(prompt|input) is too long|prompt budget|context.(length|window|size|is too large)|exceeds the maximum number of tokens|too many tokens/i;
 const AUTH = /invalid.api.key|api.key.(invalid|not valid|expired)|failed to authenticate/i;
@@ -30,13 +20,11 @@ export function classifyModelError(text: string, reportedStatus?: number | null)
   if (status === 401) return 'auth';
   if (LARGER_THAN_RATE_LIMIT.test(text)) return 'context_too_long';
   if (status === 403 && MODEL_FORBIDDEN.test(text)) return 'agent_error';
-  if ([400, 403, 404].includes(status) && MODEL_UNAVAILABLE.test(text)) return 'model_unavailable';
   // Google words its limit for each minute as a quota too.
   if (status === 429 && /PerMinute|per min/i.test(text) && !/PerDay/.test(text)) return 'rate_limit';
   if (status === 402 || (QUOTA.test(text) && !(status >= 500))) return 'quota';
   if (status === 429) return 'rate_limit';
-  // Bedrock has these two for a model that took too long, or failed.
-  if (status >= 500 || status === 408 || status === 424) return 'provider_down';
+  if (status >= 500) return 'provider_down';
   if (status === 413 || CONTEXT.test(text)) return 'context_too_long';
   if (status === 403 || AUTH.test(text)) return 'auth';
   if (RATE.test(text)) return 'rate_limit';

@@ -3,7 +3,6 @@ import { once } from 'node:events';
 import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { setTimeout as delay } from 'node:timers/promises';
-import { CLOUDS } from '../../domain/agent/cloud';
 import { checkBudgets } from '../../domain/usage/admission';
 import { awakeMs } from '../../domain/common/awake-time';
 import { isInterruption } from '../../domain/run/failure';
@@ -43,6 +42,7 @@ export class ModelCall {
   ) {}
 
   async serve(): Promise<void> {
+    const asked = { model: this.call.model, cloud: this.grant.cloud?.provider };
     for (let tries = 0; ; tries++) {
       const halt = await this.#awaitAdmission();
       if (halt) return this.#halt(halt);
@@ -50,11 +50,10 @@ export class ModelCall {
       const rejection = await this.#try(startedAt);
       if (!rejection) return void this.response.end();
 
-      const diagnosis = diagnose(rejection, Date.now(), this.#who());
+      const diagnosis = diagnose(rejection, Date.now(), asked);
       const { code, cause, retryAt } = diagnosis;
       if (!this.response.headersSent) {
-        const tried = { model: this.call.model, cloud: this.grant.cloud?.provider, startedAt };
-        this.state.note({ kind: 'failed', ...tried, status: rejection.status, code });
+        this.state.note({ kind: 'failed', ...asked, startedAt, status: rejection.status, code });
       }
       // Other errors go to the agent, which may mend them, for example by shortening its context.
       if (!isInterruption(code)) return this.#pass(rejection);
@@ -175,8 +174,8 @@ export class ModelCall {
 
   /** Undefined if another try is of no use, or would come too late. */
   #waitBeforeRetry({ code, retryAt }: Diagnosis, { headers }: Rejection, tries: number): number | undefined {
-    if (['auth', 'quota', 'model_unavailable'].includes(code) || headers['x-should-retry'] === 'false')
-      return undefined;
+    if (['auth', 'quota', 'model_unavailable'].includes(code)) return undefined;
+    if (headers['x-should-retry'] === 'false') return undefined;
     const now = awakeMs();
     this.state.failingSince ??= now;
     const leftMs = this.state.failingSince + this.grant.retrySeconds * 1000 - now;
@@ -188,12 +187,6 @@ export class ModelCall {
   #priced(reading: MeterReading | undefined, startedAt: string): MeteredCall | undefined {
     const cloud = this.grant.cloud?.provider;
     return reading && { ...meteredCall(reading, this.call.model, this.grant), cloud, startedAt };
-  }
-
-  /** A cloud's errors seldom name the model, and the id that it was asked for is not the agent's. */
-  #who(): string | undefined {
-    const { cloud } = this.grant;
-    return cloud && `${CLOUDS[cloud.provider].label}, asked for ${this.call.model},`;
   }
 
   #pass({ status, headers, body }: Rejection): void {

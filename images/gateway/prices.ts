@@ -28,9 +28,9 @@ const PREMIUM_TIERS = ['fast', 'priority'];
 const PREMIUM_FACTOR = 2;
 /** Anthropic's rate for keeping inference in the United States. */
 const US_ONLY_FACTOR = 1.1;
-/** Vertex AI's rate outside its global endpoint, from Claude 4.5 on. The table has only Bedrock's. */
-const VERTEX_REGIONAL_FACTOR = 1.1;
-const BEFORE_CLAUDE_4_5 = /^claude-(3|(opus|sonnet)-4(-1)?(@|$))/;
+/** The rate of Bedrock and Vertex AI outside their global endpoints, from Claude 4.5 on. */
+const REGIONAL_FACTOR = 1.1;
+const BEFORE_CLAUDE_4_5 = /^claude-(3|(opus|sonnet)-4(-1)?$)/;
 
 /** The price table's names for the clouds, which a private endpoint's address would not show. */
 const TABLE_PROVIDERS: Record<Cloud, string> = { bedrock: 'aws', vertex: 'google', azure: 'azure' };
@@ -111,7 +111,10 @@ function listedCost(
     const found =
       calcPrice(usage, behind, { ...options, ...server }) ??
       calcPrice(usage, cloud ? makersName(behind) : model, options);
-    return found && found.total_price * regionalFactor(cloud, behind);
+    // Only the table's entries for Bedrock include that rate, and it lacks some of Bedrock's ids.
+    const costsMore =
+      cloud && found?.provider.id !== TABLE_PROVIDERS.bedrock && hasRegionalRate(cloud, behind);
+    return found && found.total_price * (costsMore ? REGIONAL_FACTOR : 1);
   };
   try {
     return listed(counts);
@@ -127,7 +130,7 @@ function publicId(cloud: CloudAccount, id: string): string {
   return name === id ? id : (cloudModelId({ ...cloud, models: {} }, name) ?? name);
 }
 
-function regionalFactor(cloud: CloudAccount | undefined, model: string): number {
-  const isRegional = cloud?.provider === 'vertex' && cloud.region !== 'global';
-  return isRegional && !BEFORE_CLAUDE_4_5.test(model) ? VERTEX_REGIONAL_FACTOR : 1;
+function hasRegionalRate(cloud: CloudAccount, id: string): boolean {
+  if (cloud.provider === 'azure' || BEFORE_CLAUDE_4_5.test(makersName(id))) return false;
+  return cloud.provider === 'vertex' ? cloud.region !== 'global' : !id.startsWith('global.');
 }

@@ -1,5 +1,7 @@
 // What a provider's error means for the run.
 import type { IncomingHttpHeaders } from 'node:http';
+import { type Cloud, CLOUDS } from '../../domain/agent/cloud';
+import { classifyCloudError } from '../../domain/agent/cloud-errors';
 import type { FailureCode } from '../../domain/run/failure';
 import type { ModelGrant } from '../../domain/network/gateway';
 import { destinationOf, LOOPBACK_HOSTS } from '../../domain/network/hosts';
@@ -33,16 +35,22 @@ const SECONDS: Record<string, number> = { ms: 0.001, s: 1, m: 60, h: 3600 };
 const MAX_QUOTED = 400;
 const MAX_WAIT_MS = 366 * 24 * 3600_000;
 
-/** `who` is the subject of the cause's sentence. */
-export function diagnose(rejection: Rejection, now: number, who = 'The model'): Diagnosis {
+export function diagnose(
+  rejection: Rejection,
+  now: number,
+  { cloud, model }: { cloud?: Cloud; model?: string } = {},
+): Diagnosis {
   const { status, body } = rejection;
+  // A cloud's errors seldom name the model, and the id that it was asked for is not the agent's.
+  const who = cloud ? `${CLOUDS[cloud].label}, asked for ${model},` : 'The model';
   const message = shorten(errorMessage(body).replace(/\s+/g, ' ').trim(), MAX_QUOTED);
   if (status === null) return { code: 'provider_down', cause: `${who} could not be reached: ${message}` };
 
   const waitMs = requestedWaitMs(rejection, now);
   const isInside = status < 300;
+  const meant = isInside ? (statusMeantBy(body) ?? status) : status;
   return {
-    code: classifyModelError(body, isInside ? (statusMeantBy(body) ?? status) : status),
+    code: cloud ? classifyCloudError(cloud, body, meant) : classifyModelError(body, meant),
     cause: `${who} answered ${isInside ? 'with an error' : status}${message && `: ${message}`}`,
     retryAt: waitMs > 0 ? now + Math.min(waitMs, MAX_WAIT_MS) : undefined,
   };
@@ -59,7 +67,7 @@ export function nextStepAfter(
     return `Check that the credential has not ended and may call models, or store another in the secret ${secret}, ${then}`;
   }
   if (code === 'auth') return `Store a valid key in the secret ${secret}, ${then}`;
-  if (code === 'model_unavailable' && cloud) {
+  if (code === 'model_unavailable') {
     return `Enable or deploy the model in that account and let the credential call it, or list an id for it in the secret ${secret}, ${then}`;
   }
   if (status !== null) return undefined;

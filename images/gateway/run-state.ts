@@ -16,6 +16,8 @@ import { isRevoked } from './grants';
 import { replaceFile } from './replace-file';
 
 const MAX_NOTED_REFUSALS = 50;
+/** A call that the provider refuses is free, so no budget bounds how many an agent makes. */
+const MAX_NOTED_FAILURES = 200;
 /** The extension of the file, beside a journal, that holds the calls in flight. */
 const OPEN_CALLS = '.open';
 
@@ -29,6 +31,7 @@ export class RunState {
 
   readonly #refused = new Set<string>();
   readonly #openCalls = new Map<string, MeteredCall>();
+  #failures = 0;
   #allowance?: Allowance | null;
 
   constructor(private readonly runId: string) {
@@ -77,6 +80,7 @@ export class RunState {
   }
 
   #isRedundant(note: JournalNote): boolean {
+    if (note.kind === 'failed') return this.#failures >= MAX_NOTED_FAILURES;
     if (note.kind !== 'refused') return note.kind === 'halt' && this.halt !== undefined;
     return this.#refused.has(note.rule ?? note.text) || this.#refused.size >= MAX_NOTED_REFUSALS;
   }
@@ -85,6 +89,7 @@ export class RunState {
     if (note.kind === 'refused') return void this.#refused.add(note.rule ?? note.text);
     this.modelCalled = true;
     if (note.kind === 'halt') this.halt = note;
+    if (note.kind === 'failed') this.#failures++;
     if (note.kind === 'call') {
       this.spent.usd += note.costUsd ?? 0;
       this.spent.tokens += tokensOf(note.usage);

@@ -308,6 +308,15 @@ test.each(Object.keys(CLOUDS))('%s is down when nothing answers', async (name) =
   ]);
 });
 
+test('calls that fail for free cannot fill the journal', async () => {
+  await using cloud = await CLOUDS.bedrock.start();
+  using gateway = await gatewayFor(cloud);
+
+  await Promise.all(Array.from({ length: 210 }, () => gateway.call({ json: { unknown: true } })));
+
+  expect([cloud.refused.length, gateway.notes('failed').length]).toEqual([210, 200]);
+});
+
 test('no part of a credential that a cloud quotes reaches the agent', async () => {
   const key = awsKey({ temporary: true });
   await using aws = await CLOUDS.bedrock.start({ key });

@@ -1,5 +1,6 @@
 import { AGENTS } from '../../domain/agent/agent';
 import { unhonouredSetting } from '../../domain/agent/choice';
+import { classifyCloudError } from '../../domain/agent/cloud-errors';
 import { cloudModelId } from '../../domain/agent/cloud-models';
 import { classifyModelError } from '../../domain/agent/model-errors';
 import { costOf } from '../../images/gateway/prices';
@@ -9,6 +10,7 @@ const bedrock = (region, models?) => ({ provider: 'bedrock', region, models });
 const vertex = (region, models?) => ({ provider: 'vertex', region, models });
 const azure = { provider: 'azure', models: { 'gpt-5.5': 'prod' } };
 const US = bedrock('us-east-1');
+const NO_HAIKU = { 'claude-haiku-4-5': 'claude-sonnet-5-5' };
 
 test.each([
   [US, 'claude-opus-5-5', 'us.anthropic.claude-opus-5-5'],
@@ -19,6 +21,10 @@ test.each([
   [bedrock('sa-east-1'), 'claude-sonnet-4-6', 'anthropic.claude-sonnet-4-6'],
   [bedrock('us-east-1', { 'claude-haiku-4-5': ARN }), 'us.anthropic.claude-haiku-4-5-20251001-v1:0', ARN],
   [bedrock('us-east-1', { 'claude-haiku-4-5': ARN }), ARN, ARN],
+  [bedrock('us-east-1', NO_HAIKU), 'claude-haiku-4-5-20251001', 'us.anthropic.claude-sonnet-5-5'],
+  [bedrock('us-east-1', NO_HAIKU), 'claude-sonnet-5-5', 'us.anthropic.claude-sonnet-5-5'],
+  [bedrock('us-east-1', { ...NO_HAIKU, 'claude-sonnet-5-5': ARN }), 'claude-haiku-4-5', ARN],
+  [vertex('global', { 'claude-opus-5-5': 'claude-opus-4-5' }), 'claude-opus-5-5', 'claude-opus-4-5@20251101'],
   [US, ARN, undefined],
   [US, 'us.amazon.nova-pro-v1:0', undefined],
   [US, 'constructor', undefined],
@@ -58,6 +64,8 @@ const price = (cloud, model, prices = {}) =>
 test.each([
   [US, 'global.anthropic.claude-sonnet-4-6', 3],
   [US, 'us.anthropic.claude-sonnet-4-6', 3.3],
+  [US, 'apac.anthropic.claude-opus-5-5', 4.4],
+  [US, 'eu.anthropic.claude-fable-5-1', 11],
   [US, 'us.anthropic.claude-haiku-4-5-20251001-v1:0', 1.1],
   [bedrock('us-east-1', { 'claude-sonnet-4-6': ARN }), ARN, 3.3],
   [bedrock('us-east-1', { 'claude-haiku-4-5': ARN }), ARN, 1.1],
@@ -92,18 +100,35 @@ test.each([
 });
 
 test.each([
-  ['model_unavailable', 404, 'Model use case details have not been submitted for this account.'],
-  ['model_unavailable', 400, 'Invocation of model ID x with on-demand throughput isn’t supported.'],
-  ['model_unavailable', 403, 'User: x is not authorized to perform: bedrock:InvokeModelWithResponseStream'],
-  ['model_unavailable', 400, 'Publisher Model `projects/x` is not servable in region us-east5.'],
-  ['rate_limit', 429, 'Too many tokens, please wait before trying again.'],
+  ['bedrock', 404, 'Model use case details have not been submitted for this account.'],
+  ['bedrock', 400, 'Invocation of model ID x with on-demand throughput isn\\u2019t supported.'],
+  ['bedrock', 403, 'User: x is not authorized to perform: bedrock:InvokeModelWithResponseStream'],
+  ['bedrock', 404, 'This model version has reached the end of its life.'],
+  ['bedrock', 404, 'Access denied. This Model is marked by provider as Legacy'],
+  ['vertex', 400, 'Publisher Model `projects/x` is not servable in region us-east5.'],
+  ['vertex', 400, 'Organization Policy constraint constraints/vertexai.allowedModels violated'],
+  ['vertex', 403, "Access to this model requires data sharing to be enabled for publisher 'anthropic'."],
+  ['azure', 400, '{"error":{"code":"OperationNotSupported"}}'],
+])('%s has no such model for the account if it answers %d "%s"', (cloud, status, message) => {
+  expect(classifyCloudError(cloud, message, status)).toBe('model_unavailable');
+});
+
+test.each([
+  ['bedrock', 'rate_limit', 429, 'Too many tokens, please wait before trying again.'],
+  ['vertex', 'rate_limit', 429, 'Quota exceeded for online_prediction_requests_per_base_model'],
   [
+    'azure',
     'rate_limit',
     429,
-    'Quota exceeded for aiplatform.googleapis.com/online_prediction_requests_per_base_model',
+    'To increase your default rate limit, visit: https://aka.ms/oai/quotaincrease',
   ],
-  ['provider_down', 424, 'The system encountered an unexpected error during processing.'],
-  ['context_too_long', 400, 'Input is too long for requested model.'],
-])('%s is the code for %d "%s"', (code, status, message) => {
-  expect(classifyModelError(message, status)).toBe(code);
+  ['bedrock', 'provider_down', 424, 'The system encountered an unexpected error during processing.'],
+  ['bedrock', 'context_too_long', 400, 'Input is too long for requested model.'],
+])('%s means %s by %d "%s"', (cloud, code, status, message) => {
+  expect(classifyCloudError(cloud, message, status)).toBe(code);
+});
+
+test("the clouds' words and statuses mean nothing from another provider, which may be quoting the call", () => {
+  expect(classifyModelError("Bad input: 'Write up the use case details'", 400)).toBe('agent_error');
+  expect(classifyModelError('Failed dependency', 424)).toBe('agent_error');
 });
