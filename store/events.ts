@@ -1,3 +1,4 @@
+import type { Cloud } from '../domain/agent/cloud';
 import type { Scope } from '../domain/common/shapes';
 import {
   type EventDraft,
@@ -98,6 +99,15 @@ export async function appendNext(
     WITH run AS (UPDATE runs SET last_seq = last_seq + 1 WHERE id = ${runId}::uuid RETURNING id, last_seq)
     INSERT INTO events (run_id, seq, at, type, text, data)
     SELECT id, last_seq, now(), ${type}, ${text}, ${JSON.stringify(data)}::jsonb FROM run`;
+}
+
+/** The cloud that answered the run's last model call, if one did. */
+export async function selectLastCloud(db: Db, runId: string): Promise<Cloud | undefined> {
+  const [call] = await db.$queryRaw<{ cloud: Cloud | null }[]>`
+    SELECT data ->> 'cloud' AS cloud FROM events
+    WHERE run_id = ${runId}::uuid AND type = 'usage' AND data ->> 'reportedBy' = 'gateway'
+    ORDER BY seq DESC LIMIT 1`;
+  return call?.cloud ?? undefined;
 }
 
 /** The last texts of these types, oldest first. */

@@ -52,7 +52,7 @@ export async function launchesOf(
   const named = run.spec.model ?? ((usesGateway && AGENTS[name].defaultModel) || null);
   const model = named && credential.cloud ? modelBehind(credential.cloud, named) : named;
   const earlier = await earlierRuns(context, run);
-  const conversation = await conversationFor(context, run, earlier);
+  const conversation = await conversationFor(context, run, earlier, credential.cloud?.provider);
   const messages = await messagesForPrompt(context.db, run, earlier);
   // A fresh start keeps the id, so that it is known however the run ends.
   const sessionId = conversation?.sessionId ?? run.id;

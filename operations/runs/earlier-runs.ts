@@ -1,5 +1,7 @@
+import type { Cloud } from '../../domain/agent/cloud';
 import type { SandboxRun } from '../../domain/run/stored';
 import { type Conversation, findConversation } from '../../store/conversations';
+import { selectLastCloud } from '../../store/events';
 import { loadRun } from '../../store/runs';
 import type { Services } from '../services';
 
@@ -21,10 +23,13 @@ export async function conversationFor(
   { db, secretsKey }: Services,
   run: SandboxRun,
   earlier: SandboxRun[],
+  cloud: Cloud | undefined,
 ): Promise<Conversation | undefined> {
+  // A provider may refuse reasoning that was encrypted for another account. Storing a cloud credential changes the account.
+  const answered = [run, ...earlier].find(({ usage }) => usage.calls > 0);
+  if (answered && (await selectLastCloud(db, answered.id)) !== cloud) return undefined;
   if (run.turn > 1) return findConversation(db, secretsKey, run.id);
   for (const before of earlier) {
-    // A provider may refuse reasoning that it encrypted for another account.
     const sameKey = (before.spec.profile?.credential ?? null) === (run.spec.profile?.credential ?? null);
     if (before.spec.agent !== run.spec.agent || !sameKey) return undefined;
     const conversation = await findConversation(db, secretsKey, before.id);

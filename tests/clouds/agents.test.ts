@@ -1,6 +1,7 @@
 // The real CLIs, in sandboxes, against the fake clouds.
+import { STARTING_AFRESH } from '../../images/frames';
 import { WAIT } from '../support/claude';
-import { bash, delegate, say, TOKENS, write } from '../support/model';
+import { bash, delegate, say, scriptedModel, TOKENS, tokens, write } from '../support/model';
 import { Stack } from '../support/stack';
 import { until } from '../support/until';
 import { tell } from '../agents/talking';
@@ -170,6 +171,44 @@ test('Claude Code gets over an outage in the middle of a reply from Bedrock', as
   const run = await api.start('Do it', { agent: 'claude' });
 
   expect(await run.finished()).toMatchObject({ failure: null, output: 'Done', usage: { calls: 2 } });
+});
+
+test('Codex has Azure shorten a long conversation, and that call is metered', async () => {
+  const long = (request) => ({ ...bash('true')(request), usage: tokens({ input: 1_000_000, output: 1 }) });
+  await using cloud = await fakeAzure(inTurn(long, say('Done')), SETUPS.azure);
+  await api.post('/secrets', cloud.secret);
+
+  const run = await api.start('Do it', { agent: 'codex' });
+
+  expect(await run.finished()).toMatchObject({
+    failure: null,
+    output: 'Done',
+    usage: { calls: 3, inputTokens: 1_000_000 + 2 * TOKENS.input },
+  });
+  const calls = cloud.calls.map(({ body }) => JSON.parse(body));
+  expect(calls[2].input.map(({ type }) => type)).toContain('compaction');
+  // Otherwise Azure would keep a copy of the code.
+  expect(calls.map(({ store }) => store)).toEqual([false, false, false]);
+});
+
+test("a conversation with the maker is not taken to a cloud, which could not read the model's reasoning", async () => {
+  await using maker = await scriptedModel(api, [say('At the maker')], { secret: 'OPENAI_API_KEY' });
+  await using cloud = await fakeAzure([say('In the cloud')], SETUPS.azure);
+  const followUp = async (run) => {
+    await run.finished();
+    return api.startAt(`/runs/${run.id}/follow-up`, { prompt: 'Go on' });
+  };
+  const first = await api.start('Do it', { agent: 'codex' });
+  await first.finished();
+  await api.post('/secrets', cloud.secret);
+
+  const second = await followUp(first);
+  const third = await followUp(second);
+
+  expect(await third.finished()).toMatchObject({ failure: null, output: 'In the cloud' });
+  expect(await second.texts('notice')).toContain(STARTING_AFRESH);
+  expect(await third.texts('notice')).not.toContain(STARTING_AFRESH);
+  expect([maker.calls.length, cloud.calls.length]).toEqual([1, 2]);
 });
 
 test("an organisation's credential serves its workspaces, and only an ARN that it lists is called", async () => {

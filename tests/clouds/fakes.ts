@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { crc32 } from 'node:zlib';
-import { scriptedModel } from '../support/model';
+import { scriptedModel, TOKENS } from '../support/model';
 import { awsKey, azureKey, serviceAccountKey } from './keys';
 import { signatureOf } from './sigv4';
 
@@ -17,6 +17,11 @@ export const failure = (status, json, headers = {}) => ({
   body: JSON.stringify(json),
 });
 const ok = (json) => failure(200, json);
+const textStream = (events) => ({
+  status: 200,
+  headers: { 'content-type': 'text/event-stream' },
+  body: events.map((event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`).join(''),
+});
 
 /** `check` refuses a call, or gives what to do with it. Replies in `next` come before the model's, once each. */
 async function fakeCloud(script, check) {
@@ -224,8 +229,7 @@ export async function fakeVertex(script, { region = 'us-east5', enabled, tokenSe
     return async (ask) => {
       const reply = await claudesReply(ask, { ...json, model });
       if (!Array.isArray(reply)) return ok(reply);
-      const body = reply.map((event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`).join('');
-      return { status: 200, headers: { 'content-type': 'text/event-stream' }, body };
+      return textStream(reply);
     };
   });
   const secret = { name: 'GOOGLE_VERTEX', value: account.key.file, baseUrl: cloud.url };
@@ -235,6 +239,18 @@ export async function fakeVertex(script, { region = 'us-east5', enabled, tokenSe
 
 const azureError = (status, code, message) => failure(status, { error: { code, message } });
 const toolsIn = (items = []) => items.flatMap((item) => [item, ...toolsIn(item.tools)]);
+
+/** Codex leaves it to a provider that is named Azure to shorten a long conversation, and wants exactly this one item. */
+function compaction() {
+  const item = { type: 'compaction', id: 'cmp_1', encrypted_content: randomBytes(30).toString('base64url') };
+  const { input, output } = TOKENS;
+  const usage = { input_tokens: input, output_tokens: output, total_tokens: input + output };
+  return textStream([
+    { type: 'response.created', response: { id: 'resp_1' } },
+    { type: 'response.output_item.done', output_index: 0, item },
+    { type: 'response.completed', response: { id: 'resp_1', output: [item], usage } },
+  ]);
+}
 
 export async function fakeAzure(script, { enabled, models = undefined }) {
   const account = { key: azureKey(), enabled };
@@ -255,6 +271,7 @@ export async function fakeAzure(script, { enabled, models = undefined }) {
         "Invalid 'description': Expected a string with minimum length 1.",
       );
     }
+    if (json.input.at(-1)?.type === 'compaction_trigger') return compaction;
     return async (ask) => {
       const reply = await ask('/v1/responses', json);
       const headers = { 'content-type': reply.headers.get('content-type') };
