@@ -74,7 +74,7 @@ test('a forge and a git trigger are set up in the browser', async () => {
     Webhook: 'no',
   });
   await expectAccessible(page);
-  await submit(page, 'Create', { Workflow: workflow.id });
+  await submit(page, 'Create', { Starts: 'workflow', Workflow: workflow.id });
   await shows(page.getByRole('dialog'), /whsec_/);
   await shows(page.getByRole('dialog'), 'Push events, Comments');
 
