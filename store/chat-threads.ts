@@ -1,5 +1,6 @@
 // Which piece of work a chat's thread is about. prisma/channels.prisma explains the fields.
 import type { Db } from './database';
+import { Prisma } from './generated/client';
 
 export interface ThreadKey {
   channelId: string;
@@ -13,21 +14,26 @@ export interface ChatThread {
   asked: Record<string, string>;
 }
 
-/** A thread stays with the piece of work that it was first about. */
+/**
+ * A thread stays with the piece of work that it was first about.
+ * Once other work has asked something in it, a reply could be meant for that, so its own questions no longer count as asked.
+ */
 export async function upsertThread(
   db: Db,
   { channelId, chatId, threadId }: ThreadKey,
   runId: string,
   { getsNews, asked = {} }: { getsNews: boolean; asked?: ChatThread['asked'] },
 ): Promise<void> {
+  const isSameWork = Prisma.sql`chat_threads.piece_id = excluded.piece_id`;
   await db.$executeRaw`
     INSERT INTO chat_threads (channel_id, chat_id, thread_id, piece_id, news_since, asked)
     SELECT ${channelId}::uuid, ${chatId}, ${threadId}, coalesce(piece_id, root_run_id),
       CASE WHEN ${getsNews} THEN now() END, ${JSON.stringify(asked)}::jsonb
     FROM runs WHERE id = ${runId}::uuid
     ON CONFLICT (channel_id, chat_id, thread_id) DO UPDATE
-      SET news_since = coalesce(excluded.news_since, chat_threads.news_since), asked = excluded.asked || chat_threads.asked
-      WHERE chat_threads.piece_id = excluded.piece_id`;
+      SET news_since = CASE WHEN ${isSameWork} AND ${getsNews} THEN now() ELSE chat_threads.news_since END,
+        asked = CASE WHEN ${isSameWork} THEN excluded.asked || chat_threads.asked ELSE '{}' END
+      WHERE ${isSameWork} OR excluded.asked <> '{}'`;
 }
 
 /** The thread of that conversation which is told of the run's piece of work. */

@@ -1,9 +1,9 @@
 // What someone means by what they type in a chat that has threads.
 import { type Command, isCommandName, readCommand } from './commands';
 
-const COMMAND = /^\/?(\w+)(?:\s+(.*))?$/s;
-/** As Runtree shows a run's id. Fewer digits could be a word. */
-const RUN_ID = /^[0-9a-f]{8}[0-9a-f-]*(\s|$)/i;
+const COMMAND = /^\/?(\w+)(?:\s*[.!?]+|\s+(.*))?$/s;
+/** A short one needs a digit, or it could be a word. */
+const RUN_ID = /^(?=[a-f]{8}|[a-f]*\d)[0-9a-f][0-9a-f-]{3,}(\s|$)/i;
 const LINK_CODE = /^\w{5}-\w{5}$/;
 
 /** What is no command is answered with the help. */
@@ -36,6 +36,16 @@ export function readTypedInThread(text: string, runId: string): Command | undefi
     case 'task':
       return undefined;
   }
+}
+
+/** People also say "yes" or "done" to each other, so any other choice is made only with a mention. */
+export function decidesWithoutMention(text: string): boolean {
+  return /^(approve|reject)[.!]?$/i.test(text);
+}
+
+/** Taken as a change to make, such a text would do the opposite of what was meant. */
+export function soundsLikeApproval(text: string): boolean {
+  return /^\W*(approved?|lgtm|looks good)\b/i.test(text);
 }
 
 export function startsWork({ name }: Command): boolean {

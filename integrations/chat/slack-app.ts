@@ -60,6 +60,11 @@ const CHAT_FAULTS: Record<string, string> = {
   user_not_in_channel: 'The reader has left the Slack channel',
 };
 
+const THREAD_FAULTS = ['cannot_reply_to_message', 'restricted_action_thread_locked', 'thread_not_found'];
+
+/** The thread takes no replies, though its conversation may take messages. */
+class ThreadError extends SendError {}
+
 const ignore = (): void => undefined;
 /** The libraries would print to the console what they also throw. */
 export const SILENT: Logger = {
@@ -90,19 +95,24 @@ export class SlackApp {
     await this.#call('appToken', (client) => client.apps.connections.open());
   }
 
-  /** Where a thread's first message has been deleted, Slack posts outside it, and so begins another. */
+  /** If the thread is deleted or locked, the message goes outside it, and so begins another. */
   async post(
     { chatId, threadId }: Place,
     message: Message,
     { isAlsoInChat = false } = {},
   ): Promise<{ threadId: string; sentAt: string }> {
     const body = { ...slackAppMessage(message), channel: chatId, unfurl_media: false };
-    const { ts = '', message: posted } = await this.#call('botToken', (client) =>
-      client.chat.postMessage(
-        threadId ? { ...body, thread_ts: threadId, reply_broadcast: isAlsoInChat } : body,
-      ),
-    );
-    return { threadId: posted?.thread_ts ?? ts, sentAt: ts };
+    try {
+      const { ts = '', message: posted } = await this.#call('botToken', (client) =>
+        client.chat.postMessage(
+          threadId ? { ...body, thread_ts: threadId, reply_broadcast: isAlsoInChat } : body,
+        ),
+      );
+      return { threadId: posted?.thread_ts ?? ts, sentAt: ts };
+    } catch (error) {
+      if (threadId && error instanceof ThreadError) return this.post({ chatId }, message);
+      throw error;
+    }
   }
 
   async postOnlyFor(user: string, { chatId, threadId }: Place, message: Message): Promise<void> {
@@ -150,6 +160,8 @@ export async function explain(error: unknown, token: TokenName): Promise<unknown
   if (!/^[a-z_]{1,60}$/.test(code)) return new SendError("The answer was not Slack's JSON");
   const [ofToken, ofChat] = [TOKEN_FAULTS[code], CHAT_FAULTS[code]];
   if (ofToken) return new TokenError(token, `${ofToken} (${code})`);
+  if (THREAD_FAULTS.includes(code))
+    return new ThreadError(`The thread takes no replies (${code})`, { status: 403 });
   return ofChat
     ? new SendError(`${ofChat} (${code})`, { status: 403 })
     : new SendError(`Slack answered ${code}`);

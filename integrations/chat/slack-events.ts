@@ -103,12 +103,17 @@ const LEADING_MENTION = new RegExp(
   String.raw`^\s*(?:<@(\w+)(?:\|[^<>]*)?>|@${APP_NAME}(?![\w.-]))[:,]?`,
   'i',
 );
+/** Of a person, a group, or all who are there. */
+const MENTIONS = /<(?:@(\w+)|!(?:subteam|here|channel|everyone))/g;
 
-/** Undefined for a message that begins by addressing somebody else. */
+/** Undefined for a message in a channel that mentions somebody else, unless it begins with the app. */
 function readPosted(posted: z.infer<typeof Posted>, isShared: boolean, bot: Identity): Typed | undefined {
   const { user, channel, ts, text } = posted;
-  const [mention = '', addressee = bot.userId] = LEADING_MENTION.exec(text) ?? [];
-  if (addressee !== bot.userId) return undefined;
+  const [leading = '', addressee = bot.userId] = LEADING_MENTION.exec(text) ?? [];
+  const mention = addressee === bot.userId ? leading : '';
+  const isDirect = posted.channel_type === 'im';
+  const mentionsOthers = [...text.matchAll(MENTIONS)].some(([, id]) => id !== bot.userId);
+  if (mentionsOthers && !mention && !isDirect) return undefined;
   const team = posted.user_team ?? posted.team;
   return {
     id: `${channel}:${ts}`,
@@ -119,7 +124,7 @@ function readPosted(posted: z.infer<typeof Posted>, isShared: boolean, bot: Iden
     text: storable(asTyped(text.slice(mention.length))).trim(),
     sentAt: ts,
     isMention: mention !== '',
-    isDirect: posted.channel_type === 'im',
+    isDirect,
     hasFiles: posted.files.length > 0,
     isFromOutside: isShared && team !== undefined && !bot.teamIds.includes(team),
   };

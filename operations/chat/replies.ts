@@ -5,7 +5,6 @@ import type { StoredChannel } from '../../store/channels';
 import { selectAccounts } from '../../store/chat-accounts';
 import type { Db } from '../../store/database';
 import { countRepliesToStrangers, hasNotification, insertNotifications } from '../../store/notifications';
-import type { Services } from '../services';
 
 const STRANGER_REPLIES_A_MINUTE = 8;
 
@@ -17,16 +16,16 @@ export function hasReply(db: Db, channel: StoredChannel, { id }: Answered): Prom
 
 /** A flood from accounts that are not linked is answered only in part. */
 export async function storeReply(
-  { db }: Services,
+  tx: Db,
   channel: StoredChannel,
   { id, chatId, user }: Answered,
   { threadId, ...reply }: { message: Message; threadId?: string; onlyFor?: string },
 ): Promise<void> {
-  const accounts = await selectAccounts(db, channel, { channelId: channel.id, chatUserId: user.id });
+  const accounts = await selectAccounts(tx, channel, { channelId: channel.id, chatUserId: user.id });
   const toStranger = accounts.length === 0;
   const isFlood =
     toStranger &&
-    (await countRepliesToStrangers(db, channel.id, chatId, 60_000)) >= STRANGER_REPLIES_A_MINUTE;
+    (await countRepliesToStrangers(tx, channel.id, chatId, 60_000)) >= STRANGER_REPLIES_A_MINUTE;
   if (isFlood) return;
   const row = {
     channelId: channel.id,
@@ -34,5 +33,5 @@ export async function storeReply(
     chatId: threadId ? `${chatId}/${threadId}` : chatId,
     subject: { event: 'reply', ...reply, toStranger } as const,
   };
-  await db.$transaction((tx) => insertNotifications(tx, [row]));
+  await insertNotifications(tx, [row]);
 }

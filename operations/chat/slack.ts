@@ -25,16 +25,19 @@ export async function answerInSlack(services: Services, { ownerId, data }: Job):
     ? notDone(obstacle)
     : await answer(services, channel, { ...heard, action });
 
-  if (message.runId) {
-    await upsertThread(db, key, message.runId, { getsNews: 'name' in action && startsWork(action) });
-  }
   // Whoever addresses the app is answered for all to see. Any other refusal would only be noise to the others.
   const isHidden = isPrivate && ('button' in heard || !(heard.isMention || heard.isDirect));
   const isOutsideThread = isHidden && 'button' in heard && !heard.isOnlyInThread;
-  await storeReply(services, channel, heard, {
-    message,
-    threadId: isOutsideThread ? undefined : heard.threadId,
-    onlyFor: isHidden ? heard.user.id : undefined,
+  // Together, or a second try would read the command that began the thread as a reply in it.
+  await db.$transaction(async (tx) => {
+    if (message.runId) {
+      await upsertThread(tx, key, message.runId, { getsNews: 'name' in action && startsWork(action) });
+    }
+    await storeReply(tx, channel, heard, {
+      message,
+      threadId: isOutsideThread ? undefined : heard.threadId,
+      onlyFor: isHidden ? heard.user.id : undefined,
+    });
   });
   return DONE;
 }

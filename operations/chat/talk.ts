@@ -12,6 +12,7 @@ import type { Db } from '../../store/database';
 import { type AskedQuestion, findQuestion } from '../../store/questions';
 import { loadRuns } from '../../store/runs';
 import { findLatestQuestionId } from '../../store/threads';
+import type { SendOptions } from '../messages/send';
 import { sendAudited } from '../messages/send-audited';
 import { reportOn } from '../notifications/compose';
 import type { Requester } from '../runs/accept';
@@ -24,7 +25,7 @@ export async function answerInWords(
   { questionId, text }: WrittenAnswer,
 ): Promise<Message> {
   const { runId } = await readQuestion(services.db, requester, questionId);
-  return send(services, requester, runId, text, questionId);
+  return send(services, requester, runId, text, { questionId });
 }
 
 export async function answerByButton(
@@ -35,7 +36,7 @@ export async function answerByButton(
   const { runId, choices } = await readQuestion(services.db, requester, id);
   const choice = choices[index];
   if (choice === undefined) throw conflict('This button belongs to no choice.');
-  return send(services, requester, runId, choice, id);
+  return send(services, requester, runId, choice, { questionId: id });
 }
 
 /** If no question waits, the answer goes to the last one, whose refusal says what became of it. */
@@ -47,9 +48,9 @@ export async function answerRun(
 ): Promise<Message> {
   const run = await findRun(services.db, requester, typed);
   const questionId =
-    (await onlyQuestionIn(services.db, run)) ?? (await findLatestQuestionId(services.db, run));
+    onlyQuestionOf(await loadAsking(services.db, run)) ?? (await findLatestQuestionId(services.db, run));
   if (!questionId) throw conflict('The run has asked nothing. The command say sends it a message.');
-  return send(services, requester, run.id, text, questionId);
+  return send(services, requester, run.id, text, { questionId });
 }
 
 /** To an agent that asks, the message is the answer. */
@@ -60,7 +61,8 @@ export async function sayToRun(
   text: string,
 ): Promise<Message> {
   const run = await findRun(services.db, requester, typed);
-  return send(services, requester, run.id, text, await onlyQuestionIn(services.db, run));
+  const questionId = onlyQuestionOf(await loadAsking(services.db, run));
+  return send(services, requester, run.id, text, { questionId });
 }
 
 /** The run itself, or those below it. */
@@ -69,8 +71,7 @@ export async function loadAsking(db: Db, { id, rootRunId }: Run): Promise<Asking
   return waiting.filter((run) => [run.id, ...run.ancestorIds].includes(id)).filter(isAsking);
 }
 
-export async function onlyQuestionIn(db: Db, run: Run): Promise<string | undefined> {
-  const asking = await loadAsking(db, run);
+export function onlyQuestionOf(asking: Asking[]): string | undefined {
   if (asking.length < 2) return asking[0]?.question.id;
   throw conflict(`Several agents ask. Name the run of one: ${asking.map(shortId).join(', ')}.`);
 }
@@ -86,9 +87,9 @@ export async function send(
   requester: Requester,
   runId: string,
   typed: string,
-  questionId?: string,
+  { questionId, ...options }: SendOptions & { questionId?: string },
 ): Promise<Message> {
-  const sent = await sendAudited(services, requester, runId, { text: storable(typed), questionId });
+  const sent = await sendAudited(services, requester, runId, { text: storable(typed), questionId }, options);
   const report = await reportOn(services, requester, sent.runId);
   return sent.kind === 'answer'
     ? { ...briefMessage(report, 'Answered'), text: `${sent.author} answered: ${sent.text}` }

@@ -66,7 +66,7 @@ export async function takeUpdate(services: Services, channel: StoredChannel, upd
 
   const { message, isPrivate } = await answer(services, channel, request);
   const isPress = 'button' in request.action;
-  if (!(isPress && isPrivate)) await storeReply(services, channel, request, { message });
+  if (!(isPress && isPrivate)) await db.$transaction((tx) => storeReply(tx, channel, request, { message }));
   if (!isPress) return;
   // Telegram takes this only for a moment after the press, so it is not tried again.
   await telegram

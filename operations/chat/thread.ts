@@ -2,6 +2,7 @@
 import type { ThreadReply } from '../../domain/channel/commands';
 import type { Message } from '../../domain/channel/message';
 import { APP_NAME } from '../../domain/channel/slack-app';
+import { decidesWithoutMention, soundsLikeApproval } from '../../domain/channel/thread';
 import { conflict } from '../../domain/common/refusal';
 import { requireRole } from '../../domain/people/people';
 import { nameOfChoice } from '../../domain/run/candidates';
@@ -11,9 +12,12 @@ import { loadRuns, readRun } from '../../store/runs';
 import type { Requester } from '../runs/accept';
 import type { Services } from '../services';
 import { choose } from './choose';
-import { onlyQuestionIn, send } from './talk';
+import { loadAsking, onlyQuestionOf, send } from './talk';
 
 const NOBODY_LISTENS = `No agent is at work, so this was not passed on. To set one to work with it, begin with @${APP_NAME}.`;
+const NOT_A_CHOICE =
+  "Nothing was decided. Press a button, or write just a choice's name, or only what should change.";
+const UNCERTAIN = 'It is not certain which approval you mean. Press its button, or decide it in Runtree.';
 
 /**
  * It answers a question or decides an approval only if that stood in the thread before it.
@@ -27,8 +31,9 @@ export async function replyInThread(
   const { db } = services;
   requireRole(requester, 'member');
   const run = await readRun(db, requester, runId);
-  const questionId = await onlyQuestionIn(db, run);
-  if (questionId && seenIds.includes(questionId)) return send(services, requester, runId, text, questionId);
+  const asking = await loadAsking(db, run);
+  const questionId = onlyQuestionOf(asking.filter(({ question }) => seenIds.includes(question.id)));
+  if (questionId) return send(services, requester, runId, text, { questionId });
 
   const runs = await loadRuns(db, {
     rootRunId: run.rootRunId,
@@ -41,15 +46,20 @@ export async function replyInThread(
   const isAtWork = run.spec.type !== 'batch' && runs.some(readsMessages);
   const named = runs.filter((each) => choiceIn(each, text) !== -1);
   const open = named.filter(({ finishedAt }) => !finishedAt);
-  if (open.length > 1 || open.some(({ id }) => !seenIds.includes(id))) {
-    throw conflict('It is not certain which approval you mean. Press its button, or decide it in Runtree.');
+  if (open.length > 1 || open.some(({ id }) => !seenIds.includes(id))) throw conflict(UNCERTAIN);
+  if (open[0] && !isMention && !decidesWithoutMention(text)) {
+    throw conflict(`Nothing was decided. To choose that, press its button, or begin with @${APP_NAME}.`);
   }
   // One that has ended refuses, and says how it ended.
   const approval = open[0] ?? (isAtWork ? undefined : named.at(-1));
   if (approval) return choose(services, requester, { id: approval.id, index: choiceIn(approval, text) });
 
-  if (!isMention && !isAtWork && run.spec.type !== 'batch') throw conflict(NOBODY_LISTENS);
-  return send(services, requester, runId, text);
+  if (soundsLikeApproval(text) && runs.some(({ kind, finishedAt }) => kind === 'human' && !finishedAt)) {
+    throw conflict(NOT_A_CHOICE);
+  }
+  const refusalIfIdle = isMention ? undefined : conflict(NOBODY_LISTENS);
+  if (refusalIfIdle && !isAtWork && run.spec.type !== 'batch') throw refusalIfIdle;
+  return send(services, requester, runId, text, { refusalIfIdle });
 }
 
 /** The index of the choice that the text is, or -1. */

@@ -33,12 +33,18 @@ type Delivery =
   | { sentBack: Message; approvalId: string }
   | Exclude<Reader, { agent: unknown } | { wayBack: unknown }>;
 
+export interface SendOptions {
+  /** For a message that is only for an agent at work, and may neither start a follow-up nor send work back. */
+  refusalIfIdle?: Refusal;
+}
+
 /** The one way to say something to an agent. The message is safe once this returns, whether or not a worker runs. */
 export async function sendMessage(
   services: Services,
   requester: Requester,
   runId: string,
   input: MessageInput,
+  options: SendOptions = {},
 ): Promise<Message> {
   requireRole(requester, 'member');
   const draft = await draftOf(services, requester, runId, input);
@@ -47,7 +53,8 @@ export async function sendMessage(
   for (let to = runId, questionId = input.questionId, wasRefused = false; ;) {
     const result = await services.db.$transaction(
       async (tx) =>
-        (await findRepeat(tx, requester, draft)) ?? deliver(tx, await lockRun(tx, to), draft, questionId),
+        (await findRepeat(tx, requester, draft)) ??
+        deliver(tx, await lockRun(tx, to), draft, { ...options, questionId }),
     );
     if ('id' in result) {
       if (result.kind === 'answer') await handOutSlots(services);
@@ -107,10 +114,11 @@ async function deliver(
   tx: Db,
   run: StoredRun,
   draft: MessageDraft,
-  questionId?: string | null,
+  { questionId, refusalIfIdle }: SendOptions & { questionId?: string | null },
 ): Promise<Delivery> {
   const { author } = draft;
   const reader = await (questionId ? readerOfAnswer(tx, run, questionId, author) : readerOf(tx, run, author));
+  if (refusalIfIdle && !('agent' in reader || 'forwardTo' in reader)) throw refusalIfIdle;
   if ('wayBack' in reader) {
     return { sentBack: await sendBack(tx, reader.wayBack, draft), approvalId: reader.wayBack.approval.id };
   }

@@ -123,6 +123,25 @@ test('a workflow is started and approved in one thread, by those who may, and on
   await slack.say(ADA, `${MENTION} cancel`, start, 'Run cancelled');
 });
 
+test('talk in a thread decides nothing by accident', async () => {
+  await connect();
+  const source = SHIP.replace('ship', 'poll').replace('reject: drop', "'no': drop");
+  await api.post('/workflows', { source, projectId: project.id });
+  const start = slack.type(ADA, `${MENTION} run poll ours`);
+  await slack.post('Ship ours?');
+
+  await slack.say(ADA, 'No.', start, 'To choose that, press its button');
+  await slack.say(ADA, `${MENTION} approved, thanks`, start, "write just a choice's name");
+
+  slack.type(ADA, `${MENTION} run ship theirs`);
+  await slack.post('Ship theirs?');
+  await slack.say(ADA, `${MENTION} status ${(await roots())[0].id}`, start, 'Ship theirs?');
+  await slack.say(ADA, 'approve', start, 'not certain which approval');
+  await slack.say(ADA, `${MENTION} status?`, start, 'Ship ours?');
+  await slack.say(ADA, `${MENTION} no`, start, 'ada chose no.');
+  expect((await slack.post('Run cancelled')).thread_ts).toBe(start.ts);
+});
+
 test("the project's review policy holds for a press and for a reply", async () => {
   await connect();
   await link(await join(api, 'bob'), BOB);
@@ -149,6 +168,10 @@ test("replies answer an agent's questions and steer it, and only a mention follo
   await slack.press(ADA, await slack.post('Half-up or half-even?'), 'half-even', 'ada answered: half-even');
   await until('the agent to be at work', async () => (await run.texts('tool_call')).length === 3);
   await slack.say(ADA, 'run the tests too', start, 'Sent to the agent');
+  const setEnd = (end) => stack.sql('UPDATE runs SET pending_end = $2 WHERE id = $1', [run.id, end]);
+  await setEnd({ status: 'succeeded' });
+  await slack.say(ADA, 'Nearly there', start, 'No agent is at work');
+  await setEnd(null);
   run.container = await run.findContainer();
   await run.resume();
   await run.finished();
@@ -185,6 +208,21 @@ test("a batch's button lands what it lists, and nothing once that has changed", 
   await slack.press(ADA, second, 'Land 2 items on main', 'ada chose approve.');
   await batch.itemIs('logo', 'landed');
   expect(second.thread_ts).toBe(offer.ts);
+});
+
+test("a batch item's question opens a thread of its own, where a reply answers it", async () => {
+  await connect();
+  await using _ = await modelReplying(api, [bash(ASK), bash('touch totals.txt')]);
+  await startBatch(api, { totals: 'Round the totals.' }, { project, agent: 'claude', land: 'merge' });
+
+  const question = await slack.post('Half-up or half-even?');
+  await slack.say(ADA, 'Half-up, please', question, 'ada answered: Half-up, please');
+  const offer = await slack.post('Land 1 item on main');
+
+  expect([question.thread_ts, offer.thread_ts]).toEqual([undefined, undefined]);
+  expect(slack.thread(question)).toEqual(['The agent has a question', 'Answered']);
+  await slack.say(ADA, 'Thanks!', question, 'No agent is at work');
+  await slack.say(ADA, 'approve', offer, 'ada chose approve.');
 });
 
 test('it acts on no edit, bot, outsider or file, and stores none of the talk around it', async () => {
@@ -305,7 +343,7 @@ test('a notification waits for an invitation, a rate limit, an outage and a new 
   expect([stack.logs, await stack.dump()].join()).not.toMatch(new RegExp(tokens.join('|')));
 });
 
-test('the digest arrives, and work whose thread was deleted gets a new one', async () => {
+test('the digest arrives, and work whose thread was deleted or locked gets a new one', async () => {
   await connect();
   const time = new Date(Date.now() + 12 * 3_600_000).toISOString().slice(11, 16);
   await api.patch(`/channels/${channel.id}`, { digest: { time } });
@@ -324,6 +362,10 @@ test('the digest arrives, and work whose thread was deleted gets a new one', asy
   await slack.say(ADA, `${MENTION} restart`, result, 'Approval needed');
   await settled();
   expect(slack.thread(result).sort()).toEqual(['Approval needed', 'Restarted', 'Run cancelled']);
+
+  slack.locked.add(result.ts);
+  await api.post(`/runs/${(await roots())[0].id}/cancel`);
+  expect(await slack.post('Run cancelled', result)).toMatchObject({ thread_ts: undefined });
 });
 
 test('tokens are checked before they are stored, and the CLI sets the app up', async () => {

@@ -42,10 +42,21 @@ test.each([
   ["another bot's message", { bot_id: 'B1' }],
   ['its own message', { user: 'U0BOT' }],
   ['a word to a colleague', { text: '<@U0BOB> what do you think?' }],
+  ['a question that ends with a colleague', { text: 'Euros, <@U0BOB>?' }],
+  ['a word to a group', { text: '<!subteam^S1|@ops> approve' }],
+  ['a word to all', { text: '<!here> who knows?' }],
   ["someone's arrival", { subtype: 'channel_join' }],
   ['a reaction', { type: 'reaction_added' }],
 ])('%s is not for Runtree', (_what, event) => {
   expect(read(event)).toBeUndefined();
+});
+
+test('a colleague may be named to the app, and in a direct message', () => {
+  expect(read({ text: '<@U0BOT> ask <@U0BOB>' })).toMatchObject({ text: 'ask @U0BOB', isMention: true });
+  expect(read({ text: '<@U0BOB> knows', channel_type: 'im' })).toMatchObject({
+    text: '@U0BOB knows',
+    isMention: false,
+  });
 });
 
 test('only someone of another organisation in a shared channel is from outside', () => {
@@ -80,8 +91,14 @@ test("in a work's thread, a sentence that begins with a command's name is for th
   ]) {
     expect(readTypedInThread(text, RUN)).toBeUndefined();
   }
-  expect(['Cancel', 'say 89abcdef Use euros'].map((text) => readTypedInThread(text, RUN))).toEqual([
+  expect(
+    ['Cancel', 'status?', 'status 89ab', 'say 89abcdef Use euros'].map((text) =>
+      readTypedInThread(text, RUN),
+    ),
+  ).toEqual([
     { name: 'cancel', values: [RUN] },
+    { name: 'status', values: [RUN] },
+    { name: 'status', values: ['89ab'] },
     { name: 'say', values: ['89abcdef', 'Use euros'] },
   ]);
 });

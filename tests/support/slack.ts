@@ -63,6 +63,7 @@ export async function fakeSlack() {
     if (!fake.scopes.includes('chat:write')) return { error: 'missing_scope', needed: 'chat:write' };
     if (!typeOf(channel)) return { error: 'channel_not_found' };
     if (!isMember(channel)) return { error: 'not_in_channel' };
+    if (fake.locked.has(parent)) return { error: 'restricted_action_thread_locked' };
     if (!areValidBlocks(blocks)) return { error: 'invalid_blocks' };
     if (text?.length > 40_000) return { error: 'msg_too_long' };
     const isEphemeral = method === 'chat.postEphemeral';
@@ -132,6 +133,8 @@ export async function fakeSlack() {
     /** Tokens that no longer work, with the error that each gets. */
     ended: new Map(),
     isDown: false,
+    /** The times of the messages whose threads are locked. */
+    locked: new Set(),
     /** Each is `{ method, answer: [status, headers] }`, and is used once. */
     faults: [],
     calls: [],
