@@ -45,6 +45,9 @@ if [ -d ${layout.BROWSER_PART}/playwright ] && [ ! -e ${layout.PLAYWRIGHT_BROWSE
 fi
 exec $node ${layout.RUNTIME}/runner.js "$@"`;
 
+/** A restart of Docker can leave a task behind, which blocks its container for good. */
+const LEFTOVER_TASK = /task \w+: already exists|id already in use/;
+
 /** The worker's handle on the gateway's container, which also fills the volume that holds the runner. */
 export class Gateway {
   readonly #runtime = runtimeFiles();
@@ -165,8 +168,8 @@ export class Gateway {
     try {
       await this.#container.start().catch(ignore(NOT_MODIFIED));
     } catch (error) {
-      // A restart of Docker can leave a task behind that blocks this container for good. The next try creates a new one.
-      if (/task \w+: already exists/.test(messageOf(error))) await removeContainer(this.#container);
+      // The next try creates a new one.
+      if (LEFTOVER_TASK.test(messageOf(error))) await removeContainer(this.#container);
       throw error;
     }
   }

@@ -1,5 +1,5 @@
 // The sandboxes' only way out. It needs nothing but its own volume, so it works while the rest is down.
-import { rmSync } from 'node:fs';
+import { rmSync, statSync } from 'node:fs';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { Duplex } from 'node:stream';
 import { loopbackDestinations } from '../../domain/network/hosts';
@@ -11,6 +11,7 @@ import { refuse, UNKNOWN_TOKEN } from './refuse';
 import { forgetSetups, serveSetups } from './setups';
 
 const TIDY_EVERY_MS = 60_000;
+const REPLACED_EVERY_MS = 5000;
 
 function tokenOf({ headers }: IncomingMessage): string {
   return headers.authorization?.replace(/^Bearer /, '') ?? '';
@@ -39,6 +40,13 @@ function tidy(): void {
   forgetSetups().catch(console.error);
 }
 
+/** After its own crash Docker can lose track of a gateway that runs. The worker then starts another, which takes the socket. */
+function endOnceReplaced(): void {
+  const socket = (): number | undefined => statSync(GATEWAY_SOCKET, { throwIfNoEntry: false })?.ino;
+  const own = socket();
+  setInterval(() => socket() === own || process.exit(), REPLACED_EVERY_MS);
+}
+
 /** A runner whose connection drops asks again. Without an answer it would wait for minutes. */
 function serveOrDrop(request: IncomingMessage, response: ServerResponse): void {
   try {
@@ -59,7 +67,7 @@ const server = createServer(serveOrDrop).on('upgrade', (request: IncomingMessage
 process.on('uncaughtException', console.error);
 
 rmSync(GATEWAY_SOCKET, { force: true });
-server.listen(GATEWAY_SOCKET);
+server.listen(GATEWAY_SOCKET, endOnceReplaced);
 tidy();
 setInterval(tidy, TIDY_EVERY_MS);
 countOpenCalls();

@@ -1,5 +1,6 @@
 import { renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { GATEWAY_SOCKET } from '../../images/layout';
 import { PAUSE } from '../support/api';
 import { dockerProxy } from '../support/docker-proxy';
 import { makeRepo } from '../support/repo';
@@ -81,6 +82,24 @@ test('an engine that hangs fails a run too, in its first try or a later one', as
 
   const failure = { code: 'docker_unavailable', message: expect.stringContaining('hangs') };
   expect(ended).toMatchObject([{ failure }, { failure }]);
+});
+
+test('a gateway that Docker cannot start again is replaced, and one that has lost its socket ends', async () => {
+  const gateway = () => stack.gateway.inspect().catch(() => undefined);
+  const blocked = await gateway();
+  proxy.refuseOnce(/-gateway\/start/, 'id already in use');
+  await stack.gateway.kill();
+
+  const replaced = await until('another gateway', async () => {
+    const found = await gateway();
+    return found?.State.Running && found.Id !== blocked.Id && found;
+  });
+  expect(await (await api.start('true')).finished()).toMatchObject({ status: 'succeeded' });
+
+  const removal = await stack.gateway.exec({ Cmd: ['rm', GATEWAY_SOCKET] });
+  (await removal.start({ Detach: true })).resume();
+  await until('it to end', async () => (await gateway()).State.StartedAt !== replaced.State.StartedAt);
+  expect(await (await api.start('true')).finished()).toMatchObject({ status: 'succeeded' });
 });
 
 test('an engine that hangs on one container is unhealthy, and is not taken for lost', async () => {
