@@ -21,6 +21,17 @@ export async function addStarters(
     ON CONFLICT DO NOTHING`;
 }
 
+/** Those that start a saved workflow. */
+export function selectWorkflowTriggers(
+  db: Db,
+  { workspaceId }: Scope,
+): Promise<{ id: string; workflowId: string | null }[]> {
+  return db.trigger.findMany({
+    where: { workspaceId, workflowId: { not: null } },
+    select: { id: true, workflowId: true },
+  });
+}
+
 export function selectStarters(db: Db, ...subjectIds: string[]): Promise<Starter[]> {
   return db.starter.findMany({ where: { subjectId: { in: subjectIds } } });
 }

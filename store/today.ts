@@ -2,12 +2,16 @@
 import { CHILDREN } from '../domain/batch/rows';
 import type { Scope } from '../domain/common/shapes';
 import { TRIAL_TITLE } from '../domain/environment/trial';
+import { REVIEW } from '../domain/policy/review';
 import type { StoredRun } from '../domain/run/stored';
 import type { ItemFigures, LandingEnd, Piece, Span, TakenDefault } from '../domain/today/piece';
 import { maskTokens } from '../domain/tokens/mask';
 import { type Db, withIsoTimes } from './database';
 import { Prisma } from './generated/client';
 import { loadRuns } from './runs';
+
+/** A review makes no attempt at the work. */
+const OF_REVIEW = JSON.stringify({ workflow: { name: REVIEW, builtIn: true } });
 
 /** Of each of the five reasons to be shown, so that none can crowd out another. */
 const MAX_PIECES = 200;
@@ -83,10 +87,13 @@ export async function selectPieceIds(
 export function selectPieces(db: Db, ids: string[]): Promise<Piece[]> {
   return db.$queryRaw<Piece[]>`
     SELECT piece.id, coalesce(tasks.title, figures.title) AS title, tasks.archived_at IS NOT NULL AS "isArchived",
-      "runIds", "latestId", published, "totalCostUsd", "unpricedRuns"
+      "runIds", attempts, "latestId", published, "totalCostUsd", "unpricedRuns"
     FROM unnest(${ids}::uuid[]) AS piece (id), LATERAL (
       SELECT
         array_agg(id::text ORDER BY position) AS "runIds",
+        count(*) FILTER (
+          WHERE follow_up_of_run_id IS NULL OR NOT spec @> ${OF_REVIEW}::jsonb
+        )::int AS attempts,
         (array_agg(id ORDER BY finished_at IS NULL DESC, position DESC))[1] AS "latestId",
         (array_agg(title ORDER BY position))[1] AS title,
         (array_agg(task_id ORDER BY position DESC))[1] AS "taskId",

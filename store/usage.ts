@@ -40,7 +40,7 @@ export async function sumUsage(
         rejected_by IS NOT NULL AS is_rejected,
         CASE WHEN commit = base_commit OR commit IS NULL THEN 0 WHEN pushed.commit_id IS NULL THEN 1 ELSE 2 END AS part,
         visit > 1 OR follow_up_of_run_id IS NOT NULL AND (
-          SELECT continued_in_run_id IS NULL AND coalesce(piece_id, root_run_id) = coalesce(runs.piece_id, runs.root_run_id)
+          SELECT (continued_in_run_id IS NULL OR status = 'succeeded') AND coalesce(piece_id, root_run_id) = coalesce(runs.piece_id, runs.root_run_id)
           FROM runs before WHERE before.id = runs.follow_up_of_run_id
         ) AS is_sent_back
       FROM runs LEFT JOIN (SELECT DISTINCT commit AS commit_id FROM publications) pushed ON commit_id = commit

@@ -1,5 +1,5 @@
 // Who may say yes at an approval. Whoever may decide it may always say no.
-import { someOf } from '../common/text';
+import { counted } from '../common/text';
 import { isApprover, mayAct, type Member } from '../people/people';
 import type { Run } from '../run/run';
 import { mayMeanYes } from '../workflow/trail';
@@ -36,5 +36,10 @@ export function mayChoose(approval: Limited, choices: string[], name: string, ch
 /** Undefined if the policy sets no limit, or if nobody is left, which the run's `warning` then says. */
 export function describeApprovers({ whoMayApprove: names }: Limited): string | undefined {
   if (!names?.length) return undefined;
-  return `By the project's review policy, only ${someOf(names.slice(0, MAX_NAMED), names.length)} may approve this.`;
+  const rest = names.length > MAX_NAMED ? [counted(names.length - MAX_NAMED, 'other')] : [];
+  const anyOf = new Intl.ListFormat('en-GB', { type: 'disjunction' }).format([
+    ...names.slice(0, MAX_NAMED),
+    ...rest,
+  ]);
+  return `By the project's review policy, only ${anyOf} may approve this.`;
 }

@@ -56,7 +56,7 @@ export const TaskInput = TaskDefinition.partial()
   .meta({ id: 'TaskInput' });
 export type TaskInput = z.infer<typeof TaskInput>;
 
-/** The latest run, as the task list shows it. Null before the first. */
+/** The latest run, as the task list shows it. Null before the first. Once it has gone to a review, the status is the review's. */
 const LatestRunMirror = z.object({
   latestRunId: Id.nullable(),
   attempt: z.int(),

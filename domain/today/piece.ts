@@ -13,7 +13,7 @@ export interface Span {
 }
 
 /** A first root run with all its successors. */
-export interface Piece extends Pick<Work, 'id' | 'title' | 'totalCostUsd' | 'unpricedRuns'> {
+export interface Piece extends Pick<Work, 'id' | 'title' | 'attempts' | 'totalCostUsd' | 'unpricedRuns'> {
   runIds: string[];
   /** One that is under way, or else the last. */
   latestId: string;

@@ -41,12 +41,11 @@ export function rowOfPiece({ piece, latest, waiting }: Facts, around: Surroundin
   const { published } = piece;
   const row: Omit<Work, 'state'> = {
     ...NOTHING,
-    ...pick(piece, 'id', 'title', 'totalCostUsd', 'unpricedRuns'),
+    ...pick(piece, 'id', 'title', 'attempts', 'totalCostUsd', 'unpricedRuns'),
     ...pick(latest, 'projectId', 'changes'),
     runId: latest.id,
     issueNumber: ('issue' in latest.spec && latest.spec.issue?.number) || null,
     pullRequest: published && pick(published, 'number', 'url'),
-    attempts: piece.runIds.length,
     at: latest.finishedAt ?? latest.createdAt,
   };
   if (!latest.finishedAt) return { ...row, ...(waiting[0] ? waitingOn(waiting[0]) : underWay(latest)) };

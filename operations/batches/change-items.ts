@@ -8,7 +8,7 @@ import { loadItemRows, lockLatestBatch, recordRequest } from '../../store/batch-
 import type { Db } from '../../store/database';
 import { setWakeDue } from '../../store/run-state';
 import { readRun } from '../../store/runs';
-import { addStarters } from '../../store/starters';
+import { admitSteering } from '../policy/admit';
 import { acceptRun, findAccepted, hashOf, lockKey, type Requester } from '../runs/accept';
 import { tellTemporal } from '../runs/tell-temporal';
 import type { Services } from '../services';
@@ -86,7 +86,7 @@ async function addToOpenBatch(
   if (batch.finishedAt) return undefined;
   if (batch.cancelRequestedAt) throw conflict('The batch is being cancelled. Ask again once it has ended.');
   const change = await plan(tx, batch, await readItems(tx, batch.id));
-  if (steers(requester, change)) await addStarters(tx, batch, batch.id, { names: [requester.name] });
+  if (steers(requester, change)) await admitSteering(tx, batch, requester.name);
   let row: StoredRun | undefined;
   for (const key of change.keys) row = await change.add(batch, key);
   if (row && idempotencyKey) {

@@ -49,12 +49,12 @@ export async function mergeWhenAllowed(
   const unmet = (await forge.listRequiredChecks(base, commit, checks)).filter(({ isMet }) => !isMet);
   if (unmet.length > 0) return waitFor(`These checks must pass: ${unmet.map(({ name }) => name).join(', ')}`);
 
+  // The policy may have come since the push.
+  await enforcePolicy(services, round, commit);
   // A forge merges onto whatever the base is by then.
   const before = await lookAtBase(services, round);
   if (before) return before;
   await stopIfCancelled(services, round);
-  // The policy may have come since the push.
-  await enforcePolicy(services, round, commit);
   const obstacle = await forge.mergePullRequest(number, commit);
   return (await lookAtBase(services, round)) ?? waitFor(obstacle ?? `${base} does not show the merge`);
 }

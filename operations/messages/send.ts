@@ -13,7 +13,7 @@ import type { StoredRun } from '../../domain/run/stored';
 import type { Db } from '../../store/database';
 import { countMessages, findMessageByKey, insertMessage, loadMessages } from '../../store/messages';
 import { findRunByKey, lockRun, readRun } from '../../store/runs';
-import { addStarters } from '../../store/starters';
+import { admitSteering } from '../policy/admit';
 import { quoteComments } from '../review/quote-comments';
 import { keyReused, lockKey, type Requester } from '../runs/accept';
 import { handOutSlots } from '../runs/slots';
@@ -126,7 +126,7 @@ async function deliver(
   const { agent } = reader;
   // Whoever only picks one of the agent's own choices has put no words in its way.
   const isChoice = questionId && draft.comments.length === 0 && agent.question?.choices.includes(draft.text);
-  if (!isChoice) await addStarters(tx, agent, agent.rootRunId, { names: [author] });
+  if (!isChoice) await admitSteering(tx, agent, author);
   if (questionId) return answerQuestion(tx, agent, questionId, { ...draft, kind: 'answer' });
 
   if ((await countMessages(tx, { runId: agent.id, readAt: null })) >= MAX_UNREAD_MESSAGES) {

@@ -10,8 +10,12 @@ import type { Verify } from '../../domain/sandbox/environment';
 import type { Db } from '../../store/database';
 import { selectMembers } from '../../store/members';
 import { readProject } from '../../store/projects';
-import { selectStarters } from '../../store/starters';
+import { loadRoot } from '../../store/runs';
+import { addStarters, selectStarters } from '../../store/starters';
 import { noteStarters } from './starters';
+
+const LAST_APPROVER =
+  "By the project's review policy, only you can approve this work, and you could not once you had steered it. Leave this to whoever began the work, or send the work back when it asks for your approval.";
 
 /** For a root that the transaction has just made. With `keepsStarters`, the requester only reviews or publishes the work. */
 export async function admitRoot(
@@ -31,10 +35,25 @@ export async function admitRoot(
   if (!project.requireOtherApprover || approvals.length === 0 || (isFromNode && !root.input.followUp)) return;
   const [members, starters] = [await selectMembers(tx, root), await selectStarters(tx, root.id)];
   if (approvals.some((approvers) => othersAmong(members, approvers, starters).length > 0)) return;
-  const advice = approvals.includes(null)
-    ? 'Have an admin invite another member, or leave this to whoever began the work.'
-    : 'Name a further approver, or have somebody else start it.';
-  throw conflict(`Nobody could approve this. ${NOBODY_ELSE} ${advice}`);
+  throw conflict(`Nobody could approve this. ${NOBODY_ELSE} ${adviceOnApprovers(root, approvals)}`);
+}
+
+function adviceOnApprovers({ triggerContext, taskId }: StoredRun, approvals: (string[] | null)[]): string {
+  if (!approvals.includes(null)) return 'Name a further approver, or have somebody else start it.';
+  const saved = triggerContext.triggerId ? 'trigger' : taskId && 'task';
+  const anew = saved ? `, have one person make the ${saved} anew` : '';
+  return `Have an admin invite another member${anew}, or leave this to whoever began the work.`;
+}
+
+/** Makes a starter of somebody who steers work that is under way, unless they are the last who could approve it. */
+export async function admitSteering(tx: Db, run: StoredRun, name: string): Promise<void> {
+  if ((await readProject(tx, run, run.projectId)).requireOtherApprover) {
+    const [members, starters] = [await selectMembers(tx, run), await selectStarters(tx, run.rootRunId)];
+    const approvals = approversAhead(await loadRoot(tx, run));
+    const left = new Set(approvals.flatMap((approvers) => othersAmong(members, approvers, starters)));
+    if (left.size === 1 && left.has(name)) throw conflict(LAST_APPROVER);
+  }
+  await addStarters(tx, run, run.rootRunId, { names: [name] });
 }
 
 function refuseMissingStep(project: Project, { spec }: StoredRun): void {

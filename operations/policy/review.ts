@@ -44,10 +44,6 @@ export function planReview(
   };
 }
 
-export function settingsOfReview({ input }: StoredRun): PublishSettings {
-  return input.inputs as unknown as PublishSettings;
-}
-
 /** A task has no gates, so under a policy it ends here and a review publishes its work. Undefined if it publishes itself. */
 export async function passToReview(
   services: Services,

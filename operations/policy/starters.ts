@@ -1,9 +1,11 @@
 // Who counts as having started a root run's work.
 import type { Actor } from '../../domain/common/shapes';
 import type { StoredRun } from '../../domain/run/stored';
+import { linkedNodes } from '../../domain/workflow/definition';
+import { type Library, link } from '../../domain/workflow/link';
 import type { Db } from '../../store/database';
 import { selectMembers } from '../../store/members';
-import { addStarters } from '../../store/starters';
+import { addStarters, selectWorkflowTriggers } from '../../store/starters';
 
 /** Work that goes on from other work, or does it again, keeps its starters. So no colleague can pass it off as theirs. */
 export async function inheritStarters(tx: Db, root: StoredRun): Promise<void> {
@@ -21,6 +23,23 @@ export async function noteStarters(tx: Db, requester: Actor, root: StoredRun): P
   // A task's next start has no predecessor to inherit from.
   if (taskId && requester.userId && !(followUpOfRunId ?? replayOfRunId)) {
     await addStarters(tx, root, taskId, { names });
+  }
+}
+
+/** Nobody looks at a trigger's work before it starts, so whoever changes its workflow has as good as changed the trigger. */
+export async function noteWorkflowChange(
+  tx: Db,
+  actor: Actor,
+  name: string,
+  library: Library,
+): Promise<void> {
+  const saved = [...library.values()];
+  for (const { id, workflowId } of await selectWorkflowTriggers(tx, actor)) {
+    const started = saved.find((each) => 'id' in each && each.id === workflowId);
+    const nodes = started ? linkedNodes(link(started, library).linked.nodes) : [];
+    if (started?.name === name || nodes.some((node) => node.kind === 'workflow' && node.uses === name)) {
+      await addStarters(tx, actor, id, { names: [actor.name] });
+    }
   }
 }
 

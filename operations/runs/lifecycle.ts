@@ -2,6 +2,7 @@
 import { newsOfEnd } from '../../domain/channel/notification';
 import { pick } from '../../domain/common/pick';
 import type { Scope } from '../../domain/common/shapes';
+import { isReview } from '../../domain/policy/review';
 import { nameOfChoice } from '../../domain/run/candidates';
 import type { EventDraft } from '../../domain/run/event';
 import type { Question } from '../../domain/run/message';
@@ -29,6 +30,7 @@ import { insertRun, lockRun, type NewRun } from '../../store/runs';
 import { reportUnread, takeOverUnread } from '../messages/unread';
 import { announceQuestionClosed } from '../notifications/announce-question';
 import { notifyOfRun } from '../notifications/notify';
+import { noteReview } from '../policy/reviewed';
 import { inheritStarters } from '../policy/starters';
 import { findPieceFor, noteOutcome } from '../usage/outcomes';
 import { executorOf, typeOf } from './types';
@@ -44,6 +46,7 @@ export async function createRun(
   const run = await insertRun(tx, scope, { ...planned, pieceId, executor: executorOf(planned) });
   await appendOnce(tx, run.id, 'queued', [{ type: 'status', text: 'Queued', data: { status: 'queued' } }]);
   if (!run.parentRunId) await inheritStarters(tx, run);
+  if (isReview(run)) await noteReview(tx, run);
   if (run.kind === 'agent') await takeOverUnread(tx, run);
   await dismissFailuresOnIssue(tx, run);
   await updateAncestors(tx, run);

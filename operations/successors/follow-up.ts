@@ -40,19 +40,19 @@ export async function followUp(
   return acceptRun(services, requester, ['follow-up', runId, input], async (tx) => {
     await readRun(tx, requester, runId);
     const run = await lockRun(tx, (await workBehind(tx, addressed)).id);
-    const { planned, agent } =
-      run.parentRunId || run.kind === 'workflow'
-        ? await planWorkflowFollowUp(tx, run, input)
-        : { planned: await planTaskFollowUp(tx, requester, followable(run), input), agent: run };
+    const ofWorkflow =
+      run.parentRunId || run.kind === 'workflow' ? await planWorkflowFollowUp(tx, run, input) : undefined;
+    // Before the task is locked, since a review that changes its status locks the two in this order.
+    const commit = ofWorkflow?.planned.baseCommit ?? run.commit;
+    const wasAsking = await withdrawReview(tx, { ...run, commit }, requester.name);
+    const { planned, agent } = ofWorkflow ?? {
+      planned: await planTaskFollowUp(tx, requester, followable(run), input),
+      agent: run,
+    };
     if (isMessage && !isModelWork(agent.spec)) {
       throw conflict(`${agent.title} is a script, which reads no messages. Follow it up with a script.`);
     }
     // A message at an approval sends the work back, which is a reviewer's part.
-    const wasAsking = await withdrawReview(
-      tx,
-      { ...run, commit: planned.baseCommit ?? null },
-      requester.name,
-    );
     return { ...planned, keepsStarters: wasAsking && isMessage };
   });
 }

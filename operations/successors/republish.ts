@@ -1,7 +1,7 @@
 import { conflict, invalid } from '../../domain/common/refusal';
 import { requirePerson } from '../../domain/people/people';
 import { hasPolicy } from '../../domain/policy/policy';
-import { isReview } from '../../domain/policy/review';
+import { isReview, settingsOfReview } from '../../domain/policy/review';
 import { type Consent, isUnpublished, type PublishInput } from '../../domain/publishing/publication';
 import { publishSteps } from '../../domain/run/next-steps';
 import type { Run } from '../../domain/run/run';
@@ -10,7 +10,7 @@ import type { Db } from '../../store/database';
 import { readProject } from '../../store/projects';
 import { findActiveReplay, loadRuns, lockRun, readRun, type PlannedRun } from '../../store/runs';
 import { lockTask } from '../../store/tasks';
-import { planReview, settingsOfReview } from '../policy/review';
+import { planReview } from '../policy/review';
 import { findOpenReview, workBehind } from '../policy/reviewed';
 import { acceptRun, nextAttempt, type Requester } from '../runs/accept';
 import { refuseIfPruned } from '../runs/retention';
@@ -43,7 +43,7 @@ export async function republish(
         : await planForWorkflow(tx, root, publisher, settings);
 
     const twin =
-      (await findOpenReview(tx, publisher)) ??
+      (await findOpenReview(tx, { ...root, commit: publisher.commit ?? root.baseCommit })) ??
       (planned.replayOfRunId ? await findActiveReplay(tx, planned) : null);
     if (twin) throw conflict(`This work is already being published by run ${twin.id}.`);
     return { ...planned, input: { ...planned.input, consent }, keepsStarters: true };

@@ -3,15 +3,17 @@ import { isReview } from '../../domain/policy/review';
 import { freezeSpec } from '../../domain/run/derive-spec';
 import type { RestartInput } from '../../domain/run/requests';
 import type { Run } from '../../domain/run/run';
+import { isFinal } from '../../domain/run/status';
 import type { StoredRun } from '../../domain/run/stored';
-import type { TaskChanges } from '../../domain/task/task';
+import type { Task, TaskChanges } from '../../domain/task/task';
 import { AgentOverrides, WorkflowRunInput } from '../../domain/workflow/saved';
+import type { Db } from '../../store/database';
 import { loadRun, readRun } from '../../store/runs';
 import { findActiveRun, lockTask } from '../../store/tasks';
 import { findItemOf, retryItem } from '../batches/item-actions';
 import { restartBatch } from '../batches/restart';
 import { startRepoWorkflow } from '../environment/workflows';
-import { workBehind } from '../policy/reviewed';
+import { findOpenReview, workBehind } from '../policy/reviewed';
 import { historyOf } from '../publishing/history';
 import { acceptRun, nextAttempt, type Requester } from '../runs/accept';
 import type { Services } from '../services';
@@ -68,6 +70,7 @@ export async function restartTask(
         `Attempt #${active.attempt} of the task is still ${active.status}. Wait for it, or cancel it.`,
       ).withSteps({ action: 'cancel', runId: active.id });
     }
+    await refuseIfInReview(tx, task);
     const edited = await applyChanges(tx, requester, task, changes);
     const profile = await namedProfile(tx, requester, edited);
     return nextAttempt(tx, requester, edited, (project) => freezeSpec(project, edited, profile));
@@ -75,6 +78,17 @@ export async function restartTask(
 }
 
 /** The workflow's latest version starts afresh, with the run's inputs. */
+/** Approved later, the older work would take the place of the new on the task's branch. */
+async function refuseIfInReview(tx: Db, { status, latestRunId }: Task): Promise<void> {
+  if (!status || !latestRunId || isFinal(status)) return;
+  const review = await findOpenReview(tx, await loadRun(tx, latestRunId));
+  if (!review) return;
+  throw conflict("The task's work is still in review. Wait for that, or cancel it.").withSteps({
+    action: 'cancel',
+    runId: review.id,
+  });
+}
+
 async function restartWorkflow(
   services: Services,
   requester: Requester,

@@ -20,6 +20,7 @@ import {
   selectWorkflows,
 } from '../../store/workflows';
 import { onDatabase } from '../on-database';
+import { noteWorkflowChange } from '../policy/starters';
 import { blame } from '../tasks/save';
 import type { Services } from '../services';
 
@@ -32,15 +33,16 @@ export async function validateWorkflow({ db }: Services, actor: Actor, source: s
 
 export async function saveWorkflow(
   { db }: Services,
-  scope: Scope,
+  actor: Actor,
   { source, projectId }: WorkflowInput,
 ): Promise<Workflow> {
   return db.$transaction(async (tx) => {
     // Two saves at once could take one version number, or together make a recursion.
-    await lockName(tx, `workflows:${scope.workspaceId}`);
-    if (projectId) await readProject(tx, scope, projectId).catch(blame('projectId'));
-    const { aboutMembers, ...checked } = await check(tx, scope, source);
-    const saved = await insertVersion(tx, scope, { source, projectId, ...checked });
+    await lockName(tx, `workflows:${actor.workspaceId}`);
+    if (projectId) await readProject(tx, actor, projectId).catch(blame('projectId'));
+    const { aboutMembers, ...checked } = await check(tx, actor, source);
+    const saved = await insertVersion(tx, actor, { source, projectId, ...checked });
+    if (saved.version > 1) await noteWorkflowChange(tx, actor, saved.name, await libraryOf(tx, actor));
     return { ...saved, warnings: [...saved.warnings, ...aboutMembers] };
   });
 }

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { Client } from 'pg';
 import { PACKAGE_ROOT } from '../../server/settings';
+import { ASK as QUESTION, asked, modelReplying } from '../messages/support';
 import { batchHandle, startBatch } from '../support/batch';
 import { FORGES } from '../support/forges';
 import { addGitTrigger } from '../support/forges/git-trigger';
@@ -67,6 +68,12 @@ test("a task's work is proven and approved before it is pushed, and a colleague'
   const approval = await review.at('approval');
 
   expect([approval.whoMayApprove, pushed()]).toEqual([[lead, 'bob'].sort(), '']);
+  const task = () => ann.get(`/tasks/${first.taskId}`);
+  expect(await task()).toMatchObject({ status: 'waiting', finishedAt: null, latestRunId: first.id });
+  expect((await ann.get('/today')).ready[0].attempts).toBe(1);
+  expect(await ann.send('POST', `/tasks/${first.taskId}/restart`, {})).toMatchObject(
+    refusal(409, 'in review'),
+  );
   expect(await choose(ann, approval, 'approve')).toMatchObject(refusal(403, 'bob'));
   const offeredTo = async (api) => (await api.get('/today')).ready[0].approval.choices;
   expect([await offeredTo(ann), await offeredTo(bob)]).toEqual([['reject'], ['approve', 'reject']]);
@@ -80,17 +87,90 @@ test("a task's work is proven and approved before it is pushed, and a colleague'
     policy: BOTH,
   });
 
+  expect(await task()).toMatchObject({ status: 'succeeded', branch });
+
   const second = await reviewOf(bob, await bob.startAt(`/runs/${review.id}/restart`, {}));
   const again = await second.at('approval');
   expect(again.whoMayApprove).toEqual([lead]);
   expect((await choose(ann, again, 'reject')).status).toBe(200);
   expect([(await second.finished()).status, pushed()]).toEqual(['cancelled', commit]);
+  expect((await task()).status).toBe('cancelled');
 
   // Asking again makes nobody a starter, and the task keeps its branch.
   const third = await publish(admin, second);
   await third.decide('approval', 'approve');
   expect(await third.finished()).toMatchObject({ status: 'succeeded', branch, commit: pushed() });
-  expect(pushed()).not.toBe(commit);
+  expect([pushed() === commit, (await task()).status]).toEqual([false, 'succeeded']);
+});
+
+test('`runtree run` and the task end as the review does', async () => {
+  const { ann, project, pushed } = await team({ requireProof: true });
+  const flags = ['--project', project.name, '--agent', 'command', '--git-workflow', 'branch'];
+  const { code, stdout } = await stack.cli(['run', 'touch broken', ...flags], {
+    env: { RUNTREE_TOKEN: ann.token },
+  });
+
+  expect([code, pushed()]).toEqual([1, '']);
+  expect(stdout).toMatch(/Nothing is pushed yet.*Run \w+ failed/s);
+  expect((await ann.get('/tasks?status=failed')).items).toHaveLength(1);
+});
+
+test("the last who could approve a task may pick its agent's choice, and put no words in its way", async () => {
+  const { admin, ann, bob, project } = await team({ requireOtherApprover: true });
+  await using _ = await modelReplying(admin, [bash(`touch b; ${QUESTION}`)]);
+  const run = await ann.start('Round.', { project, agent: 'claude', gitWorkflow: 'branch' });
+  const { id: questionId } = await asked(run);
+  const tell = (api, body) => api.send('POST', `/runs/${run.id}/messages`, body);
+
+  expect((await tell(admin, { text: 'Mind the cents' })).status).toBe(201);
+  expect(await tell(bob, { text: 'Neither', questionId })).toMatchObject(
+    refusal(409, 'only you can approve'),
+  );
+  expect((await tell(bob, { text: 'half-up', questionId })).status).toBe(201);
+  expect((await (await reviewOf(ann, run)).at('approval')).whoMayApprove).toEqual(['bob']);
+});
+
+test('the last who could approve a batch cannot retry its item', async () => {
+  const { admin, ann, bob, project } = await team(BOTH);
+  const settings = { project, verify: undefined, approvers: ['bob'] };
+  const batch = await startBatch(ann, { a: 'echo a > b.txt' }, settings);
+  const retry = (api) => api.send('POST', `/runs/${batch.id}/batch/items/a/retry`, {});
+  await batch.approval();
+
+  expect(await retry(bob)).toMatchObject(refusal(409, 'only you can approve'));
+  expect((await batch.approval()).whoMayApprove).toEqual(['bob']);
+  expect((await retry(admin)).status).toBeLessThan(300);
+  await batch.cancel();
+});
+
+test("a policy that comes while a round's pull request waits stops its merge, until somebody else approves", async () => {
+  await using forge = await FORGES.github();
+  const [bot, reviewer] = [await forge.user('bot'), await forge.user('rey')];
+  const admin = await stack.newWorkspace();
+  const ann = await join(admin, 'ann');
+  const repo = await bot.repo('shop', { 'a.txt': 'a\n' });
+  const project = await repo.project(admin, { verify: VERIFY });
+  await repo.addCollaborator(reviewer);
+  await repo.protect({ approvals: 1 });
+  const before = await repo.head();
+  const batch = await startBatch(ann, { b: 'echo b > b.txt' }, { project, verify: undefined, land: 'merge' });
+  const first = await batch.approval();
+  await batch.approve();
+  const { pullRequest } = await until('the landing to wait', async () =>
+    (await batch.tree()).children.find(({ spec, status }) => spec.type === 'landing' && status === 'waiting'),
+  );
+
+  await admin.patch(`/projects/${project.id}`, BOTH);
+  const again = await batch.approval(first);
+  await repo.as(reviewer).review(pullRequest.number, 'Good', { event: 'APPROVED' });
+  expect([again.spec.message, await repo.head()]).toEqual([
+    expect.stringContaining('approved by ann'),
+    before,
+  ]);
+
+  await choose(admin, again, 'approve');
+  expect(await batch.finished()).toMatchObject({ status: 'succeeded', pullRequest: { state: 'merged' } });
+  expect(await ann.get(`/runs/${batch.id}/receipt`)).toMatchObject({ policy: BOTH });
 });
 
 test('a policy holds back work that is under way, whose own proof was trivial, and it is published later', async () => {
@@ -174,13 +254,18 @@ test('work that could never meet the policy is turned away before it starts', as
 
 test("a trigger's work is started by all who have written the trigger, and an approval says when nobody is left", async () => {
   const { admin, ann, bob, project } = await team({ requireOtherApprover: true });
-  const { id: workflowId } = await saveWorkflow(admin, { nodes: ASK, project });
+  const { id: workflowId, source } = await saveWorkflow(admin, { nodes: ASK, project });
   const trigger = await addTrigger(ann, { kind: 'webhook', workflowId });
   await bob.patch(trigger.path, { name: 'Renamed' });
   await trigger.call({});
   await trigger.handled(1);
   const run = workflowHandle(admin, (await trigger.runs())[0]);
   expect((await run.at('ask')).whoMayApprove).toEqual([(await admin.get('/me')).name]);
+
+  // Whoever changes what the trigger does has a hand in it too.
+  await admin.post('/workflows', { source });
+  await trigger.call({});
+  expect((await trigger.handled(2))[1].reason).toMatch(/Nobody could approve.*make the trigger anew/);
 
   const own = await startWorkflow(ann, ASK.replace('next:', 'approvers: [ann, bob], next:'), { project });
   await admin.send('DELETE', `/members/${bob.id}`);
@@ -290,7 +375,7 @@ test('an upgrade finds the starters of earlier work, through its task, its trigg
   await using _ = { [Symbol.asyncDispose]: () => client.end() };
   // The empty table hides the real one from this connection.
   await client.query(
-    `CREATE TEMP TABLE starters (LIKE starters); ${migration.slice(migration.indexOf('INSERT'))}`,
+    `CREATE TEMP TABLE starters (LIKE starters); ${migration.slice(migration.indexOf('INSERT INTO'))}`,
   );
   for (const { id } of [replay, task]) {
     const { rows } = await client.query('SELECT name FROM starters WHERE subject_id = $1 ORDER BY name', [

@@ -1,4 +1,4 @@
-import { mayChoose, othersAmong } from '../../domain/policy/approvers';
+import { describeApprovers, mayChoose, othersAmong } from '../../domain/policy/approvers';
 import { approversAhead, missingStep, setsOutToPublish } from '../../domain/policy/look-ahead';
 import { whyUnproven } from '../../domain/policy/proof';
 import { changeWorkflow } from '../../domain/workflow/built-in';
@@ -98,6 +98,9 @@ test('members who are named and no starters may say yes, and a starter may only 
   const all = [...members, { name: 'vi', role: 'viewer' }];
   expect(othersAmong(all, null, [{ name: 'ann' }])).toEqual(['bob', 'cy']);
   expect(othersAmong(all, ['Ann', 'Bob', 'vi'], [{ name: 'ann' }])).toEqual(['bob']);
+
+  expect(describeApprovers({ whoMayApprove: ['bob', 'cy'] })).toContain('only bob or cy may');
+  expect(describeApprovers({ whoMayApprove: [...'abcdefg'] })).toContain('d, e or 2 others may');
 
   const left = (choices) =>
     choices.filter((each) => mayChoose({ whoMayApprove: ['bob'] }, choices, 'ann', each));

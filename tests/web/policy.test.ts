@@ -35,11 +35,19 @@ test('an admin sets the policy, and the starter is shown who may approve in plac
   await button(page, 'Reject all').waitFor();
   expect(await button(page, 'Approve A task').count()).toBe(0);
 
+  await review.decide('approval', 'reject');
+  await review.finished();
+  await page.goto(`/runs/${review.id}`);
+  await press(page, 'Review and publish');
+  await page.waitForURL(({ pathname }) => !pathname.includes(review.id));
+  const again = workflowHandle(ann, { id: (await task.read()).continuedInRunId });
+  await again.at('approval');
+
   const theirs = await openAs(bob, '/today');
   await press(theirs, 'Approve A task');
   await submit(theirs, 'Approve');
-  await review.finished();
-  await theirs.goto(`/runs/${review.id}`);
+  await again.finished();
+  await theirs.goto(`/runs/${again.id}`);
   await shows(theirs, 'Met the review policy');
   await batch.cancel();
 });

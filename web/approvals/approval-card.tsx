@@ -3,12 +3,14 @@ import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import { isBatchApproval } from '../../domain/batch/ticking';
 import { shorten } from '../../domain/common/text';
+import { isReview, settingsOfReview } from '../../domain/policy/review';
 import type { Run } from '../../domain/run/run';
 import { OfferForm } from '../batch/offer-form';
 import { queries } from '../data/queries';
 import { useProjects } from '../data/use-projects';
 import { RunDiff } from '../diff/run-diff';
 import { capitalize, formatMoment, SECOND, shortId } from '../format';
+import { GIT_CHOICES, gitChoiceOf } from '../tasks/git-workflow-field';
 import { Facts } from '../ui/facts';
 import { Markdown } from '../ui/markdown';
 import { Notice } from '../ui/notice';
@@ -109,6 +111,11 @@ function isBuiltIn({ spec }: Run): boolean {
 
 /** An approval holds for these inputs only. The built-in workflow's are left out where they only repeat a default or the title. */
 function Inputs({ root }: { root: Run }): ReactNode {
+  if (isReview(root)) {
+    const { gitWorkflow, draft = false, branch } = settingsOfReview(root);
+    const facts = { 'Once approved': GIT_CHOICES[gitChoiceOf({ gitWorkflow, draft })], Branch: branch };
+    return <Facts layout="row" facts={facts} />;
+  }
   const { title, spec, input } = root;
   const declared = spec.type === 'workflow' ? spec.node.used?.inputs : undefined;
   const telling = Object.entries(input.inputs ?? {}).filter(

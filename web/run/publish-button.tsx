@@ -16,17 +16,12 @@ export function PublishButton({ run }: { run: Run }): ReactNode {
   const publish = async (body = {}): Promise<void> =>
     openRun(await api.call('POST /runs/:id/publish', run.id, body));
 
+  // A batch lands only by its approval.
+  if (run.spec.type === 'batch' || run.spec.type === 'landing') return null;
   if (run.failure?.code === 'publish_failed') {
     return (
       <ActionButton tone="primary" icon={GitPullRequestArrow} action={publish}>
         Publish again
-      </ActionButton>
-    );
-  }
-  if (run.failure?.code === 'policy_unmet' || (isReview(run) && run.status === 'cancelled')) {
-    return (
-      <ActionButton tone="primary" icon={GitPullRequestArrow} action={publish}>
-        Review and publish
       </ActionButton>
     );
   }
@@ -53,6 +48,14 @@ export function PublishButton({ run }: { run: Run }): ReactNode {
         The run's log lists them. They are pushed as they are, and the audit log records that you passed them.
         If one is real, revoke it instead.
       </ConfirmButton>
+    );
+  }
+  const isUnmetReview = isReview(run) && (run.status === 'cancelled' || run.status === 'failed');
+  if (run.failure?.code === 'policy_unmet' || isUnmetReview) {
+    return (
+      <ActionButton tone="primary" icon={GitPullRequestArrow} action={publish}>
+        Review and publish
+      </ActionButton>
     );
   }
   const { kind, spec, status, parentRunId, pullRequest, commit, originCommit } = run;

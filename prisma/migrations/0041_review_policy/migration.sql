@@ -17,6 +17,25 @@ ALTER TABLE "projects"
 
 ALTER TABLE "publications" ADD COLUMN "policy" JSONB;
 
+-- A task whose latest run has gone to a review is as far as that review. By its name, this fires after mirror_latest_run.
+CREATE FUNCTION mirror_review() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+  UPDATE "tasks"
+  SET "status" = review."status", "outcome" = review."outcome", "branch" = review."branch", "finished_at" = review."finished_at"
+  FROM "runs" work JOIN "runs" review ON review."id" = work."continued_in_run_id"
+  WHERE work."id" = CASE NEW."kind" WHEN 'agent' THEN NEW."id" ELSE NEW."follow_up_of_run_id" END
+    AND "tasks"."id" = work."task_id" AND "tasks"."latest_run_id" = work."id";
+  RETURN NULL;
+END $$;
+
+CREATE TRIGGER "mirror_review"
+  AFTER UPDATE OF "status", "container_id", "branch", "started_at", "finished_at", "continued_in_run_id" ON "runs" FOR EACH ROW
+  WHEN (NEW."parent_run_id" IS NULL AND (
+    NEW."status" = 'succeeded' AND NEW."continued_in_run_id" IS NOT NULL
+    OR NEW."kind" = 'workflow' AND NEW."follow_up_of_run_id" IS NOT NULL
+  ))
+  EXECUTE FUNCTION mirror_review();
+
 -- Tasks, triggers and work from before this table may come under a policy too.
 INSERT INTO starters (subject_id, name, workspace_id, since)
 SELECT subject_id, lower(actor), workspace_id, min(at) FROM audit_entries
