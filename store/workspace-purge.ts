@@ -37,8 +37,14 @@ const OWN_TABLES = [
 /** A table, which of its rows go, and how many at once. */
 type Rows = [table: string, where: Prisma.Sql, atOnce?: number];
 
-export async function selectDeletedWorkspaces(db: Database): Promise<string[]> {
-  return (await db.workspace.findMany({ where: { deletedAt: { not: null } } })).map(({ id }) => id);
+export interface DeletedWorkspace {
+  workspaceId: string;
+  deletedAt: Date;
+}
+
+export function selectDeletedWorkspaces(db: Database): Promise<DeletedWorkspace[]> {
+  return db.$queryRaw`
+    SELECT id AS "workspaceId", deleted_at AS "deletedAt" FROM workspaces WHERE deleted_at IS NOT NULL ORDER BY deleted_at`;
 }
 
 export async function selectLastFinishedRuns(

@@ -1,7 +1,9 @@
 // Removes what deleted workspaces held. Other loops then find their schedules, volumes and cached setups ownerless.
+import { HOUR_MS } from '../../domain/common/duration';
 import { Id } from '../../domain/common/shapes';
 import { filterUnknownProjects } from '../../store/deleted-workspaces';
 import {
+  type DeletedWorkspace,
   purgeConnections,
   purgeRest,
   purgeRuns,
@@ -13,21 +15,32 @@ import { removeWebhooksOf } from '../triggers/webhooks';
 import { listMirroredProjects, removeMirrorsOf } from '../work/mirror';
 
 const RUNS_TO_ASK_ABOUT = 50;
+/** For a forge that is down, and for a workflow whose engine has gone. */
+const MAX_WAIT_MS = HOUR_MS;
 
 export async function purgeDeletedWorkspaces(services: Services, signal: AbortSignal): Promise<void> {
-  const { db, log } = services;
-  for (const workspaceId of await selectDeletedWorkspaces(db)) {
-    try {
-      await removeWebhooksOf(services, { workspaceId });
-      await purgeConnections(db, workspaceId, signal);
-      if (await isStillTidying(services, workspaceId)) continue;
-      await purgeRuns(db, workspaceId, signal);
-      await purgeRest(db, workspaceId, signal);
-      log.info({ workspaceId }, 'Removed a deleted workspace');
-    } catch (error) {
-      if (!signal.aborted) throw error;
-    }
+  const errors: unknown[] = [];
+  for (const workspace of await selectDeletedWorkspaces(services.db)) {
+    await purge(services, workspace, signal).catch((error: unknown) => errors.push(error));
+    if (signal.aborted) return;
   }
+  // Only now, so that one workspace's error holds up no other.
+  if (errors.length > 0) throw errors[0];
+}
+
+async function purge(services: Services, workspace: DeletedWorkspace, signal: AbortSignal): Promise<void> {
+  const { db, log } = services;
+  const { workspaceId, deletedAt } = workspace;
+  const mayWait = Date.now() - deletedAt.getTime() < MAX_WAIT_MS;
+
+  await purgeConnections(db, workspaceId, signal);
+  const webhooksLeft = await removeWebhooksOf(services, workspace);
+  if (mayWait && (await isStillTidying(services, workspaceId))) return;
+  await purgeRuns(db, workspaceId, signal);
+  // The next try needs the project's token.
+  if (mayWait && webhooksLeft > 0) return;
+  await purgeRest(db, workspaceId, signal);
+  log.info({ workspaceId, webhooksLeft }, 'Removed a deleted workspace');
 }
 
 /** Each worker and each API has mirrors of its own. */

@@ -65,10 +65,11 @@ export async function alignWebhooks(services: Services, id: string, { anew = fal
   ]);
 }
 
-/** For a workspace that is about to be deleted. */
-export async function removeWebhooksOf(services: Services, { workspaceId }: Scope): Promise<void> {
+/** For a deleted workspace. Returns how many are left, since their forge is down or another process has claimed them. */
+export async function removeWebhooksOf(services: Services, { workspaceId }: Scope): Promise<number> {
   const hooks = await loadHooks(services.db, { workspaceId });
-  await Promise.all(hooks.map((hook) => unregister(services, hook)));
+  for (const id of new Set(hooks.map(({ triggerId }) => triggerId))) await alignWebhooks(services, id);
+  return (await loadHooks(services.db, { workspaceId })).length;
 }
 
 async function register(services: Services, hook: WantedHook): Promise<void> {

@@ -1,11 +1,17 @@
+import { randomBytes } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
 import { join as joinPath } from 'node:path';
 import { Client, Connection } from '@temporalio/client';
 import { openDatabase } from '../../store/database';
 import { purgeRuns } from '../../store/workspace-purge';
+import { startWithPeople } from '../support/forges';
+import { addGitTrigger } from '../support/forges/git-trigger';
+import { relayTo } from '../support/forges/relay';
 import { accept, inWorkspace, newName, organisationOf } from '../support/organisations';
 import { join, login, newToken, statusOf } from '../support/people';
+import { makeRepo } from '../support/repo';
 import { cachedSetups } from '../support/setup-cache';
+import { fakeSlack } from '../support/slack';
 import { sharedStack } from '../support/stack';
 import { addTrigger, saveWorkflow } from '../support/triggers';
 import { until } from '../support/until';
@@ -120,6 +126,86 @@ test("nothing of a deleted workspace is left or fires, and another's things stay
   expect((await ours.list('audit'))[0]).toMatchObject({
     action: 'Delete a workspace',
     subjectName: doomed.name,
+  });
+});
+
+test('its Slack app is disconnected, and its shared history expires', async () => {
+  await using slack = await fakeSlack();
+  const doomed = await ours.addWorkspace();
+  const api = inWorkspace(owner, doomed.name);
+  await api.post('/channels', { name: 'team', ...slack.channel() });
+  const project = await api.project(makeRepo({ 'big.bin': randomBytes(3_000_000) }).path);
+  // A warm sandbox would be sent the history, and none has this limit.
+  await (await api.start('true', { project, limits: { pids: 904 } })).finished();
+  const keptHistories = () =>
+    stack.sql('SELECT FROM parts WHERE starts_with(key, $1) AND expires_at > now()', [
+      `history/${project.id}/`,
+    ]);
+  await slack.connected();
+  expect(await keptHistories()).toHaveLength(1);
+
+  await ours.deleteWorkspace(doomed);
+
+  await until('the connection to end', () => slack.sockets.size === 0);
+  await removalOf(doomed);
+  expect([await keptHistories(), slack.connections]).toEqual([[], 1]);
+});
+
+describe('its webhook on a forge', () => {
+  let world, relay, isDown, doomed, repo;
+  beforeAll(async () => {
+    world = await startWithPeople('gitlab');
+    relay = await relayTo(world.forge.apiUrl, ({ response }) => {
+      if (isDown) response.writeHead(503).end();
+    });
+  });
+  afterAll(() => Promise.all([relay, world.forge].map((each) => each[Symbol.asyncDispose]())));
+  beforeEach(async () => {
+    [isDown, doomed, repo] = [false, await ours.addWorkspace(), await world.newRepo()];
+    const api = inWorkspace(owner, doomed.name);
+    const project = await repo.as(world.bot).project(api);
+    await api.patch(`/projects/${project.id}`, { forge: { ...project.forge, apiUrl: relay.apiUrl } });
+    await addGitTrigger(api, project, { event: 'push', registerWebhook: true });
+    await until('the webhook', async () => (await repo.webhooks()).length === 1);
+  });
+
+  async function deleteDuringOutage() {
+    isDown = true;
+    await ours.deleteWorkspace(doomed);
+    const postponed = 'SELECT FROM forge_hooks WHERE workspace_id = $1 AND retry_at > now()';
+    await until('a failed removal', async () => (await stack.sql(postponed, [doomed.id])).length === 1);
+  }
+
+  test('is removed', async () => {
+    await ours.deleteWorkspace(doomed);
+
+    await removalOf(doomed);
+    expect(await repo.webhooks()).toEqual([]);
+  });
+
+  test('is removed once the forge is back', async () => {
+    await deleteDuringOutage();
+    // Deleted later, so its removal shows that the worker has been through the first one.
+    const later = await ours.addWorkspace();
+    await ours.deleteWorkspace(later);
+    await removalOf(later);
+
+    isDown = false;
+    await stack.sql('UPDATE forge_hooks SET retry_at = now() WHERE workspace_id = $1', [doomed.id]);
+
+    await removalOf(doomed);
+    expect(await repo.webhooks()).toEqual([]);
+  });
+
+  test('holds up the rest for an hour at most', async () => {
+    await deleteDuringOutage();
+
+    await stack.sql("UPDATE workspaces SET deleted_at = now() - interval '61 min' WHERE id = $1", [
+      doomed.id,
+    ]);
+
+    await removalOf(doomed);
+    expect(await repo.webhooks()).toHaveLength(1);
   });
 });
 
