@@ -72,6 +72,14 @@ const madeUp = (ids) =>
     ]),
   );
 
+/** With what the organisation shares in place of the workspace's own, since a workspace's routes take both. */
+const sharedOf = (ids) => ({
+  ...ids,
+  secrets: ids['organisations/secrets'],
+  profiles: ids['organisations/profiles'],
+  spareProfile: ids.spareSharedProfile,
+});
+
 test('the cases name only routes that exist, and cover every id in a path, a query or a body', () => {
   const named = [
     ...FOR_ADMINS,
@@ -179,6 +187,29 @@ describe("what is another's is neither found nor shown", () => {
     }
   });
 
+  test("for someone who names what another organisation shares on a workspace's route", async () => {
+    for (const route of naming.filter((route) => / \/(secrets|profiles)\//.test(route))) {
+      expect(await callFor(admin, route, sharedOf(foreign), own)).toMatchObject({ route, status: 404 });
+    }
+  });
+
+  test("for someone who asks which of their workspaces holds another organisation's run", async () => {
+    const holders = async ({ root }) => (await admin.get(`/workspaces?holding=${root}`)).items;
+
+    expect([await holders(foreign), await holders(sibling)]).toMatchObject([
+      [],
+      [{ id: sibling.workspaces }],
+    ]);
+  });
+
+  test("in the install's metrics", async () => {
+    const text = await (await fetch(`${admin.url}/metrics`)).text();
+    const { name } = (await admin.get('/me')).workspace;
+
+    expect(text).toContain('route="/api/v1/organisations/:id');
+    expect([name, ...Object.values(own)].filter((each) => text.includes(each))).toEqual([]);
+  });
+
   test("for the install's admin, who is refused another's organisation", async () => {
     for (const route of naming.filter((route) => !FOR_INSTALL_ADMIN.includes(route))) {
       const status = isOfOrganisation(route) ? 403 : 404;
@@ -190,7 +221,7 @@ describe("what is another's is neither found nor shown", () => {
 // The caller is a member of the sibling workspace too, and the install's admin.
 test.each(idFields)(
   "$field: another's id is answered as one of nothing, and one's own is not",
-  async ({ route, request }) => {
+  async ({ field, route, request }) => {
     const answerFor = async (ids) => {
       const given = request(ids, own);
       const { status, text } = await call(admin, route, {
@@ -204,6 +235,7 @@ test.each(idFields)(
     const forNothing = await answerFor(madeUp(own));
 
     expect(await answerFor(foreign)).toEqual(forNothing);
+    if (field.endsWith('profileId')) expect(await answerFor(sharedOf(foreign))).toEqual(forNothing);
     if (!isOfOrganisation(route)) expect(await answerFor(sibling)).toEqual(forNothing);
     expect(route.startsWith('GET') ? [200, 400, 404] : [400, 404, 409]).toContain(forNothing.status);
     expect(await answerFor(own)).not.toEqual(forNothing);

@@ -1,11 +1,13 @@
-import { newName, organisationOf } from '../support/organisations';
+import { accept, newName, organisationOf } from '../support/organisations';
 import { newEmail, PASSWORD } from '../support/people';
-import { sharedStack } from '../support/stack';
-import { expectAccessible, field, lists, PHONE, press, shows, submit, useBrowser } from './browser';
+import { Stack } from '../support/stack';
+import { button, expectAccessible, field, lists, PHONE, press, shows, submit, useBrowser } from './browser';
 
 const { visit, open } = useBrowser();
 let stack, api, ours;
-beforeAll(async () => (stack = await sharedStack()));
+// On a stack of its own, since the install's admin changes.
+beforeAll(async () => (stack = await new Stack().up()));
+afterAll(() => stack.destroy());
 beforeEach(async () => {
   api = await stack.newWorkspace();
   ours = await organisationOf(api);
@@ -35,6 +37,47 @@ test("the install's admin creates an organisation, whose owner joins and renames
   await olga.getByRole('link', { name: 'Manage Apex' }).waitFor();
   expect(await entries(olga, 'organisations').count()).toBe(1);
   await expectAccessible(olga);
+});
+
+test("the install's admin invites an owner to another's organisation, and hands over", async () => {
+  const [name, email] = [newName('Acme'), newEmail('olga')];
+  await api.post('/organisations', { name, workspace: newName(), email: newEmail('lost') });
+  const bea = await ours.join(ours.first, 'bea');
+  const page = await open(api, '/settings/organisations');
+
+  await press(page, `Invite an owner of ${name}`);
+  await submit(page, 'Make a link', { 'E-mail': email });
+  const olga = await accept(api, { email, link: await field(page, 'Invitation link').inputValue() });
+  await press(page, 'Done');
+  expect((await olga.get('/organisations')).items).toMatchObject([{ name, isOwner: true }]);
+
+  await press(page, "Replace the install's admin");
+  await submit(page, 'Replace', { Successor: bea.id });
+  await button(page, 'Create an organisation').waitFor({ state: 'detached' });
+  await lists(entries(page, 'organisations'), [`${ours.first.name}\nowner`]);
+  expect((await bea.get('/me')).isInstallAdmin).toBe(true);
+});
+
+test('an owner makes and removes another, withdraws an invitation, and steps down', async () => {
+  const [ann, bob] = [await ours.join(ours.first, 'ann'), await ours.invite(ours.first, 'bob')];
+  const ownsIt = async () => (await ann.get('/organisations')).items[0].isOwner;
+  const page = await open(api, `${ours.path}/members`);
+  const confirm = async (name, confirmation) => {
+    await press(page, name);
+    await submit(page, confirmation);
+    await button(page, name).waitFor({ state: 'detached' });
+    await page.getByRole('dialog').waitFor({ state: 'detached' });
+  };
+
+  await confirm(`Make ${ann.email} an owner`, 'Make an owner');
+  expect(await ownsIt()).toBe(true);
+  await confirm(`Remove ${ann.email} as an owner`, 'Remove as an owner');
+  expect(await ownsIt()).toBe(false);
+  await confirm(`Remove the invitation of ${bob.email}`, 'Remove');
+  await expect(accept(api, bob)).rejects.toThrow('This link has been used');
+  await confirm(`Make ${ann.email} an owner`, 'Make an owner');
+  await confirm('Remove admin as an owner', 'Remove as an owner');
+  await shows(page, 'You own no such organisation');
 });
 
 test('a rename leaves other tabs where they are, and the open workspace can be deleted', async () => {
