@@ -9,7 +9,9 @@ export async function openOrganisation(program: Program): Promise<OrganisationSe
   const { client } = session;
   const wanted = program.opts().organisation ?? (await client.me()).workspace.organisationId;
   const { items } = await client.call('GET /organisations');
-  const [organisation, other] = items.filter(({ id, name }) => id === wanted || name === wanted);
+  // An id comes first, since any owner can name their organisation after another's id.
+  const byId = items.find(({ id }) => id === wanted);
+  const [organisation, other] = byId ? [byId] : items.filter(({ name }) => name === wanted);
   if (!organisation)
     throw new Error(`No organisation matches "${wanted}". \`runtree organisation\` lists yours.`);
   if (other) throw new Error(`Several organisations are named "${wanted}". Give the id of one.`);

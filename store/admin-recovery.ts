@@ -17,8 +17,9 @@ export function recoverInstallAdmin(db: Database, email: string): Promise<void> 
     await lockOrganisations(tx);
     const successor = await findUser(tx, email);
     const workspaces = successor ? await selectWorkspacesOf(tx, successor.id) : [];
-    if (!successor || workspaces.length === 0)
+    if (!successor || workspaces.length === 0) {
       throw invalid('email', 'belongs to no member of any workspace');
+    }
     if (successor.isInstallAdmin) throw conflict(`${email} is the install's admin already.`);
 
     const { id: userId } = successor;
@@ -26,9 +27,11 @@ export function recoverInstallAdmin(db: Database, email: string): Promise<void> 
     await setInstallAdmin(tx, userId);
     if (former) await takeOver(tx, former.id, userId, workspaces);
     const entry = { action: "Replace the install's admin", subject: { id: userId, name: email } };
-    for (const { id: workspaceId } of workspaces) {
-      await recordAudit(tx, { workspaceId, name: 'the server', channel: 'cli' }, entry);
-    }
+    const logs = [
+      ...workspaces.map(({ id }) => ({ workspaceId: id })),
+      ...(await selectOrganisationsOf(tx, userId, false)).map(({ id }) => ({ organisationId: id })),
+    ];
+    for (const log of logs) await recordAudit(tx, { ...log, name: 'the server', channel: 'cli' }, entry);
   });
 }
 
@@ -40,7 +43,8 @@ async function takeOver(tx: Db, formerId: string, userId: string, workspaces: Wo
     }
   }
   for (const { id, isOwner } of await selectOrganisationsOf(tx, formerId, false)) {
-    if (isOwner && workspaces.some(({ organisationId }) => organisationId === id))
+    if (isOwner && workspaces.some(({ organisationId }) => organisationId === id)) {
       await insertOwner(tx, id, userId);
+    }
   }
 }

@@ -2,6 +2,7 @@ import { conflict } from '../../domain/common/refusal';
 import type { NewOrganisation, Organisation, OrganisationInput } from '../../domain/people/organisation';
 import { type NewInvitation, suggestName } from '../../domain/people/people';
 import { requireInstallAdmin } from '../../domain/people/session';
+import { freeName } from '../../domain/sign-on/roles';
 import { recordAudit } from '../../store/audit';
 import type { Db } from '../../store/database';
 import { selectInvitations } from '../../store/invitations';
@@ -94,8 +95,5 @@ async function nameIn(tx: Db, workspaceId: string, email: string): Promise<strin
   if (own) return own.name;
   const invited = (await selectInvitations(tx, { workspaceId })).filter((each) => each.email !== email);
   const taken = new Set([...holders, ...invited].map(({ name }) => name));
-  const usual = suggestName(email).slice(0, 36) || 'owner';
-  let name = usual;
-  for (let number = 2; taken.has(name); number++) name = `${usual}-${number}`;
-  return name;
+  return freeName(suggestName(email) || 'owner', taken);
 }

@@ -12,23 +12,27 @@ import {
   selectWorkspacesIn,
   updateWorkspaceName,
 } from '../../store/workspaces';
+import { audited } from '../people/audit';
 import type { Services } from '../services';
-import { type AuditedCaller, recordInWorkspace, requireOwner } from './access';
+import { type AuditedCaller, inLogOf, recordInWorkspace, requireOwner } from './access';
 
 export async function listWorkspacesIn({ db }: Services, id: string): Promise<Page<OrganisationWorkspace>> {
   return { items: await selectWorkspacesIn(db, id), nextCursor: null };
 }
 
-/** In the organisation of the caller's workspace. */
+/** In the organisation of the caller's workspace. Its owners see that in their log, since it uses what they share. */
 export async function createWorkspaceHere(
   services: Services,
-  caller: Caller,
+  caller: AuditedCaller,
   name: string,
 ): Promise<Workspace> {
   requireAccount(caller);
   const { organisationId } = await readWorkspace(services.db, caller.workspaceId);
   if (!caller.isInstallAdmin) await requireOwner(services, caller, organisationId);
-  return createWorkspace(services, caller, organisationId, name);
+  const author = await inLogOf(services, caller, organisationId);
+  return audited(services, author, { action: 'Create a workspace' }, () =>
+    createWorkspace(services, caller, organisationId, name),
+  );
 }
 
 export function createWorkspace(

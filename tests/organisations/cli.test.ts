@@ -24,7 +24,10 @@ test('a new owner runs an organisation', async () => {
   const link = linkIn(await onServer('--organisation Acme organisation invite-owner olga@example.com'));
   expect(await olga(`login ${link}`, PASSWORD)).toContain('olga, admin in shop');
 
-  expect(await olga('organisation rename Apex')).toBe('Renamed Acme to Apex.');
+  const { organisationId } = (await stack.admin.get('/me')).workspace;
+  await olga(`organisation rename ${organisationId}`);
+  expect(await onServer('organisation workspaces')).toMatch(/\ndefault +1$/);
+  expect(await olga('organisation rename Apex')).toBe(`Renamed ${organisationId} to Apex.`);
   expect(await olga('organisation')).toMatch(/^NAME.*\nApex +\S+ +you own it$/);
   await olga('workspace create lab');
   await olga('organisation member invite bob@example.com lab');
@@ -83,6 +86,10 @@ test("the install's admin hands over, and is replaced from the server after leav
 
   expect([await statusOf(bea), await statusOf(token)]).toEqual([401, 401]);
   expect((await login(first, { email: bea.email, password: PASSWORD })).status).toBe(401);
+  expect((await cy.get(`/organisations/${organisationId}/audit`)).items[0]).toMatchObject({
+    action: "Replace the install's admin",
+    subjectName: cy.email,
+  });
   expect((await cy.send('DELETE', `/organisations/${organisationId}/members/${bea.id}`)).status).toBe(204);
   await stack.signal('up', 'SIGINT');
   await stack.up();

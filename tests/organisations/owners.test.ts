@@ -165,6 +165,14 @@ describe('an owner', () => {
     expect(await statusOf(ann, `${ours.path}/members`)).toBe(403);
   });
 
+  test("finds in the organisation's log a workspace that was made without naming the organisation", async () => {
+    const { id, name } = await owner.post('/workspaces', { name: newName() });
+
+    expect(await ours.list('audit')).toMatchObject([
+      { action: 'Create a workspace', subjectId: id, subjectName: name },
+    ]);
+  });
+
   test("renames the organisation, which its own log records and no workspace's", async () => {
     await owner.patch(ours.path, { name: 'Acme & Sons' });
 
