@@ -25,6 +25,7 @@ import {
 } from '../store/jobs';
 import { CHANNEL_IS_NOT_PAUSED } from '../store/notifications';
 import { REPORT_IS_DUE, RUN_HAS_ENDED } from '../store/reports';
+import { COLLECTOR_HAS_WORK } from '../store/unsent-runs';
 import { HOUR, MINUTE, SECOND, type Step } from './repeat';
 
 interface Handling {
@@ -35,7 +36,7 @@ interface Handling {
   atOnce: number;
   /** The pause doubles with each failed try. */
   backoff: [first: number, longest: number];
-  /** After a search that found none ready. For a kind of which thousands may wait, since a search reads them all. */
+  /** After a search that found none ready. For a kind whose jobs are due long before they are ready. */
   searchPause?: number;
 }
 
@@ -64,7 +65,13 @@ const KINDS: Record<JobKind, Handling> = {
     searchPause: 2 * SECOND,
   },
   landed: { handler: tellItemsIssue, readyWhen: ALWAYS, atOnce: 2, backoff: [5 * SECOND, HOUR] },
-  traces: { handler: sendTraces, readyWhen: ALWAYS, atOnce: 8, backoff: [2 * SECOND, MINUTE] },
+  traces: {
+    handler: sendTraces,
+    readyWhen: COLLECTOR_HAS_WORK,
+    atOnce: 8,
+    backoff: [2 * SECOND, MINUTE],
+    searchPause: 2 * SECOND,
+  },
   status: { handler: postQueuedStatus, readyWhen: RUN_HAS_ENDED, atOnce: 2, backoff: [5 * SECOND, HOUR] },
 };
 

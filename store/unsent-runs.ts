@@ -2,7 +2,7 @@
 import type { TracedEvent } from '../domain/trace/log-spans';
 import type { TracedRun } from '../domain/trace/run-span';
 import type { Db } from './database';
-import type { UnsentRun as UnsentRow } from './generated/client';
+import { Prisma, type UnsentRun as UnsentRow } from './generated/client';
 
 export type UnsentRun = TracedRun &
   Pick<UnsentRow, 'position' | 'afterSeq' | 'throughSeq'> & { isDeleted: boolean };
@@ -18,7 +18,12 @@ const EVENT_FIELDS = [
   ...['inputTokens', 'cachedTokens', 'cacheWriteTokens', 'outputTokens'],
 ];
 
-export function countUnsentRuns(db: Db, collectorId: string): Promise<number> {
+/** An idle collector's job is not claimed, and so writes nothing. That of a removed one is, to end. */
+export const COLLECTOR_HAS_WORK = Prisma.sql`
+  EXISTS (SELECT FROM unsent_runs WHERE collector_id = jobs.id) OR NOT EXISTS (SELECT FROM collectors WHERE id = jobs.id)`;
+
+/** For one collector, or summed over all. */
+export function countUnsentRuns(db: Db, collectorId?: string): Promise<number> {
   return db.unsentRun.count({ where: { collectorId } });
 }
 
@@ -30,7 +35,8 @@ export function selectUnsentRuns(db: Db, collectorId: string, limit: number): Pr
       run.outcome, run.node_id AS "nodeId", run.attempt, run.trigger_kind::text AS "triggerKind", run.engine,
       run.exit_code AS "exitCode", run.commit, run.total_cost_usd AS "totalCostUsd", run.unpriced_runs AS "unpricedRuns",
       run.failure ->> 'code' AS "failureCode", run.created_at AS "createdAt", run.finished_at AS "finishedAt",
-      run.reused_from_run_id IS NOT NULL AS "isReused", run.deleted_at IS NOT NULL AS "isDeleted",
+      run.reused_from_run_id IS NOT NULL AS "isReused",
+      coalesce(run.deleted_at, workspaces.deleted_at) IS NOT NULL AS "isDeleted",
       spec.type, spec.agent, spec.model, spec.profile ->> 'provider' AS provider, spec.workflow ->> 'name' AS workflow,
       workspaces.name AS workspace, projects.name AS project,
       EXISTS (SELECT FROM runs WHERE id = run.parent_run_id AND runs.spec ->> 'type' = 'batch') AS "isInBatch",

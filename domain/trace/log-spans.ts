@@ -74,7 +74,11 @@ export class LogSpans {
     if (!call) return [];
     this.#toolCalls.delete(id);
     const tool = ifName(call.data.name);
-    const attributes = { 'gen_ai.operation.name': 'execute_tool', 'gen_ai.tool.name': tool };
+    const attributes = {
+      'gen_ai.operation.name': 'execute_tool',
+      'gen_ai.tool.name': tool,
+      'gen_ai.tool.call.id': ifName(id),
+    };
     return [{ ...this.#between(call, end), name: spanName('execute_tool', tool), errorType, attributes }];
   }
 
@@ -105,6 +109,8 @@ export class LogSpans {
         // The conventions count the cache's tokens as part of the input, as the gateway does.
         'gen_ai.usage.input_tokens': call.inputTokens,
         'gen_ai.usage.cache_read.input_tokens': call.cachedTokens,
+        'gen_ai.usage.cache_write.input_tokens': call.cacheWriteTokens,
+        // The former name of the same count, by which many services still price a call.
         'gen_ai.usage.cache_creation.input_tokens': call.cacheWriteTokens,
         'gen_ai.usage.output_tokens': call.outputTokens,
         'http.response.status_code': call.status,

@@ -39,9 +39,9 @@ export function idsInRun(run: RunIds, seq: number): SpanIds & { parentSpanId: st
   return { traceId, parentSpanId, spanId: hash('sha256', `${run.id}:${seq}`).slice(0, SPAN_ID_LENGTH) };
 }
 
-/** A model or an agent may put a sentence where a name belongs. Only what looks like a name is sent. */
+/** A model or an agent may put a sentence where a name belongs. Only what looks like a name, such as `opus[1m]`, is sent. */
 export function ifName(text: string | null | undefined): string | undefined {
-  return text && /^(?!.*:\/\/)[\w.:/@-]{1,160}$/.test(text) ? text : undefined;
+  return text && /^(?!.*:\/\/)[\w.:/@-]{1,160}(\[\w{1,8}\])?$/.test(text) ? text : undefined;
 }
 
 export function spanName(...words: (string | undefined)[]): string {

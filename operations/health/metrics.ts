@@ -3,6 +3,7 @@ import { Counter, type CounterConfiguration, Gauge, type GaugeConfiguration, Reg
 import { Engine } from '../../domain/engine/engine';
 import { isFinal } from '../../domain/run/status';
 import { countRuns } from '../../store/run-counts';
+import { countUnsentRuns } from '../../store/unsent-runs';
 import { readCapacity } from './engines';
 import type { Services } from '../services';
 
@@ -61,5 +62,8 @@ async function measure(services: Services): Promise<string> {
       states.set({ engine, state }, Number(state === each.state));
     }
   }
+  gauge('traces_pending_runs', 'Runs whose spans wait, once for each collector').set(
+    await countUnsentRuns(services.db),
+  );
   return registry.metrics();
 }

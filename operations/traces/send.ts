@@ -20,7 +20,8 @@ import type { Services } from '../services';
 import { batchesOf } from './batches';
 
 const RUNS_AT_ONCE = 200;
-const LOOK_EVERY_MS = 2000;
+/** Lets runs that end close together share a request. */
+const GATHER_MS = 2000;
 const MAX_RETRY_AFTER_MS = 10 * 60_000;
 const MAX_REASON_LENGTH = 400;
 
@@ -30,7 +31,6 @@ export async function sendTraces(services: Services, { id, tries }: Job): Promis
   const collector = await findCollectorById(db, id);
   if (!collector) return { next: 'done' };
   const runs = await selectUnsentRuns(db, id, RUNS_AT_ONCE);
-  if (runs.length === 0) return { next: 'wait', afterMs: LOOK_EVERY_MS };
 
   try {
     for await (const { spans, through } of batchesOf(services, runs)) {
@@ -47,7 +47,7 @@ export async function sendTraces(services: Services, { id, tries }: Job): Promis
   }
   // A new job forgets the failed tries, so that the next outage begins with short pauses.
   if (tries > 1) await queueSending(db, collector);
-  return { next: 'wait', afterMs: runs.length < RUNS_AT_ONCE ? LOOK_EVERY_MS : 0 };
+  return { next: 'wait', afterMs: runs.length < RUNS_AT_ONCE ? GATHER_MS : 0 };
 }
 
 /** Returns whether the collector is still as it was read. */

@@ -135,8 +135,8 @@ export function stands(api, path, fields) {
   });
 }
 
-/** Stores agents' runs that have just ended, each with these events, and returns them. No container is needed. */
-export async function endStoredRuns(stack, api, count, events = []) {
+/** Stores agents' runs that have ended, each with these events, and returns them. No container is needed. */
+export async function endStoredRuns(stack, api, count, events = [], finishedAt = new Date()) {
   const task = await api.task('true');
   const client = new Client({ connectionString: stack.record.databaseUrl });
   await client.connect();
@@ -159,8 +159,9 @@ export async function endStoredRuns(stack, api, count, events = []) {
        FROM unnest($1::uuid[]) id, jsonb_array_elements($2) WITH ORDINALITY AS log (event, seq)`,
       [ids, JSON.stringify(events)],
     );
-    await client.query("UPDATE runs SET status = 'succeeded', finished_at = now() WHERE id = ANY ($1)", [
+    await client.query("UPDATE runs SET status = 'succeeded', finished_at = $2 WHERE id = ANY ($1)", [
       ids,
+      finishedAt,
     ]);
     await client.query('COMMIT');
     return runs;

@@ -29,6 +29,9 @@ test('variables that cannot be used stop no run, and its spans wait until they a
   [waiting] = await endStoredRuns(stack, stack.admin, 1);
   const lastError = expect.stringMatching(/^OTEL_EXPORTER_OTLP_PROTOCOL: .* gRPC/);
   await stands(stack.admin, '/collector', { pendingRuns: 1, lastError });
+  expect(await (await fetch(`${stack.admin.url}/metrics`)).text()).toContain(
+    'runtree_traces_pending_runs 1\n',
+  );
 
   await stack.cli(['down']);
   Object.assign(stack.settings, {

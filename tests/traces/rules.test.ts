@@ -57,6 +57,10 @@ describe('spans', () => {
     ]);
   });
 
+  test("a model's name keeps the size of its context", () => {
+    expect(spanOf({ model: 'opus[1m]' }).attributes['gen_ai.request.model']).toBe('opus[1m]');
+  });
+
   test("a run's address has no credentials", () => {
     const { attributes } = spanOfRun(RUN, 'https://user:password@example.com/runtree');
     expect(attributes['runtree.run.url']).toBe(`https://example.com/runtree/runs/${RUN.id}`);
@@ -84,12 +88,13 @@ describe('spans', () => {
       'queued 80-90',
     ]);
     expect(new Set(spans.map(({ spanId }) => spanId)).size).toBe(6);
+    expect(spans[1].attributes).toMatchObject({ 'gen_ai.tool.name': 'Bash', 'gen_ai.tool.call.id': 'b' });
   });
 
   test("what a sandbox calls a name or a time cannot carry text, or leave the run's span", () => {
     const spans = spansOf([
-      [-1e9, 'tool_call', { id: 'a', name: 'the prompt, in words' }],
-      [1e9, 'tool_result', { id: 'a' }],
+      [-1e9, 'tool_call', { id: 'a prompt', name: 'the prompt, in words' }],
+      [1e9, 'tool_result', { id: 'a prompt' }],
       [1, 'model_call', { model: 'https://user:password@host', responseModel: '[redacted:KEY]' }],
     ]);
     expect(spans.map(timed)).toEqual(['execute_tool 0-100', 'chat 1-1']);
@@ -128,7 +133,8 @@ describe('spans', () => {
       ]),
     ];
     const names = new Set(spans.flatMap(({ attributes }) => Object.keys(attributes)));
-    const known = new Set(Object.values(conventions));
+    // The library lacks the names that came after the GenAI conventions moved to semantic-conventions-genai.
+    const known = new Set([...Object.values(conventions), 'gen_ai.usage.cache_write.input_tokens']);
     expect([...names].filter((name) => !name.startsWith('runtree.') && !known.has(name))).toEqual([]);
   });
 });

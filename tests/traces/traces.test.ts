@@ -1,5 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { flatten } from '../../domain/run/tree';
+import { openDatabase } from '../../store/database';
+import { pruneLogs } from '../../store/retention';
 import { CALL_USD, SONNET } from '../support/claude';
 import { bash, refusal, say, scriptedModel } from '../support/model';
 import { sharedStack } from '../support/stack';
@@ -81,6 +83,7 @@ test("a workflow's tree is one trace, with its model calls and none of its texts
     'gen_ai.response.model': SONNET.model,
     'gen_ai.usage.input_tokens': 1000,
     'gen_ai.usage.cache_read.input_tokens': 0,
+    'gen_ai.usage.cache_write.input_tokens': 0,
     'gen_ai.usage.cache_creation.input_tokens': 0,
     'gen_ai.usage.output_tokens': 50,
     'runtree.call.cost_usd': expect.closeTo(CALL_USD, 6),
@@ -110,6 +113,34 @@ test('an expired token and a collector that is down give their errors, and lose 
   expect(runs.map((run) => collector.spansOf(run).length)).toEqual([1, 1, 1]);
   const kept = (await stack.dump()) + stack.logs + JSON.stringify(await api.get(path));
   for (const token of [expired, collector.token]) expect(kept).not.toContain(token);
+});
+
+test('of the runs that wait, a deleted one sends nothing, and a pruned one its own span', async () => {
+  await api.post(path, { endpoint: collector.url, headers: {} });
+  const call = { type: 'usage', data: { reportedBy: 'gateway', model: 'm' } };
+  const [deleted, kept] = await endStoredRuns(stack, api, 2, [call]);
+  const [pruned] = await endStoredRuns(stack, api, 1, [call], new Date('2000-01-01'));
+  await api.send('DELETE', `/runs/${deleted.id}`);
+  const db = openDatabase(stack.record.databaseUrl);
+  await pruneLogs(db, new Date('2000-01-02'), 'Removed').finally(() => db.$disconnect());
+
+  await api.post(path, collector.settings());
+  await stands(api, path, { pendingRuns: 0 });
+  expect([deleted, pruned, kept].map((run) => collector.spansOf(run).length)).toEqual([0, 1, 2]);
+});
+
+test('the job of an idle collector is left alone', async () => {
+  const idle = await stack.newWorkspace();
+  const idlePath = await collectorPath(idle);
+  const { organisationId } = await idle.post(idlePath, collector.settings());
+  const [run] = await endStoredRuns(stack, api, 1);
+  await collector.traceOf(run);
+
+  const isUnwritten = 'SELECT jobs.xmin = collectors.xmin AS is FROM jobs JOIN collectors USING (id)';
+  expect(await stack.sql(`${isUnwritten} WHERE organisation_id = $1`, [organisationId])).toEqual([
+    { is: true },
+  ]);
+  await idle.send('DELETE', idlePath);
 });
 
 test('many runs and a long log go in small requests, and go on where they were cut off', async () => {
