@@ -24,6 +24,11 @@ export async function forgetGroups(db: Db): Promise<void> {
   await db.user.updateMany({ data: { groups: [], lapsesAt: null } });
 }
 
+/** Those who have not signed on for too long: all of them, or the one with this id. */
+export function selectLapsedUsers(db: Db, id?: string): Promise<User[]> {
+  return db.user.findMany({ where: { id, lapsesAt: { lte: new Date() }, isInstallAdmin: false } });
+}
+
 export function selectUsersInGroups(db: Db, groups: string[]): Promise<User[]> {
   return db.user.findMany({ where: { groups: { hasSome: groups } } });
 }

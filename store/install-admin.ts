@@ -10,8 +10,13 @@ export async function setInstallAdmin(tx: Db, userId: string): Promise<void> {
 
 /** Leaves them no way to sign in: no password, single sign-on, session, token or chat account. */
 export async function shutOut(tx: Db, userId: string): Promise<void> {
+  await tx.user.update({ where: { id: userId }, data: UNLINKED });
+  await deleteCredentials(tx, userId);
+}
+
+export async function deleteCredentials(tx: Db, userId: string): Promise<void> {
   const where = { userId };
-  await tx.user.update({ where: { id: userId }, data: { ...UNLINKED, passwordHash: null } });
+  await tx.user.update({ where: { id: userId }, data: { passwordHash: null } });
   await tx.session.deleteMany({ where });
   await tx.token.deleteMany({ where });
   await tx.chatAccount.deleteMany({ where });

@@ -55,7 +55,8 @@ export const organisationHandlers: Handlers<typeof organisationRoutes> = {
   'DELETE /organisations/:id/invitations/:itemId': ({ services, actor, id, itemId }) =>
     withdrawAsOwner(services, actor, id, itemId),
 
-  'POST /organisations/:id/owners': ({ services, id, body }) => addOwner(services, id, body.userId),
+  'POST /organisations/:id/owners': ({ services, actor, id, body }) =>
+    addOwner(services, actor, id, body.userId),
   'DELETE /organisations/:id/owners/:itemId': ({ services, id, itemId }) => removeOwner(services, id, itemId),
   'POST /organisations/:id/owner-invitations': ({ services, actor, id, body }) =>
     inviteOwner(services, actor, id, body.email),

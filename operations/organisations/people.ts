@@ -78,10 +78,16 @@ export function removeFromOrganisation(
   });
 }
 
-export function addOwner({ db }: Services, organisationId: string, userId: string): Promise<Person> {
+export function addOwner(
+  { db }: Services,
+  caller: AuditedCaller,
+  organisationId: string,
+  userId: string,
+): Promise<Person> {
   return db.$transaction(async (tx) => {
     const person = await lockPerson(tx, organisationId, userId);
-    await insertOwner(tx, organisationId, userId);
+    // The caller is one already, and must not make a group's ownership outlast the group.
+    if (person.id !== caller.userId) await insertOwner(tx, organisationId, userId);
     return { ...person, isOwner: true };
   });
 }

@@ -20,7 +20,15 @@ export async function changeRole(
   role: Role,
 ): Promise<Member> {
   requireAccount(caller);
-  return db.$transaction((tx) => giveRole(tx, { ...caller, userId }, role));
+  return db.$transaction(async (tx) => {
+    await lockMembers(tx, caller);
+    const member = (await selectMembers(tx, caller)).find(({ id }) => id === userId);
+    // A role that is given by hand would stay after they leave the group.
+    if (member?.isFromGroup && userId === caller.userId) {
+      throw conflict('Your role comes from a group, so only another admin can change it.');
+    }
+    return giveRole(tx, { ...caller, userId }, role);
+  });
 }
 
 export function removeMember({ db }: Services, scope: Scope, userId: string): Promise<Member> {

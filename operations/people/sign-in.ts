@@ -69,13 +69,14 @@ async function insertAuditedSession(
 
 export const signOut = onDatabase(deleteSession);
 
+/** Each way refuses a wrong secret here, so that a stranger never takes the lock that every sign-in waits for. */
 async function prepareSignIn(services: Services, visitor: Visitor, given: SignIn): Promise<SignInStep> {
   if ('token' in given) return byToken(await readToken(services, given.token));
-  if ('ticket' in given) return byLink(given.ticket);
+  if ('ticket' in given) return byLink(services, given.ticket);
   if ('reset' in given) return prepareReset(services, given.reset, given.password);
   if ('invitation' in given) return prepareToJoin(services, visitor, given.invitation, given.password);
   if ('signOn' in given) return prepareAnswer(services, visitor, given);
-  if ('code' in given) return byCliCode(given.code, given.verifier);
+  if ('code' in given) return byCliCode(services, given.code, given.verifier);
   return byPassword(services, visitor, given);
 }
 
@@ -85,13 +86,14 @@ function byToken(token: TokenRow): SignInStep {
     Promise.resolve({ userId, workspaceId, token, method: 'token', action: 'Sign in with a token' });
 }
 
-function byLink(ticket: string): SignInStep {
+async function byLink({ db }: Services, ticket: string): Promise<SignInStep> {
+  const spent = invalidLink('`runtree sign-in-link` prints another.');
+  const userId = await findTicket(db, 'sign_in', ticket);
+  if (!userId) throw spent;
+
   return async (tx) => {
-    const userId = await findTicket(tx, 'sign_in', ticket);
-    if (userId && (await spendTicket(tx, ticket))) {
-      return { userId, method: 'link', action: 'Sign in with a link' };
-    }
-    throw invalidLink('`runtree sign-in-link` prints another.');
+    if (!(await spendTicket(tx, ticket))) throw spent;
+    return { userId, method: 'link', action: 'Sign in with a link' };
   };
 }
 

@@ -11,6 +11,7 @@ import { deleteTicketsOf, insertTicket } from '../../store/tickets';
 import { type AuditedCaller, recordAbout } from '../organisations/access';
 import type { Services } from '../services';
 import { announceAll, applyGroups } from './apply-groups';
+import { keepLapsedOut } from './lapsed';
 import { readProvider } from './provider';
 
 export async function listSignOnAccounts({ db }: Services, caller: Caller): Promise<Page<SignOnAccount>> {
@@ -46,6 +47,7 @@ export async function unlinkAccount(services: Services, caller: AuditedCaller, i
     await recordAbout(tx, caller, id, { action: 'Unlink an account from single sign-on', subject: account });
     await deleteSessionsBegunBy(tx, 'provider', id);
     await deleteTicketsOf(tx, id, 'link');
+    await keepLapsedOut(tx, id);
     return applyGroups(tx, await updateIdentity(tx, id, UNLINKED));
   });
   await announceAll(services, changed);

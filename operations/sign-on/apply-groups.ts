@@ -1,5 +1,6 @@
 // Brings a user's roles in line with their groups. What an admin gave by hand stays.
 import type { Role } from '../../domain/common/shapes';
+import { mayAct } from '../../domain/people/people';
 import type { Person } from '../../domain/sign-on/claims';
 import { freeName, type Standing, standingWith } from '../../domain/sign-on/roles';
 import type { GroupMapping } from '../../domain/sign-on/sign-on';
@@ -18,6 +19,7 @@ import { selectUsersInGroups } from '../../store/identities';
 import { selectInvitations } from '../../store/invitations';
 import { lockMembers, markRemoved, selectNameHolders, upsertMember } from '../../store/members';
 import { deleteSessionsBegunBy } from '../../store/sessions';
+import { findProvider } from '../../store/sign-on';
 import type { User } from '../../store/users';
 import { readWorkspace, selectWorkspacesOf } from '../../store/workspaces';
 import { announceChange } from '../runs/follow-changes';
@@ -28,7 +30,7 @@ const LAST_WORKSPACE: Standing = { role: 'viewer', isFromGroup: false, roleByHan
 
 /** Returns the workspaces whose members have changed. `person` is given at a sign-on, when the groups are fresh. */
 export async function applyGroups(tx: Db, user: User, person?: Person): Promise<string[]> {
-  const mappings = await selectMappings(tx, user.groups);
+  const mappings = await mappingsOf(tx, user);
   const memberships = await selectMemberships(tx, user.id);
   const name = memberships[0]?.name ?? person?.name ?? 'user';
 
@@ -64,6 +66,19 @@ export async function mustSignOn(db: Db, { id, isInstallAdmin }: User): Promise<
 
 export async function announceAll(services: Services, workspaceIds: string[]): Promise<void> {
   for (const workspaceId of new Set(workspaceIds)) await announceChange(services, { workspaceId });
+}
+
+/** A former issuer's group keeps what it gave, and gives no more: the present one may mean other people by its name. */
+async function mappingsOf(tx: Db, { id, issuer, groups }: User): Promise<GroupMapping[]> {
+  const mappings = await selectMappings(tx, groups);
+  if (issuer === (await findProvider(tx))?.issuer) return mappings;
+  const memberships = await selectMemberships(tx, id);
+  const ownerships = await selectOwnerships(tx, id);
+  return mappings.filter(({ role, target }) =>
+    role === 'owner'
+      ? ownerships.some((each) => each.organisationId === target.id)
+      : memberships.some((each) => each.workspaceId === target.id && mayAct(each.role, role)),
+  );
 }
 
 /** Returns whether the user's role has changed. */

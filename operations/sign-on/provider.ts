@@ -25,6 +25,7 @@ import {
 } from '../../store/sign-on';
 import type { Services } from '../services';
 import { announceAll, applyToEveryoneIn } from './apply-groups';
+import { keepLapsedOut } from './lapsed';
 
 export async function describeSignInOptions({ db, settings }: Services): Promise<SignInOptions> {
   const provider = await findProvider(db);
@@ -86,6 +87,7 @@ export async function removeProvider(services: Services, caller: Caller): Promis
     await deleteMappings(tx);
     await deleteSessionsBegunBy(tx, 'provider');
     const workspaceIds = await applyToEveryoneIn(tx, groups);
+    await keepLapsedOut(tx);
     await forgetGroups(tx);
     return workspaceIds;
   });
@@ -126,7 +128,9 @@ function withChanges(services: Services, stored: StoredProvider | null, changes:
   const keepsSecret = stored && isSameClient(stored, { issuer, clientId });
   const clientSecret = rest.clientSecret ?? (keepsSecret && clientOf(services, stored).clientSecret);
   if (!clientSecret) throw invalid('clientSecret', 'is required with a new issuer or client');
-  const name = rest.name ?? new URL(issuer).hostname.slice(-40);
+  // A name that nobody chose follows the issuer.
+  const chosenName = stored && stored.name !== hostOf(stored.issuer) ? stored.name : undefined;
+  const name = changes.name ?? chosenName ?? hostOf(issuer);
   return {
     ...rest,
     name,
@@ -135,6 +139,10 @@ function withChanges(services: Services, stored: StoredProvider | null, changes:
     clientSecret,
     redirectUrl: redirectUrlOf(services.settings.publicUrl),
   };
+}
+
+function hostOf(issuer: string): string {
+  return new URL(issuer).hostname.slice(-40);
 }
 
 function isSameClient(one: Provider, other: Pick<Provider, 'issuer' | 'clientId'>): boolean {

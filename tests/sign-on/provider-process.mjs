@@ -10,10 +10,11 @@ const LOGIN_PAGE = `<!doctype html><title>Provider</title><form>
   <label>Account <input name="account"></label><button>Continue</button><button name="deny" value="1">Cancel</button>
 </form>`;
 
-const [{ client }] = await once(process, 'message');
+const [{ client, httpsUrl }] = await once(process, 'message');
 const server = createServer().listen(0, '127.0.0.1');
 await once(server, 'listening');
-const issuer = `http://127.0.0.1:${server.address().port}`;
+const url = `http://127.0.0.1:${server.address().port}`;
+const issuer = httpsUrl ?? url;
 
 /** What the test has set: each account's claims, and faults. */
 let state = { accounts: {} };
@@ -23,6 +24,8 @@ const provider = new Provider(issuer, {
   clients: [client],
   jwks: { keys: [privateKey.export({ format: 'jwk' })] },
   cookies: { keys: [randomUUID()] },
+  clockTolerance: 0,
+  ttl: { AuthorizationCode: () => state.codeSeconds ?? 60 },
   pkce: { required: () => true },
   claims: { email: ['email', 'email_verified'], profile: ['preferred_username'], groups: ['groups'] },
   conformIdTokenClaims: false,
@@ -32,6 +35,7 @@ const provider = new Provider(issuer, {
     claims: (use) => ({ sub, ...state.accounts[sub]?.[use] }),
   }),
 });
+provider.proxy = true;
 const answer = provider.callback();
 
 async function logIn(request, response, query) {
@@ -50,6 +54,7 @@ async function logIn(request, response, query) {
 
 server.on('request', (request, response) => {
   const { pathname, searchParams } = new URL(request.url, issuer);
+  if (httpsUrl === `https://${request.headers.host}`) request.headers['x-forwarded-proto'] = 'https';
   if (state.isDown) request.socket.destroy();
   else if (pathname === state.failingPath) response.writeHead(503).end();
   else if (pathname.startsWith('/interaction/')) void logIn(request, response, searchParams);
@@ -62,4 +67,4 @@ process.on('message', async ({ clientSecret, ...changes }) => {
   process.send({});
 });
 process.on('disconnect', () => process.exit());
-process.send({ issuer });
+process.send({ issuer, url });

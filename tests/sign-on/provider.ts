@@ -4,8 +4,8 @@ import { once } from 'node:events';
 import { join } from 'node:path';
 import { Api } from '../support/api';
 
-/** A real OpenID provider on loopback, with one client. */
-export async function startProvider(runtreeUrl) {
+/** A real OpenID provider on loopback, with one client. `httpsUrl` is that of a server which ends TLS for it. */
+export async function startProvider(runtreeUrl, httpsUrl?) {
   const child = fork(join(__dirname, 'provider-process.mjs'), {
     env: {},
     execArgv: [],
@@ -17,11 +17,13 @@ export async function startProvider(runtreeUrl) {
   };
   const [clientId, clientSecret] = ['runtree', randomUUID()];
   const redirect_uris = [`${runtreeUrl}/sign-in/callback`];
-  const { issuer } = await tell({
+  const { issuer, url } = await tell({
+    httpsUrl,
     client: { client_id: clientId, client_secret: clientSecret, redirect_uris },
   });
   return {
     settings: { name: 'Acme ID', issuer, clientId, clientSecret },
+    url,
     tell,
     /** By default the claims come only from the userinfo endpoint. */
     set: (account, claims, use = 'userinfo') => tell({ accounts: { [account]: { [use]: claims } } }),

@@ -4,25 +4,38 @@ import { hash, randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { join as joinPath } from 'node:path';
 import { freePort } from '../../cli/stack/ports';
+import { lockSignOn } from '../../store/sign-on';
+import { openDatabase } from '../../store/database';
 import { Api } from '../support/api';
 import { CLI } from '../support/cli';
+import { companyProxy, outsideServer } from '../support/company-proxy';
 import { join, login, newEmail, newToken, PASSWORD, statusOf, ticketOf } from '../support/people';
 import { Stack } from '../support/stack';
 import { until } from '../support/until';
+import { TEST_CERTIFICATE } from '../support/web-server';
 import { button, expectAccessible, field, PHONE, press, shows, submit, useBrowser } from '../web/browser';
 import { startProvider, Visit } from './provider';
 
 const browser = useBrowser();
-let stack, admin, provider, url;
+let stack, admin, provider, url, outside, proxy;
 
 beforeAll(async () => {
-  stack = await new Stack(undefined, { RUNTREE_WARM_SANDBOXES: '0' }).up();
+  outside = await outsideServer('https');
+  proxy = await companyProxy([outside]);
+  const settings = {
+    RUNTREE_WARM_SANDBOXES: '0',
+    HTTPS_PROXY: proxy.url,
+    NODE_EXTRA_CA_CERTS: TEST_CERTIFICATE,
+  };
+  stack = await new Stack(undefined, settings).up();
   ({ admin } = stack);
   ({ url } = admin);
   provider = await startProvider(url);
 });
 afterAll(async () => {
   provider?.stop();
+  proxy?.close();
+  outside?.close();
   await stack.destroy();
 });
 
@@ -35,6 +48,12 @@ async function signOn(account, claims?, start?) {
   if (claims) await provider.set(account, claims);
   const visit = new Visit(url);
   return { ...(await visit.signOn(account, start)), visit, api: visit.api };
+}
+
+async function lapse(api) {
+  const token = await newToken(api);
+  await stack.sql('UPDATE users SET lapses_at = now() WHERE id = $1', [(await api.get('/me')).id]);
+  return token;
 }
 
 async function atProvider(page, account) {
@@ -161,6 +180,15 @@ test('a provider that fails gives a clear error, and nobody loses a session or a
   );
   expect(await signOn('ada')).toMatchObject(refusal(403, 'so many groups'));
 
+  await provider.tell({ codeSeconds: 1 });
+  const late = await visit.leave('ada');
+  const expiry = Date.now() + 1000;
+  await provider.tell({ codeSeconds: null });
+  await until('the code to expire', () => Date.now() > expiry);
+  expect(await visit.finish(late)).toMatchObject(
+    refusal(409, 'has expired or has been used. Sign in again.'),
+  );
+
   const clientSecret = randomUUID();
   await provider.tell({ clientSecret });
   expect(await signOn('ada')).toMatchObject(refusal(409, "does not accept Runtree's client ID or secret"));
@@ -193,6 +221,11 @@ test('leaving a group takes what it gave, and not what an admin gave', async () 
   });
   const inLab = await first.api.send('POST', '/tokens', { name: 'ci' }, { 'runtree-workspace': 'lab' });
   const token = await newToken(first.api, { role: 'admin' });
+  const { id, workspace } = await first.api.get('/me');
+  await first.api.post(`/organisations/${workspace.organisationId}/owners`, { userId: id });
+  expect((await first.api.send('PATCH', `/members/${id}`, { role: 'admin' })).body).toMatchObject(
+    refusal(409, 'only another admin can change it'),
+  );
 
   await signOn('bob', { groups: [] });
   expect(await rolesOf(first)).toEqual({ default: 'viewer', isOwner: false });
@@ -232,8 +265,7 @@ test('a session lasts a day, and tokens pause when their owner stops signing on'
   expect({ hours, days }).toEqual({ hours: 24, days: 30 });
   expect((await api.send('PATCH', '/me', { password: PASSWORD })).status).toBe(403);
 
-  const token = await newToken(api);
-  await stack.sql('UPDATE users SET lapses_at = now() WHERE id = $1', [id]);
+  const token = await lapse(api);
   expect((await token.send('GET', '/me')).body).toMatchObject(
     refusal(401, 'has not used single sign-on for too long'),
   );
@@ -344,6 +376,23 @@ test("a CLI's code works once, and gives no more than the browser's session has"
   expect((await login(admin, { code, verifier: 'verifier' })).status).toBe(401);
 });
 
+test('a wrong secret is refused without the lock that sign-ins share', async () => {
+  const db = openDatabase(stack.record.databaseUrl);
+  const wrong = [{ email: newEmail() }, { reset: 'x' }, { invitation: 'x' }, { signOn: 'x' }]
+    .map((given) => ({ ...given, password: PASSWORD }))
+    .concat({ token: 'x' }, { ticket: 'x' }, { code: 'x', verifier: 'x' });
+  let answers;
+  await db
+    .$transaction(async (tx) => {
+      await lockSignOn(tx);
+      void Promise.all(wrong.map((given) => login(admin, given))).then((all) => (answers = all));
+      // Postgres ends a transaction that is idle.
+      await until('the refusals', async () => (await tx.$queryRaw`SELECT 1`) && answers, 30);
+    })
+    .finally(() => db.$disconnect());
+  expect(answers.map(({ status }) => status)).toEqual(wrong.map(() => 401));
+});
+
 test('passwords are turned off only from a sign-on, and the server turns them on again', async () => {
   const hal = await join(admin, 'hal');
   const token = await newToken(hal);
@@ -398,6 +447,40 @@ test('passwords are turned off only from a sign-on, and the server turns them on
   ]);
 });
 
+test('another issuer, over HTTPS and through a proxy, inherits no account and gives old groups nothing', async () => {
+  const { api } = await signOn('ada');
+  const [{ id }, token] = [await api.get('/me'), await newToken(api)];
+  const next = await startProvider(url, outside.url);
+  outside.target = next.url;
+  async function signOnAtNext(start) {
+    const visit = new Visit(url);
+    const departure = await visit.post('/session/sign-on', start);
+    // Only the proxy reaches the provider's HTTPS address.
+    const direct = { ...departure, url: departure.url?.replace(outside.url, next.url) };
+    return { ...(await visit.finish(await visit.atProvider(direct, 'ada'))), api: visit.api };
+  }
+  const workspacesOfAda = async () =>
+    (await stack.sql('SELECT role FROM members WHERE user_id = $1 AND removed_at IS NULL', [id])).length;
+
+  try {
+    await admin.patch('/sign-on', { name: '127.0.0.1' });
+    const changed = await admin.patch('/sign-on', { ...next.settings, name: undefined });
+    expect(changed.provider).toMatchObject({ issuer: outside.url, name: '127.0.0.2' });
+    await map('developers', 'admin', 'lab');
+    expect([await statusOf(api), await statusOf(token), await workspacesOfAda()]).toEqual([401, 200, 1]);
+
+    await next.set('ada', { email: 'ada@example.com', groups: ['developers'] });
+    expect((await signOnAtNext({})).question.email).toBe('ada@example.com');
+    const linked = await signOnAtNext({ link: ticketOf(await admin.post(`/sign-on/accounts/${id}/link`)) });
+    expect([(await linked.api.get('/me')).id, await workspacesOfAda()]).toEqual([id, 2]);
+  } finally {
+    next.stop();
+  }
+  await provider.tell({ clientSecret: provider.settings.clientSecret });
+  await admin.patch('/sign-on', provider.settings);
+  await signOn('ada', undefined, { link: ticketOf(await admin.post(`/sign-on/accounts/${id}/link`)) });
+});
+
 test('unlinking an account, or removing the provider, ends its sessions and what its groups gave', async () => {
   const [ada, cy, eve] = [await signOn('ada'), await signOn('cy'), await signOn('eve')];
   expect((await sso([])).stdout).toMatch(/Redirect address +http\S+callback\n[^]*Passwords +on/);
@@ -409,7 +492,20 @@ test('unlinking an account, or removing the provider, ends its sessions and what
     200,
   ]);
 
+  const hal = (await signOn('hal')).api;
+  const { email } = await hal.get('/me');
+  const [hals, fays, eves] = [
+    await lapse(hal),
+    await lapse((await signOn('fay')).api),
+    await newToken(eve.api),
+  ];
+  expect((await sso(['unlink', 'hal'])).code).toBe(0);
+  expect([await statusOf(hals), (await login(admin, { email, password: PASSWORD })).status]).toEqual([
+    401, 401,
+  ]);
+
   expect((await sso(['remove'])).code).toBe(0);
+  expect([await statusOf(fays), await statusOf(eves)]).toEqual([401, 200]);
   expect([await member('ada'), await statusOf(eve.api)]).toEqual([undefined, 401]);
   expect([(await member('dee')).role, (await member('eve')).role]).toEqual(['viewer', 'member']);
 });
