@@ -90,7 +90,7 @@ export async function loadSecrets(db: Db, holder: Holder, names?: string[]): Pro
       ...secret,
       openToRunsBefore: row.openToRunsBefore,
       unseal: (key) => ({
-        ...pick(secret, 'name', 'baseUrl', 'cloud'),
+        ...pick(secret, 'name', 'baseUrl', 'cloud', 'shared'),
         value: valueOf(key, row, secret.cloud),
       }),
     };

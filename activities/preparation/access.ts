@@ -15,11 +15,13 @@ import {
 import type { Grant, ModelGrant } from '../../domain/network/gateway';
 import { RunFault } from '../../domain/run/failure';
 import type { SandboxRun } from '../../domain/run/stored';
+import { pricesOfSharedKey } from '../../domain/secret/limits';
 import { type RevealedSecret, whyNoKey } from '../../domain/secret/secret';
 import { isUsedUp, tokensOf } from '../../domain/usage/budget';
 import { GATEWAY_URL, MODEL_ROUTE } from '../../images/layout';
 import { revealModelKey } from '../../operations/secrets/reveal';
 import { reserveAllowance, treeBudgetsOver } from '../../operations/usage/share-budgets';
+import { loadProfiles } from '../../store/profiles';
 import type { ModelAccess } from '../agents/agent';
 import { npmRegistry } from '../containers/image';
 import type { WorkerContext } from '../context';
@@ -114,7 +116,7 @@ async function modelGrant(
   run: SandboxRun,
   credential: Credential,
 ): Promise<ModelGrant | undefined> {
-  const { provider, name, value, baseUrl, cloud } = credential;
+  const { provider, name, value, baseUrl, cloud, shared } = credential;
   if (isSignIn(provider)) return undefined;
 
   const trees = await treeBudgetsOver(context, run);
@@ -128,9 +130,12 @@ async function modelGrant(
     apiRoot: cloud ? cloudApiRoot(cloud, baseUrl) : apiRoot(provider, baseUrl),
     secret: name,
     key: value,
+    isShared: shared,
     ...(cloud && { cloud, runsModel: model ?? AGENTS[agent].defaultModel }),
     retrySeconds: limits.retrySeconds,
-    prices: profile?.prices ?? {},
+    prices: shared
+      ? pricesOfSharedKey(name, profile, await loadProfiles(context.db, run))
+      : (profile?.prices ?? {}),
     budget,
     allowance,
     spentBefore: { usd: run.totalCostUsd, tokens: tokensOf(run.usage) },

@@ -38,6 +38,8 @@ export interface ModelGrant {
   apiRoot: string;
   secret: string;
   key: string;
+  /** The key is an organisation's. */
+  isShared?: boolean;
   /** Where the key is a cloud credential. */
   cloud?: CloudAccount;
   /** The model that a person chose for the run. */

@@ -91,10 +91,11 @@ export interface RevealedSecret {
   value: string;
   baseUrl: string | null;
   cloud: CloudAccount | null;
+  shared: boolean;
 }
 
 /** Judges by the secret alone. A secret also becomes a model key when a profile names it as its credential. */
-export function isModelKey({ name, value, baseUrl, cloud }: RevealedSecret): boolean {
+export function isModelKey({ name, value, baseUrl, cloud }: Omit<RevealedSecret, 'shared'>): boolean {
   return (
     baseUrl !== null ||
     cloud !== null ||

@@ -80,13 +80,13 @@ export class ModelCall {
   async #awaitAdmission(): Promise<Halt | undefined> {
     const { state, grant } = this;
     const { model } = this.call;
-    const priced = costOf({}, model, grant) !== null;
+    const call = { model, priced: costOf({}, model, grant) !== null, onSharedKey: grant.isShared };
     const before = grant.spentBefore ?? { usd: 0, tokens: 0 };
     for (const deadline = awakeMs() + HOLD_MS; !state.halt;) {
       const changed = state.allowance();
       const allowance = changed === undefined ? grant.allowance : changed;
       const spent = { usd: before.usd + state.spent.usd, tokens: before.tokens + state.spent.tokens };
-      const objection = checkBudgets({ model, priced }, { budget: grant.budget, allowance, spent });
+      const objection = checkBudgets(call, { budget: grant.budget, allowance, spent });
       if (!objection) return undefined;
       const { final, ...halt } = objection;
       if (final || awakeMs() > deadline) return halt;

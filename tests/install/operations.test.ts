@@ -11,12 +11,18 @@ test('a backup restores runs, diffs, secrets and a waiting approval into a new i
   const env = { RUNTREE_BACKUP_PASSPHRASE: 'a long made-up phrase' };
   await using old = await new Stack().up();
   await old.admin.post('/secrets', { name: 'DEPLOY', value: 'made-up-value' });
+  const [{ id }] = (await old.admin.get('/organisations')).items;
+  await old.admin.post(`/organisations/${id}/secrets`, {
+    name: 'ALL',
+    value: 'made-up-for-all',
+    allowInSandbox: true,
+  });
   const run = await startWorkflow(
     old.admin,
     `
     work: ${sh('echo said; echo b > a.txt', 'next: ask')}
     ask: { kind: human, next: use }
-    use: { kind: gate, run: 'cat a.txt; echo $KEY | rev', env: { KEY: { secret: DEPLOY } } }`,
+    use: { kind: gate, run: 'cat a.txt; echo $KEY $ALL | rev', env: { KEY: { secret: DEPLOY }, ALL: { secret: ALL } } }`,
   );
   await run.at('ask');
   const wrongKey = { RUNTREE_SECRETS_KEY: '0'.repeat(64) };
@@ -45,7 +51,7 @@ test('a backup restores runs, diffs, secrets and a waiting approval into a new i
   expect(await restored.path()).toEqual(['work:succeeded', 'ask:approve', 'use:succeeded']);
   expect([await restored.outputOf('work'), await restored.outputOf('use')]).toEqual([
     ['said'],
-    ['b', 'eulav-pu-edam'],
+    ['b', 'lla-rof-pu-edam eulav-pu-edam'],
   ]);
   expect(String(await restored.diff())).toContain('+b');
 }, 240_000);

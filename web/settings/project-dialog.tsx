@@ -32,6 +32,15 @@ export function ProjectButton({ label, project }: { label: string; project?: Pro
         <TextField name="baseBranch" label="Base branch" placeholder="The default branch" />
       </FieldRow>
       <AccessFields />
+      {!project && (
+        <SelectField
+          name="check"
+          label="Connection"
+          none="Check it before saving"
+          options={[{ value: 'no', label: 'Save without checking' }]}
+          hint="A secret that is limited to some projects can take this one only once it is saved."
+        />
+      )}
       <NumberField
         name="monthlyBudgetUsd"
         label="Monthly budget ($)"

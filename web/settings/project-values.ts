@@ -1,4 +1,5 @@
 // A project as its form holds it.
+import { invalid } from '../../domain/common/refusal';
 import type { ForgeKind, ForgeSettings } from '../../domain/forge/forge';
 import { recognisedForge } from '../../domain/forge/location';
 import type { Author, GitCredential, ProjectInput, ProjectSettings } from '../../domain/project/project';
@@ -14,6 +15,7 @@ export type ProjectValues = Texts<
   allowedSecrets: string;
   allowedImages: string;
   verify: string;
+  check: '' | 'no';
   services: string;
   monthlyBudgetUsd: string;
   mendPullRequests: '' | 'no';
@@ -37,6 +39,7 @@ export function valuesOf(project: ProjectSettings): ProjectValues {
     allowedSecrets: project.allowedSecrets.join('\n'),
     allowedImages: project.allowedImages.join('\n'),
     verify: project.verify ? yamlOf(project.verify) || '{}' : '',
+    check: '',
     services: yamlOf(project.services),
     monthlyBudgetUsd: project.monthlyBudgetUsd?.toString() ?? '',
     mendPullRequests: project.mendPullRequests ? '' : 'no',
@@ -59,7 +62,7 @@ export function bodyOf(values: ProjectValues): ProjectInput {
     allowedHosts: listOf(values.allowedHosts),
     allowedSecrets: listOf(values.allowedSecrets),
     allowedImages: listOf(values.allowedImages),
-    verify: values.verify.trim() ? readYaml(values, 'verify') : null,
+    verify: verifyOf(values),
     services: readYaml(values, 'services'),
     monthlyBudgetUsd: values.monthlyBudgetUsd ? Number(values.monthlyBudgetUsd) : null,
     mendPullRequests: !values.mendPullRequests,
@@ -69,6 +72,14 @@ export function bodyOf(values: ProjectValues): ProjectInput {
     forge: forgeOf(values),
     author: (values.author.name + values.author.email).trim() ? values.author : null,
   };
+}
+
+/** One field of the request holds either the commands, or that the repository is not to be contacted. */
+function verifyOf(values: ProjectValues): ProjectInput['verify'] {
+  const hasCommands = values.verify.trim() !== '';
+  if (values.check !== 'no') return hasCommands ? readYaml(values, 'verify') : null;
+  if (hasCommands) throw invalid('verify', 'can be set once the unchecked project is saved');
+  return false;
 }
 
 function listOf(text: string): string[] {
