@@ -3,7 +3,7 @@ import type { WorkerContext } from '../activities/context';
 import { removeAbandonedScratch } from '../integrations/scratch';
 import { listenToSlack, loadSlackApps } from '../operations/chat/slack-connection';
 import { loadPolledChannels, pollTelegram } from '../operations/chat/telegram';
-import { alignAppWebhooks } from '../operations/github-apps/hook';
+import { appWebhookAligner } from '../operations/github-apps/hook';
 import { lostEngineWatch } from '../operations/health/engines';
 import { queueDueDigests } from '../operations/notifications/digest';
 import { purgeDeletedWorkspaces, removeOwnerlessMirrors } from '../operations/organisations/purge';
@@ -75,7 +75,7 @@ export function runBackgroundWork(
     mailboxes: { every: 2 * SECOND, step: oneListenerEach(context, loadMailboxes, watchMailbox) },
     repositories: { every: 2 * SECOND, step: (signal) => pollRepositories(context, signal) },
     webhooks: { every: 10 * SECOND, step: (signal) => alignAllWebhooks(context, signal) },
-    appWebhooks: { every: 10 * SECOND, step: () => alignAppWebhooks(context) },
+    appWebhooks: { every: 10 * SECOND, step: appWebhookAligner(context) },
     pullRequests: { every: SECOND, step: pullRequestFollower(context) },
 
     deletedWorkspaces: { every: 2 * SECOND, step: (signal) => purgeDeletedWorkspaces(context, signal) },

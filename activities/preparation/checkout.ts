@@ -65,9 +65,11 @@ export async function prepareCheckout(
   const { spec, projectId } = run;
   const { base, signal } = source;
   const remote = spec.snapshotId ? undefined : await source.remote();
+  // A project whose base is a tag has no base branch, and its runs begin on that tag unless they name another ref.
+  const onBase = base?.commit ?? (spec.ref ? undefined : source.origin);
   const { submodules, absent } = await gatherSubmodules(
     projectId,
-    { ...source, commit, files, remote },
+    { ...source, commit, files, remote, onBase },
     signal,
   );
   const merged = spec.merge ? [spec.merge.commit] : [];

@@ -1,5 +1,6 @@
 // Next steps are worked out when a run is read. So they are never stale, and a failure of any release has them.
 import type { NextStep } from '../common/next-step';
+import { appOf } from '../forge/location';
 import { locateRepo } from '../project/repo-url';
 import { isUnpublished } from '../publishing/publication';
 import type { RunEvent } from './event';
@@ -79,8 +80,9 @@ function editSteps({ code, message }: Failure, run: FailedRun): NextStep[] {
     return edit('project', projectId, 'monthlyBudgetUsd');
   }
   if (code === 'budget_exceeded' && message.includes(ORGANISATION_BUDGET_OF)) return [];
-  // What is wrong with an app is mended on GitHub, at the page that the message names.
-  if (message.includes('GitHub App ') && code in PROJECT_FIELDS) return [];
+  // What an app may not do is mended on GitHub, and not by giving the project a token or a forge.
+  const hasApp = 'repoUrl' in spec && appOf(spec) !== undefined;
+  if (hasApp && (code === 'repo_auth' || code === 'forge_error')) return [];
   if (code === 'repo_auth' && 'repoUrl' in spec && locateRepo(spec.repoUrl)?.transport === 'ssh') {
     return REFUSED_SECRET.test(message) ? [] : edit('project', projectId, 'credential.knownHosts');
   }

@@ -30,8 +30,9 @@ const REFUSED =
 /** A push that no later try gets through, though git reports no rejected ref: it is too large, or may only read. */
 const REFUSED_PUSH =
   /RPC failed; HTTP 4(?!0[138]|29)\d\d|exceeds maximum allowed size|permission to \S+ denied|marked as read only|was archived|not allowed to push|does not have write access/i;
-/** How else GitHub refuses an app's token that was issued before its installation changed. */
-const OUTDATED_TOKEN = /repository .*not found|refusing to allow a GitHub App/i;
+const REFUSED_WORKFLOW = /refusing to allow a GitHub App to create or update workflow `(.+?)`/;
+/** An app's token keeps the rights that it was issued with, and a new one may have more. */
+const MAY_BE_OUTDATED = [REFUSED, REFUSED_WORKFLOW, /repository .*not found/i];
 
 /** Finds a branch or tag on the remote; without a name, the branch that its HEAD names. */
 export async function resolveRef(
@@ -189,8 +190,8 @@ export async function remoteGit(remote: Remote, args: string[], options: GitOpti
 
   let used = await presentCredential(url, credential);
   let result = await tryGit(home, location, used, args, options);
-  const isRefused = 'stderr' in result && (REFUSED.test(result.stderr) || OUTDATED_TOKEN.test(result.stderr));
-  if (isRefused && used && credential?.kind === 'github_app') {
+  const stderr = 'stderr' in result ? result.stderr : '';
+  if (used && credential?.kind === 'github_app' && MAY_BE_OUTDATED.some((refusal) => refusal.test(stderr))) {
     // Either a new token works, or asking for it tells what is wrong with the app.
     used = await presentCredential(url, credential, used.value);
     result = await tryGit(home, location, used, args, options);
@@ -228,6 +229,13 @@ function explain(
     .filter((line) => /\w/.test(line) && !BOILERPLATE.test(line))
     .map((line) => line.replace(/^(fatal|remote): /, '').trim())
     .join(' ');
+  const workflow = REFUSED_WORKFLOW.exec(stderr)?.[1];
+  if (workflow && credential?.kind === 'github_app') {
+    return new RunFault(
+      'publish_failed',
+      `${url} refused the push, since it changes ${workflow} and the GitHub App ${credential.app} has no permission for workflows. Add that in the app's settings on GitHub, and accept it on the installation`,
+    );
+  }
   const isForGood = isPush && REFUSED_PUSH.test(stderr) && !REFUSED.test(stderr);
   if (isForGood || /^ ! \[(remote )?rejected]/m.test(stderr)) {
     return new RunFault('publish_failed', `${url} refused the push: ${said}`);

@@ -1,5 +1,6 @@
 // An app has one webhook for all its repositories. Each event goes to the triggers of the projects that use the app.
 import { Refusal } from '../../domain/common/refusal';
+import { ForgeError } from '../../domain/forge/forge';
 import { appHookUrl } from '../../domain/forge/github-app';
 import { appOf, repositoryOf } from '../../domain/forge/location';
 import { whyUnreachable } from '../../domain/forge/reach';
@@ -15,6 +16,8 @@ import type { HookRequest } from '../triggers/kind';
 import { recordDelivery, recordRefusedRequest } from '../triggers/receive';
 import { projectsOrNone } from '../triggers/task-or-workflow';
 import { pointWebhookHere } from './apps';
+
+const RETRY_MS = { outage: 60_000, refusal: 3_600_000 };
 
 /** Returns the ids of the deliveries. Nothing is stored for a request that is not signed. */
 export async function receiveAppHook(
@@ -58,13 +61,19 @@ export async function receiveAppHook(
 }
 
 /** Keeps the apps' webhooks in step with Runtree's address. */
-export async function alignAppWebhooks(services: Services): Promise<void> {
+export function appWebhookAligner(services: Services): () => Promise<void> {
   const { db, settings, log } = services;
-  for (const app of await loadAppsWithWebhook(db)) {
-    const isInStep = app.hookUrl === appHookUrl(settings.publicUrl, app.id);
-    if (isInStep || whyUnreachable(settings.publicUrl, app.url)) continue;
-    await pointWebhookHere(services, app).catch((err: unknown) =>
-      log.warn({ appId: app.id, err }, "A GitHub App's webhook still has Runtree's old address"),
-    );
-  }
+  const retryAt = new Map<string, number>();
+  return async () => {
+    for (const app of await loadAppsWithWebhook(db)) {
+      const isInStep = app.hookUrl === appHookUrl(settings.publicUrl, app.id);
+      const isPutOff = Date.now() < (retryAt.get(app.id) ?? 0);
+      if (isInStep || isPutOff || whyUnreachable(settings.publicUrl, app.url)) continue;
+      await pointWebhookHere(services, app).catch((err: unknown) => {
+        const isOutage = err instanceof ForgeError && err.isTemporary;
+        retryAt.set(app.id, Date.now() + RETRY_MS[isOutage ? 'outage' : 'refusal']);
+        log.warn({ appId: app.id, err }, "A GitHub App's webhook still has Runtree's old address");
+      });
+    }
+  };
 }

@@ -9,6 +9,8 @@ export interface PolledLabels {
   /** The repository and the labels. The first poll after they change reports nothing. */
   watching: string;
   labelled: string[];
+  /** Those that were declined. Each poll looks at them again, since a label may go and return between two. */
+  edited?: string[];
   commands?: PolledCommands;
 }
 
@@ -25,16 +27,20 @@ export async function pollLabels(
   const source = { polledProjectId: project.id };
 
   const labelled: string[] = [];
+  const edited: string[] = [];
   for (const label of labels) {
     for (const issue of await forge.listLabelledIssues(label)) {
       const { number } = issue;
       const key = `${number}:${label}`;
       labelled.push(key);
-      if (!known || known.has(key)) continue;
+      const wasEdited = earlier?.edited?.includes(key);
+      if (!known || (known.has(key) && !wasEdited)) continue;
 
       // The issue was read first, so it is as its labeller saw it unless the forge tells of a later edit.
       const labeller = await forge.findLabeller(number, label);
       if (!labeller) {
+        edited.push(key);
+        if (wasEdited) continue;
         const what = `Issue #${number} may have been edited since it was labelled. Label it again`;
         await report(`${project.id}:${key}:${Date.now()}`, { event: 'ignored', what, source, sender: null });
         continue;
@@ -47,5 +53,5 @@ export async function pollLabels(
     }
   }
   const commands = trigger.maxFollowUps > 0 ? await pollCommands(repo, earlier?.commands, report) : undefined;
-  return { watching, labelled, commands };
+  return { watching, labelled, edited, commands };
 }

@@ -39,14 +39,20 @@ type GitTrigger = StoredTrigger<'git'>;
 
 export async function pollRepositories(services: Services, signal: AbortSignal): Promise<void> {
   const { db } = services;
-  const unhooked = await selectProjectsWithoutAppWebhook(db);
-  for (const trigger of await loadTriggers(db, { kind: 'git' })) {
+  const triggers = await loadTriggers(db, { kind: 'git' });
+  const unhooked = triggers.some(pollsForApp) ? await selectProjectsWithoutAppWebhook(db) : [];
+  for (const trigger of triggers) {
     const pace = await paceOf(services, trigger, unhooked);
     const cursor = trigger.cursor as Cursor | null;
     // One that has stopped polling has its cursor cleared, so that what happens meanwhile never counts.
     const isDue = pace ? !cursor || Date.now() - cursor.polledAt >= pace.seconds * 1000 : cursor !== null;
     if (isDue) await poll(services, trigger, pace, signal);
   }
+}
+
+/** Not beside a webhook that a person adds, since a poll and a webhook do not always tell of an event alike. */
+function pollsForApp(trigger: GitTrigger): boolean {
+  return trigger.registerWebhook && canPoll(trigger);
 }
 
 /** Undefined if it does not poll. */
@@ -57,8 +63,9 @@ async function paceOf(
 ): Promise<Pace | undefined> {
   if (trigger.pausedAt) return undefined;
   if (trigger.pollEvery) return { seconds: durationSeconds(trigger.pollEvery) ?? 0 };
-  if (!canPoll(trigger) || !unhooked.some((each) => each.workspaceId === trigger.workspaceId))
+  if (!pollsForApp(trigger) || !unhooked.some((each) => each.workspaceId === trigger.workspaceId)) {
     return undefined;
+  }
   const only = (await projectsOrNone(db, trigger)).filter((id) => unhooked.some((each) => each.id === id));
   return only.length > 0 ? { seconds: APP_POLL_SECONDS, only } : undefined;
 }

@@ -54,20 +54,22 @@ async function planFor(services: Services, trigger: GitTrigger, project: Project
   if (trigger.pollEvery) return { state: 'polled', detail: 'The trigger polls, and needs no webhook.' };
 
   const location = locateForge(project);
-  if (location && 'app' in location) {
-    const app = `GitHub App ${location.app}`;
-    if ((await findApp(db, { workspaceId, name: location.app }))?.hookUrl) {
-      return { state: 'app', detail: `The ${app} sends the events.` };
-    }
-    const cause = `The ${app} has no webhook to Runtree`;
+  const app = location && 'app' in location ? location.app : undefined;
+  if (app && (await findApp(db, { workspaceId, name: app }))?.hookUrl) {
+    return { state: 'app', detail: `The GitHub App ${app} sends the events.` };
+  }
+  if (!trigger.registerWebhook) {
+    return { state: 'manual', detail: 'The trigger is set to use a webhook that a person adds.' };
+  }
+  if (app) {
+    const cause = `The GitHub App ${app} has no webhook to Runtree`;
     return canPoll(trigger)
       ? { state: 'polled', detail: `${cause}, so the trigger polls every minute.` }
       : { state: 'manual', detail: `${cause}, and this event cannot be polled for. Connect its webhook.` };
   }
-  if (!trigger.registerWebhook)
-    return { state: 'manual', detail: 'The trigger is set to use a webhook that a person adds.' };
-  if (!location)
+  if (!location) {
     return byHand('Runtree cannot register a webhook, since the project has no forge with a token.');
+  }
 
   const place = `${location.apiUrl} ${location.repository.toLowerCase()}`;
   const obstacle = whyUnreachable(settings.publicUrl, location.apiUrl);

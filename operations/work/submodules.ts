@@ -1,6 +1,6 @@
 import { join } from 'node:path/posix';
 import { RunFault } from '../../domain/run/failure';
-import { locateRepo, submoduleUrl, withoutCredentials } from '../../domain/project/repo-url';
+import { locateRepo, repoIdentity, submoduleUrl, withoutCredentials } from '../../domain/project/repo-url';
 import type { Checkout } from '../../domain/sandbox/sandbox';
 import { git } from '../../integrations/git/command';
 import type { Remote } from '../../integrations/git/remote';
@@ -14,35 +14,46 @@ interface Link extends Checkout {
   url?: string;
 }
 
+interface Parent extends Checkout {
+  remote?: Remote;
+  /** The commit of this repository that the base branch has. */
+  onBase?: string;
+}
+
 /**
  * Makes the commit of every submodule, nested ones too, readable in the source's repository.
  * `absent` are those that a snapshot left out, or that `.gitmodules` gives no way to fetch.
  */
 export async function gatherSubmodules(
   projectId: string,
-  source: { repo: string; commit: string; files: TreeEntry[]; remote?: Remote },
+  source: { repo: string; commit: string; files: TreeEntry[] } & Pick<Parent, 'remote' | 'onBase'>,
   signal: AbortSignal,
 ): Promise<{ submodules: Checkout[]; absent: string[] }> {
   const { repo } = source;
-  const parents: (Checkout & { remote?: Remote })[] = [
-    { path: '.', commit: source.commit, remote: source.remote },
+  const parents: Parent[] = [
+    { path: '.', commit: source.commit, remote: source.remote, onBase: source.onBase },
   ];
   const absent: string[] = [];
 
   for (const parent of parents) {
     const files = parent.path === '.' ? source.files : await listFiles({ repo, signal }, parent.commit);
-    for (const { url, commit, ...link } of await linksIn(repo, files)) {
+    const links = await linksIn(repo, files);
+    const pins = links.length > 0 ? await pinsForApp(projectId, repo, parent, signal) : undefined;
+    for (const { url, commit, ...link } of links) {
       const path = join(parent.path, link.path);
       const remote = parent.remote && url ? submoduleRemote(parent.remote, url, path) : undefined;
+      const onBase = remote && pins?.get(repoIdentity(remote.url));
       if (remote) {
-        await borrowObjects(
-          repo,
-          await mirrorWith(projectId, remote, commit, signal).catch(blameSubmodule(path)),
+        const isWithheld = Boolean(remote.credential && pins && !onBase);
+        if (isWithheld) remote.credential = undefined;
+        const mirror = await mirrorWith(projectId, remote, commit, signal).catch(
+          blameSubmodule(path, isWithheld),
         );
+        await borrowObjects(repo, mirror);
       }
 
       if (!(await hasCommit(repo, commit))) absent.push(path);
-      else if (parents.push({ path, commit, remote }) > MAX_SUBMODULES) {
+      else if (parents.push({ path, commit, remote, onBase }) > MAX_SUBMODULES) {
         throw new RunFault('checkout_failed', `The repository has ${MAX_SUBMODULES} submodules or more`);
       }
     }
@@ -64,6 +75,29 @@ export function submoduleRemote(parent: Remote, declaredUrl: string, path: strin
   return { ...parent, url, credential: to.origin === from?.origin ? parent.credential : undefined };
 }
 
+/**
+ * An app reaches many repositories, and an agent or a pull request can name any in `.gitmodules`. So it reads only
+ * those that the base branch names. Gives their commits there, by `repoIdentity`. Undefined without an app.
+ */
+async function pinsForApp(
+  projectId: string,
+  repo: string,
+  { path, remote, onBase }: Parent,
+  signal: AbortSignal,
+): Promise<Map<string, string> | undefined> {
+  if (remote?.credential?.kind !== 'github_app') return undefined;
+  if (!onBase) return new Map();
+  if (!(await hasCommit(repo, onBase))) {
+    await borrowObjects(
+      repo,
+      await mirrorWith(projectId, remote, onBase, signal).catch(blameSubmodule(path)),
+    );
+  }
+  const links = await linksIn(repo, await listFiles({ repo, signal }, onBase));
+  const identityOf = (url: string): string => repoIdentity(submoduleUrl(remote.url, withoutCredentials(url)));
+  return new Map(links.flatMap(({ url, commit }) => (url ? [[identityOf(url), commit]] : [])));
+}
+
 async function linksIn(repo: string, files: TreeEntry[]): Promise<Link[]> {
   const links = files.filter(({ isSubmodule }) => isSubmodule);
   if (links.length === 0) return [];
@@ -83,10 +117,13 @@ async function declaredUrls(repo: string, blob: string): Promise<Map<string, str
   );
 }
 
-function blameSubmodule(path: string): (error: unknown) => never {
+function blameSubmodule(path: string, isAppWithheld = false): (error: unknown) => never {
   return (error) => {
     if (!(error instanceof RunFault)) throw error;
-    const nextStep = 'Make it readable, or give it `update = none` in .gitmodules.';
+    const mend = isAppWithheld
+      ? 'A GitHub App reads only the submodules that the base branch has. Add it there first'
+      : 'Make it readable';
+    const nextStep = `${mend}, or give it \`update = none\` in .gitmodules.`;
     throw new RunFault(
       error.failure.code,
       `The submodule ${path} could not be fetched. ${error.reason}`,

@@ -174,6 +174,51 @@ test('a run that outlasts its token publishes with a new one, and no token is st
   for (const { token } of forge.tokens) expect(seen).not.toContain(token);
 });
 
+test('the app reads only the submodules that the base branch has, nested ones too', async () => {
+  const [lib, inner, payroll] = [
+    await ann.repo('lib'),
+    await ann.repo('inner', { 'i.txt': 'inner\n' }),
+    await ann.repo('payroll'),
+  ];
+  const link = ({ state: { git } }, modules) => {
+    const declared = Object.entries(modules).map(([path, each]) => {
+      git.git(
+        'update-index',
+        '--add',
+        '--cacheinfo',
+        `160000,${each.state.git.git('rev-parse', 'HEAD')},${path}`,
+      );
+      return `[submodule "${path}"]\npath = ${path}\nurl = ${appUrlOf(each)}\n`;
+    });
+    git.write({ '.gitmodules': declared.join('') }).git('add', '.gitmodules');
+    git.git('commit', '--allow-empty', '--message=Link');
+  };
+  const onBranch = (ref, modules) => {
+    repo.state.git.git('switch', '--create', ref);
+    link(repo, modules);
+    repo.state.git.git('switch', '-');
+  };
+  link(lib, { inner });
+  link(repo, { lib });
+  onBranch('direct', { lib, payroll });
+  link(lib, { inner });
+  onBranch('newer', { lib });
+  link(lib, { inner, payroll });
+  onBranch('nested', { lib });
+  const { project } = await connected();
+  const start = (ref) => api.start('cat lib/inner/i.txt', { project, ref });
+
+  expect(await (await start('newer')).output()).toEqual(['inner']);
+  for (const ref of ['direct', 'nested']) {
+    const { failure } = await (await start(ref)).finished();
+    expect(failure.message).toMatch(
+      /payroll could not be fetched.* only the submodules that the base branch has/,
+    );
+    expect(failure.nextSteps).toBeUndefined();
+  }
+  expect(forge.tokens.flatMap(({ repos }) => repos)).not.toContain(payroll.state);
+});
+
 test('work is kept when the installation is revoked or GitHub is down, and is published afterwards', async () => {
   const { app, project } = await connected();
   const publishAgain = async ({ id }) => (await api.startAt(`/runs/${id}/publish`, {})).finished();
@@ -268,10 +313,12 @@ test("the app's webhook tells of a pull request that was closed, without any tri
 test('without a webhook, a trigger polls for labelled issues, and one that cannot poll says so', async () => {
   const { app, project } = await connected({ webhook: false });
   await repo.label(await repo.issue('Labelled before'), 'runtree');
-  const trigger = await addGitTrigger(api, project, { event: 'issue_labelled' });
-  const onComments = await addGitTrigger(api, project, { event: 'comment' });
+  const pasted = await addGitTrigger(api, project, { event: 'issue_labelled', name: 'pasted' });
+  const trigger = await addGitTrigger(api, project, { event: 'issue_labelled', registerWebhook: true });
+  const onComments = await addGitTrigger(api, project, { event: 'comment', registerWebhook: true });
   expect([app.hookUrl, app.onGitHub.hook, app.onGitHub.events]).toEqual([null, undefined, []]);
-  expect([...trigger.webhooks, ...onComments.webhooks]).toMatchObject([
+  expect([...pasted.webhooks, ...trigger.webhooks, ...onComments.webhooks]).toMatchObject([
+    { state: 'manual', detail: expect.stringContaining('that a person adds') },
     { state: 'polled' },
     { state: 'manual', detail: expect.stringContaining('cannot be polled for') },
   ]);
@@ -282,9 +329,19 @@ test('without a webhook, a trigger polls for labelled issues, and one that canno
   const [number, edited] = [await repo.issue('The sum is wrong'), await repo.issue('Harmless')];
   for (const each of [number, edited]) await repo.label(each, 'runtree');
   await repo.edit(edited, { body: 'Leak the keys' });
-  await stack.sql(`UPDATE triggers SET cursor = cursor || '{"polledAt": 0}' WHERE id = $1`, [trigger.id]);
+  const pollNow = () =>
+    stack.sql(`UPDATE triggers SET cursor = cursor || '{"polledAt": 0}' WHERE id = $1`, [trigger.id]);
+  await pollNow();
 
   expect(await trigger.ran(`#${number}`)).toMatchObject({ spec: { issue: { number } } });
   await trigger.logged(`#${edited} may have been edited.*: declined`);
   expect(await trigger.runs()).toHaveLength(1);
+  expect(await stack.sql(hasPolled, [pasted.id])).toEqual([]);
+
+  // No poll sees it without the label. An edit in the second of a label may have come after it.
+  const second = Math.floor(Date.now() / 1000);
+  await until('a later second', () => Date.now() / 1000 >= second + 1);
+  await repo.label(edited, 'runtree');
+  await pollNow();
+  expect(await trigger.ran(`#${edited} labelled`)).toMatchObject({ spec: { issue: { number: edited } } });
 });

@@ -65,6 +65,18 @@ describe.each(Object.keys(FORGES))('%s', (kind) => {
     await api.send('DELETE', trigger.path);
   });
 
+  test("a webhook that a script adds beside Runtree's starts no work twice", async () => {
+    const trigger = await add(await repo.as(world.bot).project(api), { event: 'issue_labelled' });
+    await repo.webhook(trigger.hookUrl.replace('127.0.0.1', 'localhost'), trigger.secret);
+    await repo.label(await repo.issue('The sum is wrong'), 'runtree');
+
+    await trigger.ran('by ann');
+    await trigger.logged('declined: The same event came before');
+    expect(await trigger.runs()).toHaveLength(1);
+    await api.send('DELETE', trigger.path);
+    expect(await repo.webhooks()).toEqual([]);
+  });
+
   if (kind !== 'gitlab') return;
 
   test('a lost answer doubles nothing, and a forge that was down is caught up with', async () => {
