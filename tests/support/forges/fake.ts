@@ -181,8 +181,10 @@ class RepoState {
 
   async announce(what, sender, facts) {
     const { payloads, request } = this.forge.dialect;
+    // A forge words an event once, for all its webhooks.
+    let message;
     for (const hook of [...this.hooks, ...(this.forge.appHooksOf?.(this) ?? [])]) {
-      const message = payloads(this, sender)[what](facts);
+      message ??= payloads(this, sender)[what](facts);
       if (hook.events && !hook.events.includes(message.name)) continue;
       hook.resend = () => fetch(hook.url, { method: 'POST', ...request(message, hook) });
       await hook.resend();
