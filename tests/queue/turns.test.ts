@@ -5,7 +5,7 @@ import { connectEditor } from '../support/editor';
 import { Stack } from '../support/stack';
 import { until } from '../support/until';
 import { sh, startWorkflow, workflowFile, workflowHandle } from '../support/workflow';
-import { fact, press, shows, submit, useBrowser } from '../web/browser';
+import { choose, fact, field, fill, press, shows, started, submit, useBrowser } from '../web/browser';
 
 const { open } = useBrowser();
 let stack, api, project;
@@ -143,4 +143,34 @@ test("a run's page follows its place, and changes its priority", async () => {
   await shows(task, 'Number 2 in the queue.');
   await others.cancel();
   await shows(task, 'Next in the queue.');
+});
+
+test('each form that starts work gives it a priority', async () => {
+  await holdSlot();
+  const parent = await api.task('true', { project });
+  await api.task('true', { project, parentTaskId: parent.id });
+  await api.post('/workflows', { source: workflowFile('\n  done: { kind: end }') });
+  const dialogAt = async (path, name) => {
+    const page = await open(api, path);
+    await press(page, name);
+    return page;
+  };
+  const priorityOfStart = async (page) => {
+    const run = await started(page, api, () => submit(page, 'Start', { Priority: 'high' }));
+    return (await run.read()).priority;
+  };
+
+  const task = await dialogAt('/tasks', 'New task');
+  await choose(task, 'A plain task');
+  await fill(task, { Prompt: 'true', Agent: 'command' });
+  await task.getByText('More settings').click();
+  expect(await priorityOfStart(task)).toBe('high');
+  expect(await priorityOfStart(await dialogAt(`/tasks/${parent.id}`, 'Run as a batch'))).toBe('high');
+  expect(await priorityOfStart(await dialogAt('/workflows', 'Run'))).toBe('high');
+
+  const trigger = await dialogAt('/triggers', 'New trigger');
+  await fill(trigger, { Cron: '0 22 1 1 *', Prompt: 'Tidy up', Priority: 'low' });
+  await field(trigger, project.name).check();
+  await submit(trigger, 'Create');
+  await shows(fact(trigger, 'Priority'), 'low');
 });

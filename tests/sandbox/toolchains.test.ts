@@ -6,6 +6,7 @@ import { FETCH_SECONDS, fetchingStack, printedBy } from '../support/fetching-sta
 import { bash, say } from '../support/model';
 import { makeRepo, scratch } from '../support/repo';
 import { Stack } from '../support/stack';
+import { until } from '../support/until';
 import { webServer } from '../support/web-server';
 
 jest.setTimeout(FETCH_SECONDS * 1000);
@@ -46,6 +47,20 @@ test('Node.js 12 is fetched once, comes with its npm, and cannot be changed', as
     expect.stringMatching(/^Using Node.js 12\S+: .nvmrc asks for v12$/),
   );
   expect(await fetchesOf(second)).toEqual([]);
+});
+
+test('a later run with a toolchain and a setup gets a warm sandbox', async () => {
+  const project = await api.project(makeRepo({ '.nvmrc': '12' }).path, {
+    setup: 'node --version > /tmp/setup',
+  });
+
+  const warm = await until('a warm start', async () => {
+    const run = await api.start('node --version', { project });
+    const printed = await printedBy(run);
+    return (await run.events()).find(({ data }) => data?.image).data.warm && printed;
+  });
+
+  expect(warm.at(-1)).toMatch(/^v12\./);
 });
 
 test.each(USUAL_SETUPS)('$agent works, and its commands get Node.js 12', async (setup) => {
