@@ -29,8 +29,9 @@ export function cloudFlags<Args extends unknown[], Flags extends Record<string, 
 
 function addModel(text: string, earlier: Record<string, string> | false = {}): Record<string, string> {
   const [, name, id] = /^([^=]+)=(.+)$/.exec(text) ?? [];
-  if (!name || !id)
+  if (!name || !id) {
     throw new InvalidArgumentError("Give the maker's name and the cloud's, as in gpt-5.5=prod.");
+  }
   return { ...earlier, [name]: id };
 }
 
@@ -41,5 +42,5 @@ export function cloudInput(name: string, flags: CloudFlags): CloudInput | undefi
   const provider = cloud ?? cloudLookingIn(name);
   if (!provider) throw new Error(`Say with --cloud which cloud ${name} is for: ${Cloud.options.join(', ')}.`);
   const models = model === false ? {} : model;
-  return { provider, region, project, models, tokenUrl: tokenUrl === false ? null : tokenUrl } as CloudInput;
+  return { provider, region, project, models, tokenUrl: tokenUrl === false ? null : tokenUrl };
 }

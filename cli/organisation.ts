@@ -12,8 +12,9 @@ export async function openOrganisation(program: Program): Promise<OrganisationSe
   // An id comes first, since any owner can name their organisation after another's id.
   const byId = items.find(({ id }) => id === wanted);
   const [organisation, other] = byId ? [byId] : items.filter(({ name }) => name === wanted);
-  if (!organisation)
+  if (!organisation) {
     throw new Error(`No organisation matches "${wanted}". \`runtree organisation\` lists yours.`);
+  }
   if (other) throw new Error(`Several organisations are named "${wanted}". Give the id of one.`);
   return { ...session, organisation };
 }

@@ -43,7 +43,7 @@ export class OpenIdProvider {
       .discovery(url, client.clientId, undefined, authentication(library, client.clientSecret), {
         timeout: TIMEOUT_SECONDS,
         execute: [library.enableNonRepudiationChecks, ...overHttp],
-        [library.customFetch]: (address, init) => reach(client, address, init as RequestInit),
+        [library.customFetch]: (address, init) => reach(client, address, init),
       })
       .catch((error: unknown) => {
         throw faultIn(error) ?? new ProviderFault('issuer', `${url.href} describes no OpenID provider`);

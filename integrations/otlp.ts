@@ -2,7 +2,7 @@
 // process's own OTEL_ headers to every request, which would hand the install's token to an organisation's collector.
 import { promisify } from 'node:util';
 import { gzip } from 'node:zlib';
-import type { Attributes, HrTime, SpanContext } from '@opentelemetry/api';
+import type { HrTime, SpanContext } from '@opentelemetry/api';
 import type { ReadableSpan } from '@opentelemetry/sdk-trace';
 import { readRetryAfter } from '../domain/channel/notification';
 import { messageOf } from '../domain/common/text';
@@ -41,8 +41,9 @@ export async function exportSpans(endpoint: OtlpEndpoint, spans: Span[]): Promis
   const request = serializer.serializeRequest(await toReadable(spans, endpoint.resource)) as Uint8Array;
   const { type, body } = await post(endpoint, request);
   // A proxy's sign-in page answers 200 too, and so does a tracing service's web UI.
-  if (type.includes('html'))
+  if (type.includes('html')) {
     throw new SendError('The endpoint answered with a web page, and not as a collector');
+  }
 
   try {
     const reader = type.includes('json') ? JsonTraceSerializer : ProtobufTraceSerializer;
@@ -116,9 +117,7 @@ async function toReadable(spans: Span[], given: CollectorAccess['resource']): Pr
       duration: hrTime(endMs - startMs),
       ended: true,
       status: errorType ? { code: SpanStatusCode.ERROR, message: errorType } : { code: SpanStatusCode.UNSET },
-      attributes: Object.fromEntries(
-        attributes.filter(([, value]) => (value ?? null) !== null),
-      ) as Attributes,
+      attributes: Object.fromEntries(attributes.filter(([, value]) => (value ?? null) !== null)),
       links: links.map((link) => ({ context: contextOf(link) })),
       events: [],
       resource,

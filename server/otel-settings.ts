@@ -40,8 +40,9 @@ export function readOtelSettings(environment: NodeJS.ProcessEnv): CollectorSetti
     cert: file(otlp('CLIENT_CERTIFICATE')),
     key: file(otlp('CLIENT_KEY')),
   };
-  if (!tls.cert !== !tls.key)
+  if (!tls.cert !== !tls.key) {
     throw invalid(otlp('CLIENT_KEY'), `and ${otlp('CLIENT_CERTIFICATE')} go together`);
+  }
   const serviceName = given('OTEL_SERVICE_NAME');
   return {
     endpoint: given('OTEL_EXPORTER_OTLP_TRACES_ENDPOINT') ? endpoint : withTracesPath(endpoint),

@@ -54,9 +54,9 @@ export function addOrganisationMemberCommands(group: Group, program: Program): v
       const session = await openOrganisation(program);
       const { client, out, organisation } = session;
       const { id, name } = await findPerson(session, who);
-      if (from === undefined)
+      if (from === undefined) {
         await client.call('DELETE /organisations/:id/members/:itemId', organisation.id, id);
-      else {
+      } else {
         const { id: workspaceId } = await findWorkspace(session, from);
         await client.call('POST /organisations/:id/members/:itemId/remove', organisation.id, id, {
           workspaceId,
@@ -114,8 +114,9 @@ function addInvitationCommands(members: Group, program: Program): void {
       const { items } = await client.call('GET /organisations/:id/invitations', organisation.id);
       const ids = items.filter(({ email }) => email === who.trim().toLowerCase()).map(({ id }) => id);
       if (ids.length === 0) throw new Error(`${who} has no open invitation.`);
-      for (const id of ids)
+      for (const id of ids) {
         await client.call('DELETE /organisations/:id/invitations/:itemId', organisation.id, id);
+      }
       out.result({ ids, removed: true }, () => `Withdrew every invitation of ${who}.`);
     });
 }

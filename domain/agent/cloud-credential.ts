@@ -135,8 +135,9 @@ function readServiceAccount(text: string, cloud: Extract<CloudInput, { provider:
   if (!/^[\w.+-]{1,100}@[\w.-]{1,200}$/.test(serviceAccount) || !/^\w+$/.test(keyId)) {
     throw invalid('value', 'lacks its client_email or its private_key_id. Give the whole key file');
   }
-  if (!PRIVATE_KEY.test(privateKey))
+  if (!PRIVATE_KEY.test(privateKey)) {
     throw invalid('value', 'has no whole private_key. Give the whole key file');
+  }
   if (!cloud.tokenUrl && !['', ...GOOGLE_TOKEN_URLS].includes(field('token_uri'))) {
     throw invalid(
       'cloud.tokenUrl',

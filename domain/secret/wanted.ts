@@ -31,8 +31,9 @@ export function secretsNeededBy(spec: RunSpec, profiles: Profile[]): (Need & { s
     needsOf(each).map((need) => ({ ...need, step: each.step })),
   );
   // Work on an upload need not reach the repository.
-  if (!('repoUrl' in spec) || spec.snapshotId || !spec.credential || !('secret' in spec.credential))
+  if (!('repoUrl' in spec) || spec.snapshotId || !spec.credential || !('secret' in spec.credential)) {
     return ofSteps;
+  }
   const destination = { kind: 'server', address: spec.repoUrl } as const;
   const use = 'to reach the repository';
   return [{ names: [spec.credential.secret], destination, use, step: 'the run' }, ...ofSteps];

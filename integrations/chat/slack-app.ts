@@ -74,6 +74,7 @@ export const SILENT: Logger = {
   error: ignore,
   setLevel: ignore,
   setName: ignore,
+  // eslint-disable-next-line @typescript-eslint/no-unsafe-enum-assignment -- The enum's value would load the library.
   getLevel: () => 'error' as LogLevel,
 };
 
@@ -160,8 +161,9 @@ export async function explain(error: unknown, token: TokenName): Promise<unknown
   if (!/^[a-z_]{1,60}$/.test(code)) return new SendError("The answer was not Slack's JSON");
   const [ofToken, ofChat] = [TOKEN_FAULTS[code], CHAT_FAULTS[code]];
   if (ofToken) return new TokenError(token, `${ofToken} (${code})`);
-  if (THREAD_FAULTS.includes(code))
+  if (THREAD_FAULTS.includes(code)) {
     return new ThreadError(`The thread takes no replies (${code})`, { status: 403 });
+  }
   return ofChat
     ? new SendError(`${ofChat} (${code})`, { status: 403 })
     : new SendError(`Slack answered ${code}`);

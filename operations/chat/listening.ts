@@ -16,8 +16,9 @@ export async function pauseAfterFailure(
 ): Promise<void> {
   if (signal.aborted) return;
   const error = describeError(services, channel, thrown);
-  if (earlierFailures === 0)
+  if (earlierFailures === 0) {
     services.log.warn({ channelId: channel.id, error }, 'A chat will be asked again');
+  }
   await reportHealth(services.db, channel, { pollError: error });
   const askedMs = thrown instanceof SendError ? (thrown.failure.retryAfterMs ?? 0) : 0;
   const pauseMs = Math.max(Math.min(1000 * 2 ** earlierFailures, LONGEST_PAUSE_MS), askedMs);

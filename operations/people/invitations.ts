@@ -125,8 +125,9 @@ export async function checkName(
 ): Promise<void> {
   const holders = await selectNameHolders(tx, scope);
   const own = holders.find((holder) => holder.userId === userId);
-  if (own && !own.removedAt && !makesOwner)
+  if (own && !own.removedAt && !makesOwner) {
     throw conflict(`That address belongs to ${own.name}, who is a member already.`);
+  }
   if (own && own.name !== name) {
     throw conflict(
       `That address belongs to the former member ${own.name}, who can return only by that name.`,

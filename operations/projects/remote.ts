@@ -30,8 +30,9 @@ export async function projectForge(
 ): Promise<Forge | null> {
   const location = locateForge(project);
   if (!location) return null;
-  if ('app' in location)
+  if ('app' in location) {
     return connectForge(await appForgeAccess(services, scope, location.app, project.repoUrl));
+  }
   const { value } = await revealGitSecret(services, scope, location.secret, location.apiUrl);
   return connectForge({ ...location, token: value });
 }

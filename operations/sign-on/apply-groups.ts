@@ -40,8 +40,9 @@ export async function applyGroups(tx: Db, user: User, person?: Person): Promise<
     ...memberships.filter((each) => each.isFromGroup && !each.removedAt).map((each) => each.workspaceId),
   ]);
   // Old groups must not bring back someone who was removed since.
-  for (const { workspaceId, removedAt } of memberships)
+  for (const { workspaceId, removedAt } of memberships) {
     if (removedAt && !person) workspaceIds.delete(workspaceId);
+  }
   const changed = [];
   for (const workspaceId of workspaceIds) {
     const here = mappings.filter(({ target }) => target.id === workspaceId);

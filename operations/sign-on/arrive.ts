@@ -40,8 +40,9 @@ export async function prepareAnswer(
   const wrong = invalid('password', `is not the one of ${email}`);
   const { passwordHash = null } = (await findUser(services.db, email)) ?? {};
   const givesPassword = password !== undefined;
-  if (givesPassword && !(await checkPassword(services, visitor, { email, passwordHash }, password)))
+  if (givesPassword && !(await checkPassword(services, visitor, { email, passwordHash }, password))) {
     throw wrong;
+  }
 
   return async (tx) => {
     if (await findLinkedUser(tx, person)) throw unauthenticated('This sign-in has been used. Sign in again.');
@@ -117,8 +118,9 @@ async function findProven(tx: Db, { link, sessionId }: Purpose): Promise<User | 
   }
   if (!sessionId) return undefined;
   const session = await findSessionById(tx, sessionId);
-  if (!session)
+  if (!session) {
     throw unauthenticated('The session that wanted to link its account has ended. Sign in again.');
+  }
   await deleteSessionById(tx, sessionId);
   return readUser(tx, session.userId);
 }

@@ -67,8 +67,9 @@ function keptHeaders(key: Buffer, before: StoredCollector | null, endpoint: stri
     throw invalid('headers', 'must be given again, since the server that gets them has changed');
   }
   const access = unsealAccess(key, before);
-  if (!access)
+  if (!access) {
     throw invalid('headers', "must be given again, since they do not open with this install's key");
+  }
   return access.headers;
 }
 
@@ -95,7 +96,10 @@ export async function storeInstallCollector(
 ): Promise<void> {
   const { db, secretsKey, log } = services;
   const fields = installFields(environment);
-  if (!fields) return void (await deleteCollector(db, null));
+  if (!fields) {
+    await deleteCollector(db, null);
+    return;
+  }
   if (fields.lastError) log.error({ error: fields.lastError }, 'Traces wait until the variables are mended');
   await db.$transaction((tx) => upsertCollector(tx, secretsKey, null, fields));
 }

@@ -89,8 +89,9 @@ function endpointOf({ secretsKey }: Services, collector: StoredCollector): OtlpE
   const { endpoint: url, mayReachPrivate, lastError } = collector;
   if (!url) throw new SendError(lastError ?? 'It has no endpoint');
   const access = unsealAccess(secretsKey, collector);
-  if (!access)
+  if (!access) {
     throw new SendError("Its headers do not open with this install's secrets key. Enter them again");
+  }
   return { ...access, url, mayReachPrivate };
 }
 

@@ -276,8 +276,9 @@ test('nothing is acknowledged before it is stored, and a killed worker loses not
   await settled();
 
   expect(await roots()).toHaveLength(2);
-  for (const start of [stored, unstored])
+  for (const start of [stored, unstored]) {
     expect(slack.thread(start).sort()).toEqual(['Approval needed', 'Started']);
+  }
 });
 
 test("one worker holds the connection through Slack's notices, a drop and nonsense", async () => {

@@ -59,8 +59,9 @@ export function keysInPath(route) {
 /** The steps to each field that takes an id. A list's step is 0. */
 function idFieldsOf(schema, steps = [], seen = []) {
   if (typeof schema !== 'object' || seen.includes(schema.$ref)) return [];
-  if (schema.$ref)
+  if (schema.$ref) {
     return idFieldsOf(components.schemas[schema.$ref.split('/').pop()], steps, [...seen, schema.$ref]);
+  }
   const options = [...(schema.anyOf ?? []), ...(schema.oneOf ?? []), ...(schema.allOf ?? [])];
   const inner = [
     ...Object.entries(schema.properties ?? {}).flatMap(([name, each]) =>

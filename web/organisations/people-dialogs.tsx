@@ -38,17 +38,19 @@ export function RolesButton({ organisationId, workspaces, person }: Props & { pe
     const changes = Object.entries(roles).filter(([id, role]) => role !== before[id] && role !== roleIn(id));
     // Removals come last, since someone without a workspace has left the organisation.
     for (const [workspaceId, role] of changes) {
-      if (role)
+      if (role) {
         await api.call('PATCH /organisations/:id/members/:itemId', organisationId, person.id, {
           workspaceId,
           role,
         });
+      }
     }
     for (const [workspaceId, role] of changes) {
-      if (!role)
+      if (!role) {
         await api.call('POST /organisations/:id/members/:itemId/remove', organisationId, person.id, {
           workspaceId,
         });
+      }
     }
   };
   return (

@@ -84,8 +84,9 @@ function inputOf({ provider, ...texts }: Values['cloud'], { isNew }: { isNew: bo
   const models =
     isNew && !texts.models ? undefined : readYaml({ 'cloud.models': texts.models }, 'cloud.models');
   const region = texts.region.trim();
-  if (provider !== 'vertex')
+  if (provider !== 'vertex') {
     return provider === 'azure' ? { provider, models } : { provider, region, models };
+  }
   const tokenUrl = orNull(texts.tokenUrl) ?? (isNew ? undefined : null);
   return { provider, region, project: orNull(texts.project) ?? undefined, tokenUrl, models };
 }

@@ -26,8 +26,9 @@ export function CancelAttemptButton({ run }: { run: Run }): ReactNode {
 /** Says where the latest run waits. If others are active it names them all, and with several, each has its own Cancel. */
 export function ActiveRunsNotice({ task }: { task: Task }): ReactNode {
   const active = useActiveRuns(task.id);
-  if (active.every(({ attempt }) => attempt >= task.attempt))
+  if (active.every(({ attempt }) => attempt >= task.attempt)) {
     return active[0] && <QueueNotice run={active[0]} />;
+  }
   return (
     <Notice tone="info">
       <ul aria-label="Active runs" className="space-y-1.5">

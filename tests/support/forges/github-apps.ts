@@ -152,8 +152,9 @@ function appRoutes(forge, codes) {
         "'Issued at' claim ('iat') must be an Integer representing the time that the assertion was issued",
       );
     }
-    if (exp > now + 600)
+    if (exp > now + 600) {
       return refuse(response, 401, "'Expiration time' claim ('exp') is too far in the future");
+    }
     if (exp <= now) {
       return refuse(
         response,
