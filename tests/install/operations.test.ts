@@ -85,12 +85,17 @@ describe('an install', () => {
   test('serves metrics to the holder of their token, and logs in JSON with run ids', async () => {
     const run = await (await api.start('exit 1')).finished();
     const ask = (token) => fetch(`${api.url}/metrics`, { headers: { authorization: `Bearer ${token}` } });
+    // As by a worker whose clock is ahead.
+    await stack.sql(
+      `SET session_replication_role = replica; UPDATE runs SET started_at = now() + interval '1 minute' WHERE id = '${run.id}'`,
+    );
 
     expect((await ask(api.token)).status).toBe(401);
     const metrics = await (await ask('made-up')).text();
     expect(metrics).toContain(
       'runtree_runs_finished_total{kind="agent",status="failed",code="command_failed"} 1\n',
     );
+    expect(metrics).toContain('runtree_run_seconds_total{kind="agent"} 0\n');
     expect(metrics).toContain('runtree_engine_state{engine="local",state="ready"} 1\n');
     expect(metrics).toContain('_count{method="GET",route="/api/v1/runs/:id",status="200"}');
     const lines = stack.logs.split('\n').filter((line) => line.includes(`"runId":"${run.id}"`));
