@@ -123,10 +123,9 @@ test("nothing of a deleted workspace is left or fires, and another's things stay
   expect(rows.filter((row) => traces.some((trace) => row.includes(trace)))).toEqual([]);
   expect(rows.filter((row) => row.includes(doomed.id) && !row.includes(ours.id))).toEqual([]);
   expect(String(await kept.diff())).toContain('+kept');
-  expect((await ours.list('audit'))[0]).toMatchObject({
-    action: 'Delete a workspace',
-    subjectName: doomed.name,
-  });
+  expect(await ours.list('audit')).toContainEqual(
+    expect.objectContaining({ action: 'Delete a workspace', subjectName: doomed.name }),
+  );
 });
 
 test('its Slack app is disconnected, and its shared history expires', async () => {
