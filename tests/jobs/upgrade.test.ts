@@ -44,7 +44,7 @@ test('what release 0.1 left queued is done after the upgrade, and after its back
   });
   const waiting = await startWorkflow(api, ASKS, { project, issue: { number: reported } });
   await until('a failed notification', async () => (await api.get(`/channels/${channel.id}`)).lastError);
-  const trigger = await addGitTrigger(api, project, { event: 'comment' });
+  const trigger = await addGitTrigger(api, project, { event: 'comment', registerWebhook: undefined });
   await repo.webhook(trigger.hookUrl, trigger.secret);
   await repo.comment(commented, '/runtree do that');
   await trigger.delivery('a failed delivery', ({ reason }) => /tried again/.test(reason));
