@@ -1,4 +1,4 @@
-import { execFileSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { readdirSync, readFileSync } from 'node:fs';
 import { httpGitServer, sshGitServer, sshKey } from '../support/git-server';
@@ -30,14 +30,22 @@ function gitProcesses() {
     .join('');
 }
 
+/** The folder also holds what the stack does for other suites. */
+function scratchFilesWith(text) {
+  return spawnSync('grep', ['-rlsF', text, `${stack.home}/tmp`], { encoding: 'utf8' }).stdout;
+}
+
 test.each(['https', 'http'])(
   'a private repository is cloned over %s, and its token shows nowhere',
   async (scheme) => {
     const token = `made-up "$(token)' ${randomUUID()}`;
-    let processes = '';
+    let [processes, files] = ['', ''];
     await using server = await httpGitServer(scheme, {
       token,
-      onRequest: () => (processes += gitProcesses()),
+      onRequest() {
+        processes += gitProcesses();
+        files += scratchFilesWith(token);
+      },
     });
     const repo = makeRepo({ 'a.txt': 'private\n' });
     await store('GIT_TOKEN', token);
@@ -53,7 +61,7 @@ test.each(['https', 'http'])(
     expect([token, btoa(`x-access-token:${token}`)].filter((spelling) => places.includes(spelling))).toEqual(
       [],
     );
-    expect(readdirSync(`${stack.home}/tmp`)).toEqual([]);
+    expect([files, scratchFilesWith(token)]).toEqual([expect.stringContaining('/token'), '']);
   },
 );
 
