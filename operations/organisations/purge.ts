@@ -1,6 +1,7 @@
 // Removes what deleted workspaces held. Other loops then find their schedules, volumes and cached setups ownerless.
 import { HOUR_MS } from '../../domain/common/duration';
 import { Id } from '../../domain/common/shapes';
+import { tryEach } from '../../domain/common/try-each';
 import { filterUnknownProjects } from '../../store/deleted-workspaces';
 import {
   type DeletedWorkspace,
@@ -19,13 +20,8 @@ const RUNS_TO_ASK_ABOUT = 50;
 const MAX_WAIT_MS = HOUR_MS;
 
 export async function purgeDeletedWorkspaces(services: Services, signal: AbortSignal): Promise<void> {
-  const errors: unknown[] = [];
-  for (const workspace of await selectDeletedWorkspaces(services.db)) {
-    await purge(services, workspace, signal).catch((error: unknown) => errors.push(error));
-    if (signal.aborted) return;
-  }
-  // Only now, so that one workspace's error holds up no other.
-  if (errors.length > 0) throw errors[0];
+  const workspaces = await selectDeletedWorkspaces(services.db);
+  await tryEach(workspaces, (workspace) => purge(services, workspace, signal), { signal });
 }
 
 async function purge(services: Services, workspace: DeletedWorkspace, signal: AbortSignal): Promise<void> {

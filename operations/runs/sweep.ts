@@ -1,3 +1,4 @@
+import { tryEach } from '../../domain/common/try-each';
 import { failure } from '../../domain/run/failure';
 import { isFinal } from '../../domain/run/status';
 import type { Turn } from '../../domain/run/turn';
@@ -37,23 +38,13 @@ export async function sweepInstall(services: Services, salvager: Salvager): Prom
 }
 
 /** Brings Temporal into line with Postgres. */
-export async function reconcileAll(
+export function reconcileAll(
   services: Services,
   runs: OpenRun[],
   salvager: Salvager,
   signal?: AbortSignal,
 ): Promise<void> {
-  const errors: unknown[] = [];
-  const remaining = runs.values();
-  const takeRuns = async (): Promise<void> => {
-    for (const run of remaining) {
-      if (signal?.aborted) return;
-      await reconcile(services, run, salvager).catch((error: unknown) => errors.push(error));
-    }
-  };
-  await Promise.all(Array.from({ length: RUNS_AT_ONCE }, takeRuns));
-  // Only now, so that one run's error holds up no other run.
-  if (errors.length > 0) throw errors[0];
+  return tryEach(runs, (run) => reconcile(services, run, salvager), { signal, atOnce: RUNS_AT_ONCE });
 }
 
 async function reconcile(services: Services, run: OpenRun, salvager: Salvager): Promise<void> {

@@ -2,6 +2,7 @@
 import { durationSeconds } from '../../domain/common/duration';
 import type { Scope } from '../../domain/common/shapes';
 import { messageOf } from '../../domain/common/text';
+import { tryEach } from '../../domain/common/try-each';
 import { canPoll } from '../../domain/trigger/git';
 import { type GitReport, subjectOf, summarise } from '../../domain/trigger/git-event';
 import { listBranches } from '../../integrations/git/remote';
@@ -41,13 +42,14 @@ export async function pollRepositories(services: Services, signal: AbortSignal):
   const { db } = services;
   const triggers = await loadTriggers(db, { kind: 'git' });
   const unhooked = triggers.some(pollsForApp) ? await selectProjectsWithoutAppWebhook(db) : [];
-  for (const trigger of triggers) {
+  const pollIfDue = async (trigger: GitTrigger): Promise<void> => {
     const pace = await paceOf(services, trigger, unhooked);
     const cursor = trigger.cursor as Cursor | null;
     // One that has stopped polling has its cursor cleared, so that what happens meanwhile never counts.
     const isDue = pace ? !cursor || Date.now() - cursor.polledAt >= pace.seconds * 1000 : cursor !== null;
     if (isDue) await poll(services, trigger, pace, signal);
-  }
+  };
+  await tryEach(triggers, pollIfDue, { signal });
 }
 
 /** Not beside a webhook that a person adds, since a poll and a webhook do not always tell of an event alike. */

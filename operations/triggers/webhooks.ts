@@ -1,5 +1,6 @@
 // Makes the webhooks on forges match the git triggers: at once when a trigger is saved, and all of them now and then.
 import type { Scope } from '../../domain/common/shapes';
+import { tryEach } from '../../domain/common/try-each';
 import { FORGE_NAMES, ForgeError, type ForgeKind } from '../../domain/forge/forge';
 import { RunFault } from '../../domain/run/failure';
 import { redactor } from '../../domain/secret/redaction';
@@ -33,10 +34,8 @@ export async function alignAllWebhooks(services: Services, signal: AbortSignal):
   const { db } = services;
   const registering = (await loadTriggers(db, { kind: 'git' })).filter((each) => each.registerWebhook);
   const withHooks = (await loadHooks(db, {})).map(({ triggerId }) => triggerId);
-  for (const id of new Set([...registering.map(({ id }) => id), ...withHooks])) {
-    signal.throwIfAborted();
-    await alignWebhooks(services, id);
-  }
+  const ids = new Set([...registering.map(({ id }) => id), ...withHooks]);
+  await tryEach(ids, (id) => alignWebhooks(services, id), { signal });
 }
 
 /** With `anew`, the forge is asked whatever is recorded, which also brings back a webhook that was deleted there. */
