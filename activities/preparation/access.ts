@@ -15,13 +15,14 @@ import {
 import type { Grant, ModelGrant } from '../../domain/network/gateway';
 import { RunFault } from '../../domain/run/failure';
 import type { SandboxRun } from '../../domain/run/stored';
-import { pricesOfSharedKey } from '../../domain/secret/limits';
+import { ownersPrices } from '../../domain/secret/limits';
 import { type RevealedSecret, whyNoKey } from '../../domain/secret/secret';
 import { isUsedUp, tokensOf } from '../../domain/usage/budget';
 import { GATEWAY_URL, MODEL_ROUTE } from '../../images/layout';
 import { revealModelKey } from '../../operations/secrets/reveal';
 import { reserveAllowance, treeBudgetsOver } from '../../operations/usage/share-budgets';
 import { loadProfiles } from '../../store/profiles';
+import { findBudgetedOrganisation } from '../../store/spending';
 import type { ModelAccess } from '../agents/agent';
 import { npmRegistry } from '../containers/image';
 import type { WorkerContext } from '../context';
@@ -125,16 +126,18 @@ async function modelGrant(
     throw new RunFault('budget_exceeded', allowance.cause, allowance.nextStep);
   }
   const { limits, budget, profile, model, agent } = run.spec;
+  // An organisation's budget counts the calls on every key.
+  const isPricedByOwner = shared || (await findBudgetedOrganisation(context.db, run)) !== undefined;
   return {
     provider,
     apiRoot: cloud ? cloudApiRoot(cloud, baseUrl) : apiRoot(provider, baseUrl),
     secret: name,
     key: value,
-    isShared: shared,
     ...(cloud && { cloud, runsModel: model ?? AGENTS[agent].defaultModel }),
     retrySeconds: limits.retrySeconds,
-    prices: shared
-      ? pricesOfSharedKey(name, profile, await loadProfiles(context.db, run))
+    isPricedByOwner,
+    prices: isPricedByOwner
+      ? ownersPrices(name, profile, await loadProfiles(context.db, run))
       : (profile?.prices ?? {}),
     budget,
     allowance,

@@ -38,13 +38,13 @@ export interface ModelGrant {
   apiRoot: string;
   secret: string;
   key: string;
-  /** The key is an organisation's. */
-  isShared?: boolean;
   /** Where the key is a cloud credential. */
   cloud?: CloudAccount;
   /** The model that a person chose for the run. */
   runsModel?: string;
   retrySeconds: number;
+  /** The key is an organisation's, or its calls count against an organisation's budget. */
+  isPricedByOwner?: boolean;
   prices: Record<string, Price>;
   budget: Budget;
   /** By the run's earlier turns. */

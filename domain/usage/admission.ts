@@ -11,7 +11,7 @@ export interface BudgetState {
 
 /** Undefined admits the call. A halt that is not `final` may be lifted by a larger allowance. */
 export function checkBudgets(
-  call: { model: string; priced: boolean; onSharedKey?: boolean },
+  call: { model: string; priced: boolean; isPricedByOwner?: boolean },
   { budget, allowance, spent }: BudgetState,
 ): (Halt & { final: boolean }) | undefined {
   const exceeded = { code: 'budget_exceeded', final: true } as const;
@@ -21,11 +21,11 @@ export function checkBudgets(
   if (budget.tokens && spent.tokens >= budget.tokens) {
     return { ...exceeded, cause: `The run has reached its budget of ${budget.tokens} tokens` };
   }
-  // Any member can give a run a budget in tokens, so on an organisation's key that stands in only for the run's own.
-  if (!call.priced && call.onSharedKey && (allowance || (budget.usd && !budget.tokens))) {
+  // Any member can give a run a budget in tokens, so where an owner sets the prices that stands in only for the run's own.
+  if (!call.priced && call.isPricedByOwner && (allowance || (budget.usd && !budget.tokens))) {
     return {
       code: 'secret_limited',
-      cause: `The model ${call.model} has no price on the shared key, so a budget in dollars cannot stop it`,
+      cause: `The model ${call.model} has no price that an owner has set, so a budget in dollars cannot stop it`,
       nextStep: 'Choose another model, or have an owner price it in a shared profile that names the key.',
       final: true,
     };

@@ -80,7 +80,7 @@ export class ModelCall {
   async #awaitAdmission(): Promise<Halt | undefined> {
     const { state, grant } = this;
     const { model } = this.call;
-    const call = { model, priced: costOf({}, model, grant) !== null, onSharedKey: grant.isShared };
+    const call = { model, priced: costOf({}, model, grant) !== null, isPricedByOwner: grant.isPricedByOwner };
     const before = grant.spentBefore ?? { usd: 0, tokens: 0 };
     for (const deadline = awakeMs() + HOLD_MS; !state.halt;) {
       const changed = state.allowance();
