@@ -32,6 +32,10 @@ export async function updateAllowsPasswords(db: Db, allowsPasswords: boolean): P
   await db.signOnProvider.updateMany({ data: { allowsPasswords } });
 }
 
+export async function updateHasSentGroups(db: Db, hasSentGroups: boolean): Promise<void> {
+  await db.signOnProvider.updateMany({ data: { hasSentGroups } });
+}
+
 export async function deleteProvider(db: Db): Promise<void> {
   await db.signOnProvider.deleteMany();
 }

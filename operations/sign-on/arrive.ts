@@ -10,13 +10,14 @@ import type { Db } from '../../store/database';
 import { selectMappings } from '../../store/groups';
 import { findLinkedUser, updateIdentity } from '../../store/identities';
 import { deleteSessionById, deleteSessionsBegunBy, findSessionById } from '../../store/sessions';
+import { type StoredProvider, updateHasSentGroups } from '../../store/sign-on';
 import { findTicket, spendTicket } from '../../store/tickets';
 import { findUser, insertUser, lockUser, readUser, updateUser, type User } from '../../store/users';
 import { checkPassword } from '../people/check-password';
 import { acceptInvitation, readInvitation } from '../people/invitations';
 import type { SignInStep } from '../people/sign-in-step';
 import type { Services } from '../services';
-import { applyGroups } from './apply-groups';
+import { applyGroups, mustSignOn } from './apply-groups';
 import { readProvider } from './provider';
 import { type Purpose, unsealState } from './sealed-state';
 
@@ -59,6 +60,7 @@ export function byProvider(person: Person, purpose: Purpose, byPassword?: User):
     const provider = await readProvider(tx);
     const groups = await groupsOf(tx, provider, person);
     const linked = await findLinkedUser(tx, person);
+    if (!provider.hasSentGroups) await tryGroupsClaim(tx, provider, groups, linked);
     const proven = byPassword ?? (await findProven(tx, purpose));
     if (proven && proven.id !== linked?.id) await makeRoom(tx, provider, linked, proven, purpose);
 
@@ -106,6 +108,21 @@ async function groupsOf(tx: Db, { issuer, name }: Provider, person: Person): Pro
   throw new Refusal(
     'forbidden',
     `You are in so many groups that ${name} left them out, so Runtree cannot tell your roles. Ask whoever manages ${name} to send only the groups that are assigned to Runtree.`,
+  );
+}
+
+/** A mistyped claim looks like being in no group, and would take everybody's roles and tokens as they sign in. */
+async function tryGroupsClaim(
+  tx: Db,
+  { name, groupsClaim }: StoredProvider,
+  groups: string[],
+  user: User | null,
+): Promise<void> {
+  if (groups.length > 0) return updateHasSentGroups(tx, true);
+  if (!user || !(await mustSignOn(tx, user))) return;
+  throw new Refusal(
+    'forbidden',
+    `${name} has sent no groups in the claim "${groupsClaim}" for anybody since Runtree's settings changed. Your roles are kept. Ask the install's admin to check the groups claim and the scopes.`,
   );
 }
 

@@ -21,6 +21,7 @@ import {
   lockSignOn,
   type StoredProvider,
   unsealClientSecret,
+  updateHasSentGroups,
   upsertProvider,
 } from '../../store/sign-on';
 import type { Services } from '../services';
@@ -66,6 +67,7 @@ export async function saveProvider(
       await deleteSessionsBegunBy(tx, 'provider');
     }
     await upsertProvider(tx, services.secretsKey, settingsOf({ ...client, issuer }), client.clientSecret);
+    if (before && !asksForSameGroups(before, client)) await updateHasSentGroups(tx, false);
   });
   return describeSignOn(services, caller);
 }
@@ -147,6 +149,10 @@ function hostOf(issuer: string): string {
 
 function isSameClient(one: Provider, other: Pick<Provider, 'issuer' | 'clientId'>): boolean {
   return bareIssuer(one.issuer) === bareIssuer(other.issuer) && one.clientId === other.clientId;
+}
+
+function asksForSameGroups(one: Provider, other: Provider): boolean {
+  return isSameClient(one, other) && one.groupsClaim === other.groupsClaim && one.scopes === other.scopes;
 }
 
 function settingsOf(provider: Provider): Provider {

@@ -246,6 +246,20 @@ test('leaving a group takes what it gave, and not what an admin gave', async () 
   expect(await member('bob')).toBeUndefined();
 });
 
+test('a mistyped groups claim takes no role and no token, until it has worked for somebody', async () => {
+  const kim = await signOn('kim', { email: 'kim@example.com', groups: ['developers'] });
+  const token = await newToken(kim.api);
+
+  await admin.patch('/sign-on', { groupsClaim: 'grops' });
+  expect(await signOn('kim')).toMatchObject(refusal(403, 'Your roles are kept'));
+  expect((await token.get('/me')).role).toBe('member');
+
+  await admin.patch('/sign-on', { groupsClaim: 'groups' });
+  await signOn('ada');
+  expect(await signOn('kim', { groups: [] })).toMatchObject(refusal(403, 'Ask an admin for a group'));
+  expect(await statusOf(token)).toBe(401);
+});
+
 test('a new member gets no name that is, was or will be another’s', async () => {
   await admin.post('/invitations', { name: 'cy-2', email: newEmail() });
   const { api } = await signOn('another cy', { email: 'cy@example.org', groups: ['developers'] });
