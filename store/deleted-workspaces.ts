@@ -1,3 +1,4 @@
+import { messageOf } from '../domain/common/text';
 import type { Db } from './database';
 import { selectWorkspacesOf, type WorkspaceRef } from './workspaces';
 
@@ -9,6 +10,11 @@ export async function lockAgainstNewRuns(tx: Db, workspaceId: string): Promise<s
     where: { workspaceId, status: { in: ['queued', 'running', 'waiting'] } },
   });
   return open.map(({ rootRunId }) => rootRunId);
+}
+
+/** That trigger's refusal of a run. */
+export function isWorkspaceClosed(error: unknown): boolean {
+  return messageOf(error).includes('the workspace has been deleted');
 }
 
 /** Moves the first token, which stands for a password, and one session to another workspace of their user's. */

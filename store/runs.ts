@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { Page } from '../domain/common/page';
 import { pick } from '../domain/common/pick';
-import { notFound } from '../domain/common/refusal';
+import { conflict, notFound } from '../domain/common/refusal';
 import type { Scope } from '../domain/common/shapes';
 import type { PinnedConfig } from '../domain/environment/config';
 import { withNextSteps } from '../domain/run/next-steps';
@@ -13,6 +13,7 @@ import type { TimedRun } from '../domain/run/tree';
 import { NO_USAGE } from '../domain/usage/budget';
 import { EMPTY_TRAIL } from '../domain/workflow/trail';
 import { type Db, iso } from './database';
+import { isWorkspaceClosed } from './deleted-workspaces';
 import { Prisma, type Run as RunRow } from './generated/client';
 import { oneOf, pageArguments, toPage } from './paging';
 import { titleFilters } from './title-search';
@@ -44,7 +45,12 @@ export async function insertRun(
   const id = randomUUID();
   const defaults = { id, rootRunId: id, workspaceId, title: run.spec.title, trail: EMPTY_TRAIL };
   const data: unknown = { ...defaults, ...run, changes: run.changes ?? undefined };
-  return toStoredRun(await db.run.create({ data: data as Prisma.RunUncheckedCreateInput }));
+  const row = await db.run
+    .create({ data: data as Prisma.RunUncheckedCreateInput })
+    .catch((error: unknown) => {
+      throw isWorkspaceClosed(error) ? conflict('The workspace has been deleted.') : error;
+    });
+  return toStoredRun(row);
 }
 
 export async function readRun(db: Db, { workspaceId }: Scope, id: string): Promise<Run> {

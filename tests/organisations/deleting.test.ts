@@ -3,6 +3,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join as joinPath } from 'node:path';
 import { Client, Connection } from '@temporalio/client';
 import { openDatabase } from '../../store/database';
+import { insertRun } from '../../store/runs';
 import { purgeRuns } from '../../store/workspace-purge';
 import { startWithPeople } from '../support/forges';
 import { addGitTrigger } from '../support/forges/git-trigger';
@@ -260,6 +261,25 @@ test('a run that starts at the same moment either prevents it or never exists', 
 
   expect([started.status, deleted.status].sort()).toEqual(['fulfilled', 'rejected']);
   await started.value?.cancel();
+});
+
+test('a start that the deletion has overtaken is told of it', async () => {
+  const doomed = await ours.addWorkspace();
+  const { id: projectId } = await inWorkspace(owner, doomed.name).project();
+  const run = { projectId, kind: 'agent', executor: 'agentRun', attempt: 1, spec: { title: 'Late' } };
+  await ours.deleteWorkspace(doomed);
+  const db = openDatabase(stack.record.databaseUrl);
+
+  const starting = insertRun(
+    db,
+    { workspaceId: doomed.id },
+    { ...run, triggerKind: 'manual', triggerContext: {} },
+  );
+
+  await expect(starting.finally(() => db.$disconnect())).rejects.toMatchObject({
+    kind: 'conflict',
+    message: 'The workspace has been deleted.',
+  });
 });
 
 test('a large one is removed in steps, and a removal that was cut off is finished', async () => {
