@@ -37,18 +37,27 @@ export async function indexTitles(connectionString: string, applied: string[]): 
   await withClient(connectionString, async (client) => client.query(await sqlOf(TITLE_INDEXES)));
 }
 
+export function appliedMigrations(connectionString: string): Promise<string[]> {
+  return withClient(connectionString, selectApplied);
+}
+
+export function hasTables(connectionString: string): Promise<boolean> {
+  const tables = 'SELECT FROM pg_tables WHERE schemaname = current_schema()';
+  return withClient(connectionString, async (client) => (await client.query(tables)).rows.length > 0);
+}
+
 export async function knownMigrations(): Promise<string[]> {
   const entries = await readdir(MIGRATIONS, { withFileTypes: true });
   return entries.filter((entry) => entry.isDirectory()).map((entry) => entry.name);
 }
 
-async function withClient(
+async function withClient<Result>(
   connectionString: string,
-  use: (client: Client) => Promise<unknown>,
-): Promise<void> {
+  use: (client: Client) => Promise<Result>,
+): Promise<Result> {
   const client = new Client({ connectionString, connectionTimeoutMillis: 10_000 });
   await client.connect();
-  await use(client).finally(() => client.end());
+  return use(client).finally(() => client.end());
 }
 
 /** The migrations would fill the connection's first schema, and Prisma reads only `public`. */
@@ -65,12 +74,15 @@ function sqlOf(migration: string): Promise<string> {
   return readFile(join(MIGRATIONS, migration, 'migration.sql'), 'utf8');
 }
 
-async function pendingMigrations(client: Client): Promise<string[]> {
-  const known = await knownMigrations();
+async function selectApplied(client: Client): Promise<string[]> {
   const { rows } = await client.query<{ name: string }>(
-    'SELECT migration_name AS name FROM _prisma_migrations WHERE finished_at IS NOT NULL',
+    'SELECT migration_name AS name FROM _prisma_migrations WHERE finished_at IS NOT NULL ORDER BY 1',
   );
-  const applied = rows.map((row) => row.name);
+  return rows.map((row) => row.name);
+}
+
+async function pendingMigrations(client: Client): Promise<string[]> {
+  const [known, applied] = [await knownMigrations(), await selectApplied(client)];
 
   const unknown = applied.find((name) => !known.includes(name));
   if (unknown) {

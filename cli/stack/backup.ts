@@ -2,12 +2,11 @@ import { execFile } from 'node:child_process';
 import { existsSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { Client } from 'pg';
 import { formatBytes } from '../../domain/common/text';
 import { keptValue, readStackRecord, secretsKey, storedAdminToken } from '../../server/home';
 import { scratchFolder } from '../../integrations/scratch';
 import { type Settings, VERSION } from '../../server/settings';
-import { indexTitles, knownMigrations } from '../../store/migrate';
+import { appliedMigrations, hasTables, indexTitles, knownMigrations } from '../../store/migrate';
 import { requireSecretsKey } from '../../store/secrets';
 import type { Output } from '../output';
 import { lockKeys, readBackup, unlockKeys, writeBackup } from './backup-file';
@@ -35,7 +34,7 @@ export async function backUp(settings: Settings, file: string, out: Output): Pro
   await withDatabase(database.url, (db) => requireSecretsKey(db, secretsKey(settings)));
   const dump = join(folder.path, 'dump');
   await runTool(settings, 'pg_dump', database.url, ['--format=custom', `--file=${dump}`]);
-  const migrations = await column(database.url, 'SELECT migration_name FROM _prisma_migrations ORDER BY 1');
+  const migrations = await appliedMigrations(database.url);
   const keys = { secretsKey: secretsKey(settings).toString('hex'), token: storedAdminToken(home) };
   const manifest = { version: VERSION, createdAt: new Date().toISOString(), migrations };
 
@@ -72,11 +71,7 @@ export async function restore(settings: Settings, file: string, out: Output): Pr
   }
 
   await using database = await reachDatabase(settings);
-  const tables = await column(
-    database.url,
-    'SELECT tablename FROM pg_tables WHERE schemaname = current_schema()',
-  );
-  if (tables.length > 0) {
+  if (await hasTables(database.url)) {
     throw new Error('The database is not empty. Restore into a new RUNTREE_HOME, or a new database.');
   }
   if (!settings.secretsKey && keptValue(join(home, 'secrets.key'), keys.secretsKey) !== keys.secretsKey) {
@@ -127,11 +122,4 @@ async function runTool(settings: Settings, name: string, url: string, args: stri
   const program = requireProgram(settings, name);
   const all = ['--no-password', `--dbname=${address.href}`, ...args];
   return (await promisify(execFile)(program, all, { env })).stdout;
-}
-
-async function column(connectionString: string, text: string): Promise<string[]> {
-  const client = new Client({ connectionString });
-  await client.connect();
-  const { rows } = await client.query<[string]>({ text, rowMode: 'array' }).finally(() => client.end());
-  return rows.flat();
 }
