@@ -87,6 +87,18 @@ describe('Telegram', () => {
     ]);
   });
 
+  test('leaves the approval to somebody else, where the project asks for that', async () => {
+    await api.patch(`/projects/${project.id}`, { requireOtherApprover: true });
+    await link(await join(api, 'ada'), ADA);
+    await link(await join(api, 'val'), VAL);
+
+    telegram.deliver(telegram.typed(ADA, '/run ship goal=it', -900));
+    const approval = await telegram.message(-900, 'Approval needed');
+
+    expect(await telegram.press(ADA, approval, 'approve')).toContain('you cannot approve it');
+    expect(await telegram.press(VAL, approval, 'approve')).toBe('val chose approve.');
+  });
+
   test('refuses a stranger, and gives everyone else the rights that they have now', async () => {
     const val = await join(api, 'val', 'viewer');
     await link(api, ADA);

@@ -275,6 +275,23 @@ test("a trigger's work is started by all who have written the trigger, and an ap
   });
 });
 
+test('whoever labels an issue on the forge has started its work', async () => {
+  await using forge = await FORGES.github();
+  const [bot, ann] = [await forge.user('bot'), await forge.user('Ann')];
+  const admin = await stack.newWorkspace();
+  for (const name of ['ann', 'bob']) await join(admin, name);
+  const repo = await bot.repo('shop', { 'a.txt': 'a\n' });
+  const project = await repo.project(admin, { requireOtherApprover: true });
+  const { id: workflowId } = await saveWorkflow(admin, { nodes: ASK, project });
+  const trigger = await addTrigger(admin, { kind: 'git', event: 'issue_labelled', workflowId, inputs: {} });
+  await repo.addCollaborator(ann);
+
+  await repo.as(ann).label(await repo.issue('The sum is wrong'), 'runtree');
+
+  const run = workflowHandle(admin, await until('its run', async () => (await trigger.runs())[0]));
+  expect((await run.at('ask')).whoMayApprove).toEqual(['bob']);
+});
+
 test('a batch lands only what somebody else approved, and nobody waives a red command', async () => {
   const { ann, bob, repo, project, pushed } = await team(BOTH, { broken: '' });
   const batch = await startBatch(ann, { a: 'echo a > a.txt' }, { project, verify: undefined });

@@ -1,9 +1,11 @@
 import { join } from 'node:path';
 import { PASSWORD, startMailServer } from '../support/mail-server';
+import { join as invite } from '../support/people';
 import { ADA, message, multipart, prepend, sign, startDns } from '../support/signed-mail';
 import { Stack } from '../support/stack';
 import { addTrigger, saveWorkflow } from '../support/triggers';
 import { until } from '../support/until';
+import { workflowHandle } from '../support/workflow';
 
 let dns, server, stack, api, workflowId;
 beforeAll(async () => {
@@ -64,6 +66,21 @@ test('a signed message starts one run, and a forged, automatic, earlier or repla
     unseen: 6,
   });
   expect((await stack.dump()) + stack.logs + JSON.stringify(trigger)).not.toContain(PASSWORD);
+});
+
+test('the member who has sent the mail may not approve its work', async () => {
+  const admin = await stack.newWorkspace();
+  await Promise.all([invite(admin, 'ada', 'member', ADA), invite(admin, 'bob')]);
+  const project = await admin.project(undefined, { requireOtherApprover: true });
+  const nodes = '\n  ask: { kind: human, next: { approve: done, reject: done } }\n  done: { kind: end }';
+  const user = server.newAccount();
+  const workflow = await saveWorkflow(admin, { nodes, project });
+  const trigger = await addTrigger(admin, definition(user, { workflowId: workflow.id }));
+
+  await send(user, 'Fix the cart');
+
+  const run = workflowHandle(admin, await until('its run', async () => (await trigger.runs())[0]));
+  expect((await run.at('ask')).whoMayApprove).toEqual(['bob']);
 });
 
 test("attachments reach a task's sandbox", async () => {
