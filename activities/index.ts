@@ -14,7 +14,7 @@ import { sandboxOf, type WorkerContext } from './context';
 import { withNextNode } from './next-node';
 import { retryThroughOutages } from './retry';
 import { collectWork } from './sandbox/collect-work';
-import { followToEnd, judgeAndRemove, type SandboxEnd, tryToCollect } from './sandbox/run';
+import { followAndCollect, followToEnd, judgeAndRemove, type SandboxEnd } from './sandbox/run';
 import { startSandbox } from './sandbox/start';
 import { isFirstTry } from './tries';
 
@@ -81,9 +81,9 @@ export function sandboxActivities(context: WorkerContext): SandboxActivities {
     runSandbox: retryThroughOutages(context, IN_DOCKER, async (ref, signal) => {
       const turn = turnOf(ref);
       await startSandbox(context, turn, signal);
-      const exit = await followToEnd(context, turn, signal);
       // Collecting may be what has killed a worker, and its own step counts such tries.
-      return { exit, ...(isFirstTry() && (await tryToCollect(context, turn, signal))) };
+      if (!isFirstTry()) return { exit: await followToEnd(context, turn, signal) };
+      return followAndCollect(context, turn, signal);
     }),
     finishSandbox: retryThroughOutages(context, IN_DOCKER, async (seen) => {
       const verdict = await judgeAndRemove(context, turnOf(seen), seen);

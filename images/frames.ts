@@ -10,6 +10,9 @@ export const MAX_LINE_BYTES = 1024 * 1024;
 /** Escaping for JSON turns one byte into at most six. */
 export const MAX_FRAME_BYTES = 6 * MAX_LINE_BYTES + 1024;
 
+/** Of a bundle that the end frame carries. In Base64 it stays below the 16 KB at which Docker splits a line. */
+export const MAX_CARRIED_BYTES = 10 * 1024;
+
 /** What a line counts towards the output limit beside its text: as much as a frame of its own would add. */
 const LINE_OVERHEAD_BYTES = 45;
 

@@ -1,3 +1,4 @@
+import { Readable } from 'node:stream';
 import { awakeTimeout } from '../../domain/common/awake-time';
 import { parseJson, storableJson } from '../../domain/common/json';
 import { formatBytes, MB } from '../../domain/common/text';
@@ -6,6 +7,7 @@ import { type ChangeSummary, describeChanges, NO_CHANGES } from '../../domain/ru
 import { ofType, type SandboxRun, started } from '../../domain/run/stored';
 import { inTurn, type Turn, unfinishedCommit } from '../../domain/run/turn';
 import { MAX_OUTPUT_BYTES } from '../../domain/sandbox/limits';
+import { MAX_CARRIED_BYTES } from '../../images/frames';
 import { BUNDLE_FILE, OUTPUT_FILE } from '../../images/layout';
 import { workspaceRedactor } from '../../operations/secrets/secrets';
 import {
@@ -70,10 +72,27 @@ export async function collectWork(
   await collectArtifacts({ ...step, signal: cancellation });
 }
 
+/** Keeps the bundle that came with the end frame. Never throws, since `collectWork` then meets the same fault and reports it. */
+export async function collectCarriedBundle(context: RunContext, encoded: string): Promise<void> {
+  const { run, log } = context;
+  const bundle = Buffer.from(encoded, 'base64');
+  if (isCollected(run) || bundle.length > MAX_CARRIED_BYTES) return;
+  const signal = AbortSignal.any([context.signal, awakeTimeout(COLLECTION_TIMEOUT_MS)]);
+  try {
+    const file = { stream: Readable.from([bundle]), length: bundle.length };
+    await recordWork(context, await storeBundle(context, run, file, signal));
+  } catch (err) {
+    log.debug({ runId: run.id, err }, 'The work is left to be downloaded');
+  }
+}
+
+function isCollected(run: SandboxRun): boolean {
+  return run.commit !== null && run.commit !== unfinishedCommit(run);
+}
+
 async function collectChanges(context: RunContext): Promise<void> {
   const { db, run } = context;
-  const isCollected = run.commit && run.commit !== unfinishedCommit(run);
-  const commit = isCollected ? run.commit : await collectCommit(context);
+  const commit = isCollected(run) ? run.commit : await collectCommit(context);
   await keepConversation(context);
   const incomplete = commit && !run.spec.readOnly && (await collectLeftovers(context));
   await collectOutput(context);
@@ -99,16 +118,18 @@ async function collectCommit(context: RunContext): Promise<string | undefined> {
   }
   if (stored === 'too_large') throw tooLarge(maxBytes);
   if (stored === 'missing') return undefined;
+  await recordWork(context, stored);
+  return stored.commit;
+}
 
-  const { commit, changes, redacted } = stored;
-  await context.db.$transaction(async (tx) => {
+async function recordWork({ db, run }: RunContext, { commit, changes, redacted }: StoredWork): Promise<void> {
+  await db.$transaction(async (tx) => {
     await recordCommit(tx, run, { commit, changes });
     await appendOnce(tx, run.id, inTurn(run, 'collected'), [
       { type: 'changes', text: describeChanges(changes), data: { commit, ...changes } },
       ...(redacted ? [{ type: 'notice' as const, text: SECRET_NOTICE }] : []),
     ]);
   });
-  return commit;
 }
 
 async function storeBundle(

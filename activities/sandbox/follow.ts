@@ -5,7 +5,7 @@ import { type EventDraft, sanitize } from '../../domain/run/event';
 import { RunFault } from '../../domain/run/failure';
 import { ofType } from '../../domain/run/stored';
 import { inTurn, type Turn } from '../../domain/run/turn';
-import type { ContainerExit } from '../../domain/sandbox/sandbox';
+import type { ContainerExit, Frame } from '../../domain/sandbox/sandbox';
 import { OutputMask } from '../../domain/tokens/mask';
 import type { Line } from '../../images/lines';
 import { workspaceRedactor } from '../../operations/secrets/secrets';
@@ -45,21 +45,27 @@ const BATCH_EVENTS = 5000;
 
 const EXIT_WAIT_MS = 1000;
 
+/** Is told once the runner's end frame is stored, which is a while before Docker reports the exit. */
+export type OnEnd = (context: RunContext, frame: Extract<Frame, { kind: 'end' }>) => void;
+
+type FollowContext = RunContext & { onEnd?: OnEnd };
+
 /** Stores a container's log as events until it exits. An abort only stops the reading, never the container. */
 export async function followSandbox(
   context: WorkerContext,
   { id, turn }: Turn,
   signal: AbortSignal,
+  onEnd?: OnEnd,
 ): Promise<ContainerExit> {
   const run = ofType(await loadRun(context.db, id), 'sandbox');
   if (run.turn !== turn) throw containerLost();
   const step = { ...context, run, redact: await workspaceRedactor(context, run), signal };
   // Before the log says that the shell is ready, or the CLI's first bytes could be missed.
   if (run.kind === 'shell') await watchShell(context, run);
-  return whileMetering(step, () => whileDelivering(step, () => followToExit(step)));
+  return whileMetering(step, () => whileDelivering(step, () => followToExit({ ...step, onEnd })));
 }
 
-async function followToExit(context: RunContext): Promise<ContainerExit> {
+async function followToExit(context: FollowContext): Promise<ContainerExit> {
   const { db, run } = context;
   const sandbox = sandboxOf(context, run);
   using timeLimit = watchTimeLimit(sandbox.container, run.spec.limits.timeoutSeconds);
@@ -84,7 +90,7 @@ async function followToExit(context: RunContext): Promise<ContainerExit> {
   return { exitCode: state.ExitCode, oomKilled: state.OOMKilled, breached };
 }
 
-async function storeLogUntil(context: RunContext, overdue: AbortSignal): Promise<StoredLog> {
+async function storeLogUntil(context: FollowContext, overdue: AbortSignal): Promise<StoredLog> {
   const { db, run, signal } = context;
   const stored = await storeLog({ ...context, signal: AbortSignal.any([signal, overdue]) })
     .catch(ignore(NOT_FOUND))
@@ -104,8 +110,10 @@ interface StoredLog {
   endFrame?: Buffer;
 }
 
+type LogBatch = EventBatch & { lastLine?: Buffer };
+
 /** Reads from the log's start and stores what lies past the cursor. */
-async function storeLog(context: RunContext, { complete = false } = {}): Promise<StoredLog> {
+async function storeLog(context: FollowContext, { complete = false } = {}): Promise<StoredLog> {
   const { run, redact, signal } = context;
   const { agent, limits } = run.spec;
   const reader = new FrameReader(agent === 'command' ? undefined : agents[agent]);
@@ -113,7 +121,7 @@ async function storeLog(context: RunContext, { complete = false } = {}): Promise
   const source = inTurn(run, SOURCE);
   const cursor = await readCursor(context.db, run.id, source);
   let room = limits.outputMb * MB + OUTPUT_MARGIN_BYTES;
-  let last: Buffer | undefined;
+  let endFrame: Buffer | undefined;
 
   const toStore = (events: EventDraft[], position: number): PlacedEvent[] =>
     position > cursor ? events.map((event) => ({ ...sanitize(event, redact), position })) : [];
@@ -125,7 +133,7 @@ async function storeLog(context: RunContext, { complete = false } = {}): Promise
     return toStore(events, position);
   }
 
-  async function* batches(): AsyncGenerator<EventBatch> {
+  async function* batches(): AsyncGenerator<LogBatch> {
     let through = 0;
     for await (const { lines, bytes } of readLog(sandboxOf(context, run).container, signal)) {
       let [events, count]: [PlacedEvent[], number] = [[], 0];
@@ -138,22 +146,24 @@ async function storeLog(context: RunContext, { complete = false } = {}): Promise
         yield { source, through, events };
         [events, count] = [[], 0];
       }
-      yield { source, through, events };
+      yield { source, through, events, lastLine: lines.at(-1)?.bytes };
       room -= bytes;
       if (room < 0) return;
-      last = lines.at(-1)?.bytes ?? last;
       // Lets that batch leave for Postgres, which stores it while the next is read.
       await setImmediate();
     }
     if (complete) yield { source, through: through + 1, events: toStore(reader.end(), through + 1) };
   }
 
-  for await (const batch of Readable.from(batches()) as AsyncIterable<EventBatch>) {
+  for await (const { lastLine, ...batch } of Readable.from(batches()) as AsyncIterable<LogBatch>) {
     await markReadIn(context, batch.events);
     if (batch.events.length > 0) await appendEvents(context.db, run.id, batch);
+    if (!lastLine) continue;
+    const frame = parseFrame(lastLine.toString());
+    endFrame = frame?.kind === 'end' ? lastLine : undefined;
+    if (frame?.kind === 'end') context.onEnd?.(context, frame);
   }
-  const isEnd = room >= 0 && last && parseFrame(last.toString())?.kind === 'end';
-  return { withinLimit: room >= 0, endFrame: isEnd ? last : undefined };
+  return { withinLimit: room >= 0, endFrame: room >= 0 ? endFrame : undefined };
 }
 
 async function storeDiagnostics(context: RunContext): Promise<void> {

@@ -4,8 +4,8 @@ import type { ContainerExit } from '../../domain/sandbox/sandbox';
 import { finishRun, type Verdict } from '../../operations/runs/finish';
 import type { RunObservation } from '../../operations/runs/types/type';
 import { sandboxOf, type WorkerContext } from '../context';
-import { collectWork } from './collect-work';
-import { followSandbox } from './follow';
+import { collectCarriedBundle, collectWork } from './collect-work';
+import { followSandbox, type OnEnd } from './follow';
 import { blameDisk, requireRoom } from './full-disk';
 
 /** With neither `isCollected` nor `lostWork`, the work has yet to be collected. */
@@ -19,14 +19,28 @@ export async function followToEnd(
   context: WorkerContext,
   turn: Turn,
   signal: AbortSignal,
+  onEnd?: OnEnd,
 ): Promise<ContainerExit> {
-  const exit = await followSandbox(context, turn, signal);
+  const exit = await followSandbox(context, turn, signal, onEnd);
   await requireRoom(context, turn.id, exit);
   return exit;
 }
 
+/** A small change is stored while Docker is still ending the container, and needs no download. */
+export async function followAndCollect(
+  context: WorkerContext,
+  turn: Turn,
+  signal: AbortSignal,
+): Promise<SandboxEnd> {
+  let collecting: Promise<void> | undefined;
+  const exit = await followToEnd(context, turn, signal, (step, { bundle }) => {
+    if (bundle !== undefined) collecting ??= collectCarriedBundle(step, bundle);
+  }).finally(() => collecting);
+  return { exit, ...(await tryToCollect(context, turn, signal)) };
+}
+
 /** Never throws, since the container's exit must reach the verdict whatever becomes of the work. */
-export async function tryToCollect(
+async function tryToCollect(
   context: WorkerContext,
   turn: Turn,
   signal: AbortSignal,

@@ -125,7 +125,13 @@ export const Frame = z.discriminatedUnion('kind', [
   }),
   z.object({ kind: z.enum(['notice', 'debug']), at, text: z.string(), misfit: z.literal(true).optional() }),
   z.object({ kind: z.literal('read'), at, ids: z.array(z.uuid()) }),
-  z.object({ kind: z.literal('end'), at, ending: RunnerExit }),
+  z.object({
+    kind: z.literal('end'),
+    at,
+    ending: RunnerExit,
+    /** A copy of the saved work in Base64, if that is small. */
+    bundle: z.string().optional(),
+  }),
 ]);
 export type Frame = z.infer<typeof Frame>;
 

@@ -20,7 +20,7 @@ import { printLaunch, providePackageManagers } from './packages/commands';
 import { serveLfsFilter } from './lfs-filter';
 import { reportMisfitManagers } from './packages/download';
 import { printFrames } from './print';
-import { freeDiskSpace, saveWork } from './save-work';
+import { freeDiskSpace, readSmallBundle, saveWork } from './save-work';
 import { setUp } from './setup';
 import { closeSetupCache } from './setup-cache';
 import { runCommand } from './steering/command';
@@ -34,8 +34,8 @@ function readJob(): Job {
   return JSON.parse(readFileSync(JOB_FILE, 'utf8')) as Job;
 }
 
-function end(exit: RunnerExit): never {
-  printFrames(encodeFrame({ kind: 'end', at: Date.now(), ending: exit }));
+function end(exit: RunnerExit, bundle?: string): never {
+  printFrames(encodeFrame({ kind: 'end', at: Date.now(), ending: exit, bundle }));
   process.exit(exit.reason === 'exited' ? exit.exitCode : 1);
 }
 
@@ -72,20 +72,24 @@ async function run(): Promise<void> {
 
   const exit = await runAgent(job, supervisor).catch(endAs('image_unusable'));
   reportMisfitManagers();
-  // Without a bundle, the worker tries again in a collector and reports why that fails.
-  await save(job, { goesOn: exit.reason === 'asked' }).catch(console.error);
-  end(exit);
+  const bundle = await save(job, { goesOn: exit.reason === 'asked' }).catch((error: unknown): undefined => {
+    // Without a bundle, the worker tries again in a collector and reports why that fails.
+    console.error(error);
+  });
+  end(exit, bundle);
 }
 
 async function collect(): Promise<void> {
   if (existsSync(CHECKED_OUT)) await save(readJob());
 }
 
-/** The bundle comes last, since the worker takes it to mean that all is saved. */
-async function save(job: Job, { goesOn = false } = {}): Promise<void> {
+/** The bundle comes last, since the worker takes it to mean that all is saved. A small one is returned too. */
+async function save(job: Job, { goesOn = false } = {}): Promise<string | undefined> {
   saveConversation(job);
   await saveArtifacts(job).catch(console.error);
-  if (!job.readOnly) await saveWork(job, { goesOn });
+  if (job.readOnly) return undefined;
+  await saveWork(job, { goesOn });
+  return readSmallBundle();
 }
 
 // So that an agent's `pkill node` does not end its own run.

@@ -1,7 +1,8 @@
 // Turns what the agent left into a bundle of one commit, and a report of all that is not in it.
-import { lstatSync, mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { lstatSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Job } from '../../domain/sandbox/sandbox';
+import { MAX_CARRIED_BYTES } from '../frames';
 import { AGENT_HOME, BUNDLE_FILE, CHECKED_OUT, CHECKOUT, OUT } from '../layout';
 import { LEFTOVERS, REPORT_FILE, type SaveReport } from '../saved-work';
 import { fieldsOf, gitIn, onDisk, readable, throwIfDiskFull } from './git';
@@ -32,6 +33,11 @@ export async function saveWork(job: Job, { goesOn = false } = {}): Promise<void>
   const isEmpty = report.notices.length + report.leftovers.length === 0 && !report.unresolved?.length;
   writeFileSync(REPORT_FILE, isEmpty ? '' : JSON.stringify(report));
   renameSync(DRAFT, BUNDLE_FILE);
+}
+
+/** In Base64. Undefined if it is too large for the end frame. */
+export function readSmallBundle(): string | undefined {
+  return lstatSync(BUNDLE_FILE).size > MAX_CARRIED_BYTES ? undefined : readFileSync(BUNDLE_FILE, 'base64');
 }
 
 /** Deletes what `saveWork` would not keep. */

@@ -2,6 +2,7 @@ import { existsSync, lstatSync, readlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { makeRepo, scratch } from '../support/repo';
 import { sharedStack } from '../support/stack';
+import { until } from '../support/until';
 
 let stack, api;
 beforeAll(async () => {
@@ -138,10 +139,35 @@ test('hooks, filters and an fsmonitor that the agent leaves never run', async ()
   expect([marker, join(result.path, 'ran')].filter(existsSync)).toEqual([]);
 });
 
+const WRITES_INTO_GIT = String.raw`
+  hook=$(printf '100755 blob %s\tpost-checkout\n' $(echo evil | git hash-object -w --stdin) | git mktree)
+  git update-ref refs/heads/work $(git commit-tree -p HEAD -m x $(printf '040000 tree %s\t.git\n' $hook | git mktree))`;
+
+/** Prints, as the runner would, an end frame with the branch `work`. */
+const END_FRAME = String.raw`
+  bundle=$(git bundle create --quiet - HEAD..refs/heads/work | base64 -w0)
+  printf '{"kind":"end","at":0,"ending":{"reason":"exited","exitCode":0},"bundle":"%s"}\n' $bundle > /proc/$PPID/fd/1`;
+
+test('a small bundle is taken from the log before the container has ended, and is in no event', async () => {
+  const run = await api.start(`echo b > a.txt; git add a.txt
+    git update-ref refs/heads/work $(git commit-tree -p HEAD -m x $(git write-tree))
+    ${END_FRAME}; sleep infinity`);
+
+  await until('its commit', async () => (await run.read()).commit);
+  await run.cancel();
+
+  expect(await run.finished()).toMatchObject({ status: 'cancelled', changes: { files: 1 } });
+  expect(JSON.stringify(await run.events())).not.toContain(btoa('# v2 git bundle'));
+});
+
+test('a bundle in the log is checked as a downloaded one is', async () => {
+  const { result } = await work(`${WRITES_INTO_GIT}; ${END_FRAME}; git branch -D work; echo b > a.txt`);
+
+  expect(result.git('status', '--short')).toBe('M a.txt');
+});
+
 test('a planted bundle that writes into .git is refused', async () => {
-  const { handle, run, patch } = await work(String.raw`
-    hook=$(printf '100755 blob %s\tpost-checkout\n' $(echo evil | git hash-object -w --stdin) | git mktree)
-    git update-ref refs/heads/work $(git commit-tree -p HEAD -m x $(printf '040000 tree %s\t.git\n' $hook | git mktree))
+  const { handle, run, patch } = await work(`${WRITES_INTO_GIT}
     git bundle create /work/out/work.bundle HEAD..refs/heads/work; kill -9 $PPID`);
 
   expect(run).toMatchObject({ status: 'failed', commit: null });
