@@ -43,6 +43,9 @@ export interface FinishedCall extends ToolCall {
 /** opencode prints a call only once it is over, so each of its steps counts as one. */
 const STEP = 'step';
 
+/** Copilot adds what a hook says to the call's result. A warning would then break the cycle that it warns of. */
+const HOOKS_TEXT = /\n\nTool "[^"]{1,100}" \w+\. Additional guidance from \w+ hooks:[^]*/;
+
 export class Calls {
   /** The conversation's id, from a CLI that chooses its own. */
   sessionId?: string;
@@ -139,5 +142,6 @@ function codexCall({ type: name, ...item }: NonNullable<Line['item']>): Finished
 
 function textIn(value: unknown): string {
   if (typeof value === 'object' && value !== null) return Object.values(value).map(textIn).join('\n');
-  return typeof value === 'string' || typeof value === 'number' ? String(value) : '';
+  if (typeof value === 'string') return value.replace(HOOKS_TEXT, '');
+  return typeof value === 'number' ? String(value) : '';
 }
