@@ -32,8 +32,8 @@ export async function updateAllowsPasswords(db: Db, allowsPasswords: boolean): P
   await db.signOnProvider.updateMany({ data: { allowsPasswords } });
 }
 
-export async function updateHasSentGroups(db: Db, hasSentGroups: boolean): Promise<void> {
-  await db.signOnProvider.updateMany({ data: { hasSentGroups } });
+export async function updateIsClaimUntried(db: Db, isClaimUntried: boolean): Promise<void> {
+  await db.signOnProvider.updateMany({ data: { isClaimUntried } });
 }
 
 export async function deleteProvider(db: Db): Promise<void> {

@@ -10,14 +10,14 @@ import type { Db } from '../../store/database';
 import { selectMappings } from '../../store/groups';
 import { findLinkedUser, updateIdentity } from '../../store/identities';
 import { deleteSessionById, deleteSessionsBegunBy, findSessionById } from '../../store/sessions';
-import { type StoredProvider, updateHasSentGroups } from '../../store/sign-on';
 import { findTicket, spendTicket } from '../../store/tickets';
 import { findUser, insertUser, lockUser, readUser, updateUser, type User } from '../../store/users';
 import { checkPassword } from '../people/check-password';
 import { acceptInvitation, readInvitation } from '../people/invitations';
 import type { SignInStep } from '../people/sign-in-step';
 import type { Services } from '../services';
-import { applyGroups, mustSignOn } from './apply-groups';
+import { applyGroups } from './apply-groups';
+import { settleGroups } from './groups-claim';
 import { readProvider } from './provider';
 import { type Purpose, unsealState } from './sealed-state';
 
@@ -58,14 +58,15 @@ export async function prepareAnswer(
 export function byProvider(person: Person, purpose: Purpose, byPassword?: User): SignInStep {
   return async (tx) => {
     const provider = await readProvider(tx);
-    const groups = await groupsOf(tx, provider, person);
+    if (person.issuer !== provider.issuer)
+      throw conflict('Single sign-on has changed meanwhile. Sign in again.');
     const linked = await findLinkedUser(tx, person);
-    if (!provider.hasSentGroups) await tryGroupsClaim(tx, provider, groups, linked);
     const proven = byPassword ?? (await findProven(tx, purpose));
     if (proven && proven.id !== linked?.id) await makeRoom(tx, provider, linked, proven, purpose);
 
-    const whyNoWorkspace = explainNoWorkspace(provider, groups);
     const known = proven ?? linked;
+    const groups = await settleGroups(tx, provider, person, known);
+    const whyNoWorkspace = explainNoWorkspace(provider, groups);
     const isWelcome = known ?? purpose.invitation ?? (await hasMappedWorkspace(tx, groups));
     if (!isWelcome) throw new Refusal('forbidden', whyNoWorkspace);
 
@@ -100,30 +101,6 @@ export async function readLinkTicket(db: Db, ticket: string): Promise<string> {
   const userId = await findTicket(db, 'link', ticket);
   if (!userId) throw invalidLink("Ask the install's admin for another.");
   return userId;
-}
-
-async function groupsOf(tx: Db, { issuer, name }: Provider, person: Person): Promise<string[]> {
-  if (person.issuer !== issuer) throw conflict('Single sign-on has changed meanwhile. Sign in again.');
-  if (person.groups || (await selectMappings(tx)).length === 0) return person.groups ?? [];
-  throw new Refusal(
-    'forbidden',
-    `You are in so many groups that ${name} left them out, so Runtree cannot tell your roles. Ask whoever manages ${name} to send only the groups that are assigned to Runtree.`,
-  );
-}
-
-/** A mistyped claim looks like being in no group, and would take everybody's roles and tokens as they sign in. */
-async function tryGroupsClaim(
-  tx: Db,
-  { name, groupsClaim }: StoredProvider,
-  groups: string[],
-  user: User | null,
-): Promise<void> {
-  if (groups.length > 0) return updateHasSentGroups(tx, true);
-  if (!user || !(await mustSignOn(tx, user))) return;
-  throw new Refusal(
-    'forbidden',
-    `${name} has sent no groups in the claim "${groupsClaim}" for anybody since Runtree's settings changed. Your roles are kept. Ask the install's admin to check the groups claim and the scopes.`,
-  );
 }
 
 /** The account of the admin's link or of the session. Either is used up, since a new session follows. */

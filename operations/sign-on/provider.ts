@@ -21,7 +21,7 @@ import {
   lockSignOn,
   type StoredProvider,
   unsealClientSecret,
-  updateHasSentGroups,
+  updateIsClaimUntried,
   upsertProvider,
 } from '../../store/sign-on';
 import type { Services } from '../services';
@@ -67,7 +67,7 @@ export async function saveProvider(
       await deleteSessionsBegunBy(tx, 'provider');
     }
     await upsertProvider(tx, services.secretsKey, settingsOf({ ...client, issuer }), client.clientSecret);
-    if (before && !asksForSameGroups(before, client)) await updateHasSentGroups(tx, false);
+    if (before && !asksForSameGroups(before, client)) await updateIsClaimUntried(tx, true);
   });
   return describeSignOn(services, caller);
 }

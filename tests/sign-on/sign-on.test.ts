@@ -250,8 +250,10 @@ test('a mistyped groups claim takes no role and no token, until it has worked fo
   const kim = await signOn('kim', { email: 'kim@example.com', groups: ['developers'] });
   const token = await newToken(kim.api);
 
-  await admin.patch('/sign-on', { groupsClaim: 'grops' });
-  expect(await signOn('kim')).toMatchObject(refusal(403, 'Your roles are kept'));
+  for (const groupsClaim of ['grops', 'email']) {
+    await admin.patch('/sign-on', { groupsClaim });
+    expect(await signOn('kim')).toMatchObject(refusal(403, 'Your roles are kept'));
+  }
   expect((await token.get('/me')).role).toBe('member');
 
   await admin.patch('/sign-on', { groupsClaim: 'groups' });

@@ -26,7 +26,7 @@ CREATE TABLE "sign_on_provider" (
   "sealed_secret" BYTEA NOT NULL,
   "scopes" TEXT,
   "groups_claim" TEXT NOT NULL,
-  "has_sent_groups" BOOLEAN NOT NULL DEFAULT false,
+  "is_claim_untried" BOOLEAN NOT NULL DEFAULT false,
   "session_hours" INTEGER NOT NULL,
   "token_days" INTEGER NOT NULL,
   "allows_passwords" BOOLEAN NOT NULL DEFAULT true,
