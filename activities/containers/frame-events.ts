@@ -4,6 +4,9 @@ import { Frame, type RunnerExit } from '../../domain/sandbox/sandbox';
 import type { Line } from '../../images/lines';
 import type { Agent, StreamReader } from '../agents/agent';
 
+/** It is not redacted, and an end frame that something else has written into would show it. */
+const CARRIED_BUNDLE = /,"bundle":"[\w+/=]*"?/;
+
 /** Turns a container's log into events. The same lines always give the same events. */
 export class FrameReader {
   #stream?: StreamReader;
@@ -21,7 +24,7 @@ export class FrameReader {
   read(line: Line): EventDraft[] {
     const raw = line.bytes.toString();
     const frame = parseFrame(raw);
-    if (!frame) return [{ type: 'debug', text: raw }];
+    if (!frame) return [{ type: 'debug', text: raw.replace(CARRIED_BUNDLE, '') }];
 
     const at = new Date(frame.at).toISOString();
     return this.#eventsOf(frame).map((event) => ({ ...event, at }));

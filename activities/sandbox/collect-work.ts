@@ -76,7 +76,7 @@ export async function collectWork(
 export async function collectCarriedBundle(context: RunContext, encoded: string): Promise<void> {
   const { run, log } = context;
   const bundle = Buffer.from(encoded, 'base64');
-  if (isCollected(run) || bundle.length > MAX_CARRIED_BYTES) return;
+  if (hasItsCommit(run) || bundle.length > MAX_CARRIED_BYTES) return;
   const signal = AbortSignal.any([context.signal, awakeTimeout(COLLECTION_TIMEOUT_MS)]);
   try {
     const file = { stream: Readable.from([bundle]), length: bundle.length };
@@ -86,13 +86,13 @@ export async function collectCarriedBundle(context: RunContext, encoded: string)
   }
 }
 
-function isCollected(run: SandboxRun): boolean {
+function hasItsCommit(run: SandboxRun): boolean {
   return run.commit !== null && run.commit !== unfinishedCommit(run);
 }
 
 async function collectChanges(context: RunContext): Promise<void> {
   const { db, run } = context;
-  const commit = isCollected(run) ? run.commit : await collectCommit(context);
+  const commit = hasItsCommit(run) ? run.commit : await collectCommit(context);
   await keepConversation(context);
   const incomplete = commit && !run.spec.readOnly && (await collectLeftovers(context));
   await collectOutput(context);

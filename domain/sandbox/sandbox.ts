@@ -113,7 +113,7 @@ export type RunnerExit = z.infer<typeof RunnerExit>;
 const LAST_MILLISECOND = Date.UTC(9999, 0);
 const at = z.int().min(0).max(LAST_MILLISECOND);
 
-/** One line of the runner's stdout. An agent can forge these, so they decide nothing that Docker can tell. */
+/** One line of the runner's stdout. An agent can forge these, as it can its saved work, so they decide nothing that Docker can tell. */
 export const Frame = z.discriminatedUnion('kind', [
   z.object({
     kind: z.enum(['stdout', 'stderr', 'setup']),

@@ -22,6 +22,17 @@ fc.configureGlobal({ seed: 20_260_101, numRuns: 200 });
 
 const anyText = fc.string({ unit: 'binary' });
 
+test('an end frame shows no bundle, even after text that lacks its line break', () => {
+  const bundle = btoa('# v2 git bundle');
+  const frame = encodeFrame({ kind: 'end', at: 0, ending: { reason: 'exited', exitCode: 0 }, bundle });
+  const events = [frame, `Listening${frame}`].flatMap((line) =>
+    new FrameReader(undefined).read({ bytes: Buffer.from(line.trim()), cut: false }),
+  );
+
+  expect(events.map(({ type }) => type)).toEqual(['exit', 'debug']);
+  expect(JSON.stringify(events)).not.toContain(bundle);
+});
+
 test('lines are the same however the bytes are split, and long ones are cut', () => {
   fc.assert(
     fc.property(fc.array(fc.stringMatching(/^[a-z]{1,12}$/)), anyCuts, (lines, cuts) => {

@@ -161,7 +161,9 @@ test('a small bundle is taken from the log before the container has ended, and i
 });
 
 test('a bundle in the log is checked as a downloaded one is', async () => {
-  const { result } = await work(`${WRITES_INTO_GIT}; ${END_FRAME}; git branch -D work; echo b > a.txt`);
+  const { result } = await work(
+    `${WRITES_INTO_GIT}; ${END_FRAME}; git branch --quiet -D work; echo b > a.txt`,
+  );
 
   expect(result.git('status', '--short')).toBe('M a.txt');
 });

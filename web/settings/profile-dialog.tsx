@@ -83,7 +83,7 @@ function ModelFields({ id, organisationId }: InOrganisation & { id?: string }): 
           code
           rows={2}
           placeholder="my-model: { input: 0.5, output: 2 }"
-          hint="Dollars for a million tokens, as YAML. For models that Runtree has no price for. On a shared key, only a shared profile's count."
+          hint="Dollars for a million tokens, as YAML. For models that Runtree has no price for. On a shared key, or under the organisation's budget, only a shared profile's count."
         />
       </MoreFields>
       <MoreFields title="Tools">
