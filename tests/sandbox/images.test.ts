@@ -33,8 +33,8 @@ const startOn = async (image, script, settings = {}) =>
 
 test('a missing image is built once for all the runs that need it, with progress in their logs', async () => {
   const full = imageTag('full');
-  // Its layers stay, so that an engine that has built it before is quick.
-  if (await hasImage(docker(), full)) await docker().getImage(full).remove({ noprune: true });
+  // Its layers stay, so that an engine that has built it before is quick. Another stack's warm sandbox may be using it.
+  if (await hasImage(docker(), full)) await docker().getImage(full).remove({ noprune: true, force: true });
 
   const runs = await Promise.all([startOn('full', 'go version'), startOn('full', 'go version')]);
 
