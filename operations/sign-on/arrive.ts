@@ -58,8 +58,9 @@ export async function prepareAnswer(
 export function byProvider(person: Person, purpose: Purpose, byPassword?: User): SignInStep {
   return async (tx) => {
     const provider = await readProvider(tx);
-    if (person.issuer !== provider.issuer)
+    if (person.issuer !== provider.issuer) {
       throw conflict('Single sign-on has changed meanwhile. Sign in again.');
+    }
     const linked = await findLinkedUser(tx, person);
     const proven = byPassword ?? (await findProven(tx, purpose));
     if (proven && proven.id !== linked?.id) await makeRoom(tx, provider, linked, proven, purpose);
